@@ -1,0 +1,100 @@
+# One non-recursive build. This file holds the flags and shared rules; each folder's build.mk says what it makes.
+#
+#   make            programs, libraries and games, in build/
+#   make run        the arena with 100 bots
+#   make test       every test; `make build/tests/proto/link_test` builds one
+#   make lint       formatting and static checks; `make format` mends the first
+#   make install    PREFIX=DIR, DESTDIR=DIR
+#
+# VARIANT=asan|tsan|fuzz builds the same targets with a sanitizer, in build/VARIANT/.
+
+VERSION := 0.1.0
+SOVERSION := 0
+PREFIX ?= /usr/local
+PYTHON ?= /usr/bin/python3
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+B := build$(if $(VARIANT),/$(VARIANT))
+say = $(if $(V),,@printf '  %-5s %s\n' $1 $2;)
+
+UNDEFINED := undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZE_asan := -fsanitize=address,$(UNDEFINED)
+SANITIZE_tsan := -fsanitize=thread
+SANITIZE_fuzz := -fsanitize=fuzzer-no-link,address,$(UNDEFINED)
+SANITIZE := $(SANITIZE_$(VARIANT))
+ifeq ($(VARIANT),fuzz)
+override CC := clang
+endif
+
+MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
+PACKAGES := libuv libsodium $(MSGPACK) jansson inih libmicrohttpd libcurl
+MISSING := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null || echo $$p; done)
+SYSTEM_LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm -pthread
+
+CFLAGS ?= $(if $(VARIANT),-O1 -g1 -fno-omit-frame-pointer,-O2 -g)
+PUBLIC_INCLUDES := $(addprefix -I,$(wildcard */include)) -I$B/gen
+# Contraction is off so that a client's prediction and the server's step round alike on every processor.
+C_FLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -I. $(PUBLIC_INCLUDES) $(PACKAGE_CFLAGS) $(CPPFLAGS) \
+	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror=implicit-function-declaration \
+	$(if $(WERROR),-Werror) -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-math-errno -ffp-contract=off \
+	-ffunction-sections -fdata-sections $(SANITIZE) $(CFLAGS) $(LOCAL_CFLAGS)
+PACKAGE_CFLAGS := $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
+LINK = $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections -Wl,-rpath,'$$ORIGIN/../lib' -L$B/lib
+
+# $(call sources,FOLDER...) lists the C files directly in those folders; $(call objects,FILE...) names their objects.
+sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
+objects = $(patsubst %.c,$B/obj/%.o,$(patsubst $B/%,%,$1))
+
+define compile
+	@mkdir -p $(@D)
+	$(call say,CC,$<) $(COMPILER_LAUNCHER) $(CC) $(C_FLAGS) -MMD -MP -c $< -o $@
+endef
+
+define link_program
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) -o $@ $(filter %.o %.a %.so,$^) $(LOCAL_LIBS) $(SYSTEM_LIBS)
+endef
+
+define link_library
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) -shared -Wl,-Bsymbolic-functions -Wl,-soname,$(@F).$(SOVERSION) \
+		-o $@.$(SOVERSION) $(filter %.o %.a %.so,$^) $(SYSTEM_LIBS)
+	@ln -sf $(@F).$(SOVERSION) $@
+endef
+
+define archive
+	@mkdir -p $(@D)
+	$(call say,AR,$@) rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
+endef
+
+$B/obj/%.o: %.c | check-packages
+	$(compile)
+
+$B/obj/gen/%.o: $B/gen/%.c
+	$(compile)
+
+# Each build.mk adds to ALL (what `make` builds) and to GENERATED (headers that the linters need first).
+ALL :=
+GENERATED :=
+include $(wildcard $(addsuffix /build.mk,reflect proto replication server client examples deploy tests))
+
+.PHONY: all check-packages clean deps-%
+all: $(ALL)
+
+check-packages:
+	@test -z "$(MISSING)" || { echo "Missing libraries: $(MISSING). Run deploy/install-deps build, or make run." >&2; exit 1; }
+
+deps-%:
+	@$(if $(filter no,$(INSTALL_DEPS)),true,deploy/install-deps $(subst -, ,$*))
+
+clean:
+	rm -rf build
+
+-include $(shell find $B/obj -name '*.d' 2>/dev/null)

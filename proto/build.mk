@@ -1,0 +1,1 @@
+PROTO_OBJECTS := $(call objects,$(call sources,proto proto/netcode proto/link))

@@ -1,0 +1,40 @@
+/* Allocation that cannot fail, and a growable vector of any type. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define TR_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define TR_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define TR_CLAMP(value, low, high) TR_MIN(TR_MAX(value, low), high)
+
+/* These abort when memory runs out. tr_alloc's memory is zeroed. Release with free. */
+void *tr_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+void *tr_realloc(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+char *tr_strdup(const char *text) __attribute__((malloc, returns_nonnull));
+
+/* Zeroed is empty. A vector never shrinks, so one that is reused stops allocating. The macros evaluate `vector` more
+ * than once. */
+#define TR_VECTOR(type)           \
+    struct {                      \
+        __typeof__(type) *items;  \
+        uint32_t count, capacity; \
+    }
+
+void *tr_vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size);
+
+#define tr_vector_reserve(vector, needed)                                                                      \
+    ((size_t)(needed) > (vector)->capacity                                                                     \
+         ? (void)((vector)->items =                                                                            \
+                      tr_vector_grow((vector)->items, &(vector)->capacity, (needed), sizeof *(vector)->items)) \
+         : (void)0)
+#define tr_vector_push(vector, ...) \
+    (tr_vector_reserve(vector, (size_t)(vector)->count + 1), (void)((vector)->items[(vector)->count++] = (__VA_ARGS__)))
+#define tr_vector_pop(vector) ((vector)->items[--(vector)->count])
+/* Fills the hole with the last item. */
+#define tr_vector_swap_remove(vector, index) \
+    ((void)((vector)->items[index] = (vector)->items[(vector)->count - 1]), (void)(vector)->count--)
+#define tr_vector_free(vector) (free((vector)->items), (void)memset((vector), 0, sizeof *(vector)))

@@ -1,0 +1,4 @@
+REPLICATION_OBJECTS := $(call objects,$(call sources,replication))
+AUTHORITY_OBJECTS := $(call objects,$(call sources,replication/authority))
+REPLICA_OBJECTS := $(call objects,$(call sources,replication/replica))
+MOTION_OBJECTS := $(call objects,$(call sources,replication/motion))

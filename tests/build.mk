@@ -1,0 +1,67 @@
+# A file named *_test.c is one cmocka program. It links the other C files of its folder and of tests/support, and
+# the product's objects from an archive, so it reaches private functions.
+UNIT_SOURCES := $(sort $(shell find tests -name '*_test.c'))
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$B/%)
+TEST_LIBS := $(shell pkg-config --libs cmocka 2>/dev/null)
+
+PRODUCT := $B/obj/product.a
+$(PRODUCT): $(REFLECT_OBJECTS) $(PROTO_OBJECTS) $(REPLICATION_OBJECTS) $(AUTHORITY_OBJECTS) $(REPLICA_OBJECTS) \
+		$(MOTION_OBJECTS) $(SERVER_OBJECTS) $(CLIENT_OBJECTS)
+	$(archive)
+
+helpers_of = $(call objects,$(filter-out %_test.c,$(call sources,$(patsubst %/,%,$(dir $1)) tests/support)))
+$(foreach test,$(UNIT_SOURCES),$(eval $(test:%.c=$B/%): $(call helpers_of,$(test))))
+
+$B/tests/%_test: $B/obj/tests/%_test.o $(PRODUCT) $(SUPPORT)
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LOCAL_LIBS) $(TEST_LIBS) $(SYSTEM_LIBS)
+
+# A folder of tests that needs more than that says so in a build.mk of its own. It may add targets to CHECKS (run by
+# `make test`), TEST_INPUTS (built before the end-to-end tests), THREADED_TESTS (units also run under TSan) and LINTS.
+include $(wildcard tests/*/build.mk tests/*/*/build.mk)
+
+.PHONY: test checks units threaded-units sanitized-units end-to-end lint lint-all lint-format lint-python format
+test: deps-build-test
+	@$(MAKE) checks
+
+checks: units end-to-end sanitized-units $(CHECKS)
+
+run-unit/%: $B/%
+	@$< >$<.log 2>&1 || { cat $<.log; echo "FAILED: $<"; exit 1; }
+	@printf '%s %s\n' "$$(grep -h '^\[  PASSED' $<.log | tail -n 1)" $<
+
+units: $(UNIT_SOURCES:%.c=run-unit/%)
+
+threaded-units: $(THREADED_TESTS:%.c=run-unit/%)
+
+sanitized-units:
+	@$(MAKE) VARIANT=asan units
+	@$(MAKE) VARIANT=tsan threaded-units
+
+end-to-end: all $(TEST_INPUTS)
+	TROUPE_BUILD=$B $(PYTHON) -m pytest -q -p no:cacheprovider tests
+
+tracked = $(shell find reflect proto replication server client examples deploy tests -name node_modules -prune -o \
+	-name '$1' -print 2>/dev/null)
+C_FILES = $(call tracked,*.[ch])
+TIDY_FILES = $(filter-out $(UNCOMPILED),$(call tracked,*.c))
+
+lint: deps-build-test-lint
+	@$(MAKE) lint-all
+
+lint-all: lint-format lint-python $(TIDY_FILES:%=tidy/%) $(LINTS)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+# Compiler diagnostics are on, so this is also the check that clang has no warnings.
+tidy/%.c: $(GENERATED)
+	$(call say,TIDY,$*.c) out=$$(clang-tidy --quiet --checks='clang-diagnostic-*' $*.c -- $(C_FLAGS) 2>&1) || \
+		{ echo "$$out"; exit 1; }
+
+lint-python:
+	$(PYTHON) -m flake8 .
+	$(if $(PYTHON_SOURCES),$(PYTHON) -m mypy --strict --cache-dir=$B/mypy $(PYTHON_SOURCES))
+
+format:
+	@clang-format -i $(C_FILES)
