@@ -1,0 +1,83 @@
+/* One client, as the server sees it. It outlives its place in any one world. authority.h gives the order of a tick. */
+#pragma once
+
+#include "replication/authority/authority.h"
+
+typedef struct tr_connection_options {
+    tr_schema *schema;
+    uint64_t client_id;
+    uint32_t tick_hz;
+    uint32_t rate_max, rate_min; /* bytes a second */
+    uint32_t packet_overhead;    /* the transport's, per packet */
+    uint32_t queue_bytes;        /* of reliable calls on their way to the client; 0 means 1 MiB */
+    uint32_t calls_per_s;        /* for each Server RPC without a RateLimit of its own; 0 means 120 */
+    bool observer; /* a recorder or spectator: sees every object, as the replay audience, and calls nothing */
+    uint64_t first_packet, first_message; /* see tr_link_options */
+    void *user;
+} tr_connection_options;
+
+tr_connection *tr_connection_create(const tr_connection_options *options);
+/* Also clears it from every policy. */
+void tr_connection_destroy(tr_connection *connection);
+void *tr_connection_user(const tr_connection *connection);
+uint64_t tr_connection_client_id(const tr_connection *connection);
+/* For its figures, and to change its rates. */
+tr_link *tr_connection_link(const tr_connection *connection);
+
+typedef enum tr_connection_state {
+    TR_CONNECTION_GREETING, /* agreeing on the schema; the host should limit how long that may take */
+    TR_CONNECTION_FREE,     /* in no world: log it in, and attach it */
+    TR_CONNECTION_ATTACHED,
+    TR_CONNECTION_LEAVING, /* detached, and becomes FREE when the client has let go of everything */
+    TR_CONNECTION_CLOSED,  /* send tr_link_write_close with its closure, and destroy it */
+} tr_connection_state;
+
+tr_connection_state tr_connection_get_state(const tr_connection *connection);
+/* The first reason stands. Safe inside any callback. */
+void tr_connection_close(tr_connection *connection, tr_close_code code, const char *format, ...) TR_PRINTF(3, 4);
+const tr_closure *tr_connection_closure(const tr_connection *connection);
+
+void tr_connection_attach(tr_connection *connection, tr_authority *authority);
+/* Clears it from every policy. It stays with its authority, for the steps of the tick, until it is FREE. */
+void tr_connection_detach(tr_connection *connection);
+tr_authority *tr_connection_authority(const tr_connection *connection);
+
+/* Takes one payload, between ticks. It runs no game code. */
+void tr_connection_receive(tr_connection *connection, uint64_t now_ns, const uint8_t *payload, size_t size);
+/* Every connection needs this and tr_connection_write each tick, in a world or not. With `paused`, reliable calls
+ * wait in their bounded queue, and unreliable calls and host messages are discarded. */
+void tr_connection_dispatch(tr_connection *connection, uint64_t tick, bool paused);
+
+typedef struct tr_viewer {
+    tr_vec3 location, forward; /* `forward` is of unit length, or zero */
+    tr_net target;             /* what it watches, usually its pawn: always relevant, with the highest priority */
+    uint64_t groups;
+} tr_viewer;
+
+void tr_connection_set_viewer(tr_connection *connection, const tr_viewer *viewer);
+const tr_viewer *tr_connection_get_viewer(const tr_connection *connection);
+/* Tells the client, if they changed. It is ready once it holds them all. */
+void tr_connection_set_player(tr_connection *connection, const tr_player_ids *ids);
+/* `kind` is TR_MESSAGE_HOST or above. */
+tr_status tr_connection_send(tr_connection *connection, uint8_t kind, bool reliable, tr_bytes message);
+
+/* One thread's scratch memory, shared encodings and counters. It may serve many worlds of one schema. */
+typedef struct tr_writer tr_writer;
+
+tr_writer *tr_writer_create(tr_schema *schema);
+void tr_writer_destroy(tr_writer *writer);
+
+typedef struct tr_writer_stats {
+    uint64_t updates, spawns, removals; /* records written; `updates` includes spawns */
+    uint64_t deferred;                  /* updates that were owed and did not fit, counted each tick */
+    uint64_t encodings;                 /* updates encoded afresh; the others were shared */
+    uint64_t streamed_bytes;
+} tr_writer_stats;
+
+const tr_writer_stats *tr_writer_get_stats(const tr_writer *writer);
+/* Bits written for objects of exactly this class: for one property, or with NULL for all, headers included. */
+uint64_t tr_writer_bits(const tr_writer *writer, const tr_class *cls, const tr_property *property);
+
+void tr_connection_survey(tr_connection *connection);
+void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t tick, uint64_t now_ns,
+                         tr_packet_sink sink);

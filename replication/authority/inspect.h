@@ -1,0 +1,71 @@
+/* Questions about replication, for people and for checks. They change nothing, cost nothing until asked, and are
+ * asked between ticks. */
+#pragma once
+
+#include "replication/authority/connection.h"
+
+typedef enum tr_reason {
+    TR_REASON_CURRENT,
+    TR_REASON_OUT_OF_RANGE,
+    TR_REASON_NOT_RELEVANT,
+    TR_REASON_CONDITION,
+    TR_REASON_DORMANT,
+    TR_REASON_NOT_DUE,
+    TR_REASON_OVER_BUDGET,
+    TR_REASON_IN_FLIGHT,
+} tr_reason;
+
+const char *tr_reason_name(tr_reason reason);
+
+/* A tick of 0 means never. */
+typedef struct tr_explanation {
+    tr_reason reason;
+    const char *detail; /* a constant sentence */
+    float distance_m, cull_distance_m;
+    float frequency_hz;          /* as it is now, perhaps sunken */
+    float priority, accumulated; /* gained each tick while it waits, and so far */
+    unsigned audience;
+    uint64_t tick, changed_tick, due_tick, sent_tick, acked_tick;
+    uint32_t rate, deferred; /* the connection's bytes a second, and how many updates did not fit last tick */
+} tr_explanation;
+
+/* With a NULL property, explains the object as a whole. */
+tr_explanation tr_connection_explain(const tr_connection *connection, tr_net net, const tr_property *property);
+
+typedef struct tr_holding {
+    const tr_object *object;
+    tr_net net;
+    tr_id id;
+    bool owed;
+    uint64_t waited_ticks; /* since it was last sent, if it is owed */
+} tr_holding;
+
+/* Steps through the living objects that the connection has in view. Start `cursor` at 0. */
+bool tr_connection_next_holding(const tr_connection *connection, uint32_t *cursor, tr_holding *holding);
+
+typedef struct tr_connection_stats {
+    uint32_t held, deferred;
+    uint64_t updates;
+    bool settled;  /* nothing is owed or unacknowledged: no state, no removal, no reliable call */
+    size_t memory; /* bytes, its link included */
+} tr_connection_stats;
+
+tr_connection_stats tr_connection_get_stats(const tr_connection *connection);
+/* Whether no write waits to be published, held ones apart. */
+bool tr_authority_is_settled(const tr_authority *authority);
+
+/* For verification: what the rules say, worked out afresh, without the grid or what was sent. */
+
+typedef enum tr_expectation {
+    TR_EXPECT_ABSENT,
+    TR_EXPECT_EITHER /* in the margin */,
+    TR_EXPECT_PRESENT
+} tr_expectation;
+
+tr_expectation tr_connection_expects(const tr_connection *connection, tr_net net);
+unsigned tr_connection_audience(const tr_connection *connection, tr_net net);
+/* Whether the dormancy hook keeps updates from this connection, so that its copy may be older. */
+bool tr_connection_is_asleep_to(const tr_connection *connection, tr_net net);
+/* Overwrites a valid value with the last published one, as a client decodes it: quantized, and with each reference's
+ * bits being the id. */
+void tr_authority_read_published(const tr_authority *authority, tr_net net, const tr_property *property, void *value);

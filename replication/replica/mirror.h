@@ -1,0 +1,122 @@
+/* The client's half of replication: it takes payloads and the time, keeps replicas, reports what happened, and gives
+ * payloads back. One thread at a time.
+ *
+ * Its types come from the server's schema. In a replica or a call's arguments, a tr_ref's bits are the target's id,
+ * whether or not the target is here; tr_mirror_find resolves it. */
+#pragma once
+
+#include <troupe/call.h>
+#include <troupe/math.h>
+
+#include "replication/schema.h"
+
+typedef struct tr_mirror tr_mirror;
+
+/* Read-only but for `user`. It lasts until on_remove returns. */
+typedef struct tr_replica {
+    tr_id id;
+    const tr_class *cls;
+    const tr_object *object; /* property values are at their offsets from here */
+    uint64_t tick;           /* of the last update */
+    unsigned audience;       /* TR_AUDIENCE_ bits: what this client is to it */
+    bool torn_off;
+    void *user;
+} tr_replica;
+
+typedef enum tr_item_event { TR_ITEM_REMOVED, TR_ITEM_ADDED, TR_ITEM_CHANGED } tr_item_event;
+
+/* Positions in the old and the new container; TR_NO_INDEX where the item is not in one. */
+typedef struct tr_item_change {
+    tr_item_event event;
+    uint32_t old_index, index;
+} tr_item_change;
+
+#define TR_NO_INDEX UINT32_MAX
+
+/* A reference in the property that resolved or lapsed is a change too, with an old value equal to the new. */
+typedef struct tr_change {
+    const tr_property *property;
+    const void *old_value;
+    const tr_item_change *items; /* if the property is an array, map or set: removed ones first */
+    uint32_t item_count;
+} tr_change;
+
+/* Any may be NULL. They run inside tr_mirror_receive, and may call anything here but that and tr_mirror_destroy. */
+typedef struct tr_mirror_listener {
+    void *user;
+    /* Before any state. An error closes the connection with its text. */
+    tr_status (*on_schema)(void *user, tr_schema *schema, tr_error *error);
+    /* The player's objects are all here. Again whenever they change: a new pawn, or none, or another world. */
+    void (*on_player)(void *user, const tr_player_ids *ids);
+    void (*on_spawn)(void *user, tr_replica *replica);
+    /* After the whole update is applied, with the changes in declaration order. Never with none. */
+    void (*on_update)(void *user, tr_replica *replica, const tr_change *changes, uint32_t count);
+    void (*on_audience)(void *user, tr_replica *replica, unsigned old_audience);
+    void (*on_remove)(void *user, tr_replica *replica, tr_removal reason);
+    /* With keep_torn_off, in place of on_remove; the replica stays until tr_mirror_discard. */
+    void (*on_torn_off)(void *user, tr_replica *replica);
+    /* If the function returns a value, write `call->result`; it, or the error, goes back as the reply. */
+    tr_status (*on_call)(void *user, tr_replica *replica, tr_call *call);
+    void (*on_message)(void *user, uint8_t kind, tr_bytes message);
+    /* The first packet of a newer server tick, before its state. */
+    void (*on_tick)(void *user, uint64_t tick, uint64_t now_ns);
+} tr_mirror_listener;
+
+typedef struct tr_mirror_options {
+    tr_mirror_listener listener;
+    tr_schema *known_schema;  /* or NULL. If the server's is the same, it is shared and not sent again */
+    uint32_t packet_overhead; /* the transport's, per packet */
+    bool keep_torn_off;
+    uint64_t first_packet, first_message; /* see tr_link_options */
+} tr_mirror_options;
+
+tr_mirror *tr_mirror_create(const tr_mirror_options *options);
+/* Fails the replies still awaited, and reports no removals. */
+void tr_mirror_destroy(tr_mirror *mirror);
+
+void tr_mirror_receive(tr_mirror *mirror, uint64_t now_ns, const uint8_t *payload, size_t size);
+/* Sends what is due, if anything, and times replies out. Call it about once a server tick, after queueing input, and
+ * at once when tr_link_ack_is_urgent. */
+void tr_mirror_write(tr_mirror *mirror, uint64_t now_ns, tr_packet_sink sink);
+
+/* NULL while open. Once closed from this side, send tr_link_write_close with it. */
+const tr_closure *tr_mirror_closure(const tr_mirror *mirror);
+void tr_mirror_close(tr_mirror *mirror, tr_close_code code, const char *format, ...) TR_PRINTF(3, 4);
+
+typedef struct tr_mirror_info {
+    tr_schema *schema; /* NULL, with the next three 0, until the server's welcome */
+    uint64_t client_id;
+    uint32_t tick_hz;
+    uint64_t tick; /* the newest heard of */
+    tr_player_ids player;
+    uint32_t replicas;
+    uint64_t updates; /* records decoded, spawns included */
+    uint64_t state_bytes, late_packets, calls_received, calls_dropped;
+} tr_mirror_info;
+
+const tr_mirror_info *tr_mirror_get_info(const tr_mirror *mirror);
+tr_link *tr_mirror_link(const tr_mirror *mirror);
+
+tr_replica *tr_mirror_find(const tr_mirror *mirror, tr_id id);
+/* Steps through the replicas. Start `cursor` at 0. */
+tr_replica *tr_mirror_next(const tr_mirror *mirror, uint32_t *cursor);
+void tr_mirror_discard(tr_mirror *mirror, tr_replica *torn_off);
+/* For serializing values: a reference whose target is absent is null. */
+tr_links tr_mirror_links(const tr_mirror *mirror);
+
+typedef struct tr_pose_sample {
+    uint64_t tick;
+    tr_vec3 location;
+    tr_rotation rotation;
+} tr_pose_sample;
+
+/* The poses that the server sent, newest (0) first; false past the oldest kept. One is kept for each update in which
+ * the object had moved. */
+bool tr_replica_pose_sample(const tr_replica *replica, uint32_t age, tr_pose_sample *sample);
+
+/* Sends a Server RPC. TR_ERR_DENIED if it is not one or the replica is not ours, TR_ERR_RANGE for an argument out of
+ * range, TR_ERR_LIMIT if too large, TR_ERR_FULL for back-pressure. */
+tr_status tr_mirror_call(tr_mirror *mirror, const tr_replica *replica, const tr_function *function, void *const *args,
+                         tr_reply reply, tr_error *error);
+/* `kind` is TR_MESSAGE_HOST or above. */
+tr_status tr_mirror_send(tr_mirror *mirror, uint8_t kind, bool reliable, tr_bytes message);
