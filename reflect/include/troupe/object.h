@@ -1,7 +1,7 @@
 /* Objects and the heap that owns them. A heap belongs to one thread at a time.
  *
  * Writable means touched: reading gives a const pointer, and each way to a writable one puts the object on the heap's
- * touched list. Keep a tr_ref, not a pointer; a pointer to a killed object lasts only until the next collection. */
+ * touched list. Keep a tr_ref, not a pointer; a pointer to a killed object lasts only until the heap reclaims it. */
 #pragma once
 
 #include <troupe/markup.h>
@@ -31,7 +31,7 @@ TR_API void *tr_heap_user(const tr_heap *heap);
 
 /* A touched copy of the class default object, from a pool. Its address never changes. */
 TR_API void *tr_object_create(tr_heap *heap, const tr_class *cls, tr_ref outer, tr_name name);
-/* From now on its references resolve to nothing. Its memory goes at the next collection. */
+/* From now on its references resolve to nothing. Its memory goes at the next tr_heap_reclaim. */
 TR_API void tr_object_kill(const void *object);
 TR_API bool tr_object_is_pending_kill(const void *object);
 
@@ -46,6 +46,42 @@ TR_API const void *tr_object_cast(const void *object, const tr_class *cls);
 TR_API const void *tr_heap_set_routine(tr_heap *heap, const void *object);
 /* Takes the next living object off the touched list, or gives NULL. `routine` says that all its touches were. */
 TR_API tr_object *tr_heap_take_touched(tr_heap *heap, bool *routine);
+
+/* Small and dense, for tables by object. Another object may have it once this one's memory has been reclaimed. */
+static inline uint32_t tr_ref_index(tr_ref ref) {
+    return (uint32_t)ref.bits;
+}
+
+/* Living objects, in no set order: start `cursor` at 0, and stop at NULL. */
+TR_API const void *tr_heap_next(const tr_heap *heap, uint32_t *cursor);
+TR_API uint32_t tr_heap_count(const tr_heap *heap);
+/* The living object that last took this name within `outer`, or NULL. */
+TR_API const void *tr_heap_find(const tr_heap *heap, tr_ref outer, tr_name name);
+/* Refuses a name that is taken, and an outer that is gone or lies within the object. */
+TR_API tr_status tr_object_rename(const void *object, tr_ref outer, tr_name name, tr_error *error);
+/* The nearest of its outers that is a `cls`, or NULL. */
+TR_API const void *tr_object_find_outer(const void *object, const tr_class *cls);
+
+/* Frees killed objects, in time proportional to their number. */
+TR_API void tr_heap_reclaim(tr_heap *heap);
+
+/* A collection kills what no root reaches through outers and reflected references. A new object is not a root. */
+TR_API void tr_object_set_root(const void *object, bool root);
+
+typedef struct tr_budget {
+    uint64_t (*now_ns)(void *user);
+    void *user;
+    uint64_t duration_ns;
+} tr_budget;
+
+/* Reclaims, then works on a collection until the budget is spent; NULL is no limit. Returns whether none is left under
+ * way. Objects may change between calls, but no writable pointer may be kept across one. So that it ends, each call
+ * first catches up with the objects touched since the last, whatever the budget.
+ *
+ * A collection begins on request, or when the objects that are not roots have doubled. Until then this costs nothing.
+ */
+TR_API bool tr_heap_collect(tr_heap *heap, const tr_budget *budget);
+TR_API void tr_heap_request_collection(tr_heap *heap);
 
 /* An object in memory of the caller's, outside any heap. */
 TR_API void tr_object_init(const tr_class *cls, void *memory);

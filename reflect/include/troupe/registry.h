@@ -93,7 +93,8 @@ TR_API tr_registry *tr_registry_create(const tr_registry *parent);
 TR_API void tr_registry_destroy(tr_registry *registry);
 TR_API const tr_registry *tr_registry_core(void);
 
-/* Adds all of the declarations or none, and copies what it keeps. An error names the type and the member. */
+/* Adds all of the declarations or none, and copies what it keeps. An error names the type and the member. No other
+ * thread may use the registry meanwhile, and it must have no children. */
 TR_API tr_status tr_registry_add(tr_registry *registry, const tr_decls *decls, tr_error *error);
 
 /* The type with this spelling, made on first use if it is a container or reference. Safe from any thread. */
@@ -107,6 +108,21 @@ TR_API const tr_function *tr_registry_find_function(const tr_registry *registry,
 TR_API uint32_t tr_registry_class_count(const tr_registry *registry);
 TR_API const tr_class *tr_registry_class_at(const tr_registry *registry, uint32_t index);
 
+/* Something declared by name. One of the last four is set. */
+typedef struct tr_declared {
+    const char *name; /* "Scope.Name" for a function */
+    const tr_meta *meta;
+    const tr_type *type; /* an enum, a struct or a delegate */
+    const tr_interface *interface;
+    const tr_class *cls;
+    const tr_function *function; /* a static one */
+} tr_declared;
+
+/* Everything declared, the parent's first. Each sort keeps its order of declaration. */
+TR_API uint32_t tr_registry_declared_count(const tr_registry *registry);
+TR_API const tr_declared *tr_registry_declared_at(const tr_registry *registry, uint32_t index);
+TR_API const tr_declared *tr_registry_find(const tr_registry *registry, const char *name);
+
 /* What troupe-gen writes for a set of headers. A game exports its own as `const tr_module *troupe_module(void)`. */
 typedef struct tr_module {
     uint32_t abi_version;
@@ -117,5 +133,8 @@ typedef struct tr_module {
 
 /* The module's registry, built on first use and kept for the life of the process. Safe from any thread. */
 TR_API const tr_registry *tr_module_registry(const tr_module *module, tr_error *error);
+/* Loads a game's shared object for the life of the process, and checks that tr_module_registry will succeed. NULL, with
+ * one line that names the file, if it is missing, foreign or built for another ABI. Loading runs the file's code. */
+TR_API const tr_module *tr_module_open(const char *path, tr_error *error);
 
 TR_END_DECLS

@@ -61,6 +61,7 @@ typedef enum tr_kind {
 enum {
     TR_TYPE_PLAIN = 1 << 0,    /* owns no memory, so memcpy copies it */
     TR_TYPE_HAS_REFS = 1 << 1, /* holds an object reference at some depth */
+    TR_TYPE_WILDCARD = 1 << 2, /* any, or a container of it */
 };
 
 /* The type of a value. Within a registry and its parents, equal types are the same pointer. */
@@ -68,11 +69,11 @@ struct tr_type {
     tr_kind kind;
     uint32_t flags, size, align;
     const char *name;             /* its spelling */
-    const tr_type *element;       /* arrays and sets; a map's value */
+    const tr_type *element;       /* arrays and sets; a map's value; one binding of a multicast */
     const tr_type *key;           /* maps */
     uint32_t length;              /* fixed arrays */
     const tr_enum *enumeration;   /* enums */
-    const tr_struct *structure;   /* structs */
+    const tr_struct *structure;   /* structs; a delegate's two members */
     const tr_class *target;       /* references: the class that the target must be */
     const tr_function *signature; /* delegates */
 };
@@ -98,6 +99,9 @@ typedef struct tr_property {
     double precision;          /* Precision=STEP, or 0 */
     const void *default_value; /* Default=..., or NULL */
     tr_meta meta;
+    /* Parameters: wildcards with the same number have the same type. For a container they stand for its element and
+     * its key. 0 is none. */
+    uint8_t wildcard, key_wildcard;
 } tr_property;
 
 typedef struct tr_enum_entry {
@@ -120,6 +124,7 @@ struct tr_struct {
     const tr_property *const *properties;
     uint32_t property_count;
     tr_meta meta;
+    const void *defaults; /* what tr_value_init gives */
 };
 
 /* Reads a call's arguments, runs the function and stores its result. */
@@ -137,6 +142,8 @@ enum {
     TR_FUNCTION_CLIENT = 1 << 8,
     TR_FUNCTION_MULTICAST = 1 << 9,
     TR_FUNCTION_RELIABLE = 1 << 10,
+    TR_FUNCTION_WILDCARDS = 1 << 11, /* a call must give the types of its arguments */
+    TR_FUNCTION_EVENT = TR_FUNCTION_NATIVE_EVENT | TR_FUNCTION_IMPLEMENTABLE_EVENT,
     TR_FUNCTION_RPC = TR_FUNCTION_SERVER | TR_FUNCTION_CLIENT | TR_FUNCTION_MULTICAST,
 };
 
@@ -165,6 +172,12 @@ struct tr_interface {
     tr_meta meta;
 };
 
+/* One of the two is set. */
+typedef struct tr_member {
+    const tr_property *property;
+    const tr_function *function;
+} tr_member;
+
 /* Each list holds the parent's members first, then the class's own in declaration order. */
 struct tr_class {
     const char *name;
@@ -177,8 +190,12 @@ struct tr_class {
     uint32_t function_count;
     const tr_interface *const *interfaces;
     uint32_t interface_count;
-    const void *defaults; /* the class default object */
-    tr_meta meta;         /* its own; tr_class_meta also looks at the parents */
+    const void *defaults;     /* the class default object */
+    tr_meta meta;             /* its own; tr_class_meta also looks at the parents */
+    const tr_member *members; /* its own alone, properties and functions mixed as they were declared */
+    uint32_t member_count;
+    uint32_t depth;                   /* 0 for tr_object */
+    const tr_class *const *ancestors; /* by depth, ending with the class itself */
 };
 
 #define TR_PARAMS_MAX 32
@@ -187,6 +204,7 @@ struct tr_class {
 TR_API const tr_property *tr_struct_find_property(const tr_struct *structure, const char *name);
 TR_API const tr_property *tr_class_find_property(const tr_class *cls, const char *name);
 TR_API const tr_function *tr_class_find_function(const tr_class *cls, const char *name);
+TR_API const tr_property *tr_function_find_param(const tr_function *function, const char *name);
 TR_API const tr_enum_entry *tr_enum_find_name(const tr_enum *enumeration, const char *name);
 TR_API const tr_enum_entry *tr_enum_find_value(const tr_enum *enumeration, int64_t value);
 TR_API const char *tr_class_meta(const tr_class *cls, const char *key);

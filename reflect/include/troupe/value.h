@@ -30,12 +30,13 @@ typedef struct tr_ref {
 
 typedef const tr_class *tr_class_ref;
 
+/* As with a string, a capacity of 0 marks borrowed items. */
 typedef struct tr_array {
     void *items;
     uint32_t count, capacity;
 } tr_array;
 
-/* Maps and sets keep their entries in the order of insertion. */
+/* Maps and sets keep their entries in the order of insertion, so removal takes time in proportion to their size. */
 typedef struct tr_map {
     tr_array entries;
     uint32_t *buckets;
@@ -77,10 +78,13 @@ TR_API void tr_value_init(const tr_type *type, void *value);
 TR_API void tr_value_destroy(const tr_type *type, void *value);
 /* `to` must already be a valid value. */
 TR_API void tr_value_copy(const tr_type *type, void *to, const void *from);
+/* The three agree. NaN equals NaN and sorts last, -0 equals 0, and the order of a map or set counts. A hash holds
+ * within one process. */
 TR_API bool tr_value_equal(const tr_type *type, const void *a, const void *b);
 TR_API int tr_value_compare(const tr_type *type, const void *a, const void *b);
 TR_API uint64_t tr_value_hash(const tr_type *type, const void *value);
-/* Checks the property's range, and those of the members inside it, and that enums hold one of their entries. */
+/* Checks the property's range, and those of the members inside it, that floats are finite, and that enums hold one of
+ * their entries. A container's range applies to its elements. */
 TR_API tr_status tr_property_check(const tr_property *property, const void *value, tr_error *error);
 
 /* Bools, integers and enums, of any width. A uint64 keeps its bits. */
