@@ -12,35 +12,6 @@
 
 typedef struct tr_mirror tr_mirror;
 
-/* Read-only but for `user`. It lasts until on_remove returns. */
-typedef struct tr_replica {
-    tr_id id;
-    const tr_class *cls;
-    const tr_object *object; /* property values are at their offsets from here */
-    uint64_t tick;           /* of the last update */
-    unsigned audience;       /* TR_AUDIENCE_ bits: what this client is to it */
-    bool torn_off;
-    void *user;
-} tr_replica;
-
-typedef enum tr_item_event { TR_ITEM_REMOVED, TR_ITEM_ADDED, TR_ITEM_CHANGED } tr_item_event;
-
-/* Positions in the old and the new container; TR_NO_INDEX where the item is not in one. */
-typedef struct tr_item_change {
-    tr_item_event event;
-    uint32_t old_index, index;
-} tr_item_change;
-
-#define TR_NO_INDEX UINT32_MAX
-
-/* A reference in the property that resolved or lapsed is a change too, with an old value equal to the new. */
-typedef struct tr_change {
-    const tr_property *property;
-    const void *old_value;
-    const tr_item_change *items; /* if the property is an array, map or set: removed ones first */
-    uint32_t item_count;
-} tr_change;
-
 /* Any may be NULL. They run inside tr_mirror_receive, and may call anything here but that and tr_mirror_destroy. */
 typedef struct tr_mirror_listener {
     void *user;
