@@ -28,7 +28,7 @@ typedef enum tr_input_source {
     TR_INPUT_NONE,     /* the client is silent: neutral, but for its last look */
     TR_INPUT_FRESH,    /* the next in order */
     TR_INPUT_LATE,     /* the last one again; a predicted pawn waits instead, so that its client stays right */
-    TR_INPUT_REPEATED, /* the last one again, and the pawn has waited all that it may */
+    TR_INPUT_REPEATED, /* the last one again, because the next was lost, or the pawn has waited all that it may */
 } tr_input_source;
 
 typedef struct tr_input_stats {

@@ -24,9 +24,9 @@ tr_solid tr_solid_make(tr_shape shape, tr_pose pose);
 tr_bounds tr_solid_bounds(const tr_solid *solid);
 tr_gap tr_solid_gap(const tr_solid *a, const tr_solid *b);
 
-/* Moves `mover` by `delta` until it is within `margin` of `target`. One that starts that near, or inside, is stopped
- * only if it is heading further in. Leaves `contact->collider` alone. */
-bool tr_solid_sweep(const tr_solid *mover, tr_vec3 delta, const tr_solid *target, float margin, tr_contact *contact);
+/* Moves `mover` by `delta` until it touches `target`. One that starts touching, or inside, is stopped only if it is
+ * heading further in. Leaves `contact->collider` alone. */
+bool tr_solid_sweep(const tr_solid *mover, tr_vec3 delta, const tr_solid *target, tr_contact *contact);
 
 static inline tr_solid tr_solid_upright(tr_shape shape, tr_vec3 centre) {
     return (tr_solid){centre, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, shape};
