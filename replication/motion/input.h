@@ -4,8 +4,11 @@
 
 #include <troupe/motion.h>
 
+#include "replication/protocol.h"
+
 enum {
-    TR_INPUT_REDUNDANCY = 4, /* inputs in one message */
+    TR_MESSAGE_INPUT = TR_MESSAGE_HOST, /* unreliable */
+    TR_INPUT_REDUNDANCY = 4,            /* inputs in one message */
     TR_INPUT_MESSAGE_MAX = 64,
     TR_INPUT_QUEUE_MAX = 16,
 };
