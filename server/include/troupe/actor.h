@@ -1,0 +1,199 @@
+/* An actor is a thing in a world. The world owns it, from its spawn until it is destroyed.
+ *
+ * Its properties are plain fields: write them through a writable pointer, and what follows from them (ownership,
+ * relevancy, shapes, ticking) is brought up to date when the running tick group ends. The engine does its own work
+ * outside the events, so an override needs to call its _Super only for the default that the event's comment states. */
+#pragma once
+
+#include <troupe/tick.h>
+
+TR_BEGIN_DECLS
+
+TMODULE(tr_engine)
+
+typedef struct tr_pawn tr_pawn;
+typedef struct tr_controller tr_controller;
+typedef struct tr_player_controller tr_player_controller;
+
+TENUM()
+typedef enum tr_dormancy {
+    TR_DORMANCY_NEVER TMETA(Name="Never"),
+                            TR_DORMANCY_AWAKE TMETA(Name="Awake"),
+                                                    TR_DORMANCY_ALL TMETA(Name="DormantAll"),
+                                                                          TR_DORMANCY_PARTIAL TMETA(Name="DormantPartial"),
+                                                                              TR_DORMANCY_INITIAL TMETA(Name="Initial"),
+                                                                          } tr_dormancy;
+
+TENUM()
+typedef enum tr_end_reason {
+    TR_END_DESTROYED TMETA(Name="Destroyed"), TR_END_LEVEL_TRANSITION TMETA(Name="LevelTransition"),
+                                                                            TR_END_QUIT TMETA(Name="Quit"),
+    } tr_end_reason;
+
+/* The engine's own record of an actor or a component. */
+typedef struct tr_presence {
+    tr_id id;
+    struct tr_extras *extras;
+    uint32_t net, tick_slot, class_slot;
+    uint16_t flags;
+    uint8_t stage;
+} tr_presence;
+
+/** A thing in a world. It is the root of its own components' transforms. */
+TCLASS(meta = (ReplicationBase))
+typedef struct tr_actor {
+    tr_object base;
+    tr_presence presence;
+    const void *applied; /* the engine's: the fields from `owner` to `enable_collision`, as it last acted on them */
+
+    /** In the world or, while it is attached, from its parent's socket. */
+    TPROPERTY(Replicated, NetMotion=Location) tr_vec3 location;
+    TPROPERTY(Replicated, NetMotion=Rotation) tr_rotation rotation;
+
+    /** A chain of owners that reaches a player's controller makes the actor that player's. */
+    TPROPERTY(Replicated) TREF(tr_actor) owner;
+    /** Who answers for the damage that it does. */
+    TPROPERTY() TREF(tr_actor) instigator;
+    TPROPERTY(Replicated) TREF(tr_actor) attach_parent;
+    /** A bit for each group whose players see its Condition=NetGroup properties. */
+    TPROPERTY() uint64_t net_groups;
+    /** The name of one of the parent's scene components, or none for the parent itself. */
+    TPROPERTY(Replicated) tr_name attach_socket;
+
+    /** None or GameNetDriver for players, and DemoNetDriver for replays only. */
+    TPROPERTY() tr_name net_driver_name;
+    /** The most updates a second. */
+    TPROPERTY(Default=100, ClampMin=0) float net_update_frequency;
+    /** How far that sinks while its own tick changes nothing. */
+    TPROPERTY(Default=2, ClampMin=0) float min_net_update_frequency;
+    /** Its share of a tight budget. */
+    TPROPERTY(Default=1, ClampMin=0) float net_priority;
+    /** Metres. */
+    TPROPERTY(Default=150, ClampMin=0) float net_cull_distance;
+    TPROPERTY(Default=TR_DORMANCY_AWAKE) tr_dormancy net_dormancy;
+
+    /** The earliest group that it ticks in. */
+    TPROPERTY() tr_tick_group tick_group;
+    /** The least seconds between its ticks. */
+    TPROPERTY(ClampMin=0) float tick_interval;
+    /** Scales the time that it and its components are given in Tick. */
+    TPROPERTY(Default=1, ClampMin=0) float custom_time_dilation;
+    TPROPERTY(Default=true) bool can_ever_tick;
+    TPROPERTY(Default=true) bool tick_enabled;
+    TPROPERTY() bool tick_even_when_paused;
+    /** Asks IsFinished after each tick. */
+    TPROPERTY() bool auto_destroy_when_finished;
+
+    /** A hidden actor that nothing can bump into is relevant only to its owner. */
+    TPROPERTY(Replicated) bool hidden;
+    TPROPERTY() bool always_relevant;
+    TPROPERTY() bool only_relevant_to_owner;
+    TPROPERTY() bool net_use_owner_relevancy;
+    TPROPERTY(Default=true) bool enable_collision;
+
+    TPROPERTY(Default=true) bool can_be_damaged;
+    /** Puts it on every player's input stack from BeginPlay. */
+    TPROPERTY() bool auto_receive_input;
+    /** It stays when the world travels to another level. */
+    TPROPERTY() bool survives_travel;
+    /** Seconds from BeginPlay until it is destroyed; 0 is for ever. */
+    TPROPERTY(ClampMin=0) float initial_life_span;
+    TPROPERTY() TARRAY(tr_name) layers;
+} tr_actor;
+
+/** Its properties are set. Add its components here. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_OnConstruction(tr_actor *self);
+
+/** Its components are registered. Every actor of a level gets this far before any begins play. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_PostInitializeComponents(tr_actor *self);
+
+/** It is in play, and so are its components. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_BeginPlay(tr_actor *self);
+
+/** Overriding this is what makes an actor tick. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_Tick(tr_actor *self, float delta_s);
+
+/** It is leaving play, ahead of its components. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_EndPlay(tr_actor *self, tr_end_reason reason);
+
+/** Follows EndPlay when it was destroyed, and not when its level or world ended. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_Destroyed(tr_actor *self);
+
+/** By default it is destroyed. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_LifeSpanExpired(tr_actor *self);
+
+/** By default, whether it has no timer and no ticking component. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API bool tr_actor_IsFinished(const tr_actor *self);
+
+/** The level starts over. By default a level's actor gets back its place and the game's properties, as loaded. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_Reset(tr_actor *self);
+
+/** Returns how much of it was taken: by default, all. The instigator and the causer may be none. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API float tr_actor_TakeDamage(tr_actor *self, float amount, const tr_controller *instigator, const tr_actor *causer);
+
+/** Where a player who watches it sees from. By default, its own place in the world. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_GetViewPoint(const tr_actor *self, tr_vec3 *location, tr_rotation *rotation);
+
+TR_API void tr_actor_finish_spawning(const void *self);
+
+/** Ends its play now. References to it lapse, and a pointer stays safe to use until the callback returns. */
+TFUNCTION(BlueprintCallable, Category = "Actor")
+TR_API void tr_actor_destroy(const void *self);
+
+/* False for NULL, and from the moment that an actor or component starts to be destroyed. */
+TR_API bool tr_is_valid(const void *object);
+TR_API bool tr_actor_has_begun_play(const void *self);
+/* Whether a level file placed it. */
+TR_API bool tr_actor_is_placed(const void *self);
+
+/** Seconds from now; 0 or less lets it live on. */
+TFUNCTION(BlueprintCallable, Category = "Actor")
+TR_API void tr_actor_set_life_span(const void *self, float seconds);
+/* What is left of it, or 0. */
+TR_API float tr_actor_life_span_s(const void *self);
+
+/* NULL clears it. TR_ERR_INVALID if the actor would own itself. */
+TR_API tr_status tr_actor_set_owner(const void *self, const void *owner);
+/* The actors that it owns: the first for a NULL `previous`, and NULL after the last. */
+TR_API const tr_actor *tr_actor_next_child(const void *self, const tr_actor *previous);
+
+/** Raises TakeDamage on behalf of the causer's controller, or its instigator's. Returns how much was taken. */
+TFUNCTION(BlueprintCallable, Category = "Actor")
+TR_API float tr_actor_apply_damage(const void *self, float amount, const tr_actor *causer);
+
+TR_API void tr_actor_add_layer(const void *self, const char *layer);
+TR_API void tr_actor_remove_layer(const void *self, const char *layer);
+TR_API bool tr_actor_is_in_layer(const void *self, const char *layer);
+
+TDELEGATE(Params = (TREF(tr_actor) actor, tr_end_reason reason))
+typedef tr_multicast tr_on_end_play;
+
+TDELEGATE(Params = (TREF(tr_actor) actor))
+typedef tr_multicast tr_on_destroyed;
+
+TDELEGATE(Params = (TREF(tr_actor) actor, float amount, TREF(tr_actor) causer))
+typedef tr_multicast tr_on_damaged;
+
+/** How other objects hear of an actor's events. Each is raised after the event itself. */
+TSTRUCT()
+typedef struct tr_actor_signals {
+    TPROPERTY() tr_on_end_play on_end_play;
+    TPROPERTY() tr_on_destroyed on_destroyed;
+    TPROPERTY() tr_on_damaged on_damaged;
+} tr_actor_signals;
+
+/* Made on first use, so an actor that nobody listens to does not carry them. */
+TR_API tr_actor_signals *tr_actor_get_signals(const void *self);
+
+TR_END_DECLS

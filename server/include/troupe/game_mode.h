@@ -1,0 +1,130 @@
+/* The rules of a world. The game mode lives only on the server, and the game state tells every client about the match.
+ *
+ * A world's game mode is the class that the setting game.mode names, else the one that its level names, else the
+ * module's only one, else tr_game_mode. Each of its properties is a setting: --set game.round_s=60. */
+#pragma once
+
+#include <troupe/controller.h>
+
+TR_BEGIN_DECLS
+
+TMODULE(tr_engine)
+
+TENUM()
+typedef enum tr_match_state {
+    TR_MATCH_WAITING TMETA(Name="WaitingToStart"),
+                           TR_MATCH_IN_PROGRESS TMETA(Name="InProgress"), TR_MATCH_ENDED TMETA(Name="WaitingPostMatch"),
+                           } tr_match_state;
+
+/** What every client knows about the match. */
+TCLASS(AlwaysRelevant, SurvivesTravel, CanBeDamaged = false, NetUpdateFrequency = 10, NetPriority = 10)
+typedef struct tr_game_state {
+    tr_actor base;
+    TPROPERTY(Replicated, VisibleAnywhere) tr_match_state match_state;
+    TPROPERTY(Replicated, VisibleAnywhere) tr_string level_name;
+    TPROPERTY(Replicated, VisibleAnywhere, Default=1) float time_dilation;
+    TPROPERTY(Replicated, VisibleAnywhere) bool is_paused;
+} tr_game_state;
+
+/** A place where pawns appear. */
+TCLASS(CanBeDamaged = false)
+typedef struct tr_player_start {
+    tr_actor base;
+} tr_player_start;
+
+/** Who is asking to join. */
+TSTRUCT()
+typedef struct tr_login {
+    TPROPERTY() uint64_t client_id;
+    TPROPERTY() tr_string name;
+    /** Free text from the token, or from the world that sent the player here. */
+    TPROPERTY() tr_string options;
+} tr_login;
+
+/** The rules of a world. */
+TCLASS(SurvivesTravel, CanBeDamaged = false)
+typedef struct tr_game_mode {
+    tr_actor base;
+    /** None leaves players without a pawn. */
+    TPROPERTY(Default=tr_pawn) TSUBCLASS(tr_pawn) default_pawn_class;
+    TPROPERTY(Default=tr_player_controller) TSUBCLASS(tr_player_controller) player_controller_class;
+    /** None saves a very large world from telling everyone about everyone. */
+    TPROPERTY(Default=tr_player_state) TSUBCLASS(tr_player_state) player_state_class;
+    TPROPERTY(Default=tr_game_state) TSUBCLASS(tr_game_state) game_state_class;
+    /** The level of a world that is given none: a file beside the module. Only the class's default counts. */
+    TPROPERTY(VisibleAnywhere) tr_string default_level;
+    /** The match waits for tr_game_mode_start_match, and players for the match. */
+    TPROPERTY() bool delayed_start;
+    /** How long the controller and pawn of a player whose connection was lost wait for the same client id. */
+    TPROPERTY(Default=30, Range=(0, 86400)) float reconnect_grace_s;
+    TPROPERTY(VisibleAnywhere) tr_match_state match_state;
+} tr_game_mode;
+
+/** Its settings are in place, and the level's actors do not exist yet. It comes again with each level. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_game_mode_InitGame(tr_game_mode *self);
+
+/** Whether to let a player in: `return tr_game_mode_refuse(self, "The match is full");`. One who returns in time is
+ * not asked again. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API bool tr_game_mode_PreLogin(tr_game_mode *self, const tr_login *login);
+
+/** Makes the player's controller: by default, a `player_controller_class`. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API const tr_player_controller *tr_game_mode_Login(tr_game_mode *self, const tr_login *login);
+
+/** The controller can take Client RPCs from here on. If the match is in progress, RestartPlayer follows. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_game_mode_PostLogin(tr_game_mode *self, const tr_player_controller *player);
+
+/** The player has gone for good. Whatever pawn it still has after this is destroyed, then its controller and state. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_game_mode_Logout(tr_game_mode *self, const tr_player_controller *player);
+
+/** The connection was lost. PlayerReturned or Logout follows. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_game_mode_PlayerAway(tr_game_mode *self, const tr_player_controller *player);
+
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_game_mode_PlayerReturned(tr_game_mode *self, const tr_player_controller *player);
+
+/** By default, has a controller without a pawn possess what SpawnDefaultPawnFor gives. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_game_mode_RestartPlayer(tr_game_mode *self, const tr_controller *controller);
+
+/** By default, a pawn that waits for a player, or else a new `default_pawn_class` at ChoosePlayerStart. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API const tr_pawn *tr_game_mode_SpawnDefaultPawnFor(tr_game_mode *self, const tr_controller *controller);
+
+/** By default, a random tr_player_start. None means the origin. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API const tr_actor *tr_game_mode_ChoosePlayerStart(tr_game_mode *self, const tr_controller *controller);
+
+/** RestartPlayer follows for each player without a pawn. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_game_mode_MatchStarted(tr_game_mode *self);
+
+/** Each controller's GameHasEnded follows. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_game_mode_MatchEnded(tr_game_mode *self);
+
+/* For PreLogin. The player is told the reason. Returns false. */
+TR_API bool tr_game_mode_refuse(const void *self, const char *format, ...) TR_PRINTF(2, 3);
+
+TFUNCTION(BlueprintCallable, Category = "Game")
+TR_API void tr_game_mode_start_match(const void *self);
+
+TFUNCTION(BlueprintCallable, Category = "Game")
+TR_API void tr_game_mode_end_match(const void *self);
+
+/** Plays the level again without loading it: destroys players' pawns, resets every actor, and starts the match. */
+TFUNCTION(BlueprintCallable, Category = "Game")
+TR_API void tr_game_mode_restart_match(const void *self);
+
+TR_API const tr_game_mode *tr_world_game_mode(const tr_world *world);
+/* NULL if the game mode has no `game_state_class`. */
+TR_API const tr_game_state *tr_world_game_state(const tr_world *world);
+/* Those who are away count. */
+TR_API uint32_t tr_world_player_count(const tr_world *world);
+
+TR_END_DECLS

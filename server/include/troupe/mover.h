@@ -1,0 +1,49 @@
+/* Moves its actor along keyframes: a lift, a platform, a sliding door. */
+#pragma once
+
+#include <troupe/component.h>
+
+TR_BEGIN_DECLS
+
+TMODULE(tr_engine)
+
+/** A place to be at a time, from where the actor was when the mover began play. */
+TSTRUCT()
+typedef struct tr_keyframe {
+    TPROPERTY(ClampMin=0) float time_s;
+    TPROPERTY() tr_vec3 location;
+    TPROPERTY() tr_rotation rotation;
+} tr_keyframe;
+
+TENUM()
+typedef enum tr_mover_mode {
+    TR_MOVER_ONCE TMETA(Name="Once"), TR_MOVER_LOOP TMETA(Name="Loop"), TR_MOVER_PING_PONG TMETA(Name="PingPong"),
+    } tr_mover_mode;
+
+/** Moves its actor along keyframes, before the actor ticks. It plays while `tick_enabled` is set. */
+TCLASS()
+typedef struct tr_mover {
+    tr_component base;
+    /** In order of time. */
+    TPROPERTY() TARRAY(tr_keyframe) keyframes;
+    TPROPERTY() tr_mover_mode mode;
+    /** Below 0 plays backwards. */
+    TPROPERTY(Default=1) float play_rate;
+    /** Slows into and out of each keyframe. */
+    TPROPERTY() bool eased;
+    TPROPERTY() float position_s;
+    TPROPERTY(VisibleAnywhere) tr_vec3 start_location;
+    TPROPERTY(VisibleAnywhere) tr_rotation start_rotation;
+} tr_mover;
+
+TFUNCTION(Override)
+TR_API void tr_mover_BeginPlay(tr_mover *self);
+
+TFUNCTION(Override)
+TR_API void tr_mover_Tick(tr_mover *self, float delta_s);
+
+/** Plays on from where it is. One that plays once stops by itself at either end. */
+TFUNCTION(BlueprintCallable, Category = "Mover")
+TR_API void tr_mover_play(const void *self, float rate);
+
+TR_END_DECLS

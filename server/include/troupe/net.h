@@ -1,0 +1,60 @@
+/* What a game can say about replication, beyond the net_ properties of tr_actor. */
+#pragma once
+
+#include <troupe/actor.h>
+
+TR_BEGIN_DECLS
+
+TMODULE(tr_engine)
+
+/* The three hooks cost nothing unless a class overrides them, and then run each tick for each player in range. They
+ * must change nothing. */
+
+/** Narrows who gets it, among the players that it would otherwise reach. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API bool tr_actor_IsNetRelevantFor(const tr_actor *self, const tr_player_controller *viewer);
+
+/** `usual` is net_priority, weighed by distance and by where the viewer looks. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API float tr_actor_GetNetPriority(const tr_actor *self, const tr_player_controller *viewer, float usual);
+
+/** Under DormantPartial, whether it sleeps for this player. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API bool tr_actor_GetNetDormancy(const tr_actor *self, const tr_player_controller *viewer);
+
+/** Makes it and its components due this tick, whatever their rate or dormancy. */
+TFUNCTION(BlueprintCallable, Category = "Networking")
+TR_API void tr_actor_force_net_update(const void *self);
+
+/** Sends what a dormant actor's own tick has written, and lets it sleep on. Any other write does this by itself. */
+TFUNCTION(BlueprintCallable, Category = "Networking")
+TR_API void tr_actor_flush_net_dormancy(const void *self);
+
+/** Wakes it or puts it to sleep. An actor whose dormancy is Never stays so. */
+TFUNCTION(BlueprintCallable, Category = "Networking")
+TR_API void tr_actor_set_net_dormancy(const void *self, tr_dormancy dormancy);
+
+/** Clients that hold it get its last state and keep their copies. It lives on here, and never replicates again. */
+TFUNCTION(BlueprintCallable, Category = "Networking")
+TR_API void tr_actor_tear_off(const void *self);
+
+/* Switches a Condition=Custom property of an actor or component on or off, for all players. They start on. */
+TR_API tr_status tr_set_custom_condition(const void *object, const char *property, bool on);
+
+/* The server is always the authority. This is what an actor is on clients: autonomous for the player who possesses
+ * it, if there is one, and simulated for the rest. */
+typedef enum tr_remote_role { TR_REMOTE_NONE, TR_REMOTE_SIMULATED, TR_REMOTE_AUTONOMOUS } tr_remote_role;
+
+TR_API tr_remote_role tr_actor_remote_role(const void *self);
+/* The player at the top of its chain of owners, or NULL. */
+TR_API const tr_player_controller *tr_actor_owning_player(const void *self);
+
+/* The player whose Server RPC, validator or input binding is running, or NULL. */
+TR_API const tr_player_controller *tr_rpc_caller(const void *self);
+
+/* For validators: `return tr_rpc_reject(self, "no slot %d", slot);`. Both return false. A rejection drops the call and
+ * is logged. A kick also disconnects the caller, who is told the reason. */
+TR_API bool tr_rpc_reject(const void *self, const char *format, ...) TR_PRINTF(2, 3);
+TR_API bool tr_rpc_kick(const void *self, const char *format, ...) TR_PRINTF(2, 3);
+
+TR_END_DECLS

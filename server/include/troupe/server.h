@@ -1,0 +1,19 @@
+/* Everything that a game module needs. Metres, seconds and degrees; Z is up.
+ *
+ * A world and all that is in it belong to one thread at a time, and worlds may tick side by side, so a game keeps its
+ * state in its actors and never in globals. A parameter `const void *self` takes any subclass of the class in the
+ * function's name, without a cast; a function that changes it touches it by itself. Keep a tr_ref between callbacks,
+ * never a pointer. */
+#pragma once
+
+#include <troupe/actor.generated.h>
+#include <troupe/attachment.generated.h>
+#include <troupe/component.generated.h>
+#include <troupe/controller.generated.h>
+#include <troupe/game_mode.generated.h>
+#include <troupe/input.h>
+#include <troupe/mover.generated.h>
+#include <troupe/net.generated.h>
+#include <troupe/pawn.generated.h>
+#include <troupe/tick.generated.h>
+#include <troupe/world.generated.h>
