@@ -5,15 +5,14 @@
 
 #include <troupe/status.h>
 
+#include "proto/netcode/clock.h"
+
 enum {
     TR_PAYLOAD_MAX = 1200,
     TR_LINK_HEADER_MAX = 48, /* a packet without messages never has more before its body */
     TR_UNRELIABLE_MAX = 1100,
     TR_CLOSE_TEXT_MAX = 500,
 };
-
-#define TR_NS_PER_MS UINT64_C(1000000)
-#define TR_NS_PER_S UINT64_C(1000000000)
 
 typedef struct tr_link tr_link;
 
@@ -52,7 +51,8 @@ size_t tr_link_message_cost(size_t size);
 size_t tr_link_queue_room(const tr_link *link);
 /* Goes with the next packets that have room, once, or is dropped and counted when it has waited too long. */
 tr_status tr_link_send_unreliable(tr_link *link, const void *message, size_t size);
-/* How many reliable messages were accepted here, and how many of those the peer's caller has popped. */
+/* How many reliable messages were accepted here, and how many of those the peer's caller has popped. Both count
+ * from first_message. */
 uint64_t tr_link_reliable_sent(const tr_link *link);
 uint64_t tr_link_reliable_taken(const tr_link *link);
 

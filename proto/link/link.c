@@ -1,0 +1,114 @@
+#include "proto/link/state.h"
+
+#define SWEEP_INTERVAL_NS (250 * TR_NS_PER_MS)
+#define TRIM_INTERVAL_NS (5 * TR_NS_PER_S)
+
+tr_link *tr_link_create(const tr_link_options *options) {
+    uint64_t packet = options->first_packet, offset = options->first_message;
+    tr_link *link = tr_alloc(1, sizeof *link);
+    link->options = *options;
+    link->out = (tr_link_outgoing){.oldest = packet, .settled = packet, .next = packet, .peer_ack = packet};
+    link->in = (tr_link_incoming){.window.end = packet,
+                                  .unbroken_from = packet,
+                                  .ack_sent = packet,
+                                  .ack_known = packet,
+                                  .taken_sent = offset,
+                                  .taken_known = offset};
+    link->sender = (tr_stream_sender){.taken = offset, .cut = offset, .messages_sent = offset, .messages_taken = offset};
+    link->receiver = (tr_stream_receiver){
+        .taken = offset, .complete = offset, .hole = offset, .message_max = options->receive_message_max};
+    tr_link_set_rates(link, options->rate_min, options->rate_max);
+    return link;
+}
+
+void tr_link_destroy(tr_link *link) {
+    if (!link) return;
+    tr_queue_free(&link->out.packets);
+    tr_queue_free(&link->outbox.letters);
+    tr_queue_free(&link->inbox.letters);
+    tr_queue_free(&link->sender.bytes);
+    tr_queue_free(&link->sender.flying);
+    tr_queue_free(&link->sender.due);
+    tr_queue_free(&link->receiver.bytes);
+    tr_vector_free(&link->receiver.islands);
+    free(link);
+}
+
+size_t tr_link_memory(const tr_link *link) {
+    return sizeof *link + link->out.packets.capacity + link->outbox.letters.capacity + link->inbox.letters.capacity +
+           link->sender.bytes.capacity + link->sender.flying.capacity + link->sender.due.capacity +
+           link->receiver.bytes.capacity + link->receiver.islands.capacity * sizeof(tr_stream_range);
+}
+
+/* The inbox is left alone, as the caller may still hold a message from it. */
+void tr_link_tidy(tr_link *link, uint64_t now_ns) {
+    if (now_ns < link->sweep_due_ns) return;
+    link->sweep_due_ns = now_ns + SWEEP_INTERVAL_NS;
+    link->stats.unreliable_dropped += tr_mailbox_sweep(&link->outbox);
+
+    if (now_ns < link->trim_due_ns) return;
+    link->trim_due_ns = now_ns + TRIM_INTERVAL_NS;
+    tr_queue_trim(&link->out.packets);
+    tr_queue_trim(&link->outbox.letters);
+    tr_queue_trim(&link->sender.bytes);
+    tr_queue_trim(&link->sender.flying);
+    tr_queue_trim(&link->sender.due);
+    tr_queue_trim(&link->receiver.bytes);
+}
+
+const tr_link_stats *tr_link_get_stats(const tr_link *link) {
+    return &link->stats;
+}
+
+void tr_link_set_rates(tr_link *link, uint32_t rate_min, uint32_t rate_max) {
+    tr_rate_set_bounds(&link->rate, rate_min, rate_max);
+    link->stats.rate = link->rate.current;
+}
+
+size_t tr_link_queue_room(const tr_link *link) {
+    return link->options.send_queue_max - tr_queue_size(&link->sender.bytes);
+}
+
+tr_status tr_link_send_reliable(tr_link *link, const void *message, size_t size) {
+    if (size == 0) return TR_ERR_INVALID;
+    size_t cost = tr_link_message_cost(size);
+    if (size > link->options.send_message_max || cost > link->options.send_queue_max) return TR_ERR_LIMIT;
+    if (cost > tr_link_queue_room(link)) return TR_ERR_FULL;
+    tr_stream_append(&link->sender, message, size);
+    link->stats.queued_bytes = (uint32_t)tr_queue_size(&link->sender.bytes);
+    return TR_OK;
+}
+
+tr_status tr_link_send_unreliable(tr_link *link, const void *message, size_t size) {
+    if (size == 0) return TR_ERR_INVALID;
+    if (size > TR_UNRELIABLE_MAX) return TR_ERR_LIMIT;
+    if (tr_mailbox_put(&link->outbox, (tr_bytes){message, size})) return TR_OK;
+    link->stats.unreliable_dropped++;
+    return TR_ERR_FULL;
+}
+
+bool tr_link_has_messages(const tr_link *link) {
+    return link->outbox.count > 0 || tr_stream_has_due(&link->sender);
+}
+
+uint64_t tr_link_reliable_sent(const tr_link *link) {
+    return link->sender.messages_sent;
+}
+
+uint64_t tr_link_reliable_taken(const tr_link *link) {
+    return link->sender.messages_taken;
+}
+
+bool tr_link_peek_reliable(tr_link *link, tr_bytes *message) {
+    return tr_stream_peek(&link->receiver, message);
+}
+
+void tr_link_pop_reliable(tr_link *link) {
+    tr_stream_pop(&link->receiver);
+}
+
+bool tr_link_next_unreliable(tr_link *link, tr_bytes *message) {
+    if (!tr_mailbox_peek(&link->inbox, message)) return false;
+    tr_mailbox_pop(&link->inbox);
+    return true;
+}

@@ -1,0 +1,90 @@
+#include "tests/proto/link/pair.h"
+
+#include "tests/support/unit.h"
+
+pair pair_open(tr_link_options options, uint64_t seed) {
+    return (pair){.a.link = tr_link_create(&options),
+                  .b.link = tr_link_create(&options),
+                  .random = {seed},
+                  .now_ns = 1000 * TR_NS_PER_S,
+                  .tick_ns = TR_NS_PER_S / 30};
+}
+
+static void end_close(end *side) {
+    tr_link_destroy(side->link);
+    tr_vector_free(&side->flights);
+    tr_table_free(&side->accepted);
+}
+
+void pair_close(pair *both) {
+    end_close(&both->a);
+    end_close(&both->b);
+}
+
+static void launch(pair *both, end *from, flight *packet) {
+    uint64_t leaves_ns = TR_MAX(both->now_ns, from->bottleneck_free_ns);
+    if (from->bottleneck) from->bottleneck_free_ns = leaves_ns + packet->size * TR_NS_PER_S / from->bottleneck;
+    for (int copies = 1 + tr_random_chance(&both->random, both->duplicates); copies > 0; copies--) {
+        packet->arrives_ns = leaves_ns + both->delay_ns + tr_random_below(&both->random, (uint32_t)both->jitter_ns);
+        if (!tr_random_chance(&both->random, both->loss)) tr_vector_push(&from->flights, *packet);
+    }
+}
+
+static void send_one(pair *both, end *from, bool with_body, bool with_messages) {
+    flight packet = {0};
+    size_t head = tr_link_begin_packet(from->link, both->now_ns, packet.bytes, with_messages ? TR_PAYLOAD_MAX : 0);
+    assert_true(head <= (with_messages ? TR_PAYLOAD_MAX : TR_LINK_HEADER_MAX));
+    packet.size = with_body ? TR_MIN(head + from->body_size, TR_PAYLOAD_MAX) : head;
+    tr_link_end_packet(from->link, packet.bytes, packet.size, with_body);
+    from->tracked += with_body;
+    from->header_bytes += with_body ? head : 0;
+    launch(both, from, &packet);
+}
+
+static void send_all(pair *both, end *from) {
+    unsigned bodies = from->bodies_per_tick;
+    while (tr_link_allowance(from->link, both->now_ns) > 0 && (bodies > 0 || tr_link_has_messages(from->link))) {
+        send_one(both, from, bodies > 0, true);
+        if (bodies > 0) bodies--;
+    }
+    if (tr_link_wants_packet(from->link, both->now_ns)) send_one(both, from, false, false);
+}
+
+static void receive_all(pair *both, end *from, end *to) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < from->flights.count; i++) {
+        const flight *arrival = &from->flights.items[i];
+        tr_packet packet;
+        if (arrival->arrives_ns > both->now_ns) {
+            from->flights.items[kept++] = *arrival;
+        } else if (tr_link_parse(to->link, arrival->bytes, arrival->size, &packet) == TR_OK &&
+                   !tr_random_chance(&both->random, both->declined)) {
+            assert_int_equal(tr_table_get(&from->accepted, packet.number), TR_NONE);
+            assert_int_equal(tr_link_accept(to->link, both->now_ns, &packet, NULL), TR_OK);
+            tr_table_put(&from->accepted, packet.number, 1);
+        }
+    }
+    from->flights.count = kept;
+    assert_int_equal(tr_link_get_stats(to->link)->malformed, 0);
+}
+
+static void check_notices(pair *both, end *side) {
+    for (tr_notice notice; tr_link_next_notice(side->link, both->now_ns, &notice);) {
+        assert_true(side->notices++ == 0 || notice.packet > side->last_notice);
+        side->last_notice = notice.packet;
+        side->delivered += notice.delivered;
+        if (notice.delivered) assert_int_equal(tr_table_get(&side->accepted, notice.packet), 1);
+    }
+}
+
+void pair_run(pair *both, unsigned ticks) {
+    for (unsigned i = 0; i < ticks; i++) {
+        both->now_ns += both->tick_ns;
+        receive_all(both, &both->b, &both->a);
+        check_notices(both, &both->a);
+        send_all(both, &both->a);
+        receive_all(both, &both->a, &both->b);
+        check_notices(both, &both->b);
+        send_all(both, &both->b);
+    }
+}

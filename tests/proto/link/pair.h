@@ -1,0 +1,40 @@
+/* Two links joined by a seeded bad network, stepped one tick at a time. The pair checks every notice
+ * against what really arrived. */
+#pragma once
+
+#include "proto/link/link.h"
+#include "reflect/support/memory.h"
+#include "reflect/support/random.h"
+#include "reflect/support/table.h"
+
+typedef struct flight {
+    uint64_t arrives_ns;
+    size_t size;
+    uint8_t bytes[TR_PAYLOAD_MAX];
+} flight;
+
+typedef struct end {
+    tr_link *link;
+    unsigned bodies_per_tick, body_size; /* tracked packets that it wants to send */
+    uint32_t bottleneck;                 /* bytes a second on its way out, behind an endless queue; 0 for none */
+    uint64_t bottleneck_free_ns;
+    TR_VECTOR(flight) flights;
+    tr_table accepted; /* its packets that the other end took in */
+    uint64_t tracked, notices, delivered, last_notice;
+    uint64_t header_bytes;
+} end;
+
+typedef struct pair {
+    end a, b;
+    tr_random random;
+    uint64_t now_ns, tick_ns, delay_ns, jitter_ns;
+    double loss, duplicates, declined;
+} pair;
+
+#define PAIR_OPTIONS                                                                                      \
+    ((tr_link_options){.rate_max = 100000, .rate_min = 32000, .send_message_max = 8 << 20,                \
+                       .receive_message_max = 8 << 20, .send_queue_max = 9 << 20, .packet_overhead = 19})
+
+pair pair_open(tr_link_options options, uint64_t seed);
+void pair_close(pair *both);
+void pair_run(pair *both, unsigned ticks);
