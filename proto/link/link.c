@@ -14,7 +14,8 @@ tr_link *tr_link_create(const tr_link_options *options) {
                                   .ack_known = packet,
                                   .taken_sent = offset,
                                   .taken_known = offset};
-    link->sender = (tr_stream_sender){.taken = offset, .cut = offset, .messages_sent = offset, .messages_taken = offset};
+    link->sender =
+        (tr_stream_sender){.taken = offset, .cut = offset, .messages_sent = offset, .messages_taken = offset};
     link->receiver = (tr_stream_receiver){
         .taken = offset, .complete = offset, .hole = offset, .message_max = options->receive_message_max};
     tr_link_set_rates(link, options->rate_min, options->rate_max);

@@ -82,7 +82,8 @@ size_t tr_link_write_close(uint8_t packet[TR_PAYLOAD_MAX], uint8_t code, const c
 bool tr_wire_read_close(const uint8_t *data, size_t size, tr_packet *packet) {
     if (size < 2 || size > 2 + TR_CLOSE_TEXT_MAX) return false;
     packet->close_code = data[1];
-    for (size_t i = 2; i < size; i++) packet->close_text[i - 2] = data[i] < ' ' || data[i] == 0x7f ? ' ' : (char)data[i];
+    for (size_t i = 2; i < size; i++)
+        packet->close_text[i - 2] = data[i] < ' ' || data[i] == 0x7f ? ' ' : (char)data[i];
     packet->close_text[size - 2] = '\0';
     return true;
 }

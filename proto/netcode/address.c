@@ -8,7 +8,8 @@
 static const uint8_t MAPPED_PREFIX[12] = {[10] = 0xff, [11] = 0xff};
 
 static tr_address unmapped(tr_address address) {
-    if (address.family != TR_ADDRESS_IPV6 || memcmp(address.ip, MAPPED_PREFIX, sizeof MAPPED_PREFIX) != 0) return address;
+    if (address.family != TR_ADDRESS_IPV6 || memcmp(address.ip, MAPPED_PREFIX, sizeof MAPPED_PREFIX) != 0)
+        return address;
     tr_address plain = {.family = TR_ADDRESS_IPV4, .port = address.port};
     memcpy(plain.ip, address.ip + sizeof MAPPED_PREFIX, 4);
     return plain;

@@ -23,7 +23,7 @@ struct tr_netcode_client {
     uint64_t expired_for_s; /* by the local date when connecting began; 0 if it had not */
     tr_token token;
     uint8_t challenge[TR_NETCODE_CHALLENGE_SIZE];
-    uint64_t drops[TR_DROP_COUNT];
+    uint64_t drops[TR_NETCODE_DROP_COUNT];
 };
 
 static void begin_attempt(tr_netcode_client *client, uint64_t now_ns) {
@@ -86,7 +86,8 @@ tr_status tr_netcode_client_failure(const tr_netcode_client *client, tr_error *e
     case TR_NETCODE_CONNECTION_TIMED_OUT:
         return tr_fail(error, TR_ERR_TIMEOUT, "timed out: nothing came from %s for %d s", server.text, timeout_s);
     case TR_NETCODE_RESPONSE_TIMED_OUT:
-        return tr_fail(error, TR_ERR_TIMEOUT, "%s accepted the token, then fell silent for %d s", server.text, timeout_s);
+        return tr_fail(error, TR_ERR_TIMEOUT, "%s accepted the token, then fell silent for %d s", server.text,
+                       timeout_s);
     case TR_NETCODE_REQUEST_TIMED_OUT:
         return tr_fail(error, TR_ERR_TIMEOUT,
                        "no answer from %s in %d s: the server is down, UDP is blocked, or the token is wrong (already "
@@ -151,7 +152,8 @@ static tr_drop unseal(tr_netcode_client *client, const tr_netcode_packet *packet
     return TR_DROP_NONE;
 }
 
-static tr_drop advance_handshake(tr_netcode_client *client, uint64_t now_ns, tr_netcode_type type, const uint8_t *body) {
+static tr_drop advance_handshake(tr_netcode_client *client, uint64_t now_ns, tr_netcode_type type,
+                                 const uint8_t *body) {
     if (type == TR_NETCODE_DENIAL) {
         fail_attempt(client, now_ns, TR_NETCODE_DENIED);
     } else if (type == TR_NETCODE_CHALLENGE && client->state == TR_NETCODE_REQUESTING) {

@@ -39,7 +39,7 @@ typedef enum tr_drop {
     TR_DROP_SERVER_FULL,
     TR_DROP_HANDSHAKE_RATE,
     TR_DROP_HANDSHAKES_FULL,
-    TR_DROP_COUNT,
+    TR_NETCODE_DROP_COUNT,
 } tr_drop;
 
 /* A constant word, such as "token_expired". */

@@ -18,7 +18,7 @@ void tr_netcode_start(void) {
 }
 
 const char *tr_drop_name(tr_drop drop) {
-    static const char *const names[TR_DROP_COUNT] = {
+    static const char *const names[TR_NETCODE_DROP_COUNT] = {
         [TR_DROP_NONE] = "none",
         [TR_DROP_MALFORMED] = "malformed",
         [TR_DROP_UNKNOWN_SENDER] = "unknown_sender",

@@ -42,7 +42,7 @@ typedef struct tr_netcode_server_options {
 typedef struct tr_netcode_server_stats {
     uint32_t clients, pending, tokens_remembered;
     uint64_t joins;
-    uint64_t drops[TR_DROP_COUNT];
+    uint64_t drops[TR_NETCODE_DROP_COUNT];
 } tr_netcode_server_stats;
 
 tr_netcode_server *tr_netcode_server_create(const tr_netcode_server_options *options);

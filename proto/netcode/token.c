@@ -91,8 +91,8 @@ void tr_token_seal(const tr_token_secret *secret, const tr_key *key, tr_token_ti
 tr_status tr_token_open(const tr_token_ticket *ticket, const tr_key *key, tr_token_secret *secret) {
     uint8_t plain[SECRET_SIZE];
     associated extra = associated_with(ticket);
-    if (crypto_aead_xchacha20poly1305_ietf_decrypt(plain, NULL, NULL, ticket->sealed, sizeof ticket->sealed, extra.bytes,
-                                                   sizeof extra.bytes, ticket->nonce, key->bytes) != 0) {
+    if (crypto_aead_xchacha20poly1305_ietf_decrypt(plain, NULL, NULL, ticket->sealed, sizeof ticket->sealed,
+                                                   extra.bytes, sizeof extra.bytes, ticket->nonce, key->bytes) != 0) {
         return TR_ERR_DENIED;
     }
     tr_byte_cursor cursor = {.at = plain, .left = sizeof plain};
@@ -119,7 +119,8 @@ void tr_token_to_base64(const uint8_t bytes[TR_TOKEN_SIZE], char text[TR_TOKEN_T
 }
 
 static bool from_base64(const char *text, size_t size, uint8_t bytes[TR_TOKEN_SIZE]) {
-    static const int alphabets[] = {sodium_base64_VARIANT_ORIGINAL_NO_PADDING, sodium_base64_VARIANT_URLSAFE_NO_PADDING};
+    static const int alphabets[] = {sodium_base64_VARIANT_ORIGINAL_NO_PADDING,
+                                    sodium_base64_VARIANT_URLSAFE_NO_PADDING};
     skip_byte_order_mark(&text, &size);
     for (unsigned i = 0; i < 2; i++) {
         size_t found = 0;

@@ -94,6 +94,7 @@ TEST(two_messages_arrive_once_however_many_packets_lie_between_them) {
         for (uint64_t last = stats->packets_sent + gaps[i]; stats->packets_sent < last; pair_run(&both, 1)) {
             both.a.bodies_per_tick = (unsigned)TR_MIN(last - stats->packets_sent, 300);
         }
+        both.a.bodies_per_tick = 0;
         send_patterned(both.a.link, 11, 2);
         await_patterned(&both, 11, 2);
         assert_falls_silent(&both);
@@ -107,11 +108,13 @@ TEST(numbers_stay_certain_after_an_outage_longer_than_their_short_form) {
     pair both = pair_open(fast_options(), 1);
     both.a.bodies_per_tick = 1;
     pair_run(&both, 5);
+    assert_falls_silent(&both);
     for (int i = 0; i < 65536; i++) {
         uint8_t packet[TR_PAYLOAD_MAX];
         tr_link_end_packet(both.a.link, packet, tr_link_begin_packet(both.a.link, both.now_ns, packet, 0), false);
     }
     assert_true(tr_link_memory(both.a.link) < 8192);
+    both.a.bodies_per_tick = 1;
     pair_run(&both, 30);
     uint64_t header_bytes = both.a.header_bytes;
     pair_run(&both, 10);

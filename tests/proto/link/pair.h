@@ -31,9 +31,13 @@ typedef struct pair {
     double loss, duplicates, declined;
 } pair;
 
-#define PAIR_OPTIONS                                                                                      \
-    ((tr_link_options){.rate_max = 100000, .rate_min = 32000, .send_message_max = 8 << 20,                \
-                       .receive_message_max = 8 << 20, .send_queue_max = 9 << 20, .packet_overhead = 19})
+#define PAIR_OPTIONS                                   \
+    ((tr_link_options){.rate_max = 100000,             \
+                       .rate_min = 32000,              \
+                       .send_message_max = 8 << 20,    \
+                       .receive_message_max = 8 << 20, \
+                       .send_queue_max = 9 << 20,      \
+                       .packet_overhead = 19})
 
 pair pair_open(tr_link_options options, uint64_t seed);
 void pair_close(pair *both);

@@ -75,7 +75,8 @@ TEST(a_peer_that_breaks_the_protocol_is_named) {
 
 /* Small bytes make plausible numbers, acks and lengths, so that many packets get past the parser. */
 static size_t random_packet(tr_random *random, uint8_t bytes[40]) {
-    for (size_t i = 0; i < 40; i++) bytes[i] = (uint8_t)tr_random_below(random, tr_random_chance(random, 0.8) ? 8 : 256);
+    for (size_t i = 0; i < 40; i++)
+        bytes[i] = (uint8_t)tr_random_below(random, tr_random_chance(random, 0.8) ? 8 : 256);
     bytes[0] = (uint8_t)tr_random_below(random, 129);
     bytes[4] = 0;
     return tr_random_below(random, 41);
