@@ -20,6 +20,7 @@ static tr_vec3 within_unit_circle(float x, float y) {
 }
 
 void tr_input_set_move(tr_input *input, tr_vec3 direction) {
+    if (!isfinite(direction.x) || !isfinite(direction.y)) direction = (tr_vec3){0, 0, 0};
     direction = within_unit_circle(direction.x, direction.y);
     input->move_x = quantize_unit(direction.x);
     input->move_y = quantize_unit(direction.y);

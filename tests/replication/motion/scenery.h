@@ -1,0 +1,16 @@
+/* Scenes for the motion tests. */
+#pragma once
+
+#include "reflect/support/random.h"
+#include "replication/motion/scene.h"
+
+#define SOLID_FILTER ((tr_filter){0, TR_CHANNELS_ALL, 0})
+
+tr_vec3 random_point(tr_random *random, float reach);
+/* A sphere, a capsule or a box, often square to the axes, where degenerate cases lie. */
+tr_solid random_solid(tr_random *random, float reach);
+
+tr_quat turn_about(tr_vec3 axis, float degrees);
+void put_solid(tr_scene *scene, uint32_t id, tr_solid solid);
+/* Square to the axes, between two corners. */
+void put_block(tr_scene *scene, uint32_t id, tr_vec3 low, tr_vec3 high);
