@@ -69,7 +69,7 @@ static void apply_fate(tr_link *link, uint64_t number) {
     if (!packet->delivered && packet->taken == in->taken_sent) in->taken_sent = in->taken_known;
     link->out.unanswered--;
     tr_stream_settle(&link->sender, number, packet->delivered);
-    tr_rate_note_fate(&link->rate, packet->sent_ns, packet->delivered);
+    tr_rate_note_fate(&link->rate, packet->sent_ns, packet->size, packet->delivered);
     link->stats.packets_delivered += packet->delivered;
     link->stats.packets_lost += !packet->delivered;
     link->stats.loss += ((float)!packet->delivered - link->stats.loss) / LOSS_MEMORY;

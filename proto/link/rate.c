@@ -90,7 +90,8 @@ void tr_rate_spend(tr_rate *rate, uint64_t bytes) {
     rate->tokens = TR_MAX(rate->tokens - (int64_t)bytes, -(int64_t)rate->current - 2 * TR_PAYLOAD_MAX);
 }
 
-void tr_rate_note_fate(tr_rate *rate, uint64_t sent_ns, bool delivered) {
+void tr_rate_note_fate(tr_rate *rate, uint64_t sent_ns, uint32_t size, bool delivered) {
+    if (delivered) rate->round_bytes += size;
     if (sent_ns < rate->lowered_ns) return;
     rate->round_delivered += delivered;
     rate->round_lost += !delivered;
@@ -113,10 +114,13 @@ static bool round_was_slow(const tr_rate *rate, const tr_round_trip *trip) {
 }
 
 void tr_rate_judge(tr_rate *rate, const tr_round_trip *trip, uint64_t now_ns, bool waiting) {
-    if (tr_elapsed(rate->round_start_ns, now_ns) < TR_MAX(trip->answer_ns, ROUND_MIN_NS)) return;
+    uint64_t round_ns = tr_elapsed(rate->round_start_ns, now_ns);
+    if (round_ns < TR_MAX(trip->answer_ns, ROUND_MIN_NS)) return;
 
-    uint64_t next = rate->current;
-    if (round_was_lossy(rate) || round_was_slow(rate, trip)) {
+    uint64_t next = rate->current, through = rate->round_bytes * TR_NS_PER_S / round_ns;
+    bool slow = round_was_slow(rate, trip);
+    if (slow || round_was_lossy(rate)) {
+        if (slow) next = TR_MIN(next, through);
         next -= next / 4;
         rate->lowered_ns = now_ns;
     } else if (rate->round_delivered > 0 || !waiting) {
@@ -124,5 +128,5 @@ void tr_rate_judge(tr_rate *rate, const tr_round_trip *trip, uint64_t now_ns, bo
     }
     rate->current = (uint32_t)TR_CLAMP(next, rate->min, rate->max);
     rate->round_start_ns = now_ns;
-    rate->round_least_ns = rate->round_delivered = rate->round_lost = 0;
+    rate->round_least_ns = rate->round_bytes = rate->round_delivered = rate->round_lost = 0;
 }

@@ -1,5 +1,6 @@
-/* How fast a link may send. The rate is judged once a round: it falls by a quarter after loss or queueing delay, and
- * otherwise climbs by an eighth. A token bucket turns it into an allowance. */
+/* How fast a link may send. The rate is judged once a round: it falls by a quarter after loss, and to three
+ * quarters of what got through after queueing delay; otherwise it climbs by an eighth. A token bucket turns it into an
+ * allowance. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,7 +27,7 @@ typedef struct tr_rate {
     uint64_t filled_ns, tick_ns;
     bool started;
 
-    uint64_t round_start_ns, round_least_ns;
+    uint64_t round_start_ns, round_least_ns, round_bytes;
     uint32_t round_delivered, round_lost;
     uint64_t lowered_ns; /* packets sent before this say nothing about the present rate */
 } tr_rate;
@@ -34,7 +35,7 @@ typedef struct tr_rate {
 void tr_rate_set_bounds(tr_rate *rate, uint32_t min, uint32_t max);
 void tr_rate_refill(tr_rate *rate, uint64_t now_ns);
 void tr_rate_spend(tr_rate *rate, uint64_t bytes);
-void tr_rate_note_fate(tr_rate *rate, uint64_t sent_ns, bool delivered);
+void tr_rate_note_fate(tr_rate *rate, uint64_t sent_ns, uint32_t size, bool delivered);
 void tr_rate_note_delay(tr_rate *rate, uint64_t sent_ns, uint64_t round_trip_ns);
 /* `waiting` says that some packet's fate is unknown. */
 void tr_rate_judge(tr_rate *rate, const tr_round_trip *trip, uint64_t now_ns, bool waiting);

@@ -107,6 +107,7 @@ uint64_t tr_link_end_packet(tr_link *link, uint8_t packet[TR_PAYLOAD_MAX], size_
     assert(size <= TR_PAYLOAD_MAX);
     tr_sent_packet sent = link->out.draft;
     if (tracked) packet[0] |= TR_WIRE_WANTS_ACK;
+    sent.size = (uint16_t)(size + link->options.packet_overhead);
     sent.tracked = tracked;
     sent.wants_ack = packet[0] & TR_WIRE_WANTS_ACK;
     tr_queue_push(&link->out.packets, sent);
@@ -118,8 +119,8 @@ uint64_t tr_link_end_packet(tr_link *link, uint8_t packet[TR_PAYLOAD_MAX], size_
     link->in.ack_sent = sent.ack;
     link->in.acks_owed = 0;
 
-    tr_rate_spend(&link->rate, size + link->options.packet_overhead);
+    tr_rate_spend(&link->rate, sent.size);
     link->stats.packets_sent++;
-    link->stats.bytes_sent += size + link->options.packet_overhead;
+    link->stats.bytes_sent += sent.size;
     return link->out.next++;
 }

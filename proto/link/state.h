@@ -10,6 +10,7 @@
 typedef struct tr_sent_packet {
     uint64_t sent_ns;
     uint64_t ack, taken; /* what it told the peer */
+    uint16_t size;
     bool tracked, wants_ack, delivered;
 } tr_sent_packet;
 

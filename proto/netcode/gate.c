@@ -25,19 +25,12 @@ uint64_t tr_gate_hash(const tr_gate *gate, const void *bytes, size_t size) {
     return hash;
 }
 
-static bool charge(uint64_t *paid_ns, uint64_t now_ns, uint32_t per_s) {
-    uint64_t after_ns = TR_MAX(*paid_ns, now_ns) + TR_NS_PER_S / TR_MAX(per_s, 1);
-    if (after_ns > now_ns + TR_NS_PER_S) return false;
-    *paid_ns = after_ns;
-    return true;
-}
-
 /* The narrowest limit comes first, so that one sender's excess uses up nothing of the wider ones. */
 bool tr_gate_admit(tr_gate *gate, uint64_t now_ns, const tr_address *from, uint32_t total_per_s) {
     uint64_t *port = &gate->port_paid_ns[tr_gate_hash(gate, from, sizeof *from) % TR_GATE_BUCKETS];
-    if (!charge(port, now_ns, TR_GATE_PORT_PER_S)) return false;
+    if (!tr_pace_allows(port, now_ns, TR_GATE_PORT_PER_S)) return false;
     uint64_t *host = &gate->host_paid_ns[tr_gate_hash(gate, from->ip, HOST_BYTES) % TR_GATE_BUCKETS];
-    return charge(host, now_ns, total_per_s / 2) && charge(&gate->paid_ns, now_ns, total_per_s);
+    return tr_pace_allows(host, now_ns, total_per_s / 2) && tr_pace_allows(&gate->paid_ns, now_ns, total_per_s);
 }
 
 tr_drop tr_gate_claim(tr_gate *gate, const tr_token_ticket *ticket, const tr_address *from, uint64_t *token) {

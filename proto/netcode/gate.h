@@ -35,8 +35,7 @@ typedef struct tr_gate {
     TR_VECTOR(tr_claim) claims;
     TR_VECTOR(tr_pending) pending;
     tr_table claim_by_token, pending_by_sender;
-    /* For each limit, the time by which what it has let through will have been paid for. */
-    uint64_t paid_ns, host_paid_ns[TR_GATE_BUCKETS], port_paid_ns[TR_GATE_BUCKETS];
+    uint64_t paid_ns, host_paid_ns[TR_GATE_BUCKETS], port_paid_ns[TR_GATE_BUCKETS]; /* see tr_pace_allows */
 } tr_gate;
 
 /* `gate` must be zeroed. */

@@ -1,0 +1,21 @@
+/* Small files, read whole and replaced whole. These block, so once the daemon ticks they belong on another thread. */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+#include <troupe/status.h>
+
+typedef struct tr_file_name {
+    char text[2 * PATH_MAX];
+} tr_file_name;
+
+tr_file_name tr_file_in(const char *folder, const char *name);
+tr_file_name tr_folder_of(const char *path);
+/* With its parents, for the owner alone. */
+tr_status tr_folder_make(const char *path, tr_error *error);
+
+/* The caller frees `*text`, which ends in a zero and has lost its byte order mark. TR_ERR_NOT_FOUND if there is no
+ * such file. */
+tr_status tr_file_read(const char *path, size_t size_max, char **text, size_t *size, tr_error *error);
+/* After a crash the file is either old or new, and once this returns it is new. */
+tr_status tr_file_replace(const char *path, const void *bytes, size_t size, mode_t mode, tr_error *error);
