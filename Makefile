@@ -39,7 +39,8 @@ MISSING := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null 
 SYSTEM_LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm -pthread
 
 CFLAGS ?= $(if $(VARIANT),-O1 -g1 -fno-omit-frame-pointer,-O2 -g)
-PUBLIC_INCLUDES := $(addprefix -I,$(wildcard */include)) -I$B/gen
+INCLUDE_FOLDERS := $(filter-out build/%,$(wildcard */include))
+PUBLIC_INCLUDES := $(addprefix -I,$(INCLUDE_FOLDERS)) -I$B/gen
 # Contraction is off so that a client's prediction and the server's step round alike on every processor.
 C_FLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -I. $(PUBLIC_INCLUDES) $(PACKAGE_CFLAGS) $(CPPFLAGS) \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror=implicit-function-declaration \

@@ -3,7 +3,9 @@ SUPPORT := $B/obj/support.a
 $(SUPPORT): $(call objects,$(call sources,reflect/support))
 	$(archive)
 
-REFLECT_OBJECTS := $(call objects,$(call sources,reflect reflect/library reflect/graph))
+include reflect/gen/build.mk
+
+REFLECT_OBJECTS := $(call objects,$(call sources,reflect reflect/library reflect/graph)) $(CORE_GENERATED_OBJECTS)
 LIBREFLECT := $B/lib/libtroupe-reflect.so
 $(LIBREFLECT): $(REFLECT_OBJECTS) $(SUPPORT)
 	$(link_library)

@@ -1,0 +1,117 @@
+/* What the code that troupe-gen writes is built on. A game has no need to call any of it. */
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <troupe/delegate.h>
+#include <troupe/registry.h>
+#include <troupe/thunk.h>
+
+TR_BEGIN_DECLS
+
+typedef enum tr_generated_sort {
+    TR_GENERATED_TYPE,
+    TR_GENERATED_CLASS,
+    TR_GENERATED_INTERFACE,
+    TR_GENERATED_FUNCTION,
+} tr_generated_sort;
+
+/* A NULL `module` is the core. Whoever loads a module reports a bad one first, so a miss here is a broken build. */
+__attribute__((cold, noinline, unused)) static const void *
+tr_generated_look_up(const tr_module *(*module)(void), tr_generated_sort sort, const char *name) {
+    tr_error error = {TR_ERR_NOT_FOUND, "it is not in its module"};
+    const tr_registry *registry = module ? tr_module_registry(module(), &error) : tr_registry_core();
+    const void *found = NULL;
+    if (registry && sort == TR_GENERATED_TYPE) found = tr_registry_type(registry, name, &error);
+    if (registry && sort == TR_GENERATED_CLASS) found = tr_registry_find_class(registry, name);
+    if (registry && sort == TR_GENERATED_INTERFACE) found = tr_registry_find_interface(registry, name);
+    if (registry && sort == TR_GENERATED_FUNCTION) found = tr_registry_find_function(registry, name);
+    if (found) return found;
+    fprintf(stderr, "troupe: cannot describe %s: %s\n", name, error.message);
+    abort();
+}
+
+/* Threads that race here store the same pointer. */
+static inline const void *tr_generated_find(const void **cache, const tr_module *(*module)(void),
+                                            tr_generated_sort sort, const char *name) {
+    const void *found = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
+    if (found) return found;
+    found = tr_generated_look_up(module, sort, name);
+    __atomic_store_n(cache, found, __ATOMIC_RELEASE);
+    return found;
+}
+
+static inline tr_heap *tr_generated_heap_of(const void *object) {
+    return object ? ((const tr_object *)object)->heap : NULL;
+}
+
+static inline tr_heap *tr_generated_heap(const tr_call *call) {
+    return call->heap ? call->heap : tr_generated_heap_of(call->self);
+}
+
+static inline tr_ref tr_generated_ref(const void *object) {
+    tr_ref none = {0};
+    return object ? ((const tr_object *)object)->ref : none;
+}
+
+/* A null reference needs neither a heap nor its class. */
+static inline const void *tr_generated_get(const tr_heap *heap, tr_ref ref, const tr_class *cls) {
+    return heap && ref.bits ? tr_heap_get(heap, ref, cls) : NULL;
+}
+
+static inline void *tr_generated_edit(tr_heap *heap, tr_ref ref, const tr_class *cls) {
+    return heap && ref.bits ? tr_heap_edit(heap, ref, cls) : NULL;
+}
+
+static inline tr_status tr_generated_require_host(tr_call *call) {
+    tr_heap *heap = tr_generated_heap(call);
+    if (heap && tr_heap_user(heap)) return TR_OK;
+    return tr_fail(call->error, TR_ERR_STATE, "%s.%s can only be called in a world", call->function->scope,
+                   call->function->name);
+}
+
+/* Moves a result that owns memory to the caller, or frees it if the caller wants none. */
+static inline void tr_generated_hand_over(tr_call *call, void *result) {
+    const tr_type *type = call->function->result->type;
+    tr_value_destroy(type, call->result ? call->result : result);
+    if (call->result) memcpy(call->result, result, type->size);
+}
+
+static inline tr_status tr_generated_verdict(tr_call *call, bool valid) {
+    if (valid) return TR_OK;
+    return tr_fail(call->error, TR_ERR_DENIED, "%s.%s failed validation", call->function->scope, call->function->name);
+}
+
+/* A typed reply callback, waiting for its RPC's outcome. The function that relays the outcome frees it. */
+typedef struct tr_generated_reply {
+    void (*callback)(void);
+    void *user;
+} tr_generated_reply;
+
+static inline tr_reply tr_generated_reply_to(void (*relay)(void *, tr_status, const void *), void (*callback)(void),
+                                             void *user) {
+    tr_reply reply = {NULL, NULL};
+    if (!callback) return reply;
+    tr_generated_reply *waiting = (tr_generated_reply *)malloc(sizeof *waiting);
+    if (!waiting) abort();
+    waiting->callback = callback;
+    waiting->user = user;
+    reply.callback = relay;
+    reply.user = waiting;
+    return reply;
+}
+
+static inline tr_generated_reply tr_generated_reply_take(void *waiting) {
+    tr_generated_reply reply = *(tr_generated_reply *)waiting;
+    free(waiting);
+    return reply;
+}
+
+/* A refused call gets no outcome, so nothing else would free its reply. */
+static inline tr_status tr_generated_sent(tr_status status, tr_reply reply) {
+    if (status != TR_OK) free(reply.user);
+    return status;
+}
+
+TR_END_DECLS
