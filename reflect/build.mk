@@ -5,7 +5,7 @@ $(SUPPORT): $(call objects,$(call sources,reflect/support))
 
 include reflect/gen/build.mk
 
-REFLECT_OBJECTS := $(call objects,$(call sources,reflect reflect/library reflect/graph)) $(CORE_GENERATED_OBJECTS)
+REFLECT_OBJECTS := $(call objects,$(call sources,reflect reflect/declare reflect/serialize reflect/library reflect/graph)) $(CORE_GENERATED_OBJECTS)
 LIBREFLECT := $B/lib/libtroupe-reflect.so
 $(LIBREFLECT): $(REFLECT_OBJECTS) $(SUPPORT)
 	$(link_library)

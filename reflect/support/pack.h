@@ -25,10 +25,10 @@ typedef struct tr_unpacker {
 } tr_unpacker;
 
 /* Points into the input, and is not terminated. `data` is never NULL. */
-typedef struct tr_bytes {
+typedef struct tr_span {
     const char *data;
     uint32_t size;
-} tr_bytes;
+} tr_span;
 
 tr_unpacker tr_unpacker_make(const void *bytes, size_t size);
 
@@ -47,14 +47,14 @@ uint32_t tr_unpack_uint32(tr_unpacker *in);
 /* A float, a double or an integer. */
 double tr_unpack_double(tr_unpacker *in);
 /* Checked to be UTF-8. */
-tr_bytes tr_unpack_string(tr_unpacker *in);
-tr_bytes tr_unpack_binary(tr_unpacker *in);
+tr_span tr_unpack_string(tr_unpacker *in);
+tr_span tr_unpack_binary(tr_unpacker *in);
 /* The count of items, or of pairs. It is never more than the remaining bytes could hold. */
 uint32_t tr_unpack_array(tr_unpacker *in);
 uint32_t tr_unpack_map(tr_unpacker *in);
 /* Passes over one item of any type and depth, and gives its bytes, such as for tr_value_from_msgpack. */
-tr_bytes tr_unpack_skip(tr_unpacker *in);
+tr_span tr_unpack_skip(tr_unpacker *in);
 
-bool tr_bytes_equal(tr_bytes bytes, const char *text);
+bool tr_span_equal(tr_span bytes, const char *text);
 /* Appends, with U+FFFD for each byte that is not UTF-8. */
 void tr_string_append_repaired(tr_string *out, const char *bytes, size_t size);

@@ -62,6 +62,7 @@ enum {
     TR_TYPE_PLAIN = 1 << 0,    /* owns no memory, so memcpy copies it */
     TR_TYPE_HAS_REFS = 1 << 1, /* holds an object reference at some depth */
     TR_TYPE_WILDCARD = 1 << 2, /* any, or a container of it */
+    TR_TYPE_SIGNED = 1 << 3,   /* a signed integer, or an enum with a negative entry */
 };
 
 /* The type of a value. Within a registry and its parents, equal types are the same pointer. */

@@ -1,0 +1,104 @@
+#include <troupe/math.h>
+
+/* With X forward and Y left, a positive turn about Y lowers the nose, so pitch enters and leaves negated. */
+tr_quat tr_quat_from_rotation(tr_rotation rotation) {
+    const float half = TR_RADIANS_PER_DEGREE / 2;
+    tr_quat roll = {sinf(rotation.roll * half), 0, 0, cosf(rotation.roll * half)};
+    tr_quat pitch = {0, -sinf(rotation.pitch * half), 0, cosf(rotation.pitch * half)};
+    tr_quat yaw = {0, 0, sinf(rotation.yaw * half), cosf(rotation.yaw * half)};
+    return tr_quat_multiply(yaw, tr_quat_multiply(pitch, roll));
+}
+
+static float degrees_of(float y, float x) {
+    return atan2f(y, x) / TR_RADIANS_PER_DEGREE + 0.0f; /* the sum turns -0 into 0 */
+}
+
+tr_rotation tr_quat_to_rotation(tr_quat quat) {
+    tr_vec3 forward = tr_quat_rotate(quat, tr_vec3_make(1, 0, 0));
+    tr_vec3 left = tr_quat_rotate(quat, tr_vec3_make(0, 1, 0));
+    tr_vec3 up = tr_quat_rotate(quat, tr_vec3_make(0, 0, 1));
+    float level = hypotf(forward.x, forward.y);
+    /* Straight up or down, yaw and roll turn about one axis. Yaw takes it all. */
+    if (level < 3e-4f) return (tr_rotation){copysignf(90, forward.z), degrees_of(-left.x, left.y), 0};
+    return (tr_rotation){degrees_of(forward.z, level), degrees_of(forward.y, forward.x), degrees_of(left.z, up.z)};
+}
+
+tr_quat tr_quat_multiply(tr_quat outer, tr_quat inner) {
+    return (tr_quat){
+        outer.w * inner.x + outer.x * inner.w + outer.y * inner.z - outer.z * inner.y,
+        outer.w * inner.y - outer.x * inner.z + outer.y * inner.w + outer.z * inner.x,
+        outer.w * inner.z + outer.x * inner.y - outer.y * inner.x + outer.z * inner.w,
+        outer.w * inner.w - outer.x * inner.x - outer.y * inner.y - outer.z * inner.z,
+    };
+}
+
+tr_quat tr_quat_inverse(tr_quat quat) {
+    return (tr_quat){-quat.x, -quat.y, -quat.z, quat.w};
+}
+
+tr_vec3 tr_quat_rotate(tr_quat quat, tr_vec3 v) {
+    tr_vec3 axis = {quat.x, quat.y, quat.z};
+    tr_vec3 twist = tr_vec3_scale(tr_vec3_cross(axis, v), 2);
+    return tr_vec3_add(tr_vec3_add(v, tr_vec3_scale(twist, quat.w)), tr_vec3_cross(axis, twist));
+}
+
+static float quat_dot(tr_quat a, tr_quat b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
+
+tr_quat tr_quat_slerp(tr_quat from, tr_quat to, float share) {
+    float cosine = quat_dot(from, to);
+    float a = 1 - share, b = share;
+    if (fabsf(cosine) < 0.9995f) {
+        float angle = acosf(fabsf(cosine));
+        a = sinf(a * angle);
+        b = sinf(b * angle);
+    }
+    if (cosine < 0) b = -b; /* the shorter way round */
+    tr_quat sum = {a * from.x + b * to.x, a * from.y + b * to.y, a * from.z + b * to.z, a * from.w + b * to.w};
+    float length = sqrtf(quat_dot(sum, sum));
+    return (tr_quat){sum.x / length, sum.y / length, sum.z / length, sum.w / length};
+}
+
+tr_vec3 tr_rotation_forward(tr_rotation rotation) {
+    float pitch = rotation.pitch * TR_RADIANS_PER_DEGREE, yaw = rotation.yaw * TR_RADIANS_PER_DEGREE;
+    return tr_vec3_make(cosf(pitch) * cosf(yaw), cosf(pitch) * sinf(yaw), sinf(pitch));
+}
+
+tr_rotation tr_rotation_facing(tr_vec3 direction) {
+    return (tr_rotation){degrees_of(direction.z, hypotf(direction.x, direction.y)),
+                         degrees_of(direction.y, direction.x), 0};
+}
+
+static tr_vec3 stretch(tr_vec3 v, tr_vec3 scale) {
+    return tr_vec3_make(v.x * scale.x, v.y * scale.y, v.z * scale.z);
+}
+
+/* An axis that was flattened cannot be recovered, and gives 0. */
+static tr_vec3 unstretch(tr_vec3 v, tr_vec3 scale) {
+    return tr_vec3_make(scale.x != 0 ? v.x / scale.x : 0, scale.y != 0 ? v.y / scale.y : 0,
+                        scale.z != 0 ? v.z / scale.z : 0);
+}
+
+tr_vec3 tr_transform_point(const tr_transform *transform, tr_vec3 local) {
+    tr_vec3 turned = tr_quat_rotate(tr_quat_from_rotation(transform->rotation), stretch(local, transform->scale));
+    return tr_vec3_add(transform->location, turned);
+}
+
+tr_vec3 tr_transform_inverse_point(const tr_transform *transform, tr_vec3 world) {
+    tr_quat back = tr_quat_inverse(tr_quat_from_rotation(transform->rotation));
+    return unstretch(tr_quat_rotate(back, tr_vec3_sub(world, transform->location)), transform->scale);
+}
+
+tr_transform tr_transform_compose(const tr_transform *parent, const tr_transform *relative) {
+    tr_quat turn = tr_quat_multiply(tr_quat_from_rotation(parent->rotation), tr_quat_from_rotation(relative->rotation));
+    return (tr_transform){tr_transform_point(parent, relative->location), tr_quat_to_rotation(turn),
+                          stretch(relative->scale, parent->scale)};
+}
+
+tr_transform tr_transform_relative(const tr_transform *parent, const tr_transform *world) {
+    tr_quat back = tr_quat_inverse(tr_quat_from_rotation(parent->rotation));
+    tr_quat turn = tr_quat_multiply(back, tr_quat_from_rotation(world->rotation));
+    return (tr_transform){tr_transform_inverse_point(parent, world->location), tr_quat_to_rotation(turn),
+                          unstretch(world->scale, parent->scale)};
+}

@@ -1,0 +1,22 @@
+/* Memory for objects: slabs of equal blocks, by size. A block is reused, and goes back only when the pools do. */
+#pragma once
+
+#include "reflect/support/memory.h"
+#include "reflect/support/table.h"
+
+typedef struct tr_pool {
+    TR_VECTOR(void *) spare;
+    uint32_t block_count;
+} tr_pool;
+
+/* Zeroed is empty. */
+typedef struct tr_pools {
+    tr_table by_size;
+    TR_VECTOR(tr_pool) pools;
+    TR_VECTOR(void *) slabs;
+} tr_pools;
+
+/* Aligned for any type of that size. The contents are left over. */
+void *tr_pools_take(tr_pools *pools, uint32_t size);
+void tr_pools_give(tr_pools *pools, void *block, uint32_t size);
+void tr_pools_free(tr_pools *pools);

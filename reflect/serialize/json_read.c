@@ -1,0 +1,308 @@
+/* Reads a tree into a value. The tree is JSON, or the text form, in which every leaf is a string. */
+#include <troupe/json.h>
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+#include <strings.h>
+
+#include "reflect/number.h"
+#include "reflect/support/spelling.h"
+#include "reflect/support/utf8.h"
+#include "reflect/values.h"
+
+/* "{}" can stand for a struct of any size, so the input's own size does not bound the value's. */
+enum { ITEM_BYTES_MAX = 256 << 20 };
+
+typedef struct reader {
+    const tr_links *links;
+    bool from_text;
+    tr_error *error;
+    bool placed;
+    uint64_t item_bytes;
+} reader;
+
+static tr_status read_value(reader *from, const tr_type *type, void *value, const json_t *json, int depth);
+
+static tr_status refuse(const reader *from, tr_status status, const char *expected, const json_t *json) {
+    tr_string found = {0};
+    if (json_is_object(json) || json_is_array(json)) {
+        tr_string_set(&found, from->from_text ? "a list" : json_is_array(json) ? "an array" : "an object");
+    } else {
+        tr_json_print(json, 0, &found);
+    }
+    int shown = (int)tr_utf8_valid_length(found.data, TR_MIN(found.length, 64));
+    tr_fail(from->error, status, "expected %s, not %.*s", expected, shown, found.data);
+    tr_string_free(&found);
+    return status;
+}
+
+/* A string's text, or NULL if the value is no string or holds a NUL. */
+static const char *word_of(const json_t *json) {
+    const char *text = json_string_value(json);
+    return text && strlen(text) == json_string_length(json) ? text : NULL;
+}
+
+static bool is_word(const reader *from, const json_t *json, const char *word) {
+    return from->from_text && word_of(json) && strcasecmp(word_of(json), word) == 0;
+}
+
+static tr_status read_bool(const reader *from, bool *value, const json_t *json) {
+    *value = json_is_true(json) || is_word(from, json, "true") || is_word(from, json, "1");
+    if (*value || json_is_false(json) || is_word(from, json, "false") || is_word(from, json, "0")) return TR_OK;
+    return refuse(from, TR_ERR_TYPE, "true or false", json);
+}
+
+typedef struct integer {
+    uint64_t bits;
+    bool negative;
+} integer;
+
+static tr_status integer_of_real(double real, integer *number) {
+    if (real != floor(real)) return TR_ERR_TYPE;
+    if (fabs(real) > 0x1p53) return TR_ERR_RANGE;
+    *number = (integer){(uint64_t)(int64_t)real, real < 0};
+    return TR_OK;
+}
+
+static tr_status integer_of_text(const char *text, integer *number) {
+    bool minus = *text == '-';
+    const char *digits = text + (minus || *text == '+');
+    if (!isdigit((unsigned char)*digits)) return TR_ERR_TYPE;
+    char *end;
+    errno = 0;
+    uint64_t magnitude = strtoull(digits, &end, strncasecmp(digits, "0x", 2) == 0 ? 16 : 10);
+    double real;
+    if (end[strspn(end, "uUlL")]) return tr_number_parse(text, &real) ? integer_of_real(real, number) : TR_ERR_TYPE;
+    if (errno || (minus && magnitude > (uint64_t)INT64_MAX + 1)) return TR_ERR_RANGE;
+    *number = (integer){minus ? -magnitude : magnitude, minus && magnitude};
+    return TR_OK;
+}
+
+/* Only types that can pass 2^53 take their number as a JSON string. */
+static tr_status read_integer(const reader *from, const tr_type *type, void *value, const json_t *json) {
+    integer number = {(uint64_t)json_integer_value(json), json_integer_value(json) < 0};
+    tr_status status = json_is_integer(json) ? TR_OK : TR_ERR_TYPE;
+    if (json_is_real(json)) status = integer_of_real(json_real_value(json), &number);
+    if (word_of(json) && (from->from_text || type->size == 8)) status = integer_of_text(word_of(json), &number);
+    if (status == TR_OK && !tr_type_holds_int(type, number.bits, number.negative)) status = TR_ERR_RANGE;
+    if (status != TR_OK) return refuse(from, status, type->name, json);
+    tr_value_set_int(type, value, (int64_t)number.bits);
+    return TR_OK;
+}
+
+static tr_status read_real(const reader *from, const tr_type *type, void *value, const json_t *json) {
+    double number = json_number_value(json);
+    const char *word = word_of(json);
+    bool spelt = word && tr_number_parse(word, &number) && (from->from_text || !isfinite(number));
+    if (!spelt && !json_is_number(json)) return refuse(from, TR_ERR_TYPE, "a number", json);
+    tr_value_set_real(type, value, number);
+    bool overflowed = isinf(tr_value_get_real(type, value)) && (!word || strpbrk(word, "0123456789"));
+    return overflowed ? refuse(from, TR_ERR_RANGE, type->name, json) : TR_OK;
+}
+
+/* DormantAll is short for TR_DORMANT_ALL: the last words of the name, in any case. */
+static bool abbreviates(const char *word, const char *name) {
+    const char *word_at = word + strlen(word), *name_at = name + strlen(name);
+    while (word_at > word && name_at > name) {
+        if (name_at[-1] == '_' && word_at[-1] != '_') {
+            name_at--;
+        } else if (tolower((unsigned char)*--word_at) != tolower((unsigned char)*--name_at)) {
+            return false;
+        }
+    }
+    return *word && word_at == word && (name_at == name || name_at[-1] == '_');
+}
+
+/* By its name; or else by its display name or an abbreviation, if only one value has it. */
+static const tr_enum_entry *find_entry(const tr_enum *enumeration, const char *word) {
+    const tr_enum_entry *found = tr_enum_find_name(enumeration, word);
+    if (found) return found;
+    for (uint32_t i = 0; i < enumeration->entry_count; i++) {
+        const tr_enum_entry *entry = enumeration->entries[i];
+        if (strcasecmp(entry->display_name, word) != 0 && !abbreviates(word, entry->name)) continue;
+        if (found && found->value != entry->value) return NULL;
+        found = entry;
+    }
+    return found;
+}
+
+static tr_status read_enum(const reader *from, const tr_type *type, void *value, const json_t *json) {
+    const char *word = word_of(json);
+    if (!word || integer_of_text(word, &(integer){0}) == TR_OK) return read_integer(from, type, value, json);
+    const tr_enum *enumeration = type->enumeration;
+    const tr_enum_entry *entry = find_entry(enumeration, word);
+    if (entry) {
+        tr_value_set_int(type, value, entry->value);
+        return TR_OK;
+    }
+    tr_near_miss miss = {.word = word};
+    for (uint32_t i = 0; i < enumeration->entry_count; i++) tr_near_miss_offer(&miss, enumeration->entries[i]->name);
+    return tr_fail(from->error, TR_ERR_RANGE, "%s has no entry \"%.128s\"%s", type->name, word,
+                   tr_near_miss_hint(&miss).text);
+}
+
+static tr_status read_string(const reader *from, const tr_type *type, void *value, const json_t *json) {
+    if (!json_is_string(json)) return refuse(from, TR_ERR_TYPE, "a string", json);
+    const char *text = json_string_value(json);
+    if (type->kind == TR_KIND_NAME) return tr_name_intern_untrusted(text, json_string_length(json), value, from->error);
+    tr_string_set_bytes(value, text, json_string_length(json));
+    return TR_OK;
+}
+
+static tr_status read_reference(const reader *from, const tr_type *type, void *value, const json_t *json) {
+    memset(value, 0, type->size);
+    if (json_is_null(json) || is_word(from, json, "null") || is_word(from, json, "None")) return TR_OK;
+    const char *word = word_of(json);
+    if (type->kind == TR_KIND_CLASS_REF) {
+        if (!word) return refuse(from, TR_ERR_TYPE, "the name of a class, or null", json);
+        return tr_links_class(from->links, type, word, strlen(word), value, from->error);
+    }
+    tr_id id;
+    if (!tr_id_parse(word, &id)) return refuse(from, TR_ERR_TYPE, "an id or null", json);
+    return tr_links_ref(from->links, type, id, value, from->error);
+}
+
+static tr_status read_member(reader *from, const tr_property *member, void *value, const json_t *json, int depth) {
+    tr_status status = read_value(from, member->type, tr_member_at(value, member), json, depth + 1);
+    return status == TR_OK ? TR_OK : tr_fail_in_member(from->error, status, &from->placed, member->name);
+}
+
+static tr_status read_members(reader *from, const tr_type *type, void *value, const json_t *json, int depth) {
+    const tr_struct *structure = type->structure;
+    if (from->from_text && json_is_array(json) && json_array_size(json) <= structure->property_count) {
+        for (size_t i = 0; i < json_array_size(json); i++) {
+            TR_TRY(read_member(from, structure->properties[i], value, json_array_get(json, i), depth));
+        }
+        return TR_OK;
+    }
+    if (!json_is_object(json)) return refuse(from, TR_ERR_TYPE, type->name, json);
+    const char *name;
+    json_t *given;
+    json_object_foreach((json_t *)json, name, given) {
+        const tr_property *member = tr_struct_find_property(structure, name);
+        if (!member) {
+            return tr_properties_miss(structure->properties, structure->property_count, type->name, name, from->error);
+        }
+        TR_TRY(read_member(from, member, value, given, depth));
+    }
+    return TR_OK;
+}
+
+static tr_status make_room(reader *from, const tr_type *type, size_t count) {
+    from->item_bytes += count * ((uint64_t)type->element->size + (type->key ? type->key->size : 0));
+    if (from->item_bytes <= ITEM_BYTES_MAX) return TR_OK;
+    return tr_fail(from->error, TR_ERR_LIMIT, "the value would take more than %d bytes", ITEM_BYTES_MAX);
+}
+
+static tr_status read_elements(reader *from, const tr_type *type, void *value, const json_t *json, int depth) {
+    if (!json_is_array(json)) return refuse(from, TR_ERR_TYPE, type->name, json);
+    size_t count = json_array_size(json);
+    if (type->kind != TR_KIND_FIXED_ARRAY) {
+        TR_TRY(make_room(from, type, count));
+        tr_array_resize(type, value, 0);
+        tr_array_resize(type, value, (uint32_t)count);
+    } else if (count > type->length || (count < type->length && !from->from_text)) {
+        return tr_fail(from->error, TR_ERR_TYPE, "expected %" PRIu32 " items, not %zu", type->length, count);
+    }
+    tr_sequence items = tr_sequence_of(type, value);
+    for (uint32_t i = 0; i < count; i++) {
+        tr_status status =
+            read_value(from, type->element, tr_sequence_element(&items, i), json_array_get(json, i), depth + 1);
+        if (status != TR_OK) return tr_fail_in_item(from->error, status, &from->placed, i);
+    }
+    return TR_OK;
+}
+
+/* `element` is NULL for a set. Equal keys merge, as they must when several references have lapsed to null. */
+static tr_status read_entry(reader *from, const tr_type *type, tr_map *map, const json_t *key, const json_t *element,
+                            int depth) {
+    const tr_type *key_type = type->key ? type->key : type->element;
+    tr_scratch scratch;
+    tr_value_init(key_type, tr_scratch_begin(&scratch, key_type));
+    tr_status status = read_value(from, key_type, scratch.value, key, depth + 1);
+    if (status == TR_OK && !element) tr_map_put_zeroed(type, map, scratch.value);
+    if (status == TR_OK && element) {
+        status = read_value(from, type->element, tr_map_put(type, map, scratch.value), element, depth + 1);
+    }
+    tr_scratch_end(&scratch);
+    return status;
+}
+
+static tr_status read_listed_entry(reader *from, const tr_type *type, tr_map *map, const json_t *item, int depth) {
+    if (!type->key) return read_entry(from, type, map, item, NULL, depth);
+    if (json_array_size(item) != 2) return refuse(from, TR_ERR_TYPE, "a key and a value", item);
+    return read_entry(from, type, map, json_array_get(item, 0), json_array_get(item, 1), depth);
+}
+
+static tr_status read_entries(reader *from, const tr_type *type, tr_map *map, const json_t *json, int depth) {
+    if (!json_is_array(json) && !(type->key && json_is_object(json)))
+        return refuse(from, TR_ERR_TYPE, type->name, json);
+    TR_TRY(make_room(from, type, json_array_size(json) + json_object_size(json)));
+    tr_map_clear(type, map);
+    for (uint32_t i = 0; i < json_array_size(json); i++) {
+        tr_status status = read_listed_entry(from, type, map, json_array_get(json, i), depth);
+        if (status != TR_OK) return tr_fail_in_item(from->error, status, &from->placed, i);
+    }
+    const char *name;
+    json_t *element;
+    json_object_foreach((json_t *)json, name, element) {
+        json_t *key = json_string(name);
+        tr_status status = read_entry(from, type, map, key, element, depth);
+        json_decref(key);
+        if (status != TR_OK) return tr_fail_in_member(from->error, status, &from->placed, name);
+    }
+    return TR_OK;
+}
+
+static tr_status read_value(reader *from, const tr_type *type, void *value, const json_t *json, int depth) {
+    if (depth > TR_DEPTH_MAX) return tr_fail(from->error, TR_ERR_LIMIT, "nested more than %d deep", TR_DEPTH_MAX);
+    if (type->structure) return read_members(from, type, value, json, depth);
+    if (type->kind == TR_KIND_MAP || type->kind == TR_KIND_SET) return read_entries(from, type, value, json, depth);
+    if (type->element) return read_elements(from, type, value, json, depth);
+    if (type->enumeration) return read_enum(from, type, value, json);
+    if (type->target) return read_reference(from, type, value, json);
+    if (tr_type_is_textual(type)) return read_string(from, type, value, json);
+    if (tr_type_is_real(type)) return read_real(from, type, value, json);
+    return type->kind == TR_KIND_BOOL ? read_bool(from, value, json) : read_integer(from, type, value, json);
+}
+
+static tr_status replace(reader *from, const tr_type *type, void *value, const json_t *json) {
+    tr_scratch fresh;
+    tr_value_init(type, tr_scratch_begin(&fresh, type));
+    tr_status status = read_value(from, type, fresh.value, json, 0);
+    if (status == TR_OK) tr_scratch_swap(&fresh, value);
+    tr_scratch_end(&fresh);
+    return status;
+}
+
+tr_status tr_value_from_jansson(const tr_type *type, void *value, const json_t *json, const tr_links *links,
+                                tr_error *error) {
+    return replace(&(reader){.links = links, .error = error}, type, value, json);
+}
+
+tr_status tr_value_from_text_tree(const tr_type *type, void *value, const json_t *tree, const tr_links *links,
+                                  tr_error *error) {
+    return replace(&(reader){.links = links, .from_text = true, .error = error}, type, value, tree);
+}
+
+json_t *tr_json_parse(const char *text, size_t size, tr_error *error) {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t skipped = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    json_error_t cause;
+    json_t *json = json_loadb(size ? text + skipped : "", size - skipped,
+                              JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &cause);
+    if (!json) tr_fail(error, TR_ERR_INVALID, "line %d, column %d: %s", cause.line, cause.column, cause.text);
+    return json;
+}
+
+tr_status tr_value_from_json(const tr_type *type, void *value, const char *json, size_t size, const tr_links *links,
+                             tr_error *error) {
+    json_t *tree = tr_json_parse(json, size, error);
+    if (!tree) return TR_ERR_INVALID;
+    tr_status status = tr_value_from_jansson(type, value, tree, links, error);
+    json_decref(tree);
+    return status;
+}

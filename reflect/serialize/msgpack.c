@@ -1,0 +1,186 @@
+#include <inttypes.h>
+
+#include "reflect/support/pack.h"
+#include "reflect/values.h"
+
+static void write_items(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {
+    tr_sequence items = tr_sequence_of(type, value);
+    (type->key ? tr_pack_map : tr_pack_array)(out, items.count);
+    for (uint32_t i = 0; i < items.count; i++) {
+        if (type->key) tr_value_to_msgpack(type->key, tr_sequence_key(&items, i), links, out);
+        tr_value_to_msgpack(type->element, tr_sequence_element(&items, i), links, out);
+    }
+}
+
+static void write_members(const tr_struct *structure, const void *value, const tr_links *links, tr_string *out) {
+    tr_pack_array(out, structure->property_count);
+    for (uint32_t i = 0; i < structure->property_count; i++) {
+        const tr_property *member = structure->properties[i];
+        tr_value_to_msgpack(member->type, tr_member_at(value, member), links, out);
+    }
+}
+
+static void write_class(const tr_class *cls, tr_string *out) {
+    if (cls) {
+        tr_pack_text(out, cls->name);
+    } else {
+        tr_pack_nil(out);
+    }
+}
+
+void tr_value_to_msgpack(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {
+    if (type->structure) {
+        write_members(type->structure, value, links, out);
+    } else if (type->element) {
+        write_items(type, value, links, out);
+    } else if (tr_type_is_textual(type)) {
+        tr_string text = tr_value_get_string(type, value);
+        tr_pack_string(out, text.data, text.length);
+    } else {
+        switch (type->kind) {
+        case TR_KIND_BOOL: tr_pack_bool(out, *(const bool *)value); break;
+        case TR_KIND_UINT64: tr_pack_uint(out, *(const uint64_t *)value); break;
+        case TR_KIND_FLOAT: tr_pack_float(out, *(const float *)value); break;
+        case TR_KIND_DOUBLE: tr_pack_double(out, *(const double *)value); break;
+        case TR_KIND_REF: tr_pack_uint(out, tr_links_id(links, *(const tr_ref *)value)); break;
+        case TR_KIND_CLASS_REF: write_class(*(const tr_class_ref *)value, out); break;
+        default: tr_pack_int(out, tr_value_get_int(type, value));
+        }
+    }
+}
+
+/* Input is read twice: first with a NULL value, which only checks, and then into the value. That leaves the value whole
+ * after an error without the cost of a copy. */
+typedef struct reader {
+    tr_unpacker in;
+    const tr_links *links;
+    tr_error *error;
+    bool placed;
+} reader;
+
+static tr_status read_value(reader *from, const tr_type *type, void *value, int depth);
+
+static tr_status expect_read(const reader *from, const tr_type *type) {
+    return from->in.failed ? tr_fail(from->error, TR_ERR_TYPE, "expected %s", type->name) : TR_OK;
+}
+
+static tr_status expect_count(const reader *from, const tr_type *type, uint32_t count, uint32_t expected) {
+    TR_TRY(expect_read(from, type));
+    if (count == expected) return TR_OK;
+    return tr_fail(from->error, TR_ERR_TYPE, "%s has %" PRIu32 " parts, not %" PRIu32, type->name, expected, count);
+}
+
+static tr_status read_integer(reader *from, const tr_type *type, void *value) {
+    bool is_signed = type->flags & TR_TYPE_SIGNED;
+    int64_t number = is_signed ? tr_unpack_int(&from->in) : (int64_t)tr_unpack_uint(&from->in);
+    TR_TRY(expect_read(from, type));
+    if (!tr_type_holds_int(type, (uint64_t)number, is_signed && number < 0)) {
+        return tr_fail(from->error, TR_ERR_RANGE, "the number does not fit %s", type->name);
+    }
+    tr_value_set_int(type, value, number);
+    return TR_OK;
+}
+
+static tr_status read_class(reader *from, const tr_type *type, tr_class_ref *cls) {
+    *cls = NULL;
+    if (tr_unpack_nil(&from->in)) return TR_OK;
+    tr_span name = tr_unpack_string(&from->in);
+    TR_TRY(expect_read(from, type));
+    return tr_links_class(from->links, type, name.data, name.size, cls, from->error);
+}
+
+static tr_status read_plain(reader *from, const tr_type *type, void *value) {
+    tr_unpacker *in = &from->in;
+    switch (type->kind) {
+    case TR_KIND_BOOL: *(bool *)value = tr_unpack_bool(in); break;
+    case TR_KIND_FLOAT:
+    case TR_KIND_DOUBLE: tr_value_set_real(type, value, tr_unpack_double(in)); break;
+    case TR_KIND_NAME: {
+        tr_span text = tr_unpack_string(in);
+        TR_TRY(tr_name_intern_untrusted(text.data, text.size, value, from->error));
+        break;
+    }
+    case TR_KIND_REF:
+        TR_TRY(tr_links_ref(from->links, type, tr_unpack_nil(in) ? 0 : tr_unpack_uint(in), value, from->error));
+        break;
+    case TR_KIND_CLASS_REF: return read_class(from, type, value);
+    default: return read_integer(from, type, value);
+    }
+    return expect_read(from, type);
+}
+
+static tr_status read_scalar(reader *from, const tr_type *type, void *value) {
+    if (type->flags & TR_TYPE_PLAIN) {
+        union {
+            uint64_t number;
+            tr_class_ref cls;
+        } discarded;
+        return read_plain(from, type, value ? value : &discarded);
+    }
+    tr_span text = tr_unpack_string(&from->in);
+    if (value) tr_string_set_bytes(value, text.data, text.size);
+    return expect_read(from, type);
+}
+
+static tr_status read_members(reader *from, const tr_type *type, void *value, int depth) {
+    const tr_struct *structure = type->structure;
+    TR_TRY(expect_count(from, type, tr_unpack_array(&from->in), structure->property_count));
+    for (uint32_t i = 0; i < structure->property_count; i++) {
+        const tr_property *member = structure->properties[i];
+        tr_status status = read_value(from, member->type, value ? tr_member_at(value, member) : NULL, depth + 1);
+        if (status != TR_OK) return tr_fail_in_member(from->error, status, &from->placed, member->name);
+    }
+    return TR_OK;
+}
+
+static tr_status read_elements(reader *from, const tr_type *type, void *value, int depth) {
+    bool fixed = type->kind == TR_KIND_FIXED_ARRAY;
+    uint32_t count = tr_unpack_array(&from->in);
+    TR_TRY(expect_count(from, type, count, fixed ? type->length : count));
+    if (value && !fixed) tr_array_resize_zeroed(type, value, count);
+    tr_sequence items = value ? tr_sequence_of(type, value) : (tr_sequence){0};
+    for (uint32_t i = 0; i < count; i++) {
+        tr_status status = read_value(from, type->element, value ? tr_sequence_element(&items, i) : NULL, depth + 1);
+        if (status != TR_OK) return tr_fail_in_item(from->error, status, &from->placed, i);
+    }
+    return TR_OK;
+}
+
+static tr_status read_entry(reader *from, const tr_type *type, tr_map *map, void *key, int depth) {
+    TR_TRY(read_value(from, type->key ? type->key : type->element, key, depth + 1));
+    void *value = map ? tr_map_put_zeroed(type, map, key) : NULL;
+    return type->key ? read_value(from, type->element, value, depth + 1) : TR_OK;
+}
+
+/* Equal keys merge, as they must when several references have lapsed to null. */
+static tr_status read_entries(reader *from, const tr_type *type, tr_map *map, int depth) {
+    uint32_t count = type->key ? tr_unpack_map(&from->in) : tr_unpack_array(&from->in);
+    tr_status status = expect_read(from, type);
+    if (map) tr_map_clear(type, map);
+    if (count == 0) return status;
+
+    tr_scratch scratch;
+    void *key = map ? tr_scratch_begin(&scratch, type->key ? type->key : type->element) : NULL;
+    for (uint32_t i = 0; i < count && status == TR_OK; i++) {
+        status = read_entry(from, type, map, key, depth);
+        if (status != TR_OK) tr_fail_in_item(from->error, status, &from->placed, i);
+    }
+    if (map) tr_scratch_end(&scratch);
+    return status;
+}
+
+static tr_status read_value(reader *from, const tr_type *type, void *value, int depth) {
+    if (depth > TR_DEPTH_MAX) return tr_fail(from->error, TR_ERR_LIMIT, "nested more than %d deep", TR_DEPTH_MAX);
+    if (type->structure) return read_members(from, type, value, depth);
+    if (type->kind == TR_KIND_MAP || type->kind == TR_KIND_SET) return read_entries(from, type, value, depth);
+    return type->element ? read_elements(from, type, value, depth) : read_scalar(from, type, value);
+}
+
+tr_status tr_value_from_msgpack(const tr_type *type, void *value, const void *bytes, size_t size, const tr_links *links,
+                                tr_error *error) {
+    const reader start = {tr_unpacker_make(bytes, size), links, error, false};
+    reader checking = start, writing = start;
+    TR_TRY(read_value(&checking, type, NULL, 0));
+    if (!tr_unpack_finished(&checking.in)) return tr_fail(error, TR_ERR_INVALID, "bytes follow the %s", type->name);
+    return read_value(&writing, type, value, 0);
+}

@@ -1,0 +1,94 @@
+/* What the generic operations share. They see every value as a scalar, a struct or a sequence. */
+#pragma once
+
+#include <troupe/serialize.h>
+
+#include "reflect/records.h"
+
+/* How deeply a value that is read from outside may nest. */
+enum { TR_DEPTH_MAX = 64 };
+
+static inline void *tr_member_at(const void *holder, const tr_property *property) {
+    return (char *)holder + property->offset;
+}
+
+static inline bool tr_type_is_integer(const tr_type *type) {
+    return type->kind >= TR_KIND_INT8 && type->kind <= TR_KIND_UINT64;
+}
+
+static inline bool tr_type_is_real(const tr_type *type) {
+    return type->kind == TR_KIND_FLOAT || type->kind == TR_KIND_DOUBLE;
+}
+
+static inline bool tr_type_is_textual(const tr_type *type) {
+    return type->kind == TR_KIND_STRING || type->kind == TR_KIND_NAME || type->kind == TR_KIND_TEXT;
+}
+
+double tr_value_get_real(const tr_type *type, const void *value);
+void tr_value_set_real(const tr_type *type, void *value, double number);
+/* A borrowed view of a string, name or text. */
+tr_string tr_value_get_string(const tr_type *type, const void *value);
+/* Whether an integer or enum can hold a number. `bits` is read as an int64 if `negative`, and else as a uint64. */
+bool tr_type_holds_int(const tr_type *type, uint64_t bits, bool negative);
+
+/* The items of any type that has an element. A map's item is its key, with the value at `element_offset`. */
+typedef struct tr_sequence {
+    char *items;
+    uint32_t count, stride, element_offset;
+} tr_sequence;
+
+tr_sequence tr_sequence_of(const tr_type *type, const void *value);
+
+static inline void *tr_sequence_key(const tr_sequence *sequence, uint32_t index) {
+    return sequence->items + (size_t)index * sequence->stride;
+}
+
+static inline void *tr_sequence_element(const tr_sequence *sequence, uint32_t index) {
+    return (char *)tr_sequence_key(sequence, index) + sequence->element_offset;
+}
+
+/* As tr_array_resize and tr_map_put, for a caller that overwrites what is new: it is zeroed, not given defaults.
+ * tr_map_put_zeroed also serves sets. */
+void tr_array_resize_zeroed(const tr_type *type, tr_array *array, uint32_t count);
+void *tr_map_put_zeroed(const tr_type *type, tr_map *map, const void *key);
+void tr_array_free(const tr_type *type, tr_array *array);
+void tr_map_free(const tr_type *type, tr_map *map);
+
+/* Zeroed room for one value, on the stack if it is small. It must not be moved. */
+typedef struct tr_scratch {
+    _Alignas(TR_ALIGN_MAX) char small[128];
+    const tr_type *type;
+    void *value;
+} tr_scratch;
+
+void *tr_scratch_begin(tr_scratch *scratch, const tr_type *type);
+/* Exchanges its value with another. */
+void tr_scratch_swap(tr_scratch *scratch, void *value);
+void tr_scratch_end(tr_scratch *scratch);
+
+/* Calls `visit` with each value of one kind, at any depth. */
+typedef struct tr_visitor {
+    tr_kind kind;
+    void (*visit)(void *user, const void *value);
+    void *user;
+} tr_visitor;
+
+void tr_value_visit(const tr_type *type, const void *value, const tr_visitor *visitor);
+
+/* References, as every format writes and reads them. `links` may be NULL. */
+tr_id tr_links_id(const tr_links *links, tr_ref ref);
+tr_status tr_links_ref(const tr_links *links, const tr_type *type, tr_id id, tr_ref *ref, tr_error *error);
+tr_status tr_links_class(const tr_links *links, const tr_type *type, const char *name, size_t length, tr_class_ref *cls,
+                         tr_error *error);
+
+/* Puts a step before the place that the error names, building "visits[2].who: cause" from the inside out. `placed`
+ * starts false, and says whether there is a place yet. */
+tr_status tr_fail_in_member(tr_error *error, tr_status status, bool *placed, const char *name);
+tr_status tr_fail_in_item(tr_error *error, tr_status status, bool *placed, uint32_t index);
+
+/* The text form is parsed into a tree whose leaves are all strings, and that is read much as JSON is. */
+struct json_t *tr_text_parse(const char *text, tr_error *error);
+tr_status tr_value_from_text_tree(const tr_type *type, void *value, const struct json_t *tree, const tr_links *links,
+                                  tr_error *error);
+/* In quotes, with JSON's escapes. */
+void tr_string_append_quoted(tr_string *out, const char *bytes, size_t size);
