@@ -73,7 +73,9 @@ bool gen_analyse(gen_run *run) {
 
     resolve_overrides(run);
     if (run->error_count > 0) return false;
-    list_each (header, &run->listed) {
+    list_each (header, &run->headers) {
+        /* A client also gets what it inherits from the engine, so that needs its final values too. */
+        if (!(*header)->listed && !run->client) continue;
         list_each (decl, &(*header)->decls) gen_attempt(run, gen_check_decl, *decl);
         list_each (function, &(*header)->functions) gen_attempt(run, gen_check_function, *function);
     }

@@ -66,4 +66,11 @@ $B/games/$1.so: $$($1_OBJECTS) $(call objects,$(call sources,$2)) $B/lib/libtrou
 	$$(call say,LINK,$$@) $$(LINK) -shared $(if $(VARIANT),,-z defs) -o $$@ $$^ -lm
 endef
 
+# $(eval $(call client_module,NAME,HEADERS)) sets NAME_CLIENT_OBJECTS, for C files that say #include "NAME.client.h".
+# Their objects must wait for $(call stamp_of,NAME.client).
+define client_module
+$1_CLIENT_OBJECTS := $B/obj/gen/$1.client.o
+$(call generate,$1.client,$B/gen,--client --module $1,$2,$B/gen/$1.client.c $B/gen/$1.client.h)
+endef
+
 ALL += $(GEN) $(STAGED_HEADERS)

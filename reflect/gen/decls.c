@@ -69,7 +69,7 @@ void gen_check_member(gen_run *run, gen_member *member, uint32_t target) {
     gen_check_specifiers(run, &member->specifiers, (gen_marked){.target = target, .member = member});
     check_numeric_specifiers(run, member);
     list_each (specifier, &member->specifiers) {
-        if (same(specifier->key, "NetMotion") && !run->library) {
+        if (same(specifier->key, "NetMotion") && !run->library && specifier->at->header->listed) {
             gen_fail(run, specifier->at, "NetMotion is the engine's own; every actor has location and rotation");
         }
         if (same(specifier->key, "Ref") && member->passing != PASS_REF) {

@@ -2,6 +2,15 @@
 
 #include <ctype.h>
 
+void gen_emit(gen_run *run, void *subject) {
+    (void)subject;
+    if (run->client) {
+        gen_emit_client(run);
+    } else {
+        gen_emit_server(run);
+    }
+}
+
 void emit_banner(emitter *emit, gen_text *text, const char *origin) {
     gen_put(emit->run, text, "// Written by troupe-gen from %s. Edits here are lost at its next run.\n", origin);
 }

@@ -3,9 +3,14 @@
 
 #include "reflect/gen/run.h"
 
-void gen_emit_server(gen_run *run);
+/* For a server, or under --client for a client. Suits gen_attempt, and takes no subject. */
+void gen_emit(gen_run *run, void *subject);
 
-/* The rest is shared among the emitters. A header and its source are written side by side. */
+/* The rest is shared among the emitters. */
+void gen_emit_server(gen_run *run);
+void gen_emit_client(gen_run *run);
+
+/* A header and its source are written side by side. */
 typedef struct emitter {
     gen_run *run;
     gen_text header, source;
@@ -29,8 +34,11 @@ void emit_end(emitter *emit);
 /* NAME_SORT(), which gives the descriptor of `reflected`. `sort` is "type", "class", "interface" or "function". */
 void emit_lookup(emitter *emit, const char *name, const char *sort, const char *reflected);
 
-/* `holder` is the C type of the struct or class, and `prefix` begins each accessor's name. */
-void emit_accessors(emitter *emit, const char *holder, const char *prefix, const gen_member *property, bool in_class);
+/* Only an object knows the heap that its references mean, and a replica is only read. */
+typedef enum emit_holder { HOLDER_STRUCT, HOLDER_OBJECT, HOLDER_REPLICA } emit_holder;
+/* `c_type` is the holder's, and `prefix` begins each accessor's name. */
+void emit_accessors(emitter *emit, const char *c_type, const char *prefix, const gen_member *property,
+                    emit_holder holder);
 
 /* "Door *self, int32_t code" and "self, code". */
 const char *emit_params(emitter *emit, const gen_function *function);
@@ -50,7 +58,7 @@ const char *emit_thunks(emitter *emit, const gen_function *function);
 
 /* Writes the descriptors of these declarations, and the function `name`_module. */
 typedef struct emit_contents {
-    LIST(gen_decl *) decls;
+    gen_decls decls;
     gen_functions statics;
 } emit_contents;
 void emit_module(emitter *emit, const char *name, const char *parent, const emit_contents *contents);

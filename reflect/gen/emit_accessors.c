@@ -78,27 +78,28 @@ static const char *expand(emitter *emit, subject about, const char *pattern) {
     return gen_text_of(&text);
 }
 
-static const accessor *accessors_of(const gen_type *type, bool in_class) {
+static const accessor *accessors_of(const gen_type *type, emit_holder holder) {
     switch (type->kind) {
     case TR_KIND_ARRAY: return array_accessors;
     case TR_KIND_MAP: return map_accessors;
     case TR_KIND_SET: return set_accessors;
-    /* Only an object knows the heap that its references mean. */
-    case TR_KIND_REF: return in_class && type->decl ? reference_accessors : NULL;
+    case TR_KIND_REF: return holder == HOLDER_OBJECT && type->decl ? reference_accessors : NULL;
     default: return NULL;
     }
 }
 
-void emit_accessors(emitter *emit, const char *holder, const char *prefix, const gen_member *property, bool in_class) {
-    const accessor *list = accessors_of(property->type, in_class);
+void emit_accessors(emitter *emit, const char *c_type, const char *prefix, const gen_member *property,
+                    emit_holder holder) {
+    const accessor *list = accessors_of(property->type, holder);
     if (!list) return;
     subject about = {emit_format(emit, "%s_%s", prefix, property->name), property};
     emit_header(emit, "\n");
     if (property->type->element) emit_lookup(emit, about.name, "type", property->type->spelling);
     for (const accessor *each = list; each->verb; each++) {
+        if (each->writes && holder == HOLDER_REPLICA) continue;
         const char *name = emit_format(emit, "%s_%s", about.name, each->verb);
         emit_begin(emit, "%s(%s%s *self%s)", emit_declare(emit, expand(emit, about, each->result), name),
-                   each->writes ? "" : "const ", holder, expand(emit, about, each->params));
+                   each->writes ? "" : "const ", c_type, expand(emit, about, each->params));
         emit_source(emit, "    %s\n", expand(emit, about, each->body));
         emit_end(emit);
     }

@@ -36,7 +36,8 @@ static void emit_decl(emitter *emit, const gen_decl *decl) {
     if (decl->kind == DECL_DELEGATE) emit_delegate(emit, decl);
     if (decl->kind != DECL_CLASS && decl->kind != DECL_STRUCT) return;
     list_each (property, &decl->members) {
-        emit_accessors(emit, decl->c_name, decl->name, property, decl->kind == DECL_CLASS);
+        emit_accessors(emit, decl->c_name, decl->name, property,
+                       decl->kind == DECL_CLASS ? HOLDER_OBJECT : HOLDER_STRUCT);
     }
 }
 

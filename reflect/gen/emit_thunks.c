@@ -83,7 +83,8 @@ static void emit_body_thunk(emitter *emit, const gen_function *function) {
 
 const char *emit_thunks(emitter *emit, const gen_function *function) {
     const char *name = function->c_name;
-    if (function->role == ROLE_IMPLEMENTABLE_EVENT) return NULL;
+    bool runs_elsewhere = emit->run->client && function->role == ROLE_SERVER_RPC;
+    if (runs_elsewhere || function->role == ROLE_IMPLEMENTABLE_EVENT) return NULL;
     if (function->role == ROLE_CUSTOM_THUNK) return emit_format(emit, ".thunk = %s_Thunk", name);
     emit_body_thunk(emit, function);
     if (!gen_find(&function->specifiers, "WithValidation")) return emit_format(emit, ".thunk = thunk_%s", name);

@@ -95,9 +95,7 @@ static bool generate(gen_run *run, const request *asked, char **paths) {
     add_own_headers(run);
     gen_attempt(run, read_macros, (void *)gen_text_of(&asked->macros));
     for (; *paths; paths++) gen_attempt(run, read_header, *paths);
-    if (!gen_analyse(run)) return false;
-    gen_emit_server(run);
-    return gen_attempt(run, gen_write_outputs, asked->out) &&
+    return gen_analyse(run) && gen_attempt(run, gen_emit, NULL) && gen_attempt(run, gen_write_outputs, asked->out) &&
            (!asked->depfile || gen_attempt(run, gen_write_depfile, asked->depfile));
 }
 

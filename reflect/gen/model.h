@@ -133,6 +133,8 @@ struct gen_function {
 
 typedef LIST(gen_function *) gen_functions;
 
+typedef LIST(gen_decl *) gen_decls;
+
 typedef enum gen_decl_kind { DECL_ENUM, DECL_STRUCT, DECL_DELEGATE, DECL_INTERFACE, DECL_CLASS } gen_decl_kind;
 
 struct gen_decl {
@@ -145,10 +147,11 @@ struct gen_decl {
     gen_functions functions;
     gen_syntax base; /* a class's first member */
     gen_decl *parent;
-    LIST(gen_decl *) interfaces;
+    gen_decls interfaces;
     gen_function *signature; /* a delegate's */
     bool is_multicast;
-    bool is_plain; /* a struct that owns no memory */
+    bool is_plain;     /* a struct that owns no memory */
+    gen_decl *replica; /* what a client has of it, under --client */
 };
 
 struct gen_header {
@@ -161,7 +164,7 @@ struct gen_header {
     uint32_t visit;
     LIST(gen_header *) includes;
     LIST(gen_header *) uses; /* the headers whose marked types it names */
-    LIST(gen_decl *) decls;
+    gen_decls decls;
     gen_functions functions;
 };
 

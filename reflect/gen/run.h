@@ -26,7 +26,7 @@ typedef struct gen_run {
 
     LIST(gen_header *) headers;
     LIST(gen_header *) listed; /* by stem */
-    LIST(gen_decl *) decls;
+    gen_decls decls;
     gen_functions functions;
     LIST(gen_output) outputs;
     uint32_t error_count, include_depth, declaration_count, walk;
