@@ -88,7 +88,8 @@ TR_API void *tr_client_user(const tr_client *client);
 TR_API tr_client_state tr_client_poll(tr_client *client);
 /* Sleeps until there is something to poll for, or `timeout_ms` at most. For programs that have no loop of their own. */
 TR_API void tr_client_wait(const tr_client *client, uint32_t timeout_ms);
-/* For an event loop: poll when this is readable or the deadline comes. Any poll may change both. */
+/* For an event loop: poll when this is readable or the deadline comes. Any poll may change both; a call or a close
+ * brings the deadline forward. Once the client is closed they are -1 and UINT64_MAX. */
 TR_API int tr_client_descriptor(const tr_client *client);
 TR_API uint64_t tr_client_deadline_ns(const tr_client *client);
 TR_API uint64_t tr_client_now_ns(void);
@@ -133,7 +134,7 @@ TR_API const void *tr_replica_get(const tr_replica *replica, const char *propert
  * parent is absent. */
 TR_API bool tr_client_locate(const tr_client *client, const tr_replica *replica, tr_transform *transform);
 
-/* Server RPCs. They leave with the next tick's packet. TR_ERR_DENIED if the function is not one or the replica is not
+/* Server RPCs. They leave at the next poll. TR_ERR_DENIED if the function is not one or the replica is not
  * ours, TR_ERR_RANGE or TR_ERR_LIMIT for the arguments, TR_ERR_FULL for back-pressure. After a refusal the reply's
  * callback is not called; else exactly once, if the function returns a value. */
 
@@ -168,7 +169,8 @@ TR_API tr_status tr_client_set_conditions(tr_client *client, const tr_link_condi
 
 /* Typed views, for the code that `troupe-gen --client` writes. The module's classes, members, enum entries and
  * parameters bind to the server's by name. What only the module has keeps its default; what only the server has is
- * left out. A shared name with an incompatible type closes the client before any state, with TR_CLOSE_VERSION.
+ * left out. A property of an incompatible type closes the client before any state, with TR_CLOSE_VERSION; an
+ * incompatible RPC fails when it is called, with TR_ERR_VERSION.
  *
  * A view is an object of the module's class nearest to the replica's, and lasts as long as the replica. After an
  * update, the module's function that a changed property names in ReplicatedUsing runs, with the old value if it has a
@@ -176,8 +178,8 @@ TR_API tr_status tr_client_set_conditions(tr_client *client, const tr_link_condi
 
 /* NULL if `replica` is NULL, or is not a `cls` of the module. */
 TR_API const void *tr_client_view(const tr_client *client, const tr_replica *replica, const tr_class *cls);
-TR_API tr_client *tr_view_client(const void *view);
-TR_API tr_replica *tr_view_replica(const void *view);
+TR_API tr_client *tr_view_client(const void *object);
+TR_API tr_replica *tr_view_replica(const void *object);
 
 /* Tokens for a server on this machine, minted with the key in its data folder. Players get theirs from a backend. */
 typedef struct tr_local_token_options {

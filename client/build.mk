@@ -1,0 +1,15 @@
+CLIENT_OBJECTS := $(call objects,$(call sources,client))
+CLIENT_STACK := $(CLIENT_OBJECTS) $(REPLICA_OBJECTS) $(REPLICATION_OBJECTS) $(MOTION_OBJECTS) $(PROTO_OBJECTS)
+
+LIBCLIENT := $B/lib/libtroupe-client.so
+$(LIBCLIENT): $(CLIENT_STACK) $(SUPPORT) $(LIBREFLECT)
+	$(link_library)
+
+# The subcommands, without their main. They use the client's private functions, so they link its objects.
+COMMAND_OBJECTS := $(call objects,$(filter-out client/cli/main.c,$(call sources,client/cli client/bots)))
+
+TROUPE := $B/bin/troupe
+$(TROUPE): $(call objects,client/cli/main.c) $(COMMAND_OBJECTS) $(CLIENT_STACK) $(SUPPORT) $(LIBREFLECT)
+	$(link_program)
+
+include $(wildcard client/*/build.mk)

@@ -1,0 +1,8 @@
+/* The subcommands of `troupe`. Each gets the arguments from its own name on, and returns the exit status. */
+#pragma once
+
+int tr_command_join(int argc, char **argv);
+int tr_command_bots(int argc, char **argv);
+int tr_command_token(int argc, char **argv);
+/* Those that need server code run in a helper program. */
+int tr_command_in_helper(int argc, char **argv);

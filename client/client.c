@@ -1,0 +1,155 @@
+/* Making and ending a client, and asking it about itself. */
+#include <poll.h>
+#include <time.h>
+
+#include "client/internal.h"
+
+tr_status tr_client_read_sized(void *known, size_t known_size, const void *given, const char *name, tr_error *error) {
+    if (!given) return tr_fail(error, TR_ERR_INVALID, "%s is NULL", name);
+
+    uint32_t size = *(const uint32_t *)given;
+    if (size < sizeof size) return tr_fail(error, TR_ERR_INVALID, "%s has no struct_size; start from its _INIT", name);
+    if (size > known_size) return tr_fail(error, TR_ERR_VERSION, "%s is from a newer Troupe than this library", name);
+    memcpy(known, given, size);
+    return TR_OK;
+}
+
+static tr_status read_events(tr_client *client, const tr_client_events *events, tr_error *error) {
+    if (!events) return TR_OK;
+    return tr_client_read_sized(&client->events, sizeof client->events, events, "tr_client_events", error);
+}
+
+static tr_status start(tr_client *client, const tr_client_options *options, tr_error *error) {
+    client->user = client->rejoin.user = options->user;
+    client->rejoin.source = options->token_source;
+    client->rejoin.patience_ns = options->rejoin_ms * TR_NS_PER_MS;
+    client->rejoin.random.state = client->now_ns;
+
+    tr_status status = read_events(client, options->events, error);
+    if (!status) status = tr_client_set_conditions(client, &options->conditions, error);
+    if (status) return status;
+    if (options->module && !(client->module = tr_module_registry(options->module, error))) return TR_ERR_INVALID;
+
+    if (options->token) return tr_client_dial(client, options->token, options->token_size, error);
+    if (options->token_source) return tr_client_dial_from_source(client, error);
+    return tr_fail(error, TR_ERR_INVALID, "a client needs a token or a token_source");
+}
+
+tr_client *tr_client_create(const tr_client_options *options, tr_error *error) {
+    tr_client_options known = TR_CLIENT_OPTIONS_INIT;
+    if (tr_client_read_sized(&known, sizeof known, options, "tr_client_options", error)) return NULL;
+
+    tr_client *client = tr_alloc(1, sizeof *client);
+    client->udp.descriptor = -1;
+    client->now_ns = client->udp.now_ns = tr_client_now_ns();
+    if (start(client, &known, error) == TR_OK) return client;
+
+    tr_client_destroy(client);
+    return NULL;
+}
+
+void tr_client_destroy(tr_client *client) {
+    if (!client) return;
+
+    client->state = TR_CLIENT_CLOSED;
+    tr_client_say_goodbye(client);
+    tr_client_drop_mirror(client);
+    tr_client_offer_schema(client, NULL);
+    tr_socket_close(&client->udp);
+    free(client);
+}
+
+void *tr_client_user(const tr_client *client) {
+    return client->user;
+}
+
+void tr_client_offer_schema(tr_client *client, tr_schema *schema) {
+    if (schema) tr_schema_retain(schema);
+    if (client->known_schema) tr_schema_release(client->known_schema);
+    client->known_schema = schema;
+}
+
+tr_client_state tr_client_poll(tr_client *client) {
+    uint64_t now_ns = tr_client_now_ns();
+    tr_client_receive(client, now_ns);
+    return tr_client_advance(client, now_ns);
+}
+
+void tr_client_wait(const tr_client *client, uint32_t timeout_ms) {
+    uint64_t now_ns = tr_client_now_ns();
+    if (client->deadline_ns <= now_ns) return;
+
+    uint64_t wait_ns = TR_MIN(client->deadline_ns - now_ns, timeout_ms * TR_NS_PER_MS);
+    struct timespec timeout = {(time_t)(wait_ns / TR_NS_PER_S), (long)(wait_ns % TR_NS_PER_S)};
+    struct pollfd readable = {.fd = client->udp.descriptor, .events = POLLIN};
+    ppoll(&readable, 1, &timeout, NULL);
+}
+
+int tr_client_descriptor(const tr_client *client) {
+    return client->udp.descriptor;
+}
+
+uint64_t tr_client_deadline_ns(const tr_client *client) {
+    return client->deadline_ns;
+}
+
+uint64_t tr_client_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * TR_NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+tr_client_state tr_client_get_state(const tr_client *client) {
+    return client->state;
+}
+
+const char *tr_client_state_name(tr_client_state state) {
+    static const char *const names[] = {"connecting", "joining", "ready", "rejoining", "closed"};
+    return (size_t)state < TR_COUNT(names) ? names[state] : "unknown";
+}
+
+void tr_client_close(tr_client *client) {
+    if (client->state == TR_CLIENT_CLOSED) return;
+    client->leaving = true;
+    tr_client_write_soon(client);
+}
+
+const char *tr_client_close_reason(const tr_client *client) {
+    return client->closure.text;
+}
+
+tr_close_code tr_client_close_code(const tr_client *client) {
+    return client->closure.code;
+}
+
+const tr_client_stats *tr_client_get_stats(tr_client *client) {
+    static const tr_mirror_info no_info;
+    static const tr_link_stats no_link;
+    const tr_mirror_info *info = client->mirror ? tr_mirror_get_info(client->mirror) : &no_info;
+    const tr_link_stats *link = client->mirror ? tr_link_get_stats(tr_mirror_link(client->mirror)) : &no_link;
+
+    client->stats = (tr_client_stats){
+        .bytes_received = client->udp.bytes_received,
+        .bytes_sent = client->udp.bytes_sent,
+        .packets_received = client->udp.packets_received,
+        .packets_sent = client->udp.packets_sent,
+        .updates = client->earlier_updates + info->updates,
+        .tick = info->tick,
+        .rtt_ns = link->rtt_ns,
+        .jitter_ns = link->jitter_ns,
+        .loss = link->loss,
+        .tick_hz = info->tick_hz,
+        .replicas = info->replicas,
+        .rejoins = client->stats.rejoins,
+    };
+    return &client->stats;
+}
+
+tr_status tr_client_set_conditions(tr_client *client, const tr_link_conditions *conditions, tr_error *error) {
+    tr_status status = tr_link_conditions_check(conditions, error);
+    if (status) return status;
+
+    tr_conditioner_set(&client->udp.incoming, conditions, 0);
+    tr_conditioner_set(&client->udp.outgoing, conditions, 1);
+    return TR_OK;
+}

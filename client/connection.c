@@ -1,0 +1,233 @@
+/* A client's connections, one after another: the handshake, the flow of packets, the end, and the way back in. */
+#include <stdio.h>
+#include <time.h>
+
+#include "client/binding.h"
+#include "client/internal.h"
+
+enum {
+    CLOSE_REPEATS = 3,
+    /* A token minted just as the server stopped names an address that will never answer, so attempts are short. */
+    ATTEMPT_MS = 2000,
+    RETRY_MIN_MS = 100,
+    RETRY_SPREAD_MS = 400, /* so that a server's players do not all return at once */
+};
+
+void tr_client_set_state(tr_client *client, tr_client_state state) {
+    if (client->state == state) return;
+
+    client->state = state;
+    if (state == TR_CLIENT_READY && client->rejoin.give_up_ns) {
+        client->rejoin.give_up_ns = 0;
+        client->stats.rejoins++;
+    }
+    if (client->events.on_state) client->events.on_state(client->user, client, state);
+}
+
+void tr_client_write_soon(tr_client *client) {
+    client->write_now = true;
+    client->deadline_ns = 0;
+}
+
+tr_status tr_client_dial(tr_client *client, const void *token, size_t size, tr_error *error) {
+    tr_token parsed;
+    tr_status status = tr_token_read(token, size, &parsed, error);
+    if (!status) status = tr_socket_dial(&client->udp, &parsed.terms.servers.items[0], error);
+    if (status) return status;
+
+    tr_datagram_sink sink = tr_socket_sink(&client->udp);
+    client->netcode = tr_netcode_client_create(&parsed, sink, client->now_ns, (uint64_t)time(NULL));
+    return TR_OK;
+}
+
+tr_status tr_client_dial_from_source(tr_client *client, tr_error *error) {
+    tr_error cause = {.message = "the program has no token"};
+    tr_string token = {0};
+    tr_status status = client->rejoin.source(client->rejoin.user, &token, &cause);
+    if (!status) status = tr_client_dial(client, tr_string_text(&token), token.length, &cause);
+    tr_string_free(&token);
+    return status ? tr_fail(error, status, "%s", cause.message) : TR_OK;
+}
+
+static void send_payload(void *user, const uint8_t *payload, size_t size) {
+    tr_client *client = user;
+    tr_netcode_client_send(client->netcode, client->now_ns, payload, size);
+}
+
+static void write_packets(tr_client *client) {
+    client->write_now = false;
+    tr_mirror_write(client->mirror, client->now_ns, (tr_packet_sink){send_payload, client});
+}
+
+static void send_close(tr_client *client) {
+    const tr_closure *closure = tr_mirror_closure(client->mirror);
+    if (!closure) write_packets(client);
+
+    uint8_t packet[TR_PAYLOAD_MAX];
+    size_t size = tr_link_write_close(packet, closure ? closure->code : TR_CLOSE_LEFT, closure ? closure->text : "");
+    for (int i = 0; i < CLOSE_REPEATS; i++) send_payload(client, packet, size);
+}
+
+void tr_client_say_goodbye(tr_client *client) {
+    if (!client->netcode) return;
+
+    if (client->mirror) send_close(client);
+    tr_netcode_client_disconnect(client->netcode);
+    tr_socket_drain(&client->udp);
+    tr_netcode_client_destroy(client->netcode);
+    client->netcode = NULL;
+}
+
+/* The mirror is unhooked first, because the replies that it fails may call back in. */
+void tr_client_drop_mirror(tr_client *client) {
+    tr_mirror *mirror = client->mirror;
+    if (!mirror) return;
+
+    client->mirror = NULL;
+    client->earlier_updates += tr_mirror_get_info(mirror)->updates;
+    tr_mirror_destroy(mirror);
+    tr_binding_destroy(client->binding);
+    client->binding = NULL;
+}
+
+/* A closed mirror fails the replies that are still awaited, and keeps its replicas. */
+static void finish(tr_client *client) {
+    if (client->mirror) {
+        tr_mirror_close(client->mirror, client->closure.code, "%s", client->closure.text);
+        tr_mirror_write(client->mirror, client->now_ns, (tr_packet_sink){NULL, NULL});
+    }
+    tr_socket_close(&client->udp);
+    tr_client_set_state(client, TR_CLIENT_CLOSED);
+}
+
+static void retry_soon(tr_client *client) {
+    uint32_t wait_ms = RETRY_MIN_MS + tr_random_below(&client->rejoin.random, RETRY_SPREAD_MS);
+    client->rejoin.retry_ns = client->now_ns + wait_ms * TR_NS_PER_MS;
+}
+
+static void begin_rejoin(tr_client *client) {
+    if (!client->rejoin.give_up_ns) client->rejoin.give_up_ns = client->now_ns + client->rejoin.patience_ns;
+    tr_fail(&client->rejoin.obstacle, TR_ERR_TIMEOUT, "the server did not answer");
+    retry_soon(client);
+    tr_client_set_state(client, TR_CLIENT_REJOINING);
+    tr_client_report_all_removed(client);
+    tr_client_drop_mirror(client);
+}
+
+static bool may_rejoin(const tr_client *client) {
+    bool may_pass = client->closure.code == TR_CLOSE_SHUTDOWN || client->closure.code == TR_CLOSE_TIMEOUT;
+    return may_pass && client->mirror && client->rejoin.source && client->rejoin.patience_ns;
+}
+
+static void end_connection(tr_client *client, tr_close_code code, const char *text) {
+    client->closure.code = code;
+    snprintf(client->closure.text, sizeof client->closure.text, "%.*s", TR_CLOSE_TEXT_MAX,
+             *text ? text : tr_close_code_name(code));
+    tr_client_say_goodbye(client);
+    if (may_rejoin(client)) {
+        begin_rejoin(client);
+    } else {
+        finish(client);
+    }
+}
+
+static tr_close_code close_code_of(tr_netcode_state state) {
+    switch (state) {
+    case TR_NETCODE_DISCONNECTED: return TR_CLOSE_SHUTDOWN; /* the packets with the true reason were lost */
+    case TR_NETCODE_DENIED:
+    case TR_NETCODE_TOKEN_EXPIRED: return TR_CLOSE_REFUSED;
+    default: return TR_CLOSE_TIMEOUT;
+    }
+}
+
+static void netcode_ended(tr_client *client) {
+    tr_error failure = {0};
+    tr_netcode_client_failure(client->netcode, &failure);
+    if (client->state != TR_CLIENT_REJOINING) {
+        end_connection(client, close_code_of(tr_netcode_client_state(client->netcode)), failure.message);
+        return;
+    }
+    client->rejoin.obstacle = failure;
+    tr_client_say_goodbye(client);
+    retry_soon(client);
+}
+
+static void give_up(tr_client *client) {
+    tr_error reason;
+    tr_fail(&reason, TR_ERR_TIMEOUT, "%s; could not rejoin: %s", client->closure.text, client->rejoin.obstacle.message);
+    end_connection(client, client->closure.code, reason.message);
+}
+
+static void step_rejoin(tr_client *client) {
+    if (client->now_ns >= client->rejoin.give_up_ns) {
+        give_up(client);
+    } else if (client->now_ns >= client->rejoin.retry_ns) {
+        tr_client_say_goodbye(client);
+        client->rejoin.retry_ns = client->now_ns + ATTEMPT_MS * TR_NS_PER_MS;
+        if (tr_client_dial_from_source(client, &client->rejoin.obstacle)) retry_soon(client);
+    }
+}
+
+static void begin_joining(tr_client *client) {
+    client->mirror = tr_client_create_mirror(client);
+    client->sender = (tr_input_sender){0};
+    client->next_input_ns = client->now_ns;
+    tr_client_set_state(client, TR_CLIENT_JOINING);
+}
+
+static void take_datagram(void *user, const uint8_t *datagram, size_t size) {
+    tr_client *client = user;
+    if (!client->netcode) return;
+
+    uint8_t payload[TR_NETCODE_PAYLOAD_MAX];
+    size = tr_netcode_client_receive(client->netcode, client->now_ns, &client->udp.server, datagram, size, payload);
+    if (!client->mirror && tr_netcode_client_state(client->netcode) == TR_NETCODE_CONNECTED) begin_joining(client);
+    if (size == 0 || !client->mirror) return;
+
+    tr_mirror_receive(client->mirror, client->now_ns, payload, size);
+    if (client->state == TR_CLIENT_JOINING) client->write_now = true;
+    if (tr_link_ack_is_urgent(tr_mirror_link(client->mirror))) write_packets(client);
+}
+
+void tr_client_receive(tr_client *client, uint64_t now_ns) {
+    if (client->state == TR_CLIENT_CLOSED) return;
+    client->now_ns = client->udp.now_ns = now_ns;
+    tr_socket_receive(&client->udp, take_datagram, client);
+}
+
+/* Returns when the transport next has something to do. */
+static uint64_t step_connection(tr_client *client) {
+    const tr_closure *closure = client->mirror ? tr_mirror_closure(client->mirror) : NULL;
+    if (closure) {
+        end_connection(client, closure->code, closure->text);
+        return UINT64_MAX;
+    }
+    if (client->mirror && (tr_client_step_input(client) || client->write_now)) write_packets(client);
+
+    uint64_t due_ns = tr_netcode_client_update(client->netcode, client->now_ns);
+    tr_socket_flush(&client->udp);
+    if (tr_netcode_client_state(client->netcode) > TR_NETCODE_DISCONNECTED) return due_ns;
+    netcode_ended(client);
+    return UINT64_MAX;
+}
+
+static uint64_t next_deadline_ns(const tr_client *client, uint64_t transport_ns) {
+    if (client->state == TR_CLIENT_CLOSED) return UINT64_MAX;
+    if (client->leaving || (client->mirror && client->write_now)) return 0;
+
+    uint64_t own_ns = client->mirror ? client->next_input_ns : UINT64_MAX;
+    if (client->state == TR_CLIENT_REJOINING) own_ns = TR_MIN(client->rejoin.retry_ns, client->rejoin.give_up_ns);
+    return TR_MIN(TR_MIN(own_ns, transport_ns), tr_socket_deadline_ns(&client->udp));
+}
+
+tr_client_state tr_client_advance(tr_client *client, uint64_t now_ns) {
+    if (client->state == TR_CLIENT_CLOSED) return client->state;
+    client->now_ns = client->udp.now_ns = now_ns;
+
+    tr_socket_release(&client->udp, take_datagram, client);
+    if (client->leaving) end_connection(client, TR_CLOSE_LEFT, "left");
+    if (client->state == TR_CLIENT_REJOINING) step_rejoin(client);
+    uint64_t transport_ns = client->netcode ? step_connection(client) : UINT64_MAX;
+    client->deadline_ns = next_deadline_ns(client, transport_ns);
+    return client->state;
+}

@@ -1,0 +1,110 @@
+#include "client/data_folder.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <time.h>
+#include <troupe/json.h>
+
+#include "client/internal.h"
+
+enum { SMALL_FILE_MAX = 1024 * 1024 };
+
+static tr_status read_stream(FILE *file, const char *path, tr_string *content, tr_error *error) {
+    char block[4096];
+    for (size_t size; (size = fread(block, 1, sizeof block, file));) {
+        tr_string_append(content, block, size);
+        if (content->length > SMALL_FILE_MAX) return tr_fail(error, TR_ERR_LIMIT, "%s is over a megabyte", path);
+    }
+    return ferror(file) ? tr_fail(error, TR_ERR_IO, "cannot read %s: %s", path, strerror(errno)) : TR_OK;
+}
+
+tr_status tr_read_small_file(const char *folder, const char *name, tr_string *content, tr_error *error) {
+    tr_string path = {0};
+    tr_string_appendf(&path, "%s%s%s", folder ? folder : "", folder ? "/" : "", name);
+    tr_string_set(content, "");
+
+    FILE *file = fopen(tr_string_text(&path), "rbe");
+    tr_status status = file ? read_stream(file, tr_string_text(&path), content, error)
+                            : tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot read %s: %s",
+                                      tr_string_text(&path), strerror(errno));
+    if (file) fclose(file);
+    tr_string_free(&path);
+    return status;
+}
+
+static tr_status parse_card(const json_t *json, tr_server_card *card, tr_error *error) {
+    const char *public_address = json_string_value(json_object_get(json, "public"));
+    const char *admin_address = json_string_value(json_object_get(json, "admin"));
+    const char *protocol_id = json_string_value(json_object_get(json, "protocol_id"));
+    if (!public_address) return tr_fail(error, TR_ERR_INVALID, "it has no \"public\" address");
+
+    *card = (tr_server_card){
+        .protocol_id = protocol_id ? strtoull(protocol_id, NULL, 16) : 0,
+        .timeout_s = (int32_t)json_integer_value(json_object_get(json, "timeout_s")),
+    };
+    tr_status status = tr_address_parse(public_address, &card->public_address, error);
+    if (!status && admin_address) status = tr_address_parse(admin_address, &card->admin_address, error);
+    return status;
+}
+
+tr_status tr_data_folder_read_card(const char *data_dir, tr_server_card *card, tr_error *error) {
+    tr_string text = {0};
+    tr_status status = tr_read_small_file(data_dir, "server.json", &text, error);
+    if (status == TR_ERR_NOT_FOUND) {
+        tr_fail(error, status, "there is no %s/server.json; is trouped running with that data folder?", data_dir);
+    } else if (!status) {
+        json_t *json = tr_json_parse(tr_string_text(&text), text.length, error);
+        status = json ? parse_card(json, card, error) : TR_ERR_INVALID;
+        if (status) tr_fail_within(error, status, "%s/server.json", data_dir);
+        json_decref(json);
+    }
+    tr_string_free(&text);
+    return status;
+}
+
+static tr_status read_key(const char *data_dir, tr_key *key, tr_error *error) {
+    tr_string text = {0};
+    tr_status status = tr_read_small_file(data_dir, "key", &text, error);
+    if (!status && (status = tr_key_parse(tr_string_text(&text), text.length, key, error))) {
+        tr_fail_within(error, status, "%s/key", data_dir);
+    }
+    tr_string_free(&text);
+    return status;
+}
+
+static tr_status mint(const tr_local_token_options *options, uint8_t bytes[TR_TOKEN_SIZE], tr_error *error) {
+    tr_server_card card;
+    tr_key key;
+    uint8_t user_data[TR_USER_DATA_SIZE];
+    tr_status status = tr_data_folder_read_card(options->data_dir, &card, error);
+    if (!status) status = read_key(options->data_dir, &key, error);
+    if (!status) status = tr_user_data_write(user_data, options->name, options->world, NULL, 0, error);
+    if (status) return status;
+
+    tr_token_options token = {
+        .protocol_id = card.protocol_id,
+        .client_id = options->client_id ? options->client_id : tr_token_fresh_client_id(),
+        .now_s = (uint64_t)time(NULL),
+        .life_s = options->life_s,
+        .timeout_s = card.timeout_s,
+        .servers = &card.public_address,
+        .server_count = 1,
+        .user_data = user_data,
+    };
+    return tr_token_mint(&token, &key, bytes, error);
+}
+
+tr_status tr_local_token(const tr_local_token_options *options, tr_string *token, tr_error *error) {
+    tr_local_token_options known = TR_LOCAL_TOKEN_OPTIONS_INIT;
+    uint8_t bytes[TR_TOKEN_SIZE];
+    tr_status status = tr_client_read_sized(&known, sizeof known, options, "tr_local_token_options", error);
+    if (!status && !known.data_dir) status = tr_fail(error, TR_ERR_INVALID, "data_dir is NULL");
+    if (!status) status = mint(&known, bytes, error);
+    if (status) return status;
+
+    char text[TR_TOKEN_TEXT_SIZE];
+    tr_token_to_base64(bytes, text);
+    tr_string_set(token, text);
+    return TR_OK;
+}
