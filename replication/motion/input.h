@@ -15,6 +15,13 @@ enum {
 
 bool tr_input_equal(const tr_input *a, const tr_input *b);
 
+/* The same, without its movement and jump. */
+static inline tr_input tr_input_standing(tr_input input) {
+    input.move_x = input.move_y = 0;
+    input.jump = false;
+    return input;
+}
+
 /* The place of `name` in a list such as "Fire;Use", or -1. The list may be NULL. */
 int tr_input_name_index(const char *list, const char *name);
 

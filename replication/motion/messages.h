@@ -22,6 +22,7 @@ typedef struct tr_move_setup {
     float seconds;
     uint32_t game_state_size;
     bool has_own_step;
+    bool faces_aim;
 } tr_move_setup;
 
 typedef struct tr_move_report {

@@ -1,5 +1,7 @@
 #include "replication/motion/predictor.h"
 
+#include "replication/motion/input.h"
+
 #define SMOOTHING_S 0.1f
 #define SMOOTHED_MAX 3.0f /* metres; a larger correction is a teleport */
 
@@ -30,11 +32,12 @@ static void simulate(tr_predictor *predictor, uint64_t number, bool replaying) {
     if (game_state) memcpy(game_state, game_state_at(predictor, number - 1), predictor->game_state_size);
     if (number - predictor->confirmed >= TR_PREDICTED_MAX) return;
 
+    tr_input input = predictor->ignores_input ? tr_input_standing(next->input) : next->input;
     if (predictor->prepare) predictor->prepare(predictor->user, number);
     predictor->step(&(tr_move){.state = &next->state,
                                .game_state = game_state,
                                .settings = &predictor->settings,
-                               .input = next->input,
+                               .input = input,
                                .seconds = predictor->seconds,
                                .scene = predictor->scene,
                                .replaying = replaying});
@@ -43,9 +46,7 @@ static void simulate(tr_predictor *predictor, uint64_t number, bool replaying) {
 void tr_predictor_step(tr_predictor *predictor, uint64_t number, const tr_input *input) {
     predictor->newest = number;
     move_at(predictor, number)->input = *input;
-    if (!predictor->started) return;
-    simulate(predictor, number, false);
-    predictor->steps++;
+    if (predictor->started) simulate(predictor, number, false);
 }
 
 static bool vec3_equal(tr_vec3 a, tr_vec3 b) {
@@ -79,11 +80,9 @@ static float correct(tr_predictor *predictor, const tr_move_state *state, const 
     tr_move_state before = *tr_predictor_state(predictor);
     replay_from(predictor, state, game_state);
     tr_vec3 shift = tr_vec3_sub(place_of(predictor, &before), place_of(predictor, tr_predictor_state(predictor)));
-    float distance = tr_vec3_length(shift);
-    predictor->corrections += distance > TR_CORRECTION_NOTICED;
     predictor->error = tr_vec3_add(predictor->error, shift);
     if (!(tr_vec3_length(predictor->error) <= SMOOTHED_MAX)) predictor->error = (tr_vec3){0, 0, 0};
-    return distance;
+    return tr_vec3_length(shift);
 }
 
 float tr_predictor_confirm(tr_predictor *predictor, uint16_t low_bits, const tr_move_state *state,

@@ -22,6 +22,7 @@ typedef struct tr_predictor {
     /* Or NULL. Puts the scene's moving colliders where they will be when the server applies that input. */
     void (*prepare)(void *user, uint64_t number);
     void *user;
+    bool ignores_input;
 
     bool started;
     uint64_t confirmed, newest; /* input numbers */
@@ -29,7 +30,6 @@ typedef struct tr_predictor {
     unsigned char *game_states;
     tr_move_state previous; /* one step before the newest */
     tr_vec3 error;          /* what is shown, less what is predicted */
-    uint64_t steps, corrections;
 } tr_predictor;
 
 void tr_predictor_free(tr_predictor *predictor);

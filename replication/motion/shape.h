@@ -50,6 +50,21 @@ static inline tr_vec3 tr_solid_point_out(const tr_solid *solid, tr_vec3 point) {
     return tr_vec3_add(solid->centre, tr_solid_direction_out(solid, point));
 }
 
+static inline tr_pose tr_pose_of(const tr_transform *transform) {
+    return (tr_pose){transform->location, tr_quat_from_rotation(transform->rotation)};
+}
+
+static inline tr_pose tr_pose_compose(tr_pose parent, tr_pose relative) {
+    return (tr_pose){tr_vec3_add(parent.location, tr_quat_rotate(parent.rotation, relative.location)),
+                     tr_quat_multiply(parent.rotation, relative.rotation)};
+}
+
+static inline tr_pose tr_pose_relative(tr_pose parent, tr_pose world) {
+    tr_quat back = tr_quat_inverse(parent.rotation);
+    return (tr_pose){tr_quat_rotate(back, tr_vec3_sub(world.location, parent.location)),
+                     tr_quat_multiply(back, world.rotation)};
+}
+
 /* `from`, plus `direction` times `amount`. */
 static inline tr_vec3 tr_vec3_along(tr_vec3 from, tr_vec3 direction, float amount) {
     return tr_vec3_add(from, tr_vec3_scale(direction, amount));

@@ -85,7 +85,8 @@ static tr_blend between(const tr_track_sample *from, const tr_track_sample *to, 
 /* It guesses only while the server is silent. Once a later tick has come without news of it, it has stopped. */
 static tr_blend beyond(const tr_track *track, const tr_clock *clock, double tick) {
     const tr_track_sample *newest = sample_at(track, 0);
-    if (newest->leaps || clock->heard_tick >= track->updated_tick + usual_gap(track)) return newest->value;
+    bool has_stopped = clock->heard_tick >= track->updated_tick + usual_gap(track);
+    if (has_stopped || newest->leaps || track->never_guesses) return newest->value;
     return between(sample_at(track, 1), newest, TR_MIN(tick, newest->tick + EXTRAPOLATION_MAX_S * clock->tick_hz));
 }
 

@@ -7,9 +7,9 @@
 
 enum { TR_TRACK_SAMPLES = 32, TR_TRACK_GAPS = 5 };
 
-/* Whatever is blended, in one form: up to four numbers, and a rotation. */
+/* Whatever is blended, in one form: up to six numbers, and a rotation. */
 typedef struct tr_blend {
-    double numbers[4];
+    double numbers[6];
     tr_quat rotation;
 } tr_blend;
 
@@ -25,6 +25,7 @@ typedef struct tr_track {
     uint16_t gaps[TR_TRACK_GAPS]; /* between recent updates, in ticks */
     uint32_t gap_count;
     uint64_t updated_tick;
+    bool never_guesses;    /* set it after the start, for a value that must stay within what the server sent */
     double lag;            /* how far behind the clock's render tick it is shown, because it updates slowly */
     double rendered_tick;  /* the clock's, when it was last read */
     tr_track_sample shown; /* what that gave */
