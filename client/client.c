@@ -20,8 +20,8 @@ static tr_status read_events(tr_client *client, const tr_client_events *events, 
 }
 
 static tr_status start(tr_client *client, const tr_client_options *options, tr_error *error) {
-    client->user = client->rejoin.user = options->user;
-    client->rejoin.source = options->token_source;
+    client->user = options->user;
+    tr_client_set_token_source(client, options->token_source, options->user);
     client->rejoin.patience_ns = options->rejoin_ms * TR_NS_PER_MS;
     client->rejoin.random.state = client->now_ns;
 
@@ -61,6 +61,11 @@ void tr_client_destroy(tr_client *client) {
 
 void *tr_client_user(const tr_client *client) {
     return client->user;
+}
+
+void tr_client_set_token_source(tr_client *client, tr_token_source source, void *user) {
+    client->rejoin.source = source;
+    client->rejoin.user = user;
 }
 
 void tr_client_offer_schema(tr_client *client, tr_schema *schema) {

@@ -59,6 +59,9 @@ tr_client_state tr_client_advance(tr_client *client, uint64_t now_ns);
 /* If the server turns out to have this schema, it is shared, and neither sent nor built again. */
 void tr_client_offer_schema(tr_client *client, tr_schema *schema);
 
+/* For a source with a user of its own. */
+void tr_client_set_token_source(tr_client *client, tr_token_source source, void *user);
+
 /* connection.c */
 tr_status tr_client_dial(tr_client *client, const void *token, size_t size, tr_error *error);
 tr_status tr_client_dial_from_source(tr_client *client, tr_error *error);

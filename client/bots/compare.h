@@ -1,0 +1,16 @@
+/* Compares what a client holds with what the server says that it should. */
+#pragma once
+
+#include <jansson.h>
+#include <troupe/client.h>
+
+#include "client/bots/tally.h"
+
+typedef struct tr_comparison {
+    uint64_t actors, values, mismatches;
+    tr_notes notes;
+} tr_comparison;
+
+/* `expected` is the array of actors from GET /v1/clients/ID/expected. Adds to `comparison`. */
+void tr_compare_holdings(const tr_client *client, const json_t *expected, tr_comparison *comparison);
+void tr_comparison_note(tr_comparison *comparison, uint64_t client_id, const char *format, ...) TR_PRINTF(3, 4);
