@@ -2,7 +2,7 @@
 #include <poll.h>
 #include <time.h>
 
-#include "client/internal.h"
+#include "client/smoothing.h"
 
 tr_status tr_client_read_sized(void *known, size_t known_size, const void *given, const char *name, tr_error *error) {
     if (!given) return tr_fail(error, TR_ERR_INVALID, "%s is NULL", name);
@@ -54,6 +54,7 @@ void tr_client_destroy(tr_client *client) {
     client->state = TR_CLIENT_CLOSED;
     tr_client_say_goodbye(client);
     tr_client_drop_mirror(client);
+    if (client->motion) tr_smoothing_destroy(client);
     tr_client_offer_schema(client, NULL);
     tr_socket_close(&client->udp);
     free(client);

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "client/binding.h"
-#include "client/internal.h"
+#include "client/smoothing.h"
 
 enum {
     CLOSE_REPEATS = 3,
@@ -88,6 +88,7 @@ void tr_client_drop_mirror(tr_client *client) {
     tr_mirror_destroy(mirror);
     tr_binding_destroy(client->binding);
     client->binding = NULL;
+    if (client->motion) tr_smoothing_restart(client);
 }
 
 /* A closed mirror fails the replies that are still awaited, and keeps its replicas. */
@@ -228,6 +229,7 @@ tr_client_state tr_client_advance(tr_client *client, uint64_t now_ns) {
     if (client->leaving) end_connection(client, TR_CLOSE_LEFT, "left");
     if (client->state == TR_CLIENT_REJOINING) step_rejoin(client);
     uint64_t transport_ns = client->netcode ? step_connection(client) : UINT64_MAX;
+    if (client->motion) tr_smoothing_advance(client);
     client->deadline_ns = next_deadline_ns(client, transport_ns);
     return client->state;
 }

@@ -1,6 +1,6 @@
 /* Passes what the mirror reports to the typed views, and then to the program. */
 #include "client/binding.h"
-#include "client/internal.h"
+#include "client/smoothing.h"
 
 static tr_status on_schema(void *user, tr_schema *schema, tr_error *error) {
     tr_client *client = user;
@@ -27,6 +27,7 @@ static void on_spawn(void *user, tr_replica *replica) {
 
 static void on_update(void *user, tr_replica *replica, const tr_change *changes, uint32_t count) {
     tr_client *client = user;
+    if (client->motion) tr_interpolation_on_update(client, replica);
     if (client->binding) tr_binding_update(client->binding, replica, changes, count);
     if (client->events.on_update) client->events.on_update(client->user, client, replica, changes, count);
 }
@@ -41,6 +42,7 @@ static void on_remove(void *user, tr_replica *replica, tr_removal reason) {
     tr_client *client = user;
     if (client->events.on_remove) client->events.on_remove(client->user, client, replica, reason);
     if (client->binding) tr_binding_remove(client->binding, replica);
+    if (client->motion) tr_interpolation_forget(client, replica->id);
 }
 
 static void on_torn_off(void *user, tr_replica *replica) {
@@ -57,7 +59,7 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
 
 tr_mirror *tr_client_create_mirror(tr_client *client) {
     /* Without a listener for updates, the mirror need not keep old values. */
-    bool wants_changes = client->module || client->events.on_update;
+    bool wants_changes = client->module || client->motion || client->events.on_update;
     tr_mirror_options options = {
         .listener = {.user = client,
                      .on_schema = on_schema,
@@ -67,7 +69,9 @@ tr_mirror *tr_client_create_mirror(tr_client *client) {
                      .on_audience = on_audience,
                      .on_remove = on_remove,
                      .on_torn_off = on_torn_off,
-                     .on_call = on_call},
+                     .on_call = on_call,
+                     .on_message = client->motion ? tr_smoothing_on_message : NULL,
+                     .on_tick = client->motion ? tr_smoothing_on_tick : NULL},
         .known_schema = client->known_schema,
         .packet_overhead = TR_NETCODE_OVERHEAD,
         .keep_torn_off = client->events.on_torn_off != NULL,

@@ -1,5 +1,5 @@
 /* The player's input: what the program has set, and one numbered copy of it for each server tick. */
-#include "client/internal.h"
+#include "client/smoothing.h"
 
 enum { JOINING_HZ = 30 }; /* until the server has told its own rate */
 
@@ -56,6 +56,7 @@ static tr_input make_tick_input(tr_client *client) {
 
 static void send_tick_input(tr_client *client) {
     tr_input input = make_tick_input(client);
+    if (client->motion) tr_smoothing_on_input(client, client->sender.number + 1, &input);
     uint8_t message[TR_INPUT_MESSAGE_MAX];
     size_t size = tr_input_send(&client->sender, &input, message);
     tr_mirror_send(client->mirror, TR_MESSAGE_INPUT, false, (tr_bytes){message, size});
@@ -67,6 +68,7 @@ bool tr_client_step_input(tr_client *client) {
 
     uint32_t tick_hz = tr_mirror_get_info(client->mirror)->tick_hz;
     uint64_t period_ns = TR_NS_PER_S / (tick_hz ? tick_hz : JOINING_HZ);
+    if (client->motion) period_ns = tr_smoothing_input_period_ns(client, period_ns);
     uint64_t missed = (client->now_ns - client->next_input_ns) / period_ns;
     if (missed >= TR_INPUT_REDUNDANCY) client->next_input_ns += missed * period_ns;
 

@@ -8,6 +8,8 @@
 #include "replication/motion/input.h"
 #include "replication/replica/mirror.h"
 
+enum { TR_ATTACHMENT_DEPTH_MAX = 64 }; /* parents arrive one by one, so for a moment they may even form a cycle */
+
 typedef struct tr_binding tr_binding;
 
 typedef struct tr_rejoin {

@@ -1,8 +1,6 @@
 /* Finding replicas and reading them. */
 #include "client/binding.h"
-#include "client/internal.h"
-
-enum { ATTACHMENT_DEPTH_MAX = 64 }; /* parents arrive one by one, so for a moment they may even form a cycle */
+#include "client/smoothing.h"
 
 uint64_t tr_client_id(const tr_client *client) {
     return client->mirror ? tr_mirror_get_info(client->mirror)->client_id : 0;
@@ -32,6 +30,7 @@ tr_replica *tr_client_next(const tr_client *client, uint32_t *cursor) {
 void tr_client_discard(tr_client *client, tr_replica *torn_off) {
     if (!client->mirror || !torn_off || !torn_off->torn_off) return;
     if (client->binding) tr_binding_remove(client->binding, torn_off);
+    if (client->motion) tr_interpolation_forget(client, torn_off->id);
     tr_mirror_discard(client->mirror, torn_off);
 }
 
@@ -102,7 +101,7 @@ bool tr_client_locate(const tr_client *client, const tr_replica *replica, tr_tra
     tr_id parent;
     if (!tr_client_read_place(client, replica, transform, &parent)) return false;
 
-    for (int depth = 0; parent && depth < ATTACHMENT_DEPTH_MAX; depth++) {
+    for (int depth = 0; parent && depth < TR_ATTACHMENT_DEPTH_MAX; depth++) {
         tr_transform outer;
         if (!tr_client_read_place(client, tr_client_find(client, parent), &outer, &parent)) return false;
         *transform = tr_transform_compose(&outer, transform);

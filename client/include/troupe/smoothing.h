@@ -1,0 +1,65 @@
+/* Smooth play over a slow network: the server's clock, other actors drawn between their updates, and the player's own
+ * pawn moved at once. A client that does not ask for this pays nothing for it, and neither does its server.
+ *
+ * Every answer is as of the last tr_client_poll. Ticks are the server's, with a fraction. */
+#pragma once
+
+#include <troupe/client.h>
+
+TR_BEGIN_DECLS
+
+typedef struct tr_smoothing_options {
+    uint32_t struct_size;
+    bool predict;
+    /* For a game that gives its pawns a step of its own: the same function, and the size of its state. A pawn whose
+     * step is not here is interpolated like any other actor. */
+    tr_move_function step;
+    size_t game_state_size;
+} tr_smoothing_options;
+
+#define TR_SMOOTHING_OPTIONS_INIT \
+    { sizeof(tr_smoothing_options), true, NULL, 0 }
+
+/* Call it once, between tr_client_create and the first poll; later it is TR_ERR_STATE. It lasts across rejoins. */
+TR_API tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_options *options, tr_error *error);
+
+/* Where the server is now, and the earlier moment at which other actors are drawn. Both are 0 until it is heard from.
+ * Neither steps backwards, except to start again after a rejoin. */
+TR_API double tr_client_server_tick(const tr_client *client);
+TR_API double tr_client_render_tick(const tr_client *client);
+
+/* Where to draw an actor or a component, through what it is attached to: predicted for the player's own pawn, and
+ * otherwise at the render tick, or further back if it updates less often than every tick. The first call for a replica
+ * starts its history. False if it has no place, or a parent is absent. Without smoothing it is tr_client_locate. */
+TR_API bool tr_client_render_transform(tr_client *client, const tr_replica *replica, tr_transform *transform);
+
+/* The same for a property marked Interpolate, whose type is spelt `type`: a number, a rotation, or a struct of up to
+ * six numbers and one rotation. TR_ERR_NOT_FOUND, TR_ERR_TYPE or TR_ERR_INVALID leave `value` alone. */
+TR_API tr_status tr_client_render_value(tr_client *client, const tr_replica *replica, const char *property,
+                                        const char *type, void *value, tr_error *error);
+
+/* After the newest input; NULL while the pawn is not predicted. Valid until the next poll. */
+TR_API const tr_move_state *tr_client_predicted_state(const tr_client *client);
+TR_API const void *tr_client_predicted_game_state(const tr_client *client);
+
+/* One of the shapes that the pawn is predicted against, where it should be drawn. */
+typedef struct tr_level_shape {
+    tr_shape shape;
+    tr_vec3 centre, axes[3];
+    tr_id carrier; /* the actor that it is on the move with, or 0 */
+} tr_level_shape;
+
+/* Steps through them. Start `cursor` at 0. */
+TR_API bool tr_client_next_level_shape(tr_client *client, uint32_t *cursor, tr_level_shape *shape);
+
+/* Counters run on across rejoins. Only the library allocates this, so it may grow. */
+typedef struct tr_smoothing_stats {
+    uint64_t predicted_ticks;
+    uint64_t corrections; /* that moved the pawn by more than 2 cm */
+    float delay_s;        /* from an update's usual arrival until it is drawn */
+} tr_smoothing_stats;
+
+/* Valid until the next call. */
+TR_API const tr_smoothing_stats *tr_client_get_smoothing_stats(tr_client *client);
+
+TR_END_DECLS

@@ -1,0 +1,231 @@
+/* Keeps a track for each place and property that the program has asked about, and none for the rest. */
+#include "client/smoothing.h"
+
+/* A walk over a value's numbers, which either fills a blend or empties one. */
+typedef struct blending {
+    tr_blend blend;
+    bool writes;
+    uint32_t numbers, rotations;
+} blending;
+
+static void blend_number(blending *walk, const tr_type *type, void *value) {
+    double *number = &walk->blend.numbers[walk->numbers++];
+    if (type->kind == TR_KIND_FLOAT) {
+        if (walk->writes) *(float *)value = (float)*number;
+        *number = *(float *)value;
+    } else if (type->kind == TR_KIND_DOUBLE) {
+        if (walk->writes) *(double *)value = *number;
+        *number = *(double *)value;
+    } else {
+        if (walk->writes) tr_value_set_int(type, value, llround(*number));
+        *number = (double)tr_value_get_int(type, value);
+    }
+}
+
+/* False if the type holds something that does not blend, or too much. */
+static bool blend_value(blending *walk, const tr_type *type, void *value) {
+    if (type->kind >= TR_KIND_INT8 && type->kind <= TR_KIND_DOUBLE) {
+        if (walk->numbers == TR_COUNT(walk->blend.numbers)) return false;
+        blend_number(walk, type, value);
+        return true;
+    }
+    if (type->kind != TR_KIND_STRUCT) return false;
+    if (!strcmp(type->name, "tr_rotation") && type->size == sizeof(tr_rotation)) {
+        if (walk->writes) *(tr_rotation *)value = tr_quat_to_rotation(walk->blend.rotation);
+        if (!walk->writes) walk->blend.rotation = tr_quat_from_rotation(*(tr_rotation *)value);
+        return walk->rotations++ == 0;
+    }
+    for (uint32_t i = 0; i < type->structure->property_count; i++) {
+        const tr_property *member = type->structure->properties[i];
+        if (!blend_value(walk, member->type, (char *)value + member->offset)) return false;
+    }
+    return true;
+}
+
+static bool read_property(const tr_replica *replica, const tr_property *property, tr_blend *blend) {
+    blending walk = {.blend.rotation.w = 1};
+    bool blends = blend_value(&walk, property->type, (char *)replica->object + property->offset);
+    *blend = walk.blend;
+    return blends;
+}
+
+static tr_blend blend_of(const tr_transform *transform) {
+    tr_vec3 at = transform->location, scale = transform->scale;
+    return (tr_blend){{at.x, at.y, at.z, scale.x, scale.y, scale.z}, tr_quat_from_rotation(transform->rotation)};
+}
+
+static tr_transform transform_of(const tr_blend *blend) {
+    const double *n = blend->numbers;
+    return (tr_transform){{(float)n[0], (float)n[1], (float)n[2]},
+                          tr_quat_to_rotation(blend->rotation),
+                          {(float)n[3], (float)n[4], (float)n[5]}};
+}
+
+void tr_interpolation_free(tr_interpolation *interpolation) {
+    tr_vector_free(&interpolation->watches);
+    tr_table_free(&interpolation->first_by_id);
+    *interpolation = (tr_interpolation){0};
+}
+
+static tr_watch *watch_at(const tr_interpolation *interpolation, uint32_t index) {
+    return index && index != TR_NONE ? &interpolation->watches.items[index] : NULL;
+}
+
+static tr_watch *first_watch(const tr_interpolation *interpolation, tr_id id) {
+    return watch_at(interpolation, tr_table_get(&interpolation->first_by_id, id));
+}
+
+static tr_watch *find_watch(const tr_interpolation *interpolation, tr_id id, const tr_property *property) {
+    tr_watch *watch = first_watch(interpolation, id);
+    while (watch && watch->property != property) watch = watch_at(interpolation, watch->next);
+    return watch;
+}
+
+static void start_track(const tr_client *client, const tr_replica *replica, tr_watch *watch, const tr_blend *value) {
+    const char *frequency = tr_class_meta(replica->cls, "NetUpdateFrequency");
+    uint32_t interval = tr_update_interval(client->motion->clock.tick_hz, frequency ? strtod(frequency, NULL) : 0);
+    tr_track_start(&watch->track, replica->tick, value, interval);
+    watch->track.never_guesses = watch->property != NULL;
+}
+
+static tr_watch *add_watch(tr_client *client, const tr_replica *replica, const tr_property *property,
+                           const tr_blend *value) {
+    tr_interpolation *interpolation = &client->motion->interpolation;
+    if (!interpolation->first_free) {
+        if (interpolation->watches.count == 0) tr_vector_push(&interpolation->watches, (tr_watch){0});
+        interpolation->first_free = interpolation->watches.count;
+        tr_vector_push(&interpolation->watches, (tr_watch){0});
+    }
+    uint32_t index = interpolation->first_free;
+    tr_watch *watch = watch_at(interpolation, index);
+    interpolation->first_free = watch->next;
+    *watch = (tr_watch){.property = property, .next = tr_table_get(&interpolation->first_by_id, replica->id)};
+    tr_table_put(&interpolation->first_by_id, replica->id, index);
+    start_track(client, replica, watch, value);
+    return watch;
+}
+
+void tr_interpolation_forget(tr_client *client, tr_id id) {
+    tr_interpolation *interpolation = &client->motion->interpolation;
+    uint32_t index = tr_table_get(&interpolation->first_by_id, id);
+    for (tr_watch *watch; (watch = watch_at(interpolation, index));) {
+        uint32_t next = watch->next;
+        watch->next = interpolation->first_free;
+        interpolation->first_free = index;
+        index = next;
+    }
+    tr_table_remove(&interpolation->first_by_id, id);
+}
+
+static void sample_place(tr_client *client, const tr_replica *replica, tr_watch *watch) {
+    const tr_clock *clock = &client->motion->clock;
+    tr_transform relative;
+    tr_id parent;
+    if (!tr_client_read_place(client, replica, &relative, &parent)) return;
+    tr_blend value = blend_of(&relative);
+    uint8_t teleports = watch->teleports ? *watch->teleports : 0;
+    if (parent == watch->parent) {
+        bool leaps = teleports != watch->teleports_seen ||
+                     tr_track_is_leap(&watch->track, clock, replica->tick, relative.location);
+        tr_track_add(&watch->track, clock, replica->tick, &value, leaps);
+    } else {
+        /* Offsets from two different parents do not blend. */
+        start_track(client, replica, watch, &value);
+    }
+    watch->parent = parent;
+    watch->teleports_seen = teleports;
+}
+
+/* Every update is a sample of every track, changed or not, so that each learns the actor's true rate. */
+void tr_interpolation_on_update(tr_client *client, const tr_replica *replica) {
+    tr_interpolation *interpolation = &client->motion->interpolation;
+    for (tr_watch *watch = first_watch(interpolation, replica->id); watch;
+         watch = watch_at(interpolation, watch->next)) {
+        tr_blend value;
+        if (!watch->property) {
+            sample_place(client, replica, watch);
+        } else if (read_property(replica, watch->property, &value)) {
+            tr_track_add(&watch->track, &client->motion->clock, replica->tick, &value, false);
+        }
+    }
+}
+
+/* NULL if the replica has no place. */
+static tr_watch *watch_place(tr_client *client, const tr_replica *replica) {
+    tr_watch *watch = find_watch(&client->motion->interpolation, replica->id, NULL);
+    tr_transform relative;
+    tr_id parent;
+    if (watch || !tr_client_read_place(client, replica, &relative, &parent)) return watch;
+
+    tr_blend value = blend_of(&relative);
+    watch = add_watch(client, replica, NULL, &value);
+    watch->parent = parent;
+    watch->teleports = tr_replica_get(replica, "teleports", "uint8");
+    watch->teleports_seen = watch->teleports ? *watch->teleports : 0;
+    return watch;
+}
+
+/* `forecast_tick` is NULL for what is to be drawn. */
+static bool read_place(tr_client *client, const tr_replica *replica, const double *forecast_tick, tr_transform *place,
+                       tr_id *parent) {
+    const tr_clock *clock = &client->motion->clock;
+    tr_watch *watch = replica ? watch_place(client, replica) : NULL;
+    if (!watch) return false;
+    tr_blend value =
+        forecast_tick ? tr_track_forecast(&watch->track, clock, *forecast_tick) : tr_track_read(&watch->track, clock);
+    *place = transform_of(&value);
+    *parent = !forecast_tick && tr_prediction_place(client, replica, place) ? 0 : watch->parent;
+    return true;
+}
+
+static bool locate(tr_client *client, const tr_replica *replica, const double *forecast_tick, tr_transform *transform) {
+    if (!client->motion || !client->motion->clock.heard_count) return tr_client_locate(client, replica, transform);
+    tr_id parent;
+    if (!read_place(client, replica, forecast_tick, transform, &parent)) return false;
+    for (int depth = 0; parent && depth < TR_ATTACHMENT_DEPTH_MAX; depth++) {
+        tr_transform outer;
+        if (!read_place(client, tr_client_find(client, parent), forecast_tick, &outer, &parent)) return false;
+        *transform = tr_transform_compose(&outer, transform);
+    }
+    return parent == 0;
+}
+
+bool tr_client_render_transform(tr_client *client, const tr_replica *replica, tr_transform *transform) {
+    return locate(client, replica, NULL, transform);
+}
+
+bool tr_interpolation_forecast(tr_client *client, const tr_replica *replica, double tick, tr_transform *transform) {
+    return locate(client, replica, &tick, transform);
+}
+
+static tr_status check_property(const tr_replica *replica, const tr_property *property, const char *type,
+                                tr_blend *value, tr_error *error) {
+    const char *owner = replica->cls->name, *name = property->name;
+    if (strcmp(property->type->name, type) != 0) {
+        return tr_fail(error, TR_ERR_TYPE, "%s.%s is %s, not %s", owner, name, property->type->name, type);
+    }
+    if (!tr_meta_find(&property->meta, "Interpolate")) {
+        return tr_fail(error, TR_ERR_INVALID, "%s.%s is not marked Interpolate", owner, name);
+    }
+    if (read_property(replica, property, value)) return TR_OK;
+    return tr_fail(error, TR_ERR_TYPE, "%s.%s is %s; only up to six numbers and a rotation can be interpolated", owner,
+                   name, type);
+}
+
+tr_status tr_client_render_value(tr_client *client, const tr_replica *replica, const char *property, const char *type,
+                                 void *value, tr_error *error) {
+    if (!replica) return tr_fail(error, TR_ERR_NOT_FOUND, "there is no replica");
+    const tr_property *found = tr_class_find_property(replica->cls, property);
+    if (!found) return tr_fail(error, TR_ERR_NOT_FOUND, "%s has no property %s", replica->cls->name, property);
+    blending walk = {.writes = true};
+    tr_status status = check_property(replica, found, type, &walk.blend, error);
+    if (status) return status;
+
+    if (client->motion && client->motion->clock.heard_count) {
+        tr_watch *watch = find_watch(&client->motion->interpolation, replica->id, found);
+        if (!watch) watch = add_watch(client, replica, found, &walk.blend);
+        walk.blend = tr_track_read(&watch->track, &client->motion->clock);
+    }
+    blend_value(&walk, found->type, value);
+    return TR_OK;
+}

@@ -1,0 +1,203 @@
+/* Feeds the predictor with what the server sends: the level's shapes, the pawn's settings, and its state each tick. */
+#include "client/smoothing.h"
+
+static const tr_vec3 ZERO = {0, 0, 0};
+
+void tr_prediction_free(tr_prediction *prediction) {
+    tr_scene_free(&prediction->scene);
+    tr_vector_free(&prediction->carried);
+    tr_predictor_free(&prediction->predictor);
+    memset(prediction, 0, sizeof *prediction);
+}
+
+static tr_shape_news *find_carried(const tr_prediction *prediction, uint32_t id) {
+    for (uint32_t i = 0; i < prediction->carried.count; i++) {
+        if (prediction->carried.items[i].id == id) return &prediction->carried.items[i];
+    }
+    return NULL;
+}
+
+static void put_shape(tr_prediction *prediction, const tr_shape_news *news, tr_pose pose) {
+    tr_collider collider = {.id = news->id,
+                            .refuses_riders = news->refuses_riders,
+                            .solid = tr_solid_make(news->shape, pose),
+                            .filter = news->filter};
+    tr_scene_put(&prediction->scene, &collider);
+}
+
+/* A shape whose actor is out of this client's view is left out until the actor is back. */
+static void place_carried(void *user, uint64_t number) {
+    tr_client *client = user;
+    tr_prediction *prediction = &client->motion->prediction;
+    double tick = (double)(prediction->report_tick + (number - prediction->predictor.confirmed));
+    for (uint32_t i = 0; i < prediction->carried.count; i++) {
+        const tr_shape_news *news = &prediction->carried.items[i];
+        tr_transform carrier;
+        bool is_here = tr_interpolation_forecast(client, tr_client_find(client, news->carrier), tick, &carrier);
+        if (is_here && tr_vec3_is_finite(carrier.location)) {
+            put_shape(prediction, news, tr_pose_compose(tr_pose_of(&carrier), news->pose));
+        } else {
+            tr_scene_remove(&prediction->scene, news->id);
+        }
+    }
+}
+
+static void take_news(tr_prediction *prediction, const tr_shape_news *news) {
+    tr_shape_news *carried = find_carried(prediction, news->id);
+    if (carried) *carried = tr_vector_pop(&prediction->carried);
+    switch (news->event) {
+    case TR_SHAPE_PUT:
+        if (news->carrier) tr_vector_push(&prediction->carried, *news);
+        if (!news->carrier) put_shape(prediction, news, news->pose);
+        break;
+    case TR_SHAPE_REMOVED: tr_scene_remove(&prediction->scene, news->id); break;
+    case TR_SHAPES_CLEARED:
+        tr_scene_free(&prediction->scene);
+        prediction->carried.count = 0;
+        prediction->has_level = prediction->predictor.started = false;
+        break;
+    case TR_SHAPES_COMPLETE: prediction->has_level = true; break;
+    }
+}
+
+static bool take_shapes(tr_prediction *prediction, tr_bytes message) {
+    while (message.size) {
+        tr_shape_news news;
+        if (!tr_shape_news_read(&message, &news)) return false;
+        if (prediction->scene.slots.count + prediction->carried.count > TR_SHAPES_MAX) return false;
+        take_news(prediction, &news);
+    }
+    return true;
+}
+
+static bool take_setup(tr_client *client, tr_bytes message) {
+    const tr_smoothing_options *options = &client->motion->options;
+    tr_prediction *prediction = &client->motion->prediction;
+    tr_predictor *predictor = &prediction->predictor;
+    tr_move_setup setup;
+    if (!tr_move_setup_read(message, &setup)) return false;
+    if (setup.has_own_step && (!options->step || options->game_state_size != setup.game_state_size)) setup.pawn = 0;
+
+    if (setup.pawn != prediction->setup.pawn || setup.game_state_size != predictor->game_state_size) {
+        tr_predictor_free(predictor);
+        predictor->started = prediction->has_report = false;
+        prediction->surplus = 0;
+    }
+    prediction->setup = setup;
+    predictor->step = setup.has_own_step ? options->step : tr_move_step;
+    predictor->game_state_size = setup.game_state_size;
+    predictor->settings = setup.settings;
+    predictor->seconds = setup.seconds;
+    predictor->scene = &prediction->scene;
+    predictor->prepare = place_carried;
+    predictor->user = client;
+    return true;
+}
+
+/* A report may overtake the setup that it belongs to, or a later report. Another follows each tick. */
+static void take_report(tr_client *client, tr_bytes message) {
+    tr_prediction *prediction = &client->motion->prediction;
+    tr_move_report report;
+    if (!tr_move_report_read(message, &report) || !prediction->has_level || !prediction->setup.pawn) return;
+    if (!client->motion->clock.heard_count) return;
+    if (report.pawn != (uint32_t)prediction->setup.pawn) return;
+    if (report.game_state_size != prediction->setup.game_state_size) return;
+    uint64_t heard = tr_mirror_get_info(client->mirror)->tick;
+    uint64_t tick = heard + (uint64_t)(int64_t)(int16_t)(report.tick - heard);
+    if (prediction->has_report && tick <= prediction->report_tick) return;
+
+    prediction->has_report = true;
+    prediction->report_tick = tick;
+    prediction->surplus = report.surplus;
+    prediction->predictor.ignores_input = report.ignores_input;
+    float moved = tr_predictor_confirm(&prediction->predictor, report.input, &report.state, report.game_state);
+    client->motion->stats.corrections += moved > TR_CORRECTION_NOTICED;
+}
+
+bool tr_prediction_on_message(tr_client *client, uint8_t kind, tr_bytes message) {
+    if (kind == TR_MESSAGE_SHAPES) return take_shapes(&client->motion->prediction, message);
+    if (kind == TR_MESSAGE_MOVE_SETUP) return take_setup(client, message);
+    if (kind == TR_MESSAGE_MOVE_REPORT) take_report(client, message);
+    return true;
+}
+
+static bool drawn_solid(tr_client *client, const tr_shape_news *carried, tr_solid *solid) {
+    tr_transform carrier;
+    if (!carried || !tr_client_render_transform(client, tr_client_find(client, carried->carrier), &carrier))
+        return false;
+    *solid = tr_solid_make(carried->shape, tr_pose_compose(tr_pose_of(&carrier), carried->pose));
+    return true;
+}
+
+/* In the air the shift stays, so that a jump on a platform comes down where it went up. On getting on or off, its
+ * change fades as a correction does. */
+static void shift_with_base(tr_client *client) {
+    tr_prediction *prediction = &client->motion->prediction;
+    const tr_move_state *state = tr_predictor_state(&prediction->predictor);
+    if (!state->grounded) return;
+
+    const tr_collider *base = tr_scene_find(&prediction->scene, state->base);
+    tr_vec3 shift = ZERO;
+    tr_solid drawn;
+    bool rides = base && drawn_solid(client, find_carried(prediction, state->base), &drawn);
+    if (rides) {
+        shift = tr_vec3_sub(tr_solid_point_out(&drawn, state->base_offset),
+                            tr_solid_point_out(&base->solid, state->base_offset));
+    }
+    uint32_t drawn_base = rides ? state->base : 0;
+    if (drawn_base != prediction->drawn_base) {
+        prediction->predictor.error =
+            tr_vec3_add(prediction->predictor.error, tr_vec3_sub(prediction->ride_shift, shift));
+    }
+    prediction->drawn_base = drawn_base;
+    prediction->ride_shift = shift;
+}
+
+void tr_prediction_advance(tr_client *client, float seconds) {
+    tr_prediction *prediction = &client->motion->prediction;
+    if (!prediction->predictor.started) {
+        prediction->drawn_base = 0;
+        prediction->ride_shift = ZERO;
+        return;
+    }
+    tr_predictor_smooth(&prediction->predictor, seconds);
+    shift_with_base(client);
+}
+
+bool tr_prediction_place(const tr_client *client, const tr_replica *replica, tr_transform *transform) {
+    const tr_prediction *prediction = &client->motion->prediction;
+    if (!prediction->predictor.started || replica->id != prediction->setup.pawn) return false;
+
+    uint64_t period_ns = tr_smoothing_input_period_ns(client, TR_NS_PER_S / client->motion->clock.tick_hz);
+    float share = 1 - (float)(int64_t)(client->next_input_ns - client->now_ns) / (float)period_ns;
+    transform->location = tr_vec3_add(tr_predictor_location(&prediction->predictor, share), prediction->ride_shift);
+    if (prediction->setup.faces_aim) transform->rotation.yaw = tr_input_get_look(&client->input).yaw;
+    return true;
+}
+
+static const tr_predictor *started_predictor(const tr_client *client) {
+    return client->motion && client->motion->prediction.predictor.started ? &client->motion->prediction.predictor
+                                                                          : NULL;
+}
+
+const tr_move_state *tr_client_predicted_state(const tr_client *client) {
+    const tr_predictor *predictor = started_predictor(client);
+    return predictor ? tr_predictor_state(predictor) : NULL;
+}
+
+const void *tr_client_predicted_game_state(const tr_client *client) {
+    const tr_predictor *predictor = started_predictor(client);
+    return predictor ? tr_predictor_game_state(predictor) : NULL;
+}
+
+bool tr_client_next_level_shape(tr_client *client, uint32_t *cursor, tr_level_shape *shape) {
+    if (!client->motion || *cursor >= client->motion->prediction.scene.slots.count) return false;
+    const tr_prediction *prediction = &client->motion->prediction;
+    const tr_collider *collider = &prediction->scene.slots.items[(*cursor)++].collider;
+    const tr_shape_news *carried = find_carried(prediction, collider->id);
+    tr_solid solid = collider->solid;
+    drawn_solid(client, carried, &solid);
+    *shape = (tr_level_shape){
+        solid.shape, solid.centre, {solid.axes[0], solid.axes[1], solid.axes[2]}, carried ? carried->carrier : 0};
+    return true;
+}

@@ -1,0 +1,103 @@
+/* Turns smoothing on, keeps its clock, and passes the client's news to its two halves. */
+#include "client/smoothing.h"
+
+#include "replication/motion/history.h"
+
+enum { SURPLUS_SHED_TICKS = 120 }; /* twice the server's window, so that the two do not chase each other */
+
+tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_options *options, tr_error *error) {
+    tr_smoothing_options known = TR_SMOOTHING_OPTIONS_INIT;
+    tr_status status =
+        options ? tr_client_read_sized(&known, sizeof known, options, "tr_smoothing_options", error) : TR_OK;
+    if (status) return status;
+    if (client->motion || client->mirror) {
+        return tr_fail(error, TR_ERR_STATE, "smoothing is enabled once, before the client's first poll");
+    }
+    if (known.game_state_size > TR_GAME_STATE_MAX) {
+        return tr_fail(error, TR_ERR_LIMIT, "game_state_size is %zu; the most is %d", known.game_state_size,
+                       TR_GAME_STATE_MAX);
+    }
+    client->motion = tr_alloc(1, sizeof *client->motion);
+    client->motion->options = known;
+    return TR_OK;
+}
+
+void tr_smoothing_destroy(tr_client *client) {
+    tr_interpolation_free(&client->motion->interpolation);
+    tr_prediction_free(&client->motion->prediction);
+    free(client->motion);
+    client->motion = NULL;
+}
+
+void tr_smoothing_restart(tr_client *client) {
+    tr_client_motion *motion = client->motion;
+    tr_interpolation_free(&motion->interpolation);
+    tr_prediction_free(&motion->prediction);
+    motion->subscribed_controller = 0;
+    motion->clock = (tr_clock){0};
+}
+
+void tr_smoothing_on_tick(void *user, uint64_t tick, uint64_t now_ns) {
+    tr_client *client = user;
+    /* Ticks that come before the player is ready are few and far between, and would teach the clock a long delay. */
+    if (client->state != TR_CLIENT_READY) return;
+    client->motion->clock.tick_hz = tr_mirror_get_info(client->mirror)->tick_hz;
+    tr_clock_hear(&client->motion->clock, tick, now_ns);
+}
+
+void tr_smoothing_on_message(void *user, uint8_t kind, tr_bytes message) {
+    tr_client *client = user;
+    if (!client->motion->options.predict || tr_prediction_on_message(client, kind, message)) return;
+    tr_mirror_close(client->mirror, TR_CLOSE_PROTOCOL, "the server sent a malformed message of kind %u", kind);
+}
+
+/* Each world has a controller of its own for the player, and knows nothing of what the last was told. */
+static void subscribe(tr_client *client) {
+    tr_client_motion *motion = client->motion;
+    tr_id controller = tr_client_player(client).controller;
+    if (client->state != TR_CLIENT_READY || !controller || controller == motion->subscribed_controller) return;
+
+    tr_string message = {0};
+    tr_subscription_write(&message, motion->options.predict);
+    tr_bytes bytes = {(const uint8_t *)message.data, message.length};
+    if (tr_mirror_send(client->mirror, TR_MESSAGE_SUBSCRIBE, true, bytes) == TR_OK) {
+        motion->subscribed_controller = controller;
+    }
+    tr_string_free(&message);
+}
+
+void tr_smoothing_on_input(tr_client *client, uint64_t number, tr_input *input) {
+    tr_client_motion *motion = client->motion;
+    subscribe(client);
+    input->view = motion->clock.heard_count ? tr_view_write(motion->clock.render_tick, number) : 0;
+    tr_predictor_step(&motion->prediction.predictor, number, input);
+    motion->stats.predicted_ticks += motion->prediction.predictor.started;
+}
+
+uint64_t tr_smoothing_input_period_ns(const tr_client *client, uint64_t tick_ns) {
+    return tick_ns + tick_ns * TR_MIN(client->motion->prediction.surplus, TR_INPUT_QUEUE_MAX) / SURPLUS_SHED_TICKS;
+}
+
+void tr_smoothing_advance(tr_client *client) {
+    tr_clock *clock = &client->motion->clock;
+    if (!clock->heard_count || client->now_ns <= clock->advanced_ns) return;
+    float seconds = (float)(client->now_ns - clock->advanced_ns) / TR_NS_PER_S;
+    tr_clock_advance(clock, client->now_ns, tr_link_get_stats(tr_mirror_link(client->mirror))->rtt_ns);
+    tr_prediction_advance(client, seconds);
+}
+
+double tr_client_server_tick(const tr_client *client) {
+    return client->motion ? client->motion->clock.server_tick : 0;
+}
+
+double tr_client_render_tick(const tr_client *client) {
+    return client->motion ? client->motion->clock.render_tick : 0;
+}
+
+const tr_smoothing_stats *tr_client_get_smoothing_stats(tr_client *client) {
+    static const tr_smoothing_stats none;
+    tr_client_motion *motion = client->motion;
+    if (!motion) return &none;
+    motion->stats.delay_s = motion->clock.tick_hz ? motion->clock.delay / (float)motion->clock.tick_hz : 0;
+    return &motion->stats;
+}
