@@ -1,0 +1,1 @@
+$B/tests/reflect/gen/markup_test: $(GEN_OBJECTS)
