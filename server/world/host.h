@@ -29,6 +29,7 @@ typedef struct tr_game_options {
     uint32_t epoch;              /* of ids; from 1 to 2^24 - 1 */
     uint32_t tick_hz;
     bool check_writes;
+    tr_budget collection;            /* each tick's, for a game's objects that are not actors; zeroed is no limit */
     const tr_game_setting *settings; /* copied */
     uint32_t setting_count;
     /* From any world's thread. `by_client` marks what a client can cause at will, which should be rate-limited. */

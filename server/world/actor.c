@@ -1,0 +1,249 @@
+/* An actor's life. Any callback may destroy the actor, so each step checks before it goes on. */
+#include "server/world/world.h"
+
+tr_status tr_class_check_spawnable(const tr_class *cls, tr_error *error) {
+    if (!cls) return tr_fail(error, TR_ERR_INVALID, "no class was given");
+    if (!tr_class_is(cls, TR_CLASS(tr_actor))) return tr_fail(error, TR_ERR_TYPE, "%s is not an actor class", cls->name);
+    if (tr_meta_find(&cls->meta, "Abstract")) return tr_fail(error, TR_ERR_TYPE, "%s is abstract", cls->name);
+    if (tr_class_is(cls, TR_CLASS(tr_game_mode)) || tr_class_is(cls, TR_CLASS(tr_game_state))) {
+        return tr_fail(error, TR_ERR_DENIED, "a world makes its own %s", cls->name);
+    }
+    return TR_OK;
+}
+
+tr_actor *tr_actor_create(tr_world *world, const tr_class *cls, tr_id id, tr_name name) {
+    tr_actor *actor = tr_presence_create(world, cls, id, (tr_ref){0}, name);
+    actor->presence.flags |= TR_PRESENCE_ACTOR;
+    tr_actor_reset_applied(actor);
+    world->spawned++;
+    return actor;
+}
+
+static void place(tr_actor *actor, const tr_spawn_options *options) {
+    static const tr_spawn_options unset;
+    /* A class may have a place of its own among its defaults. */
+    if (memcmp(&options->location, &unset.location, sizeof unset.location) != 0) actor->location = options->location;
+    if (memcmp(&options->rotation, &unset.rotation, sizeof unset.rotation) != 0) actor->rotation = options->rotation;
+    actor->owner = tr_ref_to(options->owner);
+    actor->instigator = tr_ref_to(options->instigator);
+    tr_actor_reconcile(actor);
+}
+
+void *tr_world_spawn(tr_world *world, const tr_class *cls, const tr_spawn_options *given) {
+    tr_error error;
+    if (tr_class_check_spawnable(cls, &error) != TR_OK) {
+        tr_world_log_limited(world, "cannot spawn: %s", error.message);
+        return NULL;
+    }
+    tr_spawn_options options = {0};
+    if (given) memcpy(&options, given, TR_MIN(given->struct_size, sizeof options));
+
+    tr_actor *actor = tr_actor_create(world, cls, 0, options.name ? tr_name_intern(options.name) : (tr_name){0});
+    place(actor, &options);
+    if (!options.deferred) tr_actor_finish_spawning(actor);
+    return actor;
+}
+
+const tr_actor *tr_world_spawn_at(tr_world *world, const tr_class *cls, tr_vec3 location) {
+    return TR_SPAWN_CLASS(cls, world, .location = location);
+}
+
+void tr_actor_finish_spawning(const void *self) {
+    tr_actor *actor = (tr_actor *)self;
+    if (actor->presence.stage != TR_STAGE_DEFERRED) return;
+    tr_actor_initialize(actor);
+    if (tr_world_of(actor)->phase == TR_PHASE_PLAYING) tr_actor_begin_play(actor);
+}
+
+static void register_components(tr_actor *actor) {
+    TR_EACH_COMPONENT(component, actor) {
+        if (component->presence.stage == TR_STAGE_CONSTRUCTING) tr_component_register(component);
+    }
+}
+
+void tr_actor_initialize(tr_actor *actor) {
+    if (actor->presence.stage != TR_STAGE_DEFERRED) return;
+    tr_world *world = tr_world_of(actor);
+    actor->presence.stage = TR_STAGE_CONSTRUCTING;
+    tr_actor_reconcile(actor);
+    tr_actor_OnConstruction(actor);
+    if (!tr_is_alive(actor)) return;
+
+    tr_actor_reconcile(actor);
+    actor->presence.stage = TR_STAGE_REGISTERED;
+    if (world->phase == TR_PHASE_LOADING) tr_vector_push(&world->waiting_to_begin, actor->base.ref);
+    tr_net_add(actor);
+    register_components(actor);
+    if (tr_is_alive(actor) && TR_AS(tr_controller, actor)) tr_controller_initialize((tr_controller *)actor);
+    if (tr_is_alive(actor) && TR_AS(tr_pawn, actor)) tr_pawn_initialize((tr_pawn *)actor);
+    if (tr_is_alive(actor)) tr_actor_PostInitializeComponents(actor);
+}
+
+void tr_actor_begin_play(tr_actor *actor) {
+    if (actor->presence.stage != TR_STAGE_REGISTERED) return;
+    tr_actor_reconcile(actor);
+    actor->presence.stage = TR_STAGE_PLAYING;
+    if (actor->initial_life_span > 0) tr_actor_set_life_span(actor, actor->initial_life_span);
+    if (actor->auto_receive_input) tr_actor_enable_input(actor, NULL);
+    tr_ticks_refresh(&tr_world_of(actor)->ticks, actor);
+    TR_EACH_COMPONENT(component, actor) tr_component_begin_play(component);
+    if (!tr_is_alive(actor)) return;
+
+    actor->presence.flags |= TR_PRESENCE_BEGUN;
+    tr_actor_BeginPlay(actor);
+}
+
+static void raise_end_events(tr_actor *actor, tr_end_reason reason) {
+    tr_heap *heap = actor->base.heap;
+    if (tr_has_flag(actor, TR_PRESENCE_BEGUN)) {
+        tr_actor_EndPlay(actor, reason);
+        tr_actor_signals *signals = tr_signals_of(actor);
+        if (signals) tr_on_end_play_Broadcast(heap, &signals->on_end_play, actor->base.ref, reason);
+    }
+    TR_EACH_COMPONENT(component, actor) tr_component_end_play(component, reason);
+    if (reason != TR_END_DESTROYED) return;
+
+    tr_actor_Destroyed(actor);
+    tr_actor_signals *signals = tr_signals_of(actor);
+    if (signals) tr_on_destroyed_Broadcast(heap, &signals->on_destroyed, actor->base.ref);
+}
+
+static void cut_ties(tr_actor *actor) {
+    tr_actor *child;
+    while ((child = tr_tie_next_child(actor, NULL, TR_TIE_ATTACHMENT))) {
+        tr_actor_detach(child, tr_attach_rules_all(TR_KEEP_WORLD));
+        if (tr_tie_parent(child, TR_TIE_ATTACHMENT) == actor) tr_tie_set_parent(child, NULL, TR_TIE_ATTACHMENT);
+    }
+    while ((child = tr_tie_next_child(actor, NULL, TR_TIE_OWNER))) {
+        tr_actor_set_owner(child, NULL);
+        if (tr_tie_parent(child, TR_TIE_OWNER) == actor) tr_tie_set_parent(child, NULL, TR_TIE_OWNER);
+    }
+}
+
+void tr_actor_end(tr_actor *actor, tr_end_reason reason) {
+    /* A player's Logout sees the controller whole, and may itself destroy it. */
+    if (tr_is_alive(actor) && TR_AS(tr_player_controller, actor)) tr_player_log_out((tr_player_controller *)actor);
+    if (!tr_is_alive(actor)) return;
+
+    tr_actor_reconcile(actor);
+    actor->presence.stage = TR_STAGE_ENDED;
+    raise_end_events(actor, reason);
+    if (TR_AS(tr_pawn, actor)) tr_pawn_lose_controller((tr_pawn *)actor);
+    if (TR_AS(tr_controller, actor)) tr_controller_let_go((tr_controller *)actor);
+
+    cut_ties(actor);
+    TR_EACH_COMPONENT(component, actor) tr_component_remove(component);
+    tr_net_remove(actor);
+    tr_tie_set_parent(actor, NULL, TR_TIE_ATTACHMENT);
+    tr_tie_set_parent(actor, NULL, TR_TIE_OWNER);
+    tr_world_of(actor)->destroyed++;
+    tr_presence_remove(actor);
+}
+
+bool tr_actor_is_essential(const tr_actor *actor) {
+    const tr_world *world = tr_world_of(actor);
+    return actor == (const tr_actor *)world->mode || actor == (const tr_actor *)world->state;
+}
+
+void tr_actor_destroy(const void *self) {
+    if (!tr_is_valid(TR_AS(tr_actor, self))) return;
+    if (tr_actor_is_essential(self)) {
+        tr_world_log_limited(tr_world_of(self), "%s lasts as long as its world", tr_label_of(self).text);
+        return;
+    }
+    tr_actor_end((tr_actor *)self, TR_END_DESTROYED);
+}
+
+bool tr_actor_has_begun_play(const void *self) {
+    return tr_has_flag(self, TR_PRESENCE_BEGUN);
+}
+
+void tr_actor_set_life_span(const void *self, float seconds) {
+    if (seconds > 0) {
+        tr_timer_set(self, TR_FUNCTION(tr_actor_LifeSpanExpired), seconds);
+    } else {
+        tr_timer_clear(self, TR_FUNCTION(tr_actor_LifeSpanExpired));
+    }
+}
+
+float tr_actor_life_span_s(const void *self) {
+    return tr_timer_remaining_s(self, TR_FUNCTION(tr_actor_LifeSpanExpired));
+}
+
+void tr_actor_LifeSpanExpired_Implementation(tr_actor *self) {
+    tr_actor_destroy(self);
+}
+
+bool tr_actor_IsFinished_Implementation(const tr_actor *self) {
+    TR_EACH_COMPONENT(component, self) {
+        if (tr_tick_is_enabled(component)) return false;
+    }
+    return !self->presence.extras || !self->presence.extras->timers;
+}
+
+void tr_actor_GetViewPoint_Implementation(const tr_actor *self, tr_vec3 *location, tr_rotation *rotation) {
+    tr_transform transform = tr_actor_world_transform(self);
+    *location = transform.location;
+    *rotation = transform.rotation;
+}
+
+tr_actor_signals *tr_actor_get_signals(const void *self) {
+    tr_extras *extras = tr_extras_of(self);
+    if (!extras->signals) extras->signals = tr_alloc(1, sizeof *extras->signals);
+    return extras->signals;
+}
+
+static const tr_controller *controller_of(const tr_actor *actor) {
+    const tr_pawn *pawn = TR_AS(tr_pawn, actor);
+    return pawn ? TR_GET(tr_controller, pawn, pawn->controller) : TR_AS(tr_controller, actor);
+}
+
+static const tr_controller *controller_behind(const tr_actor *causer) {
+    if (!causer) return NULL;
+    const tr_controller *controller = controller_of(TR_GET(tr_actor, causer, causer->instigator));
+    return controller ? controller : controller_of(causer);
+}
+
+float tr_actor_apply_damage(const void *self, float amount, const tr_actor *causer) {
+    const tr_actor *target = self;
+    if (!tr_is_valid(target) || !target->can_be_damaged) return 0;
+    const tr_controller *instigator = controller_behind(causer);
+    tr_pawn *pawn = TR_EDIT(tr_pawn, target);
+    if (pawn && instigator) pawn->last_hit_by = tr_ref_to(instigator);
+
+    float taken = tr_actor_TakeDamage((tr_actor *)target, amount, instigator, causer);
+    tr_actor_signals *signals = tr_signals_of(target);
+    if (signals && taken != 0) {
+        tr_on_damaged_Broadcast(target->base.heap, &signals->on_damaged, target->base.ref, taken, tr_ref_to(causer));
+    }
+    return taken;
+}
+
+float tr_actor_TakeDamage_Implementation(tr_actor *self, float amount, const tr_controller *instigator,
+                                         const tr_actor *causer) {
+    (void)self, (void)instigator, (void)causer;
+    return amount;
+}
+
+static uint32_t find_layer(const tr_actor *actor, const char *layer) {
+    tr_name name = tr_name_find(layer);
+    for (uint32_t i = 0; name.id && i < actor->layers.count; i++) {
+        if (((const tr_name *)actor->layers.items)[i].id == name.id) return i;
+    }
+    return TR_NONE;
+}
+
+bool tr_actor_is_in_layer(const void *self, const char *layer) {
+    return find_layer(self, layer) != TR_NONE;
+}
+
+void tr_actor_add_layer(const void *self, const char *layer) {
+    if (tr_actor_is_in_layer(self, layer)) return;
+    tr_actor *actor = tr_object_edit(self);
+    *(tr_name *)tr_array_add(tr_actor_layers_type(), &actor->layers) = tr_name_intern(layer);
+}
+
+void tr_actor_remove_layer(const void *self, const char *layer) {
+    uint32_t index = find_layer(self, layer);
+    if (index != TR_NONE) tr_array_remove(tr_actor_layers_type(), &((tr_actor *)tr_object_edit(self))->layers, index);
+}

@@ -1,0 +1,52 @@
+/* The steps of an actor's and a component's life, and the trees that actors form. */
+#pragma once
+
+#include "server/world/presence.h"
+
+/* actor.c: a spawn is create, initialize, begin play. Each does nothing out of its turn. */
+
+tr_actor *tr_actor_create(tr_world *world, const tr_class *cls, tr_id id, tr_name name);
+void tr_actor_initialize(tr_actor *actor);
+void tr_actor_begin_play(tr_actor *actor);
+void tr_actor_end(tr_actor *actor, tr_end_reason reason);
+
+/* component.c */
+
+tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_id id, tr_name name);
+void tr_component_begin_play(tr_component *component);
+void tr_component_end_play(tr_component *component, tr_end_reason reason);
+void tr_component_remove(tr_component *component);
+
+/* settle.c */
+
+/* Acts on writes to the actor's fields, its place apart, without waiting for tr_world_settle. */
+void tr_actor_reconcile(tr_actor *actor);
+void tr_actor_reset_applied(tr_actor *actor);
+void tr_actor_forget_applied(tr_actor *actor);
+void tr_actor_set_presence_flag(const tr_actor *actor, unsigned flag, bool set);
+
+/* tie.c */
+
+tr_actor *tr_tie_parent(const tr_actor *actor, tr_tie_kind kind);
+/* The first for a NULL `previous`. */
+tr_actor *tr_tie_next_child(const tr_actor *actor, const tr_actor *previous, tr_tie_kind kind);
+/* Walks the tree under `root`, parents first. Start with `root` itself. */
+tr_actor *tr_tie_next_descendant(const tr_actor *root, const tr_actor *previous, tr_tie_kind kind);
+bool tr_tie_would_loop(const tr_actor *actor, const tr_actor *parent, tr_tie_kind kind);
+void tr_tie_set_parent(tr_actor *actor, tr_actor *parent, tr_tie_kind kind);
+
+/* attachment.c */
+
+/* Raises OnUpdated on every scene component that moves with the actor. */
+void tr_actor_announce_move(tr_actor *actor);
+/* The same for one scene component's own change. It first clears a parent that the component cannot have. */
+void tr_scene_component_announce(tr_scene_component *component);
+/* Lets go of what hangs on it, and leaves that in place. */
+void tr_scene_component_release(const tr_scene_component *component);
+
+/* pawn.c and controller.c: their part in the steps above. */
+
+void tr_pawn_initialize(tr_pawn *pawn);
+void tr_pawn_lose_controller(tr_pawn *pawn);
+void tr_controller_initialize(tr_controller *controller);
+void tr_controller_let_go(tr_controller *controller);

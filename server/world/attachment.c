@@ -1,0 +1,183 @@
+#include "server/world/world.h"
+
+static const tr_transform IDENTITY = {.scale = {1, 1, 1}};
+
+static tr_transform own_transform(const tr_actor *actor) {
+    return (tr_transform){actor->location, actor->rotation, IDENTITY.scale};
+}
+
+static const tr_scene_component *parent_of(const tr_scene_component *component) {
+    return TR_GET(tr_scene_component, component, component->attach_parent);
+}
+
+/* Parents are plain fields, so a write may have made a cycle that is yet to be undone. */
+static uint32_t depth_limit(const tr_scene_component *component) {
+    const tr_actor *actor = tr_actor_behind(component);
+    return actor ? actor->presence.extras->components.count : 0;
+}
+
+static tr_transform transform_in_actor(const tr_scene_component *component) {
+    tr_transform transform = component->relative;
+    if (!component->attach_parent.bits) return transform;
+    for (uint32_t left = depth_limit(component); left > 0 && (component = parent_of(component)); left--) {
+        transform = tr_transform_compose(&component->relative, &transform);
+    }
+    return transform;
+}
+
+static const tr_scene_component *find_socket(const tr_actor *actor, tr_name name) {
+    TR_EACH_COMPONENT(component, actor) {
+        if (name.id && component->component_name.id == name.id) return TR_AS(tr_scene_component, component);
+    }
+    return NULL;
+}
+
+/* Takes a transform from the frame of an actor's socket into the world. Only the socket's place is scaled. */
+static tr_transform lift_from_socket(const tr_actor *actor, tr_name socket_name, tr_transform transform) {
+    for (; actor; socket_name = actor->attach_socket, actor = tr_tie_parent(actor, TR_TIE_ATTACHMENT)) {
+        const tr_scene_component *socket = find_socket(actor, socket_name);
+        if (socket) {
+            tr_transform frame = transform_in_actor(socket);
+            frame.scale = IDENTITY.scale;
+            transform = tr_transform_compose(&frame, &transform);
+        }
+        tr_transform frame = own_transform(actor);
+        transform = tr_transform_compose(&frame, &transform);
+    }
+    return transform;
+}
+
+tr_transform tr_actor_world_transform(const void *self) {
+    const tr_actor *actor = self;
+    return lift_from_socket(tr_tie_parent(actor, TR_TIE_ATTACHMENT), actor->attach_socket, own_transform(actor));
+}
+
+tr_vec3 tr_actor_world_location(const void *self) {
+    return tr_actor_world_transform(self).location;
+}
+
+tr_transform tr_scene_component_world_transform(const void *self) {
+    return lift_from_socket(tr_actor_behind(self), (tr_name){0}, transform_in_actor(self));
+}
+
+static void raise_updated(const tr_actor *actor) {
+    TR_EACH_COMPONENT(component, actor) {
+        if (tr_has_flag(component, TR_PRESENCE_SCENE) && tr_has_flag(component, TR_PRESENCE_REGISTERED)) {
+            tr_scene_component_OnUpdated((tr_scene_component *)component);
+        }
+    }
+}
+
+static void raise_updated_under(const tr_actor *actor) {
+    for (const tr_actor *at = actor; at; at = tr_tie_next_descendant(actor, at, TR_TIE_ATTACHMENT)) raise_updated(at);
+}
+
+void tr_actor_announce_move(tr_actor *actor) {
+    tr_extras *extras = actor->presence.extras;
+    if (!extras) return;
+    extras->announced_location = actor->location;
+    extras->announced_rotation = actor->rotation;
+    raise_updated_under(actor);
+}
+
+/* An offset from the actor's socket that puts it at `placed`. */
+static tr_transform offset_for(const tr_actor *actor, tr_transform placed) {
+    const tr_actor *parent = tr_tie_parent(actor, TR_TIE_ATTACHMENT);
+    if (!parent) return placed;
+    tr_transform frame = lift_from_socket(parent, actor->attach_socket, IDENTITY);
+    return tr_transform_relative(&frame, &placed);
+}
+
+void tr_actor_set_world_location(const void *self, tr_vec3 location) {
+    if (!tr_is_valid(self)) return;
+    tr_actor *actor = tr_object_edit(self);
+    tr_actor_reconcile(actor);
+    actor->location = offset_for(actor, tr_transform_at(location)).location;
+    tr_actor_announce_move(actor);
+}
+
+void tr_actor_set_world_rotation(const void *self, tr_rotation rotation) {
+    if (!tr_is_valid(self)) return;
+    tr_actor *actor = tr_object_edit(self);
+    tr_actor_reconcile(actor);
+    actor->rotation = offset_for(actor, (tr_transform){.rotation = rotation, .scale = IDENTITY.scale}).rotation;
+    tr_actor_announce_move(actor);
+}
+
+static tr_transform apply_rules(tr_attach_rules rules, tr_transform relative, tr_transform kept_in_world) {
+    const tr_transform *by_rule[] = {
+        [TR_KEEP_RELATIVE] = &relative, [TR_KEEP_WORLD] = &kept_in_world, [TR_SNAP_TO_TARGET] = &IDENTITY};
+    return (tr_transform){by_rule[rules.location]->location, by_rule[rules.rotation]->rotation,
+                          by_rule[rules.scale]->scale};
+}
+
+static void hang(tr_actor *actor, const tr_actor *parent, tr_name socket, tr_attach_rules rules) {
+    tr_transform placed = tr_actor_world_transform(actor);
+    tr_transform frame = lift_from_socket(parent, socket, IDENTITY);
+    tr_transform offset =
+        apply_rules(rules, own_transform(actor), parent ? tr_transform_relative(&frame, &placed) : placed);
+    actor->location = offset.location;
+    actor->rotation = offset.rotation;
+    actor->attach_parent = tr_ref_to(parent);
+    actor->attach_socket = socket;
+    tr_actor_reconcile(actor);
+}
+
+tr_status tr_actor_attach(const void *self, const void *parent, const char *socket, tr_attach_rules rules) {
+    if (!tr_is_valid(self) || !tr_is_valid(TR_AS(tr_actor, parent))) return TR_ERR_NOT_FOUND;
+    tr_name socket_name = socket ? tr_name_find(socket) : (tr_name){0};
+    if (socket && *socket && !find_socket(parent, socket_name)) return TR_ERR_NOT_FOUND;
+    if (tr_tie_would_loop(self, parent, TR_TIE_ATTACHMENT)) return TR_ERR_INVALID;
+    hang(tr_object_edit(self), parent, socket_name, rules);
+    return TR_OK;
+}
+
+void tr_actor_detach(const void *self, tr_attach_rules rules) {
+    if (!tr_is_valid(self)) return;
+    tr_actor_reconcile((tr_actor *)self);
+    if (tr_tie_parent(self, TR_TIE_ATTACHMENT)) hang(tr_object_edit(self), NULL, (tr_name){0}, rules);
+}
+
+static bool can_hang_on(const tr_scene_component *component, const tr_scene_component *parent) {
+    if (!parent) return true;
+    if (!tr_ref_equal(parent->base.actor, component->base.actor)) return false;
+    for (uint32_t left = depth_limit(component); left > 0 && parent && parent != component; left--) {
+        parent = parent_of(parent);
+    }
+    return parent != component;
+}
+
+tr_status tr_scene_component_attach(const void *self, const void *parent, tr_attach_rules rules) {
+    if (!tr_is_valid(self)) return TR_ERR_NOT_FOUND;
+    if (parent && !tr_is_valid(TR_AS(tr_scene_component, parent))) return TR_ERR_INVALID;
+    if (!can_hang_on(self, parent)) return TR_ERR_INVALID;
+
+    tr_scene_component *component = tr_object_edit(self);
+    tr_transform placed = transform_in_actor(component);
+    tr_transform frame = parent ? transform_in_actor(parent) : IDENTITY;
+    component->relative = apply_rules(rules, component->relative, tr_transform_relative(&frame, &placed));
+    component->attach_parent = tr_ref_to(parent);
+    raise_updated_under(tr_actor_behind(component));
+    return TR_OK;
+}
+
+void tr_scene_component_announce(tr_scene_component *component) {
+    if (!can_hang_on(component, parent_of(component))) {
+        tr_world_log_limited(tr_world_of(component), "%s cannot hang on itself or on another actor's component",
+                             tr_label_of(component).text);
+        component->attach_parent = (tr_ref){0};
+    }
+    raise_updated_under(tr_actor_behind(component));
+}
+
+void tr_scene_component_release(const tr_scene_component *component) {
+    const tr_actor *actor = tr_actor_behind(component);
+    tr_attach_rules stay = tr_attach_rules_all(TR_KEEP_WORLD);
+    TR_EACH_COMPONENT(other, actor) {
+        const tr_scene_component *child = TR_AS(tr_scene_component, other);
+        if (child && parent_of(child) == component) tr_scene_component_attach(child, parent_of(component), stay);
+    }
+    for (const tr_actor *child = NULL; (child = tr_actor_next_attached(actor, child));) {
+        if (find_socket(actor, child->attach_socket) == component) tr_actor_attach(child, actor, NULL, stay);
+    }
+}

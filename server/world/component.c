@@ -1,0 +1,115 @@
+/* A component's life, and finding components. */
+#include "server/world/world.h"
+
+tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_id id, tr_name name) {
+    tr_component *component = tr_presence_create(tr_world_of(actor), cls, id, actor->base.ref, name);
+    if (TR_AS(tr_scene_component, component)) component->presence.flags |= TR_PRESENCE_SCENE;
+    component->actor = actor->base.ref;
+    component->component_name = name;
+    tr_extras *extras = tr_extras_of(actor);
+    tr_vector_push(&extras->components, component);
+    return component;
+}
+
+void *tr_actor_add_component_deferred(const void *self, const tr_class *cls, const char *name) {
+    if (!tr_is_valid(self)) return NULL;
+    if (!cls || !tr_class_is(cls, TR_CLASS(tr_component)) || tr_meta_find(&cls->meta, "Abstract")) {
+        tr_world_log_limited(tr_world_of(self), "%s cannot be a component of %s", cls ? cls->name : "NULL",
+                             tr_label_of(self).text);
+        return NULL;
+    }
+    return tr_component_create((tr_actor *)self, cls, 0, name ? tr_name_intern(name) : (tr_name){0});
+}
+
+void *tr_actor_add_component(const void *self, const tr_class *cls, const char *name) {
+    tr_component *component = tr_actor_add_component_deferred(self, cls, name);
+    if (component) tr_component_register(component);
+    return component;
+}
+
+void tr_component_register(const void *self) {
+    tr_component *component = (tr_component *)self;
+    if (!tr_is_alive(component) || component->presence.stage > TR_STAGE_CONSTRUCTING) return;
+    const tr_actor *actor = tr_actor_behind(component);
+    if (!tr_is_alive(actor)) return;
+
+    /* Until its actor is registered it waits, at the stage that the actor then looks for. */
+    component->presence.stage = actor->presence.stage < TR_STAGE_REGISTERED ? TR_STAGE_CONSTRUCTING : TR_STAGE_REGISTERED;
+    if (component->presence.stage != TR_STAGE_REGISTERED) return;
+
+    component->presence.flags |= TR_PRESENCE_REGISTERED;
+    tr_net_add(component);
+    const tr_pawn *pawn = TR_AS(tr_pawn, actor);
+    if (pawn) tr_tick_add_prerequisite(component, TR_GET(tr_controller, pawn, pawn->controller));
+    tr_component_OnRegister(component);
+    if (actor->presence.stage == TR_STAGE_PLAYING) tr_component_begin_play(component);
+}
+
+void tr_component_begin_play(tr_component *component) {
+    if (component->presence.stage != TR_STAGE_REGISTERED) return;
+    component->presence.stage = TR_STAGE_PLAYING;
+    component->presence.flags |= TR_PRESENCE_BEGUN;
+    tr_ticks_refresh(&tr_world_of(component)->ticks, component);
+    tr_component_BeginPlay(component);
+}
+
+/* Returns whether it was set. Clearing it first is what makes each ending event come once. */
+static bool take_flag(tr_component *component, unsigned flag) {
+    bool was_set = tr_has_flag(component, flag);
+    component->presence.flags &= ~flag;
+    return was_set;
+}
+
+void tr_component_end_play(tr_component *component, tr_end_reason reason) {
+    component->presence.stage = TR_STAGE_ENDED;
+    if (take_flag(component, TR_PRESENCE_BEGUN)) tr_component_EndPlay(component, reason);
+}
+
+void tr_component_remove(tr_component *component) {
+    if (take_flag(component, TR_PRESENCE_REGISTERED)) tr_component_OnUnregister(component);
+    /* A callback may have destroyed the actor, and the component with it. */
+    if (tr_object_is_pending_kill(component)) return;
+
+    tr_extras *extras = tr_extras_of(tr_object_edit(tr_actor_behind(component)));
+    for (uint32_t i = 0; i < extras->components.count; i++) {
+        if (extras->components.items[i] == component) extras->components.items[i] = NULL;
+    }
+    tr_net_remove(component);
+    tr_presence_remove(component);
+}
+
+void tr_component_destroy(const void *self) {
+    tr_component *component = (tr_component *)TR_AS(tr_component, self);
+    if (!tr_is_valid(component)) return;
+    tr_component_end_play(component, TR_END_DESTROYED);
+    if (tr_has_flag(component, TR_PRESENCE_SCENE) && !tr_object_is_pending_kill(component)) {
+        tr_scene_component_release((tr_scene_component *)component);
+    }
+    tr_component_remove(component);
+}
+
+const tr_actor *tr_component_get_actor(const void *self) {
+    return tr_actor_behind(self);
+}
+
+const void *tr_actor_find_component(const void *self, const tr_class *cls) {
+    TR_EACH_COMPONENT(component, self) {
+        if (tr_class_is(component->base.cls, cls)) return component;
+    }
+    return NULL;
+}
+
+const tr_component *tr_actor_find_component_named(const void *self, const char *name) {
+    tr_name known = tr_name_find(name);
+    TR_EACH_COMPONENT(component, self) {
+        if (known.id && component->component_name.id == known.id) return component;
+    }
+    return NULL;
+}
+
+const tr_component *tr_actor_component_at(const void *self, uint32_t index) {
+    TR_EACH_COMPONENT(component, self) {
+        if (index-- == 0) return component;
+    }
+    return NULL;
+}

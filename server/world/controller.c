@@ -1,0 +1,139 @@
+/* Possession, player states and the AI controller. */
+#include "server/world/world.h"
+
+static const tr_pawn *pawn_of(const void *controller) {
+    return TR_GET(tr_pawn, controller, ((const tr_controller *)controller)->pawn);
+}
+
+static void spawn_player_state(tr_controller *controller, const tr_class *cls) {
+    tr_world *world = tr_world_of(controller);
+    tr_player_state *state = TR_SPAWN_CLASS(cls, world, .owner = controller, .deferred = true);
+    if (!state) return;
+    state->player_number = ++world->players.numbered;
+    state->is_bot = !TR_AS(tr_player_controller, controller);
+    state->base.survives_travel = controller->base.survives_travel;
+    if (!state->is_bot && world->players.login) {
+        tr_string_set(&state->player_name, tr_string_text(&world->players.login->name));
+    }
+    controller->player_state = tr_ref_to(state);
+    tr_actor_finish_spawning(state);
+}
+
+void tr_controller_initialize(tr_controller *controller) {
+    const tr_world *world = tr_world_of(controller);
+    tr_player_controller *player = TR_EDIT(tr_player_controller, controller);
+    if (player && world->players.login) player->client_id = world->players.login->client_id;
+    if (controller->wants_player_state && !controller->player_state.bits && world->mode &&
+        world->mode->player_state_class) {
+        spawn_player_state(controller, world->mode->player_state_class);
+    }
+}
+
+void tr_controller_let_go(tr_controller *controller) {
+    tr_controller_unpossess(controller);
+    tr_actor_destroy(TR_GET(tr_player_state, controller, controller->player_state));
+}
+
+void tr_player_state_Reset_Implementation(tr_player_state *self) {
+    self->player_score = 0;
+}
+
+static void tick_after(const tr_pawn *pawn, const tr_controller *controller, bool wanted) {
+    if (wanted) {
+        tr_tick_add_prerequisite(pawn, controller);
+        TR_EACH_COMPONENT(component, &pawn->base) tr_tick_add_prerequisite(component, controller);
+    } else {
+        tr_tick_remove_prerequisite(pawn, controller);
+        TR_EACH_COMPONENT(component, &pawn->base) tr_tick_remove_prerequisite(component, controller);
+    }
+}
+
+static void join(tr_controller *controller, tr_pawn *pawn) {
+    controller->pawn = tr_ref_to(pawn);
+    pawn->controller = tr_ref_to(controller);
+    pawn->player_state = controller->player_state;
+    tr_actor_set_owner(pawn, controller);
+    tr_actor_set_presence_flag(&pawn->base, TR_PRESENCE_AUTONOMOUS, TR_AS(tr_player_controller, controller));
+    tick_after(pawn, controller, true);
+    if (controller->attach_to_pawn) tr_actor_attach(controller, pawn, NULL, tr_attach_rules_all(TR_SNAP_TO_TARGET));
+}
+
+static void part(tr_controller *controller, tr_pawn *pawn) {
+    controller->pawn = pawn->controller = pawn->player_state = (tr_ref){0};
+    if (tr_tie_parent(&controller->base, TR_TIE_ATTACHMENT) == &pawn->base) {
+        tr_actor_detach(controller, tr_attach_rules_all(TR_KEEP_WORLD));
+    }
+    tick_after(pawn, controller, false);
+    tr_pawn_give_input(pawn, (tr_input){0}, TR_INPUT_NONE);
+    if (TR_AS(tr_player_controller, controller)) tr_actor_clear_bindings(pawn);
+    /* A dying pawn keeps its owner, who may still be owed its last calls. */
+    if (!tr_is_alive(pawn)) return;
+    tr_actor_set_presence_flag(&pawn->base, TR_PRESENCE_AUTONOMOUS, false);
+    if (tr_ref_equal(pawn->base.owner, tr_ref_to(controller))) tr_actor_set_owner(pawn, NULL);
+}
+
+void tr_controller_unpossess(const void *self) {
+    if (!self || !pawn_of(self)) return;
+    tr_controller *controller = tr_object_edit(self);
+    tr_pawn *pawn = tr_object_edit(pawn_of(self));
+    part(controller, pawn);
+    tr_pawn_UnPossessed(pawn, controller);
+    if (!tr_object_is_pending_kill(controller)) tr_controller_OnUnPossess(controller, pawn);
+    if (tr_has_flag(controller, TR_PRESENCE_ENDS_WITH_PAWN) && !tr_is_alive(pawn) && !pawn_of(controller)) {
+        tr_actor_destroy(controller);
+    }
+}
+
+/* Each callback may undo the possession, and then the rest are not raised. */
+static void raise_possession(tr_controller *controller, tr_pawn *pawn) {
+    tr_pawn_PossessedBy(pawn, controller);
+    if (pawn_of(controller) != pawn) return;
+    controller->control_rotation = tr_actor_world_transform(pawn).rotation;
+    if (TR_AS(tr_player_controller, controller)) tr_pawn_SetupPlayerInput(pawn);
+    if (pawn_of(controller) == pawn) tr_pawn_Restart(pawn);
+    if (pawn_of(controller) == pawn) tr_controller_OnPossess(controller, pawn);
+}
+
+void tr_controller_possess(const void *self, const void *target) {
+    const tr_pawn *pawn = TR_AS(tr_pawn, target);
+    if (!tr_is_valid(self) || !tr_is_valid(pawn) || pawn_of(self) == pawn) return;
+    tr_controller_unpossess(self);
+    tr_pawn_lose_controller((tr_pawn *)pawn);
+    if (!tr_is_alive(self) || !tr_is_alive(pawn) || pawn_of(self) || pawn->controller.bits) return;
+
+    join(tr_object_edit(self), tr_object_edit(pawn));
+    raise_possession((tr_controller *)self, (tr_pawn *)pawn);
+}
+
+void tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius) {
+    tr_ai_controller *controller = tr_object_edit(self);
+    controller->is_moving = true;
+    controller->move_goal = goal;
+    controller->acceptance_radius = radius;
+}
+
+void tr_ai_controller_stop(const void *self) {
+    ((tr_ai_controller *)tr_object_edit(self))->is_moving = false;
+}
+
+static void steer(tr_ai_controller *controller, const tr_pawn *pawn, tr_vec3 location) {
+    tr_vec3 way = tr_vec3_sub(controller->move_goal, location);
+    way.z = 0;
+    if (tr_vec3_length(way) <= controller->acceptance_radius) {
+        controller->is_moving = false;
+        tr_ai_controller_OnMoveCompleted(controller);
+        return;
+    }
+    tr_pawn_add_movement_input(pawn, tr_vec3_normalize(way), 1);
+    controller->base.control_rotation = tr_rotation_facing(way);
+}
+
+void tr_ai_controller_Tick_Implementation(tr_ai_controller *self, float delta_s) {
+    (void)delta_s;
+    const tr_pawn *pawn = pawn_of(self);
+    if (!pawn) return;
+    tr_vec3 location = tr_actor_world_location(pawn);
+    if (self->is_moving) steer(self, pawn, location);
+    const tr_actor *focus = TR_GET(tr_actor, self, self->focus);
+    if (focus) self->base.control_rotation = tr_rotation_facing(tr_vec3_sub(tr_actor_world_location(focus), location));
+}

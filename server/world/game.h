@@ -1,0 +1,25 @@
+/* The inside of a game: what its worlds share. Only the serial changes after it is made. */
+#pragma once
+
+#include <stdatomic.h>
+#include <troupe/server.h>
+
+#include "server/world/host.h"
+
+struct tr_game {
+    tr_game_options options; /* it owns the texts and the settings */
+    tr_schema *schema;
+    const tr_class *chosen_mode; /* by the setting, or NULL */
+    atomic_uint_fast64_t serial;
+};
+
+tr_id tr_game_next_id(tr_game *game);
+
+/* A class that descends from `ancestor`, by its name in any letter case. An error suggests a near miss. */
+const tr_class *tr_game_find_class(const tr_game *game, const char *name, const tr_class *ancestor, tr_error *error);
+/* The same for a property that may be written from outside. */
+const tr_property *tr_class_find_writable(const tr_class *cls, const char *name, tr_error *error);
+
+/* The game mode for a level that names `named`, which may be NULL. */
+const tr_class *tr_game_choose_mode(const tr_game *game, const tr_class *named, tr_error *error);
+void tr_game_apply_settings(const tr_game *game, tr_game_mode *mode);

@@ -1,0 +1,108 @@
+/* The default rules, and the match. */
+#include "server/world/world.h"
+
+const tr_game_mode *tr_world_game_mode(const tr_world *world) {
+    return world->mode;
+}
+
+const tr_game_state *tr_world_game_state(const tr_world *world) {
+    return world->state;
+}
+
+bool tr_game_mode_refuse(const void *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    tr_world_note_verdict(tr_world_of(self), format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool tr_game_mode_PreLogin_Implementation(tr_game_mode *self, const tr_login *login) {
+    (void)self, (void)login;
+    return true;
+}
+
+const tr_player_controller *tr_game_mode_Login_Implementation(tr_game_mode *self, const tr_login *login) {
+    (void)login;
+    return tr_world_spawn(tr_world_of(self), self->player_controller_class, NULL);
+}
+
+const tr_actor *tr_game_mode_ChoosePlayerStart_Implementation(tr_game_mode *self, const tr_controller *controller) {
+    (void)controller;
+    tr_world *world = tr_world_of(self);
+    uint32_t left = tr_world_random_below(world, tr_world_count(world, TR_CLASS(tr_player_start)));
+    TR_EACH(tr_player_start, start, world) {
+        if (left-- == 0) return &start->base;
+    }
+    return NULL;
+}
+
+static const tr_pawn *take_waiting_pawn(tr_world *world) {
+    tr_ref_list *waiting = &world->players.waiting_pawns;
+    const tr_pawn *pawn = NULL;
+    uint32_t taken = 0;
+    while (taken < waiting->count && !(tr_is_valid(pawn) && !pawn->controller.bits)) {
+        pawn = tr_heap_get(world->heap, waiting->items[taken++], NULL);
+    }
+    waiting->count -= taken;
+    if (taken) memmove(waiting->items, waiting->items + taken, waiting->count * sizeof(tr_ref));
+    return tr_is_valid(pawn) && !pawn->controller.bits ? pawn : NULL;
+}
+
+const tr_pawn *tr_game_mode_SpawnDefaultPawnFor_Implementation(tr_game_mode *self, const tr_controller *controller) {
+    tr_world *world = tr_world_of(self);
+    const tr_pawn *waiting = TR_AS(tr_player_controller, controller) ? take_waiting_pawn(world) : NULL;
+    if (waiting || !self->default_pawn_class) return waiting;
+
+    const tr_actor *start = tr_game_mode_ChoosePlayerStart(self, controller);
+    tr_transform at = start ? tr_actor_world_transform(start) : (tr_transform){0};
+    tr_pawn *pawn = TR_SPAWN_CLASS(self->default_pawn_class, world, .location = at.location, .rotation = at.rotation,
+                                   .owner = controller, .deferred = true);
+    if (!pawn) return NULL;
+    pawn->auto_possess_ai = TR_AUTO_POSSESS_DISABLED;
+    tr_actor_finish_spawning(pawn);
+    return pawn;
+}
+
+void tr_game_mode_RestartPlayer_Implementation(tr_game_mode *self, const tr_controller *controller) {
+    if (!tr_is_valid(controller) || controller->pawn.bits) return;
+    tr_controller_possess(controller, tr_game_mode_SpawnDefaultPawnFor(self, controller));
+}
+
+static tr_game_mode *enter_state(const void *self, tr_match_state state) {
+    tr_game_mode *mode = tr_object_edit(self);
+    mode->match_state = state;
+    tr_world_update_state(tr_world_of(mode));
+    return mode;
+}
+
+void tr_game_mode_start_match(const void *self) {
+    if (((const tr_game_mode *)self)->match_state == TR_MATCH_IN_PROGRESS) return;
+    tr_game_mode *mode = enter_state(self, TR_MATCH_IN_PROGRESS);
+    tr_game_mode_MatchStarted(mode);
+    TR_EACH(tr_player_controller, player, tr_world_of(mode)) {
+        if (mode->match_state != TR_MATCH_IN_PROGRESS) break;
+        if (player->player && !player->base.pawn.bits) tr_game_mode_RestartPlayer(mode, &player->base);
+    }
+}
+
+void tr_game_mode_end_match(const void *self) {
+    if (((const tr_game_mode *)self)->match_state != TR_MATCH_IN_PROGRESS) return;
+    tr_game_mode_MatchEnded(enter_state(self, TR_MATCH_ENDED));
+    TR_EACH(tr_controller, controller, tr_world_of(self)) tr_controller_GameHasEnded((tr_controller *)controller);
+}
+
+void tr_game_mode_restart_match(const void *self) {
+    tr_world *world = tr_world_of(enter_state(self, TR_MATCH_WAITING));
+    TR_EACH(tr_controller, controller, world) {
+        const tr_pawn *pawn = TR_GET(tr_pawn, controller, controller->pawn);
+        bool plays = TR_AS(tr_player_controller, controller) || controller->wants_player_state;
+        if (plays && pawn && !tr_actor_is_placed(pawn)) tr_actor_destroy(pawn);
+    }
+    TR_EACH(tr_actor, actor, world) {
+        if (tr_actor_is_placed(actor) || tr_overrides(actor, TR_FUNCTION(tr_actor_Reset))) {
+            tr_actor_Reset((tr_actor *)actor);
+        }
+    }
+    tr_game_mode_start_match(self);
+}

@@ -1,0 +1,165 @@
+/* Reads a level file and every file that it leads to, so that a mistake shows at the start and travel reads nothing. */
+#include "server/world/level.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <troupe/json.h>
+
+enum { FILE_MAX_MIB = 64, CAMPAIGN_MAX = 1024 };
+
+static tr_status read_open_file(FILE *file, tr_string *text, tr_error *error) {
+    char block[16384];
+    for (size_t size; (size = fread(block, 1, sizeof block, file)) > 0;) {
+        tr_string_append(text, block, size);
+        if (text->length > FILE_MAX_MIB << 20) return tr_fail(error, TR_ERR_LIMIT, "larger than %d MiB", FILE_MAX_MIB);
+    }
+    return ferror(file) ? tr_fail(error, TR_ERR_IO, "%s", strerror(errno)) : TR_OK;
+}
+
+static json_t *read_json(const char *path, tr_error *error) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        tr_fail(error, TR_ERR_IO, "not a file");
+        return NULL;
+    }
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        tr_fail(error, TR_ERR_IO, "%s", strerror(errno));
+        return NULL;
+    }
+    tr_string text = {0};
+    bool was_read = read_open_file(file, &text, error) == TR_OK;
+    json_t *json = was_read ? tr_json_parse(tr_string_text(&text), text.length, error) : NULL;
+    tr_string_free(&text);
+    fclose(file);
+    return json;
+}
+
+static char *name_from(const char *path) {
+    const char *slash = strrchr(path, '/');
+    char *name = tr_strdup(slash ? slash + 1 : path);
+    char *dot = strrchr(name, '.');
+    if (dot && strcasecmp(dot, ".json") == 0) *dot = '\0';
+    return name;
+}
+
+static tr_level *level_create(const char *path) {
+    tr_level *level = tr_alloc(1, sizeof *level);
+    level->path = tr_strdup(path);
+    level->name = name_from(path);
+    return level;
+}
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    if (stat(a, &first) != 0 || stat(b, &second) != 0) return strcmp(a, b) == 0;
+    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/* The campaign's level for a file, added unread if it is new. */
+static const tr_level *enlist(tr_level *first, const char *path, tr_error *error) {
+    char *name = name_from(path);
+    const tr_level *known = NULL;
+    for (uint32_t i = 0; !known && i < first->campaign.count; i++) {
+        if (strcmp(first->campaign.items[i]->name, name) == 0) known = first->campaign.items[i];
+    }
+    free(name);
+    if (known && is_same_file(known->path, path)) return known;
+    if (known) {
+        tr_fail(error, TR_ERR_EXISTS, "%s and %s would have the same name", path, known->path);
+    } else if (first->campaign.count == CAMPAIGN_MAX) {
+        tr_fail(error, TR_ERR_LIMIT, "more than %d levels lead to each other", CAMPAIGN_MAX);
+    } else {
+        tr_vector_push(&first->campaign, level_create(path));
+        return first->campaign.items[first->campaign.count - 1];
+    }
+    return NULL;
+}
+
+static const tr_level *follow(tr_level *first, const tr_level *from, const json_t *link, tr_error *error) {
+    const char *file = json_string_value(link);
+    if (!file || !*file) {
+        tr_fail(error, TR_ERR_TYPE, "expected the name of a level file");
+        return NULL;
+    }
+    const char *slash = strrchr(from->path, '/');
+    tr_string path = {0};
+    tr_string_appendf(&path, "%.*s%s", slash && *file != '/' ? (int)(slash + 1 - from->path) : 0, from->path, file);
+    const tr_level *level = enlist(first, tr_string_text(&path), error);
+    tr_string_free(&path);
+    return level;
+}
+
+static tr_status follow_links(tr_level *first, tr_level *level, tr_error *error) {
+    const json_t *next = tr_level_member(level->json, "next"), *exits = tr_level_member(level->json, "exits");
+    level->next = next ? follow(first, level, next, error) : NULL;
+    if (next && !level->next) return tr_fail_within(error, TR_ERR_INVALID, "next");
+    if (exits && !json_is_array(exits)) return tr_fail(error, TR_ERR_TYPE, "exits: expected an array of file names");
+    for (size_t i = 0; i < json_array_size(exits); i++) {
+        if (!follow(first, level, json_array_get(exits, i), error)) {
+            return tr_fail_within(error, TR_ERR_INVALID, "exits[%zu]", i);
+        }
+    }
+    return TR_OK;
+}
+
+static tr_status read_level(const tr_game *game, tr_level *first, tr_level *level, tr_error *error) {
+    level->json = read_json(level->path, error);
+    tr_status status = level->json ? tr_level_parse(game, level, error) : TR_ERR_INVALID;
+    if (status == TR_OK) status = follow_links(first, level, error);
+    return status == TR_OK ? TR_OK : tr_fail_within(error, status, "%s", level->path);
+}
+
+static tr_level *campaign_create(const char *path) {
+    tr_level *first = level_create(path);
+    atomic_init(&first->references, 1);
+    tr_vector_push(&first->campaign, first);
+    return first;
+}
+
+static tr_level *load_campaign(const tr_game *game, const char *path, tr_error *error) {
+    tr_level *first = campaign_create(path);
+    for (uint32_t i = 0; i < first->campaign.count; i++) {
+        if (read_level(game, first, first->campaign.items[i], error) == TR_OK) continue;
+        tr_level_release(first);
+        return NULL;
+    }
+    return first;
+}
+
+static tr_level *load_default(const tr_game *game, tr_error *error) {
+    const tr_class *mode = tr_game_choose_mode(game, NULL, error);
+    if (!mode) return NULL;
+    const char *file = tr_string_text(&((const tr_game_mode *)mode->defaults)->default_level);
+    if (!*file) {
+        tr_level *empty = campaign_create("");
+        empty->mode = mode;
+        return empty;
+    }
+    tr_string path = {0};
+    tr_string_appendf(&path, "%s/%s", game->options.folder, file);
+    tr_level *level = load_campaign(game, tr_string_text(&path), error);
+    tr_string_free(&path);
+    return level;
+}
+
+tr_level *tr_level_load(const tr_game *game, const char *path, tr_error *error) {
+    return path ? load_campaign(game, path, error) : load_default(game, error);
+}
+
+static void level_free(tr_level *level) {
+    json_decref(level->json);
+    tr_vector_free(&level->placements);
+    tr_vector_free(&level->campaign);
+    free(level->path);
+    free(level->name);
+    free(level);
+}
+
+void tr_level_release(tr_level *level) {
+    if (!level || atomic_fetch_sub(&level->references, 1) > 1) return;
+    for (uint32_t i = 1; i < level->campaign.count; i++) level_free(level->campaign.items[i]);
+    level_free(level);
+}

@@ -1,0 +1,266 @@
+#include "server/world/world.h"
+
+/* Owners and attachments together can lead in a circle, though neither can alone. */
+enum { LEADERS_MAX = 64 };
+
+tr_net tr_net_of(const void *object) {
+    return object ? tr_presence_of(object)->net : 0;
+}
+
+const tr_player_controller *tr_actor_owning_player(const void *self) {
+    const tr_actor *at = self;
+    while (at && !TR_AS(tr_player_controller, at)) at = tr_tie_parent(at, TR_TIE_OWNER);
+    return (const tr_player_controller *)at;
+}
+
+static tr_connection *connection_behind(const tr_actor *actor) {
+    const tr_player_controller *controller = tr_actor_owning_player(actor);
+    return controller && controller->player ? controller->player->connection : NULL;
+}
+
+/* Whose relevancy it takes for its own, if anyone's. */
+static const tr_actor *leader_of(const tr_actor *actor) {
+    if (actor->always_relevant) return NULL;
+    const tr_actor *owner = tr_tie_parent(actor, TR_TIE_OWNER);
+    if (actor->net_use_owner_relevancy && tr_net_of(owner)) return owner;
+    return actor->only_relevant_to_owner ? NULL : tr_tie_parent(actor, TR_TIE_ATTACHMENT);
+}
+
+static bool leaders_end(const tr_actor *actor) {
+    for (unsigned depth = 0; actor && depth <= LEADERS_MAX; depth++) actor = leader_of(actor);
+    return !actor;
+}
+
+static bool has_driver(const tr_actor *actor, const char *name) {
+    return strcmp(tr_name_text(actor->net_driver_name), name) == 0;
+}
+
+static bool reaches_players(const tr_actor *actor) {
+    return !actor->net_driver_name.id || has_driver(actor, "GameNetDriver") || has_driver(actor, "None");
+}
+
+static tr_scope scope_of(const tr_actor *actor) {
+    if (!reaches_players(actor)) return TR_SCOPE_NOWHERE;
+    if (actor->always_relevant) return TR_SCOPE_ALWAYS;
+    if (leader_of(actor)) return leaders_end(actor) ? TR_SCOPE_LEADER : TR_SCOPE_OWNER;
+    bool in_the_way = actor->enable_collision && tr_has_flag(actor, TR_PRESENCE_COLLIDES);
+    return actor->only_relevant_to_owner || (actor->hidden && !in_the_way) ? TR_SCOPE_OWNER : TR_SCOPE_DISTANCE;
+}
+
+static tr_sleep sleep_of(tr_dormancy dormancy) {
+    if (dormancy == TR_DORMANCY_PARTIAL) return TR_SLEEP_PARTIAL;
+    return dormancy == TR_DORMANCY_ALL || dormancy == TR_DORMANCY_INITIAL ? TR_SLEEP_ALL : TR_SLEEP_AWAKE;
+}
+
+static uint16_t flags_of(const tr_actor *actor) {
+    uint16_t flags = 0;
+    if (tr_has_flag(actor, TR_PRESENCE_AUTONOMOUS)) flags |= TR_POLICY_AUTONOMOUS;
+    if (tr_has_flag(actor, TR_PRESENCE_PHYSICS)) flags |= TR_POLICY_PHYSICS;
+    if (tr_overrides(actor, TR_FUNCTION(tr_actor_IsNetRelevantFor))) flags |= TR_POLICY_RELEVANCY_HOOK;
+    if (tr_overrides(actor, TR_FUNCTION(tr_actor_GetNetPriority))) flags |= TR_POLICY_PRIORITY_HOOK;
+    if (!reaches_players(actor) && !has_driver(actor, "DemoNetDriver")) flags |= TR_POLICY_NOT_RECORDED;
+    return flags;
+}
+
+static uint64_t custom_off_of(const void *object) {
+    const tr_extras *extras = tr_presence_of(object)->extras;
+    return extras ? extras->custom_off : 0;
+}
+
+static tr_policy actor_policy(const tr_actor *actor) {
+    tr_scope scope = scope_of(actor);
+    return (tr_policy){
+        .owner = connection_behind(actor),
+        .instigator = connection_behind(TR_GET(tr_actor, actor, actor->instigator)),
+        .groups = actor->net_groups,
+        .custom_off = custom_off_of(actor),
+        .leader = scope == TR_SCOPE_LEADER ? tr_net_of(leader_of(actor)) : 0,
+        .frequency_hz = actor->net_update_frequency,
+        .min_frequency_hz = actor->min_net_update_frequency,
+        .priority = actor->net_priority,
+        .cull_distance_m = actor->net_cull_distance,
+        .scope = scope,
+        .sleep = sleep_of(actor->net_dormancy),
+        .flags = flags_of(actor),
+    };
+}
+
+static tr_policy component_policy(const tr_component *component, tr_net actor, tr_policy policy) {
+    policy.scope = TR_SCOPE_PART;
+    policy.leader = actor;
+    policy.custom_off = custom_off_of(component);
+    policy.flags &= ~TR_POLICY_RELEVANCY_HOOK;
+    return policy;
+}
+
+void tr_net_refresh(const tr_actor *actor) {
+    tr_net net = actor->presence.net;
+    if (!net) return;
+    tr_authority *authority = tr_world_of(actor)->authority;
+    tr_policy policy = actor_policy(actor);
+    tr_authority_touch(authority, net, true, &policy);
+    TR_EACH_COMPONENT(component, actor) {
+        if (!component->presence.net) continue;
+        tr_policy part = component_policy(component, net, policy);
+        tr_authority_touch(authority, component->presence.net, true, &part);
+    }
+}
+
+void tr_net_refresh_tree(const tr_actor *root, tr_tie_kind kind) {
+    for (const tr_actor *at = root; at; at = tr_tie_next_descendant(root, at, kind)) tr_net_refresh(at);
+}
+
+/* Those that may follow its relevancy name it by its slot. */
+static void refresh_followers(const tr_actor *actor) {
+    for (tr_tie_kind kind = TR_TIE_OWNER; kind < TR_TIE_KINDS; kind++) {
+        for (const tr_actor *child = NULL; (child = tr_tie_next_child(actor, child, kind));) tr_net_refresh(child);
+    }
+}
+
+void tr_net_add(const void *object) {
+    const tr_actor *actor = tr_actor_behind(object);
+    if (!tr_class_replicates(tr_class_of(object)) || tr_has_flag(actor, TR_PRESENCE_TORN_OFF)) return;
+    tr_world *world = tr_world_of(object);
+    if (object != actor && !actor->presence.net) {
+        tr_world_log_limited(world, "%s cannot reach clients, because %s does not; mark that class Replicated",
+                             tr_label_of(object).text, actor->base.cls->name);
+        return;
+    }
+    tr_policy policy = actor_policy(actor);
+    if (object != actor) policy = component_policy(object, actor->presence.net, policy);
+    tr_presence *presence = tr_presence_of(object);
+    presence->net = tr_authority_add(world->authority, object, presence->id, &policy);
+    if (object == actor) refresh_followers(actor);
+}
+
+static void withdraw(const void *object, void (*how)(tr_authority *, tr_net)) {
+    tr_presence *presence = tr_presence_of(object);
+    if (presence->net) how(tr_world_of(object)->authority, presence->net);
+    presence->net = 0;
+}
+
+void tr_net_remove(const void *object) {
+    withdraw(object, tr_authority_remove);
+}
+
+void tr_actor_tear_off(const void *self) {
+    if (!tr_is_valid(self)) return;
+    tr_actor_reconcile((tr_actor *)self);
+    tr_presence_of(self)->flags |= TR_PRESENCE_TORN_OFF;
+    TR_EACH_COMPONENT(component, self) withdraw(component, tr_authority_tear_off);
+    withdraw(self, tr_authority_tear_off);
+    refresh_followers(self);
+}
+
+static void for_each_net(const tr_actor *actor, void (*act)(tr_authority *, tr_net)) {
+    if (!actor->presence.net) return;
+    tr_authority *authority = tr_world_of(actor)->authority;
+    act(authority, actor->presence.net);
+    TR_EACH_COMPONENT(component, actor) {
+        if (component->presence.net) act(authority, component->presence.net);
+    }
+}
+
+static void flush(tr_authority *authority, tr_net net) {
+    tr_authority_touch(authority, net, false, NULL);
+}
+
+void tr_actor_force_net_update(const void *self) {
+    for_each_net(self, tr_authority_force);
+}
+
+void tr_actor_flush_net_dormancy(const void *self) {
+    if (((const tr_actor *)self)->net_dormancy == TR_DORMANCY_INITIAL) tr_actor_set_net_dormancy(self, TR_DORMANCY_ALL);
+    for_each_net(self, flush);
+}
+
+void tr_actor_set_net_dormancy(const void *self, tr_dormancy dormancy) {
+    if (!tr_is_valid(self) || ((const tr_actor *)self)->net_dormancy == TR_DORMANCY_NEVER) return;
+    tr_actor *actor = tr_object_edit(self);
+    actor->net_dormancy = dormancy;
+    tr_actor_reconcile(actor);
+}
+
+tr_status tr_set_custom_condition(const void *object, const char *property, bool on) {
+    if (!tr_is_valid(object)) return TR_ERR_NOT_FOUND;
+    const tr_class *cls = tr_class_of(object);
+    const tr_property *found = tr_class_find_property(cls, property);
+    uint64_t bit = found ? tr_policy_custom_bit(cls, found) : 0;
+    if (!bit) {
+        tr_world_log_limited(tr_world_of(object), "%s has no property \"%s\" with Condition=Custom", cls->name, property);
+        return TR_ERR_NOT_FOUND;
+    }
+    tr_extras *extras = tr_extras_of(object);
+    extras->custom_off = on ? extras->custom_off & ~bit : extras->custom_off | bit;
+    tr_net_refresh(tr_actor_behind(object));
+    return TR_OK;
+}
+
+tr_remote_role tr_actor_remote_role(const void *self) {
+    if (!tr_net_of(self)) return TR_REMOTE_NONE;
+    return tr_has_flag(self, TR_PRESENCE_AUTONOMOUS) ? TR_REMOTE_AUTONOMOUS : TR_REMOTE_SIMULATED;
+}
+
+bool tr_actor_IsNetRelevantFor_Implementation(const tr_actor *self, const tr_player_controller *viewer) {
+    (void)self, (void)viewer;
+    return true;
+}
+
+float tr_actor_GetNetPriority_Implementation(const tr_actor *self, const tr_player_controller *viewer, float usual) {
+    (void)self, (void)viewer;
+    return usual;
+}
+
+bool tr_actor_GetNetDormancy_Implementation(const tr_actor *self, const tr_player_controller *viewer) {
+    (void)self, (void)viewer;
+    return false;
+}
+
+/* An observer has no controller, and the hooks leave it alone. */
+
+static bool ask_relevancy(void *user, const tr_object *object, tr_connection *connection) {
+    const tr_player_controller *viewer = tr_controller_for(user, connection);
+    return !viewer || tr_actor_IsNetRelevantFor(tr_actor_behind(object), viewer);
+}
+
+static float ask_priority(void *user, const tr_object *object, tr_connection *connection, float usual) {
+    const tr_player_controller *viewer = tr_controller_for(user, connection);
+    return viewer ? tr_actor_GetNetPriority(tr_actor_behind(object), viewer, usual) : usual;
+}
+
+static bool ask_dormancy(void *user, const tr_object *object, tr_connection *connection) {
+    const tr_player_controller *viewer = tr_controller_for(user, connection);
+    return viewer && tr_actor_GetNetDormancy(tr_actor_behind(object), viewer);
+}
+
+static tr_id id_of(void *user, tr_ref ref) {
+    return tr_id_of(tr_heap_get(((tr_world *)user)->heap, ref, NULL));
+}
+
+static tr_status ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
+    const tr_object *object = tr_world_find(user, id);
+    if (!object) return tr_fail(error, TR_ERR_NOT_FOUND, "nothing has the id %s", tr_id_format(id).text);
+    if (target && !tr_class_is(object->cls, target)) {
+        return tr_fail(error, TR_ERR_TYPE, "%s is not a %s", tr_label_of(object).text, target->name);
+    }
+    *ref = object->ref;
+    return TR_OK;
+}
+
+void tr_net_start(tr_world *world) {
+    const tr_game *game = world->game;
+    world->links = (tr_links){.registry = game->options.registry, .id_of = id_of, .ref_of = ref_of, .user = world};
+    world->authority = tr_authority_create(&(tr_authority_options){
+        .schema = game->schema,
+        .host = {.user = world,
+                 .links = world->links,
+                 .is_relevant = ask_relevancy,
+                 .priority = ask_priority,
+                 .is_dormant = ask_dormancy,
+                 .on_message = tr_players_receive,
+                 .on_problem = tr_rpc_report_problem},
+        .tick_hz = game->options.tick_hz,
+        .check_writes = game->options.check_writes,
+    });
+    tr_heap_set_rpc_sender(world->heap, tr_rpc_route);
+}

@@ -1,0 +1,61 @@
+/* Who ticks after whom. Cycles are refused here, so the tick need not look for them. */
+#include "server/world/world.h"
+
+/* Whether `from` waits, however indirectly, for `target`. If so, `path` gets the way from the target back to it. */
+static bool waits_for(const tr_object *from, const void *target, tr_table *visited, tr_string *path) {
+    const tr_extras *extras = tr_presence_of(from)->extras;
+    bool found = from == target;
+    if (!found && extras && extras->prerequisites.count && tr_table_get(visited, from->ref.bits) == TR_NONE) {
+        tr_table_put(visited, from->ref.bits, 0);
+        for (uint32_t i = 0; !found && i < extras->prerequisites.count; i++) {
+            const tr_object *first = tr_heap_get(from->heap, extras->prerequisites.items[i], NULL);
+            found = first && waits_for(first, target, visited, path);
+        }
+    }
+    if (found) tr_string_appendf(path, "%s, then ", tr_label_of(from).text);
+    return found;
+}
+
+static bool report_cycle(const void *object, const void *first) {
+    tr_table visited = {0};
+    tr_string path = {0};
+    bool found = waits_for(first, object, &visited, &path);
+    if (found) {
+        tr_world_log(tr_world_of(object), TR_LOG_ERROR, "a tick prerequisite would close a cycle: %s%s",
+                     tr_string_text(&path), tr_label_of(object).text);
+    }
+    tr_string_free(&path);
+    tr_table_free(&visited);
+    return found;
+}
+
+/* Also drops those that are gone. */
+static void drop_prerequisite(const tr_object *object, tr_ref unwanted) {
+    tr_extras *extras = tr_presence_of(object)->extras;
+    if (!extras) return;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < extras->prerequisites.count; i++) {
+        tr_ref ref = extras->prerequisites.items[i];
+        if (!tr_ref_equal(ref, unwanted) && tr_heap_get(object->heap, ref, NULL)) {
+            extras->prerequisites.items[kept++] = ref;
+        }
+    }
+    extras->prerequisites.count = kept;
+}
+
+tr_status tr_tick_add_prerequisite(const void *object, const void *first) {
+    if (!tr_is_valid(object) || !tr_is_valid(first)) return TR_ERR_NOT_FOUND;
+    if (report_cycle(object, first)) return TR_ERR_INVALID;
+
+    drop_prerequisite(object, tr_ref_to(first));
+    tr_extras *extras = tr_extras_of(object);
+    tr_vector_push(&extras->prerequisites, tr_ref_to(first));
+    tr_ticks_refresh(&tr_world_of(object)->ticks, object);
+    return TR_OK;
+}
+
+void tr_tick_remove_prerequisite(const void *object, const void *first) {
+    if (!tr_is_valid(object)) return;
+    drop_prerequisite(object, tr_ref_to(first));
+    tr_ticks_refresh(&tr_world_of(object)->ticks, object);
+}

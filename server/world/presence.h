@@ -1,0 +1,105 @@
+/* What the world keeps about each actor and component. Writing it does not touch the object. */
+#pragma once
+
+#include <troupe/server.h>
+
+#include "reflect/support/memory.h"
+
+typedef enum tr_stage {
+    TR_STAGE_NONE, /* not made by a world: a class default object, say */
+    TR_STAGE_DEFERRED,
+    TR_STAGE_CONSTRUCTING,
+    TR_STAGE_REGISTERED,
+    TR_STAGE_PLAYING,
+    TR_STAGE_ENDED,
+} tr_stage;
+
+enum {
+    TR_PRESENCE_ACTOR = 1 << 0,
+    TR_PRESENCE_SCENE = 1 << 1, /* a scene component */
+    TR_PRESENCE_REGISTERED = 1 << 2,
+    TR_PRESENCE_BEGUN = 1 << 3,
+    TR_PRESENCE_TORN_OFF = 1 << 4,
+    TR_PRESENCE_AUTONOMOUS = 1 << 5,
+    TR_PRESENCE_COLLIDES = 1 << 6, /* others can bump into it, so it stays relevant while hidden */
+    TR_PRESENCE_PHYSICS = 1 << 7,
+    TR_PRESENCE_ENDS_WITH_PAWN = 1 << 8,
+};
+
+typedef enum tr_tie_kind { TR_TIE_OWNER, TR_TIE_ATTACHMENT, TR_TIE_KINDS } tr_tie_kind;
+
+/* An actor's place in the tree of owners, or of attachments. */
+typedef struct tr_tie {
+    tr_actor *parent, *first, *last, *next, *previous;
+} tr_tie;
+
+typedef struct tr_binding {
+    const tr_function *function;
+    tr_name name;
+    tr_action_event event;
+    bool is_axis;
+} tr_binding;
+
+/* What most objects never need. */
+typedef struct tr_extras {
+    TR_VECTOR(tr_component *) components; /* one that is destroyed leaves a NULL until the actor is next settled */
+    tr_vec3 announced_location;           /* what its components and attached actors last heard */
+    tr_rotation announced_rotation;
+    tr_tie ties[TR_TIE_KINDS];
+    TR_VECTOR(tr_ref) prerequisites;
+    TR_VECTOR(tr_binding) bindings;
+    struct tr_timer *timers;
+    tr_actor_signals *signals;
+    uint64_t custom_off;
+} tr_extras;
+
+_Static_assert(offsetof(tr_actor, presence) == offsetof(tr_component, presence), "one accessor serves both");
+
+static inline tr_presence *tr_presence_of(const void *object) {
+    return (tr_presence *)((const char *)object + offsetof(tr_actor, presence));
+}
+
+static inline const tr_class *tr_class_of(const void *object) {
+    return ((const tr_object *)object)->cls;
+}
+
+static inline bool tr_has_flag(const void *object, unsigned flag) {
+    return tr_presence_of(object)->flags & flag;
+}
+
+/* For an object that is known to be an actor or a component. */
+static inline bool tr_is_alive(const void *object) {
+    uint8_t stage = tr_presence_of(object)->stage;
+    return stage != TR_STAGE_NONE && stage != TR_STAGE_ENDED;
+}
+
+/* NULL if nobody ever listened. */
+static inline tr_actor_signals *tr_signals_of(const tr_actor *actor) {
+    return actor->presence.extras ? actor->presence.extras->signals : NULL;
+}
+
+/* Start `cursor` at 0. Adding and destroying components on the way are safe. */
+static inline tr_component *tr_next_component(const tr_actor *actor, uint32_t *cursor) {
+    const tr_extras *extras = actor->presence.extras;
+    while (extras && *cursor < extras->components.count) {
+        tr_component *component = extras->components.items[(*cursor)++];
+        if (component) return component;
+    }
+    return NULL;
+}
+
+#define TR_EACH_COMPONENT(name, actor)                                 \
+    for (uint32_t name##_at = 0, name##_once = 1; name##_once--;) \
+        for (tr_component * (name); ((name) = tr_next_component(actor, &name##_at));)
+
+/* Made on first use. They last until the object is buried. */
+tr_extras *tr_extras_of(const void *object);
+/* The object itself if it is an actor, or else the component's actor. */
+tr_actor *tr_actor_behind(const void *object);
+
+/* Makes an actor or a component, at TR_STAGE_DEFERRED. An `id` of 0 takes the next. */
+void *tr_presence_create(tr_world *world, const tr_class *cls, tr_id id, tr_ref outer, tr_name name);
+/* Takes it out of the world and kills it. Its memory lasts until tr_world_bury. */
+void tr_presence_remove(const void *object);
+void tr_world_bury(tr_world *world);
+void tr_world_free_extras(tr_world *world);

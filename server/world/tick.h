@@ -1,0 +1,36 @@
+/* The tick lists. Only objects that tick are in them. Zeroed is empty. */
+#pragma once
+
+#include <troupe/tick.h>
+
+#include "reflect/support/memory.h"
+
+enum { TR_TICK_GROUPS = TR_POST_UPDATE_WORK + 1 };
+
+typedef struct tr_ticker {
+    tr_object *object; /* NULL once removed */
+    const tr_function *function;
+    uint64_t frame; /* the last in which it had its turn */
+    float interval_s, waited_s, dilation;
+    bool when_paused, has_prerequisites, ends_when_finished;
+} tr_ticker;
+
+typedef struct tr_tick_list {
+    TR_VECTOR(tr_ticker) tickers;
+    uint32_t holes;
+} tr_tick_list;
+
+typedef struct tr_ticks {
+    tr_tick_list groups[TR_TICK_GROUPS];
+    TR_VECTOR(tr_object *) delayed; /* waiting for a prerequisite in a later group */
+    uint64_t frame;
+    float delta_s;
+    bool paused;
+} tr_ticks;
+
+/* Adds, updates or removes the object's ticker, as its stage and properties say. A new one starts next frame. */
+void tr_ticks_refresh(tr_ticks *ticks, const void *object);
+void tr_ticks_begin_frame(tr_ticks *ticks, float delta_s, bool paused);
+void tr_ticks_run(tr_ticks *ticks, tr_tick_group group);
+uint32_t tr_ticks_count(const tr_ticks *ticks);
+void tr_ticks_free(tr_ticks *ticks);

@@ -1,0 +1,26 @@
+/* A world's timers, in a binary heap by due time. Zeroed is empty. */
+#pragma once
+
+#include <troupe/tick.h>
+
+#include "server/world/pool.h"
+
+typedef struct tr_timer {
+    tr_object *object;
+    const tr_function *function;
+    uint64_t due_ns, period_ns; /* in game time; a period of 0 is once */
+    uint64_t order;             /* of setting, to break ties */
+    struct tr_timer *next;      /* of the same object */
+    uint32_t index;             /* in the heap */
+} tr_timer;
+
+typedef struct tr_timers {
+    TR_VECTOR(tr_timer *) heap;
+    tr_block_pool spare;
+    uint64_t order;
+    uint64_t earliest_ns; /* past the present while timers run, so that one which sets itself waits a tick */
+} tr_timers;
+
+void tr_timers_run(tr_timers *timers, uint64_t now_ns);
+void tr_timers_clear_all(tr_timers *timers, const void *object);
+void tr_timers_free(tr_timers *timers);

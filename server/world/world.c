@@ -1,0 +1,170 @@
+/* A world's life, its clock and the order of its tick. */
+#include "server/world/world.h"
+
+static const float DILATION_MIN = 1e-4f, DILATION_MAX = 20;
+
+tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
+    tr_world *world = tr_alloc(1, sizeof *world);
+    world->game = game;
+    world->name = tr_strdup(options->name);
+    world->heap = tr_heap_create(world);
+    world->actor_class = TR_CLASS(tr_actor);
+    world->component_class = TR_CLASS(tr_component);
+    world->tick = options->tick;
+    world->clock.dilation = 1;
+    world->random.state = options->seed;
+    tr_net_start(world);
+    tr_scenery_open(world, options->level);
+    return world;
+}
+
+void tr_world_destroy(tr_world *world) {
+    if (!world) return;
+    tr_scenery_close(world);
+    tr_world_bury(world);
+    tr_authority_destroy(world->authority);
+    tr_heap_destroy(world->heap);
+
+    tr_players_free(&world->players);
+    tr_directory_free(&world->directory);
+    tr_ticks_free(&world->ticks);
+    tr_timers_free(&world->timers);
+    tr_world_free_extras(world);
+    tr_block_pool_free(&world->spare_applied);
+    tr_vector_free(&world->waiting_to_begin);
+    tr_vector_free(&world->graveyard);
+    tr_string_free(&world->verdict);
+    free(world->name);
+    free(world);
+}
+
+static void advance_clock(tr_game_clock *clock, uint32_t tick_hz) {
+    clock->ticks++;
+    clock->now_ns = clock->base_ns + (uint64_t)((double)clock->ticks * clock->dilation * TR_NS_PER_S / tick_hz);
+}
+
+static void run_group(tr_world *world, tr_tick_group group) {
+    tr_ticks_run(&world->ticks, group);
+    tr_heap_set_routine(world->heap, NULL);
+    tr_world_settle(world);
+}
+
+void tr_world_tick(tr_world *world, uint64_t tick) {
+    world->tick = tick;
+    if (world->suspended) {
+        tr_players_hold(world);
+        return;
+    }
+    bool paused = world->clock.paused;
+    uint32_t tick_hz = tr_world_tick_hz(world);
+    if (!paused) advance_clock(&world->clock, tick_hz);
+    tr_players_tick(world);
+    tr_world_settle(world);
+
+    tr_ticks_begin_frame(&world->ticks, world->clock.dilation / (float)tick_hz, paused);
+    run_group(world, TR_PRE_PHYSICS);
+    run_group(world, TR_DURING_PHYSICS);
+    run_group(world, TR_POST_PHYSICS);
+    if (!paused) tr_timers_run(&world->timers, world->clock.now_ns);
+    tr_world_settle(world);
+    run_group(world, TR_POST_UPDATE_WORK);
+    tr_scenery_travel_if_asked(world);
+}
+
+void tr_world_publish(tr_world *world) {
+    tr_world_settle(world);
+    tr_players_publish(world);
+    tr_authority_publish(world->authority, world->tick);
+    tr_world_bury(world);
+    const tr_budget *budget = &world->game->options.collection;
+    tr_heap_collect(world->heap, budget->now_ns ? budget : NULL);
+}
+
+void tr_world_update_state(tr_world *world) {
+    if (!world->state) return;
+    tr_game_state *state = tr_object_edit(world->state);
+    state->match_state = world->mode->match_state;
+    state->time_dilation = world->clock.dilation;
+    state->is_paused = world->clock.paused;
+    tr_string_set(&state->level_name, tr_world_level_name(world));
+    tr_actor_force_net_update(state);
+}
+
+void tr_world_set_time_dilation(tr_world *world, float dilation) {
+    tr_game_clock *clock = &world->clock;
+    clock->dilation = fminf(fmaxf(dilation, DILATION_MIN), DILATION_MAX);
+    clock->base_ns = clock->now_ns;
+    clock->ticks = 0;
+    tr_world_update_state(world);
+}
+
+float tr_world_time_dilation(const tr_world *world) {
+    return world->clock.dilation;
+}
+
+void tr_world_set_paused(tr_world *world, bool paused) {
+    world->clock.paused = paused;
+    tr_world_update_state(world);
+}
+
+bool tr_world_is_paused(const tr_world *world) {
+    return world->clock.paused;
+}
+
+void tr_world_suspend(tr_world *world, bool suspended) {
+    world->suspended = suspended;
+}
+
+bool tr_world_is_suspended(const tr_world *world) {
+    return world->suspended;
+}
+
+double tr_world_time_s(tr_world *world) {
+    return (double)world->clock.now_ns / TR_NS_PER_S;
+}
+
+uint64_t tr_world_tick_number(const tr_world *world) {
+    return world->tick;
+}
+
+uint32_t tr_world_tick_hz(const tr_world *world) {
+    return world->game->options.tick_hz;
+}
+
+float tr_world_random(tr_world *world, float low, float high) {
+    return (float)tr_random_between(&world->random, low, high);
+}
+
+uint32_t tr_world_random_below(tr_world *world, uint32_t limit) {
+    return tr_random_below(&world->random, limit);
+}
+
+const char *tr_world_name(const tr_world *world) {
+    return world->name;
+}
+
+tr_heap *tr_world_heap(const tr_world *world) {
+    return world->heap;
+}
+
+tr_authority *tr_world_authority(const tr_world *world) {
+    return world->authority;
+}
+
+const tr_links *tr_world_links(const tr_world *world) {
+    return &world->links;
+}
+
+tr_world_stats tr_world_get_stats(const tr_world *world) {
+    uint32_t actors = (uint32_t)(world->spawned - world->destroyed);
+    return (tr_world_stats){
+        .actors = actors,
+        .components = world->directory.all.count - actors,
+        .ticking = tr_ticks_count(&world->ticks),
+        .timers = world->timers.heap.count,
+        .players = tr_world_player_count(world),
+        .players_away = tr_players_count_away(&world->players),
+        .spawned = world->spawned,
+        .destroyed = world->destroyed,
+    };
+}

@@ -1,0 +1,88 @@
+/* The inside of a world, shared by the files of this folder. */
+#pragma once
+
+#include "reflect/support/random.h"
+#include "server/world/actor.h"
+#include "server/world/directory.h"
+#include "server/world/game.h"
+#include "server/world/level.h"
+#include "server/world/net.h"
+#include "server/world/player.h"
+#include "server/world/presence.h"
+#include "server/world/tick.h"
+#include "server/world/timer.h"
+
+/* Game time is worked out from the ticks since the dilation last changed, so that rounding does not add up. */
+typedef struct tr_game_clock {
+    uint64_t now_ns, base_ns, ticks;
+    float dilation;
+    bool paused;
+} tr_game_clock;
+
+typedef enum tr_phase {
+    TR_PHASE_LOADING, /* actors wait to begin play */
+    TR_PHASE_PLAYING,
+    TR_PHASE_UNLOADING, /* new actors never do */
+} tr_phase;
+
+struct tr_world {
+    tr_game *game;
+    char *name;
+    tr_heap *heap;
+    tr_authority *authority;
+    tr_links links;
+    const tr_class *actor_class, *component_class;
+
+    uint64_t tick;
+    tr_game_clock clock;
+    bool suspended;
+    tr_phase phase;
+    tr_random random;
+
+    tr_directory directory;
+    tr_ticks ticks;
+    tr_timers timers;
+    tr_players players;
+    tr_scenery scenery;
+    struct tr_collision *collision;
+
+    tr_game_mode *mode;
+    tr_game_state *state;
+    tr_string verdict; /* why a validator or PreLogin said no */
+
+    TR_VECTOR(tr_ref) waiting_to_begin;
+    TR_VECTOR(tr_object *) graveyard;
+    tr_block_pool spare_extras, spare_applied;
+    uint64_t spawned, destroyed;
+};
+
+/* Whether an object of its heap is an actor or a component, and so has a presence. */
+static inline bool tr_world_holds(const tr_world *world, const tr_object *object) {
+    const tr_class *root = object->cls->ancestors[object->cls->depth > 0];
+    return root == world->actor_class || root == world->component_class;
+}
+
+static inline bool tr_overrides(const void *object, const tr_function *event) {
+    return tr_class_of(object)->functions[event->slot] != event;
+}
+
+/* Acts on every write since the last time. Only between callbacks: it empties the touched list, so a write through a
+ * pointer that was got before it would go unseen. */
+void tr_world_settle(tr_world *world);
+
+/* Copies the clock, the level's name and the match's state into the game state. */
+void tr_world_update_state(tr_world *world);
+
+/* An object as the log names it: Door "front", or Door 3-17. */
+typedef struct tr_label {
+    char text[160];
+} tr_label;
+
+tr_label tr_label_of(const void *object);
+/* For what a client, or a game's every tick, can bring about at will. */
+void tr_world_log_limited(const tr_world *world, const char *format, ...) TR_PRINTF(2, 3);
+
+/* Whether `function` is the object's, and takes just `parameter`, or with NULL nothing. If not, the log says so. */
+bool tr_check_callback(const void *object, const tr_function *function, const char *parameter, const char *use);
+/* Runs a checked callback, or sends it if it is an RPC. */
+void tr_call_back(tr_call *call);
