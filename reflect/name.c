@@ -45,6 +45,14 @@ tr_name tr_name_intern(const char *text) {
     return name;
 }
 
+tr_name tr_name_find(const char *text) {
+    if (!text || !*text) return (tr_name){0};
+    pthread_mutex_lock(&lock);
+    tr_name name = find(text, strlen(text));
+    pthread_mutex_unlock(&lock);
+    return name;
+}
+
 static tr_status admit(const char *bytes, size_t length, tr_error *error) {
     if (length > UNTRUSTED_LENGTH_MAX) {
         return tr_fail(error, TR_ERR_LIMIT, "a name of %zu bytes is over the limit of %d", length,

@@ -3,7 +3,8 @@
 
 tr_status tr_class_check_spawnable(const tr_class *cls, tr_error *error) {
     if (!cls) return tr_fail(error, TR_ERR_INVALID, "no class was given");
-    if (!tr_class_is(cls, TR_CLASS(tr_actor))) return tr_fail(error, TR_ERR_TYPE, "%s is not an actor class", cls->name);
+    if (!tr_class_is(cls, TR_CLASS(tr_actor)))
+        return tr_fail(error, TR_ERR_TYPE, "%s is not an actor class", cls->name);
     if (tr_meta_find(&cls->meta, "Abstract")) return tr_fail(error, TR_ERR_TYPE, "%s is abstract", cls->name);
     if (tr_class_is(cls, TR_CLASS(tr_game_mode)) || tr_class_is(cls, TR_CLASS(tr_game_state))) {
         return tr_fail(error, TR_ERR_DENIED, "a world makes its own %s", cls->name);

@@ -34,7 +34,8 @@ void tr_component_register(const void *self) {
     if (!tr_is_alive(actor)) return;
 
     /* Until its actor is registered it waits, at the stage that the actor then looks for. */
-    component->presence.stage = actor->presence.stage < TR_STAGE_REGISTERED ? TR_STAGE_CONSTRUCTING : TR_STAGE_REGISTERED;
+    component->presence.stage =
+        actor->presence.stage < TR_STAGE_REGISTERED ? TR_STAGE_CONSTRUCTING : TR_STAGE_REGISTERED;
     if (component->presence.stage != TR_STAGE_REGISTERED) return;
 
     component->presence.flags |= TR_PRESENCE_REGISTERED;

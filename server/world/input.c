@@ -64,7 +64,8 @@ static uint32_t run_binding(const delivery *d, tr_object *actor, tr_binding bind
     if (d->consumed & bit || !(binding.is_axis || d->actions[binding.event] & bit)) return bit;
 
     float value = tr_input_get_axis(d->input, index);
-    tr_call_back(&(tr_call){.function = binding.function, .self = actor, .args = (void *[]){&value}, .heap = actor->heap});
+    tr_call_back(
+        &(tr_call){.function = binding.function, .self = actor, .args = (void *[]){&value}, .heap = actor->heap});
     return bit;
 }
 

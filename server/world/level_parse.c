@@ -8,7 +8,8 @@
 
 enum { FORMAT_VERSION = 1 };
 
-static const char *const LEVEL_KEYS[] = {"actors", "game_mode", "settings", "next", "exits", "version", "comment", NULL};
+static const char *const LEVEL_KEYS[] = {"actors", "game_mode", "settings", "next",
+                                         "exits",  "version",   "comment",  NULL};
 static const char *const ACTOR_KEYS[] = {"class", "name", "props", "components", "comment", NULL};
 static const char *const COMPONENT_KEYS[] = {"class", "name", "props", "comment", NULL};
 
@@ -39,7 +40,8 @@ static tr_status check_keys(const json_t *object, const char *const *known, tr_e
         tr_near_miss miss = {.word = key};
         uint32_t i = 0;
         while (known[i] && strcasecmp(known[i], key) != 0) tr_near_miss_offer(&miss, known[i++]);
-        if (!known[i]) return tr_fail(error, TR_ERR_NOT_FOUND, "unknown key \"%s\"%s", key, tr_near_miss_hint(&miss).text);
+        if (!known[i])
+            return tr_fail(error, TR_ERR_NOT_FOUND, "unknown key \"%s\"%s", key, tr_near_miss_hint(&miss).text);
         if (seen & 1u << i) return tr_fail(error, TR_ERR_EXISTS, "\"%s\" is given twice", known[i]);
         seen |= 1u << i;
     }

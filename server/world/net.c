@@ -187,7 +187,8 @@ tr_status tr_set_custom_condition(const void *object, const char *property, bool
     const tr_property *found = tr_class_find_property(cls, property);
     uint64_t bit = found ? tr_policy_custom_bit(cls, found) : 0;
     if (!bit) {
-        tr_world_log_limited(tr_world_of(object), "%s has no property \"%s\" with Condition=Custom", cls->name, property);
+        tr_world_log_limited(tr_world_of(object), "%s has no property \"%s\" with Condition=Custom", cls->name,
+                             property);
         return TR_ERR_NOT_FOUND;
     }
     tr_extras *extras = tr_extras_of(object);

@@ -1,4 +1,5 @@
-/* Joining, leaving and coming back. Records are added and removed only outside callbacks, so a loop over them is safe. */
+/* Joining, leaving and coming back. Records are added and removed only outside callbacks, so a loop over them is safe.
+ */
 #include "server/world/world.h"
 
 static tr_player *find_player(const tr_players *players, uint64_t client_id) {
@@ -170,7 +171,8 @@ void tr_players_tick(tr_world *world) {
 }
 
 void tr_players_hold(tr_world *world) {
-    for (uint32_t i = 0; i < world->players.all.count; i++) tr_input_queue_discard(&world->players.all.items[i]->inputs);
+    for (uint32_t i = 0; i < world->players.all.count; i++)
+        tr_input_queue_discard(&world->players.all.items[i]->inputs);
 }
 
 void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_bytes message) {

@@ -88,7 +88,7 @@ static inline tr_component *tr_next_component(const tr_actor *actor, uint32_t *c
     return NULL;
 }
 
-#define TR_EACH_COMPONENT(name, actor)                                 \
+#define TR_EACH_COMPONENT(name, actor)                            \
     for (uint32_t name##_at = 0, name##_once = 1; name##_once--;) \
         for (tr_component * (name); ((name) = tr_next_component(actor, &name##_at));)
 

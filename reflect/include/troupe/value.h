@@ -68,6 +68,8 @@ TR_API void tr_string_free(tr_string *string);
 
 /* Safe from any thread. */
 TR_API tr_name tr_name_intern(const char *text);
+/* The empty name unless the text has been interned. */
+TR_API tr_name tr_name_find(const char *text);
 /* For text from outside: refuses a name that is too long, or a new one once such names have used their allowance. */
 TR_API tr_status tr_name_intern_untrusted(const char *bytes, size_t length, tr_name *name, tr_error *error);
 TR_API const char *tr_name_text(tr_name name);

@@ -17,18 +17,19 @@ typedef struct tr_player_controller tr_player_controller;
 
 TENUM()
 typedef enum tr_dormancy {
-    TR_DORMANCY_NEVER TMETA(Name="Never"),
-                            TR_DORMANCY_AWAKE TMETA(Name="Awake"),
-                                                    TR_DORMANCY_ALL TMETA(Name="DormantAll"),
-                                                                          TR_DORMANCY_PARTIAL TMETA(Name="DormantPartial"),
-                                                                              TR_DORMANCY_INITIAL TMETA(Name="Initial"),
-                                                                          } tr_dormancy;
+    TR_DORMANCY_NEVER TMETA(Name = "Never"),
+    TR_DORMANCY_AWAKE TMETA(Name = "Awake"),
+    TR_DORMANCY_ALL TMETA(Name = "DormantAll"),
+    TR_DORMANCY_PARTIAL TMETA(Name = "DormantPartial"),
+    TR_DORMANCY_INITIAL TMETA(Name = "Initial"),
+} tr_dormancy;
 
 TENUM()
 typedef enum tr_end_reason {
-    TR_END_DESTROYED TMETA(Name="Destroyed"), TR_END_LEVEL_TRANSITION TMETA(Name="LevelTransition"),
-                                                                            TR_END_QUIT TMETA(Name="Quit"),
-    } tr_end_reason;
+    TR_END_DESTROYED TMETA(Name = "Destroyed"),
+    TR_END_LEVEL_TRANSITION TMETA(Name = "LevelTransition"),
+    TR_END_QUIT TMETA(Name = "Quit"),
+} tr_end_reason;
 
 /* The engine's own record of an actor or a component. */
 typedef struct tr_presence {

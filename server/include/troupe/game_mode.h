@@ -12,9 +12,10 @@ TMODULE(tr_engine)
 
 TENUM()
 typedef enum tr_match_state {
-    TR_MATCH_WAITING TMETA(Name="WaitingToStart"),
-                           TR_MATCH_IN_PROGRESS TMETA(Name="InProgress"), TR_MATCH_ENDED TMETA(Name="WaitingPostMatch"),
-                           } tr_match_state;
+    TR_MATCH_WAITING TMETA(Name = "WaitingToStart"),
+    TR_MATCH_IN_PROGRESS TMETA(Name = "InProgress"),
+    TR_MATCH_ENDED TMETA(Name = "WaitingPostMatch"),
+} tr_match_state;
 
 /** What every client knows about the match. */
 TCLASS(AlwaysRelevant, SurvivesTravel, CanBeDamaged = false, NetUpdateFrequency = 10, NetPriority = 10)

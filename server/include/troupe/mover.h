@@ -17,8 +17,10 @@ typedef struct tr_keyframe {
 
 TENUM()
 typedef enum tr_mover_mode {
-    TR_MOVER_ONCE TMETA(Name="Once"), TR_MOVER_LOOP TMETA(Name="Loop"), TR_MOVER_PING_PONG TMETA(Name="PingPong"),
-    } tr_mover_mode;
+    TR_MOVER_ONCE TMETA(Name = "Once"),
+    TR_MOVER_LOOP TMETA(Name = "Loop"),
+    TR_MOVER_PING_PONG TMETA(Name = "PingPong"),
+} tr_mover_mode;
 
 /** Moves its actor along keyframes, before the actor ticks. It plays while `tick_enabled` is set. */
 TCLASS()

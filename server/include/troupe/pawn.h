@@ -13,10 +13,11 @@ typedef struct tr_player_state tr_player_state;
 
 TENUM()
 typedef enum tr_auto_possess {
-    TR_AUTO_POSSESS_DISABLED TMETA(Name="Disabled"),
-        TR_AUTO_POSSESS_PLACED TMETA(Name="PlacedInWorld"),
-            TR_AUTO_POSSESS_SPAWNED TMETA(Name="Spawned"), TR_AUTO_POSSESS_ALWAYS TMETA(Name="PlacedInWorldOrSpawned"),
-            } tr_auto_possess;
+    TR_AUTO_POSSESS_DISABLED TMETA(Name = "Disabled"),
+    TR_AUTO_POSSESS_PLACED TMETA(Name = "PlacedInWorld"),
+    TR_AUTO_POSSESS_SPAWNED TMETA(Name = "Spawned"),
+    TR_AUTO_POSSESS_ALWAYS TMETA(Name = "PlacedInWorldOrSpawned"),
+} tr_auto_possess;
 
 /** An actor that a player or an AI can possess. */
 TCLASS(Replicated, NetPriority = 3)
