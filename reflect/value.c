@@ -169,13 +169,17 @@ void *tr_scratch_begin(tr_scratch *scratch, const tr_type *type) {
     return scratch->value;
 }
 
-void tr_scratch_swap(tr_scratch *scratch, void *value) {
-    char *ours = scratch->value, *theirs = value;
-    for (uint32_t i = 0; i < scratch->type->size; i++) {
-        char byte = ours[i];
-        ours[i] = theirs[i];
-        theirs[i] = byte;
+void tr_swap_bytes(void *a, void *b, size_t size) {
+    char *left = a, *right = b;
+    for (size_t i = 0; i < size; i++) {
+        char byte = left[i];
+        left[i] = right[i];
+        right[i] = byte;
     }
+}
+
+void tr_scratch_swap(tr_scratch *scratch, void *value) {
+    tr_swap_bytes(scratch->value, value, scratch->type->size);
 }
 
 void tr_scratch_end(tr_scratch *scratch) {

@@ -1,7 +1,7 @@
 /* What the generic operations share. They see every value as a scalar, a struct or a sequence. */
 #pragma once
 
-#include <troupe/serialize.h>
+#include <troupe/path.h>
 
 #include "reflect/records.h"
 
@@ -53,6 +53,9 @@ void tr_array_resize_zeroed(const tr_type *type, tr_array *array, uint32_t count
 void *tr_map_put_zeroed(const tr_type *type, tr_map *map, const void *key);
 void tr_array_free(const tr_type *type, tr_array *array);
 void tr_map_free(const tr_type *type, tr_map *map);
+
+void tr_swap_bytes(void *a, void *b, size_t size);
+tr_status tr_place_check_type(const tr_place *place, const tr_type *type, const char *path, tr_error *error);
 
 /* Zeroed room for one value, on the stack if it is small. It must not be moved. */
 typedef struct tr_scratch {

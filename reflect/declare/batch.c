@@ -3,8 +3,12 @@
 #include "reflect/declare/builder.h"
 
 static tr_status enter(tr_builder *builder, tr_declared declared) {
-    bool primitive = !declared.function && tr_registry_type(builder->registry, declared.name, NULL);
-    if (primitive || tr_registry_find(builder->registry, declared.name)) {
+    /* A static function may hide a parent's, so that the library can grow without breaking a game. */
+    const tr_registry *registry = builder->registry;
+    bool taken = declared.function && *declared.function->scope
+                     ? tr_dictionary_get(&registry->declared, declared.name) != NULL
+                     : tr_registry_find(registry, declared.name) || tr_registry_type(registry, declared.name, NULL);
+    if (taken) {
         return tr_fail(builder->error, TR_ERR_EXISTS, "%s is declared twice", declared.name);
     }
     tr_declared *kept = tr_registry_alloc(builder->registry, 1, sizeof *kept);

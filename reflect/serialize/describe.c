@@ -20,7 +20,7 @@ static bool keeps_function(const describer *state, const tr_function *function) 
 
 static void need(describer *state, const char *name) {
     const tr_declared *declared = tr_registry_find(state->registry, name);
-    if (declared && !tr_registry_find(tr_registry_core(), name)) tr_dictionary_add(&state->needed, name, declared);
+    if (declared != tr_registry_find(tr_registry_core(), name)) tr_dictionary_add(&state->needed, name, declared);
 }
 
 static void need_type(describer *state, const tr_type *type) {

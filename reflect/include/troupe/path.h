@@ -10,6 +10,7 @@ TR_BEGIN_DECLS
 typedef struct tr_place {
     tr_value value;
     const tr_property *property; /* the last one on the way; NULL if there is none */
+    const tr_property *ranged;   /* the last that has a range, or NULL */
     bool read_only;              /* some property on the way is */
 } tr_place;
 
