@@ -13,16 +13,20 @@ void tr_client_set_input(tr_client *client, const tr_input *input) {
     client->input = *input;
 }
 
+const char *tr_client_input_names(const tr_client *client, const char *key) {
+    tr_player_ids player = tr_client_player(client);
+    const tr_replica *pawn = tr_client_find(client, player.pawn), *controller = tr_client_find(client, player.controller);
+    const char *names = pawn ? tr_class_meta(pawn->cls, key) : NULL;
+    return names || !controller ? names : tr_class_meta(controller->cls, key);
+}
+
 static tr_status find_name(const tr_client *client, const char *key, const char *name, int limit, int *index,
                            tr_error *error) {
-    const tr_replica *pawn = tr_client_pawn(client);
-    if (!pawn) return tr_fail(error, TR_ERR_STATE, "the player has no pawn");
-
-    const char *names = tr_class_meta(pawn->cls, key);
+    const char *names = tr_client_input_names(client, key);
     *index = tr_input_name_index(names, name);
     if (*index >= 0 && *index < limit) return TR_OK;
-    return tr_fail(error, TR_ERR_NOT_FOUND, "%s is not among the %s of %s (%s)", name, key, pawn->cls->name,
-                   names ? names : "none");
+    if (!tr_client_pawn(client)) return tr_fail(error, TR_ERR_STATE, "the player has no pawn to take %s", name);
+    return tr_fail(error, TR_ERR_NOT_FOUND, "%s is not among the pawn's %s (%s)", name, key, names ? names : "none");
 }
 
 tr_status tr_client_set_action(tr_client *client, const char *name, bool held, tr_error *error) {

@@ -78,6 +78,8 @@ void tr_client_report_all_removed(tr_client *client);
 
 /* input.c: queues the inputs that are due. False if it is not yet time for a packet. */
 bool tr_client_step_input(tr_client *client);
+/* The list under "InputActions" or "InputAxes", or NULL. */
+const char *tr_client_input_names(const tr_client *client, const char *key);
 
 /* replicas.c: one link of an attachment chain. `parent` is 0 if `relative` is from the world's origin. */
 bool tr_client_read_place(const tr_client *client, const tr_replica *replica, tr_transform *relative, tr_id *parent);

@@ -5,7 +5,7 @@
 #include "client/cli/console.h"
 #include "client/cli/join.h"
 #include "client/cli/screen.h"
-#include "proto/link/link.h"
+#include "client/internal.h"
 #include "reflect/support/memory.h"
 #include "reflect/support/utf8.h"
 
@@ -182,8 +182,7 @@ static void draw(tr_play *play) {
         tr_prompt_list(client, typed, &hint);
         tr_string_appendf(&bottom_line, "call: %s_", typed + TR_MAX(play->prompt.length, PROMPT_SHOWN) - PROMPT_SHOWN);
     } else {
-        const tr_replica *pawn = tr_client_pawn(client);
-        const char *actions = pawn ? tr_class_meta(pawn->cls, "InputActions") : NULL;
+        const char *actions = tr_client_input_names(client, "InputActions");
         tr_string_set(&hint, "wasd yubn move  space fire  j jump  +- zoom  : RPC  q quit");
         if (actions) tr_string_appendf(&hint, "  1-9 %s", actions);
         tr_string_set(&bottom_line, tr_string_text(&play->traffic));

@@ -149,7 +149,7 @@ TR_API tr_status tr_client_call_json(tr_client *client, const tr_replica *replic
 
 TR_API tr_input tr_client_get_input(const tr_client *client);
 TR_API void tr_client_set_input(tr_client *client, const tr_input *input);
-/* By the names in the InputActions and InputAxes of the pawn's class. TR_ERR_STATE without a pawn. */
+/* By the names in the InputActions and InputAxes of the pawn's class, or else of the controller's. */
 TR_API tr_status tr_client_set_action(tr_client *client, const char *name, bool held, tr_error *error);
 TR_API tr_status tr_client_set_axis(tr_client *client, const char *name, float value, tr_error *error);
 
