@@ -15,7 +15,8 @@ void tr_client_set_input(tr_client *client, const tr_input *input) {
 
 const char *tr_client_input_names(const tr_client *client, const char *key) {
     tr_player_ids player = tr_client_player(client);
-    const tr_replica *pawn = tr_client_find(client, player.pawn), *controller = tr_client_find(client, player.controller);
+    const tr_replica *pawn = tr_client_find(client, player.pawn),
+                     *controller = tr_client_find(client, player.controller);
     const char *names = pawn ? tr_class_meta(pawn->cls, key) : NULL;
     return names || !controller ? names : tr_class_meta(controller->cls, key);
 }

@@ -13,7 +13,8 @@ static tr_run_results *healthy_run(void) {
     counters[TR_TALLY_REPLICA_US] = 7 * counters[TR_TALLY_CLIENT_US];
     counters[TR_TALLY_UPDATES] = 6000;
     counters[TR_TALLY_BYTES_RECEIVED] = 24000;
-    for (uint64_t ms = 1; ms <= 100; ms++) tr_histogram_record(&results.window.timings[TR_TIMING_RTT], ms * TR_NS_PER_MS);
+    for (uint64_t ms = 1; ms <= 100; ms++)
+        tr_histogram_record(&results.window.timings[TR_TIMING_RTT], ms * TR_NS_PER_MS);
     results.whole.stages[TR_BOT_PLAYING] = 10;
     return &results;
 }

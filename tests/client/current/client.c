@@ -20,7 +20,8 @@ static void on_spawn(void *user, tr_client *client, tr_replica *replica) {
     (void)user;
     tr_transform place;
     if (!Balloon_view(client, replica) || !tr_client_locate(client, replica, &place)) return;
-    printf("balloon at %g %g %g; role %d\n", place.location.x, place.location.y, place.location.z, tr_replica_get_role(replica));
+    printf("balloon at %g %g %g; role %d\n", place.location.x, place.location.y, place.location.z,
+           tr_replica_get_role(replica));
     Shopper_LetGo_Send(Shopper_view(client, tr_client_pawn(client)));
 }
 

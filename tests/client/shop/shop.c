@@ -9,7 +9,8 @@ void Shopper_BeginPlay_Implementation(Shopper *self) {
 
 void Shopper_Tick_Implementation(Shopper *self, float delta_s) {
     tr_actor *actor = &self->base.base;
-    actor->location = tr_vec3_add(actor->location, tr_vec3_scale(tr_pawn_consume_movement_input(self), SPEED * delta_s));
+    actor->location =
+        tr_vec3_add(actor->location, tr_vec3_scale(tr_pawn_consume_movement_input(self), SPEED * delta_s));
     self->shots += self->base.input.actions & 1;
     self->throttle = tr_input_get_axis(&self->base.input, 0);
 }
