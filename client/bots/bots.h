@@ -14,7 +14,7 @@ typedef struct tr_bots_options {
     double seconds; /* below 0: until interrupted, or until every behaviour has ended */
     double warmup_s, ramp_s, churn_per_s;
     tr_network_flags network;
-    bool verify, json, progress, rejoin, still;
+    bool verify, json, progress, rejoin, still, predict;
     tr_words requirements, presses, calls;
 } tr_bots_options;
 

@@ -49,6 +49,7 @@ int tr_bots_parse(tr_bots_options *options, int argc, char **argv) {
         {"press", "ACTION", "Press this once a second; may be repeated", .texts = &options->presses},
         {"call", "RPC[=JSON]", "Call this once a second; may be repeated", .texts = &options->calls},
         TR_NETWORK_FLAGS(&options->network),
+        {"predict", NULL, "Predict each pawn, and count its corrections", .on = &options->predict},
         {"verify", NULL, "Pause the worlds briefly, and check every bot", .on = &options->verify},
         {"require", "TEST", "Fail unless, say, 'rtt_ms.p99<50'; may be repeated", .texts = &options->requirements},
         {"json", NULL, "End on one line of JSON", .on = &options->json},

@@ -1,6 +1,8 @@
 /* One process's share of the bots. */
 #pragma once
 
+#include <troupe/smoothing.h>
+
 #include "client/bots/board.h"
 #include "client/bots/bots.h"
 #include "replication/schema.h"
@@ -13,6 +15,7 @@ typedef struct tr_seat {
     uint64_t client_id;
     uint64_t dialled_ns, tick_heard_ns;
     tr_client_stats counted; /* what the tally already has */
+    tr_smoothing_stats counted_smoothing;
 } tr_seat;
 
 struct tr_crew {

@@ -61,6 +61,11 @@ json_t *tr_report_rates(const tr_tally *tally, uint32_t crew_count) {
     json_object_set_new(rates, "sent_bytes_per_client_s", ratio(counters[TR_TALLY_BYTES_SENT], client_s));
     json_object_set_new(rates, "packets_per_client_s", ratio(counters[TR_TALLY_PACKETS_RECEIVED], client_s));
     json_object_set_new(rates, "in_view", ratio(counters[TR_TALLY_REPLICA_US], client_s * 1e6));
+    /* Null if nothing was predicted, so that no requirement on it can pass. */
+    uint64_t predicted = counters[TR_TALLY_PREDICTED_TICKS];
+    json_object_set_new(rates, "predicted_ticks_per_client_s", ratio(predicted, client_s));
+    json_object_set_new(rates, "corrections_per_client_s",
+                        predicted ? ratio(counters[TR_TALLY_CORRECTIONS], client_s) : json_null());
     for (int i = 0; i < TR_TIMINGS; i++)
         json_object_set_new(rates, tr_timing_names[i].key, timing_to_json(&tally->timings[i]));
     return rates;

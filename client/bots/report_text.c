@@ -13,6 +13,11 @@ static void print_traffic(const json_t *report, FILE *out) {
             tr_report_number(report, "bytes_per_client_s") / 1000,
             tr_report_number(report, "sent_bytes_per_client_s") / 1000,
             tr_report_number(report, "packets_per_client_s"));
+    if (tr_report_number(report, "predicted_ticks_per_client_s") > 0) {
+        fprintf(out, "prediction   %.1f steps and %.3f corrections over 2 cm, each second for each bot\n",
+                tr_report_number(report, "predicted_ticks_per_client_s"),
+                tr_report_number(report, "corrections_per_client_s"));
+    }
     fprintf(out, "in all       %.0f joins, %.0f rejoins, %.0f calls (%.0f failed)\n", tr_report_number(report, "joins"),
             tr_report_number(report, "rejoins"), tr_report_number(report, "calls"),
             tr_report_number(report, "calls_failed"));

@@ -67,6 +67,7 @@ void tr_seat_fill(tr_seat *seat, tr_bot_stage stage) {
         return;
     }
     if (crew->options->rejoin) tr_client_set_token_source(client, mint_token, seat);
+    if (crew->options->predict) tr_client_enable_smoothing(client, NULL, NULL);
     tr_client_offer_schema(client, crew->schema);
     tr_seat_serve(seat, false, tr_client_now_ns());
 }
@@ -92,6 +93,14 @@ static void count_traffic(tr_seat *seat, uint64_t now_ns) {
     seat->bot.crew->replicas += (uint64_t)stats->replicas - counted->replicas;
     if (stats->tick != counted->tick) seat->tick_heard_ns = now_ns;
     seat->counted = *stats;
+}
+
+static void count_predictions(tr_seat *seat) {
+    const tr_smoothing_stats *stats = tr_client_get_smoothing_stats(seat->bot.client);
+    uint64_t *counters = seat->bot.crew->tally.counters;
+    counters[TR_TALLY_PREDICTED_TICKS] += stats->predicted_ticks - seat->counted_smoothing.predicted_ticks;
+    counters[TR_TALLY_CORRECTIONS] += stats->corrections - seat->counted_smoothing.corrections;
+    seat->counted_smoothing = *stats;
 }
 
 static void become_ready(tr_seat *seat, uint64_t now_ns) {
@@ -147,6 +156,7 @@ void tr_seat_serve(tr_seat *seat, bool readable, uint64_t now_ns) {
     if (readable) tr_client_receive(client, now_ns);
     tr_client_state state = tr_client_advance(client, now_ns);
     count_traffic(seat, now_ns);
+    if (client->motion) count_predictions(seat);
     follow_state(seat, state, now_ns);
     if (!seat->bot.client) return;
     watch(seat);
