@@ -1,6 +1,7 @@
 /* Joining, leaving and coming back. Records are added and removed only outside callbacks, so a loop over them is safe.
  */
-#include "server/world/world.h"
+#include "replication/motion/messages.h"
+#include "server/world/collision/collision.h"
 
 static tr_player *find_player(const tr_players *players, uint64_t client_id) {
     uint32_t index = tr_table_get(&players->by_client_id, client_id);
@@ -30,7 +31,7 @@ static void free_player(tr_player *player) {
     tr_string_free(&player->transfer_world);
     tr_string_free(&player->transfer_options);
     tr_vector_free(&player->listeners);
-    free(player->prediction);
+    tr_collision_unsubscribe(player);
     free(player);
 }
 
@@ -47,8 +48,7 @@ static void set_connection(tr_player *player, tr_connection *connection) {
     player->away_ticks = 0;
     player->inputs = (tr_input_queue){0};
     player->wants_transfer = false;
-    free(player->prediction);
-    player->prediction = NULL;
+    tr_collision_unsubscribe(player);
     if (!player->controller) return;
 
     const tr_controller *controller = &player->controller->base;
@@ -177,6 +177,7 @@ void tr_players_hold(tr_world *world) {
 
 void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_bytes message) {
     tr_player *player = tr_player_for(user, connection);
+    if (player && kind == TR_MESSAGE_SUBSCRIBE) tr_collision_subscribe(((tr_world *)user)->collision, player, message);
     if (!player || kind != TR_MESSAGE_INPUT) return;
     if (!tr_input_queue_receive(&player->inputs, message.data, message.size)) {
         tr_connection_close(connection, TR_CLOSE_PROTOCOL, "a malformed input message");

@@ -17,8 +17,8 @@ typedef struct tr_player {
 
     tr_input_queue inputs;
     uint16_t held_actions;
-    tr_ref_list listeners; /* oldest first */
-    void *prediction;
+    tr_ref_list listeners;            /* oldest first */
+    struct tr_subscriber *subscriber; /* NULL unless its client interpolates */
 
     bool wants_transfer;
     tr_string transfer_world, transfer_options;

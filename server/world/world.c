@@ -1,6 +1,8 @@
 /* A world's life, its clock and the order of its tick. */
 #include "server/world/world.h"
 
+#include "server/world/collision/collision.h"
+
 static const float DILATION_MIN = 1e-4f, DILATION_MAX = 20;
 
 tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
@@ -13,6 +15,7 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     world->tick = options->tick;
     world->clock.dilation = 1;
     world->random.state = options->seed;
+    world->collision = tr_collision_create(world);
     tr_net_start(world);
     tr_scenery_open(world, options->level);
     return world;
@@ -26,6 +29,7 @@ void tr_world_destroy(tr_world *world) {
     tr_heap_destroy(world->heap);
 
     tr_players_free(&world->players);
+    tr_collision_destroy(world->collision);
     tr_directory_free(&world->directory);
     tr_ticks_free(&world->ticks);
     tr_timers_free(&world->timers);
@@ -51,6 +55,7 @@ static void run_group(tr_world *world, tr_tick_group group) {
 
 void tr_world_tick(tr_world *world, uint64_t tick) {
     world->tick = tick;
+    tr_collision_begin_tick(world->collision);
     if (world->suspended) {
         tr_players_hold(world);
         return;
@@ -64,6 +69,8 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
     tr_ticks_begin_frame(&world->ticks, world->clock.dilation / (float)tick_hz, paused);
     run_group(world, TR_PRE_PHYSICS);
     run_group(world, TR_DURING_PHYSICS);
+    tr_collision_settle(world->collision);
+    tr_world_settle(world);
     run_group(world, TR_POST_PHYSICS);
     if (!paused) tr_timers_run(&world->timers, world->clock.now_ns);
     tr_world_settle(world);
@@ -74,6 +81,7 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
 void tr_world_publish(tr_world *world) {
     tr_world_settle(world);
     tr_players_publish(world);
+    tr_collision_publish(world->collision);
     tr_authority_publish(world->authority, world->tick);
     tr_world_bury(world);
     const tr_budget *budget = &world->game->options.collection;

@@ -12,6 +12,7 @@ TR_BEGIN_DECLS
 TMODULE(tr_engine)
 
 typedef struct tr_pawn tr_pawn;
+typedef struct tr_shape_component tr_shape_component;
 typedef struct tr_controller tr_controller;
 typedef struct tr_player_controller tr_player_controller;
 
@@ -92,6 +93,8 @@ typedef struct tr_actor {
     TPROPERTY() bool net_use_owner_relevancy;
     TPROPERTY(Default=true) bool enable_collision;
 
+    /** Counts tr_actor_teleport, so that clients know not to draw it on the way. */
+    TPROPERTY(Replicated, VisibleAnywhere) uint8_t teleports;
     TPROPERTY(Default=true) bool can_be_damaged;
     /** Puts it on every player's input stack from BeginPlay. */
     TPROPERTY() bool auto_receive_input;
@@ -186,12 +189,39 @@ typedef tr_multicast tr_on_destroyed;
 TDELEGATE(Params = (TREF(tr_actor) actor, float amount, TREF(tr_actor) causer))
 typedef tr_multicast tr_on_damaged;
 
+/** Where a trace, a sweep or a move was stopped. */
+TSTRUCT()
+typedef struct tr_hit {
+    /** None for the ground. */
+    TPROPERTY() TREF(tr_actor) actor;
+    TPROPERTY() TREF(tr_shape_component) shape;
+    /** On the surface that was met. */
+    TPROPERTY() tr_vec3 point;
+    /** Out of that surface. */
+    TPROPERTY() tr_vec3 normal;
+    /** Where the thing that moved came to rest. */
+    TPROPERTY() tr_vec3 location;
+    /** How far it got. */
+    TPROPERTY() float distance;
+    /** Above 0 if it began that far inside. */
+    TPROPERTY() float depth;
+} tr_hit;
+
+TDELEGATE(Params = (TREF(tr_actor) actor, TREF(tr_actor) other))
+typedef tr_multicast tr_on_overlap;
+
+TDELEGATE(Params = (TREF(tr_actor) actor, TREF(tr_actor) other, tr_vec3 impulse, const tr_hit *hit))
+typedef tr_multicast tr_on_hit;
+
 /** How other objects hear of an actor's events. Each is raised after the event itself. */
 TSTRUCT()
 typedef struct tr_actor_signals {
     TPROPERTY() tr_on_end_play on_end_play;
     TPROPERTY() tr_on_destroyed on_destroyed;
     TPROPERTY() tr_on_damaged on_damaged;
+    TPROPERTY() tr_on_overlap on_begin_overlap;
+    TPROPERTY() tr_on_overlap on_end_overlap;
+    TPROPERTY() tr_on_hit on_hit;
 } tr_actor_signals;
 
 /* Made on first use, so an actor that nobody listens to does not carry them. */

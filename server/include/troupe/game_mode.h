@@ -47,7 +47,7 @@ TCLASS(SurvivesTravel, CanBeDamaged = false)
 typedef struct tr_game_mode {
     tr_actor base;
     /** None leaves players without a pawn. */
-    TPROPERTY(Default=tr_pawn) TSUBCLASS(tr_pawn) default_pawn_class;
+    TPROPERTY(Default=tr_default_pawn) TSUBCLASS(tr_pawn) default_pawn_class;
     TPROPERTY(Default=tr_player_controller) TSUBCLASS(tr_player_controller) player_controller_class;
     /** None saves a very large world from telling everyone about everyone. */
     TPROPERTY(Default=tr_player_state) TSUBCLASS(tr_player_state) player_state_class;
@@ -58,6 +58,13 @@ typedef struct tr_game_mode {
     TPROPERTY() bool delayed_start;
     /** How long the controller and pawn of a player whose connection was lost wait for the same client id. */
     TPROPERTY(Default=30, Range=(0, 86400)) float reconnect_grace_s;
+    /** Metres a second squared, downwards. */
+    TPROPERTY(Default=9.81) float gravity;
+    /** An endless floor at `ground_z`. */
+    TPROPERTY(Default=true) bool has_ground;
+    TPROPERTY() float ground_z;
+    /** How far back a trace may go to meet shapes where a player saw them. */
+    TPROPERTY(Default=0.5, Range=(0, 1)) float max_rewind_s;
     TPROPERTY(VisibleAnywhere) tr_match_state match_state;
 } tr_game_mode;
 

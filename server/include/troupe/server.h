@@ -8,10 +8,12 @@
 
 #include <troupe/actor.generated.h>
 #include <troupe/attachment.generated.h>
+#include <troupe/collision.generated.h>
 #include <troupe/component.generated.h>
 #include <troupe/controller.generated.h>
 #include <troupe/game_mode.generated.h>
 #include <troupe/input.h>
+#include <troupe/movement.generated.h>
 #include <troupe/mover.generated.h>
 #include <troupe/net.generated.h>
 #include <troupe/pawn.generated.h>

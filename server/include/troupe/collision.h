@@ -1,0 +1,226 @@
+/* Shapes, the events between them, and questions about them. An actor without a shape takes no part, and a shape that
+ * rests costs nothing. Shapes stay on the server, but for the level's blocking ones, which predicting clients get.
+ *
+ * The ground is an endless plane that the game mode places. It blocks whatever blocks WorldStatic, and is no actor. */
+#pragma once
+
+#include <troupe/component.h>
+#include <troupe/motion.h>
+
+TR_BEGIN_DECLS
+
+TMODULE(tr_engine)
+
+// clang-format off
+TENUM()
+typedef enum tr_channel {
+    TR_CHANNEL_STATIC TMETA(Name="WorldStatic"),
+    TR_CHANNEL_DYNAMIC TMETA(Name="WorldDynamic"),
+    TR_CHANNEL_PAWN TMETA(Name="Pawn"),
+    TR_CHANNEL_BODY TMETA(Name="PhysicsBody"),
+    TR_CHANNEL_PROJECTILE TMETA(Name="Projectile"),
+    TR_CHANNEL_TRIGGER TMETA(Name="Trigger"),
+    TR_CHANNEL_VISIBILITY TMETA(Name="Visibility"),
+    TR_CHANNEL_WEAPON TMETA(Name="Weapon"),
+    TR_CHANNEL_GAME_1 TMETA(Name="Game1"),
+    TR_CHANNEL_GAME_2 TMETA(Name="Game2"),
+    TR_CHANNEL_GAME_3 TMETA(Name="Game3"),
+    TR_CHANNEL_GAME_4 TMETA(Name="Game4"),
+    TR_CHANNEL_GAME_5 TMETA(Name="Game5"),
+    TR_CHANNEL_GAME_6 TMETA(Name="Game6"),
+    TR_CHANNEL_GAME_7 TMETA(Name="Game7"),
+    TR_CHANNEL_GAME_8 TMETA(Name="Game8"),
+} tr_channel;
+
+TENUM()
+typedef enum tr_response {
+    TR_IGNORE TMETA(Name="Ignore"),
+    TR_OVERLAP TMETA(Name="Overlap"),
+    TR_BLOCK TMETA(Name="Block"),
+} tr_response;
+// clang-format on
+
+/* The engine's own record of a shape. */
+typedef struct tr_shape_record {
+    const tr_actor *actor;
+    struct tr_trail *trail;
+    uint32_t collider, first_pair;
+    uint64_t moved_tick;
+    tr_pose told_pose;
+    uint8_t sharing;
+    bool unsettled, untold, senses;
+} tr_shape_record;
+
+/** Takes up space, centred on its own transform. Between two shapes, the weaker response wins. */
+TCLASS(Abstract)
+typedef struct tr_shape_component {
+    tr_scene_component base;
+    TPROPERTY() tr_channel channel;
+    /** To every channel that the next three do not name. */
+    TPROPERTY(Default=TR_BLOCK) tr_response response;
+    /** TR_CHANNEL_BIT of each channel that it answers otherwise. */
+    TPROPERTY() uint32_t ignores;
+    TPROPERTY() uint32_t overlaps;
+    TPROPERTY() uint32_t blocks;
+    TPROPERTY(Default=true) bool collision_enabled;
+    /** Both shapes need it. */
+    TPROPERTY(Default=true) bool generate_overlap_events;
+    TPROPERTY(Default=true) bool can_be_stood_on;
+    /** It remembers where it has been, for traces that are `as_seen_by` a player. */
+    TPROPERTY() bool lag_compensated;
+    /** Predicting clients get it, wherever they are, if it is WorldStatic or WorldDynamic and blocks. */
+    TPROPERTY(Default=true) bool sent_to_clients;
+    tr_shape_record record;
+} tr_shape_component;
+
+TFUNCTION(Override)
+TR_API void tr_shape_component_OnRegister(tr_shape_component *self);
+
+TFUNCTION(Override)
+TR_API void tr_shape_component_OnUnregister(tr_shape_component *self);
+
+TFUNCTION(Override)
+TR_API void tr_shape_component_OnUpdated(const tr_shape_component *self);
+
+/** Traces see the change at once. */
+TFUNCTION(BlueprintCallable, Category = "Collision")
+TR_API void tr_shape_component_set_response(const void *self, tr_channel channel, tr_response response);
+
+TCLASS()
+typedef struct tr_sphere_component {
+    tr_shape_component base;
+    TPROPERTY(Default=0.5, ClampMin=0) float radius;
+} tr_sphere_component;
+
+/** Along its Z axis. */
+TCLASS()
+typedef struct tr_capsule_component {
+    tr_shape_component base;
+    TPROPERTY(Default=0.4, ClampMin=0) float radius;
+    /** From the centre to a tip. */
+    TPROPERTY(Default=0.9, ClampMin=0) float half_height;
+} tr_capsule_component;
+
+TCLASS()
+typedef struct tr_box_component {
+    tr_shape_component base;
+    TPROPERTY(Default=(x=0.5, y=0.5, z=0.5)) tr_vec3 half_extents;
+} tr_box_component;
+
+/* Overlaps are brought up to date once a tick, before PostPhysics, and also along the way of a sweep. Each Begin that
+ * an actor gets is followed by one End, unless that actor is itself destroyed. */
+
+/** The first of its shapes has begun to overlap one of the other's. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_OnBeginOverlap(tr_actor *self, const tr_actor *other);
+
+/** The last such pair has parted, or the other is being destroyed. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_OnEndOverlap(tr_actor *self, const tr_actor *other);
+
+/** For each pair of shapes, before the event for the actors. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_OnShapeBeginOverlap(tr_actor *self, const tr_shape_component *own,
+                                         const tr_shape_component *other);
+
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_OnShapeEndOverlap(tr_actor *self, const tr_shape_component *own, const tr_shape_component *other);
+
+/** A move was blocked: the mover hears first, then what it met. `other` is none for the ground. `impulse` is what a
+ * body gave or took, in newton seconds. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_OnHit(tr_actor *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit);
+
+/** By default, true. If not, its shapes cannot be stood on, whatever they say. It is asked when they change. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API bool tr_actor_CanBeStoodOn(const tr_actor *self);
+
+/** Traces see the change at once, where they see a write to `enable_collision` when the running tick group ends. */
+TFUNCTION(BlueprintCallable, Category = "Collision")
+TR_API void tr_actor_set_enable_collision(const void *self, bool enabled);
+
+/* Moves it by `delta` in the world, or until one of its shapes is blocked. Then it raises OnHit, fills `hit`, which may
+ * be NULL, and gives true. The events may destroy the actor. */
+TR_API bool tr_actor_sweep(const void *self, tr_vec3 delta, tr_hit *hit);
+
+/** Puts it there at once: clients do not show it travelling, and it can no longer be shot where it was. */
+TFUNCTION(BlueprintCallable, Category = "Actor")
+TR_API void tr_actor_teleport(const void *self, tr_vec3 location);
+
+/* What a question is about. */
+typedef struct tr_query {
+    uint32_t struct_size;
+    tr_channel channel; /* shapes answer it as they would answer a shape of this channel */
+    uint32_t only;      /* TR_CHANNEL_BIT of each channel whose shapes count; 0 for all */
+    const void *ignore; /* an actor, or NULL */
+    /* A player's pawn or controller, or NULL. A trace or a sweep then meets lag_compensated shapes where that player
+     * saw them on making this tick's input, but no further back than the game mode's max_rewind_s. */
+    const void *as_seen_by;
+    bool (*accepts)(void *user, const tr_shape_component *shape); /* or NULL; it must change nothing */
+    void *user;
+} tr_query;
+
+/* tr_world_line_trace(world, eye, end, TR_QUERY(.channel = TR_CHANNEL_WEAPON, .ignore = self), &hit) */
+#define TR_QUERY(...) (&(tr_query){.struct_size = sizeof(tr_query), __VA_ARGS__})
+
+/* A NULL `query` asks on the Visibility channel. Traces and sweeps give the first thing that blocks, and `hit` may be
+ * NULL. A way that starts inside a shape is blocked by it only if it leads further in. */
+TR_API bool tr_world_line_trace(const tr_world *world, tr_vec3 from, tr_vec3 to, const tr_query *query, tr_hit *hit);
+TR_API bool tr_world_sweep(const tr_world *world, tr_shape shape, tr_pose from, tr_vec3 to, const tr_query *query,
+                           tr_hit *hit);
+
+/* These give how many there are, and store up to `capacity` of them. */
+
+/* Those that block or overlap the query's channel, and that the shape touches. */
+TR_API uint32_t tr_world_overlap_shapes(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
+                                        const tr_shape_component **shapes, uint32_t capacity);
+TR_API uint32_t tr_world_overlap_actors(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
+                                        const tr_actor **actors, uint32_t capacity);
+/* Those that overlap its shapes, as of the last overlap events. `cls` may be NULL. */
+TR_API uint32_t tr_actor_overlapping_shapes(const void *self, const tr_shape_component **shapes, uint32_t capacity);
+TR_API uint32_t tr_actor_overlapping_actors(const void *self, const tr_class *cls, const tr_actor **actors,
+                                            uint32_t capacity);
+
+TFUNCTION(BlueprintPure, Category = "Collision")
+TR_API bool tr_actor_is_overlapping(const void *self, const tr_actor *other);
+
+/* Against this actor's shapes alone. */
+TR_API bool tr_actor_line_trace(const void *self, tr_vec3 from, tr_vec3 to, tr_channel channel, tr_hit *hit);
+/* To the nearest of its shapes that block the channel: 0 from inside, and below 0 if it has none. `nearest` may be
+ * NULL. */
+TR_API float tr_actor_distance_to_collision(const void *self, tr_vec3 point, tr_channel channel, tr_vec3 *nearest);
+
+/** Whether nothing else blocks Visibility between its view point and the other's. */
+TFUNCTION(BlueprintPure, Category = "Collision")
+TR_API bool tr_actor_can_see(const void *self, const tr_actor *other);
+
+/** Flies its actor under gravity and bounces it off whatever blocks its shapes: a bullet, a grenade, a ball. It does
+ * not spin, and does not push what it hits. */
+TCLASS(TickGroup = DuringPhysics)
+typedef struct tr_body_component {
+    tr_component base;
+    TPROPERTY() tr_vec3 velocity;
+    TPROPERTY(Default=1) float gravity_scale;
+    /** The share of its speed into a surface that it gets back. */
+    TPROPERTY(Default=0.5, Range=(0, 1)) float bounce;
+    /** The speed that it loses along a surface, for each unit that the surface takes from it. */
+    TPROPERTY(Default=0.3, ClampMin=0) float friction;
+    /** Kilograms. */
+    TPROPERTY(Default=1, ClampMin=0.001) float mass;
+    TPROPERTY(Default=true) bool simulate_physics;
+    /** Lying or sliding on something raises none. */
+    TPROPERTY(Default=true) bool generate_hit_events;
+} tr_body_component;
+
+TFUNCTION(Override)
+TR_API void tr_body_component_Tick(tr_body_component *self, float delta_s);
+
+/** In newton seconds. */
+TFUNCTION(BlueprintCallable, Category = "Collision")
+TR_API void tr_body_component_add_impulse(const void *self, tr_vec3 impulse);
+
+/** Clears simulate_physics on each of its bodies. */
+TFUNCTION(BlueprintCallable, Category = "Collision")
+TR_API void tr_actor_disable_physics(const void *self);
+
+TR_END_DECLS

@@ -1,0 +1,92 @@
+/* Pawns that walk. The step is the one in <troupe/motion.h>, so a player's client can run it too, ahead of the server.
+ * A walking pawn's location is the lowest point of its capsule. */
+#pragma once
+
+#include <troupe/collision.h>
+#include <troupe/pawn.h>
+
+TR_BEGIN_DECLS
+
+TMODULE(tr_engine)
+
+/** Walks its pawn by its movement input, one step a tick, unless the pawn is attached to something. What it runs into
+ * or lands on raises OnHit. */
+TCLASS(TickGroup = DuringPhysics)
+typedef struct tr_movement_component {
+    tr_component base;
+    /** Metres. */
+    TPROPERTY(Default=0.4, ClampMin=0.01) float radius;
+    TPROPERTY(Default=1.8, ClampMin=0.02) float height;
+    TPROPERTY(Default=0.35, ClampMin=0) float step_height;
+    /** Degrees. It slides off anything steeper. */
+    TPROPERTY(Default=45, Range=(0, 89)) float max_slope;
+    /** Metres a second. */
+    TPROPERTY(Default=5, ClampMin=0) float speed;
+    TPROPERTY(Default=5, ClampMin=0) float jump_speed;
+    /** Metres a second squared, for braking too. */
+    TPROPERTY(Default=40, ClampMin=0) float acceleration;
+    /** The share of that which it has in the air. */
+    TPROPERTY(Default=0.3, Range=(0, 1)) float air_control;
+    TPROPERTY(Default=1) float gravity_scale;
+    /** Turns the pawn to the yaw of its aim. */
+    TPROPERTY(Default=true) bool face_aim;
+    /** It still falls and rides, but neither walks nor jumps. */
+    TPROPERTY() bool ignore_input;
+    /** Kept to `radius` and `height`, and says what blocks the pawn. Without one the pawn is stopped by whatever
+     * blocks the Pawn channel, and nothing can touch it. */
+    TPROPERTY() TREF(tr_capsule_component) capsule;
+
+    /** While it stands on something, relative to that. */
+    TPROPERTY(SaveGame) tr_vec3 velocity;
+    TPROPERTY(VisibleAnywhere) bool grounded;
+
+    /* The engine's. */
+    tr_move_state last;
+    tr_move_function step;
+    void *game_state;
+    uint32_t game_state_size;
+    float step_s;
+} tr_movement_component;
+
+TFUNCTION(Override)
+TR_API void tr_movement_component_OnRegister(tr_movement_component *self);
+
+TFUNCTION(Override)
+TR_API void tr_movement_component_Tick(tr_movement_component *self, float delta_s);
+
+/** Adds to its velocity: a shove, a blast, a spring. */
+TFUNCTION(BlueprintCallable, Category = "Movement")
+TR_API void tr_movement_component_launch(const void *self, tr_vec3 velocity);
+
+/** What it stands on; none in the air and on the ground plane. */
+TFUNCTION(BlueprintPure, Category = "Movement")
+TR_API const tr_actor *tr_movement_component_floor(const void *self);
+
+/* Replaces the step with the game's own; a client that is to predict it passes the same function. `game_state` may be
+ * NULL. It is plain data inside the pawn or this component, and travels as it lies in memory. TR_ERR_LIMIT if it is
+ * larger than TR_GAME_STATE_MAX. */
+TR_API tr_status tr_movement_component_set_step(const void *self, tr_move_function step, void *game_state, size_t size);
+
+/** A pawn that walks, and that nothing can touch. Players get one unless the game mode says otherwise. */
+TCLASS(EyeHeight = 1.6)
+typedef struct tr_default_pawn {
+    tr_pawn base;
+} tr_default_pawn;
+
+/** By default it adds a tr_movement_component named "movement". */
+TFUNCTION(Override)
+TR_API void tr_default_pawn_OnConstruction(tr_default_pawn *self);
+
+/** A pawn that walks, and has a capsule on the Pawn channel. */
+TCLASS(EyeHeight = 1.6)
+typedef struct tr_character {
+    tr_pawn base;
+    TPROPERTY(VisibleAnywhere) TREF(tr_capsule_component) capsule;
+    TPROPERTY(VisibleAnywhere) TREF(tr_movement_component) movement;
+} tr_character;
+
+/** By default it adds those two, named "capsule" and "movement", so an override calls this first. */
+TFUNCTION(Override)
+TR_API void tr_character_OnConstruction(tr_character *self);
+
+TR_END_DECLS

@@ -1,0 +1,49 @@
+#include "server/world/collision/collision.h"
+
+#define RESTING_SPEED 0.2f /* metres a second, beyond what one tick of gravity gives */
+
+enum { BOUNCES_MAX = 4 };
+
+/* Returns the impulse. A body that meets a surface slowly lies on it, where bouncing would make it tremble. */
+static tr_vec3 rebound(tr_body_component *body, tr_vec3 normal, bool is_resting) {
+    float into = TR_MAX(-tr_vec3_dot(body->velocity, normal), 0);
+    float change = into * (is_resting ? 1 : 1 + body->bounce);
+    tr_vec3 along = tr_vec3_along(body->velocity, normal, into);
+    float speed_along = tr_vec3_length(along), kept = TR_MAX(speed_along - body->friction * change, 0);
+    body->velocity = tr_vec3_along(tr_vec3_scale(tr_vec3_normalize(along), kept), normal, change - into);
+    return tr_vec3_scale(normal, change * body->mass);
+}
+
+void tr_body_component_Tick_Implementation(tr_body_component *self, float delta_s) {
+    const tr_actor *actor = tr_component_get_actor(self);
+    tr_actor_set_presence_flag(actor, TR_PRESENCE_PHYSICS, self->simulate_physics);
+    if (!self->simulate_physics || actor->attach_parent.bits) return;
+    if (!tr_vec3_is_finite(self->velocity)) self->velocity = (tr_vec3){0, 0, 0};
+
+    float pull = tr_world_of(self)->mode->gravity * self->gravity_scale * delta_s;
+    self->velocity.z -= pull;
+    /* The mean of the speeds before and after makes a free flight the same at any tick rate. */
+    tr_vec3 delta = tr_vec3_scale(tr_vec3_add(self->velocity, (tr_vec3){0, 0, pull / 2}), delta_s);
+    tr_hit hit;
+    tr_ref own;
+    for (int i = 0; i < BOUNCES_MAX && tr_actor_advance(actor, delta, &hit, &own); i++) {
+        bool is_resting = pull != 0 && -tr_vec3_dot(self->velocity, hit.normal) < fabsf(pull) + RESTING_SPEED;
+        tr_vec3 impulse = rebound(self, hit.normal, is_resting);
+        if (self->generate_hit_events && !is_resting) tr_actor_raise_hit(actor, own, impulse, &hit);
+        if (!tr_is_valid(self) || !self->simulate_physics) return;
+        delta_s *= 1 - hit.distance / tr_vec3_length(delta);
+        delta = tr_vec3_scale(self->velocity, delta_s);
+    }
+}
+
+void tr_body_component_add_impulse(const void *self, tr_vec3 impulse) {
+    tr_body_component *body = TR_EDIT(tr_body_component, self);
+    if (body) body->velocity = tr_vec3_along(body->velocity, impulse, 1 / body->mass);
+}
+
+void tr_actor_disable_physics(const void *self) {
+    TR_EACH_COMPONENT(component, self) {
+        tr_body_component *body = TR_EDIT(tr_body_component, component);
+        if (body) body->simulate_physics = false;
+    }
+}

@@ -1,0 +1,138 @@
+/* A world's shapes, and what the files of this folder ask of each other. */
+#pragma once
+
+#include <troupe/server.h>
+
+#include "replication/motion/history.h"
+#include "server/world/world.h"
+
+/* Two shapes that overlap. It is in the list of each. */
+typedef struct tr_pair {
+    const tr_shape_component *shapes[2];
+    uint32_t next[2], previous[2];
+    uint8_t told[2]; /* how many of its two Begin events each side has had */
+} tr_pair;
+
+typedef struct tr_meeting {
+    const tr_shape_component *own, *theirs;
+} tr_meeting;
+
+typedef struct tr_overlaps {
+    TR_VECTOR(tr_pair) pairs; /* 0 stands for none */
+    uint32_t first_free;
+    tr_table by_shapes;
+    tr_table pairs_by_actors; /* how many the first actor has been told of */
+    TR_VECTOR(tr_ref) unsettled;
+    TR_VECTOR(tr_meeting) met; /* a stack, since events may start a sweep of their own */
+    uint32_t sensors;          /* shapes that overlap some channel; without any, nothing need be looked for */
+} tr_overlaps;
+
+/* A player whose client interpolates, and perhaps predicts. */
+typedef struct tr_subscriber {
+    struct tr_collision *collision;
+    tr_player *player;
+    bool predicts;
+    bool has_level;
+    bool must_clear;
+    TR_VECTOR(uint32_t) owed_shapes;
+    tr_string setup; /* as last sent */
+} tr_subscriber;
+
+typedef struct tr_collision {
+    tr_world *world;
+    tr_scene scene;
+    uint32_t last_collider;
+    tr_overlaps overlaps;
+    tr_table tallied;
+
+    tr_history history;
+    TR_VECTOR(tr_trail *) spare_trails;
+    bool ticking;
+
+    TR_VECTOR(tr_subscriber *) subscribers;
+    TR_VECTOR(uint32_t) untold, carried; /* collider ids */
+    tr_string message;
+} tr_collision;
+
+/* The world calls these. */
+tr_collision *tr_collision_create(tr_world *world);
+/* After its actors and players. */
+void tr_collision_destroy(tr_collision *collision);
+void tr_collision_begin_tick(tr_collision *collision);
+/* Raises the overlap events of the shapes that have moved. */
+void tr_collision_settle(tr_collision *collision);
+/* Tells the subscribers about the tick that has ended. */
+void tr_collision_publish(tr_collision *collision);
+void tr_collision_subscribe(tr_collision *collision, tr_player *player, tr_bytes message);
+/* Whenever the player loses its connection. */
+void tr_collision_unsubscribe(tr_player *player);
+
+static inline tr_collision *tr_collision_of(const void *object) {
+    return tr_world_of(object)->collision;
+}
+
+/* Changing it is no change to the component, so it needs no touch. */
+static inline tr_shape_record *tr_record_of(const tr_shape_component *shape) {
+    return (tr_shape_record *)&shape->record;
+}
+
+/* shapes.c */
+tr_filter tr_shape_filter(const tr_shape_component *shape);
+/* NULL while it does not collide. */
+const tr_collider *tr_shape_collider(const tr_shape_component *shape);
+const tr_shape_component *tr_shape_with_id(const tr_collision *collision, uint32_t id);
+/* Steps through an actor's shapes. Start `cursor` at 0. */
+const tr_shape_component *tr_actor_next_shape(const tr_actor *actor, uint32_t *cursor);
+/* The shape itself, as something that moves through the scene. */
+tr_probe tr_collider_probe(const tr_collider *collider);
+
+/* overlaps.c */
+void tr_overlaps_free(tr_overlaps *overlaps);
+void tr_overlaps_note_change(const tr_shape_component *shape);
+void tr_overlaps_end_all(const tr_shape_component *shape);
+/* Stacks up what a shape would pass through on its way. Once it has moved, tr_overlaps_begin_crossed raises the events
+ * of all that was stacked above `mark`, an earlier `met.count`. */
+void tr_overlaps_find_crossed(const tr_shape_component *shape, tr_vec3 delta);
+void tr_overlaps_begin_crossed(tr_collision *collision, uint32_t mark);
+
+/* queries.c */
+/* -INFINITY if there is no ground. */
+float tr_ground_z(const tr_world *world);
+/* Replaces `*contact` if the ground is met sooner. */
+void tr_ground_sweep(const tr_world *world, const tr_probe *probe, tr_vec3 delta, tr_contact *contact);
+tr_hit tr_hit_make(const tr_collision *collision, const tr_contact *contact, tr_vec3 from, tr_vec3 delta);
+
+/* Counts shapes, or with `actor_class` their actors of that class, once each, and stores those that fit. */
+typedef struct tr_tally {
+    tr_table *seen;
+    const tr_class *actor_class;
+    const tr_shape_component **shapes;
+    const tr_actor **actors;
+    uint32_t capacity, count;
+} tr_tally;
+
+tr_tally tr_tally_begin(tr_collision *collision);
+void tr_tally_add(tr_tally *tally, const tr_shape_component *shape);
+
+/* sweep.c */
+/* tr_actor_sweep without OnHit. `own` gets the shape that was blocked. */
+bool tr_actor_advance(const tr_actor *actor, tr_vec3 delta, tr_hit *hit, tr_ref *own);
+void tr_actor_raise_hit(const tr_actor *actor, tr_ref own, tr_vec3 impulse, const tr_hit *hit);
+
+/* Raising an event touches the actor, which would wake a sleeping wall at every bump. */
+static inline bool tr_actor_listens(const tr_actor *actor, const tr_function *event) {
+    return tr_is_valid(actor) && tr_overrides(actor, event);
+}
+
+/* movement.c */
+tr_move_settings tr_movement_settings(const tr_movement_component *movement);
+tr_move_state tr_movement_state(const tr_movement_component *movement, const tr_actor *actor);
+
+/* subscribers.c: sends `collision->message`, and empties it. */
+tr_status tr_subscriber_send(const tr_subscriber *subscriber, uint8_t kind, bool reliable);
+
+/* level_shapes.c */
+void tr_level_shapes_note_change(const tr_shape_component *shape, const tr_collider *before, const tr_collider *after);
+void tr_level_shapes_gather(tr_collision *collision);
+void tr_level_shapes_restart(tr_collision *collision, tr_subscriber *subscriber);
+void tr_level_shapes_send(tr_collision *collision, tr_subscriber *subscriber);

@@ -1,0 +1,161 @@
+/* Runs the move step for a pawn, and carries its result back to the actor. */
+#include "server/world/collision/collision.h"
+
+static bool same_place(tr_vec3 a, tr_vec3 b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
+    const tr_world *world = tr_world_of(movement);
+    const tr_shape_component *capsule = TR_GET(tr_shape_component, movement, movement->capsule);
+    tr_filter filter = capsule ? tr_shape_filter(capsule) : (tr_filter){TR_CHANNEL_PAWN, TR_CHANNELS_ALL, 0};
+    if (!tr_component_get_actor(movement)->enable_collision || (capsule && !capsule->collision_enabled)) {
+        filter.blocks = filter.overlaps = 0;
+    }
+    return (tr_move_settings){.radius = movement->radius,
+                              .height = movement->height,
+                              .speed = movement->speed,
+                              .acceleration = movement->acceleration,
+                              .air_control = movement->air_control,
+                              .jump_speed = movement->jump_speed,
+                              .gravity = world->mode->gravity * movement->gravity_scale,
+                              .step_height = movement->step_height,
+                              /* A hair less, so that a slope of exactly the limit can be walked. */
+                              .floor_normal_z = cosf(movement->max_slope * TR_RADIANS_PER_DEGREE) - 1e-3f,
+                              .ground_z = tr_ground_z(world),
+                              .filter = filter};
+}
+
+/* The game may have written the location or the velocity since the last step. */
+tr_move_state tr_movement_state(const tr_movement_component *movement, const tr_actor *actor) {
+    tr_move_state state = movement->last;
+    if (!same_place(state.location, actor->location)) state = (tr_move_state){.location = actor->location};
+    state.velocity = tr_vec3_is_finite(movement->velocity) ? movement->velocity : (tr_vec3){0, 0, 0};
+    return state;
+}
+
+static void fit_capsule(const tr_movement_component *movement) {
+    const tr_capsule_component *capsule = TR_GET(tr_capsule_component, movement, movement->capsule);
+    float half_height = TR_MAX(movement->height / 2, movement->radius);
+    if (!capsule) return;
+    if (capsule->radius == movement->radius && capsule->half_height == half_height &&
+        capsule->base.base.relative.location.z == half_height) {
+        return;
+    }
+    tr_capsule_component *fitted = tr_object_edit(capsule);
+    fitted->radius = movement->radius;
+    fitted->half_height = fitted->base.base.relative.location.z = half_height;
+    tr_shape_component_OnUpdated_Implementation(&fitted->base);
+}
+
+void tr_movement_component_OnRegister_Implementation(tr_movement_component *self) {
+    fit_capsule(self);
+}
+
+/* A player's own input goes through untouched, so that the step here is the client's to the bit. */
+static tr_input take_input(const tr_movement_component *movement, const tr_pawn *pawn) {
+    tr_input input = pawn->input;
+    bool is_steered = !same_place(pawn->added_movement, (tr_vec3){0, 0, 0});
+    tr_vec3 direction = tr_pawn_consume_movement_input(pawn);
+    if (is_steered) tr_input_set_move(&input, direction);
+    if (pawn->jump_wanted) {
+        input.jump = true;
+        TR_EDIT(tr_pawn, pawn)->jump_wanted = false;
+    }
+    return movement->ignore_input ? tr_input_standing(input) : input;
+}
+
+/* A step without the client's input would be one that the client never took. */
+static bool waits_for_input(const tr_pawn *pawn) {
+    if (pawn->input_source != TR_INPUT_LATE) return false;
+    const tr_player_controller *controller = TR_GET(tr_player_controller, pawn, pawn->controller);
+    return controller && controller->player && controller->player->inputs.paced;
+}
+
+/* A pawn that stands still is left untouched, so that it costs replication nothing. */
+static void place(const tr_movement_component *movement, const tr_pawn *pawn) {
+    float yaw = movement->face_aim ? tr_pawn_aim(pawn).yaw : pawn->base.rotation.yaw;
+    if (yaw == pawn->base.rotation.yaw && same_place(pawn->base.location, movement->last.location)) return;
+    ((tr_actor *)tr_object_edit(pawn))->rotation.yaw = yaw;
+    tr_actor_set_world_location(pawn, movement->last.location);
+}
+
+static void raise_hits(const tr_movement_component *movement, const tr_pawn *pawn, const tr_move *move, tr_vec3 from) {
+    for (uint32_t i = 0; i < TR_MIN(move->contact_count, TR_MOVE_CONTACTS_MAX); i++) {
+        tr_contact contact = move->contacts[i];
+        if (i > 0 && contact.collider == move->contacts[i - 1].collider) continue;
+        contact.share = 1;
+        tr_hit hit = tr_hit_make(tr_collision_of(pawn), &contact, from, tr_vec3_sub(move->state->location, from));
+        tr_actor_raise_hit(&pawn->base, movement->capsule, (tr_vec3){0, 0, 0}, &hit);
+    }
+}
+
+static void take_step(tr_movement_component *movement, const tr_pawn *pawn, tr_input input) {
+    tr_move_settings settings = tr_movement_settings(movement);
+    tr_move_state state = tr_movement_state(movement, &pawn->base);
+    tr_vec3 from = state.location;
+    tr_move move = {.state = &state,
+                    .game_state = movement->game_state,
+                    .settings = &settings,
+                    .input = input,
+                    .seconds = movement->step_s,
+                    .scene = &tr_collision_of(pawn)->scene,
+                    .owner = tr_ref_to(pawn).bits};
+    if (movement->game_state) tr_object_edit(pawn);
+    (movement->step ? movement->step : tr_move_step)(&move);
+
+    movement->last = state;
+    movement->velocity = state.velocity;
+    movement->grounded = state.grounded;
+    place(movement, pawn);
+    raise_hits(movement, pawn, &move, from);
+}
+
+void tr_movement_component_Tick_Implementation(tr_movement_component *self, float delta_s) {
+    const tr_pawn *pawn = TR_AS(tr_pawn, tr_component_get_actor(self));
+    if (!pawn) {
+        tr_world_log(tr_world_of(self), TR_LOG_WARNING, "a movement component needs a pawn, and %s is not one",
+                     tr_component_get_actor(self)->base.cls->name);
+        tr_tick_set_enabled(self, false);
+        return;
+    }
+    self->step_s = delta_s;
+    fit_capsule(self);
+    if (waits_for_input(pawn)) return;
+    tr_input input = take_input(self, pawn);
+    if (!pawn->base.attach_parent.bits && tr_vec3_is_finite(pawn->base.location)) take_step(self, pawn, input);
+}
+
+void tr_movement_component_launch(const void *self, tr_vec3 velocity) {
+    tr_movement_component *movement = TR_EDIT(tr_movement_component, self);
+    if (movement) movement->velocity = tr_vec3_add(movement->velocity, velocity);
+}
+
+const tr_actor *tr_movement_component_floor(const void *self) {
+    const tr_movement_component *movement = self;
+    const tr_shape_component *shape = tr_shape_with_id(tr_collision_of(self), movement->last.base);
+    return shape ? shape->record.actor : NULL;
+}
+
+tr_status tr_movement_component_set_step(const void *self, tr_move_function step, void *game_state, size_t size) {
+    if (size > TR_GAME_STATE_MAX) return TR_ERR_LIMIT;
+    tr_movement_component *movement = TR_EDIT(tr_movement_component, self);
+    if (!movement || (size && !game_state)) return TR_ERR_INVALID;
+    movement->step = step;
+    movement->game_state = size ? game_state : NULL;
+    movement->game_state_size = (uint32_t)size;
+    return TR_OK;
+}
+
+void tr_default_pawn_OnConstruction_Implementation(tr_default_pawn *self) {
+    TR_ADD_COMPONENT(tr_movement_component, self, "movement");
+}
+
+void tr_character_OnConstruction_Implementation(tr_character *self) {
+    tr_capsule_component *capsule = TR_ADD_COMPONENT(tr_capsule_component, self, "capsule");
+    capsule->base.channel = TR_CHANNEL_PAWN;
+    capsule->base.can_be_stood_on = false;
+    tr_movement_component *movement = TR_ADD_COMPONENT(tr_movement_component, self, "movement");
+    self->capsule = movement->capsule = tr_ref_to(capsule);
+    self->movement = tr_ref_to(movement);
+}

@@ -1,0 +1,188 @@
+/* Traces, sweeps, overlaps and distances on request. */
+#include "server/world/collision/collision.h"
+
+static const tr_shape POINT = {{0, 0, 0}, 0};
+
+float tr_ground_z(const tr_world *world) {
+    const tr_game_mode *mode = world->mode;
+    return mode->has_ground ? mode->ground_z : -INFINITY;
+}
+
+void tr_ground_sweep(const tr_world *world, const tr_probe *probe, tr_vec3 delta, tr_contact *contact) {
+    float ground_z = tr_ground_z(world);
+    if (delta.z >= 0 || probe->solid.centre.z < ground_z) return;
+    if (!(probe->filter.blocks & TR_CHANNEL_BIT(TR_CHANNEL_STATIC))) return;
+    float height = tr_solid_bounds(&probe->solid).low.z - ground_z, share = TR_MAX(height, 0) / -delta.z;
+    if (share > 1 || share >= contact->share) return;
+
+    *contact = (tr_contact){.share = share, .normal = {0, 0, 1}, .depth = TR_MAX(-height, 0)};
+    contact->point = tr_vec3_along(probe->solid.centre, delta, share);
+    contact->point.z = ground_z;
+}
+
+tr_hit tr_hit_make(const tr_collision *collision, const tr_contact *contact, tr_vec3 from, tr_vec3 delta) {
+    const tr_shape_component *shape = tr_shape_with_id(collision, contact->collider);
+    return (tr_hit){.actor = tr_ref_to(shape ? shape->record.actor : NULL),
+                    .shape = tr_ref_to(shape),
+                    .point = contact->point,
+                    .normal = contact->normal,
+                    .location = tr_vec3_along(from, delta, contact->share),
+                    .distance = tr_vec3_length(delta) * contact->share,
+                    .depth = contact->depth};
+}
+
+static bool query_accepts(void *user, const tr_collider *collider) {
+    const tr_query *query = user;
+    return query->accepts(query->user, collider->user);
+}
+
+static tr_query read_query(const tr_query *given) {
+    tr_query query = {.channel = TR_CHANNEL_VISIBILITY};
+    if (given) memcpy(&query, given, TR_MIN(given->struct_size, sizeof query));
+    return query;
+}
+
+/* False if there is nothing finite to ask about. The probe borrows `query`. */
+static bool make_probe(tr_probe *probe, tr_query *query, tr_shape shape, tr_pose pose) {
+    *probe = (tr_probe){.solid = tr_solid_make(shape, pose),
+                        .filter = {(uint32_t)query->channel % 32, query->only ? query->only : TR_CHANNELS_ALL, 0},
+                        .skipped_owner = tr_ref_to(query->ignore).bits,
+                        .accepts = query->accepts ? query_accepts : NULL,
+                        .user = query};
+    return tr_vec3_is_finite(tr_solid_bounds(&probe->solid).low);
+}
+
+/* An input binding runs when its input leaves the queue. An RPC runs on arrival, beside the newest input. */
+static double seen_tick(const tr_collision *collision, const tr_player_controller *viewer) {
+    const tr_input_queue *queue = &viewer->player->inputs;
+    uint64_t now = collision->history.tick;
+    double seen = collision->ticking
+                      ? tr_view_read(queue->last.view, queue->taken, now)
+                      : tr_view_read(queue->slots[queue->newest % TR_INPUT_QUEUE_MAX].view, queue->newest, now);
+    double window = collision->world->mode->max_rewind_s * (double)tr_world_tick_hz(collision->world);
+    return TR_MAX(seen, (double)now - window);
+}
+
+bool tr_world_sweep(const tr_world *world, tr_shape shape, tr_pose from, tr_vec3 to, const tr_query *query,
+                    tr_hit *hit) {
+    const tr_collision *collision = world->collision;
+    tr_query known = read_query(query);
+    tr_vec3 delta = tr_vec3_sub(to, from.location);
+    tr_probe probe;
+    if (!make_probe(&probe, &known, shape, from) || !tr_vec3_is_finite(delta)) return false;
+
+    const tr_player_controller *viewer = known.as_seen_by ? tr_actor_owning_player(known.as_seen_by) : NULL;
+    tr_contact contact;
+    if (viewer && viewer->player) {
+        tr_history_sweep(&collision->history, &collision->scene, seen_tick(collision, viewer), &probe, delta, &contact);
+    } else {
+        tr_scene_sweep(&collision->scene, &probe, delta, &contact);
+    }
+    tr_ground_sweep(world, &probe, delta, &contact);
+    if (contact.share > 1) return false;
+    if (hit) *hit = tr_hit_make(collision, &contact, from.location, delta);
+    return true;
+}
+
+bool tr_world_line_trace(const tr_world *world, tr_vec3 from, tr_vec3 to, const tr_query *query, tr_hit *hit) {
+    return tr_world_sweep(world, POINT, tr_pose_at(from), to, query, hit);
+}
+
+tr_tally tr_tally_begin(tr_collision *collision) {
+    if (collision->tallied.count) tr_table_clear(&collision->tallied);
+    return (tr_tally){.seen = &collision->tallied};
+}
+
+void tr_tally_add(tr_tally *tally, const tr_shape_component *shape) {
+    const tr_actor *actor = shape->record.actor;
+    if (tally->actor_class && !tr_object_cast(actor, tally->actor_class)) return;
+    uint64_t key = tally->actor_class ? tr_ref_to(actor).bits : tr_ref_to(shape).bits;
+    if (tr_table_get(tally->seen, key) != TR_NONE) return;
+    tr_table_put(tally->seen, key, 0);
+
+    if (tally->count < tally->capacity && tally->actors) tally->actors[tally->count] = actor;
+    if (tally->count < tally->capacity && tally->shapes) tally->shapes[tally->count] = shape;
+    tally->count++;
+}
+
+static uint32_t tally_touched(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
+                              tr_tally *tally) {
+    tr_query known = read_query(query);
+    tr_probe probe;
+    if (!make_probe(&probe, &known, shape, pose)) return 0;
+    tr_scene_search search;
+    tr_scene_search_begin(&search, &world->collision->scene, &probe, 0, (tr_vec3){0, 0, 0});
+    for (const tr_collider *collider; (collider = tr_scene_search_next(&search));) {
+        if (tr_solid_gap(&probe.solid, &collider->solid).distance <= 0) tr_tally_add(tally, collider->user);
+    }
+    return tally->count;
+}
+
+uint32_t tr_world_overlap_shapes(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
+                                 const tr_shape_component **shapes, uint32_t capacity) {
+    tr_tally tally = tr_tally_begin(world->collision);
+    tally.shapes = shapes;
+    tally.capacity = capacity;
+    return tally_touched(world, shape, pose, query, &tally);
+}
+
+uint32_t tr_world_overlap_actors(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
+                                 const tr_actor **actors, uint32_t capacity) {
+    tr_tally tally = tr_tally_begin(world->collision);
+    tally.actors = actors;
+    tally.capacity = capacity;
+    tally.actor_class = TR_CLASS(tr_actor);
+    return tally_touched(world, shape, pose, query, &tally);
+}
+
+bool tr_actor_line_trace(const void *self, tr_vec3 from, tr_vec3 to, tr_channel channel, tr_hit *hit) {
+    tr_query query = {.channel = channel};
+    tr_vec3 delta = tr_vec3_sub(to, from);
+    tr_probe probe;
+    if (!make_probe(&probe, &query, POINT, tr_pose_at(from)) || !tr_vec3_is_finite(delta)) return false;
+
+    tr_contact contact = {.share = INFINITY};
+    uint32_t cursor = 0;
+    for (const tr_shape_component *shape; (shape = tr_actor_next_shape(self, &cursor));) {
+        const tr_collider *collider = tr_shape_collider(shape);
+        if (collider) tr_probe_sweep(&probe, delta, collider, &contact);
+    }
+    if (contact.share > 1) return false;
+    if (hit) *hit = tr_hit_make(tr_collision_of(self), &contact, from, delta);
+    return true;
+}
+
+float tr_actor_distance_to_collision(const void *self, tr_vec3 point, tr_channel channel, tr_vec3 *nearest) {
+    tr_query query = {.channel = channel};
+    tr_probe probe;
+    if (!make_probe(&probe, &query, POINT, tr_pose_at(point))) return -1;
+
+    tr_gap best = {.distance = INFINITY};
+    uint32_t cursor = 0;
+    for (const tr_shape_component *shape; (shape = tr_actor_next_shape(self, &cursor));) {
+        const tr_collider *collider = tr_shape_collider(shape);
+        if (!collider || !tr_filters_block(probe.filter, collider->filter)) continue;
+        tr_gap gap = tr_solid_gap(&probe.solid, &collider->solid);
+        if (gap.distance < best.distance) best = gap;
+    }
+    if (best.distance == INFINITY) return -1;
+    if (nearest) *nearest = best.distance > 0 ? best.point : point;
+    return TR_MAX(best.distance, 0);
+}
+
+static bool is_not_part_of(void *actor, const tr_shape_component *shape) {
+    return shape->record.actor != actor;
+}
+
+bool tr_actor_can_see(const void *self, const tr_actor *other) {
+    if (!tr_is_valid(self) || !tr_is_valid(other)) return false;
+    tr_vec3 from, to;
+    tr_rotation unused;
+    tr_actor_GetViewPoint(self, &from, &unused);
+    tr_actor_GetViewPoint(other, &to, &unused);
+    /* Something that lies on the ground is not hidden by it. */
+    to.z = TR_MAX(to.z, tr_ground_z(tr_world_of(self)) + 0.01f);
+    const tr_query *query =
+        TR_QUERY(.channel = TR_CHANNEL_VISIBILITY, .ignore = self, .accepts = is_not_part_of, .user = (void *)other);
+    return !tr_world_line_trace(tr_world_of(self), from, to, query, NULL);
+}

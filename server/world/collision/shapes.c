@@ -1,0 +1,196 @@
+/* Keeps the scene in step with the shape components. */
+#include "replication/motion/track.h"
+#include "server/world/collision/collision.h"
+
+static tr_trail *trail_of(const tr_collider *collider) {
+    return ((const tr_shape_component *)collider->user)->record.trail;
+}
+
+tr_collision *tr_collision_create(tr_world *world) {
+    tr_collision *collision = tr_alloc(1, sizeof *collision);
+    collision->world = world;
+    /* A second, which is the most that a game mode may ask for, and the ticks at both its ends. */
+    tr_history_init(&collision->history, tr_world_tick_hz(world) + 2, trail_of);
+    tr_history_begin_tick(&collision->history, tr_world_tick_number(world));
+    return collision;
+}
+
+void tr_collision_destroy(tr_collision *collision) {
+    while (collision->spare_trails.count) free(tr_vector_pop(&collision->spare_trails));
+    tr_vector_free(&collision->subscribers);
+    tr_vector_free(&collision->spare_trails);
+    tr_vector_free(&collision->untold);
+    tr_vector_free(&collision->carried);
+    tr_string_free(&collision->message);
+    tr_table_free(&collision->tallied);
+    tr_history_free(&collision->history);
+    tr_overlaps_free(&collision->overlaps);
+    tr_scene_free(&collision->scene);
+    free(collision);
+}
+
+void tr_collision_begin_tick(tr_collision *collision) {
+    tr_history_begin_tick(&collision->history, tr_world_tick_number(collision->world));
+    collision->ticking = true;
+}
+
+tr_filter tr_shape_filter(const tr_shape_component *shape) {
+    uint32_t others = ~(shape->ignores | shape->overlaps | shape->blocks);
+    uint32_t blocks = shape->blocks | (shape->response == TR_BLOCK ? others : 0);
+    uint32_t overlaps = shape->overlaps | (shape->response == TR_OVERLAP ? others : 0);
+    return (tr_filter){(uint32_t)shape->channel % 32, blocks, overlaps & ~blocks};
+}
+
+const tr_collider *tr_shape_collider(const tr_shape_component *shape) {
+    return tr_scene_find(&tr_collision_of(shape)->scene, shape->record.collider);
+}
+
+const tr_shape_component *tr_shape_with_id(const tr_collision *collision, uint32_t id) {
+    const tr_collider *collider = tr_scene_find(&collision->scene, id);
+    return collider ? collider->user : NULL;
+}
+
+const tr_shape_component *tr_actor_next_shape(const tr_actor *actor, uint32_t *cursor) {
+    for (const tr_component *component; (component = tr_next_component(actor, cursor));) {
+        const tr_shape_component *shape = TR_AS(tr_shape_component, component);
+        if (shape && shape->record.collider) return shape;
+    }
+    return NULL;
+}
+
+tr_probe tr_collider_probe(const tr_collider *collider) {
+    return (tr_probe){.solid = collider->solid, .filter = collider->filter, .skipped_owner = collider->owner};
+}
+
+/* A round shape stays round, and takes the largest of the scales across it. */
+static tr_shape scaled_shape(const tr_shape_component *shape, tr_vec3 scale) {
+    float across = fmaxf(fabsf(scale.x), fabsf(scale.y)), up = fabsf(scale.z);
+    const tr_capsule_component *capsule = TR_AS(tr_capsule_component, shape);
+    if (capsule) return tr_shape_capsule(fabsf(capsule->radius) * across, capsule->half_height * up);
+    const tr_sphere_component *sphere = TR_AS(tr_sphere_component, shape);
+    if (sphere) return tr_shape_sphere(fabsf(sphere->radius) * fmaxf(across, up));
+    const tr_box_component *box = TR_AS(tr_box_component, shape);
+    tr_vec3 half = box ? box->half_extents : (tr_vec3){0, 0, 0};
+    return tr_shape_box((tr_vec3){fabsf(half.x * scale.x), fabsf(half.y * scale.y), fabsf(half.z * scale.z)});
+}
+
+static bool can_be_stood_on(const tr_shape_component *shape) {
+    return shape->can_be_stood_on && tr_actor_CanBeStoodOn(shape->record.actor);
+}
+
+/* False if it is switched off, or has no finite place or size: one NaN would spoil the broad phase for all. */
+static bool describe(const tr_shape_component *shape, tr_collider *collider, tr_pose *pose) {
+    if (!shape->collision_enabled || !shape->record.actor->enable_collision) return false;
+    tr_transform transform = tr_scene_component_world_transform(shape);
+    *pose = tr_pose_of(&transform);
+    *collider = (tr_collider){.id = shape->record.collider,
+                              .refuses_riders = !can_be_stood_on(shape),
+                              .owner = shape->record.actor->base.ref.bits,
+                              .user = (void *)shape,
+                              .solid = tr_solid_make(scaled_shape(shape, transform.scale), *pose),
+                              .filter = tr_shape_filter(shape)};
+    tr_bounds bounds = tr_solid_bounds(&collider->solid);
+    return tr_vec3_is_finite(bounds.low) && tr_vec3_is_finite(bounds.high);
+}
+
+static void drop_trail(tr_collision *collision, tr_shape_record *record) {
+    if (record->trail) tr_vector_push(&collision->spare_trails, record->trail);
+    record->trail = NULL;
+}
+
+static void extend_trail(tr_collision *collision, tr_shape_record *record, tr_shape shape, tr_pose pose) {
+    if (!record->trail) {
+        record->trail = collision->spare_trails.count ? tr_vector_pop(&collision->spare_trails)
+                                                      : tr_alloc(1, tr_trail_size(&collision->history));
+        tr_trail_restart(&collision->history, record->trail, pose);
+    }
+    record->trail->lag =
+        tr_update_interval(tr_world_tick_hz(collision->world), record->actor->net_update_frequency) - 1;
+    tr_trail_record(&collision->history, record->trail, shape, pose);
+}
+
+static void update_presence(const tr_actor *actor) {
+    bool blocks = false;
+    uint32_t cursor = 0;
+    for (const tr_shape_component *shape; !blocks && (shape = tr_actor_next_shape(actor, &cursor));) {
+        const tr_collider *collider = tr_shape_collider(shape);
+        blocks = collider && collider->filter.blocks;
+    }
+    tr_actor_set_presence_flag(actor, TR_PRESENCE_COLLIDES, blocks);
+}
+
+/* A NULL `after` takes the shape out of the scene. */
+static void replace_collider(const tr_shape_component *shape, const tr_collider *after) {
+    tr_collision *collision = tr_collision_of(shape);
+    const tr_collider *before = tr_shape_collider(shape);
+    bool blocked = before && before->filter.blocks, blocks = after && after->filter.blocks;
+    tr_level_shapes_note_change(shape, before, after);
+    if (after) {
+        tr_scene_put(&collision->scene, after);
+    } else {
+        tr_scene_remove(&collision->scene, shape->record.collider);
+    }
+    if (blocks != blocked) update_presence(shape->record.actor);
+    tr_overlaps_note_change(shape);
+}
+
+void tr_shape_component_OnUpdated_Implementation(const tr_shape_component *self) {
+    if (!self->record.collider) return;
+    tr_collider collider;
+    tr_pose pose;
+    bool collides = describe(self, &collider, &pose);
+    replace_collider(self, collides ? &collider : NULL);
+    if (collides && self->lag_compensated) {
+        extend_trail(tr_collision_of(self), tr_record_of(self), collider.solid.shape, pose);
+    } else {
+        drop_trail(tr_collision_of(self), tr_record_of(self));
+    }
+}
+
+/* Ids wrap after 2^32 shapes, and then step over those still in the scene. */
+static uint32_t next_collider_id(tr_collision *collision) {
+    do {
+        collision->last_collider++;
+    } while (collision->last_collider == 0 || tr_scene_find(&collision->scene, collision->last_collider));
+    return collision->last_collider;
+}
+
+void tr_shape_component_OnRegister_Implementation(tr_shape_component *self) {
+    self->record = (tr_shape_record){.actor = tr_component_get_actor(self)};
+    self->record.collider = next_collider_id(tr_collision_of(self));
+    tr_shape_component_OnUpdated_Implementation(self);
+}
+
+void tr_shape_component_OnUnregister_Implementation(tr_shape_component *self) {
+    if (!self->record.collider) return;
+    replace_collider(self, NULL);
+    drop_trail(tr_collision_of(self), &self->record);
+    /* Cleared before the events, so that nothing they do can put it back in the scene. */
+    self->record.collider = 0;
+    tr_overlaps_end_all(self);
+}
+
+void tr_shape_component_set_response(const void *self, tr_channel channel, tr_response response) {
+    tr_shape_component *shape = TR_EDIT(tr_shape_component, self);
+    if (!shape || (uint32_t)channel >= 32) return;
+    uint32_t bit = TR_CHANNEL_BIT(channel);
+    shape->ignores = (shape->ignores & ~bit) | (response == TR_IGNORE ? bit : 0);
+    shape->overlaps = (shape->overlaps & ~bit) | (response == TR_OVERLAP ? bit : 0);
+    shape->blocks = (shape->blocks & ~bit) | (response == TR_BLOCK ? bit : 0);
+    tr_shape_component_OnUpdated_Implementation(shape);
+}
+
+void tr_actor_set_enable_collision(const void *self, bool enabled) {
+    const tr_actor *actor = self;
+    if (!tr_is_valid(actor) || actor->enable_collision == enabled) return;
+    TR_EDIT(tr_actor, actor)->enable_collision = enabled;
+    uint32_t cursor = 0;
+    for (const tr_shape_component *shape; (shape = tr_actor_next_shape(actor, &cursor));) {
+        tr_shape_component_OnUpdated_Implementation(shape);
+    }
+}
+
+bool tr_actor_CanBeStoodOn_Implementation(const tr_actor *self) {
+    (void)self;
+    return true;
+}

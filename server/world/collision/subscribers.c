@@ -1,0 +1,101 @@
+/* What clients that interpolate or predict are told each tick. A client that never subscribes costs nothing here. */
+#include "replication/motion/messages.h"
+#include "server/world/collision/collision.h"
+
+/* Only the first counts, so a client cannot have the level sent over and over. */
+void tr_collision_subscribe(tr_collision *collision, tr_player *player, tr_bytes message) {
+    bool predicts;
+    if (player->subscriber || !tr_subscription_read(message, &predicts)) return;
+    tr_subscriber *subscriber = player->subscriber = tr_alloc(1, sizeof *subscriber);
+    *subscriber = (tr_subscriber){.collision = collision, .player = player, .predicts = predicts};
+    if (predicts) tr_level_shapes_restart(collision, subscriber);
+    tr_vector_push(&collision->subscribers, subscriber);
+}
+
+void tr_collision_unsubscribe(tr_player *player) {
+    tr_subscriber *subscriber = player->subscriber;
+    if (!subscriber) return;
+    tr_collision *collision = subscriber->collision;
+    uint32_t index = 0;
+    while (collision->subscribers.items[index] != subscriber) index++;
+    tr_vector_swap_remove(&collision->subscribers, index);
+    tr_vector_free(&subscriber->owed_shapes);
+    tr_string_free(&subscriber->setup);
+    free(subscriber);
+    player->subscriber = NULL;
+}
+
+tr_status tr_subscriber_send(const tr_subscriber *subscriber, uint8_t kind, bool reliable) {
+    tr_string *text = &subscriber->collision->message;
+    tr_bytes message = {(const uint8_t *)tr_string_text(text), text->length};
+    text->length = 0;
+    return tr_connection_send(subscriber->player->connection, kind, reliable, message);
+}
+
+/* NULL unless the pawn takes one step for each input. Otherwise its client shows it as it shows any other actor. */
+static const tr_movement_component *predictable_movement(const tr_world *world, const tr_pawn *pawn) {
+    const tr_movement_component *movement = pawn ? TR_FIND_COMPONENT(tr_movement_component, pawn) : NULL;
+    if (!movement || !tr_tick_is_enabled(movement) || movement->base.tick_interval > 0) return NULL;
+    if (tr_world_is_suspended(world) || (tr_world_is_paused(world) && !movement->base.tick_even_when_paused))
+        return NULL;
+    return movement->step_s > 0 && !pawn->base.attach_parent.bits ? movement : NULL;
+}
+
+static void send_setup(tr_collision *collision, tr_subscriber *subscriber, const tr_movement_component *movement) {
+    tr_move_setup setup = {0};
+    if (movement) {
+        setup = (tr_move_setup){.pawn = tr_id_of(tr_component_get_actor(movement)),
+                                .settings = tr_movement_settings(movement),
+                                .seconds = movement->step_s,
+                                .game_state_size = movement->game_state_size,
+                                .has_own_step = movement->step != NULL,
+                                .faces_aim = movement->face_aim};
+    }
+    tr_string *message = &collision->message, *sent = &subscriber->setup;
+    tr_move_setup_write(message, &setup);
+    if (message->length == sent->length && !memcmp(message->data, sent->data, sent->length)) {
+        message->length = 0;
+        return;
+    }
+    tr_string_set_bytes(sent, message->data, message->length);
+    if (tr_subscriber_send(subscriber, TR_MESSAGE_MOVE_SETUP, true) != TR_OK) sent->length = 0;
+}
+
+static void send_report(tr_collision *collision, const tr_subscriber *subscriber,
+                        const tr_movement_component *movement) {
+    const tr_input_queue *queue = &subscriber->player->inputs;
+    const tr_actor *pawn = tr_component_get_actor(movement);
+    tr_move_report report = {.pawn = (uint32_t)tr_id_of(pawn),
+                             .tick = (uint16_t)tr_world_tick_number(collision->world),
+                             .input = (uint16_t)queue->taken,
+                             .surplus = queue->surplus,
+                             .ignores_input = movement->ignore_input,
+                             .state = tr_movement_state(movement, pawn),
+                             .game_state = movement->game_state,
+                             .game_state_size = movement->game_state_size};
+    tr_move_report_write(&collision->message, &report);
+    tr_subscriber_send(subscriber, TR_MESSAGE_MOVE_REPORT, false);
+}
+
+static void inform(tr_collision *collision, tr_subscriber *subscriber) {
+    const tr_player_controller *controller = subscriber->player->controller;
+    if (!controller) return;
+    const tr_movement_component *movement = NULL;
+    if (subscriber->predicts) {
+        movement = predictable_movement(collision->world, TR_GET(tr_pawn, controller, controller->base.pawn));
+        subscriber->player->inputs.paced = movement != NULL;
+        tr_level_shapes_send(collision, subscriber);
+        send_setup(collision, subscriber, movement);
+    }
+    if (movement && subscriber->player->inputs.newest) {
+        send_report(collision, subscriber, movement);
+    } else {
+        tr_subscriber_send(subscriber, TR_MESSAGE_BEAT, false);
+    }
+}
+
+void tr_collision_publish(tr_collision *collision) {
+    collision->ticking = false;
+    tr_level_shapes_gather(collision);
+    for (uint32_t i = 0; i < collision->subscribers.count; i++) inform(collision, collision->subscribers.items[i]);
+}
