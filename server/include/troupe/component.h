@@ -57,9 +57,9 @@ TR_API void tr_scene_component_OnUpdated(const tr_scene_component *self);
 
 /** A scene component that clients get, so that they can place what is attached to it. */
 TCLASS(Replicated)
-typedef struct tr_socket {
+typedef struct tr_socket_component {
     tr_scene_component base;
-} tr_socket;
+} tr_socket_component;
 
 /* A writable component, or NULL if `cls` is not a component class or the actor is gone. `name` may be NULL. Added in
  * OnConstruction, it is registered when that returns; added later, at once. */
