@@ -51,12 +51,14 @@ struct tr_daemon {
     tr_game *game;
     tr_level *level; /* of worlds that are given no other */
     uint32_t epoch;
+    uint64_t seed;
     TR_VECTOR(tr_hosted_world *) worlds; /* in order of opening */
     tr_peer_list peers;                  /* in order of arrival */
     tr_peer_list peer_in_slot;
 
     tr_udp *udp;
     tr_netcode_server *netcode;
+    uint64_t arrival_ns;              /* of the datagram that netcode is acting on */
     tr_address_list public_addresses; /* what tokens name */
     tr_address admin_address;         /* the admin service sets it when it starts, for server.json */
 

@@ -6,6 +6,8 @@
 
 #include "proto/netcode/token.h"
 
+#define TR_LIST_SEPARATORS ", \t"
+
 enum { TR_SETTING_TEXT_MAX = 4096, TR_GAME_SETTINGS_MAX = 64, TR_THREADS_MAX = 64 };
 
 typedef char tr_setting_text[TR_SETTING_TEXT_MAX];

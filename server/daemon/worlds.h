@@ -10,6 +10,14 @@ typedef struct tr_daemon tr_daemon;
 typedef struct tr_peer tr_peer;
 typedef TR_VECTOR(tr_peer *) tr_peer_list;
 
+/* Takes a pointer out of a vector that holds it, and keeps the order of the rest. */
+#define tr_list_remove(vector, item)                                                                   \
+    do {                                                                                               \
+        uint32_t at_ = --(vector)->count;                                                              \
+        while ((vector)->items[at_] != (item)) at_--;                                                  \
+        memmove((vector)->items + at_, (vector)->items + at_ + 1, ((vector)->count - at_) * sizeof(item)); \
+    } while (0)
+
 typedef struct tr_hosted_world {
     tr_world *world;
     tr_peer_list peers; /* those in it or still leaving it, in order of arrival */

@@ -1,0 +1,8 @@
+/* From the settings to a loaded game. */
+#pragma once
+
+#include "server/daemon/daemon.h"
+
+/* Sets daemon->game and daemon->level, or fails with one line on the module, a game setting or the level. */
+tr_status tr_daemon_load_game(tr_daemon *daemon, tr_error *error);
+void tr_daemon_unload_game(tr_daemon *daemon);

@@ -1,0 +1,61 @@
+/* A line in the log, now and then, on how the daemon is doing; and a warning when it is not keeping up. */
+#include <inttypes.h>
+
+#include "server/daemon/services.h"
+
+#define WARNING_INTERVAL_NS (10 * TR_NS_PER_S)
+
+typedef struct status_line {
+    tr_daemon *daemon;
+    uint64_t reported_ns, warned_ns;
+    tr_daemon_stats reported;
+    uint64_t overruns_warned_of, skips_warned_of;
+} status_line;
+
+static tr_status start(tr_daemon *daemon, void **state, tr_error *error) {
+    (void)error;
+    status_line *line = *state = tr_alloc(1, sizeof *line);
+    *line = (status_line){.daemon = daemon, .reported_ns = uv_hrtime()};
+    return TR_OK;
+}
+
+static void report(status_line *line, uint64_t now_ns) {
+    tr_daemon_stats now = tr_daemon_gather_stats(line->daemon), *then = &line->reported;
+    double seconds = (double)(now_ns - line->reported_ns) / 1e9;
+    double ticks = (double)(now.counters.ticks.count - then->counters.ticks.count);
+    double busy_ms = (double)(now.counters.ticks.total_ns - then->counters.ticks.total_ns) / 1e6;
+    tr_log_write(line->daemon->log, (tr_log_entry){.level = TR_LOG_INFO, .passing = true},
+                 "%u clients, %" PRIu64 " actors, %.0f Hz at %.2f ms, %.0f updates/s, %.0f kB/s out", now.netcode.clients,
+                 now.actors, ticks / seconds, busy_ms / TR_MAX(ticks, 1),
+                 (double)(now.written.updates - then->written.updates) / seconds,
+                 (double)(now.sent.bytes - then->sent.bytes) / seconds / 1e3);
+    line->reported = now;
+    line->reported_ns = now_ns;
+}
+
+static void warn(status_line *line, uint64_t now_ns) {
+    const tr_tick_stats *ticks = &line->daemon->counters.ticks;
+    tr_phase slowest = 0;
+    for (tr_phase phase = 0; phase < TR_PHASE_COUNT; phase++) {
+        if (ticks->last_phase_ns[phase] > ticks->last_phase_ns[slowest]) slowest = phase;
+    }
+    tr_log_say(line->daemon->log, TR_LOG_WARNING,
+               "not keeping up: %" PRIu64 " ticks overran and %" PRIu64 " were skipped; the last took %.1f ms, %.1f in %s",
+               ticks->overruns - line->overruns_warned_of, ticks->skipped - line->skips_warned_of,
+               (double)ticks->last_ns / 1e6, (double)ticks->last_phase_ns[slowest] / 1e6, tr_phase_name(slowest));
+    line->overruns_warned_of = ticks->overruns;
+    line->skips_warned_of = ticks->skipped;
+    line->warned_ns = now_ns;
+}
+
+static void after_tick(void *state) {
+    status_line *line = state;
+    const tr_tick_stats *ticks = &line->daemon->counters.ticks;
+    uint64_t now_ns = uv_hrtime(), interval_ns = line->daemon->settings.log.status_interval * TR_NS_PER_S;
+    if (interval_ns && now_ns - line->reported_ns >= interval_ns) report(line, now_ns);
+
+    bool behind = ticks->overruns > line->overruns_warned_of || ticks->skipped > line->skips_warned_of;
+    if (behind && (!line->warned_ns || now_ns - line->warned_ns >= WARNING_INTERVAL_NS)) warn(line, now_ns);
+}
+
+const tr_service tr_status_line_service = {.start = start, .after_tick = after_tick, .stop = free};
