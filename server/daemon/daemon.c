@@ -115,7 +115,8 @@ int tr_daemon_main(int argc, char **argv) {
         tr_log_configure(daemon->log, daemon->settings.log.level, daemon->settings.log.format);
         status = run_errand(self, &error);
     }
-    if (status != TR_OK) tr_log_write(daemon->log, (tr_log_entry){.level = TR_LOG_ERROR, .last_word = true}, "%s", error.message);
+    if (status != TR_OK)
+        tr_log_write(daemon->log, (tr_log_entry){.level = TR_LOG_ERROR, .last_word = true}, "%s", error.message);
 
     int exit_status = status == TR_OK ? EXIT_SUCCESS : daemon->invocation.wrong_usage ? EXIT_USAGE : EXIT_FAILURE;
     tr_log_close(daemon->log);

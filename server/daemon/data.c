@@ -39,7 +39,8 @@ static tr_status parse_admin_token(const char *text, size_t size, void *token, t
 
 typedef tr_status secret_parser(const char *text, size_t size, void *secret, tr_error *error);
 
-static tr_status load_secret(const char *path, tr_if_absent absent, secret_parser *parse, void *secret, tr_error *error) {
+static tr_status load_secret(const char *path, tr_if_absent absent, secret_parser *parse, void *secret,
+                             tr_error *error) {
     if (absent != TR_ABSENT_FAILS && access(path, F_OK) != 0 && errno == ENOENT) {
         if (absent == TR_ABSENT_IS_FINE) return TR_OK;
         if (make_secret(path, error) != TR_OK) return TR_ERR_IO;
@@ -73,7 +74,8 @@ tr_status tr_secrets_load(const tr_settings *settings, tr_if_absent absent, tr_s
     if (status != TR_OK) return status;
 
     path = secret_path(settings, named_token, "admin.token");
-    return load_secret(path.text, *named_token ? TR_ABSENT_FAILS : absent, parse_admin_token, secrets->admin_token, error);
+    return load_secret(path.text, *named_token ? TR_ABSENT_FAILS : absent, parse_admin_token, secrets->admin_token,
+                       error);
 }
 
 tr_status tr_data_lock(const char *folder, int *lock, tr_error *error) {

@@ -35,7 +35,8 @@ tr_status tr_folder_make(const char *path, tr_error *error) {
     return TR_OK;
 }
 
-static tr_status read_stream(FILE *file, const char *path, size_t size_max, char **text, size_t *size, tr_error *error) {
+static tr_status read_stream(FILE *file, const char *path, size_t size_max, char **text, size_t *size,
+                             tr_error *error) {
     size_t room = 0;
     for (*size = 0; *size == room && *size <= size_max; *size += fread(*text + *size, 1, room - *size, file)) {
         room = 2 * room + 4096;
@@ -86,7 +87,8 @@ tr_status tr_file_replace(const char *path, const void *bytes, size_t size, mode
     if (file < 0) return fail_with_errno(error, "write", path);
 
     bool written = write_all(file, bytes, size) && fsync(file) == 0;
-    if (close(file) == 0 && written && rename(draft.text, path) == 0 && sync_folder(tr_folder_of(path).text)) return TR_OK;
+    if (close(file) == 0 && written && rename(draft.text, path) == 0 && sync_folder(tr_folder_of(path).text))
+        return TR_OK;
     tr_status status = fail_with_errno(error, "write", path);
     unlink(draft.text);
     return status;

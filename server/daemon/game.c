@@ -20,14 +20,19 @@ static tr_status find_module(const char *game, tr_file_name *path, tr_error *err
         *path = tr_file_in(tr_folder_of(program).text, within);
         if (access(path->text, F_OK) == 0) return TR_OK;
     }
-    return tr_fail(error, TR_ERR_NOT_FOUND, "no game called %.100s comes with this trouped; give --game a path to a .so",
-                   game);
+    return tr_fail(error, TR_ERR_NOT_FOUND,
+                   "no game called %.100s comes with this trouped; give --game a path to a .so", game);
 }
 
 static void log_for_game(void *user, const char *world, tr_log_level level, bool by_client, const char *text) {
     const tr_daemon *daemon = user;
     tr_log_entry entry = {.level = level, .topic = by_client ? TR_TOPIC_GAME : TR_TOPIC_UNLIMITED, .world = world};
     tr_log_write(daemon->log, entry, "%s", text);
+}
+
+static uint64_t read_clock(void *user) {
+    (void)user;
+    return uv_hrtime();
 }
 
 static tr_game *create_game(tr_daemon *daemon, const char *path, tr_error *error) {
@@ -37,13 +42,15 @@ static tr_game *create_game(tr_daemon *daemon, const char *path, tr_error *error
 
     const tr_game_settings *given = &daemon->settings.game;
     tr_game_setting settings[TR_GAME_SETTINGS_MAX];
-    for (uint32_t i = 0; i < given->count; i++) settings[i] = (tr_game_setting){given->items[i].key, given->items[i].value};
+    for (uint32_t i = 0; i < given->count; i++)
+        settings[i] = (tr_game_setting){given->items[i].key, given->items[i].value};
     tr_file_name folder = tr_folder_of(path);
     return tr_game_create(&(tr_game_options){.registry = registry,
                                              .folder = folder.text,
                                              .epoch = daemon->epoch,
                                              .tick_hz = daemon->settings.server.tick_rate,
                                              .check_writes = daemon->settings.server.check_writes,
+                                             .collection = {.now_ns = read_clock, .duration_ns = TR_NS_PER_MS},
                                              .settings = settings,
                                              .setting_count = given->count,
                                              .log = log_for_game,

@@ -58,7 +58,8 @@ static tr_status open_data_folder(tr_daemon *daemon, tr_error *error) {
 
 static tr_status open_socket(tr_daemon *daemon, tr_error *error) {
     const tr_settings *settings = &daemon->settings;
-    daemon->udp = tr_udp_open(&(tr_udp_options){settings->net.listen, settings->net.socket_buffer, settings->net.gso}, error);
+    daemon->udp =
+        tr_udp_open(&(tr_udp_options){settings->net.listen, settings->net.socket_buffer, settings->net.gso}, error);
     if (!daemon->udp) return TR_ERR_IO;
     choose_public_addresses(daemon);
     daemon->intake = tr_intake_create(daemon);
@@ -111,11 +112,10 @@ static tr_status announce(tr_daemon *daemon, tr_error *error) {
     tr_address_text listen = tr_address_format(tr_udp_address(daemon->udp));
     tr_address_text public = tr_address_format(&daemon->public_addresses.items[0]);
     tr_address_text admin = tr_address_format(&daemon->admin_address);
-    json_t *description = json_pack("{s:i, s:i, s:s, s:s, s:s?, s:o, s:i}", "version", 1, "pid", (int)getpid(), "listen",
-                                    listen.text, "public", public.text, "admin",
-                                    daemon->admin_address.family ? admin.text : NULL, "protocol_id",
-                                    json_sprintf("0x%016" PRIx64, settings->net.protocol_id), "timeout_s",
-                                    (int)settings->net.timeout);
+    json_t *description =
+        json_pack("{s:i, s:i, s:s, s:s, s:s?, s:o, s:i}", "version", 1, "pid", (int)getpid(), "listen", listen.text,
+                  "public", public.text, "admin", daemon->admin_address.family ? admin.text : NULL, "protocol_id",
+                  json_sprintf("0x%016" PRIx64, settings->net.protocol_id), "timeout_s", (int)settings->net.timeout);
     describe_secret(description, "key_file", settings->net.key_file);
     describe_secret(description, "admin_token_file", settings->admin.token_file);
     tr_status status = tr_data_announce(settings->server.data, description, error);
@@ -134,8 +134,8 @@ static void log_readiness(const tr_daemon *daemon) {
     /* The kernel doubles what it grants, to allow for its own bookkeeping. */
     uint32_t granted = tr_udp_get_backlog(daemon->udp).capacity / 2;
     if (granted < settings->net.socket_buffer) {
-        tr_log_say(daemon->log, TR_LOG_INFO, "the receive buffer is %u bytes, not %u; net.core.rmem_max limits it", granted,
-                   settings->net.socket_buffer);
+        tr_log_say(daemon->log, TR_LOG_INFO, "the receive buffer is %u bytes, not %u; net.core.rmem_max limits it",
+                   granted, settings->net.socket_buffer);
     }
 }
 

@@ -3,7 +3,8 @@
 
 #include "server/daemon/daemon.h"
 
-/* Needs the settings, the log and the loop. Whether or not it succeeds, stop the daemon, run the loop dry, and free it. */
+/* Needs the settings, the log and the loop. Whether or not it succeeds, stop the daemon, run the loop dry, and free it.
+ */
 tr_status tr_daemon_start(tr_daemon *daemon, tr_error *error);
 /* Reads the settings and secrets again, and applies all of them or none. */
 tr_status tr_daemon_reload(tr_daemon *daemon, tr_error *error);

@@ -25,7 +25,7 @@ typedef struct tr_log_entry {
     const char *world; /* or NULL */
     bool has_client;
     uint64_t client_id;
-    bool passing; /* on a terminal, the next line takes its place */
+    bool passing;   /* on a terminal, the next line takes its place */
     bool last_word; /* why the program fails: as text, it reads like any command's error */
 } tr_log_entry;
 

@@ -47,7 +47,8 @@ static uint8_t *reserve(void *context, const tr_path *path, size_t size) {
     tr_outbox *outbox = context;
     if (outbox->count == TRAINS_MAX || outbox->used + size > BYTES_MAX) tr_outbox_flush(outbox);
     if (outbox->count == 0 || !outbox->gso || !can_join(&outbox->trains[outbox->count - 1], path, size)) {
-        outbox->trains[outbox->count++] = (train){.path = *path, .offset = outbox->used, .datagram_size = (uint32_t)size};
+        outbox->trains[outbox->count++] =
+            (train){.path = *path, .offset = outbox->used, .datagram_size = (uint32_t)size};
     }
     train *last = &outbox->trains[outbox->count - 1];
     last->datagrams++;

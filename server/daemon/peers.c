@@ -76,15 +76,16 @@ static void set_destination(tr_peer *peer, const char *world, const char *option
 
 static tr_connection *open_connection(const tr_daemon *daemon, tr_peer *peer) {
     const tr_settings *settings = &daemon->settings;
-    return tr_connection_create(&(tr_connection_options){.schema = tr_game_schema(daemon->game),
-                                                         .client_id = peer->client_id,
-                                                         .tick_hz = settings->server.tick_rate,
-                                                         .rate_max = settings->net.rate_max,
-                                                         .rate_min = TR_MIN(settings->net.rate_min, settings->net.rate_max),
-                                                         .packet_overhead = TR_NETCODE_OVERHEAD,
-                                                         .queue_bytes = settings->net.call_queue,
-                                                         .calls_per_s = settings->net.call_rate,
-                                                         .user = peer});
+    return tr_connection_create(
+        &(tr_connection_options){.schema = tr_game_schema(daemon->game),
+                                 .client_id = peer->client_id,
+                                 .tick_hz = settings->server.tick_rate,
+                                 .rate_max = settings->net.rate_max,
+                                 .rate_min = TR_MIN(settings->net.rate_min, settings->net.rate_max),
+                                 .packet_overhead = TR_NETCODE_OVERHEAD,
+                                 .queue_bytes = settings->net.call_queue,
+                                 .calls_per_s = settings->net.call_rate,
+                                 .user = peer});
 }
 
 /* A token's game data reaches the game as the text of its login options. */
@@ -182,7 +183,8 @@ static void advance(tr_daemon *daemon, tr_peer *peer, uint64_t now_ns, uint32_t 
         if (*logins_left == 0) return;
         --*logins_left;
         log_in(daemon, peer);
-    } else if (state != TR_CONNECTION_ATTACHED && tr_elapsed(peer->waiting_since_ns, now_ns) > patience_s * TR_NS_PER_S) {
+    } else if (state != TR_CONNECTION_ATTACHED &&
+               tr_elapsed(peer->waiting_since_ns, now_ns) > patience_s * TR_NS_PER_S) {
         tr_connection_close(peer->connection, TR_CLOSE_TIMEOUT, "the client took more than %u s to %s", patience_s,
                             state == TR_CONNECTION_GREETING ? "agree on the schema" : "leave its world");
     }

@@ -10,8 +10,8 @@ struct tr_peer {
     tr_hosted_world *world; /* NULL while it is in none */
     uint64_t client_id, joined_ns;
     uint64_t waiting_since_ns; /* when it last set out for a world */
-    uint64_t packets_paid_ns; /* for net.packet_rate */
-    bool welcomed;            /* it has been in a world before */
+    uint64_t packets_paid_ns;  /* for net.packet_rate */
+    bool welcomed;             /* it has been in a world before */
     char name[TR_NAME_MAX + 1];
     char destination[TR_NAME_MAX + 1]; /* the world that it joins once it is free */
     char *options;                     /* for that login */

@@ -24,7 +24,8 @@ static void tell_closing(tr_daemon *daemon, tr_hosted_world *hosted, uint32_t co
 tr_status tr_services_world_opened(tr_daemon *daemon, tr_hosted_world *hosted, tr_error *error) {
     for (uint32_t i = 0; i < daemon->services.count; i++) {
         tr_running_service service = daemon->services.items[i];
-        tr_status status = service.hooks->world_opened ? service.hooks->world_opened(service.state, hosted, error) : TR_OK;
+        tr_status status =
+            service.hooks->world_opened ? service.hooks->world_opened(service.state, hosted, error) : TR_OK;
         if (status == TR_OK) continue;
         tell_closing(daemon, hosted, i);
         return status;

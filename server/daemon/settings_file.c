@@ -64,7 +64,8 @@ static tr_status assign_once(ini_reading *reading, const char *name, const char 
     first_use use = {tr_setting_variable(name), reading->line};
     for (uint32_t i = 0; i < reading->used.count; i++) {
         if (strcmp(reading->used.items[i].name.text, use.name.text) != 0) continue;
-        return tr_fail(&reading->cause, TR_ERR_EXISTS, "%s was already set on line %d", name, reading->used.items[i].line);
+        return tr_fail(&reading->cause, TR_ERR_EXISTS, "%s was already set on line %d", name,
+                       reading->used.items[i].line);
     }
     tr_vector_push(&reading->used, use);
     char *copy = tr_strdup(value);

@@ -24,15 +24,16 @@ static void print_entry(FILE *out, const tr_setting *row) {
 }
 
 void tr_settings_print_help(FILE *out) {
-    fputs("Usage: trouped [--config FILE] [FLAG]... [--set SECTION.KEY=VALUE]...\n\n"
-          "Runs a game's worlds and replicates them to its players.\n\n"
-          "  --config FILE             read settings from an INI file\n"
-          "  --set SECTION.KEY=VALUE   give any setting; game.KEY is a property of the game mode\n"
-          "  --check                   check the settings, secrets, game and level, and exit\n"
-          "  --reference               print the settings as a Markdown page\n"
-          "  --help, --version\n\n"
-          "Flags win over TROUPE_SECTION_KEY variables, and those over the file. SIGHUP reloads settings marked live.\n",
-          out);
+    fputs(
+        "Usage: trouped [--config FILE] [FLAG]... [--set SECTION.KEY=VALUE]...\n\n"
+        "Runs a game's worlds and replicates them to its players.\n\n"
+        "  --config FILE             read settings from an INI file\n"
+        "  --set SECTION.KEY=VALUE   give any setting; game.KEY is a property of the game mode\n"
+        "  --check                   check the settings, secrets, game and level, and exit\n"
+        "  --reference               print the settings as a Markdown page\n"
+        "  --help, --version\n\n"
+        "Flags win over TROUPE_SECTION_KEY variables, and those over the file. SIGHUP reloads settings marked live.\n",
+        out);
     for (int with_flag = 1; with_flag >= 0; with_flag--) {
         fputs(with_flag ? "\nSettings with a flag of their own:\n" : "\nOther settings:\n", out);
         for (const tr_setting *row = tr_setting_table; row < tr_setting_table + tr_setting_count; row++) {

@@ -112,7 +112,8 @@ static tr_status read_game_variable(tr_settings *settings, const char *variable,
 /* Other programs use the prefix too, and Kubernetes sets such names for a service called troupe. So only a variable
  * that looks like a slip of the finger is refused. */
 static tr_status read_variable(tr_settings *settings, const char *variable, const char *value, tr_error *error) {
-    if (strstr(variable, "_SERVICE_") || strstr(variable, "_PORT") || strcmp(variable, CONFIG_VARIABLE) == 0) return TR_OK;
+    if (strstr(variable, "_SERVICE_") || strstr(variable, "_PORT") || strcmp(variable, CONFIG_VARIABLE) == 0)
+        return TR_OK;
     if (starts_with(variable, GAME_VARIABLE_PREFIX)) return read_game_variable(settings, variable, value, error);
 
     tr_setting_words best = {0};

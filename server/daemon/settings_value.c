@@ -36,7 +36,8 @@ tr_setting_words tr_setting_bounds(const tr_setting *setting) {
     if (setting->kind == TR_SETTING_CHOICE) return list_choices(setting->choices);
     if (setting->kind == TR_SETTING_ID && setting->min > 0) return (tr_setting_words){"a 64-bit number, not 0"};
     tr_setting_words words = by_kind[setting->kind];
-    if (setting->kind == TR_SETTING_NUMBER) snprintf(words.text, sizeof words.text, "%u to %u", setting->min, setting->max);
+    if (setting->kind == TR_SETTING_NUMBER)
+        snprintf(words.text, sizeof words.text, "%u to %u", setting->min, setting->max);
     return words;
 }
 
@@ -92,13 +93,14 @@ tr_status tr_world_name_check(const char *name, tr_error *error) {
     size_t size = 0;
     while (isalnum((uint8_t)name[size]) || name[size] == '-' || name[size] == '_') size++;
     if (size >= 1 && size <= TR_NAME_MAX && !name[size]) return TR_OK;
-    return tr_fail(error, TR_ERR_INVALID, "\"%.100s\" is not a world's name: use 1 to %d letters, digits, - and _", name,
-                   TR_NAME_MAX);
+    return tr_fail(error, TR_ERR_INVALID, "\"%.100s\" is not a world's name: use 1 to %d letters, digits, - and _",
+                   name, TR_NAME_MAX);
 }
 
 static tr_status check_names(char *list, tr_error *error) {
     tr_setting_text earlier = ",";
-    for (char *rest, *name = strtok_r(list, TR_LIST_SEPARATORS, &rest); name; name = strtok_r(NULL, TR_LIST_SEPARATORS, &rest)) {
+    for (char *rest, *name = strtok_r(list, TR_LIST_SEPARATORS, &rest); name;
+         name = strtok_r(NULL, TR_LIST_SEPARATORS, &rest)) {
         if (tr_world_name_check(name, error) != TR_OK) return TR_ERR_INVALID;
         char entry[TR_NAME_MAX + 3];
         snprintf(entry, sizeof entry, ",%s,", name);
@@ -109,7 +111,8 @@ static tr_status check_names(char *list, tr_error *error) {
 }
 
 static tr_status parse_addresses(char *list, tr_address_list *field, tr_error *error) {
-    for (char *rest, *item = strtok_r(list, TR_LIST_SEPARATORS, &rest); item; item = strtok_r(NULL, TR_LIST_SEPARATORS, &rest)) {
+    for (char *rest, *item = strtok_r(list, TR_LIST_SEPARATORS, &rest); item;
+         item = strtok_r(NULL, TR_LIST_SEPARATORS, &rest)) {
         /* The daemon adds its own address to those that it answers to. */
         if (field->count == TR_TOKEN_ADDRESSES_MAX - 1) {
             return tr_fail(error, TR_ERR_LIMIT, "there are more than %u addresses", field->count);
@@ -167,7 +170,8 @@ void tr_settings_reset(tr_settings *settings) {
 static tr_status assign_to_game(tr_game_settings *game, const char *key, const char *value, tr_error *error) {
     uint32_t index = 0;
     while (index < game->count && strcasecmp(game->items[index].key, key) != 0) index++;
-    if (index == TR_GAME_SETTINGS_MAX) return tr_fail(error, TR_ERR_LIMIT, "there are more than %u game settings", index);
+    if (index == TR_GAME_SETTINGS_MAX)
+        return tr_fail(error, TR_ERR_LIMIT, "there are more than %u game settings", index);
     if (strlen(key) >= sizeof game->items->key || strlen(value) >= sizeof game->items->value) {
         return tr_fail(error, TR_ERR_LIMIT, "game.%.100s: a game's key has at most %zu bytes, and its value %zu", key,
                        sizeof game->items->key - 1, sizeof game->items->value - 1);
@@ -206,7 +210,8 @@ tr_status tr_settings_assign(tr_settings *settings, const char *name, const char
 
 tr_status tr_settings_check_live(const tr_settings *running, const tr_settings *wanted, tr_error *error) {
     for (const tr_setting *row = tr_setting_table; row < tr_setting_table + tr_setting_count; row++) {
-        if (row->live || memcmp((const char *)running + row->offset, (const char *)wanted + row->offset, row->size) == 0) {
+        if (row->live ||
+            memcmp((const char *)running + row->offset, (const char *)wanted + row->offset, row->size) == 0) {
             continue;
         }
         return tr_fail(error, TR_ERR_STATE, "%s cannot change without a restart", row->name);

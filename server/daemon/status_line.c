@@ -25,8 +25,8 @@ static void report(status_line *line, uint64_t now_ns) {
     double ticks = (double)(now.counters.ticks.count - then->counters.ticks.count);
     double busy_ms = (double)(now.counters.ticks.total_ns - then->counters.ticks.total_ns) / 1e6;
     tr_log_write(line->daemon->log, (tr_log_entry){.level = TR_LOG_INFO, .passing = true},
-                 "%u clients, %" PRIu64 " actors, %.0f Hz at %.2f ms, %.0f updates/s, %.0f kB/s out", now.netcode.clients,
-                 now.actors, ticks / seconds, busy_ms / TR_MAX(ticks, 1),
+                 "%u clients, %" PRIu64 " actors, %.0f Hz at %.2f ms, %.0f updates/s, %.0f kB/s out",
+                 now.netcode.clients, now.actors, ticks / seconds, busy_ms / TR_MAX(ticks, 1),
                  (double)(now.written.updates - then->written.updates) / seconds,
                  (double)(now.sent.bytes - then->sent.bytes) / seconds / 1e3);
     line->reported = now;
@@ -40,7 +40,8 @@ static void warn(status_line *line, uint64_t now_ns) {
         if (ticks->last_phase_ns[phase] > ticks->last_phase_ns[slowest]) slowest = phase;
     }
     tr_log_say(line->daemon->log, TR_LOG_WARNING,
-               "not keeping up: %" PRIu64 " ticks overran and %" PRIu64 " were skipped; the last took %.1f ms, %.1f in %s",
+               "not keeping up: %" PRIu64 " ticks overran and %" PRIu64
+               " were skipped; the last took %.1f ms, %.1f in %s",
                ticks->overruns - line->overruns_warned_of, ticks->skipped - line->skips_warned_of,
                (double)ticks->last_ns / 1e6, (double)ticks->last_phase_ns[slowest] / 1e6, tr_phase_name(slowest));
     line->overruns_warned_of = ticks->overruns;

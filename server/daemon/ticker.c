@@ -82,7 +82,8 @@ static void write_peers(void *context, uint32_t worker, uint32_t begin, uint32_t
     for (uint32_t i = begin; i < end; i++) {
         const tr_peer *peer = daemon->peers.items[i];
         to.slot = peer->slot;
-        tr_connection_write(peer->connection, own->writer, daemon->cadence.tick, to.now_ns, (tr_packet_sink){seal, &to});
+        tr_connection_write(peer->connection, own->writer, daemon->cadence.tick, to.now_ns,
+                            (tr_packet_sink){seal, &to});
     }
     tr_outbox_flush(own->outbox);
     if (worker == 0) tr_intake_relieve(daemon->intake);

@@ -43,7 +43,8 @@ tr_status tr_daemon_open_world(tr_daemon *daemon, const char *name, tr_level *le
 void tr_daemon_close_world(tr_daemon *daemon, tr_hosted_world *hosted) {
     tr_services_world_closing(daemon, hosted);
     while (hosted->peers.count > 0) {
-        tr_daemon_disconnect(daemon, hosted->peers.items[hosted->peers.count - 1], TR_CLOSE_KICKED, "the world was closed");
+        tr_daemon_disconnect(daemon, hosted->peers.items[hosted->peers.count - 1], TR_CLOSE_KICKED,
+                             "the world was closed");
     }
     discard(daemon, hosted);
 }

@@ -11,10 +11,10 @@ typedef struct tr_peer tr_peer;
 typedef TR_VECTOR(tr_peer *) tr_peer_list;
 
 /* Takes a pointer out of a vector that holds it, and keeps the order of the rest. */
-#define tr_list_remove(vector, item)                                                                   \
-    do {                                                                                               \
-        uint32_t at_ = --(vector)->count;                                                              \
-        while ((vector)->items[at_] != (item)) at_--;                                                  \
+#define tr_list_remove(vector, item)                                                                       \
+    do {                                                                                                   \
+        uint32_t at_ = --(vector)->count;                                                                  \
+        while ((vector)->items[at_] != (item)) at_--;                                                      \
         memmove((vector)->items + at_, (vector)->items + at_ + 1, ((vector)->count - at_) * sizeof(item)); \
     } while (0)
 
