@@ -1,0 +1,61 @@
+/* Values of any reflected type, as bits. A codec is a type with the Range and Precision that apply to it worked out:
+ * a member without its own takes those of what holds it. */
+#pragma once
+
+#include "proto/scalar.h"
+#include "reflect/support/memory.h"
+
+/* A type can hold itself through a container. Containers nested deeper than this travel as empty. */
+#define TR_NESTING_MAX 32
+
+typedef struct tr_codec tr_codec;
+
+typedef struct tr_codec_member {
+    uint32_t offset;
+    const tr_codec *codec;
+} tr_codec_member;
+
+struct tr_codec {
+    const tr_type *type;
+    tr_bounds bounds;
+    tr_scalar scalar;
+    const tr_codec *element, *key;      /* as in the type */
+    TR_VECTOR(tr_codec_member) members; /* of a struct or a delegate, without those marked NotReplicated */
+};
+
+/* Owns codecs. Zeroed is empty. */
+typedef struct tr_codec_set {
+    TR_VECTOR(tr_codec *) codecs;
+} tr_codec_set;
+
+/* NULL if the set would pass its limit of 16,384 codecs. */
+const tr_codec *tr_codec_for(tr_codec_set *set, const tr_property *property);
+void tr_codec_set_free(tr_codec_set *set);
+
+/* Strings, names, texts and class references all travel as text. */
+bool tr_kind_is_text(tr_kind kind);
+const char *tr_text_of(const tr_type *type, const void *value, size_t *length);
+
+/* Arrays of both sorts, maps, sets and multicast delegates are sequences of items. */
+bool tr_kind_is_sequence(tr_kind kind);
+uint32_t tr_sequence_count(const tr_type *type, const void *value);
+
+/* `links` is as for tr_scalar_encode. Every value and every item takes at least one bit. */
+void tr_codec_write(const tr_codec *codec, const void *value, const tr_links *links, tr_bit_writer *out);
+void tr_codec_write_item(const tr_codec *codec, const void *sequence, uint32_t index, const tr_links *links,
+                         tr_bit_writer *out);
+
+/* Bad input fails `in`, and leaves a valid value. A reference's bits become its target's id. */
+typedef struct tr_decoder {
+    tr_bit_reader in;
+    const tr_registry *registry; /* for class references; one that it lacks reads as null */
+    size_t memory_used;          /* by containers; limited, since one bit can stand for a large struct */
+    unsigned depth;
+} tr_decoder;
+
+void tr_codec_read(const tr_codec *codec, void *value, tr_decoder *decoder);
+/* Reads all of the decoder's remaining bytes as text. */
+void tr_codec_read_text(const tr_codec *codec, void *value, tr_decoder *decoder);
+/* Empties a sequence, which is then read item by item, in order. */
+void tr_codec_clear(const tr_codec *codec, void *sequence);
+void tr_codec_read_item(const tr_codec *codec, void *sequence, uint32_t index, tr_decoder *decoder);

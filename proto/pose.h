@@ -1,0 +1,86 @@
+/* Location and rotation, which are most of the traffic. Both ends remember recent poses by tick, so a new one can be
+ * sent as its difference from a straight line through two that the client has acknowledged. */
+#pragma once
+
+#include <troupe/math.h>
+
+#include "proto/bits.h"
+
+enum {
+    TR_POSE_HISTORY = 32,
+    TR_BASELINE_AGE_MAX = TR_POSE_HISTORY - 1, /* ticks; so even a new pose each tick leaves the baseline remembered */
+    TR_ROTATION_BITS_MIN = 4,
+    TR_ROTATION_BITS_MAX = 24,
+};
+
+typedef struct tr_pose_format {
+    double steps_per_m;
+    unsigned rotation_bits;
+} tr_pose_format;
+
+/* In steps of the location's precision, up to 2^30 either way, and in 2^rotation_bits parts of a turn. */
+typedef struct tr_pose {
+    int32_t x, y, z;
+    uint32_t pitch, yaw, roll;
+} tr_pose;
+
+static inline bool tr_pose_equal(const tr_pose *a, const tr_pose *b) {
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+/* NaN becomes zero, as does an infinite angle; a location too far out becomes the edge. */
+tr_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, const tr_rotation *rotation);
+tr_vec3 tr_pose_location(const tr_pose_format *format, const tr_pose *pose);
+/* Each angle is above -180 degrees, and at most 180. */
+tr_rotation tr_pose_rotation(const tr_pose_format *format, const tr_pose *pose);
+
+typedef struct tr_timed_pose {
+    uint64_t tick;
+    tr_pose pose;
+} tr_timed_pose;
+
+/* The latest poses, with rising ticks. Zeroed is empty. */
+typedef struct tr_pose_history {
+    uint64_t count; /* ever pushed */
+    tr_timed_pose samples[TR_POSE_HISTORY];
+} tr_pose_history;
+
+static inline void tr_pose_history_push(tr_pose_history *history, uint64_t tick, const tr_pose *pose) {
+    history->samples[history->count++ % TR_POSE_HISTORY] = (tr_timed_pose){tick, *pose};
+}
+
+/* The newest has age 0. NULL past the oldest. */
+static inline const tr_timed_pose *tr_pose_history_back(const tr_pose_history *history, uint32_t age) {
+    if (age >= history->count || age >= TR_POSE_HISTORY) return NULL;
+    return &history->samples[(history->count - 1 - age) % TR_POSE_HISTORY];
+}
+
+/* How many ticks ago the client acknowledged the object's last update, and the one before; 0 for none. */
+typedef struct tr_baseline {
+    uint8_t age, older_age;
+} tr_baseline;
+
+/* Where the object would be at `tick`, had it kept its velocity and its rotation. False if the history is too short. */
+bool tr_pose_predict(const tr_pose_history *history, uint64_t tick, tr_baseline baseline, tr_pose *predicted);
+
+/* A pose less its prediction, in zigzag form. */
+typedef struct tr_residual {
+    uint32_t x, y, z, pitch, yaw, roll;
+} tr_residual;
+
+/* False if it is so large that the absolute pose is as short. */
+bool tr_residual_between(const tr_pose_format *format, const tr_pose *predicted, const tr_pose *pose,
+                         tr_residual *residual);
+
+/* Most things move over the ground and turn about Z, and then the other three need no bits. */
+static inline bool tr_residual_is_planar(const tr_residual *residual) {
+    return (residual->z | residual->pitch | residual->roll) == 0;
+}
+
+void tr_residual_write(const tr_pose_format *format, tr_baseline baseline, const tr_residual *residual,
+                       tr_bit_writer *out);
+/* Turns a predicted pose into the true one. */
+void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar, tr_bit_reader *in, tr_pose *pose);
+
+void tr_pose_write(const tr_pose_format *format, const tr_pose *pose, tr_bit_writer *out);
+tr_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in);

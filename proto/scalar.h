@@ -1,0 +1,46 @@
+/* Values that fit one 64-bit code: bools, integers, enums, floats and references. A value has exactly one code, and
+ * change detection compares codes, so what the wire cannot tell apart is never resent.
+ *
+ * Out of range becomes the nearer end, and negative zero becomes zero. With a Range or a Precision, NaN becomes zero
+ * (or the end nearest to it) and infinity the end; with neither, both travel as they are. */
+#pragma once
+
+#include <troupe/serialize.h>
+
+#include "proto/bits.h"
+
+typedef enum tr_scalar_form {
+    TR_SCALAR_NONE, /* the type is not a scalar */
+    TR_SCALAR_SIGNED,
+    TR_SCALAR_UNSIGNED,
+    TR_SCALAR_STEPPED, /* a float or double, as a whole number of steps */
+    TR_SCALAR_FLOAT,
+    TR_SCALAR_DOUBLE,
+    TR_SCALAR_REF,
+} tr_scalar_form;
+
+typedef struct tr_scalar {
+    const tr_type *type;
+    tr_scalar_form form;
+    unsigned width;    /* on the wire, counting from `low`; 0 for a number of variable length */
+    int64_t low, high; /* the least and greatest integer or step; for an unsigned type, their bits */
+    double min, max, step;
+} tr_scalar;
+
+/* What a property asks of the numbers inside it. */
+typedef struct tr_bounds {
+    double min, max;  /* infinite where there is none */
+    double precision; /* or 0 */
+} tr_bounds;
+
+tr_scalar tr_scalar_make(const tr_type *type, tr_bounds bounds);
+
+/* A reference's code is its target's id. Without links, that is the reference's own bits, as in a replica. */
+uint64_t tr_scalar_encode(const tr_scalar *scalar, const void *value, const tr_links *links);
+/* Every code decodes, to a value within the bounds. */
+void tr_scalar_decode(const tr_scalar *scalar, uint64_t code, void *value);
+void tr_scalar_write(const tr_scalar *scalar, uint64_t code, tr_bit_writer *out);
+uint64_t tr_scalar_read(const tr_scalar *scalar, tr_bit_reader *in);
+
+void tr_id_write(tr_id id, tr_bit_writer *out);
+tr_id tr_id_read(tr_bit_reader *in);
