@@ -80,7 +80,8 @@ static inline tr_code tr_code_join(tr_code first, tr_code second) {
     return (tr_code){first.bits | second.bits << first.length, first.length + second.length};
 }
 
-/* Exp-Golomb of order k: short for small numbers, and one bit more than k for those below 2^k. For values below 2^27. */
+/* Exp-Golomb of order k: short for small numbers, and one bit more than k for those below 2^k. For values below 2^27.
+ */
 static inline tr_code tr_golomb(uint32_t value, unsigned k) {
     uint64_t shifted = value + (UINT64_C(1) << k);
     unsigned low = 63 - (unsigned)__builtin_clzll(shifted), zeros = low - k;

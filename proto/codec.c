@@ -88,30 +88,26 @@ uint32_t tr_sequence_count(const tr_type *type, const void *value) {
     return type->kind == TR_KIND_FIXED_ARRAY ? type->length : ((const tr_array *)value)->count;
 }
 
-static void *item_at(const tr_type *type, const void *sequence, uint32_t index) {
+void *tr_sequence_at(const tr_type *type, const void *sequence, uint32_t index) {
+    if (type->kind == TR_KIND_MAP) return tr_map_value_at(type, sequence, index);
+    if (type->kind == TR_KIND_SET) return (void *)tr_set_at(type, sequence, index);
     const void *first = type->kind == TR_KIND_FIXED_ARRAY ? sequence : ((const tr_array *)sequence)->items;
     return (char *)first + (size_t)index * type->element->size;
 }
 
-typedef struct encoder {
+typedef struct value_encoder {
     tr_bit_writer *out;
     const tr_links *links;
     unsigned depth;
-} encoder;
+} value_encoder;
 
-static void write_value(const tr_codec *codec, const void *value, encoder *encoder);
+static void write_value(const tr_codec *codec, const void *value, value_encoder *encoder);
 
-static void write_item(const tr_codec *codec, const void *sequence, uint32_t index, encoder *encoder) {
+static void write_item(const tr_codec *codec, const void *sequence, uint32_t index, value_encoder *encoder) {
     const tr_type *type = codec->type;
     encoder->depth++;
-    if (type->kind == TR_KIND_MAP) {
-        write_value(codec->key, tr_map_key_at(type, sequence, index), encoder);
-        write_value(codec->element, tr_map_value_at(type, sequence, index), encoder);
-    } else if (type->kind == TR_KIND_SET) {
-        write_value(codec->element, tr_set_at(type, sequence, index), encoder);
-    } else {
-        write_value(codec->element, item_at(type, sequence, index), encoder);
-    }
+    if (codec->key) write_value(codec->key, tr_map_key_at(type, sequence, index), encoder);
+    write_value(codec->element, tr_sequence_at(type, sequence, index), encoder);
     encoder->depth--;
 }
 
@@ -120,7 +116,7 @@ static uint32_t codable(size_t count) {
     return (uint32_t)TR_MIN(count, (1u << 27) - 1);
 }
 
-static void write_sequence(const tr_codec *codec, const void *value, encoder *encoder) {
+static void write_sequence(const tr_codec *codec, const void *value, value_encoder *encoder) {
     uint32_t count = tr_sequence_count(codec->type, value);
     if (codec->type->kind != TR_KIND_FIXED_ARRAY) {
         if (encoder->depth >= TR_NESTING_MAX) count = 0;
@@ -129,7 +125,7 @@ static void write_sequence(const tr_codec *codec, const void *value, encoder *en
     for (uint32_t i = 0; i < count; i++) write_item(codec, value, i, encoder);
 }
 
-static void write_value(const tr_codec *codec, const void *value, encoder *encoder) {
+static void write_value(const tr_codec *codec, const void *value, value_encoder *encoder) {
     if (codec->scalar.form != TR_SCALAR_NONE) {
         tr_scalar_write(&codec->scalar, tr_scalar_encode(&codec->scalar, value, encoder->links), encoder->out);
     } else if (tr_kind_is_text(codec->type->kind)) {
@@ -148,12 +144,12 @@ static void write_value(const tr_codec *codec, const void *value, encoder *encod
 }
 
 void tr_codec_write(const tr_codec *codec, const void *value, const tr_links *links, tr_bit_writer *out) {
-    write_value(codec, value, &(encoder){out, links, 0});
+    write_value(codec, value, &(value_encoder){out, links, 0});
 }
 
 void tr_codec_write_item(const tr_codec *codec, const void *sequence, uint32_t index, const tr_links *links,
                          tr_bit_writer *out) {
-    write_item(codec, sequence, index, &(encoder){out, links, 0});
+    write_item(codec, sequence, index, &(value_encoder){out, links, 0});
 }
 
 static void read_string(tr_string *string, size_t length, tr_bit_reader *in) {
@@ -224,7 +220,8 @@ void tr_codec_read_item(const tr_codec *codec, void *sequence, uint32_t index, t
     if (type->kind == TR_KIND_MAP || type->kind == TR_KIND_SET) {
         read_keyed_item(codec, sequence, decoder);
     } else {
-        tr_codec_read(codec->element, is_fixed ? item_at(type, sequence, index) : tr_array_add(type, sequence), decoder);
+        tr_codec_read(codec->element, is_fixed ? tr_sequence_at(type, sequence, index) : tr_array_add(type, sequence),
+                      decoder);
     }
     decoder->depth--;
 }

@@ -39,6 +39,8 @@ const char *tr_text_of(const tr_type *type, const void *value, size_t *length);
 /* Arrays of both sorts, maps, sets and multicast delegates are sequences of items. */
 bool tr_kind_is_sequence(tr_kind kind);
 uint32_t tr_sequence_count(const tr_type *type, const void *value);
+/* An element, or a map's value. */
+void *tr_sequence_at(const tr_type *type, const void *sequence, uint32_t index);
 
 /* `links` is as for tr_scalar_encode. Every value and every item takes at least one bit. */
 void tr_codec_write(const tr_codec *codec, const void *value, const tr_links *links, tr_bit_writer *out);

@@ -43,7 +43,8 @@ static float degrees_of(const tr_pose_format *format, uint32_t parts) {
 }
 
 tr_rotation tr_pose_rotation(const tr_pose_format *format, const tr_pose *pose) {
-    return (tr_rotation){degrees_of(format, pose->pitch), degrees_of(format, pose->yaw), degrees_of(format, pose->roll)};
+    return (tr_rotation){degrees_of(format, pose->pitch), degrees_of(format, pose->yaw),
+                         degrees_of(format, pose->roll)};
 }
 
 /* The pose in force at `tick`. The search starts at `*age` and leaves it at the answer. */
@@ -134,7 +135,8 @@ static uint32_t read_turn(const tr_pose_format *format, uint32_t predicted, unsi
     return wrap_angle(format, predicted + (uint64_t)tr_unzigzag(tr_bits_get_golomb(in, order) + 1));
 }
 
-void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar, tr_bit_reader *in, tr_pose *pose) {
+void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar, tr_bit_reader *in,
+                      tr_pose *pose) {
     unsigned length_k = length_order(baseline), angle_k = angle_order(format, baseline);
     pose->x = add_length(pose->x, tr_bits_get_golomb(in, length_k));
     pose->y = add_length(pose->y, tr_bits_get_golomb(in, length_k));

@@ -80,7 +80,8 @@ static inline bool tr_residual_is_planar(const tr_residual *residual) {
 void tr_residual_write(const tr_pose_format *format, tr_baseline baseline, const tr_residual *residual,
                        tr_bit_writer *out);
 /* Turns a predicted pose into the true one. */
-void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar, tr_bit_reader *in, tr_pose *pose);
+void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar, tr_bit_reader *in,
+                      tr_pose *pose);
 
 void tr_pose_write(const tr_pose_format *format, const tr_pose *pose, tr_bit_writer *out);
 tr_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in);

@@ -65,7 +65,8 @@ tr_scalar tr_scalar_make(const tr_type *type, tr_bounds bounds) {
         return scalar;
     }
     bool is_byte = type->size == 1 && type->kind != TR_KIND_ENUM;
-    if (is_byte || (isfinite(bounds.min) && isfinite(bounds.max))) scalar.width = width_between(scalar.low, scalar.high);
+    if (is_byte || (isfinite(bounds.min) && isfinite(bounds.max)))
+        scalar.width = width_between(scalar.low, scalar.high);
     return scalar;
 }
 

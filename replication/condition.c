@@ -61,7 +61,8 @@ unsigned tr_condition_concerns(tr_condition condition) {
     unsigned concerns = 0;
     for (unsigned bit = 0; bit < TR_AUDIENCE_BITS; bit++) {
         unsigned flag = 1u << bit;
-        uint32_t differing = (condition.visible ^ condition.visible << flag) | (condition.updated ^ condition.updated << flag);
+        uint32_t differing =
+            (condition.visible ^ condition.visible << flag) | (condition.updated ^ condition.updated << flag);
         if (differing & having[bit]) concerns |= flag;
     }
     return concerns;

@@ -38,7 +38,7 @@ typedef struct tr_layout {
     TR_VECTOR(tr_field) fields; /* in declaration order */
     TR_VECTOR(tr_rpc) rpcs;     /* by name */
     uint32_t sequence_count;
-    unsigned concerns; /* the TR_AUDIENCE_ flags that any of its conditions looks at */
+    unsigned concerns;                      /* the TR_AUDIENCE_ flags that any of its conditions looks at */
     const tr_property *location, *rotation; /* both or neither; they travel as the pose, not as fields */
     tr_pose_format pose_format;
 } tr_layout;

@@ -12,11 +12,20 @@ void tr_list_free(tr_list *list) {
     tr_bits_free(&list->bytes);
 }
 
+void tr_list_copy(tr_list *to, const tr_list *from) {
+    tr_list_clear(to);
+    tr_bits_put_bytes(&to->bytes, from->bytes.data, tr_bits_size(&from->bytes));
+    tr_vector_reserve(&to->items, from->items.count);
+    to->items.count = from->items.count;
+    if (from->items.count) memcpy(to->items.items, from->items.items, from->items.count * sizeof *from->items.items);
+}
+
 void tr_list_end_item(tr_list *list, uint64_t key, uint64_t changed_tick) {
     const tr_list_item *last = list->items.count ? &list->items.items[list->items.count - 1] : NULL;
     uint32_t offset = last ? last->offset + last->size : 0;
     tr_bits_align(&list->bytes);
-    tr_vector_push(&list->items, (tr_list_item){key, changed_tick, offset, (uint32_t)tr_bits_size(&list->bytes) - offset});
+    tr_vector_push(&list->items,
+                   (tr_list_item){key, changed_tick, offset, (uint32_t)tr_bits_size(&list->bytes) - offset});
 }
 
 bool tr_list_items_equal(const tr_list *a, uint32_t a_index, const tr_list *b, uint32_t b_index) {

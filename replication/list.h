@@ -27,6 +27,7 @@ typedef struct tr_list {
 
 void tr_list_clear(tr_list *list);
 void tr_list_free(tr_list *list);
+void tr_list_copy(tr_list *to, const tr_list *from);
 /* Makes an item of the bytes written since the last one. */
 void tr_list_end_item(tr_list *list, uint64_t key, uint64_t changed_tick);
 bool tr_list_items_equal(const tr_list *a, uint32_t a_index, const tr_list *b, uint32_t b_index);

@@ -1,6 +1,7 @@
 /* What both ends of a connection agree on. docs/protocol.md gives the bytes. */
 #pragma once
 
+#include <stdarg.h>
 #include <troupe/replica.h>
 
 #include "proto/link/link.h"
@@ -10,11 +11,10 @@ enum {
     TR_CALL_MAX = 64 * 1024,       /* a reliable call's arguments, or a reply, or a host message */
     TR_UNRELIABLE_CALL_MAX = 1024, /* an unreliable call's arguments, or host message */
     TR_SCHEMA_MAX = 4 * 1024 * 1024,
-    TR_VALUE_MAX = 16 * 1024 * 1024, /* what one string or container may hold */
+    TR_VALUE_MAX = 32 * 1024 * 1024, /* the wire form of one string or container: room for any 16 MiB of data */
     TR_CHANNELS_MAX = 1 << 20,       /* objects that one connection can hold */
     TR_REPLIES_MAX = 256,            /* calls that await a reply, each way */
     TR_SCHEMA_HASH_SIZE = 16,
-    TR_MOTION_HISTORY = 32, /* samples that each end remembers, and so the age limit of a baseline in ticks */
 };
 
 /* A message's first byte. From TR_MESSAGE_HOST up they belong to the programs around replication (input, clock),
@@ -33,6 +33,9 @@ typedef struct tr_closure {
     tr_close_code code;
     char text[TR_CLOSE_TEXT_MAX + 1];
 } tr_closure;
+
+/* Release it with free. */
+tr_closure *tr_closure_create(tr_close_code code, const char *format, va_list arguments) TR_PRINTF(2, 0);
 
 /* Where a finished packet goes. */
 typedef struct tr_packet_sink {

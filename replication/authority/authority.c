@@ -1,0 +1,86 @@
+#include <stdio.h>
+
+#include "replication/authority/view.h"
+
+enum { DEFAULT_CALL_BYTES_PER_TICK = 4 * 1024 * 1024 };
+
+tr_authority *tr_authority_create(const tr_authority_options *options) {
+    tr_authority *authority = tr_alloc(1, sizeof *authority);
+    authority->options = *options;
+    if (!options->call_bytes_per_tick) authority->options.call_bytes_per_tick = DEFAULT_CALL_BYTES_PER_TICK;
+    tr_schema_retain(options->schema);
+    authority->free_cells = tr_alloc(tr_schema_layout_count(options->schema), sizeof *authority->free_cells);
+    /* Slot 0 of each stands for none. */
+    tr_vector_push(&authority->subjects, (tr_subject){0});
+    tr_vector_push(&authority->changed_ticks, 0);
+    tr_vector_push(&authority->watchers, (tr_watcher){0});
+    return authority;
+}
+
+static void free_pools(tr_authority *authority) {
+    for (uint32_t i = 0; i < tr_schema_layout_count(authority->options.schema); i++) {
+        tr_cell_pool *pool = &authority->free_cells[i];
+        while (pool->count) free(tr_vector_pop(pool));
+        tr_vector_free(pool);
+    }
+    free(authority->free_cells);
+    while (authority->free_histories.count) free(tr_vector_pop(&authority->free_histories));
+    tr_vector_free(&authority->free_histories);
+}
+
+void tr_authority_destroy(tr_authority *authority) {
+    if (!authority) return;
+    while (authority->connections.count) {
+        tr_connection *connection = authority->connections.items[0];
+        tr_connection_close(connection, TR_CLOSE_SHUTDOWN, "the world has ended");
+        tr_connection_abandon(connection);
+    }
+    for (tr_net net = 1; net < authority->subjects.count; net++) {
+        const tr_subject *subject = tr_subject_at(authority, net);
+        if (subject->object) tr_authority_remove(authority, net);
+        if (!subject->layout) continue;
+        tr_subject_bury(authority, net);
+        tr_subject_release(authority, net);
+    }
+    free_pools(authority);
+    tr_vector_free(&authority->subjects);
+    tr_vector_free(&authority->changed_ticks);
+    tr_vector_free(&authority->free_nets);
+    tr_vector_free(&authority->pending);
+    tr_vector_free(&authority->reconsidered);
+    tr_vector_free(&authority->dying);
+    tr_vector_free(&authority->connections);
+    tr_vector_free(&authority->observers);
+    tr_vector_free(&authority->watchers);
+    tr_vector_free(&authority->snapshots);
+    tr_vector_free(&authority->outgoing);
+    tr_table_free(&authority->net_by_id);
+    tr_table_free(&authority->everywhere);
+    tr_table_free(&authority->hooked);
+    tr_grid_free(&authority->grid);
+    tr_cell_scratch_free(&authority->scratch);
+    tr_string_free(&authority->outgoing_bytes);
+    tr_string_free(&authority->message);
+    tr_frames_free(&authority->frames);
+    tr_schema_release(authority->options.schema);
+    free(authority);
+}
+
+void tr_authority_report(const tr_authority *authority, tr_connection *connection, const char *format, ...) {
+    const tr_authority_host *host = &authority->options.host;
+    if (!host->on_problem) return;
+    char text[768];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    host->on_problem(host->user, connection, text);
+}
+
+const tr_authority_stats *tr_authority_get_stats(const tr_authority *authority) {
+    return &authority->stats;
+}
+
+uint64_t tr_policy_custom_bit(const tr_class *cls, const tr_property *property) {
+    return tr_class_custom_bit(cls, property);
+}

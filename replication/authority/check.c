@@ -1,0 +1,41 @@
+/* check_writes: finds a write through a pointer that was kept from an earlier tick, which no touch announced. */
+#include "replication/authority/subject.h"
+
+static void report_write(tr_authority *authority, tr_net net, const tr_property *property) {
+    const tr_subject *subject = tr_subject_at(authority, net);
+    authority->stats.unannounced_writes++;
+    tr_authority_report(
+        authority, NULL,
+        "%s.%s of %s was written through a kept pointer; edit the object again in each tick that writes it",
+        subject->layout->cls->name, property->name, tr_id_format(subject->id).text);
+    tr_authority_force(authority, net);
+}
+
+static void check_subject(tr_authority *authority, tr_net net) {
+    tr_subject *subject = tr_subject_at(authority, net);
+    const tr_class *cls = subject->layout->cls;
+    if (!subject->shadow) {
+        subject->shadow = tr_alloc(1, cls->size);
+        tr_object_init(cls, subject->shadow);
+    }
+    for (uint32_t i = 0; i < cls->property_count; i++) {
+        const tr_property *property = cls->properties[i];
+        const void *value = (const char *)subject->object + property->offset;
+        void *seen = (char *)subject->shadow + property->offset;
+        if (!(property->flags & TR_PROPERTY_REPLICATED) || tr_value_equal(property->type, seen, value)) continue;
+        if (!(subject->flags & TR_SUBJECT_TOUCHED)) report_write(authority, net, property);
+        tr_value_copy(property->type, seen, value);
+    }
+    subject->flags &= ~(uint32_t)TR_SUBJECT_TOUCHED;
+}
+
+void tr_authority_check_writes(tr_authority *authority) {
+    for (tr_net net = 1; net < authority->subjects.count; net++) {
+        if (tr_subject_at(authority, net)->object) check_subject(authority, net);
+    }
+}
+
+void tr_subject_free_shadow(tr_subject *subject) {
+    if (subject->shadow) tr_object_deinit(subject->shadow);
+    free(subject->shadow);
+}

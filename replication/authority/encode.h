@@ -1,0 +1,30 @@
+/* The body of one entry's record: all that its subject has changed since the entry's baseline, as far as its audience
+ * may see. The bits depend on nothing else, so connections with the same baseline and audience can share them. */
+#pragma once
+
+#include "replication/authority/view.h"
+
+/* Bits that went to one property, for tr_writer_bits. */
+typedef struct tr_share {
+    uint32_t counter, bits;
+} tr_share;
+
+typedef TR_VECTOR(tr_share) tr_share_list;
+
+typedef struct tr_encoded {
+    bool empty;         /* nothing that this audience sees has changed */
+    bool uses_baseline; /* the pose is relative, so the record must state the baseline */
+    bool detached;      /* it names a field that goes by stream, and so is this entry's alone */
+} tr_encoded;
+
+/* The entry's baseline at `tick`, as far as poses are still remembered. */
+static inline tr_baseline tr_entry_baseline(const tr_entry *entry, uint64_t tick) {
+    uint64_t age = tick - entry->acked_tick;
+    if (age > TR_BASELINE_AGE_MAX || entry->duty & TR_DUTY_FULL) return (tr_baseline){0, 0};
+    bool has_older = entry->older_gap && age + entry->older_gap <= TR_BASELINE_AGE_MAX;
+    return (tr_baseline){(uint8_t)age, has_older ? (uint8_t)(age + entry->older_gap) : 0};
+}
+
+/* With a baseline of age 0 the pose is absolute. `shares` may be NULL. Fields too large to go inline are detached. */
+tr_encoded tr_entry_encode(tr_connection *connection, uint32_t channel, tr_baseline baseline, tr_bit_writer *out,
+                           tr_share_list *shares);

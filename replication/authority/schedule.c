@@ -1,0 +1,116 @@
+/* Which entries are owed, and which of those fit this tick. When not all do, each gains its priority for every tick
+ * that it waits, and the highest go first. So shares follow priorities, and the lowest still gets its turn. */
+#include "replication/authority/writer.h"
+
+/* What a record's header usually takes. The link's allowance carries any error over to the next tick. */
+enum { HEADER_BITS = 4 };
+
+void tr_writer_find_owed(tr_writer *writer, tr_connection *connection) {
+    tr_view *view = &connection->view;
+    const tr_entry *entries = view->entries.items;
+    const uint64_t *changed_ticks = connection->authority->changed_ticks.items, tick = writer->tick;
+    tr_vector_reserve(&writer->plan, view->entries.count);
+    tr_planned *plan = writer->plan.items;
+    uint32_t count = 0;
+
+    for (uint32_t word = 0; word < view->active.count; word++) {
+        for (uint64_t bits = view->active.items[word]; bits; bits &= bits - 1) {
+            uint32_t channel = word * 64 + (uint32_t)__builtin_ctzll(bits);
+            uint64_t changed_tick = changed_ticks[entries[channel].net];
+            if (tr_entry_is_owed(&entries[channel], changed_tick)) {
+                plan[count++] = (tr_planned){.channel = channel};
+            } else if (tick - changed_tick >= TR_QUIET_TICKS) {
+                view->active.items[word] &= ~(bits & -bits);
+            }
+        }
+    }
+    writer->plan.count = count;
+}
+
+static tr_encoding removal_of(const tr_connection *connection, const tr_entry *entry) {
+    const tr_subject *subject = tr_subject_at(connection->authority, entry->net);
+    tr_removal reason = connection->leaving ? TR_REMOVAL_LEFT_WORLD : TR_REMOVAL_IRRELEVANT;
+    if (subject->flags & TR_SUBJECT_GONE) reason = TR_REMOVAL_DESTROYED;
+    /* A client that had already lost sight of it never got the last state, and has nothing to keep. */
+    uint64_t required_tick = connection->view.extras.items[entry - connection->view.entries.items].required_tick;
+    if (subject->flags & TR_SUBJECT_TORN_OFF)
+        reason = required_tick >= subject->active_tick ? TR_REMOVAL_TORN_OFF : TR_REMOVAL_IRRELEVANT;
+    return (tr_encoding){.bits = reason, .counter = subject->layout->first_counter, .length = TR_FORM_BITS};
+}
+
+/* An entry with nothing to say, or with too much, leaves the plan here. */
+static bool take_exception(tr_connection *connection, const tr_planned *planned, uint64_t tick) {
+    tr_entry *entry = &connection->view.entries.items[planned->channel];
+    if (planned->encoding.flags & TR_ENCODING_OVERSIZED) {
+        tr_streams_add(connection, planned->channel, TR_WHOLE_UPDATE);
+        return true;
+    }
+    if (entry->acked_tick < connection->view.extras.items[planned->channel].required_tick) return false;
+    entry->sent_tick = tick;
+    entry->duty &= (uint8_t)~TR_DUTY_SEND;
+    return true;
+}
+
+/* Gives its size in bits, or 0 if it needs no record after all. */
+static inline uint32_t encode(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
+    const tr_entry *entry = &connection->view.entries.items[planned->channel];
+    if (entry->duty & TR_DUTY_REMOVE) {
+        planned->encoding = removal_of(connection, entry);
+        planned->encoded = true;
+    } else {
+        tr_writer_find_encoding(writer, connection, planned);
+    }
+    bool is_exception = planned->encoding.flags & (TR_ENCODING_EMPTY | TR_ENCODING_OVERSIZED);
+    planned->chosen = !is_exception || !take_exception(connection, planned, writer->tick);
+    return planned->chosen ? planned->encoding.length + HEADER_BITS : 0;
+}
+
+static void sift_down(tr_candidate *heap, uint32_t count, uint32_t at) {
+    tr_candidate moving = heap[at];
+    for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
+        if (child + 1 < count && heap[child + 1].priority > heap[child].priority) child++;
+        if (heap[child].priority <= moving.priority) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moving;
+}
+
+static void gather_candidates(tr_writer *writer, tr_connection *connection) {
+    writer->candidates.count = 0;
+    for (uint32_t i = 0; i < writer->plan.count; i++) {
+        tr_planned *planned = &writer->plan.items[i];
+        if (planned->encoded && !planned->chosen) continue;
+        planned->chosen = false;
+        tr_entry *entry = &connection->view.entries.items[planned->channel];
+        /* What the client has never seen starts with a second's worth. */
+        bool is_new = entry->accumulated == 0 && !(entry->standing & TR_STANDING_SENT);
+        entry->accumulated +=
+            tr_entry_priority(connection, planned->channel) * (is_new ? (float)connection->options.tick_hz : 1);
+        tr_vector_push(&writer->candidates, (tr_candidate){entry->accumulated, i});
+    }
+}
+
+/* The last one chosen may overdraw the budget, or a large update could wait for ever. */
+static void choose_by_priority(tr_writer *writer, tr_connection *connection, int64_t budget_bits) {
+    gather_candidates(writer, connection);
+    tr_candidate *heap = writer->candidates.items;
+    uint32_t count = writer->candidates.count;
+    for (uint32_t at = count / 2; budget_bits > 0 && at-- > 0;) sift_down(heap, count, at);
+    while (count > 0 && budget_bits > 0) {
+        budget_bits -= encode(writer, connection, &writer->plan.items[heap[0].index]);
+        heap[0] = heap[--count];
+        sift_down(heap, count, 0);
+    }
+    connection->deferred = count;
+    writer->stats.deferred += count;
+}
+
+void tr_writer_choose(tr_writer *writer, tr_connection *connection, int64_t budget) {
+    /* Usually everything fits, and priorities need not be worked out at all. */
+    int64_t bits_left = connection->deferred ? 0 : budget * 8;
+    uint32_t index = 0;
+    while (index < writer->plan.count && bits_left > 0)
+        bits_left -= encode(writer, connection, &writer->plan.items[index++]);
+    connection->deferred = 0;
+    if (index < writer->plan.count) choose_by_priority(writer, connection, budget * 8);
+}

@@ -1,0 +1,209 @@
+/* Fills a connection's packets for one tick. Messages, updates and streams share its allowance; each is sure of a part,
+ * and takes what the others leave. */
+#include "replication/authority/writer.h"
+
+enum {
+    HEARTBEATS_PER_S = 4, /* so that an idle client still hears the tick */
+    RECORD_HEADER_BITS_MAX = 72,
+    PACKET_BITS = TR_PAYLOAD_MAX * 8,
+    TICK_SIZE = TR_TICK_BITS / 8,
+    PACKET_COST = 8, /* the link's usual header, and the tick */
+};
+
+typedef struct packet_packer {
+    tr_connection *connection;
+    tr_writer *writer;
+    tr_packet_sink sink;
+    uint64_t tick, now_ns;
+    int64_t spent; /* bytes, in packets already sent */
+    bool open, has_body;
+    uint32_t first_item;   /* the open packet's, in the sent log */
+    uint32_t next_channel; /* the one after the last record's */
+    tr_baseline baseline;  /* the last one stated */
+} packet_packer;
+
+static int64_t spent_so_far(const packet_packer *packer) {
+    if (!packer->open) return packer->spent;
+    return packer->spent + (int64_t)tr_bits_size(&packer->writer->packet) + packer->connection->options.packet_overhead;
+}
+
+static void close_packet(packet_packer *packer) {
+    if (!packer->open) return;
+    tr_connection *connection = packer->connection;
+    tr_bit_writer *out = &packer->writer->packet;
+    uint32_t item_count = connection->log.items.count - packer->first_item;
+    if (item_count) tr_vector_push(&connection->log.packets, (tr_sent_packet){packer->tick, item_count});
+    tr_link_end_packet(connection->link, out->data, tr_bits_size(out), item_count > 0);
+    packer->sink.send(packer->sink.user, out->data, tr_bits_size(out));
+    packer->spent = spent_so_far(packer);
+    packer->open = false;
+    connection->last_packet_tick = packer->tick;
+}
+
+static void open_packet(packet_packer *packer, int64_t message_room) {
+    close_packet(packer);
+    tr_connection *connection = packer->connection;
+    tr_bit_writer *out = &packer->writer->packet;
+    size_t size = tr_link_begin_packet(connection->link, packer->now_ns, out->data, (size_t)TR_MAX(message_room, 0));
+    tr_bits_seek(out, size);
+    packer->open = true;
+    packer->has_body = connection->greeting == TR_GREETED && size + TICK_SIZE <= TR_PAYLOAD_MAX;
+    if (packer->has_body) tr_bits_put(out, tr_low_bits(packer->tick, TR_TICK_BITS), TR_TICK_BITS);
+    packer->first_item = connection->log.items.count;
+    packer->next_channel = 0;
+    packer->baseline = (tr_baseline){0, 0};
+}
+
+static inline void make_room(packet_packer *packer, size_t bits) {
+    if (!packer->open || !packer->has_body || packer->writer->packet.length + bits > PACKET_BITS)
+        open_packet(packer, 0);
+}
+
+static void write_messages(packet_packer *packer, int64_t until) {
+    while (tr_link_has_messages(packer->connection->link) && spent_so_far(packer) < until) {
+        close_packet(packer);
+        if (tr_link_allowance(packer->connection->link, packer->now_ns) <= 0) return;
+        open_packet(packer, until - packer->spent);
+    }
+}
+
+static void write_header(packet_packer *packer, const tr_planned *planned, unsigned duty, bool new_baseline) {
+    tr_bit_writer *out = &packer->writer->packet;
+    tr_record_kind kind = duty & TR_DUTY_REMOVE ? TR_RECORD_REMOVE
+                          : duty & TR_DUTY_FULL ? TR_RECORD_FULL
+                                                : TR_RECORD_UPDATE;
+    tr_bits_put_code(
+        out, tr_code_join(tr_record_code(kind), tr_golomb(planned->channel - packer->next_channel, TR_GAP_ORDER)));
+    if (kind != TR_RECORD_UPDATE) return;
+    tr_bits_put(out, new_baseline, 1);
+    if (!new_baseline) return;
+    tr_baseline baseline = packer->baseline = planned->baseline;
+    tr_bits_put_golomb(out, baseline.age - 1u, 0);
+    tr_bits_put_golomb(out, baseline.older_age ? (uint32_t)(baseline.older_age - baseline.age) : 0, TR_GAP_ORDER);
+}
+
+static void write_body(tr_writer *writer, const tr_encoding *encoding) {
+    if (!(encoding->flags & TR_ENCODING_STORED)) {
+        tr_bits_put(&writer->packet, encoding->bits, encoding->length);
+        return;
+    }
+    tr_bits_put_run(&writer->packet, writer->store.data + encoding->offset, encoding->length);
+    for (const tr_share *share = &writer->shares.items[encoding->first_share]; share->bits; share++) {
+        writer->bits[share->counter] += share->bits;
+    }
+}
+
+/* A part must not reach the client before its leader: the client has that, or it is earlier in this packet. */
+static bool waits_for_leader(const packet_packer *packer, const tr_entry *entry) {
+    const tr_connection *connection = packer->connection;
+    const tr_policy *policy = &tr_subject_at(connection->authority, entry->net)->policy;
+    if (policy->scope != TR_SCOPE_PART || entry->standing & TR_STANDING_HELD) return false;
+    uint32_t channel = tr_view_find(&connection->view, policy->leader);
+    if (channel == TR_NONE) return false;
+    const tr_entry *leader = &connection->view.entries.items[channel];
+    if (!(leader->duty & TR_DUTY_FULL) || leader->standing & TR_STANDING_HELD) return false;
+    for (uint32_t i = connection->log.items.count; i-- > packer->first_item;) {
+        if (connection->log.items.items[i] == channel) return false;
+    }
+    return true;
+}
+
+static void write_record(packet_packer *packer, const tr_planned *planned) {
+    tr_connection *connection = packer->connection;
+    tr_writer *writer = packer->writer;
+    tr_entry *entry = &connection->view.entries.items[planned->channel];
+    const tr_encoding *encoding = &planned->encoding;
+    make_room(packer, encoding->length + RECORD_HEADER_BITS_MAX);
+    if (entry->duty & TR_DUTY_FULL && waits_for_leader(packer, entry)) return;
+
+    size_t start = writer->packet.length;
+    bool new_baseline =
+        encoding->flags & TR_ENCODING_USES_BASELINE &&
+        (planned->baseline.age != packer->baseline.age || planned->baseline.older_age != packer->baseline.older_age);
+    if (planned->channel == packer->next_channel && !new_baseline && !(entry->duty & TR_DUTY_UNSETTLED)) {
+        tr_bits_put_code(&writer->packet, tr_record_code(TR_RECORD_NEXT));
+    } else {
+        write_header(packer, planned, entry->duty, new_baseline);
+    }
+    write_body(writer, encoding);
+    writer->bits[encoding->counter] += writer->packet.length - start;
+    packer->next_channel = planned->channel + 1;
+
+    writer->stats.spawns += entry->duty & TR_DUTY_FULL && !(entry->standing & TR_STANDING_SENT);
+    writer->stats.removals += !!(entry->duty & TR_DUTY_REMOVE);
+    writer->stats.updates += !(entry->duty & TR_DUTY_REMOVE);
+    connection->updates += !(entry->duty & TR_DUTY_REMOVE);
+    tr_vector_push(&connection->log.items, planned->channel);
+    entry->sent_tick = packer->tick;
+    entry->accumulated = 0;
+    entry->duty &= (uint8_t)~TR_DUTY_SEND;
+    entry->standing |= TR_STANDING_SENT;
+}
+
+static void write_updates(packet_packer *packer, int64_t budget) {
+    tr_writer *writer = packer->writer;
+    int64_t per_packet = PACKET_COST + packer->connection->options.packet_overhead;
+    int64_t payload = budget - (budget / TR_PAYLOAD_MAX + !packer->open) * per_packet;
+    tr_writer_choose(writer, packer->connection, budget > 0 ? TR_MAX(payload, 1) : 0);
+    for (uint32_t i = 0; i < writer->plan.count; i++) {
+        if (writer->plan.items[i].chosen) write_record(packer, &writer->plan.items[i]);
+    }
+}
+
+static void write_piece(packet_packer *packer) {
+    tr_connection *connection = packer->connection;
+    tr_writer *writer = packer->writer;
+    tr_piece piece = tr_streams_next_piece(connection->streams);
+    make_room(packer, (piece.bytes.size + TR_PIECE_RECORD_MAX - TR_PIECE_SIZE) * 8);
+    tr_streams_write_piece(connection->streams, &piece, &writer->packet);
+    tr_vector_push(&connection->log.items, piece.item);
+
+    uint64_t *bits = writer->bits + tr_schema_layout_of(writer->schema, piece.cls)->first_counter;
+    bits[0] += piece.bytes.size * 8;
+    if (piece.property) bits[1 + piece.property->index] += piece.bytes.size * 8;
+    writer->stats.streamed_bytes += piece.bytes.size;
+}
+
+/* A piece can be more than a slow connection's whole allowance, so streams save their share up until it buys one. */
+static void write_pieces(packet_packer *packer, int64_t until) {
+    tr_streams *streams = packer->connection->streams;
+    while (tr_streams_have_pieces(streams) && spent_so_far(packer) + TR_PIECE_SIZE <= until) write_piece(packer);
+    int64_t left = TR_CLAMP(until - spent_so_far(packer), 1, TR_PIECE_SIZE);
+    if (tr_streams_have_pieces(streams) && tr_streams_spend(streams, left)) write_piece(packer);
+}
+
+static void write_all(packet_packer *packer, int64_t allowance) {
+    tr_connection *connection = packer->connection;
+    bool has_pieces = tr_streams_have_pieces(connection->streams);
+    bool has_updates = packer->writer->plan.count > 0;
+    int64_t for_streams = has_pieces ? allowance / 4 : 0;
+
+    write_messages(packer, has_updates || has_pieces ? (allowance + 1) / 2 : allowance);
+    int64_t left = allowance - for_streams - spent_so_far(packer);
+    if (has_updates) write_updates(packer, TR_MAX(left, (allowance + 3) / 4));
+    if (has_pieces && allowance > 0) write_pieces(packer, TR_MAX(allowance, spent_so_far(packer) + for_streams));
+    write_messages(packer, allowance);
+}
+
+void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t tick, uint64_t now_ns,
+                         tr_packet_sink sink) {
+    if (connection->closure) return;
+    tr_connection_take_notices(connection, now_ns);
+    writer->plan.count = 0;
+    /* One attached since the last resolve holds nothing yet. */
+    if (connection->authority && connection->authority->tick == tick) {
+        tr_writer_begin(writer, connection->authority);
+        tr_writer_find_owed(writer, connection);
+    }
+    if (writer->plan.count == 0) connection->deferred = 0;
+
+    packet_packer packer = {.connection = connection, .writer = writer, .sink = sink, .tick = tick, .now_ns = now_ns};
+    int64_t allowance = tr_link_allowance(connection->link, now_ns);
+    write_all(&packer, TR_MAX(allowance, 0));
+
+    bool heartbeat = connection->greeting == TR_GREETED &&
+                     (tick - connection->last_packet_tick) * HEARTBEATS_PER_S >= connection->options.tick_hz;
+    if (!packer.open && packer.spent == 0 && (heartbeat || tr_link_wants_packet(connection->link, now_ns)))
+        open_packet(&packer, 0);
+    close_packet(&packer);
+}

@@ -1,0 +1,89 @@
+#include "replication/authority/writer.h"
+
+enum { CACHE_MIN = 1 << 12, CACHE_MAX = 1 << 16 };
+
+_Static_assert(TR_STANDING_HELD << 1 == 1 << TR_AUDIENCE_BITS, "a key packs this bit above the audience");
+
+tr_writer *tr_writer_create(tr_schema *schema) {
+    tr_writer *writer = tr_alloc(1, sizeof *writer);
+    writer->schema = tr_schema_retain(schema);
+    writer->bits = tr_alloc(tr_schema_counter_count(schema), sizeof *writer->bits);
+    tr_bits_reserve(&writer->packet, TR_PAYLOAD_MAX + sizeof(uint64_t));
+    return writer;
+}
+
+void tr_writer_destroy(tr_writer *writer) {
+    if (!writer) return;
+    tr_schema_release(writer->schema);
+    free(writer->bits);
+    free(writer->cache);
+    tr_bits_free(&writer->store);
+    tr_bits_free(&writer->packet);
+    tr_vector_free(&writer->shares);
+    tr_vector_free(&writer->plan);
+    tr_vector_free(&writer->candidates);
+    free(writer);
+}
+
+void tr_writer_begin(tr_writer *writer, const tr_authority *authority) {
+    if (writer->authority == authority && writer->tick == authority->tick) return;
+    writer->authority = authority;
+    writer->tick = authority->tick;
+    writer->shares.count = 0;
+    tr_bits_seek(&writer->store, 0);
+
+    uint32_t size = TR_MAX(writer->cache_mask + 1, CACHE_MIN);
+    while (size < authority->subjects.count && size < CACHE_MAX) size *= 2;
+    if (size != writer->cache_mask + 1) writer->cache = tr_realloc(writer->cache, size, sizeof *writer->cache);
+    if (++writer->generation == 0 || size != writer->cache_mask + 1)
+        memset(writer->cache, 0, size * sizeof *writer->cache);
+    writer->cache_mask = size - 1;
+}
+
+tr_encoding tr_writer_encode(tr_writer *writer, tr_connection *connection, const tr_planned *planned,
+                             tr_cached_encoding *cached, tr_encoding_key key) {
+    const tr_entry *entry = &connection->view.entries.items[planned->channel];
+    uint32_t offset = (uint32_t)tr_bits_size(&writer->store), first_share = writer->shares.count;
+    tr_bits_seek(&writer->store, offset);
+    tr_encoded encoded =
+        tr_entry_encode(connection, planned->channel, planned->baseline, &writer->store, &writer->shares);
+    size_t length = writer->store.length - (size_t)offset * 8;
+    writer->stats.encodings++;
+
+    tr_encoding encoding = {.counter = tr_subject_at(connection->authority, entry->net)->layout->first_counter,
+                            .length = (uint16_t)length,
+                            .flags = (encoded.empty ? TR_ENCODING_EMPTY : 0) |
+                                     (encoded.uses_baseline ? TR_ENCODING_USES_BASELINE : 0)};
+    if (length > TR_INLINE_RECORD_MAX * 8) {
+        encoding.flags |= TR_ENCODING_OVERSIZED;
+        writer->shares.count = first_share;
+    } else if (length > TR_ENCODING_INLINE_MAX || writer->shares.count > first_share) {
+        encoding.flags |= TR_ENCODING_STORED;
+        encoding.offset = offset;
+        encoding.first_share = first_share;
+        tr_vector_push(&writer->shares, (tr_share){0, 0});
+    } else {
+        tr_bit_reader in = tr_bits_reader(writer->store.data + offset, writer->store.capacity - offset);
+        encoding.bits = tr_bits_get(&in, (unsigned)length);
+    }
+    if (!(encoding.flags & TR_ENCODING_STORED)) tr_bits_seek(&writer->store, offset);
+    if (!encoded.detached) *cached = (tr_cached_encoding){key, encoding};
+    return encoding;
+}
+
+const tr_writer_stats *tr_writer_get_stats(const tr_writer *writer) {
+    return &writer->stats;
+}
+
+uint64_t tr_writer_bits(const tr_writer *writer, const tr_class *cls, const tr_property *property) {
+    const tr_layout *layout = tr_schema_layout_of(writer->schema, cls);
+    if (!layout) return 0;
+    const uint64_t *bits = writer->bits + layout->first_counter;
+    if (!property) return bits[0];
+    if (!layout->location || property->index != layout->location->index) return bits[1 + property->index];
+
+    /* The commonest records are not taken apart: whatever no field took is the pose and the header that leads it. */
+    uint64_t rest = bits[0];
+    for (uint32_t i = 0; i < cls->property_count; i++) rest -= bits[1 + i];
+    return rest;
+}

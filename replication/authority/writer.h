@@ -1,0 +1,93 @@
+/* Inside a writer: one thread's cache of encodings, and the plan for the connection that it is writing. */
+#pragma once
+
+#include "replication/authority/encode.h"
+
+enum {
+    TR_ENCODING_EMPTY = 1 << 0,
+    TR_ENCODING_USES_BASELINE = 1 << 1,
+    TR_ENCODING_STORED = 1 << 2,    /* in the writer's store; else in `bits` */
+    TR_ENCODING_OVERSIZED = 1 << 3, /* it needs a stream */
+};
+
+/* The most that fits `bits` together with the shortest record header. */
+#define TR_ENCODING_INLINE_MAX (TR_BITS_AT_ONCE - 1)
+
+typedef struct tr_encoding {
+    union {
+        uint64_t bits;
+        struct {
+            uint32_t offset, first_share; /* the shares end with one of no bits */
+        };
+    };
+    uint32_t counter; /* its class's */
+    uint16_t length;  /* bits */
+    uint8_t flags;
+} tr_encoding;
+
+/* Everything that an encoding depends on, within one tick of one authority. */
+typedef struct tr_encoding_key {
+    uint64_t acked_tick;
+    uint64_t rest; /* net, older gap, audience, whether held, and the writer's generation */
+} tr_encoding_key;
+
+typedef struct tr_cached_encoding {
+    tr_encoding_key key;
+    tr_encoding encoding;
+} tr_cached_encoding;
+
+typedef struct tr_planned {
+    uint32_t channel;
+    bool encoded, chosen;
+    tr_baseline baseline;
+    tr_encoding encoding;
+} tr_planned;
+
+typedef struct tr_candidate {
+    float priority;
+    uint32_t index; /* in the plan */
+} tr_candidate;
+
+struct tr_writer {
+    tr_schema *schema;
+    tr_writer_stats stats;
+    uint64_t *bits; /* by counter */
+
+    const tr_authority *authority;
+    uint64_t tick;
+    uint16_t generation; /* rises with each change of those two, which empties the cache */
+    tr_cached_encoding *cache;
+    uint32_t cache_mask;
+    tr_bit_writer store;
+    tr_share_list shares;
+
+    TR_VECTOR(tr_planned) plan; /* by channel */
+    TR_VECTOR(tr_candidate) candidates;
+    tr_bit_writer packet;
+};
+
+void tr_writer_begin(tr_writer *writer, const tr_authority *authority);
+
+/* Encodes afresh, and fills `cached` if others can share the result. */
+tr_encoding tr_writer_encode(tr_writer *writer, tr_connection *connection, const tr_planned *planned,
+                             tr_cached_encoding *cached, tr_encoding_key key);
+
+static inline void tr_writer_find_encoding(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
+    const tr_entry *entry = &connection->view.entries.items[planned->channel];
+    uint32_t variant = entry->older_gap | (uint32_t)(entry->audience | (entry->standing & TR_STANDING_HELD) << 1) << 8;
+    tr_encoding_key key = {entry->acked_tick,
+                           entry->net | (uint64_t)variant << 32 | (uint64_t)writer->generation << 48};
+    /* Nets are dense, so those with the usual baseline never collide. */
+    uint32_t scatter = (uint32_t)(((writer->tick - entry->acked_tick) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
+    tr_cached_encoding *cached = &writer->cache[(entry->net + scatter) & writer->cache_mask];
+
+    planned->baseline = tr_entry_baseline(entry, writer->tick);
+    planned->encoded = true;
+    bool hit =
+        cached->key.acked_tick == key.acked_tick && cached->key.rest == key.rest && !(entry->duty & TR_DUTY_DETACHED);
+    planned->encoding = hit ? cached->encoding : tr_writer_encode(writer, connection, planned, cached, key);
+}
+
+/* schedule.c: fills the plan with the entries that are owed, and chooses among them for about `budget` bytes. */
+void tr_writer_find_owed(tr_writer *writer, tr_connection *connection);
+void tr_writer_choose(tr_writer *writer, tr_connection *connection, int64_t budget);

@@ -1,0 +1,125 @@
+/* A client's calls and replies, both ways. */
+#include "replication/replica/state.h"
+
+static tr_id id_as_held(void *user, tr_ref ref) {
+    (void)user;
+    return ref.bits;
+}
+
+static tr_id id_if_here(void *user, tr_ref ref) {
+    return tr_mirror_find(user, ref.bits) ? ref.bits : 0;
+}
+
+static tr_status ref_as_id(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
+    (void)user, (void)target, (void)error;
+    ref->bits = id;
+    return TR_OK;
+}
+
+tr_links tr_mirror_links(const tr_mirror *mirror) {
+    const tr_registry *registry = mirror->info.schema ? tr_schema_registry(mirror->info.schema) : NULL;
+    return (tr_links){registry, id_if_here, ref_as_id, (void *)mirror};
+}
+
+/* The server may well have what this client does not. */
+static tr_links wire_links(const tr_mirror *mirror) {
+    tr_links links = tr_mirror_links(mirror);
+    links.id_of = id_as_held;
+    return links;
+}
+
+static tr_status send_call(tr_mirror *mirror, tr_call_head head, const tr_function *function, void *const *args,
+                           tr_error *error) {
+    tr_links links = wire_links(mirror);
+    tr_call_head_write(&head, &mirror->message);
+    tr_status status = tr_arguments_write(function, args, &links, &mirror->message, error);
+    if (status != TR_OK) return status;
+    status = tr_message_send(mirror->link, function->flags & TR_FUNCTION_RELIABLE, &mirror->message);
+    return status == TR_OK
+               ? TR_OK
+               : tr_fail(error, status, "%s: the server has not yet taken the earlier calls", function->name);
+}
+
+tr_status tr_mirror_call(tr_mirror *mirror, const tr_replica *replica, const tr_function *function, void *const *args,
+                         tr_reply reply, tr_error *error) {
+    const tr_layout *layout = ((const tr_copy *)replica)->layout;
+    const tr_rpc *rpc = tr_layout_find_rpc(layout, function);
+    if (mirror->closure) return tr_fail(error, TR_ERR_CLOSED, "the connection is closed");
+    if (!rpc || !(function->flags & TR_FUNCTION_SERVER)) {
+        return tr_fail(error, TR_ERR_DENIED, "%s is not a Server RPC of %s", function->name, replica->cls->name);
+    }
+    if (!(replica->audience & TR_AUDIENCE_OWNER) || replica->torn_off) {
+        return tr_fail(error, TR_ERR_DENIED, "%s: this client does not own %s %s", function->name, replica->cls->name,
+                       tr_id_format(replica->id).text);
+    }
+    tr_status status = tr_arguments_check(function, args, error);
+    if (status != TR_OK) return status;
+
+    tr_call_head head = {.kind = TR_MESSAGE_CALL, .id = replica->id, .rpc = (uint32_t)(rpc - layout->rpcs.items)};
+    if (reply.callback && function->result) {
+        uint64_t deadline_ns = mirror->now_ns + (uint64_t)((double)rpc->timeout_s * TR_NS_PER_S);
+        head.reply_number = tr_replies_await(&mirror->replies, function, reply, deadline_ns);
+        if (!head.reply_number)
+            return tr_fail(error, TR_ERR_FULL, "%s: %d replies are awaited already", function->name, TR_REPLIES_MAX);
+    }
+    status = send_call(mirror, head, function, args, error);
+    if (status != TR_OK && head.reply_number) mirror->replies.awaited.count--;
+    return status;
+}
+
+static void send_reply(tr_mirror *mirror, uint32_t number, const tr_frame *frame, tr_status status) {
+    tr_links links = wire_links(mirror);
+    tr_call_head head = {.kind = TR_MESSAGE_REPLY, .reply_number = number, .status = status};
+    tr_call_head_write(&head, &mirror->message);
+    head.status = tr_result_write(frame, status, &links, &mirror->message);
+    if (head.status != status) {
+        tr_call_head_write(&head, &mirror->message);
+        tr_pack_nil(&mirror->message);
+    }
+    tr_message_send(mirror->link, true, &mirror->message);
+}
+
+static void run(tr_mirror *mirror, tr_replica *replica, const tr_call_head *head, tr_unpacker arguments) {
+    const tr_mirror_listener *listener = &mirror->options.listener;
+    const tr_layout *layout = ((const tr_copy *)replica)->layout;
+    if (head->rpc >= layout->rpcs.count) {
+        tr_mirror_close(mirror, TR_CLOSE_PROTOCOL, "the server called a function that %s lacks", replica->cls->name);
+        return;
+    }
+    tr_error error;
+    tr_links links = wire_links(mirror);
+    tr_frame *frame = tr_frames_get(&mirror->frames, mirror->info.schema, &layout->rpcs.items[head->rpc]);
+    tr_status status = tr_arguments_read(frame, arguments, &links, &error);
+    if (status == TR_OK) {
+        tr_call call = tr_frame_call(frame, replica->object, NULL, &error);
+        mirror->info.calls_received++;
+        status = listener->on_call ? listener->on_call(listener->user, replica, &call) : TR_ERR_NOT_FOUND;
+    } else {
+        mirror->info.calls_dropped++;
+    }
+    if (head->reply_number) send_reply(mirror, head->reply_number, frame, status);
+}
+
+bool tr_mirror_take_call(tr_mirror *mirror, tr_bytes message, bool reliable) {
+    tr_call_head head;
+    tr_unpacker rest;
+    if (!tr_call_head_read(message, &head, &rest)) {
+        tr_mirror_close(mirror, TR_CLOSE_PROTOCOL, "a call or reply is malformed");
+        return true;
+    }
+    tr_replica *replica = tr_mirror_find(mirror, head.id);
+    if (reliable && head.id && (!replica || replica->tick < head.tick)) return false;
+
+    if (head.kind == TR_MESSAGE_REPLY) {
+        tr_links links = wire_links(mirror);
+        tr_replies_deliver(&mirror->replies, &head, rest, &links);
+    } else if (replica && !replica->torn_off) {
+        if (head.reply_number &&
+            tr_link_queue_room(mirror->link) < tr_link_message_cost(TR_CALL_HEAD_MAX + TR_CALL_MAX))
+            return !reliable;
+        run(mirror, replica, &head, rest);
+    } else {
+        mirror->info.calls_dropped++;
+    }
+    return true;
+}

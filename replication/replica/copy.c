@@ -1,0 +1,73 @@
+/* Making, finding and ending replicas. */
+#include <stdalign.h>
+
+#include "replication/replica/state.h"
+
+tr_copy *tr_copy_create(tr_mirror *mirror, const tr_layout *layout, tr_id id) {
+    size_t head = (sizeof(tr_copy) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    tr_copy *copy = tr_alloc(1, head + layout->cls->size);
+    tr_object *object = (tr_object *)((char *)copy + head);
+    tr_object_init(layout->cls, object);
+    object->ref.bits = id;
+    copy->replica = (tr_replica){.id = id, .cls = layout->cls, .object = object};
+    copy->layout = layout;
+    copy->index = mirror->copies.count;
+    tr_vector_push(&mirror->copies, copy);
+    tr_table_put(&mirror->index_by_id, id, copy->index);
+    mirror->info.replicas++;
+    return copy;
+}
+
+void tr_copy_destroy(tr_mirror *mirror, tr_copy *copy) {
+    tr_copy *last = mirror->copies.items[mirror->copies.count - 1];
+    last->index = copy->index;
+    tr_table_put(&mirror->index_by_id, last->replica.id, last->index);
+    tr_table_remove(&mirror->index_by_id, copy->replica.id);
+    tr_vector_swap_remove(&mirror->copies, copy->index);
+    mirror->info.replicas--;
+
+    tr_references_drop(mirror, copy);
+    for (uint32_t i = 0; copy->lists && i < copy->layout->sequence_count; i++) tr_list_free(&copy->lists[i]);
+    tr_object_deinit(tr_copy_at(copy, 0));
+    free(copy->lists);
+    free(copy->history);
+    free(copy);
+}
+
+void tr_copy_remove(tr_mirror *mirror, tr_copy *copy, tr_removal reason) {
+    const tr_mirror_listener *listener = &mirror->options.listener;
+    if (reason == TR_REMOVAL_TORN_OFF && mirror->options.keep_torn_off) {
+        copy->replica.torn_off = true;
+        if (listener->on_torn_off) listener->on_torn_off(listener->user, &copy->replica);
+        return;
+    }
+    tr_id id = copy->replica.id;
+    if (listener->on_remove) listener->on_remove(listener->user, &copy->replica, reason);
+    tr_copy_destroy(mirror, copy);
+    tr_references_notify(mirror, id);
+}
+
+/* It goes once no callback is running. */
+void tr_mirror_discard(tr_mirror *mirror, tr_replica *torn_off) {
+    if (torn_off->torn_off) tr_vector_push(&mirror->discarded, torn_off->id);
+}
+
+tr_replica *tr_mirror_find(const tr_mirror *mirror, tr_id id) {
+    uint32_t index = tr_table_get(&mirror->index_by_id, id);
+    return index == TR_NONE ? NULL : &mirror->copies.items[index]->replica;
+}
+
+tr_replica *tr_mirror_next(const tr_mirror *mirror, uint32_t *cursor) {
+    return *cursor < mirror->copies.count ? &mirror->copies.items[(*cursor)++]->replica : NULL;
+}
+
+bool tr_replica_pose_sample(const tr_replica *replica, uint32_t age, tr_pose_sample *sample) {
+    const tr_copy *copy = (const tr_copy *)replica;
+    if (!copy->layout->location || (age > 0 && !copy->history)) return false;
+    const tr_timed_pose *kept = age == 0 ? &copy->pose : tr_pose_history_back(copy->history, age);
+    if (!kept) return false;
+    const tr_pose_format *format = &copy->layout->pose_format;
+    *sample =
+        (tr_pose_sample){kept->tick, tr_pose_location(format, &kept->pose), tr_pose_rotation(format, &kept->pose)};
+    return true;
+}
