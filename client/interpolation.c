@@ -29,7 +29,10 @@ static bool blend_value(blending *walk, const tr_type *type, void *value) {
         blend_number(walk, type, value);
         return true;
     }
-    if (type->kind != TR_KIND_STRUCT) return false;
+    for (uint32_t i = 0; type->kind == TR_KIND_FIXED_ARRAY && i < type->length; i++) {
+        if (!blend_value(walk, type->element, (char *)value + (size_t)i * type->element->size)) return false;
+    }
+    if (type->kind != TR_KIND_STRUCT) return type->kind == TR_KIND_FIXED_ARRAY;
     if (!strcmp(type->name, "tr_rotation") && type->size == sizeof(tr_rotation)) {
         if (walk->writes) *(tr_rotation *)value = tr_quat_to_rotation(walk->blend.rotation);
         if (!walk->writes) walk->blend.rotation = tr_quat_from_rotation(*(tr_rotation *)value);

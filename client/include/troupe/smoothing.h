@@ -33,8 +33,8 @@ TR_API double tr_client_render_tick(const tr_client *client);
  * starts its history. False if it has no place, or a parent is absent. Without smoothing it is tr_client_locate. */
 TR_API bool tr_client_render_transform(tr_client *client, const tr_replica *replica, tr_transform *transform);
 
-/* The same for a property marked Interpolate, whose type is spelt `type`: a number, a rotation, or a struct of up to
- * six numbers and one rotation. TR_ERR_NOT_FOUND, TR_ERR_TYPE or TR_ERR_INVALID leave `value` alone. */
+/* The same for a property marked Interpolate, whose type is spelt `type`: a number, a rotation, or a struct or fixed
+ * array of up to six numbers and one rotation. TR_ERR_NOT_FOUND, TR_ERR_TYPE or TR_ERR_INVALID leave `value` alone. */
 TR_API tr_status tr_client_render_value(tr_client *client, const tr_replica *replica, const char *property,
                                         const char *type, void *value, tr_error *error);
 
