@@ -1,0 +1,1 @@
+THREADED_TESTS += tests/server/daemon/threads_test.c
