@@ -205,7 +205,7 @@ static const tr_controller *controller_behind(const tr_actor *causer) {
     return controller ? controller : controller_of(causer);
 }
 
-float tr_actor_apply_damage(const void *self, float amount, const tr_actor *causer) {
+float tr_actor_apply_damage(const void *self, float amount, const void *causer) {
     const tr_actor *target = self;
     if (!tr_is_valid(target) || !target->can_be_damaged) return 0;
     const tr_controller *instigator = controller_behind(causer);

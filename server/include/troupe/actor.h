@@ -174,7 +174,7 @@ TR_API const tr_actor *tr_actor_next_child(const void *self, const tr_actor *pre
 
 /** Raises TakeDamage on behalf of the causer's controller, or its instigator's. Returns how much was taken. */
 TFUNCTION(BlueprintCallable, Category = "Actor")
-TR_API float tr_actor_apply_damage(const void *self, float amount, const tr_actor *causer);
+TR_API float tr_actor_apply_damage(const void *self, float amount, const void *causer);
 
 TR_API void tr_actor_add_layer(const void *self, const char *layer);
 TR_API void tr_actor_remove_layer(const void *self, const char *layer);

@@ -1,0 +1,276 @@
+#include <malloc.h>
+
+#include "tests/server/world/stage.h"
+
+static void add_part(void *self) {
+    tr_actor_add_component(self, TR_CLASS(Part), "part");
+}
+
+static void destroy_self(void *self) {
+    tr_actor_destroy(self);
+}
+
+static void destroy_actor_of(void *self) {
+    tr_actor_destroy(tr_component_get_actor(self));
+}
+
+static Probe *spawn_with_part(void) {
+    Probe *probe = SPAWN(Probe, .name = "a", .deferred = true);
+    add_part(probe);
+    tr_actor_finish_spawning(probe);
+    return probe;
+}
+
+TEST(a_spawn_constructs_registers_and_begins_in_order) {
+    stage_on("a.OnConstruction", add_part);
+    SPAWN(Probe, .name = "a");
+    assert_journal("a.OnConstruction part.OnRegister a.PostInitializeComponents part.BeginPlay a.BeginPlay");
+}
+
+TEST(a_deferred_spawn_waits_to_be_finished_once) {
+    Probe *probe = SPAWN(Probe, .name = "a", .deferred = true, .location = {1, 2, 3});
+    stage_run(2);
+    assert_journal("");
+    assert_int_equal(tr_net_of(probe), 0);
+    tr_actor_finish_spawning(probe);
+    tr_actor_finish_spawning(probe);
+    assert_journal("a.OnConstruction a.PostInitializeComponents a.BeginPlay");
+    assert_at(probe->base.location, 1, 2, 3);
+}
+
+TEST(a_destroy_ends_the_actor_then_its_components_once) {
+    Probe *probe = spawn_with_part();
+    tr_ref ref = tr_ref_to(probe);
+    tr_id id = tr_id_of(probe);
+    stage_forget();
+    stage_on("a.EndPlay", destroy_self);
+    tr_actor_destroy(probe);
+    tr_actor_destroy(probe);
+    assert_journal("a.EndPlay part.EndPlay a.Destroyed part.OnUnregister");
+    assert_false(tr_is_valid(probe));
+    assert_true(tr_object_is_pending_kill(probe));
+
+    stage_run(1);
+    assert_int_not_equal(tr_id_of(SPAWN(Probe, .name = "a")), id);
+    assert_null(tr_heap_get(stage.world->heap, ref, NULL));
+    assert_null(tr_world_find(stage.world, id));
+}
+
+TEST(an_actor_may_be_destroyed_inside_any_event_of_its_spawn) {
+    static const struct {
+        const char *cue, *journal;
+    } CASES[] = {
+        {"a.OnConstruction", "a.OnConstruction a.Destroyed"},
+        {"part.OnRegister", "a.OnConstruction part.OnRegister a.Destroyed part.OnUnregister"},
+        {"a.PostInitializeComponents",
+         "a.OnConstruction part.OnRegister a.PostInitializeComponents a.Destroyed part.OnUnregister"},
+        {"part.BeginPlay", "a.OnConstruction part.OnRegister a.PostInitializeComponents part.BeginPlay part.EndPlay "
+                           "a.Destroyed part.OnUnregister"},
+        {"a.BeginPlay", "a.OnConstruction part.OnRegister a.PostInitializeComponents part.BeginPlay a.BeginPlay "
+                        "a.EndPlay part.EndPlay a.Destroyed part.OnUnregister"},
+    };
+    tr_world_stats before = tr_world_get_stats(stage.world);
+    for (size_t i = 0; i < TR_COUNT(CASES); i++) {
+        stage_on(CASES[i].cue, CASES[i].cue[0] == 'a' ? destroy_self : destroy_actor_of);
+        assert_false(tr_is_valid(spawn_with_part()));
+        assert_journal(CASES[i].journal);
+        stage_run(1);
+    }
+    assert_int_equal(tr_world_get_stats(stage.world).actors, before.actors);
+    assert_int_equal(tr_world_get_stats(stage.world).components, before.components);
+}
+
+TEST(a_component_that_is_ending_may_destroy_its_actor) {
+    const char *cues[] = {"part.EndPlay", "part.OnUnregister"};
+    const char *journals[] = {"part.EndPlay a.EndPlay a.Destroyed part.OnUnregister",
+                              "part.EndPlay part.OnUnregister a.EndPlay a.Destroyed"};
+    for (size_t i = 0; i < TR_COUNT(cues); i++) {
+        Probe *probe = spawn_with_part();
+        stage_forget();
+        stage_on(cues[i], destroy_actor_of);
+        tr_component_destroy(TR_FIND_COMPONENT(Part, probe));
+        assert_journal(journals[i]);
+        stage_run(1);
+    }
+    assert_int_equal(tr_world_get_stats(stage.world).components, 0);
+}
+
+TEST(a_world_that_closes_ends_play_without_destroyed) {
+    spawn_with_part();
+    stage_forget();
+    tr_world_destroy(stage.world);
+    stage.world = NULL;
+    assert_journal("a.EndPlay(quit) part.EndPlay part.OnUnregister");
+}
+
+TEST(only_actor_classes_spawn_and_the_rules_stay) {
+    assert_null(tr_world_spawn(stage.world, TR_CLASS(Part), NULL));
+    assert_said(&stage.log, "cannot spawn: Part is not an actor class");
+    assert_null(tr_world_spawn(stage.world, TR_CLASS(Rules), NULL));
+    tr_actor_destroy(tr_world_game_mode(stage.world));
+    assert_true(tr_is_valid(tr_world_game_mode(stage.world)));
+}
+
+TEST(a_life_span_ends_on_its_tick_and_can_be_cleared) {
+    Probe *mortal = SPAWN(Probe, .deferred = true), *spared = SPAWN(Probe, .name = "spared");
+    mortal->base.initial_life_span = 0.1f;
+    tr_actor_finish_spawning(mortal);
+    tr_actor_set_life_span(spared, 0.1f);
+    stage_forget();
+    stage_run(2);
+    assert_near(tr_actor_life_span_s(mortal), 1.0 / STAGE_HZ, 1e-5);
+    tr_actor_set_life_span(spared, 0);
+    assert_journal("");
+    stage_run(1);
+    assert_journal("Probe.EndPlay Probe.Destroyed");
+    stage_run(10);
+    assert_journal("");
+}
+
+TEST(auto_destroy_waits_for_timers) {
+    Probe *probe = SPAWN(Probe, .name = "a");
+    probe->base.auto_destroy_when_finished = true;
+    tr_timer_set(probe, TR_FUNCTION(Probe_Ring), 0.1f);
+    stage_forget();
+    stage_run(3);
+    assert_journal("a.Ring");
+    stage_run(1);
+    assert_journal("a.EndPlay a.Destroyed");
+}
+
+TEST(owners_keep_their_children_however_they_are_set) {
+    Probe *a = SPAWN(Probe, .name = "a"), *b = SPAWN(Probe, .owner = a), *c = SPAWN(Probe, .name = "c");
+    c->base.owner = tr_ref_to(a);
+    stage_run(1);
+    assert_ptr_equal(tr_actor_next_child(a, NULL), b);
+    assert_ptr_equal(tr_actor_next_child(a, &b->base), c);
+
+    assert_int_equal(tr_actor_set_owner(c, b), TR_OK);
+    assert_null(tr_actor_next_child(a, &b->base));
+    tr_actor_destroy(b);
+    assert_null(tr_actor_next_child(a, NULL));
+    assert_int_equal(c->base.owner.bits, 0);
+}
+
+TEST(a_cycle_of_owners_is_refused_or_undone) {
+    Probe *a = SPAWN(Probe, .name = "a"), *b = SPAWN(Probe, .owner = a);
+    const tr_property *owner = tr_class_find_property(TR_CLASS(Probe), "owner");
+    assert_int_equal(tr_actor_set_owner(a, b), TR_ERR_INVALID);
+    assert_int_equal(tr_actor_check_write(&a->base, owner, &b->base.base.ref, NULL), TR_ERR_INVALID);
+    assert_int_equal(tr_actor_check_write(&b->base, owner, &a->base.base.ref, NULL), TR_OK);
+    a->base.owner = tr_ref_to(b);
+    stage_run(1);
+    assert_int_equal(a->base.owner.bits, 0);
+    assert_said(&stage.log, "Probe \"a\" cannot own itself, so that write is undone");
+}
+
+TEST(damage_is_credited_to_the_controller_behind_its_cause) {
+    Brain *brain = SPAWN(Brain, .name = "brain");
+    Puppet *shooter = SPAWN(Puppet, .name = "shooter"), *victim = SPAWN(Puppet, .name = "victim");
+    tr_controller_possess(brain, shooter);
+    Probe *bullet = SPAWN(Probe, .instigator = shooter);
+    assert_near(tr_actor_apply_damage(victim, 5, bullet), 5, 0);
+    assert_true(tr_ref_equal(victim->base.last_hit_by, tr_ref_to(brain)));
+    victim->base.base.can_be_damaged = false;
+    assert_near(tr_actor_apply_damage(victim, 5, bullet), 0, 0);
+}
+
+TEST(a_listener_hears_of_a_destroy_after_the_actor) {
+    Probe *a = SPAWN(Probe, .name = "a"), *b = SPAWN(Probe, .name = "b");
+    assert_int_equal(
+        tr_multicast_add(TR_TYPE(tr_on_destroyed), &tr_actor_get_signals(a)->on_destroyed, b, "Mourn", NULL), TR_OK);
+    stage_forget();
+    tr_actor_destroy(a);
+    assert_journal("a.EndPlay a.Destroyed b.Mourn");
+}
+
+TEST(layers_hold_each_name_once) {
+    Probe *probe = SPAWN(Probe, .name = "a");
+    tr_actor_add_layer(probe, "loot");
+    tr_actor_add_layer(probe, "loot");
+    assert_true(tr_actor_is_in_layer(probe, "loot"));
+    assert_false(tr_actor_is_in_layer(probe, "never interned"));
+    tr_actor_remove_layer(probe, "loot");
+    assert_false(tr_actor_is_in_layer(probe, "loot"));
+}
+
+TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses) {
+    for (int i = 0; i < 10; i++) tr_world_spawn(stage.world, i % 2 ? TR_CLASS(Probe) : TR_CLASS(Ticker), NULL);
+    SPAWN(Idle, .name = "idle");
+    assert_int_equal(tr_world_count(stage.world, TR_CLASS(Probe)), 10);
+    int seen = 0;
+    TR_EACH(Probe, probe, stage.world) {
+        if (seen++ < 8) tr_actor_destroy(probe);
+    }
+    assert_int_equal(seen, 10);
+    stage_run(1);
+    TR_EACH(Probe, probe, stage.world) assert_ptr_equal(tr_world_find(stage.world, tr_id_of(probe)), probe);
+    assert_int_equal(tr_world_count(stage.world, TR_CLASS(Probe)), 2);
+    assert_non_null(tr_world_find_named(stage.world, "idle"));
+}
+
+static void churn(uint32_t count) {
+    for (uint32_t done = 0; done < count; done += 100) {
+        Probe *owner = SPAWN(Probe, .location = {1, 0, 0});
+        for (int i = 1; i < 100; i++) {
+            Ticker *ticker = SPAWN(Ticker, .owner = i % 3 ? NULL : owner);
+            if (i % 10 == 0) add_part(ticker);
+            tr_actor_set_life_span(ticker, 0.05f);
+        }
+        tr_actor_destroy(owner);
+        stage_run(1);
+    }
+}
+
+static size_t bytes_in_use(void) {
+    struct mallinfo2 info = mallinfo2();
+    return info.uordblks + info.hblkhd;
+}
+
+TEST(a_million_spawns_and_destroys_leave_memory_flat) {
+    /* A sanitizer has an allocator of its own, and looks for leaks by itself. */
+    uint32_t count = bytes_in_use() ? 1000000 : 10000;
+    stage.quiet = true;
+    stage_load(NULL);
+    churn(count / 20);
+    size_t before = bytes_in_use();
+    churn(count);
+    assert_in_range(bytes_in_use(), 0, before + 16384);
+    assert_in_range(tr_world_get_stats(stage.world).destroyed, count, 2 * count);
+}
+
+TEST(idle_actors_are_in_no_list_that_a_tick_reads) {
+    stage.quiet = true;
+    stage_load(NULL);
+    for (int i = 0; i < 50000; i++) SPAWN(Probe, .location = {i % 250, i / 250.0f, 0});
+    stage_run(3);
+    uint64_t compared = tr_authority_get_stats(stage.world->authority)->compared;
+    stage_run(100);
+    assert_int_equal(tr_world_get_stats(stage.world).ticking, 0);
+    assert_int_equal(tr_authority_get_stats(stage.world->authority)->compared, compared);
+    TR_EACH(Probe, probe, stage.world) assert_null(probe->base.presence.extras);
+    assert_in_range(sizeof(tr_actor), 0, 224);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        STAGE_TEST(a_spawn_constructs_registers_and_begins_in_order),
+        STAGE_TEST(a_deferred_spawn_waits_to_be_finished_once),
+        STAGE_TEST(a_destroy_ends_the_actor_then_its_components_once),
+        STAGE_TEST(an_actor_may_be_destroyed_inside_any_event_of_its_spawn),
+        STAGE_TEST(a_component_that_is_ending_may_destroy_its_actor),
+        STAGE_TEST(a_world_that_closes_ends_play_without_destroyed),
+        STAGE_TEST(only_actor_classes_spawn_and_the_rules_stay),
+        STAGE_TEST(a_life_span_ends_on_its_tick_and_can_be_cleared),
+        STAGE_TEST(auto_destroy_waits_for_timers),
+        STAGE_TEST(owners_keep_their_children_however_they_are_set),
+        STAGE_TEST(a_cycle_of_owners_is_refused_or_undone),
+        STAGE_TEST(damage_is_credited_to_the_controller_behind_its_cause),
+        STAGE_TEST(a_listener_hears_of_a_destroy_after_the_actor),
+        STAGE_TEST(layers_hold_each_name_once),
+        STAGE_TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses),
+        STAGE_TEST(a_million_spawns_and_destroys_leave_memory_flat),
+        STAGE_TEST(idle_actors_are_in_no_list_that_a_tick_reads),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

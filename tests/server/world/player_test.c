@@ -1,0 +1,261 @@
+#include "tests/server/world/stage.h"
+
+#define JOINING "Rules.PreLogin Rules.Login Rules.PostLogin Puppet.PossessedBy Puppet.SetupPlayerInput Puppet.Restart"
+#define LEAVING "Rules.Logout Puppet.Destroyed Puppet.UnPossessed"
+
+static const tr_player_state *state_of(const guest *who) {
+    return tr_controller_player_state_get(&guest_controller(who)->base);
+}
+
+TEST(possession_releases_then_evicts_then_takes) {
+    Brain *mine = SPAWN(Brain, .name = "mine"), *theirs = SPAWN(Brain, .name = "theirs");
+    Puppet *old = SPAWN(Puppet, .name = "old"), *new = SPAWN(Puppet, .name = "new", .rotation = {.yaw = 30});
+    tr_controller_possess(mine, old);
+    tr_controller_possess(theirs, new);
+    stage_forget();
+    tr_controller_possess(mine, new);
+    assert_journal("old.UnPossessed mine.OnUnPossess new.UnPossessed theirs.OnUnPossess new.PossessedBy new.Restart "
+                   "mine.OnPossess");
+    assert_ptr_equal(tr_actor_owner_get(&new->base.base), mine);
+    assert_int_equal(old->base.controller.bits | old->base.base.owner.bits | theirs->base.base.pawn.bits, 0);
+    assert_near(tr_pawn_aim(new).yaw, 30, 0);
+    assert_int_equal(tr_actor_remote_role(new), TR_REMOTE_SIMULATED);
+    assert_int_equal(tr_actor_remote_role(mine), TR_REMOTE_NONE);
+}
+
+static void destroy_self(void *self) {
+    tr_actor_destroy(self);
+}
+
+TEST(a_pawn_may_be_destroyed_while_it_is_being_possessed) {
+    Brain *brain = SPAWN(Brain, .name = "brain");
+    stage_on("p.PossessedBy", destroy_self);
+    tr_controller_possess(brain, SPAWN(Puppet, .name = "p"));
+    assert_journal("p.PossessedBy p.Destroyed p.UnPossessed brain.OnUnPossess");
+    assert_int_equal(brain->base.base.pawn.bits, 0);
+}
+
+TEST(a_controller_ticks_before_its_pawn_and_can_follow_it) {
+    Puppet *pawn = SPAWN(Puppet, .name = "pawn", .location = {4, 0, 0});
+    Brain *brain = SPAWN(Brain, .name = "brain");
+    tr_tick_set_enabled(pawn, true);
+    tr_tick_set_enabled(brain, true);
+    brain->base.base.attach_to_pawn = true;
+    tr_controller_possess(brain, pawn);
+    tr_ai_controller_move_to(brain, (tr_vec3){4, 9, 0}, 1);
+    stage_forget();
+    stage_run(1);
+    assert_journal("brain.Tick pawn.Tick");
+    assert_at(tr_pawn_consume_movement_input(pawn), 0, 1, 0);
+    assert_at(tr_pawn_consume_movement_input(pawn), 0, 0, 0);
+
+    ACTOR(pawn)->location.y = 8.5f;
+    assert_at(tr_actor_world_location(brain), 4, 8.5, 0);
+    stage_run(1);
+    assert_journal("brain.OnMoveCompleted brain.Tick pawn.Tick");
+    tr_pawn_turn_off(pawn);
+    stage_run(1);
+    assert_journal("brain.Tick");
+}
+
+TEST(ai_takes_placed_pawns_and_a_player_takes_the_one_that_waits) {
+    stage_load(
+        "{\"actors\": [{\"class\": \"Puppet\", \"name\": \"guard\", \"props\": {\"ai_controller_class\": \"Brain\"}},"
+        "{\"class\": \"Puppet\", \"name\": \"hero\", \"props\": {\"auto_possess_player\": true}}]}");
+    assert_journal("Rules.InitGame guard.PossessedBy guard.Restart Brain.OnPossess Rules.MatchStarted");
+    assert_int_equal(SPAWN(Puppet, .name = "spawned")->base.controller.bits, 0);
+    assert_ptr_equal(guest_pawn(guest_join(1, "")), tr_world_find_named(stage.world, "hero"));
+    assert_false(tr_actor_is_placed(guest_pawn(guest_join(2, ""))));
+    tr_actor_destroy(tr_world_find_named(stage.world, "guard"));
+    assert_int_equal(tr_world_count(stage.world, TR_CLASS(Brain)), 0);
+}
+
+TEST(login_and_logout_come_in_order_and_leave_nothing) {
+    SPAWN(tr_player_start, .location = {5, 6, 0});
+    uint32_t actors = tr_world_get_stats(stage.world).actors;
+    guest *ann = guest_join(7, "Ann");
+    assert_journal(JOINING);
+    assert_int_equal(guest_controller(ann)->client_id, 7);
+    assert_at(*(const tr_vec3 *)guest_value(ann, guest_pawn(ann), "location"), 5, 6, 0);
+    assert_string_equal(tr_string_text(guest_value(ann, state_of(ann), "player_name")), "Ann");
+    assert_int_equal(tr_actor_remote_role(guest_pawn(ann)), TR_REMOTE_AUTONOMOUS);
+
+    guest_drop(ann, TR_CLOSE_LEFT);
+    assert_journal(LEAVING);
+    assert_int_equal(tr_world_get_stats(stage.world).actors, actors);
+}
+
+TEST(others_see_a_player_state_and_pawn_but_not_the_controller) {
+    guest *ann = guest_join(1, "Ann"), *bob = guest_join(2, "Bob");
+    assert_non_null(guest_copy(bob, state_of(ann)));
+    assert_non_null(guest_copy(bob, guest_pawn(ann)));
+    assert_null(guest_copy(bob, guest_controller(ann)));
+}
+
+TEST(a_game_may_do_without_player_states) {
+    assert_true(stage_reload(&(tr_game_setting){"player_state_class", "None"}, NULL, NULL));
+    guest *ann = guest_join(1, "Ann");
+    assert_non_null(guest_pawn(ann));
+    assert_null(state_of(ann));
+}
+
+TEST(pre_login_refuses_with_a_reason) {
+    guest *troll = guest_join(1, "troll");
+    assert_journal("Rules.PreLogin");
+    assert_int_equal(tr_connection_closure(troll->connection)->code, TR_CLOSE_REFUSED);
+    assert_string_equal(tr_connection_closure(troll->connection)->text, "no trolls");
+    assert_int_equal(tr_world_player_count(stage.world), 0);
+}
+
+TEST(a_player_who_returns_in_time_gets_the_same_actors) {
+    guest *ann = guest_join(1, "Ann");
+    const Puppet *pawn = guest_pawn(ann);
+    const tr_player_state *ann_state = state_of(ann);
+    Probe *sword = SPAWN(Probe, .owner = pawn);
+    sword->secret = 4;
+    stage_forget();
+    guest_drop(ann, TR_CLOSE_TIMEOUT);
+    assert_true(ann_state->is_away);
+    assert_int_equal(tr_world_get_stats(stage.world).players_away, 1);
+
+    guest *again = guest_join(1, "Ann");
+    assert_journal("Rules.PlayerAway Rules.PlayerReturned");
+    assert_ptr_equal(guest_pawn(again), pawn);
+    assert_int_equal(guest_int(again, sword, "secret"), 4);
+    assert_false(ann_state->is_away);
+}
+
+TEST(a_player_who_stays_away_is_logged_out_when_the_grace_ends) {
+    guest_drop(guest_join(1, "Ann"), TR_CLOSE_TIMEOUT);
+    stage_forget();
+    stage_run(STAGE_HZ);
+    assert_journal("");
+    stage_run(1);
+    assert_journal(LEAVING);
+}
+
+TEST(a_second_connection_with_the_same_id_replaces_the_first) {
+    guest *first = guest_join(1, "Ann"), *second = guest_join(1, "Ann");
+    assert_int_equal(tr_connection_closure(first->connection)->code, TR_CLOSE_REPLACED);
+    assert_ptr_equal(guest_pawn(second), guest_pawn(first));
+    stage_forget();
+    guest_drop(first, TR_CLOSE_REPLACED);
+    stage_run(2 * STAGE_HZ);
+    assert_journal("");
+}
+
+TEST(destroying_a_controller_logs_its_player_out) {
+    guest *ann = guest_join(1, "Ann");
+    stage_forget();
+    tr_actor_destroy(guest_controller(ann));
+    stage_run(1);
+    guest_drop(ann, TR_CLOSE_TIMEOUT);
+    assert_journal(LEAVING);
+    assert_int_equal(tr_world_get_stats(stage.world).players, 0);
+}
+
+TEST(input_moves_and_aims_and_raises_each_edge_once) {
+    guest *ann = guest_join(1, "Ann");
+    tr_input input = {.move_y = TR_INPUT_FULL, .actions = 1};
+    tr_input_set_look(&input, (tr_rotation){.yaw = 90});
+    stage_forget();
+    guest_hold(ann, input, 6);
+    assert_journal("Puppet.Fire");
+    assert_near(tr_pawn_aim(guest_pawn(ann)).yaw, 90, 0.01);
+    assert_at(tr_pawn_consume_movement_input(guest_pawn(ann)), 0, 1, 0);
+    guest_hold(ann, (tr_input){0}, 6);
+    assert_journal("Puppet.Cease");
+}
+
+TEST(the_top_of_the_input_stack_takes_what_it_binds) {
+    guest *ann = guest_join(1, "Ann");
+    Probe *turret = SPAWN(Probe, .name = "turret");
+    tr_actor_bind_action(turret, "Fire", TR_PRESSED, TR_FUNCTION(Probe_Ring));
+    tr_actor_bind_axis(turret, "Throttle", TR_FUNCTION(Probe_Steer));
+    tr_actor_enable_input(turret, guest_controller(ann));
+    stage_forget();
+    guest_hold(ann, (tr_input){.actions = 1, .axes = {-TR_INPUT_FULL}}, 6);
+    assert_near(turret->last_delta_s, -1, 0);
+    guest_hold(ann, (tr_input){0}, 6);
+    assert_journal("turret.Ring");
+
+    tr_actor_disable_input(turret, NULL);
+    guest_hold(ann, (tr_input){.actions = 1}, 6);
+    assert_journal("Puppet.Fire");
+}
+
+TEST(a_suspended_world_discards_input) {
+    guest *ann = guest_join(1, "Ann");
+    stage_forget();
+    tr_world_suspend(stage.world, true);
+    guest_hold(ann, (tr_input){.actions = 1}, 6);
+    guest_hold(ann, (tr_input){0}, 6);
+    tr_world_suspend(stage.world, false);
+    guest_hold(ann, (tr_input){0}, 6);
+    assert_journal("");
+}
+
+TEST(a_match_waits_starts_ends_and_restarts) {
+    assert_true(stage_reload(&(tr_game_setting){"delayed_start", "true"}, NULL, NULL));
+    const tr_game_mode *mode = tr_world_game_mode(stage.world);
+    guest *ann = guest_join(1, "Ann");
+    SPAWN(Brain, .name = "brain");
+    assert_journal("Rules.InitGame Rules.PreLogin Rules.Login Rules.PostLogin");
+    tr_game_mode_start_match(mode);
+    assert_journal("Rules.MatchStarted Puppet.PossessedBy Puppet.SetupPlayerInput Puppet.Restart");
+    TR_EDIT(tr_player_state, state_of(ann))->player_score = 5;
+    tr_game_mode_end_match(mode);
+    stage_run(2);
+    assert_journal("Rules.MatchEnded brain.GameHasEnded");
+    assert_int_equal(guest_int(ann, tr_world_game_state(stage.world), "match_state"), TR_MATCH_ENDED);
+
+    tr_game_mode_restart_match(mode);
+    assert_journal("Puppet.Destroyed Puppet.UnPossessed Rules.MatchStarted Puppet.PossessedBy Puppet.SetupPlayerInput "
+                   "Puppet.Restart");
+    assert_int_equal(state_of(ann)->player_score, 0);
+}
+
+TEST(a_player_moves_to_another_world_on_the_same_connection) {
+    tr_world_options options = {.name = "cave", .level = stage.world->scenery.first, .tick = stage.tick};
+    stage.other_world = tr_world_create(stage.game, &options);
+    guest *ann = guest_join(1, "Ann");
+    tr_id old_pawn = tr_id_of(guest_pawn(ann));
+    tr_player_controller_send_to_world(guest_controller(ann), "cave", "gold=3");
+    tr_transfer transfer;
+    assert_true(tr_world_take_transfer(stage.world, &transfer));
+    assert_string_equal(transfer.world, "cave");
+    assert_false(tr_world_take_transfer(stage.world, &transfer));
+
+    stage_forget();
+    tr_world_leave(stage.world, ann->connection);
+    stage_run(5);
+    assert_int_equal(tr_connection_get_state(ann->connection), TR_CONNECTION_FREE);
+    assert_true(tr_world_join(ann->world = stage.other_world, ann->connection, "Ann", "gold=3"));
+    stage_run(5);
+    assert_journal(LEAVING " " JOINING);
+    assert_null(tr_mirror_find(ann->mirror, old_pawn));
+    assert_ptr_equal(tr_world_of(guest_pawn(ann)), stage.other_world);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        STAGE_TEST(possession_releases_then_evicts_then_takes),
+        STAGE_TEST(a_pawn_may_be_destroyed_while_it_is_being_possessed),
+        STAGE_TEST(a_controller_ticks_before_its_pawn_and_can_follow_it),
+        STAGE_TEST(ai_takes_placed_pawns_and_a_player_takes_the_one_that_waits),
+        STAGE_TEST(login_and_logout_come_in_order_and_leave_nothing),
+        STAGE_TEST(others_see_a_player_state_and_pawn_but_not_the_controller),
+        STAGE_TEST(a_game_may_do_without_player_states),
+        STAGE_TEST(pre_login_refuses_with_a_reason),
+        STAGE_TEST(a_player_who_returns_in_time_gets_the_same_actors),
+        STAGE_TEST(a_player_who_stays_away_is_logged_out_when_the_grace_ends),
+        STAGE_TEST(a_second_connection_with_the_same_id_replaces_the_first),
+        STAGE_TEST(destroying_a_controller_logs_its_player_out),
+        STAGE_TEST(input_moves_and_aims_and_raises_each_edge_once),
+        STAGE_TEST(the_top_of_the_input_stack_takes_what_it_binds),
+        STAGE_TEST(a_suspended_world_discards_input),
+        STAGE_TEST(a_match_waits_starts_ends_and_restarts),
+        STAGE_TEST(a_player_moves_to_another_world_on_the_same_connection),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
