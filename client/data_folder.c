@@ -19,21 +19,27 @@ static tr_status read_stream(FILE *file, const char *path, tr_string *content, t
     return ferror(file) ? tr_fail(error, TR_ERR_IO, "cannot read %s: %s", path, strerror(errno)) : TR_OK;
 }
 
-tr_status tr_read_small_file(const char *folder, const char *name, tr_string *content, tr_error *error) {
-    tr_string path = {0};
-    tr_string_appendf(&path, "%s%s%s", folder ? folder : "", folder ? "/" : "", name);
+tr_status tr_read_small_file(const char *path, tr_string *content, tr_error *error) {
     tr_string_set(content, "");
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot read %s: %s", path,
+                       strerror(errno));
 
-    FILE *file = fopen(tr_string_text(&path), "rbe");
-    tr_status status = file ? read_stream(file, tr_string_text(&path), content, error)
-                            : tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot read %s: %s",
-                                      tr_string_text(&path), strerror(errno));
-    if (file) fclose(file);
-    tr_string_free(&path);
+    tr_status status = read_stream(file, path, content, error);
+    fclose(file);
     return status;
 }
 
-static tr_status parse_card(const json_t *json, tr_server_card *card, tr_error *error) {
+static void place_file(char path[PATH_MAX], const json_t *elsewhere, const char *data_dir, const char *name) {
+    if (json_is_string(elsewhere)) {
+        snprintf(path, PATH_MAX, "%s", json_string_value(elsewhere));
+    } else {
+        snprintf(path, PATH_MAX, "%s/%s", data_dir, name);
+    }
+}
+
+static tr_status parse_card(const json_t *json, const char *data_dir, tr_server_card *card, tr_error *error) {
     const char *public_address = json_string_value(json_object_get(json, "public"));
     const char *admin_address = json_string_value(json_object_get(json, "admin"));
     const char *protocol_id = json_string_value(json_object_get(json, "protocol_id"));
@@ -43,31 +49,36 @@ static tr_status parse_card(const json_t *json, tr_server_card *card, tr_error *
         .protocol_id = protocol_id ? strtoull(protocol_id, NULL, 16) : 0,
         .timeout_s = (int32_t)json_integer_value(json_object_get(json, "timeout_s")),
     };
+    place_file(card->key_path, json_object_get(json, "key_file"), data_dir, "key");
+    place_file(card->admin_token_path, json_object_get(json, "admin_token_file"), data_dir, "admin.token");
     tr_status status = tr_address_parse(public_address, &card->public_address, error);
     if (!status && admin_address) status = tr_address_parse(admin_address, &card->admin_address, error);
     return status;
 }
 
 tr_status tr_data_folder_read_card(const char *data_dir, tr_server_card *card, tr_error *error) {
+    char path[PATH_MAX];
+    place_file(path, NULL, data_dir, "server.json");
     tr_string text = {0};
-    tr_status status = tr_read_small_file(data_dir, "server.json", &text, error);
+    tr_status status = tr_read_small_file(path, &text, error);
     if (status == TR_ERR_NOT_FOUND) {
-        tr_fail(error, status, "there is no %s/server.json; is trouped running with that data folder?", data_dir);
+        tr_fail(error, status, "there is no %s; is trouped running with that data folder?", path);
     } else if (!status) {
         json_t *json = tr_json_parse(tr_string_text(&text), text.length, error);
-        status = json ? parse_card(json, card, error) : TR_ERR_INVALID;
-        if (status) tr_fail_within(error, status, "%s/server.json", data_dir);
+        status = json ? parse_card(json, data_dir, card, error) : TR_ERR_INVALID;
+        if (status) tr_fail_within(error, status, "%s", path);
         json_decref(json);
     }
     tr_string_free(&text);
     return status;
 }
 
-static tr_status read_key(const char *data_dir, tr_key *key, tr_error *error) {
+static tr_status read_key(const char *path, tr_key *key, tr_error *error) {
     tr_string text = {0};
-    tr_status status = tr_read_small_file(data_dir, "key", &text, error);
-    if (!status && (status = tr_key_parse(tr_string_text(&text), text.length, key, error))) {
-        tr_fail_within(error, status, "%s/key", data_dir);
+    tr_status status = tr_read_small_file(path, &text, error);
+    if (!status) {
+        status = tr_key_parse(tr_string_text(&text), text.length, key, error);
+        if (status) tr_fail_within(error, status, "%s", path);
     }
     tr_string_free(&text);
     return status;
@@ -78,7 +89,7 @@ static tr_status mint(const tr_local_token_options *options, uint8_t bytes[TR_TO
     tr_key key;
     uint8_t user_data[TR_USER_DATA_SIZE];
     tr_status status = tr_data_folder_read_card(options->data_dir, &card, error);
-    if (!status) status = read_key(options->data_dir, &key, error);
+    if (!status) status = read_key(card.key_path, &key, error);
     if (!status) status = tr_user_data_write(user_data, options->name, options->world, NULL, 0, error);
     if (status) return status;
 

@@ -60,7 +60,7 @@ tr_admin_client *tr_admin_client_open(const char *data_dir, uint32_t timeout_ms,
     }
 
     tr_string token = {0};
-    tr_status status = tr_read_small_file(data_dir, "admin.token", &token, error);
+    tr_status status = tr_read_small_file(card.admin_token_path, &token, error);
     tr_admin_client *admin = status ? NULL : create(&card.admin_address, tr_string_text(&token), timeout_ms);
     tr_string_free(&token);
     return admin;

@@ -106,7 +106,7 @@ static tr_client *connect_client(tr_join *join, const join_options *options, tr_
 
     tr_string token = {0};
     tr_client *client = NULL;
-    if (tr_read_small_file(NULL, options->token_path, &token, error) == TR_OK) {
+    if (tr_read_small_file(options->token_path, &token, error) == TR_OK) {
         settings.token = tr_string_text(&token);
         settings.token_size = token.length;
         if (!(client = tr_client_create(&settings, error)))
