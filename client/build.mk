@@ -12,4 +12,6 @@ TROUPE := $B/bin/troupe
 $(TROUPE): $(call objects,client/cli/main.c) $(COMMAND_OBJECTS) $(CLIENT_STACK) $(SUPPORT) $(LIBREFLECT)
 	$(link_program)
 
+ALL += $(LIBCLIENT) $(TROUPE)
+
 include $(wildcard client/*/build.mk)
