@@ -39,8 +39,8 @@ static void step_out(tr_peer *peer) {
 /* The connection must be closed. Its netcode slot is the caller's to free. */
 static void forget(tr_daemon *daemon, tr_peer *peer) {
     const tr_closure *closure = tr_connection_closure(peer->connection);
-    tr_log_write(daemon->log, about(peer, daemon->ready ? TR_LOG_INFO : TR_LOG_DEBUG), "disconnected (%s): %s",
-                 tr_close_code_name(closure->code), closure->text);
+    tr_log_write(daemon->log, about(peer, daemon->ready ? TR_LOG_INFO : TR_LOG_DEBUG), "disconnected (%s)%s%s",
+                 tr_close_code_name(closure->code), *closure->text ? ": " : "", closure->text);
     daemon->counters.closes[TR_MIN((unsigned)closure->code, TR_CLOSE_CODES - 1)]++;
     tr_link_totals_add(&daemon->counters.links, tr_link_get_stats(tr_connection_link(peer->connection)));
     if (peer->world) {
