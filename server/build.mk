@@ -16,5 +16,7 @@ TROUPED := $B/bin/trouped
 $(TROUPED): $(call objects,$(DAEMON_MAIN)) $(LIBTROUPE)
 	$(link_program)
 
+ALL += $(TROUPED)
+
 docs/settings.md: $(TROUPED)
 	$(call say,GEN,$@) $< --reference >$@
