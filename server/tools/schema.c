@@ -1,0 +1,189 @@
+#include <getopt.h>
+#include <stdio.h>
+#include <troupe/json.h>
+
+#include "replication/schema.h"
+#include "server/admin/describe.h"
+#include "server/tools/catalogue.h"
+#include "server/tools/changes.h"
+#include "server/tools/tools.h"
+
+static const char help[] =
+    "Usage: troupe schema GAME.so [list]           the game's types and functions\n"
+    "       troupe schema GAME.so search WORD...   what has every word in its name, keywords or help\n"
+    "       troupe schema GAME.so [describe] NAME  one of them in full: Door, Door.code, Array.Add\n"
+    "       troupe schema diff OLD.so NEW.so       what clients built against OLD meet on a server with NEW\n"
+    "\n"
+    "  --category NAME  only that category, and those under it: Math, \"Math|Vector\"\n"
+    "  --all            list Troupe's own types and functions too; searches always include them\n"
+    "  --json           print JSON\n"
+    "\n"
+    "diff exits with 1 if something would break. Loading a game runs its code.\n";
+
+typedef struct request {
+    bool help, all, json;
+    const char *category;
+    char **words;
+    int word_count;
+} request;
+
+#define FAIL(...) tr_tool_fail("schema", TR_TOOL_FAILURE, __VA_ARGS__)
+#define WRONG_USAGE(...) tr_tool_fail("schema", TR_TOOL_WRONG_USAGE, __VA_ARGS__)
+
+static int read_request(int argc, char **argv, request *asked) {
+    static const struct option options[] = {
+        {"category", required_argument, NULL, 'c'},
+        {"all", no_argument, NULL, 'a'},
+        {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        switch (option) {
+        case 'c': asked->category = optarg; break;
+        case 'a': asked->all = true; break;
+        case 'j': asked->json = true; break;
+        case 'h': asked->help = true; break;
+        case ':': return WRONG_USAGE("%s needs a value", argv[optind - 1]);
+        default:
+            return optopt ? WRONG_USAGE("unknown option -%c", optopt)
+                          : WRONG_USAGE("unknown option %s", argv[optind - 1]);
+        }
+    }
+    asked->words = argv + optind;
+    asked->word_count = argc - optind;
+    return TR_TOOL_SUCCESS;
+}
+
+static bool take_word(request *asked, const char *word) {
+    if (asked->word_count == 0 || (word && strcmp(asked->words[0], word) != 0)) return false;
+    asked->words++;
+    asked->word_count--;
+    return true;
+}
+
+static void print_text(tr_string *text) {
+    fputs(tr_string_text(text), stdout);
+    tr_string_free(text);
+}
+
+static void print_json(json_t *json) {
+    tr_string text = {0};
+    tr_json_print(json, 2, &text);
+    tr_string_append(&text, "\n", 1);
+    print_text(&text);
+    json_decref(json);
+}
+
+static void print_topics(const request *asked, const tr_topics *topics) {
+    json_t *list = asked->json ? json_array() : NULL;
+    tr_string text = {0};
+    for (uint32_t i = 0; i < topics->count; i++) {
+        if (list) json_array_append_new(list, tr_topic_to_json(&topics->items[i]));
+        if (!list) tr_topic_print_line(&topics->items[i], &text);
+    }
+    if (list) print_json(list);
+    print_text(&text);
+}
+
+static int search(const request *asked, const tr_module *module) {
+    const tr_registry *registry = tr_module_registry(module, NULL);
+    bool filtered = asked->category || asked->word_count > 0;
+    if (asked->json && !filtered) {
+        print_json(tr_describe_registry(registry));
+        return TR_TOOL_SUCCESS;
+    }
+    tr_topic_query query = {.category = asked->category, .words = asked->words, .word_count = asked->word_count};
+    if (!asked->all && !filtered) {
+        query.first = tr_registry_declared_count(module->parent ? tr_module_registry(module->parent(), NULL) : NULL);
+    }
+    tr_topics found = {0};
+    tr_topics_search(registry, &query, &found);
+    print_topics(asked, &found);
+    if (found.count == 0 && !asked->json) fputs("Nothing matches.\n", stderr);
+    tr_vector_free(&found);
+    return TR_TOOL_SUCCESS;
+}
+
+static int describe(const request *asked, const tr_module *module) {
+    tr_topic topic;
+    tr_error error;
+    if (tr_topic_find(tr_module_registry(module, NULL), asked->words[0], &topic, &error) != TR_OK) {
+        return FAIL("%s", error.message);
+    }
+    tr_string text = {0};
+    if (asked->json) print_json(tr_topic_to_json(&topic));
+    if (!asked->json) tr_topic_print_whole(&topic, &text);
+    print_text(&text);
+    return TR_TOOL_SUCCESS;
+}
+
+static int browse(request *asked) {
+    const char *path = asked->words[0];
+    if (!take_word(asked, NULL)) return WRONG_USAGE("name a game");
+    int (*action)(const request *, const tr_module *) = search;
+    if (take_word(asked, "search")) {
+        if (asked->word_count == 0 && !asked->category) return WRONG_USAGE("search needs a word");
+    } else if (take_word(asked, "list") || asked->word_count == 0) {
+        if (asked->word_count > 0) return WRONG_USAGE("list takes no words; search does");
+    } else {
+        take_word(asked, "describe");
+        if (asked->word_count != 1) return WRONG_USAGE("describe takes one name");
+        action = describe;
+    }
+    tr_error error;
+    const tr_module *module = tr_module_open(path, &error);
+    return module ? action(asked, module) : FAIL("%s", error.message);
+}
+
+/* The schema as a client of that game receives it. */
+static tr_schema *open_schema(const char *path, tr_error *error) {
+    const tr_module *module = tr_module_open(path, error);
+    if (!module) return NULL;
+    tr_schema *sent = tr_schema_create(tr_module_registry(module, NULL), error);
+    tr_schema *received = sent ? tr_schema_read(tr_schema_description(sent), error) : NULL;
+    if (!received) tr_fail_within(error, error->status, "%s", path);
+    if (sent) tr_schema_release(sent);
+    return received;
+}
+
+/* Takes the reference to `changes`. */
+static int print_changes(const request *asked, json_t *changes) {
+    size_t breaking = 0;
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        const char *name, *change;
+        int breaks;
+        json_unpack(json_array_get(changes, i), "{s:s, s:b, s:s}", "name", &name, "breaks", &breaks, "change", &change);
+        breaking += breaks != 0;
+        if (!asked->json) printf("%-7s %s: %s\n", breaks ? "BREAKS" : "ok", name, change);
+    }
+    if (asked->json) {
+        print_json(json_pack("{s:b, s:O}", "compatible", breaking == 0, "changes", changes));
+    } else if (breaking) {
+        printf("%zu of %zu changes would break clients.\n", breaking, json_array_size(changes));
+    } else {
+        puts("Nothing would break.");
+    }
+    json_decref(changes);
+    return breaking ? TR_TOOL_FAILURE : TR_TOOL_SUCCESS;
+}
+
+static int diff(const request *asked) {
+    if (asked->word_count != 2) return WRONG_USAGE("diff takes two games, the old and the new");
+    tr_error error;
+    tr_schema *older = open_schema(asked->words[0], &error);
+    tr_schema *newer = older ? open_schema(asked->words[1], &error) : NULL;
+    json_t *changes = newer ? tr_schema_changes(tr_schema_registry(older), tr_schema_registry(newer)) : NULL;
+    if (older) tr_schema_release(older);
+    if (newer) tr_schema_release(newer);
+    return changes ? print_changes(asked, changes) : FAIL("%s", error.message);
+}
+
+int tr_tool_schema(int argc, char **argv) {
+    request asked = {0};
+    int exit_status = read_request(argc, argv, &asked);
+    if (exit_status != TR_TOOL_SUCCESS) return exit_status;
+    if (!asked.help) return take_word(&asked, "diff") ? diff(&asked) : browse(&asked);
+    fputs(help, stdout);
+    return TR_TOOL_SUCCESS;
+}
