@@ -5,3 +5,4 @@ ARENA := $B/games/arena.so $B/games/arena.json
 $B/games/arena.json: examples/arena/arena.json
 	@mkdir -p $(@D) && cp $< $@
 $B/games/arena.so: | $B/games/arena.json
+ALL += $(ARENA)

@@ -6,11 +6,11 @@ Nothing here waits a fixed time: each wait is for a condition, and its limit onl
 import http.client
 import json
 import os
-import signal
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from signal import SIGABRT, SIGCONT, SIGSEGV, SIGTERM
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TROUPE_BUILD", "build")
@@ -94,10 +94,10 @@ class Process:
     def wait(self):
         return self.process.wait(PATIENCE_S)
 
-    def stop(self, number=signal.SIGTERM):
+    def stop(self, number=SIGTERM):
         """Returns the exit status."""
         self.signal(number)
-        self.signal(signal.SIGCONT)
+        self.signal(SIGCONT)
         return self.wait()
 
     def close(self):
@@ -238,7 +238,7 @@ class Daemon(Process):
             was_running = self.running
             status, log = self.stop(), self.stderr
             assert status == 0 or not was_running, log[-4000:]
-            assert status not in (-signal.SIGSEGV, -signal.SIGABRT) and "Sanitizer" not in log, log[-4000:]
+            assert status not in (-SIGSEGV, -SIGABRT) and "Sanitizer" not in log, log[-4000:]
         finally:
             for child in self._children:
                 child.close()
