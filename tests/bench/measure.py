@@ -1,0 +1,170 @@
+"""Runs one workload: trouped on CPU 0 and real bots on CPU 1. Prints the same line of JSON as colyseus/run."""
+
+import argparse
+import contextlib
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import urllib.request
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Iterator, Optional
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+WARMUP_S = 3
+SETUP_LIMIT_S = 180
+
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """As in colyseus/workloads.js, with a radius of 0 for none."""
+    clients: int
+    movers: int
+    stills: int
+    still_hits_per_tick: float
+    side: float
+    radius: float
+
+    def scaled(self, scale: float) -> "Workload":
+        return replace(self, clients=max(1, round(self.clients * scale)), movers=max(1, round(self.movers * scale)),
+                       stills=round(self.stills * scale), still_hits_per_tick=self.still_hits_per_tick * scale,
+                       side=self.side * math.sqrt(scale))
+
+
+WORKLOADS = {
+    "crowd": Workload(clients=1000, movers=10000, stills=0, still_hits_per_tick=0, side=2000, radius=115),
+    "royale": Workload(clients=100, movers=1000, stills=49000, still_hits_per_tick=10, side=2000, radius=150),
+    "brawl": Workload(clients=200, movers=200, stills=0, still_hits_per_tick=0, side=50, radius=0),
+}
+
+
+@contextlib.contextmanager
+def pinned(cpu: int, *command: object, limit_s: float) -> Iterator["subprocess.Popen[str]"]:
+    """A process on one CPU, which ends with the block or at its time limit."""
+    process = subprocess.Popen(["taskset", "-c", str(cpu), *map(str, command)], stdin=subprocess.DEVNULL,
+                               stdout=subprocess.PIPE, text=True)
+    watchdog = threading.Timer(limit_s, process.kill)
+    watchdog.start()
+    try:
+        yield process
+    finally:
+        watchdog.cancel()
+        process.terminate()
+        process.communicate()
+
+
+class Daemon:
+    def __init__(self, process: "subprocess.Popen[str]", data: Path) -> None:
+        while not (data / "server.json").exists():
+            if process.poll() is not None:
+                sys.exit("trouped stopped early")
+            time.sleep(0.02)
+        self.data, self.pid = data, process.pid
+        self.admin = json.loads((data / "server.json").read_text())["admin"]
+
+    def status(self, since: Optional[int] = None) -> Figures:
+        request = urllib.request.Request(f"http://{self.admin}/v1/status" + (f"?since={since}" if since else ""))
+        request.add_header("Authorization", "Bearer " + (self.data / "admin.token").read_text().strip())
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as response:
+            return dict(json.load(response), time=time.monotonic())
+
+    def bots(self, count: int, seconds: float, *flags: object) -> "contextlib.AbstractContextManager[subprocess.Popen[str]]":
+        return pinned(1, BUILD / "bin/troupe", "bots", "--data", self.data, "--count", count, "--seconds", seconds,
+                      "--json", "--progress", *flags, limit_s=SETUP_LIMIT_S + seconds)
+
+
+@contextlib.contextmanager
+def serve(*flags: object, seconds: float) -> Iterator[Daemon]:
+    with tempfile.TemporaryDirectory(prefix="troupe-bench-") as data:
+        with pinned(0, BUILD / "bin/trouped", "--data", data, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0",
+                    "--log-level", "warning", *flags, limit_s=SETUP_LIMIT_S + seconds) as process:
+            yield Daemon(process, Path(data))
+
+
+def game_flags(workload: Workload) -> list[object]:
+    flags: list[object] = ["--game", BUILD / "games/bench.so", "--max-clients", workload.clients, "--set", "server.seed=1"]
+    for name, value in vars(workload).items():
+        flags += ["--set", f"game.{name}={value}"]
+    return flags
+
+
+def watch(daemon: Daemon, bots: "subprocess.Popen[str]") -> tuple[Figures, Figures, Figures]:
+    """The daemon's figures when the bots' window opens and when it closes, and the bots' report."""
+    assert bots.stdout
+    marks: list[Figures] = []
+    line: Figures = {}
+    for line in map(json.loads, bots.stdout):
+        if line.get("event") == "window":
+            marks.append(daemon.status(marks[0]["tick"] if marks else None))
+    if len(marks) != 2 or "passed" not in line:
+        sys.exit("the bots stopped early")
+    return marks[0], marks[1], line
+
+
+def measure(workload: Workload, seconds: float, latency_ms: float = 0) -> Figures:
+    with serve(*game_flags(workload), seconds=seconds) as daemon:
+        with daemon.bots(workload.clients, seconds, "--warmup", WARMUP_S, "--latency", latency_ms, "--verify") as bots:
+            before, after, report = watch(daemon, bots)
+
+    ticks = after["ticks_run"] - before["ticks_run"]
+    ticks_per_s = ticks / (after["time"] - before["time"])
+    replicating_ms = sum(ms for phase, ms in after["phase_ms"].items() if phase in ("publish", "write", "send"))
+    for problem in report["problems"] + list(report["verify"]["details"]):
+        print(problem, file=sys.stderr)
+    return {
+        "clients": workload.clients,
+        "ticks": ticks,
+        "ticks_per_s": round(ticks_per_s, 2),
+        "cpu_ms_per_tick": round((after["cpu_s"] - before["cpu_s"]) * 1000 / ticks, 3),
+        "tick_p50_ms": round(after["tick_ms"]["p50"], 2),
+        "tick_p99_ms": round(after["tick_ms"]["p99"], 2),
+        "patch_share_of_tick": round(replicating_ms / after["tick_ms"]["mean"], 2),
+        "bytes_per_client_s": round(report["bytes_per_client_s"]),
+        "bytes_per_client_tick": round(report["bytes_per_client_s"] / ticks_per_s),
+        "updates_per_s": round(report["updates_per_s"]),
+        "bytes_per_update": round(report["bytes_per_update"], 2),
+        "inputs_per_client_tick": round((after["packets_received"] - before["packets_received"]) / workload.clients / ticks, 2),
+        "rss_mb": round(after["memory_bytes"] / 2**20),
+        "sdk_actors_in_view": [round(report["in_view"])],
+        "verified": report["passed"] and report["verify"]["checked"] > 0,
+        "mean_in_view": round(report["in_view"], 1),
+        "bot_cpu_percent": round(report["bot_cpu_percent"]),
+        "phase_ms": {phase: round(ms, 3) for phase, ms in after["phase_ms"].items()},
+    }
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not above 0")
+    return float(text)
+
+
+def build() -> None:
+    if not {0, 1} <= os.sched_getaffinity(0):
+        sys.exit("the benchmark needs CPUs 0 and 1")
+    subprocess.run(["make", "-s", "-C", str(ROOT), "bench-programs"], stdout=sys.stderr, check=True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="run", description=__doc__)
+    parser.add_argument("workload", choices=WORKLOADS)
+    parser.add_argument("--scale", type=positive, default=1)
+    parser.add_argument("--seconds", type=positive, default=10)
+    parser.add_argument("--latency", type=float, default=0, metavar="MS", help="the bots' round trip")
+    options = parser.parse_args()
+    build()
+    figures = measure(WORKLOADS[options.workload].scaled(options.scale), options.seconds, options.latency)
+    print(json.dumps({"workload": options.workload, "scale": options.scale} | figures, separators=(",", ":")))
+    return 0 if figures["verified"] else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
