@@ -46,7 +46,7 @@ static int index_within(float index, int count) {
 
 /* The box is grown by half a cell, so that a thin wall has no gaps. */
 static void paint_box(tr_world_map *map, const tr_transform *place, tr_vec3 half, tr_map_cell cell) {
-    float half_x = fabsf(half.x * place->scale.x), half_y = fabsf(half.y * place->scale.y);
+    float half_x = fabsf(half.x), half_y = fabsf(half.y);
     float reach = hypotf(half_x, half_y) + map->column_m;
     float cosine = cosf(place->rotation.yaw * TR_RADIANS_PER_DEGREE);
     float sine = sinf(place->rotation.yaw * TR_RADIANS_PER_DEGREE);
@@ -66,16 +66,22 @@ static void paint_box(tr_world_map *map, const tr_transform *place, tr_vec3 half
     }
 }
 
-static bool is_hidden(const tr_replica *replica) {
-    const bool *hidden = tr_replica_get(replica, "hidden", "bool");
-    return hidden && *hidden;
+static bool is_set(const tr_replica *replica, const char *property) {
+    const bool *flag = tr_replica_get(replica, property, "bool");
+    return flag && *flag;
+}
+
+/* Shapes do not replicate, so the map goes by a convention: an actor with a `size` is a box, unless it is `open`. */
+static const tr_vec3 *box_size(const tr_replica *replica) {
+    return is_set(replica, "open") ? NULL : tr_replica_get(replica, "size", "tr_vec3");
 }
 
 char tr_world_map_glyph(const tr_replica *replica) {
     bool has_no_body = !tr_replica_is(replica, "tr_actor") || tr_replica_is(replica, "tr_controller") ||
                        tr_replica_is(replica, "tr_player_state") || tr_replica_is(replica, "tr_game_state");
-    if (has_no_body || is_hidden(replica)) return 0;
+    if (has_no_body || is_set(replica, "hidden")) return 0;
     if (tr_replica_is(replica, "tr_pawn")) return '@';
+    if (box_size(replica)) return '#';
 
     const char *name = replica->cls->name;
     unsigned char first = (unsigned char)name[strncmp(name, "tr_", 3) == 0 ? 3 : 0];
@@ -94,17 +100,15 @@ static uint8_t colour_of(const tr_replica *replica) {
 
 static void paint_replica(tr_world_map *map, const tr_client *client, const tr_replica *replica) {
     tr_transform place;
-    if (!tr_client_locate(client, replica, &place)) return;
+    tr_map_cell cell = {tr_world_map_glyph(replica), colour_of(replica), LAYER_SHAPE};
+    if (!cell.glyph || !tr_client_locate(client, replica, &place)) return;
 
-    const tr_vec3 *half = tr_replica_get(replica, "half_extents", "tr_vec3");
-    const tr_ref *actor = tr_replica_get(replica, "actor", "ref<tr_actor>");
-    const tr_replica *whole = actor ? tr_client_find(client, actor->bits) : replica;
-    if (half && whole && !is_hidden(whole))
-        paint_box(map, &place, *half, (tr_map_cell){'#', colour_of(whole), LAYER_SHAPE});
-
-    char glyph = tr_world_map_glyph(replica);
-    if (glyph)
-        put(map, place.location, (tr_map_cell){glyph, colour_of(replica), glyph == '@' ? LAYER_PAWN : LAYER_ACTOR});
+    if (cell.glyph == '#') {
+        paint_box(map, &place, tr_vec3_scale(*box_size(replica), 0.5f), cell);
+    } else {
+        cell.layer = cell.glyph == '@' ? LAYER_PAWN : LAYER_ACTOR;
+        put(map, place.location, cell);
+    }
 }
 
 void tr_world_map_paint(tr_world_map *map, const tr_client *client) {
