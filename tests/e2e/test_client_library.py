@@ -19,7 +19,7 @@ def test_a_typed_client_gets_items_replies_roles_and_torn_off_actors(shop):
     lines = visit(shop, "shop_current")
     assert lines[:2] == ["pawn role 1; pin 4321", "too many: range"]
     assert sorted(lines[2:4]) == ["balloon at 10 0 2; role 0", "basket had 0; added 1 at 0"]
-    assert lines[4:] == ["answer 42", "torn off; loose 1; role 2", "discarded 1", "closed left: left"]
+    assert lines[4:] == ["answer 42", "torn off; loose 1; role 2", "closed left: left"]
 
 
 def test_an_older_client_plays_with_what_it_knows(shop):

@@ -5,7 +5,6 @@ import os
 import pty
 import signal
 import struct
-import subprocess
 import termios
 from contextlib import closing, suppress
 
@@ -178,10 +177,8 @@ def test_mistakes_get_one_line_and_the_right_status(tmp_path):
     assert_fails(run(TROUPE, "join", "--token", tmp_path / "absent"), 1, "No such file")
 
 
-def test_every_command_has_help():
-    listing = subprocess.check_output([TROUPE, "--help"], text=True)
-    commands = [line.split()[0] for line in listing.splitlines() if line.startswith("  ")]
-    assert {"join", "bots", "token", "schema"} <= set(commands)
-    for command in commands:
-        result = run(TROUPE, command, "--help")
-        assert result.returncode == 0 and command in result.stdout, command
+@pytest.mark.parametrize("command", ["join", "bots", "token", "schema"])
+def test_a_command_is_listed_and_has_help(command):
+    assert f"  {command} " in run(TROUPE, "--help").stdout
+    result = run(TROUPE, command, "--help")
+    assert result.returncode == 0 and f"troupe {command}" in result.stdout

@@ -113,6 +113,7 @@ TR_API tr_replica *tr_client_find(const tr_client *client, tr_id id);
 TR_API tr_replica *tr_client_pawn(const tr_client *client);
 /* Steps through the replicas. Start `cursor` at 0. */
 TR_API tr_replica *tr_client_next(const tr_client *client, uint32_t *cursor);
+/* Its view goes at once, and the replica within a tick. */
 TR_API void tr_client_discard(tr_client *client, tr_replica *torn_off);
 /* For tr_value_to_json and its like. A reference whose target is absent is null. */
 TR_API tr_links tr_client_links(const tr_client *client);

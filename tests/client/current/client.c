@@ -4,7 +4,7 @@
 #include "shop_current.client.h"
 #include "tests/client/typed/visit.h"
 
-static bool asked;
+static bool asked, discarded;
 static tr_id torn_off;
 
 const tr_module *visit_module(void) {
@@ -56,10 +56,11 @@ bool visit_step(tr_client *client) {
     asked = true;
 
     tr_replica *balloon = tr_client_find(client, torn_off);
+    if (discarded) return !balloon;
     if (!balloon || !self->answer) return false;
     printf("answer %d\n", self->answer);
     printf("torn off; loose %d; role %d\n", Balloon_view(client, balloon)->loose, tr_replica_get_role(balloon));
     tr_client_discard(client, balloon);
-    printf("discarded %d\n", tr_client_find(client, torn_off) == NULL);
-    return true;
+    discarded = true;
+    return false;
 }
