@@ -1,0 +1,1 @@
+THREADED_TESTS += tests/reflect/registry_test.c
