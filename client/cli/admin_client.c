@@ -120,6 +120,14 @@ tr_status tr_admin_client_request(tr_admin_client *admin, const char *method, co
     return status;
 }
 
+json_t *tr_admin_get(const char *data_dir, const char *path, tr_error *error) {
+    tr_admin_client *admin = tr_admin_client_open(data_dir, TR_ADMIN_PATIENCE_MS, error);
+    json_t *answer = NULL;
+    if (admin) tr_admin_client_request(admin, "GET", path, NULL, &answer, error);
+    tr_admin_client_close(admin);
+    return answer;
+}
+
 void tr_append_url_part(tr_string *path, const char *text) {
     char *escaped = curl_easy_escape(NULL, text, 0);
     tr_string_appendf(path, "%s", escaped);

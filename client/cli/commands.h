@@ -4,5 +4,8 @@
 int tr_command_join(int argc, char **argv);
 int tr_command_bots(int argc, char **argv);
 int tr_command_token(int argc, char **argv);
+int tr_command_status(int argc, char **argv);
+int tr_command_ctl(int argc, char **argv);
+int tr_command_explain(int argc, char **argv);
 /* Those that need server code run in a helper program. */
 int tr_command_in_helper(int argc, char **argv);

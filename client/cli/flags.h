@@ -49,7 +49,10 @@ typedef struct tr_network_flags {
 tr_link_conditions tr_network_flags_conditions(const tr_network_flags *flags);
 
 /* clang-format off */
+#define TR_DATA_DIR_DEFAULT "troupe-data"
 #define TR_DATA_FLAG(target) {"data", "DIR", "The server's data folder (troupe-data)", .text = (target)}
+
+#define TR_JSON_ANSWER_FLAG(target) {"json", NULL, "Print the server's answer as JSON", .on = (target)}
 
 #define TR_NETWORK_FLAGS(target) \
     {"loss", "PERCENT", "Lose this share of packets, each way", .number = &(target)->loss, .max = 100}, \

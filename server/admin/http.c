@@ -103,6 +103,7 @@ static enum MHD_Result send_answer(exchange *self) {
     MHD_add_response_header(response, "Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'");
     enum MHD_Result result = MHD_queue_response(self->connection, request->code, response);
     MHD_destroy_response(response);
+    self->http->handlers.answered(self->http->handlers.user, request);
     return result;
 }
 
@@ -126,7 +127,7 @@ void tr_request_finish(tr_request *request, tr_status status) {
     exchange *self = exchange_of(request);
     self->status = status;
     self->stage = STAGE_WAITING;
-    if (request->json || self->received > 0) {
+    if (request->json || self->charged > 0) {
         uv_queue_work(self->http->idle.loop, &self->work, print_on_worker, on_printed);
     } else { /* a health check must not wait for a worker that is stuck on a disk */
         print_answer(self);
@@ -205,7 +206,7 @@ static void suspend_and_handle(exchange *self) {
     self->stage = STAGE_WAITING;
     self->http->suspended++;
     MHD_suspend_connection(self->connection);
-    if (self->received > 0) {
+    if (self->charged > 0) {
         uv_queue_work(self->http->idle.loop, &self->work, parse_on_worker, on_parsed);
     } else {
         self->request.body = json_object();
@@ -229,7 +230,8 @@ static tr_status check_body_size(tr_request *request, uint64_t size) {
 
 static enum MHD_Result take_piece(exchange *self, const char *piece, size_t size) {
     self->received += size;
-    if (self->stage == STAGE_REFUSED) return self->received <= TR_HTTP_BODIES_MAX ? MHD_YES : MHD_NO;
+    bool wanted = self->stage == STAGE_RECEIVING && self->request.takes_body;
+    if (!wanted) return self->received <= TR_HTTP_BODIES_MAX ? MHD_YES : MHD_NO;
 
     tr_status status = check_body_size(&self->request, self->received);
     if (status == TR_OK && self->http->charged + size > TR_HTTP_BODIES_MAX) {
@@ -333,6 +335,7 @@ static void on_handle_closed(uv_handle_t *handle) {
     tr_http *http = handle->data;
     if (--http->open_handles > 0) return;
     MHD_stop_daemon(http->server);
+    http->handlers.closed(http->handlers.user);
     free(http);
 }
 

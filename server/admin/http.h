@@ -26,6 +26,7 @@ typedef struct tr_http tr_http;
 typedef struct tr_request {
     const char *method, *path;
     const void *route; /* the router's */
+    bool takes_body;   /* set by the router; any other body is dropped unread */
     json_t *body;      /* an object; empty if nothing was sent */
     tr_error error;
 
@@ -44,11 +45,15 @@ typedef struct tr_http_handlers {
     tr_status (*route)(void *user, tr_request *request);
     /* A failure is answered with {"error": request->error.message}. */
     tr_status (*handle)(void *user, tr_request *request);
+    /* The answer's code is known. */
+    void (*answered)(void *user, const tr_request *request);
+    /* The last call, after tr_http_close, once deferred requests have finished. */
+    void (*closed)(void *user);
 } tr_http_handlers;
 
 tr_http *tr_http_open(uv_loop_t *loop, const tr_address *address, const tr_http_handlers *handlers, tr_error *error);
 uint16_t tr_http_port(const tr_http *http);
-/* No handler is called after this. The server frees itself as the loop runs, once deferred requests have finished. */
+/* Requests that wait for a turn are refused. The server frees itself as the loop runs. */
 void tr_http_close(tr_http *http);
 
 /* NULL if it is absent. */

@@ -1,7 +1,10 @@
 #include "server/daemon/services.h"
 
+#include "server/admin/admin.h"
+
 static const tr_service *const SERVICES[] = {
     &tr_status_line_service,
+    &tr_admin_service,
 };
 
 tr_status tr_services_start(tr_daemon *daemon, tr_error *error) {

@@ -1,0 +1,197 @@
+/* troupe ctl: turns a verb and its words into a request, and the answer into text. */
+#include <troupe/json.h>
+
+#include "client/cli/admin_client.h"
+#include "client/cli/commands.h"
+#include "client/cli/flags.h"
+#include "client/cli/listing.h"
+#include "client/cli/verbs.h"
+#include "reflect/support/memory.h"
+#include "reflect/support/spelling.h"
+
+typedef struct errand {
+    const tr_verb *verb;
+    const char *const *words; /* after the verb */
+    uint32_t word_count;
+    const char *data_dir, *world;
+    double seconds;
+    bool as_json;
+} errand;
+
+typedef struct arity {
+    uint32_t required, named; /* `named` leaves out a list of NAME=VALUE */
+    bool has_pairs;
+} arity;
+
+static arity arity_of(const tr_verb *verb) {
+    arity counts = {.has_pairs = strstr(verb->words, "...") != NULL};
+    for (const char *word = verb->words; *word; word += strcspn(word, " "), word += *word == ' ') {
+        counts.required += *word != '[';
+        counts.named++;
+    }
+    counts.named -= counts.has_pairs;
+    return counts;
+}
+
+/* What does not look like JSON is text, so that names, ids and enums need no quotes. */
+static tr_status add_pair(json_t *pairs, const char *word, tr_error *error) {
+    const char *text = strchr(word, '=');
+    if (!text || text == word) return tr_fail(error, TR_ERR_INVALID, "expected NAME=VALUE, not %s", word);
+    int name_size = (int)(text++ - word);
+    json_t *value = tr_json_parse(text, strlen(text), error);
+    if (!value && strspn(text, "{[\"") > 0) return tr_fail_within(error, TR_ERR_INVALID, "%.*s", name_size, word);
+    if (json_object_setn_new(pairs, word, (size_t)name_size, value ? value : json_string(text)) == 0) return TR_OK;
+    return tr_fail(error, TR_ERR_INVALID, "%s is not UTF-8", word);
+}
+
+static tr_status fill_body(const errand *self, json_t *body, tr_error *error) {
+    const tr_verb *verb = self->verb;
+    arity counts = arity_of(verb);
+    if (self->word_count < counts.required || (self->word_count > counts.named && !counts.has_pairs)) {
+        return tr_fail(error, TR_ERR_INVALID, "%s takes %s", verb->name, *verb->words ? verb->words : "no arguments");
+    }
+    if (self->seconds > 0 && !verb->takes_seconds) {
+        return tr_fail(error, TR_ERR_INVALID, "%s does not take --seconds", verb->name);
+    }
+    if (self->seconds > 0) json_object_set_new(body, "seconds", json_real(self->seconds));
+    if (self->world && strcmp(verb->name, "token") == 0) json_object_set_new(body, "world", json_string(self->world));
+    if (counts.has_pairs) json_object_set_new(body, verb->fields[counts.named], json_object());
+
+    tr_status status = TR_OK;
+    for (uint32_t i = 0; i < self->word_count && status == TR_OK; i++) {
+        if (i >= counts.named) {
+            status = add_pair(json_object_get(body, verb->fields[counts.named]), self->words[i], error);
+        } else if (verb->fields[i] && json_object_set_new(body, verb->fields[i], json_string(self->words[i])) != 0) {
+            status = tr_fail(error, TR_ERR_INVALID, "%s is not UTF-8", self->words[i]);
+        }
+    }
+    return status;
+}
+
+/* Without --world, a verb about one world means the only one. Guessing among several could pause the wrong game. */
+static tr_status append_world(tr_admin_client *admin, const char *world, tr_string *path, tr_error *error) {
+    bool in_query = strchr(path->data, '?') != NULL;
+    if (world) tr_append_url_part(path, world);
+    if (world || in_query) return TR_OK;
+
+    json_t *answer;
+    tr_status status = tr_admin_client_request(admin, "GET", "/v1/worlds", NULL, &answer, error);
+    if (status != TR_OK) return status;
+    const char *name;
+    if (json_unpack(answer, "{s:[{s:s}!]}", "worlds", "name", &name) == 0) {
+        tr_append_url_part(path, name);
+    } else {
+        status = tr_fail(error, TR_ERR_INVALID, "the server has several worlds; choose one with --world");
+    }
+    json_decref(answer);
+    return status;
+}
+
+static tr_status build_path(tr_admin_client *admin, const errand *self, tr_string *path, tr_error *error) {
+    tr_status status = TR_OK;
+    for (const char *at = self->verb->path; *at && status == TR_OK; at++) {
+        if (*at != '$') {
+            tr_string_append(path, at, 1);
+        } else if (*++at == 'w') {
+            status = append_world(admin, self->world, path, error);
+        } else if ((uint32_t)(*at - '1') < self->word_count) {
+            tr_append_url_part(path, self->words[*at - '1']);
+        }
+    }
+    return status;
+}
+
+/* Adds every later page to the answer's list. */
+static tr_status follow_pages(tr_admin_client *admin, const char *list, const char *first_path, json_t *answer,
+                              tr_error *error) {
+    tr_status status = TR_OK;
+    const char *next;
+    while (status == TR_OK && (next = json_string_value(json_object_get(answer, "next")))) {
+        tr_string path = {0};
+        tr_string_appendf(&path, "%s&after=", first_path);
+        tr_append_url_part(&path, next);
+        json_t *page;
+        status = tr_admin_client_request(admin, "GET", path.data, NULL, &page, error);
+        json_array_extend(json_object_get(answer, list), json_object_get(page, list));
+        json_object_set(answer, "next", json_object_get(page, "next"));
+        json_decref(page);
+        tr_string_free(&path);
+    }
+    return status;
+}
+
+static void print_answer(const errand *self, const json_t *answer) {
+    const tr_verb *verb = self->verb;
+    if (self->as_json) {
+        tr_console_print_json(stdout, answer);
+    } else if (verb->list) {
+        tr_print_table(json_object_get(answer, verb->list), verb->columns);
+    } else if (verb->print) {
+        verb->print(answer);
+    }
+}
+
+static tr_status run(const errand *self, const json_t *body, tr_error *error) {
+    tr_admin_client *admin = tr_admin_client_open(self->data_dir, TR_ADMIN_PATIENCE_MS, error);
+    if (!admin) return error->status;
+
+    tr_string path = {0};
+    json_t *answer = NULL;
+    tr_status status = build_path(admin, self, &path, error);
+    if (status == TR_OK) status = tr_admin_client_request(admin, self->verb->method, path.data, body, &answer, error);
+    if (status == TR_OK && self->verb->list) status = follow_pages(admin, self->verb->list, path.data, answer, error);
+    if (status == TR_OK) print_answer(self, answer);
+    json_decref(answer);
+    tr_string_free(&path);
+    tr_admin_client_close(admin);
+    return status;
+}
+
+static tr_status find_verb(const tr_words *words, errand *self, tr_error *error) {
+    if (words->count == 0) return tr_fail(error, TR_ERR_INVALID, "it needs a verb");
+    self->words = words->items + 1;
+    self->word_count = words->count - 1;
+    tr_near_miss miss = {.word = words->items[0]};
+    for (self->verb = tr_verbs; self->verb->name; self->verb++) {
+        if (strcmp(self->verb->name, miss.word) == 0) return TR_OK;
+        tr_near_miss_offer(&miss, self->verb->name);
+    }
+    return tr_fail(error, TR_ERR_INVALID, "unknown verb %s%s", miss.word, tr_near_miss_hint(&miss).text);
+}
+
+static int parse(int argc, char **argv, errand *self, tr_words *words) {
+    const tr_flag flags[] = {
+        TR_DATA_FLAG(&self->data_dir),
+        {"world", "NAME", "Which world, if the server has several", .text = &self->world},
+        {"seconds", "N", "How long a pause, a ban or a token lasts", .number = &self->seconds, .min = 1, .max = 1e9},
+        TR_JSON_ANSWER_FLAG(&self->as_json),
+    };
+    tr_string about = {0};
+    tr_string_set(&about,
+                  "Reads and changes a running server. An ACTOR is an id, or a name from the level. A VALUE is\n"
+                  "JSON, or else text: open=true lock=LOCK_CODE 'location={\"x\":5}' 'label=\"42\"'.\n");
+    for (const tr_verb *verb = tr_verbs; verb->name; verb++) {
+        tr_string_appendf(&about, "\n  %s %-*s %s", verb->name, 35 - (int)strlen(verb->name), verb->words, verb->help);
+    }
+    const tr_usage usage = {"ctl [OPTION]... VERB [WORD]...", about.data, flags, TR_COUNT(flags), words};
+    int parsed = tr_flags_parse(&usage, argc, argv);
+    tr_string_free(&about);
+    return parsed;
+}
+
+int tr_command_ctl(int argc, char **argv) {
+    errand self = {.data_dir = TR_DATA_DIR_DEFAULT};
+    tr_words words = {0};
+    int outcome = parse(argc, argv, &self, &words);
+    if (outcome != TR_FLAGS_PARSED) return outcome;
+
+    tr_error error;
+    json_t *body = json_object();
+    if (find_verb(&words, &self, &error) != TR_OK || fill_body(&self, body, &error) != TR_OK) {
+        outcome = tr_usage_fail(argv[0], "%s", error.message);
+    } else {
+        outcome = run(&self, body, &error) == TR_OK ? TR_EXIT_OK : tr_console_fail("%s", error.message);
+    }
+    json_decref(body);
+    return outcome;
+}

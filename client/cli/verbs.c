@@ -1,0 +1,71 @@
+#include "client/cli/verbs.h"
+
+#include "client/cli/console.h"
+#include "client/cli/listing.h"
+
+static void print_id(const json_t *answer) {
+    tr_print_value(json_object_get(answer, "id"));
+}
+
+static void print_token(const json_t *answer) {
+    tr_print_value(json_object_get(answer, "token"));
+}
+
+static void print_actor(const json_t *actor) {
+    tr_console_print(stdout, "%s %s", json_string_value(json_object_get(actor, "class")),
+                     json_string_value(json_object_get(actor, "id")));
+    tr_print_members(json_object_get(actor, "props"));
+    const json_t *components = json_object_get(actor, "components");
+    if (json_array_size(components) == 0) return;
+    puts("\nComponents:");
+    tr_print_table(components, (const char *[]){"id", "class", NULL});
+}
+
+static void print_outcome(const json_t *answer) {
+    const json_t *result = json_object_get(answer, "result");
+    if (!json_is_null(result)) tr_print_value(result);
+    tr_print_members(json_object_get(answer, "out"));
+}
+
+const tr_verb tr_verbs[] = {
+    {"worlds", "", "List the worlds", "GET", "/v1/worlds", .list = "worlds", .columns = {TR_WORLD_COLUMNS}},
+    {"open", "NAME [LEVEL]", "Open a world; LEVEL is a file on the server", "POST", "/v1/worlds",
+     .fields = {"name", "level"}},
+    {"close", "NAME", "Close a world, and disconnect its players", "DELETE", .path = "/v1/worlds/$1"},
+    {"pause", "", "Stop the game; replication goes on", "POST", "/v1/worlds/$w/pause", .takes_seconds = true},
+    {"resume", "", "End a pause", "POST", .path = "/v1/worlds/$w/resume"},
+    {"save", "", "Save the world, and wait until it is on the disk", "POST", "/v1/worlds/$w/save",
+     .print = tr_print_members},
+
+    {"actors", "[CLASS]", "List the actors", "GET", "/v1/worlds/$w/actors?class=$1", .list = "actors",
+     .columns = {"id", "class", "name", "props.location"}},
+    {"get", "ACTOR", "Show an actor's properties", "GET", "/v1/worlds/$w/actors/$1", .print = print_actor},
+    {"set", "ACTOR NAME=VALUE...", "Write properties: all of them, or none", "PATCH", "/v1/worlds/$w/actors/$1",
+     .fields = {NULL, "props"}},
+    {"spawn", "CLASS [NAME=VALUE]...", "Spawn an actor, and print its id", "POST", "/v1/worlds/$w/actors",
+     .fields = {"class", "props"}, .print = print_id},
+    {"destroy", "ACTOR", "Destroy an actor", "DELETE", .path = "/v1/worlds/$w/actors/$1"},
+    {"call", "ACTOR FUNCTION [NAME=VALUE]...", "Call a function, and print its result", "POST",
+     "/v1/worlds/$w/actors/$1/call/$2", .fields = {NULL, NULL, "args"}, .print = print_outcome},
+
+    {"clients", "", "List the clients", "GET", "/v1/clients?world=$w", .list = "clients",
+     .columns = {"id", "world", "address", "pawn", "rtt_ms", "loss", "held", "deferred", "name"}},
+    {"client", "CLIENT", "Show one client", "GET", "/v1/clients/$1", .print = tr_print_members},
+    {"token", "[NAME]", "Have the server mint a connect token", "POST", "/v1/tokens", .fields = {"name"},
+     .takes_seconds = true, .print = print_token},
+    {"move", "CLIENT WORLD", "Send a player to another world", "POST", "/v1/clients/$1/move",
+     .fields = {NULL, "world"}},
+    {"kick", "CLIENT [REASON]", "Disconnect a client", "DELETE", "/v1/clients/$1", .fields = {NULL, "reason"}},
+    {"ban", "CLIENT [REASON]", "Disconnect a client id, and keep it out", "POST", "/v1/bans",
+     .fields = {"client", "reason"}, .takes_seconds = true},
+    {"ban-address", "IP [REASON]", "The same for an IP address", "POST", "/v1/bans", .fields = {"address", "reason"},
+     .takes_seconds = true},
+    {"unban", "CLIENT|IP", "Lift a ban", "DELETE", .path = "/v1/bans/$1"},
+    {"bans", "", "List the bans", "GET", "/v1/bans", .list = "bans",
+     .columns = {"client", "address", "until", "reason"}},
+
+    {"traffic", "", "Show the bytes sent, by class and property", "GET", "/v1/traffic", .list = "classes",
+     .columns = {"class", "bytes", "properties"}},
+    {"schema", "", "Print the game's types as JSON", "GET", "/v1/schema", .print = tr_print_value},
+    {0},
+};

@@ -1,0 +1,6 @@
+/* The admin API, the metrics and the inspector: one service of the daemon. docs/admin.md describes the routes. */
+#pragma once
+
+#include "server/daemon/daemon.h"
+
+extern const tr_service tr_admin_service;

@@ -1,0 +1,103 @@
+// One answer of the map route, which server/admin/map.c writes.
+
+/** @typedef {import("./schema.js").Schema} Schema */
+
+const HEADER_SIZE = 8;
+const MARK_SIZE = 40;
+
+export const STATES = [
+  { name: "awake", colour: "#4ade80" },
+  { name: "dormant", colour: "#6c8cd5" },
+  { name: "starved", colour: "#fb7185" },
+  { name: "server only", colour: "#64748b" },
+];
+export const SHAPE = { none: 0, box: 1, round: 2 };
+
+/**
+ * @typedef {object} Mark
+ * @property {string} id
+ * @property {number} x
+ * @property {number} y
+ * @property {number} fromX where it was in the snapshot before
+ * @property {number} fromY
+ * @property {number} yaw radians
+ * @property {number} cullDistance 0 where distance does not decide who gets it
+ * @property {number} halfX
+ * @property {number} halfY
+ * @property {number} classIndex
+ * @property {number} state an index of STATES
+ * @property {number} shape
+ * @property {boolean} held by the chosen client
+ * @property {boolean} hidden
+ */
+
+/** @typedef {{name: string, colour: string, placed: Mark[], count: number, held: number}} Group */
+
+/** @param {DataView} view @param {number} at @param {Map<string, Mark>} earlier @returns {Mark} */
+function readMark(view, at, earlier) {
+  const high = view.getUint32(at + 4, true);
+  const id = `${high >>> 8}-${(high & 0xff) * 2 ** 32 + view.getUint32(at, true)}`;
+  const x = view.getFloat32(at + 8, true);
+  const y = view.getFloat32(at + 12, true);
+  const before = earlier.get(id);
+  return {
+    id,
+    x,
+    y,
+    fromX: before?.x ?? x,
+    fromY: before?.y ?? y,
+    yaw: (view.getFloat32(at + 16, true) * Math.PI) / 180,
+    cullDistance: view.getFloat32(at + 20, true),
+    halfX: view.getFloat32(at + 24, true),
+    halfY: view.getFloat32(at + 28, true),
+    classIndex: view.getUint32(at + 32, true),
+    state: view.getUint8(at + 36),
+    shape: view.getUint8(at + 37),
+    held: view.getUint8(at + 38) !== 0,
+    hidden: view.getUint8(at + 39) !== 0,
+  };
+}
+
+/** @param {ArrayBuffer} buffer @param {Map<string, Mark>} earlier @returns {Map<string, Mark>} */
+export function readMarks(buffer, earlier) {
+  const view = new DataView(buffer);
+  const marks = new Map();
+  for (let at = HEADER_SIZE; at + MARK_SIZE <= buffer.byteLength; at += MARK_SIZE) {
+    const mark = readMark(view, at, earlier);
+    marks.set(mark.id, mark);
+  }
+  return marks;
+}
+
+/** @param {Map<string, Mark>} marks @param {Schema} schema @param {"class" | "state"} colouring */
+export function groupMarks(marks, schema, colouring) {
+  const byClass = colouring === "class";
+  const sorts = byClass ? schema.classes.map(({ name }) => ({ name, colour: schema.colourOf(name) })) : STATES;
+  /** @type {Group[]} */
+  const groups = sorts.map((sort) => ({ ...sort, placed: [], count: 0, held: 0 }));
+  for (const mark of marks.values()) {
+    const group = groups[byClass ? mark.classIndex : mark.state];
+    group.count++;
+    group.held += Number(mark.held);
+    if (schema.placed[mark.classIndex] && Number.isFinite(mark.x + mark.y)) group.placed.push(mark);
+  }
+  return byClass ? groups.filter((group) => group.count > 0) : groups;
+}
+
+/**
+ * The most usual cull distances: each is a radius within which a client gets some actors.
+ * @param {Group[]} groups
+ */
+export function viewRadii(groups) {
+  /** @type {Map<number, number>} */
+  const counts = new Map();
+  for (const group of groups) {
+    for (const { cullDistance } of group.placed) {
+      if (cullDistance > 0) counts.set(cullDistance, (counts.get(cullDistance) ?? 0) + 1);
+    }
+  }
+  return [...counts]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 3)
+    .map(([radius]) => radius);
+}

@@ -1,0 +1,13 @@
+$(eval $(call game,lab,tests/admin/lab))
+TEST_INPUTS += $B/games/lab.so
+
+# Debian's prometheus package starts a service, so promtool is taken out of it rather than installed.
+$B/tools/promtool:
+	@mkdir -p $(@D)
+	$(call say,GET,$@) tests/admin/fetch-promtool $@
+TEST_INPUTS += $B/tools/promtool
+
+.PHONY: lint-inspector
+lint-inspector:
+	tsc -p server/admin/inspector
+LINTS += lint-inspector
