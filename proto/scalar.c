@@ -112,8 +112,8 @@ static double as_stored(const tr_scalar *scalar, double real) {
 
 static int64_t count_steps(const tr_scalar *scalar, double real) {
     real = bounded(scalar, real);
-    if (real <= as_stored(scalar, scalar->min)) return scalar->low;
-    if (real >= as_stored(scalar, scalar->max)) return scalar->high;
+    if (as_stored(scalar, real) <= as_stored(scalar, scalar->min)) return scalar->low;
+    if (as_stored(scalar, real) >= as_stored(scalar, scalar->max)) return scalar->high;
     double steps = nearbyint(real / scalar->step);
     return (int64_t)TR_CLAMP(steps, (double)scalar->low, (double)scalar->high);
 }
