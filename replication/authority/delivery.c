@@ -2,6 +2,10 @@
  * owed again, and it then carries whatever is current. */
 #include "replication/authority/view.h"
 
+/* Each removal keeps a channel and a dead subject, so a client that stays connected cannot be waited for without end.
+ */
+enum { REMOVAL_WAIT_MAX_S = 60 };
+
 static inline void advance_baseline(tr_entry *entry, uint64_t tick) {
     uint64_t gap = tick - entry->acked_tick;
     entry->older_gap = gap <= TR_BASELINE_AGE_MAX ? (uint8_t)gap : 0;
@@ -44,6 +48,17 @@ static void take_delivered(tr_connection *connection, const uint32_t *items, tr_
     }
 }
 
+static void owe_again(tr_connection *connection, uint32_t channel, uint64_t tick) {
+    tr_view *view = &connection->view;
+    view->entries.items[channel].duty |= TR_DUTY_SEND;
+    tr_view_activate(view, channel);
+    if (!(view->entries.items[channel].duty & TR_DUTY_REMOVE)) return;
+    if (tick - view->extras.items[channel].since_tick > (uint64_t)REMOVAL_WAIT_MAX_S * connection->options.tick_hz) {
+        tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has left a removal unacknowledged for %d seconds",
+                            REMOVAL_WAIT_MAX_S);
+    }
+}
+
 static void take_lost(tr_connection *connection, const uint32_t *items, tr_sent_packet packet) {
     tr_view *view = &connection->view;
     for (uint32_t i = 0; i < packet.item_count; i++) {
@@ -52,8 +67,7 @@ static void take_lost(tr_connection *connection, const uint32_t *items, tr_sent_
             tr_streams_take_notice(connection->streams, item, packet.tick, false);
         } else if (view->entries.items[item].sent_tick == packet.tick && is_news(view, item, packet.tick)) {
             /* Otherwise a later record, still on its way, covers all that this one did. */
-            view->entries.items[item].duty |= TR_DUTY_SEND;
-            tr_view_activate(view, item);
+            owe_again(connection, item, packet.tick);
         }
     }
 }
