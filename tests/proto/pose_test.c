@@ -1,0 +1,138 @@
+#include "proto/pose.h"
+
+#include "reflect/support/memory.h"
+#include "reflect/support/random.h"
+#include "tests/support/unit.h"
+
+static const tr_pose_format USUAL = {100, 12};
+static tr_bit_writer out;
+
+static tr_bit_reader written(void) {
+    tr_bit_reader in = tr_bits_reader(out.data, tr_bits_size(&out));
+    tr_bits_seek(&out, 0);
+    return in;
+}
+
+static void transmit(const tr_pose_format *format, tr_vec3 *location, tr_rotation *rotation) {
+    tr_pose pose = tr_pose_quantize(format, location, rotation);
+    tr_pose_write(format, &pose, &out);
+    tr_bit_reader in = written();
+    pose = tr_pose_read(format, &in);
+    *location = tr_pose_location(format, &pose);
+    *rotation = tr_pose_rotation(format, &pose);
+}
+
+TEST(zero_and_right_angles_are_exact_at_every_resolution) {
+    for (unsigned bits = TR_ROTATION_BITS_MIN; bits <= TR_ROTATION_BITS_MAX; bits++) {
+        tr_vec3 location = {0, 1.25f, -5000};
+        tr_rotation rotation = {90, -90, 0};
+        for (int trip = 0; trip < 2; trip++) transmit(&(tr_pose_format){100, bits}, &location, &rotation);
+        assert_memory_equal(&location, (&(tr_vec3){0, 1.25f, -5000}), sizeof location);
+        assert_memory_equal(&rotation, (&(tr_rotation){90, -90, 0}), sizeof rotation);
+    }
+}
+
+TEST(half_turns_have_one_form_of_unit_length) {
+    tr_vec3 location = {0};
+    tr_rotation rotation = {180, -180, 540};
+    transmit(&USUAL, &location, &rotation);
+    assert_memory_equal(&rotation, (&(tr_rotation){180, 180, 180}), sizeof rotation);
+    tr_quat quat = tr_quat_from_rotation(rotation);
+    assert_near(quat.x * quat.x + quat.y * quat.y + quat.z * quat.z + quat.w * quat.w, 1, 1e-6);
+}
+
+TEST(odd_numbers_become_zero_or_the_edge_and_stay_there) {
+    tr_vec3 location = {NAN, INFINITY, -1e30f};
+    tr_rotation rotation = {NAN, INFINITY, -0.0f};
+    for (int trip = 0; trip < 2; trip++) {
+        transmit(&USUAL, &location, &rotation);
+        assert_memory_equal(&location, (&(tr_vec3){0, (float)(0x1p30 / 100), (float)(-0x1p30 / 100)}), sizeof location);
+        assert_memory_equal(&rotation, &(tr_rotation){0}, sizeof rotation);
+    }
+}
+
+TEST(a_pose_moves_by_at_most_half_a_step_and_then_stays) {
+    tr_random random = {1};
+    for (int i = 0; i < 20000; i++) {
+        float x = (float)tr_random_between(&random, -9000, 9000), yaw = (float)tr_random_between(&random, -179, 179);
+        tr_vec3 location = {x, 0, 0};
+        tr_rotation rotation = {0, yaw, 0};
+        tr_pose first = tr_pose_quantize(&USUAL, &location, &rotation);
+        transmit(&USUAL, &location, &rotation);
+        assert_near(location.x, x, 0.006);
+        assert_near(rotation.yaw, yaw, 180.01 / 4096);
+        tr_pose second = tr_pose_quantize(&USUAL, &location, &rotation);
+        assert_true(tr_pose_equal(&first, &second));
+    }
+}
+
+TEST(a_prediction_continues_the_line_through_two_baselines) {
+    tr_pose_history history = {0};
+    tr_pose predicted;
+    for (int32_t tick = 10; tick <= 20; tick++)
+        tr_pose_history_push(&history, tick, &(tr_pose){.x = 7 * tick, .yaw = tick});
+    assert_true(tr_pose_predict(&history, 22, (tr_baseline){4, 9}, &predicted));
+    assert_true(tr_pose_equal(&predicted, &(tr_pose){.x = 7 * 22, .yaw = 18}));
+    assert_true(tr_pose_predict(&history, 22, (tr_baseline){4, 0}, &predicted));
+    assert_int_equal(predicted.x, 7 * 18);
+    assert_false(tr_pose_predict(&history, 22, (tr_baseline){4, 13}, &predicted));
+}
+
+TEST(a_full_history_still_holds_the_oldest_baseline) {
+    tr_pose_history history = {0};
+    tr_pose predicted;
+    for (int32_t tick = 1; tick <= 100; tick++) tr_pose_history_push(&history, tick, &(tr_pose){.x = tick});
+    assert_true(tr_pose_predict(&history, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &predicted));
+    assert_int_equal(predicted.x, 100 - TR_BASELINE_AGE_MAX);
+    assert_null(tr_pose_history_back(&history, TR_POSE_HISTORY));
+}
+
+static tr_pose random_pose(tr_random *random, unsigned rotation_bits, bool planar) {
+    uint32_t turn = 1u << rotation_bits, reach = 1u << tr_random_below(random, 15);
+    tr_pose pose = {.x = (int32_t)tr_random_below(random, reach), .y = -(int32_t)tr_random_below(random, reach)};
+    pose.yaw = tr_random_below(random, turn);
+    if (planar) return pose;
+    pose.z = (int32_t)tr_random_below(random, reach);
+    pose.pitch = tr_random_below(random, turn);
+    pose.roll = tr_random_below(random, turn);
+    return pose;
+}
+
+TEST(a_residual_restores_the_pose_exactly) {
+    tr_random random = {1};
+    for (unsigned i = 0; i < 20000; i++) {
+        tr_pose_format format = {100, TR_ROTATION_BITS_MIN + i % 21};
+        tr_baseline baseline = {1 + i % 29, i % 3 ? TR_BASELINE_AGE_MAX : 0};
+        tr_pose predicted = random_pose(&random, format.rotation_bits, i % 2);
+        tr_pose pose = random_pose(&random, format.rotation_bits, i % 2);
+        tr_residual residual;
+        assert_true(tr_residual_between(&format, &predicted, &pose, &residual));
+        tr_residual_write(&format, baseline, &residual, &out);
+        tr_bit_reader in = written();
+        tr_residual_read(&format, baseline, tr_residual_is_planar(&residual), &in, &predicted);
+        assert_true(tr_pose_equal(&predicted, &pose) && !tr_bits_failed(&in));
+    }
+}
+
+TEST(steady_motion_takes_a_few_bits_and_a_teleport_has_no_residual) {
+    tr_residual residual;
+    assert_false(tr_residual_between(&USUAL, &(tr_pose){.x = -(1 << 30)}, &(tr_pose){.x = 1 << 30}, &residual));
+    assert_true(tr_residual_between(&USUAL, &(tr_pose){.x = 500}, &(tr_pose){.x = 501}, &residual));
+    tr_residual_write(&USUAL, (tr_baseline){1, 2}, &residual, &out);
+    assert_in_range(out.length, 3, 8);
+    written();
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(zero_and_right_angles_are_exact_at_every_resolution),
+        cmocka_unit_test(half_turns_have_one_form_of_unit_length),
+        cmocka_unit_test(odd_numbers_become_zero_or_the_edge_and_stay_there),
+        cmocka_unit_test(a_pose_moves_by_at_most_half_a_step_and_then_stays),
+        cmocka_unit_test(a_prediction_continues_the_line_through_two_baselines),
+        cmocka_unit_test(a_full_history_still_holds_the_oldest_baseline),
+        cmocka_unit_test(a_residual_restores_the_pose_exactly),
+        cmocka_unit_test(steady_motion_takes_a_few_bits_and_a_teleport_has_no_residual),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,444 @@
+/* One path to every state; a change stays owed until it is acknowledged; an identity never names two lifetimes. */
+#include "tests/replication/stage.h"
+
+static const char TYPES[] = "struct Purse\n"
+                            "    int32 gold\n"
+                            "    int32 gems\n"
+                            "struct Kit\n"
+                            "    Purse purse\n"
+                            "    int32 scratch NotReplicated\n"
+                            "class Thing Body\n"
+                            "    int32 hp Replicated Default=100\n"
+                            "    int32 ammo Replicated\n"
+                            "    Kit kit Replicated\n"
+                            "    int32 secret Replicated Condition=OwnerOnly\n"
+                            "    float speed Replicated\n"
+                            "    float fuel Replicated Range=(0,10) Precision=0.5\n"
+                            "    ref<Thing> friend Replicated\n"
+                            "    int32 unsent\n";
+
+typedef struct kit {
+    int32_t gold, gems, scratch;
+} kit;
+
+static void open_stage(void) {
+    stage_open((rig_options){.types = TYPES});
+}
+
+static void show(thing *it, bool visible) {
+    it->policy.scope = visible ? TR_SCOPE_ALWAYS : TR_SCOPE_OWNER;
+    thing_touch(it, false);
+}
+
+static void set_sleep(thing *it, tr_sleep sleep) {
+    it->policy.sleep = sleep;
+    thing_touch(it, false);
+}
+
+TEST(a_client_sees_a_spawn_an_update_and_a_removal) {
+    open_stage();
+    peer *client = join();
+    thing *door = spawn("door");
+    set(door, "hp", "25");
+    step();
+    set(door, "ammo", "3");
+    set(door, "unsent", "9");
+    step();
+    thing_destroy(door);
+    step();
+    assert_heard(client, "+door{hp=25} door{ammo=3} -door:destroyed");
+}
+
+TEST(a_late_joiner_has_all_public_state_and_only_its_own_private_state) {
+    open_stage();
+    peer *a = join();
+    thing *of_a = spawn("of_a"), *of_b = spawn("of_b");
+    give(of_a, a);
+    set(of_a, "secret", "1");
+    set(of_b, "secret", "2");
+    set(of_a, "kit", "(purse=(gold=5))");
+    settle();
+    peer *b = join();
+    give(of_b, b);
+    set(of_a, "kit", "(purse=(gold=5, gems=7), scratch=9)");
+    settle();
+
+    assert_memory_equal(shown_value(b, of_a, "kit"), (&(kit){5, 7, 0}), sizeof(kit));
+    assert_memory_equal(shown_value(a, of_a, "kit"), (&(kit){5, 7, 0}), sizeof(kit));
+    assert_string_equal(shown(b, of_a, "secret"), "0");
+    assert_string_equal(shown(b, of_b, "secret"), "2");
+    assert_string_equal(shown(a, of_a, "secret"), "1");
+    assert_string_equal(shown(a, of_b, "secret"), "0");
+}
+
+TEST(the_client_holds_the_end_of_tick_set) {
+    open_stage();
+    thing *x = spawn("x"), *y = spawn("y");
+    show(x, false);
+    peer *client = join();
+    assert_heard(client, "+y");
+
+    show(x, true);
+    show(y, false);
+    settle();
+    assert_true(replica_of(client, x) && !replica_of(client, y));
+    show(x, false);
+    show(y, true);
+    settle();
+    assert_true(!replica_of(client, x) && replica_of(client, y));
+    assert_int_equal(strlen(heard(client)), strlen("+x -y:irrelevant -x:irrelevant +y"));
+
+    show(y, false);
+    show(y, true);
+    settle();
+    assert_heard(client, "");
+}
+
+TEST(a_lost_last_position_is_repaired) {
+    open_stage();
+    thing *car = spawn("car");
+    peer *client = join();
+    for (int metres = 1; metres <= 10; metres++) {
+        place(car, (float)metres, 0);
+        client->down.drop_next = metres == 10;
+        step();
+    }
+    assert_near(((const tr_vec3 *)shown_value(client, car, "location"))->x, 9, 0);
+    settle();
+    assert_near(((const tr_vec3 *)shown_value(client, car, "location"))->x, 10, 0);
+}
+
+TEST(a_later_update_carries_the_field_that_was_lost) {
+    open_stage();
+    thing *hero = spawn("hero");
+    peer *client = join_with((peer_options){.weather.delay_ns = 50 * TR_NS_PER_MS});
+    heard(client);
+    set(hero, "hp", "80");
+    client->down.drop_next = 1;
+    step();
+    set(hero, "ammo", "2");
+    settle();
+    assert_heard(client, "hero{hp=80 ammo=2}");
+}
+
+TEST(a_value_that_goes_back_while_in_flight_ends_where_it_began) {
+    for (int reversed = 0; reversed < 2; reversed++) {
+        open_stage();
+        thing *hero = spawn("hero");
+        peer *client = join();
+        heard(client);
+        client->down.holding = true;
+        set(hero, "hp", "50");
+        step();
+        set(hero, "hp", "100");
+        step();
+        route_release(&client->down, stage->now_ns, reversed);
+        settle();
+        assert_heard(client, reversed ? "" : "hero{hp=50} hero{hp=100}");
+    }
+}
+
+TEST(writes_through_a_pointer_and_by_block_copy_both_arrive) {
+    open_stage();
+    thing *hero = spawn("hero");
+    peer *client = join();
+    int32_t *hp = value_of(hero, "hp");
+    *hp = 7;
+    memcpy(value_of(hero, "kit"), &(kit){1, 2, 0}, sizeof(kit));
+    thing_touch(hero, false);
+    settle();
+    assert_string_equal(shown(client, hero, "hp"), "7");
+    assert_memory_equal(shown_value(client, hero, "kit"), (&(kit){1, 2, 0}), sizeof(kit));
+}
+
+TEST(wake_change_sleep_arrives_once_whichever_packet_is_lost_or_late) {
+    enum { REVERSED = 4 };
+    for (int fault = 0; fault <= REVERSED; fault++) {
+        open_stage();
+        thing *door = spawn("door");
+        set_sleep(door, TR_SLEEP_ALL);
+        peer *client = join();
+        heard(client);
+        client->down.holding = fault == REVERSED;
+        for (int tick = 0; tick < REVERSED; tick++) {
+            if (tick == 0) set_sleep(door, TR_SLEEP_AWAKE);
+            if (tick == 1) set_number(door, "ammo", 4, true);
+            if (tick == 2) set_sleep(door, TR_SLEEP_ALL);
+            client->down.drop_next = tick == fault;
+            step();
+        }
+        route_release(&client->down, stage->now_ns, true);
+        settle();
+        assert_heard(client, "door{ammo=4}");
+    }
+}
+
+TEST(a_lost_removal_is_repaired) {
+    open_stage();
+    thing *door = spawn("door");
+    peer *client = join();
+    thing_destroy(door);
+    client->down.drop_next = 3;
+    settle();
+    assert_heard(client, "+door -door:destroyed");
+}
+
+TEST(an_object_in_the_storage_of_another_inherits_nothing) {
+    open_stage();
+    thing *x = spawn("x");
+    set(x, "hp", "5");
+    set(x, "ammo", "6");
+    peer *client = join();
+    heard(client);
+    thing *y = thing_replace(x);
+    y->name = "y";
+    set(y, "ammo", "6");
+    settle();
+    const char *transcript = heard(client);
+    assert_contains(transcript, "-x:destroyed");
+    assert_contains(transcript, "+y{ammo=6}");
+    assert_int_equal(strlen(transcript), strlen("-x:destroyed +y{ammo=6}"));
+}
+
+static void assert_same_copies(const peer *client, const peer *fresh) {
+    assert_int_equal(tr_mirror_get_info(client->mirror)->replicas, tr_mirror_get_info(fresh->mirror)->replicas);
+    uint32_t cursor = 0;
+    for (const tr_replica *replica; (replica = tr_mirror_next(fresh->mirror, &cursor));) {
+        const thing *it = rig_find(stage, replica->id);
+        assert_int_equal(shown_number(client, it, "hp"), shown_number(fresh, it, "hp"));
+        assert_memory_equal(shown_value(client, it, "location"), shown_value(fresh, it, "location"), sizeof(tr_vec3));
+    }
+}
+
+TEST(after_each_cut_the_copy_equals_a_fresh_clients) {
+    open_stage();
+    thing *walker = spawn("walker"), *victim = spawn("victim");
+    peer *client = join();
+    for (int cut = 0; cut < 3; cut++) {
+        peer_set_weather(client, (weather){.loss = 1});
+        if (cut == 1) thing_destroy(victim);
+        spawn("newcomer");
+        for (int tick = 0; tick < 20 + 50 * cut; tick++) {
+            place(walker, (float)tick, (float)cut);
+            set_number(walker, "hp", tick, false);
+            step();
+        }
+        peer_set_weather(client, (weather){0});
+        assert_same_copies(client, join());
+        assert_int_equal(replica_of(client, victim) != NULL, cut < 1);
+    }
+}
+
+TEST(a_settled_world_sends_only_a_heartbeat_and_the_client_nothing) {
+    open_stage();
+    thing *door = spawn("door");
+    peer *client = join();
+    run(30);
+    uint64_t bytes = state_bytes(client), down = client->down.packets, up = client->up.packets;
+    for (int tick = 0; tick < 100; tick++) {
+        set(door, "hp", "100");
+        step();
+    }
+    assert_int_equal(state_bytes(client), bytes);
+    assert_in_range(client->down.packets - down, 12, 14);
+    assert_int_equal(client->up.packets, up);
+}
+
+TEST(odd_floats_follow_their_rules_and_are_sent_once) {
+    open_stage();
+    thing *car = spawn("car");
+    peer *client = join();
+    const float given[] = {NAN, INFINITY, -0.0f, 1e30f, -INFINITY}, fuel[] = {0, 10, 0, 10, 0};
+    for (size_t i = 0; i < TR_COUNT(given); i++) {
+        uint32_t updates = updates_of(client, car);
+        uint64_t bytes = 0;
+        for (int tick = 0; tick < 10; tick++) {
+            *(float *)value_of(car, "speed") = *(float *)value_of(car, "fuel") = given[i];
+            place(car, given[i], 0);
+            step();
+            if (tick == 0) bytes = state_bytes(client);
+        }
+        float speed = *(const float *)shown_value(client, car, "speed");
+        assert_true(isnan(given[i]) ? isnan(speed) : speed == given[i] && (speed != 0 || !signbit(speed)));
+        assert_near(*(const float *)shown_value(client, car, "fuel"), fuel[i], 0);
+        assert_true(isfinite(((const tr_vec3 *)shown_value(client, car, "location"))->x));
+        assert_int_equal(updates_of(client, car), updates + 1);
+        assert_int_equal(state_bytes(client), bytes);
+    }
+}
+
+TEST(notifies_give_old_values_in_declaration_order) {
+    open_stage();
+    stage_is_verbose = true;
+    thing *hero = spawn("hero");
+    peer *client = join();
+    heard(client);
+    set(hero, "ammo", "1");
+    set(hero, "hp", "80");
+    step();
+    set(hero, "hp", "60");
+    step();
+    assert_heard(client, "hero{hp=100>80 ammo=0>1} hero{hp=80>60}");
+}
+
+TEST(a_reference_resolves_and_lapses_with_its_target) {
+    open_stage();
+    thing *hero = spawn("hero"), *dog = spawn("dog");
+    show(dog, false);
+    set_ref(hero, "friend", dog);
+    peer *client = join();
+    assert_string_equal(shown(client, hero, "friend"), "null");
+    heard(client);
+
+    show(dog, true);
+    settle();
+    assert_heard(client, "+dog hero{friend=dog}");
+    show(dog, false);
+    settle();
+    assert_heard(client, "-dog:irrelevant hero{friend=null}");
+    show(dog, true);
+    settle();
+    thing_destroy(dog);
+    settle();
+    assert_heard(client, "+dog hero{friend=dog} -dog:destroyed hero{friend=null}");
+}
+
+/* On the platform the rider is near the origin, and off it, far away. */
+static void check_rider(void *user, tr_replica *replica, const tr_change *changes, uint32_t count) {
+    (void)changes, (void)count;
+    const thing *rider = rig_find(stage, replica->id);
+    bool is_riding = ((const tr_ref *)shown_value(user, rider, "friend"))->bits != 0;
+    float x = ((const tr_vec3 *)shown_value(user, rider, "location"))->x;
+    assert_true(is_riding ? x < 10 : x >= 5000);
+    *(int *)rider->user += is_riding;
+}
+
+TEST(a_rider_never_shows_one_parent_with_the_offset_of_another) {
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        stage_open((rig_options){.types = TYPES, .seed = seed});
+        thing *rider = spawn("rider"), *platform = spawn("platform");
+        int rides_seen = 0;
+        rider->user = &rides_seen;
+        place(rider, 5000, 0);
+        place(platform, 5000, 0);
+        show(platform, false);
+        weather bad = {.loss = 0.3, .duplicates = 0.1, .delay_ns = 30 * TR_NS_PER_MS, .jitter_ns = 120 * TR_NS_PER_MS};
+        peer *client = join_with((peer_options){.listener.on_update = check_rider, .weather = bad});
+        for (int tick = 0; tick < 200; tick++) {
+            bool is_riding = tick / 3 % 2;
+            set_ref(rider, "friend", is_riding ? platform : NULL);
+            place(rider, (float)(tick % 7 + (is_riding ? 0 : 5000)), 0);
+            if (tick == 100) show(platform, true);
+            step();
+        }
+        settle();
+        assert_true(rides_seen > 10);
+        assert_non_null(replica_of(client, platform));
+    }
+}
+
+TEST(a_torn_off_object_brings_its_last_state_and_may_stay) {
+    open_stage();
+    thing *corpse = spawn("corpse");
+    peer *keeper = join_with((peer_options){.keep_torn_off = true}), *other = join();
+    set(corpse, "hp", "0");
+    thing_tear_off(corpse);
+    keeper->down.drop_next = 1;
+    settle();
+    assert_heard(keeper, "+corpse corpse{hp=0} kept:corpse");
+    assert_heard(other, "+corpse corpse{hp=0} -corpse:torn_off");
+    assert_heard(join(), "");
+
+    uint32_t cursor = 0;
+    tr_replica *kept = tr_mirror_next(keeper->mirror, &cursor);
+    assert_true(kept && kept->torn_off);
+    tr_mirror_discard(keeper->mirror, kept);
+    step();
+    assert_null(replica_of(keeper, corpse));
+}
+
+TEST(check_writes_names_and_publishes_a_write_through_a_kept_pointer) {
+    for (int checking = 0; checking < 2; checking++) {
+        stage_open((rig_options){.types = TYPES, .check_writes = checking});
+        thing *hero = spawn("hero");
+        peer *client = join();
+        poke(hero, "ammo", "9");
+        run(5);
+        assert_string_equal(shown(client, hero, "ammo"), checking ? "9" : "0");
+        assert_int_equal(strstr(problems(), "Thing.ammo") != NULL, checking);
+        assert_int_equal(tr_authority_get_stats(stage->worlds[0])->unannounced_writes, checking);
+    }
+}
+
+TEST(check_writes_is_silent_about_held_writes_slow_objects_and_lapsed_references) {
+    stage_open((rig_options){.types = TYPES, .check_writes = true});
+    thing *sleeper = spawn("sleeper"), *slow = spawn("slow"), *hero = spawn("hero"), *dog = spawn("dog");
+    set_sleep(sleeper, TR_SLEEP_ALL);
+    slow->policy.frequency_hz = slow->policy.min_frequency_hz = 2;
+    set_ref(hero, "friend", dog);
+    peer *client = join();
+    thing_destroy(dog);
+    for (int tick = 1; tick < 40; tick++) {
+        set_number(sleeper, "ammo", tick, true);
+        set_number(slow, "ammo", tick, false);
+        step();
+    }
+    assert_string_equal(problems(), "");
+    assert_string_equal(shown(client, sleeper, "ammo"), "0");
+}
+
+TEST(a_client_moves_between_worlds_and_back) {
+    open_stage();
+    tr_policy policy = rig_policy(stage);
+    thing *here = spawn("here"), *there = rig_spawn(stage, stage->worlds[1], "Thing", &policy);
+    there->name = "there";
+    peer *client = join_with((peer_options){.weather = {.loss = 0.3, .jitter_ns = 100 * TR_NS_PER_MS}});
+    peer_move(client, stage->worlds[1]);
+    settle();
+    set(here, "hp", "1");
+    set(there, "hp", "2");
+    settle();
+    peer_move(client, stage->worlds[0]);
+    settle();
+    assert_heard(client, "+here -here:left_world +there there{hp=2} -there:left_world +here{hp=1}");
+}
+
+TEST(the_player_is_ready_once_it_holds_all_of_its_objects) {
+    open_stage();
+    thing *controller = spawn("controller"), *pawn = spawn("pawn");
+    show(pawn, false);
+    peer *client = join();
+    tr_connection_set_player(client->connection, &(tr_player_ids){.controller = controller->id, .pawn = pawn->id});
+    settle();
+    assert_heard(client, "+controller");
+    give(pawn, client);
+    settle();
+    assert_heard(client, "+pawn player:pawn");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCENE(a_client_sees_a_spawn_an_update_and_a_removal),
+        SCENE(a_late_joiner_has_all_public_state_and_only_its_own_private_state),
+        SCENE(the_client_holds_the_end_of_tick_set),
+        SCENE(a_lost_last_position_is_repaired),
+        SCENE(a_later_update_carries_the_field_that_was_lost),
+        SCENE(a_value_that_goes_back_while_in_flight_ends_where_it_began),
+        SCENE(writes_through_a_pointer_and_by_block_copy_both_arrive),
+        SCENE(wake_change_sleep_arrives_once_whichever_packet_is_lost_or_late),
+        SCENE(a_lost_removal_is_repaired),
+        SCENE(an_object_in_the_storage_of_another_inherits_nothing),
+        SCENE(after_each_cut_the_copy_equals_a_fresh_clients),
+        SCENE(a_settled_world_sends_only_a_heartbeat_and_the_client_nothing),
+        SCENE(odd_floats_follow_their_rules_and_are_sent_once),
+        SCENE(notifies_give_old_values_in_declaration_order),
+        SCENE(a_reference_resolves_and_lapses_with_its_target),
+        SCENE(a_rider_never_shows_one_parent_with_the_offset_of_another),
+        SCENE(a_torn_off_object_brings_its_last_state_and_may_stay),
+        SCENE(check_writes_names_and_publishes_a_write_through_a_kept_pointer),
+        SCENE(check_writes_is_silent_about_held_writes_slow_objects_and_lapsed_references),
+        SCENE(a_client_moves_between_worlds_and_back),
+        SCENE(the_player_is_ready_once_it_holds_all_of_its_objects),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,14 @@
+/* A value's fingerprint, the same for the server's types and a client's. It leaves out NotReplicated members. */
+#pragma once
+
+#include "replication/replica/mirror.h"
+
+typedef struct digest {
+    uint64_t hash;
+    size_t weight; /* more than its bytes on the wire */
+} digest;
+
+/* With a mirror, a reference to an object that it lacks counts as null. */
+digest digest_of(const tr_type *type, const void *value, const tr_mirror *resolver);
+/* Of an array's or a set's item, or a map's key and value. */
+uint64_t digest_item(const tr_type *type, const void *container, uint32_t index);
