@@ -241,9 +241,10 @@ static void advance(tr_move *move) {
     tr_move_state *state = move->state;
     tr_vec3 base_velocity = ride(move);
     push_out(move);
+    bool was_grounded = state->grounded;
+    if (state->velocity.z > 0) state->grounded = false;
     accelerate(move);
 
-    bool was_grounded = state->grounded;
     if (state->grounded && move->input.jump) state->velocity.z = TR_MAX(state->velocity.z, move->settings->jump_speed);
     if (state->grounded && state->velocity.z <= 0) {
         walk(move);

@@ -108,7 +108,8 @@ typedef struct tr_box_component {
 } tr_box_component;
 
 /* Overlaps are brought up to date once a tick, before PostPhysics, and also along the way of a sweep. Each Begin that
- * an actor gets is followed by one End, unless that actor is itself destroyed. */
+ * an actor gets is followed by one End, unless that actor is itself destroyed. In an End or a hit, `other` is
+ * NULL if it was destroyed while it heard of the same event. */
 
 /** The first of its shapes has begun to overlap one of the other's. */
 TFUNCTION(BlueprintNativeEvent)
@@ -126,7 +127,7 @@ TR_API void tr_actor_OnShapeBeginOverlap(tr_actor *self, const tr_shape_componen
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_OnShapeEndOverlap(tr_actor *self, const tr_shape_component *own, const tr_shape_component *other);
 
-/** A move was blocked: the mover hears first, then what it met. `other` is none for the ground. `impulse` is what a
+/** A move was blocked: what it met hears first, then the mover. `other` is none for the ground. `impulse` is what a
  * body gave or took, in newton seconds. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_OnHit(tr_actor *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit);

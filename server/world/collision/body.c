@@ -14,26 +14,35 @@ static tr_vec3 rebound(tr_body_component *body, tr_vec3 normal, bool is_resting)
     return tr_vec3_scale(normal, change * body->mass);
 }
 
+static void fly(tr_body_component *body, const tr_actor *actor, float gravity, float seconds) {
+    float resting_speed = gravity != 0 ? fabsf(gravity) * seconds + RESTING_SPEED : 0;
+    for (int i = 0; i < BOUNCES_MAX && tr_is_valid(body) && body->simulate_physics; i++) {
+        float pull = gravity * seconds;
+        body->velocity.z -= pull;
+        /* The mean of the speeds before and after makes a free flight the same at any tick rate. */
+        tr_vec3 delta = tr_vec3_scale(tr_vec3_add(body->velocity, (tr_vec3){0, 0, pull / 2}), seconds);
+        tr_hit hit;
+        tr_ref own;
+        if (!tr_actor_advance(actor, delta, &hit, &own)) return;
+
+        float share_left = 1 - hit.distance / tr_vec3_length(delta);
+        bool is_resting = -tr_vec3_dot(body->velocity, hit.normal) < resting_speed;
+        if (is_resting) {
+            gravity = 0; /* the surface takes the rest of this tick's weight */
+        } else {
+            body->velocity.z += pull * share_left;
+        }
+        seconds *= share_left;
+        tr_vec3 impulse = rebound(body, hit.normal, is_resting);
+        if (body->generate_hit_events && !is_resting) tr_actor_raise_hit(actor, own, impulse, &hit);
+    }
+}
+
 void tr_body_component_Tick_Implementation(tr_body_component *self, float delta_s) {
     const tr_actor *actor = tr_component_get_actor(self);
     tr_actor_set_presence_flag(actor, TR_PRESENCE_PHYSICS, self->simulate_physics);
-    if (!self->simulate_physics || actor->attach_parent.bits) return;
     if (!tr_vec3_is_finite(self->velocity)) self->velocity = (tr_vec3){0, 0, 0};
-
-    float pull = tr_world_of(self)->mode->gravity * self->gravity_scale * delta_s;
-    self->velocity.z -= pull;
-    /* The mean of the speeds before and after makes a free flight the same at any tick rate. */
-    tr_vec3 delta = tr_vec3_scale(tr_vec3_add(self->velocity, (tr_vec3){0, 0, pull / 2}), delta_s);
-    tr_hit hit;
-    tr_ref own;
-    for (int i = 0; i < BOUNCES_MAX && tr_actor_advance(actor, delta, &hit, &own); i++) {
-        bool is_resting = pull != 0 && -tr_vec3_dot(self->velocity, hit.normal) < fabsf(pull) + RESTING_SPEED;
-        tr_vec3 impulse = rebound(self, hit.normal, is_resting);
-        if (self->generate_hit_events && !is_resting) tr_actor_raise_hit(actor, own, impulse, &hit);
-        if (!tr_is_valid(self) || !self->simulate_physics) return;
-        delta_s *= 1 - hit.distance / tr_vec3_length(delta);
-        delta = tr_vec3_scale(self->velocity, delta_s);
-    }
+    if (!actor->attach_parent.bits) fly(self, actor, tr_world_of(self)->mode->gravity * self->gravity_scale, delta_s);
 }
 
 void tr_body_component_add_impulse(const void *self, tr_vec3 impulse) {

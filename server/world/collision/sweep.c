@@ -67,8 +67,9 @@ void tr_actor_raise_hit(const tr_actor *actor, tr_ref own, tr_vec3 impulse, cons
     mirrored.actor = tr_ref_to(actor);
     mirrored.shape = own;
     mirrored.normal = tr_vec3_scale(hit->normal, -1);
-    tell_hit(actor, other, impulse, hit);
+    /* The mover hears last, because a projectile usually ends there. */
     tell_hit(other, actor, tr_vec3_scale(impulse, -1), &mirrored);
+    tell_hit(actor, other, impulse, hit);
 }
 
 bool tr_actor_sweep(const void *self, tr_vec3 delta, tr_hit *hit) {

@@ -1,0 +1,108 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "props.generated.h"
+
+static char journal[4096];
+
+const char *take_journal(void) {
+    static char taken[sizeof journal];
+    memcpy(taken, journal, sizeof taken);
+    journal[0] = '\0';
+    return taken + (taken[0] == ' ');
+}
+
+static void note(const Witness *self, char event, const tr_actor *other) {
+    const Witness *witness = TR_AS(Witness, other);
+    size_t length = strlen(journal);
+    snprintf(journal + length, sizeof journal - length, " %c%c%c", self->letter, event,
+             witness ? witness->letter : other ? '?' : '_');
+}
+
+static void react(Witness *self, const tr_actor *other) {
+    if (self->kills_on_touch) tr_actor_destroy(other);
+    if (self->dies_on_touch) tr_actor_destroy(self);
+}
+
+void Witness_OnBeginOverlap_Implementation(Witness *self, const tr_actor *other) {
+    note(self, '+', other);
+    react(self, other);
+}
+
+void Witness_OnEndOverlap_Implementation(Witness *self, const tr_actor *other) {
+    note(self, '-', other);
+}
+
+void Witness_OnShapeBeginOverlap_Implementation(Witness *self, const tr_shape_component *own,
+                                                const tr_shape_component *other) {
+    if (self->notes_shapes && tr_component_get_actor(own) == &self->base) note(self, '(', tr_component_get_actor(other));
+}
+
+void Witness_OnShapeEndOverlap_Implementation(Witness *self, const tr_shape_component *own,
+                                              const tr_shape_component *other) {
+    if (self->notes_shapes && tr_component_get_actor(own) == &self->base) note(self, ')', tr_component_get_actor(other));
+}
+
+void Witness_OnHit_Implementation(Witness *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit) {
+    note(self, '!', other);
+    self->last_impulse = impulse;
+    self->last_hit = *hit;
+    react(self, other);
+}
+
+bool Witness_CanBeStoodOn_Implementation(const Witness *self) {
+    return !self->refuses_riders;
+}
+
+void Witness_HearOverlap(Witness *self, tr_ref actor, tr_ref other) {
+    if (actor.bits) note(self, '~', TR_GET(tr_actor, self, other));
+}
+
+void Witness_HearHit(Witness *self, tr_ref actor, tr_ref other, tr_vec3 impulse, const tr_hit *hit) {
+    self->last_impulse = impulse;
+    self->last_hit = *hit;
+    Witness_HearOverlap(self, actor, other);
+}
+
+tr_vec3 circler_place(double tick, uint32_t tick_hz) {
+    return (tr_vec3){(float)(5 * cos(tick / tick_hz)), (float)(15 + 5 * sin(tick / tick_hz)), 1.6f};
+}
+
+void Circler_Tick_Implementation(Circler *self, float delta_s) {
+    (void)delta_s;
+    const tr_world *world = tr_world_of(self);
+    double tick = (double)tr_world_tick_number(world);
+    self->base.location = circler_place(tick, tr_world_tick_hz(world));
+    self->glow = (float)(tick / tr_world_tick_hz(world));
+}
+
+void Gunner_SetupPlayerInput_Implementation(Gunner *self) {
+    tr_actor_bind_action(self, "Fire", TR_PRESSED, TR_FUNCTION(Gunner_Fire));
+}
+
+static bool hits_circler(const Gunner *self, const void *as_seen_by) {
+    tr_vec3 eye;
+    tr_rotation aim;
+    tr_actor_GetViewPoint(&self->base.base.base, &eye, &aim);
+    tr_vec3 end = tr_vec3_add(eye, tr_vec3_scale(tr_rotation_forward(aim), 100));
+    const tr_query *query = TR_QUERY(.channel = TR_CHANNEL_WEAPON, .ignore = self, .as_seen_by = as_seen_by);
+    tr_hit hit;
+    return tr_world_line_trace(tr_world_of(self), eye, end, query, &hit) && TR_GET(Circler, self, hit.actor);
+}
+
+void Gunner_Fire(Gunner *self) {
+    self->shots++;
+    self->hits_as_seen += hits_circler(self, self);
+    self->hits_as_is += hits_circler(self, NULL);
+}
+
+void dashing_step(tr_move *move) {
+    Dash *dash = move->game_state;
+    if (dash->cooldown_ticks > 0) {
+        dash->cooldown_ticks--;
+    } else if (move->input.actions & 2) {
+        move->state->velocity = tr_vec3_scale(tr_input_get_move(&move->input), 15);
+        *dash = (Dash){.cooldown_ticks = 30, .count = dash->count + 1};
+    }
+    tr_move_step(move);
+}

@@ -1,0 +1,84 @@
+/* The actors of the collision, movement and smoothing tests. */
+#pragma once
+
+#include <troupe/server.h>
+
+TMODULE(props)
+
+/** Writes its events in the journal, under its letter. */
+TCLASS(Replicated, AlwaysRelevant)
+typedef struct Witness {
+    tr_actor base;
+    TPROPERTY() int32_t letter;
+    TPROPERTY() bool notes_shapes;
+    TPROPERTY() bool dies_on_touch;
+    TPROPERTY() bool kills_on_touch;
+    TPROPERTY() bool refuses_riders;
+    TPROPERTY() tr_vec3 last_impulse;
+    TPROPERTY() tr_hit last_hit;
+} Witness;
+
+TFUNCTION(Override)
+void Witness_OnBeginOverlap(Witness *self, const tr_actor *other);
+
+TFUNCTION(Override)
+void Witness_OnEndOverlap(Witness *self, const tr_actor *other);
+
+TFUNCTION(Override)
+void Witness_OnShapeBeginOverlap(Witness *self, const tr_shape_component *own, const tr_shape_component *other);
+
+TFUNCTION(Override)
+void Witness_OnShapeEndOverlap(Witness *self, const tr_shape_component *own, const tr_shape_component *other);
+
+TFUNCTION(Override)
+void Witness_OnHit(Witness *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit);
+
+TFUNCTION(Override)
+bool Witness_CanBeStoodOn(const Witness *self);
+
+TFUNCTION()
+void Witness_HearOverlap(Witness *self, TREF(tr_actor) actor, TREF(tr_actor) other);
+
+TFUNCTION()
+void Witness_HearHit(Witness *self, TREF(tr_actor) actor, TREF(tr_actor) other, tr_vec3 impulse, const tr_hit *hit);
+
+/** Goes round a circle of 5 m at 5 m/s. */
+TCLASS(AlwaysRelevant)
+typedef struct Circler {
+    tr_actor base;
+    /** Its angle, in radians. */
+    TPROPERTY(Replicated, Interpolate) float glow;
+    TPROPERTY(Replicated, Interpolate) tr_color tint;
+    TPROPERTY(Replicated, Interpolate) float spokes[7];
+    TPROPERTY(Replicated) int32_t laps;
+} Circler;
+
+TFUNCTION(Override)
+void Circler_Tick(Circler *self, float delta_s);
+
+typedef struct Dash {
+    uint32_t cooldown_ticks, count;
+} Dash;
+
+/** Judges each of its shots twice: as its player saw things, and as they are. */
+TCLASS(meta=(InputActions="Fire;Dash"))
+typedef struct Gunner {
+    tr_character base;
+    TPROPERTY() int32_t shots;
+    TPROPERTY() int32_t hits_as_seen;
+    TPROPERTY() int32_t hits_as_is;
+    Dash dash;
+} Gunner;
+
+TFUNCTION(Override)
+void Gunner_SetupPlayerInput(Gunner *self);
+
+TFUNCTION()
+void Gunner_Fire(Gunner *self);
+
+tr_vec3 circler_place(double tick, uint32_t tick_hz);
+/* A step of the game's own: the Dash action throws the pawn forward, at most once a second. */
+void dashing_step(tr_move *move);
+
+/* The events since the last call, such as "a+b b+a": + begins, - ends, ! hits; ( and ) are for shapes. */
+const char *take_journal(void);
