@@ -16,7 +16,9 @@ static void note(const Witness *self, char event, const tr_actor *other) {
     const Witness *witness = TR_AS(Witness, other);
     size_t length = strlen(journal);
     snprintf(journal + length, sizeof journal - length, " %c%c%c", self->letter, event,
-             witness ? witness->letter : other ? '?' : '_');
+             witness ? witness->letter
+             : other ? '?'
+                     : '_');
 }
 
 static void react(Witness *self, const tr_actor *other) {
@@ -35,12 +37,14 @@ void Witness_OnEndOverlap_Implementation(Witness *self, const tr_actor *other) {
 
 void Witness_OnShapeBeginOverlap_Implementation(Witness *self, const tr_shape_component *own,
                                                 const tr_shape_component *other) {
-    if (self->notes_shapes && tr_component_get_actor(own) == &self->base) note(self, '(', tr_component_get_actor(other));
+    if (self->notes_shapes && tr_component_get_actor(own) == &self->base)
+        note(self, '(', tr_component_get_actor(other));
 }
 
 void Witness_OnShapeEndOverlap_Implementation(Witness *self, const tr_shape_component *own,
                                               const tr_shape_component *other) {
-    if (self->notes_shapes && tr_component_get_actor(own) == &self->base) note(self, ')', tr_component_get_actor(other));
+    if (self->notes_shapes && tr_component_get_actor(own) == &self->base)
+        note(self, ')', tr_component_get_actor(other));
 }
 
 void Witness_OnHit_Implementation(Witness *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit) {

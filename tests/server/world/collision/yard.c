@@ -65,7 +65,8 @@ static void run_frame(yard *y) {
 
 static void serve(yard *y) {
     tr_connection *connection = y->connection;
-    for (datagram in; route_receive(&y->up, y->now_ns, &in);) tr_connection_receive(connection, y->now_ns, in.bytes, in.size);
+    for (datagram in; route_receive(&y->up, y->now_ns, &in);)
+        tr_connection_receive(connection, y->now_ns, in.bytes, in.size);
     if (tr_connection_get_state(connection) == TR_CONNECTION_FREE) tr_world_join(y->world, connection, "guest", NULL);
     tr_connection_dispatch(connection, y->tick, tr_world_is_suspended(y->world));
 }
@@ -82,7 +83,8 @@ static void run_tick(yard *y) {
     tr_world_publish(y->world);
     if (y->connection) tr_connection_survey(y->connection);
     tr_authority_resolve(tr_world_authority(y->world));
-    if (y->connection) tr_connection_write(y->connection, y->writer, y->tick, y->now_ns, (tr_packet_sink){send_down, y});
+    if (y->connection)
+        tr_connection_write(y->connection, y->writer, y->tick, y->now_ns, (tr_packet_sink){send_down, y});
 }
 
 void yard_run(yard *y, uint32_t ticks) {

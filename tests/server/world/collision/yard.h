@@ -33,7 +33,8 @@ int yard_open(void **state);
 int yard_close(void **state);
 
 void yard_run(yard *y, uint32_t ticks);
-/* Runs until the player has a pawn of class `pawn`, or with NULL the default, and returns it. `smoothing` may be NULL. */
+/* Runs until the player has a pawn of class `pawn`, or with NULL the default, and returns it. `smoothing` may be NULL.
+ */
 const tr_pawn *yard_join(yard *y, const tr_class *pawn, weather both_ways, const tr_smoothing_options *smoothing);
 
 Witness *spawn_witness(yard *y, char letter, tr_vec3 location);
@@ -43,11 +44,11 @@ Witness *spawn_wall(yard *y, tr_vec3 location, tr_vec3 half_extents);
 /* It slides to and fro by `travel`, taking `seconds` each way. */
 Witness *spawn_platform(yard *y, tr_vec3 location, tr_vec3 travel, float seconds);
 
-#define YARD_TEST(name)                 \
-    static void name##_in(yard *y);     \
-    static void name(void **state) {    \
-        name##_in(*state);              \
-    }                                   \
+#define YARD_TEST(name)              \
+    static void name##_in(yard *y);  \
+    static void name(void **state) { \
+        name##_in(*state);           \
+    }                                \
     static void name##_in(yard *y)
 #define yard_test(name) cmocka_unit_test_setup_teardown(name, yard_open, yard_close)
 
