@@ -188,7 +188,7 @@ tr_status tr_registry_add_batch(tr_registry *registry, const tr_decls *decls, co
                                 tr_error *error) {
     if (registry->children) return tr_fail(error, TR_ERR_STATE, "a registry cannot grow while it has children");
     tr_error cause;
-    tr_builder builder = {registry, described, {.registry = registry}, &cause, 0};
+    tr_builder builder = {.registry = registry, .described = described, .links.registry = registry, .error = &cause};
     tr_registry_mark mark = tr_registry_mark_now(registry);
     tr_status status = build_all(&builder, decls, mark);
     if (status == TR_OK) return TR_OK;

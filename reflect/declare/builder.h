@@ -15,8 +15,9 @@ typedef struct tr_builder {
     tr_registry *registry;
     const tr_packed_defaults *described; /* NULL unless the batch comes from a description */
     tr_links links;
-    tr_error *error;  /* never NULL */
-    uint32_t nesting; /* of the layouts under way */
+    tr_error *error;       /* never NULL */
+    uint32_t nesting;      /* of the layouts under way */
+    uint64_t member_total; /* inherited ones included */
 } tr_builder;
 
 tr_status tr_registry_add_batch(tr_registry *registry, const tr_decls *decls, const tr_packed_defaults *described,

@@ -5,6 +5,9 @@
 #include "reflect/declare/builder.h"
 #include "reflect/number.h"
 
+/* Inherited members take memory but no bytes, so a description's size does not bound them. */
+enum { DESCRIBED_MEMBERS_MAX = 1 << 19 };
+
 tr_status tr_build_at(tr_builder *builder, tr_status status, const char *holder, const char *member) {
     if (status == TR_OK) return TR_OK;
     return tr_fail_within(builder->error, status, "%s%s%.128s", holder, *holder && member ? "." : "",
@@ -20,6 +23,11 @@ tr_status tr_build_check_name(tr_builder *builder, const char *name) {
 }
 
 tr_status tr_build_check_count(tr_builder *builder, uint64_t count, const char *sort) {
+    builder->member_total += count;
+    if (builder->described && builder->member_total > DESCRIBED_MEMBERS_MAX) {
+        return tr_fail(builder->error, TR_ERR_LIMIT, "the description is over the limit of %d members in all",
+                       DESCRIBED_MEMBERS_MAX);
+    }
     if (count <= TR_MEMBERS_MAX) return TR_OK;
     return tr_fail(builder->error, TR_ERR_LIMIT, "%" PRIu64 " %s are over the limit of %d", count, sort,
                    TR_MEMBERS_MAX);

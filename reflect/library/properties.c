@@ -88,11 +88,21 @@ tr_status Property_Get_Thunk(tr_call *call) {
     return tr_object_get(object, path, value, call->error);
 }
 
+static bool graphs_only_read(const tr_class *cls, const char *path) {
+    char name[TR_IDENTIFIER_MAX + 1] = {0};
+    memcpy(name, path, TR_MIN(strcspn(path, ".["), TR_IDENTIFIER_MAX));
+    const tr_property *property = tr_class_find_property(cls, name);
+    return property && tr_meta_find(&property->meta, "BlueprintReadOnly");
+}
+
 tr_status Property_Set_Thunk(tr_call *call) {
     const void *object = arg_object(call);
     const char *path = tr_arg_string(call, "path");
     tr_value value = tr_arg_in(call, "value", "any");
     TR_TRY(tr_args_finish(call));
+    if (object && graphs_only_read(((const tr_object *)object)->cls, path)) {
+        return tr_fail(call->error, TR_ERR_DENIED, "%.200s is BlueprintReadOnly", path);
+    }
     return tr_object_set(object, path, value, call->error);
 }
 

@@ -30,7 +30,7 @@ typedef struct Door {
     TPROPERTY(Replicated) TREF(Door) twin;
     TPROPERTY(Replicated) TARRAY(Visit) visits;
     TPROPERTY(Range=(0, 100)) TMAP(tr_string, int32_t) knocks;
-    TPROPERTY() TSET(int32_t) keys;
+    TPROPERTY(BlueprintReadOnly) TSET(int32_t) keys;
     TPROPERTY() TMAP(tr_name, TARRAY(TREF(Door))) routes;
     TPROPERTY() OnKnock on_knock;
     TPROPERTY() OnTry on_try;

@@ -160,6 +160,8 @@ TEST(objects_are_sorted_read_and_written_by_property) {
     tr_value low_ref = {type_of("ref<tr_object>"), &low->base.ref}, code = value_of("string", "code");
     assert_ok(CALL("Property.Set", low_ref, code, value_of("int32", "7")));
     assert_refused(CALL("Property.Set", low_ref, code, value_of("int32", "-7")), TR_ERR_RANGE, "code");
+    assert_refused(CALL("Property.Set", low_ref, value_of("string", "keys"), value_of("set<int32>", "(1)")),
+                   TR_ERR_DENIED, "BlueprintReadOnly");
     tr_value read = value_of("int32", NULL);
     assert_ok(CALL("Property.Get", low_ref, code, read));
     assert_string_equal(text_of(read), "7");

@@ -269,8 +269,30 @@ TEST(the_golden_description_reads_and_writes_back_but_no_part_of_it_does) {
     tr_registry_destroy(described);
 }
 
+TEST(a_small_description_cannot_multiply_its_members_by_inheritance) {
+    enum { COUNT = 800 };
+    static char names[COUNT][8];
+    static tr_function_decl functions[COUNT];
+    static tr_class_decl classes[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        snprintf(names[i], sizeof names[i], "N%d", i);
+        functions[i].name = names[i];
+        classes[i] = (tr_class_decl){.name = names[i], .parent = names[0]};
+    }
+    classes[0] = (tr_class_decl){.name = names[0], .functions = functions, .function_count = COUNT};
+    assert_ok(tr_registry_add(registry, &(tr_decls){.classes = classes, .class_count = COUNT}, &error));
+    tr_string description = {0};
+    tr_registry_describe(registry, NULL, &description);
+    tr_registry *described = tr_registry_create(NULL);
+    assert_refused(tr_registry_add_described(described, description.data, description.length, &error), TR_ERR_LIMIT,
+                   "members in all");
+    tr_registry_destroy(described);
+    tr_string_free(&description);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST_WITH_HEAP(a_small_description_cannot_multiply_its_members_by_inheritance),
         TEST_WITH_HEAP(json_has_the_documented_shapes),
         TEST_WITH_HEAP(a_member_left_out_takes_its_default),
         TEST_WITH_HEAP(bad_json_names_its_place_and_changes_nothing),
