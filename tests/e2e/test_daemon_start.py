@@ -127,3 +127,10 @@ def test_a_stuck_reader_of_the_log_holds_up_nothing(start_daemon):
     os.close(reader)
     os.close(writer)
     daemon.join().expect_ticks()
+
+
+def test_the_manuals_example_file_is_valid(trouped, tmp_path):
+    example = (ROOT / "docs/operating.md").read_text().split("```ini\n")[1].split("```")[0]
+    (tmp_path / "troupe.ini").write_text(example)
+    result = trouped("--check", "--config", tmp_path / "troupe.ini")
+    assert result.returncode == 0, result.stderr

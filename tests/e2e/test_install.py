@@ -1,0 +1,74 @@
+"""`make install` and `make run`, as a user meets them."""
+
+import os
+import re
+import shutil
+
+import pytest
+from harness import BUILD, ROOT, Player, Process, run
+
+pytestmark = pytest.mark.skipif(BUILD != ROOT / "build", reason="only the plain build is installed")
+
+DOOR = """#include <troupe/server.h>
+TCLASS(NetUpdateFrequency=10)
+typedef struct Door {
+    tr_actor base;
+    TPROPERTY(Replicated) bool open;
+} Door;
+TFUNCTION(Server, Reliable)
+void Door_Open(Door *self);
+"""
+DOOR_CODE = '#include "door.generated.h"\nvoid Door_Open_Implementation(Door *self) { self->open = true; }\n'
+BUILD_GAME = """troupe-gen --out gen door.h &&
+cc -shared -fPIC -I. -Igen $(pkg-config --cflags troupe) gen/*.c *.c -o door.so $(pkg-config --libs troupe)"""
+CLIENT = "#include <troupe/client.h>\nint main(void) { return !tr_close_code_name(TR_CLOSE_LEFT); }\n"
+BUILD_CLIENT = "cc client.c -o client $(pkg-config --cflags --libs troupe-client) && ./client"
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Staged with DESTDIR, then moved."""
+    folder = tmp_path_factory.mktemp("install")
+    result = run("make", "-C", ROOT, "-o", "all", "install", "PREFIX=/opt/troupe", f"DESTDIR={folder}/staged",
+                 env={"MAKEFLAGS": ""})
+    assert result.returncode == 0, result.stderr
+    return shutil.move(folder / "staged/opt/troupe", folder / "moved")
+
+
+def shell(command, prefix, folder):
+    paths = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+    result = run("sh", "-c", command, cwd=folder, env=paths | {"LD_LIBRARY_PATH": ""})
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_two_commands_build_a_game_that_the_installed_daemon_serves(prefix, start_daemon, tmp_path):
+    (tmp_path / "door.h").write_text(DOOR)
+    (tmp_path / "door.c").write_text(DOOR_CODE)
+    (tmp_path / "level.json").write_text('{"actors": [{"class": "Door", "props": {"open": true}}]}')
+    shell(BUILD_GAME, prefix, tmp_path)
+    daemon = start_daemon("--game", "door.so", "--level", "level.json", program=prefix / "bin/trouped", cwd=tmp_path)
+    assert daemon.join().expect("spawn", class_="Door")["props"]["open"]
+    assert "Door" in shell("troupe schema door.so", prefix, tmp_path)
+
+
+def test_an_install_has_the_arena_and_a_client_library_and_needs_no_build_tree(prefix, tmp_path):
+    (tmp_path / "client.c").write_text(CLIENT)
+    shell(f"trouped --check && {BUILD_CLIENT}", prefix, tmp_path)
+    libraries = shell(f"ldd {prefix}/bin/* {prefix}/lib/troupe/games/arena.so", prefix, tmp_path)
+    assert "not found" not in libraries and str(BUILD) not in libraries
+
+
+def test_the_demo_runs_bots_says_how_to_join_and_ends_with_them(tmp_path):
+    settings = {"TROUPE_LISTEN": "127.0.0.1:0", "TROUPE_ADMIN": "127.0.0.1:0", "TROUPE_DATA": str(tmp_path)}
+    demo = Process(ROOT / "deploy/run-demo", BUILD, 3, env=settings)
+    try:
+        command = demo.wait_until(lambda: re.search(r"troupe join (.*)", demo.stdout), "the join command")
+        player = Player(*command[1].split())
+        player.expect("ready")
+        demo.wait_until(lambda: "4 clients" in demo.stderr, "a status line")
+    finally:
+        assert demo.stop() == 0
+        demo.close()
+    player.expect("closed")
+    player.close()
