@@ -56,7 +56,7 @@ void *gen_list_grow(gen_run *run, void *items, uint32_t count, uint32_t *capacit
 
 /* Points `item` at each element in turn. */
 #define list_each(item, list) \
-    for (__typeof__(*(list)->items) *item = (list)->items; (item) && (item) < (list)->items + (list)->count; (item)++)
+    for (__typeof__(*(list)->items) *(item) = (list)->items; (item) && (item) < (list)->items + (list)->count; (item)++)
 
 /* Text that grows in the pool. Zeroed is empty. */
 typedef LIST(char) gen_text;
