@@ -25,7 +25,7 @@ library_sources = $(if $2,$B/gen/$1.module.c $(addsuffix .generated.c,$(call lib
 library_headers = $(addsuffix .generated.h,$(call library_stems,$1))
 library = $(call generate,$1,$B/gen,--library,$2,$(call library_sources,$1,$2) $(call library_headers,$2))
 
-CORE_HEADERS := $(call marked,$(wildcard reflect/include/troupe/*.h reflect/library/*.h))
+CORE_HEADERS := $(call marked,$(wildcard reflect/include/troupe/*.h reflect/library/*.h reflect/graph/*.h))
 ENGINE_HEADERS := $(call marked,$(wildcard server/include/troupe/*.h))
 $(eval $(call library,tr_core,$(CORE_HEADERS)))
 $(eval $(call library,tr_engine,$(ENGINE_HEADERS)))

@@ -28,7 +28,7 @@ gen_span cursor_until(gen_cursor *cursor, const char *stops) {
     const gen_token *first = cursor->at;
     for (uint32_t depth = 0; !cursor_done(cursor); cursor->at++) {
         const gen_token *token = cursor->at;
-        if (depth == 0 && gen_among(token->text, stops)) break;
+        if (depth == 0 && tr_word_among(token->text, stops)) break;
         if (token->kind != TOKEN_SIGN) continue;
         if (strchr("([{", token->text[0])) depth++;
         if (!strchr(")]}", token->text[0])) continue;
@@ -48,7 +48,8 @@ gen_span cursor_group(gen_cursor *cursor, const char *open, const char *close) {
 
 bool gen_is_marker(const gen_token *token) {
     return token->text[0] == 'T' &&
-           gen_among(token->text, "TMODULE TENUM TSTRUCT TCLASS TINTERFACE TDELEGATE TFUNCTION TPROPERTY TPARAM TMETA");
+           tr_word_among(token->text,
+                         "TMODULE TENUM TSTRUCT TCLASS TINTERFACE TDELEGATE TFUNCTION TPROPERTY TPARAM TMETA");
 }
 
 const char *gen_span_text(gen_run *run, gen_span span) {

@@ -53,7 +53,7 @@ static void check_numeric_specifiers(gen_run *run, const gen_member *member) {
     bool has_reals = kind == TR_KIND_FLOAT || kind == TR_KIND_DOUBLE || kind == TR_KIND_STRUCT;
     bool has_numbers = has_reals || (kind >= TR_KIND_INT8 && kind <= TR_KIND_UINT64);
     list_each (specifier, &member->specifiers) {
-        if (!has_numbers && gen_among(specifier->key, "Range ClampMin ClampMax Interpolate")) {
+        if (!has_numbers && tr_word_among(specifier->key, "Range ClampMin ClampMax Interpolate")) {
             gen_fail(run, specifier->at, "%s needs a number, and %s holds none", specifier->key, member->name);
         }
         if (!has_reals && same(specifier->key, "Precision")) {
@@ -133,7 +133,7 @@ static void check_delegate(gen_run *run, gen_decl *decl) {
 
 typedef struct placed_member {
     gen_member *member;
-    gen_target target;
+    tr_specifier_target target;
 } placed_member;
 
 static void check_placed_member(gen_run *run, void *subject) {
@@ -143,7 +143,9 @@ static void check_placed_member(gen_run *run, void *subject) {
 
 void gen_check_decl(gen_run *run, void *subject) {
     gen_decl *decl = subject;
-    gen_target inner = decl->kind == DECL_ENUM ? ON_ENTRY : decl->kind == DECL_CLASS ? ON_PROPERTY : ON_STRUCT_MEMBER;
+    tr_specifier_target inner = decl->kind == DECL_ENUM    ? ON_ENTRY
+                                : decl->kind == DECL_CLASS ? ON_PROPERTY
+                                                           : ON_STRUCT_MEMBER;
     gen_marked marked = {.target = 1 << decl->kind, .cls = decl->kind == DECL_CLASS ? decl : NULL};
     list_each (member, &decl->members) gen_attempt(run, check_placed_member, &(placed_member){member, inner});
     gen_check_specifiers(run, &decl->specifiers, marked);

@@ -48,7 +48,7 @@ static number read_defined(gen_cursor *cursor) {
 static number word_value(evaluator *eval, const gen_symbol *word) {
     if (word->is_macro == TRUTH_YES && word->macro.first) return read_whole(eval, word->macro);
     if (word->is_constant) return (number){word->constant, false};
-    if (gen_among(word->text, "true false")) return (number){word->text[0] == 't', false};
+    if (tr_word_among(word->text, "true false")) return (number){word->text[0] == 't', false};
     return unknown;
 }
 
@@ -67,7 +67,7 @@ static number read_operand(evaluator *eval) {
     const gen_token *token = cursor->at++;
     if (token->kind == TOKEN_NUMBER) return literal(token->text);
     if (token->kind == TOKEN_WORD) return word_value(eval, token->symbol);
-    if (!gen_among(token->text, "+ - ! ~")) return unknown;
+    if (!tr_word_among(token->text, "+ - ! ~")) return unknown;
 
     number operand = read_expression(eval, INT32_MAX);
     if (isnan(operand.value) || same(token->text, "+")) return operand;
@@ -96,8 +96,8 @@ static number apply(const char *sign, number left, number right) {
     if (same(sign, "&&") && (a == 0 || b == 0)) return (number){0, false};
     if (same(sign, "||") && (fabs(a) > 0 || fabs(b) > 0)) return (number){1, false};
     if (isnan(a) || isnan(b)) return unknown;
-    if (gen_among(sign, "&& ||")) return (number){sign[0] == '&', false};
-    if (gen_among(sign, "== != < <= > >=")) return (number){compare(sign, a, b), false};
+    if (tr_word_among(sign, "&& ||")) return (number){sign[0] == '&', false};
+    if (tr_word_among(sign, "== != < <= > >=")) return (number){compare(sign, a, b), false};
     switch (sign[0]) {
     case '+': return (number){a + b, is_real};
     case '-': return (number){a - b, is_real};
@@ -112,7 +112,7 @@ static number apply(const char *sign, number left, number right) {
 static int strength(const gen_cursor *cursor) {
     static const char *const levels[] = {"||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"};
     for (size_t i = 0; i < TR_COUNT(levels) && !cursor_done(cursor); i++) {
-        if (gen_among(cursor->at->text, levels[i])) return (int)i;
+        if (tr_word_among(cursor->at->text, levels[i])) return (int)i;
     }
     return -1;
 }

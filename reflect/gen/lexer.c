@@ -98,7 +98,7 @@ static gen_token_kind measure(const char *at, const char **end) {
     }
     if ((*at == '"' || *at == '\'') && (*end = quote_end(at)) != NULL) return *at == '"' ? TOKEN_STRING : TOKEN_NUMBER;
     *end = at + (*at != '\0');
-    if (*at && gen_among((char[]){at[0], at[1], '\0'}, "<< >> <= >= == != && ||")) ++*end;
+    if (*at && tr_word_among((char[]){at[0], at[1], '\0'}, "<< >> <= >= == != && ||")) ++*end;
     return *at ? TOKEN_SIGN : TOKEN_END;
 }
 

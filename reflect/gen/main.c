@@ -63,7 +63,7 @@ static int read_options(gen_run *run, request *asked, int argc, char **argv) {
         case 'I': list_push(run, &run->include_folders, optarg); break;
         case 'D': add_definition(run, asked, optarg); break;
         case 'U': gen_put(run, &asked->macros, "#undef %s\n", optarg); break;
-        case 's': gen_print_specifiers(stdout); return EXIT_SUCCESS;
+        case 's': tr_specifiers_print(stdout); return EXIT_SUCCESS;
         case 'v': puts("troupe-gen " TR_VERSION); return EXIT_SUCCESS;
         case 'h': fputs(usage, stdout); return EXIT_SUCCESS;
         default: return wrong_usage(NULL);

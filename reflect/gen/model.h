@@ -135,6 +135,7 @@ typedef LIST(gen_function *) gen_functions;
 
 typedef LIST(gen_decl *) gen_decls;
 
+/* In the order of tr_specifier_target. */
 typedef enum gen_decl_kind { DECL_ENUM, DECL_STRUCT, DECL_DELEGATE, DECL_INTERFACE, DECL_CLASS } gen_decl_kind;
 
 struct gen_decl {

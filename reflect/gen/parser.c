@@ -35,7 +35,7 @@ static void note_alias(gen_cursor cursor) {
     while (end < cursor.end && end->kind == TOKEN_WORD && !end->symbol->macro.first && end - cursor.at < 6) end++;
     if (end - cursor.at < 2 || !same(end->text, ";") || end->doubt) return;
     gen_syntax *alias = gen_alloc(cursor.run, sizeof *alias);
-    if (gen_among(cursor.at->text, "struct enum")) cursor.at++;
+    if (tr_word_among(cursor.at->text, "struct enum")) cursor.at++;
     alias->at = cursor.at;
     alias->name = gen_symbol_of(cursor.run, gen_span_text(cursor.run, (gen_span){cursor.at, end - 1}));
     if (alias->name != end[-1].symbol) end[-1].symbol->alias = alias;
@@ -170,7 +170,7 @@ static void read_signature(gen_run *run, gen_decl *decl) {
 }
 
 static void read_delegate(gen_cursor *cursor, gen_decl *decl) {
-    if (!cursor_takes(cursor, "typedef") || !gen_among(cursor->at->text, "tr_delegate tr_multicast")) {
+    if (!cursor_takes(cursor, "typedef") || !tr_word_among(cursor->at->text, "tr_delegate tr_multicast")) {
         gen_fail(cursor->run, cursor->at,
                  "write a delegate as 'TDELEGATE(Params=(int32_t code)) typedef tr_multicast Name;', or tr_delegate");
     }
@@ -262,7 +262,7 @@ static void read_marked(gen_run *run, void *subject) {
 /* The markers inside a broken declaration would only repeat its error. */
 static void skip_to_next_declaration(gen_cursor *cursor, const gen_token *broken) {
     for (cursor->at = TR_MAX(cursor->at, broken + 1); !cursor_done(cursor); cursor->at++) {
-        if (gen_is_marker(cursor->at) && !gen_among(cursor->at->text, "TPROPERTY TPARAM TMETA")) return;
+        if (gen_is_marker(cursor->at) && !tr_word_among(cursor->at->text, "TPROPERTY TPARAM TMETA")) return;
     }
 }
 

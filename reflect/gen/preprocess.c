@@ -74,11 +74,11 @@ static void include(preprocessor *pre, gen_span rest) {
 }
 
 static void apply_directive(preprocessor *pre, const gen_token *name, gen_span rest) {
-    if (gen_among(name->text, "if ifdef ifndef")) {
+    if (tr_word_among(name->text, "if ifdef ifndef")) {
         if (pre->depth == GEN_DEPTH_MAX) gen_fail(pre->run, name, "conditionals nest more than %d deep", GEN_DEPTH_MAX);
         pre->stack[++pre->depth] = (conditional){.at = name, .taken = TRUTH_NO};
         enter_branch(pre, name, rest);
-    } else if (gen_among(name->text, "elif else endif")) {
+    } else if (tr_word_among(name->text, "elif else endif")) {
         if (pre->depth == 0) gen_fail(pre->run, name, "#%s without #if", name->text);
         if (same(name->text, "endif")) {
             pre->depth--;

@@ -75,7 +75,7 @@ static const gen_type *copy_type(gen_run *run, gen_decls *pending, const gen_typ
 static gen_specifiers keep_specifiers(gen_run *run, const gen_specifiers *specifiers, const char *keys) {
     gen_specifiers kept = {0};
     list_each (specifier, specifiers) {
-        if (gen_among(specifier->key, keys)) list_push(run, &kept, *specifier);
+        if (tr_word_among(specifier->key, keys)) list_push(run, &kept, *specifier);
     }
     return kept;
 }

@@ -96,16 +96,6 @@ gen_symbol *gen_symbol_of(gen_run *run, const char *text) {
     return gen_intern(run, text, strlen(text));
 }
 
-bool gen_among(const char *word, const char *words) {
-    size_t length = strlen(word);
-    while (*words) {
-        size_t candidate = strcspn(words, " ");
-        if (candidate == length && memcmp(words, word, length) == 0) return true;
-        words += candidate + (words[candidate] == ' ');
-    }
-    return false;
-}
-
 bool gen_attempt(gen_run *run, void (*step)(gen_run *run, void *subject), void *subject) {
     /* Nobody would see the rest. */
     if (run->error_count >= ERRORS_SHOWN) return false;

@@ -7,6 +7,7 @@
 
 #include "reflect/gen/model.h"
 #include "reflect/support/memory.h"
+#include "reflect/support/specifiers.h"
 #include "reflect/support/spelling.h"
 #include "reflect/support/table.h"
 
@@ -74,6 +75,3 @@ void gen_warn(gen_run *run, const gen_token *at, const char *format, ...) TR_PRI
 static inline bool same(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
-
-/* Whether `word` is among the space-separated `words`. */
-bool gen_among(const char *word, const char *words);

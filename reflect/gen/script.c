@@ -31,12 +31,12 @@ static bool returns(const gen_function *function, const char *spelling) {
 /* What the signature lacks, or NULL. */
 static const char *operator_need(gen_run *run, const gen_function *function, const char *sign) {
     operands given = operands_of(function);
-    bool is_unary = gen_among(sign, UNARY);
+    bool is_unary = tr_word_among(sign, UNARY);
     if (!given.structure) return "take a struct first";
     if (given.has_output) return "take its operands by value or by const pointer";
     if (given.count != (is_unary ? 1 : 2)) return is_unary ? "take only the struct" : "take the struct and one operand";
-    if (gen_among(sign, "bool " COMPARING)) return returns(function, "bool") ? NULL : "return bool";
-    if (gen_among(sign, COMPUTING)) return function->result.type ? NULL : "return a value";
+    if (tr_word_among(sign, "bool " COMPARING)) return returns(function, "bool") ? NULL : "return bool";
+    if (tr_word_among(sign, COMPUTING)) return function->result.type ? NULL : "return a value";
     const char *name = given.structure->spelling;
     return returns(function, name) ? NULL : gen_format(run, "return %s", name);
 }
@@ -47,7 +47,7 @@ static void check_operators(gen_run *run, const gen_function *function, const ge
     const char *sign = strtok_r(list, "; ", &rest);
     if (!sign) gen_fail(run, at, "the ScriptOperator of %s names no operator", function->c_name);
     for (; sign; sign = strtok_r(NULL, "; ", &rest)) {
-        if (!gen_among(sign, UNARY " " COMPARING " " COMPUTING " " ASSIGNING)) {
+        if (!tr_word_among(sign, UNARY " " COMPARING " " COMPUTING " " ASSIGNING)) {
             gen_fail(run, at, "unknown operator '%s' on %s; separate any of these with ';': %s", sign, function->c_name,
                      UNARY " " COMPARING " " COMPUTING " " ASSIGNING);
         }

@@ -1,7 +1,8 @@
+#include "reflect/gen/specifiers.h"
+
 #include <math.h>
 #include <strings.h>
 
-#include "reflect/gen/specifier_table.h"
 #include "reflect/gen/values.h"
 
 gen_specifier *gen_find(const gen_specifiers *specifiers, const char *key) {
@@ -21,14 +22,7 @@ gen_span gen_take_span(gen_run *run, gen_specifiers *specifiers, const char *key
     return span;
 }
 
-static const gen_rule *find_rule(const char *key) {
-    for (const gen_rule *rule = gen_rules; rule->key; rule++) {
-        if (strcasecmp(rule->key, key) == 0) return rule;
-    }
-    return NULL;
-}
-
-static const char *read_choice(gen_run *run, const gen_rule *rule, const gen_specifier *specifier) {
+static const char *read_choice(gen_run *run, const tr_specifier *rule, const gen_specifier *specifier) {
     const char *given = gen_plain_text(run, specifier->span);
     tr_near_miss miss = {.word = strncmp(given, "COND_", 5) == 0 ? given + 5 : given};
     char *choices = gen_format(run, "%s", rule->value);
@@ -60,7 +54,7 @@ static const char *read_range(gen_run *run, gen_span span) {
     return gen_format(run, "(%s, %s)", gen_number_text(run, min), gen_number_text(run, max));
 }
 
-static const char *read_number(gen_run *run, const gen_rule *rule, gen_span span) {
+static const char *read_number(gen_run *run, const tr_specifier *rule, gen_span span) {
     double number = gen_number(run, span);
     if (rule->form == FORM_POSITIVE && number <= 0) gen_fail(run, span.first, "%s must be above 0", rule->key);
     if (rule->form == FORM_BITS && (number < 4 || number > 24 || number != floor(number))) {
@@ -69,7 +63,8 @@ static const char *read_number(gen_run *run, const gen_rule *rule, gen_span span
     return gen_number_text(run, number);
 }
 
-static const char *read_value(gen_run *run, const gen_rule *rule, const gen_specifier *specifier, gen_marked marked) {
+static const char *read_value(gen_run *run, const tr_specifier *rule, const gen_specifier *specifier,
+                              gen_marked marked) {
     gen_span span = specifier->span;
     if (!span.first) {
         bool may_be_bare = rule->form == FORM_FLAG || rule->form == FORM_OPTIONAL_TEXT || specifier->value[0];
@@ -110,7 +105,7 @@ static void set_property(gen_run *run, gen_specifier *specifier, const gen_membe
 
 static tr_near_miss nearest_key(gen_run *run, const char *key, gen_marked marked) {
     tr_near_miss miss = {.word = key};
-    for (const gen_rule *rule = gen_rules; rule->key; rule++) {
+    for (const tr_specifier *rule = tr_specifiers; rule->key; rule++) {
         if (rule->targets & marked.target) tr_near_miss_offer(&miss, rule->key);
     }
     for (const gen_decl *cls = marked.cls; cls; cls = cls->parent) {
@@ -122,8 +117,8 @@ static tr_near_miss nearest_key(gen_run *run, const char *key, gen_marked marked
 static void check_unknown(gen_run *run, gen_specifier *specifier, gen_marked marked) {
     tr_near_miss miss = nearest_key(run, specifier->key, marked);
     if (!specifier->in_meta) {
-        gen_fail(run, specifier->at, "unknown %s specifier %s%s%s", gen_target_name(marked.target), specifier->key,
-                 tr_near_miss_hint(&miss).text, miss.best ? "" : "; keys of your own go in meta=(...)");
+        gen_fail(run, specifier->at, "unknown %s specifier %s%s%s", tr_specifier_target_name(marked.target),
+                 specifier->key, tr_near_miss_hint(&miss).text, miss.best ? "" : "; keys of your own go in meta=(...)");
     }
     if (miss.best) {
         gen_warn(run, specifier->at, "%s is kept as a key of your own%s", miss.word, tr_near_miss_hint(&miss).text);
@@ -132,7 +127,7 @@ static void check_unknown(gen_run *run, gen_specifier *specifier, gen_marked mar
 }
 
 static void check_one(gen_run *run, gen_specifier *specifier, gen_marked marked) {
-    const gen_rule *rule = find_rule(specifier->key);
+    const tr_specifier *rule = tr_specifier_find(specifier->key);
     const gen_member *property = NULL;
     if (rule && rule->targets & marked.target) {
         specifier->key = rule->key;
@@ -144,20 +139,20 @@ static void check_one(gen_run *run, gen_specifier *specifier, gen_marked marked)
                  rule->key);
     } else if (rule) {
         gen_fail(run, specifier->at, "%s is a %s specifier, and does not fit this %s", rule->key,
-                 gen_target_name(rule->targets), gen_target_name(marked.target));
+                 tr_specifier_target_name(rule->targets), tr_specifier_target_name(marked.target));
     } else {
         check_unknown(run, specifier, marked);
     }
 }
 
 static void check_company(gen_run *run, const gen_specifiers *specifiers, const gen_specifier *specifier) {
-    const gen_rule *rule = find_rule(specifier->key);
+    const tr_specifier *rule = tr_specifier_find(specifier->key);
     if (!rule) return;
     bool satisfied = !rule->needs;
     list_each (other, specifiers) {
         if (other == specifier) continue;
-        satisfied = satisfied || gen_among(other->key, rule->needs);
-        if (!rule->excludes || !gen_among(other->key, rule->excludes)) continue;
+        satisfied = satisfied || tr_word_among(other->key, rule->needs);
+        if (!rule->excludes || !tr_word_among(other->key, rule->excludes)) continue;
         gen_fail(run, TR_MAX(other, specifier)->at, "%s and %s contradict each other", rule->key, other->key);
     }
     if (satisfied) return;

@@ -5,20 +5,6 @@
 
 #define GEN_SPECIFIERS_MAX 256
 
-/* What a specifier may mark. The first five follow gen_decl_kind. */
-typedef enum gen_target {
-    ON_ENUM = 1 << DECL_ENUM,
-    ON_STRUCT = 1 << DECL_STRUCT,
-    ON_DELEGATE = 1 << DECL_DELEGATE,
-    ON_INTERFACE = 1 << DECL_INTERFACE,
-    ON_CLASS = 1 << DECL_CLASS,
-    ON_PROPERTY = 1 << 5,
-    ON_STRUCT_MEMBER = 1 << 6,
-    ON_FUNCTION = 1 << 7,
-    ON_PARAM = 1 << 8,
-    ON_ENTRY = 1 << 9,
-} gen_target;
-
 /* Keys match in any letter case. */
 gen_specifier *gen_find(const gen_specifiers *specifiers, const char *key);
 /* Removes a specifier that is part of a declaration's syntax, and gives its value; `first` is NULL if it is absent. */
@@ -26,13 +12,10 @@ gen_span gen_take_span(gen_run *run, gen_specifiers *specifiers, const char *key
 
 /* What the specifiers stand on: `member` for Default, and `cls` for those that set an inherited property. */
 typedef struct gen_marked {
-    gen_target target;
+    tr_specifier_target target;
     const gen_member *member;
     const gen_decl *cls;
 } gen_marked;
 
 /* Refuses unknown, misplaced and contradictory specifiers, and gives the others their final key and value. */
 void gen_check_specifiers(gen_run *run, gen_specifiers *specifiers, gen_marked marked);
-
-/* The table of docs/markup.md. */
-void gen_print_specifiers(FILE *out);

@@ -60,8 +60,8 @@ static bool is_decoration(const gen_token *token) {
                                 "TR_API __attribute__ __declspec _Alignas alignas";
     if (token->kind != TOKEN_WORD) return false;
     gen_span macro = token->symbol->macro;
-    return gen_among(token->text, words) ||
-           (macro.first && (macro.first == macro.end || gen_among(macro.first->text, words)));
+    return tr_word_among(token->text, words) ||
+           (macro.first && (macro.first == macro.end || tr_word_among(macro.first->text, words)));
 }
 
 void gen_skip_decoration(gen_cursor *cursor) {
@@ -81,8 +81,8 @@ static bool takes_const(gen_cursor *cursor) {
 static gen_symbol *read_type_name(gen_cursor *cursor) {
     static const char integer_words[] = "signed unsigned char short int long double";
     const gen_token *first = cursor_word(cursor, "a type");
-    if (!gen_among(first->text, integer_words)) return first->symbol;
-    while (!cursor_done(cursor) && gen_among(cursor->at->text, integer_words)) cursor->at++;
+    if (!tr_word_among(first->text, integer_words)) return first->symbol;
+    while (!cursor_done(cursor) && tr_word_among(cursor->at->text, integer_words)) cursor->at++;
     return gen_symbol_of(cursor->run, gen_span_text(cursor->run, (gen_span){first, cursor->at}));
 }
 
@@ -94,7 +94,7 @@ static gen_syntax read_nested_type(gen_cursor *cursor, uint32_t depth) {
     }
     syntax.at = cursor->at;
     syntax.name = read_type_name(cursor);
-    if (gen_among(syntax.name->text, "TARRAY TMAP TSET TREF TSUBCLASS")) {
+    if (tr_word_among(syntax.name->text, "TARRAY TMAP TSET TREF TSUBCLASS")) {
         for (int i = 0; i < (same(syntax.name->text, "TMAP") ? 2 : 1); i++) {
             cursor_expect(cursor, i == 0 ? "(" : ",");
             gen_syntax *argument = gen_alloc(cursor->run, sizeof *argument);

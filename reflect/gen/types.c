@@ -128,13 +128,13 @@ static const gen_type *marked_type(gen_run *run, const gen_syntax *syntax, gen_d
 }
 
 static _Noreturn void refuse_name(gen_run *run, const gen_token *at, const char *name) {
-    if (gen_among(name, "tr_array tr_map tr_set")) {
+    if (tr_word_among(name, "tr_array tr_map tr_set")) {
         gen_fail(run, at, "%s does not say what it holds; write TARRAY(T), TMAP(K, V) or TSET(T)", name);
     }
-    if (gen_among(name, "tr_delegate tr_multicast"))
+    if (tr_word_among(name, "tr_delegate tr_multicast"))
         gen_fail(run, at, "%s has no signature; declare a TDELEGATE", name);
     if (same(name, "char")) gen_fail(run, at, "char cannot be reflected; use tr_string for text, or uint8_t for bytes");
-    if (strchr(name, ' ') || gen_among(name, "long size_t ssize_t ptrdiff_t intptr_t uintptr_t signed")) {
+    if (strchr(name, ' ') || tr_word_among(name, "long size_t ssize_t ptrdiff_t intptr_t uintptr_t signed")) {
         gen_fail(run, at, "%s cannot be reflected; use a type of fixed size, such as int64_t", name);
     }
     gen_fail_unknown(run, at, name, "a reflected type");

@@ -1,4 +1,7 @@
-#include "reflect/gen/specifier_table.h"
+#include "reflect/support/specifiers.h"
+
+#include <string.h>
+#include <strings.h>
 
 enum {
     ON_FIELD = ON_PROPERTY | ON_STRUCT_MEMBER,
@@ -15,7 +18,7 @@ enum {
     "None InitialOnly InitialOrOwner OwnerOnly SkipOwner SimulatedOnly AutonomousOnly SimulatedOrPhysics Custom " \
     "ReplayOrOwner ReplayOnly SkipReplay SimulatedOnlyNoReplay SimulatedOrPhysicsNoReplay NetGroup Never"
 
-const gen_rule gen_rules[] = {
+const tr_specifier tr_specifiers[] = {
     {"DisplayName", ON_ANYTHING, FORM_TEXT, "TEXT", .help = "The name that people see."},
     {"ToolTip", ON_ANYTHING, FORM_TEXT, "TEXT", .help = "Help text. A doc comment sets it too."},
     {"Category", ON_ANYTHING, FORM_TEXT, "TEXT", .help = "Its place in catalogues; a vertical bar nests."},
@@ -99,7 +102,24 @@ const gen_rule gen_rules[] = {
     {0},
 };
 
-const char *gen_target_name(uint32_t targets) {
+bool tr_word_among(const char *word, const char *words) {
+    size_t length = strlen(word);
+    while (*words) {
+        size_t candidate = strcspn(words, " ");
+        if (candidate == length && memcmp(words, word, length) == 0) return true;
+        words += candidate + (words[candidate] == ' ');
+    }
+    return false;
+}
+
+const tr_specifier *tr_specifier_find(const char *key) {
+    for (const tr_specifier *rule = tr_specifiers; rule->key; rule++) {
+        if (strcasecmp(rule->key, key) == 0) return rule;
+    }
+    return NULL;
+}
+
+const char *tr_specifier_target_name(uint32_t targets) {
     static const char *const names[] = {"enum",     "struct",        "delegate", "interface", "class",
                                         "property", "struct member", "function", "parameter", "enum entry"};
     return names[__builtin_ctz(targets)];
@@ -111,13 +131,13 @@ static void print_targets(FILE *out, uint32_t targets) {
         return;
     }
     for (; targets; targets &= targets - 1) {
-        fprintf(out, "%s%s", gen_target_name(targets), targets & (targets - 1) ? ", " : "");
+        fprintf(out, "%s%s", tr_specifier_target_name(targets), targets & (targets - 1) ? ", " : "");
     }
 }
 
-void gen_print_specifiers(FILE *out) {
+void tr_specifiers_print(FILE *out) {
     fputs("| Specifier | On | Meaning |\n|---|---|---|\n", out);
-    for (const gen_rule *rule = gen_rules; rule->key; rule++) {
+    for (const tr_specifier *rule = tr_specifiers; rule->key; rule++) {
         const char *value = rule->form == FORM_CHOICE ? "CHOICE" : rule->value;
         if (rule->form == FORM_OPTIONAL_TEXT) {
             fprintf(out, "| `%s[=%s]` | ", rule->key, value);
