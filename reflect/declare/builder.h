@@ -38,7 +38,7 @@ tr_status tr_build_at(tr_builder *builder, tr_status status, const char *holder,
 tr_status tr_build_check_name(tr_builder *builder, const char *name);
 tr_status tr_build_check_count(tr_builder *builder, uint64_t count, const char *sort);
 tr_meta tr_build_meta(tr_builder *builder, const tr_meta *meta);
-tr_status tr_build_property(tr_builder *builder, const tr_property_decl *decl, tr_property **property);
+tr_status tr_build_property(tr_builder *builder, const tr_property_decl *decl, tr_property **built);
 /* Builds and places `count` members, at `first` and onwards in `list`. Those before are inherited. */
 tr_status tr_build_members(tr_builder *builder, const char *holder, const tr_property_decl *decls, uint32_t count,
                            const tr_property **list, uint32_t first, tr_layout *layout);

@@ -46,8 +46,8 @@ static int read_request(int argc, char **argv, request *asked) {
         case 'h': asked->help = true; break;
         case ':': return WRONG_USAGE("%s needs a value", argv[optind - 1]);
         default:
-            return optopt ? WRONG_USAGE("unknown option -%c", optopt)
-                          : WRONG_USAGE("unknown option %s", argv[optind - 1]);
+            if (strncmp(argv[optind - 1], "--", 2) != 0) return WRONG_USAGE("unknown option -%c", optopt);
+            return WRONG_USAGE("unknown option %s", argv[optind - 1]);
         }
     }
     asked->words = argv + optind;

@@ -27,6 +27,9 @@ fuzz/%: $B/tests/fuzz/%_fuzz
 		$<.corpus $(wildcard tests/fuzz/seeds/$*) >$<.log 2>&1 || { tail -n 60 $<.log; echo "FAILED: $<"; exit 1; }
 	@printf '%s: %s\n' $< "$$(tail -n 1 $<.log)"
 else
-fuzz $(FUZZ_NAMES:%=fuzz/%):
-	@$(MAKE) VARIANT=fuzz $@
+# One sub-make serves all the goals, because two would race to build the same objects.
+.PHONY: fuzz-goals
+fuzz $(FUZZ_NAMES:%=fuzz/%): fuzz-goals ;
+fuzz-goals:
+	@$(MAKE) VARIANT=fuzz $(if $(filter-out fuzz/%,$(MAKECMDGOALS)),fuzz,$(MAKECMDGOALS))
 endif

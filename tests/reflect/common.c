@@ -1,7 +1,5 @@
 #include "tests/reflect/common.h"
 
-const tr_module *tests_reflect_module(void);
-
 tr_error error;
 tr_heap *heap;
 tr_registry *registry;

@@ -9,7 +9,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TROUPE_BUILD", "build")
-TOUR, TOUR_OUTPUT, BAG_H, BAG_C = re.findall(r"```(?:c|text)\n(.*?)```", (ROOT / "docs/reflection.md").read_text(), re.S)
+MANUAL = (ROOT / "docs/reflection.md").read_text()
+TOUR, TOUR_OUTPUT, BAG_H, BAG_C = re.findall(r"```(?:c|text)\n(.*?)```", MANUAL, re.S)
 CC = ["cc", "-Wall", "-Wextra", "-Werror", f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib"]
 
 DOOR = """#include <troupe/server.h>
