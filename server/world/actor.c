@@ -50,6 +50,7 @@ const tr_actor *tr_world_spawn_at(tr_world *world, const tr_class *cls, tr_vec3 
 }
 
 void tr_actor_finish_spawning(const void *self) {
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     tr_actor *actor = (tr_actor *)self;
     if (actor->presence.stage != TR_STAGE_DEFERRED) return;
     tr_actor_initialize(actor);
@@ -147,7 +148,7 @@ bool tr_actor_is_essential(const tr_actor *actor) {
 }
 
 void tr_actor_destroy(const void *self) {
-    if (!tr_is_valid(TR_AS(tr_actor, self))) return;
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     if (tr_actor_is_essential(self)) {
         tr_world_log_limited(tr_world_of(self), "%s lasts as long as its world", tr_label_of(self).text);
         return;
@@ -160,6 +161,7 @@ bool tr_actor_has_begun_play(const void *self) {
 }
 
 void tr_actor_set_life_span(const void *self, float seconds) {
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     if (seconds > 0) {
         tr_timer_set(self, TR_FUNCTION(tr_actor_LifeSpanExpired), seconds);
     } else {
@@ -205,9 +207,9 @@ static const tr_controller *controller_behind(const tr_actor *causer) {
     return controller ? controller : controller_of(causer);
 }
 
-float tr_actor_apply_damage(const void *self, float amount, const void *causer) {
-    const tr_actor *target = self;
-    if (!tr_is_valid(target) || !target->can_be_damaged) return 0;
+float tr_actor_apply_damage(const void *self, float amount, const void *cause) {
+    const tr_actor *target = self, *causer = tr_is_valid(cause) ? tr_actor_behind(cause) : NULL;
+    if (!TR_IS_LIVE(tr_actor, target) || !target->can_be_damaged) return 0;
     const tr_controller *instigator = controller_behind(causer);
     tr_pawn *pawn = TR_EDIT(tr_pawn, target);
     if (pawn && instigator) pawn->last_hit_by = tr_ref_to(instigator);
@@ -239,12 +241,14 @@ bool tr_actor_is_in_layer(const void *self, const char *layer) {
 }
 
 void tr_actor_add_layer(const void *self, const char *layer) {
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     if (tr_actor_is_in_layer(self, layer)) return;
     tr_actor *actor = tr_object_edit(self);
     *(tr_name *)tr_array_add(tr_actor_layers_type(), &actor->layers) = tr_name_intern(layer);
 }
 
 void tr_actor_remove_layer(const void *self, const char *layer) {
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     uint32_t index = find_layer(self, layer);
     if (index != TR_NONE) tr_array_remove(tr_actor_layers_type(), &((tr_actor *)tr_object_edit(self))->layers, index);
 }

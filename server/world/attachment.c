@@ -89,7 +89,7 @@ static tr_transform offset_for(const tr_actor *actor, tr_transform placed) {
 }
 
 void tr_actor_set_world_location(const void *self, tr_vec3 location) {
-    if (!tr_is_valid(self)) return;
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     tr_actor *actor = tr_object_edit(self);
     tr_actor_reconcile(actor);
     actor->location = offset_for(actor, tr_transform_at(location)).location;
@@ -97,7 +97,7 @@ void tr_actor_set_world_location(const void *self, tr_vec3 location) {
 }
 
 void tr_actor_set_world_rotation(const void *self, tr_rotation rotation) {
-    if (!tr_is_valid(self)) return;
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     tr_actor *actor = tr_object_edit(self);
     tr_actor_reconcile(actor);
     actor->rotation = offset_for(actor, (tr_transform){.rotation = rotation, .scale = IDENTITY.scale}).rotation;
@@ -124,7 +124,7 @@ static void hang(tr_actor *actor, const tr_actor *parent, tr_name socket, tr_att
 }
 
 tr_status tr_actor_attach(const void *self, const void *parent, const char *socket, tr_attach_rules rules) {
-    if (!tr_is_valid(self) || !tr_is_valid(TR_AS(tr_actor, parent))) return TR_ERR_NOT_FOUND;
+    if (!TR_IS_LIVE(tr_actor, self) || !TR_IS_LIVE(tr_actor, parent)) return TR_ERR_NOT_FOUND;
     tr_name socket_name = socket ? tr_name_find(socket) : (tr_name){0};
     if (socket && *socket && !find_socket(parent, socket_name)) return TR_ERR_NOT_FOUND;
     if (tr_tie_would_loop(self, parent, TR_TIE_ATTACHMENT)) return TR_ERR_INVALID;
@@ -133,7 +133,7 @@ tr_status tr_actor_attach(const void *self, const void *parent, const char *sock
 }
 
 void tr_actor_detach(const void *self, tr_attach_rules rules) {
-    if (!tr_is_valid(self)) return;
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     tr_actor_reconcile((tr_actor *)self);
     if (tr_tie_parent(self, TR_TIE_ATTACHMENT)) hang(tr_object_edit(self), NULL, (tr_name){0}, rules);
 }
@@ -148,7 +148,7 @@ static bool can_hang_on(const tr_scene_component *component, const tr_scene_comp
 }
 
 tr_status tr_scene_component_attach(const void *self, const void *parent, tr_attach_rules rules) {
-    if (!tr_is_valid(self)) return TR_ERR_NOT_FOUND;
+    if (!TR_IS_LIVE(tr_scene_component, self)) return TR_ERR_NOT_FOUND;
     if (parent && !tr_is_valid(TR_AS(tr_scene_component, parent))) return TR_ERR_INVALID;
     if (!can_hang_on(self, parent)) return TR_ERR_INVALID;
 

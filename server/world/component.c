@@ -12,7 +12,7 @@ tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_id id
 }
 
 void *tr_actor_add_component_deferred(const void *self, const tr_class *cls, const char *name) {
-    if (!tr_is_valid(self)) return NULL;
+    if (!TR_IS_LIVE(tr_actor, self)) return NULL;
     if (!cls || !tr_class_is(cls, TR_CLASS(tr_component)) || tr_meta_find(&cls->meta, "Abstract")) {
         tr_world_log_limited(tr_world_of(self), "%s cannot be a component of %s", cls ? cls->name : "NULL",
                              tr_label_of(self).text);
@@ -28,8 +28,9 @@ void *tr_actor_add_component(const void *self, const tr_class *cls, const char *
 }
 
 void tr_component_register(const void *self) {
+    if (!TR_IS_LIVE(tr_component, self)) return;
     tr_component *component = (tr_component *)self;
-    if (!tr_is_alive(component) || component->presence.stage > TR_STAGE_CONSTRUCTING) return;
+    if (component->presence.stage > TR_STAGE_CONSTRUCTING) return;
     const tr_actor *actor = tr_actor_behind(component);
     if (!tr_is_alive(actor)) return;
 
@@ -80,8 +81,8 @@ void tr_component_remove(tr_component *component) {
 }
 
 void tr_component_destroy(const void *self) {
-    tr_component *component = (tr_component *)TR_AS(tr_component, self);
-    if (!tr_is_valid(component)) return;
+    tr_component *component = (tr_component *)self;
+    if (!TR_IS_LIVE(tr_component, component)) return;
     tr_component_end_play(component, TR_END_DESTROYED);
     if (tr_has_flag(component, TR_PRESENCE_SCENE) && !tr_object_is_pending_kill(component)) {
         tr_scene_component_release((tr_scene_component *)component);

@@ -73,7 +73,7 @@ static void part(tr_controller *controller, tr_pawn *pawn) {
 }
 
 void tr_controller_unpossess(const void *self) {
-    if (!self || !pawn_of(self)) return;
+    if (!TR_AS(tr_controller, self) || !pawn_of(self)) return;
     tr_controller *controller = tr_object_edit(self);
     tr_pawn *pawn = tr_object_edit(pawn_of(self));
     part(controller, pawn);
@@ -95,8 +95,10 @@ static void raise_possession(tr_controller *controller, tr_pawn *pawn) {
 }
 
 void tr_controller_possess(const void *self, const void *target) {
-    const tr_pawn *pawn = TR_AS(tr_pawn, target);
-    if (!tr_is_valid(self) || !tr_is_valid(pawn) || pawn_of(self) == pawn) return;
+    const tr_pawn *pawn = target;
+    if (!TR_IS_LIVE(tr_controller, self) || !TR_IS_LIVE(tr_pawn, pawn) || pawn_of(self) == pawn) return;
+    /* Or a game that answers each lost pawn with a new one could keep its level from ever ending. */
+    if (tr_world_of(self)->phase == TR_PHASE_UNLOADING) return;
     tr_controller_unpossess(self);
     tr_pawn_lose_controller((tr_pawn *)pawn);
     if (!tr_is_alive(self) || !tr_is_alive(pawn) || pawn_of(self) || pawn->controller.bits) return;
@@ -106,6 +108,7 @@ void tr_controller_possess(const void *self, const void *target) {
 }
 
 void tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius) {
+    if (!TR_IS_LIVE(tr_ai_controller, self)) return;
     tr_ai_controller *controller = tr_object_edit(self);
     controller->is_moving = true;
     controller->move_goal = goal;
@@ -113,6 +116,7 @@ void tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius) {
 }
 
 void tr_ai_controller_stop(const void *self) {
+    if (!TR_IS_LIVE(tr_ai_controller, self)) return;
     ((tr_ai_controller *)tr_object_edit(self))->is_moving = false;
 }
 

@@ -65,7 +65,8 @@ const tr_pawn *tr_game_mode_SpawnDefaultPawnFor_Implementation(tr_game_mode *sel
 }
 
 void tr_game_mode_RestartPlayer_Implementation(tr_game_mode *self, const tr_controller *controller) {
-    if (!tr_is_valid(controller) || controller->pawn.bits) return;
+    const tr_player_controller *player = TR_AS(tr_player_controller, controller);
+    if (!tr_is_valid(controller) || controller->pawn.bits || (player && !player->player)) return;
     tr_controller_possess(controller, tr_game_mode_SpawnDefaultPawnFor(self, controller));
 }
 
@@ -77,6 +78,7 @@ static tr_game_mode *enter_state(const void *self, tr_match_state state) {
 }
 
 void tr_game_mode_start_match(const void *self) {
+    if (!TR_IS_LIVE(tr_game_mode, self)) return;
     if (((const tr_game_mode *)self)->match_state == TR_MATCH_IN_PROGRESS) return;
     tr_game_mode *mode = enter_state(self, TR_MATCH_IN_PROGRESS);
     tr_game_mode_MatchStarted(mode);
@@ -87,12 +89,14 @@ void tr_game_mode_start_match(const void *self) {
 }
 
 void tr_game_mode_end_match(const void *self) {
+    if (!TR_IS_LIVE(tr_game_mode, self)) return;
     if (((const tr_game_mode *)self)->match_state != TR_MATCH_IN_PROGRESS) return;
     tr_game_mode_MatchEnded(enter_state(self, TR_MATCH_ENDED));
     TR_EACH(tr_controller, controller, tr_world_of(self)) tr_controller_GameHasEnded((tr_controller *)controller);
 }
 
 void tr_game_mode_restart_match(const void *self) {
+    if (!TR_IS_LIVE(tr_game_mode, self)) return;
     tr_world *world = tr_world_of(enter_state(self, TR_MATCH_WAITING));
     TR_EACH(tr_controller, controller, world) {
         const tr_pawn *pawn = TR_GET(tr_pawn, controller, controller->pawn);

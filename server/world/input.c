@@ -7,12 +7,12 @@ static void bind(const void *actor, tr_binding binding) {
 }
 
 void tr_actor_bind_action(const void *self, const char *action, tr_action_event event, const tr_function *function) {
-    if (!tr_is_valid(self) || !tr_check_callback(self, function, NULL, "an action")) return;
+    if (!TR_IS_LIVE(tr_actor, self) || !tr_check_callback(self, function, NULL, "an action")) return;
     bind(self, (tr_binding){.function = function, .name = tr_name_intern(action), .event = event});
 }
 
 void tr_actor_bind_axis(const void *self, const char *axis, const tr_function *function) {
-    if (!tr_is_valid(self) || !tr_check_callback(self, function, "float", "an axis")) return;
+    if (!TR_IS_LIVE(tr_actor, self) || !tr_check_callback(self, function, "float", "an axis")) return;
     bind(self, (tr_binding){.function = function, .name = tr_name_intern(axis), .is_axis = true});
 }
 
@@ -32,7 +32,7 @@ static void drop_listener(tr_ref_list *list, const tr_object *actor) {
 }
 
 void tr_actor_enable_input(const void *self, const tr_player_controller *player) {
-    if (!tr_is_valid(self) || (player && !player->player)) return;
+    if (!TR_IS_LIVE(tr_actor, self) || (player && !player->player)) return;
     tr_ref_list *list = player ? &player->player->listeners : &tr_world_of(self)->players.listeners;
     drop_listener(list, self);
     tr_vector_push(list, tr_ref_to(self));

@@ -57,6 +57,7 @@ void tr_mover_Tick_Implementation(tr_mover *self, float delta_s) {
 }
 
 void tr_mover_play(const void *self, float rate) {
+    if (!TR_IS_LIVE(tr_mover, self)) return;
     ((tr_mover *)tr_object_edit(self))->play_rate = rate;
     tr_tick_set_enabled(self, true);
 }

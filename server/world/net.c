@@ -144,7 +144,7 @@ void tr_net_remove(const void *object) {
 }
 
 void tr_actor_tear_off(const void *self) {
-    if (!tr_is_valid(self)) return;
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     tr_actor_reconcile((tr_actor *)self);
     tr_presence_of(self)->flags |= TR_PRESENCE_TORN_OFF;
     TR_EACH_COMPONENT(component, self) withdraw(component, tr_authority_tear_off);
@@ -166,16 +166,18 @@ static void flush(tr_authority *authority, tr_net net) {
 }
 
 void tr_actor_force_net_update(const void *self) {
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     for_each_net(self, tr_authority_force);
 }
 
 void tr_actor_flush_net_dormancy(const void *self) {
+    if (!TR_IS_LIVE(tr_actor, self)) return;
     if (((const tr_actor *)self)->net_dormancy == TR_DORMANCY_INITIAL) tr_actor_set_net_dormancy(self, TR_DORMANCY_ALL);
     for_each_net(self, flush);
 }
 
 void tr_actor_set_net_dormancy(const void *self, tr_dormancy dormancy) {
-    if (!tr_is_valid(self) || ((const tr_actor *)self)->net_dormancy == TR_DORMANCY_NEVER) return;
+    if (!TR_IS_LIVE(tr_actor, self) || ((const tr_actor *)self)->net_dormancy == TR_DORMANCY_NEVER) return;
     tr_actor *actor = tr_object_edit(self);
     actor->net_dormancy = dormancy;
     tr_actor_reconcile(actor);

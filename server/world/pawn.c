@@ -13,7 +13,7 @@ void tr_pawn_initialize(tr_pawn *pawn) {
 
 void tr_pawn_spawn_default_controller(const void *self) {
     const tr_pawn *pawn = self;
-    if (!tr_is_valid(pawn) || pawn->controller.bits || !pawn->ai_controller_class) return;
+    if (!TR_IS_LIVE(tr_pawn, pawn) || pawn->controller.bits || !pawn->ai_controller_class) return;
     tr_controller *controller = tr_world_spawn(tr_world_of(pawn), pawn->ai_controller_class, NULL);
     if (!controller) return;
     controller->base.presence.flags |= TR_PRESENCE_ENDS_WITH_PAWN;
@@ -39,12 +39,14 @@ tr_rotation tr_pawn_aim(const void *self) {
 /* Input is not state that anyone watches, so these do not touch the pawn. */
 
 void tr_pawn_add_movement_input(const void *self, tr_vec3 direction, float scale) {
+    if (!TR_IS_LIVE(tr_pawn, self)) return;
     tr_pawn *pawn = (tr_pawn *)self;
     tr_vec3 sum = tr_vec3_add(pawn->added_movement, tr_vec3_scale(direction, scale));
     if (isfinite(tr_vec3_length(sum))) pawn->added_movement = sum;
 }
 
 tr_vec3 tr_pawn_consume_movement_input(const void *self) {
+    if (!TR_IS_LIVE(tr_pawn, self)) return (tr_vec3){0};
     tr_pawn *pawn = (tr_pawn *)self;
     tr_vec3 sum = tr_vec3_add(pawn->player_movement, pawn->added_movement);
     pawn->player_movement = pawn->added_movement = (tr_vec3){0};
@@ -52,11 +54,12 @@ tr_vec3 tr_pawn_consume_movement_input(const void *self) {
 }
 
 void tr_pawn_jump(const void *self) {
+    if (!TR_IS_LIVE(tr_pawn, self)) return;
     ((tr_pawn *)self)->jump_wanted = true;
 }
 
 void tr_pawn_turn_off(const void *self) {
-    if (!tr_is_valid(self)) return;
+    if (!TR_IS_LIVE(tr_pawn, self)) return;
     tr_actor *actor = tr_object_edit(self);
     actor->enable_collision = false;
     tr_tick_set_enabled(actor, false);

@@ -270,6 +270,7 @@ static tr_player *connected_player(const tr_player_controller *controller) {
 }
 
 void tr_player_controller_kick(const void *self, const char *reason) {
+    if (!TR_IS_LIVE(tr_player_controller, self)) return;
     const tr_player *player = connected_player(self);
     if (player) {
         tr_connection_close(player->connection, TR_CLOSE_KICKED, "%s", reason ? reason : "");
@@ -284,6 +285,7 @@ float tr_player_controller_round_trip_s(const void *self) {
 }
 
 void tr_player_controller_send_to_world(const void *self, const char *world, const char *options) {
+    if (!TR_IS_LIVE(tr_player_controller, self)) return;
     tr_player *player = connected_player(self);
     if (!player || !world) return;
     tr_string_set(&player->transfer_world, world);

@@ -40,6 +40,14 @@ tr_label tr_label_of(const void *object) {
     return label;
 }
 
+bool tr_check_object(const void *object, const tr_class *cls, const char *function) {
+    if (!object || !((const tr_object *)object)->heap) return false;
+    if (tr_class_is(tr_class_of(object), cls)) return tr_is_alive(object);
+    tr_world_log_limited(tr_world_of(object), "%s needs a %s, and was given %s", function, cls->name,
+                         tr_label_of(object).text);
+    return false;
+}
+
 static bool takes_just(const tr_function *function, const char *parameter) {
     if (!parameter) return function->param_count == 0;
     return function->param_count == 1 && strcmp(function->params[0]->type->name, parameter) == 0;

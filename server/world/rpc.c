@@ -96,3 +96,20 @@ void tr_rpc_report_problem(void *user, tr_connection *connection, const char *te
                          world->verdict.length ? ": " : "", tr_string_text(&world->verdict));
     tr_string_set(&world->verdict, "");
 }
+
+typedef struct claim {
+    tr_heap *heap;
+    tr_ref ref;
+} claim;
+
+void *tr_ticket_for(const void *object) {
+    claim *made = tr_alloc(1, sizeof *made);
+    *made = (claim){((const tr_object *)object)->heap, tr_ref_to(object)};
+    return made;
+}
+
+void *tr_ticket_redeem(void *ticket) {
+    claim redeemed = *(claim *)ticket;
+    free(ticket);
+    return tr_heap_edit(redeemed.heap, redeemed.ref, NULL);
+}

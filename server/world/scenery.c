@@ -98,7 +98,7 @@ static void end_actors(tr_world *world, tr_end_reason reason, bool keep_rules) {
 }
 
 static void end_rules(tr_world *world, tr_end_reason reason) {
-    TR_EACH(tr_player_controller, unused, world) tr_actor_end((tr_actor *)unused, reason);
+    TR_EACH(tr_player_controller, playerless, world) tr_actor_end((tr_actor *)playerless, reason);
     tr_actor_end(&world->mode->base, reason);
     if (world->state) tr_actor_end(&world->state->base, reason);
     world->mode = NULL;

@@ -45,12 +45,21 @@ static bool retie(tr_actor *actor, tr_ref *field, tr_tie_kind kind) {
     return wanted != present;
 }
 
+static void check_parent(const tr_actor *actor) {
+    const tr_actor *parent = tr_tie_parent(actor, TR_TIE_ATTACHMENT);
+    if (!parent || !tr_class_replicates(actor->base.cls) || tr_class_replicates(parent->base.cls)) return;
+    tr_world_log_limited(tr_world_of(actor),
+                         "clients cannot place %s, because it hangs on a %s; mark that class Replicated",
+                         tr_label_of(actor).text, parent->base.cls->name);
+}
+
 static void apply(tr_actor *actor) {
     tr_actor was;
     memcpy((char *)&was + WATCHED_START, actor->applied, WATCHED_SIZE);
     bool new_owner = retie(actor, &actor->owner, TR_TIE_OWNER);
     bool new_parent = retie(actor, &actor->attach_parent, TR_TIE_ATTACHMENT);
     remember_applied(actor);
+    if (new_parent) check_parent(actor);
 
     tr_ticks *ticks = &tr_world_of(actor)->ticks;
     tr_ticks_refresh(ticks, actor);

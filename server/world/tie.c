@@ -50,7 +50,7 @@ void tr_tie_set_parent(tr_actor *actor, tr_actor *parent, tr_tie_kind kind) {
 }
 
 tr_status tr_actor_set_owner(const void *self, const void *owner) {
-    if (!tr_is_valid(self)) return TR_ERR_NOT_FOUND;
+    if (!TR_IS_LIVE(tr_actor, self)) return TR_ERR_NOT_FOUND;
     if (tr_tie_would_loop(self, owner, TR_TIE_OWNER)) return TR_ERR_INVALID;
     tr_actor *actor = tr_object_edit(self);
     actor->owner = tr_ref_to(owner);

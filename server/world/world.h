@@ -82,6 +82,11 @@ tr_label tr_label_of(const void *object);
 /* For what a client, or a game's every tick, can bring about at will. */
 void tr_world_log_limited(const tr_world *world, const char *format, ...) TR_PRINTF(2, 3);
 
+/* Guards a public function that takes `const void *`: whether the object is alive and of the class. One of another
+ * class is the game's mistake, which the log names. */
+#define TR_IS_LIVE(Class, object) tr_check_object(object, TR_CLASS(Class), __func__)
+bool tr_check_object(const void *object, const tr_class *cls, const char *function);
+
 /* Whether `function` is the object's, and takes just `parameter`, or with NULL nothing. If not, the log says so. */
 bool tr_check_callback(const void *object, const tr_function *function, const char *parameter, const char *use);
 /* Runs a checked callback, or sends it if it is an RPC. */

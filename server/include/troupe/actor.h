@@ -172,9 +172,10 @@ TR_API tr_status tr_actor_set_owner(const void *self, const void *owner);
 /* The actors that it owns: the first for a NULL `previous`, and NULL after the last. */
 TR_API const tr_actor *tr_actor_next_child(const void *self, const tr_actor *previous);
 
-/** Raises TakeDamage on behalf of the causer's controller, or its instigator's. Returns how much was taken. */
+/** Raises TakeDamage, and credits the controller of the cause's instigator, or else its own. The cause is an actor, one
+ * of its components, or none. Returns how much was taken. */
 TFUNCTION(BlueprintCallable, Category = "Actor")
-TR_API float tr_actor_apply_damage(const void *self, float amount, const void *causer);
+TR_API float tr_actor_apply_damage(const void *self, float amount, const void *cause);
 
 TR_API void tr_actor_add_layer(const void *self, const char *layer);
 TR_API void tr_actor_remove_layer(const void *self, const char *layer);

@@ -57,4 +57,9 @@ TR_API const tr_player_controller *tr_rpc_caller(const void *self);
 TR_API bool tr_rpc_reject(const void *self, const char *format, ...) TR_PRINTF(2, 3);
 TR_API bool tr_rpc_kick(const void *self, const char *format, ...) TR_PRINTF(2, 3);
 
+/* A reply may come after the object that asked is gone, so pass a ticket as an RPC's `user`, and not a pointer. Redeem
+ * it exactly once: in the callback, or straight after a refusal. That gives the object, writable, or NULL. */
+TR_API void *tr_ticket_for(const void *object);
+TR_API void *tr_ticket_redeem(void *ticket);
+
 TR_END_DECLS

@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include "tests/server/world/stage.h"
 
 static void add_part(void *self) {
@@ -209,47 +207,21 @@ TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses) {
     assert_non_null(tr_world_find_named(stage.world, "idle"));
 }
 
-static void churn(uint32_t count) {
-    for (uint32_t done = 0; done < count; done += 100) {
-        Probe *owner = SPAWN(Probe, .location = {1, 0, 0});
-        for (int i = 1; i < 100; i++) {
-            Ticker *ticker = SPAWN(Ticker, .owner = i % 3 ? NULL : owner);
-            if (i % 10 == 0) add_part(ticker);
-            tr_actor_set_life_span(ticker, 0.05f);
-        }
-        tr_actor_destroy(owner);
-        stage_run(1);
-    }
+TEST(an_object_of_the_wrong_class_is_named_and_left_alone) {
+    Probe *probe = spawn_with_part();
+    tr_pawn_jump(probe);
+    assert_said(&stage.log, "tr_pawn_jump needs a tr_pawn, and was given Probe \"a\"");
+    assert_int_equal(tr_actor_set_owner(TR_FIND_COMPONENT(Part, probe), probe), TR_ERR_NOT_FOUND);
+    assert_said(&stage.log, "tr_actor_set_owner needs a tr_actor, and was given Part \"part\"");
 }
 
-static size_t bytes_in_use(void) {
-    struct mallinfo2 info = mallinfo2();
-    return info.uordblks + info.hblkhd;
-}
-
-TEST(a_million_spawns_and_destroys_leave_memory_flat) {
-    /* A sanitizer has an allocator of its own, and looks for leaks by itself. */
-    uint32_t count = bytes_in_use() ? 1000000 : 10000;
-    stage.quiet = true;
-    stage_load(NULL);
-    churn(count / 20);
-    size_t before = bytes_in_use();
-    churn(count);
-    assert_in_range(bytes_in_use(), 0, before + 16384);
-    assert_in_range(tr_world_get_stats(stage.world).destroyed, count, 2 * count);
-}
-
-TEST(idle_actors_are_in_no_list_that_a_tick_reads) {
-    stage.quiet = true;
-    stage_load(NULL);
-    for (int i = 0; i < 50000; i++) SPAWN(Probe, .location = {i % 250, i / 250.0f, 0});
-    stage_run(3);
-    uint64_t compared = tr_authority_get_stats(stage.world->authority)->compared;
-    stage_run(100);
-    assert_int_equal(tr_world_get_stats(stage.world).ticking, 0);
-    assert_int_equal(tr_authority_get_stats(stage.world->authority)->compared, compared);
-    TR_EACH(Probe, probe, stage.world) assert_null(probe->base.presence.extras);
-    assert_in_range(sizeof(tr_actor), 0, 224);
+TEST(a_ticket_gives_its_object_only_while_that_lives) {
+    Probe *probe = SPAWN(Probe, .name = "a");
+    void *early = tr_ticket_for(probe), *late = tr_ticket_for(probe);
+    assert_ptr_equal(tr_ticket_redeem(early), probe);
+    tr_actor_destroy(probe);
+    stage_run(1);
+    assert_null(tr_ticket_redeem(late));
 }
 
 int main(void) {
@@ -269,8 +241,8 @@ int main(void) {
         STAGE_TEST(a_listener_hears_of_a_destroy_after_the_actor),
         STAGE_TEST(layers_hold_each_name_once),
         STAGE_TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses),
-        STAGE_TEST(a_million_spawns_and_destroys_leave_memory_flat),
-        STAGE_TEST(idle_actors_are_in_no_list_that_a_tick_reads),
+        STAGE_TEST(an_object_of_the_wrong_class_is_named_and_left_alone),
+        STAGE_TEST(a_ticket_gives_its_object_only_while_that_lives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,10 @@
 
 #include "tests/server/world/stage.h"
 
+void Drifter_Tick_Implementation(Drifter *self, float delta_s) {
+    self->base.location.x += delta_s;
+}
+
 void Probe_OnConstruction_Implementation(Probe *self) {
     stage_note(self, "OnConstruction");
 }

@@ -8,6 +8,19 @@ typedef struct Idle {
     tr_actor base;
 } Idle;
 
+TCLASS(Replicated, NetDormancy = DormantAll)
+typedef struct Still {
+    tr_actor base;
+} Still;
+
+TCLASS(Replicated)
+typedef struct Drifter {
+    tr_actor base;
+} Drifter;
+
+TFUNCTION(Override)
+void Drifter_Tick(Drifter *self, float delta_s);
+
 TCLASS(NetCullDistance = 50)
 typedef struct Probe {
     tr_actor base;

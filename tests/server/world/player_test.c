@@ -35,6 +35,22 @@ TEST(a_pawn_may_be_destroyed_while_it_is_being_possessed) {
     assert_int_equal(brain->base.base.pawn.bits, 0);
 }
 
+static void take_another_pawn(void *self) {
+    tr_game_mode_RestartPlayer(TR_EDIT(tr_game_mode, tr_world_game_mode(stage.world)), self);
+}
+
+TEST(a_game_that_replaces_every_lost_pawn_can_still_travel) {
+    stage_load("{\"next\": \"first.json\"}");
+    Brain *brain = SPAWN(Brain, .name = "brain");
+    brain->base.base.base.survives_travel = true;
+    take_another_pawn(brain);
+    stage_on("brain.OnUnPossess", take_another_pawn);
+    tr_world_travel(stage.world, NULL);
+    stage_run(1);
+    assert_true(tr_is_valid(brain));
+    assert_int_equal(tr_world_count(stage.world, TR_CLASS(Puppet)), 0);
+}
+
 TEST(a_controller_ticks_before_its_pawn_and_can_follow_it) {
     Puppet *pawn = SPAWN(Puppet, .name = "pawn", .location = {4, 0, 0});
     Brain *brain = SPAWN(Brain, .name = "brain");
@@ -241,6 +257,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(possession_releases_then_evicts_then_takes),
         STAGE_TEST(a_pawn_may_be_destroyed_while_it_is_being_possessed),
+        STAGE_TEST(a_game_that_replaces_every_lost_pawn_can_still_travel),
         STAGE_TEST(a_controller_ticks_before_its_pawn_and_can_follow_it),
         STAGE_TEST(ai_takes_placed_pawns_and_a_player_takes_the_one_that_waits),
         STAGE_TEST(login_and_logout_come_in_order_and_leave_nothing),
