@@ -163,6 +163,22 @@ static bool read_baseline(tr_bit_reader *in, tr_baseline *baseline) {
     return age + gap <= TR_BASELINE_AGE_MAX;
 }
 
+/* An update reads a copy, then its history, then that history's newest samples, and in a process with many mirrors
+ * none of them is in the cache. Channels mostly come in runs, so each is fetched some records before it is needed.
+ * Unless it is inlined, gcc finds that this has no effect and drops the call. */
+__attribute__((always_inline)) static inline void prefetch_after(const tr_mirror *mirror, uint32_t channel) {
+    enum { STAGE = 4, LINE = 64 };
+    const tr_copy *far = copy_on(mirror, channel + 3 * STAGE), *middle = copy_on(mirror, channel + 2 * STAGE),
+                  *near = copy_on(mirror, channel + STAGE);
+    for (size_t at = 0; far && at < sizeof *far + sizeof(tr_object) + LINE; at += LINE) {
+        __builtin_prefetch((const char *)far + at, 1);
+    }
+    if (middle && middle->history) __builtin_prefetch(&middle->history->count, 1);
+    for (uint64_t age = 0; near && near->history && age < 5; age += 2) {
+        __builtin_prefetch(&near->history->samples[(near->history->count - age) % TR_POSE_HISTORY], 1);
+    }
+}
+
 bool tr_mirror_read_records(tr_mirror *mirror, tr_bit_reader *in, uint64_t tick) {
     tr_baseline baseline = {0, 0};
     bool valid = true;
@@ -172,6 +188,7 @@ bool tr_mirror_read_records(tr_mirror *mirror, tr_bit_reader *in, uint64_t tick)
         in->position += kind + 1;
         if (kind != TR_RECORD_NEXT && kind != TR_RECORD_PIECE) channel += tr_bits_get_golomb(in, TR_GAP_ORDER);
         if (channel > TR_CHANNELS_MAX) return false;
+        prefetch_after(mirror, channel);
         switch (kind) {
         case TR_RECORD_FULL: valid = read_full(mirror, channel++, in, tick); break;
         case TR_RECORD_REMOVE: valid = read_removal(mirror, channel++, in); break;
