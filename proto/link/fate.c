@@ -4,7 +4,7 @@
 #define LOSS_MEMORY 64.0f
 
 /* Packets that want no ack are remembered only for what an ack would teach us. */
-enum { IDLE_PACKETS_KEPT = 32 };
+enum { IDLE_PACKETS_KEPT = 256 };
 
 static void mark_delivered(tr_link *link, const tr_wire_header *header, uint64_t ack) {
     uint64_t open = ack - link->out.settled;

@@ -113,6 +113,11 @@ static bool round_was_slow(const tr_rate *rate, const tr_round_trip *trip) {
     return rate->round_least_ns > tr_round_trip_least(trip) + slack_ns;
 }
 
+/* A queue shows only some rounds after the rate has passed what the path carries, so that stretch is taken slowly. */
+static bool is_near_ceiling(const tr_rate *rate) {
+    return rate->current >= rate->ceiling - rate->ceiling / 8 && rate->current <= rate->ceiling + rate->ceiling / 4;
+}
+
 void tr_rate_judge(tr_rate *rate, const tr_round_trip *trip, uint64_t now_ns, bool waiting) {
     uint64_t round_ns = tr_elapsed(rate->round_start_ns, now_ns);
     if (round_ns < TR_MAX(trip->answer_ns, ROUND_MIN_NS)) return;
@@ -120,11 +125,12 @@ void tr_rate_judge(tr_rate *rate, const tr_round_trip *trip, uint64_t now_ns, bo
     uint64_t next = rate->current, through = rate->round_bytes * TR_NS_PER_S / round_ns;
     bool slow = round_was_slow(rate, trip);
     if (slow || round_was_lossy(rate)) {
+        if (slow) rate->ceiling = through;
         if (slow) next = TR_MIN(next, through);
         next -= next / 4;
         rate->lowered_ns = now_ns;
     } else if (rate->round_delivered > 0 || !waiting) {
-        next += next / 8 + 1;
+        next += next / (is_near_ceiling(rate) ? 32 : 8) + 1;
     }
     rate->current = (uint32_t)TR_CLAMP(next, rate->min, rate->max);
     rate->round_start_ns = now_ns;

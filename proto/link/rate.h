@@ -29,6 +29,7 @@ typedef struct tr_rate {
 
     uint64_t round_start_ns, round_least_ns, round_bytes;
     uint32_t round_delivered, round_lost;
+    uint64_t ceiling;    /* bytes a second that got through when a queue last built up */
     uint64_t lowered_ns; /* packets sent before this say nothing about the present rate */
 } tr_rate;
 

@@ -34,7 +34,7 @@ bool tr_gate_admit(tr_gate *gate, uint64_t now_ns, const tr_address *from, uint3
 }
 
 tr_drop tr_gate_claim(tr_gate *gate, const tr_token_ticket *ticket, const tr_address *from, uint64_t *token) {
-    *token = tr_gate_hash(gate, ticket->sealed + sizeof ticket->sealed - TR_NETCODE_TAG_SIZE, TR_NETCODE_TAG_SIZE);
+    *token = tr_gate_hash(gate, ticket->sealed + sizeof ticket->sealed - TR_CIPHER_TAG_SIZE, TR_CIPHER_TAG_SIZE);
     uint32_t index = tr_table_get(&gate->claim_by_token, *token);
     if (index != TR_NONE) {
         const tr_claim *claim = &gate->claims.items[index];

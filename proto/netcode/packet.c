@@ -3,15 +3,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-enum { CHALLENGE_PLAIN_SIZE = TR_NETCODE_CHALLENGE_SIZE - 8 - TR_NETCODE_TAG_SIZE };
-
-typedef struct nonce {
-    uint8_t bytes[crypto_aead_chacha20poly1305_ietf_NPUBBYTES];
-} nonce;
-
-typedef struct associated {
-    uint8_t bytes[sizeof TR_NETCODE_VERSION + 8 + 1];
-} associated;
+enum { CHALLENGE_PLAIN_SIZE = TR_NETCODE_CHALLENGE_SIZE - 8 - TR_CIPHER_TAG_SIZE };
 
 void tr_netcode_start(void) {
     if (sodium_init() < 0) abort();
@@ -60,28 +52,20 @@ tr_drop tr_netcode_read_request(const uint8_t *datagram, size_t size, tr_token_t
     return TR_DROP_NONE;
 }
 
-static nonce nonce_of(uint64_t sequence) {
-    nonce out = {0};
-    tr_put_uint(out.bytes + 4, sequence, 8);
-    return out;
-}
-
-static associated associated_with(uint64_t protocol_id, uint8_t prefix) {
-    associated out = {TR_NETCODE_VERSION};
-    *tr_put_uint(out.bytes + sizeof TR_NETCODE_VERSION, protocol_id, 8) = prefix;
-    return out;
+static tr_cipher cipher_for(uint64_t protocol_id, uint8_t prefix, uint64_t sequence, const tr_key *key) {
+    tr_cipher cipher = {key, sequence, TR_NETCODE_VERSION, sizeof TR_NETCODE_VERSION + 8 + 1};
+    *tr_put_uint(cipher.extra + sizeof TR_NETCODE_VERSION, protocol_id, 8) = prefix;
+    return cipher;
 }
 
 void tr_netcode_seal(const tr_netcode_packet *packet, uint64_t protocol_id, const tr_key *key, const tr_path *path,
                      const tr_datagram_sink *sink) {
     unsigned sequence_size = (unsigned)(71 - __builtin_clzll(packet->sequence | 1)) / 8;
-    uint8_t *datagram = sink->reserve(sink->context, path, 1 + sequence_size + packet->size + TR_NETCODE_TAG_SIZE);
+    uint8_t *datagram = sink->reserve(sink->context, path, 1 + sequence_size + packet->size + TR_CIPHER_TAG_SIZE);
     datagram[0] = (uint8_t)(sequence_size << 4 | packet->type);
     uint8_t *sealed = tr_put_uint(datagram + 1, packet->sequence, sequence_size);
-    associated extra = associated_with(protocol_id, datagram[0]);
-    nonce once = nonce_of(packet->sequence);
-    crypto_aead_chacha20poly1305_ietf_encrypt(sealed, NULL, packet->body, packet->size, extra.bytes, sizeof extra.bytes,
-                                              NULL, once.bytes, key->bytes);
+    tr_cipher cipher = cipher_for(protocol_id, datagram[0], packet->sequence, key);
+    tr_cipher_seal(&cipher, packet->body, packet->size, sealed);
 }
 
 static bool body_size_fits(tr_netcode_type type, size_t size) {
@@ -101,37 +85,30 @@ bool tr_netcode_frame(const uint8_t *datagram, size_t size, tr_netcode_packet *p
     packet->prefix = (uint8_t)tr_take_uint(&cursor, 1);
     packet->type = packet->prefix & 15;
     unsigned sequence_size = packet->prefix >> 4;
-    if (sequence_size < 1 || sequence_size > 8 || cursor.left < sequence_size + TR_NETCODE_TAG_SIZE) return false;
+    if (sequence_size < 1 || sequence_size > 8 || cursor.left < sequence_size + TR_CIPHER_TAG_SIZE) return false;
     packet->sequence = tr_take_uint(&cursor, sequence_size);
     packet->body = cursor.at;
-    packet->size = cursor.left - TR_NETCODE_TAG_SIZE;
+    packet->size = cursor.left - TR_CIPHER_TAG_SIZE;
     return body_size_fits(packet->type, packet->size);
 }
 
 bool tr_netcode_open(const tr_netcode_packet *packet, uint64_t protocol_id, const tr_key *key, uint8_t *body) {
-    associated extra = associated_with(protocol_id, packet->prefix);
-    nonce once = nonce_of(packet->sequence);
-    return crypto_aead_chacha20poly1305_ietf_decrypt(body, NULL, NULL, packet->body, packet->size + TR_NETCODE_TAG_SIZE,
-                                                     extra.bytes, sizeof extra.bytes, once.bytes, key->bytes) == 0;
+    tr_cipher cipher = cipher_for(protocol_id, packet->prefix, packet->sequence, key);
+    return tr_cipher_open(&cipher, packet->body, packet->size, body);
 }
 
 void tr_challenge_seal(const tr_challenge *challenge, uint64_t sequence, const tr_key *key,
                        uint8_t body[TR_NETCODE_CHALLENGE_SIZE]) {
     uint8_t plain[CHALLENGE_PLAIN_SIZE] = {0};
     tr_put_raw(tr_put_uint(plain, challenge->client_id, 8), challenge->user_data, TR_USER_DATA_SIZE);
-    nonce once = nonce_of(sequence);
-    crypto_aead_chacha20poly1305_ietf_encrypt(tr_put_uint(body, sequence, 8), NULL, plain, sizeof plain, NULL, 0, NULL,
-                                              once.bytes, key->bytes);
+    tr_cipher_seal(&(tr_cipher){.key = key, .sequence = sequence}, plain, sizeof plain, tr_put_uint(body, sequence, 8));
 }
 
 bool tr_challenge_open(const uint8_t body[TR_NETCODE_CHALLENGE_SIZE], const tr_key *key, tr_challenge *challenge) {
     tr_byte_cursor cursor = {.at = body, .left = TR_NETCODE_CHALLENGE_SIZE};
-    nonce once = nonce_of(tr_take_uint(&cursor, 8));
+    tr_cipher cipher = {.key = key, .sequence = tr_take_uint(&cursor, 8)};
     uint8_t plain[CHALLENGE_PLAIN_SIZE];
-    if (crypto_aead_chacha20poly1305_ietf_decrypt(plain, NULL, NULL, cursor.at, cursor.left, NULL, 0, once.bytes,
-                                                  key->bytes) != 0) {
-        return false;
-    }
+    if (!tr_cipher_open(&cipher, cursor.at, sizeof plain, plain)) return false;
     cursor = (tr_byte_cursor){.at = plain, .left = sizeof plain};
     challenge->client_id = tr_take_uint(&cursor, 8);
     tr_take_raw(&cursor, challenge->user_data, TR_USER_DATA_SIZE);

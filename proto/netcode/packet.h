@@ -1,8 +1,8 @@
 /* The packets of netcode 1.02 as bytes. */
 #pragma once
 
+#include "proto/netcode/cipher.h"
 #include "proto/netcode/cursor.h"
-#include "proto/netcode/netcode.h"
 
 #define TR_NETCODE_VERSION "NETCODE 1.02"
 
@@ -17,7 +17,6 @@ typedef enum tr_netcode_type {
 } tr_netcode_type;
 
 enum {
-    TR_NETCODE_TAG_SIZE = 16,
     TR_NETCODE_REQUEST_SIZE = 1078,
     TR_NETCODE_CHALLENGE_SIZE = 308,
     TR_NETCODE_KEEP_ALIVE_SIZE = 8,

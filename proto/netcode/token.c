@@ -6,7 +6,7 @@
 
 #define WHITE_SPACE " \t\r\n"
 
-enum { SECRET_SIZE = TR_TOKEN_SEALED_SIZE - TR_NETCODE_TAG_SIZE };
+enum { SECRET_SIZE = TR_TOKEN_SEALED_SIZE - TR_CIPHER_TAG_SIZE };
 
 static void skip_byte_order_mark(const char **text, size_t *size) {
     if (*size < 3 || memcmp(*text, "\xef\xbb\xbf", 3) != 0) return;

@@ -105,7 +105,7 @@ def test_a_flood_of_packets_from_one_client_is_limited(start_daemon):
         flooder.connect()
         for number in range(400):
             flooder.send(PAYLOAD, bytes([0]) + number.to_bytes(2, "little") + bytes(2))
-        wait_for(lambda: counter(daemon, "drop", "flood") > 0, "drops")
+        wait_for(lambda: counter(daemon, "drop", "packet_rate") > 0, "drops")
     player.expect_ticks()
 
 
@@ -114,7 +114,7 @@ def test_a_flood_of_calls_from_one_client_is_limited(start_daemon):
     player, flooder = daemon.join(), daemon.join()
     for _ in range(200):
         flooder.order(call="Poke")
-    wait_for(lambda: counter(daemon, "rate_limit") > 0, "refused calls")
+    assert flooder.expect("update", lambda event: event["props"].get("pokes", 0) > 6)["props"]["pokes"] < 10
     player.order(call="Poke")
     player.expect("update", lambda event: event["props"].get("pokes") == 1)
 

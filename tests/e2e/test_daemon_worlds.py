@@ -42,3 +42,9 @@ def test_a_seed_gives_each_world_its_own_numbers_however_many_threads_there_are(
 
     alone = dice(1)
     assert alone[0] != alone[1] and alone == dice(3)
+
+
+def test_bots_served_by_several_threads_hold_what_the_server_published(start_daemon):
+    report = start_daemon("--threads", 3).bots("--count", 70, "--seconds", 0.5, "--verify")
+    assert report["connected"] == 70
+    assert report["verify"]["checked"] > 0 and report["verify"]["mismatches"] == 0

@@ -40,16 +40,16 @@ static tr_link_options fast_options(void) {
 }
 
 static void spoil(pair *both) {
-    both->loss = 0.3;
-    both->duplicates = 0.1;
+    both->weather.loss = 0.3;
+    both->weather.duplicates = 0.1;
     both->declined = 0.05;
-    both->delay_ns = 40 * TR_NS_PER_MS;
-    both->jitter_ns = 80 * TR_NS_PER_MS;
+    both->weather.delay_ns = 40 * TR_NS_PER_MS;
+    both->weather.jitter_ns = 80 * TR_NS_PER_MS;
 }
 
 static void assert_falls_silent(pair *both) {
     both->a.bodies_per_tick = both->b.bodies_per_tick = 0;
-    both->loss = both->declined = 0;
+    both->weather.loss = both->declined = 0;
     pair_run(both, 90);
     const tr_link_stats *a = tr_link_get_stats(both->a.link), *b = tr_link_get_stats(both->b.link);
     uint64_t sent = a->packets_sent + b->packets_sent;
@@ -113,7 +113,7 @@ TEST(numbers_stay_certain_after_an_outage_longer_than_their_short_form) {
         uint8_t packet[TR_PAYLOAD_MAX];
         tr_link_end_packet(both.a.link, packet, tr_link_begin_packet(both.a.link, both.now_ns, packet, 0), false);
     }
-    assert_true(tr_link_memory(both.a.link) < 8192);
+    assert_true(tr_link_memory(both.a.link) < 16384);
     both.a.bodies_per_tick = 1;
     pair_run(&both, 30);
     uint64_t header_bytes = both.a.header_bytes;
@@ -127,7 +127,7 @@ TEST(numbers_stay_certain_after_an_outage_longer_than_their_short_form) {
 TEST(hundreds_of_packets_a_tick_get_true_notices_from_a_peer_that_answers_once_a_tick) {
     pair both = pair_open(fast_options(), 7);
     both.a.bodies_per_tick = 250;
-    both.loss = 0.3;
+    both.weather.loss = 0.3;
     pair_run(&both, 100);
     assert_falls_silent(&both);
     assert_true(both.a.tracked > 15000);
@@ -187,7 +187,7 @@ TEST(unreliable_messages_go_once_and_are_dropped_when_stale) {
 
 TEST(a_steady_link_has_small_headers_and_stops_allocating) {
     pair both = pair_open(PAIR_OPTIONS, 6);
-    both.delay_ns = 50 * TR_NS_PER_MS;
+    both.weather.delay_ns = 50 * TR_NS_PER_MS;
     both.a.bodies_per_tick = 1;
     both.a.body_size = 200;
     pair_run(&both, 30);

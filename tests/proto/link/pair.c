@@ -5,14 +5,16 @@
 pair pair_open(tr_link_options options, uint64_t seed) {
     return (pair){.a.link = tr_link_create(&options),
                   .b.link = tr_link_create(&options),
-                  .random = {seed},
+                  .a.way_out.random = {3 * seed + 1},
+                  .b.way_out.random = {3 * seed + 2},
+                  .random = {3 * seed},
                   .now_ns = 1000 * TR_NS_PER_S,
                   .tick_ns = TR_NS_PER_S / 30};
 }
 
 static void end_close(end *side) {
     tr_link_destroy(side->link);
-    tr_vector_free(&side->flights);
+    route_free(&side->way_out);
     tr_table_free(&side->accepted);
 }
 
@@ -21,24 +23,16 @@ void pair_close(pair *both) {
     end_close(&both->b);
 }
 
-static void launch(pair *both, end *from, flight *packet) {
-    uint64_t leaves_ns = TR_MAX(both->now_ns, from->bottleneck_free_ns);
-    if (from->bottleneck) from->bottleneck_free_ns = leaves_ns + packet->size * TR_NS_PER_S / from->bottleneck;
-    for (int copies = 1 + tr_random_chance(&both->random, both->duplicates); copies > 0; copies--) {
-        packet->arrives_ns = leaves_ns + both->delay_ns + tr_random_below(&both->random, (uint32_t)both->jitter_ns);
-        if (!tr_random_chance(&both->random, both->loss)) tr_vector_push(&from->flights, *packet);
-    }
-}
-
 static void send_one(pair *both, end *from, bool with_body, bool with_messages) {
-    flight packet = {0};
+    datagram packet = {0};
     size_t head = tr_link_begin_packet(from->link, both->now_ns, packet.bytes, with_messages ? TR_PAYLOAD_MAX : 0);
     assert_true(head <= (with_messages ? TR_PAYLOAD_MAX : TR_LINK_HEADER_MAX));
     packet.size = with_body ? TR_MIN(head + from->body_size, TR_PAYLOAD_MAX) : head;
     tr_link_end_packet(from->link, packet.bytes, packet.size, with_body);
     from->tracked += with_body;
     from->header_bytes += with_body ? head : 0;
-    launch(both, from, &packet);
+    from->way_out.weather = both->weather;
+    route_send(&from->way_out, both->now_ns, packet.bytes, packet.size);
 }
 
 static void send_all(pair *both, end *from) {
@@ -51,20 +45,14 @@ static void send_all(pair *both, end *from) {
 }
 
 static void receive_all(pair *both, end *from, end *to) {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < from->flights.count; i++) {
-        const flight *arrival = &from->flights.items[i];
+    for (datagram arrival; route_receive(&from->way_out, both->now_ns, &arrival);) {
         tr_packet packet;
-        if (arrival->arrives_ns > both->now_ns) {
-            from->flights.items[kept++] = *arrival;
-        } else if (tr_link_parse(to->link, arrival->bytes, arrival->size, &packet) == TR_OK &&
-                   !tr_random_chance(&both->random, both->declined)) {
-            assert_int_equal(tr_table_get(&from->accepted, packet.number), TR_NONE);
-            assert_int_equal(tr_link_accept(to->link, both->now_ns, &packet, NULL), TR_OK);
-            tr_table_put(&from->accepted, packet.number, 1);
-        }
+        if (tr_link_parse(to->link, arrival.bytes, arrival.size, &packet) != TR_OK) continue;
+        if (tr_random_chance(&both->random, both->declined)) continue;
+        assert_int_equal(tr_table_get(&from->accepted, packet.number), TR_NONE);
+        assert_int_equal(tr_link_accept(to->link, both->now_ns, &packet, NULL), TR_OK);
+        tr_table_put(&from->accepted, packet.number, 1);
     }
-    from->flights.count = kept;
     assert_int_equal(tr_link_get_stats(to->link)->malformed, 0);
 }
 

@@ -3,22 +3,13 @@
 #pragma once
 
 #include "proto/link/link.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/random.h"
 #include "reflect/support/table.h"
-
-typedef struct flight {
-    uint64_t arrives_ns;
-    size_t size;
-    uint8_t bytes[TR_PAYLOAD_MAX];
-} flight;
+#include "tests/support/network.h"
 
 typedef struct end {
     tr_link *link;
     unsigned bodies_per_tick, body_size; /* tracked packets that it wants to send */
-    uint32_t bottleneck;                 /* bytes a second on its way out, behind an endless queue; 0 for none */
-    uint64_t bottleneck_free_ns;
-    TR_VECTOR(flight) flights;
+    route way_out;
     tr_table accepted; /* its packets that the other end took in */
     uint64_t tracked, notices, delivered, last_notice;
     uint64_t header_bytes;
@@ -27,8 +18,9 @@ typedef struct end {
 typedef struct pair {
     end a, b;
     tr_random random;
-    uint64_t now_ns, tick_ns, delay_ns, jitter_ns;
-    double loss, duplicates, declined;
+    uint64_t now_ns, tick_ns;
+    weather weather; /* both ways */
+    double declined; /* the share of arrivals that are parsed but not accepted */
 } pair;
 
 #define PAIR_OPTIONS                                   \

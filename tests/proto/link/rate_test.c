@@ -3,7 +3,7 @@
 
 static pair busy_pair(void) {
     pair both = pair_open(PAIR_OPTIONS, 1);
-    both.delay_ns = 30 * TR_NS_PER_MS;
+    both.weather.delay_ns = 30 * TR_NS_PER_MS;
     both.a.bodies_per_tick = 1000;
     both.a.body_size = 1100;
     return both;
@@ -30,11 +30,11 @@ TEST(an_idle_link_saves_up_only_two_ticks) {
 TEST(loss_lowers_the_rate_to_its_floor_and_it_recovers) {
     pair both = busy_pair();
     const tr_link_stats *stats = tr_link_get_stats(both.a.link);
-    both.loss = 0.3;
+    both.weather.loss = 0.3;
     pair_run(&both, 300);
     assert_in_range(stats->rate, 32000, 46000);
     assert_near(stats->loss, 0.3, 0.15);
-    both.loss = 0;
+    both.weather.loss = 0;
     pair_run(&both, 150);
     assert_int_equal(stats->rate, 100000);
     pair_close(&both);
@@ -42,8 +42,8 @@ TEST(loss_lowers_the_rate_to_its_floor_and_it_recovers) {
 
 TEST(rare_loss_and_jitter_leave_most_of_the_rate) {
     pair both = busy_pair();
-    both.loss = 0.01;
-    both.jitter_ns = 40 * TR_NS_PER_MS;
+    both.weather.loss = 0.01;
+    both.weather.jitter_ns = 40 * TR_NS_PER_MS;
     pair_run(&both, 900);
     assert_true(tr_link_get_stats(both.a.link)->bytes_sent > 30 * 88000);
     pair_close(&both);
@@ -51,15 +51,16 @@ TEST(rare_loss_and_jitter_leave_most_of_the_rate) {
 
 TEST(a_growing_queue_lowers_the_rate_without_any_loss) {
     pair both = busy_pair();
-    both.a.bottleneck = 50000;
-    pair_run(&both, 300);
-    for (int second = 0; second < 60; second++) {
-        pair_run(&both, 30);
-        assert_true(tr_elapsed(both.now_ns, both.a.bottleneck_free_ns) < 600 * TR_NS_PER_MS);
-    }
     const tr_link_stats *stats = tr_link_get_stats(both.a.link);
-    assert_int_equal(stats->packets_lost, 0);
-    assert_true(stats->bytes_sent > 70 * 43000);
+    both.weather.bytes_per_s = 50000;
+    pair_run(&both, 300);
+    tr_link_stats before = *stats;
+    for (int tick = 0; tick < 60 * 30; tick++) {
+        pair_run(&both, 1);
+        assert_true(tr_elapsed(both.now_ns, both.a.way_out.bottleneck_free_ns) < 300 * TR_NS_PER_MS);
+    }
+    assert_int_equal(stats->packets_lost, before.packets_lost);
+    assert_true(stats->bytes_sent - before.bytes_sent > 60 * 43000);
     pair_close(&both);
 }
 
@@ -80,10 +81,20 @@ TEST(the_round_trip_leaves_out_the_time_that_the_peer_held_its_ack) {
     pair_close(&both);
 }
 
+TEST(an_end_that_asks_for_no_acks_still_measures_a_long_round_trip) {
+    pair both = pair_open(PAIR_OPTIONS, 1);
+    both.tick_ns = TR_NS_PER_S / 128;
+    both.weather.delay_ns = 400 * TR_NS_PER_MS;
+    both.a.bodies_per_tick = 1;
+    pair_run(&both, 1000);
+    assert_near((double)tr_link_get_stats(both.b.link)->rtt_ns / 1e6, 800, 20);
+    pair_close(&both);
+}
+
 TEST(a_silent_peer_costs_bounded_memory_and_every_packet_still_gets_its_notice) {
     pair both = busy_pair();
     both.a.body_size = 1;
-    both.loss = 1;
+    both.weather.loss = 1;
     pair_run(&both, 900);
     assert_true(tr_link_memory(both.a.link) < 64 << 10);
     assert_in_range(both.a.tracked - both.a.notices, 1, 1024);
@@ -99,6 +110,7 @@ int main(void) {
         cmocka_unit_test(rare_loss_and_jitter_leave_most_of_the_rate),
         cmocka_unit_test(a_growing_queue_lowers_the_rate_without_any_loss),
         cmocka_unit_test(the_round_trip_leaves_out_the_time_that_the_peer_held_its_ack),
+        cmocka_unit_test(an_end_that_asks_for_no_acks_still_measures_a_long_round_trip),
         cmocka_unit_test(a_silent_peer_costs_bounded_memory_and_every_packet_still_gets_its_notice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
