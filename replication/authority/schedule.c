@@ -31,10 +31,10 @@ static tr_encoding removal_of(const tr_connection *connection, const tr_entry *e
     const tr_subject *subject = tr_subject_at(connection->authority, entry->net);
     tr_removal reason = connection->leaving ? TR_REMOVAL_LEFT_WORLD : TR_REMOVAL_IRRELEVANT;
     if (subject->flags & TR_SUBJECT_GONE) reason = TR_REMOVAL_DESTROYED;
-    /* A client that had already lost sight of it never got the last state, and has nothing to keep. */
-    uint64_t required_tick = connection->view.extras.items[entry - connection->view.entries.items].required_tick;
-    if (subject->flags & TR_SUBJECT_TORN_OFF)
-        reason = required_tick >= subject->active_tick ? TR_REMOVAL_TORN_OFF : TR_REMOVAL_IRRELEVANT;
+    if (subject->flags & TR_SUBJECT_TORN_OFF) {
+        uint32_t channel = (uint32_t)(entry - connection->view.entries.items);
+        reason = tr_view_sees_tear_off(connection, channel) ? TR_REMOVAL_TORN_OFF : TR_REMOVAL_IRRELEVANT;
+    }
     return (tr_encoding){.bits = reason, .counter = subject->layout->first_counter, .length = TR_FORM_BITS};
 }
 

@@ -141,14 +141,19 @@ void tr_view_pin(tr_connection *connection, uint32_t channel) {
     tr_view_activate(view, channel);
 }
 
+bool tr_view_sees_tear_off(const tr_connection *connection, uint32_t channel) {
+    const tr_subject *subject = tr_subject_at(connection->authority, connection->view.entries.items[channel].net);
+    return subject->flags & TR_SUBJECT_TORN_OFF && subject->flags & TR_SUBJECT_GONE &&
+           connection->view.extras.items[channel].required_tick >= subject->active_tick;
+}
+
 static bool is_released(const tr_connection *connection, uint32_t channel) {
     const tr_entry *entry = &connection->view.entries.items[channel];
     const tr_entry_extra *extra = &connection->view.extras.items[channel];
     if (entry->acked_tick < extra->required_tick || tr_link_reliable_taken(connection->link) < extra->last_message)
         return false;
     /* What a client keeps after a tear-off includes the large values. */
-    bool torn_off = tr_subject_at(connection->authority, entry->net)->flags & TR_SUBJECT_TORN_OFF;
-    return !torn_off || !(entry->duty & TR_DUTY_DETACHED);
+    return !(entry->duty & TR_DUTY_DETACHED && tr_view_sees_tear_off(connection, channel));
 }
 
 void tr_view_tidy(tr_connection *connection) {

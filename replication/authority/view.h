@@ -135,6 +135,8 @@ void tr_view_set_asleep(tr_connection *connection, uint32_t channel, bool asleep
 void tr_view_catch_up(tr_connection *connection, uint32_t channel);
 /* Keeps it until the client has the state of this tick, and has taken every reliable message so far. */
 void tr_view_pin(tr_connection *connection, uint32_t channel);
+/* Whether it was torn off while in view. A client that had already lost sight of it does not get the last state. */
+bool tr_view_sees_tear_off(const tr_connection *connection, uint32_t channel);
 /* Settles the entries that acknowledgements have released. */
 void tr_view_tidy(tr_connection *connection);
 /* Frees every channel at once, and tells the client nothing. */
