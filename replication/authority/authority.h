@@ -63,7 +63,8 @@ typedef struct tr_policy {
 uint64_t tr_policy_custom_bit(const tr_class *cls, const tr_property *property);
 
 /* Hooks run inside tr_authority_resolve, each tick, for each connection that the object's scope reaches; so the
- * relevancy hook can only narrow the scope. They must not call the authority. */
+ * relevancy hook can only narrow the scope. They must not call the authority. For an object that lives
+ * less than a tick, the relevancy hook runs inside tr_authority_remove instead. */
 typedef struct tr_authority_host {
     void *user;
     tr_links links;

@@ -45,6 +45,16 @@ bool tr_hook_allows(const tr_connection *connection, tr_net net) {
     return host->is_relevant(host->user, subject->object, (tr_connection *)connection);
 }
 
+/* This only keeps the answers. The next resolve applies the scope, as it does to any new subject. */
+void tr_hook_ask_early(tr_authority *authority, tr_net net) {
+    if (!(tr_subject_at(authority, net)->policy.flags & TR_POLICY_RELEVANCY_HOOK)) return;
+    for (uint32_t i = 0; i < authority->connections.count; i++) {
+        tr_connection *connection = authority->connections.items[i];
+        uint32_t channel = tr_hook_allows(connection, net) ? tr_view_open(connection, net) : TR_NONE;
+        if (channel != TR_NONE) connection->view.entries.items[channel].standing |= TR_STANDING_WANTED;
+    }
+}
+
 bool tr_hook_puts_asleep(const tr_connection *connection, tr_net net) {
     const tr_authority_host *host = &connection->authority->options.host;
     const tr_subject *subject = tr_subject_at(connection->authority, net);

@@ -161,8 +161,10 @@ tr_net tr_authority_add(tr_authority *authority, const tr_object *object, tr_id 
 void tr_authority_remove(tr_authority *authority, tr_net net) {
     tr_subject *subject = tr_subject_at(authority, net);
     if (!subject->object) return;
-    if (subject->flags & (TR_SUBJECT_CALLED | TR_SUBJECT_TORN_OFF))
+    if (subject->flags & (TR_SUBJECT_CALLED | TR_SUBJECT_TORN_OFF)) {
+        if (!(subject->flags & TR_SUBJECT_PUBLISHED)) tr_hook_ask_early(authority, net);
         tr_subject_publish(authority, net, authority->tick + 1);
+    }
     subject->object = NULL;
     subject->flags |= TR_SUBJECT_DYING;
     tr_vector_push(&authority->dying, net);

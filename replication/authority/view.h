@@ -157,6 +157,8 @@ bool tr_concerns_directly(const tr_connection *connection, tr_net net);
 /* These two ask the hooks. */
 bool tr_hook_allows(const tr_connection *connection, tr_net net);
 bool tr_hook_puts_asleep(const tr_connection *connection, tr_net net);
+/* For an object that goes before its first resolve, while there is still one to ask about. */
+void tr_hook_ask_early(tr_authority *authority, tr_net net);
 
 /* priority.c */
 

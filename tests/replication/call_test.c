@@ -128,6 +128,25 @@ TEST(an_object_that_lives_for_one_tick_shows_its_state_then_its_call) {
     }
 }
 
+static bool is_other(void *user, const tr_object *object, tr_connection *connection) {
+    (void)user, (void)object;
+    return tr_connection_user(connection) == other;
+}
+
+TEST(an_object_that_lives_for_one_tick_still_obeys_its_relevancy_hook) {
+    stage_open((rig_options){.types = TYPES, .host.is_relevant = is_other});
+    peer *refused = join();
+    other = join();
+    thing *shell = spawn("shell");
+    shell->policy.flags = TR_POLICY_RELEVANCY_HOOK;
+    set(shell, "damage", "25");
+    call(shell, "Boom", 1);
+    thing_destroy(shell);
+    settle();
+    assert_heard(other, "+shell{damage=25} shell.Boom(1) -shell:destroyed");
+    assert_heard(refused, "");
+}
+
 TEST(a_call_that_names_an_absent_object_blocks_nothing) {
     open_stage();
     thing *ghost = spawn("ghost");
@@ -338,6 +357,7 @@ int main(void) {
         SCENE(a_lost_unreliable_call_stays_lost),
         SCENE(three_reliable_calls_and_a_destroy_survive_the_loss_of_the_first_packet),
         SCENE(an_object_that_lives_for_one_tick_shows_its_state_then_its_call),
+        SCENE(an_object_that_lives_for_one_tick_still_obeys_its_relevancy_hook),
         SCENE(a_call_that_names_an_absent_object_blocks_nothing),
         SCENE(a_reliable_call_flushes_a_slow_dormant_object_and_follows_its_state),
         SCENE(a_call_is_delivered_though_its_object_then_leaves_view),
