@@ -5,7 +5,8 @@
 
 enum {
     WATCHED_START = offsetof(tr_actor, owner),
-    WATCHED_SIZE = offsetof(tr_actor, enable_collision) + sizeof(bool) - WATCHED_START,
+    WATCHED_WORDS = (offsetof(tr_actor, enable_collision) - WATCHED_START) / sizeof(uint64_t) + 1,
+    WATCHED_SIZE = WATCHED_WORDS * sizeof(uint64_t),
 };
 
 static const void *watched(const void *actor) {
@@ -75,8 +76,18 @@ static void apply(tr_actor *actor) {
     }
 }
 
+static inline uint64_t word_at(const void *bytes, unsigned index) {
+    uint64_t word;
+    memcpy(&word, (const char *)bytes + index * sizeof word, sizeof word);
+    return word;
+}
+
+/* This runs for every touched actor, and a call to memcmp would cost more than the comparison. */
 static inline bool is_applied(const tr_actor *actor) {
-    return memcmp(watched(actor), actor->applied, WATCHED_SIZE) == 0;
+    uint64_t difference = 0;
+#pragma GCC unroll 16
+    for (unsigned i = 0; i < WATCHED_WORDS; i++) difference |= word_at(watched(actor), i) ^ word_at(actor->applied, i);
+    return difference == 0;
 }
 
 void tr_actor_reconcile(tr_actor *actor) {

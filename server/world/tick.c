@@ -46,6 +46,7 @@ static bool describe(const void *object, tr_ticker *ticker, tr_tick_group *group
 
     *group = TR_MIN((unsigned)*group, TR_POST_UPDATE_WORK);
     ticker->object = (tr_object *)object;
+    ticker->function = tr_class_of(object)->functions[ticker->function->slot];
     ticker->dilation = fmaxf(tr_actor_behind(object)->custom_time_dilation, 0);
     ticker->has_prerequisites = presence->extras && presence->extras->prerequisites.count;
     return true;
@@ -107,9 +108,13 @@ static inline void take_turn(tr_ticks *ticks, tr_ticker *ticker) {
     float delta_s = ticker->waited_s * ticker->dilation;
     ticker->waited_s = 0;
 
-    void *args[] = {&delta_s};
+    /* Straight to the thunk: what tr_call_run would look up and check is settled already. */
     tr_heap_set_routine(object->heap, object);
-    tr_call_run(&(tr_call){.function = ticker->function, .self = object, .args = args, .heap = object->heap});
+    tr_call call = {.function = ticker->function,
+                    .self = tr_object_edit(object),
+                    .args = (void *[]){&delta_s},
+                    .heap = object->heap};
+    if (call.function->thunk) call.function->thunk(&call);
     if (ends_when_finished && tr_is_alive(object) && tr_actor_IsFinished((tr_actor *)object)) tr_actor_destroy(object);
 }
 

@@ -8,9 +8,9 @@
 enum { TR_TICK_GROUPS = TR_POST_UPDATE_WORK + 1 };
 
 typedef struct tr_ticker {
-    tr_object *object; /* NULL once removed */
-    const tr_function *function;
-    uint64_t frame; /* the last in which it had its turn */
+    tr_object *object;           /* NULL once removed */
+    const tr_function *function; /* its class's own Tick */
+    uint64_t frame;              /* the last in which it had its turn */
     float interval_s, waited_s, dilation;
     bool when_paused, has_prerequisites, ends_when_finished;
 } tr_ticker;
