@@ -18,7 +18,7 @@ static void describe_again(const tr_registry *registry) {
     tr_registry_describe(registry, NULL, &description);
     tr_registry *copy = tr_registry_create(NULL);
     tr_status status = tr_registry_add_described(copy, description.data, description.length, NULL);
-    if (status == TR_OK && tr_registry_declared_count(copy) != tr_registry_declared_count(registry)) abort();
+    if (status != TR_OK || tr_registry_declared_count(copy) != tr_registry_declared_count(registry)) abort();
     tr_registry_destroy(copy);
     tr_string_free(&description);
 }

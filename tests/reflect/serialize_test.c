@@ -271,7 +271,7 @@ TEST(the_golden_description_reads_and_writes_back_but_no_part_of_it_does) {
 
 TEST(a_small_description_cannot_multiply_its_members_by_inheritance) {
     enum { COUNT = 800 };
-    static char names[COUNT][8];
+    static char names[COUNT][16];
     static tr_function_decl functions[COUNT];
     static tr_class_decl classes[COUNT];
     for (int i = 0; i < COUNT; i++) {

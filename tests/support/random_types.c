@@ -5,7 +5,7 @@
 
 #include "reflect/values.h"
 
-enum { ENUM_COUNT = 3, STRUCT_COUNT = 4, MEMBERS_MAX = 6, ITEMS_MAX = 4 };
+enum { ENUM_COUNT = 3, STRUCT_COUNT = 4, MEMBERS_MAX = 6, ITEMS_MAX = 4, DEPTH_MAX = 6 };
 
 #define PICK(random, choices) ((choices)[tr_random_below(random, TR_COUNT(choices))])
 
@@ -205,8 +205,9 @@ void random_value_fill(const random_values *source, const tr_type *type, void *v
             random_value_fill(source, type->element, tr_sequence_element(&items, i));
     } else if (type->element) {
         tr_value_destroy(type, value);
-        for (uint32_t left = tr_random_below(source->random, ITEMS_MAX); left > 0; left--)
-            add_item(source, type, value);
+        random_values inner = *source;
+        uint32_t count = ++inner.depth <= DEPTH_MAX ? tr_random_below(source->random, ITEMS_MAX) : 0;
+        for (uint32_t i = 0; i < count; i++) add_item(&inner, type, value);
     } else {
         fill_scalar(source, type, value);
     }

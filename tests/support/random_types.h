@@ -23,6 +23,7 @@ typedef struct random_values {
     tr_ref (*pick_ref)(void *user, const tr_class *target); /* without it, references are null */
     void *user;
     bool extreme_reals; /* any bits at all, NaN too; otherwise quarters between -1000 and 1000 */
+    uint32_t depth;     /* start it at 0; containers deep inside stay empty, so that a struct may hold itself */
 } random_values;
 
 /* Replaces a valid value. Ranges are not considered. */
