@@ -52,10 +52,9 @@ static inline void tr_bits_align(tr_bit_writer *out) {
     tr_bits_seek(out, tr_bits_size(out));
 }
 
-/* `value` must fit `count` bits. */
-static inline void tr_bits_put(tr_bit_writer *out, uint64_t value, unsigned count) {
+/* For a caller that has reserved 8 bytes beyond the last whole one. `value` must fit `count` bits. */
+static inline void tr_bits_put_reserved(tr_bit_writer *out, uint64_t value, unsigned count) {
     size_t at = out->length / 8;
-    if (__builtin_expect(at + sizeof value > out->capacity, 0)) tr_bits_reserve(out, at + sizeof value);
     unsigned used = out->length % 8;
     uint64_t word = out->tail | value << used;
     uint64_t stored = htole64(word);
@@ -63,6 +62,12 @@ static inline void tr_bits_put(tr_bit_writer *out, uint64_t value, unsigned coun
     out->tail = word >> ((used + count) & ~7u);
     out->length += count;
     memcpy(data + at, &stored, sizeof stored);
+}
+
+static inline void tr_bits_put(tr_bit_writer *out, uint64_t value, unsigned count) {
+    size_t needed = out->length / 8 + sizeof value;
+    if (__builtin_expect(needed > out->capacity, 0)) tr_bits_reserve(out, needed);
+    tr_bits_put_reserved(out, value, count);
 }
 
 void tr_bits_put_wide(tr_bit_writer *out, uint64_t value, unsigned count); /* up to 64 bits */

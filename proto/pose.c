@@ -10,7 +10,7 @@ static int64_t round_small(double real) {
     return (int64_t)((real + 0x1.8p52) - 0x1.8p52);
 }
 
-static int32_t quantize_length(const tr_pose_format *format, float metres) {
+static inline int32_t quantize_length(const tr_pose_format *format, float metres) {
     double steps = metres * format->steps_per_m;
     if (fabs(steps) < STEPS_MAX) return (int32_t)round_small(steps);
     return isnan(steps) ? 0 : steps < 0 ? -STEPS_MAX : STEPS_MAX;
@@ -20,7 +20,7 @@ static uint32_t wrap_angle(const tr_pose_format *format, uint64_t parts) {
     return (uint32_t)tr_low_bits(parts, format->rotation_bits);
 }
 
-static uint32_t quantize_angle(const tr_pose_format *format, float degrees) {
+static inline uint32_t quantize_angle(const tr_pose_format *format, float degrees) {
     if (!(fabsf(degrees) < 1e9f)) degrees = isfinite(degrees) ? fmodf(degrees, 360) : 0;
     return wrap_angle(format, (uint64_t)round_small(degrees * (1.0 / 360) * (1 << format->rotation_bits)));
 }
@@ -32,14 +32,14 @@ tr_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, 
 }
 
 tr_vec3 tr_pose_location(const tr_pose_format *format, const tr_pose *pose) {
-    double step_m = 1 / format->steps_per_m;
+    double step_m = format->step_m;
     return (tr_vec3){(float)(pose->x * step_m), (float)(pose->y * step_m), (float)(pose->z * step_m)};
 }
 
 static float degrees_of(const tr_pose_format *format, uint32_t parts) {
     int32_t turn = 1 << format->rotation_bits;
     int32_t signed_parts = (int32_t)parts > turn / 2 ? (int32_t)parts - turn : (int32_t)parts;
-    return (float)(signed_parts * (360.0 / turn));
+    return (float)signed_parts * 360 / (float)turn;
 }
 
 tr_rotation tr_pose_rotation(const tr_pose_format *format, const tr_pose *pose) {
@@ -47,8 +47,12 @@ tr_rotation tr_pose_rotation(const tr_pose_format *format, const tr_pose *pose) 
                          degrees_of(format, pose->roll)};
 }
 
+tr_timed_pose *tr_pose_samples_create(void) {
+    return tr_alloc_lines(TR_POSE_HISTORY, sizeof(tr_timed_pose));
+}
+
 /* The pose in force at `tick`. The search starts at `*age` and leaves it at the answer. */
-static const tr_pose *pose_at(const tr_pose_history *history, uint64_t tick, uint32_t *age) {
+static inline const tr_pose *pose_at(const tr_pose_history *history, uint64_t tick, uint32_t *age) {
     const tr_timed_pose *sample;
     while ((sample = tr_pose_history_back(history, *age)) && sample->tick > tick) ++*age;
     return sample ? &sample->pose : NULL;
@@ -108,9 +112,22 @@ static unsigned angle_order(const tr_pose_format *format, tr_baseline baseline) 
     return TR_MAX(format->rotation_bits, 6) - 6 + tr_bit_length(baseline.age) / 2;
 }
 
-static void write_turn(uint32_t residual, unsigned order, tr_bit_writer *out) {
+static inline tr_code turn_code(uint32_t residual, unsigned order) {
     tr_code turned = tr_code_join((tr_code){1, 1}, tr_golomb(residual - (residual != 0), order));
-    tr_bits_put_code(out, residual ? turned : (tr_code){0, 1});
+    return residual ? turned : (tr_code){0, 1};
+}
+
+static void write_turn(uint32_t residual, unsigned order, tr_bit_writer *out) {
+    tr_bits_put_code(out, turn_code(residual, order));
+}
+
+tr_code tr_residual_planar_code(const tr_pose_format *format, tr_baseline baseline, const tr_residual *residual,
+                                unsigned length_max) {
+    unsigned length_k = length_order(baseline);
+    tr_code x = tr_golomb(residual->x, length_k), y = tr_golomb(residual->y, length_k);
+    tr_code yaw = turn_code(residual->yaw, angle_order(format, baseline));
+    if (x.length + y.length + yaw.length > length_max) return (tr_code){0, 0};
+    return tr_code_join(tr_code_join(x, y), yaw);
 }
 
 void tr_residual_write(const tr_pose_format *format, tr_baseline baseline, const tr_residual *residual,
@@ -130,7 +147,7 @@ static int32_t add_length(int32_t predicted, uint64_t residual) {
     return (int32_t)TR_CLAMP(steps, -STEPS_MAX, STEPS_MAX);
 }
 
-static uint32_t read_turn(const tr_pose_format *format, uint32_t predicted, unsigned order, tr_bit_reader *in) {
+static inline uint32_t read_turn(const tr_pose_format *format, uint32_t predicted, unsigned order, tr_bit_reader *in) {
     if (!tr_bits_get(in, 1)) return predicted;
     return wrap_angle(format, predicted + (uint64_t)tr_unzigzag(tr_bits_get_golomb(in, order) + 1));
 }

@@ -5,6 +5,7 @@
 #include <troupe/math.h>
 
 #include "proto/bits.h"
+#include "reflect/support/prefetch.h"
 
 enum {
     TR_POSE_HISTORY = 32,
@@ -14,7 +15,7 @@ enum {
 };
 
 typedef struct tr_pose_format {
-    double steps_per_m;
+    double steps_per_m, step_m;
     unsigned rotation_bits;
 } tr_pose_format;
 
@@ -39,15 +40,25 @@ typedef struct tr_timed_pose {
     tr_pose pose;
 } tr_timed_pose;
 
-/* The latest poses, with rising ticks. Zeroed is empty. */
+/* The latest poses, with rising ticks. Its holder provides room for TR_POSE_HISTORY samples. */
 typedef struct tr_pose_history {
+    tr_timed_pose *samples;
     uint64_t count; /* ever pushed */
-    tr_timed_pose samples[TR_POSE_HISTORY];
 } tr_pose_history;
 
 static inline void tr_pose_history_push(tr_pose_history *history, uint64_t tick, const tr_pose *pose) {
     history->samples[history->count++ % TR_POSE_HISTORY] = (tr_timed_pose){tick, *pose};
 }
+
+/* Asks for the samples from `newest` to `oldest` in age. An age of -1 is the place of the next. */
+static inline void tr_pose_history_prefetch(const tr_pose_history *history, int newest, int oldest) {
+    for (int age = newest; history->samples && age <= oldest; age++) {
+        tr_prefetch_line(&history->samples[(history->count - 1 - (uint64_t)age) % TR_POSE_HISTORY]);
+    }
+}
+
+/* Room for the samples, in whole cache lines. Release it with free. */
+tr_timed_pose *tr_pose_samples_create(void);
 
 /* The newest has age 0. NULL past the oldest. */
 static inline const tr_timed_pose *tr_pose_history_back(const tr_pose_history *history, uint32_t age) {
@@ -79,6 +90,9 @@ static inline bool tr_residual_is_planar(const tr_residual *residual) {
 
 void tr_residual_write(const tr_pose_format *format, tr_baseline baseline, const tr_residual *residual,
                        tr_bit_writer *out);
+/* The bits that tr_residual_write gives a planar residual, or none if they are more than `length_max`. */
+tr_code tr_residual_planar_code(const tr_pose_format *format, tr_baseline baseline, const tr_residual *residual,
+                                unsigned length_max);
 /* Turns a predicted pose into the true one. */
 void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar, tr_bit_reader *in,
                       tr_pose *pose);

@@ -79,15 +79,6 @@ static int64_t load_signed(const void *value, uint32_t size) {
     }
 }
 
-static uint64_t load_unsigned(const void *value, uint32_t size) {
-    switch (size) {
-    case 1: return *(const uint8_t *)value;
-    case 2: return *(const uint16_t *)value;
-    case 4: return *(const uint32_t *)value;
-    default: return *(const uint64_t *)value;
-    }
-}
-
 static void store_integer(void *value, uint32_t size, uint64_t bits) {
     switch (size) {
     case 1: *(uint8_t *)value = (uint8_t)bits; break;
@@ -147,7 +138,7 @@ uint64_t tr_scalar_encode(const tr_scalar *scalar, const void *value, const tr_l
         return (uint64_t)TR_CLAMP(number, scalar->low, scalar->high);
     }
     case TR_SCALAR_UNSIGNED: {
-        uint64_t number = load_unsigned(value, scalar->type->size);
+        uint64_t number = tr_load_bits(value, scalar->type->size);
         return TR_CLAMP(number, (uint64_t)scalar->low, (uint64_t)scalar->high);
     }
     case TR_SCALAR_STEPPED: {

@@ -33,6 +33,17 @@ typedef struct tr_bounds {
     double precision; /* or 0 */
 } tr_bounds;
 
+/* The 1, 2, 4 or 8 bytes at `value`, as an unsigned number. */
+static inline uint64_t tr_load_bits(const void *value, uint32_t size) {
+    uint16_t two;
+    uint32_t four;
+    uint64_t eight;
+    if (size == 8) return memcpy(&eight, value, 8), eight;
+    if (size == 4) return memcpy(&four, value, 4), four;
+    if (size == 2) return memcpy(&two, value, 2), two;
+    return *(const uint8_t *)value;
+}
+
 tr_scalar tr_scalar_make(const tr_type *type, tr_bounds bounds);
 
 /* A reference's code is its target's id. Without links, that is the reference's own bits, as in a replica. */

@@ -30,6 +30,8 @@ static void add_field(tr_layout *layout, tr_field field) {
     const void *value = (const char *)layout->cls->defaults + field.offset;
     if (field.codec->scalar.form != TR_SCALAR_NONE) {
         field.kind = TR_FIELD_SCALAR;
+        field.plain_size = (uint8_t)field.codec->type->size;
+        field.is_own_code = field.codec->scalar.form != TR_SCALAR_STEPPED && field.codec->scalar.form != TR_SCALAR_REF;
         field.default_code = tr_scalar_encode(&field.codec->scalar, value, NULL);
     } else {
         field.kind = field.codec->element ? TR_FIELD_SEQUENCE : TR_FIELD_TEXT;
@@ -38,6 +40,9 @@ static void add_field(tr_layout *layout, tr_field field) {
         tr_field_write_whole(&field, value, NULL, &whole);
         field.default_bytes = (tr_bytes){whole.data, tr_bits_size(&whole)};
     }
+    tr_kind kind = field.codec->type->kind;
+    if (kind == TR_KIND_NAME && field.default_bytes.size == 0) field.plain_size = sizeof(tr_name);
+    if (kind == TR_KIND_STRING || kind == TR_KIND_TEXT) tr_vector_push(&layout->strings, layout->fields.count);
     tr_vector_push(&layout->fields, field);
 }
 
@@ -87,12 +92,19 @@ static tr_status add_pose_part(tr_layout *layout, const tr_property *property, c
     return TR_OK;
 }
 
+static void widen_span(tr_layout *layout, const tr_property *property) {
+    uint32_t end = TR_MAX(layout->span_start + layout->span_size, property->offset + property->type->size);
+    if (layout->span_size == 0 || property->offset < layout->span_start) layout->span_start = property->offset;
+    layout->span_size = end - layout->span_start;
+}
+
 static tr_status add_property(tr_layout *layout, const tr_property *property, tr_codec_set *codecs, tr_error *error) {
     tr_field field = {.offset = property->offset, .property = property};
     if (!tr_condition_of(property, &field.condition)) {
         return tr_fail(error, TR_ERR_INVALID, "unknown Condition %s", tr_meta_find(&property->meta, "Condition"));
     }
     if (!field.condition.visible) return TR_OK;
+    widen_span(layout, property);
     const char *pose_part = tr_meta_find(&property->meta, "NetMotion");
     if (pose_part) return add_pose_part(layout, property, pose_part, error);
 
@@ -126,7 +138,7 @@ static tr_status choose_pose_format(tr_layout *layout, tr_error *error) {
         return tr_fail(error, TR_ERR_RANGE, "RotationBits is %g; expected %d to %d", bits, TR_ROTATION_BITS_MIN,
                        TR_ROTATION_BITS_MAX);
     }
-    layout->pose_format = (tr_pose_format){1 / precision_m, (unsigned)bits};
+    layout->pose_format = (tr_pose_format){1 / precision_m, precision_m, (unsigned)bits};
     return TR_OK;
 }
 
@@ -167,6 +179,7 @@ void tr_layout_free(tr_layout *layout) {
     for (uint32_t i = 0; i < layout->fields.count; i++) free((void *)layout->fields.items[i].default_bytes.data);
     tr_vector_free(&layout->fields);
     tr_vector_free(&layout->rpcs);
+    tr_vector_free(&layout->strings);
 }
 
 const tr_rpc *tr_layout_find_rpc(const tr_layout *layout, const tr_function *function) {

@@ -14,6 +14,8 @@ typedef enum tr_field_kind { TR_FIELD_SCALAR, TR_FIELD_TEXT, TR_FIELD_SEQUENCE }
 typedef struct tr_field {
     uint32_t offset; /* in the object */
     tr_field_kind kind;
+    uint8_t plain_size; /* of a scalar or a name, else 0 */
+    bool is_own_code;   /* a value whose bits equal a code has that code; for the others that holds only of zero */
     const tr_codec *codec;
     tr_condition condition;
     uint64_t custom_bit; /* see tr_policy.custom_off */
@@ -33,10 +35,12 @@ typedef struct tr_rpc {
 
 typedef struct tr_layout {
     const tr_class *cls;
-    uint32_t index;             /* on the wire: its place among the schema's classes, by name */
-    uint32_t first_counter;     /* in tables with an item for each class and for each of its properties */
-    TR_VECTOR(tr_field) fields; /* in declaration order */
-    TR_VECTOR(tr_rpc) rpcs;     /* by name */
+    uint32_t index;                 /* on the wire: its place among the schema's classes, by name */
+    uint32_t first_counter;         /* in tables with an item for each class and for each of its properties */
+    TR_VECTOR(tr_field) fields;     /* in declaration order */
+    TR_VECTOR(tr_rpc) rpcs;         /* by name */
+    TR_VECTOR(uint32_t) strings;    /* the fields that are strings */
+    uint32_t span_start, span_size; /* the part of the object that holds all that is replicated */
     uint32_t sequence_count;
     unsigned concerns;                      /* the TR_AUDIENCE_ flags that any of its conditions looks at */
     const tr_property *location, *rotation; /* both or neither; they travel as the pose, not as fields */

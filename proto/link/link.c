@@ -1,4 +1,5 @@
 #include "proto/link/state.h"
+#include "reflect/support/prefetch.h"
 
 #define SWEEP_INTERVAL_NS (250 * TR_NS_PER_MS)
 #define TRIM_INTERVAL_NS (5 * TR_NS_PER_S)
@@ -33,6 +34,17 @@ void tr_link_destroy(tr_link *link) {
     tr_queue_free(&link->receiver.bytes);
     tr_vector_free(&link->receiver.islands);
     free(link);
+}
+
+void tr_link_prefetch(const tr_link *link) {
+    tr_prefetch(link, sizeof *link);
+}
+
+void tr_link_prefetch_queues(const tr_link *link) {
+    const tr_queue *queues[] = {&link->out.packets, &link->inbox.letters};
+    for (size_t i = 0; i < sizeof queues / sizeof *queues; i++) {
+        if (queues[i]->data) tr_prefetch(queues[i]->data + queues[i]->head, TR_CACHE_LINE);
+    }
 }
 
 size_t tr_link_memory(const tr_link *link) {

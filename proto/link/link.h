@@ -39,6 +39,9 @@ tr_link *tr_link_create(const tr_link_options *options);
 void tr_link_destroy(tr_link *link);
 const tr_link_stats *tr_link_get_stats(const tr_link *link);
 void tr_link_set_rates(tr_link *link, uint32_t rate_min, uint32_t rate_max);
+/* These start to fetch the link into the processor's cache, and then what it points to. */
+void tr_link_prefetch(const tr_link *link);
+void tr_link_prefetch_queues(const tr_link *link);
 /* Bytes that the link has allocated. */
 size_t tr_link_memory(const tr_link *link);
 

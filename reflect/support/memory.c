@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "reflect/support/prefetch.h"
+
 static _Noreturn void out_of_memory(size_t count, size_t size) {
     fprintf(stderr, "troupe: out of memory for %zu items of %zu bytes\n", count, size);
     abort();
@@ -18,6 +20,15 @@ void *tr_realloc(void *memory, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes)) out_of_memory(count, size);
     memory = realloc(memory, bytes ? bytes : 1);
     if (!memory) out_of_memory(count, size);
+    return memory;
+}
+
+void *tr_alloc_lines(size_t count, size_t size) {
+    size_t bytes;
+    void *memory;
+    if (__builtin_mul_overflow(count, size, &bytes) || posix_memalign(&memory, TR_CACHE_LINE, bytes ? bytes : 1) != 0) {
+        out_of_memory(count, size);
+    }
     return memory;
 }
 

@@ -14,6 +14,8 @@
 /* These abort when memory runs out. tr_alloc's memory is zeroed. Release with free. */
 void *tr_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *tr_realloc(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Starts on a cache line, and is not zeroed. */
+void *tr_alloc_lines(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 char *tr_strdup(const char *text) __attribute__((malloc, returns_nonnull));
 
 /* Zeroed is empty. A vector never shrinks, so one that is reused stops allocating. The macros evaluate `vector` more

@@ -11,8 +11,7 @@ tr_authority *tr_authority_create(const tr_authority_options *options) {
     tr_schema_retain(options->schema);
     authority->free_cells = tr_alloc(tr_schema_layout_count(options->schema), sizeof *authority->free_cells);
     /* Slot 0 of each stands for none. */
-    tr_vector_push(&authority->subjects, (tr_subject){0});
-    tr_vector_push(&authority->changed_ticks, 0);
+    tr_authority_add_slot(authority);
     tr_vector_push(&authority->watchers, (tr_watcher){0});
     return authority;
 }
@@ -53,6 +52,7 @@ void tr_authority_destroy(tr_authority *authority) {
     tr_vector_free(&authority->observers);
     tr_vector_free(&authority->watchers);
     tr_vector_free(&authority->snapshots);
+    tr_vector_free(&authority->shadows);
     tr_vector_free(&authority->outgoing);
     tr_table_free(&authority->net_by_id);
     tr_table_free(&authority->everywhere);

@@ -30,6 +30,13 @@ void tr_cell_scratch_free(tr_cell_scratch *scratch);
 void tr_cell_init(tr_cell *cell, const tr_field *field);
 void tr_cell_free(tr_cell *cell, const tr_field *field);
 
+/* Settles most comparisons without encoding anything. False means that it does not know. */
+static inline bool tr_cell_is_plainly_same(const tr_cell *cell, const tr_field *field, const void *value) {
+    if (!field->plain_size) return false;
+    uint64_t bits = tr_load_bits(value, field->plain_size);
+    return bits == cell->code && (bits == 0 || field->is_own_code);
+}
+
 typedef enum tr_comparison { TR_CELL_SAME, TR_CELL_DIFFERS, TR_CELL_TOO_LARGE } tr_comparison;
 
 tr_comparison tr_cell_compare(const tr_cell *cell, const tr_field *field, const void *value, const tr_links *links,

@@ -14,14 +14,16 @@ static void report_write(tr_authority *authority, tr_net net, const tr_property 
 static void check_subject(tr_authority *authority, tr_net net) {
     tr_subject *subject = tr_subject_at(authority, net);
     const tr_class *cls = subject->layout->cls;
-    if (!subject->shadow) {
-        subject->shadow = tr_alloc(1, cls->size);
-        tr_object_init(cls, subject->shadow);
+    while (authority->shadows.count <= net) tr_vector_push(&authority->shadows, NULL);
+    tr_object **shadow = &authority->shadows.items[net];
+    if (!*shadow) {
+        *shadow = tr_alloc(1, cls->size);
+        tr_object_init(cls, *shadow);
     }
     for (uint32_t i = 0; i < cls->property_count; i++) {
         const tr_property *property = cls->properties[i];
         const void *value = (const char *)subject->object + property->offset;
-        void *seen = (char *)subject->shadow + property->offset;
+        void *seen = (char *)*shadow + property->offset;
         if (!(property->flags & TR_PROPERTY_REPLICATED) || tr_value_equal(property->type, seen, value)) continue;
         if (!(subject->flags & TR_SUBJECT_TOUCHED)) report_write(authority, net, property);
         tr_value_copy(property->type, seen, value);
@@ -35,7 +37,9 @@ void tr_authority_check_writes(tr_authority *authority) {
     }
 }
 
-void tr_subject_free_shadow(tr_subject *subject) {
-    if (subject->shadow) tr_object_deinit(subject->shadow);
-    free(subject->shadow);
+void tr_subject_free_shadow(tr_authority *authority, tr_net net) {
+    if (net >= authority->shadows.count || !authority->shadows.items[net]) return;
+    tr_object_deinit(authority->shadows.items[net]);
+    free(authority->shadows.items[net]);
+    authority->shadows.items[net] = NULL;
 }

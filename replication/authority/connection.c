@@ -8,6 +8,7 @@ enum {
     DEFAULT_QUEUE_BYTES = 1024 * 1024,
     DEFAULT_CALLS_PER_S = 120,
     WELCOME_HEAD_MAX = 64,
+    PREFETCH_ENTRIES = 256,
     MESSAGES_PER_TICK = 256, /* reliable ones, from one client; the rest wait */
 };
 
@@ -169,6 +170,20 @@ void tr_connection_finish_tick(tr_connection *connection) {
         connection->player_owed = send_message(connection, message, true) != TR_OK;
     }
     if (connection->leaving && connection->view.channel_by_net.count == 0) leave_authority(connection);
+}
+
+void tr_connection_prefetch(tr_tick_step step, const tr_connection *next, const tr_connection *after_next) {
+    if (after_next) tr_prefetch(after_next, offsetof(tr_connection, options));
+    if (!next || step == TR_STEP_SURVEY) return;
+    tr_link_prefetch(next->link);
+    if (step != TR_STEP_WRITE) return;
+    const tr_sent_log *log = &next->log;
+    tr_prefetch(next->view.active.items, next->view.active.count * sizeof(uint64_t));
+    tr_prefetch(log->packets.items, log->packets.count * sizeof *log->packets.items);
+    tr_prefetch(log->items.items, TR_MIN(log->items.count, PREFETCH_ENTRIES) * sizeof *log->items.items);
+    /* In a view of mostly resting objects, few entries are read. */
+    if (next->view.entries.count > PREFETCH_ENTRIES) return;
+    tr_prefetch(next->view.entries.items, next->view.entries.count * sizeof(tr_entry));
 }
 
 void tr_connection_receive(tr_connection *connection, uint64_t now_ns, const uint8_t *payload, size_t size) {

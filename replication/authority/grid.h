@@ -9,6 +9,7 @@
 #include <troupe/math.h>
 
 #include "reflect/support/memory.h"
+#include "reflect/support/prefetch.h"
 #include "reflect/support/table.h"
 
 #define TR_VIEW_MARGIN 1.04f
@@ -52,6 +53,11 @@ void tr_grid_free(tr_grid *grid);
 /* Adds or moves an item. Returns true if it jumped: it is new, or has another radius, or went so far that the viewers
  * it left cannot find it. Those must then be told some other way. */
 bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius);
+static inline void tr_grid_prefetch(const tr_grid *grid, uint32_t item) {
+    if (item >= grid->places.count || grid->places.items[item] == TR_NONE) return;
+    tr_prefetch(&grid->blocks.items[grid->places.items[item] / TR_GRID_LANES], sizeof(tr_grid_block));
+}
+
 void tr_grid_remove(tr_grid *grid, uint32_t item);
 /* Forgets this tick's steps. */
 void tr_grid_settle(tr_grid *grid);

@@ -6,6 +6,8 @@
 /* A subject that keeps turning out unchanged starts to slow after the first, and is at its slowest by the second. */
 enum { SLOWING_FROM_S = 2, SLOWEST_FROM_S = 7 };
 
+enum { PREFETCH_STEP = 3, PREFETCH_MAX = 512 };
+
 #define SUBTICKS_PER_TICK (UINT64_C(1) << TR_SUBTICK_BITS)
 
 static void make_pending(tr_authority *authority, tr_net net, uint32_t flags) {
@@ -68,10 +70,9 @@ tr_pose tr_subject_current_pose(const tr_subject *subject) {
 }
 
 static void start_history(tr_authority *authority, tr_subject *subject) {
-    subject->history = authority->free_histories.count ? tr_vector_pop(&authority->free_histories)
-                                                       : tr_alloc(1, sizeof *subject->history);
-    subject->history->count = 0;
-    tr_pose_history_push(subject->history, subject->pose_tick, &subject->pose);
+    bool has_spare = authority->free_histories.count > 0;
+    subject->history.samples = has_spare ? tr_vector_pop(&authority->free_histories) : tr_pose_samples_create();
+    tr_pose_history_push(&subject->history, subject->pose_tick, &subject->pose);
 }
 
 static bool publish_pose(tr_authority *authority, tr_subject *subject, uint64_t tick) {
@@ -79,8 +80,8 @@ static bool publish_pose(tr_authority *authority, tr_subject *subject, uint64_t 
     tr_pose pose = tr_subject_current_pose(subject);
     if (subject->flags & TR_SUBJECT_PUBLISHED) {
         if (tr_pose_equal(&pose, &subject->pose)) return false;
-        if (!subject->history) start_history(authority, subject);
-        tr_pose_history_push(subject->history, tick, &pose);
+        if (!subject->history.samples) start_history(authority, subject);
+        tr_pose_history_push(&subject->history, tick, &pose);
     }
     subject->pose = pose;
     subject->pose_tick = tick;
@@ -102,6 +103,7 @@ static bool publish_fields(tr_authority *authority, tr_subject *subject, uint64_
     for (uint32_t i = 0; i < subject->layout->fields.count; i++) {
         const tr_field *field = &subject->layout->fields.items[i];
         const void *value = tr_subject_source(subject, field);
+        if (tr_cell_is_plainly_same(&subject->cells[i], field, value)) continue;
         tr_comparison comparison = tr_cell_compare(&subject->cells[i], field, value, links, &authority->scratch);
         if (comparison == TR_CELL_TOO_LARGE) report_oversized(authority, subject, field);
         if (comparison != TR_CELL_DIFFERS) continue;
@@ -149,6 +151,29 @@ void tr_subject_publish(tr_authority *authority, tr_net net, uint64_t tick) {
     subject->flags |= TR_SUBJECT_PUBLISHED;
 }
 
+/* Each step needs what the one before it fetched: the subject, then what it points to, then what that points to. */
+static void prefetch_pending(const tr_authority *authority, uint32_t index) {
+    const tr_net *nets = authority->pending.items + index;
+    if (index + 3 * PREFETCH_STEP >= authority->pending.count) return;
+    tr_prefetch(tr_subject_at(authority, nets[3 * PREFETCH_STEP]), sizeof(tr_subject));
+
+    const tr_subject *later = tr_subject_at(authority, nets[2 * PREFETCH_STEP]);
+    if (later->object) {
+        tr_prefetch((const char *)later->object + later->layout->span_start,
+                    TR_MIN(later->layout->span_size, PREFETCH_MAX));
+        tr_prefetch(later->cells, TR_MIN(later->layout->fields.count * sizeof(tr_cell), PREFETCH_MAX));
+        tr_pose_history_prefetch(&later->history, -1, -1);
+        tr_grid_prefetch(&authority->grid, nets[2 * PREFETCH_STEP]);
+    }
+    const tr_subject *sooner = tr_subject_at(authority, nets[PREFETCH_STEP]);
+    for (uint32_t i = 0; sooner->object && i < sooner->layout->strings.count; i++) {
+        uint32_t field = sooner->layout->strings.items[i];
+        tr_prefetch_line(sooner->cells[field].text);
+        tr_prefetch_line(
+            ((const tr_string *)((const char *)sooner->object + sooner->layout->fields.items[field].offset))->data);
+    }
+}
+
 void tr_authority_publish(tr_authority *authority, uint64_t tick) {
     assert(tick > authority->tick);
     if (authority->options.check_writes) tr_authority_check_writes(authority);
@@ -156,6 +181,7 @@ void tr_authority_publish(tr_authority *authority, uint64_t tick) {
 
     uint32_t waiting = 0;
     for (uint32_t i = 0; i < authority->pending.count; i++) {
+        prefetch_pending(authority, i);
         tr_net net = authority->pending.items[i];
         tr_subject *subject = tr_subject_at(authority, net);
         if (!subject->object) continue;

@@ -18,7 +18,8 @@ void tr_writer_find_owed(tr_writer *writer, tr_connection *connection) {
             uint32_t channel = word * 64 + (uint32_t)__builtin_ctzll(bits);
             uint64_t changed_tick = changed_ticks[entries[channel].net];
             if (tr_entry_is_owed(&entries[channel], changed_tick)) {
-                plan[count++] = (tr_planned){.channel = channel};
+                plan[count] = tr_writer_plan(writer, &entries[channel], channel);
+                tr_prefetch_line(plan[count++].cached);
             } else if (tick - changed_tick >= TR_QUIET_TICKS) {
                 view->active.items[word] &= ~(bits & -bits);
             }
@@ -51,18 +52,50 @@ static bool take_exception(tr_connection *connection, const tr_planned *planned,
     return true;
 }
 
-/* Gives its size in bits, or 0 if it needs no record after all. */
-static inline uint32_t encode(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
+static void encode(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
     const tr_entry *entry = &connection->view.entries.items[planned->channel];
     if (entry->duty & TR_DUTY_REMOVE) {
         planned->encoding = removal_of(connection, entry);
         planned->encoded = true;
     } else {
-        tr_writer_find_encoding(writer, connection, planned);
+        tr_writer_encode(writer, connection, planned);
     }
+}
+
+/* Takes an encoded entry. Gives its size in bits, or 0 if it needs no record after all. */
+static inline uint32_t choose(const tr_writer *writer, tr_connection *connection, tr_planned *planned) {
     bool is_exception = planned->encoding.flags & (TR_ENCODING_EMPTY | TR_ENCODING_OVERSIZED);
     planned->chosen = !is_exception || !take_exception(connection, planned, writer->tick);
     return planned->chosen ? planned->encoding.length + HEADER_BITS : 0;
+}
+
+/* In three passes, so that what the misses need is fetched for all of them at once. Gives the size in bits. */
+static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
+    const tr_entry *entries = connection->view.entries.items;
+    const tr_subject *subjects = connection->authority->subjects.items;
+    tr_planned *plan = writer->plan.items;
+    tr_vector_reserve(&writer->misses, writer->plan.count);
+    uint32_t *misses = writer->misses.items, miss_count = 0;
+    int64_t bits = 0;
+
+    for (uint32_t i = 0, count = writer->plan.count; i < count; i++) {
+        if (tr_writer_recall(&plan[i], &entries[plan[i].channel])) {
+            bits += choose(writer, connection, &plan[i]);
+        } else {
+            tr_prefetch_line(&subjects[entries[plan[i].channel].net]);
+            misses[miss_count++] = i;
+        }
+    }
+    for (uint32_t i = 0; i < miss_count; i++) {
+        const tr_planned *planned = &plan[misses[i]];
+        const tr_subject *subject = &subjects[entries[planned->channel].net];
+        tr_pose_history_prefetch(&subject->history, 0, TR_MAX(planned->baseline.age, planned->baseline.older_age));
+    }
+    for (uint32_t i = 0; i < miss_count; i++) {
+        encode(writer, connection, &plan[misses[i]]);
+        bits += choose(writer, connection, &plan[misses[i]]);
+    }
+    return bits;
 }
 
 static void sift_down(tr_candidate *heap, uint32_t count, uint32_t at) {
@@ -97,7 +130,11 @@ static void choose_by_priority(tr_writer *writer, tr_connection *connection, int
     uint32_t count = writer->candidates.count;
     for (uint32_t at = count / 2; budget_bits > 0 && at-- > 0;) sift_down(heap, count, at);
     while (count > 0 && budget_bits > 0) {
-        budget_bits -= encode(writer, connection, &writer->plan.items[heap[0].index]);
+        tr_planned *planned = &writer->plan.items[heap[0].index];
+        if (!planned->encoded && !tr_writer_recall(planned, &connection->view.entries.items[planned->channel])) {
+            encode(writer, connection, planned);
+        }
+        budget_bits -= choose(writer, connection, planned);
         heap[0] = heap[--count];
         sift_down(heap, count, 0);
     }
@@ -107,10 +144,6 @@ static void choose_by_priority(tr_writer *writer, tr_connection *connection, int
 
 void tr_writer_choose(tr_writer *writer, tr_connection *connection, int64_t budget) {
     /* Usually everything fits, and priorities need not be worked out at all. */
-    int64_t bits_left = connection->deferred ? 0 : budget * 8;
-    uint32_t index = 0;
-    while (index < writer->plan.count && bits_left > 0)
-        bits_left -= encode(writer, connection, &writer->plan.items[index++]);
-    connection->deferred = 0;
-    if (index < writer->plan.count) choose_by_priority(writer, connection, budget * 8);
+    bool may_fit = !connection->deferred && writer->plan.count <= budget;
+    if (!may_fit || choose_all(writer, connection) > budget * 8) choose_by_priority(writer, connection, budget * 8);
 }

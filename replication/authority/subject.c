@@ -133,15 +133,25 @@ static tr_cell *create_cells(tr_authority *authority, const tr_layout *layout) {
     return cells;
 }
 
+/* Not by realloc, which would not keep them on cache lines. */
+tr_net tr_authority_add_slot(tr_authority *authority) {
+    uint32_t count = authority->subjects.count++;
+    if (count == authority->subjects.capacity) {
+        tr_subject *old = authority->subjects.items;
+        authority->subjects.capacity = TR_MAX(count * 2, 16);
+        authority->subjects.items = tr_alloc_lines(authority->subjects.capacity, sizeof *old);
+        if (old) memcpy(authority->subjects.items, old, count * sizeof *old);
+        free(old);
+    }
+    authority->subjects.items[count] = (tr_subject){0};
+    tr_vector_push(&authority->changed_ticks, 0);
+    return count;
+}
+
 tr_net tr_authority_add(tr_authority *authority, const tr_object *object, tr_id id, const tr_policy *policy) {
     const tr_layout *layout = tr_schema_layout_of(authority->options.schema, object->cls);
     if (!layout) return 0;
-    if (authority->free_nets.count == 0) {
-        tr_vector_push(&authority->free_nets, authority->subjects.count);
-        tr_vector_push(&authority->subjects, (tr_subject){0});
-        tr_vector_push(&authority->changed_ticks, 0);
-    }
-    tr_net net = tr_vector_pop(&authority->free_nets);
+    tr_net net = authority->free_nets.count ? tr_vector_pop(&authority->free_nets) : tr_authority_add_slot(authority);
     *tr_subject_at(authority, net) = (tr_subject){.object = object,
                                                   .layout = layout,
                                                   .cells = create_cells(authority, layout),
@@ -194,8 +204,8 @@ void tr_subject_release(tr_authority *authority, tr_net net) {
     const tr_layout *layout = subject->layout;
     for (uint32_t i = 0; i < layout->fields.count; i++) tr_cell_free(&subject->cells[i], &layout->fields.items[i]);
     tr_vector_push(&authority->free_cells[layout->index], subject->cells);
-    if (subject->history) tr_vector_push(&authority->free_histories, subject->history);
-    tr_subject_free_shadow(subject);
+    if (subject->history.samples) tr_vector_push(&authority->free_histories, subject->history.samples);
+    tr_subject_free_shadow(authority, net);
     *subject = (tr_subject){0};
     tr_vector_push(&authority->free_nets, net);
 }

@@ -2,6 +2,7 @@
  * watches it. It outlives the object until the last client has let go. */
 #pragma once
 
+#include "reflect/support/prefetch.h"
 #include "replication/authority/cell.h"
 #include "replication/authority/connection.h"
 #include "replication/authority/grid.h"
@@ -27,14 +28,15 @@ enum {
     TR_SUBJECT_OVERSIZED = 1 << 10, /* and reported */
 };
 
+/* Three cache lines: what encoding a move reads, what else publishing reads, and the rest. */
 typedef struct tr_subject {
-    const tr_object *object; /* NULL once removed */
     const tr_layout *layout; /* NULL in a free slot */
-    tr_cell *cells;
-    tr_pose_history *history; /* from its first move */
+    tr_pose_history history; /* from its first move */
     tr_pose pose;
     uint64_t pose_tick, fields_tick; /* of their last changes */
 
+    const tr_object *object; /* NULL once removed */
+    tr_cell *cells;
     uint64_t compared_subtick; /* when its last comparison was due */
     uint64_t active_tick;      /* of its last change, or write from outside its own tick, or its removal */
     uint32_t period_subticks, slow_period_subticks;
@@ -45,7 +47,6 @@ typedef struct tr_subject {
     tr_id id;
     uint32_t first_watcher;
     tr_net first_follower, next_follower, previous_follower;
-    tr_object *shadow; /* with check_writes: its values when it was last touched */
 } tr_subject;
 
 /* One connection's entry for one subject, in that subject's list. */
@@ -79,7 +80,8 @@ struct tr_authority {
     tr_table everywhere, hooked; /* sets of nets */
     tr_grid grid;
     tr_cell_pool *free_cells; /* by layout */
-    TR_VECTOR(tr_pose_history *) free_histories;
+    TR_VECTOR(tr_timed_pose *) free_histories;
+    TR_VECTOR(tr_object *) shadows; /* by net, with check_writes: the values when it was last touched */
     tr_cell_scratch scratch;
 
     TR_VECTOR(tr_connection *) connections, observers;
@@ -115,6 +117,8 @@ void tr_authority_report(const tr_authority *authority, tr_connection *connectio
 
 /* subject.c */
 
+/* Appends a free slot. */
+tr_net tr_authority_add_slot(tr_authority *authority);
 /* Its relevancy and audience are worked out again this tick, for everyone whom they may concern. */
 void tr_subject_reconsider(tr_authority *authority, tr_net net);
 void tr_subject_set_policy(tr_authority *authority, tr_net net, const tr_policy *given);
@@ -136,4 +140,4 @@ tr_pose tr_subject_current_pose(const tr_subject *subject);
 /* check.c */
 
 void tr_authority_check_writes(tr_authority *authority);
-void tr_subject_free_shadow(tr_subject *subject);
+void tr_subject_free_shadow(tr_authority *authority, tr_net net);

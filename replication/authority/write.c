@@ -67,6 +67,10 @@ static void write_messages(packet_packer *packer, int64_t until) {
     }
 }
 
+static inline bool same_baseline(tr_baseline a, tr_baseline b) {
+    return a.age == b.age && a.older_age == b.older_age;
+}
+
 static void write_header(packet_packer *packer, const tr_planned *planned, unsigned duty, bool new_baseline) {
     tr_bit_writer *out = &packer->writer->packet;
     tr_record_kind kind = duty & TR_DUTY_REMOVE ? TR_RECORD_REMOVE
@@ -118,8 +122,7 @@ static void write_record(packet_packer *packer, const tr_planned *planned) {
 
     size_t start = writer->packet.length;
     bool new_baseline =
-        encoding->flags & TR_ENCODING_USES_BASELINE &&
-        (planned->baseline.age != packer->baseline.age || planned->baseline.older_age != packer->baseline.older_age);
+        encoding->flags & TR_ENCODING_USES_BASELINE && !same_baseline(planned->baseline, packer->baseline);
     if (planned->channel == packer->next_channel && !new_baseline && !(entry->duty & TR_DUTY_UNSETTLED)) {
         tr_bits_put_code(&writer->packet, tr_record_code(TR_RECORD_NEXT));
     } else {
@@ -140,13 +143,48 @@ static void write_record(packet_packer *packer, const tr_planned *planned) {
     entry->standing |= TR_STANDING_SENT;
 }
 
+/* Most records are a short move on the next channel, with the baseline of the last. This writes a run of those as
+ * write_record would, with its state in registers. Gives the first that it did not write. */
+static const tr_planned *write_run(packet_packer *packer, const tr_planned *first, const tr_planned *end) {
+    tr_connection *connection = packer->connection;
+    tr_writer *writer = packer->writer;
+    tr_bit_writer out = writer->packet;
+    tr_entry *entry = &connection->view.entries.items[packer->next_channel];
+    uint32_t *logged = connection->log.items.items + connection->log.items.count, channel = packer->next_channel;
+    const tr_baseline baseline = packer->baseline;
+    const uint32_t counter = first->encoding.counter;
+    const uint64_t tick = packer->tick;
+
+    const tr_planned *planned = first;
+    for (; planned < end && planned->channel == channel && planned->chosen && !entry->duty; planned++, entry++) {
+        if (planned->encoding.flags != TR_ENCODING_USES_BASELINE || planned->encoding.counter != counter) break;
+        if (!same_baseline(planned->baseline, baseline) || out.length + TR_BITS_AT_ONCE > PACKET_BITS) break;
+        tr_bits_put_reserved(&out, planned->encoding.bits << 1 | 1, planned->encoding.length + 1u);
+        entry->sent_tick = tick;
+        entry->accumulated = 0;
+        *logged++ = channel++;
+    }
+    uint32_t count = channel - packer->next_channel;
+    writer->bits[counter] += out.length - writer->packet.length;
+    writer->packet = out;
+    writer->stats.updates += count;
+    connection->updates += count;
+    connection->log.items.count += count;
+    packer->next_channel = channel;
+    return planned;
+}
+
 static void write_updates(packet_packer *packer, int64_t budget) {
     tr_writer *writer = packer->writer;
     int64_t per_packet = PACKET_COST + packer->connection->options.packet_overhead;
     int64_t payload = budget - (budget / TR_PAYLOAD_MAX + !packer->open) * per_packet;
     tr_writer_choose(writer, packer->connection, budget > 0 ? TR_MAX(payload, 1) : 0);
-    for (uint32_t i = 0; i < writer->plan.count; i++) {
-        if (writer->plan.items[i].chosen) write_record(packer, &writer->plan.items[i]);
+    tr_vector_reserve(&packer->connection->log.items, packer->connection->log.items.count + writer->plan.count);
+    for (const tr_planned *planned = writer->plan.items, *end = planned + writer->plan.count; planned < end;) {
+        if (packer->baseline.age && planned->chosen) planned = write_run(packer, planned, end);
+        if (planned == end) break;
+        if (planned->chosen) write_record(packer, planned);
+        planned++;
     }
 }
 

@@ -21,6 +21,7 @@ void tr_writer_destroy(tr_writer *writer) {
     tr_bits_free(&writer->packet);
     tr_vector_free(&writer->shares);
     tr_vector_free(&writer->plan);
+    tr_vector_free(&writer->misses);
     tr_vector_free(&writer->candidates);
     free(writer);
 }
@@ -34,24 +35,25 @@ void tr_writer_begin(tr_writer *writer, const tr_authority *authority) {
 
     uint32_t size = TR_MAX(writer->cache_mask + 1, CACHE_MIN);
     while (size < authority->subjects.count && size < CACHE_MAX) size *= 2;
-    if (size != writer->cache_mask + 1) writer->cache = tr_realloc(writer->cache, size, sizeof *writer->cache);
+    if (size != writer->cache_mask + 1) {
+        free(writer->cache);
+        writer->cache = tr_alloc_lines(size, sizeof *writer->cache);
+    }
     if (++writer->generation == 0 || size != writer->cache_mask + 1)
         memset(writer->cache, 0, size * sizeof *writer->cache);
     writer->cache_mask = size - 1;
 }
 
-tr_encoding tr_writer_encode(tr_writer *writer, tr_connection *connection, const tr_planned *planned,
-                             tr_cached_encoding *cached, tr_encoding_key key) {
-    const tr_entry *entry = &connection->view.entries.items[planned->channel];
+static tr_encoding encode_in_store(tr_writer *writer, tr_connection *connection, const tr_planned *planned,
+                                   bool *shared) {
     uint32_t offset = (uint32_t)tr_bits_size(&writer->store), first_share = writer->shares.count;
     tr_bits_seek(&writer->store, offset);
     tr_encoded encoded =
         tr_entry_encode(connection, planned->channel, planned->baseline, &writer->store, &writer->shares);
     size_t length = writer->store.length - (size_t)offset * 8;
-    writer->stats.encodings++;
+    *shared = !encoded.detached;
 
-    tr_encoding encoding = {.counter = tr_subject_at(connection->authority, entry->net)->layout->first_counter,
-                            .length = (uint16_t)length,
+    tr_encoding encoding = {.length = (uint16_t)length,
                             .flags = (encoded.empty ? TR_ENCODING_EMPTY : 0) |
                                      (encoded.uses_baseline ? TR_ENCODING_USES_BASELINE : 0)};
     if (length > TR_INLINE_RECORD_MAX * 8) {
@@ -67,8 +69,24 @@ tr_encoding tr_writer_encode(tr_writer *writer, tr_connection *connection, const
         encoding.bits = tr_bits_get(&in, (unsigned)length);
     }
     if (!(encoding.flags & TR_ENCODING_STORED)) tr_bits_seek(&writer->store, offset);
-    if (!encoded.detached) *cached = (tr_cached_encoding){key, encoding};
     return encoding;
+}
+
+void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
+    const tr_entry *entry = &connection->view.entries.items[planned->channel];
+    const tr_subject *subject = tr_subject_at(connection->authority, entry->net);
+    tr_code move = tr_entry_encode_move(entry, subject, writer->tick, planned->baseline, TR_ENCODING_INLINE_MAX);
+    bool shared = true;
+    if (move.length) {
+        planned->encoding =
+            (tr_encoding){.bits = move.bits, .length = (uint16_t)move.length, .flags = TR_ENCODING_USES_BASELINE};
+    } else {
+        planned->encoding = encode_in_store(writer, connection, planned, &shared);
+    }
+    planned->encoding.counter = subject->layout->first_counter;
+    planned->encoded = true;
+    if (shared) *planned->cached = (tr_cached_encoding){{entry->acked_tick, planned->key_rest}, planned->encoding};
+    writer->stats.encodings++;
 }
 
 const tr_writer_stats *tr_writer_get_stats(const tr_writer *writer) {

@@ -41,6 +41,8 @@ typedef struct tr_planned {
     bool encoded, chosen;
     tr_baseline baseline;
     tr_encoding encoding;
+    uint64_t key_rest;
+    tr_cached_encoding *cached; /* where its encoding is, if anywhere */
 } tr_planned;
 
 typedef struct tr_candidate {
@@ -62,31 +64,33 @@ struct tr_writer {
     tr_share_list shares;
 
     TR_VECTOR(tr_planned) plan; /* by channel */
+    TR_VECTOR(uint32_t) misses; /* in the plan: those not in the cache */
     TR_VECTOR(tr_candidate) candidates;
     tr_bit_writer packet;
 };
 
 void tr_writer_begin(tr_writer *writer, const tr_authority *authority);
 
-/* Encodes afresh, and fills `cached` if others can share the result. */
-tr_encoding tr_writer_encode(tr_writer *writer, tr_connection *connection, const tr_planned *planned,
-                             tr_cached_encoding *cached, tr_encoding_key key);
-
-static inline void tr_writer_find_encoding(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
-    const tr_entry *entry = &connection->view.entries.items[planned->channel];
-    uint32_t variant = entry->older_gap | (uint32_t)(entry->audience | (entry->standing & TR_STANDING_HELD) << 1) << 8;
-    tr_encoding_key key = {entry->acked_tick,
-                           entry->net | (uint64_t)variant << 32 | (uint64_t)writer->generation << 48};
-    /* Nets are dense, so those with the usual baseline never collide. */
+static inline tr_planned tr_writer_plan(const tr_writer *writer, const tr_entry *entry, uint32_t channel) {
+    uint64_t variant = entry->older_gap | (uint32_t)(entry->audience | (entry->standing & TR_STANDING_HELD) << 1) << 8;
+    /* Nets are dense, so those with one baseline and audience never collide. */
     uint32_t scatter = (uint32_t)(((writer->tick - entry->acked_tick) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
-    tr_cached_encoding *cached = &writer->cache[(entry->net + scatter) & writer->cache_mask];
-
-    planned->baseline = tr_entry_baseline(entry, writer->tick);
-    planned->encoded = true;
-    bool hit =
-        cached->key.acked_tick == key.acked_tick && cached->key.rest == key.rest && !(entry->duty & TR_DUTY_DETACHED);
-    planned->encoding = hit ? cached->encoding : tr_writer_encode(writer, connection, planned, cached, key);
+    return (tr_planned){.channel = channel,
+                        .baseline = tr_entry_baseline(entry, writer->tick),
+                        .key_rest = entry->net | variant << 32 | (uint64_t)writer->generation << 48,
+                        .cached = &writer->cache[(entry->net + scatter) & writer->cache_mask]};
 }
+
+/* Takes the encoding from the cache, if it is there. */
+static inline bool tr_writer_recall(tr_planned *planned, const tr_entry *entry) {
+    const tr_cached_encoding *cached = planned->cached;
+    planned->encoding = cached->encoding;
+    return planned->encoded = cached->key.rest == planned->key_rest && cached->key.acked_tick == entry->acked_tick &&
+                              !(entry->duty & (TR_DUTY_DETACHED | TR_DUTY_REMOVE));
+}
+
+/* Encodes afresh, and caches the result if others can share it. */
+void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *planned);
 
 /* schedule.c: fills the plan with the entries that are owed, and chooses among them for about `budget` bytes. */
 void tr_writer_find_owed(tr_writer *writer, tr_connection *connection);

@@ -30,7 +30,7 @@ void tr_copy_destroy(tr_mirror *mirror, tr_copy *copy) {
     for (uint32_t i = 0; copy->lists && i < copy->layout->sequence_count; i++) tr_list_free(&copy->lists[i]);
     tr_object_deinit(tr_copy_at(copy, 0));
     free(copy->lists);
-    free(copy->history);
+    free(copy->history.samples);
     free(copy);
 }
 
@@ -63,8 +63,8 @@ tr_replica *tr_mirror_next(const tr_mirror *mirror, uint32_t *cursor) {
 
 bool tr_replica_pose_sample(const tr_replica *replica, uint32_t age, tr_pose_sample *sample) {
     const tr_copy *copy = (const tr_copy *)replica;
-    if (!copy->layout->location || (age > 0 && !copy->history)) return false;
-    const tr_timed_pose *kept = age == 0 ? &copy->pose : tr_pose_history_back(copy->history, age);
+    if (!copy->layout->location || (age > 0 && !copy->history.samples)) return false;
+    const tr_timed_pose *kept = age == 0 ? &copy->pose : tr_pose_history_back(&copy->history, age);
     if (!kept) return false;
     const tr_pose_format *format = &copy->layout->pose_format;
     *sample =

@@ -1,21 +1,24 @@
 /* The records of a packet's body, and streams, which are records too large for one. */
+#include "reflect/support/prefetch.h"
 #include "replication/replica/state.h"
+
+enum { PREFETCH_STEP = 5 };
 
 static tr_copy *copy_on(const tr_mirror *mirror, uint32_t channel) {
     return channel < mirror->channels.count ? mirror->channels.items[channel] : NULL;
 }
 
 static void start_history(tr_copy *copy) {
-    if (copy->history) return;
-    copy->history = tr_alloc(1, sizeof *copy->history);
-    tr_pose_history_push(copy->history, copy->pose.tick, &copy->pose.pose);
+    if (copy->history.samples) return;
+    copy->history.samples = tr_pose_samples_create();
+    tr_pose_history_push(&copy->history, copy->pose.tick, &copy->pose.pose);
 }
 
 static void set_pose(tr_mirror *mirror, tr_copy *copy, uint64_t tick, const tr_pose *pose) {
     const tr_layout *layout = copy->layout;
     if (copy->pose.tick) {
         start_history(copy);
-        tr_pose_history_push(copy->history, tick, pose);
+        tr_pose_history_push(&copy->history, tick, pose);
         tr_changes_open(mirror, copy, layout->location);
         tr_changes_open(mirror, copy, layout->rotation);
     }
@@ -33,7 +36,7 @@ static bool read_pose(tr_mirror *mirror, tr_copy *copy, tr_pose_form form, tr_ba
         pose = tr_pose_read(&copy->layout->pose_format, in);
     } else {
         start_history(copy);
-        if (baseline.age == 0 || !tr_pose_predict(copy->history, tick, baseline, &pose)) return false;
+        if (baseline.age == 0 || !tr_pose_predict(&copy->history, tick, baseline, &pose)) return false;
         tr_residual_read(&copy->layout->pose_format, baseline, form == TR_POSE_PLANAR, in, &pose);
     }
     set_pose(mirror, copy, tick, &pose);
@@ -163,20 +166,14 @@ static bool read_baseline(tr_bit_reader *in, tr_baseline *baseline) {
     return age + gap <= TR_BASELINE_AGE_MAX;
 }
 
-/* An update reads a copy, then its history, then that history's newest samples, and in a process with many mirrors
- * none of them is in the cache. Channels mostly come in runs, so each is fetched some records before it is needed.
- * Unless it is inlined, gcc finds that this has no effect and drops the call. */
-__attribute__((always_inline)) static inline void prefetch_after(const tr_mirror *mirror, uint32_t channel) {
-    enum { STAGE = 4, LINE = 64 };
-    const tr_copy *far = copy_on(mirror, channel + 3 * STAGE), *middle = copy_on(mirror, channel + 2 * STAGE),
-                  *near = copy_on(mirror, channel + STAGE);
-    for (size_t at = 0; far && at < sizeof *far + sizeof(tr_object) + LINE; at += LINE) {
-        __builtin_prefetch((const char *)far + at, 1);
-    }
-    if (middle && middle->history) __builtin_prefetch(&middle->history->count, 1);
-    for (uint64_t age = 0; near && near->history && age < 5; age += 2) {
-        __builtin_prefetch(&near->history->samples[(near->history->count - age) % TR_POSE_HISTORY], 1);
-    }
+/* Records come by rising channel, and most channels that follow one have a record too. */
+static void prefetch_after(const tr_mirror *mirror, uint32_t channel, tr_baseline baseline) {
+    const tr_copy *later = copy_on(mirror, channel + 2 * PREFETCH_STEP),
+                  *sooner = copy_on(mirror, channel + PREFETCH_STEP);
+    if (later) tr_prefetch(later, sizeof *later);
+    if (!sooner || !sooner->layout->location) return;
+    tr_pose_history_prefetch(&sooner->history, -1, baseline.older_age - 1);
+    tr_prefetch(tr_copy_at(sooner, sooner->layout->location->offset), sizeof(tr_vec3) + sizeof(tr_rotation));
 }
 
 bool tr_mirror_read_records(tr_mirror *mirror, tr_bit_reader *in, uint64_t tick) {
@@ -188,7 +185,7 @@ bool tr_mirror_read_records(tr_mirror *mirror, tr_bit_reader *in, uint64_t tick)
         in->position += kind + 1;
         if (kind != TR_RECORD_NEXT && kind != TR_RECORD_PIECE) channel += tr_bits_get_golomb(in, TR_GAP_ORDER);
         if (channel > TR_CHANNELS_MAX) return false;
-        prefetch_after(mirror, channel);
+        if (kind == TR_RECORD_NEXT) prefetch_after(mirror, channel, baseline);
         switch (kind) {
         case TR_RECORD_FULL: valid = read_full(mirror, channel++, in, tick); break;
         case TR_RECORD_REMOVE: valid = read_removal(mirror, channel++, in); break;

@@ -11,10 +11,10 @@
 typedef struct tr_copy {
     tr_replica replica;
     const tr_layout *layout;
-    tr_pose_history *history; /* from its second pose */
-    tr_timed_pose pose;       /* the newest */
-    tr_list *lists;           /* by sequence, from the first that arrives with keys */
-    uint32_t index;           /* among the mirror's copies */
+    tr_pose_history history; /* from its second pose */
+    tr_timed_pose pose;      /* the newest */
+    tr_list *lists;          /* by sequence, from the first that arrives with keys */
+    uint32_t index;          /* among the mirror's copies */
     uint32_t first_link;
 } tr_copy;
 

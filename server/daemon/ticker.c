@@ -34,9 +34,16 @@ static void each_world(tr_daemon *daemon, world_step *step) {
     tr_pool_run(daemon->pool, (tr_job){run_worlds, &(world_job){daemon, step}, count, chunk});
 }
 
+static void prefetch_after(tr_tick_step step, tr_peer *const *peers, uint32_t index, uint32_t count) {
+    if (index + 3 >= count) return;
+    tr_prefetch_line(peers[index + 3]);
+    tr_connection_prefetch(step, peers[index + 1]->connection, peers[index + 2]->connection);
+}
+
 static void run_calls(const tr_hosted_world *hosted, uint64_t tick) {
     bool paused = tr_world_is_suspended(hosted->world);
     for (uint32_t i = 0; i < hosted->peers.count; i++) {
+        prefetch_after(TR_STEP_DISPATCH, hosted->peers.items, i, hosted->peers.count);
         tr_connection_dispatch(hosted->peers.items[i]->connection, tick, paused);
     }
 }
@@ -59,6 +66,7 @@ static void survey_peers(void *context, uint32_t worker, uint32_t begin, uint32_
     (void)worker;
     const tr_daemon *daemon = context;
     for (uint32_t i = begin; i < end; i++) {
+        prefetch_after(TR_STEP_SURVEY, daemon->peers.items, i, daemon->peers.count);
         if (daemon->peers.items[i]->world) tr_connection_survey(daemon->peers.items[i]->connection);
     }
 }
@@ -80,6 +88,7 @@ static void write_peers(void *context, uint32_t worker, uint32_t begin, uint32_t
     const tr_worker *own = &daemon->workers.items[worker];
     sealer to = {.netcode = daemon->netcode, .sink = tr_outbox_sink(own->outbox), .now_ns = uv_hrtime()};
     for (uint32_t i = begin; i < end; i++) {
+        prefetch_after(TR_STEP_WRITE, daemon->peers.items, i, daemon->peers.count);
         const tr_peer *peer = daemon->peers.items[i];
         to.slot = peer->slot;
         tr_connection_write(peer->connection, own->writer, daemon->cadence.tick, to.now_ns,

@@ -1,7 +1,11 @@
+#include "reflect/support/prefetch.h"
 #include "server/world/world.h"
 
 /* A slot is a group and an index in it, plus 1. */
 enum { GROUP_BITS = 2 };
+
+/* An actor, and the first of a game's own fields. */
+enum { PREFETCH_AHEAD = 4, PREFETCH_BYTES = sizeof(tr_actor) + TR_CACHE_LINE };
 
 /* Sums of float seconds fall a little short, and would cost an interval a whole tick. */
 static const float INTERVAL_SLACK_S = 1e-4f;
@@ -150,6 +154,8 @@ void tr_ticks_run(tr_ticks *ticks, tr_tick_group group) {
     run_delayed(ticks, group);
     tr_tick_list *list = &ticks->groups[group];
     for (uint32_t i = 0; i < list->tickers.count; i++) {
+        if (i + PREFETCH_AHEAD < list->tickers.count)
+            tr_prefetch(list->tickers.items[i + PREFETCH_AHEAD].object, PREFETCH_BYTES);
         tr_ticker *ticker = &list->tickers.items[i];
         tr_object *object = ticker->object;
         if (!object || ticker->frame == ticks->frame) continue;

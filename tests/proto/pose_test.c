@@ -4,7 +4,7 @@
 #include "reflect/support/random.h"
 #include "tests/support/unit.h"
 
-static const tr_pose_format USUAL = {100, 12};
+static const tr_pose_format USUAL = {100, 0.01, 12};
 static tr_bit_writer out;
 
 static tr_bit_reader written(void) {
@@ -26,7 +26,7 @@ TEST(zero_and_right_angles_are_exact_at_every_resolution) {
     for (unsigned bits = TR_ROTATION_BITS_MIN; bits <= TR_ROTATION_BITS_MAX; bits++) {
         tr_vec3 location = {0, 1.25f, -5000};
         tr_rotation rotation = {90, -90, 0};
-        for (int trip = 0; trip < 2; trip++) transmit(&(tr_pose_format){100, bits}, &location, &rotation);
+        for (int trip = 0; trip < 2; trip++) transmit(&(tr_pose_format){100, 0.01, bits}, &location, &rotation);
         assert_memory_equal(&location, (&(tr_vec3){0, 1.25f, -5000}), sizeof location);
         assert_memory_equal(&rotation, (&(tr_rotation){90, -90, 0}), sizeof rotation);
     }
@@ -67,7 +67,7 @@ TEST(a_pose_moves_by_at_most_half_a_step_and_then_stays) {
 }
 
 TEST(a_prediction_continues_the_line_through_two_baselines) {
-    tr_pose_history history = {0};
+    tr_pose_history history = {.samples = (tr_timed_pose[TR_POSE_HISTORY]){{0}}};
     tr_pose predicted;
     for (int32_t tick = 10; tick <= 20; tick++)
         tr_pose_history_push(&history, tick, &(tr_pose){.x = 7 * tick, .yaw = tick});
@@ -79,7 +79,7 @@ TEST(a_prediction_continues_the_line_through_two_baselines) {
 }
 
 TEST(a_full_history_still_holds_the_oldest_baseline) {
-    tr_pose_history history = {0};
+    tr_pose_history history = {.samples = (tr_timed_pose[TR_POSE_HISTORY]){{0}}};
     tr_pose predicted;
     for (int32_t tick = 1; tick <= 100; tick++) tr_pose_history_push(&history, tick, &(tr_pose){.x = tick});
     assert_true(tr_pose_predict(&history, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &predicted));
@@ -101,7 +101,7 @@ static tr_pose random_pose(tr_random *random, unsigned rotation_bits, bool plana
 TEST(a_residual_restores_the_pose_exactly) {
     tr_random random = {1};
     for (unsigned i = 0; i < 20000; i++) {
-        tr_pose_format format = {100, TR_ROTATION_BITS_MIN + i % 21};
+        tr_pose_format format = {100, 0.01, TR_ROTATION_BITS_MIN + i % 21};
         tr_baseline baseline = {1 + i % 29, i % 3 ? TR_BASELINE_AGE_MAX : 0};
         tr_pose predicted = random_pose(&random, format.rotation_bits, i % 2);
         tr_pose pose = random_pose(&random, format.rotation_bits, i % 2);
