@@ -3,6 +3,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "reflect/support/prefetch.h"
 #include "server/daemon/intake.h"
 #include "server/daemon/services.h"
 
