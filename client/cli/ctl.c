@@ -59,7 +59,9 @@ static tr_status fill_body(const errand *self, json_t *body, tr_error *error) {
 
     tr_status status = TR_OK;
     for (uint32_t i = 0; i < self->word_count && status == TR_OK; i++) {
-        if (i >= counts.named) {
+        if (!*self->words[i] && i < counts.required) { /* as from a shell variable that was never set */
+            status = tr_fail(error, TR_ERR_INVALID, "%s takes %s, and one is empty", verb->name, verb->words);
+        } else if (i >= counts.named) {
             status = add_pair(json_object_get(body, verb->fields[counts.named]), self->words[i], error);
         } else if (verb->fields[i] && json_object_set_new(body, verb->fields[i], json_string(self->words[i])) != 0) {
             status = tr_fail(error, TR_ERR_INVALID, "%s is not UTF-8", self->words[i]);

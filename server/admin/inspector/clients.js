@@ -32,6 +32,12 @@ export const latestClients = new Map();
 /** @param {Client} client */
 export const nameOf = (client) => client.name || `client ${client.id}`;
 
+/** @type {(() => void)[]} */
+const listeners = [];
+
+/** @param {() => void} listener hears of each fresh list */
+export const onClients = (listener) => listeners.push(listener);
+
 async function fetchClients() {
   /** @type {Client[]} */
   const clients = [];
@@ -53,6 +59,7 @@ async function fetchClients() {
     .forEach((client) => latestClients.set(client.id, client));
   if (chosen.client && !latestClients.has(chosen.client)) choose({ client: null });
   show();
+  for (const listener of listeners) listener();
 }
 
 /** @param {Client} client */
@@ -119,6 +126,11 @@ function showCard() {
   const card = find("client", HTMLElement);
   const client = latestClients.get(chosen.client ?? "");
   card.hidden = !client;
+  if (client && card.firstElementChild?.getAttribute("data-key") !== client.id) {
+    requestAnimationFrame(() =>
+      document.querySelector("#clients [aria-pressed=true]")?.scrollIntoView({ block: "nearest" }),
+    );
+  }
   syncRows(
     card,
     client ? [client] : [],

@@ -1,11 +1,11 @@
 // The live map: it fetches snapshots, glides between them, and turns the pointer into pans, zooms and choices.
 import { poll, send } from "./api.js";
 import { Camera } from "./camera.js";
-import { latestClients } from "./clients.js";
+import { latestClients, onClients } from "./clients.js";
 import { find, freshContext, setText } from "./dom.js";
 import { showLegend } from "./legend.js";
 import { Painter, placeOf } from "./paint.js";
-import { groupMarks, readMarks, SHAPE, STATES, viewRadii } from "./snapshot.js";
+import { groupMarks, readMarks, sameBytes, SHAPE, STATES, viewRadii } from "./snapshot.js";
 import { choose, chosen, watch, worldPath } from "./state.js";
 
 /**
@@ -14,6 +14,7 @@ import { choose, chosen, watch, worldPath } from "./state.js";
  */
 
 const PERIOD_MS = 150;
+const GLIDE_MAX_MS = 500;
 const PICK_PX = 12;
 const DRAG_PX = 4;
 
@@ -37,6 +38,7 @@ export class WorldMap {
     this.schema = schema;
     this.canvas = find("map", HTMLCanvasElement);
     this.camera = new Camera();
+    this.buffer = new ArrayBuffer(0);
     /** @type {Map<string, Mark>} */
     this.marks = new Map();
     /** @type {import("./snapshot.js").Group[]} */
@@ -53,11 +55,12 @@ export class WorldMap {
     const hurry = poll(PERIOD_MS, () => this.fetch());
     watch(["world"], () => (this.fitted = false));
     watch(["world", "client"], hurry);
-    watch(["colouring", "group"], () => this.regroup());
+    watch(["colouring", "group", "client"], () => this.regroup());
     watch(["client"], () => this.reveal(this.viewCentre()));
     watch(["actor"], () => this.reveal(this.selected()));
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
     this.listenToPointer();
+    onClients(() => this.redraw());
     find("zoom-in", HTMLElement).onclick = () => this.zoom(1.5);
     find("zoom-out", HTMLElement).onclick = () => this.zoom(1 / 1.5);
     find("fit", HTMLElement).onclick = () => this.fit();
@@ -67,9 +70,10 @@ export class WorldMap {
     const { world, client } = chosen;
     const response = await send("GET", `${worldPath()}/map?client=${encodeURIComponent(client ?? "")}`);
     const buffer = await response.arrayBuffer();
-    if (world !== chosen.world) return;
+    if (world !== chosen.world || (this.fitted && sameBytes(buffer, this.buffer))) return;
+    this.buffer = buffer;
     this.marks = readMarks(buffer, this.marks);
-    this.glideMs = Math.min(1000, performance.now() - this.arrivedMs);
+    this.glideMs = Math.min(GLIDE_MAX_MS, performance.now() - this.arrivedMs);
     this.arrivedMs = performance.now();
     this.regroup();
     if (!this.fitted) this.fit();

@@ -118,7 +118,7 @@ export class Painter {
         const faded = scene.singledOut !== null && scene.singledOut !== group.name;
         for (const mark of group.placed) {
           if (layer !== (scene.pawns[mark.classIndex] ? "pawn" : mark.shape === SHAPE.box ? "box" : "dot")) continue;
-          context.globalAlpha = faded ? 0.1 : (scene.view && !mark.held) || mark.hidden ? 0.3 : 1;
+          context.globalAlpha = faded ? 0.1 : (scene.view && !mark.held) || mark.hidden ? 0.4 : 1;
           this.actor(mark, layer, crowded);
         }
       }

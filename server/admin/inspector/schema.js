@@ -13,17 +13,17 @@ const PALETTE = [
   "#60a5fa",
   "#fbbf24",
   "#4ade80",
-  "#f472b6",
+  "#94a3b8",
   "#a78bfa",
   "#fb923c",
   "#22d3ee",
   "#a3e635",
   "#f87171",
   "#e879f9",
-  "#fde68a",
+  "#f472b6",
   "#99f6e4",
 ];
-const ENGINE_COLOUR = "#7c8ba1";
+const ENGINE_COLOUR = "#64748b";
 
 /** These have a location only because every actor has. */
 const PLACELESS = ["tr_controller", "tr_player_state", "tr_game_state", "tr_game_mode"];

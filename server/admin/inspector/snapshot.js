@@ -58,6 +58,16 @@ function readMark(view, at, earlier) {
   };
 }
 
+/**
+ * A still world then costs the page no work.
+ * @param {ArrayBuffer} a
+ * @param {ArrayBuffer} b
+ */
+export function sameBytes(a, b) {
+  const other = new Uint32Array(b);
+  return a.byteLength === b.byteLength && new Uint32Array(a).every((word, index) => word === other[index]);
+}
+
 /** @param {ArrayBuffer} buffer @param {Map<string, Mark>} earlier @returns {Map<string, Mark>} */
 export function readMarks(buffer, earlier) {
   const view = new DataView(buffer);

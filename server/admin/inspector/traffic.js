@@ -12,6 +12,13 @@ const WINDOW_S = 5;
 const ROWS_MAX = 40;
 
 /**
+ * An update's header and its pose are coded together, and counted under the location.
+ * @param {string} cls
+ * @param {string} name
+ */
+const labelOf = (cls, name) => (name === "location" ? `${cls} pose + headers` : `${cls}.${name}`);
+
+/**
  * Every byte sent is in exactly one line.
  * @param {Traffic} traffic
  * @returns {Line[]}
@@ -19,7 +26,7 @@ const ROWS_MAX = 40;
 function linesOf({ bytes_sent: sent, classes }) {
   const sum = (/** @type {number[]} */ numbers) => numbers.reduce((a, b) => a + b, 0);
   const lines = classes.flatMap(({ class: cls, bytes, properties }) => [
-    ...Object.entries(properties).map(([name, own]) => ({ label: `${cls}.${name}`, cls, bytes: own })),
+    ...Object.entries(properties).map(([name, own]) => ({ label: labelOf(cls, name), cls, bytes: own })),
     { label: `${cls} headers`, cls, bytes: bytes - sum(Object.values(properties)) },
   ]);
   return [...lines, { label: "packets, acks, RPCs", cls: "", bytes: sent - sum(classes.map((one) => one.bytes)) }];

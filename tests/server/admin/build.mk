@@ -1,10 +1,10 @@
-$(eval $(call game,lab,tests/admin/lab))
+$(eval $(call game,lab,tests/server/admin/lab))
 TEST_INPUTS += $B/games/lab.so
 
 # Debian's prometheus package starts a service, so promtool is taken out of it rather than installed.
 $B/tools/promtool:
 	@mkdir -p $(@D)
-	$(call say,GET,$@) tests/admin/fetch-promtool $@
+	$(call say,GET,$@) tests/server/admin/fetch-promtool $@
 TEST_INPUTS += $B/tools/promtool
 
 .PHONY: lint-inspector
