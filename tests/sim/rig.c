@@ -34,9 +34,10 @@ rig *rig_create(const rig_options *options) {
     sim->random.state = options->seed;
     sim->tick = TR_MAX(options->first_tick, 1);
     sim->now_ns = time_of(sim, sim->tick);
-    sim->registry = declare_types(options->types, options->bodies);
-    sim->schema = tr_schema_create(sim->registry, NULL);
+    sim->schema = options->schema ? tr_schema_retain(options->schema)
+                                  : tr_schema_create(declare_types(options->types, options->bodies), NULL);
     if (!sim->schema) abort();
+    sim->registry = tr_schema_registry(sim->schema);
     sim->writer = tr_writer_create(sim->schema);
     if (!options->host.links.id_of) sim->options.host.links = (tr_links){NULL, id_of, ref_of, sim};
     sim->options.host.links.registry = sim->registry;
@@ -75,7 +76,7 @@ void rig_destroy(rig *sim) {
     tr_vector_free(&sim->things);
     tr_writer_destroy(sim->writer);
     tr_schema_release(sim->schema);
-    tr_registry_destroy(sim->registry);
+    if (!sim->options.schema) tr_registry_destroy((tr_registry *)sim->registry);
     free(sim);
 }
 

@@ -39,6 +39,7 @@ typedef struct peer {
 typedef struct rig_options {
     const char *types; /* see declare.h */
     rpc_bodies bodies;
+    tr_schema *schema; /* in place of those two, to share one between rigs */
     tr_authority_host host;
     uint64_t seed;
     uint32_t tick_hz, call_bytes_per_tick;
@@ -48,7 +49,7 @@ typedef struct rig_options {
 
 struct rig {
     rig_options options;
-    tr_registry *registry;
+    const tr_registry *registry;
     tr_schema *schema;
     tr_writer *writer;
     tr_authority *worlds[RIG_WORLDS];
