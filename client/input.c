@@ -78,7 +78,7 @@ bool tr_client_step_input(tr_client *client) {
     if (missed >= TR_INPUT_REDUNDANCY) client->next_input_ns += missed * period_ns;
 
     for (; client->next_input_ns <= client->now_ns; client->next_input_ns += period_ns) {
-        if (client->state == TR_CLIENT_READY) send_tick_input(client);
+        if (client->state == TR_CLIENT_READY && !client->withholds_input) send_tick_input(client);
     }
     return true;
 }

@@ -35,6 +35,7 @@ struct tr_client {
     tr_input input;
     uint16_t pressed_actions; /* since the last input was sent */
     bool pressed_jump;
+    bool withholds_input; /* a paused world discards it, so bots spare the server the packets */
     tr_input_sender sender;
     uint64_t next_input_ns;
     struct tr_client_motion *motion; /* NULL unless asked for */

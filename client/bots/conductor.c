@@ -1,5 +1,6 @@
 /* A run from start to end: join, warm up, measure, verify, report. */
 #include <errno.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,7 +9,14 @@
 #include "client/bots/verify.h"
 #include "proto/link/link.h"
 
-enum { CHECK_MS = 10, PROGRESS_MS = 1000, TIMELINE_MAX = 1024, ADMIN_LIMIT_MS = 5000, SPARE_DESCRIPTORS = 64 };
+enum {
+    CHECK_MS = 10,
+    PROGRESS_MS = 1000,
+    TIMELINE_MAX = 1024,
+    STATUS_LIMIT_MS = 5000,
+    RENEW_S = 5,
+    SPARE_DESCRIPTORS = 64
+};
 
 typedef struct conductor {
     const tr_bots_options *options;
@@ -24,7 +32,7 @@ typedef struct conductor {
 
 /* The server may have restarted on another port since the last time. */
 static json_t *fetch_server_tick_ms(const conductor *run) {
-    tr_admin_client *admin = tr_admin_client_open(run->options->data_dir, ADMIN_LIMIT_MS, NULL);
+    tr_admin_client *admin = tr_admin_client_open(run->options->data_dir, STATUS_LIMIT_MS, NULL);
     json_t *status = NULL;
     if (admin) tr_admin_client_request(admin, "GET", "/v1/status", NULL, &status, NULL);
     json_t *tick_ms = json_incref(json_object_get(status, "tick_ms"));
@@ -120,18 +128,29 @@ static bool measure(conductor *run) {
     return going;
 }
 
+/* Crews give up by themselves when verdicts stop coming; the limit here is for one that is stuck in a script. */
+static tr_status await_verdicts(conductor *run, tr_admin_client *admin, const json_t *paused, tr_error *error) {
+    run->crews.board->phase = TR_RUN_VERIFYING;
+    uint64_t verdicts = 0;
+    for (int idle_s = 0; idle_s < 3 * TR_VERIFY_PATIENCE_S; idle_s += RENEW_S) {
+        bool going = wait_for(run, "verifying", all_have_verified, RENEW_S);
+        run->results.verified = all_have_verified(run);
+        if (!going || run->results.verified) break;
+        if (tr_worlds_renew_pause(admin, paused, error)) return error->status;
+        if (run->now.counters[TR_TALLY_VERIFIED_CLIENTS] > verdicts) idle_s = 0;
+        verdicts = run->now.counters[TR_TALLY_VERIFIED_CLIENTS];
+    }
+    return TR_OK;
+}
+
 static tr_status verify(conductor *run, tr_error *error) {
-    tr_admin_client *admin = tr_admin_client_open(run->options->data_dir, ADMIN_LIMIT_MS, error);
+    tr_admin_client *admin = tr_admin_client_open(run->options->data_dir, TR_VERIFY_PATIENCE_S * 1000, error);
     if (!admin) return error->status;
 
     json_t *paused = json_array();
     run->crews.board->phase = TR_RUN_HOLDING;
     tr_status status = tr_worlds_pause(admin, run->options, paused, error);
-    if (!status) {
-        run->crews.board->phase = TR_RUN_VERIFYING;
-        wait_for(run, "verifying", all_have_verified, tr_verify_limit_s(run->options));
-        run->results.verified = all_have_verified(run);
-    }
+    if (!status) status = await_verdicts(run, admin, paused, error);
     tr_status resumed = tr_worlds_resume(admin, paused, status ? NULL : error);
     json_decref(paused);
     tr_admin_client_close(admin);

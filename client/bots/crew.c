@@ -112,7 +112,7 @@ static void run_passes(tr_crew *crew, tr_board *board, uint32_t index) {
         sample(crew, &paced, now_ns);
         if (crew->phase < TR_RUN_HOLDING) play(crew, &paced, now_ns);
 
-        bool verified = crew->phase == TR_RUN_VERIFYING && !is_behind && tr_verifier_step(&verifier, crew);
+        bool verified = crew->phase == TR_RUN_VERIFYING && tr_verifier_step(&verifier, crew);
         if (verified || now_ns - paced.posted_ns >= POST_MS * TR_NS_PER_MS) post(crew, &paced, slot, now_ns);
         if (verified) slot->verified = true;
         if (!is_behind) sleep_until(pass_ns + PASS_US * UINT64_C(1000));

@@ -90,8 +90,6 @@ static void steer(wanderer *self) {
 static void on_input(void *user, tr_client *client) {
     wanderer *self = user;
     const tr_crew *crew = self->bot->crew;
-    if (crew->phase >= TR_RUN_HOLDING) return;
-
     if (!crew->options->still) steer(self);
     if (client->now_ns < self->next_chore_ns) return;
     self->next_chore_ns = client->now_ns + CHORE_MS * TR_NS_PER_MS;

@@ -153,6 +153,7 @@ void tr_seat_serve(tr_seat *seat, bool readable, uint64_t now_ns) {
     tr_client *client = seat->bot.client;
     if (!client) return;
 
+    client->withholds_input = seat->bot.crew->phase == TR_RUN_VERIFYING;
     if (readable) tr_client_receive(client, now_ns);
     tr_client_state state = tr_client_advance(client, now_ns);
     count_traffic(seat, now_ns);

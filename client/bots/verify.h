@@ -4,14 +4,17 @@
 
 #include "client/bots/bots.h"
 #include "client/cli/admin_client.h"
-#include "reflect/support/memory.h"
 
-/* The most time that the worlds stay paused. The server is told, so that it resumes them if this process is killed. */
-uint32_t tr_verify_limit_s(const tr_bots_options *options);
+enum {
+    TR_VERIFY_PATIENCE_S = 60, /* for a request, and for the next verdict */
+    TR_PAUSE_LEASE_S = 60,     /* the server resumes by itself after this, in case this process was killed */
+    TR_VERIFY_LANES = 4,       /* requests at once, for each crew */
+};
 
 /* Pauses the worlds that are running, and adds their names to `paused`, a JSON array, even if it fails part way. */
 tr_status tr_worlds_pause(tr_admin_client *admin, const tr_bots_options *options, json_t *paused, tr_error *error);
-/* Tries them all, and returns the last error. */
+/* These try them all, and return the last error. */
+tr_status tr_worlds_renew_pause(tr_admin_client *admin, const json_t *paused, tr_error *error);
 tr_status tr_worlds_resume(tr_admin_client *admin, const json_t *paused, tr_error *error);
 
 typedef struct tr_unverified {
@@ -19,15 +22,21 @@ typedef struct tr_unverified {
     uint64_t ask_ns;
 } tr_unverified;
 
+typedef struct tr_verify_lane {
+    tr_admin_client *admin;
+    bool busy;
+    tr_unverified subject;
+} tr_verify_lane;
+
 /* Zeroed has not begun. */
 typedef struct tr_verifier {
-    tr_admin_client *admin;
-    TR_VECTOR(tr_unverified) waiting;
-    uint32_t cursor;
+    tr_verify_lane lanes[TR_VERIFY_LANES];
+    tr_unverified *queue; /* a ring with room for every seat */
+    uint64_t pushed, popped;
     uint64_t give_up_ns;
-    bool unreachable;
+    bool failed;
 } tr_verifier;
 
-/* Makes one request at most, so that the crew's bots go on being polled. True once all are done. */
+/* It never waits, so the crew's bots go on being polled. True once there is no more to do. */
 bool tr_verifier_step(tr_verifier *verifier, tr_crew *crew);
 void tr_verifier_free(tr_verifier *verifier);

@@ -10,6 +10,7 @@ enum { ANSWER_MAX = 1 << 30 };
 
 struct tr_admin_client {
     CURL *curl;
+    CURLM *background; /* from the first request that does not wait */
     struct curl_slist *headers;
     tr_address_text address;
     tr_string url, body, answer;
@@ -70,6 +71,7 @@ void tr_admin_client_close(tr_admin_client *admin) {
     if (!admin) return;
 
     curl_easy_cleanup(admin->curl);
+    curl_multi_cleanup(admin->background);
     curl_slist_free_all(admin->headers);
     tr_string_free(&admin->url);
     tr_string_free(&admin->body);
@@ -77,7 +79,7 @@ void tr_admin_client_close(tr_admin_client *admin) {
     free(admin);
 }
 
-static CURLcode perform(tr_admin_client *admin, const char *method, const char *path, const json_t *body) {
+static void prepare(tr_admin_client *admin, const char *method, const char *path, const json_t *body) {
     tr_string_set(&admin->url, "");
     tr_string_set(&admin->body, "");
     tr_string_set(&admin->answer, "");
@@ -88,7 +90,6 @@ static CURLcode perform(tr_admin_client *admin, const char *method, const char *
     curl_easy_setopt(admin->curl, CURLOPT_CUSTOMREQUEST, method);
     curl_easy_setopt(admin->curl, CURLOPT_POSTFIELDS, tr_string_text(&admin->body));
     if (strcmp(method, "GET") == 0) curl_easy_setopt(admin->curl, CURLOPT_HTTPGET, 1L);
-    return curl_easy_perform(admin->curl);
 }
 
 static tr_status refusal(long code, const json_t *answer, tr_error *error) {
@@ -100,10 +101,8 @@ static tr_status refusal(long code, const json_t *answer, tr_error *error) {
     return cause ? tr_fail(error, status, "%s", cause) : tr_fail(error, status, "the admin API answered %ld", code);
 }
 
-tr_status tr_admin_client_request(tr_admin_client *admin, const char *method, const char *path, const json_t *body,
-                                  json_t **answer, tr_error *error) {
+static tr_status read_answer(tr_admin_client *admin, CURLcode outcome, json_t **answer, tr_error *error) {
     if (answer) *answer = NULL;
-    CURLcode outcome = perform(admin, method, path, body);
     if (outcome != CURLE_OK) {
         return tr_fail(error, TR_ERR_IO, "cannot reach the admin API at %s: %s", admin->address.text,
                        curl_easy_strerror(outcome));
@@ -114,10 +113,33 @@ tr_status tr_admin_client_request(tr_admin_client *admin, const char *method, co
     json_t *json = admin->answer.length ? tr_json_parse(admin->answer.data, admin->answer.length, error) : json_null();
     tr_status status = code >= 300 ? refusal(code, json, error)
                        : json      ? TR_OK
-                                   : tr_fail_within(error, TR_ERR_INVALID, "the answer to %s", path);
+                                   : tr_fail_within(error, TR_ERR_INVALID, "the answer from %s", admin->url.data);
     if (!status && answer) *answer = json_incref(json);
     json_decref(json);
     return status;
+}
+
+tr_status tr_admin_client_request(tr_admin_client *admin, const char *method, const char *path, const json_t *body,
+                                  json_t **answer, tr_error *error) {
+    prepare(admin, method, path, body);
+    return read_answer(admin, curl_easy_perform(admin->curl), answer, error);
+}
+
+void tr_admin_client_begin_get(tr_admin_client *admin, const char *path) {
+    if (!admin->background) admin->background = curl_multi_init();
+    prepare(admin, "GET", path, NULL);
+    curl_multi_add_handle(admin->background, admin->curl);
+}
+
+bool tr_admin_client_poll(tr_admin_client *admin, json_t **answer, tr_error *error) {
+    int count;
+    curl_multi_perform(admin->background, &count);
+    const CURLMsg *done = curl_multi_info_read(admin->background, &count);
+    if (!done) return false;
+
+    read_answer(admin, done->data.result, answer, error);
+    curl_multi_remove_handle(admin->background, admin->curl);
+    return true;
 }
 
 json_t *tr_admin_get(const char *data_dir, const char *path, tr_error *error) {

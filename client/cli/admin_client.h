@@ -1,4 +1,4 @@
-/* A blocking client of a local daemon's admin API. It keeps its connection open between requests. */
+/* A client of a local daemon's admin API. It keeps its connection open between requests. */
 #pragma once
 
 #include <jansson.h>
@@ -17,6 +17,10 @@ void tr_admin_client_close(tr_admin_client *admin);
  * back as the nearest status, with the server's own cause. */
 tr_status tr_admin_client_request(tr_admin_client *admin, const char *method, const char *path, const json_t *body,
                                   json_t **answer, tr_error *error);
+
+/* A request that never waits. Poll until that returns true; the answer is then NULL if there was an error. */
+void tr_admin_client_begin_get(tr_admin_client *admin, const char *path);
+bool tr_admin_client_poll(tr_admin_client *admin, json_t **answer, tr_error *error);
 
 /* One request on a connection of its own. A new reference, or NULL. */
 json_t *tr_admin_get(const char *data_dir, const char *path, tr_error *error);
