@@ -167,7 +167,17 @@ void tr_scene_component_announce(tr_scene_component *component) {
                              tr_label_of(component).text);
         component->attach_parent = (tr_ref){0};
     }
-    raise_updated_under(tr_actor_behind(component));
+    const tr_scene_component *parent = parent_of(component);
+    if (parent) tr_presence_of(parent)->flags |= TR_PRESENCE_HUNG_ON;
+
+    /* One actor may hold a whole level's shapes, so a component that bears nothing disturbs no other. */
+    const tr_actor *actor = tr_actor_behind(component);
+    bool may_be_socket = component->base.component_name.id && tr_tie_next_child(actor, NULL, TR_TIE_ATTACHMENT);
+    if (may_be_socket || tr_has_flag(component, TR_PRESENCE_HUNG_ON)) {
+        raise_updated_under(actor);
+    } else if (tr_has_flag(component, TR_PRESENCE_REGISTERED)) {
+        tr_scene_component_OnUpdated(component);
+    }
 }
 
 void tr_scene_component_release(const tr_scene_component *component) {

@@ -24,6 +24,7 @@ enum {
     TR_PRESENCE_COLLIDES = 1 << 6, /* others can bump into it, so it stays relevant while hidden */
     TR_PRESENCE_PHYSICS = 1 << 7,
     TR_PRESENCE_ENDS_WITH_PAWN = 1 << 8,
+    TR_PRESENCE_HUNG_ON = 1 << 9, /* another scene component has had it as its parent */
 };
 
 typedef enum tr_tie_kind { TR_TIE_OWNER, TR_TIE_ATTACHMENT, TR_TIE_KINDS } tr_tie_kind;
