@@ -6,3 +6,5 @@ $B/games/arena.json: examples/arena/arena.json
 	@mkdir -p $(@D) && cp $< $@
 $B/games/arena.so: | $B/games/arena.json
 ALL += $(ARENA)
+
+include examples/viewer/build.mk

@@ -59,6 +59,12 @@ def test_an_install_has_the_arena_and_a_client_library_and_needs_no_build_tree(p
     assert "not found" not in libraries and str(BUILD) not in libraries
 
 
+@pytest.mark.skipif(not (BUILD / "bin/arena-viewer").exists(), reason="SDL2 is not installed")
+def test_the_viewer_builds_against_an_install(prefix, tmp_path):
+    build = f"MAKEFLAGS= make -s -C {ROOT}/examples/viewer BUILD={tmp_path} CFLAGS=-O0"
+    assert "Usage: viewer" in shell(f"{build} && ./viewer --help", prefix, tmp_path)
+
+
 def test_the_demo_runs_bots_says_how_to_join_and_ends_with_them(tmp_path):
     settings = {"TROUPE_LISTEN": "127.0.0.1:0", "TROUPE_ADMIN": "127.0.0.1:0", "TROUPE_DATA": str(tmp_path)}
     demo = Process(ROOT / "deploy/run-demo", BUILD, 3, env=settings)

@@ -1,0 +1,56 @@
+"""Prediction against the real daemon: the bots' figure, and the viewer. The simulated tests hold the limits."""
+
+import json
+import re
+
+import pytest
+from harness import BUILD, TROUPE, Process, assert_fails, run
+
+VIEWER = BUILD / "bin/arena-viewer"
+NO_SCREEN = {"SDL_VIDEODRIVER": "dummy"}
+needs_viewer = pytest.mark.skipif(not VIEWER.exists(), reason="SDL2 is not installed")
+
+
+@pytest.fixture(scope="module")
+def arena(start_shared_daemon):
+    return start_shared_daemon("--set", "game.robots=0")
+
+
+def test_bots_that_do_not_predict_report_no_figure(arena):
+    report = arena.bots("--count", 1, "--seconds", 0.2, "--warmup", 0)
+    assert report["corrections_per_client_s"] is None
+
+
+def test_predicting_bots_count_the_corrections_that_the_server_causes(arena):
+    bots = arena.adopt(Process(TROUPE, "bots", "--data", arena.data, "--json", "--count", 2, "--seconds", 2,
+                               "--predict", "--latency", 150, "--jitter", 20, "--loss", 5))
+
+    def move_them_all():
+        for fighter in arena.api("GET", "/v1/worlds/main/actors?class=Fighter")["actors"]:
+            place = {"x": 0, "y": 30, "z": 0}
+            arena.http("PATCH", f"/v1/worlds/main/actors/{fighter['id']}", {"props": {"location": place}})
+
+    bots.wait_until(lambda: move_them_all() or not bots.running, "the bots' report")
+    assert bots.wait() == 0, bots.stderr
+    report = json.loads(bots.stdout.splitlines()[-1])
+    assert report["predicted_ticks_per_client_s"] > 0
+    assert report["corrections_per_client_s"] > 0
+
+
+@needs_viewer
+def test_the_viewer_draws_its_own_fighter_in_the_middle(arena, tmp_path):
+    picture = tmp_path / "frame.bmp"
+    result = run(VIEWER, "--data", arena.data, "--seconds", 1, "--picture", picture, env=NO_SCREEN)
+    assert result.returncode == 0, result.stderr
+    assert re.match(r"Arena \| red 0, blue 0 \|", result.stdout)
+
+    pixels = picture.read_bytes()[-1280 * 720 * 3:]
+    just_below_the_middle = (355 * 1280 + 640) * 3
+    blue, _, red = pixels[just_below_the_middle:just_below_the_middle + 3]
+    assert max(red, blue) > 200 and abs(red - blue) > 100
+
+
+@needs_viewer
+def test_the_viewer_says_why_it_cannot_join(tmp_path):
+    assert_fails(run(VIEWER, "--data", tmp_path, env=NO_SCREEN), 1, tmp_path)
+    assert run(VIEWER, "--loss", "some", env=NO_SCREEN).returncode == 2
