@@ -12,6 +12,8 @@ tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
     if (!tr_component_get_actor(movement)->enable_collision || (capsule && !capsule->collision_enabled)) {
         filter.blocks = filter.overlaps = 0;
     }
+    /* A projectile hits the pawn. The pawn does not stumble over it, least of all over its own at the muzzle. */
+    filter.blocks &= ~TR_CHANNEL_BIT(TR_CHANNEL_PROJECTILE);
     return (tr_move_settings){.radius = movement->radius,
                               .height = movement->height,
                               .speed = movement->speed,

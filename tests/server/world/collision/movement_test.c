@@ -58,6 +58,16 @@ YARD_TEST(a_character_is_stopped_by_walls_and_by_others_until_its_collision_is_o
     assert_true(walker->location.x > 7);
 }
 
+YARD_TEST(a_projectile_does_not_stop_it_but_can_hit_it) {
+    const tr_actor *walker = &TR_SPAWN(tr_character, y->world, .location = {0, 0, 0})->base.base;
+    const Witness *bolt = spawn_witness(y, 'b', (tr_vec3){1, 0, 1});
+    add_sphere(bolt, 0.1f, TR_BLOCK)->channel = TR_CHANNEL_PROJECTILE;
+    walk(y, walker, (tr_vec3){1, 0, 0}, 30);
+    assert_true(walker->location.x > 4 && walker->location.y == 0);
+    assert_true(tr_actor_sweep(bolt, (tr_vec3){10, 0, 0}, NULL));
+    assert_string_equal(take_journal(), "b!?");
+}
+
 YARD_TEST(its_capsule_follows_its_size_and_sets_off_triggers) {
     const tr_character *walker = TR_SPAWN(tr_character, y->world, .location = {0, 0, 0});
     add_sphere(spawn_witness(y, 't', (tr_vec3){0, 0, 3}), 0.5f, TR_OVERLAP);
@@ -114,6 +124,7 @@ int main(void) {
         yard_test(a_client_whose_clock_runs_fast_is_no_faster),
         yard_test(a_pawn_that_stands_still_is_not_even_compared),
         yard_test(a_character_is_stopped_by_walls_and_by_others_until_its_collision_is_off),
+        yard_test(a_projectile_does_not_stop_it_but_can_hit_it),
         yard_test(its_capsule_follows_its_size_and_sets_off_triggers),
         yard_test(it_rides_a_platform_until_it_is_put_elsewhere),
         yard_test(it_does_not_stand_on_an_actor_that_refuses),

@@ -1,0 +1,53 @@
+/* A predicting client and an input queue, against a peer that says anything. The input is a list of messages, each
+ * behind a byte of kind and a byte of size. */
+#include <assert.h>
+
+#include "replication/motion/input.h"
+#include "replication/motion/messages.h"
+#include "replication/motion/predictor.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+typedef struct both_ends {
+    tr_input_queue queue;
+    tr_scene scene;
+    tr_predictor predictor;
+} both_ends;
+
+static void take_shapes(tr_scene *scene, tr_bytes message) {
+    for (tr_shape_news news; message.size && tr_shape_news_read(&message, &news);) {
+        tr_scene_remove(scene, news.id);
+        if (news.event != TR_SHAPE_PUT) continue;
+        tr_solid solid = tr_solid_make(news.shape, news.pose);
+        tr_scene_put(scene, &(tr_collider){.id = news.id, .solid = solid, .filter = news.filter});
+    }
+}
+
+static void take(both_ends *ends, uint8_t kind, tr_bytes message) {
+    tr_move_setup setup;
+    tr_move_report report;
+    if (kind == 0) tr_input_queue_receive(&ends->queue, message.data, message.size);
+    if (kind == 1) take_shapes(&ends->scene, message);
+    if (kind == 2 && tr_move_setup_read(message, &setup)) {
+        ends->predictor.settings = setup.settings;
+        ends->predictor.seconds = setup.seconds;
+    }
+    if (kind == 3 && tr_move_report_read(message, &report)) {
+        tr_predictor_confirm(&ends->predictor, report.input, &report.state, NULL);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    both_ends ends = {.predictor = {.step = tr_move_step, .settings = TR_MOVE_SETTINGS_INIT, .seconds = 1.0f / 30}};
+    ends.predictor.scene = &ends.scene;
+    tr_predictor_confirm(&ends.predictor, 0, &(tr_move_state){0}, NULL);
+    for (size_t at = 0; at + 2 <= size; at += 2 + data[at + 1]) {
+        take(&ends, data[at] % 4, (tr_bytes){data + at + 2, TR_MIN(data[at + 1], size - at - 2)});
+        tr_input input;
+        tr_input_queue_take(&ends.queue, &input);
+        assert(ends.queue.newest - ends.queue.taken <= TR_INPUT_QUEUE_MAX);
+        tr_predictor_step(&ends.predictor, ends.predictor.newest + 1, &input);
+    }
+    tr_scene_free(&ends.scene);
+    return 0;
+}
