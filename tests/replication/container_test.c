@@ -137,7 +137,7 @@ TEST(a_16_mib_value_streams_while_the_world_keeps_moving) {
     open_stage();
     thing *library = spawn("library"), *clock = spawn("clock");
     peer *client = join_with((peer_options){.rate_max = 4000000, .rate_min = 4000000, .weather.loss = 0.02});
-    fill_blob(library, TR_VALUE_MAX, 'x');
+    fill_blob(library, 16 << 20, 'x');
     int ticks = 0;
     for (; ticks < 3000 && !is_current(client, library, "blob"); ticks++) {
         set_number(clock, "count", ticks + 1, true);

@@ -137,9 +137,11 @@ static void play_values(thing *hero, thing *door) {
     step();
 }
 
-static void play_streams(thing *door) {
+static void play_streams(const peer *client, thing *door) {
     write_letters(door, "front", 600);
     write_letters(door, "back", 601);
+    settle();
+    give(door, client);
     settle();
     write_letters(door, "back", 1100);
     settle();
@@ -164,12 +166,12 @@ static void play(void) {
     play_motion(client, hero, rival);
     play_values(hero, door);
     client_call(client, hero, "Ask", 21, (tr_reply){ignore_reply, NULL});
-    play_streams(door);
+    play_streams(client, door);
     give(hero, NULL);
     call(rival, "Wave", 3);
     thing_destroy(rival);
     door->policy.scope = TR_SCOPE_OWNER;
-    thing_touch(door, false);
+    give(door, NULL);
     settle();
 }
 
