@@ -84,6 +84,7 @@ void tr_actor_initialize(tr_actor *actor) {
 void tr_actor_begin_play(tr_actor *actor) {
     if (actor->presence.stage != TR_STAGE_REGISTERED) return;
     tr_actor_reconcile(actor);
+    tr_actor_check_attachment(actor);
     actor->presence.stage = TR_STAGE_PLAYING;
     if (actor->initial_life_span > 0) tr_actor_set_life_span(actor, actor->initial_life_span);
     if (actor->auto_receive_input) tr_actor_enable_input(actor, NULL);

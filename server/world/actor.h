@@ -37,6 +37,8 @@ void tr_tie_set_parent(tr_actor *actor, tr_actor *parent, tr_tie_kind kind);
 
 /* attachment.c */
 
+/* Logs an attachment that will not work as meant. */
+void tr_actor_check_attachment(const tr_actor *actor);
 /* Raises OnUpdated on every scene component that moves with the actor. */
 void tr_actor_announce_move(tr_actor *actor);
 /* The same for one scene component's own change. It first clears a parent that the component cannot have. */

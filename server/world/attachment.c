@@ -60,6 +60,19 @@ tr_transform tr_scene_component_world_transform(const void *self) {
     return lift_from_socket(tr_actor_behind(self), (tr_name){0}, transform_in_actor(self));
 }
 
+void tr_actor_check_attachment(const tr_actor *actor) {
+    const tr_actor *parent = tr_tie_parent(actor, TR_TIE_ATTACHMENT);
+    if (!parent) return;
+    if (actor->attach_socket.id && !find_socket(parent, actor->attach_socket)) {
+        tr_world_log_limited(tr_world_of(actor), "%s has no socket \"%s\", so %s hangs on the actor itself",
+                             tr_label_of(parent).text, tr_name_text(actor->attach_socket), tr_label_of(actor).text);
+    }
+    if (tr_class_replicates(actor->base.cls) && !tr_class_replicates(parent->base.cls)) {
+        tr_world_log_limited(tr_world_of(actor), "clients cannot place %s, because it hangs on a %s; mark that class Replicated",
+                             tr_label_of(actor).text, parent->base.cls->name);
+    }
+}
+
 static void raise_updated(const tr_actor *actor) {
     TR_EACH_COMPONENT(component, actor) {
         if (tr_has_flag(component, TR_PRESENCE_SCENE) && tr_has_flag(component, TR_PRESENCE_REGISTERED)) {

@@ -46,21 +46,12 @@ static bool retie(tr_actor *actor, tr_ref *field, tr_tie_kind kind) {
     return wanted != present;
 }
 
-static void check_parent(const tr_actor *actor) {
-    const tr_actor *parent = tr_tie_parent(actor, TR_TIE_ATTACHMENT);
-    if (!parent || !tr_class_replicates(actor->base.cls) || tr_class_replicates(parent->base.cls)) return;
-    tr_world_log_limited(tr_world_of(actor),
-                         "clients cannot place %s, because it hangs on a %s; mark that class Replicated",
-                         tr_label_of(actor).text, parent->base.cls->name);
-}
-
 static void apply(tr_actor *actor) {
     tr_actor was;
     memcpy((char *)&was + WATCHED_START, actor->applied, WATCHED_SIZE);
     bool new_owner = retie(actor, &actor->owner, TR_TIE_OWNER);
     bool new_parent = retie(actor, &actor->attach_parent, TR_TIE_ATTACHMENT);
     remember_applied(actor);
-    if (new_parent) check_parent(actor);
 
     tr_ticks *ticks = &tr_world_of(actor)->ticks;
     tr_ticks_refresh(ticks, actor);
@@ -70,10 +61,9 @@ static void apply(tr_actor *actor) {
     } else {
         tr_net_refresh(actor);
     }
-    if (new_parent || was.attach_socket.id != actor->attach_socket.id ||
-        was.enable_collision != actor->enable_collision) {
-        tr_actor_announce_move(actor);
-    }
+    bool hangs_anew = new_parent || was.attach_socket.id != actor->attach_socket.id;
+    if (hangs_anew && actor->presence.stage == TR_STAGE_PLAYING) tr_actor_check_attachment(actor);
+    if (hangs_anew || was.enable_collision != actor->enable_collision) tr_actor_announce_move(actor);
 }
 
 static inline uint64_t word_at(const void *bytes, unsigned index) {

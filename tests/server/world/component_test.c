@@ -76,6 +76,15 @@ TEST(attachment_refuses_cycles_and_unknown_sockets) {
     assert_int_equal(child->base.owner.bits, 0);
 }
 
+TEST(an_attachment_that_cannot_work_is_logged) {
+    Probe *child = SPAWN(Probe, .name = "child");
+    child->base.attach_parent = tr_ref_to(SPAWN(Idle, .name = "post"));
+    child->base.attach_socket = tr_name_intern("top");
+    stage_run(1);
+    assert_contains(tr_string_text(&stage.log), "Idle \"post\" has no socket \"top\"");
+    assert_contains(tr_string_text(&stage.log), "clients cannot place Probe \"child\"");
+}
+
 TEST(a_plain_write_moves_everything_that_hangs_on_the_actor) {
     Probe *parent = holder(), *child = holder();
     tr_actor_attach(child, parent, "hand", RULES(TR_SNAP_TO_TARGET));
@@ -136,6 +145,7 @@ int main(void) {
         STAGE_TEST(scene_components_compose_and_outlive_their_parents_in_place),
         STAGE_TEST(each_attach_rule_keeps_what_it_says),
         STAGE_TEST(attachment_refuses_cycles_and_unknown_sockets),
+        STAGE_TEST(an_attachment_that_cannot_work_is_logged),
         STAGE_TEST(a_plain_write_moves_everything_that_hangs_on_the_actor),
         STAGE_TEST(children_stay_in_place_when_their_socket_or_parent_goes),
         STAGE_TEST(a_mover_plays_once_loops_or_turns_back),

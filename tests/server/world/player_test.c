@@ -200,6 +200,24 @@ TEST(the_top_of_the_input_stack_takes_what_it_binds) {
     assert_journal("Puppet.Fire");
 }
 
+static void note_caller(void *self) {
+    ((Probe *)self)->value = (int32_t)tr_rpc_caller(self)->client_id;
+}
+
+TEST(an_actor_that_listens_to_everyone_knows_whose_input_it_has) {
+    Probe *bell = SPAWN(Probe, .name = "bell", .deferred = true);
+    bell->base.auto_receive_input = true;
+    tr_actor_bind_action(bell, "Use", TR_HELD, TR_FUNCTION(Probe_Ring));
+    tr_actor_finish_spawning(bell);
+    guest *ann = guest_join(9, "Ann");
+    stage_forget();
+    stage_on("bell.Ring", note_caller);
+    guest_hold(ann, (tr_input){.actions = 2}, 3);
+    guest_hold(ann, (tr_input){0}, 6);
+    assert_journal("bell.Ring bell.Ring bell.Ring");
+    assert_int_equal(bell->value, 9);
+}
+
 TEST(a_suspended_world_discards_input) {
     guest *ann = guest_join(1, "Ann");
     stage_forget();
@@ -270,6 +288,7 @@ int main(void) {
         STAGE_TEST(destroying_a_controller_logs_its_player_out),
         STAGE_TEST(input_moves_and_aims_and_raises_each_edge_once),
         STAGE_TEST(the_top_of_the_input_stack_takes_what_it_binds),
+        STAGE_TEST(an_actor_that_listens_to_everyone_knows_whose_input_it_has),
         STAGE_TEST(a_suspended_world_discards_input),
         STAGE_TEST(a_match_waits_starts_ends_and_restarts),
         STAGE_TEST(a_player_moves_to_another_world_on_the_same_connection),

@@ -1,0 +1,1 @@
+THREADED_TESTS += tests/server/world/threads_test.c
