@@ -68,7 +68,8 @@ void tr_actor_check_attachment(const tr_actor *actor) {
                              tr_label_of(parent).text, tr_name_text(actor->attach_socket), tr_label_of(actor).text);
     }
     if (tr_class_replicates(actor->base.cls) && !tr_class_replicates(parent->base.cls)) {
-        tr_world_log_limited(tr_world_of(actor), "clients cannot place %s, because it hangs on a %s; mark that class Replicated",
+        tr_world_log_limited(tr_world_of(actor),
+                             "clients cannot place %s, because it hangs on a %s; mark that class Replicated",
                              tr_label_of(actor).text, parent->base.cls->name);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "server/world/collision/collision.h"
 
+enum { COLLECTION_PERIOD_S = 60 };
 static const float DILATION_MIN = 1e-4f, DILATION_MAX = 20;
 
 tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
@@ -78,14 +79,20 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
     tr_scenery_travel_if_asked(world);
 }
 
+static void collect_garbage(tr_world *world) {
+    if (world->tick % ((uint64_t)COLLECTION_PERIOD_S * tr_world_tick_hz(world)) == 0)
+        tr_heap_request_collection(world->heap);
+    const tr_budget *budget = &world->game->options.collection;
+    tr_heap_collect(world->heap, budget->now_ns ? budget : NULL);
+}
+
 void tr_world_publish(tr_world *world) {
     tr_world_settle(world);
     tr_players_publish(world);
     tr_collision_publish(world->collision);
     tr_authority_publish(world->authority, world->tick);
     tr_world_bury(world);
-    const tr_budget *budget = &world->game->options.collection;
-    tr_heap_collect(world->heap, budget->now_ns ? budget : NULL);
+    collect_garbage(world);
 }
 
 void tr_world_update_state(tr_world *world) {

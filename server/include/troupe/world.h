@@ -33,8 +33,8 @@ static inline void *tr_edit_as(const void *object, const tr_class *cls) {
 
 typedef struct tr_spawn_options {
     uint32_t struct_size;
-    bool deferred; /* stop before OnConstruction, until tr_actor_finish_spawning */
-    tr_vec3 location;
+    bool deferred;    /* stop before OnConstruction, until tr_actor_finish_spawning */
+    tr_vec3 location; /* zero leaves the class's default, as does a zero rotation */
     tr_rotation rotation;
     const void *owner, *instigator; /* actors, or NULL */
     const char *name; /* for tr_world_find_named. Names are interned for ever, so make no new ones in play */
@@ -66,7 +66,7 @@ TR_API const void *tr_world_next(const tr_world *world, const tr_class *cls, tr_
 /* TR_EACH(Door, door, world) { ... } */
 #define TR_EACH(Class, name, world)                                                                 \
     for (tr_cursor name##_cursor = {0, 0, false}; !name##_cursor.ended; name##_cursor.ended = true) \
-        for (const Class *name; ((name) = (const Class *)tr_world_next(world, TR_CLASS(Class), &name##_cursor));)
+        for (const Class *(name); ((name) = (const Class *)tr_world_next(world, TR_CLASS(Class), &name##_cursor));)
 
 /** How many living actors or components are of a class. */
 TFUNCTION(BlueprintPure, Category = "World")

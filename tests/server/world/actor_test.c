@@ -182,6 +182,14 @@ TEST(a_listener_hears_of_a_destroy_after_the_actor) {
     assert_journal("a.EndPlay a.Destroyed b.Mourn");
 }
 
+TEST(a_plain_object_that_nothing_refers_to_is_collected_and_actors_are_not) {
+    Probe *probe = SPAWN(Probe, .name = "a");
+    tr_ref loose = tr_ref_to(tr_object_create(stage.world->heap, TR_CLASS(tr_object), (tr_ref){0}, (tr_name){0}));
+    stage_run(60 * STAGE_HZ + 1);
+    assert_null(tr_heap_get(stage.world->heap, loose, NULL));
+    assert_true(tr_is_valid(probe));
+}
+
 TEST(layers_hold_each_name_once) {
     Probe *probe = SPAWN(Probe, .name = "a");
     tr_actor_add_layer(probe, "loot");
@@ -239,6 +247,7 @@ int main(void) {
         STAGE_TEST(a_cycle_of_owners_is_refused_or_undone),
         STAGE_TEST(damage_is_credited_to_the_controller_behind_its_cause),
         STAGE_TEST(a_listener_hears_of_a_destroy_after_the_actor),
+        STAGE_TEST(a_plain_object_that_nothing_refers_to_is_collected_and_actors_are_not),
         STAGE_TEST(layers_hold_each_name_once),
         STAGE_TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses),
         STAGE_TEST(an_object_of_the_wrong_class_is_named_and_left_alone),

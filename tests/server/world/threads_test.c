@@ -15,7 +15,8 @@ static void *play(void *world) {
 }
 
 TEST(worlds_on_two_threads_play_alike_and_share_no_id) {
-    stage.other_world = tr_world_create(stage.game, &(tr_world_options){.name = "other", .level = stage.world->scenery.first});
+    stage.other_world =
+        tr_world_create(stage.game, &(tr_world_options){.name = "other", .level = stage.world->scenery.first});
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, play, stage.other_world), 0);
     play(stage.world);
