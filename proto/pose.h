@@ -52,8 +52,11 @@ static inline void tr_pose_history_push(tr_pose_history *history, uint64_t tick,
 
 /* Asks for the samples from `newest` to `oldest` in age. An age of -1 is the place of the next. */
 static inline void tr_pose_history_prefetch(const tr_pose_history *history, int newest, int oldest) {
-    for (int age = newest; history->samples && age <= oldest; age++) {
-        tr_prefetch_line(&history->samples[(history->count - 1 - (uint64_t)age) % TR_POSE_HISTORY]);
+    if (!history->samples) return;
+    /* Two samples share a line. */
+    uint64_t last = history->count + TR_POSE_HISTORY - 1;
+    for (uint64_t at = (last - (uint64_t)oldest) / 2; at <= (last - (uint64_t)newest) / 2; at++) {
+        tr_prefetch_line(&history->samples[at * 2 % TR_POSE_HISTORY]);
     }
 }
 

@@ -172,18 +172,24 @@ void tr_connection_finish_tick(tr_connection *connection) {
     if (connection->leaving && connection->view.channel_by_net.count == 0) leave_authority(connection);
 }
 
-void tr_connection_prefetch(tr_tick_step step, const tr_connection *next, const tr_connection *after_next) {
-    if (after_next) tr_prefetch(after_next, offsetof(tr_connection, options));
-    if (!next || step == TR_STEP_SURVEY) return;
-    tr_link_prefetch(next->link);
+void tr_connection_prefetch(tr_tick_step step, const tr_connection *soon, const tr_connection *later, const tr_connection *last) {
+    bool needs_view = step == TR_STEP_SURVEY || step == TR_STEP_WRITE;
+    tr_prefetch(last, needs_view ? sizeof *last : offsetof(tr_connection, view));
+    if (step == TR_STEP_GET_STATE || step == TR_STEP_SURVEY) return;
+    tr_link_prefetch(later->link);
+    tr_link_prefetch_queues(soon->link);
     if (step != TR_STEP_WRITE) return;
-    const tr_sent_log *log = &next->log;
-    tr_prefetch(next->view.active.items, next->view.active.count * sizeof(uint64_t));
+    const tr_sent_log *log = &soon->log;
+    tr_prefetch(soon->view.active.items, soon->view.active.count * sizeof(uint64_t));
     tr_prefetch(log->packets.items, log->packets.count * sizeof *log->packets.items);
     tr_prefetch(log->items.items, TR_MIN(log->items.count, PREFETCH_ENTRIES) * sizeof *log->items.items);
     /* In a view of mostly resting objects, few entries are read. */
-    if (next->view.entries.count > PREFETCH_ENTRIES) return;
-    tr_prefetch(next->view.entries.items, next->view.entries.count * sizeof(tr_entry));
+    if (soon->view.entries.count > PREFETCH_ENTRIES) return;
+    tr_prefetch(soon->view.entries.items, soon->view.entries.count * sizeof(tr_entry));
+}
+
+void tr_connection_prefetch_viewer(const tr_connection *connection) {
+    tr_prefetch(&connection->viewer, offsetof(tr_connection, claims) - offsetof(tr_connection, viewer));
 }
 
 void tr_connection_receive(tr_connection *connection, uint64_t now_ns, const uint8_t *payload, size_t size) {

@@ -205,7 +205,10 @@ static void bury_the_dying(tr_authority *authority) {
 }
 
 void tr_authority_resolve(tr_authority *authority) {
-    for (uint32_t i = 0; i < authority->connections.count; i++) update_view(authority->connections.items[i]);
+    for (uint32_t i = 0; i < authority->connections.count; i++) {
+        if (i + 2 < authority->connections.count) tr_prefetch(authority->connections.items[i + 2], sizeof(tr_connection));
+        update_view(authority->connections.items[i]);
+    }
     reconsider_all(authority);
     uint32_t cursor = 0;
     for (tr_net net; (net = tr_net_set_next(&authority->hooked, &cursor));) evaluate_watchers(authority, net);

@@ -18,7 +18,7 @@ void tr_writer_find_owed(tr_writer *writer, tr_connection *connection) {
             uint32_t channel = word * 64 + (uint32_t)__builtin_ctzll(bits);
             uint64_t changed_tick = changed_ticks[entries[channel].net];
             if (tr_entry_is_owed(&entries[channel], changed_tick)) {
-                plan[count] = tr_writer_plan(writer, &entries[channel], channel);
+                tr_writer_plan(writer, &entries[channel], channel, &plan[count]);
                 tr_prefetch_line(plan[count++].cached);
             } else if (tick - changed_tick >= TR_QUIET_TICKS) {
                 view->active.items[word] &= ~(bits & -bits);

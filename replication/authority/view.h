@@ -79,6 +79,7 @@ struct tr_connection {
     tr_closure *closure;
     tr_greeting greeting;
     bool leaving;
+    tr_replies replies;
 
     tr_view view;
     tr_sent_log log;
@@ -97,7 +98,6 @@ struct tr_connection {
     tr_table claims; /* the nets whose policy names it */
     tr_authority *claimed_in;
 
-    tr_replies replies;
     size_t reserved_bytes; /* of the link's queue, for calls accepted this tick */
     double *call_clocks;   /* by RPC: the tick until which its rate limit is used up */
     tr_string message;

@@ -71,14 +71,15 @@ struct tr_writer {
 
 void tr_writer_begin(tr_writer *writer, const tr_authority *authority);
 
-static inline tr_planned tr_writer_plan(const tr_writer *writer, const tr_entry *entry, uint32_t channel) {
+static inline void tr_writer_plan(const tr_writer *writer, const tr_entry *entry, uint32_t channel, tr_planned *planned) {
     uint64_t variant = entry->older_gap | (uint32_t)(entry->audience | (entry->standing & TR_STANDING_HELD) << 1) << 8;
     /* Nets are dense, so those with one baseline and audience never collide. */
     uint32_t scatter = (uint32_t)(((writer->tick - entry->acked_tick) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
-    return (tr_planned){.channel = channel,
-                        .baseline = tr_entry_baseline(entry, writer->tick),
-                        .key_rest = entry->net | variant << 32 | (uint64_t)writer->generation << 48,
-                        .cached = &writer->cache[(entry->net + scatter) & writer->cache_mask]};
+    planned->channel = channel;
+    planned->encoded = planned->chosen = false;
+    planned->baseline = tr_entry_baseline(entry, writer->tick);
+    planned->key_rest = entry->net | variant << 32 | (uint64_t)writer->generation << 48;
+    planned->cached = &writer->cache[(entry->net + scatter) & writer->cache_mask];
 }
 
 /* Takes the encoding from the cache, if it is there. */

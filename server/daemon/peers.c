@@ -194,6 +194,7 @@ void tr_peers_advance(tr_daemon *daemon, uint64_t now_ns) {
     for (uint32_t i = 0; i < daemon->worlds.count; i++) start_transfers(daemon, daemon->worlds.items[i]);
     uint32_t logins_left = daemon->settings.server.logins_per_tick;
     for (uint32_t i = 0; i < daemon->peers.count;) {
+        tr_peers_prefetch(&daemon->peers, i, TR_STEP_GET_STATE);
         tr_peer *peer = daemon->peers.items[i];
         if (!peer->world) tr_connection_dispatch(peer->connection, daemon->cadence.tick, false);
         advance(daemon, peer, now_ns, &logins_left);

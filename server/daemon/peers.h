@@ -11,6 +11,7 @@ struct tr_peer {
     uint64_t client_id, joined_ns;
     uint64_t waiting_since_ns; /* when it last set out for a world */
     uint64_t packets_paid_ns;  /* for net.packet_rate */
+    uint64_t place;            /* what daemon->peers was last sorted by */
     bool welcomed;             /* it has been in a world before */
     char name[TR_NAME_MAX + 1];
     char destination[TR_NAME_MAX + 1]; /* the world that it joins once it is free */
@@ -30,3 +31,6 @@ tr_status tr_daemon_move(tr_daemon *daemon, tr_peer *peer, const char *world, co
 tr_netcode_handlers tr_peers_handlers(tr_daemon *daemon);
 /* Once a tick: logs in those who are free, starts the moves that games asked for, and lets go of those who closed. */
 void tr_peers_advance(tr_daemon *daemon, uint64_t now_ns);
+void tr_peers_sort_by_place(tr_peer_list *peers);
+/* For a loop over peers: starts to fetch what the step will need of those after `index`. */
+void tr_peers_prefetch(const tr_peer_list *peers, uint32_t index, tr_tick_step step);

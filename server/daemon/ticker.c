@@ -3,12 +3,13 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "reflect/support/prefetch.h"
 #include "server/daemon/intake.h"
 #include "server/daemon/services.h"
 
 /* Enough clients to make a system call worth its cost, and few enough to share out evenly. */
 enum { PEERS_PER_CHUNK = 32, CHUNKS_PER_WORKER = 4 };
+
+enum { TICKS_PER_SORT = 64 };
 
 struct tr_ticker {
     uv_poll_t poll;
@@ -35,16 +36,10 @@ static void each_world(tr_daemon *daemon, world_step *step) {
     tr_pool_run(daemon->pool, (tr_job){run_worlds, &(world_job){daemon, step}, count, chunk});
 }
 
-static void prefetch_after(tr_tick_step step, tr_peer *const *peers, uint32_t index, uint32_t count) {
-    if (index + 3 >= count) return;
-    tr_prefetch_line(peers[index + 3]);
-    tr_connection_prefetch(step, peers[index + 1]->connection, peers[index + 2]->connection);
-}
-
 static void run_calls(const tr_hosted_world *hosted, uint64_t tick) {
     bool paused = tr_world_is_suspended(hosted->world);
     for (uint32_t i = 0; i < hosted->peers.count; i++) {
-        prefetch_after(TR_STEP_DISPATCH, hosted->peers.items, i, hosted->peers.count);
+        tr_peers_prefetch(&hosted->peers, i, TR_STEP_DISPATCH);
         tr_connection_dispatch(hosted->peers.items[i]->connection, tick, paused);
     }
 }
@@ -67,7 +62,7 @@ static void survey_peers(void *context, uint32_t worker, uint32_t begin, uint32_
     (void)worker;
     const tr_daemon *daemon = context;
     for (uint32_t i = begin; i < end; i++) {
-        prefetch_after(TR_STEP_SURVEY, daemon->peers.items, i, daemon->peers.count);
+        tr_peers_prefetch(&daemon->peers, i, TR_STEP_SURVEY);
         if (daemon->peers.items[i]->world) tr_connection_survey(daemon->peers.items[i]->connection);
     }
 }
@@ -89,7 +84,7 @@ static void write_peers(void *context, uint32_t worker, uint32_t begin, uint32_t
     const tr_worker *own = &daemon->workers.items[worker];
     sealer to = {.netcode = daemon->netcode, .sink = tr_outbox_sink(own->outbox), .now_ns = uv_hrtime()};
     for (uint32_t i = begin; i < end; i++) {
-        prefetch_after(TR_STEP_WRITE, daemon->peers.items, i, daemon->peers.count);
+        tr_peers_prefetch(&daemon->peers, i, TR_STEP_WRITE);
         const tr_peer *peer = daemon->peers.items[i];
         to.slot = peer->slot;
         tr_connection_write(peer->connection, own->writer, daemon->cadence.tick, to.now_ns,
@@ -122,6 +117,7 @@ static void write_and_send(tr_ticker *ticker) {
 static void run_tick(tr_ticker *ticker) {
     tr_daemon *daemon = ticker->daemon;
     tr_peers_advance(daemon, ticker->began_ns);
+    if (daemon->cadence.tick % TICKS_PER_SORT == 0) tr_peers_sort_by_place(&daemon->peers);
     end_phase(ticker, TR_PHASE_LOGIN);
     each_world(daemon, run_calls);
     end_phase(ticker, TR_PHASE_CALLS);

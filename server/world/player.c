@@ -1,5 +1,6 @@
 /* Joining, leaving and coming back. Records are added and removed only outside callbacks, so a loop over them is safe.
  */
+#include "reflect/support/prefetch.h"
 #include "replication/motion/messages.h"
 #include "server/world/collision/collision.h"
 
@@ -215,8 +216,20 @@ static void update_viewer(const tr_world *world, tr_player *player) {
     player->viewer.forward = tr_rotation_forward(rotation);
 }
 
+void tr_players_prefetch(const tr_world *world, uint32_t index) {
+    if (index + 6 >= world->players.all.count) return;
+    tr_player *const *players = world->players.all.items + index;
+    tr_prefetch(players[6], sizeof(tr_player));
+    if (players[4]->controller) tr_prefetch(players[4]->controller, sizeof(tr_player_controller));
+    if (!players[2]->controller) return;
+    const void *pawn = tr_heap_get(world->heap, players[2]->controller->base.pawn, NULL);
+    if (pawn) tr_prefetch(pawn, sizeof(tr_pawn));
+    if (players[2]->connection) tr_connection_prefetch_viewer(players[2]->connection);
+}
+
 void tr_players_publish(tr_world *world) {
     for (uint32_t i = 0; i < world->players.all.count; i++) {
+        tr_players_prefetch(world, i);
         tr_player *player = world->players.all.items[i];
         if (!player->connection || !player->controller) continue;
         update_viewer(world, player);

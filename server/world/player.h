@@ -48,6 +48,8 @@ void tr_player_log_out(tr_player_controller *controller);
 void tr_players_tick(tr_world *world);
 /* In its place while the world is suspended. */
 void tr_players_hold(tr_world *world);
+/* For a loop over the players: starts to fetch those after `index`, with their controllers and pawns. */
+void tr_players_prefetch(const tr_world *world, uint32_t index);
 void tr_players_publish(tr_world *world);
 void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_bytes message);
 
