@@ -31,22 +31,6 @@ tr_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, 
                      quantize_angle(format, rotation->yaw), quantize_angle(format, rotation->roll)};
 }
 
-tr_vec3 tr_pose_location(const tr_pose_format *format, const tr_pose *pose) {
-    double step_m = format->step_m;
-    return (tr_vec3){(float)(pose->x * step_m), (float)(pose->y * step_m), (float)(pose->z * step_m)};
-}
-
-static float degrees_of(const tr_pose_format *format, uint32_t parts) {
-    int32_t turn = 1 << format->rotation_bits;
-    int32_t signed_parts = (int32_t)parts > turn / 2 ? (int32_t)parts - turn : (int32_t)parts;
-    return (float)signed_parts * 360 / (float)turn;
-}
-
-tr_rotation tr_pose_rotation(const tr_pose_format *format, const tr_pose *pose) {
-    return (tr_rotation){degrees_of(format, pose->pitch), degrees_of(format, pose->yaw),
-                         degrees_of(format, pose->roll)};
-}
-
 tr_timed_pose *tr_pose_samples_create(void) {
     return tr_alloc_lines(TR_POSE_HISTORY, sizeof(tr_timed_pose));
 }
@@ -58,10 +42,10 @@ static inline const tr_pose *pose_at(const tr_pose_history *history, uint64_t ti
     return sample ? &sample->pose : NULL;
 }
 
-static int32_t extrapolate(int32_t older, int32_t newer, tr_baseline baseline) {
+static inline int32_t extrapolate(int32_t older, int32_t newer, tr_baseline baseline) {
     int64_t travel = ((int64_t)newer - older) * baseline.age;
     int span = baseline.older_age - baseline.age;
-    int64_t steps = newer + (span == 1 ? travel : travel / span);
+    int64_t steps = newer + (span > 1 ? travel / span : travel);
     return (int32_t)TR_CLAMP(steps, -STEPS_MAX, STEPS_MAX);
 }
 
@@ -69,14 +53,14 @@ bool tr_pose_predict(const tr_pose_history *history, uint64_t tick, tr_baseline 
     uint32_t age = 0;
     const tr_pose *newer = pose_at(history, tick - baseline.age, &age);
     if (!newer) return false;
-    *predicted = *newer;
-    if (baseline.older_age == 0) return true;
-
-    const tr_pose *older = pose_at(history, tick - baseline.older_age, &age);
+    const tr_pose *older = baseline.older_age ? pose_at(history, tick - baseline.older_age, &age) : newer;
     if (!older) return false;
-    predicted->x = extrapolate(older->x, newer->x, baseline);
-    predicted->y = extrapolate(older->y, newer->y, baseline);
-    predicted->z = extrapolate(older->z, newer->z, baseline);
+    *predicted = (tr_pose){extrapolate(older->x, newer->x, baseline),
+                           extrapolate(older->y, newer->y, baseline),
+                           extrapolate(older->z, newer->z, baseline),
+                           newer->pitch,
+                           newer->yaw,
+                           newer->roll};
     return true;
 }
 
@@ -155,9 +139,11 @@ static inline uint32_t read_turn(const tr_pose_format *format, uint32_t predicte
 void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar, tr_bit_reader *in,
                       tr_pose *pose) {
     unsigned length_k = length_order(baseline), angle_k = angle_order(format, baseline);
-    pose->x = add_length(pose->x, tr_bits_get_golomb(in, length_k));
-    pose->y = add_length(pose->y, tr_bits_get_golomb(in, length_k));
-    pose->yaw = read_turn(format, pose->yaw, angle_k, in);
+    tr_bit_reader local = *in; /* which, unlike `in`, the stores to `pose` cannot alias */
+    pose->x = add_length(pose->x, tr_bits_get_golomb(&local, length_k));
+    pose->y = add_length(pose->y, tr_bits_get_golomb(&local, length_k));
+    pose->yaw = read_turn(format, pose->yaw, angle_k, &local);
+    *in = local;
     if (planar) return;
     pose->z = add_length(pose->z, tr_bits_get_golomb(in, length_k));
     pose->pitch = read_turn(format, pose->pitch, angle_k, in);

@@ -31,9 +31,21 @@ static inline bool tr_pose_equal(const tr_pose *a, const tr_pose *b) {
 
 /* NaN becomes zero, as does an infinite angle; a location too far out becomes the edge. */
 tr_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, const tr_rotation *rotation);
-tr_vec3 tr_pose_location(const tr_pose_format *format, const tr_pose *pose);
-/* Each angle is above -180 degrees, and at most 180. */
-tr_rotation tr_pose_rotation(const tr_pose_format *format, const tr_pose *pose);
+
+static inline tr_vec3 tr_pose_location(const tr_pose_format *format, const tr_pose *pose) {
+    double step_m = format->step_m;
+    return (tr_vec3){(float)(pose->x * step_m), (float)(pose->y * step_m), (float)(pose->z * step_m)};
+}
+
+/* Above -180, and at most 180. Scaling to the top of 32 bits wraps the angle, and negating moves the half turn up. */
+static inline float tr_pose_degrees(const tr_pose_format *format, uint32_t parts) {
+    return (float)(int32_t)((0 - parts) << (32 - format->rotation_bits)) * (-360 * 0x1p-32f) + 0.0f;
+}
+
+static inline tr_rotation tr_pose_rotation(const tr_pose_format *format, const tr_pose *pose) {
+    return (tr_rotation){tr_pose_degrees(format, pose->pitch), tr_pose_degrees(format, pose->yaw),
+                         tr_pose_degrees(format, pose->roll)};
+}
 
 typedef struct tr_timed_pose {
     uint64_t tick;

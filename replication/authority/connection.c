@@ -172,7 +172,8 @@ void tr_connection_finish_tick(tr_connection *connection) {
     if (connection->leaving && connection->view.channel_by_net.count == 0) leave_authority(connection);
 }
 
-void tr_connection_prefetch(tr_tick_step step, const tr_connection *soon, const tr_connection *later, const tr_connection *last) {
+void tr_connection_prefetch(tr_tick_step step, const tr_connection *soon, const tr_connection *later,
+                            const tr_connection *last) {
     bool needs_view = step == TR_STEP_SURVEY || step == TR_STEP_WRITE;
     tr_prefetch(last, needs_view ? sizeof *last : offsetof(tr_connection, view));
     if (step == TR_STEP_GET_STATE || step == TR_STEP_SURVEY) return;

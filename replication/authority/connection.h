@@ -82,7 +82,8 @@ typedef enum tr_tick_step { TR_STEP_GET_STATE, TR_STEP_DISPATCH, TR_STEP_SURVEY,
 
 /* For a loop over connections: starts to fetch what that step will need of three that are still to come, in that order.
  * Each finds in the cache what it fetched in its earlier turns, and follows those pointers. */
-void tr_connection_prefetch(tr_tick_step step, const tr_connection *soon, const tr_connection *later, const tr_connection *last);
+void tr_connection_prefetch(tr_tick_step step, const tr_connection *soon, const tr_connection *later,
+                            const tr_connection *last);
 
 void tr_connection_prefetch_viewer(const tr_connection *connection);
 

@@ -34,41 +34,34 @@ void tr_entry_acknowledge(tr_connection *connection, uint32_t channel, uint64_t 
     entry->standing |= TR_STANDING_HELD;
 }
 
-static void take_delivered(tr_connection *connection, const uint32_t *items, tr_sent_packet packet) {
+static void take_delivered(tr_connection *connection, uint32_t first, uint32_t end, uint64_t tick) {
     tr_entry *entries = connection->view.entries.items;
-    for (uint32_t i = 0; i < packet.item_count; i++) {
-        uint32_t item = items[i];
-        if (item & TR_PIECE_ITEM) {
-            tr_streams_take_notice(connection->streams, item, packet.tick, true);
-        } else if (entries[item].duty & TR_DUTY_UNSETTLED) {
-            tr_entry_acknowledge(connection, item, packet.tick);
+    for (uint32_t channel = first; channel < end; channel++) {
+        if (entries[channel].duty & TR_DUTY_UNSETTLED) {
+            tr_entry_acknowledge(connection, channel, tick);
         } else {
-            advance_baseline(&entries[item], packet.tick);
+            advance_baseline(&entries[channel], tick);
         }
     }
 }
 
-static void owe_again(tr_connection *connection, uint32_t channel, uint64_t tick) {
-    tr_view *view = &connection->view;
-    view->entries.items[channel].duty |= TR_DUTY_SEND;
-    tr_view_activate(view, channel);
-    if (!(view->entries.items[channel].duty & TR_DUTY_REMOVE)) return;
-    if (tick - view->extras.items[channel].since_tick > (uint64_t)REMOVAL_WAIT_MAX_S * connection->options.tick_hz) {
-        tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has left a removal unacknowledged for %d seconds",
-                            REMOVAL_WAIT_MAX_S);
+static void take_lost(tr_view *view, uint32_t first, uint32_t end, uint64_t tick) {
+    for (uint32_t channel = first; channel < end; channel++) {
+        /* A later record, still on its way, covers all that this one did. */
+        if (view->entries.items[channel].sent_tick != tick || !is_news(view, channel, tick)) continue;
+        view->entries.items[channel].duty |= TR_DUTY_SEND;
+        tr_view_activate(view, channel);
     }
 }
 
-static void take_lost(tr_connection *connection, const uint32_t *items, tr_sent_packet packet) {
-    tr_view *view = &connection->view;
-    for (uint32_t i = 0; i < packet.item_count; i++) {
-        uint32_t item = items[i];
-        if (item & TR_PIECE_ITEM) {
-            tr_streams_take_notice(connection->streams, item, packet.tick, false);
-        } else if (view->entries.items[item].sent_tick == packet.tick && is_news(view, item, packet.tick)) {
-            /* Otherwise a later record, still on its way, covers all that this one did. */
-            owe_again(connection, item, packet.tick);
-        }
+static void take_item(tr_connection *connection, uint32_t item, uint64_t tick, bool delivered) {
+    uint32_t first = item % TR_CHANNELS_MAX, end = first + (item >> TR_RUN_SHIFT) + 1;
+    if (item & TR_PIECE_ITEM) {
+        tr_streams_take_notice(connection->streams, item, tick, delivered);
+    } else if (delivered) {
+        take_delivered(connection, first, end, tick);
+    } else {
+        take_lost(&connection->view, first, end, tick);
     }
 }
 
@@ -87,8 +80,9 @@ void tr_connection_take_notices(tr_connection *connection, uint64_t now_ns) {
     tr_sent_log *log = &connection->log;
     for (tr_notice notice; tr_link_next_notice(connection->link, now_ns, &notice);) {
         tr_sent_packet packet = log->packets.items[log->first_packet++];
-        (notice.delivered ? take_delivered : take_lost)(connection, log->items.items + log->first_item, packet);
-        log->first_item += packet.item_count;
+        for (uint32_t i = 0; i < packet.item_count; i++) {
+            take_item(connection, log->items.items[log->first_item++], packet.tick, notice.delivered);
+        }
     }
     compact(log);
 }

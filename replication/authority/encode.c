@@ -64,9 +64,9 @@ static void write_full(record_encoder *encoder) {
     write_fields(encoder, next_owed_field(encoder, 0));
 }
 
-static inline tr_pose_form choose_pose_form(const tr_entry *entry, const tr_subject *subject, uint64_t tick,
+static inline tr_pose_form choose_pose_form(const tr_subject *subject, uint64_t tick, uint64_t acked_tick,
                                             tr_baseline baseline, tr_residual *residual) {
-    if (subject->pose_tick <= entry->acked_tick) return TR_POSE_SAME;
+    if (subject->pose_tick <= acked_tick) return TR_POSE_SAME;
     tr_pose predicted;
     if (baseline.age == 0 || !tr_pose_predict(&subject->history, tick, baseline, &predicted) ||
         !tr_residual_between(&subject->layout->pose_format, &predicted, &subject->pose, residual)) {
@@ -78,8 +78,8 @@ static inline tr_pose_form choose_pose_form(const tr_entry *entry, const tr_subj
 static void write_update(record_encoder *encoder, tr_baseline baseline) {
     const tr_pose_format *format = &encoder->subject->layout->pose_format;
     tr_residual residual;
-    tr_pose_form form =
-        choose_pose_form(encoder->entry, encoder->subject, encoder->connection->authority->tick, baseline, &residual);
+    tr_pose_form form = choose_pose_form(encoder->subject, encoder->connection->authority->tick,
+                                         encoder->entry->acked_tick, baseline, &residual);
     uint32_t first_field = next_owed_field(encoder, 0);
     bool has_fields = first_field != TR_NONE;
     encoder->result.empty = form == TR_POSE_SAME && !has_fields;
@@ -95,11 +95,11 @@ static void write_update(record_encoder *encoder, tr_baseline baseline) {
     if (has_fields) write_fields(encoder, first_field);
 }
 
-tr_code tr_entry_encode_move(const tr_entry *entry, const tr_subject *subject, uint64_t tick, tr_baseline baseline,
-                             unsigned length_max) {
+tr_code tr_subject_encode_move(const tr_subject *subject, uint64_t tick, uint64_t acked_tick, tr_baseline baseline,
+                               unsigned length_max) {
     tr_residual residual;
-    if (subject->fields_tick > entry->acked_tick ||
-        choose_pose_form(entry, subject, tick, baseline, &residual) != TR_POSE_PLANAR)
+    if (subject->fields_tick > acked_tick ||
+        choose_pose_form(subject, tick, acked_tick, baseline, &residual) != TR_POSE_PLANAR)
         return (tr_code){0, 0};
     tr_code code = tr_residual_planar_code(&subject->layout->pose_format, baseline, &residual, length_max - 1);
     return code.length ? tr_code_join((tr_code){1, 1}, code) : code;

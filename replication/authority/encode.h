@@ -27,8 +27,8 @@ static inline tr_baseline tr_entry_baseline(const tr_entry *entry, uint64_t tick
 
 /* The commonest record, a move over the ground and nothing else, as the same bits that tr_entry_encode would write.
  * None if it is not that, or takes more than `length_max`. */
-tr_code tr_entry_encode_move(const tr_entry *entry, const tr_subject *subject, uint64_t tick, tr_baseline baseline,
-                             unsigned length_max);
+tr_code tr_subject_encode_move(const tr_subject *subject, uint64_t tick, uint64_t acked_tick, tr_baseline baseline,
+                               unsigned length_max);
 
 /* With a baseline of age 0 the pose is absolute. `shares` may be NULL. Fields too large to go inline are detached. */
 tr_encoded tr_entry_encode(tr_connection *connection, uint32_t channel, tr_baseline baseline, tr_bit_writer *out,

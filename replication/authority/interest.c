@@ -129,6 +129,7 @@ static void welcome(tr_connection *connection) {
 
 static void update_view(tr_connection *connection) {
     tr_view *view = &connection->view;
+    tr_moves_note_demand(&connection->authority->moves, connection->usual_baseline, connection->owed);
     tr_view_tidy(connection);
     if (!connection->surveyed) welcome(connection);
     for (uint32_t channel = 0; connection->review_all && channel < view->entries.count; channel++) {
@@ -206,7 +207,8 @@ static void bury_the_dying(tr_authority *authority) {
 
 void tr_authority_resolve(tr_authority *authority) {
     for (uint32_t i = 0; i < authority->connections.count; i++) {
-        if (i + 2 < authority->connections.count) tr_prefetch(authority->connections.items[i + 2], sizeof(tr_connection));
+        if (i + 2 < authority->connections.count)
+            tr_prefetch(authority->connections.items[i + 2], sizeof(tr_connection));
         update_view(authority->connections.items[i]);
     }
     reconsider_all(authority);

@@ -162,7 +162,7 @@ static void prefetch_pending(const tr_authority *authority, uint32_t index) {
         tr_prefetch((const char *)later->object + later->layout->span_start,
                     TR_MIN(later->layout->span_size, PREFETCH_MAX));
         tr_prefetch(later->cells, TR_MIN(later->layout->fields.count * sizeof(tr_cell), PREFETCH_MAX));
-        tr_pose_history_prefetch(&later->history, -1, -1);
+        tr_pose_history_prefetch(&later->history, -1, (int)authority->moves.oldest_age - 1);
         tr_grid_prefetch(&authority->grid, nets[2 * PREFETCH_STEP]);
     }
     const tr_subject *sooner = tr_subject_at(authority, nets[PREFETCH_STEP]);
@@ -178,6 +178,7 @@ void tr_authority_publish(tr_authority *authority, uint64_t tick) {
     assert(tick > authority->tick);
     if (authority->options.check_writes) tr_authority_check_writes(authority);
     authority->tick = tick;
+    tr_moves_begin_tick(&authority->moves, authority->subjects.count);
 
     uint32_t waiting = 0;
     for (uint32_t i = 0; i < authority->pending.count; i++) {
@@ -187,6 +188,7 @@ void tr_authority_publish(tr_authority *authority, uint64_t tick) {
         if (!subject->object) continue;
         if (take_turn(authority, subject)) {
             tr_subject_publish(authority, net, tick);
+            if (subject->pose_tick == tick) tr_moves_add(&authority->moves, net, subject, tick);
         } else {
             authority->pending.items[waiting++] = net;
         }

@@ -5,27 +5,81 @@
 /* What a record's header usually takes. The link's allowance carries any error over to the next tick. */
 enum { HEADER_BITS = 4 };
 
-void tr_writer_find_owed(tr_writer *writer, tr_connection *connection) {
-    tr_view *view = &connection->view;
-    const tr_entry *entries = view->entries.items;
-    const uint64_t *changed_ticks = connection->authority->changed_ticks.items, tick = writer->tick;
-    tr_vector_reserve(&writer->plan, view->entries.count);
-    tr_planned *plan = writer->plan.items;
-    uint32_t count = 0;
+/* Plans as long a run as starts here. False if this entry's own record is in no table. */
+static inline bool plan_run(const tr_writer *writer, const tr_connection *connection, uint32_t channel,
+                            tr_planned *planned) {
+    const tr_entry *first = &connection->view.entries.items[channel], *entry = first;
+    const tr_entry *end = first + TR_MIN(connection->view.entries.count - channel, TR_RUN_MAX);
+    const uint64_t acked_tick = first->acked_tick;
+    const tr_move *moves =
+        first->duty ? NULL : tr_moves_for(&connection->authority->moves, writer->tick - acked_tick, first->older_gap);
+    if (!moves || !moves[first->net].length) return false;
 
-    for (uint32_t word = 0; word < view->active.count; word++) {
-        for (uint64_t bits = view->active.items[word]; bits; bits &= bits - 1) {
-            uint32_t channel = word * 64 + (uint32_t)__builtin_ctzll(bits);
-            uint64_t changed_tick = changed_ticks[entries[channel].net];
-            if (tr_entry_is_owed(&entries[channel], changed_tick)) {
-                tr_writer_plan(writer, &entries[channel], channel, &plan[count]);
-                tr_prefetch_line(plan[count++].cached);
-            } else if (tick - changed_tick >= TR_QUIET_TICKS) {
-                view->active.items[word] &= ~(bits & -bits);
-            }
-        }
+    uint32_t length = 0, counter = moves[first->net].counter;
+    for (; entry < end && entry->acked_tick == acked_tick && entry->older_gap == first->older_gap && !entry->duty;
+         entry++) {
+        tr_move move = moves[entry->net];
+        if (!move.length || move.counter != counter) break;
+        length += move.length + 1u;
     }
-    writer->plan.count = count;
+    planned->channel = channel;
+    planned->count = (uint32_t)(entry - first);
+    planned->moves = moves;
+    planned->encoded = true;
+    planned->baseline = tr_entry_baseline(first, writer->tick);
+    planned->encoding =
+        (tr_encoding){.counter = counter, .length = (uint16_t)(length - 1), .flags = TR_ENCODING_USES_BASELINE};
+    return true;
+}
+
+/* False if it is not owed. */
+static inline bool plan_entry(const tr_writer *writer, tr_connection *connection, uint32_t channel,
+                              tr_planned *planned) {
+    const tr_entry *entry = &connection->view.entries.items[channel];
+    uint64_t changed_tick = connection->authority->changed_ticks.items[entry->net];
+    if (tr_entry_is_owed(entry, changed_tick)) {
+        tr_writer_plan(writer, entry, channel, planned);
+        tr_prefetch_line(planned->cached);
+        tr_prefetch_line(tr_subject_at(connection->authority, entry->net));
+        return true;
+    }
+    if (writer->tick - changed_tick >= TR_QUIET_TICKS)
+        connection->view.active.items[channel / 64] &= ~(UINT64_C(1) << channel % 64);
+    return false;
+}
+
+/* The first active channel from this one on, or TR_NONE. */
+static inline uint32_t next_active(const tr_view *view, uint32_t channel) {
+    uint64_t wanted = UINT64_MAX << channel % 64;
+    for (uint32_t word = channel / 64; word < view->active.count; word++, wanted = UINT64_MAX) {
+        uint64_t bits = view->active.items[word] & wanted;
+        if (bits) return word * 64 + (uint32_t)__builtin_ctzll(bits);
+    }
+    return TR_NONE;
+}
+
+static void find_owed(tr_writer *writer, tr_connection *connection, bool in_runs) {
+    tr_vector_reserve(&writer->plan, connection->view.entries.count);
+    writer->plan.count = connection->owed = 0;
+    for (uint32_t channel = 0, longest = 0; (channel = next_active(&connection->view, channel)) != TR_NONE;) {
+        tr_planned *planned = &writer->plan.items[writer->plan.count];
+        if (!(in_runs && plan_run(writer, connection, channel, planned)) &&
+            !plan_entry(writer, connection, channel, planned)) {
+            channel++;
+            continue;
+        }
+        if (planned->count >= longest && planned->baseline.age) {
+            longest = planned->count;
+            connection->usual_baseline = planned->baseline;
+        }
+        writer->plan.count++;
+        connection->owed += planned->count;
+        channel += planned->count;
+    }
+}
+
+void tr_writer_find_owed(tr_writer *writer, tr_connection *connection) {
+    find_owed(writer, connection, !connection->deferred);
 }
 
 static tr_encoding removal_of(const tr_connection *connection, const tr_entry *entry) {
@@ -69,7 +123,7 @@ static inline uint32_t choose(const tr_writer *writer, tr_connection *connection
     return planned->chosen ? planned->encoding.length + HEADER_BITS : 0;
 }
 
-/* In three passes, so that what the misses need is fetched for all of them at once. Gives the size in bits. */
+/* What the misses need is fetched for all of them before the first is encoded. Gives the size in bits. */
 static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     const tr_entry *entries = connection->view.entries.items;
     const tr_subject *subjects = connection->authority->subjects.items;
@@ -79,10 +133,9 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     int64_t bits = 0;
 
     for (uint32_t i = 0, count = writer->plan.count; i < count; i++) {
-        if (tr_writer_recall(&plan[i], &entries[plan[i].channel])) {
+        if (plan[i].moves || tr_writer_recall(&plan[i], &entries[plan[i].channel])) {
             bits += choose(writer, connection, &plan[i]);
         } else {
-            tr_prefetch_line(&subjects[entries[plan[i].channel].net]);
             misses[miss_count++] = i;
         }
     }
@@ -112,8 +165,6 @@ static void gather_candidates(tr_writer *writer, tr_connection *connection) {
     writer->candidates.count = 0;
     for (uint32_t i = 0; i < writer->plan.count; i++) {
         tr_planned *planned = &writer->plan.items[i];
-        if (planned->encoded && !planned->chosen) continue;
-        planned->chosen = false;
         tr_entry *entry = &connection->view.entries.items[planned->channel];
         /* What the client has never seen starts with a second's worth. */
         bool is_new = entry->accumulated == 0 && !(entry->standing & TR_STANDING_SENT);
@@ -144,6 +195,8 @@ static void choose_by_priority(tr_writer *writer, tr_connection *connection, int
 
 void tr_writer_choose(tr_writer *writer, tr_connection *connection, int64_t budget) {
     /* Usually everything fits, and priorities need not be worked out at all. */
-    bool may_fit = !connection->deferred && writer->plan.count <= budget;
-    if (!may_fit || choose_all(writer, connection) > budget * 8) choose_by_priority(writer, connection, budget * 8);
+    bool may_fit = !connection->deferred && connection->owed <= budget;
+    if (may_fit && choose_all(writer, connection) <= budget * 8) return;
+    if (!connection->deferred) find_owed(writer, connection, false);
+    choose_by_priority(writer, connection, budget * 8);
 }

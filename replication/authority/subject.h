@@ -6,6 +6,7 @@
 #include "replication/authority/cell.h"
 #include "replication/authority/connection.h"
 #include "replication/authority/grid.h"
+#include "replication/authority/moves.h"
 #include "replication/call.h"
 
 /* Schedules count in 1/65536 of a tick, so a rate that does not divide the tick rate does not drift. */
@@ -79,6 +80,7 @@ struct tr_authority {
     tr_net_list free_nets, pending, reconsidered, dying;
     tr_table everywhere, hooked; /* sets of nets */
     tr_grid grid;
+    tr_moves moves;
     tr_cell_pool *free_cells; /* by layout */
     TR_VECTOR(tr_timed_pose *) free_histories;
     TR_VECTOR(tr_object *) shadows; /* by net, with check_writes: the values when it was last touched */

@@ -64,7 +64,11 @@ typedef struct tr_sent_packet {
     uint32_t item_count;
 } tr_sent_packet;
 
-/* What the packets in flight carried, oldest first: channels, and pieces of streams. */
+/* An item of the log is a piece of a stream, or a run of channels: the first, below one less than their count. */
+enum { TR_RUN_SHIFT = 20, TR_RUN_MAX = 128 };
+_Static_assert(TR_CHANNELS_MAX == 1 << TR_RUN_SHIFT, "a channel fills the bits below the count");
+
+/* What the packets in flight carried, oldest first. */
 typedef struct tr_sent_log {
     TR_VECTOR(tr_sent_packet) packets;
     TR_VECTOR(uint32_t) items;
@@ -86,7 +90,8 @@ struct tr_connection {
     tr_streams *streams; /* from its first large value */
     uint64_t last_packet_tick;
     uint64_t updates;
-    uint32_t deferred;
+    uint32_t owed, deferred; /* entries, last tick */
+    tr_baseline usual_baseline;
 
     tr_viewer viewer;
     tr_vec3 surveyed_from;

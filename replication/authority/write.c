@@ -112,6 +112,36 @@ static bool waits_for_leader(const packet_packer *packer, const tr_entry *entry)
     return true;
 }
 
+static void write_run(tr_bit_writer *packet, const tr_planned *planned, tr_entry *entries, uint64_t tick) {
+    tr_bit_writer out = *packet; /* in registers, since the bytes written could alias the original */
+    const tr_move *moves = planned->moves;
+    tr_bits_put_reserved(&out, moves[entries->net].bits, moves[entries->net].length);
+    for (tr_entry *entry = entries + 1, *end = entries + planned->count; entry < end; entry++) {
+        tr_code code =
+            tr_code_join(tr_record_code(TR_RECORD_NEXT), (tr_code){moves[entry->net].bits, moves[entry->net].length});
+        tr_bits_put_reserved(&out, code.bits, code.length);
+        entry->sent_tick = tick;
+        entry->accumulated = 0;
+    }
+    *packet = out;
+}
+
+static void note_sent(const packet_packer *packer, const tr_planned *planned, tr_entry *entry) {
+    tr_connection *connection = packer->connection;
+    tr_writer_stats *stats = &packer->writer->stats;
+    bool is_removal = entry->duty & TR_DUTY_REMOVE;
+    stats->spawns += entry->duty & TR_DUTY_FULL && !(entry->standing & TR_STANDING_SENT);
+    stats->removals += is_removal;
+    stats->updates += planned->count - is_removal;
+    connection->updates += planned->count - is_removal;
+
+    tr_vector_push(&connection->log.items, planned->channel | (planned->count - 1) << TR_RUN_SHIFT);
+    entry->sent_tick = packer->tick;
+    entry->accumulated = 0;
+    entry->duty &= (uint8_t)~TR_DUTY_SEND;
+    entry->standing |= TR_STANDING_SENT;
+}
+
 static void write_record(packet_packer *packer, const tr_planned *planned) {
     tr_connection *connection = packer->connection;
     tr_writer *writer = packer->writer;
@@ -128,50 +158,14 @@ static void write_record(packet_packer *packer, const tr_planned *planned) {
     } else {
         write_header(packer, planned, entry->duty, new_baseline);
     }
-    write_body(writer, encoding);
-    writer->bits[encoding->counter] += writer->packet.length - start;
-    packer->next_channel = planned->channel + 1;
-
-    writer->stats.spawns += entry->duty & TR_DUTY_FULL && !(entry->standing & TR_STANDING_SENT);
-    writer->stats.removals += !!(entry->duty & TR_DUTY_REMOVE);
-    writer->stats.updates += !(entry->duty & TR_DUTY_REMOVE);
-    connection->updates += !(entry->duty & TR_DUTY_REMOVE);
-    tr_vector_push(&connection->log.items, planned->channel);
-    entry->sent_tick = packer->tick;
-    entry->accumulated = 0;
-    entry->duty &= (uint8_t)~TR_DUTY_SEND;
-    entry->standing |= TR_STANDING_SENT;
-}
-
-/* Most records are a short move on the next channel, with the baseline of the last. This writes a run of those as
- * write_record would, with its state in registers. Gives the first that it did not write. */
-static const tr_planned *write_run(packet_packer *packer, const tr_planned *first, const tr_planned *end) {
-    tr_connection *connection = packer->connection;
-    tr_writer *writer = packer->writer;
-    tr_bit_writer out = writer->packet;
-    tr_entry *entry = &connection->view.entries.items[packer->next_channel];
-    uint32_t *logged = connection->log.items.items + connection->log.items.count, channel = packer->next_channel;
-    const tr_baseline baseline = packer->baseline;
-    const uint32_t counter = first->encoding.counter;
-    const uint64_t tick = packer->tick;
-
-    const tr_planned *planned = first;
-    for (; planned < end && planned->channel == channel && planned->chosen && !entry->duty; planned++, entry++) {
-        if (planned->encoding.flags != TR_ENCODING_USES_BASELINE || planned->encoding.counter != counter) break;
-        if (!same_baseline(planned->baseline, baseline) || out.length + TR_BITS_AT_ONCE > PACKET_BITS) break;
-        tr_bits_put_reserved(&out, planned->encoding.bits << 1 | 1, planned->encoding.length + 1u);
-        entry->sent_tick = tick;
-        entry->accumulated = 0;
-        *logged++ = channel++;
+    if (planned->moves) {
+        write_run(&writer->packet, planned, entry, packer->tick);
+    } else {
+        write_body(writer, encoding);
     }
-    uint32_t count = channel - packer->next_channel;
-    writer->bits[counter] += out.length - writer->packet.length;
-    writer->packet = out;
-    writer->stats.updates += count;
-    connection->updates += count;
-    connection->log.items.count += count;
-    packer->next_channel = channel;
-    return planned;
+    writer->bits[encoding->counter] += writer->packet.length - start;
+    packer->next_channel = planned->channel + planned->count;
+    note_sent(packer, planned, entry);
 }
 
 static void write_updates(packet_packer *packer, int64_t budget) {
@@ -179,12 +173,9 @@ static void write_updates(packet_packer *packer, int64_t budget) {
     int64_t per_packet = PACKET_COST + packer->connection->options.packet_overhead;
     int64_t payload = budget - (budget / TR_PAYLOAD_MAX + !packer->open) * per_packet;
     tr_writer_choose(writer, packer->connection, budget > 0 ? TR_MAX(payload, 1) : 0);
-    tr_vector_reserve(&packer->connection->log.items, packer->connection->log.items.count + writer->plan.count);
-    for (const tr_planned *planned = writer->plan.items, *end = planned + writer->plan.count; planned < end;) {
-        if (packer->baseline.age && planned->chosen) planned = write_run(packer, planned, end);
-        if (planned == end) break;
+    for (const tr_planned *planned = writer->plan.items, *end = planned + writer->plan.count; planned < end;
+         planned++) {
         if (planned->chosen) write_record(packer, planned);
-        planned++;
     }
 }
 

@@ -75,7 +75,8 @@ static tr_encoding encode_in_store(tr_writer *writer, tr_connection *connection,
 void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
     const tr_entry *entry = &connection->view.entries.items[planned->channel];
     const tr_subject *subject = tr_subject_at(connection->authority, entry->net);
-    tr_code move = tr_entry_encode_move(entry, subject, writer->tick, planned->baseline, TR_ENCODING_INLINE_MAX);
+    tr_code move =
+        tr_subject_encode_move(subject, writer->tick, entry->acked_tick, planned->baseline, TR_ENCODING_INLINE_MAX);
     bool shared = true;
     if (move.length) {
         planned->encoding =

@@ -36,8 +36,11 @@ typedef struct tr_cached_encoding {
     tr_encoding encoding;
 } tr_cached_encoding;
 
+/* One entry, or a run of neighbours whose records are all in one table of moves. Of a run's encoding only the length,
+ * the flags and the counter count. */
 typedef struct tr_planned {
-    uint32_t channel;
+    uint32_t channel, count;
+    const tr_move *moves; /* of a run */
     bool encoded, chosen;
     tr_baseline baseline;
     tr_encoding encoding;
@@ -71,11 +74,14 @@ struct tr_writer {
 
 void tr_writer_begin(tr_writer *writer, const tr_authority *authority);
 
-static inline void tr_writer_plan(const tr_writer *writer, const tr_entry *entry, uint32_t channel, tr_planned *planned) {
+static inline void tr_writer_plan(const tr_writer *writer, const tr_entry *entry, uint32_t channel,
+                                  tr_planned *planned) {
     uint64_t variant = entry->older_gap | (uint32_t)(entry->audience | (entry->standing & TR_STANDING_HELD) << 1) << 8;
     /* Nets are dense, so those with one baseline and audience never collide. */
     uint32_t scatter = (uint32_t)(((writer->tick - entry->acked_tick) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
     planned->channel = channel;
+    planned->count = 1;
+    planned->moves = NULL;
     planned->encoded = planned->chosen = false;
     planned->baseline = tr_entry_baseline(entry, writer->tick);
     planned->key_rest = entry->net | variant << 32 | (uint64_t)writer->generation << 48;

@@ -42,7 +42,7 @@ static tr_status send_call(tr_mirror *mirror, tr_call_head head, const tr_functi
 
 tr_status tr_mirror_call(tr_mirror *mirror, const tr_replica *replica, const tr_function *function, void *const *args,
                          tr_reply reply, tr_error *error) {
-    const tr_layout *layout = ((const tr_copy *)replica)->layout;
+    const tr_layout *layout = tr_copy_of(replica)->layout;
     const tr_rpc *rpc = tr_layout_find_rpc(layout, function);
     if (mirror->closure) return tr_fail(error, TR_ERR_CLOSED, "the connection is closed");
     if (!rpc || !(function->flags & TR_FUNCTION_SERVER)) {
@@ -81,7 +81,7 @@ static void send_reply(tr_mirror *mirror, uint32_t number, const tr_frame *frame
 
 static void run(tr_mirror *mirror, tr_replica *replica, const tr_call_head *head, tr_unpacker arguments) {
     const tr_mirror_listener *listener = &mirror->options.listener;
-    const tr_layout *layout = ((const tr_copy *)replica)->layout;
+    const tr_layout *layout = tr_copy_of(replica)->layout;
     if (head->rpc >= layout->rpcs.count) {
         tr_mirror_close(mirror, TR_CLOSE_PROTOCOL, "the server called a function that %s lacks", replica->cls->name);
         return;

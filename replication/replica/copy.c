@@ -1,12 +1,10 @@
 /* Making, finding and ending replicas. */
-#include <stdalign.h>
-
 #include "replication/replica/state.h"
 
 tr_copy *tr_copy_create(tr_mirror *mirror, const tr_layout *layout, tr_id id) {
-    size_t head = (sizeof(tr_copy) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    tr_copy *copy = tr_alloc(1, head + layout->cls->size);
-    tr_object *object = (tr_object *)((char *)copy + head);
+    tr_copy *copy = tr_alloc_lines(1, TR_MAX(sizeof *copy, offsetof(tr_copy, object) + layout->cls->size));
+    memset(copy, 0, offsetof(tr_copy, object));
+    tr_object *object = tr_copy_at(copy, 0);
     tr_object_init(layout->cls, object);
     object->ref.bits = id;
     copy->replica = (tr_replica){.id = id, .cls = layout->cls, .object = object};
@@ -62,9 +60,9 @@ tr_replica *tr_mirror_next(const tr_mirror *mirror, uint32_t *cursor) {
 }
 
 bool tr_replica_pose_sample(const tr_replica *replica, uint32_t age, tr_pose_sample *sample) {
-    const tr_copy *copy = (const tr_copy *)replica;
+    const tr_copy *copy = tr_copy_of(replica);
     if (!copy->layout->location || (age > 0 && !copy->history.samples)) return false;
-    const tr_timed_pose *kept = age == 0 ? &copy->pose : tr_pose_history_back(&copy->history, age);
+    const tr_timed_pose *kept = copy->history.samples ? tr_pose_history_back(&copy->history, age) : &copy->first_pose;
     if (!kept) return false;
     const tr_pose_format *format = &copy->layout->pose_format;
     *sample =

@@ -158,7 +158,7 @@ static void drop_discarded(tr_mirror *mirror) {
         tr_id id = tr_vector_pop(&mirror->discarded);
         tr_replica *replica = tr_mirror_find(mirror, id);
         if (!replica || !replica->torn_off) continue;
-        tr_copy_destroy(mirror, (tr_copy *)replica);
+        tr_copy_destroy(mirror, tr_copy_of(replica));
         tr_references_notify(mirror, id);
     }
 }

@@ -2,33 +2,37 @@
 #include "reflect/support/prefetch.h"
 #include "replication/replica/state.h"
 
-enum { PREFETCH_STEP = 5 };
+enum { PREFETCH_STEP = 6 };
 
 static tr_copy *copy_on(const tr_mirror *mirror, uint32_t channel) {
     return channel < mirror->channels.count ? mirror->channels.items[channel] : NULL;
 }
 
-static void start_history(tr_copy *copy) {
+static inline void start_history(tr_copy *copy) {
     if (copy->history.samples) return;
     copy->history.samples = tr_pose_samples_create();
-    tr_pose_history_push(&copy->history, copy->pose.tick, &copy->pose.pose);
+    tr_pose_history_push(&copy->history, copy->first_pose.tick, &copy->first_pose.pose);
 }
 
-static void set_pose(tr_mirror *mirror, tr_copy *copy, uint64_t tick, const tr_pose *pose) {
+static inline void set_pose(tr_mirror *mirror, tr_copy *copy, uint64_t tick, const tr_pose *pose) {
     const tr_layout *layout = copy->layout;
-    if (copy->pose.tick) {
+    bool is_first = copy->replica.tick == 0;
+    if (is_first) {
+        copy->first_pose = (tr_timed_pose){tick, *pose};
+    } else {
         start_history(copy);
         tr_pose_history_push(&copy->history, tick, pose);
+    }
+    if (!is_first && mirror->options.listener.on_update) {
         tr_changes_open(mirror, copy, layout->location);
         tr_changes_open(mirror, copy, layout->rotation);
     }
-    copy->pose = (tr_timed_pose){tick, *pose};
     *(tr_vec3 *)tr_copy_at(copy, layout->location->offset) = tr_pose_location(&layout->pose_format, pose);
     *(tr_rotation *)tr_copy_at(copy, layout->rotation->offset) = tr_pose_rotation(&layout->pose_format, pose);
 }
 
-static bool read_pose(tr_mirror *mirror, tr_copy *copy, tr_pose_form form, tr_baseline baseline, tr_bit_reader *in,
-                      uint64_t tick) {
+static inline bool read_pose(tr_mirror *mirror, tr_copy *copy, tr_pose_form form, tr_baseline baseline,
+                             tr_bit_reader *in, uint64_t tick) {
     if (form == TR_POSE_SAME) return true;
     if (!copy->layout->location) return false;
     tr_pose pose;
@@ -166,26 +170,29 @@ static bool read_baseline(tr_bit_reader *in, tr_baseline *baseline) {
     return age + gap <= TR_BASELINE_AGE_MAX;
 }
 
-/* Records come by rising channel, and most channels that follow one have a record too. */
-static void prefetch_after(const tr_mirror *mirror, uint32_t channel, tr_baseline baseline) {
-    const tr_copy *later = copy_on(mirror, channel + 2 * PREFETCH_STEP),
-                  *sooner = copy_on(mirror, channel + PREFETCH_STEP);
-    if (later) tr_prefetch(later, sizeof *later);
-    if (!sooner || !sooner->layout->location) return;
-    tr_pose_history_prefetch(&sooner->history, -1, baseline.older_age - 1);
-    tr_prefetch(tr_copy_at(sooner, sooner->layout->location->offset), sizeof(tr_vec3) + sizeof(tr_rotation));
+static inline void prefetch_copy(const tr_copy *copy) {
+    if (copy) tr_prefetch(&copy->replica, 2 * TR_CACHE_LINE);
+}
+
+/* Records come by rising channel, and where they come in runs the next channels have them too. */
+static inline void prefetch_after(const tr_mirror *mirror, uint32_t channel, uint32_t *fetched, tr_baseline baseline) {
+    for (*fetched = TR_MAX(*fetched, channel); *fetched < channel + 2 * PREFETCH_STEP; ++*fetched) {
+        prefetch_copy(copy_on(mirror, *fetched));
+        const tr_copy *sooner = *fetched >= channel + PREFETCH_STEP ? copy_on(mirror, *fetched - PREFETCH_STEP) : NULL;
+        if (sooner) tr_pose_history_prefetch(&sooner->history, -1, baseline.older_age - 1);
+    }
 }
 
 bool tr_mirror_read_records(tr_mirror *mirror, tr_bit_reader *in, uint64_t tick) {
     tr_baseline baseline = {0, 0};
     bool valid = true;
-    for (uint32_t channel = 0; valid && !mirror->closure;) {
+    for (uint32_t channel = 0, fetched = 0; valid && !mirror->closure;) {
         tr_record_kind kind = (tr_record_kind)__builtin_ctzll(tr_bits_peek(in) | UINT64_C(1) << TR_RECORD_END);
         if (kind == TR_RECORD_END) return tr_bits_left(in) < 8;
         in->position += kind + 1;
         if (kind != TR_RECORD_NEXT && kind != TR_RECORD_PIECE) channel += tr_bits_get_golomb(in, TR_GAP_ORDER);
         if (channel > TR_CHANNELS_MAX) return false;
-        if (kind == TR_RECORD_NEXT) prefetch_after(mirror, channel, baseline);
+        if (kind == TR_RECORD_NEXT) prefetch_after(mirror, channel, &fetched, baseline);
         switch (kind) {
         case TR_RECORD_FULL: valid = read_full(mirror, channel++, in, tick); break;
         case TR_RECORD_REMOVE: valid = read_removal(mirror, channel++, in); break;

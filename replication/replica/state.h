@@ -7,16 +7,22 @@
 #include "replication/record.h"
 #include "replication/replica/mirror.h"
 
-/* A replica and what the mirror needs to update it. The object follows in the same allocation. */
+/* A replica and what the mirror needs to update it, followed by the object itself. A move reads and writes only the
+ * last two cache lines, the second of which goes on to the object's first properties. */
 typedef struct tr_copy {
-    tr_replica replica;
-    const tr_layout *layout;
-    tr_pose_history history; /* from its second pose */
-    tr_timed_pose pose;      /* the newest */
-    tr_list *lists;          /* by sequence, from the first that arrives with keys */
-    uint32_t index;          /* among the mirror's copies */
+    tr_timed_pose first_pose;
+    tr_list *lists; /* by sequence, from the first that arrives with keys */
+    uint32_t index; /* among the mirror's copies */
     uint32_t first_link;
+    _Alignas(TR_CACHE_LINE) tr_replica replica;
+    tr_pose_history history; /* from its second pose */
+    const tr_layout *layout;
+    _Alignas(tr_object) char object[];
 } tr_copy;
+
+static inline tr_copy *tr_copy_of(const tr_replica *replica) {
+    return (tr_copy *)((const char *)replica - offsetof(tr_copy, replica));
+}
 
 /* A reference that a property holds. It is in two lists: its holder's, and that of all links to its target. */
 typedef struct tr_link_node {
@@ -72,7 +78,7 @@ struct tr_mirror {
 };
 
 static inline void *tr_copy_at(const tr_copy *copy, uint32_t offset) {
-    return (char *)copy->replica.object + offset;
+    return (char *)copy->object + offset;
 }
 
 /* copy.c */

@@ -17,7 +17,8 @@ static uint64_t spread_bits(float metres) {
 /* By world, and within it along a Z-order curve. */
 static uint64_t place_of(const tr_peer *peer) {
     tr_vec3 location = tr_connection_get_viewer(peer->connection)->location;
-    return (uint64_t)(uintptr_t)peer->world << 2 * COORDINATE_BITS | spread_bits(location.y) << 1 | spread_bits(location.x);
+    return (uint64_t)(uintptr_t)peer->world << 2 * COORDINATE_BITS | spread_bits(location.y) << 1 |
+           spread_bits(location.x);
 }
 
 /* Shell's sort: it allocates nothing, as qsort may, and is quick on a list that is nearly in order. */
@@ -41,5 +42,6 @@ void tr_peers_prefetch(const tr_peer_list *peers, uint32_t index, tr_tick_step s
     if (index + 4 * stride >= peers->count) return;
     tr_peer *const *items = peers->items + index;
     tr_prefetch(items[4 * stride], offsetof(tr_peer, name));
-    tr_connection_prefetch(step, items[stride]->connection, items[2 * stride]->connection, items[3 * stride]->connection);
+    tr_connection_prefetch(step, items[stride]->connection, items[2 * stride]->connection,
+                           items[3 * stride]->connection);
 }
