@@ -10,7 +10,7 @@
 #include "client/bots/verify.h"
 #include "reflect/support/memory.h"
 
-enum { PASS_US = 1000, POST_MS = 10, SAMPLES_PER_S = 5, READY_BATCH = 128 };
+enum { PASS_US = 1000, POST_MS = 10, SAMPLES_PER_S = 5, READY_BATCH = 128, STALL_MS = 100 };
 
 /* How many of each chore have been done, so that each keeps its rate however the passes fall. */
 typedef struct pace {
@@ -57,21 +57,22 @@ static void sample(tr_crew *crew, pace *paced, uint64_t now_ns) {
     }
 }
 
-/* Returns whether more may be waiting. */
-static bool serve_readable(tr_crew *crew) {
+static void serve_readable(tr_crew *crew) {
     struct epoll_event events[READY_BATCH];
-    int count = epoll_wait(crew->poller, events, READY_BATCH, 0);
-    for (int i = 0; i < count; i++) tr_seat_serve(events[i].data.ptr, true, tr_client_now_ns());
-    return count == READY_BATCH;
+    int count = READY_BATCH;
+    for (uint32_t served = 0; count == READY_BATCH && served < crew->seat_count; served += READY_BATCH) {
+        count = epoll_wait(crew->poller, events, READY_BATCH, 0);
+        for (int i = 0; i < count; i++) tr_seat_serve(events[i].data.ptr, true, tr_client_now_ns());
+    }
 }
 
-static void serve_due(tr_crew *crew) {
-    uint64_t now_ns = tr_client_now_ns();
+/* In a pass that has dragged on, sockets are read again first, or the stall would look like a silent server. */
+static void serve_due(tr_crew *crew, uint64_t pass_ns) {
     for (uint32_t i = 0; i < crew->seat_count; i++) {
-        if (crew->due_ns[i] > now_ns) continue;
-        now_ns = tr_client_now_ns();
-        if (crew->due_ns[i]) tr_histogram_record(&crew->tally.timings[TR_TIMING_LAG], now_ns - crew->due_ns[i]);
-        tr_seat_serve(&crew->seats[i], false, now_ns);
+        if (crew->due_ns[i] > pass_ns) continue;
+        uint64_t now_ns = tr_client_now_ns();
+        bool stalled = now_ns - pass_ns > STALL_MS * TR_NS_PER_MS;
+        tr_seat_serve(&crew->seats[i], stalled, now_ns);
     }
 }
 
@@ -106,8 +107,8 @@ static void run_passes(tr_crew *crew, tr_board *board, uint32_t index) {
 
     while ((crew->phase = board->phase) != TR_RUN_LEAVING && !tr_console_interrupted()) {
         uint64_t pass_ns = tr_client_now_ns();
-        bool is_behind = serve_readable(crew);
-        serve_due(crew);
+        serve_readable(crew);
+        serve_due(crew, pass_ns);
         uint64_t now_ns = tr_client_now_ns();
         sample(crew, &paced, now_ns);
         if (crew->phase < TR_RUN_HOLDING) play(crew, &paced, now_ns);
@@ -115,7 +116,7 @@ static void run_passes(tr_crew *crew, tr_board *board, uint32_t index) {
         bool verified = crew->phase == TR_RUN_VERIFYING && tr_verifier_step(&verifier, crew);
         if (verified || now_ns - paced.posted_ns >= POST_MS * TR_NS_PER_MS) post(crew, &paced, slot, now_ns);
         if (verified) slot->verified = true;
-        if (!is_behind) sleep_until(pass_ns + PASS_US * UINT64_C(1000));
+        sleep_until(pass_ns + PASS_US * UINT64_C(1000));
     }
     tr_verifier_free(&verifier);
 }

@@ -149,10 +149,17 @@ static void watch(tr_seat *seat) {
     seat->descriptor = descriptor;
 }
 
+static void count_lag(const tr_seat *seat, uint64_t now_ns) {
+    tr_crew *crew = seat->bot.crew;
+    uint64_t due_ns = crew->due_ns[index_of(seat)];
+    if (due_ns && due_ns <= now_ns) tr_histogram_record(&crew->tally.timings[TR_TIMING_LAG], now_ns - due_ns);
+}
+
 void tr_seat_serve(tr_seat *seat, bool readable, uint64_t now_ns) {
     tr_client *client = seat->bot.client;
     if (!client) return;
 
+    count_lag(seat, now_ns);
     client->withholds_input = seat->bot.crew->phase == TR_RUN_VERIFYING;
     if (readable) tr_client_receive(client, now_ns);
     tr_client_state state = tr_client_advance(client, now_ns);
