@@ -85,6 +85,18 @@ static int take_entry(void *context, const char *section, const char *key, const
     return !reading->failed_line;
 }
 
+/* Text pasted from a web page has no-break spaces. Between double quotes they are kept. */
+static void plain_spaces(char *text) {
+    char *out = text;
+    for (bool quoted = false; *text; text++) {
+        quoted = *text != '\n' && quoted != (*text == '"');
+        bool no_break = !quoted && strncmp(text, "\xc2\xa0", 2) == 0;
+        *out++ = no_break ? ' ' : *text;
+        text += no_break;
+    }
+    *out = '\0';
+}
+
 tr_status tr_settings_read_file(tr_settings *settings, const char *path, tr_error *error) {
     char *text;
     size_t size;
@@ -95,6 +107,7 @@ tr_status tr_settings_read_file(tr_settings *settings, const char *path, tr_erro
         return tr_fail(error, TR_ERR_INVALID, "%s is not UTF-8 text", path);
     }
 
+    plain_spaces(text);
     if (&ini_max_line) ini_max_line = TR_SETTING_TEXT_MAX;
     tr_file_name folder = tr_folder_of(path);
     ini_reading reading = {.rest = text, .folder = folder.text, .settings = settings};

@@ -58,7 +58,7 @@ TEST(a_file_as_people_write_it_reads_like_a_clean_one) {
                      TR_OK);
     clean = settings;
     assert_int_equal(
-        load("\xef\xbb\xbf# Notes\r\n[ Server ]\r\n\tTick-Rate = 60  # fast\r\n  level = \"a #b.json\"\r\n\r\n"
+        load("\xef\xbb\xbf# Notes\r\n[ Server ]\r\n\tTick-Rate =\u00a060  # fast\r\n  level = \"a #b.json\"\r\n\r\n"
              "[admin]\rlisten: OFF ; unused\r[LOG]\nlevel = Debug",
              NULL, NULL),
         TR_OK);
