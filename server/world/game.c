@@ -82,6 +82,22 @@ const tr_class *tr_game_choose_mode(const tr_game *game, const tr_class *named, 
     return only;
 }
 
+static tr_status check_class(const tr_class *given, const tr_class *chosen, const tr_class *usual, tr_error *error) {
+    if (!chosen || chosen == usual || (given && tr_class_is(given, chosen))) return TR_OK;
+    return tr_fail(error, TR_ERR_TYPE, "this game needs %s or a subclass, not %s", chosen->name,
+                   given ? given->name : "None");
+}
+
+tr_status tr_game_mode_check_classes(const tr_game_mode *mode, tr_error *error) {
+    const tr_game_mode *own = mode->base.base.cls->defaults;
+    tr_status status = check_class(mode->player_controller_class, own->player_controller_class, NULL, error);
+    if (status == TR_OK)
+        status = check_class(mode->player_state_class, own->player_state_class, TR_CLASS(tr_player_state), error);
+    if (status == TR_OK)
+        status = check_class(mode->game_state_class, own->game_state_class, TR_CLASS(tr_game_state), error);
+    return status;
+}
+
 static tr_status write_setting(const tr_game *game, void *mode, const tr_game_setting *setting, tr_error *error) {
     const tr_property *property = tr_class_find_writable(((tr_object *)mode)->cls, setting->key, error);
     if (!property) return TR_ERR_NOT_FOUND;
@@ -104,6 +120,7 @@ static tr_status try_setting(const tr_game *game, const tr_class *cls, const tr_
     void *mode = tr_alloc(1, cls->size);
     tr_object_init(cls, mode);
     tr_status status = write_setting(game, mode, setting, error);
+    if (status == TR_OK) status = tr_game_mode_check_classes(mode, error);
     tr_object_deinit(mode);
     free(mode);
     return status;

@@ -215,6 +215,7 @@ static tr_status check_props(parser *p, const tr_class *cls, json_t *props) {
     tr_object_init(cls, scratch);
     tr_links links = {.registry = tr_game_registry(p->game), .ref_of = scratch_ref_of};
     status = tr_level_write_props(scratch, props, &links, p->error);
+    if (status == TR_OK && TR_AS(tr_game_mode, scratch)) status = tr_game_mode_check_classes(scratch, p->error);
     note_parents(p, scratch);
     tr_object_deinit(scratch);
     free(scratch);

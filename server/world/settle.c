@@ -7,6 +7,7 @@ enum {
     WATCHED_START = offsetof(tr_actor, owner),
     WATCHED_WORDS = (offsetof(tr_actor, enable_collision) - WATCHED_START) / sizeof(uint64_t) + 1,
     WATCHED_SIZE = WATCHED_WORDS * sizeof(uint64_t),
+    ANNOUNCEMENTS_PER_OBJECT = 16,
 };
 
 static const void *watched(const void *actor) {
@@ -106,15 +107,25 @@ static void settle_component(tr_world *world, tr_component *component) {
     if (tr_has_flag(component, TR_PRESENCE_SCENE)) tr_scene_component_announce((tr_scene_component *)component);
 }
 
+/* OnUpdated may write, and so be raised again. One that always writes must not hold the tick for ever. */
+static bool may_announce(const tr_world *world, const void *object, uint64_t *count) {
+    uint64_t limit = (uint64_t)ANNOUNCEMENTS_PER_OBJECT * world->directory.all.count;
+    if (++*count <= limit) return true;
+    tr_world_log_limited(world, "an OnUpdated keeps writing to %s, and so raising itself", tr_label_of(object).text);
+    return false;
+}
+
 void tr_world_settle(tr_world *world) {
+    uint64_t announced = 0;
     bool routine;
     for (tr_object *object; (object = tr_heap_take_touched(world->heap, &routine));) {
         if (!tr_world_holds(world, object) || !tr_is_alive(object)) continue;
         tr_presence *presence = tr_presence_of(object);
         if (presence->flags & TR_PRESENCE_ACTOR) {
             if (!is_applied((tr_actor *)object)) apply((tr_actor *)object);
-            if (presence->extras) settle_extras((tr_actor *)object, presence->extras);
-        } else {
+            if (presence->extras && may_announce(world, object, &announced))
+                settle_extras((tr_actor *)object, presence->extras);
+        } else if (may_announce(world, object, &announced)) {
             settle_component(world, (tr_component *)object);
         }
         if (presence->net) tr_authority_touch(world->authority, presence->net, routine, NULL);

@@ -127,6 +127,7 @@ def test_a_bad_level_or_setting_stops_the_daemon_with_one_line(tmp_path):
     flags = (TROUPED, "--data", tmp_path, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0")
     assert_fails(run(*flags, "--level", level), 1, level, "actors[0] (front)", "did you mean open?")
     assert_fails(run(*flags, "--set", "game.robot=1"), 1, "game.robot", "did you mean robots?")
+    assert_fails(run(*flags, "--set", "game.game_state_class=None"), 1, "this game needs ArenaState")
 
 
 def test_the_manuals_lamp_and_level_run(start_daemon, tmp_path):

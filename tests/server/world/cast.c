@@ -106,6 +106,7 @@ void Part_OnUnregister_Implementation(Part *self) {
 
 void Part_OnUpdated_Implementation(const Part *self) {
     ((Part *)self)->last_seen_at = tr_scene_component_world_transform(self).location;
+    if (self->wear < 0) tr_object_edit(self);
 }
 
 void Part_Oil_Implementation(Part *self) {

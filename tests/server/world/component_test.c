@@ -94,6 +94,12 @@ TEST(a_plain_write_moves_everything_that_hangs_on_the_actor) {
     assert_at(TR_FIND_COMPONENT(Part, child)->last_seen_at, 10, 2, 5);
 }
 
+TEST(an_on_updated_that_always_writes_is_cut_short) {
+    TR_ADD_COMPONENT(Part, holder(), "restless")->wear = -1;
+    stage_run(1);
+    assert_contains(tr_string_text(&stage.log), "an OnUpdated keeps writing to Part \"restless\"");
+}
+
 TEST(children_stay_in_place_when_their_socket_or_parent_goes) {
     Probe *parent = holder(), *child = holder();
     tr_actor_attach(child, parent, "hand", RULES(TR_SNAP_TO_TARGET));
@@ -147,6 +153,7 @@ int main(void) {
         STAGE_TEST(attachment_refuses_cycles_and_unknown_sockets),
         STAGE_TEST(an_attachment_that_cannot_work_is_logged),
         STAGE_TEST(a_plain_write_moves_everything_that_hangs_on_the_actor),
+        STAGE_TEST(an_on_updated_that_always_writes_is_cut_short),
         STAGE_TEST(children_stay_in_place_when_their_socket_or_parent_goes),
         STAGE_TEST(a_mover_plays_once_loops_or_turns_back),
         STAGE_TEST(a_mover_ticks_before_its_actor),

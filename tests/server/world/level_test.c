@@ -59,6 +59,7 @@ TEST(a_mistake_is_refused_with_the_file_the_place_and_the_cause) {
         {"{'version': 2}", "reads only version 1"},
         {"{'game_mode': 'Probe'}", "game_mode: Probe is not a tr_game_mode"},
         {"{'settings': {'lives': 10}}", "settings: lives"},
+        {"{'settings': {'player_controller_class': null}}", "settings: this game needs tr_player_controller"},
         {"{'next': 3}", "next: expected the name of a level file"},
         {ONE("{}"), "actors[1]: expected a 'class'"},
         {ONE("{'class': 'Prob'}"), "actors[1]: no class is named 'Prob'; did you mean Probe?"},
