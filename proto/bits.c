@@ -49,6 +49,12 @@ void tr_bits_put_number(tr_bit_writer *out, uint64_t value) {
     if (length > 1) tr_bits_put_wide(out, tr_low_bits(value, length - 1), length - 1);
 }
 
+uint64_t tr_bits_last_word(const uint8_t *data, size_t size, size_t at) {
+    uint64_t word = 0;
+    for (size_t i = at; i < size; i++) word |= (uint64_t)data[i] << 8 * (i - at);
+    return word;
+}
+
 uint64_t tr_bits_get_wide(tr_bit_reader *in, unsigned count) {
     if (count <= TR_BITS_AT_ONCE) return tr_bits_get(in, count);
     uint64_t low = tr_bits_get(in, 32);

@@ -7,6 +7,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* For the few functions whose callers must keep a reader or a pose in registers. */
+#define TR_ALWAYS_INLINE __attribute__((always_inline)) static inline
+
 /* The most that one put or get can take. */
 #define TR_BITS_AT_ONCE 56
 
@@ -124,15 +127,16 @@ static inline size_t tr_bits_left(const tr_bit_reader *in) {
     return tr_bits_failed(in) ? 0 : in->size * 8 - in->position;
 }
 
+/* The fewer than eight bytes from `at` to the end. */
+uint64_t tr_bits_last_word(const uint8_t *data, size_t size, size_t at) __attribute__((pure));
+
 /* The next TR_BITS_AT_ONCE bits, or more. */
-static inline uint64_t tr_bits_peek(const tr_bit_reader *in) {
+TR_ALWAYS_INLINE uint64_t tr_bits_peek(const tr_bit_reader *in) {
     size_t at = in->position / 8;
-    uint64_t word = 0;
-    if (__builtin_expect(at + sizeof word <= in->size, 1)) {
-        memcpy(&word, in->data + at, sizeof word);
-    } else if (at < in->size) {
-        memcpy(&word, in->data + at, in->size - at);
-    }
+    uint64_t word;
+    if (__builtin_expect(at + sizeof word > in->size, 0))
+        return tr_bits_last_word(in->data, in->size, at) >> in->position % 8;
+    memcpy(&word, in->data + at, sizeof word);
     return le64toh(word) >> in->position % 8;
 }
 
@@ -142,15 +146,22 @@ static inline uint64_t tr_bits_get(tr_bit_reader *in, unsigned count) {
     return value;
 }
 
-static inline uint32_t tr_bits_get_golomb(tr_bit_reader *in, unsigned k) {
-    uint64_t word = tr_bits_peek(in);
+/* The number at the bottom of `word`. */
+TR_ALWAYS_INLINE uint32_t tr_golomb_decode(uint64_t word, unsigned k, unsigned *length, bool *invalid) {
     unsigned zeros = (unsigned)__builtin_ctzll(word | UINT64_C(1) << 32), low = zeros + k;
-    if (low > 27) {
-        in->invalid = true;
+    *length = zeros + 1 + low;
+    if (__builtin_expect(low > 27, 0)) {
+        *invalid = true;
         return 0;
     }
-    in->position += zeros + 1 + low;
     return (uint32_t)(tr_low_bits(word >> (zeros + 1), low) + (UINT64_C(1) << low) - (UINT64_C(1) << k));
+}
+
+TR_ALWAYS_INLINE uint32_t tr_bits_get_golomb(tr_bit_reader *in, unsigned k) {
+    unsigned length;
+    uint32_t value = tr_golomb_decode(tr_bits_peek(in), k, &length, &in->invalid);
+    in->position += length;
+    return value;
 }
 
 uint64_t tr_bits_get_wide(tr_bit_reader *in, unsigned count);

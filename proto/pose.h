@@ -5,7 +5,6 @@
 #include <troupe/math.h>
 
 #include "proto/bits.h"
-#include "reflect/support/prefetch.h"
 
 enum {
     TR_POSE_HISTORY = 32,
@@ -13,6 +12,8 @@ enum {
     TR_ROTATION_BITS_MIN = 4,
     TR_ROTATION_BITS_MAX = 24,
 };
+
+#define TR_POSE_STEPS_MAX (INT32_C(1) << 30)
 
 typedef struct tr_pose_format {
     double steps_per_m, step_m;
@@ -27,6 +28,16 @@ typedef struct tr_pose {
 
 static inline bool tr_pose_equal(const tr_pose *a, const tr_pose *b) {
     return memcmp(a, b, sizeof *a) == 0;
+}
+
+static inline uint32_t tr_wrap_angle(const tr_pose_format *format, uint64_t parts) {
+    return (uint32_t)tr_low_bits(parts, format->rotation_bits);
+}
+
+/* `change` is in zigzag form. */
+static inline int32_t tr_add_length(int32_t steps, uint64_t change) {
+    int64_t sum = steps + tr_unzigzag((uint32_t)change);
+    return (int32_t)(sum < -TR_POSE_STEPS_MAX ? -TR_POSE_STEPS_MAX : sum > TR_POSE_STEPS_MAX ? TR_POSE_STEPS_MAX : sum);
 }
 
 /* NaN becomes zero, as does an infinite angle; a location too far out becomes the edge. */
@@ -47,70 +58,10 @@ static inline tr_rotation tr_pose_rotation(const tr_pose_format *format, const t
                          tr_pose_degrees(format, pose->roll)};
 }
 
-typedef struct tr_timed_pose {
-    uint64_t tick;
-    tr_pose pose;
-} tr_timed_pose;
-
-/* The latest poses, with rising ticks. Its holder provides room for TR_POSE_HISTORY samples. */
-typedef struct tr_pose_history {
-    tr_timed_pose *samples;
-    uint64_t count; /* ever pushed */
-} tr_pose_history;
-
-static inline void tr_pose_history_push(tr_pose_history *history, uint64_t tick, const tr_pose *pose) {
-    history->samples[history->count++ % TR_POSE_HISTORY] = (tr_timed_pose){tick, *pose};
-}
-
-/* Asks for the samples from `newest` to `oldest` in age. An age of -1 is the place of the next. */
-static inline void tr_pose_history_prefetch(const tr_pose_history *history, int newest, int oldest) {
-    if (!history->samples) return;
-    /* Two samples share a line. */
-    uint64_t last = history->count + TR_POSE_HISTORY - 1;
-    for (uint64_t at = (last - (uint64_t)oldest) / 2; at <= (last - (uint64_t)newest) / 2; at++) {
-        tr_prefetch_line(&history->samples[at * 2 % TR_POSE_HISTORY]);
-    }
-}
-
-/* Room for the samples, in whole cache lines. Release it with free. */
-tr_timed_pose *tr_pose_samples_create(void);
-
-/* The newest has age 0. NULL past the oldest. */
-static inline const tr_timed_pose *tr_pose_history_back(const tr_pose_history *history, uint32_t age) {
-    if (age >= history->count || age >= TR_POSE_HISTORY) return NULL;
-    return &history->samples[(history->count - 1 - age) % TR_POSE_HISTORY];
-}
-
 /* How many ticks ago the client acknowledged the object's last update, and the one before; 0 for none. */
 typedef struct tr_baseline {
     uint8_t age, older_age;
 } tr_baseline;
-
-/* Where the object would be at `tick`, had it kept its velocity and its rotation. False if the history is too short. */
-bool tr_pose_predict(const tr_pose_history *history, uint64_t tick, tr_baseline baseline, tr_pose *predicted);
-
-/* A pose less its prediction, in zigzag form. */
-typedef struct tr_residual {
-    uint32_t x, y, z, pitch, yaw, roll;
-} tr_residual;
-
-/* False if it is so large that the absolute pose is as short. */
-bool tr_residual_between(const tr_pose_format *format, const tr_pose *predicted, const tr_pose *pose,
-                         tr_residual *residual);
-
-/* Most things move over the ground and turn about Z, and then the other three need no bits. */
-static inline bool tr_residual_is_planar(const tr_residual *residual) {
-    return (residual->z | residual->pitch | residual->roll) == 0;
-}
-
-void tr_residual_write(const tr_pose_format *format, tr_baseline baseline, const tr_residual *residual,
-                       tr_bit_writer *out);
-/* The bits that tr_residual_write gives a planar residual, or none if they are more than `length_max`. */
-tr_code tr_residual_planar_code(const tr_pose_format *format, tr_baseline baseline, const tr_residual *residual,
-                                unsigned length_max);
-/* Turns a predicted pose into the true one. */
-void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar, tr_bit_reader *in,
-                      tr_pose *pose);
 
 void tr_pose_write(const tr_pose_format *format, const tr_pose *pose, tr_bit_writer *out);
 tr_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "proto/codec.h"
-#include "proto/pose.h"
+#include "proto/residual.h"
 #include "replication/condition.h"
 #include "replication/schema.h"
 

@@ -23,8 +23,7 @@ static void free_pools(tr_authority *authority) {
         tr_vector_free(pool);
     }
     free(authority->free_cells);
-    while (authority->free_histories.count) free(tr_vector_pop(&authority->free_histories));
-    tr_vector_free(&authority->free_histories);
+    tr_history_pool_free(&authority->histories);
 }
 
 void tr_authority_destroy(tr_authority *authority) {

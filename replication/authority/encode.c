@@ -64,11 +64,11 @@ static void write_full(record_encoder *encoder) {
     write_fields(encoder, next_owed_field(encoder, 0));
 }
 
-static inline tr_pose_form choose_pose_form(const tr_subject *subject, uint64_t tick, uint64_t acked_tick,
-                                            tr_baseline baseline, tr_residual *residual) {
+TR_ALWAYS_INLINE tr_pose_form choose_pose_form(const tr_subject *subject, uint64_t tick, uint64_t acked_tick,
+                                               tr_baseline baseline, tr_residual *residual) {
     if (subject->pose_tick <= acked_tick) return TR_POSE_SAME;
     tr_pose predicted;
-    if (baseline.age == 0 || !tr_pose_predict(&subject->history, tick, baseline, &predicted) ||
+    if (baseline.age == 0 || !tr_pose_predict(&subject->history, true, tick, baseline, &predicted) ||
         !tr_residual_between(&subject->layout->pose_format, &predicted, &subject->pose, residual)) {
         return TR_POSE_ABSOLUTE;
     }

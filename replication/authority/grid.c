@@ -18,8 +18,8 @@ static unsigned layer_for(float radius) {
     return TR_MIN(tr_bit_length(cells), TR_GRID_LAYERS - 1);
 }
 
-static int32_t coordinate(double metres, float size) {
-    double cells = TR_CLAMP(metres / size, -COORDINATE_MAX, COORDINATE_MAX);
+static inline int32_t coordinate(double metres, double cells_per_m) {
+    double cells = TR_CLAMP(metres * cells_per_m, -COORDINATE_MAX, COORDINATE_MAX);
     int32_t whole = (int32_t)cells;
     return whole - (cells < whole);
 }
@@ -86,7 +86,8 @@ static uint32_t add_place(tr_grid *grid, uint64_t key, float radius) {
     return cell->first_block * TR_GRID_LANES + cell->count++ % TR_GRID_LANES;
 }
 
-static void fill_place(tr_grid *grid, uint32_t place, uint32_t item, tr_vec3 location, float radius, float step) {
+static inline void fill_place(tr_grid *grid, uint32_t place, uint32_t item, tr_vec3 location, float radius,
+                              float step) {
     tr_grid_block *block = &grid->blocks.items[place / TR_GRID_LANES];
     unsigned lane = place % TR_GRID_LANES;
     block->x[lane] = location.x;
@@ -136,7 +137,8 @@ bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
     while (grid->places.count <= item) tr_vector_push(&grid->places, TR_NONE);
     unsigned layer = layer_for(radius);
     float size = cell_size(layer), step = INFINITY;
-    uint64_t key = cell_key(layer, coordinate(location.x, size), coordinate(location.y, size));
+    double cells_per_m = 1 / size;
+    uint64_t key = cell_key(layer, coordinate(location.x, cells_per_m), coordinate(location.y, cells_per_m));
 
     uint32_t place = grid->places.items[item];
     if (place != TR_NONE) {
@@ -219,16 +221,17 @@ static void survey_layer(const tr_grid *grid, const survey_query *survey, unsign
     float size = cell_size(layer);
     double reach =
         info->radius_max * (TR_VIEW_MARGIN + ROUNDING) + info->step_max + (isinf(survey->step) ? 0 : survey->step);
+    double cells_per_m = 1 / size;
     double viewer_x = survey->viewer.x, viewer_y = survey->viewer.y;
 
-    int32_t last_y = coordinate(viewer_y + reach, size);
-    for (int32_t y = coordinate(viewer_y - reach, size); y <= last_y; y++) {
+    int32_t last_y = coordinate(viewer_y + reach, cells_per_m);
+    for (int32_t y = coordinate(viewer_y - reach, cells_per_m); y <= last_y; y++) {
         /* The outermost rows hold everything beyond them too. */
         double across = TR_MAX(y * (double)size - viewer_y, viewer_y - (y + 1.0) * size);
         if (across < 0 || abs(y) == COORDINATE_MAX) across = 0;
         double half_chord = sqrt(TR_MAX(reach * reach - across * across, 0));
-        int32_t last_x = coordinate(viewer_x + half_chord, size);
-        for (int32_t x = coordinate(viewer_x - half_chord, size); x <= last_x; x++) {
+        int32_t last_x = coordinate(viewer_x + half_chord, cells_per_m);
+        for (int32_t x = coordinate(viewer_x - half_chord, cells_per_m); x <= last_x; x++) {
             survey_cell(grid, survey, cell_key(layer, x, y));
         }
     }

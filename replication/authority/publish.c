@@ -70,8 +70,7 @@ tr_pose tr_subject_current_pose(const tr_subject *subject) {
 }
 
 static void start_history(tr_authority *authority, tr_subject *subject) {
-    bool has_spare = authority->free_histories.count > 0;
-    subject->history.samples = has_spare ? tr_vector_pop(&authority->free_histories) : tr_pose_samples_create();
+    tr_pose_history_start(&subject->history, &authority->histories, authority->tick);
     tr_pose_history_push(&subject->history, subject->pose_tick, &subject->pose);
 }
 
@@ -162,7 +161,8 @@ static void prefetch_pending(const tr_authority *authority, uint32_t index) {
         tr_prefetch((const char *)later->object + later->layout->span_start,
                     TR_MIN(later->layout->span_size, PREFETCH_MAX));
         tr_prefetch(later->cells, TR_MIN(later->layout->fields.count * sizeof(tr_cell), PREFETCH_MAX));
-        tr_pose_history_prefetch(&later->history, -1, (int)authority->moves.oldest_age - 1);
+        for (int age = -1; age < (int)authority->moves.oldest_age; age++)
+            tr_pose_history_prefetch(&later->history, age);
         tr_grid_prefetch(&authority->grid, nets[2 * PREFETCH_STEP]);
     }
     const tr_subject *sooner = tr_subject_at(authority, nets[PREFETCH_STEP]);

@@ -142,7 +142,8 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     for (uint32_t i = 0; i < miss_count; i++) {
         const tr_planned *planned = &plan[misses[i]];
         const tr_subject *subject = &subjects[entries[planned->channel].net];
-        tr_pose_history_prefetch(&subject->history, 0, TR_MAX(planned->baseline.age, planned->baseline.older_age));
+        tr_pose_history_prefetch(&subject->history, planned->baseline.age);
+        tr_pose_history_prefetch(&subject->history, planned->baseline.older_age);
     }
     for (uint32_t i = 0; i < miss_count; i++) {
         encode(writer, connection, &plan[misses[i]]);

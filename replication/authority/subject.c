@@ -204,7 +204,7 @@ void tr_subject_release(tr_authority *authority, tr_net net) {
     const tr_layout *layout = subject->layout;
     for (uint32_t i = 0; i < layout->fields.count; i++) tr_cell_free(&subject->cells[i], &layout->fields.items[i]);
     tr_vector_push(&authority->free_cells[layout->index], subject->cells);
-    if (subject->history.samples) tr_vector_push(&authority->free_histories, subject->history.samples);
+    tr_pose_history_end(&subject->history, &authority->histories);
     tr_subject_free_shadow(authority, net);
     *subject = (tr_subject){0};
     tr_vector_push(&authority->free_nets, net);

@@ -82,7 +82,7 @@ struct tr_authority {
     tr_grid grid;
     tr_moves moves;
     tr_cell_pool *free_cells; /* by layout */
-    TR_VECTOR(tr_timed_pose *) free_histories;
+    tr_history_pool histories;
     TR_VECTOR(tr_object *) shadows; /* by net, with check_writes: the values when it was last touched */
     tr_cell_scratch scratch;
 

@@ -1,8 +1,36 @@
 /* Making, finding and ending replicas. */
 #include "replication/replica/state.h"
 
+enum { CHUNK_SIZE = 16 * 1024 };
+
+static tr_copy *take_memory(tr_mirror *mirror, const tr_layout *layout) {
+    tr_copy_pool *pool = &mirror->pool;
+    if (!pool->spare_by_layout) {
+        pool->spare_by_layout = tr_alloc(tr_schema_layout_count(mirror->info.schema), sizeof *pool->spare_by_layout);
+    }
+    tr_copy *spare = pool->spare_by_layout[layout->index];
+    if (spare) {
+        pool->spare_by_layout[layout->index] = spare->next_spare;
+        return spare;
+    }
+    size_t size = (offsetof(tr_copy, object) + layout->cls->size + TR_CACHE_LINE - 1) & ~(size_t)(TR_CACHE_LINE - 1);
+    if (!pool->unused || size > (size_t)(pool->end - pool->unused)) {
+        pool->unused = tr_alloc_lines(1, TR_MAX(size, CHUNK_SIZE));
+        pool->end = pool->unused + TR_MAX(size, CHUNK_SIZE);
+        tr_vector_push(&pool->chunks, pool->unused);
+    }
+    pool->unused += size;
+    return (tr_copy *)(pool->unused - size);
+}
+
+void tr_copy_pool_free(tr_copy_pool *pool) {
+    while (pool->chunks.count) free(tr_vector_pop(&pool->chunks));
+    tr_vector_free(&pool->chunks);
+    free(pool->spare_by_layout);
+}
+
 tr_copy *tr_copy_create(tr_mirror *mirror, const tr_layout *layout, tr_id id) {
-    tr_copy *copy = tr_alloc_lines(1, TR_MAX(sizeof *copy, offsetof(tr_copy, object) + layout->cls->size));
+    tr_copy *copy = take_memory(mirror, layout);
     memset(copy, 0, offsetof(tr_copy, object));
     tr_object *object = tr_copy_at(copy, 0);
     tr_object_init(layout->cls, object);
@@ -28,8 +56,9 @@ void tr_copy_destroy(tr_mirror *mirror, tr_copy *copy) {
     for (uint32_t i = 0; copy->lists && i < copy->layout->sequence_count; i++) tr_list_free(&copy->lists[i]);
     tr_object_deinit(tr_copy_at(copy, 0));
     free(copy->lists);
-    free(copy->history.samples);
-    free(copy);
+    tr_pose_history_end(&copy->history, &mirror->histories);
+    copy->next_spare = mirror->pool.spare_by_layout[copy->layout->index];
+    mirror->pool.spare_by_layout[copy->layout->index] = copy;
 }
 
 void tr_copy_remove(tr_mirror *mirror, tr_copy *copy, tr_removal reason) {

@@ -46,6 +46,8 @@ void tr_mirror_destroy(tr_mirror *mirror) {
     tr_vector_free(&mirror->removed_keys);
     tr_vector_free(&mirror->replies.awaited);
     tr_table_free(&mirror->index_by_id);
+    tr_copy_pool_free(&mirror->pool);
+    tr_history_pool_free(&mirror->histories);
     tr_references_free(&mirror->references);
     tr_list_free(&mirror->received);
     tr_list_free(&mirror->merged);
@@ -185,6 +187,7 @@ static void take_packet(tr_mirror *mirror, const tr_packet *packet) {
                  (packet->body.size == 0 || (mirror->info.schema && tick > 0));
     if (valid && tick > mirror->info.tick) {
         mirror->info.tick = tick;
+        mirror->state_ticks += has_records;
         if (listener->on_tick) listener->on_tick(listener->user, tick, mirror->now_ns);
     }
     if (has_records) mirror->info.state_bytes += packet->body.size;

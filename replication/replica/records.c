@@ -8,19 +8,19 @@ static tr_copy *copy_on(const tr_mirror *mirror, uint32_t channel) {
     return channel < mirror->channels.count ? mirror->channels.items[channel] : NULL;
 }
 
-static inline void start_history(tr_copy *copy) {
+static inline void start_history(tr_mirror *mirror, tr_copy *copy) {
     if (copy->history.samples) return;
-    copy->history.samples = tr_pose_samples_create();
+    tr_pose_history_start(&copy->history, &mirror->histories, mirror->state_ticks);
     tr_pose_history_push(&copy->history, copy->first_pose.tick, &copy->first_pose.pose);
 }
 
-static inline void set_pose(tr_mirror *mirror, tr_copy *copy, uint64_t tick, const tr_pose *pose) {
+TR_ALWAYS_INLINE void set_pose(tr_mirror *mirror, tr_copy *copy, uint64_t tick, const tr_pose *pose) {
     const tr_layout *layout = copy->layout;
     bool is_first = copy->replica.tick == 0;
     if (is_first) {
         copy->first_pose = (tr_timed_pose){tick, *pose};
     } else {
-        start_history(copy);
+        start_history(mirror, copy);
         tr_pose_history_push(&copy->history, tick, pose);
     }
     if (!is_first && mirror->options.listener.on_update) {
@@ -39,15 +39,15 @@ static inline bool read_pose(tr_mirror *mirror, tr_copy *copy, tr_pose_form form
     if (form == TR_POSE_ABSOLUTE) {
         pose = tr_pose_read(&copy->layout->pose_format, in);
     } else {
-        start_history(copy);
-        if (baseline.age == 0 || !tr_pose_predict(&copy->history, tick, baseline, &pose)) return false;
+        start_history(mirror, copy);
+        if (baseline.age == 0 || !tr_pose_predict(&copy->history, false, tick, baseline, &pose)) return false;
         tr_residual_read(&copy->layout->pose_format, baseline, form == TR_POSE_PLANAR, in, &pose);
     }
     set_pose(mirror, copy, tick, &pose);
     return true;
 }
 
-static bool finish_record(tr_mirror *mirror, tr_copy *copy, bool valid, uint64_t tick) {
+static inline bool finish_record(tr_mirror *mirror, tr_copy *copy, bool valid, uint64_t tick) {
     copy->replica.tick = tick;
     mirror->info.updates++;
     if (mirror->changed.changes.count) tr_changes_report(mirror, valid ? copy : NULL);
@@ -170,29 +170,50 @@ static bool read_baseline(tr_bit_reader *in, tr_baseline *baseline) {
     return age + gap <= TR_BASELINE_AGE_MAX;
 }
 
-static inline void prefetch_copy(const tr_copy *copy) {
-    if (copy) tr_prefetch(&copy->replica, 2 * TR_CACHE_LINE);
+/* Records come by rising channel, and where they come in runs the next channels have them too. */
+static inline void prefetch_after(const tr_mirror *mirror, uint32_t channel, tr_baseline baseline) {
+    const tr_copy *later = copy_on(mirror, channel + 2 * PREFETCH_STEP),
+                  *sooner = copy_on(mirror, channel + PREFETCH_STEP);
+    if (later) tr_prefetch(&later->replica, 2 * TR_CACHE_LINE);
+    if (!sooner) return;
+    tr_pose_history_prefetch(&sooner->history, -1);
+    tr_pose_history_prefetch(&sooner->history, baseline.age - 1);
+    tr_pose_history_prefetch(&sooner->history, baseline.older_age - 1);
 }
 
-/* Records come by rising channel, and where they come in runs the next channels have them too. */
-static inline void prefetch_after(const tr_mirror *mirror, uint32_t channel, uint32_t *fetched, tr_baseline baseline) {
-    for (*fetched = TR_MAX(*fetched, channel); *fetched < channel + 2 * PREFETCH_STEP; ++*fetched) {
-        prefetch_copy(copy_on(mirror, *fetched));
-        const tr_copy *sooner = *fetched >= channel + PREFETCH_STEP ? copy_on(mirror, *fetched - PREFETCH_STEP) : NULL;
-        if (sooner) tr_pose_history_prefetch(&sooner->history, -1, baseline.older_age - 1);
+/* Most records are a move over the ground on the next channel, and nothing else. This reads a run of those as
+ * read_update would, with the reader in registers. Gives the channel after it. */
+static uint32_t read_moves(tr_mirror *mirror, uint32_t channel, tr_baseline baseline, tr_bit_reader *in,
+                           uint64_t tick) {
+    const tr_code move = tr_code_join(tr_record_code(TR_RECORD_NEXT), (tr_code){1, 1});
+    tr_bit_reader local = *in;
+    for (; tr_low_bits(tr_bits_peek(&local), move.length) == move.bits && !mirror->closure; channel++) {
+        prefetch_after(mirror, channel, baseline);
+        tr_copy *copy = copy_on(mirror, channel);
+        tr_pose pose;
+        if (!copy || !tr_pose_predict(&copy->history, false, tick, baseline, &pose)) break;
+        local.position += move.length;
+        tr_residual_read(&copy->layout->pose_format, baseline, true, &local, &pose);
+        set_pose(mirror, copy, tick, &pose);
+        if (!finish_record(mirror, copy, !tr_bits_failed(&local), tick)) break;
     }
+    *in = local;
+    return channel;
 }
 
 bool tr_mirror_read_records(tr_mirror *mirror, tr_bit_reader *in, uint64_t tick) {
     tr_baseline baseline = {0, 0};
     bool valid = true;
-    for (uint32_t channel = 0, fetched = 0; valid && !mirror->closure;) {
+    for (uint32_t i = 0; i < TR_MIN(mirror->channels.count, 2 * PREFETCH_STEP); i++) {
+        if (mirror->channels.items[i]) tr_prefetch(&mirror->channels.items[i]->replica, 2 * TR_CACHE_LINE);
+    }
+    for (uint32_t channel = 0; valid && !mirror->closure;) {
+        if (baseline.age) channel = read_moves(mirror, channel, baseline, in, tick);
         tr_record_kind kind = (tr_record_kind)__builtin_ctzll(tr_bits_peek(in) | UINT64_C(1) << TR_RECORD_END);
-        if (kind == TR_RECORD_END) return tr_bits_left(in) < 8;
+        if (kind == TR_RECORD_END) return !tr_bits_failed(in) && tr_bits_left(in) < 8;
         in->position += kind + 1;
         if (kind != TR_RECORD_NEXT && kind != TR_RECORD_PIECE) channel += tr_bits_get_golomb(in, TR_GAP_ORDER);
         if (channel > TR_CHANNELS_MAX) return false;
-        if (kind == TR_RECORD_NEXT) prefetch_after(mirror, channel, &fetched, baseline);
         switch (kind) {
         case TR_RECORD_FULL: valid = read_full(mirror, channel++, in, tick); break;
         case TR_RECORD_REMOVE: valid = read_removal(mirror, channel++, in); break;

@@ -14,6 +14,7 @@ typedef struct tr_copy {
     tr_list *lists; /* by sequence, from the first that arrives with keys */
     uint32_t index; /* among the mirror's copies */
     uint32_t first_link;
+    struct tr_copy *next_spare;
     _Alignas(TR_CACHE_LINE) tr_replica replica;
     tr_pose_history history; /* from its second pose */
     const tr_layout *layout;
@@ -23,6 +24,13 @@ typedef struct tr_copy {
 static inline tr_copy *tr_copy_of(const tr_replica *replica) {
     return (tr_copy *)((const char *)replica - offsetof(tr_copy, replica));
 }
+
+/* A mirror's copies lie together, since each packet walks through them. Zeroed is empty. */
+typedef struct tr_copy_pool {
+    TR_VECTOR(void *) chunks;
+    char *unused, *end;        /* of the last chunk */
+    tr_copy **spare_by_layout; /* each a list, through `next_spare` */
+} tr_copy_pool;
 
 /* A reference that a property holds. It is in two lists: its holder's, and that of all links to its target. */
 typedef struct tr_link_node {
@@ -66,6 +74,9 @@ struct tr_mirror {
     TR_VECTOR(tr_copy *) channels, copies;
     tr_table index_by_id;
     TR_VECTOR(tr_id) discarded;
+    tr_history_pool histories;
+    uint64_t state_ticks; /* how many ticks have brought records: the phase of the histories */
+    tr_copy_pool pool;
     tr_reference_index references;
     tr_assembly *assemblies; /* by lane, from the first piece */
 
@@ -87,6 +98,8 @@ tr_copy *tr_copy_create(tr_mirror *mirror, const tr_layout *layout, tr_id id);
 /* Tells the listener, and those who refer to it. */
 void tr_copy_remove(tr_mirror *mirror, tr_copy *copy, tr_removal reason);
 void tr_copy_destroy(tr_mirror *mirror, tr_copy *copy);
+
+void tr_copy_pool_free(tr_copy_pool *pool);
 
 /* records.c. False, here and below, if the input is malformed. */
 

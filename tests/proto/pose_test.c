@@ -1,4 +1,4 @@
-#include "proto/pose.h"
+#include "proto/residual.h"
 
 #include "reflect/support/memory.h"
 #include "reflect/support/random.h"
@@ -11,6 +11,11 @@ static tr_bit_reader written(void) {
     tr_bit_reader in = tr_bits_reader(out.data, tr_bits_size(&out));
     tr_bits_seek(&out, 0);
     return in;
+}
+
+static tr_pose_history empty_history(void) {
+    static tr_timed_pose group[TR_HISTORY_GROUP * TR_POSE_HISTORY];
+    return (tr_pose_history){.samples = group};
 }
 
 static void transmit(const tr_pose_format *format, tr_vec3 *location, tr_rotation *rotation) {
@@ -67,22 +72,22 @@ TEST(a_pose_moves_by_at_most_half_a_step_and_then_stays) {
 }
 
 TEST(a_prediction_continues_the_line_through_two_baselines) {
-    tr_pose_history history = {.samples = (tr_timed_pose[TR_POSE_HISTORY]){{0}}};
-    tr_pose predicted;
+    tr_pose_history history = empty_history();
+    tr_pose predicted = {0};
     for (int32_t tick = 10; tick <= 20; tick++)
         tr_pose_history_push(&history, tick, &(tr_pose){.x = 7 * tick, .yaw = tick});
-    assert_true(tr_pose_predict(&history, 22, (tr_baseline){4, 9}, &predicted));
+    assert_true(tr_pose_predict(&history, false, 22, (tr_baseline){4, 9}, &predicted));
     assert_true(tr_pose_equal(&predicted, &(tr_pose){.x = 7 * 22, .yaw = 18}));
-    assert_true(tr_pose_predict(&history, 22, (tr_baseline){4, 0}, &predicted));
+    assert_true(tr_pose_predict(&history, false, 22, (tr_baseline){4, 0}, &predicted));
     assert_int_equal(predicted.x, 7 * 18);
-    assert_false(tr_pose_predict(&history, 22, (tr_baseline){4, 13}, &predicted));
+    assert_false(tr_pose_predict(&history, false, 22, (tr_baseline){4, 13}, &predicted));
 }
 
 TEST(a_full_history_still_holds_the_oldest_baseline) {
-    tr_pose_history history = {.samples = (tr_timed_pose[TR_POSE_HISTORY]){{0}}};
-    tr_pose predicted;
+    tr_pose_history history = empty_history();
+    tr_pose predicted = {0};
     for (int32_t tick = 1; tick <= 100; tick++) tr_pose_history_push(&history, tick, &(tr_pose){.x = tick});
-    assert_true(tr_pose_predict(&history, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &predicted));
+    assert_true(tr_pose_predict(&history, false, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &predicted));
     assert_int_equal(predicted.x, 100 - TR_BASELINE_AGE_MAX);
     assert_null(tr_pose_history_back(&history, TR_POSE_HISTORY));
 }

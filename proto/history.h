@@ -1,0 +1,88 @@
+/* An object's latest poses, by tick, and the prediction that both ends make from them. */
+#pragma once
+
+#include "proto/pose.h"
+#include "reflect/support/memory.h"
+#include "reflect/support/prefetch.h"
+
+typedef struct tr_timed_pose {
+    uint64_t tick;
+    tr_pose pose;
+} tr_timed_pose;
+
+/* Histories are interleaved in groups of this many. Objects that move together then keep each tick's samples side by
+ * side, and a tick reads a few rows of memory, not a page for each object. */
+enum { TR_HISTORY_GROUP = 64 };
+
+/* A ring, with rising ticks. Zeroed has not been started. */
+typedef struct tr_pose_history {
+    tr_timed_pose *samples; /* every TR_HISTORY_GROUP-th is this one's */
+    uint32_t next, count;
+} tr_pose_history;
+
+/* Owns the histories' memory. Zeroed is empty. */
+typedef struct tr_history_pool {
+    TR_VECTOR(tr_timed_pose *) groups, spare;
+} tr_history_pool;
+
+/* Those started with the `phase` that the others' rings have reached stay in step with them. */
+void tr_pose_history_start(tr_pose_history *history, tr_history_pool *pool, uint64_t phase);
+void tr_pose_history_end(tr_pose_history *history, tr_history_pool *pool);
+void tr_history_pool_free(tr_history_pool *pool);
+
+/* The newest has age 0, and -1 is the place of the next. */
+static inline tr_timed_pose *tr_pose_history_place(const tr_pose_history *history, int age) {
+    return &history->samples[(size_t)((history->next - 1 - (uint32_t)age) % TR_POSE_HISTORY) * TR_HISTORY_GROUP];
+}
+
+static inline void tr_pose_history_push(tr_pose_history *history, uint64_t tick, const tr_pose *pose) {
+    tr_timed_pose *sample = tr_pose_history_place(history, -1);
+    sample->tick = tick;
+    sample->pose = *pose;
+    history->next++;
+    history->count += history->count < TR_POSE_HISTORY;
+}
+
+/* NULL past the oldest. */
+static inline const tr_timed_pose *tr_pose_history_back(const tr_pose_history *history, uint32_t age) {
+    return age < history->count ? tr_pose_history_place(history, (int)age) : NULL;
+}
+
+static inline void tr_pose_history_prefetch(const tr_pose_history *history, int age) {
+    if (history->samples) tr_prefetch_line(tr_pose_history_place(history, age));
+}
+
+/* The age of the sample in force at `tick`, or `count` if there is none. A right `guess` spares reading the others. */
+static inline uint32_t tr_pose_history_find(const tr_pose_history *history, uint64_t tick, uint32_t guess) {
+    if (guess < history->count && tr_pose_history_place(history, (int)guess)->tick == tick) return guess;
+    uint32_t age = 0;
+    while (age < history->count && tr_pose_history_place(history, (int)age)->tick > tick) age++;
+    return age;
+}
+
+static inline int32_t tr_extrapolate(int32_t older, int32_t newer, tr_baseline baseline) {
+    int64_t travel = ((int64_t)newer - older) * baseline.age;
+    int span = baseline.older_age - baseline.age;
+    int64_t steps = newer + (span > 1 ? travel / span : travel);
+    return (int32_t)TR_CLAMP(steps, -TR_POSE_STEPS_MAX, TR_POSE_STEPS_MAX);
+}
+
+/* Where the object would be at `tick`, had it kept its velocity and its rotation. False if the history is too short.
+ * `has_tick` says that the history usually holds that tick's own pose already. */
+TR_ALWAYS_INLINE bool tr_pose_predict(const tr_pose_history *history, bool has_tick, uint64_t tick,
+                                      tr_baseline baseline, tr_pose *predicted) {
+    uint32_t older_age = TR_MAX(baseline.age, baseline.older_age);
+    uint32_t newer_at = tr_pose_history_find(history, tick - baseline.age, baseline.age - !has_tick);
+    uint32_t older_at = tr_pose_history_find(history, tick - older_age, older_age - !has_tick);
+    if (newer_at == history->count || older_at == history->count) return false;
+
+    const tr_pose *newer = &tr_pose_history_place(history, (int)newer_at)->pose;
+    const tr_pose *older = &tr_pose_history_place(history, (int)older_at)->pose;
+    *predicted = (tr_pose){tr_extrapolate(older->x, newer->x, baseline),
+                           tr_extrapolate(older->y, newer->y, baseline),
+                           tr_extrapolate(older->z, newer->z, baseline),
+                           newer->pitch,
+                           newer->yaw,
+                           newer->roll};
+    return true;
+}
