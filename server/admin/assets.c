@@ -15,6 +15,7 @@
     X(camera, js, SCRIPT)   \
     X(charts, js, SCRIPT)   \
     X(clients, js, SCRIPT)  \
+    X(crowd, js, SCRIPT)    \
     X(dom, js, SCRIPT)      \
     X(editors, js, SCRIPT)  \
     X(explain, js, SCRIPT)  \

@@ -5,7 +5,7 @@ import { latestClients, onClients } from "./clients.js";
 import { find, freshContext, setText } from "./dom.js";
 import { showLegend } from "./legend.js";
 import { Painter, placeOf } from "./paint.js";
-import { groupMarks, readMarks, sameBytes, SHAPE, STATES, viewRadii } from "./snapshot.js";
+import { groupMarks, Marks, sameBytes, SHAPE, STATES, viewRadii } from "./snapshot.js";
 import { choose, chosen, watch, worldPath } from "./state.js";
 
 /**
@@ -39,8 +39,7 @@ export class WorldMap {
     this.canvas = find("map", HTMLCanvasElement);
     this.camera = new Camera();
     this.buffer = new ArrayBuffer(0);
-    /** @type {Map<string, Mark>} */
-    this.marks = new Map();
+    this.marks = new Marks();
     /** @type {import("./snapshot.js").Group[]} */
     this.groups = [];
     /** @type {number[]} */
@@ -72,7 +71,7 @@ export class WorldMap {
     const buffer = await response.arrayBuffer();
     if (world !== chosen.world || (this.fitted && sameBytes(buffer, this.buffer))) return;
     this.buffer = buffer;
-    this.marks = readMarks(buffer, this.marks);
+    this.marks.read(buffer);
     this.glideMs = Math.min(GLIDE_MAX_MS, performance.now() - this.arrivedMs);
     this.arrivedMs = performance.now();
     this.regroup();
@@ -80,7 +79,7 @@ export class WorldMap {
   }
 
   regroup() {
-    this.groups = groupMarks(this.marks, this.schema, chosen.colouring);
+    this.groups = groupMarks(this.marks.byId, this.schema, chosen.colouring);
     this.radii = chosen.client ? viewRadii(this.groups) : [];
     showLegend(this.groups);
     this.redraw();
@@ -115,7 +114,7 @@ export class WorldMap {
   }
 
   selected() {
-    const mark = this.marks.get(chosen.actor ?? "");
+    const mark = this.marks.byId.get(chosen.actor ?? "");
     return mark && this.schema.placed[mark.classIndex] ? mark : undefined;
   }
 
@@ -123,7 +122,7 @@ export class WorldMap {
   viewCentre() {
     const client = latestClients.get(chosen.client ?? "");
     if (!client) return undefined;
-    const pawn = this.marks.get(client.pawn ?? "");
+    const pawn = this.marks.byId.get(client.pawn ?? "");
     const onPawn = pawn && Math.hypot(pawn.x - client.view.x, pawn.y - client.view.y) < 25;
     return onPawn ? placeOf(pawn, this.blend()) : client.view;
   }
@@ -142,7 +141,7 @@ export class WorldMap {
     const centre = this.viewCentre();
     const selected = this.selected();
     const labels = [...latestClients.values()].flatMap(({ pawn, name }) => {
-      const mark = this.marks.get(pawn ?? "");
+      const mark = this.marks.byId.get(pawn ?? "");
       return mark && name ? [{ mark, text: name }] : [];
     });
     this.measure();
@@ -225,6 +224,6 @@ export class WorldMap {
   membersOfGroup() {
     const nameOf = (/** @type {Mark} */ mark) =>
       chosen.colouring === "class" ? this.schema.classes[mark.classIndex].name : STATES[mark.state].name;
-    return [...this.marks.values()].filter((mark) => nameOf(mark) === chosen.group);
+    return [...this.marks.byId.values()].filter((mark) => nameOf(mark) === chosen.group);
   }
 }

@@ -1,4 +1,5 @@
 // Draws one frame of the map.
+import { Crowd, inkOf } from "./crowd.js";
 import { formatCount, roundUp } from "./dom.js";
 import { SHAPE } from "./snapshot.js";
 
@@ -20,8 +21,11 @@ import { SHAPE } from "./snapshot.js";
 const ACCENT = "#5eead4";
 const TURN = 2 * Math.PI;
 const LEAP_M = 15; // anything that moved farther between snapshots was put there, and does not glide
-const CROWD = 2500; // with more than this in view, small things are squares, which are far cheaper than circles
+const CROWD = 1200; // with more than this in view, small things are plotted as squares
+const SMALL_PX = 5;
 const LABELS_FROM_SCALE = 7;
+
+const crowd = new Crowd();
 
 /** @param {Mark} mark @param {number} blend @returns {Point} */
 export function placeOf({ x, y, fromX, fromY }, blend) {
@@ -103,38 +107,68 @@ export class Painter {
     );
   }
 
+  /** @param {Group} group @param {Mark} mark */
+  alphaOf(group, mark) {
+    const { singledOut, view } = this.scene;
+    if (singledOut !== null && singledOut !== group.name) return 0.1;
+    return (view && !mark.held) || mark.hidden ? 0.4 : 1;
+  }
+
+  /** @param {Mark} mark */
+  layerOf(mark) {
+    return this.scene.pawns[mark.classIndex] ? "pawn" : mark.shape === SHAPE.box ? "box" : "dot";
+  }
+
   /** Boxes lie below all else, and pawns on top. */
   actors() {
     const { context, scene } = this;
-    const groups = scene.groups.map((group) => ({
+    let groups = scene.groups.map((group) => ({
       ...group,
       placed: group.placed.filter((mark) => this.isInView(mark)),
     }));
-    const crowded = groups.reduce((count, group) => count + group.placed.length, 0) > CROWD;
+    if (groups.reduce((count, group) => count + group.placed.length, 0) > CROWD) groups = this.plotCrowd(groups);
     context.lineWidth = 1;
     for (const layer of ["box", "dot", "pawn"]) {
       for (const group of groups) {
         context.fillStyle = context.strokeStyle = group.colour;
-        const faded = scene.singledOut !== null && scene.singledOut !== group.name;
         for (const mark of group.placed) {
-          if (layer !== (scene.pawns[mark.classIndex] ? "pawn" : mark.shape === SHAPE.box ? "box" : "dot")) continue;
-          context.globalAlpha = faded ? 0.1 : (scene.view && !mark.held) || mark.hidden ? 0.4 : 1;
-          this.actor(mark, layer, crowded);
+          if (layer !== this.layerOf(mark)) continue;
+          context.globalAlpha = this.alphaOf(group, mark);
+          this.actor(mark, layer);
         }
       }
     }
     context.globalAlpha = 1;
   }
 
-  /** @param {Mark} mark @param {string} layer @param {boolean} crowded */
-  actor(mark, layer, crowded) {
+  /**
+   * Plots what is small, and returns the groups with the rest.
+   * @param {Group[]} groups
+   */
+  plotCrowd(groups) {
+    const { camera } = this;
+    crowd.clear(Math.max(1, camera.width), Math.max(1, camera.height));
+    const rest = groups.map((group) => {
+      const ink = inkOf(group.colour);
+      const large = [];
+      for (const mark of group.placed) {
+        const size = Math.round(Math.max(mark.halfX, mark.halfY) * camera.scale);
+        const { x, y } = this.pixelOfMark(mark);
+        if (size > SMALL_PX) large.push(mark);
+        else crowd.plot(x, y, Math.max(size, this.layerOf(mark) === "pawn" ? 2 : 1), ink, this.alphaOf(group, mark));
+      }
+      return { ...group, placed: large };
+    });
+    crowd.drawOnto(this.context);
+    return rest;
+  }
+
+  /** @param {Mark} mark @param {string} layer */
+  actor(mark, layer) {
     const { context, camera } = this;
     const { x, y } = this.pixelOfMark(mark);
     const size = Math.max(mark.halfX, mark.halfY) * camera.scale;
-    if (crowded && size < 6) {
-      const half = Math.max(size, layer === "pawn" ? 2 : 1.25);
-      context.fillRect(x - half, y - half, 2 * half, 2 * half);
-    } else if (layer === "box") {
+    if (layer === "box") {
       this.box(mark, x, y);
     } else if (layer === "pawn") {
       this.polygon(x, y, mark.yaw, Math.max(size * 1.5, 6), [
@@ -147,7 +181,7 @@ export class Painter {
     } else {
       context.beginPath();
       context.arc(x, y, Math.max(size, 2.5), 0, TURN);
-      if (size < 6) context.fill();
+      if (size <= SMALL_PX) context.fill();
       else this.tint();
     }
   }

@@ -29,33 +29,34 @@ export const SHAPE = { none: 0, box: 1, round: 2 };
  * @property {number} shape
  * @property {boolean} held by the chosen client
  * @property {boolean} hidden
+ * @property {number} seenIn the number of the last snapshot that had it
  */
 
 /** @typedef {{name: string, colour: string, placed: Mark[], count: number, held: number}} Group */
 
-/** @param {DataView} view @param {number} at @param {Map<string, Mark>} earlier @returns {Mark} */
-function readMark(view, at, earlier) {
+/** @param {DataView} view @param {number} at @returns {Mark} */
+function createMark(view, at) {
   const high = view.getUint32(at + 4, true);
   const id = `${high >>> 8}-${(high & 0xff) * 2 ** 32 + view.getUint32(at, true)}`;
-  const x = view.getFloat32(at + 8, true);
-  const y = view.getFloat32(at + 12, true);
-  const before = earlier.get(id);
-  return {
-    id,
-    x,
-    y,
-    fromX: before?.x ?? x,
-    fromY: before?.y ?? y,
-    yaw: (view.getFloat32(at + 16, true) * Math.PI) / 180,
-    cullDistance: view.getFloat32(at + 20, true),
-    halfX: view.getFloat32(at + 24, true),
-    halfY: view.getFloat32(at + 28, true),
-    classIndex: view.getUint32(at + 32, true),
-    state: view.getUint8(at + 36),
-    shape: view.getUint8(at + 37),
-    held: view.getUint8(at + 38) !== 0,
-    hidden: view.getUint8(at + 39) !== 0,
-  };
+  const [x, y] = [view.getFloat32(at + 8, true), view.getFloat32(at + 12, true)];
+  const rest = { yaw: 0, cullDistance: 0, halfX: 0, halfY: 0, state: 0, shape: 0, held: false, hidden: false };
+  return { id, x, y, fromX: x, fromY: y, classIndex: view.getUint32(at + 32, true), seenIn: 0, ...rest };
+}
+
+/** @param {Mark} mark @param {DataView} view @param {number} at */
+function updateMark(mark, view, at) {
+  mark.fromX = mark.x;
+  mark.fromY = mark.y;
+  mark.x = view.getFloat32(at + 8, true);
+  mark.y = view.getFloat32(at + 12, true);
+  mark.yaw = (view.getFloat32(at + 16, true) * Math.PI) / 180;
+  mark.cullDistance = view.getFloat32(at + 20, true);
+  mark.halfX = view.getFloat32(at + 24, true);
+  mark.halfY = view.getFloat32(at + 28, true);
+  mark.state = view.getUint8(at + 36);
+  mark.shape = view.getUint8(at + 37);
+  mark.held = view.getUint8(at + 38) !== 0;
+  mark.hidden = view.getUint8(at + 39) !== 0;
 }
 
 /**
@@ -68,15 +69,37 @@ export function sameBytes(a, b) {
   return a.byteLength === b.byteLength && new Uint32Array(a).every((word, index) => word === other[index]);
 }
 
-/** @param {ArrayBuffer} buffer @param {Map<string, Mark>} earlier @returns {Map<string, Mark>} */
-export function readMarks(buffer, earlier) {
-  const view = new DataView(buffer);
-  const marks = new Map();
-  for (let at = HEADER_SIZE; at + MARK_SIZE <= buffer.byteLength; at += MARK_SIZE) {
-    const mark = readMark(view, at, earlier);
-    marks.set(mark.id, mark);
+/** Marks are updated in place, since making 10,000 objects and ids afresh would take most of a frame. */
+export class Marks {
+  constructor() {
+    /** @type {Map<string, Mark>} */
+    this.byId = new Map();
+    /** @type {Map<number, Mark>} by the 53 bits of an id that a number can hold */
+    this.byNumber = new Map();
+    this.snapshots = 0;
   }
-  return marks;
+
+  /** @param {ArrayBuffer} buffer */
+  read(buffer) {
+    const view = new DataView(buffer);
+    this.snapshots++;
+    for (let at = HEADER_SIZE; at + MARK_SIZE <= buffer.byteLength; at += MARK_SIZE) {
+      const number = (view.getUint32(at + 4, true) % 2 ** 21) * 2 ** 32 + view.getUint32(at, true);
+      let mark = this.byNumber.get(number);
+      if (!mark) {
+        mark = createMark(view, at);
+        this.byNumber.set(number, mark);
+        this.byId.set(mark.id, mark);
+      }
+      updateMark(mark, view, at);
+      mark.seenIn = this.snapshots;
+    }
+    this.byNumber.forEach((mark, number) => {
+      if (mark.seenIn === this.snapshots) return;
+      this.byNumber.delete(number);
+      this.byId.delete(mark.id);
+    });
+  }
 }
 
 /** @param {Map<string, Mark>} marks @param {Schema} schema @param {"class" | "state"} colouring */

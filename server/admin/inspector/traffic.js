@@ -10,6 +10,7 @@ import { find, formatBytes, make, setText, swatch, syncRows } from "./dom.js";
 
 const WINDOW_S = 5;
 const ROWS_MAX = 40;
+const ROUNDING_BYTES = 8; // the daemon counts bits, so a line that is a remainder can drift by this much
 
 /**
  * An update's header and its pose are coded together, and counted under the location.
@@ -37,7 +38,7 @@ function show(from, to, schema) {
   const before = new Map(linesOf(from).map(({ label, bytes }) => [label, bytes]));
   const lines = linesOf(to)
     .map((line) => ({ ...line, bytes: line.bytes - (before.get(line.label) ?? 0) }))
-    .filter((line) => line.bytes > 0)
+    .filter((line) => line.bytes > ROUNDING_BYTES)
     .sort((a, b) => b.bytes - a.bytes);
   const [total, seconds] = [to.bytes_sent - from.bytes_sent, to.uptime_s - from.uptime_s];
   const create = (/** @type {Line} */ { label, cls }) =>
