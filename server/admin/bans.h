@@ -7,7 +7,7 @@ enum { TR_BANS_MAX = 10000 };
 
 typedef struct tr_bans tr_bans;
 
-tr_status tr_bans_load(tr_daemon *daemon, tr_bans **bans, tr_error *error);
+tr_status tr_bans_load(tr_daemon *daemon, tr_bans **loaded, tr_error *error);
 /* A change that is still being written will disconnect nobody. */
 void tr_bans_stop(tr_bans *bans);
 void tr_bans_destroy(tr_bans *bans);

@@ -63,8 +63,8 @@ static tr_status refuse_path(tr_request *request) {
                    request->method);
 }
 
-tr_status tr_router_route(void *admin, tr_request *request) {
-    tr_status status = needs_token(request->path) ? check_token(admin, request) : TR_OK;
+tr_status tr_router_route(void *user, tr_request *request) {
+    tr_status status = needs_token(request->path) ? check_token(user, request) : TR_OK;
     if (status != TR_OK) return status;
 
     const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;

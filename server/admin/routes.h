@@ -52,10 +52,10 @@ typedef struct tr_route {
 /* Ends with a zeroed row. Everything under /v1 needs the token. */
 extern const tr_route tr_routes[];
 
-/* router.c */
+/* router.c. `user` is the tr_admin. */
 
-tr_status tr_router_route(void *admin, tr_request *request);
-tr_status tr_router_handle(void *admin, tr_request *request);
+tr_status tr_router_route(void *user, tr_request *request);
+tr_status tr_router_handle(void *user, tr_request *request);
 
 /* By its id, or by the name that its level gave it. NULL if there is none. */
 const tr_object *tr_admin_find_object(const tr_world *world, const char *id_or_name);
