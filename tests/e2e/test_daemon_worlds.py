@@ -45,6 +45,8 @@ def test_a_seed_gives_each_world_its_own_numbers_however_many_threads_there_are(
 
 
 def test_bots_served_by_several_threads_hold_what_the_server_published(start_daemon):
-    report = start_daemon("--threads", 3).bots("--count", 70, "--seconds", 0.5, "--verify")
+    """The small buffer also has the loop set datagrams aside while workers write."""
+    daemon = start_daemon("--threads", 3, "--set", "net.socket_buffer=65536")
+    report = daemon.bots("--count", 70, "--seconds", 0.5, "--verify")
     assert report["connected"] == 70
     assert report["verify"]["checked"] > 0 and report["verify"]["mismatches"] == 0

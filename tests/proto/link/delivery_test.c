@@ -171,6 +171,18 @@ TEST(a_receiver_that_stops_popping_stops_the_sender_and_loses_nothing) {
     pair_close(&both);
 }
 
+TEST(news_of_a_taken_message_outlasts_a_loss_and_a_long_stall) {
+    pair both = pair_open(PAIR_OPTIONS, 8);
+    send_patterned(both.a.link, 10, 1);
+    await_patterned(&both, 10, 1);
+    both.b.way_out.drop_next = 1;
+    pair_run(&both, 1);
+    assert_int_equal(tr_link_reliable_taken(both.a.link), 0);
+    both.now_ns += 10 * TR_NS_PER_S;
+    assert_falls_silent(&both);
+    pair_close(&both);
+}
+
 TEST(unreliable_messages_go_once_and_are_dropped_when_stale) {
     pair both = pair_open(PAIR_OPTIONS, 5);
     static const uint8_t large[TR_UNRELIABLE_MAX + 1];
@@ -207,6 +219,7 @@ int main(void) {
         cmocka_unit_test(hundreds_of_packets_a_tick_get_true_notices_from_a_peer_that_answers_once_a_tick),
         cmocka_unit_test(the_largest_message_arrives_and_one_byte_more_is_refused),
         cmocka_unit_test(a_receiver_that_stops_popping_stops_the_sender_and_loses_nothing),
+        cmocka_unit_test(news_of_a_taken_message_outlasts_a_loss_and_a_long_stall),
         cmocka_unit_test(unreliable_messages_go_once_and_are_dropped_when_stale),
         cmocka_unit_test(a_steady_link_has_small_headers_and_stops_allocating),
     };
