@@ -1,4 +1,6 @@
 /* Container deltas state results, and a value of any accepted size is delivered. */
+#include "replication/list.h"
+#include "replication/record.h"
 #include "tests/replication/stage.h"
 
 static const char TYPES[] = "class Thing Body\n"
@@ -8,7 +10,8 @@ static const char TYPES[] = "class Thing Body\n"
                             "    set<int32> keys Replicated\n"
                             "    array<ref<Thing>> friends Replicated\n"
                             "    string blob Replicated\n"
-                            "    int32 count Replicated\n";
+                            "    int32 count Replicated\n"
+                            "    rpc Ping void NetMulticast Reliable\n";
 
 static void open_stage(void) {
     stage_open((rig_options){.types = TYPES});
@@ -190,6 +193,51 @@ TEST(a_small_value_is_not_overwritten_by_the_large_one_that_it_replaces) {
     assert_true(is_current(client, it, "blob"));
 }
 
+TEST(an_array_grows_past_the_keyed_limit_and_shrinks_again) {
+    open_stage();
+    thing *it = spawn("it");
+    peer *client = join_with((peer_options){.rate_max = 4000000, .rate_min = 4000000, .weather.loss = 0.1});
+    const uint32_t counts[] = {5, TR_KEYED_ITEMS_MAX + 1, 7, 6};
+    for (size_t i = 0; i < TR_COUNT(counts); i++) {
+        fill_numbers(it, counts[i]);
+        cost_of_settling(client, it);
+    }
+}
+
+TEST(more_large_values_than_lanes_take_turns) {
+    open_stage();
+    for (int i = 0; i < 3 * TR_LANES; i++) fill_blob(spawn("it"), i % 16 ? 2000 : 2 * TR_NARROW_STREAM_MAX, 'x');
+    peer *client = join_with((peer_options){.weather = {.loss = 0.2, .jitter_ns = 60 * TR_NS_PER_MS}});
+    for (uint32_t i = 0; i < stage->things.count; i++) assert_true(is_current(client, stage->things.items[i], "blob"));
+}
+
+TEST(a_torn_off_object_brings_its_large_values) {
+    open_stage();
+    thing *it = spawn("it");
+    peer *client = join();
+    fill_blob(it, 50000, 'x');
+    thing_tear_off(it);
+    settle();
+    assert_heard(client, "+it it{blob=<50000>} -it:torn_off");
+}
+
+TEST(a_tear_off_out_of_sight_does_not_keep_a_client_in_its_world) {
+    open_stage();
+    thing *it = spawn("it");
+    peer *client = join();
+    fill_blob(it, 50000, 'x');
+    call_with(it, "Ping", NULL, NO_REPLY);
+    client->up.holding = true;
+    run(2);
+    peer_move(client, stage->worlds[1]);
+    run(2);
+    fill_blob(it, 50000, 'y');
+    thing_tear_off(it);
+    route_release(&client->up, stage->now_ns, false);
+    settle();
+    assert_ptr_equal(tr_connection_authority(client->connection), stage->worlds[1]);
+}
+
 TEST(a_value_over_the_limit_is_reported_and_the_rest_goes_on) {
     open_stage();
     thing *it = spawn("it");
@@ -249,6 +297,10 @@ int main(void) {
         SCENE(an_objects_small_fields_do_not_wait_for_its_large_one),
         SCENE(a_large_value_that_keeps_changing_still_arrives_whole),
         SCENE(a_small_value_is_not_overwritten_by_the_large_one_that_it_replaces),
+        SCENE(an_array_grows_past_the_keyed_limit_and_shrinks_again),
+        SCENE(more_large_values_than_lanes_take_turns),
+        SCENE(a_torn_off_object_brings_its_large_values),
+        SCENE(a_tear_off_out_of_sight_does_not_keep_a_client_in_its_world),
         SCENE(a_value_over_the_limit_is_reported_and_the_rest_goes_on),
         SCENE(a_class_of_1024_properties_updates_whole_and_cheaply),
     };
