@@ -5,6 +5,10 @@
 #define AHEAD_MAX 4.0f /* metres; a longer move was a jump to somewhere else */
 #define ROUNDING 1e-3f
 
+/* How much siblings may differ in height. With 1, there is so little room to choose that a search visits twice as many
+ * nodes; more than 2 gains nothing. */
+enum { SLACK = 2 };
+
 tr_bounds tr_bounds_union(tr_bounds a, tr_bounds b) {
     return (tr_bounds){{TR_MIN(a.low.x, b.low.x), TR_MIN(a.low.y, b.low.y), TR_MIN(a.low.z, b.low.z)},
                        {TR_MAX(a.high.x, b.high.x), TR_MAX(a.high.y, b.high.y), TR_MAX(a.high.z, b.high.z)}};
@@ -59,7 +63,7 @@ static void set_child(tr_tree_node *nodes, uint32_t parent, int side, uint32_t c
 static void balance(tr_tree_node *nodes, uint32_t index) {
     int tall_side = nodes[nodes[index].children[1]].height > nodes[nodes[index].children[0]].height;
     uint32_t tall = nodes[index].children[tall_side], low = nodes[index].children[!tall_side];
-    if (nodes[tall].height < nodes[low].height + 2) return;
+    if (nodes[tall].height <= nodes[low].height + SLACK) return;
 
     int raised_side = nodes[nodes[tall].children[1]].height > nodes[nodes[tall].children[0]].height;
     set_child(nodes, index, !tall_side, nodes[tall].children[raised_side]);
@@ -67,7 +71,11 @@ static void balance(tr_tree_node *nodes, uint32_t index) {
     refit(nodes, tall);
 }
 
-/* Of the trades between a child and a nephew of the same height, makes the one that shrinks the boxes most. Without
+static bool are_balanced(uint32_t height, uint32_t other) {
+    return height <= other + SLACK && other <= height + SLACK;
+}
+
+/* Of the trades between a child and a nephew that keep the balance, makes the one that shrinks the boxes most. Without
  * this, the order in which leaves came would decide for good how much the boxes overlap. */
 static void tighten(tr_tree_node *nodes, uint32_t index) {
     float best_saving = 0;
@@ -75,10 +83,11 @@ static void tighten(tr_tree_node *nodes, uint32_t index) {
     for (int trade = 0; trade < 4; trade++) {
         const tr_tree_node *child = &nodes[nodes[index].children[trade & 1]];
         const tr_tree_node *sibling = &nodes[nodes[index].children[!(trade & 1)]];
-        if (sibling->height == 0 || nodes[sibling->children[trade >> 1]].height != child->height) continue;
-        tr_bounds after = tr_bounds_union(child->bounds, nodes[sibling->children[!(trade >> 1)]].bounds);
-        float saving = half_area(sibling->bounds) - half_area(after);
-        if (saving <= best_saving) continue;
+        if (sibling->height == 0) continue;
+        const tr_tree_node *raised = &nodes[sibling->children[trade >> 1]], *kept = &nodes[sibling->children[!(trade >> 1)]];
+        float saving = half_area(sibling->bounds) - half_area(tr_bounds_union(child->bounds, kept->bounds));
+        if (saving <= best_saving || !are_balanced(child->height, kept->height)) continue;
+        if (!are_balanced(raised->height, 1 + TR_MAX(child->height, kept->height))) continue;
         best_saving = saving;
         best = trade;
     }

@@ -30,7 +30,7 @@ typedef struct tr_tree_walk {
     tr_vec3 delta, inverse;
     float share; /* lower it to skip whatever lies further along */
     uint32_t depth;
-    uint32_t stack[64]; /* a balanced tree of 2^32 leaves is 46 high */
+    uint32_t stack[64]; /* a tree of 2^32 leaves is at most 58 high */
 } tr_tree_walk;
 
 void tr_tree_walk_begin(tr_tree_walk *walk, const tr_tree *tree, tr_bounds start, tr_vec3 delta);

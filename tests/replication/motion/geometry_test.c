@@ -157,7 +157,7 @@ TEST(shapes_added_in_a_row_or_a_heap_keep_the_tree_low) {
     for (uint32_t id = 1; id <= 20000; id++) {
         put_solid(&scene, id, tr_solid_upright(tr_shape_sphere(0.4f), (tr_vec3){id <= 10000 ? id : 0, 0, 0}));
     }
-    assert_in_range(scene.tree.nodes.items[scene.tree.root].height, 15, 21);
+    assert_in_range(scene.tree.nodes.items[scene.tree.root].height, 15, 26);
     tr_scene_free(&scene);
 }
 

@@ -40,7 +40,7 @@ YARD_TEST(shapes_at_rest_are_in_no_list_that_a_tick_reads) {
     assert_int_equal(collision->scene.slots.count, RESTING);
     assert_int_equal(tr_world_get_stats(y->world).ticking, 0);
     assert_int_equal(collision->overlaps.unsettled.count + collision->untold.count + collision->carried.count, 0);
-    assert_in_range(collision->scene.tree.nodes.items[collision->scene.tree.root].height, 16, 23);
+    assert_in_range(collision->scene.tree.nodes.items[collision->scene.tree.root].height, 16, 29);
 }
 
 YARD_TEST(walking_among_shapes_leaves_memory_flat) {
