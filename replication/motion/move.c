@@ -30,7 +30,7 @@ static tr_probe probe_at(const tr_move *move, tr_vec3 feet) {
     tr_shape capsule = tr_shape_capsule(settings->radius, half_height);
     return (tr_probe){.solid = tr_solid_upright(capsule, tr_vec3_along(feet, UP, half_height)),
                       .filter = settings->filter,
-                      .skipped_owner = move->owner};
+                      .skipped_bearer = move->owner};
 }
 
 static bool sweep_past(const tr_move *move, uint32_t skipped, tr_vec3 from, tr_vec3 delta, tr_contact *contact) {

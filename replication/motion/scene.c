@@ -41,6 +41,7 @@ void tr_scene_free(tr_scene *scene) {
 bool tr_probe_considers(const tr_probe *probe, const tr_collider *collider) {
     if (!tr_filters_meet(probe->filter, collider->filter) || collider->id == probe->skipped_id) return false;
     if (probe->skipped_owner && collider->owner == probe->skipped_owner) return false;
+    if (probe->skipped_bearer && collider->bearer == probe->skipped_bearer) return false;
     return !probe->accepts || probe->accepts(probe->user, collider);
 }
 

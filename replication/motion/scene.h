@@ -8,7 +8,8 @@
 typedef struct tr_collider {
     uint32_t id; /* the caller's choice, but never 0 */
     bool refuses_riders;
-    uint64_t owner; /* the caller's name for whatever it is part of */
+    uint64_t owner;  /* the caller's name for whatever it is part of */
+    uint64_t bearer; /* and for whatever that hangs on in the end; the owner itself if nothing */
     void *user;
     tr_solid solid;
     tr_filter filter;
@@ -46,6 +47,7 @@ typedef struct tr_probe {
     tr_solid solid;
     tr_filter filter;
     uint64_t skipped_owner;                                   /* or 0 */
+    uint64_t skipped_bearer;                                  /* or 0 */
     uint32_t skipped_id;                                      /* or 0 */
     bool (*accepts)(void *user, const tr_collider *collider); /* or NULL */
     void *user;

@@ -84,7 +84,8 @@ static void tighten(tr_tree_node *nodes, uint32_t index) {
         const tr_tree_node *child = &nodes[nodes[index].children[trade & 1]];
         const tr_tree_node *sibling = &nodes[nodes[index].children[!(trade & 1)]];
         if (sibling->height == 0) continue;
-        const tr_tree_node *raised = &nodes[sibling->children[trade >> 1]], *kept = &nodes[sibling->children[!(trade >> 1)]];
+        const tr_tree_node *raised = &nodes[sibling->children[trade >> 1]],
+                           *kept = &nodes[sibling->children[!(trade >> 1)]];
         float saving = half_area(sibling->bounds) - half_area(tr_bounds_union(child->bounds, kept->bounds));
         if (saving <= best_saving || !are_balanced(child->height, kept->height)) continue;
         if (!are_balanced(raised->height, 1 + TR_MAX(child->height, kept->height))) continue;

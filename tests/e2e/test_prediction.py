@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import BUILD, TROUPE, Process, assert_fails, run
+from harness import BUILD, ROOT, TROUPE, Process, assert_fails, run
 
 VIEWER = BUILD / "bin/arena-viewer"
 NO_SCREEN = {"SDL_VIDEODRIVER": "dummy"}
@@ -35,6 +35,19 @@ def test_predicting_bots_count_the_corrections_that_the_server_causes(arena):
     report = json.loads(bots.stdout.splitlines()[-1])
     assert report["predicted_ticks_per_client_s"] > 0
     assert report["corrections_per_client_s"] > 0
+
+
+def test_predicting_bots_still_verify(arena):
+    report = arena.bots("--count", 2, "--seconds", 0.5, "--predict", "--verify")
+    assert report["verify"]["checked"] > 0 and report["verify"]["mismatches"] == 0
+
+
+@pytest.mark.parametrize("page", ["collision.md", "prediction.md"])
+def test_the_manuals_code_is_taken_from_files_that_are_compiled(page):
+    folders = ("examples/arena", "examples/viewer", "tests/server/world/collision")
+    sources = "".join(path.read_text() for folder in folders for path in (ROOT / folder).glob("*.c"))
+    excerpts = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    assert excerpts and all(excerpt in sources for excerpt in excerpts)
 
 
 @needs_viewer

@@ -118,8 +118,8 @@ typedef struct tr_move {
     tr_input input;
     float seconds;
     const tr_scene *scene;
-    uint64_t owner;                            /* whose colliders to pass through: the character's own */
-    bool replaying;                            /* on a client after a correction: play no sound again */
+    uint64_t owner; /* whose colliders to pass through: the character's, and what it carries */
+    bool replaying; /* on a client after a correction: play no sound again */
     tr_contact contacts[TR_MOVE_CONTACTS_MAX]; /* out: what it ran into or landed on */
     uint32_t contact_count;
 } tr_move;

@@ -83,6 +83,8 @@ const tr_collider *tr_shape_collider(const tr_shape_component *shape);
 const tr_shape_component *tr_shape_with_id(const tr_collision *collision, uint32_t id);
 /* Steps through an actor's shapes. Start `cursor` at 0. */
 const tr_shape_component *tr_actor_next_shape(const tr_actor *actor, uint32_t *cursor);
+/* The actor at the top of its chain of attachments. */
+const tr_actor *tr_shape_bearer(const tr_shape_component *shape);
 /* The shape itself, as something that moves through the scene. */
 tr_probe tr_collider_probe(const tr_collider *collider);
 

@@ -14,9 +14,10 @@ enum {
     OWED_SPARE = 4096,           /* further behind than the scene is large, by this much, a client starts over */
 };
 
+/* What a pawn carries is left out, or it would stand in that pawn's own way. */
 static bool is_shared(const tr_shape_component *shape, const tr_collider *collider) {
-    return collider && shape->sent_to_clients && collider->filter.blocks &&
-           collider->filter.channel <= TR_CHANNEL_DYNAMIC;
+    if (!collider || !shape->sent_to_clients || !collider->filter.blocks) return false;
+    return collider->filter.channel <= TR_CHANNEL_DYNAMIC && !TR_AS(tr_pawn, tr_shape_bearer(shape));
 }
 
 static bool differ(const void *a, const void *b, size_t size) {

@@ -58,6 +58,12 @@ const tr_shape_component *tr_actor_next_shape(const tr_actor *actor, uint32_t *c
     return NULL;
 }
 
+const tr_actor *tr_shape_bearer(const tr_shape_component *shape) {
+    const tr_actor *actor = shape->record.actor;
+    for (const tr_actor *parent; (parent = tr_tie_parent(actor, TR_TIE_ATTACHMENT));) actor = parent;
+    return actor;
+}
+
 tr_probe tr_collider_probe(const tr_collider *collider) {
     return (tr_probe){.solid = collider->solid, .filter = collider->filter, .skipped_owner = collider->owner};
 }
@@ -86,6 +92,7 @@ static bool describe(const tr_shape_component *shape, tr_collider *collider, tr_
     *collider = (tr_collider){.id = shape->record.collider,
                               .refuses_riders = !can_be_stood_on(shape),
                               .owner = shape->record.actor->base.ref.bits,
+                              .bearer = tr_shape_bearer(shape)->base.ref.bits,
                               .user = (void *)shape,
                               .solid = tr_solid_make(scaled_shape(shape, transform.scale), *pose),
                               .filter = tr_shape_filter(shape)};

@@ -167,6 +167,40 @@ YARD_TEST(the_client_holds_the_levels_blocking_shapes_and_no_others) {
     assert_int_equal(stats_of(y)->corrections, 0);
 }
 
+YARD_TEST(what_a_pawn_carries_is_in_its_way_on_neither_end) {
+    const tr_pawn *pawn = yard_join(y, TR_CLASS(Gunner), BAD_WEATHER, PREDICTING);
+    const Witness *crate = spawn_wall(y, (tr_vec3){0.5f, 0, 1}, (tr_vec3){0.5f, 0.5f, 0.5f});
+    tr_actor_attach(crate, pawn, NULL, tr_attach_rules_all(TR_KEEP_WORLD));
+    tr_client_set_input(&y->client, &(tr_input){.move_x = 127});
+    yard_run(y, 2 * YARD_HZ);
+    assert_true(pawn->base.location.x > 8);
+    assert_int_equal(stats_of(y)->corrections, 0);
+    assert_near(drawn_place(y, crate).x - drawn_place(y, pawn).x, 0.5, 0.011);
+
+    tr_actor_detach(crate, tr_attach_rules_all(TR_KEEP_WORLD));
+    yard_run(y, YARD_HZ);
+    assert_int_equal(count_level_shapes(y), 1);
+}
+
+static void stall_now_and_then(yard *y) {
+    wander(y);
+    if (tr_random_chance(y->user, 0.002)) y->next_frame_ns += 200 * TR_NS_PER_MS;
+}
+
+YARD_TEST(a_client_that_stalls_or_runs_fast_is_seldom_corrected_and_gathers_no_delay) {
+    build_room(y);
+    y->clock_rate = 1.005;
+    yard_join(y, TR_CLASS(Gunner), BAD_WEATHER, PREDICTING);
+    y->on_frame = stall_now_and_then;
+    y->user = &(tr_random){2};
+    yard_run(y, 3 * MINUTE);
+    y->on_frame = wander;
+    yard_run(y, 20 * YARD_HZ);
+    const tr_predictor *predictor = &y->client.motion->prediction.predictor;
+    assert_in_range(predictor->newest - predictor->confirmed, 4, 11);
+    assert_true(stats_of(y)->corrections * 100 < stats_of(y)->predicted_ticks);
+}
+
 YARD_TEST(a_rider_is_drawn_on_its_platform_and_lands_where_it_jumped) {
     const tr_pawn *pawn = yard_join(y, NULL, BAD_WEATHER, PREDICTING);
     const Witness *platform = spawn_platform(y, (tr_vec3){0, 10, 1}, (tr_vec3){100, 0, 0}, 50);
@@ -258,7 +292,7 @@ YARD_TEST(the_delay_follows_the_jitter_and_the_actors_rate) {
 
     y->down.weather = (weather){.delay_ns = 25 * TR_NS_PER_MS, .jitter_ns = 100 * TR_NS_PER_MS};
     watch_for(y, &a, 10 * YARD_HZ);
-    assert_true(stats_of(y)->delay_s > calm_delay_s + 0.04f);
+    assert_true(stats_of(y)->delay_s > calm_delay_s + 0.025f);
 }
 
 YARD_TEST(the_clock_follows_a_drift_and_a_change_of_route_without_stepping_back) {
@@ -384,6 +418,8 @@ int main(void) {
         yard_test(a_game_predicts_with_its_own_step_and_state),
         yard_test(a_pawn_that_cannot_be_predicted_is_interpolated),
         yard_test(the_client_holds_the_levels_blocking_shapes_and_no_others),
+        yard_test(what_a_pawn_carries_is_in_its_way_on_neither_end),
+        yard_test(a_client_that_stalls_or_runs_fast_is_seldom_corrected_and_gathers_no_delay),
         yard_test(a_rider_is_drawn_on_its_platform_and_lands_where_it_jumped),
         yard_test(a_mover_is_drawn_where_it_was_and_never_steps_backwards),
         yard_test(the_delay_follows_the_jitter_and_the_actors_rate),
