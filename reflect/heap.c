@@ -1,4 +1,5 @@
 #include "reflect/heap.h"
+#include "reflect/support/prefetch.h"
 
 #include "reflect/values.h"
 
@@ -150,6 +151,8 @@ tr_object *tr_heap_take_touched(tr_heap *heap, bool *routine) {
         tr_slot *slot = &heap->slots.items[heap->first_touched];
         heap->first_touched = slot->next_touched;
         slot->next_touched = TR_SLOT_UNLISTED;
+        /* Objects are mostly touched in the order of their slots, so the list runs through those backwards. */
+        if (slot - heap->slots.items >= 6 && slot[-6].object) tr_prefetch(slot[-6].object, 3 * TR_CACHE_LINE);
         if (!slot->object) continue;
         if (routine) *routine = !(slot->object->flags & TR_OBJECT_NOT_ROUTINE);
         slot->object->flags &= ~(uint32_t)(TR_OBJECT_TOUCHED | TR_OBJECT_NOT_ROUTINE);

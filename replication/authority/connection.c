@@ -176,6 +176,7 @@ void tr_connection_prefetch(tr_tick_step step, const tr_connection *soon, const 
                             const tr_connection *last) {
     bool needs_view = step == TR_STEP_SURVEY || step == TR_STEP_WRITE;
     tr_prefetch(last, needs_view ? sizeof *last : offsetof(tr_connection, view));
+    if (step == TR_STEP_SURVEY) tr_prefetch_line(later->crossers.items);
     if (step == TR_STEP_GET_STATE || step == TR_STEP_SURVEY) return;
     tr_link_prefetch(later->link);
     tr_link_prefetch_queues(soon->link);

@@ -72,6 +72,7 @@ static void add_block(tr_grid *grid, uint32_t cell_index) {
     for (unsigned lane = 0; lane < TR_GRID_LANES; lane++) block->x[lane] = NAN;
     block->next = cell->first_block;
     block->cell = cell_index;
+    block->key = cell->key;
     cell->first_block = index;
 }
 
@@ -124,9 +125,8 @@ void tr_grid_remove(tr_grid *grid, uint32_t item) {
     tr_vector_push(&grid->free_cells, cell_index);
 }
 
-static void stir(tr_grid *grid, uint32_t cell_index, float step) {
+static void stir(tr_grid *grid, tr_grid_layer *layer, uint32_t cell_index, float step) {
     tr_grid_cell *cell = &grid->cells.items[cell_index];
-    tr_grid_layer *layer = &grid->layers[layer_of(cell)];
     layer->stirred = true;
     if (step > layer->step_max && !isinf(step)) layer->step_max = step;
     if (!cell->stirred) tr_vector_push(&grid->stirred_cells, cell_index);
@@ -146,14 +146,14 @@ bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
         unsigned lane = place % TR_GRID_LANES;
         step = block->step[lane] + tr_vec3_distance(location, location_in(block, lane));
         if (step > size || block->radius[lane] != radius) step = INFINITY;
-        if (isinf(step) || grid->cells.items[block->cell].key != key) {
+        if (isinf(step) || block->key != key) {
             tr_grid_remove(grid, item);
             place = TR_NONE;
         }
     }
     if (place == TR_NONE) place = add_place(grid, key, radius);
     fill_place(grid, place, item, location, radius, step);
-    stir(grid, grid->blocks.items[place / TR_GRID_LANES].cell, step);
+    stir(grid, &grid->layers[layer], grid->blocks.items[place / TR_GRID_LANES].cell, step);
     return isinf(step);
 }
 

@@ -21,6 +21,7 @@ typedef struct tr_grid_block {
     float radius[TR_GRID_LANES], step[TR_GRID_LANES];
     uint32_t item[TR_GRID_LANES];
     uint32_t next, cell;
+    uint64_t key; /* its cell's */
 } tr_grid_block;
 
 /* Only its first block is partly filled. */

@@ -161,7 +161,7 @@ bool tr_connection_next_holding(const tr_connection *connection, uint32_t *curso
 
 static size_t memory_of(const tr_connection *connection) {
     const tr_view *view = &connection->view;
-    size_t lists = (size_t)view->pinned.capacity + view->removed.capacity + connection->crossers.capacity +
+    size_t lists = (size_t)view->pinned.capacity + view->removed.capacity + 3 * (size_t)connection->crossers.capacity +
                    connection->log.items.capacity;
     return sizeof *connection + tr_link_memory(connection->link) + tr_streams_memory(connection->streams) +
            view->entries.capacity * (sizeof(tr_entry) + sizeof(tr_entry_extra)) +

@@ -86,6 +86,7 @@ static void evaluate(tr_connection *connection, tr_net net) {
     unsigned standing = before & ~(unsigned)(TR_STANDING_IN_SCOPE | TR_STANDING_WANTED);
     standing |= (in_scope ? TR_STANDING_IN_SCOPE : 0) | (wanted ? TR_STANDING_WANTED : 0);
     connection->view.entries.items[channel].standing = (uint8_t)standing;
+    if (net == connection->viewer.target) connection->holds_target = wanted;
     if (wanted) ask_priority_hook(connection, net, channel);
     /* One that only its calls keep is frozen. */
     tr_view_set_asleep(connection, channel, !wanted || tr_hook_puts_asleep(connection, net));
@@ -99,7 +100,26 @@ static void evaluate(tr_connection *connection, tr_net net) {
 
 static void note_crossing(void *user, uint32_t net, bool inside) {
     tr_connection *connection = user;
-    if (tr_view_has(&connection->view, net, TR_STANDING_IN_SCOPE) != inside) tr_vector_push(&connection->crossers, net);
+    const tr_table *channels = &connection->view.channel_by_net;
+    if (channels->count) tr_prefetch_line(&channels->cells[tr_table_home(channels, net)]);
+    tr_vector_push(&connection->crossers, (tr_crossing){.net = net, .inside = inside});
+}
+
+/* Most of what the grid finds was on the same side before. */
+static void keep_true_crossings(tr_connection *connection) {
+    const tr_entry *entries = connection->view.entries.items;
+    tr_crossing *crossers = connection->crossers.items;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < connection->crossers.count; i++) {
+        crossers[i].channel = tr_view_find(&connection->view, crossers[i].net);
+        if (crossers[i].channel != TR_NONE) tr_prefetch_line(&entries[crossers[i].channel]);
+    }
+    for (uint32_t i = 0; i < connection->crossers.count; i++) {
+        bool was_inside =
+            crossers[i].channel != TR_NONE && entries[crossers[i].channel].standing & TR_STANDING_IN_SCOPE;
+        if (was_inside != crossers[i].inside) crossers[kept++] = crossers[i];
+    }
+    connection->crossers.count = kept;
 }
 
 void tr_connection_survey(tr_connection *connection) {
@@ -112,6 +132,7 @@ void tr_connection_survey(tr_connection *connection) {
     }
     connection->surveyed_from = connection->viewer.location;
     tr_grid_survey(grid, connection->viewer.location, step, note_crossing, connection);
+    keep_true_crossings(connection);
 }
 
 static void evaluate_set(tr_connection *connection, const tr_table *set) {
@@ -135,12 +156,13 @@ static void update_view(tr_connection *connection) {
     for (uint32_t channel = 0; connection->review_all && channel < view->entries.count; channel++) {
         if (view->entries.items[channel].net) evaluate(connection, view->entries.items[channel].net);
     }
-    if (connection->viewer.target != connection->surveyed_target) evaluate(connection, connection->surveyed_target);
-    /* A slot can be reused under the same number, so the target is checked until it is in view. */
-    if (connection->viewer.target && !tr_view_has(view, connection->viewer.target, TR_STANDING_WANTED)) {
-        evaluate(connection, connection->viewer.target);
+    if (connection->viewer.target != connection->surveyed_target) {
+        connection->holds_target = false;
+        evaluate(connection, connection->surveyed_target);
     }
-    for (uint32_t i = 0; i < connection->crossers.count; i++) evaluate(connection, connection->crossers.items[i]);
+    /* A subject does not know who would watch it, so the target is tried until it is in view. */
+    if (connection->viewer.target && !connection->holds_target) evaluate(connection, connection->viewer.target);
+    for (uint32_t i = 0; i < connection->crossers.count; i++) evaluate(connection, connection->crossers.items[i].net);
 
     connection->crossers.count = 0;
     connection->surveyed_target = connection->viewer.target;

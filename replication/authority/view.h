@@ -75,6 +75,12 @@ typedef struct tr_sent_log {
     uint32_t first_packet, first_item;
 } tr_sent_log;
 
+typedef struct tr_crossing {
+    tr_net net;
+    uint32_t channel;
+    bool inside;
+} tr_crossing;
+
 typedef enum tr_greeting { TR_AWAITING_HELLO, TR_AWAITING_ACCEPT, TR_GREETED } tr_greeting;
 
 struct tr_connection {
@@ -96,8 +102,8 @@ struct tr_connection {
     tr_viewer viewer;
     tr_vec3 surveyed_from;
     tr_net surveyed_target;
-    bool surveyed, review_all, player_owed;
-    tr_net_list crossers; /* found by the survey */
+    bool surveyed, review_all, holds_target, player_owed;
+    TR_VECTOR(tr_crossing) crossers; /* found by the survey */
     tr_player_ids player;
 
     tr_table claims; /* the nets whose policy names it */

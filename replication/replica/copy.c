@@ -1,7 +1,8 @@
 /* Making, finding and ending replicas. */
 #include "replication/replica/state.h"
 
-enum { CHUNK_SIZE = 16 * 1024 };
+/* Processors fetch lines in aligned pairs, so a copy's two busy lines are placed to make one. */
+enum { CHUNK_SIZE = 16 * 1024, LINE_PAIR = 2 * TR_CACHE_LINE };
 
 static tr_copy *take_memory(tr_mirror *mirror, const tr_layout *layout) {
     tr_copy_pool *pool = &mirror->pool;
@@ -13,11 +14,12 @@ static tr_copy *take_memory(tr_mirror *mirror, const tr_layout *layout) {
         pool->spare_by_layout[layout->index] = spare->next_spare;
         return spare;
     }
-    size_t size = (offsetof(tr_copy, object) + layout->cls->size + TR_CACHE_LINE - 1) & ~(size_t)(TR_CACHE_LINE - 1);
+    size_t size = (offsetof(tr_copy, object) + layout->cls->size + LINE_PAIR - 1) & ~(size_t)(LINE_PAIR - 1);
     if (!pool->unused || size > (size_t)(pool->end - pool->unused)) {
-        pool->unused = tr_alloc_lines(1, TR_MAX(size, CHUNK_SIZE));
+        char *chunk = tr_alloc_lines(1, TR_MAX(size, CHUNK_SIZE) + TR_CACHE_LINE);
+        tr_vector_push(&pool->chunks, chunk);
+        pool->unused = chunk + ((uintptr_t)chunk + offsetof(tr_copy, replica)) % LINE_PAIR;
         pool->end = pool->unused + TR_MAX(size, CHUNK_SIZE);
-        tr_vector_push(&pool->chunks, pool->unused);
     }
     pool->unused += size;
     return (tr_copy *)(pool->unused - size);
