@@ -155,7 +155,7 @@ static void read_class(reader read, const gen_type *type, gen_span span) {
     const char *name = gen_plain_text(read.run, span);
     const gen_decl *cls = gen_symbol_of(read.run, name)->decl, *ancestor = cls;
     while (ancestor && type->decl && ancestor != type->decl) ancestor = ancestor->parent;
-    if (!tr_word_among(name, "null NULL") && (!ancestor || cls->kind != DECL_CLASS)) {
+    if (!tr_word_among(name, "null NULL None") && (!ancestor || cls->kind != DECL_CLASS)) {
         gen_fail(read.run, span.first, "%s takes a %s, and %s is none", read.member->name, type->spelling, name);
     }
     gen_put(read.run, read.text, "%s", cls ? name : "null");
@@ -244,7 +244,7 @@ static void read_value(reader read, const gen_type *type, gen_span span) {
     case TR_KIND_DELEGATE:
     case TR_KIND_MULTICAST:
     case TR_KIND_WILDCARD:
-        if (!tr_word_among(gen_span_text(read.run, span), "null NULL")) {
+        if (!tr_word_among(gen_span_text(read.run, span), "null NULL None")) {
             gen_fail(read.run, span.first, "%s cannot have a default other than null", read.member->name);
         }
         gen_put(read.run, read.text, "null");

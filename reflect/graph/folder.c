@@ -1,0 +1,88 @@
+/* The files of a folder of graphs. */
+#include <dirent.h>
+#include <errno.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "reflect/graph/set.h"
+
+enum { FILES_MAX = 4096 };
+
+/* Editors and spreadsheets keep their locks and drafts under names that start with a dot or a tilde. */
+static int is_wanted(const struct dirent *entry) {
+    const char *dot = strrchr(entry->d_name, '.');
+    if (!dot || entry->d_name[0] == '.' || entry->d_name[0] == '~') return false;
+    return strcasecmp(dot, ".json") == 0 || strcasecmp(dot, ".csv") == 0 || strcasecmp(dot, ".tsv") == 0;
+}
+
+static int by_name(const struct dirent **a, const struct dirent **b) {
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static void free_entries(struct dirent **entries, int count) {
+    for (int i = 0; i < count; i++) free(entries[i]);
+    if (count >= 0) free(entries);
+}
+
+static tr_status read_file(const char *path, tr_graph_file *file, tr_error *error) {
+    struct stat facts;
+    if (stat(path, &facts) != 0) return tr_fail(error, TR_ERR_IO, "cannot read %s: %s", path, strerror(errno));
+    if (!S_ISREG(facts.st_mode) || facts.st_size > TR_GRAPH_FILE_MAX) {
+        return tr_fail(error, TR_ERR_LIMIT, "%s is not a file of at most %d MiB", path, TR_GRAPH_FILE_MAX >> 20);
+    }
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) return tr_fail(error, TR_ERR_IO, "cannot read %s: %s", path, strerror(errno));
+    char *text = tr_alloc((size_t)facts.st_size + 1, 1);
+    file->text = text;
+    file->size = fread(text, 1, (size_t)facts.st_size, stream);
+    bool failed = ferror(stream);
+    fclose(stream);
+    return failed ? tr_fail(error, TR_ERR_IO, "cannot read all of %s", path) : TR_OK;
+}
+
+tr_status tr_graph_files_read(const char *folder, tr_graph_files *files, tr_error *error) {
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_wanted, by_name);
+    *files = (tr_graph_files){0};
+    if (count < 0) {
+        return tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot read the graphs in %s: %s", folder,
+                       strerror(errno));
+    }
+    tr_status status = count > FILES_MAX ? tr_fail(error, TR_ERR_LIMIT, "%s has over %d files", folder, FILES_MAX) : TR_OK;
+    tr_graph_file *items = tr_alloc((size_t)count + 1, sizeof *items);
+    files->items = items;
+    for (int i = 0; i < count && status == TR_OK; i++) {
+        char *path = tr_graph_format("%s/%s", folder, entries[i]->d_name);
+        items[files->count++].name = tr_strdup(entries[i]->d_name);
+        status = read_file(path, &items[i], error);
+        free(path);
+    }
+    free_entries(entries, count);
+    if (status != TR_OK) tr_graph_files_free(files);
+    return status;
+}
+
+void tr_graph_files_free(tr_graph_files *files) {
+    for (uint32_t i = 0; i < files->count; i++) {
+        free((char *)files->items[i].name);
+        free((char *)files->items[i].text);
+    }
+    free((void *)files->items);
+    *files = (tr_graph_files){0};
+}
+
+uint64_t tr_graph_folder_stamp(const char *folder) {
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_wanted, by_name);
+    uint64_t stamp = (uint64_t)count;
+    for (int i = 0; i < count; i++) {
+        char *path = tr_graph_format("%s/%s", folder, entries[i]->d_name);
+        struct stat facts = {0};
+        stat(path, &facts);
+        const int64_t marks[] = {(int64_t)facts.st_ino, facts.st_size, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec};
+        stamp = tr_hash_bytes(tr_hash_bytes(stamp, path, strlen(path)), (const char *)marks, sizeof marks);
+        free(path);
+    }
+    free_entries(entries, count);
+    return stamp;
+}

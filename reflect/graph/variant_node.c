@@ -1,0 +1,70 @@
+/* Get Variant Data By Type: an output that is typed by the value of an input. It uses only the public API. */
+#include <troupe/node.h>
+#include <troupe/serialize.h>
+
+#include "reflect/graph/functions.generated.h"
+
+tr_status Variant_GetBool(const char *data, bool *value, tr_error *error) {
+    return tr_value_from_text(Variant_GetBool_function()->params[1]->type, value, data, NULL, error);
+}
+
+tr_status Variant_GetFloat(const char *data, float *value, tr_error *error) {
+    const tr_property *param = Variant_GetFloat_function()->params[1];
+    tr_status status = tr_value_from_text(param->type, value, data, NULL, error);
+    return status == TR_OK ? tr_property_check(param, value, error) : status;
+}
+
+tr_status Variant_GetColor(const char *data, tr_color *value, tr_error *error) {
+    if (data[0] != '#') return tr_value_from_text(Variant_GetColor_function()->params[1]->type, value, data, NULL, error);
+    size_t digits = strspn(data + 1, "0123456789abcdefABCDEF");
+    if ((digits != 6 && digits != 8) || data[digits + 1]) {
+        return tr_fail(error, TR_ERR_INVALID, "\"%.40s\" is not #RRGGBB or #RRGGBBAA", data);
+    }
+    unsigned long bits = strtoul(data + 1, NULL, 16);
+    if (digits == 6) bits = bits << 8 | 0xff;
+    *value = (tr_color){(uint8_t)(bits >> 24), (uint8_t)(bits >> 16), (uint8_t)(bits >> 8), (uint8_t)bits};
+    return TR_OK;
+}
+
+static const tr_function *reader_of(tr_node *node) {
+    const tr_variant_type *type = tr_pin_literal(tr_node_pin(node, "Enum Type"));
+    switch (type ? *type : TR_VARIANT_DEFAULT) {
+    case TR_VARIANT_BOOL: return TR_FUNCTION(Variant_GetBool);
+    case TR_VARIANT_COLOR: return TR_FUNCTION(Variant_GetColor);
+    case TR_VARIANT_FLOAT: return TR_FUNCTION(Variant_GetFloat);
+    default: return NULL;
+    }
+}
+
+static void allocate_pins(tr_node *node) {
+    tr_node_add_pin(node, TR_PIN_THEN, "Then", NULL);
+    tr_node_add_pin(node, TR_PIN_OUTPUT, "Out Value", "any");
+    tr_node_add_pin(node, TR_PIN_EXECUTE, "Execute", NULL);
+    tr_pin_set_literal(tr_node_add_pin(node, TR_PIN_SETTING, "Enum Type", "tr_variant_type"), "Default");
+    tr_node_add_pin(node, TR_PIN_INPUT, "In Data", "string");
+}
+
+static void literal_changed(tr_node *node, tr_pin *pin) {
+    if (pin != tr_node_pin(node, "Enum Type")) return;
+    const tr_function *reader = reader_of(node);
+    tr_pin_set_type(tr_node_pin(node, "Out Value"), reader ? reader->params[1]->type->name : "any");
+}
+
+static void expand(tr_node *node) {
+    const tr_function *reader = reader_of(node);
+    if (!reader) {
+        tr_node_fail(node, tr_node_pin(node, "Enum Type"), "Default reads nothing; choose Bool, Color or Float");
+        return;
+    }
+    char name[64];
+    snprintf(name, sizeof name, "%s.%s", reader->scope, reader->name);
+    tr_node *call = tr_node_spawn(node, name);
+    tr_pin_move(tr_node_pin(node, "Execute"), tr_node_pin(call, "Execute"));
+    tr_pin_move(tr_node_pin(node, "Then"), tr_node_pin(call, "Then"));
+    tr_pin_move(tr_node_pin(node, "In Data"), tr_node_pin(call, "data"));
+    tr_pin_move(tr_node_pin(node, "Out Value"), tr_node_pin(call, "value"));
+}
+
+TR_NODE_KIND(variant, .title = "Get Variant Data By Type", .tooltip = "a custom node",
+             .category = "BlueprintVariantNodes", .allocate_pins = allocate_pins, .literal_changed = literal_changed,
+             .expand = expand)
