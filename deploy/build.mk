@@ -25,6 +25,7 @@ install-core: all
 	@install $B/libexec/troupe-tools "$(INSTALL_ROOT)/libexec"
 	@install -m 644 $(STAGED_HEADERS) "$(INSTALL_ROOT)/include/troupe"
 	@install -m 644 $(BUNDLED_GAMES:%=$B/games/%.so) $B/games/*.json "$(INSTALL_ROOT)/lib/troupe/games"
+	@install -D -m 644 -t "$(INSTALL_ROOT)/lib/troupe/games/arena.graphs" $(ARENA_GRAPHS)
 	@for library in $(notdir $(LIBREFLECT) $(LIBTROUPE) $(LIBCLIENT)); do \
 		install -m 644 $B/lib/$$library.$(SOVERSION) "$(INSTALL_ROOT)/lib" && \
 		ln -sf $$library.$(SOVERSION) "$(INSTALL_ROOT)/lib/$$library" || exit 1; \

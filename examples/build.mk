@@ -1,10 +1,13 @@
 $(eval $(call game,arena,examples/arena))
 
-# A game's default level lies beside its module.
-ARENA := $B/games/arena.so $B/games/arena.json
+# A game's default level and its graphs lie beside its module.
+ARENA_GRAPHS := $(patsubst examples/arena/graphs/%,$B/games/arena.graphs/%,$(wildcard examples/arena/graphs/*))
+ARENA := $B/games/arena.so $B/games/arena.json $(ARENA_GRAPHS)
 $B/games/arena.json: examples/arena/arena.json
 	@mkdir -p $(@D) && cp $< $@
-$B/games/arena.so: | $B/games/arena.json
+$B/games/arena.graphs/%: examples/arena/graphs/%
+	@mkdir -p $(@D) && cp $< $@
+$B/games/arena.so: | $B/games/arena.json $(ARENA_GRAPHS)
 ALL += $(ARENA)
 
 include examples/viewer/build.mk

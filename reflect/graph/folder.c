@@ -86,3 +86,22 @@ uint64_t tr_graph_folder_stamp(const char *folder) {
     free_entries(entries, count);
     return stamp;
 }
+
+void tr_graph_folder_beside(const char *module_path, tr_string *folder) {
+    size_t length = strlen(module_path);
+    bool has_suffix = length > 3 && strcmp(module_path + length - 3, ".so") == 0;
+    tr_string_set_bytes(folder, module_path, has_suffix ? length - 3 : length);
+    tr_string_appendf(folder, ".graphs");
+}
+
+tr_graph_set *tr_graph_set_open(const tr_graph_options *options, const char *module_path, const char *folder, tr_error *error) {
+    tr_string beside = {0};
+    if (!folder) tr_graph_folder_beside(module_path, &beside);
+    tr_graph_files files;
+    tr_status status = tr_graph_files_read(folder ? folder : beside.data, &files, error);
+    tr_string_free(&beside);
+    if (status != TR_OK && (folder || status != TR_ERR_NOT_FOUND)) return NULL;
+    tr_graph_set *set = tr_graph_set_load(options, files, error);
+    tr_graph_files_free(&files);
+    return set;
+}

@@ -233,6 +233,8 @@ static tr_status interpret(machine *m) {
         }
     }
     m->budget->steps = 0;
+/* The end of a chain is no node, so blame the loop that it goes back to. */
+if (m->word[0] == TR_OP_END && pending_count > 0) m->word = m->code->words.items + pending[pending_count - 1];
     return tr_fail(&m->error, TR_ERR_LIMIT, "the event took more than %d steps; is there an endless loop?", STEPS_MAX);
 }
 

@@ -50,6 +50,10 @@ const char *tr_graph_name(const tr_graph *graph) {
     return graph->name ? graph->name : "";
 }
 
+const char *tr_graph_file_name(const tr_graph *graph) {
+return graph->scope.file ? graph->scope.file : "";
+}
+
 static TR_PRINTF(2, 0) bool keep_mistake(tr_graph *graph, const char *format, va_list arguments) {
     if (!tr_graph_is_sound(graph)) return false;
     graph->error.status = TR_ERR_INVALID;

@@ -259,6 +259,10 @@ const tr_registry *tr_graph_set_registry(const tr_graph_set *set) {
     return set->registry;
 }
 
+uint32_t tr_graph_set_count(const tr_graph_set *set) {
+return set->installed->sources.list.count;
+}
+
 void tr_graph_set_destroy(tr_graph_set *set) {
     if (!set) return;
     tr_graph_revision_discard(set->installed);

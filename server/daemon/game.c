@@ -3,12 +3,12 @@
 #include <troupe/registry.h>
 #include <unistd.h>
 
-#include "server/daemon/files.h"
+#include "server/world/graph.h"
 
 /* Where bundled games are, from the program's folder: in the build tree, and once installed. */
 static const char *const GAME_FOLDERS[] = {"../games", "../lib/troupe/games"};
 
-static tr_status find_module(const char *game, tr_file_name *path, tr_error *error) {
+tr_status tr_find_game_module(const char *game, tr_file_name *path, tr_error *error) {
     snprintf(path->text, sizeof path->text, "%s", game);
     if (strpbrk(game, "./")) return TR_OK;
 
@@ -35,10 +35,22 @@ static uint64_t read_clock(void *user) {
     return uv_hrtime();
 }
 
+/* The module's types with those of its graphs. */
+static const tr_registry *load_graphs(tr_daemon *daemon, const tr_registry *registry, const char *path, tr_error *error) {
+    const char *given = daemon->settings.server.graphs;
+    tr_string_set(&daemon->graph_folder, given);
+    if (!*given) tr_graph_folder_beside(path, &daemon->graph_folder);
+    daemon->graph_stamp = tr_graph_folder_stamp(tr_string_text(&daemon->graph_folder));
+    tr_graph_options options = {sizeof options, registry, .log = tr_world_log_for_graph};
+    daemon->graphs = tr_graph_set_open(&options, path, *given ? given : NULL, error);
+    return daemon->graphs ? tr_graph_set_registry(daemon->graphs) : NULL;
+}
+
 static tr_game *create_game(tr_daemon *daemon, const char *path, tr_error *error) {
     const tr_module *module = tr_module_open(path, error);
     const tr_registry *registry = module ? tr_module_registry(module, error) : NULL;
-    if (!registry) return NULL;
+    if (registry) registry = load_graphs(daemon, registry, path, error);
+if (!registry) return NULL;
 
     const tr_game_settings *given = &daemon->settings.game;
     tr_game_setting settings[TR_GAME_SETTINGS_MAX];
@@ -60,7 +72,7 @@ static tr_game *create_game(tr_daemon *daemon, const char *path, tr_error *error
 
 tr_status tr_daemon_load_game(tr_daemon *daemon, tr_error *error) {
     tr_file_name path;
-    tr_status status = find_module(daemon->settings.server.game, &path, error);
+    tr_status status = tr_find_game_module(daemon->settings.server.game, &path, error);
     if (status != TR_OK) return status;
     daemon->game = create_game(daemon, path.text, error);
     const char *level = daemon->settings.server.level;
@@ -71,4 +83,6 @@ tr_status tr_daemon_load_game(tr_daemon *daemon, tr_error *error) {
 void tr_daemon_unload_game(tr_daemon *daemon) {
     if (daemon->level) tr_level_release(daemon->level);
     if (daemon->game) tr_game_destroy(daemon->game);
+tr_graph_set_destroy(daemon->graphs);
+tr_string_free(&daemon->graph_folder);
 }

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "server/daemon/daemon.h"
+#include "server/daemon/files.h"
+
+/* `game` is a path, or the bare name of a game that comes with Troupe. */
+tr_status tr_find_game_module(const char *game, tr_file_name *path, tr_error *error);
 
 /* Sets daemon->game and daemon->level, or fails with one line on the module, a game setting or the level. */
 tr_status tr_daemon_load_game(tr_daemon *daemon, tr_error *error);

@@ -11,4 +11,4 @@ tr_status tr_services_admit(tr_daemon *daemon, const tr_peer *peer, tr_error *er
 void tr_services_after_tick(tr_daemon *daemon);
 void tr_services_stop(tr_daemon *daemon);
 
-extern const tr_service tr_status_line_service;
+extern const tr_service tr_status_line_service, tr_graphs_service;

@@ -13,6 +13,10 @@ static const char *const LOG_FORMATS[] = {"text", "json", NULL};
 const tr_setting tr_setting_table[] = {
     {AT(server.game), .flag = "game", .kind = TR_SETTING_MODULE, .fallback = "arena",
      .help = "The game module: a file, or the name of a game that comes with Troupe."},
+    {AT(server.graphs), .flag = "graphs", .kind = TR_SETTING_PATH, .fallback = "",
+     .help = "The folder of graph files. Without one, NAME.graphs beside the game NAME.so, if it exists."},
+    {AT(server.reload_graphs), .kind = TR_SETTING_SWITCH, .fallback = "true",
+     .help = "Whether a graph file that changes replaces the running graph."},
     {AT(server.level), .flag = "level", .kind = TR_SETTING_PATH, .fallback = "",
      .help = "The level that worlds start from. Without one, the game's own."},
     {AT(server.data), .flag = "data", .kind = TR_SETTING_PATH, .fallback = "troupe-data",

@@ -22,10 +22,10 @@ typedef struct tr_game_settings {
 /* It holds no pointers, so it can be copied. Unset texts are empty, and unset addresses have no family. */
 typedef struct tr_settings {
     struct {
-        tr_setting_text game, level, data, worlds;
+        tr_setting_text game, graphs, level, data, worlds;
         uint32_t tick_rate, max_clients, threads, catch_up_ticks, logins_per_tick;
         uint64_t seed;
-        bool check_writes;
+        bool reload_graphs, check_writes;
     } server;
     struct {
         tr_address listen;

@@ -1,5 +1,6 @@
 #include <getopt.h>
 #include <stdio.h>
+#include <troupe/graph.h>
 #include <troupe/json.h>
 
 #include "replication/schema.h"
@@ -86,8 +87,25 @@ static void print_topics(const request *asked, const tr_topics *topics) {
     print_text(&text);
 }
 
-static int search(const request *asked, const tr_module *module) {
-    const tr_registry *registry = tr_module_registry(module, NULL);
+/* A module, and the graphs beside it. */
+typedef struct game {
+    const tr_module *module;
+    tr_graph_set *graphs;
+    const tr_registry *registry;
+} game;
+
+static bool open_game(const char *path, game *opened, tr_error *error) {
+    *opened = (game){.module = tr_module_open(path, error)};
+    if (!opened->module) return false;
+    tr_graph_options options = {sizeof options, .registry = tr_module_registry(opened->module, NULL)};
+    opened->graphs = tr_graph_set_open(&options, path, NULL, error);
+    if (opened->graphs) opened->registry = tr_graph_set_registry(opened->graphs);
+    return opened->graphs != NULL;
+}
+
+static int search(const request *asked, const game *opened) {
+    const tr_module *module = opened->module;
+    const tr_registry *registry = opened->registry;
     bool filtered = asked->category || asked->word_count > 0;
     if (asked->json && !filtered) {
         print_json(tr_describe_registry(registry));
@@ -105,10 +123,10 @@ static int search(const request *asked, const tr_module *module) {
     return TR_TOOL_SUCCESS;
 }
 
-static int describe(const request *asked, const tr_module *module) {
+static int describe(const request *asked, const game *opened) {
     tr_topic topic;
     tr_error error;
-    if (tr_topic_find(tr_module_registry(module, NULL), asked->words[0], &topic, &error) != TR_OK) {
+    if (tr_topic_find(opened->registry, asked->words[0], &topic, &error) != TR_OK) {
         return FAIL("%s", error.message);
     }
     tr_string text = {0};
@@ -121,7 +139,7 @@ static int describe(const request *asked, const tr_module *module) {
 static int browse(request *asked) {
     const char *path = asked->words[0];
     if (!take_word(asked, NULL)) return WRONG_USAGE("name a game");
-    int (*action)(const request *, const tr_module *) = search;
+    int (*action)(const request *, const game *) = search;
     if (take_word(asked, "search")) {
         if (asked->word_count == 0 && !asked->category) return WRONG_USAGE("search needs a word");
     } else if (take_word(asked, "list") || asked->word_count == 0) {
@@ -132,18 +150,21 @@ static int browse(request *asked) {
         action = describe;
     }
     tr_error error;
-    const tr_module *module = tr_module_open(path, &error);
-    return module ? action(asked, module) : FAIL("%s", error.message);
+    game opened;
+int exit_status = open_game(path, &opened, &error) ? action(asked, &opened) : FAIL("%s", error.message);
+tr_graph_set_destroy(opened.graphs);
+return exit_status;
 }
 
 /* The schema as a client of that game receives it. */
 static tr_schema *open_schema(const char *path, tr_error *error) {
-    const tr_module *module = tr_module_open(path, error);
-    if (!module) return NULL;
-    tr_schema *sent = tr_schema_create(tr_module_registry(module, NULL), error);
+    game opened;
+if (!open_game(path, &opened, error)) return NULL;
+tr_schema *sent = tr_schema_create(opened.registry, error);
     tr_schema *received = sent ? tr_schema_read(tr_schema_description(sent), error) : NULL;
     if (!received) tr_fail_within(error, error->status, "%s", path);
     if (sent) tr_schema_release(sent);
+tr_graph_set_destroy(opened.graphs);
     return received;
 }
 

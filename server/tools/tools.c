@@ -10,7 +10,8 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } tools[] = {
-    {"schema", tr_tool_schema},
+    {"graph", tr_tool_graph},
+{"schema", tr_tool_schema},
 };
 
 int tr_tool_fail(const char *tool, int exit_status, const char *format, ...) {

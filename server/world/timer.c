@@ -26,10 +26,10 @@ static void sift(tr_timers *timers, tr_timer *timer) {
     put(timers, timer, at);
 }
 
-static tr_timer *find(const void *object, const tr_function *function) {
+tr_timer *tr_timer_find(const void *object, const tr_function *function, tr_name ticket) {
     const tr_extras *extras = tr_presence_of(object)->extras;
     tr_timer *timer = extras ? extras->timers : NULL;
-    while (timer && timer->function->slot != function->slot) timer = timer->next;
+    while (timer && (timer->function->slot != function->slot || timer->ticket.id != ticket.id)) timer = timer->next;
     return timer;
 }
 
@@ -56,18 +56,28 @@ static void drop(tr_timers *timers, tr_timer *timer) {
     tr_block_give(&timers->spare, timer);
 }
 
-static void start(const void *object, const tr_function *function, float delay_s, bool repeats) {
-    if (!tr_is_valid(object) || !tr_check_callback(object, function, NULL, "a timer")) return;
+void tr_timer_start(const void *object, const tr_function *function, tr_name ticket, float delay_s, bool repeats) {
     tr_world *world = tr_world_of(object);
     tr_timers *timers = &world->timers;
-    tr_timer *timer = find(object, function);
-    if (!timer) timer = add(timers, object, function);
+    tr_timer *timer = tr_timer_find(object, function, ticket);
+if (!timer) timer = add(timers, object, function);
+timer->ticket = ticket;
 
     uint64_t delay_ns = delay_s > 0 ? (uint64_t)(fmin(delay_s, DELAY_MAX_S) * TR_NS_PER_S) : 0;
     timer->due_ns = TR_MAX(world->clock.now_ns + delay_ns, timers->earliest_ns);
     timer->period_ns = repeats ? TR_MAX(delay_ns, 1) : 0;
     timer->order = timers->order++;
     sift(timers, timer);
+}
+
+void tr_timer_stop(const void *object, const tr_function *function, tr_name ticket) {
+    tr_timer *timer = tr_timer_find(object, function, ticket);
+    if (timer) drop(&tr_world_of(object)->timers, timer);
+}
+
+static void start(const void *object, const tr_function *function, float delay_s, bool repeats) {
+    if (!tr_is_valid(object) || !tr_check_callback(object, function, NULL, "a timer")) return;
+    tr_timer_start(object, function, (tr_name){0}, delay_s, repeats);
 }
 
 void tr_timer_set(const void *object, const tr_function *function, float delay_s) {
@@ -79,22 +89,22 @@ void tr_timer_repeat(const void *object, const tr_function *function, float peri
 }
 
 void tr_timer_clear(const void *object, const tr_function *function) {
-    tr_timer *timer = find(object, function);
-    if (timer) drop(&tr_world_of(object)->timers, timer);
+    tr_timer_stop(object, function, (tr_name){0});
 }
 
 bool tr_timer_is_set(const void *object, const tr_function *function) {
-    return find(object, function) != NULL;
+    return tr_timer_find(object, function, (tr_name){0}) != NULL;
 }
 
 float tr_timer_remaining_s(const void *object, const tr_function *function) {
-    const tr_timer *timer = find(object, function);
+    const tr_timer *timer = tr_timer_find(object, function, (tr_name){0});
     uint64_t now_ns = tr_world_of(object)->clock.now_ns;
     return timer && timer->due_ns > now_ns ? (float)((double)(timer->due_ns - now_ns) / TR_NS_PER_S) : 0;
 }
 
 static void fire(tr_timers *timers, tr_timer *timer) {
-    tr_call call = {.function = timer->function, .self = timer->object, .heap = timer->object->heap};
+    tr_name ticket = timer->ticket;
+tr_call call = {.function = timer->function, .self = timer->object, .args = (void *[]){&ticket}, .heap = timer->object->heap};
     if (timer->period_ns) {
         timer->due_ns = TR_MAX(timer->due_ns + timer->period_ns, timers->earliest_ns);
         sift(timers, timer);

@@ -8,7 +8,8 @@
 typedef struct tr_timer {
     tr_object *object;
     const tr_function *function;
-    uint64_t due_ns, period_ns; /* in game time; a period of 0 is once */
+tr_name ticket; /* its argument, if it takes one: a graph has many waits and one function */
+uint64_t due_ns, period_ns; /* in game time; a period of 0 is once */
     uint64_t order;             /* of setting, to break ties */
     struct tr_timer *next;      /* of the same object */
     uint32_t index;             /* in the heap */
@@ -20,6 +21,11 @@ typedef struct tr_timers {
     uint64_t order;
     uint64_t earliest_ns; /* past the present while timers run, so that one which sets itself waits a tick */
 } tr_timers;
+
+/* A timer is known by its object, its function and its ticket. These three check none of them. */
+tr_timer *tr_timer_find(const void *object, const tr_function *function, tr_name ticket);
+void tr_timer_start(const void *object, const tr_function *function, tr_name ticket, float delay_s, bool repeats);
+void tr_timer_stop(const void *object, const tr_function *function, tr_name ticket);
 
 void tr_timers_run(tr_timers *timers, uint64_t now_ns);
 void tr_timers_clear_all(tr_timers *timers, const void *object);

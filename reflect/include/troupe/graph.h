@@ -19,6 +19,8 @@ typedef struct tr_graph_files {
 /* Reads the .json, .csv and .tsv files of a folder, in order of name. After a failure there is nothing to free. */
 TR_API tr_status tr_graph_files_read(const char *folder, tr_graph_files *files, tr_error *error);
 TR_API void tr_graph_files_free(tr_graph_files *files);
+/* Sets `folder` to NAME.graphs, for the module NAME.so. */
+TR_API void tr_graph_folder_beside(const char *module_path, tr_string *folder);
 /* Changes when such a file is added, removed or written, without reading any. */
 TR_API uint64_t tr_graph_folder_stamp(const char *folder);
 
@@ -37,9 +39,13 @@ typedef struct tr_graph_set tr_graph_set;
 /* Declares and compiles all of the files, or none. An error names the file, the function, the node and the pin. The
  * set keeps nothing of `files`, and must outlive every object of its classes. */
 TR_API tr_graph_set *tr_graph_set_load(const tr_graph_options *options, tr_graph_files files, tr_error *error);
+/* Loads `folder`; or if that is NULL, the one beside the game's module, which need not exist. */
+TR_API tr_graph_set *tr_graph_set_open(const tr_graph_options *options, const char *module_path, const char *folder, tr_error *error);
 TR_API void tr_graph_set_destroy(tr_graph_set *set);
 /* The game's types and the graphs'. It is the same after a revision. */
 TR_API const tr_registry *tr_graph_set_registry(const tr_graph_set *set);
+/* How many classes the graphs declare. */
+TR_API uint32_t tr_graph_set_count(const tr_graph_set *set);
 
 typedef struct tr_graph_revision tr_graph_revision;
 
@@ -59,6 +65,7 @@ TR_API struct json_t *tr_graph_catalogue(const tr_registry *registry);
 TR_API struct json_t *tr_graph_to_jansson(const tr_graph *graph);
 /* "Class.Function". */
 TR_API const char *tr_graph_name(const tr_graph *graph);
+TR_API const char *tr_graph_file_name(const tr_graph *graph);
 /* Appends a Graphviz subgraph. */
 TR_API void tr_graph_to_dot(const tr_graph *graph, tr_string *out);
 

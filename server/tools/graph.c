@@ -1,0 +1,202 @@
+/* troupe graph: the catalogue of nodes, and graph files checked, expanded and drawn. */
+#include <jansson.h>
+#include <sys/stat.h>
+#include <troupe/graph.h>
+#include <troupe/json.h>
+#include <troupe/server.h>
+
+#include "reflect/support/memory.h"
+#include "reflect/support/specifiers.h"
+#include "server/daemon/files.h"
+#include "server/daemon/game.h"
+#include "server/tools/tools.h"
+
+static const char help[] =
+    "Usage: troupe graph nodes [WORD]... [--json]   the nodes that a graph can use, and that match every word\n"
+    "       troupe graph check [PATH]               compiles graphs, as the daemon would\n"
+    "       troupe graph expand [PATH]              prints their nodes after expansion, as JSON\n"
+    "       troupe graph dot [PATH] [--expanded]    draws them: troupe graph dot door.graph.json | dot -Tsvg\n"
+    "\n"
+    "PATH is a folder of graphs, or one file of it; by default, the folder beside the game.\n"
+    "\n"
+    "  --game GAME      the module whose types the graphs use. By default NAME.so, for graphs in NAME.graphs;\n"
+    "                   without one, only the engine's types\n"
+    "  --function NAME  expand or draw only this function or event\n";
+
+enum { WORDS_MAX = 32 };
+
+typedef struct request {
+    const char *verb, *game, *function, *words[WORDS_MAX];
+    int word_count;
+    bool json, expanded, help;
+
+    tr_file_name module, folder;
+    const char *file; /* within the folder; NULL for all of them */
+    uint32_t shown;
+    json_t *expansion;
+    tr_string drawing;
+} request;
+
+#define usage_error(...) tr_tool_fail("graph", TR_TOOL_WRONG_USAGE, __VA_ARGS__)
+
+static int read_request(int argc, char **argv, request *asked) {
+    for (int i = 1; i < argc; i++) {
+        const char *argument = argv[i];
+        if (tr_word_among(argument, "--game --function")) {
+            if (++i == argc) return usage_error("%s needs a value", argument);
+            *(argument[2] == 'g' ? &asked->game : &asked->function) = argv[i];
+        } else if (tr_word_among(argument, "--json --expanded --help -h")) {
+            *(argument[2] == 'j' ? &asked->json : argument[2] == 'e' ? &asked->expanded : &asked->help) = true;
+        } else if (argument[0] == '-' || asked->word_count == WORDS_MAX) {
+            return usage_error("unexpected argument %s", argument);
+        } else {
+            *(asked->verb ? &asked->words[asked->word_count++] : &asked->verb) = argument;
+        }
+    }
+    if (asked->help) return TR_TOOL_SUCCESS;
+    if (!asked->verb || !tr_word_among(asked->verb, "nodes check expand dot")) {
+        return usage_error("expected nodes, check, expand or dot");
+    }
+    if (strcmp(asked->verb, "nodes") == 0) return TR_TOOL_SUCCESS;
+    if (asked->word_count > 1) return usage_error("give one file or folder");
+    return asked->word_count == 1 || asked->game ? TR_TOOL_SUCCESS : usage_error("give a file, a folder or --game");
+}
+
+static tr_status find_graphs(request *asked, const char *path, tr_error *error) {
+    struct stat facts;
+    if (stat(path, &facts) != 0) return tr_fail(error, TR_ERR_NOT_FOUND, "there is no file or folder %s", path);
+    const char *slash = strrchr(path, '/');
+    if (S_ISDIR(facts.st_mode)) {
+        snprintf(asked->folder.text, sizeof asked->folder.text, "%s", path);
+    } else {
+        asked->folder = tr_folder_of(path);
+        asked->file = slash ? slash + 1 : path;
+        if (!strcasestr(asked->file, ".graph.json")) {
+            return tr_fail(error, TR_ERR_INVALID, "%s would not be loaded: a graph's name ends in .graph.json", path);
+        }
+    }
+    char folder[PATH_MAX];
+    char *dot = realpath(asked->folder.text, folder) ? strrchr(folder, '.') : NULL;
+    if (asked->game || !dot || strcmp(dot, ".graphs") != 0) return TR_OK;
+    snprintf(asked->module.text, sizeof asked->module.text, "%.*s.so", (int)(dot - folder), folder);
+    if (stat(asked->module.text, &facts) != 0) asked->module.text[0] = '\0';
+    return TR_OK;
+}
+
+static void inspect(void *user, const tr_graph *graph, bool expanded) {
+    request *asked = user;
+    const char *name = tr_graph_name(graph);
+    bool is_other_function = asked->function && strcmp(name, asked->function) != 0 &&
+                             strcmp(strchr(name, '.') + 1, asked->function) != 0;
+    if (is_other_function || (asked->file && strcmp(tr_graph_file_name(graph), asked->file) != 0)) return;
+    asked->shown += expanded;
+    if (expanded) json_object_set_new(asked->expansion, name, tr_graph_to_jansson(graph));
+    if (expanded == asked->expanded) tr_graph_to_dot(graph, &asked->drawing);
+}
+
+static tr_graph_set *load(request *asked, const char *path, tr_error *error) {
+    if (asked->game && tr_find_game_module(asked->game, &asked->module, error) != TR_OK) return NULL;
+    if (path && find_graphs(asked, path, error) != TR_OK) return NULL;
+    const char *game = asked->module.text[0] ? asked->module.text : NULL;
+    const tr_module *module = game ? tr_module_open(game, error) : tr_engine_module();
+    if (!module) return NULL;
+    tr_graph_options options = {sizeof options, tr_module_registry(module, NULL), .inspect = inspect, .user = asked};
+    if (!path && !game) return tr_graph_set_load(&options, (tr_graph_files){0}, error);
+    return tr_graph_set_open(&options, game, path ? asked->folder.text : NULL, error);
+}
+
+static const char *text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static bool matches(const request *asked, const json_t *node) {
+    static const char *const keys[] = {"title", "category", "tooltip", "keywords", "display_name"};
+    for (int i = 0; i < asked->word_count; i++) {
+        bool found = false;
+        for (size_t k = 0; k < TR_COUNT(keys); k++) found |= strcasestr(text_of(node, keys[k]), asked->words[i]) != NULL;
+        if (!found) return false;
+    }
+    return true;
+}
+
+static void print_pins(const json_t *pins, const char *direction) {
+    int count = 0;
+    for (size_t i = 0; i < json_array_size(pins); i++) {
+        const json_t *pin = json_array_get(pins, i);
+        if (strcmp(text_of(pin, "direction"), direction) != 0) continue;
+        if (count++ == 0) printf("    %-3s  ", direction);
+        printf("%s%s", count > 1 ? ", " : "", text_of(pin, "name"));
+        if (strcmp(text_of(pin, "type"), "exec") != 0) printf(": %s", text_of(pin, "type"));
+        if (json_object_get(pin, "setting")) printf(" (setting)");
+    }
+    if (count > 0) putchar('\n');
+}
+
+static void print_node(const json_t *node) {
+    printf("%s  [%s]\n", text_of(node, "title"), text_of(node, "category"));
+    if (*text_of(node, "tooltip")) printf("    %s\n", text_of(node, "tooltip"));
+    print_pins(json_object_get(node, "pins"), "in");
+    print_pins(json_object_get(node, "pins"), "out");
+}
+
+static void print_json(const json_t *json) {
+    tr_string text = {0};
+    tr_json_print(json, 2, &text);
+    puts(tr_string_text(&text));
+    tr_string_free(&text);
+}
+
+static tr_status list_nodes(const request *asked, const tr_registry *registry, tr_error *error) {
+    json_t *all = tr_graph_catalogue(registry), *found = json_array();
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        if (matches(asked, json_array_get(all, i))) json_array_append(found, json_array_get(all, i));
+    }
+    size_t count = json_array_size(found);
+    if (asked->json) print_json(found);
+    for (size_t i = 0; i < count && !asked->json; i++) print_node(json_array_get(found, i));
+    json_decref(found);
+    json_decref(all);
+    return count > 0 || asked->json ? TR_OK : tr_fail(error, TR_ERR_NOT_FOUND, "no node matches");
+}
+
+/* The daemon would also refuse a class that cannot replicate. */
+static tr_status check(const request *asked, const tr_graph_set *set, tr_error *error) {
+    tr_schema *schema = tr_schema_create(tr_graph_set_registry(set), error);
+    if (!schema) return error->status;
+    tr_schema_release(schema);
+    uint32_t classes = tr_graph_set_count(set);
+    printf("ok: %u class%s, %u function%s\n", classes, classes == 1 ? "" : "es", asked->shown,
+           asked->shown == 1 ? "" : "s");
+    return TR_OK;
+}
+
+static tr_status answer(const request *asked, const tr_graph_set *set, tr_error *error) {
+    if (strcmp(asked->verb, "nodes") == 0) return list_nodes(asked, tr_graph_set_registry(set), error);
+    if (tr_graph_set_count(set) == 0) return tr_fail(error, TR_ERR_NOT_FOUND, "found no *.graph.json file");
+    if (strcmp(asked->verb, "check") == 0) return check(asked, set, error);
+    if (asked->function && asked->shown == 0) return tr_fail(error, TR_ERR_NOT_FOUND, "no graph has %s", asked->function);
+    if (strcmp(asked->verb, "expand") == 0) {
+        print_json(asked->expansion);
+    } else {
+        printf("digraph {\n  rankdir=LR;\n  fontname=sans;\n  node [fontname=sans, fontsize=10];\n%s}\n",
+               tr_string_text(&asked->drawing));
+    }
+    return TR_OK;
+}
+
+int tr_tool_graph(int argc, char **argv) {
+    request asked = {0};
+    int exit_status = read_request(argc, argv, &asked);
+    if (asked.help) fputs(help, stdout);
+    if (asked.help || exit_status != TR_TOOL_SUCCESS) return exit_status;
+
+    tr_error error;
+    asked.expansion = json_object();
+    tr_graph_set *set = load(&asked, strcmp(asked.verb, "nodes") == 0 ? NULL : asked.words[0], &error);
+    bool succeeded = set && answer(&asked, set, &error) == TR_OK;
+    tr_graph_set_destroy(set);
+    json_decref(asked.expansion);
+    tr_string_free(&asked.drawing);
+    return succeeded ? TR_TOOL_SUCCESS : tr_tool_fail("graph", TR_TOOL_FAILURE, "%s", error.message);
+}

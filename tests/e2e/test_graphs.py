@@ -1,0 +1,143 @@
+"""Graphs in a real daemon, and `troupe graph`."""
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BUILD, TROUPE, assert_fails, game, run, wait_for
+
+ROOT = Path(__file__).resolve().parents[2]
+ACTORS = "/v1/worlds/main/actors"
+ENDLESS = {"then": "@spin", "nodes": {"spin": {"node": "While", "Condition": True}}}
+
+
+@pytest.fixture
+def graphs(tmp_path):
+    return shutil.copytree(ROOT / "tests/e2e/graphs", tmp_path / "graphs")
+
+
+@pytest.fixture
+def bank(start_daemon, graphs, tmp_path):
+    level = tmp_path / "level.json"
+    level.write_text(json.dumps({"actors": [{"class": "Vault", "props": {"coins": 1}}]}))
+    daemon = start_daemon("--game", game("patrol"), "--graphs", graphs, "--level", level)
+    daemon.player = daemon.join()
+    daemon.vault = daemon.player.expect("spawn", class_="Vault")["id"]
+    return daemon
+
+
+def edit(graphs, change):
+    path = graphs / "vault.graph.json"
+    graph = json.loads(path.read_text())
+    change(graph)
+    path.write_text(json.dumps(graph))
+
+
+def call(bank, function, **args):
+    bank.api("POST", f"{ACTORS}/{bank.vault}/call/{function}", {"args": args})
+
+
+def expect_props(bank, **props):
+    bank.player.wait_until(lambda: props.items() <= bank.player.actors[bank.vault]["props"].items(), str(props))
+
+
+def test_a_graph_actor_replicates_and_takes_and_sends_rpcs(bank):
+    expect_props(bank, coins=1, open=False)
+    bank.api("PATCH", f"{ACTORS}/{bank.vault}", {"props": {"owner": bank.player.ready["controller"]}})
+    expect_props(bank, owner=bank.player.ready["controller"])
+    bank.player.order(call="Unlock", id=bank.vault, args={"prize": "gold"})
+    assert bank.player.expect("rpc", function="Chime")["args"] == {"word": "gold"}
+    expect_props(bank, coins=101, open=True)
+
+
+def test_timers_repeat_until_cleared_and_spawn_gives_the_actor(bank):
+    call(bank, "Start")
+    expect_props(bank, open=True, beats=3)
+    call(bank, "Hire")
+    clerk = bank.player.expect("spawn", lambda event: event["id"] != bank.vault, class_="Vault")
+    assert clerk["props"]["owner"] == bank.vault and clerk["props"]["location"]["x"] == 5
+    expect_props(bank, clerk=clerk["id"])
+
+
+def test_a_changed_graph_is_reloaded_and_a_bad_one_refused(bank, graphs):
+    (graphs / "prizes.csv").write_text("Name;Coins\r\ngold;7\r\n")
+    bank.expect_log("graphs reloaded")
+    edit(graphs, lambda graph: graph["variables"].update(extra={"type": "bool", "Replicated": True}))
+    bank.expect_log("vault.graph.json: extra changes what is replicated")
+    call(bank, "Unlock", prize="gold")
+    expect_props(bank, coins=8)
+
+
+def test_an_endless_tick_added_by_a_reload_is_stopped_and_the_world_goes_on(bank, graphs):
+    edit(graphs, lambda graph: graph.update(events={"Tick": ENDLESS}))
+    bank.expect_log('Vault.Tick: stopped at node "spin"')
+    call(bank, "Unlock", prize="silver")
+    expect_props(bank, coins=11)
+
+
+def test_a_bad_graph_stops_the_daemon_from_starting(start_daemon, graphs):
+    edit(graphs, lambda graph: graph["functions"]["Hire"]["nodes"]["keep"].update(Value="$coins"))
+    daemon = start_daemon("--game", game("patrol"), "--graphs", graphs, wait=False)
+    assert daemon.wait() == 1
+    assert 'vault.graph.json: Vault.Hire: node "keep", pin "Value"' in daemon.stderr
+
+
+def test_the_arenas_trap_hurts_whoever_stays_on_it(daemon):
+    player = daemon.join()
+    pawn = player.ready["pawn"]
+    trap = daemon.api("GET", f"{ACTORS}?class=SpikeTrap")["actors"][0]
+    daemon.api("POST", f"{ACTORS}/{pawn}/call/Teleport", {"args": {"location": trap["props"]["location"]}})
+    player.expect("rpc", function="Sprang", id=trap["id"])
+    player.wait_until(lambda: player.actors[pawn]["props"]["health"] <= 75, "damage")
+    assert player.find("update", lambda event: event["props"].get("armed") is False, id=trap["id"]) or \
+        player.find("spawn", lambda event: not event["props"]["armed"], id=trap["id"])
+
+
+def test_the_benchmarks_graph_does_what_its_c_does(start_daemon, tmp_path):
+    level = tmp_path / "level.json"
+    level.write_text(json.dumps({"actors": [{"class": "NativePatrol"}, {"class": "GraphPatrol"}]}))
+    daemon = start_daemon("--game", game("patrol"), "--graphs", ROOT / "tests/bench/graph/graphs", "--level", level)
+
+    def after_a_turn():
+        both = [actor["props"] for actor in daemon.api("GET", f"{ACTORS}?class=Patrol")["actors"]]
+        return both[0]["turns"] > 0 and [[props[key] for key in ("position", "energy", "turns")] for props in both]
+    native, graph = wait_for(after_a_turn)
+    assert native == graph
+
+
+def test_the_catalogue_lists_and_searches():
+    nodes = json.loads(run(TROUPE, "graph", "nodes", "--json").stdout)
+    assert all({"title", "tooltip", "category", "pins"} <= node.keys() for node in nodes)
+    assert {"Branch", "Delay", "Get Data Table Row", "Math.Add", "Event BeginPlay"} <= {node["title"] for node in nodes}
+    assert "Fighter.Fire" in run(TROUPE, "graph", "nodes", "bolt", "--game", "arena").stdout
+    assert_fails(run(TROUPE, "graph", "nodes", "xyzzy"), 1, "no node matches")
+
+
+def test_check_expand_and_dot(graphs):
+    assert run(TROUPE, "graph", "check", graphs).stdout == "ok: 1 class, 5 functions\n"
+    expanded = json.loads(run(TROUPE, "graph", "expand", graphs / "vault.graph.json", "--function", "Unlock").stdout)
+    nodes = expanded["Vault.Unlock"]["nodes"]
+    assert "find" not in nodes and \
+        [node["types"]["row"] for node in nodes.values() if node["node"] == "Table.FindRow"] == ["Prize"]
+    drawing = run(TROUPE, "graph", "dot", graphs).stdout
+    assert drawing.startswith("digraph {") and re.search(r'"Vault.Hire spawn":p\d+:e -> "Vault.Hire keep"', drawing)
+    assert_fails(run(TROUPE, "graph", "check", graphs / "absent.graph.json"), 1, "absent.graph.json")
+    assert_fails(run(TROUPE, "graph", "chek"), 2, "check")
+    (graphs / "prizes.csv").write_text("name,coins\ngold,lots\n")
+    assert_fails(run(TROUPE, "graph", "check", graphs), 1, "prizes.csv: line 2: column coins")
+
+
+def test_the_manuals_graph_compiles(tmp_path):
+    example = re.search(r"```json\n(.*?)```", (ROOT / "docs/graphs.md").read_text(), re.S)[1]
+    (tmp_path / "door.graph.json").write_text(example)
+    assert run(TROUPE, "graph", "check", tmp_path).stdout.startswith("ok: 1 class")
+
+
+def test_the_manuals_node_kind_registers_from_a_game_module(tmp_path):
+    (tmp_path / "square.c").write_text(re.search(r"```c\n(.*?)```", (ROOT / "docs/graphs.md").read_text(), re.S)[1])
+    (tmp_path / "maths.h").write_text("#include <troupe/server.h>\n")
+    assert run(BUILD / "bin/troupe-gen", "--out", ".", "maths.h", cwd=tmp_path).returncode == 0
+    built = run("cc", "-shared", "-fPIC", f"-I{BUILD}/include", *tmp_path.glob("*.c"), "-o", tmp_path / "maths.so")
+    assert built.returncode == 0, built.stderr
+    assert "X times X." in run(TROUPE, "graph", "nodes", "square", "--game", tmp_path / "maths.so").stdout
