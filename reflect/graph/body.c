@@ -1,4 +1,5 @@
-/* Reads the nodes of one function. All of the named ones get their settings, and so their pins, before any is linked. */
+/* Reads the nodes of one function. All of the named ones get their settings, and so their pins, before any is linked.
+ */
 #include "reflect/graph/model.h"
 
 static bool is_node(const json_t *json) {
@@ -146,7 +147,8 @@ static void connect_pin(tr_pin *pin, json_t *value, uint32_t depth) {
     if (pin->role == TR_PIN_EXECUTE || pin->role == TR_PIN_OUTPUT) {
         tr_node_fail(pin->node, pin, "a link is written at its other end, as \"@%s.%s\"", pin->node->id, pin->name);
     } else if (is_node(value) || is_reference(value)) {
-        tr_pin *peer = is_node(value) ? node_in_place(pin, value, depth) : follow_reference(pin, json_string_value(value));
+        tr_pin *peer =
+            is_node(value) ? node_in_place(pin, value, depth) : follow_reference(pin, json_string_value(value));
         tr_pin_link(pin->role == TR_PIN_THEN ? pin : peer, pin->role == TR_PIN_THEN ? peer : pin);
     } else if (pin->role == TR_PIN_THEN && !json_is_null(value)) {
         tr_node_fail(pin->node, pin, "expected \"@NODE\", or a node");

@@ -28,7 +28,8 @@ static void call_pins(tr_node *node) {
         tr_node_add_property_pin(node, is_output ? TR_PIN_OUTPUT : TR_PIN_INPUT, param);
     }
     /* The answer to an RPC comes too late for the nodes that follow. */
-    if (function->result && dispatch != TR_DISPATCH_SEND) tr_node_add_property_pin(node, TR_PIN_OUTPUT, function->result);
+    if (function->result && dispatch != TR_DISPATCH_SEND)
+        tr_node_add_property_pin(node, TR_PIN_OUTPUT, function->result);
 }
 
 static void parent_pins(tr_node *node) {

@@ -29,7 +29,8 @@ static json_t *text_or(const char *text, const char *fallback) {
     return json ? json : json_string(fallback);
 }
 
-static json_t *add_entry(json_t *catalogue, const char *title, const char *tooltip, const char *category, json_t *pins) {
+static json_t *add_entry(json_t *catalogue, const char *title, const char *tooltip, const char *category,
+                         json_t *pins) {
     json_t *entry = json_pack("{so so so so}", "title", text_or(title, ""), "tooltip", text_or(tooltip, ""), "category",
                               text_or(category, ""), "pins", pins);
     json_array_append_new(catalogue, entry);
@@ -42,7 +43,8 @@ static void add_call(json_t *catalogue, const tr_registry *registry, const tr_fu
     const char *category = tr_meta_find(&function->meta, "Category");
     json_t *entry = add_entry(catalogue, title, tr_meta_find(&function->meta, "ToolTip"),
                               category ? category : function->scope, describe_pins(registry, title));
-    const char *keywords = tr_meta_find(&function->meta, "Keywords"), *shown = tr_meta_find(&function->meta, "DisplayName");
+    const char *keywords = tr_meta_find(&function->meta, "Keywords"),
+               *shown = tr_meta_find(&function->meta, "DisplayName");
     if (keywords) json_object_set_new(entry, "keywords", text_or(keywords, ""));
     if (shown) json_object_set_new(entry, "display_name", text_or(shown, ""));
     free(title);

@@ -5,7 +5,7 @@
 
 /* In the comments: `at` is an address in the code, a capital letter indexes `pointers`, and the rest are operands. */
 typedef enum tr_op {
-    TR_OP_END,           /* of a chain: goes back to the last pushed address, or returns */
+    TR_OP_END, /* of a chain: goes back to the last pushed address, or returns */
     TR_OP_RETURN,
     TR_OP_PUSH,          /* at */
     TR_OP_JUMP,          /* at */
@@ -67,7 +67,7 @@ typedef struct tr_continuation {
     const tr_code *code;
     tr_name ticket;
     uint32_t address;
-    tr_cells kept;         /* what it reads from before */
+    tr_cells kept;          /* what it reads from before */
     const tr_class *keeper; /* has a property for each of those; NULL if there are none */
 } tr_continuation;
 

@@ -105,8 +105,8 @@ uint32_t tr_compile_input(tr_compiler *compiler, tr_pin *input) {
     if (source->type == input->type || source->type->target) return from;
 
     uint32_t to = tr_compile_output(compiler, input);
-    tr_emit(compiler, TR_OP_CONVERT, tr_emit_pointer(compiler, input->type), tr_emit_pointer(compiler, source->type), to,
-            from);
+    tr_emit(compiler, TR_OP_CONVERT, tr_emit_pointer(compiler, input->type), tr_emit_pointer(compiler, source->type),
+            to, from);
     return to;
 }
 

@@ -71,7 +71,8 @@ static void clear_cells(sheet *in) {
 static tr_status read_line(sheet *in) {
     in->record_line = in->line;
     for (;; in->at++) {
-        if (in->cells.count == COLUMNS_MAX) return tr_fail(in->error, TR_ERR_LIMIT, "more than %d columns", COLUMNS_MAX);
+        if (in->cells.count == COLUMNS_MAX)
+            return tr_fail(in->error, TR_ERR_LIMIT, "more than %d columns", COLUMNS_MAX);
         tr_vector_push(&in->cells, (tr_string){0});
         TR_TRY(read_cell(in, &in->cells.items[in->cells.count - 1]));
         if (at_line_end(in)) break;
@@ -110,7 +111,8 @@ static const tr_property *member_for(const tr_struct *row, const char *heading) 
     const tr_property *found = tr_struct_find_property(row, heading);
     for (uint32_t i = 0; i < row->property_count && !found; i++) {
         const char *shown = tr_meta_find(&row->properties[i]->meta, "DisplayName");
-        bool fits = tr_graph_same_name(row->properties[i]->name, heading) || (shown && tr_graph_same_name(shown, heading));
+        bool fits =
+            tr_graph_same_name(row->properties[i]->name, heading) || (shown && tr_graph_same_name(shown, heading));
         if (fits) found = row->properties[i];
     }
     return found;
@@ -120,7 +122,8 @@ static tr_status add_column(sheet *in, const tr_struct *row, uint32_t column) {
     const char *heading = cell_text(in, column);
     const tr_property *member = member_for(row, heading);
     for (uint32_t i = 0; member && i < in->columns.count; i++) {
-        if (in->columns.items[i] == member) return tr_fail(in->error, TR_ERR_EXISTS, "two columns are %s", member->name);
+        if (in->columns.items[i] == member)
+            return tr_fail(in->error, TR_ERR_EXISTS, "two columns are %s", member->name);
     }
     tr_vector_push(&in->columns, member);
     if (member || !*heading || column == in->name_column) return TR_OK;
@@ -154,17 +157,21 @@ static bool may_group(const char *text, const char *mark) {
 static tr_status mend_number(sheet *in, const tr_type *type, char *text) {
     char *comma = strchr(text, ','), *point = strchr(text, '.');
     bool point_may_group = !comma && point && may_group(text, point);
-    bool is_unclear = comma ? point || strchr(comma + 1, ',') || may_group(text, comma)
-                            : point_may_group && tr_type_is_integer(type);
+    bool is_unclear =
+        comma ? point || strchr(comma + 1, ',') || may_group(text, comma) : point_may_group && tr_type_is_integer(type);
     if (is_unclear) {
-        return tr_fail(in->error, TR_ERR_INVALID, "\"%.40s\" could be read in two ways; use no thousands separator, and a point for decimals", text);
+        return tr_fail(in->error, TR_ERR_INVALID,
+                       "\"%.40s\" could be read in two ways; use no thousands separator, and a point for decimals",
+                       text);
     }
     if (comma) in->comma_line = in->record_line;
     if (point_may_group) in->point_line = in->record_line;
     if (comma) *comma = '.';
     if (!in->comma_line || !in->point_line) return TR_OK;
-    return tr_fail(in->error, TR_ERR_INVALID, "line %u has a decimal comma, so the point in line %u may group thousands; use one of them throughout",
-                   in->comma_line, in->point_line);
+    return tr_fail(
+        in->error, TR_ERR_INVALID,
+        "line %u has a decimal comma, so the point in line %u may group thousands; use one of them throughout",
+        in->comma_line, in->point_line);
 }
 
 static tr_status read_value(sheet *in, const tr_property *member, void *value, tr_string *cell, const tr_links *links) {

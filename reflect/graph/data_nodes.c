@@ -100,7 +100,8 @@ static void variable_changed(tr_node *node, tr_pin *pin) {
 
     node->variable = variable;
     tr_node_remove_pin(tr_node_find_pin(node, "Target"));
-    if (variable.holder) tr_node_add_typed_pin(node, TR_PIN_INPUT, "Target", tr_node_reference_type(node, variable.holder));
+    if (variable.holder)
+        tr_node_add_typed_pin(node, TR_PIN_INPUT, "Target", tr_node_reference_type(node, variable.holder));
     tr_pin *value = tr_node_pin(node, "Value");
     value->property = variable.property;
     tr_pin_set_type(value, variable.type->name);
@@ -108,7 +109,8 @@ static void variable_changed(tr_node *node, tr_pin *pin) {
 
 static uint32_t own_operand(tr_compiler *compiler, const tr_variable *variable) {
     uint32_t start = 0;
-    if (variable->home == TR_HOME_FRAME) start = tr_operand_offset(compiler->graph->locals.items[variable->local].operand);
+    if (variable->home == TR_HOME_FRAME)
+        start = tr_operand_offset(compiler->graph->locals.items[variable->local].operand);
     compiler->code->uses_state |= variable->home == TR_HOME_STATE;
     return tr_operand(variable->home, start + variable->offset);
 }
@@ -200,7 +202,8 @@ static void emit_array(tr_compiler *compiler, tr_node *node) {
     uint32_t array = tr_compile_output(compiler, whole), element = tr_emit_pointer(compiler, whole->type->element);
     tr_emit(compiler, TR_OP_RESIZE, tr_emit_pointer(compiler, whole->type), array, node->pins.count - FIRST_PART_PIN);
     for (uint32_t i = FIRST_PART_PIN; i < node->pins.count; i++) {
-        tr_emit(compiler, TR_OP_PUT, element, array, tr_compile_input(compiler, node->pins.items[i]), i - FIRST_PART_PIN);
+        tr_emit(compiler, TR_OP_PUT, element, array, tr_compile_input(compiler, node->pins.items[i]),
+                i - FIRST_PART_PIN);
     }
 }
 
@@ -226,8 +229,8 @@ static void emit_select(tr_compiler *compiler, tr_node *node) {
 const tr_primitive tr_data_primitives[] = {
     {TR_BUILT_IN("Variables", "Self", "The object that the graph runs for. $self is short for it.", self_pins, NULL),
      emit_self},
-    {TR_BUILT_IN("Variables", "Get", "Reads a variable, a parameter or a local; or Class.variable of a Target.", get_pins,
-                 variable_changed),
+    {TR_BUILT_IN("Variables", "Get", "Reads a variable, a parameter or a local; or Class.variable of a Target.",
+                 get_pins, variable_changed),
      emit_get},
     {TR_BUILT_IN("Variables", "Set", "Writes a variable, a parameter or a local; or Class.variable of a Target.",
                  set_pins, variable_changed),

@@ -167,7 +167,8 @@ static tr_status describe_event(const describer *in, json_t *json, tr_function_d
 static tr_status describe_function(const describer *in, json_t *json, tr_function_decl *decl) {
     inheritance inherited = find_inherited(in, decl->name);
     if (inherited.written || inherited.compiled) {
-        return tr_fail(in->error, TR_ERR_EXISTS, "the class inherits that name; to override it, put it under \"events\"");
+        return tr_fail(in->error, TR_ERR_EXISTS,
+                       "the class inherits that name; to override it, put it under \"events\"");
     }
     return describe_signature(in, json, decl);
 }
@@ -194,9 +195,13 @@ static void add_internals(const describer *in) {
     ((tr_property_decl *)cls->properties)[cls->property_count++] =
         (tr_property_decl){state, "ref<tr_object>", .meta = {internal, 2}};
     if (tr_sources_find(in->sources, cls->parent)) return;
-    ((tr_function_decl *)cls->functions)[cls->function_count++] = (tr_function_decl){
-        TR_GRAPH_RESUME, .params = &ticket, .param_count = 1, .position = cls->property_count,
-        .thunk = tr_graph_resume_thunk, .thunk_data = in->set, .meta = {internal, 1}};
+    ((tr_function_decl *)cls->functions)[cls->function_count++] = (tr_function_decl){TR_GRAPH_RESUME,
+                                                                                     .params = &ticket,
+                                                                                     .param_count = 1,
+                                                                                     .position = cls->property_count,
+                                                                                     .thunk = tr_graph_resume_thunk,
+                                                                                     .thunk_data = in->set,
+                                                                                     .meta = {internal, 1}};
 }
 
 static tr_status describe_class(const describer *in) {
@@ -209,9 +214,11 @@ static tr_status describe_class(const describer *in) {
     }
     TR_TRY(tr_sources_read_meta(in->sources, (tr_meta_request){json, own, ON_CLASS, 0}, &cls->meta, in->error));
     TR_TRY(describe_types(in));
-    TR_TRY(describe_members(in, json_object_get(json, "variables"), ON_PROPERTY, &cls->properties, &cls->property_count));
+    TR_TRY(
+        describe_members(in, json_object_get(json, "variables"), ON_PROPERTY, &cls->properties, &cls->property_count));
 
-    size_t count = json_object_size(json_object_get(json, "functions")) + json_object_size(json_object_get(json, "events"));
+    size_t count =
+        json_object_size(json_object_get(json, "functions")) + json_object_size(json_object_get(json, "events"));
     cls->functions = tr_sources_alloc(in->sources, count + 1, sizeof *cls->functions);
     TR_TRY(describe_section(in, "functions", false));
     TR_TRY(describe_section(in, "events", true));
@@ -234,7 +241,8 @@ static const char *file_at_fault(const tr_graph_sources *sources, const char *me
     const char *file = sources->list.count == 1 ? sources->list.items[0].file : "graphs";
     for (uint32_t i = 0; i < sources->list.count; i++) {
         const tr_graph_source *source = &sources->list.items[i];
-        bool is_its = strcmp(source->name, name) == 0 || json_object_get(json_object_get(source->json, "enums"), name) ||
+        bool is_its = strcmp(source->name, name) == 0 ||
+                      json_object_get(json_object_get(source->json, "enums"), name) ||
                       json_object_get(json_object_get(source->json, "structs"), name);
         if (is_its) file = source->file;
     }
@@ -245,9 +253,12 @@ static const char *file_at_fault(const tr_graph_sources *sources, const char *me
 tr_status tr_sources_declare(const tr_graph_sources *sources, tr_registry *registry, tr_error *error) {
     tr_class_decl *classes = tr_alloc(sources->list.count + 1, sizeof *classes);
     for (uint32_t i = 0; i < sources->list.count; i++) classes[i] = sources->list.items[i].decl;
-    tr_decls decls = {.enums = sources->enums.items, .enum_count = sources->enums.count,
-                      .structs = sources->structs.items, .struct_count = sources->structs.count,
-                      .classes = classes, .class_count = sources->list.count};
+    tr_decls decls = {.enums = sources->enums.items,
+                      .enum_count = sources->enums.count,
+                      .structs = sources->structs.items,
+                      .struct_count = sources->structs.count,
+                      .classes = classes,
+                      .class_count = sources->list.count};
     tr_status status = tr_registry_add(registry, &decls, error);
     free(classes);
     return status == TR_OK ? TR_OK : tr_fail_within(error, status, "%s", file_at_fault(sources, error->message));

@@ -172,8 +172,8 @@ static void emit_each(tr_compiler *compiler, tr_node *node) {
     uint32_t index = tr_compile_output(compiler, tr_node_pin(node, "Index"));
     tr_emit_copy(compiler, type, index, tr_compile_constant(compiler, type, &first_index));
     uint32_t running = begin_loop(compiler), again = tr_emit_address(compiler);
-    tr_emit(compiler, TR_OP_ELEMENT, tr_emit_pointer(compiler, element->type), tr_compile_output(compiler, element), array,
-            index);
+    tr_emit(compiler, TR_OP_ELEMENT, tr_emit_pointer(compiler, element->type), tr_compile_output(compiler, element),
+            array, index);
     tr_emit_target(compiler, tr_node_pin(node, "Completed"));
     emit_body(compiler, node, running);
     tr_emit(compiler, TR_OP_STEP, index, tr_compile_constant(compiler, type, &last_index), again);
@@ -241,21 +241,22 @@ static void emit_later(tr_compiler *compiler, tr_node *node) {
 }
 
 const tr_primitive tr_flow_primitives[] = {
-    {TR_BUILT_IN("Flow", "Event", "Where a function starts. Its \"then\" is this node's.", event_pins, NULL), emit_event},
+    {TR_BUILT_IN("Flow", "Event", "Where a function starts. Its \"then\" is this node's.", event_pins, NULL),
+     emit_event},
     {TR_BUILT_IN("Flow", "Return", "Ends the function, with its result.", return_pins, NULL), emit_return},
     {TR_BUILT_IN("Flow", "Branch", "Goes one way or the other.", branch_pins, NULL), emit_branch},
     {TR_BUILT_IN("Flow", "Sequence", "Runs each of its chains in turn.", sequence_pins, sequence_changed),
      emit_sequence},
     {TR_BUILT_IN("Flow", "Switch", "Goes the way of an enum's entry, or if that is not linked, Otherwise.", switch_pins,
-          switch_changed),
+                 switch_changed),
      emit_switch},
     {TR_BUILT_IN("Flow", "For", "Runs Body for each Index from First to Last.", for_pins, NULL), emit_for},
     {TR_BUILT_IN("Flow", "For Each", "Runs Body for each element of an array.", each_pins, NULL), emit_each},
     {TR_BUILT_IN("Flow", "While", "Runs Body for as long as Condition holds.", while_pins, NULL), emit_while},
-    {TR_BUILT_IN("Flow", "Cast", "Goes on if the object is alive and of a class.", cast_pins, cast_changed),
-     emit_cast},
-    {TR_BUILT_IN("Flow", "Later", "For building waits: keeps what Resumed needs, until its Ticket is handed to " TR_GRAPH_RESUME ".",
-          later_pins, NULL),
+    {TR_BUILT_IN("Flow", "Cast", "Goes on if the object is alive and of a class.", cast_pins, cast_changed), emit_cast},
+    {TR_BUILT_IN("Flow", "Later",
+                 "For building waits: keeps what Resumed needs, until its Ticket is handed to " TR_GRAPH_RESUME ".",
+                 later_pins, NULL),
      emit_later},
     {{0}, NULL},
 };

@@ -45,10 +45,11 @@ tr_status tr_graph_files_read(const char *folder, tr_graph_files *files, tr_erro
     int count = scandir(folder, &entries, is_wanted, by_name);
     *files = (tr_graph_files){0};
     if (count < 0) {
-        return tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot read the graphs in %s: %s", folder,
-                       strerror(errno));
+        return tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot read the graphs in %s: %s",
+                       folder, strerror(errno));
     }
-    tr_status status = count > FILES_MAX ? tr_fail(error, TR_ERR_LIMIT, "%s has over %d files", folder, FILES_MAX) : TR_OK;
+    tr_status status =
+        count > FILES_MAX ? tr_fail(error, TR_ERR_LIMIT, "%s has over %d files", folder, FILES_MAX) : TR_OK;
     tr_graph_file *items = tr_alloc((size_t)count + 1, sizeof *items);
     files->items = items;
     for (int i = 0; i < count && status == TR_OK; i++) {
@@ -94,7 +95,8 @@ void tr_graph_folder_beside(const char *module_path, tr_string *folder) {
     tr_string_appendf(folder, ".graphs");
 }
 
-tr_graph_set *tr_graph_set_open(const tr_graph_options *options, const char *module_path, const char *folder, tr_error *error) {
+tr_graph_set *tr_graph_set_open(const tr_graph_options *options, const char *module_path, const char *folder,
+                                tr_error *error) {
     tr_string beside = {0};
     if (!folder) tr_graph_folder_beside(module_path, &beside);
     tr_graph_files files;

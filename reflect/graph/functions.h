@@ -30,4 +30,4 @@ tr_status Variant_GetFloat(const char *data, float *value, tr_error *error);
 
 TFUNCTION(BlueprintCallable, CustomThunk,
           meta = (MapParam = "rows", MapKeyParam = "name", MapValueParam = "row", BlueprintInternalUseOnly))
-bool Table_FindRow(const TMAP(tr_any, tr_any) * rows, const tr_any *name, tr_any *row);
+bool Table_FindRow(const TMAP(tr_any, tr_any) *rows, const tr_any *name, tr_any *row);

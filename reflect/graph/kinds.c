@@ -29,7 +29,7 @@ const tr_node_kind *tr_node_kind_at(uint32_t index, const tr_primitive **primiti
 
 bool tr_graph_may_call(const tr_function *function) {
     bool in_interface = !function->owner && !(function->flags & TR_FUNCTION_STATIC);
-return in_interface || function->flags & (TR_FUNCTION_CALLABLE | TR_FUNCTION_EVENT | TR_FUNCTION_RPC);
+    return in_interface || function->flags & (TR_FUNCTION_CALLABLE | TR_FUNCTION_EVENT | TR_FUNCTION_RPC);
 }
 
 static const tr_function *find_function(const tr_graph_scope *scope, const char *what) {

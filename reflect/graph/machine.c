@@ -207,9 +207,7 @@ static inline tr_status execute(machine *m) {
         advance(m, 4 + site->function->param_count);
         break;
     }
-    default:
-        tr_state_keep(pointer(m, 1), (tr_object *)m->homes[TR_HOME_STATE], m->homes[TR_HOME_FRAME]);
-        advance(m, 2);
+    default: tr_state_keep(pointer(m, 1), (tr_object *)m->homes[TR_HOME_STATE], m->homes[TR_HOME_FRAME]); advance(m, 2);
     }
     return TR_OK;
 }
@@ -221,7 +219,8 @@ static tr_status interpret(machine *m) {
             TR_TRY(execute(m));
         } else if (m->word[0] == TR_OP_PUSH) {
             if (pending_count == PENDING_MAX) {
-                return tr_fail(&m->error, TR_ERR_LIMIT, "sequences and loops nest more than %d deep; does one lead back to itself?",
+                return tr_fail(&m->error, TR_ERR_LIMIT,
+                               "sequences and loops nest more than %d deep; does one lead back to itself?",
                                PENDING_MAX);
             }
             pending[pending_count++] = m->word[1];
@@ -233,8 +232,8 @@ static tr_status interpret(machine *m) {
         }
     }
     m->budget->steps = 0;
-/* The end of a chain is no node, so blame the loop that it goes back to. */
-if (m->word[0] == TR_OP_END && pending_count > 0) m->word = m->code->words.items + pending[pending_count - 1];
+    /* The end of a chain is no node, so blame the loop that it goes back to. */
+    if (m->word[0] == TR_OP_END && pending_count > 0) m->word = m->code->words.items + pending[pending_count - 1];
     return tr_fail(&m->error, TR_ERR_LIMIT, "the event took more than %d steps; is there an endless loop?", STEPS_MAX);
 }
 

@@ -51,7 +51,7 @@ const char *tr_graph_name(const tr_graph *graph) {
 }
 
 const char *tr_graph_file_name(const tr_graph *graph) {
-return graph->scope.file ? graph->scope.file : "";
+    return graph->scope.file ? graph->scope.file : "";
 }
 
 static TR_PRINTF(2, 0) bool keep_mistake(tr_graph *graph, const char *format, va_list arguments) {
@@ -178,7 +178,8 @@ const tr_map *tr_node_table(const tr_node *node, const char *name, const tr_type
     *type = table ? table->type : NULL;
     if (table) return &table->rows;
     tr_near_miss miss = {.word = name};
-    for (uint32_t i = 0; tables && i < tables->entries.count; i++) tr_near_miss_offer(&miss, tables->entries.items[i].key);
+    for (uint32_t i = 0; tables && i < tables->entries.count; i++)
+        tr_near_miss_offer(&miss, tables->entries.items[i].key);
     tr_node_fail(node, NULL, "no graph declares the table \"%.60s\"%s", name, tr_near_miss_hint(&miss).text);
     return NULL;
 }

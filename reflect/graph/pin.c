@@ -120,7 +120,10 @@ void tr_pin_set_type(tr_pin *pin, const char *type) {
 
 static tr_status read_literal(const tr_pin *pin, void *value, tr_error *error) {
     tr_links links = {.registry = tr_node_registry(pin->node)};
-    if (pin->literal_is_text && !tr_type_is_textual(pin->type)) {
+    if (pin->type->kind == TR_KIND_NAME && json_is_string(pin->literal)) {
+        /* A graph is the game's own, so its names do not come out of the allowance for strangers. */
+        *(tr_name *)value = tr_name_intern(json_string_value(pin->literal));
+    } else if (pin->literal_is_text && !tr_type_is_textual(pin->type)) {
         TR_TRY(tr_value_from_text(pin->type, value, json_string_value(pin->literal), &links, error));
     } else {
         TR_TRY(tr_value_from_jansson(pin->type, value, pin->literal, &links, error));

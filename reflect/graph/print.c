@@ -75,7 +75,10 @@ static void append_node(tr_string *out, const tr_node *node) {
     bool is_start = node->graph->start && node == node->graph->start->node;
     tr_string_append(out, "    ", 4);
     append_name(out, node);
-    tr_string_appendf(out, " [fillcolor=\"%s\", label=\"", is_start ? "#f6d5d0" : tr_node_is_pure(node) ? "#dcedd5" : "#d6e4f5");
+    tr_string_appendf(out, " [fillcolor=\"%s\", label=\"",
+                      is_start                ? "#f6d5d0"
+                      : tr_node_is_pure(node) ? "#dcedd5"
+                                              : "#d6e4f5");
     append_escaped(out, node->title);
     tr_string_appendf(out, "|{{");
     append_ports(out, node, false);

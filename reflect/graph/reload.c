@@ -8,8 +8,8 @@
 #define DESCRIPTIVE "ToolTip Category DisplayName Keywords "
 
 static tr_status refuse_for_clients(tr_error *error, const char *name, const char *what) {
-    return tr_fail(error, TR_ERR_STATE, "%s changes what %s, which connected clients rely on; that needs a restart", name,
-                   what);
+    return tr_fail(error, TR_ERR_STATE, "%s changes what %s, which connected clients rely on; that needs a restart",
+                   name, what);
 }
 
 static tr_status refuse_for_layout(tr_error *error, const char *name, const char *change) {
@@ -44,7 +44,8 @@ static bool same_default(const tr_class *a, const tr_property *in_a, const tr_cl
     return equal;
 }
 
-static tr_status check_property(const tr_class *old_class, const tr_class *new_class, const char *name, tr_error *error) {
+static tr_status check_property(const tr_class *old_class, const tr_class *new_class, const char *name,
+                                tr_error *error) {
     const tr_property *old = tr_class_find_property(old_class, name), *new = tr_class_find_property(new_class, name);
     uint32_t flags = (old ? old->flags : 0) | (new ? new->flags : 0);
     bool is_same = same_property(old, new, DESCRIPTIVE "Default");
@@ -63,7 +64,8 @@ static bool same_function(const tr_function *a, const tr_function *b) {
     return same_property(a->result, b->result, "") && same_meta(&a->meta, &b->meta, DESCRIPTIVE "Override");
 }
 
-static tr_status check_function(const tr_class *old_class, const tr_class *new_class, const char *name, tr_error *error) {
+static tr_status check_function(const tr_class *old_class, const tr_class *new_class, const char *name,
+                                tr_error *error) {
     const tr_function *old = tr_class_find_function(old_class, name), *new = tr_class_find_function(new_class, name);
     if (same_function(old, new)) return TR_OK;
     uint32_t flags = (old ? old->flags : 0) | (new ? new->flags : 0);
@@ -72,15 +74,18 @@ static tr_status check_function(const tr_class *old_class, const tr_class *new_c
 }
 
 static tr_status check_class(const tr_class *old, const tr_class *new, tr_error *error) {
-    if (strcmp(old->parent->name, new->parent->name) != 0) return refuse_for_layout(error, old->name, "has another parent");
+    if (strcmp(old->parent->name, new->parent->name) != 0)
+        return refuse_for_layout(error, old->name, "has another parent");
     if (!same_meta(&old->meta, &new->meta, DESCRIPTIVE "Defaults")) {
         return refuse_for_layout(error, old->name, "has other class specifiers");
     }
     const tr_class *const both[] = {old, new};
     for (size_t side = 0; side < TR_COUNT(both); side++) {
         const tr_class *cls = both[side];
-        for (uint32_t i = 0; i < cls->property_count; i++) TR_TRY(check_property(old, new, cls->properties[i]->name, error));
-        for (uint32_t i = 0; i < cls->function_count; i++) TR_TRY(check_function(old, new, cls->functions[i]->name, error));
+        for (uint32_t i = 0; i < cls->property_count; i++)
+            TR_TRY(check_property(old, new, cls->properties[i]->name, error));
+        for (uint32_t i = 0; i < cls->function_count; i++)
+            TR_TRY(check_function(old, new, cls->functions[i]->name, error));
     }
     return TR_OK;
 }
@@ -90,7 +95,8 @@ static bool same_section(const tr_graph_source *a, const tr_graph_source *b, con
     return json_object_size(first) + json_object_size(second) == 0 || json_equal(first, second);
 }
 
-static tr_status check_source(const tr_graph_set *running, const tr_graph_set *fresh, const char *name, tr_error *error) {
+static tr_status check_source(const tr_graph_set *running, const tr_graph_set *fresh, const char *name,
+                              tr_error *error) {
     const tr_graph_source *old = tr_sources_find(&running->installed->sources, name);
     const tr_graph_source *new = tr_sources_find(&fresh->installed->sources, name);
     if (!old || !new) return refuse_for_layout(error, name, old ? "is gone" : "is a new class");
@@ -117,8 +123,8 @@ static void update_defaults(const tr_graph_set *running, const tr_class *cls, co
     for (uint32_t i = 0; i < cls->property_count; i++) {
         const tr_property *own = cls->properties[i], *theirs = tr_class_find_property(fresh, own->name);
         if (!theirs || same_default(cls, own, fresh, theirs)) continue;
-        tr_value_convert(own->type, tr_member_at(cls->defaults, own), theirs->type, tr_member_at(fresh->defaults, theirs),
-                         running->registry);
+        tr_value_convert(own->type, tr_member_at(cls->defaults, own), theirs->type,
+                         tr_member_at(fresh->defaults, theirs), running->registry);
     }
 }
 

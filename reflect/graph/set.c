@@ -26,7 +26,8 @@ tr_status tr_graph_thunk(tr_call *call) {
 
 tr_status tr_graph_validate_thunk(tr_call *call) {
     const tr_function *original = call->function;
-    while (original->overrides && original->overrides->validate == tr_graph_validate_thunk) original = original->overrides;
+    while (original->overrides && original->overrides->validate == tr_graph_validate_thunk)
+        original = original->overrides;
     const tr_graph_binding *binding = original->thunk_data;
     bool valid = false;
     tr_call check = *call;
@@ -163,7 +164,8 @@ static tr_status compile_source(tr_graph_set *set, tr_graph_revision *revision, 
     return compile_section(work, json_object_get(source->json, "events"), error);
 }
 
-static tr_status compile_revision(tr_graph_set *set, tr_graph_revision *revision, tr_graph_files files, tr_error *error) {
+static tr_status compile_revision(tr_graph_set *set, tr_graph_revision *revision, tr_graph_files files,
+                                  tr_error *error) {
     revision->registry = tr_registry_create(set->registry);
     TR_TRY(tr_tables_load(revision, files, error));
     for (uint32_t i = 0; i < revision->sources.list.count; i++) {
@@ -260,7 +262,7 @@ const tr_registry *tr_graph_set_registry(const tr_graph_set *set) {
 }
 
 uint32_t tr_graph_set_count(const tr_graph_set *set) {
-return set->installed->sources.list.count;
+    return set->installed->sources.list.count;
 }
 
 void tr_graph_set_destroy(tr_graph_set *set) {

@@ -98,7 +98,8 @@ static const char *mismatch(const tr_specifier *rule, const json_t *value) {
     case FORM_TEXT:
     case FORM_NAME: return json_is_string(value) ? NULL : "a string";
     case FORM_NAMES: return json_is_array(value) ? NULL : "an array of names";
-    case FORM_CHOICE: return json_is_string(value) && tr_word_among(json_string_value(value), rule->value) ? NULL : rule->value;
+    case FORM_CHOICE:
+        return json_is_string(value) && tr_word_among(json_string_value(value), rule->value) ? NULL : rule->value;
     case FORM_NUMBER: return json_is_number(value) ? NULL : "a number";
     case FORM_POSITIVE: return json_number_value(value) > 0 ? NULL : "a number above 0";
     case FORM_BITS: return json_integer_value(value) >= 4 && json_integer_value(value) <= 24 ? NULL : "4 to 24";
@@ -123,7 +124,8 @@ static tr_status read_specifier(tr_graph_sources *sources, const tr_specifier *r
     if (rule->form != FORM_VALUE && json_is_boolean(value)) {
         if (json_is_true(value)) add_entry(meta, rule->key, "");
     } else if (rule->form != FORM_DEFAULTS || json_object_size(value) > 0) {
-        add_entry(meta, rule->key, rule->form == FORM_NAMES ? names_text(sources, value) : tr_sources_value_text(sources, value));
+        add_entry(meta, rule->key,
+                  rule->form == FORM_NAMES ? names_text(sources, value) : tr_sources_value_text(sources, value));
     }
     return TR_OK;
 }
@@ -141,7 +143,8 @@ static tr_status check_company(const tr_meta *meta, const tr_specifier *rule, tr
 }
 
 tr_status tr_sources_read_meta(tr_graph_sources *sources, tr_meta_request request, tr_meta *meta, tr_error *error) {
-    static const char for_c_only[] = "CustomThunk Override WithValidation NetMotion Context Name ScriptOperator ScriptMethod";
+    static const char for_c_only[] =
+        "CustomThunk Override WithValidation NetMotion Context Name ScriptOperator ScriptMethod";
     json_t *custom = json_object_get(request.json, "meta"), *value;
     size_t room = json_object_size(request.json) + json_object_size(custom) + request.extra;
     *meta = (tr_meta){tr_sources_alloc(sources, room, sizeof(tr_meta_entry)), 0};
@@ -152,13 +155,16 @@ tr_status tr_sources_read_meta(tr_graph_sources *sources, tr_meta_request reques
         const tr_specifier *rule = tr_specifier_find(key);
         bool fits = rule && rule->targets & request.target && !tr_word_among(rule->key, for_c_only);
         if (rule && !fits) return tr_fail(error, TR_ERR_INVALID, "%s does not apply here", rule->key);
-        TR_TRY(fits ? read_specifier(sources, rule, value, meta, error) : fail_key(key, request.own, request.target, error));
+        TR_TRY(fits ? read_specifier(sources, rule, value, meta, error)
+                    : fail_key(key, request.own, request.target, error));
     }
-    for (uint32_t i = 0; i < meta->count; i++) TR_TRY(check_company(meta, tr_specifier_find(meta->entries[i].key), error));
+    for (uint32_t i = 0; i < meta->count; i++)
+        TR_TRY(check_company(meta, tr_specifier_find(meta->entries[i].key), error));
     json_object_foreach(custom, key, value) {
         /* The registry reads these as it does specifiers, and they have had no check. */
 
-        if (tr_specifier_find(key)) return tr_fail(error, TR_ERR_INVALID, "%s is a specifier, and goes outside \"meta\"", key);
+        if (tr_specifier_find(key))
+            return tr_fail(error, TR_ERR_INVALID, "%s is a specifier, and goes outside \"meta\"", key);
         add_entry(meta, key, tr_sources_value_text(sources, value));
     }
     return TR_OK;

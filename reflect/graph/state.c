@@ -35,7 +35,8 @@ void tr_state_keep(const tr_continuation *continuation, tr_object *state, const 
     *link = keeper->ref;
     for (uint32_t i = 0; i < continuation->kept.count; i++) {
         tr_cell cell = continuation->kept.items[i];
-        tr_value_copy(cell.type, tr_member_at(keeper, keeper->cls->properties[i]), frame + tr_operand_offset(cell.operand));
+        tr_value_copy(cell.type, tr_member_at(keeper, keeper->cls->properties[i]),
+                      frame + tr_operand_offset(cell.operand));
     }
 }
 

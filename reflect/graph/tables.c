@@ -74,7 +74,8 @@ static tr_status load_table(tr_graph_revision *revision, const char *name, json_
     const char *file_name = json_string_value(json_object_get(json, "file"));
     const char *spelling = json_string_value(json_object_get(json, "row"));
     if (!file_name || !spelling) return tr_fail(error, TR_ERR_INVALID, "expected {\"file\": NAME, \"row\": STRUCT}");
-    if (tr_dictionary_get(&revision->tables, name)) return tr_fail(error, TR_ERR_EXISTS, "another file declares it too");
+    if (tr_dictionary_get(&revision->tables, name))
+        return tr_fail(error, TR_ERR_EXISTS, "another file declares it too");
     const tr_type *row = tr_registry_type(revision->registry, spelling, error);
     const tr_graph_file *file = row ? find_file(files, file_name, error) : NULL;
     if (!file) return error->status;

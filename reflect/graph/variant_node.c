@@ -15,7 +15,8 @@ tr_status Variant_GetFloat(const char *data, float *value, tr_error *error) {
 }
 
 tr_status Variant_GetColor(const char *data, tr_color *value, tr_error *error) {
-    if (data[0] != '#') return tr_value_from_text(Variant_GetColor_function()->params[1]->type, value, data, NULL, error);
+    if (data[0] != '#')
+        return tr_value_from_text(Variant_GetColor_function()->params[1]->type, value, data, NULL, error);
     size_t digits = strspn(data + 1, "0123456789abcdefABCDEF");
     if ((digits != 6 && digits != 8) || data[digits + 1]) {
         return tr_fail(error, TR_ERR_INVALID, "\"%.40s\" is not #RRGGBB or #RRGGBBAA", data);

@@ -49,10 +49,10 @@ struct tr_daemon {
     bool ready;
 
     tr_game *game;
-struct tr_graph_set *graphs;
-tr_string graph_folder;
-uint64_t graph_stamp; /* of that folder, when the graphs were first read */
-    tr_level *level; /* of worlds that are given no other */
+    struct tr_graph_set *graphs;
+    tr_string graph_folder;
+    uint64_t graph_stamp; /* of that folder, when the graphs were first read */
+    tr_level *level;      /* of worlds that are given no other */
     uint32_t epoch;
     uint64_t seed;
     TR_VECTOR(tr_hosted_world *) worlds; /* in order of opening */

@@ -36,7 +36,8 @@ static uint64_t read_clock(void *user) {
 }
 
 /* The module's types with those of its graphs. */
-static const tr_registry *load_graphs(tr_daemon *daemon, const tr_registry *registry, const char *path, tr_error *error) {
+static const tr_registry *load_graphs(tr_daemon *daemon, const tr_registry *registry, const char *path,
+                                      tr_error *error) {
     const char *given = daemon->settings.server.graphs;
     tr_string_set(&daemon->graph_folder, given);
     if (!*given) tr_graph_folder_beside(path, &daemon->graph_folder);
@@ -50,7 +51,7 @@ static tr_game *create_game(tr_daemon *daemon, const char *path, tr_error *error
     const tr_module *module = tr_module_open(path, error);
     const tr_registry *registry = module ? tr_module_registry(module, error) : NULL;
     if (registry) registry = load_graphs(daemon, registry, path, error);
-if (!registry) return NULL;
+    if (!registry) return NULL;
 
     const tr_game_settings *given = &daemon->settings.game;
     tr_game_setting settings[TR_GAME_SETTINGS_MAX];
@@ -83,6 +84,6 @@ tr_status tr_daemon_load_game(tr_daemon *daemon, tr_error *error) {
 void tr_daemon_unload_game(tr_daemon *daemon) {
     if (daemon->level) tr_level_release(daemon->level);
     if (daemon->game) tr_game_destroy(daemon->game);
-tr_graph_set_destroy(daemon->graphs);
-tr_string_free(&daemon->graph_folder);
+    tr_graph_set_destroy(daemon->graphs);
+    tr_string_free(&daemon->graph_folder);
 }

@@ -52,7 +52,8 @@ static void after_look(uv_work_t *work, int status) {
     }
     if (watch->revision) install(watch->daemon, watch->revision);
     if (watch->error.status != TR_OK) {
-        tr_log_say(watch->daemon->log, TR_LOG_ERROR, "graphs not reloaded, the old ones go on: %s", watch->error.message);
+        tr_log_say(watch->daemon->log, TR_LOG_ERROR, "graphs not reloaded, the old ones go on: %s",
+                   watch->error.message);
     }
     watch->revision = NULL;
     watch->error.status = TR_OK;

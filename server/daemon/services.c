@@ -4,7 +4,7 @@
 
 static const tr_service *const SERVICES[] = {
     &tr_status_line_service,
-&tr_graphs_service,
+    &tr_graphs_service,
     &tr_admin_service,
 };
 

@@ -86,8 +86,8 @@ static tr_status find_graphs(request *asked, const char *path, tr_error *error) 
 static void inspect(void *user, const tr_graph *graph, bool expanded) {
     request *asked = user;
     const char *name = tr_graph_name(graph);
-    bool is_other_function = asked->function && strcmp(name, asked->function) != 0 &&
-                             strcmp(strchr(name, '.') + 1, asked->function) != 0;
+    bool is_other_function =
+        asked->function && strcmp(name, asked->function) != 0 && strcmp(strchr(name, '.') + 1, asked->function) != 0;
     if (is_other_function || (asked->file && strcmp(tr_graph_file_name(graph), asked->file) != 0)) return;
     asked->shown += expanded;
     if (expanded) json_object_set_new(asked->expansion, name, tr_graph_to_jansson(graph));
@@ -114,7 +114,8 @@ static bool matches(const request *asked, const json_t *node) {
     static const char *const keys[] = {"title", "category", "tooltip", "keywords", "display_name"};
     for (int i = 0; i < asked->word_count; i++) {
         bool found = false;
-        for (size_t k = 0; k < TR_COUNT(keys); k++) found |= strcasestr(text_of(node, keys[k]), asked->words[i]) != NULL;
+        for (size_t k = 0; k < TR_COUNT(keys); k++)
+            found |= strcasestr(text_of(node, keys[k]), asked->words[i]) != NULL;
         if (!found) return false;
     }
     return true;
@@ -175,7 +176,8 @@ static tr_status answer(const request *asked, const tr_graph_set *set, tr_error 
     if (strcmp(asked->verb, "nodes") == 0) return list_nodes(asked, tr_graph_set_registry(set), error);
     if (tr_graph_set_count(set) == 0) return tr_fail(error, TR_ERR_NOT_FOUND, "found no *.graph.json file");
     if (strcmp(asked->verb, "check") == 0) return check(asked, set, error);
-    if (asked->function && asked->shown == 0) return tr_fail(error, TR_ERR_NOT_FOUND, "no graph has %s", asked->function);
+    if (asked->function && asked->shown == 0)
+        return tr_fail(error, TR_ERR_NOT_FOUND, "no graph has %s", asked->function);
     if (strcmp(asked->verb, "expand") == 0) {
         print_json(asked->expansion);
     } else {

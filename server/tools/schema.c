@@ -151,20 +151,20 @@ static int browse(request *asked) {
     }
     tr_error error;
     game opened;
-int exit_status = open_game(path, &opened, &error) ? action(asked, &opened) : FAIL("%s", error.message);
-tr_graph_set_destroy(opened.graphs);
-return exit_status;
+    int exit_status = open_game(path, &opened, &error) ? action(asked, &opened) : FAIL("%s", error.message);
+    tr_graph_set_destroy(opened.graphs);
+    return exit_status;
 }
 
 /* The schema as a client of that game receives it. */
 static tr_schema *open_schema(const char *path, tr_error *error) {
     game opened;
-if (!open_game(path, &opened, error)) return NULL;
-tr_schema *sent = tr_schema_create(opened.registry, error);
+    if (!open_game(path, &opened, error)) return NULL;
+    tr_schema *sent = tr_schema_create(opened.registry, error);
     tr_schema *received = sent ? tr_schema_read(tr_schema_description(sent), error) : NULL;
     if (!received) tr_fail_within(error, error->status, "%s", path);
     if (sent) tr_schema_release(sent);
-tr_graph_set_destroy(opened.graphs);
+    tr_graph_set_destroy(opened.graphs);
     return received;
 }
 

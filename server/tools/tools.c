@@ -11,7 +11,7 @@ static const struct {
     int (*run)(int argc, char **argv);
 } tools[] = {
     {"graph", tr_tool_graph},
-{"schema", tr_tool_schema},
+    {"schema", tr_tool_schema},
 };
 
 int tr_tool_fail(const char *tool, int exit_status, const char *format, ...) {

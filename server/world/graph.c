@@ -6,7 +6,8 @@
 
 void tr_world_log_for_graph(void *user, const void *self, const char *text) {
     (void)user;
-    if (((const tr_object *)self)->heap) tr_world_log_limited(tr_world_of(self), "%s: %s", tr_label_of(self).text, text);
+    if (((const tr_object *)self)->heap)
+        tr_world_log_limited(tr_world_of(self), "%s: %s", tr_label_of(self).text, text);
 }
 
 void tr_world_refresh_graphs(tr_world *world) {
@@ -16,7 +17,8 @@ void tr_world_refresh_graphs(tr_world *world) {
         const tr_function *resume = tr_class_find_function(cls, TR_GRAPH_RESUME);
         if (!resume || resume->owner != cls) continue;
         tr_cursor cursor = {0};
-        for (const void *object; (object = tr_world_next(world, cls, &cursor));) tr_ticks_refresh(&world->ticks, object);
+        for (const void *object; (object = tr_world_next(world, cls, &cursor));)
+            tr_ticks_refresh(&world->ticks, object);
     }
 }
 

@@ -60,8 +60,8 @@ void tr_timer_start(const void *object, const tr_function *function, tr_name tic
     tr_world *world = tr_world_of(object);
     tr_timers *timers = &world->timers;
     tr_timer *timer = tr_timer_find(object, function, ticket);
-if (!timer) timer = add(timers, object, function);
-timer->ticket = ticket;
+    if (!timer) timer = add(timers, object, function);
+    timer->ticket = ticket;
 
     uint64_t delay_ns = delay_s > 0 ? (uint64_t)(fmin(delay_s, DELAY_MAX_S) * TR_NS_PER_S) : 0;
     timer->due_ns = TR_MAX(world->clock.now_ns + delay_ns, timers->earliest_ns);
@@ -104,7 +104,8 @@ float tr_timer_remaining_s(const void *object, const tr_function *function) {
 
 static void fire(tr_timers *timers, tr_timer *timer) {
     tr_name ticket = timer->ticket;
-tr_call call = {.function = timer->function, .self = timer->object, .args = (void *[]){&ticket}, .heap = timer->object->heap};
+    tr_call call = {
+        .function = timer->function, .self = timer->object, .args = (void *[]){&ticket}, .heap = timer->object->heap};
     if (timer->period_ns) {
         timer->due_ns = TR_MAX(timer->due_ns + timer->period_ns, timers->earliest_ns);
         sift(timers, timer);

@@ -8,8 +8,8 @@
 typedef struct tr_timer {
     tr_object *object;
     const tr_function *function;
-tr_name ticket; /* its argument, if it takes one: a graph has many waits and one function */
-uint64_t due_ns, period_ns; /* in game time; a period of 0 is once */
+    tr_name ticket;             /* its argument, if it takes one: a graph has many waits and one function */
+    uint64_t due_ns, period_ns; /* in game time; a period of 0 is once */
     uint64_t order;             /* of setting, to break ties */
     struct tr_timer *next;      /* of the same object */
     uint32_t index;             /* in the heap */

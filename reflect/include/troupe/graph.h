@@ -40,7 +40,8 @@ typedef struct tr_graph_set tr_graph_set;
  * set keeps nothing of `files`, and must outlive every object of its classes. */
 TR_API tr_graph_set *tr_graph_set_load(const tr_graph_options *options, tr_graph_files files, tr_error *error);
 /* Loads `folder`; or if that is NULL, the one beside the game's module, which need not exist. */
-TR_API tr_graph_set *tr_graph_set_open(const tr_graph_options *options, const char *module_path, const char *folder, tr_error *error);
+TR_API tr_graph_set *tr_graph_set_open(const tr_graph_options *options, const char *module_path, const char *folder,
+                                       tr_error *error);
 TR_API void tr_graph_set_destroy(tr_graph_set *set);
 /* The game's types and the graphs'. It is the same after a revision. */
 TR_API const tr_registry *tr_graph_set_registry(const tr_graph_set *set);

@@ -35,10 +35,10 @@ typedef struct tr_node_kind {
 TR_API void tr_node_kind_register(const tr_node_kind *kind);
 
 /* Registers a kind when its module is loaded: TR_NODE_KIND(twice, .title = "Twice", .allocate_pins = ...) */
-#define TR_NODE_KIND(name, ...)                                                    \
-    __attribute__((constructor)) static void tr_register_##name##_node(void) {     \
+#define TR_NODE_KIND(name, ...)                                                     \
+    __attribute__((constructor)) static void tr_register_##name##_node(void) {      \
         static const tr_node_kind kind = {.struct_size = sizeof kind, __VA_ARGS__}; \
-        tr_node_kind_register(&kind);                                              \
+        tr_node_kind_register(&kind);                                               \
     }
 
 /* `type` is a spelling, such as "float" or "array<any>"; NULL for the two roles that carry control. A wildcard takes

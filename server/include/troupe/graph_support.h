@@ -31,7 +31,7 @@ TR_API TARRAY(TREF(tr_actor)) tr_world_GetActors(TPARAM(Context) tr_world *world
 
 TFUNCTION(BlueprintCallable, meta = (BlueprintInternalUseOnly))
 TR_API const tr_actor *tr_graph_Spawn(TPARAM(Context) tr_world *world, TSUBCLASS(tr_actor) cls, tr_vec3 location,
-                                      tr_rotation rotation, const tr_actor *owner, const tr_actor *instigator);
+                                             tr_rotation rotation, const tr_actor *owner, const tr_actor *instigator);
 
 TFUNCTION(BlueprintCallable, meta = (BlueprintInternalUseOnly))
 TR_API void tr_graph_Wait(const void *object, uint32_t slot, tr_name ticket, float seconds, bool repeats);

@@ -4,8 +4,9 @@
 #define NODE(json) CLASS(RUN("'then': '@it', 'nodes': {'it': " json "}"))
 
 TEST(an_error_names_the_file_the_function_the_node_and_the_pin) {
-    rig_refuses(NODE("{'node': 'Branch', 'Condition': '$place'}"),
-                "test.graph.json: Test.Run: node 'it', pin 'Condition': it takes bool, but pin 'Value' of 'it#1' is tr_vec3");
+    rig_refuses(
+        NODE("{'node': 'Branch', 'Condition': '$place'}"),
+        "test.graph.json: Test.Run: node 'it', pin 'Condition': it takes bool, but pin 'Value' of 'it#1' is tr_vec3");
     rig_refuses(NODE("{'node': 'Branch', 'Condition': 'yes'}"), "node 'it', pin 'Condition': expected true or false");
     rig_refuses(NODE("{'node': 'Set', 'Variable': 'level', 'Value': 11}"), "pin 'Value': level");
     rig_refuses("{'class': 'Test',\n 'parent': }", "test.graph.json: line 2");
@@ -47,7 +48,8 @@ TEST(links_must_make_sense) {
     rig_refuses(NODE("{'node': 'Set', 'Variable': 'level', 'Value': '$place.x'}"), "it takes int32");
     rig_refuses(NODE("{'node': 'Idle', 'self': '$other'}"), "use a Cast");
     rig_refuses(CLASS(RUN("'nodes': {'it': {'node': 'Idle'}}")), "which node runs first");
-    rig_refuses(CLASS(RUN("'then': " SAY("'@a'") ", 'nodes': {'a': {'node': 'Math.AddInt', 'a': '@a'}}")), "depends on itself");
+    rig_refuses(CLASS(RUN("'then': " SAY("'@a'") ", 'nodes': {'a': {'node': 'Math.AddInt', 'a': '@a'}}")),
+                "depends on itself");
     rig_refuses(CLASS(RUN("'then': " SAY("'@a'") ", 'nodes': {'a': {'node': 'Run'}}")), "nothing runs it");
 }
 

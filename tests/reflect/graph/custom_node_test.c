@@ -3,9 +3,9 @@
 
 #include "rig.h"
 
-#define VARIANT(type, data) \
-    CLASS(RUN("'then': '@v', 'nodes': {'v': {'node': 'Get Variant Data By Type', 'Enum Type': '" type "', 'In Data': '" data \
-              "', 'Then': " SAY("'@v'") "}}"))
+#define VARIANT(type, data)                                                                           \
+    CLASS(RUN("'then': '@v', 'nodes': {'v': {'node': 'Get Variant Data By Type', 'Enum Type': '" type \
+              "', 'In Data': '" data "', 'Then': " SAY("'@v'") "}}"))
 
 static void variant_gives(const char *text, const char *function, const char *journal) {
     rig_load(text);

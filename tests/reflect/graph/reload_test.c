@@ -1,9 +1,10 @@
 /* Replacing graphs while their objects live. */
 #include "rig.h"
 
-#define COUNTER(variables, step) \
-    CLASS("'variables': {" variables "}, " RUN("'then': {'node': 'Set', 'Variable': 'count', 'Value': {'node': " \
-                                               "'Math.AddInt', 'a': '$count', 'b': " step "}, 'Then': " SAY("'$count'") "}"))
+#define COUNTER(variables, step)                                                      \
+    CLASS("'variables': {" variables                                                  \
+          "}, " RUN("'then': {'node': 'Set', 'Variable': 'count', 'Value': {'node': " \
+                    "'Math.AddInt', 'a': '$count', 'b': " step "}, 'Then': " SAY("'$count'") "}"))
 #define COUNT "'count': {'type': 'int32', 'Replicated': true}"
 
 static void accepted(const char *text) {
@@ -29,7 +30,8 @@ TEST(a_refused_revision_leaves_the_old_one_running) {
     refused(COUNTER("'count': 'int32'", "2"), "test.graph.json: count changes what is replicated");
     refused(COUNTER("'count': {'type': 'int32', 'Replicated': true, 'Default': 3}", "2"), "what is replicated");
     refused(COUNTER(COUNT ", 'more': {'type': 'bool', 'Replicated': true}", "2"), "more changes what is replicated");
-    refused(CLASS("'variables': {" COUNT "}, 'functions': {'Cheat': {'Server': true}}"), "Cheat changes what clients can call");
+    refused(CLASS("'variables': {" COUNT "}, 'functions': {'Cheat': {'Server': true}}"),
+            "Cheat changes what clients can call");
     refused(COUNTER(COUNT ", 'own': 'string'", "2"), "own has another type");
     refused(COUNTER(COUNT ", 'more': {'type': 'bool', 'SaveGame': true}", "2"), "more is new in saves");
     refused("{'class': 'Other', 'parent': 'Machine'}", "Other is a new class");
@@ -63,7 +65,8 @@ TEST(functions_and_overrides_come_and_go_for_subclasses_too) {
     assert_string_equal(rig_run(0), "parent");
 }
 
-#define WAITER(word) CLASS(RUN("'then': {'node': 'Later', 'Ticket': 'soon', 'Resumed': " SAY_THEN(word, SAY("'$n'")) "}"))
+#define WAITER(word) \
+    CLASS(RUN("'then': {'node': 'Later', 'Ticket': 'soon', 'Resumed': " SAY_THEN(word, SAY("'$n'")) "}"))
 
 TEST(a_wait_under_way_resumes_in_the_new_code_with_its_values) {
     rig_load(WAITER("'old'"));

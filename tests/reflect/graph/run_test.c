@@ -26,37 +26,45 @@ TEST(an_override_takes_arguments_calls_its_parent_and_returns) {
 }
 
 TEST(implementable_events_and_interfaces_get_their_bodies) {
-    rig_load(CLASS("'Implements': ['Pokable'], 'events': {'Idle': {'then': " SAY("'idle'") "}, "
-                   "'Poke': {'then': {'node': 'Return', 'Value': 7}}}"));
+    rig_load(CLASS("'Implements': ['Pokable'], 'events': {'Idle': {'then': " SAY(
+        "'idle'") "}, "
+                  "'Poke': {'then': {'node': 'Return', 'Value': 7}}}"));
     Machine_Idle(the.object);
     assert_string_equal(tr_string_text(&the.object->journal), "idle");
     assert_int_equal(Pokable_Poke((Pokable *)the.object), 7);
 }
 
 TEST(branch_and_select_follow_their_condition) {
-    const char *text = CLASS(RUN("'then': {'node': 'Branch', 'Condition': '@big', 'False': " SAY("'small'") ", 'True': " SAY(
-        "{'node': 'Select', 'Condition': '@big', 'True': '$n', 'False': 0}") "}, "
-        "'nodes': {'big': {'node': 'Math.GreaterInt', 'a': '$n', 'b': 5}}"));
+    const char *text =
+        CLASS(RUN("'then': {'node': 'Branch', 'Condition': '@big', 'False': " SAY("'small'") ", 'True': " SAY(
+            "{'node': 'Select', 'Condition': '@big', 'True': '$n', 'False': 0}") "}, "
+                                                                                 "'nodes': {'big': {'node': "
+                                                                                 "'Math.GreaterInt', 'a': '$n', 'b': "
+                                                                                 "5}}"));
     says(text, 5, "small");
     says(text, 6, "6");
 }
 
 TEST(a_sequence_finishes_each_chain_before_the_next) {
-    says(CLASS(RUN("'then': {'node': 'Sequence', 'Count': 4, 'Then 0': " SAY_THEN("1", "'@shared'") ", 'Then 2': "
-                   "'@shared', 'Then 3': " SAY("3") "}, 'nodes': {'shared': " SAY("2") "}")),
+    says(CLASS(RUN("'then': {'node': 'Sequence', 'Count': 4, 'Then 0': " SAY_THEN(
+             "1", "'@shared'") ", 'Then 2': "
+                               "'@shared', 'Then 3': " SAY("3") "}, 'nodes': {'shared': " SAY("2") "}")),
          0, "1 2 2 3");
 }
 
 TEST(a_switch_goes_by_value_and_not_by_position) {
     const char *text = CLASS("'variables': {'gear': {'type': 'Gear', 'Default': 'GEAR_REVERSE'}}, " RUN(
         "'then': '@pick', 'nodes': {'pick': {'node': 'Switch', 'Enum': 'Gear', 'Selection': '$gear', "
-        "'GEAR_REVERSE': " SAY_THEN("'back'", "{'node': 'Set', 'Variable': 'gear', 'Value': 'GEAR_HIGH', 'Then': '@pick'}")
-        ", 'GEAR_HIGH': " SAY_THEN("'high'", "{'node': 'Set', 'Variable': 'gear', 'Value': 'GEAR_LOW', 'Then': '@pick'}")
-        ", 'Otherwise': " SAY("'other'") "}}"));
+        "'GEAR_REVERSE': " SAY_THEN("'back'", "{'node': 'Set', 'Variable': 'gear', 'Value': 'GEAR_HIGH', 'Then': "
+                                              "'@pick'}") ", 'GEAR_HIGH': " SAY_THEN(
+            "'high'",
+            "{'node': 'Set', 'Variable': 'gear', 'Value': 'GEAR_LOW', 'Then': '@pick'}") ", 'Otherwise': " SAY("'other"
+                                                                                                               "'") "}"
+                                                                                                                    "}"));
     says(text, 0, "back high other");
 }
 
-#define LOOP(first, last, body) \
+#define LOOP(first, last, body)                                                                              \
     "'then': '@loop', 'nodes': {'loop': {'node': 'For', 'First': " first ", 'Last': " last ", 'Body': " body \
     ", 'Completed': " SAY("'done'") "}}"
 
@@ -68,8 +76,10 @@ TEST(a_for_loop_covers_both_ends_and_can_break) {
 }
 
 TEST(a_while_loop_reads_its_condition_anew) {
-    says(CLASS(RUN("'then': {'node': 'While', 'Condition': {'node': 'Math.GreaterInt', 'a': '$n', 'b': 0}, 'Body': " SAY_THEN(
-             "'$n'", "{'node': 'Set', 'Variable': 'n', 'Value': {'node': 'Math.SubtractInt', 'a': '$n', 'b': 1}}") "}")),
+    says(CLASS(RUN(
+             "'then': {'node': 'While', 'Condition': {'node': 'Math.GreaterInt', 'a': '$n', 'b': 0}, 'Body': " SAY_THEN(
+                 "'$n'",
+                 "{'node': 'Set', 'Variable': 'n', 'Value': {'node': 'Math.SubtractInt', 'a': '$n', 'b': 1}}") "}")),
          3, "3 2 1");
 }
 
@@ -93,13 +103,14 @@ TEST(structs_are_made_broken_and_set_by_member) {
                    "'x': '$n', 'y': 2}, 'Then': {'node': 'Set', 'Variable': 'place.z', 'Value': '$place.x', "
                    "'Then': " SAY("'$place'") "}}")),
          4, "(x=4, y=2, z=4)");
-    says(CLASS(RUN("'then': " SAY("{'node': 'Make', 'Struct': 'tr_color', 'r': '$n'}"))), 300, "(r=255, g=0, b=0, a=255)");
+    says(CLASS(RUN("'then': " SAY("{'node': 'Make', 'Struct': 'tr_color', 'r': '$n'}"))), 300,
+         "(r=255, g=0, b=0, a=255)");
 }
 
 TEST(a_cast_guards_the_use_of_another_object) {
     rig_load(CLASS(RUN("'then': '@cast', 'nodes': {'cast': {'node': 'Cast', 'Class': 'Test', 'Object': '$other', "
                        "'Failed': " SAY("'none'") ", 'Then': {'node': 'Set', 'Variable': 'Machine.level', 'Target': "
-                       "'@cast', 'Value': '$n', 'Then': " SAY("'@cast.As.level'") "}}}")));
+                                                  "'@cast', 'Value': '$n', 'Then': " SAY("'@cast.As.level'") "}}}")));
     assert_string_equal(rig_run(3), "none");
     the.object->other = rig_make("Machine")->base.ref;
     assert_string_equal(rig_run(3), "none");
@@ -112,10 +123,10 @@ TEST(a_cast_guards_the_use_of_another_object) {
     assert_ptr_equal(tr_heap_take_touched(the.heap, &(bool){0}), other);
 }
 
-#define FACTORIAL \
+#define FACTORIAL                                                                                                    \
     "'Factorial': {'BlueprintPure': true, 'params': {'n': 'int32'}, 'returns': 'int32', 'then': {'node': 'Branch', " \
-    "'Condition': {'node': 'Math.LessInt', 'a': '$n', 'b': 2}, 'True': {'node': 'Return', 'Value': 1}, 'False': " \
-    "{'node': 'Return', 'Value': {'node': 'Math.MultiplyInt', 'a': '$n', 'b': {'node': 'Factorial', 'n': " \
+    "'Condition': {'node': 'Math.LessInt', 'a': '$n', 'b': 2}, 'True': {'node': 'Return', 'Value': 1}, 'False': "    \
+    "{'node': 'Return', 'Value': {'node': 'Math.MultiplyInt', 'a': '$n', 'b': {'node': 'Factorial', 'n': "           \
     "{'node': 'Math.SubtractInt', 'a': '$n', 'b': 1}}}}}}"
 
 TEST(functions_recurse_and_have_outputs_and_defaults) {
@@ -127,8 +138,9 @@ TEST(functions_recurse_and_have_outputs_and_defaults) {
 }
 
 TEST(a_graph_extends_a_graph_in_a_later_or_earlier_file) {
-    the.second_file = "{'class': 'Base', 'parent': 'Machine', 'variables': {'kid': 'ref<Test>'}, 'functions': {'Greet': "
-                      "{'then': " SAY("'base'") "}}, " RUN("'then': {'node': 'Greet'}") "}";
+    the.second_file =
+        "{'class': 'Base', 'parent': 'Machine', 'variables': {'kid': 'ref<Test>'}, 'functions': {'Greet': "
+        "{'then': " SAY("'base'") "}}, " RUN("'then': {'node': 'Greet'}") "}";
     says("{'class': 'Test', 'parent': 'Base', 'events': {'Greet': {'then': {'node': 'Call Parent', 'Then': " SAY(
              "'test'") "}}}}",
          0, "base test");
@@ -181,9 +193,10 @@ TEST(a_runaway_stops_its_one_event_with_one_line) {
 }
 
 TEST(a_null_object_or_a_failed_call_names_its_node) {
-    stops(CLASS("'variables': {'twin': 'ref<Test>'}, " RUN("'then': '@poke', 'nodes': {'poke': {'node': 'Idle', 'self': "
-                                                           "'$twin'}}")),
-          "stopped at node \"poke\": its object is null or gone");
+    stops(
+        CLASS("'variables': {'twin': 'ref<Test>'}, " RUN("'then': '@poke', 'nodes': {'poke': {'node': 'Idle', 'self': "
+                                                         "'$twin'}}")),
+        "stopped at node \"poke\": its object is null or gone");
     stops(CLASS(RUN("'then': '@read', 'nodes': {'read': {'node': 'Variant.GetFloat', 'data': 'many'}}")),
           "stopped at node \"read\": expected a number");
 }

@@ -1,11 +1,12 @@
 /* Data tables, as people and spreadsheets save them. */
 #include "rig.h"
 
-#define WITH_TABLE(file, row_name) \
+#define WITH_TABLE(file, row_name)                                                                                   \
     CLASS("'structs': {'Weapon': {'damage': {'type': 'float', 'Range': [0, 5000]}, 'shots_left': {'type': 'int32', " \
-          "'Default': 6}, 'heavy': 'bool', 'note': 'string'}}, 'tables': {'Weapons': {'file': '" file "', 'row': 'Weapon'}}, " \
-          RUN("'then': '@row', 'nodes': {'row': {'node': 'Get Data Table Row', 'Table': 'Weapons', 'Row Name': '" row_name \
-              "', 'Then': " SAY("'@row.Out Row'") ", 'Row Not Found': " SAY("'none'") "}}"))
+          "'Default': 6}, 'heavy': 'bool', 'note': 'string'}}, 'tables': {'Weapons': {'file': '" file                \
+          "', 'row': 'Weapon'}}, " RUN("'then': '@row', 'nodes': {'row': {'node': 'Get Data Table Row', 'Table': "   \
+                                       "'Weapons', 'Row Name': '" row_name                                           \
+                                       "', 'Then': " SAY("'@row.Out Row'") ", 'Row Not Found': " SAY("'none'") "}}"))
 
 static const char axe[] = "(damage=12.5, shots_left=6, heavy=true, note=\"a, \\\"b\\\"\")";
 
