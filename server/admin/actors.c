@@ -69,7 +69,7 @@ static bool choose_actors(tr_ask *ask, listing *self) {
     }
     tr_page_finish(&self->page);
     json_t *next = tr_json_id(self->page.has_more ? self->page.ids.items[self->page.limit - 1] : 0);
-    tr_ask_answer(ask, json_pack("{s:[], s:o}", "actors", "next", next));
+    tr_ask_begin_list(ask, json_pack("{s:o}", "next", next), "actors");
     return true;
 }
 
@@ -77,15 +77,14 @@ tr_status tr_route_list_actors(tr_ask *ask) {
     listing *self = tr_request_state(ask->request, sizeof *self, tr_page_clear);
     tr_status status = self->cls ? TR_OK : begin_listing(ask, self);
     if (status != TR_OK) return status;
-    if (!ask->request->json && !choose_actors(ask, self)) return tr_request_yield(ask->request);
+    if (!tr_ask_has_begun_list(ask) && !choose_actors(ask, self)) return tr_request_yield(ask->request);
 
-    json_t *list = json_object_get(ask->request->json, "actors");
     while (self->page.taken < self->page.ids.count) {
         const tr_object *object = tr_world_find(ask->world, self->page.ids.items[self->page.taken++]);
-        if (object) json_array_append_new(list, describe_object(object));
+        if (object) tr_ask_add_item(ask, describe_object(object));
         if (tr_request_is_late(ask->request)) return tr_request_yield(ask->request);
     }
-    return TR_OK;
+    return tr_ask_end_list(ask);
 }
 
 /* Writing: every value is read and checked on the side, and only then moved into the object. */

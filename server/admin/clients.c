@@ -43,21 +43,21 @@ static tr_status choose_clients(tr_ask *ask, tr_page *page) {
     for (uint32_t i = 0; i < peers->count; i++) tr_page_offer(page, peers->items[i]->client_id);
     tr_page_finish(page);
     json_t *next = page->has_more ? tr_json_client_id(page->ids.items[page->limit - 1]) : json_null();
-    return tr_ask_answer(ask, json_pack("{s:[], s:o}", "clients", "next", next));
+    tr_ask_begin_list(ask, json_pack("{s:o}", "next", next), "clients");
+    return TR_OK;
 }
 
 tr_status tr_route_list_clients(tr_ask *ask) {
     tr_page *page = tr_request_state(ask->request, sizeof *page, tr_page_clear);
-    tr_status status = ask->request->json ? TR_OK : choose_clients(ask, page);
+    tr_status status = tr_ask_has_begun_list(ask) ? TR_OK : choose_clients(ask, page);
     if (status != TR_OK) return status;
 
-    json_t *list = json_object_get(ask->request->json, "clients");
     while (page->taken < page->ids.count) {
         const tr_peer *peer = tr_daemon_find_peer(ask->daemon, page->ids.items[page->taken++]);
-        if (peer) json_array_append_new(list, describe_peer(ask->daemon, peer));
+        if (peer) tr_ask_add_item(ask, describe_peer(ask->daemon, peer));
         if (tr_request_is_late(ask->request)) return tr_request_yield(ask->request);
     }
-    return TR_OK;
+    return tr_ask_end_list(ask);
 }
 
 tr_status tr_route_get_client(tr_ask *ask) {

@@ -52,32 +52,34 @@ typedef struct survey {
     uint64_t published; /* the authority's count when the survey began */
 } survey;
 
+/* False if it needs another turn. */
+static bool add_expected(tr_ask *ask, survey *self) {
+    const tr_connection *connection = ask->peer->connection;
+    const tr_heap *heap = tr_world_heap(ask->peer->world->world);
+    const tr_object *object;
+    for (uint32_t seen = 1; (object = tr_heap_next(heap, &self->cursor)); seen++) {
+        tr_net net = net_of_any(object);
+        tr_expectation expectation = net ? tr_connection_expects(connection, net) : TR_EXPECT_ABSENT;
+        if (expectation != TR_EXPECT_ABSENT) tr_ask_add_item(ask, describe_expected(connection, object, expectation));
+        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(ask->request)) return false;
+    }
+    return true;
+}
+
 /* It may take many turns, and counts only if nothing was published between the first and the last. */
 tr_status tr_route_expected(tr_ask *ask) {
     const tr_peer *peer = ask->peer;
     survey *self = tr_request_state(ask->request, sizeof *self, NULL);
     uint64_t published = peer->world ? tr_authority_get_stats(tr_world_authority(peer->world->world))->published : 0;
-    if (!is_settled(peer) || (ask->request->json && published != self->published)) {
-        json_decref(ask->request->json);
+    if (!is_settled(peer) || (tr_ask_has_begun_list(ask) && published != self->published)) {
+        tr_string_free(&ask->request->text);
         return tr_ask_answer(ask, json_pack("{s:b}", "settled", false));
     }
-    const tr_world *world = peer->world->world;
-    if (!ask->request->json) {
+    if (!tr_ask_has_begun_list(ask)) {
         self->published = published;
-        tr_ask_answer(ask, json_pack("{s:o, s:s, s:b, s:[]}", "client", tr_json_client_id(peer->client_id), "world",
-                                     tr_world_name(world), "settled", true, "actors"));
+        json_t *head = json_pack("{s:o, s:s, s:b}", "client", tr_json_client_id(peer->client_id), "world",
+                                 tr_world_name(peer->world->world), "settled", true);
+        tr_ask_begin_list(ask, head, "actors");
     }
-    json_t *list = json_object_get(ask->request->json, "actors");
-    const tr_object *object;
-    for (uint32_t seen = 1; (object = tr_heap_next(tr_world_heap(world), &self->cursor)); seen++) {
-        tr_net net = net_of_any(object);
-        tr_expectation expectation = net ? tr_connection_expects(peer->connection, net) : TR_EXPECT_ABSENT;
-        if (expectation != TR_EXPECT_ABSENT) {
-            json_array_append_new(list, describe_expected(peer->connection, object, expectation));
-        }
-        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(ask->request)) {
-            return tr_request_yield(ask->request);
-        }
-    }
-    return TR_OK;
+    return add_expected(ask, self) ? tr_ask_end_list(ask) : tr_request_yield(ask->request);
 }

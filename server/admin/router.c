@@ -151,22 +151,3 @@ tr_status tr_router_handle(void *user, tr_request *request) {
     if (status == TR_OK && needs_token(route->pattern)) status = check_keys(route, request);
     return status == TR_OK ? route->handler(&ask) : status;
 }
-
-tr_status tr_ask_answer(tr_ask *ask, json_t *json) {
-    ask->request->json = json;
-    return TR_OK;
-}
-
-tr_status tr_ask_answer_created(tr_ask *ask, json_t *json) {
-    ask->request->code = 201;
-    return tr_ask_answer(ask, json);
-}
-
-tr_status tr_ask_limit(tr_ask *ask, uint32_t *limit) {
-    const char *text = tr_request_query(ask->request, "limit");
-    uint64_t wanted = TR_PAGE_DEFAULT;
-    tr_status status = text ? tr_parse_count("limit", text, &wanted, ask->error) : TR_OK;
-    if (status == TR_OK && wanted == 0) status = tr_fail(ask->error, TR_ERR_RANGE, "limit must be 1 or more");
-    *limit = (uint32_t)TR_MIN(wanted, TR_PAGE_MAX);
-    return status;
-}

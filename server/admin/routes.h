@@ -61,9 +61,19 @@ tr_status tr_router_handle(void *user, tr_request *request);
 const tr_object *tr_admin_find_object(const tr_world *world, const char *id_or_name);
 tr_status tr_ask_find_peer(tr_ask *ask, const char *client_id);
 
+/* answers.c */
+
 /* Both take the reference and return TR_OK. */
 tr_status tr_ask_answer(tr_ask *ask, json_t *json);
 tr_status tr_ask_answer_created(tr_ask *ask, json_t *json);
+
+/* An answer with a long list: `head`'s members, and then the list under `key`. Items are printed and freed as they
+ * come, because after a tree of a million nodes is freed, the allocator stalls this thread's next call to tidy up.
+ * These take the references too. */
+void tr_ask_begin_list(tr_ask *ask, json_t *head, const char *key);
+bool tr_ask_has_begun_list(const tr_ask *ask);
+void tr_ask_add_item(tr_ask *ask, json_t *item);
+tr_status tr_ask_end_list(tr_ask *ask);
 
 enum { TR_PAGE_DEFAULT = 1000, TR_PAGE_MAX = 10000 };
 
