@@ -67,7 +67,7 @@ static void show_progress(conductor *run, uint64_t now_ns) {
     double elapsed_s = round((double)(now_ns - run->start_ns) / 1e7) / 100;
     json_t *point = json_pack("{ss ss sf}", "event", "progress", "phase", run->phase_name, "t", elapsed_s);
     json_object_update_new(point, tr_report_rates(&lately, (uint32_t)run->options->processes));
-    if (run->options->html_path) extend_timeline(run, point);
+    if (run->options->html_path && run->crews.board->phase < TR_RUN_HOLDING) extend_timeline(run, point);
     if (run->options->progress) tr_console_print_json(stdout, point);
     if (run->has_status_line) show_status_line(run, point);
     json_decref(point);

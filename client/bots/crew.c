@@ -76,13 +76,17 @@ static void serve_due(tr_crew *crew, uint64_t pass_ns) {
     }
 }
 
+static uint32_t empty_seats(const tr_tally *tally) {
+    return tally->stages[TR_BOT_WAITING] + tally->stages[TR_BOT_FINISHED] + tally->stages[TR_BOT_LOST];
+}
+
 static void post(tr_crew *crew, pace *paced, tr_board_slot *slot, uint64_t now_ns) {
     struct timespec cpu;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
     uint64_t *counters = crew->tally.counters, elapsed_us = (now_ns - paced->posted_ns) / 1000;
     counters[TR_TALLY_WALL_NS] = now_ns - paced->start_ns;
     counters[TR_TALLY_CPU_NS] = (uint64_t)cpu.tv_sec * TR_NS_PER_S + (uint64_t)cpu.tv_nsec;
-    counters[TR_TALLY_CLIENT_US] += elapsed_us * crew->tally.stages[TR_BOT_PLAYING];
+    counters[TR_TALLY_CLIENT_US] += elapsed_us * (crew->seat_count - empty_seats(&crew->tally));
     counters[TR_TALLY_REPLICA_US] += elapsed_us * crew->replicas;
     paced->posted_ns = now_ns;
     tr_board_post(slot, &crew->tally);

@@ -9,7 +9,7 @@
 typedef enum tr_counter {
     TR_TALLY_WALL_NS, /* of each crew, so it adds up to that many times the time */
     TR_TALLY_CPU_NS,
-    TR_TALLY_CLIENT_US,  /* time, times the bots that were playing */
+    TR_TALLY_CLIENT_US,  /* time, times the bots that had a client */
     TR_TALLY_REPLICA_US, /* time, times the replicas that they held */
     TR_TALLY_UPDATES,
     TR_TALLY_BYTES_RECEIVED,

@@ -132,9 +132,9 @@ static bool read_input(tr_join *join) {
     return size > 0;
 }
 
-/* Orders wait until the client can carry them out. Returns whether standard input is readable. */
+/* Orders wait until the client has joined. Returns whether standard input is readable. */
 static bool wait_until(const tr_join *join, uint64_t wake_ns, bool wants_input) {
-    wants_input = wants_input && (join->play || tr_client_get_state(join->client) == TR_CLIENT_READY);
+    wants_input = wants_input && (join->play || join->ready_ns);
     struct pollfd sources[] = {{.fd = wants_input ? STDIN_FILENO : -1, .events = POLLIN},
                                {.fd = tr_client_descriptor(join->client), .events = POLLIN}};
     uint64_t now_ns = tr_client_now_ns();

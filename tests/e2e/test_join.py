@@ -156,6 +156,16 @@ def test_it_rejoins_a_restarted_server_under_the_same_client_id(start_daemon):
     assert stayer.stop(signal.SIGINT) == 0
 
 
+def test_it_rejoins_after_a_timeout_and_gets_its_pawn_back(start_daemon):
+    daemon = start_daemon("--game", game("shop"), "--set", "net.timeout_s=1")
+    player = daemon.join("--rejoin")
+    player.order(network={"loss": 100})
+    lost = player.expect("rejoining")
+    assert lost["code"] == "timeout"
+    player.order(network={"loss": 0})
+    assert player.expect("ready", after=player.events.index(lost))["pawn"] == player.ready["pawn"]
+
+
 @pytest.mark.parametrize("form", [(), ("--raw",)])
 def test_a_token_joins_from_a_file_that_only_its_owner_can_read(shop, tmp_path, form):
     path = tmp_path / "token"
