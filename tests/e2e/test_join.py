@@ -157,7 +157,7 @@ def test_it_rejoins_a_restarted_server_under_the_same_client_id(start_daemon):
 
 
 def test_it_rejoins_after_a_timeout_and_gets_its_pawn_back(start_daemon):
-    daemon = start_daemon("--game", game("shop"), "--set", "net.timeout_s=1")
+    daemon = start_daemon("--game", game("shop"), "--set", "net.timeout=2")
     player = daemon.join("--rejoin")
     player.order(network={"loss": 100})
     lost = player.expect("rejoining")
