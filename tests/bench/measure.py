@@ -13,7 +13,7 @@ import time
 import urllib.request
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Iterator, Optional
+from typing import Any, ContextManager, Iterator, Optional
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
@@ -21,6 +21,7 @@ WARMUP_S = 3
 SETUP_LIMIT_S = 180
 
 Figures = dict[str, Any]
+Process = subprocess.Popen[str]
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ WORKLOADS = {
 
 
 @contextlib.contextmanager
-def pinned(cpu: int, *command: object, limit_s: float) -> Iterator["subprocess.Popen[str]"]:
+def pinned(cpu: int, *command: object, limit_s: float) -> Iterator[Process]:
     """A process on one CPU, which ends with the block or at its time limit."""
     process = subprocess.Popen(["taskset", "-c", str(cpu), *map(str, command)], stdin=subprocess.DEVNULL,
                                stdout=subprocess.PIPE, text=True)
@@ -62,7 +63,7 @@ def pinned(cpu: int, *command: object, limit_s: float) -> Iterator["subprocess.P
 
 
 class Daemon:
-    def __init__(self, process: "subprocess.Popen[str]", data: Path) -> None:
+    def __init__(self, process: Process, data: Path) -> None:
         while not (data / "server.json").exists():
             if process.poll() is not None:
                 sys.exit("trouped stopped early")
@@ -76,7 +77,7 @@ class Daemon:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as response:
             return dict(json.load(response), time=time.monotonic())
 
-    def bots(self, count: int, seconds: float, *flags: object) -> "contextlib.AbstractContextManager[subprocess.Popen[str]]":
+    def bots(self, count: int, seconds: float, *flags: object) -> ContextManager[Process]:
         return pinned(1, BUILD / "bin/troupe", "bots", "--data", self.data, "--count", count, "--seconds", seconds,
                       "--json", "--progress", *flags, limit_s=SETUP_LIMIT_S + seconds)
 
@@ -90,13 +91,14 @@ def serve(*flags: object, seconds: float) -> Iterator[Daemon]:
 
 
 def game_flags(workload: Workload) -> list[object]:
-    flags: list[object] = ["--game", BUILD / "games/bench.so", "--max-clients", workload.clients, "--set", "server.seed=1"]
+    flags: list[object] = ["--game", BUILD / "games/bench.so", "--max-clients", workload.clients,
+                           "--set", "server.seed=1"]
     for name, value in vars(workload).items():
         flags += ["--set", f"game.{name}={value}"]
     return flags
 
 
-def watch(daemon: Daemon, bots: "subprocess.Popen[str]") -> tuple[Figures, Figures, Figures]:
+def watch(daemon: Daemon, bots: Process) -> tuple[Figures, Figures, Figures]:
     """The daemon's figures when the bots' window opens and when it closes, and the bots' report."""
     assert bots.stdout
     marks: list[Figures] = []
@@ -116,6 +118,7 @@ def measure(workload: Workload, seconds: float, latency_ms: float = 0) -> Figure
 
     ticks = after["ticks_run"] - before["ticks_run"]
     ticks_per_s = ticks / (after["time"] - before["time"])
+    inputs = after["packets_received"] - before["packets_received"]
     replicating_ms = sum(ms for phase, ms in after["phase_ms"].items() if phase in ("publish", "write", "send"))
     for problem in report["problems"] + list(report["verify"]["details"]):
         print(problem, file=sys.stderr)
@@ -131,7 +134,7 @@ def measure(workload: Workload, seconds: float, latency_ms: float = 0) -> Figure
         "bytes_per_client_tick": round(report["bytes_per_client_s"] / ticks_per_s),
         "updates_per_s": round(report["updates_per_s"]),
         "bytes_per_update": round(report["bytes_per_update"], 2),
-        "inputs_per_client_tick": round((after["packets_received"] - before["packets_received"]) / workload.clients / ticks, 2),
+        "inputs_per_client_tick": round(inputs / workload.clients / ticks, 2),
         "rss_mb": round(after["memory_bytes"] / 2**20),
         "sdk_actors_in_view": [round(report["in_view"])],
         "verified": report["passed"] and report["verify"]["checked"] > 0,

@@ -1,0 +1,242 @@
+/* The speed-up from worker threads, without sockets: the benchmark's `crowd` on the daemon's worlds, connections, pool
+ * and encryption. Mirrors decode every packet between ticks, off the clock. It prints one line of JSON, and fails
+ * unless each number of threads sent the same bytes. */
+#include <sodium.h>
+#include <stdio.h>
+#include <uv.h>
+
+#include "bench.generated.h"
+#include "proto/netcode/packet.h"
+#include "reflect/support/memory.h"
+#include "replication/replica/mirror.h"
+#include "server/daemon/pool.h"
+#include "server/world/host.h"
+
+enum {
+    TICK_HZ = 30,
+    CLIENTS = 1000,
+    WORLDS_MAX = 4,
+    THREADS_MAX = 2,
+    WARMUP_TICKS = 30,
+    MEASURED_TICKS = 101,
+    CHUNK = 32
+};
+
+typedef struct sealed_payload {
+    uint8_t plain[TR_PAYLOAD_MAX], sealed[TR_PAYLOAD_MAX + 32];
+    size_t size;
+} sealed_payload;
+
+typedef struct bench_client {
+    tr_connection *connection;
+    tr_mirror *mirror;
+    tr_world *world;
+    TR_VECTOR(sealed_payload) sent;
+    uint64_t sequence, now_ns;
+} bench_client;
+
+typedef struct bench_server {
+    tr_game *game;
+    tr_world *worlds[WORLDS_MAX];
+    uint32_t world_count;
+    bench_client clients[CLIENTS];
+    tr_pool *pool;
+    tr_writer *writers[THREADS_MAX];
+    uint64_t tick;
+    crypto_generichash_state digest;
+    double tick_ms[MEASURED_TICKS], connections_ms[MEASURED_TICKS];
+} bench_server;
+
+static uint64_t now_of(const bench_server *server) {
+    return server->tick * TR_NS_PER_S / TICK_HZ;
+}
+
+static void *require(void *made, const tr_error *error) {
+    if (made) return made;
+    fprintf(stderr, "threads: %s\n", error->message);
+    exit(1);
+}
+
+static void log_line(void *user, const char *world, tr_log_level level, bool by_client, const char *text) {
+    (void)user, (void)by_client;
+    if (level >= TR_LOG_WARNING) fprintf(stderr, "%s: %s\n", world, text);
+}
+
+static void open_worlds(bench_server *server) {
+    char clients[16], movers[16], side[32];
+    snprintf(clients, sizeof clients, "%u", CLIENTS / server->world_count);
+    snprintf(movers, sizeof movers, "%u", 10 * CLIENTS / server->world_count);
+    snprintf(side, sizeof side, "%g", 2000 / sqrt(server->world_count));
+    const tr_game_setting settings[] = {{"clients", clients}, {"movers", movers}, {"side", side}};
+
+    tr_error error;
+    const tr_registry *registry = require((void *)tr_module_registry(bench_module(), &error), &error);
+    tr_game_options options = {.registry = registry,
+                               .epoch = 1,
+                               .tick_hz = TICK_HZ,
+                               .settings = settings,
+                               .setting_count = TR_COUNT(settings),
+                               .log = log_line};
+    server->game = require(tr_game_create(&options, &error), &error);
+    tr_level *level = require(tr_level_load(server->game, NULL, &error), &error);
+    for (uint32_t i = 0; i < server->world_count; i++) {
+        server->worlds[i] =
+            tr_world_create(server->game, &(tr_world_options){.name = "bench", .level = level, .seed = i + 1});
+    }
+    tr_level_release(level);
+}
+
+static bench_server *start(uint32_t world_count, uint32_t threads) {
+    tr_error error;
+    bench_server *server = tr_alloc(1, sizeof *server);
+    server->world_count = world_count;
+    server->pool = require(tr_pool_create(threads, &error), &error);
+    open_worlds(server);
+    crypto_generichash_init(&server->digest, NULL, 0, crypto_generichash_BYTES);
+
+    tr_schema *schema = tr_game_schema(server->game);
+    for (uint32_t i = 0; i < THREADS_MAX; i++) server->writers[i] = tr_writer_create(schema);
+    for (uint32_t i = 0; i < CLIENTS; i++) {
+        tr_connection_options options = {
+            .schema = schema, .client_id = i + 1, .tick_hz = TICK_HZ, .rate_max = 100000, .rate_min = 32000};
+        server->clients[i].connection = tr_connection_create(&options);
+        server->clients[i].mirror = tr_mirror_create(&(tr_mirror_options){.known_schema = schema});
+        server->clients[i].world = server->worlds[i * world_count / CLIENTS];
+    }
+    return server;
+}
+
+static void stop(bench_server *server) {
+    for (bench_client *client = server->clients; client < server->clients + CLIENTS; client++) {
+        tr_world_leave(client->world, client->connection);
+        tr_connection_destroy(client->connection);
+        tr_mirror_destroy(client->mirror);
+        tr_vector_free(&client->sent);
+    }
+    for (uint32_t i = 0; i < server->world_count; i++) tr_world_destroy(server->worlds[i]);
+    for (uint32_t i = 0; i < THREADS_MAX; i++) tr_writer_destroy(server->writers[i]);
+    tr_game_destroy(server->game);
+    tr_pool_destroy(server->pool);
+    free(server);
+}
+
+static void simulate(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
+    (void)worker;
+    bench_server *server = context;
+    for (uint32_t i = begin * CLIENTS / server->world_count; i < end * CLIENTS / server->world_count; i++) {
+        tr_connection_dispatch(server->clients[i].connection, server->tick, false);
+    }
+    for (uint32_t i = begin; i < end; i++) {
+        tr_world_tick(server->worlds[i], server->tick);
+        tr_world_publish(server->worlds[i]);
+    }
+}
+
+static void survey(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
+    (void)worker;
+    for (uint32_t i = begin; i < end; i++) tr_connection_survey(((bench_server *)context)->clients[i].connection);
+}
+
+static void resolve(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
+    (void)worker;
+    for (uint32_t i = begin; i < end; i++)
+        tr_authority_resolve(tr_world_authority(((bench_server *)context)->worlds[i]));
+}
+
+static uint8_t *reserve(void *context, const tr_path *path, size_t size) {
+    (void)path, (void)size;
+    return ((sealed_payload *)context)->sealed;
+}
+
+static void seal(void *user, const uint8_t *payload, size_t size) {
+    static const tr_key key;
+    bench_client *client = user;
+    tr_vector_reserve(&client->sent, client->sent.count + 1);
+    sealed_payload *kept = &client->sent.items[client->sent.count++];
+    kept->size = size;
+    memcpy(kept->plain, payload, size);
+    tr_netcode_packet packet = {
+        .type = TR_NETCODE_PAYLOAD, .sequence = client->sequence++, .body = payload, .size = size};
+    tr_netcode_seal(&packet, 1, &key, &(tr_path){0}, &(tr_datagram_sink){reserve, kept});
+}
+
+static void write_packets(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
+    bench_server *server = context;
+    for (bench_client *client = server->clients + begin; client < server->clients + end; client++) {
+        tr_connection_write(client->connection, server->writers[worker], server->tick, now_of(server),
+                            (tr_packet_sink){seal, client});
+    }
+}
+
+static void answer(void *user, const uint8_t *payload, size_t size) {
+    const bench_client *client = user;
+    tr_connection_receive(client->connection, client->now_ns, payload, size);
+}
+
+static void run_clients(bench_server *server) {
+    for (bench_client *client = server->clients; client < server->clients + CLIENTS; client++) {
+        client->now_ns = now_of(server) + TR_NS_PER_MS;
+        for (const sealed_payload *payload = client->sent.items; client->sent.count; payload++, client->sent.count--) {
+            tr_mirror_receive(client->mirror, client->now_ns, payload->plain, payload->size);
+            crypto_generichash_update(&server->digest, payload->sealed, payload->size);
+        }
+        tr_mirror_write(client->mirror, client->now_ns, (tr_packet_sink){answer, client});
+        const tr_closure *closure = tr_mirror_closure(client->mirror);
+        if (closure) exit(fprintf(stderr, "threads: %s\n", closure->text) > 0);
+        if (tr_connection_get_state(client->connection) == TR_CONNECTION_FREE)
+            tr_world_join(client->world, client->connection, NULL, NULL);
+    }
+}
+
+static double timed_ms(bench_server *server, tr_job job) {
+    uint64_t start_ns = uv_hrtime();
+    tr_pool_run(server->pool, job);
+    return (double)(uv_hrtime() - start_ns) / TR_NS_PER_MS;
+}
+
+static void run_tick(bench_server *server) {
+    server->tick++;
+    double worlds_ms = timed_ms(server, (tr_job){simulate, server, server->world_count, 1});
+    double connections_ms = timed_ms(server, (tr_job){survey, server, CLIENTS, CHUNK});
+    worlds_ms += timed_ms(server, (tr_job){resolve, server, server->world_count, 1});
+    connections_ms += timed_ms(server, (tr_job){write_packets, server, CLIENTS, CHUNK});
+    run_clients(server);
+    if (server->tick <= WARMUP_TICKS) return;
+    server->tick_ms[server->tick - WARMUP_TICKS - 1] = worlds_ms + connections_ms;
+    server->connections_ms[server->tick - WARMUP_TICKS - 1] = connections_ms;
+}
+
+static int compare_times(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double times[MEASURED_TICKS]) {
+    qsort(times, MEASURED_TICKS, sizeof *times, compare_times);
+    return times[MEASURED_TICKS / 2];
+}
+
+/* The two take turns, tick by tick, so that whatever else slows the machine slows both. */
+static bool compare(const char *name, uint32_t world_count) {
+    bench_server *one = start(world_count, 1), *two = start(world_count, THREADS_MAX);
+    while (one->tick < WARMUP_TICKS + MEASURED_TICKS) {
+        run_tick(one);
+        run_tick(two);
+    }
+    uint8_t digests[2][crypto_generichash_BYTES];
+    crypto_generichash_final(&one->digest, digests[0], sizeof digests[0]);
+    crypto_generichash_final(&two->digest, digests[1], sizeof digests[1]);
+    printf("\"%s\":{\"tick_ms\":%.2f,\"tick_speedup\":%.2f,\"connections_speedup\":%.2f},", name, median(one->tick_ms),
+           median(one->tick_ms) / median(two->tick_ms), median(one->connections_ms) / median(two->connections_ms));
+    stop(one);
+    stop(two);
+    return memcmp(digests[0], digests[1], sizeof digests[0]) == 0;
+}
+
+int main(void) {
+    tr_netcode_start();
+    printf("{");
+    bool same = compare("one_world", 1);
+    same &= compare("four_worlds", WORLDS_MAX);
+    printf("\"same_bytes\":%s}\n", same ? "true" : "false");
+    return !same;
+}

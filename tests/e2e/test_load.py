@@ -1,0 +1,35 @@
+"""What must hold of the real daemon under load, whatever the machine's speed."""
+
+import signal
+
+from harness import BUILD, TROUPE, Process, game
+
+CROWD = ("--game", game("bench"), "--set", "game.clients=41", "--set", "game.movers=400", "--set", "game.side=400",
+         "--set", "game.stills=400", "--set", "game.still_hits_per_tick=2", "--tick-rate", 60)
+
+
+def test_steady_ticks_allocate_nothing(start_daemon, tmp_path):
+    tally = tmp_path / "tally"
+    tally.write_bytes(bytes(8))
+    daemon = start_daemon(*CROWD, env={"LD_PRELOAD": str(BUILD / "tests/tally.so"), "ALLOCATION_TALLY": str(tally)})
+    bots = daemon.adopt(Process(TROUPE, "bots", "--data", daemon.data, "--count", 40, "--json", "--progress"))
+    bots.wait_until(lambda: '"open"' in bots.stdout, "every bot to join")
+    player = daemon.join()
+    assert any(tally.read_bytes()), "the counter is not in the daemon"
+
+    # Buffers grow whenever a new peak is reached, so this waits for 60 ticks in a row. One allocation for each
+    # packet, actor or tick would never allow that.
+    since = {}
+
+    def has_been_still():
+        count, tick = tally.read_bytes(), player.events[-1].get("tick")
+        return tick and tick - since.setdefault(count, tick) >= 60
+    daemon.wait_until(has_been_still, "60 ticks without an allocation")
+    assert bots.stop(signal.SIGINT) == 0
+
+
+def test_the_crowd_verifies_on_two_threads_over_a_bad_network(start_daemon):
+    report = start_daemon(*CROWD, "--threads", 2).bots("--count", 40, "--seconds", 1, "--loss", 10, "--latency", 60,
+                                                       "--jitter", 10, "--verify")
+    assert report["verify"]["checked"] > 40 * 100
+    assert report["verify"]["mismatches"] == 0
