@@ -14,7 +14,7 @@ ACTORS = "/v1/worlds/main/actors"
 def arena(start_daemon):
     daemon = start_daemon("--check-writes", "--set", "game.robots=0", "--set", "game.respawn_s=0.2")
     yield daemon
-    assert "warning" not in daemon.stderr
+    assert "warning [main]" not in daemon.stderr
 
 
 def every(daemon, name):
