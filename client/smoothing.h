@@ -51,8 +51,9 @@ typedef struct tr_client_motion {
 void tr_smoothing_destroy(tr_client *client);
 /* The connection has gone, and the next one's ticks and types may differ. */
 void tr_smoothing_restart(tr_client *client);
-void tr_smoothing_on_tick(void *client, uint64_t tick, uint64_t now_ns);
-void tr_smoothing_on_message(void *client, uint8_t kind, tr_bytes message);
+/* The mirror's listeners; `user` is the client. */
+void tr_smoothing_on_tick(void *user, uint64_t tick, uint64_t now_ns);
+void tr_smoothing_on_message(void *user, uint8_t kind, tr_bytes message);
 /* Stamps the input that is about to be sent as `number`, and moves the pawn by it. */
 void tr_smoothing_on_input(tr_client *client, uint64_t number, tr_input *input);
 /* The time until the next input: a little more than a tick while the server has more of them waiting than it needs. */
