@@ -43,3 +43,14 @@ void *tr_vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item
     *capacity = (uint32_t)TR_MIN(grown, UINT32_MAX);
     return tr_realloc(items, *capacity, item_size);
 }
+
+void *tr_vector_grow_lines(void *items, uint32_t *capacity, size_t needed, size_t item_size) {
+    if (needed <= *capacity) return items;
+    if (needed > UINT32_MAX / 2) out_of_memory(needed, item_size);
+    size_t old_size = *capacity * item_size;
+    *capacity = (uint32_t)TR_MAX(needed, (size_t)*capacity * 2);
+    void *grown = tr_alloc_lines(*capacity, item_size);
+    if (items) memcpy(grown, items, old_size);
+    free(items);
+    return grown;
+}

@@ -33,6 +33,12 @@ void *tr_vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item
          ? (void)((vector)->items =                                                                            \
                       tr_vector_grow((vector)->items, &(vector)->capacity, (needed), sizeof *(vector)->items)) \
          : (void)0)
+/* For items that must start on a cache line, which realloc would not keep. Grow such a vector with this alone. */
+void *tr_vector_grow_lines(void *items, uint32_t *capacity, size_t needed, size_t item_size);
+#define tr_vector_reserve_lines(vector, needed) \
+    ((void)((vector)->items =                   \
+                tr_vector_grow_lines((vector)->items, &(vector)->capacity, (needed), sizeof *(vector)->items)))
+
 #define tr_vector_push(vector, ...) \
     (tr_vector_reserve(vector, (size_t)(vector)->count + 1), (void)((vector)->items[(vector)->count++] = (__VA_ARGS__)))
 #define tr_vector_pop(vector) ((vector)->items[--(vector)->count])

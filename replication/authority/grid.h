@@ -2,12 +2,13 @@
  *
  * An object enters view at its cull distance and leaves a margin further out. Each one carries how far it moved this
  * tick; with the viewer's own step, that bounds the shells at those two distances in which a crossing can have
- * happened. Everything deeper inside or further outside is passed over, several at a time. Objects are kept in square
- * cells on the ground plane, in one layer for each doubling of the cull distance. */
+ * happened. Cells that miss the shells are passed over, and the rest are tested several objects at a time. Cells are
+ * squares on the ground plane, in one layer for each doubling of the cull distance. */
 #pragma once
 
 #include <troupe/math.h>
 
+#include "proto/bits.h"
 #include "reflect/support/memory.h"
 #include "reflect/support/prefetch.h"
 #include "reflect/support/table.h"
@@ -20,20 +21,25 @@ typedef struct tr_grid_block {
     float x[TR_GRID_LANES], y[TR_GRID_LANES], z[TR_GRID_LANES];
     float radius[TR_GRID_LANES], step[TR_GRID_LANES];
     uint32_t item[TR_GRID_LANES];
-    uint32_t next, cell;
-    uint64_t key; /* its cell's */
 } tr_grid_block;
+
+/* Apart from the blocks, so that a chain can be followed ahead of reading them. */
+typedef struct tr_grid_link {
+    uint32_t next, cell;
+} tr_grid_link;
 
 /* Only its first block is partly filled. */
 typedef struct tr_grid_cell {
     uint64_t key;
-    uint32_t first_block, count;
-    bool stirred;
+    uint32_t first_block;
+    uint32_t count : 30;
+    uint32_t stirred : 1, jumped_into : 1; /* this tick */
 } tr_grid_cell;
 
+/* Its bounds only widen, until it is empty. */
 typedef struct tr_grid_layer {
     uint32_t count;
-    float radius_max;
+    float radius_min, radius_max, z_min, z_max;
     float step_max; /* this tick, jumps apart */
     bool stirred;
 } tr_grid_layer;
@@ -41,6 +47,7 @@ typedef struct tr_grid_layer {
 /* Zeroed is empty. */
 typedef struct tr_grid {
     TR_VECTOR(tr_grid_block) blocks;
+    TR_VECTOR(tr_grid_link) links; /* by block */
     TR_VECTOR(tr_grid_cell) cells;
     TR_VECTOR(uint32_t) free_blocks, free_cells, stirred_cells;
     TR_VECTOR(uint32_t) places; /* by item: block * TR_GRID_LANES + lane, or TR_NONE */
@@ -54,20 +61,24 @@ void tr_grid_free(tr_grid *grid);
 /* Adds or moves an item. Returns true if it jumped: it is new, or has another radius, or went so far that the viewers
  * it left cannot find it. Those must then be told some other way. */
 bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius);
-static inline void tr_grid_prefetch(const tr_grid *grid, uint32_t item) {
-    if (item >= grid->places.count || grid->places.items[item] == TR_NONE) return;
-    tr_prefetch(&grid->blocks.items[grid->places.items[item] / TR_GRID_LANES], sizeof(tr_grid_block));
-}
-
 void tr_grid_remove(tr_grid *grid, uint32_t item);
 /* Forgets this tick's steps. */
 void tr_grid_settle(tr_grid *grid);
+
+static inline void tr_grid_prefetch(const tr_grid *grid, uint32_t item) {
+    if (item >= grid->places.count || grid->places.items[item] == TR_NONE) return;
+    uint32_t block = grid->places.items[item] / TR_GRID_LANES;
+    tr_prefetch(&grid->blocks.items[block], sizeof(tr_grid_block));
+    tr_prefetch_line(&grid->links.items[block]);
+}
+
+/* survey.c. Safe from several threads. */
 
 /* Whether a viewer's step is too long for tr_grid_survey to find what it left behind. */
 bool tr_grid_is_jump(const tr_grid *grid, float step);
 
 /* Visits every item that may have come `inside` its radius, or gone outside its margin, for a viewer that moved by
- * `step`. An infinite step visits all that are inside. Safe from several threads. */
+ * `step`. An infinite step visits all that are inside. */
 typedef void (*tr_grid_visitor)(void *user, uint32_t item, bool inside);
 void tr_grid_survey(const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit, void *user);
 
@@ -75,4 +86,23 @@ void tr_grid_survey(const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_vis
 static inline bool tr_within(tr_vec3 viewer, tr_vec3 location, float distance) {
     tr_vec3 apart = tr_vec3_sub(location, viewer);
     return tr_vec3_dot(apart, apart) <= distance * distance;
+}
+
+/* Between those two files. The outermost cells also hold everything beyond them. */
+
+enum { TR_GRID_AXIS_BITS = 28, TR_GRID_AXIS_MAX = (1 << (TR_GRID_AXIS_BITS - 1)) - 1, TR_GRID_SMALLEST_CELL_M = 8 };
+
+static inline float tr_grid_cell_size(unsigned layer) {
+    return TR_GRID_SMALLEST_CELL_M * (float)(1u << layer);
+}
+
+static inline int32_t tr_grid_coordinate(double cells) {
+    cells = TR_CLAMP(cells, -TR_GRID_AXIS_MAX, TR_GRID_AXIS_MAX);
+    int32_t whole = (int32_t)cells;
+    return whole - (cells < whole);
+}
+
+static inline uint64_t tr_grid_key(unsigned layer, int32_t x, int32_t y) {
+    return ((uint64_t)layer << TR_GRID_AXIS_BITS | tr_low_bits((uint32_t)x, TR_GRID_AXIS_BITS)) << TR_GRID_AXIS_BITS |
+           tr_low_bits((uint32_t)y, TR_GRID_AXIS_BITS);
 }

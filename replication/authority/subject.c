@@ -133,16 +133,9 @@ static tr_cell *create_cells(tr_authority *authority, const tr_layout *layout) {
     return cells;
 }
 
-/* Not by realloc, which would not keep them on cache lines. */
 tr_net tr_authority_add_slot(tr_authority *authority) {
     uint32_t count = authority->subjects.count++;
-    if (count == authority->subjects.capacity) {
-        tr_subject *old = authority->subjects.items;
-        authority->subjects.capacity = TR_MAX(count * 2, 16);
-        authority->subjects.items = tr_alloc_lines(authority->subjects.capacity, sizeof *old);
-        if (old) memcpy(authority->subjects.items, old, count * sizeof *old);
-        free(old);
-    }
+    tr_vector_reserve_lines(&authority->subjects, count + 1);
     authority->subjects.items[count] = (tr_subject){0};
     tr_vector_push(&authority->changed_ticks, 0);
     return count;
