@@ -206,10 +206,14 @@ static void walk(tr_move *move) {
     state->velocity.z = 0;
 }
 
-/* Between two slopes that are each too steep to stand on. Counting it as ground lets the character jump out. */
+/* Held between surfaces that are each too steep to stand on. Counting it as ground lets the character jump out. */
 static bool is_wedged(const path *way, tr_vec3 from) {
-    return way->wall_count > 1 && way->walls[0].normal.z > 0 && way->walls[1].normal.z > 0 &&
-           tr_vec3_distance(way->location, from) < NEGLIGIBLE;
+    if (way->wall_count < 2 || fabsf(way->location.z - from.z) > NEGLIGIBLE) return false;
+    const tr_contact *first = &way->walls[0];
+    for (const tr_contact *other = first + 1; other < first + way->wall_count; other++) {
+        if (other->collider != first->collider && (first->normal.z > 0 || other->normal.z > 0)) return true;
+    }
+    return false;
 }
 
 static void fall(tr_move *move) {

@@ -132,6 +132,18 @@ TEST(it_walks_up_a_gentle_slope_and_cannot_climb_a_steep_one) {
     tr_scene_free(&w.scene);
 }
 
+TEST(wedged_between_a_steep_slope_and_a_wall_it_can_jump) {
+    walker w = walker_at(2.5f, 0, 6);
+    put_ramp(&w.scene, 60);
+    put_block(&w.scene, 2, (tr_vec3){0, -5, 0}, (tr_vec3){2, 5, 20});
+    run(&w, STILL, 60);
+    float held_at = w.state.location.z;
+    assert_true(held_at > 1.5f);
+    run(&w, JUMP, 12);
+    assert_true(w.state.location.z > held_at + 1);
+    tr_scene_free(&w.scene);
+}
+
 TEST(it_falls_off_a_ledge_and_for_ever_without_a_ground) {
     walker w = walker_at(0, 0, 2.1f);
     w.settings.ground_z = -INFINITY;
@@ -210,6 +222,7 @@ int main(void) {
         cmocka_unit_test(it_climbs_stairs_up_and_down_without_leaving_them),
         cmocka_unit_test(a_step_over_its_limit_takes_a_jump),
         cmocka_unit_test(it_walks_up_a_gentle_slope_and_cannot_climb_a_steep_one),
+        cmocka_unit_test(wedged_between_a_steep_slope_and_a_wall_it_can_jump),
         cmocka_unit_test(it_falls_off_a_ledge_and_for_ever_without_a_ground),
         cmocka_unit_test(it_rides_a_platform_that_moves_rises_sinks_and_turns),
         cmocka_unit_test(a_moving_wall_pushes_it),
