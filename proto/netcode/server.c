@@ -6,6 +6,7 @@
 #include "proto/netcode/clock.h"
 #include "proto/netcode/gate.h"
 #include "proto/netcode/window.h"
+#include "reflect/support/prefetch.h"
 
 enum { HANDSHAKE_MAX_S = 30 };
 
@@ -80,8 +81,12 @@ uint32_t tr_netcode_server_find(const tr_netcode_server *server, uint64_t client
     return tr_table_get(&server->slot_by_id, id_key(server, client_id));
 }
 
-static uint32_t slot_at(const tr_netcode_server *server, const tr_address *address) {
+uint32_t tr_netcode_server_slot_at(const tr_netcode_server *server, const tr_address *address) {
     return tr_table_get(&server->slot_by_address, address_key(server, address));
+}
+
+void tr_netcode_server_prefetch(const tr_netcode_server *server, uint32_t slot) {
+    tr_prefetch(&server->slots.items[slot], sizeof(peer));
 }
 
 const tr_address *tr_netcode_server_address(const tr_netcode_server *server, uint32_t slot) {
@@ -146,7 +151,9 @@ static void send_to_stranger(tr_netcode_server *server, const tr_path *path, con
 /* One who takes the place of an earlier connection needs no free slot. */
 static bool deny_if_full(tr_netcode_server *server, const tr_path *path, uint64_t client_id, const tr_key *key) {
     if (server->stats.clients < server->options.policy.clients_max) return false;
-    if (tr_netcode_server_find(server, client_id) != TR_NONE || slot_at(server, &path->remote) != TR_NONE) return false;
+    if (tr_netcode_server_find(server, client_id) != TR_NONE ||
+        tr_netcode_server_slot_at(server, &path->remote) != TR_NONE)
+        return false;
     send_to_stranger(server, path, key, (tr_netcode_packet){.type = TR_NETCODE_DENIAL});
     return true;
 }
@@ -209,7 +216,8 @@ static tr_drop receive_request(tr_netcode_server *server, uint64_t now_ns, uint6
     if (!drop) drop = tr_gate_claim(&server->gate, &ticket, &path->remote, &token);
     if (!drop) drop = challenge(server, now_ns, path, &secret, token);
     sodium_memzero(&secret, sizeof secret);
-    return drop == TR_DROP_TOKEN_USED && slot_at(server, &path->remote) != TR_NONE ? TR_DROP_LATE : drop;
+    return drop == TR_DROP_TOKEN_USED && tr_netcode_server_slot_at(server, &path->remote) != TR_NONE ? TR_DROP_LATE
+                                                                                                     : drop;
 }
 
 static uint32_t grant_slot(tr_netcode_server *server, uint64_t now_ns, const tr_path *path, const tr_pending *pending) {
@@ -240,7 +248,8 @@ static uint32_t grant_slot(tr_netcode_server *server, uint64_t now_ns, const tr_
 static tr_drop receive_response(tr_netcode_server *server, uint64_t now_ns, const tr_path *path,
                                 const tr_netcode_packet *packet) {
     tr_pending *pending = tr_gate_find(&server->gate, &path->remote);
-    if (!pending) return slot_at(server, &path->remote) == TR_NONE ? TR_DROP_UNKNOWN_SENDER : TR_DROP_LATE;
+    if (!pending)
+        return tr_netcode_server_slot_at(server, &path->remote) == TR_NONE ? TR_DROP_UNKNOWN_SENDER : TR_DROP_LATE;
     if (!tr_gate_admit(&server->gate, now_ns, &path->remote, server->options.policy.handshakes_per_s)) {
         return TR_DROP_HANDSHAKE_RATE;
     }
@@ -252,7 +261,7 @@ static tr_drop receive_response(tr_netcode_server *server, uint64_t now_ns, cons
     if (deny_if_full(server, path, echo.client_id, &pending->server_key)) return TR_DROP_SERVER_FULL;
 
     let_go(server, tr_netcode_server_find(server, echo.client_id), TR_NETCODE_LEFT_REPLACED);
-    let_go(server, slot_at(server, &path->remote), TR_NETCODE_LEFT_REPLACED);
+    let_go(server, tr_netcode_server_slot_at(server, &path->remote), TR_NETCODE_LEFT_REPLACED);
     uint32_t slot = grant_slot(server, now_ns, path, pending);
     tr_gate_finish(&server->gate, pending);
     send_keep_alive(server, slot, &server->options.sink);
@@ -288,7 +297,7 @@ tr_drop tr_netcode_server_receive(tr_netcode_server *server, uint64_t now_ns, ui
     } else if (packet.type == TR_NETCODE_RESPONSE) {
         drop = receive_response(server, now_ns, path, &packet);
     } else {
-        drop = receive_from_slot(server, now_ns, slot_at(server, &path->remote), &packet);
+        drop = receive_from_slot(server, now_ns, tr_netcode_server_slot_at(server, &path->remote), &packet);
     }
     if (drop) server->stats.drops[drop]++;
     return drop;

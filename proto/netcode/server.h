@@ -52,6 +52,10 @@ tr_netcode_server_stats tr_netcode_server_get_stats(const tr_netcode_server *ser
 
 /* TR_NONE if no such client is connected. */
 uint32_t tr_netcode_server_find(const tr_netcode_server *server, uint64_t client_id);
+/* TR_NONE if no client has that address. */
+uint32_t tr_netcode_server_slot_at(const tr_netcode_server *server, const tr_address *address);
+/* Starts to fetch the slot into the processor's cache. */
+void tr_netcode_server_prefetch(const tr_netcode_server *server, uint32_t slot);
 const tr_address *tr_netcode_server_address(const tr_netcode_server *server, uint32_t slot);
 
 /* Calls the handlers, and returns why the datagram was dropped, if it was. */

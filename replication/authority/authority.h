@@ -101,6 +101,8 @@ void tr_authority_tear_off(tr_authority *authority, tr_net net);
  * nor restores a sunken rate. A NULL `policy` keeps the old one. A change of owner, groups or sleep publishes this
  * tick. */
 void tr_authority_touch(tr_authority *authority, tr_net net, bool routine, const tr_policy *policy);
+/* Starts to fetch what a touch will read. */
+void tr_authority_prefetch(const tr_authority *authority, tr_net net);
 /* ForceNetUpdate: flushes it and makes it due this tick. */
 void tr_authority_force(tr_authority *authority, tr_net net);
 

@@ -8,7 +8,6 @@ enum {
     DEFAULT_QUEUE_BYTES = 1024 * 1024,
     DEFAULT_CALLS_PER_S = 120,
     WELCOME_HEAD_MAX = 64,
-    PREFETCH_ENTRIES = 256,
     MESSAGES_PER_TICK = 256, /* reliable ones, from one client; the rest wait */
 };
 
@@ -170,28 +169,6 @@ void tr_connection_finish_tick(tr_connection *connection) {
         connection->player_owed = send_message(connection, message, true) != TR_OK;
     }
     if (connection->leaving && connection->view.channel_by_net.count == 0) leave_authority(connection);
-}
-
-void tr_connection_prefetch(tr_tick_step step, const tr_connection *soon, const tr_connection *later,
-                            const tr_connection *last) {
-    bool needs_view = step == TR_STEP_SURVEY || step == TR_STEP_WRITE;
-    tr_prefetch(last, needs_view ? sizeof *last : offsetof(tr_connection, view));
-    if (step == TR_STEP_SURVEY) tr_prefetch_line(later->crossers.items);
-    if (step == TR_STEP_GET_STATE || step == TR_STEP_SURVEY) return;
-    tr_link_prefetch(later->link);
-    tr_link_prefetch_queues(soon->link);
-    if (step != TR_STEP_WRITE) return;
-    const tr_sent_log *log = &soon->log;
-    tr_prefetch(soon->view.active.items, soon->view.active.count * sizeof(uint64_t));
-    tr_prefetch(log->packets.items, log->packets.count * sizeof *log->packets.items);
-    tr_prefetch(log->items.items, TR_MIN(log->items.count, PREFETCH_ENTRIES) * sizeof *log->items.items);
-    /* In a view of mostly resting objects, few entries are read. */
-    if (soon->view.entries.count > PREFETCH_ENTRIES) return;
-    tr_prefetch(soon->view.entries.items, soon->view.entries.count * sizeof(tr_entry));
-}
-
-void tr_connection_prefetch_viewer(const tr_connection *connection) {
-    tr_prefetch(&connection->viewer, offsetof(tr_connection, claims) - offsetof(tr_connection, viewer));
 }
 
 void tr_connection_receive(tr_connection *connection, uint64_t now_ns, const uint8_t *payload, size_t size) {

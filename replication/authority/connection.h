@@ -78,14 +78,20 @@ const tr_writer_stats *tr_writer_get_stats(const tr_writer *writer);
 /* Bits written for objects of exactly this class: for one property, or with NULL for all, headers included. */
 uint64_t tr_writer_bits(const tr_writer *writer, const tr_class *cls, const tr_property *property);
 
-typedef enum tr_tick_step { TR_STEP_GET_STATE, TR_STEP_DISPATCH, TR_STEP_SURVEY, TR_STEP_WRITE } tr_tick_step;
+typedef enum tr_tick_step {
+    TR_STEP_GET_STATE,
+    TR_STEP_RECEIVE,
+    TR_STEP_DISPATCH,
+    TR_STEP_SET_VIEWER,
+    TR_STEP_SURVEY,
+    TR_STEP_WRITE,
+} tr_tick_step;
 
-/* For a loop over connections: starts to fetch what that step will need of three that are still to come, in that order.
- * Each finds in the cache what it fetched in its earlier turns, and follows those pointers. */
-void tr_connection_prefetch(tr_tick_step step, const tr_connection *soon, const tr_connection *later,
-                            const tr_connection *last);
+#define TR_PREFETCH_DEPTHS 3
 
-void tr_connection_prefetch_viewer(const tr_connection *connection);
+/* For a loop over connections: starts to fetch what that step will need. Call it with each depth from 0 up, some time
+ * apart; each follows the pointers that the one before fetched. */
+void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, unsigned depth);
 
 void tr_connection_survey(tr_connection *connection);
 void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t tick, uint64_t now_ns,

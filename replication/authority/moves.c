@@ -4,7 +4,7 @@
 
 enum {
     FADING = 8,  /* demand loses this part of itself each tick, and so sums about as many ticks */
-    PAYBACK = 4, /* a record that finds no table costs about this many times what one move in a table does */
+    PAYBACK = 2, /* a record that finds no table costs about this many times what one move in a table does */
     COUNTER_MAX = (1 << 24) - 1,
 };
 

@@ -30,6 +30,10 @@ void tr_authority_touch(tr_authority *authority, tr_net net, bool routine, const
     }
 }
 
+void tr_authority_prefetch(const tr_authority *authority, tr_net net) {
+    tr_prefetch(&tr_subject_at(authority, net)->object, 2 * TR_CACHE_LINE);
+}
+
 void tr_authority_force(tr_authority *authority, tr_net net) {
     if (tr_subject_at(authority, net)->object) make_pending(authority, net, TR_SUBJECT_FORCED | TR_SUBJECT_FLUSHED);
 }

@@ -1,5 +1,8 @@
 #include "server/daemon/intake.h"
 
+#include "reflect/support/prefetch.h"
+#include "reflect/support/table.h"
+
 #define GAP_MIN_NS TR_NS_PER_MS
 #define GAP_MAX_NS (50 * TR_NS_PER_MS)
 
@@ -57,6 +60,32 @@ static void act_on(tr_intake *intake, const tr_datagram *datagram, uint64_t unix
                advice_on(drop));
 }
 
+/* Level by level for the whole batch, so that its senders' state arrives together. */
+static void prefetch_senders(const tr_daemon *daemon, const tr_datagram *datagrams, uint32_t count) {
+    const tr_peer *senders[TR_UDP_BATCH];
+    uint32_t known = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t slot = tr_netcode_server_slot_at(daemon->netcode, &datagrams[i].path.remote);
+        if (slot == TR_NONE) continue;
+        tr_netcode_server_prefetch(daemon->netcode, slot);
+        senders[known] = daemon->peer_in_slot.items[slot];
+        tr_prefetch(senders[known++], offsetof(tr_peer, name));
+    }
+    for (unsigned depth = 0; depth < TR_PREFETCH_DEPTHS; depth++) {
+        for (uint32_t i = 0; i < known; i++) tr_connection_prefetch(senders[i]->connection, TR_STEP_RECEIVE, depth);
+    }
+}
+
+static void act_on_waiting(tr_intake *intake, uint64_t unix_s) {
+    for (uint32_t i = 0; i < intake->waiting.count; i++) {
+        const tr_datagram *datagram = &intake->waiting.items[i];
+        if (i % TR_UDP_BATCH == 0)
+            prefetch_senders(intake->daemon, datagram, TR_MIN(intake->waiting.count - i, TR_UDP_BATCH));
+        act_on(intake, datagram, unix_s);
+    }
+    intake->waiting.count = 0;
+}
+
 /* Returns whether more may be waiting. */
 static bool read_batch(tr_intake *intake) {
     tr_vector_reserve(&intake->waiting, intake->waiting.count + TR_UDP_BATCH);
@@ -80,8 +109,7 @@ void tr_intake_drain(tr_intake *intake) {
     int64_t allowed = DRAIN_MIN + DRAIN_PER_CLIENT * (int64_t)daemon->peers.count;
     for (bool more = true; more && allowed > 0; allowed -= TR_UDP_BATCH) {
         more = read_batch(intake);
-        for (uint32_t i = 0; i < intake->waiting.count; i++) act_on(intake, &intake->waiting.items[i], unix_s);
-        intake->waiting.count = 0;
+        act_on_waiting(intake, unix_s);
     }
     tr_outbox_flush(daemon->workers.items[0].outbox);
     intake->drained_ns = uv_hrtime();

@@ -42,6 +42,7 @@ void tr_peers_prefetch(const tr_peer_list *peers, uint32_t index, tr_tick_step s
     if (index + 4 * stride >= peers->count) return;
     tr_peer *const *items = peers->items + index;
     tr_prefetch(items[4 * stride], offsetof(tr_peer, name));
-    tr_connection_prefetch(step, items[stride]->connection, items[2 * stride]->connection,
-                           items[3 * stride]->connection);
+    for (unsigned depth = 0; depth < TR_PREFETCH_DEPTHS; depth++) {
+        tr_connection_prefetch(items[(TR_PREFETCH_DEPTHS - depth) * stride]->connection, step, depth);
+    }
 }

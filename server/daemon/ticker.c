@@ -87,6 +87,7 @@ static void write_peers(void *context, uint32_t worker, uint32_t begin, uint32_t
         tr_peers_prefetch(&daemon->peers, i, TR_STEP_WRITE);
         const tr_peer *peer = daemon->peers.items[i];
         to.slot = peer->slot;
+        tr_netcode_server_prefetch(daemon->netcode, peer->slot);
         tr_connection_write(peer->connection, own->writer, daemon->cadence.tick, to.now_ns,
                             (tr_packet_sink){seal, &to});
     }

@@ -224,7 +224,7 @@ void tr_players_prefetch(const tr_world *world, uint32_t index) {
     if (!players[2]->controller) return;
     const void *pawn = tr_heap_get(world->heap, players[2]->controller->base.pawn, NULL);
     if (pawn) tr_prefetch(pawn, sizeof(tr_pawn));
-    if (players[2]->connection) tr_connection_prefetch_viewer(players[2]->connection);
+    if (players[2]->connection) tr_connection_prefetch(players[2]->connection, TR_STEP_SET_VIEWER, 0);
 }
 
 void tr_players_publish(tr_world *world) {

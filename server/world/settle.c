@@ -1,9 +1,11 @@
 /* Finds what follows from plain writes. The fields that have consequences lie side by side, and are compared with a
  * copy from when they were last acted on. Until an actor's differ from its class's, the class default object is that
  * copy, so most actors carry none and the comparison reads memory that is already at hand. */
+#include "reflect/support/prefetch.h"
 #include "server/world/world.h"
 
 enum {
+    BATCH = 16,
     WATCHED_START = offsetof(tr_actor, owner),
     WATCHED_WORDS = (offsetof(tr_actor, enable_collision) - WATCHED_START) / sizeof(uint64_t) + 1,
     WATCHED_SIZE = WATCHED_WORDS * sizeof(uint64_t),
@@ -115,19 +117,34 @@ static bool may_announce(const tr_world *world, const void *object, uint64_t *co
     return false;
 }
 
+static void settle(tr_world *world, tr_object *object, bool routine, uint64_t *announced) {
+    if (!tr_is_alive(object)) return;
+    tr_presence *presence = tr_presence_of(object);
+    if (presence->flags & TR_PRESENCE_ACTOR) {
+        if (!is_applied((tr_actor *)object)) apply((tr_actor *)object);
+        if (presence->extras && may_announce(world, object, announced))
+            settle_extras((tr_actor *)object, presence->extras);
+    } else if (may_announce(world, object, announced)) {
+        settle_component(world, (tr_component *)object);
+    }
+    if (presence->net) tr_authority_touch(world->authority, presence->net, routine, NULL);
+}
+
+static void prefetch_consequences(const tr_world *world, const tr_object *object) {
+    const tr_presence *presence = tr_presence_of(object);
+    if (presence->flags & TR_PRESENCE_ACTOR) tr_prefetch(((const tr_actor *)object)->applied, WATCHED_SIZE);
+    tr_authority_prefetch(world->authority, presence->net);
+}
+
+/* In batches, so that their memory is fetched together. */
 void tr_world_settle(tr_world *world) {
     uint64_t announced = 0;
-    bool routine;
-    for (tr_object *object; (object = tr_heap_take_touched(world->heap, &routine));) {
-        if (!tr_world_holds(world, object) || !tr_is_alive(object)) continue;
-        tr_presence *presence = tr_presence_of(object);
-        if (presence->flags & TR_PRESENCE_ACTOR) {
-            if (!is_applied((tr_actor *)object)) apply((tr_actor *)object);
-            if (presence->extras && may_announce(world, object, &announced))
-                settle_extras((tr_actor *)object, presence->extras);
-        } else if (may_announce(world, object, &announced)) {
-            settle_component(world, (tr_component *)object);
+    for (uint32_t count = 1; count > 0;) {
+        tr_object *objects[BATCH];
+        bool routine[BATCH];
+        for (count = 0; count < BATCH && (objects[count] = tr_heap_take_touched(world->heap, &routine[count]));) {
+            if (tr_world_holds(world, objects[count])) prefetch_consequences(world, objects[count++]);
         }
-        if (presence->net) tr_authority_touch(world->authority, presence->net, routine, NULL);
+        for (uint32_t i = 0; i < count; i++) settle(world, objects[i], routine[i], &announced);
     }
 }
