@@ -85,7 +85,7 @@ def test_bots_rejoin_a_restarted_server_with_their_client_ids(start_daemon):
 
 @contextmanager
 def altered_admin(daemon, folder, alter):
-    """Makes `folder` a data folder whose admin API is the daemon's, with `alter` applied to each client's expectation."""
+    """Makes `folder` a data folder whose admin API is the daemon's, with `alter` applied to each expectation."""
     class Relay(BaseHTTPRequestHandler):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
