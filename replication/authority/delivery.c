@@ -37,8 +37,7 @@ void tr_entry_acknowledge(tr_connection *connection, uint32_t channel, uint64_t 
 static void take_delivered(tr_connection *connection, uint32_t first, uint32_t end, uint64_t tick) {
     tr_entry *entries = connection->view.entries.items;
     for (uint32_t channel = first; channel < end; channel++) {
-        /* An idle entry's baseline means nothing and is reset before use, so it need not cost a branch. */
-        if (entries[channel].duty & (TR_DUTY_FULL | TR_DUTY_REMOVE)) {
+        if (entries[channel].duty & TR_DUTY_UNSETTLED) {
             tr_entry_acknowledge(connection, channel, tick);
         } else {
             advance_baseline(&entries[channel], tick);

@@ -15,19 +15,15 @@ static inline bool plan_run(const tr_writer *writer, const tr_connection *connec
         first->duty ? NULL : tr_moves_for(&connection->authority->moves, writer->tick - acked_tick, first->older_gap);
     if (!moves || !moves[first->net].length) return false;
 
-    uint32_t length = 0, count = 0, gap = 0, counter = moves[first->net].counter;
-    for (; entry < end; entry++) {
+    uint32_t length = 0, counter = moves[first->net].counter;
+    for (; entry < end && entry->acked_tick == acked_tick && entry->older_gap == first->older_gap && !entry->duty;
+         entry++) {
         tr_move move = moves[entry->net];
-        bool joins = (entry->acked_tick == acked_tick) & (entry->older_gap == first->older_gap) & !entry->duty &
-                     (move.length != 0) & (move.counter == counter);
-        if (!(joins | ((entry->net == 0) & (gap < TR_RUN_GAP_MAX)))) break;
-        length += (tr_run_header(gap).length + move.length) * joins;
-        count += joins;
-        gap = (gap + 1) * !joins;
+        if (!move.length || move.counter != counter) break;
+        length += move.length + 1u;
     }
     planned->channel = channel;
-    planned->span = (uint32_t)(entry - first) - gap;
-    planned->count = count;
+    planned->count = (uint32_t)(entry - first);
     planned->moves = moves;
     planned->encoded = true;
     planned->baseline = tr_entry_baseline(first, writer->tick);
@@ -78,7 +74,7 @@ static void find_owed(tr_writer *writer, tr_connection *connection, bool in_runs
         }
         writer->plan.count++;
         connection->owed += planned->count;
-        channel += planned->span;
+        channel += planned->count;
     }
 }
 

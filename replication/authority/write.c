@@ -116,14 +116,10 @@ static void write_run(tr_bit_writer *packet, const tr_planned *planned, tr_entry
     tr_bit_writer out = *packet; /* in registers, since the bytes written could alias the original */
     const tr_move *moves = planned->moves;
     tr_bits_put_reserved(&out, moves[entries->net].bits, moves[entries->net].length);
-    uint32_t gap = 0;
-    for (tr_entry *entry = entries + 1, *end = entries + planned->span; entry < end; entry++) {
-        /* Vacant channels fall at random, so they are not branched on: their record is of no bits. */
-        tr_move move = moves[entry->net];
-        bool used = move.length != 0;
-        tr_code code = tr_code_join(tr_run_header(gap), (tr_code){move.bits, move.length});
-        tr_bits_put_reserved(&out, code.bits * used, code.length * used);
-        gap = (gap + 1) * !used;
+    for (tr_entry *entry = entries + 1, *end = entries + planned->count; entry < end; entry++) {
+        tr_code code =
+            tr_code_join(tr_record_code(TR_RECORD_NEXT), (tr_code){moves[entry->net].bits, moves[entry->net].length});
+        tr_bits_put_reserved(&out, code.bits, code.length);
         entry->sent_tick = tick;
         entry->accumulated = 0;
     }
@@ -139,7 +135,7 @@ static void note_sent(const packet_packer *packer, const tr_planned *planned, tr
     stats->updates += planned->count - is_removal;
     connection->updates += planned->count - is_removal;
 
-    tr_vector_push(&connection->log.items, planned->channel | (planned->span - 1) << TR_RUN_SHIFT);
+    tr_vector_push(&connection->log.items, planned->channel | (planned->count - 1) << TR_RUN_SHIFT);
     entry->sent_tick = packer->tick;
     entry->accumulated = 0;
     entry->duty &= (uint8_t)~TR_DUTY_SEND;
@@ -168,7 +164,7 @@ static void write_record(packet_packer *packer, const tr_planned *planned) {
         write_body(writer, encoding);
     }
     writer->bits[encoding->counter] += writer->packet.length - start;
-    packer->next_channel = planned->channel + planned->span;
+    packer->next_channel = planned->channel + planned->count;
     note_sent(packer, planned, entry);
 }
 

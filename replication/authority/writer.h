@@ -39,8 +39,7 @@ typedef struct tr_cached_encoding {
 /* One entry, or a run of neighbours whose records are all in one table of moves. Of a run's encoding only the length,
  * the flags and the counter count. */
 typedef struct tr_planned {
-    uint32_t channel;
-    uint32_t span, count; /* channels, and those of them that are not vacant */
+    uint32_t channel, count;
     const tr_move *moves; /* of a run */
     bool encoded, chosen;
     tr_baseline baseline;
@@ -48,16 +47,6 @@ typedef struct tr_planned {
     uint64_t key_rest;
     tr_cached_encoding *cached; /* where its encoding is, if anywhere */
 } tr_planned;
-
-#define TR_RUN_GAP_MAX 5
-
-/* What opens a record of a run after that many vacant channels: NEXT, or UPDATE with a gap and no new baseline. */
-static inline tr_code tr_run_header(uint32_t gap) {
-    static const struct {
-        uint8_t bits, length;
-    } headers[TR_RUN_GAP_MAX + 1] = {{0x01, 1}, {0x0e, 5}, {0x0a, 7}, {0x1a, 7}, {0x2a, 7}, {0x3a, 7}};
-    return (tr_code){headers[gap].bits, headers[gap].length};
-}
 
 typedef struct tr_candidate {
     float priority;
@@ -91,7 +80,7 @@ static inline void tr_writer_plan(const tr_writer *writer, const tr_entry *entry
     /* Nets are dense, so those with one baseline and audience never collide. */
     uint32_t scatter = (uint32_t)(((writer->tick - entry->acked_tick) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
     planned->channel = channel;
-    planned->span = planned->count = 1;
+    planned->count = 1;
     planned->moves = NULL;
     planned->encoded = planned->chosen = false;
     planned->baseline = tr_entry_baseline(entry, writer->tick);
