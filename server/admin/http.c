@@ -39,6 +39,7 @@ struct tr_http {
     uv_timer_t timer;
     uv_idle_t idle;
     exchange *first, *last;
+    uint64_t waiting_since_ns; /* the end of the last turn, or when the queue stopped being empty */
     size_t charged;
     unsigned suspended, open_handles;
     bool closing;
@@ -142,6 +143,7 @@ void tr_request_retry(tr_request *request) {
     tr_http *http = self->http;
     self->stage = STAGE_WAITING;
     self->next = NULL;
+    if (!http->first) http->waiting_since_ns = uv_hrtime();
     *(http->first ? &http->last->next : &http->first) = self;
     http->last = self;
     wake(http);
@@ -168,14 +170,22 @@ void *tr_request_state(tr_request *request, size_t size, void (*clear)(void *sta
     return self->state;
 }
 
+/* When ticks overrun there is one pass of the loop for each, and that is when an operator most needs answers. So a turn
+ * may grow to a tenth of the wait for it. */
+static uint64_t turn_end_ns(const tr_http *http) {
+    uint64_t now_ns = uv_hrtime();
+    return now_ns + TR_CLAMP((now_ns - http->waiting_since_ns) / 10, TR_HTTP_TURN_NS, 10 * TR_HTTP_TURN_NS);
+}
+
 static void give_turn(tr_http *http) {
     exchange *self = http->first;
     http->first = self->next;
     self->stage = STAGE_RUNNING;
-    self->turn_end_ns = uv_hrtime() + TR_HTTP_TURN_NS;
+    self->turn_end_ns = turn_end_ns(http);
     tr_status status = http->closing ? tr_fail(&self->request.error, TR_ERR_CLOSED, "the server is stopping")
                                      : http->handlers.handle(http->handlers.user, &self->request);
     if (self->stage == STAGE_RUNNING) tr_request_finish(&self->request, status);
+    http->waiting_since_ns = uv_hrtime();
 }
 
 /* Receiving. */

@@ -23,7 +23,7 @@ const TURN = 2 * Math.PI;
 const LEAP_M = 15; // anything that moved farther between snapshots was put there, and does not glide
 const CROWD = 1200; // with more than this in view, small things are plotted as squares
 const SMALL_PX = 5;
-const LABELS_FROM_SCALE = 7;
+const LABELS_FROM_SCALE = 8;
 
 const crowd = new Crowd();
 
@@ -216,7 +216,7 @@ export class Painter {
 
   labels() {
     const { context, camera, scene } = this;
-    if (camera.scale < LABELS_FROM_SCALE) return;
+    if (camera.scale < LABELS_FROM_SCALE / (scene.view ? 2 : 1)) return; // a client holds only some
     context.fillStyle = "#aab6c8";
     context.textAlign = "center";
     for (const { mark, text } of scene.labels) {

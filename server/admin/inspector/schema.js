@@ -31,11 +31,18 @@ const PLACELESS = ["tr_controller", "tr_player_state", "tr_game_state", "tr_game
 /** @param {Class} cls */
 export const isEngines = (cls) => cls.name.startsWith("tr_");
 
+/** @param {Property | Method} member */
+const isForPeople = (member) => !("BlueprintInternalUseOnly" in member.meta);
+
 export class Schema {
   /** @param {{classes: Class[], structs: Struct[], enums: Enum[]}} described */
   constructor(described) {
-    this.classes = described.classes;
-    this.byName = new Map(described.classes.map((cls) => [cls.name, cls]));
+    this.classes = described.classes.map((cls) => ({
+      ...cls,
+      properties: cls.properties.filter(isForPeople),
+      functions: cls.functions.filter(isForPeople),
+    }));
+    this.byName = new Map(this.classes.map((cls) => [cls.name, cls]));
     this.structs = new Map(described.structs.map((struct) => [struct.name, struct]));
     this.enums = new Map(described.enums.map((enumeration) => [enumeration.name, enumeration]));
     this.placed = this.classes.map(({ name }) => !PLACELESS.some((ancestor) => this.isA(name, ancestor)));

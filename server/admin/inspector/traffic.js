@@ -17,7 +17,7 @@ const ROUNDING_BYTES = 8; // the daemon counts bits, so a line that is a remaind
  * @param {string} cls
  * @param {string} name
  */
-const labelOf = (cls, name) => (name === "location" ? `${cls} pose + headers` : `${cls}.${name}`);
+const labelOf = (cls, name) => (name === "location" ? `${cls} pose, header` : `${cls}.${name}`);
 
 /**
  * Every byte sent is in exactly one line.
