@@ -57,7 +57,7 @@ export class Camera {
     }
     this.x = (left + right) / 2;
     this.y = (bottom + top) / 2;
-    const scale = 0.92 * Math.min(this.width / Math.max(20, right - left), this.height / Math.max(20, top - bottom));
+    const scale = 0.87 * Math.min(this.width / Math.max(20, right - left), this.height / Math.max(20, top - bottom));
     this.zoom(scale / this.scale);
   }
 

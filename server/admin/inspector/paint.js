@@ -219,9 +219,15 @@ export class Painter {
     if (camera.scale < LABELS_FROM_SCALE / (scene.view ? 2 : 1)) return; // a client holds only some
     context.fillStyle = "#aab6c8";
     context.textAlign = "center";
+    /** @type {{x: number, y: number, width: number}[]} */
+    const placed = [];
     for (const { mark, text } of scene.labels) {
       if (!this.isInView(mark) || (scene.view && !mark.held)) continue;
       const { x, y } = this.pixelOfMark(mark);
+      const { width } = context.measureText(text);
+      if (placed.some((other) => Math.abs(other.x - x) < (other.width + width) / 2 + 4 && Math.abs(other.y - y) < 13))
+        continue;
+      placed.push({ x, y, width });
       context.fillText(text, x, y - Math.max(mark.halfX * camera.scale * 1.5, 6) - 8);
     }
   }
