@@ -182,14 +182,21 @@ YARD_TEST(what_a_pawn_carries_is_in_its_way_on_neither_end) {
     assert_int_equal(count_level_shapes(y), 1);
 }
 
+YARD_TEST(a_client_whose_clock_gains_slows_down_and_is_not_corrected) {
+    y->clock_rate = 1.005;
+    yard_join(y, NULL, (weather){.delay_ns = 75 * TR_NS_PER_MS}, PREDICTING);
+    tr_client_set_input(&y->client, &(tr_input){.move_x = 127});
+    yard_run(y, 3 * MINUTE);
+    assert_int_equal(stats_of(y)->corrections, 0);
+}
+
 static void stall_now_and_then(yard *y) {
     wander(y);
     if (tr_random_chance(y->user, 0.002)) y->next_frame_ns += 200 * TR_NS_PER_MS;
 }
 
-YARD_TEST(a_client_that_stalls_or_runs_fast_is_seldom_corrected_and_gathers_no_delay) {
+YARD_TEST(a_client_that_stalls_is_seldom_corrected_and_gathers_no_delay) {
     build_room(y);
-    y->clock_rate = 1.005;
     yard_join(y, TR_CLASS(Gunner), BAD_WEATHER, PREDICTING);
     y->on_frame = stall_now_and_then;
     y->user = &(tr_random){2};
@@ -419,7 +426,8 @@ int main(void) {
         yard_test(a_pawn_that_cannot_be_predicted_is_interpolated),
         yard_test(the_client_holds_the_levels_blocking_shapes_and_no_others),
         yard_test(what_a_pawn_carries_is_in_its_way_on_neither_end),
-        yard_test(a_client_that_stalls_or_runs_fast_is_seldom_corrected_and_gathers_no_delay),
+        yard_test(a_client_whose_clock_gains_slows_down_and_is_not_corrected),
+        yard_test(a_client_that_stalls_is_seldom_corrected_and_gathers_no_delay),
         yard_test(a_rider_is_drawn_on_its_platform_and_lands_where_it_jumped),
         yard_test(a_mover_is_drawn_where_it_was_and_never_steps_backwards),
         yard_test(the_delay_follows_the_jitter_and_the_actors_rate),
