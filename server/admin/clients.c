@@ -16,6 +16,11 @@ static void add_link(json_t *json, const tr_connection *connection) {
     json_object_set_new(json, "settled", json_boolean(stats.settled));
 }
 
+static json_t *describe_inputs(tr_input_stats stats) {
+    return json_pack("{s:o, s:o, s:o, s:o}", "applied", tr_json_count(stats.applied), "late", tr_json_count(stats.late),
+                     "lost", tr_json_count(stats.lost), "skipped", tr_json_count(stats.skipped));
+}
+
 static json_t *describe_peer(const tr_daemon *daemon, const tr_peer *peer) {
     const tr_world *world = peer->world ? peer->world->world : NULL;
     tr_player_ids ids = world ? tr_world_player_ids(world, peer->connection) : (tr_player_ids){0};
@@ -26,6 +31,7 @@ static json_t *describe_peer(const tr_daemon *daemon, const tr_peer *peer) {
     json_object_set_new(json, "pawn", tr_json_id(ids.pawn));
     json_object_set_new(json, "view", tr_json_vec3(tr_connection_get_viewer(peer->connection)->location));
     json_object_set_new(json, "connected_s", tr_json_figure((double)(uv_hrtime() - peer->joined_ns) / TR_NS_PER_S));
+    if (world) json_object_set_new(json, "inputs", describe_inputs(tr_world_input_stats(world, peer->connection)));
     add_link(json, peer->connection);
     return json;
 }

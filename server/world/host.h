@@ -14,6 +14,7 @@
 #include <troupe/world.h>
 
 #include "replication/authority/connection.h"
+#include "replication/motion/input.h"
 
 /* A loaded module, and what all of its worlds share. */
 typedef struct tr_game tr_game;
@@ -96,6 +97,7 @@ const tr_links *tr_world_links(const tr_world *world);
 tr_net tr_net_of(const void *object);
 /* Zeroed for a connection that is not here. */
 tr_player_ids tr_world_player_ids(const tr_world *world, const tr_connection *connection);
+tr_input_stats tr_world_input_stats(const tr_world *world, const tr_connection *connection);
 
 /* Whether tr_world_spawn takes the class, and why not. */
 tr_status tr_class_check_spawnable(const tr_class *cls, tr_error *error);

@@ -198,6 +198,11 @@ static tr_player_ids ids_of(const tr_world *world, const tr_controller *controll
     };
 }
 
+tr_input_stats tr_world_input_stats(const tr_world *world, const tr_connection *connection) {
+    const tr_player *player = tr_player_for(world, connection);
+    return player ? player->inputs.stats : (tr_input_stats){0};
+}
+
 tr_player_ids tr_world_player_ids(const tr_world *world, const tr_connection *connection) {
     const tr_player_controller *controller = tr_controller_for(world, connection);
     return controller ? ids_of(world, &controller->base) : (tr_player_ids){0};

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import BUILD, ROOT, TROUPE, Process, assert_fails, run
+from harness import BUILD, ROOT, TROUPE, Process, assert_fails, run, wait_for
 
 VIEWER = BUILD / "bin/arena-viewer"
 NO_SCREEN = {"SDL_VIDEODRIVER": "dummy"}
@@ -35,6 +35,18 @@ def test_predicting_bots_count_the_corrections_that_the_server_causes(arena):
     report = json.loads(bots.stdout.splitlines()[-1])
     assert report["predicted_ticks_per_client_s"] > 0
     assert report["corrections_per_client_s"] > 0
+
+
+def test_an_operator_sees_what_became_of_a_players_inputs(arena):
+    player = arena.join()
+    client = player.ready["client"]
+
+    def inputs():
+        return next(seen["inputs"] for seen in arena.api("GET", "/v1/clients")["clients"] if seen["id"] == client)
+
+    wait_for(lambda: inputs()["applied"] > 3)
+    assert inputs().keys() == {"applied", "late", "lost", "skipped"}
+    player.stop()
 
 
 def test_predicting_bots_still_verify(arena):
