@@ -10,7 +10,8 @@ typedef struct sheet {
     uint32_t line, record_line;
     TR_VECTOR(tr_string) cells; /* of the current record */
     TR_VECTOR(const tr_property *) columns;
-    uint32_t name_column;
+    bool ignored[COLUMNS_MAX];
+uint32_t name_column;
     uint32_t comma_line, point_line; /* where a decimal comma, and a point that may group thousands, were seen */
     tr_error *error;
 } sheet;
@@ -126,9 +127,10 @@ static tr_status add_column(sheet *in, const tr_struct *row, uint32_t column) {
             return tr_fail(in->error, TR_ERR_EXISTS, "two columns are %s", member->name);
     }
     tr_vector_push(&in->columns, member);
-    if (member || !*heading || column == in->name_column) return TR_OK;
+    in->ignored[column] = !member && (*heading == '#' || column == in->name_column);
+if (member || !*heading || in->ignored[column]) return TR_OK;
     tr_status status = tr_properties_miss(row->properties, row->property_count, row->name, heading, in->error);
-    return tr_fail_within(in->error, status, "the header, column %u", column + 1);
+    return tr_fail_within(in->error, status, "column %u (a heading that starts with # would be skipped)", column + 1);
 }
 
 static tr_status read_header(sheet *in, const tr_struct *row) {
@@ -196,7 +198,7 @@ static tr_status read_row(sheet *in, tr_data_table *table, const tr_links *links
     if (!row) return in->error->status;
     for (uint32_t i = 0; i < in->cells.count; i++) {
         const tr_property *member = i < in->columns.count ? in->columns.items[i] : NULL;
-        if (!*cell_text(in, i) || (!member && i == in->name_column)) continue;
+        if (!*cell_text(in, i) || in->ignored[i]) continue;
         if (!member) return tr_fail(in->error, TR_ERR_INVALID, "column %u has a value but no heading", i + 1);
         tr_status status = read_value(in, member, tr_member_at(row, member), &in->cells.items[i], links);
         if (status != TR_OK) return tr_fail_within(in->error, status, "column %s", member->name);

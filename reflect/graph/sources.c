@@ -173,7 +173,7 @@ tr_status tr_sources_read_meta(tr_graph_sources *sources, tr_meta_request reques
 static tr_status check_shape(tr_graph_source *source, tr_error *error) {
     static const char *const sections[] = {"enums", "structs", "tables", "variables", "functions", "events"};
     const json_t *version = json_object_get(source->json, "version");
-    if (version && json_integer_value(version) != TR_GRAPH_FORMAT) {
+    if (version && json_number_value(version) != TR_GRAPH_FORMAT) {
         return tr_fail(error, TR_ERR_VERSION, "this program reads only \"version\": %d", TR_GRAPH_FORMAT);
     }
     source->name = json_string_value(json_object_get(source->json, "class"));

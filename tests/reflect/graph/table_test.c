@@ -37,7 +37,7 @@ TEST(a_row_has_its_tables_type_or_is_not_found) {
 TEST(spreadsheets_of_any_country_read_alike) {
     reads("name,damage,heavy,note\nbow,1,false,\naxe,12.5,true,\"a, \"\"b\"\"\"");
     reads("\xef\xbb\xbf---,Damage,Shots Left,Heavy,Note,,\r\n,,,,,,\r\naxe,12.5,,TRUE,\"a, \"\"b\"\"\",,\r\n\r\n");
-    reads("Name;damage;heavy;note\raxe;12,5;1;\"a, \"\"b\"\"\"\r");
+    reads("Name;damage;# remarks;heavy;note\raxe;12,5;too strong?;1;\"a, \"\"b\"\"\"\r");
     reads("sep=;\nName;damage;heavy;note\naxe;1,25E+1;True;a, \"b\"\n");
     reads("damage\tname\theavy\tnote\n 12.50\xc2\xa0\taxe \ttrue\ta, \"b\"\n");
     reads("\"name\", \"damage\", \"heavy\", \"note\"\n\"axe\", \"12,5\", \"true\", \"a, \"\"b\"\"\"\n");
