@@ -11,7 +11,7 @@ typedef struct sheet {
     TR_VECTOR(tr_string) cells; /* of the current record */
     TR_VECTOR(const tr_property *) columns;
     bool ignored[COLUMNS_MAX];
-uint32_t name_column;
+    uint32_t name_column;
     uint32_t comma_line, point_line; /* where a decimal comma, and a point that may group thousands, were seen */
     tr_error *error;
 } sheet;
@@ -128,7 +128,7 @@ static tr_status add_column(sheet *in, const tr_struct *row, uint32_t column) {
     }
     tr_vector_push(&in->columns, member);
     in->ignored[column] = !member && (*heading == '#' || column == in->name_column);
-if (member || !*heading || in->ignored[column]) return TR_OK;
+    if (member || !*heading || in->ignored[column]) return TR_OK;
     tr_status status = tr_properties_miss(row->properties, row->property_count, row->name, heading, in->error);
     return tr_fail_within(in->error, status, "column %u (a heading that starts with # would be skipped)", column + 1);
 }
