@@ -1,7 +1,10 @@
 """Each reason that explain can give, brought about for real, and what the rules expect a client to hold."""
 
+import http.client
 import json
 import signal
+import struct
+from contextlib import closing
 
 import pytest
 from harness import assert_fails, wait_for
@@ -85,12 +88,23 @@ def test_in_flight_lasts_until_the_client_answers(asker):
     asker.expect("current", crate, "weight")
 
 
-def test_over_budget_gives_the_budget_and_is_counted(start_daemon):
+def states_on_map(daemon):
+    token = (daemon.data / "admin.token").read_text().strip()
+    with closing(http.client.HTTPConnection(daemon.info["admin"])) as connection:
+        connection.request("GET", f"{WORLD}/map", headers={"Authorization": f"Bearer {token}"})
+        marks = connection.getresponse().read()[8:]
+    return {("awake", "dormant", "starved", "server only")[state] for state, in struct.iter_unpack("36xB3x", marks)}
+
+
+def test_over_budget_gives_the_budget_is_counted_and_shows_on_the_map(start_daemon):
     asker = Asker(start_daemon(*LAB, "--set", "net.rate_max=8000", "--set", "net.rate_min=8000"))
+    spawn(asker.daemon, "Crate", net_dormancy="DormantAll")
+    assert states_on_map(asker.daemon) == {"awake", "dormant", "server only"}
     counters = [spawn(asker.daemon, "Counter", noise_length=400) for _ in range(30)]
     why = asker.expect("over_budget", counters[-1], "noise")
     assert why["budget_per_s"] == 8000 and why["deferred"] > 0
     assert asker.daemon.metrics()["troupe_deferred_updates_total"] > 0
+    wait_for(lambda: "starved" in states_on_map(asker.daemon))
 
 
 def test_what_is_unknown_or_missing_is_named(asker):

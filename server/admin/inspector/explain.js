@@ -8,7 +8,7 @@ import { chosen, watch } from "./state.js";
 function factsOf(why) {
   if (!("tick" in why)) return [];
   const ago = (/** @type {number | null} */ tick) =>
-    tick === null ? "–" : `${formatCount(why.tick - tick)} ticks ago`;
+    tick === null ? "–" : `${formatCount(why.tick - tick)} tick${why.tick - tick === 1 ? "" : "s"} ago`;
   return [
     ["distance", `${formatFigure(why.distance_m ?? 0)} of ${formatCount(why.cull_distance_m ?? Infinity)} m`],
     ["changed", ago(why.changed_tick)],
