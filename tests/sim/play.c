@@ -298,8 +298,12 @@ static uint64_t state_bytes(const rig *sim) {
 static void heal(game *play, verdict on_violation) {
     play->is_healing = true;
     note(play, NULL, "writes stop");
-    for (uint32_t i = 0, stops = below(play, 2); stops && i < play->rig->peers.count; i++) {
-        play->rig->peers.items[i]->up.weather.loss = play->rig->peers.items[i]->down.weather.loss = 0;
+    bool loss_stops = below(play, 2);
+    for (uint32_t i = 0; i < play->rig->peers.count; i++) {
+        peer *client = play->rig->peers.items[i];
+        /* A cut counts packets, so on a quiet link it could outlast any timeout. */
+        client->up.drop_next = client->down.drop_next = 0;
+        if (loss_stops) client->up.weather.loss = client->down.weather.loss = 0;
     }
     for (uint32_t ticks = 0, quiet = 0; quiet < QUIET_TICKS; ticks++) {
         uint64_t before = state_bytes(play->rig);
