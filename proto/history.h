@@ -7,7 +7,7 @@
 
 typedef struct tr_timed_pose {
     uint64_t tick;
-    tr_pose pose;
+    tr_wire_pose pose;
 } tr_timed_pose;
 
 /* Histories are interleaved in groups of this many. Objects that move together then keep each tick's samples side by
@@ -35,7 +35,7 @@ static inline tr_timed_pose *tr_pose_history_place(const tr_pose_history *histor
     return &history->samples[(size_t)((history->next - 1 - (uint32_t)age) % TR_POSE_HISTORY) * TR_HISTORY_GROUP];
 }
 
-static inline void tr_pose_history_push(tr_pose_history *history, uint64_t tick, const tr_pose *pose) {
+static inline void tr_pose_history_push(tr_pose_history *history, uint64_t tick, const tr_wire_pose *pose) {
     tr_timed_pose *sample = tr_pose_history_place(history, -1);
     sample->tick = tick;
     sample->pose = *pose;
@@ -70,19 +70,19 @@ static inline int32_t tr_extrapolate(int32_t older, int32_t newer, tr_baseline b
 /* Where the object would be at `tick`, had it kept its velocity and its rotation. False if the history is too short.
  * `has_tick` says that the history usually holds that tick's own pose already. */
 TR_ALWAYS_INLINE bool tr_pose_predict(const tr_pose_history *history, bool has_tick, uint64_t tick,
-                                      tr_baseline baseline, tr_pose *predicted) {
+                                      tr_baseline baseline, tr_wire_pose *predicted) {
     uint32_t older_age = TR_MAX(baseline.age, baseline.older_age);
     uint32_t newer_at = tr_pose_history_find(history, tick - baseline.age, baseline.age - !has_tick);
     uint32_t older_at = tr_pose_history_find(history, tick - older_age, older_age - !has_tick);
     if (newer_at == history->count || older_at == history->count) return false;
 
-    const tr_pose *newer = &tr_pose_history_place(history, (int)newer_at)->pose;
-    const tr_pose *older = &tr_pose_history_place(history, (int)older_at)->pose;
-    *predicted = (tr_pose){tr_extrapolate(older->x, newer->x, baseline),
-                           tr_extrapolate(older->y, newer->y, baseline),
-                           tr_extrapolate(older->z, newer->z, baseline),
-                           newer->pitch,
-                           newer->yaw,
-                           newer->roll};
+    const tr_wire_pose *newer = &tr_pose_history_place(history, (int)newer_at)->pose;
+    const tr_wire_pose *older = &tr_pose_history_place(history, (int)older_at)->pose;
+    *predicted = (tr_wire_pose){tr_extrapolate(older->x, newer->x, baseline),
+                                tr_extrapolate(older->y, newer->y, baseline),
+                                tr_extrapolate(older->z, newer->z, baseline),
+                                newer->pitch,
+                                newer->yaw,
+                                newer->roll};
     return true;
 }

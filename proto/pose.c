@@ -18,10 +18,10 @@ static inline uint32_t quantize_angle(const tr_pose_format *format, float degree
     return tr_wrap_angle(format, (uint64_t)round_small(degrees * (1.0 / 360) * (1 << format->rotation_bits)));
 }
 
-tr_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, const tr_rotation *rotation) {
-    return (tr_pose){quantize_length(format, location->x),  quantize_length(format, location->y),
-                     quantize_length(format, location->z),  quantize_angle(format, rotation->pitch),
-                     quantize_angle(format, rotation->yaw), quantize_angle(format, rotation->roll)};
+tr_wire_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, const tr_rotation *rotation) {
+    return (tr_wire_pose){quantize_length(format, location->x),  quantize_length(format, location->y),
+                          quantize_length(format, location->z),  quantize_angle(format, rotation->pitch),
+                          quantize_angle(format, rotation->yaw), quantize_angle(format, rotation->roll)};
 }
 
 static void write_angle(const tr_pose_format *format, uint32_t angle, tr_bit_writer *out) {
@@ -29,7 +29,7 @@ static void write_angle(const tr_pose_format *format, uint32_t angle, tr_bit_wri
     if (angle) tr_bits_put(out, angle, format->rotation_bits);
 }
 
-void tr_pose_write(const tr_pose_format *format, const tr_pose *pose, tr_bit_writer *out) {
+void tr_pose_write(const tr_pose_format *format, const tr_wire_pose *pose, tr_bit_writer *out) {
     tr_bits_put_number(out, tr_zigzag(pose->x));
     tr_bits_put_number(out, tr_zigzag(pose->y));
     tr_bits_put_number(out, tr_zigzag(pose->z));
@@ -42,8 +42,8 @@ static uint32_t read_angle(const tr_pose_format *format, tr_bit_reader *in) {
     return tr_bits_get(in, 1) ? (uint32_t)tr_bits_get(in, format->rotation_bits) : 0;
 }
 
-tr_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in) {
-    tr_pose pose;
+tr_wire_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in) {
+    tr_wire_pose pose;
     pose.x = tr_add_length(0, tr_bits_get_number(in));
     pose.y = tr_add_length(0, tr_bits_get_number(in));
     pose.z = tr_add_length(0, tr_bits_get_number(in));

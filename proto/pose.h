@@ -21,12 +21,12 @@ typedef struct tr_pose_format {
 } tr_pose_format;
 
 /* In steps of the location's precision, up to 2^30 either way, and in 2^rotation_bits parts of a turn. */
-typedef struct tr_pose {
+typedef struct tr_wire_pose {
     int32_t x, y, z;
     uint32_t pitch, yaw, roll;
-} tr_pose;
+} tr_wire_pose;
 
-static inline bool tr_pose_equal(const tr_pose *a, const tr_pose *b) {
+static inline bool tr_pose_equal(const tr_wire_pose *a, const tr_wire_pose *b) {
     return memcmp(a, b, sizeof *a) == 0;
 }
 
@@ -41,9 +41,9 @@ static inline int32_t tr_add_length(int32_t steps, uint64_t change) {
 }
 
 /* NaN becomes zero, as does an infinite angle; a location too far out becomes the edge. */
-tr_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, const tr_rotation *rotation);
+tr_wire_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, const tr_rotation *rotation);
 
-static inline tr_vec3 tr_pose_location(const tr_pose_format *format, const tr_pose *pose) {
+static inline tr_vec3 tr_pose_location(const tr_pose_format *format, const tr_wire_pose *pose) {
     double step_m = format->step_m;
     return (tr_vec3){(float)(pose->x * step_m), (float)(pose->y * step_m), (float)(pose->z * step_m)};
 }
@@ -53,7 +53,7 @@ static inline float tr_pose_degrees(const tr_pose_format *format, uint32_t parts
     return (float)(int32_t)((0 - parts) << (32 - format->rotation_bits)) * (-360 * 0x1p-32f) + 0.0f;
 }
 
-static inline tr_rotation tr_pose_rotation(const tr_pose_format *format, const tr_pose *pose) {
+static inline tr_rotation tr_pose_rotation(const tr_pose_format *format, const tr_wire_pose *pose) {
     return (tr_rotation){tr_pose_degrees(format, pose->pitch), tr_pose_degrees(format, pose->yaw),
                          tr_pose_degrees(format, pose->roll)};
 }
@@ -63,5 +63,5 @@ typedef struct tr_baseline {
     uint8_t age, older_age;
 } tr_baseline;
 
-void tr_pose_write(const tr_pose_format *format, const tr_pose *pose, tr_bit_writer *out);
-tr_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in);
+void tr_pose_write(const tr_pose_format *format, const tr_wire_pose *pose, tr_bit_writer *out);
+tr_wire_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in);

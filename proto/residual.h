@@ -23,8 +23,8 @@ static inline uint32_t tr_angle_residual(const tr_pose_format *format, uint32_t 
 }
 
 /* False if it is too large. */
-TR_ALWAYS_INLINE bool tr_residual_between(const tr_pose_format *format, const tr_pose *predicted, const tr_pose *pose,
-                                          tr_residual *residual) {
+TR_ALWAYS_INLINE bool tr_residual_between(const tr_pose_format *format, const tr_wire_pose *predicted,
+                                          const tr_wire_pose *pose, tr_residual *residual) {
     *residual = (tr_residual){tr_length_residual(predicted->x, pose->x),
                               tr_length_residual(predicted->y, pose->y),
                               tr_length_residual(predicted->z, pose->z),
@@ -89,7 +89,7 @@ static inline void tr_residual_write(const tr_pose_format *format, tr_baseline b
 
 /* Turns a predicted pose into the true one. */
 TR_ALWAYS_INLINE void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar,
-                                       tr_bit_reader *in, tr_pose *pose) {
+                                       tr_bit_reader *in, tr_wire_pose *pose) {
     unsigned length_order = tr_length_order(baseline), angle_order = tr_angle_order(format, baseline);
     pose->x = tr_add_length(pose->x, tr_bits_get_golomb(in, length_order));
     pose->y = tr_add_length(pose->y, tr_bits_get_golomb(in, length_order));

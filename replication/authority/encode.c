@@ -67,7 +67,7 @@ static void write_full(record_encoder *encoder) {
 TR_ALWAYS_INLINE tr_pose_form choose_pose_form(const tr_subject *subject, uint64_t tick, uint64_t acked_tick,
                                                tr_baseline baseline, tr_residual *residual) {
     if (subject->pose_tick <= acked_tick) return TR_POSE_SAME;
-    tr_pose predicted;
+    tr_wire_pose predicted;
     if (baseline.age == 0 || !tr_pose_predict(&subject->history, true, tick, baseline, &predicted) ||
         !tr_residual_between(&subject->layout->pose_format, &predicted, &subject->pose, residual)) {
         return TR_POSE_ABSOLUTE;

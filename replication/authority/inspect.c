@@ -22,7 +22,7 @@ static void add_pose(field_summary *summary, const tr_subject *subject, const tr
     bool has_location = is_part_of(property, subject->layout->location);
     bool has_rotation = is_part_of(property, subject->layout->rotation);
     if (!has_location && !has_rotation) return;
-    tr_pose now = tr_subject_current_pose(subject), then = subject->pose;
+    tr_wire_pose now = tr_subject_current_pose(subject), then = subject->pose;
     summary->visible = true;
     summary->changed_tick = subject->pose_tick;
     summary->unpublished = (has_location && (now.x != then.x || now.y != then.y || now.z != then.z)) ||

@@ -66,7 +66,7 @@ const void *tr_subject_source(const tr_subject *subject, const tr_field *field) 
     return (const char *)object + field->offset;
 }
 
-tr_pose tr_subject_current_pose(const tr_subject *subject) {
+tr_wire_pose tr_subject_current_pose(const tr_subject *subject) {
     const tr_layout *layout = subject->layout;
     const char *object = (const char *)subject->object;
     return tr_pose_quantize(&layout->pose_format, (const tr_vec3 *)(object + layout->location->offset),
@@ -80,7 +80,7 @@ static void start_history(tr_authority *authority, tr_subject *subject) {
 
 static bool publish_pose(tr_authority *authority, tr_subject *subject, uint64_t tick) {
     if (!subject->layout->location) return false;
-    tr_pose pose = tr_subject_current_pose(subject);
+    tr_wire_pose pose = tr_subject_current_pose(subject);
     if (subject->flags & TR_SUBJECT_PUBLISHED) {
         if (tr_pose_equal(&pose, &subject->pose)) return false;
         if (!subject->history.samples) start_history(authority, subject);

@@ -33,7 +33,7 @@ enum {
 typedef struct tr_subject {
     const tr_layout *layout; /* NULL in a free slot */
     tr_pose_history history; /* from its first move */
-    tr_pose pose;
+    tr_wire_pose pose;
     uint64_t pose_tick, fields_tick; /* of their last changes */
 
     const tr_object *object; /* NULL once removed */
@@ -137,7 +137,7 @@ void tr_subject_publish(tr_authority *authority, tr_net net, uint64_t tick);
 uint32_t tr_subject_period(const tr_authority *authority, const tr_subject *subject, uint64_t tick);
 /* Where a field's value comes from: the object, or the class defaults while a custom condition is off. */
 const void *tr_subject_source(const tr_subject *subject, const tr_field *field);
-tr_pose tr_subject_current_pose(const tr_subject *subject);
+tr_wire_pose tr_subject_current_pose(const tr_subject *subject);
 
 /* check.c */
 

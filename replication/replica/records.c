@@ -14,7 +14,7 @@ static inline void start_history(tr_mirror *mirror, tr_copy *copy) {
     tr_pose_history_push(&copy->history, copy->first_pose.tick, &copy->first_pose.pose);
 }
 
-TR_ALWAYS_INLINE void set_pose(tr_mirror *mirror, tr_copy *copy, uint64_t tick, const tr_pose *pose) {
+TR_ALWAYS_INLINE void set_pose(tr_mirror *mirror, tr_copy *copy, uint64_t tick, const tr_wire_pose *pose) {
     const tr_layout *layout = copy->layout;
     bool is_first = copy->replica.tick == 0;
     if (is_first) {
@@ -35,7 +35,7 @@ static inline bool read_pose(tr_mirror *mirror, tr_copy *copy, tr_pose_form form
                              tr_bit_reader *in, uint64_t tick) {
     if (form == TR_POSE_SAME) return true;
     if (!copy->layout->location) return false;
-    tr_pose pose;
+    tr_wire_pose pose;
     if (form == TR_POSE_ABSOLUTE) {
         pose = tr_pose_read(&copy->layout->pose_format, in);
     } else {
@@ -190,7 +190,7 @@ static uint32_t read_moves(tr_mirror *mirror, uint32_t channel, tr_baseline base
     for (; tr_low_bits(tr_bits_peek(&local), move.length) == move.bits && !mirror->closure; channel++) {
         prefetch_after(mirror, channel, baseline);
         tr_copy *copy = copy_on(mirror, channel);
-        tr_pose pose;
+        tr_wire_pose pose;
         if (!copy || !tr_pose_predict(&copy->history, false, tick, baseline, &pose)) break;
         local.position += move.length;
         tr_residual_read(&copy->layout->pose_format, baseline, true, &local, &pose);

@@ -19,7 +19,7 @@ static tr_pose_history empty_history(void) {
 }
 
 static void transmit(const tr_pose_format *format, tr_vec3 *location, tr_rotation *rotation) {
-    tr_pose pose = tr_pose_quantize(format, location, rotation);
+    tr_wire_pose pose = tr_pose_quantize(format, location, rotation);
     tr_pose_write(format, &pose, &out);
     tr_bit_reader in = written();
     pose = tr_pose_read(format, &in);
@@ -62,22 +62,22 @@ TEST(a_pose_moves_by_at_most_half_a_step_and_then_stays) {
         float x = (float)tr_random_between(&random, -9000, 9000), yaw = (float)tr_random_between(&random, -179, 179);
         tr_vec3 location = {x, 0, 0};
         tr_rotation rotation = {0, yaw, 0};
-        tr_pose first = tr_pose_quantize(&USUAL, &location, &rotation);
+        tr_wire_pose first = tr_pose_quantize(&USUAL, &location, &rotation);
         transmit(&USUAL, &location, &rotation);
         assert_near(location.x, x, 0.006);
         assert_near(rotation.yaw, yaw, 180.01 / 4096);
-        tr_pose second = tr_pose_quantize(&USUAL, &location, &rotation);
+        tr_wire_pose second = tr_pose_quantize(&USUAL, &location, &rotation);
         assert_true(tr_pose_equal(&first, &second));
     }
 }
 
 TEST(a_prediction_continues_the_line_through_two_baselines) {
     tr_pose_history history = empty_history();
-    tr_pose predicted = {0};
+    tr_wire_pose predicted = {0};
     for (int32_t tick = 10; tick <= 20; tick++)
-        tr_pose_history_push(&history, tick, &(tr_pose){.x = 7 * tick, .yaw = tick});
+        tr_pose_history_push(&history, tick, &(tr_wire_pose){.x = 7 * tick, .yaw = tick});
     assert_true(tr_pose_predict(&history, false, 22, (tr_baseline){4, 9}, &predicted));
-    assert_true(tr_pose_equal(&predicted, &(tr_pose){.x = 7 * 22, .yaw = 18}));
+    assert_true(tr_pose_equal(&predicted, &(tr_wire_pose){.x = 7 * 22, .yaw = 18}));
     assert_true(tr_pose_predict(&history, false, 22, (tr_baseline){4, 0}, &predicted));
     assert_int_equal(predicted.x, 7 * 18);
     assert_false(tr_pose_predict(&history, false, 22, (tr_baseline){4, 13}, &predicted));
@@ -85,16 +85,16 @@ TEST(a_prediction_continues_the_line_through_two_baselines) {
 
 TEST(a_full_history_still_holds_the_oldest_baseline) {
     tr_pose_history history = empty_history();
-    tr_pose predicted = {0};
-    for (int32_t tick = 1; tick <= 100; tick++) tr_pose_history_push(&history, tick, &(tr_pose){.x = tick});
+    tr_wire_pose predicted = {0};
+    for (int32_t tick = 1; tick <= 100; tick++) tr_pose_history_push(&history, tick, &(tr_wire_pose){.x = tick});
     assert_true(tr_pose_predict(&history, false, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &predicted));
     assert_int_equal(predicted.x, 100 - TR_BASELINE_AGE_MAX);
     assert_null(tr_pose_history_back(&history, TR_POSE_HISTORY));
 }
 
-static tr_pose random_pose(tr_random *random, unsigned rotation_bits, bool planar) {
+static tr_wire_pose random_pose(tr_random *random, unsigned rotation_bits, bool planar) {
     uint32_t turn = 1u << rotation_bits, reach = 1u << tr_random_below(random, 15);
-    tr_pose pose = {.x = (int32_t)tr_random_below(random, reach), .y = -(int32_t)tr_random_below(random, reach)};
+    tr_wire_pose pose = {.x = (int32_t)tr_random_below(random, reach), .y = -(int32_t)tr_random_below(random, reach)};
     pose.yaw = tr_random_below(random, turn);
     if (planar) return pose;
     pose.z = (int32_t)tr_random_below(random, reach);
@@ -108,8 +108,8 @@ TEST(a_residual_restores_the_pose_exactly) {
     for (unsigned i = 0; i < 20000; i++) {
         tr_pose_format format = {100, 0.01, TR_ROTATION_BITS_MIN + i % 21};
         tr_baseline baseline = {1 + i % 29, i % 3 ? TR_BASELINE_AGE_MAX : 0};
-        tr_pose predicted = random_pose(&random, format.rotation_bits, i % 2);
-        tr_pose pose = random_pose(&random, format.rotation_bits, i % 2);
+        tr_wire_pose predicted = random_pose(&random, format.rotation_bits, i % 2);
+        tr_wire_pose pose = random_pose(&random, format.rotation_bits, i % 2);
         tr_residual residual;
         assert_true(tr_residual_between(&format, &predicted, &pose, &residual));
         tr_residual_write(&format, baseline, &residual, &out);
@@ -121,8 +121,9 @@ TEST(a_residual_restores_the_pose_exactly) {
 
 TEST(steady_motion_takes_a_few_bits_and_a_teleport_has_no_residual) {
     tr_residual residual;
-    assert_false(tr_residual_between(&USUAL, &(tr_pose){.x = -(1 << 30)}, &(tr_pose){.x = 1 << 30}, &residual));
-    assert_true(tr_residual_between(&USUAL, &(tr_pose){.x = 500}, &(tr_pose){.x = 501}, &residual));
+    assert_false(
+        tr_residual_between(&USUAL, &(tr_wire_pose){.x = -(1 << 30)}, &(tr_wire_pose){.x = 1 << 30}, &residual));
+    assert_true(tr_residual_between(&USUAL, &(tr_wire_pose){.x = 500}, &(tr_wire_pose){.x = 501}, &residual));
     tr_residual_write(&USUAL, (tr_baseline){1, 2}, &residual, &out);
     assert_in_range(out.length, 3, 8);
     written();
