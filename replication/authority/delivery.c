@@ -2,8 +2,7 @@
  * owed again, and it then carries whatever is current. */
 #include "replication/authority/view.h"
 
-/* Each removal keeps a channel and a dead subject, so a client that stays connected cannot be waited for without end.
- */
+/* Each removal keeps a channel and a dead subject, so the wait for its ack must have an end. */
 enum { REMOVAL_WAIT_MAX_S = 60 };
 
 static inline void advance_baseline(tr_entry *entry, uint64_t tick) {
@@ -45,12 +44,23 @@ static void take_delivered(tr_connection *connection, uint32_t first, uint32_t e
     }
 }
 
-static void take_lost(tr_view *view, uint32_t first, uint32_t end, uint64_t tick) {
+static void owe_again(tr_connection *connection, uint32_t channel, uint64_t tick) {
+    tr_view *view = &connection->view;
+    view->entries.items[channel].duty |= TR_DUTY_SEND;
+    tr_view_activate(view, channel);
+    if (!(view->entries.items[channel].duty & TR_DUTY_REMOVE)) return;
+    if (tick - view->extras.items[channel].since_tick > (uint64_t)REMOVAL_WAIT_MAX_S * connection->options.tick_hz) {
+        tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has left a removal unacknowledged for %d seconds",
+                            REMOVAL_WAIT_MAX_S);
+    }
+}
+
+static void take_lost(tr_connection *connection, uint32_t first, uint32_t end, uint64_t tick) {
+    const tr_view *view = &connection->view;
     for (uint32_t channel = first; channel < end; channel++) {
         /* A later record, still on its way, covers all that this one did. */
         if (view->entries.items[channel].sent_tick != tick || !is_news(view, channel, tick)) continue;
-        view->entries.items[channel].duty |= TR_DUTY_SEND;
-        tr_view_activate(view, channel);
+        owe_again(connection, channel, tick);
     }
 }
 
@@ -61,7 +71,7 @@ static void take_item(tr_connection *connection, uint32_t item, uint64_t tick, b
     } else if (delivered) {
         take_delivered(connection, first, end, tick);
     } else {
-        take_lost(&connection->view, first, end, tick);
+        take_lost(connection, first, end, tick);
     }
 }
 
