@@ -52,7 +52,7 @@ static bool make_probe(tr_probe *probe, tr_query *query, tr_shape shape, tr_pose
     return tr_vec3_is_finite(tr_solid_bounds(&probe->solid).low);
 }
 
-/* An input binding runs when its input leaves the queue. An RPC runs on arrival, beside the newest input. */
+/* An input binding runs when its input leaves the queue. An RPC runs on arrival, just after the newest input. */
 static double seen_tick(const tr_collision *collision, const tr_player_controller *viewer) {
     const tr_input_queue *queue = &viewer->player->inputs;
     uint64_t now = collision->history.tick;

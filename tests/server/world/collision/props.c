@@ -100,6 +100,13 @@ void Gunner_Fire(Gunner *self) {
     self->hits_as_is += hits_circler(self, NULL);
 }
 
+void Gunner_FireAt_Implementation(Gunner *self, tr_vec3 target) {
+    const tr_query *query = TR_QUERY(.channel = TR_CHANNEL_WEAPON, .as_seen_by = self);
+    tr_vec3 above = {target.x, target.y, 10}, below = {target.x, target.y, 1};
+    self->shots++;
+    self->hits_as_seen += tr_world_line_trace(tr_world_of(self), above, below, query, NULL);
+}
+
 void dashing_step(tr_move *move) {
     Dash *dash = move->game_state;
     if (dash->cooldown_ticks > 0) {

@@ -76,6 +76,10 @@ void Gunner_SetupPlayerInput(Gunner *self);
 TFUNCTION()
 void Gunner_Fire(Gunner *self);
 
+/** The same shot, asked for by an RPC, at a point. */
+TFUNCTION(Server)
+void Gunner_FireAt(Gunner *self, tr_vec3 target);
+
 tr_vec3 circler_place(double tick, uint32_t tick_hz);
 /* A step of the game's own: the Dash action throws the pawn forward, at most once a second. */
 void dashing_step(tr_move *move);

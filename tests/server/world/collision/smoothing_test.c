@@ -402,6 +402,25 @@ YARD_TEST(a_slowly_updated_target_is_rewound_further) {
     assert_true(gunner->hits_as_seen * 100 >= gunner->shots * 90);
 }
 
+static void fire_by_rpc(yard *y) {
+    if (y->tick % 6) return;
+    const tr_replica *pawn = tr_client_pawn(&y->client);
+    tr_vec3 target = drawn_place(y, y->user);
+    const tr_function *fire_at = tr_class_find_function(pawn->cls, "FireAt");
+    assert_int_equal(tr_client_call(&y->client, pawn, fire_at, (void *[]){&target}, (tr_reply){0}, NULL), TR_OK);
+}
+
+/* It misses when the packet before its own was lost. */
+YARD_TEST(a_shot_by_rpc_is_mostly_judged_to_within_a_tick) {
+    Circler *circler = y->user = TR_SPAWN(Circler, y->world, .owner = NULL);
+    add_sphere(circler, 0.25f, TR_BLOCK)->lag_compensated = true;
+    const Gunner *gunner = TR_AS(Gunner, yard_join(y, TR_CLASS(Gunner), BAD_WEATHER, PREDICTING));
+    y->on_frame = fire_by_rpc;
+    yard_run(y, MINUTE);
+    print_message("of %d shots by RPC, %d hit\n", gunner->shots, gunner->hits_as_seen);
+    assert_true(gunner->shots > 300 && gunner->hits_as_seen * 100 >= gunner->shots * 90);
+}
+
 YARD_TEST(no_shot_is_rewound_past_the_game_modes_limit) {
     TR_EDIT(tr_game_mode, tr_world_game_mode(y->world))->max_rewind_s = 0.1f;
     const Gunner *gunner = shoot_at_circler(y, 30, MINUTE);
@@ -437,6 +456,7 @@ int main(void) {
         yard_test(only_properties_that_are_marked_and_can_blend_are_interpolated),
         yard_test(well_aimed_shots_hit_with_compensation_and_mostly_miss_without),
         yard_test(a_slowly_updated_target_is_rewound_further),
+        yard_test(a_shot_by_rpc_is_mostly_judged_to_within_a_tick),
         yard_test(no_shot_is_rewound_past_the_game_modes_limit),
         yard_test(a_client_that_does_not_ask_is_sent_nothing_for_it),
     };
