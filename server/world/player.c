@@ -55,6 +55,7 @@ static void set_connection(tr_player *player, tr_connection *connection) {
     const tr_controller *controller = &player->controller->base;
     tr_player_state *state = TR_EDIT(tr_player_state, TR_GET(tr_player_state, controller, controller->player_state));
     if (state) state->is_away = !connection;
+    if (connection) tr_world_of(controller)->players.someone_returned = true;
     tr_net_refresh_tree(&controller->base, TR_TIE_OWNER);
 }
 
@@ -232,7 +233,16 @@ void tr_players_prefetch(const tr_world *world, uint32_t index) {
     if (players[2]->connection) tr_connection_prefetch(players[2]->connection, TR_STEP_SET_VIEWER, 0);
 }
 
+/* Nothing leads from an instigator to what it caused, so one pass serves all who returned in this tick. */
+static void refresh_instigated(tr_world *world) {
+    world->players.someone_returned = false;
+    TR_EACH(tr_actor, actor, world) {
+        if (actor->instigator.bits) tr_net_refresh(actor);
+    }
+}
+
 void tr_players_publish(tr_world *world) {
+    if (world->players.someone_returned) refresh_instigated(world);
     for (uint32_t i = 0; i < world->players.all.count; i++) {
         tr_players_prefetch(world, i);
         tr_player *player = world->players.all.items[i];

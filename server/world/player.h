@@ -32,6 +32,7 @@ typedef struct tr_players {
     tr_ref_list stack;         /* scratch */
     uint32_t logged_in, numbered;
     bool transfers_wanted;
+    bool someone_returned;         /* since the last publish */
     const tr_login *login;         /* during Login */
     const tr_player *giving_input; /* while its bindings run */
 } tr_players;

@@ -34,6 +34,16 @@ TEST(relevancy_follows_plain_writes) {
     assert_held_by(probe, false, true);
 }
 
+TEST(a_player_who_returns_gets_back_what_it_instigated) {
+    join_both();
+    Probe *shell = SPAWN(Probe, .location = {900, 0, 0}, .instigator = guest_pawn(bob));
+    assert_held_by(shell, false, true);
+    guest_drop(bob, TR_CLOSE_TIMEOUT);
+    stage_run(2);
+    bob = guest_join(2, "Bob");
+    assert_held_by(shell, false, true);
+}
+
 TEST(a_view_target_moves_the_view) {
     join_both();
     Probe *far = SPAWN(Probe, .location = {900, 0, 0});
@@ -223,6 +233,7 @@ TEST(a_validator_rejects_or_kicks_with_a_reason) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(relevancy_follows_plain_writes),
+        STAGE_TEST(a_player_who_returns_gets_back_what_it_instigated),
         STAGE_TEST(a_view_target_moves_the_view),
         STAGE_TEST(a_new_owner_reaches_every_descendant),
         STAGE_TEST(followers_are_relevant_where_their_leader_is),
