@@ -29,6 +29,36 @@ static void add_pose(field_summary *summary, const tr_subject *subject, const tr
                            (has_rotation && (now.pitch != then.pitch || now.yaw != then.yaw || now.roll != then.roll));
 }
 
+static tr_id id_if_alive(void *user, tr_ref id) {
+    const tr_links *links = user;
+    tr_ref found = {0};
+    return links->ref_of(links->user, id.bits, NULL, &found, NULL) == TR_OK && found.bits ? id.bits : 0;
+}
+
+/* A destroyed target leaves its id in the cell until the holder is next published. Clients read that id as null. */
+static bool differs_beyond_lapses(const tr_authority *authority, const tr_cell *cell, const tr_field *field,
+                                  const void *live, tr_cell_scratch *scratch) {
+    const tr_links *links = &authority->options.host.links;
+    const tr_type *type = field->codec->type;
+    if (tr_cell_compare(cell, field, live, links, scratch) == TR_CELL_SAME) return false;
+    if (!(type->flags & TR_TYPE_HAS_REFS) || !links->ref_of) return true;
+
+    void *held = tr_alloc(1, type->size);
+    tr_value_init(type, held);
+    tr_cell_decode(cell, field, tr_schema_registry(authority->options.schema), held);
+    tr_links lapsing = {.registry = links->registry, .id_of = id_if_alive, .user = (void *)links};
+    tr_cell seen;
+    tr_cell_init(&seen, field);
+    if (tr_cell_compare(&seen, field, held, &lapsing, scratch) == TR_CELL_DIFFERS) {
+        tr_cell_publish(&seen, field, held, &lapsing, scratch, authority->tick);
+    }
+    bool differs = tr_cell_compare(&seen, field, live, links, scratch) != TR_CELL_SAME;
+    tr_cell_free(&seen, field);
+    tr_value_destroy(type, held);
+    free(held);
+    return differs;
+}
+
 static field_summary summarize(const tr_connection *connection, uint32_t channel, const tr_property *property) {
     const tr_entry *entry = &connection->view.entries.items[channel];
     const tr_subject *subject = tr_subject_at(connection->authority, entry->net);
@@ -39,8 +69,7 @@ static field_summary summarize(const tr_connection *connection, uint32_t channel
         const tr_field *field = &subject->layout->fields.items[i];
         if (!is_part_of(property, field->property) || !tr_condition_shows(field->condition, entry->audience)) continue;
         if (subject->policy.custom_off & field->custom_bit) continue;
-        bool differs = tr_cell_compare(&subject->cells[i], field, tr_subject_source(subject, field),
-                                       &connection->authority->options.host.links, &scratch) != TR_CELL_SAME;
+        bool differs = differs_beyond_lapses(connection->authority, &subject->cells[i], field, tr_subject_source(subject, field), &scratch);
         summary.visible = true;
         summary.streaming |= tr_streams_has(connection, channel, i);
         if (tr_condition_updates(field->condition, entry->audience)) {
