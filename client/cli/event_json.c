@@ -54,10 +54,30 @@ json_t *tr_event_spawn(uint64_t tick, const tr_replica *replica, const tr_links 
     return with_role(event, replica);
 }
 
+/* One absent target gave way to another, or to none. When a target comes or goes, the old value is the value itself. */
+static bool looks_unchanged(const tr_replica *replica, const tr_change *change, const tr_links *links) {
+    const tr_type *type = change->property->type;
+    const void *value = (const char *)replica->object + change->property->offset;
+    if (!(type->flags & TR_TYPE_HAS_REFS) || change->old_value == value) return false;
+    json_t *before = tr_value_to_jansson(type, change->old_value, links),
+           *after = tr_value_to_jansson(type, value, links);
+    bool same = json_equal(before, after);
+    json_decref(before);
+    json_decref(after);
+    return same;
+}
+
 json_t *tr_event_update(uint64_t tick, const tr_replica *replica, const tr_change *changes, uint32_t count,
                         const tr_links *links) {
-    json_t *event = event_about("update", tick, replica), *props = json_object();
-    for (uint32_t i = 0; i < count; i++) put_property(props, replica, changes[i].property, links);
+    json_t *props = json_object();
+    for (uint32_t i = 0; i < count; i++) {
+        if (!looks_unchanged(replica, &changes[i], links)) put_property(props, replica, changes[i].property, links);
+    }
+    if (json_object_size(props) == 0) {
+        json_decref(props);
+        return NULL;
+    }
+    json_t *event = event_about("update", tick, replica);
     json_object_set_new(event, "props", props);
     return event;
 }

@@ -15,6 +15,7 @@ json_t *tr_replica_to_jansson(const tr_replica *replica, const tr_links *links);
 
 json_t *tr_event_ready(uint64_t client_id, const tr_player_ids *player);
 json_t *tr_event_spawn(uint64_t tick, const tr_replica *replica, const tr_links *links);
+/* NULL if nothing that JSON can show has changed. */
 json_t *tr_event_update(uint64_t tick, const tr_replica *replica, const tr_change *changes, uint32_t count,
                         const tr_links *links);
 json_t *tr_event_role(uint64_t tick, const tr_replica *replica);

@@ -13,6 +13,7 @@
 
 /* With --seconds, joining gets that long too, but at least this. */
 enum { JOINING_MIN_S = 5, SIGNAL_CHECK_MS = 200 };
+enum { EARLY_EVENTS_MAX = 65536 };
 
 typedef struct join_options {
     const char *data_dir, *token_path;
@@ -21,8 +22,18 @@ typedef struct join_options {
     tr_network_flags network;
 } join_options;
 
+static void print_early_events(tr_join *join) {
+    for (size_t i = 0; i < json_array_size(join->early); i++)
+        tr_console_print_json(stdout, json_array_get(join->early, i));
+    json_decref(join->early);
+    join->early = NULL;
+}
+
 void tr_join_report(tr_join *join, json_t *event) {
-    if (join->play) {
+    if (join->early) {
+        json_array_append(join->early, event);
+        if (json_array_size(join->early) >= EARLY_EVENTS_MAX) print_early_events(join);
+    } else if (join->play) {
         tr_play_log(join->play, event);
     } else if (join->json) {
         tr_console_print_json(stdout, event);
@@ -41,6 +52,7 @@ static uint64_t tick_of(tr_client *client) {
 
 static void report_end(tr_join *join, const char *name, const char *reason) {
     const char *code = tr_close_code_name(tr_client_close_code(join->client));
+    print_early_events(join);
     tr_join_report(join, json_pack("{ss so ss}", "event", name, "reason", tr_text_to_jansson(reason), "code", code));
 }
 
@@ -51,7 +63,13 @@ static void on_state(void *user, tr_client *client, tr_client_state state) {
 static void on_ready(void *user, tr_client *client, const tr_player_ids *player) {
     tr_join *join = user;
     if (!join->ready_ns) join->ready_ns = tr_client_now_ns();
-    tr_join_report(join, tr_event_ready(tr_client_id(client), player));
+    json_t *event = tr_event_ready(tr_client_id(client), player);
+    if (join->early) {
+        json_array_insert_new(join->early, 0, event);
+        print_early_events(join);
+    } else {
+        tr_join_report(join, event);
+    }
 }
 
 static void on_spawn(void *user, tr_client *client, tr_replica *replica) {
@@ -62,7 +80,8 @@ static void on_spawn(void *user, tr_client *client, tr_replica *replica) {
 static void on_update(void *user, tr_client *client, tr_replica *replica, const tr_change *changes, uint32_t count) {
     tr_join *join = user;
     tr_links links = tr_client_links(client);
-    if (!join->play) tr_join_report(join, tr_event_update(tick_of(client), replica, changes, count, &links));
+    json_t *event = join->play ? NULL : tr_event_update(tick_of(client), replica, changes, count, &links);
+    if (event) tr_join_report(join, event);
 }
 
 static void on_role(void *user, tr_client *client, tr_replica *replica) {
@@ -218,6 +237,7 @@ int tr_command_join(int argc, char **argv) {
     if (!(join.client = connect_client(&join, &options, &error))) return tr_console_fail("%s", error.message);
     tr_console_catch_signals();
     signal(SIGTTIN, SIG_IGN); /* as a background job, it finds its input ended, and is not stopped */
+    if (join.json) join.early = json_array();
     if (!join.json && !options.text) join.play = tr_play_begin(&join);
     run(&join, &options);
     tr_play_end(join.play);

@@ -13,6 +13,7 @@ typedef struct tr_join {
     bool json;
     tr_play *play;     /* NULL unless on a terminal */
     uint64_t ready_ns; /* when it first was; 0 until then */
+    json_t *early;     /* events that wait to follow the first "ready"; NULL once they have gone */
     tr_string pending; /* the unfinished line of standard input */
     bool skips_line;   /* that line is too long */
 } tr_join;

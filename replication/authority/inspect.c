@@ -69,7 +69,8 @@ static field_summary summarize(const tr_connection *connection, uint32_t channel
         const tr_field *field = &subject->layout->fields.items[i];
         if (!is_part_of(property, field->property) || !tr_condition_shows(field->condition, entry->audience)) continue;
         if (subject->policy.custom_off & field->custom_bit) continue;
-        bool differs = differs_beyond_lapses(connection->authority, &subject->cells[i], field, tr_subject_source(subject, field), &scratch);
+        bool differs = differs_beyond_lapses(connection->authority, &subject->cells[i], field,
+                                             tr_subject_source(subject, field), &scratch);
         summary.visible = true;
         summary.streaming |= tr_streams_has(connection, channel, i);
         if (tr_condition_updates(field->condition, entry->audience)) {

@@ -133,7 +133,12 @@ class Player(Process):
 
     @property
     def ready(self):
-        return self.expect("ready")
+        """That event, once the spawns of the objects that it names have followed it."""
+        ready = self.expect("ready")
+        for name in ("controller", "pawn", "player_state", "game_state"):
+            if ready[name]:
+                self.expect("spawn", id=ready[name])
+        return ready
 
     @property
     def actors(self):
@@ -193,7 +198,7 @@ class Daemon(Process):
         """A player, who is ready unless `wait` is false."""
         player = self.adopt(Player(*(() if "--token" in flags else ("--data", self.data)), *flags))
         if wait:
-            player.expect("ready")
+            assert player.ready
         return player
 
     def troupe(self, subcommand, *flags, **options):

@@ -75,6 +75,19 @@ def test_not_due_says_when_it_will_be(asker):
     assert why["frequency_hz"] == 0.01 and why["due_tick"] > why["tick"]
 
 
+def test_a_reference_that_lapsed_is_current_and_is_reported_once(asker):
+    twin = spawn(asker.daemon, "Crate")
+    crate = spawn(asker.daemon, "Crate", twin=twin)
+    asker.expect("current", crate, "twin")
+    asker.daemon.api("DELETE", f"{WORLD}/actors/{twin}")
+    lapse = asker.player.expect("update", id=crate, props={"twin": None})
+    asker.expect("current", crate, "twin")
+
+    patch(asker.daemon, crate, weight=3)
+    later = asker.player.expect("update", id=crate, after=asker.player.events.index(lapse) + 1)
+    assert later["props"] == {"weight": 3}
+
+
 def test_in_flight_lasts_until_the_client_answers(asker):
     crate = spawn(asker.daemon, "Crate")
     asker.expect("current", crate, "weight")

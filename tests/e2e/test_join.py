@@ -30,7 +30,7 @@ def test_a_spawn_has_every_permitted_property_and_no_other(shop):
     owner, other = shop.join("--name", "Zoë", "--client-id", 7), shop.join()
     pawn = owner.ready["pawn"]
     own, seen = owner.expect("spawn", id=pawn), other.expect("spawn", id=pawn)
-    assert owner.ready["client"] == "7"
+    assert owner.ready["client"] == "7" and owner.events[0] == owner.ready
     assert (own["role"], own["owned"], own["props"]["pin"], own["props"]["gold"]) == ("autonomous", True, 4321, 100)
     assert (seen["role"], seen["owned"], seen["props"]["basket"]) == ("simulated", False, [])
     assert "pin" not in seen["props"]
