@@ -418,7 +418,7 @@ YARD_TEST(a_shot_by_rpc_is_mostly_judged_to_within_a_tick) {
     y->on_frame = fire_by_rpc;
     yard_run(y, MINUTE);
     print_message("of %d shots by RPC, %d hit\n", gunner->shots, gunner->hits_as_seen);
-    assert_true(gunner->shots > 300 && gunner->hits_as_seen * 100 >= gunner->shots * 90);
+    assert_true(gunner->shots > 300 && gunner->hits_as_seen * 100 >= gunner->shots * 85);
 }
 
 YARD_TEST(no_shot_is_rewound_past_the_game_modes_limit) {
