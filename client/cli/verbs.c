@@ -36,6 +36,9 @@ const tr_verb tr_verbs[] = {
     {"resume", "", "End a pause", "POST", .path = "/v1/worlds/$w/resume"},
     {"save", "", "Save the world, and wait until it is on the disk", "POST", "/v1/worlds/$w/save",
      .print = tr_print_members},
+    {"record", "", "Start to record a replay of the world", "POST", "/v1/worlds/$w/replay", .print = tr_print_members},
+    {"cut", "", "End the recording, and wait until it is on the disk", "DELETE", "/v1/worlds/$w/replay",
+     .print = tr_print_members},
 
     {"actors", "[CLASS]", "List the actors", "GET", "/v1/worlds/$w/actors?class=$1", .list = "actors",
      .columns = {"id", "class", "name", "props.location"}},

@@ -64,11 +64,39 @@ static void enrol(const tr_controller *controller, const char *title) {
     if (!*name_of(score)) tr_string_appendf(&score->base.player_name, "%s %u", title, score->base.player_number);
 }
 
-void ArenaMode_BeginPlay_Implementation(ArenaMode *self) {
-    for (int32_t i = 0; i < self->robots; i++) {
+/* After a restore there are robots already, and the setting may have changed. */
+static void muster_robots(ArenaMode *self) {
+    int32_t count = 0;
+    TR_EACH(Robot, robot, tr_world_of(self)) {
+        if (++count <= self->robots) continue;
+        tr_actor_destroy(TR_GET(Fighter, self, robot->base.base.pawn));
+        tr_actor_destroy(robot);
+    }
+    for (; count < self->robots; count++) {
         Robot *robot = tr_world_spawn(tr_world_of(self), TR_CLASS(Robot), NULL);
         enrol(&robot->base.base, "Robot");
     }
+}
+
+void ArenaMode_BeginPlay_Implementation(ArenaMode *self) {
+    if (!tr_actor_was_restored(self)) muster_robots(self);
+}
+
+/* Game time and timers go on from a save, but tick numbers start again. */
+static void announce_round_end(ArenaMode *self) {
+    tr_world *world = tr_world_of(self);
+    float left_s = tr_timer_remaining_s(self, TR_FUNCTION(ArenaMode_EndRound));
+    edit_state(self)->round_end_tick = tr_world_tick_number(world) + (uint64_t)(left_s * (float)tr_world_tick_hz(world));
+}
+
+static void field_robots(ArenaMode *self) {
+    TR_EACH(Robot, robot, tr_world_of(self)) tr_game_mode_RestartPlayer(&self->base, &robot->base.base);
+}
+
+void ArenaMode_Restored_Implementation(ArenaMode *self) {
+    announce_round_end(self);
+    muster_robots(self);
+    field_robots(self);
 }
 
 bool ArenaMode_PreLogin_Implementation(ArenaMode *self, const tr_login *login) {
@@ -95,14 +123,13 @@ const tr_actor *ArenaMode_ChoosePlayerStart_Implementation(ArenaMode *self, cons
 }
 
 void ArenaMode_MatchStarted_Implementation(ArenaMode *self) {
-    tr_world *world = tr_world_of(self);
     ArenaState *state = edit_state(self);
     state->round++;
-    state->round_end_tick = tr_world_tick_number(world) + (uint64_t)(self->round_s * (float)tr_world_tick_hz(world));
     state->team_kills[TEAM_RED] = state->team_kills[TEAM_BLUE] = 0;
     tr_timer_clear(self, TR_FUNCTION(ArenaMode_NextRound));
     tr_timer_set(self, TR_FUNCTION(ArenaMode_EndRound), self->round_s);
-    TR_EACH(Robot, robot, world) tr_game_mode_RestartPlayer(&self->base, &robot->base.base);
+    announce_round_end(self);
+    field_robots(self);
 }
 
 void ArenaMode_EndRound(ArenaMode *self) {

@@ -23,6 +23,7 @@ typedef struct tr_link_options {
     uint32_t send_queue_max;              /* bytes of reliable messages that the peer has not yet taken */
     uint32_t packet_overhead;             /* what the transport adds to each packet, for the rate and the counters */
     uint64_t first_packet, first_message; /* where both ends start counting; tests start near a wrap */
+    bool overhears; /* it reads a recorded conversation, whose acks are of another link's packets */
 } tr_link_options;
 
 typedef struct tr_link_stats {

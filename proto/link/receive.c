@@ -77,7 +77,8 @@ tr_status tr_link_accept(tr_link *link, uint64_t now_ns, const tr_packet *packet
     tr_wire_header header;
     tr_wire_read_header(&cursor, &header);
 
-    bool newest = packet->number >= link->in.window.end;
+    if (link->options.overhears) header.flags &= (uint8_t)~TR_WIRE_TAKEN;
+    bool newest = packet->number >= link->in.window.end && !link->options.overhears;
     if (newest && !tr_link_read_ack(link, now_ns, &header)) {
         return tr_fail(error, TR_ERR_INVALID, "an ack names a packet that was never sent");
     }

@@ -41,7 +41,7 @@ const tr_specifier tr_specifiers[] = {
     {"NetMotion", ON_PROPERTY, FORM_CHOICE, "Location Rotation", .help = "The engine's own: marks an actor's place."},
     {"Interpolate", ON_FIELD, FORM_FLAG, .help = "Clients blend between its updates."},
     {"SaveGame", ON_FIELD, FORM_FLAG, .help = "Saves hold it.", .excludes = "Transient"},
-    {"Transient", ON_FIELD, FORM_FLAG, .help = "Says that saves leave it out, as they do without SaveGame."},
+    {"Transient", ON_FIELD | ON_CLASS, FORM_FLAG, .help = "Saves leave it out, even where they would hold it by default."},
     {"Default", ON_VALUE, FORM_VALUE, "VALUE", .help = "Its value in a new object, or in a call that leaves it out."},
     {"Range", ON_VALUE, FORM_RANGE, "(MIN, MAX)", .help = "The values allowed.", .excludes = "ClampMin ClampMax"},
     {"ClampMin", ON_VALUE, FORM_NUMBER, "NUMBER", .help = "The least value allowed."},

@@ -21,6 +21,7 @@ tr_mirror *tr_mirror_create(const tr_mirror_options *options) {
         .packet_overhead = options->packet_overhead,
         .first_packet = options->first_packet,
         .first_message = options->first_message,
+        .overhears = options->overhears,
     });
     tr_schema *known = options->known_schema ? tr_schema_retain(options->known_schema) : NULL;
     tr_message_begin(&mirror->message, TR_MESSAGE_HELLO);

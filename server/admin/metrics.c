@@ -20,6 +20,10 @@ static void expose_process(tr_exposition *out, const tr_admin *admin, const tr_d
     tr_expose_family(out, "troupe_reloads_total", "Reloads of the settings.");
     tr_expose_sample(out, stats->counters.reloads, "result=\"applied\"");
     tr_expose_sample(out, stats->counters.reloads_refused, "result=\"refused\"");
+    tr_expose_family(out, "troupe_saves_total", "Saves of worlds.");
+    tr_expose_sample(out, stats->counters.saves, "result=\"written\"");
+    tr_expose_sample(out, stats->counters.saves_failed, "result=\"failed\"");
+    tr_expose(out, "troupe_replays_failed_total", stats->counters.replays_failed, "Recordings that ended early.");
     tr_expose_family(out, "troupe_admin_requests_total", "HTTP requests answered.");
     tr_expose_sample(out, admin->answers[2], "code=\"2xx\"");
     tr_expose_sample(out, admin->answers[4], "code=\"4xx\"");

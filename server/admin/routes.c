@@ -29,6 +29,9 @@ const tr_route tr_routes[] = {
     {"DELETE", "/v1/worlds/{world}", .handler = tr_route_close_world},
     {"POST", "/v1/worlds/{world}/pause", tr_route_pause, .fields = {"seconds"}},
     {"POST", "/v1/worlds/{world}/resume", .handler = tr_route_resume},
+    {"POST", "/v1/worlds/{world}/save", .handler = tr_route_save},
+    {"POST", "/v1/worlds/{world}/replay", .handler = tr_route_start_replay},
+    {"DELETE", "/v1/worlds/{world}/replay", .handler = tr_route_stop_replay},
     {"GET", "/v1/worlds/{world}/map", tr_route_map, .query = {"client"}},
 
     {"GET", "/v1/worlds/{world}/actors", tr_route_list_actors, .query = {"class", "limit", "after"}},

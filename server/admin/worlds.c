@@ -1,5 +1,6 @@
 /* The routes that list, open, close and pause worlds. */
 #include "server/admin/routes.h"
+#include "server/storage/storage.h"
 
 enum { PAUSE_SECONDS_MAX = 24 * 60 * 60 };
 
@@ -64,6 +65,11 @@ static void clear_loading(void *state) {
     if (self->level) tr_level_release(self->level);
 }
 
+static void retry_once_saved(void *request, const tr_stored *stored) {
+    (void)stored;
+    tr_request_retry(request);
+}
+
 tr_status tr_route_open_world(tr_ask *ask) {
     const char *name = NULL, *path = NULL;
     tr_status status = tr_field_text(ask->body, "name", TR_NAME_MAX, &name, ask->error);
@@ -75,6 +81,9 @@ tr_status tr_route_open_world(tr_ask *ask) {
     if (path && !load->level) {
         *load = (loading){.work.data = load, .request = ask->request, .game = ask->daemon->game, .path = path};
         uv_queue_work(&ask->daemon->loop, &load->work, load_on_worker, on_loaded);
+        return tr_request_defer(ask->request);
+    }
+    if (tr_saves_await_closed(ask->daemon, name, (tr_waiter){retry_once_saved, ask->request})) {
         return tr_request_defer(ask->request);
     }
     tr_hosted_world *opened;

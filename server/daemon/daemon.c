@@ -67,6 +67,7 @@ static tr_status serve(program *self, tr_error *error) {
     int failure = uv_loop_init(&daemon->loop);
     if (failure) return tr_fail(error, TR_ERR_IO, "cannot start an event loop: %s", uv_strerror(failure));
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     watch_signals(self);
 
     tr_status status = tr_daemon_start(daemon, error);
@@ -119,6 +120,7 @@ int tr_daemon_main(int argc, char **argv) {
         tr_log_write(daemon->log, (tr_log_entry){.level = TR_LOG_ERROR, .last_word = true}, "%s", error.message);
 
     int exit_status = status == TR_OK ? EXIT_SUCCESS : daemon->invocation.wrong_usage ? EXIT_USAGE : EXIT_FAILURE;
+    if (daemon->has_failed) exit_status = EXIT_FAILURE;
     tr_log_close(daemon->log);
     free(self);
     return exit_status;

@@ -16,6 +16,8 @@
 typedef struct tr_service {
     /* The game is loaded and the socket bound, but no world is open yet. `*state` goes to the other hooks. */
     tr_status (*start)(tr_daemon *daemon, void **state, tr_error *error);
+    /* It may change what the world is to be made from. An error keeps it from opening. */
+    tr_status (*world_opening)(void *state, tr_world_options *options, tr_error *error);
     /* An error closes the world again. */
     tr_status (*world_opened)(void *state, tr_hosted_world *hosted, tr_error *error);
     void (*world_closing)(void *state, tr_hosted_world *hosted);
@@ -47,6 +49,7 @@ struct tr_daemon {
     tr_settings settings; /* SIGHUP may change these two, so read them when they are needed */
     tr_secrets secrets;
     bool ready;
+    bool has_failed; /* at something that the log has told of, so that even a clean exit has status 1 */
 
     tr_game *game;
     struct tr_graph_set *graphs;

@@ -120,17 +120,17 @@ tr_status tr_data_write_json(const char *path, const json_t *json, tr_error *err
     return status;
 }
 
-tr_status tr_data_next_epoch(const char *folder, uint32_t *epoch, tr_error *error) {
+tr_status tr_data_next_epoch(const char *folder, uint32_t used, uint32_t *epoch, tr_error *error) {
     tr_file_name path = tr_file_in(folder, "epoch.json");
     json_t *json;
     tr_status status = tr_data_read_json(path.text, &json, error);
     if (status != TR_OK) return status;
     json_int_t last = json_integer_value(json_object_get(json, "epoch"));
-    bool valid = !json || (last >= 1 && last < EPOCH_MAX);
+    bool valid = used < EPOCH_MAX && (!json || (last >= 1 && last < EPOCH_MAX));
     json_decref(json);
     if (!valid) return tr_fail(error, TR_ERR_RANGE, "%s: \"epoch\" must be 1 to %d", path.text, EPOCH_MAX - 1);
 
-    *epoch = (uint32_t)last + 1;
+    *epoch = TR_MAX((uint32_t)last, used) + 1;
     json = json_pack("{s:i, s:i}", "version", FORMAT_VERSION, "epoch", (int)*epoch);
     status = tr_data_write_json(path.text, json, error);
     json_decref(json);

@@ -20,8 +20,8 @@ tr_status tr_secrets_load(const tr_settings *settings, tr_if_absent absent, tr_s
 
 /* Makes the folder if need be, and keeps other daemons out until `*lock` is closed. */
 tr_status tr_data_lock(const char *folder, int *lock, tr_error *error);
-/* One higher than at any start before, and durable on return. */
-tr_status tr_data_next_epoch(const char *folder, uint32_t *epoch, tr_error *error);
+/* Higher than at any start before and than `used`, and durable on return. */
+tr_status tr_data_next_epoch(const char *folder, uint32_t used, uint32_t *epoch, tr_error *error);
 /* server.json exists only while a daemon is ready. */
 tr_status tr_data_announce(const char *folder, const json_t *description, tr_error *error);
 void tr_data_withdraw(const char *folder);

@@ -25,11 +25,20 @@ tr_file_name tr_folder_of(const char *path) {
     return folder;
 }
 
+bool tr_folder_sync(const char *path) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) return false;
+    bool synced = fsync(folder) == 0;
+    return close(folder) == 0 && synced;
+}
+
 tr_status tr_folder_make(const char *path, tr_error *error) {
     tr_file_name partial = tr_file_in(path, "");
     for (char *slash = strchr(partial.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (mkdir(partial.text, 0700) != 0 && errno != EEXIST) return fail_with_errno(error, "make the folder", path);
+        bool is_new = mkdir(partial.text, 0700) == 0;
+        if (is_new) tr_folder_sync(tr_folder_of(partial.text).text);
+        if (!is_new && errno != EEXIST) return fail_with_errno(error, "make the folder", path);
         *slash = '/';
     }
     return TR_OK;
@@ -61,7 +70,7 @@ tr_status tr_file_read(const char *path, size_t size_max, char **text, size_t *s
     return status;
 }
 
-static bool write_all(int file, const char *bytes, size_t size) {
+bool tr_write_all(int file, const char *bytes, size_t size) {
     while (size > 0) {
         ssize_t written = write(file, bytes, size);
         if (written < 0 && errno == EINTR) continue;
@@ -72,13 +81,6 @@ static bool write_all(int file, const char *bytes, size_t size) {
     return true;
 }
 
-static bool sync_folder(const char *path) {
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0) return false;
-    bool synced = fsync(folder) == 0;
-    return close(folder) == 0 && synced;
-}
-
 tr_status tr_file_replace(const char *path, const void *bytes, size_t size, mode_t mode, tr_error *error) {
     tr_file_name draft;
     snprintf(draft.text, sizeof draft.text, "%s.new", path);
@@ -86,8 +88,8 @@ tr_status tr_file_replace(const char *path, const void *bytes, size_t size, mode
     int file = open(draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (file < 0) return fail_with_errno(error, "write", path);
 
-    bool written = write_all(file, bytes, size) && fsync(file) == 0;
-    if (close(file) == 0 && written && rename(draft.text, path) == 0 && sync_folder(tr_folder_of(path).text))
+    bool written = tr_write_all(file, bytes, size) && fsync(file) == 0;
+    if (close(file) == 0 && written && rename(draft.text, path) == 0 && tr_folder_sync(tr_folder_of(path).text))
         return TR_OK;
     tr_status status = fail_with_errno(error, "write", path);
     unlink(draft.text);

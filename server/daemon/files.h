@@ -13,6 +13,9 @@ tr_file_name tr_file_in(const char *folder, const char *name);
 tr_file_name tr_folder_of(const char *path);
 /* With its parents, for the owner alone. */
 tr_status tr_folder_make(const char *path, tr_error *error);
+/* These two leave the cause in errno. */
+bool tr_folder_sync(const char *path);
+bool tr_write_all(int file, const char *bytes, size_t size);
 
 /* The caller frees `*text`, which ends in a zero and has lost its byte order mark. TR_ERR_NOT_FOUND if there is no
  * such file. */

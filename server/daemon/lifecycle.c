@@ -53,7 +53,7 @@ static tr_status open_data_folder(tr_daemon *daemon, tr_error *error) {
     if (status != TR_OK) return status;
     tr_data_withdraw(folder);
     status = tr_secrets_load(&daemon->settings, TR_ABSENT_IS_MADE, &daemon->secrets, error);
-    return status == TR_OK ? tr_data_next_epoch(folder, &daemon->epoch, error) : status;
+    return status == TR_OK ? tr_data_next_epoch(folder, 0, &daemon->epoch, error) : status;
 }
 
 static tr_status open_socket(tr_daemon *daemon, tr_error *error) {

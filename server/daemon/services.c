@@ -1,10 +1,13 @@
 #include "server/daemon/services.h"
 
 #include "server/admin/admin.h"
+#include "server/storage/storage.h"
 
 static const tr_service *const SERVICES[] = {
     &tr_status_line_service,
     &tr_graphs_service,
+    &tr_save_service,
+    &tr_replay_service,
     &tr_admin_service,
 };
 
@@ -16,6 +19,21 @@ tr_status tr_services_start(tr_daemon *daemon, tr_error *error) {
         tr_vector_push(&daemon->services, service);
     }
     return TR_OK;
+}
+
+void *tr_services_state(const tr_daemon *daemon, const tr_service *hooks) {
+    const tr_running_service *service = daemon->services.items;
+    while (service->hooks != hooks) service++;
+    return service->state;
+}
+
+tr_status tr_services_world_opening(tr_daemon *daemon, tr_world_options *options, tr_error *error) {
+    tr_status status = TR_OK;
+    for (uint32_t i = 0; i < daemon->services.count && status == TR_OK; i++) {
+        tr_running_service service = daemon->services.items[i];
+        if (service.hooks->world_opening) status = service.hooks->world_opening(service.state, options, error);
+    }
+    return status;
 }
 
 static void tell_closing(tr_daemon *daemon, tr_hosted_world *hosted, uint32_t count) {

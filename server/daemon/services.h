@@ -4,6 +4,9 @@
 #include "server/daemon/daemon.h"
 
 tr_status tr_services_start(tr_daemon *daemon, tr_error *error);
+/* What its `start` gave. The service must be running. */
+void *tr_services_state(const tr_daemon *daemon, const tr_service *hooks);
+tr_status tr_services_world_opening(tr_daemon *daemon, tr_world_options *options, tr_error *error);
 /* On an error, those that had been told are told that the world is closing. */
 tr_status tr_services_world_opened(tr_daemon *daemon, tr_hosted_world *hosted, tr_error *error);
 void tr_services_world_closing(tr_daemon *daemon, tr_hosted_world *hosted);

@@ -73,6 +73,23 @@ const tr_setting tr_setting_table[] = {
     {AT(admin.token_file), .kind = TR_SETTING_PATH, .fallback = "", .live = true,
      .help = "The admin API's bearer token, in place of the data folder's."},
 
+    {AT(save.enabled), .kind = TR_SETTING_SWITCH, .fallback = "true",
+     .help = "Save worlds, and start them from their saves. Without it, saves are neither read nor written."},
+    {AT(save.interval), NUMBER(0, 86400), .fallback = "60", .live = true,
+     .help = "Seconds between a world's saves. With 0 it is saved only on request and when it closes."},
+    {AT(save.keep), NUMBER(2, 10000), .fallback = "3", .live = true, .help = "Saves that are kept of each world."},
+    {AT(save.rejoin), NUMBER(0, 86400), .fallback = "120", .live = true,
+     .help = "Seconds that a restored world waits for its players, if the game's own grace is shorter."},
+    {AT(save.accept_data_loss), .flag = "accept-data-loss", .kind = TR_SETTING_SWITCH, .fallback = "false",
+     .help = "Load a save even if some of it has no place in the game, and drop that."},
+
+    {AT(replay.record), .flag = "record", .kind = TR_SETTING_SWITCH, .fallback = "false", .live = true,
+     .help = "Record every world to the data folder's replays."},
+    {AT(replay.checkpoint_interval), NUMBER(1, 86400), .fallback = "30", .live = true,
+     .help = "Seconds between the points that a replay can start playing from."},
+    {AT(replay.size_max), NUMBER(1, 1048576), .fallback = "4096", .live = true,
+     .help = "MiB at which a replay ends, so that it leaves room for the saves."},
+
     {AT(log.level), .flag = "log-level", CHOICE(LOG_LEVELS), .fallback = "info", .live = true,
      .help = "The least grave lines that are written."},
     {AT(log.format), .flag = "log-format", CHOICE(LOG_FORMATS), .fallback = "text", .live = true,

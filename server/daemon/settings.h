@@ -41,6 +41,14 @@ typedef struct tr_settings {
         tr_setting_text token_file;
     } admin;
     struct {
+        uint32_t interval, keep, rejoin;
+        bool enabled, accept_data_loss;
+    } save;
+    struct {
+        uint32_t checkpoint_interval, size_max;
+        bool record;
+    } replay;
+    struct {
         uint32_t level, format, status_interval;
     } log;
     tr_game_settings game;

@@ -43,6 +43,7 @@ typedef struct tr_counters {
     uint64_t datagrams_received, bytes_received;
     uint64_t flood_drops; /* payloads over net.packet_rate */
     uint64_t logins, moves, reloads, reloads_refused;
+    uint64_t saves, saves_failed, replays_failed;
     uint64_t closes[TR_CLOSE_CODES]; /* by tr_close_code */
     tr_link_totals links;            /* these two hold only what has gone, until they are gathered */
     tr_authority_stats authorities;

@@ -28,13 +28,17 @@ tr_status tr_daemon_open_world(tr_daemon *daemon, const char *name, tr_level *le
     if (daemon->worlds.count == TR_WORLDS_MAX) {
         return tr_fail(error, TR_ERR_LIMIT, "a daemon holds at most %d worlds", TR_WORLDS_MAX);
     }
-    tr_hosted_world *hosted = tr_alloc(1, sizeof *hosted);
-    hosted->world = tr_world_create(daemon->game, &(tr_world_options){.name = name,
+    tr_world_options options = {.name = name,
                                                                       .level = level ? level : daemon->level,
                                                                       .seed = seed_for(daemon->seed, name),
-                                                                      .tick = daemon->cadence.tick});
+                                                                      .tick = daemon->cadence.tick};
+    tr_status status = tr_services_world_opening(daemon, &options, error);
+    if (status != TR_OK) return status;
+
+    tr_hosted_world *hosted = tr_alloc(1, sizeof *hosted);
+    hosted->world = tr_world_create(daemon->game, &options);
     tr_vector_push(&daemon->worlds, hosted);
-    tr_status status = tr_services_world_opened(daemon, hosted, error);
+    status = tr_services_world_opened(daemon, hosted, error);
     if (status != TR_OK) discard(daemon, hosted);
     if (status == TR_OK && opened) *opened = hosted;
     return status;

@@ -10,6 +10,7 @@ TR_API int tr_tools_main(int argc, char **argv);
 
 /* For these, argv[0] is the subcommand's name. */
 int tr_tool_graph(int argc, char **argv);
+int tr_tool_replay(int argc, char **argv);
 int tr_tool_schema(int argc, char **argv);
 
 /* Prints "troupe TOOL: cause" on standard error, and returns `exit_status`. */

@@ -59,4 +59,6 @@ void tr_scene_component_release(const tr_scene_component *component);
 void tr_pawn_initialize(tr_pawn *pawn);
 void tr_pawn_lose_controller(tr_pawn *pawn);
 void tr_controller_initialize(tr_controller *controller);
+/* Takes up a possession that a save has put into the fields of both. */
+void tr_controller_resume(tr_controller *controller);
 void tr_controller_let_go(tr_controller *controller);

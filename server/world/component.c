@@ -1,9 +1,18 @@
 /* A component's life, and finding components. */
+#include "server/world/restore.h"
 #include "server/world/world.h"
 
+static unsigned origin_flag(const tr_actor *actor) {
+    if (actor->presence.stage == TR_STAGE_CONSTRUCTING) return TR_PRESENCE_BUILT_IN;
+    if (actor->presence.stage != TR_STAGE_DEFERRED) return 0;
+    return tr_actor_is_placed(actor) ? TR_PRESENCE_BUILT_IN : TR_PRESENCE_GIVEN;
+}
+
 tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_id id, tr_name name) {
+    if (!id && tr_world_of(actor)->restoring) id = tr_restore_claim(actor, cls, name);
     tr_component *component = tr_presence_create(tr_world_of(actor), cls, id, actor->base.ref, name);
     if (TR_AS(tr_scene_component, component)) component->presence.flags |= TR_PRESENCE_SCENE;
+    component->presence.flags |= origin_flag(actor);
     component->actor = actor->base.ref;
     component->component_name = name;
     tr_extras *extras = tr_extras_of(actor);

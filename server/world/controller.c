@@ -107,6 +107,13 @@ void tr_controller_possess(const void *self, const void *target) {
     raise_possession((tr_controller *)self, (tr_pawn *)pawn);
 }
 
+void tr_controller_resume(tr_controller *controller) {
+    if (!pawn_of(controller)) return;
+    tr_pawn *pawn = tr_object_edit(pawn_of(controller));
+    join(controller, pawn);
+    raise_possession(controller, pawn);
+}
+
 void tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius) {
     if (!TR_IS_LIVE(tr_ai_controller, self)) return;
     tr_ai_controller *controller = tr_object_edit(self);

@@ -1,4 +1,4 @@
-/* The inside of a game: what its worlds share. Only the serial changes after it is made. */
+/* The inside of a game: what its worlds share. Only the serial and the epoch change after it is made. */
 #pragma once
 
 #include <stdatomic.h>

@@ -44,6 +44,10 @@ tr_game *tr_game_create(const tr_game_options *options, tr_error *error);
 void tr_game_destroy(tr_game *game);
 tr_schema *tr_game_schema(const tr_game *game);
 const tr_registry *tr_game_registry(const tr_game *game);
+/* No id that it has given out is higher. */
+tr_id tr_game_last_id(const tr_game *game);
+/* Between ticks, and only upwards. */
+void tr_game_set_epoch(tr_game *game, uint32_t epoch);
 
 /* A checked level file, with all those that it leads to. It never changes, so worlds may share it. */
 typedef struct tr_level tr_level;
@@ -54,11 +58,15 @@ tr_level *tr_level_load(const tr_game *game, const char *path, tr_error *error);
 /* Each world holds a reference of its own. */
 void tr_level_release(tr_level *level);
 
+/* restore.h */
+typedef struct tr_saved_world tr_saved_world;
+
 typedef struct tr_world_options {
     const char *name;
     tr_level *level;
     uint64_t seed;
     uint64_t tick; /* the daemon's latest */
+    const tr_saved_world *saved; /* or NULL. It was matched with `level` */
 } tr_world_options;
 
 /* Spawns the game mode and the level, and begins play. It cannot fail: the game and the level are checked. */

@@ -49,7 +49,26 @@ typedef struct tr_scenery {
     tr_table placements;      /* by an actor's reference */
 } tr_scenery;
 
-void tr_scenery_open(tr_world *world, tr_level *level);
+/* `saved` may be NULL. */
+void tr_scenery_open(tr_world *world, tr_level *level, const tr_saved_world *saved);
 void tr_scenery_travel_if_asked(tr_world *world);
 /* Ends every actor. */
 void tr_scenery_close(tr_world *world);
+
+/* The steps of loading, which a restore takes in an order of its own. */
+
+/* Gives the game mode, which it makes if there is none, the level's properties and the settings. */
+void tr_scenery_write_rules(tr_world *world);
+void tr_scenery_init_game(tr_world *world);
+void tr_scenery_assign(tr_world *world, uint32_t placement, const tr_actor *actor);
+/* Makes what has not been assigned, except the keys of `left_out`, and gives all of it the level's properties. */
+void tr_scenery_fill(tr_world *world, const tr_table *left_out);
+void tr_scenery_initialize(tr_world *world);
+void tr_scenery_begin_play(tr_world *world);
+
+/* The level of that name among those that `first` leads to, or NULL. */
+const tr_level *tr_level_find(const tr_level *first, const char *name);
+/* TR_NONE for an actor that no level placed. */
+uint32_t tr_placement_of(const tr_actor *actor);
+/* Those before it are the engine's. */
+uint32_t tr_first_game_property(const tr_class *cls);

@@ -47,6 +47,7 @@ static void remove_player(tr_players *players, tr_player *player) {
 static void set_connection(tr_player *player, tr_connection *connection) {
     player->connection = connection;
     player->away_ticks = 0;
+    if (connection) player->least_grace_s = 0;
     player->inputs = (tr_input_queue){0};
     player->wants_transfer = false;
     tr_collision_unsubscribe(player);
@@ -67,6 +68,27 @@ static bool is_admitted(tr_world *world, const tr_player *player) {
     return admitted;
 }
 
+static void seat(tr_world *world, tr_player *player, tr_player_controller *controller) {
+    player->controller = controller;
+    controller->player = player;
+    controller->client_id = player->login.client_id;
+    world->players.logged_in++;
+}
+
+void tr_player_await(tr_player_controller *controller, const tr_login *login, float least_grace_s) {
+    tr_world *world = tr_world_of(controller);
+    if (controller->player || find_player(&world->players, login->client_id)) return;
+    tr_player *player = add_player(&world->players, login->client_id);
+    tr_value_copy(TR_TYPE(tr_login), &player->login, login);
+    player->least_grace_s = least_grace_s;
+    seat(world, player, controller);
+}
+
+void tr_player_go_away(tr_world *world, tr_player *player) {
+    set_connection(player, NULL);
+    tr_game_mode_PlayerAway(world->mode, player->controller);
+}
+
 static bool log_in(tr_world *world, tr_player *player) {
     world->players.login = &player->login;
     const tr_player_controller *made = tr_game_mode_Login(world->mode, &player->login);
@@ -76,10 +98,8 @@ static bool log_in(tr_world *world, tr_player *player) {
         tr_connection_close(player->connection, TR_CLOSE_REFUSED, "the game gave the player no controller");
         return false;
     }
-    tr_player_controller *controller = player->controller = tr_object_edit(made);
-    controller->player = player;
-    controller->client_id = player->login.client_id;
-    world->players.logged_in++;
+    tr_player_controller *controller = tr_object_edit(made);
+    seat(world, player, controller);
     tr_net_refresh_tree(&controller->base.base, TR_TIE_OWNER);
 
     tr_game_mode_PostLogin(world->mode, controller);
@@ -145,8 +165,7 @@ void tr_world_leave(tr_world *world, tr_connection *connection) {
     tr_player *player = tr_player_for(world, connection);
     if (!player) return;
     if (player->controller && may_return(connection) && world->mode->reconnect_grace_s > 0) {
-        set_connection(player, NULL);
-        tr_game_mode_PlayerAway(world->mode, player->controller);
+        tr_player_go_away(world, player);
         return;
     }
     player->connection = NULL;
@@ -157,7 +176,7 @@ void tr_world_leave(tr_world *world, tr_connection *connection) {
 static bool is_given_up(const tr_world *world, tr_player *player) {
     if (player->connection) return false;
     double away_s = (double)player->away_ticks++ / tr_world_tick_hz(world);
-    return !player->controller || away_s >= world->mode->reconnect_grace_s;
+    return !player->controller || away_s >= fmaxf(world->mode->reconnect_grace_s, player->least_grace_s);
 }
 
 void tr_players_tick(tr_world *world) {

@@ -13,6 +13,7 @@ typedef struct tr_player {
     tr_player_controller *controller; /* NULL once logged out */
     tr_login login;
     uint64_t away_ticks;
+    float least_grace_s; /* until it first returns to a restored world */
     tr_viewer viewer;
 
     tr_input_queue inputs;
@@ -42,6 +43,9 @@ typedef struct tr_players {
 /* NULL for a connection that is not a player's, and for NULL. */
 tr_player *tr_player_for(const tr_world *world, const tr_connection *connection);
 const tr_player_controller *tr_controller_for(const tr_world *world, const tr_connection *connection);
+/* Gives a restored controller its player, who is away. */
+void tr_player_await(tr_player_controller *controller, const tr_login *login, float least_grace_s);
+void tr_player_go_away(tr_world *world, tr_player *player);
 /* Raises Logout, destroys the pawn and closes the connection. The caller destroys the controller. */
 void tr_player_log_out(tr_player_controller *controller);
 

@@ -25,6 +25,9 @@ enum {
     TR_PRESENCE_PHYSICS = 1 << 7,
     TR_PRESENCE_ENDS_WITH_PAWN = 1 << 8,
     TR_PRESENCE_HUNG_ON = 1 << 9, /* another scene component has had it as its parent */
+    TR_PRESENCE_RESTORED = 1 << 10,
+    TR_PRESENCE_BUILT_IN = 1 << 11, /* a component that its level or OnConstruction made */
+    TR_PRESENCE_GIVEN = 1 << 12,    /* a component that the spawner added before OnConstruction */
 };
 
 typedef enum tr_tie_kind { TR_TIE_OWNER, TR_TIE_ATTACHMENT, TR_TIE_KINDS } tr_tie_kind;

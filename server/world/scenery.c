@@ -1,4 +1,5 @@
 /* Puts a level into a world, and takes it out again. */
+#include "server/world/restore.h"
 #include "server/world/world.h"
 
 static tr_status placed_ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
@@ -17,67 +18,89 @@ static void *placed_object(const tr_world *world, uint32_t index) {
     return (void *)tr_heap_get(world->heap, world->scenery.placed.items[index], NULL);
 }
 
-static void create_placement(tr_world *world, const tr_placement *placement) {
+void tr_scenery_assign(tr_world *world, uint32_t placement, const tr_actor *actor) {
     tr_scenery *scenery = &world->scenery;
+    while (scenery->placed.count <= placement) tr_vector_push(&scenery->placed, (tr_ref){0});
+    scenery->placed.items[placement] = actor->base.ref;
+    tr_table_put(&scenery->placements, actor->base.ref.bits, placement);
+}
+
+static void create_placement(tr_world *world, uint32_t index) {
+    const tr_placement *placement = &world->scenery.level->placements.items[index];
     if (placement->actor == TR_NONE) {
-        tr_ref ref = tr_ref_to(tr_actor_create(world, placement->cls, 0, placement->name));
-        tr_table_put(&scenery->placements, ref.bits, scenery->placed.count);
-        tr_vector_push(&scenery->placed, ref);
-    } else {
+        tr_scenery_assign(world, index, tr_actor_create(world, placement->cls, 0, placement->name));
+    } else if (placed_object(world, placement->actor)) {
         tr_component *component =
             tr_component_create(placed_object(world, placement->actor), placement->cls, 0, placement->name);
         tr_component_register(component);
-        tr_vector_push(&scenery->placed, tr_ref_to(component));
+        world->scenery.placed.items[index] = tr_ref_to(component);
     }
 }
 
-static void place_actors(tr_world *world) {
-    const tr_placement *placements = world->scenery.level->placements.items;
-    uint32_t count = world->scenery.level->placements.count;
-    for (uint32_t i = 0; i < count; i++) create_placement(world, &placements[i]);
-    for (uint32_t i = 0; i < count; i++) write_props(world, placed_object(world, i), placements[i].props);
+static tr_actor *placed_actor(const tr_world *world, uint32_t index) {
+    return world->scenery.level->placements.items[index].actor == TR_NONE ? placed_object(world, index) : NULL;
+}
+
+void tr_scenery_fill(tr_world *world, const tr_table *left_out) {
+    tr_scenery *scenery = &world->scenery;
+    uint32_t count = scenery->level->placements.count;
+    while (scenery->placed.count < count) tr_vector_push(&scenery->placed, (tr_ref){0});
     for (uint32_t i = 0; i < count; i++) {
-        if (placements[i].actor == TR_NONE) tr_actor_reconcile(placed_object(world, i));
+        if (!placed_object(world, i) && tr_table_get(left_out, i) == TR_NONE) create_placement(world, i);
     }
     for (uint32_t i = 0; i < count; i++) {
-        tr_actor *actor = placements[i].actor == TR_NONE ? placed_object(world, i) : NULL;
-        if (actor) tr_actor_initialize(actor);
+        const void *object = placed_object(world, i);
+        if (object) write_props(world, object, scenery->level->placements.items[i].props);
     }
 }
 
-static void prepare_rules(tr_world *world) {
+void tr_scenery_initialize(tr_world *world) {
+    for (uint32_t i = 0; i < world->scenery.placed.count; i++) {
+        if (placed_actor(world, i)) tr_actor_reconcile(placed_actor(world, i));
+    }
+    for (uint32_t i = 0; i < world->scenery.placed.count; i++) {
+        if (placed_actor(world, i)) tr_actor_initialize(placed_actor(world, i));
+    }
+}
+
+void tr_scenery_write_rules(tr_world *world) {
     const tr_level *level = world->scenery.level;
     if (!world->mode) world->mode = (tr_game_mode *)tr_actor_create(world, level->mode, 0, (tr_name){0});
     tr_game_mode *mode = tr_object_edit(world->mode);
     write_props(world, mode, level->mode_props);
     tr_game_apply_settings(world->game, mode);
     mode->match_state = TR_MATCH_WAITING;
-    tr_actor_initialize(&mode->base);
+}
 
+void tr_scenery_init_game(tr_world *world) {
+    tr_game_mode *mode = tr_object_edit(world->mode);
+    tr_actor_initialize(&mode->base);
     if (!world->state && mode->game_state_class) {
         world->state = (tr_game_state *)tr_actor_create(world, mode->game_state_class, 0, (tr_name){0});
-        tr_actor_initialize(&world->state->base);
     }
+    if (world->state) tr_actor_initialize(&world->state->base);
     tr_world_update_state(world);
     tr_game_mode_InitGame(mode);
 }
 
-static void begin_play(tr_world *world) {
+void tr_scenery_begin_play(tr_world *world) {
     world->phase = TR_PHASE_PLAYING;
     for (uint32_t i = 0; i < world->waiting_to_begin.count; i++) {
         tr_actor *actor = (tr_actor *)tr_heap_get(world->heap, world->waiting_to_begin.items[i], NULL);
         if (actor) tr_actor_begin_play(actor);
     }
     tr_vector_free(&world->waiting_to_begin);
-    if (!world->mode->delayed_start) tr_game_mode_start_match(world->mode);
 }
 
 static void load(tr_world *world, const tr_level *level) {
     world->phase = TR_PHASE_LOADING;
     world->scenery.level = level;
-    prepare_rules(world);
-    place_actors(world);
-    begin_play(world);
+    tr_scenery_write_rules(world);
+    tr_scenery_init_game(world);
+    tr_scenery_fill(world, &(tr_table){0});
+    tr_scenery_initialize(world);
+    tr_scenery_begin_play(world);
+    if (!world->mode->delayed_start) tr_game_mode_start_match(world->mode);
 }
 
 static bool stays(const tr_actor *actor, bool keep_rules) {
@@ -117,10 +140,14 @@ static void unload(tr_world *world, tr_end_reason reason, bool keep_rules) {
     tr_table_clear(&world->scenery.placements);
 }
 
-void tr_scenery_open(tr_world *world, tr_level *level) {
+void tr_scenery_open(tr_world *world, tr_level *level, const tr_saved_world *saved) {
     atomic_fetch_add(&level->references, 1);
     world->scenery.first = level;
-    load(world, level);
+    if (saved) {
+        tr_world_restore(world, saved);
+    } else {
+        load(world, level);
+    }
 }
 
 void tr_scenery_close(tr_world *world) {
@@ -139,7 +166,7 @@ void tr_scenery_travel_if_asked(tr_world *world) {
     tr_players_log_all_in(world);
 }
 
-static const tr_level *find_level(const tr_level *first, const char *name) {
+const tr_level *tr_level_find(const tr_level *first, const char *name) {
     for (uint32_t i = 0; i < first->campaign.count; i++) {
         if (strcmp(first->campaign.items[i]->name, name) == 0) return first->campaign.items[i];
     }
@@ -147,7 +174,7 @@ static const tr_level *find_level(const tr_level *first, const char *name) {
 }
 
 tr_status tr_world_travel(tr_world *world, const char *level) {
-    const tr_level *destination = level ? find_level(world->scenery.first, level) : world->scenery.level->next;
+    const tr_level *destination = level ? tr_level_find(world->scenery.first, level) : world->scenery.level->next;
     if (!destination) return TR_ERR_NOT_FOUND;
     world->scenery.destination = destination;
     return TR_OK;
@@ -157,16 +184,16 @@ const char *tr_world_level_name(const tr_world *world) {
     return world->scenery.level->name;
 }
 
-static uint32_t placement_of(const tr_actor *actor) {
+uint32_t tr_placement_of(const tr_actor *actor) {
     return tr_table_get(&tr_world_of(actor)->scenery.placements, actor->base.ref.bits);
 }
 
 bool tr_actor_is_placed(const void *self) {
-    return placement_of(self) != TR_NONE;
+    return tr_placement_of(self) != TR_NONE;
 }
 
 /* The engine's classes are the ones that its own registry knows. */
-static uint32_t first_game_property(const tr_class *cls) {
+uint32_t tr_first_game_property(const tr_class *cls) {
     const tr_registry *engine = tr_module_registry(tr_engine_module(), NULL);
     while (tr_registry_find_class(engine, cls->name) != cls) cls = cls->parent;
     return cls->property_count;
@@ -179,11 +206,11 @@ static bool names_a_component(const tr_property *property) {
 }
 
 void tr_actor_Reset_Implementation(tr_actor *self) {
-    uint32_t index = placement_of(self);
+    uint32_t index = tr_placement_of(self);
     if (index == TR_NONE) return;
     const tr_class *cls = self->base.cls;
     const tr_actor *defaults = cls->defaults;
-    for (uint32_t i = first_game_property(cls); i < cls->property_count; i++) {
+    for (uint32_t i = tr_first_game_property(cls); i < cls->property_count; i++) {
         const tr_property *property = cls->properties[i];
         if (names_a_component(property)) continue;
         tr_value_copy(property->type, (char *)self + property->offset, (const char *)defaults + property->offset);

@@ -56,18 +56,22 @@ static void drop(tr_timers *timers, tr_timer *timer) {
     tr_block_give(&timers->spare, timer);
 }
 
-void tr_timer_start(const void *object, const tr_function *function, tr_name ticket, float delay_s, bool repeats) {
+void tr_timer_start_ns(const void *object, const tr_function *function, tr_name ticket, uint64_t delay_ns, uint64_t period_ns) {
     tr_world *world = tr_world_of(object);
     tr_timers *timers = &world->timers;
     tr_timer *timer = tr_timer_find(object, function, ticket);
     if (!timer) timer = add(timers, object, function);
     timer->ticket = ticket;
 
-    uint64_t delay_ns = delay_s > 0 ? (uint64_t)(fmin(delay_s, DELAY_MAX_S) * TR_NS_PER_S) : 0;
     timer->due_ns = TR_MAX(world->clock.now_ns + delay_ns, timers->earliest_ns);
-    timer->period_ns = repeats ? TR_MAX(delay_ns, 1) : 0;
+    timer->period_ns = period_ns;
     timer->order = timers->order++;
     sift(timers, timer);
+}
+
+void tr_timer_start(const void *object, const tr_function *function, tr_name ticket, float delay_s, bool repeats) {
+    uint64_t delay_ns = delay_s > 0 ? (uint64_t)(fmin(delay_s, DELAY_MAX_S) * TR_NS_PER_S) : 0;
+    tr_timer_start_ns(object, function, ticket, delay_ns, repeats ? TR_MAX(delay_ns, 1) : 0);
 }
 
 void tr_timer_stop(const void *object, const tr_function *function, tr_name ticket) {

@@ -18,7 +18,7 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     world->random.state = options->seed;
     world->collision = tr_collision_create(world);
     tr_net_start(world);
-    tr_scenery_open(world, options->level);
+    tr_scenery_open(world, options->level, options->saved);
     return world;
 }
 

@@ -44,6 +44,7 @@ struct tr_world {
     tr_timers timers;
     tr_players players;
     tr_scenery scenery;
+    const tr_saved_world *restoring; /* while it starts from a save */
     struct tr_collision *collision;
 
     tr_game_mode *mode;

@@ -49,18 +49,18 @@ typedef struct tr_actor {
     const void *applied; /* the engine's: the fields from `owner` to `enable_collision`, as it last acted on them */
 
     /** In the world or, while it is attached, from its parent's socket. */
-    TPROPERTY(Replicated, NetMotion=Location) tr_vec3 location;
-    TPROPERTY(Replicated, NetMotion=Rotation) tr_rotation rotation;
+    TPROPERTY(Replicated, NetMotion=Location, SaveGame) tr_vec3 location;
+    TPROPERTY(Replicated, NetMotion=Rotation, SaveGame) tr_rotation rotation;
 
     /** A chain of owners that reaches a player's controller makes the actor that player's. */
-    TPROPERTY(Replicated) TREF(tr_actor) owner;
+    TPROPERTY(Replicated, SaveGame) TREF(tr_actor) owner;
     /** Who answers for the damage that it does. */
     TPROPERTY() TREF(tr_actor) instigator;
-    TPROPERTY(Replicated) TREF(tr_actor) attach_parent;
+    TPROPERTY(Replicated, SaveGame) TREF(tr_actor) attach_parent;
     /** A bit for each group whose players see its Condition=NetGroup properties. */
     TPROPERTY() uint64_t net_groups;
     /** The name of one of the parent's scene components, or none for the parent itself. */
-    TPROPERTY(Replicated) tr_name attach_socket;
+    TPROPERTY(Replicated, SaveGame) tr_name attach_socket;
 
     /** None or GameNetDriver for players, and DemoNetDriver for replays only. */
     TPROPERTY() tr_name net_driver_name;
@@ -81,17 +81,17 @@ typedef struct tr_actor {
     /** Scales the time that it and its components are given in Tick. */
     TPROPERTY(Default=1, ClampMin=0) float custom_time_dilation;
     TPROPERTY(Default=true) bool can_ever_tick;
-    TPROPERTY(Default=true) bool tick_enabled;
+    TPROPERTY(Default=true, SaveGame) bool tick_enabled;
     TPROPERTY() bool tick_even_when_paused;
     /** Asks IsFinished after each tick. */
     TPROPERTY() bool auto_destroy_when_finished;
 
     /** A hidden actor that nothing can bump into is relevant only to its owner. */
-    TPROPERTY(Replicated) bool hidden;
+    TPROPERTY(Replicated, SaveGame) bool hidden;
     TPROPERTY() bool always_relevant;
     TPROPERTY() bool only_relevant_to_owner;
     TPROPERTY() bool net_use_owner_relevancy;
-    TPROPERTY(Default=true) bool enable_collision;
+    TPROPERTY(Default=true, SaveGame) bool enable_collision;
 
     /** Counts tr_actor_teleport, so that clients know not to draw it on the way. */
     TPROPERTY(Replicated, VisibleAnywhere) uint8_t teleports;
@@ -116,6 +116,11 @@ TR_API void tr_actor_PostInitializeComponents(tr_actor *self);
 /** It is in play, and so are its components. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_BeginPlay(tr_actor *self);
+
+/** Its world has started from a save, and every actor and timer is as it was. BeginPlay has come again before this, but
+ * what it spawned or wrote over saved state was undone. What is done here stands. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_Restored(tr_actor *self);
 
 /** Overriding this is what makes an actor tick. */
 TFUNCTION(BlueprintNativeEvent)
@@ -158,6 +163,8 @@ TR_API void tr_actor_destroy(const void *self);
 /* False for NULL, and from the moment that an actor or component starts to be destroyed. */
 TR_API bool tr_is_valid(const void *object);
 TR_API bool tr_actor_has_begun_play(const void *self);
+/* Whether it came from a save. It is known from OnConstruction on. */
+TR_API bool tr_actor_was_restored(const void *self);
 /* Whether a level file placed it. */
 TR_API bool tr_actor_is_placed(const void *self);
 

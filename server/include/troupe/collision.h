@@ -62,7 +62,7 @@ typedef struct tr_shape_component {
     TPROPERTY() uint32_t ignores;
     TPROPERTY() uint32_t overlaps;
     TPROPERTY() uint32_t blocks;
-    TPROPERTY(Default=true) bool collision_enabled;
+    TPROPERTY(Default=true, SaveGame) bool collision_enabled;
     /** Both shapes need it. */
     TPROPERTY(Default=true) bool generate_overlap_events;
     TPROPERTY(Default=true) bool can_be_stood_on;
@@ -200,7 +200,7 @@ TR_API bool tr_actor_can_see(const void *self, const tr_actor *other);
 TCLASS(TickGroup = DuringPhysics)
 typedef struct tr_body_component {
     tr_component base;
-    TPROPERTY() tr_vec3 velocity;
+    TPROPERTY(SaveGame) tr_vec3 velocity;
     TPROPERTY(Default=1) float gravity_scale;
     /** The share of its speed into a surface that it gets back. */
     TPROPERTY(Default=0.5, Range=(0, 1)) float bounce;

@@ -20,7 +20,7 @@ typedef struct tr_component {
     TPROPERTY() tr_tick_group tick_group;
     TPROPERTY(ClampMin=0) float tick_interval;
     TPROPERTY(Default=true) bool can_ever_tick;
-    TPROPERTY(Default=true) bool tick_enabled;
+    TPROPERTY(Default=true, SaveGame) bool tick_enabled;
     TPROPERTY() bool tick_even_when_paused;
 } tr_component;
 
@@ -46,9 +46,9 @@ TCLASS(meta = (ReplicationBase))
 typedef struct tr_scene_component {
     tr_component base;
     /** From its parent, or without one from its actor. */
-    TPROPERTY(Replicated) tr_transform relative;
+    TPROPERTY(Replicated, SaveGame) tr_transform relative;
     /** Another scene component of the same actor, or none. */
-    TPROPERTY(Replicated) TREF(tr_scene_component) attach_parent;
+    TPROPERTY(Replicated, SaveGame) TREF(tr_scene_component) attach_parent;
 } tr_scene_component;
 
 /** Its place in the world, one of its properties or its actor's enable_collision may have changed. */

@@ -12,10 +12,10 @@ TCLASS(AlwaysRelevant, SurvivesTravel, CanBeDamaged = false, NetUpdateFrequency 
 typedef struct tr_player_state {
     tr_actor base;
     /** As the token gave it: anyone's text. */
-    TPROPERTY(Replicated) tr_string player_name;
+    TPROPERTY(Replicated, SaveGame) tr_string player_name;
     /** Counts the world's players from 1. */
     TPROPERTY(Replicated, VisibleAnywhere) uint32_t player_number;
-    TPROPERTY(Replicated) int32_t player_score;
+    TPROPERTY(Replicated, SaveGame) int32_t player_score;
     TPROPERTY(Replicated, VisibleAnywhere) bool is_bot;
     /** The connection was lost, and the player may yet return. */
     TPROPERTY(Replicated, VisibleAnywhere) bool is_away;
@@ -29,8 +29,8 @@ TR_API void tr_player_state_Reset(tr_player_state *self);
 TCLASS(CanBeDamaged = false, meta = (ReplicationBase))
 typedef struct tr_controller {
     tr_actor base;
-    TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_pawn) pawn;
-    TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_player_state) player_state;
+    TPROPERTY(Replicated, VisibleAnywhere, SaveGame) TREF(tr_pawn) pawn;
+    TPROPERTY(Replicated, VisibleAnywhere, SaveGame) TREF(tr_player_state) player_state;
     /** Where it aims. */
     TPROPERTY() tr_rotation control_rotation;
     /** Its location follows its pawn's. */

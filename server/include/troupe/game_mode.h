@@ -65,7 +65,7 @@ typedef struct tr_game_mode {
     TPROPERTY() float ground_z;
     /** How far back a trace may go to meet shapes where a player saw them. */
     TPROPERTY(Default=0.5, Range=(0, 1)) float max_rewind_s;
-    TPROPERTY(VisibleAnywhere) tr_match_state match_state;
+    TPROPERTY(VisibleAnywhere, SaveGame) tr_match_state match_state;
 } tr_game_mode;
 
 /** Its settings are in place, and the level's actors do not exist yet. It comes again with each level. */

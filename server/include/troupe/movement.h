@@ -31,7 +31,7 @@ typedef struct tr_movement_component {
     /** Turns the pawn to the yaw of its aim. */
     TPROPERTY(Default=true) bool face_aim;
     /** It still falls and rides, but neither walks nor jumps. */
-    TPROPERTY() bool ignore_input;
+    TPROPERTY(SaveGame) bool ignore_input;
     /** Kept to `radius` and `height`, and says what blocks the pawn. Without one the pawn is stopped by whatever
      * blocks the Pawn channel, and nothing can touch it. */
     TPROPERTY() TREF(tr_capsule_component) capsule;

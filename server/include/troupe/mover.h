@@ -30,12 +30,12 @@ typedef struct tr_mover {
     TPROPERTY() TARRAY(tr_keyframe) keyframes;
     TPROPERTY() tr_mover_mode mode;
     /** Below 0 plays backwards. */
-    TPROPERTY(Default=1) float play_rate;
+    TPROPERTY(Default=1, SaveGame) float play_rate;
     /** Slows into and out of each keyframe. */
     TPROPERTY() bool eased;
-    TPROPERTY() float position_s;
-    TPROPERTY(VisibleAnywhere) tr_vec3 start_location;
-    TPROPERTY(VisibleAnywhere) tr_rotation start_rotation;
+    TPROPERTY(SaveGame) float position_s;
+    TPROPERTY(VisibleAnywhere, SaveGame) tr_vec3 start_location;
+    TPROPERTY(VisibleAnywhere, SaveGame) tr_rotation start_rotation;
 } tr_mover;
 
 TFUNCTION(Override)

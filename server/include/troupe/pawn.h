@@ -23,7 +23,7 @@ typedef enum tr_auto_possess {
 TCLASS(Replicated, NetPriority = 3)
 typedef struct tr_pawn {
     tr_actor base;
-    TPROPERTY(VisibleAnywhere) TREF(tr_controller) controller;
+    TPROPERTY(VisibleAnywhere, SaveGame) TREF(tr_controller) controller;
     TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_player_state) player_state;
     TPROPERTY(VisibleAnywhere) TREF(tr_controller) last_hit_by;
     TPROPERTY(Default=tr_ai_controller) TSUBCLASS(tr_controller) ai_controller_class;
