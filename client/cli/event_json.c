@@ -4,6 +4,7 @@
 #include <string.h>
 #include <troupe/json.h>
 
+#include "client/cli/console.h"
 #include "replication/schema.h"
 
 json_t *tr_id_to_jansson(tr_id id) {
@@ -128,4 +129,15 @@ void tr_event_describe(json_t *event, tr_string *out) {
             describe_field(key, value, out);
         }
     }
+}
+
+void tr_event_print(json_t *event, uint64_t tick, bool as_json) {
+    if (as_json) {
+        tr_console_print_json(stdout, event);
+        return;
+    }
+    tr_string line = {0};
+    tr_event_describe(event, &line);
+    tr_console_print(stdout, "%8" PRIu64 " %s", tick, line.data);
+    tr_string_free(&line);
 }

@@ -24,3 +24,5 @@ json_t *tr_event_rpc(uint64_t tick, const tr_replica *replica, const tr_call *ca
 
 /* Appends any event as a line for people: its name, then its fields. The line is not yet safe for a terminal. */
 void tr_event_describe(json_t *event, tr_string *out);
+/* Prints it on standard output: as JSON, or as that line after the tick. */
+void tr_event_print(json_t *event, uint64_t tick, bool as_json);

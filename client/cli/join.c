@@ -35,13 +35,8 @@ void tr_join_report(tr_join *join, json_t *event) {
         if (json_array_size(join->early) >= EARLY_EVENTS_MAX) print_early_events(join);
     } else if (join->play) {
         tr_play_log(join->play, event);
-    } else if (join->json) {
-        tr_console_print_json(stdout, event);
     } else {
-        tr_string line = {0};
-        tr_event_describe(event, &line);
-        tr_console_print(stdout, "%8lld %s", (long long)tr_client_get_stats(join->client)->tick, line.data);
-        tr_string_free(&line);
+        tr_event_print(event, tr_client_get_stats(join->client)->tick, join->json);
     }
     json_decref(event);
 }

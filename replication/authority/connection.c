@@ -141,6 +141,11 @@ void tr_connection_set_player(tr_connection *connection, const tr_player_ids *id
     connection->player = *ids;
 }
 
+void tr_connection_announce_player(tr_connection *connection, const tr_player_ids *ids) {
+    connection->player = *ids;
+    connection->player_owed = true;
+}
+
 size_t tr_connection_room(const tr_connection *connection) {
     size_t room = tr_link_queue_room(connection->link);
     return room - TR_MIN(room, connection->reserved_bytes);

@@ -58,6 +58,8 @@ void tr_connection_set_viewer(tr_connection *connection, const tr_viewer *viewer
 const tr_viewer *tr_connection_get_viewer(const tr_connection *connection);
 /* Tells the client, if they changed. It is ready once it holds them all. */
 void tr_connection_set_player(tr_connection *connection, const tr_player_ids *ids);
+/* Tells it even if they did not, which makes a spectator ready although it has no objects of its own. */
+void tr_connection_announce_player(tr_connection *connection, const tr_player_ids *ids);
 /* `kind` is TR_MESSAGE_HOST or above. */
 tr_status tr_connection_send(tr_connection *connection, uint8_t kind, bool reliable, tr_bytes message);
 

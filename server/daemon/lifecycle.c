@@ -8,23 +8,6 @@
 #include "server/daemon/services.h"
 #include "server/daemon/ticker.h"
 
-/* Where a client on this machine finds the daemon. */
-static tr_address local_address(const tr_daemon *daemon) {
-    tr_address address = *tr_udp_address(daemon->udp);
-    if (!tr_address_is_wildcard(&address)) return address;
-    return (tr_address){.family = TR_ADDRESS_IPV4, .ip = {127, 0, 0, 1}, .port = address.port};
-}
-
-static void choose_public_addresses(tr_daemon *daemon) {
-    tr_address local = local_address(daemon);
-    tr_address_list *list = &daemon->public_addresses;
-    *list = daemon->settings.net.public_address;
-    if (list->count == 0) list->items[list->count++] = local;
-    for (uint32_t i = 0; i < list->count; i++) {
-        if (list->items[i].port == 0) list->items[i].port = local.port;
-    }
-}
-
 static tr_netcode_policy netcode_policy(const tr_daemon *daemon) {
     tr_netcode_policy policy = {.key = daemon->secrets.key,
                                 .old_key = daemon->secrets.old_key,
@@ -32,7 +15,7 @@ static tr_netcode_policy netcode_policy(const tr_daemon *daemon) {
                                 .clients_max = daemon->settings.server.max_clients,
                                 .handshakes_per_s = daemon->settings.net.handshake_rate,
                                 .addresses = daemon->public_addresses};
-    policy.addresses.items[policy.addresses.count++] = local_address(daemon);
+    policy.addresses.items[policy.addresses.count++] = tr_udp_local_address(daemon->udp);
     return policy;
 }
 
@@ -61,7 +44,7 @@ static tr_status open_socket(tr_daemon *daemon, tr_error *error) {
     daemon->udp =
         tr_udp_open(&(tr_udp_options){settings->net.listen, settings->net.socket_buffer, settings->net.gso}, error);
     if (!daemon->udp) return TR_ERR_IO;
-    choose_public_addresses(daemon);
+    daemon->public_addresses = tr_udp_public_addresses(daemon->udp, &settings->net.public_address);
     daemon->intake = tr_intake_create(daemon);
     return TR_OK;
 }

@@ -58,6 +58,22 @@ const tr_address *tr_udp_address(const tr_udp *udp) {
     return &udp->address;
 }
 
+tr_address tr_udp_local_address(const tr_udp *udp) {
+    tr_address address = *tr_udp_address(udp);
+    if (!tr_address_is_wildcard(&address)) return address;
+    return (tr_address){.family = TR_ADDRESS_IPV4, .ip = {127, 0, 0, 1}, .port = address.port};
+}
+
+tr_address_list tr_udp_public_addresses(const tr_udp *udp, const tr_address_list *given) {
+    tr_address local = tr_udp_local_address(udp);
+    tr_address_list list = *given;
+    if (list.count == 0) list.items[list.count++] = local;
+    for (uint32_t i = 0; i < list.count; i++) {
+        if (list.items[i].port == 0) list.items[i].port = local.port;
+    }
+    return list;
+}
+
 tr_udp_backlog tr_udp_get_backlog(const tr_udp *udp) {
     uint32_t figures[SK_MEMINFO_VARS] = {0};
     getsockopt(udp->descriptor, SOL_SOCKET, SO_MEMINFO, figures, &(socklen_t){sizeof figures});

@@ -15,6 +15,10 @@ tr_udp *tr_udp_open(const tr_udp_options *options, tr_error *error);
 void tr_udp_close(tr_udp *udp);
 /* With the port that was picked. */
 const tr_address *tr_udp_address(const tr_udp *udp);
+/* Where a client on this machine finds it. */
+tr_address tr_udp_local_address(const tr_udp *udp);
+/* What tokens name: those that are given, with its own port for 0, or else the local one. */
+tr_address_list tr_udp_public_addresses(const tr_udp *udp, const tr_address_list *given);
 
 typedef struct tr_udp_backlog {
     uint32_t used, capacity; /* of the kernel's receive buffer, in its bytes */

@@ -56,11 +56,10 @@ void tr_take_record(tr_take *take, tr_writer *writer, uint64_t tick) {
     for (int round = 0; round < ROUNDS_MAX && write_round(take, writer, tick); round++) continue;
 }
 
-static void say(tr_take *take, const tr_string *message, tr_writer *writer, uint64_t tick) {
+static void say(tr_take *take, const tr_string *message, uint64_t tick) {
     tr_message_send(take->client, true, message);
     answer(take, time_of(take, tick));
     tr_connection_dispatch(take->connection, tick, false);
-    tr_take_record(take, writer, tick);
 }
 
 /* It says that it knows the schema, which the file's head holds. */
@@ -69,9 +68,10 @@ static void greet(tr_take *take, const tr_schema *schema, tr_writer *writer, uin
     tr_message_begin(&message, TR_MESSAGE_HELLO);
     tr_pack_uint(&message, TR_PROTOCOL_VERSION);
     tr_pack_binary(&message, tr_schema_hash(schema), TR_SCHEMA_HASH_SIZE);
-    say(take, &message, writer, tick);
+    say(take, &message, tick);
+    tr_take_record(take, writer, tick);
     tr_message_begin(&message, TR_MESSAGE_ACCEPT);
-    say(take, &message, writer, tick);
+    say(take, &message, tick);
     tr_string_free(&message);
 }
 

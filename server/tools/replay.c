@@ -1,5 +1,6 @@
 /* troupe replay */
 #include <fcntl.h>
+#include <math.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -7,6 +8,7 @@
 
 #include "client/cli/event_json.h"
 #include "client/cli/flags.h"
+#include "client/cli/listing.h"
 #include "reflect/support/memory.h"
 #include "server/tools/theatre.h"
 #include "server/tools/tools.h"

@@ -127,13 +127,13 @@ void tr_rerun_destroy(tr_rerun *rerun) {
 
 void tr_rerun_admit(tr_rerun *rerun, tr_connection *connection) {
     tr_connection_attach(connection, rerun->authority);
-    tr_connection_set_player(connection, &(tr_player_ids){.game_state = rerun->game_state});
+    tr_connection_announce_player(connection, &(tr_player_ids){.game_state = rerun->game_state});
 }
 
-tr_status tr_rerun_tick(tr_rerun *rerun, uint64_t tick, tr_error *error) {
+tr_status tr_rerun_tick(tr_rerun *rerun, uint64_t tick, uint64_t last_tick, tr_error *error) {
     const tr_mirror_listener listener = {
         .user = rerun, .on_spawn = on_spawn, .on_update = on_update, .on_remove = on_remove, .on_call = on_call};
-    tr_status status = tr_playback_advance(rerun->playback, tick, &listener, error);
+    tr_status status = tr_playback_advance(rerun->playback, TR_MIN(tick, last_tick), &listener, error);
     tr_authority_publish(rerun->authority, tick);
     tr_authority_resolve(rerun->authority);
     free_removed(rerun);

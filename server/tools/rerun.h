@@ -12,5 +12,5 @@ tr_rerun *tr_rerun_create(tr_playback *playback);
 void tr_rerun_destroy(tr_rerun *rerun);
 /* The connection must be FREE, and an observer. */
 void tr_rerun_admit(tr_rerun *rerun, tr_connection *connection);
-/* Plays to the end of that tick, publishes and resolves. Past the replay's end nothing changes. */
-tr_status tr_rerun_tick(tr_rerun *rerun, uint64_t tick, tr_error *error);
+/* Plays to the end of that tick, publishes and resolves. Past `last_tick` nothing changes. */
+tr_status tr_rerun_tick(tr_rerun *rerun, uint64_t tick, uint64_t last_tick, tr_error *error);

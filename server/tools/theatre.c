@@ -4,6 +4,8 @@
 #include <uv.h>
 
 #include "client/cli/console.h"
+#include "proto/netcode/server.h"
+#include "reflect/support/memory.h"
 #include "replication/authority/inspect.h"
 #include "server/daemon/cadence.h"
 #include "server/daemon/data.h"
