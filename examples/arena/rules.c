@@ -86,7 +86,8 @@ void ArenaMode_BeginPlay_Implementation(ArenaMode *self) {
 static void announce_round_end(ArenaMode *self) {
     tr_world *world = tr_world_of(self);
     float left_s = tr_timer_remaining_s(self, TR_FUNCTION(ArenaMode_EndRound));
-    edit_state(self)->round_end_tick = tr_world_tick_number(world) + (uint64_t)(left_s * (float)tr_world_tick_hz(world));
+    edit_state(self)->round_end_tick =
+        tr_world_tick_number(world) + (uint64_t)(left_s * (float)tr_world_tick_hz(world));
 }
 
 static void field_robots(ArenaMode *self) {

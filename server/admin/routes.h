@@ -90,7 +90,7 @@ tr_handler tr_route_list_worlds, tr_route_get_world, tr_route_open_world, tr_rou
     tr_route_resume; /* worlds.c */
 tr_handler tr_route_list_actors, tr_route_get_actor, tr_route_spawn, tr_route_patch_actor,
     tr_route_destroy_actor;                                                                         /* actors.c */
-tr_handler tr_route_save, tr_route_start_replay, tr_route_stop_replay; /* storage.c */
+tr_handler tr_route_save, tr_route_start_replay, tr_route_stop_replay;                              /* storage.c */
 tr_handler tr_route_call;                                                                           /* calls.c */
 tr_handler tr_route_map;                                                                            /* map.c */
 tr_handler tr_route_list_clients, tr_route_get_client, tr_route_kick, tr_route_move, tr_route_mint; /* clients.c */

@@ -1,6 +1,6 @@
 /* The routes that save and record worlds. Each answers when the disk has. */
-#include "server/admin/routes.h"
 #include "server/storage/storage.h"
+#include "server/admin/routes.h"
 
 static void answer(void *user, const tr_stored *stored) {
     tr_request *request = user;

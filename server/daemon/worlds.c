@@ -29,9 +29,9 @@ tr_status tr_daemon_open_world(tr_daemon *daemon, const char *name, tr_level *le
         return tr_fail(error, TR_ERR_LIMIT, "a daemon holds at most %d worlds", TR_WORLDS_MAX);
     }
     tr_world_options options = {.name = name,
-                                                                      .level = level ? level : daemon->level,
-                                                                      .seed = seed_for(daemon->seed, name),
-                                                                      .tick = daemon->cadence.tick};
+                                .level = level ? level : daemon->level,
+                                .seed = seed_for(daemon->seed, name),
+                                .tick = daemon->cadence.tick};
     tr_status status = tr_services_world_opening(daemon, &options, error);
     if (status != TR_OK) return status;
 

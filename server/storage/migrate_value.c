@@ -17,9 +17,10 @@ typedef struct reader {
 static bool read_value(reader *from, const tr_type *former, const tr_type *type, void *value);
 
 /* A property without SaveGame was saved as a courtesy, and the game never promised to keep it. */
-#define LOSE(from, format, ...)                                                                                       \
-    ((from)->property->flags & TR_PROPERTY_SAVE_GAME                                                                  \
-         ? tr_migration_lose((from)->migration, "%s.%s: " format, (from)->cls->name, (from)->property->name, __VA_ARGS__) \
+#define LOSE(from, format, ...)                                                                              \
+    ((from)->property->flags & TR_PROPERTY_SAVE_GAME                                                         \
+         ? tr_migration_lose((from)->migration, "%s.%s: " format, (from)->cls->name, (from)->property->name, \
+                             __VA_ARGS__)                                                                    \
          : (void)0)
 
 static bool mismatch(const reader *from, const tr_type *former, const tr_type *type) {
@@ -165,7 +166,9 @@ static bool read_kind(reader *from, const tr_type *former, const tr_type *type, 
     case TR_KIND_REF: return read_reference(from, type, value);
     case TR_KIND_CLASS_REF: return read_class(from, type, value);
     /* Names from a save were the game's own, so they do not use up the allowance for those from outside. */
-    case TR_KIND_NAME: *(tr_name *)value = tr_name_intern(tr_unpack_text(from->in, &from->migration->text)); return true;
+    case TR_KIND_NAME:
+        *(tr_name *)value = tr_name_intern(tr_unpack_text(from->in, &from->migration->text));
+        return true;
     default: return read_scalar(from, former, type, value);
     }
 }

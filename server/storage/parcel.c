@@ -50,7 +50,8 @@ static bool begins_with_tag(tr_unpacker in, const char *tag) {
     return tr_span_equal(tr_unpack_string(&in), tag);
 }
 
-tr_status tr_parcel_take_head(tr_unpacker *in, const char *tag, uint32_t version, tr_unpacker *fields, tr_error *error) {
+tr_status tr_parcel_take_head(tr_unpacker *in, const char *tag, uint32_t version, tr_unpacker *fields,
+                              tr_error *error) {
     if (!begins_with_tag(*in, tag)) return tr_fail(error, TR_ERR_INVALID, "it does not begin as a %s file does", tag);
     tr_parcel_state state = tr_parcel_take(in, fields);
     if (state == TR_PARCEL_CUT) return tr_fail(error, TR_ERR_INVALID, "it is cut short or damaged");

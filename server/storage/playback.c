@@ -213,7 +213,8 @@ static void hand_over(tr_playback *playback) {
 static tr_status play_item(tr_playback *playback, const item *next, tr_error *error) {
     playback->tick = next->tick;
     if (next->kind == TR_REPLAY_CHECKPOINT) hand_over(playback);
-    if (next->kind == TR_REPLAY_TICK && playback->playing) return feed(playback, playback->playing, next->payloads, error);
+    if (next->kind == TR_REPLAY_TICK && playback->playing)
+        return feed(playback, playback->playing, next->payloads, error);
     if (next->kind != TR_REPLAY_NEXT) return TR_OK;
     if (!playback->next) playback->next = create_mirror(playback);
     return feed(playback, playback->next, next->payloads, error);

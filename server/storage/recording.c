@@ -3,8 +3,10 @@
 #include "replication/authority/inspect.h"
 #include "server/storage/replay_format.h"
 
-/* A large value that changes all the time is never settled, and must not put a checkpoint off for ever. */
-enum { OVERLAP_MAX_S = 2 };
+enum {
+    FIRST_BUDGET = 48 * 1024, /* so that a large world's checkpoint is spread over many ticks */
+    PATIENCE_S = 2,           /* a large value that changes all the time is never settled */
+};
 
 static void write_head(const tr_recording *recording, const tr_world *world, uint64_t unix_s, tr_string *out) {
     tr_bytes description = tr_schema_description(recording->schema);
@@ -40,6 +42,8 @@ static void start_next_take(tr_recording *recording) {
     tr_take_start(&recording->next, recording->authority, recording->schema, recording->tick_hz, recording->writer,
                   recording->tick);
     recording->next_began_tick = recording->tick;
+    recording->next_budget = FIRST_BUDGET;
+    recording->patience_ticks = PATIENCE_S * recording->tick_hz;
 }
 
 void tr_recording_start(tr_recording *recording, const tr_game *game, const tr_world *world, uint64_t unix_s,
@@ -55,16 +59,19 @@ void tr_recording_start(tr_recording *recording, const tr_game *game, const tr_w
 
 static tr_status record(tr_recording *recording, tr_replay_item kind, tr_take *take, tr_string *out, tr_error *error) {
     if (!take->connection) return TR_OK;
-    tr_take_record(take, recording->writer, recording->tick);
+    tr_take_record(take, recording->writer, recording->tick,
+                   kind == TR_REPLAY_NEXT ? recording->next_budget : UINT64_MAX);
     if (take->payload_count) write_item(recording, kind, take, out);
     const tr_closure *closure = tr_connection_closure(take->connection);
     return closure ? tr_fail(error, TR_ERR_CLOSED, "the recorder was disconnected: %s", closure->text) : TR_OK;
 }
 
-static bool next_take_is_ready(const tr_recording *recording) {
+/* Its budget grows, so that it catches up with any rate of change. */
+static bool next_take_is_ready(tr_recording *recording) {
     if (!recording->next.connection) return false;
-    return recording->tick - recording->next_began_tick >= (uint64_t)OVERLAP_MAX_S * recording->tick_hz ||
-           tr_connection_get_stats(recording->next.connection).settled;
+    recording->next_budget = TR_MIN(recording->next_budget + recording->next_budget / 32, UINT32_MAX);
+    if (recording->next.is_behind) return false;
+    return --recording->patience_ticks == 0 || tr_connection_get_stats(recording->next.connection).settled;
 }
 
 tr_status tr_recording_add_tick(tr_recording *recording, uint64_t tick, uint64_t checkpoint_ticks, tr_string *out,
@@ -79,7 +86,8 @@ tr_status tr_recording_add_tick(tr_recording *recording, uint64_t tick, uint64_t
         recording->playing = recording->next;
         recording->next = (tr_take){0};
     }
-    if (!recording->next.connection && tick - recording->next_began_tick >= checkpoint_ticks) start_next_take(recording);
+    if (!recording->next.connection && tick - recording->next_began_tick >= checkpoint_ticks)
+        start_next_take(recording);
     return TR_OK;
 }
 

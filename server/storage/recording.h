@@ -11,6 +11,8 @@ typedef struct tr_recording {
     uint32_t tick_hz;
     tr_take playing, next;
     uint64_t tick, next_began_tick;
+    uint64_t next_budget;    /* bytes a tick */
+    uint32_t patience_ticks; /* that the next take has left to settle */
 } tr_recording;
 
 /* Between ticks. Each of these appends to `out`. */

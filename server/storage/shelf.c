@@ -76,8 +76,7 @@ static tr_log_entry about(const tr_shelf_options *options, tr_log_level level) {
     return (tr_log_entry){.level = level, .world = options->world};
 }
 
-static tr_status read_save(const tr_shelf_options *options, uint64_t number, tr_shelved_save *loaded,
-                           tr_error *error) {
+static tr_status read_save(const tr_shelf_options *options, uint64_t number, tr_shelved_save *loaded, tr_error *error) {
     tr_file_name path = path_of(options->folder, number, SAVE);
     size_t size;
     tr_status status = tr_file_read(path.text, TR_SAVE_SIZE_MAX, &loaded->bytes, &size, error);
@@ -109,8 +108,7 @@ static tr_status refuse_losses(const tr_shelf_options *options, const tr_save *s
 }
 
 /* A second name keeps the file from being rotated away with the only copy of what is dropped. */
-static tr_status settle_losses(const tr_shelf_options *options, const tr_save *save, uint64_t number,
-                               tr_error *error) {
+static tr_status settle_losses(const tr_shelf_options *options, const tr_save *save, uint64_t number, tr_error *error) {
     if (!tr_save_loss(save, 0)) return TR_OK;
     tr_file_name path = path_of(options->folder, number, SAVE), kept = path_of(options->folder, number, BEFORE_LOSS);
     if (!options->accepts_loss) return refuse_losses(options, save, path.text, error);
@@ -140,7 +138,8 @@ static tr_status load_newest(const tr_shelf_options *options, const listing *lis
                              tr_error *error) {
     uint32_t at = 0;
     tr_status status = tr_fail(error, TR_ERR_INVALID, "only files that were set aside are left");
-    while (at < list->saves.count && (status = read_save(options, list->saves.items[at], loaded, error)) == TR_ERR_INVALID) {
+    while (at < list->saves.count &&
+           (status = read_save(options, list->saves.items[at], loaded, error)) == TR_ERR_INVALID) {
         if (++at < list->saves.count) tr_log_write(options->log, about(options, TR_LOG_ERROR), "%s", error->message);
     }
     if (status == TR_ERR_INVALID) {

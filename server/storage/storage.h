@@ -30,7 +30,8 @@ static inline void tr_waiters_tell(tr_waiters *waiters, const tr_stored *stored)
 
 /* Saves the world as it is now, or later. TR_ERR_STATE if saving is switched off. */
 tr_status tr_saves_request(tr_daemon *daemon, const tr_world *world, tr_waiter waiter, tr_error *error);
-/* Takes the waiter, and returns true, if a closed world of that name is still being saved. It cannot open until then. */
+/* Takes the waiter, and returns true, if a closed world of that name is still being saved. It cannot open until then.
+ */
 bool tr_saves_await_closed(tr_daemon *daemon, const char *name, tr_waiter waiter);
 
 /* recorder.c */

@@ -52,8 +52,16 @@ static bool write_round(tr_take *take, tr_writer *writer, uint64_t tick) {
 }
 
 /* Some records wait for the ack of others, as a component does for its actor's. */
-void tr_take_record(tr_take *take, tr_writer *writer, uint64_t tick) {
-    for (int round = 0; round < ROUNDS_MAX && write_round(take, writer, tick); round++) continue;
+void tr_take_record(tr_take *take, tr_writer *writer, uint64_t tick, uint64_t budget) {
+    uint32_t rate = (uint32_t)(TR_MIN(budget, RATE / take->tick_hz) * take->tick_hz);
+    tr_link_set_rates(tr_connection_link(take->connection), rate, rate);
+    uint64_t deferred = tr_writer_get_stats(writer)->deferred;
+    bool wrote = true;
+    take->is_behind = false;
+    for (int round = 0; round < ROUNDS_MAX && wrote && !take->is_behind; round++) {
+        wrote = write_round(take, writer, tick);
+        take->is_behind = tr_writer_get_stats(writer)->deferred > deferred;
+    }
 }
 
 static void say(tr_take *take, const tr_string *message, uint64_t tick) {
@@ -69,7 +77,7 @@ static void greet(tr_take *take, const tr_schema *schema, tr_writer *writer, uin
     tr_pack_uint(&message, TR_PROTOCOL_VERSION);
     tr_pack_binary(&message, tr_schema_hash(schema), TR_SCHEMA_HASH_SIZE);
     say(take, &message, tick);
-    tr_take_record(take, writer, tick);
+    write_round(take, writer, tick);
     tr_message_begin(&message, TR_MESSAGE_ACCEPT);
     say(take, &message, tick);
     tr_string_free(&message);

@@ -70,7 +70,9 @@ static tr_status print_events(viewing *self, tr_error *error) {
     tr_status status = tr_playback_advance(self->playback, self->to, &listener, error);
     if (status != TR_OK) return status;
     const tr_replay_summary *summary = tr_playback_summary(self->playback);
-    const char *ending = self->to < summary->last_tick ? "stopped" : summary->ending ? ENDINGS[summary->ending] : "over";
+    const char *ending = self->to < summary->last_tick ? "stopped"
+                         : summary->ending             ? ENDINGS[summary->ending]
+                                                       : "over";
     print_event(self, json_pack("{ss so}", "event", "closed", "reason", json_sprintf("the replay is %s", ending)));
     return TR_OK;
 }

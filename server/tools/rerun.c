@@ -117,7 +117,8 @@ static void free_removed(tr_rerun *rerun) {
 void tr_rerun_destroy(tr_rerun *rerun) {
     if (!rerun) return;
     tr_authority_destroy(rerun->authority);
-    for (uint32_t i = 0; i < rerun->stand_ins.count; i++) tr_vector_push(&rerun->removed, rerun->stand_ins.items[i].object);
+    for (uint32_t i = 0; i < rerun->stand_ins.count; i++)
+        tr_vector_push(&rerun->removed, rerun->stand_ins.items[i].object);
     free_removed(rerun);
     tr_vector_free(&rerun->removed);
     tr_vector_free(&rerun->stand_ins);

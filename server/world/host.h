@@ -65,7 +65,7 @@ typedef struct tr_world_options {
     const char *name;
     tr_level *level;
     uint64_t seed;
-    uint64_t tick; /* the daemon's latest */
+    uint64_t tick;               /* the daemon's latest */
     const tr_saved_world *saved; /* or NULL. It was matched with `level` */
 } tr_world_options;
 

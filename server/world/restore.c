@@ -113,8 +113,8 @@ static void restore_timers(tr_world *world, const tr_saved_object *saved, void *
     for (const tr_timer *timer = extras ? extras->timers : NULL, *next; timer; timer = next) {
         next = timer->next;
         if (tr_class_find_function(saved->former, timer->function->name)) {
- tr_timer_stop(object, timer->function, timer->ticket);
-}
+            tr_timer_stop(object, timer->function, timer->ticket);
+        }
     }
     for (uint32_t i = 0; i < saved->timer_count; i++) {
         const tr_saved_timer *timer = &world->restoring->timers.items[saved->first_timer + i];

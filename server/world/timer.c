@@ -56,7 +56,8 @@ static void drop(tr_timers *timers, tr_timer *timer) {
     tr_block_give(&timers->spare, timer);
 }
 
-void tr_timer_start_ns(const void *object, const tr_function *function, tr_name ticket, uint64_t delay_ns, uint64_t period_ns) {
+void tr_timer_start_ns(const void *object, const tr_function *function, tr_name ticket, uint64_t delay_ns,
+                       uint64_t period_ns) {
     tr_world *world = tr_world_of(object);
     tr_timers *timers = &world->timers;
     tr_timer *timer = tr_timer_find(object, function, ticket);

@@ -25,7 +25,8 @@ typedef struct tr_timers {
 /* A timer is known by its object, its function and its ticket. These check none of them. */
 tr_timer *tr_timer_find(const void *object, const tr_function *function, tr_name ticket);
 void tr_timer_start(const void *object, const tr_function *function, tr_name ticket, float delay_s, bool repeats);
-void tr_timer_start_ns(const void *object, const tr_function *function, tr_name ticket, uint64_t delay_ns, uint64_t period_ns);
+void tr_timer_start_ns(const void *object, const tr_function *function, tr_name ticket, uint64_t delay_ns,
+                       uint64_t period_ns);
 void tr_timer_stop(const void *object, const tr_function *function, tr_name ticket);
 
 void tr_timers_run(tr_timers *timers, uint64_t now_ns);

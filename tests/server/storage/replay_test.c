@@ -163,6 +163,29 @@ static void every_tick_is_as_published_whether_played_or_sought(void **state) {
     discard(made);
 }
 
+static void a_large_worlds_checkpoint_is_spread_over_ticks_and_is_exact(void **state) {
+    (void)state;
+    for (int i = 0; i < 1500; i++) tr_string_appendf(&TR_SPAWN(Chest, site.world)->label, "%0200d", i);
+    for (int i = 0; i < 500; i++) tr_world_spawn(site.world, TR_CLASS(Counter), NULL);
+    tr_string bytes = {0};
+    tr_recording recording;
+    tr_recording_start(&recording, site.game, site.world, 0, &bytes);
+    for (int checkpoints = 0; checkpoints < 2;) {
+        const tr_connection *playing = recording.playing.connection;
+        uint32_t before = bytes.length;
+        site_tick();
+        tr_recording_add_tick(&recording, site.tick, 1, &bytes, NULL);
+        assert_true(bytes.length - before < 150000);
+        checkpoints += recording.playing.connection != playing;
+    }
+    tr_recording_end(&recording, &bytes);
+    tr_playback *playback = tr_playback_open((tr_bytes){(const uint8_t *)bytes.data, bytes.length}, NULL);
+    assert_int_equal(tr_playback_seek(playback, site.tick, NULL), TR_OK);
+    assert_int_equal(digest_played(playback), digest_published());
+    tr_playback_close(playback);
+    tr_string_free(&bytes);
+}
+
 /* It must reach the last tick that lies wholly before `at`, and be right where it stops. */
 static void assert_plays_up_to(const recorded *made, tr_playback *playback, uint32_t at, tr_replay_ending ending) {
     assert_int_equal(playback != NULL, at >= made->sizes[0]);
@@ -191,6 +214,7 @@ static void a_file_plays_up_to_a_cut_or_a_flipped_bit(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SITE_TEST(every_tick_is_as_published_whether_played_or_sought),
+        SITE_TEST(a_large_worlds_checkpoint_is_spread_over_ticks_and_is_exact),
         SITE_TEST(a_file_plays_up_to_a_cut_or_a_flipped_bit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,8 @@ int site_open(void **state) {
     site.game = tr_game_create(&(tr_game_options){.registry = registry, .epoch = 1, .tick_hz = SITE_HZ}, &error);
     site.level = site.game ? tr_level_load(site.game, "tests/server/storage/vault/keep.json", &error) : NULL;
     if (!site.level) fail_msg("%s", error.message);
-    site.world = tr_world_create(site.game, &(tr_world_options){.name = "main", .level = site.level, .tick = site.tick});
+    site.world =
+        tr_world_create(site.game, &(tr_world_options){.name = "main", .level = site.level, .tick = site.tick});
     return 0;
 }
 
