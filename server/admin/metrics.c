@@ -12,7 +12,7 @@ static void expose_process(tr_exposition *out, const tr_admin *admin, const tr_d
     tr_footprint footprint = tr_footprint_now();
     tr_expose_family(out, "troupe_build_info", "The daemon's version.");
     tr_expose_sample(out, 1, "version=\"%s\"", TR_VERSION);
-    tr_expose(out, "troupe_ready", admin->daemon->ready, "1 while it takes players.");
+    tr_expose(out, "troupe_ready", tr_daemon_takes_players(admin->daemon), "1 while it takes players.");
     tr_expose(out, "process_start_time_seconds", admin->started_unix_s, "When it started, as a Unix time.");
     tr_expose(out, "process_cpu_seconds_total", footprint.cpu_s, "Processor time of all threads.");
     tr_expose(out, "process_resident_memory_bytes", footprint.resident_bytes, "Memory in use.");

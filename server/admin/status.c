@@ -17,7 +17,7 @@ tr_status tr_route_health(tr_ask *ask) {
 }
 
 tr_status tr_route_readiness(tr_ask *ask) {
-    if (!ask->daemon->ready) return tr_fail(ask->error, TR_ERR_CLOSED, "the server is not taking players");
+    if (!tr_daemon_takes_players(ask->daemon)) return tr_fail(ask->error, TR_ERR_CLOSED, "the server is not taking players");
     return answer_text(ask, "text/plain", "ready\n");
 }
 
@@ -30,7 +30,7 @@ static void add_identity(json_t *json, const tr_admin *admin) {
     json_object_set_new(json, "version", json_string(TR_VERSION));
     json_object_set_new(json, "game", tr_json_text(daemon->settings.server.game));
     json_object_set_new(json, "epoch", tr_json_count(daemon->epoch));
-    json_object_set_new(json, "ready", json_boolean(daemon->ready));
+    json_object_set_new(json, "ready", json_boolean(tr_daemon_takes_players(daemon)));
     json_object_set_new(json, "listen", json_string(tr_address_format(tr_udp_address(daemon->udp)).text));
     json_object_set_new(json, "public", json_string(tr_address_format(&daemon->public_addresses.items[0]).text));
     json_object_set_new(json, "uptime_s", tr_json_figure((double)(uv_hrtime() - admin->started_ns) / TR_NS_PER_S));

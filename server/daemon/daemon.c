@@ -37,8 +37,13 @@ static void reload(tr_daemon *daemon) {
 
 static void on_signal(uv_signal_t *handle, int number) {
     tr_daemon *daemon = handle->data;
-    if (number != SIGHUP) tr_daemon_request_stop(daemon, "the server is shutting down");
-    if (number == SIGHUP && daemon->ready) reload(daemon);
+    if (number == SIGHUP) {
+        if (daemon->ready) reload(daemon);
+    } else if (number == SIGTERM && daemon->settings.server.drain > 0) {
+        daemon->draining = true;
+    } else {
+        tr_daemon_request_stop(daemon, TR_SHUTDOWN_REASON);
+    }
 }
 
 static void watch_signals(program *self) {

@@ -50,6 +50,7 @@ struct tr_daemon {
     tr_secrets secrets;
     bool ready;
     bool has_failed; /* at something that the log has told of, so that even a clean exit has status 1 */
+    bool draining; /* it will stop once its players have left, or their time is up */
 
     tr_game *game;
     struct tr_graph_set *graphs;
@@ -80,6 +81,10 @@ struct tr_daemon {
     int lock;
 };
 
+static inline bool tr_daemon_takes_players(const tr_daemon *daemon) {
+    return daemon->ready && !daemon->draining;
+}
+
 static inline uint64_t tr_unix_s(void) {
     return (uint64_t)time(NULL);
 }
@@ -87,6 +92,8 @@ static inline uint64_t tr_unix_s(void) {
 /* Fills in this daemon's protocol id, addresses, key and date, and its settings for whatever `options` leaves at 0. */
 tr_status tr_daemon_mint(const tr_daemon *daemon, tr_token_options options, uint8_t token[TR_TOKEN_SIZE],
                          tr_error *error);
+#define TR_SHUTDOWN_REASON "the server is shutting down"
+
 /* Begins a clean exit, once the running callback has returned. `reason` is what clients are told. */
 void tr_daemon_request_stop(tr_daemon *daemon, const char *reason);
 

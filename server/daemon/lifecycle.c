@@ -170,6 +170,13 @@ tr_status tr_daemon_reload(tr_daemon *daemon, tr_error *error) {
     return status;
 }
 
+void tr_daemon_set_public_address(tr_daemon *daemon, const tr_address *address) {
+    daemon->public_addresses = (tr_address_list){.count = 1, .items = {*address}};
+    apply_live_settings(daemon);
+    tr_error error;
+    if (announce(daemon, &error) != TR_OK) tr_log_say(daemon->log, TR_LOG_ERROR, "%s", error.message);
+}
+
 void tr_daemon_stop(tr_daemon *daemon, const char *reason) {
     daemon->ready = false;
     if (daemon->lock >= 0) tr_data_withdraw(daemon->settings.server.data);

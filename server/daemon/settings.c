@@ -32,6 +32,8 @@ const tr_setting tr_setting_table[] = {
      .help = "Late ticks that are run back to back after a stall. The rest are skipped."},
     {AT(server.logins_per_tick), NUMBER(1, 65536), .fallback = "32", .live = true,
      .help = "Players who enter a world in one tick. The others wait their turn."},
+    {AT(server.drain), NUMBER(0, 604800), .fallback = "0", .live = true,
+     .help = "Seconds after SIGTERM in which newcomers are refused and players may finish. SIGINT stops at once."},
     {AT(server.seed), .kind = TR_SETTING_ID, .fallback = "0",
      .help = "Seeds each world's random numbers, together with its name. 0 picks a new seed at each start."},
     {AT(server.check_writes), .flag = "check-writes", .kind = TR_SETTING_SWITCH, .fallback = "false",
@@ -89,6 +91,9 @@ const tr_setting tr_setting_table[] = {
      .help = "Seconds between the points that a replay can start playing from."},
     {AT(replay.size_max), NUMBER(1, 1048576), .fallback = "4096", .live = true,
      .help = "MiB at which a replay ends, so that it leaves room for the saves."},
+
+    {AT(agones.idle_timeout), NUMBER(0, 604800), .fallback = "120", .live = true,
+     .help = "Under Agones, seconds that an allocated server may be empty before it shuts down. 0 for ever."},
 
     {AT(log.level), .flag = "log-level", CHOICE(LOG_LEVELS), .fallback = "info", .live = true,
      .help = "The least grave lines that are written."},

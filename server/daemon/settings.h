@@ -23,7 +23,7 @@ typedef struct tr_game_settings {
 typedef struct tr_settings {
     struct {
         tr_setting_text game, graphs, level, data, worlds;
-        uint32_t tick_rate, max_clients, threads, catch_up_ticks, logins_per_tick;
+        uint32_t tick_rate, max_clients, threads, catch_up_ticks, logins_per_tick, drain;
         uint64_t seed;
         bool reload_graphs, check_writes;
     } server;
@@ -48,6 +48,9 @@ typedef struct tr_settings {
         uint32_t checkpoint_interval, size_max;
         bool record;
     } replay;
+    struct {
+        uint32_t idle_timeout;
+    } agones;
     struct {
         uint32_t level, format, status_interval;
     } log;

@@ -25,8 +25,9 @@ def game(name):
 
 
 def environment(extra=None):
-    """The tests' own, without any settings that it happens to hold."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("TROUPE_")} | (extra or {})
+    """The tests' own, without any settings that it happens to hold, or the way to whatever supervises the tests."""
+    withheld = ("TROUPE_", "AGONES_", "NOTIFY_SOCKET", "WATCHDOG_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(withheld)} | (extra or {})
 
 
 def wait_for(probe, what="a condition", timeout=PATIENCE_S):

@@ -1,0 +1,1 @@
+SERVER_OBJECTS += $(call objects,$(call sources,server/hosting))
