@@ -11,3 +11,6 @@ $B/games/arena.so: | $B/games/arena.json $(ARENA_GRAPHS)
 ALL += $(ARENA)
 
 include examples/viewer/build.mk
+
+# What `troupe new` copies. Its code is generated here for the linters; the tutorial's test builds it as a user does.
+$(eval $(call module,starter,examples/starter))

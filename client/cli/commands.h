@@ -1,6 +1,7 @@
 /* The subcommands of `troupe`. Each gets the arguments from its own name on, and returns the exit status. */
 #pragma once
 
+int tr_command_new(int argc, char **argv);
 int tr_command_join(int argc, char **argv);
 int tr_command_bots(int argc, char **argv);
 int tr_command_token(int argc, char **argv);

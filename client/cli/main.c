@@ -11,6 +11,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"new", tr_command_new, "Write a small game to start from"},
     {"join", tr_command_join, "Play in a terminal, or print what a client receives"},
     {"bots", tr_command_bots, "Load a server with many real clients, and report"},
     {"token", tr_command_token, "Mint a connect token"},
