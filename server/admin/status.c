@@ -17,7 +17,8 @@ tr_status tr_route_health(tr_ask *ask) {
 }
 
 tr_status tr_route_readiness(tr_ask *ask) {
-    if (!tr_daemon_takes_players(ask->daemon)) return tr_fail(ask->error, TR_ERR_CLOSED, "the server is not taking players");
+    if (!tr_daemon_takes_players(ask->daemon))
+        return tr_fail(ask->error, TR_ERR_CLOSED, "the server is not taking players");
     return answer_text(ask, "text/plain", "ready\n");
 }
 

@@ -50,7 +50,7 @@ struct tr_daemon {
     tr_secrets secrets;
     bool ready;
     bool has_failed; /* at something that the log has told of, so that even a clean exit has status 1 */
-    bool draining; /* it will stop once its players have left, or their time is up */
+    bool draining;   /* it will stop once its players have left, or their time is up */
 
     tr_game *game;
     struct tr_graph_set *graphs;

@@ -5,7 +5,8 @@
 #include "server/storage/storage.h"
 
 static const tr_service *const SERVICES[] = {
-    &tr_status_line_service, &tr_graphs_service, &tr_save_service, &tr_replay_service, &tr_admin_service, &tr_drain_service, &tr_agones_service, &tr_systemd_service,
+    &tr_status_line_service, &tr_graphs_service, &tr_save_service,   &tr_replay_service,
+    &tr_admin_service,       &tr_drain_service,  &tr_agones_service, &tr_systemd_service,
 };
 
 tr_status tr_services_start(tr_daemon *daemon, tr_error *error) {

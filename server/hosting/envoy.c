@@ -105,10 +105,8 @@ static const struct {
     tr_status (*perform)(tr_envoy *envoy, tr_error *error);
     uint64_t interval_ns;
 } DUTY_TABLE[DUTIES] = {
-    [DUTY_HEALTH] = {tick_advanced, send_health, HEARTBEAT_MAX_NS},
-    [DUTY_READY] = {may_say_ready, send_ready, 0},
-    [DUTY_ALLOCATE] = {holds_players_unallocated, send_allocate, 0},
-    [DUTY_READ] = {NULL, read_server, POLL_NS},
+    [DUTY_HEALTH] = {tick_advanced, send_health, HEARTBEAT_MAX_NS},  [DUTY_READY] = {may_say_ready, send_ready, 0},
+    [DUTY_ALLOCATE] = {holds_players_unallocated, send_allocate, 0}, [DUTY_READ] = {NULL, read_server, POLL_NS},
     [DUTY_COUNT] = {count_is_stale, send_count, COUNT_NS},
 };
 

@@ -78,3 +78,32 @@ def test_the_demo_runs_bots_says_how_to_join_and_ends_with_them(tmp_path):
         demo.close()
     player.expect("closed")
     player.close()
+
+
+def test_a_client_links_statically_and_sees_only_public_names(prefix, tmp_path):
+    (tmp_path / "client.c").write_text(CLIENT + "void tr_alloc(void) {}\n")
+    libraries = "$(pkg-config --static --libs troupe-client | sed 's/-l\\(troupe[a-z-]*\\)/-l:lib\\1.a/g')"
+    build = f"cc client.c -o client $(pkg-config --cflags troupe-client) {libraries} && ./client && ldd client"
+    assert "libtroupe" not in shell(build, prefix, tmp_path)
+
+
+def test_each_library_has_a_soname(prefix, tmp_path):
+    for name in ("troupe", "troupe-reflect", "troupe-client"):
+        assert f"soname: [lib{name}.so.0]" in shell(f"LC_ALL=C readelf -d {prefix}/lib/lib{name}.so", prefix, tmp_path)
+
+
+@pytest.mark.parametrize("compiler", ["cc -std=c11 -xc", "c++ -std=c++11 -xc++"])
+def test_each_public_header_compiles_alone(prefix, tmp_path, compiler):
+    headers = [header for header in (prefix / "include/troupe").iterdir() if ".generated" not in header.name]
+    for header in headers:
+        (tmp_path / f"{header.stem}.c").write_text(f"#include <troupe/{header.name}>\nint main(void) {{ return 0; }}\n")
+    assert len(headers) > 30
+    shell(f"{compiler} -fsyntax-only -Wall -Wextra -Wpedantic -Werror -I{prefix}/include *.c", prefix, tmp_path)
+
+
+@pytest.mark.parametrize("command", ["trouped", "troupe-gen", "troupe", "troupe bots", "troupe ctl", "troupe schema"])
+def test_a_man_page_has_every_word_of_the_help(prefix, tmp_path, command):
+    page = prefix / f"share/man/man1/{command.replace(' ', '-')}.1"
+    shown = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=400n", page)
+    assert shown.stderr == ""
+    assert set(shell(f"{command} --help", prefix, tmp_path).split()) - set(shown.stdout.split()) == {"Usage:"}

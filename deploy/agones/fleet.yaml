@@ -1,0 +1,45 @@
+# Needs the secret that docs/deploying.md makes, and an image that your cluster can pull.
+apiVersion: agones.dev/v1
+kind: Fleet
+metadata: {name: arena}
+spec:
+  replicas: 2
+  scheduling: Packed
+  strategy: {type: RollingUpdate}
+  template:
+    spec:
+      ports:
+        - {name: game, portPolicy: Dynamic, containerPort: 7777, protocol: UDP}
+      # Heartbeats begin with the first tick, so the delay must cover loading the game.
+      health: {initialDelaySeconds: 15, periodSeconds: 5, failureThreshold: 3}
+      counters:
+        players: {count: 0, capacity: 200}
+      template:
+        metadata:
+          annotations: {prometheus.io/scrape: "true", prometheus.io/port: "7780"}
+        spec:
+          terminationGracePeriodSeconds: 90
+          securityContext: {fsGroup: 10001}
+          containers:
+            - name: trouped
+              image: troupe:0.1.0
+              env:
+                - {name: TROUPE_SERVER_MAX_CLIENTS, value: "200"}
+                - {name: TROUPE_SERVER_DRAIN, value: "60"}
+                - {name: TROUPE_NET_KEY_FILE, value: /secrets/key}
+                - {name: TROUPE_ADMIN_TOKEN_FILE, value: /secrets/admin.token}
+              resources:
+                requests: {cpu: "1", memory: 256Mi}
+                limits: {memory: 512Mi}
+              securityContext:
+                runAsNonRoot: true
+                readOnlyRootFilesystem: true
+                allowPrivilegeEscalation: false
+                capabilities: {drop: [ALL]}
+                seccompProfile: {type: RuntimeDefault}
+              volumeMounts:
+                - {name: data, mountPath: /data}
+                - {name: secrets, mountPath: /secrets, readOnly: true}
+          volumes:
+            - {name: data, emptyDir: {}}
+            - {name: secrets, secret: {secretName: troupe, defaultMode: 0440}}

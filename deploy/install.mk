@@ -1,0 +1,63 @@
+# Programs find the libraries from their own place, and the pkg-config files do the same, so an install can be moved.
+# build/ has the same layout, so a game can be built against it too.
+INSTALL_ROOT = $(DESTDIR)$(PREFIX)
+BUNDLED_GAMES := arena
+$(BUNDLED_GAMES:%=$B/games/%.so): private override LDFLAGS += -Wl,-rpath,'$$ORIGIN/../..'
+SHARED_LIBRARIES := $(LIBREFLECT) $(LIBTROUPE) $(LIBCLIENT)
+
+# A static library is one object whose private symbols are local, so it offers no more than the shared one does. The
+# server has none: the daemon and a game module must share one copy of it.
+OBJCOPY ?= objcopy
+STATIC_LIBRARIES := $(LIBREFLECT:.so=.a) $(LIBCLIENT:.so=.a)
+$(LIBREFLECT:.so=.a): $(REFLECT_OBJECTS) $(SUPPORT)
+$(LIBCLIENT:.so=.a): $(CLIENT_STACK) $(SUPPORT)
+$(STATIC_LIBRARIES): $B/lib/%.a:
+	@mkdir -p $(@D)
+	$(call say,AR,$@) $(CC) -r -nostdlib -o $B/obj/$*.o $^ && $(OBJCOPY) --localize-hidden $B/obj/$*.o && \
+		rm -f $@ && $(AR) rcs $@ $B/obj/$*.o
+
+PKG_CONFIG_FILES := $B/lib/pkgconfig/troupe.pc $B/lib/pkgconfig/troupe-client.pc
+DESCRIPTION_troupe := The API for Troupe game modules
+DESCRIPTION_troupe-client := The Troupe client library
+$B/lib/pkgconfig/%.pc: deploy/library.pc.in Makefile
+	@mkdir -p $(@D)
+	@sed -e 's/@NAME@/$*/' -e 's/@DESCRIPTION@/$(DESCRIPTION_$*)/' -e 's/@VERSION@/$(VERSION)/' \
+		-e 's|@PRIVATE@|$(shell pkg-config --libs libuv libsodium $(MSGPACK) jansson)|' $< >$@
+
+STARTER := $(patsubst examples/%,$B/share/troupe/%,$(filter-out %__pycache__,$(wildcard examples/starter/*)))
+$B/share/troupe/%: examples/%
+	@mkdir -p $(@D) && cp $< $@
+
+ALL += $(PKG_CONFIG_FILES) $(STARTER)
+
+MANUAL := $B/share/man/man1
+$(MANUAL)/troupe.1: deploy/write-manual deploy/help-to-man.awk $(TROUPED) $(TROUPE) $(TOOLS) $(GEN)
+	$(call say,MAN,$(@D)) deploy/write-manual $B/bin $(@D) $(VERSION)
+
+# $(call put,FOLDER,FILE...) installs files that are not programs.
+put = install -D -m 644 -t "$(INSTALL_ROOT)/$1" $2
+
+# A build.mk may add targets to INSTALLS, to put more under INSTALL_ROOT.
+INSTALLS += install-programs install-libraries install-documents
+.PHONY: install $(INSTALLS)
+install: $(INSTALLS)
+	@echo "Installed Troupe $(VERSION) in $(INSTALL_ROOT)"
+
+install-programs: all
+	@install -D -t "$(INSTALL_ROOT)/bin" $(TROUPED) $(TROUPE) $(GEN)
+	@install -D -t "$(INSTALL_ROOT)/libexec" $(TOOLS)
+	@$(call put,lib/troupe/games,$(BUNDLED_GAMES:%=$B/games/%.so) $(BUNDLED_GAMES:%=$B/games/%.json))
+	@$(call put,lib/troupe/games/arena.graphs,$(ARENA_GRAPHS))
+	@$(call put,share/troupe/starter,$(STARTER))
+
+install-libraries: all $(STATIC_LIBRARIES)
+	@$(call put,include/troupe,$(STAGED_HEADERS))
+	@$(call put,lib,$(SHARED_LIBRARIES:%=%.$(SOVERSION)) $(STATIC_LIBRARIES))
+	@$(foreach name,$(notdir $(SHARED_LIBRARIES)),ln -sf $(name).$(SOVERSION) "$(INSTALL_ROOT)/lib/$(name)" &&) true
+	@$(call put,lib/pkgconfig,$(PKG_CONFIG_FILES))
+	@sed -i 's|^pythondir=.*|pythondir=$${libdir}/troupe/python|' $(PKG_CONFIG_FILES:$B/%="$(INSTALL_ROOT)/%")
+
+install-documents: $(MANUAL)/troupe.1
+	@$(call put,share/man/man1,$(MANUAL)/*.1)
+	@$(call put,share/doc/troupe,README.md LICENSE)
+	@$(call put,share/doc/troupe/docs,$(wildcard docs/*.*))

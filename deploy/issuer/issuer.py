@@ -1,0 +1,147 @@
+#!/usr/bin/python3
+"""A sample token issuer: POST /token, with a player's session as the bearer, answers with a connect token.
+
+Put your own accounts in find_player, or port mint_token to your backend. It speaks plain HTTP on loopback, so put a
+proxy with TLS in front. docs/deploying.md says more.
+"""
+
+import argparse
+import base64
+import hashlib
+import ipaddress
+import json
+import os
+import struct
+import subprocess
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_encrypt as seal
+
+VERSION = b"NETCODE 1.02\0"
+PROTOCOL_ID = 0x01006570756F7254
+LIFE_S, TIMEOUT_S = 60, 10
+
+
+@dataclass(frozen=True)
+class Player:
+    client: int
+    name: str = ""
+    world: str = ""
+    options: str = ""
+
+
+@dataclass(frozen=True)
+class Server:
+    ip: ipaddress.IPv4Address | ipaddress.IPv6Address
+    port: int
+
+    def pack(self) -> bytes:
+        if self.ip.version == 4:
+            return struct.pack("<B4sH", 1, self.ip.packed, self.port)
+        return struct.pack("<B8HH", 2, *struct.unpack(">8H", self.ip.packed), self.port)
+
+
+def padded(text: str, size: int) -> bytes:
+    if len(text.encode()) >= size:
+        raise ValueError(f"{text!r} is longer than {size - 1} bytes")
+    return text.encode().ljust(size, b"\0")
+
+
+def mint_token(key: bytes, player: Player, server: Server, protocol_id: int = PROTOCOL_ID) -> bytes:
+    now, nonce = int(time.time()), os.urandom(24)
+    session_keys = os.urandom(64)
+    terms = struct.pack("<iI", TIMEOUT_S, 1) + server.pack() + session_keys
+    user_data = b"\1" + padded(player.name, 64) + padded(player.world, 64) + padded(player.options, 127)
+    secret = (struct.pack("<Q", player.client) + terms + user_data).ljust(1008, b"\0")
+    sealed = seal(secret, VERSION + struct.pack("<QQ", protocol_id, now + LIFE_S), nonce, key)
+    return (VERSION + struct.pack("<QQQ", protocol_id, now, now + LIFE_S) + nonce + sealed + terms).ljust(2048, b"\0")
+
+
+def read_key(path: Path) -> bytes:
+    key = bytes.fromhex(path.read_text("utf-8-sig"))
+    if len(key) != 32:
+        raise ValueError(f"{path}: a key is 64 hexadecimal digits")
+    return key
+
+
+def find_player(sessions: Path, session: str) -> Player | None:
+    """The file maps the SHA-256 of each session to its player, so that reading it lets nobody in."""
+    entry = json.loads(sessions.read_bytes()).get(hashlib.sha256(session.encode()).hexdigest())
+    return Player(**entry) if entry else None
+
+
+def parse_server(text: str) -> Server:
+    host, _, port = text.rpartition(":")
+    return Server(ipaddress.ip_address(host.strip("[]")), int(port))
+
+
+def allocated_server(status: dict[str, Any]) -> Server:
+    """Chooses as the daemon does, since it accepts tokens for that one address."""
+    if status["state"] != "Allocated":
+        raise LookupError(f"the allocation ended as {status['state']}")
+    hosts = {entry["type"]: entry["address"] for entry in reversed(status.get("addresses") or [])}
+    ports = {entry["name"]: entry["port"] for entry in status["ports"]}
+    host = hosts.get("ExternalIP") or hosts.get("InternalIP") or status["address"]
+    return Server(ipaddress.ip_address(host), ports.get("game") or ports.get("game-udp") or status["ports"][0]["port"])
+
+
+def allocate(manifest: Path) -> Server:
+    command = ["kubectl", "create", "-f", str(manifest), "-o", "json"]
+    answer = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=10)
+    return allocated_server(json.loads(answer.stdout)["status"])
+
+
+class Handler(BaseHTTPRequestHandler):
+    options: argparse.Namespace
+    timeout = 10
+
+    def do_POST(self) -> None:
+        try:
+            status, answer = self.issue()
+        except (OSError, ValueError, TypeError, LookupError, subprocess.SubprocessError) as cause:
+            self.log_error("%s", cause)
+            status, answer = 503, {"error": "no token can be issued just now"}
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
+
+    def issue(self) -> tuple[int, dict[str, str]]:
+        if self.path != "/token":
+            return 404, {"error": "there is only POST /token"}
+        player = find_player(self.options.sessions, self.headers.get("Authorization", "").removeprefix("Bearer "))
+        if not player:
+            return 401, {"error": "the session is not known"}
+        server = self.options.server or allocate(self.options.allocation)
+        # Read for each token, so that a rotation needs no restart.
+        token = mint_token(read_key(self.options.key), player, server, self.options.protocol_id)
+        return 200, {"token": base64.b64encode(token).decode()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--key", type=Path, required=True, help="the key that the servers have")
+    parser.add_argument("--sessions", type=Path, required=True, help='{"SHA-256": {"client": 7, "name": "Ada"}}')
+    parser.add_argument("--port", type=int, default=7790)
+    parser.add_argument("--protocol-id", type=lambda text: int(text, 0), default=PROTOCOL_ID)
+    where = parser.add_mutually_exclusive_group(required=True)
+    where.add_argument("--server", type=parse_server, metavar="IP:PORT", help="the server's public address")
+    where.add_argument("--allocation", type=Path, metavar="FILE", help="ask Agones for a server, with kubectl")
+    Handler.options = options = parser.parse_args()
+    try:
+        read_key(options.key)
+        find_player(options.sessions, "")
+        server = ThreadingHTTPServer(("127.0.0.1", options.port), Handler)
+    except (OSError, ValueError) as cause:
+        parser.exit(1, f"issuer: {cause}\n")
+    print(f"Issuing tokens at http://127.0.0.1:{server.server_port}/token", flush=True)
+    server.serve_forever()
+
+
+if __name__ == "__main__":
+    main()
