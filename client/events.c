@@ -79,6 +79,12 @@ tr_mirror *tr_client_create_mirror(tr_client *client) {
     return tr_mirror_create(&options);
 }
 
+void tr_client_set_on_update(tr_client *client,
+                             void (*listener)(void *, tr_client *, tr_replica *, const tr_change *, uint32_t)) {
+    client->events.on_update = listener;
+    if (listener && client->mirror) tr_mirror_hear_updates(client->mirror, on_update);
+}
+
 void tr_client_report_all_removed(tr_client *client) {
     uint32_t cursor = 0;
     for (tr_replica *replica; (replica = tr_client_next(client, &cursor));) {

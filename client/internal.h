@@ -75,6 +75,9 @@ void tr_client_write_soon(tr_client *client);
 
 /* events.c */
 tr_mirror *tr_client_create_mirror(tr_client *client);
+/* Changes the event while the client runs. Until it is first set, updates keep no old values, and so cost less. */
+void tr_client_set_on_update(tr_client *client,
+                             void (*listener)(void *, tr_client *, tr_replica *, const tr_change *, uint32_t));
 void tr_client_report_all_removed(tr_client *client);
 
 /* input.c: queues the inputs that are due. False if it is not yet time for a packet. */

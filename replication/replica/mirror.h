@@ -46,6 +46,9 @@ tr_mirror *tr_mirror_create(const tr_mirror_options *options);
 /* Fails the replies still awaited, and reports no removals. */
 void tr_mirror_destroy(tr_mirror *mirror);
 
+/* Gives a mirror that was made without an on_update one, from now on. */
+void tr_mirror_hear_updates(tr_mirror *mirror, void (*on_update)(void *, tr_replica *, const tr_change *, uint32_t));
+
 void tr_mirror_receive(tr_mirror *mirror, uint64_t now_ns, const uint8_t *payload, size_t size);
 /* Sends what is due, if anything, and times replies out. Call it about once a server tick, after queueing input, and
  * at once when tr_link_ack_is_urgent. */

@@ -66,6 +66,19 @@ void tr_references_update(tr_mirror *mirror, tr_copy *holder, const tr_property 
     while (index->found.count) add_link(index, holder, property, tr_vector_pop(&index->found));
 }
 
+void tr_mirror_hear_updates(tr_mirror *mirror, void (*on_update)(void *, tr_replica *, const tr_change *, uint32_t)) {
+    if (mirror->options.listener.on_update) return;
+    mirror->options.listener.on_update = on_update;
+
+    uint32_t cursor = 0;
+    for (const tr_replica *replica; (replica = tr_mirror_next(mirror, &cursor));) {
+        for (uint32_t i = 0; i < replica->cls->property_count; i++) {
+            const tr_property *property = replica->cls->properties[i];
+            if (property->type->flags & TR_TYPE_HAS_REFS) tr_references_update(mirror, tr_copy_of(replica), property);
+        }
+    }
+}
+
 void tr_references_drop(tr_mirror *mirror, tr_copy *holder) {
     remove_links(&mirror->references, holder, NULL);
 }

@@ -1,0 +1,268 @@
+"""What a client and a bot can both do: read replicas, hear events, steer, and wait."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import random
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from . import names
+from .catalogue import CORE, Game
+from .errors import Error, RemovedError
+from .functions import Function
+from .maths import Vec3
+from .objects import Object, parse_id
+from .pending import Pending
+from .session import Session, Subscription
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Object)
+
+_PATIENCE_S = 30.0
+_SLOWING_M = 2.0
+# A walker that gains less than this in a second tries another direction for a while.
+_STUCK_M = 0.5
+_DETOUR_S = 0.8
+
+
+class Stats(NamedTuple):
+    client_id: int
+    tick: int
+    tick_hz: int
+    rtt_ms: float
+    loss: float
+    bytes_received: int
+    bytes_sent: int
+    updates: int
+    replicas: int
+    rejoins: int
+
+
+class Player:
+    """`random` is for the script to use too. `patience_s` limits each wait that is given no timeout."""
+
+    _look_every_s = 0.01
+
+    def __init__(self, session: Session, seed: int | None) -> None:
+        self._session, self._connection = session, session.connection
+        self.random = random.Random(seed)
+        self.patience_s = _PATIENCE_S
+
+    @property
+    def state(self) -> str:
+        """One of "connecting", "joining", "ready", "rejoining" and "closed"."""
+        return self._session.state
+
+    @property
+    def close_reason(self) -> str:
+        return self._session.close_reason
+
+    @property
+    def stats(self) -> Stats:
+        return Stats(*self._connection.stats())
+
+    @property
+    def game(self) -> Game:
+        """The types that the server described."""
+        if self._session.catalogue is CORE:
+            raise Error("the server has not yet described its types")
+        return self._session.catalogue.game
+
+    @property
+    def pawn(self) -> Any:
+        """None while the player has none, as for the next three. own() gives the same with a static type."""
+        return self._session.replica(self._connection.player()[0])
+
+    @property
+    def controller(self) -> Any:
+        return self._session.replica(self._connection.player()[1])
+
+    @property
+    def player_state(self) -> Any:
+        return self._session.replica(self._connection.player()[2])
+
+    @property
+    def game_state(self) -> Any:
+        return self._session.replica(self._connection.player()[3])
+
+    def own(self, cls: type[R]) -> R:
+        """The pawn, controller, player state or game state of this class, or else anything of it that is owned."""
+        name = _class_name(cls)
+        for id in self._connection.player():
+            replica: R | None = self._session.replica(id)
+            if replica and replica._is_a(name):
+                return replica
+        for replica in self.all(cls, lambda each: each.is_owned):
+            return replica
+        raise RemovedError(f"the player has no {cls.__name__}", "not_found")
+
+    def find(self, id: str) -> Any:
+        """The replica with this id, or None."""
+        return self._session.replica(parse_id(id))
+
+    def all(self, cls: type[R], where: Callable[[R], object] | None = None) -> list[R]:
+        """The replicas of a class and its subclasses, in order of id."""
+        replicas = map(self._session.replica, self._connection.find_all(_class_name(cls)))
+        return [each for each in replicas if each and (where is None or where(each))]
+
+    def nearest(self, cls: type[R], where: Callable[[R], object] | None = None, within: float = math.inf) -> R | None:
+        """The one nearest to the pawn, and other than it, for which `where` holds."""
+        pawn = self._connection.player()[0]
+        for id in self._connection.find_near(_class_name(cls), self._place(None), within):
+            replica: R | None = self._session.replica(id)
+            if replica and id != pawn and (where is None or where(replica)):
+                return replica
+        return None
+
+    def _place(self, target: Object | Vec3 | None) -> tuple[float, ...]:
+        if isinstance(target, Vec3):
+            return target._lower()
+        if target is not None and not isinstance(target, Object):
+            raise TypeError(f"expected a Vec3 or a replica, not {type(target).__name__}")
+        id = target._id if target else self._connection.player()[0]
+        if self._connection.class_index(id) is None:
+            raise target._removed() if target else RemovedError("the player has no pawn", "not_found")
+        place = self._connection.locate(id)
+        if not place:
+            raise RemovedError(f"{target or 'the pawn'} has no place, or is attached to something absent", "not_found")
+        return place
+
+    def locate(self, replica: Object | None = None) -> Vec3:
+        """Where it is in the world, through whatever it is attached to. By default, the pawn."""
+        return Vec3._wrap(self._place(replica))
+
+    def distance_to(self, target: Object | Vec3) -> float:
+        return math.dist(self._place(None), self._place(target))
+
+    def on_spawn(self, cls: type[R], handler: Callable[[R], object]) -> Subscription:
+        """Any handler may be async, and then runs as a task."""
+        return self._session.subscribe("spawn", _class_name(cls), None, handler)
+
+    def on_update(self, cls: type[R], handler: Callable[[R, dict[str, Any]], object],
+                  changing: str | None = None) -> Subscription:
+        """The handler gets the old values by name. `changing` keeps to updates of that property."""
+        return self._session.subscribe("update", _class_name(cls), changing and cls._field(changing).name, handler)
+
+    def on_remove(self, cls: type[R], handler: Callable[[R, str], object]) -> Subscription:
+        """The handler gets the reason, and can still read the replica."""
+        return self._session.subscribe("remove", _class_name(cls), None, handler)
+
+    def on_call(self, rpc: Callable[..., object] | str, handler: Callable[..., object]) -> Subscription:
+        """For a Client or NetMulticast RPC. The handler gets the replica and the arguments, and returns any reply.
+
+        A name serves before the server's types are known.
+        """
+        if isinstance(rpc, str):
+            return self._session.subscribe("call", Object._declared, names.member_name(rpc), handler)
+        if not isinstance(rpc, Function) or rpc.info["side"] != "client":
+            raise TypeError(f"{rpc!r} is not a Client or NetMulticast RPC of a class")
+        return self._session.subscribe("call", rpc.info["scope"], rpc.__name__, handler)
+
+    def on_state(self, handler: Callable[[str], object]) -> Subscription:
+        return self._session.subscribe("state", Object._declared, None, handler)
+
+    def move(self, x: float, y: float) -> None:
+        """Walks along this direction, in world axes, until told otherwise. A length of 1 is full speed."""
+        self._connection.set_move(x, y)
+
+    def stop(self) -> None:
+        self.move(0, 0)
+
+    def look(self, yaw: float, pitch: float = 0) -> None:
+        self._connection.set_look(yaw, pitch)
+
+    def look_at(self, target: Object | Vec3) -> None:
+        x, y, z = self._offset_to(target)
+        self.look(math.degrees(math.atan2(y, x)), math.degrees(math.atan2(z, math.hypot(x, y))))
+
+    def _offset_to(self, target: Object | Vec3) -> list[float]:
+        return [there - here for there, here in zip(self._place(target), self._place(None))]
+
+    def move_towards(self, target: Object | Vec3) -> float:
+        """Sets off for where it is now, and returns how far that is along the ground."""
+        x, y, _ = self._offset_to(target)
+        distance = math.hypot(x, y)
+        self.move(x / max(distance, _SLOWING_M), y / max(distance, _SLOWING_M))
+        return distance
+
+    def jump(self) -> None:
+        self._connection.jump()
+
+    def hold(self, action: str, held: bool = True) -> None:
+        """By a name in the InputActions of the pawn's class."""
+        self._connection.set_action(action, held)
+
+    def press(self, action: str) -> None:
+        self.hold(action)
+        self.hold(action, False)
+
+    def set_axis(self, axis: str, value: float) -> None:
+        self._connection.set_axis(axis, value)
+
+    def until(self, condition: Callable[[], T | None], timeout: float | None = None) -> Pending[T]:
+        """Gives the condition's first true value, or raises TimeoutError."""
+        return Pending(self._session.loop, lambda: self._until(condition, timeout, _describe(condition)))
+
+    async def _until(self, condition: Callable[[], T | None], timeout: float | None, what: str) -> T:
+        timeout = self.patience_s if timeout is None else timeout
+        deadline = time.monotonic() + timeout
+        while not (value := condition()):
+            self._session.check()
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"waited {timeout:g} s for {what}")
+            await asyncio.sleep(self._look_every_s)
+        return value
+
+    def move_to(self, target: Object | Vec3, within: float = 1, timeout: float | None = None) -> Pending[None]:
+        """Walks to a point, or after a replica, and stops; or raises TimeoutError. It knows no paths: when it is
+        stuck it goes sideways for a moment."""
+        return Pending(self._session.loop, lambda: self._move_to(target, within, timeout))
+
+    async def _move_to(self, target: Object | Vec3, within: float, timeout: float | None) -> None:
+        walk = _Walk(self, target, within)
+        try:
+            await self._until(walk.step, timeout, f"the pawn to come within {within:g} m of {target}")
+        finally:
+            if self.state != "closed":
+                self.stop()
+
+
+class _Walk:
+    def __init__(self, player: Player, target: Object | Vec3, within: float) -> None:
+        self._player, self._target, self._within = player, target, within
+        self._last_place, self._look_back_at = player._place(None), time.monotonic() + 1
+        self._detour_until = 0.0
+
+    def step(self) -> bool:
+        """Returns whether it has arrived."""
+        now = time.monotonic()
+        if now < self._detour_until:
+            return False
+        if self._player.move_towards(self._target) <= self._within:
+            return True
+        if now >= self._look_back_at:
+            self._look_back(now)
+        return False
+
+    def _look_back(self, now: float) -> None:
+        place = self._player._place(None)
+        if math.dist(place, self._last_place) < _STUCK_M:
+            x, y, _ = self._player._offset_to(self._target)
+            heading = math.atan2(y, x) + self._player.random.choice((-1, 1)) * math.pi / 2
+            self._player.move(math.cos(heading), math.sin(heading))
+            self._detour_until = now + _DETOUR_S * self._player.random.uniform(0.5, 2.5)
+        self._last_place, self._look_back_at = place, now + 1
+
+
+def _class_name(cls: object) -> str:
+    if not (isinstance(cls, type) and issubclass(cls, Object)):
+        raise TypeError(f"expected one of the game's classes, not {cls!r}")
+    return cls._declared
+
+
+def _describe(condition: object) -> str:
+    code = getattr(condition, "__code__", None)
+    return f"the condition at {code.co_filename}:{code.co_firstlineno}" if code else repr(condition)

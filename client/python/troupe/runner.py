@@ -1,0 +1,157 @@
+"""Runs a script's bots inside a crew of `troupe bots`. C polls the clients, and steps this event loop."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import random
+import re
+import sys
+import traceback
+import types
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from .bots import Behaviour, Bot
+from .catalogue import Game
+from .errors import Error
+from .session import Session
+
+GAME_MODULE = "troupe_game"
+_TRACEBACKS_MAX = 10
+_PARTING_STEPS = 3
+_PACKAGE = os.path.dirname(__file__)
+
+
+class Script:
+    """It is compiled at once, and run when the first bot is in, since it may import the server's types."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._code = compile(path.read_bytes(), path, "exec", dont_inherit=True)
+        except OSError as error:
+            raise Error(f"cannot read the script {path}: {error.strerror}", "io") from None
+        except (SyntaxError, ValueError) as error:
+            raise Error(f"{path}:{getattr(error, 'lineno', None) or 1}: {getattr(error, 'msg', error)}") from None
+
+    def load(self, game: Game) -> list[Behaviour]:
+        sys.modules[GAME_MODULE] = game
+        sys.path.insert(0, str(self.path.absolute().parent))
+        module = sys.modules["troupe_script"] = types.ModuleType("troupe_script")
+        module.__file__ = str(self.path)
+        exec(self._code, vars(module))
+
+        marked = list(dict.fromkeys(value for value in vars(module).values() if isinstance(value, Behaviour)))
+        behaviours = marked or ([Behaviour(module.main)] if hasattr(module, "main") else [])
+        if not any(each.weight for each in behaviours):
+            raise Error(f"{self.path} needs `async def main(bot)`, or a function marked @behaviour() with some weight")
+        return behaviours
+
+
+class _Seat(Session):
+    """One bot's client. Its behaviour starts afresh each time that it joins."""
+
+    def __init__(self, runner: Runner, connection: _native.Connection, number: int, seed: int) -> None:
+        super().__init__(runner.loop, None)
+        self._runner, self.connection = runner, connection
+        self.bot = Bot(self, number, seed)
+
+    def state_changed(self, state: str, close_reason: str) -> None:
+        super().state_changed(state, close_reason)
+        if state == "ready":
+            self.start(self._play())
+        elif state in ("rejoining", "closed"):
+            self.drop_script()
+
+    def drop_script(self) -> None:
+        self.cancel_tasks()
+        self.subscriptions = []
+
+    async def _play(self) -> None:
+        behaviours = self._runner.behaviours(self.bot)
+        if behaviours:
+            await self.bot.random.choices(behaviours, [each.weight for each in behaviours])[0](self.bot)
+        self._finish()
+
+    def _finish(self) -> None:
+        self.drop_script()
+        self.connection.leave()
+
+    def report(self, error: BaseException) -> None:
+        """What goes wrong while a bot is being cancelled follows from its leaving."""
+        if self.state == "ready":
+            self.connection.fail(self._runner.explain(f"bot {self.bot.number}", error))
+            self._finish()
+
+
+class Runner:
+    """C calls `begin` in each crew's process, and then the four methods after it."""
+
+    def __init__(self, script: bytes) -> None:
+        self._script = Script(Path(os.fsdecode(script)))
+        self._behaviours: list[Behaviour] | None = None
+        self._seats: dict[int, _Seat] = {}
+        self._shown: set[tuple[type, str]] = set()
+
+    def begin(self) -> None:
+        self.loop = asyncio.new_event_loop()
+        self.loop.set_exception_handler(self._stray_failure)
+        asyncio.set_event_loop(self.loop)
+
+    def seat(self, connection: _native.Connection, number: int, seed: int) -> Session:
+        if not self._seats and self._behaviours is None:
+            random.seed(seed)
+        self._seats[number] = _Seat(self, connection, number, seed)
+        return self._seats[number]
+
+    def unseat(self, number: int) -> None:
+        seat = self._seats.pop(number)
+        seat.state = "closed"
+        seat.drop_script()
+
+    def step(self) -> None:
+        self.loop.stop()
+        try:
+            self.loop.run_forever()
+        except (SystemExit, KeyboardInterrupt):
+            pass  # asyncio has also stored it in its task, whose bot reports it
+
+    def end(self) -> None:
+        """Lets cancelled behaviours run their `finally` blocks. The process then exits without Python's help."""
+        for _ in range(_PARTING_STEPS):
+            self.step()
+        sys.stdout.flush()
+        sys.stderr.flush()
+
+    def behaviours(self, first: Bot) -> list[Behaviour]:
+        """A script that cannot load fails the first bot, and leaves the others nothing to do."""
+        if self._behaviours is None:
+            self._behaviours = []
+            self._behaviours = self._script.load(first.game)
+        return self._behaviours
+
+    def explain(self, who: str, error: BaseException) -> str:
+        """Prints the traceback, once for each kind of exception and place, and returns a line for the report."""
+        whole = traceback.TracebackException.from_exception(error)
+        whole.stack[:] = [frame for frame in whole.stack if os.path.dirname(frame.filename) != _PACKAGE]
+        last = whole.stack[-1] if whole.stack else None
+        place = f" ({os.path.basename(last.filename)}:{last.lineno})" if last else ""
+        if (type(error), place) not in self._shown and len(self._shown) < _TRACEBACKS_MAX:
+            self._shown.add((type(error), place))
+            sys.stderr.write(_inert(f"troupe: {who} failed:\n{''.join(whole.format())}"))
+        what = str(error) or (last.line if last else "")
+        return _inert(f"{who}: {type(error).__name__}: {what}"[:300].replace("\n", " ") + place)
+
+    def _stray_failure(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        """Of a task or a callback that the script started without its bot."""
+        line = self.explain("a task", context.get("exception") or Error(context["message"]))
+        for seat in self._seats.values():
+            seat.connection.fail(line)
+            return
+
+
+def _inert(text: str) -> str:
+    """An exception may quote other players, whose words must not steer a terminal."""
+    return re.sub(r"[^\n -~]", lambda found: found[0] if found[0].isprintable() else ascii(found[0])[1:-1], text)

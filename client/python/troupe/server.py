@@ -1,0 +1,118 @@
+"""A daemon for a test: on free loopback ports, with a data folder of its own."""
+
+from __future__ import annotations
+
+import contextlib
+import http.client
+import json
+import os
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .catalogue import load
+from .client import Client
+from .errors import Error
+from .objects import Object
+
+_PATIENCE_S = 60
+
+
+def program(name: str) -> Path:
+    """One that was built or installed with this package: from build/python, or from PREFIX/lib/troupe/python."""
+    folder = Path(__file__).resolve().parents[1]
+    prefix = folder.parents[2] if folder.parts[-3:-1] == ("lib", "troupe") else folder.parent
+    return prefix / "bin" / name
+
+
+class Server:
+    """Starts trouped, and waits until it is ready. `flags` are the daemon's own. With no game, it is the arena."""
+
+    def __init__(self, game: str | os.PathLike[str] | None, data: str | os.PathLike[str], flags: Sequence[object] = ()):
+        self.data, self.game = Path(data), load(game) if game else None
+        self._clients: list[Client] = []
+        self.data.mkdir(parents=True, exist_ok=True)
+        command = [program("trouped"), "--data", data, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0",
+                   *(("--game", game) if game else ()), *flags]
+        with (self.data / "trouped.log").open("wb") as log:
+            self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        try:
+            self._admin = self._await_admin_address()
+        except BaseException:
+            self.process.kill()
+            self.process.wait()
+            raise
+
+    @property
+    def log(self) -> str:
+        return (self.data / "trouped.log").read_text(errors="replace")
+
+    def _await_admin_address(self) -> str:
+        deadline = time.monotonic() + _PATIENCE_S
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(FileNotFoundError):
+                announced = json.loads((self.data / "server.json").read_text())
+                if announced["pid"] == self.process.pid:
+                    return str(announced["admin"])
+            time.sleep(0.01)
+        raise Error(f"the server did not start:\n{self.log}")
+
+    def client(self, **options: Any) -> Client:
+        """A Client that has yet to connect, and that is closed with the server."""
+        options.setdefault("game", self.game)
+        self._clients.append(Client(self.data, **options))
+        return self._clients[-1]
+
+    def join(self, **options: Any) -> Client:
+        """The same, once it is ready. Inside asyncio, `await server.client()`."""
+        return self.client(**options).ready().result()
+
+    def api(self, method: str, path: str, body: object = None) -> Any:
+        """A request to the admin API, which must succeed."""
+        headers = {"Authorization": f"Bearer {(self.data / 'admin.token').read_text().strip()}"}
+        with contextlib.closing(http.client.HTTPConnection(self._admin, timeout=_PATIENCE_S)) as connection:
+            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            response = connection.getresponse()
+            text = response.read().decode()
+        if response.status >= 300:
+            raise Error(f"{method} {path} gave {response.status}: {text.strip()}", "invalid")
+        return json.loads(text) if "json" in response.getheader("Content-Type", "") and text else text
+
+    def spawn(self, cls: type[Object] | str, props: dict[str, Any] | None = None, world: str = "main") -> str:
+        """Returns the new actor's id. Here and in set(), properties are as the admin API has them: JSON, by C name."""
+        body = {"class": cls if isinstance(cls, str) else cls._declared, "props": props or {}}
+        return str(self.api("POST", f"/v1/worlds/{world}/actors", body)["id"])
+
+    def set(self, actor: Object | str, props: dict[str, Any], world: str = "main") -> None:
+        self.api("PATCH", _path_of(actor, world), {"props": props})
+
+    def destroy(self, actor: Object | str, world: str = "main") -> None:
+        self.api("DELETE", _path_of(actor, world))
+
+    def close(self) -> None:
+        """Closes its clients and stops it. Raises if it had crashed, or a handler had failed."""
+        with contextlib.ExitStack() as steps:
+            steps.callback(self._stop)
+            while self._clients:
+                steps.callback(self._clients.pop().close)
+
+    def _stop(self) -> None:
+        self.process.terminate()
+        try:
+            self.process.wait(_PATIENCE_S)
+        finally:
+            self.process.kill()
+        if self.process.returncode:
+            raise Error(f"the server ended with status {self.process.returncode}:\n{self.log[-4000:]}")
+
+    def __enter__(self) -> Server:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _path_of(actor: Object | str, world: str) -> str:
+    return f"/v1/worlds/{world}/actors/{actor if isinstance(actor, str) else actor.object_id}"
