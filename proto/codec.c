@@ -6,14 +6,14 @@ enum { CODECS_MAX = 16384, TYPE_DEPTH_MAX = 256, COUNT_ORDER = 2, LENGTH_ORDER =
 
 #define DECODED_MEMORY_MAX ((size_t)256 << 20)
 
-static const tr_bounds UNBOUNDED = {-INFINITY, INFINITY, 0};
+static const tr_number_bounds UNBOUNDED = {-INFINITY, INFINITY, 0};
 
-static tr_bounds bounds_within(tr_bounds outer, const tr_property *property) {
-    return (tr_bounds){property->has_range ? property->min : outer.min, property->has_range ? property->max : outer.max,
+static tr_number_bounds bounds_within(tr_number_bounds outer, const tr_property *property) {
+    return (tr_number_bounds){property->has_range ? property->min : outer.min, property->has_range ? property->max : outer.max,
                        property->precision > 0 ? property->precision : outer.precision};
 }
 
-static const tr_codec *find_or_build(tr_codec_set *set, const tr_type *type, tr_bounds bounds, unsigned depth);
+static const tr_codec *find_or_build(tr_codec_set *set, const tr_type *type, tr_number_bounds bounds, unsigned depth);
 
 static bool build_parts(tr_codec_set *set, tr_codec *codec, unsigned depth) {
     const tr_type *type = codec->type;
@@ -32,7 +32,7 @@ static bool build_parts(tr_codec_set *set, tr_codec *codec, unsigned depth) {
     return true;
 }
 
-static const tr_codec *find_or_build(tr_codec_set *set, const tr_type *type, tr_bounds bounds, unsigned depth) {
+static const tr_codec *find_or_build(tr_codec_set *set, const tr_type *type, tr_number_bounds bounds, unsigned depth) {
     for (uint32_t i = 0; i < set->codecs.count; i++) {
         const tr_codec *known = set->codecs.items[i];
         if (known->type != type || known->bounds.precision != bounds.precision) continue;

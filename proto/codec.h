@@ -17,7 +17,7 @@ typedef struct tr_codec_member {
 
 struct tr_codec {
     const tr_type *type;
-    tr_bounds bounds;
+    tr_number_bounds bounds;
     tr_scalar scalar;
     const tr_codec *element, *key;      /* as in the type */
     TR_VECTOR(tr_codec_member) members; /* of a struct or a delegate, without those marked NotReplicated */

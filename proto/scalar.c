@@ -47,8 +47,8 @@ static void bound_stepped(tr_scalar *scalar) {
     scalar->high = (int64_t)TR_CLAMP(high, (double)scalar->low, STEPS_MAX);
 }
 
-tr_scalar tr_scalar_make(const tr_type *type, tr_bounds bounds) {
-    if (type->kind == TR_KIND_BOOL || type->kind == TR_KIND_ENUM) bounds = (tr_bounds){-INFINITY, INFINITY, 0};
+tr_scalar tr_scalar_make(const tr_type *type, tr_number_bounds bounds) {
+    if (type->kind == TR_KIND_BOOL || type->kind == TR_KIND_ENUM) bounds = (tr_number_bounds){-INFINITY, INFINITY, 0};
     tr_scalar scalar = {.type = type, .min = bounds.min, .max = bounds.max, .step = bounds.precision};
     bool is_real = type->kind == TR_KIND_FLOAT || type->kind == TR_KIND_DOUBLE;
 

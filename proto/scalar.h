@@ -28,10 +28,10 @@ typedef struct tr_scalar {
 } tr_scalar;
 
 /* What a property asks of the numbers inside it. */
-typedef struct tr_bounds {
+typedef struct tr_number_bounds {
     double min, max;  /* infinite where there is none */
     double precision; /* or 0 */
-} tr_bounds;
+} tr_number_bounds;
 
 /* The 1, 2, 4 or 8 bytes at `value`, as an unsigned number. */
 static inline uint64_t tr_load_bits(const void *value, uint32_t size) {
@@ -44,7 +44,7 @@ static inline uint64_t tr_load_bits(const void *value, uint32_t size) {
     return *(const uint8_t *)value;
 }
 
-tr_scalar tr_scalar_make(const tr_type *type, tr_bounds bounds);
+tr_scalar tr_scalar_make(const tr_type *type, tr_number_bounds bounds);
 
 /* A reference's code is its target's id. Without links, that is the reference's own bits, as in a replica. */
 uint64_t tr_scalar_encode(const tr_scalar *scalar, const void *value, const tr_links *links);

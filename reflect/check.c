@@ -54,7 +54,7 @@ static tr_status check_value(checker *check, const tr_type *type, const void *va
         const tr_property *member = type->structure->properties[i];
         TR_TRY(check_property(check, member, tr_member_at(value, member), bounds));
     }
-    tr_sequence items = type->element ? tr_sequence_of(type, value) : (tr_sequence){0};
+    tr_sequence_view items = type->element ? tr_sequence_of(type, value) : (tr_sequence_view){0};
     for (uint32_t i = 0; i < items.count; i++) {
         tr_status status = type->key ? check_value(check, type->key, tr_sequence_key(&items, i), NULL) : TR_OK;
         if (status == TR_OK) status = check_value(check, type->element, tr_sequence_element(&items, i), bounds);

@@ -28,7 +28,7 @@ static int compare_members(const tr_struct *structure, const void *a, const void
     return order;
 }
 
-static int compare_items(const tr_type *type, tr_sequence a, tr_sequence b) {
+static int compare_items(const tr_type *type, tr_sequence_view a, tr_sequence_view b) {
     for (uint32_t i = 0; i < TR_MIN(a.count, b.count); i++) {
         int order = type->key ? tr_value_compare(type->key, tr_sequence_key(&a, i), tr_sequence_key(&b, i)) : 0;
         if (!order) order = tr_value_compare(type->element, tr_sequence_element(&a, i), tr_sequence_element(&b, i));
@@ -80,7 +80,7 @@ static uint64_t hash_value(uint64_t hash, const tr_type *type, const void *value
         return hash;
     }
     if (!type->element) return hash_scalar(hash, type, value);
-    tr_sequence items = tr_sequence_of(type, value);
+    tr_sequence_view items = tr_sequence_of(type, value);
     for (uint32_t i = 0; i < items.count; i++) {
         if (type->key) hash = hash_value(hash, type->key, tr_sequence_key(&items, i));
         hash = hash_value(hash, type->element, tr_sequence_element(&items, i));

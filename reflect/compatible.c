@@ -108,13 +108,13 @@ static void convert_members(const tr_struct *to_struct, void *to, const tr_struc
 
 static void convert_elements(const tr_type *to_type, void *to, const tr_type *from_type, const void *from,
                              const tr_registry *registry) {
-    tr_sequence source = tr_sequence_of(from_type, from);
+    tr_sequence_view source = tr_sequence_of(from_type, from);
     if (to_type->kind != TR_KIND_FIXED_ARRAY) {
         /* Afresh, or an element would keep members of whichever one had its index before. */
         tr_array_resize(to_type, to, 0);
         tr_array_resize(to_type, to, source.count);
     }
-    tr_sequence target = tr_sequence_of(to_type, to);
+    tr_sequence_view target = tr_sequence_of(to_type, to);
     for (uint32_t i = 0; i < TR_MIN(source.count, target.count); i++) {
         tr_value_convert(to_type->element, tr_sequence_element(&target, i), from_type->element,
                          tr_sequence_element(&source, i), registry);
@@ -125,7 +125,7 @@ static void convert_entries(const tr_type *to_type, tr_map *to, const tr_type *f
                             const tr_registry *registry) {
     const tr_type *to_key = to_type->key ? to_type->key : to_type->element;
     const tr_type *from_key = from_type->key ? from_type->key : from_type->element;
-    tr_sequence source = tr_sequence_of(from_type, from);
+    tr_sequence_view source = tr_sequence_of(from_type, from);
     tr_map_clear(to_type, to);
     for (uint32_t i = 0; i < source.count; i++) {
         const void *source_key = tr_sequence_key(&source, i);

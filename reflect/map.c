@@ -16,7 +16,7 @@ static uint32_t home_of(const tr_type *type, const tr_map *map, const void *key)
 
 /* The bucket that holds `key`, or the empty one where it belongs. The map must have capacity. */
 static uint32_t *bucket_for(const tr_type *type, const tr_map *map, const void *key) {
-    tr_sequence entries = tr_sequence_of(type, map);
+    tr_sequence_view entries = tr_sequence_of(type, map);
     for (uint32_t at = home_of(type, map, key);; at = (at + 1) & bucket_mask(map)) {
         uint32_t *bucket = &map->buckets[at];
         if (!*bucket || tr_value_equal(key_type(type), tr_sequence_key(&entries, *bucket - 1), key)) return bucket;
@@ -25,7 +25,7 @@ static uint32_t *bucket_for(const tr_type *type, const tr_map *map, const void *
 
 /* Returns the old entries for the caller to free, since the key being added may lie among them. */
 static void *grow(const tr_type *type, tr_map *map) {
-    tr_sequence old = tr_sequence_of(type, map);
+    tr_sequence_view old = tr_sequence_of(type, map);
     uint32_t capacity = TR_MAX(map->entries.capacity * 2, 2);
     size_t align = TR_MAX(key_type(type)->align, type->element->align);
     map->entries.items = tr_alloc_aligned((size_t)capacity * old.stride, align);
@@ -48,7 +48,7 @@ void *tr_map_put_zeroed(const tr_type *type, tr_map *map, const void *key) {
     if (found) return found;
 
     void *outgrown = map->entries.count == map->entries.capacity ? grow(type, map) : NULL;
-    tr_sequence entries = tr_sequence_of(type, map);
+    tr_sequence_view entries = tr_sequence_of(type, map);
     tr_value_copy(key_type(type), memset(tr_sequence_key(&entries, entries.count), 0, entries.stride), key);
     *bucket_for(type, map, key) = entries.count + 1;
     map->entries.count++;
@@ -75,7 +75,7 @@ static void empty_bucket(const tr_type *type, tr_map *map, uint32_t hole) {
     map->buckets[hole] = 0;
 }
 
-static void destroy_entry(const tr_type *type, const tr_sequence *entries, uint32_t index) {
+static void destroy_entry(const tr_type *type, const tr_sequence_view *entries, uint32_t index) {
     if (type->key) tr_value_destroy(type->key, tr_sequence_key(entries, index));
     tr_value_destroy(type->element, tr_sequence_element(entries, index));
 }
@@ -86,7 +86,7 @@ bool tr_map_remove(const tr_type *type, tr_map *map, const void *key) {
     uint32_t index = *bucket - 1;
     empty_bucket(type, map, (uint32_t)(bucket - map->buckets));
 
-    tr_sequence entries = tr_sequence_of(type, map);
+    tr_sequence_view entries = tr_sequence_of(type, map);
     destroy_entry(type, &entries, index);
     uint32_t later = --map->entries.count - index;
     if (later == 0) return true;
@@ -97,7 +97,7 @@ bool tr_map_remove(const tr_type *type, tr_map *map, const void *key) {
 }
 
 void tr_map_clear(const tr_type *type, tr_map *map) {
-    tr_sequence entries = tr_sequence_of(type, map);
+    tr_sequence_view entries = tr_sequence_of(type, map);
     if (entries.count == 0) return;
     for (uint32_t i = 0; i < entries.count; i++) destroy_entry(type, &entries, i);
     memset(map->buckets, 0, ((size_t)bucket_mask(map) + 1) * sizeof *map->buckets);
@@ -112,12 +112,12 @@ void tr_map_free(const tr_type *type, tr_map *map) {
 }
 
 const void *tr_map_key_at(const tr_type *type, const tr_map *map, uint32_t index) {
-    tr_sequence entries = tr_sequence_of(type, map);
+    tr_sequence_view entries = tr_sequence_of(type, map);
     return index < entries.count ? tr_sequence_key(&entries, index) : NULL;
 }
 
 void *tr_map_value_at(const tr_type *type, const tr_map *map, uint32_t index) {
-    tr_sequence entries = tr_sequence_of(type, map);
+    tr_sequence_view entries = tr_sequence_of(type, map);
     return index < entries.count ? tr_sequence_element(&entries, index) : NULL;
 }
 

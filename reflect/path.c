@@ -30,7 +30,7 @@ static tr_status step_to_member(walker *walk, const char *holder, const tr_prope
 
 static tr_status step_to_index(walker *walk, const char *text) {
     const tr_type *type = walk->place.value.type;
-    tr_sequence items = tr_sequence_of(type, walk->place.value.data);
+    tr_sequence_view items = tr_sequence_of(type, walk->place.value.data);
     if (!*text || text[strspn(text, "0123456789")]) {
         return tr_fail(walk->error, TR_ERR_INVALID, "\"%.64s\" is not an index", text);
     }

@@ -12,18 +12,18 @@
 
 enum { SLAB_BYTES_MAX = 64 << 10 };
 
-static tr_pool *pool_for(tr_pools *pools, uint32_t size) {
+static tr_size_pool *pool_for(tr_pools *pools, uint32_t size) {
     uint32_t index = tr_table_get(&pools->by_size, size);
     if (index == TR_NONE) {
         index = pools->pools.count;
         tr_table_put(&pools->by_size, size, index);
-        tr_vector_push(&pools->pools, (tr_pool){0});
+        tr_vector_push(&pools->pools, (tr_size_pool){0});
     }
     return &pools->pools.items[index];
 }
 
 /* Slabs start small and double, so that a class with one object takes little. */
-static void add_slab(tr_pools *pools, tr_pool *pool, uint32_t size) {
+static void add_slab(tr_pools *pools, tr_size_pool *pool, uint32_t size) {
     uint32_t count = TR_MAX(TR_MIN(pool->block_count, SLAB_BYTES_MAX / size), 1);
     char *slab = tr_alloc_aligned((size_t)count * size, TR_ALIGN_MAX);
     tr_vector_push(&pools->slabs, slab);
@@ -32,7 +32,7 @@ static void add_slab(tr_pools *pools, tr_pool *pool, uint32_t size) {
 }
 
 void *tr_pools_take(tr_pools *pools, uint32_t size) {
-    tr_pool *pool = pool_for(pools, size);
+    tr_size_pool *pool = pool_for(pools, size);
     if (pool->spare.count == 0) add_slab(pools, pool, size);
     void *block = tr_vector_pop(&pool->spare);
     ASAN_UNPOISON_MEMORY_REGION(block, size);
@@ -40,7 +40,7 @@ void *tr_pools_take(tr_pools *pools, uint32_t size) {
 }
 
 void tr_pools_give(tr_pools *pools, void *block, uint32_t size) {
-    tr_pool *pool = pool_for(pools, size);
+    tr_size_pool *pool = pool_for(pools, size);
     tr_vector_push(&pool->spare, block);
     ASAN_POISON_MEMORY_REGION(block, size);
 }

@@ -4,15 +4,15 @@
 #include "reflect/support/memory.h"
 #include "reflect/support/table.h"
 
-typedef struct tr_pool {
+typedef struct tr_size_pool {
     TR_VECTOR(void *) spare;
     uint32_t block_count;
-} tr_pool;
+} tr_size_pool;
 
 /* Zeroed is empty. */
 typedef struct tr_pools {
     tr_table by_size;
-    TR_VECTOR(tr_pool) pools;
+    TR_VECTOR(tr_size_pool) pools;
     TR_VECTOR(void *) slabs;
 } tr_pools;
 

@@ -46,21 +46,21 @@ tr_string tr_value_get_string(const tr_type *type, const void *value) {
     return (tr_string){(char *)tr_string_text(string), string->length, 0};
 }
 
-tr_sequence tr_sequence_of(const tr_type *type, const void *value) {
-    if (type->kind == TR_KIND_FIXED_ARRAY) return (tr_sequence){(char *)value, type->length, type->element->size, 0};
+tr_sequence_view tr_sequence_of(const tr_type *type, const void *value) {
+    if (type->kind == TR_KIND_FIXED_ARRAY) return (tr_sequence_view){(char *)value, type->length, type->element->size, 0};
     const tr_array *array = value; /* maps, sets and multicasts begin with one */
-    if (!type->key) return (tr_sequence){array->items, array->count, type->element->size, 0};
+    if (!type->key) return (tr_sequence_view){array->items, array->count, type->element->size, 0};
 
     size_t offset = tr_align_up(type->key->size, type->element->align);
     size_t stride = tr_align_up(offset + type->element->size, type->key->align);
-    return (tr_sequence){array->items, array->count, (uint32_t)stride, (uint32_t)offset};
+    return (tr_sequence_view){array->items, array->count, (uint32_t)stride, (uint32_t)offset};
 }
 
 void tr_value_init(const tr_type *type, void *value) {
     memset(value, 0, type->size);
     if (type->structure && type->structure->defaults) tr_value_copy(type, value, type->structure->defaults);
     if (type->kind != TR_KIND_FIXED_ARRAY) return;
-    tr_sequence items = tr_sequence_of(type, value);
+    tr_sequence_view items = tr_sequence_of(type, value);
     for (uint32_t i = 0; i < items.count; i++) tr_value_init(type->element, tr_sequence_element(&items, i));
 }
 
@@ -103,9 +103,9 @@ static void copy_struct(const tr_type *type, char *to, const char *from) {
 }
 
 static void copy_elements(const tr_type *type, void *to, const void *from) {
-    tr_sequence source = tr_sequence_of(type, from);
+    tr_sequence_view source = tr_sequence_of(type, from);
     if (type->kind != TR_KIND_FIXED_ARRAY) tr_array_resize_zeroed(type, to, source.count);
-    tr_sequence target = tr_sequence_of(type, to);
+    tr_sequence_view target = tr_sequence_of(type, to);
     if (type->element->flags & TR_TYPE_PLAIN) {
         if (source.count) memcpy(target.items, source.items, (size_t)source.count * source.stride);
         return;
@@ -116,7 +116,7 @@ static void copy_elements(const tr_type *type, void *to, const void *from) {
 }
 
 static void copy_entries(const tr_type *type, tr_map *to, const tr_map *from) {
-    tr_sequence source = tr_sequence_of(type, from);
+    tr_sequence_view source = tr_sequence_of(type, from);
     tr_map_clear(type, to);
     for (uint32_t i = 0; i < source.count; i++) {
         void *value = tr_map_put_zeroed(type, to, tr_sequence_key(&source, i));
@@ -148,7 +148,7 @@ void tr_value_visit(const tr_type *type, const void *value, const tr_visitor *vi
         tr_value_visit(member->type, tr_member_at(value, member), visitor);
     }
     if (!type->element) return;
-    tr_sequence items = tr_sequence_of(type, value);
+    tr_sequence_view items = tr_sequence_of(type, value);
     for (uint32_t i = 0; i < items.count; i++) {
         if (type->key) tr_value_visit(type->key, tr_sequence_key(&items, i), visitor);
         tr_value_visit(type->element, tr_sequence_element(&items, i), visitor);

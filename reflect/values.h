@@ -32,18 +32,18 @@ tr_string tr_value_get_string(const tr_type *type, const void *value);
 bool tr_type_holds_int(const tr_type *type, uint64_t bits, bool negative);
 
 /* The items of any type that has an element. A map's item is its key, with the value at `element_offset`. */
-typedef struct tr_sequence {
+typedef struct tr_sequence_view {
     char *items;
     uint32_t count, stride, element_offset;
-} tr_sequence;
+} tr_sequence_view;
 
-tr_sequence tr_sequence_of(const tr_type *type, const void *value);
+tr_sequence_view tr_sequence_of(const tr_type *type, const void *value);
 
-static inline void *tr_sequence_key(const tr_sequence *sequence, uint32_t index) {
+static inline void *tr_sequence_key(const tr_sequence_view *sequence, uint32_t index) {
     return sequence->items + (size_t)index * sequence->stride;
 }
 
-static inline void *tr_sequence_element(const tr_sequence *sequence, uint32_t index) {
+static inline void *tr_sequence_element(const tr_sequence_view *sequence, uint32_t index) {
     return (char *)tr_sequence_key(sequence, index) + sequence->element_offset;
 }
 

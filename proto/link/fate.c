@@ -16,7 +16,7 @@ static void mark_delivered(tr_link *link, const tr_wire_header *header, uint64_t
     }
 }
 
-static void measure(tr_link *link, uint64_t now_ns, const tr_sent_packet *newest, const tr_wire_header *header) {
+static void measure(tr_link *link, uint64_t now_ns, const tr_link_packet *newest, const tr_wire_header *header) {
     uint64_t after_ns = tr_elapsed(newest->sent_ns, now_ns);
     link->out.overtaken_by_ns = after_ns;
     if (newest->wants_ack) tr_round_trip_answered(&link->trip, after_ns);
@@ -48,7 +48,7 @@ bool tr_link_read_ack(tr_link *link, uint64_t now_ns, const tr_wire_header *head
 /* One that a later packet overtook gets a little longer than that one needed, in case they were only reordered. */
 static bool seems_lost(const tr_link *link, uint64_t number, uint64_t now_ns) {
     const tr_link_outgoing *out = &link->out;
-    const tr_sent_packet *packet = tr_link_sent(link, number);
+    const tr_link_packet *packet = tr_link_sent(link, number);
     uint64_t age_ns = tr_elapsed(packet->sent_ns, now_ns);
     if (!packet->wants_ack && out->next - number > IDLE_PACKETS_KEPT) return true;
     if (number >= out->peer_ack) return age_ns > GIVE_UP_MIN_NS && age_ns > 4 * tr_round_trip_patience(&link->trip);
@@ -58,7 +58,7 @@ static bool seems_lost(const tr_link *link, uint64_t number, uint64_t now_ns) {
 }
 
 static void apply_fate(tr_link *link, uint64_t number) {
-    const tr_sent_packet *packet = tr_link_sent(link, number);
+    const tr_link_packet *packet = tr_link_sent(link, number);
     tr_link_incoming *in = &link->in;
     if (packet->delivered) {
         in->ack_known = packet->ack;
@@ -77,7 +77,7 @@ static void apply_fate(tr_link *link, uint64_t number) {
 }
 
 static void forget_oldest(tr_link *link) {
-    tr_queue_drop(&link->out.packets, sizeof(tr_sent_packet));
+    tr_queue_drop(&link->out.packets, sizeof(tr_link_packet));
     link->out.oldest++;
 }
 

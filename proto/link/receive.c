@@ -13,7 +13,7 @@ static bool expand_number(const tr_link *link, const tr_wire_header *header, uin
 }
 
 static bool skip_frames(tr_byte_cursor *cursor, const tr_wire_header *header) {
-    tr_frame frame;
+    tr_link_frame frame;
     for (bool more = header->flags & TR_WIRE_FRAMES; more;) more = tr_frame_read(cursor, &frame);
     return !cursor->failed;
 }
@@ -60,7 +60,7 @@ static void note_arrival(tr_link_incoming *in, uint64_t now_ns, uint64_t number,
 static tr_status read_frames(tr_link *link, tr_byte_cursor *cursor, tr_error *error) {
     tr_status status = TR_OK;
     for (bool more = true; more && status == TR_OK;) {
-        tr_frame frame;
+        tr_link_frame frame;
         more = tr_frame_read(cursor, &frame);
         if (frame.reliable) {
             status = tr_stream_receive(&link->receiver, &frame, error);

@@ -73,12 +73,12 @@ static uint8_t *write_header(tr_link *link, uint64_t now_ns, uint8_t *packet) {
     }
     describe_hold(&link->in, now_ns, &header);
     describe_arrivals(link, &header, bitmap);
-    link->out.draft = (tr_sent_packet){.sent_ns = now_ns, .ack = header.ack, .taken = header.taken};
+    link->out.draft = (tr_link_packet){.sent_ns = now_ns, .ack = header.ack, .taken = header.taken};
     return tr_wire_write_header(packet, &header);
 }
 
 static void write_unreliable(tr_link *link, tr_frame_writer *writer) {
-    tr_frame frame = {0};
+    tr_link_frame frame = {0};
     while (tr_mailbox_peek(&link->outbox, &frame.bytes) && frame.bytes.size <= tr_frame_room(writer)) {
         tr_frame_write(writer, &frame);
         tr_mailbox_pop(&link->outbox);
@@ -105,7 +105,7 @@ size_t tr_link_begin_packet(tr_link *link, uint64_t now_ns, uint8_t packet[TR_PA
 
 uint64_t tr_link_end_packet(tr_link *link, uint8_t packet[TR_PAYLOAD_MAX], size_t size, bool tracked) {
     assert(size <= TR_PAYLOAD_MAX);
-    tr_sent_packet sent = link->out.draft;
+    tr_link_packet sent = link->out.draft;
     if (tracked) packet[0] |= TR_WIRE_WANTS_ACK;
     sent.size = (uint16_t)(size + link->options.packet_overhead);
     sent.tracked = tracked;

@@ -7,22 +7,22 @@
 #include "proto/link/stream.h"
 #include "proto/netcode/window.h"
 
-typedef struct tr_sent_packet {
+typedef struct tr_link_packet {
     uint64_t sent_ns;
     uint64_t ack, taken; /* what it told the peer */
     uint16_t size;
     bool tracked, wants_ack, delivered;
-} tr_sent_packet;
+} tr_link_packet;
 
 typedef struct tr_link_outgoing {
-    tr_queue packets; /* a tr_sent_packet for each number from `oldest` up to `next` */
+    tr_queue packets; /* a tr_link_packet for each number from `oldest` up to `next` */
     uint64_t oldest, settled, next;
     uint64_t peer_ack;        /* from the peer's newest packet */
     uint64_t overtaken_by_ns; /* how long the packet that it names took to be acknowledged */
     uint32_t unanswered;      /* unsettled packets that want an ack */
     uint32_t probes;          /* since the last ack that brought news */
     uint64_t asked_ns;        /* when a packet last wanted an ack */
-    tr_sent_packet draft;     /* between begin and end */
+    tr_link_packet draft;     /* between begin and end */
     bool unreliable_first;
 } tr_link_outgoing;
 
@@ -50,8 +50,8 @@ struct tr_link {
     tr_stream_receiver receiver;
 };
 
-static inline tr_sent_packet *tr_link_sent(const tr_link *link, uint64_t number) {
-    return (tr_sent_packet *)tr_queue_front(&link->out.packets) + (number - link->out.oldest);
+static inline tr_link_packet *tr_link_sent(const tr_link *link, uint64_t number) {
+    return (tr_link_packet *)tr_queue_front(&link->out.packets) + (number - link->out.oldest);
 }
 
 /* From a packet newer than any before it. False if it acknowledges what was never sent. */

@@ -53,7 +53,7 @@ bool tr_stream_has_due(const tr_stream_sender *sender) {
 
 static void write_segment(tr_stream_sender *sender, tr_frame_writer *writer, segment piece) {
     const uint8_t *data = (const uint8_t *)tr_queue_front(&sender->bytes) + (piece.offset - sender->taken);
-    tr_frame_write(writer, &(tr_frame){.reliable = true, .offset = piece.offset, .bytes = {data, piece.size}});
+    tr_frame_write(writer, &(tr_link_frame){.reliable = true, .offset = piece.offset, .bytes = {data, piece.size}});
     tr_queue_push(&sender->flying, piece);
 }
 
@@ -147,7 +147,7 @@ static tr_status find_whole_messages(tr_stream_receiver *receiver, tr_error *err
     return TR_OK;
 }
 
-tr_status tr_stream_receive(tr_stream_receiver *receiver, const tr_frame *frame, tr_error *error) {
+tr_status tr_stream_receive(tr_stream_receiver *receiver, const tr_link_frame *frame, tr_error *error) {
     tr_stream_range range = {TR_MAX(frame->offset, receiver->hole), frame->offset + frame->bytes.size};
     if (range.start >= range.end) return TR_OK;
     uint64_t reach = range.end - receiver->taken;

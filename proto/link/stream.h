@@ -40,6 +40,6 @@ typedef struct tr_stream_receiver {
     uint32_t message_max;
 } tr_stream_receiver;
 
-tr_status tr_stream_receive(tr_stream_receiver *receiver, const tr_frame *frame, tr_error *error);
+tr_status tr_stream_receive(tr_stream_receiver *receiver, const tr_link_frame *frame, tr_error *error);
 bool tr_stream_peek(const tr_stream_receiver *receiver, tr_bytes *message);
 void tr_stream_pop(tr_stream_receiver *receiver);

@@ -46,7 +46,7 @@ size_t tr_frame_room(const tr_frame_writer *writer) {
     return writer->at < writer->enough && used < TR_PAYLOAD_MAX ? TR_PAYLOAD_MAX - used : 0;
 }
 
-void tr_frame_write(tr_frame_writer *writer, const tr_frame *frame) {
+void tr_frame_write(tr_frame_writer *writer, const tr_link_frame *frame) {
     if (writer->last) *writer->last |= FRAME_MORE;
     writer->packet[0] |= TR_WIRE_FRAMES | (frame->reliable ? TR_WIRE_WANTS_ACK : 0);
     writer->last = writer->at;
@@ -55,7 +55,7 @@ void tr_frame_write(tr_frame_writer *writer, const tr_frame *frame) {
     writer->at = tr_put_raw(writer->at, frame->bytes.data, frame->bytes.size);
 }
 
-bool tr_frame_read(tr_byte_cursor *cursor, tr_frame *frame) {
+bool tr_frame_read(tr_byte_cursor *cursor, tr_link_frame *frame) {
     uint64_t head = tr_take_leb128(cursor);
     frame->reliable = head & FRAME_RELIABLE;
     frame->offset = frame->reliable ? tr_take_leb128(cursor) : 0;

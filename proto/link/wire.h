@@ -38,11 +38,11 @@ uint8_t *tr_wire_write_header(uint8_t *packet, const tr_wire_header *header);
 bool tr_wire_read_header(tr_byte_cursor *cursor, tr_wire_header *header);
 
 /* An unreliable message, or a piece of the stream of reliable ones. */
-typedef struct tr_frame {
+typedef struct tr_link_frame {
     bool reliable;
     uint64_t offset;
     tr_bytes bytes;
-} tr_frame;
+} tr_link_frame;
 
 typedef struct tr_frame_writer {
     uint8_t *packet, *at;
@@ -52,8 +52,8 @@ typedef struct tr_frame_writer {
 
 /* The most bytes that one more frame can carry. */
 size_t tr_frame_room(const tr_frame_writer *writer);
-void tr_frame_write(tr_frame_writer *writer, const tr_frame *frame);
+void tr_frame_write(tr_frame_writer *writer, const tr_link_frame *frame);
 /* Returns whether another follows. A malformed one fails the cursor. */
-bool tr_frame_read(tr_byte_cursor *cursor, tr_frame *frame);
+bool tr_frame_read(tr_byte_cursor *cursor, tr_link_frame *frame);
 
 bool tr_wire_read_close(const uint8_t *data, size_t size, tr_packet *packet);

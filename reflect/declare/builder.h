@@ -24,14 +24,14 @@ tr_status tr_registry_add_batch(tr_registry *registry, const tr_decls *decls, co
                                 tr_error *error);
 
 /* Places members one after another, or checks where a compiler put them. */
-typedef struct tr_layout {
+typedef struct tr_placer {
     uint32_t given_size, given_align; /* 0: ours to work out */
     size_t end;
     uint32_t align;
-} tr_layout;
+} tr_placer;
 
-tr_status tr_layout_place(tr_layout *layout, tr_property *property, uint32_t given_offset, tr_error *error);
-tr_status tr_layout_finish(const tr_layout *layout, uint32_t *size, uint32_t *align, tr_error *error);
+tr_status tr_layout_place(tr_placer *layout, tr_property *property, uint32_t given_offset, tr_error *error);
+tr_status tr_layout_finish(const tr_placer *layout, uint32_t *size, uint32_t *align, tr_error *error);
 
 /* If `status` is a failure, says where: "Door.code: cause". `member` may be NULL. */
 tr_status tr_build_at(tr_builder *builder, tr_status status, const char *holder, const char *member);
@@ -41,7 +41,7 @@ tr_meta tr_build_meta(tr_builder *builder, const tr_meta *meta);
 tr_status tr_build_property(tr_builder *builder, const tr_property_decl *decl, tr_property **built);
 /* Builds and places `count` members, at `first` and onwards in `list`. Those before are inherited. */
 tr_status tr_build_members(tr_builder *builder, const char *holder, const tr_property_decl *decls, uint32_t count,
-                           const tr_property **list, uint32_t first, tr_layout *layout);
+                           const tr_property **list, uint32_t first, tr_placer *layout);
 /* Gives a type its size, if it is a struct or fixed array of this batch that has none yet. */
 tr_status tr_build_layout(tr_builder *builder, const tr_type *type);
 

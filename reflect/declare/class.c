@@ -54,7 +54,7 @@ static tr_status build_properties(tr_builder *builder, tr_class_record *record, 
     TR_TRY(tr_build_at(builder, tr_build_check_count(builder, count, "properties"), cls->name, NULL));
 
     const tr_property **list = extend(builder, parent->properties, parent->property_count, decl->property_count);
-    tr_layout layout = {decl->size, decl->align, parent->size, parent->align};
+    tr_placer layout = {decl->size, decl->align, parent->size, parent->align};
     TR_TRY(tr_build_members(builder, cls->name, decl->properties, decl->property_count, list, parent->property_count,
                             &layout));
     cls->properties = list;

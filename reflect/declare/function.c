@@ -63,7 +63,7 @@ static tr_status build_params(tr_builder *builder, const tr_function_decl *decl,
     return TR_OK;
 }
 
-static tr_status build_result(tr_builder *builder, const char *spelling, tr_function *function, tr_layout *frame) {
+static tr_status build_result(tr_builder *builder, const char *spelling, tr_function *function, tr_placer *frame) {
     tr_property *result;
     TR_TRY(tr_build_property(builder, &(tr_property_decl){.name = "return", .type = spelling}, &result));
     if (result->type->flags & TR_TYPE_WILDCARD) {
@@ -77,7 +77,7 @@ static tr_status build_result(tr_builder *builder, const char *spelling, tr_func
 static tr_status build_signature(tr_builder *builder, const tr_function_decl *decl, tr_function *function) {
     TR_TRY(build_params(builder, decl, function));
     TR_TRY(tr_wildcards_declare(builder->registry, function, builder->error));
-    tr_layout frame = {0};
+    tr_placer frame = {0};
     for (uint32_t i = 0; i < function->param_count; i++) {
         tr_property *param = (tr_property *)function->params[i];
         TR_TRY(tr_layout_place(&frame, param, 0, builder->error));

@@ -106,7 +106,7 @@ tr_status tr_build_property(tr_builder *builder, const tr_property_decl *decl, t
     return read_bounds(property, builder->error);
 }
 
-tr_status tr_layout_place(tr_layout *layout, tr_property *property, uint32_t given_offset, tr_error *error) {
+tr_status tr_layout_place(tr_placer *layout, tr_property *property, uint32_t given_offset, tr_error *error) {
     const tr_type *type = property->type;
     size_t offset = layout->given_size ? given_offset : tr_align_up(layout->end, type->align);
     if (offset < layout->end || offset % type->align != 0) {
@@ -120,7 +120,7 @@ tr_status tr_layout_place(tr_layout *layout, tr_property *property, uint32_t giv
     return TR_OK;
 }
 
-tr_status tr_layout_finish(const tr_layout *layout, uint32_t *size, uint32_t *align, tr_error *error) {
+tr_status tr_layout_finish(const tr_placer *layout, uint32_t *size, uint32_t *align, tr_error *error) {
     *align = TR_MAX(TR_MAX(layout->align, layout->given_align), 1);
     if (*align > TR_ALIGN_MAX || *align & (*align - 1)) {
         return tr_fail(error, TR_ERR_LIMIT, "its alignment must be a power of two, up to %d", TR_ALIGN_MAX);
@@ -134,7 +134,7 @@ tr_status tr_layout_finish(const tr_layout *layout, uint32_t *size, uint32_t *al
 }
 
 static tr_status build_member(tr_builder *builder, const tr_property_decl *decl, tr_dictionary *taken,
-                              tr_layout *layout, const tr_property **built) {
+                              tr_placer *layout, const tr_property **built) {
     tr_property *property;
     TR_TRY(tr_build_property(builder, decl, &property));
     property->index = taken->entries.count;
@@ -150,7 +150,7 @@ static tr_status build_member(tr_builder *builder, const tr_property_decl *decl,
 }
 
 tr_status tr_build_members(tr_builder *builder, const char *holder, const tr_property_decl *decls, uint32_t count,
-                           const tr_property **list, uint32_t first, tr_layout *layout) {
+                           const tr_property **list, uint32_t first, tr_placer *layout) {
     tr_dictionary taken = {0};
     for (uint32_t i = 0; i < first; i++) tr_dictionary_add(&taken, list[i]->name, NULL);
     tr_status status = TR_OK;
@@ -167,7 +167,7 @@ static tr_status lay_out_struct(tr_builder *builder, tr_type_record *record) {
     tr_type *type = &record->type;
     TR_TRY(tr_build_at(builder, tr_build_check_count(builder, decl->property_count, "members"), type->name, NULL));
     const tr_property **list = tr_registry_alloc(builder->registry, decl->property_count, sizeof *list);
-    tr_layout layout = {.given_size = decl->size, .given_align = decl->align};
+    tr_placer layout = {.given_size = decl->size, .given_align = decl->align};
     TR_TRY(tr_build_members(builder, type->name, decl->properties, decl->property_count, list, 0, &layout));
     TR_TRY(
         tr_build_at(builder, tr_layout_finish(&layout, &type->size, &type->align, builder->error), type->name, NULL));

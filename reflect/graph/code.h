@@ -54,20 +54,20 @@ typedef struct tr_call_site {
     const tr_type *types[]; /* one for each parameter */
 } tr_call_site;
 
-typedef struct tr_cell {
+typedef struct tr_graph_cell {
     const tr_type *type;
     uint32_t operand;
-} tr_cell;
+} tr_graph_cell;
 
-typedef TR_VECTOR(tr_cell) tr_cells;
-typedef struct tr_code tr_code;
+typedef TR_VECTOR(tr_graph_cell) tr_graph_cells;
+typedef struct tr_graph_code tr_graph_code;
 
 /* The rest of an event, after a Later node. */
 typedef struct tr_continuation {
-    const tr_code *code;
+    const tr_graph_code *code;
     tr_name ticket;
     uint32_t address;
-    tr_cells kept;          /* what it reads from before */
+    tr_graph_cells kept;          /* what it reads from before */
     const tr_class *keeper; /* has a property for each of those; NULL if there are none */
 } tr_continuation;
 
@@ -77,22 +77,22 @@ typedef struct tr_code_mark {
     char *node;
 } tr_code_mark;
 
-struct tr_code {
+struct tr_graph_code {
     TR_VECTOR(uint32_t) words;
     TR_VECTOR(const void *) pointers;
     char *constants;
     uint32_t frame_size;
     bool uses_state;
-    tr_cells params; /* in the frame */
-    tr_cells owning; /* the frame's values that own memory */
-    tr_cell result;
+    tr_graph_cells params; /* in the frame */
+    tr_graph_cells owning; /* the frame's values that own memory */
+    tr_graph_cell result;
 
     const tr_graph_options *options;
     const tr_class *cls, *state;
     uint32_t state_offset; /* of the reference to it, in the object */
     char *place;           /* "door.graph.json: Tick" */
     TR_VECTOR(tr_code_mark) marks;
-    tr_cells constant_cells;
+    tr_graph_cells constant_cells;
     TR_VECTOR(tr_call_site *) sites;
     TR_VECTOR(tr_continuation *) continuations;
 };
@@ -100,17 +100,17 @@ struct tr_code {
 /* Address 0 ends a chain, so that an unlinked pin needs no case of its own. */
 enum { TR_ADDRESS_NOWHERE, TR_ADDRESS_START };
 
-void tr_code_destroy(tr_code *code);
+void tr_code_destroy(tr_graph_code *code);
 
 /* Both log why, if the event has to be stopped. */
-tr_status tr_code_run(const tr_code *code, tr_call *call);
+tr_status tr_code_run(const tr_graph_code *code, tr_call *call);
 tr_status tr_code_resume(const tr_continuation *continuation, tr_call *call);
 
 /* Runs what the function in that slot of `cls` overrides, if that has a body. */
 tr_status tr_call_parent(const tr_class *cls, uint32_t slot, tr_call *call);
 
 /* An object's state, made on first use and carried over from an earlier revision. NULL outside a heap. */
-tr_object *tr_state_of(const tr_code *code, tr_object *self);
+tr_object *tr_state_of(const tr_graph_code *code, tr_object *self);
 void tr_state_keep(const tr_continuation *continuation, tr_object *state, const char *frame);
 void tr_state_restore(const tr_continuation *continuation, const tr_object *state, char *frame);
 

@@ -21,7 +21,7 @@ void tr_emit_copy(tr_compiler *compiler, const tr_type *type, uint32_t to, uint3
 }
 
 void tr_emit_mark(tr_compiler *compiler, const tr_node *node) {
-    tr_code *code = compiler->code;
+    tr_graph_code *code = compiler->code;
     bool is_unused = code->marks.count && code->marks.items[code->marks.count - 1].address == code->words.count;
     if (is_unused) free(tr_vector_pop(&code->marks).node);
     tr_vector_push(&code->marks, (tr_code_mark){code->words.count, tr_strdup(node->id)});
@@ -56,13 +56,13 @@ static uint32_t reserve(tr_compiler *compiler, uint32_t *size, const tr_type *ty
 }
 
 uint32_t tr_compile_slot(tr_compiler *compiler, const tr_type *type) {
-    tr_cell cell = {type, tr_operand(TR_HOME_FRAME, reserve(compiler, &compiler->code->frame_size, type))};
+    tr_graph_cell cell = {type, tr_operand(TR_HOME_FRAME, reserve(compiler, &compiler->code->frame_size, type))};
     if (!(type->flags & TR_TYPE_PLAIN)) tr_vector_push(&compiler->code->owning, cell);
     return cell.operand;
 }
 
 uint32_t tr_compile_constant(tr_compiler *compiler, const tr_type *type, const void *value) {
-    tr_cell cell = {type, tr_operand(TR_HOME_CONSTANTS, reserve(compiler, &compiler->constants_size, type))};
+    tr_graph_cell cell = {type, tr_operand(TR_HOME_CONSTANTS, reserve(compiler, &compiler->constants_size, type))};
     tr_vector_push(&compiler->constants, (tr_constant){cell, value});
     return cell.operand;
 }
@@ -132,13 +132,13 @@ static void emit_chain(tr_compiler *compiler, tr_node *node) {
 
 static void emit_function(tr_compiler *compiler) {
     tr_graph *graph = compiler->graph;
-    tr_code *code = compiler->code;
+    tr_graph_code *code = compiler->code;
     for (uint32_t i = 0; i < graph->locals.count; i++) {
         tr_local *local = &graph->locals.items[i];
         local->operand = tr_compile_slot(compiler, local->type);
-        if (i < graph->function->param_count) tr_vector_push(&code->params, (tr_cell){local->type, local->operand});
+        if (i < graph->function->param_count) tr_vector_push(&code->params, (tr_graph_cell){local->type, local->operand});
     }
-    if (graph->result) code->result = (tr_cell){graph->result, tr_compile_slot(compiler, graph->result)};
+    if (graph->result) code->result = (tr_graph_cell){graph->result, tr_compile_slot(compiler, graph->result)};
 
     tr_emit(compiler, TR_OP_END);
     emit_chain(compiler, graph->start->node);
@@ -154,7 +154,7 @@ static void emit_function(tr_compiler *compiler) {
 }
 
 static void build_constants(tr_compiler *compiler) {
-    tr_code *code = compiler->code;
+    tr_graph_code *code = compiler->code;
     code->constants = tr_alloc_aligned(TR_MAX(compiler->constants_size, 1), TR_ALIGN_MAX);
     for (uint32_t i = 0; i < compiler->constants.count; i++) {
         tr_constant constant = compiler->constants.items[i];
@@ -168,9 +168,9 @@ static void build_constants(tr_compiler *compiler) {
     }
 }
 
-tr_code *tr_compile(tr_graph *graph, tr_registry *registry) {
+tr_graph_code *tr_compile(tr_graph *graph, tr_registry *registry) {
     if (!tr_graph_is_sound(graph)) return NULL;
-    tr_compiler compiler = {.graph = graph, .registry = registry, .code = tr_alloc(1, sizeof(tr_code))};
+    tr_compiler compiler = {.graph = graph, .registry = registry, .code = tr_alloc(1, sizeof(tr_graph_code))};
     emit_function(&compiler);
     if (tr_graph_is_sound(graph)) tr_compile_continuations(&compiler);
     if (tr_graph_is_sound(graph)) build_constants(&compiler);
@@ -182,9 +182,9 @@ tr_code *tr_compile(tr_graph *graph, tr_registry *registry) {
     return NULL;
 }
 
-void tr_code_destroy(tr_code *code) {
+void tr_code_destroy(tr_graph_code *code) {
     for (uint32_t i = 0; i < code->constant_cells.count; i++) {
-        tr_cell cell = code->constant_cells.items[i];
+        tr_graph_cell cell = code->constant_cells.items[i];
         tr_value_destroy(cell.type, code->constants + tr_operand_offset(cell.operand));
     }
     for (uint32_t i = 0; i < code->marks.count; i++) free(code->marks.items[i].node);

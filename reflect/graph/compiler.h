@@ -4,7 +4,7 @@
 #include "reflect/graph/code.h"
 
 typedef struct tr_constant {
-    tr_cell cell;
+    tr_graph_cell cell;
     const void *value; /* NULL for the type's default */
 } tr_constant;
 
@@ -21,7 +21,7 @@ typedef struct tr_later {
 
 struct tr_compiler {
     tr_graph *graph;
-    tr_code *code;
+    tr_graph_code *code;
     tr_registry *registry; /* takes the classes that keep values for continuations */
     TR_VECTOR(tr_constant) constants;
     uint32_t constants_size;
@@ -33,7 +33,7 @@ struct tr_compiler {
 };
 
 /* NULL, with the cause in the graph, on failure. */
-tr_code *tr_compile(tr_graph *graph, tr_registry *registry);
+tr_graph_code *tr_compile(tr_graph *graph, tr_registry *registry);
 
 void tr_emit_words(tr_compiler *compiler, const uint32_t *words, size_t count);
 /* Its words are worked out in no set order, so at most one of them may itself emit. */

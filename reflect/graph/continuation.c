@@ -11,7 +11,7 @@ typedef struct survey {
     TR_VECTOR(tr_property_decl) properties;
 } survey;
 
-static void keep(survey *found, tr_cell cell, const char *node, const char *name) {
+static void keep(survey *found, tr_graph_cell cell, const char *node, const char *name) {
     if (cell.operand == TR_NONE || tr_operand_home(cell.operand) != TR_HOME_FRAME) return;
     uint64_t hash = tr_hash_bytes(tr_hash_bytes(tr_hash_seed(), node, strlen(node) + 1), name, strlen(name));
     tr_property_decl property = {.name = tr_graph_format("value_%" PRIx64, hash), .type = cell.type->name};
@@ -31,7 +31,7 @@ static void visit(survey *found, const tr_node *node) {
     tr_local *local = is_local ? &node->graph->locals.items[node->variable.local] : NULL;
     if (local && local->walk != walk) {
         local->walk = walk;
-        keep(found, (tr_cell){local->type, local->operand}, "", local->name);
+        keep(found, (tr_graph_cell){local->type, local->operand}, "", local->name);
     }
     for (uint32_t i = 0; i < node->pins.count; i++) {
         tr_pin *peer = tr_pin_peer(node->pins.items[i]);
@@ -40,7 +40,7 @@ static void visit(survey *found, const tr_node *node) {
             reach(found, peer->node);
         } else if (peer->walk != walk) {
             peer->walk = walk;
-            keep(found, (tr_cell){peer->type, peer->place}, peer->node->id, peer->name);
+            keep(found, (tr_graph_cell){peer->type, peer->place}, peer->node->id, peer->name);
         }
     }
 }

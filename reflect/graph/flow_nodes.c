@@ -32,7 +32,7 @@ static void return_pins(tr_node *node) {
 }
 
 static void emit_return(tr_compiler *compiler, tr_node *node) {
-    tr_cell result = compiler->code->result;
+    tr_graph_cell result = compiler->code->result;
     if (result.type) {
         tr_emit_copy(compiler, result.type, result.operand, tr_compile_input(compiler, tr_node_pin(node, "Value")));
     }

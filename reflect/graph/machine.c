@@ -22,7 +22,7 @@ typedef struct event_budget {
 static _Thread_local event_budget thread_budget;
 
 typedef struct machine {
-    const tr_code *code;
+    const tr_graph_code *code;
     char *homes[4];
     tr_object *self;
     tr_heap *heap;
@@ -260,13 +260,13 @@ static void report(machine *m, tr_status status, tr_call *call) {
 
 static void pass_arguments(machine *m, const tr_call *call) {
     for (uint32_t i = 0; i < m->code->params.count; i++) {
-        tr_cell param = m->code->params.items[i];
+        tr_graph_cell param = m->code->params.items[i];
         copy(m, param.type, value_at(m, param.operand), call->args[i]);
     }
 }
 
 static void pass_results(machine *m, const tr_call *call) {
-    const tr_code *code = m->code;
+    const tr_graph_code *code = m->code;
     for (uint32_t i = 0; i < code->params.count; i++) {
         if (!(call->function->params[i]->flags & TR_PARAM_WRITTEN)) continue;
         copy(m, code->params.items[i].type, call->args[i], value_at(m, code->params.items[i].operand));
@@ -290,7 +290,7 @@ static tr_status run_in_frame(machine *m, const tr_continuation *continuation, c
     return TR_OK;
 }
 
-static tr_status run(const tr_code *code, const tr_continuation *continuation, tr_call *call) {
+static tr_status run(const tr_graph_code *code, const tr_continuation *continuation, tr_call *call) {
     _Alignas(TR_ALIGN_MAX) char small[STACK_FRAME_SIZE];
     char *frame = code->frame_size <= sizeof small ? memset(small, 0, code->frame_size)
                                                    : tr_alloc_aligned(code->frame_size, TR_ALIGN_MAX);
@@ -317,7 +317,7 @@ static tr_status run(const tr_code *code, const tr_continuation *continuation, t
     return status;
 }
 
-tr_status tr_code_run(const tr_code *code, tr_call *call) {
+tr_status tr_code_run(const tr_graph_code *code, tr_call *call) {
     return run(code, NULL, call);
 }
 

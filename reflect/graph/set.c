@@ -99,7 +99,7 @@ static tr_graph *begin_graph(const job *work) {
     return graph;
 }
 
-static void add_code(const job *work, const tr_graph *graph, tr_code *code) {
+static void add_code(const job *work, const tr_graph *graph, tr_graph_code *code) {
     tr_graph_revision *revision = work->revision;
     const tr_class *cls = work->scope.cls;
     char *state = tr_graph_format(TR_STATE_PREFIX "%s", cls->name);
@@ -133,7 +133,7 @@ static tr_status compile_body(const job *work, tr_error *error) {
     inspect(work, graph, false);
     tr_graph_expand(graph);
     inspect(work, graph, true);
-    tr_code *code = tr_compile(graph, work->revision->registry);
+    tr_graph_code *code = tr_compile(graph, work->revision->registry);
     if (code) add_code(work, graph, code);
     tr_status status = tr_graph_take_error(graph, error);
     if (status != TR_OK) tr_fail_within(error, status, "%s", graph->name);

@@ -24,12 +24,12 @@ typedef struct tr_graph_sources {
 /* What a graph function's thunk_data points to. It lasts through revisions. */
 typedef struct tr_graph_binding {
     char *name;                      /* "Class.Function" */
-    const tr_code *body, *validator; /* NULL if the installed revision has none */
+    const tr_graph_code *body, *validator; /* NULL if the installed revision has none */
 } tr_graph_binding;
 
 typedef struct tr_compiled {
     tr_graph_binding *binding;
-    tr_code *code;
+    tr_graph_code *code;
     bool is_validator;
 } tr_compiled;
 

@@ -7,7 +7,7 @@ static void carry_over(const tr_property *to, void *value, const tr_object *old)
     if (from && from->type == to->type) tr_value_copy(to->type, value, tr_member_at(old, from));
 }
 
-tr_object *tr_state_of(const tr_code *code, tr_object *self) {
+tr_object *tr_state_of(const tr_graph_code *code, tr_object *self) {
     if (!self->heap) return NULL;
     tr_ref *link = (tr_ref *)((char *)self + code->state_offset);
     tr_object *old = tr_heap_edit(self->heap, *link, NULL);
@@ -34,7 +34,7 @@ void tr_state_keep(const tr_continuation *continuation, tr_object *state, const 
     if (!keeper) keeper = tr_object_create(state->heap, continuation->keeper, state->ref, (tr_name){0});
     *link = keeper->ref;
     for (uint32_t i = 0; i < continuation->kept.count; i++) {
-        tr_cell cell = continuation->kept.items[i];
+        tr_graph_cell cell = continuation->kept.items[i];
         tr_value_copy(cell.type, tr_member_at(keeper, keeper->cls->properties[i]),
                       frame + tr_operand_offset(cell.operand));
     }

@@ -9,7 +9,7 @@
 static tr_status copy_out(tr_call *call, tr_value container, const char *array_name, bool keys) {
     tr_value array = tr_arg_out(call, array_name, ARRAY);
     TR_TRY(tr_args_finish(call));
-    tr_sequence entries = tr_sequence_of(container.type, container.data);
+    tr_sequence_view entries = tr_sequence_of(container.type, container.data);
     tr_scratch built;
     tr_scratch_begin(&built, array.type);
     for (uint32_t i = 0; i < entries.count; i++) {
@@ -88,7 +88,7 @@ tr_status Map_Append_Thunk(tr_call *call) {
     tr_value source = tr_arg_in(call, "source", MAP);
     TR_TRY(tr_args_finish(call));
     tr_scratch copy;
-    tr_sequence entries = tr_sequence_of(source.type, tr_scratch_copy(&copy, source));
+    tr_sequence_view entries = tr_sequence_of(source.type, tr_scratch_copy(&copy, source));
     for (uint32_t i = 0; i < entries.count; i++) {
         void *value = tr_map_put(map.type, map.data, tr_sequence_key(&entries, i));
         tr_swap_bytes(value, tr_sequence_element(&entries, i), map.type->element->size);

@@ -207,7 +207,7 @@ static tr_status read_elements(reader *from, const tr_type *type, void *value, c
     } else if (count > type->length || (count < type->length && !from->from_text)) {
         return tr_fail(from->error, TR_ERR_TYPE, "expected %" PRIu32 " items, not %zu", type->length, count);
     }
-    tr_sequence items = tr_sequence_of(type, value);
+    tr_sequence_view items = tr_sequence_of(type, value);
     for (uint32_t i = 0; i < count; i++) {
         tr_status status =
             read_value(from, type->element, tr_sequence_element(&items, i), json_array_get(json, i), depth + 1);

@@ -42,7 +42,7 @@ static json_t *write_members(const tr_struct *structure, const void *value, cons
 }
 
 /* jansson cannot read a key that holds a NUL, so such a map is written as pairs. */
-static bool keys_suit_an_object(const tr_type *type, const tr_sequence *entries) {
+static bool keys_suit_an_object(const tr_type *type, const tr_sequence_view *entries) {
     if (!type->key || !tr_type_is_textual(type->key)) return false;
     for (uint32_t i = 0; i < entries->count; i++) {
         tr_string key = tr_value_get_string(type->key, tr_sequence_key(entries, i));
@@ -52,7 +52,7 @@ static bool keys_suit_an_object(const tr_type *type, const tr_sequence *entries)
 }
 
 static json_t *write_items(const tr_type *type, const void *value, const tr_links *links) {
-    tr_sequence items = tr_sequence_of(type, value);
+    tr_sequence_view items = tr_sequence_of(type, value);
     bool as_object = keys_suit_an_object(type, &items);
     json_t *json = as_object ? json_object() : json_array();
     for (uint32_t i = 0; i < items.count; i++) {

@@ -4,7 +4,7 @@
 #include "reflect/values.h"
 
 static void write_items(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {
-    tr_sequence items = tr_sequence_of(type, value);
+    tr_sequence_view items = tr_sequence_of(type, value);
     (type->key ? tr_pack_map : tr_pack_array)(out, items.count);
     for (uint32_t i = 0; i < items.count; i++) {
         if (type->key) tr_value_to_msgpack(type->key, tr_sequence_key(&items, i), links, out);
@@ -138,7 +138,7 @@ static tr_status read_elements(reader *from, const tr_type *type, void *value, i
     uint32_t count = tr_unpack_array(&from->in);
     TR_TRY(expect_count(from, type, count, fixed ? type->length : count));
     if (value && !fixed) tr_array_resize_zeroed(type, value, count);
-    tr_sequence items = value ? tr_sequence_of(type, value) : (tr_sequence){0};
+    tr_sequence_view items = value ? tr_sequence_of(type, value) : (tr_sequence_view){0};
     for (uint32_t i = 0; i < count; i++) {
         tr_status status = read_value(from, type->element, value ? tr_sequence_element(&items, i) : NULL, depth + 1);
         if (status != TR_OK) return tr_fail_in_item(from->error, status, &from->placed, i);

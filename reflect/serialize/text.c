@@ -18,7 +18,7 @@ static void write_members(const tr_struct *structure, const void *value, const t
 }
 
 static void write_items(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {
-    tr_sequence items = tr_sequence_of(type, value);
+    tr_sequence_view items = tr_sequence_of(type, value);
     tr_string_append(out, "(", 1);
     for (uint32_t i = 0; i < items.count; i++) {
         if (i) tr_string_append(out, ", ", 2);

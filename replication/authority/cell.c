@@ -24,14 +24,14 @@ static bool holds(tr_bytes bytes, const void *data, size_t size) {
     return bytes.size == size && (size == 0 || memcmp(bytes.data, data, size) == 0);
 }
 
-static tr_comparison compare_text(const tr_cell *cell, const tr_field *field, const void *value) {
+static tr_cell_verdict compare_text(const tr_cell *cell, const tr_field *field, const void *value) {
     size_t length;
     const char *text = tr_text_of(field->codec->type, value, &length);
     if (holds(published_text(cell, field), text, length)) return TR_CELL_SAME;
     return length > TR_VALUE_MAX ? TR_CELL_TOO_LARGE : TR_CELL_DIFFERS;
 }
 
-static tr_comparison compare_sequence(const tr_cell *cell, const tr_field *field, const void *value,
+static tr_cell_verdict compare_sequence(const tr_cell *cell, const tr_field *field, const void *value,
                                       const tr_links *links, tr_cell_scratch *scratch) {
     if (!cell->sequence) {
         tr_bits_seek(&scratch->whole, 0);
@@ -43,7 +43,7 @@ static tr_comparison compare_sequence(const tr_cell *cell, const tr_field *field
     return tr_bits_size(&scratch->fresh.list.bytes) > TR_VALUE_MAX ? TR_CELL_TOO_LARGE : TR_CELL_DIFFERS;
 }
 
-tr_comparison tr_cell_compare(const tr_cell *cell, const tr_field *field, const void *value, const tr_links *links,
+tr_cell_verdict tr_cell_compare(const tr_cell *cell, const tr_field *field, const void *value, const tr_links *links,
                               tr_cell_scratch *scratch) {
     if (field->kind == TR_FIELD_TEXT) return compare_text(cell, field, value);
     if (field->kind == TR_FIELD_SEQUENCE) return compare_sequence(cell, field, value, links, scratch);

@@ -37,9 +37,9 @@ static inline bool tr_cell_is_plainly_same(const tr_cell *cell, const tr_field *
     return bits == cell->code && (bits == 0 || field->is_own_code);
 }
 
-typedef enum tr_comparison { TR_CELL_SAME, TR_CELL_DIFFERS, TR_CELL_TOO_LARGE } tr_comparison;
+typedef enum tr_cell_verdict { TR_CELL_SAME, TR_CELL_DIFFERS, TR_CELL_TOO_LARGE } tr_cell_verdict;
 
-tr_comparison tr_cell_compare(const tr_cell *cell, const tr_field *field, const void *value, const tr_links *links,
+tr_cell_verdict tr_cell_compare(const tr_cell *cell, const tr_field *field, const void *value, const tr_links *links,
                               tr_cell_scratch *scratch);
 /* Directly after a comparison that differed. */
 void tr_cell_publish(tr_cell *cell, const tr_field *field, const void *value, const tr_links *links,

@@ -35,14 +35,14 @@ static bool assign_table(tr_moves *moves, uint64_t least, uint32_t net_count) {
     table->baseline = (tr_baseline){(uint8_t)best_age, best_gap ? (uint8_t)(best_age + best_gap) : 0};
     moves->table_of[best_age][best_gap] = (uint8_t)moves->table_count;
     moves->oldest_age = TR_MAX(moves->oldest_age, best_age + best_gap);
-    while (table->moves.count < net_count) tr_vector_push(&table->moves, (tr_move){0});
+    while (table->moves.count < net_count) tr_vector_push(&table->moves, (tr_move_record){0});
     return true;
 }
 
 void tr_moves_begin_tick(tr_moves *moves, uint32_t net_count) {
     for (uint32_t table = 0; table < moves->table_count; table++) {
         for (uint32_t i = 0; i < moves->moved.count; i++)
-            moves->tables[table].moves.items[moves->moved.items[i]] = (tr_move){0};
+            moves->tables[table].moves.items[moves->moved.items[i]] = (tr_move_record){0};
     }
     uint64_t least = (uint64_t)moves->moved.count * FADING / PAYBACK;
     moves->moved.count = moves->table_count = moves->oldest_age = 0;
@@ -67,6 +67,6 @@ void tr_moves_add(tr_moves *moves, uint32_t net, const tr_subject *subject, uint
         if (tick <= table->baseline.age) continue;
         tr_code code =
             tr_subject_encode_move(subject, tick, tick - table->baseline.age, table->baseline, TR_MOVE_BITS_MAX);
-        table->moves.items[net] = (tr_move){(uint32_t)code.bits, code.length, subject->layout->first_counter};
+        table->moves.items[net] = (tr_move_record){(uint32_t)code.bits, code.length, subject->layout->first_counter};
     }
 }

@@ -14,15 +14,15 @@ enum {
 };
 
 /* Zeroed if the subject has no such record this tick. */
-typedef struct tr_move {
+typedef struct tr_move_record {
     uint32_t bits;
     uint32_t length : 8;
     uint32_t counter : 24; /* its class's */
-} tr_move;
+} tr_move_record;
 
 typedef struct tr_move_table {
     tr_baseline baseline;
-    TR_VECTOR(tr_move) moves; /* by net */
+    TR_VECTOR(tr_move_record) moves; /* by net */
 } tr_move_table;
 
 /* Zeroed has no tables. */
@@ -45,7 +45,7 @@ void tr_moves_begin_tick(tr_moves *moves, uint32_t net_count);
 void tr_moves_add(tr_moves *moves, uint32_t net, const struct tr_subject *subject, uint64_t tick);
 
 /* NULL if that baseline has no table. */
-static inline const tr_move *tr_moves_for(const tr_moves *moves, uint64_t age, unsigned older_gap) {
+static inline const tr_move_record *tr_moves_for(const tr_moves *moves, uint64_t age, unsigned older_gap) {
     unsigned table = age < TR_MOVE_AGES && older_gap < TR_MOVE_GAPS ? moves->table_of[age][older_gap] : 0;
     return table ? moves->tables[table - 1].moves.items : NULL;
 }

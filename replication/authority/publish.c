@@ -107,7 +107,7 @@ static bool publish_fields(tr_authority *authority, tr_subject *subject, uint64_
         const tr_field *field = &subject->layout->fields.items[i];
         const void *value = tr_subject_source(subject, field);
         if (tr_cell_is_plainly_same(&subject->cells[i], field, value)) continue;
-        tr_comparison comparison = tr_cell_compare(&subject->cells[i], field, value, links, &authority->scratch);
+        tr_cell_verdict comparison = tr_cell_compare(&subject->cells[i], field, value, links, &authority->scratch);
         if (comparison == TR_CELL_TOO_LARGE) report_oversized(authority, subject, field);
         if (comparison != TR_CELL_DIFFERS) continue;
         tr_cell_publish(&subject->cells[i], field, value, links, &authority->scratch, tick);

@@ -11,14 +11,14 @@ static inline bool plan_run(const tr_writer *writer, const tr_connection *connec
     const tr_entry *first = &connection->view.entries.items[channel], *entry = first;
     const tr_entry *end = first + TR_MIN(connection->view.entries.count - channel, TR_RUN_MAX);
     const uint64_t acked_tick = first->acked_tick;
-    const tr_move *moves =
+    const tr_move_record *moves =
         first->duty ? NULL : tr_moves_for(&connection->authority->moves, writer->tick - acked_tick, first->older_gap);
     if (!moves || !moves[first->net].length) return false;
 
     uint32_t length = 0, counter = moves[first->net].counter;
     for (; entry < end && entry->acked_tick == acked_tick && entry->older_gap == first->older_gap && !entry->duty;
          entry++) {
-        tr_move move = moves[entry->net];
+        tr_move_record move = moves[entry->net];
         if (!move.length || move.counter != counter) break;
         length += move.length + 1u;
     }

@@ -114,7 +114,7 @@ static bool waits_for_leader(const packet_packer *packer, const tr_entry *entry)
 
 static void write_run(tr_bit_writer *packet, const tr_planned *planned, tr_entry *entries, uint64_t tick) {
     tr_bit_writer out = *packet; /* in registers, since the bytes written could alias the original */
-    const tr_move *moves = planned->moves;
+    const tr_move_record *moves = planned->moves;
     tr_bits_put_reserved(&out, moves[entries->net].bits, moves[entries->net].length);
     for (tr_entry *entry = entries + 1, *end = entries + planned->count; entry < end; entry++) {
         tr_code code =

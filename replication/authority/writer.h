@@ -40,7 +40,7 @@ typedef struct tr_cached_encoding {
  * the flags and the counter count. */
 typedef struct tr_planned {
     uint32_t channel, count;
-    const tr_move *moves; /* of a run */
+    const tr_move_record *moves; /* of a run */
     bool encoded, chosen;
     tr_baseline baseline;
     tr_encoding encoding;

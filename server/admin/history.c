@@ -24,7 +24,7 @@ typedef struct second_sample {
 } second_sample;
 
 /* Both are rings, in which number n is at n modulo the length. Numbers start at 1. */
-struct tr_history {
+struct tr_admin_history {
     tick_sample ticks[TR_HISTORY_TICKS];
     uint64_t last_tick, ticks_noted;
     second_sample seconds[TR_HISTORY_SECONDS];
@@ -35,17 +35,17 @@ struct tr_history {
     tr_rtt_histogram round_trips;
 };
 
-tr_history *tr_history_create(void) {
-    tr_history *history = tr_alloc(1, sizeof *history);
+tr_admin_history *tr_history_create(void) {
+    tr_admin_history *history = tr_alloc(1, sizeof *history);
     history->second_began_ns = uv_hrtime();
     return history;
 }
 
-void tr_history_destroy(tr_history *history) {
+void tr_history_destroy(tr_admin_history *history) {
     free(history);
 }
 
-const tr_rtt_histogram *tr_history_round_trips(const tr_history *history) {
+const tr_rtt_histogram *tr_history_round_trips(const tr_admin_history *history) {
     return &history->round_trips;
 }
 
@@ -67,7 +67,7 @@ static void sample_round_trips(tr_rtt_histogram *histogram, const tr_peer_list *
     }
 }
 
-static void end_second(tr_history *history, const tr_daemon *daemon, uint64_t now_ns) {
+static void end_second(tr_admin_history *history, const tr_daemon *daemon, uint64_t now_ns) {
     uint64_t sent = 0, received = daemon->counters.bytes_received;
     for (uint32_t i = 0; i < daemon->workers.count; i++) {
         sent += tr_outbox_get_stats(daemon->workers.items[i].outbox)->bytes;
@@ -87,7 +87,7 @@ static void end_second(tr_history *history, const tr_daemon *daemon, uint64_t no
 }
 
 /* The running tick is not over, so the daemon's figures are those of the one before. */
-void tr_history_note_tick(tr_history *history, const tr_daemon *daemon) {
+void tr_history_note_tick(tr_admin_history *history, const tr_daemon *daemon) {
     const tr_tick_stats *stats = &daemon->counters.ticks;
     if (stats->count == 0) return;
     history->last_tick = daemon->cadence.tick - 1;
@@ -123,7 +123,7 @@ static json_t *describe_percentile(const float *sorted, uint32_t count, uint32_t
     return tr_json_figure(count ? sorted[(count * percent + 99) / 100 - 1] : 0);
 }
 
-void tr_history_summarize(const tr_history *history, uint64_t since, json_t *into) {
+void tr_history_summarize(const tr_admin_history *history, uint64_t since, json_t *into) {
     uint64_t wanted = history->last_tick > since ? history->last_tick - since : 0;
     uint32_t count = (uint32_t)TR_MIN(wanted, TR_MIN(history->ticks_noted, TR_HISTORY_TICKS));
     float *sorted = tr_alloc(count + 1, sizeof *sorted);
@@ -144,7 +144,7 @@ void tr_history_summarize(const tr_history *history, uint64_t since, json_t *int
     free(sorted);
 }
 
-static json_t *describe_second(const tr_history *history, uint64_t number) {
+static json_t *describe_second(const tr_admin_history *history, uint64_t number) {
     const second_sample *second = &history->seconds[number % TR_HISTORY_SECONDS];
     json_t *json = json_pack("{s:I, s:i}", "second", (json_int_t)number, "clients", (int)second->clients);
     json_object_set_new(json, "max_ms", tr_json_figure(second->ticks.max_ms));
@@ -155,7 +155,7 @@ static json_t *describe_second(const tr_history *history, uint64_t number) {
 }
 
 tr_status tr_route_history(tr_ask *ask) {
-    const tr_history *history = ask->admin->history;
+    const tr_admin_history *history = ask->admin->history;
     const char *text = tr_request_query(ask->request, "after");
     uint64_t after = 0;
     tr_status status = text ? tr_parse_count("after", text, &after, ask->error) : TR_OK;

@@ -7,7 +7,7 @@
 
 enum { TR_HISTORY_TICKS = 16384, TR_HISTORY_SECONDS = 300, TR_RTT_BUCKETS = 10 };
 
-typedef struct tr_history tr_history;
+typedef struct tr_admin_history tr_admin_history;
 
 /* The upper bound of each bucket but the last, which has none. */
 extern const uint64_t tr_rtt_bucket_ns[TR_RTT_BUCKETS - 1];
@@ -17,11 +17,11 @@ typedef struct tr_rtt_histogram {
     uint64_t buckets[TR_RTT_BUCKETS], total_ns;
 } tr_rtt_histogram;
 
-tr_history *tr_history_create(void);
-void tr_history_destroy(tr_history *history);
+tr_admin_history *tr_history_create(void);
+void tr_history_destroy(tr_admin_history *history);
 /* Once in each tick. */
-void tr_history_note_tick(tr_history *history, const tr_daemon *daemon);
+void tr_history_note_tick(tr_admin_history *history, const tr_daemon *daemon);
 
-const tr_rtt_histogram *tr_history_round_trips(const tr_history *history);
+const tr_rtt_histogram *tr_history_round_trips(const tr_admin_history *history);
 /* Adds "ticks_measured", "tick_ms" and "phase_ms", for the remembered ticks after `since`. */
-void tr_history_summarize(const tr_history *history, uint64_t since, json_t *into);
+void tr_history_summarize(const tr_admin_history *history, uint64_t since, json_t *into);

@@ -16,7 +16,7 @@ typedef struct tr_admin {
     tr_daemon *daemon;
     tr_http *http;
     struct tr_bans *bans;
-    struct tr_history *history;
+    struct tr_admin_history *history;
     TR_VECTOR(tr_timed_pause) pauses;
     tr_string schema; /* as JSON; it never changes */
     uint64_t started_ns, started_unix_s;

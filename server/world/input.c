@@ -1,19 +1,19 @@
 /* Bindings, and a player's input on its way down the stack. */
 #include "server/world/world.h"
 
-static void bind(const void *actor, tr_binding binding) {
+static void bind(const void *actor, tr_input_binding binding) {
     tr_extras *extras = tr_extras_of(actor);
     tr_vector_push(&extras->bindings, binding);
 }
 
 void tr_actor_bind_action(const void *self, const char *action, tr_action_event event, const tr_function *function) {
     if (!TR_IS_LIVE(tr_actor, self) || !tr_check_callback(self, function, NULL, "an action")) return;
-    bind(self, (tr_binding){.function = function, .name = tr_name_intern(action), .event = event});
+    bind(self, (tr_input_binding){.function = function, .name = tr_name_intern(action), .event = event});
 }
 
 void tr_actor_bind_axis(const void *self, const char *axis, const tr_function *function) {
     if (!TR_IS_LIVE(tr_actor, self) || !tr_check_callback(self, function, "float", "an axis")) return;
-    bind(self, (tr_binding){.function = function, .name = tr_name_intern(axis), .is_axis = true});
+    bind(self, (tr_input_binding){.function = function, .name = tr_name_intern(axis), .is_axis = true});
 }
 
 void tr_actor_clear_bindings(const void *self) {
@@ -57,7 +57,7 @@ typedef struct delivery {
 } delivery;
 
 /* Returns the bit that the binding listens to. */
-static uint32_t run_binding(const delivery *d, tr_object *actor, tr_binding binding) {
+static uint32_t run_binding(const delivery *d, tr_object *actor, tr_input_binding binding) {
     int index = tr_input_name_index(binding.is_axis ? d->axis_names : d->action_names, tr_name_text(binding.name));
     if (index < 0 || index >= (binding.is_axis ? TR_INPUT_AXES : TR_INPUT_ACTIONS)) return 0;
     uint32_t bit = UINT32_C(1) << (binding.is_axis ? TR_INPUT_ACTIONS + index : index);

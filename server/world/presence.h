@@ -37,12 +37,12 @@ typedef struct tr_tie {
     tr_actor *parent, *first, *last, *next, *previous;
 } tr_tie;
 
-typedef struct tr_binding {
+typedef struct tr_input_binding {
     const tr_function *function;
     tr_name name;
     tr_action_event event;
     bool is_axis;
-} tr_binding;
+} tr_input_binding;
 
 /* What most objects never need. */
 typedef struct tr_extras {
@@ -51,7 +51,7 @@ typedef struct tr_extras {
     tr_rotation announced_rotation;
     tr_tie ties[TR_TIE_KINDS];
     TR_VECTOR(tr_ref) prerequisites;
-    TR_VECTOR(tr_binding) bindings;
+    TR_VECTOR(tr_input_binding) bindings;
     struct tr_timer *timers;
     tr_actor_signals *signals;
     uint64_t custom_off;

@@ -18,12 +18,12 @@ static tr_tick_group group_of(const void *object) {
     return (tr_presence_of(object)->tick_slot - 1) & (TR_TICK_GROUPS - 1);
 }
 
-static tr_ticker *ticker_of(tr_ticks *ticks, const void *object) {
+static tr_tick_entry *ticker_of(tr_ticks *ticks, const void *object) {
     uint32_t slot = tr_presence_of(object)->tick_slot;
     return slot ? &ticks->groups[group_of(object)].tickers.items[(slot - 1) >> GROUP_BITS] : NULL;
 }
 
-static bool describe_actor(const tr_actor *actor, tr_ticker *ticker, tr_tick_group *group) {
+static bool describe_actor(const tr_actor *actor, tr_tick_entry *ticker, tr_tick_group *group) {
     *group = actor->tick_group;
     ticker->function = TR_FUNCTION(tr_actor_Tick);
     ticker->interval_s = actor->tick_interval;
@@ -32,7 +32,7 @@ static bool describe_actor(const tr_actor *actor, tr_ticker *ticker, tr_tick_gro
     return actor->can_ever_tick && actor->tick_enabled;
 }
 
-static bool describe_component(const tr_component *component, tr_ticker *ticker, tr_tick_group *group) {
+static bool describe_component(const tr_component *component, tr_tick_entry *ticker, tr_tick_group *group) {
     *group = component->tick_group;
     ticker->function = TR_FUNCTION(tr_component_Tick);
     ticker->interval_s = component->tick_interval;
@@ -41,7 +41,7 @@ static bool describe_component(const tr_component *component, tr_ticker *ticker,
 }
 
 /* False if the object should not tick. */
-static bool describe(const void *object, tr_ticker *ticker, tr_tick_group *group) {
+static bool describe(const void *object, tr_tick_entry *ticker, tr_tick_group *group) {
     const tr_presence *presence = tr_presence_of(object);
     if (presence->stage != TR_STAGE_PLAYING) return false;
     bool enabled = presence->flags & TR_PRESENCE_ACTOR ? describe_actor(object, ticker, group)
@@ -57,11 +57,11 @@ static bool describe(const void *object, tr_ticker *ticker, tr_tick_group *group
 }
 
 void tr_ticks_refresh(tr_ticks *ticks, const void *object) {
-    tr_ticker wanted = {.frame = ticks->frame};
+    tr_tick_entry wanted = {.frame = ticks->frame};
     tr_tick_group group = TR_PRE_PHYSICS;
     bool should_tick = describe(object, &wanted, &group);
 
-    tr_ticker *present = ticker_of(ticks, object);
+    tr_tick_entry *present = ticker_of(ticks, object);
     if (present) {
         wanted.waited_s = present->waited_s;
         if (should_tick && group == group_of(object)) {
@@ -81,7 +81,7 @@ void tr_ticks_refresh(tr_ticks *ticks, const void *object) {
 static void close_holes(tr_tick_list *list, tr_tick_group group) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < list->tickers.count; i++) {
-        tr_ticker ticker = list->tickers.items[i];
+        tr_tick_entry ticker = list->tickers.items[i];
         if (!ticker.object) continue;
         tr_presence_of(ticker.object)->tick_slot = slot_make(group, kept);
         list->tickers.items[kept++] = ticker;
@@ -101,7 +101,7 @@ void tr_ticks_begin_frame(tr_ticks *ticks, float delta_s, bool paused) {
 }
 
 /* The callback may move or remove the ticker, so it is not read afterwards. */
-static inline void take_turn(tr_ticks *ticks, tr_ticker *ticker) {
+static inline void take_turn(tr_ticks *ticks, tr_tick_entry *ticker) {
     ticker->frame = ticks->frame;
     if (ticks->paused && !ticker->when_paused) return;
     ticker->waited_s += ticks->delta_s;
@@ -123,7 +123,7 @@ static inline void take_turn(tr_ticks *ticks, tr_ticker *ticker) {
 }
 
 static bool awaits_turn(tr_ticks *ticks, const void *object) {
-    const tr_ticker *ticker = ticker_of(ticks, object);
+    const tr_tick_entry *ticker = ticker_of(ticks, object);
     return ticker && ticker->frame != ticks->frame;
 }
 
@@ -156,7 +156,7 @@ void tr_ticks_run(tr_ticks *ticks, tr_tick_group group) {
     for (uint32_t i = 0; i < list->tickers.count; i++) {
         if (i + PREFETCH_AHEAD < list->tickers.count)
             tr_prefetch(list->tickers.items[i + PREFETCH_AHEAD].object, PREFETCH_BYTES);
-        tr_ticker *ticker = &list->tickers.items[i];
+        tr_tick_entry *ticker = &list->tickers.items[i];
         tr_object *object = ticker->object;
         if (!object || ticker->frame == ticks->frame) continue;
         if (!ticker->has_prerequisites) {

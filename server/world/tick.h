@@ -7,16 +7,16 @@
 
 enum { TR_TICK_GROUPS = TR_POST_UPDATE_WORK + 1 };
 
-typedef struct tr_ticker {
+typedef struct tr_tick_entry {
     tr_object *object;           /* NULL once removed */
     const tr_function *function; /* its class's own Tick */
     uint64_t frame;              /* the last in which it had its turn */
     float interval_s, waited_s, dilation;
     bool when_paused, has_prerequisites, ends_when_finished;
-} tr_ticker;
+} tr_tick_entry;
 
 typedef struct tr_tick_list {
-    TR_VECTOR(tr_ticker) tickers;
+    TR_VECTOR(tr_tick_entry) tickers;
     uint32_t holes;
 } tr_tick_list;
 

@@ -19,11 +19,11 @@ typedef struct tr_game_clock {
     bool paused;
 } tr_game_clock;
 
-typedef enum tr_phase {
+typedef enum tr_world_phase {
     TR_PHASE_LOADING, /* actors wait to begin play */
     TR_PHASE_PLAYING,
     TR_PHASE_UNLOADING, /* new actors never do */
-} tr_phase;
+} tr_world_phase;
 
 struct tr_world {
     tr_game *game;
@@ -36,7 +36,7 @@ struct tr_world {
     uint64_t tick;
     tr_game_clock clock;
     bool suspended;
-    tr_phase phase;
+    tr_world_phase phase;
     tr_random random;
 
     tr_directory directory;

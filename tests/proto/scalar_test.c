@@ -10,7 +10,7 @@
 static tr_bit_writer out;
 
 static tr_scalar scalar_of(const char *type, double min, double max, double precision) {
-    return tr_scalar_make(tr_registry_type(tr_registry_core(), type, NULL), (tr_bounds){min, max, precision});
+    return tr_scalar_make(tr_registry_type(tr_registry_core(), type, NULL), (tr_number_bounds){min, max, precision});
 }
 
 /* Replaces the value with what the other end gets. Returns its bits on the wire. */
@@ -75,10 +75,10 @@ TEST(a_range_sets_the_width_and_clamps) {
 }
 
 TEST(zero_right_angles_and_both_ends_survive_each_quantizer_twice) {
-    static const tr_bounds cases[] = {{-180, 180, 0.1}, {-180, 180, 0.25},  {-180.05, 180.07, 1.0 / 3},
+    static const tr_number_bounds cases[] = {{-180, 180, 0.1}, {-180, 180, 0.25},  {-180.05, 180.07, 1.0 / 3},
                                       {-360, 360, 0},   {-1e6, 1e6, 0.001}, {-181, 200, 45}};
     for (size_t i = 0; i < 2 * TR_COUNT(cases); i++) {
-        tr_bounds bounds = cases[i / 2];
+        tr_number_bounds bounds = cases[i / 2];
         tr_scalar scalar = scalar_of(i % 2 ? "float" : "double", bounds.min, bounds.max, bounds.precision);
         const double exact[] = {0, 90, -90, 180, bounds.min, bounds.max};
         for (size_t value = 0; value < TR_COUNT(exact); value++) {

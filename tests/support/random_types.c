@@ -200,7 +200,7 @@ void random_value_fill(const random_values *source, const tr_type *type, void *v
             random_value_fill(source, member->type, tr_member_at(value, member));
         }
     } else if (type->kind == TR_KIND_FIXED_ARRAY) {
-        tr_sequence items = tr_sequence_of(type, value);
+        tr_sequence_view items = tr_sequence_of(type, value);
         for (uint32_t i = 0; i < items.count; i++)
             random_value_fill(source, type->element, tr_sequence_element(&items, i));
     } else if (type->element) {
@@ -214,7 +214,7 @@ void random_value_fill(const random_values *source, const tr_type *type, void *v
 }
 
 static void mutate_items(const random_values *source, const tr_type *type, void *value) {
-    tr_sequence items = tr_sequence_of(type, value);
+    tr_sequence_view items = tr_sequence_of(type, value);
     uint32_t index = tr_random_below(source->random, items.count);
     bool change = type->kind != TR_KIND_SET && items.count > 0 && tr_random_chance(source->random, 0.3);
     if (change || type->kind == TR_KIND_FIXED_ARRAY) {

@@ -105,16 +105,16 @@ void tr_ground_sweep(const tr_world *world, const tr_probe *probe, tr_vec3 delta
 tr_hit tr_hit_make(const tr_collision *collision, const tr_contact *contact, tr_vec3 from, tr_vec3 delta);
 
 /* Counts shapes, or with `actor_class` their actors of that class, once each, and stores those that fit. */
-typedef struct tr_tally {
+typedef struct tr_collision_tally {
     tr_table *seen;
     const tr_class *actor_class;
     const tr_shape_component **shapes;
     const tr_actor **actors;
     uint32_t capacity, count;
-} tr_tally;
+} tr_collision_tally;
 
-tr_tally tr_tally_begin(tr_collision *collision);
-void tr_tally_add(tr_tally *tally, const tr_shape_component *shape);
+tr_collision_tally tr_tally_begin(tr_collision *collision);
+void tr_tally_add(tr_collision_tally *tally, const tr_shape_component *shape);
 
 /* sweep.c */
 /* tr_actor_sweep without OnHit. `own` gets the shape that was blocked. */

@@ -229,7 +229,7 @@ bool tr_actor_is_overlapping(const void *self, const tr_actor *other) {
     return tr_table_get(&tr_collision_of(self)->overlaps.pairs_by_actors, actors_key(self, other)) != TR_NONE;
 }
 
-static void tally_partners(const tr_actor *actor, tr_tally *tally) {
+static void tally_partners(const tr_actor *actor, tr_collision_tally *tally) {
     uint32_t shape_cursor = 0;
     for (const tr_shape_component *own; (own = tr_actor_next_shape(actor, &shape_cursor));) {
         uint32_t cursor = own->record.first_pair;
@@ -238,7 +238,7 @@ static void tally_partners(const tr_actor *actor, tr_tally *tally) {
 }
 
 uint32_t tr_actor_overlapping_shapes(const void *self, const tr_shape_component **shapes, uint32_t capacity) {
-    tr_tally tally = tr_tally_begin(tr_collision_of(self));
+    tr_collision_tally tally = tr_tally_begin(tr_collision_of(self));
     tally.shapes = shapes;
     tally.capacity = capacity;
     tally_partners(self, &tally);
@@ -247,7 +247,7 @@ uint32_t tr_actor_overlapping_shapes(const void *self, const tr_shape_component 
 
 uint32_t tr_actor_overlapping_actors(const void *self, const tr_class *cls, const tr_actor **actors,
                                      uint32_t capacity) {
-    tr_tally tally = tr_tally_begin(tr_collision_of(self));
+    tr_collision_tally tally = tr_tally_begin(tr_collision_of(self));
     tally.actors = actors;
     tally.capacity = capacity;
     tally.actor_class = cls ? cls : TR_CLASS(tr_actor);

@@ -88,12 +88,12 @@ bool tr_world_line_trace(const tr_world *world, tr_vec3 from, tr_vec3 to, const 
     return tr_world_sweep(world, POINT, tr_pose_at(from), to, query, hit);
 }
 
-tr_tally tr_tally_begin(tr_collision *collision) {
+tr_collision_tally tr_tally_begin(tr_collision *collision) {
     if (collision->tallied.count) tr_table_clear(&collision->tallied);
-    return (tr_tally){.seen = &collision->tallied};
+    return (tr_collision_tally){.seen = &collision->tallied};
 }
 
-void tr_tally_add(tr_tally *tally, const tr_shape_component *shape) {
+void tr_tally_add(tr_collision_tally *tally, const tr_shape_component *shape) {
     const tr_actor *actor = shape->record.actor;
     if (tally->actor_class && !tr_object_cast(actor, tally->actor_class)) return;
     uint64_t key = tally->actor_class ? tr_ref_to(actor).bits : tr_ref_to(shape).bits;
@@ -106,7 +106,7 @@ void tr_tally_add(tr_tally *tally, const tr_shape_component *shape) {
 }
 
 static uint32_t tally_touched(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
-                              tr_tally *tally) {
+                              tr_collision_tally *tally) {
     tr_query known = read_query(query);
     tr_probe probe;
     if (!make_probe(&probe, &known, shape, pose)) return 0;
@@ -120,7 +120,7 @@ static uint32_t tally_touched(const tr_world *world, tr_shape shape, tr_pose pos
 
 uint32_t tr_world_overlap_shapes(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
                                  const tr_shape_component **shapes, uint32_t capacity) {
-    tr_tally tally = tr_tally_begin(world->collision);
+    tr_collision_tally tally = tr_tally_begin(world->collision);
     tally.shapes = shapes;
     tally.capacity = capacity;
     return tally_touched(world, shape, pose, query, &tally);
@@ -128,7 +128,7 @@ uint32_t tr_world_overlap_shapes(const tr_world *world, tr_shape shape, tr_pose 
 
 uint32_t tr_world_overlap_actors(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
                                  const tr_actor **actors, uint32_t capacity) {
-    tr_tally tally = tr_tally_begin(world->collision);
+    tr_collision_tally tally = tr_tally_begin(world->collision);
     tally.actors = actors;
     tally.capacity = capacity;
     tally.actor_class = TR_CLASS(tr_actor);
