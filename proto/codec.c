@@ -9,8 +9,9 @@ enum { CODECS_MAX = 16384, TYPE_DEPTH_MAX = 256, COUNT_ORDER = 2, LENGTH_ORDER =
 static const tr_number_bounds UNBOUNDED = {-INFINITY, INFINITY, 0};
 
 static tr_number_bounds bounds_within(tr_number_bounds outer, const tr_property *property) {
-    return (tr_number_bounds){property->has_range ? property->min : outer.min, property->has_range ? property->max : outer.max,
-                       property->precision > 0 ? property->precision : outer.precision};
+    return (tr_number_bounds){property->has_range ? property->min : outer.min,
+                              property->has_range ? property->max : outer.max,
+                              property->precision > 0 ? property->precision : outer.precision};
 }
 
 static const tr_codec *find_or_build(tr_codec_set *set, const tr_type *type, tr_number_bounds bounds, unsigned depth);

@@ -47,7 +47,8 @@ tr_string tr_value_get_string(const tr_type *type, const void *value) {
 }
 
 tr_sequence_view tr_sequence_of(const tr_type *type, const void *value) {
-    if (type->kind == TR_KIND_FIXED_ARRAY) return (tr_sequence_view){(char *)value, type->length, type->element->size, 0};
+    if (type->kind == TR_KIND_FIXED_ARRAY)
+        return (tr_sequence_view){(char *)value, type->length, type->element->size, 0};
     const tr_array *array = value; /* maps, sets and multicasts begin with one */
     if (!type->key) return (tr_sequence_view){array->items, array->count, type->element->size, 0};
 

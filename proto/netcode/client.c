@@ -23,7 +23,6 @@ struct tr_netcode_client {
     uint64_t expired_for_s; /* by the local date when connecting began; 0 if it had not */
     tr_token token;
     uint8_t challenge[TR_NETCODE_CHALLENGE_SIZE];
-    uint64_t drops[TR_NETCODE_DROP_COUNT];
 };
 
 static void begin_attempt(tr_netcode_client *client, uint64_t now_ns) {
@@ -59,14 +58,6 @@ void tr_netcode_client_destroy(tr_netcode_client *client) {
 
 tr_netcode_state tr_netcode_client_state(const tr_netcode_client *client) {
     return client->state;
-}
-
-const tr_address *tr_netcode_client_server(const tr_netcode_client *client) {
-    return &client->path.remote;
-}
-
-const uint64_t *tr_netcode_client_drops(const tr_netcode_client *client) {
-    return client->drops;
 }
 
 static tr_status describe_expiry(const tr_netcode_client *client, const char *server, tr_error *error) {
@@ -188,10 +179,7 @@ size_t tr_netcode_client_receive(tr_netcode_client *client, uint64_t now_ns, con
     tr_drop drop = screen(client, from, datagram, size, &packet);
     if (!drop) drop = unseal(client, &packet, payload);
     if (!drop) drop = act_on(client, now_ns, packet.type, payload);
-    if (drop) {
-        client->drops[drop]++;
-        return 0;
-    }
+    if (drop) return 0;
     client->heard_ns = now_ns;
     return packet.type == TR_NETCODE_PAYLOAD ? packet.size : 0;
 }

@@ -25,10 +25,6 @@ tr_netcode_client *tr_netcode_client_create(const tr_token *token, tr_datagram_s
 void tr_netcode_client_destroy(tr_netcode_client *client);
 
 tr_netcode_state tr_netcode_client_state(const tr_netcode_client *client);
-/* The server being tried. It changes, perhaps to another family, when an attempt fails and the token names more. */
-const tr_address *tr_netcode_client_server(const tr_netcode_client *client);
-/* Indexed by tr_drop. */
-const uint64_t *tr_netcode_client_drops(const tr_netcode_client *client);
 /* In a final state: one line on what happened and its likely causes. TR_OK in any other. */
 tr_status tr_netcode_client_failure(const tr_netcode_client *client, tr_error *error);
 

@@ -67,7 +67,7 @@ typedef struct tr_continuation {
     const tr_graph_code *code;
     tr_name ticket;
     uint32_t address;
-    tr_graph_cells kept;          /* what it reads from before */
+    tr_graph_cells kept;    /* what it reads from before */
     const tr_class *keeper; /* has a property for each of those; NULL if there are none */
 } tr_continuation;
 

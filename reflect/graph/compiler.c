@@ -136,7 +136,8 @@ static void emit_function(tr_compiler *compiler) {
     for (uint32_t i = 0; i < graph->locals.count; i++) {
         tr_local *local = &graph->locals.items[i];
         local->operand = tr_compile_slot(compiler, local->type);
-        if (i < graph->function->param_count) tr_vector_push(&code->params, (tr_graph_cell){local->type, local->operand});
+        if (i < graph->function->param_count)
+            tr_vector_push(&code->params, (tr_graph_cell){local->type, local->operand});
     }
     if (graph->result) code->result = (tr_graph_cell){graph->result, tr_compile_slot(compiler, graph->result)};
 

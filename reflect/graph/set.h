@@ -23,7 +23,7 @@ typedef struct tr_graph_sources {
 
 /* What a graph function's thunk_data points to. It lasts through revisions. */
 typedef struct tr_graph_binding {
-    char *name;                      /* "Class.Function" */
+    char *name;                            /* "Class.Function" */
     const tr_graph_code *body, *validator; /* NULL if the installed revision has none */
 } tr_graph_binding;
 

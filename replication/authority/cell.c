@@ -32,7 +32,7 @@ static tr_cell_verdict compare_text(const tr_cell *cell, const tr_field *field, 
 }
 
 static tr_cell_verdict compare_sequence(const tr_cell *cell, const tr_field *field, const void *value,
-                                      const tr_links *links, tr_cell_scratch *scratch) {
+                                        const tr_links *links, tr_cell_scratch *scratch) {
     if (!cell->sequence) {
         tr_bits_seek(&scratch->whole, 0);
         tr_field_write_whole(field, value, links, &scratch->whole);
@@ -44,7 +44,7 @@ static tr_cell_verdict compare_sequence(const tr_cell *cell, const tr_field *fie
 }
 
 tr_cell_verdict tr_cell_compare(const tr_cell *cell, const tr_field *field, const void *value, const tr_links *links,
-                              tr_cell_scratch *scratch) {
+                                tr_cell_scratch *scratch) {
     if (field->kind == TR_FIELD_TEXT) return compare_text(cell, field, value);
     if (field->kind == TR_FIELD_SEQUENCE) return compare_sequence(cell, field, value, links, scratch);
     return tr_scalar_encode(&field->codec->scalar, value, links) == cell->code ? TR_CELL_SAME : TR_CELL_DIFFERS;

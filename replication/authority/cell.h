@@ -40,7 +40,7 @@ static inline bool tr_cell_is_plainly_same(const tr_cell *cell, const tr_field *
 typedef enum tr_cell_verdict { TR_CELL_SAME, TR_CELL_DIFFERS, TR_CELL_TOO_LARGE } tr_cell_verdict;
 
 tr_cell_verdict tr_cell_compare(const tr_cell *cell, const tr_field *field, const void *value, const tr_links *links,
-                              tr_cell_scratch *scratch);
+                                tr_cell_scratch *scratch);
 /* Directly after a comparison that differed. */
 void tr_cell_publish(tr_cell *cell, const tr_field *field, const void *value, const tr_links *links,
                      tr_cell_scratch *scratch, uint64_t tick);

@@ -89,14 +89,3 @@ tr_replica *tr_mirror_find(const tr_mirror *mirror, tr_id id) {
 tr_replica *tr_mirror_next(const tr_mirror *mirror, uint32_t *cursor) {
     return *cursor < mirror->copies.count ? &mirror->copies.items[(*cursor)++]->replica : NULL;
 }
-
-bool tr_replica_pose_sample(const tr_replica *replica, uint32_t age, tr_pose_sample *sample) {
-    const tr_copy *copy = tr_copy_of(replica);
-    if (!copy->layout->location || (age > 0 && !copy->history.samples)) return false;
-    const tr_timed_pose *kept = copy->history.samples ? tr_pose_history_back(&copy->history, age) : &copy->first_pose;
-    if (!kept) return false;
-    const tr_pose_format *format = &copy->layout->pose_format;
-    *sample =
-        (tr_pose_sample){kept->tick, tr_pose_location(format, &kept->pose), tr_pose_rotation(format, &kept->pose)};
-    return true;
-}

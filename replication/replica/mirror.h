@@ -79,16 +79,6 @@ void tr_mirror_discard(tr_mirror *mirror, tr_replica *torn_off);
 /* For serializing values: a reference whose target is absent is null. */
 tr_links tr_mirror_links(const tr_mirror *mirror);
 
-typedef struct tr_pose_sample {
-    uint64_t tick;
-    tr_vec3 location;
-    tr_rotation rotation;
-} tr_pose_sample;
-
-/* The poses that the server sent, newest (0) first; false past the oldest kept. One is kept for each update in which
- * the object had moved. */
-bool tr_replica_pose_sample(const tr_replica *replica, uint32_t age, tr_pose_sample *sample);
-
 /* Sends a Server RPC. TR_ERR_DENIED if it is not one or the replica is not ours, TR_ERR_RANGE for an argument out of
  * range, TR_ERR_LIMIT if too large, TR_ERR_FULL for back-pressure. */
 tr_status tr_mirror_call(tr_mirror *mirror, const tr_replica *replica, const tr_function *function, void *const *args,

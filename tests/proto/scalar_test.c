@@ -76,7 +76,7 @@ TEST(a_range_sets_the_width_and_clamps) {
 
 TEST(zero_right_angles_and_both_ends_survive_each_quantizer_twice) {
     static const tr_number_bounds cases[] = {{-180, 180, 0.1}, {-180, 180, 0.25},  {-180.05, 180.07, 1.0 / 3},
-                                      {-360, 360, 0},   {-1e6, 1e6, 0.001}, {-181, 200, 45}};
+                                             {-360, 360, 0},   {-1e6, 1e6, 0.001}, {-181, 200, 45}};
     for (size_t i = 0; i < 2 * TR_COUNT(cases); i++) {
         tr_number_bounds bounds = cases[i / 2];
         tr_scalar scalar = scalar_of(i % 2 ? "float" : "double", bounds.min, bounds.max, bounds.precision);
