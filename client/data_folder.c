@@ -1,33 +1,21 @@
 #include "client/data_folder.h"
 
-#include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <time.h>
 #include <troupe/json.h>
 
 #include "client/internal.h"
+#include "reflect/support/file.h"
 
 enum { SMALL_FILE_MAX = 1024 * 1024 };
 
-static tr_status read_stream(FILE *file, const char *path, tr_string *content, tr_error *error) {
-    char block[4096];
-    for (size_t size; (size = fread(block, 1, sizeof block, file));) {
-        tr_string_append(content, block, size);
-        if (content->length > SMALL_FILE_MAX) return tr_fail(error, TR_ERR_LIMIT, "%s is over a megabyte", path);
-    }
-    return ferror(file) ? tr_fail(error, TR_ERR_IO, "cannot read %s: %s", path, strerror(errno)) : TR_OK;
-}
-
 tr_status tr_read_small_file(const char *path, tr_string *content, tr_error *error) {
-    tr_string_set(content, "");
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot read %s: %s", path,
-                       strerror(errno));
-
-    tr_status status = read_stream(file, path, content, error);
-    fclose(file);
+    char *text;
+    size_t size;
+    tr_status status = tr_file_read(path, SMALL_FILE_MAX, &text, &size, error);
+    if (status == TR_OK) tr_string_set_bytes(content, text, size);
+    free(text);
     return status;
 }
 

@@ -3,15 +3,16 @@
 #include <sodium.h>
 
 #include "proto/netcode/packet.h"
+#include "reflect/support/utf8.h"
 
 #define WHITE_SPACE " \t\r\n"
 
 enum { SECRET_SIZE = TR_TOKEN_SEALED_SIZE - TR_CIPHER_TAG_SIZE };
 
 static void skip_byte_order_mark(const char **text, size_t *size) {
-    if (*size < 3 || memcmp(*text, "\xef\xbb\xbf", 3) != 0) return;
-    *text += 3;
-    *size -= 3;
+    size_t mark = tr_utf8_mark_size(*text, *size);
+    *text += mark;
+    *size -= mark;
 }
 
 tr_key tr_key_generate(void) {

@@ -1,6 +1,7 @@
 #include <ctype.h>
 
 #include "reflect/gen/tokens.h"
+#include "reflect/support/utf8.h"
 
 typedef struct lexer {
     gen_run *run;
@@ -123,7 +124,7 @@ static const char *clean_text(lexer *lex, const char *bytes, size_t size) {
         gen_fail(lex->run, &lex->next, "the file holds NUL bytes, so it is binary or UTF-16; save it as UTF-8");
     }
     char *text = gen_alloc(lex->run, size + 1), *out = text;
-    for (size_t i = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; i < size; i++) {
+    for (size_t i = tr_utf8_mark_size(bytes, size); i < size; i++) {
         if (bytes[i] == '\r' && i + 1 < size && bytes[i + 1] == '\n') continue;
         *out++ = bytes[i] == '\r' ? '\n' : bytes[i];
     }

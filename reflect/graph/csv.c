@@ -220,7 +220,7 @@ tr_status tr_table_read_csv(tr_data_table *table, const tr_graph_file *file, con
     if (memchr(file->text, '\0', file->size) || !tr_utf8_valid(file->text, file->size)) {
         return tr_fail(error, TR_ERR_INVALID, "it is not UTF-8 text; in a spreadsheet, save it as \"CSV UTF-8\"");
     }
-    size_t mark = file->size >= 3 && memcmp(file->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t mark = tr_utf8_mark_size(file->text, file->size);
     sheet in = {.at = file->text + mark, .end = file->text + file->size, .line = 1, .record_line = 1, .error = error};
     tr_status status = read_sheet(&in, table, links);
     clear_cells(&in);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "reflect/graph/set.h"
+#include "reflect/support/file.h"
 
 enum { FILES_MAX = 4096 };
 
@@ -25,19 +26,10 @@ static void free_entries(struct dirent **entries, int count) {
 }
 
 static tr_status read_file(const char *path, tr_graph_file *file, tr_error *error) {
-    struct stat facts;
-    if (stat(path, &facts) != 0) return tr_fail(error, TR_ERR_IO, "cannot read %s: %s", path, strerror(errno));
-    if (!S_ISREG(facts.st_mode) || facts.st_size > TR_GRAPH_FILE_MAX) {
-        return tr_fail(error, TR_ERR_LIMIT, "%s is not a file of at most %d MiB", path, TR_GRAPH_FILE_MAX >> 20);
-    }
-    FILE *stream = fopen(path, "rbe");
-    if (!stream) return tr_fail(error, TR_ERR_IO, "cannot read %s: %s", path, strerror(errno));
-    char *text = tr_alloc((size_t)facts.st_size + 1, 1);
+    char *text;
+    tr_status status = tr_file_read_regular(path, TR_GRAPH_FILE_MAX, &text, &file->size, error);
     file->text = text;
-    file->size = fread(text, 1, (size_t)facts.st_size, stream);
-    bool failed = ferror(stream);
-    fclose(stream);
-    return failed ? tr_fail(error, TR_ERR_IO, "cannot read all of %s", path) : TR_OK;
+    return status == TR_ERR_NOT_FOUND ? TR_ERR_IO : status; /* callers take that for a missing folder */
 }
 
 tr_status tr_graph_files_read(const char *folder, tr_graph_files *files, tr_error *error) {

@@ -289,8 +289,7 @@ tr_status tr_value_from_text_tree(const tr_type *type, void *value, const json_t
 }
 
 json_t *tr_json_parse(const char *text, size_t size, tr_error *error) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    size_t skipped = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    size_t skipped = tr_utf8_mark_size(text, size);
     json_error_t cause;
     json_t *json = json_loadb(size ? text + skipped : "", size - skipped,
                               JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &cause);

@@ -3,8 +3,14 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define TR_UTF8_REPLACEMENT "\xef\xbf\xbd"
+
+/* The size of the byte order mark that the text starts with, or 0. */
+static inline size_t tr_utf8_mark_size(const char *text, size_t size) {
+    return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
 
 /* How many bytes from the start are whole, valid characters. With a shortened `size`, it finds where to cut. */
 size_t tr_utf8_valid_length(const char *bytes, size_t size);

@@ -8,10 +8,6 @@
 
 #include "reflect/support/memory.h"
 
-static tr_status fail_with_errno(tr_error *error, const char *verb, const char *path) {
-    return tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot %s %s: %m", verb, path);
-}
-
 tr_file_name tr_file_in(const char *folder, const char *name) {
     tr_file_name path;
     snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
@@ -38,36 +34,10 @@ tr_status tr_folder_make(const char *path, tr_error *error) {
         *slash = '\0';
         bool is_new = mkdir(partial.text, 0700) == 0;
         if (is_new) tr_folder_sync(tr_folder_of(partial.text).text);
-        if (!is_new && errno != EEXIST) return fail_with_errno(error, "make the folder", path);
+        if (!is_new && errno != EEXIST) return tr_file_fail(error, "make the folder", path);
         *slash = '/';
     }
     return TR_OK;
-}
-
-static tr_status read_stream(FILE *file, const char *path, size_t size_max, char **text, size_t *size,
-                             tr_error *error) {
-    size_t room = 0;
-    for (*size = 0; *size == room && *size <= size_max; *size += fread(*text + *size, 1, room - *size, file)) {
-        room = 2 * room + 4096;
-        *text = tr_realloc(*text, room + 1, 1);
-    }
-    if (ferror(file)) return fail_with_errno(error, "read", path);
-    if (*size > size_max) return tr_fail(error, TR_ERR_LIMIT, "%s is larger than %zu bytes", path, size_max);
-    if (*size >= 3 && memcmp(*text, "\xef\xbb\xbf", 3) == 0) memmove(*text, *text + 3, *size -= 3);
-    (*text)[*size] = '\0';
-    return TR_OK;
-}
-
-tr_status tr_file_read(const char *path, size_t size_max, char **text, size_t *size, tr_error *error) {
-    *text = NULL;
-    FILE *file = fopen(path, "rbe");
-    if (!file) return fail_with_errno(error, "read", path);
-    tr_status status = read_stream(file, path, size_max, text, size, error);
-    fclose(file);
-    if (status == TR_OK) return TR_OK;
-    free(*text);
-    *text = NULL;
-    return status;
 }
 
 bool tr_write_all(int file, const char *bytes, size_t size) {
@@ -86,12 +56,12 @@ tr_status tr_file_replace(const char *path, const void *bytes, size_t size, mode
     snprintf(draft.text, sizeof draft.text, "%s.new", path);
     unlink(draft.text);
     int file = open(draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (file < 0) return fail_with_errno(error, "write", path);
+    if (file < 0) return tr_file_fail(error, "write", path);
 
     bool written = tr_write_all(file, bytes, size) && fsync(file) == 0;
     if (close(file) == 0 && written && rename(draft.text, path) == 0 && tr_folder_sync(tr_folder_of(path).text))
         return TR_OK;
-    tr_status status = fail_with_errno(error, "write", path);
+    tr_status status = tr_file_fail(error, "write", path);
     unlink(draft.text);
     return status;
 }

@@ -1,9 +1,10 @@
-/* Small files, read whole and replaced whole. These block, so once the daemon ticks they belong on another thread. */
+/* Folders, and files that are replaced whole. These block, so once the daemon ticks they belong on another thread. */
 #pragma once
 
 #include <limits.h>
 #include <sys/types.h>
-#include <troupe/status.h>
+
+#include "reflect/support/file.h"
 
 typedef struct tr_file_name {
     char text[2 * PATH_MAX];
@@ -17,8 +18,5 @@ tr_status tr_folder_make(const char *path, tr_error *error);
 bool tr_folder_sync(const char *path);
 bool tr_write_all(int file, const char *bytes, size_t size);
 
-/* The caller frees `*text`, which ends in a zero and has lost its byte order mark. TR_ERR_NOT_FOUND if there is no
- * such file. */
-tr_status tr_file_read(const char *path, size_t size_max, char **text, size_t *size, tr_error *error);
 /* After a crash the file is either old or new, and once this returns it is new. */
 tr_status tr_file_replace(const char *path, const void *bytes, size_t size, mode_t mode, tr_error *error);

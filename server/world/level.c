@@ -1,41 +1,14 @@
 /* Reads a level file and every file that it leads to, so that a mistake shows at the start and travel reads nothing. */
 #include "server/world/level.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <troupe/json.h>
 
-enum { FILE_MAX_MIB = 64, CAMPAIGN_MAX = 1024 };
+#include "reflect/support/file.h"
 
-static tr_status read_open_file(FILE *file, tr_string *text, tr_error *error) {
-    char block[16384];
-    for (size_t size; (size = fread(block, 1, sizeof block, file)) > 0;) {
-        tr_string_append(text, block, size);
-        if (text->length > FILE_MAX_MIB << 20) return tr_fail(error, TR_ERR_LIMIT, "larger than %d MiB", FILE_MAX_MIB);
-    }
-    return ferror(file) ? tr_fail(error, TR_ERR_IO, "%s", strerror(errno)) : TR_OK;
-}
-
-static json_t *read_json(const char *path, tr_error *error) {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        tr_fail(error, TR_ERR_IO, "not a file");
-        return NULL;
-    }
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
-        tr_fail(error, TR_ERR_IO, "%s", strerror(errno));
-        return NULL;
-    }
-    tr_string text = {0};
-    bool was_read = read_open_file(file, &text, error) == TR_OK;
-    json_t *json = was_read ? tr_json_parse(tr_string_text(&text), text.length, error) : NULL;
-    tr_string_free(&text);
-    fclose(file);
-    return json;
-}
+enum { FILE_SIZE_MAX = 64 << 20, CAMPAIGN_MAX = 1024 };
 
 static char *name_from(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -106,7 +79,11 @@ static tr_status follow_links(tr_level *first, tr_level *level, tr_error *error)
 }
 
 static tr_status read_level(const tr_game *game, tr_level *first, tr_level *level, tr_error *error) {
-    level->json = read_json(level->path, error);
+    char *text;
+    size_t size;
+    if (tr_file_read_regular(level->path, FILE_SIZE_MAX, &text, &size, error) != TR_OK) return TR_ERR_INVALID;
+    level->json = tr_json_parse(text, size, error);
+    free(text);
     tr_status status = level->json ? tr_level_parse(game, level, error) : TR_ERR_INVALID;
     if (status == TR_OK) status = follow_links(first, level, error);
     return status == TR_OK ? TR_OK : tr_fail_within(error, status, "%s", level->path);
