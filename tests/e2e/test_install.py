@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 
 import pytest
 from harness import BUILD, ROOT, Player, Process, run
@@ -23,6 +24,10 @@ BUILD_GAME = """troupe-gen --out gen door.h &&
 cc -shared -fPIC -I. -Igen $(pkg-config --cflags troupe) gen/*.c *.c -o door.so $(pkg-config --libs troupe)"""
 CLIENT = "#include <troupe/client.h>\nint main(void) { return !tr_close_code_name(TR_CLOSE_LEFT); }\n"
 BUILD_CLIENT = "cc client.c -o client $(pkg-config --cflags --libs troupe-client) && ./client"
+USE_PYTHON = """import os, troupe.server
+with troupe.server.Server(None, "data") as server:
+    assert server.join().pawn.health == 100
+    assert os.system("PYTHONPATH= troupe bots --data data --count 1 --script bot.py") == 0"""
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +62,15 @@ def test_an_install_has_the_arena_and_a_client_library_and_needs_no_build_tree(p
     shell(f"trouped --check && {BUILD_CLIENT}", prefix, tmp_path)
     libraries = shell(f"ldd {prefix}/bin/* {prefix}/lib/troupe/games/arena.so", prefix, tmp_path)
     assert "not found" not in libraries and str(BUILD) not in libraries
+
+
+@pytest.mark.skipif(not (BUILD / "python").exists(), reason="Python's headers are not installed")
+def test_the_installed_python_package_starts_its_daemon_and_runs_a_script(prefix, tmp_path):
+    (tmp_path / "use.py").write_text(USE_PYTHON)
+    (tmp_path / "bot.py").write_text("async def main(bot):\n    print(__import__('troupe').__file__)\n")
+    output = shell(f"export PYTHON={sys.executable}; PYTHONPATH={prefix}/lib/troupe/python $PYTHON use.py", prefix,
+                   tmp_path)
+    assert f"{prefix}/lib/troupe/python/troupe" in output
 
 
 @pytest.mark.skipif(not (BUILD / "bin/arena-viewer").exists(), reason="SDL2 is not installed")

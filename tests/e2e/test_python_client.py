@@ -1,0 +1,178 @@
+"""The Python client, against real daemons."""
+
+import asyncio
+import gc
+import os
+import sys
+
+import pytest
+from harness import BUILD, ROOT, game, run, wait_for
+from python_package import WITH_PACKAGE, troupe
+
+from troupe.server import Server
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    with Server(game("shop"), tmp_path_factory.mktemp("shop"), ["--tick-rate", 120]) as server:
+        yield server
+
+
+def test_without_a_loop_or_game_code_it_reads_calls_and_steers(shop):
+    with troupe.connect(shop.data, name="ann") as ann:
+        me = ann.own(ann.game.Shopper)
+        assert me == ann.pawn == ann.find(me.object_id) and me.is_owned and ann.player_state.player_name == "ann"
+        assert me.mood is ann.game.Mood.MOOD_CALM and me.owner == ann.controller
+        left = me.buy("tea", count=2).result()
+        ann.until(lambda: me.gold == left < 100).result()
+        assert me.basket == [ann.game.Purchase("tea", 2)]
+
+        ann.press("Fire")
+        ann.set_axis("Throttle", -1)
+        ann.until(lambda: me.shots == 1 and me.throttle == -1).result()
+    assert ann.state == "closed" and me.gold == left
+
+
+def test_under_asyncio_it_hears_events_and_answers_the_server(shop):
+    types, heard = shop.game, []
+
+    async def play():
+        async with shop.client() as ann, shop.client() as bob:
+            me = ann.own(types.Shopper)
+            ann.on_update(types.Shopper, lambda who, old: heard.append((old["gold"], who.gold)), changing="gold")
+            ann.on_call(types.Shopper.thanked, lambda who, price, item: heard.append(item))
+            ann.on_call(types.Shopper.double, lambda who, number: 2 * number)
+            bob.on_call("Said", lambda who, text: heard.append((who.object_id, text)))
+            left = await me.buy("tea")
+            await ann.until(lambda: heard == [(100, left), "tea"])
+            await bob.until(lambda: bob.find(me.object_id))
+            me.say("hello")
+            me.quiz(21)
+            await ann.until(lambda: me.answer == 42 and (me.object_id, "hello") in heard)
+            with pytest.raises(troupe.Error, match="use await"):
+                me.buy("tea").result()
+    asyncio.run(play())
+
+
+def test_a_removed_actor_says_so_and_is_readable_until_then(shop):
+    with shop.join() as ann:
+        seen = []
+        ann.on_spawn(shop.game.Balloon, seen.append)
+        ann.on_remove(shop.game.Actor, lambda who, why: who in seen and seen.append((who.loose, why)))
+        ann.pawn.inflate()
+        balloon = ann.until(lambda: ann.nearest(shop.game.Balloon)).result()
+        assert ann.locate(balloon) - ann.locate() == troupe.Vec3(0, 0, 2)
+        shop.destroy(balloon)
+        ann.until(lambda: not balloon.is_present).result()
+        assert seen == [balloon, (False, "destroyed")] and ann.find(balloon.object_id) is None
+        for use in (lambda: balloon.loose, lambda: ann.distance_to(balloon)):
+            with pytest.raises(troupe.RemovedError, match=f"Balloon {balloon.object_id} was removed"):
+                use()
+
+
+def test_mistakes_raise_at_the_call(shop):
+    with shop.join() as ann, shop.join() as bob:
+        me = ann.pawn
+        other = ann.until(lambda: ann.find(bob.pawn.object_id)).result()
+        for error, words, mistake in [
+            (TypeError, "item: expected string", lambda: me.buy(5)),
+            (ValueError, "count: 11 is out of range", lambda: me.buy("tea", 11)),
+            (ValueError, "limit", lambda: me.say("x" * 10**7)),
+            (troupe.Error, "does not own", lambda: other.say("hello")),
+            (troupe.Error, "not a Server RPC", lambda: me.said("hello")),
+            (AttributeError, "the server decides", lambda: setattr(me, "gold", 1)),
+            (AttributeError, "not replicated", lambda: me.net_priority),
+            (ValueError, "Fire;Wave", lambda: ann.press("Fyre")),
+            (ValueError, "finite", lambda: ann.move(float("nan"), 0)),
+            (TimeoutError, "test_python_client.py", lambda: ann.until(lambda: False, timeout=0).result()),
+            (TypeError, "await it", lambda: bool(me.buy("tea"))),
+        ]:
+            with pytest.raises(error, match=words):
+                mistake()
+
+
+def test_a_handlers_exception_and_a_kick_reach_whoever_waits(shop):
+    with shop.join() as ann:
+        subscription = ann.on_call("thanked", lambda *_: 1 / 0)
+        ann.pawn.buy("tea")
+        with pytest.raises(ZeroDivisionError):
+            ann.until(lambda: False).result()
+        subscription.cancel()
+        ann.pawn.steal("it fell in")
+        with pytest.raises(troupe.ClosedError, match="it fell in"):
+            ann.until(lambda: False).result()
+
+
+def test_a_handler_may_close_its_client_and_awaited_replies_then_fail(shop):
+    ann, replies = shop.join(), []
+
+    def on_thanks(who, *_):
+        ann._connection.poll()
+        replies.append(who.buy("jam"))
+        ann.close()
+    ann.on_call("Thanked", on_thanks)
+    ann.pawn.buy("tea")
+    wait_for(lambda: ann.state == "closed")
+    with pytest.raises(troupe.ClosedError, match="no reply"):
+        replies[0].result()
+
+
+def test_structs_and_references_cross_and_keep_the_modules_operators(tmp_path):
+    with Server(game("abacus"), tmp_path, ["--tick-rate", 120]) as server:
+        ann, types = server.join(), server.game
+        me, lapses = ann.own(types.Clerk), []
+        other = ann.until(lambda id=server.spawn(types.Clerk): ann.find(id)).result()
+        frame = types.Frame(maker="Zoë", beads=[types.Bead(4)], digits={"a": 1}, marks={7})
+        assert me.take(frame, other).result() + 1 == 5
+        ann.until(lambda: me.frame == frame and me.watched == other).result()
+
+        ann.on_update(types.Clerk, lambda who, old: lapses.append(who.watched), changing="watched")
+        server.destroy(other)
+        assert ann.until(lambda: lapses).result()[0] is None
+
+
+def test_it_rejoins_a_restarted_server(tmp_path):
+    with Server(game("shop"), tmp_path):
+        ann, states = troupe.connect(tmp_path, rejoin=True), []
+        ann.on_state(states.append)
+        client_id = ann.stats.client_id
+    with Server(game("shop"), tmp_path), ann:
+        assert ann.until(lambda: states[-1:] == ["ready"]).result() and "rejoining" in states
+        assert ann.pawn.buy("tea").result() < 100 and ann.stats.client_id == client_id
+
+
+def test_closed_clients_leave_nothing_behind(shop):
+    def holdings():
+        gc.collect()
+        connections = sum(type(each) is troupe._native.Connection for each in gc.get_objects())
+        return len(os.listdir("/proc/self/fd")) + connections
+    troupe.connect(shop.data).close()
+    before = holdings()
+    for _ in range(3):
+        troupe.connect(shop.data).close()
+        troupe.Client(shop.data)
+    wait_for(lambda: holdings() <= before)
+
+
+def test_bad_ways_in_are_named(tmp_path):
+    with pytest.raises(troupe.Error, match=str(tmp_path)):
+        troupe.connect(tmp_path)
+    with pytest.raises(troupe.Error, match="token"):
+        troupe.connect(token="junk")
+    with pytest.raises(troupe.Error, match="--nonsense"):
+        Server(None, tmp_path, ["--nonsense"])
+
+
+def test_the_manuals_test_passes_under_the_pytest_plugin(tmp_path):
+    example = (ROOT / "docs/python.md").read_text().split("```python\n# test_arena.py")[1].split("```")[0]
+    (tmp_path / "test_arena.py").write_text(example)
+    (tmp_path / "pytest.ini").write_text(f"[pytest]\naddopts = -p troupe.testing\ntroupe_game = {game('arena')}\n")
+    result = run(sys.executable, "-m", "pytest", "-q", cwd=tmp_path, env=WITH_PACKAGE)
+    assert "1 passed" in result.stdout, result.stdout + result.stderr
+
+
+def test_the_manuals_sessions_print_what_it_says(tmp_path):
+    (tmp_path / "build").symlink_to(BUILD)
+    with Server(None, tmp_path / "troupe-data", ["--set", "game.robots=0"]):
+        result = run(sys.executable, "-m", "doctest", ROOT / "docs/python.md", cwd=tmp_path, env=WITH_PACKAGE)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
