@@ -2,8 +2,12 @@
  * owed again, and it then carries whatever is current. */
 #include "replication/authority/view.h"
 
-/* Each removal keeps a channel and a dead subject, so the wait for its ack must have an end. */
-enum { REMOVAL_WAIT_MAX_S = 60 };
+enum {
+    /* Each removal keeps a channel and a dead subject, so the wait for its ack must have an end. */
+    REMOVAL_WAIT_MAX_S = 60,
+    /* A repair carries current values, so withholding acks would be a way to watch what has left view. */
+    UNSEEN_REPAIR_MAX_S = 10,
+};
 
 static inline void advance_baseline(tr_entry *entry, uint64_t tick) {
     uint64_t gap = tick - entry->acked_tick;
@@ -44,14 +48,21 @@ static void take_delivered(tr_connection *connection, uint32_t first, uint32_t e
     }
 }
 
+static void close_if_overdue(tr_connection *connection, uint64_t waited_ticks, unsigned limit_s, const char *what) {
+    if (waited_ticks <= (uint64_t)limit_s * connection->options.tick_hz) return;
+    tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has left %s unacknowledged for %u seconds", what, limit_s);
+}
+
 static void owe_again(tr_connection *connection, uint32_t channel, uint64_t tick) {
-    tr_view *view = &connection->view;
-    view->entries.items[channel].duty |= TR_DUTY_SEND;
-    tr_view_activate(view, channel);
-    if (!(view->entries.items[channel].duty & TR_DUTY_REMOVE)) return;
-    if (tick - view->extras.items[channel].since_tick > (uint64_t)REMOVAL_WAIT_MAX_S * connection->options.tick_hz) {
-        tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has left a removal unacknowledged for %d seconds",
-                            REMOVAL_WAIT_MAX_S);
+    tr_entry *entry = &connection->view.entries.items[channel];
+    const tr_entry_extra *extra = &connection->view.extras.items[channel];
+    entry->duty |= TR_DUTY_SEND;
+    tr_view_activate(&connection->view, channel);
+    if (entry->duty & TR_DUTY_REMOVE) {
+        close_if_overdue(connection, tick - extra->since_tick, REMOVAL_WAIT_MAX_S, "a removal");
+    } else if (!(entry->standing & TR_STANDING_WANTED) && tick > extra->required_tick &&
+               connection->authority->changed_ticks.items[entry->net] > extra->required_tick) {
+        close_if_overdue(connection, tick - extra->required_tick, UNSEEN_REPAIR_MAX_S, "an object out of its view");
     }
 }
 

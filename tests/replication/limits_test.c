@@ -192,6 +192,22 @@ TEST(a_client_that_acknowledges_nothing_is_closed_before_the_dead_pile_up) {
     assert_int_equal(mute->closure.code, TR_CLOSE_OVERLOADED);
 }
 
+TEST(withholding_acks_does_not_keep_a_hidden_object_in_sight) {
+    stage_open((rig_options){.types = TYPES});
+    thing *it = spawn("it");
+    peer *spy = join();
+    spy->up.weather.loss = 1;
+    assert_int_equal(say(it, "Announce", 10), TR_OK);
+    step();
+    it->policy.scope = TR_SCOPE_OWNER;
+    thing_touch(it, false);
+    count_everywhere(9 * 30);
+    assert_non_null(spy->connection);
+    count_everywhere(9 * 30);
+    assert_null(spy->connection);
+    assert_contains(spy->closure.text, "out of its view");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE(an_object_that_was_still_for_long_changes_as_usual),
@@ -201,6 +217,7 @@ int main(void) {
         SCENE(of_12_mb_of_calls_in_one_tick_all_that_were_accepted_arrive),
         SCENE(a_client_that_cannot_queue_a_multicast_is_closed_with_the_reason),
         SCENE(a_client_with_a_tenth_of_the_bandwidth_gets_current_values_and_troubles_nobody),
+        SCENE(withholding_acks_does_not_keep_a_hidden_object_in_sight),
         SCENE(a_client_that_acknowledges_nothing_is_closed_before_the_dead_pile_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
