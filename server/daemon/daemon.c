@@ -4,6 +4,7 @@
 
 #include "server/daemon/game.h"
 #include "server/daemon/lifecycle.h"
+#include "server/storage/storage.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -92,6 +93,7 @@ static tr_status check(tr_daemon *daemon, tr_error *error) {
     daemon->epoch = 1;
     tr_status status = tr_secrets_load(&daemon->settings, TR_ABSENT_IS_FINE, &daemon->secrets, error);
     if (status == TR_OK) status = tr_daemon_load_game(daemon, error);
+    if (status == TR_OK) status = tr_saves_check(daemon, error);
     tr_daemon_unload_game(daemon);
     if (status == TR_OK) puts("The settings, the game and its level are valid.");
     return status;

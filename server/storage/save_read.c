@@ -110,23 +110,16 @@ static tr_saved_object read_identity(const reader *from, tr_unpacker *in) {
     return object;
 }
 
-static bool can_run(const tr_saved_timer *timer) {
-    const tr_function *function = timer->function;
-    if (!function || function->param_count != (timer->ticket.id ? 1 : 0)) return false;
-    return !timer->ticket.id || function->params[0]->type->kind == TR_KIND_NAME;
-}
-
 static void read_timers(const reader *from, tr_unpacker *in, tr_saved_object *object) {
     tr_save *save = from->save;
     object->first_timer = save->world.timers.count;
     for (uint32_t left = tr_unpack_array(in); left > 0 && !in->failed; left--) {
-        tr_unpack_tuple(in, 4);
-        const char *name = tr_name_text(tr_name_intern(read_text(from, in)));
+        tr_unpack_tuple(in, 3);
+        const char *name = read_text(from, in);
         tr_saved_timer timer = {.function = tr_migration_function(object->cls, name)};
-        timer.ticket = tr_name_intern(read_text(from, in));
         timer.left_ns = tr_unpack_uint(in);
         timer.period_ns = tr_unpack_uint(in);
-        if (can_run(&timer)) {
+        if (timer.function && timer.function->param_count == 0) {
             tr_vector_push(&save->world.timers, timer);
         } else {
             tr_migration_lose(&save->migration, "%s: a timer for %s, which %s cannot run", object->former->name, name,

@@ -166,12 +166,12 @@ static void write_timers(const writer *to, const void *object) {
     const tr_extras *extras = tr_presence_of(object)->extras;
     const tr_timer *first = extras ? extras->timers : NULL;
     uint32_t count = 0;
-    for (const tr_timer *timer = first; timer; timer = timer->next) count++;
+    for (const tr_timer *timer = first; timer; timer = timer->next) count += tr_timer_is_saved(timer);
     tr_pack_array(to->out, count);
     for (const tr_timer *timer = first; timer; timer = timer->next) {
-        tr_pack_array(to->out, 4);
+        if (!tr_timer_is_saved(timer)) continue;
+        tr_pack_array(to->out, 3);
         tr_pack_text(to->out, timer->function->name);
-        tr_pack_text(to->out, tr_name_text(timer->ticket));
         tr_pack_uint(to->out, timer->due_ns - TR_MIN(timer->due_ns, to->world->clock.now_ns));
         tr_pack_uint(to->out, timer->period_ns);
     }

@@ -38,8 +38,8 @@ typedef struct saves {
     bool has_ticked, stopped;
 } saves;
 
-static tr_file_name folder_of(const saves *self, const char *world) {
-    return tr_file_in(tr_file_in(self->daemon->settings.server.data, "saves").text, world);
+static tr_file_name folder_of(const tr_daemon *daemon, const char *world) {
+    return tr_file_in(tr_file_in(daemon->settings.server.data, "saves").text, world);
 }
 
 static kept_world *find_world(const saves *self, const tr_world *world) {
@@ -121,7 +121,7 @@ static void save(saves *self, kept_world *kept) {
     tr_daemon *daemon = self->daemon;
     save_job *job = tr_alloc(1, sizeof *job);
     snprintf(job->world, sizeof job->world, "%s", tr_world_name(kept->world));
-    job->folder = folder_of(self, job->world);
+    job->folder = folder_of(daemon, job->world);
     job->keep = daemon->settings.save.keep;
     job->stored.tick = daemon->cadence.tick;
     job->is_last = self->stopped;
@@ -171,6 +171,31 @@ static tr_status pass_ids(tr_daemon *daemon, tr_id last_id, tr_error *error) {
     return status;
 }
 
+static tr_status load(const tr_daemon *daemon, const char *world, tr_level *level, tr_shelved_save *loaded, tr_error *error) {
+    tr_file_name folder = folder_of(daemon, world);
+    tr_shelf_options options = {.folder = folder.text,
+                              .world = world,
+                              .game = daemon->game,
+                              .level = level,
+                              .accepts_loss = daemon->settings.save.accept_data_loss,
+                              .only_checks = daemon->invocation.errand == TR_ERRAND_CHECK,
+                              .log = daemon->log};
+    return tr_shelf_load(&options, loaded, error);
+}
+
+tr_status tr_saves_check(const tr_daemon *daemon, tr_error *error) {
+    if (!daemon->settings.save.enabled) return TR_OK;
+    tr_setting_text names;
+    memcpy(names, daemon->settings.server.worlds, sizeof names);
+    tr_status status = TR_OK;
+    for (char *rest = names, *name; status == TR_OK && (name = strsep(&rest, TR_LIST_SEPARATORS));) {
+        tr_shelved_save loaded = {0};
+        if (*name) status = load(daemon, name, daemon->level, &loaded, error);
+        tr_shelved_save_free(&loaded);
+    }
+    return status;
+}
+
 static tr_status world_opening(void *state, tr_world_options *options, tr_error *error) {
     saves *self = state;
     tr_daemon *daemon = self->daemon;
@@ -178,14 +203,7 @@ static tr_status world_opening(void *state, tr_world_options *options, tr_error 
     if (last_job_for(self, options->name)) return tr_fail(error, TR_ERR_STATE, "%s is being saved", options->name);
 
     tr_shelved_save_free(&self->opening);
-    tr_file_name folder = folder_of(self, options->name);
-    tr_shelf_options shelf = {.folder = folder.text,
-                              .world = options->name,
-                              .game = daemon->game,
-                              .level = options->level,
-                              .accepts_loss = daemon->settings.save.accept_data_loss,
-                              .log = daemon->log};
-    tr_status status = tr_shelf_load(&shelf, &self->opening, error);
+    tr_status status = load(daemon, options->name, options->level, &self->opening, error);
     if (!self->opening.save) return status;
     tr_save_fill_options(self->opening.save, (float)daemon->settings.save.rejoin, options);
     return pass_ids(daemon, tr_save_last_id(self->opening.save), error);

@@ -112,6 +112,7 @@ static tr_status settle_losses(const tr_shelf_options *options, const tr_save *s
     if (!tr_save_loss(save, 0)) return TR_OK;
     tr_file_name path = path_of(options->folder, number, SAVE), kept = path_of(options->folder, number, BEFORE_LOSS);
     if (!options->accepts_loss) return refuse_losses(options, save, path.text, error);
+    if (options->only_checks) return TR_OK;
     if (link(path.text, kept.text) != 0 && errno != EEXIST) {
         return tr_fail(error, TR_ERR_IO, "cannot keep %s as %s: %m", path.text, kept.text);
     }
@@ -147,6 +148,7 @@ static tr_status load_newest(const tr_shelf_options *options, const listing *lis
                               options->world, options->folder);
     }
     if (status == TR_OK) status = settle_losses(options, loaded->save, list->saves.items[at], error);
+    if (options->only_checks) return status;
     for (uint32_t i = 0; status == TR_OK && i < at; i++) status = set_aside(options, list->saves.items[i], error);
     if (status != TR_OK) return status;
     tr_log_write(options->log, about(options, TR_LOG_INFO), "restoring %s",

@@ -14,6 +14,7 @@ typedef struct tr_shelf_options {
     const tr_game *game;
     tr_level *level;
     bool accepts_loss;
+    bool only_checks; /* it changes no file, even if it succeeds */
     tr_log *log;
 } tr_shelf_options;
 

@@ -112,13 +112,13 @@ static void restore_timers(tr_world *world, const tr_saved_object *saved, void *
     const tr_extras *extras = tr_presence_of(object)->extras;
     for (const tr_timer *timer = extras ? extras->timers : NULL, *next; timer; timer = next) {
         next = timer->next;
-        if (tr_class_find_function(saved->former, timer->function->name)) {
-            tr_timer_stop(object, timer->function, timer->ticket);
+        if (tr_timer_is_saved(timer) && tr_class_find_function(saved->former, timer->function->name)) {
+            tr_timer_clear(object, timer->function);
         }
     }
     for (uint32_t i = 0; i < saved->timer_count; i++) {
         const tr_saved_timer *timer = &world->restoring->timers.items[saved->first_timer + i];
-        tr_timer_start_ns(object, timer->function, timer->ticket, timer->left_ns, timer->period_ns);
+        tr_timer_start_ns(object, timer->function, (tr_name){0}, timer->left_ns, timer->period_ns);
     }
 }
 

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "server/world/level.h"
+#include "server/world/timer.h"
 
 typedef struct tr_saved_timer {
     const tr_function *function;
-    tr_name ticket;
     uint64_t left_ns, period_ns;
 } tr_saved_timer;
 
@@ -52,6 +52,11 @@ struct tr_saved_world {
 void tr_world_restore(tr_world *world, const tr_saved_world *saved);
 /* The id of the saved component that one being added during a restore stands for, or 0. */
 tr_id tr_restore_claim(const tr_actor *actor, const tr_class *cls, tr_name name);
+
+/* A graph's wait cannot go on without its locals, which no save holds. */
+static inline bool tr_timer_is_saved(const tr_timer *timer) {
+    return timer->ticket.id == 0;
+}
 
 static inline bool tr_class_is_transient(const tr_class *cls) {
     return tr_class_meta(cls, "Transient") != NULL;

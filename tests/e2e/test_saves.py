@@ -142,6 +142,8 @@ def test_data_without_a_place_stops_the_load_until_that_is_accepted(start_daemon
     old.stop()
     assert_fails(try_to_start(old.data, *VAULT2), 1, "Relic: the game has no such class", "Metal has no entry METAL_LEAD",
                  "Chest.keys: a saved int32 does not fit uint8", "--accept-data-loss")
+    assert_fails(try_to_start(old.data, *VAULT2, "--check"), 1, "Relic: the game has no such class")
+    assert try_to_start(old.data, *VAULT2, "--check", "--accept-data-loss").returncode == 0
     assert shelf(old.data) == ["00000001.save"]
 
     new = start_daemon(*VAULT2, "--accept-data-loss", data=old.data)
