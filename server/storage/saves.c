@@ -171,15 +171,16 @@ static tr_status pass_ids(tr_daemon *daemon, tr_id last_id, tr_error *error) {
     return status;
 }
 
-static tr_status load(const tr_daemon *daemon, const char *world, tr_level *level, tr_shelved_save *loaded, tr_error *error) {
+static tr_status load(const tr_daemon *daemon, const char *world, tr_level *level, tr_shelved_save *loaded,
+                      tr_error *error) {
     tr_file_name folder = folder_of(daemon, world);
     tr_shelf_options options = {.folder = folder.text,
-                              .world = world,
-                              .game = daemon->game,
-                              .level = level,
-                              .accepts_loss = daemon->settings.save.accept_data_loss,
-                              .only_checks = daemon->invocation.errand == TR_ERRAND_CHECK,
-                              .log = daemon->log};
+                                .world = world,
+                                .game = daemon->game,
+                                .level = level,
+                                .accepts_loss = daemon->settings.save.accept_data_loss,
+                                .only_checks = daemon->invocation.errand == TR_ERRAND_CHECK,
+                                .log = daemon->log};
     return tr_shelf_load(&options, loaded, error);
 }
 

@@ -1,10 +1,11 @@
 """Recording with a real daemon, and `troupe replay`."""
 
 import json
+import resource
 import shutil
 from contextlib import closing
 from pathlib import Path
-from signal import SIGKILL
+from signal import SIGHUP, SIGKILL
 
 from harness import BUILD, TROUPE, Player, Process, assert_fails, run, wait_for
 from vault import STORAGE, VAULT, WORLD, call, cap_memory, flip, patch, spawn
@@ -56,7 +57,8 @@ def test_a_replay_tells_what_a_player_was_told_and_what_is_for_replays_only(star
     events = events_of(path)
     assert {far, for_replays} <= state_after(events).keys() - player.actors.keys()
     assert for_nobody not in state_after(events)
-    recorded, told = ([event | {"tick": 0} for event in source if event.get("id") == chest] for source in (events, player.events))
+    recorded, told = ([event | {"tick": 0} for event in source if event.get("id") == chest]
+                      for source in (events, player.events))
     assert recorded[0]["props"].pop("commentary") == 2
     assert "secret" not in recorded[0]["props"]
     assert recorded == told and [event["event"] for event in told] == ["spawn", "update", "rpc", "remove"]
@@ -73,13 +75,29 @@ def test_a_recording_survives_a_crash_and_seeks_through_its_checkpoints(start_da
         assert state_after(events_of(path, "--to", tick)) == state_after(events_of(path, "--tick", tick))
 
 
+def test_a_reload_starts_a_recording_and_a_failed_write_ends_only_that(start_daemon, tmp_path):
+    config = tmp_path / "troupe.ini"
+    config.write_text("")
+    daemon = start_daemon(*VAULT, "--config", config, "--set", "save.enabled=false")
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (20000, 20000))
+    config.write_text("[replay]\nrecord = true\n")
+    daemon.signal(SIGHUP)
+    path = wait_for(lambda: next(daemon.data.glob("replays/*"), None))
+    wait_for(lambda: replay(path).returncode == 0)
+    spawn(daemon, "Chest", label="x" * 30000)
+    daemon.expect_log("File too large")
+    assert daemon.metrics()["troupe_replays_failed_total"] == 1
+    assert summary_of(path)["ending"] == "cut short"
+
+
 def test_a_replay_of_version_1_plays_as_it_did():
     assert replay(GOLDEN, "--json").stdout == (STORAGE / "version-1.events").read_text()
     assert "whole" in replay(GOLDEN).stdout
 
 
 def test_spectators_see_what_the_file_holds(tmp_path):
-    with closing(Process(TROUPE, "replay", GOLDEN, "--serve", "--data", tmp_path, "--listen", "127.0.0.1:0", "--wait", 2)) as host:
+    flags = ("--serve", "--data", tmp_path, "--listen", "127.0.0.1:0", "--wait", 2)
+    with closing(Process(TROUPE, "replay", GOLDEN, *flags)) as host:
         host.wait_until((tmp_path / "server.json").exists, "server.json")
         with closing(Player("--data", tmp_path)) as first, closing(Player("--data", tmp_path)) as second:
             expected = state_after(events_of(GOLDEN))

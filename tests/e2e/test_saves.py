@@ -63,7 +63,8 @@ def assert_furnished(daemon):
     assert 4800 < call(daemon, chest["id"], "LifeLeft") < 5000
 
     nest = get(daemon, "nest")
-    assert {"eggs": 2, "hatched": 1, "eggs_when_restored": 2, "knew_in_begin_play": True}.items() <= nest["props"].items()
+    assert {"eggs": 2, "hatched": 1, "eggs_when_restored": 2}.items() <= nest["props"].items()
+    assert nest["props"]["knew_in_begin_play"]
     assert get(daemon, nest["props"]["hoard"])["props"]["owner"] == nest["id"]
     assert (len(actors(daemon, "Chest")), len(actors(daemon, "Spark")), len(nest["components"])) == (3, 1, 1)
 
@@ -119,7 +120,8 @@ def test_players_and_bots_rejoin_a_changed_game_and_keep_their_pawns(start_daemo
     patch(old, player.ready["pawn"], gold=5)
 
     def pawns(daemon):
-        return {client["id"]: client["pawn"] for client in daemon.api("GET", "/v1/clients")["clients"] if client.get("pawn")}
+        clients = daemon.api("GET", "/v1/clients")["clients"]
+        return {client["id"]: client["pawn"] for client in clients if client.get("pawn")}
     before = wait_for(lambda: len(pawns(old)) == 4 and pawns(old))
     assert old.stop() == 0
     assert "shutting down" in player.expect("rejoining")["reason"]
@@ -130,9 +132,9 @@ def test_players_and_bots_rejoin_a_changed_game_and_keep_their_pawns(start_daemo
     assert pawns(new) == before
     assert player.expect("spawn", after=seen, id=player.ready["pawn"])["props"]["gold"] == 5
     assert get(new, twin)["props"]["twin"] == chest
-    assert {"coins": 70000, "metal": "METAL_AURUM", "title": "Grün", "label": False, "stock": {"rope": 4}, "keys": [3, 1],
-            "holds": "Coffer", "ledger": [{"checked": True, "amount": -5, "payer": "Ann"}], "hinges": 12,
-            "net_priority": 5}.items() <= get(new, chest)["props"].items()
+    assert {"coins": 70000, "metal": "METAL_AURUM", "title": "Grün", "label": False, "stock": {"rope": 4},
+            "keys": [3, 1], "holds": "Coffer", "ledger": [{"checked": True, "amount": -5, "payer": "Ann"}],
+            "hinges": 12, "net_priority": 5}.items() <= get(new, chest)["props"].items()
 
 
 def test_data_without_a_place_stops_the_load_until_that_is_accepted(start_daemon):
@@ -140,8 +142,8 @@ def test_data_without_a_place_stops_the_load_until_that_is_accepted(start_daemon
     chest = spawn(old, "Chest", coins=3, metal="METAL_LEAD", keys=[1, 300])
     spawn(old, "Relic")
     old.stop()
-    assert_fails(try_to_start(old.data, *VAULT2), 1, "Relic: the game has no such class", "Metal has no entry METAL_LEAD",
-                 "Chest.keys: a saved int32 does not fit uint8", "--accept-data-loss")
+    assert_fails(try_to_start(old.data, *VAULT2), 1, "Relic: the game has no such class",
+                 "Metal has no entry METAL_LEAD", "Chest.keys: a saved int32 does not fit uint8", "--accept-data-loss")
     assert_fails(try_to_start(old.data, *VAULT2, "--check"), 1, "Relic: the game has no such class")
     assert try_to_start(old.data, *VAULT2, "--check", "--accept-data-loss").returncode == 0
     assert shelf(old.data) == ["00000001.save"]
@@ -187,7 +189,8 @@ def test_damage_leads_to_the_save_before_and_never_to_an_empty_world(start_daemo
 def test_a_newer_version_is_not_taken_for_damage(golden):
     item = bytearray((STORAGE / "version-1.save").read_bytes()[1:-18])
     item[item.index(b"troupe-save") + len(b"troupe-save")] = 2
-    (golden / "saves/main/00000002.save").write_bytes(b"\x92" + item + b"\xc4\x10" + hashlib.blake2b(item, digest_size=16).digest())
+    checksum = hashlib.blake2b(item, digest_size=16).digest()
+    (golden / "saves/main/00000002.save").write_bytes(b"\x92" + item + b"\xc4\x10" + checksum)
     assert_fails(try_to_start(golden, *VAULT, *LEVEL), 1, "00000002.save", "version 2")
 
 
@@ -233,7 +236,7 @@ def test_the_arena_goes_on_with_the_robots_that_are_asked_for(start_daemon):
     daemon.stop()
     again = start_daemon("--set", "game.robots=4", data=daemon.data)
     assert [robot["id"] for robot in actors(again, "Robot")] == robots[:4]
-    assert (len(actors(again, "Fighter")), len(actors(again, "ArenaScore")), len(actors(again, "Wall"))) == (4, 4, walls)
+    assert [len(actors(again, name)) for name in ("Fighter", "ArenaScore", "Wall")] == [4, 4, walls]
     again.join().expect_ticks()
 
 

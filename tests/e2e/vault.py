@@ -1,4 +1,4 @@
-"""What the tests of saves and replays share: the games in tests/server/storage, and short ways to change their actors."""
+"""For the tests of saves and replays: the games in tests/server/storage, and short ways to change their actors."""
 
 import resource
 
