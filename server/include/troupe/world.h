@@ -31,6 +31,18 @@ static inline void *tr_edit_as(const void *object, const tr_class *cls) {
 #define TR_EDIT(Class, object) ((Class *)tr_edit_as(object, TR_CLASS(Class)))
 #define TR_GET(Class, self, ref) ((const Class *)tr_heap_get(((const tr_object *)(self))->heap, ref, TR_CLASS(Class)))
 
+static inline const void *tr_as_interface(const void *object, const tr_interface *interface) {
+    return object && tr_class_implements(((const tr_object *)object)->cls, interface) ? object : NULL;
+}
+
+static inline void *tr_edit_as_interface(const void *object, const tr_interface *interface) {
+    return tr_as_interface(object, interface) ? tr_object_edit(object) : NULL;
+}
+
+/* The same for an interface: Usable *usable = TR_EDIT_INTERFACE(Usable, target); if (usable) Usable_Use(usable); */
+#define TR_AS_INTERFACE(Name, object) ((const Name *)tr_as_interface(object, Name##_interface()))
+#define TR_EDIT_INTERFACE(Name, object) ((Name *)tr_edit_as_interface(object, Name##_interface()))
+
 typedef struct tr_spawn_options {
     uint32_t struct_size;
     bool deferred;    /* stop before OnConstruction, until tr_actor_finish_spawning */
