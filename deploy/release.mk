@@ -12,3 +12,7 @@ deb: deps-build-deb
 	@rm -rf $B/deb
 	@$(MAKE) install PREFIX=/usr DESTDIR=$(abspath $B)/deb/debian/troupe
 	@deploy/debian/pack $B/deb $B/dist $(VERSION)
+
+.PHONY: test-packages
+test-packages: deps-build-test-deb
+	TEST_PACKAGES=1 $(PYTHON) -m pytest -q -p no:cacheprovider tests/e2e/test_packages.py

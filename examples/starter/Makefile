@@ -5,13 +5,13 @@
 # make test    runs test_game.py
 NAME := @NAME@
 BOTS ?= 50
-CFLAGS ?= -O2 -g -Wall -Wextra
+CFLAGS ?= -O2 -g -Wall -Wextra -Werror=implicit-function-declaration
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 # Where Troupe is: the one that wrote this file, or else the one on PATH.
 TROUPE ?= $(patsubst %/bin/troupe-gen,%,$(firstword $(wildcard @PREFIX@/bin/troupe-gen) $(shell command -v troupe-gen)))
 BIN = $(or $(TROUPE),$(error Troupe was not found. Put it on PATH, or run make TROUPE=PREFIX))/bin
-PKG_CONFIG = PKG_CONFIG_PATH='$(BIN)/../lib/pkgconfig' pkg-config troupe
+ask = $(shell PKG_CONFIG_PATH=$(TROUPE)/lib/pkgconfig pkg-config --define-variable=prefix=$(TROUPE) $1 troupe)
 
 GAME := build/$(NAME).so
 HEADERS := $(wildcard *.h)
@@ -26,10 +26,10 @@ all: $(GAME) $(DATA)
 
 # -z defs names a missing _Implementation now, and not when the game is loaded.
 $(GAME): $(HEADERS) $(SOURCES) $(wildcard $(BIN)/troupe-gen)
-	rm -rf build/gen
+	@rm -rf build/gen
 	$(BIN)/troupe-gen --out build/gen $(HEADERS)
-	$(CC) -shared -fPIC $(CFLAGS) -I. -Ibuild/gen $$($(PKG_CONFIG) --cflags) $(SOURCES) build/gen/*.c \
-		-o $@ -Wl,-z,defs $(LDFLAGS) $$($(PKG_CONFIG) --libs) $(LDLIBS)
+	$(CC) -shared -fPIC $(CFLAGS) -I. -Ibuild/gen $(call ask,--cflags) $(SOURCES) build/gen/*.c \
+		-o $@ -Wl,-z,defs $(LDFLAGS) $(call ask,--libs) $(LDLIBS)
 
 build/%.json: %.json
 	@mkdir -p $(@D) && cp $< $@
@@ -47,7 +47,7 @@ bots:
 	$(BIN)/troupe bots --script bot.py --count $(BOTS) --verify $(ARGS)
 
 test: all
-	GAME=$(GAME) PATH="$(BIN):$$PATH" PYTHONPATH="$$($(PKG_CONFIG) --variable=pythondir)" $(PYTHON) -m pytest -q
+	@GAME=$(GAME) PATH="$(BIN):$$PATH" PYTHONPATH=$(call ask,--variable=pythondir) $(PYTHON) -m pytest -q
 
 clean:
 	rm -rf build

@@ -1,0 +1,46 @@
+"""The source tarball and the Debian package, away from the checkout. They take minutes: `make test-packages`."""
+
+import os
+import re
+
+import pytest
+from harness import BUILD, ROOT, run
+
+pytestmark = pytest.mark.skipif("TEST_PACKAGES" not in os.environ, reason="make test-packages runs these")
+
+
+def must(*command, **options):
+    result = run(*command, timeout=1800, env={"MAKEFLAGS": "", "MAKELEVEL": "0", "LD_LIBRARY_PATH": ""}, **options)
+    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    must("make", "dist", cwd=ROOT)
+    must("tar", "-xf", max(BUILD.glob("dist/*.tar.gz"), key=os.path.getmtime), cwd=folder)
+    [unpacked] = folder.iterdir()
+    must("make", "deb", cwd=unpacked)
+    return unpacked
+
+
+def play_the_arena_and_a_new_game(prefix, start_daemon, folder):
+    daemon = start_daemon(program=prefix / "bin/trouped", cwd=folder)
+    report = must(prefix / "bin/troupe", "bots", "--data", daemon.data, "--count", 20, "--seconds", 1, "--verify")
+    assert re.search(r"\b0 mismatches", report)
+    must(prefix / "bin/troupe", "new", "cave", cwd=folder)
+    assert "1 passed" in must("make", "test", cwd=folder / "cave")
+
+
+def test_the_tarball_builds_and_plays(source, start_daemon, tmp_path):
+    play_the_arena_and_a_new_game(source / "build", start_daemon, tmp_path)
+
+
+def test_the_debian_package_plays_and_names_its_libraries(source, start_daemon, tmp_path):
+    [package] = source.glob("build/dist/*.deb")
+    must("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert {"libuv1", "libsodium23"} <= set(must("dpkg-deb", "--field", package, "Depends").split())
+    assert str(source) not in must("ldd", tmp_path / "root/usr/bin/trouped")
+    assert (tmp_path / "root/lib/systemd/system/trouped.service").exists()
+    play_the_arena_and_a_new_game(tmp_path / "root/usr", start_daemon, tmp_path)

@@ -1,0 +1,82 @@
+"""`troupe new`, and docs/tutorial.md followed step by step."""
+
+import json
+import os
+import re
+from contextlib import ExitStack
+from signal import SIGKILL
+
+import pytest
+from harness import BUILD, ROOT, TROUPE, Process, assert_fails, run, wait_for
+
+STEPS = re.findall(r"([^\n]*)\n\n```(\w+)\n(.*?)\n```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+SHELL = {"PATH": f"{BUILD}/bin:{os.environ['PATH']}", "MAKEFLAGS": "", "CFLAGS": "-Wall -Wextra -Werror",
+         "TROUPE_LISTEN": "127.0.0.1:0", "TROUPE_ADMIN": "127.0.0.1:0"}
+
+
+class Reader:
+    """Does what the page says, and keeps what each command printed."""
+
+    def __init__(self, folder, cleanup):
+        self.folder, self.cleanup, self.printed, self.terminals = folder, cleanup, {}, {}
+
+    def edit(self, instruction, text):
+        verb, name = re.fullmatch(r"(Add to the end of|Replace) `(.+)`:", instruction).groups()
+        with (self.folder / name).open("w" if verb == "Replace" else "a") as file:
+            file.write(f"\n{text}\n")
+
+    def type(self, line):
+        command = line.split("#")[0].strip()
+        if command.startswith("cd "):
+            self.folder /= command[3:]
+        elif line.endswith("# leave it running"):
+            self.leave_running(command)
+        else:
+            result = run("sh", "-c", command, cwd=self.folder, env=SHELL)
+            assert result.returncode == 0, result.stdout + result.stderr
+            self.printed[command] = result.stdout
+
+    def leave_running(self, command):
+        terminal = self.terminals[command] = Process("sh", "-c", command, cwd=self.folder, env=SHELL, process_group=0)
+        self.cleanup.callback(terminal.close)
+        self.cleanup.callback(os.killpg, terminal.process.pid, SIGKILL)
+        terminal.wait_until(lambda: re.search(r"\bready\b", terminal.stdout + terminal.stderr), command)
+
+    def output_of(self, part):
+        return next(text for command, text in self.printed.items() if part in command)
+
+
+@pytest.mark.skipif(BUILD != ROOT / "build", reason="a game of the user's is built without sanitizers")
+def test_the_tutorial_leads_to_two_players_who_see_each_other_and_the_lamp(tmp_path):
+    with ExitStack() as cleanup:
+        reader = Reader(tmp_path, cleanup)
+        for instruction, language, text in STEPS:
+            if language == "sh":
+                for line in text.splitlines():
+                    reader.type(line)
+            else:
+                reader.edit(instruction, text)
+
+        bob = [json.loads(line) for line in reader.output_of("--name Bob").splitlines()]
+        assert sum(event.get("class") == "Hero" for event in bob) == 2
+        ada = reader.terminals["troupe join --name Ada"]
+        wait_for(lambda: "Bob" in ada.stdout and re.search(r"lit\W+true", ada.stdout), lambda: ada.stdout[:3000])
+        assert re.search(r"\blit\W+true", reader.output_of("ctl get porch"))
+        assert "2 passed" in reader.output_of("make test")
+        assert "0 mismatches" in reader.output_of("make bots")
+
+
+def test_new_names_the_game_after_its_folder_and_replaces_nothing(tmp_path):
+    folder = tmp_path / "my games/cave-2"
+    assert run(TROUPE, "new", f"{folder}/").returncode == 0
+    assert "NAME := cave-2\n" in (folder / "Makefile").read_text()
+    (folder / "Makefile").unlink()
+    (folder / "game.c").write_text("mine")
+    assert_fails(run(TROUPE, "new", ".", cwd=folder), 1, "exists already")
+    assert (folder / "game.c").read_text() == "mine" and not (folder / "Makefile").exists()
+
+
+@pytest.mark.parametrize("words", [[], ["a", "b"], ["my game"], ["$(x)"], [".hidden"], [""]])
+def test_new_refuses_what_make_could_not_build(tmp_path, words):
+    assert_fails(run(TROUPE, "new", *words, cwd=tmp_path), 2, "troupe new --help")
+    assert not list(tmp_path.iterdir())
