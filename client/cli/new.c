@@ -14,9 +14,9 @@
 static const struct {
     const char *source, *target;
 } FILES[] = {
-    {"Makefile", "Makefile"},     {"game.h", "game.h"}, {"game.c", "game.c"},
-    {"level.json", "level.json"}, {"bot.py", "bot.py"}, {"test_game.py", "test_game.py"},
-    {"gitignore", ".gitignore"},
+    {"Makefile", "Makefile"},     {"game.h", "game.h"},        {"game.c", "game.c"},
+    {"level.json", "level.json"}, {"bot.py", "bot.py"},        {"test_game.py", "test_game.py"},
+    {"pytest.ini", "pytest.ini"}, {"gitignore", ".gitignore"},
 };
 
 typedef struct project {

@@ -37,8 +37,9 @@ build/%.json: %.json
 build/$(NAME).graphs/%: graphs/%
 	@mkdir -p $(@D) && cp $< $@
 
+# A world with a save starts from that, and would hide changes to the level. To keep it: ARGS='--set save.enabled=true'
 run: all
-	$(BIN)/trouped --game $(GAME) $(ARGS)
+	$(BIN)/trouped --game $(GAME) --set save.enabled=false $(ARGS)
 
 join:
 	$(BIN)/troupe join $(ARGS)
@@ -47,7 +48,7 @@ bots:
 	$(BIN)/troupe bots --script bot.py --count $(BOTS) --verify $(ARGS)
 
 test: all
-	@GAME=$(GAME) PATH="$(BIN):$$PATH" PYTHONPATH=$(call ask,--variable=pythondir) $(PYTHON) -m pytest -q
+	PYTHONPATH=$(call ask,--variable=pythondir) $(PYTHON) -m pytest -q
 
 clean:
 	rm -rf build
