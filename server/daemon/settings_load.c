@@ -127,7 +127,8 @@ static tr_status read_variable(tr_settings *settings, const char *variable, cons
         best = known;
         miss.best = best.text;
     }
-    return miss.best ? tr_fail(error, TR_ERR_NOT_FOUND, "no such setting%s", tr_near_miss_hint(&miss).text) : TR_OK;
+    bool is_slip = miss.best && 4 * (size_t)miss.distance <= strlen(miss.word); /* so HOME is not taken for GAME */
+    return is_slip ? tr_fail(error, TR_ERR_NOT_FOUND, "no such setting%s", tr_near_miss_hint(&miss).text) : TR_OK;
 }
 
 /* An empty variable counts as unset. */

@@ -91,6 +91,7 @@ TEST(other_programs_variables_are_left_alone) {
              NULL),
         TR_OK);
     assert_int_equal(settings.game.count, 0);
+    assert_int_equal(load("", WORDS("TROUPE_HOME=/opt/troupe", "TROUPE_PATH=/opt/troupe/bin"), NULL), TR_OK);
 }
 
 TEST(a_long_line_is_read_whole_or_refused) {
