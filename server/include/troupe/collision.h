@@ -124,6 +124,7 @@ TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_OnShapeBeginOverlap(tr_actor *self, const tr_shape_component *own,
                                          const tr_shape_component *other);
 
+/** The two shapes have parted, or one is gone. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_OnShapeEndOverlap(tr_actor *self, const tr_shape_component *own, const tr_shape_component *other);
 
@@ -182,6 +183,7 @@ TR_API uint32_t tr_actor_overlapping_shapes(const void *self, const tr_shape_com
 TR_API uint32_t tr_actor_overlapping_actors(const void *self, const tr_class *cls, const tr_actor **actors,
                                             uint32_t capacity);
 
+/** Whether any of its shapes overlaps one of the other's. */
 TFUNCTION(BlueprintPure, Category = "Collision")
 TR_API bool tr_actor_is_overlapping(const void *self, const tr_actor *other);
 

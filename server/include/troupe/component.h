@@ -28,6 +28,7 @@ typedef struct tr_component {
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_component_OnRegister(tr_component *self);
 
+/** It is in play, ahead of its actor. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_component_BeginPlay(tr_component *self);
 
@@ -35,9 +36,11 @@ TR_API void tr_component_BeginPlay(tr_component *self);
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_component_Tick(tr_component *self, float delta_s);
 
+/** It is leaving play. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_component_EndPlay(tr_component *self, tr_end_reason reason);
 
+/** The world knows of it no more. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_component_OnUnregister(tr_component *self);
 

@@ -39,6 +39,7 @@ typedef struct tr_controller {
     TPROPERTY() bool wants_player_state;
 } tr_controller;
 
+/** It has taken this pawn. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_controller_OnPossess(tr_controller *self, const tr_pawn *pawn);
 
@@ -98,6 +99,7 @@ typedef struct tr_ai_controller {
 TFUNCTION(Override)
 TR_API void tr_ai_controller_Tick(tr_ai_controller *self, float delta_s);
 
+/** Its pawn has reached the goal. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_ai_controller_OnMoveCompleted(tr_ai_controller *self);
 
@@ -105,6 +107,7 @@ TR_API void tr_ai_controller_OnMoveCompleted(tr_ai_controller *self);
 TFUNCTION(BlueprintCallable, Category = "AI")
 TR_API void tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius);
 
+/** Gives up the goal. */
 TFUNCTION(BlueprintCallable, Category = "AI")
 TR_API void tr_ai_controller_stop(const void *self);
 

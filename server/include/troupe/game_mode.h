@@ -93,6 +93,7 @@ TR_API void tr_game_mode_Logout(tr_game_mode *self, const tr_player_controller *
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_game_mode_PlayerAway(tr_game_mode *self, const tr_player_controller *player);
 
+/** A player who was away is back, with the same controller and pawn. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_game_mode_PlayerReturned(tr_game_mode *self, const tr_player_controller *player);
 
@@ -119,9 +120,11 @@ TR_API void tr_game_mode_MatchEnded(tr_game_mode *self);
 /* For PreLogin. The player is told the reason. Returns false. */
 TR_API bool tr_game_mode_refuse(const void *self, const char *format, ...) TR_PRINTF(2, 3);
 
+/** Raises MatchStarted, unless the match is in progress. */
 TFUNCTION(BlueprintCallable, Category = "Game")
 TR_API void tr_game_mode_start_match(const void *self);
 
+/** Raises MatchEnded, if the match is in progress. */
 TFUNCTION(BlueprintCallable, Category = "Game")
 TR_API void tr_game_mode_end_match(const void *self);
 

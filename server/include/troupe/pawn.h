@@ -42,9 +42,11 @@ typedef struct tr_pawn {
     bool jump_wanted;
 } tr_pawn;
 
+/** A controller has taken it. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_pawn_PossessedBy(tr_pawn *self, const tr_controller *controller);
 
+/** Its controller has let go. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_pawn_UnPossessed(tr_pawn *self, const tr_controller *controller);
 
