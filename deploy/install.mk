@@ -19,9 +19,12 @@ $(STATIC_LIBRARIES): $B/lib/%.a:
 PKG_CONFIG_FILES := $B/lib/pkgconfig/troupe.pc $B/lib/pkgconfig/troupe-client.pc
 DESCRIPTION_troupe := The API for Troupe game modules
 DESCRIPTION_troupe-client := The Troupe client library
-$B/lib/pkgconfig/%.pc: deploy/library.pc.in Makefile
+# Without this, a game's own step() or index() would resolve to the C library's, which the daemon loaded first.
+LINK_FLAGS_troupe := -Wl,-Bsymbolic
+$B/lib/pkgconfig/%.pc: deploy/library.pc.in deploy/install.mk Makefile
 	@mkdir -p $(@D)
 	@sed -e 's/@NAME@/$*/' -e 's/@DESCRIPTION@/$(DESCRIPTION_$*)/' -e 's/@VERSION@/$(VERSION)/' \
+		-e 's/@FLAGS@/$(LINK_FLAGS_$*)/' \
 		-e 's|@PRIVATE@|$(shell pkg-config --libs libuv libsodium $(MSGPACK) jansson)|' $< >$@
 
 STARTER := $(patsubst examples/%,$B/share/troupe/%,$(filter-out %__pycache__,$(wildcard examples/starter/*)))

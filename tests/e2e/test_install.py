@@ -20,6 +20,7 @@ TFUNCTION(Server, Reliable)
 void Door_Open(Door *self);
 """
 DOOR_CODE = '#include "door.generated.h"\nvoid Door_Open_Implementation(Door *self) { self->open = true; }\n'
+STEP = "int step(int n);\nint step(int n) { return n + 1; }\n"  # glibc has one too
 BUILD_GAME = """troupe-gen --out gen door.h &&
 cc -shared -fPIC -I. -Igen $(pkg-config --cflags troupe) gen/*.c *.c -o door.so $(pkg-config --libs troupe)"""
 CLIENT = "#include <troupe/client.h>\nint main(void) { return !tr_close_code_name(TR_CLOSE_LEFT); }\n"
@@ -55,6 +56,21 @@ def test_two_commands_build_a_game_that_the_installed_daemon_serves(prefix, star
     daemon = start_daemon("--game", "door.so", "--level", "level.json", program=prefix / "bin/trouped", cwd=tmp_path)
     assert daemon.join().expect("spawn", class_="Door")["props"]["open"]
     assert "Door" in shell("troupe schema door.so", prefix, tmp_path)
+
+
+def test_a_game_keeps_names_that_a_library_also_uses(prefix, start_daemon, tmp_path):
+    (tmp_path / "door.h").write_text(DOOR)
+    (tmp_path / "door.c").write_text(DOOR_CODE.replace("true", "step(1) == 2").replace("\nvoid", f"\n{STEP}void"))
+    shell(BUILD_GAME, prefix, tmp_path)
+    daemon = start_daemon("--game", "door.so", program=prefix / "bin/trouped", cwd=tmp_path)
+    door = "/v1/worlds/main/actors/" + daemon.api("POST", "/v1/worlds/main/actors", {"class": "Door"})["id"]
+    daemon.api("POST", f"{door}/call/Open")
+    assert daemon.api("GET", door)["props"]["open"]
+
+
+def test_the_libraries_export_only_prefixed_names(prefix, tmp_path):
+    names = shell(f"nm -D --defined-only --format=just-symbols {prefix}/lib/libtroupe*.so.0", prefix, tmp_path).split()
+    assert names and [name for name in names if not name.startswith(("tr_", "/"))] == []
 
 
 def test_an_install_has_the_arena_and_a_client_library_and_needs_no_build_tree(prefix, tmp_path):

@@ -14,7 +14,9 @@
 #define TR_END_DECLS
 #endif
 
+#ifndef TR_API
 #define TR_API __attribute__((visibility("default")))
+#endif
 #define TR_PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 
 TR_BEGIN_DECLS
