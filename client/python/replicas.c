@@ -65,12 +65,13 @@ static bool locate(const tr_client *client, const tr_replica *replica, place_fie
 }
 
 PyObject *tr_py_locate(tr_py_connection *self, PyObject *args) {
-    unsigned long long id;
-    const tr_replica *replica = PyArg_ParseTuple(args, "K", &id) ? need(self, id) : NULL;
-    if (!replica) return NULL;
+    if (!tr_py_client(self)) return NULL;
+    unsigned long long id = tr_client_player(self->client).pawn;
+    if (!PyArg_ParseTuple(args, "|K", &id)) return NULL;
 
+    const tr_replica *replica = find(self, id);
     tr_vec3 at;
-    if (!locate(self->client, replica, place_fields_of(replica->cls), &at)) Py_RETURN_NONE;
+    if (!replica || !locate(self->client, replica, place_fields_of(replica->cls), &at)) Py_RETURN_NONE;
     return Py_BuildValue("ddd", (double)at.x, (double)at.y, (double)at.z);
 }
 

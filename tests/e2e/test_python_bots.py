@@ -6,7 +6,7 @@ import sys
 import textwrap
 
 import pytest
-from harness import ROOT, TROUPE, assert_fails, game, run
+from harness import ROOT, TROUPE, Process, assert_fails, game, run
 from python_package import WITH_PACKAGE
 
 from troupe import stubs
@@ -39,6 +39,13 @@ def test_the_examples_play_the_arena_with_churn_and_are_verified(daemon, tmp_pat
     report = report_of(result)
     assert report["connected"] == 20 and report["joins"] > 20 and report["verify"]["mismatches"] == 0
     assert (tmp_path / "page.html").exists()
+
+
+def test_the_manuals_script_passes(daemon, tmp_path):
+    script = (ROOT / "docs/load-testing.md").read_text().split("```python\n# visit.py")[1].split("```")[0]
+    (tmp_path / "visit.py").write_text(script)
+    result = daemon.troupe("bots", "--json", "--script", tmp_path / "visit.py", "--count", 2, env=WITH_PACKAGE)
+    assert result.returncode == 0 and report_of(result)["calls"] == 2, result.stderr
 
 
 def test_the_mix_follows_weights_and_the_seed_and_the_run_ends_with_the_scripts(play):
@@ -108,6 +115,33 @@ def test_a_bot_that_has_left_is_harmless_to_keep(play):
     assert result.returncode == 0 and result.stdout.split()[:3] == ["ClosedError", "RemovedError", "RemovedError"]
 
 
+def test_a_script_that_never_awaits_fails_the_run_and_does_not_hang_it(play):
+    result = play("""
+        import asyncio, troupe.runner
+
+        async def main(bot):
+            troupe.runner._STEP_LIMIT_S = 0.3
+            await asyncio.sleep(0)
+            while True: pass
+    """, "--count", 3)
+    assert result.returncode == 1 and "without an await" in result.stderr and "while True" in result.stderr
+
+
+def test_with_rejoin_a_behaviour_starts_afresh_on_the_next_server(start_daemon, tmp_path):
+    (tmp_path / "script.py").write_text(textwrap.dedent("""
+        async def main(bot):
+            print("bought", await bot.pawn.buy("tea"), flush=True)
+            await bot.until(lambda: bot.stats.rejoins, timeout=600)
+    """))
+    first = start_daemon("--game", game("shop"))
+    bots = first.adopt(Process(TROUPE, "bots", "--data", first.data, "--count", 1, "--rejoin", "--script",
+                               tmp_path / "script.py", env=WITH_PACKAGE))
+    bots.wait_until(lambda: "bought" in bots.stdout, "a purchase")
+    first.stop()
+    start_daemon("--game", game("shop"), data=first.data)
+    assert bots.wait() == 0 and bots.stdout.count("bought") == 2, bots.stderr
+
+
 def test_a_script_that_cannot_run_is_named(shop, play):
     assert_fails(shop.troupe("bots", "--count", 1, "--script", "absent.py", env=WITH_PACKAGE), 1, "absent.py")
     assert_fails(shop.troupe("bots", "--count", 1, "--script", "x.py", env={"PYTHON": "gone"}), 1, "cannot run gone")
@@ -131,6 +165,7 @@ def test_mypy_passes_the_examples_and_knows_rpcs_and_operands(shop, tmp_path):
             await bot.own(troupe_game.Fighter).use_medkitt()
             reveal_type(await bot.own(shop.Shopper).buy("tea"))
             reveal_type((abacus.MyPythonMathStruct() + 1, abacus.MyPythonMathStruct() + 1.0, 2 * troupe.Vec3()))
+            abacus.Color(paint=troupe.Color(r=1))
             abacus.Bead() + abacus.Bead()
     """))
     result = run(sys.executable, "-m", "mypy", "--strict", "--cache-dir", ROOT / "build/mypy-scripts", "wrong.py",

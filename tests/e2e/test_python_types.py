@@ -141,6 +141,11 @@ def test_an_object_outside_any_world_runs_its_functions_here():
     assert issubclass(abacus.Clerk, abacus.Actor) and abacus.Office().default_pawn_class is abacus.Clerk
 
 
+def test_a_games_names_win_over_the_packages():
+    color = copy.deepcopy(abacus.Color(3, troupe.Color(r=1)))
+    assert (color.copy, color.paint.r, abacus.tr_color) == (3, 1, troupe.Color)
+
+
 def test_dividing_by_zero_in_c_is_an_exception():
     for _ in range(2):
         with pytest.raises(ZeroDivisionError, match="Bead.Divide"):

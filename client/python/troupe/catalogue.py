@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native, names, operators
 from .codecs import codec_for
 from .errors import Error, LoadError
-from .functions import Function, Method, plain_names
+from .functions import Function, Method
 from .objects import Field, Object, Reflected, StructBase
 
 if TYPE_CHECKING:
@@ -162,7 +162,7 @@ def _document(cls: type[Reflected], info: _native.StructInfo | _native.ClassInfo
     lines = [f"- {name} ({field.codec.annotation()}): [{'Read-Only' if field.is_read_only else 'Read-Write'}] "
              f"{field.__doc__ or ''}".rstrip() for name, field in cls._named.items()]
     paragraphs.append("\n".join(["Properties:", *lines]) if lines else None)
-    return plain_names("\n\n".join(filter(None, paragraphs)))
+    return names.plain_names("\n\n".join(filter(None, paragraphs)))
 
 
 CORE = Catalogue(_native.core(), "troupe", None)

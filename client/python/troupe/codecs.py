@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native
 from .containers import Array, Map, Set
+from .names import plain_names
 from .objects import Object, StructBase
 
 if TYPE_CHECKING:
@@ -15,6 +16,12 @@ if TYPE_CHECKING:
     from .session import Session
 
 NO_FIT, CONVERTS, EXACT = range(3)
+
+
+def qualified(cls: type) -> str:
+    """Its name in a stub, where a game's own Color may stand beside Troupe's."""
+    is_troupes = cls is Object or issubclass(cls, StructBase) and cls.__module__ == "troupe"
+    return f"_troupe.{cls.__name__}" if is_troupes else cls.__name__
 
 
 class Codec:
@@ -59,7 +66,7 @@ class Codec:
         return self.info["kind"]
 
     def mismatch(self, value: object) -> TypeError:
-        return TypeError(f"{self.label}: expected {self.annotation()}, not {type(value).__name__}")
+        return TypeError(f"{self.label}: expected {plain_names(self.annotation())}, not {type(value).__name__}")
 
 
 class NamedCodec(Codec):
@@ -73,7 +80,7 @@ class NamedCodec(Codec):
         return EXACT if isinstance(value, self.cls) else NO_FIT
 
     def annotation(self, given: bool = False) -> str:
-        return str(self.cls.__name__)
+        return qualified(self.cls)
 
 
 class EnumCodec(NamedCodec):
@@ -107,7 +114,7 @@ class StructCodec(NamedCodec):
         return self.copy(value)
 
     def copy(self, value: StructBase) -> StructBase:
-        return value.copy()
+        return StructBase.copy(value)
 
 
 class RefCodec(NamedCodec):
@@ -127,7 +134,7 @@ class RefCodec(NamedCodec):
         return EXACT if fits else NO_FIT
 
     def annotation(self, given: bool = False) -> str:
-        return f"{self.cls.__name__} | None"
+        return f"{qualified(self.cls)} | None"
 
 
 class ClassCodec(NamedCodec):
@@ -143,7 +150,7 @@ class ClassCodec(NamedCodec):
         return EXACT if value is None or isinstance(value, type) and issubclass(value, Object) else NO_FIT
 
     def annotation(self, given: bool = False) -> str:
-        return f"type[{self.cls.__name__}] | None"
+        return f"type[{qualified(self.cls)}] | None"
 
 
 class CollectionCodec(Codec):

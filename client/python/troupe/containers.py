@@ -17,7 +17,7 @@ _FOREIGN = object()
 def _identity_of(codec: Codec, key: object) -> object:
     """What C would compare. A key of another type is in no container."""
     try:
-        return codec.lower(codec.adopt(key))
+        return codec.check(key)
     except (TypeError, ValueError):
         return _FOREIGN
 
@@ -89,6 +89,9 @@ class Map(MutableMapping[K, V]):
 
     def __iter__(self) -> Iterator[K]:
         return (self._key.copy(key) for key, _ in self._entries.values())
+
+    def __contains__(self, key: object) -> bool:
+        return bool(self._entries) and _identity_of(self._key, key) in self._entries
 
     def __getitem__(self, key: K) -> V:
         entry = self._entries.get(_identity_of(self._key, key))

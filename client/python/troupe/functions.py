@@ -35,7 +35,7 @@ class Function:
         self.result = codec_for(info["result"]["type"], catalogue, self.label, None) if info["result"] else None
         self.tooltip = names.find_meta(info["meta"], "ToolTip") or ""
         self.__doc__ = f"{self.__name__}({', '.join(self.declared_inputs())}) -> {self.returns()}\n\n{self.tooltip}"
-        self.__doc__ = plain_names(self.__doc__.strip())
+        self.__doc__ = names.plain_names(self.__doc__.strip())
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         result, written, _ = _native.invoke(self.info["handle"], self.lower(args, kwargs))
@@ -111,8 +111,3 @@ class Method(Function):
     def returns(self) -> str:
         is_awaited = self.info["side"] == "server" and self.result
         return f"_troupe.Pending[{super().returns()}]" if is_awaited else super().returns()
-
-
-def plain_names(text: str) -> str:
-    """Annotations name their modules as a stub imports them, which people need not read."""
-    return text.replace("_troupe.", "").replace("_abc.", "")

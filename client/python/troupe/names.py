@@ -46,3 +46,8 @@ def is_internal(meta: Metadata) -> bool:
 def hint(misspelt: str, names: Iterable[str]) -> str:
     near = difflib.get_close_matches(misspelt, list(names), n=1)
     return f"; did you mean {near[0]}?" if near else ""
+
+
+def plain_names(text: str) -> str:
+    """Annotations name their modules as a stub imports them, which people need not read."""
+    return text.replace("_troupe.", "").replace("_abc.", "")

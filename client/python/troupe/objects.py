@@ -127,7 +127,7 @@ class StructBase(Reflected):
     __copy__ = copy
 
     def __deepcopy__(self: S, memo: object) -> S:
-        return self.copy()
+        return StructBase.copy(self)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, StructBase) or other._fields is not self._fields:
@@ -166,6 +166,10 @@ class Object(Reflected):
     @property
     def is_present(self) -> bool:
         """Whether its client still holds it. One that comes back into view is present again."""
+        return self._is_present()
+
+    def _is_present(self) -> bool:
+        """The package uses this, since a game's own property may take the public name."""
         session = self._session
         if not session:
             return True
@@ -183,7 +187,7 @@ class Object(Reflected):
     def _live_session(self) -> Session:
         if not self._session:
             raise Error(f"this {type(self).__name__} was constructed here, and is no server's")
-        if not self.is_present:
+        if not self._is_present():
             raise self._removed()
         return self._session
 
@@ -220,7 +224,7 @@ class Object(Reflected):
         """Without properties, since references can form a cycle."""
         if not self._session:
             return f"<Object '{type(self).__name__}' (0x{id(self):016X})>"
-        return f"<{type(self).__name__} {self.object_id}{'' if self.is_present else ', removed'}>"
+        return f"<{type(self).__name__} {self.object_id}{'' if self._is_present() else ', removed'}>"
 
     def properties(self) -> dict[str, Any]:
         return {name: self._get(field) for name, field in self._named.items()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import names
 from .codecs import NO_FIT, StructCodec
-from .functions import Function, plain_names
+from .functions import Function
 from .objects import StructBase
 
 _COMPUTING = {"+": "add", "-": "sub", "*": "mul", "/": "truediv", "%": "mod", "&": "and", "|": "or", "^": "xor",
@@ -33,7 +33,8 @@ class Lifted:
         self.overloads.append(function)
         if writes_back:
             self.writing_back.add(function)
-        self.__doc__ = plain_names("\n".join(f"{self.signature(each)}  {each.tooltip}" for each in self.overloads))
+        lines = (f"{self.signature(each)}  {each.tooltip}".rstrip() for each in self.overloads)
+        self.__doc__ = names.plain_names("\n".join(lines))
 
     def signature(self, function: Function) -> str:
         return f"{self.__name__}({', '.join(['self', *function.declared_inputs(1)])}) -> {self.returns(function)}"

@@ -6,7 +6,7 @@ import asyncio
 import math
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from . import names
@@ -95,7 +95,7 @@ class Player:
             replica: R | None = self._session.replica(id)
             if replica and replica._is_a(name):
                 return replica
-        for replica in self.all(cls, lambda each: each.is_owned):
+        for replica in self.all(cls, lambda each: self._connection.owns(each._id)):
             return replica
         raise RemovedError(f"the player has no {cls.__name__}", "not_found")
 
@@ -117,22 +117,24 @@ class Player:
                 return replica
         return None
 
-    def _place(self, target: Object | Vec3 | None) -> tuple[float, ...]:
+    def _place(self, target: Object | Vec3 | None) -> Sequence[float]:
+        """None stands for the pawn."""
         if isinstance(target, Vec3):
-            return target._lower()
+            return target._values
         if target is not None and not isinstance(target, Object):
             raise TypeError(f"expected a Vec3 or a replica, not {type(target).__name__}")
-        id = target._id if target else self._connection.player()[0]
-        if self._connection.class_index(id) is None:
-            raise target._removed() if target else RemovedError("the player has no pawn", "not_found")
-        place = self._connection.locate(id)
-        if not place:
-            raise RemovedError(f"{target or 'the pawn'} has no place, or is attached to something absent", "not_found")
-        return place
+        place = self._connection.locate(target._id) if target else self._connection.locate()
+        if place:
+            return place
+        if target and not target._is_present():
+            raise target._removed()
+        subject = target or self.pawn
+        cause = f"{subject} has no place, or hangs from something absent" if subject else "the player has no pawn"
+        raise RemovedError(cause, "not_found")
 
     def locate(self, replica: Object | None = None) -> Vec3:
         """Where it is in the world, through whatever it is attached to. By default, the pawn."""
-        return Vec3._wrap(self._place(replica))
+        return Vec3._wrap(tuple(self._place(replica)))
 
     def distance_to(self, target: Object | Vec3) -> float:
         return math.dist(self._place(None), self._place(target))
@@ -178,14 +180,16 @@ class Player:
         x, y, z = self._offset_to(target)
         self.look(math.degrees(math.atan2(y, x)), math.degrees(math.atan2(z, math.hypot(x, y))))
 
-    def _offset_to(self, target: Object | Vec3) -> list[float]:
-        return [there - here for there, here in zip(self._place(target), self._place(None))]
+    def _offset_to(self, target: Object | Vec3) -> tuple[float, float, float]:
+        there, here = self._place(target), self._place(None)
+        return there[0] - here[0], there[1] - here[1], there[2] - here[2]
 
     def move_towards(self, target: Object | Vec3) -> float:
         """Sets off for where it is now, and returns how far that is along the ground."""
         x, y, _ = self._offset_to(target)
         distance = math.hypot(x, y)
-        self.move(x / max(distance, _SLOWING_M), y / max(distance, _SLOWING_M))
+        scale = max(distance, _SLOWING_M)
+        self.move(x / scale, y / scale)
         return distance
 
     def jump(self) -> None:

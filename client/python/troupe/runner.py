@@ -6,6 +6,7 @@ import asyncio
 import os
 import random
 import re
+import signal
 import sys
 import traceback
 import types
@@ -21,7 +22,13 @@ from .session import Session
 GAME_MODULE = "troupe_game"
 _TRACEBACKS_MAX = 10
 _PARTING_STEPS = 3
+_STEP_LIMIT_S = 20.0
+_CAUSE_BYTES_MAX = 250
 _PACKAGE = os.path.dirname(__file__)
+
+
+class Stall(BaseException):
+    """Not an Exception, so that a script's own handlers let it pass."""
 
 
 class Script:
@@ -44,7 +51,8 @@ class Script:
         exec(self._code, vars(module))
 
         marked = list(dict.fromkeys(value for value in vars(module).values() if isinstance(value, Behaviour)))
-        behaviours = marked or ([Behaviour(module.main)] if hasattr(module, "main") else [])
+        main = vars(module).get("main")
+        behaviours = [Behaviour(main)] if main and main not in marked else marked
         if not any(each.weight for each in behaviours):
             raise Error(f"{self.path} needs `async def main(bot)`, or a function marked @behaviour() with some weight")
         return behaviours
@@ -73,9 +81,9 @@ class _Seat(Session):
         behaviours = self._runner.behaviours(self.bot)
         if behaviours:
             await self.bot.random.choices(behaviours, [each.weight for each in behaviours])[0](self.bot)
-        self._finish()
+        self.finish()
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
         self.drop_script()
         self.connection.leave()
 
@@ -83,11 +91,11 @@ class _Seat(Session):
         """What goes wrong while a bot is being cancelled follows from its leaving."""
         if self.state == "ready":
             self.connection.fail(self._runner.explain(f"bot {self.bot.number}", error))
-            self._finish()
+            self.finish()
 
 
 class Runner:
-    """C calls `begin` in each crew's process, and then the four methods after it."""
+    """C calls `begin` in each crew's process, and then `seat`, `unseat`, `step` and `end`."""
 
     def __init__(self, script: bytes) -> None:
         self._script = Script(Path(os.fsdecode(script)))
@@ -99,6 +107,7 @@ class Runner:
         self.loop = asyncio.new_event_loop()
         self.loop.set_exception_handler(self._stray_failure)
         asyncio.set_event_loop(self.loop)
+        signal.signal(signal.SIGALRM, self._break_stall)
 
     def seat(self, connection: _native.Connection, number: int, seed: int) -> Session:
         if not self._seats and self._behaviours is None:
@@ -113,10 +122,20 @@ class Runner:
 
     def step(self) -> None:
         self.loop.stop()
+        signal.setitimer(signal.ITIMER_REAL, _STEP_LIMIT_S)
         try:
             self.loop.run_forever()
-        except (SystemExit, KeyboardInterrupt):
-            pass  # asyncio has also stored it in its task, whose bot reports it
+        except (SystemExit, KeyboardInterrupt, Stall) as error:
+            self._stray_failure(self.loop, {"exception": error})
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def _break_stall(self, signal_number: int, frame: types.FrameType | None) -> None:
+        """A script that never awaits would hang the build that it should fail. Every bot here leaves."""
+        self._behaviours = []
+        for seat in self._seats.values():
+            seat.finish()
+        raise Stall(f"the script ran for {_STEP_LIMIT_S:g} s without an await, which stops every bot of its process")
 
     def end(self) -> None:
         """Lets cancelled behaviours run their `finally` blocks. The process then exits without Python's help."""
@@ -141,8 +160,8 @@ class Runner:
         if (type(error), place) not in self._shown and len(self._shown) < _TRACEBACKS_MAX:
             self._shown.add((type(error), place))
             sys.stderr.write(_inert(f"troupe: {who} failed:\n{''.join(whole.format())}"))
-        what = str(error) or (last.line if last else "")
-        return _inert(f"{who}: {type(error).__name__}: {what}"[:300].replace("\n", " ") + place)
+        cause = _inert(str(error) or last and last.line or "").replace("\n", " ").encode()[:_CAUSE_BYTES_MAX]
+        return _inert(f"{who}: {type(error).__name__}: {cause.decode(errors='ignore')}{place}")
 
     def _stray_failure(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         """Of a task or a callback that the script started without its bot."""

@@ -55,15 +55,21 @@ class Session:
             raise ClosedError(f"the connection is closed: {self.close_reason}", "closed")
 
     def start(self, coroutine: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-        task = self.loop.create_task(coroutine)
+        task = self.loop.create_task(self._watch_over(coroutine))
         self.tasks.add(task)
-        task.add_done_callback(self._task_ended)
+        task.add_done_callback(self.tasks.discard)
+        task.add_done_callback(lambda _: coroutine.close())  # it may have been cancelled before it began
         return task
 
-    def _task_ended(self, task: asyncio.Task[Any]) -> None:
-        self.tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+    async def _watch_over(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
+        """Reports a failure at once: by the loop's next turn, the connection may be gone."""
+        try:
+            return await coroutine
+        except asyncio.CancelledError:
+            raise
+        except BaseException as error:
             self.report(error)
+            raise asyncio.CancelledError from error
 
     def cancel_tasks(self) -> None:
         for task in list(self.tasks):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .catalogue import CORE, Game
+from .codecs import qualified
 from .functions import Function, Method
 from .objects import Field, Object, Reflected, StructBase
 from .operators import Lifted, Operator
@@ -32,7 +33,7 @@ def game_stub(game: Game) -> str:
     shared = [name for name in _MATHS if public[name] is getattr(CORE.game, name)]
     imports = [f"from troupe import {name} as {name}" for name in shared]
     classes = {name: cls for name, cls in public.items() if name == cls.__name__ and name not in shared}
-    aliases = [f"{name} = {cls.__name__}" for name, cls in public.items() if name != cls.__name__]
+    aliases = [f"{name} = {qualified(cls)}" for name, cls in public.items() if name != cls.__name__]
     return _join([_HEAD + "\n".join(imports), *map(_class_stub, classes.values()), "\n".join(aliases)])
 
 

@@ -165,6 +165,13 @@ typedef struct Frame {
     TPROPERTY() TSET(int32_t) marks;
 } Frame;
 
+/** Its names are also the package's. */
+TSTRUCT()
+typedef struct Color {
+    TPROPERTY() int32_t copy;
+    TPROPERTY() tr_color paint;
+} Color;
+
 /** A copy, by way of C. */
 TFUNCTION(meta = (ScriptMethod))
 Frame Frame_Echo(const Frame *frame);
