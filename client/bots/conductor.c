@@ -106,6 +106,11 @@ static bool wait_for(conductor *run, const char *phase_name, bool (*condition)(c
     }
 }
 
+/* Scripts that end by themselves may have done most of their work while others were joining. */
+static bool scripts_have_ended(const conductor *run) {
+    return run->options->script && run->now.stages[TR_BOT_FINISHED] == run->options->count;
+}
+
 /* A run that ends before its window opens is measured from its start. Returns whether it went the full time. */
 static bool measure(conductor *run) {
     tr_crew_clock clocks[TR_CREWS_MAX] = {0};
@@ -122,7 +127,7 @@ static bool measure(conductor *run) {
         going = false;
     }
     run->results.window = run->now;
-    tr_tally_since(&run->results.window, &opening);
+    if (run->options->warmup_s > 0 || !scripts_have_ended(run)) tr_tally_since(&run->results.window, &opening);
     run->results.busiest_cpu_share = tr_crews_busiest(&run->crews, clocks);
     run->results.server_tick_ms = fetch_server_tick_ms(run);
     return going;
@@ -167,7 +172,10 @@ static void conduct(conductor *run, const tr_behaviour *behaviour) {
     tr_crews_start(&run->crews, run->options, behaviour);
     bool verify_failed = measure(run) && run->options->verify && verify(run, &error);
     tr_crews_tally(&run->crews, &run->results.whole);
-    tr_crews_stop(&run->crews);
+    tr_crews_stop(&run->crews, &run->now);
+    /* A failure in the run's last moments still counts. */
+    run->results.whole.failures = run->now.failures;
+    run->results.whole.counters[TR_TALLY_FAILURES] = run->now.counters[TR_TALLY_FAILURES];
 
     if (verify_failed) add_failure(run, &error);
     if (run->crews.failure.status) add_failure(run, &run->crews.failure);

@@ -122,6 +122,7 @@ static void run_passes(tr_crew *crew, tr_board *board, uint32_t index) {
         if (verified) slot->verified = true;
         sleep_until(pass_ns + PASS_US * UINT64_C(1000));
     }
+    post(crew, &paced, slot, tr_client_now_ns());
     tr_verifier_free(&verifier);
 }
 

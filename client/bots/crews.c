@@ -61,7 +61,7 @@ bool tr_crews_check(tr_crews *crews) {
 }
 
 /* One that is stuck in a script never sees the phase change. */
-void tr_crews_stop(tr_crews *crews) {
+void tr_crews_stop(tr_crews *crews, tr_tally *last) {
     crews->board->phase = TR_RUN_LEAVING;
     for (int waited_ms = 0; waited_ms < GOODBYE_LIMIT_MS && reap(crews, WNOHANG); waited_ms += CHECK_MS) {
         usleep(CHECK_MS * 1000);
@@ -70,6 +70,7 @@ void tr_crews_stop(tr_crews *crews) {
         if (crews->pids[i]) kill(crews->pids[i], SIGKILL);
     }
     reap(crews, 0);
+    tr_crews_tally(crews, last);
     tr_board_destroy(crews->board);
     crews->board = NULL;
 }

@@ -17,8 +17,8 @@ typedef struct tr_crews {
 void tr_crews_start(tr_crews *crews, const tr_bots_options *options, const tr_behaviour *behaviour);
 /* False once `failure` is set. */
 bool tr_crews_check(tr_crews *crews);
-/* Waits until their bots have said goodbye. */
-void tr_crews_stop(tr_crews *crews);
+/* Waits until their bots have said goodbye. `last` is their tally from just before that. */
+void tr_crews_stop(tr_crews *crews, tr_tally *last);
 
 void tr_crews_tally(const tr_crews *crews, tr_tally *sum);
 bool tr_crews_have_verified(const tr_crews *crews);

@@ -97,6 +97,20 @@ def test_any_exception_fails_the_run_with_its_traceback_and_its_bot(play):
         ["bot 1", "AssertionError"], ["bot 2", "SystemExit"], ["bot 3", "KeyError"], ["bot 4", "ZeroDivisionError"]]
 
 
+def test_a_failure_as_the_run_ends_still_counts(play):
+    result = play("""
+        import time
+
+        async def main(bot):
+            await bot.pawn.buy("tea")
+            async for turn in bot.every(0.02):
+                if turn == 1:
+                    time.sleep(0.6)
+                    raise KeyError("late")
+    """, "--count", 1, "--seconds", 0.4)
+    assert result.returncode == ("KeyError" in result.stderr) == bool(report_of(result)["failures"])
+
+
 def test_a_bot_that_has_left_is_harmless_to_keep(play):
     result = play("""
         import troupe
