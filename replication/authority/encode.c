@@ -77,7 +77,7 @@ TR_ALWAYS_INLINE tr_pose_form choose_pose_form(const tr_subject *subject, uint64
 
 static void write_update(record_encoder *encoder, tr_baseline baseline) {
     const tr_pose_format *format = &encoder->subject->layout->pose_format;
-    tr_residual residual;
+    tr_residual residual = {0};
     tr_pose_form form = choose_pose_form(encoder->subject, encoder->connection->authority->tick,
                                          encoder->entry->acked_tick, baseline, &residual);
     uint32_t first_field = next_owed_field(encoder, 0);

@@ -1,13 +1,12 @@
 # Each tests/fuzz/NAME_fuzz.c is a libFuzzer target. It starts from the files in tests/fuzz/seeds/NAME, and uses the
 # dictionary tests/fuzz/NAME.dict, where those exist. What it finds stays in build/fuzz/.
 #
-#   make fuzz FUZZ_SECONDS=600         every target; `make test` runs each briefly
+#   make fuzz FUZZ_SECONDS=600         every target; CI runs each briefly
 #   make fuzz/NAME FUZZ_SECONDS=600    one
 FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SECONDS ?= 2
 
 .PHONY: fuzz
-CHECKS += fuzz
 
 ifeq ($(VARIANT),fuzz)
 FUZZ_HELPERS := $(call objects,$(filter-out %_fuzz.c %_test.c,$(call sources,tests/fuzz tests/support)))
