@@ -66,7 +66,7 @@ endef
 define link_library
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) -shared -Wl,-Bsymbolic-functions -Wl,-soname,$(@F).$(SOVERSION) \
-		-o $@.$(SOVERSION) $(filter %.o %.a %.so,$^) $(SYSTEM_LIBS)
+		-Wl,--version-script=deploy/exports.map -o $@.$(SOVERSION) $(filter %.o %.a %.so,$^) $(SYSTEM_LIBS)
 	@ln -sf $(@F).$(SOVERSION) $@
 endef
 

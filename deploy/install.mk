@@ -4,6 +4,7 @@ INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 BUNDLED_GAMES := arena
 $(BUNDLED_GAMES:%=$B/games/%.so): private override LDFLAGS += -Wl,-rpath,'$$ORIGIN/../..'
 SHARED_LIBRARIES := $(LIBREFLECT) $(LIBTROUPE) $(LIBCLIENT)
+$(SHARED_LIBRARIES): deploy/exports.map
 
 # A static library is one object whose private symbols are local, so it offers no more than the shared one does. The
 # server has none: the daemon and a game module must share one copy of it.
@@ -13,7 +14,8 @@ $(LIBREFLECT:.so=.a): $(REFLECT_OBJECTS) $(SUPPORT)
 $(LIBCLIENT:.so=.a): $(CLIENT_STACK) $(SUPPORT)
 $(STATIC_LIBRARIES): $B/lib/%.a:
 	@mkdir -p $(@D)
-	$(call say,AR,$@) $(CC) -r -nostdlib -o $B/obj/$*.o $^ && $(OBJCOPY) --localize-hidden $B/obj/$*.o && \
+	$(call say,AR,$@) $(CC) -r -nostdlib -o $B/obj/$*.o $^ && \
+		$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='tr_*' $B/obj/$*.o && \
 		rm -f $@ && $(AR) rcs $@ $B/obj/$*.o
 
 PKG_CONFIG_FILES := $B/lib/pkgconfig/troupe.pc $B/lib/pkgconfig/troupe-client.pc
