@@ -43,11 +43,6 @@ static inline void tr_pose_history_push(tr_pose_history *history, uint64_t tick,
     history->count += history->count < TR_POSE_HISTORY;
 }
 
-/* NULL past the oldest. */
-static inline const tr_timed_pose *tr_pose_history_back(const tr_pose_history *history, uint32_t age) {
-    return age < history->count ? tr_pose_history_place(history, (int)age) : NULL;
-}
-
 static inline void tr_pose_history_prefetch(const tr_pose_history *history, int age) {
     if (history->samples) tr_prefetch_line(tr_pose_history_place(history, age));
 }

@@ -89,7 +89,7 @@ TEST(a_full_history_still_holds_the_oldest_baseline) {
     for (int32_t tick = 1; tick <= 100; tick++) tr_pose_history_push(&history, tick, &(tr_wire_pose){.x = tick});
     assert_true(tr_pose_predict(&history, false, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &predicted));
     assert_int_equal(predicted.x, 100 - TR_BASELINE_AGE_MAX);
-    assert_null(tr_pose_history_back(&history, TR_POSE_HISTORY));
+    assert_int_equal(history.count, TR_POSE_HISTORY);
 }
 
 static tr_wire_pose random_pose(tr_random *random, unsigned rotation_bits, bool planar) {
