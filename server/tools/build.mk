@@ -1,6 +1,6 @@
 # The `troupe` subcommands that need server code. `troupe` runs this program for them.
 TOOLS_OBJECTS := $(call objects,$(filter-out %/main.c,$(call sources,server/tools)))
-# `troupe replay` is a client of a file: it reads flags and prints events with the code that `troupe join` uses.
+# They read flags, and `troupe replay` prints events, with the code that `troupe join` uses.
 TOOLS_OBJECTS += $(call objects,$(addprefix client/cli/,console.c event_json.c flags.c listing.c))
 SERVER_OBJECTS += $(TOOLS_OBJECTS)
 $(LIBTROUPE): $(TOOLS_OBJECTS) $(REPLICA_OBJECTS)

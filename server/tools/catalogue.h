@@ -16,9 +16,9 @@ typedef struct tr_topic {
 typedef TR_VECTOR(tr_topic) tr_topics;
 
 typedef struct tr_topic_query {
-    uint32_t first;       /* the index in the registry to start from, which can pass over its parents */
-    const char *category; /* this one and those under it; NULL for all */
-    char *const *words;   /* each must be in the name, display name, keywords, category or tooltip, in any case */
+    uint32_t first;           /* the index in the registry to start from, which can pass over its parents */
+    const char *category;     /* this one and those under it; NULL for all */
+    const char *const *words; /* each must be in the name, display name, keywords, category or tooltip, in any case */
     int word_count;
 } tr_topic_query;
 

@@ -11,24 +11,20 @@
 #include "server/daemon/game.h"
 #include "server/tools/tools.h"
 
-static const char help[] =
-    "Usage: troupe graph nodes [WORD]... [--json]   the nodes that a graph can use, and that match every word\n"
+static const char synopsis[] =
+    "graph nodes [WORD]... [--json]   the nodes that a graph can use, and that match every word\n"
     "       troupe graph check [PATH]               compiles graphs, as the daemon would\n"
     "       troupe graph expand [PATH]              prints their nodes after expansion, as JSON\n"
-    "       troupe graph dot [PATH] [--expanded]    draws them: troupe graph dot door.graph.json | dot -Tsvg\n"
-    "\n"
-    "PATH is a folder of graphs, or one file of it; by default, the folder beside the game.\n"
-    "\n"
-    "  --game GAME      the module whose types the graphs use. By default NAME.so, for graphs in NAME.graphs;\n"
-    "                   without one, only the engine's types\n"
-    "  --function NAME  expand or draw only this function or event\n";
-
-enum { WORDS_MAX = 32 };
+    "       troupe graph dot [PATH] [--expanded]    draws them: troupe graph dot door.graph.json | dot -Tsvg";
+static const char about[] =
+    "PATH is a folder of graphs, or one file of it; by default, the folder beside the game. Without\n"
+    "a game, only the engine's types are known.";
 
 typedef struct request {
-    const char *verb, *game, *function, *words[WORDS_MAX];
+    const char *verb, *game, *function;
+    const char *const *words; /* after the verb */
     int word_count;
-    bool json, expanded, help;
+    bool json, expanded;
 
     tr_file_name module, folder;
     const char *file; /* within the folder; NULL for all of them */
@@ -37,29 +33,25 @@ typedef struct request {
     tr_string drawing;
 } request;
 
-#define usage_error(...) tr_tool_fail("graph", TR_TOOL_WRONG_USAGE, __VA_ARGS__)
-
-static int read_request(int argc, char **argv, request *asked) {
-    for (int i = 1; i < argc; i++) {
-        const char *argument = argv[i];
-        if (tr_word_among(argument, "--game --function")) {
-            if (++i == argc) return usage_error("%s needs a value", argument);
-            *(argument[2] == 'g' ? &asked->game : &asked->function) = argv[i];
-        } else if (tr_word_among(argument, "--json --expanded --help -h")) {
-            *(argument[2] == 'j' ? &asked->json : argument[2] == 'e' ? &asked->expanded : &asked->help) = true;
-        } else if (argument[0] == '-' || asked->word_count == WORDS_MAX) {
-            return usage_error("unexpected argument %s", argument);
-        } else {
-            *(asked->verb ? &asked->words[asked->word_count++] : &asked->verb) = argument;
-        }
-    }
-    if (asked->help) return TR_TOOL_SUCCESS;
+static int read_request(int argc, char **argv, tr_words *words, request *asked) {
+    const tr_flag flags[] = {
+        {"game", "GAME", "The module whose types the graphs use (NAME.so, for NAME.graphs)", .text = &asked->game},
+        {"function", "NAME", "Expand or draw only this function or event", .text = &asked->function},
+        {"expanded", NULL, "Draw the nodes after expansion", .on = &asked->expanded},
+        {"json", NULL, "Print the nodes as JSON", .on = &asked->json},
+    };
+    int exit_status = tr_flags_parse(&(tr_usage){synopsis, about, flags, TR_COUNT(flags), words}, argc, argv);
+    if (exit_status != TR_FLAGS_PARSED) return exit_status;
+    asked->verb = words->items[0];
+    asked->words = words->items + 1;
+    asked->word_count = (int)words->count - 1;
     if (!asked->verb || !tr_word_among(asked->verb, "nodes check expand dot")) {
-        return usage_error("expected nodes, check, expand or dot");
+        return tr_usage_fail("graph", "expected nodes, check, expand or dot");
     }
-    if (strcmp(asked->verb, "nodes") == 0) return TR_TOOL_SUCCESS;
-    if (asked->word_count > 1) return usage_error("give one file or folder");
-    return asked->word_count == 1 || asked->game ? TR_TOOL_SUCCESS : usage_error("give a file, a folder or --game");
+    if (strcmp(asked->verb, "nodes") == 0) return TR_FLAGS_PARSED;
+    if (asked->word_count > 1) return tr_usage_fail("graph", "give one file or folder");
+    return asked->word_count == 1 || asked->game ? TR_FLAGS_PARSED
+                                                 : tr_usage_fail("graph", "give a file, a folder or --game");
 }
 
 static tr_status find_graphs(request *asked, const char *path, tr_error *error) {
@@ -141,20 +133,13 @@ static void print_node(const json_t *node) {
     print_pins(json_object_get(node, "pins"), "out");
 }
 
-static void print_json(const json_t *json) {
-    tr_string text = {0};
-    tr_json_print(json, 2, &text);
-    puts(tr_string_text(&text));
-    tr_string_free(&text);
-}
-
 static tr_status list_nodes(const request *asked, const tr_registry *registry, tr_error *error) {
     json_t *all = tr_graph_catalogue(registry), *found = json_array();
     for (size_t i = 0; i < json_array_size(all); i++) {
         if (matches(asked, json_array_get(all, i))) json_array_append(found, json_array_get(all, i));
     }
     size_t count = json_array_size(found);
-    if (asked->json) print_json(found);
+    if (asked->json) tr_tool_print_json(found);
     for (size_t i = 0; i < count && !asked->json; i++) print_node(json_array_get(found, i));
     json_decref(found);
     json_decref(all);
@@ -179,7 +164,7 @@ static tr_status answer(const request *asked, const tr_graph_set *set, tr_error 
     if (asked->function && asked->shown == 0)
         return tr_fail(error, TR_ERR_NOT_FOUND, "no graph has %s", asked->function);
     if (strcmp(asked->verb, "expand") == 0) {
-        print_json(asked->expansion);
+        tr_tool_print_json(asked->expansion);
     } else {
         printf("digraph {\n  rankdir=LR;\n  fontname=sans;\n  node [fontname=sans, fontsize=10];\n%s}\n",
                tr_string_text(&asked->drawing));
@@ -189,9 +174,9 @@ static tr_status answer(const request *asked, const tr_graph_set *set, tr_error 
 
 int tr_tool_graph(int argc, char **argv) {
     request asked = {0};
-    int exit_status = read_request(argc, argv, &asked);
-    if (asked.help) fputs(help, stdout);
-    if (asked.help || exit_status != TR_TOOL_SUCCESS) return exit_status;
+    tr_words words = {0};
+    int exit_status = read_request(argc, argv, &words, &asked);
+    if (exit_status != TR_FLAGS_PARSED) return exit_status;
 
     tr_error error;
     asked.expansion = json_object();
@@ -200,5 +185,5 @@ int tr_tool_graph(int argc, char **argv) {
     tr_graph_set_destroy(set);
     json_decref(asked.expansion);
     tr_string_free(&asked.drawing);
-    return succeeded ? TR_TOOL_SUCCESS : tr_tool_fail("graph", TR_TOOL_FAILURE, "%s", error.message);
+    return succeeded ? TR_EXIT_OK : tr_console_fail("%s", error.message);
 }

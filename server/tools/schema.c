@@ -1,4 +1,3 @@
-#include <getopt.h>
 #include <stdio.h>
 #include <troupe/graph.h>
 #include <troupe/json.h>
@@ -9,52 +8,18 @@
 #include "server/tools/changes.h"
 #include "server/tools/tools.h"
 
-static const char help[] =
-    "Usage: troupe schema GAME.so [list]           the game's types and functions\n"
+static const char synopsis[] =
+    "schema GAME.so [list]           the game's types and functions\n"
     "       troupe schema GAME.so search WORD...   what has every word in its name, keywords or help\n"
     "       troupe schema GAME.so [describe] NAME  one of them in full: Door, Door.code, Array.Add\n"
-    "       troupe schema diff OLD.so NEW.so       what clients built against OLD meet on a server with NEW\n"
-    "\n"
-    "  --category NAME  only that category, and those under it: Math, \"Math|Vector\"\n"
-    "  --all            list Troupe's own types and functions too; searches always include them\n"
-    "  --json           print JSON\n"
-    "\n"
-    "diff exits with 1 if something would break. Loading a game runs its code.\n";
+    "       troupe schema diff OLD.so NEW.so       what clients built against OLD meet on a server with NEW";
 
 typedef struct request {
-    bool help, all, json;
+    bool all, json;
     const char *category;
-    char **words;
+    const char *const *words; /* those that are left */
     int word_count;
 } request;
-
-#define FAIL(...) tr_tool_fail("schema", TR_TOOL_FAILURE, __VA_ARGS__)
-#define WRONG_USAGE(...) tr_tool_fail("schema", TR_TOOL_WRONG_USAGE, __VA_ARGS__)
-
-static int read_request(int argc, char **argv, request *asked) {
-    static const struct option options[] = {
-        {"category", required_argument, NULL, 'c'},
-        {"all", no_argument, NULL, 'a'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        switch (option) {
-        case 'c': asked->category = optarg; break;
-        case 'a': asked->all = true; break;
-        case 'j': asked->json = true; break;
-        case 'h': asked->help = true; break;
-        case ':': return WRONG_USAGE("%s needs a value", argv[optind - 1]);
-        default:
-            if (strncmp(argv[optind - 1], "--", 2) != 0) return WRONG_USAGE("unknown option -%c", optopt);
-            return WRONG_USAGE("unknown option %s", argv[optind - 1]);
-        }
-    }
-    asked->words = argv + optind;
-    asked->word_count = argc - optind;
-    return TR_TOOL_SUCCESS;
-}
 
 static bool take_word(request *asked, const char *word) {
     if (asked->word_count == 0 || (word && strcmp(asked->words[0], word) != 0)) return false;
@@ -69,10 +34,7 @@ static void print_text(tr_string *text) {
 }
 
 static void print_json(json_t *json) {
-    tr_string text = {0};
-    tr_json_print(json, 2, &text);
-    tr_string_append(&text, "\n", 1);
-    print_text(&text);
+    tr_tool_print_json(json);
     json_decref(json);
 }
 
@@ -109,7 +71,7 @@ static int search(const request *asked, const game *opened) {
     bool filtered = asked->category || asked->word_count > 0;
     if (asked->json && !filtered) {
         print_json(tr_describe_registry(registry));
-        return TR_TOOL_SUCCESS;
+        return TR_EXIT_OK;
     }
     tr_topic_query query = {.category = asked->category, .words = asked->words, .word_count = asked->word_count};
     if (!asked->all && !filtered) {
@@ -120,38 +82,38 @@ static int search(const request *asked, const game *opened) {
     print_topics(asked, &found);
     if (found.count == 0 && !asked->json) fputs("Nothing matches.\n", stderr);
     tr_vector_free(&found);
-    return TR_TOOL_SUCCESS;
+    return TR_EXIT_OK;
 }
 
 static int describe(const request *asked, const game *opened) {
     tr_topic topic;
     tr_error error;
     if (tr_topic_find(opened->registry, asked->words[0], &topic, &error) != TR_OK) {
-        return FAIL("%s", error.message);
+        return tr_console_fail("%s", error.message);
     }
     tr_string text = {0};
     if (asked->json) print_json(tr_topic_to_json(&topic));
     if (!asked->json) tr_topic_print_whole(&topic, &text);
     print_text(&text);
-    return TR_TOOL_SUCCESS;
+    return TR_EXIT_OK;
 }
 
 static int browse(request *asked) {
     const char *path = asked->words[0];
-    if (!take_word(asked, NULL)) return WRONG_USAGE("name a game");
+    if (!take_word(asked, NULL)) return tr_usage_fail("schema", "name a game");
     int (*action)(const request *, const game *) = search;
     if (take_word(asked, "search")) {
-        if (asked->word_count == 0 && !asked->category) return WRONG_USAGE("search needs a word");
+        if (asked->word_count == 0 && !asked->category) return tr_usage_fail("schema", "search needs a word");
     } else if (take_word(asked, "list") || asked->word_count == 0) {
-        if (asked->word_count > 0) return WRONG_USAGE("list takes no words; search does");
+        if (asked->word_count > 0) return tr_usage_fail("schema", "list takes no words; search does");
     } else {
         take_word(asked, "describe");
-        if (asked->word_count != 1) return WRONG_USAGE("describe takes one name");
+        if (asked->word_count != 1) return tr_usage_fail("schema", "describe takes one name");
         action = describe;
     }
     tr_error error;
     game opened;
-    int exit_status = open_game(path, &opened, &error) ? action(asked, &opened) : FAIL("%s", error.message);
+    int exit_status = open_game(path, &opened, &error) ? action(asked, &opened) : tr_console_fail("%s", error.message);
     tr_graph_set_destroy(opened.graphs);
     return exit_status;
 }
@@ -186,25 +148,32 @@ static int print_changes(const request *asked, json_t *changes) {
         puts("Nothing would break.");
     }
     json_decref(changes);
-    return breaking ? TR_TOOL_FAILURE : TR_TOOL_SUCCESS;
+    return breaking ? TR_EXIT_FAILURE : TR_EXIT_OK;
 }
 
 static int diff(const request *asked) {
-    if (asked->word_count != 2) return WRONG_USAGE("diff takes two games, the old and the new");
+    if (asked->word_count != 2) return tr_usage_fail("schema", "diff takes two games, the old and the new");
     tr_error error;
     tr_schema *older = open_schema(asked->words[0], &error);
     tr_schema *newer = older ? open_schema(asked->words[1], &error) : NULL;
     json_t *changes = newer ? tr_schema_changes(tr_schema_registry(older), tr_schema_registry(newer)) : NULL;
     if (older) tr_schema_release(older);
     if (newer) tr_schema_release(newer);
-    return changes ? print_changes(asked, changes) : FAIL("%s", error.message);
+    return changes ? print_changes(asked, changes) : tr_console_fail("%s", error.message);
 }
 
 int tr_tool_schema(int argc, char **argv) {
-    request asked = {0};
-    int exit_status = read_request(argc, argv, &asked);
-    if (exit_status != TR_TOOL_SUCCESS) return exit_status;
-    if (!asked.help) return take_word(&asked, "diff") ? diff(&asked) : browse(&asked);
-    fputs(help, stdout);
-    return TR_TOOL_SUCCESS;
+    tr_words words = {0};
+    request asked = {.words = words.items};
+    const tr_flag flags[] = {
+        {"category", "NAME", "Only that category, and those under it: Math, \"Math|Vector\"", .text = &asked.category},
+        {"all", NULL, "List Troupe's own types and functions too, as searches do", .on = &asked.all},
+        {"json", NULL, "Print JSON", .on = &asked.json},
+    };
+    const tr_usage usage = {synopsis, "diff exits with 1 if something would break. Loading a game runs its code.",
+                            flags, TR_COUNT(flags), &words};
+    int exit_status = tr_flags_parse(&usage, argc, argv);
+    if (exit_status != TR_FLAGS_PARSED) return exit_status;
+    asked.word_count = (int)words.count;
+    return take_word(&asked, "diff") ? diff(&asked) : browse(&asked);
 }

@@ -1,8 +1,8 @@
 #include "server/tools/tools.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
+#include <troupe/json.h>
 
 #include "reflect/support/memory.h"
 
@@ -15,15 +15,11 @@ static const struct {
     {"schema", tr_tool_schema},
 };
 
-int tr_tool_fail(const char *tool, int exit_status, const char *format, ...) {
-    fprintf(stderr, "troupe %s: ", tool);
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
-    va_end(arguments);
-    if (exit_status == TR_TOOL_WRONG_USAGE) fprintf(stderr, " (see troupe %s --help)", tool);
-    fputc('\n', stderr);
-    return exit_status;
+void tr_tool_print_json(const struct json_t *json) {
+    tr_string text = {0};
+    tr_json_print(json, 2, &text);
+    puts(tr_string_text(&text));
+    tr_string_free(&text);
 }
 
 int tr_tools_main(int argc, char **argv) {
@@ -31,8 +27,8 @@ int tr_tools_main(int argc, char **argv) {
         if (strcmp(argv[1], tools[i].name) != 0) continue;
         int exit_status = tools[i].run(argc - 1, argv + 1);
         if (fflush(stdout) == 0 && !ferror(stdout)) return exit_status;
-        return tr_tool_fail(tools[i].name, TR_TOOL_FAILURE, "cannot write the output: %s", strerror(errno));
+        return tr_console_fail("cannot write the output: %s", strerror(errno));
     }
     fputs("troupe-tools is a part of troupe; see troupe --help\n", stderr);
-    return TR_TOOL_WRONG_USAGE;
+    return TR_EXIT_USAGE;
 }

@@ -1,9 +1,7 @@
 /* The `troupe` subcommands that need server code. */
 #pragma once
 
-#include <troupe/status.h>
-
-enum { TR_TOOL_SUCCESS, TR_TOOL_FAILURE, TR_TOOL_WRONG_USAGE };
+#include "client/cli/flags.h"
 
 /* argv[1] names the subcommand. Returns the exit status. */
 TR_API int tr_tools_main(int argc, char **argv);
@@ -13,5 +11,5 @@ int tr_tool_graph(int argc, char **argv);
 int tr_tool_replay(int argc, char **argv);
 int tr_tool_schema(int argc, char **argv);
 
-/* Prints "troupe TOOL: cause" on standard error, and returns `exit_status`. */
-int tr_tool_fail(const char *tool, int exit_status, const char *format, ...) TR_PRINTF(3, 4);
+/* Indented, on standard output. */
+void tr_tool_print_json(const struct json_t *json);
