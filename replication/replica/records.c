@@ -219,6 +219,7 @@ bool tr_mirror_read_records(tr_mirror *mirror, tr_bit_reader *in, uint64_t tick)
         case TR_RECORD_REMOVE: valid = read_removal(mirror, channel++, in); break;
         case TR_RECORD_PIECE: valid = read_piece(mirror, in); break;
         default:
+            prefetch_after(mirror, channel, baseline);
             valid = (kind == TR_RECORD_NEXT || read_baseline(in, &baseline)) &&
                     read_update(mirror, channel++, baseline, in, tick);
         }

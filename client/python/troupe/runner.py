@@ -121,7 +121,8 @@ class Runner:
         seat.drop_script()
 
     def step(self) -> None:
-        self.loop.stop()
+        """Two turns of the loop: one in which timers fire, and one for the tasks that they wake."""
+        self.loop.call_soon(self.loop.call_soon, self.loop.stop)
         signal.setitimer(signal.ITIMER_REAL, _STEP_LIMIT_S)
         try:
             self.loop.run_forever()

@@ -1,4 +1,4 @@
-"""The example crowd, or its fighters alone if FIGHTERS_ONLY is set, with gauges. docs/load-testing.md has the commands.
+"""Runs the behaviours named in $BEHAVIOURS, with gauges. docs/load-testing.md has the commands.
 
 Every five seconds a process prints its joins so far, its resident memory, the turns that each bot took a second, and
 the CPU time that went to Python for each turn.
@@ -15,6 +15,7 @@ from troupe.runner import Runner
 
 sys.path.append(str(Path(__file__).parents[3] / "examples/bots"))
 import crowd  # noqa: E402
+from fighter import anywhere  # noqa: E402
 
 counts = {"joins": 0, "playing": 0, "turns": 0, "python_s": 0}
 steady_every, plain_step = troupe.Bot.every, Runner.step
@@ -42,8 +43,19 @@ async def print_gauges():
         print(f"{counts['joins']} joins, {resident_mb:.1f} MB, {turns:.2f} turns/s, {turn_us:.0f} us each", flush=True)
 
 
+@troupe.behaviour()
+async def roamer(bot):
+    """Unlike fighters, these spread over the arena, and shoot nothing."""
+    waypoint = anywhere(bot)
+    async for turn in bot.every(0.1):
+        assert bot.pawn.health >= 0
+        bot.look_at(waypoint)
+        if bot.move_towards(waypoint) < 2 or turn % 100 == 99:
+            waypoint = anywhere(bot)
+
+
 async def main(bot):
-    mix = [crowd.fighter] if os.environ.get("FIGHTERS_ONLY") else [crowd.fighter, crowd.collector, crowd.chatter]
+    mix = [(vars(crowd) | globals())[name] for name in os.environ["BEHAVIOURS"].split(",")]
     counts["joins"] += 1
     counts["playing"] += 1
     try:
