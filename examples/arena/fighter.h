@@ -8,7 +8,7 @@ enum { FULL_HEALTH = 100, ITEMS_MAX = 5 };
 TENUM()
 typedef enum Item { ITEM_MEDKIT, ITEM_RAIL_CELL } Item;
 
-TCLASS(NetCullDistance = 40, RotationBits = 10, meta = (InputActions = "Fire;Rail;Use"))
+TCLASS(NetCullDistance=40, RotationBits=10, meta=(InputActions="Fire;Rail;Use"))
 typedef struct Fighter {
     tr_character base;
     TPROPERTY(Replicated, Default=TEAM_NONE, SaveGame) Team team;
@@ -43,7 +43,7 @@ TFUNCTION(NetMulticast)
 void Fighter_RailFired(const Fighter *self, tr_vec3 from, tr_vec3 to);
 
 /** Replies with whether it had one, and needed it. */
-TFUNCTION(Server, Reliable, RateLimit = 5)
+TFUNCTION(Server, Reliable, RateLimit=5)
 bool Fighter_UseMedkit(Fighter *self);
 
 TFUNCTION()
@@ -52,7 +52,7 @@ void Fighter_Respawn(Fighter *self);
 /* False if it carries all that it can. */
 bool fighter_take(Fighter *fighter, Item item);
 
-TCLASS(NetCullDistance = 40, InitialLifeSpan = 1.5, CanBeDamaged = false, RotationBits = 8)
+TCLASS(NetCullDistance=40, InitialLifeSpan=1.5, CanBeDamaged=false, RotationBits=8)
 typedef struct Bolt {
     tr_actor base;
     TPROPERTY(Replicated, Condition=InitialOnly, SaveGame) Team team;

@@ -37,7 +37,7 @@ typedef struct ArenaPlayer {
 } ArenaPlayer;
 
 /** Says something to everyone. */
-TFUNCTION(Server, Reliable, WithValidation, RateLimit = 2)
+TFUNCTION(Server, Reliable, WithValidation, RateLimit=2)
 void ArenaPlayer_Say(ArenaPlayer *self, const char *text);
 
 /** News for this player alone. */
@@ -45,8 +45,8 @@ TFUNCTION(Client, Reliable)
 void ArenaPlayer_Notice(const ArenaPlayer *self, const char *text);
 
 /** Each property is a setting too: --set game.robots=0 */
-TCLASS(DefaultLevel = "arena.json", DefaultPawnClass = Fighter, PlayerControllerClass = ArenaPlayer,
-       PlayerStateClass = ArenaScore, GameStateClass = ArenaState)
+TCLASS(DefaultLevel="arena.json", DefaultPawnClass=Fighter, PlayerControllerClass=ArenaPlayer,
+       PlayerStateClass=ArenaScore, GameStateClass=ArenaState)
 typedef struct ArenaMode {
     tr_game_mode base;
     TPROPERTY(Default=6, Range=(0, 1000)) int32_t robots;

@@ -10,7 +10,7 @@ typedef struct TeamStart {
 } TeamStart;
 
 /** A box around its location. */
-TCLASS(AlwaysRelevant, NetDormancy = DormantAll, CanBeDamaged = false)
+TCLASS(AlwaysRelevant, NetDormancy=DormantAll, CanBeDamaged=false)
 typedef struct Wall {
     tr_actor base;
     TPROPERTY(VisibleAnywhere) TREF(tr_box_component) box;
@@ -21,7 +21,7 @@ TFUNCTION(Override)
 void Wall_OnConstruction(Wall *self);
 
 /** A wall to stand on. The level gives it a tr_mover. */
-TCLASS(NetDormancy = Awake)
+TCLASS(NetDormancy=Awake)
 typedef struct Platform {
     Wall base;
 } Platform;
@@ -30,7 +30,7 @@ TFUNCTION(Override)
 void Platform_OnConstruction(Platform *self);
 
 /** A wall that opens for whoever comes near. */
-TCLASS(AlwaysRelevant = false, NetCullDistance = 60)
+TCLASS(AlwaysRelevant=false, NetCullDistance=60)
 typedef struct Door {
     Wall base;
     TPROPERTY(Replicated, SaveGame) bool open;
@@ -52,7 +52,7 @@ void Door_Reset(Door *self);
 TFUNCTION(BlueprintCallable)
 void Door_Close(Door *self);
 
-TCLASS(NetDormancy = DormantAll, NetCullDistance = 40, CanBeDamaged = false)
+TCLASS(NetDormancy=DormantAll, NetCullDistance=40, CanBeDamaged=false)
 typedef struct Pickup {
     tr_actor base;
     TPROPERTY(Replicated) Item item;

@@ -4,18 +4,18 @@
 #include <troupe/server.h>
 
 /** A player's pawn. Walking, jumping and their replication come from tr_character. */
-TCLASS(NetCullDistance = 50)
+TCLASS(NetCullDistance=50)
 typedef struct Hero {
     tr_character base;
     TPROPERTY(Replicated) int32_t waves;
 } Hero;
 
 /** The hero's own player calls this, and it runs on the server. It replies with the new count. */
-TFUNCTION(Server, Reliable, RateLimit = 5)
+TFUNCTION(Server, Reliable, RateLimit=5)
 int32_t Hero_Wave(Hero *self);
 
 /** A module's only game mode is used without being named. */
-TCLASS(DefaultPawnClass = Hero, DefaultLevel = "level.json")
+TCLASS(DefaultPawnClass=Hero, DefaultLevel="level.json")
 typedef struct Rules {
     tr_game_mode base;
 } Rules;

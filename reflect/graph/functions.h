@@ -17,17 +17,17 @@ typedef enum __attribute__((packed)) tr_variant_type {
 } tr_variant_type;
 
 /** Reads true or false. */
-TFUNCTION(BlueprintCallable, Category = "Variant")
+TFUNCTION(BlueprintCallable, Category="Variant")
 tr_status Variant_GetBool(const char *data, bool *value, tr_error *error);
 
 /** Reads #RRGGBB, #RRGGBBAA or (r=255, g=128, b=0). */
-TFUNCTION(BlueprintCallable, Category = "Variant")
+TFUNCTION(BlueprintCallable, Category="Variant")
 tr_status Variant_GetColor(const char *data, tr_color *value, tr_error *error);
 
 /** Reads a finite number. */
-TFUNCTION(BlueprintCallable, Category = "Variant")
+TFUNCTION(BlueprintCallable, Category="Variant")
 tr_status Variant_GetFloat(const char *data, float *value, tr_error *error);
 
 TFUNCTION(BlueprintCallable, CustomThunk,
-          meta = (MapParam = "rows", MapKeyParam = "name", MapValueParam = "row", BlueprintInternalUseOnly))
+          meta=(MapParam="rows", MapKeyParam="name", MapValueParam="row", BlueprintInternalUseOnly))
 bool Table_FindRow(const TMAP(tr_any, tr_any) *rows, const tr_any *name, tr_any *row);

@@ -42,7 +42,9 @@
 EACH_ASSET(EMBED)
 
 #define ROW(stem, suffix, type) {#stem "." #suffix, type, tr_asset_##stem},
-static const struct { const char *name, *content_type, *text; } assets[] = {EACH_ASSET(ROW)};
+static const struct {
+    const char *name, *content_type, *text;
+} assets[] = {EACH_ASSET(ROW)};
 
 tr_status tr_route_inspector(tr_ask *ask) {
     const char *name = *ask->name ? ask->name : "index.html";

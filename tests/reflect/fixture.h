@@ -13,10 +13,10 @@ typedef struct Visit {
     TPROPERTY(Range=(0, 600), Precision=0.1) float seconds;
 } Visit;
 
-TDELEGATE(Params = (int32_t times))
+TDELEGATE(Params=(int32_t times))
 typedef tr_multicast OnKnock;
 
-TDELEGATE(Params = (int32_t code), Returns = bool)
+TDELEGATE(Params=(int32_t code), Returns=bool)
 typedef tr_delegate OnTry;
 
 /** Opens and shuts. */
@@ -37,7 +37,7 @@ typedef struct Door {
     int32_t heard;
 } Door;
 
-TFUNCTION(Server, Reliable, RateLimit = 5)
+TFUNCTION(Server, Reliable, RateLimit=5)
 void Door_Unlock(Door *self, TPARAM(Range=(0, 9999)) int32_t code, TPARAM(Default=true) bool swing);
 
 TFUNCTION()
@@ -90,7 +90,7 @@ void MyInterface_BPFunc(const MyInterface *self);
 
 void MyInterface_SelfFunc(const MyInterface *self);
 
-TCLASS(Implements = (MyInterface))
+TCLASS(Implements=(MyInterface))
 typedef struct MyClass {
     tr_object base;
     TPROPERTY(BlueprintReadWrite, Category="Hello") float Score;
@@ -111,8 +111,8 @@ void MyClass_NativeFuncTest(MyClass *self);
 TFUNCTION(BlueprintImplementableEvent)
 void MyClass_ImplementableFuncTest(MyClass *self);
 
-TFUNCTION(BlueprintPure, Category = "Math|Random",
-          meta = (DisplayName = "Random Character", Keywords = "random char string"))
+TFUNCTION(BlueprintPure, Category="Math|Random",
+          meta=(DisplayName="Random Character", Keywords="random char string"))
 tr_string Example_GetRandomCharacter(TPARAM(Default=33) int32_t MinValue, TPARAM(Default=126) int32_t MaxValue);
 
 /** Copies each input to the output of its type. */

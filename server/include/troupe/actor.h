@@ -42,7 +42,7 @@ typedef struct tr_presence {
 } tr_presence;
 
 /** A thing in a world. It is the root of its own components' transforms. */
-TCLASS(meta = (ReplicationBase))
+TCLASS(meta=(ReplicationBase))
 typedef struct tr_actor {
     tr_object base;
     tr_presence presence;
@@ -157,7 +157,7 @@ TR_API void tr_actor_GetViewPoint(const tr_actor *self, tr_vec3 *location, tr_ro
 TR_API void tr_actor_finish_spawning(const void *self);
 
 /** Ends its play now. References to it lapse, and a pointer stays safe to use until the callback returns. */
-TFUNCTION(BlueprintCallable, Category = "Actor")
+TFUNCTION(BlueprintCallable, Category="Actor")
 TR_API void tr_actor_destroy(const void *self);
 
 /* False for NULL, and from the moment that an actor or component starts to be destroyed. */
@@ -169,7 +169,7 @@ TR_API bool tr_actor_was_restored(const void *self);
 TR_API bool tr_actor_is_placed(const void *self);
 
 /** Seconds from now; 0 or less lets it live on. */
-TFUNCTION(BlueprintCallable, Category = "Actor")
+TFUNCTION(BlueprintCallable, Category="Actor")
 TR_API void tr_actor_set_life_span(const void *self, float seconds);
 /* What is left of it, or 0. */
 TR_API float tr_actor_life_span_s(const void *self);
@@ -181,20 +181,20 @@ TR_API const tr_actor *tr_actor_next_child(const void *self, const tr_actor *pre
 
 /** Raises TakeDamage, and credits the controller of the cause's instigator, or else its own. The cause is an actor, one
  * of its components, or none. Returns how much was taken. */
-TFUNCTION(BlueprintCallable, Category = "Actor")
+TFUNCTION(BlueprintCallable, Category="Actor")
 TR_API float tr_actor_apply_damage(const void *self, float amount, const void *cause);
 
 TR_API void tr_actor_add_layer(const void *self, const char *layer);
 TR_API void tr_actor_remove_layer(const void *self, const char *layer);
 TR_API bool tr_actor_is_in_layer(const void *self, const char *layer);
 
-TDELEGATE(Params = (TREF(tr_actor) actor, tr_end_reason reason))
+TDELEGATE(Params=(TREF(tr_actor) actor, tr_end_reason reason))
 typedef tr_multicast tr_on_end_play;
 
-TDELEGATE(Params = (TREF(tr_actor) actor))
+TDELEGATE(Params=(TREF(tr_actor) actor))
 typedef tr_multicast tr_on_destroyed;
 
-TDELEGATE(Params = (TREF(tr_actor) actor, float amount, TREF(tr_actor) causer))
+TDELEGATE(Params=(TREF(tr_actor) actor, float amount, TREF(tr_actor) causer))
 typedef tr_multicast tr_on_damaged;
 
 /** Where a trace, a sweep or a move was stopped. */
@@ -215,10 +215,10 @@ typedef struct tr_hit {
     TPROPERTY() float depth;
 } tr_hit;
 
-TDELEGATE(Params = (TREF(tr_actor) actor, TREF(tr_actor) other))
+TDELEGATE(Params=(TREF(tr_actor) actor, TREF(tr_actor) other))
 typedef tr_multicast tr_on_overlap;
 
-TDELEGATE(Params = (TREF(tr_actor) actor, TREF(tr_actor) other, tr_vec3 impulse, const tr_hit *hit))
+TDELEGATE(Params=(TREF(tr_actor) actor, TREF(tr_actor) other, tr_vec3 impulse, const tr_hit *hit))
 typedef tr_multicast tr_on_hit;
 
 /** How other objects hear of an actor's events. Each is raised after the event itself. */

@@ -26,12 +26,12 @@ static inline tr_attach_rules tr_attach_rules_all(tr_attach_rule rule) {
 }
 
 /** Its place in the world, attached or not. */
-TFUNCTION(BlueprintPure, Category = "Actor")
+TFUNCTION(BlueprintPure, Category="Actor")
 TR_API tr_vec3 tr_actor_world_location(const void *self);
 TR_API tr_transform tr_actor_world_transform(const void *self);
 
 /** Moves it there, through anything in the way. Traces see it at once. */
-TFUNCTION(BlueprintCallable, Category = "Actor")
+TFUNCTION(BlueprintCallable, Category="Actor")
 TR_API void tr_actor_set_world_location(const void *self, tr_vec3 location);
 TR_API void tr_actor_set_world_rotation(const void *self, tr_rotation rotation);
 

@@ -83,7 +83,7 @@ TFUNCTION(Override)
 TR_API void tr_shape_component_OnUpdated(const tr_shape_component *self);
 
 /** Traces see the change at once. */
-TFUNCTION(BlueprintCallable, Category = "Collision")
+TFUNCTION(BlueprintCallable, Category="Collision")
 TR_API void tr_shape_component_set_response(const void *self, tr_channel channel, tr_response response);
 
 TCLASS()
@@ -138,7 +138,7 @@ TFUNCTION(BlueprintNativeEvent)
 TR_API bool tr_actor_CanBeStoodOn(const tr_actor *self);
 
 /** Traces see the change at once, where they see a write to `enable_collision` when the running tick group ends. */
-TFUNCTION(BlueprintCallable, Category = "Collision")
+TFUNCTION(BlueprintCallable, Category="Collision")
 TR_API void tr_actor_set_enable_collision(const void *self, bool enabled);
 
 /* Moves it by `delta` in the world, or until one of its shapes is blocked. Then it raises OnHit, fills `hit`, which may
@@ -146,7 +146,7 @@ TR_API void tr_actor_set_enable_collision(const void *self, bool enabled);
 TR_API bool tr_actor_sweep(const void *self, tr_vec3 delta, tr_hit *hit);
 
 /** Puts it there at once: clients do not show it travelling, and it can no longer be shot where it was. */
-TFUNCTION(BlueprintCallable, Category = "Actor")
+TFUNCTION(BlueprintCallable, Category="Actor")
 TR_API void tr_actor_teleport(const void *self, tr_vec3 location);
 
 /* What a question is about. */
@@ -184,7 +184,7 @@ TR_API uint32_t tr_actor_overlapping_actors(const void *self, const tr_class *cl
                                             uint32_t capacity);
 
 /** Whether any of its shapes overlaps one of the other's. */
-TFUNCTION(BlueprintPure, Category = "Collision")
+TFUNCTION(BlueprintPure, Category="Collision")
 TR_API bool tr_actor_is_overlapping(const void *self, const tr_actor *other);
 
 /* Against this actor's shapes alone. */
@@ -194,12 +194,12 @@ TR_API bool tr_actor_line_trace(const void *self, tr_vec3 from, tr_vec3 to, tr_c
 TR_API float tr_actor_distance_to_collision(const void *self, tr_vec3 point, tr_channel channel, tr_vec3 *nearest);
 
 /** Whether nothing else blocks Visibility between its view point and the other's. */
-TFUNCTION(BlueprintPure, Category = "Collision")
+TFUNCTION(BlueprintPure, Category="Collision")
 TR_API bool tr_actor_can_see(const void *self, const tr_actor *other);
 
 /** Flies its actor under gravity and bounces it off whatever blocks its shapes: a bullet, a grenade, a ball. It does
  * not spin, and does not push what it hits. */
-TCLASS(TickGroup = DuringPhysics)
+TCLASS(TickGroup=DuringPhysics)
 typedef struct tr_body_component {
     tr_component base;
     TPROPERTY(SaveGame) tr_vec3 velocity;
@@ -219,11 +219,11 @@ TFUNCTION(Override)
 TR_API void tr_body_component_Tick(tr_body_component *self, float delta_s);
 
 /** In newton seconds. */
-TFUNCTION(BlueprintCallable, Category = "Collision")
+TFUNCTION(BlueprintCallable, Category="Collision")
 TR_API void tr_body_component_add_impulse(const void *self, tr_vec3 impulse);
 
 /** Clears simulate_physics on each of its bodies. */
-TFUNCTION(BlueprintCallable, Category = "Collision")
+TFUNCTION(BlueprintCallable, Category="Collision")
 TR_API void tr_actor_disable_physics(const void *self);
 
 TR_END_DECLS

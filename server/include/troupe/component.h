@@ -9,7 +9,7 @@ TR_BEGIN_DECLS
 TMODULE(tr_engine)
 
 /** A part of an actor. */
-TCLASS(meta = (ReplicationBase))
+TCLASS(meta=(ReplicationBase))
 typedef struct tr_component {
     tr_object base;
     tr_presence presence;
@@ -45,7 +45,7 @@ TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_component_OnUnregister(tr_component *self);
 
 /** A component with a place. Its name is a socket that other actors can attach to. */
-TCLASS(meta = (ReplicationBase))
+TCLASS(meta=(ReplicationBase))
 typedef struct tr_scene_component {
     tr_component base;
     /** From its parent, or without one from its actor. */
@@ -72,7 +72,7 @@ TR_API void *tr_actor_add_component_deferred(const void *self, const tr_class *c
 TR_API void tr_component_register(const void *self);
 
 /** Ends its play now. The scene components under it pass to its parent, and stay where they are. */
-TFUNCTION(BlueprintCallable, Category = "Component")
+TFUNCTION(BlueprintCallable, Category="Component")
 TR_API void tr_component_destroy(const void *self);
 
 /* NULL once the actor is gone. */

@@ -8,7 +8,7 @@ TR_BEGIN_DECLS
 TMODULE(tr_engine)
 
 /** What everyone may know about a player. Its owner is the controller. */
-TCLASS(AlwaysRelevant, SurvivesTravel, CanBeDamaged = false, NetUpdateFrequency = 10)
+TCLASS(AlwaysRelevant, SurvivesTravel, CanBeDamaged=false, NetUpdateFrequency=10)
 typedef struct tr_player_state {
     tr_actor base;
     /** As the token gave it: anyone's text. */
@@ -26,7 +26,7 @@ TFUNCTION(Override)
 TR_API void tr_player_state_Reset(tr_player_state *self);
 
 /** Drives a pawn. */
-TCLASS(CanBeDamaged = false, meta = (ReplicationBase))
+TCLASS(CanBeDamaged=false, meta=(ReplicationBase))
 typedef struct tr_controller {
     tr_actor base;
     TPROPERTY(Replicated, VisibleAnywhere, SaveGame) TREF(tr_pawn) pawn;
@@ -53,15 +53,15 @@ TR_API void tr_controller_GameHasEnded(tr_controller *self);
 
 /** Lets go of its old pawn, and takes this one from its old controller. Then come PossessedBy, SetupPlayerInput for a
  * player, Restart and OnPossess. The controller becomes the pawn's owner. */
-TFUNCTION(BlueprintCallable, Category = "Controller")
+TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API void tr_controller_possess(const void *self, const void *pawn);
 
 /** Raises UnPossessed, then OnUnPossess. */
-TFUNCTION(BlueprintCallable, Category = "Controller")
+TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API void tr_controller_unpossess(const void *self);
 
 /** Stands for one connected player, and reaches only that player's client. Destroying it disconnects the player. */
-TCLASS(Replicated, OnlyRelevantToOwner, SurvivesTravel, WantsPlayerState, NetPriority = 3)
+TCLASS(Replicated, OnlyRelevantToOwner, SurvivesTravel, WantsPlayerState, NetPriority=3)
 typedef struct tr_player_controller {
     tr_controller base;
     /** What relevancy is measured from. Without one it is the pawn, and without a pawn the last place seen from. */
@@ -73,12 +73,12 @@ typedef struct tr_player_controller {
 } tr_player_controller;
 
 /** Disconnects the player, who is told the reason and is not waited for. */
-TFUNCTION(BlueprintCallable, Category = "Controller")
+TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API void tr_player_controller_kick(const void *self, const char *reason);
 
 /** Moves the player to another of the daemon's worlds after this tick, on the same connection. Its game mode gets
  * `options` at login. If there is no such world the player stays, and the log says so. */
-TFUNCTION(BlueprintCallable, Category = "Controller")
+TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API void tr_player_controller_send_to_world(const void *self, const char *world, const char *options);
 
 /* 0 until it is measured, and while the player is away. */
@@ -104,11 +104,11 @@ TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_ai_controller_OnMoveCompleted(tr_ai_controller *self);
 
 /** Walks its pawn until it is within `radius` of `goal`, measured on the level. */
-TFUNCTION(BlueprintCallable, Category = "AI")
+TFUNCTION(BlueprintCallable, Category="AI")
 TR_API void tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius);
 
 /** Gives up the goal. */
-TFUNCTION(BlueprintCallable, Category = "AI")
+TFUNCTION(BlueprintCallable, Category="AI")
 TR_API void tr_ai_controller_stop(const void *self);
 
 TR_END_DECLS

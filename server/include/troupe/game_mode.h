@@ -18,7 +18,7 @@ typedef enum tr_match_state {
 } tr_match_state;
 
 /** What every client knows about the match. */
-TCLASS(AlwaysRelevant, SurvivesTravel, CanBeDamaged = false, NetUpdateFrequency = 10, NetPriority = 10)
+TCLASS(AlwaysRelevant, SurvivesTravel, CanBeDamaged=false, NetUpdateFrequency=10, NetPriority=10)
 typedef struct tr_game_state {
     tr_actor base;
     TPROPERTY(Replicated, VisibleAnywhere) tr_match_state match_state;
@@ -28,7 +28,7 @@ typedef struct tr_game_state {
 } tr_game_state;
 
 /** A place where pawns appear. */
-TCLASS(CanBeDamaged = false)
+TCLASS(CanBeDamaged=false)
 typedef struct tr_player_start {
     tr_actor base;
 } tr_player_start;
@@ -43,7 +43,7 @@ typedef struct tr_login {
 } tr_login;
 
 /** The rules of a world. */
-TCLASS(SurvivesTravel, CanBeDamaged = false)
+TCLASS(SurvivesTravel, CanBeDamaged=false)
 typedef struct tr_game_mode {
     tr_actor base;
     /** None leaves players without a pawn. */
@@ -121,15 +121,15 @@ TR_API void tr_game_mode_MatchEnded(tr_game_mode *self);
 TR_API bool tr_game_mode_refuse(const void *self, const char *format, ...) TR_PRINTF(2, 3);
 
 /** Raises MatchStarted, unless the match is in progress. */
-TFUNCTION(BlueprintCallable, Category = "Game")
+TFUNCTION(BlueprintCallable, Category="Game")
 TR_API void tr_game_mode_start_match(const void *self);
 
 /** Raises MatchEnded, if the match is in progress. */
-TFUNCTION(BlueprintCallable, Category = "Game")
+TFUNCTION(BlueprintCallable, Category="Game")
 TR_API void tr_game_mode_end_match(const void *self);
 
 /** Plays the level again without loading it: destroys players' pawns, resets every actor, and starts the match. */
-TFUNCTION(BlueprintCallable, Category = "Game")
+TFUNCTION(BlueprintCallable, Category="Game")
 TR_API void tr_game_mode_restart_match(const void *self);
 
 TR_API const tr_game_mode *tr_world_game_mode(const tr_world *world);

@@ -11,7 +11,7 @@ TMODULE(tr_engine)
 
 /** Walks its pawn by its movement input, one step a tick, unless the pawn is attached to something. What it runs into
  * or lands on raises OnHit. */
-TCLASS(TickGroup = DuringPhysics)
+TCLASS(TickGroup=DuringPhysics)
 typedef struct tr_movement_component {
     tr_component base;
     /** Metres. */
@@ -55,11 +55,11 @@ TFUNCTION(Override)
 TR_API void tr_movement_component_Tick(tr_movement_component *self, float delta_s);
 
 /** Adds to its velocity: a shove, a blast, a spring. */
-TFUNCTION(BlueprintCallable, Category = "Movement")
+TFUNCTION(BlueprintCallable, Category="Movement")
 TR_API void tr_movement_component_launch(const void *self, tr_vec3 velocity);
 
 /** What it stands on; none in the air and on the ground plane. */
-TFUNCTION(BlueprintPure, Category = "Movement")
+TFUNCTION(BlueprintPure, Category="Movement")
 TR_API const tr_actor *tr_movement_component_floor(const void *self);
 
 /* Replaces the step with the game's own; a client that is to predict it passes the same function. `game_state` may be
@@ -68,7 +68,7 @@ TR_API const tr_actor *tr_movement_component_floor(const void *self);
 TR_API tr_status tr_movement_component_set_step(const void *self, tr_move_function step, void *game_state, size_t size);
 
 /** A pawn that walks, and that nothing can touch. Players get one unless the game mode says otherwise. */
-TCLASS(EyeHeight = 1.6)
+TCLASS(EyeHeight=1.6)
 typedef struct tr_default_pawn {
     tr_pawn base;
 } tr_default_pawn;
@@ -78,7 +78,7 @@ TFUNCTION(Override)
 TR_API void tr_default_pawn_OnConstruction(tr_default_pawn *self);
 
 /** A pawn that walks, and has a capsule on the Pawn channel. */
-TCLASS(EyeHeight = 1.6)
+TCLASS(EyeHeight=1.6)
 typedef struct tr_character {
     tr_pawn base;
     TPROPERTY(VisibleAnywhere) TREF(tr_capsule_component) capsule;

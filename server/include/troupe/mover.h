@@ -45,7 +45,7 @@ TFUNCTION(Override)
 TR_API void tr_mover_Tick(tr_mover *self, float delta_s);
 
 /** Plays on from where it is. One that plays once stops by itself at either end. */
-TFUNCTION(BlueprintCallable, Category = "Mover")
+TFUNCTION(BlueprintCallable, Category="Mover")
 TR_API void tr_mover_play(const void *self, float rate);
 
 TR_END_DECLS

@@ -62,7 +62,7 @@ TR_API void *tr_world_spawn(tr_world *world, const tr_class *cls, const tr_spawn
     tr_world_spawn(world, cls, &(tr_spawn_options){.struct_size = sizeof(tr_spawn_options), __VA_ARGS__})
 
 /** Spawns an actor of a class. */
-TFUNCTION(BlueprintCallable, Category = "World")
+TFUNCTION(BlueprintCallable, Category="World")
 TR_API const tr_actor *tr_world_spawn_at(TPARAM(Context) tr_world *world, const tr_class *cls, tr_vec3 location);
 
 /* Zeroed is the start. */
@@ -81,11 +81,11 @@ TR_API const void *tr_world_next(const tr_world *world, const tr_class *cls, tr_
         for (const Class *(name); ((name) = (const Class *)tr_world_next(world, TR_CLASS(Class), &name##_cursor));)
 
 /** How many living actors or components are of a class. */
-TFUNCTION(BlueprintPure, Category = "World")
+TFUNCTION(BlueprintPure, Category="World")
 TR_API uint32_t tr_world_count(TPARAM(Context) tr_world *world, const tr_class *cls);
 
 /** The actor that the level or its spawner gave this name, or none. */
-TFUNCTION(BlueprintPure, Category = "World")
+TFUNCTION(BlueprintPure, Category="World")
 TR_API const tr_actor *tr_world_find_named(TPARAM(Context) tr_world *world, const char *name);
 
 /* The public id of an actor or component: the same on every client, and never used again. */
@@ -100,16 +100,16 @@ TR_API uint64_t tr_world_tick_number(const tr_world *world);
 TR_API uint32_t tr_world_tick_hz(const tr_world *world);
 
 /** Game time in seconds since the world began. It is dilated, and stands still during a pause. */
-TFUNCTION(BlueprintPure, Category = "World")
+TFUNCTION(BlueprintPure, Category="World")
 TR_API double tr_world_time_s(TPARAM(Context) tr_world *world);
 
 /** Game seconds for each real one, from 0.0001 to 20. It applies from the next tick. */
-TFUNCTION(BlueprintCallable, Category = "World")
+TFUNCTION(BlueprintCallable, Category="World")
 TR_API void tr_world_set_time_dilation(TPARAM(Context) tr_world *world, float dilation);
 TR_API float tr_world_time_dilation(const tr_world *world);
 
 /** Stops game time, timers and ticks, but for those that tick even when paused. RPCs and replication go on. */
-TFUNCTION(BlueprintCallable, Category = "World")
+TFUNCTION(BlueprintCallable, Category="World")
 TR_API void tr_world_set_paused(TPARAM(Context) tr_world *world, bool paused);
 TR_API bool tr_world_is_paused(const tr_world *world);
 
@@ -120,7 +120,7 @@ TR_API tr_status tr_world_travel(tr_world *world, const char *level);
 TR_API const char *tr_world_level_name(const tr_world *world);
 
 /** A number from `low` up to `high`, from the world's seeded source. */
-TFUNCTION(BlueprintCallable, Category = "World")
+TFUNCTION(BlueprintCallable, Category="World")
 TR_API float tr_world_random(TPARAM(Context) tr_world *world, float low, float high);
 /* From 0 up to, but not including, `limit`. */
 TR_API uint32_t tr_world_random_below(tr_world *world, uint32_t limit);

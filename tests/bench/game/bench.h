@@ -9,14 +9,14 @@ typedef struct Course {
     double x, y, heading, side;
 } Course;
 
-TCLASS(RotationBits = 8, NetDormancy = DormantAll)
+TCLASS(RotationBits=8, NetDormancy=DormantAll)
 typedef struct Still {
     tr_actor base;
     TPROPERTY(Replicated, SaveGame, Default=100) uint8_t health;
     TPROPERTY(Replicated, SaveGame) tr_string label;
 } Still;
 
-TCLASS(NetDormancy = Awake)
+TCLASS(NetDormancy=Awake)
 typedef struct Mover {
     Still base;
     Course course;
@@ -26,7 +26,7 @@ TFUNCTION(Override)
 void Mover_Tick(Mover *self, float delta_s);
 
 /** A mover that turns as its player does. */
-TCLASS(RotationBits = 8, AutoPossessPlayer)
+TCLASS(RotationBits=8, AutoPossessPlayer)
 typedef struct Runner {
     tr_pawn base;
     TPROPERTY(Replicated, Default=100) uint8_t health;
@@ -39,7 +39,7 @@ TFUNCTION(Override)
 void Runner_Tick(Runner *self, float delta_s);
 
 /** Its properties are the workload: --set game.movers=10000. */
-TCLASS(Defaults = (player_state_class = null, game_state_class = null, default_pawn_class = null))
+TCLASS(Defaults=(player_state_class=null, game_state_class=null, default_pawn_class=null))
 typedef struct Bench {
     tr_game_mode base;
     TPROPERTY(Default=10) uint32_t clients;

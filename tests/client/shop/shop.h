@@ -12,7 +12,7 @@ typedef struct Purchase {
     TPROPERTY() int32_t count;
 } Purchase;
 
-TCLASS(meta = (InputActions = "Fire;Wave", InputAxes = "Throttle"))
+TCLASS(meta=(InputActions="Fire;Wave", InputAxes="Throttle"))
 typedef struct Shopper {
     tr_pawn base;
     TPROPERTY(ReplicatedUsing=OnGold, Default=100) int32_t gold;
@@ -69,7 +69,7 @@ typedef struct Balloon {
     TPROPERTY(Replicated) bool loose;
 } Balloon;
 
-TCLASS(Defaults = (default_pawn_class = Shopper))
+TCLASS(Defaults=(default_pawn_class=Shopper))
 typedef struct Shop {
     tr_game_mode base;
 } Shop;

@@ -4,7 +4,7 @@
 #include <troupe/server.h>
 
 /** Changes every tick, so that a client can tell that it is being served. */
-TCLASS(AlwaysRelevant, NetUpdateFrequency = 240)
+TCLASS(AlwaysRelevant, NetUpdateFrequency=240)
 typedef struct Metronome {
     tr_actor base;
     TPROPERTY(Replicated) tr_string world;

@@ -33,10 +33,10 @@ typedef struct {
     TPROPERTY() TARRAY(tr_name) tags;
 } Note;
 
-TDELEGATE(Params = (int32_t code, const char *who))
+TDELEGATE(Params=(int32_t code, const char *who))
 typedef tr_multicast OnOpened;
 
-TDELEGATE(Params = (int32_t code), Returns = bool)
+TDELEGATE(Params=(int32_t code), Returns=bool)
 typedef tr_delegate OnAsked;
 
 TINTERFACE()
@@ -48,7 +48,7 @@ int32_t Usable_Use(Usable *self, int32_t effort);
 TFUNCTION(BlueprintNativeEvent)
 bool Usable_IsReady(const Usable *self);
 
-TCLASS(meta = (Shelf = "top"))
+TCLASS(meta=(Shelf="top"))
 typedef struct Box {
     tr_object base;
     TPROPERTY(Replicated, Range=(0, HEALTH_MAX), Default=HEALTH_MAX / 4) Health health; /**< What is left. */
@@ -78,10 +78,10 @@ float Box_Imagine(Box *self);
 TFUNCTION(BlueprintNativeEvent)
 const Box *Box_Choose(const Box *self, const Box *other, const char *hint, float *confidence);
 
-TFUNCTION(Server, Reliable, WithValidation, RateLimit = 5)
+TFUNCTION(Server, Reliable, WithValidation, RateLimit=5)
 void Box_Unlock(Box *self, int32_t code);
 
-TFUNCTION(Server, Reliable, Timeout = 2)
+TFUNCTION(Server, Reliable, Timeout=2)
 tr_string Box_Ask(Box *self, const char *question, const Box *about);
 
 TFUNCTION(NetMulticast)
@@ -99,7 +99,7 @@ bool Box_is_even(const void *self, int32_t code);
 TFUNCTION(BlueprintCallable)
 tr_status Box_Fill(Box *self, tr_heap *heap, TPARAM(Context) int32_t *host, Box *other, tr_error *error);
 
-TCLASS(Implements = (Usable), SealedShut, Health = 7, Defaults = (mood = MOOD_SONG))
+TCLASS(Implements=(Usable), SealedShut, Health=7, Defaults=(mood=MOOD_SONG))
 struct Chest {
     Box base;
     TPROPERTY() int32_t uses;
@@ -117,15 +117,15 @@ void Chest_Unlock(Chest *self, int32_t code);
 TFUNCTION(Override)
 int32_t Chest_Use(Chest *self, int32_t effort);
 
-TFUNCTION(meta = (ScriptOperator = "+;+=", ScriptMethod = Plus))
+TFUNCTION(meta=(ScriptOperator="+;+=", ScriptMethod=Plus))
 static inline Score Score_AddInt(Score score, int32_t n) {
     score.value += n;
     return score;
 }
 
 /** Picks a character. */
-TFUNCTION(BlueprintPure, Category = "Math|Random", meta = (DisplayName = "Random Character", Keywords = "random char"))
+TFUNCTION(BlueprintPure, Category="Math|Random", meta=(DisplayName="Random Character", Keywords="random char"))
 const char *Dice_GetRandomCharacter(TPARAM(Default=33) int32_t min, TPARAM(Default=126) int32_t max);
 
-TFUNCTION(BlueprintPure, CustomThunk, meta = (ArrayParm = "items"))
+TFUNCTION(BlueprintPure, CustomThunk, meta=(ArrayParm="items"))
 int32_t Bag_Count(const TARRAY(int32_t) *items);

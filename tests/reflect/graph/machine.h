@@ -31,7 +31,7 @@ TFUNCTION(BlueprintImplementableEvent)
 void Machine_Idle(Machine *self);
 
 /** Writes a value in the journal, after a space if it is not the first. */
-TFUNCTION(BlueprintCallable, CustomThunk, meta = (CustomStructureParam = "value"))
+TFUNCTION(BlueprintCallable, CustomThunk, meta=(CustomStructureParam="value"))
 void Machine_Say(Machine *self, int32_t value);
 
 TFUNCTION()

@@ -55,12 +55,13 @@ TEST(a_sequence_finishes_each_chain_before_the_next) {
 TEST(a_switch_goes_by_value_and_not_by_position) {
     const char *text = CLASS("'variables': {'gear': {'type': 'Gear', 'Default': 'GEAR_REVERSE'}}, " RUN(
         "'then': '@pick', 'nodes': {'pick': {'node': 'Switch', 'Enum': 'Gear', 'Selection': '$gear', "
-        "'GEAR_REVERSE': " SAY_THEN("'back'", "{'node': 'Set', 'Variable': 'gear', 'Value': 'GEAR_HIGH', 'Then': "
-                                              "'@pick'}") ", 'GEAR_HIGH': " SAY_THEN(
-            "'high'",
-            "{'node': 'Set', 'Variable': 'gear', 'Value': 'GEAR_LOW', 'Then': '@pick'}") ", 'Otherwise': " SAY("'other"
-                                                                                                               "'") "}"
-                                                                                                                    "}"));
+        "'GEAR_REVERSE': " SAY_THEN(
+            "'back'",
+            "{'node': 'Set', 'Variable': 'gear', 'Value': 'GEAR_HIGH', 'Then': "
+            "'@pick'}") ", 'GEAR_HIGH': " SAY_THEN("'high'", "{'node': 'Set', 'Variable': 'gear', 'Value': 'GEAR_LOW', "
+                                                             "'Then': '@pick'}") ", 'Otherwise': " SAY("'other"
+                                                                                                       "'") "}"
+                                                                                                            "}"));
     says(text, 0, "back high other");
 }
 

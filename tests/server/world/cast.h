@@ -8,7 +8,7 @@ typedef struct Idle {
     tr_actor base;
 } Idle;
 
-TCLASS(Replicated, NetDormancy = DormantAll)
+TCLASS(Replicated, NetDormancy=DormantAll)
 typedef struct Still {
     tr_actor base;
 } Still;
@@ -21,7 +21,7 @@ typedef struct Drifter {
 TFUNCTION(Override)
 void Drifter_Tick(Drifter *self, float delta_s);
 
-TCLASS(NetCullDistance = 50)
+TCLASS(NetCullDistance=50)
 typedef struct Probe {
     tr_actor base;
     TPROPERTY(Replicated, Default=7, Range=(0, 100)) int32_t value;
@@ -81,7 +81,7 @@ bool Picky_GetNetDormancy(const Picky *self, const tr_player_controller *viewer)
 TFUNCTION(Override)
 float Picky_GetNetPriority(const Picky *self, const tr_player_controller *viewer, float usual);
 
-TCLASS(TickEnabled = false)
+TCLASS(TickEnabled=false)
 typedef struct Part {
     tr_scene_component base;
     TPROPERTY(Replicated) int32_t wear;
@@ -103,7 +103,7 @@ void Part_OnUpdated(const Part *self);
 TFUNCTION(Server, Reliable)
 void Part_Oil(Part *self);
 
-TCLASS(TickEnabled = false, meta = (InputActions = "Fire;Use", InputAxes = "Throttle"))
+TCLASS(TickEnabled=false, meta=(InputActions="Fire;Use", InputAxes="Throttle"))
 typedef struct Puppet {
     tr_pawn base;
 } Puppet;
@@ -125,7 +125,7 @@ void Puppet_Fire(Puppet *self);
 TFUNCTION()
 void Puppet_Cease(Puppet *self);
 
-TCLASS(TickEnabled = false)
+TCLASS(TickEnabled=false)
 typedef struct Brain {
     tr_ai_controller base;
 } Brain;
@@ -141,7 +141,7 @@ void Brain_GameHasEnded(Brain *self);
 TFUNCTION(Override)
 void Brain_OnMoveCompleted(Brain *self);
 
-TCLASS(DefaultPawnClass = Puppet, ReconnectGraceS = 1)
+TCLASS(DefaultPawnClass=Puppet, ReconnectGraceS=1)
 typedef struct Rules {
     tr_game_mode base;
     TPROPERTY(Default=3, Range=(1, 9)) int32_t lives;

@@ -10,35 +10,35 @@ typedef struct MyPythonMathStruct {
     TPROPERTY() int32_t Value;
 } MyPythonMathStruct;
 
-TFUNCTION(meta = (ScriptOperator = "bool", ScriptMethod = "HasValue"))
+TFUNCTION(meta=(ScriptOperator="bool", ScriptMethod="HasValue"))
 static inline bool Sums_IsValid(const MyPythonMathStruct *in) {
     return in->Value != 0;
 }
 
-TFUNCTION(meta = (ScriptOperator = "neg"))
+TFUNCTION(meta=(ScriptOperator="neg"))
 static inline MyPythonMathStruct Sums_Neg(const MyPythonMathStruct *in) {
     return (MyPythonMathStruct){-in->Value};
 }
 
 /** Ignores the sign, so that it cannot be mistaken for comparing the members. */
-TFUNCTION(meta = (ScriptOperator = "=="))
+TFUNCTION(meta=(ScriptOperator="=="))
 static inline bool Sums_IsEqual(const MyPythonMathStruct *a, const MyPythonMathStruct *b) {
     return a->Value == b->Value || a->Value == -b->Value;
 }
 
 /** Adds a hundred times as much. */
-TFUNCTION(meta = (ScriptOperator = "+"))
+TFUNCTION(meta=(ScriptOperator="+"))
 static inline double Sums_AddReal(MyPythonMathStruct in, double number) {
     return in.Value + 100 * number;
 }
 
 /** Adds a whole number. */
-TFUNCTION(meta = (ScriptOperator = "+;+="))
+TFUNCTION(meta=(ScriptOperator="+;+="))
 static inline MyPythonMathStruct Sums_AddInt(MyPythonMathStruct in, int32_t number) {
     return (MyPythonMathStruct){in.Value + number};
 }
 
-TFUNCTION(meta = (ScriptMethod, ScriptMethodSelfReturn))
+TFUNCTION(meta=(ScriptMethod, ScriptMethodSelfReturn))
 static inline MyPythonMathStruct Sums_Grow(MyPythonMathStruct in, TPARAM(Default=2, Range=(1, 10)) int32_t factor) {
     return (MyPythonMathStruct){in.Value * factor};
 }
@@ -56,92 +56,92 @@ typedef struct Bead {
     TPROPERTY() int32_t n;
 } Bead;
 
-TFUNCTION(meta = (ScriptOperator = "bool"))
+TFUNCTION(meta=(ScriptOperator="bool"))
 static inline bool Bead_IsOdd(Bead bead) {
     return bead.n % 2 != 0;
 }
 
-TFUNCTION(meta = (ScriptOperator = "neg"))
+TFUNCTION(meta=(ScriptOperator="neg"))
 static inline Bead Bead_Negate(Bead bead) {
     return (Bead){-bead.n};
 }
 
-TFUNCTION(meta = (ScriptOperator = "=="))
+TFUNCTION(meta=(ScriptOperator="=="))
 static inline bool Bead_Equal(Bead bead, int32_t n) {
     return bead.n == n;
 }
 
-TFUNCTION(meta = (ScriptOperator = "!="))
+TFUNCTION(meta=(ScriptOperator="!="))
 static inline bool Bead_Differ(Bead bead, int32_t n) {
     return bead.n != n;
 }
 
-TFUNCTION(meta = (ScriptOperator = "<"))
+TFUNCTION(meta=(ScriptOperator="<"))
 static inline bool Bead_Less(Bead bead, int32_t n) {
     return bead.n < n;
 }
 
-TFUNCTION(meta = (ScriptOperator = "<="))
+TFUNCTION(meta=(ScriptOperator="<="))
 static inline bool Bead_AtMost(Bead bead, int32_t n) {
     return bead.n <= n;
 }
 
-TFUNCTION(meta = (ScriptOperator = ">"))
+TFUNCTION(meta=(ScriptOperator=">"))
 static inline bool Bead_More(Bead bead, int32_t n) {
     return bead.n > n;
 }
 
-TFUNCTION(meta = (ScriptOperator = ">="))
+TFUNCTION(meta=(ScriptOperator=">="))
 static inline bool Bead_AtLeast(Bead bead, int32_t n) {
     return bead.n >= n;
 }
 
-TFUNCTION(meta = (ScriptOperator = "+;+="))
+TFUNCTION(meta=(ScriptOperator="+;+="))
 static inline Bead Bead_Add(Bead bead, int32_t n) {
     return (Bead){bead.n + n};
 }
 
-TFUNCTION(meta = (ScriptOperator = "-;-="))
+TFUNCTION(meta=(ScriptOperator="-;-="))
 static inline Bead Bead_Subtract(Bead bead, int32_t n) {
     return (Bead){bead.n - n};
 }
 
-TFUNCTION(meta = (ScriptOperator = "*;*="))
+TFUNCTION(meta=(ScriptOperator="*;*="))
 static inline Bead Bead_Multiply(Bead bead, int32_t n) {
     return (Bead){bead.n * n};
 }
 
-TFUNCTION(meta = (ScriptOperator = "/;/="))
+TFUNCTION(meta=(ScriptOperator="/;/="))
 static inline Bead Bead_Divide(Bead bead, int32_t n) {
     return (Bead){bead.n / n};
 }
 
-TFUNCTION(meta = (ScriptOperator = "%;%="))
+TFUNCTION(meta=(ScriptOperator="%;%="))
 static inline Bead Bead_Remainder(Bead bead, int32_t n) {
     return (Bead){bead.n % n};
 }
 
-TFUNCTION(meta = (ScriptOperator = "&;&="))
+TFUNCTION(meta=(ScriptOperator="&;&="))
 static inline Bead Bead_And(Bead bead, int32_t n) {
     return (Bead){bead.n & n};
 }
 
-TFUNCTION(meta = (ScriptOperator = "|;|="))
+TFUNCTION(meta=(ScriptOperator="|;|="))
 static inline Bead Bead_Or(Bead bead, int32_t n) {
     return (Bead){bead.n | n};
 }
 
-TFUNCTION(meta = (ScriptOperator = "^;^="))
+TFUNCTION(meta=(ScriptOperator="^;^="))
 static inline Bead Bead_Xor(Bead bead, int32_t n) {
     return (Bead){bead.n ^ n};
 }
 
-TFUNCTION(meta = (ScriptOperator = ">>;>>="))
+TFUNCTION(meta=(ScriptOperator=">>;>>="))
 static inline Bead Bead_ShiftRight(Bead bead, int32_t n) {
     return (Bead){bead.n >> n};
 }
 
-TFUNCTION(meta = (ScriptOperator = "<<;<<="))
+TFUNCTION(meta=(ScriptOperator="<<;<<="))
 static inline Bead Bead_ShiftLeft(Bead bead, int32_t n) {
     return (Bead){bead.n << n};
 }
@@ -173,7 +173,7 @@ typedef struct Color {
 } Color;
 
 /** A copy, by way of C. */
-TFUNCTION(meta = (ScriptMethod))
+TFUNCTION(meta=(ScriptMethod))
 Frame Frame_Echo(const Frame *frame);
 
 /** It belongs to no world, so its functions run anywhere. */
@@ -199,7 +199,7 @@ typedef struct Clerk {
 TFUNCTION(Server, Reliable)
 Bead Clerk_Take(Clerk *self, const Frame *frame, const tr_actor *watched);
 
-TCLASS(Defaults = (default_pawn_class = Clerk))
+TCLASS(Defaults=(default_pawn_class=Clerk))
 typedef struct Office {
     tr_game_mode base;
 } Office;

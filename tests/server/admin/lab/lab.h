@@ -13,7 +13,7 @@ typedef struct Stamp {
 } Stamp;
 
 /** Holds things. */
-TCLASS(NetCullDistance = 50)
+TCLASS(NetCullDistance=50)
 typedef struct Crate {
     tr_actor base;
     TPROPERTY(Replicated, Range=(0, 100)) int32_t weight;

@@ -99,7 +99,7 @@ typedef struct Hero {
     TPROPERTY(Replicated, SaveGame) int32_t gold;
 } Hero;
 
-TCLASS(DefaultPawnClass = Hero)
+TCLASS(DefaultPawnClass=Hero)
 typedef struct Vault {
     tr_game_mode base;
     TPROPERTY() uint32_t counters;

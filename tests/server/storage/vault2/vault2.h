@@ -10,7 +10,7 @@ TSTRUCT()
 typedef struct Line {
     TPROPERTY(Default=true) bool checked;
     TPROPERTY() int64_t amount;
-    TPROPERTY(meta = (FormerName = "who")) tr_name payer;
+    TPROPERTY(meta=(FormerName="who")) tr_name payer;
 } Line;
 
 TCLASS()
@@ -19,14 +19,14 @@ typedef struct Charm {
     TPROPERTY(Replicated, SaveGame) double power;
 } Charm;
 
-TCLASS(AlwaysRelevant, NetPriority = 5, meta = (FormerName = "Chest"))
+TCLASS(AlwaysRelevant, NetPriority=5, meta=(FormerName="Chest"))
 typedef struct Coffer {
     tr_actor base;
     TPROPERTY(Replicated, SaveGame, Default=12) int32_t hinges;
     TPROPERTY(Replicated, SaveGame) TSET(uint8_t) keys;
     TPROPERTY(Replicated, SaveGame) TMAP(tr_string, int64_t) stock;
     TPROPERTY(Replicated, SaveGame) TARRAY(Line) ledger;
-    TPROPERTY(Replicated, SaveGame, meta = (FormerName = "label")) tr_string title;
+    TPROPERTY(Replicated, SaveGame, meta=(FormerName="label")) tr_string title;
     /** The old name, put to a new use. */
     TPROPERTY(Replicated, SaveGame) bool label;
     TPROPERTY(Replicated, SaveGame) Metal metal;
@@ -41,7 +41,7 @@ typedef struct Hero {
     TPROPERTY(Replicated, SaveGame) int64_t gold;
 } Hero;
 
-TCLASS(DefaultPawnClass = Hero)
+TCLASS(DefaultPawnClass=Hero)
 typedef struct Vault {
     tr_game_mode base;
 } Vault;

@@ -61,7 +61,7 @@ typedef struct Dash {
 } Dash;
 
 /** Judges each of its shots twice: as its player saw things, and as they are. */
-TCLASS(meta = (InputActions = "Fire;Dash"))
+TCLASS(meta=(InputActions="Fire;Dash"))
 typedef struct Gunner {
     tr_character base;
     TPROPERTY() int32_t shots;
