@@ -60,7 +60,7 @@ struct tr_daemon {
     uint32_t epoch;
     uint64_t seed;
     TR_VECTOR(tr_hosted_world *) worlds; /* in order of opening */
-    tr_peer_list peers;                  /* in order of arrival */
+    tr_peer_list peers;                  /* by place, as of the last sort */
     tr_peer_list peer_in_slot;
 
     tr_udp *udp;
@@ -75,6 +75,7 @@ struct tr_daemon {
     TR_VECTOR(tr_worker) workers;
     tr_intake *intake;
     tr_ticker *ticker;
+    char *huge_pages_end; /* NULL if they are off */
 
     TR_VECTOR(tr_running_service) services;
     tr_invocation invocation;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "server/daemon/game.h"
+#include "server/daemon/huge_pages.h"
 #include "server/daemon/intake.h"
 #include "server/daemon/services.h"
 #include "server/daemon/ticker.h"
@@ -123,6 +124,7 @@ static void log_readiness(const tr_daemon *daemon) {
 }
 
 tr_status tr_daemon_start(tr_daemon *daemon, tr_error *error) {
+    if (daemon->settings.server.huge_pages) daemon->huge_pages_end = tr_huge_pages_start();
     static tr_status (*const steps[])(tr_daemon *, tr_error *) = {
         open_socket,       open_data_folder, tr_daemon_load_game, start_workers,
         tr_services_start, open_worlds,      start_ticking,       announce,

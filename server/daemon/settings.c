@@ -36,6 +36,8 @@ const tr_setting tr_setting_table[] = {
      .help = "Seconds after SIGTERM in which newcomers are refused and players may finish. SIGINT stops at once."},
     {AT(server.seed), .kind = TR_SETTING_ID, .fallback = "0",
      .help = "Seeds each world's random numbers, together with its name. 0 picks a new seed at each start."},
+    {AT(server.huge_pages), .kind = TR_SETTING_SWITCH, .fallback = "true",
+     .help = "Ask the kernel to back the heap with transparent huge pages. It saves time, and costs a few megabytes."},
     {AT(server.check_writes), .flag = "check-writes", .kind = TR_SETTING_SWITCH, .fallback = "false",
      .help = "Compare every actor each tick, and name properties written through a kept pointer. Slow."},
 

@@ -25,7 +25,7 @@ typedef struct tr_settings {
         tr_setting_text game, graphs, level, data, worlds;
         uint32_t tick_rate, max_clients, threads, catch_up_ticks, logins_per_tick, drain;
         uint64_t seed;
-        bool reload_graphs, check_writes;
+        bool reload_graphs, check_writes, huge_pages;
     } server;
     struct {
         tr_address listen;

@@ -3,6 +3,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "server/daemon/huge_pages.h"
 #include "server/daemon/intake.h"
 #include "server/daemon/services.h"
 
@@ -131,6 +132,7 @@ static void run_tick(tr_ticker *ticker) {
     end_phase(ticker, TR_PHASE_INTEREST);
     write_and_send(ticker);
     tr_services_after_tick(daemon);
+    if (daemon->huge_pages_end) daemon->huge_pages_end = tr_huge_pages_extend(daemon->huge_pages_end);
     end_phase(ticker, TR_PHASE_SERVICES);
 
     tr_tick_stats_add(&daemon->counters.ticks, ticker->phase_ns, TR_NS_PER_S / daemon->cadence.hz);
