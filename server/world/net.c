@@ -183,7 +183,7 @@ void tr_actor_set_net_dormancy(const void *self, tr_dormancy dormancy) {
     tr_actor_reconcile(actor);
 }
 
-tr_status tr_set_custom_condition(const void *object, const char *property, bool on) {
+tr_status tr_net_set_custom_condition(const void *object, const char *property, bool on) {
     if (!tr_is_valid(object)) return TR_ERR_NOT_FOUND;
     const tr_class *cls = tr_class_of(object);
     const tr_property *found = tr_class_find_property(cls, property);

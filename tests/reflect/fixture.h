@@ -50,7 +50,7 @@ void Door_HearOnce(Door *self, int32_t times);
 TFUNCTION()
 bool Door_Fits(const Door *self, int32_t code);
 
-TCLASS(Defaults = (lock = LOCK_BOLT, visits = ((who = "mason"))))
+TCLASS(Defaults=(lock=LOCK_BOLT, visits=((who="mason"))))
 typedef struct Gate {
     Door base;
     TPROPERTY(Replicated, Default=Gate) TSUBCLASS(Door) spare;

@@ -39,7 +39,7 @@ TFUNCTION(BlueprintCallable, Category="Networking")
 TR_API void tr_actor_tear_off(const void *self);
 
 /* Switches a Condition=Custom property of an actor or component on or off, for all players. They start on. */
-TR_API tr_status tr_set_custom_condition(const void *object, const char *property, bool on);
+TR_API tr_status tr_net_set_custom_condition(const void *object, const char *property, bool on);
 
 /* The server is always the authority. This is what an actor is on clients: autonomous for the player who possesses
  * it, if there is one, and simulated for the rest. */

@@ -100,13 +100,13 @@ TEST(groups_and_custom_conditions_choose_who_sees_a_property) {
     Probe *probe = SPAWN(Probe, .name = "a");
     probe->plan = probe->extra = 5;
     probe->base.net_groups = TR_EDIT(tr_player_controller, guest_controller(bob))->viewer_groups = 2;
-    assert_int_equal(tr_set_custom_condition(probe, "extra", false), TR_OK);
-    assert_int_equal(tr_set_custom_condition(probe, "plan", false), TR_ERR_NOT_FOUND);
+    assert_int_equal(tr_net_set_custom_condition(probe, "extra", false), TR_OK);
+    assert_int_equal(tr_net_set_custom_condition(probe, "plan", false), TR_ERR_NOT_FOUND);
     stage_run(3);
     assert_int_equal(guest_int(ann, probe, "plan"), 0);
     assert_int_equal(guest_int(bob, probe, "plan"), 5);
     assert_int_equal(guest_int(bob, probe, "extra"), 0);
-    tr_set_custom_condition(probe, "extra", true);
+    tr_net_set_custom_condition(probe, "extra", true);
     stage_run(3);
     assert_int_equal(guest_int(ann, probe, "extra"), 5);
 }
