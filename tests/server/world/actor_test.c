@@ -232,6 +232,21 @@ TEST(a_ticket_gives_its_object_only_while_that_lives) {
     assert_null(tr_ticket_redeem(late));
 }
 
+TEST(a_deferred_actor_has_not_begun_play) {
+    Probe *probe = SPAWN(Probe, .deferred = true);
+    assert_false(tr_actor_has_begun_play(probe));
+    tr_actor_finish_spawning(probe);
+    assert_true(tr_actor_has_begun_play(probe));
+}
+
+TEST(a_world_rotation_is_kept_as_an_offset_from_the_parent) {
+    const tr_actor *child = tr_world_spawn_at(stage.world, TR_CLASS(Probe), (tr_vec3){1, 2, 3});
+    tr_actor_attach(child, SPAWN(Probe, .rotation = {.yaw = 30}), NULL, tr_attach_rules_all(TR_KEEP_WORLD));
+    tr_actor_set_world_rotation(child, (tr_rotation){.yaw = 90});
+    assert_near(child->rotation.yaw, 60, 1e-3);
+    assert_at(tr_actor_world_location(child), 1, 2, 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(a_spawn_constructs_registers_and_begins_in_order),
@@ -248,6 +263,8 @@ int main(void) {
         STAGE_TEST(damage_is_credited_to_the_controller_behind_its_cause),
         STAGE_TEST(a_listener_hears_of_a_destroy_after_the_actor),
         STAGE_TEST(a_plain_object_that_nothing_refers_to_is_collected_and_actors_are_not),
+        STAGE_TEST(a_deferred_actor_has_not_begun_play),
+        STAGE_TEST(a_world_rotation_is_kept_as_an_offset_from_the_parent),
         STAGE_TEST(layers_hold_each_name_once),
         STAGE_TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses),
         STAGE_TEST(an_object_of_the_wrong_class_is_named_and_left_alone),

@@ -69,6 +69,12 @@ TEST(a_controller_ticks_before_its_pawn_and_can_follow_it) {
     assert_at(tr_actor_world_location(brain), 4, 8.5, 0);
     stage_run(1);
     assert_journal("brain.OnMoveCompleted brain.Tick pawn.Tick");
+    tr_pawn_consume_movement_input(pawn);
+    tr_ai_controller_move_to(brain, (tr_vec3){40, 9, 0}, 1);
+    tr_ai_controller_stop(brain);
+    stage_run(1);
+    assert_journal("brain.Tick pawn.Tick");
+    assert_at(tr_pawn_consume_movement_input(pawn), 0, 0, 0);
     tr_pawn_turn_off(pawn);
     stage_run(1);
     assert_journal("brain.Tick");
