@@ -24,7 +24,7 @@ static size_t collect(char *bytes, size_t size, size_t count, void *user) {
 }
 
 static struct curl_slist *make_headers(const char *token_file) {
-    const char *token = token_file + strspn(token_file, "\xef\xbb\xbf \t\r\n");
+    const char *token = token_file + strspn(token_file, " \t\r\n");
     tr_string authorization = {0};
     tr_string_appendf(&authorization, "Authorization: Bearer %.*s", (int)strcspn(token, " \t\r\n"), token);
 
