@@ -42,7 +42,7 @@ void tr_py_scratch_free(const tr_type *type, void *value);
 
 /* describe.c */
 PyObject *tr_py_handle(const void *descriptor, const char *kind, const tr_registry *registry);
-PyObject *tr_py_describe(PyObject *module, PyObject *registry);
+PyObject *tr_py_describe(PyObject *module, PyObject *handle);
 
 /* invoke.c */
 PyObject *tr_py_check(PyObject *module, PyObject *args);

@@ -1,8 +1,10 @@
 """The Python client, against real daemons."""
 
 import asyncio
+import collections
 import gc
 import os
+import random
 import sys
 
 import pytest
@@ -176,3 +178,32 @@ def test_the_manuals_sessions_print_what_it_says(tmp_path):
     with Server(None, tmp_path / "troupe-data", ["--set", "game.robots=0"]):
         result = run(sys.executable, "-m", "doctest", ROOT / "docs/python.md", cwd=tmp_path, env=WITH_PACKAGE)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_the_extension_survives_any_arguments(shop):
+    native, chance = troupe._native, random.Random(1)
+    described = [each for each in native.describe(native.open_game(bytes(game("abacus")))) if each]
+    properties = [each for holder in described for each in holder.get("properties", ())]
+    functions = [each["handle"] for each in described if each["sort"] == "function" and each["scope"] != "Bead"]
+    with shop.join() as ann:
+        scalars = [None, True, 0, 1, -1, 2**64, 1e39, float("nan"), "", "Buy", "Shopper", "\0", b"x", ann.pawn._id]
+
+        def anything(depth=0):
+            if depth < 3 and chance.random() < 0.4:
+                return tuple(anything(depth + 1) for _ in range(chance.randrange(4)))
+            return chance.choice(scalars)
+
+        names = [name for name in dir(ann._connection) if not name.startswith("_") and name != "leave"]
+        methods = [getattr(ann._connection, name) for name in names]
+        outcomes = collections.Counter()
+        for _ in range(5000):
+            for call, *args in [(native.check, chance.choice(properties)["type"]["handle"], None, "x", anything()),
+                                (native.invoke, chance.choice(functions), (anything(), anything())),
+                                (ann._connection.call, ann.pawn._id, "Buy", anything(), lambda *reply: None),
+                                (chance.choice(methods), *(anything() for _ in range(chance.randrange(4))))]:
+                try:
+                    call(*args)
+                    outcomes["done"] += 1
+                except (TypeError, ValueError, OverflowError, troupe.Error):
+                    outcomes["refused"] += 1
+        assert min(outcomes["done"], outcomes["refused"]) > 500 and ann.state == "ready"

@@ -6,7 +6,7 @@ import operator
 import re
 
 import pytest
-from harness import game
+from harness import BUILD, ROOT, game
 from python_package import troupe
 
 abacus = troupe.load(game("abacus"))
@@ -146,6 +146,7 @@ def test_a_games_names_win_over_the_packages():
     assert (color.copy, color.paint.r, abacus.tr_color) == (3, 1, troupe.Color)
 
 
+@pytest.mark.skipif(BUILD != ROOT / "build", reason="the sanitizer stops the process first")
 def test_dividing_by_zero_in_c_is_an_exception():
     for _ in range(2):
         with pytest.raises(ZeroDivisionError, match="Bead.Divide"):
