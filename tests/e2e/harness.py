@@ -26,7 +26,7 @@ def game(name):
 
 def environment(extra=None):
     """The tests' own, without any settings that it happens to hold, or the way to whatever supervises the tests."""
-    withheld = ("TROUPE_", "AGONES_", "NOTIFY_SOCKET", "WATCHDOG_")
+    withheld = ("TROUPE_", "AGONES_", "NOTIFY_SOCKET", "WATCHDOG_", "PYTEST_")
     return {name: value for name, value in os.environ.items() if not name.startswith(withheld)} | (extra or {})
 
 
@@ -96,9 +96,10 @@ class Process:
         return self.process.wait(PATIENCE_S)
 
     def stop(self, number=SIGTERM):
-        """Returns the exit status."""
-        self.signal(number)
+        """Returns the exit status. SIGCONT goes first: during an exit it can cancel the stop that LeakSanitizer
+        waits for."""
         self.signal(SIGCONT)
+        self.signal(number)
         return self.wait()
 
     def close(self):
