@@ -43,8 +43,8 @@ end-to-end: all $(TEST_INPUTS)
 
 tracked = $(shell find reflect proto replication server client examples deploy tests -name node_modules -prune -o \
 	-name '$1' -print 2>/dev/null)
-C_FILES = $(call tracked,*.[ch])
-TIDY_FILES = $(filter-out $(UNCOMPILED),$(call tracked,*.c))
+C_FILES = $(filter-out $(FROZEN),$(call tracked,*.[ch]))
+TIDY_FILES = $(filter-out $(UNCOMPILED) $(FROZEN),$(call tracked,*.c))
 
 lint: deps-build-test-lint
 	@$(MAKE) lint-all

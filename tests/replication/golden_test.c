@@ -1,6 +1,6 @@
 /* A recorded conversation that uses every kind of record. The server must still say exactly this, and a mirror must
- * still understand it so. After a deliberate change to the wire format, raise TR_PROTOCOL_VERSION and run this from the
- * repository's root with UPDATE_GOLDEN=1.
+ * still understand it so. After a change to what the server sends that docs/compatibility.md allows, run this from
+ * the repository's root with UPDATE_GOLDEN=1.
  *
  * A line is "S" or "C" and a payload in hex, from the server or the client, or "=" and an event that the payload before
  * it caused on the client, in JSON. */
@@ -10,6 +10,8 @@
 #include "tests/replication/stage.h"
 
 static const char PATH[] = "tests/replication/conversation.txt";
+/* As the first release had it. Nothing writes this one. */
+static const char FROZEN_PATH[] = "tests/compatibility/0.1/conversation.txt";
 
 static const char TYPES[] = "enum Lock NONE KEY CODE\n"
                             "struct Visit\n"
@@ -175,9 +177,9 @@ static void play(void) {
     settle();
 }
 
-static char *read_golden(void) {
-    FILE *file = fopen(PATH, "r");
-    if (!file) fail_msg("cannot open %s; run this from the repository's root", PATH);
+static char *read_golden(const char *path) {
+    FILE *file = fopen(path, "r");
+    if (!file) fail_msg("cannot open %s; run this from the repository's root", path);
     char *text = NULL;
     size_t capacity = 0;
     assert_true(getdelim(&text, &capacity, '\0', file) > 0);
@@ -185,11 +187,12 @@ static char *read_golden(void) {
     return text;
 }
 
-static void assert_record_is(char *golden) {
+static void assert_record_is(const char *path) {
+    char *golden = read_golden(path);
     size_t same = 0, line = 1;
     for (; golden[same] && golden[same] == record.data[same]; same++) line += golden[same] == '\n';
     if (golden[same] || record.data[same])
-        fail_msg("%s:%zu differs; it is now: %.200s", PATH, line, record.data + same);
+        fail_msg("%s:%zu differs; it is now: %.200s", path, line, record.data + same);
     free(golden);
     tr_string_free(&record);
 }
@@ -200,7 +203,7 @@ TEST(the_server_says_what_was_recorded) {
         FILE *file = fopen(PATH, "w");
         assert_true(file && fputs(record.data, file) >= 0 && fclose(file) == 0);
     }
-    assert_record_is(read_golden());
+    assert_record_is(PATH);
 }
 
 /* The recorded server acknowledges the recorded client's packets and messages, so this one must send as many. */
@@ -222,8 +225,8 @@ static void replay_line(tr_mirror *mirror, const char *line) {
     }
 }
 
-TEST(a_mirror_understands_the_recording_as_it_did) {
-    char *golden = read_golden();
+static void assert_mirror_understands(const char *path) {
+    char *golden = read_golden(path);
     tr_mirror *mirror = tr_mirror_create(&(tr_mirror_options){.listener = RECORDER});
     tr_string_set(&record, "");
     for (const char *line = golden; *line; line = strchr(line, '\n') + 1) {
@@ -232,13 +235,32 @@ TEST(a_mirror_understands_the_recording_as_it_did) {
     if (tr_mirror_closure(mirror)) fail_msg("%s", tr_mirror_closure(mirror)->text);
     tr_mirror_destroy(mirror);
     assert_contains(record.data, "\"score\":-5000000000,\"level\":200,\"speed\":1.5,\"door\":\"1-3\"");
-    assert_record_is(golden);
+    free(golden);
+    assert_record_is(path);
+}
+
+TEST(a_mirror_understands_the_recording_as_it_did) {
+    assert_mirror_understands(PATH);
+}
+
+TEST(a_mirror_understands_a_server_of_the_first_release) {
+    assert_mirror_understands(FROZEN_PATH);
+}
+
+/* The greeting holds the protocol's version. */
+TEST(a_client_of_the_first_release_greets_as_todays_does) {
+    char *today = read_golden(PATH), *frozen = read_golden(FROZEN_PATH);
+    assert_string_equal(strsep(&(char *){today}, "\n"), strsep(&(char *){frozen}, "\n"));
+    free(today);
+    free(frozen);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE(the_server_says_what_was_recorded),
         SCENE(a_mirror_understands_the_recording_as_it_did),
+        SCENE(a_mirror_understands_a_server_of_the_first_release),
+        SCENE(a_client_of_the_first_release_greets_as_todays_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
