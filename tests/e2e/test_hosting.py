@@ -111,9 +111,9 @@ def test_a_sidecar_that_hangs_holds_up_no_tick(sidecar, start_daemon):
     sidecar.hanging = {"/gameserver"}
     daemon = start_daemon(env=sidecar.open().env)
     wait_for(lambda: sidecar.count("/gameserver"))
+    heard = sidecar.count("/health")
     daemon.join().expect_ticks()
     daemon.expect_log("Timeout was reached")
-    heard = sidecar.count("/health")
     wait_for(lambda: sidecar.count("/health") > heard, "a heartbeat between two readings that hang")
     sidecar.recovered.set()
 
