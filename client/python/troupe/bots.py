@@ -7,7 +7,6 @@ import inspect
 import math
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .player import Player
@@ -46,12 +45,9 @@ class Bot(Player):
 Play = Callable[[Bot], Coroutine[Any, Any, object]]
 
 
-@dataclass(frozen=True, eq=False)
 class Behaviour:
-    play: Play
-    weight: float = 1
-
-    def __post_init__(self) -> None:
+    def __init__(self, play: Play, weight: float = 1) -> None:
+        self.play, self.weight = play, weight
         if not inspect.iscoroutinefunction(self.play):
             raise TypeError(f"a behaviour is an `async def` that takes the bot, and {self.play!r} is not")
         if not 0 <= self.weight < math.inf:
