@@ -86,7 +86,8 @@ class Daemon:
 def serve(*flags: object, seconds: float) -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory(prefix="troupe-bench-") as data:
         with pinned(0, BUILD / "bin/trouped", "--data", data, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0",
-                    "--log-level", "warning", "--set", "save.enabled=false", *flags, limit_s=SETUP_LIMIT_S + seconds) as process:
+                    "--log-level", "warning", "--set", "save.enabled=false", *flags,
+                    limit_s=SETUP_LIMIT_S + seconds) as process:
             yield Daemon(process, Path(data))
 
 
