@@ -144,3 +144,16 @@ def test_the_starter_builds_against_an_install_that_is_not_on_the_path(prefix, t
     made = run("make", "-C", tmp_path / "cave", "test", "CFLAGS=", env={"MAKEFLAGS": ""})
     assert made.returncode == 0 and "1 passed" in made.stdout, made.stdout + made.stderr
     assert (tmp_path / "cave/build/cave.so").exists()
+
+
+def test_the_door_in_the_readme_builds_and_opens(prefix, start_daemon, tmp_path):
+    header, code = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1].split("/* door.c */")
+    (tmp_path / "door.h").write_text(header)
+    (tmp_path / "door.c").write_text('#include "door.generated.h"' + code)
+    shell(BUILD_GAME, prefix, tmp_path)
+    daemon = start_daemon("--game", "door.so", program=prefix / "bin/trouped", cwd=tmp_path)
+    player = daemon.join()
+    door = daemon.api("POST", "/v1/worlds/main/actors", {"class": "Door", "props": {"owner": player.ready["pawn"]}})
+    assert player.expect("spawn", id=door["id"])["props"]["code"] == 1234
+    player.order(call="Unlock", id=door["id"], args={"code": 1234})
+    player.expect("update", lambda event: event["props"].get("open"), id=door["id"])
