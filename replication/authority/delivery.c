@@ -39,7 +39,11 @@ void tr_entry_acknowledge(tr_connection *connection, uint32_t channel, uint64_t 
 
 static void take_delivered(tr_connection *connection, uint32_t first, uint32_t end, uint64_t tick) {
     tr_entry *entries = connection->view.entries.items;
+    const tr_authority *authority = connection->authority;
+    /* What has just been acknowledged is about to be sent again, most likely from this table. */
+    const tr_move_record *moves = authority ? tr_moves_for(&authority->moves, authority->tick - tick, 1) : NULL;
     for (uint32_t channel = first; channel < end; channel++) {
+        if (moves) tr_prefetch_line(&moves[entries[channel].net]);
         if (entries[channel].duty & TR_DUTY_UNSETTLED) {
             tr_entry_acknowledge(connection, channel, tick);
         } else {
