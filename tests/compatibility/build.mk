@@ -10,6 +10,8 @@ list_exports = for library in $(SHARED_LIBRARIES); do \
 		nm -D --defined-only $$library | awk -v name="$$(basename $$library)" '{ print name, $$3 }'; \
 	done | LC_ALL=C sort
 
+CHECKS += check-exports
+
 .PHONY: exports check-exports
 exports: $(SHARED_LIBRARIES)
 	$(call say,GEN,$(EXPORTS)) $(list_exports) >$(EXPORTS)
