@@ -26,7 +26,7 @@ void tr_entry_acknowledge(tr_connection *connection, uint32_t channel, uint64_t 
     tr_entry *entry = &view->entries.items[channel];
     if (!is_news(view, channel, tick)) return;
     if (entry->duty & TR_DUTY_REMOVE) {
-        entry->duty = TR_DUTY_IDLE | TR_DUTY_ASLEEP;
+        entry->duty = TR_DUTY_IDLE | TR_DUTY_ASLEEP | (entry->duty & TR_DUTY_WAITED);
         entry->standing &= (uint8_t)~TR_STANDING_SENT;
         tr_vector_push(&view->removed, channel);
         return;

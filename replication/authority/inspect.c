@@ -166,7 +166,7 @@ tr_explanation tr_connection_explain(const tr_connection *connection, tr_net net
     const tr_entry *entry = &connection->view.entries.items[channel];
     field_summary fields = summarize(connection, channel, property);
     it.priority = tr_entry_priority(connection, channel);
-    it.accumulated = entry->accumulated;
+    it.accumulated = connection->view.extras.items[channel].accumulated;
     it.changed_tick = fields.changed_tick;
     it.sent_tick = entry->sent_tick;
     it.acked_tick = entry->acked_tick;

@@ -167,11 +167,13 @@ static void gather_candidates(tr_writer *writer, tr_connection *connection) {
     for (uint32_t i = 0; i < writer->plan.count; i++) {
         tr_planned *planned = &writer->plan.items[i];
         tr_entry *entry = &connection->view.entries.items[planned->channel];
+        tr_entry_extra *extra = &connection->view.extras.items[planned->channel];
+        entry->duty |= TR_DUTY_WAITED;
         /* What the client has never seen starts with a second's worth. */
-        bool is_new = entry->accumulated == 0 && !(entry->standing & TR_STANDING_SENT);
-        entry->accumulated +=
+        bool is_new = extra->accumulated == 0 && !(entry->standing & TR_STANDING_SENT);
+        extra->accumulated +=
             tr_entry_priority(connection, planned->channel) * (is_new ? (float)connection->options.tick_hz : 1);
-        tr_vector_push(&writer->candidates, (tr_candidate){entry->accumulated, i});
+        tr_vector_push(&writer->candidates, (tr_candidate){extra->accumulated, i});
     }
 }
 

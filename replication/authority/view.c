@@ -39,17 +39,17 @@ static uint32_t start_watching(tr_connection *connection, tr_net net, uint32_t c
     return subject->first_watcher = index;
 }
 
-static void stop_watching(tr_authority *authority, const tr_entry *entry) {
-    tr_watcher *watchers = authority->watchers.items, *watcher = &watchers[entry->watcher];
+static void stop_watching(tr_authority *authority, tr_net net, uint32_t index) {
+    tr_watcher *watchers = authority->watchers.items, *watcher = &watchers[index];
     if (watcher->next) watchers[watcher->next].previous = watcher->previous;
     if (watcher->previous) {
         watchers[watcher->previous].next = watcher->next;
     } else {
-        tr_subject_at(authority, entry->net)->first_watcher = watcher->next;
+        tr_subject_at(authority, net)->first_watcher = watcher->next;
     }
     watcher->next = authority->free_watcher;
-    authority->free_watcher = entry->watcher;
-    tr_subject_release(authority, entry->net);
+    authority->free_watcher = index;
+    tr_subject_release(authority, net);
 }
 
 uint32_t tr_view_open(tr_connection *connection, tr_net net) {
@@ -64,9 +64,8 @@ uint32_t tr_view_open(tr_connection *connection, tr_net net) {
     view->entries.items[channel] =
         (tr_entry){.net = net,
                    .duty = TR_DUTY_IDLE,
-                   .audience = (uint8_t)tr_audience_of(connection, tr_subject_at(connection->authority, net)),
-                   .watcher = start_watching(connection, net, channel)};
-    view->extras.items[channel] = (tr_entry_extra){0};
+                   .audience = (uint8_t)tr_audience_of(connection, tr_subject_at(connection->authority, net))};
+    view->extras.items[channel] = (tr_entry_extra){.watcher = start_watching(connection, net, channel)};
     tr_table_put(&view->channel_by_net, net, channel);
     return channel;
 }
@@ -76,7 +75,7 @@ static void close_channel(tr_connection *connection, uint32_t channel) {
     tr_entry *entry = &view->entries.items[channel];
     tr_streams_cancel(connection, channel, false);
     tr_table_remove(&view->channel_by_net, entry->net);
-    stop_watching(connection->authority, entry);
+    stop_watching(connection->authority, entry->net, view->extras.items[channel].watcher);
     *entry = (tr_entry){.duty = TR_DUTY_IDLE};
     view->vacant.items[channel / 64] |= UINT64_C(1) << channel % 64;
     view->first_vacant_word = TR_MIN(view->first_vacant_word, channel / 64);

@@ -14,6 +14,7 @@ enum {
     TR_DUTY_ASLEEP = 1 << 4,    /* changes do not make it owed */
     TR_DUTY_STREAMING = 1 << 5, /* an update is on its way in pieces, and nothing may overtake it */
     TR_DUTY_DETACHED = 1 << 6,  /* some of its fields go by stream */
+    TR_DUTY_WAITED = 1 << 7,    /* it has accumulated priority, to be reset when it is sent */
     TR_DUTY_UNSETTLED = TR_DUTY_IDLE | TR_DUTY_FULL | TR_DUTY_REMOVE,
 };
 
@@ -32,15 +33,15 @@ typedef struct tr_entry {
     uint8_t older_gap;   /* ticks from the acknowledged update before the last, to the last; 0 for none */
     uint64_t acked_tick; /* the baseline: the client holds the subject as of this tick, or a later one */
     uint64_t sent_tick;
-    float accumulated; /* priority, while it waits */
-    uint32_t watcher;
 } tr_entry;
 
 typedef struct tr_entry_extra {
     uint64_t since_tick; /* when it last became FULL, REMOVE or IDLE; news of earlier packets is about something else */
     uint64_t required_tick; /* a reliable call needs the client to hold the subject as of this tick */
     uint64_t last_message;  /* the count of reliable messages, up to its last call */
+    float accumulated;      /* priority, while it waits */
     float hook_priority;
+    uint32_t watcher;
     uint32_t detached_fields;
 } tr_entry_extra;
 

@@ -121,7 +121,6 @@ static void write_run(tr_bit_writer *packet, const tr_planned *planned, tr_entry
             tr_code_join(tr_record_code(TR_RECORD_NEXT), (tr_code){moves[entry->net].bits, moves[entry->net].length});
         tr_bits_put_reserved(&out, code.bits, code.length);
         entry->sent_tick = tick;
-        entry->accumulated = 0;
     }
     *packet = out;
 }
@@ -137,8 +136,8 @@ static void note_sent(const packet_packer *packer, const tr_planned *planned, tr
 
     tr_vector_push(&connection->log.items, planned->channel | (planned->count - 1) << TR_RUN_SHIFT);
     entry->sent_tick = packer->tick;
-    entry->accumulated = 0;
-    entry->duty &= (uint8_t)~TR_DUTY_SEND;
+    if (entry->duty & TR_DUTY_WAITED) connection->view.extras.items[planned->channel].accumulated = 0;
+    entry->duty &= (uint8_t) ~(TR_DUTY_SEND | TR_DUTY_WAITED);
     entry->standing |= TR_STANDING_SENT;
 }
 
