@@ -58,6 +58,7 @@ void tr_authority_destroy(tr_authority *authority) {
     tr_table_free(&authority->hooked);
     tr_moves_free(&authority->moves);
     tr_grid_free(&authority->grid);
+    tr_grid_free(&authority->resting_grid);
     tr_cell_scratch_free(&authority->scratch);
     tr_string_free(&authority->outgoing_bytes);
     tr_string_free(&authority->message);

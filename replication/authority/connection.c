@@ -60,6 +60,7 @@ void tr_connection_destroy(tr_connection *connection) {
     tr_vector_free(&connection->log.packets);
     tr_vector_free(&connection->log.items);
     tr_vector_free(&connection->crossers);
+    tr_vector_free(&connection->fringe.blocks);
     tr_vector_free(&connection->replies.awaited);
     tr_table_free(&connection->claims);
     tr_string_free(&connection->message);

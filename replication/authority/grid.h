@@ -82,6 +82,20 @@ bool tr_grid_is_jump(const tr_grid *grid, float step);
 typedef void (*tr_grid_visitor)(void *user, uint32_t item, bool inside);
 void tr_grid_survey(const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit, void *user);
 
+/* One viewer's copy of the few items near the edge of its view. It serves until the viewer has gone some way, or
+ * anything in the grid has moved. Zeroed is empty. */
+typedef struct tr_fringe {
+    TR_VECTOR(tr_grid_block) blocks;
+    uint32_t count;
+    tr_vec3 anchor;
+    float skin; /* how far from the anchor it serves; 0 if it does not */
+} tr_fringe;
+
+/* As tr_grid_survey, for a grid whose items seldom move, at a fraction of the cost. It must be called every tick, and
+ * may also visit items that have been removed. */
+void tr_grid_survey_resting(const tr_grid *grid, tr_fringe *fringe, tr_vec3 viewer, float step, tr_grid_visitor visit,
+                            void *user);
+
 /* The test that the survey makes, to the last bit. */
 static inline bool tr_within(tr_vec3 viewer, tr_vec3 location, float distance) {
     tr_vec3 apart = tr_vec3_sub(location, viewer);

@@ -193,7 +193,8 @@ static size_t memory_of(const tr_connection *connection) {
     const tr_view *view = &connection->view;
     size_t lists = (size_t)view->pinned.capacity + view->removed.capacity + 3 * (size_t)connection->crossers.capacity +
                    connection->log.items.capacity;
-    return sizeof *connection + tr_link_memory(connection->link) + tr_streams_memory(connection->streams) +
+    return sizeof *connection + connection->fringe.blocks.capacity * sizeof(tr_grid_block) +
+           tr_link_memory(connection->link) + tr_streams_memory(connection->streams) +
            view->entries.capacity * (sizeof(tr_entry) + sizeof(tr_entry_extra)) +
            view->channel_by_net.count * sizeof(tr_watcher) +
            ((size_t)view->channel_by_net.capacity + connection->claims.capacity) * sizeof(tr_table_cell) +

@@ -124,14 +124,15 @@ static void keep_true_crossings(tr_connection *connection) {
 
 void tr_connection_survey(tr_connection *connection) {
     if (!connection->authority || connection->leaving || connection->options.observer) return;
-    const tr_grid *grid = &connection->authority->grid;
+    const tr_grid *grid = &connection->authority->grid, *resting = &connection->authority->resting_grid;
     float step = tr_vec3_distance(connection->viewer.location, connection->surveyed_from);
-    if (!connection->surveyed || tr_grid_is_jump(grid, step)) {
+    if (!connection->surveyed || tr_grid_is_jump(grid, step) || tr_grid_is_jump(resting, step)) {
         step = INFINITY;
         connection->review_all = true;
     }
     connection->surveyed_from = connection->viewer.location;
     tr_grid_survey(grid, connection->viewer.location, step, note_crossing, connection);
+    tr_grid_survey_resting(resting, &connection->fringe, connection->viewer.location, step, note_crossing, connection);
     keep_true_crossings(connection);
 }
 
@@ -240,6 +241,7 @@ void tr_authority_resolve(tr_authority *authority) {
     tr_authority_send_calls(authority);
     bury_the_dying(authority);
     tr_grid_settle(&authority->grid);
+    tr_grid_settle(&authority->resting_grid);
     /* Backwards, since one that has finished leaving drops out of the list. */
     for (uint32_t i = authority->connections.count; i-- > 0;) {
         tr_streams_advance(authority->connections.items[i]);

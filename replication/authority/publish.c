@@ -145,7 +145,8 @@ void tr_subject_publish(tr_authority *authority, tr_net net, uint64_t tick) {
     if (moved || changed || !(subject->flags & TR_SUBJECT_PUBLISHED)) note_change(authority, net, tick);
 
     if (subject->policy.scope == TR_SCOPE_DISTANCE && (moved || subject->flags & TR_SUBJECT_RECONSIDERED)) {
-        bool jumped = tr_grid_put(&authority->grid, net, tr_subject_location(subject), subject->radius_m);
+        bool jumped =
+            tr_grid_put(tr_subject_grid(authority, subject), net, tr_subject_location(subject), subject->radius_m);
         if (jumped) tr_subject_reconsider(authority, net);
     }
     if (subject->policy.sleep == TR_SLEEP_PARTIAL && subject->flags & TR_SUBJECT_FLUSHED)

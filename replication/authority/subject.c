@@ -95,7 +95,9 @@ static void index_policy(tr_authority *authority, tr_net net, const tr_policy *p
     if (policy->leader) follow(authority, net, policy->leader);
     set_membership(&authority->everywhere, net, policy->scope == TR_SCOPE_ALWAYS);
     set_membership(&authority->hooked, net, has_hooks(policy));
-    if (policy->scope != TR_SCOPE_DISTANCE) tr_grid_remove(&authority->grid, net);
+    if (policy->scope != TR_SCOPE_DISTANCE || policy->sleep != subject->policy.sleep) {
+        tr_grid_remove(tr_subject_grid(authority, subject), net);
+    }
     authority->stats.dormant += is_dormant(policy);
     authority->stats.dormant -= is_dormant(&subject->policy);
     subject->policy = *policy;

@@ -79,7 +79,7 @@ struct tr_authority {
     tr_table net_by_id;
     tr_net_list free_nets, pending, reconsidered, dying;
     tr_table everywhere, hooked; /* sets of nets */
-    tr_grid grid;
+    tr_grid grid, resting_grid;  /* the second is of those that are dormant */
     tr_moves moves;
     tr_cell_pool *free_cells; /* by layout */
     tr_history_pool histories;
@@ -103,6 +103,10 @@ static inline tr_subject *tr_subject_at(const tr_authority *authority, tr_net ne
 
 static inline tr_vec3 tr_subject_location(const tr_subject *subject) {
     return tr_pose_location(&subject->layout->pose_format, &subject->pose);
+}
+
+static inline tr_grid *tr_subject_grid(tr_authority *authority, const tr_subject *subject) {
+    return subject->policy.sleep == TR_SLEEP_ALL ? &authority->resting_grid : &authority->grid;
 }
 
 /* Steps through a set of nets; gives 0 at the end. Start `cursor` at 0. */

@@ -4,7 +4,7 @@
 /* Widens the shells, as a share of the radius, by far more than rounding can take away. */
 #define ROUNDING 1e-4f
 
-enum { VECTOR_LANES = 4, BLOCKS_AHEAD = 16 };
+enum { SKINS_PER_CELL = 16, VECTOR_LANES = 4, BLOCKS_AHEAD = 16 };
 
 typedef float floats __attribute__((vector_size(VECTOR_LANES * sizeof(float)), aligned(sizeof(float))));
 typedef int32_t masks __attribute__((vector_size(VECTOR_LANES * sizeof(int32_t))));
@@ -15,6 +15,7 @@ typedef struct survey_query {
     float step;
     tr_grid_visitor visit;
     void *user;
+    tr_fringe *gathering; /* if set, what lies within `step` of the shells goes here, and is not visited */
     /* A ring of blocks that are being fetched, and are tested when their places are needed. */
     const tr_grid_block *waiting[BLOCKS_AHEAD];
     uint32_t found;
@@ -37,7 +38,34 @@ static inline masks test_lanes(const survey_query *query, const tr_grid_block *b
     return *entered | ((squared > margin * margin) & (squared <= outer * outer));
 }
 
+static void add_to_fringe(tr_fringe *fringe, const tr_grid_block *from, unsigned from_lane) {
+    unsigned lane = fringe->count++ % TR_GRID_LANES;
+    if (lane == 0) {
+        tr_vector_push(&fringe->blocks, (tr_grid_block){0});
+        for (unsigned i = 0; i < TR_GRID_LANES; i++) fringe->blocks.items[fringe->blocks.count - 1].x[i] = NAN;
+    }
+    tr_grid_block *to = &fringe->blocks.items[fringe->blocks.count - 1];
+    to->x[lane] = from->x[from_lane];
+    to->y[lane] = from->y[from_lane];
+    to->z[lane] = from->z[from_lane];
+    to->radius[lane] = from->radius[from_lane];
+    to->item[lane] = from->item[from_lane];
+}
+
+static void gather_block(const survey_query *query, const tr_grid_block *block) {
+    for (unsigned lane = 0; lane < TR_GRID_LANES; lane++) {
+        float distance = tr_vec3_distance(query->viewer, (tr_vec3){block->x[lane], block->y[lane], block->z[lane]});
+        float radius = block->radius[lane], shell = query->step + radius * ROUNDING;
+        if (distance >= radius - shell && distance <= radius * TR_VIEW_MARGIN + shell)
+            add_to_fringe(query->gathering, block, lane);
+    }
+}
+
 static void test_block(const survey_query *query, const tr_grid_block *block) {
+    if (query->gathering) {
+        gather_block(query, block);
+        return;
+    }
     masks entered[2];
     masks crossed[2] = {test_lanes(query, block, 0, &entered[0]), test_lanes(query, block, VECTOR_LANES, &entered[1])};
     masks any = crossed[0] | crossed[1];
@@ -97,12 +125,39 @@ static void survey_layer(survey_query *query, unsigned layer) {
     }
 }
 
+static void survey(survey_query *query) {
+    for (uint32_t layers = query->grid->used_layers; layers; layers &= layers - 1) {
+        survey_layer(query, (unsigned)__builtin_ctz(layers));
+    }
+    for (uint32_t i = query->found - TR_MIN(query->found, BLOCKS_AHEAD); i < query->found; i++) {
+        test_block(query, query->waiting[i % BLOCKS_AHEAD]);
+    }
+}
+
 void tr_grid_survey(const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit, void *user) {
-    survey_query query = {.grid = grid, .viewer = viewer, .step = step, .visit = visit, .user = user};
-    for (uint32_t layers = grid->used_layers; layers; layers &= layers - 1) {
-        survey_layer(&query, (unsigned)__builtin_ctz(layers));
+    survey(&(survey_query){.grid = grid, .viewer = viewer, .step = step, .visit = visit, .user = user});
+}
+
+void tr_grid_survey_resting(const tr_grid *grid, tr_fringe *fringe, tr_vec3 viewer, float step, tr_grid_visitor visit,
+                            void *user) {
+    if (!grid->used_layers) {
+        fringe->skin = 0;
+        return;
     }
-    for (uint32_t i = query.found - TR_MIN(query.found, BLOCKS_AHEAD); i < query.found; i++) {
-        test_block(&query, query.waiting[i % BLOCKS_AHEAD]);
+    float skin = tr_grid_cell_size((unsigned)__builtin_ctz(grid->used_layers)) / SKINS_PER_CELL;
+    if (grid->stirred_cells.count || step > skin / 2) {
+        fringe->skin = 0;
+        tr_grid_survey(grid, viewer, step, visit, user);
+        return;
     }
+    if (step == 0) return;
+    if (fringe->skin == 0 || tr_vec3_distance(viewer, fringe->anchor) > fringe->skin) {
+        fringe->blocks.count = fringe->count = 0;
+        fringe->anchor = viewer;
+        fringe->skin = skin;
+        survey(&(survey_query){.grid = grid, .viewer = viewer, .step = skin, .gathering = fringe});
+    }
+    survey_query query = {.viewer = viewer, .step = step, .visit = visit, .user = user};
+    tr_prefetch(fringe->blocks.items, fringe->blocks.count * sizeof(tr_grid_block));
+    for (uint32_t i = 0; i < fringe->blocks.count; i++) test_block(&query, &fringe->blocks.items[i]);
 }

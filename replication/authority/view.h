@@ -106,6 +106,7 @@ struct tr_connection {
     bool surveyed, review_all, holds_target, player_owed;
     TR_VECTOR(tr_crossing) crossers; /* found by the survey */
     tr_player_ids player;
+    tr_fringe fringe; /* of the resting grid */
 
     tr_table claims; /* the nets whose policy names it */
     tr_authority *claimed_in;

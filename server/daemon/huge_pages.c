@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* Address space only: none of it is resident until it is used. */
-enum { GROWTH_BYTES = 64 << 20, OWN_MAPPING_BYTES = 2 << 20 };
+enum { GROWTH_BYTES = 64 << 20, OWN_MAPPING_BYTES = 384 << 10 };
 
 char *tr_huge_pages_start(void) {
     char *start = sbrk(0);
