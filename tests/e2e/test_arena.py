@@ -113,10 +113,12 @@ def test_rounds_follow_each_other_with_new_fighters(start_daemon):
 
 
 def test_robots_shoot_each_other_and_take_no_players_place(start_daemon):
-    daemon = start_daemon("--set", "game.robots=2", "--set", "game.players_max=1")
+    daemon = start_daemon("--set", "game.robots=2", "--set", "game.players_max=1", "--set", "game.respawn_s=3600")
+    # A bolt flies to where its target was, so only robots that cannot walk are sure to hit.
     for index, fighter in enumerate(every(daemon, "Fighter")):
-        write(daemon, fighter["id"], location={"x": 3 * index, "y": 0, "z": 0})
-    wait_for(lambda: any(actor["props"]["health"] < 100 for actor in every(daemon, "Fighter")), "a wound")
+        write(daemon, fighter["props"]["movement"], speed=0)
+        write(daemon, fighter["id"], location={"x": 20 + 4 * index, "y": 44, "z": 0}, health=100, inventory=[])
+    wait_for(lambda: [actor["props"]["health"] < 100 for actor in every(daemon, "Fighter")] == [True] * 2, "two wounds")
     daemon.join()
     assert "The arena is full" in daemon.join(wait=False).expect("closed")["reason"]
 
