@@ -91,7 +91,7 @@ void tr_client_wait(const tr_client *client, uint32_t timeout_ms) {
     ppoll(&readable, 1, &timeout, NULL);
 }
 
-int tr_client_descriptor(const tr_client *client) {
+int tr_client_fd(const tr_client *client) {
     return client->udp.descriptor;
 }
 

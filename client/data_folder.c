@@ -94,7 +94,7 @@ static tr_status mint(const tr_local_token_options *options, uint8_t bytes[TR_TO
     return tr_token_mint(&token, &key, bytes, error);
 }
 
-tr_status tr_local_token(const tr_local_token_options *options, tr_string *token, tr_error *error) {
+tr_status tr_local_token_mint(const tr_local_token_options *options, tr_string *token, tr_error *error) {
     tr_local_token_options known = TR_LOCAL_TOKEN_OPTIONS_INIT;
     uint8_t bytes[TR_TOKEN_SIZE];
     tr_status status = tr_client_read_sized(&known, sizeof known, options, "tr_local_token_options", error);

@@ -231,7 +231,7 @@ static tr_status prepare(const tr_bots_options *options, tr_error *error) {
     player.data_dir = options->data_dir;
     player.world = options->world;
     tr_string token = {0};
-    tr_status status = tr_local_token(&player, &token, error);
+    tr_status status = tr_local_token_mint(&player, &token, error);
     tr_string_free(&token);
     if (status) return status;
 

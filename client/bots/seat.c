@@ -35,7 +35,7 @@ static tr_status mint_token(void *user, tr_string *token, tr_error *error) {
     player.world = seat->bot.crew->options->world;
     player.client_id = seat->client_id;
     player.name = name;
-    return tr_local_token(&player, token, error);
+    return tr_local_token_mint(&player, token, error);
 }
 
 static tr_client *create_client(tr_seat *seat, tr_error *error) {
@@ -141,7 +141,7 @@ static void follow_state(tr_seat *seat, tr_client_state state, uint64_t now_ns) 
 
 /* A closed descriptor leaves the poller by itself. */
 static void watch(tr_seat *seat) {
-    int descriptor = tr_client_descriptor(seat->bot.client);
+    int descriptor = tr_client_fd(seat->bot.client);
     if (descriptor == seat->descriptor) return;
 
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = seat};

@@ -96,7 +96,7 @@ static tr_status on_call(void *user, tr_client *client, tr_replica *replica, tr_
 
 static tr_status mint_token(void *user, tr_string *token, tr_error *error) {
     tr_join *join = user;
-    return tr_local_token(&join->player, token, error);
+    return tr_local_token_mint(&join->player, token, error);
 }
 
 static tr_client *connect_client(tr_join *join, const join_options *options, tr_error *error) {
@@ -150,7 +150,7 @@ static bool read_input(tr_join *join) {
 static bool wait_until(const tr_join *join, uint64_t wake_ns, bool wants_input) {
     wants_input = wants_input && (join->play || join->ready_ns);
     struct pollfd sources[] = {{.fd = wants_input ? STDIN_FILENO : -1, .events = POLLIN},
-                               {.fd = tr_client_descriptor(join->client), .events = POLLIN}};
+                               {.fd = tr_client_fd(join->client), .events = POLLIN}};
     uint64_t now_ns = tr_client_now_ns();
     wake_ns = TR_MIN(wake_ns, tr_client_deadline_ns(join->client));
     uint64_t wait_ns = wake_ns > now_ns ? TR_MIN(wake_ns - now_ns, SIGNAL_CHECK_MS * TR_NS_PER_MS) : 0;

@@ -50,8 +50,8 @@ int tr_command_token(int argc, char **argv) {
     options.life_s = (uint32_t)life_s;
     tr_string token = {0};
     tr_error error;
-    status =
-        tr_local_token(&options, &token, &error) ? tr_console_fail("%s", error.message) : save_token(out, &token, raw);
+    status = tr_local_token_mint(&options, &token, &error) ? tr_console_fail("%s", error.message)
+                                                           : save_token(out, &token, raw);
     tr_string_free(&token);
     return status;
 }

@@ -68,7 +68,7 @@ static PyObject *poll_client(tr_py_connection *self, PyObject *unused) {
         tr_client_poll(self->client);
         self->users--;
     }
-    return Py_BuildValue("id", tr_client_descriptor(self->client), (double)tr_client_deadline_ns(self->client) / 1e9);
+    return Py_BuildValue("id", tr_client_fd(self->client), (double)tr_client_deadline_ns(self->client) / 1e9);
 }
 
 static PyObject *leave(tr_py_connection *self, PyObject *unused) {

@@ -1,7 +1,6 @@
 /* The extension's entry point, and the functions that need no connection. */
 #include "client/python/native.h"
-
-#include <troupe/graph.h>
+#include "reflect/graph/loader.h"
 
 PyObject *tr_py_raise(const tr_error *error) {
     PyObject *errors = PyImport_ImportModule("troupe.errors");
@@ -52,7 +51,7 @@ static PyObject *local_token(PyObject *module, PyObject *args) {
 
     tr_error error;
     tr_string token = {0};
-    PyObject *text = tr_local_token(&options, &token, &error) ? tr_py_raise(&error) : tr_py_text(token.data);
+    PyObject *text = tr_local_token_mint(&options, &token, &error) ? tr_py_raise(&error) : tr_py_text(token.data);
     tr_string_free(&token);
     return text;
 }

@@ -25,9 +25,9 @@ void Fighter_PossessedBy_Implementation(Fighter *self, const tr_controller *cont
 }
 
 void Fighter_SetupPlayerInput_Implementation(Fighter *self) {
-    tr_actor_bind_action(self, "Fire", TR_HELD, TR_FUNCTION(Fighter_Fire));
-    tr_actor_bind_action(self, "Rail", TR_PRESSED, TR_FUNCTION(Fighter_FireRail));
-    tr_actor_bind_action(self, "Use", TR_PRESSED, TR_FUNCTION(Fighter_UseMedkit));
+    tr_actor_bind_action(self, "Fire", TR_ACTION_HELD, TR_FUNCTION(Fighter_Fire));
+    tr_actor_bind_action(self, "Rail", TR_ACTION_PRESSED, TR_FUNCTION(Fighter_FireRail));
+    tr_actor_bind_action(self, "Use", TR_ACTION_PRESSED, TR_FUNCTION(Fighter_UseMedkit));
 }
 
 bool fighter_take(Fighter *fighter, Item item) {

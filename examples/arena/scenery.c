@@ -6,7 +6,7 @@ static void add_trigger(const void *actor, float radius) {
     tr_sphere_component *trigger = TR_ADD_COMPONENT(tr_sphere_component, actor, "trigger");
     trigger->radius = radius;
     trigger->base.channel = TR_CHANNEL_TRIGGER;
-    trigger->base.response = TR_IGNORE;
+    trigger->base.response = TR_RESPONSE_IGNORE;
     trigger->base.overlaps = TR_CHANNEL_BIT(TR_CHANNEL_PAWN);
 }
 

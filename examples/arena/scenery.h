@@ -20,7 +20,7 @@ typedef struct Wall {
 TFUNCTION(Override)
 void Wall_OnConstruction(Wall *self);
 
-/** A wall to stand on. The level gives it a tr_mover. */
+/** A wall to stand on. The level gives it a tr_mover_component. */
 TCLASS(NetDormancy=Awake)
 typedef struct Platform {
     Wall base;

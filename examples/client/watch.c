@@ -5,7 +5,7 @@
 static tr_status get_token(void *data_dir, tr_string *token, tr_error *error) {
     tr_local_token_options player = TR_LOCAL_TOKEN_OPTIONS_INIT; /* a real game asks its backend */
     player.data_dir = data_dir;
-    return tr_local_token(&player, token, error);
+    return tr_local_token_mint(&player, token, error);
 }
 
 static void on_spawn(void *user, tr_client *client, tr_replica *replica) {

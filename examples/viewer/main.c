@@ -68,7 +68,7 @@ static tr_status get_token(const Options *options, tr_string *token, tr_error *e
         tr_local_token_options player = TR_LOCAL_TOKEN_OPTIONS_INIT;
         player.data_dir = options->data_dir;
         player.name = "viewer";
-        return tr_local_token(&player, token, error);
+        return tr_local_token_mint(&player, token, error);
     }
     FILE *file = fopen(options->token_path, "rb");
     if (!file) return tr_fail(error, TR_ERR_IO, "cannot read %s", options->token_path);

@@ -26,7 +26,7 @@ library_headers = $(addsuffix .generated.h,$(call library_stems,$1))
 library = $(call generate,$1,$B/gen,--library,$2,$(call library_sources,$1,$2) $(call library_headers,$2))
 
 CORE_HEADERS := $(call marked,$(wildcard reflect/include/troupe/*.h reflect/library/*.h reflect/graph/*.h))
-ENGINE_HEADERS := $(call marked,$(wildcard server/include/troupe/*.h))
+ENGINE_HEADERS := $(call marked,$(wildcard server/include/troupe/*.h server/world/*.h))
 $(eval $(call library,tr_core,$(CORE_HEADERS)))
 $(eval $(call library,tr_engine,$(ENGINE_HEADERS)))
 CORE_GENERATED_OBJECTS := $(call objects,$(call library_sources,tr_core,$(CORE_HEADERS)))

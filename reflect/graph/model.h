@@ -2,9 +2,9 @@
 #pragma once
 
 #include <jansson.h>
-#include <troupe/graph.h>
 #include <troupe/json.h>
 
+#include "reflect/graph/loader.h"
 #include "reflect/support/spelling.h"
 #include "reflect/values.h"
 

@@ -144,7 +144,7 @@ static tr_vec3 ride(tr_move *move) {
     path way = slide(move, GAIT_CARRIED, state->location, delta);
     state->location = way.location;
     report(move, &way);
-    return tr_vec3_scale(delta, 1 / move->seconds);
+    return tr_vec3_scale(delta, 1 / move->delta_s);
 }
 
 /* Something may have moved into the character, or the character may have been put inside something. */
@@ -166,7 +166,7 @@ static void accelerate(const tr_move *move) {
 
     tr_vec3 change =
         tr_vec3_sub(tr_vec3_scale(tr_input_get_move(&move->input), settings->speed), level(state->velocity));
-    float most = settings->acceleration * move->seconds * (state->grounded ? 1 : settings->air_control);
+    float most = settings->acceleration * move->delta_s * (state->grounded ? 1 : settings->air_control);
     float wanted = tr_vec3_length(change);
     state->velocity = tr_vec3_along(state->velocity, change, wanted > most ? most / wanted : 1);
 }
@@ -195,7 +195,7 @@ static bool climb(const tr_move *move, tr_vec3 delta, path *way, uint32_t *floor
 
 static void walk(tr_move *move) {
     tr_move_state *state = move->state;
-    tr_vec3 delta = tr_vec3_scale(level(state->velocity), move->seconds);
+    tr_vec3 delta = tr_vec3_scale(level(state->velocity), move->delta_s);
     path way = slide(move, GAIT_WALKING, state->location, delta), higher;
     uint32_t floor = 0;
     bool climbed = way.wall_count > 0 && climb(move, delta, &higher, &floor) &&
@@ -219,9 +219,9 @@ static bool is_wedged(const path *way, tr_vec3 from) {
 static void fall(tr_move *move) {
     tr_move_state *state = move->state;
     float speed_before = state->velocity.z;
-    state->velocity.z = TR_MAX(speed_before - move->settings->gravity * move->seconds, -FALL_SPEED_MAX);
+    state->velocity.z = TR_MAX(speed_before - move->settings->gravity * move->delta_s, -FALL_SPEED_MAX);
     tr_vec3 mean = {state->velocity.x, state->velocity.y, (speed_before + state->velocity.z) / 2};
-    path way = slide(move, GAIT_FALLING, state->location, tr_vec3_scale(mean, move->seconds));
+    path way = slide(move, GAIT_FALLING, state->location, tr_vec3_scale(mean, move->delta_s));
     state->grounded = way.landed || is_wedged(&way, state->location);
     state->base = way.landed ? way.walls[way.wall_count - 1].collider : 0;
     follow(move, &way);
@@ -233,8 +233,8 @@ static bool has_company(const tr_move *move) {
     const tr_move_settings *settings = move->settings;
     if (!move->scene || !move->scene->tree.root) return false;
     if (move->state->base) return true;
-    float gained = settings->jump_speed + (settings->acceleration + fabsf(settings->gravity)) * move->seconds;
-    float reach = (tr_vec3_length(move->state->velocity) + gained) * move->seconds + settings->step_height + 2 * SKIN;
+    float gained = settings->jump_speed + (settings->acceleration + fabsf(settings->gravity)) * move->delta_s;
+    float reach = (tr_vec3_length(move->state->velocity) + gained) * move->delta_s + settings->step_height + 2 * SKIN;
     tr_probe probe = probe_at(move, move->state->location);
     tr_scene_search search;
     tr_scene_search_begin(&search, move->scene, &probe, reach, ZERO);
@@ -262,7 +262,7 @@ static void advance(tr_move *move) {
 }
 
 void tr_move_step(tr_move *move) {
-    if (!(move->seconds > 0)) return;
+    if (!(move->delta_s > 0)) return;
     const tr_scene *scene = move->scene;
     if (!has_company(move)) move->scene = NULL;
     advance(move);

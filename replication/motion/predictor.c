@@ -38,7 +38,7 @@ static void simulate(tr_predictor *predictor, uint64_t number, bool replaying) {
                                .game_state = game_state,
                                .settings = &predictor->settings,
                                .input = input,
-                               .seconds = predictor->seconds,
+                               .delta_s = predictor->seconds,
                                .scene = predictor->scene,
                                .replaying = replaying});
 }

@@ -1,10 +1,10 @@
 /* troupe graph: the catalogue of nodes, and graph files checked, expanded and drawn. */
 #include <jansson.h>
 #include <sys/stat.h>
-#include <troupe/graph.h>
 #include <troupe/json.h>
 #include <troupe/server.h>
 
+#include "reflect/graph/loader.h"
 #include "reflect/support/memory.h"
 #include "reflect/support/specifiers.h"
 #include "server/daemon/files.h"

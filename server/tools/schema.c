@@ -1,7 +1,7 @@
 #include <stdio.h>
-#include <troupe/graph.h>
 #include <troupe/json.h>
 
+#include "reflect/graph/loader.h"
 #include "replication/schema.h"
 #include "server/admin/describe.h"
 #include "server/tools/catalogue.h"

@@ -112,7 +112,7 @@ static void raise_end_events(tr_actor *actor, tr_end_reason reason) {
 static void cut_ties(tr_actor *actor) {
     tr_actor *child;
     while ((child = tr_tie_next_child(actor, NULL, TR_TIE_ATTACHMENT))) {
-        tr_actor_detach(child, tr_attach_rules_all(TR_KEEP_WORLD));
+        tr_actor_detach(child, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
         if (tr_tie_parent(child, TR_TIE_ATTACHMENT) == actor) tr_tie_set_parent(child, NULL, TR_TIE_ATTACHMENT);
     }
     while ((child = tr_tie_next_child(actor, NULL, TR_TIE_OWNER))) {

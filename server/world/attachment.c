@@ -119,8 +119,9 @@ void tr_actor_set_world_rotation(const void *self, tr_rotation rotation) {
 }
 
 static tr_transform apply_rules(tr_attach_rules rules, tr_transform relative, tr_transform kept_in_world) {
-    const tr_transform *by_rule[] = {
-        [TR_KEEP_RELATIVE] = &relative, [TR_KEEP_WORLD] = &kept_in_world, [TR_SNAP_TO_TARGET] = &IDENTITY};
+    const tr_transform *by_rule[] = {[TR_ATTACH_KEEP_RELATIVE] = &relative,
+                                     [TR_ATTACH_KEEP_WORLD] = &kept_in_world,
+                                     [TR_ATTACH_SNAP_TO_TARGET] = &IDENTITY};
     return (tr_transform){by_rule[rules.location]->location, by_rule[rules.rotation]->rotation,
                           by_rule[rules.scale]->scale};
 }
@@ -196,7 +197,7 @@ void tr_scene_component_announce(tr_scene_component *component) {
 
 void tr_scene_component_release(const tr_scene_component *component) {
     const tr_actor *actor = tr_actor_behind(component);
-    tr_attach_rules stay = tr_attach_rules_all(TR_KEEP_WORLD);
+    tr_attach_rules stay = tr_attach_rules_all(TR_ATTACH_KEEP_WORLD);
     TR_EACH_COMPONENT(other, actor) {
         const tr_scene_component *child = TR_AS(tr_scene_component, other);
         if (child && parent_of(child) == component) tr_scene_component_attach(child, parent_of(component), stay);

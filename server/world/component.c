@@ -99,7 +99,7 @@ void tr_component_destroy(const void *self) {
     tr_component_remove(component);
 }
 
-const tr_actor *tr_component_get_actor(const void *self) {
+const tr_actor *tr_component_actor(const void *self) {
     return tr_actor_behind(self);
 }
 

@@ -55,13 +55,14 @@ static void join(tr_controller *controller, tr_pawn *pawn) {
     tr_actor_set_owner(pawn, controller);
     tr_actor_set_presence_flag(&pawn->base, TR_PRESENCE_AUTONOMOUS, TR_AS(tr_player_controller, controller));
     tick_after(pawn, controller, true);
-    if (controller->attach_to_pawn) tr_actor_attach(controller, pawn, NULL, tr_attach_rules_all(TR_SNAP_TO_TARGET));
+    if (controller->attach_to_pawn)
+        tr_actor_attach(controller, pawn, NULL, tr_attach_rules_all(TR_ATTACH_SNAP_TO_TARGET));
 }
 
 static void part(tr_controller *controller, tr_pawn *pawn) {
     controller->pawn = pawn->controller = pawn->player_state = (tr_ref){0};
     if (tr_tie_parent(&controller->base, TR_TIE_ATTACHMENT) == &pawn->base) {
-        tr_actor_detach(controller, tr_attach_rules_all(TR_KEEP_WORLD));
+        tr_actor_detach(controller, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
     }
     tick_after(pawn, controller, false);
     tr_pawn_give_input(pawn, (tr_input){0}, TR_INPUT_NONE);

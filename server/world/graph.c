@@ -1,7 +1,6 @@
 #include "server/world/graph.h"
 
-#include <troupe/graph_support.generated.h>
-
+#include "server/world/graph_support.generated.h"
 #include "server/world/world.h"
 
 void tr_world_log_for_graph(void *user, const void *self, const char *text) {
@@ -31,7 +30,7 @@ const tr_sphere_component *tr_actor_AddTrigger(const void *self, float radius) {
     if (!trigger) return NULL;
     trigger->radius = radius;
     trigger->base.channel = TR_CHANNEL_TRIGGER;
-    trigger->base.response = TR_IGNORE;
+    trigger->base.response = TR_RESPONSE_IGNORE;
     trigger->base.overlaps = TR_CHANNEL_BIT(TR_CHANNEL_PAWN);
     return trigger;
 }

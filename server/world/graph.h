@@ -1,8 +1,9 @@
 /* What a world does for graphs. */
 #pragma once
 
-#include <troupe/graph.h>
 #include <troupe/world.h>
+
+#include "reflect/graph/loader.h"
 
 /* For tr_graph_options.log. A graph can fail every tick, so its lines are limited. */
 void tr_world_log_for_graph(void *user, const void *self, const char *text);

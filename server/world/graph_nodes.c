@@ -1,7 +1,7 @@
 /* The nodes that need a world, and the functions that they expand to. */
-#include <troupe/graph_support.generated.h>
 #include <troupe/node.h>
 
+#include "server/world/graph_support.generated.h"
 #include "server/world/world.h"
 
 static void move(tr_node *from, const char *own, tr_node *to, const char *theirs) {

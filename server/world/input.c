@@ -52,7 +52,7 @@ void tr_actor_disable_input(const void *self, const tr_player_controller *player
 typedef struct delivery {
     const tr_input *input;
     const char *action_names, *axis_names;
-    uint32_t actions[TR_HELD + 1]; /* by event */
+    uint32_t actions[TR_ACTION_HELD + 1]; /* by event */
     uint32_t consumed;
 } delivery;
 
@@ -112,7 +112,9 @@ static void run_stack(tr_world *world, tr_player *player, const tr_pawn *pawn, c
         .input = input,
         .action_names = names_for(pawn, player, "InputActions"),
         .axis_names = names_for(pawn, player, "InputAxes"),
-        .actions = {[TR_PRESSED] = held & ~held_before, [TR_RELEASED] = held_before & ~held, [TR_HELD] = held},
+        .actions = {[TR_ACTION_PRESSED] = held & ~held_before,
+                    [TR_ACTION_RELEASED] = held_before & ~held,
+                    [TR_ACTION_HELD] = held},
     };
     gather_stack(players, player);
     players->giving_input = player;

@@ -1,6 +1,6 @@
 #include "server/world/world.h"
 
-static float length_s(const tr_mover *mover) {
+static float length_s(const tr_mover_component *mover) {
     const tr_keyframe *keyframes = mover->keyframes.items;
     return keyframes[mover->keyframes.count - 1].time_s;
 }
@@ -10,7 +10,7 @@ static float wrap(float value, float period) {
 }
 
 /* Advances it, and gives the time to show. */
-static float advance(tr_mover *mover, float delta_s) {
+static float advance(tr_mover_component *mover, float delta_s) {
     float length = length_s(mover), position = mover->position_s + delta_s * mover->play_rate;
     if (mover->mode == TR_MOVER_ONCE || !(length > 0)) {
         if (mover->play_rate > 0 ? position >= length : position <= 0) tr_tick_set_enabled(mover, false);
@@ -20,7 +20,7 @@ static float advance(tr_mover *mover, float delta_s) {
     return mover->position_s > length ? 2 * length - mover->position_s : mover->position_s;
 }
 
-static tr_keyframe sample(const tr_mover *mover, float time_s) {
+static tr_keyframe sample(const tr_mover_component *mover, float time_s) {
     const tr_keyframe *keyframes = mover->keyframes.items;
     uint32_t next = 0;
     while (next + 1 < mover->keyframes.count && keyframes[next].time_s < time_s) next++;
@@ -36,28 +36,28 @@ static tr_keyframe sample(const tr_mover *mover, float time_s) {
     return (tr_keyframe){time_s, tr_vec3_lerp(from.location, to.location, share), rotation};
 }
 
-void tr_mover_BeginPlay_Implementation(tr_mover *self) {
-    const tr_actor *actor = tr_component_get_actor(self);
+void tr_mover_component_BeginPlay_Implementation(tr_mover_component *self) {
+    const tr_actor *actor = tr_component_actor(self);
     self->start_location = actor->location;
     self->start_rotation = actor->rotation;
     tr_tick_add_prerequisite(actor, self);
 }
 
-void tr_mover_Tick_Implementation(tr_mover *self, float delta_s) {
+void tr_mover_component_Tick_Implementation(tr_mover_component *self, float delta_s) {
     if (self->keyframes.count == 0) return;
     tr_keyframe now = sample(self, advance(self, delta_s));
     tr_transform start = {self->start_location, self->start_rotation, {1, 1, 1}};
     tr_transform offset = {now.location, now.rotation, {1, 1, 1}};
     tr_transform placed = tr_transform_compose(&start, &offset);
 
-    tr_actor *actor = tr_object_edit(tr_component_get_actor(self));
+    tr_actor *actor = tr_object_edit(tr_component_actor(self));
     actor->location = placed.location;
     actor->rotation = placed.rotation;
     tr_actor_announce_move(actor);
 }
 
-void tr_mover_play(const void *self, float rate) {
-    if (!TR_IS_LIVE(tr_mover, self)) return;
-    ((tr_mover *)tr_object_edit(self))->play_rate = rate;
+void tr_mover_component_play(const void *self, float rate) {
+    if (!TR_IS_LIVE(tr_mover_component, self)) return;
+    ((tr_mover_component *)tr_object_edit(self))->play_rate = rate;
     tr_tick_set_enabled(self, true);
 }

@@ -326,7 +326,7 @@ void tr_player_controller_kick(const void *self, const char *reason) {
     }
 }
 
-float tr_player_controller_round_trip_s(const void *self) {
+float tr_player_controller_rtt_s(const void *self) {
     const tr_player *player = connected_player(self);
     return player ? (float)tr_link_get_stats(tr_connection_link(player->connection))->rtt_ns / TR_NS_PER_S : 0;
 }

@@ -48,7 +48,7 @@ static bool describe(const void *object, tr_tick_entry *ticker, tr_tick_group *g
                                                        : describe_component(object, ticker, group);
     if (!enabled || !(ticker->ends_when_finished || tr_overrides(object, ticker->function))) return false;
 
-    *group = TR_MIN((unsigned)*group, TR_POST_UPDATE_WORK);
+    *group = TR_MIN((unsigned)*group, TR_TICK_POST_UPDATE_WORK);
     ticker->object = (tr_object *)object;
     ticker->function = tr_class_of(object)->functions[ticker->function->slot];
     ticker->dilation = fmaxf(tr_actor_behind(object)->custom_time_dilation, 0);
@@ -58,7 +58,7 @@ static bool describe(const void *object, tr_tick_entry *ticker, tr_tick_group *g
 
 void tr_ticks_refresh(tr_ticks *ticks, const void *object) {
     tr_tick_entry wanted = {.frame = ticks->frame};
-    tr_tick_group group = TR_PRE_PHYSICS;
+    tr_tick_group group = TR_TICK_PRE_PHYSICS;
     bool should_tick = describe(object, &wanted, &group);
 
     tr_tick_entry *present = ticker_of(ticks, object);
@@ -94,7 +94,7 @@ void tr_ticks_begin_frame(tr_ticks *ticks, float delta_s, bool paused) {
     ticks->frame++;
     ticks->delta_s = delta_s;
     ticks->paused = paused;
-    for (tr_tick_group group = TR_PRE_PHYSICS; group <= TR_POST_UPDATE_WORK; group++) {
+    for (tr_tick_group group = TR_TICK_PRE_PHYSICS; group <= TR_TICK_POST_UPDATE_WORK; group++) {
         tr_tick_list *list = &ticks->groups[group];
         if (list->holes > list->tickers.count / 4) close_holes(list, group);
     }

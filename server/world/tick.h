@@ -5,7 +5,7 @@
 
 #include "reflect/support/memory.h"
 
-enum { TR_TICK_GROUPS = TR_POST_UPDATE_WORK + 1 };
+enum { TR_TICK_GROUPS = TR_TICK_POST_UPDATE_WORK + 1 };
 
 typedef struct tr_tick_entry {
     tr_object *object;           /* NULL once removed */

@@ -58,7 +58,7 @@ tr_status tr_actor_set_owner(const void *self, const void *owner) {
     return TR_OK;
 }
 
-const tr_actor *tr_actor_next_child(const void *self, const tr_actor *previous) {
+const tr_actor *tr_actor_next_owned(const void *self, const tr_actor *previous) {
     return tr_tie_next_child(self, previous, TR_TIE_OWNER);
 }
 

@@ -68,14 +68,14 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
     tr_world_settle(world);
 
     tr_ticks_begin_frame(&world->ticks, world->clock.dilation / (float)tick_hz, paused);
-    run_group(world, TR_PRE_PHYSICS);
-    run_group(world, TR_DURING_PHYSICS);
+    run_group(world, TR_TICK_PRE_PHYSICS);
+    run_group(world, TR_TICK_DURING_PHYSICS);
     tr_collision_settle(world->collision);
     tr_world_settle(world);
-    run_group(world, TR_POST_PHYSICS);
+    run_group(world, TR_TICK_POST_PHYSICS);
     if (!paused) tr_timers_run(&world->timers, world->clock.now_ns);
     tr_world_settle(world);
-    run_group(world, TR_POST_UPDATE_WORK);
+    run_group(world, TR_TICK_POST_UPDATE_WORK);
     tr_scenery_travel_if_asked(world);
 }
 

@@ -78,7 +78,7 @@ TEST(it_asks_at_each_deadline_and_closes_when_nobody_answers) {
     assert_int_equal(poll(&(struct pollfd){server->descriptor, POLLIN, 0}, 1, 5000), 1);
     assert_int_equal(tr_client_close_code(client), TR_CLOSE_TIMEOUT);
     assert_contains(tr_client_close_reason(client), "127.0.0.1");
-    assert_int_equal(tr_client_descriptor(client), -1);
+    assert_int_equal(tr_client_fd(client), -1);
     tr_client_destroy(client);
 }
 

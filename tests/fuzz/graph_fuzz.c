@@ -1,10 +1,10 @@
 /* Any graph file, and after a form feed any table, is refused with a cause, or else compiles, runs and reloads. */
-#include <troupe/graph.h>
-#include <troupe/object.h>
-
 #include <stdlib.h>
 #include <string.h>
 #include <troupe/call.h>
+#include <troupe/object.h>
+
+#include "reflect/graph/loader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -90,7 +90,7 @@ TR_API tr_client_state tr_client_poll(tr_client *client);
 TR_API void tr_client_wait(const tr_client *client, uint32_t timeout_ms);
 /* For an event loop: poll when this is readable or the deadline comes. Any poll may change both; a call or a close
  * brings the deadline forward. Once the client is closed they are -1 and UINT64_MAX. */
-TR_API int tr_client_descriptor(const tr_client *client);
+TR_API int tr_client_fd(const tr_client *client);
 TR_API uint64_t tr_client_deadline_ns(const tr_client *client);
 TR_API uint64_t tr_client_now_ns(void);
 
@@ -196,6 +196,6 @@ typedef struct tr_local_token_options {
     { sizeof(tr_local_token_options), 0, "troupe-data", 0, NULL, NULL }
 
 /* Reads `key` and `server.json` each time, so it follows a restarted server. Sets `token` to Base64. */
-TR_API tr_status tr_local_token(const tr_local_token_options *options, tr_string *token, tr_error *error);
+TR_API tr_status tr_local_token_mint(const tr_local_token_options *options, tr_string *token, tr_error *error);
 
 TR_END_DECLS

@@ -116,7 +116,7 @@ typedef struct tr_move {
     void *game_state; /* a game's own plain data, up to TR_GAME_STATE_MAX bytes, corrected along with `state` */
     const tr_move_settings *settings;
     tr_input input;
-    float seconds;
+    float delta_s;
     const tr_scene *scene;
     uint64_t owner; /* whose colliders to pass through: the character's, and what it carries */
     bool replaying; /* on a client after a correction: play no sound again */

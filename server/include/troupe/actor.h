@@ -177,7 +177,7 @@ TR_API float tr_actor_life_span_s(const void *self);
 /* NULL clears it. TR_ERR_INVALID if the actor would own itself. */
 TR_API tr_status tr_actor_set_owner(const void *self, const void *owner);
 /* The actors that it owns: the first for a NULL `previous`, and NULL after the last. */
-TR_API const tr_actor *tr_actor_next_child(const void *self, const tr_actor *previous);
+TR_API const tr_actor *tr_actor_next_owned(const void *self, const tr_actor *previous);
 
 /** Raises TakeDamage, and credits the controller of the cause's instigator, or else its own. The cause is an actor, one
  * of its components, or none. Returns how much was taken. */

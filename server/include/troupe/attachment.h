@@ -9,9 +9,9 @@ TR_BEGIN_DECLS
 TMODULE(tr_engine)
 
 typedef enum tr_attach_rule {
-    TR_KEEP_RELATIVE, /* the numbers stay, so it moves */
-    TR_KEEP_WORLD,    /* it stays, so the numbers change */
-    TR_SNAP_TO_TARGET,
+    TR_ATTACH_KEEP_RELATIVE, /* the numbers stay, so it moves */
+    TR_ATTACH_KEEP_WORLD,    /* it stays, so the numbers change */
+    TR_ATTACH_SNAP_TO_TARGET,
 } tr_attach_rule;
 
 /* Actors have no scale of their own, so that rule is for components. */

@@ -34,9 +34,9 @@ typedef enum tr_channel {
 
 TENUM()
 typedef enum tr_response {
-    TR_IGNORE TMETA(Name="Ignore"),
-    TR_OVERLAP TMETA(Name="Overlap"),
-    TR_BLOCK TMETA(Name="Block"),
+    TR_RESPONSE_IGNORE TMETA(Name="Ignore"),
+    TR_RESPONSE_OVERLAP TMETA(Name="Overlap"),
+    TR_RESPONSE_BLOCK TMETA(Name="Block"),
 } tr_response;
 // clang-format on
 
@@ -57,7 +57,7 @@ typedef struct tr_shape_component {
     tr_scene_component base;
     TPROPERTY() tr_channel channel;
     /** To every channel that the next three do not name. */
-    TPROPERTY(Default=TR_BLOCK) tr_response response;
+    TPROPERTY(Default=TR_RESPONSE_BLOCK) tr_response response;
     /** TR_CHANNEL_BIT of each channel that it answers otherwise. */
     TPROPERTY() uint32_t ignores;
     TPROPERTY() uint32_t overlaps;

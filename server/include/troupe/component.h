@@ -76,7 +76,7 @@ TFUNCTION(BlueprintCallable, Category="Component")
 TR_API void tr_component_destroy(const void *self);
 
 /* NULL once the actor is gone. */
-TR_API const tr_actor *tr_component_get_actor(const void *self);
+TR_API const tr_actor *tr_component_actor(const void *self);
 
 /* The first of that class, or NULL. */
 TR_API const void *tr_actor_find_component(const void *self, const tr_class *cls);

@@ -82,7 +82,7 @@ TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API void tr_player_controller_send_to_world(const void *self, const char *world, const char *options);
 
 /* 0 until it is measured, and while the player is away. */
-TR_API float tr_player_controller_round_trip_s(const void *self);
+TR_API float tr_player_controller_rtt_s(const void *self);
 
 /** Drives a pawn from the server. It can walk in a straight line and watch an actor; a subclass adds the thinking. */
 TCLASS()

@@ -9,9 +9,9 @@
 TR_BEGIN_DECLS
 
 typedef enum tr_action_event {
-    TR_PRESSED,
-    TR_RELEASED,
-    TR_HELD, /* each tick, from the press on */
+    TR_ACTION_PRESSED,
+    TR_ACTION_RELEASED,
+    TR_ACTION_HELD, /* each tick, from the press on */
 } tr_action_event;
 
 /* `function` is one of the actor's reflected functions, without parameters. */

@@ -24,7 +24,7 @@ typedef enum tr_mover_mode {
 
 /** Moves its actor along keyframes, before the actor ticks. It plays while `tick_enabled` is set. */
 TCLASS()
-typedef struct tr_mover {
+typedef struct tr_mover_component {
     tr_component base;
     /** In order of time. */
     TPROPERTY() TARRAY(tr_keyframe) keyframes;
@@ -36,16 +36,16 @@ typedef struct tr_mover {
     TPROPERTY(SaveGame) float position_s;
     TPROPERTY(VisibleAnywhere, SaveGame) tr_vec3 start_location;
     TPROPERTY(VisibleAnywhere, SaveGame) tr_rotation start_rotation;
-} tr_mover;
+} tr_mover_component;
 
 TFUNCTION(Override)
-TR_API void tr_mover_BeginPlay(tr_mover *self);
+TR_API void tr_mover_component_BeginPlay(tr_mover_component *self);
 
 TFUNCTION(Override)
-TR_API void tr_mover_Tick(tr_mover *self, float delta_s);
+TR_API void tr_mover_component_Tick(tr_mover_component *self, float delta_s);
 
 /** Plays on from where it is. One that plays once stops by itself at either end. */
 TFUNCTION(BlueprintCallable, Category="Mover")
-TR_API void tr_mover_play(const void *self, float rate);
+TR_API void tr_mover_component_play(const void *self, float rate);
 
 TR_END_DECLS

@@ -12,10 +12,10 @@ TMODULE(tr_engine)
 
 TENUM()
 typedef enum tr_tick_group {
-    TR_PRE_PHYSICS TMETA(Name = "PrePhysics"),
-    TR_DURING_PHYSICS TMETA(Name = "DuringPhysics"),
-    TR_POST_PHYSICS TMETA(Name = "PostPhysics"),
-    TR_POST_UPDATE_WORK TMETA(Name = "PostUpdateWork"),
+    TR_TICK_PRE_PHYSICS TMETA(Name = "PrePhysics"),
+    TR_TICK_DURING_PHYSICS TMETA(Name = "DuringPhysics"),
+    TR_TICK_POST_PHYSICS TMETA(Name = "PostPhysics"),
+    TR_TICK_POST_UPDATE_WORK TMETA(Name = "PostUpdateWork"),
 } tr_tick_group;
 
 /* Takes effect at once, where a write to `tick_enabled` does so when the running group ends. */

@@ -9,7 +9,7 @@ tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
     const tr_world *world = tr_world_of(movement);
     const tr_shape_component *capsule = TR_GET(tr_shape_component, movement, movement->capsule);
     tr_filter filter = capsule ? tr_shape_filter(capsule) : (tr_filter){TR_CHANNEL_PAWN, TR_CHANNELS_ALL, 0};
-    if (!tr_component_get_actor(movement)->enable_collision || (capsule && !capsule->collision_enabled)) {
+    if (!tr_component_actor(movement)->enable_collision || (capsule && !capsule->collision_enabled)) {
         filter.blocks = filter.overlaps = 0;
     }
     /* A projectile hits the pawn. The pawn does not stumble over it, least of all over its own at the muzzle. */
@@ -100,7 +100,7 @@ static void take_step(tr_movement_component *movement, const tr_pawn *pawn, tr_i
                     .game_state = movement->game_state,
                     .settings = &settings,
                     .input = input,
-                    .seconds = movement->step_s,
+                    .delta_s = movement->step_s,
                     .scene = &tr_collision_of(pawn)->scene,
                     .owner = tr_ref_to(pawn).bits};
     if (movement->game_state) tr_object_edit(pawn);
@@ -114,10 +114,10 @@ static void take_step(tr_movement_component *movement, const tr_pawn *pawn, tr_i
 }
 
 void tr_movement_component_Tick_Implementation(tr_movement_component *self, float delta_s) {
-    const tr_pawn *pawn = TR_AS(tr_pawn, tr_component_get_actor(self));
+    const tr_pawn *pawn = TR_AS(tr_pawn, tr_component_actor(self));
     if (!pawn) {
         tr_world_log(tr_world_of(self), TR_LOG_WARNING, "a movement component needs a pawn, and %s is not one",
-                     tr_component_get_actor(self)->base.cls->name);
+                     tr_component_actor(self)->base.cls->name);
         tr_tick_set_enabled(self, false);
         return;
     }

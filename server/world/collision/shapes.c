@@ -36,8 +36,8 @@ void tr_collision_begin_tick(tr_collision *collision) {
 
 tr_filter tr_shape_filter(const tr_shape_component *shape) {
     uint32_t others = ~(shape->ignores | shape->overlaps | shape->blocks);
-    uint32_t blocks = shape->blocks | (shape->response == TR_BLOCK ? others : 0);
-    uint32_t overlaps = shape->overlaps | (shape->response == TR_OVERLAP ? others : 0);
+    uint32_t blocks = shape->blocks | (shape->response == TR_RESPONSE_BLOCK ? others : 0);
+    uint32_t overlaps = shape->overlaps | (shape->response == TR_RESPONSE_OVERLAP ? others : 0);
     return (tr_filter){(uint32_t)shape->channel % 32, blocks, overlaps & ~blocks};
 }
 
@@ -163,7 +163,7 @@ static uint32_t next_collider_id(tr_collision *collision) {
 }
 
 void tr_shape_component_OnRegister_Implementation(tr_shape_component *self) {
-    self->record = (tr_shape_record){.actor = tr_component_get_actor(self)};
+    self->record = (tr_shape_record){.actor = tr_component_actor(self)};
     self->record.collider = next_collider_id(tr_collision_of(self));
     tr_shape_component_OnUpdated_Implementation(self);
 }
@@ -181,9 +181,9 @@ void tr_shape_component_set_response(const void *self, tr_channel channel, tr_re
     tr_shape_component *shape = TR_EDIT(tr_shape_component, self);
     if (!shape || (uint32_t)channel >= 32) return;
     uint32_t bit = TR_CHANNEL_BIT(channel);
-    shape->ignores = (shape->ignores & ~bit) | (response == TR_IGNORE ? bit : 0);
-    shape->overlaps = (shape->overlaps & ~bit) | (response == TR_OVERLAP ? bit : 0);
-    shape->blocks = (shape->blocks & ~bit) | (response == TR_BLOCK ? bit : 0);
+    shape->ignores = (shape->ignores & ~bit) | (response == TR_RESPONSE_IGNORE ? bit : 0);
+    shape->overlaps = (shape->overlaps & ~bit) | (response == TR_RESPONSE_OVERLAP ? bit : 0);
+    shape->blocks = (shape->blocks & ~bit) | (response == TR_RESPONSE_BLOCK ? bit : 0);
     tr_shape_component_OnUpdated_Implementation(shape);
 }
 

@@ -44,7 +44,7 @@ static const tr_movement_component *predictable_movement(const tr_world *world, 
 static void send_setup(tr_collision *collision, tr_subscriber *subscriber, const tr_movement_component *movement) {
     tr_move_setup setup = {0};
     if (movement) {
-        setup = (tr_move_setup){.pawn = tr_id_of(tr_component_get_actor(movement)),
+        setup = (tr_move_setup){.pawn = tr_id_of(tr_component_actor(movement)),
                                 .settings = tr_movement_settings(movement),
                                 .seconds = movement->step_s,
                                 .game_state_size = movement->game_state_size,
@@ -64,7 +64,7 @@ static void send_setup(tr_collision *collision, tr_subscriber *subscriber, const
 static void send_report(tr_collision *collision, const tr_subscriber *subscriber,
                         const tr_movement_component *movement) {
     const tr_input_queue *queue = &subscriber->player->inputs;
-    const tr_actor *pawn = tr_component_get_actor(movement);
+    const tr_actor *pawn = tr_component_actor(movement);
     tr_move_report report = {.pawn = (uint32_t)tr_id_of(pawn),
                              .tick = (uint16_t)tr_world_tick_number(collision->world),
                              .input = (uint16_t)queue->taken,

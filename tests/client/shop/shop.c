@@ -40,7 +40,7 @@ void Shopper_Say_Implementation(Shopper *self, const char *text) {
 
 void Shopper_Inflate_Implementation(Shopper *self) {
     Balloon *balloon = TR_SPAWN(Balloon, tr_world_of(self), .location = {0, 0, 2}, .owner = self);
-    tr_actor_attach(balloon, self, NULL, tr_attach_rules_all(TR_KEEP_RELATIVE));
+    tr_actor_attach(balloon, self, NULL, tr_attach_rules_all(TR_ATTACH_KEEP_RELATIVE));
 }
 
 void Shopper_LetGo_Implementation(Shopper *self) {

@@ -3,7 +3,7 @@
 static tr_status mint(void *user, tr_string *token, tr_error *error) {
     tr_local_token_options player = TR_LOCAL_TOKEN_OPTIONS_INIT;
     player.data_dir = user;
-    return tr_local_token(&player, token, error);
+    return tr_local_token_mint(&player, token, error);
 }
 
 int main(int argc, char **argv) {

@@ -18,7 +18,7 @@ static bool can_reach(const Hero *hero, const void *target) {
 }
 
 void Hero_SetupPlayerInput_Implementation(Hero *self) {
-    tr_actor_bind_action(self, "Drink", TR_PRESSED, TR_FUNCTION(Hero_Drink));
+    tr_actor_bind_action(self, "Drink", TR_ACTION_PRESSED, TR_FUNCTION(Hero_Drink));
 }
 
 float Hero_TakeDamage_Implementation(Hero *self, float amount, const tr_controller *instigator,
@@ -53,7 +53,7 @@ void Spikes_OnConstruction_Implementation(Spikes *self) {
     tr_sphere_component *trigger = TR_ADD_COMPONENT(tr_sphere_component, self, "trigger");
     trigger->radius = 1;
     trigger->base.channel = TR_CHANNEL_TRIGGER;
-    trigger->base.response = TR_OVERLAP;
+    trigger->base.response = TR_RESPONSE_OVERLAP;
 }
 
 void Spikes_OnBeginOverlap_Implementation(Spikes *self, const tr_actor *other) {

@@ -1,9 +1,8 @@
 /* Loads graphs from text, in which ' stands for ", and runs them on a heap of their own. */
 #pragma once
 
-#include <troupe/graph.h>
-
 #include "machine.generated.h"
+#include "reflect/graph/loader.h"
 #include "tests/support/unit.h"
 
 /* A class Test, of that JSON, and one whose Run event has that body. */

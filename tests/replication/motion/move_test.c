@@ -19,7 +19,7 @@ static walker walker_at(float x, float y, float z) {
 
 static void run(walker *w, tr_input input, int ticks) {
     for (int i = 0; i < ticks; i++) {
-        tr_move move = {.state = &w->state, .settings = &w->settings, .input = input, .seconds = TICK_S};
+        tr_move move = {.state = &w->state, .settings = &w->settings, .input = input, .delta_s = TICK_S};
         move.scene = &w->scene;
         tr_move_step(&move);
         if (move.contact_count) w->last_met = move.contacts[0].collider;

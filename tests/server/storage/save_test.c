@@ -36,7 +36,7 @@ static void furnish(void) {
     *Chest_stock_put(chest, "rope") = 4;
     Chest_Enchant(chest, 9);
     tr_actor_set_life_span(chest, 100);
-    tr_actor_attach(chest, tr_world_find_named(site.world, "first"), NULL, tr_attach_rules_all(TR_KEEP_WORLD));
+    tr_actor_attach(chest, tr_world_find_named(site.world, "first"), NULL, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
     tr_actor_destroy(tr_world_find_named(site.world, "second"));
     tr_pawn_spawn_default_controller(TR_SPAWN(Hero, site.world, .location = {5, 5, 9}));
     for (int i = 0; i < 3; i++) site_tick();

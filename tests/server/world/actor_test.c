@@ -9,7 +9,7 @@ static void destroy_self(void *self) {
 }
 
 static void destroy_actor_of(void *self) {
-    tr_actor_destroy(tr_component_get_actor(self));
+    tr_actor_destroy(tr_component_actor(self));
 }
 
 static Probe *spawn_with_part(void) {
@@ -140,13 +140,13 @@ TEST(owners_keep_their_children_however_they_are_set) {
     Probe *a = SPAWN(Probe, .name = "a"), *b = SPAWN(Probe, .owner = a), *c = SPAWN(Probe, .name = "c");
     c->base.owner = tr_ref_to(a);
     stage_run(1);
-    assert_ptr_equal(tr_actor_next_child(a, NULL), b);
-    assert_ptr_equal(tr_actor_next_child(a, &b->base), c);
+    assert_ptr_equal(tr_actor_next_owned(a, NULL), b);
+    assert_ptr_equal(tr_actor_next_owned(a, &b->base), c);
 
     assert_int_equal(tr_actor_set_owner(c, b), TR_OK);
-    assert_null(tr_actor_next_child(a, &b->base));
+    assert_null(tr_actor_next_owned(a, &b->base));
     tr_actor_destroy(b);
-    assert_null(tr_actor_next_child(a, NULL));
+    assert_null(tr_actor_next_owned(a, NULL));
     assert_int_equal(c->base.owner.bits, 0);
 }
 
@@ -241,7 +241,7 @@ TEST(a_deferred_actor_has_not_begun_play) {
 
 TEST(a_world_rotation_is_kept_as_an_offset_from_the_parent) {
     const tr_actor *child = tr_world_spawn_at(stage.world, TR_CLASS(Probe), (tr_vec3){1, 2, 3});
-    tr_actor_attach(child, SPAWN(Probe, .rotation = {.yaw = 30}), NULL, tr_attach_rules_all(TR_KEEP_WORLD));
+    tr_actor_attach(child, SPAWN(Probe, .rotation = {.yaw = 30}), NULL, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
     tr_actor_set_world_rotation(child, (tr_rotation){.yaw = 90});
     assert_near(child->rotation.yaw, 60, 1e-3);
     assert_at(tr_actor_world_location(child), 1, 2, 3);

@@ -129,8 +129,8 @@ void Puppet_UnPossessed_Implementation(Puppet *self, const tr_controller *contro
 }
 
 void Puppet_SetupPlayerInput_Implementation(Puppet *self) {
-    tr_actor_bind_action(self, "Fire", TR_PRESSED, TR_FUNCTION(Puppet_Fire));
-    tr_actor_bind_action(self, "Fire", TR_RELEASED, TR_FUNCTION(Puppet_Cease));
+    tr_actor_bind_action(self, "Fire", TR_ACTION_PRESSED, TR_FUNCTION(Puppet_Fire));
+    tr_actor_bind_action(self, "Fire", TR_ACTION_RELEASED, TR_FUNCTION(Puppet_Cease));
     stage_note(self, "SetupPlayerInput");
 }
 

@@ -34,10 +34,10 @@ TEST(scene_components_compose_and_outlive_their_parents_in_place) {
     Part *hand = TR_EDIT(Part, TR_FIND_COMPONENT(Part, probe)), *finger = TR_ADD_COMPONENT(Part, probe, "finger");
     hand->base.relative.scale = (tr_vec3){2, 2, 2};
     finger->base.relative.location.x = 1;
-    assert_int_equal(tr_scene_component_attach(finger, hand, RULES(TR_KEEP_RELATIVE)), TR_OK);
+    assert_int_equal(tr_scene_component_attach(finger, hand, RULES(TR_ATTACH_KEEP_RELATIVE)), TR_OK);
     assert_at(tr_scene_component_world_transform(finger).location, 10, 3, 0);
-    assert_int_equal(tr_scene_component_attach(hand, finger, RULES(TR_KEEP_WORLD)), TR_ERR_INVALID);
-    assert_int_equal(tr_scene_component_attach(hand, TR_FIND_COMPONENT(Part, holder()), RULES(TR_KEEP_WORLD)),
+    assert_int_equal(tr_scene_component_attach(hand, finger, RULES(TR_ATTACH_KEEP_WORLD)), TR_ERR_INVALID);
+    assert_int_equal(tr_scene_component_attach(hand, TR_FIND_COMPONENT(Part, holder()), RULES(TR_ATTACH_KEEP_WORLD)),
                      TR_ERR_INVALID);
     tr_component_destroy(hand);
     assert_at(tr_scene_component_world_transform(finger).location, 10, 3, 0);
@@ -48,10 +48,11 @@ TEST(each_attach_rule_keeps_what_it_says) {
     Probe *parent = holder();
     Probe *relative = SPAWN(Probe, .location = {2, 0, 0}), *world = SPAWN(Probe, .location = {2, 0, 0});
     Probe *snapped = SPAWN(Probe, .location = {2, 0, 0}), *mixed = SPAWN(Probe, .location = {2, 0, 0});
-    tr_actor_attach(relative, parent, "hand", RULES(TR_KEEP_RELATIVE));
-    tr_actor_attach(world, parent, "hand", RULES(TR_KEEP_WORLD));
-    tr_actor_attach(snapped, parent, "hand", RULES(TR_SNAP_TO_TARGET));
-    tr_actor_attach(mixed, parent, NULL, (tr_attach_rules){.location = TR_SNAP_TO_TARGET, .rotation = TR_KEEP_WORLD});
+    tr_actor_attach(relative, parent, "hand", RULES(TR_ATTACH_KEEP_RELATIVE));
+    tr_actor_attach(world, parent, "hand", RULES(TR_ATTACH_KEEP_WORLD));
+    tr_actor_attach(snapped, parent, "hand", RULES(TR_ATTACH_SNAP_TO_TARGET));
+    tr_actor_attach(mixed, parent, NULL,
+                    (tr_attach_rules){.location = TR_ATTACH_SNAP_TO_TARGET, .rotation = TR_ATTACH_KEEP_WORLD});
     assert_at(tr_actor_world_location(relative), 10, 3, 0);
     assert_at(tr_actor_world_location(world), 2, 0, 0);
     assert_at(tr_actor_world_location(snapped), 10, 1, 0);
@@ -59,8 +60,8 @@ TEST(each_attach_rule_keeps_what_it_says) {
     assert_near(tr_actor_world_transform(snapped).rotation.yaw, 90, 1e-3);
     assert_near(tr_actor_world_transform(mixed).rotation.yaw, 0, 1e-3);
 
-    tr_actor_detach(relative, RULES(TR_KEEP_RELATIVE));
-    tr_actor_detach(snapped, RULES(TR_KEEP_WORLD));
+    tr_actor_detach(relative, RULES(TR_ATTACH_KEEP_RELATIVE));
+    tr_actor_detach(snapped, RULES(TR_ATTACH_KEEP_WORLD));
     assert_at(relative->base.location, 2, 0, 0);
     assert_at(snapped->base.location, 10, 1, 0);
     tr_actor_set_world_location(world, (tr_vec3){10, 5, 0});
@@ -69,10 +70,10 @@ TEST(each_attach_rule_keeps_what_it_says) {
 
 TEST(attachment_refuses_cycles_and_unknown_sockets) {
     Probe *parent = holder(), *child = holder();
-    assert_int_equal(tr_actor_attach(child, parent, "foot", RULES(TR_KEEP_WORLD)), TR_ERR_NOT_FOUND);
-    assert_int_equal(tr_actor_attach(child, child, NULL, RULES(TR_KEEP_WORLD)), TR_ERR_INVALID);
-    assert_int_equal(tr_actor_attach(child, parent, NULL, RULES(TR_KEEP_WORLD)), TR_OK);
-    assert_int_equal(tr_actor_attach(parent, child, NULL, RULES(TR_KEEP_WORLD)), TR_ERR_INVALID);
+    assert_int_equal(tr_actor_attach(child, parent, "foot", RULES(TR_ATTACH_KEEP_WORLD)), TR_ERR_NOT_FOUND);
+    assert_int_equal(tr_actor_attach(child, child, NULL, RULES(TR_ATTACH_KEEP_WORLD)), TR_ERR_INVALID);
+    assert_int_equal(tr_actor_attach(child, parent, NULL, RULES(TR_ATTACH_KEEP_WORLD)), TR_OK);
+    assert_int_equal(tr_actor_attach(parent, child, NULL, RULES(TR_ATTACH_KEEP_WORLD)), TR_ERR_INVALID);
     assert_int_equal(child->base.owner.bits, 0);
 }
 
@@ -87,7 +88,7 @@ TEST(an_attachment_that_cannot_work_is_logged) {
 
 TEST(a_plain_write_moves_everything_that_hangs_on_the_actor) {
     Probe *parent = holder(), *child = holder();
-    tr_actor_attach(child, parent, "hand", RULES(TR_SNAP_TO_TARGET));
+    tr_actor_attach(child, parent, "hand", RULES(TR_ATTACH_SNAP_TO_TARGET));
     stage_run(1);
     ACTOR(parent)->location.z = 5;
     stage_run(1);
@@ -102,7 +103,7 @@ TEST(an_on_updated_that_always_writes_is_cut_short) {
 
 TEST(children_stay_in_place_when_their_socket_or_parent_goes) {
     Probe *parent = holder(), *child = holder();
-    tr_actor_attach(child, parent, "hand", RULES(TR_SNAP_TO_TARGET));
+    tr_actor_attach(child, parent, "hand", RULES(TR_ATTACH_SNAP_TO_TARGET));
     tr_component_destroy(TR_FIND_COMPONENT(Part, parent));
     assert_at(tr_actor_world_location(child), 10, 1, 0);
     tr_actor_destroy(parent);
@@ -111,16 +112,16 @@ TEST(children_stay_in_place_when_their_socket_or_parent_goes) {
     assert_at(child->base.location, 10, 1, 0);
 }
 
-static tr_mover *mover_on(const void *actor, tr_mover_mode mode) {
-    tr_mover *mover = TR_ADD_COMPONENT(tr_mover, actor, "mover");
+static tr_mover_component *mover_on(const void *actor, tr_mover_mode mode) {
+    tr_mover_component *mover = TR_ADD_COMPONENT(tr_mover_component, actor, "mover");
     mover->mode = mode;
-    *tr_mover_keyframes_add(mover) = (tr_keyframe){.time_s = 1, .location = {3, 0, 0}};
+    *tr_mover_component_keyframes_add(mover) = (tr_keyframe){.time_s = 1, .location = {3, 0, 0}};
     return mover;
 }
 
 TEST(a_mover_plays_once_loops_or_turns_back) {
     Probe *once = holder(), *loop = holder(), *back = holder();
-    tr_mover *mover = mover_on(once, TR_MOVER_ONCE);
+    tr_mover_component *mover = mover_on(once, TR_MOVER_ONCE);
     mover_on(loop, TR_MOVER_LOOP);
     mover_on(back, TR_MOVER_PING_PONG);
     stage_run(40);
@@ -128,7 +129,7 @@ TEST(a_mover_plays_once_loops_or_turns_back) {
     assert_at(loop->base.location, 10, 1, 0);
     assert_at(back->base.location, 10, 2, 0);
     assert_false(tr_tick_is_enabled(mover));
-    tr_mover_play(mover, -3);
+    tr_mover_component_play(mover, -3);
     stage_run(5);
     assert_at(once->base.location, 10, 1.5, 0);
 }

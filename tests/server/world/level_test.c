@@ -33,7 +33,7 @@ TEST(properties_name_actors_anywhere_in_the_file) {
              " {'class': 'Part', 'name': 'tip', 'props': {'attach_parent': 'b.arm'}},"
              " {'class': 'Part', 'name': 'arm', 'props': {'relative': {'location': {'z': 2}}}}]}]}"));
     const Probe *a = named("a"), *b = named("b");
-    assert_ptr_equal(tr_actor_next_child(b, NULL), a);
+    assert_ptr_equal(tr_actor_next_owned(b, NULL), a);
     assert_true(tr_ref_equal(*Probe_friends_at(a, 0), tr_ref_to(b)));
     assert_true(tr_ref_equal(*Probe_roles_find(a, "boss"), tr_ref_to(b)));
     assert_at(tr_actor_world_location(a), 5, 0, 2);

@@ -72,7 +72,7 @@ TEST(followers_are_relevant_where_their_leader_is) {
     Probe *ship = SPAWN(Probe, .location = {500, 0, 0}), *rider = SPAWN(Probe, .location = {501, 0, 0});
     Probe *cargo = SPAWN(Probe, .owner = ship);
     cargo->base.net_use_owner_relevancy = true;
-    tr_actor_attach(rider, ship, NULL, tr_attach_rules_all(TR_KEEP_WORLD));
+    tr_actor_attach(rider, ship, NULL, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
     assert_held_by(rider, false, true);
     assert_held_by(cargo, false, true);
     assert_int_equal(((const tr_ref *)guest_value(bob, rider, "attach_parent"))->bits, tr_id_of(ship));

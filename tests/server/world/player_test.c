@@ -192,7 +192,7 @@ TEST(input_moves_and_aims_and_raises_each_edge_once) {
 TEST(the_top_of_the_input_stack_takes_what_it_binds) {
     guest *ann = guest_join(1, "Ann");
     Probe *turret = SPAWN(Probe, .name = "turret");
-    tr_actor_bind_action(turret, "Fire", TR_PRESSED, TR_FUNCTION(Probe_Ring));
+    tr_actor_bind_action(turret, "Fire", TR_ACTION_PRESSED, TR_FUNCTION(Probe_Ring));
     tr_actor_bind_axis(turret, "Throttle", TR_FUNCTION(Probe_Steer));
     tr_actor_enable_input(turret, guest_controller(ann));
     stage_forget();
@@ -213,7 +213,7 @@ static void note_caller(void *self) {
 TEST(an_actor_that_listens_to_everyone_knows_whose_input_it_has) {
     Probe *bell = SPAWN(Probe, .name = "bell", .deferred = true);
     bell->base.auto_receive_input = true;
-    tr_actor_bind_action(bell, "Use", TR_HELD, TR_FUNCTION(Probe_Ring));
+    tr_actor_bind_action(bell, "Use", TR_ACTION_HELD, TR_FUNCTION(Probe_Ring));
     tr_actor_finish_spawning(bell);
     guest *ann = guest_join(9, "Ann");
     stage_forget();

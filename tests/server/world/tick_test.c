@@ -15,7 +15,7 @@ static Probe *probe(const char *name) {
 
 TEST(only_a_class_that_overrides_tick_ticks_and_only_while_enabled) {
     probe("still");
-    Ticker *a = ticker("a", TR_PRE_PHYSICS);
+    Ticker *a = ticker("a", TR_TICK_PRE_PHYSICS);
     stage_run(1);
     assert_journal("a.Tick");
     ACTOR(a)->tick_enabled = false;
@@ -30,17 +30,18 @@ TEST(only_a_class_that_overrides_tick_ticks_and_only_while_enabled) {
 }
 
 TEST(groups_run_in_order_with_timers_before_the_last) {
-    ticker("last", TR_POST_UPDATE_WORK);
-    ticker("post", TR_POST_PHYSICS);
-    ticker("during", TR_DURING_PHYSICS);
-    tr_timer_set(ticker("pre", TR_PRE_PHYSICS), TR_FUNCTION(Probe_Ring), 0);
+    ticker("last", TR_TICK_POST_UPDATE_WORK);
+    ticker("post", TR_TICK_POST_PHYSICS);
+    ticker("during", TR_TICK_DURING_PHYSICS);
+    tr_timer_set(ticker("pre", TR_TICK_PRE_PHYSICS), TR_FUNCTION(Probe_Ring), 0);
     stage_run(1);
     assert_journal("pre.Tick during.Tick post.Tick pre.Ring last.Tick");
 }
 
 TEST(a_prerequisite_runs_first_and_can_push_a_tick_into_a_later_group) {
-    Ticker *a = ticker("a", TR_PRE_PHYSICS), *b = ticker("b", TR_PRE_PHYSICS), *c = ticker("c", TR_POST_PHYSICS);
-    ticker("between", TR_DURING_PHYSICS);
+    Ticker *a = ticker("a", TR_TICK_PRE_PHYSICS), *b = ticker("b", TR_TICK_PRE_PHYSICS),
+           *c = ticker("c", TR_TICK_POST_PHYSICS);
+    ticker("between", TR_TICK_DURING_PHYSICS);
     assert_int_equal(tr_tick_add_prerequisite(a, b), TR_OK);
     assert_int_equal(tr_tick_add_prerequisite(a, b), TR_OK);
     stage_run(1);
@@ -56,7 +57,8 @@ TEST(a_prerequisite_runs_first_and_can_push_a_tick_into_a_later_group) {
 }
 
 TEST(a_cycle_of_prerequisites_is_refused_by_name) {
-    Ticker *a = ticker("a", TR_PRE_PHYSICS), *b = ticker("b", TR_PRE_PHYSICS), *c = ticker("c", TR_PRE_PHYSICS);
+    Ticker *a = ticker("a", TR_TICK_PRE_PHYSICS), *b = ticker("b", TR_TICK_PRE_PHYSICS),
+           *c = ticker("c", TR_TICK_PRE_PHYSICS);
     tr_tick_add_prerequisite(b, a);
     tr_tick_add_prerequisite(c, b);
     assert_int_equal(tr_tick_add_prerequisite(a, c), TR_ERR_INVALID);
@@ -67,7 +69,7 @@ TEST(a_cycle_of_prerequisites_is_refused_by_name) {
 }
 
 TEST(an_interval_spaces_ticks_and_passes_the_time_since_the_last) {
-    Ticker *a = ticker("a", TR_PRE_PHYSICS);
+    Ticker *a = ticker("a", TR_TICK_PRE_PHYSICS);
     a->base.base.tick_interval = 0.1f;
     stage_run(2);
     assert_journal("");
@@ -77,7 +79,7 @@ TEST(an_interval_spaces_ticks_and_passes_the_time_since_the_last) {
 }
 
 TEST(dilations_multiply_and_timers_follow_the_world_alone) {
-    Ticker *a = ticker("a", TR_PRE_PHYSICS);
+    Ticker *a = ticker("a", TR_TICK_PRE_PHYSICS);
     a->base.base.custom_time_dilation = 3;
     tr_world_set_time_dilation(stage.world, 0.5f);
     tr_timer_set(a, TR_FUNCTION(Probe_Ring), 0.05f);
@@ -89,8 +91,8 @@ TEST(dilations_multiply_and_timers_follow_the_world_alone) {
 }
 
 TEST(a_pause_stops_game_time_and_a_suspension_stops_everything) {
-    tr_timer_set(ticker("a", TR_PRE_PHYSICS), TR_FUNCTION(Probe_Ring), 0);
-    ticker("menu", TR_PRE_PHYSICS)->base.base.tick_even_when_paused = true;
+    tr_timer_set(ticker("a", TR_TICK_PRE_PHYSICS), TR_FUNCTION(Probe_Ring), 0);
+    ticker("menu", TR_TICK_PRE_PHYSICS)->base.base.tick_even_when_paused = true;
     tr_world_set_paused(stage.world, true);
     stage_run(2);
     assert_journal("menu.Tick menu.Tick");
@@ -117,9 +119,9 @@ static void replace_b(void *self) {
 }
 
 TEST(what_a_tick_destroys_does_not_tick_and_what_it_spawns_starts_next_time) {
-    ticker("a", TR_PRE_PHYSICS);
-    ticker("b", TR_PRE_PHYSICS);
-    ticker("c", TR_PRE_PHYSICS);
+    ticker("a", TR_TICK_PRE_PHYSICS);
+    ticker("b", TR_TICK_PRE_PHYSICS);
+    ticker("c", TR_TICK_PRE_PHYSICS);
     stage_on("a.Tick", replace_b);
     stage_run(1);
     assert_journal("a.Tick c.Tick");

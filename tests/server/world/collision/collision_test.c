@@ -16,7 +16,7 @@ static void move_to(const Witness *witness, float x) {
 }
 
 YARD_TEST(overlaps_begin_and_end_once_on_both_sides) {
-    const Witness *a = spawn_ball(y, 'a', 0, TR_OVERLAP), *b = spawn_ball(y, 'b', 5, TR_BLOCK);
+    const Witness *a = spawn_ball(y, 'a', 0, TR_RESPONSE_OVERLAP), *b = spawn_ball(y, 'b', 5, TR_RESPONSE_BLOCK);
     assert_string_equal(after_a_tick(y), "");
     move_to(b, 1.9f);
     assert_string_equal(after_a_tick(y), "b+a a+b");
@@ -29,9 +29,9 @@ YARD_TEST(overlaps_begin_and_end_once_on_both_sides) {
 }
 
 YARD_TEST(the_weaker_response_wins) {
-    for (tr_response first = TR_IGNORE; first <= TR_BLOCK; first++) {
-        for (tr_response second = TR_IGNORE; second <= TR_BLOCK; second++) {
-            const Witness *a = spawn_ball(y, 'a', 0, first), *b = spawn_ball(y, 'b', 5, TR_BLOCK);
+    for (tr_response first = TR_RESPONSE_IGNORE; first <= TR_RESPONSE_BLOCK; first++) {
+        for (tr_response second = TR_RESPONSE_IGNORE; second <= TR_RESPONSE_BLOCK; second++) {
+            const Witness *a = spawn_ball(y, 'a', 0, first), *b = spawn_ball(y, 'b', 5, TR_RESPONSE_BLOCK);
             tr_shape_component_set_response(TR_FIND_COMPONENT(tr_shape_component, b), TR_CHANNEL_BODY, second);
             tr_actor_sweep(a, (tr_vec3){10, 0, 0}, NULL);
             static const char *const expected[] = {"", "a+b b+a a-b b-a", "b!a a!b"};
@@ -43,8 +43,8 @@ YARD_TEST(the_weaker_response_wins) {
 }
 
 YARD_TEST(overlap_events_need_both_shapes_to_ask) {
-    const Witness *a = spawn_ball(y, 'a', 0, TR_OVERLAP);
-    tr_shape_component *shape = add_sphere(spawn_witness(y, 'b', a->base.location), 1, TR_OVERLAP);
+    const Witness *a = spawn_ball(y, 'a', 0, TR_RESPONSE_OVERLAP);
+    tr_shape_component *shape = add_sphere(spawn_witness(y, 'b', a->base.location), 1, TR_RESPONSE_OVERLAP);
     shape->generate_overlap_events = false;
     assert_string_equal(after_a_tick(y), "");
     TR_EDIT(tr_shape_component, shape)->generate_overlap_events = true;
@@ -54,10 +54,10 @@ YARD_TEST(overlap_events_need_both_shapes_to_ask) {
 }
 
 YARD_TEST(actors_overlap_from_their_first_pair_of_shapes_to_their_last) {
-    Witness *a = spawn_ball(y, 'a', 0, TR_OVERLAP);
+    Witness *a = spawn_ball(y, 'a', 0, TR_RESPONSE_OVERLAP);
     a->notes_shapes = true;
-    const tr_shape_component *outer = add_sphere(a, 3, TR_OVERLAP);
-    const Witness *b = spawn_ball(y, 'b', 9, TR_BLOCK);
+    const tr_shape_component *outer = add_sphere(a, 3, TR_RESPONSE_OVERLAP);
+    const Witness *b = spawn_ball(y, 'b', 9, TR_RESPONSE_BLOCK);
     yard_run(y, 1);
     move_to(b, 3.5f);
     assert_string_equal(after_a_tick(y), "b+a a(b a+b");
@@ -76,21 +76,22 @@ YARD_TEST(actors_overlap_from_their_first_pair_of_shapes_to_their_last) {
 }
 
 YARD_TEST(destroying_inside_an_overlap_leaves_no_end_without_its_begin) {
-    spawn_ball(y, 'a', 0, TR_OVERLAP)->dies_on_touch = true;
-    spawn_ball(y, 'b', 1, TR_OVERLAP);
+    spawn_ball(y, 'a', 0, TR_RESPONSE_OVERLAP)->dies_on_touch = true;
+    spawn_ball(y, 'b', 1, TR_RESPONSE_OVERLAP);
     assert_string_equal(after_a_tick(y), "a+b");
-    spawn_ball(y, 'c', 2, TR_OVERLAP)->kills_on_touch = true;
+    spawn_ball(y, 'c', 2, TR_RESPONSE_OVERLAP)->kills_on_touch = true;
     assert_string_equal(after_a_tick(y), "c+b c-b");
 }
 
 YARD_TEST(a_sweep_stops_short_and_tells_both_actors_and_their_listeners) {
-    const Witness *a = spawn_ball(y, 'a', 0, TR_BLOCK), *wall = spawn_wall(y, (tr_vec3){6, 0, 5}, (tr_vec3){1, 9, 9});
-    const Witness *listener = spawn_ball(y, 'l', -20, TR_IGNORE);
+    const Witness *a = spawn_ball(y, 'a', 0, TR_RESPONSE_BLOCK),
+                  *wall = spawn_wall(y, (tr_vec3){6, 0, 5}, (tr_vec3){1, 9, 9});
+    const Witness *listener = spawn_ball(y, 'l', -20, TR_RESPONSE_IGNORE);
     tr_actor_signals *signals = tr_actor_get_signals(a);
     assert_int_equal(tr_multicast_add(TR_TYPE(tr_on_hit), &signals->on_hit, listener, "HearHit", NULL), TR_OK);
     tr_multicast_add(TR_TYPE(tr_on_overlap), &signals->on_begin_overlap, listener, "HearOverlap", NULL);
-    spawn_ball(y, 'n', 2.5f, TR_OVERLAP);
-    spawn_ball(y, 'f', 9, TR_OVERLAP);
+    spawn_ball(y, 'n', 2.5f, TR_RESPONSE_OVERLAP);
+    spawn_ball(y, 'f', 9, TR_RESPONSE_OVERLAP);
 
     tr_hit hit;
     assert_true(tr_actor_sweep(a, (tr_vec3){100, 0, 0}, &hit));
@@ -109,7 +110,7 @@ YARD_TEST(shapes_follow_their_actors_parents_and_scale) {
     const Witness *parent = spawn_witness(y, 'p', (tr_vec3){10, 0, 0});
     const Witness *child = spawn_witness(y, 'c', (tr_vec3){5, 0, 1});
     add_box(child, (tr_vec3){1, 0.5f, 1})->base.relative.scale.x = 2;
-    tr_actor_attach(child, parent, NULL, tr_attach_rules_all(TR_KEEP_RELATIVE));
+    tr_actor_attach(child, parent, NULL, tr_attach_rules_all(TR_ATTACH_KEEP_RELATIVE));
     TR_EDIT(tr_actor, parent)->rotation.yaw = 90;
     yard_run(y, 1);
 
@@ -126,7 +127,7 @@ YARD_TEST(shapes_follow_their_actors_parents_and_scale) {
 }
 
 YARD_TEST(a_query_can_ignore_an_actor_or_a_channel) {
-    const Witness *a = spawn_ball(y, 'a', 3, TR_BLOCK), *b = spawn_ball(y, 'b', 9, TR_BLOCK);
+    const Witness *a = spawn_ball(y, 'a', 3, TR_RESPONSE_BLOCK), *b = spawn_ball(y, 'b', 9, TR_RESPONSE_BLOCK);
     tr_vec3 from = {0, 0, 5}, to = {20, 0, 5};
     tr_hit hit;
     assert_true(tr_world_line_trace(y->world, from, to, TR_QUERY(.ignore = a), &hit));
@@ -138,8 +139,8 @@ YARD_TEST(a_query_can_ignore_an_actor_or_a_channel) {
 }
 
 YARD_TEST(a_shape_with_no_finite_place_is_absent_and_spoils_nothing) {
-    const Witness *a = spawn_ball(y, 'a', 3, TR_BLOCK);
-    spawn_ball(y, 'b', 9, TR_BLOCK);
+    const Witness *a = spawn_ball(y, 'a', 3, TR_RESPONSE_BLOCK);
+    spawn_ball(y, 'b', 9, TR_RESPONSE_BLOCK);
     move_to(a, NAN);
     yard_run(y, 1);
     tr_hit hit;
@@ -175,7 +176,7 @@ YARD_TEST(overlaps_in_a_changing_crowd_agree_with_brute_force) {
         for (int i = 0; i < CROWD; i++) {
             if (tr_random_chance(&random, 0.05)) tr_actor_destroy(crowd[i]);
             bool is_new = !tr_is_valid(crowd[i]);
-            if (is_new) crowd[i] = spawn_ball(y, 'c', 0, TR_OVERLAP);
+            if (is_new) crowd[i] = spawn_ball(y, 'c', 0, TR_RESPONSE_OVERLAP);
             if (!is_new && tr_random_chance(&random, 0.7)) continue;
             TR_EDIT(tr_actor, crowd[i])->location = somewhere_aloft(&random);
         }
@@ -185,7 +186,7 @@ YARD_TEST(overlaps_in_a_changing_crowd_agree_with_brute_force) {
 }
 
 YARD_TEST(a_body_falls_bounces_lower_each_time_and_comes_to_rest) {
-    Witness *ball = spawn_ball(y, 'b', 0, TR_BLOCK);
+    Witness *ball = spawn_ball(y, 'b', 0, TR_RESPONSE_BLOCK);
     tr_body_component *body = TR_ADD_COMPONENT(tr_body_component, ball, NULL);
     body->mass = 2;
     tr_body_component_add_impulse(body, (tr_vec3){2, 0, 0});
@@ -207,7 +208,7 @@ YARD_TEST(a_body_falls_bounces_lower_each_time_and_comes_to_rest) {
 
 YARD_TEST(a_bullet_cannot_pass_through_a_thin_wall_and_may_end_in_its_hit) {
     spawn_wall(y, (tr_vec3){50, 0, 5}, (tr_vec3){0.01f, 5, 5});
-    Witness *bullet = spawn_ball(y, 'b', 0, TR_BLOCK);
+    Witness *bullet = spawn_ball(y, 'b', 0, TR_RESPONSE_BLOCK);
     bullet->dies_on_touch = true;
     TR_ADD_COMPONENT(tr_body_component, bullet, NULL)->velocity.x = 900;
     yard_run(y, 3);
@@ -216,7 +217,7 @@ YARD_TEST(a_bullet_cannot_pass_through_a_thin_wall_and_may_end_in_its_hit) {
 }
 
 YARD_TEST(a_body_can_be_silenced_and_stopped) {
-    const Witness *ball = spawn_ball(y, 'b', 0, TR_BLOCK);
+    const Witness *ball = spawn_ball(y, 'b', 0, TR_RESPONSE_BLOCK);
     TR_ADD_COMPONENT(tr_body_component, ball, NULL)->generate_hit_events = false;
     yard_run(y, 35);
     assert_string_equal(take_journal(), "");

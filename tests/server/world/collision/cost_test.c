@@ -16,7 +16,7 @@ static void scatter_crates(yard *y, int count) {
     tr_random random = {1};
     for (int i = 0; i < count; i++) {
         const tr_actor *crate = TR_SPAWN(tr_actor, y->world, .location = anywhere(&random, 0.5f), .rotation.yaw = i);
-        add_box(crate, (tr_vec3){0.5f, 0.5f, 0.5f})->response = i % 100 ? TR_BLOCK : TR_OVERLAP;
+        add_box(crate, (tr_vec3){0.5f, 0.5f, 0.5f})->response = i % 100 ? TR_RESPONSE_BLOCK : TR_RESPONSE_OVERLAP;
     }
     yard_run(y, 2);
 }

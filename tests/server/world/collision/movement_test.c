@@ -61,7 +61,7 @@ YARD_TEST(a_character_is_stopped_by_walls_and_by_others_until_its_collision_is_o
 YARD_TEST(a_projectile_does_not_stop_it_but_can_hit_it) {
     const tr_actor *walker = &TR_SPAWN(tr_character, y->world, .location = {0, 0, 0})->base.base;
     const Witness *bolt = spawn_witness(y, 'b', (tr_vec3){1, 0, 1});
-    add_sphere(bolt, 0.1f, TR_BLOCK)->channel = TR_CHANNEL_PROJECTILE;
+    add_sphere(bolt, 0.1f, TR_RESPONSE_BLOCK)->channel = TR_CHANNEL_PROJECTILE;
     walk(y, walker, (tr_vec3){1, 0, 0}, 30);
     assert_true(walker->location.x > 4 && walker->location.y == 0);
     assert_true(tr_actor_sweep(bolt, (tr_vec3){10, 0, 0}, NULL));
@@ -70,7 +70,7 @@ YARD_TEST(a_projectile_does_not_stop_it_but_can_hit_it) {
 
 YARD_TEST(its_capsule_follows_its_size_and_sets_off_triggers) {
     const tr_character *walker = TR_SPAWN(tr_character, y->world, .location = {0, 0, 0});
-    add_sphere(spawn_witness(y, 't', (tr_vec3){0, 0, 3}), 0.5f, TR_OVERLAP);
+    add_sphere(spawn_witness(y, 't', (tr_vec3){0, 0, 3}), 0.5f, TR_RESPONSE_OVERLAP);
     yard_run(y, 1);
     assert_string_equal(take_journal(), "");
     TR_EDIT(tr_movement_component, movement_of(walker))->height = 2.6f;

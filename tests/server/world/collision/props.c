@@ -37,14 +37,12 @@ void Witness_OnEndOverlap_Implementation(Witness *self, const tr_actor *other) {
 
 void Witness_OnShapeBeginOverlap_Implementation(Witness *self, const tr_shape_component *own,
                                                 const tr_shape_component *other) {
-    if (self->notes_shapes && tr_component_get_actor(own) == &self->base)
-        note(self, '(', tr_component_get_actor(other));
+    if (self->notes_shapes && tr_component_actor(own) == &self->base) note(self, '(', tr_component_actor(other));
 }
 
 void Witness_OnShapeEndOverlap_Implementation(Witness *self, const tr_shape_component *own,
                                               const tr_shape_component *other) {
-    if (self->notes_shapes && tr_component_get_actor(own) == &self->base)
-        note(self, ')', tr_component_get_actor(other));
+    if (self->notes_shapes && tr_component_actor(own) == &self->base) note(self, ')', tr_component_actor(other));
 }
 
 void Witness_OnHit_Implementation(Witness *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit) {
@@ -81,7 +79,7 @@ void Circler_Tick_Implementation(Circler *self, float delta_s) {
 }
 
 void Gunner_SetupPlayerInput_Implementation(Gunner *self) {
-    tr_actor_bind_action(self, "Fire", TR_PRESSED, TR_FUNCTION(Gunner_Fire));
+    tr_actor_bind_action(self, "Fire", TR_ACTION_PRESSED, TR_FUNCTION(Gunner_Fire));
 }
 
 static bool hits_circler(const Gunner *self, const void *as_seen_by) {

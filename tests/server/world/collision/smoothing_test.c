@@ -150,8 +150,8 @@ YARD_TEST(the_client_holds_the_levels_blocking_shapes_and_no_others) {
     const tr_actor *scenery = TR_SPAWN(tr_actor, y->world, .location = {0, 100, 0});
     for (int i = 0; i < 3000; i++) add_box(scenery, (tr_vec3){1, 1, 1})->base.relative.location.x = 3.0f * i;
     add_box(scenery, (tr_vec3){1, 1, 1})->sent_to_clients = false;
-    add_box(scenery, (tr_vec3){1, 1, 1})->response = TR_OVERLAP;
-    add_sphere(scenery, 1, TR_BLOCK);
+    add_box(scenery, (tr_vec3){1, 1, 1})->response = TR_RESPONSE_OVERLAP;
+    add_sphere(scenery, 1, TR_RESPONSE_BLOCK);
     const Witness *door = spawn_wall(y, (tr_vec3){2, 0, 1}, (tr_vec3){0.5f, 2, 1});
     yard_join(y, NULL, BAD_WEATHER, PREDICTING);
     yard_run(y, 10 * YARD_HZ);
@@ -170,14 +170,14 @@ YARD_TEST(the_client_holds_the_levels_blocking_shapes_and_no_others) {
 YARD_TEST(what_a_pawn_carries_is_in_its_way_on_neither_end) {
     const tr_pawn *pawn = yard_join(y, TR_CLASS(Gunner), BAD_WEATHER, PREDICTING);
     const Witness *crate = spawn_wall(y, (tr_vec3){0.5f, 0, 1}, (tr_vec3){0.5f, 0.5f, 0.5f});
-    tr_actor_attach(crate, pawn, NULL, tr_attach_rules_all(TR_KEEP_WORLD));
+    tr_actor_attach(crate, pawn, NULL, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
     tr_client_set_input(&y->client, &(tr_input){.move_x = 127});
     yard_run(y, 2 * YARD_HZ);
     assert_true(pawn->base.location.x > 8);
     assert_int_equal(stats_of(y)->corrections, 0);
     assert_near(drawn_place(y, crate).x - drawn_place(y, pawn).x, 0.5, 0.011);
 
-    tr_actor_detach(crate, tr_attach_rules_all(TR_KEEP_WORLD));
+    tr_actor_detach(crate, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
     yard_run(y, YARD_HZ);
     assert_int_equal(count_level_shapes(y), 1);
 }
@@ -377,7 +377,7 @@ static void aim_and_fire(yard *y) {
 static const Gunner *shoot_at_circler(yard *y, float frequency_hz, uint32_t ticks) {
     Circler *circler = y->user = TR_SPAWN(Circler, y->world, .owner = NULL);
     circler->base.net_update_frequency = frequency_hz;
-    add_sphere(circler, 0.15f, TR_BLOCK)->lag_compensated = true;
+    add_sphere(circler, 0.15f, TR_RESPONSE_BLOCK)->lag_compensated = true;
     const Gunner *gunner = TR_AS(Gunner, yard_join(y, TR_CLASS(Gunner), BAD_WEATHER, PREDICTING));
     follower f;
     start_following(y, &f, circler);
@@ -413,7 +413,7 @@ static void fire_by_rpc(yard *y) {
 /* It misses when the packet before its own was lost. */
 YARD_TEST(a_shot_by_rpc_is_mostly_judged_to_within_a_tick) {
     Circler *circler = y->user = TR_SPAWN(Circler, y->world, .owner = NULL);
-    add_sphere(circler, 0.25f, TR_BLOCK)->lag_compensated = true;
+    add_sphere(circler, 0.25f, TR_RESPONSE_BLOCK)->lag_compensated = true;
     const Gunner *gunner = TR_AS(Gunner, yard_join(y, TR_CLASS(Gunner), BAD_WEATHER, PREDICTING));
     y->on_frame = fire_by_rpc;
     yard_run(y, MINUTE);

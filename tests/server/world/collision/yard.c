@@ -137,9 +137,9 @@ Witness *spawn_wall(yard *y, tr_vec3 location, tr_vec3 half_extents) {
 
 Witness *spawn_platform(yard *y, tr_vec3 location, tr_vec3 travel, float seconds) {
     Witness *platform = spawn_wall(y, location, (tr_vec3){3, 3, 0.1f});
-    tr_mover *mover = TR_ADD_COMPONENT(tr_mover, platform, "mover");
+    tr_mover_component *mover = TR_ADD_COMPONENT(tr_mover_component, platform, "mover");
     mover->mode = TR_MOVER_PING_PONG;
-    tr_mover_keyframes_resize(mover, 2);
-    *tr_mover_keyframes_edit(mover, 1) = (tr_keyframe){.time_s = seconds, .location = travel};
+    tr_mover_component_keyframes_resize(mover, 2);
+    *tr_mover_component_keyframes_edit(mover, 1) = (tr_keyframe){.time_s = seconds, .location = travel};
     return platform;
 }
