@@ -7,6 +7,7 @@
 #include <troupe/value.h>
 
 #include "reflect/dictionary.h"
+#include "reflect/support/try.h"
 
 enum {
     TR_IDENTIFIER_MAX = 128, /* bytes in the name of a type or member */
@@ -17,13 +18,6 @@ enum {
     TR_ALIGN_MAX = 64,
     TR_PARAM_WRITTEN = TR_PARAM_OUT | TR_PARAM_REF,
 };
-
-/* Returns from the calling function if `expression` fails. */
-#define TR_TRY(expression)                \
-    do {                                  \
-        tr_status tried = (expression);   \
-        if (tried != TR_OK) return tried; \
-    } while (0)
 
 typedef enum tr_progress { TR_WAITING, TR_UNDER_WAY, TR_DONE } tr_progress;
 

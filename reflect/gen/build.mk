@@ -1,7 +1,7 @@
 # troupe-gen, and the rules for the code that it writes.
 GEN_OBJECTS := $(call objects,$(filter-out %/main.c,$(call sources,reflect/gen)))
 GEN := $B/bin/troupe-gen
-$(GEN): $(call objects,reflect/gen/main.c) $(GEN_OBJECTS) $(SUPPORT)
+$(GEN): $(call objects,reflect/gen/main.c reflect/status.c) $(GEN_OBJECTS) $(SUPPORT)
 	$(link_program)
 
 SOURCE_INCLUDES := $(addprefix -I,$(INCLUDE_FOLDERS)) -I.

@@ -4,6 +4,7 @@
 #include "reflect/gen/analysis.h"
 #include "reflect/gen/specifiers.h"
 #include "reflect/gen/values.h"
+#include "reflect/support/wildcards.h"
 
 static bool has(const gen_function *function, const char *key) {
     return gen_find(&function->specifiers, key) != NULL;
@@ -195,6 +196,34 @@ static void check_dispatched(gen_run *run, const gen_function *function) {
     if (gen_is_rpc(function)) check_rpc(run, function);
 }
 
+static void check_wildcards(gen_run *run, const gen_function *function) {
+    tr_meta_entry *entries = gen_alloc(run, (function->specifiers.count + 1) * sizeof *entries);
+    tr_wild_signature signature = {
+        .name = function->c_name,
+        .meta = {entries},
+        .is_rpc = has(function, "Server") || has(function, "Client") || has(function, "NetMulticast"),
+        .has_custom_thunk = has(function, "CustomThunk"),
+    };
+    list_each (specifier, &function->specifiers) {
+        entries[signature.meta.count++] = (tr_meta_entry){specifier->key, specifier->value};
+    }
+    list_each (param, &function->params) {
+        const gen_type *type = param->type;
+        if (!type) continue;
+        /* These keep the kind of a wildcard, whatever their shape. */
+        tr_kind kind = same(type->spelling, "array<any>")     ? TR_KIND_ARRAY
+                       : same(type->spelling, "map<any,any>") ? TR_KIND_MAP
+                       : same(type->spelling, "set<any>")     ? TR_KIND_SET
+                                                              : type->kind;
+        signature.params[signature.param_count++] =
+            (tr_wild_param){param->name, type->spelling, kind, .is_placeholder = type->kind == TR_KIND_WILDCARD};
+    }
+    tr_error error;
+    if (tr_wild_signature_read(&signature, &error) == TR_OK) return;
+    const gen_specifier *list = signature.key_read ? gen_find(&function->specifiers, signature.key_read) : NULL;
+    gen_fail(run, list ? list->at : function->at, "%s", error.message);
+}
+
 void gen_check_function(gen_run *run, void *subject) {
     gen_function *function = subject;
     gen_check_specifiers(run, &function->specifiers, (gen_marked){.target = ON_FUNCTION});
@@ -207,5 +236,6 @@ void gen_check_function(gen_run *run, void *subject) {
         }
     }
     if (function->role != ROLE_PLAIN && function->role != ROLE_CUSTOM_THUNK) check_dispatched(run, function);
+    check_wildcards(run, function);
     gen_check_script(run, function);
 }

@@ -168,6 +168,20 @@ TEST(script_operators_are_checked_when_the_game_is_built) {
     yields(OPERATOR("\"==;!=;<;<=;>;>=\"", "bool Score_F(Score a, float b);"), ".result = \"bool\"");
 }
 
+#define WILD(lists)                       \
+    "TFUNCTION(CustomThunk, meta=(" lists \
+    ")) void Bag_F(tr_array *items, TMAP(int, int) *map, tr_heap *heap, int item);"
+
+TEST(wildcard_lists_are_checked_when_the_game_is_built) {
+    refused(WILD("@ArrayParm=\"itms\", MapParam=map"), "Bag_F has no \"itms\"; did you mean items?");
+    refused(WILD("ArrayParm=items, @MapParam=items"),
+            "items, which is declared as array<any>; list it under ArrayParm");
+    refused(WILD("ArrayParm=items, @ArrayTypeDependentParams=\"items, item\""), "a space beside item");
+    refused(WILD("ArrayParm=items, @ArrayTypeDependentParams=\"items|item\""), "'|' after items");
+    refused(WILD("@TiedParams=\"item|heap\""), "has no \"heap\"");
+    yields(WILD("ArrayParm=items, MapParam=map, MapKeyParam=\"items,item\""), "Bag_F_Thunk");
+}
+
 TEST(ordinary_c_is_no_obstacle) {
     static const char *const neighbours[] = {
         "\xef\xbb\xbf#pragma once\r\n// TCLASS() in a comment \\\r\n TENUM() still\r\n",
@@ -221,6 +235,7 @@ int main(void) {
         cmocka_unit_test(rpcs_keep_their_rules),
         cmocka_unit_test(an_override_is_marked_and_matches),
         cmocka_unit_test(script_operators_are_checked_when_the_game_is_built),
+        cmocka_unit_test(wildcard_lists_are_checked_when_the_game_is_built),
         cmocka_unit_test(ordinary_c_is_no_obstacle),
         cmocka_unit_test(conditionals_that_can_be_known_are_followed),
         cmocka_unit_test(constants_are_worked_out_as_c_does),

@@ -1,0 +1,11 @@
+/* Returns from the calling function if a status is an error. */
+#pragma once
+
+#include <troupe/status.h>
+
+/* Returns from the calling function if `expression` fails. */
+#define TR_TRY(expression)                \
+    do {                                  \
+        tr_status tried = (expression);   \
+        if (tried != TR_OK) return tried; \
+    } while (0)

@@ -1,0 +1,190 @@
+/* Every parameter starts with numbers of its own, and a tie makes two numbers one. */
+#include "reflect/support/wildcards.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "reflect/support/spelling.h"
+#include "reflect/support/try.h"
+
+/* The parameters that a metadata value names. Commas separate groups, and bars the members of a group. */
+typedef struct listing {
+    const char *key;
+    tr_wild_param *params[TR_PARAMS_MAX];
+    bool follows_bar[TR_PARAMS_MAX];
+    uint32_t count;
+} listing;
+
+typedef struct declaring {
+    tr_wild_signature *function;
+    tr_error *error;
+} declaring;
+
+static const char *find_list(tr_wild_signature *function, const char *key) {
+    for (uint32_t i = 0; i < function->meta.count; i++) {
+        if (strcasecmp(function->meta.entries[i].key, key) != 0) continue;
+        function->key_read = key;
+        return function->meta.entries[i].value;
+    }
+    return NULL;
+}
+
+static tr_wild_param *find_param(tr_wild_signature *function, const char *name, size_t length, tr_error *error) {
+    char wanted[129];
+    snprintf(wanted, sizeof wanted, "%.*s", (int)length, name);
+    tr_near_miss miss = {.word = wanted};
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        tr_wild_param *param = &function->params[i];
+        if (strlen(param->name) == length && memcmp(param->name, name, length) == 0) return param;
+        tr_near_miss_offer(&miss, param->name);
+    }
+    tr_fail(error, TR_ERR_NOT_FOUND, "%s has no \"%s\"%s", function->name, wanted, tr_near_miss_hint(&miss).text);
+    return NULL;
+}
+
+static tr_status list_param(tr_wild_signature *function, listing *list, const char *name, size_t length,
+                            tr_error *error) {
+    tr_wild_param *param = find_param(function, name, length, error);
+    if (!param) return tr_fail_within(error, TR_ERR_NOT_FOUND, "%s", list->key);
+
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (list->params[i] != param) continue;
+        return tr_fail(error, TR_ERR_INVALID, "%s lists %s twice; remove one", list->key, param->name);
+    }
+    list->params[list->count++] = param;
+    return TR_OK;
+}
+
+static tr_status read_listing(const declaring *state, const char *key, bool bars_allowed, listing *list) {
+    *list = (listing){.key = key};
+    const char *at = find_list(state->function, key);
+    for (bool follows_bar = false; at; at++) {
+        size_t spaces = strspn(at, " \t"), length = strcspn(at + spaces, ",| \t");
+        TR_TRY(list_param(state->function, list, at + spaces, length, state->error));
+        const char *name = list->params[list->count - 1]->name;
+        at += spaces + length;
+        if (spaces || *at == ' ' || *at == '\t') {
+            return tr_fail(state->error, TR_ERR_INVALID, "%s has a space beside %s; remove it", key, name);
+        }
+        if (*at == '|' && !bars_allowed) {
+            return tr_fail(state->error, TR_ERR_INVALID,
+                           "%s has '|' after %s; separate its names with ',', and tie their types with TiedParams", key,
+                           name);
+        }
+        list->follows_bar[list->count - 1] = follows_bar;
+        follows_bar = *at == '|';
+        if (!*at) break;
+    }
+    return TR_OK;
+}
+
+static tr_kind shape_of(const tr_wild_param *param) {
+    return tr_wild_shape(param->kind);
+}
+
+static void make_wild(const declaring *state, tr_wild_param *param) {
+    if (param->wildcard) return;
+    param->wildcard = (uint8_t)(2 * (param - state->function->params) + 1);
+    param->key_wildcard = param->kind == TR_KIND_MAP ? param->wildcard + 1 : 0;
+}
+
+static void tie(const declaring *state, uint8_t kept, uint8_t dropped) {
+    for (uint32_t i = 0; i < state->function->param_count; i++) {
+        tr_wild_param *param = &state->function->params[i];
+        if (param->wildcard == dropped) param->wildcard = kept;
+        if (param->key_wildcard == dropped) param->key_wildcard = kept;
+    }
+}
+
+static void tie_params(const declaring *state, const tr_wild_param *a, const tr_wild_param *b) {
+    tie(state, a->wildcard, b->wildcard);
+    if (a->key_wildcard && b->key_wildcard) tie(state, a->key_wildcard, b->key_wildcard);
+}
+
+static tr_status misplaced(const declaring *state, const char *key, const tr_wild_param *param) {
+    tr_kind shape = shape_of(param);
+    const char *proper = shape == TR_KIND_ARRAY ? "ArrayParm"
+                         : shape == TR_KIND_MAP ? "MapParam"
+                         : shape == TR_KIND_SET ? "SetParam"
+                                                : "CustomStructureParam";
+    return tr_fail(state->error, TR_ERR_TYPE, "%s lists %s, which is declared as %s; list it under %s", key,
+                   param->name, param->type_name, proper);
+}
+
+/* Makes wildcards of all that `key` lists, and ties each group. `shape` is what they must be, or TR_KIND_SET for any.
+ */
+static tr_status declare_listed(const declaring *state, const char *key, tr_kind shape, listing *list) {
+    TR_TRY(read_listing(state, key, shape == TR_KIND_MAP || shape == TR_KIND_SET, list));
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (shape != TR_KIND_SET && shape_of(list->params[i]) != shape) return misplaced(state, key, list->params[i]);
+        make_wild(state, list->params[i]);
+        if (list->follows_bar[i]) tie_params(state, list->params[i - 1], list->params[i]);
+    }
+    return TR_OK;
+}
+
+static tr_status declare_arrays(const declaring *state) {
+    listing arrays, dependents;
+    TR_TRY(declare_listed(state, "ArrayParm", TR_KIND_ARRAY, &arrays));
+    TR_TRY(read_listing(state, "ArrayTypeDependentParams", false, &dependents));
+    bool names_an_array = false;
+    for (uint32_t i = 0; i < dependents.count; i++) {
+        make_wild(state, dependents.params[i]);
+        tie_params(state, dependents.params[0], dependents.params[i]);
+        names_an_array |= shape_of(dependents.params[i]) == TR_KIND_ARRAY;
+    }
+    if (dependents.count == 0 || names_an_array) return TR_OK;
+    if (arrays.count != 1) {
+        return tr_fail(state->error, TR_ERR_INVALID, "%s does not say which array %s follows; add that array to it",
+                       dependents.key, dependents.params[0]->name);
+    }
+    tie_params(state, arrays.params[0], dependents.params[0]);
+    return TR_OK;
+}
+
+static tr_status follow_map(const declaring *state, const listing *maps, const char *key, bool follows_keys) {
+    listing followers;
+    TR_TRY(read_listing(state, key, false, &followers));
+    for (uint32_t i = 0; i < followers.count; i++) {
+        tr_wild_param *param = followers.params[i];
+        if (maps->count == 0) {
+            return tr_fail(state->error, TR_ERR_INVALID, "%s lists %s, which has no map to follow; add MapParam", key,
+                           param->name);
+        }
+        make_wild(state, param);
+        tie(state, follows_keys ? maps->params[0]->key_wildcard : maps->params[0]->wildcard, param->wildcard);
+    }
+    return TR_OK;
+}
+
+static tr_status check_thunk(const declaring *state) {
+    const tr_wild_signature *function = state->function;
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const tr_wild_param *param = &function->params[i];
+        if (!param->wildcard) continue;
+        if (function->is_rpc) {
+            return tr_fail(state->error, TR_ERR_INVALID, "%s is a wildcard, which an RPC cannot send", param->name);
+        }
+        if (!function->has_custom_thunk) {
+            return tr_fail(state->error, TR_ERR_INVALID, "%s is a wildcard; add CustomThunk", param->name);
+        }
+    }
+    return TR_OK;
+}
+
+tr_status tr_wild_signature_read(tr_wild_signature *signature, tr_error *error) {
+    const declaring state = {signature, error};
+    for (uint32_t i = 0; i < signature->param_count; i++) {
+        if (signature->params[i].is_placeholder) make_wild(&state, &signature->params[i]);
+    }
+    listing list;
+    TR_TRY(declare_listed(&state, "CustomStructureParam", TR_KIND_WILDCARD, &list));
+    TR_TRY(declare_arrays(&state));
+    TR_TRY(declare_listed(&state, "MapParam", TR_KIND_MAP, &list));
+    TR_TRY(follow_map(&state, &list, "MapKeyParam", true));
+    TR_TRY(follow_map(&state, &list, "MapValueParam", false));
+    TR_TRY(declare_listed(&state, "SetParam", TR_KIND_SET, &list));
+    TR_TRY(declare_listed(&state, "TiedParams", TR_KIND_SET, &list));
+    return check_thunk(&state);
+}
