@@ -2,20 +2,8 @@
 #include <math.h>
 
 #include "reflect/number.h"
+#include "reflect/support/place.h"
 #include "reflect/values.h"
-
-tr_status tr_fail_in_member(tr_error *error, tr_status status, bool *placed, const char *name) {
-    if (!error) return status;
-    const char *joint = !*placed ? ": " : error->message[0] == '[' ? "" : ".";
-    *placed = true;
-    return tr_fail(error, status, "%s%s%s", name, joint, error->message);
-}
-
-tr_status tr_fail_in_item(tr_error *error, tr_status status, bool *placed, uint32_t index) {
-    tr_error step;
-    tr_fail(&step, status, "[%" PRIu32 "]", index);
-    return tr_fail_in_member(error, status, placed, step.message);
-}
 
 typedef struct checker {
     tr_error *error;

@@ -1,5 +1,6 @@
 #include <troupe/compatible.h>
 
+#include "reflect/support/place.h"
 #include "reflect/values.h"
 
 /* The pairs of structs already compared, or being compared: a struct may hold itself through a container. */

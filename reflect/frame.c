@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "reflect/support/place.h"
 #include "reflect/support/spelling.h"
 #include "reflect/values.h"
 #include "reflect/wildcard.h"
@@ -69,7 +70,7 @@ static tr_status read_argument(tr_frame *frame, uint32_t index, const json_t *js
     if (!json) return check_omission(frame->function, &param, error);
     param.type = frame->types[index];
     tr_status status = tr_value_from_jansson(param.type, frame->args[index], json, links, error);
-    if (status != TR_OK) return tr_fail_within(error, status, "%s", param.name);
+    if (status != TR_OK) return tr_fail_in_value(error, status, param.name);
     return tr_property_check(&param, frame->args[index], error);
 }
 

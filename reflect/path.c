@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "reflect/support/place.h"
 #include "reflect/values.h"
 
 typedef struct walker {
@@ -141,7 +142,7 @@ static tr_status prepare(const walker *walk, const source *from, void *fresh) {
     if (place->read_only) return tr_fail(walk->error, TR_ERR_DENIED, "%.200s is read-only", walk->path);
     if (from->text) {
         tr_status status = tr_value_from_text(place->value.type, fresh, from->text, from->links, walk->error);
-        if (status != TR_OK) return tr_fail_within(walk->error, status, "%.200s", walk->path);
+        if (status != TR_OK) return tr_fail_in_value(walk->error, status, walk->path);
     } else {
         TR_TRY(tr_place_check_type(place, from->value.type, walk->path, walk->error));
         tr_value_copy(place->value.type, fresh, from->value.data);

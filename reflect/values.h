@@ -84,11 +84,6 @@ tr_status tr_links_ref(const tr_links *links, const tr_type *type, tr_id id, tr_
 tr_status tr_links_class(const tr_links *links, const tr_type *type, const char *name, size_t length, tr_class_ref *cls,
                          tr_error *error);
 
-/* Puts a step before the place that the error names, building "visits[2].who: cause" from the inside out. `placed`
- * starts false, and says whether there is a place yet. */
-tr_status tr_fail_in_member(tr_error *error, tr_status status, bool *placed, const char *name);
-tr_status tr_fail_in_item(tr_error *error, tr_status status, bool *placed, uint32_t index);
-
 /* The text form is parsed into a tree whose leaves are all strings, and that is read much as JSON is. */
 struct json_t *tr_text_parse(const char *text, tr_error *error);
 tr_status tr_value_from_text_tree(const tr_type *type, void *value, const struct json_t *tree, const tr_links *links,

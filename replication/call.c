@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "reflect/support/place.h"
+
 void tr_message_begin(tr_string *out, uint8_t kind) {
     tr_string_set_bytes(out, (const char *)&kind, 1);
 }
@@ -72,7 +74,7 @@ tr_status tr_arguments_read(tr_frame *frame, tr_unpacker in, const tr_links *lin
     }
     for (uint32_t i = 0; i < count; i++) {
         tr_status status = read_value(function->params[i]->type, frame->args[i], &in, links, error);
-        if (status != TR_OK) return tr_fail_within(error, status, "%s", function->params[i]->name);
+        if (status != TR_OK) return tr_fail_in_value(error, status, function->params[i]->name);
     }
     return tr_unpack_finished(&in) ? TR_OK : tr_fail(error, TR_ERR_INVALID, "bytes follow the arguments");
 }

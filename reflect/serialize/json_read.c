@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "reflect/number.h"
+#include "reflect/support/place.h"
 #include "reflect/support/spelling.h"
 #include "reflect/support/utf8.h"
 #include "reflect/values.h"

@@ -2,6 +2,7 @@
 #include <troupe/component.generated.h>
 #include <troupe/json.h>
 
+#include "reflect/support/place.h"
 #include "server/admin/members.h"
 #include "server/admin/page.h"
 #include "server/admin/routes.h"
@@ -112,7 +113,7 @@ static tr_status stage_value(tr_ask *ask, staging *values, const tr_property *pr
     void *value = tr_alloc(1, property->type->size);
     tr_vector_push(values, (staged){property, value});
     tr_status status = tr_value_from_jansson(property->type, value, json, tr_world_links(ask->world), ask->error);
-    if (status != TR_OK) return tr_fail_within(ask->error, status, "%s", property->name);
+    if (status != TR_OK) return tr_fail_in_value(ask->error, status, property->name);
 
     status = tr_property_check(property, value, ask->error);
     const tr_actor *actor = ask->object ? TR_AS(tr_actor, ask->object) : NULL;

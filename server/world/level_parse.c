@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <troupe/json.h>
 
+#include "reflect/support/place.h"
 #include "reflect/support/spelling.h"
 #include "server/world/level.h"
 
@@ -185,7 +186,7 @@ tr_status tr_level_write_props(void *object, const json_t *props, const tr_links
         if (!property) return TR_ERR_NOT_FOUND;
         void *value = (char *)object + property->offset;
         tr_status status = tr_value_from_jansson(property->type, value, json, links, error);
-        if (status != TR_OK) return tr_fail_within(error, status, "%s", key);
+        if (status != TR_OK) return tr_fail_in_value(error, status, key);
         status = tr_property_check(property, value, error);
         if (status != TR_OK) return status;
     }

@@ -117,6 +117,9 @@ TEST(a_path_reads_and_writes_inside_an_object) {
 TEST(a_refused_path_changes_and_touches_nothing) {
     static const char *const cases[][3] = {
         {"visits[0].who", "a", "past its 0 items"},
+        {"visits", "((who=a, seconds=soon))", "visits[0].seconds: expected"},
+        {"visits", "((who=a, seconds=601))", "visits[0].seconds: 601 is out of range"},
+        {"code", "soon", "code: expected"},
         {"visit", "()", "did you mean visits"},
         {"code", "10000", "expected 0 to 9999"},
         {"knocks[new]", "101", "expected 0 to 100"},

@@ -68,7 +68,7 @@ TEST(a_mistake_is_refused_with_the_file_the_place_and_the_cause) {
         {ONE("{'class': 'Probe', 'props': []}"), "actors[1] (Probe): expected an object"},
         {ONE("{'class': 'Probe', 'props': {'valeu': 1}}"), "no property 'valeu'; did you mean value?"},
         {ONE("{'class': 'Probe', 'name': 'p', 'props': {'value': 101}}"), "actors[1] (p): value"},
-        {ONE("{'class': 'Probe', 'props': {'location': {'x': 'far'}}}"), "actors[1] (Probe): location"},
+        {ONE("{'class': 'Probe', 'props': {'location': {'x': 'far'}}}"), "actors[1] (Probe): location.x: expected"},
         {ONE("{'class': 'Probe', 'props': {'owner': 'idol'}}"), "owner: nothing is named 'idol'"},
         {ONE("{'class': 'Probe', 'props': {'owner': 77}}"), "actors[1] (Probe): owner"},
         {ONE("{'class': 'Probe', 'props': {'friends': ['idle']}}"), "'idle' is a Idle, not a Probe"},
