@@ -6,6 +6,7 @@ import gc
 import os
 import random
 import sys
+import textwrap
 
 import pytest
 from harness import BUILD, ROOT, game, run, wait_for
@@ -154,6 +155,44 @@ def test_closed_clients_leave_nothing_behind(shop):
         troupe.connect(shop.data).close()
         troupe.Client(shop.data)
     wait_for(lambda: holdings() <= before)
+
+
+def run_script(shop, script):
+    result = run(sys.executable, "-c", textwrap.dedent(script), shop.data, env=WITH_PACKAGE)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+def test_the_first_connection_waits_for_a_background_thread_that_is_slow_to_start(shop):
+    assert run_script(shop, """
+        import asyncio, sys, time, troupe
+        run_forever = asyncio.BaseEventLoop.run_forever
+        asyncio.BaseEventLoop.run_forever = lambda loop: time.sleep(0.2) or run_forever(loop)
+        print(troupe.connect(sys.argv[1]).state)
+    """) == "ready\n"
+
+
+def test_a_forked_child_has_clients_of_its_own_and_leaves_its_parents_alone(shop):
+    assert run_script(shop, """
+        import os, signal, sys, troupe, warnings
+        warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
+        ann = troupe.connect(sys.argv[1])
+        if os.fork() == 0:
+            signal.alarm(30)
+            print(troupe.connect(sys.argv[1]).state)
+            sys.exit()
+        print(os.wait()[1], ann.pawn.buy("tea").result() < 100)
+    """) == "ready\n0 True\n"
+
+
+def test_an_async_handler_hears_that_the_connection_closed(shop):
+    states = []
+
+    async def note(state):
+        states.append(state)
+    with shop.join() as ann:
+        ann.on_state(note)
+    wait_for(lambda: states == ["closed"])
 
 
 def test_bad_ways_in_are_named(tmp_path):

@@ -61,7 +61,7 @@ class _PolledSession(Session):
             self._watch(descriptor)
         if self.state == "closed":
             self.open.discard(self)
-            self.cancel_tasks()
+            self.loop.call_soon(self.cancel_tasks)  # after the last events' handlers have begun
         else:
             self._timer = self.loop.call_later(min(deadline - time.monotonic(), 1), self._poll)
 
@@ -77,6 +77,7 @@ class _PolledSession(Session):
         if self.loop.is_running():
             self.wake()
         else:
+            self._watch(-1)
             self.connection.poll()
             self.open.discard(self)
 
@@ -98,6 +99,10 @@ def _say_goodbyes() -> None:
     for session in list(_PolledSession.open):
         session.connection.leave()
         session.connection.poll()
+
+
+# A child that exits must not say goodbye for its parent.
+os.register_at_fork(after_in_child=_PolledSession.open.clear)
 
 
 class Client(Player):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import os
 import threading
 from collections.abc import Callable, Coroutine, Generator
 from typing import Any, Generic, TypeVar
@@ -23,9 +24,15 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 @functools.cache
 def background_loop() -> asyncio.AbstractEventLoop:
     """Serves the clients that were made outside any loop, so that they stay connected while a prompt waits."""
-    loop = asyncio.new_event_loop()
+    loop, running = asyncio.new_event_loop(), threading.Event()
+    loop.call_soon(running.set)
     threading.Thread(target=loop.run_forever, name="troupe", daemon=True).start()
+    running.wait()  # result() refuses a loop that is not running
     return loop
+
+
+# A fork does not copy the thread.
+os.register_at_fork(after_in_child=background_loop.cache_clear)
 
 
 class Pending(Generic[T]):
