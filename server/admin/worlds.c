@@ -92,12 +92,23 @@ tr_status tr_route_open_world(tr_ask *ask) {
     return status == TR_OK ? tr_ask_answer_created(ask, describe_world(opened)) : status;
 }
 
+static void answer_once_saved(void *user, const tr_stored *stored) {
+    tr_request *request = user;
+    if (stored->error.status != TR_OK) {
+        request->code = 500;
+        tr_fail(&request->error, stored->error.status, "the world is closed, but its last save failed: %s",
+                stored->error.message);
+    }
+    tr_request_finish(request, stored->error.status);
+}
+
 tr_status tr_route_close_world(tr_ask *ask) {
     if (ask->daemon->worlds.count == 1) {
         return tr_fail(ask->error, TR_ERR_STATE, "%s is the last world; open another first", ask->name);
     }
     tr_daemon_close_world(ask->daemon, ask->hosted);
-    return TR_OK;
+    bool is_saving = tr_saves_await_closed(ask->daemon, ask->name, (tr_waiter){answer_once_saved, ask->request});
+    return is_saving ? tr_request_defer(ask->request) : TR_OK;
 }
 
 static tr_timed_pause *find_pause(const tr_admin *admin, const tr_world *world) {

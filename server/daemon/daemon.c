@@ -74,6 +74,7 @@ static tr_status serve(program *self, tr_error *error) {
     if (failure) return tr_fail(error, TR_ERR_IO, "cannot start an event loop: %s", uv_strerror(failure));
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* if a launcher left it ignored, a forked save's outcome could not be read */
     watch_signals(self);
 
     tr_status status = tr_daemon_start(daemon, error);

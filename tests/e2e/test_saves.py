@@ -10,7 +10,7 @@ import shutil
 import threading
 import time
 from pathlib import Path
-from signal import SIGKILL
+from signal import SIG_IGN, SIGCHLD, SIGKILL, signal
 
 import pytest
 
@@ -227,6 +227,21 @@ def test_a_closed_world_opens_again_from_its_save(start_daemon):
     daemon.api("DELETE", WORLD)
     daemon.api("POST", "/v1/worlds", {"name": "main"})
     assert get(daemon, relic)["props"]["age"] == 4
+
+
+def test_closing_a_world_answers_with_the_outcome_of_its_last_save(start_daemon):
+    daemon = start_daemon(*VAULT, "--set", "game.counters=2100", "--set", "server.worlds=main,second,third")
+    assert daemon.http("DELETE", WORLD)[0] == 204
+    assert shelf(daemon.data) == ["00000001.save"]
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (20000, 20000))
+    status, answer = daemon.http("DELETE", "/v1/worlds/second")
+    assert status == 500 and "closed, but its last save failed" in answer["error"]
+    assert daemon.stop() == 1
+
+
+def test_a_large_world_is_saved_though_the_launcher_ignored_sigchld(start_daemon):
+    daemon = start_daemon(*VAULT, "--set", "game.counters=2100", preexec_fn=lambda: signal(SIGCHLD, SIG_IGN))
+    assert save(daemon).exists()
 
 
 def test_the_arena_goes_on_with_the_robots_that_are_asked_for(start_daemon):
