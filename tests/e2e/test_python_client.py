@@ -36,6 +36,18 @@ def test_without_a_loop_or_game_code_it_reads_calls_and_steers(shop):
     assert ann.state == "closed" and me.gold == left
 
 
+def test_a_slip_in_steering_or_waiting_is_not_silent(shop):
+    with shop.join() as ann:
+        for steer in (ann.distance_to, ann.look_at, ann.move_towards, lambda target: ann.move_to(target).result()):
+            with pytest.raises(TypeError, match="a Vec3 or a replica, not NoneType"):
+                steer(None)
+        with pytest.raises(TypeError, match="such as a lambda, not False"):
+            ann.until(False)
+        with pytest.warns(RuntimeWarning, match=r"move_to\(\) did nothing") as warned:
+            ann.move_to(ann.locate())
+        assert __file__ in [each.filename for each in warned]
+
+
 def test_under_asyncio_it_hears_events_and_answers_the_server(shop):
     types, heard = shop.game, []
 
@@ -204,12 +216,14 @@ def test_bad_ways_in_are_named(tmp_path):
         Server(None, tmp_path, ["--nonsense"])
 
 
-def test_the_manuals_test_passes_under_the_pytest_plugin(tmp_path):
+def test_the_manuals_test_passes_under_the_pytest_plugin_and_one_that_forgets_to_wait_fails(tmp_path):
     example = (ROOT / "docs/python.md").read_text().split("```python\n# test_arena.py")[1].split("```")[0]
     (tmp_path / "test_arena.py").write_text(example)
+    (tmp_path / "test_hasty.py").write_text("def test_hasty(server):\n    server.join().until(lambda: False)\n")
     (tmp_path / "pytest.ini").write_text(f"[pytest]\naddopts = -p troupe.testing\ntroupe_game = {game('arena')}\n")
     result = run(sys.executable, "-m", "pytest", "-q", cwd=tmp_path, env=WITH_PACKAGE)
-    assert "1 passed" in result.stdout, result.stdout + result.stderr
+    assert "1 failed, 1 passed" in result.stdout, result.stdout + result.stderr
+    assert "FAILED test_hasty.py" in result.stdout and "until() did nothing" in result.stdout
 
 
 def test_the_manuals_sessions_print_what_it_says(tmp_path):

@@ -58,6 +58,11 @@ def test_overloads_are_chosen_by_operand_and_only_commuting_operators_reflect():
             wrong()
 
 
+def test_a_function_that_is_spelt_as_a_property_stays_within_reach():
+    till = abacus.Till(total=7)
+    assert till.total == 7 and till.total_(2) == 9
+
+
 def test_an_assigning_operator_reaches_into_a_member():
     frame = Frame(beads=[Bead(1)])
     frame.beads[0] += 2

@@ -109,13 +109,14 @@ class Catalogue:
         return made
 
     def _furnish(self, cls: type[Reflected], info: _native.StructInfo | _native.ClassInfo) -> None:
+        cls._fields = tuple(self._make_field(cls, index, each) for index, each in enumerate(info["properties"]))
+        cls._named = {field.name: field for field in cls._fields if not names.is_internal(field.info["meta"])}
         if info["sort"] == "class" and issubclass(cls, Object):
             cls._functions = {each["name"]: Method(each, self) for each in info["functions"] if _is_offered(each)}
             for method in cls._functions.values():
-                setattr(cls, method.__name__, method)
+                # C tells the property `open` from the function `Open`, and Python's spelling does not.
+                setattr(cls, method.__name__ + "_" * (method.__name__ in cls._named), method)
 
-        cls._fields = tuple(self._make_field(cls, index, each) for index, each in enumerate(info["properties"]))
-        cls._named = {field.name: field for field in cls._fields if not names.is_internal(field.info["meta"])}
         for field in cls._named.values():
             setattr(cls, field.name, field)
         cls.__doc__ = _document(cls, info)

@@ -6,12 +6,15 @@ import asyncio
 import functools
 import os
 import threading
+import warnings
 from collections.abc import Callable, Coroutine, Generator
 from typing import Any, Generic, TypeVar
 
 from .errors import Error
 
 T = TypeVar("T", covariant=True)
+
+NEVER_WAITED_FOR = "did nothing, because it was never waited for"
 
 
 def running_loop() -> asyncio.AbstractEventLoop | None:
@@ -38,17 +41,25 @@ os.register_at_fork(after_in_child=background_loop.cache_clear)
 class Pending(Generic[T]):
     """Something to wait for: `await` it or, outside asyncio, call `result()`."""
 
-    __slots__ = ("_loop", "_wait")
+    __slots__ = ("_loop", "_wait", "_unused")
 
-    def __init__(self, loop: asyncio.AbstractEventLoop, wait: Callable[[], Coroutine[Any, Any, T]]) -> None:
-        self._loop, self._wait = loop, wait
+    def __init__(self, loop: asyncio.AbstractEventLoop, wait: Callable[[], Coroutine[Any, Any, T]],
+                 lazy_call: str | None = None) -> None:
+        """`lazy_call` names a call that does nothing until it is waited for, so that dropping it is a mistake."""
+        self._loop, self._wait, self._unused = loop, wait, lazy_call
+
+    def __del__(self) -> None:
+        if self._unused:
+            warnings.warn(f"{self._unused}() {NEVER_WAITED_FOR}: await it, or call its result()", RuntimeWarning, 2)
 
     def __await__(self) -> Generator[Any, None, T]:
+        self._unused = None
         if running_loop() is self._loop:
             return self._wait().__await__()
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._wait(), self._loop)).__await__()
 
     def result(self) -> T:
+        self._unused = None
         if running_loop() is self._loop or not self._loop.is_running():
             raise Error("result() would block the event loop that serves this client; use await")
         future = asyncio.run_coroutine_threadsafe(self._wait(), self._loop)
@@ -58,4 +69,5 @@ class Pending(Generic[T]):
             future.cancel()
 
     def __bool__(self) -> bool:
+        self._unused = None
         raise TypeError("this is not yet a value: await it, or call its result()")

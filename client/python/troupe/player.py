@@ -111,33 +111,37 @@ class Player:
     def nearest(self, cls: type[R], where: Callable[[R], object] | None = None, within: float = math.inf) -> R | None:
         """The one nearest to the pawn, and other than it, for which `where` holds."""
         pawn = self._connection.player()[0]
-        for id in self._connection.find_near(_class_name(cls), self._place(None), within):
+        for id in self._connection.find_near(_class_name(cls), self._place(), within):
             replica: R | None = self._session.replica(id)
             if replica and id != pawn and (where is None or where(replica)):
                 return replica
         return None
 
-    def _place(self, target: Object | Vec3 | None) -> Sequence[float]:
+    def _place(self, replica: Object | None = None) -> Sequence[float]:
         """None stands for the pawn."""
-        if isinstance(target, Vec3):
-            return target._values
-        if target is not None and not isinstance(target, Object):
-            raise TypeError(f"expected a Vec3 or a replica, not {type(target).__name__}")
-        place = self._connection.locate(target._id) if target else self._connection.locate()
+        place = self._connection.locate(replica._id) if replica else self._connection.locate()
         if place:
             return place
-        if target and not target._is_present():
-            raise target._removed()
-        subject = target or self.pawn
+        if replica and not replica._is_present():
+            raise replica._removed()
+        subject = replica or self.pawn
         cause = f"{subject} has no place, or hangs from something absent" if subject else "the player has no pawn"
         raise RemovedError(cause, "not_found")
 
+    def _place_of(self, target: Object | Vec3) -> Sequence[float]:
+        """Refuses None, which is what nearest() gives when it finds nothing."""
+        if isinstance(target, Vec3):
+            return target._values
+        if not isinstance(target, Object):
+            raise TypeError(f"expected a Vec3 or a replica, not {type(target).__name__}")
+        return self._place(target)
+
     def locate(self, replica: Object | None = None) -> Vec3:
         """Where it is in the world, through whatever it is attached to. By default, the pawn."""
-        return Vec3._wrap(tuple(self._place(replica)))
+        return Vec3._wrap(tuple(self._place() if replica is None else self._place_of(replica)))
 
     def distance_to(self, target: Object | Vec3) -> float:
-        return math.dist(self._place(None), self._place(target))
+        return math.dist(self._place(), self._place_of(target))
 
     def on_spawn(self, cls: type[R], handler: Callable[[R], object]) -> Subscription:
         """Any handler may be async, and then runs as a task."""
@@ -181,7 +185,7 @@ class Player:
         self.look(math.degrees(math.atan2(y, x)), math.degrees(math.atan2(z, math.hypot(x, y))))
 
     def _offset_to(self, target: Object | Vec3) -> tuple[float, float, float]:
-        there, here = self._place(target), self._place(None)
+        there, here = self._place_of(target), self._place()
         return there[0] - here[0], there[1] - here[1], there[2] - here[2]
 
     def move_towards(self, target: Object | Vec3) -> float:
@@ -208,7 +212,9 @@ class Player:
 
     def until(self, condition: Callable[[], T | None], timeout: float | None = None) -> Pending[T]:
         """Gives the condition's first true value, or raises TimeoutError."""
-        return Pending(self._session.loop, lambda: self._until(condition, timeout, _describe(condition)))
+        if not callable(condition):
+            raise TypeError(f"until takes a function to call again and again, such as a lambda, not {condition!r}")
+        return Pending(self._session.loop, lambda: self._until(condition, timeout, _describe(condition)), "until")
 
     async def _until(self, condition: Callable[[], T | None], timeout: float | None, what: str) -> T:
         timeout = self.patience_s if timeout is None else timeout
@@ -223,7 +229,7 @@ class Player:
     def move_to(self, target: Object | Vec3, within: float = 1, timeout: float | None = None) -> Pending[None]:
         """Walks to a point, or after a replica, and stops; or raises TimeoutError. It knows no paths: when it is
         stuck it goes sideways for a moment."""
-        return Pending(self._session.loop, lambda: self._move_to(target, within, timeout))
+        return Pending(self._session.loop, lambda: self._move_to(target, within, timeout), "move_to")
 
     async def _move_to(self, target: Object | Vec3, within: float, timeout: float | None) -> None:
         walk = _Walk(self, target, within)
@@ -237,7 +243,7 @@ class Player:
 class _Walk:
     def __init__(self, player: Player, target: Object | Vec3, within: float) -> None:
         self._player, self._target, self._within = player, target, within
-        self._last_place, self._look_back_at = player._place(None), time.monotonic() + 1
+        self._last_place, self._look_back_at = player._place(), time.monotonic() + 1
         self._detour_until = 0.0
 
     def step(self) -> bool:
@@ -252,7 +258,7 @@ class _Walk:
         return False
 
     def _look_back(self, now: float) -> None:
-        place = self._player._place(None)
+        place = self._player._place()
         if math.dist(place, self._last_place) < _STUCK_M:
             x, y, _ = self._player._offset_to(self._target)
             heading = math.atan2(y, x) + self._player.random.choice((-1, 1)) * math.pi / 2

@@ -8,6 +8,7 @@ import pytest
 
 from .catalogue import load
 from .errors import LoadError
+from .pending import NEVER_WAITED_FOR
 from .runner import GAME_MODULE
 from .server import Server
 
@@ -23,6 +24,8 @@ def _game_path(config: pytest.Config) -> Path | None:
 
 def pytest_configure(config: pytest.Config) -> None:
     """Before tests are collected, so that they can import the game's types."""
+    # A dropped until() checks nothing. Its warning is raised in __del__, so pytest wraps it in one of its own.
+    config.addinivalue_line("filterwarnings", f"error:(?s).*{NEVER_WAITED_FOR}")
     try:
         if path := _game_path(config):
             load(path, import_as=GAME_MODULE)

@@ -15,6 +15,10 @@ int32_t Till_RingUp(Till *self, int32_t price) {
     return self->total += price;
 }
 
+int32_t Till_Total(const Till *self, int32_t tip) {
+    return self->total + tip;
+}
+
 Bead Clerk_Take_Implementation(Clerk *self, const Frame *frame, const tr_actor *watched) {
     copy_frame(&self->frame, frame);
     self->watched = watched ? watched->base.ref : (tr_ref){0};

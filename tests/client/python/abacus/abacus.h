@@ -187,6 +187,10 @@ typedef struct Till {
 TFUNCTION()
 int32_t Till_RingUp(Till *self, int32_t price);
 
+/** Python would spell it as it does the property. */
+TFUNCTION()
+int32_t Till_Total(const Till *self, int32_t tip);
+
 TCLASS()
 typedef struct Clerk {
     tr_pawn base;
