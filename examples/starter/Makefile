@@ -3,9 +3,14 @@
 # make join    plays it, from another terminal
 # make bots    loads the running server with BOTS copies of bot.py, and checks what they hold
 # make test    runs test_game.py
+# Levels are the .json files here and in levels/. Node graphs go in graphs/.
 NAME := @NAME@
 BOTS ?= 50
-CFLAGS ?= -O2 -g -Wall -Wextra -Werror=implicit-function-declaration
+CFLAGS ?= -O2 -g -Wall -Wextra
+# "No previous prototype" for an _Implementation or a _Validate means that Troupe would never call it: its TFUNCTION, or
+# WithValidation, is missing from the header. A write through a const pointer would never be sent: use TR_EDIT.
+CHECKS ?= -Werror=missing-prototypes -Werror=implicit-function-declaration -Werror=incompatible-pointer-types \
+	$(if $(findstring clang,$(shell $(CC) --version)),,-Werror=discarded-qualifiers)
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 # Where Troupe is: the one that wrote this file, or else the one on PATH.
@@ -16,30 +21,27 @@ ask = $(shell PKG_CONFIG_PATH=$(TROUPE)/lib/pkgconfig pkg-config --define-variab
 GAME := build/$(NAME).so
 HEADERS := $(wildcard *.h)
 SOURCES := $(wildcard *.c)
-# The daemon finds levels and graphs beside the module.
-DATA := $(addprefix build/,$(wildcard *.json)) $(patsubst graphs/%,build/$(NAME).graphs/%,$(wildcard graphs/*))
 
 .PHONY: all run join bots test clean
 .DELETE_ON_ERROR:
 
-all: $(GAME) $(DATA)
+# The daemon finds levels and graphs beside the module. They are copied afresh, so that none outlives its source.
+all: $(GAME)
+	@rm -rf build/*.json build/levels build/$(NAME).graphs
+	@for each in $(wildcard *.json levels); do cp -R $$each build; done
+	@$(if $(wildcard graphs),cp -R graphs build/$(NAME).graphs)
 
 # -z defs names a missing _Implementation now, and not when the game is loaded.
 $(GAME): $(HEADERS) $(SOURCES) $(wildcard $(BIN)/troupe-gen)
 	@rm -rf build/gen
 	$(BIN)/troupe-gen --out build/gen $(HEADERS)
-	$(CC) -shared -fPIC $(CFLAGS) -I. -Ibuild/gen $(call ask,--cflags) $(SOURCES) build/gen/*.c \
+	$(CC) -shared -fPIC $(CFLAGS) $(CHECKS) -I. -Ibuild/gen $(call ask,--cflags) $(SOURCES) build/gen/*.c \
 		-o $@ -Wl,-z,defs $(LDFLAGS) $(call ask,--libs) $(LDLIBS)
 
-build/%.json: %.json
-	@mkdir -p $(@D) && cp $< $@
-
-build/$(NAME).graphs/%: graphs/%
-	@mkdir -p $(@D) && cp $< $@
-
 # A world with a save starts from that, and would hide changes to the level. To keep it: ARGS='--set save.enabled=true'
+# It reads graphs/ itself, so a graph is reloaded as soon as it is edited.
 run: all
-	$(BIN)/trouped --game $(GAME) --set save.enabled=false $(ARGS)
+	$(BIN)/trouped --game $(GAME) $(if $(wildcard graphs),--graphs graphs) --set save.enabled=false $(ARGS)
 
 join:
 	$(BIN)/troupe join $(ARGS)

@@ -66,6 +66,29 @@ def test_the_tutorial_leads_to_two_players_who_see_each_other_and_the_lamp(tmp_p
         assert "0 mismatches" in reader.output_of("make bots")
 
 
+@pytest.mark.skipif(BUILD != ROOT / "build", reason="a game of the user's is built without sanitizers")
+def test_the_starters_build_refuses_silent_slips_and_keeps_no_stale_data(tmp_path):
+    def make():
+        return run("make", cwd=tmp_path, env=SHELL | {"CFLAGS": "-O0"})
+
+    assert run(TROUPE, "new", tmp_path).returncode == 0
+    (tmp_path / "slips.c").write_text("""#include "game.generated.h"
+        bool Hero_Wave_Validate(Hero *self) { return self->waves < 9; }
+        static inline void rest(const Hero *seen) { Hero *hero = seen; hero->waves = 0; }""")
+    errors = [line for line in make().stderr.splitlines() if "error:" in line]
+    assert any("Hero_Wave_Validate" in line for line in errors) and any("const" in line for line in errors), errors
+
+    (tmp_path / "slips.c").unlink()
+    for name in ("graphs/old.graph.json", "levels/cave.json"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text("{}")
+    assert make().returncode == 0
+    (tmp_path / "graphs/old.graph.json").rename(tmp_path / "graphs/new.graph.json")
+    assert make().returncode == 0
+    copies = {str(path.relative_to(tmp_path / "build")) for path in (tmp_path / "build").rglob("*.json")}
+    assert copies == {"level.json", "levels/cave.json", f"{tmp_path.name}.graphs/new.graph.json"}
+
+
 def test_new_names_the_game_after_its_folder_and_replaces_nothing(tmp_path):
     folder = tmp_path / "my games/cave-2"
     assert run(TROUPE, "new", f"{folder}/").returncode == 0
