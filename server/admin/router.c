@@ -1,6 +1,7 @@
 /* From a request to its handler: the token, the route, and what the path names. */
 #include <sodium.h>
 #include <strings.h>
+#include <troupe/actor.generated.h>
 
 #include "reflect/support/spelling.h"
 #include "server/admin/routes.h"
@@ -104,10 +105,25 @@ static tr_status check_keys(const tr_route *route, tr_request *request) {
     return status;
 }
 
+/* NULL unless there is exactly one. */
+static const tr_object *only_one_of(const tr_world *world, const tr_class *cls) {
+    tr_cursor cursor = {0};
+    const tr_object *first = tr_world_next(world, cls, &cursor);
+    return first && !tr_world_next(world, cls, &cursor) ? first : NULL;
+}
+
+static const tr_class *find_actor_class(const tr_world *world, const char *name) {
+    const tr_class *cls = tr_registry_find_class(tr_world_links(world)->registry, name);
+    return cls && tr_class_is(cls, TR_CLASS(tr_actor)) ? cls : NULL;
+}
+
 const tr_object *tr_admin_find_object(const tr_world *world, const char *id_or_name) {
     tr_id id;
     if (tr_id_parse(id_or_name, &id)) return tr_world_find(world, id);
-    return (const tr_object *)tr_world_find_named((tr_world *)world, id_or_name);
+    const tr_actor *named = tr_world_find_named((tr_world *)world, id_or_name);
+    if (named) return &named->base;
+    const tr_class *cls = find_actor_class(world, id_or_name);
+    return cls ? only_one_of(world, cls) : NULL;
 }
 
 tr_status tr_ask_find_peer(tr_ask *ask, const char *client_id) {
@@ -126,6 +142,12 @@ static tr_status find_world(tr_ask *ask, const char *name) {
 static tr_status find_object(tr_ask *ask, const char *id) {
     ask->object = tr_admin_find_object(ask->world, id);
     if (ask->object) return TR_OK;
+    const tr_class *cls = find_actor_class(ask->world, id);
+    if (cls) {
+        return tr_fail(ask->error, TR_ERR_NOT_FOUND,
+                       "world %s has %u actors of the class %s; a class can stand for only one",
+                       tr_world_name(ask->world), tr_world_count(ask->world, cls), id);
+    }
     return tr_fail(ask->error, TR_ERR_NOT_FOUND, "world %s has no actor \"%s\"", tr_world_name(ask->world), id);
 }
 

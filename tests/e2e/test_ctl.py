@@ -35,6 +35,11 @@ def test_a_list_is_whole_however_many_pages_it_takes(lab):
     assert len(ctl(lab, "actors", "Marker").splitlines()) == 1 + 1001
 
 
+def test_a_class_stands_for_its_only_actor(lab):
+    assert "reconnect_grace_s" in ctl(lab, "get", "tr_game_mode")
+    assert_fails(lab.troupe("ctl", "destroy", "Marker"), 1, "1001 actors of the class Marker")
+
+
 def test_with_several_worlds_it_does_not_guess(lab):
     ctl(lab, "open", "second")
     assert_fails(lab.troupe("ctl", "pause"), 1, "--world")
