@@ -88,8 +88,10 @@ void gen_fail_unknown(gen_run *run, const gen_token *at, const char *name, const
     for (size_t i = 0; i < TR_COUNT(builtins); i++) {
         if (!same(builtins[i].c_name, name)) tr_near_miss_offer(&miss, builtins[i].c_name);
     }
-    gen_fail(run, at, "%s is not %s%s%s", name, expected, tr_near_miss_hint(&miss).text,
-             miss.best ? "" : "; mark it, or include the header that does");
+    bool lacks_engine = strncmp(name, "tr_", 3) == 0 && !gen_symbol_of(run, "tr_actor")->decl;
+    const char *mend = lacks_engine ? "; the engine's types need #include <troupe/server.h>"
+                                    : "; mark it, or include the header that does";
+    gen_fail(run, at, "%s is not %s%s%s", name, expected, tr_near_miss_hint(&miss).text, miss.best ? "" : mend);
 }
 
 static gen_type *make_type(gen_run *run, gen_type type) {

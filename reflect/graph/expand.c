@@ -2,6 +2,7 @@
 #include <troupe/thunk.h>
 
 #include "reflect/graph/model.h"
+#include "reflect/support/spelling.h"
 
 enum { GENERATIONS_MAX = 16 };
 
@@ -105,12 +106,24 @@ static void infer_from_literals(tr_graph *graph) {
     }
 }
 
+static tr_hint mend_for(const tr_pin *source, const tr_pin *pin) {
+    if (source->type->kind == TR_KIND_REF && pin->type->kind == TR_KIND_REF) return (tr_hint){"; use a Cast"};
+    if (!tr_type_is_real(source->type) || !tr_type_is_integer(pin->type)) return (tr_hint){""};
+
+    const tr_function *function = source->node->function;
+    char twin[96] = "";
+    if (function) snprintf(twin, sizeof twin, "%s.%sInt", function->scope, function->name);
+    bool has_twin = function && tr_registry_find_function(pin->node->graph->scope.registry, twin);
+    tr_hint mend;
+    snprintf(mend.text, sizeof mend.text, "; use %s", has_twin ? twin : "Math.Round or Math.Floor");
+    return mend;
+}
+
 static void check_link(const tr_pin *pin) {
     const tr_pin *source = tr_pin_peer(pin);
     if (!source || !source->type || !pin->type || tr_graph_can_pass(source->type, pin->type)) return;
     tr_node_fail(pin->node, pin, "it takes %s, but pin \"%s\" of \"%s\" is %s%s", pin->type->name, source->name,
-                 source->node->id, source->type->name,
-                 source->type->kind == TR_KIND_REF && pin->type->kind == TR_KIND_REF ? "; use a Cast" : "");
+                 source->node->id, source->type->name, mend_for(source, pin).text);
 }
 
 static void check_settings(const tr_node *node) {

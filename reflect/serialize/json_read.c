@@ -171,6 +171,13 @@ static tr_status read_member(reader *from, const tr_property *member, void *valu
     return status == TR_OK ? TR_OK : tr_fail_in_member(from->error, status, &from->placed, member->name);
 }
 
+static tr_status refuse_struct(const reader *from, const tr_type *type, const json_t *json) {
+    if (from->from_text || type->structure->property_count == 0) return refuse(from, TR_ERR_TYPE, type->name, json);
+    char expected[160];
+    snprintf(expected, sizeof expected, "%.64s, as {\"%.64s\": ...}", type->name, type->structure->properties[0]->name);
+    return refuse(from, TR_ERR_TYPE, expected, json);
+}
+
 static tr_status read_members(reader *from, const tr_type *type, void *value, const json_t *json, int depth) {
     const tr_struct *structure = type->structure;
     if (from->from_text && json_is_array(json) && json_array_size(json) <= structure->property_count) {
@@ -179,7 +186,7 @@ static tr_status read_members(reader *from, const tr_type *type, void *value, co
         }
         return TR_OK;
     }
-    if (!json_is_object(json)) return refuse(from, TR_ERR_TYPE, type->name, json);
+    if (!json_is_object(json)) return refuse_struct(from, type, json);
     const char *name;
     json_t *given;
     json_object_foreach((json_t *)json, name, given) {

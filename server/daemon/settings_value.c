@@ -205,6 +205,10 @@ tr_status tr_settings_assign(tr_settings *settings, const char *name, const char
         }
     }
     if (in_other_section) miss.best = in_other_section;
+    if (!miss.best && !strchr(name, '.')) {
+        return tr_fail(error, TR_ERR_NOT_FOUND, "there is no setting %.100s; a game mode's property is %s%.100s", name,
+                       GAME_PREFIX, name);
+    }
     return tr_fail(error, TR_ERR_NOT_FOUND, "there is no setting %.100s%s", name, tr_near_miss_hint(&miss).text);
 }
 

@@ -94,7 +94,10 @@ static tr_graph_set *load(request *asked, const char *path, tr_error *error) {
     if (!module) return NULL;
     tr_graph_options options = {sizeof options, tr_module_registry(module, NULL), .inspect = inspect, .user = asked};
     if (!path && !game) return tr_graph_set_load(&options, (tr_graph_files){0}, error);
-    return tr_graph_set_open(&options, game, path ? asked->folder.text : NULL, error);
+    tr_graph_set *set = tr_graph_set_open(&options, game, path ? asked->folder.text : NULL, error);
+    if (set || game) return set;
+    tr_fail(error, error->status, "%s (without --game, only the engine's types are known)", error->message);
+    return NULL;
 }
 
 static const char *text_of(const json_t *object, const char *key) {

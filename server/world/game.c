@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "reflect/support/memory.h"
+#include "reflect/support/place.h"
 #include "reflect/support/spelling.h"
 
 static const char MODE_KEY[] = "mode";
@@ -113,7 +114,8 @@ static tr_status write_setting(const tr_game *game, void *mode, const tr_game_se
     void *value = (char *)mode + property->offset;
     tr_links links = {.registry = game->options.registry};
     tr_status status = tr_value_from_text(property->type, value, setting->value, &links, error);
-    return status == TR_OK ? tr_property_check(property, value, error) : status;
+    if (status != TR_OK) return tr_fail_in_value(error, status, property->name);
+    return tr_property_check(property, value, error);
 }
 
 void tr_game_apply_settings(const tr_game *game, tr_game_mode *mode) {
@@ -152,6 +154,15 @@ static tr_status read_setting(tr_game *game, const tr_game_setting *setting, tr_
     return game->chosen_mode ? TR_OK : TR_ERR_NOT_FOUND;
 }
 
+/* An error in the value begins with the property's name already. */
+static tr_status fail_in_setting(const tr_game_setting *setting, tr_status status, tr_error *error) {
+    size_t length = strlen(setting->key);
+    bool is_named =
+        error && strcspn(error->message, ":.[") == length && strncasecmp(error->message, setting->key, length) == 0;
+    return is_named ? tr_fail(error, status, "game.%s", error->message)
+                    : tr_fail_within(error, status, "game.%s", setting->key);
+}
+
 static tr_status read_settings(tr_game *game, const tr_game_options *given, tr_error *error) {
     tr_game_setting *kept = tr_alloc(given->setting_count + 1, sizeof *kept);
     game->options.settings = kept;
@@ -159,7 +170,7 @@ static tr_status read_settings(tr_game *game, const tr_game_options *given, tr_e
     for (uint32_t i = 0; i < given->setting_count; i++) {
         const tr_game_setting *setting = &given->settings[i];
         tr_status status = read_setting(game, setting, error);
-        if (status != TR_OK) return tr_fail_within(error, status, "game.%s", setting->key);
+        if (status != TR_OK) return fail_in_setting(setting, status, error);
         if (strcasecmp(setting->key, MODE_KEY) == 0) continue;
         kept[game->options.setting_count++] = (tr_game_setting){tr_strdup(setting->key), tr_strdup(setting->value)};
     }

@@ -41,8 +41,10 @@ static tr_status check_keys(const json_t *object, const char *const *known, tr_e
         tr_near_miss miss = {.word = key};
         uint32_t i = 0;
         while (known[i] && strcasecmp(known[i], key) != 0) tr_near_miss_offer(&miss, known[i++]);
-        if (!known[i])
-            return tr_fail(error, TR_ERR_NOT_FOUND, "unknown key \"%s\"%s", key, tr_near_miss_hint(&miss).text);
+        if (!known[i]) {
+            const char *mend = known == LEVEL_KEYS || miss.best ? "" : "; a property goes in \"props\"";
+            return tr_fail(error, TR_ERR_NOT_FOUND, "unknown key \"%s\"%s%s", key, tr_near_miss_hint(&miss).text, mend);
+        }
         if (seen & 1u << i) return tr_fail(error, TR_ERR_EXISTS, "\"%s\" is given twice", known[i]);
         seen |= 1u << i;
     }

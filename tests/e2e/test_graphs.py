@@ -125,7 +125,7 @@ def test_check_expand_and_dot(graphs):
     assert_fails(run(TROUPE, "graph", "check", graphs / "absent.graph.json"), 1, "absent.graph.json")
     assert_fails(run(TROUPE, "graph", "chek"), 2, "check")
     (graphs / "prizes.csv").write_text("name,coins\ngold,lots\n")
-    assert_fails(run(TROUPE, "graph", "check", graphs), 1, "prizes.csv: line 2: column coins")
+    assert_fails(run(TROUPE, "graph", "check", graphs), 1, "prizes.csv: line 2: column coins", "without --game")
 
 
 def test_the_manuals_graph_compiles(tmp_path):

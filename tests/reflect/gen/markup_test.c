@@ -66,6 +66,7 @@ TEST(a_near_miss_gets_a_suggestion) {
     refused(CLASS("@NetPriorty=2", ""), "did you mean NetPriority?");
     refused(CLASS("", "TPROPERTY(Replicated, Condition=@OwnrOnly) int x;"), "did you mean OwnerOnly?");
     refused(CLASS("", "TPROPERTY() @Scor x;"), "did you mean Score?");
+    refused("TCLASS() typedef struct C { @tr_character base; } C;", "need #include <troupe/server.h>");
     refused(CLASS("", "TPROPERTY() TREF(@Dor) x;"), "did you mean Door?");
     refused(CLASS("", "TPROPERTY(Default=@LOCK_COD) Lock x;"), "did you mean LOCK_CODE?");
     refused(CLASS("Defaults=(@net_priorty=1)", ""), "did you mean net_priority?");

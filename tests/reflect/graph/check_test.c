@@ -45,7 +45,8 @@ TEST(links_must_make_sense) {
     rig_refuses(NODE("{'node': 'Branch', 'true': '@it', 'True': '@it'}"), "given twice");
     rig_refuses(NODE("{'node': 'Cast', 'Class': '$other'}"), "takes a literal and no link");
     rig_refuses(NODE("{'node': 'Cast'}"), "pin 'Class': it must be given");
-    rig_refuses(NODE("{'node': 'Set', 'Variable': 'level', 'Value': '$place.x'}"), "it takes int32");
+    rig_refuses(NODE("{'node': 'Set', 'Variable': 'level', 'Value': '$place.x'}"), "is float; use Math.Round");
+    rig_refuses(NODE("{'node': 'Set', 'Variable': 'level', 'Value': {'node': 'Math.Add'}}"), "use Math.AddInt");
     rig_refuses(NODE("{'node': 'Idle', 'self': '$other'}"), "use a Cast");
     rig_refuses(CLASS(RUN("'nodes': {'it': {'node': 'Idle'}}")), "which node runs first");
     rig_refuses(CLASS(RUN("'then': " SAY("'@a'") ", 'nodes': {'a': {'node': 'Math.AddInt', 'a': '@a'}}")),

@@ -77,6 +77,7 @@ TEST(a_mistake_names_its_place_its_bounds_and_a_near_miss) {
         "TROUPE_LOG_LEVEL: log.level is \"debgu\"; expected debug, info, warning or error; did you mean debug?");
     expect_error("", WORDS("TROUPE_TICKRATE=5"), NULL,
                  "TROUPE_TICKRATE: no such setting; did you mean TROUPE_TICK_RATE?");
+    expect_error("", NULL, WORDS("--set", "goal=3"), "a game mode's property is game.goal");
     expect_error("", NULL, WORDS("--threds", "2"), "did you mean --threads?");
     expect_error("", NULL, WORDS("--threads", "-1"), "--threads: server.threads is \"-1\"");
     expect_error("", NULL, WORDS("--threads", "--check"), "--threads needs a value");

@@ -63,6 +63,8 @@ TEST(a_mistake_is_refused_with_the_file_the_place_and_the_cause) {
         {"{'next': 3}", "next: expected the name of a level file"},
         {ONE("{}"), "actors[1]: expected a 'class'"},
         {ONE("{'class': 'Prob'}"), "actors[1]: no class is named 'Prob'; did you mean Probe?"},
+        {ONE("{'class': 'Probe', 'location': {}}"), "unknown key 'location'; a property goes in 'props'"},
+        {ONE("{'class': 'Probe', 'props': {'location': [1, 2, 3]}}"), "expected tr_vec3, as {'x': ...}, not an array"},
         {ONE("{'class': 'Rules'}"), "actors[1]: a world makes its own Rules"},
         {ONE("{'class': 'Probe', 'name': 'idle'}"), "actors[1]: the name 'idle' is taken"},
         {ONE("{'class': 'Probe', 'props': []}"), "actors[1] (Probe): expected an object"},
@@ -101,7 +103,9 @@ TEST(settings_are_the_game_modes_properties_and_outrank_the_level) {
     assert_true(stage_reload(&(tr_game_setting){"lives", "8"}, path, &error));
     assert_int_equal(lives(), 8);
     assert_false(stage_reload(&(tr_game_setting){"lives", "10"}, NULL, &error));
-    assert_contains(error.message, "game.lives: ");
+    assert_contains(error.message, "game.lives: 10 is out of range");
+    assert_false(stage_reload(&(tr_game_setting){"lives", "many"}, NULL, &error));
+    assert_contains(error.message, "game.lives: expected");
     assert_false(stage_reload(&(tr_game_setting){"livs", "1"}, NULL, &error));
     assert_contains(error.message, "did you mean lives?");
     assert_true(stage_reload(&(tr_game_setting){"mode", "tr_game_mode"}, NULL, &error));
