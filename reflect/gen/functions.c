@@ -200,7 +200,7 @@ static void check_wildcards(gen_run *run, const gen_function *function) {
     tr_meta_entry *entries = gen_alloc(run, (function->specifiers.count + 1) * sizeof *entries);
     tr_wild_signature signature = {
         .name = function->c_name,
-        .meta = {entries},
+        .meta = {.entries = entries},
         .is_rpc = has(function, "Server") || has(function, "Client") || has(function, "NetMulticast"),
         .has_custom_thunk = has(function, "CustomThunk"),
     };
