@@ -88,6 +88,7 @@ TEST(dilations_multiply_and_timers_follow_the_world_alone) {
     assert_near(a->base.last_delta_s, 1.5 / STAGE_HZ, 1e-6);
     assert_near(tr_world_time_s(stage.world), 0.05, 1e-6);
     assert_near(tr_world_game_state(stage.world)->time_dilation, 0.5, 0);
+    assert_near(tr_world_time_dilation(stage.world), 0.5, 0);
 }
 
 TEST(a_pause_stops_game_time_and_a_suspension_stops_everything) {

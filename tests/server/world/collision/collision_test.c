@@ -167,6 +167,7 @@ static void check_crowd(yard *y, const Witness *const crowd[CROWD], tr_random *r
         }
     }
     assert_int_equal(tr_world_overlap_actors(y->world, tr_shape_sphere(3), tr_pose_at(spot), NULL, NULL, 0), near_spot);
+    assert_int_equal(tr_world_overlap_shapes(y->world, tr_shape_sphere(3), tr_pose_at(spot), NULL, NULL, 0), near_spot);
 }
 
 YARD_TEST(overlaps_in_a_changing_crowd_agree_with_brute_force) {
