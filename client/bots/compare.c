@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <troupe/json.h>
 
+#include "reflect/support/json_text.h"
+#include "reflect/support/links.h"
 #include "reflect/support/memory.h"
 #include "reflect/support/table.h"
 #include "replication/schema.h"
@@ -29,18 +31,7 @@ void tr_comparison_note(tr_comparison *comparison, uint64_t client_id, const cha
     comparison->mismatches++;
 }
 
-/* A link is compared as the id that it is, whether or not the client holds the target. */
-static tr_id id_of(void *user, tr_ref ref) {
-    (void)user;
-    return ref.bits;
-}
-
-static tr_status ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
-    (void)user, (void)target, (void)error;
-    ref->bits = id;
-    return TR_OK;
-}
-
+/* A link is spelt as the id that it is, whether or not the client holds the target. */
 static const char *spell(const checker *check, const tr_type *type, const void *value, tr_string *text) {
     tr_string_set(text, "");
     tr_value_to_json(type, value, &check->links, text);
@@ -105,14 +96,9 @@ static void compare_properties(checker *check, const tr_replica *replica, const 
     }
 }
 
-static const char *text_in(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static void compare_actor(checker *check, const tr_replica *replica, const json_t *actor) {
-    const char *cls = text_in(actor, "class"), *id = text_in(actor, "id");
-    if (!replica && strcmp(text_in(actor, "expect"), "either") == 0) return;
+    const char *cls = tr_json_text_at(actor, "class"), *id = tr_json_text_at(actor, "id");
+    if (!replica && strcmp(tr_json_text_at(actor, "expect"), "either") == 0) return;
 
     check->comparison->actors++;
     if (!replica) {
@@ -134,12 +120,13 @@ static void note_strays(checker *check, const tr_client *client, const tr_table 
 }
 
 void tr_compare_holdings(const tr_client *client, const json_t *expected, tr_comparison *comparison) {
-    checker check = {comparison, tr_client_id(client), {tr_client_types(client), id_of, ref_of, NULL}, {0}, {0}};
+    checker check = {
+        comparison, tr_client_id(client), {tr_client_types(client), tr_ref_as_id, tr_id_as_ref, NULL}, {0}, {0}};
     tr_table allowed = {0};
     for (size_t i = 0; i < json_array_size(expected); i++) {
         const json_t *actor = json_array_get(expected, i);
         tr_id id = 0;
-        if (tr_id_parse(text_in(actor, "id"), &id)) tr_table_put(&allowed, id, 0);
+        if (tr_id_parse(tr_json_text_at(actor, "id"), &id)) tr_table_put(&allowed, id, 0);
         compare_actor(&check, tr_client_find(client, id), actor);
     }
     note_strays(&check, client, &allowed);

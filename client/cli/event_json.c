@@ -11,11 +11,6 @@ json_t *tr_id_to_jansson(tr_id id) {
     return id ? json_string(tr_id_format(id).text) : json_null();
 }
 
-json_t *tr_text_to_jansson(const char *text) {
-    tr_string string = tr_string_borrow(text);
-    return tr_value_to_jansson(tr_registry_type(tr_registry_core(), "string", NULL), &string, NULL);
-}
-
 static void put_property(json_t *props, const tr_replica *replica, const tr_property *property, const tr_links *links) {
     const void *value = (const char *)replica->object + property->offset;
     json_object_set_new(props, property->name, tr_value_to_jansson(property->type, value, links));

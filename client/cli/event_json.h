@@ -8,8 +8,6 @@
 
 /* A string, or null for no id. */
 json_t *tr_id_to_jansson(tr_id id);
-/* A string, whatever bytes `text` holds. */
-json_t *tr_text_to_jansson(const char *text);
 /* Every property that this client may see. */
 json_t *tr_replica_to_jansson(const tr_replica *replica, const tr_links *links);
 

@@ -7,6 +7,8 @@
 #include "reflect/support/memory.h"
 #include "reflect/support/spelling.h"
 
+enum { FORM_WIDTH = 22 };
+
 int tr_usage_fail(const char *command, const char *format, ...) {
     char cause[1024];
     va_list args;
@@ -23,7 +25,9 @@ static int print_help(const tr_usage *usage) {
         const tr_flag *flag = &usage->flags[i];
         char form[64];
         snprintf(form, sizeof form, "--%s %s", flag->name, flag->value_name ? flag->value_name : "");
-        printf("  %-22s %s\n", form, flag->help);
+        bool is_long = strlen(form) > FORM_WIDTH;
+        if (is_long) printf("  %s\n", form);
+        printf("  %-*s %s\n", FORM_WIDTH, is_long ? "" : form, flag->help);
     }
     return TR_EXIT_OK;
 }

@@ -10,6 +10,7 @@
 #include "client/cli/flags.h"
 #include "client/data_folder.h"
 #include "client/internal.h"
+#include "reflect/support/json_text.h"
 
 /* With --seconds, joining gets that long too, but at least this. */
 enum { JOINING_MIN_S = 5, SIGNAL_CHECK_MS = 200 };
@@ -48,7 +49,7 @@ static uint64_t tick_of(tr_client *client) {
 static void report_end(tr_join *join, const char *name, const char *reason) {
     const char *code = tr_close_code_name(tr_client_close_code(join->client));
     print_early_events(join);
-    tr_join_report(join, json_pack("{ss so ss}", "event", name, "reason", tr_text_to_jansson(reason), "code", code));
+    tr_join_report(join, json_pack("{ss so ss}", "event", name, "reason", tr_json_text(reason), "code", code));
 }
 
 static void on_state(void *user, tr_client *client, tr_client_state state) {

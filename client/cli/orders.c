@@ -3,6 +3,7 @@
 
 #include "client/cli/callee.h"
 #include "client/cli/join.h"
+#include "reflect/support/json_text.h"
 #include "reflect/support/memory.h"
 
 enum { LINE_MAX_BYTES = 1024 * 1024 };
@@ -14,7 +15,7 @@ static json_t *answer_to(const json_t *order, const char *name) {
 static void report_error(tr_join *join, const json_t *order, const tr_error *error) {
     json_t *event = answer_to(order, "error");
     json_object_set_new(event, "status", json_string(tr_status_name(error->status)));
-    json_object_set_new(event, "message", tr_text_to_jansson(error->message));
+    json_object_set_new(event, "message", tr_json_text(error->message));
     tr_join_report(join, event);
 }
 

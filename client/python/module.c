@@ -37,7 +37,7 @@ static PyObject *open_game(PyObject *module, PyObject *args) {
     tr_error error;
     const tr_module *game = tr_module_open(path, &error);
     if (!game) return tr_py_raise(&error);
-    tr_graph_options options = {.struct_size = sizeof options, .registry = tr_module_registry(game, NULL)};
+    tr_graph_options options = {.registry = tr_module_registry(game, NULL)};
     const tr_graph_set *graphs = tr_graph_set_open(&options, path, NULL, &error);
     return graphs ? tr_py_handle(tr_graph_set_registry(graphs), TR_PY_REGISTRY, NULL) : tr_py_raise(&error);
 }

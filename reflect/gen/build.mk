@@ -31,8 +31,9 @@ $(eval $(call library,tr_core,$(CORE_HEADERS)))
 $(eval $(call library,tr_engine,$(ENGINE_HEADERS)))
 CORE_GENERATED_OBJECTS := $(call objects,$(call library_sources,tr_core,$(CORE_HEADERS)))
 ENGINE_GENERATED_OBJECTS := $(call objects,$(call library_sources,tr_engine,$(ENGINE_HEADERS)))
-# The function library is reached by name. Its C names have no prefix, so they stay out of a game's way.
+# What private headers declare is reached by name. Not exporting it keeps the likes of Math_Add out of a game's way.
 $(filter $B/obj/gen/reflect/%,$(CORE_GENERATED_OBJECTS)): private LOCAL_CFLAGS += -DTR_API=
+$(filter $B/obj/gen/server/%,$(ENGINE_GENERATED_OBJECTS)): private LOCAL_CFLAGS += -DTR_API=
 LIBRARY_STAMPS := $(call stamp_of,tr_core) $(call stamp_of,tr_engine)
 
 # Whatever may include a generated header waits for it.

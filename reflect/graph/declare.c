@@ -15,10 +15,6 @@ static tr_status within(const describer *in, tr_status status, const char *sort,
     return status == TR_OK ? TR_OK : tr_fail_within(in->error, status, "%s \"%.60s\"", sort, name);
 }
 
-static void add_meta(tr_meta *meta, const char *key, const char *value) {
-    ((tr_meta_entry *)meta->entries)[meta->count++] = (tr_meta_entry){key, value};
-}
-
 /* "int32", or {"type": "int32", SPECIFIER: VALUE...}. */
 static tr_status describe_member(const describer *in, json_t *json, uint32_t target, tr_property_decl *member) {
     member->type = json_string_value(json_is_string(json) ? json : json_object_get(json, "type"));
@@ -88,7 +84,7 @@ static tr_status describe_signature(const describer *in, json_t *json, tr_functi
         if (!is_server) return tr_fail(in->error, TR_ERR_INVALID, "\"validate\" needs Server");
         decl->validate = tr_graph_validate_thunk;
     }
-    add_meta(&decl->meta, decl->validate ? "WithValidation" : "BlueprintCallable", "");
+    tr_meta_append(&decl->meta, decl->validate ? "WithValidation" : "BlueprintCallable", "");
     return TR_OK;
 }
 

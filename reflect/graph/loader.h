@@ -3,8 +3,6 @@
 
 #include <troupe/node.h>
 
-TR_BEGIN_DECLS
-
 /* One whose name ends in .graph.json declares a class. The others may be the tables that those name. */
 typedef struct tr_graph_file {
     const char *name, *text;
@@ -25,7 +23,6 @@ TR_API void tr_graph_folder_beside(const char *module_path, tr_string *folder);
 TR_API uint64_t tr_graph_folder_stamp(const char *folder);
 
 typedef struct tr_graph_options {
-    uint32_t struct_size;
     const tr_registry *registry; /* the game's; outlives the set */
     /* An event was stopped. Called on the thread that ran it; may be NULL. */
     void (*log)(void *user, const void *self, const char *text);
@@ -69,5 +66,3 @@ TR_API const char *tr_graph_name(const tr_graph *graph);
 TR_API const char *tr_graph_file_name(const tr_graph *graph);
 /* Appends a Graphviz subgraph. */
 TR_API void tr_graph_to_dot(const tr_graph *graph, tr_string *out);
-
-TR_END_DECLS

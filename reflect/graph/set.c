@@ -222,7 +222,7 @@ static tr_status load(tr_graph_set *set, tr_graph_revision *first, tr_graph_file
 
 tr_graph_set *tr_graph_set_load(const tr_graph_options *options, tr_graph_files files, tr_error *error) {
     tr_graph_set *set = tr_alloc(1, sizeof *set);
-    memcpy(&set->options, options, TR_MIN(options->struct_size, sizeof set->options));
+    set->options = *options;
     set->registry = tr_registry_create(set->options.registry);
     tr_graph_revision *first = tr_alloc(1, sizeof *first);
     tr_error cause;
@@ -238,7 +238,7 @@ tr_graph_set *tr_graph_set_load(const tr_graph_options *options, tr_graph_files 
 
 /* Loading from nothing first means that whatever is accepted now would also start. */
 static tr_status revise(tr_graph_set *set, tr_graph_revision *revision, tr_graph_files files, tr_error *error) {
-    tr_graph_options plain = {sizeof plain, .registry = set->options.registry};
+    tr_graph_options plain = {.registry = set->options.registry};
     revision->fresh = tr_graph_set_load(&plain, files, error);
     if (!revision->fresh) return error->status;
     TR_TRY(tr_graph_check_revision(set, revision->fresh, error));

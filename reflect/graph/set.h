@@ -75,6 +75,8 @@ typedef struct tr_meta_request {
 } tr_meta_request;
 
 tr_status tr_sources_read_meta(tr_graph_sources *sources, tr_meta_request request, tr_meta *meta, tr_error *error);
+/* Takes up one of the request's `extra` places. */
+void tr_meta_append(tr_meta *meta, const char *key, const char *value);
 /* A value in the text form of Default=. */
 const char *tr_sources_value_text(tr_graph_sources *sources, const json_t *value);
 

@@ -109,7 +109,7 @@ static const char *mismatch(const tr_specifier *rule, const json_t *value) {
     }
 }
 
-static void add_entry(tr_meta *meta, const char *key, const char *value) {
+void tr_meta_append(tr_meta *meta, const char *key, const char *value) {
     ((tr_meta_entry *)meta->entries)[meta->count++] = (tr_meta_entry){key, value};
 }
 
@@ -122,10 +122,10 @@ static tr_status read_specifier(tr_graph_sources *sources, const tr_specifier *r
     }
     if (tr_meta_find(meta, rule->key)) return tr_fail(error, TR_ERR_INVALID, "%s is given twice", rule->key);
     if (rule->form != FORM_VALUE && json_is_boolean(value)) {
-        if (json_is_true(value)) add_entry(meta, rule->key, "");
+        if (json_is_true(value)) tr_meta_append(meta, rule->key, "");
     } else if (rule->form != FORM_DEFAULTS || json_object_size(value) > 0) {
-        add_entry(meta, rule->key,
-                  rule->form == FORM_NAMES ? names_text(sources, value) : tr_sources_value_text(sources, value));
+        tr_meta_append(meta, rule->key,
+                       rule->form == FORM_NAMES ? names_text(sources, value) : tr_sources_value_text(sources, value));
     }
     return TR_OK;
 }
@@ -165,7 +165,7 @@ tr_status tr_sources_read_meta(tr_graph_sources *sources, tr_meta_request reques
 
         if (tr_specifier_find(key))
             return tr_fail(error, TR_ERR_INVALID, "%s is a specifier, and goes outside \"meta\"", key);
-        add_entry(meta, key, tr_sources_value_text(sources, value));
+        tr_meta_append(meta, key, tr_sources_value_text(sources, value));
     }
     return TR_OK;
 }

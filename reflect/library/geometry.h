@@ -59,7 +59,7 @@ static inline tr_vec3 Vector_Negate(tr_vec3 vector) {
 /** Whether every part is equal. */
 TFUNCTION(BlueprintPure, Category="Math|Vector", meta=(ScriptOperator="=="))
 static inline bool Vector_Equal(tr_vec3 a, tr_vec3 b) {
-    return a.x == b.x && a.y == b.y && a.z == b.z;
+    return tr_vec3_equal(a, b);
 }
 
 /** Whether any part differs. */
@@ -158,7 +158,7 @@ static inline tr_rotation Rotation_Negate(tr_rotation rotation) {
 /** Whether every angle is equal. */
 TFUNCTION(BlueprintPure, Category="Math|Rotation", meta=(ScriptOperator="=="))
 static inline bool Rotation_Equal(tr_rotation a, tr_rotation b) {
-    return a.pitch == b.pitch && a.yaw == b.yaw && a.roll == b.roll;
+    return tr_rotation_equal(a, b);
 }
 
 /** Whether any angle differs. */

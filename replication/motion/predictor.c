@@ -49,14 +49,10 @@ void tr_predictor_step(tr_predictor *predictor, uint64_t number, const tr_input 
     if (predictor->started) simulate(predictor, number, false);
 }
 
-static bool vec3_equal(tr_vec3 a, tr_vec3 b) {
-    return a.x == b.x && a.y == b.y && a.z == b.z;
-}
-
 static bool was_right(tr_predictor *predictor, const tr_move_state *state, const void *game_state) {
     const tr_move_state *guess = &move_at(predictor, predictor->confirmed)->state;
     const void *guessed = game_state_at(predictor, predictor->confirmed);
-    return vec3_equal(guess->location, state->location) && vec3_equal(guess->velocity, state->velocity) &&
+    return tr_vec3_equal(guess->location, state->location) && tr_vec3_equal(guess->velocity, state->velocity) &&
            guess->grounded == state->grounded && guess->base == state->base &&
            (!guessed || !memcmp(guessed, game_state, predictor->game_state_size));
 }

@@ -1,4 +1,5 @@
 /* A client's calls and replies, both ways. */
+#include "reflect/support/links.h"
 #include "replication/replica/state.h"
 
 static tr_id id_as_held(void *user, tr_ref ref) {
@@ -10,15 +11,9 @@ static tr_id id_if_here(void *user, tr_ref ref) {
     return tr_mirror_find(user, ref.bits) ? ref.bits : 0;
 }
 
-static tr_status ref_as_id(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
-    (void)user, (void)target, (void)error;
-    ref->bits = id;
-    return TR_OK;
-}
-
 tr_links tr_mirror_links(const tr_mirror *mirror) {
     const tr_registry *registry = mirror->info.schema ? tr_schema_registry(mirror->info.schema) : NULL;
-    return (tr_links){registry, id_if_here, ref_as_id, (void *)mirror};
+    return (tr_links){registry, id_if_here, tr_id_as_ref, (void *)mirror};
 }
 
 /* The server may well have what this client does not. */
@@ -94,8 +89,6 @@ static void run(tr_mirror *mirror, tr_replica *replica, const tr_call_head *head
         tr_call call = tr_frame_call(frame, replica->object, NULL, &error);
         mirror->info.calls_received++;
         status = listener->on_call ? listener->on_call(listener->user, replica, &call) : TR_ERR_NOT_FOUND;
-    } else {
-        mirror->info.calls_dropped++;
     }
     if (head->reply_number) send_reply(mirror, head->reply_number, frame, status);
 }
@@ -118,8 +111,6 @@ bool tr_mirror_take_call(tr_mirror *mirror, tr_bytes message, bool reliable) {
             tr_link_queue_room(mirror->link) < tr_link_message_cost(TR_CALL_HEAD_MAX + TR_CALL_MAX))
             return !reliable;
         run(mirror, replica, &head, rest);
-    } else {
-        mirror->info.calls_dropped++;
     }
     return true;
 }

@@ -179,10 +179,7 @@ static void take_packet(tr_mirror *mirror, const tr_packet *packet) {
     uint64_t tick = packet->body.size ? read_tick(mirror, &in) : mirror->info.tick;
     bool has_records = tr_bits_left(&in) > 0;
     /* State only moves forward. An overtaken packet is not acknowledged, so the server treats it as lost. */
-    if (has_records && tick < mirror->info.tick) {
-        mirror->info.late_packets++;
-        return;
-    }
+    if (has_records && tick < mirror->info.tick) return;
     tr_error error = {.message = "the server sent state that is malformed, or before its welcome"};
     bool valid = tr_link_accept(mirror->link, mirror->now_ns, packet, &error) == TR_OK && !tr_bits_failed(&in) &&
                  (packet->body.size == 0 || (mirror->info.schema && tick > 0));

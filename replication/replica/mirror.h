@@ -66,7 +66,7 @@ typedef struct tr_mirror_info {
     tr_player_ids player;
     uint32_t replicas;
     uint64_t updates; /* records decoded, spawns included */
-    uint64_t state_bytes, late_packets, calls_received, calls_dropped;
+    uint64_t state_bytes, calls_received;
 } tr_mirror_info;
 
 const tr_mirror_info *tr_mirror_get_info(const tr_mirror *mirror);

@@ -5,13 +5,6 @@
 #include <string.h>
 #include <troupe/json.h>
 
-json_t *tr_json_text(const char *text) {
-    json_t *valid = json_string(text);
-    if (valid) return valid;
-    tr_string string = tr_string_borrow(text);
-    return tr_value_to_jansson(tr_registry_type(tr_registry_core(), "string", NULL), &string, NULL);
-}
-
 json_t *tr_json_id(tr_id id) {
     return id ? json_string_nocheck(tr_id_format(id).text) : json_null();
 }

@@ -5,8 +5,8 @@
 #include <troupe/math.h>
 #include <troupe/serialize.h>
 
-/* Anyone's text: bytes that are not UTF-8 become U+FFFD. */
-json_t *tr_json_text(const char *text);
+#include "reflect/support/json_text.h"
+
 /* 0 becomes null. */
 json_t *tr_json_id(tr_id id);
 /* In decimal and in quotes, since JavaScript's numbers stop at 2^53. */

@@ -42,7 +42,7 @@ static const tr_registry *load_graphs(tr_daemon *daemon, const tr_registry *regi
     tr_string_set(&daemon->graph_folder, given);
     if (!*given) tr_graph_folder_beside(path, &daemon->graph_folder);
     daemon->graph_stamp = tr_graph_folder_stamp(tr_string_text(&daemon->graph_folder));
-    tr_graph_options options = {sizeof options, registry, .log = tr_world_log_for_graph};
+    tr_graph_options options = {registry, .log = tr_world_log_for_graph};
     daemon->graphs = tr_graph_set_open(&options, path, *given ? given : NULL, error);
     return daemon->graphs ? tr_graph_set_registry(daemon->graphs) : NULL;
 }

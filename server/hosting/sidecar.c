@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <troupe/value.h>
 
+#include "reflect/support/json_text.h"
 #include "reflect/support/memory.h"
 
 enum { TIMEOUT_MS = 2000, ANSWER_MAX = 4 << 20, HTTP_OK = 200, HTTP_UNAVAILABLE = 503 };
@@ -73,15 +74,10 @@ tr_status tr_sidecar_count_players(tr_sidecar *sidecar, uint32_t count, uint32_t
     return call(sidecar, "PATCH", "/v1beta1/counters/players", body, error);
 }
 
-static const char *text_at(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 /* The first item of the list whose `key` is `text`. */
 static const json_t *item_with(const json_t *list, const char *key, const char *text) {
     for (size_t i = 0; i < json_array_size(list); i++) {
-        if (strcmp(text_at(json_array_get(list, i), key), text) == 0) return json_array_get(list, i);
+        if (strcmp(tr_json_text_at(json_array_get(list, i), key), text) == 0) return json_array_get(list, i);
     }
     return NULL;
 }
@@ -100,7 +96,7 @@ static tr_address public_address(const json_t *status) {
                                status};
     json_int_t port = public_port(json_object_get(status, "ports"));
     for (size_t i = 0; i < TR_COUNT(holders) && port > 0; i++) {
-        const char *host = text_at(holders[i], "address");
+        const char *host = tr_json_text_at(holders[i], "address");
         char text[sizeof(tr_address_text)];
         snprintf(text, sizeof text, strchr(host, ':') ? "[%s]:%lld" : "%s:%lld", host, port);
         tr_address address;
@@ -122,9 +118,10 @@ static tr_game_server game_server_from(const json_t *object) {
     const json_t *status = json_object_get(object, "status");
     const json_t *health = json_object_get(json_object_get(object, "spec"), "health");
     const json_t *annotations = json_object_get(json_object_get(object, "object_meta"), "annotations");
-    tr_game_server server = {.state = state_named(text_at(status, "state")), .address = public_address(status)};
+    tr_game_server server = {.state = state_named(tr_json_text_at(status, "state")), .address = public_address(status)};
     server.health_period_s = (uint32_t)json_integer_value(json_object_get(health, "period_seconds"));
-    snprintf(server.allocated_at, sizeof server.allocated_at, "%s", text_at(annotations, "agones.dev/last-allocated"));
+    snprintf(server.allocated_at, sizeof server.allocated_at, "%s",
+             tr_json_text_at(annotations, "agones.dev/last-allocated"));
     return server;
 }
 

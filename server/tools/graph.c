@@ -5,6 +5,7 @@
 #include <troupe/server.h>
 
 #include "reflect/graph/loader.h"
+#include "reflect/support/json_text.h"
 #include "reflect/support/memory.h"
 #include "reflect/support/specifiers.h"
 #include "server/daemon/files.h"
@@ -92,7 +93,7 @@ static tr_graph_set *load(request *asked, const char *path, tr_error *error) {
     const char *game = asked->module.text[0] ? asked->module.text : NULL;
     const tr_module *module = game ? tr_module_open(game, error) : tr_engine_module();
     if (!module) return NULL;
-    tr_graph_options options = {sizeof options, tr_module_registry(module, NULL), .inspect = inspect, .user = asked};
+    tr_graph_options options = {tr_module_registry(module, NULL), .inspect = inspect, .user = asked};
     if (!path && !game) return tr_graph_set_load(&options, (tr_graph_files){0}, error);
     tr_graph_set *set = tr_graph_set_open(&options, game, path ? asked->folder.text : NULL, error);
     if (set || game) return set;
@@ -100,17 +101,12 @@ static tr_graph_set *load(request *asked, const char *path, tr_error *error) {
     return NULL;
 }
 
-static const char *text_of(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static bool matches(const request *asked, const json_t *node) {
     static const char *const keys[] = {"title", "category", "tooltip", "keywords", "display_name"};
     for (int i = 0; i < asked->word_count; i++) {
         bool found = false;
         for (size_t k = 0; k < TR_COUNT(keys); k++)
-            found |= strcasestr(text_of(node, keys[k]), asked->words[i]) != NULL;
+            found |= strcasestr(tr_json_text_at(node, keys[k]), asked->words[i]) != NULL;
         if (!found) return false;
     }
     return true;
@@ -120,18 +116,18 @@ static void print_pins(const json_t *pins, const char *direction) {
     int count = 0;
     for (size_t i = 0; i < json_array_size(pins); i++) {
         const json_t *pin = json_array_get(pins, i);
-        if (strcmp(text_of(pin, "direction"), direction) != 0) continue;
+        if (strcmp(tr_json_text_at(pin, "direction"), direction) != 0) continue;
         if (count++ == 0) printf("    %-3s  ", direction);
-        printf("%s%s", count > 1 ? ", " : "", text_of(pin, "name"));
-        if (strcmp(text_of(pin, "type"), "exec") != 0) printf(": %s", text_of(pin, "type"));
+        printf("%s%s", count > 1 ? ", " : "", tr_json_text_at(pin, "name"));
+        if (strcmp(tr_json_text_at(pin, "type"), "exec") != 0) printf(": %s", tr_json_text_at(pin, "type"));
         if (json_object_get(pin, "setting")) printf(" (setting)");
     }
     if (count > 0) putchar('\n');
 }
 
 static void print_node(const json_t *node) {
-    printf("%s  [%s]\n", text_of(node, "title"), text_of(node, "category"));
-    if (*text_of(node, "tooltip")) printf("    %s\n", text_of(node, "tooltip"));
+    printf("%s  [%s]\n", tr_json_text_at(node, "title"), tr_json_text_at(node, "category"));
+    if (*tr_json_text_at(node, "tooltip")) printf("    %s\n", tr_json_text_at(node, "tooltip"));
     print_pins(json_object_get(node, "pins"), "in");
     print_pins(json_object_get(node, "pins"), "out");
 }

@@ -9,6 +9,7 @@
 #include "client/cli/event_json.h"
 #include "client/cli/flags.h"
 #include "client/cli/listing.h"
+#include "reflect/support/json_text.h"
 #include "reflect/support/memory.h"
 #include "server/tools/theatre.h"
 #include "server/tools/tools.h"
@@ -93,8 +94,8 @@ static json_t *describe(const viewing *self) {
     struct tm date;
     if (gmtime_r(&(time_t){(time_t)summary->started_unix_s}, &date)) strftime(started, sizeof started, "%FT%TZ", &date);
     double milliseconds = round((double)(summary->last_tick - summary->first_tick + 1) * 1000 / summary->tick_hz);
-    return json_pack("{so so ss si sI sI sf si sI ss so}", "world", tr_text_to_jansson(tr_string_text(&summary->world)),
-                     "level", tr_text_to_jansson(tr_string_text(&summary->level)), "started", started, "tick_rate",
+    return json_pack("{so so ss si sI sI sf si sI ss so}", "world", tr_json_text(tr_string_text(&summary->world)),
+                     "level", tr_json_text(tr_string_text(&summary->level)), "started", started, "tick_hz",
                      (int)summary->tick_hz, "first_tick", (json_int_t)summary->first_tick, "last_tick",
                      (json_int_t)summary->last_tick, "seconds", milliseconds / 1000, "checkpoints",
                      (int)summary->checkpoints, "bytes", (json_int_t)summary->good_bytes, "ending",

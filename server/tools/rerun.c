@@ -1,6 +1,7 @@
 /* Replicas are replaced at each checkpoint, so the authority is given copies, which stay where they are. */
 #include "server/tools/rerun.h"
 
+#include "reflect/support/links.h"
 #include "reflect/support/memory.h"
 #include "reflect/support/table.h"
 
@@ -85,19 +86,13 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
     return held ? tr_authority_call(rerun->authority, held->net, call, (tr_reply){0}) : TR_ERR_NOT_FOUND;
 }
 
-/* A replica's reference is already an id. */
-static tr_id id_of(void *user, tr_ref ref) {
-    (void)user;
-    return ref.bits;
-}
-
 tr_rerun *tr_rerun_create(tr_playback *playback) {
     const tr_replay_summary *summary = tr_playback_summary(playback);
     tr_rerun *rerun = tr_alloc(1, sizeof *rerun);
     rerun->playback = playback;
     rerun->authority = tr_authority_create(
         &(tr_authority_options){.schema = summary->schema,
-                                .host.links = {.registry = tr_schema_registry(summary->schema), .id_of = id_of},
+                                .host.links = {.registry = tr_schema_registry(summary->schema), .id_of = tr_ref_as_id},
                                 .tick_hz = summary->tick_hz});
     tr_replica *replica;
     for (uint32_t cursor = 0; (replica = tr_mirror_next(tr_playback_mirror(playback), &cursor));) {

@@ -59,7 +59,7 @@ typedef struct game {
 static bool open_game(const char *path, game *opened, tr_error *error) {
     *opened = (game){.module = tr_module_open(path, error)};
     if (!opened->module) return false;
-    tr_graph_options options = {sizeof options, .registry = tr_module_registry(opened->module, NULL)};
+    tr_graph_options options = {.registry = tr_module_registry(opened->module, NULL)};
     opened->graphs = tr_graph_set_open(&options, path, NULL, error);
     if (opened->graphs) opened->registry = tr_graph_set_registry(opened->graphs);
     return opened->graphs != NULL;

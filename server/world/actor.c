@@ -21,8 +21,8 @@ tr_actor *tr_actor_create(tr_world *world, const tr_class *cls, tr_id id, tr_nam
 }
 
 static void place(tr_actor *actor, const tr_spawn_options *options) {
-    if (!tr_vec3_same(options->location, (tr_vec3){0})) actor->location = options->location;
-    if (!tr_rotation_same(options->rotation, (tr_rotation){0})) actor->rotation = options->rotation;
+    if (!tr_vec3_equal(options->location, (tr_vec3){0})) actor->location = options->location;
+    if (!tr_rotation_equal(options->rotation, (tr_rotation){0})) actor->rotation = options->rotation;
     actor->owner = tr_ref_to(options->owner);
     actor->instigator = tr_ref_to(options->instigator);
     tr_actor_reconcile(actor);

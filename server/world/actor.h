@@ -3,14 +3,6 @@
 
 #include "server/world/presence.h"
 
-static inline bool tr_vec3_same(tr_vec3 a, tr_vec3 b) {
-    return a.x == b.x && a.y == b.y && a.z == b.z;
-}
-
-static inline bool tr_rotation_same(tr_rotation a, tr_rotation b) {
-    return a.pitch == b.pitch && a.yaw == b.yaw && a.roll == b.roll;
-}
-
 /* actor.c: a spawn is create, initialize, begin play. Each does nothing out of its turn. */
 
 tr_actor *tr_actor_create(tr_world *world, const tr_class *cls, tr_id id, tr_name name);

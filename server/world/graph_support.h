@@ -3,43 +3,39 @@
 
 #include <troupe/collision.h>
 
-TR_BEGIN_DECLS
-
 TMODULE(tr_engine)
 
 /** Writes a line in the daemon's log. */
 TFUNCTION(BlueprintCallable, Category="World", Keywords="print debug")
-TR_API void tr_world_Log(TPARAM(Context) tr_world *world, const char *text);
+void tr_world_Log(TPARAM(Context) tr_world *world, const char *text);
 
 /** Gives it a sphere that raises OnBeginOverlap and OnEndOverlap for pawns, and blocks nothing. */
 TFUNCTION(BlueprintCallable, Category="Collision")
-TR_API const tr_sphere_component *tr_actor_AddTrigger(const void *self, TPARAM(Default=1, ClampMin=0) float radius);
+const tr_sphere_component *tr_actor_AddTrigger(const void *self, TPARAM(Default=1, ClampMin=0) float radius);
 
 /** Gives it a component. Cast the result to set its properties. */
 TFUNCTION(BlueprintCallable, Category="Component")
-TR_API const tr_component *tr_actor_AddComponent(const void *self, TSUBCLASS(tr_component) cls, tr_name name);
+const tr_component *tr_actor_AddComponent(const void *self, TSUBCLASS(tr_component) cls, tr_name name);
 
 /** The actors of a class, or with none of any, that overlap its shapes. */
 TFUNCTION(BlueprintPure, Category="Collision")
-TR_API TARRAY(TREF(tr_actor)) tr_actor_GetOverlappingActors(const void *self, TSUBCLASS(tr_actor) cls);
+TARRAY(TREF(tr_actor)) tr_actor_GetOverlappingActors(const void *self, TSUBCLASS(tr_actor) cls);
 
 /** The living actors of a class. */
 TFUNCTION(BlueprintCallable, Category="World")
-TR_API TARRAY(TREF(tr_actor)) tr_world_GetActors(TPARAM(Context) tr_world *world, TSUBCLASS(tr_actor) cls);
+TARRAY(TREF(tr_actor)) tr_world_GetActors(TPARAM(Context) tr_world *world, TSUBCLASS(tr_actor) cls);
 
 /* What the nodes Spawn, Delay, Set Timer and Clear Timer expand to. `slot` is that of the class's TR_GRAPH_RESUME. */
 
 TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
-TR_API const tr_actor *tr_graph_Spawn(TPARAM(Context) tr_world *world, TSUBCLASS(tr_actor) cls, tr_vec3 location,
-                                             tr_rotation rotation, const tr_actor *owner, const tr_actor *instigator);
+const tr_actor *tr_graph_Spawn(TPARAM(Context) tr_world *world, TSUBCLASS(tr_actor) cls, tr_vec3 location,
+                                      tr_rotation rotation, const tr_actor *owner, const tr_actor *instigator);
 
 TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
-TR_API void tr_graph_Wait(const void *object, uint32_t slot, tr_name ticket, float seconds, bool repeats);
+void tr_graph_Wait(const void *object, uint32_t slot, tr_name ticket, float seconds, bool repeats);
 
 TFUNCTION(BlueprintPure, meta=(BlueprintInternalUseOnly))
-TR_API bool tr_graph_IsWaiting(const void *object, uint32_t slot, tr_name ticket);
+bool tr_graph_IsWaiting(const void *object, uint32_t slot, tr_name ticket);
 
 TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
-TR_API void tr_graph_StopWaiting(const void *object, uint32_t slot, tr_name ticket);
-
-TR_END_DECLS
+void tr_graph_StopWaiting(const void *object, uint32_t slot, tr_name ticket);

@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <troupe/json.h>
 
+#include "reflect/support/links.h"
 #include "reflect/support/place.h"
 #include "reflect/support/spelling.h"
 #include "server/world/level.h"
@@ -195,13 +196,6 @@ tr_status tr_level_write_props(void *object, const json_t *props, const tr_links
     return TR_OK;
 }
 
-/* In a scratch object, a reference's bits are the id. */
-static tr_status scratch_ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
-    (void)user, (void)target, (void)error;
-    ref->bits = id;
-    return TR_OK;
-}
-
 static void note_parents(parser *p, const void *scratch) {
     const tr_actor *actor = TR_AS(tr_actor, scratch);
     const tr_scene_component *component = TR_AS(tr_scene_component, scratch);
@@ -216,7 +210,7 @@ static tr_status check_props(parser *p, const tr_class *cls, json_t *props) {
 
     void *scratch = tr_alloc(1, cls->size);
     tr_object_init(cls, scratch);
-    tr_links links = {.registry = tr_game_registry(p->game), .ref_of = scratch_ref_of};
+    tr_links links = {.registry = tr_game_registry(p->game), .ref_of = tr_id_as_ref};
     status = tr_level_write_props(scratch, props, &links, p->error);
     if (status == TR_OK && TR_AS(tr_game_mode, scratch)) status = tr_game_mode_check_classes(scratch, p->error);
     note_parents(p, scratch);

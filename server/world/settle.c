@@ -98,8 +98,8 @@ static void settle_extras(tr_actor *actor, tr_extras *extras) {
     TR_EACH_COMPONENT(component, actor) extras->components.items[kept++] = component;
     extras->components.count = kept;
 
-    if (!tr_vec3_same(actor->location, extras->announced_location) ||
-        !tr_rotation_same(actor->rotation, extras->announced_rotation)) {
+    if (!tr_vec3_equal(actor->location, extras->announced_location) ||
+        !tr_rotation_equal(actor->rotation, extras->announced_rotation)) {
         tr_actor_announce_move(actor);
     }
 }

@@ -34,8 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                    {"t.json", feed ? feed + 1 : "", table_size}};
     tr_graph_files files = {items, 3};
     tr_error error = {0};
-    tr_graph_set *set =
-        tr_graph_set_load(&(tr_graph_options){sizeof(tr_graph_options), .inspect = draw}, files, &error);
+    tr_graph_set *set = tr_graph_set_load(&(tr_graph_options){.inspect = draw}, files, &error);
     if (!set && !error.message[0]) abort();
     if (!set) return 0;
 

@@ -55,6 +55,15 @@ static inline tr_vec3 tr_vec3_make(float x, float y, float z) {
     return v;
 }
 
+static inline bool tr_vec3_equal(tr_vec3 a, tr_vec3 b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+/* Angle by angle, so 0 and 360 differ. */
+static inline bool tr_rotation_equal(tr_rotation a, tr_rotation b) {
+    return a.pitch == b.pitch && a.yaw == b.yaw && a.roll == b.roll;
+}
+
 static inline tr_vec3 tr_vec3_add(tr_vec3 a, tr_vec3 b) {
     return tr_vec3_make(a.x + b.x, a.y + b.y, a.z + b.z);
 }

@@ -1,10 +1,6 @@
 /* Runs the move step for a pawn, and carries its result back to the actor. */
 #include "server/world/collision/collision.h"
 
-static bool same_place(tr_vec3 a, tr_vec3 b) {
-    return a.x == b.x && a.y == b.y && a.z == b.z;
-}
-
 tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
     const tr_world *world = tr_world_of(movement);
     const tr_shape_component *capsule = TR_GET(tr_shape_component, movement, movement->capsule);
@@ -31,7 +27,7 @@ tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
 /* The game may have written the location or the velocity since the last step. */
 tr_move_state tr_movement_state(const tr_movement_component *movement, const tr_actor *actor) {
     tr_move_state state = movement->last;
-    if (!same_place(state.location, actor->location)) state = (tr_move_state){.location = actor->location};
+    if (!tr_vec3_equal(state.location, actor->location)) state = (tr_move_state){.location = actor->location};
     state.velocity = tr_vec3_is_finite(movement->velocity) ? movement->velocity : (tr_vec3){0, 0, 0};
     return state;
 }
@@ -57,7 +53,7 @@ void tr_movement_component_OnRegister_Implementation(tr_movement_component *self
 /* A player's own input goes through untouched, so that the step here is the client's to the bit. */
 static tr_input take_input(const tr_movement_component *movement, const tr_pawn *pawn) {
     tr_input input = pawn->input;
-    bool is_steered = !same_place(pawn->added_movement, (tr_vec3){0, 0, 0});
+    bool is_steered = !tr_vec3_equal(pawn->added_movement, (tr_vec3){0, 0, 0});
     tr_vec3 direction = tr_pawn_consume_movement_input(pawn);
     if (is_steered) tr_input_set_move(&input, direction);
     if (pawn->jump_wanted) {
@@ -77,7 +73,7 @@ static bool waits_for_input(const tr_pawn *pawn) {
 /* A pawn that stands still is left untouched, so that it costs replication nothing. */
 static void place(const tr_movement_component *movement, const tr_pawn *pawn) {
     float yaw = movement->face_aim ? tr_pawn_aim(pawn).yaw : pawn->base.rotation.yaw;
-    if (yaw == pawn->base.rotation.yaw && same_place(pawn->base.location, movement->last.location)) return;
+    if (yaw == pawn->base.rotation.yaw && tr_vec3_equal(pawn->base.location, movement->last.location)) return;
     ((tr_actor *)tr_object_edit(pawn))->rotation.yaw = yaw;
     tr_actor_set_world_location(pawn, movement->last.location);
 }

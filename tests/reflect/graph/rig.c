@@ -70,8 +70,7 @@ static void unload(void) {
 
 static bool load(tr_graph_files files) {
     unload();
-    tr_graph_options options = {sizeof options, tr_module_registry(tests_reflect_graph_module(), NULL), keep_log,
-                                keep_expansion, NULL};
+    tr_graph_options options = {tr_module_registry(tests_reflect_graph_module(), NULL), keep_log, keep_expansion, NULL};
     the.set = tr_graph_set_load(&options, files, &the.error);
     if (!the.set) return false;
     the.heap = tr_heap_create(NULL);
