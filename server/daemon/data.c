@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "reflect/support/memory.h"
@@ -82,7 +81,8 @@ tr_status tr_data_lock(const char *folder, int *lock, tr_error *error) {
     tr_status status = tr_folder_make(folder, error);
     if (status != TR_OK) return status;
     *lock = open(tr_file_in(folder, "lock").text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) == 0) return TR_OK;
+    /* Unlike flock's, this lock is not shared with a saving child, which may outlive a crash by a moment. */
+    if (*lock >= 0 && fcntl(*lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0) return TR_OK;
 
     status = errno == EWOULDBLOCK
                  ? tr_fail(error, TR_ERR_STATE, "the data folder %s is in use by another trouped; see --data", folder)

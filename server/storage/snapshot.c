@@ -15,7 +15,7 @@
 
 enum { CHILD_NICENESS = 10, SILENCE_MAX_S = 300 };
 
-/* The child must not hold the data folder's lock or a socket, outlive the daemon, or take a tick's processor. */
+/* The child must not hold a socket, outlive the daemon, or take a tick's processor. */
 static void step_aside(int pipe) {
     dup2(pipe, STDOUT_FILENO);
     closefrom(STDERR_FILENO + 1);
