@@ -17,6 +17,7 @@
 
 /* A byte of text becomes at most three. */
 enum { BUFFER_SIZE = 256 << 10, LINE_SIZE = 3 * TR_LOG_TEXT_MAX + 512 };
+enum { CLOSE_PATIENCE_S = 10 };
 
 static const char *const LEVEL_NAMES[] = {"debug", "info", "warning", "error"};
 
@@ -83,17 +84,30 @@ tr_log *tr_log_open(int descriptor) {
     return log;
 }
 
+static bool ends_within_a_second(pthread_t thread) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
+/* While the reader has room, a thread that is late has only been kept from running, and holds the last words. */
+static bool join_writer(const tr_log *log) {
+    for (int waited_s = 0; waited_s < CLOSE_PATIENCE_S; waited_s++) {
+        if (ends_within_a_second(log->thread)) return true;
+        if (poll(&(struct pollfd){.fd = log->descriptor, .events = POLLOUT}, 1, 0) == 0) break;
+    }
+    return false;
+}
+
 void tr_log_close(tr_log *log) {
     pthread_mutex_lock(&log->mutex);
     log->closing = true;
     pthread_cond_signal(&log->changed);
     pthread_mutex_unlock(&log->mutex);
 
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
     /* Behind a reader that is stuck, the thread and its memory are left to the end of the process. */
-    if (pthread_timedjoin_np(log->thread, NULL, &deadline) != 0) return;
+    if (!join_writer(log)) return;
     pthread_cond_destroy(&log->changed);
     pthread_mutex_destroy(&log->mutex);
     free(log);

@@ -30,7 +30,7 @@ typedef struct tr_log_entry {
 } tr_log_entry;
 
 tr_log *tr_log_open(int descriptor);
-/* Waits a second at most for what is buffered. */
+/* Waits for what is buffered: a second at most if the reader is stuck. */
 void tr_log_close(tr_log *log);
 void tr_log_configure(tr_log *log, tr_log_level least, tr_log_format format);
 
