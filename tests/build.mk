@@ -16,6 +16,10 @@ $B/tests/%_test: $B/obj/tests/%_test.o $(PRODUCT) $(SUPPORT)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LOCAL_LIBS) $(TEST_LIBS) $(SYSTEM_LIBS)
 
+# Debian 12's sanitizers crash or spin in some of the address layouts that newer kernels draw. A container may forbid
+# turning that off.
+FIXED_LAYOUT := $(if $(VARIANT),$(shell setarch -R true 2>/dev/null && echo setarch -R))
+
 # A folder of tests that needs more than that says so in a build.mk of its own. It may add targets to CHECKS (run by
 # `make test`), TEST_INPUTS (built before the end-to-end tests), THREADED_TESTS (units also run under TSan) and LINTS.
 include $(wildcard tests/*/build.mk tests/*/*/build.mk)
@@ -26,8 +30,13 @@ test: deps-build-test
 
 checks: units end-to-end sanitized-units $(CHECKS)
 
+# One test runs `make install`, which reads every list of dependencies, and must not find one half written.
+ifeq ($(MAKECMDGOALS),checks)
+end-to-end: | $(UNIT_TESTS)
+endif
+
 run-unit/%: $B/%
-	@$< >$<.log 2>&1 || { cat $<.log; echo "FAILED: $<"; exit 1; }
+	@$(FIXED_LAYOUT) $< >$<.log 2>&1 || { cat $<.log; echo "FAILED: $<"; exit 1; }
 	@printf '%s %s\n' "$$(grep -h '^\[  PASSED' $<.log | tail -n 1)" $<
 
 units: $(UNIT_SOURCES:%.c=run-unit/%)
@@ -39,7 +48,7 @@ sanitized-units:
 	@$(MAKE) VARIANT=tsan threaded-units
 
 end-to-end: all $(TEST_INPUTS)
-	TROUPE_BUILD=$B $(PYTHON) -m pytest -q -p no:cacheprovider tests
+	TROUPE_BUILD=$B $(FIXED_LAYOUT) $(PYTHON) -m pytest -q -p no:cacheprovider tests
 
 tracked = $(shell find reflect proto replication server client examples deploy tests -name node_modules -prune -o \
 	-name '$1' -print 2>/dev/null)
