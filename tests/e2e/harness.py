@@ -18,6 +18,8 @@ TROUPED = BUILD / "bin/trouped"
 TROUPE = BUILD / "bin/troupe"
 FREE_PORTS = ("--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0")
 PATIENCE_S = 60
+# For every daemon: the same dice in each run, and connections that outlast a stall of the machine.
+STEADY = {"TROUPE_SERVER_SEED": "1", "TROUPE_NET_TIMEOUT": "45"}
 
 
 def game(name):
@@ -27,7 +29,8 @@ def game(name):
 def environment(extra=None):
     """The tests' own, without any settings that it happens to hold, or the way to whatever supervises the tests."""
     withheld = ("TROUPE_", "AGONES_", "NOTIFY_SOCKET", "WATCHDOG_", "PYTEST_")
-    return {name: value for name, value in os.environ.items() if not name.startswith(withheld)} | (extra or {})
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
+    return kept | STEADY | (extra or {})
 
 
 def wait_for(probe, what="a condition", timeout=PATIENCE_S):
@@ -36,6 +39,15 @@ def wait_for(probe, what="a condition", timeout=PATIENCE_S):
     while not (result := probe()):
         assert time.monotonic() < deadline, f"gave up waiting for {what() if callable(what) else what}"
         time.sleep(0.01)
+    return result
+
+
+def given_time(seconds, attempt, suffices):
+    """For a program that plays for a time by the clock, all of which a stall may take. Returns attempt(seconds), or
+    that of a longer time if too little happened in it. The caller still checks the result."""
+    for factor in (1, 4, 16):
+        if suffices(result := attempt(seconds * factor)):
+            break
     return result
 
 

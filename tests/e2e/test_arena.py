@@ -59,6 +59,7 @@ def test_bolts_kill_and_score_and_the_victim_comes_back(arena):
 def test_a_pickup_goes_into_an_inventory_that_only_its_owner_sees(arena):
     red, blue = face_off(arena)
     cell = next(actor for actor in every(arena, "Pickup") if actor["props"]["location"]["y"] == 40)
+    write(arena, cell["id"], restock_s=3600)
     put(arena, red, 0, 40)
     expect_state(red, red.ready["pawn"], inventory=[["ITEM_RAIL_CELL", 1]])
     expect_state(blue, cell["id"], available=False)
@@ -78,6 +79,7 @@ def test_a_dormant_door_opens_for_a_player_and_closes_behind(arena):
     player = arena.join()
     door = next(actor["id"] for actor in every(arena, "Door") if actor["props"]["location"]["x"] > 0)
     put(arena, player, 13.6, 0)
+    expect_state(player, door, open=False)
     player.order(input={"move": {"x": -1, "y": 0}})
     player.expect("update", lambda event: event["props"].get("open"), id=door)
     expect_state(player, door, open=False)
@@ -105,19 +107,25 @@ def test_chat_reaches_everyone_and_a_long_line_is_rejected(start_daemon):
 
 
 def test_rounds_follow_each_other_with_new_fighters(start_daemon):
-    daemon = start_daemon("--set", "game.round_s=1", "--set", "game.break_s=0.1")
+    timed = start_daemon("--set", "game.round_s=1")
+    daemon = start_daemon("--set", "game.break_s=0.1")
     player = daemon.join()
+    [mode] = every(daemon, "ArenaMode")
+    daemon.api("POST", f"{ACTORS}/{mode['id']}/call/EndRound")
     player.expect("remove", id=player.ready["pawn"], reason="destroyed")
     player.expect("ready", lambda event: event["pawn"] not in (None, player.ready["pawn"]))
     assert len(every(daemon, "Fighter")) == 7
+    timed.expect_log("round 1 ends")
 
 
 def test_robots_shoot_each_other_and_take_no_players_place(start_daemon):
     daemon = start_daemon("--set", "game.robots=2", "--set", "game.players_max=1", "--set", "game.respawn_s=3600")
     # A bolt flies to where its target was, so only robots that cannot walk are sure to hit.
+    daemon.api("POST", "/v1/worlds/main/pause")
     for index, fighter in enumerate(every(daemon, "Fighter")):
         write(daemon, fighter["props"]["movement"], speed=0)
         write(daemon, fighter["id"], location={"x": 20 + 4 * index, "y": 44, "z": 0}, health=100, inventory=[])
+    daemon.api("POST", "/v1/worlds/main/resume")
     wait_for(lambda: [actor["props"]["health"] < 100 for actor in every(daemon, "Fighter")] == [True] * 2, "two wounds")
     daemon.join()
     assert "The arena is full" in daemon.join(wait=False).expect("closed")["reason"]
@@ -145,4 +153,5 @@ def test_the_manuals_lamp_and_level_run(start_daemon, tmp_path):
     player = start_daemon("--game", tmp_path / "lamp.so", "--level", tmp_path / "street.json").join()
     hanging = player.expect("spawn", lambda event: event["props"]["location"]["y"] == 1, class_="Lamp")
     player.expect("update", lambda event: "lit" in event["props"], id=hanging["id"])
-    assert player.actors[player.actors[hanging["id"]]["props"]["attach_parent"]]["props"]["location"]["z"] > 0
+    beacon = player.actors[hanging["id"]]["props"]["attach_parent"]
+    player.expect("update", lambda event: event["props"].get("location", {}).get("z"), id=beacon)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from harness import TROUPE, Process, assert_fails, game, run
+from harness import TROUPE, Process, assert_fails, game, given_time, run
 
 
 @pytest.fixture(scope="module")
@@ -32,14 +32,23 @@ def start_bots(daemon, *flags, data=None):
 
 def test_bots_in_two_processes_play_verify_and_report(shop, tmp_path):
     page = tmp_path / "report.html"
-    report = shop.bots("--count", 9, "--processes", 2, "--seconds", 1.2, "--loss", 10, "--latency", 40, "--jitter", 5,
-                       "--call", 'Buy=["tea"]', "--call", "Inflate", "--press", "Fire", "--verify", "--html", page,
-                       "--require", "rtt_ms.p50>=30")
+
+    def play(seconds):
+        return report_of(shop.troupe(
+            "bots", "--json", "--count", 9, "--processes", 2, "--seconds", seconds, "--loss", 10, "--latency", 40,
+            "--jitter", 5, "--call", 'Buy=["tea"]', "--call", "Inflate", "--press", "Fire", "--verify", "--html", page,
+            "--require", "rtt_ms.p50>=30").stdout)
+
+    def saw_enough(report):
+        assert report["verify"]["mismatches"] == 0 and not report["failures"] and not report["disconnects"]
+        return (report["rtt_ms"]["count"] and report["rpc_ms"]["count"] >= 9 and report["in_view"] > 18
+                and report["updates_per_s"] > 0 and report["verify"]["checked"] >= 9 * 27)
+
+    report = given_time(1.2, play, saw_enough)
+    assert saw_enough(report) and report["calls"] >= 18
     assert (report["clients"], report["connected"], report["joins"], report["passed"]) == (9, 9, 9, True)
-    assert report["updates_per_s"] > 0 and report["in_view"] > 18 and report["calls"] >= 18
     assert report["bytes_per_client_s"] * 9 == pytest.approx(report["updates_per_s"] * report["bytes_per_update"], 0.05)
     assert report["rpc_ms"]["p50"] >= 30 and report["server_tick_ms"]["max"] > 0
-    assert report["verify"]["mismatches"] == 0 and report["verify"]["checked"] >= 9 * 27
     assert not is_paused(shop)
     assert "<polyline" in page.read_text()
 
@@ -113,8 +122,8 @@ def test_verification_names_each_kind_of_mismatch_and_resumes_the_world(shop, tm
     ids = {}
 
     def alter(answer):
-        by_class = {actor["class"]: actor for actor in answer["actors"]}
-        pawn, stray = by_class["Shopper"], by_class["tr_game_state"]
+        [pawn] = [actor for actor in answer["actors"] if "pin" in actor["props"]]
+        [stray] = [actor for actor in answer["actors"] if actor["class"] == "tr_game_state"]
         ids.update(client=answer["client"], pawn=pawn["id"], stray=stray["id"])
         pawn["props"]["gold"] = 5
         del pawn["props"]["pin"]

@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import socket
+import time
 
 import pytest
 from harness import TROUPE, assert_fails, game, run, wait_for
@@ -87,14 +88,19 @@ def test_a_full_server_says_so_but_lets_a_player_replace_itself(start_daemon):
 def test_junk_and_a_flood_of_handshakes_are_counted_and_disturb_nobody(stage):
     player, noise = stage.join(), random.Random(1)
     token = Token(stage, key=bytes(32))
-    with RawClient(token) as flooder:
-        for size in range(0, 1500, 5):
+
+    def flood_is_counted():
+        """A small socket buffer overflows, and what the kernel drops does not reach these counters."""
+        for size in range(1500, 0, -5):
             flooder.socket.send(noise.randbytes(size))
             flooder.socket.send(token.request[:size])
+        player.expect_ticks()
+        return counter(stage, "drop", "malformed") and counter(stage, "drop", "handshake_rate")
+
+    with RawClient(token) as flooder:
+        wait_for(flood_is_counted, "drops")
     stage.join().expect_ticks()
     player.expect_ticks()
-    assert counter(stage, "drop", "malformed") > 0
-    assert counter(stage, "drop", "handshake_rate") > 0
     assert stage.stderr.count("refused") < counter(stage, "drop", "token_key")
 
 
@@ -112,9 +118,12 @@ def test_a_flood_of_packets_from_one_client_is_limited(start_daemon):
 def test_a_flood_of_calls_from_one_client_is_limited(start_daemon):
     daemon = start_daemon(*STAGE, "--set", "net.call_rate=5")
     player, flooder = daemon.join(), daemon.join()
+    start = time.monotonic()
     for _ in range(200):
         flooder.order(call="Poke")
-    assert flooder.expect("update", lambda event: event["props"].get("pokes", 0) > 6)["props"]["pokes"] < 10
+    pokes = flooder.expect("update", lambda event: event["props"].get("pokes", 0) > 6)["props"]["pokes"]
+    # A second's worth at once, and less than another for ticks that catch up.
+    assert pokes <= 5 * (2 + time.monotonic() - start)
     player.order(call="Poke")
     player.expect("update", lambda event: event["props"].get("pokes") == 1)
 
@@ -129,7 +138,6 @@ def test_an_overrun_is_counted_and_catch_up_is_bounded(start_daemon):
     daemon = start_daemon(*STAGE, "--tick-rate", "100", "--set", "server.catch_up_ticks=2")
     player = daemon.join()
     player.order(call="Stall", args={"duration_ms": 300})
-    wait_for(lambda: counter(daemon, "skipped") >= 25, "skipped ticks")
-    assert counter(daemon, "overrun") >= 1
+    wait_for(lambda: counter(daemon, "skipped") >= 25 and counter(daemon, "overrun"), "an overrun and skipped ticks")
     daemon.expect_log("not keeping up")
     player.expect_ticks()

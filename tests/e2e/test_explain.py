@@ -112,7 +112,7 @@ def states_on_map(daemon):
 def test_over_budget_gives_the_budget_is_counted_and_shows_on_the_map(start_daemon):
     asker = Asker(start_daemon(*LAB, "--set", "net.rate_max=8000", "--set", "net.rate_min=8000"))
     spawn(asker.daemon, "Crate", net_dormancy="DormantAll")
-    assert states_on_map(asker.daemon) == {"awake", "dormant", "server only"}
+    wait_for(lambda: states_on_map(asker.daemon) == {"awake", "dormant", "server only"})
     counters = [spawn(asker.daemon, "Counter", noise_length=400) for _ in range(30)]
     why = asker.expect("over_budget", counters[-1], "noise")
     assert why["budget_per_s"] == 8000 and why["deferred"] > 0

@@ -27,11 +27,18 @@ def bank(start_daemon, graphs, tmp_path):
     return daemon
 
 
+def replace(path, text):
+    """In one step, so that the daemon cannot load half of it."""
+    draft = path.parent.with_name(path.name)
+    draft.write_text(text)
+    draft.replace(path)
+
+
 def edit(graphs, change):
     path = graphs / "vault.graph.json"
     graph = json.loads(path.read_text())
     change(graph)
-    path.write_text(json.dumps(graph))
+    replace(path, json.dumps(graph))
 
 
 def call(bank, function, **args):
@@ -61,7 +68,7 @@ def test_timers_repeat_until_cleared_and_spawn_gives_the_actor(bank):
 
 
 def test_a_changed_graph_is_reloaded_and_a_bad_one_refused(bank, graphs):
-    (graphs / "prizes.csv").write_text("Name;Coins\r\ngold;7\r\n")
+    replace(graphs / "prizes.csv", "Name;Coins\r\ngold;7\r\n")
     bank.expect_log("graphs reloaded")
     edit(graphs, lambda graph: graph["variables"].update(extra={"type": "bool", "Replicated": True}))
     bank.expect_log("vault.graph.json: extra changes what is replicated")
@@ -83,15 +90,18 @@ def test_a_bad_graph_stops_the_daemon_from_starting(start_daemon, graphs):
     assert 'vault.graph.json: Vault.Hire: node "keep", pin "Value"' in daemon.stderr
 
 
-def test_the_arenas_trap_hurts_whoever_stays_on_it(daemon):
+def test_the_arenas_trap_hurts_whoever_stays_on_it(start_daemon):
+    daemon = start_daemon("--set", "game.robots=0")
     player = daemon.join()
     pawn = player.ready["pawn"]
     trap = daemon.api("GET", f"{ACTORS}?class=SpikeTrap")["actors"][0]
-    daemon.api("POST", f"{ACTORS}/{pawn}/call/Teleport", {"args": {"location": trap["props"]["location"]}})
+    place = trap["props"]["location"]
+    daemon.api("POST", f"{ACTORS}/{pawn}/call/Teleport", {"args": {"location": place | {"x": place["x"] + 5}}})
+    player.expect("spawn", id=trap["id"])
+    daemon.api("POST", f"{ACTORS}/{pawn}/call/Teleport", {"args": {"location": place}})
     player.expect("rpc", function="Sprang", id=trap["id"])
     player.wait_until(lambda: player.actors[pawn]["props"]["health"] <= 75, "damage")
-    assert player.find("update", lambda event: event["props"].get("armed") is False, id=trap["id"]) or \
-        player.find("spawn", lambda event: not event["props"]["armed"], id=trap["id"])
+    player.expect("update", id=trap["id"], props={"armed": False})
 
 
 def test_the_benchmarks_graph_does_what_its_c_does(start_daemon, tmp_path):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from signal import SIGINT, SIGTERM
 
 import pytest
-from harness import FREE_PORTS, PATIENCE_S, TROUPED, assert_fails, game, run, wait_for
+from harness import FREE_PORTS, PATIENCE_S, TROUPED, assert_fails, game, given_time, run, wait_for
 from mock_agones import COUNTER, HostPort, Sidecar
 
 
@@ -38,7 +38,8 @@ def test_systemd_hears_ready_once_then_the_watchdog_then_stopping(start_daemon, 
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(name.replace("@", "\0"))
         systemd.settimeout(PATIENCE_S)
-        daemon = start_daemon(env={"NOTIFY_SOCKET": name, "WATCHDOG_USEC": "100000"}, wait=False)
+        # The socket may hold only ten notices, so a faster watchdog could crowd out the last.
+        daemon = start_daemon(env={"NOTIFY_SOCKET": name, "WATCHDOG_USEC": "2000000"}, wait=False)
         assert systemd.recv(999).startswith(b"READY=1\n") and (daemon.data / "server.json").exists()
         assert systemd.recv(999) == b"WATCHDOG=1\nSTATUS=Serving 0 clients in 1 worlds\n"
         daemon.signal(SIGTERM)
@@ -73,10 +74,11 @@ def test_a_life_under_agones(sidecar, start_daemon):
     sidecar.open()
 
     daemon.expect_log("Agones: ready")
-    assert tokens_name(daemon) == f"127.0.0.1:{host.port}"
+    wait_for(lambda: tokens_name(daemon) == f"127.0.0.1:{host.port}", "tokens to name the host's port")
     player = daemon.join()
     wait_for(lambda: sidecar.counter["count"] == "1" and sidecar.count("/allocate"), "the player to be reported")
-    assert sidecar.counter["capacity"] == "8" and sidecar.count("/health")
+    wait_for(lambda: sidecar.count("/health"), "a heartbeat")
+    assert sidecar.counter["capacity"] == "8"
 
     daemon.signal(SIGTERM)
     wait_for(lambda: sidecar.counter["capacity"] == "1", "the free seats to be withdrawn")
@@ -122,5 +124,14 @@ def test_heartbeats_pause_while_the_game_hangs(sidecar, start_daemon):
     daemon = start_daemon("--game", game("stage"), env=sidecar.open().env)
     player = daemon.join()
     wait_for(lambda: sidecar.heartbeats)
-    player.order(call="Stall", args={"duration_ms": 2000})
-    wait_for(lambda: any(later - earlier > 1.2 for earlier, later in pairwise(sidecar.heartbeats)), "a silence")
+
+    def longest_silence(seconds):
+        seen = len(player.events)
+        player.order(call="Stall", args={"duration_ms": seconds * 1000})
+        player.order(call="Poke")
+        player.expect("update", lambda event: "pokes" in event["props"], after=seen)
+        beats = len(sidecar.heartbeats)
+        wait_for(lambda: len(sidecar.heartbeats) > beats, "heartbeats to go on")
+        return max(later - earlier for earlier, later in pairwise(sidecar.heartbeats))
+
+    assert given_time(2, longest_silence, lambda silence: silence > 1.2) > 1.2

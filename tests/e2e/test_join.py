@@ -22,8 +22,11 @@ def shop(start_shared_daemon):
 
 def pawn_has(player, condition, pawn=None):
     pawn = pawn or player.ready["pawn"]
-    player.wait_until(lambda: pawn in player.actors and condition(player.actors[pawn]["props"]), "a value of the pawn")
-    return player.actors[pawn]["props"]
+
+    def props_if_so():
+        held = player.actors.get(pawn)
+        return held and condition(held["props"]) and held["props"]
+    return player.wait_until(props_if_so, "a value of the pawn")
 
 
 def test_a_spawn_has_every_permitted_property_and_no_other(shop):
@@ -55,8 +58,8 @@ def test_input_reaches_the_pawn_and_a_short_press_is_not_lost(shop):
     player = shop.join()
     player.process.stdin.write(b'{"input": {"actions": {"Fire": true}}}\r\n\n{"input": {"actions": {"Fire": false}}}\n')
     player.order(input={"move": {"x": 0, "y": -1}, "axes": {"Throttle": -1}})
-    props = pawn_has(player, lambda props: props["location"]["y"] < -0.5 and props["shots"])
-    assert (props["location"]["x"], props["throttle"]) == (10, -1)
+    props = pawn_has(player, lambda props: props["location"]["y"] < -0.5 and props["shots"] and props["throttle"] == -1)
+    assert props["location"]["x"] == 10
 
 
 def test_a_bad_order_is_explained_and_play_goes_on(shop):
@@ -109,13 +112,15 @@ class Terminal(Process):
         super().__init__(TROUPE, "join", "--data", data, env={"TERM": "xterm"}, stdin=self.device, stdout=self.device,
                          start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
 
+    def read(self):
+        """It stops playing while its output is left unread."""
+        with suppress(BlockingIOError):
+            while True:
+                self.bytes += os.read(self.keys, 65536)
+        return self.bytes
+
     def expect(self, text):
-        def shown():
-            with suppress(BlockingIOError):
-                while True:
-                    self.bytes += os.read(self.keys, 65536)
-            return text.encode() in self.bytes
-        self.wait_until(shown, repr(text))
+        self.wait_until(lambda: text.encode() in self.read(), repr(text))
 
     def close(self):
         super().close()
@@ -127,10 +132,15 @@ def test_it_is_playable_on_a_terminal_and_leaves_that_as_it_was(shop):
     other = shop.join()
     with closing(Terminal(shop.data)) as terminal:
         terminal.expect("gold 100")
-        os.write(terminal.keys, b"\x1b[A :Buy tea 3\r:Say two words\r")
+        os.write(terminal.keys, b" :Say two words\r:Buy tea 3\r")
         terminal.expect("result=79")
         pawn = other.expect("rpc", args={"text": "two words"})["id"]
-        pawn_has(other, lambda props: props["location"]["y"] > 0 and props["shots"], pawn)
+
+        def has_moved_while_a_key_repeats(props):
+            terminal.read()
+            os.write(terminal.keys, b"\x1b[A")
+            return props["location"]["y"] > 0 and props["shots"]
+        pawn_has(other, has_moved_while_a_key_repeats, pawn)
 
         other.order(call="Say", args=[HOSTILE])
         terminal.expect(SPELT_OUT)

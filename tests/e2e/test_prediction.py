@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import BUILD, ROOT, TROUPE, Process, assert_fails, run, wait_for
+from harness import BUILD, ROOT, TROUPE, Process, assert_fails, given_time, run, wait_for
 
 VIEWER = BUILD / "bin/arena-viewer"
 NO_SCREEN = {"SDL_VIDEODRIVER": "dummy"}
@@ -22,17 +22,19 @@ def test_bots_that_do_not_predict_report_no_figure(arena):
 
 
 def test_predicting_bots_count_the_corrections_that_the_server_causes(arena):
-    bots = arena.adopt(Process(TROUPE, "bots", "--data", arena.data, "--json", "--count", 2, "--seconds", 2,
-                               "--predict", "--latency", 150, "--jitter", 20, "--loss", 5))
-
     def move_them_all():
         for fighter in arena.api("GET", "/v1/worlds/main/actors?class=Fighter")["actors"]:
             place = {"x": 0, "y": 30, "z": 0}
             arena.http("PATCH", f"/v1/worlds/main/actors/{fighter['id']}", {"props": {"location": place}})
 
-    bots.wait_until(lambda: move_them_all() or not bots.running, "the bots' report")
-    assert bots.wait() == 0, bots.stderr
-    report = json.loads(bots.stdout.splitlines()[-1])
+    def play(seconds):
+        bots = arena.adopt(Process(TROUPE, "bots", "--data", arena.data, "--json", "--count", 2, "--seconds", seconds,
+                                   "--predict", "--latency", 150, "--jitter", 20, "--loss", 5))
+        wait_for(lambda: move_them_all() or not bots.running, "the bots' report")
+        assert bots.wait() == 0, bots.stderr
+        return json.loads(bots.stdout.splitlines()[-1])
+
+    report = given_time(1.5, play, lambda report: report["corrections_per_client_s"])
     assert report["predicted_ticks_per_client_s"] > 0
     assert report["corrections_per_client_s"] > 0
 
@@ -65,14 +67,17 @@ def test_the_manuals_code_is_taken_from_files_that_are_compiled(page):
 @needs_viewer
 def test_the_viewer_draws_its_own_fighter_in_the_middle(arena, tmp_path):
     picture = tmp_path / "frame.bmp"
-    result = run(VIEWER, "--data", arena.data, "--seconds", 1, "--picture", picture, env=NO_SCREEN)
-    assert result.returncode == 0, result.stderr
-    assert re.match(r"Arena \| red 0, blue 0 \|", result.stdout)
-
-    pixels = picture.read_bytes()[-1280 * 720 * 3:]
     just_below_the_middle = (355 * 1280 + 640) * 3
-    blue, _, red = pixels[just_below_the_middle:just_below_the_middle + 3]
-    assert max(red, blue) > 200 and abs(red - blue) > 100
+
+    def shows_a_teams_colour(seconds):
+        result = run(VIEWER, "--data", arena.data, "--seconds", seconds, "--picture", picture, env=NO_SCREEN)
+        assert result.returncode == 0, result.stderr
+        assert re.match(r"Arena \| red 0, blue 0 \|", result.stdout)
+        pixels = picture.read_bytes()[-1280 * 720 * 3:]
+        blue, _, red = pixels[just_below_the_middle:just_below_the_middle + 3]
+        return max(red, blue) > 200 and abs(red - blue) > 100
+
+    assert given_time(1, shows_a_teams_colour, bool)
 
 
 @needs_viewer

@@ -6,7 +6,7 @@ import sys
 import textwrap
 
 import pytest
-from harness import ROOT, TROUPE, Process, assert_fails, game, run
+from harness import ROOT, TROUPE, Process, assert_fails, game, given_time, run
 from python_package import WITH_PACKAGE
 
 from troupe import stubs
@@ -32,16 +32,20 @@ def report_of(result):
 
 
 def test_the_examples_play_the_arena_with_churn_and_are_verified(daemon, tmp_path):
-    result = daemon.troupe("bots", "--json", "--script", EXAMPLES / "crowd.py", "--count", 20, "--processes", 2,
-                           "--seconds", 1, "--churn", 10, "--verify", "--html", tmp_path / "page.html",
-                           env=WITH_PACKAGE)
-    assert (result.returncode, result.stderr) == (0, "")
-    report = report_of(result)
+    def play(seconds):
+        result = daemon.troupe("bots", "--json", "--script", EXAMPLES / "crowd.py", "--count", 20, "--processes", 2,
+                               "--seconds", seconds, "--churn", 10, "--verify", "--html", tmp_path / "page.html",
+                               env=WITH_PACKAGE)
+        assert (result.returncode, result.stderr) == (0, "")
+        return report_of(result)
+
+    report = given_time(1, play, lambda report: report["joins"] > 20)
     assert report["connected"] == 20 and report["joins"] > 20 and report["verify"]["mismatches"] == 0
     assert (tmp_path / "page.html").exists()
 
 
-def test_the_manuals_script_passes(daemon, tmp_path):
+def test_the_manuals_script_passes(start_daemon, tmp_path):
+    daemon = start_daemon("--set", "game.robots=0")
     script = (ROOT / "docs/load-testing.md").read_text().split("```python\n# visit.py")[1].split("```")[0]
     (tmp_path / "visit.py").write_text(script)
     result = daemon.troupe("bots", "--json", "--script", tmp_path / "visit.py", "--count", 2, env=WITH_PACKAGE)
@@ -135,7 +139,8 @@ def test_a_script_that_never_awaits_fails_the_run_and_does_not_hang_it(play):
 
         async def main(bot):
             troupe.runner._STEP_LIMIT_S = 0.3
-            await asyncio.sleep(0)
+            for _ in range(2):  # turns in a step, so that the next one has the new limit
+                await asyncio.sleep(0)
             while True: pass
     """, "--count", 3)
     assert result.returncode == 1 and "without an await" in result.stderr and "while True" in result.stderr

@@ -32,7 +32,7 @@ def test_without_a_loop_or_game_code_it_reads_calls_and_steers(shop):
 
         ann.press("Fire")
         ann.set_axis("Throttle", -1)
-        ann.until(lambda: me.shots == 1 and me.throttle == -1).result()
+        ann.until(lambda: me.shots and me.throttle == -1).result()  # a press repeats while the next input is late
     assert ann.state == "closed" and me.gold == left
 
 

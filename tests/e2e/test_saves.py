@@ -116,7 +116,8 @@ def test_players_and_bots_rejoin_a_changed_game_and_keep_their_pawns(start_daemo
     chest = spawn(old, "Chest", **GOODS)
     twin = spawn(old, "Chest", twin=chest)
     player = old.join("--rejoin")
-    old.adopt(Process(TROUPE, "bots", "--data", old.data, "--count", 3, "--rejoin"))
+    bots = old.adopt(Process(TROUPE, "bots", "--data", old.data, "--count", 3, "--rejoin", "--progress"))
+    bots.wait_until(lambda: '"open"' in bots.stdout, "every bot to join")
     patch(old, player.ready["pawn"], gold=5)
 
     def pawns(daemon):
