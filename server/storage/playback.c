@@ -92,7 +92,8 @@ static tr_status read_head(tr_replay_summary *summary, tr_unpacker *in, tr_error
 
 static tr_status read_file(tr_playback *playback, tr_bytes bytes, tr_error *error) {
     tr_replay_summary *summary = &playback->summary;
-    tr_unpacker in = tr_unpacker_make(bytes.data, bytes.size);
+    /* tr_unpacker_make stops at 4 GiB, which is a limit for one item and not for a file of them. */
+    tr_unpacker in = {bytes.data, bytes.data + bytes.size, false};
     tr_status status = read_head(summary, &in, error);
     if (status != TR_OK) return status;
     summary->ending = index_items(playback, &in);

@@ -1,6 +1,7 @@
 """Recording with a real daemon, and `troupe replay`."""
 
 import json
+import os
 import resource
 import shutil
 from contextlib import closing
@@ -93,6 +94,15 @@ def test_a_reload_starts_a_recording_and_a_failed_write_ends_only_that(start_dae
 def test_a_replay_of_version_1_plays_as_it_did():
     assert replay(GOLDEN, "--json").stdout == (STORAGE / "version-1.events").read_text()
     assert "whole" in replay(GOLDEN).stdout
+
+
+def test_a_file_as_large_as_the_default_limit_is_played(tmp_path):
+    path = Path(shutil.copy(GOLDEN, tmp_path))
+    os.truncate(path, 4096 << 20)  # a hole, which takes no room and reads as damage
+    result = replay(path, "--json")
+    path.unlink()
+    assert_fails(result, 1, f"damaged after byte {GOLDEN.stat().st_size}")
+    assert result.stdout.splitlines()[:-1] == (STORAGE / "version-1.events").read_text().splitlines()[:-1]
 
 
 def test_spectators_see_what_the_file_holds(tmp_path):
