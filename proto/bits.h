@@ -17,6 +17,10 @@ static inline unsigned tr_bit_length(uint64_t value) {
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
+static inline unsigned tr_bit_count(uint64_t value) {
+    return (unsigned)__builtin_popcountll(value);
+}
+
 static inline uint64_t tr_low_bits(uint64_t value, unsigned count) {
     return value & ((UINT64_C(1) << count) - 1);
 }

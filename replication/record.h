@@ -48,3 +48,9 @@ enum {
     TR_NARROW_STREAM_MAX = 32 * 1024,
     TR_STREAM_MAX = TR_VALUE_MAX + 2 * 1024 * 1024,
 };
+
+/* Of an update that skips `gap` channels, and keeps the last record's baseline. */
+static inline tr_code tr_update_header(uint32_t gap) {
+    tr_code header = tr_code_join(tr_record_code(TR_RECORD_UPDATE), tr_golomb(gap, TR_GAP_ORDER));
+    return gap ? tr_code_join(header, (tr_code){0, 1}) : tr_record_code(TR_RECORD_NEXT);
+}

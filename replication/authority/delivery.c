@@ -9,10 +9,8 @@ enum {
     UNSEEN_REPAIR_MAX_S = 10,
 };
 
-static inline void advance_baseline(tr_entry *entry, uint64_t tick) {
-    uint64_t gap = tick - entry->acked_tick;
-    entry->older_gap = gap <= TR_BASELINE_AGE_MAX ? (uint8_t)gap : 0;
-    entry->acked_tick = tick;
+static inline uint8_t gap_between(uint64_t older_tick, uint64_t tick) {
+    return tick - older_tick <= TR_BASELINE_AGE_MAX ? (uint8_t)(tick - older_tick) : 0;
 }
 
 static bool is_news(const tr_view *view, uint32_t channel, uint64_t tick) {
@@ -31,25 +29,21 @@ void tr_entry_acknowledge(tr_connection *connection, uint32_t channel, uint64_t 
         tr_vector_push(&view->removed, channel);
         return;
     }
-    advance_baseline(entry, tick);
-    if (entry->duty & TR_DUTY_FULL) entry->older_gap = 0;
+    entry->older_gap = entry->duty & TR_DUTY_FULL ? 0 : gap_between(entry->acked_tick, tick);
+    entry->acked_tick = tick;
     entry->duty &= (uint8_t)~TR_DUTY_FULL;
     entry->standing |= TR_STANDING_HELD;
 }
 
-static void take_delivered(tr_connection *connection, uint32_t first, uint32_t end, uint64_t tick) {
-    tr_entry *entries = connection->view.entries.items;
-    const tr_authority *authority = connection->authority;
-    /* What has just been acknowledged is about to be sent again, most likely from this table. */
-    const tr_move_record *moves = authority ? tr_moves_for(&authority->moves, authority->tick - tick, 1) : NULL;
-    for (uint32_t channel = first; channel < end; channel++) {
-        if (moves) tr_prefetch_line(&moves[entries[channel].net]);
-        if (entries[channel].duty & TR_DUTY_UNSETTLED) {
-            tr_entry_acknowledge(connection, channel, tick);
-        } else {
-            advance_baseline(&entries[channel], tick);
-        }
+static void take_delivered(tr_connection *connection, tr_sent_item item, uint64_t tick) {
+    tr_rank *rank = &connection->view.ranks.items[item.rank];
+    if (item.channels & rank->in_step) {
+        tr_view_break_step(&connection->view, item.rank, ~item.channels);
+        rank->older_gap = gap_between(rank->acked_tick, tick);
+        rank->acked_tick = tick;
     }
+    for (uint64_t rest = item.channels & ~rank->in_step; rest; rest &= rest - 1)
+        tr_entry_acknowledge(connection, tr_first_channel(item.rank, rest), tick);
 }
 
 static void close_if_overdue(tr_connection *connection, uint64_t waited_ticks, unsigned limit_s, const char *what) {
@@ -70,23 +64,25 @@ static void owe_again(tr_connection *connection, uint32_t channel, uint64_t tick
     }
 }
 
-static void take_lost(tr_connection *connection, uint32_t first, uint32_t end, uint64_t tick) {
-    const tr_view *view = &connection->view;
-    for (uint32_t channel = first; channel < end; channel++) {
-        /* A later record, still on its way, covers all that this one did. */
-        if (view->entries.items[channel].sent_tick != tick || !is_news(view, channel, tick)) continue;
-        owe_again(connection, channel, tick);
+/* A later record, still on its way, covers all that a lost one did. */
+static void take_lost(tr_connection *connection, tr_sent_item item, uint64_t tick) {
+    tr_view *view = &connection->view;
+    const tr_rank *rank = &view->ranks.items[item.rank];
+    if (rank->sent_tick == tick) tr_view_break_step(view, item.rank, item.channels);
+    for (uint64_t rest = item.channels & ~rank->in_step; rest; rest &= rest - 1) {
+        uint32_t channel = tr_first_channel(item.rank, rest);
+        if (view->entries.items[channel].sent_tick == tick && is_news(view, channel, tick))
+            owe_again(connection, channel, tick);
     }
 }
 
-static void take_item(tr_connection *connection, uint32_t item, uint64_t tick, bool delivered) {
-    uint32_t first = item % TR_CHANNELS_MAX, end = first + (item >> TR_RUN_SHIFT) + 1;
-    if (item & TR_PIECE_ITEM) {
-        tr_streams_take_notice(connection->streams, item, tick, delivered);
+static void take_item(tr_connection *connection, tr_sent_item item, uint64_t tick, bool delivered) {
+    if (!item.channels) {
+        tr_streams_take_notice(connection->streams, item.piece, tick, delivered);
     } else if (delivered) {
-        take_delivered(connection, first, end, tick);
+        take_delivered(connection, item, tick);
     } else {
-        take_lost(connection, first, end, tick);
+        take_lost(connection, item, tick);
     }
 }
 

@@ -17,12 +17,16 @@ typedef struct tr_encoded {
     bool detached;      /* it names a field that goes by stream, and so is this entry's alone */
 } tr_encoded;
 
-/* The entry's baseline at `tick`, as far as poses are still remembered. */
+/* A baseline as of `tick`, as far as poses are still remembered. */
+static inline tr_baseline tr_baseline_at(uint64_t tick, uint64_t acked_tick, unsigned older_gap) {
+    uint64_t age = tick - acked_tick;
+    if (age > TR_BASELINE_AGE_MAX) return (tr_baseline){0, 0};
+    bool has_older = older_gap && age + older_gap <= TR_BASELINE_AGE_MAX;
+    return (tr_baseline){(uint8_t)age, has_older ? (uint8_t)(age + older_gap) : 0};
+}
+
 static inline tr_baseline tr_entry_baseline(const tr_entry *entry, uint64_t tick) {
-    uint64_t age = tick - entry->acked_tick;
-    if (age > TR_BASELINE_AGE_MAX || entry->duty & TR_DUTY_FULL) return (tr_baseline){0, 0};
-    bool has_older = entry->older_gap && age + entry->older_gap <= TR_BASELINE_AGE_MAX;
-    return (tr_baseline){(uint8_t)age, has_older ? (uint8_t)(age + entry->older_gap) : 0};
+    return entry->duty & TR_DUTY_FULL ? (tr_baseline){0, 0} : tr_baseline_at(tick, entry->acked_tick, entry->older_gap);
 }
 
 /* The commonest record, a move over the ground and nothing else, as the same bits that tr_entry_encode would write.

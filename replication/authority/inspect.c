@@ -112,9 +112,8 @@ static tr_explanation explain_absence(const tr_connection *connection, tr_net ne
                    "it follows the relevancy of an actor that this client does not get");
 }
 
-static tr_explanation explain_entry(const tr_connection *connection, uint32_t channel, field_summary fields,
+static tr_explanation explain_entry(const tr_connection *connection, const tr_entry *entry, field_summary fields,
                                     tr_explanation it) {
-    const tr_entry *entry = &connection->view.entries.items[channel];
     const tr_subject *subject = tr_subject_at(connection->authority, entry->net);
     bool behind = entry->duty & TR_DUTY_FULL || fields.changed_tick > entry->acked_tick;
     bool unsent = entry->duty & TR_DUTY_SEND || fields.changed_tick > entry->sent_tick;
@@ -163,27 +162,27 @@ tr_explanation tr_connection_explain(const tr_connection *connection, tr_net net
     if (!tr_view_has(&connection->view, net, TR_STANDING_WANTED)) return explain_absence(connection, net, it);
 
     uint32_t channel = tr_view_find(&connection->view, net);
-    const tr_entry *entry = &connection->view.entries.items[channel];
+    tr_entry entry = tr_view_read(&connection->view, channel);
     field_summary fields = summarize(connection, channel, property);
     it.priority = tr_entry_priority(connection, channel);
     it.accumulated = connection->view.extras.items[channel].accumulated;
     it.changed_tick = fields.changed_tick;
-    it.sent_tick = entry->sent_tick;
-    it.acked_tick = entry->acked_tick;
-    return explain_entry(connection, channel, fields, it);
+    it.sent_tick = entry.sent_tick;
+    it.acked_tick = entry.acked_tick;
+    return explain_entry(connection, &entry, fields, it);
 }
 
 bool tr_connection_next_holding(const tr_connection *connection, uint32_t *cursor, tr_holding *holding) {
     const tr_authority *authority = connection->authority;
     while (authority && *cursor < connection->view.entries.count) {
         uint32_t channel = (*cursor)++;
-        const tr_entry *entry = &connection->view.entries.items[channel];
-        const tr_subject *subject = tr_subject_at(authority, entry->net);
-        if (!(entry->standing & TR_STANDING_WANTED) || !subject->object) continue;
-        bool owed = tr_entry_is_owed(entry, authority->changed_ticks.items[entry->net]);
-        uint64_t since_tick = TR_MAX(entry->sent_tick, connection->view.extras.items[channel].since_tick);
+        tr_entry entry = tr_view_read(&connection->view, channel);
+        const tr_subject *subject = tr_subject_at(authority, entry.net);
+        if (!(entry.standing & TR_STANDING_WANTED) || !subject->object) continue;
+        bool owed = tr_entry_is_owed(&entry, authority->changed_ticks.items[entry.net]);
+        uint64_t since_tick = TR_MAX(entry.sent_tick, connection->view.extras.items[channel].since_tick);
         *holding =
-            (tr_holding){subject->object, entry->net, subject->id, owed, owed ? authority->tick - since_tick : 0};
+            (tr_holding){subject->object, entry.net, subject->id, owed, owed ? authority->tick - since_tick : 0};
         return true;
     }
     return false;
@@ -191,11 +190,11 @@ bool tr_connection_next_holding(const tr_connection *connection, uint32_t *curso
 
 static size_t memory_of(const tr_connection *connection) {
     const tr_view *view = &connection->view;
-    size_t lists = (size_t)view->pinned.capacity + view->removed.capacity + 3 * (size_t)connection->crossers.capacity +
-                   connection->log.items.capacity;
+    size_t lists = (size_t)view->pinned.capacity + view->removed.capacity + 3 * (size_t)connection->crossers.capacity;
     return sizeof *connection + connection->fringe.blocks.capacity * sizeof(tr_grid_block) +
            tr_link_memory(connection->link) + tr_streams_memory(connection->streams) +
            view->entries.capacity * (sizeof(tr_entry) + sizeof(tr_entry_extra)) +
+           view->ranks.capacity * sizeof(tr_rank) + connection->log.items.capacity * sizeof(tr_sent_item) +
            view->channel_by_net.count * sizeof(tr_watcher) +
            ((size_t)view->channel_by_net.capacity + connection->claims.capacity) * sizeof(tr_table_cell) +
            lists * sizeof(uint32_t) + connection->log.packets.capacity * sizeof(tr_sent_packet) +
@@ -216,9 +215,9 @@ tr_connection_stats tr_connection_get_stats(const tr_connection *connection) {
                     tr_link_reliable_taken(connection->link) == tr_link_reliable_sent(connection->link) &&
                     tr_streams_are_idle(connection->streams) && (!connection->authority || connection->surveyed);
     for (uint32_t channel = 0; connection->authority && channel < connection->view.entries.count; channel++) {
-        const tr_entry *entry = &connection->view.entries.items[channel];
-        stats.held += !!(entry->standing & TR_STANDING_WANTED);
-        stats.settled &= entry_is_settled(connection->authority, entry);
+        tr_entry entry = tr_view_read(&connection->view, channel);
+        stats.held += !!(entry.standing & TR_STANDING_WANTED);
+        stats.settled &= entry_is_settled(connection->authority, &entry);
     }
     return stats;
 }

@@ -4,12 +4,11 @@
 
 enum {
     FADING = 8,  /* demand loses this part of itself each tick, and so sums about as many ticks */
-    PAYBACK = 2, /* a record that finds no table costs about this many times what one move in a table does */
-    COUNTER_MAX = (1 << 24) - 1,
+    PAYBACK = 2, /* a record that finds no column costs about this many times what one in a column does */
 };
 
 void tr_moves_free(tr_moves *moves) {
-    for (unsigned i = 0; i < TR_MOVE_TABLES; i++) tr_vector_free(&moves->tables[i].moves);
+    tr_vector_free(&moves->rows);
     tr_vector_free(&moves->moved);
 }
 
@@ -20,39 +19,36 @@ void tr_moves_note_demand(tr_moves *moves, tr_baseline baseline, uint32_t count)
     moves->in_demand = true;
 }
 
-/* Gives the next table to the baseline most in demand that has none. False if that is below `least`. */
-static bool assign_table(tr_moves *moves, uint64_t least, uint32_t net_count) {
+/* Gives the next column to the baseline most in demand that has none. False if that is below `least`. */
+static bool assign_column(tr_moves *moves, uint64_t least) {
     unsigned best_age = 0, best_gap = 0;
     for (unsigned age = 1; age < TR_MOVE_AGES; age++) {
         for (unsigned gap = 0; gap < TR_MOVE_GAPS; gap++) {
-            if (moves->table_of[age][gap] || moves->demand[age][gap] <= moves->demand[best_age][best_gap]) continue;
+            if (moves->column_of[age][gap] || moves->demand[age][gap] <= moves->demand[best_age][best_gap]) continue;
             best_age = age;
             best_gap = gap;
         }
     }
     if (moves->demand[best_age][best_gap] <= least) return false;
-    tr_move_table *table = &moves->tables[moves->table_count++];
-    table->baseline = (tr_baseline){(uint8_t)best_age, best_gap ? (uint8_t)(best_age + best_gap) : 0};
-    moves->table_of[best_age][best_gap] = (uint8_t)moves->table_count;
+    moves->baselines[moves->column_count++] =
+        (tr_baseline){(uint8_t)best_age, best_gap ? (uint8_t)(best_age + best_gap) : 0};
+    moves->column_of[best_age][best_gap] = (uint8_t)moves->column_count;
     moves->oldest_age = TR_MAX(moves->oldest_age, best_age + best_gap);
-    while (table->moves.count < net_count) tr_vector_push(&table->moves, (tr_move_record){0});
     return true;
 }
 
 void tr_moves_begin_tick(tr_moves *moves, uint32_t net_count) {
-    for (uint32_t table = 0; table < moves->table_count; table++) {
-        for (uint32_t i = 0; i < moves->moved.count; i++)
-            moves->tables[table].moves.items[moves->moved.items[i]] = (tr_move_record){0};
-    }
+    for (uint32_t i = 0; moves->column_count && i < moves->moved.count; i++)
+        moves->rows.items[moves->moved.items[i]] = (tr_move_row){0};
     uint64_t least = (uint64_t)moves->moved.count * FADING / PAYBACK;
-    moves->moved.count = moves->table_count = moves->oldest_age = 0;
-    memset(moves->table_of, 0, sizeof moves->table_of);
+    moves->moved.count = moves->column_count = moves->oldest_age = 0;
+    memset(moves->column_of, 0, sizeof moves->column_of);
     if (!moves->in_demand) return;
     moves->in_demand = false;
 
-    /* All at once, so that a baseline coming into use later allocates nothing. */
-    for (unsigned i = 0; i < TR_MOVE_TABLES; i++) tr_vector_reserve(&moves->tables[i].moves, net_count);
-    while (moves->table_count < TR_MOVE_TABLES && assign_table(moves, least, net_count)) continue;
+    tr_vector_reserve_lines(&moves->rows, net_count);
+    while (moves->rows.count < net_count) moves->rows.items[moves->rows.count++] = (tr_move_row){0};
+    while (moves->column_count < TR_MOVE_COLUMNS && assign_column(moves, least)) continue;
     for (unsigned age = 1; age < TR_MOVE_AGES; age++) {
         for (unsigned gap = 0; gap < TR_MOVE_GAPS; gap++)
             moves->demand[age][gap] -= (moves->demand[age][gap] + FADING - 1) / FADING;
@@ -60,13 +56,14 @@ void tr_moves_begin_tick(tr_moves *moves, uint32_t net_count) {
 }
 
 void tr_moves_add(tr_moves *moves, uint32_t net, const tr_subject *subject, uint64_t tick) {
-    if (!subject->first_watcher || subject->layout->first_counter > COUNTER_MAX) return;
+    if (!subject->first_watcher) return;
     tr_vector_push(&moves->moved, net);
-    for (uint32_t i = 0; i < moves->table_count; i++) {
-        tr_move_table *table = &moves->tables[i];
-        if (tick <= table->baseline.age) continue;
-        tr_code code =
-            tr_subject_encode_move(subject, tick, tick - table->baseline.age, table->baseline, TR_MOVE_BITS_MAX);
-        table->moves.items[net] = (tr_move_record){(uint32_t)code.bits, code.length, subject->layout->first_counter};
+    for (uint32_t column = 0; column < moves->column_count; column++) {
+        tr_baseline baseline = moves->baselines[column];
+        if (tick <= baseline.age) continue;
+        tr_code code = tr_subject_encode_move(subject, tick, tick - baseline.age, baseline, TR_MOVE_BITS_MAX);
+        tr_move_row *row = &moves->rows.items[net];
+        row->records[column] = code.length ? (uint32_t)code.bits | UINT32_C(1) << code.length : 0;
+        row->counter = subject->layout->first_counter;
     }
 }

@@ -1,37 +1,34 @@
 /* Most records say only that something moved over the ground, and most connections have one of a few baselines. For
- * those, each move is encoded as it is published, while its history is at hand, into a table small enough to stay in
- * the processor's cache. Writing such a record is then one look-up. The bits are the same as any other way gives. */
+ * those, each move is encoded as it is published, while its history is at hand, into a table with a row for each
+ * subject and a column for each baseline. Writing such a record is then one look-up, in a row that the players nearby
+ * have just read too. The bits are the same as any other way gives. */
 #pragma once
 
 #include "proto/pose.h"
 #include "reflect/support/memory.h"
 
 enum {
-    TR_MOVE_TABLES = 8,
-    TR_MOVE_AGES = 16, /* a table's baseline has an age below this */
+    TR_MOVE_COLUMNS = 7,
+    TR_NO_COLUMN = -1,
+    TR_MOVE_AGES = 16, /* a column's baseline has an age below this */
     TR_MOVE_GAPS = 4,  /* and its older one is less than this before it */
     TR_MOVE_BITS_MAX = 31,
 };
 
-/* Zeroed if the subject has no such record this tick. */
-typedef struct tr_move_record {
-    uint32_t bits;
-    uint32_t length : 8;
-    uint32_t counter : 24; /* its class's */
-} tr_move_record;
+/* Half a cache line. */
+typedef struct tr_move_row {
+    uint32_t records[TR_MOVE_COLUMNS]; /* the bits, below a one that marks their end; 0 if there is no such record */
+    uint32_t counter;                  /* its class's */
+} tr_move_row;
 
-typedef struct tr_move_table {
-    tr_baseline baseline;
-    TR_VECTOR(tr_move_record) moves; /* by net */
-} tr_move_table;
-
-/* Zeroed has no tables. */
+/* Zeroed has no columns. */
 typedef struct tr_moves {
-    tr_move_table tables[TR_MOVE_TABLES];
-    uint32_t table_count, oldest_age;
-    uint8_t table_of[TR_MOVE_AGES][TR_MOVE_GAPS]; /* its index plus 1, or 0 */
+    TR_VECTOR(tr_move_row) rows; /* by net */
+    tr_baseline baselines[TR_MOVE_COLUMNS];
+    uint32_t column_count, oldest_age;
+    uint8_t column_of[TR_MOVE_AGES][TR_MOVE_GAPS]; /* its index plus 1, or 0 */
     uint32_t demand[TR_MOVE_AGES][TR_MOVE_GAPS];  /* records lately, fading */
-    TR_VECTOR(uint32_t) moved;                    /* the nets that the tables hold */
+    TR_VECTOR(uint32_t) moved;                    /* the nets that the table holds */
     bool in_demand;
 } tr_moves;
 
@@ -40,12 +37,21 @@ struct tr_subject;
 void tr_moves_free(tr_moves *moves);
 /* A connection was owed about that many records with that baseline. */
 void tr_moves_note_demand(tr_moves *moves, tr_baseline baseline, uint32_t count);
-/* Empties the tables, and gives them to the baselines that will repay the work. */
+/* Empties the table, and gives its columns to the baselines that will repay the work. */
 void tr_moves_begin_tick(tr_moves *moves, uint32_t net_count);
 void tr_moves_add(tr_moves *moves, uint32_t net, const struct tr_subject *subject, uint64_t tick);
 
-/* NULL if that baseline has no table. */
-static inline const tr_move_record *tr_moves_for(const tr_moves *moves, uint64_t age, unsigned older_gap) {
-    unsigned table = age < TR_MOVE_AGES && older_gap < TR_MOVE_GAPS ? moves->table_of[age][older_gap] : 0;
-    return table ? moves->tables[table - 1].moves.items : NULL;
+/* May be TR_NO_COLUMN. */
+static inline int tr_moves_column(const tr_moves *moves, uint64_t age, unsigned older_gap) {
+    return age < TR_MOVE_AGES && older_gap < TR_MOVE_GAPS ? moves->column_of[age][older_gap] - 1 : TR_NO_COLUMN;
+}
+
+/* 0 for no record. */
+static inline unsigned tr_move_length(uint32_t record) {
+    return tr_bit_length(record | 1) - 1;
+}
+
+static inline tr_code tr_move_code(uint32_t record) {
+    unsigned length = tr_move_length(record);
+    return (tr_code){record ^ UINT32_C(1) << length, length};
 }

@@ -5,77 +5,108 @@
 /* What a record's header usually takes. The link's allowance carries any error over to the next tick. */
 enum { HEADER_BITS = 4 };
 
-/* Plans as long a run as starts here. False if this entry's own record is in no table. */
-static inline bool plan_run(const tr_writer *writer, const tr_connection *connection, uint32_t channel,
-                            tr_planned *planned) {
-    const tr_entry *first = &connection->view.entries.items[channel], *entry = first;
-    const tr_entry *end = first + TR_MIN(connection->view.entries.count - channel, TR_RUN_MAX);
-    const uint64_t acked_tick = first->acked_tick;
-    const tr_move_record *moves =
-        first->duty ? NULL : tr_moves_for(&connection->authority->moves, writer->tick - acked_tick, first->older_gap);
-    if (!moves || !moves[first->net].length) return false;
+/* One rank, while it is being planned. */
+typedef struct rank_plan {
+    uint32_t index;
+    tr_rank *rank;
+    const tr_move_row *rows;
+    int column; /* for its baseline */
+    uint64_t unplanned;          /* of those in step */
+    uint32_t length;             /* of their records */
+} rank_plan;
 
-    uint32_t length = 0, counter = moves[first->net].counter;
-    for (; entry < end && entry->acked_tick == acked_tick && entry->older_gap == first->older_gap && !entry->duty;
-         entry++) {
-        tr_move_record move = moves[entry->net];
-        if (!move.length || move.counter != counter) break;
-        length += move.length + 1u;
+/* Those that have no record in the table fall out of step. The loop has no branch, so its fetches overlap. */
+static inline void muster(tr_view *view, rank_plan *plan) {
+    uint64_t lacking = plan->column == TR_NO_COLUMN ? UINT64_MAX : 0;
+    for (uint64_t rest = plan->rank->in_step & ~lacking; rest; rest &= rest - 1) {
+        uint32_t record = plan->rows[plan->rank->nets[__builtin_ctzll(rest)]].records[plan->column];
+        lacking |= (uint64_t)!record << __builtin_ctzll(rest);
+        plan->length += tr_move_length(record);
     }
-    planned->channel = channel;
-    planned->count = (uint32_t)(entry - first);
-    planned->moves = moves;
-    planned->encoded = true;
-    planned->baseline = tr_entry_baseline(first, writer->tick);
-    planned->encoding =
-        (tr_encoding){.counter = counter, .length = (uint16_t)(length - 1), .flags = TR_ENCODING_USES_BASELINE};
+    tr_view_break_step(view, plan->index, lacking);
+    plan->unplanned = plan->rank->in_step;
+}
+
+/* The first to fall in sets the rank's baseline. */
+static inline bool fall_in(const tr_connection *connection, rank_plan *plan, uint32_t channel) {
+    const tr_entry *entry = &connection->view.entries.items[channel];
+    tr_rank *rank = plan->rank;
+    if (entry->duty || entry->standing & TR_STANDING_PINNED) return false;
+    if (!rank->in_step) {
+        const tr_authority *authority = connection->authority;
+        plan->column = tr_moves_column(&authority->moves, authority->tick - entry->acked_tick, entry->older_gap);
+        rank->older_gap = entry->older_gap;
+        rank->acked_tick = entry->acked_tick;
+        rank->sent_tick = entry->sent_tick;
+    }
+    if (entry->acked_tick != rank->acked_tick || entry->older_gap != rank->older_gap ||
+        entry->sent_tick != rank->sent_tick || plan->column == TR_NO_COLUMN || !plan->rows[entry->net].records[plan->column])
+        return false;
+    rank->in_step |= tr_channel_bit(channel);
+    plan->unplanned |= tr_channel_bit(channel);
+    plan->length += tr_move_length(plan->rows[entry->net].records[plan->column]);
     return true;
 }
 
-/* False if it is not owed. */
-static inline bool plan_entry(const tr_writer *writer, tr_connection *connection, uint32_t channel,
-                              tr_planned *planned) {
-    const tr_entry *entry = &connection->view.entries.items[channel];
-    uint64_t changed_tick = connection->authority->changed_ticks.items[entry->net];
-    if (tr_entry_is_owed(entry, changed_tick)) {
-        tr_writer_plan(writer, entry, channel, planned);
-        tr_prefetch_line(planned->cached);
-        tr_prefetch_line(tr_subject_at(connection->authority, entry->net));
-        return true;
-    }
-    if (writer->tick - changed_tick >= TR_QUIET_TICKS)
-        connection->view.active.items[channel / 64] &= ~(UINT64_C(1) << channel % 64);
-    return false;
+static inline void plan_run(tr_writer *writer, rank_plan *plan, uint64_t channels) {
+    uint64_t run = plan->unplanned & channels;
+    if (!run) return;
+    tr_planned *planned = &writer->plan.items[writer->plan.count++];
+    planned->channel = tr_first_channel(plan->index, run);
+    planned->run = run;
+    planned->column = plan->column;
+    planned->baseline = tr_baseline_at(writer->tick, plan->rank->acked_tick, plan->rank->older_gap);
+    planned->encoding = (tr_encoding){.length = (uint16_t)plan->length, .flags = TR_ENCODING_USES_BASELINE};
+    plan->unplanned ^= run;
+    plan->length = 0;
 }
 
-/* The first active channel from this one on, or TR_NONE. */
-static inline uint32_t next_active(const tr_view *view, uint32_t channel) {
-    uint64_t wanted = UINT64_MAX << channel % 64;
-    for (uint32_t word = channel / 64; word < view->active.count; word++, wanted = UINT64_MAX) {
-        uint64_t bits = view->active.items[word] & wanted;
-        if (bits) return word * 64 + (uint32_t)__builtin_ctzll(bits);
+static inline void plan_entry(tr_writer *writer, tr_connection *connection, rank_plan *plan, uint32_t channel) {
+    const tr_entry *entry = &connection->view.entries.items[channel];
+    uint64_t changed_tick = connection->authority->changed_ticks.items[entry->net];
+    if (!tr_entry_is_owed(entry, changed_tick)) {
+        if (writer->tick - changed_tick >= TR_QUIET_TICKS)
+            connection->view.active.items[plan->index] &= ~tr_channel_bit(channel);
+        return;
     }
-    return TR_NONE;
+    plan_run(writer, plan, tr_channel_bit(channel) - 1);
+    tr_planned *planned = &writer->plan.items[writer->plan.count++];
+    tr_writer_plan(writer, entry, channel, planned);
+    tr_prefetch_line(planned->cached);
+    tr_prefetch_line(tr_subject_at(connection->authority, entry->net));
+    if (planned->baseline.age) connection->usual_baseline = planned->baseline;
+    connection->owed++;
+}
+
+/* Gives how many are in step. */
+static uint32_t plan_rank(tr_writer *writer, tr_connection *connection, uint32_t index, bool in_runs) {
+    tr_view *view = &connection->view;
+    tr_rank *rank = &view->ranks.items[index];
+    const tr_moves *moves = &connection->authority->moves;
+    rank_plan plan = {.index = index, .rank = rank, .rows = moves->rows.items, .column = TR_NO_COLUMN};
+    if (in_runs) plan.column = tr_moves_column(moves, writer->tick - rank->acked_tick, rank->older_gap);
+    muster(view, &plan);
+    for (uint64_t rest = view->active.items[index] & ~rank->in_step; rest; rest &= rest - 1) {
+        uint32_t channel = tr_first_channel(index, rest);
+        if (!in_runs || !fall_in(connection, &plan, channel)) plan_entry(writer, connection, &plan, channel);
+    }
+    plan_run(writer, &plan, UINT64_MAX);
+    return tr_bit_count(rank->in_step);
 }
 
 static void find_owed(tr_writer *writer, tr_connection *connection, bool in_runs) {
-    tr_vector_reserve(&writer->plan, connection->view.entries.count);
+    const tr_view *view = &connection->view;
+    tr_vector_reserve(&writer->plan, view->entries.count);
     writer->plan.count = connection->owed = 0;
-    for (uint32_t channel = 0, longest = 0; (channel = next_active(&connection->view, channel)) != TR_NONE;) {
-        tr_planned *planned = &writer->plan.items[writer->plan.count];
-        if (!(in_runs && plan_run(writer, connection, channel, planned)) &&
-            !plan_entry(writer, connection, channel, planned)) {
-            channel++;
-            continue;
-        }
-        if (planned->count >= longest && planned->baseline.age) {
-            longest = planned->count;
-            connection->usual_baseline = planned->baseline;
-        }
-        writer->plan.count++;
-        connection->owed += planned->count;
-        channel += planned->count;
+    const tr_rank *fullest = NULL;
+    for (uint32_t index = 0, most = 0; index < view->active.count; index++) {
+        uint32_t in_step = view->active.items[index] ? plan_rank(writer, connection, index, in_runs) : 0;
+        connection->owed += in_step;
+        if (in_step <= most) continue;
+        most = in_step;
+        fullest = &view->ranks.items[index];
     }
+    if (fullest) connection->usual_baseline = tr_baseline_at(writer->tick, fullest->acked_tick, fullest->older_gap);
 }
 
 void tr_writer_find_owed(tr_writer *writer, tr_connection *connection) {
@@ -133,7 +164,10 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     int64_t bits = 0;
 
     for (uint32_t i = 0, count = writer->plan.count; i < count; i++) {
-        if (plan[i].moves || tr_writer_recall(&plan[i], &entries[plan[i].channel])) {
+        if (plan[i].run) {
+            plan[i].chosen = true;
+            bits += plan[i].encoding.length + tr_bit_count(plan[i].run) + HEADER_BITS;
+        } else if (tr_writer_recall(&plan[i], &entries[plan[i].channel])) {
             bits += choose(writer, connection, &plan[i]);
         } else {
             misses[miss_count++] = i;

@@ -81,7 +81,7 @@ tr_piece tr_streams_next_piece(tr_streams *streams) {
     stream_lane *lane = &streams->lanes[streams->next_lane];
     while (lane->pieces.items[lane->first_owed] != PIECE_OWED) lane->first_owed++;
     size_t offset = (size_t)lane->first_owed * TR_PIECE_SIZE;
-    return (tr_piece){TR_PIECE_ITEM | streams->next_lane << PIECE_INDEX_BITS | lane->first_owed,
+    return (tr_piece){streams->next_lane << PIECE_INDEX_BITS | lane->first_owed,
                       {bytes_of(lane)->data + offset, TR_MIN(tr_bits_size(bytes_of(lane)) - offset, TR_PIECE_SIZE)},
                       lane->cls,
                       lane->property};
@@ -106,7 +106,7 @@ void tr_streams_write_piece(tr_streams *streams, const tr_piece *piece, tr_bit_w
 
 void tr_streams_take_notice(tr_streams *streams, uint32_t item, uint64_t tick, bool delivered) {
     if (!streams) return;
-    stream_lane *lane = &streams->lanes[(item & ~TR_PIECE_ITEM) >> PIECE_INDEX_BITS];
+    stream_lane *lane = &streams->lanes[item >> PIECE_INDEX_BITS];
     uint32_t index = (uint32_t)tr_low_bits(item, PIECE_INDEX_BITS);
     if (!lane->busy || tick < lane->started_tick) return;
     lane->pieces.items[index] = delivered ? PIECE_DELIVERED : PIECE_OWED;

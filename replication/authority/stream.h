@@ -9,8 +9,6 @@
 
 typedef struct tr_streams tr_streams;
 
-/* Marks an item of the sent log as a piece, not a channel. */
-#define TR_PIECE_ITEM (UINT32_C(1) << 31)
 /* In place of a field's index. */
 #define TR_WHOLE_UPDATE UINT32_MAX
 

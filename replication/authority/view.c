@@ -8,12 +8,13 @@ static uint32_t take_channel(tr_view *view) {
     /* The lowest, because neighbouring channels cost one bit each on the wire. */
     if (view->first_vacant_word < view->vacant.count) {
         uint64_t *word = &view->vacant.items[view->first_vacant_word];
-        unsigned bit = (unsigned)__builtin_ctzll(*word);
+        uint32_t channel = tr_first_channel(view->first_vacant_word, *word);
         *word &= *word - 1;
-        return view->first_vacant_word * 64 + bit;
+        return channel;
     }
     if (view->entries.count == TR_CHANNELS_MAX) return TR_NONE;
-    if (view->entries.count % 64 == 0) {
+    if (view->entries.count % TR_RANK_SIZE == 0) {
+        tr_vector_push(&view->ranks, (tr_rank){0});
         tr_vector_push(&view->active, 0);
         tr_vector_push(&view->vacant, 0);
     }
@@ -65,6 +66,7 @@ uint32_t tr_view_open(tr_connection *connection, tr_net net) {
         (tr_entry){.net = net,
                    .duty = TR_DUTY_IDLE,
                    .audience = (uint8_t)tr_audience_of(connection, tr_subject_at(connection->authority, net))};
+    view->ranks.items[channel / TR_RANK_SIZE].nets[channel % TR_RANK_SIZE] = net;
     view->extras.items[channel] = (tr_entry_extra){.watcher = start_watching(connection, net, channel)};
     tr_table_put(&view->channel_by_net, net, channel);
     return channel;
@@ -72,17 +74,17 @@ uint32_t tr_view_open(tr_connection *connection, tr_net net) {
 
 static void close_channel(tr_connection *connection, uint32_t channel) {
     tr_view *view = &connection->view;
-    tr_entry *entry = &view->entries.items[channel];
+    tr_entry *entry = tr_view_edit(view, channel);
     tr_streams_cancel(connection, channel, false);
     tr_table_remove(&view->channel_by_net, entry->net);
     stop_watching(connection->authority, entry->net, view->extras.items[channel].watcher);
     *entry = (tr_entry){.duty = TR_DUTY_IDLE};
-    view->vacant.items[channel / 64] |= UINT64_C(1) << channel % 64;
-    view->first_vacant_word = TR_MIN(view->first_vacant_word, channel / 64);
+    view->vacant.items[channel / TR_RANK_SIZE] |= tr_channel_bit(channel);
+    view->first_vacant_word = TR_MIN(view->first_vacant_word, channel / TR_RANK_SIZE);
 }
 
 static void restart(tr_connection *connection, uint32_t channel, unsigned duty) {
-    tr_entry *entry = &connection->view.entries.items[channel];
+    tr_entry *entry = tr_view_edit(&connection->view, channel);
     tr_streams_cancel(connection, channel, duty == TR_DUTY_FULL && entry->standing & TR_STANDING_HELD);
     entry->duty = (uint8_t)((entry->duty & ~TR_DUTY_UNSETTLED) | duty | TR_DUTY_SEND);
     entry->acked_tick = entry->older_gap = 0;
@@ -112,7 +114,7 @@ void tr_view_set_audience(tr_connection *connection, uint32_t channel, unsigned 
 }
 
 void tr_view_catch_up(tr_connection *connection, uint32_t channel) {
-    tr_entry *entry = &connection->view.entries.items[channel];
+    tr_entry *entry = tr_view_edit(&connection->view, channel);
     if (entry->duty & TR_DUTY_REMOVE || connection->authority->changed_ticks.items[entry->net] <= entry->sent_tick)
         return;
     entry->duty |= TR_DUTY_SEND;
@@ -120,8 +122,8 @@ void tr_view_catch_up(tr_connection *connection, uint32_t channel) {
 }
 
 void tr_view_set_asleep(tr_connection *connection, uint32_t channel, bool asleep) {
-    tr_entry *entry = &connection->view.entries.items[channel];
-    if (asleep == !!(entry->duty & TR_DUTY_ASLEEP)) return;
+    if (asleep == !!(connection->view.entries.items[channel].duty & TR_DUTY_ASLEEP)) return;
+    tr_entry *entry = tr_view_edit(&connection->view, channel);
     entry->duty ^= TR_DUTY_ASLEEP;
     /* Both ways: it falls asleep with its last changes, and wakes to those that it missed. */
     if (entry->standing & TR_STANDING_WANTED) tr_view_catch_up(connection, channel);
@@ -129,7 +131,7 @@ void tr_view_set_asleep(tr_connection *connection, uint32_t channel, bool asleep
 
 void tr_view_pin(tr_connection *connection, uint32_t channel) {
     tr_view *view = &connection->view;
-    tr_entry *entry = &view->entries.items[channel];
+    tr_entry *entry = tr_view_edit(view, channel);
     if (!(entry->standing & TR_STANDING_PINNED)) tr_vector_push(&view->pinned, channel);
     entry->standing |= TR_STANDING_PINNED;
     view->extras.items[channel].required_tick = connection->authority->tick;
@@ -182,6 +184,7 @@ void tr_view_clear(tr_connection *connection) {
 void tr_view_free(tr_view *view) {
     tr_vector_free(&view->entries);
     tr_vector_free(&view->extras);
+    tr_vector_free(&view->ranks);
     tr_vector_free(&view->active);
     tr_vector_free(&view->vacant);
     tr_vector_free(&view->pinned);

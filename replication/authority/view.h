@@ -26,7 +26,7 @@ enum {
     TR_STANDING_HELD = 1 << 4,   /* the client does */
 };
 
-/* The part that every tick reads. */
+/* While it is in step, its rank has its last three fields. */
 typedef struct tr_entry {
     tr_net net; /* 0 if the channel is free */
     uint8_t duty, standing, audience;
@@ -45,12 +45,24 @@ typedef struct tr_entry_extra {
     uint32_t detached_fields;
 } tr_entry_extra;
 
+/* A rank is 64 neighbouring channels. Those that get a plain move every tick are all sent together and acknowledged
+ * together, so they are kept in step: the rank has one baseline for them all, and a tick reads none of their entries. */
+enum { TR_RANK_SIZE = 64 };
+
+typedef struct tr_rank {
+    uint64_t in_step; /* each is active, has no duty, and is not pinned */
+    uint64_t acked_tick, sent_tick;
+    uint8_t older_gap;
+    tr_net nets[TR_RANK_SIZE]; /* a copy, close together */
+} tr_rank;
+
 typedef TR_VECTOR(uint32_t) tr_channel_list;
 typedef TR_VECTOR(uint64_t) tr_channel_set;
 
 typedef struct tr_view {
     TR_VECTOR(tr_entry) entries;
     TR_VECTOR(tr_entry_extra) extras;
+    TR_VECTOR(tr_rank) ranks;
     tr_channel_set active; /* those that may be owed; the rest cost nothing */
     tr_channel_set vacant;
     uint32_t first_vacant_word;
@@ -65,14 +77,16 @@ typedef struct tr_sent_packet {
     uint32_t item_count;
 } tr_sent_packet;
 
-/* An item of the log is a piece of a stream, or a run of channels: the first, below one less than their count. */
-enum { TR_RUN_SHIFT = 20, TR_RUN_MAX = 128 };
-_Static_assert(TR_CHANNELS_MAX == 1 << TR_RUN_SHIFT, "a channel fills the bits below the count");
+/* Some channels of one rank, or with none, a piece of a stream. */
+typedef struct tr_sent_item {
+    uint64_t channels;
+    uint32_t rank, piece;
+} tr_sent_item;
 
 /* What the packets in flight carried, oldest first. */
 typedef struct tr_sent_log {
     TR_VECTOR(tr_sent_packet) packets;
-    TR_VECTOR(uint32_t) items;
+    TR_VECTOR(tr_sent_item) items;
     uint32_t first_packet, first_item;
 } tr_sent_log;
 
@@ -117,8 +131,47 @@ struct tr_connection {
     tr_connection_options options;
 };
 
+static inline uint64_t tr_channel_bit(uint32_t channel) {
+    return UINT64_C(1) << channel % TR_RANK_SIZE;
+}
+
+/* The lowest of some channels of a rank. */
+static inline uint32_t tr_first_channel(uint32_t rank, uint64_t channels) {
+    return rank * TR_RANK_SIZE + (uint32_t)__builtin_ctzll(channels);
+}
+
 static inline void tr_view_activate(tr_view *view, uint32_t channel) {
-    view->active.items[channel / 64] |= UINT64_C(1) << channel % 64;
+    view->active.items[channel / TR_RANK_SIZE] |= tr_channel_bit(channel);
+}
+
+/* Those of the channels that are in step fall out, and have their own baselines again. */
+static inline void tr_view_break_step(tr_view *view, uint32_t rank_index, uint64_t channels) {
+    tr_rank *rank = &view->ranks.items[rank_index];
+    for (uint64_t rest = channels & rank->in_step; rest; rest &= rest - 1) {
+        tr_entry *entry = &view->entries.items[tr_first_channel(rank_index, rest)];
+        entry->older_gap = rank->older_gap;
+        entry->acked_tick = rank->acked_tick;
+        entry->sent_tick = rank->sent_tick;
+    }
+    rank->in_step &= ~channels;
+}
+
+/* The entry, out of step, for a caller that will give it a duty or pin it. */
+static inline tr_entry *tr_view_edit(tr_view *view, uint32_t channel) {
+    tr_view_break_step(view, channel / TR_RANK_SIZE, tr_channel_bit(channel));
+    return &view->entries.items[channel];
+}
+
+/* A copy that is whole, in step or not. */
+static inline tr_entry tr_view_read(const tr_view *view, uint32_t channel) {
+    tr_entry entry = view->entries.items[channel];
+    const tr_rank *rank = &view->ranks.items[channel / TR_RANK_SIZE];
+    if (rank->in_step & tr_channel_bit(channel)) {
+        entry.older_gap = rank->older_gap;
+        entry.acked_tick = rank->acked_tick;
+        entry.sent_tick = rank->sent_tick;
+    }
+    return entry;
 }
 
 static inline uint32_t tr_view_find(const tr_view *view, tr_net net) {

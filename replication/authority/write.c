@@ -5,6 +5,7 @@
 enum {
     HEARTBEATS_PER_S = 4, /* so that an idle client still hears the tick */
     RECORD_HEADER_BITS_MAX = 72,
+    RUN_RECORD_BITS_MAX = 16 + TR_MOVE_BITS_MAX, /* after a run's first */
     PACKET_BITS = TR_PAYLOAD_MAX * 8,
     TICK_SIZE = TR_TICK_BITS / 8,
     PACKET_COST = 8, /* the link's usual header, and the tick */
@@ -71,17 +72,22 @@ static inline bool same_baseline(tr_baseline a, tr_baseline b) {
     return a.age == b.age && a.older_age == b.older_age;
 }
 
-static void write_header(packet_packer *packer, const tr_planned *planned, unsigned duty, bool new_baseline) {
+static void write_header(packet_packer *packer, uint32_t channel, const tr_planned *planned, unsigned duty) {
     tr_bit_writer *out = &packer->writer->packet;
+    uint32_t gap = channel - packer->next_channel;
     tr_record_kind kind = duty & TR_DUTY_REMOVE ? TR_RECORD_REMOVE
                           : duty & TR_DUTY_FULL ? TR_RECORD_FULL
                                                 : TR_RECORD_UPDATE;
-    tr_bits_put_code(
-        out, tr_code_join(tr_record_code(kind), tr_golomb(planned->channel - packer->next_channel, TR_GAP_ORDER)));
+    bool new_baseline =
+        planned->encoding.flags & TR_ENCODING_USES_BASELINE && !same_baseline(planned->baseline, packer->baseline);
+    if (kind == TR_RECORD_UPDATE && !new_baseline) {
+        tr_bits_put_code(out, tr_update_header(gap));
+        return;
+    }
+    tr_bits_put_code(out, tr_code_join(tr_record_code(kind), tr_golomb(gap, TR_GAP_ORDER)));
     if (kind != TR_RECORD_UPDATE) return;
-    tr_bits_put(out, new_baseline, 1);
-    if (!new_baseline) return;
     tr_baseline baseline = packer->baseline = planned->baseline;
+    tr_bits_put(out, 1, 1);
     tr_bits_put_golomb(out, baseline.age - 1u, 0);
     tr_bits_put_golomb(out, baseline.older_age ? (uint32_t)(baseline.older_age - baseline.age) : 0, TR_GAP_ORDER);
 }
@@ -107,64 +113,90 @@ static bool waits_for_leader(const packet_packer *packer, const tr_entry *entry)
     const tr_entry *leader = &connection->view.entries.items[channel];
     if (!(leader->duty & TR_DUTY_FULL) || leader->standing & TR_STANDING_HELD) return false;
     for (uint32_t i = connection->log.items.count; i-- > packer->first_item;) {
-        if (connection->log.items.items[i] == channel) return false;
+        tr_sent_item item = connection->log.items.items[i];
+        if (item.rank == channel / TR_RANK_SIZE && item.channels & tr_channel_bit(channel)) return false;
     }
     return true;
 }
 
-static void write_run(tr_bit_writer *packet, const tr_planned *planned, tr_entry *entries, uint64_t tick) {
-    tr_bit_writer out = *packet; /* in registers, since the bytes written could alias the original */
-    const tr_move_record *moves = planned->moves;
-    tr_bits_put_reserved(&out, moves[entries->net].bits, moves[entries->net].length);
-    for (tr_entry *entry = entries + 1, *end = entries + planned->count; entry < end; entry++) {
-        tr_code code =
-            tr_code_join(tr_record_code(TR_RECORD_NEXT), (tr_code){moves[entry->net].bits, moves[entry->net].length});
-        tr_bits_put_reserved(&out, code.bits, code.length);
-        entry->sent_tick = tick;
+static void log_channels(const packet_packer *packer, uint32_t rank, uint64_t channels) {
+    tr_sent_log *log = &packer->connection->log;
+    tr_sent_item *last = log->items.count > packer->first_item ? &log->items.items[log->items.count - 1] : NULL;
+    if (last && last->channels && last->rank == rank) {
+        last->channels |= channels;
+    } else {
+        tr_vector_push(&log->items, (tr_sent_item){.channels = channels, .rank = rank});
     }
-    *packet = out;
 }
 
-static void note_sent(const packet_packer *packer, const tr_planned *planned, tr_entry *entry) {
+/* Writes as much of a run as the packet has room for, and gives the rest. */
+static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, const tr_rank *rank, uint64_t run) {
+    tr_writer *writer = packer->writer;
+    uint32_t first_channel = planned->channel / TR_RANK_SIZE * TR_RANK_SIZE, next = (uint32_t)__builtin_ctzll(run);
+    size_t start = writer->packet.length;
+    write_header(packer, first_channel + next, planned, 0);
+
+    tr_bit_writer out = writer->packet; /* in registers, since the bytes written could alias the original */
+    const tr_move_row *rows = writer->authority->moves.rows.items;
+    const int column = planned->column;
+    uint64_t *bits = writer->bits;
+    for (tr_code header = {0, 0};; header = writer->run_headers[__builtin_ctzll(run) - next]) {
+        next = (uint32_t)__builtin_ctzll(run);
+        const tr_move_row *row = &rows[rank->nets[next++]];
+        tr_code code = tr_code_join(header, tr_move_code(row->records[column]));
+        tr_bits_put_reserved(&out, code.bits, code.length);
+        bits[row->counter] += out.length - start;
+        start = out.length;
+        run &= run - 1;
+        if (!run || out.length > PACKET_BITS - RUN_RECORD_BITS_MAX) break;
+    }
+    writer->packet = out;
+    packer->next_channel = first_channel + next;
+    return run;
+}
+
+static void write_run(packet_packer *packer, const tr_planned *planned) {
+    tr_connection *connection = packer->connection;
+    uint32_t index = planned->channel / TR_RANK_SIZE, count = tr_bit_count(planned->run);
+    tr_rank *rank = &connection->view.ranks.items[index];
+    for (uint64_t run = planned->run, rest; run; run = rest) {
+        make_room(packer, TR_MOVE_BITS_MAX + RECORD_HEADER_BITS_MAX);
+        rest = write_moves(packer, planned, rank, run);
+        log_channels(packer, index, run ^ rest);
+    }
+    rank->sent_tick = packer->tick;
+    packer->writer->stats.updates += count;
+    connection->updates += count;
+}
+
+static void note_sent(const packet_packer *packer, uint32_t channel, tr_entry *entry) {
     tr_connection *connection = packer->connection;
     tr_writer_stats *stats = &packer->writer->stats;
     bool is_removal = entry->duty & TR_DUTY_REMOVE;
     stats->spawns += entry->duty & TR_DUTY_FULL && !(entry->standing & TR_STANDING_SENT);
     stats->removals += is_removal;
-    stats->updates += planned->count - is_removal;
-    connection->updates += planned->count - is_removal;
+    stats->updates += !is_removal;
+    connection->updates += !is_removal;
 
-    tr_vector_push(&connection->log.items, planned->channel | (planned->count - 1) << TR_RUN_SHIFT);
+    log_channels(packer, channel / TR_RANK_SIZE, tr_channel_bit(channel));
     entry->sent_tick = packer->tick;
-    if (entry->duty & TR_DUTY_WAITED) connection->view.extras.items[planned->channel].accumulated = 0;
+    if (entry->duty & TR_DUTY_WAITED) connection->view.extras.items[channel].accumulated = 0;
     entry->duty &= (uint8_t) ~(TR_DUTY_SEND | TR_DUTY_WAITED);
     entry->standing |= TR_STANDING_SENT;
 }
 
 static void write_record(packet_packer *packer, const tr_planned *planned) {
-    tr_connection *connection = packer->connection;
     tr_writer *writer = packer->writer;
-    tr_entry *entry = &connection->view.entries.items[planned->channel];
-    const tr_encoding *encoding = &planned->encoding;
-    make_room(packer, encoding->length + RECORD_HEADER_BITS_MAX);
+    tr_entry *entry = &packer->connection->view.entries.items[planned->channel];
+    make_room(packer, planned->encoding.length + RECORD_HEADER_BITS_MAX);
     if (entry->duty & TR_DUTY_FULL && waits_for_leader(packer, entry)) return;
 
     size_t start = writer->packet.length;
-    bool new_baseline =
-        encoding->flags & TR_ENCODING_USES_BASELINE && !same_baseline(planned->baseline, packer->baseline);
-    if (planned->channel == packer->next_channel && !new_baseline && !(entry->duty & TR_DUTY_UNSETTLED)) {
-        tr_bits_put_code(&writer->packet, tr_record_code(TR_RECORD_NEXT));
-    } else {
-        write_header(packer, planned, entry->duty, new_baseline);
-    }
-    if (planned->moves) {
-        write_run(&writer->packet, planned, entry, packer->tick);
-    } else {
-        write_body(writer, encoding);
-    }
-    writer->bits[encoding->counter] += writer->packet.length - start;
-    packer->next_channel = planned->channel + planned->count;
-    note_sent(packer, planned, entry);
+    write_header(packer, planned->channel, planned, entry->duty);
+    write_body(writer, &planned->encoding);
+    writer->bits[planned->encoding.counter] += writer->packet.length - start;
+    packer->next_channel = planned->channel + 1;
+    note_sent(packer, planned->channel, entry);
 }
 
 static void write_updates(packet_packer *packer, int64_t budget) {
@@ -174,7 +206,7 @@ static void write_updates(packet_packer *packer, int64_t budget) {
     tr_writer_choose(writer, packer->connection, budget > 0 ? TR_MAX(payload, 1) : 0);
     for (const tr_planned *planned = writer->plan.items, *end = planned + writer->plan.count; planned < end;
          planned++) {
-        if (planned->chosen) write_record(packer, planned);
+        if (planned->chosen) (planned->run ? write_run : write_record)(packer, planned);
     }
 }
 
@@ -184,7 +216,7 @@ static void write_piece(packet_packer *packer) {
     tr_piece piece = tr_streams_next_piece(connection->streams);
     make_room(packer, (piece.bytes.size + TR_PIECE_RECORD_MAX - TR_PIECE_SIZE) * 8);
     tr_streams_write_piece(connection->streams, &piece, &writer->packet);
-    tr_vector_push(&connection->log.items, piece.item);
+    tr_vector_push(&connection->log.items, (tr_sent_item){.piece = piece.item});
 
     uint64_t *bits = writer->bits + tr_schema_layout_of(writer->schema, piece.cls)->first_counter;
     bits[0] += piece.bytes.size * 8;

@@ -9,6 +9,7 @@ tr_writer *tr_writer_create(tr_schema *schema) {
     writer->schema = tr_schema_retain(schema);
     writer->bits = tr_alloc(tr_schema_counter_count(schema), sizeof *writer->bits);
     tr_bits_reserve(&writer->packet, TR_PAYLOAD_MAX + sizeof(uint64_t));
+    for (uint32_t gap = 0; gap < TR_RANK_SIZE; gap++) writer->run_headers[gap] = tr_update_header(gap);
     return writer;
 }
 

@@ -36,11 +36,12 @@ typedef struct tr_cached_encoding {
     tr_encoding encoding;
 } tr_cached_encoding;
 
-/* One entry, or a run of neighbours whose records are all in one table of moves. Of a run's encoding only the length,
- * the flags and the counter count. */
+/* One entry, or a run: those of a rank that are in step, as far as the next entry that is planned by itself. Of a
+ * run's encoding only the flags count, and a length that the rank's first run has for them all. */
 typedef struct tr_planned {
-    uint32_t channel, count;
-    const tr_move_record *moves; /* of a run */
+    uint32_t channel; /* the first */
+    uint64_t run;
+    int column; /* a run's, in the table of moves */
     bool encoded, chosen;
     tr_baseline baseline;
     tr_encoding encoding;
@@ -70,6 +71,7 @@ struct tr_writer {
     TR_VECTOR(uint32_t) misses; /* in the plan: those not in the cache */
     TR_VECTOR(tr_candidate) candidates;
     tr_bit_writer packet;
+    tr_code run_headers[TR_RANK_SIZE]; /* by gap */
 };
 
 void tr_writer_begin(tr_writer *writer, const tr_authority *authority);
@@ -80,8 +82,7 @@ static inline void tr_writer_plan(const tr_writer *writer, const tr_entry *entry
     /* Nets are dense, so those with one baseline and audience never collide. */
     uint32_t scatter = (uint32_t)(((writer->tick - entry->acked_tick) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
     planned->channel = channel;
-    planned->count = 1;
-    planned->moves = NULL;
+    planned->run = 0;
     planned->encoded = planned->chosen = false;
     planned->baseline = tr_entry_baseline(entry, writer->tick);
     planned->key_rest = entry->net | variant << 32 | (uint64_t)writer->generation << 48;
