@@ -60,7 +60,8 @@ void tr_connection_destroy(tr_connection *connection) {
     tr_vector_free(&connection->log.packets);
     tr_vector_free(&connection->log.items);
     tr_vector_free(&connection->crossers);
-    tr_vector_free(&connection->fringe.blocks);
+    tr_fringe_free(&connection->fringe);
+    tr_fringe_free(&connection->resting_fringe);
     tr_vector_free(&connection->replies.awaited);
     tr_table_free(&connection->claims);
     tr_string_free(&connection->message);

@@ -17,6 +17,7 @@ void tr_grid_free(tr_grid *grid) {
     tr_vector_free(&grid->free_blocks);
     tr_vector_free(&grid->free_cells);
     tr_vector_free(&grid->stirred_cells);
+    tr_vector_free(&grid->jumpers);
     tr_vector_free(&grid->places);
     tr_table_free(&grid->cell_by_key);
 }
@@ -80,10 +81,6 @@ static inline void fill_place(tr_grid *grid, uint32_t place, uint32_t item, tr_v
     grid->places.items[item] = place;
 }
 
-static tr_vec3 location_in(const tr_grid_block *block, unsigned lane) {
-    return (tr_vec3){block->x[lane], block->y[lane], block->z[lane]};
-}
-
 void tr_grid_remove(tr_grid *grid, uint32_t item) {
     if (item >= grid->places.count || grid->places.items[item] == TR_NONE) return;
     uint32_t place = grid->places.items[item];
@@ -92,7 +89,7 @@ void tr_grid_remove(tr_grid *grid, uint32_t item) {
 
     tr_grid_block *first = &grid->blocks.items[cell->first_block];
     unsigned last = --cell->count % TR_GRID_LANES;
-    fill_place(grid, place, first->item[last], location_in(first, last), first->radius[last], first->step[last]);
+    fill_place(grid, place, first->item[last], tr_lane_location(first, last), first->radius[last], first->step[last]);
     first->x[last] = NAN;
     grid->places.items[item] = TR_NONE;
 
@@ -108,7 +105,10 @@ void tr_grid_remove(tr_grid *grid, uint32_t item) {
 static inline void stir(tr_grid *grid, tr_grid_layer *layer, uint32_t cell_index, float step) {
     tr_grid_cell *cell = &grid->cells.items[cell_index];
     layer->stirred = true;
-    if (step > layer->step_max && !isinf(step)) layer->step_max = step;
+    if (step > layer->step_max && !isinf(step)) {
+        layer->step_max = step;
+        grid->step_max = TR_MAX(grid->step_max, step);
+    }
     if (!cell->stirred) tr_vector_push(&grid->stirred_cells, cell_index);
     cell->stirred = true;
     cell->jumped_into |= isinf(step) != 0;
@@ -125,7 +125,7 @@ bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
     if (place != TR_NONE) {
         const tr_grid_block *block = &grid->blocks.items[place / TR_GRID_LANES];
         unsigned lane = place % TR_GRID_LANES;
-        step = block->step[lane] + tr_vec3_distance(location, location_in(block, lane));
+        step = block->step[lane] + tr_vec3_distance(location, tr_lane_location(block, lane));
         if (step > size || block->radius[lane] != radius) step = INFINITY;
         if (isinf(step) || grid->cells.items[grid->links.items[place / TR_GRID_LANES].cell].key != key) {
             tr_grid_remove(grid, item);
@@ -137,6 +137,7 @@ bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
     grid->layers[layer].z_max = TR_MAX(grid->layers[layer].z_max, location.z);
     fill_place(grid, place, item, location, radius, step);
     stir(grid, &grid->layers[layer], grid->links.items[place / TR_GRID_LANES].cell, step);
+    if (isinf(step)) tr_vector_push(&grid->jumpers, item);
     return isinf(step);
 }
 
@@ -152,4 +153,7 @@ void tr_grid_settle(tr_grid *grid) {
         grid->layers[layer].stirred = false;
         grid->layers[layer].step_max = 0;
     }
+    grid->drift += grid->step_max;
+    grid->step_max = 0;
+    grid->jumpers.count = 0;
 }

@@ -50,10 +50,13 @@ typedef struct tr_grid {
     TR_VECTOR(tr_grid_link) links; /* by block */
     TR_VECTOR(tr_grid_cell) cells;
     TR_VECTOR(uint32_t) free_blocks, free_cells, stirred_cells;
-    TR_VECTOR(uint32_t) places; /* by item: block * TR_GRID_LANES + lane, or TR_NONE */
+    TR_VECTOR(uint32_t) jumpers; /* this tick's; some may have been removed since */
+    TR_VECTOR(uint32_t) places;  /* by item: block * TR_GRID_LANES + lane, or TR_NONE */
     tr_table cell_by_key;
     tr_grid_layer layers[TR_GRID_LAYERS];
     uint32_t used_layers; /* a bit for each */
+    float step_max;       /* of all layers */
+    double drift;         /* the sum of that over the ticks before this one: no item has walked further */
 } tr_grid;
 
 void tr_grid_free(tr_grid *grid);
@@ -82,19 +85,9 @@ bool tr_grid_is_jump(const tr_grid *grid, float step);
 typedef void (*tr_grid_visitor)(void *user, uint32_t item, bool inside);
 void tr_grid_survey(const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit, void *user);
 
-/* One viewer's copy of the few items near the edge of its view. It serves until the viewer has gone some way, or
- * anything in the grid has moved. Zeroed is empty. */
-typedef struct tr_fringe {
-    TR_VECTOR(tr_grid_block) blocks;
-    uint32_t count;
-    tr_vec3 anchor;
-    float skin; /* how far from the anchor it serves; 0 if it does not */
-} tr_fringe;
-
-/* As tr_grid_survey, for a grid whose items seldom move, at a fraction of the cost. It must be called every tick, and
- * may also visit items that have been removed. */
-void tr_grid_survey_resting(const tr_grid *grid, tr_fringe *fringe, tr_vec3 viewer, float step, tr_grid_visitor visit,
-                            void *user);
+/* Gives every block that may hold an item within `step` of a crossing, or one that has jumped into range. */
+typedef void (*tr_block_visitor)(void *user, const tr_grid_block *block);
+void tr_grid_walk(const tr_grid *grid, tr_vec3 viewer, float step, tr_block_visitor visit, void *user);
 
 /* The test that the survey makes, to the last bit. */
 static inline bool tr_within(tr_vec3 viewer, tr_vec3 location, float distance) {
@@ -102,7 +95,41 @@ static inline bool tr_within(tr_vec3 viewer, tr_vec3 location, float distance) {
     return tr_vec3_dot(apart, apart) <= distance * distance;
 }
 
-/* Between those two files. The outermost cells also hold everything beyond them. */
+/* For the files that read a grid. */
+
+/* Widens the shells, as a share of the radius, by far more than rounding can take away. */
+#define TR_GRID_ROUNDING 1e-4f
+
+enum { TR_VECTOR_LANES = 4 };
+
+typedef float tr_floats __attribute__((vector_size(TR_VECTOR_LANES * sizeof(float)), aligned(sizeof(float))));
+typedef int32_t tr_masks __attribute__((vector_size(TR_VECTOR_LANES * sizeof(int32_t))));
+
+static inline tr_floats tr_lanes(const float *first) {
+    return *(const tr_floats *)first;
+}
+
+static inline tr_floats tr_lanes_squared_distance(const tr_grid_block *block, unsigned first, tr_vec3 from) {
+    tr_floats x = tr_lanes(&block->x[first]) - from.x, y = tr_lanes(&block->y[first]) - from.y;
+    tr_floats z = tr_lanes(&block->z[first]) - from.z;
+    return x * x + y * y + z * z;
+}
+
+static inline tr_masks tr_lanes_between(tr_floats squared, tr_floats inner, tr_floats outer) {
+    return ((squared >= inner * inner) | (inner <= 0)) & (squared <= outer * outer);
+}
+
+/* A bit for each lane that is set. */
+static inline unsigned tr_lane_bits(tr_masks masks, unsigned first) {
+    tr_masks bits = masks & (tr_masks){1, 2, 4, 8};
+    return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]) << first;
+}
+
+static inline tr_vec3 tr_lane_location(const tr_grid_block *block, unsigned lane) {
+    return (tr_vec3){block->x[lane], block->y[lane], block->z[lane]};
+}
+
+/* The outermost cells also hold everything beyond them. */
 
 enum { TR_GRID_AXIS_BITS = 28, TR_GRID_AXIS_MAX = (1 << (TR_GRID_AXIS_BITS - 1)) - 1, TR_GRID_SMALLEST_CELL_M = 8 };
 

@@ -181,8 +181,7 @@ bool tr_connection_next_holding(const tr_connection *connection, uint32_t *curso
         if (!(entry.standing & TR_STANDING_WANTED) || !subject->object) continue;
         bool owed = tr_entry_is_owed(&entry, authority->changed_ticks.items[entry.net]);
         uint64_t since_tick = TR_MAX(entry.sent_tick, connection->view.extras.items[channel].since_tick);
-        *holding =
-            (tr_holding){subject->object, entry.net, subject->id, owed, owed ? authority->tick - since_tick : 0};
+        *holding = (tr_holding){subject->object, entry.net, subject->id, owed, owed ? authority->tick - since_tick : 0};
         return true;
     }
     return false;
@@ -191,7 +190,9 @@ bool tr_connection_next_holding(const tr_connection *connection, uint32_t *curso
 static size_t memory_of(const tr_connection *connection) {
     const tr_view *view = &connection->view;
     size_t lists = (size_t)view->pinned.capacity + view->removed.capacity + 3 * (size_t)connection->crossers.capacity;
-    return sizeof *connection + connection->fringe.blocks.capacity * sizeof(tr_grid_block) +
+    return sizeof *connection +
+           ((size_t)connection->fringe.blocks.capacity + connection->resting_fringe.blocks.capacity) *
+               sizeof(tr_fringe_block) +
            tr_link_memory(connection->link) + tr_streams_memory(connection->streams) +
            view->entries.capacity * (sizeof(tr_entry) + sizeof(tr_entry_extra)) +
            view->ranks.capacity * sizeof(tr_rank) + connection->log.items.capacity * sizeof(tr_sent_item) +

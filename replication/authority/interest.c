@@ -131,8 +131,9 @@ void tr_connection_survey(tr_connection *connection) {
         connection->review_all = true;
     }
     connection->surveyed_from = connection->viewer.location;
-    tr_grid_survey(grid, connection->viewer.location, step, note_crossing, connection);
-    tr_grid_survey_resting(resting, &connection->fringe, connection->viewer.location, step, note_crossing, connection);
+    tr_fringe_survey(&connection->fringe, grid, connection->viewer.location, step, note_crossing, connection);
+    tr_fringe_survey(&connection->resting_fringe, resting, connection->viewer.location, step, note_crossing,
+                     connection);
     keep_true_crossings(connection);
 }
 

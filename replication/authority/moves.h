@@ -27,8 +27,8 @@ typedef struct tr_moves {
     tr_baseline baselines[TR_MOVE_COLUMNS];
     uint32_t column_count, oldest_age;
     uint8_t column_of[TR_MOVE_AGES][TR_MOVE_GAPS]; /* its index plus 1, or 0 */
-    uint32_t demand[TR_MOVE_AGES][TR_MOVE_GAPS];  /* records lately, fading */
-    TR_VECTOR(uint32_t) moved;                    /* the nets that the table holds */
+    uint32_t demand[TR_MOVE_AGES][TR_MOVE_GAPS];   /* records lately, fading */
+    TR_VECTOR(uint32_t) moved;                     /* the nets that the table holds */
     bool in_demand;
 } tr_moves;
 

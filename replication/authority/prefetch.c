@@ -35,7 +35,11 @@ static void prefetch_itself(const tr_connection *connection, tr_tick_step step) 
 void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, unsigned depth) {
     bool uses_link = step == TR_STEP_RECEIVE || step == TR_STEP_DISPATCH || step == TR_STEP_WRITE;
     if (depth == 0) prefetch_itself(connection, step);
-    if (depth == 1 && step == TR_STEP_SURVEY) tr_prefetch_line(connection->crossers.items);
+    if (depth == 1 && step == TR_STEP_SURVEY) {
+        tr_prefetch_line(connection->crossers.items);
+        tr_fringe_prefetch(&connection->fringe);
+        tr_fringe_prefetch(&connection->resting_fringe);
+    }
     if (depth == 1 && uses_link) tr_link_prefetch(connection->link);
     if (depth == 2 && uses_link) tr_link_prefetch_queues(connection->link);
     if (depth == 1 && step == TR_STEP_WRITE) prefetch_view(connection);

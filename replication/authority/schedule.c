@@ -10,9 +10,9 @@ typedef struct rank_plan {
     uint32_t index;
     tr_rank *rank;
     const tr_move_row *rows;
-    int column; /* for its baseline */
-    uint64_t unplanned;          /* of those in step */
-    uint32_t length;             /* of their records */
+    int column;         /* for its baseline */
+    uint64_t unplanned; /* of those in step */
+    uint32_t length;    /* of their records */
 } rank_plan;
 
 /* Those that have no record in the table fall out of step. The loop has no branch, so its fetches overlap. */
@@ -40,7 +40,8 @@ static inline bool fall_in(const tr_connection *connection, rank_plan *plan, uin
         rank->sent_tick = entry->sent_tick;
     }
     if (entry->acked_tick != rank->acked_tick || entry->older_gap != rank->older_gap ||
-        entry->sent_tick != rank->sent_tick || plan->column == TR_NO_COLUMN || !plan->rows[entry->net].records[plan->column])
+        entry->sent_tick != rank->sent_tick || plan->column == TR_NO_COLUMN ||
+        !plan->rows[entry->net].records[plan->column])
         return false;
     rank->in_step |= tr_channel_bit(channel);
     plan->unplanned |= tr_channel_bit(channel);

@@ -2,6 +2,7 @@
  * channel, the short name that the wire uses; it is reused only after the client has acknowledged the removal. */
 #pragma once
 
+#include "replication/authority/fringe.h"
 #include "replication/authority/stream.h"
 #include "replication/authority/subject.h"
 
@@ -46,7 +47,8 @@ typedef struct tr_entry_extra {
 } tr_entry_extra;
 
 /* A rank is 64 neighbouring channels. Those that get a plain move every tick are all sent together and acknowledged
- * together, so they are kept in step: the rank has one baseline for them all, and a tick reads none of their entries. */
+ * together, so they are kept in step: the rank has one baseline for them all, and a tick reads none of their entries.
+ */
 enum { TR_RANK_SIZE = 64 };
 
 typedef struct tr_rank {
@@ -120,7 +122,7 @@ struct tr_connection {
     bool surveyed, review_all, holds_target, player_owed;
     TR_VECTOR(tr_crossing) crossers; /* found by the survey */
     tr_player_ids player;
-    tr_fringe fringe; /* of the resting grid */
+    tr_fringe fringe, resting_fringe;
 
     tr_table claims; /* the nets whose policy names it */
     tr_authority *claimed_in;

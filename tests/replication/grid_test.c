@@ -1,24 +1,30 @@
 #include "reflect/support/random.h"
-#include "replication/authority/grid.h"
+#include "replication/authority/fringe.h"
 #include "tests/support/unit.h"
 
-enum { ITEMS = 2000, TICKS = 1500 };
+enum { ITEMS = 2000, TICKS = 1000 };
 
 typedef struct scene {
     tr_vec3 viewer, places[ITEMS];
     float radii[ITEMS];
-    bool held[ITEMS];
+    bool held[ITEMS], absent[ITEMS];
 } scene;
 
 static bool should_hold(const scene *world, uint32_t item) {
     float radius = world->radii[item];
-    return tr_within(world->viewer, world->places[item], world->held[item] ? radius * TR_VIEW_MARGIN : radius);
+    return !world->absent[item] &&
+           tr_within(world->viewer, world->places[item], world->held[item] ? radius * TR_VIEW_MARGIN : radius);
 }
 
 static void look_again(void *user, uint32_t item, bool inside) {
-    (void)inside;
     scene *world = user;
-    world->held[item] = should_hold(world, item);
+    if (inside != world->held[item]) world->held[item] = should_hold(world, item);
+}
+
+static void put(tr_grid *grid, scene *world, uint32_t item) {
+    world->absent[item] = false;
+    if (tr_grid_put(grid, item, world->places[item], world->radii[item]) && world->held[item])
+        look_again(world, item, false);
 }
 
 static void put_anywhere(tr_grid *grid, scene *world, uint32_t item, tr_random *random) {
@@ -26,40 +32,75 @@ static void put_anywhere(tr_grid *grid, scene *world, uint32_t item, tr_random *
         tr_vec3_make((float)tr_random_between(random, -20, 20), (float)tr_random_between(random, -20, 20),
                      (float)tr_random_between(random, 0, 2));
     world->radii[item] = item % 3 ? 12 : 3; /* small, so that the margin is less than the skin */
-    if (tr_grid_put(grid, item, world->places[item], world->radii[item]) && world->held[item])
-        look_again(world, item, false);
+    put(grid, world, item);
 }
 
-TEST(a_walker_among_resting_items_holds_what_a_search_of_all_would_find) {
-    static scene world;
+/* Each keeps its heading, as the worst case is an item and a viewer that walk straight at each other. */
+static void walk_items(tr_grid *grid, scene *world, float step) {
+    for (uint32_t item = 0; item < ITEMS; item++) {
+        if (world->absent[item]) continue;
+        world->places[item].x += step * cosf((float)item);
+        world->places[item].y += step * sinf((float)item);
+        put(grid, world, item);
+    }
+}
+
+static void come_and_go(tr_grid *grid, scene *world, int jumps, tr_random *random) {
+    for (int i = 0; i < jumps; i++) put_anywhere(grid, world, tr_random_below(random, ITEMS), random);
+    uint32_t leaving = tr_random_below(random, ITEMS);
+    tr_grid_remove(grid, leaving);
+    world->absent[leaving] = true;
+    world->held[leaving] = false;
+}
+
+static void compare_with_a_search_of_all(float viewer_step, float item_step) {
+    scene *world = tr_alloc(1, sizeof *world);
     tr_grid grid = {0};
     tr_fringe fringe = {0};
     tr_random random = {7};
-    for (uint32_t item = 0; item < ITEMS; item++) put_anywhere(&grid, &world, item, &random);
+    for (uint32_t item = 0; item < ITEMS; item++) put_anywhere(&grid, world, item, &random);
 
     float heading = 0;
     uint32_t ticks_on_fringe = 0, largest_fringe = 0;
     for (int tick = 0; tick < TICKS; tick++) {
-        if (tick % 97 == 0) put_anywhere(&grid, &world, tr_random_below(&random, ITEMS), &random);
-        float step = tick % 50 == 7 ? 1 : tick % 11 ? 0.2f : 0;
+        if (item_step > 0 && tick % 13) walk_items(&grid, world, tick % 170 == 9 ? 1 : item_step);
+        come_and_go(&grid, world, tick % 197 == 0 ? 200 : tick % 4, &random);
+        float step = viewer_step * (float)(tick % 150 == 7 ? 10 : tick % 11 != 0);
         heading += (float)tr_random_between(&random, -0.2, 0.25);
-        world.viewer = tr_vec3_add(world.viewer, tr_vec3_make(step * cosf(heading), step * sinf(heading), 0));
-        tr_grid_survey_resting(&grid, &fringe, world.viewer, tick ? step : INFINITY, look_again, &world);
-        tr_grid_settle(&grid);
+        world->viewer = tr_vec3_add(world->viewer, tr_vec3_make(step * cosf(heading), step * sinf(heading), 0));
 
+        tr_fringe before = fringe;
+        tr_fringe_survey(&fringe, &grid, world->viewer, tick ? step : INFINITY, look_again, world);
+        tr_grid_settle(&grid);
+        ticks_on_fringe += fringe.skin > 0 && fringe.drift == before.drift && fringe.anchor.x == before.anchor.x;
         largest_fringe = TR_MAX(largest_fringe, fringe.count);
-        ticks_on_fringe += fringe.skin > 0;
-        for (uint32_t item = 0; item < ITEMS; item++) assert_int_equal(world.held[item], should_hold(&world, item));
+        for (uint32_t item = 0; item < ITEMS; item++) assert_int_equal(world->held[item], should_hold(world, item));
     }
     assert_true(ticks_on_fringe > TICKS / 2);
     assert_in_range(largest_fringe, 1, ITEMS / 4);
-    tr_vector_free(&fringe.blocks);
+    tr_fringe_free(&fringe);
     tr_grid_free(&grid);
+    free(world);
+}
+
+TEST(a_walker_among_resting_items_holds_what_a_search_of_all_would_find) {
+    compare_with_a_search_of_all(0.1f, 0);
+}
+
+TEST(so_does_one_among_items_that_walk) {
+    compare_with_a_search_of_all(0.04f, 0.03f);
+}
+
+TEST(so_does_one_who_stands_while_items_walk_or_only_jump) {
+    compare_with_a_search_of_all(0, 0.03f);
+    compare_with_a_search_of_all(0, 0);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_walker_among_resting_items_holds_what_a_search_of_all_would_find),
+        cmocka_unit_test(so_does_one_among_items_that_walk),
+        cmocka_unit_test(so_does_one_who_stands_while_items_walk_or_only_jump),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,30 @@
+/* One viewer's copy of the few items of a grid that are near the edge of its view. Until the viewer's way and the
+ * grid's drift add up to the fringe's skin, nothing else can cross but by a jump, so most ticks read no cell at all. */
+#pragma once
+
+#include "replication/authority/grid.h"
+
+typedef struct tr_fringe_block {
+    tr_grid_block copy;           /* a lane's step is the drift, since the gathering, at which it was copied */
+    uint8_t zones[TR_GRID_LANES]; /* on which side of the radius and of the margin it is */
+} tr_fringe_block;
+
+/* Zeroed is empty. */
+typedef struct tr_fringe {
+    TR_VECTOR(tr_fringe_block) blocks;
+    uint32_t count, count_max; /* jumps add items, and at the second it is gathered anew */
+    tr_vec3 anchor;            /* where the viewer was at the gathering */
+    float skin;                /* 0 if it does not serve */
+    double drift;              /* the grid's, then */
+} tr_fringe;
+
+void tr_fringe_free(tr_fringe *fringe);
+
+/* As tr_grid_survey, at a fraction of the cost unless things move fast. Call it every tick; with another grid than
+ * last time, the step must be infinite. */
+void tr_fringe_survey(tr_fringe *fringe, const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit,
+                      void *user);
+
+static inline void tr_fringe_prefetch(const tr_fringe *fringe) {
+    tr_prefetch(fringe->blocks.items, fringe->blocks.count * sizeof(tr_fringe_block));
+}
