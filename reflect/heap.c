@@ -146,6 +146,19 @@ const void *tr_heap_set_routine(tr_heap *heap, const void *object) {
     return before;
 }
 
+bool tr_object_begin_touch(tr_object *object) {
+    bool is_first = !(object->flags & TR_OBJECT_TOUCHED);
+    object->flags |= TR_OBJECT_TOUCHED;
+    object->heap->routine = object;
+    tr_object_touch(object);
+    return is_first;
+}
+
+void tr_object_end_touch(tr_object *object, bool settled) {
+    object->flags &= ~(uint32_t)TR_OBJECT_TOUCHED;
+    if (!settled && !(object->flags & TR_OBJECT_KILLED)) tr_heap_touch_first(object->heap, object);
+}
+
 tr_object *tr_heap_take_touched(tr_heap *heap, bool *routine) {
     while (heap->first_touched != TR_NONE) {
         tr_slot *slot = &heap->slots.items[heap->first_touched];

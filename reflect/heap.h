@@ -58,3 +58,13 @@ static inline void tr_object_touch(tr_object *object) {
     if (object != heap->routine) object->flags |= TR_OBJECT_NOT_ROUTINE;
     if (heap->collector.running) tr_collector_notice(heap, object);
 }
+
+/* For a world, which can act on what an actor's own tick wrote while that is at hand. Makes the object the routine one,
+ * and touches it without listing it. False if it is listed already; else tr_object_end_touch must follow. */
+TR_API bool tr_object_begin_touch(tr_object *object);
+/* Lists it after all, unless the caller has `settled` it. */
+TR_API void tr_object_end_touch(tr_object *object, bool settled);
+
+static inline bool tr_object_touch_is_routine(const tr_object *object) {
+    return !(object->flags & (TR_OBJECT_NOT_ROUTINE | TR_OBJECT_KILLED));
+}

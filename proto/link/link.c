@@ -36,15 +36,18 @@ void tr_link_destroy(tr_link *link) {
     free(link);
 }
 
-void tr_link_prefetch(const tr_link *link) {
-    tr_prefetch(link, sizeof *link);
+static void prefetch_front(const tr_queue *queue) {
+    if (queue->data) tr_prefetch(queue->data + queue->head, TR_CACHE_LINE);
 }
 
-void tr_link_prefetch_queues(const tr_link *link) {
-    const tr_queue *queues[] = {&link->out.packets, &link->inbox.letters};
-    for (size_t i = 0; i < sizeof queues / sizeof *queues; i++) {
-        if (queues[i]->data) tr_prefetch(queues[i]->data + queues[i]->head, TR_CACHE_LINE);
-    }
+void tr_link_prefetch(const tr_link *link, tr_link_work work) {
+    size_t start = work == TR_LINK_TAKING ? offsetof(tr_link, inbox) : 0;
+    tr_prefetch((const char *)link + start, sizeof *link - start);
+}
+
+void tr_link_prefetch_queues(const tr_link *link, tr_link_work work) {
+    if (work != TR_LINK_TAKING) prefetch_front(&link->out.packets);
+    if (work != TR_LINK_SENDING) prefetch_front(&link->inbox.letters);
 }
 
 size_t tr_link_memory(const tr_link *link) {

@@ -40,9 +40,11 @@ tr_link *tr_link_create(const tr_link_options *options);
 void tr_link_destroy(tr_link *link);
 const tr_link_stats *tr_link_get_stats(const tr_link *link);
 void tr_link_set_rates(tr_link *link, uint32_t rate_min, uint32_t rate_max);
+typedef enum tr_link_work { TR_LINK_RECEIVING, TR_LINK_TAKING, TR_LINK_SENDING } tr_link_work;
+
 /* These start to fetch the link into the processor's cache, and then what it points to. */
-void tr_link_prefetch(const tr_link *link);
-void tr_link_prefetch_queues(const tr_link *link);
+void tr_link_prefetch(const tr_link *link, tr_link_work work);
+void tr_link_prefetch_queues(const tr_link *link, tr_link_work work);
 /* Bytes that the link has allocated. */
 size_t tr_link_memory(const tr_link *link);
 

@@ -45,8 +45,9 @@ struct tr_link {
     tr_link_stats stats;
     tr_link_options options;
     uint64_t sweep_due_ns, trim_due_ns;
-    tr_mailbox outbox, inbox;
+    tr_mailbox outbox;
     tr_stream_sender sender;
+    tr_mailbox inbox; /* from here on is all that taking messages reads */
     tr_stream_receiver receiver;
 };
 

@@ -24,25 +24,42 @@ static void prefetch_rank(const tr_connection *connection, uint32_t index) {
     }
 }
 
-static void prefetch_itself(const tr_connection *connection, tr_tick_step step) {
-    if (step == TR_STEP_SET_VIEWER) {
-        tr_prefetch(&connection->viewer, offsetof(tr_connection, claims) - offsetof(tr_connection, viewer));
-    } else {
-        tr_prefetch(connection, step >= TR_STEP_SURVEY ? sizeof *connection : offsetof(tr_connection, view));
-    }
+static void prefetch_part(const tr_connection *connection, size_t start, size_t end) {
+    tr_prefetch((const char *)connection + start, end - start);
+}
+
+static void prefetch_for_link(const tr_connection *connection, tr_link_work work, size_t end, unsigned depth) {
+    if (depth == 0) prefetch_part(connection, 0, end);
+    if (depth == 1) tr_link_prefetch(connection->link, work);
+    if (depth == 2) tr_link_prefetch_queues(connection->link, work);
+}
+
+static void prefetch_for_survey(const tr_connection *connection, unsigned depth) {
+    if (depth == 0) prefetch_part(connection, 0, offsetof(tr_connection, claims));
+    if (depth != 1) return;
+    tr_prefetch_line(connection->crossers.items);
+    tr_fringe_prefetch(&connection->fringe);
+    tr_fringe_prefetch(&connection->resting_fringe);
+}
+
+static void prefetch_for_write(const tr_connection *connection, unsigned depth) {
+    prefetch_for_link(connection, TR_LINK_SENDING, offsetof(tr_connection, viewer), depth);
+    if (depth == 1) prefetch_view(connection);
+    if (depth != 2 || !connection->authority) return;
+    for (uint32_t i = 0; i < TR_MIN(connection->view.ranks.count, RANKS_MAX); i++) prefetch_rank(connection, i);
 }
 
 void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, unsigned depth) {
-    bool uses_link = step == TR_STEP_RECEIVE || step == TR_STEP_DISPATCH || step == TR_STEP_WRITE;
-    if (depth == 0) prefetch_itself(connection, step);
-    if (depth == 1 && step == TR_STEP_SURVEY) {
-        tr_prefetch_line(connection->crossers.items);
-        tr_fringe_prefetch(&connection->fringe);
-        tr_fringe_prefetch(&connection->resting_fringe);
+    switch (step) {
+    case TR_STEP_GET_STATE:
+        if (depth == 0) prefetch_part(connection, 0, offsetof(tr_connection, replies));
+        break;
+    case TR_STEP_RECEIVE: prefetch_for_link(connection, TR_LINK_RECEIVING, offsetof(tr_connection, replies), depth); break;
+    case TR_STEP_DISPATCH: prefetch_for_link(connection, TR_LINK_TAKING, offsetof(tr_connection, view), depth); break;
+    case TR_STEP_SET_VIEWER:
+        if (depth == 0) prefetch_part(connection, offsetof(tr_connection, viewer), offsetof(tr_connection, fringe));
+        break;
+    case TR_STEP_SURVEY: prefetch_for_survey(connection, depth); break;
+    case TR_STEP_WRITE: prefetch_for_write(connection, depth); break;
     }
-    if (depth == 1 && uses_link) tr_link_prefetch(connection->link);
-    if (depth == 2 && uses_link) tr_link_prefetch_queues(connection->link);
-    if (depth == 1 && step == TR_STEP_WRITE) prefetch_view(connection);
-    if (depth != 2 || step != TR_STEP_WRITE || !connection->authority) return;
-    for (uint32_t i = 0; i < TR_MIN(connection->view.ranks.count, RANKS_MAX); i++) prefetch_rank(connection, i);
 }

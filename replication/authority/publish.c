@@ -160,6 +160,8 @@ static void prefetch_pending(const tr_authority *authority, uint32_t index) {
     const tr_net *nets = authority->pending.items + index;
     if (index + 3 * PREFETCH_STEP >= authority->pending.count) return;
     tr_prefetch(tr_subject_at(authority, nets[3 * PREFETCH_STEP]), sizeof(tr_subject));
+    tr_prefetch_line(&authority->changed_ticks.items[nets[3 * PREFETCH_STEP]]);
+    if (authority->moves.column_count) tr_prefetch_line(&authority->moves.rows.items[nets[3 * PREFETCH_STEP]]);
 
     const tr_subject *later = tr_subject_at(authority, nets[2 * PREFETCH_STEP]);
     if (later->object) {

@@ -74,7 +74,7 @@ static inline void plan_entry(tr_writer *writer, tr_connection *connection, rank
     tr_planned *planned = &writer->plan.items[writer->plan.count++];
     tr_writer_plan(writer, entry, channel, planned);
     tr_prefetch_line(planned->cached);
-    tr_prefetch_line(tr_subject_at(connection->authority, entry->net));
+    tr_prefetch(tr_subject_at(connection->authority, entry->net), 2 * TR_CACHE_LINE);
     if (planned->baseline.age) connection->usual_baseline = planned->baseline;
     connection->owed++;
 }
@@ -177,6 +177,7 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     for (uint32_t i = 0; i < miss_count; i++) {
         const tr_planned *planned = &plan[misses[i]];
         const tr_subject *subject = &subjects[entries[planned->channel].net];
+        tr_prefetch(subject->cells, 2 * TR_CACHE_LINE);
         tr_pose_history_prefetch(&subject->history, planned->baseline.age);
         tr_pose_history_prefetch(&subject->history, planned->baseline.older_age);
     }

@@ -107,6 +107,7 @@ struct tr_connection {
     tr_greeting greeting;
     bool leaving;
     tr_replies replies;
+    tr_connection_options options;
 
     tr_view view;
     tr_sent_log log;
@@ -130,7 +131,6 @@ struct tr_connection {
     size_t reserved_bytes; /* of the link's queue, for calls accepted this tick */
     double *call_clocks;   /* by RPC: the tick until which its rate limit is used up */
     tr_string message;
-    tr_connection_options options;
 };
 
 static inline uint64_t tr_channel_bit(uint32_t channel) {

@@ -10,7 +10,7 @@
 /* Enough clients to make a system call worth its cost, and few enough to share out evenly. */
 enum { PEERS_PER_CHUNK = 32, CHUNKS_PER_WORKER = 4 };
 
-enum { TICKS_PER_SORT = 64 };
+enum { TICKS_PER_SORT = 64, PLAYERS_AHEAD = 4 };
 
 struct tr_ticker {
     uv_poll_t poll;
@@ -41,6 +41,10 @@ static void run_calls(const tr_hosted_world *hosted, uint64_t tick) {
     bool paused = tr_world_is_suspended(hosted->world);
     for (uint32_t i = 0; i < hosted->peers.count; i++) {
         tr_peers_prefetch(&hosted->peers, i, TR_STEP_DISPATCH);
+        if (i + 2 * PLAYERS_AHEAD < hosted->peers.count) {
+            tr_world_prefetch_player(hosted->world, hosted->peers.items[i + 2 * PLAYERS_AHEAD]->client_id, false);
+            tr_world_prefetch_player(hosted->world, hosted->peers.items[i + PLAYERS_AHEAD]->client_id, true);
+        }
         tr_connection_dispatch(hosted->peers.items[i]->connection, tick, paused);
     }
 }
@@ -88,7 +92,7 @@ static void write_peers(void *context, uint32_t worker, uint32_t begin, uint32_t
         tr_peers_prefetch(&daemon->peers, i, TR_STEP_WRITE);
         const tr_peer *peer = daemon->peers.items[i];
         to.slot = peer->slot;
-        tr_netcode_server_prefetch(daemon->netcode, peer->slot);
+        if (i + 1 < daemon->peers.count) tr_netcode_server_prefetch(daemon->netcode, daemon->peers.items[i + 1]->slot);
         tr_connection_write(peer->connection, own->writer, daemon->cadence.tick, to.now_ns,
                             (tr_packet_sink){seal, &to});
     }

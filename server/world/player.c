@@ -181,6 +181,7 @@ static bool is_given_up(const tr_world *world, tr_player *player) {
 
 void tr_players_tick(tr_world *world) {
     for (uint32_t i = 0; i < world->players.all.count;) {
+        tr_players_prefetch(world, i);
         tr_player *player = world->players.all.items[i];
         if (is_given_up(world, player)) {
             dismiss(world, player);
@@ -194,6 +195,15 @@ void tr_players_tick(tr_world *world) {
 void tr_players_hold(tr_world *world) {
     for (uint32_t i = 0; i < world->players.all.count; i++)
         tr_input_queue_discard(&world->players.all.items[i]->inputs);
+}
+
+void tr_world_prefetch_player(const tr_world *world, uint64_t client_id, bool found) {
+    const tr_table *indexes = &world->players.by_client_id;
+    if (found) {
+        tr_prefetch(find_player(&world->players, client_id), sizeof(tr_player));
+    } else if (indexes->count) {
+        tr_prefetch_line(&indexes->cells[tr_table_home(indexes, client_id)]);
+    }
 }
 
 void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_bytes message) {
@@ -249,7 +259,6 @@ void tr_players_prefetch(const tr_world *world, uint32_t index) {
     if (!players[2]->controller) return;
     const void *pawn = tr_heap_get(world->heap, players[2]->controller->base.pawn, NULL);
     if (pawn) tr_prefetch(pawn, sizeof(tr_pawn));
-    if (players[2]->connection) tr_connection_prefetch(players[2]->connection, TR_STEP_SET_VIEWER, 0);
 }
 
 /* Nothing leads from an instigator to what it caused, so one pass serves all who returned in this tick. */
@@ -264,6 +273,8 @@ void tr_players_publish(tr_world *world) {
     if (world->players.someone_returned) refresh_instigated(world);
     for (uint32_t i = 0; i < world->players.all.count; i++) {
         tr_players_prefetch(world, i);
+        const tr_connection *later = world->players.all.items[TR_MIN(i + 2, world->players.all.count - 1)]->connection;
+        if (later) tr_connection_prefetch(later, TR_STEP_SET_VIEWER, 0);
         tr_player *player = world->players.all.items[i];
         if (!player->connection || !player->controller) continue;
         update_viewer(world, player);

@@ -130,7 +130,14 @@ static void settle(tr_world *world, tr_object *object, bool routine, uint64_t *a
     if (presence->net) tr_authority_touch(world->authority, presence->net, routine, NULL);
 }
 
-static void prefetch_consequences(const tr_world *world, const tr_object *object) {
+bool tr_settle_plain_tick(const tr_object *object) {
+    const tr_presence *presence = tr_presence_of(object);
+    bool is_plain = presence->flags & TR_PRESENCE_ACTOR && !presence->extras && is_applied((const tr_actor *)object);
+    if (is_plain && presence->net) tr_authority_touch(tr_world_of(object)->authority, presence->net, true, NULL);
+    return is_plain;
+}
+
+void tr_settle_prefetch(const tr_world *world, const tr_object *object) {
     const tr_presence *presence = tr_presence_of(object);
     if (presence->flags & TR_PRESENCE_ACTOR) tr_prefetch(((const tr_actor *)object)->applied, WATCHED_SIZE);
     tr_authority_prefetch(world->authority, presence->net);
@@ -143,7 +150,7 @@ void tr_world_settle(tr_world *world) {
         tr_object *objects[BATCH];
         bool routine[BATCH];
         for (count = 0; count < BATCH && (objects[count] = tr_heap_take_touched(world->heap, &routine[count]));) {
-            if (tr_world_holds(world, objects[count])) prefetch_consequences(world, objects[count++]);
+            if (tr_world_holds(world, objects[count])) tr_settle_prefetch(world, objects[count++]);
         }
         for (uint32_t i = 0; i < count; i++) settle(world, objects[i], routine[i], &announced);
     }

@@ -1,3 +1,4 @@
+#include "reflect/heap.h"
 #include "reflect/support/prefetch.h"
 #include "server/world/world.h"
 
@@ -5,7 +6,7 @@
 enum { GROUP_BITS = 2 };
 
 /* An actor, and the first of a game's own fields. */
-enum { PREFETCH_AHEAD = 4, PREFETCH_BYTES = sizeof(tr_actor) + TR_CACHE_LINE };
+enum { PREFETCH_AHEAD = 8, PREFETCH_BYTES = sizeof(tr_actor) + TR_CACHE_LINE };
 
 /* Sums of float seconds fall a little short, and would cost an interval a whole tick. */
 static const float INTERVAL_SLACK_S = 1e-4f;
@@ -113,13 +114,11 @@ static inline void take_turn(tr_ticks *ticks, tr_tick_entry *ticker) {
     ticker->waited_s = 0;
 
     /* Straight to the thunk: what tr_call_run would look up and check is settled already. */
-    tr_heap_set_routine(object->heap, object);
-    tr_call call = {.function = ticker->function,
-                    .self = tr_object_edit(object),
-                    .args = (void *[]){&delta_s},
-                    .heap = object->heap};
+    tr_call call = {.function = ticker->function, .self = object, .args = (void *[]){&delta_s}, .heap = object->heap};
+    bool is_unlisted = tr_object_begin_touch(object);
     if (call.function->thunk) call.function->thunk(&call);
     if (ends_when_finished && tr_is_alive(object) && tr_actor_IsFinished((tr_actor *)object)) tr_actor_destroy(object);
+    if (is_unlisted) tr_object_end_touch(object, tr_object_touch_is_routine(object) && tr_settle_plain_tick(object));
 }
 
 static bool awaits_turn(tr_ticks *ticks, const void *object) {
@@ -150,12 +149,18 @@ static void run_delayed(tr_ticks *ticks, tr_tick_group group) {
     ticks->delayed.count = kept;
 }
 
+static inline void prefetch_tickers(const tr_tick_list *list, uint32_t index) {
+    if (index + PREFETCH_AHEAD >= list->tickers.count) return;
+    tr_prefetch(list->tickers.items[index + PREFETCH_AHEAD].object, PREFETCH_BYTES);
+    const tr_object *sooner = list->tickers.items[index + PREFETCH_AHEAD / 2].object;
+    if (sooner) tr_settle_prefetch(tr_world_of(sooner), sooner);
+}
+
 void tr_ticks_run(tr_ticks *ticks, tr_tick_group group) {
     run_delayed(ticks, group);
     tr_tick_list *list = &ticks->groups[group];
     for (uint32_t i = 0; i < list->tickers.count; i++) {
-        if (i + PREFETCH_AHEAD < list->tickers.count)
-            tr_prefetch(list->tickers.items[i + PREFETCH_AHEAD].object, PREFETCH_BYTES);
+        prefetch_tickers(list, i);
         tr_tick_entry *ticker = &list->tickers.items[i];
         tr_object *object = ticker->object;
         if (!object || ticker->frame == ticks->frame) continue;

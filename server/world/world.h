@@ -70,6 +70,9 @@ static inline bool tr_overrides(const void *object, const tr_function *event) {
 /* Acts on every write since the last time. Only between callbacks: it empties the touched list, so a write through a
  * pointer that was got before it would go unseen. */
 void tr_world_settle(tr_world *world);
+/* Settles an object straight after its own tick, if that takes no more than telling the authority. Else false. */
+bool tr_settle_plain_tick(const tr_object *object);
+void tr_settle_prefetch(const tr_world *world, const tr_object *object);
 
 /* Copies the clock, the level's name and the match's state into the game state. */
 void tr_world_update_state(tr_world *world);
