@@ -1,16 +1,13 @@
-/* A crew's loop. It never sleeps in the poller: on loopback the sender pays for waking a sleeper, and that would be
- * charged to the server under test. It sleeps by the clock, and then takes all that has arrived. */
+/* A crew's loop. It never waits on a socket, nor has epoll watch one: on loopback the sender pays for telling whoever
+ * does, and that would be charged to the server under test. It sleeps by the clock, then takes all that has arrived. */
 #include "client/bots/crew.h"
 
-#include <errno.h>
-#include <sys/epoll.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "client/bots/verify.h"
 #include "reflect/support/memory.h"
 
-enum { PASS_US = 1000, POST_MS = 10, SAMPLES_PER_S = 5, READY_BATCH = 128, STALL_MS = 100 };
+enum { PASS_US = 1000, POST_MS = 10, SAMPLES_PER_S = 5, STALL_MS = 100 };
 
 /* How many of each chore have been done, so that each keeps its rate however the passes fall. */
 typedef struct pace {
@@ -58,11 +55,9 @@ static void sample(tr_crew *crew, pace *paced, uint64_t now_ns) {
 }
 
 static void serve_readable(tr_crew *crew) {
-    struct epoll_event events[READY_BATCH];
-    int count = READY_BATCH;
-    for (uint32_t served = 0; count == READY_BATCH && served < crew->seat_count; served += READY_BATCH) {
-        count = epoll_wait(crew->poller, events, READY_BATCH, 0);
-        for (int i = 0; i < count; i++) tr_seat_serve(events[i].data.ptr, true, tr_client_now_ns());
+    int ready = poll(crew->sockets, crew->seat_count, 0);
+    for (uint32_t i = 0; ready > 0 && i < crew->seat_count; i++) {
+        if (crew->sockets[i].revents) tr_seat_serve(&crew->seats[i], true, tr_client_now_ns());
     }
 }
 
@@ -130,7 +125,7 @@ static void disband(tr_crew *crew) {
     for (uint32_t i = 0; i < crew->seat_count; i++) tr_seat_vacate(&crew->seats[i], TR_BOT_FINISHED);
     if (crew->behaviour->end) crew->behaviour->end(crew->behaviour->user);
     if (crew->schema) tr_schema_release(crew->schema);
-    close(crew->poller);
+    free(crew->sockets);
     free(crew->due_ns);
     free(crew->seats);
     free(crew);
@@ -140,15 +135,13 @@ int tr_crew_run(const tr_bots_options *options, const tr_behaviour *behaviour, t
     tr_error error;
     if (behaviour->begin && behaviour->begin(behaviour->user, options, &error))
         return tr_console_fail("%s", error.message);
-    int poller = epoll_create1(EPOLL_CLOEXEC);
-    if (poller < 0) return tr_console_fail("cannot make a poller: %s", strerror(errno));
 
     tr_crew *crew = tr_alloc(1, sizeof *crew);
     crew->options = options;
     crew->behaviour = behaviour;
-    crew->poller = poller;
     crew->seat_count = (uint32_t)((options->count - index + board->slot_count - 1) / board->slot_count);
     crew->seats = tr_alloc(crew->seat_count, sizeof *crew->seats);
+    crew->sockets = tr_alloc(crew->seat_count, sizeof *crew->sockets);
     crew->due_ns = tr_alloc(crew->seat_count, sizeof *crew->due_ns);
     for (uint32_t i = 0; i < crew->seat_count; i++) tr_seat_init(&crew->seats[i], crew, index + i * board->slot_count);
 

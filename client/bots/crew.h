@@ -1,6 +1,7 @@
 /* One process's share of the bots. */
 #pragma once
 
+#include <poll.h>
 #include <troupe/smoothing.h>
 
 #include "client/bots/board.h"
@@ -11,7 +12,6 @@ typedef struct tr_seat {
     tr_bot bot; /* first, so that a bot is its seat */
     tr_bot_stage stage;
     bool started, finished; /* the behaviour, for this client */
-    int descriptor;         /* the one that is watched */
     uint64_t client_id;
     uint64_t dialled_ns, tick_heard_ns;
     tr_client_stats counted; /* what the tally already has */
@@ -22,9 +22,9 @@ struct tr_crew {
     const tr_bots_options *options;
     const tr_behaviour *behaviour;
     tr_seat *seats;
-    uint64_t *due_ns; /* for each seat; apart, so that looking for those due reads little memory */
+    uint64_t *due_ns;       /* for each seat; apart, so that looking for those due reads little memory */
+    struct pollfd *sockets; /* likewise */
     uint32_t seat_count;
-    int poller;
     tr_schema *schema; /* from the first bot to get one; later bots share it */
     uint64_t replicas; /* that all its bots hold */
     tr_run_phase phase;

@@ -1,6 +1,5 @@
 /* One bot's life in its crew: joining, being polled and counted, and leaving. */
 #include <stdarg.h>
-#include <sys/epoll.h>
 
 #include "client/bots/crew.h"
 #include "client/internal.h"
@@ -22,6 +21,7 @@ void tr_seat_init(tr_seat *seat, tr_crew *crew, uint32_t number) {
     tr_random own = {tr_random_next(&seeds) + number};
     seat->bot = (tr_bot){.number = number, .random = {tr_random_next(&own)}, .crew = crew};
     crew->due_ns[index_of(seat)] = UINT64_MAX;
+    crew->sockets[index_of(seat)] = (struct pollfd){.fd = -1, .events = POLLIN};
     crew->tally.stages[TR_BOT_WAITING]++;
 }
 
@@ -55,7 +55,7 @@ static tr_client *create_client(tr_seat *seat, tr_error *error) {
 
 void tr_seat_fill(tr_seat *seat, tr_bot_stage stage) {
     tr_crew *crew = seat->bot.crew;
-    *seat = (tr_seat){.bot = seat->bot, .stage = seat->stage, .descriptor = -1};
+    *seat = (tr_seat){.bot = seat->bot, .stage = seat->stage};
     seat->client_id = tr_token_fresh_client_id();
     seat->dialled_ns = tr_client_now_ns();
 
@@ -80,6 +80,7 @@ void tr_seat_vacate(tr_seat *seat, tr_bot_stage stage) {
     crew->replicas -= seat->counted.replicas;
     seat->counted.replicas = 0;
     crew->due_ns[index_of(seat)] = UINT64_MAX;
+    crew->sockets[index_of(seat)].fd = -1;
     set_stage(seat, stage);
 }
 
@@ -139,16 +140,6 @@ static void follow_state(tr_seat *seat, tr_client_state state, uint64_t now_ns) 
     }
 }
 
-/* A closed descriptor leaves the poller by itself. */
-static void watch(tr_seat *seat) {
-    int descriptor = tr_client_fd(seat->bot.client);
-    if (descriptor == seat->descriptor) return;
-
-    struct epoll_event event = {.events = EPOLLIN, .data.ptr = seat};
-    epoll_ctl(seat->bot.crew->poller, EPOLL_CTL_ADD, descriptor, &event);
-    seat->descriptor = descriptor;
-}
-
 static void count_lag(const tr_seat *seat, uint64_t now_ns) {
     tr_crew *crew = seat->bot.crew;
     uint64_t due_ns = crew->due_ns[index_of(seat)];
@@ -167,7 +158,7 @@ void tr_seat_serve(tr_seat *seat, bool readable, uint64_t now_ns) {
     if (client->motion) count_predictions(seat);
     follow_state(seat, state, now_ns);
     if (!seat->bot.client) return;
-    watch(seat);
+    seat->bot.crew->sockets[index_of(seat)].fd = tr_client_fd(client);
     tr_bot_wake(&seat->bot);
 }
 
