@@ -93,18 +93,18 @@ const tr_address *tr_netcode_server_address(const tr_netcode_server *server, uin
     return &server->slots.items[slot].path.remote;
 }
 
-static void send_to_slot(tr_netcode_server *server, uint32_t slot, tr_netcode_packet packet,
+static void send_to_slot(tr_netcode_server *server, uint32_t slot, tr_netcode_packet *packet,
                          const tr_datagram_sink *sink) {
     peer *client = &server->slots.items[slot];
     assert(client->live);
-    packet.sequence = client->sequence++;
-    tr_netcode_seal(&packet, server->options.protocol_id, &client->server_key, &client->path, sink);
+    packet->sequence = client->sequence++;
+    tr_netcode_seal(packet, server->options.protocol_id, &client->server_key, &client->path, sink);
 }
 
 static void send_keep_alive(tr_netcode_server *server, uint32_t slot, const tr_datagram_sink *sink) {
     uint8_t body[TR_NETCODE_KEEP_ALIVE_SIZE];
     tr_put_uint(tr_put_uint(body, slot, 4), TR_MAX(server->options.policy.clients_max, server->slots.count), 4);
-    send_to_slot(server, slot, (tr_netcode_packet){.type = TR_NETCODE_KEEP_ALIVE, .body = body, .size = sizeof body},
+    send_to_slot(server, slot, &(tr_netcode_packet){.type = TR_NETCODE_KEEP_ALIVE, .body = body, .size = sizeof body},
                  sink);
 }
 
@@ -112,7 +112,7 @@ void tr_netcode_server_send(tr_netcode_server *server, uint32_t slot, uint64_t n
                             size_t size, const tr_datagram_sink *sink) {
     assert(size >= 1 && size <= TR_NETCODE_PAYLOAD_MAX);
     if (!server->slots.items[slot].confirmed) send_keep_alive(server, slot, sink);
-    send_to_slot(server, slot, (tr_netcode_packet){.type = TR_NETCODE_PAYLOAD, .body = payload, .size = size}, sink);
+    send_to_slot(server, slot, &(tr_netcode_packet){.type = TR_NETCODE_PAYLOAD, .body = payload, .size = size}, sink);
     server->slots.items[slot].sent_ns = now_ns;
 }
 
@@ -127,7 +127,7 @@ static void free_slot(tr_netcode_server *server, uint32_t slot) {
 
 void tr_netcode_server_disconnect(tr_netcode_server *server, uint32_t slot) {
     for (int i = 0; i < TR_NETCODE_GOODBYES; i++) {
-        send_to_slot(server, slot, (tr_netcode_packet){.type = TR_NETCODE_DISCONNECT}, &server->options.sink);
+        send_to_slot(server, slot, &(tr_netcode_packet){.type = TR_NETCODE_DISCONNECT}, &server->options.sink);
     }
     free_slot(server, slot);
 }

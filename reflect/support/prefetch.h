@@ -16,6 +16,13 @@ static inline void tr_prefetch_line(const void *address) {
 
 static inline void tr_prefetch(const void *start, size_t size) {
     uintptr_t end = (uintptr_t)start + size;
+    if (__builtin_constant_p(size)) {
+        /* A loop whose length depends on the alignment would be mispredicted. */
+#pragma GCC unroll 16
+        for (size_t at = 0; at < size; at += TR_CACHE_LINE) tr_prefetch_line((const char *)start + at);
+        tr_prefetch_line((const char *)start + size - 1);
+        return;
+    }
     for (uintptr_t line = (uintptr_t)start & ~(uintptr_t)(TR_CACHE_LINE - 1); line < end; line += TR_CACHE_LINE) {
         tr_prefetch_line((const void *)line); // NOLINT(performance-no-int-to-ptr): it may lie outside any object.
     }

@@ -102,27 +102,32 @@ static inline unsigned suspect_lanes(const fringe_survey *survey, const tr_grid_
     return lanes;
 }
 
-/* In stages, so that their fetches overlap. */
+static inline void refresh(const fringe_survey *survey, uint32_t index, const tr_grid_block *from, unsigned lane) {
+    zone before = survey->fringe->blocks.items[index / TR_GRID_LANES].zones[index % TR_GRID_LANES];
+    zone now = copy_item(survey, index, from, lane);
+    if (now != before && now != ZONE_MARGIN) survey->visit(survey->user, from->item[lane], now == ZONE_INSIDE);
+}
+
+/* In stages, so that their fetches overlap. The copies themselves will do if nothing has walked since. */
 static void look_up(const fringe_survey *survey, const uint32_t *suspects, uint32_t count) {
     const tr_grid *grid = survey->grid;
     tr_fringe_block *blocks = survey->fringe->blocks.items;
     uint32_t places[SUSPECTS_MAX];
-    for (uint32_t i = 0; i < count; i++) {
+    bool exact = grid->drift + grid->step_max == survey->fringe->drift;
+    for (uint32_t i = 0; !exact && i < count; i++) {
         places[i] = grid->places.items[blocks[suspects[i] / TR_GRID_LANES].copy.item[suspects[i] % TR_GRID_LANES]];
         if (places[i] != TR_NONE) tr_prefetch(&grid->blocks.items[places[i] / TR_GRID_LANES], sizeof(tr_grid_block));
     }
     for (uint32_t i = 0; i < count; i++) {
-        tr_fringe_block *block = &blocks[suspects[i] / TR_GRID_LANES];
+        tr_grid_block *copy = &blocks[suspects[i] / TR_GRID_LANES].copy;
         unsigned lane = suspects[i] % TR_GRID_LANES;
-        if (places[i] == TR_NONE) {
-            block->copy.x[lane] = NAN;
-            continue;
+        if (exact) {
+            refresh(survey, suspects[i], copy, lane);
+        } else if (places[i] != TR_NONE) {
+            refresh(survey, suspects[i], &grid->blocks.items[places[i] / TR_GRID_LANES], places[i] % TR_GRID_LANES);
+        } else {
+            copy->x[lane] = NAN;
         }
-        zone before = block->zones[lane];
-        zone now =
-            copy_item(survey, suspects[i], &grid->blocks.items[places[i] / TR_GRID_LANES], places[i] % TR_GRID_LANES);
-        if (now != before && now != ZONE_MARGIN)
-            survey->visit(survey->user, block->copy.item[lane], now == ZONE_INSIDE);
     }
 }
 

@@ -20,7 +20,8 @@ typedef struct tr_fringe {
 
 void tr_fringe_free(tr_fringe *fringe);
 
-/* As tr_grid_survey, at a fraction of the cost unless things move fast. Call it every tick; with another grid than
+/* As tr_grid_survey, at a fraction of the cost unless things move fast. It may also visit items that have
+ * been removed. Call it every tick; with another grid than
  * last time, the step must be infinite. */
 void tr_fringe_survey(tr_fringe *fringe, const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit,
                       void *user);

@@ -118,7 +118,7 @@ bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
     while (grid->places.count <= item) tr_vector_push(&grid->places, TR_NONE);
     unsigned layer = layer_for(radius);
     float size = tr_grid_cell_size(layer), step = INFINITY;
-    double scale = 1 / size;
+    double scale = tr_grid_cells_per_m(layer);
     uint64_t key = tr_grid_key(layer, tr_grid_coordinate(location.x * scale), tr_grid_coordinate(location.y * scale));
 
     uint32_t place = grid->places.items[item];

@@ -68,11 +68,15 @@ void tr_grid_remove(tr_grid *grid, uint32_t item);
 /* Forgets this tick's steps. */
 void tr_grid_settle(tr_grid *grid);
 
-static inline void tr_grid_prefetch(const tr_grid *grid, uint32_t item) {
-    if (item >= grid->places.count || grid->places.items[item] == TR_NONE) return;
+/* Starts to fetch what putting the item will read. Call it with each depth from 0 to 2, some time apart. */
+static inline void tr_grid_prefetch(const tr_grid *grid, uint32_t item, unsigned depth) {
+    if (item >= grid->places.count) return;
+    if (depth == 0) tr_prefetch_line(&grid->places.items[item]);
+    if (depth == 0 || grid->places.items[item] == TR_NONE) return;
     uint32_t block = grid->places.items[item] / TR_GRID_LANES;
-    tr_prefetch(&grid->blocks.items[block], sizeof(tr_grid_block));
-    tr_prefetch_line(&grid->links.items[block]);
+    if (depth == 1) tr_prefetch(&grid->blocks.items[block], sizeof(tr_grid_block));
+    if (depth == 1) tr_prefetch_line(&grid->links.items[block]);
+    if (depth == 2) tr_prefetch_line(&grid->cells.items[grid->links.items[block].cell]);
 }
 
 /* survey.c. Safe from several threads. */
@@ -135,6 +139,10 @@ enum { TR_GRID_AXIS_BITS = 28, TR_GRID_AXIS_MAX = (1 << (TR_GRID_AXIS_BITS - 1))
 
 static inline float tr_grid_cell_size(unsigned layer) {
     return TR_GRID_SMALLEST_CELL_M * (float)(1u << layer);
+}
+
+static inline double tr_grid_cells_per_m(unsigned layer) {
+    return (1u << (TR_GRID_LAYERS - layer)) * (1.0 / TR_GRID_SMALLEST_CELL_M / (1u << TR_GRID_LAYERS));
 }
 
 static inline int32_t tr_grid_coordinate(double cells) {

@@ -6,7 +6,7 @@
 /* A subject that keeps turning out unchanged starts to slow after the first, and is at its slowest by the second. */
 enum { SLOWING_FROM_S = 2, SLOWEST_FROM_S = 7 };
 
-enum { PREFETCH_STEP = 3, PREFETCH_MAX = 512 };
+enum { PREFETCH_STEP = 4, PREFETCH_MAX = 512 };
 
 #define SUBTICKS_PER_TICK (UINT64_C(1) << TR_SUBTICK_BITS)
 
@@ -160,6 +160,7 @@ static void prefetch_pending(const tr_authority *authority, uint32_t index) {
     const tr_net *nets = authority->pending.items + index;
     if (index + 3 * PREFETCH_STEP >= authority->pending.count) return;
     tr_prefetch(tr_subject_at(authority, nets[3 * PREFETCH_STEP]), sizeof(tr_subject));
+    tr_grid_prefetch(&authority->grid, nets[3 * PREFETCH_STEP], 0);
     tr_prefetch_line(&authority->changed_ticks.items[nets[3 * PREFETCH_STEP]]);
     if (authority->moves.column_count) tr_prefetch_line(&authority->moves.rows.items[nets[3 * PREFETCH_STEP]]);
 
@@ -170,8 +171,9 @@ static void prefetch_pending(const tr_authority *authority, uint32_t index) {
         tr_prefetch(later->cells, TR_MIN(later->layout->fields.count * sizeof(tr_cell), PREFETCH_MAX));
         for (int age = -1; age < (int)authority->moves.oldest_age; age++)
             tr_pose_history_prefetch(&later->history, age);
-        tr_grid_prefetch(&authority->grid, nets[2 * PREFETCH_STEP]);
+        tr_grid_prefetch(&authority->grid, nets[2 * PREFETCH_STEP], 1);
     }
+    tr_grid_prefetch(&authority->grid, nets[PREFETCH_STEP], 2);
     const tr_subject *sooner = tr_subject_at(authority, nets[PREFETCH_STEP]);
     for (uint32_t i = 0; sooner->object && i < sooner->layout->strings.count; i++) {
         uint32_t field = sooner->layout->strings.items[i];

@@ -43,7 +43,7 @@ static double half_chord(double radius_squared, double across) {
 static void walk_layer(grid_walk *walk, unsigned layer) {
     const tr_grid_layer *bounds = &walk->grid->layers[layer];
     if (walk->step == 0 && !bounds->stirred) return;
-    double scale = 1 / tr_grid_cell_size(layer), viewer_x = walk->viewer.x * scale, viewer_y = walk->viewer.y * scale;
+    double scale = tr_grid_cells_per_m(layer), viewer_x = walk->viewer.x * scale, viewer_y = walk->viewer.y * scale;
     double shell = bounds->step_max + walk->step + bounds->radius_max * 2 * TR_GRID_ROUNDING;
     double reach =
         (bounds->radius_max * TR_VIEW_MARGIN + (isinf(shell) ? bounds->radius_max * TR_GRID_ROUNDING : shell)) * scale;

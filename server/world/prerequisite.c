@@ -48,6 +48,7 @@ tr_status tr_tick_add_prerequisite(const void *object, const void *first) {
     if (report_cycle(object, first)) return TR_ERR_INVALID;
 
     drop_prerequisite(object, tr_ref_to(first));
+    tr_presence_of(first)->flags |= TR_PRESENCE_AWAITED;
     tr_extras *extras = tr_extras_of(object);
     tr_vector_push(&extras->prerequisites, tr_ref_to(first));
     tr_ticks_refresh(&tr_world_of(object)->ticks, object);

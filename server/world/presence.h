@@ -28,6 +28,7 @@ enum {
     TR_PRESENCE_RESTORED = 1 << 10,
     TR_PRESENCE_BUILT_IN = 1 << 11, /* a component that its level or OnConstruction made */
     TR_PRESENCE_GIVEN = 1 << 12,    /* a component that the spawner added before OnConstruction */
+    TR_PRESENCE_AWAITED = 1 << 13,  /* it has been a tick prerequisite */
 };
 
 typedef enum tr_tie_kind { TR_TIE_OWNER, TR_TIE_ATTACHMENT, TR_TIE_KINDS } tr_tie_kind;

@@ -53,7 +53,7 @@ static bool describe(const void *object, tr_tick_entry *ticker, tr_tick_group *g
     ticker->object = (tr_object *)object;
     ticker->function = tr_class_of(object)->functions[ticker->function->slot];
     ticker->dilation = fmaxf(tr_actor_behind(object)->custom_time_dilation, 0);
-    ticker->has_prerequisites = presence->extras && presence->extras->prerequisites.count;
+    ticker->may_wait = presence->extras && presence->extras->prerequisites.count;
     return true;
 }
 
@@ -75,6 +75,7 @@ void tr_ticks_refresh(tr_ticks *ticks, const void *object) {
         tr_presence_of(object)->tick_slot = 0;
     }
     if (!should_tick) return;
+    ticks->awaited_started |= tr_has_flag(object, TR_PRESENCE_AWAITED);
     tr_presence_of(object)->tick_slot = slot_make(group, ticks->groups[group].tickers.count);
     tr_vector_push(&ticks->groups[group].tickers, wanted);
 }
@@ -98,7 +99,10 @@ void tr_ticks_begin_frame(tr_ticks *ticks, float delta_s, bool paused) {
     for (tr_tick_group group = TR_TICK_PRE_PHYSICS; group <= TR_TICK_POST_UPDATE_WORK; group++) {
         tr_tick_list *list = &ticks->groups[group];
         if (list->holes > list->tickers.count / 4) close_holes(list, group);
+        for (uint32_t i = 0; ticks->awaited_started && i < list->tickers.count; i++)
+            list->tickers.items[i].may_wait = true;
     }
+    ticks->awaited_started = false;
 }
 
 /* The callback may move or remove the ticker, so it is not read afterwards. */
@@ -124,6 +128,17 @@ static inline void take_turn(tr_ticks *ticks, tr_tick_entry *ticker) {
 static bool awaits_turn(tr_ticks *ticks, const void *object) {
     const tr_tick_entry *ticker = ticker_of(ticks, object);
     return ticker && ticker->frame != ticks->frame;
+}
+
+/* Usually none does: a pawn waits for its controller, which seldom has a Tick. Finding that out each frame is costly.
+ */
+static bool has_ticking_prerequisite(const tr_object *object) {
+    const tr_extras *extras = tr_presence_of(object)->extras;
+    for (uint32_t i = 0; extras && i < extras->prerequisites.count; i++) {
+        const tr_object *first = tr_heap_get(object->heap, extras->prerequisites.items[i], NULL);
+        if (first && tr_presence_of(first)->tick_slot) return true;
+    }
+    return false;
 }
 
 /* Gives the object's prerequisites their turns, then the object. False if one of them belongs to a later group. */
@@ -164,7 +179,8 @@ void tr_ticks_run(tr_ticks *ticks, tr_tick_group group) {
         tr_tick_entry *ticker = &list->tickers.items[i];
         tr_object *object = ticker->object;
         if (!object || ticker->frame == ticks->frame) continue;
-        if (!ticker->has_prerequisites) {
+        ticker->may_wait = ticker->may_wait && has_ticking_prerequisite(object);
+        if (!ticker->may_wait) {
             take_turn(ticks, ticker);
         } else if (!take_turn_in_order(ticks, object, group)) {
             tr_vector_push(&ticks->delayed, object);

@@ -12,7 +12,8 @@ typedef struct tr_tick_entry {
     const tr_function *function; /* its class's own Tick */
     uint64_t frame;              /* the last in which it had its turn */
     float interval_s, waited_s, dilation;
-    bool when_paused, has_prerequisites, ends_when_finished;
+    bool when_paused, ends_when_finished;
+    bool may_wait; /* a prerequisite of it may be one that ticks */
 } tr_tick_entry;
 
 typedef struct tr_tick_list {
@@ -26,6 +27,7 @@ typedef struct tr_ticks {
     uint64_t frame;
     float delta_s;
     bool paused;
+    bool awaited_started; /* a prerequisite has begun to tick since the frame did */
 } tr_ticks;
 
 /* Adds, updates or removes the object's ticker, as its stage and properties say. A new one starts next frame. */
