@@ -25,7 +25,6 @@ static void measure(tr_link *link, uint64_t now_ns, const tr_link_packet *newest
     tr_round_trip_sample(&link->trip, now_ns, tr_elapsed(header->hold * TR_WIRE_HOLD_UNIT_NS, after_ns));
     tr_rate_note_delay(&link->rate, newest->sent_ns, link->trip.latest_ns);
     link->stats.rtt_ns = link->trip.smooth_ns;
-    link->stats.rtt_min_ns = tr_round_trip_least(&link->trip);
     link->stats.jitter_ns = link->trip.jitter_ns;
 }
 

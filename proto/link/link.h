@@ -30,9 +30,9 @@ typedef struct tr_link_stats {
     uint64_t packets_sent, packets_received, packets_delivered, packets_lost;
     uint64_t bytes_sent, bytes_received;
     uint64_t fragments_resent, unreliable_dropped, duplicates, malformed;
-    uint64_t rtt_ns, rtt_min_ns, jitter_ns; /* without the time that the peer held its ack; 0 until measured */
-    float loss;                             /* recent share of packets lost */
-    uint32_t rate;                          /* bytes a second, now */
+    uint64_t rtt_ns, jitter_ns; /* without the time that the peer held its ack; 0 until measured */
+    float loss;                 /* recent share of packets lost */
+    uint32_t rate;              /* bytes a second, now */
     uint32_t queued_bytes;
 } tr_link_stats;
 

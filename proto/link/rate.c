@@ -47,7 +47,7 @@ void tr_round_trip_answered(tr_round_trip *trip, uint64_t after_ns) {
     trip->answer_ns = blend(trip->answer_ns, after_ns);
 }
 
-uint64_t tr_round_trip_least(const tr_round_trip *trip) {
+static uint64_t least_round_trip(const tr_round_trip *trip) {
     return TR_MIN(trip->least_ns[0], trip->least_ns[1]);
 }
 
@@ -110,7 +110,7 @@ static bool round_was_lossy(const tr_rate *rate) {
 /* Each end may read its socket only once a tick, which adds up to two ticks that are no sign of a queue. */
 static bool round_was_slow(const tr_rate *rate, const tr_round_trip *trip) {
     uint64_t slack_ns = 2 * rate->tick_ns + 2 * trip->jitter_ns + QUEUE_TOLERATED_NS;
-    return rate->round_least_ns > tr_round_trip_least(trip) + slack_ns;
+    return rate->round_least_ns > least_round_trip(trip) + slack_ns;
 }
 
 /* A queue shows only some rounds after the rate has passed what the path carries, so that stretch is taken slowly. */

@@ -16,7 +16,6 @@ typedef struct tr_round_trip {
 
 void tr_round_trip_sample(tr_round_trip *trip, uint64_t now_ns, uint64_t sample_ns);
 void tr_round_trip_answered(tr_round_trip *trip, uint64_t after_ns);
-uint64_t tr_round_trip_least(const tr_round_trip *trip);
 /* When an ack is overdue. */
 uint64_t tr_round_trip_patience(const tr_round_trip *trip);
 

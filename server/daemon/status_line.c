@@ -10,6 +10,8 @@ typedef struct status_line {
     uint64_t reported_ns, warned_ns;
     tr_daemon_stats reported;
     uint64_t overruns_warned_of, skips_warned_of;
+    uint64_t slowest_ns, slowest_phase_ns; /* of the ticks since the last warning */
+    tr_phase slowest_phase;
 } status_line;
 
 static tr_status start(tr_daemon *daemon, void **state, tr_error *error) {
@@ -33,17 +35,30 @@ static void report(status_line *line, uint64_t now_ns) {
     line->reported_ns = now_ns;
 }
 
+static void note_slowest(status_line *line, const tr_tick_stats *ticks) {
+    if (ticks->last_ns <= line->slowest_ns) return;
+    line->slowest_ns = ticks->last_ns;
+    line->slowest_phase = 0;
+    for (tr_phase phase = 0; phase < TR_PHASE_COUNT; phase++) {
+        if (ticks->last_phase_ns[phase] > ticks->last_phase_ns[line->slowest_phase]) line->slowest_phase = phase;
+    }
+    line->slowest_phase_ns = ticks->last_phase_ns[line->slowest_phase];
+}
+
 static void warn(status_line *line, uint64_t now_ns) {
     const tr_tick_stats *ticks = &line->daemon->counters.ticks;
-    tr_phase slowest = 0;
-    for (tr_phase phase = 0; phase < TR_PHASE_COUNT; phase++) {
-        if (ticks->last_phase_ns[phase] > ticks->last_phase_ns[slowest]) slowest = phase;
+    uint64_t overran = ticks->overruns - line->overruns_warned_of, skipped = ticks->skipped - line->skips_warned_of;
+    if (overran) {
+        tr_log_say(line->daemon->log, TR_LOG_WARNING,
+                   "not keeping up: %" PRIu64 " ticks overran and %" PRIu64
+                   " were skipped; the slowest took %.1f ms, %.1f in %s",
+                   overran, skipped, (double)line->slowest_ns / 1e6, (double)line->slowest_phase_ns / 1e6,
+                   tr_phase_name(line->slowest_phase));
+    } else {
+        tr_log_say(line->daemon->log, TR_LOG_WARNING,
+                   "not keeping up: %" PRIu64 " ticks were skipped, as the process was held up between ticks", skipped);
     }
-    tr_log_say(line->daemon->log, TR_LOG_WARNING,
-               "not keeping up: %" PRIu64 " ticks overran and %" PRIu64
-               " were skipped; the last took %.1f ms, %.1f in %s",
-               ticks->overruns - line->overruns_warned_of, ticks->skipped - line->skips_warned_of,
-               (double)ticks->last_ns / 1e6, (double)ticks->last_phase_ns[slowest] / 1e6, tr_phase_name(slowest));
+    line->slowest_ns = 0;
     line->overruns_warned_of = ticks->overruns;
     line->skips_warned_of = ticks->skipped;
     line->warned_ns = now_ns;
@@ -55,6 +70,7 @@ static void after_tick(void *state) {
     uint64_t now_ns = uv_hrtime(), interval_ns = line->daemon->settings.log.status_interval * TR_NS_PER_S;
     if (interval_ns && now_ns - line->reported_ns >= interval_ns) report(line, now_ns);
 
+    note_slowest(line, ticks);
     bool behind = ticks->overruns > line->overruns_warned_of || ticks->skipped > line->skips_warned_of;
     if (behind && (!line->warned_ns || now_ns - line->warned_ns >= WARNING_INTERVAL_NS)) warn(line, now_ns);
 }

@@ -8,6 +8,9 @@
 
 enum { PLAY_TICKS = 160, SETTLE_TICKS_MAX = 6000, QUIET_TICKS = 40, THINGS_MAX = 24, CLIENTS_MAX = 4, HOOK_TICKS = 23 };
 
+/* In a parade more things move, steadily and in fair weather, and less else happens: the case that is made fast. */
+enum { SEEDS_PER_PARADE = 5, PARADE_THINGS_MAX = 80 };
+
 #define LOSS_MAX 0.3
 
 typedef struct game {
@@ -17,7 +20,7 @@ typedef struct game {
     TR_VECTOR(thing *) living;
     TR_VECTOR(peer *) players; /* observers apart */
     uint64_t mood;             /* what the hooks go by */
-    bool trace, is_healing;
+    bool trace, is_parade, is_healing;
 } game;
 
 static TR_PRINTF(3, 4) void note(const game *play, const thing *it, const char *format, ...) {
@@ -82,6 +85,8 @@ static tr_status on_ask(tr_call *call) {
 
 static weather invent_weather(game *play) {
     if (chance(play, 0.1)) return (weather){0};
+    if (play->is_parade)
+        return (weather){.loss = tr_random_between(&play->random, 0, 0.1), .delay_ns = below(play, 80) * TR_NS_PER_MS};
     return (weather){.loss = tr_random_between(&play->random, 0, LOSS_MAX),
                      .duplicates = chance(play, 0.5) ? 0.1 : 0,
                      .delay_ns = below(play, chance(play, 0.1) ? 700 : 120) * TR_NS_PER_MS,
@@ -166,7 +171,8 @@ static void move(game *play, thing *it) {
     tr_vec3 *location = value_in(it->object, it->object->cls->properties[0]);
     tr_rotation *rotation = value_in(it->object, it->object->cls->properties[1]);
     tr_vec3 stride = {(float)(it->id % 5) / 4, (float)below(play, 2) / 4, chance(play, 0.05) ? 0.25f : 0};
-    *location = chance(play, 0.04) ? invent_place(play) : tr_vec3_add(*location, stride);
+    if (play->is_parade && chance(play, 0.9)) stride = (tr_vec3){(float)(1 + it->id % 4) / 4, 0, 0};
+    *location = chance(play, play->is_parade ? 0.004 : 0.04) ? invent_place(play) : tr_vec3_add(*location, stride);
     if (chance(play, 0.3))
         (&rotation->pitch)[chance(play, 0.8) ? 1 : 2 * below(play, 2)] = 180 - 5.625f * (float)below(play, 64);
     note(play, it, "moves to %g %g", location->x, location->y);
@@ -188,7 +194,7 @@ static void spawn(game *play) {
     note(play, it, "spawns as %s in world %d", cls, it->world != play->rig->worlds[0]);
     *(tr_vec3 *)value_in(it->object, it->object->cls->properties[0]) = invent_place(play);
     touch(play, it, false);
-    for (uint32_t count = below(play, 6); count > 0; count--) change_policy(play, it);
+    for (uint32_t count = below(play, play->is_parade ? 2 : 6); count > 0; count--) change_policy(play, it);
     for (uint32_t count = below(play, 8); count > 0; count--) write_property(play, it);
 }
 
@@ -269,10 +275,11 @@ static void act(game *play, double pace) {
     if (has_room && chance(play, play->players.count < 2 ? 0.5 : 0.01)) join(play);
     for (uint32_t i = play->players.count; i > 0; i--) act_as_client(play, i - 1);
     if (play->living.count < THINGS_MAX && chance(play, play->living.count < 8 ? 0.7 : 0.15)) spawn(play);
+    for (int i = 0; play->is_parade && i < 4 && play->living.count < PARADE_THINGS_MAX; i++) spawn(play);
 
     for (uint32_t i = play->living.count; i > 0; i--) {
         thing *it = play->living.items[i - 1];
-        if (chance(play, it->id % 3 ? 0.02 : 0.9)) move(play, it);
+        if (chance(play, play->is_parade ? 0.97 : it->id % 3 ? 0.02 : 0.9)) move(play, it);
         while (chance(play, pace)) write_property(play, it);
         while (chance(play, pace / 4)) change_policy(play, it);
         while (chance(play, pace / 8)) call(play, it);
@@ -315,7 +322,7 @@ static void heal(game *play, verdict on_violation) {
 
 void play_world(uint64_t seed, bool trace, verdict on_violation, oracle_tally *tally) {
     static const uint64_t STARTS[] = {1, 1, UINT16_MAX - 80, UINT32_MAX - 80};
-    game play = {.random = {seed}, .trace = trace};
+    game play = {.random = {seed}, .trace = trace, .is_parade = seed % SEEDS_PER_PARADE == 1};
     tr_string types = {0};
     invent_types(&play.random, &types);
     if (trace) printf("%s", types.data);
@@ -332,7 +339,7 @@ void play_world(uint64_t seed, bool trace, verdict on_violation, oracle_tally *t
     });
     play.judge = oracle_create(play.rig, on_violation, hook_allows);
 
-    double pace = tr_random_between(&play.random, 0.02, 0.35);
+    double pace = tr_random_between(&play.random, 0.02, 0.35) / (play.is_parade ? 10 : 1);
     for (int tick = 0; tick < PLAY_TICKS; tick++) {
         act(&play, pace);
         step(&play);

@@ -56,6 +56,29 @@ TEST(a_prerequisite_runs_first_and_can_push_a_tick_into_a_later_group) {
     assert_journal("a.Tick b.Tick between.Tick");
 }
 
+TEST(a_prerequisite_that_starts_to_tick_later_still_runs_first) {
+    Ticker *a = ticker("a", TR_TICK_PRE_PHYSICS), *b = ticker("b", TR_TICK_PRE_PHYSICS);
+    tr_tick_set_enabled(b, false);
+    tr_tick_add_prerequisite(a, b);
+    stage_run(2);
+    assert_journal("a.Tick a.Tick");
+    tr_tick_set_enabled(b, true);
+    stage_run(2);
+    assert_journal("b.Tick a.Tick b.Tick a.Tick");
+}
+
+static void stop_ticking(void *self) {
+    ((tr_actor *)self)->tick_enabled = false;
+}
+
+TEST(a_plain_write_in_an_actors_own_tick_has_its_consequences) {
+    ticker("a", TR_TICK_PRE_PHYSICS);
+    stage_run(1);
+    stage_on("a.Tick", stop_ticking);
+    stage_run(3);
+    assert_journal("a.Tick a.Tick");
+}
+
 TEST(a_cycle_of_prerequisites_is_refused_by_name) {
     Ticker *a = ticker("a", TR_TICK_PRE_PHYSICS), *b = ticker("b", TR_TICK_PRE_PHYSICS),
            *c = ticker("c", TR_TICK_PRE_PHYSICS);
@@ -199,6 +222,8 @@ int main(void) {
         STAGE_TEST(only_a_class_that_overrides_tick_ticks_and_only_while_enabled),
         STAGE_TEST(groups_run_in_order_with_timers_before_the_last),
         STAGE_TEST(a_prerequisite_runs_first_and_can_push_a_tick_into_a_later_group),
+        STAGE_TEST(a_prerequisite_that_starts_to_tick_later_still_runs_first),
+        STAGE_TEST(a_plain_write_in_an_actors_own_tick_has_its_consequences),
         STAGE_TEST(a_cycle_of_prerequisites_is_refused_by_name),
         STAGE_TEST(an_interval_spaces_ticks_and_passes_the_time_since_the_last),
         STAGE_TEST(dilations_multiply_and_timers_follow_the_world_alone),
