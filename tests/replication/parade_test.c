@@ -71,14 +71,17 @@ TEST(those_in_a_lost_packet_keep_their_own_baseline) {
     march_into_step();
 }
 
+/* The later packets of a large one show the loss at once, while all are still in step. */
 TEST(a_parade_whose_last_step_is_lost_is_repaired) {
-    peer *client = open_parade(FEW);
-    march_into_step();
-    client->down.drop_next = 1;
-    march(1);
-    assert_int_equal(misplaced(client), FEW);
-    settle();
-    assert_int_equal(misplaced(client), 0);
+    for (uint32_t count = FEW; count <= 2 * MANY; count += 2 * MANY - FEW) {
+        peer *client = open_parade(count);
+        march_into_step();
+        client->down.drop_next = 1;
+        march(1);
+        assert_true(misplaced(client) >= FEW);
+        settle();
+        assert_int_equal(misplaced(client), 0);
+    }
 }
 
 TEST(one_that_changes_a_field_or_is_called_falls_out_and_back_in) {
