@@ -11,10 +11,11 @@ import hashlib
 import ipaddress
 import json
 import os
+import re
 import struct
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_encrypt as seal
 VERSION = b"NETCODE 1.02\0"
 PROTOCOL_ID = 0x01006570756F7254
 LIFE_S, TIMEOUT_S = 60, 10
+HEX_256 = re.compile("[0-9a-fA-F]{64}")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Player:
     name: str = ""
     world: str = ""
     options: str = ""
+
+    def user_data(self) -> bytes:
+        return b"\1" + padded(self.name, 64) + padded(self.world, 64) + padded(self.options, 127)
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,8 @@ class Server:
 
 
 def padded(text: str, size: int) -> bytes:
-    if len(text.encode()) >= size:
-        raise ValueError(f"{text!r} is longer than {size - 1} bytes")
+    if not isinstance(text, str) or "\0" in text or len(text.encode()) >= size:
+        raise ValueError(f"{json.dumps(text)} is not a text of at most {size - 1} bytes")
     return text.encode().ljust(size, b"\0")
 
 
@@ -55,28 +60,73 @@ def mint_token(key: bytes, player: Player, server: Server, protocol_id: int = PR
     now, nonce = int(time.time()), os.urandom(24)
     session_keys = os.urandom(64)
     terms = struct.pack("<iI", TIMEOUT_S, 1) + server.pack() + session_keys
-    user_data = b"\1" + padded(player.name, 64) + padded(player.world, 64) + padded(player.options, 127)
-    secret = (struct.pack("<Q", player.client) + terms + user_data).ljust(1008, b"\0")
+    secret = (struct.pack("<Q", player.client) + terms + player.user_data()).ljust(1008, b"\0")
     sealed = seal(secret, VERSION + struct.pack("<QQ", protocol_id, now + LIFE_S), nonce, key)
     return (VERSION + struct.pack("<QQQ", protocol_id, now, now + LIFE_S) + nonce + sealed + terms).ljust(2048, b"\0")
 
 
 def read_key(path: Path) -> bytes:
-    key = bytes.fromhex(path.read_text("utf-8-sig"))
-    if len(key) != 32:
+    text = path.read_text("utf-8-sig", "replace").strip()
+    if not HEX_256.fullmatch(text):
         raise ValueError(f"{path}: a key is 64 hexadecimal digits")
-    return key
+    return bytes.fromhex(text)
+
+
+def parse_player(entry: Any) -> Player:
+    if not isinstance(entry, dict) or "client" not in entry:
+        raise ValueError('a player is an object that has a "client"')
+    if unknown := entry.keys() - Player.__annotations__.keys():
+        raise ValueError(f"{json.dumps(min(unknown))} is not one of {', '.join(Player.__annotations__)}")
+    # Troupe's own JSON has ids as text. A fraction is refused, since it may be an id that was rounded.
+    client = str(entry["client"])
+    if not client.isdecimal() or int(client) >= 2**64:
+        raise ValueError(f'"client" is {json.dumps(entry["client"])}; expected only digits, for a number below 2^64')
+    player = replace(Player(**entry), client=int(client))
+    player.user_data()
+    return player
+
+
+def read_sessions(path: Path) -> dict[str, Any]:
+    """The file maps the SHA-256 of each session to its player, so that reading it lets nobody in."""
+    try:
+        entries = json.loads(path.read_bytes())
+    except ValueError as cause:
+        raise ValueError(f"{path} is not JSON: {cause}") from None
+    if not isinstance(entries, dict) or not all(map(HEX_256.fullmatch, entries)):
+        raise ValueError(f"{path}: expected an object whose keys are SHA-256 digests, of 64 hexadecimal digits")
+    return {digest.lower(): entry for digest, entry in entries.items()}
+
+
+def player_at(path: Path, entries: dict[str, Any], digest: str) -> Player:
+    try:
+        return parse_player(entries[digest])
+    except ValueError as cause:
+        raise ValueError(f"{path}: {digest}: {cause}") from None
 
 
 def find_player(sessions: Path, session: str) -> Player | None:
-    """The file maps the SHA-256 of each session to its player, so that reading it lets nobody in."""
-    entry = json.loads(sessions.read_bytes()).get(hashlib.sha256(session.encode()).hexdigest())
-    return Player(**entry) if entry else None
+    entries, digest = read_sessions(sessions), hashlib.sha256(session.encode()).hexdigest()
+    return player_at(sessions, entries, digest) if session and digest in entries else None
+
+
+def check_sessions(path: Path) -> None:
+    entries = read_sessions(path)
+    for digest in entries:
+        player_at(path, entries, digest)
+
+
+def parse_port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port")
+    return int(text)
 
 
 def parse_server(text: str) -> Server:
     host, _, port = text.rpartition(":")
-    return Server(ipaddress.ip_address(host.strip("[]")), int(port))
+    try:
+        return Server(ipaddress.ip_address(host.strip("[]")), parse_port(port))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not IP:PORT; a token cannot hold a host name") from None
 
 
 def allocated_server(status: dict[str, Any]) -> Server:
@@ -127,7 +177,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--key", type=Path, required=True, help="the key that the servers have")
     parser.add_argument("--sessions", type=Path, required=True, help='{"SHA-256": {"client": 7, "name": "Ada"}}')
-    parser.add_argument("--port", type=int, default=7790)
+    parser.add_argument("--port", type=parse_port, default=7790)
     parser.add_argument("--protocol-id", type=lambda text: int(text, 0), default=PROTOCOL_ID)
     where = parser.add_mutually_exclusive_group(required=True)
     where.add_argument("--server", type=parse_server, metavar="IP:PORT", help="the server's public address")
@@ -135,7 +185,7 @@ def main() -> None:
     Handler.options = options = parser.parse_args()
     try:
         read_key(options.key)
-        find_player(options.sessions, "")
+        check_sessions(options.sessions)
         server = ThreadingHTTPServer(("127.0.0.1", options.port), Handler)
     except (OSError, ValueError) as cause:
         parser.exit(1, f"issuer: {cause}\n")

@@ -11,7 +11,7 @@ from signal import SIGHUP
 
 import pytest
 import yaml
-from harness import ROOT, TROUPED, Process, run
+from harness import BUILD, ROOT, TROUPED, Process, run
 
 DEPLOY = ROOT / "deploy"
 
@@ -29,10 +29,22 @@ def test_the_unit_passes_systemds_checks_and_its_settings_are_valid(tmp_path):
     assert run(TROUPED, "--check", "--config", DEPLOY / "systemd/troupe.ini", cwd=tmp_path).returncode == 0
 
 
+def dashboard_queries():
+    panels = json.loads((DEPLOY / "grafana/dashboard.json").read_text())["panels"]
+    return [target["expr"] for panel in panels for target in panel["targets"]]
+
+
+def test_promtool_accepts_the_settings_the_alerts_and_the_dashboards_queries(tmp_path):
+    rules = [{"record": f"panel:{index}", "expr": query} for index, query in enumerate(dashboard_queries())]
+    (tmp_path / "panels.yml").write_text(json.dumps({"groups": [{"name": "panels", "rules": rules}]}))
+    for kind, path in ("config", DEPLOY / "prometheus/prometheus.yml"), ("rules", tmp_path / "panels.yml"):
+        checked = run(BUILD / "tools/promtool", "check", kind, path)
+        assert checked.returncode == 0, checked.stderr
+
+
 def test_alerts_and_the_dashboard_use_only_series_that_the_daemon_has(daemon):
     rules = manifest("prometheus/alerts.yml")["groups"][0]["rules"]
-    panels = json.loads((DEPLOY / "grafana/dashboard.json").read_text())["panels"]
-    queries = " ".join(each["expr"] for each in rules + [target for panel in panels for target in panel["targets"]])
+    queries = " ".join([rule["expr"] for rule in rules] + dashboard_queries())
     used = set(re.findall(r'\b(?:troupe|process)_\w+(?:\{result="\w+"\})?', queries))
     served = daemon.api("GET", "/metrics")
     assert len(used) > 20 and not {name for name in used if not re.search(re.escape(name) + r"[ {]", served)}
@@ -60,7 +72,9 @@ class Issuer(Process):
     def __init__(self, daemon, folder, *flags):
         self._token = folder / "token"
         sessions = folder / "sessions.json"
-        sessions.write_text(json.dumps({hashlib.sha256(b"ada-1").hexdigest(): {"client": 7, "name": "Adá"}}))
+        sessions.write_text(json.dumps({hashlib.sha256(b"ada-1").hexdigest(): {"client": 7, "name": "Adá"},
+                                        hashlib.sha256(b"bo-1").hexdigest().upper(): {"client": str(2**64 - 1)},
+                                        hashlib.sha256(b"").hexdigest(): {"client": 9}}))
         super().__init__(sys.executable, DEPLOY / "issuer/issuer.py", "--key", daemon.data / "key", "--sessions",
                          sessions, "--port", 0, *flags, env={"PATH": f"{folder}:{os.environ['PATH']}"})
         daemon.adopt(self)
@@ -72,8 +86,8 @@ class Issuer(Process):
         response = connection.getresponse()
         return response.status, json.load(response)
 
-    def token_file(self):
-        self._token.write_text(self.ask("ada-1")[1]["token"])
+    def token_file(self, session="ada-1"):
+        self._token.write_text(self.ask(session)[1]["token"])
         return self._token
 
 
@@ -90,7 +104,23 @@ def test_the_issuer_lets_in_a_known_session_also_after_a_rotation(start_daemon, 
     (daemon.data / "key").write_text(secrets.token_hex(32))
     daemon.signal(SIGHUP)
     daemon.expect_log("reloaded")
-    daemon.join("--token", issuer.token_file())
+    assert daemon.join("--token", issuer.token_file("bo-1")).ready["client"] == str(2**64 - 1)
+
+
+@pytest.mark.parametrize("sessions, cause", [
+    ('{"DIGEST": {"client": 7},}', "sessions.json is not JSON"),
+    ('{"ada-1": {"client": 7}}', "keys are SHA-256 digests"),
+    ('{"DIGEST": {"name": "Ada"}}', 'has a "client"'),
+    ('{"DIGEST": {"client": 7.0}}', '"client" is 7.0'),
+    ('{"DIGEST": {"client": 18446744073709551616}}', "below 2^64"),
+    ('{"DIGEST": {"client": 7, "nmae": "Ada"}}', '"nmae" is not one of client, name, world, options'),
+    ('{"DIGEST": {"client": 7, "name": null}}', "null is not a text")])
+def test_the_issuer_does_not_start_on_a_bad_sessions_file(tmp_path, sessions, cause):
+    (tmp_path / "key").write_text(secrets.token_hex(32))
+    (tmp_path / "sessions.json").write_text(sessions.replace("DIGEST", secrets.token_hex(32)))
+    result = run(sys.executable, DEPLOY / "issuer/issuer.py", "--key", "key", "--sessions", "sessions.json",
+                 "--port", 0, "--server", "127.0.0.1:7777", cwd=tmp_path)
+    assert result.returncode == 1 and cause in result.stderr
 
 
 def test_the_issuer_sends_a_player_to_the_server_that_agones_allocates(daemon, tmp_path):
