@@ -19,6 +19,8 @@ spec:
           annotations: {prometheus.io/scrape: "true", prometheus.io/port: "7780"}
         spec:
           terminationGracePeriodSeconds: 90
+          # A Service whose name begins with "troupe" would otherwise set TROUPE_* variables.
+          enableServiceLinks: false
           securityContext: {fsGroup: 10001}
           containers:
             - name: trouped
