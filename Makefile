@@ -47,7 +47,7 @@ C_FLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -I. $(PUBLIC_INCLUD
 	$(if $(WERROR),-Werror) -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-math-errno -ffp-contract=off \
 	-ffunction-sections -fdata-sections $(SANITIZE) $(CFLAGS) $(LOCAL_CFLAGS)
 PACKAGE_CFLAGS := $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
-LINK = $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections -Wl,-rpath,'$$ORIGIN/../lib' -L$B/lib
+LINK = $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,-z,relro,-z,now -Wl,-rpath,'$$ORIGIN/../lib' -L$B/lib
 
 # $(call sources,FOLDER...) lists the C files directly in those folders; $(call objects,FILE...) names their objects.
 sources = $(sort $(wildcard $(addsuffix /*.c,$1)))

@@ -23,7 +23,7 @@ BEGIN {
     print ".SH NAME\n" ENVIRON["NAME"] " \\- " ENVIRON["SUMMARY"] "\n.SH SYNOPSIS"
 }
 
-!described && (sub(/^Usage: /, "") || /^     /) { entry($0, "\\fB"); next }
+!described && (sub(/^[Uu]sage: /, "") || /^     /) { entry($0, "\\fB"); next }
 !described { print ".SH DESCRIPTION"; described = 1; in_prose = 1 }
 
 /^$/ { in_prose = 0; next }

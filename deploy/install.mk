@@ -1,6 +1,7 @@
 # Programs find the libraries from their own place, and the pkg-config files do the same, so an install can be moved.
 # build/ has the same layout, so a game can be built against it too.
-INSTALL_ROOT = $(DESTDIR)$(PREFIX)
+# Not every shell expands the ~ in PREFIX=~/.local.
+INSTALL_ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 BUNDLED_GAMES := arena
 $(BUNDLED_GAMES:%=$B/games/%.so): private override LDFLAGS += -Wl,-rpath,'$$ORIGIN/../..'
 SHARED_LIBRARIES := $(LIBREFLECT) $(LIBTROUPE) $(LIBCLIENT)
@@ -18,26 +19,33 @@ $(STATIC_LIBRARIES): $B/lib/%.a:
 		$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='tr_*' $B/obj/$*.o && \
 		rm -f $@ && $(AR) rcs $@ $B/obj/$*.o
 
-PKG_CONFIG_FILES := $B/lib/pkgconfig/troupe.pc $B/lib/pkgconfig/troupe-client.pc
+PKG_CONFIG_FILES := $(patsubst %,$B/lib/pkgconfig/%.pc,troupe troupe-client troupe-client-static)
 DESCRIPTION_troupe := The API for Troupe game modules
 DESCRIPTION_troupe-client := The Troupe client library
-# Without this, a game's own step() or index() would resolve to the C library's, which the daemon loaded first.
-LINK_FLAGS_troupe := -Wl,-Bsymbolic
+DESCRIPTION_troupe-client-static := The Troupe client library, linked into the program
+FIND_AT_RUN_TIME := -Wl,-rpath,$${libdir}
+CLIENT_DEPENDENCIES := $(shell pkg-config --libs libsodium jansson 2>/dev/null) -pthread
+# Without -Bsymbolic, a game's own step() or index() would resolve to the C library's, which the daemon loaded first.
+LIBS_troupe := $(FIND_AT_RUN_TIME) -Wl,-Bsymbolic -ltroupe -ltroupe-reflect
+LIBS_troupe-client := $(FIND_AT_RUN_TIME) -ltroupe-client -ltroupe-reflect
+LIBS_troupe-client-static := -l:libtroupe-client.a -l:libtroupe-reflect.a $(CLIENT_DEPENDENCIES)
+PRIVATE_LIBS_troupe-client := $(CLIENT_DEPENDENCIES) -lm
 $B/lib/pkgconfig/%.pc: deploy/library.pc.in deploy/install.mk Makefile
 	@mkdir -p $(@D)
 	@sed -e 's/@NAME@/$*/' -e 's/@DESCRIPTION@/$(DESCRIPTION_$*)/' -e 's/@VERSION@/$(VERSION)/' \
-		-e 's/@FLAGS@/$(LINK_FLAGS_$*)/' \
-		-e 's|@PRIVATE@|$(shell pkg-config --libs libuv libsodium $(MSGPACK) jansson)|' $< >$@
+		-e 's|@LIBS@|$(LIBS_$*)|' -e 's|@PRIVATE@|$(PRIVATE_LIBS_$*)|' $< >$@
 
 STARTER := $(patsubst examples/%,$B/share/troupe/%,$(filter-out %__pycache__,$(wildcard examples/starter/*)))
 $B/share/troupe/%: examples/%
 	@mkdir -p $(@D) && cp $< $@
 
-ALL += $(PKG_CONFIG_FILES) $(STARTER)
-
 MANUAL := $B/share/man/man1
-$(MANUAL)/troupe.1: deploy/write-manual deploy/help-to-man.awk $(TROUPED) $(TROUPE) $(TOOLS) $(GEN)
-	$(call say,MAN,$(@D)) deploy/write-manual $B/bin $(@D) $(VERSION)
+$(MANUAL)/troupe.1: deploy/write-manual deploy/help-to-man.awk $(TROUPED) $(TROUPE) $(TOOLS) $(GEN) $(PYTHON_BUILT)
+	$(call say,MAN,$(@D)) PYTHON=$$(command -v $(PYTHON)) deploy/write-manual $B/bin $(@D) $(VERSION) \
+		$(if $(PYTHON_BUILT),,stubs)
+
+# `make` builds all that is installed, so that `sudo make install` leaves nothing of root's in build/.
+ALL += $(PKG_CONFIG_FILES) $(STARTER) $(if $(VARIANT),,$(STATIC_LIBRARIES) $(MANUAL)/troupe.1)
 
 # $(call put,FOLDER,FILE...) installs files that are not programs.
 put = install -D -m 644 -t "$(INSTALL_ROOT)/$1" $2
@@ -66,3 +74,5 @@ install-documents: $(MANUAL)/troupe.1
 	@$(call put,share/man/man1,$(MANUAL)/*.1)
 	@$(call put,share/doc/troupe,README.md LICENSE)
 	@$(call put,share/doc/troupe/docs,$(wildcard docs/*.*))
+	@$(foreach folder,agones grafana prometheus systemd,$(call put,share/troupe/deploy/$(folder),deploy/$(folder)/*) &&) true
+	@install -D -t "$(INSTALL_ROOT)/share/troupe/deploy/issuer" deploy/issuer/issuer.py

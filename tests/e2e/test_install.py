@@ -112,9 +112,10 @@ def test_the_demo_runs_bots_says_how_to_join_and_ends_with_them(tmp_path):
 
 def test_a_client_links_statically_and_sees_only_public_names(prefix, tmp_path):
     (tmp_path / "client.c").write_text(CLIENT + "void tr_alloc(void) {}\n")
-    libraries = "$(pkg-config --static --libs troupe-client | sed 's/-l\\(troupe[a-z-]*\\)/-l:lib\\1.a/g')"
-    build = f"cc client.c -o client $(pkg-config --cflags troupe-client) {libraries} && ./client && ldd client"
+    build = "cc client.c -o client $(pkg-config --cflags --libs troupe-client-static) && ./client && ldd client"
     assert "libtroupe" not in shell(build, prefix, tmp_path)
+    shell("cc -static client.c -o client $(pkg-config --static --cflags --libs troupe-client) && ./client", prefix,
+          tmp_path)
 
 
 def test_each_library_has_a_soname(prefix, tmp_path):
