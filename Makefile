@@ -98,4 +98,7 @@ deps-%:
 clean:
 	rm -rf build
 
+# Some of these files are made by troupe-gen, so reading them may build it.
+ifneq ($(filter-out clean dist,$(or $(MAKECMDGOALS),all)),)
 -include $(shell find $B/obj -name '*.d' 2>/dev/null)
+endif
