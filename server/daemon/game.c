@@ -20,8 +20,7 @@ tr_status tr_find_game_module(const char *game, tr_file_name *path, tr_error *er
         *path = tr_file_in(tr_folder_of(program).text, within);
         if (access(path->text, F_OK) == 0) return TR_OK;
     }
-    return tr_fail(error, TR_ERR_NOT_FOUND,
-                   "no game called %.100s comes with this trouped; give --game a path to a .so", game);
+    return tr_fail(error, TR_ERR_NOT_FOUND, "no game called %.100s comes with Troupe; give the path of a .so", game);
 }
 
 static void log_for_game(void *user, const char *world, tr_log_level level, bool by_client, const char *text) {

@@ -4,6 +4,7 @@
 #include "reflect/graph/loader.h"
 #include "replication/schema.h"
 #include "server/admin/describe.h"
+#include "server/daemon/game.h"
 #include "server/tools/catalogue.h"
 #include "server/tools/changes.h"
 #include "server/tools/tools.h"
@@ -56,11 +57,13 @@ typedef struct game {
     const tr_registry *registry;
 } game;
 
-static bool open_game(const char *path, game *opened, tr_error *error) {
-    *opened = (game){.module = tr_module_open(path, error)};
+static bool open_game(const char *name, game *opened, tr_error *error) {
+    tr_file_name path;
+    bool found = tr_find_game_module(name, &path, error) == TR_OK;
+    *opened = (game){.module = found ? tr_module_open(path.text, error) : NULL};
     if (!opened->module) return false;
     tr_graph_options options = {.registry = tr_module_registry(opened->module, NULL)};
-    opened->graphs = tr_graph_set_open(&options, path, NULL, error);
+    opened->graphs = tr_graph_set_open(&options, path.text, NULL, error);
     if (opened->graphs) opened->registry = tr_graph_set_registry(opened->graphs);
     return opened->graphs != NULL;
 }

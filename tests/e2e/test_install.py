@@ -56,6 +56,7 @@ def test_two_commands_build_a_game_that_the_installed_daemon_serves(prefix, star
     daemon = start_daemon("--game", "door.so", "--level", "level.json", program=prefix / "bin/trouped", cwd=tmp_path)
     assert daemon.join().expect("spawn", class_="Door")["props"]["open"]
     assert "Door" in shell("troupe schema door.so", prefix, tmp_path)
+    assert "Fighter" in shell("troupe schema arena", prefix, tmp_path)
 
 
 def test_a_game_keeps_names_that_a_library_also_uses(prefix, start_daemon, tmp_path):

@@ -111,7 +111,8 @@ def test_a_file_that_is_no_game_gets_one_line(games, schema):
     (games / "notes.so").write_text("hello")
     (games / "half.so").write_bytes((games / "door.so").read_bytes()[:5000])
     causes = {"absent.so": "No such file", "notes.so": "not a shared object", "half.so": "cut short",
-              "door": "not a file", str(BUILD / "lib/libtroupe-reflect.so"): "not a Troupe game"}
+              "./door": "not a file", "door": "no game called",
+              str(BUILD / "lib/libtroupe-reflect.so"): "not a Troupe game"}
     for path, cause in causes.items():
         said = schema(path, status=1)
         assert said.count("\n") == 1 and path in said and cause in said
