@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from signal import SIGABRT, SIGCONT, SIGSEGV, SIGTERM
+from signal import SIGABRT, SIGSEGV, SIGTERM
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TROUPE_BUILD", "build")
@@ -108,9 +108,8 @@ class Process:
         return self.process.wait(PATIENCE_S)
 
     def stop(self, number=SIGTERM):
-        """Returns the exit status. SIGCONT goes first: during an exit it can cancel the stop that LeakSanitizer
-        waits for."""
-        self.signal(SIGCONT)
+        """Returns the exit status. It sends no SIGCONT: one that meets a program already on its way out cancels the
+        stop that LeakSanitizer waits for, and the program hangs."""
         self.signal(number)
         return self.wait()
 
