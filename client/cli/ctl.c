@@ -171,7 +171,8 @@ static int parse(int argc, char **argv, errand *self, tr_words *words) {
     tr_string about = {0};
     tr_string_set(&about, "Reads and changes a running server. An ACTOR is an id, a name from the level, or a class\n"
                           "that has one actor, such as the game mode's. A VALUE is JSON, or else text:\n"
-                          "open=true lock=LOCK_CODE 'location={\"x\":5}' 'label=\"42\"'.\n");
+                          "open=true lock=LOCK_CODE 'location={\"x\":5}' 'label=\"42\"'. For set and spawn, a NAME\n"
+                          "may lead into a property: location.x=5 'visits[0].who=Ann'.\n");
     for (const tr_verb *verb = tr_verbs; verb->name; verb++) {
         tr_string_appendf(&about, "\n  %s %-*s %s", verb->name, 35 - (int)strlen(verb->name), verb->words, verb->help);
     }

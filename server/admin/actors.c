@@ -1,8 +1,10 @@
 /* The routes that list, read, spawn, write and destroy actors. They know no class of any game. */
 #include <troupe/component.generated.h>
 #include <troupe/json.h>
+#include <troupe/path.h>
 
 #include "reflect/support/place.h"
+#include "reflect/support/try.h"
 #include "server/admin/members.h"
 #include "server/admin/page.h"
 #include "server/admin/routes.h"
@@ -106,32 +108,57 @@ static void clear_staging(void *state) {
     tr_vector_free(values);
 }
 
-static tr_status stage_value(tr_ask *ask, staging *values, const tr_property *property, const json_t *json) {
-    if (property->flags & TR_PROPERTY_READ_ONLY) {
-        return tr_fail(ask->error, TR_ERR_INVALID, "%s is read-only", property->name);
+/* The property's value on the side. It starts as a copy of `source`'s, or empty without one. */
+static void *staged_value(staging *values, const tr_property *property, const void *source) {
+    for (uint32_t i = 0; i < values->count; i++) {
+        if (values->items[i].property == property) return values->items[i].value;
     }
     void *value = tr_alloc(1, property->type->size);
+    if (source) tr_value_copy(property->type, value, (const char *)source + property->offset);
     tr_vector_push(values, (staged){property, value});
-    tr_status status = tr_value_from_jansson(property->type, value, json, tr_world_links(ask->world), ask->error);
-    if (status != TR_OK) return tr_fail_in_value(ask->error, status, property->name);
+    return value;
+}
 
-    status = tr_property_check(property, value, ask->error);
+/* `path` is a property's name, or leads into one, as location.x and stamps[2] do. */
+static tr_status stage_value(tr_ask *ask, staging *values, const tr_object *source, const char *path,
+                             const json_t *json) {
+    const char *inner = path + strcspn(path, ".[");
+    char name[sizeof ask->name];
+    snprintf(name, sizeof name, "%.*s", (int)(inner - path), path);
+    const tr_property *property;
+    TR_TRY(tr_lookup_property(source->cls, name, &property, ask->error));
+
+    tr_place place;
+    void *value = staged_value(values, property, *inner ? source : NULL);
+    inner += inner[0] == '.' && inner[1];
+    tr_status status = tr_value_find_path(property->type, value, inner, &place, ask->error);
+    if (status != TR_OK) return tr_fail_in_value(ask->error, status, name);
+    if (property->flags & TR_PROPERTY_READ_ONLY || place.read_only) {
+        return tr_fail(ask->error, TR_ERR_INVALID, "%.200s is read-only", path);
+    }
+    status = tr_value_from_jansson(place.value.type, place.value.data, json, tr_world_links(ask->world), ask->error);
+    return status == TR_OK ? TR_OK : tr_fail_in_value(ask->error, status, path);
+}
+
+static tr_status check_staged(tr_ask *ask, const staging *values) {
     const tr_actor *actor = ask->object ? TR_AS(tr_actor, ask->object) : NULL;
-    return status == TR_OK && actor ? tr_actor_check_write(actor, property, value, ask->error) : status;
+    for (uint32_t i = 0; i < values->count; i++) {
+        staged item = values->items[i];
+        TR_TRY(tr_property_check(item.property, item.value, ask->error));
+        if (actor) TR_TRY(tr_actor_check_write(actor, item.property, item.value, ask->error));
+    }
+    return TR_OK;
 }
 
 /* Whatever is wrong lies in the body, even a reference to an actor that is not found. */
-static tr_status stage_props(tr_ask *ask, staging *values, const tr_class *cls) {
+static tr_status stage_props(tr_ask *ask, staging *values, const tr_object *source) {
     json_t *props = NULL, *json;
-    const char *name;
-    tr_status status = tr_field_object(ask->body, "props", &props, ask->error);
-    json_object_foreach(props, name, json) {
-        const tr_property *property;
-        status = tr_lookup_property(cls, name, &property, ask->error);
-        if (status == TR_OK) status = stage_value(ask, values, property, json);
-        if (status != TR_OK) return TR_ERR_INVALID;
+    const char *path;
+    TR_TRY(tr_field_object(ask->body, "props", &props, ask->error));
+    json_object_foreach(props, path, json) {
+        if (stage_value(ask, values, source, path, json) != TR_OK) return TR_ERR_INVALID;
     }
-    return status;
+    return check_staged(ask, values) == TR_OK ? TR_OK : TR_ERR_INVALID;
 }
 
 static void apply_staged(const staging *values, void *object) {
@@ -154,7 +181,7 @@ tr_status tr_route_patch_actor(tr_ask *ask) {
         return tr_fail(ask->error, TR_ERR_INVALID, "the body must be {\"props\": {NAME: VALUE, ...}}");
     }
     staging *values = tr_request_state(ask->request, sizeof *values, clear_staging);
-    tr_status status = stage_props(ask, values, ask->object->cls);
+    tr_status status = stage_props(ask, values, ask->object);
     if (status != TR_OK) return status;
     apply_staged(values, tr_object_edit(ask->object));
     return tr_ask_answer(ask, describe_id(ask->object));
@@ -170,7 +197,7 @@ tr_status tr_route_spawn(tr_ask *ask) {
     staging *values = tr_request_state(ask->request, sizeof *values, clear_staging);
     status = tr_lookup_class(tr_game_registry(ask->daemon->game), name, &cls, ask->error);
     if (status == TR_OK) status = tr_class_check_spawnable(cls, ask->error);
-    if (status == TR_OK) status = stage_props(ask, values, cls);
+    if (status == TR_OK) status = stage_props(ask, values, cls->defaults);
     if (status != TR_OK) return TR_ERR_INVALID;
 
     void *actor = TR_SPAWN_CLASS(cls, ask->world, .deferred = true);

@@ -45,6 +45,14 @@ def test_a_patch_replaces_each_value_whole(lab, player):
     assert (changed | {"label": "kept"}).items() <= props_of(lab, actor).items()
 
 
+def test_a_path_writes_one_part_and_keeps_the_rest(lab):
+    actor = spawn(lab, "Crate", location={"x": 1, "y": 2, "z": 3}, stock={"nails": 3, "a.b": 1},
+                  stamps=[{"by": "ann", "ink": 1}], **{"stamps[0].by": "bob"})
+    patch(lab, actor, **{"location.x": 5, "location.z": 7, "stamps[0].ink": 2, "stock[a.b]": 4})
+    assert {"location": {"x": 5, "y": 2, "z": 7}, "stamps": [{"by": "bob", "ink": 2}],
+            "stock": {"nails": 3, "a.b": 4}}.items() <= props_of(lab, actor).items()
+
+
 def test_a_deleted_actor_is_gone_everywhere(lab, player):
     actor = spawn(lab, "Crate")
     player.expect("spawn", id=actor)
@@ -125,6 +133,12 @@ REFUSALS = [
     ("PATCH", "CRATE", good_then(twin="MODE"), 400, "twin"),
     ("PATCH", "CRATE", good_then(owner="SELF"), 400, "own itself"),
     ("PATCH", "CRATE", good_then(weight_at_start=1), 400, "read-only"),
+    ("PATCH", "CRATE", good_then(**{"location.x": 1, "location.w": 1}), 400, "location.w: "),
+    ("PATCH", "CRATE", good_then(**{"location.x": "far"}), 400, "location.x: "),
+    ("PATCH", "CRATE", good_then(**{"location.": {}}), 400, "location."),
+    ("PATCH", "CRATE", good_then(**{"stamps[0].ink": 1}), 400, "stamps[0].ink: index 0"),
+    ("PATCH", "CRATE", good_then(stamps=[{}], **{"stamps[0].ink": 11}), 400, "stamps[0].ink: 11"),
+    ("PATCH", "CRATE", good_then(**{"stock[rope]": 1}), 400, "no key rope"),
     ("PATCH", f"{ACTORS}/1-99999", good_then(), 404, "1-99999"),
     ("PATCH", "/v1/worlds/other/actors/SELF", good_then(), 404, "other"),
     ("POST", ACTORS, {"class": "Crat"}, 400, "did you mean Crate"),

@@ -22,11 +22,11 @@ def ctl(daemon, *words):
 
 def test_an_actors_life(lab):
     crate = ctl(lab, "spawn", "Crate", "weight=5", "grade=GRADE_FINE", "label=two words").strip()
-    ctl(lab, "set", crate, 'location={"x": 2}', f"twin={crate}", 'notes="42"')
+    ctl(lab, "set", crate, 'location={"x": 2}', "location.y=3", f"twin={crate}", 'notes="42"')
     assert ctl(lab, "call", crate, "Load", "amount=2").split() == ["7", "before", "5"]
     assert {"weight": 7, "grade": "GRADE_FINE", "label": "two words", "twin": crate, "notes": "42"}.items() <= \
         props_of(lab, crate).items()
-    assert ["location", '{"x":2,"y":0,"z":0}'] in map(str.split, ctl(lab, "get", crate).splitlines())
+    assert ["location", '{"x":2,"y":3,"z":0}'] in map(str.split, ctl(lab, "get", crate).splitlines())
     ctl(lab, "destroy", crate)
     assert_fails(lab.troupe("ctl", "get", crate), 1, crate)
 
