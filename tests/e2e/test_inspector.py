@@ -6,10 +6,11 @@ import shutil
 
 import pytest
 from harness import wait_for
-from lab import LAB, WORLD, patch, props_of
+from lab import ACTORS, LAB, WORLD, patch, props_of
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.expected_conditions import alert_is_present
 
 MARKUP = "<img src=x onerror=alert(1)>"
 FIND = """return [...document.querySelectorAll(arguments[0])]
@@ -29,6 +30,14 @@ class Page:
 
     def type(self, selector, text):
         self.element(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, text, Keys.ENTER)
+
+    def confirm(self, selector, text, agree=True):
+        """Presses a button that asks first, and gives its question."""
+        self.element(selector, text).click()
+        dialog = wait_for(lambda: alert_is_present()(self.browser), "a question")
+        question = dialog.text
+        dialog.accept() if agree else dialog.dismiss()
+        return question
 
     def pointer(self, x, y):
         """At that many pixels from the middle of the map."""
@@ -110,6 +119,32 @@ def test_states_figures_and_pause(page):
     page.element("#pause").click()
     page.element("#pause", "Resume")
     assert page.daemon.api("GET", WORLD)["paused"]
+
+
+@pytest.mark.parametrize("verb, reason", [("Kick", "kicked by an operator"), ("Ban", "banned")])
+def test_a_client_is_kicked_or_banned(page, verb, reason):
+    name = f"To{verb}"
+    player = page.daemon.join("--name", name)
+    page.element("#clients button", name).click()
+    page.element("#client h3", name)
+    assert page.confirm("#client button", verb) == f"{verb} {name}?"
+    player.expect("closed", reason=reason)
+    wait_for(lambda: not page.browser.execute_script(FIND, "#client, #clients button", name), "its row to go")
+    banned = [ban["client"] for ban in page.daemon.api("GET", "/v1/bans")["bans"]]
+    assert (player.ready["client"] in banned) == (verb == "Ban")
+
+
+def test_an_actor_is_destroyed_only_once_that_is_confirmed(page):
+    page.element("#colouring [value=class]").click()
+    page.element("#legend button", "Counter").click()
+    [counter] = page.daemon.api("GET", f"{ACTORS}?class=Counter")["actors"]
+    page.element("#actor button", counter["id"]).click()
+    page.confirm("#actor button", "Destroy", agree=False)
+    page.type("[data-property=noise_length] input", "3")
+    wait_for(lambda: props_of(page.daemon, counter["id"])["noise_length"] == 3)
+    assert page.confirm("#actor button", "Destroy") == f"Destroy Counter {counter['id']}?"
+    page.element("#actor .note", "no longer in this world")
+    assert page.daemon.api("GET", f"{ACTORS}?class=Counter")["actors"] == []
 
 
 def test_nothing_is_loaded_from_outside(page):
