@@ -11,7 +11,7 @@ const char *tr_reason_name(tr_reason reason) {
 /* How the fields in question stand, for one entry. */
 typedef struct field_summary {
     uint64_t changed_tick;
-    bool visible, frozen, unpublished, streaming;
+    bool visible, switched_off, frozen, unpublished, streaming;
 } field_summary;
 
 static bool is_part_of(const tr_property *asked, const tr_property *property) {
@@ -68,7 +68,10 @@ static field_summary summarize(const tr_connection *connection, uint32_t channel
     for (uint32_t i = 0; i < subject->layout->fields.count; i++) {
         const tr_field *field = &subject->layout->fields.items[i];
         if (!is_part_of(property, field->property) || !tr_condition_shows(field->condition, entry->audience)) continue;
-        if (subject->policy.custom_off & field->custom_bit) continue;
+        if (subject->policy.custom_off & field->custom_bit) {
+            summary.switched_off = true;
+            continue;
+        }
         bool differs = differs_beyond_lapses(connection->authority, &subject->cells[i], field,
                                              tr_subject_source(subject, field), &scratch);
         summary.visible = true;
@@ -119,8 +122,9 @@ static tr_explanation explain_entry(const tr_connection *connection, const tr_en
     bool unsent = entry->duty & TR_DUTY_SEND || fields.changed_tick > entry->sent_tick;
     bool pending = subject->flags & TR_SUBJECT_PENDING;
 
-    if (!fields.visible)
-        return because(it, TR_REASON_CONDITION, "it is not replicated, or its condition excludes this client");
+    if (!fields.visible && fields.switched_off)
+        return because(it, TR_REASON_CONDITION, "the game has switched its custom condition off");
+    if (!fields.visible) return because(it, TR_REASON_CONDITION, "its condition excludes this client");
     if (fields.frozen)
         return because(it, TR_REASON_CONDITION, "its condition sends only the value that it had on arrival");
     if (behind && unsent && tr_entry_is_owed(entry, connection->authority->changed_ticks.items[entry->net])) {

@@ -137,8 +137,9 @@ TEST(a_custom_condition_switches_a_property_off_and_on) {
     it->policy.custom_off = tr_policy_custom_bit(it->object->cls, property_of(it, "custom"));
     set(it, "custom", "2");
     settle();
-    assert_int_equal(tr_connection_explain(client->connection, it->net, property_of(it, "custom")).reason,
-                     TR_REASON_CONDITION);
+    tr_explanation why = tr_connection_explain(client->connection, it->net, property_of(it, "custom"));
+    assert_int_equal(why.reason, TR_REASON_CONDITION);
+    assert_non_null(strstr(why.detail, "custom condition"));
     it->policy.custom_off = 0;
     thing_touch(it, false);
     settle();
