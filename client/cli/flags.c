@@ -45,8 +45,10 @@ static tr_status read_number(const tr_flag *flag, const char *text, tr_error *er
     double number = flag->whole ? (double)(*flag->whole = strtoull(text, &end, 10)) : strtod(text, &end);
     bool sound = end != text && !*end && !errno && (flag->number || isdigit((unsigned char)*text));
     if (!sound || !(number >= flag->min && number <= flag->max)) {
-        return tr_fail(error, TR_ERR_RANGE, "--%s is \"%s\"; expected a %snumber from %.15g to %.15g", flag->name, text,
-                       flag->whole ? "whole " : "", flag->min, flag->max);
+        char max[32] = "2^64 - 1"; /* which no double holds */
+        if (flag->max < (double)UINT64_MAX) snprintf(max, sizeof max, "%.15g", flag->max);
+        return tr_fail(error, TR_ERR_RANGE, "--%s is \"%s\"; expected a %snumber from %.15g to %s", flag->name, text,
+                       flag->whole ? "whole " : "", flag->min, max);
     }
     if (flag->number) *flag->number = number;
     return TR_OK;

@@ -191,7 +191,7 @@ def test_mistakes_get_one_line_and_the_right_status(tmp_path):
     assert_fails(run(TROUPE, "join", "--seconds"), 2, "needs a value")
     assert_fails(run(TROUPE, "join", "--loss", "lots"), 2, "--loss", "0 to 100")
     assert_fails(run(TROUPE, "join", "--token", "a", "--data", "b"), 2, "--token")
-    assert_fails(run(TROUPE, "token", "--client-id", -1), 2, "--client-id")
+    assert_fails(run(TROUPE, "token", "--client-id", -1), 2, "--client-id", "1 to 2^64 - 1")
     assert_fails(run(TROUPE, "join", "--data", tmp_path), 1, "server.json", "is trouped running")
     assert_fails(run(TROUPE, "join", "--token", tmp_path / "token"), 1, tmp_path / "token")
     assert_fails(run(TROUPE, "join", "--token", tmp_path / "absent"), 1, "No such file")
