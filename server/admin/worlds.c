@@ -89,7 +89,9 @@ tr_status tr_route_open_world(tr_ask *ask) {
     tr_hosted_world *opened;
     status = tr_daemon_open_world(ask->daemon, name, load->level, &opened, ask->error);
     if (status == TR_ERR_LIMIT) return TR_ERR_STATE; /* it is not the request that is too large */
-    return status == TR_OK ? tr_ask_answer_created(ask, describe_world(opened)) : status;
+    if (status != TR_OK) return status;
+    tr_saves_enrol(ask->daemon, opened->world, path ? path : "");
+    return tr_ask_answer_created(ask, describe_world(opened));
 }
 
 static void answer_once_saved(void *user, const tr_stored *stored) {

@@ -8,6 +8,7 @@
 #include "server/daemon/intake.h"
 #include "server/daemon/services.h"
 #include "server/daemon/ticker.h"
+#include "server/storage/storage.h"
 
 static tr_netcode_policy netcode_policy(const tr_daemon *daemon) {
     tr_netcode_policy policy = {.key = daemon->secrets.key,
@@ -77,7 +78,7 @@ static tr_status open_worlds(tr_daemon *daemon, tr_error *error) {
     for (char *rest = names, *name; status == TR_OK && (name = strsep(&rest, TR_LIST_SEPARATORS));) {
         if (*name) status = tr_daemon_open_world(daemon, name, NULL, NULL, error);
     }
-    return status;
+    return status == TR_OK ? tr_saves_reopen(daemon, error) : status;
 }
 
 static tr_status start_ticking(tr_daemon *daemon, tr_error *error) {

@@ -159,8 +159,16 @@ static void start_transfers(tr_daemon *daemon, const tr_hosted_world *hosted) {
     }
 }
 
+/* A token's issuer cannot know where the game has moved a player since, so one that names no world leads back there. */
+static tr_hosted_world *find_destination(const tr_daemon *daemon, const tr_peer *peer) {
+    for (uint32_t i = 0; !*peer->destination && i < daemon->worlds.count; i++) {
+        if (tr_world_has_player(daemon->worlds.items[i]->world, peer->client_id)) return daemon->worlds.items[i];
+    }
+    return tr_daemon_find_world(daemon, peer->destination);
+}
+
 static void log_in(tr_daemon *daemon, tr_peer *peer) {
-    tr_hosted_world *hosted = tr_daemon_find_world(daemon, peer->destination);
+    tr_hosted_world *hosted = find_destination(daemon, peer);
     if (!hosted) {
         tr_connection_close(peer->connection, TR_CLOSE_REFUSED, "there is no world %s", peer->destination);
         return;

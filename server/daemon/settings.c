@@ -22,7 +22,7 @@ const tr_setting tr_setting_table[] = {
     {AT(server.data), .flag = "data", .kind = TR_SETTING_PATH, .fallback = "troupe-data",
      .help = "The folder for keys, saves and server.json. One daemon uses it at a time."},
     {AT(server.worlds), .kind = TR_SETTING_NAMES, .fallback = "main",
-     .help = "The worlds to open at the start. A token that names none leads to the first."},
+     .help = "The worlds to open at the start. A new player's token that names none leads to the first."},
     {AT(server.tick_rate), .flag = "tick-rate", NUMBER(1, 240), .fallback = "30", .help = "Ticks a second."},
     {AT(server.max_clients), .flag = "max-clients", NUMBER(1, 65536), .fallback = "1024", .live = true,
      .help = "Newcomers beyond this many are told that the server is full."},

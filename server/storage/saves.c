@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "server/daemon/services.h"
+#include "server/storage/roster.h"
 #include "server/storage/shelf.h"
 #include "server/storage/snapshot.h"
 #include "server/storage/storage.h"
@@ -14,12 +15,15 @@ typedef struct kept_world {
     uint64_t saved_ns; /* or opened */
     uint32_t last_size;
     tr_waiters waiters; /* for a snapshot that has yet to be taken */
+    char *level_file;   /* of a world that is on the roster, or else NULL */
 } kept_world;
 
 typedef struct save_job {
     char world[64];
     tr_file_name folder, path;
+    bool has_snapshot, closes; /* without one, it only sees to the roster */
     tr_snapshot snapshot;
+    char *level_file;
     uint32_t keep;
     uint64_t began_ns, held_ns;
     tr_stored stored;
@@ -38,8 +42,12 @@ typedef struct saves {
     bool has_ticked, stopped;
 } saves;
 
+static tr_file_name saves_folder(const tr_daemon *daemon) {
+    return tr_file_in(daemon->settings.server.data, "saves");
+}
+
 static tr_file_name folder_of(const tr_daemon *daemon, const char *world) {
-    return tr_file_in(tr_file_in(daemon->settings.server.data, "saves").text, world);
+    return tr_file_in(saves_folder(daemon).text, world);
 }
 
 static kept_world *find_world(const saves *self, const tr_world *world) {
@@ -52,19 +60,31 @@ static kept_world *find_world(const saves *self, const tr_world *world) {
 static void destroy(saves *self) {
     if (self->plan) tr_save_plan_destroy(self->plan);
     tr_shelved_save_free(&self->opening);
+    for (uint32_t i = 0; i < self->worlds.count; i++) free(self->worlds.items[i].level_file);
     tr_vector_free(&self->worlds);
     tr_vector_free(&self->jobs);
     free(self);
 }
 
-static void write_on_worker(uv_work_t *work) {
-    save_job *job = ((saves *)work->data)->writing;
+static void store_snapshot(save_job *job) {
     if (tr_snapshot_collect(&job->snapshot, &job->stored.error) == TR_OK) {
         tr_shelf_store(job->folder.text, &job->snapshot.bytes, job->keep, &job->path, &job->stored.error);
     }
     job->stored.path = job->path.text;
     job->stored.bytes = job->snapshot.bytes.length;
     tr_string_free(&job->snapshot.bytes);
+}
+
+/* Every save sees to the roster, so that a failure there is made good by the next. */
+static void write_on_worker(uv_work_t *work) {
+    save_job *job = ((saves *)work->data)->writing;
+    if (job->has_snapshot) store_snapshot(job);
+    tr_error *error = job->stored.error.status == TR_OK ? &job->stored.error : &(tr_error){0};
+    if (job->closes) {
+        tr_roster_remove(job->folder.text, error);
+    } else if (job->level_file) {
+        tr_roster_add(job->folder.text, job->level_file, error);
+    }
 }
 
 static void report(const saves *self, const save_job *job) {
@@ -76,6 +96,7 @@ static void report(const saves *self, const save_job *job) {
                      "the save failed, and the older ones stand: %s", job->stored.error.message);
         return;
     }
+    if (!job->has_snapshot) return;
     daemon->counters.saves++;
     tr_log_level level = job->waiters.count || job->is_last ? TR_LOG_INFO : TR_LOG_DEBUG;
     tr_log_write(daemon->log, (tr_log_entry){.level = level, .world = job->world},
@@ -87,7 +108,7 @@ static void report(const saves *self, const save_job *job) {
 static void note_size(const saves *self, const save_job *job) {
     const tr_hosted_world *hosted = tr_daemon_find_world(self->daemon, job->world);
     kept_world *kept = hosted ? find_world(self, hosted->world) : NULL;
-    if (kept) kept->last_size = (uint32_t)job->stored.bytes;
+    if (kept && job->has_snapshot) kept->last_size = (uint32_t)job->stored.bytes;
 }
 
 static void write_next(saves *self);
@@ -101,6 +122,7 @@ static void on_written(uv_work_t *work, int unused) {
     report(self, job);
     note_size(self, job);
     tr_waiters_tell(&job->waiters, &job->stored);
+    free(job->level_file);
     free(job);
     write_next(self);
     if (self->stopped && !self->writing) destroy(self);
@@ -117,11 +139,19 @@ static bool is_large(const kept_world *kept) {
     return stats.actors + stats.components > SMALL_OBJECTS || kept->last_size > SMALL_BYTES;
 }
 
-static void save(saves *self, kept_world *kept) {
-    tr_daemon *daemon = self->daemon;
+/* It must be filled in before write_next. */
+static save_job *add_job(saves *self, const kept_world *kept) {
     save_job *job = tr_alloc(1, sizeof *job);
     snprintf(job->world, sizeof job->world, "%s", tr_world_name(kept->world));
-    job->folder = folder_of(daemon, job->world);
+    job->folder = folder_of(self->daemon, job->world);
+    job->level_file = kept->level_file ? tr_strdup(kept->level_file) : NULL;
+    tr_vector_push(&self->jobs, job);
+    return job;
+}
+
+static void take_snapshot(saves *self, kept_world *kept, save_job *job) {
+    tr_daemon *daemon = self->daemon;
+    job->has_snapshot = true;
     job->keep = daemon->settings.save.keep;
     job->stored.tick = daemon->cadence.tick;
     job->is_last = self->stopped;
@@ -133,7 +163,10 @@ static void save(saves *self, kept_world *kept) {
         tr_log_say(daemon->log, TR_LOG_WARNING, "a save held up the tick, because the daemon cannot fork: %m");
     }
     job->held_ns = uv_hrtime() - job->began_ns;
-    tr_vector_push(&self->jobs, job);
+}
+
+static void save(saves *self, kept_world *kept) {
+    take_snapshot(self, kept, add_job(self, kept));
     write_next(self);
 }
 
@@ -184,17 +217,40 @@ static tr_status load(const tr_daemon *daemon, const char *world, tr_level *leve
     return tr_shelf_load(&options, loaded, error);
 }
 
-tr_status tr_saves_check(const tr_daemon *daemon, tr_error *error) {
+static tr_status check_world(tr_daemon *daemon, const char *world, tr_level *level, tr_error *error) {
+    tr_shelved_save loaded;
+    tr_status status = load(daemon, world, level ? level : daemon->level, &loaded, error);
+    tr_shelved_save_free(&loaded);
+    return status;
+}
+
+tr_status tr_saves_check(tr_daemon *daemon, tr_error *error) {
     if (!daemon->settings.save.enabled) return TR_OK;
     tr_setting_text names;
     memcpy(names, daemon->settings.server.worlds, sizeof names);
     tr_status status = TR_OK;
     for (char *rest = names, *name; status == TR_OK && (name = strsep(&rest, TR_LIST_SEPARATORS));) {
-        tr_shelved_save loaded = {0};
-        if (*name) status = load(daemon, name, daemon->level, &loaded, error);
-        tr_shelved_save_free(&loaded);
+        if (*name) status = check_world(daemon, name, NULL, error);
     }
-    return status;
+    return status == TR_OK ? tr_roster_visit(daemon, saves_folder(daemon).text, check_world, error) : status;
+}
+
+static tr_status reopen_world(tr_daemon *daemon, const char *world, tr_level *level, tr_error *error) {
+    return tr_daemon_open_world(daemon, world, level, NULL, error);
+}
+
+tr_status tr_saves_reopen(tr_daemon *daemon, tr_error *error) {
+    if (!daemon->settings.save.enabled) return TR_OK;
+    return tr_roster_visit(daemon, saves_folder(daemon).text, reopen_world, error);
+}
+
+void tr_saves_enrol(tr_daemon *daemon, const tr_world *world, const char *level_file) {
+    saves *self = tr_services_state(daemon, &tr_save_service);
+    kept_world *kept = find_world(self, world);
+    if (!kept) return;
+    kept->level_file = tr_strdup(level_file);
+    add_job(self, kept);
+    write_next(self);
 }
 
 static tr_status world_opening(void *state, tr_world_options *options, tr_error *error) {
@@ -222,7 +278,11 @@ static void world_closing(void *state, tr_hosted_world *hosted) {
     saves *self = state;
     kept_world *kept = find_world(self, hosted->world);
     if (!kept) return;
-    if (self->has_ticked) save(self, kept);
+    save_job *job = add_job(self, kept);
+    job->closes = true;
+    if (self->has_ticked) take_snapshot(self, kept, job);
+    write_next(self);
+    free(kept->level_file);
     tr_vector_swap_remove(&self->worlds, kept - self->worlds.items);
 }
 

@@ -28,8 +28,12 @@ static inline void tr_waiters_tell(tr_waiters *waiters, const tr_stored *stored)
 
 /* saves.c */
 
-/* Whether the worlds in the settings could start from their saves. It needs only the game and its level. */
-tr_status tr_saves_check(const tr_daemon *daemon, tr_error *error);
+/* Whether the worlds that a start would open could load their saves. It needs only the game and its level. */
+tr_status tr_saves_check(tr_daemon *daemon, tr_error *error);
+/* Has a new world open again at each start, until it is closed. "" is the daemon's own level. */
+void tr_saves_enrol(tr_daemon *daemon, const tr_world *world, const char *level_file);
+/* Opens those worlds. */
+tr_status tr_saves_reopen(tr_daemon *daemon, tr_error *error);
 /* Saves the world as it is now, or later. TR_ERR_STATE if saving is switched off. */
 tr_status tr_saves_request(tr_daemon *daemon, const tr_world *world, tr_waiter waiter, tr_error *error);
 /* Takes the waiter, and returns true, if a closed world of that name is still being saved. It cannot open until then.

@@ -88,6 +88,8 @@ bool tr_world_join(tr_world *world, tr_connection *connection, const char *name,
 /* Call it for a connection that closed, before destroying it, or to move an open one, which it detaches. The player is
  * waited for if the closure is a timeout, a replacement or an overload. It ignores a connection that is not here. */
 void tr_world_leave(tr_world *world, tr_connection *connection);
+/* Whether a player of that client id is here, or is away and waited for. */
+bool tr_world_has_player(const tr_world *world, uint64_t client_id);
 /* Ahead of a player's input: starts to fetch what finds the player, and some time later, the player so `found`. */
 void tr_world_prefetch_player(const tr_world *world, uint64_t client_id, bool found);
 

@@ -173,6 +173,11 @@ void tr_world_leave(tr_world *world, tr_connection *connection) {
     dismiss(world, player);
 }
 
+bool tr_world_has_player(const tr_world *world, uint64_t client_id) {
+    const tr_player *player = find_player(&world->players, client_id);
+    return player && player->controller;
+}
+
 static bool is_given_up(const tr_world *world, tr_player *player) {
     if (player->connection) return false;
     double away_s = (double)player->away_ticks++ / tr_world_tick_hz(world);

@@ -230,6 +230,47 @@ def test_a_closed_world_opens_again_from_its_save(start_daemon):
     assert get(daemon, relic)["props"]["age"] == 4
 
 
+def worlds(daemon):
+    return [(world["name"], world["level"]) for world in daemon.api("GET", "/v1/worlds")["worlds"]]
+
+
+def test_worlds_that_the_api_opened_come_back_until_it_closes_them(start_daemon, tmp_path):
+    level = Path(shutil.copy(LEVEL[1], tmp_path))
+    daemon = start_daemon(*VAULT)
+    for body in ({"name": "yard", "level": str(level)}, {"name": "bare"}, {"name": "over"}):
+        daemon.api("POST", "/v1/worlds", body)
+    daemon.api("DELETE", "/v1/worlds/over")
+    daemon.api("PATCH", "/v1/worlds/yard/actors/first", {"props": {"coins": 41}})
+    daemon.api("POST", "/v1/worlds/yard/save")
+    before = worlds(daemon)
+    daemon.stop(SIGKILL)
+
+    level.rename(tmp_path / "away")
+    for flags in ((), ("--check",)):
+        assert_fails(try_to_start(daemon.data, *VAULT, *flags), 1, "cannot reopen yard", "yard/open.json", "keep.json")
+    (tmp_path / "away").rename(level)
+    again = start_daemon(*VAULT, data=daemon.data)
+    assert worlds(again) == [before[0], before[2], ("yard", "keep")]
+    assert again.api("GET", "/v1/worlds/yard/actors/first")["props"]["coins"] == 41
+    again.api("DELETE", "/v1/worlds/bare")
+    assert again.stop() == 0
+    assert worlds(start_daemon(*VAULT, data=daemon.data)) == [before[0], ("yard", "keep")]
+
+
+def test_a_player_who_was_moved_to_another_world_returns_to_it(start_daemon):
+    old = start_daemon(*VAULT)
+    old.api("POST", "/v1/worlds", {"name": "yard"})
+    old.join("--client-id", 7)
+    old.api("POST", "/v1/clients/7/move", {"world": "yard"})
+    pawn = wait_for(lambda: (client := old.api("GET", "/v1/clients/7"))["world"] == "yard" and client.get("pawn"))
+    assert old.stop() == 0
+
+    new = start_daemon(*VAULT, data=old.data)
+    assert new.join("--client-id", 7).ready["pawn"] == pawn
+    new.join("--client-id", 8)
+    assert [new.api("GET", f"/v1/clients/{number}")["world"] for number in (7, 8)] == ["yard", "main"]
+
+
 def test_closing_a_world_answers_with_the_outcome_of_its_last_save(start_daemon):
     daemon = start_daemon(*VAULT, "--set", "game.counters=2100", "--set", "server.worlds=main,second,third")
     assert daemon.http("DELETE", WORLD)[0] == 204
