@@ -52,9 +52,8 @@ static tr_input make_tick_input(tr_client *client) {
     if (client->events.on_input) client->events.on_input(client->user, client);
 
     tr_input input = client->input;
-    input.actions |= client->pressed_actions;
+    input.actions = tr_input_spend_presses(input.actions, client->sender.recent[0].actions, &client->pressed_actions);
     input.jump |= client->pressed_jump;
-    client->pressed_actions = 0;
     client->pressed_jump = false;
     return input;
 }

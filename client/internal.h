@@ -33,7 +33,7 @@ struct tr_client {
     void *user;
 
     tr_input input;
-    uint16_t pressed_actions; /* since the last input was sent */
+    uint16_t pressed_actions; /* and not yet sent */
     bool pressed_jump;
     bool withholds_input; /* a paused world discards it, so bots spare the server the packets */
     tr_input_sender sender;

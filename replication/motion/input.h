@@ -22,6 +22,14 @@ static inline tr_input tr_input_standing(tr_input input) {
     return input;
 }
 
+/* One tick's actions: those `held` or `*pressed`. A press of what was down `before` must show as a release first, so it
+ * stays in `*pressed` for the next tick. */
+static inline uint16_t tr_input_spend_presses(uint16_t held, uint16_t before, uint16_t *pressed) {
+    uint16_t down = held | *pressed;
+    *pressed &= before;
+    return down & ~*pressed;
+}
+
 /* The place of `name` in a list such as "Fire;Use", or -1. The list may be NULL. */
 int tr_input_name_index(const char *list, const char *name);
 
@@ -53,9 +61,9 @@ typedef struct tr_input_stats {
 typedef struct tr_input_queue {
     tr_input slots[TR_INPUT_QUEUE_MAX];
     tr_input last;
-    uint64_t taken, newest; /* input numbers; only their low 16 bits are sure to be the client's */
-    uint32_t present;       /* a bit for each slot */
-    uint16_t carried_actions;
+    uint64_t taken, newest;                   /* input numbers; only their low 16 bits are sure to be the client's */
+    uint32_t present;                         /* a bit for each slot */
+    uint16_t popped_actions, carried_actions; /* as the client last held them; and its presses that are yet to show */
     bool carried_jump;
     bool paced;      /* set by the host: the client hears `surplus` and slows down by itself */
     uint8_t surplus; /* inputs that have waited needlessly */

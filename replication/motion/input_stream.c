@@ -128,13 +128,15 @@ static const tr_input *pop(tr_input_queue *queue) {
         return NULL;
     }
     queue->present &= ~slot_bit(queue->taken);
-    return &queue->slots[queue->taken % TR_INPUT_QUEUE_MAX];
+    const tr_input *input = &queue->slots[queue->taken % TR_INPUT_QUEUE_MAX];
+    queue->carried_actions |= input->actions & ~queue->popped_actions;
+    queue->popped_actions = input->actions;
+    return input;
 }
 
 static void skip(tr_input_queue *queue) {
     const tr_input *input = pop(queue);
     if (!input) return;
-    queue->carried_actions |= input->actions & ~queue->last.actions;
     queue->carried_jump |= input->jump && !queue->last.jump;
     queue->stats.skipped++;
 }
@@ -209,10 +211,9 @@ tr_input_source tr_input_queue_take(tr_input_queue *queue, tr_input *input) {
     const tr_input *next = pop(queue);
     *input = next ? *next : queue->last;
     if (!next) return TR_INPUT_REPEATED;
-    queue->last = *next;
-    input->actions |= queue->carried_actions;
+    input->actions = tr_input_spend_presses(next->actions, queue->last.actions, &queue->carried_actions);
+    queue->last = *input;
     input->jump |= queue->carried_jump;
-    queue->carried_actions = 0;
     queue->carried_jump = false;
     queue->stats.applied++;
     return TR_INPUT_FRESH;

@@ -83,6 +83,16 @@ TEST(a_flood_still_gives_one_input_a_tick_and_loses_no_press) {
     assert_int_equal(l.queue.stats.skipped, 100 - TR_INPUT_QUEUE_MAX);
 }
 
+TEST(a_skipped_release_still_parts_two_presses) {
+    line l = {0};
+    deliver(&l, (tr_input){.actions = 3});
+    assert_int_equal(take(&l, TR_INPUT_FRESH).actions, 3);
+    for (int i = 0; i <= TR_INPUT_QUEUE_MAX; i++) deliver(&l, (tr_input){.actions = i ? 3 : 2});
+    assert_int_equal(l.queue.stats.skipped, 1);
+    assert_int_equal(take(&l, TR_INPUT_FRESH).actions, 2);
+    for (int i = 0; i < 3; i++) assert_int_equal(take(&l, TR_INPUT_FRESH).actions, 3);
+}
+
 TEST(depth_that_is_not_needed_is_shed) {
     line l = {0};
     for (int i = 0; i < 10; i++) deliver(&l, (tr_input){0});
@@ -149,6 +159,7 @@ int main(void) {
         cmocka_unit_test(names_are_found_whatever_the_spacing_or_case),
         cmocka_unit_test(each_input_is_applied_once_across_the_wrap_despite_loss_and_repeats),
         cmocka_unit_test(a_flood_still_gives_one_input_a_tick_and_loses_no_press),
+        cmocka_unit_test(a_skipped_release_still_parts_two_presses),
         cmocka_unit_test(depth_that_is_not_needed_is_shed),
         cmocka_unit_test(a_silent_client_stops_but_keeps_looking),
         cmocka_unit_test(a_client_is_heard_again_after_any_length_of_outage),

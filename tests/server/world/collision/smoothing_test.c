@@ -123,6 +123,27 @@ YARD_TEST(a_game_predicts_with_its_own_step_and_state) {
     assert_in_range(stats_of(y)->corrections, 0, 3);
 }
 
+static void press_for_two_inputs(yard *y) {
+    if (y->client.sender.number >= *(const uint64_t *)y->user + 2) return;
+    tr_client_set_action(&y->client, "Dash", true, NULL);
+    tr_client_set_action(&y->client, "Dash", false, NULL);
+}
+
+YARD_TEST(presses_in_consecutive_ticks_arrive_as_two) {
+    const tr_pawn *pawn = yard_join(y, TR_CLASS(Gunner), (weather){0}, NULL);
+    y->on_frame = press_for_two_inputs;
+    y->user = &(uint64_t){y->client.sender.number};
+    press_for_two_inputs(y);
+    int presses = 0;
+    for (int tick = 0; tick < YARD_HZ; tick++) {
+        bool was_down = pawn->input.actions;
+        yard_run(y, 1);
+        presses += pawn->input.actions && !was_down;
+    }
+    assert_int_equal(presses, 2);
+    assert_int_equal(pawn->input.actions, 0);
+}
+
 YARD_TEST(a_pawn_that_cannot_be_predicted_is_interpolated) {
     Gunner *gunner = TR_EDIT(Gunner, yard_join(y, TR_CLASS(Gunner), BAD_WEATHER, PREDICTING));
     const tr_movement_component *movement = TR_FIND_COMPONENT(tr_movement_component, gunner);
@@ -442,6 +463,7 @@ int main(void) {
         yard_test(the_pawn_moves_at_once_and_ends_where_the_server_has_it),
         yard_test(a_shove_is_agreed_within_a_round_trip_and_three_ticks_and_shown_smoothly),
         yard_test(a_game_predicts_with_its_own_step_and_state),
+        yard_test(presses_in_consecutive_ticks_arrive_as_two),
         yard_test(a_pawn_that_cannot_be_predicted_is_interpolated),
         yard_test(the_client_holds_the_levels_blocking_shapes_and_no_others),
         yard_test(what_a_pawn_carries_is_in_its_way_on_neither_end),
