@@ -5,6 +5,8 @@
 #include <float.h>
 #include <inttypes.h>
 
+#include "reflect/support/place.h"
+
 enum { DEPTH_MAX = 100 };
 
 typedef struct typed {
@@ -88,6 +90,7 @@ typedef struct filler {
     const tr_registry *registry;
     tr_error *error;
     uint32_t depth;
+    bool placed; /* the error says where in the value it lies */
 } filler;
 
 static tr_status fill(filler *state, const tr_type *type, void *value, PyObject *plain);
@@ -185,6 +188,14 @@ static tr_status fill_part(filler *state, const tr_type *type, void *value, uint
     return fill_entry(state, type, value, plain);
 }
 
+static void place_error(filler *state, const tr_type *type, uint32_t index, tr_status status) {
+    if (type->kind == TR_KIND_STRUCT) {
+        tr_fail_in_member(state->error, status, &state->placed, type->structure->properties[index]->name);
+    } else {
+        tr_fail_in_item(state->error, status, &state->placed, index);
+    }
+}
+
 static tr_status fill_parts(filler *state, const tr_type *type, void *value, PyObject *plain) {
     if (!PyTuple_Check(plain)) return mismatch(state, type, plain);
     if (state->depth == DEPTH_MAX) return tr_fail(state->error, TR_ERR_LIMIT, "nested more than %d deep", DEPTH_MAX);
@@ -198,8 +209,10 @@ static tr_status fill_parts(filler *state, const tr_type *type, void *value, PyO
 
     tr_status status = TR_OK;
     state->depth++;
-    for (uint32_t i = 0; i < count && !status; i++)
+    for (uint32_t i = 0; i < count && !status; i++) {
         status = fill_part(state, type, value, i, PyTuple_GetItem(plain, i));
+        if (status) place_error(state, type, i, status);
+    }
     state->depth--;
     return status;
 }
@@ -232,8 +245,9 @@ static tr_status fill(filler *state, const tr_type *type, void *value, PyObject 
 
 tr_status tr_py_fill(const tr_registry *registry, const tr_property *property, void *value, PyObject *plain,
                      tr_error *error) {
-    tr_status status = fill(&(filler){registry, error, 0}, property->type, value, plain);
-    return status ? tr_fail_within(error, status, "%s", property->name) : TR_OK;
+    filler state = {.registry = registry, .error = error};
+    tr_status status = fill(&state, property->type, value, plain);
+    return status ? tr_fail_in_member(error, status, &state.placed, property->name) : TR_OK;
 }
 
 tr_status tr_py_fill_frame(const tr_registry *registry, tr_frame *frame, PyObject *args, tr_error *error) {

@@ -29,6 +29,7 @@ def test_without_a_loop_or_game_code_it_reads_calls_and_steers(shop):
         left = me.buy("tea", count=2).result()
         ann.until(lambda: me.gold == left < 100).result()
         assert me.basket == [ann.game.Purchase("tea", 2)]
+        assert me.say("hello").result() is None
 
         ann.press("Fire")
         ann.set_axis("Throttle", -1)

@@ -129,6 +129,13 @@ def test_a_bad_value_is_refused_by_name_and_changes_nothing(name, value, error):
     assert frame == Frame()
 
 
+def test_an_error_in_a_container_names_the_item():
+    with pytest.raises(TypeError, match=r"^Frame.marks\[1\]: expected int\d+, not str"):
+        Frame(marks=[1, "2"])
+    with pytest.raises(ValueError, match=r"^Frame.digits\['b'\]: 10 is out of range"):
+        Frame(digits={"a": 1, "b": 10})
+
+
 def test_containers_check_what_is_put_in_them():
     frame = Frame()
     for error, change in [(TypeError, lambda: frame.beads.append(1)), (ValueError, lambda: frame.feet.append(1)),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _native
@@ -67,6 +67,15 @@ class Codec:
 
     def mismatch(self, value: object) -> TypeError:
         return TypeError(f"{self.label}: expected {plain_names(self.annotation())}, not {type(value).__name__}")
+
+    def convert_item(self, convert: Callable[[Any], Any], place: object, item: Any) -> Any:
+        """A container's items share its label, so their errors get the index or key here."""
+        try:
+            return convert(item)
+        except (TypeError, ValueError) as error:
+            if str(error).startswith(self.label):
+                error.args = (f"{self.label}[{place!r}]{str(error).removeprefix(self.label)}",)
+            raise
 
 
 class NamedCodec(Codec):
@@ -160,10 +169,10 @@ class CollectionCodec(Codec):
         super().__init__(info, catalogue, label, bounds)
         self.element = codec_for(info["element"], catalogue, label, bounds)
 
-    def items_of(self, value: Any) -> Iterable[Any]:
+    def items_of(self, value: Any, convert: Callable[[Any], Any]) -> list[Any]:
         if self.fit(value) == NO_FIT:
             raise self.mismatch(value)
-        return list(value)
+        return [self.convert_item(convert, index, item) for index, item in enumerate(list(value))]
 
     def hold(self, items: list[Any]) -> Any:
         length = self.info["length"]
@@ -172,13 +181,13 @@ class CollectionCodec(Codec):
         return Set(self.element, items) if self.info["kind"] == "set" else Array(self.element, items, length > 0)
 
     def lower(self, value: Any) -> Any:
-        return tuple(map(self.element.lower, self.items_of(value)))
+        return tuple(self.items_of(value, self.element.lower))
 
     def wrap(self, plain: Any, session: Session | None) -> Any:
         return self.hold([self.element.wrap(item, session) for item in plain])
 
     def adopt(self, value: Any) -> Any:
-        return self.hold([self.element.adopt(item) for item in self.items_of(value)])
+        return self.hold(self.items_of(value, self.element.adopt))
 
     def copy(self, value: Any) -> Any:
         return self.hold([self.element.copy(item) for item in value])
@@ -197,22 +206,23 @@ class MapCodec(Codec):
         self.key = codec_for(info["key"], catalogue, label, None)
         self.element = codec_for(info["element"], catalogue, label, bounds)
 
-    def entries_of(self, value: object) -> Iterable[tuple[Any, Any]]:
+    def entries_of(self, value: object, convert_key: Callable[[Any], Any],
+                   convert: Callable[[Any], Any]) -> list[tuple[Any, Any]]:
         if not isinstance(value, Mapping):
             raise self.mismatch(value)
-        return value.items()
+        return [(convert_key(key), self.convert_item(convert, key, item)) for key, item in value.items()]
 
     def hold(self, entries: Iterable[tuple[Any, Any]]) -> Any:
         return Map(self.key, self.element, entries)
 
     def lower(self, value: Any) -> Any:
-        return tuple((self.key.lower(key), self.element.lower(item)) for key, item in self.entries_of(value))
+        return tuple(self.entries_of(value, self.key.lower, self.element.lower))
 
     def wrap(self, plain: Any, session: Session | None) -> Any:
         return self.hold((self.key.wrap(key, session), self.element.wrap(item, session)) for key, item in plain)
 
     def adopt(self, value: Any) -> Any:
-        return self.hold((self.key.adopt(key), self.element.adopt(item)) for key, item in self.entries_of(value))
+        return self.hold(self.entries_of(value, self.key.adopt, self.element.adopt))
 
     def copy(self, value: Any) -> Any:
         return self.hold((key, self.element.copy(item)) for key, item in value.items())

@@ -87,7 +87,7 @@ class Function:
 
 
 class Method(Function):
-    """A function of a class. A Server RPC of a replica is sent; if it returns a value, that is a Pending."""
+    """A function of a class. A Server RPC of a replica is sent at once, and gives a Pending."""
 
     def __get__(self, holder: Object | None, owner: type | None = None) -> Any:
         return self if holder is None else types.MethodType(self, holder)
@@ -109,5 +109,4 @@ class Method(Function):
         return self.outcome(result, written)
 
     def returns(self) -> str:
-        is_awaited = self.info["side"] == "server" and self.result
-        return f"_troupe.Pending[{super().returns()}]" if is_awaited else super().returns()
+        return f"_troupe.Pending[{super().returns()}]" if self.info["side"] == "server" else super().returns()

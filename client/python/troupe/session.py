@@ -85,11 +85,11 @@ class Session:
         replica._session, replica._id = self, id
         return replica
 
-    def call(self, replica: Object, rpc: Function, arguments: tuple[Any, ...]) -> Pending[Any] | None:
+    def call(self, replica: Object, rpc: Function, arguments: tuple[Any, ...]) -> Pending[Any]:
         reply = _Reply(self, rpc) if rpc.result else None
         self.connection.call(replica._id, rpc.info["name"], arguments, reply.arrive if reply else None)
         self.wake()
-        return Pending(self.loop, reply.wait) if reply else None
+        return Pending(self.loop, reply.wait if reply else lambda: asyncio.sleep(0))
 
     def subscribe(self, event: Event, class_name: str, member: str | None, handler: Callable[..., Any]) -> Subscription:
         if not callable(handler):
