@@ -103,6 +103,7 @@ void tr_game_mode_restart_match(const void *self) {
         bool plays = TR_AS(tr_player_controller, controller) || controller->wants_player_state;
         if (plays && pawn && !tr_actor_is_placed(pawn)) tr_actor_destroy(pawn);
     }
+    tr_scenery_revive(world);
     TR_EACH(tr_actor, actor, world) {
         if (tr_actor_is_placed(actor) || tr_overrides(actor, TR_FUNCTION(tr_actor_Reset))) {
             tr_actor_Reset((tr_actor *)actor);

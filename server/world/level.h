@@ -52,6 +52,8 @@ typedef struct tr_scenery {
 /* `saved` may be NULL. */
 void tr_scenery_open(tr_world *world, tr_level *level, const tr_saved_world *saved);
 void tr_scenery_travel_if_asked(tr_world *world);
+/* Places the level's destroyed actors again, as new ones. */
+void tr_scenery_revive(tr_world *world);
 /* Ends every actor. */
 void tr_scenery_close(tr_world *world);
 

@@ -41,6 +41,11 @@ static tr_actor *placed_actor(const tr_world *world, uint32_t index) {
     return world->scenery.level->placements.items[index].actor == TR_NONE ? placed_object(world, index) : NULL;
 }
 
+static void write_placement(tr_world *world, uint32_t index) {
+    const void *object = placed_object(world, index);
+    if (object) write_props(world, object, world->scenery.level->placements.items[index].props);
+}
+
 void tr_scenery_fill(tr_world *world, const tr_table *left_out) {
     tr_scenery *scenery = &world->scenery;
     uint32_t count = scenery->level->placements.count;
@@ -48,10 +53,7 @@ void tr_scenery_fill(tr_world *world, const tr_table *left_out) {
     for (uint32_t i = 0; i < count; i++) {
         if (!placed_object(world, i) && tr_table_get(left_out, i) == TR_NONE) create_placement(world, i);
     }
-    for (uint32_t i = 0; i < count; i++) {
-        const void *object = placed_object(world, i);
-        if (object) write_props(world, object, scenery->level->placements.items[i].props);
-    }
+    for (uint32_t i = 0; i < count; i++) write_placement(world, i);
 }
 
 void tr_scenery_initialize(tr_world *world) {
@@ -61,6 +63,37 @@ void tr_scenery_initialize(tr_world *world) {
     for (uint32_t i = 0; i < world->scenery.placed.count; i++) {
         if (placed_actor(world, i)) tr_actor_initialize(placed_actor(world, i));
     }
+}
+
+/* Makes a placement again if it is a destroyed actor, or a component of the one that was made last. */
+static bool remake(tr_world *world, uint32_t index, uint32_t *last_actor) {
+    tr_scenery *scenery = &world->scenery;
+    uint32_t actor = scenery->level->placements.items[index].actor;
+    if (actor == TR_NONE ? tr_is_valid(placed_object(world, index)) : actor != *last_actor) return false;
+    if (actor == TR_NONE) {
+        tr_table_remove(&scenery->placements, scenery->placed.items[index].bits);
+        *last_actor = index;
+    }
+    create_placement(world, index);
+    return true;
+}
+
+void tr_scenery_revive(tr_world *world) {
+    if (world->phase != TR_PHASE_PLAYING) return;
+    TR_VECTOR(uint32_t) made = {0};
+    uint32_t last_actor = TR_NONE;
+    for (uint32_t i = 0; i < world->scenery.placed.count; i++) {
+        if (remake(world, i, &last_actor)) tr_vector_push(&made, i);
+    }
+    for (uint32_t i = 0; i < made.count; i++) write_placement(world, made.items[i]);
+
+    static void (*const steps[])(tr_actor *) = {tr_actor_reconcile, tr_actor_initialize, tr_actor_begin_play};
+    for (size_t step = 0; step < TR_COUNT(steps); step++) {
+        for (uint32_t i = 0; i < made.count; i++) {
+            if (placed_actor(world, made.items[i])) steps[step](placed_actor(world, made.items[i]));
+        }
+    }
+    tr_vector_free(&made);
 }
 
 void tr_scenery_write_rules(tr_world *world) {

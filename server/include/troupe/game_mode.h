@@ -128,7 +128,8 @@ TR_API void tr_game_mode_start_match(const void *self);
 TFUNCTION(BlueprintCallable, Category="Game")
 TR_API void tr_game_mode_end_match(const void *self);
 
-/** Plays the level again without loading it: destroys players' pawns, resets every actor, and starts the match. */
+/** Plays the level again without loading it: destroys players' pawns, places the level's destroyed actors again,
+ * resets every actor, and starts the match. */
 TFUNCTION(BlueprintCallable, Category="Game")
 TR_API void tr_game_mode_restart_match(const void *self);
 

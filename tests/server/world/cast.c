@@ -2,6 +2,10 @@
 
 #include "tests/server/world/stage.h"
 
+void Lever_Use_Implementation(Lever *self) {
+    self->pulls++;
+}
+
 void Drifter_Tick_Implementation(Drifter *self, float delta_s) {
     self->base.location.x += delta_s;
 }

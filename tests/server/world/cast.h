@@ -8,6 +8,21 @@ typedef struct Idle {
     tr_actor base;
 } Idle;
 
+TINTERFACE()
+typedef struct Usable Usable;
+
+TFUNCTION()
+void Usable_Use(Usable *self);
+
+TCLASS(Implements=(Usable))
+typedef struct Lever {
+    tr_actor base;
+    TPROPERTY(Replicated) int32_t pulls;
+} Lever;
+
+TFUNCTION(Override)
+void Lever_Use(Lever *self);
+
 TCLASS(Replicated, NetDormancy=DormantAll)
 typedef struct Still {
     tr_actor base;

@@ -123,6 +123,25 @@ TEST(reset_gives_a_placed_actor_what_it_was_loaded_with) {
     assert_at(a->base.location, 0, 1, 0);
 }
 
+TEST(a_restart_places_destroyed_actors_again) {
+    stage_load(json("{'actors': [{'class': 'Probe', 'name': 'a', 'props': {'friends': ['b']},"
+                    " 'components': [{'class': 'Part', 'name': 'kept'}]},"
+                    "{'class': 'Probe', 'name': 'b', 'props': {'value': 9, 'owner': 'a'},"
+                    " 'components': [{'class': 'Part', 'name': 'part', 'props': {'wear': 4}}]}]}"));
+    const Probe *a = named("a");
+    tr_actor_destroy(named("b"));
+    stage_forget();
+    tr_game_mode_restart_match(tr_world_game_mode(stage.world));
+    assert_journal("b.OnConstruction part.OnRegister b.PostInitializeComponents part.BeginPlay b.BeginPlay "
+                   "Rules.MatchStarted");
+    const Probe *b = named("b");
+    assert_int_equal(b->value, 9);
+    assert_int_equal(TR_FIND_COMPONENT(Part, b)->wear, 4);
+    assert_ptr_equal(tr_actor_next_owned(a, NULL), b);
+    assert_true(tr_ref_equal(*Probe_friends_at(a, 0), tr_ref_to(b)));
+    assert_int_equal(guest_int(guest_join(1, "Ann"), b, "value"), 9);
+}
+
 TEST(travel_replaces_the_actors_and_keeps_the_players) {
     stage_write("second.json", json("{'next': 'first.json', 'actors': [{'class': 'Probe', 'name': 'b'}]}"));
     stage_load(json("{'next': 'second.json', 'actors': [{'class': 'Probe', 'name': 'a'}]}"));
@@ -164,6 +183,7 @@ int main(void) {
         STAGE_TEST(a_mistake_in_a_later_level_shows_at_the_start),
         STAGE_TEST(settings_are_the_game_modes_properties_and_outrank_the_level),
         STAGE_TEST(reset_gives_a_placed_actor_what_it_was_loaded_with),
+        STAGE_TEST(a_restart_places_destroyed_actors_again),
         STAGE_TEST(travel_replaces_the_actors_and_keeps_the_players),
         STAGE_TEST(travel_to_another_game_mode_logs_players_in_again),
     };

@@ -255,6 +255,29 @@ TEST(a_match_waits_starts_ends_and_restarts) {
     assert_int_equal(state_of(ann)->player_score, 0);
 }
 
+TEST(a_cast_to_an_interface_gives_only_those_who_implement_it) {
+    const Lever *lever = SPAWN(Lever, .name = "lever");
+    const Idle *idle = SPAWN(Idle, .name = "idle");
+    guest *ann = guest_join(1, "Ann");
+    assert_ptr_equal(TR_AS_INTERFACE(Usable, lever), lever);
+    assert_null(TR_AS_INTERFACE(Usable, idle));
+    assert_null(TR_EDIT_INTERFACE(Usable, idle));
+    assert_null(TR_EDIT_INTERFACE(Usable, NULL));
+    Usable_Use(TR_EDIT_INTERFACE(Usable, lever));
+    stage_run(5);
+    assert_int_equal(guest_int(ann, lever, "pulls"), 1);
+}
+
+TEST(a_controller_knows_its_round_trip_while_it_is_connected) {
+    guest *ann = guest_join(1, "Ann");
+    const tr_player_controller *controller = guest_controller(ann);
+    ann->up.weather.delay_ns = ann->down.weather.delay_ns = TR_NS_PER_S / 10;
+    guest_hold(ann, (tr_input){0}, 10 * STAGE_HZ);
+    assert_near(tr_player_controller_rtt_s(controller), 0.2, 2.0 / STAGE_HZ);
+    guest_drop(ann, TR_CLOSE_TIMEOUT);
+    assert_near(tr_player_controller_rtt_s(controller), 0, 0);
+}
+
 TEST(a_player_moves_to_another_world_on_the_same_connection) {
     tr_world_options options = {.name = "cave", .level = stage.world->scenery.first, .tick = stage.tick};
     stage.other_world = tr_world_create(stage.game, &options);
@@ -297,6 +320,8 @@ int main(void) {
         STAGE_TEST(an_actor_that_listens_to_everyone_knows_whose_input_it_has),
         STAGE_TEST(a_suspended_world_discards_input),
         STAGE_TEST(a_match_waits_starts_ends_and_restarts),
+        STAGE_TEST(a_cast_to_an_interface_gives_only_those_who_implement_it),
+        STAGE_TEST(a_controller_knows_its_round_trip_while_it_is_connected),
         STAGE_TEST(a_player_moves_to_another_world_on_the_same_connection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
