@@ -7,6 +7,7 @@
 #include <troupe/value.h>
 
 #include "reflect/dictionary.h"
+#include "reflect/support/spelling.h"
 #include "reflect/support/try.h"
 
 enum {
@@ -75,6 +76,8 @@ void *tr_registry_alloc(tr_registry *registry, size_t count, size_t size);
 void *tr_registry_alloc_value(tr_registry *registry, const tr_type *type);
 void *tr_registry_alloc_object(tr_registry *registry, const tr_class *cls);
 const char *tr_registry_keep_text(tr_registry *registry, const char *text);
+/* A near miss among its names. "Actor" is one for tr_actor. */
+tr_hint tr_registry_hint(const tr_registry *registry, const char *name);
 /* Fails with "unknown SORT", and suggests a near miss. */
 tr_status tr_registry_miss(const tr_registry *registry, const char *sort, const char *name, tr_error *error);
 

@@ -1,6 +1,7 @@
 #include <troupe/object.h>
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "reflect/records.h"
 #include "reflect/support/spelling.h"
@@ -107,13 +108,20 @@ const tr_declared *tr_registry_find(const tr_registry *registry, const char *nam
     return NULL;
 }
 
-tr_status tr_registry_miss(const tr_registry *registry, const char *sort, const char *name, tr_error *error) {
+tr_hint tr_registry_hint(const tr_registry *registry, const char *name) {
     tr_near_miss miss = {.word = name};
-    for (uint32_t i = 0; error && i < tr_registry_declared_count(registry); i++) {
+    for (uint32_t i = 0; i < tr_registry_declared_count(registry); i++) {
         const char *known = tr_registry_declared_at(registry, i)->name;
         if (strcmp(known, name) != 0) tr_near_miss_offer(&miss, known);
+        if (!miss.best && strncmp(known, "tr_", 3) == 0 && strcasecmp(known + 3, name) == 0) miss.best = known;
     }
-    return tr_fail(error, TR_ERR_NOT_FOUND, "unknown %s \"%.128s\"%s", sort, name, tr_near_miss_hint(&miss).text);
+    return tr_near_miss_hint(&miss);
+}
+
+tr_status tr_registry_miss(const tr_registry *registry, const char *sort, const char *name, tr_error *error) {
+    if (!error) return TR_ERR_NOT_FOUND;
+    return tr_fail(error, TR_ERR_NOT_FOUND, "unknown %s \"%.128s\"%s", sort, name,
+                   tr_registry_hint(registry, name).text);
 }
 
 const tr_class *tr_registry_find_class(const tr_registry *registry, const char *name) {

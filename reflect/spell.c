@@ -156,8 +156,10 @@ static const tr_type *named_type(const parser *in, const char *name) {
     }
     if (declared && declared->cls) {
         tr_fail(in->error, TR_ERR_TYPE, "%s is a class, which is held by reference: ref<%s>", name, name);
-    } else {
-        tr_registry_miss(in->registry, "type", name, in->error);
+    } else if (in->error) {
+        tr_hint hint = tr_registry_hint(in->registry, name);
+        tr_fail(in->error, TR_ERR_NOT_FOUND, "unknown type \"%.128s\"%s", name,
+                *hint.text ? hint.text : "; types are spelt like bool, int32, float, string, tr_vec3 and array<name>");
     }
     return NULL;
 }

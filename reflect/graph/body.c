@@ -192,7 +192,8 @@ void tr_graph_read_body(tr_graph *graph, json_t *body) {
     json_t *nodes = json_object_get(body, "nodes"), *first = json_object_get(body, "then"), *spec;
     const char *id;
     read_locals(graph, json_object_get(body, "locals"));
-    graph->start = tr_node_pin(tr_graph_add_node(graph, "start", "Event"), "Then");
+    const char *start = json_object_get(nodes, "start") ? "start#0" : "start";
+    graph->start = tr_node_pin(tr_graph_add_node(graph, start, "Event"), "Then");
     json_object_foreach(nodes, id, spec) {
         if (!*id || strpbrk(id, "./#")) tr_graph_fail(graph, "node \"%.120s\": a name cannot hold . / or #", id);
         create(graph, id, spec);

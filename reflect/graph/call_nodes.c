@@ -49,7 +49,8 @@ static void check_reference(const tr_pin *pin) {
     if (is_exact && source && source->node->variable.type && !source->node->variable.holder) {
         tr_compile_check_write(pin->node, pin, &source->node->variable);
     } else {
-        tr_node_fail(pin->node, pin, "it is changed in place, so link it to a %s of this graph: \"$NAME\"",
+        tr_node_fail(pin->node, pin,
+                     "it is changed in place, so link it to a variable of this graph, of type %s: \"$NAME\"",
                      pin->type->name);
     }
 }

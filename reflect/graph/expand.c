@@ -108,6 +108,7 @@ static void infer_from_literals(tr_graph *graph) {
 
 static tr_hint mend_for(const tr_pin *source, const tr_pin *pin) {
     if (source->type->kind == TR_KIND_REF && pin->type->kind == TR_KIND_REF) return (tr_hint){"; use a Cast"};
+    if (pin->type->kind == TR_KIND_STRING) return (tr_hint){"; use Value.ToString"};
     if (!tr_type_is_real(source->type) || !tr_type_is_integer(pin->type)) return (tr_hint){""};
 
     const tr_function *function = source->node->function;
@@ -122,8 +123,12 @@ static tr_hint mend_for(const tr_pin *source, const tr_pin *pin) {
 static void check_link(const tr_pin *pin) {
     const tr_pin *source = tr_pin_peer(pin);
     if (!source || !source->type || !pin->type || tr_graph_can_pass(source->type, pin->type)) return;
-    tr_node_fail(pin->node, pin, "it takes %s, but pin \"%s\" of \"%s\" is %s%s", pin->type->name, source->name,
-                 source->node->id, source->type->name, mend_for(source, pin).text);
+    /* The Get behind a "$name" is in no file, so its variable says more than its id. */
+    char *what = source->node->variable.type ? tr_graph_format("%s", tr_pin_text(tr_node_pin(source->node, "Variable")))
+                                             : tr_graph_format("pin \"%s\" of \"%s\"", source->name, source->node->id);
+    tr_node_fail(pin->node, pin, "it takes %s, but %s is %s%s", pin->type->name, what, source->type->name,
+                 mend_for(source, pin).text);
+    free(what);
 }
 
 static void check_settings(const tr_node *node) {

@@ -42,7 +42,23 @@ static void offer_members(tr_near_miss *miss, const tr_class *cls) {
     for (uint32_t i = 0; cls && i < cls->function_count; i++) tr_near_miss_offer(miss, cls->functions[i]->name);
 }
 
+/* A static function is called with its scope: "Log" may mean "Math.Log or tr_world.Log". */
+static bool fail_unscoped(tr_node *node, const char *what) {
+    const tr_registry *registry = node->graph->scope.registry;
+    tr_string names = {0};
+    for (uint32_t i = 0; i < tr_registry_declared_count(registry); i++) {
+        const tr_declared *declared = tr_registry_declared_at(registry, i);
+        if (!declared->function || !tr_graph_same_name(declared->function->name, what)) continue;
+        tr_string_appendf(&names, "%s%s", names.length ? " or " : "", declared->name);
+    }
+    bool found = names.length > 0;
+    if (found) tr_node_fail(node, NULL, "\"%.100s\" needs its scope; did you mean %s?", what, names.data);
+    tr_string_free(&names);
+    return found;
+}
+
 static void fail_unknown(tr_node *node, const char *what) {
+    if (fail_unscoped(node, what)) return;
     const tr_graph_scope *scope = &node->graph->scope;
     const char *dot = strchr(what, '.');
     char *prefix = tr_graph_format("%.*s", dot ? (int)(dot - what) : 0, what);

@@ -4,9 +4,10 @@
 #define NODE(json) CLASS(RUN("'then': '@it', 'nodes': {'it': " json "}"))
 
 TEST(an_error_names_the_file_the_function_the_node_and_the_pin) {
-    rig_refuses(
-        NODE("{'node': 'Branch', 'Condition': '$place'}"),
-        "test.graph.json: Test.Run: node 'it', pin 'Condition': it takes bool, but pin 'Value' of 'it#1' is tr_vec3");
+    rig_refuses(NODE("{'node': 'Branch', 'Condition': '$place'}"),
+                "test.graph.json: Test.Run: node 'it', pin 'Condition': it takes bool, but place is tr_vec3");
+    rig_refuses(NODE("{'node': 'Branch', 'Condition': {'node': 'Math.Add'}}"),
+                "pin 'return' of 'it/Condition' is float");
     rig_refuses(NODE("{'node': 'Branch', 'Condition': 'yes'}"), "node 'it', pin 'Condition': expected true or false");
     rig_refuses(NODE("{'node': 'Set', 'Variable': 'level', 'Value': 11}"), "pin 'Value': level");
     rig_refuses("{'class': 'Test',\n 'parent': }", "test.graph.json: line 2");
@@ -22,6 +23,10 @@ TEST(a_near_miss_gets_a_suggestion) {
     rig_refuses(CLASS("'varables': {}"), "did you mean variables?");
     rig_refuses(CLASS("'variables': {'x': {'type': 'bool', 'Replicatd': true}}"), "did you mean Replicated?");
     rig_refuses("{'class': 'Test', 'parent': 'Machin'}", "did you mean Machine?");
+    rig_refuses("{'class': 'Test', 'parent': 'Object'}", "did you mean tr_object?");
+    rig_refuses(CLASS("'variables': {'x': 'int'}"), "types are spelt like bool, int32");
+    rig_refuses(NODE("{'node': 'Append'}"), "did you mean Array.Append or Map.Append or String.Append?");
+    rig_refuses(NODE(SAY("{'node': 'String.Trim', 'text': '$level'}")), "is int32; use Value.ToString");
 }
 
 TEST(declarations_keep_the_rules_of_headers) {
@@ -36,6 +41,11 @@ TEST(declarations_keep_the_rules_of_headers) {
     rig_refuses("{'class': 'Test', 'parent': 'Test'}", "its own ancestor");
     the.second_file = CLASS("'comment': ''");
     rig_refuses(CLASS("'comment': ''"), "more.graph.json: test.graph.json also declares Test");
+}
+
+TEST(a_node_may_be_named_start) {
+    rig_refuses(CLASS(RUN("'then': '@start', 'nodes': {'start': {'node': 'Branch', 'Condition': 5}}")),
+                "node 'start', pin 'Condition'");
 }
 
 TEST(links_must_make_sense) {
@@ -77,6 +87,7 @@ int main(void) {
         rig_test(an_error_names_the_file_the_function_the_node_and_the_pin),
         rig_test(a_near_miss_gets_a_suggestion),
         rig_test(declarations_keep_the_rules_of_headers),
+        rig_test(a_node_may_be_named_start),
         rig_test(links_must_make_sense),
         rig_test(wildcards_must_be_decided_and_agree),
         rig_test(a_graph_changes_only_what_it_may),
