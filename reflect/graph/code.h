@@ -67,8 +67,9 @@ typedef struct tr_continuation {
     const tr_graph_code *code;
     tr_name ticket;
     uint32_t address;
-    tr_graph_cells kept;    /* what it reads from before */
-    const tr_class *keeper; /* has a property for each of those; NULL if there are none */
+    tr_graph_cells kept;      /* what it reads from before */
+    TR_VECTOR(char *) labels; /* of those: "local", or "node.Pin" */
+    const tr_class *keeper;   /* has a property for each of those; NULL if there are none */
 } tr_continuation;
 
 /* The instructions from `address` on belong to this node. */

@@ -183,6 +183,13 @@ tr_graph_code *tr_compile(tr_graph *graph, tr_registry *registry) {
     return NULL;
 }
 
+static void continuation_destroy(tr_continuation *continuation) {
+    for (uint32_t i = 0; i < continuation->labels.count; i++) free(continuation->labels.items[i]);
+    tr_vector_free(&continuation->labels);
+    tr_vector_free(&continuation->kept);
+    free(continuation);
+}
+
 void tr_code_destroy(tr_graph_code *code) {
     for (uint32_t i = 0; i < code->constant_cells.count; i++) {
         tr_graph_cell cell = code->constant_cells.items[i];
@@ -190,10 +197,7 @@ void tr_code_destroy(tr_graph_code *code) {
     }
     for (uint32_t i = 0; i < code->marks.count; i++) free(code->marks.items[i].node);
     for (uint32_t i = 0; i < code->sites.count; i++) free(code->sites.items[i]);
-    for (uint32_t i = 0; i < code->continuations.count; i++) {
-        tr_vector_free(&code->continuations.items[i]->kept);
-        free(code->continuations.items[i]);
-    }
+    for (uint32_t i = 0; i < code->continuations.count; i++) continuation_destroy(code->continuations.items[i]);
     tr_vector_free(&code->words);
     tr_vector_free(&code->pointers);
     tr_vector_free(&code->params);

@@ -13,10 +13,12 @@ typedef struct survey {
 
 static void keep(survey *found, tr_graph_cell cell, const char *node, const char *name) {
     if (cell.operand == TR_NONE || tr_operand_home(cell.operand) != TR_HOME_FRAME) return;
-    uint64_t hash = tr_hash_bytes(tr_hash_bytes(tr_hash_seed(), node, strlen(node) + 1), name, strlen(name));
+    char *label = tr_graph_format("%s%s%s", node, *node ? "." : "", name);
+    uint64_t hash = tr_hash_bytes(tr_hash_seed(), label, strlen(label));
     tr_property_decl property = {.name = tr_graph_format("value_%" PRIx64, hash), .type = cell.type->name};
     tr_vector_push(&found->properties, property);
     tr_vector_push(&found->continuation->kept, cell);
+    tr_vector_push(&found->continuation->labels, label);
 }
 
 static void reach(survey *found, tr_node *node) {

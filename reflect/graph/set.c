@@ -36,13 +36,17 @@ tr_status tr_graph_validate_thunk(tr_call *call) {
     return tr_fail(call->error, TR_ERR_DENIED, "%s failed validation", binding->name);
 }
 
-tr_status tr_graph_resume_thunk(tr_call *call) {
-    const tr_graph_set *set = call->function->thunk_data;
-    uint32_t index = tr_table_get(&set->installed->by_ticket, ((const tr_name *)call->args[0])->id);
-    /* A revision may have removed what was waiting. */
-    if (index == TR_NONE) return TR_OK;
+const tr_continuation *tr_graph_find_wait(const tr_function *resume, const void *self, tr_name ticket) {
+    const tr_graph_set *set = resume->thunk_data;
+    uint32_t index = tr_table_get(&set->installed->by_ticket, ticket.id);
+    if (index == TR_NONE) return NULL;
     const tr_continuation *continuation = set->installed->continuations.items[index];
-    return tr_object_cast(call->self, continuation->code->cls) ? tr_code_resume(continuation, call) : TR_OK;
+    return tr_object_cast(self, continuation->code->cls) ? continuation : NULL;
+}
+
+tr_status tr_graph_resume_thunk(tr_call *call) {
+    const tr_continuation *continuation = tr_graph_find_wait(call->function, call->self, *(tr_name *)call->args[0]);
+    return continuation ? tr_code_resume(continuation, call) : TR_OK;
 }
 
 /* The state class of a source: what it declares and its running class lacks. */

@@ -56,6 +56,8 @@ tr_graph_binding *tr_graph_binding_for(tr_graph_set *set, const char *cls, const
 tr_status tr_graph_thunk(tr_call *call);
 tr_status tr_graph_validate_thunk(tr_call *call);
 tr_status tr_graph_resume_thunk(tr_call *call);
+/* NULL if a revision has removed it, or it is another class's. */
+const tr_continuation *tr_graph_find_wait(const tr_function *resume, const void *self, tr_name ticket);
 
 /* Parses the graph files and checks their shape. */
 tr_status tr_sources_parse(tr_graph_sources *sources, tr_graph_files files, tr_error *error);

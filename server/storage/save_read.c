@@ -214,6 +214,32 @@ static void read_players(reader *from) {
     from->is_malformed |= in.failed;
 }
 
+/* This field and the next may be absent. */
+static void read_tickets(reader *from) {
+    tr_unpacker in = tr_parcel_field(from->fields, "tickets");
+    if (in.failed) return;
+    for (uint32_t left = tr_unpack_array(&in); left > 0 && !in.failed; left--) {
+        tr_name ticket = tr_name_find(read_text(from, &in));
+        if (ticket.id) tr_table_put(&from->save->world.tickets, ticket.id, 0);
+    }
+    from->is_malformed |= in.failed;
+}
+
+static void read_waits(reader *from) {
+    tr_unpacker in = tr_parcel_field(from->fields, "waits");
+    if (in.failed) return;
+    for (uint32_t left = tr_unpack_array(&in); left > 0 && !in.failed; left--) {
+        tr_unpack_tuple(&in, 5);
+        tr_saved_wait wait = {.object = tr_unpack_uint(&in)};
+        wait.ticket = tr_name_find(read_text(from, &in));
+        wait.left_ns = tr_unpack_uint(&in);
+        wait.period_ns = tr_unpack_uint(&in);
+        tr_unpack_text(&in, &wait.kept);
+        tr_vector_push(&from->save->world.waits, wait);
+    }
+    from->is_malformed |= in.failed;
+}
+
 static uint64_t read_number(reader *from, const char *key) {
     tr_unpacker in = tr_parcel_field(from->fields, key);
     uint64_t number = tr_unpack_uint(&in);
@@ -275,6 +301,8 @@ static tr_status read_world(reader *from, tr_error *error) {
     read_destroyed(from);
     read_actors(from);
     read_players(from);
+    read_tickets(from);
+    read_waits(from);
     check_values(from);
     return from->is_malformed ? tr_fail(error, TR_ERR_INVALID, "it is malformed, though its checksum is right") : TR_OK;
 }
@@ -300,6 +328,9 @@ void tr_save_destroy(tr_save *save) {
         tr_value_destroy(TR_TYPE(tr_login), &world->players.items[i].login);
     }
     tr_vector_free(&world->players);
+    for (uint32_t i = 0; i < world->waits.count; i++) tr_string_free(&world->waits.items[i].kept);
+    tr_vector_free(&world->waits);
+    tr_table_free(&world->tickets);
     tr_vector_free(&world->objects);
     tr_vector_free(&world->timers);
     tr_table_free(&world->by_id);

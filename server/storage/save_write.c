@@ -1,3 +1,6 @@
+#include <troupe/node.h>
+
+#include "reflect/graph/waits.h"
 #include "server/storage/save_format.h"
 #include "server/world/world.h"
 
@@ -21,6 +24,7 @@ typedef struct class_plan {
 struct tr_save_plan {
     tr_string description;
     TR_VECTOR(class_plan) classes; /* by index */
+    const tr_function *resume;     /* of some graph class, if there is one */
 };
 
 static bool is_in_worlds(const tr_class *cls) {
@@ -57,6 +61,7 @@ tr_save_plan *tr_save_plan_create(const tr_game *game) {
     for (uint32_t i = 0; i < tr_registry_class_count(registry); i++) {
         const tr_class *cls = tr_registry_class_at(registry, i);
         tr_vector_push(&plan->classes, is_in_worlds(cls) ? plan_class(cls) : (class_plan){0});
+        if (!plan->resume) plan->resume = tr_class_find_function(cls, TR_GRAPH_RESUME);
     }
     return plan;
 }
@@ -162,19 +167,55 @@ static void write_values(writer *to, const tr_object *object, const json_t *leve
     }
 }
 
+static void write_times(const writer *to, const tr_timer *timer) {
+    tr_pack_uint(to->out, timer->due_ns - TR_MIN(timer->due_ns, to->world->clock.now_ns));
+    tr_pack_uint(to->out, timer->period_ns);
+}
+
 static void write_timers(const writer *to, const void *object) {
     const tr_extras *extras = tr_presence_of(object)->extras;
     const tr_timer *first = extras ? extras->timers : NULL;
     uint32_t count = 0;
-    for (const tr_timer *timer = first; timer; timer = timer->next) count += tr_timer_is_saved(timer);
+    for (const tr_timer *timer = first; timer; timer = timer->next) count += !tr_timer_is_of_graph(timer);
     tr_pack_array(to->out, count);
     for (const tr_timer *timer = first; timer; timer = timer->next) {
-        if (!tr_timer_is_saved(timer)) continue;
+        if (tr_timer_is_of_graph(timer)) continue;
         tr_pack_array(to->out, 3);
         tr_pack_text(to->out, timer->function->name);
-        tr_pack_uint(to->out, timer->due_ns - TR_MIN(timer->due_ns, to->world->clock.now_ns));
-        tr_pack_uint(to->out, timer->period_ns);
+        write_times(to, timer);
     }
+}
+
+static bool is_saved_wait(const writer *to, const tr_timer *timer) {
+    return tr_timer_is_of_graph(timer) && is_saved(to, timer->object);
+}
+
+static void write_waits(const writer *to) {
+    const tr_timers *timers = &to->world->timers;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < timers->heap.count; i++) count += is_saved_wait(to, timers->heap.items[i]);
+    tr_pack_array(to->out, count);
+    tr_string kept = {0};
+    for (uint32_t i = 0; i < timers->heap.count; i++) {
+        const tr_timer *timer = timers->heap.items[i];
+        if (!is_saved_wait(to, timer)) continue;
+        tr_pack_array(to->out, 5);
+        tr_pack_uint(to->out, tr_id_of(timer->object));
+        tr_pack_text(to->out, tr_name_text(timer->ticket));
+        write_times(to, timer);
+        tr_string_set(&kept, "");
+        tr_graph_wait_write(timer->function, timer->object, timer->ticket, &to->world->links, &kept);
+        tr_pack_text(to->out, tr_string_text(&kept));
+    }
+    tr_string_free(&kept);
+}
+
+static void write_tickets(const writer *to) {
+    const tr_function *resume = to->plan->resume;
+    uint32_t count = 0;
+    while (resume && tr_graph_ticket_at(resume, count).id) count++;
+    tr_pack_array(to->out, count);
+    for (uint32_t i = 0; i < count; i++) tr_pack_text(to->out, tr_name_text(tr_graph_ticket_at(resume, i)));
 }
 
 static void write_identity(const writer *to, const tr_object *object) {
@@ -265,7 +306,7 @@ static tr_string *field(const writer *to, const char *key) {
 
 static void write_fields(writer *to) {
     const tr_world *world = to->world;
-    tr_parcel_write_head(to->out, TR_SAVE_TAG, TR_SAVE_VERSION, 16);
+    tr_parcel_write_head(to->out, TR_SAVE_TAG, TR_SAVE_VERSION, 18);
     tr_pack_text(field(to, "world"), world->name);
     tr_pack_uint(field(to, "tick"), world->tick);
     tr_pack_uint(field(to, "last_id"), tr_game_last_id(world->game));
@@ -285,6 +326,10 @@ static void write_fields(writer *to) {
     write_destroyed(to);
     field(to, "actors");
     write_actors(to);
+    field(to, "tickets");
+    write_tickets(to);
+    field(to, "waits");
+    write_waits(to);
 }
 
 void tr_save_write(const tr_save_plan *plan, const tr_world *world, tr_string *out) {

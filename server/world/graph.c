@@ -39,6 +39,33 @@ const tr_component *tr_actor_AddComponent(const void *self, tr_class_ref cls, tr
     return cls ? tr_actor_add_component(self, cls, name.id ? tr_name_text(name) : NULL) : NULL;
 }
 
+const tr_component *tr_actor_FindComponent(const void *self, tr_class_ref cls) {
+    return cls ? tr_actor_find_component(self, cls) : NULL;
+}
+
+bool tr_actor_AttachTo(const void *self, const tr_actor *parent, tr_name socket, bool snap) {
+    tr_attach_rules rules = tr_attach_rules_all(snap ? TR_ATTACH_SNAP_TO_TARGET : TR_ATTACH_KEEP_WORLD);
+    return parent && tr_actor_attach(self, parent, socket.id ? tr_name_text(socket) : NULL, rules) == TR_OK;
+}
+
+void tr_actor_Detach(const void *self) {
+    tr_actor_detach(self, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
+}
+
+bool tr_world_LineTrace(tr_world *world, tr_vec3 from, tr_vec3 to, tr_channel channel, const tr_actor *ignore,
+                        tr_hit *hit) {
+    *hit = (tr_hit){0};
+    return tr_world_line_trace(world, from, to, TR_QUERY(.channel = channel, .ignore = ignore), hit);
+}
+
+bool tr_world_Travel(tr_world *world, const char *level) {
+    return tr_world_travel(world, *level ? level : NULL) == TR_OK;
+}
+
+void tr_game_mode_Refuse(const void *self, const char *reason) {
+    tr_game_mode_refuse(self, "%s", reason);
+}
+
 tr_array tr_actor_GetOverlappingActors(const void *self, tr_class_ref cls) {
     const tr_type *type = TR_FUNCTION(tr_actor_GetOverlappingActors)->result->type;
     uint32_t count = tr_actor_overlapping_actors(self, cls, NULL, 0);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <troupe/collision.h>
+#include <troupe/game_mode.h>
 
 TMODULE(tr_engine)
 
@@ -16,6 +17,32 @@ const tr_sphere_component *tr_actor_AddTrigger(const void *self, TPARAM(Default=
 /** Gives it a component. Cast the result to set its properties. */
 TFUNCTION(BlueprintCallable, Category="Component")
 const tr_component *tr_actor_AddComponent(const void *self, TSUBCLASS(tr_component) cls, tr_name name);
+
+/** Its first component of a class, or none. Cast the result to reach its properties. */
+TFUNCTION(BlueprintPure, Category="Component")
+const tr_component *tr_actor_FindComponent(const void *self, TSUBCLASS(tr_component) cls);
+
+/** Hangs it on another actor, or on a socket of that. It stays where it is, unless it snaps. False if it cannot. */
+TFUNCTION(BlueprintCallable, Category="Actor")
+bool tr_actor_AttachTo(const void *self, const tr_actor *parent, tr_name socket, bool snap);
+
+/** Frees it from its parent, where it is. */
+TFUNCTION(BlueprintCallable, Category="Actor")
+void tr_actor_Detach(const void *self);
+
+/** Whether something blocks the line, and what does first. */
+TFUNCTION(BlueprintCallable, Category="Collision", Keywords="ray cast")
+bool tr_world_LineTrace(TPARAM(Context) tr_world *world, tr_vec3 from, tr_vec3 to,
+                               TPARAM(Default=TR_CHANNEL_VISIBILITY) tr_channel channel, const tr_actor *ignore,
+                                      tr_hit *hit);
+
+/** At the end of this tick, changes to the level of that name, or without one to the next. False if there is none. */
+TFUNCTION(BlueprintCallable, Category="World", Keywords="level map")
+bool tr_world_Travel(TPARAM(Context) tr_world *world, const char *level);
+
+/** For PreLogin: what the player is told, if it then returns false. */
+TFUNCTION(BlueprintCallable, Category="Game")
+void tr_game_mode_Refuse(const void *self, const char *reason);
 
 /** The actors of a class, or with none of any, that overlap its shapes. */
 TFUNCTION(BlueprintPure, Category="Collision")

@@ -2,6 +2,9 @@
  * again. What the events do to saved state is then undone: values are written again, and spawns are taken back. */
 #include "server/world/restore.h"
 
+#include <troupe/node.h>
+
+#include "reflect/graph/waits.h"
 #include "server/world/world.h"
 
 typedef void object_step(tr_world *world, const tr_saved_object *saved, void *object);
@@ -107,18 +110,37 @@ static void take_back_spawns(tr_world *world) {
     }
 }
 
+static bool could_hold(const tr_world *world, const tr_saved_object *saved, const tr_timer *timer) {
+    if (!tr_class_find_function(saved->former, timer->function->name)) return false;
+    return !tr_timer_is_of_graph(timer) || tr_table_get(&world->restoring->tickets, timer->ticket.id) != TR_NONE;
+}
+
 /* A timer that the save could have held, and does not, had run out or been cleared. */
 static void restore_timers(tr_world *world, const tr_saved_object *saved, void *object) {
     const tr_extras *extras = tr_presence_of(object)->extras;
     for (const tr_timer *timer = extras ? extras->timers : NULL, *next; timer; timer = next) {
         next = timer->next;
-        if (tr_timer_is_saved(timer) && tr_class_find_function(saved->former, timer->function->name)) {
-            tr_timer_clear(object, timer->function);
-        }
+        if (could_hold(world, saved, timer)) tr_timer_stop(object, timer->function, timer->ticket);
     }
     for (uint32_t i = 0; i < saved->timer_count; i++) {
         const tr_saved_timer *timer = &world->restoring->timers.items[saved->first_timer + i];
         tr_timer_start_ns(object, timer->function, (tr_name){0}, timer->left_ns, timer->period_ns);
+    }
+}
+
+static tr_status ref_or_null(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
+    const tr_world *world = user;
+    if (world->links.ref_of(user, id, target, ref, error) != TR_OK) *ref = (tr_ref){0};
+    return TR_OK;
+}
+
+static void restore_wait(tr_world *world, const tr_saved_wait *wait) {
+    const tr_object *object = tr_world_find(world, wait->object);
+    const tr_function *resume = tr_is_valid(object) ? tr_class_find_function(object->cls, TR_GRAPH_RESUME) : NULL;
+    tr_links links = {.registry = world->links.registry, .ref_of = ref_or_null, .user = world};
+    if (resume &&
+        tr_graph_wait_read(resume, tr_object_edit(object), wait->ticket, &links, tr_string_text(&wait->kept))) {
+        tr_timer_start_ns(object, resume, wait->ticket, wait->left_ns, wait->period_ns);
     }
 }
 
@@ -180,6 +202,7 @@ static void resume(tr_world *world) {
     write_all_values(world);
     restore_counters(world);
     for_each_object(world, restore_timers);
+    for (uint32_t i = 0; i < world->restoring->waits.count; i++) restore_wait(world, &world->restoring->waits.items[i]);
 }
 
 void tr_world_restore(tr_world *world, const tr_saved_world *saved) {

@@ -10,6 +10,14 @@ typedef struct tr_saved_timer {
     uint64_t left_ns, period_ns;
 } tr_saved_timer;
 
+/* An event of a graph, at a Delay or waiting for a timer. */
+typedef struct tr_saved_wait {
+    tr_id object;
+    tr_name ticket;
+    uint64_t left_ns, period_ns;
+    tr_string kept; /* for tr_graph_wait_read */
+} tr_saved_wait;
+
 /* An actor, or a component, which follows its actor. */
 typedef struct tr_saved_object {
     tr_id id;
@@ -41,6 +49,8 @@ struct tr_saved_world {
     TR_VECTOR(tr_saved_object) objects;
     tr_table by_id; /* into `objects` */
     TR_VECTOR(tr_saved_timer) timers;
+    TR_VECTOR(tr_saved_wait) waits;
+    tr_table tickets; /* its keys are those that the graphs had */
     TR_VECTOR(tr_saved_player) players;
     tr_table destroyed; /* its keys are placements */
 
@@ -52,11 +62,6 @@ struct tr_saved_world {
 void tr_world_restore(tr_world *world, const tr_saved_world *saved);
 /* The id of the saved component that one being added during a restore stands for, or 0. */
 tr_id tr_restore_claim(const tr_actor *actor, const tr_class *cls, tr_name name);
-
-/* A graph's wait cannot go on without its locals, which no save holds. */
-static inline bool tr_timer_is_saved(const tr_timer *timer) {
-    return timer->ticket.id == 0;
-}
 
 static inline bool tr_class_is_transient(const tr_class *cls) {
     return tr_class_meta(cls, "Transient") != NULL;

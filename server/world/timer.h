@@ -22,6 +22,10 @@ typedef struct tr_timers {
     uint64_t earliest_ns; /* past the present while timers run, so that one which sets itself waits a tick */
 } tr_timers;
 
+static inline bool tr_timer_is_of_graph(const tr_timer *timer) {
+    return timer->ticket.id != 0;
+}
+
 /* A timer is known by its object, its function and its ticket. These check none of them. */
 tr_timer *tr_timer_find(const void *object, const tr_function *function, tr_name ticket);
 void tr_timer_start(const void *object, const tr_function *function, tr_name ticket, float delay_s, bool repeats);

@@ -67,6 +67,82 @@ def test_timers_repeat_until_cleared_and_spawn_gives_the_actor(bank):
     expect_props(bank, clerk=clerk["id"])
 
 
+def say(text, **more):
+    return {"node": "tr_world.Log", "text": text, **more}
+
+
+def test_a_save_holds_waits_and_what_they_keep(start_daemon, graphs, tmp_path):
+    def delay(seconds, then):
+        return {"node": "Delay", "Seconds": seconds, "Then": then}
+
+    def begin_with(*steps):
+        sequence = {"node": "Sequence", "Count": len(steps)} | {f"Then {i}": step for i, step in enumerate(steps)}
+        edit(graphs, lambda graph: graph.update(events={"BeginPlay": {"then": sequence}}))
+
+    def start():
+        return start_daemon("--game", game("patrol"), "--graphs", graphs, "--level", level, data=tmp_path / "data")
+
+    keep = {"node": "Set", "Variable": "clerk", "Value": "$who", "Then": say("$word")}
+    promise = {"params": {"who": "ref<Vault>", "word": "string"}, "then": delay(0.2, keep)}
+    edit(graphs, lambda graph: graph["functions"].update(Promise=promise))
+    begin_with(delay(0, say("greeted")))
+    level = tmp_path / "level.json"
+    level.write_text(json.dumps({"actors": [{"class": "Vault"}]}))
+    bank = start()
+    bank.vault = bank.api("GET", f"{ACTORS}?class=Vault")["actors"][0]["id"]
+    bank.expect_log("greeted")
+    bank.api("POST", "/v1/worlds/main/pause")
+    call(bank, "Promise", who=bank.vault, word="promise kept")
+    call(bank, "Start")
+    bank.stop()
+    assert "promise kept" not in bank.stderr
+
+    begin_with(delay(0, say("greeted")), delay(0, say("newly added")))
+    again = start()
+    again.vault, again.player = bank.vault, again.join()
+    again.player.expect("spawn", class_="Vault")
+    expect_props(again, clerk=bank.vault, beats=3)
+    again.expect_log("promise kept")
+    assert "newly added" in again.stderr and "greeted" not in again.stderr
+
+
+def test_a_graph_game_mode_refuses_and_travels(start_daemon, graphs, tmp_path):
+    refuse = {"node": "Refuse", "reason": "Closed today", "Then": {"node": "Return", "Value": False}}
+    events = {"PreLogin": {"then": refuse}, "MatchEnded": {"then": {"node": "tr_world.Travel"}}}
+    replace(graphs / "rules.graph.json", json.dumps({"class": "Rules", "parent": "tr_game_mode", "events": events}))
+    (tmp_path / "first.json").write_text(json.dumps({"next": "second.json", "game_mode": "Rules"}))
+    (tmp_path / "second.json").write_text(json.dumps({"actors": [{"class": "Vault"}], "game_mode": "Rules"}))
+    daemon = start_daemon("--game", game("patrol"), "--graphs", graphs, "--level", tmp_path / "first.json")
+    assert "Closed today" in daemon.join(wait=False).expect("closed")["reason"]
+    daemon.api("POST", f"{ACTORS}/{daemon.api('GET', f'{ACTORS}?class=Rules')['actors'][0]['id']}/call/EndMatch", {})
+    wait_for(lambda: daemon.api("GET", f"{ACTORS}?class=Vault")["actors"])
+
+
+def test_graphs_can_attach_find_components_and_trace(start_daemon, graphs, tmp_path):
+    def report(value, **more):
+        return say({"node": "Value.ToJson", "value": value}, **more)
+
+    shape = {"node": "FindComponent", "cls": "tr_shape_component"}
+    nodes = {
+        "attach": {"node": "AttachTo", "parent": "$clerk", "Then": report("$location", Then="@detach")},
+        "detach": {"node": "Detach", "Then": report("$location", Then="@trace")},
+        "trace": {"node": "tr_world.LineTrace", "from": {"z": 1}, "to": {"x": 20, "z": 1}, "ignore": "$self",
+                  "Then": "@found"},
+        "found": {"node": "Branch", "Condition": {"node": "Object.IsValid", "object": shape},
+                  "True": report("@trace.hit.location")},
+    }
+    edit(graphs, lambda graph: graph.update(events={"BeginPlay": {"then": "@attach", "nodes": nodes}}))
+    box = [{"class": "tr_box_component", "props": {"half_extents": {"x": 1, "y": 1, "z": 2}}}]
+    replace(graphs / "post.graph.json", json.dumps({"class": "Post", "parent": "Vault", "events": {"BeginPlay": {}}}))
+    level = tmp_path / "level.json"
+    level.write_text(json.dumps({"actors": [
+        {"class": "Post", "name": "post", "props": {"location": {"x": 10}}, "components": box},
+        {"class": "Vault", "props": {"location": {"x": 3}, "clerk": "post"}, "components": box}]}))
+    daemon = start_daemon("--game", game("patrol"), "--graphs", graphs, "--level", level)
+    daemon.expect_log('"x":', count=3)
+    assert [round(float(x)) for x in re.findall(r'"x":([-.\d]+)', daemon.stderr)] == [-7, 3, 9]
+
+
 def test_a_changed_graph_is_reloaded_and_a_bad_one_refused(bank, graphs):
     replace(graphs / "prizes.csv", "Name;Coins\r\ngold;7\r\n")
     bank.expect_log("graphs reloaded")

@@ -164,7 +164,7 @@ def test_damage_leads_to_the_save_before_and_never_to_an_empty_world(start_daemo
         patch(daemon, chest, coins=coins)
         files.append(save(daemon))
     daemon.stop(SIGKILL)
-    flip(files[2], -100)
+    flip(files[2], 2000)  # inside the schema, which only the checksum guards
     os.truncate(files[1], 5000)
     damaged = files[2].read_bytes()
 
