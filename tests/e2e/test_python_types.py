@@ -129,6 +129,15 @@ def test_a_bad_value_is_refused_by_name_and_changes_nothing(name, value, error):
     assert frame == Frame()
 
 
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copied_object_shares_nothing(duplicate):
+    clerk = abacus.Clerk(secret=1)
+    twin = duplicate(clerk)
+    twin.secret += 1
+    twin.frame.marks.add(5)
+    assert (clerk.secret, twin.secret, clerk.frame) == (1, 2, Frame())
+
+
 def test_an_error_in_a_container_names_the_item():
     with pytest.raises(TypeError, match=r"^Frame.marks\[1\]: expected int\d+, not str"):
         Frame(marks=[1, "2"])

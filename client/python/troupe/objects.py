@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .session import Session
 
 S = TypeVar("S", bound="StructBase")
+T = TypeVar("T", bound="Object")
 
 _SERIAL_BITS = 40
 
@@ -213,6 +214,17 @@ class Object(Reflected):
         if self._session:
             raise AttributeError(f"{field.codec.label} cannot be set on a replica: the server decides; call an RPC")
         super()._set(field, value)
+
+    def __copy__(self: T) -> T:
+        """A replica is only a name for what its client holds, so it is its own copy."""
+        if self._session:
+            return self
+        made = type(self)()
+        made._values = [field.codec.copy(value) for field, value in zip(self._fields, self._values)]
+        return made
+
+    def __deepcopy__(self: T, memo: object) -> T:
+        return self.__copy__()
 
     def __eq__(self, other: object) -> bool:
         return self is other or isinstance(other, Object) and self._id != 0 and self._id == other._id

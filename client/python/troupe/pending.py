@@ -68,6 +68,9 @@ class Pending(Generic[T]):
         finally:
             future.cancel()
 
+    def __repr__(self) -> str:
+        return "<Pending: await it, or call its result()>"
+
     def __bool__(self) -> bool:
         self._unused = None
         raise TypeError("this is not yet a value: await it, or call its result()")
