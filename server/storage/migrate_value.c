@@ -1,5 +1,8 @@
 /* Reads values that were written with the saved types into the game's. It is the value that must fit, not its type, so
  * an integer may even narrow while every saved number is small enough. */
+#include <float.h>
+#include <math.h>
+
 #include "server/storage/migration.h"
 
 enum { DEPTH_MAX = 1024 };
@@ -44,13 +47,14 @@ static bool read_members(reader *from, const tr_struct *former, const tr_struct 
     tr_unpack_tuple(from->in, former->property_count);
     for (uint32_t i = 0; i < former->property_count; i++) {
         const tr_property *saved = former->properties[i];
-        bool is_left_out = tr_property_is_transient(saved) || (members[i] && tr_property_is_transient(members[i]));
-        if (members[i] && !is_left_out) {
+        bool was_saved = !tr_property_is_transient(saved);
+        if (was_saved && members[i] && !tr_property_is_transient(members[i])) {
             read_value(from, saved->type, members[i]->type, value + members[i]->offset);
             continue;
         }
         tr_unpack_skip(from->in);
-        if (!is_left_out) LOSE(from, "%s has no member %s", structure->name, saved->name);
+        if (was_saved)
+            LOSE(from, "%s %s member %s", structure->name, members[i] ? "no longer saves its" : "has no", saved->name);
     }
     return true;
 }
@@ -139,10 +143,16 @@ static bool read_class(const reader *from, const tr_type *type, tr_class_ref *va
     return false;
 }
 
+static bool overflows_float(tr_unpacker in) {
+    double number = tr_unpack_double(&in);
+    return isfinite(number) && fabs(number) > FLT_MAX;
+}
+
 static bool read_scalar(const reader *from, const tr_type *former, const tr_type *type, void *value) {
+    bool overflows = former->kind == TR_KIND_DOUBLE && type->kind == TR_KIND_FLOAT && overflows_float(*from->in);
     tr_span bytes = tr_unpack_skip(from->in);
-    return tr_value_from_msgpack(type, value, bytes.data, bytes.size, NULL, NULL) == TR_OK ||
-           mismatch(from, former, type);
+    if (!overflows && tr_value_from_msgpack(type, value, bytes.data, bytes.size, NULL, NULL) == TR_OK) return true;
+    return mismatch(from, former, type);
 }
 
 /* Values pass only between types of one family. */
@@ -186,7 +196,14 @@ static bool read_value(reader *from, const tr_type *former, const tr_type *type,
     return was_read;
 }
 
+static bool will_be_saved(const tr_property *property) {
+    if (property->flags & TR_PROPERTY_SAVE_GAME) return true;
+    return !tr_property_is_transient(property) && tr_type_is_of_references(property->type);
+}
+
+/* What would load, and be left out of the next save, is as lost as what has no place. */
 static void read_property(reader *from, const tr_class *cls, const tr_property *property, char *object) {
+    if (property && !will_be_saved(property)) LOSE(from, "%s is no longer SaveGame", property->name);
     if (!property || tr_property_is_transient(property)) {
         tr_unpack_skip(from->in);
         if (!property) LOSE(from, "%s has no such property", cls->name);

@@ -34,3 +34,9 @@ uint32_t *tr_placement_ordinals(const tr_level *level) {
     tr_table_free(&latest);
     return ordinals;
 }
+
+bool tr_type_is_of_references(const tr_type *type) {
+    if (type->kind == TR_KIND_REF) return true;
+    return type->element &&
+           (tr_type_is_of_references(type->element) || (type->key && tr_type_is_of_references(type->key)));
+}

@@ -23,6 +23,9 @@ unsigned tr_flags_to_saved(uint16_t presence);
  * before it. This gives that number for each placement. Free it. */
 uint32_t *tr_placement_ordinals(const tr_level *level);
 
+/* A reference, or a container of them. These are saved without SaveGame. */
+bool tr_type_is_of_references(const tr_type *type);
+
 static inline bool tr_property_is_transient(const tr_property *property) {
     return property->meta.count && tr_meta_find(&property->meta, "Transient");
 }

@@ -131,6 +131,9 @@ static void read_timers(const reader *from, tr_unpacker *in, tr_saved_object *ob
 
 static void keep(const reader *from, tr_unpacker *in, tr_saved_object object) {
     tr_save *save = from->save;
+    if (!object.is_optional && tr_class_is_transient(object.cls) && !tr_class_is_transient(object.former)) {
+        tr_migration_lose(&save->migration, "%s: %s is now Transient", object.former->name, object.cls->name);
+    }
     tr_vector_push(&save->values, tr_unpack_skip(in));
     read_timers(from, in, &object);
     tr_table_put(&save->world.by_id, object.id, save->world.objects.count);

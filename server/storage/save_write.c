@@ -31,15 +31,10 @@ static bool is_in_worlds(const tr_class *cls) {
     return tr_class_is(cls, TR_CLASS(tr_actor)) || tr_class_is(cls, TR_CLASS(tr_component));
 }
 
-static bool is_of_references(const tr_type *type) {
-    if (type->kind == TR_KIND_REF) return true;
-    return type->element && (is_of_references(type->element) || (type->key && is_of_references(type->key)));
-}
-
 static keeping keeping_of(const tr_property *property, bool is_engines) {
     if (property->flags & TR_PROPERTY_SAVE_GAME) return KEEP_ALWAYS;
     if (tr_property_is_transient(property)) return KEEP_NEVER;
-    if (is_of_references(property->type)) return KEEP_REFERENCE;
+    if (tr_type_is_of_references(property->type)) return KEEP_REFERENCE;
     return is_engines ? KEEP_CHANGED : KEEP_NEVER;
 }
 

@@ -157,6 +157,14 @@ def test_data_without_a_place_stops_the_load_until_that_is_accepted(start_daemon
     assert shelf(new.data) == ["00000001.save.before-loss", "00000003.save", "00000004.save", "00000005.save"]
 
 
+def test_data_that_a_new_build_would_stop_saving_is_a_loss_too(start_daemon):
+    old = start_daemon(*VAULT)
+    spawn(old, "Scale", weight=1e300)
+    old.stop()
+    assert_fails(try_to_start(old.data, *VAULT2), 1, "Scale is now Transient", "tare is no longer SaveGame",
+                 "Reading no longer saves its member who", "Scale.weight: a saved double does not fit float")
+
+
 def test_damage_leads_to_the_save_before_and_never_to_an_empty_world(start_daemon):
     daemon = start_daemon(*VAULT)
     chest, files = spawn(daemon, "Chest"), []

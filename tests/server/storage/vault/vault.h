@@ -58,6 +58,15 @@ typedef struct Relic {
     TPROPERTY(Replicated, SaveGame) int32_t age;
 } Relic;
 
+/** vault2 still has all of it, but would keep none of it. */
+TCLASS()
+typedef struct Scale {
+    tr_actor base;
+    TPROPERTY(SaveGame) double weight;
+    TPROPERTY(SaveGame) int32_t tare;
+    TPROPERTY(SaveGame) Entry last;
+} Scale;
+
 TCLASS(Transient)
 typedef struct Spark {
     tr_actor base;

@@ -1,4 +1,4 @@
-/* A later build of vault. Relic, Nest, Counter and METAL_LEAD are gone; everything else has a place. */
+/* A later build of vault. Relic, Nest, Counter and METAL_LEAD are gone, and Scale is not kept; the rest fits. */
 #pragma once
 
 #include <troupe/server.h>
@@ -34,6 +34,20 @@ typedef struct Coffer {
     TPROPERTY(SaveGame) TSUBCLASS(tr_actor) holds;
     TPROPERTY(Replicated) TREF(Coffer) twin;
 } Coffer;
+
+TSTRUCT()
+typedef struct Reading {
+    TPROPERTY(Transient) tr_string who;
+    TPROPERTY() int16_t amount;
+} Reading;
+
+TCLASS(Transient)
+typedef struct Scale {
+    tr_actor base;
+    TPROPERTY(SaveGame) float weight;
+    TPROPERTY() int32_t tare;
+    TPROPERTY(SaveGame) Reading last;
+} Scale;
 
 TCLASS()
 typedef struct Hero {
