@@ -97,7 +97,7 @@ static void emit_call(tr_compiler *compiler, tr_node *node) {
     }
     if (function->flags & TR_FUNCTION_STATIC) {
         if (!function->thunk) tr_node_fail(node, NULL, "%s has no body here", node->title);
-        tr_emit(compiler, TR_OP_CALL_STATIC, tr_emit_pointer(compiler, site));
+        tr_emit(compiler, TR_OP_CALL_STATIC, tr_emit_pointer(compiler, site), function->param_count);
     } else {
         uint32_t object = object_operand(compiler, node);
         tr_emit(compiler, TR_OP_CALL_MEMBER, tr_emit_pointer(compiler, site), object);

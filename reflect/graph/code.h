@@ -23,7 +23,7 @@ typedef enum tr_op {
     TR_OP_GET,           /* TYPE, value, object, then an offset */
     TR_OP_SET,           /* TYPE, value, object, then an offset */
     TR_OP_CAST,          /* CLASS, to, from, at: jumps if it fails */
-    TR_OP_CALL_STATIC,   /* SITE, result, argument... */
+    TR_OP_CALL_STATIC,   /* SITE, a count, result, argument... With it, the next address needs no lookup */
     TR_OP_CALL_MEMBER,   /* SITE, object, result, argument... */
     TR_OP_KEEP,          /* CONTINUATION */
 } tr_op;

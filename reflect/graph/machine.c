@@ -82,8 +82,9 @@ tr_status tr_call_parent(const tr_class *cls, uint32_t slot, tr_call *call) {
 }
 
 /* `words` starts at the result's operand. */
-static inline tr_call prepare_call(machine *m, const tr_call_site *site, const uint32_t *words, void **args) {
-    for (uint32_t i = 0; i < site->function->param_count; i++) args[i] = value_at(m, words[i + 1]);
+static inline tr_call prepare_call(machine *m, const tr_call_site *site, const uint32_t *words, uint32_t count,
+                                   void **args) {
+    for (uint32_t i = 0; i < count; i++) args[i] = value_at(m, words[i + 1]);
     void *result = words[0] == TR_NONE ? NULL : value_at(m, words[0]);
     return (tr_call){site->function, NULL, args, site->types, result, m->heap, &m->error, 0};
 }
@@ -94,7 +95,7 @@ static tr_status fail_absent(machine *m) {
 
 static tr_status call_member(machine *m, const tr_call_site *site) {
     void *args[TR_PARAMS_MAX];
-    tr_call call = prepare_call(m, site, m->word + 3, args);
+    tr_call call = prepare_call(m, site, m->word + 3, site->function->param_count, args);
     call.self = m->word[2] == TR_NONE ? m->self : (void *)tr_heap_get(m->heap, *(tr_ref *)operand(m, 2), NULL);
     if (!call.self) return fail_absent(m);
     switch (site->dispatch) {
@@ -196,9 +197,9 @@ static inline tr_status execute(machine *m) {
     case TR_OP_CALL_STATIC: {
         const tr_call_site *site = pointer(m, 1);
         void *args[TR_PARAMS_MAX];
-        tr_call call = prepare_call(m, site, m->word + 2, args);
+        tr_call call = prepare_call(m, site, m->word + 3, m->word[2], args);
         TR_TRY(site->function->thunk(&call));
-        advance(m, 3 + site->function->param_count);
+        advance(m, 4 + m->word[2]);
         break;
     }
     case TR_OP_CALL_MEMBER: {
