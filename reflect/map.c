@@ -2,6 +2,8 @@
  * line, each hold an entry's index plus one, or 0. A set's entry is a key alone. */
 #include "reflect/values.h"
 
+enum { BUCKETS_PER_LOOKUP = 128 }; /* about what a pass gets through in the time of one */
+
 static const tr_type *key_type(const tr_type *type) {
     return type->key ? type->key : type->element;
 }
@@ -80,6 +82,23 @@ static void destroy_entry(const tr_type *type, const tr_sequence_view *entries, 
     tr_value_destroy(type->element, tr_sequence_element(entries, index));
 }
 
+/* The `count` entries from `first` on have each moved down by one. A few are looked up; for more, a pass over the
+ * buckets is quicker. It takes them in fours, of which there is a whole number, so that the compiler uses vectors. */
+static void renumber(const tr_type *type, tr_map *map, uint32_t first, uint32_t count) {
+    uint32_t *buckets = map->buckets, mask = bucket_mask(map);
+    if (count <= mask / BUCKETS_PER_LOOKUP) {
+        for (uint32_t i = first; i < first + count; i++) {
+            uint32_t at = home_of(type, map, tr_map_key_at(type, map, i));
+            while (buckets[at] != i + 2) at = (at + 1) & mask;
+            buckets[at]--;
+        }
+        return;
+    }
+    for (uint32_t *four = buckets; four < buckets + mask; four += 4) {
+        for (int i = 0; i < 4; i++) four[i] -= four[i] > first;
+    }
+}
+
 bool tr_map_remove(const tr_type *type, tr_map *map, const void *key) {
     uint32_t *bucket = map->entries.count ? bucket_for(type, map, key) : NULL;
     if (!bucket || !*bucket) return false;
@@ -91,8 +110,7 @@ bool tr_map_remove(const tr_type *type, tr_map *map, const void *key) {
     uint32_t later = --map->entries.count - index;
     if (later == 0) return true;
     memmove(tr_sequence_key(&entries, index), tr_sequence_key(&entries, index + 1), (size_t)later * entries.stride);
-    uint32_t *buckets = map->buckets;
-    for (size_t at = 0, count = (size_t)bucket_mask(map) + 1; at < count; at++) buckets[at] -= buckets[at] > index;
+    renumber(type, map, index, later);
     return true;
 }
 
