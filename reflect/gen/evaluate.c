@@ -45,11 +45,27 @@ static number read_defined(gen_cursor *cursor) {
     return truth == TRUTH_UNKNOWN ? unknown : (number){truth == TRUTH_YES, false};
 }
 
+/* Those of <stdint.h> that a double holds exactly. troupe-gen does not read the system's headers. */
+static number integer_limit(const char *name) {
+    static const struct {
+        const char *name;
+        double value;
+    } limits[] = {
+        {"INT8_MIN", INT8_MIN},   {"INT8_MAX", INT8_MAX},   {"UINT8_MAX", UINT8_MAX},
+        {"INT16_MIN", INT16_MIN}, {"INT16_MAX", INT16_MAX}, {"UINT16_MAX", UINT16_MAX},
+        {"INT32_MIN", INT32_MIN}, {"INT32_MAX", INT32_MAX}, {"UINT32_MAX", UINT32_MAX},
+    };
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+        if (strcmp(limits[i].name, name) == 0) return (number){limits[i].value, false};
+    }
+    return unknown;
+}
+
 static number word_value(evaluator *eval, const gen_symbol *word) {
     if (word->is_macro == TRUTH_YES && word->macro.first) return read_whole(eval, word->macro);
     if (word->is_constant) return (number){word->constant, false};
     if (tr_word_among(word->text, "true false")) return (number){word->text[0] == 't', false};
-    return unknown;
+    return integer_limit(word->text);
 }
 
 static bool fits_bits(double value) {

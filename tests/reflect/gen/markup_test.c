@@ -209,6 +209,7 @@ TEST(constants_are_worked_out_as_c_does) {
     yields("enum { A = 3, B };\n#define N (B * 2 + 7 / 2)\n" STRUCT("TPROPERTY() float x[N];"), "\"float[11]\"");
     yields(STRUCT("TPROPERTY(Default=0x10 | 1 << 1) int x;"), "{\"Default\", \"18\"}");
     yields(STRUCT("TPROPERTY(Default=-1 / 4.0f, meta=(ClampMin=\"-1\")) float x;"), "{\"Default\", \"-0.25\"}");
+    refused(STRUCT("TPROPERTY(Default=@UINT8_MAX + 1, Range=(INT8_MIN, UINT8_MAX)) int x;"), "it takes -128 to 255");
     refused("#define LOOP LOOP + LOOP\n" STRUCT("TPROPERTY() int x[@LOOP];"), "must be a constant");
 }
 
