@@ -24,7 +24,7 @@ FIXED_LAYOUT := $(if $(VARIANT),$(shell setarch -R true 2>/dev/null && echo seta
 # `make test`), TEST_INPUTS (built before the end-to-end tests), THREADED_TESTS (units also run under TSan) and LINTS.
 include $(wildcard tests/*/build.mk tests/*/*/build.mk)
 
-.PHONY: test checks units threaded-units sanitized-units end-to-end lint lint-all lint-format lint-python format
+.PHONY: test checks units threaded-units threaded-daemon sanitized-units end-to-end lint lint-all lint-format lint-python format
 test: deps-build-test
 	@$(MAKE) checks
 
@@ -43,9 +43,13 @@ units: $(UNIT_SOURCES:%.c=run-unit/%)
 
 threaded-units: $(THREADED_TESTS:%.c=run-unit/%)
 
+threaded-daemon: $B/bin/trouped $B/bin/troupe $B/games/bench.so
+	TROUPE_BUILD=$B TSAN_OPTIONS=halt_on_error=1 $(FIXED_LAYOUT) $(PYTHON) -m pytest -q -p no:cacheprovider \
+		tests/e2e/test_load.py -k two_threads
+
 sanitized-units:
 	@$(MAKE) VARIANT=asan units
-	@$(MAKE) VARIANT=tsan threaded-units
+	@$(MAKE) VARIANT=tsan threaded-units threaded-daemon
 
 end-to-end: all $(TEST_INPUTS)
 	TROUPE_BUILD=$B $(FIXED_LAYOUT) $(PYTHON) -m pytest -q -p no:cacheprovider tests

@@ -86,10 +86,11 @@ typedef enum tr_tick_step {
     TR_STEP_DISPATCH,
     TR_STEP_SET_VIEWER,
     TR_STEP_SURVEY,
+    TR_STEP_RESOLVE,
     TR_STEP_WRITE,
 } tr_tick_step;
 
-#define TR_PREFETCH_DEPTHS 3
+#define TR_PREFETCH_DEPTHS 4
 
 /* For a loop over connections: starts to fetch what that step will need. Call it with each depth from 0 up, some time
  * apart; each follows the pointers that the one before fetched. */

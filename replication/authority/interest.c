@@ -2,6 +2,8 @@
  * the few pairs for which its answer may have changed. */
 #include "replication/authority/view.h"
 
+enum { RESOLVE_STRIDE = 2 }; /* connections from one depth of fetching ahead to the next */
+
 unsigned tr_audience_of(const tr_connection *connection, const tr_subject *subject) {
     const tr_policy *policy = &subject->policy;
     unsigned audience = 0;
@@ -231,8 +233,11 @@ static void bury_the_dying(tr_authority *authority) {
 
 void tr_authority_resolve(tr_authority *authority) {
     for (uint32_t i = 0; i < authority->connections.count; i++) {
-        if (i + 2 < authority->connections.count)
-            tr_prefetch(authority->connections.items[i + 2], sizeof(tr_connection));
+        for (unsigned depth = 0; depth < TR_PREFETCH_DEPTHS; depth++) {
+            uint32_t later = i + RESOLVE_STRIDE * (TR_PREFETCH_DEPTHS - depth);
+            if (later < authority->connections.count)
+                tr_connection_prefetch(authority->connections.items[later], TR_STEP_RESOLVE, depth);
+        }
         update_view(authority->connections.items[i]);
     }
     reconsider_all(authority);

@@ -4,7 +4,7 @@
 
 enum {
     FADING = 8,  /* demand loses this part of itself each tick, and so sums about as many ticks */
-    PAYBACK = 2, /* a record that finds no column costs about this many times what one in a column does */
+    PAYBACK = 6, /* a record that finds no column costs about this many times what one in a column does */
 };
 
 void tr_moves_free(tr_moves *moves) {

@@ -1,23 +1,21 @@
 /* What each step of a tick reads of a connection. */
 #include "replication/authority/view.h"
 
-/* A larger view is mostly of resting objects, whose ranks are not read. */
-enum { RANKS_MAX = 4, ITEMS_MAX = 32 };
+/* More than this would push out what was fetched first. */
+enum { RANKS_MAX = 32, ITEMS_MAX = 32, CROSSINGS_MAX = 16 };
 
-static void prefetch_view(const tr_connection *connection) {
-    const tr_view *view = &connection->view;
+static void prefetch_lists(const tr_connection *connection) {
     const tr_sent_log *log = &connection->log;
-    tr_prefetch(view->active.items, view->active.count * sizeof *view->active.items);
+    tr_prefetch(connection->view.active.items, connection->view.active.count * sizeof(uint64_t));
     tr_prefetch(log->packets.items, log->packets.count * sizeof *log->packets.items);
     tr_prefetch(log->items.items, TR_MIN(log->items.count, ITEMS_MAX) * sizeof *log->items.items);
-    tr_prefetch(view->ranks.items, TR_MIN(view->ranks.count, RANKS_MAX) * sizeof(tr_rank));
 }
 
-static void prefetch_rank(const tr_connection *connection, uint32_t index) {
+static void prefetch_members(const tr_connection *connection, uint32_t index) {
     const tr_authority *authority = connection->authority;
     const tr_rank *rank = &connection->view.ranks.items[index];
-    const tr_move_row *rows = authority->moves.rows.items;
-    for (unsigned i = 0; rank->in_step && i < TR_RANK_SIZE; i++) tr_prefetch_line(&rows[rank->nets[i]]);
+    for (uint64_t rest = rank->in_step; rest; rest &= rest - 1)
+        tr_prefetch_line(&authority->moves.rows.items[rank->nets[__builtin_ctzll(rest)]]);
     for (uint64_t rest = connection->view.active.items[index] & ~rank->in_step; rest; rest &= rest - 1) {
         tr_prefetch(&connection->view.entries.items[tr_first_channel(index, rest)], sizeof(tr_entry));
         tr_prefetch_line(&authority->changed_ticks.items[rank->nets[__builtin_ctzll(rest)]]);
@@ -44,9 +42,54 @@ static void prefetch_for_survey(const tr_connection *connection, unsigned depth)
 
 static void prefetch_for_write(const tr_connection *connection, unsigned depth) {
     prefetch_for_link(connection, TR_LINK_SENDING, offsetof(tr_connection, viewer), depth);
-    if (depth == 1) prefetch_view(connection);
-    if (depth != 2 || !connection->authority) return;
-    for (uint32_t i = 0; i < TR_MIN(connection->view.ranks.count, RANKS_MAX); i++) prefetch_rank(connection, i);
+    if (depth == 1) prefetch_lists(connection);
+    const tr_view *view = &connection->view;
+    for (uint32_t i = 0; depth >= 2 && connection->authority && i < TR_MIN(view->ranks.count, RANKS_MAX); i++) {
+        if (view->active.items[i] && depth == 2) tr_prefetch(&view->ranks.items[i], sizeof(tr_rank));
+        if (view->active.items[i] && depth == 3) prefetch_members(connection, i);
+    }
+}
+
+static void prefetch_crossing(const tr_connection *connection, tr_crossing crossing, unsigned depth) {
+    const tr_view *view = &connection->view;
+    const tr_subject *subject = tr_subject_at(connection->authority, crossing.net);
+    if (depth == 3) {
+        tr_prefetch_line(&connection->authority->watchers.items[subject->first_watcher]);
+        return;
+    }
+    tr_prefetch(subject, sizeof *subject);
+    if (view->channel_by_net.count)
+        tr_prefetch_line(&view->channel_by_net.cells[tr_table_home(&view->channel_by_net, crossing.net)]);
+    if (crossing.channel == TR_NONE) return;
+    tr_prefetch_line(&view->entries.items[crossing.channel]);
+    tr_prefetch_line(&view->extras.items[crossing.channel]);
+    tr_prefetch_line(&view->ranks.items[crossing.channel / TR_RANK_SIZE]);
+}
+
+static void prefetch_removed(const tr_connection *connection, uint32_t channel, unsigned depth) {
+    const tr_view *view = &connection->view;
+    const tr_entry *entry = &view->entries.items[channel];
+    if (depth == 2) {
+        tr_prefetch_line(entry);
+        tr_prefetch_line(&view->extras.items[channel]);
+        tr_prefetch_line(&view->ranks.items[channel / TR_RANK_SIZE]);
+        return;
+    }
+    tr_prefetch_line(&connection->authority->watchers.items[view->extras.items[channel].watcher]);
+    tr_prefetch(tr_subject_at(connection->authority, entry->net), sizeof(tr_subject));
+    tr_prefetch_line(&view->channel_by_net.cells[tr_table_home(&view->channel_by_net, entry->net)]);
+}
+
+static void prefetch_for_resolve(const tr_connection *connection, unsigned depth) {
+    const tr_view *view = &connection->view;
+    if (depth == 0) prefetch_part(connection, 0, offsetof(tr_connection, fringe));
+    if (depth == 1 && connection->crossers.count) tr_prefetch_line(connection->crossers.items);
+    if (depth == 1 && view->removed.count) tr_prefetch_line(view->removed.items);
+    if (depth < 2) return;
+    for (uint32_t i = 0; i < TR_MIN(connection->crossers.count, CROSSINGS_MAX); i++)
+        prefetch_crossing(connection, connection->crossers.items[i], depth);
+    for (uint32_t i = 0; i < TR_MIN(view->removed.count, CROSSINGS_MAX); i++)
+        prefetch_removed(connection, view->removed.items[i], depth);
 }
 
 void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, unsigned depth) {
@@ -62,6 +105,7 @@ void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, 
         if (depth == 0) prefetch_part(connection, offsetof(tr_connection, viewer), offsetof(tr_connection, fringe));
         break;
     case TR_STEP_SURVEY: prefetch_for_survey(connection, depth); break;
+    case TR_STEP_RESOLVE: prefetch_for_resolve(connection, depth); break;
     case TR_STEP_WRITE: prefetch_for_write(connection, depth); break;
     }
 }

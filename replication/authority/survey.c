@@ -1,7 +1,7 @@
 /* Reads the grid for one viewer. */
 #include "replication/authority/grid.h"
 
-enum { BLOCKS_AHEAD = 16 };
+enum { CHAINS_MAX = 48 };
 
 typedef struct grid_walk {
     const tr_grid *grid;
@@ -9,13 +9,30 @@ typedef struct grid_walk {
     float step;
     tr_block_visitor visit;
     void *user;
-    /* A ring of blocks that are being fetched, and are visited when their places are needed. */
-    const tr_grid_block *waiting[BLOCKS_AHEAD];
-    uint32_t found;
+    uint32_t chains[CHAINS_MAX], chain_count; /* the next block of each cell that has been found, being fetched */
 } grid_walk;
 
 bool tr_grid_is_jump(const tr_grid *grid, float step) {
     return grid->used_layers && !(step <= tr_grid_cell_size((unsigned)__builtin_ctz(grid->used_layers)));
+}
+
+static inline void queue_block(grid_walk *walk, uint32_t block) {
+    walk->chains[walk->chain_count++] = block;
+    tr_prefetch(&walk->grid->blocks.items[block], sizeof(tr_grid_block));
+    tr_prefetch_line(&walk->grid->links.items[block]);
+}
+
+/* Side by side, since along one chain each fetch would have to wait for the last. */
+static void follow_chains(grid_walk *walk) {
+    while (walk->chain_count) {
+        uint32_t count = walk->chain_count;
+        walk->chain_count = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t block = walk->chains[i], next = walk->grid->links.items[block].next;
+            if (next != TR_NONE) queue_block(walk, next);
+            walk->visit(walk->user, &walk->grid->blocks.items[block]);
+        }
+    }
 }
 
 /* `is_deep` says that nothing in it can have crossed by steps alone. */
@@ -25,13 +42,8 @@ static void walk_cell(grid_walk *walk, uint64_t key, bool is_deep) {
     if (index == TR_NONE) return;
     const tr_grid_cell *cell = &grid->cells.items[index];
     if (is_deep ? !cell->jumped_into : walk->step == 0 && !cell->stirred) return;
-
-    for (uint32_t at = cell->first_block; at != TR_NONE; at = grid->links.items[at].next) {
-        const tr_grid_block **place = &walk->waiting[walk->found++ % BLOCKS_AHEAD];
-        if (walk->found > BLOCKS_AHEAD) walk->visit(walk->user, *place);
-        *place = &grid->blocks.items[at];
-        tr_prefetch(*place, sizeof **place);
-    }
+    queue_block(walk, cell->first_block);
+    if (walk->chain_count == CHAINS_MAX) follow_chains(walk);
 }
 
 /* Half the chord of a circle at that distance from its centre; negative if there is none. */
@@ -69,8 +81,7 @@ void tr_grid_walk(const tr_grid *grid, tr_vec3 viewer, float step, tr_block_visi
     grid_walk walk = {.grid = grid, .viewer = viewer, .step = step, .visit = visit, .user = user};
     for (uint32_t layers = grid->used_layers; layers; layers &= layers - 1)
         walk_layer(&walk, (unsigned)__builtin_ctz(layers));
-    for (uint32_t i = walk.found - TR_MIN(walk.found, BLOCKS_AHEAD); i < walk.found; i++)
-        visit(user, walk.waiting[i % BLOCKS_AHEAD]);
+    follow_chains(&walk);
 }
 
 typedef struct crossing_test {

@@ -39,9 +39,9 @@ void tr_peers_sort_by_place(tr_peer_list *peers) {
 void tr_peers_prefetch(const tr_peer_list *peers, uint32_t index, tr_tick_step step) {
     /* Short steps must look further ahead for the same time to pass. */
     uint32_t stride = step == TR_STEP_WRITE || step == TR_STEP_SURVEY ? 1 : 3;
-    if (index + 4 * stride >= peers->count) return;
+    if (index + (TR_PREFETCH_DEPTHS + 1) * stride >= peers->count) return;
     tr_peer *const *items = peers->items + index;
-    tr_prefetch(items[4 * stride], offsetof(tr_peer, name));
+    tr_prefetch(items[(TR_PREFETCH_DEPTHS + 1) * stride], offsetof(tr_peer, name));
     for (unsigned depth = 0; depth < TR_PREFETCH_DEPTHS; depth++) {
         tr_connection_prefetch(items[(TR_PREFETCH_DEPTHS - depth) * stride]->connection, step, depth);
     }

@@ -63,12 +63,18 @@ static void resolve(const tr_hosted_world *hosted, uint64_t tick) {
     tr_authority_resolve(tr_world_authority(hosted->world));
 }
 
+/* Those that a worker may look ahead to. Beyond its chunk, another may be writing to them. */
+static tr_peer_list peers_within_reach(const tr_daemon *daemon, uint32_t chunk_end) {
+    return (tr_peer_list){.items = daemon->peers.items,
+                          .count = daemon->workers.count > 1 ? chunk_end : daemon->peers.count};
+}
+
 static void survey_peers(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
     (void)worker;
-    const tr_daemon *daemon = context;
+    tr_peer_list peers = peers_within_reach(context, end);
     for (uint32_t i = begin; i < end; i++) {
-        tr_peers_prefetch(&daemon->peers, i, TR_STEP_SURVEY);
-        if (daemon->peers.items[i]->world) tr_connection_survey(daemon->peers.items[i]->connection);
+        tr_peers_prefetch(&peers, i, TR_STEP_SURVEY);
+        if (peers.items[i]->world) tr_connection_survey(peers.items[i]->connection);
     }
 }
 
@@ -88,11 +94,12 @@ static void write_peers(void *context, uint32_t worker, uint32_t begin, uint32_t
     const tr_daemon *daemon = context;
     const tr_worker *own = &daemon->workers.items[worker];
     sealer to = {.netcode = daemon->netcode, .sink = tr_outbox_sink(own->outbox), .now_ns = uv_hrtime()};
+    tr_peer_list peers = peers_within_reach(daemon, end);
     for (uint32_t i = begin; i < end; i++) {
-        tr_peers_prefetch(&daemon->peers, i, TR_STEP_WRITE);
-        const tr_peer *peer = daemon->peers.items[i];
+        tr_peers_prefetch(&peers, i, TR_STEP_WRITE);
+        const tr_peer *peer = peers.items[i];
         to.slot = peer->slot;
-        if (i + 1 < daemon->peers.count) tr_netcode_server_prefetch(daemon->netcode, daemon->peers.items[i + 1]->slot);
+        if (i + 1 < peers.count) tr_netcode_server_prefetch(daemon->netcode, peers.items[i + 1]->slot);
         tr_connection_write(peer->connection, own->writer, daemon->cadence.tick, to.now_ns,
                             (tr_packet_sink){seal, &to});
     }
