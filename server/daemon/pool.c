@@ -5,10 +5,19 @@
 #include <stdatomic.h>
 
 #include "reflect/support/memory.h"
+#include "reflect/support/prefetch.h"
+
+/* A job is cut into a share for each worker, who helps with the others' only when its own is done. So items stay with
+ * one worker from job to job, and in its processor's cache. */
+typedef struct share {
+    _Alignas(TR_CACHE_LINE) atomic_uint next_chunk;
+    uint32_t end_chunk;
+} share;
 
 struct tr_pool {
     TR_VECTOR(pthread_t) threads;
-    atomic_uint next_item;
+    share *shares;
+    uint32_t share_count;
     pthread_mutex_t mutex; /* guards all below */
     pthread_cond_t posted, finished;
     tr_job job;
@@ -18,8 +27,10 @@ struct tr_pool {
 };
 
 static void work(tr_pool *pool, tr_job job, uint32_t worker) {
-    for (uint32_t begin; (begin = atomic_fetch_add(&pool->next_item, job.chunk)) < job.count;) {
-        job.run(job.context, worker, begin, TR_MIN(begin + job.chunk, job.count));
+    for (uint32_t turn = 0; turn < pool->share_count; turn++) {
+        share *part = &pool->shares[(worker + turn) % pool->share_count];
+        for (uint32_t chunk; (chunk = atomic_fetch_add(&part->next_chunk, 1)) < part->end_chunk;)
+            job.run(job.context, worker, chunk * job.chunk, TR_MIN((chunk + 1) * job.chunk, job.count));
     }
 }
 
@@ -47,6 +58,8 @@ static void *serve(void *context) {
 
 tr_pool *tr_pool_create(uint32_t workers, tr_error *error) {
     tr_pool *pool = tr_alloc(1, sizeof *pool);
+    pool->share_count = TR_MAX(workers, 1);
+    pool->shares = tr_alloc_lines(pool->share_count, sizeof *pool->shares);
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->posted, NULL);
     pthread_cond_init(&pool->finished, NULL);
@@ -75,6 +88,7 @@ void tr_pool_destroy(tr_pool *pool) {
     pthread_cond_destroy(&pool->finished);
     pthread_mutex_destroy(&pool->mutex);
     tr_vector_free(&pool->threads);
+    free(pool->shares);
     free(pool);
 }
 
@@ -96,8 +110,12 @@ static void await(tr_pool *pool) {
 
 void tr_pool_run(tr_pool *pool, tr_job job) {
     if (job.count == 0) return;
-    uint32_t helpers = TR_MIN((job.count - 1) / job.chunk, pool->threads.count);
-    atomic_store(&pool->next_item, 0);
+    uint64_t chunks = (job.count - 1) / job.chunk + 1;
+    for (uint32_t i = 0, count = pool->share_count; i < count; i++) {
+        atomic_store(&pool->shares[i].next_chunk, (uint32_t)((chunks * i + count - 1) / count));
+        pool->shares[i].end_chunk = (uint32_t)((chunks * (i + 1) + count - 1) / count);
+    }
+    uint32_t helpers = (uint32_t)TR_MIN(chunks - 1, pool->threads.count);
     if (helpers > 0) post(pool, job, helpers);
     work(pool, job, 0);
     if (helpers > 0) await(pool);
