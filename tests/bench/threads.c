@@ -1,6 +1,7 @@
 /* The speed-up from worker threads, without sockets: the benchmark's `crowd` on the daemon's worlds, connections, pool
  * and encryption. Mirrors decode every packet between ticks, off the clock. It prints one line of JSON, and fails
  * unless each number of threads sent the same bytes. */
+#include <sched.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <uv.h>
@@ -18,7 +19,8 @@ enum {
     WORLDS_MAX = 4,
     THREADS_MAX = 2,
     WARMUP_TICKS = 30,
-    MEASURED_TICKS = 101,
+    MEASURED_ROUNDS = 75,
+    MEASURED_TICKS = MEASURED_ROUNDS * THREADS_MAX, /* a round is one tick from each CPU */
     CHUNK = 32
 };
 
@@ -44,7 +46,7 @@ typedef struct bench_server {
     tr_writer *writers[THREADS_MAX];
     uint64_t tick;
     crypto_generichash_state digest;
-    double tick_ms[MEASURED_TICKS], connections_ms[MEASURED_TICKS];
+    double tick_ms[MEASURED_ROUNDS], connections_ms[MEASURED_ROUNDS]; /* means */
 } bench_server;
 
 static uint64_t now_of(const bench_server *server) {
@@ -202,23 +204,35 @@ static void run_tick(bench_server *server) {
     connections_ms += timed_ms(server, (tr_job){write_packets, server, CLIENTS, CHUNK});
     run_clients(server);
     if (server->tick <= WARMUP_TICKS) return;
-    server->tick_ms[server->tick - WARMUP_TICKS - 1] = worlds_ms + connections_ms;
-    server->connections_ms[server->tick - WARMUP_TICKS - 1] = connections_ms;
+    uint64_t round = (server->tick - WARMUP_TICKS - 1) / THREADS_MAX;
+    server->tick_ms[round] += (worlds_ms + connections_ms) / THREADS_MAX;
+    server->connections_ms[round] += connections_ms / THREADS_MAX;
 }
 
 static int compare_times(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median(double times[MEASURED_TICKS]) {
-    qsort(times, MEASURED_TICKS, sizeof *times, compare_times);
-    return times[MEASURED_TICKS / 2];
+static double median(double times[MEASURED_ROUNDS]) {
+    qsort(times, MEASURED_ROUNDS, sizeof *times, compare_times);
+    return times[MEASURED_ROUNDS / 2];
 }
 
-/* The two take turns, tick by tick, so that whatever else slows the machine slows both. */
+static void run_on_cpus(int first, int last) {
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    for (int cpu = first; cpu <= last; cpu++) CPU_SET(cpu, &cpus);
+    if (sched_setaffinity(0, sizeof cpus, &cpus) != 0) exit(fputs("threads: it needs CPUs 0 and 1\n", stderr) >= 0);
+}
+
+/* The two take turns, tick by tick, so that whatever else slows the machine slows both. The main thread also takes
+ * turns on the CPUs, since a virtual machine's are seldom equally fast. */
 static bool compare(const char *name, uint32_t world_count) {
+    run_on_cpus(0, THREADS_MAX - 1);
     bench_server *one = start(world_count, 1), *two = start(world_count, THREADS_MAX);
     while (one->tick < WARMUP_TICKS + MEASURED_TICKS) {
+        int cpu = (int)(one->tick % THREADS_MAX);
+        run_on_cpus(cpu, cpu);
         run_tick(one);
         run_tick(two);
     }
