@@ -1,6 +1,7 @@
 /* Default values: from Default=, Defaults= and class specifiers, or as a description packed them. */
 #include <ctype.h>
 #include <jansson.h>
+#include <math.h>
 #include <strings.h>
 
 #include "reflect/declare/builder.h"
@@ -39,11 +40,44 @@ static tr_status prepare(tr_builder *builder, const tr_type *type) {
     return type->kind == TR_KIND_STRUCT ? tr_build_struct_defaults(builder, type) : TR_OK;
 }
 
+static tr_status clamp_number(const tr_property *bounds, const tr_type *type, void *value, tr_error *error) {
+    double number = tr_value_get_real(type, value);
+    if (number >= bounds->min && number <= bounds->max) return TR_OK;
+    if (tr_type_is_real(type)) {
+        tr_value_set_real(type, value, number < bounds->min ? bounds->min : bounds->max);
+        return TR_OK;
+    }
+    number = number < bounds->min ? ceil(bounds->min) : floor(bounds->max);
+    bool is_within = number >= fmax(bounds->min, -0x1p63) && number <= bounds->max && number < 0x1p64;
+    uint64_t bits = !is_within ? 0 : number < 0 ? (uint64_t)(int64_t)number : (uint64_t)number;
+    if (!is_within || !tr_type_holds_int(type, bits, number < 0)) {
+        return tr_fail(error, TR_ERR_RANGE, "its range holds no %s", type->name);
+    }
+    tr_value_set_int(type, value, (int64_t)bits);
+    return TR_OK;
+}
+
+/* The wire clamps, so a value that began outside its range would differ from its replicas. */
+static tr_status clamp_fresh(const tr_property *bounds, const tr_type *type, void *value, tr_error *error) {
+    if (type->enumeration) return TR_OK;
+    if (tr_type_is_integer(type) || tr_type_is_real(type)) return clamp_number(bounds, type, value, error);
+    for (uint32_t i = 0; type->structure && i < type->structure->property_count; i++) {
+        const tr_property *member = type->structure->properties[i];
+        if (!member->has_range) TR_TRY(clamp_fresh(bounds, member->type, tr_member_at(value, member), error));
+    }
+    tr_sequence_view items = type->element ? tr_sequence_of(type, value) : (tr_sequence_view){0};
+    for (uint32_t i = 0; i < items.count; i++) {
+        TR_TRY(clamp_fresh(bounds, type->element, tr_sequence_element(&items, i), error));
+    }
+    return TR_OK;
+}
+
 static tr_status init_property(tr_builder *builder, const tr_property *property, void *value) {
     const char *text = tr_meta_find(&property->meta, "Default");
     if (text || tr_type_record_of(property->type)->nesting) TR_TRY(prepare(builder, property->type));
     tr_value_init(property->type, value);
-    return text ? tr_build_at(builder, set_from_meta(builder, property, value, text), "Default", NULL) : TR_OK;
+    if (text) return tr_build_at(builder, set_from_meta(builder, property, value, text), "Default", NULL);
+    return property->has_range ? clamp_fresh(property, property->type, value, builder->error) : TR_OK;
 }
 
 static void point_at_default(const tr_property *property, const void *holder) {

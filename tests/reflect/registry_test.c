@@ -85,6 +85,31 @@ TEST(a_bad_member_is_named_and_nothing_is_added) {
     assert_ok(add_member("array<Holder>", (tr_meta){0}));
 }
 
+TEST(a_number_without_a_default_starts_as_near_to_zero_as_its_range_allows) {
+    struct Gauges {
+        int32_t level;
+        int8_t debt;
+        uint8_t whole[2];
+        tr_vec3 scale;
+        float tilt, given;
+    };
+    assert_ok(
+        add_struct((tr_struct_decl){"Gauges", 0, 0,
+                                    LIST(tr_property_decl, {"level", "int32", .meta = META({"Range", "(1, 5)"})},
+                                         {"debt", "int8", .meta = META({"ClampMax", "-2.5"})},
+                                         {"whole", "uint8[2]", .meta = META({"ClampMin", "2.5"})},
+                                         {"scale", "tr_vec3", .meta = META({"Range", "(0.5, 2)"})},
+                                         {"tilt", "float", .meta = META({"Range", "(-1, 1)"})},
+                                         {"given", "float", .meta = META({"Range", "(1, 5)"}, {"Default", "3"})})}));
+    const struct Gauges *fresh = type_of("Gauges")->structure->defaults;
+    assert_int_equal(fresh->level, 1);
+    assert_int_equal(fresh->debt, -3);
+    assert_int_equal(fresh->whole[1], 3);
+    assert_true(fresh->scale.z == 0.5f && fresh->tilt == 0 && fresh->given == 3);
+    assert_refused(add_member("uint8", (tr_meta)META({"ClampMin", "300"})), TR_ERR_RANGE, "its range holds no uint8");
+    assert_refused(add_member("int32", (tr_meta)META({"Range", "(0.2, 0.8)"})), TR_ERR_RANGE, "holds no int32");
+}
+
 TEST(a_bad_class_is_refused) {
     assert_refused(add_class((tr_class_decl){"Loop", "Loop"}), TR_ERR_INVALID, "its own ancestor");
     assert_refused(add_class((tr_class_decl){"Hatch", "Dor"}), TR_ERR_NOT_FOUND, "did you mean Door");
@@ -181,6 +206,7 @@ int main(void) {
         TEST_WITH_HEAP(a_struct_made_from_data_is_laid_out_as_the_compiler_would),
         TEST_WITH_HEAP(structs_may_hold_each_other_through_containers_in_any_order),
         TEST_WITH_HEAP(a_bad_member_is_named_and_nothing_is_added),
+        TEST_WITH_HEAP(a_number_without_a_default_starts_as_near_to_zero_as_its_range_allows),
         TEST_WITH_HEAP(a_bad_class_is_refused),
         TEST_WITH_HEAP(a_registry_with_children_cannot_grow),
         TEST_WITH_HEAP(class_specifiers_and_defaults_change_only_the_subclass),
