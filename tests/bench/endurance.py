@@ -41,9 +41,13 @@ def idle_worlds(seconds: float) -> dict[str, float]:
 
 
 def soak(seconds: float) -> dict[str, float]:
-    """The arena, with 300 bots who fire, and five of whom give way to new players each second."""
+    """The arena, with 300 bots who fire, and five of whom give way to new players each second.
+
+    Memory peaks when a round ends, so only many rounds can tell a leak from a new peak.
+    """
     memory_mb = []
-    with serve(seconds=seconds) as daemon, daemon.bots(300, seconds, "--churn", 5, "--press", "Fire") as bots:
+    with (serve("--set", "game.round_s=15", seconds=seconds) as daemon,
+          daemon.bots(300, seconds, "--churn", 5, "--press", "Fire") as bots):
         assert bots.stdout
         for line in bots.stdout:
             memory_mb.append(daemon.status()["memory_bytes"] / 2**20)

@@ -154,7 +154,9 @@ def positive(text: str) -> float:
 def build() -> None:
     if not {0, 1} <= os.sched_getaffinity(0):
         sys.exit("the benchmark needs CPUs 0 and 1")
-    subprocess.run(["make", "-s", "-C", str(ROOT), "bench-programs"], stdout=sys.stderr, check=True)
+    # An outer make's job server does not reach this far.
+    environment = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MAKELEVEL")}
+    subprocess.run(["make", "-s", "-C", str(ROOT), "bench-programs"], stdout=sys.stderr, env=environment, check=True)
 
 
 def main() -> int:
