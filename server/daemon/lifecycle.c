@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "reflect/support/try.h"
 #include "server/daemon/game.h"
 #include "server/daemon/huge_pages.h"
 #include "server/daemon/intake.h"
@@ -72,13 +73,10 @@ static tr_status start_workers(tr_daemon *daemon, tr_error *error) {
 static tr_status open_worlds(tr_daemon *daemon, tr_error *error) {
     daemon->seed = daemon->settings.server.seed;
     if (daemon->seed == 0) uv_random(NULL, NULL, &daemon->seed, sizeof daemon->seed, 0, NULL);
-    tr_setting_text names;
-    memcpy(names, daemon->settings.server.worlds, sizeof names);
-    tr_status status = TR_OK;
-    for (char *rest = names, *name; status == TR_OK && (name = strsep(&rest, TR_LIST_SEPARATORS));) {
-        if (*name) status = tr_daemon_open_world(daemon, name, NULL, NULL, error);
+    for (tr_world_cursor world = {0}; tr_settings_next_world(&daemon->settings, &world);) {
+        TR_TRY(tr_daemon_open_world(daemon, world.name, NULL, NULL, error));
     }
-    return status == TR_OK ? tr_saves_reopen(daemon, error) : status;
+    return tr_saves_reopen(daemon, error);
 }
 
 static tr_status start_ticking(tr_daemon *daemon, tr_error *error) {

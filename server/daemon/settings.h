@@ -106,6 +106,15 @@ tr_status tr_settings_check_live(const tr_settings *running, const tr_settings *
 /* 1 to 63 letters, digits, '-' and '_', so that it is safe in a URL and as a file's name. */
 tr_status tr_world_name_check(const char *name, tr_error *error);
 
+/* A walk through server.worlds. Zeroed is at the start. */
+typedef struct tr_world_cursor {
+    size_t offset;
+    tr_setting_text name;
+} tr_world_cursor;
+
+/* False after the last. */
+bool tr_settings_next_world(const tr_settings *settings, tr_world_cursor *cursor);
+
 typedef enum tr_errand {
     TR_ERRAND_RUN,
     TR_ERRAND_CHECK,

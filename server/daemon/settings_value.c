@@ -97,6 +97,15 @@ tr_status tr_world_name_check(const char *name, tr_error *error) {
                    name, TR_NAME_MAX);
 }
 
+bool tr_settings_next_world(const tr_settings *settings, tr_world_cursor *cursor) {
+    const char *list = settings->server.worlds;
+    size_t start = cursor->offset + strspn(list + cursor->offset, TR_LIST_SEPARATORS);
+    size_t length = strcspn(list + start, TR_LIST_SEPARATORS);
+    snprintf(cursor->name, sizeof cursor->name, "%.*s", (int)length, list + start);
+    cursor->offset = start + length;
+    return length > 0;
+}
+
 static tr_status check_names(char *list, tr_error *error) {
     tr_setting_text earlier = ",";
     for (char *rest, *name = strtok_r(list, TR_LIST_SEPARATORS, &rest); name;

@@ -24,10 +24,8 @@ tr_status tr_roster_remove(const char *folder, tr_error *error) {
 }
 
 static bool is_in_settings(const tr_daemon *daemon, const char *world) {
-    tr_setting_text names;
-    memcpy(names, daemon->settings.server.worlds, sizeof names);
-    for (char *rest = names, *name; (name = strsep(&rest, TR_LIST_SEPARATORS));) {
-        if (strcmp(name, world) == 0) return true;
+    for (tr_world_cursor named = {0}; tr_settings_next_world(&daemon->settings, &named);) {
+        if (strcmp(named.name, world) == 0) return true;
     }
     return false;
 }

@@ -1,6 +1,7 @@
 /* When worlds are saved and restored. One save is written at a time, on a worker thread, in the order of taking. */
 #include <inttypes.h>
 
+#include "reflect/support/try.h"
 #include "server/daemon/services.h"
 #include "server/storage/roster.h"
 #include "server/storage/shelf.h"
@@ -226,13 +227,10 @@ static tr_status check_world(tr_daemon *daemon, const char *world, tr_level *lev
 
 tr_status tr_saves_check(tr_daemon *daemon, tr_error *error) {
     if (!daemon->settings.save.enabled) return TR_OK;
-    tr_setting_text names;
-    memcpy(names, daemon->settings.server.worlds, sizeof names);
-    tr_status status = TR_OK;
-    for (char *rest = names, *name; status == TR_OK && (name = strsep(&rest, TR_LIST_SEPARATORS));) {
-        if (*name) status = check_world(daemon, name, NULL, error);
+    for (tr_world_cursor world = {0}; tr_settings_next_world(&daemon->settings, &world);) {
+        TR_TRY(check_world(daemon, world.name, NULL, error));
     }
-    return status == TR_OK ? tr_roster_visit(daemon, saves_folder(daemon).text, check_world, error) : status;
+    return tr_roster_visit(daemon, saves_folder(daemon).text, check_world, error);
 }
 
 static tr_status reopen_world(tr_daemon *daemon, const char *world, tr_level *level, tr_error *error) {

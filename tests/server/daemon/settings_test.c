@@ -104,6 +104,17 @@ TEST(a_long_line_is_read_whole_or_refused) {
     expect_error(file, NULL, NULL, ":2: the line is longer than");
 }
 
+TEST(the_worlds_are_walked_in_order_however_they_are_spaced) {
+    static const tr_settings spaced = {.server.worlds = " main,, yard\tcave, "};
+    static const char *const names[] = {"main", "yard", "cave"};
+    tr_world_cursor world = {0};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        assert_true(tr_settings_next_world(&spaced, &world));
+        assert_string_equal(world.name, names[i]);
+    }
+    assert_false(tr_settings_next_world(&spaced, &world));
+}
+
 int main(void) {
     close(mkstemp(path));
     const struct CMUnitTest tests[] = {
@@ -113,6 +124,7 @@ int main(void) {
         cmocka_unit_test(a_mistake_names_its_place_its_bounds_and_a_near_miss),
         cmocka_unit_test(other_programs_variables_are_left_alone),
         cmocka_unit_test(a_long_line_is_read_whole_or_refused),
+        cmocka_unit_test(the_worlds_are_walked_in_order_however_they_are_spaced),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     unlink(path);
