@@ -1,24 +1,9 @@
 #include <troupe/type.h>
 
 #include <string.h>
-#include <strings.h>
 
-#include "reflect/number.h"
 #include "reflect/records.h"
 #include "reflect/support/spelling.h"
-
-const char *tr_meta_find(const tr_meta *meta, const char *key) {
-    for (uint32_t i = 0; i < meta->count; i++) {
-        if (strcasecmp(meta->entries[i].key, key) == 0) return meta->entries[i].value;
-    }
-    return NULL;
-}
-
-double tr_meta_number(const tr_meta *meta, const char *key, double fallback) {
-    const char *text = tr_meta_find(meta, key);
-    double number;
-    return text && tr_number_parse(text, &number) ? number : fallback;
-}
 
 const tr_property *tr_properties_find(const tr_property *const *properties, uint32_t count, const char *name) {
     for (uint32_t i = 0; i < count; i++) {

@@ -3,7 +3,6 @@
 
 #include <troupe/status.h>
 
-/* Returns from the calling function if `expression` fails. */
 #define TR_TRY(expression)                \
     do {                                  \
         tr_status tried = (expression);   \

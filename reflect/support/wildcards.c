@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "reflect/support/spelling.h"
 #include "reflect/support/try.h"
@@ -20,15 +19,6 @@ typedef struct declaring {
     tr_wild_signature *function;
     tr_error *error;
 } declaring;
-
-static const char *find_list(tr_wild_signature *function, const char *key) {
-    for (uint32_t i = 0; i < function->meta.count; i++) {
-        if (strcasecmp(function->meta.entries[i].key, key) != 0) continue;
-        function->key_read = key;
-        return function->meta.entries[i].value;
-    }
-    return NULL;
-}
 
 static tr_wild_param *find_param(tr_wild_signature *function, const char *name, size_t length, tr_error *error) {
     char wanted[129];
@@ -58,7 +48,8 @@ static tr_status list_param(tr_wild_signature *function, listing *list, const ch
 
 static tr_status read_listing(const declaring *state, const char *key, bool bars_allowed, listing *list) {
     *list = (listing){.key = key};
-    const char *at = find_list(state->function, key);
+    const char *at = tr_meta_find(&state->function->meta, key);
+    if (at) state->function->key_read = key;
     for (bool follows_bar = false; at; at++) {
         size_t spaces = strspn(at, " \t"), length = strcspn(at + spaces, ",| \t");
         TR_TRY(list_param(state->function, list, at + spaces, length, state->error));
