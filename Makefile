@@ -42,7 +42,8 @@ CFLAGS ?= $(if $(VARIANT),-O1 -g1 -fno-omit-frame-pointer,-O2 -g)
 INCLUDE_FOLDERS := $(filter-out build/%,$(wildcard */include))
 PUBLIC_INCLUDES := $(addprefix -I,$(INCLUDE_FOLDERS)) -I$B/gen
 # Contraction is off so that a client's prediction and the server's step round alike on every processor.
-C_FLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -I. $(PUBLIC_INCLUDES) $(PACKAGE_CFLAGS) $(CPPFLAGS) \
+C_FLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -DTR_SOVERSION='"$(SOVERSION)"' \
+	-I. $(PUBLIC_INCLUDES) $(PACKAGE_CFLAGS) $(CPPFLAGS) \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror=implicit-function-declaration \
 	$(if $(WERROR),-Werror) -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-math-errno -ffp-contract=off \
 	-ffunction-sections -fdata-sections $(SANITIZE) $(CFLAGS) $(LOCAL_CFLAGS)
@@ -84,7 +85,7 @@ $B/obj/gen/%.o: $B/gen/%.c
 # Each build.mk adds to ALL (what `make` builds) and to GENERATED (headers that the linters need first).
 ALL :=
 GENERATED :=
-include $(wildcard $(addsuffix /build.mk,reflect proto replication server client examples deploy tests))
+include $(wildcard $(addsuffix /build.mk,base reflect proto replication server client examples deploy tests))
 
 .PHONY: all check-packages clean deps-%
 all: $(ALL)

@@ -3,8 +3,8 @@
 #include <stdalign.h>
 #include <troupe/compatible.h>
 
+#include "base/u64_map.h"
 #include "client/internal.h"
-#include "reflect/support/table.h"
 
 typedef struct bound_property {
     const tr_property *local;  /* NULL if only the server has it */
@@ -29,7 +29,7 @@ struct tr_binding {
     bound_class *classes; /* by the server's index */
     uint32_t class_count;
     TR_VECTOR(view *) views;
-    tr_table places; /* in `views`, by id */
+    tr_u64_map places; /* in `views`, by id */
 };
 
 static const tr_class *nearest_local_class(const tr_registry *local, const tr_class *remote) {
@@ -96,13 +96,13 @@ void tr_binding_destroy(tr_binding *binding) {
         free(binding->classes[i].properties);
     }
     tr_vector_free(&binding->views);
-    tr_table_free(&binding->places);
+    tr_u64_map_free(&binding->places);
     free(binding->classes);
     free(binding);
 }
 
 static void *object_of(const tr_binding *binding, const tr_replica *replica) {
-    uint32_t place = tr_table_get(&binding->places, replica->id);
+    uint32_t place = tr_u64_map_get(&binding->places, replica->id);
     return place == TR_NONE ? NULL : binding->views.items[place]->object;
 }
 
@@ -147,7 +147,7 @@ void tr_binding_spawn(tr_binding *binding, tr_replica *replica) {
     made->replica = replica;
     tr_object_init(bound->local, made->object);
     ((tr_object *)made->object)->ref.bits = replica->id;
-    tr_table_put(&binding->places, replica->id, binding->views.count);
+    tr_u64_map_put(&binding->places, replica->id, binding->views.count);
     tr_vector_push(&binding->views, made);
 
     for (uint32_t i = 0; i < replica->cls->property_count; i++) {
@@ -169,13 +169,13 @@ void tr_binding_update(tr_binding *binding, const tr_replica *replica, const tr_
 }
 
 void tr_binding_remove(tr_binding *binding, const tr_replica *replica) {
-    uint32_t place = tr_table_get(&binding->places, replica->id);
+    uint32_t place = tr_u64_map_get(&binding->places, replica->id);
     if (place == TR_NONE) return;
 
     view_destroy(binding->views.items[place]);
-    tr_table_remove(&binding->places, replica->id);
+    tr_u64_map_remove(&binding->places, replica->id);
     tr_vector_swap_remove(&binding->views, place);
-    if (place < binding->views.count) tr_table_put(&binding->places, binding->views.items[place]->replica->id, place);
+    if (place < binding->views.count) tr_u64_map_put(&binding->places, binding->views.items[place]->replica->id, place);
 }
 
 /* Makes a frame for `callee` from the arguments of a call to `caller`. */
@@ -242,7 +242,7 @@ static tr_status send_frame(tr_binding *binding, const tr_replica *replica, cons
         *awaited = (awaited_reply){reply, ours->result->type, theirs->result->type, binding->local};
     }
     tr_reply translated = {awaited ? translate_reply : NULL, awaited};
-    tr_status status = tr_mirror_call(binding->client->mirror, replica, theirs, frame->args, translated, error);
+    tr_status status = tr_replica_set_call(binding->client->mirror, replica, theirs, frame->args, translated, error);
     if (status) free(awaited);
     return status;
 }

@@ -129,10 +129,10 @@ tr_close_code tr_client_close_code(const tr_client *client) {
 }
 
 const tr_client_stats *tr_client_get_stats(tr_client *client) {
-    static const tr_mirror_info no_info;
+    static const tr_replica_set_info no_info;
     static const tr_link_stats no_link;
-    const tr_mirror_info *info = client->mirror ? tr_mirror_get_info(client->mirror) : &no_info;
-    const tr_link_stats *link = client->mirror ? tr_link_get_stats(tr_mirror_link(client->mirror)) : &no_link;
+    const tr_replica_set_info *info = client->mirror ? tr_replica_set_get_info(client->mirror) : &no_info;
+    const tr_link_stats *link = client->mirror ? tr_link_get_stats(tr_replica_set_link(client->mirror)) : &no_link;
 
     client->stats = (tr_client_stats){
         .bytes_received = client->udp.bytes_received,

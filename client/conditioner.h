@@ -3,9 +3,9 @@
 
 #include <troupe/client.h>
 
+#include "base/memory.h"
+#include "base/random.h"
 #include "proto/netcode/netcode.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/random.h"
 
 /* Like a router's queue, it drops what does not fit. */
 enum { TR_CONDITIONER_HELD_MAX = 4096 };

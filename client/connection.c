@@ -56,11 +56,11 @@ static void send_payload(void *user, const uint8_t *payload, size_t size) {
 
 static void write_packets(tr_client *client) {
     client->write_now = false;
-    tr_mirror_write(client->mirror, client->now_ns, (tr_packet_sink){send_payload, client});
+    tr_replica_set_write(client->mirror, client->now_ns, (tr_packet_sink){send_payload, client});
 }
 
 static void send_close(tr_client *client) {
-    const tr_closure *closure = tr_mirror_closure(client->mirror);
+    const tr_close_reason *closure = tr_replica_set_close_reason(client->mirror);
     if (!closure) write_packets(client);
 
     uint8_t packet[TR_PAYLOAD_MAX];
@@ -80,12 +80,12 @@ void tr_client_say_goodbye(tr_client *client) {
 
 /* The mirror is unhooked first, because the replies that it fails may call back in. */
 void tr_client_drop_mirror(tr_client *client) {
-    tr_mirror *mirror = client->mirror;
+    tr_replica_set *mirror = client->mirror;
     if (!mirror) return;
 
     client->mirror = NULL;
-    client->earlier_updates += tr_mirror_get_info(mirror)->updates;
-    tr_mirror_destroy(mirror);
+    client->earlier_updates += tr_replica_set_get_info(mirror)->updates;
+    tr_replica_set_destroy(mirror);
     tr_binding_destroy(client->binding);
     client->binding = NULL;
     if (client->motion) tr_smoothing_restart(client);
@@ -94,8 +94,8 @@ void tr_client_drop_mirror(tr_client *client) {
 /* A closed mirror fails the replies that are still awaited, and keeps its replicas. */
 static void finish(tr_client *client) {
     if (client->mirror) {
-        tr_mirror_close(client->mirror, client->closure.code, "%s", client->closure.text);
-        tr_mirror_write(client->mirror, client->now_ns, (tr_packet_sink){NULL, NULL});
+        tr_replica_set_close(client->mirror, client->closure.code, "%s", client->closure.text);
+        tr_replica_set_write(client->mirror, client->now_ns, (tr_packet_sink){NULL, NULL});
     }
     tr_socket_close(&client->udp);
     tr_client_set_state(client, TR_CLIENT_CLOSED);
@@ -185,9 +185,9 @@ static void take_datagram(void *user, const uint8_t *datagram, size_t size) {
     if (!client->mirror && tr_netcode_client_state(client->netcode) == TR_NETCODE_CONNECTED) begin_joining(client);
     if (size == 0 || !client->mirror) return;
 
-    tr_mirror_receive(client->mirror, client->now_ns, payload, size);
+    tr_replica_set_receive(client->mirror, client->now_ns, payload, size);
     if (client->state == TR_CLIENT_JOINING) client->write_now = true;
-    if (tr_link_ack_is_urgent(tr_mirror_link(client->mirror))) write_packets(client);
+    if (tr_link_ack_is_urgent(tr_replica_set_link(client->mirror))) write_packets(client);
 }
 
 void tr_client_receive(tr_client *client, uint64_t now_ns) {
@@ -198,7 +198,7 @@ void tr_client_receive(tr_client *client, uint64_t now_ns) {
 
 /* Returns when the transport next has something to do. */
 static uint64_t step_connection(tr_client *client) {
-    const tr_closure *closure = client->mirror ? tr_mirror_closure(client->mirror) : NULL;
+    const tr_close_reason *closure = client->mirror ? tr_replica_set_close_reason(client->mirror) : NULL;
     if (closure) {
         end_connection(client, closure->code, closure->text);
         return UINT64_MAX;

@@ -5,8 +5,8 @@
 #include <time.h>
 #include <troupe/json.h>
 
+#include "base/file.h"
 #include "client/internal.h"
-#include "reflect/support/file.h"
 
 enum { SMALL_FILE_MAX = 1024 * 1024 };
 

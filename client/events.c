@@ -57,10 +57,10 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
     return call->function->result ? status : TR_OK;
 }
 
-tr_mirror *tr_client_create_mirror(tr_client *client) {
+tr_replica_set *tr_client_create_mirror(tr_client *client) {
     /* Without a listener for updates, the mirror need not keep old values. */
     bool wants_changes = client->module || client->motion || client->events.on_update;
-    tr_mirror_options options = {
+    tr_replica_set_options options = {
         .listener = {.user = client,
                      .on_schema = on_schema,
                      .on_player = on_player,
@@ -76,13 +76,13 @@ tr_mirror *tr_client_create_mirror(tr_client *client) {
         .packet_overhead = TR_NETCODE_OVERHEAD,
         .keep_torn_off = client->events.on_torn_off != NULL,
     };
-    return tr_mirror_create(&options);
+    return tr_replica_set_create(&options);
 }
 
 void tr_client_set_on_update(tr_client *client,
                              void (*listener)(void *, tr_client *, tr_replica *, const tr_change *, uint32_t)) {
     client->events.on_update = listener;
-    if (listener && client->mirror) tr_mirror_hear_updates(client->mirror, on_update);
+    if (listener && client->mirror) tr_replica_set_hear_updates(client->mirror, on_update);
 }
 
 void tr_client_report_all_removed(tr_client *client) {

@@ -5,8 +5,8 @@
 
 #include "client/socket.h"
 #include "proto/netcode/client.h"
-#include "replication/motion/input.h"
-#include "replication/replica/mirror.h"
+#include "replication/prediction/input.h"
+#include "replication/replica/replica_set.h"
 
 enum { TR_ATTACHMENT_DEPTH_MAX = 64 }; /* parents arrive one by one, so for a moment they may even form a cycle */
 
@@ -28,7 +28,7 @@ struct tr_client {
     bool write_now; /* something should not wait for the tick's packet */
     uint64_t now_ns, deadline_ns;
     tr_netcode_client *netcode; /* NULL between attempts, and once closed */
-    tr_mirror *mirror;          /* NULL until the handshake is done */
+    tr_replica_set *mirror;     /* NULL until the handshake is done */
     tr_client_events events;
     void *user;
 
@@ -47,7 +47,7 @@ struct tr_client {
     tr_client_stats stats;
 
     tr_socket udp;
-    tr_closure closure;
+    tr_close_reason closure;
     tr_rejoin rejoin;
 };
 
@@ -74,7 +74,7 @@ void tr_client_set_state(tr_client *client, tr_client_state state);
 void tr_client_write_soon(tr_client *client);
 
 /* events.c */
-tr_mirror *tr_client_create_mirror(tr_client *client);
+tr_replica_set *tr_client_create_mirror(tr_client *client);
 /* Changes the event while the client runs. Until it is first set, updates keep no old values, and so cost less. */
 void tr_client_set_on_update(tr_client *client,
                              void (*listener)(void *, tr_client *, tr_replica *, const tr_change *, uint32_t));

@@ -66,7 +66,7 @@ static tr_transform transform_of(const tr_blend *blend) {
 
 void tr_interpolation_free(tr_interpolation *interpolation) {
     tr_vector_free(&interpolation->watches);
-    tr_table_free(&interpolation->first_by_id);
+    tr_u64_map_free(&interpolation->first_by_id);
     *interpolation = (tr_interpolation){0};
 }
 
@@ -75,7 +75,7 @@ static tr_watch *watch_at(const tr_interpolation *interpolation, uint32_t index)
 }
 
 static tr_watch *first_watch(const tr_interpolation *interpolation, tr_id id) {
-    return watch_at(interpolation, tr_table_get(&interpolation->first_by_id, id));
+    return watch_at(interpolation, tr_u64_map_get(&interpolation->first_by_id, id));
 }
 
 static tr_watch *find_watch(const tr_interpolation *interpolation, tr_id id, const tr_property *property) {
@@ -102,22 +102,22 @@ static tr_watch *add_watch(tr_client *client, const tr_replica *replica, const t
     uint32_t index = interpolation->first_free;
     tr_watch *watch = watch_at(interpolation, index);
     interpolation->first_free = watch->next;
-    *watch = (tr_watch){.property = property, .next = tr_table_get(&interpolation->first_by_id, replica->id)};
-    tr_table_put(&interpolation->first_by_id, replica->id, index);
+    *watch = (tr_watch){.property = property, .next = tr_u64_map_get(&interpolation->first_by_id, replica->id)};
+    tr_u64_map_put(&interpolation->first_by_id, replica->id, index);
     start_track(client, replica, watch, value);
     return watch;
 }
 
 void tr_interpolation_forget(tr_client *client, tr_id id) {
     tr_interpolation *interpolation = &client->motion->interpolation;
-    uint32_t index = tr_table_get(&interpolation->first_by_id, id);
+    uint32_t index = tr_u64_map_get(&interpolation->first_by_id, id);
     for (tr_watch *watch; (watch = watch_at(interpolation, index));) {
         uint32_t next = watch->next;
         watch->next = interpolation->first_free;
         interpolation->first_free = index;
         index = next;
     }
-    tr_table_remove(&interpolation->first_by_id, id);
+    tr_u64_map_remove(&interpolation->first_by_id, id);
 }
 
 static void sample_place(tr_client *client, const tr_replica *replica, tr_watch *watch) {

@@ -4,9 +4,9 @@
 #include <troupe/smoothing.h>
 
 #include "client/internal.h"
-#include "replication/motion/messages.h"
-#include "replication/motion/predictor.h"
-#include "replication/motion/track.h"
+#include "replication/prediction/messages.h"
+#include "replication/prediction/predictor.h"
+#include "replication/prediction/track.h"
 
 /* The history of one replica's place, or of one of its properties. */
 typedef struct tr_watch {
@@ -21,7 +21,7 @@ typedef struct tr_watch {
 typedef struct tr_interpolation {
     TR_VECTOR(tr_watch) watches; /* 0 stands for none */
     uint32_t first_free;
-    tr_table first_by_id;
+    tr_u64_map first_by_id;
 } tr_interpolation;
 
 typedef struct tr_prediction {

@@ -1,6 +1,6 @@
 #include "proto/bits.h"
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 enum { NUMBER_LENGTH_ORDER = 3, BYTES_AT_ONCE = TR_BITS_AT_ONCE / 8 };
 

@@ -2,8 +2,8 @@
  * a member without its own takes those of what holds it. */
 #pragma once
 
+#include "base/memory.h"
 #include "proto/scalar.h"
-#include "reflect/support/memory.h"
 
 /* A type can hold itself through a container. Containers nested deeper than this travel as empty. */
 #define TR_NESTING_MAX 32

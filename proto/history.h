@@ -1,9 +1,9 @@
 /* An object's latest poses, by tick, and the prediction that both ends make from them. */
 #pragma once
 
+#include "base/memory.h"
+#include "base/prefetch.h"
 #include "proto/pose.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/prefetch.h"
 
 typedef struct tr_timed_pose {
     uint64_t tick;

@@ -1,6 +1,6 @@
 #include "proto/pose.h"
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 /* Rounds to the nearest, for magnitudes below 2^51, without the library call that older processors would need. */
 static int64_t round_small(double real) {

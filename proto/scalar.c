@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 /* Whole numbers up to this are exact in a double. */
 #define STEPS_MAX 0x1p53

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/error_path.h"
 #include "reflect/number.h"
-#include "reflect/support/place.h"
 #include "reflect/values.h"
 
 typedef struct checker {

@@ -1,11 +1,11 @@
 #include <troupe/compatible.h>
 
-#include "reflect/support/place.h"
+#include "base/error_path.h"
 #include "reflect/values.h"
 
 /* The pairs of structs already compared, or being compared: a struct may hold itself through a container. */
 typedef struct checker {
-    tr_table seen;
+    tr_u64_map seen;
     tr_error *error;
     bool placed;
 } checker;
@@ -31,8 +31,8 @@ static bool enums_related(const tr_enum *to, const tr_enum *from) {
 
 static tr_status check_members(checker *check, const tr_type *to, const tr_type *from, int depth) {
     uint64_t pair = tr_hash_mix(tr_hash_mix(1, (uintptr_t)to), (uintptr_t)from);
-    if (tr_table_get(&check->seen, pair) != TR_NONE) return TR_OK;
-    tr_table_put(&check->seen, pair, 0);
+    if (tr_u64_map_get(&check->seen, pair) != TR_NONE) return TR_OK;
+    tr_u64_map_put(&check->seen, pair, 0);
 
     bool related = strcmp(to->name, from->name) == 0;
     for (uint32_t i = 0; i < to->structure->property_count; i++) {
@@ -62,7 +62,7 @@ static tr_status check_types(checker *check, const tr_type *to, const tr_type *f
 tr_status tr_type_check_compatible(const tr_type *to, const tr_type *from, tr_error *error) {
     checker check = {.error = error};
     tr_status status = check_types(&check, to, from, 0);
-    tr_table_free(&check.seen);
+    tr_u64_map_free(&check.seen);
     return status;
 }
 

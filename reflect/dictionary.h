@@ -1,12 +1,13 @@
 /* Hashing that a stranger cannot predict, and a table from text to pointers that uses it. */
 #pragma once
 
-#include "reflect/support/memory.h"
-#include "reflect/support/table.h"
+#include "base/export.h"
+#include "base/memory.h"
+#include "base/u64_map.h"
 
 /* Drawn afresh by each process. Nothing that can be observed may depend on it. */
-uint64_t tr_hash_seed(void);
-uint64_t tr_hash_bytes(uint64_t hash, const char *bytes, size_t size);
+TR_INTERNAL uint64_t tr_hash_seed(void);
+TR_INTERNAL uint64_t tr_hash_bytes(uint64_t hash, const char *bytes, size_t size);
 
 static inline uint64_t tr_hash_mix(uint64_t hash, uint64_t word) {
     __uint128_t product = (__uint128_t)(hash ^ word) * 0x9e3779b97f4a7c15u;
@@ -21,14 +22,14 @@ typedef struct tr_dictionary_entry {
 /* Zeroed is empty. It borrows its keys, and keeps its entries in the order of insertion. */
 typedef struct tr_dictionary {
     TR_VECTOR(tr_dictionary_entry) entries;
-    tr_table index;
+    tr_u64_map index;
 } tr_dictionary;
 
 /* The entry's index, or TR_NONE. */
 uint32_t tr_dictionary_index(const tr_dictionary *dictionary, const char *key, size_t length);
-void *tr_dictionary_get(const tr_dictionary *dictionary, const char *key);
+TR_INTERNAL void *tr_dictionary_get(const tr_dictionary *dictionary, const char *key);
 /* False, with no change, if the key is there already. */
-bool tr_dictionary_add(tr_dictionary *dictionary, const char *key, const void *value);
+TR_INTERNAL bool tr_dictionary_add(tr_dictionary *dictionary, const char *key, const void *value);
 /* Forgets all but the first `count` entries. */
 void tr_dictionary_truncate(tr_dictionary *dictionary, uint32_t count);
-void tr_dictionary_free(tr_dictionary *dictionary);
+TR_INTERNAL void tr_dictionary_free(tr_dictionary *dictionary);

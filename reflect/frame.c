@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "reflect/support/place.h"
-#include "reflect/support/spelling.h"
+#include "base/error_path.h"
+#include "base/suggest.h"
 #include "reflect/values.h"
 #include "reflect/wildcard.h"
 

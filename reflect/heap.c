@@ -1,5 +1,5 @@
 #include "reflect/heap.h"
-#include "reflect/support/prefetch.h"
+#include "base/prefetch.h"
 
 #include "reflect/values.h"
 
@@ -37,7 +37,7 @@ void tr_heap_destroy(tr_heap *heap) {
     tr_vector_free(&heap->free_slots);
     tr_vector_free(&heap->killed);
     tr_vector_free(&heap->collector.queue);
-    tr_table_free(&heap->named);
+    tr_u64_map_free(&heap->named);
     tr_pools_free(&heap->pools);
     free(heap);
 }
@@ -53,14 +53,14 @@ static uint64_t name_key(tr_ref outer, tr_name name) {
 static void file_name(tr_object *object, tr_ref outer, tr_name name) {
     object->outer = outer;
     object->name = name;
-    if (name.id) tr_table_put(&object->heap->named, name_key(outer, name), tr_ref_index(object->ref));
+    if (name.id) tr_u64_map_put(&object->heap->named, name_key(outer, name), tr_ref_index(object->ref));
 }
 
 static void unfile_name(const tr_object *object) {
     if (!object->name.id) return;
     uint64_t key = name_key(object->outer, object->name);
-    tr_table *named = &object->heap->named;
-    if (tr_table_get(named, key) == tr_ref_index(object->ref)) tr_table_remove(named, key);
+    tr_u64_map *named = &object->heap->named;
+    if (tr_u64_map_get(named, key) == tr_ref_index(object->ref)) tr_u64_map_remove(named, key);
 }
 
 static tr_ref take_slot(tr_heap *heap, tr_object *object) {
@@ -187,7 +187,7 @@ uint32_t tr_heap_count(const tr_heap *heap) {
 }
 
 const void *tr_heap_find(const tr_heap *heap, tr_ref outer, tr_name name) {
-    uint32_t index = tr_table_get(&heap->named, name_key(outer, name));
+    uint32_t index = tr_u64_map_get(&heap->named, name_key(outer, name));
     const tr_object *object = index == TR_NONE ? NULL : heap->slots.items[index].object;
     return object && object->name.id == name.id && tr_ref_equal(object->outer, outer) ? object : NULL;
 }

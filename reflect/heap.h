@@ -3,6 +3,7 @@
 
 #include <troupe/call.h>
 
+#include "base/export.h"
 #include "reflect/pool.h"
 
 /* tr_object.flags */
@@ -41,7 +42,7 @@ struct tr_heap {
     uint32_t living, roots;
     TR_VECTOR(uint32_t) free_slots;
     TR_VECTOR(tr_object *) killed;
-    tr_table named; /* the hash of an outer and a name, to a slot */
+    tr_u64_map named; /* the hash of an outer and a name, to a slot */
     tr_pools pools;
     tr_rpc_sender rpc_sender;
     void *user;
@@ -61,9 +62,9 @@ static inline void tr_object_touch(tr_object *object) {
 
 /* For a world, which can act on what an actor's own tick wrote while that is at hand. Makes the object the routine one,
  * and touches it without listing it. False if it is listed already; else tr_object_end_touch must follow. */
-TR_API bool tr_object_begin_touch(tr_object *object);
+TR_INTERNAL bool tr_object_begin_touch(tr_object *object);
 /* Lists it after all, unless the caller has `settled` it. */
-TR_API void tr_object_end_touch(tr_object *object, bool settled);
+TR_INTERNAL void tr_object_end_touch(tr_object *object, bool settled);
 
 static inline bool tr_object_touch_is_routine(const tr_object *object) {
     return !(object->flags & (TR_OBJECT_NOT_ROUTINE | TR_OBJECT_KILLED));

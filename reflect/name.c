@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/utf8.h"
 #include "reflect/dictionary.h"
-#include "reflect/support/utf8.h"
 
 enum { UNTRUSTED_LENGTH_MAX = 255, UNTRUSTED_COUNT_MAX = 1 << 18 };
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "reflect/support/place.h"
+#include "base/error_path.h"
 #include "reflect/values.h"
 
 typedef struct walker {

@@ -13,10 +13,10 @@
 enum { SLAB_BYTES_MAX = 64 << 10 };
 
 static tr_size_pool *pool_for(tr_pools *pools, uint32_t size) {
-    uint32_t index = tr_table_get(&pools->by_size, size);
+    uint32_t index = tr_u64_map_get(&pools->by_size, size);
     if (index == TR_NONE) {
         index = pools->pools.count;
-        tr_table_put(&pools->by_size, size, index);
+        tr_u64_map_put(&pools->by_size, size, index);
         tr_vector_push(&pools->pools, (tr_size_pool){0});
     }
     return &pools->pools.items[index];
@@ -50,5 +50,5 @@ void tr_pools_free(tr_pools *pools) {
     for (uint32_t i = 0; i < pools->pools.count; i++) tr_vector_free(&pools->pools.items[i].spare);
     tr_vector_free(&pools->slabs);
     tr_vector_free(&pools->pools);
-    tr_table_free(&pools->by_size);
+    tr_u64_map_free(&pools->by_size);
 }

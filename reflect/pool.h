@@ -1,8 +1,8 @@
 /* Memory for objects: slabs of equal blocks, by size. A block is reused, and goes back only when the pools do. */
 #pragma once
 
-#include "reflect/support/memory.h"
-#include "reflect/support/table.h"
+#include "base/memory.h"
+#include "base/u64_map.h"
 
 typedef struct tr_size_pool {
     TR_VECTOR(void *) spare;
@@ -11,7 +11,7 @@ typedef struct tr_size_pool {
 
 /* Zeroed is empty. */
 typedef struct tr_pools {
-    tr_table by_size;
+    tr_u64_map by_size;
     TR_VECTOR(tr_size_pool) pools;
     TR_VECTOR(void *) slabs;
 } tr_pools;

@@ -6,9 +6,10 @@
 #include <troupe/registry.h>
 #include <troupe/value.h>
 
+#include "base/export.h"
+#include "base/suggest.h"
+#include "base/try.h"
 #include "reflect/dictionary.h"
-#include "reflect/support/spelling.h"
-#include "reflect/support/try.h"
 
 enum {
     TR_IDENTIFIER_MAX = 128, /* bytes in the name of a type or member */
@@ -79,22 +80,23 @@ const char *tr_registry_keep_text(tr_registry *registry, const char *text);
 /* A near miss among its names. "Actor" is one for tr_actor. */
 tr_hint tr_registry_hint(const tr_registry *registry, const char *name);
 /* Fails with "unknown SORT", and suggests a near miss. */
-tr_status tr_registry_miss(const tr_registry *registry, const char *sort, const char *name, tr_error *error);
+TR_INTERNAL tr_status tr_registry_miss(const tr_registry *registry, const char *sort, const char *name,
+                                       tr_error *error);
 
 /* Zeroed. Release with free. */
-void *tr_alloc_aligned(size_t size, size_t align);
+TR_INTERNAL void *tr_alloc_aligned(size_t size, size_t align);
 
 void tr_registry_add_primitives(tr_registry *core);
 /* An array, map or set. `key` is for maps. */
-const tr_type *tr_type_container(tr_kind kind, const tr_type *key, const tr_type *element);
+TR_INTERNAL const tr_type *tr_type_container(tr_kind kind, const tr_type *key, const tr_type *element);
 /* Sizes a fixed array once its element has a size. */
 tr_status tr_fixed_array_lay_out(tr_type_record *array, tr_error *error);
 
 const tr_property *tr_properties_find(const tr_property *const *properties, uint32_t count, const char *name);
 /* Fails with "HOLDER has no NAME", and suggests a near miss. */
-tr_status tr_properties_miss(const tr_property *const *properties, uint32_t count, const char *holder, const char *name,
-                             tr_error *error);
-const tr_function *tr_functions_find(const tr_function *const *functions, uint32_t count, const char *name);
+TR_INTERNAL tr_status tr_properties_miss(const tr_property *const *properties, uint32_t count, const char *holder,
+                                         const char *name, tr_error *error);
+TR_INTERNAL const tr_function *tr_functions_find(const tr_function *const *functions, uint32_t count, const char *name);
 bool tr_function_same_signature(const tr_function *a, const tr_function *b);
 
 static inline tr_type_record *tr_type_record_of(const tr_type *type) {

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/suggest.h"
 #include "reflect/records.h"
-#include "reflect/support/spelling.h"
 #include "reflect/values.h"
 
 /* Written by troupe-gen. */

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 tr_string tr_string_borrow(const char *text) {
     return (tr_string){(char *)text, text ? (uint32_t)strlen(text) : 0, 0};

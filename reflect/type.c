@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/suggest.h"
 #include "reflect/records.h"
-#include "reflect/support/spelling.h"
 
 const tr_property *tr_properties_find(const tr_property *const *properties, uint32_t count, const char *name) {
     for (uint32_t i = 0; i < count; i++) {

@@ -3,6 +3,7 @@
 
 #include <troupe/path.h>
 
+#include "base/export.h"
 #include "reflect/records.h"
 
 /* How deeply a value that is read from outside may nest. */
@@ -24,12 +25,12 @@ static inline bool tr_type_is_textual(const tr_type *type) {
     return type->kind == TR_KIND_STRING || type->kind == TR_KIND_NAME || type->kind == TR_KIND_TEXT;
 }
 
-double tr_value_get_real(const tr_type *type, const void *value);
-void tr_value_set_real(const tr_type *type, void *value, double number);
+TR_INTERNAL double tr_value_get_real(const tr_type *type, const void *value);
+TR_INTERNAL void tr_value_set_real(const tr_type *type, void *value, double number);
 /* A borrowed view of a string, name or text. */
 tr_string tr_value_get_string(const tr_type *type, const void *value);
 /* Whether an integer or enum can hold a number. `bits` is read as an int64 if `negative`, and else as a uint64. */
-bool tr_type_holds_int(const tr_type *type, uint64_t bits, bool negative);
+TR_INTERNAL bool tr_type_holds_int(const tr_type *type, uint64_t bits, bool negative);
 
 /* The items of any type that has an element. A map's item is its key, with the value at `element_offset`. */
 typedef struct tr_sequence_view {
@@ -37,7 +38,7 @@ typedef struct tr_sequence_view {
     uint32_t count, stride, element_offset;
 } tr_sequence_view;
 
-tr_sequence_view tr_sequence_of(const tr_type *type, const void *value);
+TR_INTERNAL tr_sequence_view tr_sequence_of(const tr_type *type, const void *value);
 
 static inline void *tr_sequence_key(const tr_sequence_view *sequence, uint32_t index) {
     return sequence->items + (size_t)index * sequence->stride;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "reflect/support/place.h"
+#include "base/error_path.h"
 
 void tr_message_begin(tr_string *out, uint8_t kind) {
     tr_string_set_bytes(out, (const char *)&kind, 1);

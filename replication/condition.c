@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 #include "replication/schema.h"
 
 /* The audiences that have each flag. */

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 const char *tr_close_code_name(tr_close_code code) {
     static const char *const names[] = {"left",     "timeout",  "shutdown", "refused",   "kicked",
@@ -15,8 +15,8 @@ const char *tr_removal_name(tr_removal reason) {
     return (size_t)reason < TR_COUNT(names) ? names[reason] : "unknown";
 }
 
-tr_closure *tr_closure_create(tr_close_code code, const char *format, va_list arguments) {
-    tr_closure *closure = tr_alloc(1, sizeof *closure);
+tr_close_reason *tr_closure_create(tr_close_code code, const char *format, va_list arguments) {
+    tr_close_reason *closure = tr_alloc(1, sizeof *closure);
     closure->code = code;
     vsnprintf(closure->text, sizeof closure->text, format, arguments);
     return closure;

@@ -29,13 +29,13 @@ typedef enum tr_message_kind {
     TR_MESSAGE_HOST = 32,
 } tr_message_kind;
 
-typedef struct tr_closure {
+typedef struct tr_close_reason {
     tr_close_code code;
     char text[TR_CLOSE_TEXT_MAX + 1];
-} tr_closure;
+} tr_close_reason;
 
 /* Release it with free. */
-tr_closure *tr_closure_create(tr_close_code code, const char *format, va_list arguments) TR_PRINTF(2, 0);
+tr_close_reason *tr_closure_create(tr_close_code code, const char *format, va_list arguments) TR_PRINTF(2, 0);
 
 /* Where a finished packet goes. */
 typedef struct tr_packet_sink {

@@ -3,7 +3,7 @@
 #include <sodium.h>
 #include <stdatomic.h>
 
-#include "reflect/support/table.h"
+#include "base/u64_map.h"
 #include "replication/layout.h"
 
 /* Over all classes; a subclass counts its parent's again. */
@@ -50,19 +50,19 @@ static int compare_classes(const void *a, const void *b) {
 }
 
 /* Numbers each RPC where it was first declared, so that one rate limit covers every subclass. */
-static void number_rpcs(tr_schema *schema, tr_layout *layout, tr_table *numbers) {
+static void number_rpcs(tr_schema *schema, tr_layout *layout, tr_u64_map *numbers) {
     for (uint32_t i = 0; i < layout->rpcs.count; i++) {
         const tr_function *declared = layout->rpcs.items[i].function;
         while (declared->overrides) declared = declared->overrides;
-        if (tr_table_get(numbers, (uintptr_t)declared) == TR_NONE) {
-            tr_table_put(numbers, (uintptr_t)declared, schema->rpc_count++);
+        if (tr_u64_map_get(numbers, (uintptr_t)declared) == TR_NONE) {
+            tr_u64_map_put(numbers, (uintptr_t)declared, schema->rpc_count++);
         }
-        layout->rpcs.items[i].number = tr_table_get(numbers, (uintptr_t)declared);
+        layout->rpcs.items[i].number = tr_u64_map_get(numbers, (uintptr_t)declared);
     }
 }
 
 static tr_status add_layouts(tr_schema *schema, const tr_class *const *classes, uint32_t count, tr_error *error) {
-    tr_table rpc_numbers = {0};
+    tr_u64_map rpc_numbers = {0};
     tr_status status = TR_OK;
     uint32_t fields = 0;
     tr_vector_reserve(&schema->layouts, count);
@@ -79,7 +79,7 @@ static tr_status add_layouts(tr_schema *schema, const tr_class *const *classes, 
             status = tr_fail(error, TR_ERR_LIMIT, "the classes replicate more than %d values", SCHEMA_FIELDS_MAX);
         }
     }
-    tr_table_free(&rpc_numbers);
+    tr_u64_map_free(&rpc_numbers);
     return status;
 }
 

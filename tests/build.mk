@@ -54,7 +54,7 @@ sanitized-units:
 end-to-end: all $(TEST_INPUTS)
 	TROUPE_BUILD=$B $(FIXED_LAYOUT) $(PYTHON) -m pytest -q -p no:cacheprovider tests
 
-tracked = $(shell find reflect proto replication server client examples deploy tests -name node_modules -prune -o \
+tracked = $(shell find base reflect proto replication server client examples deploy tests -name node_modules -prune -o \
 	-name '$1' -print 2>/dev/null)
 C_FILES = $(filter-out $(FROZEN),$(call tracked,*.[ch]))
 TIDY_FILES = $(filter-out $(UNCOMPILED) $(FROZEN),$(call tracked,*.c))

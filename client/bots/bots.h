@@ -4,9 +4,9 @@
  * of --processes, and a crew runs its share of the bots on one thread. A behaviour says what those bots do. */
 #pragma once
 
+#include "base/random.h"
 #include "client/bots/tally.h"
-#include "client/cli/flags.h"
-#include "reflect/support/random.h"
+#include "client/cli/common_options.h"
 
 typedef struct tr_bots_options {
     const char *data_dir, *world, *script, *html_path;

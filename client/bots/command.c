@@ -1,8 +1,8 @@
 /* troupe bots */
+#include "base/memory.h"
 #include "client/bots/crews.h"
 #include "client/bots/report.h"
 #include "client/cli/commands.h"
-#include "reflect/support/memory.h"
 
 enum { JOINS_PER_S = 400, CHECK_SECONDS = 10, BOTS_MAX = 1000000 };
 

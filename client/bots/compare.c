@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <troupe/json.h>
 
+#include "base/memory.h"
+#include "base/u64_map.h"
 #include "reflect/support/json_text.h"
 #include "reflect/support/links.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/table.h"
 #include "replication/schema.h"
 
 enum { QUOTE_MAX = 100, QUOTE_LEAD = 30 };
@@ -110,10 +110,10 @@ static void compare_actor(checker *check, const tr_replica *replica, const json_
     }
 }
 
-static void note_strays(checker *check, const tr_client *client, const tr_table *allowed) {
+static void note_strays(checker *check, const tr_client *client, const tr_u64_map *allowed) {
     uint32_t cursor = 0;
     for (const tr_replica *replica; (replica = tr_client_next(client, &cursor));) {
-        if (replica->torn_off || tr_table_get(allowed, replica->id) != TR_NONE) continue;
+        if (replica->torn_off || tr_u64_map_get(allowed, replica->id) != TR_NONE) continue;
         tr_comparison_note(check->comparison, check->client_id, "%s %s is held, and should not be", replica->cls->name,
                            tr_id_format(replica->id).text);
     }
@@ -122,15 +122,15 @@ static void note_strays(checker *check, const tr_client *client, const tr_table 
 void tr_compare_holdings(const tr_client *client, const json_t *expected, tr_comparison *comparison) {
     checker check = {
         comparison, tr_client_id(client), {tr_client_types(client), tr_ref_as_id, tr_id_as_ref, NULL}, {0}, {0}};
-    tr_table allowed = {0};
+    tr_u64_map allowed = {0};
     for (size_t i = 0; i < json_array_size(expected); i++) {
         const json_t *actor = json_array_get(expected, i);
         tr_id id = 0;
-        if (tr_id_parse(tr_json_text_at(actor, "id"), &id)) tr_table_put(&allowed, id, 0);
+        if (tr_id_parse(tr_json_text_at(actor, "id"), &id)) tr_u64_map_put(&allowed, id, 0);
         compare_actor(&check, tr_client_find(client, id), actor);
     }
     note_strays(&check, client, &allowed);
-    tr_table_free(&allowed);
+    tr_u64_map_free(&allowed);
     tr_string_free(&check.held);
     tr_string_free(&check.wanted);
 }

@@ -4,8 +4,8 @@
 
 #include <time.h>
 
+#include "base/memory.h"
 #include "client/bots/verify.h"
-#include "reflect/support/memory.h"
 
 enum { PASS_US = 1000, POST_MS = 10, SAMPLES_PER_S = 5, STALL_MS = 100 };
 

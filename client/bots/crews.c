@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "client/bots/crew.h"
-#include "reflect/support/memory.h"
 
 enum { GOODBYE_LIMIT_MS = 10000, CHECK_MS = 5 };
 

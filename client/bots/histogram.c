@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 enum { STEPS = 1 << TR_HISTOGRAM_STEP_BITS };
 

@@ -1,8 +1,8 @@
 /* The report as one page, with its charts drawn in SVG. It has no script, and loads nothing. */
 #include <errno.h>
 
+#include "base/memory.h"
 #include "client/bots/report.h"
-#include "reflect/support/memory.h"
 
 enum { LEFT = 56, TOP = 10, PLOT_WIDTH = 390, PLOT_HEIGHT = 130 };
 

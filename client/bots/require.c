@@ -1,7 +1,7 @@
 /* --require: FIGURE, one of < <= > >= == !=, and a number. */
+#include "base/memory.h"
+#include "base/suggest.h"
 #include "client/bots/report.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/spelling.h"
 
 enum { PATH_SIZE = 64 };
 

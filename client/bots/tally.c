@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "reflect/support/utf8.h"
+#include "base/utf8.h"
 
 void tr_notes_add(tr_notes *notes, const char *text, uint64_t times) {
     char kept[TR_NOTE_SIZE];

@@ -3,8 +3,8 @@
 #include <curl/curl.h>
 #include <troupe/json.h>
 
+#include "base/memory.h"
 #include "client/data_folder.h"
-#include "reflect/support/memory.h"
 
 enum { ANSWER_MAX = 1 << 30 };
 

@@ -1,7 +1,7 @@
 #include "client/cli/callee.h"
 
-#include "reflect/support/memory.h"
-#include "reflect/support/spelling.h"
+#include "base/memory.h"
+#include "base/suggest.h"
 
 static bool serves(const tr_replica *replica, const char *name, tr_near_miss *miss) {
     for (uint32_t i = 0; replica && tr_replica_is_owned(replica) && i < replica->cls->function_count; i++) {

@@ -1,13 +1,13 @@
 /* troupe ctl: turns a verb and its words into a request, and the answer into text. */
 #include <troupe/json.h>
 
+#include "base/memory.h"
+#include "base/suggest.h"
+#include "base/table_output.h"
 #include "client/cli/admin_client.h"
 #include "client/cli/commands.h"
-#include "client/cli/flags.h"
-#include "client/cli/listing.h"
+#include "client/cli/common_options.h"
 #include "client/cli/verbs.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/spelling.h"
 
 typedef struct errand {
     const tr_verb *verb;

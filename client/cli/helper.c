@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/console.h"
+#include "base/memory.h"
 #include "client/cli/commands.h"
-#include "client/cli/console.h"
-#include "reflect/support/memory.h"
 
 int tr_command_in_helper(int argc, char **argv) {
     tr_string path = {0};

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "client/cli/commands.h"
-#include "client/cli/flags.h"
+#include "client/cli/common_options.h"
 #include "client/data_folder.h"
 #include "client/internal.h"
 #include "reflect/support/json_text.h"

@@ -3,7 +3,7 @@
 
 #include <troupe/client.h>
 
-#include "client/cli/event_json.h"
+#include "replication/replica/event_json.h"
 
 typedef struct tr_play tr_play;
 

@@ -1,10 +1,10 @@
 /* The `troupe` program. */
 #include <stdio.h>
 
+#include "base/console.h"
+#include "base/memory.h"
+#include "base/suggest.h"
 #include "client/cli/commands.h"
-#include "client/cli/console.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/spelling.h"
 
 static const struct command {
     const char *name;

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 enum { LAYER_GROUND, LAYER_SHAPE, LAYER_ACTOR, LAYER_PAWN, LAYER_SELF };
 enum { RED = 31, GREY = 90, BRIGHT_WHITE = 97, HUES = 6, GRID_M = 5 };

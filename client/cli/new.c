@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "client/cli/commands.h"
-#include "client/cli/flags.h"
+#include "client/cli/common_options.h"
 #include "client/data_folder.h"
-#include "reflect/support/memory.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-."
 

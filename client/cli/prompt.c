@@ -1,9 +1,9 @@
 /* The RPC prompt's language: Say hello there; Equip 2; 1-7 Unlock {"code": 5}. */
 #include <troupe/json.h>
 
+#include "base/memory.h"
 #include "client/cli/callee.h"
 #include "client/cli/join.h"
-#include "reflect/support/memory.h"
 
 static const char *skip_spaces(const char *text) {
     return text + strspn(text, " ");

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/console.h"
+#include "base/memory.h"
 #include "client/cli/commands.h"
-#include "client/cli/console.h"
-#include "reflect/support/memory.h"
 
 static bool find_package(tr_string *folder) {
     static const char *const places[] = {"lib/troupe/python", "python"};

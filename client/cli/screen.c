@@ -4,11 +4,11 @@
 #include <troupe/json.h>
 #include <unistd.h>
 
-#include "client/cli/console.h"
-#include "client/cli/event_json.h"
+#include "base/console.h"
+#include "base/memory.h"
+#include "base/utf8.h"
 #include "proto/link/link.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/utf8.h"
+#include "replication/replica/event_json.h"
 
 enum { PANEL_COLUMNS = 34, PANEL_FROM_COLUMNS = 70, OTHER_ROWS = TR_SCREEN_LOG_LINES + 3 };
 

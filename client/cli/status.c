@@ -1,9 +1,9 @@
 /* troupe status */
+#include "base/memory.h"
+#include "base/table_output.h"
 #include "client/cli/admin_client.h"
 #include "client/cli/commands.h"
-#include "client/cli/flags.h"
-#include "client/cli/listing.h"
-#include "reflect/support/memory.h"
+#include "client/cli/common_options.h"
 
 static double number(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));

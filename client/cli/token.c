@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "client/cli/commands.h"
-#include "client/cli/flags.h"
+#include "client/cli/common_options.h"
 #include "proto/netcode/token.h"
-#include "reflect/support/memory.h"
 
 static bool write_token(FILE *file, const tr_string *text, bool raw) {
     if (!raw) return fprintf(file, "%s\n", tr_string_text(text)) > 0;

@@ -1,7 +1,7 @@
 #include "client/cli/verbs.h"
 
-#include "client/cli/console.h"
-#include "client/cli/listing.h"
+#include "base/console.h"
+#include "base/table_output.h"
 
 static void print_id(const json_t *answer) {
     tr_print_value(json_object_get(answer, "id"));

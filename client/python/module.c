@@ -1,6 +1,7 @@
 /* The extension's entry point, and the functions that need no connection. */
 #include "client/python/native.h"
-#include "reflect/graph/loader.h"
+
+#include <dlfcn.h>
 
 PyObject *tr_py_raise(const tr_error *error) {
     PyObject *errors = PyImport_ImportModule("troupe.errors");
@@ -28,18 +29,21 @@ static PyObject *core(PyObject *module, PyObject *unused) {
     return tr_py_handle(tr_registry_core(), TR_PY_REGISTRY, NULL);
 }
 
-/* The graphs are kept for the life of the process, as the module is. */
+/* Only the server's library can load a game, so that is opened here and not linked: a plain client needs none of it. */
 static PyObject *open_game(PyObject *module, PyObject *args) {
     (void)module;
     const char *path;
     if (!PyArg_ParseTuple(args, "y", &path)) return NULL;
 
     tr_error error;
-    const tr_module *game = tr_module_open(path, &error);
-    if (!game) return tr_py_raise(&error);
-    tr_graph_options options = {.registry = tr_module_registry(game, NULL)};
-    const tr_graph_set *graphs = tr_graph_set_open(&options, path, NULL, &error);
-    return graphs ? tr_py_handle(tr_graph_set_registry(graphs), TR_PY_REGISTRY, NULL) : tr_py_raise(&error);
+    void *server = dlopen("libtroupe.so." TR_SOVERSION, RTLD_NOW | RTLD_LOCAL);
+    const tr_registry *(*open_types)(const char *, tr_error *) = server ? dlsym(server, "tr_game_open_types") : NULL;
+    if (!open_types) {
+        tr_fail(&error, TR_ERR_NOT_FOUND, "loading a game needs Troupe's server library: %s", dlerror());
+        return tr_py_raise(&error);
+    }
+    const tr_registry *registry = open_types(path, &error);
+    return registry ? tr_py_handle(registry, TR_PY_REGISTRY, NULL) : tr_py_raise(&error);
 }
 
 static PyObject *local_token(PyObject *module, PyObject *args) {

@@ -8,8 +8,8 @@
 #define Py_LIMITED_API 0x030B0000
 #include <Python.h>
 
+#include "base/memory.h"
 #include "client/bots/bots.h"
-#include "reflect/support/memory.h"
 
 /* The names of the capsules that hold descriptors. */
 #define TR_PY_REGISTRY "troupe.registry"

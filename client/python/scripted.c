@@ -1,7 +1,7 @@
 /* The behaviour that hands the bots of `troupe bots` to a troupe.runner.Runner. */
 #include "client/python/native.h"
 
-#include "client/cli/console.h"
+#include "base/console.h"
 
 enum { ARGS_MAX = 1024 };
 

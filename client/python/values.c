@@ -5,7 +5,7 @@
 #include <float.h>
 #include <inttypes.h>
 
-#include "reflect/support/place.h"
+#include "base/error_path.h"
 
 enum { DEPTH_MAX = 100 };
 

@@ -89,10 +89,10 @@ void tr_link_settle(tr_link *link, uint64_t now_ns) {
     while (out->oldest < out->settled && !tr_link_sent(link, out->oldest)->tracked) forget_oldest(link);
 }
 
-bool tr_link_next_notice(tr_link *link, uint64_t now_ns, tr_notice *notice) {
+bool tr_link_next_delivery(tr_link *link, uint64_t now_ns, tr_delivery_status *notice) {
     tr_link_settle(link, now_ns);
     if (link->out.oldest == link->out.settled) return false;
-    *notice = (tr_notice){link->out.oldest, tr_link_sent(link, link->out.oldest)->delivered};
+    *notice = (tr_delivery_status){link->out.oldest, tr_link_sent(link, link->out.oldest)->delivered};
     forget_oldest(link);
     return true;
 }

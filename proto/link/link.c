@@ -1,5 +1,5 @@
+#include "base/prefetch.h"
 #include "proto/link/state.h"
-#include "reflect/support/prefetch.h"
 
 #define SWEEP_INTERVAL_NS (250 * TR_NS_PER_MS)
 #define TRIM_INTERVAL_NS (5 * TR_NS_PER_S)

@@ -5,7 +5,7 @@
 
 #include <troupe/status.h>
 
-#include "proto/netcode/clock.h"
+#include "base/clock.h"
 
 enum {
     TR_PAYLOAD_MAX = 1200,
@@ -92,12 +92,12 @@ size_t tr_link_begin_packet(tr_link *link, uint64_t now_ns, uint8_t packet[TR_PA
 uint64_t tr_link_end_packet(tr_link *link, uint8_t packet[TR_PAYLOAD_MAX], size_t size, bool tracked);
 
 /* Each tracked packet gets exactly one notice, in the order of sending. "Delivered" is certain; "lost" may be wrong. */
-typedef struct tr_notice {
+typedef struct tr_delivery_status {
     uint64_t packet;
     bool delivered;
-} tr_notice;
+} tr_delivery_status;
 
-bool tr_link_next_notice(tr_link *link, uint64_t now_ns, tr_notice *notice);
+bool tr_link_next_delivery(tr_link *link, uint64_t now_ns, tr_delivery_status *notice);
 
 /* Receiving a packet: parse, look at the body, then accept it, or leave it to count as lost. */
 

@@ -1,6 +1,6 @@
 #include "proto/link/mailbox.h"
 
-#include "proto/netcode/cursor.h"
+#include "base/byte_cursor.h"
 
 enum { SIZE_BYTES = 2 };
 

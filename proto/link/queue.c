@@ -1,6 +1,6 @@
 #include "proto/link/queue.h"
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 enum { SLACK_MIN = 256, KEPT_WHEN_IDLE = 2048 };
 

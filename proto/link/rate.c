@@ -1,7 +1,7 @@
 #include "proto/link/rate.h"
 
+#include "base/memory.h"
 #include "proto/link/link.h"
-#include "reflect/support/memory.h"
 
 #define LEAST_PERIOD_NS (15 * TR_NS_PER_S)
 #define PATIENCE_FIRST_NS (250 * TR_NS_PER_MS)

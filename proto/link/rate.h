@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "proto/netcode/clock.h"
+#include "base/clock.h"
 
 /* What the round trip has been like. Zeroed has no samples. */
 typedef struct tr_round_trip {

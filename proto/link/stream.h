@@ -2,9 +2,9 @@
  * and repeats those that are lost; the receiver puts them together, and reports how far its caller has read. */
 #pragma once
 
+#include "base/memory.h"
 #include "proto/link/queue.h"
 #include "proto/link/wire.h"
-#include "reflect/support/memory.h"
 
 enum {
     /* The sender stays within this of what was taken, except to finish the oldest message. */

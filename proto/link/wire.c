@@ -1,6 +1,6 @@
 #include "proto/link/wire.h"
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 enum { FRAME_RELIABLE = 1, FRAME_MORE = 2, FRAME_FLAG_BITS = 2 };
 

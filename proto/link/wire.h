@@ -1,8 +1,8 @@
 /* The link's header and message frames as bytes. docs/transport.md is the specification. */
 #pragma once
 
+#include "base/byte_cursor.h"
 #include "proto/link/link.h"
-#include "proto/netcode/cursor.h"
 
 enum {
     TR_WIRE_WANTS_ACK = 1 << 0,

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <sodium.h>
 
-#include "proto/netcode/cursor.h"
+#include "base/byte_cursor.h"
 
 #define ROUND_UP(size, unit) (((size) + (unit)-1) / (unit) * (unit))
 

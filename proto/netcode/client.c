@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <sodium.h>
 
-#include "proto/netcode/clock.h"
+#include "base/clock.h"
+#include "base/memory.h"
 #include "proto/netcode/packet.h"
 #include "proto/netcode/window.h"
-#include "reflect/support/memory.h"
 
 #define EXPIRED_TRIAL_NS TR_NS_PER_S
 

@@ -2,9 +2,9 @@
  * handshakes under way. Everything here is bounded, and found by a keyed hash. */
 #pragma once
 
+#include "base/memory.h"
+#include "base/u64_map.h"
 #include "proto/netcode/packet.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/table.h"
 
 enum {
     TR_GATE_PORT_PER_S = 30, /* three times what a client sends */
@@ -34,7 +34,7 @@ typedef struct tr_gate {
     uint8_t hash_key[16];
     TR_VECTOR(tr_claim) claims;
     TR_VECTOR(tr_pending) pending;
-    tr_table claim_by_token, pending_by_sender;
+    tr_u64_map claim_by_token, pending_by_sender;
     uint64_t paid_ns, host_paid_ns[TR_GATE_BUCKETS], port_paid_ns[TR_GATE_BUCKETS]; /* see tr_pace_allows */
 } tr_gate;
 

@@ -1,8 +1,8 @@
 /* The packets of netcode 1.02 as bytes. */
 #pragma once
 
+#include "base/byte_cursor.h"
 #include "proto/netcode/cipher.h"
-#include "proto/netcode/cursor.h"
 
 #define TR_NETCODE_VERSION "NETCODE 1.02"
 

@@ -3,10 +3,10 @@
 #include <assert.h>
 #include <sodium.h>
 
-#include "proto/netcode/clock.h"
+#include "base/clock.h"
+#include "base/prefetch.h"
 #include "proto/netcode/gate.h"
 #include "proto/netcode/window.h"
-#include "reflect/support/prefetch.h"
 
 enum { HANDSHAKE_MAX_S = 30 };
 
@@ -24,7 +24,7 @@ struct tr_netcode_server {
     tr_netcode_server_options options;
     TR_VECTOR(peer) slots;
     TR_VECTOR(uint32_t) free_slots;
-    tr_table slot_by_address, slot_by_id; /* keyed through the gate's hash */
+    tr_u64_map slot_by_address, slot_by_id; /* keyed through the gate's hash */
     uint64_t handshake_sequence, challenge_sequence;
     tr_key challenge_key;
     uint64_t expiry_due_ns;
@@ -51,8 +51,8 @@ void tr_netcode_server_destroy(tr_netcode_server *server) {
     if (server->slots.count > 0) sodium_memzero(server->slots.items, server->slots.count * sizeof(peer));
     tr_vector_free(&server->slots);
     tr_vector_free(&server->free_slots);
-    tr_table_free(&server->slot_by_address);
-    tr_table_free(&server->slot_by_id);
+    tr_u64_map_free(&server->slot_by_address);
+    tr_u64_map_free(&server->slot_by_id);
     tr_gate_free(&server->gate);
     sodium_memzero(server, sizeof *server);
     free(server);
@@ -78,11 +78,11 @@ static uint64_t address_key(const tr_netcode_server *server, const tr_address *a
 }
 
 uint32_t tr_netcode_server_find(const tr_netcode_server *server, uint64_t client_id) {
-    return tr_table_get(&server->slot_by_id, id_key(server, client_id));
+    return tr_u64_map_get(&server->slot_by_id, id_key(server, client_id));
 }
 
 uint32_t tr_netcode_server_slot_at(const tr_netcode_server *server, const tr_address *address) {
-    return tr_table_get(&server->slot_by_address, address_key(server, address));
+    return tr_u64_map_get(&server->slot_by_address, address_key(server, address));
 }
 
 void tr_netcode_server_prefetch(const tr_netcode_server *server, uint32_t slot) {
@@ -118,8 +118,8 @@ void tr_netcode_server_send(tr_netcode_server *server, uint32_t slot, uint64_t n
 
 static void free_slot(tr_netcode_server *server, uint32_t slot) {
     peer *client = &server->slots.items[slot];
-    tr_table_remove(&server->slot_by_address, address_key(server, &client->path.remote));
-    tr_table_remove(&server->slot_by_id, id_key(server, client->client_id));
+    tr_u64_map_remove(&server->slot_by_address, address_key(server, &client->path.remote));
+    tr_u64_map_remove(&server->slot_by_id, id_key(server, client->client_id));
     sodium_memzero(client, sizeof *client);
     tr_vector_push(&server->free_slots, slot);
     server->stats.clients--;
@@ -236,8 +236,8 @@ static uint32_t grant_slot(tr_netcode_server *server, uint64_t now_ns, const tr_
         .server_key = pending->server_key,
         .client_key = pending->client_key,
     };
-    tr_table_put(&server->slot_by_address, address_key(server, &path->remote), slot);
-    tr_table_put(&server->slot_by_id, id_key(server, pending->identity.client_id), slot);
+    tr_u64_map_put(&server->slot_by_address, address_key(server, &path->remote), slot);
+    tr_u64_map_put(&server->slot_by_id, id_key(server, pending->identity.client_id), slot);
     server->stats.clients++;
     server->stats.joins++;
     return slot;

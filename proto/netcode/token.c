@@ -2,8 +2,8 @@
 
 #include <sodium.h>
 
+#include "base/utf8.h"
 #include "proto/netcode/packet.h"
-#include "reflect/support/utf8.h"
 
 #define WHITE_SPACE " \t\r\n"
 

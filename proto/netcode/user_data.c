@@ -1,5 +1,5 @@
+#include "base/utf8.h"
 #include "proto/netcode/token.h"
-#include "reflect/support/utf8.h"
 
 /* A version byte, then the fields of tr_user_data, each padded with zeros. */
 enum { VERSION = 1 };

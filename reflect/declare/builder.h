@@ -7,7 +7,7 @@
 
 /* A description carries defaults as MessagePack, in place of the metadata that they came from. */
 typedef struct tr_packed_defaults {
-    tr_table by_decl; /* the address of a struct's, class's or parameter's declaration, to an index below */
+    tr_u64_map by_decl; /* the address of a struct's, class's or parameter's declaration, to an index below */
     TR_VECTOR(tr_span) values;
 } tr_packed_defaults;
 

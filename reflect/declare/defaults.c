@@ -7,7 +7,7 @@
 #include "reflect/declare/builder.h"
 
 static tr_span packed_default(const tr_builder *builder, const void *decl) {
-    uint32_t index = tr_table_get(&builder->described->by_decl, (uintptr_t)decl);
+    uint32_t index = tr_u64_map_get(&builder->described->by_decl, (uintptr_t)decl);
     return index == TR_NONE ? (tr_span){"", 0} : builder->described->values.items[index];
 }
 

@@ -1,7 +1,7 @@
 # troupe-gen, and the rules for the code that it writes.
 GEN_OBJECTS := $(call objects,$(filter-out %/main.c,$(call sources,reflect/gen)))
 GEN := $B/bin/troupe-gen
-GEN_BORROWED := reflect/meta.c reflect/number.c reflect/status.c
+GEN_BORROWED := reflect/meta.c reflect/number.c base/status.c
 $(GEN): $(call objects,reflect/gen/main.c $(GEN_BORROWED)) $(GEN_OBJECTS) $(SUPPORT)
 	$(link_program)
 
@@ -26,8 +26,8 @@ library_sources = $(if $2,$B/gen/$1.module.c $(addsuffix .generated.c,$(call lib
 library_headers = $(addsuffix .generated.h,$(call library_stems,$1))
 library = $(call generate,$1,$B/gen,--library,$2,$(call library_sources,$1,$2) $(call library_headers,$2))
 
-CORE_HEADERS := $(call marked,$(wildcard reflect/include/troupe/*.h reflect/library/*.h reflect/graph/*.h))
-ENGINE_HEADERS := $(call marked,$(wildcard server/include/troupe/*.h server/world/*.h))
+CORE_HEADERS := $(call marked,$(wildcard reflect/include/troupe/*.h reflect/library/*.h))
+ENGINE_HEADERS := $(call marked,$(wildcard server/include/troupe/*.h server/world/*.h server/graph/*.h))
 $(eval $(call library,tr_core,$(CORE_HEADERS)))
 $(eval $(call library,tr_engine,$(ENGINE_HEADERS)))
 CORE_GENERATED_OBJECTS := $(call objects,$(call library_sources,tr_core,$(CORE_HEADERS)))
@@ -38,7 +38,7 @@ $(filter $B/obj/gen/server/%,$(ENGINE_GENERATED_OBJECTS)): private LOCAL_CFLAGS 
 LIBRARY_STAMPS := $(call stamp_of,tr_core) $(call stamp_of,tr_engine)
 
 # Whatever may include a generated header waits for it.
-$(call objects,$(call c_files_under,reflect/library reflect/graph proto replication client) \
+$(call objects,$(call c_files_under,reflect/library proto replication client) \
 	$(filter-out $(GEN_BORROWED),$(call sources,reflect))): | $(call stamp_of,tr_core)
 $(ENGINE_GENERATED_OBJECTS) $(call objects,$(call c_files_under,server examples tests)): | $(LIBRARY_STAMPS)
 

@@ -1,7 +1,7 @@
 #include <ctype.h>
 
+#include "base/utf8.h"
 #include "reflect/gen/tokens.h"
-#include "reflect/support/utf8.h"
 
 typedef struct lexer {
     gen_run *run;

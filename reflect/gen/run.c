@@ -8,7 +8,7 @@ void gen_run_free(gen_run *run) {
     for (uint32_t i = 0; i < run->blocks.count; i++) free(run->blocks.items[i]);
     tr_vector_free(&run->blocks);
     tr_vector_free(&run->symbols);
-    tr_table_free(&run->symbol_index);
+    tr_u64_map_free(&run->symbol_index);
 }
 
 void *gen_alloc(gen_run *run, size_t size) {
@@ -81,13 +81,13 @@ gen_symbol *gen_intern(gen_run *run, const char *bytes, size_t length) {
     uint64_t key = 0xcbf29ce484222325u;
     for (size_t i = 0; i < length; i++) key = (key ^ (unsigned char)bytes[i]) * 0x100000001b3u;
 
-    for (uint32_t index; (index = tr_table_get(&run->symbol_index, key)) != TR_NONE; key++) {
+    for (uint32_t index; (index = tr_u64_map_get(&run->symbol_index, key)) != TR_NONE; key++) {
         gen_symbol *known = run->symbols.items[index];
         if (strncmp(known->text, bytes, length) == 0 && known->text[length] == '\0') return known;
     }
     gen_symbol *symbol = gen_alloc(run, sizeof *symbol);
     symbol->text = gen_copy(run, bytes, length);
-    tr_table_put(&run->symbol_index, key, run->symbols.count);
+    tr_u64_map_put(&run->symbol_index, key, run->symbols.count);
     tr_vector_push(&run->symbols, symbol);
     return symbol;
 }

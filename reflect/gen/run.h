@@ -5,11 +5,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/memory.h"
+#include "base/suggest.h"
+#include "base/u64_map.h"
 #include "reflect/gen/model.h"
-#include "reflect/support/memory.h"
 #include "reflect/support/specifiers.h"
-#include "reflect/support/spelling.h"
-#include "reflect/support/table.h"
 
 /* Of types, values, expressions, conditionals and includes. */
 #define GEN_DEPTH_MAX 64
@@ -33,7 +33,7 @@ typedef struct gen_run {
     uint32_t error_count, include_depth, declaration_count, walk;
 
     TR_VECTOR(gen_symbol *) symbols;
-    tr_table symbol_index;
+    tr_u64_map symbol_index;
     TR_VECTOR(void *) blocks;
     char *spare;
     size_t spare_size;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <troupe/path.h>
 
+#include "base/random.h"
 #include "reflect/library/containers.h"
-#include "reflect/support/random.h"
 
 #define ARRAY "array<any>"
 

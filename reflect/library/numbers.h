@@ -1,7 +1,7 @@
 /* Arithmetic and logic. No input traps: integers wrap, and dividing by zero gives zero. Angles are in degrees. */
 #pragma once
 
-#include "reflect/support/random.h"
+#include "base/random.h"
 #include <troupe/math.h>
 
 TMODULE(tr_core)

@@ -2,7 +2,7 @@
 
 #include <troupe/registry.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 #define SPACES " \t\r\n"
 

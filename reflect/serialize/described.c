@@ -52,7 +52,7 @@ static void *read_list(reader *from, uint32_t *count, size_t size, void (*read_i
 }
 
 static void read_default(reader *from, const void *decl) {
-    tr_table_put(&from->defaults.by_decl, (uintptr_t)decl, from->defaults.values.count);
+    tr_u64_map_put(&from->defaults.by_decl, (uintptr_t)decl, from->defaults.values.count);
     tr_vector_push(&from->defaults.values, tr_unpack_skip(&from->in));
 }
 
@@ -149,6 +149,6 @@ tr_status tr_registry_add_described(tr_registry *registry, const void *bytes, si
     for (uint32_t i = 0; i < from.allocations.count; i++) free(from.allocations.items[i]);
     tr_vector_free(&from.allocations);
     tr_vector_free(&from.defaults.values);
-    tr_table_free(&from.defaults.by_decl);
+    tr_u64_map_free(&from.defaults.by_decl);
     return status;
 }

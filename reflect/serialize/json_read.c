@@ -8,10 +8,10 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/error_path.h"
+#include "base/suggest.h"
+#include "base/utf8.h"
 #include "reflect/number.h"
-#include "reflect/support/place.h"
-#include "reflect/support/spelling.h"
-#include "reflect/support/utf8.h"
 #include "reflect/values.h"
 
 /* "{}" can stand for a struct of any size, so the input's own size does not bound the value's. */

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
+#include "base/error_path.h"
 #include "reflect/support/pack.h"
-#include "reflect/support/place.h"
 #include "reflect/values.h"
 
 static void write_items(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "base/utf8.h"
 #include "reflect/number.h"
-#include "reflect/support/utf8.h"
 #include "reflect/values.h"
 
 static void write_members(const tr_struct *structure, const void *value, const tr_links *links, tr_string *out) {

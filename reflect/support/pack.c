@@ -2,7 +2,7 @@
 
 #include <msgpack.h>
 
-#include "reflect/support/utf8.h"
+#include "base/utf8.h"
 
 static int append(void *out, const char *bytes, size_t size) {
     tr_string_append(out, bytes, size);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "reflect/support/utf8.h"
+#include "base/utf8.h"
 
 typedef enum sort { BAD, NIL, BOOLEAN, UNSIGNED, NEGATIVE, FLOAT, DOUBLE, STRING, BINARY, EXTENSION, ARRAY, MAP } sort;
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "reflect/support/spelling.h"
-#include "reflect/support/try.h"
+#include "base/suggest.h"
+#include "base/try.h"
 
 /* The parameters that a metadata value names. Commas separate groups, and bars the members of a group. */
 typedef struct listing {

@@ -33,7 +33,7 @@ void tr_authority_destroy(tr_authority *authority) {
         tr_connection_close(connection, TR_CLOSE_SHUTDOWN, "the world has ended");
         tr_connection_abandon(connection);
     }
-    for (tr_net net = 1; net < authority->subjects.count; net++) {
+    for (tr_net_index net = 1; net < authority->subjects.count; net++) {
         const tr_subject *subject = tr_subject_at(authority, net);
         if (subject->object) tr_authority_remove(authority, net);
         if (!subject->layout) continue;
@@ -53,9 +53,9 @@ void tr_authority_destroy(tr_authority *authority) {
     tr_vector_free(&authority->snapshots);
     tr_vector_free(&authority->shadows);
     tr_vector_free(&authority->outgoing);
-    tr_table_free(&authority->net_by_id);
-    tr_table_free(&authority->everywhere);
-    tr_table_free(&authority->hooked);
+    tr_u64_map_free(&authority->net_by_id);
+    tr_u64_map_free(&authority->everywhere);
+    tr_u64_map_free(&authority->hooked);
     tr_moves_free(&authority->moves);
     tr_grid_free(&authority->grid);
     tr_grid_free(&authority->resting_grid);

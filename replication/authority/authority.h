@@ -6,8 +6,8 @@
  *     tr_connection_dispatch     each connection   world's thread   runs RPCs and host messages
  *     (the game ticks; then tr_authority_touch for each touched object, tr_connection_set_viewer for each viewer)
  *     tr_authority_publish                         world's thread   compares and encodes what is due
- *     tr_connection_survey       each connection   any thread       finds who crossed its view
- *     tr_authority_resolve                         world's thread   enters, leaves, hooks, calls
+ *     tr_connection_query_interest       each connection   any thread       finds who crossed its view
+ *     tr_authority_update_relevancy                         world's thread   enters, leaves, hooks, calls
  *     tr_connection_write        each connection   any thread       schedules and writes packets
  *
  * Each step ends, for the whole world, before the next begins. Everything else belongs to the world's thread, or to
@@ -23,22 +23,22 @@ typedef struct tr_authority tr_authority;
 typedef struct tr_connection tr_connection;
 
 /* An object's slot in its authority, from tr_authority_add until tr_authority_remove. 0 is none. */
-typedef uint32_t tr_net;
+typedef uint32_t tr_net_index;
 
 typedef enum tr_scope {
     TR_SCOPE_DISTANCE, /* within its cull distance of the viewer */
     TR_SCOPE_ALWAYS,
-    TR_SCOPE_OWNER,   /* only its owner and instigator: also what a hidden actor gets */
-    TR_SCOPE_LEADER,  /* wherever its leader is relevant: attached, or using its owner's relevancy */
-    TR_SCOPE_PART,    /* exactly where its leader is, and never arriving before it: a component */
-    TR_SCOPE_NOWHERE, /* not even to its owner: for replays only */
+    TR_SCOPE_OWNER,     /* only its owner and instigator: also what a hidden actor gets */
+    TR_SCOPE_PARENT,    /* wherever its leader is relevant: attached, or using its owner's relevancy */
+    TR_SCOPE_SUBOBJECT, /* exactly where its leader is, and never arriving before it: a component */
+    TR_SCOPE_NOWHERE,   /* not even to its owner: for replays only */
 } tr_scope;
 
-typedef enum tr_sleep {
-    TR_SLEEP_AWAKE,   /* Never and Awake */
-    TR_SLEEP_ALL,     /* DormantAll and Initial */
-    TR_SLEEP_PARTIAL, /* the dormancy hook decides for each connection */
-} tr_sleep;
+typedef enum tr_dormancy_mode {
+    TR_DORMANT_NEVER,          /* Never and Awake */
+    TR_DORMANT_FOR_ALL,        /* DormantAll and Initial */
+    TR_DORMANT_PER_CONNECTION, /* the dormancy hook decides for each connection */
+} tr_dormancy_mode;
 
 enum {
     TR_POLICY_AUTONOMOUS = 1 << 0, /* its owner drives it */
@@ -53,18 +53,18 @@ typedef struct tr_policy {
     tr_connection *owner, *instigator; /* or NULL. Outside PART and NOWHERE, always relevant to these two */
     uint64_t groups;                   /* Condition=NetGroup: seen by connections that share a bit */
     uint64_t custom_off;               /* Condition=Custom: a bit for each property switched off */
-    tr_net leader;                     /* for LEADER and PART. Without one, or once it is removed, they act as OWNER */
+    tr_net_index parent; /* for PARENT and SUBOBJECT. Without one, or once it is removed, they act as OWNER */
     float frequency_hz, min_frequency_hz, priority, cull_distance_m;
-    uint8_t scope, sleep; /* tr_scope, tr_sleep */
+    uint8_t scope, dormancy; /* tr_scope, tr_dormancy_mode */
     uint16_t flags;
 } tr_policy;
 
 /* The bit of a Condition=Custom property in tr_policy.custom_off, or 0 if it is not one. */
 uint64_t tr_policy_custom_bit(const tr_class *cls, const tr_property *property);
 
-/* Hooks run inside tr_authority_resolve, each tick, for each connection that the object's scope reaches; so the
- * relevancy hook can only narrow the scope. They must not call the authority. For an object that lives
- * less than a tick, the relevancy hook runs inside tr_authority_remove instead. */
+/* Hooks run inside tr_authority_update_relevancy, each tick, for each connection that the object's scope reaches; so
+ * the relevancy hook can only narrow the scope. They must not call the authority. For an object that lives less than a
+ * tick, the relevancy hook runs inside tr_authority_remove instead. */
 typedef struct tr_authority_host {
     void *user;
     tr_links links;
@@ -91,31 +91,31 @@ void tr_authority_destroy(tr_authority *authority);
 
 /* The object must stay at its address until removed. Its location and rotation are the properties marked
  * NetMotion=Location (a tr_vec3) and NetMotion=Rotation (a tr_rotation). Gives 0 if its class does not replicate. */
-tr_net tr_authority_add(tr_authority *authority, const tr_object *object, tr_id id, const tr_policy *policy);
+tr_net_index tr_authority_add(tr_authority *authority, const tr_object *object, tr_id id, const tr_policy *policy);
 /* Reads the object one last time if calls on it are still to go. */
-void tr_authority_remove(tr_authority *authority, tr_net net);
+void tr_authority_remove(tr_authority *authority, tr_net_index net);
 /* A removal after which clients get the last state and keep their copies. */
-void tr_authority_tear_off(tr_authority *authority, tr_net net);
+void tr_authority_tear_off(tr_authority *authority, tr_net_index net);
 
 /* The object may have changed. `routine` means that only its own tick wrote it: that neither flushes a dormant object
  * nor restores a sunken rate. A NULL `policy` keeps the old one. A change of owner, groups or sleep publishes this
  * tick. */
-void tr_authority_touch(tr_authority *authority, tr_net net, bool routine, const tr_policy *policy);
+void tr_authority_touch(tr_authority *authority, tr_net_index net, bool routine, const tr_policy *policy);
 /* Starts to fetch what a touch will read. */
-void tr_authority_prefetch(const tr_authority *authority, tr_net net);
+void tr_authority_prefetch(const tr_authority *authority, tr_net_index net);
 /* ForceNetUpdate: flushes it and makes it due this tick. */
-void tr_authority_force(tr_authority *authority, tr_net net);
+void tr_authority_force(tr_authority *authority, tr_net_index net);
 
 /* Queues a Client or NetMulticast call for the end of this tick; running a multicast here too is the world's business.
  * A Client call goes to the policy's owner as it is now, so touch first if that may have changed; without one it is
  * TR_ERR_DENIED. TR_ERR_LIMIT for arguments too large, TR_ERR_FULL for back-pressure. The reply's callback runs inside
  * tr_connection_dispatch, tr_connection_detach or tr_connection_destroy. */
-tr_status tr_authority_call(tr_authority *authority, tr_net net, const tr_call *call, tr_reply reply);
+tr_status tr_authority_call(tr_authority *authority, tr_net_index net, const tr_call *call, tr_reply reply);
 /* The connection whose Server RPC or validator is running, or NULL. */
 tr_connection *tr_authority_caller(const tr_authority *authority);
 
 void tr_authority_publish(tr_authority *authority, uint64_t tick);
-void tr_authority_resolve(tr_authority *authority);
+void tr_authority_update_relevancy(tr_authority *authority);
 
 typedef enum tr_call_drop {
     TR_DROP_UNKNOWN_OBJECT,

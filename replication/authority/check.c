@@ -1,7 +1,7 @@
 /* check_writes: finds a write through a pointer that was kept from an earlier tick, which no touch announced. */
 #include "replication/authority/subject.h"
 
-static void report_write(tr_authority *authority, tr_net net, const tr_property *property) {
+static void report_write(tr_authority *authority, tr_net_index net, const tr_property *property) {
     const tr_subject *subject = tr_subject_at(authority, net);
     authority->stats.unannounced_writes++;
     tr_authority_report(
@@ -11,7 +11,7 @@ static void report_write(tr_authority *authority, tr_net net, const tr_property 
     tr_authority_force(authority, net);
 }
 
-static void check_subject(tr_authority *authority, tr_net net) {
+static void check_subject(tr_authority *authority, tr_net_index net) {
     tr_subject *subject = tr_subject_at(authority, net);
     const tr_class *cls = subject->layout->cls;
     while (authority->shadows.count <= net) tr_vector_push(&authority->shadows, NULL);
@@ -32,12 +32,12 @@ static void check_subject(tr_authority *authority, tr_net net) {
 }
 
 void tr_authority_check_writes(tr_authority *authority) {
-    for (tr_net net = 1; net < authority->subjects.count; net++) {
+    for (tr_net_index net = 1; net < authority->subjects.count; net++) {
         if (tr_subject_at(authority, net)->object) check_subject(authority, net);
     }
 }
 
-void tr_subject_free_shadow(tr_authority *authority, tr_net net) {
+void tr_subject_free_shadow(tr_authority *authority, tr_net_index net) {
     if (net >= authority->shadows.count || !authority->shadows.items[net]) return;
     tr_object_deinit(authority->shadows.items[net]);
     free(authority->shadows.items[net]);

@@ -63,7 +63,7 @@ void tr_connection_destroy(tr_connection *connection) {
     tr_fringe_free(&connection->fringe);
     tr_fringe_free(&connection->resting_fringe);
     tr_vector_free(&connection->replies.awaited);
-    tr_table_free(&connection->claims);
+    tr_u64_map_free(&connection->claims);
     tr_string_free(&connection->message);
     tr_schema_release(connection->options.schema);
     free(connection->call_clocks);
@@ -89,7 +89,7 @@ tr_authority *tr_connection_authority(const tr_connection *connection) {
 
 tr_connection_state tr_connection_get_state(const tr_connection *connection) {
     if (connection->closure) return TR_CONNECTION_CLOSED;
-    if (connection->greeting != TR_GREETED) return TR_CONNECTION_GREETING;
+    if (connection->greeting != TR_GREETED) return TR_CONNECTION_HANDSHAKING;
     if (!connection->authority) return TR_CONNECTION_FREE;
     return connection->leaving ? TR_CONNECTION_LEAVING : TR_CONNECTION_ATTACHED;
 }
@@ -102,7 +102,7 @@ void tr_connection_close(tr_connection *connection, tr_close_code code, const ch
     va_end(arguments);
 }
 
-const tr_closure *tr_connection_closure(const tr_connection *connection) {
+const tr_close_reason *tr_connection_close_reason(const tr_connection *connection) {
     return connection->closure;
 }
 

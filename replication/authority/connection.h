@@ -25,8 +25,8 @@ uint64_t tr_connection_client_id(const tr_connection *connection);
 tr_link *tr_connection_link(const tr_connection *connection);
 
 typedef enum tr_connection_state {
-    TR_CONNECTION_GREETING, /* agreeing on the schema; the host should limit how long that may take */
-    TR_CONNECTION_FREE,     /* in no world: log it in, and attach it */
+    TR_CONNECTION_HANDSHAKING, /* agreeing on the schema; the host should limit how long that may take */
+    TR_CONNECTION_FREE,        /* in no world: log it in, and attach it */
     TR_CONNECTION_ATTACHED,
     TR_CONNECTION_LEAVING, /* detached, and becomes FREE when the client has let go of everything */
     TR_CONNECTION_CLOSED,  /* send tr_link_write_close with its closure, and destroy it */
@@ -35,7 +35,7 @@ typedef enum tr_connection_state {
 tr_connection_state tr_connection_get_state(const tr_connection *connection);
 /* The first reason stands. Safe inside any callback. */
 void tr_connection_close(tr_connection *connection, tr_close_code code, const char *format, ...) TR_PRINTF(3, 4);
-const tr_closure *tr_connection_closure(const tr_connection *connection);
+const tr_close_reason *tr_connection_close_reason(const tr_connection *connection);
 
 void tr_connection_attach(tr_connection *connection, tr_authority *authority);
 /* Clears it from every policy. It stays with its authority, for the steps of the tick, until it is FREE. */
@@ -50,7 +50,7 @@ void tr_connection_dispatch(tr_connection *connection, uint64_t tick, bool pause
 
 typedef struct tr_viewer {
     tr_vec3 location, forward; /* `forward` is of unit length, or zero */
-    tr_net target;             /* what it watches, usually its pawn: always relevant, with the highest priority */
+    tr_net_index target;       /* what it watches, usually its pawn: always relevant, with the highest priority */
     uint64_t groups;
 } tr_viewer;
 
@@ -85,8 +85,8 @@ typedef enum tr_tick_step {
     TR_STEP_RECEIVE,
     TR_STEP_DISPATCH,
     TR_STEP_SET_VIEWER,
-    TR_STEP_SURVEY,
-    TR_STEP_RESOLVE,
+    TR_STEP_QUERY_INTEREST,
+    TR_STEP_UPDATE_RELEVANCY,
     TR_STEP_WRITE,
 } tr_tick_step;
 
@@ -96,6 +96,6 @@ typedef enum tr_tick_step {
  * apart; each follows the pointers that the one before fetched. */
 void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, unsigned depth);
 
-void tr_connection_survey(tr_connection *connection);
+void tr_connection_query_interest(tr_connection *connection);
 void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t tick, uint64_t now_ns,
                          tr_packet_sink sink);

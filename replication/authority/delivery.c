@@ -99,7 +99,7 @@ static void compact(tr_sent_log *log) {
 
 void tr_connection_take_notices(tr_connection *connection, uint64_t now_ns) {
     tr_sent_log *log = &connection->log;
-    for (tr_notice notice; tr_link_next_notice(connection->link, now_ns, &notice);) {
+    for (tr_delivery_status notice; tr_link_next_delivery(connection->link, now_ns, &notice);) {
         tr_sent_packet packet = log->packets.items[log->first_packet++];
         for (uint32_t i = 0; i < packet.item_count; i++) {
             take_item(connection, log->items.items[log->first_item++], packet.tick, notice.delivered);

@@ -19,11 +19,11 @@ void tr_grid_free(tr_grid *grid) {
     tr_vector_free(&grid->stirred_cells);
     tr_vector_free(&grid->jumpers);
     tr_vector_free(&grid->places);
-    tr_table_free(&grid->cell_by_key);
+    tr_u64_map_free(&grid->cell_by_key);
 }
 
 static uint32_t find_or_add_cell(tr_grid *grid, uint64_t key) {
-    uint32_t index = tr_table_get(&grid->cell_by_key, key);
+    uint32_t index = tr_u64_map_get(&grid->cell_by_key, key);
     if (index != TR_NONE) return index;
     if (grid->free_cells.count == 0) {
         tr_vector_push(&grid->cells, (tr_grid_cell){0});
@@ -34,7 +34,7 @@ static uint32_t find_or_add_cell(tr_grid *grid, uint64_t key) {
     index = tr_vector_pop(&grid->free_cells);
     grid->cells.items[index].key = key;
     grid->cells.items[index].first_block = TR_NONE;
-    tr_table_put(&grid->cell_by_key, key, index);
+    tr_u64_map_put(&grid->cell_by_key, key, index);
     return index;
 }
 
@@ -98,7 +98,7 @@ void tr_grid_remove(tr_grid *grid, uint32_t item) {
     tr_vector_push(&grid->free_blocks, cell->first_block);
     cell->first_block = grid->links.items[cell->first_block].next;
     if (cell->count > 0) return;
-    tr_table_remove(&grid->cell_by_key, cell->key);
+    tr_u64_map_remove(&grid->cell_by_key, cell->key);
     tr_vector_push(&grid->free_cells, cell_index);
 }
 

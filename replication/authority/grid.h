@@ -8,10 +8,10 @@
 
 #include <troupe/math.h>
 
+#include "base/memory.h"
+#include "base/prefetch.h"
+#include "base/u64_map.h"
 #include "proto/bits.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/prefetch.h"
-#include "reflect/support/table.h"
 
 #define TR_VIEW_MARGIN 1.04f
 
@@ -52,7 +52,7 @@ typedef struct tr_grid {
     TR_VECTOR(uint32_t) free_blocks, free_cells, stirred_cells;
     TR_VECTOR(uint32_t) jumpers; /* this tick's; some may have been removed since */
     TR_VECTOR(uint32_t) places;  /* by item: block * TR_GRID_LANES + lane, or TR_NONE */
-    tr_table cell_by_key;
+    tr_u64_map cell_by_key;
     tr_grid_layer layers[TR_GRID_LAYERS];
     uint32_t used_layers; /* a bit for each */
     float step_max;       /* of all layers */

@@ -44,7 +44,7 @@ typedef struct incoming {
     tr_connection *connection;
     tr_call_head head;
     tr_unpacker arguments;
-    tr_net net;
+    tr_net_index net;
     const tr_rpc *rpc;
     tr_frame *frame;
     tr_call_drop drop; /* TR_DROP_COUNT unless it was refused */
@@ -58,7 +58,7 @@ static tr_status refuse(incoming *call, tr_call_drop drop, tr_status status) {
 
 static tr_status find_target(incoming *call) {
     const tr_authority *authority = call->connection->authority;
-    uint32_t net = call->connection->leaving ? TR_NONE : tr_table_get(&authority->net_by_id, call->head.id);
+    uint32_t net = call->connection->leaving ? TR_NONE : tr_u64_map_get(&authority->net_by_id, call->head.id);
     if (net == TR_NONE) return refuse(call, TR_DROP_UNKNOWN_OBJECT, TR_ERR_NOT_FOUND);
 
     const tr_subject *subject = tr_subject_at(authority, net);

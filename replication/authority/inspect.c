@@ -94,7 +94,7 @@ static tr_explanation because(tr_explanation explanation, tr_reason reason, cons
     return explanation;
 }
 
-static tr_explanation explain_absence(const tr_connection *connection, tr_net net, tr_explanation it) {
+static tr_explanation explain_absence(const tr_connection *connection, tr_net_index net, tr_explanation it) {
     const tr_policy *policy = &tr_subject_at(connection->authority, net)->policy;
     if (connection->leaving) return because(it, TR_REASON_NOT_RELEVANT, "the client is leaving this world");
     if (!(tr_subject_at(connection->authority, net)->flags & TR_SUBJECT_PUBLISHED) || !connection->surveyed) {
@@ -106,9 +106,9 @@ static tr_explanation explain_absence(const tr_connection *connection, tr_net ne
     if (policy->scope == TR_SCOPE_DISTANCE)
         return because(it, TR_REASON_OUT_OF_RANGE, "it is beyond its cull distance");
     if (policy->scope == TR_SCOPE_NOWHERE) return because(it, TR_REASON_NOT_RELEVANT, "it replicates only to replays");
-    if (!policy->leader) return because(it, TR_REASON_NOT_RELEVANT, "it is hidden, or relevant only to its owner");
+    if (!policy->parent) return because(it, TR_REASON_NOT_RELEVANT, "it is hidden, or relevant only to its owner");
 
-    tr_explanation leader = tr_connection_explain(connection, policy->leader, NULL);
+    tr_explanation leader = tr_connection_explain(connection, policy->parent, NULL);
     it.distance_m = leader.distance_m;
     it.cull_distance_m = leader.cull_distance_m;
     return because(it, leader.reason == TR_REASON_OUT_OF_RANGE ? leader.reason : TR_REASON_NOT_RELEVANT,
@@ -134,7 +134,7 @@ static tr_explanation explain_entry(const tr_connection *connection, const tr_en
     if (entry->duty & TR_DUTY_ASLEEP && (fields.unpublished || fields.changed_tick > entry->sent_tick)) {
         return because(it, TR_REASON_DORMANT, "the game's dormancy hook keeps it asleep for this client");
     }
-    if (fields.unpublished && !pending && subject->policy.sleep == TR_SLEEP_ALL) {
+    if (fields.unpublished && !pending && subject->policy.dormancy == TR_DORMANT_FOR_ALL) {
         return because(it, TR_REASON_DORMANT,
                        "it is dormant, so what its own tick wrote is held until a flush or a wake");
     }
@@ -148,7 +148,7 @@ static tr_explanation explain_entry(const tr_connection *connection, const tr_en
     return because(it, TR_REASON_CURRENT, "the client has acknowledged the current value");
 }
 
-tr_explanation tr_connection_explain(const tr_connection *connection, tr_net net, const tr_property *property) {
+tr_explanation tr_connection_explain(const tr_connection *connection, tr_net_index net, const tr_property *property) {
     const tr_authority *authority = connection->authority;
     tr_explanation it = {.rate = tr_link_get_stats(connection->link)->rate, .deferred = connection->deferred};
     if (!authority) return because(it, TR_REASON_NOT_RELEVANT, "the client is in no world");
@@ -201,7 +201,7 @@ static size_t memory_of(const tr_connection *connection) {
            view->entries.capacity * (sizeof(tr_entry) + sizeof(tr_entry_extra)) +
            view->ranks.capacity * sizeof(tr_rank) + connection->log.items.capacity * sizeof(tr_sent_item) +
            view->channel_by_net.count * sizeof(tr_watcher) +
-           ((size_t)view->channel_by_net.capacity + connection->claims.capacity) * sizeof(tr_table_cell) +
+           ((size_t)view->channel_by_net.capacity + connection->claims.capacity) * sizeof(tr_u64_map_cell) +
            lists * sizeof(uint32_t) + connection->log.packets.capacity * sizeof(tr_sent_packet) +
            connection->message.capacity;
 }
@@ -232,13 +232,13 @@ bool tr_authority_is_settled(const tr_authority *authority) {
            !authority->outgoing.count;
 }
 
-static tr_expectation expected_by_scope(const tr_connection *connection, tr_net net) {
+static tr_expectation expected_by_scope(const tr_connection *connection, tr_net_index net) {
     const tr_subject *subject = tr_subject_at(connection->authority, net);
     const tr_policy *policy = &subject->policy;
     if (policy->scope == TR_SCOPE_NOWHERE) return TR_EXPECT_ABSENT;
-    if (policy->scope == TR_SCOPE_PART && policy->leader) return tr_connection_expects(connection, policy->leader);
+    if (policy->scope == TR_SCOPE_SUBOBJECT && policy->parent) return tr_connection_expects(connection, policy->parent);
     if (policy->scope == TR_SCOPE_ALWAYS || tr_concerns_directly(connection, net)) return TR_EXPECT_PRESENT;
-    if (policy->leader) return tr_connection_expects(connection, policy->leader);
+    if (policy->parent) return tr_connection_expects(connection, policy->parent);
     if (policy->scope != TR_SCOPE_DISTANCE) return TR_EXPECT_ABSENT;
 
     tr_vec3 viewer = connection->viewer.location, location = tr_subject_location(subject);
@@ -246,7 +246,7 @@ static tr_expectation expected_by_scope(const tr_connection *connection, tr_net 
     return tr_within(viewer, location, subject->radius_m) ? TR_EXPECT_PRESENT : TR_EXPECT_EITHER;
 }
 
-tr_expectation tr_connection_expects(const tr_connection *connection, tr_net net) {
+tr_expectation tr_connection_expects(const tr_connection *connection, tr_net_index net) {
     if (!connection->authority || connection->leaving) return TR_EXPECT_ABSENT;
     const tr_subject *subject = tr_subject_at(connection->authority, net);
     if (!subject->object) return TR_EXPECT_ABSENT;
@@ -256,15 +256,16 @@ tr_expectation tr_connection_expects(const tr_connection *connection, tr_net net
     return expectation != TR_EXPECT_ABSENT && tr_hook_allows(connection, net) ? expectation : TR_EXPECT_ABSENT;
 }
 
-unsigned tr_connection_audience(const tr_connection *connection, tr_net net) {
+unsigned tr_connection_audience(const tr_connection *connection, tr_net_index net) {
     return tr_audience_of(connection, tr_subject_at(connection->authority, net));
 }
 
-bool tr_connection_is_asleep_to(const tr_connection *connection, tr_net net) {
+bool tr_connection_is_asleep_to(const tr_connection *connection, tr_net_index net) {
     return tr_hook_puts_asleep(connection, net);
 }
 
-void tr_authority_read_published(const tr_authority *authority, tr_net net, const tr_property *property, void *value) {
+void tr_authority_read_published(const tr_authority *authority, tr_net_index net, const tr_property *property,
+                                 void *value) {
     const tr_subject *subject = tr_subject_at(authority, net);
     const tr_layout *layout = subject->layout;
     tr_value_copy(property->type, value, (const char *)layout->cls->defaults + property->offset);

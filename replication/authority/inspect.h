@@ -30,11 +30,11 @@ typedef struct tr_explanation {
 } tr_explanation;
 
 /* With a NULL property, explains the object as a whole. */
-tr_explanation tr_connection_explain(const tr_connection *connection, tr_net net, const tr_property *property);
+tr_explanation tr_connection_explain(const tr_connection *connection, tr_net_index net, const tr_property *property);
 
 typedef struct tr_holding {
     const tr_object *object;
-    tr_net net;
+    tr_net_index net;
     tr_id id;
     bool owed;
     uint64_t waited_ticks; /* since it was last sent, if it is owed */
@@ -62,10 +62,11 @@ typedef enum tr_expectation {
     TR_EXPECT_PRESENT
 } tr_expectation;
 
-tr_expectation tr_connection_expects(const tr_connection *connection, tr_net net);
-unsigned tr_connection_audience(const tr_connection *connection, tr_net net);
+tr_expectation tr_connection_expects(const tr_connection *connection, tr_net_index net);
+unsigned tr_connection_audience(const tr_connection *connection, tr_net_index net);
 /* Whether the dormancy hook keeps updates from this connection, so that its copy may be older. */
-bool tr_connection_is_asleep_to(const tr_connection *connection, tr_net net);
+bool tr_connection_is_asleep_to(const tr_connection *connection, tr_net_index net);
 /* Overwrites a valid value with the last published one, as a client decodes it: quantized, and with each reference's
  * bits being the id. */
-void tr_authority_read_published(const tr_authority *authority, tr_net net, const tr_property *property, void *value);
+void tr_authority_read_published(const tr_authority *authority, tr_net_index net, const tr_property *property,
+                                 void *value);

@@ -16,12 +16,12 @@ unsigned tr_audience_of(const tr_connection *connection, const tr_subject *subje
     return audience & (subject->layout->concerns | TR_AUDIENCE_OWNER | TR_AUDIENCE_AUTONOMOUS | TR_AUDIENCE_REPLAY);
 }
 
-bool tr_concerns_directly(const tr_connection *connection, tr_net net) {
+bool tr_concerns_directly(const tr_connection *connection, tr_net_index net) {
     const tr_policy *policy = &tr_subject_at(connection->authority, net)->policy;
     return policy->owner == connection || policy->instigator == connection || connection->viewer.target == net;
 }
 
-static bool is_in_scope(const tr_connection *connection, tr_net net, bool was_in_scope) {
+static bool is_in_scope(const tr_connection *connection, tr_net_index net, bool was_in_scope) {
     const tr_subject *subject = tr_subject_at(connection->authority, net);
     const tr_policy *policy = &subject->policy;
     if (connection->leaving || subject->flags & TR_SUBJECT_GONE || !(subject->flags & TR_SUBJECT_PUBLISHED))
@@ -29,15 +29,15 @@ static bool is_in_scope(const tr_connection *connection, tr_net net, bool was_in
     if (connection->options.observer) return !(policy->flags & TR_POLICY_NOT_RECORDED);
     if (policy->scope == TR_SCOPE_NOWHERE) return false;
 
-    bool with_leader = policy->leader && tr_view_has(&connection->view, policy->leader, TR_STANDING_WANTED);
-    if (policy->scope == TR_SCOPE_PART && policy->leader) return with_leader;
+    bool with_leader = policy->parent && tr_view_has(&connection->view, policy->parent, TR_STANDING_WANTED);
+    if (policy->scope == TR_SCOPE_SUBOBJECT && policy->parent) return with_leader;
     if (with_leader || policy->scope == TR_SCOPE_ALWAYS || tr_concerns_directly(connection, net)) return true;
     return policy->scope == TR_SCOPE_DISTANCE &&
            tr_within(connection->viewer.location, tr_subject_location(subject),
                      was_in_scope ? subject->radius_m * TR_VIEW_MARGIN : subject->radius_m);
 }
 
-bool tr_hook_allows(const tr_connection *connection, tr_net net) {
+bool tr_hook_allows(const tr_connection *connection, tr_net_index net) {
     const tr_authority_host *host = &connection->authority->options.host;
     const tr_subject *subject = tr_subject_at(connection->authority, net);
     if (!(subject->policy.flags & TR_POLICY_RELEVANCY_HOOK) || !host->is_relevant) return true;
@@ -48,7 +48,7 @@ bool tr_hook_allows(const tr_connection *connection, tr_net net) {
 }
 
 /* This only keeps the answers. The next resolve applies the scope, as it does to any new subject. */
-void tr_hook_ask_early(tr_authority *authority, tr_net net) {
+void tr_hook_ask_early(tr_authority *authority, tr_net_index net) {
     if (!(tr_subject_at(authority, net)->policy.flags & TR_POLICY_RELEVANCY_HOOK)) return;
     for (uint32_t i = 0; i < authority->connections.count; i++) {
         tr_connection *connection = authority->connections.items[i];
@@ -57,14 +57,15 @@ void tr_hook_ask_early(tr_authority *authority, tr_net net) {
     }
 }
 
-bool tr_hook_puts_asleep(const tr_connection *connection, tr_net net) {
+bool tr_hook_puts_asleep(const tr_connection *connection, tr_net_index net) {
     const tr_authority_host *host = &connection->authority->options.host;
     const tr_subject *subject = tr_subject_at(connection->authority, net);
-    if (subject->policy.sleep != TR_SLEEP_PARTIAL || !subject->object || connection->options.observer) return false;
+    if (subject->policy.dormancy != TR_DORMANT_PER_CONNECTION || !subject->object || connection->options.observer)
+        return false;
     return host->is_dormant && host->is_dormant(host->user, subject->object, (tr_connection *)connection);
 }
 
-static void ask_priority_hook(tr_connection *connection, tr_net net, uint32_t channel) {
+static void ask_priority_hook(tr_connection *connection, tr_net_index net, uint32_t channel) {
     const tr_authority_host *host = &connection->authority->options.host;
     const tr_subject *subject = tr_subject_at(connection->authority, net);
     if (!(subject->policy.flags & TR_POLICY_PRIORITY_HOOK)) return;
@@ -75,7 +76,7 @@ static void ask_priority_hook(tr_connection *connection, tr_net net, uint32_t ch
     connection->view.extras.items[channel].hook_priority = priority;
 }
 
-static void evaluate(tr_connection *connection, tr_net net) {
+static void evaluate(tr_connection *connection, tr_net_index net) {
     tr_authority *authority = connection->authority;
     const tr_subject *subject = tr_subject_at(authority, net);
     uint32_t channel = tr_view_find(&connection->view, net);
@@ -95,15 +96,15 @@ static void evaluate(tr_connection *connection, tr_net net) {
     if (!(subject->flags & TR_SUBJECT_GONE))
         tr_view_set_audience(connection, channel, tr_audience_of(connection, subject));
 
-    tr_net follower = (before ^ standing) & TR_STANDING_WANTED ? subject->first_follower : 0;
+    tr_net_index follower = (before ^ standing) & TR_STANDING_WANTED ? subject->first_follower : 0;
     tr_view_settle(connection, channel);
     for (; follower; follower = tr_subject_at(authority, follower)->next_follower) evaluate(connection, follower);
 }
 
 static void note_crossing(void *user, uint32_t net, bool inside) {
     tr_connection *connection = user;
-    const tr_table *channels = &connection->view.channel_by_net;
-    if (channels->count) tr_prefetch_line(&channels->cells[tr_table_home(channels, net)]);
+    const tr_u64_map *channels = &connection->view.channel_by_net;
+    if (channels->count) tr_prefetch_line(&channels->cells[tr_u64_map_home(channels, net)]);
     tr_vector_push(&connection->crossers, (tr_crossing){.net = net, .inside = inside});
 }
 
@@ -124,7 +125,7 @@ static void keep_true_crossings(tr_connection *connection) {
     connection->crossers.count = kept;
 }
 
-void tr_connection_survey(tr_connection *connection) {
+void tr_connection_query_interest(tr_connection *connection) {
     if (!connection->authority || connection->leaving || connection->options.observer) return;
     const tr_grid *grid = &connection->authority->grid, *resting = &connection->authority->resting_grid;
     float step = tr_vec3_distance(connection->viewer.location, connection->surveyed_from);
@@ -139,16 +140,16 @@ void tr_connection_survey(tr_connection *connection) {
     keep_true_crossings(connection);
 }
 
-static void evaluate_set(tr_connection *connection, const tr_table *set) {
+static void evaluate_set(tr_connection *connection, const tr_u64_map *set) {
     uint32_t cursor = 0;
-    for (tr_net net; (net = tr_net_set_next(set, &cursor));) evaluate(connection, net);
+    for (tr_net_index net; (net = tr_net_set_next(set, &cursor));) evaluate(connection, net);
 }
 
 static void welcome(tr_connection *connection) {
     const tr_authority *authority = connection->authority;
     evaluate_set(connection, &connection->claims);
     evaluate_set(connection, &authority->everywhere);
-    for (tr_net net = 1; connection->options.observer && net < authority->subjects.count; net++)
+    for (tr_net_index net = 1; connection->options.observer && net < authority->subjects.count; net++)
         evaluate(connection, net);
 }
 
@@ -174,7 +175,7 @@ static void update_view(tr_connection *connection) {
     connection->review_all = false;
 }
 
-static void evaluate_watchers(tr_authority *authority, tr_net net) {
+static void evaluate_watchers(tr_authority *authority, tr_net_index net) {
     for (uint32_t at = tr_subject_at(authority, net)->first_watcher; at;) {
         tr_watcher watcher = authority->watchers.items[at];
         evaluate(watcher.connection, net);
@@ -182,12 +183,12 @@ static void evaluate_watchers(tr_authority *authority, tr_net net) {
     }
 }
 
-static void evaluate_for(tr_connection *connection, const tr_authority *authority, tr_net net) {
+static void evaluate_for(tr_connection *connection, const tr_authority *authority, tr_net_index net) {
     if (connection && connection->authority == authority) evaluate(connection, net);
 }
 
 /* Those who come to have it in range find it through the grid. */
-static void reconsider(tr_authority *authority, tr_net net) {
+static void reconsider(tr_authority *authority, tr_net_index net) {
     const tr_subject *subject = tr_subject_at(authority, net);
     evaluate_watchers(authority, net);
     evaluate_for(subject->policy.owner, authority, net);
@@ -196,20 +197,20 @@ static void reconsider(tr_authority *authority, tr_net net) {
     for (uint32_t i = 0; subject->policy.scope == TR_SCOPE_ALWAYS && i < authority->connections.count; i++) {
         evaluate(authority->connections.items[i], net);
     }
-    uint32_t at = subject->policy.leader ? tr_subject_at(authority, subject->policy.leader)->first_watcher : 0;
+    uint32_t at = subject->policy.parent ? tr_subject_at(authority, subject->policy.parent)->first_watcher : 0;
     for (; at; at = authority->watchers.items[at].next) evaluate(authority->watchers.items[at].connection, net);
 }
 
 static void reconsider_all(tr_authority *authority) {
     for (uint32_t i = 0; i < authority->reconsidered.count; i++) {
-        tr_net net = authority->reconsidered.items[i];
+        tr_net_index net = authority->reconsidered.items[i];
         tr_subject_at(authority, net)->flags &= ~(uint32_t)TR_SUBJECT_RECONSIDERED;
         reconsider(authority, net);
     }
     authority->reconsidered.count = 0;
 }
 
-static void pin_for_tear_off(tr_authority *authority, tr_net net) {
+static void pin_for_tear_off(tr_authority *authority, tr_net_index net) {
     for (uint32_t at = tr_subject_at(authority, net)->first_watcher; at; at = authority->watchers.items[at].next) {
         tr_watcher watcher = authority->watchers.items[at];
         unsigned standing = watcher.connection->view.entries.items[watcher.channel].standing;
@@ -219,30 +220,30 @@ static void pin_for_tear_off(tr_authority *authority, tr_net net) {
 
 static void bury_the_dying(tr_authority *authority) {
     for (uint32_t i = 0; i < authority->dying.count; i++) {
-        tr_net net = authority->dying.items[i];
+        tr_net_index net = authority->dying.items[i];
         if (tr_subject_at(authority, net)->flags & TR_SUBJECT_TORN_OFF) pin_for_tear_off(authority, net);
     }
     for (uint32_t i = 0; i < authority->dying.count; i++) tr_subject_bury(authority, authority->dying.items[i]);
     while (authority->dying.count) {
-        tr_net net = tr_vector_pop(&authority->dying);
+        tr_net_index net = tr_vector_pop(&authority->dying);
         evaluate_watchers(authority, net);
         tr_subject_release(authority, net);
     }
     reconsider_all(authority);
 }
 
-void tr_authority_resolve(tr_authority *authority) {
+void tr_authority_update_relevancy(tr_authority *authority) {
     for (uint32_t i = 0; i < authority->connections.count; i++) {
         for (unsigned depth = 0; depth < TR_PREFETCH_DEPTHS; depth++) {
             uint32_t later = i + RESOLVE_STRIDE * (TR_PREFETCH_DEPTHS - depth);
             if (later < authority->connections.count)
-                tr_connection_prefetch(authority->connections.items[later], TR_STEP_RESOLVE, depth);
+                tr_connection_prefetch(authority->connections.items[later], TR_STEP_UPDATE_RELEVANCY, depth);
         }
         update_view(authority->connections.items[i]);
     }
     reconsider_all(authority);
     uint32_t cursor = 0;
-    for (tr_net net; (net = tr_net_set_next(&authority->hooked, &cursor));) evaluate_watchers(authority, net);
+    for (tr_net_index net; (net = tr_net_set_next(&authority->hooked, &cursor));) evaluate_watchers(authority, net);
 
     tr_authority_send_calls(authority);
     bury_the_dying(authority);

@@ -4,8 +4,8 @@
  * have just read too. The bits are the same as any other way gives. */
 #pragma once
 
+#include "base/memory.h"
 #include "proto/pose.h"
-#include "reflect/support/memory.h"
 
 enum {
     TR_MOVE_COLUMNS = 7,

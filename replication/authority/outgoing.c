@@ -52,7 +52,7 @@ static tr_connection *reachable_owner(const tr_authority *authority, const tr_su
                : NULL;
 }
 
-tr_status tr_authority_call(tr_authority *authority, tr_net net, const tr_call *call, tr_reply reply) {
+tr_status tr_authority_call(tr_authority *authority, tr_net_index net, const tr_call *call, tr_reply reply) {
     const tr_subject *subject = tr_subject_at(authority, net);
     const tr_function *function = call->function;
     const tr_rpc *rpc = subject->object ? tr_layout_find_rpc(subject->layout, function) : NULL;
@@ -85,7 +85,7 @@ tr_status tr_authority_call(tr_authority *authority, tr_net net, const tr_call *
     return TR_OK;
 }
 
-void tr_authority_queue_reply(tr_connection *connection, tr_net net, uint32_t number, const tr_frame *frame,
+void tr_authority_queue_reply(tr_connection *connection, tr_net_index net, uint32_t number, const tr_frame *frame,
                               tr_status status) {
     tr_authority *authority = connection->authority;
     tr_outgoing outgoing = {.head = {.kind = TR_MESSAGE_REPLY, .reply_number = number},

@@ -59,7 +59,7 @@ static void prefetch_crossing(const tr_connection *connection, tr_crossing cross
     }
     tr_prefetch(subject, sizeof *subject);
     if (view->channel_by_net.count)
-        tr_prefetch_line(&view->channel_by_net.cells[tr_table_home(&view->channel_by_net, crossing.net)]);
+        tr_prefetch_line(&view->channel_by_net.cells[tr_u64_map_home(&view->channel_by_net, crossing.net)]);
     if (crossing.channel == TR_NONE) return;
     tr_prefetch_line(&view->entries.items[crossing.channel]);
     tr_prefetch_line(&view->extras.items[crossing.channel]);
@@ -77,7 +77,7 @@ static void prefetch_removed(const tr_connection *connection, uint32_t channel, 
     }
     tr_prefetch_line(&connection->authority->watchers.items[view->extras.items[channel].watcher]);
     tr_prefetch(tr_subject_at(connection->authority, entry->net), sizeof(tr_subject));
-    tr_prefetch_line(&view->channel_by_net.cells[tr_table_home(&view->channel_by_net, entry->net)]);
+    tr_prefetch_line(&view->channel_by_net.cells[tr_u64_map_home(&view->channel_by_net, entry->net)]);
 }
 
 static void prefetch_for_resolve(const tr_connection *connection, unsigned depth) {
@@ -104,8 +104,8 @@ void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, 
     case TR_STEP_SET_VIEWER:
         if (depth == 0) prefetch_part(connection, offsetof(tr_connection, viewer), offsetof(tr_connection, fringe));
         break;
-    case TR_STEP_SURVEY: prefetch_for_survey(connection, depth); break;
-    case TR_STEP_RESOLVE: prefetch_for_resolve(connection, depth); break;
+    case TR_STEP_QUERY_INTEREST: prefetch_for_survey(connection, depth); break;
+    case TR_STEP_UPDATE_RELEVANCY: prefetch_for_resolve(connection, depth); break;
     case TR_STEP_WRITE: prefetch_for_write(connection, depth); break;
     }
 }

@@ -20,12 +20,12 @@ static float factor_by_sight(const tr_viewer *viewer, tr_vec3 location) {
     return distance > MIDDLE_M ? 0.4f : 1;
 }
 
-float tr_usual_priority(const tr_connection *connection, tr_net net) {
+float tr_usual_priority(const tr_connection *connection, tr_net_index net) {
     const tr_authority *authority = connection->authority;
     const tr_subject *subject = tr_subject_at(authority, net);
     float priority = subject->policy.priority;
-    while (net != connection->viewer.target && subject->policy.leader) {
-        net = subject->policy.leader;
+    while (net != connection->viewer.target && subject->policy.parent) {
+        net = subject->policy.parent;
         subject = tr_subject_at(authority, net);
     }
     if (net == connection->viewer.target || subject->policy.instigator == connection) return priority * 4;

@@ -10,13 +10,13 @@ enum { PREFETCH_STEP = 4, PREFETCH_MAX = 512 };
 
 #define SUBTICKS_PER_TICK (UINT64_C(1) << TR_SUBTICK_BITS)
 
-static void make_pending(tr_authority *authority, tr_net net, uint32_t flags) {
+static void make_pending(tr_authority *authority, tr_net_index net, uint32_t flags) {
     tr_subject *subject = tr_subject_at(authority, net);
     if (!(subject->flags & TR_SUBJECT_PENDING)) tr_vector_push(&authority->pending, net);
     subject->flags |= TR_SUBJECT_PENDING | flags;
 }
 
-void tr_authority_touch(tr_authority *authority, tr_net net, bool routine, const tr_policy *policy) {
+void tr_authority_touch(tr_authority *authority, tr_net_index net, bool routine, const tr_policy *policy) {
     tr_subject *subject = tr_subject_at(authority, net);
     if (!subject->object) return;
     subject->flags |= TR_SUBJECT_TOUCHED;
@@ -25,16 +25,16 @@ void tr_authority_touch(tr_authority *authority, tr_net net, bool routine, const
     if (!routine) {
         subject->active_tick = authority->tick + 1;
         make_pending(authority, net, TR_SUBJECT_FLUSHED);
-    } else if (subject->policy.sleep != TR_SLEEP_ALL) {
+    } else if (subject->policy.dormancy != TR_DORMANT_FOR_ALL) {
         make_pending(authority, net, 0);
     }
 }
 
-void tr_authority_prefetch(const tr_authority *authority, tr_net net) {
+void tr_authority_prefetch(const tr_authority *authority, tr_net_index net) {
     tr_prefetch(&tr_subject_at(authority, net)->object, 2 * TR_CACHE_LINE);
 }
 
-void tr_authority_force(tr_authority *authority, tr_net net) {
+void tr_authority_force(tr_authority *authority, tr_net_index net) {
     if (tr_subject_at(authority, net)->object) make_pending(authority, net, TR_SUBJECT_FORCED | TR_SUBJECT_FLUSHED);
 }
 
@@ -117,7 +117,7 @@ static bool publish_fields(tr_authority *authority, tr_subject *subject, uint64_
     return changed;
 }
 
-static void note_change(tr_authority *authority, tr_net net, uint64_t tick) {
+static void note_change(tr_authority *authority, tr_net_index net, uint64_t tick) {
     tr_subject *subject = tr_subject_at(authority, net);
     bool was_quiet = tick - authority->changed_ticks.items[net] >= TR_QUIET_TICKS;
     authority->changed_ticks.items[net] = subject->active_tick = tick;
@@ -128,7 +128,7 @@ static void note_change(tr_authority *authority, tr_net net, uint64_t tick) {
     }
 }
 
-static void flush_to_sleepers(tr_authority *authority, tr_net net) {
+static void flush_to_sleepers(tr_authority *authority, tr_net_index net) {
     for (uint32_t at = tr_subject_at(authority, net)->first_watcher; at; at = authority->watchers.items[at].next) {
         tr_watcher watcher = authority->watchers.items[at];
         if (watcher.connection->view.entries.items[watcher.channel].standing & TR_STANDING_WANTED) {
@@ -137,7 +137,7 @@ static void flush_to_sleepers(tr_authority *authority, tr_net net) {
     }
 }
 
-void tr_subject_publish(tr_authority *authority, tr_net net, uint64_t tick) {
+void tr_subject_publish(tr_authority *authority, tr_net_index net, uint64_t tick) {
     tr_subject *subject = tr_subject_at(authority, net);
     bool moved = publish_pose(authority, subject, tick);
     bool changed = publish_fields(authority, subject, tick);
@@ -149,7 +149,7 @@ void tr_subject_publish(tr_authority *authority, tr_net net, uint64_t tick) {
             tr_grid_put(tr_subject_grid(authority, subject), net, tr_subject_location(subject), subject->radius_m);
         if (jumped) tr_subject_reconsider(authority, net);
     }
-    if (subject->policy.sleep == TR_SLEEP_PARTIAL && subject->flags & TR_SUBJECT_FLUSHED)
+    if (subject->policy.dormancy == TR_DORMANT_PER_CONNECTION && subject->flags & TR_SUBJECT_FLUSHED)
         flush_to_sleepers(authority, net);
     subject->flags &= ~(uint32_t)(TR_SUBJECT_PENDING | TR_SUBJECT_FORCED | TR_SUBJECT_FLUSHED);
     subject->flags |= TR_SUBJECT_PUBLISHED;
@@ -157,7 +157,7 @@ void tr_subject_publish(tr_authority *authority, tr_net net, uint64_t tick) {
 
 /* Each step needs what the one before it fetched: the subject, then what it points to, then what that points to. */
 static void prefetch_pending(const tr_authority *authority, uint32_t index) {
-    const tr_net *nets = authority->pending.items + index;
+    const tr_net_index *nets = authority->pending.items + index;
     if (index + 3 * PREFETCH_STEP >= authority->pending.count) return;
     tr_prefetch(tr_subject_at(authority, nets[3 * PREFETCH_STEP]), sizeof(tr_subject));
     tr_grid_prefetch(&authority->grid, nets[3 * PREFETCH_STEP], 0);
@@ -192,7 +192,7 @@ void tr_authority_publish(tr_authority *authority, uint64_t tick) {
     uint32_t waiting = 0;
     for (uint32_t i = 0; i < authority->pending.count; i++) {
         prefetch_pending(authority, i);
-        tr_net net = authority->pending.items[i];
+        tr_net_index net = authority->pending.items[i];
         tr_subject *subject = tr_subject_at(authority, net);
         if (!subject->object) continue;
         if (take_turn(authority, subject)) {

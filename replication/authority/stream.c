@@ -35,7 +35,7 @@ typedef struct stream_transfer {
 
 struct tr_streams {
     TR_VECTOR(stream_transfer) transfers;
-    tr_table transfer_by_key;
+    tr_u64_map transfer_by_key;
     stream_lane lanes[TR_LANES];
     uint32_t owed_pieces;
     uint32_t next_lane, next_transfer; /* whose turn it is */
@@ -50,7 +50,7 @@ void tr_streams_add(tr_connection *connection, uint32_t channel, uint32_t field)
     if (!connection->streams) connection->streams = tr_alloc(1, sizeof *connection->streams);
     tr_streams *streams = connection->streams;
     tr_entry *entry = &connection->view.entries.items[channel];
-    tr_table_put(&streams->transfer_by_key, key_of(channel, field), streams->transfers.count);
+    tr_u64_map_put(&streams->transfer_by_key, key_of(channel, field), streams->transfers.count);
     tr_vector_push(&streams->transfers, (stream_transfer){channel, field, entry->acked_tick, TR_NONE, false});
     entry->duty |= field == TR_WHOLE_UPDATE ? TR_DUTY_STREAMING : TR_DUTY_DETACHED;
     if (field != TR_WHOLE_UPDATE) connection->view.extras.items[channel].detached_fields++;
@@ -58,7 +58,7 @@ void tr_streams_add(tr_connection *connection, uint32_t channel, uint32_t field)
 
 bool tr_streams_has(const tr_connection *connection, uint32_t channel, uint32_t field) {
     return connection->streams &&
-           tr_table_get(&connection->streams->transfer_by_key, key_of(channel, field)) != TR_NONE;
+           tr_u64_map_get(&connection->streams->transfer_by_key, key_of(channel, field)) != TR_NONE;
 }
 
 bool tr_streams_have_pieces(const tr_streams *streams) {
@@ -151,8 +151,8 @@ static void remove_transfer(tr_connection *connection, uint32_t index) {
         entry->duty &= (uint8_t)~TR_DUTY_DETACHED;
     }
     leave_lane(connection, gone);
-    tr_table_put(&streams->transfer_by_key, key_of(last->channel, last->field), index);
-    tr_table_remove(&streams->transfer_by_key, key_of(gone->channel, gone->field));
+    tr_u64_map_put(&streams->transfer_by_key, key_of(last->channel, last->field), index);
+    tr_u64_map_remove(&streams->transfer_by_key, key_of(gone->channel, gone->field));
     tr_vector_swap_remove(&streams->transfers, index);
 }
 
@@ -333,7 +333,7 @@ void tr_streams_destroy(tr_connection *connection) {
         tr_vector_free(&streams->lanes[i].pieces);
     }
     tr_vector_free(&streams->transfers);
-    tr_table_free(&streams->transfer_by_key);
+    tr_u64_map_free(&streams->transfer_by_key);
     free(streams);
     connection->streams = NULL;
 }
@@ -348,7 +348,7 @@ bool tr_streams_are_idle(const tr_streams *streams) {
 size_t tr_streams_memory(const tr_streams *streams) {
     if (!streams) return 0;
     size_t bytes = sizeof *streams + streams->transfers.capacity * sizeof(stream_transfer) +
-                   streams->transfer_by_key.capacity * sizeof(tr_table_cell);
+                   streams->transfer_by_key.capacity * sizeof(tr_u64_map_cell);
     for (uint32_t i = 0; i < TR_LANES; i++) {
         const stream_lane *lane = &streams->lanes[i];
         bytes += lane->own_bytes.capacity + lane->pieces.capacity;

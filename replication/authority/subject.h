@@ -2,7 +2,7 @@
  * watches it. It outlives the object until the last client has let go. */
 #pragma once
 
-#include "reflect/support/prefetch.h"
+#include "base/prefetch.h"
 #include "replication/authority/cell.h"
 #include "replication/authority/connection.h"
 #include "replication/authority/grid.h"
@@ -47,7 +47,7 @@ typedef struct tr_subject {
 
     tr_id id;
     uint32_t first_watcher;
-    tr_net first_follower, next_follower, previous_follower;
+    tr_net_index first_follower, next_follower, previous_follower;
 } tr_subject;
 
 /* One connection's entry for one subject, in that subject's list. */
@@ -59,13 +59,13 @@ typedef struct tr_watcher {
 
 typedef struct tr_outgoing {
     tr_call_head head;
-    tr_net net;            /* 0 in a reply about no object */
+    tr_net_index net;      /* 0 in a reply about no object */
     tr_connection *target; /* NULL for a multicast */
     bool reliable, cancelled;
     uint32_t offset, size; /* of what follows the head, in outgoing_bytes */
 } tr_outgoing;
 
-typedef TR_VECTOR(tr_net) tr_net_list;
+typedef TR_VECTOR(tr_net_index) tr_net_list;
 typedef TR_VECTOR(tr_cell *) tr_cell_pool;
 
 struct tr_authority {
@@ -76,10 +76,10 @@ struct tr_authority {
     TR_VECTOR(tr_subject) subjects;
     /* When each subject last changed. Every connection reads these each tick, so they lie together. */
     TR_VECTOR(uint64_t) changed_ticks;
-    tr_table net_by_id;
+    tr_u64_map net_by_id;
     tr_net_list free_nets, pending, reconsidered, dying;
-    tr_table everywhere, hooked; /* sets of nets */
-    tr_grid grid, resting_grid;  /* the second is of those that are dormant */
+    tr_u64_map everywhere, hooked; /* sets of nets */
+    tr_grid grid, resting_grid;    /* the second is of those that are dormant */
     tr_moves moves;
     tr_cell_pool *free_cells; /* by layout */
     tr_history_pool histories;
@@ -97,7 +97,7 @@ struct tr_authority {
     tr_connection *caller;
 };
 
-static inline tr_subject *tr_subject_at(const tr_authority *authority, tr_net net) {
+static inline tr_subject *tr_subject_at(const tr_authority *authority, tr_net_index net) {
     return &authority->subjects.items[net];
 }
 
@@ -106,14 +106,14 @@ static inline tr_vec3 tr_subject_location(const tr_subject *subject) {
 }
 
 static inline tr_grid *tr_subject_grid(tr_authority *authority, const tr_subject *subject) {
-    return subject->policy.sleep == TR_SLEEP_ALL ? &authority->resting_grid : &authority->grid;
+    return subject->policy.dormancy == TR_DORMANT_FOR_ALL ? &authority->resting_grid : &authority->grid;
 }
 
 /* Steps through a set of nets; gives 0 at the end. Start `cursor` at 0. */
-static inline tr_net tr_net_set_next(const tr_table *set, uint32_t *cursor) {
+static inline tr_net_index tr_net_set_next(const tr_u64_map *set, uint32_t *cursor) {
     while (set->count && *cursor < set->capacity) {
-        const tr_table_cell *cell = &set->cells[(*cursor)++];
-        if (cell->value != TR_NONE) return (tr_net)cell->key;
+        const tr_u64_map_cell *cell = &set->cells[(*cursor)++];
+        if (cell->value != TR_NONE) return (tr_net_index)cell->key;
     }
     return 0;
 }
@@ -124,19 +124,19 @@ void tr_authority_report(const tr_authority *authority, tr_connection *connectio
 /* subject.c */
 
 /* Appends a free slot. */
-tr_net tr_authority_add_slot(tr_authority *authority);
+tr_net_index tr_authority_add_slot(tr_authority *authority);
 /* Its relevancy and audience are worked out again this tick, for everyone whom they may concern. */
-void tr_subject_reconsider(tr_authority *authority, tr_net net);
-void tr_subject_set_policy(tr_authority *authority, tr_net net, const tr_policy *given);
+void tr_subject_reconsider(tr_authority *authority, tr_net_index net);
+void tr_subject_set_policy(tr_authority *authority, tr_net_index net, const tr_policy *given);
 /* Takes a removed subject out of every index. Its followers are left without a leader. */
-void tr_subject_bury(tr_authority *authority, tr_net net);
+void tr_subject_bury(tr_authority *authority, tr_net_index net);
 /* Frees its slot if it is gone and nobody watches it. */
-void tr_subject_release(tr_authority *authority, tr_net net);
+void tr_subject_release(tr_authority *authority, tr_net_index net);
 void tr_authority_forget(tr_authority *authority, tr_connection *connection);
 
 /* publish.c */
 
-void tr_subject_publish(tr_authority *authority, tr_net net, uint64_t tick);
+void tr_subject_publish(tr_authority *authority, tr_net_index net, uint64_t tick);
 /* Between comparisons, as of `tick`. */
 uint32_t tr_subject_period(const tr_authority *authority, const tr_subject *subject, uint64_t tick);
 /* Where a field's value comes from: the object, or the class defaults while a custom condition is off. */
@@ -146,4 +146,4 @@ tr_wire_pose tr_subject_current_pose(const tr_subject *subject);
 /* check.c */
 
 void tr_authority_check_writes(tr_authority *authority);
-void tr_subject_free_shadow(tr_authority *authority, tr_net net);
+void tr_subject_free_shadow(tr_authority *authority, tr_net_index net);

@@ -38,7 +38,7 @@ static void follow_chains(grid_walk *walk) {
 /* `is_deep` says that nothing in it can have crossed by steps alone. */
 static void walk_cell(grid_walk *walk, uint64_t key, bool is_deep) {
     const tr_grid *grid = walk->grid;
-    uint32_t index = tr_table_get(&grid->cell_by_key, key);
+    uint32_t index = tr_u64_map_get(&grid->cell_by_key, key);
     if (index == TR_NONE) return;
     const tr_grid_cell *cell = &grid->cells.items[index];
     if (is_deep ? !cell->jumped_into : walk->step == 0 && !cell->stirred) return;

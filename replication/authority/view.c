@@ -21,11 +21,11 @@ static uint32_t take_channel(tr_view *view) {
     tr_vector_push(&view->entries, (tr_entry){0});
     tr_vector_push(&view->extras, (tr_entry_extra){0});
     tr_vector_reserve(&view->removed, view->entries.capacity);
-    tr_table_reserve(&view->channel_by_net, view->entries.count);
+    tr_u64_map_reserve(&view->channel_by_net, view->entries.count);
     return view->entries.count - 1;
 }
 
-static uint32_t start_watching(tr_connection *connection, tr_net net, uint32_t channel) {
+static uint32_t start_watching(tr_connection *connection, tr_net_index net, uint32_t channel) {
     tr_authority *authority = connection->authority;
     if (!authority->free_watcher) {
         authority->free_watcher = authority->watchers.count;
@@ -40,7 +40,7 @@ static uint32_t start_watching(tr_connection *connection, tr_net net, uint32_t c
     return subject->first_watcher = index;
 }
 
-static void stop_watching(tr_authority *authority, tr_net net, uint32_t index) {
+static void stop_watching(tr_authority *authority, tr_net_index net, uint32_t index) {
     tr_watcher *watchers = authority->watchers.items, *watcher = &watchers[index];
     if (watcher->next) watchers[watcher->next].previous = watcher->previous;
     if (watcher->previous) {
@@ -53,7 +53,7 @@ static void stop_watching(tr_authority *authority, tr_net net, uint32_t index) {
     tr_subject_release(authority, net);
 }
 
-uint32_t tr_view_open(tr_connection *connection, tr_net net) {
+uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
     tr_view *view = &connection->view;
     uint32_t channel = tr_view_find(view, net);
     if (channel != TR_NONE) return channel;
@@ -68,7 +68,7 @@ uint32_t tr_view_open(tr_connection *connection, tr_net net) {
                    .audience = (uint8_t)tr_audience_of(connection, tr_subject_at(connection->authority, net))};
     view->ranks.items[channel / TR_RANK_SIZE].nets[channel % TR_RANK_SIZE] = net;
     view->extras.items[channel] = (tr_entry_extra){.watcher = start_watching(connection, net, channel)};
-    tr_table_put(&view->channel_by_net, net, channel);
+    tr_u64_map_put(&view->channel_by_net, net, channel);
     return channel;
 }
 
@@ -76,7 +76,7 @@ static void close_channel(tr_connection *connection, uint32_t channel) {
     tr_view *view = &connection->view;
     tr_entry *entry = tr_view_edit(view, channel);
     tr_streams_cancel(connection, channel, false);
-    tr_table_remove(&view->channel_by_net, entry->net);
+    tr_u64_map_remove(&view->channel_by_net, entry->net);
     stop_watching(connection->authority, entry->net, view->extras.items[channel].watcher);
     *entry = (tr_entry){.duty = TR_DUTY_IDLE};
     view->vacant.items[channel / TR_RANK_SIZE] |= tr_channel_bit(channel);
@@ -189,5 +189,5 @@ void tr_view_free(tr_view *view) {
     tr_vector_free(&view->vacant);
     tr_vector_free(&view->pinned);
     tr_vector_free(&view->removed);
-    tr_table_free(&view->channel_by_net);
+    tr_u64_map_free(&view->channel_by_net);
 }

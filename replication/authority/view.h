@@ -29,7 +29,7 @@ enum {
 
 /* While it is in step, its rank has its last three fields. */
 typedef struct tr_entry {
-    tr_net net; /* 0 if the channel is free */
+    tr_net_index net; /* 0 if the channel is free */
     uint8_t duty, standing, audience;
     uint8_t older_gap;   /* ticks from the acknowledged update before the last, to the last; 0 for none */
     uint64_t acked_tick; /* the baseline: the client holds the subject as of this tick, or a later one */
@@ -55,7 +55,7 @@ typedef struct tr_rank {
     uint64_t in_step; /* each is active, has no duty, and is not pinned */
     uint64_t acked_tick, sent_tick;
     uint8_t older_gap;
-    tr_net nets[TR_RANK_SIZE]; /* a copy, close together */
+    tr_net_index nets[TR_RANK_SIZE]; /* a copy, close together */
 } tr_rank;
 
 typedef TR_VECTOR(uint32_t) tr_channel_list;
@@ -68,7 +68,7 @@ typedef struct tr_view {
     tr_channel_set active; /* those that may be owed; the rest cost nothing */
     tr_channel_set vacant;
     uint32_t first_vacant_word;
-    tr_table channel_by_net;
+    tr_u64_map channel_by_net;
     tr_channel_list pinned;
     tr_channel_list removed; /* the client has let go of these, and the world's thread is to free them */
 } tr_view;
@@ -93,7 +93,7 @@ typedef struct tr_sent_log {
 } tr_sent_log;
 
 typedef struct tr_crossing {
-    tr_net net;
+    tr_net_index net;
     uint32_t channel;
     bool inside;
 } tr_crossing;
@@ -103,7 +103,7 @@ typedef enum tr_greeting { TR_AWAITING_HELLO, TR_AWAITING_ACCEPT, TR_GREETED } t
 struct tr_connection {
     tr_link *link;
     tr_authority *authority;
-    tr_closure *closure;
+    tr_close_reason *closure;
     tr_greeting greeting;
     bool leaving;
     tr_replies replies;
@@ -119,13 +119,13 @@ struct tr_connection {
 
     tr_viewer viewer;
     tr_vec3 surveyed_from;
-    tr_net surveyed_target;
+    tr_net_index surveyed_target;
     bool surveyed, review_all, holds_target, player_owed;
     TR_VECTOR(tr_crossing) crossers; /* found by the survey */
     tr_player_ids player;
     tr_fringe fringe, resting_fringe;
 
-    tr_table claims; /* the nets whose policy names it */
+    tr_u64_map claims; /* the nets whose policy names it */
     tr_authority *claimed_in;
 
     size_t reserved_bytes; /* of the link's queue, for calls accepted this tick */
@@ -176,11 +176,11 @@ static inline tr_entry tr_view_read(const tr_view *view, uint32_t channel) {
     return entry;
 }
 
-static inline uint32_t tr_view_find(const tr_view *view, tr_net net) {
-    return tr_table_get(&view->channel_by_net, net);
+static inline uint32_t tr_view_find(const tr_view *view, tr_net_index net) {
+    return tr_u64_map_get(&view->channel_by_net, net);
 }
 
-static inline bool tr_view_has(const tr_view *view, tr_net net, unsigned standing) {
+static inline bool tr_view_has(const tr_view *view, tr_net_index net, unsigned standing) {
     uint32_t channel = tr_view_find(view, net);
     return channel != TR_NONE && view->entries.items[channel].standing & standing;
 }
@@ -194,7 +194,7 @@ static inline bool tr_entry_is_owed(const tr_entry *entry, uint64_t changed_tick
 /* view.c */
 
 /* The subject's channel, made IDLE if it had none. TR_NONE, with the connection closed, if there are too many. */
-uint32_t tr_view_open(tr_connection *connection, tr_net net);
+uint32_t tr_view_open(tr_connection *connection, tr_net_index net);
 /* Starts a spawn or a removal, or frees the channel, as its standing now asks. */
 void tr_view_settle(tr_connection *connection, uint32_t channel);
 void tr_view_set_audience(tr_connection *connection, uint32_t channel, unsigned audience);
@@ -221,17 +221,17 @@ void tr_connection_take_notices(tr_connection *connection, uint64_t now_ns);
 
 unsigned tr_audience_of(const tr_connection *connection, const tr_subject *subject);
 /* Whether it is the connection's own: owned, instigated or watched by it. */
-bool tr_concerns_directly(const tr_connection *connection, tr_net net);
+bool tr_concerns_directly(const tr_connection *connection, tr_net_index net);
 /* These two ask the hooks. */
-bool tr_hook_allows(const tr_connection *connection, tr_net net);
-bool tr_hook_puts_asleep(const tr_connection *connection, tr_net net);
+bool tr_hook_allows(const tr_connection *connection, tr_net_index net);
+bool tr_hook_puts_asleep(const tr_connection *connection, tr_net_index net);
 /* For an object that goes before its first resolve, while there is still one to ask about. */
-void tr_hook_ask_early(tr_authority *authority, tr_net net);
+void tr_hook_ask_early(tr_authority *authority, tr_net_index net);
 
 /* priority.c */
 
 /* What the subject gains for this connection in a tick of waiting, before any hook. */
-float tr_usual_priority(const tr_connection *connection, tr_net net);
+float tr_usual_priority(const tr_connection *connection, tr_net_index net);
 float tr_entry_priority(const tr_connection *connection, uint32_t channel);
 
 /* connection.c */
@@ -250,7 +250,7 @@ bool tr_connection_take_call(tr_connection *connection, tr_bytes message, bool r
 
 /* outgoing.c */
 
-void tr_authority_queue_reply(tr_connection *connection, tr_net net, uint32_t number, const tr_frame *frame,
+void tr_authority_queue_reply(tr_connection *connection, tr_net_index net, uint32_t number, const tr_frame *frame,
                               tr_status status);
 void tr_authority_send_calls(tr_authority *authority);
 void tr_authority_cancel_calls(tr_authority *authority, const tr_connection *connection);

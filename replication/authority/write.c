@@ -107,8 +107,8 @@ static void write_body(tr_writer *writer, const tr_encoding *encoding) {
 static bool waits_for_leader(const packet_packer *packer, const tr_entry *entry) {
     const tr_connection *connection = packer->connection;
     const tr_policy *policy = &tr_subject_at(connection->authority, entry->net)->policy;
-    if (policy->scope != TR_SCOPE_PART || entry->standing & TR_STANDING_HELD) return false;
-    uint32_t channel = tr_view_find(&connection->view, policy->leader);
+    if (policy->scope != TR_SCOPE_SUBOBJECT || entry->standing & TR_STANDING_HELD) return false;
+    uint32_t channel = tr_view_find(&connection->view, policy->parent);
     if (channel == TR_NONE) return false;
     const tr_entry *leader = &connection->view.entries.items[channel];
     if (!(leader->duty & TR_DUTY_FULL) || leader->standing & TR_STANDING_HELD) return false;

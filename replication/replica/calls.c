@@ -8,22 +8,22 @@ static tr_id id_as_held(void *user, tr_ref ref) {
 }
 
 static tr_id id_if_here(void *user, tr_ref ref) {
-    return tr_mirror_find(user, ref.bits) ? ref.bits : 0;
+    return tr_replica_set_find(user, ref.bits) ? ref.bits : 0;
 }
 
-tr_links tr_mirror_links(const tr_mirror *mirror) {
+tr_links tr_replica_set_links(const tr_replica_set *mirror) {
     const tr_registry *registry = mirror->info.schema ? tr_schema_registry(mirror->info.schema) : NULL;
     return (tr_links){registry, id_if_here, tr_id_as_ref, (void *)mirror};
 }
 
 /* The server may well have what this client does not. */
-static tr_links wire_links(const tr_mirror *mirror) {
-    tr_links links = tr_mirror_links(mirror);
+static tr_links wire_links(const tr_replica_set *mirror) {
+    tr_links links = tr_replica_set_links(mirror);
     links.id_of = id_as_held;
     return links;
 }
 
-static tr_status send_call(tr_mirror *mirror, tr_call_head head, const tr_function *function, void *const *args,
+static tr_status send_call(tr_replica_set *mirror, tr_call_head head, const tr_function *function, void *const *args,
                            tr_error *error) {
     tr_links links = wire_links(mirror);
     tr_call_head_write(&head, &mirror->message);
@@ -35,8 +35,8 @@ static tr_status send_call(tr_mirror *mirror, tr_call_head head, const tr_functi
                : tr_fail(error, status, "%s: the server has not yet taken the earlier calls", function->name);
 }
 
-tr_status tr_mirror_call(tr_mirror *mirror, const tr_replica *replica, const tr_function *function, void *const *args,
-                         tr_reply reply, tr_error *error) {
+tr_status tr_replica_set_call(tr_replica_set *mirror, const tr_replica *replica, const tr_function *function,
+                              void *const *args, tr_reply reply, tr_error *error) {
     const tr_layout *layout = tr_copy_of(replica)->layout;
     const tr_rpc *rpc = tr_layout_find_rpc(layout, function);
     if (mirror->closure) return tr_fail(error, TR_ERR_CLOSED, "the connection is closed");
@@ -62,7 +62,7 @@ tr_status tr_mirror_call(tr_mirror *mirror, const tr_replica *replica, const tr_
     return status;
 }
 
-static void send_reply(tr_mirror *mirror, uint32_t number, const tr_frame *frame, tr_status status) {
+static void send_reply(tr_replica_set *mirror, uint32_t number, const tr_frame *frame, tr_status status) {
     tr_links links = wire_links(mirror);
     tr_call_head head = {.kind = TR_MESSAGE_REPLY, .reply_number = number, .status = status};
     tr_call_head_write(&head, &mirror->message);
@@ -74,11 +74,12 @@ static void send_reply(tr_mirror *mirror, uint32_t number, const tr_frame *frame
     tr_message_send(mirror->link, true, &mirror->message);
 }
 
-static void run(tr_mirror *mirror, tr_replica *replica, const tr_call_head *head, tr_unpacker arguments) {
-    const tr_mirror_listener *listener = &mirror->options.listener;
+static void run(tr_replica_set *mirror, tr_replica *replica, const tr_call_head *head, tr_unpacker arguments) {
+    const tr_replica_set_listener *listener = &mirror->options.listener;
     const tr_layout *layout = tr_copy_of(replica)->layout;
     if (head->rpc >= layout->rpcs.count) {
-        tr_mirror_close(mirror, TR_CLOSE_PROTOCOL, "the server called a function that %s lacks", replica->cls->name);
+        tr_replica_set_close(mirror, TR_CLOSE_PROTOCOL, "the server called a function that %s lacks",
+                             replica->cls->name);
         return;
     }
     tr_error error;
@@ -93,14 +94,14 @@ static void run(tr_mirror *mirror, tr_replica *replica, const tr_call_head *head
     if (head->reply_number) send_reply(mirror, head->reply_number, frame, status);
 }
 
-bool tr_mirror_take_call(tr_mirror *mirror, tr_bytes message, bool reliable) {
+bool tr_replica_set_take_call(tr_replica_set *mirror, tr_bytes message, bool reliable) {
     tr_call_head head;
     tr_unpacker rest;
     if (!tr_call_head_read(message, &head, &rest)) {
-        tr_mirror_close(mirror, TR_CLOSE_PROTOCOL, "a call or reply is malformed");
+        tr_replica_set_close(mirror, TR_CLOSE_PROTOCOL, "a call or reply is malformed");
         return true;
     }
-    tr_replica *replica = tr_mirror_find(mirror, head.id);
+    tr_replica *replica = tr_replica_set_find(mirror, head.id);
     if (reliable && head.id && (!replica || replica->tick < head.tick)) return false;
 
     if (head.kind == TR_MESSAGE_REPLY) {

@@ -1,7 +1,7 @@
 /* Keeps the old values while a record is applied, and then tells the listener what differs. */
 #include "replication/replica/state.h"
 
-void tr_changes_open(tr_mirror *mirror, const tr_copy *copy, const tr_property *property) {
+void tr_changes_open(tr_replica_set *mirror, const tr_copy *copy, const tr_property *property) {
     tr_change_set *set = &mirror->changed;
     if (!mirror->options.listener.on_update) return;
     if (set->old_object_size < copy->replica.cls->size) {
@@ -14,7 +14,7 @@ void tr_changes_open(tr_mirror *mirror, const tr_copy *copy, const tr_property *
     tr_vector_push(&set->changes, (tr_change){.property = property, .old_value = old_value});
 }
 
-void tr_changes_add_item(tr_mirror *mirror, tr_item_change item) {
+void tr_changes_add_item(tr_replica_set *mirror, tr_item_change item) {
     tr_change_set *set = &mirror->changed;
     if (!mirror->options.listener.on_update) return;
     tr_vector_push(&set->items, item);
@@ -117,9 +117,9 @@ static void sort_by_declaration(tr_change *changes, uint32_t count) {
     }
 }
 
-void tr_changes_report(tr_mirror *mirror, tr_copy *copy) {
+void tr_changes_report(tr_replica_set *mirror, tr_copy *copy) {
     tr_change_set *set = &mirror->changed;
-    const tr_mirror_listener *listener = &mirror->options.listener;
+    const tr_replica_set_listener *listener = &mirror->options.listener;
     if (copy) {
         keep_real_changes(set, copy);
         sort_by_declaration(set->changes.items, set->changes.count);

@@ -4,7 +4,7 @@
 /* Processors fetch lines in aligned pairs, so a copy's two busy lines are placed to make one. */
 enum { CHUNK_SIZE = 16 * 1024, LINE_PAIR = 2 * TR_CACHE_LINE };
 
-static tr_copy *take_memory(tr_mirror *mirror, const tr_layout *layout) {
+static tr_copy *take_memory(tr_replica_set *mirror, const tr_layout *layout) {
     tr_copy_pool *pool = &mirror->pool;
     if (!pool->spare_by_layout) {
         pool->spare_by_layout = tr_alloc(tr_schema_layout_count(mirror->info.schema), sizeof *pool->spare_by_layout);
@@ -31,7 +31,7 @@ void tr_copy_pool_free(tr_copy_pool *pool) {
     free(pool->spare_by_layout);
 }
 
-tr_copy *tr_copy_create(tr_mirror *mirror, const tr_layout *layout, tr_id id) {
+tr_copy *tr_copy_create(tr_replica_set *mirror, const tr_layout *layout, tr_id id) {
     tr_copy *copy = take_memory(mirror, layout);
     memset(copy, 0, offsetof(tr_copy, object));
     tr_object *object = tr_copy_at(copy, 0);
@@ -41,16 +41,16 @@ tr_copy *tr_copy_create(tr_mirror *mirror, const tr_layout *layout, tr_id id) {
     copy->layout = layout;
     copy->index = mirror->copies.count;
     tr_vector_push(&mirror->copies, copy);
-    tr_table_put(&mirror->index_by_id, id, copy->index);
+    tr_u64_map_put(&mirror->index_by_id, id, copy->index);
     mirror->info.replicas++;
     return copy;
 }
 
-void tr_copy_destroy(tr_mirror *mirror, tr_copy *copy) {
+void tr_copy_destroy(tr_replica_set *mirror, tr_copy *copy) {
     tr_copy *last = mirror->copies.items[mirror->copies.count - 1];
     last->index = copy->index;
-    tr_table_put(&mirror->index_by_id, last->replica.id, last->index);
-    tr_table_remove(&mirror->index_by_id, copy->replica.id);
+    tr_u64_map_put(&mirror->index_by_id, last->replica.id, last->index);
+    tr_u64_map_remove(&mirror->index_by_id, copy->replica.id);
     tr_vector_swap_remove(&mirror->copies, copy->index);
     mirror->info.replicas--;
 
@@ -63,8 +63,8 @@ void tr_copy_destroy(tr_mirror *mirror, tr_copy *copy) {
     mirror->pool.spare_by_layout[copy->layout->index] = copy;
 }
 
-void tr_copy_remove(tr_mirror *mirror, tr_copy *copy, tr_removal reason) {
-    const tr_mirror_listener *listener = &mirror->options.listener;
+void tr_copy_remove(tr_replica_set *mirror, tr_copy *copy, tr_removal reason) {
+    const tr_replica_set_listener *listener = &mirror->options.listener;
     if (reason == TR_REMOVAL_TORN_OFF && mirror->options.keep_torn_off) {
         copy->replica.torn_off = true;
         if (listener->on_torn_off) listener->on_torn_off(listener->user, &copy->replica);
@@ -77,15 +77,15 @@ void tr_copy_remove(tr_mirror *mirror, tr_copy *copy, tr_removal reason) {
 }
 
 /* It goes once no callback is running. */
-void tr_mirror_discard(tr_mirror *mirror, tr_replica *torn_off) {
+void tr_replica_set_discard(tr_replica_set *mirror, tr_replica *torn_off) {
     if (torn_off->torn_off) tr_vector_push(&mirror->discarded, torn_off->id);
 }
 
-tr_replica *tr_mirror_find(const tr_mirror *mirror, tr_id id) {
-    uint32_t index = tr_table_get(&mirror->index_by_id, id);
+tr_replica *tr_replica_set_find(const tr_replica_set *mirror, tr_id id) {
+    uint32_t index = tr_u64_map_get(&mirror->index_by_id, id);
     return index == TR_NONE ? NULL : &mirror->copies.items[index]->replica;
 }
 
-tr_replica *tr_mirror_next(const tr_mirror *mirror, uint32_t *cursor) {
+tr_replica *tr_replica_set_next(const tr_replica_set *mirror, uint32_t *cursor) {
     return *cursor < mirror->copies.count ? &mirror->copies.items[(*cursor)++]->replica : NULL;
 }

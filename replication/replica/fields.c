@@ -2,7 +2,7 @@
 #include "replication/replica/state.h"
 
 typedef struct field_reader {
-    tr_mirror *mirror;
+    tr_replica_set *mirror;
     tr_copy *copy;
     tr_bit_reader *in;
     bool is_new;
@@ -46,7 +46,7 @@ static bool reset(field_reader *reader, const tr_field *field) {
     return true;
 }
 
-static void read_removed_keys(tr_mirror *mirror, tr_bit_reader *in) {
+static void read_removed_keys(tr_replica_set *mirror, tr_bit_reader *in) {
     uint64_t previous = 0;
     for (uint32_t count = tr_bits_get_count(in, 0, 1); count > 0 && !tr_bits_failed(in); count--) {
         if (mirror->removed_keys.count == 2 * TR_KEYED_ITEMS_MAX) in->invalid = true;
@@ -78,7 +78,7 @@ static uint64_t key_at(const tr_list *list, uint32_t index) {
 }
 
 /* One pass over three sorted lists. A key that is both removed and sent has been reused, and the item counts. */
-static void merge(tr_mirror *mirror, const tr_list *old, bool reports_items) {
+static void merge(tr_replica_set *mirror, const tr_list *old, bool reports_items) {
     const tr_list *received = &mirror->received;
     tr_list *merged = &mirror->merged;
     tr_list_clear(merged);
@@ -103,7 +103,7 @@ static void merge(tr_mirror *mirror, const tr_list *old, bool reports_items) {
 }
 
 static bool set_items(field_reader *reader, const tr_field *field, bool is_delta) {
-    tr_mirror *mirror = reader->mirror;
+    tr_replica_set *mirror = reader->mirror;
     tr_copy *copy = reader->copy;
     if (!copy->lists) copy->lists = tr_alloc(copy->layout->sequence_count, sizeof *copy->lists);
     tr_list *list = &copy->lists[field->sequence];
@@ -119,7 +119,7 @@ static bool set_items(field_reader *reader, const tr_field *field, bool is_delta
 }
 
 static bool read_value(field_reader *reader, const tr_field *field, bool ignored) {
-    tr_mirror *mirror = reader->mirror;
+    tr_replica_set *mirror = reader->mirror;
     tr_bit_reader *in = reader->in;
     tr_value_form form = (tr_value_form)tr_bits_get(in, TR_FORM_BITS);
     if (form == TR_VALUE_STREAMED) return true;
@@ -145,7 +145,7 @@ static bool read_field(field_reader *reader, const tr_field *field) {
     return true;
 }
 
-bool tr_copy_read_fields(tr_mirror *mirror, tr_copy *copy, tr_bit_reader *in, bool full, bool is_new) {
+bool tr_copy_read_fields(tr_replica_set *mirror, tr_copy *copy, tr_bit_reader *in, bool full, bool is_new) {
     field_reader reader = {mirror, copy, in, is_new, NULL};
     const tr_field *fields = copy->layout->fields.items;
     uint32_t count = copy->layout->fields.count;
@@ -163,7 +163,7 @@ bool tr_copy_read_fields(tr_mirror *mirror, tr_copy *copy, tr_bit_reader *in, bo
     return valid;
 }
 
-bool tr_copy_read_streamed_field(tr_mirror *mirror, tr_copy *copy, tr_bit_reader *in) {
+bool tr_copy_read_streamed_field(tr_replica_set *mirror, tr_copy *copy, tr_bit_reader *in) {
     field_reader reader = {mirror, copy, in, false, NULL};
     uint32_t index = tr_bits_get_golomb(in, TR_SIZE_ORDER);
     if (index >= copy->layout->fields.count || copy->layout->fields.items[index].kind == TR_FIELD_SCALAR) return false;

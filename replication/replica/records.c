@@ -1,20 +1,20 @@
 /* The records of a packet's body, and streams, which are records too large for one. */
-#include "reflect/support/prefetch.h"
+#include "base/prefetch.h"
 #include "replication/replica/state.h"
 
 enum { PREFETCH_STEP = 6 };
 
-static tr_copy *copy_on(const tr_mirror *mirror, uint32_t channel) {
+static tr_copy *copy_on(const tr_replica_set *mirror, uint32_t channel) {
     return channel < mirror->channels.count ? mirror->channels.items[channel] : NULL;
 }
 
-static inline void start_history(tr_mirror *mirror, tr_copy *copy) {
+static inline void start_history(tr_replica_set *mirror, tr_copy *copy) {
     if (copy->history.samples) return;
     tr_pose_history_start(&copy->history, &mirror->histories, mirror->state_ticks);
     tr_pose_history_push(&copy->history, copy->first_pose.tick, &copy->first_pose.pose);
 }
 
-TR_ALWAYS_INLINE void set_pose(tr_mirror *mirror, tr_copy *copy, uint64_t tick, const tr_wire_pose *pose) {
+TR_ALWAYS_INLINE void set_pose(tr_replica_set *mirror, tr_copy *copy, uint64_t tick, const tr_wire_pose *pose) {
     const tr_layout *layout = copy->layout;
     bool is_first = copy->replica.tick == 0;
     if (is_first) {
@@ -31,7 +31,7 @@ TR_ALWAYS_INLINE void set_pose(tr_mirror *mirror, tr_copy *copy, uint64_t tick, 
     *(tr_rotation *)tr_copy_at(copy, layout->rotation->offset) = tr_pose_rotation(&layout->pose_format, pose);
 }
 
-static inline bool read_pose(tr_mirror *mirror, tr_copy *copy, tr_pose_form form, tr_baseline baseline,
+static inline bool read_pose(tr_replica_set *mirror, tr_copy *copy, tr_pose_form form, tr_baseline baseline,
                              tr_bit_reader *in, uint64_t tick) {
     if (form == TR_POSE_SAME) return true;
     if (!copy->layout->location) return false;
@@ -47,14 +47,15 @@ static inline bool read_pose(tr_mirror *mirror, tr_copy *copy, tr_pose_form form
     return true;
 }
 
-static inline bool finish_record(tr_mirror *mirror, tr_copy *copy, bool valid, uint64_t tick) {
+static inline bool finish_record(tr_replica_set *mirror, tr_copy *copy, bool valid, uint64_t tick) {
     copy->replica.tick = tick;
     mirror->info.updates++;
     if (mirror->changed.changes.count) tr_changes_report(mirror, valid ? copy : NULL);
     return valid;
 }
 
-static bool read_update(tr_mirror *mirror, uint32_t channel, tr_baseline baseline, tr_bit_reader *in, uint64_t tick) {
+static bool read_update(tr_replica_set *mirror, uint32_t channel, tr_baseline baseline, tr_bit_reader *in,
+                        uint64_t tick) {
     tr_copy *copy = copy_on(mirror, channel);
     if (!copy) return false;
     tr_pose_form form = TR_POSE_PLANAR;
@@ -68,14 +69,14 @@ static bool read_update(tr_mirror *mirror, uint32_t channel, tr_baseline baselin
     return finish_record(mirror, copy, valid && !tr_bits_failed(in), tick);
 }
 
-static bool read_state(tr_mirror *mirror, tr_copy *copy, bool is_new, tr_bit_reader *in, uint64_t tick) {
+static bool read_state(tr_replica_set *mirror, tr_copy *copy, bool is_new, tr_bit_reader *in, uint64_t tick) {
     tr_pose_form form = copy->layout->location ? TR_POSE_ABSOLUTE : TR_POSE_SAME;
     return read_pose(mirror, copy, form, (tr_baseline){0, 0}, in, tick) &&
            tr_copy_read_fields(mirror, copy, in, true, is_new) && !tr_bits_failed(in);
 }
 
-static bool spawn(tr_mirror *mirror, uint32_t channel, tr_copy *copy, tr_bit_reader *in, uint64_t tick) {
-    const tr_mirror_listener *listener = &mirror->options.listener;
+static bool spawn(tr_replica_set *mirror, uint32_t channel, tr_copy *copy, tr_bit_reader *in, uint64_t tick) {
+    const tr_replica_set_listener *listener = &mirror->options.listener;
     if (!finish_record(mirror, copy, read_state(mirror, copy, true, in, tick), tick)) {
         tr_copy_destroy(mirror, copy);
         return false;
@@ -88,15 +89,15 @@ static bool spawn(tr_mirror *mirror, uint32_t channel, tr_copy *copy, tr_bit_rea
 }
 
 /* For an object that is here already, it is an update like any other: a repeated spawn, or a new audience. */
-static bool read_full(tr_mirror *mirror, uint32_t channel, tr_bit_reader *in, uint64_t tick) {
-    const tr_mirror_listener *listener = &mirror->options.listener;
+static bool read_full(tr_replica_set *mirror, uint32_t channel, tr_bit_reader *in, uint64_t tick) {
+    const tr_replica_set_listener *listener = &mirror->options.listener;
     tr_id id = tr_id_read(in);
     const tr_layout *layout = tr_schema_layout_at(mirror->info.schema, tr_bits_get_golomb(in, TR_CLASS_ORDER));
     unsigned audience = (unsigned)tr_bits_get(in, TR_AUDIENCE_BITS);
     tr_copy *copy = copy_on(mirror, channel);
     if (!id || !layout || channel >= TR_CHANNELS_MAX || tr_bits_failed(in)) return false;
     if (!copy) {
-        if (tr_mirror_find(mirror, id)) return false;
+        if (tr_replica_set_find(mirror, id)) return false;
         copy = tr_copy_create(mirror, layout, id);
         copy->replica.audience = audience;
         return spawn(mirror, channel, copy, in, tick);
@@ -110,7 +111,7 @@ static bool read_full(tr_mirror *mirror, uint32_t channel, tr_bit_reader *in, ui
     return true;
 }
 
-static bool read_removal(tr_mirror *mirror, uint32_t channel, tr_bit_reader *in) {
+static bool read_removal(tr_replica_set *mirror, uint32_t channel, tr_bit_reader *in) {
     tr_removal reason = (tr_removal)tr_bits_get(in, TR_FORM_BITS);
     tr_copy *copy = copy_on(mirror, channel);
     if (tr_bits_failed(in)) return false;
@@ -120,7 +121,7 @@ static bool read_removal(tr_mirror *mirror, uint32_t channel, tr_bit_reader *in)
     return true;
 }
 
-static bool apply_stream(tr_mirror *mirror, const tr_assembly *assembly) {
+static bool apply_stream(tr_replica_set *mirror, const tr_assembly *assembly) {
     tr_bit_reader in = tr_bits_reader(assembly->bytes, assembly->size);
     tr_stream_kind kind = (tr_stream_kind)tr_bits_get(&in, TR_FORM_BITS);
     if (kind == TR_STREAM_FIELD) {
@@ -133,7 +134,7 @@ static bool apply_stream(tr_mirror *mirror, const tr_assembly *assembly) {
     return kind == TR_STREAM_UPDATE && read_update(mirror, assembly->channel, (tr_baseline){0, 0}, &in, tick);
 }
 
-static bool read_piece(tr_mirror *mirror, tr_bit_reader *in) {
+static bool read_piece(tr_replica_set *mirror, tr_bit_reader *in) {
     uint32_t lane = (uint32_t)tr_bits_get(in, TR_LANE_BITS), serial = (uint32_t)tr_bits_get(in, 32);
     uint32_t channel = tr_bits_get_golomb(in, TR_SIZE_ORDER);
     uint64_t size = tr_bits_get_number(in), index = tr_bits_get_number(in);
@@ -171,7 +172,7 @@ static bool read_baseline(tr_bit_reader *in, tr_baseline *baseline) {
 }
 
 /* Records come by rising channel, and where they come in runs the next channels have them too. */
-static inline void prefetch_after(const tr_mirror *mirror, uint32_t channel, tr_baseline baseline) {
+static inline void prefetch_after(const tr_replica_set *mirror, uint32_t channel, tr_baseline baseline) {
     const tr_copy *later = copy_on(mirror, channel + 2 * PREFETCH_STEP),
                   *sooner = copy_on(mirror, channel + PREFETCH_STEP);
     if (later) tr_prefetch(&later->replica, 2 * TR_CACHE_LINE);
@@ -183,7 +184,7 @@ static inline void prefetch_after(const tr_mirror *mirror, uint32_t channel, tr_
 
 /* Most records are a move over the ground on the next channel, and nothing else. This reads a run of those as
  * read_update would, with the reader in registers. Gives the channel after it. */
-static uint32_t read_moves(tr_mirror *mirror, uint32_t channel, tr_baseline baseline, tr_bit_reader *in,
+static uint32_t read_moves(tr_replica_set *mirror, uint32_t channel, tr_baseline baseline, tr_bit_reader *in,
                            uint64_t tick) {
     const tr_code move = tr_code_join(tr_record_code(TR_RECORD_NEXT), (tr_code){1, 1});
     tr_bit_reader local = *in;
@@ -201,7 +202,7 @@ static uint32_t read_moves(tr_mirror *mirror, uint32_t channel, tr_baseline base
     return channel;
 }
 
-bool tr_mirror_read_records(tr_mirror *mirror, tr_bit_reader *in, uint64_t tick) {
+bool tr_replica_set_read_records(tr_replica_set *mirror, tr_bit_reader *in, uint64_t tick) {
     tr_baseline baseline = {0, 0};
     bool valid = true;
     for (uint32_t i = 0; i < TR_MIN(mirror->channels.count, 2 * PREFETCH_STEP); i++) {

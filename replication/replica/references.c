@@ -17,7 +17,7 @@ static void collect(tr_reference_index *index, const tr_type *type, const void *
 }
 
 static void add_link(tr_reference_index *index, tr_copy *holder, const tr_property *property, tr_id target) {
-    uint32_t first = tr_table_get(&index->first_by_target, target);
+    uint32_t first = tr_u64_map_get(&index->first_by_target, target);
     if (first == TR_NONE) first = 0;
     /* A property's links are added together, so one that repeats a target finds its twin at the front. */
     if (first && index->nodes.items[first].holder == holder && index->nodes.items[first].property == property) return;
@@ -32,7 +32,7 @@ static void add_link(tr_reference_index *index, tr_copy *holder, const tr_proper
     index->nodes.items[at] = (tr_link_node){target, holder, property, holder->first_link, first, 0};
     if (first) index->nodes.items[first].previous = at;
     holder->first_link = at;
-    tr_table_put(&index->first_by_target, target, at);
+    tr_u64_map_put(&index->first_by_target, target, at);
 }
 
 /* Those of one property, or with NULL all. */
@@ -49,16 +49,16 @@ static void remove_links(tr_reference_index *index, tr_copy *holder, const tr_pr
         if (node->previous) {
             index->nodes.items[node->previous].next = node->next;
         } else if (node->next) {
-            tr_table_put(&index->first_by_target, node->target, node->next);
+            tr_u64_map_put(&index->first_by_target, node->target, node->next);
         } else {
-            tr_table_remove(&index->first_by_target, node->target);
+            tr_u64_map_remove(&index->first_by_target, node->target);
         }
         node->next = index->free_node;
         index->free_node = at;
     }
 }
 
-void tr_references_update(tr_mirror *mirror, tr_copy *holder, const tr_property *property) {
+void tr_references_update(tr_replica_set *mirror, tr_copy *holder, const tr_property *property) {
     tr_reference_index *index = &mirror->references;
     if (!mirror->options.listener.on_update) return;
     remove_links(index, holder, property);
@@ -66,12 +66,13 @@ void tr_references_update(tr_mirror *mirror, tr_copy *holder, const tr_property 
     while (index->found.count) add_link(index, holder, property, tr_vector_pop(&index->found));
 }
 
-void tr_mirror_hear_updates(tr_mirror *mirror, void (*on_update)(void *, tr_replica *, const tr_change *, uint32_t)) {
+void tr_replica_set_hear_updates(tr_replica_set *mirror,
+                                 void (*on_update)(void *, tr_replica *, const tr_change *, uint32_t)) {
     if (mirror->options.listener.on_update) return;
     mirror->options.listener.on_update = on_update;
 
     uint32_t cursor = 0;
-    for (const tr_replica *replica; (replica = tr_mirror_next(mirror, &cursor));) {
+    for (const tr_replica *replica; (replica = tr_replica_set_next(mirror, &cursor));) {
         for (uint32_t i = 0; i < replica->cls->property_count; i++) {
             const tr_property *property = replica->cls->properties[i];
             if (property->type->flags & TR_TYPE_HAS_REFS) tr_references_update(mirror, tr_copy_of(replica), property);
@@ -79,14 +80,14 @@ void tr_mirror_hear_updates(tr_mirror *mirror, void (*on_update)(void *, tr_repl
     }
 }
 
-void tr_references_drop(tr_mirror *mirror, tr_copy *holder) {
+void tr_references_drop(tr_replica_set *mirror, tr_copy *holder) {
     remove_links(&mirror->references, holder, NULL);
 }
 
 /* A listener cannot change the index, since it cannot make the mirror read, and discards wait. */
-void tr_references_notify(tr_mirror *mirror, tr_id target) {
-    const tr_mirror_listener *listener = &mirror->options.listener;
-    uint32_t at = tr_table_get(&mirror->references.first_by_target, target);
+void tr_references_notify(tr_replica_set *mirror, tr_id target) {
+    const tr_replica_set_listener *listener = &mirror->options.listener;
+    uint32_t at = tr_u64_map_get(&mirror->references.first_by_target, target);
     for (; at != TR_NONE && at != 0; at = mirror->references.nodes.items[at].next) {
         const tr_link_node *node = &mirror->references.nodes.items[at];
         if (node->holder->replica.id == target) continue;
@@ -98,5 +99,5 @@ void tr_references_notify(tr_mirror *mirror, tr_id target) {
 void tr_references_free(tr_reference_index *index) {
     tr_vector_free(&index->nodes);
     tr_vector_free(&index->found);
-    tr_table_free(&index->first_by_target);
+    tr_u64_map_free(&index->first_by_target);
 }

@@ -1,11 +1,11 @@
 /* Inside a mirror. */
 #pragma once
 
-#include "reflect/support/table.h"
+#include "base/u64_map.h"
 #include "replication/call.h"
 #include "replication/list.h"
 #include "replication/record.h"
-#include "replication/replica/mirror.h"
+#include "replication/replica/replica_set.h"
 
 /* A replica and what the mirror needs to update it, followed by the object itself. A move reads and writes only the
  * last two cache lines, the second of which goes on to the object's first properties. */
@@ -43,7 +43,7 @@ typedef struct tr_link_node {
 typedef struct tr_reference_index {
     TR_VECTOR(tr_link_node) nodes;
     uint32_t free_node;
-    tr_table first_by_target;
+    tr_u64_map first_by_target;
     TR_VECTOR(tr_id) found;
 } tr_reference_index;
 
@@ -62,17 +62,17 @@ typedef struct tr_change_set {
     size_t old_object_size;
 } tr_change_set;
 
-struct tr_mirror {
+struct tr_replica_set {
     tr_link *link;
-    tr_mirror_info info;
-    tr_closure *closure;
-    tr_mirror_options options;
+    tr_replica_set_info info;
+    tr_close_reason *closure;
+    tr_replica_set_options options;
     uint64_t now_ns;
     bool player_announced;
     tr_player_ids coming_player;
 
     TR_VECTOR(tr_copy *) channels, copies;
-    tr_table index_by_id;
+    tr_u64_map index_by_id;
     TR_VECTOR(tr_id) discarded;
     tr_history_pool histories;
     uint64_t state_ticks; /* how many ticks have brought records: the phase of the histories */
@@ -94,42 +94,42 @@ static inline void *tr_copy_at(const tr_copy *copy, uint32_t offset) {
 
 /* copy.c */
 
-tr_copy *tr_copy_create(tr_mirror *mirror, const tr_layout *layout, tr_id id);
+tr_copy *tr_copy_create(tr_replica_set *mirror, const tr_layout *layout, tr_id id);
 /* Tells the listener, and those who refer to it. */
-void tr_copy_remove(tr_mirror *mirror, tr_copy *copy, tr_removal reason);
-void tr_copy_destroy(tr_mirror *mirror, tr_copy *copy);
+void tr_copy_remove(tr_replica_set *mirror, tr_copy *copy, tr_removal reason);
+void tr_copy_destroy(tr_replica_set *mirror, tr_copy *copy);
 
 void tr_copy_pool_free(tr_copy_pool *pool);
 
 /* records.c. False, here and below, if the input is malformed. */
 
-bool tr_mirror_read_records(tr_mirror *mirror, tr_bit_reader *in, uint64_t tick);
+bool tr_replica_set_read_records(tr_replica_set *mirror, tr_bit_reader *in, uint64_t tick);
 
 /* fields.c */
 
 /* A `full` list stands for the whole object, so what it leaves out goes back to its default. `is_new` copies also
  * take what is sent only once. */
-bool tr_copy_read_fields(tr_mirror *mirror, tr_copy *copy, tr_bit_reader *in, bool full, bool is_new);
-bool tr_copy_read_streamed_field(tr_mirror *mirror, tr_copy *copy, tr_bit_reader *in);
+bool tr_copy_read_fields(tr_replica_set *mirror, tr_copy *copy, tr_bit_reader *in, bool full, bool is_new);
+bool tr_copy_read_streamed_field(tr_replica_set *mirror, tr_copy *copy, tr_bit_reader *in);
 
 /* changes.c. It keeps nothing unless there is a listener. */
 
 /* Before a property is written. */
-void tr_changes_open(tr_mirror *mirror, const tr_copy *copy, const tr_property *property);
+void tr_changes_open(tr_replica_set *mirror, const tr_copy *copy, const tr_property *property);
 /* For the property last opened. */
-void tr_changes_add_item(tr_mirror *mirror, tr_item_change item);
+void tr_changes_add_item(tr_replica_set *mirror, tr_item_change item);
 /* Tells the listener of those that really differ, or of none if `copy` is NULL. */
-void tr_changes_report(tr_mirror *mirror, tr_copy *copy);
+void tr_changes_report(tr_replica_set *mirror, tr_copy *copy);
 
 /* references.c */
 
-void tr_references_update(tr_mirror *mirror, tr_copy *holder, const tr_property *property);
-void tr_references_drop(tr_mirror *mirror, tr_copy *holder);
+void tr_references_update(tr_replica_set *mirror, tr_copy *holder, const tr_property *property);
+void tr_references_drop(tr_replica_set *mirror, tr_copy *holder);
 /* The target has arrived, or gone. */
-void tr_references_notify(tr_mirror *mirror, tr_id target);
+void tr_references_notify(tr_replica_set *mirror, tr_id target);
 void tr_references_free(tr_reference_index *index);
 
 /* calls.c */
 
 /* False if it waits for its object's state. */
-bool tr_mirror_take_call(tr_mirror *mirror, tr_bytes message, bool reliable);
+bool tr_replica_set_take_call(tr_replica_set *mirror, tr_bytes message, bool reliable);

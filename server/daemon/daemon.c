@@ -4,7 +4,7 @@
 
 #include "server/daemon/game.h"
 #include "server/daemon/lifecycle.h"
-#include "server/storage/storage.h"
+#include "server/host/storage.h"
 
 enum { EXIT_USAGE = 2 };
 

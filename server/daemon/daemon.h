@@ -5,12 +5,13 @@
 #include <time.h>
 #include <uv.h>
 
-#include "server/daemon/cadence.h"
-#include "server/daemon/data.h"
-#include "server/daemon/log.h"
-#include "server/daemon/peers.h"
-#include "server/daemon/pool.h"
-#include "server/daemon/stats.h"
+#include "base/export.h"
+#include "base/thread_pool.h"
+#include "server/host/data_folder.h"
+#include "server/host/log.h"
+#include "server/host/sessions.h"
+#include "server/host/stats.h"
+#include "server/host/tick_clock.h"
 
 /* A part that lives beside the tick, such as the admin API. Each has a row in services.c. Any hook may be NULL. */
 typedef struct tr_service {
@@ -69,9 +70,9 @@ struct tr_daemon {
     tr_address_list public_addresses; /* what tokens name */
     tr_address admin_address;         /* the admin service sets it when it starts, for server.json */
 
-    tr_cadence cadence;
+    tr_tick_clock cadence;
     tr_counters counters;
-    tr_pool *pool;
+    tr_thread_pool *pool;
     TR_VECTOR(tr_worker) workers;
     tr_intake *intake;
     tr_ticker *ticker;
@@ -99,4 +100,4 @@ tr_status tr_daemon_mint(const tr_daemon *daemon, tr_token_options options, uint
 void tr_daemon_request_stop(tr_daemon *daemon, const char *reason);
 
 /* All of the program. Returns its exit status. */
-TR_API int tr_daemon_main(int argc, char **argv);
+TR_INTERNAL int tr_daemon_main(int argc, char **argv);

@@ -3,7 +3,7 @@
 #include <troupe/registry.h>
 #include <unistd.h>
 
-#include "server/world/graph.h"
+#include "server/graph/world_support.h"
 
 /* Where bundled games are, from the program's folder: in the build tree, and once installed. */
 static const char *const GAME_FOLDERS[] = {"../games", "../lib/troupe/games"};

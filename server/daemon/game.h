@@ -1,8 +1,8 @@
 /* From the settings to a loaded game. */
 #pragma once
 
+#include "base/folder.h"
 #include "server/daemon/daemon.h"
-#include "server/daemon/files.h"
 
 /* `game` is a path, or the bare name of a game that comes with Troupe. */
 tr_status tr_find_game_module(const char *game, tr_file_name *path, tr_error *error);

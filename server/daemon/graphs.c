@@ -1,7 +1,7 @@
 /* Watches the folder of graphs. Changed files are read and compiled on another thread, and installed between ticks. */
 #include "server/daemon/services.h"
-#include "server/daemon/worlds.h"
-#include "server/world/graph.h"
+#include "server/graph/world_support.h"
+#include "server/host/worlds.h"
 
 enum { LOOK_INTERVAL_MS = 250 };
 

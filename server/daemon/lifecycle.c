@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "reflect/support/try.h"
+#include "base/try.h"
 #include "server/daemon/game.h"
-#include "server/daemon/huge_pages.h"
-#include "server/daemon/intake.h"
 #include "server/daemon/services.h"
-#include "server/daemon/ticker.h"
-#include "server/storage/storage.h"
+#include "server/host/huge_pages.h"
+#include "server/host/storage.h"
+#include "server/host/tick_loop.h"
+#include "server/host/udp_receive.h"
 
 static tr_netcode_policy netcode_policy(const tr_daemon *daemon) {
     tr_netcode_policy policy = {.key = daemon->secrets.key,
@@ -66,7 +66,7 @@ static tr_status start_workers(tr_daemon *daemon, tr_error *error) {
         tr_vector_push(&daemon->workers, worker);
     }
     start_netcode(daemon);
-    daemon->pool = tr_pool_create(daemon->workers.count, error);
+    daemon->pool = tr_thread_pool_create(daemon->workers.count, error);
     return daemon->pool ? TR_OK : TR_ERR_LIMIT;
 }
 
@@ -191,7 +191,7 @@ void tr_daemon_stop(tr_daemon *daemon, const char *reason) {
 
 void tr_daemon_free(tr_daemon *daemon) {
     while (daemon->worlds.count > 0) tr_daemon_close_world(daemon, daemon->worlds.items[daemon->worlds.count - 1]);
-    tr_pool_destroy(daemon->pool);
+    tr_thread_pool_destroy(daemon->pool);
     for (uint32_t i = 0; i < daemon->workers.count; i++) {
         tr_writer_destroy(daemon->workers.items[i].writer);
         tr_outbox_destroy(daemon->workers.items[i].outbox);

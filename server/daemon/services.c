@@ -1,8 +1,8 @@
 #include "server/daemon/services.h"
 
-#include "server/admin/admin.h"
-#include "server/hosting/hosting.h"
-#include "server/storage/storage.h"
+#include "server/host/storage.h"
+#include "server/services/admin/admin.h"
+#include "server/services/hosting/hosting.h"
 
 static const tr_service *const SERVICES[] = {
     &tr_status_line_service, &tr_graphs_service, &tr_save_service,   &tr_replay_service,

@@ -4,8 +4,8 @@
 #include <strings.h>
 #include <troupe/serialize.h>
 
-#include "reflect/support/spelling.h"
-#include "server/admin/describe.h"
+#include "base/suggest.h"
+#include "server/services/admin/describe.h"
 
 /* A class has its own members only. Zeroed past the last. */
 static tr_member member_at(const tr_declared *declared, uint32_t index) {

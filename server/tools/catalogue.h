@@ -5,7 +5,7 @@
 #include <troupe/registry.h>
 #include <troupe/value.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 /* Something declared, or a member of it. */
 typedef struct tr_topic {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <troupe/compatible.h>
 
-#include "server/admin/fields.h"
+#include "server/services/admin/fields.h"
 
 enum { HARMLESS, BREAKS };
 

@@ -4,12 +4,12 @@
 #include <troupe/json.h>
 #include <troupe/server.h>
 
-#include "reflect/graph/loader.h"
+#include "base/folder.h"
+#include "base/memory.h"
 #include "reflect/support/json_text.h"
-#include "reflect/support/memory.h"
 #include "reflect/support/specifiers.h"
-#include "server/daemon/files.h"
 #include "server/daemon/game.h"
+#include "server/graph/loader.h"
 #include "server/tools/tools.h"
 
 static const char synopsis[] =

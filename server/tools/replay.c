@@ -6,12 +6,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "client/cli/event_json.h"
-#include "client/cli/flags.h"
-#include "client/cli/listing.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "base/table_output.h"
 #include "reflect/support/json_text.h"
-#include "reflect/support/memory.h"
-#include "server/tools/theatre.h"
+#include "replication/replica/event_json.h"
+#include "server/tools/replay_server.h"
 #include "server/tools/tools.h"
 
 #define UNSET UINT64_MAX
@@ -24,7 +24,7 @@ typedef struct viewing {
     tr_playback *playback;
     uint64_t at, from, to, awaited, rate;
     bool json, events, summary, serve;
-    tr_theatre_options theatre;
+    tr_replay_server_options theatre;
 } viewing;
 
 static void print_event(const viewing *self, json_t *event) {
@@ -33,7 +33,7 @@ static void print_event(const viewing *self, json_t *event) {
 }
 
 static tr_links links_of(const viewing *self) {
-    return tr_mirror_links(tr_playback_mirror(self->playback));
+    return tr_replica_set_links(tr_playback_mirror(self->playback));
 }
 
 static void on_spawn(void *user, tr_replica *replica) {
@@ -62,11 +62,11 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
 
 static tr_status print_events(viewing *self, tr_error *error) {
     tr_replica *replica;
-    for (uint32_t cursor = 0; (replica = tr_mirror_next(tr_playback_mirror(self->playback), &cursor));) {
+    for (uint32_t cursor = 0; (replica = tr_replica_set_next(tr_playback_mirror(self->playback), &cursor));) {
         on_spawn(self, replica);
     }
     if (self->at != UNSET) return TR_OK;
-    const tr_mirror_listener listener = {
+    const tr_replica_set_listener listener = {
         .user = self, .on_spawn = on_spawn, .on_update = on_update, .on_remove = on_remove, .on_call = on_call};
     tr_status status = tr_playback_advance(self->playback, self->to, &listener, error);
     if (status != TR_OK) return status;
@@ -78,10 +78,10 @@ static tr_status print_events(viewing *self, tr_error *error) {
     return TR_OK;
 }
 
-static json_t *count_classes(const tr_mirror *mirror) {
+static json_t *count_classes(const tr_replica_set *mirror) {
     json_t *counts = json_object();
     const tr_replica *replica;
-    for (uint32_t cursor = 0; (replica = tr_mirror_next(mirror, &cursor));) {
+    for (uint32_t cursor = 0; (replica = tr_replica_set_next(mirror, &cursor));) {
         json_int_t count = json_integer_value(json_object_get(counts, replica->cls->name));
         json_object_set_new(counts, replica->cls->name, json_integer(count + 1));
     }
@@ -116,7 +116,7 @@ static tr_status serve(viewing *self, tr_error *error) {
     self->theatre.last_tick = TR_MIN(self->to, tr_playback_summary(self->playback)->last_tick);
     self->theatre.awaited = (uint32_t)self->awaited;
     self->theatre.rate = (uint32_t)self->rate;
-    return tr_theatre_run(self->playback, &self->theatre, error);
+    return tr_replay_server_run(self->playback, &self->theatre, error);
 }
 
 static bool wants_events(const viewing *self) {
@@ -181,7 +181,7 @@ static const char *find_conflict(const viewing *self, const tr_words *words) {
 
 int tr_tool_replay(int argc, char **argv) {
     viewing self = {.at = UNSET, .from = UNSET, .to = UNSET, .awaited = 1, .rate = 1000000};
-    self.theatre = (tr_theatre_options){.data = "troupe-replay", .listen = "127.0.0.1:7777"};
+    self.theatre = (tr_replay_server_options){.data = "troupe-replay", .listen = "127.0.0.1:7777"};
     const tr_flag flags[] = {
         {"summary", NULL, "Print the summary, even with --json", .on = &self.summary},
         {"events", NULL, "Print the events as lines for people", .on = &self.events},

@@ -1,10 +1,10 @@
 #include <stdio.h>
 #include <troupe/json.h>
 
-#include "reflect/graph/loader.h"
 #include "replication/schema.h"
-#include "server/admin/describe.h"
 #include "server/daemon/game.h"
+#include "server/graph/loader.h"
+#include "server/services/admin/describe.h"
 #include "server/tools/catalogue.h"
 #include "server/tools/changes.h"
 #include "server/tools/tools.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <troupe/json.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 static const struct {
     const char *name;

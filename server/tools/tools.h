@@ -1,10 +1,11 @@
 /* The `troupe` subcommands that need server code. */
 #pragma once
 
-#include "client/cli/flags.h"
+#include "base/export.h"
+#include "base/options.h"
 
 /* argv[1] names the subcommand. Returns the exit status. */
-TR_API int tr_tools_main(int argc, char **argv);
+TR_INTERNAL int tr_tools_main(int argc, char **argv);
 
 /* For these, argv[0] is the subcommand's name. */
 int tr_tool_graph(int argc, char **argv);

@@ -1,5 +1,5 @@
 /* A component's life, and finding components. */
-#include "server/world/restore.h"
+#include "server/world/save/restore.h"
 #include "server/world/world.h"
 
 static unsigned origin_flag(const tr_actor *actor) {

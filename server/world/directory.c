@@ -1,11 +1,11 @@
 #include "server/world/world.h"
 
 static tr_roster *roster_of(tr_directory *directory, const tr_class *cls) {
-    uint32_t index = tr_table_get(&directory->by_class, (uintptr_t)cls);
+    uint32_t index = tr_u64_map_get(&directory->by_class, (uintptr_t)cls);
     if (index == TR_NONE) {
         index = directory->rosters.count;
         tr_vector_push(&directory->rosters, (tr_roster){.cls = cls});
-        tr_table_put(&directory->by_class, (uintptr_t)cls, index);
+        tr_u64_map_put(&directory->by_class, (uintptr_t)cls, index);
     }
     return &directory->rosters.items[index];
 }
@@ -18,7 +18,7 @@ void tr_directory_add(tr_directory *directory, tr_object *object) {
     tr_roster *roster = roster_of(directory, object->cls);
     tr_presence_of(object)->class_slot = roster->members.count;
     tr_vector_push(&roster->members, object);
-    tr_table_put(&directory->by_id, tr_presence_of(object)->id, directory->all.count);
+    tr_u64_map_put(&directory->by_id, tr_presence_of(object)->id, directory->all.count);
     tr_vector_push(&directory->all, object);
 }
 
@@ -29,10 +29,10 @@ void tr_directory_remove(tr_directory *directory, const tr_object *object) {
     roster->holes++;
     directory->wants_compacting |= is_half_holes(roster);
 
-    uint32_t index = tr_table_get(&directory->by_id, presence->id);
+    uint32_t index = tr_u64_map_get(&directory->by_id, presence->id);
     tr_vector_swap_remove(&directory->all, index);
-    tr_table_put(&directory->by_id, tr_presence_of(directory->all.items[index])->id, index);
-    tr_table_remove(&directory->by_id, presence->id);
+    tr_u64_map_put(&directory->by_id, tr_presence_of(directory->all.items[index])->id, index);
+    tr_u64_map_remove(&directory->by_id, presence->id);
 }
 
 static void close_holes(tr_roster *roster) {
@@ -59,8 +59,8 @@ void tr_directory_free(tr_directory *directory) {
     for (uint32_t i = 0; i < directory->rosters.count; i++) tr_vector_free(&directory->rosters.items[i].members);
     tr_vector_free(&directory->rosters);
     tr_vector_free(&directory->all);
-    tr_table_free(&directory->by_class);
-    tr_table_free(&directory->by_id);
+    tr_u64_map_free(&directory->by_class);
+    tr_u64_map_free(&directory->by_id);
 }
 
 const void *tr_world_next(const tr_world *world, const tr_class *cls, tr_cursor *cursor) {
@@ -85,7 +85,7 @@ uint32_t tr_world_count(tr_world *world, const tr_class *cls) {
 }
 
 const tr_object *tr_world_find(const tr_world *world, tr_id id) {
-    uint32_t index = tr_table_get(&world->directory.by_id, id);
+    uint32_t index = tr_u64_map_get(&world->directory.by_id, id);
     return index == TR_NONE ? NULL : world->directory.all.items[index];
 }
 

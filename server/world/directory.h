@@ -3,8 +3,8 @@
 
 #include <troupe/world.h>
 
-#include "reflect/support/memory.h"
-#include "reflect/support/table.h"
+#include "base/memory.h"
+#include "base/u64_map.h"
 
 /* The objects of exactly one class, oldest first. A removal leaves a NULL, so that cursors stay good. */
 typedef struct tr_roster {
@@ -15,9 +15,9 @@ typedef struct tr_roster {
 
 typedef struct tr_directory {
     TR_VECTOR(tr_object *) all;
-    tr_table by_id; /* into `all` */
+    tr_u64_map by_id; /* into `all` */
     TR_VECTOR(tr_roster) rosters;
-    tr_table by_class; /* into `rosters` */
+    tr_u64_map by_class; /* into `rosters` */
     bool wants_compacting;
 } tr_directory;
 

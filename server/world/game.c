@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
-#include "reflect/support/memory.h"
-#include "reflect/support/place.h"
-#include "reflect/support/spelling.h"
+#include "base/error_path.h"
+#include "base/memory.h"
+#include "base/suggest.h"
 
 static const char MODE_KEY[] = "mode";
 

@@ -4,8 +4,8 @@
  *
  *     tr_connection_dispatch(connection, tick, tr_world_is_suspended(world))   each of its connections
  *     tr_world_tick, tr_world_publish
- *     tr_connection_survey                                                     each; any thread
- *     tr_authority_resolve(tr_world_authority(world))
+ *     tr_connection_query_interest                                                     each; any thread
+ *     tr_authority_update_relevancy(tr_world_authority(world))
  *     tr_connection_write                                                      each; any thread
  *
  * Different worlds may take those steps on different threads. Everything else happens between ticks. */
@@ -14,7 +14,7 @@
 #include <troupe/world.h>
 
 #include "replication/authority/connection.h"
-#include "replication/motion/input.h"
+#include "replication/prediction/input.h"
 
 /* A loaded module, and what all of its worlds share. */
 typedef struct tr_game tr_game;
@@ -106,7 +106,7 @@ tr_authority *tr_world_authority(const tr_world *world);
 /* Ids for references, for JSON and saves. An unknown id is an error. */
 const tr_links *tr_world_links(const tr_world *world);
 /* An actor's or component's slot in the authority; 0 if it does not replicate. */
-tr_net tr_net_of(const void *object);
+tr_net_index tr_net_of(const void *object);
 /* Zeroed for a connection that is not here. */
 tr_player_ids tr_world_player_ids(const tr_world *world, const tr_connection *connection);
 tr_input_stats tr_world_input_stats(const tr_world *world, const tr_connection *connection);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <troupe/json.h>
 
-#include "reflect/support/file.h"
+#include "base/file.h"
 
 enum { FILE_SIZE_MAX = 64 << 20, CAMPAIGN_MAX = 1024 };
 

@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <stdatomic.h>
 
-#include "reflect/support/table.h"
+#include "base/u64_map.h"
 #include "server/world/game.h"
 #include "server/world/presence.h"
 
@@ -46,7 +46,7 @@ typedef struct tr_scenery {
     tr_level *first;
     const tr_level *level, *destination;
     TR_VECTOR(tr_ref) placed; /* by placement */
-    tr_table placements;      /* by an actor's reference */
+    tr_u64_map placements;    /* by an actor's reference */
 } tr_scenery;
 
 /* `saved` may be NULL. */
@@ -64,7 +64,7 @@ void tr_scenery_write_rules(tr_world *world);
 void tr_scenery_init_game(tr_world *world);
 void tr_scenery_assign(tr_world *world, uint32_t placement, const tr_actor *actor);
 /* Makes what has not been assigned, except the keys of `left_out`, and gives all of it the level's properties. */
-void tr_scenery_fill(tr_world *world, const tr_table *left_out);
+void tr_scenery_fill(tr_world *world, const tr_u64_map *left_out);
 void tr_scenery_initialize(tr_world *world);
 void tr_scenery_begin_play(tr_world *world);
 

@@ -3,9 +3,9 @@
 #include <strings.h>
 #include <troupe/json.h>
 
+#include "base/error_path.h"
+#include "base/suggest.h"
 #include "reflect/support/links.h"
-#include "reflect/support/place.h"
-#include "reflect/support/spelling.h"
 #include "server/world/level.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -18,8 +18,8 @@ static const char *const COMPONENT_KEYS[] = {"class", "name", "props", "comment"
 typedef struct parser {
     const tr_game *game;
     tr_level *level;
-    tr_table by_name; /* by name_key */
-    uint32_t actor;   /* whose components need no prefix; TR_NONE in the settings */
+    tr_u64_map by_name; /* by name_key */
+    uint32_t actor;     /* whose components need no prefix; TR_NONE in the settings */
     TR_VECTOR(uint32_t) parents[TR_TIE_KINDS];
     tr_error *error;
 } parser;
@@ -65,10 +65,10 @@ static tr_status read_name(parser *p, const json_t *json, tr_placement *placemen
     if (status != TR_OK) return tr_fail_within(p->error, status, "name");
 
     uint64_t key = name_key(placement->actor, placement->name);
-    if (tr_table_get(&p->by_name, key) != TR_NONE) {
+    if (tr_u64_map_get(&p->by_name, key) != TR_NONE) {
         return tr_fail(p->error, TR_ERR_EXISTS, "the name \"%s\" is taken", json_string_value(json));
     }
-    tr_table_put(&p->by_name, key, p->level->placements.count);
+    tr_u64_map_put(&p->by_name, key, p->level->placements.count);
     return TR_OK;
 }
 
@@ -108,16 +108,16 @@ static tr_status declare_all(parser *p, const json_t *list, uint32_t actor) {
 
 /* An actor, a component of the same actor, or "actor.component". */
 static uint32_t find_placement(const parser *p, const char *text) {
-    uint32_t index = tr_table_get(&p->by_name, name_key(p->actor, tr_name_find(text)));
-    if (index == TR_NONE) index = tr_table_get(&p->by_name, name_key(TR_NONE, tr_name_find(text)));
+    uint32_t index = tr_u64_map_get(&p->by_name, name_key(p->actor, tr_name_find(text)));
+    if (index == TR_NONE) index = tr_u64_map_get(&p->by_name, name_key(TR_NONE, tr_name_find(text)));
     const char *dot = strrchr(text, '.');
     if (index != TR_NONE || !dot) return index;
 
     char *prefix = tr_strdup(text);
     prefix[dot - text] = '\0';
-    uint32_t actor = tr_table_get(&p->by_name, name_key(TR_NONE, tr_name_find(prefix)));
+    uint32_t actor = tr_u64_map_get(&p->by_name, name_key(TR_NONE, tr_name_find(prefix)));
     free(prefix);
-    return actor == TR_NONE ? TR_NONE : tr_table_get(&p->by_name, name_key(actor, tr_name_find(dot + 1)));
+    return actor == TR_NONE ? TR_NONE : tr_u64_map_get(&p->by_name, name_key(actor, tr_name_find(dot + 1)));
 }
 
 static tr_status link_name(parser *p, const tr_class *target, json_t *json) {
@@ -283,6 +283,6 @@ tr_status tr_level_parse(const tr_game *game, tr_level *level, tr_error *error) 
     if (status == TR_OK) status = declare_all(&p, tr_level_member(level->json, "actors"), TR_NONE);
     if (status == TR_OK) status = check_placements(&p);
     for (tr_tie_kind kind = TR_TIE_OWNER; kind < TR_TIE_KINDS; kind++) tr_vector_free(&p.parents[kind]);
-    tr_table_free(&p.by_name);
+    tr_u64_map_free(&p.by_name);
     return status;
 }

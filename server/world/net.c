@@ -3,7 +3,7 @@
 /* Owners and attachments together can lead in a circle, though neither can alone. */
 enum { LEADERS_MAX = 64 };
 
-tr_net tr_net_of(const void *object) {
+tr_net_index tr_net_of(const void *object) {
     return object ? tr_presence_of(object)->net : 0;
 }
 
@@ -42,14 +42,14 @@ static bool reaches_players(const tr_actor *actor) {
 static tr_scope scope_of(const tr_actor *actor) {
     if (!reaches_players(actor)) return TR_SCOPE_NOWHERE;
     if (actor->always_relevant) return TR_SCOPE_ALWAYS;
-    if (leader_of(actor)) return leaders_end(actor) ? TR_SCOPE_LEADER : TR_SCOPE_OWNER;
+    if (leader_of(actor)) return leaders_end(actor) ? TR_SCOPE_PARENT : TR_SCOPE_OWNER;
     bool in_the_way = actor->enable_collision && tr_has_flag(actor, TR_PRESENCE_COLLIDES);
     return actor->only_relevant_to_owner || (actor->hidden && !in_the_way) ? TR_SCOPE_OWNER : TR_SCOPE_DISTANCE;
 }
 
-static tr_sleep sleep_of(tr_dormancy dormancy) {
-    if (dormancy == TR_DORMANCY_PARTIAL) return TR_SLEEP_PARTIAL;
-    return dormancy == TR_DORMANCY_ALL || dormancy == TR_DORMANCY_INITIAL ? TR_SLEEP_ALL : TR_SLEEP_AWAKE;
+static tr_dormancy_mode sleep_of(tr_dormancy dormancy) {
+    if (dormancy == TR_DORMANCY_PARTIAL) return TR_DORMANT_PER_CONNECTION;
+    return dormancy == TR_DORMANCY_ALL || dormancy == TR_DORMANCY_INITIAL ? TR_DORMANT_FOR_ALL : TR_DORMANT_NEVER;
 }
 
 static uint16_t flags_of(const tr_actor *actor) {
@@ -74,27 +74,27 @@ static tr_policy actor_policy(const tr_actor *actor) {
         .instigator = connection_behind(TR_GET(tr_actor, actor, actor->instigator)),
         .groups = actor->net_groups,
         .custom_off = custom_off_of(actor),
-        .leader = scope == TR_SCOPE_LEADER ? tr_net_of(leader_of(actor)) : 0,
+        .parent = scope == TR_SCOPE_PARENT ? tr_net_of(leader_of(actor)) : 0,
         .frequency_hz = actor->net_update_frequency,
         .min_frequency_hz = actor->min_net_update_frequency,
         .priority = actor->net_priority,
         .cull_distance_m = actor->net_cull_distance,
         .scope = scope,
-        .sleep = sleep_of(actor->net_dormancy),
+        .dormancy = sleep_of(actor->net_dormancy),
         .flags = flags_of(actor),
     };
 }
 
-static tr_policy component_policy(const tr_component *component, tr_net actor, tr_policy policy) {
-    policy.scope = TR_SCOPE_PART;
-    policy.leader = actor;
+static tr_policy component_policy(const tr_component *component, tr_net_index actor, tr_policy policy) {
+    policy.scope = TR_SCOPE_SUBOBJECT;
+    policy.parent = actor;
     policy.custom_off = custom_off_of(component);
     policy.flags &= ~TR_POLICY_RELEVANCY_HOOK;
     return policy;
 }
 
 void tr_net_refresh(const tr_actor *actor) {
-    tr_net net = actor->presence.net;
+    tr_net_index net = actor->presence.net;
     if (!net) return;
     tr_authority *authority = tr_world_of(actor)->authority;
     tr_policy policy = actor_policy(actor);
@@ -133,7 +133,7 @@ void tr_net_add(const void *object) {
     if (object == actor) refresh_followers(actor);
 }
 
-static void withdraw(const void *object, void (*how)(tr_authority *, tr_net)) {
+static void withdraw(const void *object, void (*how)(tr_authority *, tr_net_index)) {
     tr_presence *presence = tr_presence_of(object);
     if (presence->net) how(tr_world_of(object)->authority, presence->net);
     presence->net = 0;
@@ -152,7 +152,7 @@ void tr_actor_tear_off(const void *self) {
     refresh_followers(self);
 }
 
-static void for_each_net(const tr_actor *actor, void (*act)(tr_authority *, tr_net)) {
+static void for_each_net(const tr_actor *actor, void (*act)(tr_authority *, tr_net_index)) {
     if (!actor->presence.net) return;
     tr_authority *authority = tr_world_of(actor)->authority;
     act(authority, actor->presence.net);
@@ -161,7 +161,7 @@ static void for_each_net(const tr_actor *actor, void (*act)(tr_authority *, tr_n
     }
 }
 
-static void flush(tr_authority *authority, tr_net net) {
+static void flush(tr_authority *authority, tr_net_index net) {
     tr_authority_touch(authority, net, false, NULL);
 }
 

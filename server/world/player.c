@@ -1,11 +1,11 @@
 /* Joining, leaving and coming back. Records are added and removed only outside callbacks, so a loop over them is safe.
  */
-#include "reflect/support/prefetch.h"
-#include "replication/motion/messages.h"
+#include "base/prefetch.h"
+#include "replication/prediction/messages.h"
 #include "server/world/collision/collision.h"
 
 static tr_player *find_player(const tr_players *players, uint64_t client_id) {
-    uint32_t index = tr_table_get(&players->by_client_id, client_id);
+    uint32_t index = tr_u64_map_get(&players->by_client_id, client_id);
     return index == TR_NONE ? NULL : players->all.items[index];
 }
 
@@ -22,7 +22,7 @@ const tr_player_controller *tr_controller_for(const tr_world *world, const tr_co
 static tr_player *add_player(tr_players *players, uint64_t client_id) {
     tr_player *player = tr_alloc(1, sizeof *player);
     player->login.client_id = client_id;
-    tr_table_put(&players->by_client_id, client_id, players->all.count);
+    tr_u64_map_put(&players->by_client_id, client_id, players->all.count);
     tr_vector_push(&players->all, player);
     return player;
 }
@@ -37,10 +37,10 @@ static void free_player(tr_player *player) {
 }
 
 static void remove_player(tr_players *players, tr_player *player) {
-    uint32_t index = tr_table_get(&players->by_client_id, player->login.client_id);
+    uint32_t index = tr_u64_map_get(&players->by_client_id, player->login.client_id);
     tr_vector_swap_remove(&players->all, index);
-    tr_table_put(&players->by_client_id, players->all.items[index]->login.client_id, index);
-    tr_table_remove(&players->by_client_id, player->login.client_id);
+    tr_u64_map_put(&players->by_client_id, players->all.items[index]->login.client_id, index);
+    tr_u64_map_remove(&players->by_client_id, player->login.client_id);
     free_player(player);
 }
 
@@ -157,7 +157,7 @@ static void dismiss(tr_world *world, tr_player *player) {
 
 static bool may_return(const tr_connection *connection) {
     if (tr_connection_get_state(connection) != TR_CONNECTION_CLOSED) return false;
-    tr_close_code code = tr_connection_closure(connection)->code;
+    tr_close_code code = tr_connection_close_reason(connection)->code;
     return code == TR_CLOSE_TIMEOUT || code == TR_CLOSE_REPLACED || code == TR_CLOSE_OVERLOADED;
 }
 
@@ -203,11 +203,11 @@ void tr_players_hold(tr_world *world) {
 }
 
 void tr_world_prefetch_player(const tr_world *world, uint64_t client_id, bool found) {
-    const tr_table *indexes = &world->players.by_client_id;
+    const tr_u64_map *indexes = &world->players.by_client_id;
     if (found) {
         tr_prefetch(find_player(&world->players, client_id), sizeof(tr_player));
     } else if (indexes->count) {
-        tr_prefetch_line(&indexes->cells[tr_table_home(indexes, client_id)]);
+        tr_prefetch_line(&indexes->cells[tr_u64_map_home(indexes, client_id)]);
     }
 }
 
@@ -322,7 +322,7 @@ uint32_t tr_players_count_away(const tr_players *players) {
 void tr_players_free(tr_players *players) {
     while (players->all.count) free_player(tr_vector_pop(&players->all));
     tr_vector_free(&players->all);
-    tr_table_free(&players->by_client_id);
+    tr_u64_map_free(&players->by_client_id);
     tr_vector_free(&players->listeners);
     tr_vector_free(&players->waiting_pawns);
     tr_vector_free(&players->stack);

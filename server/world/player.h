@@ -1,9 +1,9 @@
 /* The players of a world. A player outlasts a lost connection, and a connection can outlast a player's controller. */
 #pragma once
 
-#include "reflect/support/table.h"
+#include "base/u64_map.h"
 #include "replication/authority/connection.h"
-#include "replication/motion/input.h"
+#include "replication/prediction/input.h"
 #include "server/world/presence.h"
 
 typedef TR_VECTOR(tr_ref) tr_ref_list;
@@ -27,7 +27,7 @@ typedef struct tr_player {
 
 typedef struct tr_players {
     TR_VECTOR(tr_player *) all;
-    tr_table by_client_id;     /* into `all` */
+    tr_u64_map by_client_id;   /* into `all` */
     tr_ref_list listeners;     /* to every player */
     tr_ref_list waiting_pawns; /* auto_possess_player */
     tr_ref_list stack;         /* scratch */

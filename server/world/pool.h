@@ -1,7 +1,7 @@
 /* Blocks of one size, kept for reuse so that steady play allocates nothing. Zeroed is empty. */
 #pragma once
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 typedef TR_VECTOR(void *) tr_block_pool;
 

@@ -2,11 +2,11 @@
 #include "server/world/world.h"
 
 /* Whether `from` waits, however indirectly, for `target`. If so, `path` gets the way from the target back to it. */
-static bool waits_for(const tr_object *from, const void *target, tr_table *visited, tr_string *path) {
+static bool waits_for(const tr_object *from, const void *target, tr_u64_map *visited, tr_string *path) {
     const tr_extras *extras = tr_presence_of(from)->extras;
     bool found = from == target;
-    if (!found && extras && extras->prerequisites.count && tr_table_get(visited, from->ref.bits) == TR_NONE) {
-        tr_table_put(visited, from->ref.bits, 0);
+    if (!found && extras && extras->prerequisites.count && tr_u64_map_get(visited, from->ref.bits) == TR_NONE) {
+        tr_u64_map_put(visited, from->ref.bits, 0);
         for (uint32_t i = 0; !found && i < extras->prerequisites.count; i++) {
             const tr_object *first = tr_heap_get(from->heap, extras->prerequisites.items[i], NULL);
             found = first && waits_for(first, target, visited, path);
@@ -17,7 +17,7 @@ static bool waits_for(const tr_object *from, const void *target, tr_table *visit
 }
 
 static bool report_cycle(const void *object, const void *first) {
-    tr_table visited = {0};
+    tr_u64_map visited = {0};
     tr_string path = {0};
     bool found = waits_for(first, object, &visited, &path);
     if (found) {
@@ -25,7 +25,7 @@ static bool report_cycle(const void *object, const void *first) {
                      tr_string_text(&path), tr_label_of(object).text);
     }
     tr_string_free(&path);
-    tr_table_free(&visited);
+    tr_u64_map_free(&visited);
     return found;
 }
 

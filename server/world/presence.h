@@ -3,7 +3,7 @@
 
 #include <troupe/server.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 typedef enum tr_stage {
     TR_STAGE_NONE, /* not made by a world: a class default object, say */

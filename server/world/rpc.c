@@ -19,7 +19,7 @@ static tr_status run_and_reply(tr_call *call, tr_reply reply) {
 static tr_status send_to_clients(tr_world *world, const tr_call *call, tr_reply reply) {
     /* An owner written a moment ago must count. */
     for (tr_actor *at = tr_actor_behind(call->self); at; at = tr_tie_parent(at, TR_TIE_OWNER)) tr_actor_reconcile(at);
-    tr_net net = tr_net_of(call->self);
+    tr_net_index net = tr_net_of(call->self);
     return net ? tr_authority_call(world->authority, net, call, reply) : TR_ERR_STATE;
 }
 

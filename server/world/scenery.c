@@ -1,5 +1,5 @@
 /* Puts a level into a world, and takes it out again. */
-#include "server/world/restore.h"
+#include "server/world/save/restore.h"
 #include "server/world/world.h"
 
 static tr_status placed_ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
@@ -22,7 +22,7 @@ void tr_scenery_assign(tr_world *world, uint32_t placement, const tr_actor *acto
     tr_scenery *scenery = &world->scenery;
     while (scenery->placed.count <= placement) tr_vector_push(&scenery->placed, (tr_ref){0});
     scenery->placed.items[placement] = actor->base.ref;
-    tr_table_put(&scenery->placements, actor->base.ref.bits, placement);
+    tr_u64_map_put(&scenery->placements, actor->base.ref.bits, placement);
 }
 
 static void create_placement(tr_world *world, uint32_t index) {
@@ -46,12 +46,12 @@ static void write_placement(tr_world *world, uint32_t index) {
     if (object) write_props(world, object, world->scenery.level->placements.items[index].props);
 }
 
-void tr_scenery_fill(tr_world *world, const tr_table *left_out) {
+void tr_scenery_fill(tr_world *world, const tr_u64_map *left_out) {
     tr_scenery *scenery = &world->scenery;
     uint32_t count = scenery->level->placements.count;
     while (scenery->placed.count < count) tr_vector_push(&scenery->placed, (tr_ref){0});
     for (uint32_t i = 0; i < count; i++) {
-        if (!placed_object(world, i) && tr_table_get(left_out, i) == TR_NONE) create_placement(world, i);
+        if (!placed_object(world, i) && tr_u64_map_get(left_out, i) == TR_NONE) create_placement(world, i);
     }
     for (uint32_t i = 0; i < count; i++) write_placement(world, i);
 }
@@ -71,7 +71,7 @@ static bool remake(tr_world *world, uint32_t index, uint32_t *last_actor) {
     uint32_t actor = scenery->level->placements.items[index].actor;
     if (actor == TR_NONE ? tr_is_valid(placed_object(world, index)) : actor != *last_actor) return false;
     if (actor == TR_NONE) {
-        tr_table_remove(&scenery->placements, scenery->placed.items[index].bits);
+        tr_u64_map_remove(&scenery->placements, scenery->placed.items[index].bits);
         *last_actor = index;
     }
     create_placement(world, index);
@@ -130,7 +130,7 @@ static void load(tr_world *world, const tr_level *level) {
     world->scenery.level = level;
     tr_scenery_write_rules(world);
     tr_scenery_init_game(world);
-    tr_scenery_fill(world, &(tr_table){0});
+    tr_scenery_fill(world, &(tr_u64_map){0});
     tr_scenery_initialize(world);
     tr_scenery_begin_play(world);
     if (!world->mode->delayed_start) tr_game_mode_start_match(world->mode);
@@ -170,7 +170,7 @@ static void unload(tr_world *world, tr_end_reason reason, bool keep_rules) {
     if (!keep_rules) end_rules(world, reason);
     world->players.waiting_pawns.count = 0;
     world->scenery.placed.count = 0;
-    tr_table_clear(&world->scenery.placements);
+    tr_u64_map_clear(&world->scenery.placements);
 }
 
 void tr_scenery_open(tr_world *world, tr_level *level, const tr_saved_world *saved) {
@@ -186,7 +186,7 @@ void tr_scenery_open(tr_world *world, tr_level *level, const tr_saved_world *sav
 void tr_scenery_close(tr_world *world) {
     unload(world, TR_END_QUIT, false);
     tr_vector_free(&world->scenery.placed);
-    tr_table_free(&world->scenery.placements);
+    tr_u64_map_free(&world->scenery.placements);
     tr_level_release(world->scenery.first);
 }
 
@@ -218,7 +218,7 @@ const char *tr_world_level_name(const tr_world *world) {
 }
 
 uint32_t tr_placement_of(const tr_actor *actor) {
-    return tr_table_get(&tr_world_of(actor)->scenery.placements, actor->base.ref.bits);
+    return tr_u64_map_get(&tr_world_of(actor)->scenery.placements, actor->base.ref.bits);
 }
 
 bool tr_actor_is_placed(const void *self) {

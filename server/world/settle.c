@@ -1,7 +1,7 @@
 /* Finds what follows from plain writes. The fields that have consequences lie side by side, and are compared with a
  * copy from when they were last acted on. Until an actor's differ from its class's, the class default object is that
  * copy, so most actors carry none and the comparison reads memory that is already at hand. */
-#include "reflect/support/prefetch.h"
+#include "base/prefetch.h"
 #include "server/world/world.h"
 
 enum {

@@ -1,5 +1,5 @@
+#include "base/prefetch.h"
 #include "reflect/heap.h"
-#include "reflect/support/prefetch.h"
 #include "server/world/world.h"
 
 /* A slot is a group and an index in it, plus 1. */

@@ -3,7 +3,7 @@
 
 #include <troupe/tick.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 enum { TR_TICK_GROUPS = TR_TICK_POST_UPDATE_WORK + 1 };
 

@@ -1,7 +1,7 @@
 /* The inside of a world, shared by the files of this folder. */
 #pragma once
 
-#include "reflect/support/random.h"
+#include "base/random.h"
 #include "server/world/actor.h"
 #include "server/world/directory.h"
 #include "server/world/game.h"

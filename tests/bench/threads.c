@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <uv.h>
 
+#include "base/memory.h"
+#include "base/thread_pool.h"
 #include "bench.generated.h"
 #include "proto/netcode/packet.h"
-#include "reflect/support/memory.h"
-#include "replication/replica/mirror.h"
-#include "server/daemon/pool.h"
+#include "replication/replica/replica_set.h"
 #include "server/world/host.h"
 
 enum {
@@ -31,7 +31,7 @@ typedef struct sealed_payload {
 
 typedef struct bench_client {
     tr_connection *connection;
-    tr_mirror *mirror;
+    tr_replica_set *mirror;
     tr_world *world;
     TR_VECTOR(sealed_payload) sent;
     uint64_t sequence, now_ns;
@@ -42,7 +42,7 @@ typedef struct bench_server {
     tr_world *worlds[WORLDS_MAX];
     uint32_t world_count;
     bench_client clients[CLIENTS];
-    tr_pool *pool;
+    tr_thread_pool *pool;
     tr_writer *writers[THREADS_MAX];
     uint64_t tick;
     crypto_generichash_state digest;
@@ -92,7 +92,7 @@ static bench_server *start(uint32_t world_count, uint32_t threads) {
     tr_error error;
     bench_server *server = tr_alloc(1, sizeof *server);
     server->world_count = world_count;
-    server->pool = require(tr_pool_create(threads, &error), &error);
+    server->pool = require(tr_thread_pool_create(threads, &error), &error);
     open_worlds(server);
     crypto_generichash_init(&server->digest, NULL, 0, crypto_generichash_BYTES);
 
@@ -102,7 +102,7 @@ static bench_server *start(uint32_t world_count, uint32_t threads) {
         tr_connection_options options = {
             .schema = schema, .client_id = i + 1, .tick_hz = TICK_HZ, .rate_max = 100000, .rate_min = 32000};
         server->clients[i].connection = tr_connection_create(&options);
-        server->clients[i].mirror = tr_mirror_create(&(tr_mirror_options){.known_schema = schema});
+        server->clients[i].mirror = tr_replica_set_create(&(tr_replica_set_options){.known_schema = schema});
         server->clients[i].world = server->worlds[i * world_count / CLIENTS];
     }
     return server;
@@ -112,13 +112,13 @@ static void stop(bench_server *server) {
     for (bench_client *client = server->clients; client < server->clients + CLIENTS; client++) {
         tr_world_leave(client->world, client->connection);
         tr_connection_destroy(client->connection);
-        tr_mirror_destroy(client->mirror);
+        tr_replica_set_destroy(client->mirror);
         tr_vector_free(&client->sent);
     }
     for (uint32_t i = 0; i < server->world_count; i++) tr_world_destroy(server->worlds[i]);
     for (uint32_t i = 0; i < THREADS_MAX; i++) tr_writer_destroy(server->writers[i]);
     tr_game_destroy(server->game);
-    tr_pool_destroy(server->pool);
+    tr_thread_pool_destroy(server->pool);
     free(server);
 }
 
@@ -136,13 +136,14 @@ static void simulate(void *context, uint32_t worker, uint32_t begin, uint32_t en
 
 static void survey(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
     (void)worker;
-    for (uint32_t i = begin; i < end; i++) tr_connection_survey(((bench_server *)context)->clients[i].connection);
+    for (uint32_t i = begin; i < end; i++)
+        tr_connection_query_interest(((bench_server *)context)->clients[i].connection);
 }
 
 static void resolve(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
     (void)worker;
     for (uint32_t i = begin; i < end; i++)
-        tr_authority_resolve(tr_world_authority(((bench_server *)context)->worlds[i]));
+        tr_authority_update_relevancy(tr_world_authority(((bench_server *)context)->worlds[i]));
 }
 
 static uint8_t *reserve(void *context, const tr_path *path, size_t size) {
@@ -179,29 +180,29 @@ static void run_clients(bench_server *server) {
     for (bench_client *client = server->clients; client < server->clients + CLIENTS; client++) {
         client->now_ns = now_of(server) + TR_NS_PER_MS;
         for (const sealed_payload *payload = client->sent.items; client->sent.count; payload++, client->sent.count--) {
-            tr_mirror_receive(client->mirror, client->now_ns, payload->plain, payload->size);
+            tr_replica_set_receive(client->mirror, client->now_ns, payload->plain, payload->size);
             crypto_generichash_update(&server->digest, payload->sealed, payload->size);
         }
-        tr_mirror_write(client->mirror, client->now_ns, (tr_packet_sink){answer, client});
-        const tr_closure *closure = tr_mirror_closure(client->mirror);
+        tr_replica_set_write(client->mirror, client->now_ns, (tr_packet_sink){answer, client});
+        const tr_close_reason *closure = tr_replica_set_close_reason(client->mirror);
         if (closure) exit(fprintf(stderr, "threads: %s\n", closure->text) > 0);
         if (tr_connection_get_state(client->connection) == TR_CONNECTION_FREE)
             tr_world_join(client->world, client->connection, NULL, NULL);
     }
 }
 
-static double timed_ms(bench_server *server, tr_job job) {
+static double timed_ms(bench_server *server, tr_parallel_for job) {
     uint64_t start_ns = uv_hrtime();
-    tr_pool_run(server->pool, job);
+    tr_thread_pool_run(server->pool, job);
     return (double)(uv_hrtime() - start_ns) / TR_NS_PER_MS;
 }
 
 static void run_tick(bench_server *server) {
     server->tick++;
-    double worlds_ms = timed_ms(server, (tr_job){simulate, server, server->world_count, 1});
-    double connections_ms = timed_ms(server, (tr_job){survey, server, CLIENTS, CHUNK});
-    worlds_ms += timed_ms(server, (tr_job){resolve, server, server->world_count, 1});
-    connections_ms += timed_ms(server, (tr_job){write_packets, server, CLIENTS, CHUNK});
+    double worlds_ms = timed_ms(server, (tr_parallel_for){simulate, server, server->world_count, 1});
+    double connections_ms = timed_ms(server, (tr_parallel_for){survey, server, CLIENTS, CHUNK});
+    worlds_ms += timed_ms(server, (tr_parallel_for){resolve, server, server->world_count, 1});
+    connections_ms += timed_ms(server, (tr_parallel_for){write_packets, server, CLIENTS, CHUNK});
     run_clients(server);
     if (server->tick <= WARMUP_TICKS) return;
     uint64_t round = (server->tick - WARMUP_TICKS - 1) / THREADS_MAX;

@@ -1,4 +1,4 @@
-#include "client/cli/console.h"
+#include "base/console.h"
 
 #include "tests/support/unit.h"
 

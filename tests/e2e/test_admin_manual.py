@@ -21,6 +21,6 @@ def test_its_commands_work_and_it_names_every_metric(daemon):
 def test_it_names_every_route():
     def shape(path):
         return re.sub(r"/(\{\w+\}|[A-Z_]+)", "/*", path)
-    routes = re.findall(r'\{"(\w+)", "(/v1[^"]+)"', (ROOT / "server/admin/routes.c").read_text())
+    routes = re.findall(r'\{"(\w+)", "(/v1[^"]+)"', (ROOT / "server/services/admin/routes.c").read_text())
     documented = re.findall(r"^\| `([A-Z]+) (/v1[^`?]+)", MANUAL, re.M)
     assert {(method, shape(path)) for method, path in documented} == {(method, shape(path)) for method, path in routes}

@@ -4,7 +4,7 @@
 #include <troupe/call.h>
 #include <troupe/object.h>
 
-#include "reflect/graph/loader.h"
+#include "server/graph/loader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,8 +2,8 @@
  * each behind a byte of size and a byte of milliseconds. */
 #include <assert.h>
 
+#include "base/byte_cursor.h"
 #include "proto/link/link.h"
-#include "proto/netcode/cursor.h"
 
 enum { MESSAGE_MAX = 4096, MEMORY_MAX = 1 << 20 };
 
@@ -22,7 +22,8 @@ static void speak(tr_link *link, uint64_t now_ns, uint64_t *notices) {
     tr_link_send_reliable(link, message, 1 + now_ns / TR_NS_PER_MS % sizeof message);
     tr_link_allowance(link, now_ns);
     tr_link_end_packet(link, packet, tr_link_begin_packet(link, now_ns, packet, 300), true);
-    for (tr_notice notice; tr_link_next_notice(link, now_ns, &notice); ++*notices) assert(notice.packet == *notices);
+    for (tr_delivery_status notice; tr_link_next_delivery(link, now_ns, &notice); ++*notices)
+        assert(notice.packet == *notices);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -2,9 +2,9 @@
  * behind a byte of kind and a byte of size. */
 #include <assert.h>
 
-#include "replication/motion/input.h"
-#include "replication/motion/messages.h"
-#include "replication/motion/predictor.h"
+#include "replication/prediction/input.h"
+#include "replication/prediction/messages.h"
+#include "replication/prediction/predictor.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 #include "proto/bits.h"
 
-#include "reflect/support/random.h"
+#include "base/random.h"
 #include "tests/support/unit.h"
 
 static tr_bit_writer out;

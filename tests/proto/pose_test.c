@@ -1,7 +1,7 @@
 #include "proto/residual.h"
 
-#include "reflect/support/memory.h"
-#include "reflect/support/random.h"
+#include "base/memory.h"
+#include "base/random.h"
 #include "tests/support/unit.h"
 
 static const tr_pose_format USUAL = {100, 0.01, 12};

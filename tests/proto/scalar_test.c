@@ -1,8 +1,8 @@
 /* Every value has one wire form. */
 #include "proto/scalar.h"
 
-#include "reflect/support/memory.h"
-#include "reflect/support/random.h"
+#include "base/memory.h"
+#include "base/random.h"
 #include "tests/support/unit.h"
 
 #define OPEN -INFINITY, INFINITY

@@ -3,8 +3,8 @@
 #include <troupe/delegate.h>
 #include <troupe/thunk.h>
 
+#include "base/random.h"
 #include "reflect/records.h"
-#include "reflect/support/random.h"
 
 void Door_Unlock_Implementation(Door *self, int32_t code, bool swing) {
     self->open = swing && code == self->code;

@@ -1,5 +1,5 @@
+#include "base/random.h"
 #include "reflect/heap.h"
-#include "reflect/support/random.h"
 #include "tests/reflect/common.h"
 
 static Door *root_door(void) {

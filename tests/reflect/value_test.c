@@ -1,6 +1,6 @@
 #include <troupe/compatible.h>
 
-#include "reflect/support/random.h"
+#include "base/random.h"
 #include "tests/reflect/common.h"
 
 TEST(a_borrowed_string_is_copied_before_it_changes) {

@@ -67,7 +67,7 @@ static void forge_call(peer *client, uint32_t rpc, int32_t number) {
     tr_call_head_write(&(tr_call_head){.kind = TR_MESSAGE_CALL, .id = it->id, .rpc = rpc}, &message);
     tr_pack_array(&message, 1);
     tr_pack_int(&message, number);
-    assert_int_equal(tr_message_send(tr_mirror_link(client->mirror), true, &message), TR_OK);
+    assert_int_equal(tr_message_send(tr_replica_set_link(client->mirror), true, &message), TR_OK);
     tr_string_free(&message);
 }
 
@@ -163,7 +163,7 @@ TEST(a_call_that_names_an_absent_object_blocks_nothing) {
 TEST(a_reliable_call_flushes_a_slow_dormant_object_and_follows_its_state) {
     open_stage();
     it->policy.frequency_hz = it->policy.min_frequency_hz = 0.1f;
-    it->policy.sleep = TR_SLEEP_ALL;
+    it->policy.dormancy = TR_DORMANT_FOR_ALL;
     thing_touch(it, false);
     settle();
     set_number(it, "damage", 9, true);
@@ -242,8 +242,8 @@ TEST(a_validator_rejects_or_kicks_with_its_reason) {
     client_call(owner, it, "Use", 2, NO_REPLY);
     run(3);
     assert_string_equal(server_heard(), "");
-    assert_int_equal(tr_mirror_closure(owner->mirror)->code, TR_CLOSE_KICKED);
-    assert_string_equal(tr_mirror_closure(owner->mirror)->text, "cheating");
+    assert_int_equal(tr_replica_set_close_reason(owner->mirror)->code, TR_CLOSE_KICKED);
+    assert_string_equal(tr_replica_set_close_reason(owner->mirror)->text, "cheating");
 }
 
 /* How many run, of `per_tick` calls in each tick of ten seconds. */
@@ -329,7 +329,7 @@ TEST(a_pause_holds_reliable_calls_and_discards_the_rest) {
     stage->paused = true;
     client_call(owner, it, "Use", 1, NO_REPLY);
     client_call(owner, it, "Aim", 2, NO_REPLY);
-    tr_mirror_send(owner->mirror, TR_MESSAGE_HOST, false, (tr_bytes){(const uint8_t *)"abc", 3});
+    tr_replica_set_send(owner->mirror, TR_MESSAGE_HOST, false, (tr_bytes){(const uint8_t *)"abc", 3});
     set(it, "damage", "3");
     run(10);
     assert_string_equal(server_heard(), "");
@@ -342,8 +342,8 @@ TEST(a_pause_holds_reliable_calls_and_discards_the_rest) {
 TEST(host_messages_pass_unread_each_way) {
     open_stage();
     tr_bytes bytes = {(const uint8_t *)"abc", 3};
-    assert_int_equal(tr_mirror_send(owner->mirror, TR_MESSAGE_CALL, true, bytes), TR_ERR_INVALID);
-    assert_int_equal(tr_mirror_send(owner->mirror, 40, false, bytes), TR_OK);
+    assert_int_equal(tr_replica_set_send(owner->mirror, TR_MESSAGE_CALL, true, bytes), TR_ERR_INVALID);
+    assert_int_equal(tr_replica_set_send(owner->mirror, 40, false, bytes), TR_OK);
     assert_int_equal(tr_connection_send(owner->connection, 41, true, bytes), TR_OK);
     settle();
     assert_string_equal(server_heard(), "message40<3>");

@@ -93,7 +93,7 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *made) {
     return TR_OK;
 }
 
-static const tr_mirror_listener RECORDER = {
+static const tr_replica_set_listener RECORDER = {
     .on_spawn = on_spawn, .on_update = on_update, .on_remove = on_remove, .on_call = on_call};
 
 static void record_payload(peer *client, bool to_client, tr_bytes payload) {
@@ -213,27 +213,27 @@ static void keep_pace(tr_link *link) {
     tr_link_end_packet(link, packet, tr_link_begin_packet(link, TR_NS_PER_S, packet, TR_PAYLOAD_MAX), false);
 }
 
-static void replay_line(tr_mirror *mirror, const char *line) {
+static void replay_line(tr_replica_set *mirror, const char *line) {
     uint8_t payload[TR_PAYLOAD_MAX];
     size_t size = 0;
     assert_int_equal(sodium_hex2bin(payload, sizeof payload, line + 2, strcspn(line + 2, "\n"), NULL, &size, NULL), 0);
     record_payload(NULL, *line == 'S', (tr_bytes){payload, size});
     if (*line == 'S') {
-        tr_mirror_receive(mirror, TR_NS_PER_S, payload, size);
+        tr_replica_set_receive(mirror, TR_NS_PER_S, payload, size);
     } else {
-        keep_pace(tr_mirror_link(mirror));
+        keep_pace(tr_replica_set_link(mirror));
     }
 }
 
 static void assert_mirror_understands(const char *path) {
     char *golden = read_golden(path);
-    tr_mirror *mirror = tr_mirror_create(&(tr_mirror_options){.listener = RECORDER});
+    tr_replica_set *mirror = tr_replica_set_create(&(tr_replica_set_options){.listener = RECORDER});
     tr_string_set(&record, "");
     for (const char *line = golden; *line; line = strchr(line, '\n') + 1) {
         if (*line != '=') replay_line(mirror, line);
     }
-    if (tr_mirror_closure(mirror)) fail_msg("%s", tr_mirror_closure(mirror)->text);
-    tr_mirror_destroy(mirror);
+    if (tr_replica_set_close_reason(mirror)) fail_msg("%s", tr_replica_set_close_reason(mirror)->text);
+    tr_replica_set_destroy(mirror);
     assert_contains(record.data, "\"score\":-5000000000,\"level\":200,\"speed\":1.5,\"door\":\"1-3\"");
     free(golden);
     assert_record_is(path);

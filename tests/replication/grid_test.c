@@ -1,4 +1,4 @@
-#include "reflect/support/random.h"
+#include "base/random.h"
 #include "replication/authority/fringe.h"
 #include "tests/support/unit.h"
 

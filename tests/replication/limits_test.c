@@ -31,7 +31,7 @@ static tr_status say(thing *it, const char *function, uint32_t length) {
 static tr_status post(peer *client, const thing *it, uint32_t length, tr_error *error) {
     const tr_replica *replica = replica_of(client, it);
     const tr_function *function = tr_class_find_function(replica->cls, "Post");
-    return tr_mirror_call(client->mirror, replica, function, (void *[]){text_of(length)}, NO_REPLY, error);
+    return tr_replica_set_call(client->mirror, replica, function, (void *[]){text_of(length)}, NO_REPLY, error);
 }
 
 static thing *spawn_owned(peer *owner) {
@@ -127,7 +127,7 @@ TEST(of_12_mb_of_calls_in_one_tick_all_that_were_accepted_arrive) {
     step();
     assert_true(tr_connection_get_stats(client->connection).memory < 3 << 20);
     settle();
-    assert_int_equal(tr_mirror_get_info(client->mirror)->calls_received, said);
+    assert_int_equal(tr_replica_set_get_info(client->mirror)->calls_received, said);
     assert_int_equal(strlen(server_heard()) + 1, posted * strlen("it.Post(<10000>) "));
     assert_int_equal(say(it, "Say", 10000), TR_OK);
 }
@@ -145,7 +145,7 @@ TEST(a_client_that_cannot_queue_a_multicast_is_closed_with_the_reason) {
     settle();
     assert_null(deaf->connection);
     assert_int_equal(deaf->closure.code, TR_CLOSE_OVERLOADED);
-    assert_int_equal(tr_mirror_get_info(healthy->mirror)->calls_received, 20);
+    assert_int_equal(tr_replica_set_get_info(healthy->mirror)->calls_received, 20);
 }
 
 static void count_everywhere(int ticks) {
@@ -187,7 +187,7 @@ TEST(a_client_that_acknowledges_nothing_is_closed_before_the_dead_pile_up) {
         step();
     }
     settle();
-    assert_int_equal(tr_mirror_get_info(late->mirror)->replicas, 1);
+    assert_int_equal(tr_replica_set_get_info(late->mirror)->replicas, 1);
     assert_non_null(late->connection);
     assert_int_equal(mute->closure.code, TR_CLOSE_OVERLOADED);
 }

@@ -19,13 +19,13 @@ static void set_rates(thing *it, float hz, float min_hz) {
 
 static void set_scope(thing *it, tr_scope scope, const thing *leader) {
     it->policy.scope = scope;
-    it->policy.leader = leader ? leader->net : 0;
+    it->policy.parent = leader ? leader->net : 0;
     thing_touch(it, false);
 }
 
-static thing *spawn_asleep(const char *name, tr_sleep sleep) {
+static thing *spawn_asleep(const char *name, tr_dormancy_mode sleep) {
     tr_policy policy = rig_policy(stage);
-    policy.sleep = sleep;
+    policy.dormancy = sleep;
     thing *it = rig_spawn(stage, stage->worlds[0], "Thing", &policy);
     it->name = name;
     return it;
@@ -216,7 +216,7 @@ TEST(a_priority_hook_has_the_last_word) {
 
 TEST(a_dormant_object_costs_nothing_stays_and_reaches_a_late_joiner) {
     open_stage();
-    thing *chest = spawn_asleep("chest", TR_SLEEP_ALL);
+    thing *chest = spawn_asleep("chest", TR_DORMANT_FOR_ALL);
     set(chest, "count", "1");
     peer *client = join();
     uint64_t bytes = state_bytes(client), compared = comparisons();
@@ -231,7 +231,7 @@ TEST(a_dormant_object_costs_nothing_stays_and_reaches_a_late_joiner) {
 
 TEST(a_flush_sends_held_writes_once_and_a_wake_for_good) {
     open_stage();
-    thing *chest = spawn_asleep("chest", TR_SLEEP_ALL);
+    thing *chest = spawn_asleep("chest", TR_DORMANT_FOR_ALL);
     peer *client = join();
     set_number(chest, "count", 1, true);
     run(5);
@@ -241,7 +241,7 @@ TEST(a_flush_sends_held_writes_once_and_a_wake_for_good) {
     run(5);
     assert_heard(client, "+chest chest{count=1}");
 
-    chest->policy.sleep = TR_SLEEP_AWAKE;
+    chest->policy.dormancy = TR_DORMANT_NEVER;
     thing_touch(chest, true);
     step();
     set_number(chest, "count", 3, true);
@@ -251,7 +251,7 @@ TEST(a_flush_sends_held_writes_once_and_a_wake_for_good) {
 
 TEST(a_write_from_outside_flushes_a_dormant_object_once) {
     open_stage();
-    thing *chest = spawn_asleep("chest", TR_SLEEP_ALL);
+    thing *chest = spawn_asleep("chest", TR_DORMANT_FOR_ALL);
     peer *client = join();
     set(chest, "count", "1");
     step();
@@ -265,7 +265,7 @@ TEST(an_object_that_falls_asleep_sends_its_last_writes_first) {
     set_rates(ball, 1, 1);
     peer *client = join();
     count_for(ball, 5);
-    ball->policy.sleep = TR_SLEEP_ALL;
+    ball->policy.dormancy = TR_DORMANT_FOR_ALL;
     set_number(ball, "count", -1, true);
     settle();
     assert_string_equal(shown(client, ball, "count"), "-1");
@@ -274,7 +274,7 @@ TEST(an_object_that_falls_asleep_sends_its_last_writes_first) {
 TEST(a_dormant_object_enters_and_leaves_with_the_viewer) {
     open_stage();
     thing *chest = spawn_at("chest", 500, 0);
-    chest->policy.sleep = TR_SLEEP_ALL;
+    chest->policy.dormancy = TR_DORMANT_FOR_ALL;
     set(chest, "count", "1");
     peer *client = join();
     look_from(client, 450, 0);
@@ -293,7 +293,7 @@ static bool is_singled_out(void *user, const tr_object *object, tr_connection *c
 
 TEST(partial_dormancy_is_decided_for_each_connection) {
     stage_open((rig_options){.types = TYPES, .host.is_dormant = is_singled_out});
-    thing *mill = spawn_asleep("mill", TR_SLEEP_PARTIAL);
+    thing *mill = spawn_asleep("mill", TR_DORMANT_PER_CONNECTION);
     singled_out = NULL;
     peer *near = join(), *far = join();
     singled_out = far;
@@ -376,14 +376,14 @@ TEST(owner_and_instigator_see_it_from_anywhere_and_nobody_else_a_private_one) {
 TEST(followers_are_relevant_where_their_leader_is) {
     open_stage();
     thing *ship = spawn_at("ship", 900, 0), *gun = spawn_at("gun", 0, 0), *sight = spawn_at("sight", 0, 0);
-    set_scope(gun, TR_SCOPE_LEADER, ship);
-    set_scope(sight, TR_SCOPE_LEADER, gun);
+    set_scope(gun, TR_SCOPE_PARENT, ship);
+    set_scope(sight, TR_SCOPE_PARENT, gun);
     peer *client = join();
     assert_heard(client, "");
     move_and_wait(ship, 50);
-    assert_int_equal(tr_mirror_get_info(client->mirror)->replicas, 3);
+    assert_int_equal(tr_replica_set_get_info(client->mirror)->replicas, 3);
     move_and_wait(ship, 900);
-    assert_int_equal(tr_mirror_get_info(client->mirror)->replicas, 0);
+    assert_int_equal(tr_replica_set_get_info(client->mirror)->replicas, 0);
 }
 
 TEST(a_part_never_arrives_before_its_leader) {
@@ -394,7 +394,7 @@ TEST(a_part_never_arrives_before_its_leader) {
         for (int i = 0; i < 30; i++) spawn("cart");
         thing *ship = spawn("ship");
         engine->policy.priority = 10;
-        set_scope(engine, TR_SCOPE_PART, ship);
+        set_scope(engine, TR_SCOPE_SUBOBJECT, ship);
         for (int tick = 0; tick < 10 * HZ && !replica_of(client, engine); tick++) churn(1);
         assert_true(replica_of(client, engine) && replica_of(client, ship));
         const char *transcript = heard(client);

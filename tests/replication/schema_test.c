@@ -47,7 +47,7 @@ TEST(a_client_that_knows_the_schema_is_not_sent_it) {
     stage_open((rig_options){.types = TYPES});
     spawn("it");
     peer *stranger = join(), *regular = join_with((peer_options){.known_schema = stage->schema});
-    assert_ptr_equal(tr_mirror_get_info(regular->mirror)->schema, stage->schema);
+    assert_ptr_equal(tr_replica_set_get_info(regular->mirror)->schema, stage->schema);
     assert_true(regular->down.bytes + tr_schema_description(stage->schema).size - 20 <= stranger->down.bytes);
     assert_heard(regular, "+it");
 }

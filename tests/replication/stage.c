@@ -31,7 +31,7 @@ static bool is_container(const tr_type *type) {
 
 /* `client` is NULL on the server. */
 static void print_value(tr_string *out, const peer *client, const tr_type *type, const void *value) {
-    tr_links links = client ? tr_mirror_links(client->mirror) : stage->options.host.links;
+    tr_links links = client ? tr_replica_set_links(client->mirror) : stage->options.host.links;
     uint32_t length = type->kind == TR_KIND_STRING ? ((const tr_string *)value)->length : 0;
     if (is_container(type)) length = ((const tr_array *)value)->count;
 
@@ -188,7 +188,7 @@ int stage_close(void **state) {
 }
 
 peer *arrive(peer_options options) {
-    tr_mirror_listener *listener = &options.listener;
+    tr_replica_set_listener *listener = &options.listener;
     listener->on_player = on_player;
     if (!listener->on_spawn) listener->on_spawn = on_spawn;
     if (!listener->on_update) listener->on_update = on_update;
@@ -294,14 +294,14 @@ tr_status call(thing *it, const char *function, int32_t number) {
 }
 
 const tr_replica *replica_of(const peer *client, const thing *it) {
-    return tr_mirror_find(client->mirror, it->id);
+    return tr_replica_set_find(client->mirror, it->id);
 }
 
 tr_status client_call(peer *client, const thing *it, const char *function, int32_t number, tr_reply reply) {
     const tr_replica *replica = replica_of(client, it);
     assert_non_null(replica);
     const tr_function *found = tr_class_find_function(replica->cls, function);
-    return tr_mirror_call(client->mirror, replica, found, (void *[]){&number}, reply, NULL);
+    return tr_replica_set_call(client->mirror, replica, found, (void *[]){&number}, reply, NULL);
 }
 
 static const tr_property *shown_property(const peer *client, const thing *it, const char *property) {
@@ -352,5 +352,5 @@ uint64_t dropped_calls(tr_call_drop cause) {
 }
 
 uint64_t state_bytes(const peer *client) {
-    return tr_mirror_get_info(client->mirror)->state_bytes;
+    return tr_replica_set_get_info(client->mirror)->state_bytes;
 }

@@ -30,8 +30,8 @@ static void show(thing *it, bool visible) {
     thing_touch(it, false);
 }
 
-static void set_sleep(thing *it, tr_sleep sleep) {
-    it->policy.sleep = sleep;
+static void set_sleep(thing *it, tr_dormancy_mode sleep) {
+    it->policy.dormancy = sleep;
     thing_touch(it, false);
 }
 
@@ -156,14 +156,14 @@ TEST(wake_change_sleep_arrives_once_whichever_packet_is_lost_or_late) {
     for (int fault = 0; fault <= REVERSED; fault++) {
         open_stage();
         thing *door = spawn("door");
-        set_sleep(door, TR_SLEEP_ALL);
+        set_sleep(door, TR_DORMANT_FOR_ALL);
         peer *client = join();
         heard(client);
         client->down.holding = fault == REVERSED;
         for (int tick = 0; tick < REVERSED; tick++) {
-            if (tick == 0) set_sleep(door, TR_SLEEP_AWAKE);
+            if (tick == 0) set_sleep(door, TR_DORMANT_NEVER);
             if (tick == 1) set_number(door, "ammo", 4, true);
-            if (tick == 2) set_sleep(door, TR_SLEEP_ALL);
+            if (tick == 2) set_sleep(door, TR_DORMANT_FOR_ALL);
             client->down.drop_next = tick == fault;
             step();
         }
@@ -201,9 +201,10 @@ TEST(an_object_in_the_storage_of_another_inherits_nothing) {
 }
 
 static void assert_same_copies(const peer *client, const peer *fresh) {
-    assert_int_equal(tr_mirror_get_info(client->mirror)->replicas, tr_mirror_get_info(fresh->mirror)->replicas);
+    assert_int_equal(tr_replica_set_get_info(client->mirror)->replicas,
+                     tr_replica_set_get_info(fresh->mirror)->replicas);
     uint32_t cursor = 0;
-    for (const tr_replica *replica; (replica = tr_mirror_next(fresh->mirror, &cursor));) {
+    for (const tr_replica *replica; (replica = tr_replica_set_next(fresh->mirror, &cursor));) {
         const thing *it = rig_find(stage, replica->id);
         assert_int_equal(shown_number(client, it, "hp"), shown_number(fresh, it, "hp"));
         assert_memory_equal(shown_value(client, it, "location"), shown_value(fresh, it, "location"), sizeof(tr_vec3));
@@ -350,9 +351,9 @@ TEST(a_torn_off_object_brings_its_last_state_and_may_stay) {
     assert_heard(join(), "");
 
     uint32_t cursor = 0;
-    tr_replica *kept = tr_mirror_next(keeper->mirror, &cursor);
+    tr_replica *kept = tr_replica_set_next(keeper->mirror, &cursor);
     assert_true(kept && kept->torn_off);
-    tr_mirror_discard(keeper->mirror, kept);
+    tr_replica_set_discard(keeper->mirror, kept);
     step();
     assert_null(replica_of(keeper, corpse));
 }
@@ -373,7 +374,7 @@ TEST(check_writes_names_and_publishes_a_write_through_a_kept_pointer) {
 TEST(check_writes_is_silent_about_held_writes_slow_objects_and_lapsed_references) {
     stage_open((rig_options){.types = TYPES, .check_writes = true});
     thing *sleeper = spawn("sleeper"), *slow = spawn("slow"), *hero = spawn("hero"), *dog = spawn("dog");
-    set_sleep(sleeper, TR_SLEEP_ALL);
+    set_sleep(sleeper, TR_DORMANT_FOR_ALL);
     slow->policy.frequency_hz = slow->policy.min_frequency_hz = 2;
     set_ref(hero, "friend", dog);
     peer *client = join();

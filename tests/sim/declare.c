@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <troupe/value.h>
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 static const char BODY[] = "class Body tr_object ReplicationBase\n"
                            "tr_vec3 location Replicated NetMotion=Location\n"

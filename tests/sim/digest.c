@@ -1,11 +1,11 @@
 #include "tests/sim/digest.h"
 
-#include "reflect/support/memory.h"
-#include "reflect/support/random.h"
+#include "base/memory.h"
+#include "base/random.h"
 
 typedef struct walk {
     digest sum;
-    const tr_mirror *resolver;
+    const tr_replica_set *resolver;
 } walk;
 
 static void add_bytes(walk *state, const void *bytes, size_t size) {
@@ -45,7 +45,7 @@ static void add_value(walk *state, const tr_type *type, const void *value) {
         add_text(state, *(const tr_class_ref *)value ? (*(const tr_class_ref *)value)->name : "");
     } else if (type->kind == TR_KIND_REF) {
         tr_id id = ((const tr_ref *)value)->bits;
-        if (state->resolver && !tr_mirror_find(state->resolver, id)) id = 0;
+        if (state->resolver && !tr_replica_set_find(state->resolver, id)) id = 0;
         add_bytes(state, &id, sizeof id);
     } else if (type->kind == TR_KIND_STRUCT) {
         for (uint32_t i = 0; i < type->structure->property_count; i++) {
@@ -62,7 +62,7 @@ static void add_value(walk *state, const tr_type *type, const void *value) {
     }
 }
 
-digest digest_of(const tr_type *type, const void *value, const tr_mirror *resolver) {
+digest digest_of(const tr_type *type, const void *value, const tr_replica_set *resolver) {
     walk state = {.resolver = resolver};
     add_value(&state, type, value);
     return state.sum;

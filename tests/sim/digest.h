@@ -1,7 +1,7 @@
 /* A value's fingerprint, the same for the server's types and a client's. It leaves out NotReplicated members. */
 #pragma once
 
-#include "replication/replica/mirror.h"
+#include "replication/replica/replica_set.h"
 
 typedef struct digest {
     uint64_t hash;
@@ -9,6 +9,6 @@ typedef struct digest {
 } digest;
 
 /* With a mirror, a reference to an object that it lacks counts as null. */
-digest digest_of(const tr_type *type, const void *value, const tr_mirror *resolver);
+digest digest_of(const tr_type *type, const void *value, const tr_replica_set *resolver);
 /* Of an array's or a set's item, or a map's key and value. */
 uint64_t digest_item(const tr_type *type, const void *container, uint32_t index);

@@ -103,7 +103,7 @@ static void change(scene *on, const tr_property *property, void *value) {
 static void call_something(scene *on, thing *it) {
     const tr_class *cls = it->object->cls;
     const tr_function *function = cls->functions[tr_random_below(&on->random, cls->function_count)];
-    const tr_replica *replica = tr_mirror_find(on->client->mirror, it->id);
+    const tr_replica *replica = tr_replica_set_find(on->client->mirror, it->id);
     tr_reply reply = function->result ? (tr_reply){on_reply, (void *)function->result->type} : (tr_reply){0};
     tr_frame frame;
     tr_frame_init(&frame, function, NULL, NULL);
@@ -112,7 +112,7 @@ static void call_something(scene *on, thing *it) {
     if (!(function->flags & TR_FUNCTION_SERVER)) {
         tr_authority_call(it->world, it->net, &call, reply);
     } else if (replica && replica->cls == cls) {
-        tr_mirror_call(on->client->mirror, replica, function, frame.args, reply, NULL);
+        tr_replica_set_call(on->client->mirror, replica, function, frame.args, reply, NULL);
     }
     tr_frame_destroy(&frame);
 }
@@ -138,7 +138,7 @@ static route *route_to_victim(const scene *on) {
 
 static tr_link *hijacked_link(const scene *on) {
     return on->target == VICTIM_CLIENT ? tr_connection_link(on->client->connection)
-                                       : tr_mirror_link(on->client->mirror);
+                                       : tr_replica_set_link(on->client->mirror);
 }
 
 static void step_with_damage(scene *on) {
@@ -213,7 +213,7 @@ static tr_schema *schema_for(uint8_t choice) {
 static void open_scene(scene *on, uint8_t choice) {
     current = on;
     on->rig = rig_create(&(rig_options){.schema = schema_for(choice)});
-    tr_mirror_listener listener = {.on_spawn = read_replica, .on_update = read_changes, .on_call = on_client_call};
+    tr_replica_set_listener listener = {.on_spawn = read_replica, .on_update = read_changes, .on_call = on_client_call};
     bool is_greeting = choice >= 240;
     on->client = rig_connect(on->rig, &(peer_options){.listener = listener,
                                                       .known_schema = is_greeting ? NULL : on->rig->schema,

@@ -1,6 +1,6 @@
 #include "tests/sim/invent.h"
 
-#include "reflect/support/memory.h"
+#include "base/memory.h"
 
 enum { STRUCTS = 3, NESTED_ITEMS_MAX = 3, ITEMS_MAX = 12 };
 

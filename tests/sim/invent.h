@@ -4,7 +4,7 @@
 
 #include <troupe/serialize.h>
 
-#include "reflect/support/random.h"
+#include "base/random.h"
 
 enum { INVENTED_CLASSES = 3, INVENTED_PROPERTIES_MAX = 32 };
 

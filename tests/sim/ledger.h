@@ -83,6 +83,6 @@ typedef enum presence { MUST_LACK, MAY_HOLD, MUST_HOLD } presence;
 presence presence_of(const oracle *judge, const thing *it, const peer *client);
 
 /* What witness.c does for oracle.c. */
-tr_mirror_listener witness_listener(void);
+tr_replica_set_listener witness_listener(void);
 void witness_check_converged(const life *story, const peer *client);
 void witness_check_notified(const life *story, const peer *client);

@@ -78,7 +78,7 @@ static life *life_of(oracle *judge, thing *it) {
 void oracle_note_write(oracle *judge, thing *it, bool routine) {
     life *story = life_of(judge, it);
     story->written = true;
-    if (!routine || it->policy.sleep != TR_SLEEP_ALL) story->owed_tick = judge->rig->tick;
+    if (!routine || it->policy.dormancy != TR_DORMANT_FOR_ALL) story->owed_tick = judge->rig->tick;
 }
 
 static void record_state(oracle *judge, life *story) {
@@ -149,7 +149,8 @@ void oracle_note_end(oracle *judge, thing *it) {
 }
 
 static void check_connection(oracle *judge, const peer *client) {
-    const tr_closure *closure = client->closure.text[0] ? &client->closure : tr_mirror_closure(client->mirror);
+    const tr_close_reason *closure =
+        client->closure.text[0] ? &client->closure : tr_replica_set_close_reason(client->mirror);
     if (closure) violation(judge, client, NULL, "the connection was closed: %s", closure->text);
     if (!client->connection || judge->rig->tick % NOTIFY_CHECK_TICKS) return;
     size_t memory = tr_connection_get_stats(client->connection).memory;
@@ -207,7 +208,7 @@ void oracle_ask(peer *client, const tr_replica *replica) {
     const tr_function *function = tr_class_find_function(replica->cls, "Ask");
     tr_reply reply = {on_answer, asked};
     asked->answered =
-        tr_mirror_call(client->mirror, replica, function, (void *[]){&asked->number}, reply, NULL) != TR_OK;
+        tr_replica_set_call(client->mirror, replica, function, (void *[]){&asked->number}, reply, NULL) != TR_OK;
 }
 
 tr_status oracle_on_ask(oracle *judge, tr_call *call) {

@@ -110,7 +110,7 @@ static tr_connection *pick_owner(game *play, const thing *it) {
 }
 
 /* Leaders rank lower in an order that has nothing to do with age, so there are no cycles. */
-static tr_net pick_leader(game *play, const thing *it) {
+static tr_net_index pick_leader(game *play, const thing *it) {
     const thing *leader = play->living.items[below(play, play->living.count)];
     bool ranks_lower = tr_random_next(&(tr_random){leader->id}) < tr_random_next(&(tr_random){it->id});
     return ranks_lower && leader->world == it->world ? leader->net : 0;
@@ -122,15 +122,15 @@ static void touch(game *play, thing *it, bool routine) {
 }
 
 static void change_policy(game *play, thing *it) {
-    static const uint8_t SCOPES[] = {TR_SCOPE_DISTANCE, TR_SCOPE_DISTANCE, TR_SCOPE_ALWAYS,
-                                     TR_SCOPE_ALWAYS,   TR_SCOPE_ALWAYS,   TR_SCOPE_OWNER,
-                                     TR_SCOPE_LEADER,   TR_SCOPE_PART,     TR_SCOPE_NOWHERE};
+    static const uint8_t SCOPES[] = {TR_SCOPE_DISTANCE, TR_SCOPE_DISTANCE,  TR_SCOPE_ALWAYS,
+                                     TR_SCOPE_ALWAYS,   TR_SCOPE_ALWAYS,    TR_SCOPE_OWNER,
+                                     TR_SCOPE_PARENT,   TR_SCOPE_SUBOBJECT, TR_SCOPE_NOWHERE};
     tr_policy *policy = &it->policy;
     switch (below(play, 12)) {
     case 0: policy->instigator = pick_owner(play, it); break;
     case 1: policy->groups = below(play, 4); break;
     case 2: policy->custom_off = below(play, 4); break;
-    case 3: policy->sleep = (uint8_t)below(play, 3); break;
+    case 3: policy->dormancy = (uint8_t)below(play, 3); break;
     case 4: policy->flags ^= 1 << below(play, 5); break;
     case 5:
         policy->frequency_hz = (float)(2 + below(play, 40));
@@ -143,14 +143,14 @@ static void change_policy(game *play, thing *it) {
     case 7:
     case 8:
         policy->scope = SCOPES[below(play, TR_COUNT(SCOPES))];
-        policy->leader = pick_leader(play, it);
+        policy->parent = pick_leader(play, it);
         break;
     default: policy->owner = pick_owner(play, it);
     }
     note(play, it,
          "net %u: scope %d, leader %u, owner %d, instigator %d, groups %d, off %d, sleep %d, flags %#x, %g Hz", it->net,
-         policy->scope, policy->leader, number_of(policy->owner), number_of(policy->instigator), (int)policy->groups,
-         (int)policy->custom_off, policy->sleep, policy->flags, policy->frequency_hz);
+         policy->scope, policy->parent, number_of(policy->owner), number_of(policy->instigator), (int)policy->groups,
+         (int)policy->custom_off, policy->dormancy, policy->flags, policy->frequency_hz);
     touch(play, it, false);
 }
 
@@ -176,7 +176,7 @@ static void move(game *play, thing *it) {
     if (chance(play, 0.3))
         (&rotation->pitch)[chance(play, 0.8) ? 1 : 2 * below(play, 2)] = 180 - 5.625f * (float)below(play, 64);
     note(play, it, "moves to %g %g", location->x, location->y);
-    touch(play, it, it->policy.sleep != TR_SLEEP_ALL);
+    touch(play, it, it->policy.dormancy != TR_DORMANT_FOR_ALL);
 }
 
 static void call(game *play, thing *it) {
@@ -229,7 +229,7 @@ static void join(game *play) {
 
 static void ask(game *play, peer *client) {
     uint32_t cursor = 0;
-    for (const tr_replica *replica; (replica = tr_mirror_next(client->mirror, &cursor));) {
+    for (const tr_replica *replica; (replica = tr_replica_set_next(client->mirror, &cursor));) {
         if (replica->audience & TR_AUDIENCE_OWNER && chance(play, 0.5)) oracle_ask(client, replica);
     }
 }
@@ -296,7 +296,7 @@ static void step(game *play) {
 static uint64_t state_bytes(const rig *sim) {
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < sim->peers.count; i++) {
-        if (sim->peers.items[i]->connection) bytes += tr_mirror_get_info(sim->peers.items[i]->mirror)->state_bytes;
+        if (sim->peers.items[i]->connection) bytes += tr_replica_set_get_info(sim->peers.items[i]->mirror)->state_bytes;
     }
     return bytes;
 }

@@ -61,7 +61,7 @@ void rig_destroy(rig *sim) {
     for (uint32_t i = 0; i < sim->peers.count; i++) {
         peer *client = sim->peers.items[i];
         peer_drop(client);
-        tr_mirror_destroy(client->mirror);
+        tr_replica_set_destroy(client->mirror);
         route_free(&client->up);
         route_free(&client->down);
     }
@@ -103,14 +103,14 @@ peer *rig_connect(rig *sim, const peer_options *options) {
         .first_message = sim->options.first_count,
         .user = client,
     });
-    tr_mirror_options mirror = {.listener = options->listener,
-                                .known_schema = options->known_schema,
-                                .packet_overhead = RIG_PACKET_OVERHEAD,
-                                .keep_torn_off = options->keep_torn_off,
-                                .first_packet = sim->options.first_count,
-                                .first_message = sim->options.first_count};
+    tr_replica_set_options mirror = {.listener = options->listener,
+                                     .known_schema = options->known_schema,
+                                     .packet_overhead = RIG_PACKET_OVERHEAD,
+                                     .keep_torn_off = options->keep_torn_off,
+                                     .first_packet = sim->options.first_count,
+                                     .first_message = sim->options.first_count};
     mirror.listener.user = client;
-    client->mirror = tr_mirror_create(&mirror);
+    client->mirror = tr_replica_set_create(&mirror);
     return client;
 }
 
@@ -149,7 +149,7 @@ static void send_up(void *user, const uint8_t *payload, size_t size) {
     route_send(&client->up, client->client_ns, payload, size);
 }
 
-static void say_goodbye(const tr_closure *closure, tr_packet_sink sink) {
+static void say_goodbye(const tr_close_reason *closure, tr_packet_sink sink) {
     uint8_t packet[TR_PAYLOAD_MAX];
     sink.send(sink.user, packet, tr_link_write_close(packet, (uint8_t)closure->code, closure->text));
 }
@@ -159,7 +159,7 @@ static void server_write(peer *client) {
     tr_packet_sink sink = {send_down, client};
     tr_connection_write(client->connection, sim->writer, sim->tick, client->server_ns, sink);
     if (tr_connection_get_state(client->connection) != TR_CONNECTION_CLOSED) return;
-    client->closure = *tr_connection_closure(client->connection);
+    client->closure = *tr_connection_close_reason(client->connection);
     say_goodbye(&client->closure, sink);
     peer_drop(client);
 }
@@ -183,14 +183,15 @@ static void client_poll(peer *client, uint64_t now_ns) {
     for (datagram packet; route_receive(&client->down, now_ns, &packet);) {
         client->client_ns = TR_MAX(client->client_ns, packet.arrives_ns);
         if (client->rig->tap) client->rig->tap(client, true, (tr_bytes){packet.bytes, packet.size});
-        tr_mirror_receive(client->mirror, client->client_ns, packet.bytes, packet.size);
-        if (tr_link_ack_is_urgent(tr_mirror_link(client->mirror))) {
-            tr_mirror_write(client->mirror, client->client_ns, sink);
+        tr_replica_set_receive(client->mirror, client->client_ns, packet.bytes, packet.size);
+        if (tr_link_ack_is_urgent(tr_replica_set_link(client->mirror))) {
+            tr_replica_set_write(client->mirror, client->client_ns, sink);
         }
     }
     client->client_ns = now_ns;
-    tr_mirror_write(client->mirror, now_ns, sink);
-    if (client->connection && tr_mirror_closure(client->mirror)) say_goodbye(tr_mirror_closure(client->mirror), sink);
+    tr_replica_set_write(client->mirror, now_ns, sink);
+    if (client->connection && tr_replica_set_close_reason(client->mirror))
+        say_goodbye(tr_replica_set_close_reason(client->mirror), sink);
 }
 
 static void each_connected(rig *sim, void (*action)(peer *client)) {
@@ -200,13 +201,13 @@ static void each_connected(rig *sim, void (*action)(peer *client)) {
 }
 
 static void survey(peer *client) {
-    if (tr_connection_authority(client->connection)) tr_connection_survey(client->connection);
+    if (tr_connection_authority(client->connection)) tr_connection_query_interest(client->connection);
 }
 
 void rig_step(rig *sim) {
     for (int i = 0; i < RIG_WORLDS; i++) tr_authority_publish(sim->worlds[i], sim->tick);
     each_connected(sim, survey);
-    for (int i = 0; i < RIG_WORLDS; i++) tr_authority_resolve(sim->worlds[i]);
+    for (int i = 0; i < RIG_WORLDS; i++) tr_authority_update_relevancy(sim->worlds[i]);
     each_connected(sim, server_write);
 
     uint64_t next_ns = time_of(sim, sim->tick + 1) + tr_random_below(&sim->random, (uint32_t)sim->late_ns);
@@ -227,7 +228,7 @@ bool rig_is_settled(const rig *sim) {
         tr_connection_state place = client->world ? TR_CONNECTION_ATTACHED : TR_CONNECTION_FREE;
         if (tr_connection_get_state(client->connection) != place) return false;
         if (!tr_connection_get_stats(client->connection).settled) return false;
-        if (tr_link_get_stats(tr_mirror_link(client->mirror))->queued_bytes) return false;
+        if (tr_link_get_stats(tr_replica_set_link(client->mirror))->queued_bytes) return false;
     }
     return tr_authority_is_settled(sim->worlds[0]) && tr_authority_is_settled(sim->worlds[1]);
 }
@@ -267,7 +268,7 @@ thing *rig_spawn(rig *sim, tr_authority *world, const char *cls, const tr_policy
 static void release_followers(const thing *leader) {
     for (uint32_t i = 0; i < leader->rig->things.count; i++) {
         thing *other = leader->rig->things.items[i];
-        if (other->world == leader->world && other->policy.leader == leader->net) other->policy.leader = 0;
+        if (other->world == leader->world && other->policy.parent == leader->net) other->policy.parent = 0;
     }
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "replication/authority/inspect.h"
-#include "replication/replica/mirror.h"
+#include "replication/replica/replica_set.h"
 #include "tests/sim/declare.h"
 #include "tests/support/network.h"
 
@@ -17,7 +17,7 @@ typedef struct thing {
     tr_authority *world;
     tr_object *object; /* NULL once removed */
     tr_id id;
-    tr_net net;
+    tr_net_index net;
     tr_policy policy; /* change it, then call thing_touch */
     const char *name;
     void *user;
@@ -27,8 +27,8 @@ typedef struct thing {
 typedef struct peer {
     rig *rig;
     tr_connection *connection; /* NULL once the server has closed it, and `closure` says why */
-    tr_closure closure;
-    tr_mirror *mirror;
+    tr_close_reason closure;
+    tr_replica_set *mirror;
     route up, down;
     tr_authority *world; /* where it is attached when free */
     uint64_t server_ns, client_ns;
@@ -74,7 +74,7 @@ bool rig_settle(rig *sim, uint32_t ticks_max);
 
 /* Zeros stand for 100,000 bytes a second and a floor of 32,000, as in the daemon. */
 typedef struct peer_options {
-    tr_mirror_listener listener; /* its `user` becomes the peer */
+    tr_replica_set_listener listener; /* its `user` becomes the peer */
     tr_schema *known_schema;
     weather weather;
     uint32_t rate_max, rate_min, queue_bytes, calls_per_s;

@@ -43,9 +43,9 @@ access access_at(const life *story, uint32_t property, const peer *client, uint6
 }
 
 static const thing *leader_of(const thing *it) {
-    for (uint32_t i = 0; it->policy.leader && i < it->rig->things.count; i++) {
+    for (uint32_t i = 0; it->policy.parent && i < it->rig->things.count; i++) {
         const thing *other = it->rig->things.items[i];
-        if (other->object && other->world == it->world && other->net == it->policy.leader) return other;
+        if (other->object && other->world == it->world && other->net == it->policy.parent) return other;
     }
     return NULL;
 }
@@ -73,6 +73,6 @@ presence presence_of(const oracle *judge, const thing *it, const peer *client) {
     bool is_its_own = policy->owner == client->connection || policy->instigator == client->connection ||
                       tr_connection_get_viewer(client->connection)->target == it->net;
     if (!is_its_own && policy->flags & TR_POLICY_RELEVANCY_HOOK && !judge->hook_allows(it, client)) return MUST_LACK;
-    if (policy->scope == TR_SCOPE_PART && leader_of(it)) return presence_by_scope(judge, it, client);
+    if (policy->scope == TR_SCOPE_SUBOBJECT && leader_of(it)) return presence_by_scope(judge, it, client);
     return is_its_own ? MUST_HOLD : presence_by_scope(judge, it, client);
 }

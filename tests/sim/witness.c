@@ -203,13 +203,13 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
     return TR_OK;
 }
 
-tr_mirror_listener witness_listener(void) {
-    return (tr_mirror_listener){
+tr_replica_set_listener witness_listener(void) {
+    return (tr_replica_set_listener){
         .on_spawn = on_spawn, .on_update = on_update, .on_remove = on_remove, .on_call = on_call};
 }
 
 void witness_check_notified(const life *story, const peer *client) {
-    const tr_replica *replica = tr_mirror_find(client->mirror, story->thing->id);
+    const tr_replica *replica = tr_replica_set_find(client->mirror, story->thing->id);
     const witness *viewer = client->user;
     if (!replica != !story->sightings[viewer->index].held) {
         violation(viewer->judge, client, story->thing, "it came or went without an event");
@@ -223,7 +223,7 @@ void witness_check_notified(const life *story, const peer *client) {
 }
 
 void witness_check_converged(const life *story, const peer *client) {
-    const tr_replica *replica = tr_mirror_find(client->mirror, story->thing->id);
+    const tr_replica *replica = tr_replica_set_find(client->mirror, story->thing->id);
     const oracle *judge = ((const witness *)client->user)->judge;
     if (presence_of(judge, story->thing, client) == (replica ? MUST_LACK : MUST_HOLD)) {
         violation(judge, client, story->thing, "in the end it is %s", replica ? "held in vain" : "missing");

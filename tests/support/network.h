@@ -1,8 +1,8 @@
 /* One direction of a simulated network, under a fake clock. Its faults are drawn from a seed, or scripted. */
 #pragma once
 
-#include "reflect/support/memory.h"
-#include "reflect/support/random.h"
+#include "base/memory.h"
+#include "base/random.h"
 
 enum { DATAGRAM_MAX = 1200 };
 

@@ -4,7 +4,7 @@
 #include <troupe/registry.h>
 #include <troupe/value.h>
 
-#include "reflect/support/random.h"
+#include "base/random.h"
 
 typedef struct random_types_options {
     uint32_t class_count;

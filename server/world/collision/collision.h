@@ -3,7 +3,7 @@
 
 #include <troupe/server.h>
 
-#include "replication/motion/history.h"
+#include "replication/prediction/pose_history.h"
 #include "server/world/world.h"
 
 /* Two shapes that overlap. It is in the list of each. */
@@ -20,8 +20,8 @@ typedef struct tr_meeting {
 typedef struct tr_overlaps {
     TR_VECTOR(tr_pair) pairs; /* 0 stands for none */
     uint32_t first_free;
-    tr_table by_shapes;
-    tr_table pairs_by_actors; /* how many the first actor has been told of */
+    tr_u64_map by_shapes;
+    tr_u64_map pairs_by_actors; /* how many the first actor has been told of */
     TR_VECTOR(tr_ref) unsettled;
     TR_VECTOR(tr_meeting) met; /* a stack, since events may start a sweep of their own */
     uint32_t sensors;          /* shapes that overlap some channel; without any, nothing need be looked for */
@@ -43,7 +43,7 @@ typedef struct tr_collision {
     tr_scene scene;
     uint32_t last_collider;
     tr_overlaps overlaps;
-    tr_table tallied;
+    tr_u64_map tallied;
 
     tr_history history;
     TR_VECTOR(tr_trail *) spare_trails;
@@ -106,7 +106,7 @@ tr_hit tr_hit_make(const tr_collision *collision, const tr_contact *contact, tr_
 
 /* Counts shapes, or with `actor_class` their actors of that class, once each, and stores those that fit. */
 typedef struct tr_collision_tally {
-    tr_table *seen;
+    tr_u64_map *seen;
     const tr_class *actor_class;
     const tr_shape_component **shapes;
     const tr_actor **actors;

@@ -1,7 +1,7 @@
 /* The shapes that predicting clients walk against. One at rest is sent exactly. One that moves with a replicated actor
  * is sent once, as riding on that actor, and exactly again when it has stopped. A client is owed ids, not messages, so
  * it gets each shape as it is when its turn comes. */
-#include "replication/motion/messages.h"
+#include "replication/prediction/messages.h"
 #include "server/world/collision/collision.h"
 
 #define POSE_TOLERANCE 2e-3f

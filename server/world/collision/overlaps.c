@@ -8,8 +8,8 @@ void tr_overlaps_free(tr_overlaps *overlaps) {
     tr_vector_free(&overlaps->pairs);
     tr_vector_free(&overlaps->unsettled);
     tr_vector_free(&overlaps->met);
-    tr_table_free(&overlaps->by_shapes);
-    tr_table_free(&overlaps->pairs_by_actors);
+    tr_u64_map_free(&overlaps->by_shapes);
+    tr_u64_map_free(&overlaps->pairs_by_actors);
 }
 
 static uint64_t shapes_key(const tr_shape_component *a, const tr_shape_component *b) {
@@ -22,7 +22,7 @@ static uint64_t actors_key(const tr_actor *actor, const tr_actor *other) {
 }
 
 static tr_pair *find_pair(tr_overlaps *overlaps, const tr_shape_component *a, const tr_shape_component *b) {
-    uint32_t index = tr_table_get(&overlaps->by_shapes, shapes_key(a, b));
+    uint32_t index = tr_u64_map_get(&overlaps->by_shapes, shapes_key(a, b));
     return index == TR_NONE ? NULL : &overlaps->pairs.items[index];
 }
 
@@ -46,7 +46,7 @@ static void link_pair(tr_overlaps *overlaps, const tr_shape_component *a, const 
         next->previous[side_of(next, shape)] = index;
         tr_record_of(shape)->first_pair = index;
     }
-    tr_table_put(&overlaps->by_shapes, shapes_key(a, b), index);
+    tr_u64_map_put(&overlaps->by_shapes, shapes_key(a, b), index);
 }
 
 static void unlink_pair(tr_overlaps *overlaps, tr_pair *pair) {
@@ -61,7 +61,7 @@ static void unlink_pair(tr_overlaps *overlaps, tr_pair *pair) {
             tr_record_of(shape)->first_pair = pair->next[side];
         }
     }
-    tr_table_remove(&overlaps->by_shapes, shapes_key(pair->shapes[0], pair->shapes[1]));
+    tr_u64_map_remove(&overlaps->by_shapes, shapes_key(pair->shapes[0], pair->shapes[1]));
     pair->next[0] = overlaps->first_free;
     overlaps->first_free = (uint32_t)(pair - pairs);
 }
@@ -69,12 +69,12 @@ static void unlink_pair(tr_overlaps *overlaps, tr_pair *pair) {
 /* Returns the new count. */
 static uint32_t count_pairs(tr_overlaps *overlaps, const tr_actor *actor, const tr_actor *other, int change) {
     uint64_t key = actors_key(actor, other);
-    uint32_t count = tr_table_get(&overlaps->pairs_by_actors, key);
+    uint32_t count = tr_u64_map_get(&overlaps->pairs_by_actors, key);
     count = (count == TR_NONE ? 0 : count) + (uint32_t)change;
     if (count) {
-        tr_table_put(&overlaps->pairs_by_actors, key, count);
+        tr_u64_map_put(&overlaps->pairs_by_actors, key, count);
     } else {
-        tr_table_remove(&overlaps->pairs_by_actors, key);
+        tr_u64_map_remove(&overlaps->pairs_by_actors, key);
     }
     return count;
 }
@@ -226,7 +226,7 @@ void tr_collision_settle(tr_collision *collision) {
 
 bool tr_actor_is_overlapping(const void *self, const tr_actor *other) {
     if (!self || !other) return false;
-    return tr_table_get(&tr_collision_of(self)->overlaps.pairs_by_actors, actors_key(self, other)) != TR_NONE;
+    return tr_u64_map_get(&tr_collision_of(self)->overlaps.pairs_by_actors, actors_key(self, other)) != TR_NONE;
 }
 
 static void tally_partners(const tr_actor *actor, tr_collision_tally *tally) {

@@ -89,7 +89,7 @@ bool tr_world_line_trace(const tr_world *world, tr_vec3 from, tr_vec3 to, const 
 }
 
 tr_collision_tally tr_tally_begin(tr_collision *collision) {
-    if (collision->tallied.count) tr_table_clear(&collision->tallied);
+    if (collision->tallied.count) tr_u64_map_clear(&collision->tallied);
     return (tr_collision_tally){.seen = &collision->tallied};
 }
 
@@ -97,8 +97,8 @@ void tr_tally_add(tr_collision_tally *tally, const tr_shape_component *shape) {
     const tr_actor *actor = shape->record.actor;
     if (tally->actor_class && !tr_object_cast(actor, tally->actor_class)) return;
     uint64_t key = tally->actor_class ? tr_ref_to(actor).bits : tr_ref_to(shape).bits;
-    if (tr_table_get(tally->seen, key) != TR_NONE) return;
-    tr_table_put(tally->seen, key, 0);
+    if (tr_u64_map_get(tally->seen, key) != TR_NONE) return;
+    tr_u64_map_put(tally->seen, key, 0);
 
     if (tally->count < tally->capacity && tally->actors) tally->actors[tally->count] = actor;
     if (tally->count < tally->capacity && tally->shapes) tally->shapes[tally->count] = shape;

@@ -1,5 +1,5 @@
 /* Keeps the scene in step with the shape components. */
-#include "replication/motion/track.h"
+#include "replication/prediction/track.h"
 #include "server/world/collision/collision.h"
 
 static tr_trail *trail_of(const tr_collider *collider) {
@@ -22,7 +22,7 @@ void tr_collision_destroy(tr_collision *collision) {
     tr_vector_free(&collision->untold);
     tr_vector_free(&collision->carried);
     tr_string_free(&collision->message);
-    tr_table_free(&collision->tallied);
+    tr_u64_map_free(&collision->tallied);
     tr_history_free(&collision->history);
     tr_overlaps_free(&collision->overlaps);
     tr_scene_free(&collision->scene);

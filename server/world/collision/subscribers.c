@@ -1,5 +1,5 @@
 /* What clients that interpolate or predict are told each tick. A client that never subscribes costs nothing here. */
-#include "replication/motion/messages.h"
+#include "replication/prediction/messages.h"
 #include "server/world/collision/collision.h"
 
 /* Only the first counts, so a client cannot have the level sent over and over. */

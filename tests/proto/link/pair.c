@@ -15,7 +15,7 @@ pair pair_open(tr_link_options options, uint64_t seed) {
 static void end_close(end *side) {
     tr_link_destroy(side->link);
     route_free(&side->way_out);
-    tr_table_free(&side->accepted);
+    tr_u64_map_free(&side->accepted);
 }
 
 void pair_close(pair *both) {
@@ -49,19 +49,19 @@ static void receive_all(pair *both, end *from, end *to) {
         tr_packet packet;
         if (tr_link_parse(to->link, arrival.bytes, arrival.size, &packet) != TR_OK) continue;
         if (tr_random_chance(&both->random, both->declined)) continue;
-        assert_int_equal(tr_table_get(&from->accepted, packet.number), TR_NONE);
+        assert_int_equal(tr_u64_map_get(&from->accepted, packet.number), TR_NONE);
         assert_int_equal(tr_link_accept(to->link, both->now_ns, &packet, NULL), TR_OK);
-        tr_table_put(&from->accepted, packet.number, 1);
+        tr_u64_map_put(&from->accepted, packet.number, 1);
     }
     assert_int_equal(tr_link_get_stats(to->link)->malformed, 0);
 }
 
 static void check_notices(pair *both, end *side) {
-    for (tr_notice notice; tr_link_next_notice(side->link, both->now_ns, &notice);) {
+    for (tr_delivery_status notice; tr_link_next_delivery(side->link, both->now_ns, &notice);) {
         assert_true(side->notices++ == 0 || notice.packet > side->last_notice);
         side->last_notice = notice.packet;
         side->delivered += notice.delivered;
-        if (notice.delivered) assert_int_equal(tr_table_get(&side->accepted, notice.packet), 1);
+        if (notice.delivered) assert_int_equal(tr_u64_map_get(&side->accepted, notice.packet), 1);
     }
 }
 

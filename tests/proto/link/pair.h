@@ -2,15 +2,15 @@
  * against what really arrived. */
 #pragma once
 
+#include "base/u64_map.h"
 #include "proto/link/link.h"
-#include "reflect/support/table.h"
 #include "tests/support/network.h"
 
 typedef struct end {
     tr_link *link;
     unsigned bodies_per_tick, body_size; /* tracked packets that it wants to send */
     route way_out;
-    tr_table accepted; /* its packets that the other end took in */
+    tr_u64_map accepted; /* its packets that the other end took in */
     uint64_t tracked, notices, delivered, last_notice;
     uint64_t header_bytes;
 } end;

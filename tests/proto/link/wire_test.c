@@ -95,7 +95,7 @@ TEST(random_packets_corrupt_nothing) {
             tr_link_pop_reliable(both.a.link);
         }
         uint64_t notices = 0;
-        for (tr_notice notice; tr_link_next_notice(both.a.link, 100 * TR_NS_PER_S, &notice);) {
+        for (tr_delivery_status notice; tr_link_next_delivery(both.a.link, 100 * TR_NS_PER_S, &notice);) {
             assert_int_equal(notice.packet, notices++);
         }
         assert_int_equal(notices, 40);

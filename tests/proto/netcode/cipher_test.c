@@ -1,8 +1,8 @@
 #include <sodium.h>
 
+#include "base/byte_cursor.h"
+#include "base/random.h"
 #include "proto/netcode/cipher.h"
-#include "proto/netcode/cursor.h"
-#include "reflect/support/random.h"
 #include "tests/support/unit.h"
 
 enum { SEALED_MAX = TR_NETCODE_PAYLOAD_MAX + TR_CIPHER_TAG_SIZE };

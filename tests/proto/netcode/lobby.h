@@ -1,11 +1,11 @@
 /* A netcode server and its clients, joined by a list of datagrams instead of sockets. */
 #pragma once
 
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/random.h"
 #include "proto/netcode/client.h"
-#include "proto/netcode/clock.h"
 #include "proto/netcode/server.h"
-#include "reflect/support/memory.h"
-#include "reflect/support/random.h"
 
 typedef struct lobby lobby;
 

@@ -1,4 +1,4 @@
-#include "replication/motion/input.h"
+#include "replication/prediction/input.h"
 #include "tests/replication/motion/scenery.h"
 #include "tests/support/unit.h"
 

@@ -1,5 +1,5 @@
-#include "replication/motion/history.h"
-#include "replication/motion/messages.h"
+#include "replication/prediction/messages.h"
+#include "replication/prediction/pose_history.h"
 #include "tests/support/unit.h"
 
 #define BYTES(text) ((tr_bytes){(const uint8_t *)(text), sizeof(text) - 1})

@@ -1,8 +1,8 @@
 /* Scenes for the motion tests. */
 #pragma once
 
-#include "reflect/support/random.h"
-#include "replication/motion/scene.h"
+#include "base/random.h"
+#include "replication/physics/scene.h"
 
 #define SOLID_FILTER ((tr_filter){0, TR_CHANNELS_ALL, 0})
 

@@ -9,5 +9,5 @@ TEST_INPUTS += $B/tools/promtool
 
 .PHONY: lint-inspector
 lint-inspector:
-	tsc -p server/admin/inspector
+	tsc -p server/services/admin/inspector
 LINTS += lint-inspector

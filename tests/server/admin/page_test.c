@@ -1,6 +1,6 @@
-#include "server/admin/page.h"
+#include "server/services/admin/page.h"
 
-#include "reflect/support/random.h"
+#include "base/random.h"
 #include "tests/support/unit.h"
 
 enum { IDS_MAX = 300 };

@@ -1,17 +1,17 @@
-#include "reflect/support/random.h"
-#include "server/daemon/cadence.h"
+#include "base/random.h"
+#include "server/host/tick_clock.h"
 #include "tests/support/unit.h"
 
 #define DAY_S UINT64_C(86400)
 
-static unsigned run_due_ticks(tr_cadence *cadence, uint64_t now_ns) {
+static unsigned run_due_ticks(tr_tick_clock *cadence, uint64_t now_ns) {
     unsigned count = 0;
-    for (; now_ns >= tr_cadence_due_ns(cadence); count++) tr_cadence_advance(cadence, now_ns, 4);
+    for (; now_ns >= tr_tick_clock_due_ns(cadence); count++) tr_tick_clock_advance(cadence, now_ns, 4);
     return count;
 }
 
 TEST(an_hour_of_uneven_wake_ups_after_a_month_has_every_tick) {
-    tr_cadence cadence = {.start_ns = 123456789, .hz = 60, .tick = 30 * DAY_S * 60};
+    tr_tick_clock cadence = {.start_ns = 123456789, .hz = 60, .tick = 30 * DAY_S * 60};
     uint64_t now_ns = cadence.start_ns + 30 * DAY_S * TR_NS_PER_S, end_ns = now_ns + 3600 * TR_NS_PER_S, ticks = 0;
     for (tr_random random = {1}; now_ns < end_ns; now_ns += tr_random_below(&random, 50 * TR_NS_PER_MS)) {
         ticks += run_due_ticks(&cadence, now_ns);
@@ -21,17 +21,17 @@ TEST(an_hour_of_uneven_wake_ups_after_a_month_has_every_tick) {
 }
 
 TEST(deadlines_stay_exact_for_a_century) {
-    tr_cadence cadence = {.hz = 240, .tick = 36500 * DAY_S * 240 + 120};
-    assert_int_equal(tr_cadence_due_ns(&cadence), 36500 * DAY_S * TR_NS_PER_S + TR_NS_PER_S / 2);
+    tr_tick_clock cadence = {.hz = 240, .tick = 36500 * DAY_S * 240 + 120};
+    assert_int_equal(tr_tick_clock_due_ns(&cadence), 36500 * DAY_S * TR_NS_PER_S + TR_NS_PER_S / 2);
 }
 
 TEST(after_a_stall_a_few_ticks_catch_up_and_the_rest_are_counted) {
-    tr_cadence cadence = {.hz = 30};
+    tr_tick_clock cadence = {.hz = 30};
     assert_int_equal(run_due_ticks(&cadence, 0), 1);
     assert_int_equal(run_due_ticks(&cadence, 10 * TR_NS_PER_S + 1), 1 + 4);
     assert_int_equal(cadence.skipped, 300 - 5);
     assert_int_equal(cadence.tick, 6);
-    assert_int_equal(tr_cadence_due_ns(&cadence), 10 * TR_NS_PER_S + TR_NS_PER_S / 30);
+    assert_int_equal(tr_tick_clock_due_ns(&cadence), 10 * TR_NS_PER_S + TR_NS_PER_S / 30);
 }
 
 int main(void) {

@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "server/daemon/data.h"
-#include "server/daemon/files.h"
+#include "base/folder.h"
+#include "server/host/data_folder.h"
 #include "tests/support/unit.h"
 
 /* Stops once it holds the lock and has a child, which lives until `lifeline` has no writer. */

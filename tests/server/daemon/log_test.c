@@ -1,7 +1,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "server/daemon/log.h"
+#include "server/host/log.h"
 #include "tests/support/unit.h"
 
 typedef struct capture {

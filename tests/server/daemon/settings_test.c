@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "server/daemon/settings.h"
+#include "server/host/settings/settings.h"
 #include "tests/support/unit.h"
 
 #define WORDS(...) ((char *[]){__VA_ARGS__, NULL})

@@ -3,20 +3,20 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/thread_pool.h"
 #include "proto/netcode/client.h"
 #include "proto/netcode/packet.h"
 #include "proto/netcode/server.h"
-#include "server/daemon/log.h"
-#include "server/daemon/pool.h"
-#include "server/daemon/udp.h"
+#include "server/host/log.h"
+#include "server/host/udp.h"
 #include "tests/support/unit.h"
 
 enum { WORKERS = 4, ITEMS = 1000, CLIENTS = 8 };
 
-static void run_on_pool(tr_job job) {
-    tr_pool *pool = tr_pool_create(WORKERS, NULL);
-    tr_pool_run(pool, job);
-    tr_pool_destroy(pool);
+static void run_on_pool(tr_parallel_for job) {
+    tr_thread_pool *pool = tr_thread_pool_create(WORKERS, NULL);
+    tr_thread_pool_run(pool, job);
+    tr_thread_pool_destroy(pool);
 }
 
 typedef struct tally {
@@ -30,12 +30,12 @@ static void count_items(void *context, uint32_t worker, uint32_t begin, uint32_t
 }
 
 TEST(each_item_is_done_once_and_its_result_is_visible) {
-    tr_pool *pool = tr_pool_create(WORKERS, NULL);
+    tr_thread_pool *pool = tr_thread_pool_create(WORKERS, NULL);
     tally counts = {0};
     for (uint32_t count = 0; count < ITEMS; count++)
-        tr_pool_run(pool, (tr_job){count_items, &counts, count, 1 + count % 7});
+        tr_thread_pool_run(pool, (tr_parallel_for){count_items, &counts, count, 1 + count % 7});
     for (uint32_t i = 0; i < ITEMS; i++) assert_int_equal(counts.by_item[i], ITEMS - 1 - i);
-    tr_pool_destroy(pool);
+    tr_thread_pool_destroy(pool);
 }
 
 /* Returns only once all workers are inside it, so that what follows really runs side by side. */
@@ -60,7 +60,7 @@ TEST(a_log_that_nobody_reads_drops_lines_and_holds_up_no_thread) {
     int ends[2];
     assert_int_equal(pipe(ends), 0);
     chorus all = {.log = tr_log_open(ends[1])};
-    run_on_pool((tr_job){write_lines, &all, WORKERS, 1});
+    run_on_pool((tr_parallel_for){write_lines, &all, WORKERS, 1});
     uint64_t lines = tr_log_dropped(all.log);
     assert_true(lines > 1000);
     for (char block[4096]; lines < WORKERS * 1000;) {
@@ -172,7 +172,7 @@ TEST(workers_seal_and_send_on_one_socket_and_every_datagram_arrives_whole) {
     connect_all(&all);
     assert_int_equal(all.joined, CLIENTS);
     for (int i = 0; i < WORKERS; i++) all.outboxes[i] = tr_outbox_create(all.hub.udp);
-    run_on_pool((tr_job){send_to_clients, &all, CLIENTS, CLIENTS / WORKERS});
+    run_on_pool((tr_parallel_for){send_to_clients, &all, CLIENTS, CLIENTS / WORKERS});
     for (station *place = all.clients; place < all.clients + CLIENTS; place++) {
         while (place->bytes_received < 5702) pump(&all, place);
         assert_int_equal(place->bytes_received, 5702);

@@ -1,7 +1,7 @@
-#include "reflect/support/random.h"
+#include "base/random.h"
 #include "replication/authority/inspect.h"
-#include "server/storage/playback.h"
-#include "server/storage/recording.h"
+#include "server/services/replays/playback.h"
+#include "server/services/replays/replay_writer.h"
 #include "tests/server/storage/site.h"
 
 enum { TICKS = 120, CHECKPOINT_TICKS = 17 };
@@ -55,7 +55,7 @@ static uint64_t digest_published(void) {
 static uint64_t digest_played(const tr_playback *playback) {
     uint64_t digest = 0;
     uint32_t cursor = 0;
-    for (const tr_replica *replica; (replica = tr_mirror_next(tr_playback_mirror(playback), &cursor));) {
+    for (const tr_replica *replica; (replica = tr_replica_set_next(tr_playback_mirror(playback), &cursor));) {
         for (uint32_t i = 0; i < replica->cls->property_count; i++) {
             const tr_property *property = replica->cls->properties[i];
             if (!is_compared(property)) continue;
@@ -146,13 +146,13 @@ static void every_tick_is_as_published_whether_played_or_sought(void **state) {
     assert_int_equal(summary->checkpoints, TICKS / CHECKPOINT_TICKS + 1);
 
     assert_int_equal(tr_playback_seek(played, made->first_tick, NULL), TR_OK);
-    audience heard = {.held = (int)tr_mirror_get_info(tr_playback_mirror(played))->replicas};
-    const tr_mirror_listener listener = {
+    audience heard = {.held = (int)tr_replica_set_get_info(tr_playback_mirror(played))->replicas};
+    const tr_replica_set_listener listener = {
         .user = &heard, .on_spawn = on_spawn, .on_update = on_update, .on_remove = on_remove, .on_call = on_call};
     for (uint32_t i = 0; i < TICKS; i++) {
         assert_int_equal(tr_playback_advance(played, made->first_tick + i, &listener, NULL), TR_OK);
         assert_int_equal(digest_played(played), made->digests[i]);
-        assert_int_equal(heard.held, tr_mirror_get_info(tr_playback_mirror(played))->replicas);
+        assert_int_equal(heard.held, tr_replica_set_get_info(tr_playback_mirror(played))->replicas);
         assert_int_equal(tr_playback_seek(sought, made->first_tick + TICKS - 1 - i, NULL), TR_OK);
         assert_int_equal(digest_played(sought), made->digests[TICKS - 1 - i]);
     }

@@ -1,6 +1,6 @@
-#include "server/storage/save.h"
+#include "server/world/save/save.h"
 
-#include "reflect/support/random.h"
+#include "base/random.h"
 #include "tests/server/storage/site.h"
 
 static tr_string write_world(const tr_world *world) {
@@ -25,8 +25,8 @@ static tr_world *restore(tr_save *save) {
 
 static tr_unpacker field_of(const tr_string *bytes, const char *key) {
     tr_unpacker in = tr_unpacker_make(bytes->data, bytes->length), fields;
-    assert_int_equal(tr_parcel_take_head(&in, "troupe-save", 1, &fields, NULL), TR_OK);
-    return tr_parcel_field(fields, key);
+    assert_int_equal(tr_checked_record_take_head(&in, "troupe-save", 1, &fields, NULL), TR_OK);
+    return tr_checked_record_field(fields, key);
 }
 
 static void furnish(void) {

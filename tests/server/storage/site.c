@@ -30,7 +30,7 @@ int site_close(void **state) {
 void site_tick(void) {
     tr_world_tick(site.world, ++site.tick);
     tr_world_publish(site.world);
-    tr_authority_resolve(tr_world_authority(site.world));
+    tr_authority_update_relevancy(tr_world_authority(site.world));
 }
 
 void reseal(tr_string *bytes, uint32_t start, uint32_t end) {

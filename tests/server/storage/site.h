@@ -1,7 +1,7 @@
 /* A world of the vault game, ticked as a daemon ticks it. */
 #pragma once
 
-#include "server/storage/parcel.h"
+#include "reflect/serialize/checked_record.h"
 #include "server/world/host.h"
 #include "tests/support/unit.h"
 #include "vault.generated.h"

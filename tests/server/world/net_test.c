@@ -225,8 +225,8 @@ TEST(a_validator_rejects_or_kicks_with_a_reason) {
     assert_contains(tr_string_text(&stage.log), "-3 is negative");
     assert_int_equal(tr_connection_get_state(ann->connection), TR_CONNECTION_ATTACHED);
     guest_call(ann, probe, "Ask", (void *[]){&(int32_t){666}}, (tr_reply){0});
-    assert_int_equal(tr_connection_closure(ann->connection)->code, TR_CLOSE_KICKED);
-    assert_string_equal(tr_connection_closure(ann->connection)->text, "cheat 666");
+    assert_int_equal(tr_connection_close_reason(ann->connection)->code, TR_CLOSE_KICKED);
+    assert_string_equal(tr_connection_close_reason(ann->connection)->text, "cheat 666");
     assert_journal("");
 }
 

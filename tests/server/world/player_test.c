@@ -124,8 +124,8 @@ TEST(a_game_may_do_without_player_states) {
 TEST(pre_login_refuses_with_a_reason) {
     guest *troll = guest_join(1, "troll");
     assert_journal("Rules.PreLogin");
-    assert_int_equal(tr_connection_closure(troll->connection)->code, TR_CLOSE_REFUSED);
-    assert_string_equal(tr_connection_closure(troll->connection)->text, "no trolls");
+    assert_int_equal(tr_connection_close_reason(troll->connection)->code, TR_CLOSE_REFUSED);
+    assert_string_equal(tr_connection_close_reason(troll->connection)->text, "no trolls");
     assert_int_equal(tr_world_player_count(stage.world), 0);
 }
 
@@ -158,7 +158,7 @@ TEST(a_player_who_stays_away_is_logged_out_when_the_grace_ends) {
 
 TEST(a_second_connection_with_the_same_id_replaces_the_first) {
     guest *first = guest_join(1, "Ann"), *second = guest_join(1, "Ann");
-    assert_int_equal(tr_connection_closure(first->connection)->code, TR_CLOSE_REPLACED);
+    assert_int_equal(tr_connection_close_reason(first->connection)->code, TR_CLOSE_REPLACED);
     assert_ptr_equal(guest_pawn(second), guest_pawn(first));
     stage_forget();
     guest_drop(first, TR_CLOSE_REPLACED);
@@ -296,7 +296,7 @@ TEST(a_player_moves_to_another_world_on_the_same_connection) {
     assert_true(tr_world_join(ann->world = stage.other_world, ann->connection, "Ann", "gold=3"));
     stage_run(5);
     assert_journal(LEAVING " " JOINING);
-    assert_null(tr_mirror_find(ann->mirror, old_pawn));
+    assert_null(tr_replica_set_find(ann->mirror, old_pawn));
     assert_ptr_equal(tr_world_of(guest_pawn(ann)), stage.other_world);
 }
 

@@ -37,7 +37,7 @@ static void close_game(void) {
     for (uint32_t i = 0; i < stage.guest_count; i++) {
         guest *who = &stage.guests[i];
         if (who->connection) guest_drop(who, TR_CLOSE_SHUTDOWN);
-        tr_mirror_destroy(who->mirror);
+        tr_replica_set_destroy(who->mirror);
         route_free(&who->up);
         route_free(&who->down);
         tr_string_free(&who->heard);
@@ -122,7 +122,7 @@ static void send_on(void *way, const uint8_t *payload, size_t size) {
 }
 
 static void hear_guest(guest *who) {
-    tr_mirror_write(who->mirror, now_ns(), (tr_packet_sink){send_on, &who->up});
+    tr_replica_set_write(who->mirror, now_ns(), (tr_packet_sink){send_on, &who->up});
     for (datagram in; route_receive(&who->up, now_ns(), &in);) {
         tr_connection_receive(who->connection, now_ns(), in.bytes, in.size);
     }
@@ -132,12 +132,12 @@ static void hear_guest(guest *who) {
 static void tell_guest(guest *who) {
     tr_connection_write(who->connection, stage.writer, stage.tick, now_ns(), (tr_packet_sink){send_on, &who->down});
     for (datagram in; route_receive(&who->down, now_ns(), &in);) {
-        tr_mirror_receive(who->mirror, now_ns(), in.bytes, in.size);
+        tr_replica_set_receive(who->mirror, now_ns(), in.bytes, in.size);
     }
 }
 
 static void survey_for_guest(guest *who) {
-    tr_connection_survey(who->connection);
+    tr_connection_query_interest(who->connection);
 }
 
 static void each_guest(void (*step)(guest *who)) {
@@ -156,7 +156,7 @@ void stage_run(uint32_t ticks) {
             tr_world_publish(*world);
         }
         each_guest(survey_for_guest);
-        for (tr_world **world = worlds; *world; world++) tr_authority_resolve(tr_world_authority(*world));
+        for (tr_world **world = worlds; *world; world++) tr_authority_update_relevancy(tr_world_authority(*world));
         each_guest(tell_guest);
     }
 }
@@ -180,8 +180,8 @@ guest *guest_join(uint64_t client_id, const char *name) {
                                      .tick_hz = STAGE_HZ,
                                      .rate_max = 1000000,
                                      .rate_min = 1000000};
-    tr_mirror_options mirror = {.listener = {.user = who, .on_call = hear_call, .on_remove = hear_removal}};
-    *who = (guest){.connection = tr_connection_create(&options), .mirror = tr_mirror_create(&mirror)};
+    tr_replica_set_options mirror = {.listener = {.user = who, .on_call = hear_call, .on_remove = hear_removal}};
+    *who = (guest){.connection = tr_connection_create(&options), .mirror = tr_replica_set_create(&mirror)};
     for (int left = 100; tr_connection_get_state(who->connection) != TR_CONNECTION_FREE; left--) {
         assert_true(left > 0);
         stage_run(1);
@@ -199,15 +199,16 @@ void guest_drop(guest *who, tr_close_code code) {
 }
 
 const tr_player_controller *guest_controller(const guest *who) {
-    return TR_AS(tr_player_controller, tr_world_find(who->world, tr_mirror_get_info(who->mirror)->player.controller));
+    return TR_AS(tr_player_controller,
+                 tr_world_find(who->world, tr_replica_set_get_info(who->mirror)->player.controller));
 }
 
 const Puppet *guest_pawn(const guest *who) {
-    return TR_AS(Puppet, tr_world_find(who->world, tr_mirror_get_info(who->mirror)->player.pawn));
+    return TR_AS(Puppet, tr_world_find(who->world, tr_replica_set_get_info(who->mirror)->player.pawn));
 }
 
 const tr_replica *guest_copy(const guest *who, const void *object) {
-    return tr_mirror_find(who->mirror, tr_id_of(object));
+    return tr_replica_set_find(who->mirror, tr_id_of(object));
 }
 
 const void *guest_value(const guest *who, const void *object, const char *property) {
@@ -224,7 +225,7 @@ tr_status guest_call(guest *who, const void *object, const char *function, void 
     const tr_replica *copy = guest_copy(who, object);
     assert_non_null(copy);
     tr_status status =
-        tr_mirror_call(who->mirror, copy, tr_class_find_function(copy->object->cls, function), args, reply, NULL);
+        tr_replica_set_call(who->mirror, copy, tr_class_find_function(copy->object->cls, function), args, reply, NULL);
     stage_run(3);
     return status;
 }
@@ -233,7 +234,7 @@ void guest_hold(guest *who, tr_input input, uint32_t ticks) {
     while (ticks-- > 0) {
         uint8_t message[TR_INPUT_MESSAGE_MAX];
         size_t size = tr_input_send(&who->inputs, &input, message);
-        assert_int_equal(tr_mirror_send(who->mirror, TR_MESSAGE_INPUT, false, (tr_bytes){message, size}), TR_OK);
+        assert_int_equal(tr_replica_set_send(who->mirror, TR_MESSAGE_INPUT, false, (tr_bytes){message, size}), TR_OK);
         stage_run(1);
     }
 }

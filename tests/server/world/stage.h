@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cast.generated.h"
-#include "replication/replica/mirror.h"
+#include "replication/replica/replica_set.h"
 #include "server/world/world.h"
 #include "tests/support/network.h"
 #include "tests/support/unit.h"
@@ -12,7 +12,7 @@ enum { STAGE_HZ = 30, GUESTS_MAX = 8 };
 typedef struct guest {
     tr_connection *connection;
     tr_world *world;
-    tr_mirror *mirror;
+    tr_replica_set *mirror;
     route up, down;
     tr_input_sender inputs;
     tr_string heard; /* calls and removals, as "Tell removed(destroyed)" */

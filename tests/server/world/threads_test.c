@@ -9,7 +9,7 @@ static void *play(void *world) {
         TR_SPAWN(Drifter, world, .location = {tr_world_random(world, 0, 100), 0, 0});
         tr_world_tick(world, tick);
         tr_world_publish(world);
-        tr_authority_resolve(tr_world_authority(world));
+        tr_authority_update_relevancy(tr_world_authority(world));
     }
     return NULL;
 }

@@ -56,9 +56,10 @@ static void run_frame(yard *y) {
     tr_client *client = &y->client;
     client->now_ns = (uint64_t)((double)y->now_ns * y->clock_rate);
     for (datagram in; route_receive(&y->down, y->now_ns, &in);) {
-        tr_mirror_receive(client->mirror, client->now_ns, in.bytes, in.size);
+        tr_replica_set_receive(client->mirror, client->now_ns, in.bytes, in.size);
     }
-    if (tr_client_step_input(client)) tr_mirror_write(client->mirror, client->now_ns, (tr_packet_sink){send_up, y});
+    if (tr_client_step_input(client))
+        tr_replica_set_write(client->mirror, client->now_ns, (tr_packet_sink){send_up, y});
     if (client->motion) tr_smoothing_advance(client);
     if (y->on_frame) y->on_frame(y);
 }
@@ -81,8 +82,8 @@ static void run_tick(yard *y) {
     if (y->connection) serve(y);
     tr_world_tick(y->world, y->tick);
     tr_world_publish(y->world);
-    if (y->connection) tr_connection_survey(y->connection);
-    tr_authority_resolve(tr_world_authority(y->world));
+    if (y->connection) tr_connection_query_interest(y->connection);
+    tr_authority_update_relevancy(tr_world_authority(y->world));
     if (y->connection)
         tr_connection_write(y->connection, y->writer, y->tick, y->now_ns, (tr_packet_sink){send_down, y});
 }

@@ -1,0 +1,5 @@
+/* TR_INTERNAL exports what another of Troupe's own libraries or programs needs. No installed header declares it, and it
+ * may change with any release. */
+#pragma once
+
+#define TR_INTERNAL __attribute__((visibility("default")))

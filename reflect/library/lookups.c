@@ -1,0 +1,44 @@
+#include <stdlib.h>
+#include <string.h>
+#include <troupe/serialize.h>
+
+#include "reflect/library/lookups.generated.h"
+
+tr_status Variant_GetBool(const char *data, bool *value, tr_error *error) {
+    return tr_value_from_text(Variant_GetBool_function()->params[1]->type, value, data, NULL, error);
+}
+
+tr_status Variant_GetFloat(const char *data, float *value, tr_error *error) {
+    const tr_property *param = Variant_GetFloat_function()->params[1];
+    tr_status status = tr_value_from_text(param->type, value, data, NULL, error);
+    return status == TR_OK ? tr_property_check(param, value, error) : status;
+}
+
+tr_status Variant_GetColor(const char *data, tr_color *value, tr_error *error) {
+    if (data[0] != '#')
+        return tr_value_from_text(Variant_GetColor_function()->params[1]->type, value, data, NULL, error);
+    size_t digits = strspn(data + 1, "0123456789abcdefABCDEF");
+    if ((digits != 6 && digits != 8) || data[digits + 1]) {
+        return tr_fail(error, TR_ERR_INVALID, "\"%.40s\" is not #RRGGBB or #RRGGBBAA", data);
+    }
+    unsigned long bits = strtoul(data + 1, NULL, 16);
+    if (digits == 6) bits = bits << 8 | 0xff;
+    *value = (tr_color){(uint8_t)(bits >> 24), (uint8_t)(bits >> 16), (uint8_t)(bits >> 8), (uint8_t)bits};
+    return TR_OK;
+}
+
+tr_status Table_FindRow_Thunk(tr_call *call) {
+    tr_value rows = tr_arg_in(call, "rows", "map<any,any>");
+    tr_value name = tr_arg_in(call, "name", "any");
+    tr_value row = tr_arg_out(call, "row", "any");
+    tr_status status = tr_args_finish(call);
+    if (status != TR_OK) return status;
+
+    const void *found = tr_map_find(rows.type, rows.data, name.data);
+    if (found) {
+        tr_value_copy(row.type, row.data, found);
+    } else {
+        tr_value_destroy(row.type, row.data);
+    }
+    return tr_call_return(call, "bool", &(bool){found != NULL});
+}

@@ -1,0 +1,74 @@
+/* The shapes of one world, and the questions that can be asked of them. An answer depends only on which colliders the
+ * scene holds, never on the order in which they came, so a client's copy answers as the server's does. */
+#pragma once
+
+#include "base/u64_map.h"
+#include "replication/physics/tree.h"
+
+typedef struct tr_collider {
+    uint32_t id; /* the caller's choice, but never 0 */
+    bool refuses_riders;
+    uint64_t owner;  /* the caller's name for whatever it is part of */
+    uint64_t bearer; /* and for whatever that hangs on in the end; the owner itself if nothing */
+    void *user;
+    tr_solid solid;
+    tr_filter filter;
+} tr_collider;
+
+typedef struct tr_scene_slot {
+    tr_collider collider;
+    uint32_t leaf;
+} tr_scene_slot;
+
+/* Zeroed is empty. */
+struct tr_scene {
+    TR_VECTOR(tr_scene_slot) slots;
+    tr_u64_map slot_by_id;
+    tr_tree tree;
+};
+
+/* Adds the collider, or replaces the one with its id. */
+void tr_scene_put(tr_scene *scene, const tr_collider *collider);
+void tr_scene_remove(tr_scene *scene, uint32_t id);
+/* NULL for a miss. The pointer lasts until the scene changes. */
+const tr_collider *tr_scene_find(const tr_scene *scene, uint32_t id);
+void tr_scene_free(tr_scene *scene);
+
+static inline bool tr_filters_block(tr_filter a, tr_filter b) {
+    return a.blocks & TR_CHANNEL_BIT(b.channel) && b.blocks & TR_CHANNEL_BIT(a.channel);
+}
+
+/* Whether they block or overlap. */
+static inline bool tr_filters_meet(tr_filter a, tr_filter b) {
+    return (a.blocks | a.overlaps) & TR_CHANNEL_BIT(b.channel) && (b.blocks | b.overlaps) & TR_CHANNEL_BIT(a.channel);
+}
+
+typedef struct tr_probe {
+    tr_solid solid;
+    tr_filter filter;
+    uint64_t skipped_owner;                                   /* or 0 */
+    uint64_t skipped_bearer;                                  /* or 0 */
+    uint32_t skipped_id;                                      /* or 0 */
+    bool (*accepts)(void *user, const tr_collider *collider); /* or NULL */
+    void *user;
+} tr_probe;
+
+bool tr_probe_considers(const tr_probe *probe, const tr_collider *collider);
+
+/* Finds the first collider that blocks the probe on its way. */
+bool tr_scene_sweep(const tr_scene *scene, const tr_probe *probe, tr_vec3 delta, tr_contact *contact);
+/* One collider's part in that: replaces `*contact`, which starts with a share of INFINITY, if it is met sooner. */
+void tr_probe_sweep(const tr_probe *probe, tr_vec3 delta, const tr_collider *collider, tr_contact *contact);
+/* The blocking collider that is nearest, or that the probe is deepest in; NULL if none is within `range`. */
+const tr_collider *tr_scene_nearest(const tr_scene *scene, const tr_probe *probe, float range, tr_gap *gap);
+
+/* Goes through the colliders that block or overlap the probe and are near its way, in no set order. */
+typedef struct tr_scene_search {
+    const tr_scene *scene;
+    const tr_probe *probe;
+    tr_tree_walk walk;
+} tr_scene_search;
+
+void tr_scene_search_begin(tr_scene_search *search, const tr_scene *scene, const tr_probe *probe, float margin,
+                           tr_vec3 delta);
+const tr_collider *tr_scene_search_next(tr_scene_search *search);

@@ -1,0 +1,182 @@
+/* A shape's core is a box that may be flat in any direction: a point for a sphere, a segment for a capsule. The gap
+ * between two shapes is the gap between their cores, less their radii, so one method serves every pair. */
+#include "replication/physics/shape.h"
+
+#include "base/memory.h"
+
+#define TOUCHING 1e-4f       /* metres */
+#define CORES_APART 1e-3f    /* any nearer, and the line between them is too short to give a normal */
+#define GLANCING_SHARE 1e-4f /* of a sweep's length; closing by less than this is sliding */
+
+enum { SWEEP_STEPS_MAX = 32 };
+
+typedef struct nearest {
+    tr_vec3 on_first, on_second;
+    float squared;
+} nearest;
+
+static float component(tr_vec3 v, int axis) {
+    return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
+}
+
+tr_solid tr_solid_make(tr_shape shape, tr_pose pose) {
+    float x = pose.rotation.x, y = pose.rotation.y, z = pose.rotation.z, w = pose.rotation.w;
+    return (tr_solid){pose.location,
+                      {{1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)},
+                       {2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)},
+                       {2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)}},
+                      shape};
+}
+
+static float core_reach(const tr_solid *solid, tr_vec3 direction) {
+    tr_vec3 local = tr_solid_direction_in(solid, direction);
+    return tr_vec3_dot((tr_vec3){fabsf(local.x), fabsf(local.y), fabsf(local.z)}, solid->shape.half_extents);
+}
+
+tr_bounds tr_solid_bounds(const tr_solid *solid) {
+    tr_vec3 reach = {solid->shape.radius, solid->shape.radius, solid->shape.radius};
+    for (int i = 0; i < 3; i++) {
+        tr_vec3 axis = solid->axes[i];
+        tr_vec3 spread = {fabsf(axis.x), fabsf(axis.y), fabsf(axis.z)};
+        reach = tr_vec3_along(reach, spread, component(solid->shape.half_extents, i));
+    }
+    return (tr_bounds){tr_vec3_sub(solid->centre, reach), tr_vec3_add(solid->centre, reach)};
+}
+
+static tr_vec3 clamp_to_box(tr_vec3 point, tr_vec3 half) {
+    return (tr_vec3){TR_CLAMP(point.x, -half.x, half.x), TR_CLAMP(point.y, -half.y, half.y),
+                     TR_CLAMP(point.z, -half.z, half.z)};
+}
+
+/* Half the derivative of the squared distance from the box to `middle + t * arm`. */
+static float distance_slope(tr_vec3 middle, tr_vec3 arm, tr_vec3 half, float t) {
+    tr_vec3 point = tr_vec3_along(middle, arm, t);
+    return tr_vec3_dot(tr_vec3_sub(point, clamp_to_box(point, half)), arm);
+}
+
+/* The slope only rises, and is straight between the places where the segment crosses a face's plane. */
+static float nearest_along_segment(tr_vec3 middle, tr_vec3 arm, tr_vec3 half) {
+    float low = -1, low_slope = distance_slope(middle, arm, half, low);
+    if (low_slope >= 0) return low;
+    float high = 1, high_slope = distance_slope(middle, arm, half, high);
+    if (high_slope <= 0) return high;
+
+    for (int face = 0; face < 6; face++) {
+        int axis = face / 2;
+        if (component(arm, axis) == 0) continue;
+        float plane = face % 2 ? component(half, axis) : -component(half, axis);
+        float t = (plane - component(middle, axis)) / component(arm, axis);
+        if (t <= low || t >= high) continue;
+        float slope = distance_slope(middle, arm, half, t);
+        if (slope < 0) {
+            low = t;
+            low_slope = slope;
+        } else {
+            high = t;
+            high_slope = slope;
+        }
+    }
+    return low + (high - low) * low_slope / (low_slope - high_slope);
+}
+
+static void consider_segment(nearest *best, tr_vec3 middle, tr_vec3 arm, tr_vec3 half) {
+    tr_vec3 on_segment = tr_vec3_along(middle, arm, nearest_along_segment(middle, arm, half));
+    tr_vec3 on_box = clamp_to_box(on_segment, half);
+    tr_vec3 between = tr_vec3_sub(on_segment, on_box);
+    float squared = tr_vec3_dot(between, between);
+    if (squared < best->squared) *best = (nearest){on_segment, on_box, squared};
+}
+
+static bool core_is_segment(const tr_solid *solid) {
+    return solid->shape.half_extents.x == 0 && solid->shape.half_extents.y == 0;
+}
+
+/* Between the edges of one core and the whole of the other, in the frame of the latter. */
+static nearest nearest_from_edges(const tr_solid *edged, const tr_solid *whole) {
+    nearest best = {.squared = INFINITY};
+    tr_vec3 centre = tr_solid_point_in(whole, edged->centre), arms[3];
+    for (int i = core_is_segment(edged) ? 2 : 0; i < 3; i++) {
+        arms[i] = tr_vec3_scale(tr_solid_direction_in(whole, edged->axes[i]), component(edged->shape.half_extents, i));
+    }
+    if (core_is_segment(edged)) {
+        consider_segment(&best, centre, arms[2], whole->shape.half_extents);
+        return best;
+    }
+    for (int edge = 0; edge < 12; edge++) {
+        int axis = edge / 4;
+        tr_vec3 middle = tr_vec3_along(centre, arms[(axis + 1) % 3], edge & 1 ? 1 : -1);
+        middle = tr_vec3_along(middle, arms[(axis + 2) % 3], edge & 2 ? 1 : -1);
+        consider_segment(&best, middle, arms[axis], whole->shape.half_extents);
+    }
+    return best;
+}
+
+/* Two boxes are nearest, or cross, at an edge of one of them. */
+static tr_gap gap_between_cores(const tr_solid *a, const tr_solid *b) {
+    nearest from_a = {.squared = INFINITY}, from_b = {.squared = INFINITY};
+    if (core_is_segment(a) || !core_is_segment(b)) from_a = nearest_from_edges(a, b);
+    if (!core_is_segment(a)) from_b = nearest_from_edges(b, a);
+
+    if (from_a.squared <= from_b.squared) {
+        tr_vec3 away = tr_vec3_normalize(tr_vec3_sub(from_a.on_first, from_a.on_second));
+        return (tr_gap){sqrtf(from_a.squared), tr_solid_direction_out(b, away),
+                        tr_solid_point_out(b, from_a.on_second)};
+    }
+    tr_vec3 away = tr_vec3_normalize(tr_vec3_sub(from_b.on_second, from_b.on_first));
+    return (tr_gap){sqrtf(from_b.squared), tr_solid_direction_out(a, away), tr_solid_point_out(a, from_b.on_first)};
+}
+
+static void consider_axis(tr_gap *best, const tr_solid *a, const tr_solid *b, tr_vec3 axis) {
+    float length = tr_vec3_length(axis);
+    if (length < 1e-3f) return;
+    axis = tr_vec3_scale(axis, 1 / length);
+    float offset = tr_vec3_dot(tr_vec3_sub(a->centre, b->centre), axis);
+    float distance = fabsf(offset) - core_reach(a, axis) - core_reach(b, axis);
+    /* A face's axis comes first, and keeps its place against an edge pair's that differs only by rounding. */
+    if (distance <= best->distance + 1e-6f) return;
+    best->distance = distance;
+    best->normal = offset < 0 ? tr_vec3_scale(axis, -1) : axis;
+}
+
+/* For cores that touch or cross: the axis along which they overlap least. */
+static void separate_cores(tr_gap *gap, const tr_solid *a, const tr_solid *b) {
+    gap->distance = -INFINITY;
+    for (int i = 0; i < 3; i++) consider_axis(gap, a, b, b->axes[i]);
+    for (int i = 0; i < 3; i++) consider_axis(gap, a, b, a->axes[i]);
+    for (int i = 0; i < 9; i++) consider_axis(gap, a, b, tr_vec3_cross(a->axes[i / 3], b->axes[i % 3]));
+}
+
+tr_gap tr_solid_gap(const tr_solid *a, const tr_solid *b) {
+    tr_gap gap = gap_between_cores(a, b);
+    if (gap.distance < CORES_APART) separate_cores(&gap, a, b);
+    gap.distance -= a->shape.radius + b->shape.radius;
+    gap.point = tr_vec3_along(gap.point, gap.normal, b->shape.radius);
+    return gap;
+}
+
+/* The gap is a convex function of the share, so each step of Newton's method stops short of the contact. The work is
+ * done around the target's centre, where floats are finest. */
+bool tr_solid_sweep(const tr_solid *mover, tr_vec3 delta, const tr_solid *target, tr_contact *contact) {
+    tr_solid moved = *mover, centred = *target;
+    centred.centre = (tr_vec3){0, 0, 0};
+    moved.centre = tr_vec3_sub(mover->centre, target->centre);
+    float share = 0;
+
+    for (int step = 0; step < SWEEP_STEPS_MAX; step++) {
+        tr_gap gap = tr_solid_gap(&moved, &centred);
+        float closing = -tr_vec3_dot(gap.normal, delta);
+        if (gap.distance <= TOUCHING) {
+            if (step == 0 && closing <= GLANCING_SHARE * tr_vec3_length(delta)) return false;
+            contact->share = share;
+            contact->point = tr_vec3_add(gap.point, target->centre);
+            contact->normal = gap.normal;
+            contact->depth = step == 0 && gap.distance < -TOUCHING ? -gap.distance : 0;
+            return true;
+        }
+        float room = gap.distance - TOUCHING / 2;
+        if (!(room <= closing * (1 - share))) return false;
+        share = TR_MIN(share + room / closing, 1);
+        moved.centre = tr_vec3_along(moved.centre, delta, room / closing);
+    }
+    return false;
+}

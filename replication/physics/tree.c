@@ -1,0 +1,233 @@
+#include "replication/physics/tree.h"
+
+#define MOVER_MARGIN 0.2f /* metres */
+#define MOVES_AHEAD 8
+#define AHEAD_MAX 4.0f /* metres; a longer move was a jump to somewhere else */
+#define ROUNDING 1e-3f
+
+/* How much siblings may differ in height. With 1, there is so little room to choose that a search visits twice as many
+ * nodes; more than 2 gains nothing. */
+enum { SLACK = 2 };
+
+tr_bounds tr_bounds_union(tr_bounds a, tr_bounds b) {
+    return (tr_bounds){{TR_MIN(a.low.x, b.low.x), TR_MIN(a.low.y, b.low.y), TR_MIN(a.low.z, b.low.z)},
+                       {TR_MAX(a.high.x, b.high.x), TR_MAX(a.high.y, b.high.y), TR_MAX(a.high.z, b.high.z)}};
+}
+
+tr_bounds tr_bounds_grow(tr_bounds bounds, float margin) {
+    tr_vec3 each_way = {margin, margin, margin};
+    return (tr_bounds){tr_vec3_sub(bounds.low, each_way), tr_vec3_add(bounds.high, each_way)};
+}
+
+static tr_bounds bounds_swept(tr_bounds bounds, tr_vec3 delta) {
+    return tr_bounds_union(bounds, (tr_bounds){tr_vec3_add(bounds.low, delta), tr_vec3_add(bounds.high, delta)});
+}
+
+static bool all_at_most(tr_vec3 a, tr_vec3 b) {
+    return a.x <= b.x && a.y <= b.y && a.z <= b.z;
+}
+
+static float half_area(tr_bounds bounds) {
+    tr_vec3 size = tr_vec3_sub(bounds.high, bounds.low);
+    return size.x * size.y + size.y * size.z + size.z * size.x;
+}
+
+static uint32_t node_create(tr_tree *tree) {
+    uint32_t index = tree->first_free;
+    if (index) {
+        tree->first_free = tree->nodes.items[index].parent;
+        return index;
+    }
+    if (tree->nodes.count == 0) tr_vector_push(&tree->nodes, (tr_tree_node){0});
+    tr_vector_push(&tree->nodes, (tr_tree_node){0});
+    return tree->nodes.count - 1;
+}
+
+static void node_release(tr_tree *tree, uint32_t index) {
+    tree->nodes.items[index].parent = tree->first_free;
+    tree->first_free = index;
+}
+
+static void refit(tr_tree_node *nodes, uint32_t index) {
+    const tr_tree_node *a = &nodes[nodes[index].children[0]], *b = &nodes[nodes[index].children[1]];
+    nodes[index].bounds = tr_bounds_union(a->bounds, b->bounds);
+    nodes[index].height = 1 + TR_MAX(a->height, b->height);
+}
+
+static void set_child(tr_tree_node *nodes, uint32_t parent, int side, uint32_t child) {
+    nodes[parent].children[side] = child;
+    nodes[child].parent = parent;
+}
+
+/* Trades a child that is too short for the taller child of its sibling. */
+static void balance(tr_tree_node *nodes, uint32_t index) {
+    int tall_side = nodes[nodes[index].children[1]].height > nodes[nodes[index].children[0]].height;
+    uint32_t tall = nodes[index].children[tall_side], low = nodes[index].children[!tall_side];
+    if (nodes[tall].height <= nodes[low].height + SLACK) return;
+
+    int raised_side = nodes[nodes[tall].children[1]].height > nodes[nodes[tall].children[0]].height;
+    set_child(nodes, index, !tall_side, nodes[tall].children[raised_side]);
+    set_child(nodes, tall, raised_side, low);
+    refit(nodes, tall);
+}
+
+static bool are_balanced(uint32_t height, uint32_t other) {
+    return height <= other + SLACK && other <= height + SLACK;
+}
+
+/* Of the trades between a child and a nephew that keep the balance, makes the one that shrinks the boxes most. Without
+ * this, the order in which leaves came would decide for good how much the boxes overlap. */
+static void tighten(tr_tree_node *nodes, uint32_t index) {
+    float best_saving = 0;
+    int best = -1;
+    for (int trade = 0; trade < 4; trade++) {
+        const tr_tree_node *child = &nodes[nodes[index].children[trade & 1]];
+        const tr_tree_node *sibling = &nodes[nodes[index].children[!(trade & 1)]];
+        if (sibling->height == 0) continue;
+        const tr_tree_node *raised = &nodes[sibling->children[trade >> 1]],
+                           *kept = &nodes[sibling->children[!(trade >> 1)]];
+        float saving = half_area(sibling->bounds) - half_area(tr_bounds_union(child->bounds, kept->bounds));
+        if (saving <= best_saving || !are_balanced(child->height, kept->height)) continue;
+        if (!are_balanced(raised->height, 1 + TR_MAX(child->height, kept->height))) continue;
+        best_saving = saving;
+        best = trade;
+    }
+    if (best < 0) return;
+    uint32_t child = nodes[index].children[best & 1], sibling = nodes[index].children[!(best & 1)];
+    set_child(nodes, index, best & 1, nodes[sibling].children[best >> 1]);
+    set_child(nodes, sibling, best >> 1, child);
+    refit(nodes, sibling);
+}
+
+static void mend_upwards(tr_tree_node *nodes, uint32_t index) {
+    for (; index; index = nodes[index].parent) {
+        balance(nodes, index);
+        tighten(nodes, index);
+        refit(nodes, index);
+    }
+}
+
+static void replace(tr_tree *tree, uint32_t old, uint32_t with) {
+    tr_tree_node *nodes = tree->nodes.items;
+    uint32_t parent = nodes[old].parent;
+    nodes[with].parent = parent;
+    if (parent) {
+        nodes[parent].children[nodes[parent].children[1] == old] = with;
+    } else {
+        tree->root = with;
+    }
+}
+
+/* How much the box would grow; between two that would not, the smaller is the better home. */
+static float cost_of_joining(const tr_tree_node *node, tr_bounds bounds) {
+    return half_area(tr_bounds_union(node->bounds, bounds)) - 0.999f * half_area(node->bounds);
+}
+
+static void attach(tr_tree *tree, uint32_t leaf) {
+    if (!tree->root) {
+        tree->root = leaf;
+        tree->nodes.items[leaf].parent = 0;
+        return;
+    }
+    uint32_t branch = node_create(tree), sibling = tree->root;
+    tr_tree_node *nodes = tree->nodes.items;
+    while (nodes[sibling].height > 0) {
+        const uint32_t *children = nodes[sibling].children;
+        sibling = children[cost_of_joining(&nodes[children[1]], nodes[leaf].bounds) <
+                           cost_of_joining(&nodes[children[0]], nodes[leaf].bounds)];
+    }
+    replace(tree, sibling, branch);
+    set_child(nodes, branch, 0, sibling);
+    set_child(nodes, branch, 1, leaf);
+    mend_upwards(nodes, branch);
+}
+
+static void detach(tr_tree *tree, uint32_t leaf) {
+    tr_tree_node *nodes = tree->nodes.items;
+    uint32_t branch = nodes[leaf].parent;
+    if (!branch) {
+        tree->root = 0;
+        return;
+    }
+    uint32_t sibling = nodes[branch].children[nodes[branch].children[0] == leaf];
+    replace(tree, branch, sibling);
+    node_release(tree, branch);
+    mend_upwards(nodes, nodes[sibling].parent);
+}
+
+uint32_t tr_tree_add(tr_tree *tree, tr_bounds bounds, uint32_t item) {
+    uint32_t leaf = node_create(tree);
+    tree->nodes.items[leaf] = (tr_tree_node){.bounds = bounds, .children = {item}};
+    attach(tree, leaf);
+    return leaf;
+}
+
+void tr_tree_remove(tr_tree *tree, uint32_t leaf) {
+    detach(tree, leaf);
+    node_release(tree, leaf);
+}
+
+void tr_tree_move(tr_tree *tree, uint32_t leaf, tr_bounds bounds, tr_vec3 displacement) {
+    tr_bounds room = tree->nodes.items[leaf].bounds;
+    if (all_at_most(room.low, bounds.low) && all_at_most(bounds.high, room.high)) return;
+
+    tr_vec3 ahead = tr_vec3_scale(displacement, MOVES_AHEAD);
+    if (tr_vec3_length(ahead) <= AHEAD_MAX) bounds = bounds_swept(bounds, ahead);
+    detach(tree, leaf);
+    tree->nodes.items[leaf].bounds = tr_bounds_grow(bounds, MOVER_MARGIN);
+    attach(tree, leaf);
+}
+
+void tr_tree_free(tr_tree *tree) {
+    free(tree->nodes.items);
+    *tree = (tr_tree){0};
+}
+
+static float inverse_or_zero(float value) {
+    return fabsf(value) > 1e-9f ? 1 / value : 0;
+}
+
+void tr_tree_walk_begin(tr_tree_walk *walk, const tr_tree *tree, tr_bounds start, tr_vec3 delta) {
+    walk->tree = tree;
+    walk->start = tr_bounds_grow(start, ROUNDING);
+    walk->swept = bounds_swept(walk->start, delta);
+    walk->delta = delta;
+    walk->inverse = (tr_vec3){inverse_or_zero(delta.x), inverse_or_zero(delta.y), inverse_or_zero(delta.z)};
+    walk->share = 1;
+    walk->stack[0] = tree->root;
+    walk->depth = tree->root != 0;
+}
+
+static void narrow(float *enter, float *leave, float to_low, float to_high, float inverse) {
+    if (inverse == 0) return;
+    *enter = TR_MAX(*enter, TR_MIN(to_low * inverse, to_high * inverse));
+    *leave = TR_MIN(*leave, TR_MAX(to_low * inverse, to_high * inverse));
+}
+
+static bool walk_meets(const tr_tree_walk *walk, const tr_bounds *bounds) {
+    if (!all_at_most(walk->swept.low, bounds->high) || !all_at_most(bounds->low, walk->swept.high)) return false;
+    tr_vec3 to_low = tr_vec3_sub(bounds->low, walk->start.high), to_high = tr_vec3_sub(bounds->high, walk->start.low);
+    float enter = 0, leave = walk->share;
+    narrow(&enter, &leave, to_low.x, to_high.x, walk->inverse.x);
+    narrow(&enter, &leave, to_low.y, to_high.y, walk->inverse.y);
+    narrow(&enter, &leave, to_low.z, to_high.z, walk->inverse.z);
+    return enter <= leave;
+}
+
+bool tr_tree_walk_next(tr_tree_walk *walk, uint32_t *item) {
+    const tr_tree_node *nodes = walk->tree->nodes.items;
+    while (walk->depth > 0) {
+        const tr_tree_node *node = &nodes[walk->stack[--walk->depth]];
+        if (!walk_meets(walk, &node->bounds)) continue;
+        if (node->height == 0) {
+            *item = node->children[0];
+            return true;
+        }
+        /* The nearer child comes off the stack first, so that a hit in it can rule out the other. */
+        tr_vec3 between = tr_vec3_sub(nodes[node->children[1]].bounds.low, nodes[node->children[0]].bounds.low);
+        int nearer = tr_vec3_dot(between, walk->delta) < 0;
+        walk->stack[walk->depth++] = node->children[!nearer];
+        walk->stack[walk->depth++] = node->children[nearer];
+    }
+    return false;
+}

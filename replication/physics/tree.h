@@ -1,0 +1,40 @@
+/* The broad phase: a balanced tree of bounding boxes. Only a leaf that is added, removed or moved costs anything. */
+#pragma once
+
+#include "base/memory.h"
+#include "replication/physics/shape.h"
+
+typedef struct tr_tree_node {
+    tr_bounds bounds;
+    uint32_t parent;
+    uint32_t children[2]; /* a leaf keeps its item in the first */
+    uint32_t height;      /* 0 in a leaf */
+} tr_tree_node;
+
+/* Zeroed is empty. Node 0 stands for none. */
+typedef struct tr_tree {
+    TR_VECTOR(tr_tree_node) nodes;
+    uint32_t root, first_free;
+} tr_tree;
+
+uint32_t tr_tree_add(tr_tree *tree, tr_bounds bounds, uint32_t item);
+void tr_tree_remove(tr_tree *tree, uint32_t leaf);
+/* A leaf that moves is given room ahead of it, so most calls change nothing. */
+void tr_tree_move(tr_tree *tree, uint32_t leaf, tr_bounds bounds, tr_vec3 displacement);
+void tr_tree_free(tr_tree *tree);
+
+/* Visits the leaves that a box may meet on its way. The tree must not change meanwhile. */
+typedef struct tr_tree_walk {
+    const tr_tree *tree;
+    tr_bounds start, swept;
+    tr_vec3 delta, inverse;
+    float share; /* lower it to skip whatever lies further along */
+    uint32_t depth;
+    uint32_t stack[64]; /* a tree of 2^32 leaves is at most 58 high */
+} tr_tree_walk;
+
+void tr_tree_walk_begin(tr_tree_walk *walk, const tr_tree *tree, tr_bounds start, tr_vec3 delta);
+bool tr_tree_walk_next(tr_tree_walk *walk, uint32_t *item);
+
+tr_bounds tr_bounds_union(tr_bounds a, tr_bounds b);
+tr_bounds tr_bounds_grow(tr_bounds bounds, float margin);

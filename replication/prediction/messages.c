@@ -1,0 +1,164 @@
+#include "replication/prediction/messages.h"
+
+#include "reflect/support/pack.h"
+
+#define MAGNITUDE_MAX 1e9 /* far beyond any level, and its square is still a float */
+
+static float unpack_float(tr_unpacker *in) {
+    double value = tr_unpack_double(in);
+    in->failed |= !(fabs(value) <= MAGNITUDE_MAX);
+    return in->failed ? 0 : (float)value;
+}
+
+/* Most are 0, which takes one byte as an integer. */
+static void pack_float(tr_string *out, float value) {
+    if (value == 0) {
+        tr_pack_uint(out, 0);
+    } else {
+        tr_pack_float(out, value);
+    }
+}
+
+static void pack_vec3(tr_string *out, tr_vec3 v) {
+    pack_float(out, v.x);
+    pack_float(out, v.y);
+    pack_float(out, v.z);
+}
+
+static tr_vec3 unpack_vec3(tr_unpacker *in) {
+    float x = unpack_float(in), y = unpack_float(in), z = unpack_float(in);
+    return (tr_vec3){x, y, z};
+}
+
+static void pack_filter(tr_string *out, tr_filter filter) {
+    tr_pack_uint(out, filter.channel);
+    tr_pack_uint(out, filter.blocks);
+}
+
+static tr_filter unpack_filter(tr_unpacker *in) {
+    uint32_t channel = tr_unpack_uint32(in), blocks = tr_unpack_uint32(in);
+    in->failed |= channel >= 32;
+    return (tr_filter){.channel = channel, .blocks = blocks};
+}
+
+void tr_subscription_write(tr_string *out, bool predicts) {
+    tr_pack_uint(out, TR_MOTION_VERSION);
+    tr_pack_bool(out, predicts);
+}
+
+bool tr_subscription_read(tr_bytes message, bool *predicts) {
+    tr_unpacker in = tr_unpacker_make(message.data, message.size);
+    uint64_t version = tr_unpack_uint(&in);
+    *predicts = tr_unpack_bool(&in);
+    return !in.failed && version == TR_MOTION_VERSION;
+}
+
+static const size_t SETTING_OFFSETS[] = {
+    offsetof(tr_move_settings, radius),         offsetof(tr_move_settings, height),
+    offsetof(tr_move_settings, speed),          offsetof(tr_move_settings, acceleration),
+    offsetof(tr_move_settings, air_control),    offsetof(tr_move_settings, jump_speed),
+    offsetof(tr_move_settings, gravity),        offsetof(tr_move_settings, step_height),
+    offsetof(tr_move_settings, floor_normal_z),
+};
+
+void tr_move_setup_write(tr_string *out, const tr_move_setup *setup) {
+    tr_pack_uint(out, setup->pawn);
+    pack_float(out, setup->seconds);
+    tr_pack_bool(out, setup->has_own_step);
+    tr_pack_bool(out, setup->faces_aim);
+    tr_pack_uint(out, setup->game_state_size);
+    for (size_t i = 0; i < TR_COUNT(SETTING_OFFSETS); i++) {
+        pack_float(out, *(const float *)((const char *)&setup->settings + SETTING_OFFSETS[i]));
+    }
+    if (isfinite(setup->settings.ground_z)) {
+        pack_float(out, setup->settings.ground_z);
+    } else {
+        tr_pack_nil(out);
+    }
+    pack_filter(out, setup->settings.filter);
+}
+
+bool tr_move_setup_read(tr_bytes message, tr_move_setup *setup) {
+    tr_unpacker in = tr_unpacker_make(message.data, message.size);
+    setup->pawn = tr_unpack_uint(&in);
+    setup->seconds = unpack_float(&in);
+    setup->has_own_step = tr_unpack_bool(&in);
+    setup->faces_aim = tr_unpack_bool(&in);
+    setup->game_state_size = tr_unpack_uint32(&in);
+    for (size_t i = 0; i < TR_COUNT(SETTING_OFFSETS); i++) {
+        *(float *)((char *)&setup->settings + SETTING_OFFSETS[i]) = unpack_float(&in);
+    }
+    setup->settings.ground_z = tr_unpack_nil(&in) ? -INFINITY : unpack_float(&in);
+    setup->settings.filter = unpack_filter(&in);
+    return !in.failed && setup->game_state_size <= TR_GAME_STATE_MAX;
+}
+
+void tr_move_report_write(tr_string *out, const tr_move_report *report) {
+    tr_pack_uint(out, report->pawn);
+    tr_pack_uint(out, report->tick);
+    tr_pack_uint(out, report->input);
+    tr_pack_uint(out, report->surplus);
+    tr_pack_bool(out, report->ignores_input);
+    pack_vec3(out, report->state.location);
+    pack_vec3(out, report->state.velocity);
+    tr_pack_bool(out, report->state.grounded);
+    tr_pack_uint(out, report->state.base);
+    if (report->state.base) pack_vec3(out, report->state.base_offset);
+    tr_pack_binary(out, report->game_state_size ? report->game_state : "", report->game_state_size);
+}
+
+bool tr_move_report_read(tr_bytes message, tr_move_report *report) {
+    tr_unpacker in = tr_unpacker_make(message.data, message.size);
+    report->pawn = tr_unpack_uint32(&in);
+    report->tick = (uint16_t)tr_unpack_uint32(&in);
+    report->input = (uint16_t)tr_unpack_uint32(&in);
+    report->surplus = (uint8_t)tr_unpack_uint32(&in);
+    report->ignores_input = tr_unpack_bool(&in);
+    report->state.location = unpack_vec3(&in);
+    report->state.velocity = unpack_vec3(&in);
+    report->state.grounded = tr_unpack_bool(&in);
+    report->state.base = tr_unpack_uint32(&in);
+    report->state.base_offset = report->state.base ? unpack_vec3(&in) : (tr_vec3){0, 0, 0};
+    tr_span game_state = tr_unpack_binary(&in);
+    report->game_state = game_state.data;
+    report->game_state_size = game_state.size;
+    return !in.failed;
+}
+
+void tr_shape_news_write(tr_string *out, const tr_shape_news *news) {
+    tr_pack_uint(out, news->event);
+    tr_pack_uint(out, news->id);
+    if (news->event != TR_SHAPE_PUT) return;
+    tr_quat rotation = news->pose.rotation;
+    pack_vec3(out, news->shape.half_extents);
+    pack_float(out, news->shape.radius);
+    pack_vec3(out, news->pose.location);
+    pack_vec3(out, (tr_vec3){rotation.x, rotation.y, rotation.z});
+    pack_float(out, rotation.w);
+    pack_filter(out, news->filter);
+    tr_pack_bool(out, news->refuses_riders);
+    tr_pack_uint(out, news->carrier);
+}
+
+static void unpack_shape(tr_unpacker *in, tr_shape_news *news) {
+    tr_vec3 half = news->shape.half_extents = unpack_vec3(in);
+    news->shape.radius = unpack_float(in);
+    news->pose.location = unpack_vec3(in);
+    tr_vec3 axis = unpack_vec3(in);
+    float w = unpack_float(in);
+    news->pose.rotation = (tr_quat){axis.x, axis.y, axis.z, w};
+    news->filter = unpack_filter(in);
+    news->refuses_riders = tr_unpack_bool(in);
+    news->carrier = tr_unpack_uint(in);
+    in->failed |= news->id == 0 || half.x < 0 || half.y < 0 || half.z < 0 || news->shape.radius < 0 ||
+                  fabsf(tr_vec3_dot(axis, axis) + w * w - 1) > 0.01f;
+}
+
+bool tr_shape_news_read(tr_bytes *rest, tr_shape_news *news) {
+    tr_unpacker in = tr_unpacker_make(rest->data, rest->size);
+    uint32_t event = tr_unpack_uint32(&in);
+    *news = (tr_shape_news){.event = (tr_shape_event)event, .id = tr_unpack_uint32(&in)};
+    if (event == TR_SHAPE_PUT) unpack_shape(&in, news);
+    *rest = (tr_bytes){in.at, (size_t)(in.end - in.at)};
+    return !in.failed && event <= TR_SHAPES_COMPLETE;
+}

@@ -1,0 +1,50 @@
+/* Runs the owner's pawn ahead of the server, by the server's own step, and mends it when the server says otherwise. */
+#pragma once
+
+#include "replication/physics/scene.h"
+
+enum { TR_PREDICTED_MAX = 128 }; /* inputs that the server has yet to confirm; past this, the pawn waits */
+
+#define TR_CORRECTION_NOTICED 0.02f /* metres */
+
+typedef struct tr_predicted {
+    tr_input input;
+    tr_move_state state; /* after it */
+} tr_predicted;
+
+/* Set the first group and zero the rest. */
+typedef struct tr_predictor {
+    tr_move_function step;
+    uint32_t game_state_size;
+    tr_move_settings settings;
+    float seconds;
+    const tr_scene *scene;
+    /* Or NULL. Puts the scene's moving colliders where they will be when the server applies that input. */
+    void (*prepare)(void *user, uint64_t number);
+    void *user;
+    bool ignores_input;
+
+    bool started;
+    uint64_t confirmed, newest; /* input numbers */
+    tr_predicted moves[TR_PREDICTED_MAX];
+    unsigned char *game_states;
+    tr_move_state previous; /* one step before the newest */
+    tr_vec3 error;          /* what is shown, less what is predicted */
+} tr_predictor;
+
+void tr_predictor_free(tr_predictor *predictor);
+
+/* Takes each input as it is sent, whether or not the server's state has come yet. Numbers rise by one. */
+void tr_predictor_step(tr_predictor *predictor, uint64_t number, const tr_input *input);
+/* Takes the server's state after the input whose number ends in `low_bits`, and replays the later ones if it differs.
+ * Returns how far the pawn was moved. */
+float tr_predictor_confirm(tr_predictor *predictor, uint16_t low_bits, const tr_move_state *state,
+                           const void *game_state);
+
+/* These need a started predictor. */
+const tr_move_state *tr_predictor_state(const tr_predictor *predictor);
+const void *tr_predictor_game_state(const tr_predictor *predictor);
+/* Where to draw the pawn, `share` of a tick after its newest step. */
+tr_vec3 tr_predictor_location(const tr_predictor *predictor, float share);
+/* Lets the visible error fade. */
+void tr_predictor_smooth(tr_predictor *predictor, float seconds);

@@ -1,2 +1,0 @@
-# The assembler reads the inspector's files, which the compiler's list of dependencies does not show.
-$B/obj/server/admin/assets.o: $(wildcard server/admin/inspector/*)

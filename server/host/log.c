@@ -1,0 +1,225 @@
+#include "server/host/log.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/utf8.h"
+
+#define ERASE_LINE "\r\033[K"
+
+/* A byte of text becomes at most three. */
+enum { BUFFER_SIZE = 256 << 10, LINE_SIZE = 3 * TR_LOG_TEXT_MAX + 512 };
+enum { CLOSE_PATIENCE_S = 10 };
+
+static const char *const LEVEL_NAMES[] = {"debug", "info", "warning", "error"};
+
+typedef struct log_buffer {
+    size_t used;
+    char bytes[BUFFER_SIZE];
+} log_buffer;
+
+struct tr_log {
+    int descriptor;
+    bool on_terminal;
+    pthread_t thread;
+    pthread_mutex_t mutex; /* guards all below, except the buffer that is being written out */
+    pthread_cond_t changed;
+    tr_log_level least;
+    tr_log_format format;
+    bool closing, line_is_passing;
+    uint64_t paid_ns[TR_TOPIC_COUNT], unreported[TR_TOPIC_COUNT], dropped;
+    log_buffer *filling, buffers[2];
+};
+
+typedef struct log_line {
+    size_t size;
+    char bytes[LINE_SIZE];
+} log_line;
+
+static void write_out(int descriptor, log_buffer *buffer) {
+    for (size_t done = 0; done < buffer->used;) {
+        ssize_t written = write(descriptor, buffer->bytes + done, buffer->used - done);
+        if (written < 0 && errno != EINTR && errno != EAGAIN) break;
+        if (written < 0) poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        if (written > 0) done += (size_t)written;
+    }
+    buffer->used = 0;
+}
+
+static void *drain(void *context) {
+    tr_log *log = context;
+    pthread_mutex_lock(&log->mutex);
+    while (log->filling->used > 0 || !log->closing) {
+        log_buffer *full = log->filling;
+        if (full->used == 0) {
+            pthread_cond_wait(&log->changed, &log->mutex);
+            continue;
+        }
+        log->filling = &log->buffers[full == log->buffers];
+        pthread_mutex_unlock(&log->mutex);
+        write_out(log->descriptor, full);
+        pthread_mutex_lock(&log->mutex);
+    }
+    pthread_mutex_unlock(&log->mutex);
+    return NULL;
+}
+
+tr_log *tr_log_open(int descriptor) {
+    tr_log *log = tr_alloc(1, sizeof *log);
+    log->descriptor = descriptor;
+    log->on_terminal = isatty(descriptor);
+    log->least = TR_LOG_INFO;
+    log->filling = log->buffers;
+    pthread_mutex_init(&log->mutex, NULL);
+    pthread_cond_init(&log->changed, NULL);
+    if (pthread_create(&log->thread, NULL, drain, log) != 0) abort();
+    return log;
+}
+
+static bool ends_within_a_second(pthread_t thread) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
+/* While the reader has room, a thread that is late has only been kept from running, and holds the last words. */
+static bool join_writer(const tr_log *log) {
+    for (int waited_s = 0; waited_s < CLOSE_PATIENCE_S; waited_s++) {
+        if (ends_within_a_second(log->thread)) return true;
+        if (poll(&(struct pollfd){.fd = log->descriptor, .events = POLLOUT}, 1, 0) == 0) break;
+    }
+    return false;
+}
+
+void tr_log_close(tr_log *log) {
+    pthread_mutex_lock(&log->mutex);
+    log->closing = true;
+    pthread_cond_signal(&log->changed);
+    pthread_mutex_unlock(&log->mutex);
+
+    /* Behind a reader that is stuck, the thread and its memory are left to the end of the process. */
+    if (!join_writer(log)) return;
+    pthread_cond_destroy(&log->changed);
+    pthread_mutex_destroy(&log->mutex);
+    free(log);
+}
+
+void tr_log_configure(tr_log *log, tr_log_level least, tr_log_format format) {
+    pthread_mutex_lock(&log->mutex);
+    log->least = least;
+    log->format = format;
+    pthread_mutex_unlock(&log->mutex);
+}
+
+uint64_t tr_log_dropped(tr_log *log) {
+    pthread_mutex_lock(&log->mutex);
+    uint64_t dropped = log->dropped;
+    pthread_mutex_unlock(&log->mutex);
+    return dropped;
+}
+
+TR_PRINTF(2, 3) static void append(log_line *line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vsnprintf(line->bytes + line->size, LINE_SIZE - line->size, format, arguments);
+    va_end(arguments);
+    line->size = TR_MIN(line->size + (size_t)size, LINE_SIZE - 1);
+}
+
+/* Control characters include U+0080 to U+009F, which some terminals obey. */
+static void append_text(log_line *line, const char *text, tr_log_format format) {
+    const char *end = text + strlen(text), *valid_end = text;
+    for (; text < end && line->size < LINE_SIZE - 8; text++) {
+        if (text >= valid_end) valid_end = text + tr_utf8_valid_length(text, (size_t)(end - text));
+        uint8_t byte = (uint8_t)*text;
+        bool wide_control = text < valid_end && byte == 0xc2 && (uint8_t)text[1] < 0xa0;
+        if (text == valid_end || wide_control) {
+            append(line, TR_UTF8_REPLACEMENT);
+            text += wide_control;
+            continue;
+        }
+        if (format == TR_LOG_JSON && (byte == '"' || byte == '\\')) line->bytes[line->size++] = '\\';
+        line->bytes[line->size++] = byte < ' ' || byte == 0x7f ? ' ' : *text;
+    }
+}
+
+static void append_time(log_line *line) {
+    struct timespec now;
+    struct tm date;
+    clock_gettime(CLOCK_REALTIME, &now);
+    gmtime_r(&now.tv_sec, &date);
+    line->size += strftime(line->bytes + line->size, LINE_SIZE - line->size, "%Y-%m-%dT%H:%M:%S", &date);
+    append(line, ".%03ldZ", now.tv_nsec / (long)TR_NS_PER_MS);
+}
+
+static void compose_json(log_line *line, const tr_log_entry *entry, const char *text, uint64_t left_out) {
+    append(line, "{\"time\":\"");
+    append_time(line);
+    append(line, "\",\"level\":\"%s\",", LEVEL_NAMES[entry->level]);
+    if (entry->world) append(line, "\"world\":\"%s\",", entry->world);
+    if (entry->has_client) append(line, "\"client\":\"%" PRIu64 "\",", entry->client_id);
+    if (left_out) append(line, "\"left_out\":%" PRIu64 ",", left_out);
+    append(line, "\"message\":\"");
+    append_text(line, text, TR_LOG_JSON);
+    append(line, "\"}");
+}
+
+static void compose_text(log_line *line, const tr_log_entry *entry, const char *text, uint64_t left_out) {
+    if (entry->last_word) {
+        append(line, "trouped: ");
+    } else {
+        append_time(line);
+        append(line, " %-7s ", LEVEL_NAMES[entry->level]);
+    }
+    if (entry->world) append(line, "[%s] ", entry->world);
+    if (entry->has_client) append(line, "client %" PRIu64 ": ", entry->client_id);
+    append_text(line, text, TR_LOG_TEXT);
+    if (left_out) append(line, " (%" PRIu64 " earlier lines were left out)", left_out);
+}
+
+static bool enqueue(tr_log *log, const tr_log_entry *entry, const char *text) {
+    log_line line = {0};
+    bool passing = entry->passing && log->on_terminal && log->format == TR_LOG_TEXT;
+    if (log->line_is_passing) append(&line, ERASE_LINE);
+    if (passing) {
+        append_text(&line, text, TR_LOG_TEXT);
+    } else {
+        (log->format == TR_LOG_JSON ? compose_json : compose_text)(&line, entry, text, log->unreported[entry->topic]);
+        append(&line, "\n");
+    }
+    if (log->filling->used + line.size > BUFFER_SIZE) return false;
+
+    memcpy(log->filling->bytes + log->filling->used, line.bytes, line.size);
+    log->filling->used += line.size;
+    log->line_is_passing = passing;
+    pthread_cond_signal(&log->changed);
+    return true;
+}
+
+void tr_log_write(tr_log *log, tr_log_entry entry, const char *format, ...) {
+    char text[TR_LOG_TEXT_MAX + 1];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    entry.level = TR_MIN(entry.level, TR_LOG_ERROR);
+    pthread_mutex_lock(&log->mutex);
+    if (entry.level >= log->least) {
+        bool allowed = entry.topic == TR_TOPIC_UNLIMITED ||
+                       tr_pace_allows(&log->paid_ns[entry.topic], uv_hrtime(), TR_LOG_LIMITED_PER_S);
+        bool written = allowed && enqueue(log, &entry, text);
+        log->unreported[entry.topic] = written ? 0 : log->unreported[entry.topic] + 1;
+        log->dropped += !written;
+    }
+    pthread_mutex_unlock(&log->mutex);
+}

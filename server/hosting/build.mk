@@ -1,1 +1,0 @@
-SERVER_OBJECTS += $(call objects,$(call sources,server/hosting))

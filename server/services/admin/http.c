@@ -1,0 +1,435 @@
+#include "server/services/admin/http.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <troupe/json.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "server/services/admin/fields.h"
+
+typedef enum stage {
+    STAGE_RECEIVING,
+    STAGE_REFUSED, /* its body is read and dropped, since a client that is still sending would miss the answer */
+    STAGE_RUNNING,
+    STAGE_WAITING, /* for a worker thread, its turn, or whoever deferred it */
+    STAGE_ANSWERED,
+} stage;
+
+/* One request and its answer. From the end of the body until the answer is ready, its connection is suspended. */
+typedef struct exchange {
+    tr_request request;
+    tr_http *http;
+    struct MHD_Connection *connection;
+    struct exchange *next; /* in the queue for a turn */
+    stage stage;
+    tr_status status;
+    tr_string upload;
+    size_t received, charged; /* bytes of body, and those that count against TR_HTTP_BODIES_MAX */
+    uint64_t turn_end_ns;
+    uv_work_t work;
+    void *state;
+    void (*clear_state)(void *state);
+} exchange;
+
+struct tr_http {
+    tr_http_handlers handlers;
+    struct MHD_Daemon *server;
+    uv_poll_t poll;
+    uv_timer_t timer;
+    uv_idle_t idle;
+    exchange *first, *last;
+    uint64_t waiting_since_ns; /* the end of the last turn, or when the queue stopped being empty */
+    size_t charged;
+    unsigned suspended, open_handles;
+    bool closing;
+};
+
+static void on_idle(uv_idle_t *idle);
+
+static exchange *exchange_of(const tr_request *request) {
+    return (exchange *)request;
+}
+
+static void wake(tr_http *http) {
+    uv_idle_start(&http->idle, on_idle);
+}
+
+/* Answering. */
+
+static unsigned code_of(tr_status status) {
+    switch (status) {
+    case TR_OK: return MHD_HTTP_OK;
+    case TR_ERR_NOT_FOUND: return MHD_HTTP_NOT_FOUND;
+    case TR_ERR_DENIED: return MHD_HTTP_FORBIDDEN;
+    case TR_ERR_EXISTS:
+    case TR_ERR_STATE: return MHD_HTTP_CONFLICT;
+    case TR_ERR_LIMIT: return 413; /* its name differs between versions of the library */
+    case TR_ERR_FULL:
+    case TR_ERR_CLOSED: return MHD_HTTP_SERVICE_UNAVAILABLE;
+    case TR_ERR_TIMEOUT:
+    case TR_ERR_IO: return MHD_HTTP_INTERNAL_SERVER_ERROR;
+    default: return MHD_HTTP_BAD_REQUEST;
+    }
+}
+
+/* Safe on any thread. Freeing a large tree takes as long as printing it, so that is done here too. */
+static void print_answer(exchange *self) {
+    tr_request *request = &self->request;
+    if (self->status != TR_OK) {
+        json_decref(request->json);
+        request->json = json_pack("{s:o}", "error", tr_json_text(request->error.message));
+        tr_string_free(&request->text);
+    }
+    if (request->json) {
+        tr_json_print(request->json, 0, &request->text);
+        tr_string_append(&request->text, "\n", 1);
+        request->content_type = "application/json";
+    }
+    if (!request->code) request->code = request->content_type ? code_of(self->status) : MHD_HTTP_NO_CONTENT;
+    json_decref(request->json);
+    json_decref(request->body);
+    request->json = request->body = NULL;
+}
+
+static enum MHD_Result send_answer(exchange *self) {
+    tr_request *request = &self->request;
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(request->text.length, request->text.data, MHD_RESPMEM_PERSISTENT);
+    if (!response) return MHD_NO;
+    if (request->content_type) MHD_add_response_header(response, "Content-Type", request->content_type);
+    if (request->header_name) MHD_add_response_header(response, request->header_name, request->header_value);
+    MHD_add_response_header(response, "Cache-Control", "no-store");
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'");
+    enum MHD_Result result = MHD_queue_response(self->connection, request->code, response);
+    MHD_destroy_response(response);
+    self->http->handlers.answered(self->http->handlers.user, request);
+    return result;
+}
+
+static void resume(exchange *self) {
+    self->stage = STAGE_ANSWERED;
+    self->http->suspended--;
+    MHD_resume_connection(self->connection);
+    wake(self->http);
+}
+
+static void print_on_worker(uv_work_t *work) {
+    print_answer(work->data);
+}
+
+static void on_printed(uv_work_t *work, int status) {
+    (void)status;
+    resume(work->data);
+}
+
+void tr_request_finish(tr_request *request, tr_status status) {
+    exchange *self = exchange_of(request);
+    self->status = status;
+    self->stage = STAGE_WAITING;
+    if (request->json || self->charged > 0) {
+        uv_queue_work(self->http->idle.loop, &self->work, print_on_worker, on_printed);
+    } else { /* a health check must not wait for a worker that is stuck on a disk */
+        print_answer(self);
+        resume(self);
+    }
+}
+
+/* Taking turns. */
+
+void tr_request_retry(tr_request *request) {
+    exchange *self = exchange_of(request);
+    tr_http *http = self->http;
+    self->stage = STAGE_WAITING;
+    self->next = NULL;
+    if (!http->first) http->waiting_since_ns = uv_hrtime();
+    *(http->first ? &http->last->next : &http->first) = self;
+    http->last = self;
+    wake(http);
+}
+
+tr_status tr_request_yield(tr_request *request) {
+    tr_request_retry(request);
+    return TR_OK;
+}
+
+tr_status tr_request_defer(tr_request *request) {
+    exchange_of(request)->stage = STAGE_WAITING;
+    return TR_OK;
+}
+
+bool tr_request_is_late(const tr_request *request) {
+    return uv_hrtime() >= exchange_of(request)->turn_end_ns;
+}
+
+void *tr_request_state(tr_request *request, size_t size, void (*clear)(void *state)) {
+    exchange *self = exchange_of(request);
+    if (!self->state) self->state = tr_alloc(1, size);
+    self->clear_state = clear;
+    return self->state;
+}
+
+/* When ticks overrun there is one pass of the loop for each, and that is when an operator most needs answers. So a turn
+ * may grow to a tenth of the wait for it. */
+static uint64_t turn_end_ns(const tr_http *http) {
+    uint64_t now_ns = uv_hrtime();
+    return now_ns + TR_CLAMP((now_ns - http->waiting_since_ns) / 10, TR_HTTP_TURN_NS, 10 * TR_HTTP_TURN_NS);
+}
+
+static void give_turn(tr_http *http) {
+    exchange *self = http->first;
+    http->first = self->next;
+    self->stage = STAGE_RUNNING;
+    self->turn_end_ns = turn_end_ns(http);
+    tr_status status = http->closing ? tr_fail(&self->request.error, TR_ERR_CLOSED, "the server is stopping")
+                                     : http->handlers.handle(http->handlers.user, &self->request);
+    if (self->stage == STAGE_RUNNING) tr_request_finish(&self->request, status);
+    http->waiting_since_ns = uv_hrtime();
+}
+
+/* Receiving. */
+
+static void parse_on_worker(uv_work_t *work) {
+    exchange *self = work->data;
+    tr_request *request = &self->request;
+    request->body = tr_json_parse(self->upload.data, self->upload.length, &request->error);
+    tr_string_free(&self->upload);
+    if (!request->body) {
+        self->status = tr_fail_within(&request->error, TR_ERR_INVALID, "the body is not JSON");
+    } else if (!json_is_object(request->body)) {
+        self->status = tr_fail(&request->error, TR_ERR_TYPE, "the body must be a JSON object");
+    }
+}
+
+static void on_parsed(uv_work_t *work, int status) {
+    (void)status;
+    exchange *self = work->data;
+    if (self->status == TR_OK) {
+        tr_request_retry(&self->request);
+    } else {
+        tr_request_finish(&self->request, self->status);
+    }
+}
+
+static void suspend_and_handle(exchange *self) {
+    self->stage = STAGE_WAITING;
+    self->http->suspended++;
+    MHD_suspend_connection(self->connection);
+    if (self->charged > 0) {
+        uv_queue_work(self->http->idle.loop, &self->work, parse_on_worker, on_parsed);
+    } else {
+        self->request.body = json_object();
+        tr_request_retry(&self->request);
+    }
+}
+
+static void refuse(exchange *self, tr_status status) {
+    self->stage = STAGE_REFUSED;
+    self->status = status;
+    self->http->charged -= self->charged;
+    self->charged = 0;
+    tr_string_free(&self->upload);
+    print_answer(self);
+}
+
+static tr_status check_body_size(tr_request *request, uint64_t size) {
+    if (size <= TR_HTTP_BODY_MAX) return TR_OK;
+    return tr_fail(&request->error, TR_ERR_LIMIT, "the body is over the limit of %d MiB", TR_HTTP_BODY_MAX >> 20);
+}
+
+static enum MHD_Result take_piece(exchange *self, const char *piece, size_t size) {
+    self->received += size;
+    bool wanted = self->stage == STAGE_RECEIVING && self->request.takes_body;
+    if (!wanted) return self->received <= TR_HTTP_BODIES_MAX ? MHD_YES : MHD_NO;
+
+    tr_status status = check_body_size(&self->request, self->received);
+    if (status == TR_OK && self->http->charged + size > TR_HTTP_BODIES_MAX) {
+        status = tr_fail(&self->request.error, TR_ERR_FULL, "too many large requests are under way; try again");
+    }
+    if (status != TR_OK) {
+        refuse(self, status);
+        return MHD_YES;
+    }
+    tr_string_append(&self->upload, piece, size);
+    self->charged += size;
+    self->http->charged += size;
+    return MHD_YES;
+}
+
+static enum MHD_Result take_headers(exchange *self) {
+    tr_request *request = &self->request;
+    const tr_http *http = self->http;
+    const char *length = tr_request_header(request, "Content-Length");
+    uint64_t size = length ? strtoull(length, NULL, 10) : 0;
+
+    tr_status status = http->handlers.route(http->handlers.user, request);
+    if (status == TR_OK) status = check_body_size(request, size);
+    if (status == TR_OK) return MHD_YES;
+    refuse(self, status);
+    return size > TR_HTTP_BODIES_MAX || tr_request_header(request, "Expect") ? send_answer(self) : MHD_YES;
+}
+
+/* Called for the headers, for each piece of the body, at its end, and again when the connection is resumed. */
+static enum MHD_Result on_request(void *user, struct MHD_Connection *connection, const char *path, const char *method,
+                                  const char *version, const char *piece, size_t *piece_size, void **slot) {
+    (void)version;
+    tr_http *http = user;
+    exchange *self = *slot;
+    if (self && self->stage == STAGE_ANSWERED) return send_answer(self);
+    if (http->closing) return MHD_NO;
+    if (!self) {
+        *slot = self = tr_alloc(1, sizeof *self);
+        *self = (exchange){.request = {.method = method, .path = path}, .http = http, .connection = connection};
+        self->work.data = self;
+        return take_headers(self);
+    }
+    if (*piece_size > 0) {
+        size_t size = *piece_size;
+        *piece_size = 0;
+        return take_piece(self, piece, size);
+    }
+    if (self->stage == STAGE_REFUSED) return send_answer(self);
+    if (self->stage == STAGE_RECEIVING) suspend_and_handle(self);
+    return MHD_YES;
+}
+
+static void on_completed(void *user, struct MHD_Connection *connection, void **slot,
+                         enum MHD_RequestTerminationCode why) {
+    (void)connection;
+    (void)why;
+    tr_http *http = user;
+    exchange *self = *slot;
+    if (!self) return;
+    http->charged -= self->charged;
+    if (self->clear_state) self->clear_state(self->state);
+    free(self->state);
+    tr_string_free(&self->upload);
+    tr_string_free(&self->request.text);
+    free(self);
+    *slot = NULL;
+}
+
+const char *tr_request_header(const tr_request *request, const char *name) {
+    return MHD_lookup_connection_value(exchange_of(request)->connection, MHD_HEADER_KIND, name);
+}
+
+const char *tr_request_query(const tr_request *request, const char *key) {
+    const char *value = MHD_lookup_connection_value(exchange_of(request)->connection, MHD_GET_ARGUMENT_KIND, key);
+    return value && *value ? value : NULL;
+}
+
+typedef struct key_search {
+    unsigned to_skip;
+    const char *key;
+} key_search;
+
+static enum MHD_Result visit_key(void *user, enum MHD_ValueKind kind, const char *key, const char *value) {
+    (void)kind;
+    (void)value;
+    key_search *search = user;
+    if (!*key || search->to_skip-- > 0) return MHD_YES;
+    search->key = key;
+    return MHD_NO;
+}
+
+const char *tr_request_query_key(const tr_request *request, unsigned index) {
+    key_search search = {.to_skip = index};
+    MHD_get_connection_values(exchange_of(request)->connection, MHD_GET_ARGUMENT_KIND, visit_key, &search);
+    return search.key;
+}
+
+/* The loop. */
+
+static void on_handle_closed(uv_handle_t *handle) {
+    tr_http *http = handle->data;
+    if (--http->open_handles > 0) return;
+    MHD_stop_daemon(http->server);
+    http->handlers.closed(http->handlers.user);
+    free(http);
+}
+
+static void on_timer(uv_timer_t *timer) {
+    wake(timer->data);
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events) {
+    (void)status;
+    (void)events;
+    wake(poll->data);
+}
+
+/* An idle handle lets the loop poll, and so tick, between any two calls; a timer of 0 ms would not. */
+static void on_idle(uv_idle_t *idle) {
+    tr_http *http = idle->data;
+    if (http->first) give_turn(http);
+    bool drained = http->closing && http->suspended == 0;
+    MHD_run(http->server);
+    if (drained) {
+        uv_close((uv_handle_t *)&http->poll, on_handle_closed);
+        uv_close((uv_handle_t *)&http->timer, on_handle_closed);
+        uv_close((uv_handle_t *)&http->idle, on_handle_closed);
+        return;
+    }
+    MHD_UNSIGNED_LONG_LONG wait_ms = TR_HTTP_IDLE_S * 1000;
+    MHD_get_timeout(http->server, &wait_ms);
+    if (http->first || wait_ms == 0) return;
+    uv_idle_stop(idle);
+    uv_timer_start(&http->timer, on_timer, wait_ms, 0);
+}
+
+/* Ours rather than the library's, which would not say why it failed. */
+static int listen_on(const tr_address *address, tr_error *error) {
+    struct sockaddr_storage where;
+    socklen_t size = tr_address_to_socket(address, (struct sockaddr *)&where);
+    int fd = socket(where.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), yes = 1;
+    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
+        bind(fd, (struct sockaddr *)&where, size) == 0 && listen(fd, SOMAXCONN) == 0) {
+        return fd;
+    }
+    tr_fail(error, TR_ERR_IO, "cannot listen on %s: %s", tr_address_format(address).text, strerror(errno));
+    if (fd >= 0) close(fd);
+    return -1;
+}
+
+static void join_loop(tr_http *http, uv_loop_t *loop) {
+    uv_poll_init(loop, &http->poll, MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_timer_init(loop, &http->timer);
+    uv_idle_init(loop, &http->idle);
+    http->poll.data = http->timer.data = http->idle.data = http;
+    http->open_handles = 3;
+    uv_poll_start(&http->poll, UV_READABLE, on_readable);
+    wake(http);
+}
+
+tr_http *tr_http_open(uv_loop_t *loop, const tr_address *address, const tr_http_handlers *handlers, tr_error *error) {
+    int fd = listen_on(address, error);
+    if (fd < 0) return NULL;
+    tr_http *http = tr_alloc(1, sizeof *http);
+    http->handlers = *handlers;
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, TR_HTTP_CONNECTIONS_MAX, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, TR_HTTP_IDLE_S, NULL},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    http->server =
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http, MHD_OPTION_ARRAY,
+                         options, MHD_OPTION_NOTIFY_COMPLETED, on_completed, http, MHD_OPTION_END);
+    if (!http->server) {
+        tr_fail(error, TR_ERR_IO, "cannot start the HTTP server on %s", tr_address_format(address).text);
+        free(http);
+        return NULL;
+    }
+    join_loop(http, loop);
+    return http;
+}
+
+uint16_t tr_http_port(const tr_http *http) {
+    return MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_BIND_PORT)->port;
+}
+
+void tr_http_close(tr_http *http) {
+    http->closing = true;
+    wake(http);
+}

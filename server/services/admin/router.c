@@ -1,0 +1,175 @@
+/* From a request to its handler: the token, the route, and what the path names. */
+#include <sodium.h>
+#include <strings.h>
+#include <troupe/actor.generated.h>
+
+#include "base/suggest.h"
+#include "server/services/admin/routes.h"
+
+/* Hashing first hides the token's length as well as its bytes. */
+static bool tokens_equal(const char *a, const char *b) {
+    uint8_t hash_a[crypto_generichash_BYTES], hash_b[crypto_generichash_BYTES];
+    crypto_generichash(hash_a, sizeof hash_a, (const uint8_t *)a, strlen(a), NULL, 0);
+    crypto_generichash(hash_b, sizeof hash_b, (const uint8_t *)b, strlen(b), NULL, 0);
+    return sodium_memcmp(hash_a, hash_b, sizeof hash_a) == 0;
+}
+
+static tr_status check_token(const tr_admin *admin, tr_request *request) {
+    static const char scheme[] = "Bearer ";
+    const char *header = tr_request_header(request, "Authorization");
+    const char *token = header && strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme) : NULL;
+    if (token && tokens_equal(token + strspn(token, " "), admin->daemon->secrets.admin_token)) return TR_OK;
+
+    request->code = 401;
+    request->header_name = "WWW-Authenticate";
+    snprintf(request->header_value, sizeof request->header_value, "Bearer");
+    return tr_fail(&request->error, TR_ERR_DENIED, "%s; send \"Authorization: Bearer\" and the content of admin.token",
+                   token ? "the token is wrong" : "the token is missing");
+}
+
+static bool needs_token(const char *path) {
+    return strncmp(path, "/v1", strlen("/v1")) == 0;
+}
+
+/* Both texts step past one segment, and its slash. */
+static bool next_segments(const char **pattern, const char **path, size_t *pattern_size, size_t *path_size) {
+    *pattern += *pattern_size;
+    *path += *path_size;
+    if (**pattern != '/' || **path != '/') return false;
+    *pattern_size = strcspn(++*pattern, "/");
+    *path_size = strcspn(++*path, "/");
+    return true;
+}
+
+static bool path_matches(const char *pattern, const char *path) {
+    size_t pattern_size = 0, path_size = 0;
+    while (next_segments(&pattern, &path, &pattern_size, &path_size)) {
+        bool same = pattern_size == path_size && memcmp(pattern, path, path_size) == 0;
+        if (*pattern == '{' ? path_size == 0 : !same) return false;
+    }
+    return !*pattern && (!*path || strcmp(path, "/") == 0);
+}
+
+static tr_status refuse_path(tr_request *request) {
+    char *allowed = request->header_value;
+    for (const tr_route *route = tr_routes; route->pattern; route++) {
+        if (!path_matches(route->pattern, request->path)) continue;
+        size_t used = strlen(allowed);
+        snprintf(allowed + used, sizeof request->header_value - used, "%s%s", used ? ", " : "", route->method);
+    }
+    if (!*allowed) return tr_fail(&request->error, TR_ERR_NOT_FOUND, "there is no route %.200s", request->path);
+    request->code = 405;
+    request->header_name = "Allow";
+    return tr_fail(&request->error, TR_ERR_INVALID, "%.200s takes %s, not %.20s", request->path, allowed,
+                   request->method);
+}
+
+tr_status tr_router_route(void *user, tr_request *request) {
+    tr_status status = needs_token(request->path) ? check_token(user, request) : TR_OK;
+    if (status != TR_OK) return status;
+
+    const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
+    for (const tr_route *route = tr_routes; route->pattern; route++) {
+        if (strcmp(route->method, method) != 0 || !path_matches(route->pattern, request->path)) continue;
+        request->route = route;
+        request->takes_body = strcmp(method, "GET") != 0;
+        return TR_OK;
+    }
+    return refuse_path(request);
+}
+
+static tr_status check_key(const char *sort, const char *key, const char *const *known, tr_error *error) {
+    tr_near_miss miss = {.word = key};
+    char list[160] = "none";
+    for (size_t used = 0; *known; known++) {
+        if (strcmp(*known, key) == 0) return TR_OK;
+        tr_near_miss_offer(&miss, *known);
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", used ? ", " : "", *known);
+    }
+    return tr_fail(error, TR_ERR_INVALID, "unknown %s \"%.64s\" (this route takes %s)%s", sort, key, list,
+                   tr_near_miss_hint(&miss).text);
+}
+
+static tr_status check_keys(const tr_route *route, tr_request *request) {
+    tr_status status = TR_OK;
+    const char *key;
+    for (unsigned i = 0; status == TR_OK && (key = tr_request_query_key(request, i)); i++) {
+        status = i < TR_ROUTE_KEYS_MAX ? check_key("parameter", key, route->query, &request->error)
+                                       : tr_fail(&request->error, TR_ERR_INVALID, "the query is too long");
+    }
+    json_t *value;
+    json_object_foreach(request->body, key, value) {
+        if (status != TR_OK) break;
+        status = check_key("field", key, route->fields, &request->error);
+    }
+    return status;
+}
+
+/* NULL unless there is exactly one. */
+static const tr_object *only_one_of(const tr_world *world, const tr_class *cls) {
+    tr_cursor cursor = {0};
+    const tr_object *first = tr_world_next(world, cls, &cursor);
+    return first && !tr_world_next(world, cls, &cursor) ? first : NULL;
+}
+
+static const tr_class *find_actor_class(const tr_world *world, const char *name) {
+    const tr_class *cls = tr_registry_find_class(tr_world_links(world)->registry, name);
+    return cls && tr_class_is(cls, TR_CLASS(tr_actor)) ? cls : NULL;
+}
+
+const tr_object *tr_admin_find_object(const tr_world *world, const char *id_or_name) {
+    tr_id id;
+    if (tr_id_parse(id_or_name, &id)) return tr_world_find(world, id);
+    const tr_actor *named = tr_world_find_named((tr_world *)world, id_or_name);
+    if (named) return &named->base;
+    const tr_class *cls = find_actor_class(world, id_or_name);
+    return cls ? only_one_of(world, cls) : NULL;
+}
+
+tr_status tr_ask_find_peer(tr_ask *ask, const char *client_id) {
+    uint64_t id;
+    ask->peer = tr_parse_count("client", client_id, &id, NULL) == TR_OK ? tr_daemon_find_peer(ask->daemon, id) : NULL;
+    return ask->peer ? TR_OK : tr_fail(ask->error, TR_ERR_NOT_FOUND, "no client \"%.40s\" is connected", client_id);
+}
+
+static tr_status find_world(tr_ask *ask, const char *name) {
+    ask->hosted = tr_daemon_find_world(ask->daemon, name);
+    if (!ask->hosted) return tr_fail(ask->error, TR_ERR_NOT_FOUND, "there is no world \"%s\"", name);
+    ask->world = ask->hosted->world;
+    return TR_OK;
+}
+
+static tr_status find_object(tr_ask *ask, const char *id) {
+    ask->object = tr_admin_find_object(ask->world, id);
+    if (ask->object) return TR_OK;
+    const tr_class *cls = find_actor_class(ask->world, id);
+    if (cls) {
+        return tr_fail(ask->error, TR_ERR_NOT_FOUND,
+                       "world %s has %u actors of the class %s; a class can stand for only one",
+                       tr_world_name(ask->world), tr_world_count(ask->world, cls), id);
+    }
+    return tr_fail(ask->error, TR_ERR_NOT_FOUND, "world %s has no actor \"%s\"", tr_world_name(ask->world), id);
+}
+
+static tr_status resolve_path(tr_ask *ask, const char *pattern, const char *path) {
+    tr_status status = TR_OK;
+    size_t pattern_size = 0, path_size = 0;
+    while (status == TR_OK && next_segments(&pattern, &path, &pattern_size, &path_size)) {
+        if (*pattern != '{') continue;
+        snprintf(ask->name, sizeof ask->name, "%.*s", (int)path_size, path);
+        if (strncmp(pattern, "{world}", pattern_size) == 0) status = find_world(ask, ask->name);
+        if (strncmp(pattern, "{actor}", pattern_size) == 0) status = find_object(ask, ask->name);
+        if (strncmp(pattern, "{client}", pattern_size) == 0) status = tr_ask_find_peer(ask, ask->name);
+    }
+    return status;
+}
+
+tr_status tr_router_handle(void *user, tr_request *request) {
+    tr_admin *admin = user;
+    const tr_route *route = request->route;
+    tr_ask ask = {request, admin, admin->daemon, request->body, .error = &request->error};
+    tr_status status = resolve_path(&ask, route->pattern, request->path);
+    /* Probes and browsers add parameters of their own to the open routes. */
+    if (status == TR_OK && needs_token(route->pattern)) status = check_keys(route, request);
+    return status == TR_OK ? route->handler(&ask) : status;
+}

@@ -1,0 +1,110 @@
+/* What a route is, and what its handler gets. To add one, write a handler and give it a row in routes.c.
+ *
+ * A handler runs between ticks. It checks everything before it changes anything, so a failure leaves all as it was. */
+#pragma once
+
+#include "server/daemon/daemon.h"
+#include "server/services/admin/fields.h"
+#include "server/services/admin/http.h"
+
+typedef struct tr_timed_pause {
+    tr_world *world;
+    uint64_t end_ns;
+} tr_timed_pause;
+
+typedef struct tr_admin {
+    tr_daemon *daemon;
+    tr_http *http;
+    struct tr_bans *bans;
+    struct tr_admin_history *history;
+    TR_VECTOR(tr_timed_pause) pauses;
+    tr_string schema; /* as JSON; it never changes */
+    uint64_t started_ns, started_unix_s;
+    uint64_t answers[6]; /* by the first digit of the code */
+} tr_admin;
+
+/* A request, with what its path names. That is looked up afresh for each turn, so it is never stale. */
+typedef struct tr_ask {
+    tr_request *request;
+    tr_admin *admin;
+    tr_daemon *daemon;
+    const json_t *body;
+    tr_error *error;
+
+    tr_hosted_world *hosted; /* these two from {world} */
+    tr_world *world;
+    const tr_object *object; /* {actor}: an actor or a component */
+    tr_peer *peer;           /* {client} */
+    char name[256];          /* {name} */
+} tr_ask;
+
+typedef tr_status tr_handler(tr_ask *ask);
+
+enum { TR_ROUTE_KEYS_MAX = 7 };
+
+typedef struct tr_route {
+    const char *method, *pattern;
+    tr_handler *handler;
+    /* The keys that the query and the body may have. Any other is refused, so that a typing slip is never ignored. */
+    const char *query[TR_ROUTE_KEYS_MAX + 1], *fields[TR_ROUTE_KEYS_MAX + 1];
+} tr_route;
+
+/* Ends with a zeroed row. Everything under /v1 needs the token. */
+extern const tr_route tr_routes[];
+
+/* router.c. `user` is the tr_admin. */
+
+tr_status tr_router_route(void *user, tr_request *request);
+tr_status tr_router_handle(void *user, tr_request *request);
+
+/* By its id, or by the name that its level gave it. NULL if there is none. */
+const tr_object *tr_admin_find_object(const tr_world *world, const char *id_or_name);
+tr_status tr_ask_find_peer(tr_ask *ask, const char *client_id);
+
+/* answers.c */
+
+/* Both take the reference and return TR_OK. */
+tr_status tr_ask_answer(tr_ask *ask, json_t *json);
+tr_status tr_ask_answer_created(tr_ask *ask, json_t *json);
+
+/* An answer with a long list: `head`'s members, and then the list under `key`. Items are printed and freed as they
+ * come, because after a tree of a million nodes is freed, the allocator stalls this thread's next call to tidy up.
+ * These take the references too. */
+void tr_ask_begin_list(tr_ask *ask, json_t *head, const char *key);
+bool tr_ask_has_begun_list(const tr_ask *ask);
+void tr_ask_add_item(tr_ask *ask, json_t *item);
+tr_status tr_ask_end_list(tr_ask *ask);
+
+enum { TR_PAGE_DEFAULT = 1000, TR_PAGE_MAX = 10000 };
+
+/* ?limit=, held to TR_PAGE_MAX. */
+tr_status tr_ask_limit(tr_ask *ask, uint32_t *limit);
+
+/* The handlers, by file. */
+
+tr_handler tr_route_health, tr_route_readiness, tr_route_status, tr_route_schema; /* status.c */
+tr_handler tr_route_history;                                                      /* history.c */
+tr_handler tr_route_metrics, tr_route_traffic;                                    /* metrics.c, traffic.c */
+tr_handler tr_route_inspector;                                                    /* assets.c */
+tr_handler tr_route_list_worlds, tr_route_get_world, tr_route_open_world, tr_route_close_world, tr_route_pause,
+    tr_route_resume; /* worlds.c */
+tr_handler tr_route_list_actors, tr_route_get_actor, tr_route_spawn, tr_route_patch_actor,
+    tr_route_destroy_actor;                                                                         /* actors.c */
+tr_handler tr_route_save, tr_route_start_replay, tr_route_stop_replay;                              /* storage.c */
+tr_handler tr_route_call;                                                                           /* calls.c */
+tr_handler tr_route_map;                                                                            /* map.c */
+tr_handler tr_route_list_clients, tr_route_get_client, tr_route_kick, tr_route_move, tr_route_mint; /* clients.c */
+tr_handler tr_route_list_bans, tr_route_ban, tr_route_unban;                                        /* bans.c */
+tr_handler tr_route_explain, tr_route_expected; /* explain.c, expected.c */
+
+/* worlds.c */
+
+json_t *tr_admin_describe_worlds(const tr_daemon *daemon);
+/* Resumes the worlds whose time is up. */
+void tr_admin_end_pauses(tr_admin *admin, uint64_t now_ns);
+void tr_admin_forget_pause(tr_admin *admin, const tr_world *world);
+
+/* traffic.c */
+
+/* [{"class", "bytes", "properties": {NAME: BYTES}}], without what has sent nothing. */
+json_t *tr_admin_describe_traffic(const tr_daemon *daemon);

@@ -1,0 +1,155 @@
+/* The routes that list, open, close and pause worlds. */
+#include "server/host/storage.h"
+#include "server/services/admin/routes.h"
+
+enum { PAUSE_SECONDS_MAX = 24 * 60 * 60 };
+
+static json_t *describe_world(const tr_hosted_world *hosted) {
+    tr_world *world = hosted->world;
+    tr_world_stats stats = tr_world_get_stats(world);
+    const tr_authority_stats *replication = tr_authority_get_stats(tr_world_authority(world));
+    json_t *json = json_pack("{s:s, s:o, s:b}", "name", tr_world_name(world), "level",
+                             tr_json_text(tr_world_level_name(world)), "paused", tr_world_is_suspended(world));
+    json_object_set_new(json, "time_s", tr_json_figure(tr_world_time_s(world)));
+    json_object_set_new(json, "clients", tr_json_count(hosted->peers.count));
+    json_object_set_new(json, "players_away", tr_json_count(stats.players_away));
+    json_object_set_new(json, "actors", tr_json_count(stats.actors));
+    json_object_set_new(json, "components", tr_json_count(stats.components));
+    json_object_set_new(json, "replicated", tr_json_count(replication->objects));
+    json_object_set_new(json, "dormant", tr_json_count(replication->dormant));
+    return json;
+}
+
+json_t *tr_admin_describe_worlds(const tr_daemon *daemon) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < daemon->worlds.count; i++) {
+        json_array_append_new(list, describe_world(daemon->worlds.items[i]));
+    }
+    return list;
+}
+
+tr_status tr_route_list_worlds(tr_ask *ask) {
+    return tr_ask_answer(ask, json_pack("{s:o}", "worlds", tr_admin_describe_worlds(ask->daemon)));
+}
+
+tr_status tr_route_get_world(tr_ask *ask) {
+    return tr_ask_answer(ask, describe_world(ask->hosted));
+}
+
+/* A level is read and checked on a worker thread; then the handler has another turn. */
+typedef struct loading {
+    uv_work_t work;
+    tr_request *request;
+    const tr_game *game;
+    const char *path;
+    tr_level *level;
+} loading;
+
+static void load_on_worker(uv_work_t *work) {
+    loading *self = work->data;
+    self->level = tr_level_load(self->game, self->path, &self->request->error);
+}
+
+static void on_loaded(uv_work_t *work, int unused) {
+    (void)unused;
+    loading *self = work->data;
+    if (self->level) {
+        tr_request_retry(self->request);
+    } else {
+        tr_request_finish(self->request, TR_ERR_INVALID);
+    }
+}
+
+static void clear_loading(void *state) {
+    loading *self = state;
+    if (self->level) tr_level_release(self->level);
+}
+
+static void retry_once_saved(void *request, const tr_stored *stored) {
+    (void)stored;
+    tr_request_retry(request);
+}
+
+tr_status tr_route_open_world(tr_ask *ask) {
+    const char *name = NULL, *path = NULL;
+    tr_status status = tr_field_text(ask->body, "name", TR_NAME_MAX, &name, ask->error);
+    if (status == TR_OK) status = tr_field_text(ask->body, "level", TR_SETTING_TEXT_MAX, &path, ask->error);
+    if (status != TR_OK) return status;
+    if (!name) return tr_fail(ask->error, TR_ERR_INVALID, "\"name\" is missing");
+
+    loading *load = tr_request_state(ask->request, sizeof *load, clear_loading);
+    if (path && !load->level) {
+        *load = (loading){.work.data = load, .request = ask->request, .game = ask->daemon->game, .path = path};
+        uv_queue_work(&ask->daemon->loop, &load->work, load_on_worker, on_loaded);
+        return tr_request_defer(ask->request);
+    }
+    if (tr_saves_await_closed(ask->daemon, name, (tr_waiter){retry_once_saved, ask->request})) {
+        return tr_request_defer(ask->request);
+    }
+    tr_hosted_world *opened;
+    status = tr_daemon_open_world(ask->daemon, name, load->level, &opened, ask->error);
+    if (status == TR_ERR_LIMIT) return TR_ERR_STATE; /* it is not the request that is too large */
+    if (status != TR_OK) return status;
+    tr_saves_enrol(ask->daemon, opened->world, path ? path : "");
+    return tr_ask_answer_created(ask, describe_world(opened));
+}
+
+static void answer_once_saved(void *user, const tr_stored *stored) {
+    tr_request *request = user;
+    if (stored->error.status != TR_OK) {
+        request->code = 500;
+        tr_fail(&request->error, stored->error.status, "the world is closed, but its last save failed: %s",
+                stored->error.message);
+    }
+    tr_request_finish(request, stored->error.status);
+}
+
+tr_status tr_route_close_world(tr_ask *ask) {
+    if (ask->daemon->worlds.count == 1) {
+        return tr_fail(ask->error, TR_ERR_STATE, "%s is the last world; open another first", ask->name);
+    }
+    tr_daemon_close_world(ask->daemon, ask->hosted);
+    bool is_saving = tr_saves_await_closed(ask->daemon, ask->name, (tr_waiter){answer_once_saved, ask->request});
+    return is_saving ? tr_request_defer(ask->request) : TR_OK;
+}
+
+static tr_timed_pause *find_pause(const tr_admin *admin, const tr_world *world) {
+    for (uint32_t i = 0; i < admin->pauses.count; i++) {
+        if (admin->pauses.items[i].world == world) return &admin->pauses.items[i];
+    }
+    return NULL;
+}
+
+void tr_admin_forget_pause(tr_admin *admin, const tr_world *world) {
+    tr_timed_pause *pause = find_pause(admin, world);
+    if (pause) tr_vector_swap_remove(&admin->pauses, pause - admin->pauses.items);
+}
+
+void tr_admin_end_pauses(tr_admin *admin, uint64_t now_ns) {
+    for (uint32_t i = admin->pauses.count; i-- > 0;) {
+        if (now_ns < admin->pauses.items[i].end_ns) continue;
+        tr_world_suspend(admin->pauses.items[i].world, false);
+        tr_vector_swap_remove(&admin->pauses, i);
+    }
+}
+
+/* A tool's timed pause must not cut short an operator's open-ended one. */
+tr_status tr_route_pause(tr_ask *ask) {
+    double seconds = 0;
+    tr_status status = tr_field_number(ask->body, "seconds", 0.001, PAUSE_SECONDS_MAX, &seconds, ask->error);
+    if (status != TR_OK) return status;
+
+    bool open_ended = seconds == 0 || (tr_world_is_suspended(ask->world) && !find_pause(ask->admin, ask->world));
+    tr_admin_forget_pause(ask->admin, ask->world);
+    if (!open_ended) {
+        tr_vector_push(&ask->admin->pauses, (tr_timed_pause){ask->world, uv_hrtime() + (uint64_t)(seconds * 1e9)});
+    }
+    tr_world_suspend(ask->world, true);
+    return tr_route_get_world(ask);
+}
+
+tr_status tr_route_resume(tr_ask *ask) {
+    tr_admin_forget_pause(ask->admin, ask->world);
+    tr_world_suspend(ask->world, false);
+    return tr_route_get_world(ask);
+}

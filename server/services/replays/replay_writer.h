@@ -1,0 +1,25 @@
+/* A world being turned into a replay's bytes. It touches no file. */
+#pragma once
+
+#include "server/services/replays/segment.h"
+#include "server/world/host.h"
+
+typedef struct tr_recording {
+    tr_authority *authority;
+    tr_schema *schema;
+    tr_writer *writer;
+    uint32_t tick_hz;
+    tr_take playing, next;
+    uint64_t tick, next_began_tick;
+    uint64_t next_budget;    /* bytes a tick */
+    uint32_t patience_ticks; /* that the next take has left to settle */
+} tr_recording;
+
+/* Between ticks. Each of these appends to `out`. */
+void tr_recording_start(tr_recording *recording, const tr_game *game, const tr_world *world, uint64_t unix_s,
+                        tr_string *out);
+/* After each tick. It fails if the observer was closed. */
+tr_status tr_recording_add_tick(tr_recording *recording, uint64_t tick, uint64_t checkpoint_ticks, tr_string *out,
+                                tr_error *error);
+/* Before the world is destroyed. */
+void tr_recording_end(tr_recording *recording, tr_string *out);

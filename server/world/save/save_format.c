@@ -1,0 +1,42 @@
+#include "server/world/save/save_format.h"
+
+static const struct {
+    uint16_t presence;
+    unsigned saved;
+} FLAGS[] = {
+    {TR_PRESENCE_TORN_OFF, TR_SAVED_TORN_OFF},
+    {TR_PRESENCE_ENDS_WITH_PAWN, TR_SAVED_ENDS_WITH_PAWN},
+    {TR_PRESENCE_GIVEN, TR_SAVED_GIVEN},
+};
+
+uint16_t tr_flags_from_saved(unsigned saved) {
+    uint16_t presence = 0;
+    for (size_t i = 0; i < TR_COUNT(FLAGS); i++) presence |= saved & FLAGS[i].saved ? FLAGS[i].presence : 0;
+    return presence;
+}
+
+unsigned tr_flags_to_saved(uint16_t presence) {
+    unsigned saved = 0;
+    for (size_t i = 0; i < TR_COUNT(FLAGS); i++) saved |= presence & FLAGS[i].presence ? FLAGS[i].saved : 0;
+    return saved;
+}
+
+uint32_t *tr_placement_ordinals(const tr_level *level) {
+    uint32_t *ordinals = tr_alloc(level->placements.count + 1, sizeof *ordinals);
+    tr_u64_map latest = {0};
+    for (uint32_t i = 0; i < level->placements.count; i++) {
+        const tr_placement *placement = &level->placements.items[i];
+        if (placement->name.id || placement->actor != TR_NONE) continue;
+        uint32_t before = tr_u64_map_get(&latest, placement->cls->index);
+        ordinals[i] = before == TR_NONE ? 0 : before + 1;
+        tr_u64_map_put(&latest, placement->cls->index, ordinals[i]);
+    }
+    tr_u64_map_free(&latest);
+    return ordinals;
+}
+
+bool tr_type_is_of_references(const tr_type *type) {
+    if (type->kind == TR_KIND_REF) return true;
+    return type->element &&
+           (tr_type_is_of_references(type->element) || (type->key && tr_type_is_of_references(type->key)));
+}
