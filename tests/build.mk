@@ -35,6 +35,9 @@ ifeq ($(MAKECMDGOALS),checks)
 end-to-end: | $(UNIT_TESTS)
 endif
 
+.PHONY: test-programs
+test-programs: $(UNIT_TESTS) $(TEST_INPUTS)
+
 run-unit/%: $B/%
 	@$(FIXED_LAYOUT) $< >$<.log 2>&1 || { cat $<.log; echo "FAILED: $<"; exit 1; }
 	@printf '%s %s\n' "$$(grep -h '^\[  PASSED' $<.log | tail -n 1)" $<
