@@ -66,7 +66,7 @@ TR_NODE_KIND(spawn, .title = "Spawn", .tooltip = "Spawns an actor. Failed runs i
 
 /* These are reflected, so anything may call them with anything. */
 static const tr_function *resume_function(const void *object, uint32_t slot) {
-    if (!tr_is_valid(object) || !tr_world_holds(tr_world_of(object), object)) return NULL;
+    if (!tr_is_valid(object) || !tr_is_actor_or_component(tr_world_of(object), object)) return NULL;
     if (slot >= tr_class_of(object)->function_count) return NULL;
     const tr_function *function = tr_class_of(object)->functions[slot];
     return function->param_count == 1 && function->params[0]->type->kind == TR_KIND_NAME ? function : NULL;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "server/world/host.h"
+#include "server/world/hosting.h"
 
 enum { TR_WORLDS_MAX = 4096 };
 

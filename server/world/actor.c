@@ -13,8 +13,8 @@ tr_status tr_class_check_spawnable(const tr_class *cls, tr_error *error) {
 }
 
 tr_actor *tr_actor_create(tr_world *world, const tr_class *cls, tr_id id, tr_name name) {
-    tr_actor *actor = tr_presence_create(world, cls, id, (tr_ref){0}, name);
-    actor->presence.flags |= TR_PRESENCE_ACTOR;
+    tr_actor *actor = tr_world_create_object(world, cls, id, (tr_ref){0}, name);
+    actor->engine.flags |= TR_FLAG_ACTOR;
     tr_actor_reset_applied(actor);
     world->spawned++;
     return actor;
@@ -25,7 +25,7 @@ static void place(tr_actor *actor, const tr_spawn_options *options) {
     if (!tr_rotation_equal(options->rotation, (tr_rotation){0})) actor->rotation = options->rotation;
     actor->owner = tr_ref_to(options->owner);
     actor->instigator = tr_ref_to(options->instigator);
-    tr_actor_reconcile(actor);
+    tr_actor_apply_writes(actor);
 }
 
 void *tr_world_spawn(tr_world *world, const tr_class *cls, const tr_spawn_options *given) {
@@ -50,27 +50,27 @@ const tr_actor *tr_world_spawn_at(tr_world *world, const tr_class *cls, tr_vec3 
 void tr_actor_finish_spawning(const void *self) {
     if (!TR_IS_LIVE(tr_actor, self)) return;
     tr_actor *actor = (tr_actor *)self;
-    if (actor->presence.stage != TR_STAGE_DEFERRED) return;
+    if (actor->engine.stage != TR_STAGE_DEFERRED) return;
     tr_actor_initialize(actor);
     if (tr_world_of(actor)->phase == TR_PHASE_PLAYING) tr_actor_begin_play(actor);
 }
 
 static void register_components(tr_actor *actor) {
     TR_EACH_COMPONENT(component, actor) {
-        if (component->presence.stage == TR_STAGE_CONSTRUCTING) tr_component_register(component);
+        if (component->engine.stage == TR_STAGE_CONSTRUCTING) tr_component_register(component);
     }
 }
 
 void tr_actor_initialize(tr_actor *actor) {
-    if (actor->presence.stage != TR_STAGE_DEFERRED) return;
+    if (actor->engine.stage != TR_STAGE_DEFERRED) return;
     tr_world *world = tr_world_of(actor);
-    actor->presence.stage = TR_STAGE_CONSTRUCTING;
-    tr_actor_reconcile(actor);
+    actor->engine.stage = TR_STAGE_CONSTRUCTING;
+    tr_actor_apply_writes(actor);
     tr_actor_OnConstruction(actor);
     if (!tr_is_alive(actor)) return;
 
-    tr_actor_reconcile(actor);
-    actor->presence.stage = TR_STAGE_REGISTERED;
+    tr_actor_apply_writes(actor);
+    actor->engine.stage = TR_STAGE_REGISTERED;
     if (world->phase == TR_PHASE_LOADING) tr_vector_push(&world->waiting_to_begin, actor->base.ref);
     tr_net_add(actor);
     register_components(actor);
@@ -80,23 +80,23 @@ void tr_actor_initialize(tr_actor *actor) {
 }
 
 void tr_actor_begin_play(tr_actor *actor) {
-    if (actor->presence.stage != TR_STAGE_REGISTERED) return;
-    tr_actor_reconcile(actor);
+    if (actor->engine.stage != TR_STAGE_REGISTERED) return;
+    tr_actor_apply_writes(actor);
     tr_actor_check_attachment(actor);
-    actor->presence.stage = TR_STAGE_PLAYING;
+    actor->engine.stage = TR_STAGE_PLAYING;
     if (actor->initial_life_span > 0) tr_actor_set_life_span(actor, actor->initial_life_span);
     if (actor->auto_receive_input) tr_actor_enable_input(actor, NULL);
     tr_ticks_refresh(&tr_world_of(actor)->ticks, actor);
     TR_EACH_COMPONENT(component, actor) tr_component_begin_play(component);
     if (!tr_is_alive(actor)) return;
 
-    actor->presence.flags |= TR_PRESENCE_BEGUN;
+    actor->engine.flags |= TR_FLAG_BEGUN;
     tr_actor_BeginPlay(actor);
 }
 
 static void raise_end_events(tr_actor *actor, tr_end_reason reason) {
     tr_heap *heap = actor->base.heap;
-    if (tr_has_flag(actor, TR_PRESENCE_BEGUN)) {
+    if (tr_has_flag(actor, TR_FLAG_BEGUN)) {
         tr_actor_EndPlay(actor, reason);
         tr_actor_signals *signals = tr_signals_of(actor);
         if (signals) tr_on_end_play_Broadcast(heap, &signals->on_end_play, actor->base.ref, reason);
@@ -109,15 +109,17 @@ static void raise_end_events(tr_actor *actor, tr_end_reason reason) {
     if (signals) tr_on_destroyed_Broadcast(heap, &signals->on_destroyed, actor->base.ref);
 }
 
-static void cut_ties(tr_actor *actor) {
+static void release_children(tr_actor *actor) {
     tr_actor *child;
-    while ((child = tr_tie_next_child(actor, NULL, TR_TIE_ATTACHMENT))) {
+    while ((child = tr_hierarchy_next_child(actor, NULL, TR_HIERARCHY_ATTACHMENT))) {
         tr_actor_detach(child, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
-        if (tr_tie_parent(child, TR_TIE_ATTACHMENT) == actor) tr_tie_set_parent(child, NULL, TR_TIE_ATTACHMENT);
+        if (tr_hierarchy_parent(child, TR_HIERARCHY_ATTACHMENT) == actor)
+            tr_hierarchy_set_parent(child, NULL, TR_HIERARCHY_ATTACHMENT);
     }
-    while ((child = tr_tie_next_child(actor, NULL, TR_TIE_OWNER))) {
+    while ((child = tr_hierarchy_next_child(actor, NULL, TR_HIERARCHY_OWNER))) {
         tr_actor_set_owner(child, NULL);
-        if (tr_tie_parent(child, TR_TIE_OWNER) == actor) tr_tie_set_parent(child, NULL, TR_TIE_OWNER);
+        if (tr_hierarchy_parent(child, TR_HIERARCHY_OWNER) == actor)
+            tr_hierarchy_set_parent(child, NULL, TR_HIERARCHY_OWNER);
     }
 }
 
@@ -126,19 +128,19 @@ void tr_actor_end(tr_actor *actor, tr_end_reason reason) {
     if (tr_is_alive(actor) && TR_AS(tr_player_controller, actor)) tr_player_log_out((tr_player_controller *)actor);
     if (!tr_is_alive(actor)) return;
 
-    tr_actor_reconcile(actor);
-    actor->presence.stage = TR_STAGE_ENDED;
+    tr_actor_apply_writes(actor);
+    actor->engine.stage = TR_STAGE_ENDED;
     raise_end_events(actor, reason);
     if (TR_AS(tr_pawn, actor)) tr_pawn_lose_controller((tr_pawn *)actor);
     if (TR_AS(tr_controller, actor)) tr_controller_let_go((tr_controller *)actor);
 
-    cut_ties(actor);
+    release_children(actor);
     TR_EACH_COMPONENT(component, actor) tr_component_remove(component);
     tr_net_remove(actor);
-    tr_tie_set_parent(actor, NULL, TR_TIE_ATTACHMENT);
-    tr_tie_set_parent(actor, NULL, TR_TIE_OWNER);
+    tr_hierarchy_set_parent(actor, NULL, TR_HIERARCHY_ATTACHMENT);
+    tr_hierarchy_set_parent(actor, NULL, TR_HIERARCHY_OWNER);
     tr_world_of(actor)->destroyed++;
-    tr_presence_remove(actor);
+    tr_world_remove_object(actor);
 }
 
 bool tr_actor_is_essential(const tr_actor *actor) {
@@ -156,7 +158,7 @@ void tr_actor_destroy(const void *self) {
 }
 
 bool tr_actor_has_begun_play(const void *self) {
-    return tr_has_flag(self, TR_PRESENCE_BEGUN);
+    return tr_has_flag(self, TR_FLAG_BEGUN);
 }
 
 void tr_actor_set_life_span(const void *self, float seconds) {
@@ -180,7 +182,7 @@ bool tr_actor_IsFinished_Implementation(const tr_actor *self) {
     TR_EACH_COMPONENT(component, self) {
         if (tr_tick_is_enabled(component)) return false;
     }
-    return !self->presence.extras || !self->presence.extras->timers;
+    return !self->engine.cold || !self->engine.cold->timers;
 }
 
 void tr_actor_GetViewPoint_Implementation(const tr_actor *self, tr_vec3 *location, tr_rotation *rotation) {
@@ -190,9 +192,9 @@ void tr_actor_GetViewPoint_Implementation(const tr_actor *self, tr_vec3 *locatio
 }
 
 tr_actor_signals *tr_actor_get_signals(const void *self) {
-    tr_extras *extras = tr_extras_of(self);
-    if (!extras->signals) extras->signals = tr_alloc(1, sizeof *extras->signals);
-    return extras->signals;
+    tr_cold_data *cold = tr_cold_data_of(self);
+    if (!cold->signals) cold->signals = tr_alloc(1, sizeof *cold->signals);
+    return cold->signals;
 }
 
 static const tr_controller *controller_of(const tr_actor *actor) {
@@ -200,16 +202,16 @@ static const tr_controller *controller_of(const tr_actor *actor) {
     return pawn ? TR_GET(tr_controller, pawn, pawn->controller) : TR_AS(tr_controller, actor);
 }
 
-static const tr_controller *controller_behind(const tr_actor *causer) {
+static const tr_controller *credited_controller(const tr_actor *causer) {
     if (!causer) return NULL;
     const tr_controller *controller = controller_of(TR_GET(tr_actor, causer, causer->instigator));
     return controller ? controller : controller_of(causer);
 }
 
 float tr_actor_apply_damage(const void *self, float amount, const void *cause) {
-    const tr_actor *target = self, *causer = tr_is_valid(cause) ? tr_actor_behind(cause) : NULL;
+    const tr_actor *target = self, *causer = tr_is_valid(cause) ? tr_owning_actor(cause) : NULL;
     if (!TR_IS_LIVE(tr_actor, target) || !target->can_be_damaged) return 0;
-    const tr_controller *instigator = controller_behind(causer);
+    const tr_controller *instigator = credited_controller(causer);
     tr_pawn *pawn = TR_EDIT(tr_pawn, target);
     if (pawn && instigator) pawn->last_hit_by = tr_ref_to(instigator);
 

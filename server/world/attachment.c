@@ -12,8 +12,8 @@ static const tr_scene_component *parent_of(const tr_scene_component *component) 
 
 /* Parents are plain fields, so a write may have made a cycle that is yet to be undone. */
 static uint32_t depth_limit(const tr_scene_component *component) {
-    const tr_actor *actor = tr_actor_behind(component);
-    return actor ? actor->presence.extras->components.count : 0;
+    const tr_actor *actor = tr_owning_actor(component);
+    return actor ? actor->engine.cold->components.count : 0;
 }
 
 static tr_transform transform_in_actor(const tr_scene_component *component) {
@@ -34,7 +34,7 @@ static const tr_scene_component *find_socket(const tr_actor *actor, tr_name name
 
 /* Takes a transform from the frame of an actor's socket into the world. Only the socket's place is scaled. */
 static tr_transform lift_from_socket(const tr_actor *actor, tr_name socket_name, tr_transform transform) {
-    for (; actor; socket_name = actor->attach_socket, actor = tr_tie_parent(actor, TR_TIE_ATTACHMENT)) {
+    for (; actor; socket_name = actor->attach_socket, actor = tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT)) {
         const tr_scene_component *socket = find_socket(actor, socket_name);
         if (socket) {
             tr_transform frame = transform_in_actor(socket);
@@ -49,7 +49,8 @@ static tr_transform lift_from_socket(const tr_actor *actor, tr_name socket_name,
 
 tr_transform tr_actor_world_transform(const void *self) {
     const tr_actor *actor = self;
-    return lift_from_socket(tr_tie_parent(actor, TR_TIE_ATTACHMENT), actor->attach_socket, own_transform(actor));
+    return lift_from_socket(tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT), actor->attach_socket,
+                            own_transform(actor));
 }
 
 tr_vec3 tr_actor_world_location(const void *self) {
@@ -57,11 +58,11 @@ tr_vec3 tr_actor_world_location(const void *self) {
 }
 
 tr_transform tr_scene_component_world_transform(const void *self) {
-    return lift_from_socket(tr_actor_behind(self), (tr_name){0}, transform_in_actor(self));
+    return lift_from_socket(tr_owning_actor(self), (tr_name){0}, transform_in_actor(self));
 }
 
 void tr_actor_check_attachment(const tr_actor *actor) {
-    const tr_actor *parent = tr_tie_parent(actor, TR_TIE_ATTACHMENT);
+    const tr_actor *parent = tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT);
     if (!parent) return;
     if (actor->attach_socket.id && !find_socket(parent, actor->attach_socket)) {
         tr_world_log_limited(tr_world_of(actor), "%s has no socket \"%s\", so %s hangs on the actor itself",
@@ -76,27 +77,28 @@ void tr_actor_check_attachment(const tr_actor *actor) {
 
 static void raise_updated(const tr_actor *actor) {
     TR_EACH_COMPONENT(component, actor) {
-        if (tr_has_flag(component, TR_PRESENCE_SCENE) && tr_has_flag(component, TR_PRESENCE_REGISTERED)) {
+        if (tr_has_flag(component, TR_FLAG_SCENE) && tr_has_flag(component, TR_FLAG_REGISTERED)) {
             tr_scene_component_OnUpdated((tr_scene_component *)component);
         }
     }
 }
 
 static void raise_updated_under(const tr_actor *actor) {
-    for (const tr_actor *at = actor; at; at = tr_tie_next_descendant(actor, at, TR_TIE_ATTACHMENT)) raise_updated(at);
+    for (const tr_actor *at = actor; at; at = tr_hierarchy_next_descendant(actor, at, TR_HIERARCHY_ATTACHMENT))
+        raise_updated(at);
 }
 
-void tr_actor_announce_move(tr_actor *actor) {
-    tr_extras *extras = actor->presence.extras;
-    if (!extras) return;
-    extras->announced_location = actor->location;
-    extras->announced_rotation = actor->rotation;
+void tr_actor_propagate_transform(tr_actor *actor) {
+    tr_cold_data *cold = actor->engine.cold;
+    if (!cold) return;
+    cold->propagated_location = actor->location;
+    cold->propagated_rotation = actor->rotation;
     raise_updated_under(actor);
 }
 
 /* An offset from the actor's socket that puts it at `placed`. */
 static tr_transform offset_for(const tr_actor *actor, tr_transform placed) {
-    const tr_actor *parent = tr_tie_parent(actor, TR_TIE_ATTACHMENT);
+    const tr_actor *parent = tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT);
     if (!parent) return placed;
     tr_transform frame = lift_from_socket(parent, actor->attach_socket, IDENTITY);
     return tr_transform_relative(&frame, &placed);
@@ -105,17 +107,17 @@ static tr_transform offset_for(const tr_actor *actor, tr_transform placed) {
 void tr_actor_set_world_location(const void *self, tr_vec3 location) {
     if (!TR_IS_LIVE(tr_actor, self)) return;
     tr_actor *actor = tr_object_edit(self);
-    tr_actor_reconcile(actor);
+    tr_actor_apply_writes(actor);
     actor->location = offset_for(actor, tr_transform_at(location)).location;
-    tr_actor_announce_move(actor);
+    tr_actor_propagate_transform(actor);
 }
 
 void tr_actor_set_world_rotation(const void *self, tr_rotation rotation) {
     if (!TR_IS_LIVE(tr_actor, self)) return;
     tr_actor *actor = tr_object_edit(self);
-    tr_actor_reconcile(actor);
+    tr_actor_apply_writes(actor);
     actor->rotation = offset_for(actor, (tr_transform){.rotation = rotation, .scale = IDENTITY.scale}).rotation;
-    tr_actor_announce_move(actor);
+    tr_actor_propagate_transform(actor);
 }
 
 static tr_transform apply_rules(tr_attach_rules rules, tr_transform relative, tr_transform kept_in_world) {
@@ -135,22 +137,22 @@ static void hang(tr_actor *actor, const tr_actor *parent, tr_name socket, tr_att
     actor->rotation = offset.rotation;
     actor->attach_parent = tr_ref_to(parent);
     actor->attach_socket = socket;
-    tr_actor_reconcile(actor);
+    tr_actor_apply_writes(actor);
 }
 
 tr_status tr_actor_attach(const void *self, const void *parent, const char *socket, tr_attach_rules rules) {
     if (!TR_IS_LIVE(tr_actor, self) || !TR_IS_LIVE(tr_actor, parent)) return TR_ERR_NOT_FOUND;
     tr_name socket_name = socket ? tr_name_find(socket) : (tr_name){0};
     if (socket && *socket && !find_socket(parent, socket_name)) return TR_ERR_NOT_FOUND;
-    if (tr_tie_would_loop(self, parent, TR_TIE_ATTACHMENT)) return TR_ERR_INVALID;
+    if (tr_hierarchy_would_loop(self, parent, TR_HIERARCHY_ATTACHMENT)) return TR_ERR_INVALID;
     hang(tr_object_edit(self), parent, socket_name, rules);
     return TR_OK;
 }
 
 void tr_actor_detach(const void *self, tr_attach_rules rules) {
     if (!TR_IS_LIVE(tr_actor, self)) return;
-    tr_actor_reconcile((tr_actor *)self);
-    if (tr_tie_parent(self, TR_TIE_ATTACHMENT)) hang(tr_object_edit(self), NULL, (tr_name){0}, rules);
+    tr_actor_apply_writes((tr_actor *)self);
+    if (tr_hierarchy_parent(self, TR_HIERARCHY_ATTACHMENT)) hang(tr_object_edit(self), NULL, (tr_name){0}, rules);
 }
 
 static bool can_hang_on(const tr_scene_component *component, const tr_scene_component *parent) {
@@ -172,31 +174,32 @@ tr_status tr_scene_component_attach(const void *self, const void *parent, tr_att
     tr_transform frame = parent ? transform_in_actor(parent) : IDENTITY;
     component->relative = apply_rules(rules, component->relative, tr_transform_relative(&frame, &placed));
     component->attach_parent = tr_ref_to(parent);
-    raise_updated_under(tr_actor_behind(component));
+    raise_updated_under(tr_owning_actor(component));
     return TR_OK;
 }
 
-void tr_scene_component_announce(tr_scene_component *component) {
+void tr_scene_component_propagate(tr_scene_component *component) {
     if (!can_hang_on(component, parent_of(component))) {
         tr_world_log_limited(tr_world_of(component), "%s cannot hang on itself or on another actor's component",
                              tr_label_of(component).text);
         component->attach_parent = (tr_ref){0};
     }
     const tr_scene_component *parent = parent_of(component);
-    if (parent) tr_presence_of(parent)->flags |= TR_PRESENCE_HUNG_ON;
+    if (parent) tr_engine_state_of(parent)->flags |= TR_FLAG_HAS_HAD_CHILD;
 
     /* One actor may hold a whole level's shapes, so a component that bears nothing disturbs no other. */
-    const tr_actor *actor = tr_actor_behind(component);
-    bool may_be_socket = component->base.component_name.id && tr_tie_next_child(actor, NULL, TR_TIE_ATTACHMENT);
-    if (may_be_socket || tr_has_flag(component, TR_PRESENCE_HUNG_ON)) {
+    const tr_actor *actor = tr_owning_actor(component);
+    bool may_be_socket =
+        component->base.component_name.id && tr_hierarchy_next_child(actor, NULL, TR_HIERARCHY_ATTACHMENT);
+    if (may_be_socket || tr_has_flag(component, TR_FLAG_HAS_HAD_CHILD)) {
         raise_updated_under(actor);
-    } else if (tr_has_flag(component, TR_PRESENCE_REGISTERED)) {
+    } else if (tr_has_flag(component, TR_FLAG_REGISTERED)) {
         tr_scene_component_OnUpdated(component);
     }
 }
 
 void tr_scene_component_release(const tr_scene_component *component) {
-    const tr_actor *actor = tr_actor_behind(component);
+    const tr_actor *actor = tr_owning_actor(component);
     tr_attach_rules stay = tr_attach_rules_all(TR_ATTACH_KEEP_WORLD);
     TR_EACH_COMPONENT(other, actor) {
         const tr_scene_component *child = TR_AS(tr_scene_component, other);

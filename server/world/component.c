@@ -3,20 +3,20 @@
 #include "server/world/world.h"
 
 static unsigned origin_flag(const tr_actor *actor) {
-    if (actor->presence.stage == TR_STAGE_CONSTRUCTING) return TR_PRESENCE_BUILT_IN;
-    if (actor->presence.stage != TR_STAGE_DEFERRED) return 0;
-    return tr_actor_is_placed(actor) ? TR_PRESENCE_BUILT_IN : TR_PRESENCE_GIVEN;
+    if (actor->engine.stage == TR_STAGE_CONSTRUCTING) return TR_FLAG_BUILT_IN;
+    if (actor->engine.stage != TR_STAGE_DEFERRED) return 0;
+    return tr_actor_is_placed(actor) ? TR_FLAG_BUILT_IN : TR_FLAG_GIVEN;
 }
 
 tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_id id, tr_name name) {
     if (!id && tr_world_of(actor)->restoring) id = tr_restore_claim(actor, cls, name);
-    tr_component *component = tr_presence_create(tr_world_of(actor), cls, id, actor->base.ref, name);
-    if (TR_AS(tr_scene_component, component)) component->presence.flags |= TR_PRESENCE_SCENE;
-    component->presence.flags |= origin_flag(actor);
+    tr_component *component = tr_world_create_object(tr_world_of(actor), cls, id, actor->base.ref, name);
+    if (TR_AS(tr_scene_component, component)) component->engine.flags |= TR_FLAG_SCENE;
+    component->engine.flags |= origin_flag(actor);
     component->actor = actor->base.ref;
     component->component_name = name;
-    tr_extras *extras = tr_extras_of(actor);
-    tr_vector_push(&extras->components, component);
+    tr_cold_data *cold = tr_cold_data_of(actor);
+    tr_vector_push(&cold->components, component);
     return component;
 }
 
@@ -39,27 +39,26 @@ void *tr_actor_add_component(const void *self, const tr_class *cls, const char *
 void tr_component_register(const void *self) {
     if (!TR_IS_LIVE(tr_component, self)) return;
     tr_component *component = (tr_component *)self;
-    if (component->presence.stage > TR_STAGE_CONSTRUCTING) return;
-    const tr_actor *actor = tr_actor_behind(component);
+    if (component->engine.stage > TR_STAGE_CONSTRUCTING) return;
+    const tr_actor *actor = tr_owning_actor(component);
     if (!tr_is_alive(actor)) return;
 
     /* Until its actor is registered it waits, at the stage that the actor then looks for. */
-    component->presence.stage =
-        actor->presence.stage < TR_STAGE_REGISTERED ? TR_STAGE_CONSTRUCTING : TR_STAGE_REGISTERED;
-    if (component->presence.stage != TR_STAGE_REGISTERED) return;
+    component->engine.stage = actor->engine.stage < TR_STAGE_REGISTERED ? TR_STAGE_CONSTRUCTING : TR_STAGE_REGISTERED;
+    if (component->engine.stage != TR_STAGE_REGISTERED) return;
 
-    component->presence.flags |= TR_PRESENCE_REGISTERED;
+    component->engine.flags |= TR_FLAG_REGISTERED;
     tr_net_add(component);
     const tr_pawn *pawn = TR_AS(tr_pawn, actor);
     if (pawn) tr_tick_add_prerequisite(component, TR_GET(tr_controller, pawn, pawn->controller));
     tr_component_OnRegister(component);
-    if (actor->presence.stage == TR_STAGE_PLAYING) tr_component_begin_play(component);
+    if (actor->engine.stage == TR_STAGE_PLAYING) tr_component_begin_play(component);
 }
 
 void tr_component_begin_play(tr_component *component) {
-    if (component->presence.stage != TR_STAGE_REGISTERED) return;
-    component->presence.stage = TR_STAGE_PLAYING;
-    component->presence.flags |= TR_PRESENCE_BEGUN;
+    if (component->engine.stage != TR_STAGE_REGISTERED) return;
+    component->engine.stage = TR_STAGE_PLAYING;
+    component->engine.flags |= TR_FLAG_BEGUN;
     tr_ticks_refresh(&tr_world_of(component)->ticks, component);
     tr_component_BeginPlay(component);
 }
@@ -67,40 +66,40 @@ void tr_component_begin_play(tr_component *component) {
 /* Returns whether it was set. Clearing it first is what makes each ending event come once. */
 static bool take_flag(tr_component *component, unsigned flag) {
     bool was_set = tr_has_flag(component, flag);
-    component->presence.flags &= ~flag;
+    component->engine.flags &= ~flag;
     return was_set;
 }
 
 void tr_component_end_play(tr_component *component, tr_end_reason reason) {
-    component->presence.stage = TR_STAGE_ENDED;
-    if (take_flag(component, TR_PRESENCE_BEGUN)) tr_component_EndPlay(component, reason);
+    component->engine.stage = TR_STAGE_ENDED;
+    if (take_flag(component, TR_FLAG_BEGUN)) tr_component_EndPlay(component, reason);
 }
 
 void tr_component_remove(tr_component *component) {
-    if (take_flag(component, TR_PRESENCE_REGISTERED)) tr_component_OnUnregister(component);
+    if (take_flag(component, TR_FLAG_REGISTERED)) tr_component_OnUnregister(component);
     /* A callback may have destroyed the actor, and the component with it. */
     if (tr_object_is_pending_kill(component)) return;
 
-    tr_extras *extras = tr_extras_of(tr_object_edit(tr_actor_behind(component)));
-    for (uint32_t i = 0; i < extras->components.count; i++) {
-        if (extras->components.items[i] == component) extras->components.items[i] = NULL;
+    tr_cold_data *cold = tr_cold_data_of(tr_object_edit(tr_owning_actor(component)));
+    for (uint32_t i = 0; i < cold->components.count; i++) {
+        if (cold->components.items[i] == component) cold->components.items[i] = NULL;
     }
     tr_net_remove(component);
-    tr_presence_remove(component);
+    tr_world_remove_object(component);
 }
 
 void tr_component_destroy(const void *self) {
     tr_component *component = (tr_component *)self;
     if (!TR_IS_LIVE(tr_component, component)) return;
     tr_component_end_play(component, TR_END_DESTROYED);
-    if (tr_has_flag(component, TR_PRESENCE_SCENE) && !tr_object_is_pending_kill(component)) {
+    if (tr_has_flag(component, TR_FLAG_SCENE) && !tr_object_is_pending_kill(component)) {
         tr_scene_component_release((tr_scene_component *)component);
     }
     tr_component_remove(component);
 }
 
 const tr_actor *tr_component_actor(const void *self) {
-    return tr_actor_behind(self);
+    return tr_owning_actor(self);
 }
 
 const void *tr_actor_find_component(const void *self, const tr_class *cls) {

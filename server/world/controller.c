@@ -48,20 +48,20 @@ static void tick_after(const tr_pawn *pawn, const tr_controller *controller, boo
     }
 }
 
-static void join(tr_controller *controller, tr_pawn *pawn) {
+static void link_pawn(tr_controller *controller, tr_pawn *pawn) {
     controller->pawn = tr_ref_to(pawn);
     pawn->controller = tr_ref_to(controller);
     pawn->player_state = controller->player_state;
     tr_actor_set_owner(pawn, controller);
-    tr_actor_set_presence_flag(&pawn->base, TR_PRESENCE_AUTONOMOUS, TR_AS(tr_player_controller, controller));
+    tr_actor_set_flag(&pawn->base, TR_FLAG_AUTONOMOUS, TR_AS(tr_player_controller, controller));
     tick_after(pawn, controller, true);
     if (controller->attach_to_pawn)
         tr_actor_attach(controller, pawn, NULL, tr_attach_rules_all(TR_ATTACH_SNAP_TO_TARGET));
 }
 
-static void part(tr_controller *controller, tr_pawn *pawn) {
+static void unlink_pawn(tr_controller *controller, tr_pawn *pawn) {
     controller->pawn = pawn->controller = pawn->player_state = (tr_ref){0};
-    if (tr_tie_parent(&controller->base, TR_TIE_ATTACHMENT) == &pawn->base) {
+    if (tr_hierarchy_parent(&controller->base, TR_HIERARCHY_ATTACHMENT) == &pawn->base) {
         tr_actor_detach(controller, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
     }
     tick_after(pawn, controller, false);
@@ -69,7 +69,7 @@ static void part(tr_controller *controller, tr_pawn *pawn) {
     if (TR_AS(tr_player_controller, controller)) tr_actor_clear_bindings(pawn);
     /* A dying pawn keeps its owner, who may still be owed its last calls. */
     if (!tr_is_alive(pawn)) return;
-    tr_actor_set_presence_flag(&pawn->base, TR_PRESENCE_AUTONOMOUS, false);
+    tr_actor_set_flag(&pawn->base, TR_FLAG_AUTONOMOUS, false);
     if (tr_ref_equal(pawn->base.owner, tr_ref_to(controller))) tr_actor_set_owner(pawn, NULL);
 }
 
@@ -77,10 +77,10 @@ void tr_controller_unpossess(const void *self) {
     if (!TR_AS(tr_controller, self) || !pawn_of(self)) return;
     tr_controller *controller = tr_object_edit(self);
     tr_pawn *pawn = tr_object_edit(pawn_of(self));
-    part(controller, pawn);
+    unlink_pawn(controller, pawn);
     tr_pawn_UnPossessed(pawn, controller);
     if (!tr_object_is_pending_kill(controller)) tr_controller_OnUnPossess(controller, pawn);
-    if (tr_has_flag(controller, TR_PRESENCE_ENDS_WITH_PAWN) && !tr_is_alive(pawn) && !pawn_of(controller)) {
+    if (tr_has_flag(controller, TR_FLAG_ENDS_WITH_PAWN) && !tr_is_alive(pawn) && !pawn_of(controller)) {
         tr_actor_destroy(controller);
     }
 }
@@ -104,14 +104,14 @@ void tr_controller_possess(const void *self, const void *target) {
     tr_pawn_lose_controller((tr_pawn *)pawn);
     if (!tr_is_alive(self) || !tr_is_alive(pawn) || pawn_of(self) || pawn->controller.bits) return;
 
-    join(tr_object_edit(self), tr_object_edit(pawn));
+    link_pawn(tr_object_edit(self), tr_object_edit(pawn));
     raise_possession((tr_controller *)self, (tr_pawn *)pawn);
 }
 
 void tr_controller_resume(tr_controller *controller) {
     if (!pawn_of(controller)) return;
     tr_pawn *pawn = tr_object_edit(pawn_of(controller));
-    join(controller, pawn);
+    link_pawn(controller, pawn);
     raise_possession(controller, pawn);
 }
 

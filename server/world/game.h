@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <troupe/server.h>
 
-#include "server/world/host.h"
+#include "server/world/hosting.h"
 
 struct tr_game {
     tr_game_options options; /* it owns the texts and the settings */

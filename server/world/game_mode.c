@@ -12,7 +12,7 @@ const tr_game_state *tr_world_game_state(const tr_world *world) {
 bool tr_game_mode_refuse(const void *self, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    tr_world_note_verdict(tr_world_of(self), format, arguments);
+    tr_world_set_reject_reason(tr_world_of(self), format, arguments);
     va_end(arguments);
     return false;
 }
@@ -103,7 +103,7 @@ void tr_game_mode_restart_match(const void *self) {
         bool plays = TR_AS(tr_player_controller, controller) || controller->wants_player_state;
         if (plays && pawn && !tr_actor_is_placed(pawn)) tr_actor_destroy(pawn);
     }
-    tr_scenery_revive(world);
+    tr_level_instance_respawn(world);
     TR_EACH(tr_actor, actor, world) {
         if (tr_actor_is_placed(actor) || tr_overrides(actor, TR_FUNCTION(tr_actor_Reset))) {
             tr_actor_Reset((tr_actor *)actor);

@@ -2,8 +2,8 @@
 #include "server/world/world.h"
 
 static void bind(const void *actor, tr_input_binding binding) {
-    tr_extras *extras = tr_extras_of(actor);
-    tr_vector_push(&extras->bindings, binding);
+    tr_cold_data *cold = tr_cold_data_of(actor);
+    tr_vector_push(&cold->bindings, binding);
 }
 
 void tr_actor_bind_action(const void *self, const char *action, tr_action_event event, const tr_function *function) {
@@ -17,8 +17,8 @@ void tr_actor_bind_axis(const void *self, const char *axis, const tr_function *f
 }
 
 void tr_actor_clear_bindings(const void *self) {
-    tr_extras *extras = tr_presence_of(self)->extras;
-    if (extras) extras->bindings.count = 0;
+    tr_cold_data *cold = tr_engine_state_of(self)->cold;
+    if (cold) cold->bindings.count = 0;
 }
 
 /* Also drops those that are gone. */
@@ -71,11 +71,11 @@ static uint32_t run_binding(const delivery *d, tr_object *actor, tr_input_bindin
 
 static void deliver(delivery *d, const tr_world *world, tr_ref listener) {
     tr_actor *actor = (tr_actor *)tr_heap_get(world->heap, listener, NULL);
-    const tr_extras *extras = actor ? actor->presence.extras : NULL;
-    if (!extras || (world->clock.paused && !actor->tick_even_when_paused)) return;
+    const tr_cold_data *cold = actor ? actor->engine.cold : NULL;
+    if (!cold || (world->clock.paused && !actor->tick_even_when_paused)) return;
     uint32_t bound = 0;
-    for (uint32_t i = 0; i < extras->bindings.count && tr_is_alive(actor); i++) {
-        bound |= run_binding(d, &actor->base, extras->bindings.items[i]);
+    for (uint32_t i = 0; i < cold->bindings.count && tr_is_alive(actor); i++) {
+        bound |= run_binding(d, &actor->base, cold->bindings.items[i]);
     }
     d->consumed |= bound;
 }
@@ -96,8 +96,8 @@ static const char *names_for(const tr_pawn *pawn, const tr_player *player, const
 }
 
 static bool has_bindings(const void *actor) {
-    const tr_extras *extras = actor ? tr_presence_of(actor)->extras : NULL;
-    return extras && extras->bindings.count;
+    const tr_cold_data *cold = actor ? tr_engine_state_of(actor)->cold : NULL;
+    return cold && cold->bindings.count;
 }
 
 static void run_stack(tr_world *world, tr_player *player, const tr_pawn *pawn, const tr_input *input) {

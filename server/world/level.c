@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 
-enum { FILE_SIZE_MAX = 64 << 20, CAMPAIGN_MAX = 1024 };
+enum { FILE_SIZE_MAX = 64 << 20, LEVELS_MAX = 1024 };
 
 static char *name_from(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -31,22 +31,22 @@ static bool is_same_file(const char *a, const char *b) {
     return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-/* The campaign's level for a file, added unread if it is new. */
-static const tr_level *enlist(tr_level *first, const char *path, tr_error *error) {
+/* The reachable's level for a file, added unread if it is new. */
+static const tr_level *add_reachable(tr_level *first, const char *path, tr_error *error) {
     char *name = name_from(path);
     const tr_level *known = NULL;
-    for (uint32_t i = 0; !known && i < first->campaign.count; i++) {
-        if (strcmp(first->campaign.items[i]->name, name) == 0) known = first->campaign.items[i];
+    for (uint32_t i = 0; !known && i < first->reachable.count; i++) {
+        if (strcmp(first->reachable.items[i]->name, name) == 0) known = first->reachable.items[i];
     }
     free(name);
     if (known && is_same_file(known->path, path)) return known;
     if (known) {
         tr_fail(error, TR_ERR_EXISTS, "%s and %s would have the same name", path, known->path);
-    } else if (first->campaign.count == CAMPAIGN_MAX) {
-        tr_fail(error, TR_ERR_LIMIT, "more than %d levels lead to each other", CAMPAIGN_MAX);
+    } else if (first->reachable.count == LEVELS_MAX) {
+        tr_fail(error, TR_ERR_LIMIT, "more than %d levels lead to each other", LEVELS_MAX);
     } else {
-        tr_vector_push(&first->campaign, level_create(path));
-        return first->campaign.items[first->campaign.count - 1];
+        tr_vector_push(&first->reachable, level_create(path));
+        return first->reachable.items[first->reachable.count - 1];
     }
     return NULL;
 }
@@ -60,7 +60,7 @@ static const tr_level *follow(tr_level *first, const tr_level *from, const json_
     const char *slash = strrchr(from->path, '/');
     tr_string path = {0};
     tr_string_appendf(&path, "%.*s%s", slash && *file != '/' ? (int)(slash + 1 - from->path) : 0, from->path, file);
-    const tr_level *level = enlist(first, tr_string_text(&path), error);
+    const tr_level *level = add_reachable(first, tr_string_text(&path), error);
     tr_string_free(&path);
     return level;
 }
@@ -89,17 +89,17 @@ static tr_status read_level(const tr_game *game, tr_level *first, tr_level *leve
     return status == TR_OK ? TR_OK : tr_fail_within(error, status, "%s", level->path);
 }
 
-static tr_level *campaign_create(const char *path) {
+static tr_level *first_level_create(const char *path) {
     tr_level *first = level_create(path);
     atomic_init(&first->references, 1);
-    tr_vector_push(&first->campaign, first);
+    tr_vector_push(&first->reachable, first);
     return first;
 }
 
-static tr_level *load_campaign(const tr_game *game, const char *path, tr_error *error) {
-    tr_level *first = campaign_create(path);
-    for (uint32_t i = 0; i < first->campaign.count; i++) {
-        if (read_level(game, first, first->campaign.items[i], error) == TR_OK) continue;
+static tr_level *load_reachable(const tr_game *game, const char *path, tr_error *error) {
+    tr_level *first = first_level_create(path);
+    for (uint32_t i = 0; i < first->reachable.count; i++) {
+        if (read_level(game, first, first->reachable.items[i], error) == TR_OK) continue;
         tr_level_release(first);
         return NULL;
     }
@@ -111,25 +111,25 @@ static tr_level *load_default(const tr_game *game, tr_error *error) {
     if (!mode) return NULL;
     const char *file = tr_string_text(&((const tr_game_mode *)mode->defaults)->default_level);
     if (!*file) {
-        tr_level *empty = campaign_create("");
+        tr_level *empty = first_level_create("");
         empty->mode = mode;
         return empty;
     }
     tr_string path = {0};
     tr_string_appendf(&path, "%s/%s", game->options.folder, file);
-    tr_level *level = load_campaign(game, tr_string_text(&path), error);
+    tr_level *level = load_reachable(game, tr_string_text(&path), error);
     tr_string_free(&path);
     return level;
 }
 
 tr_level *tr_level_load(const tr_game *game, const char *path, tr_error *error) {
-    return path ? load_campaign(game, path, error) : load_default(game, error);
+    return path ? load_reachable(game, path, error) : load_default(game, error);
 }
 
 static void level_free(tr_level *level) {
     json_decref(level->json);
     tr_vector_free(&level->placements);
-    tr_vector_free(&level->campaign);
+    tr_vector_free(&level->reachable);
     free(level->path);
     free(level->name);
     free(level);
@@ -137,6 +137,6 @@ static void level_free(tr_level *level) {
 
 void tr_level_release(tr_level *level) {
     if (!level || atomic_fetch_sub(&level->references, 1) > 1) return;
-    for (uint32_t i = 1; i < level->campaign.count; i++) level_free(level->campaign.items[i]);
+    for (uint32_t i = 1; i < level->reachable.count; i++) level_free(level->reachable.items[i]);
     level_free(level);
 }

@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 
 #include "base/u64_map.h"
+#include "server/world/engine_state.h"
 #include "server/world/game.h"
-#include "server/world/presence.h"
 
 /* An actor of a level, or a component, which follows its actor. */
 typedef struct tr_placement {
@@ -25,7 +25,7 @@ struct tr_level {
     const tr_level *next;
 
     /* Only in the one that was asked for, which owns the others. */
-    TR_VECTOR(tr_level *) campaign;
+    TR_VECTOR(tr_level *) reachable;
     atomic_uint references;
 };
 
@@ -40,33 +40,33 @@ static inline uint32_t tr_placement_index(tr_id id) {
     return (uint32_t)id - 1;
 }
 
-/* scenery.c: a world's level. */
+/* level_instance.c: a world's level. */
 
-typedef struct tr_scenery {
+typedef struct tr_level_instance {
     tr_level *first;
-    const tr_level *level, *destination;
+    const tr_level *current, *destination;
     TR_VECTOR(tr_ref) placed; /* by placement */
     tr_u64_map placements;    /* by an actor's reference */
-} tr_scenery;
+} tr_level_instance;
 
 /* `saved` may be NULL. */
-void tr_scenery_open(tr_world *world, tr_level *level, const tr_saved_world *saved);
-void tr_scenery_travel_if_asked(tr_world *world);
+void tr_level_instance_open(tr_world *world, tr_level *level, const tr_saved_world *saved);
+void tr_level_instance_travel_if_asked(tr_world *world);
 /* Places the level's destroyed actors again, as new ones. */
-void tr_scenery_revive(tr_world *world);
+void tr_level_instance_respawn(tr_world *world);
 /* Ends every actor. */
-void tr_scenery_close(tr_world *world);
+void tr_level_instance_close(tr_world *world);
 
 /* The steps of loading, which a restore takes in an order of its own. */
 
 /* Gives the game mode, which it makes if there is none, the level's properties and the settings. */
-void tr_scenery_write_rules(tr_world *world);
-void tr_scenery_init_game(tr_world *world);
-void tr_scenery_assign(tr_world *world, uint32_t placement, const tr_actor *actor);
+void tr_level_instance_configure_mode(tr_world *world);
+void tr_level_instance_init_game(tr_world *world);
+void tr_level_instance_assign(tr_world *world, uint32_t placement, const tr_actor *actor);
 /* Makes what has not been assigned, except the keys of `left_out`, and gives all of it the level's properties. */
-void tr_scenery_fill(tr_world *world, const tr_u64_map *left_out);
-void tr_scenery_initialize(tr_world *world);
-void tr_scenery_begin_play(tr_world *world);
+void tr_level_instance_fill(tr_world *world, const tr_u64_map *left_out);
+void tr_level_instance_initialize(tr_world *world);
+void tr_level_instance_begin_play(tr_world *world);
 
 /* The level of that name among those that `first` leads to, or NULL. */
 const tr_level *tr_level_find(const tr_level *first, const char *name);

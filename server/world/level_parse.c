@@ -20,7 +20,7 @@ typedef struct parser {
     tr_level *level;
     tr_u64_map by_name; /* by name_key */
     uint32_t actor;     /* whose components need no prefix; TR_NONE in the settings */
-    TR_VECTOR(uint32_t) parents[TR_TIE_KINDS];
+    TR_VECTOR(uint32_t) parents[TR_HIERARCHY_COUNT];
     tr_error *error;
 } parser;
 
@@ -200,8 +200,8 @@ static void note_parents(parser *p, const void *scratch) {
     const tr_actor *actor = TR_AS(tr_actor, scratch);
     const tr_scene_component *component = TR_AS(tr_scene_component, scratch);
     tr_ref hangs_on = actor ? actor->attach_parent : component ? component->attach_parent : (tr_ref){0};
-    tr_vector_push(&p->parents[TR_TIE_OWNER], tr_placement_index(actor ? actor->owner.bits : 0));
-    tr_vector_push(&p->parents[TR_TIE_ATTACHMENT], tr_placement_index(hangs_on.bits));
+    tr_vector_push(&p->parents[TR_HIERARCHY_OWNER], tr_placement_index(actor ? actor->owner.bits : 0));
+    tr_vector_push(&p->parents[TR_HIERARCHY_ATTACHMENT], tr_placement_index(hangs_on.bits));
 }
 
 static tr_status check_props(parser *p, const tr_class *cls, json_t *props) {
@@ -229,7 +229,7 @@ static tr_status fail_at(parser *p, tr_status status, uint32_t index) {
 }
 
 /* Walks up from each, marking the way with where the walk began; meeting its own mark is a cycle. */
-static tr_status check_tree(parser *p, tr_tie_kind kind) {
+static tr_status check_tree(parser *p, tr_hierarchy kind) {
     uint32_t count = p->level->placements.count, looped = TR_NONE;
     uint32_t *marks = tr_alloc(count + 1, sizeof *marks);
     for (uint32_t start = 0; start < count && looped == TR_NONE; start++) {
@@ -239,7 +239,7 @@ static tr_status check_tree(parser *p, tr_tie_kind kind) {
     }
     free(marks);
     if (looped == TR_NONE) return TR_OK;
-    tr_fail(p->error, TR_ERR_INVALID, "%s leads back to it", kind == TR_TIE_OWNER ? "owner" : "attach_parent");
+    tr_fail(p->error, TR_ERR_INVALID, "%s leads back to it", kind == TR_HIERARCHY_OWNER ? "owner" : "attach_parent");
     return fail_at(p, TR_ERR_INVALID, looped);
 }
 
@@ -250,8 +250,8 @@ static tr_status check_placements(parser *p) {
         tr_status status = check_props(p, placement->cls, placement->props);
         if (status != TR_OK) return fail_at(p, status, i);
     }
-    tr_status status = check_tree(p, TR_TIE_OWNER);
-    return status == TR_OK ? check_tree(p, TR_TIE_ATTACHMENT) : status;
+    tr_status status = check_tree(p, TR_HIERARCHY_OWNER);
+    return status == TR_OK ? check_tree(p, TR_HIERARCHY_ATTACHMENT) : status;
 }
 
 static tr_status read_mode(parser *p) {
@@ -266,7 +266,7 @@ static tr_status read_mode(parser *p) {
     /* The game mode comes before the level's actors, so its settings cannot name them. */
     p->level->mode_props = tr_level_member(p->level->json, "settings");
     tr_status status = check_props(p, p->level->mode, p->level->mode_props);
-    for (tr_tie_kind kind = TR_TIE_OWNER; kind < TR_TIE_KINDS; kind++) p->parents[kind].count = 0;
+    for (tr_hierarchy kind = TR_HIERARCHY_OWNER; kind < TR_HIERARCHY_COUNT; kind++) p->parents[kind].count = 0;
     return status == TR_OK ? TR_OK : tr_fail_within(p->error, status, "settings");
 }
 
@@ -282,7 +282,7 @@ tr_status tr_level_parse(const tr_game *game, tr_level *level, tr_error *error) 
     if (status == TR_OK) status = read_mode(&p);
     if (status == TR_OK) status = declare_all(&p, tr_level_member(level->json, "actors"), TR_NONE);
     if (status == TR_OK) status = check_placements(&p);
-    for (tr_tie_kind kind = TR_TIE_OWNER; kind < TR_TIE_KINDS; kind++) tr_vector_free(&p.parents[kind]);
+    for (tr_hierarchy kind = TR_HIERARCHY_OWNER; kind < TR_HIERARCHY_COUNT; kind++) tr_vector_free(&p.parents[kind]);
     tr_u64_map_free(&p.by_name);
     return status;
 }

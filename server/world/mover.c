@@ -53,7 +53,7 @@ void tr_mover_component_Tick_Implementation(tr_mover_component *self, float delt
     tr_actor *actor = tr_object_edit(tr_component_actor(self));
     actor->location = placed.location;
     actor->rotation = placed.rotation;
-    tr_actor_announce_move(actor);
+    tr_actor_propagate_transform(actor);
 }
 
 void tr_mover_component_play(const void *self, float rate) {

@@ -4,16 +4,16 @@
 enum { LEADERS_MAX = 64 };
 
 tr_net_index tr_net_of(const void *object) {
-    return object ? tr_presence_of(object)->net : 0;
+    return object ? tr_engine_state_of(object)->net : 0;
 }
 
 const tr_player_controller *tr_actor_owning_player(const void *self) {
     const tr_actor *at = self;
-    while (at && !TR_AS(tr_player_controller, at)) at = tr_tie_parent(at, TR_TIE_OWNER);
+    while (at && !TR_AS(tr_player_controller, at)) at = tr_hierarchy_parent(at, TR_HIERARCHY_OWNER);
     return (const tr_player_controller *)at;
 }
 
-static tr_connection *connection_behind(const tr_actor *actor) {
+static tr_connection *owning_connection(const tr_actor *actor) {
     const tr_player_controller *controller = tr_actor_owning_player(actor);
     return controller && controller->player ? controller->player->connection : NULL;
 }
@@ -21,9 +21,9 @@ static tr_connection *connection_behind(const tr_actor *actor) {
 /* Whose relevancy it takes for its own, if anyone's. */
 static const tr_actor *leader_of(const tr_actor *actor) {
     if (actor->always_relevant) return NULL;
-    const tr_actor *owner = tr_tie_parent(actor, TR_TIE_OWNER);
+    const tr_actor *owner = tr_hierarchy_parent(actor, TR_HIERARCHY_OWNER);
     if (actor->net_use_owner_relevancy && tr_net_of(owner)) return owner;
-    return actor->only_relevant_to_owner ? NULL : tr_tie_parent(actor, TR_TIE_ATTACHMENT);
+    return actor->only_relevant_to_owner ? NULL : tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT);
 }
 
 static bool leaders_end(const tr_actor *actor) {
@@ -43,7 +43,7 @@ static tr_scope scope_of(const tr_actor *actor) {
     if (!reaches_players(actor)) return TR_SCOPE_NOWHERE;
     if (actor->always_relevant) return TR_SCOPE_ALWAYS;
     if (leader_of(actor)) return leaders_end(actor) ? TR_SCOPE_PARENT : TR_SCOPE_OWNER;
-    bool in_the_way = actor->enable_collision && tr_has_flag(actor, TR_PRESENCE_COLLIDES);
+    bool in_the_way = actor->enable_collision && tr_has_flag(actor, TR_FLAG_COLLIDES);
     return actor->only_relevant_to_owner || (actor->hidden && !in_the_way) ? TR_SCOPE_OWNER : TR_SCOPE_DISTANCE;
 }
 
@@ -54,8 +54,8 @@ static tr_dormancy_mode sleep_of(tr_dormancy dormancy) {
 
 static uint16_t flags_of(const tr_actor *actor) {
     uint16_t flags = 0;
-    if (tr_has_flag(actor, TR_PRESENCE_AUTONOMOUS)) flags |= TR_POLICY_AUTONOMOUS;
-    if (tr_has_flag(actor, TR_PRESENCE_PHYSICS)) flags |= TR_POLICY_PHYSICS;
+    if (tr_has_flag(actor, TR_FLAG_AUTONOMOUS)) flags |= TR_POLICY_AUTONOMOUS;
+    if (tr_has_flag(actor, TR_FLAG_PHYSICS)) flags |= TR_POLICY_PHYSICS;
     if (tr_overrides(actor, TR_FUNCTION(tr_actor_IsNetRelevantFor))) flags |= TR_POLICY_RELEVANCY_HOOK;
     if (tr_overrides(actor, TR_FUNCTION(tr_actor_GetNetPriority))) flags |= TR_POLICY_PRIORITY_HOOK;
     if (!reaches_players(actor) && !has_driver(actor, "DemoNetDriver")) flags |= TR_POLICY_NOT_RECORDED;
@@ -63,15 +63,15 @@ static uint16_t flags_of(const tr_actor *actor) {
 }
 
 static uint64_t custom_off_of(const void *object) {
-    const tr_extras *extras = tr_presence_of(object)->extras;
-    return extras ? extras->custom_off : 0;
+    const tr_cold_data *cold = tr_engine_state_of(object)->cold;
+    return cold ? cold->custom_off : 0;
 }
 
 static tr_policy actor_policy(const tr_actor *actor) {
     tr_scope scope = scope_of(actor);
     return (tr_policy){
-        .owner = connection_behind(actor),
-        .instigator = connection_behind(TR_GET(tr_actor, actor, actor->instigator)),
+        .owner = owning_connection(actor),
+        .instigator = owning_connection(TR_GET(tr_actor, actor, actor->instigator)),
         .groups = actor->net_groups,
         .custom_off = custom_off_of(actor),
         .parent = scope == TR_SCOPE_PARENT ? tr_net_of(leader_of(actor)) : 0,
@@ -94,49 +94,50 @@ static tr_policy component_policy(const tr_component *component, tr_net_index ac
 }
 
 void tr_net_refresh(const tr_actor *actor) {
-    tr_net_index net = actor->presence.net;
+    tr_net_index net = actor->engine.net;
     if (!net) return;
     tr_authority *authority = tr_world_of(actor)->authority;
     tr_policy policy = actor_policy(actor);
     tr_authority_touch(authority, net, true, &policy);
     TR_EACH_COMPONENT(component, actor) {
-        if (!component->presence.net) continue;
+        if (!component->engine.net) continue;
         tr_policy part = component_policy(component, net, policy);
-        tr_authority_touch(authority, component->presence.net, true, &part);
+        tr_authority_touch(authority, component->engine.net, true, &part);
     }
 }
 
-void tr_net_refresh_tree(const tr_actor *root, tr_tie_kind kind) {
-    for (const tr_actor *at = root; at; at = tr_tie_next_descendant(root, at, kind)) tr_net_refresh(at);
+void tr_net_refresh_tree(const tr_actor *root, tr_hierarchy kind) {
+    for (const tr_actor *at = root; at; at = tr_hierarchy_next_descendant(root, at, kind)) tr_net_refresh(at);
 }
 
 /* Those that may follow its relevancy name it by its slot. */
 static void refresh_followers(const tr_actor *actor) {
-    for (tr_tie_kind kind = TR_TIE_OWNER; kind < TR_TIE_KINDS; kind++) {
-        for (const tr_actor *child = NULL; (child = tr_tie_next_child(actor, child, kind));) tr_net_refresh(child);
+    for (tr_hierarchy kind = TR_HIERARCHY_OWNER; kind < TR_HIERARCHY_COUNT; kind++) {
+        for (const tr_actor *child = NULL; (child = tr_hierarchy_next_child(actor, child, kind));)
+            tr_net_refresh(child);
     }
 }
 
 void tr_net_add(const void *object) {
-    const tr_actor *actor = tr_actor_behind(object);
-    if (!tr_class_replicates(tr_class_of(object)) || tr_has_flag(actor, TR_PRESENCE_TORN_OFF)) return;
+    const tr_actor *actor = tr_owning_actor(object);
+    if (!tr_class_replicates(tr_class_of(object)) || tr_has_flag(actor, TR_FLAG_TORN_OFF)) return;
     tr_world *world = tr_world_of(object);
-    if (object != actor && !actor->presence.net) {
+    if (object != actor && !actor->engine.net) {
         tr_world_log_limited(world, "%s cannot reach clients, because %s does not; mark that class Replicated",
                              tr_label_of(object).text, actor->base.cls->name);
         return;
     }
     tr_policy policy = actor_policy(actor);
-    if (object != actor) policy = component_policy(object, actor->presence.net, policy);
-    tr_presence *presence = tr_presence_of(object);
-    presence->net = tr_authority_add(world->authority, object, presence->id, &policy);
+    if (object != actor) policy = component_policy(object, actor->engine.net, policy);
+    tr_engine_state *engine = tr_engine_state_of(object);
+    engine->net = tr_authority_add(world->authority, object, engine->id, &policy);
     if (object == actor) refresh_followers(actor);
 }
 
 static void withdraw(const void *object, void (*how)(tr_authority *, tr_net_index)) {
-    tr_presence *presence = tr_presence_of(object);
-    if (presence->net) how(tr_world_of(object)->authority, presence->net);
-    presence->net = 0;
+    tr_engine_state *engine = tr_engine_state_of(object);
+    if (engine->net) how(tr_world_of(object)->authority, engine->net);
+    engine->net = 0;
 }
 
 void tr_net_remove(const void *object) {
@@ -145,19 +146,19 @@ void tr_net_remove(const void *object) {
 
 void tr_actor_tear_off(const void *self) {
     if (!TR_IS_LIVE(tr_actor, self)) return;
-    tr_actor_reconcile((tr_actor *)self);
-    tr_presence_of(self)->flags |= TR_PRESENCE_TORN_OFF;
+    tr_actor_apply_writes((tr_actor *)self);
+    tr_engine_state_of(self)->flags |= TR_FLAG_TORN_OFF;
     TR_EACH_COMPONENT(component, self) withdraw(component, tr_authority_tear_off);
     withdraw(self, tr_authority_tear_off);
     refresh_followers(self);
 }
 
 static void for_each_net(const tr_actor *actor, void (*act)(tr_authority *, tr_net_index)) {
-    if (!actor->presence.net) return;
+    if (!actor->engine.net) return;
     tr_authority *authority = tr_world_of(actor)->authority;
-    act(authority, actor->presence.net);
+    act(authority, actor->engine.net);
     TR_EACH_COMPONENT(component, actor) {
-        if (component->presence.net) act(authority, component->presence.net);
+        if (component->engine.net) act(authority, component->engine.net);
     }
 }
 
@@ -180,7 +181,7 @@ void tr_actor_set_net_dormancy(const void *self, tr_dormancy dormancy) {
     if (!TR_IS_LIVE(tr_actor, self) || ((const tr_actor *)self)->net_dormancy == TR_DORMANCY_NEVER) return;
     tr_actor *actor = tr_object_edit(self);
     actor->net_dormancy = dormancy;
-    tr_actor_reconcile(actor);
+    tr_actor_apply_writes(actor);
 }
 
 tr_status tr_net_set_custom_condition(const void *object, const char *property, bool on) {
@@ -193,15 +194,15 @@ tr_status tr_net_set_custom_condition(const void *object, const char *property, 
                              property);
         return TR_ERR_NOT_FOUND;
     }
-    tr_extras *extras = tr_extras_of(object);
-    extras->custom_off = on ? extras->custom_off & ~bit : extras->custom_off | bit;
-    tr_net_refresh(tr_actor_behind(object));
+    tr_cold_data *cold = tr_cold_data_of(object);
+    cold->custom_off = on ? cold->custom_off & ~bit : cold->custom_off | bit;
+    tr_net_refresh(tr_owning_actor(object));
     return TR_OK;
 }
 
 tr_remote_role tr_actor_remote_role(const void *self) {
     if (!tr_net_of(self)) return TR_REMOTE_NONE;
-    return tr_has_flag(self, TR_PRESENCE_AUTONOMOUS) ? TR_REMOTE_AUTONOMOUS : TR_REMOTE_SIMULATED;
+    return tr_has_flag(self, TR_FLAG_AUTONOMOUS) ? TR_REMOTE_AUTONOMOUS : TR_REMOTE_SIMULATED;
 }
 
 bool tr_actor_IsNetRelevantFor_Implementation(const tr_actor *self, const tr_player_controller *viewer) {
@@ -223,17 +224,17 @@ bool tr_actor_GetNetDormancy_Implementation(const tr_actor *self, const tr_playe
 
 static bool ask_relevancy(void *user, const tr_object *object, tr_connection *connection) {
     const tr_player_controller *viewer = tr_controller_for(user, connection);
-    return !viewer || tr_actor_IsNetRelevantFor(tr_actor_behind(object), viewer);
+    return !viewer || tr_actor_IsNetRelevantFor(tr_owning_actor(object), viewer);
 }
 
 static float ask_priority(void *user, const tr_object *object, tr_connection *connection, float usual) {
     const tr_player_controller *viewer = tr_controller_for(user, connection);
-    return viewer ? tr_actor_GetNetPriority(tr_actor_behind(object), viewer, usual) : usual;
+    return viewer ? tr_actor_GetNetPriority(tr_owning_actor(object), viewer, usual) : usual;
 }
 
 static bool ask_dormancy(void *user, const tr_object *object, tr_connection *connection) {
     const tr_player_controller *viewer = tr_controller_for(user, connection);
-    return viewer && tr_actor_GetNetDormancy(tr_actor_behind(object), viewer);
+    return viewer && tr_actor_GetNetDormancy(tr_owning_actor(object), viewer);
 }
 
 static tr_id id_of(void *user, tr_ref ref) {

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #include "replication/authority/authority.h"
-#include "server/world/presence.h"
+#include "server/world/engine_state.h"
 
 /* Makes the world's links and its authority. */
 void tr_net_start(tr_world *world);
@@ -15,10 +15,10 @@ void tr_net_remove(const void *object);
 
 /* Gives the authority the policies of an actor and its components as they are now; or of all those under it too. */
 void tr_net_refresh(const tr_actor *actor);
-void tr_net_refresh_tree(const tr_actor *root, tr_tie_kind kind);
+void tr_net_refresh_tree(const tr_actor *root, tr_hierarchy kind);
 
 /* rpc.c */
 
 tr_status tr_rpc_route(tr_call *call, tr_reply reply);
 void tr_rpc_report_problem(void *user, tr_connection *connection, const char *text);
-void tr_world_note_verdict(tr_world *world, const char *format, va_list arguments) TR_PRINTF(2, 0);
+void tr_world_set_reject_reason(tr_world *world, const char *format, va_list arguments) TR_PRINTF(2, 0);

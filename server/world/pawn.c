@@ -16,7 +16,7 @@ void tr_pawn_spawn_default_controller(const void *self) {
     if (!TR_IS_LIVE(tr_pawn, pawn) || pawn->controller.bits || !pawn->ai_controller_class) return;
     tr_controller *controller = tr_world_spawn(tr_world_of(pawn), pawn->ai_controller_class, NULL);
     if (!controller) return;
-    controller->base.presence.flags |= TR_PRESENCE_ENDS_WITH_PAWN;
+    controller->base.engine.flags |= TR_FLAG_ENDS_WITH_PAWN;
     tr_controller_possess(controller, pawn);
 }
 

@@ -36,7 +36,7 @@ static void free_player(tr_player *player) {
     free(player);
 }
 
-static void remove_player(tr_players *players, tr_player *player) {
+static void delete_record(tr_players *players, tr_player *player) {
     uint32_t index = tr_u64_map_get(&players->by_client_id, player->login.client_id);
     tr_vector_swap_remove(&players->all, index);
     tr_u64_map_put(&players->by_client_id, players->all.items[index]->login.client_id, index);
@@ -57,18 +57,19 @@ static void set_connection(tr_player *player, tr_connection *connection) {
     tr_player_state *state = TR_EDIT(tr_player_state, TR_GET(tr_player_state, controller, controller->player_state));
     if (state) state->is_away = !connection;
     if (connection) tr_world_of(controller)->players.someone_returned = true;
-    tr_net_refresh_tree(&controller->base, TR_TIE_OWNER);
+    tr_net_refresh_tree(&controller->base, TR_HIERARCHY_OWNER);
 }
 
 static bool is_admitted(tr_world *world, const tr_player *player) {
-    tr_string_set(&world->verdict, "the game refused the login");
+    tr_string_set(&world->reject_reason, "the game refused the login");
     bool admitted = tr_game_mode_PreLogin(world->mode, &player->login);
-    if (!admitted) tr_connection_close(player->connection, TR_CLOSE_REFUSED, "%s", tr_string_text(&world->verdict));
-    tr_string_set(&world->verdict, "");
+    if (!admitted)
+        tr_connection_close(player->connection, TR_CLOSE_REFUSED, "%s", tr_string_text(&world->reject_reason));
+    tr_string_set(&world->reject_reason, "");
     return admitted;
 }
 
-static void seat(tr_world *world, tr_player *player, tr_player_controller *controller) {
+static void bind_controller(tr_world *world, tr_player *player, tr_player_controller *controller) {
     player->controller = controller;
     controller->player = player;
     controller->client_id = player->login.client_id;
@@ -81,7 +82,7 @@ void tr_player_await(tr_player_controller *controller, const tr_login *login, fl
     tr_player *player = add_player(&world->players, login->client_id);
     tr_value_copy(TR_TYPE(tr_login), &player->login, login);
     player->least_grace_s = least_grace_s;
-    seat(world, player, controller);
+    bind_controller(world, player, controller);
 }
 
 void tr_player_go_away(tr_world *world, tr_player *player) {
@@ -99,8 +100,8 @@ static bool log_in(tr_world *world, tr_player *player) {
         return false;
     }
     tr_player_controller *controller = tr_object_edit(made);
-    seat(world, player, controller);
-    tr_net_refresh_tree(&controller->base.base, TR_TIE_OWNER);
+    bind_controller(world, player, controller);
+    tr_net_refresh_tree(&controller->base.base, TR_HIERARCHY_OWNER);
 
     tr_game_mode_PostLogin(world->mode, controller);
     if (player->controller && world->mode->match_state == TR_MATCH_IN_PROGRESS) {
@@ -131,7 +132,7 @@ bool tr_world_join(tr_world *world, tr_connection *connection, const char *name,
             if (log_in(world, player)) return true;
         }
     }
-    remove_player(&world->players, player);
+    delete_record(&world->players, player);
     return false;
 }
 
@@ -149,10 +150,10 @@ void tr_player_log_out(tr_player_controller *controller) {
     tr_actor_destroy(TR_GET(tr_pawn, controller, controller->base.pawn));
 }
 
-static void dismiss(tr_world *world, tr_player *player) {
+static void remove_player(tr_world *world, tr_player *player) {
     player->connection = NULL;
     tr_actor_destroy(player->controller);
-    remove_player(&world->players, player);
+    delete_record(&world->players, player);
 }
 
 static bool may_return(const tr_connection *connection) {
@@ -170,7 +171,7 @@ void tr_world_leave(tr_world *world, tr_connection *connection) {
     }
     player->connection = NULL;
     if (tr_connection_get_state(connection) == TR_CONNECTION_ATTACHED) tr_connection_detach(connection);
-    dismiss(world, player);
+    remove_player(world, player);
 }
 
 bool tr_world_has_player(const tr_world *world, uint64_t client_id) {
@@ -189,7 +190,7 @@ void tr_players_tick(tr_world *world) {
         tr_players_prefetch(world, i);
         tr_player *player = world->players.all.items[i];
         if (is_given_up(world, player)) {
-            dismiss(world, player);
+            remove_player(world, player);
             continue;
         }
         if (player->controller) tr_player_take_input(world, player);
@@ -221,7 +222,7 @@ void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_
 }
 
 static tr_id replicated_id(const void *actor) {
-    return tr_net_of(actor) ? tr_presence_of(actor)->id : 0;
+    return tr_net_of(actor) ? tr_engine_state_of(actor)->id : 0;
 }
 
 static tr_player_ids ids_of(const tr_world *world, const tr_controller *controller) {

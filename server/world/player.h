@@ -4,7 +4,7 @@
 #include "base/u64_map.h"
 #include "replication/authority/connection.h"
 #include "replication/prediction/input.h"
-#include "server/world/presence.h"
+#include "server/world/engine_state.h"
 
 typedef TR_VECTOR(tr_ref) tr_ref_list;
 

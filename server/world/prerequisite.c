@@ -3,12 +3,12 @@
 
 /* Whether `from` waits, however indirectly, for `target`. If so, `path` gets the way from the target back to it. */
 static bool waits_for(const tr_object *from, const void *target, tr_u64_map *visited, tr_string *path) {
-    const tr_extras *extras = tr_presence_of(from)->extras;
+    const tr_cold_data *cold = tr_engine_state_of(from)->cold;
     bool found = from == target;
-    if (!found && extras && extras->prerequisites.count && tr_u64_map_get(visited, from->ref.bits) == TR_NONE) {
+    if (!found && cold && cold->prerequisites.count && tr_u64_map_get(visited, from->ref.bits) == TR_NONE) {
         tr_u64_map_put(visited, from->ref.bits, 0);
-        for (uint32_t i = 0; !found && i < extras->prerequisites.count; i++) {
-            const tr_object *first = tr_heap_get(from->heap, extras->prerequisites.items[i], NULL);
+        for (uint32_t i = 0; !found && i < cold->prerequisites.count; i++) {
+            const tr_object *first = tr_heap_get(from->heap, cold->prerequisites.items[i], NULL);
             found = first && waits_for(first, target, visited, path);
         }
     }
@@ -31,16 +31,16 @@ static bool report_cycle(const void *object, const void *first) {
 
 /* Also drops those that are gone. */
 static void drop_prerequisite(const tr_object *object, tr_ref unwanted) {
-    tr_extras *extras = tr_presence_of(object)->extras;
-    if (!extras) return;
+    tr_cold_data *cold = tr_engine_state_of(object)->cold;
+    if (!cold) return;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < extras->prerequisites.count; i++) {
-        tr_ref ref = extras->prerequisites.items[i];
+    for (uint32_t i = 0; i < cold->prerequisites.count; i++) {
+        tr_ref ref = cold->prerequisites.items[i];
         if (!tr_ref_equal(ref, unwanted) && tr_heap_get(object->heap, ref, NULL)) {
-            extras->prerequisites.items[kept++] = ref;
+            cold->prerequisites.items[kept++] = ref;
         }
     }
-    extras->prerequisites.count = kept;
+    cold->prerequisites.count = kept;
 }
 
 tr_status tr_tick_add_prerequisite(const void *object, const void *first) {
@@ -48,9 +48,9 @@ tr_status tr_tick_add_prerequisite(const void *object, const void *first) {
     if (report_cycle(object, first)) return TR_ERR_INVALID;
 
     drop_prerequisite(object, tr_ref_to(first));
-    tr_presence_of(first)->flags |= TR_PRESENCE_AWAITED;
-    tr_extras *extras = tr_extras_of(object);
-    tr_vector_push(&extras->prerequisites, tr_ref_to(first));
+    tr_engine_state_of(first)->flags |= TR_FLAG_PREREQUISITE;
+    tr_cold_data *cold = tr_cold_data_of(object);
+    tr_vector_push(&cold->prerequisites, tr_ref_to(first));
     tr_ticks_refresh(&tr_world_of(object)->ticks, object);
     return TR_OK;
 }

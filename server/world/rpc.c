@@ -18,7 +18,8 @@ static tr_status run_and_reply(tr_call *call, tr_reply reply) {
 
 static tr_status send_to_clients(tr_world *world, const tr_call *call, tr_reply reply) {
     /* An owner written a moment ago must count. */
-    for (tr_actor *at = tr_actor_behind(call->self); at; at = tr_tie_parent(at, TR_TIE_OWNER)) tr_actor_reconcile(at);
+    for (tr_actor *at = tr_owning_actor(call->self); at; at = tr_hierarchy_parent(at, TR_HIERARCHY_OWNER))
+        tr_actor_apply_writes(at);
     tr_net_index net = tr_net_of(call->self);
     return net ? tr_authority_call(world->authority, net, call, reply) : TR_ERR_STATE;
 }
@@ -36,7 +37,7 @@ static const char *explain_refusal(tr_status status) {
 tr_status tr_rpc_route(tr_call *call, tr_reply reply) {
     tr_world *world = tr_world_of(call->self);
     uint32_t flags = call->function->flags;
-    if (!tr_world_holds(world, call->self) || flags & TR_FUNCTION_SERVER) return run_and_reply(call, reply);
+    if (!tr_is_actor_or_component(world, call->self) || flags & TR_FUNCTION_SERVER) return run_and_reply(call, reply);
     if (flags & TR_FUNCTION_MULTICAST && !tr_net_of(call->self)) return tr_call_run(call);
 
     /* Sent before it runs here, so that the calls which its body makes come after it. */
@@ -60,16 +61,16 @@ const tr_player_controller *tr_rpc_caller(const void *self) {
     return tr_controller_for(world, tr_authority_caller(world->authority));
 }
 
-void tr_world_note_verdict(tr_world *world, const char *format, va_list arguments) {
+void tr_world_set_reject_reason(tr_world *world, const char *format, va_list arguments) {
     char text[TR_CLOSE_TEXT_MAX + 1];
     vsnprintf(text, sizeof text, format, arguments);
-    tr_string_set(&world->verdict, text);
+    tr_string_set(&world->reject_reason, text);
 }
 
 bool tr_rpc_reject(const void *self, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    tr_world_note_verdict(tr_world_of(self), format, arguments);
+    tr_world_set_reject_reason(tr_world_of(self), format, arguments);
     va_end(arguments);
     return false;
 }
@@ -78,11 +79,11 @@ bool tr_rpc_kick(const void *self, const char *format, ...) {
     tr_world *world = tr_world_of(self);
     va_list arguments;
     va_start(arguments, format);
-    tr_world_note_verdict(world, format, arguments);
+    tr_world_set_reject_reason(world, format, arguments);
     va_end(arguments);
 
     const tr_player_controller *caller = tr_rpc_caller(self);
-    if (caller) tr_player_controller_kick(caller, tr_string_text(&world->verdict));
+    if (caller) tr_player_controller_kick(caller, tr_string_text(&world->reject_reason));
     return false;
 }
 
@@ -93,8 +94,8 @@ void tr_rpc_report_problem(void *user, tr_connection *connection, const char *te
         return;
     }
     tr_world_log_limited(world, "client %" PRIu64 ": %s%s%s", tr_connection_client_id(connection), text,
-                         world->verdict.length ? ": " : "", tr_string_text(&world->verdict));
-    tr_string_set(&world->verdict, "");
+                         world->reject_reason.length ? ": " : "", tr_string_text(&world->reject_reason));
+    tr_string_set(&world->reject_reason, "");
 }
 
 typedef struct claim {

@@ -16,44 +16,44 @@ static uint32_t slot_make(tr_tick_group group, uint32_t index) {
 }
 
 static tr_tick_group group_of(const void *object) {
-    return (tr_presence_of(object)->tick_slot - 1) & (TR_TICK_GROUPS - 1);
+    return (tr_engine_state_of(object)->tick_slot - 1) & (TR_TICK_GROUPS - 1);
 }
 
-static tr_tick_entry *ticker_of(tr_ticks *ticks, const void *object) {
-    uint32_t slot = tr_presence_of(object)->tick_slot;
-    return slot ? &ticks->groups[group_of(object)].tickers.items[(slot - 1) >> GROUP_BITS] : NULL;
+static tr_tick_entry *entry_of(tr_ticks *ticks, const void *object) {
+    uint32_t slot = tr_engine_state_of(object)->tick_slot;
+    return slot ? &ticks->groups[group_of(object)].entries.items[(slot - 1) >> GROUP_BITS] : NULL;
 }
 
-static bool describe_actor(const tr_actor *actor, tr_tick_entry *ticker, tr_tick_group *group) {
+static bool describe_actor(const tr_actor *actor, tr_tick_entry *entry, tr_tick_group *group) {
     *group = actor->tick_group;
-    ticker->function = TR_FUNCTION(tr_actor_Tick);
-    ticker->interval_s = actor->tick_interval;
-    ticker->when_paused = actor->tick_even_when_paused;
-    ticker->ends_when_finished = actor->auto_destroy_when_finished;
+    entry->function = TR_FUNCTION(tr_actor_Tick);
+    entry->interval_s = actor->tick_interval;
+    entry->when_paused = actor->tick_even_when_paused;
+    entry->ends_when_finished = actor->auto_destroy_when_finished;
     return actor->can_ever_tick && actor->tick_enabled;
 }
 
-static bool describe_component(const tr_component *component, tr_tick_entry *ticker, tr_tick_group *group) {
+static bool describe_component(const tr_component *component, tr_tick_entry *entry, tr_tick_group *group) {
     *group = component->tick_group;
-    ticker->function = TR_FUNCTION(tr_component_Tick);
-    ticker->interval_s = component->tick_interval;
-    ticker->when_paused = component->tick_even_when_paused;
+    entry->function = TR_FUNCTION(tr_component_Tick);
+    entry->interval_s = component->tick_interval;
+    entry->when_paused = component->tick_even_when_paused;
     return component->can_ever_tick && component->tick_enabled;
 }
 
 /* False if the object should not tick. */
-static bool describe(const void *object, tr_tick_entry *ticker, tr_tick_group *group) {
-    const tr_presence *presence = tr_presence_of(object);
-    if (presence->stage != TR_STAGE_PLAYING) return false;
-    bool enabled = presence->flags & TR_PRESENCE_ACTOR ? describe_actor(object, ticker, group)
-                                                       : describe_component(object, ticker, group);
-    if (!enabled || !(ticker->ends_when_finished || tr_overrides(object, ticker->function))) return false;
+static bool describe(const void *object, tr_tick_entry *entry, tr_tick_group *group) {
+    const tr_engine_state *engine = tr_engine_state_of(object);
+    if (engine->stage != TR_STAGE_PLAYING) return false;
+    bool enabled =
+        engine->flags & TR_FLAG_ACTOR ? describe_actor(object, entry, group) : describe_component(object, entry, group);
+    if (!enabled || !(entry->ends_when_finished || tr_overrides(object, entry->function))) return false;
 
     *group = TR_MIN((unsigned)*group, TR_TICK_POST_UPDATE_WORK);
-    ticker->object = (tr_object *)object;
-    ticker->function = tr_class_of(object)->functions[ticker->function->slot];
-    ticker->dilation = fmaxf(tr_actor_behind(object)->custom_time_dilation, 0);
-    ticker->may_wait = presence->extras && presence->extras->prerequisites.count;
+    entry->object = (tr_object *)object;
+    entry->function = tr_class_of(object)->functions[entry->function->slot];
+    entry->dilation = fmaxf(tr_owning_actor(object)->custom_time_dilation, 0);
+    entry->may_wait = engine->cold && engine->cold->prerequisites.count;
     return true;
 }
 
@@ -62,7 +62,7 @@ void tr_ticks_refresh(tr_ticks *ticks, const void *object) {
     tr_tick_group group = TR_TICK_PRE_PHYSICS;
     bool should_tick = describe(object, &wanted, &group);
 
-    tr_tick_entry *present = ticker_of(ticks, object);
+    tr_tick_entry *present = entry_of(ticks, object);
     if (present) {
         wanted.waited_s = present->waited_s;
         if (should_tick && group == group_of(object)) {
@@ -72,23 +72,23 @@ void tr_ticks_refresh(tr_ticks *ticks, const void *object) {
         }
         present->object = NULL;
         ticks->groups[group_of(object)].holes++;
-        tr_presence_of(object)->tick_slot = 0;
+        tr_engine_state_of(object)->tick_slot = 0;
     }
     if (!should_tick) return;
-    ticks->awaited_started |= tr_has_flag(object, TR_PRESENCE_AWAITED);
-    tr_presence_of(object)->tick_slot = slot_make(group, ticks->groups[group].tickers.count);
-    tr_vector_push(&ticks->groups[group].tickers, wanted);
+    ticks->awaited_started |= tr_has_flag(object, TR_FLAG_PREREQUISITE);
+    tr_engine_state_of(object)->tick_slot = slot_make(group, ticks->groups[group].entries.count);
+    tr_vector_push(&ticks->groups[group].entries, wanted);
 }
 
 static void close_holes(tr_tick_list *list, tr_tick_group group) {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < list->tickers.count; i++) {
-        tr_tick_entry ticker = list->tickers.items[i];
-        if (!ticker.object) continue;
-        tr_presence_of(ticker.object)->tick_slot = slot_make(group, kept);
-        list->tickers.items[kept++] = ticker;
+    for (uint32_t i = 0; i < list->entries.count; i++) {
+        tr_tick_entry entry = list->entries.items[i];
+        if (!entry.object) continue;
+        tr_engine_state_of(entry.object)->tick_slot = slot_make(group, kept);
+        list->entries.items[kept++] = entry;
     }
-    list->tickers.count = kept;
+    list->entries.count = kept;
     list->holes = 0;
 }
 
@@ -98,60 +98,60 @@ void tr_ticks_begin_frame(tr_ticks *ticks, float delta_s, bool paused) {
     ticks->paused = paused;
     for (tr_tick_group group = TR_TICK_PRE_PHYSICS; group <= TR_TICK_POST_UPDATE_WORK; group++) {
         tr_tick_list *list = &ticks->groups[group];
-        if (list->holes > list->tickers.count / 4) close_holes(list, group);
-        for (uint32_t i = 0; ticks->awaited_started && i < list->tickers.count; i++)
-            list->tickers.items[i].may_wait = true;
+        if (list->holes > list->entries.count / 4) close_holes(list, group);
+        for (uint32_t i = 0; ticks->awaited_started && i < list->entries.count; i++)
+            list->entries.items[i].may_wait = true;
     }
     ticks->awaited_started = false;
 }
 
-/* The callback may move or remove the ticker, so it is not read afterwards. */
-static inline void take_turn(tr_ticks *ticks, tr_tick_entry *ticker) {
-    ticker->frame = ticks->frame;
-    if (ticks->paused && !ticker->when_paused) return;
-    ticker->waited_s += ticks->delta_s;
-    if (ticker->waited_s + INTERVAL_SLACK_S < ticker->interval_s) return;
+/* The callback may move or remove the entry, so it is not read afterwards. */
+static inline void run_tick(tr_ticks *ticks, tr_tick_entry *entry) {
+    entry->frame = ticks->frame;
+    if (ticks->paused && !entry->when_paused) return;
+    entry->waited_s += ticks->delta_s;
+    if (entry->waited_s + INTERVAL_SLACK_S < entry->interval_s) return;
 
-    tr_object *object = ticker->object;
-    bool ends_when_finished = ticker->ends_when_finished;
-    float delta_s = ticker->waited_s * ticker->dilation;
-    ticker->waited_s = 0;
+    tr_object *object = entry->object;
+    bool ends_when_finished = entry->ends_when_finished;
+    float delta_s = entry->waited_s * entry->dilation;
+    entry->waited_s = 0;
 
-    /* Straight to the thunk: what tr_call_run would look up and check is settled already. */
-    tr_call call = {.function = ticker->function, .self = object, .args = (void *[]){&delta_s}, .heap = object->heap};
+    /* Straight to the thunk: what tr_call_run would look up and check is known already. */
+    tr_call call = {.function = entry->function, .self = object, .args = (void *[]){&delta_s}, .heap = object->heap};
     bool is_unlisted = tr_object_begin_touch(object);
     if (call.function->thunk) call.function->thunk(&call);
     if (ends_when_finished && tr_is_alive(object) && tr_actor_IsFinished((tr_actor *)object)) tr_actor_destroy(object);
-    if (is_unlisted) tr_object_end_touch(object, tr_object_touch_is_routine(object) && tr_settle_plain_tick(object));
+    if (is_unlisted) tr_object_end_touch(object, tr_object_touch_is_routine(object) && tr_apply_plain_tick(object));
 }
 
-static bool awaits_turn(tr_ticks *ticks, const void *object) {
-    const tr_tick_entry *ticker = ticker_of(ticks, object);
-    return ticker && ticker->frame != ticks->frame;
+static bool has_yet_to_tick(tr_ticks *ticks, const void *object) {
+    const tr_tick_entry *entry = entry_of(ticks, object);
+    return entry && entry->frame != ticks->frame;
 }
 
 /* Usually none does: a pawn waits for its controller, which seldom has a Tick. Finding that out each frame is costly.
  */
 static bool has_ticking_prerequisite(const tr_object *object) {
-    const tr_extras *extras = tr_presence_of(object)->extras;
-    for (uint32_t i = 0; extras && i < extras->prerequisites.count; i++) {
-        const tr_object *first = tr_heap_get(object->heap, extras->prerequisites.items[i], NULL);
-        if (first && tr_presence_of(first)->tick_slot) return true;
+    const tr_cold_data *cold = tr_engine_state_of(object)->cold;
+    for (uint32_t i = 0; cold && i < cold->prerequisites.count; i++) {
+        const tr_object *first = tr_heap_get(object->heap, cold->prerequisites.items[i], NULL);
+        if (first && tr_engine_state_of(first)->tick_slot) return true;
     }
     return false;
 }
 
 /* Gives the object's prerequisites their turns, then the object. False if one of them belongs to a later group. */
-static bool take_turn_in_order(tr_ticks *ticks, const tr_object *object, tr_tick_group group) {
-    if (!awaits_turn(ticks, object)) return true;
+static bool run_tick_in_order(tr_ticks *ticks, const tr_object *object, tr_tick_group group) {
+    if (!has_yet_to_tick(ticks, object)) return true;
     if (group_of(object) > group) return false;
 
-    const tr_extras *extras = tr_presence_of(object)->extras;
-    for (uint32_t i = 0; extras && i < extras->prerequisites.count; i++) {
-        const tr_object *first = tr_heap_get(object->heap, extras->prerequisites.items[i], NULL);
-        if (first && !take_turn_in_order(ticks, first, group)) return false;
+    const tr_cold_data *cold = tr_engine_state_of(object)->cold;
+    for (uint32_t i = 0; cold && i < cold->prerequisites.count; i++) {
+        const tr_object *first = tr_heap_get(object->heap, cold->prerequisites.items[i], NULL);
+        if (first && !run_tick_in_order(ticks, first, group)) return false;
     }
-    if (awaits_turn(ticks, object)) take_turn(ticks, ticker_of(ticks, object));
+    if (has_yet_to_tick(ticks, object)) run_tick(ticks, entry_of(ticks, object));
     return true;
 }
 
@@ -159,30 +159,30 @@ static void run_delayed(tr_ticks *ticks, tr_tick_group group) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < ticks->delayed.count; i++) {
         tr_object *object = ticks->delayed.items[i];
-        if (!take_turn_in_order(ticks, object, group)) ticks->delayed.items[kept++] = object;
+        if (!run_tick_in_order(ticks, object, group)) ticks->delayed.items[kept++] = object;
     }
     ticks->delayed.count = kept;
 }
 
-static inline void prefetch_tickers(const tr_tick_list *list, uint32_t index) {
-    if (index + PREFETCH_AHEAD >= list->tickers.count) return;
-    tr_prefetch(list->tickers.items[index + PREFETCH_AHEAD].object, PREFETCH_BYTES);
-    const tr_object *sooner = list->tickers.items[index + PREFETCH_AHEAD / 2].object;
-    if (sooner) tr_settle_prefetch(tr_world_of(sooner), sooner);
+static inline void prefetch_entries(const tr_tick_list *list, uint32_t index) {
+    if (index + PREFETCH_AHEAD >= list->entries.count) return;
+    tr_prefetch(list->entries.items[index + PREFETCH_AHEAD].object, PREFETCH_BYTES);
+    const tr_object *sooner = list->entries.items[index + PREFETCH_AHEAD / 2].object;
+    if (sooner) tr_apply_prefetch(tr_world_of(sooner), sooner);
 }
 
 void tr_ticks_run(tr_ticks *ticks, tr_tick_group group) {
     run_delayed(ticks, group);
     tr_tick_list *list = &ticks->groups[group];
-    for (uint32_t i = 0; i < list->tickers.count; i++) {
-        prefetch_tickers(list, i);
-        tr_tick_entry *ticker = &list->tickers.items[i];
-        tr_object *object = ticker->object;
-        if (!object || ticker->frame == ticks->frame) continue;
-        ticker->may_wait = ticker->may_wait && has_ticking_prerequisite(object);
-        if (!ticker->may_wait) {
-            take_turn(ticks, ticker);
-        } else if (!take_turn_in_order(ticks, object, group)) {
+    for (uint32_t i = 0; i < list->entries.count; i++) {
+        prefetch_entries(list, i);
+        tr_tick_entry *entry = &list->entries.items[i];
+        tr_object *object = entry->object;
+        if (!object || entry->frame == ticks->frame) continue;
+        entry->may_wait = entry->may_wait && has_ticking_prerequisite(object);
+        if (!entry->may_wait) {
+            run_tick(ticks, entry);
+        } else if (!run_tick_in_order(ticks, object, group)) {
             tr_vector_push(&ticks->delayed, object);
         }
     }
@@ -190,21 +190,21 @@ void tr_ticks_run(tr_ticks *ticks, tr_tick_group group) {
 
 uint32_t tr_ticks_count(const tr_ticks *ticks) {
     uint32_t count = 0;
-    for (unsigned i = 0; i < TR_TICK_GROUPS; i++) count += ticks->groups[i].tickers.count - ticks->groups[i].holes;
+    for (unsigned i = 0; i < TR_TICK_GROUPS; i++) count += ticks->groups[i].entries.count - ticks->groups[i].holes;
     return count;
 }
 
 void tr_ticks_free(tr_ticks *ticks) {
-    for (unsigned i = 0; i < TR_TICK_GROUPS; i++) tr_vector_free(&ticks->groups[i].tickers);
+    for (unsigned i = 0; i < TR_TICK_GROUPS; i++) tr_vector_free(&ticks->groups[i].entries);
     tr_vector_free(&ticks->delayed);
 }
 
 void tr_tick_set_enabled(const void *object, bool enabled) {
     if (!tr_is_valid(object)) return;
-    if (tr_has_flag(object, TR_PRESENCE_ACTOR)) {
+    if (tr_has_flag(object, TR_FLAG_ACTOR)) {
         tr_actor *actor = tr_object_edit(object);
         actor->tick_enabled = enabled;
-        tr_actor_reconcile(actor);
+        tr_actor_apply_writes(actor);
     } else {
         ((tr_component *)tr_object_edit(object))->tick_enabled = enabled;
         tr_ticks_refresh(&tr_world_of(object)->ticks, object);
@@ -212,5 +212,5 @@ void tr_tick_set_enabled(const void *object, bool enabled) {
 }
 
 bool tr_tick_is_enabled(const void *object) {
-    return tr_presence_of(object)->tick_slot != 0;
+    return tr_engine_state_of(object)->tick_slot != 0;
 }

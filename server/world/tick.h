@@ -17,7 +17,7 @@ typedef struct tr_tick_entry {
 } tr_tick_entry;
 
 typedef struct tr_tick_list {
-    TR_VECTOR(tr_tick_entry) tickers;
+    TR_VECTOR(tr_tick_entry) entries;
     uint32_t holes;
 } tr_tick_list;
 
@@ -30,7 +30,7 @@ typedef struct tr_ticks {
     bool awaited_started; /* a prerequisite has begun to tick since the frame did */
 } tr_ticks;
 
-/* Adds, updates or removes the object's ticker, as its stage and properties say. A new one starts next frame. */
+/* Adds, updates or removes the object's entry, as its stage and properties say. A new one starts next frame. */
 void tr_ticks_refresh(tr_ticks *ticks, const void *object);
 void tr_ticks_begin_frame(tr_ticks *ticks, float delta_s, bool paused);
 void tr_ticks_run(tr_ticks *ticks, tr_tick_group group);

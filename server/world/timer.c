@@ -27,24 +27,24 @@ static void sift(tr_timers *timers, tr_timer *timer) {
 }
 
 tr_timer *tr_timer_find(const void *object, const tr_function *function, tr_name ticket) {
-    const tr_extras *extras = tr_presence_of(object)->extras;
-    tr_timer *timer = extras ? extras->timers : NULL;
+    const tr_cold_data *cold = tr_engine_state_of(object)->cold;
+    tr_timer *timer = cold ? cold->timers : NULL;
     while (timer && (timer->function->slot != function->slot || timer->ticket.id != ticket.id)) timer = timer->next;
     return timer;
 }
 
 static tr_timer *add(tr_timers *timers, const void *object, const tr_function *function) {
-    tr_extras *extras = tr_extras_of(object);
+    tr_cold_data *cold = tr_cold_data_of(object);
     tr_timer *timer = tr_block_take(&timers->spare, sizeof *timer);
     *timer = (tr_timer){
-        .object = (tr_object *)object, .function = function, .next = extras->timers, .index = timers->heap.count};
-    extras->timers = timer;
+        .object = (tr_object *)object, .function = function, .next = cold->timers, .index = timers->heap.count};
+    cold->timers = timer;
     tr_vector_push(&timers->heap, timer);
     return timer;
 }
 
 static void drop(tr_timers *timers, tr_timer *timer) {
-    tr_timer **link = &tr_extras_of(timer->object)->timers;
+    tr_timer **link = &tr_cold_data_of(timer->object)->timers;
     while (*link != timer) link = &(*link)->next;
     *link = timer->next;
 
@@ -129,8 +129,8 @@ void tr_timers_run(tr_timers *timers, uint64_t now_ns) {
 }
 
 void tr_timers_clear_all(tr_timers *timers, const void *object) {
-    const tr_extras *extras = tr_presence_of(object)->extras;
-    while (extras && extras->timers) drop(timers, extras->timers);
+    const tr_cold_data *cold = tr_engine_state_of(object)->cold;
+    while (cold && cold->timers) drop(timers, cold->timers);
 }
 
 void tr_timers_free(tr_timers *timers) {

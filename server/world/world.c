@@ -18,27 +18,27 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     world->random.state = options->seed;
     world->collision = tr_collision_create(world);
     tr_net_start(world);
-    tr_scenery_open(world, options->level, options->saved);
+    tr_level_instance_open(world, options->level, options->saved);
     return world;
 }
 
 void tr_world_destroy(tr_world *world) {
     if (!world) return;
-    tr_scenery_close(world);
-    tr_world_bury(world);
+    tr_level_instance_close(world);
+    tr_world_free_pending(world);
     tr_authority_destroy(world->authority);
     tr_heap_destroy(world->heap);
 
     tr_players_free(&world->players);
     tr_collision_destroy(world->collision);
-    tr_directory_free(&world->directory);
+    tr_object_index_free(&world->objects);
     tr_ticks_free(&world->ticks);
     tr_timers_free(&world->timers);
-    tr_world_free_extras(world);
+    tr_world_free_cold_data(world);
     tr_block_pool_free(&world->spare_applied);
     tr_vector_free(&world->waiting_to_begin);
-    tr_vector_free(&world->graveyard);
-    tr_string_free(&world->verdict);
+    tr_vector_free(&world->pending_free);
+    tr_string_free(&world->reject_reason);
     free(world->name);
     free(world);
 }
@@ -51,7 +51,7 @@ static void advance_clock(tr_game_clock *clock, uint32_t tick_hz) {
 static void run_group(tr_world *world, tr_tick_group group) {
     tr_ticks_run(&world->ticks, group);
     tr_heap_set_routine(world->heap, NULL);
-    tr_world_settle(world);
+    tr_world_apply_writes(world);
 }
 
 void tr_world_tick(tr_world *world, uint64_t tick) {
@@ -65,18 +65,18 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
     uint32_t tick_hz = tr_world_tick_hz(world);
     if (!paused) advance_clock(&world->clock, tick_hz);
     tr_players_tick(world);
-    tr_world_settle(world);
+    tr_world_apply_writes(world);
 
     tr_ticks_begin_frame(&world->ticks, world->clock.dilation / (float)tick_hz, paused);
     run_group(world, TR_TICK_PRE_PHYSICS);
     run_group(world, TR_TICK_DURING_PHYSICS);
     tr_collision_settle(world->collision);
-    tr_world_settle(world);
+    tr_world_apply_writes(world);
     run_group(world, TR_TICK_POST_PHYSICS);
     if (!paused) tr_timers_run(&world->timers, world->clock.now_ns);
-    tr_world_settle(world);
+    tr_world_apply_writes(world);
     run_group(world, TR_TICK_POST_UPDATE_WORK);
-    tr_scenery_travel_if_asked(world);
+    tr_level_instance_travel_if_asked(world);
 }
 
 static void collect_garbage(tr_world *world) {
@@ -87,11 +87,11 @@ static void collect_garbage(tr_world *world) {
 }
 
 void tr_world_publish(tr_world *world) {
-    tr_world_settle(world);
+    tr_world_apply_writes(world);
     tr_players_publish(world);
     tr_collision_publish(world->collision);
     tr_authority_publish(world->authority, world->tick);
-    tr_world_bury(world);
+    tr_world_free_pending(world);
     collect_garbage(world);
 }
 
@@ -174,7 +174,7 @@ tr_world_stats tr_world_get_stats(const tr_world *world) {
     uint32_t actors = (uint32_t)(world->spawned - world->destroyed);
     return (tr_world_stats){
         .actors = actors,
-        .components = world->directory.all.count - actors,
+        .components = world->objects.all.count - actors,
         .ticking = tr_ticks_count(&world->ticks),
         .timers = world->timers.heap.count,
         .players = tr_world_player_count(world),

@@ -3,12 +3,12 @@
 
 #include "base/random.h"
 #include "server/world/actor.h"
-#include "server/world/directory.h"
+#include "server/world/engine_state.h"
 #include "server/world/game.h"
 #include "server/world/level.h"
 #include "server/world/net.h"
+#include "server/world/object_index.h"
 #include "server/world/player.h"
-#include "server/world/presence.h"
 #include "server/world/tick.h"
 #include "server/world/timer.h"
 
@@ -39,26 +39,26 @@ struct tr_world {
     tr_world_phase phase;
     tr_random random;
 
-    tr_directory directory;
+    tr_object_index objects;
     tr_ticks ticks;
     tr_timers timers;
     tr_players players;
-    tr_scenery scenery;
+    tr_level_instance level;
     const tr_saved_world *restoring; /* while it starts from a save */
     struct tr_collision *collision;
 
     tr_game_mode *mode;
     tr_game_state *state;
-    tr_string verdict; /* why a validator or PreLogin said no */
+    tr_string reject_reason; /* why a validator or PreLogin said no */
 
     TR_VECTOR(tr_ref) waiting_to_begin;
-    TR_VECTOR(tr_object *) graveyard;
-    tr_block_pool spare_extras, spare_applied;
+    TR_VECTOR(tr_object *) pending_free;
+    tr_block_pool spare_cold_data, spare_applied;
     uint64_t spawned, destroyed;
 };
 
-/* Whether an object of its heap is an actor or a component, and so has a presence. */
-static inline bool tr_world_holds(const tr_world *world, const tr_object *object) {
+/* Whether an object of its heap is an actor or a component, and so has a tr_engine_state. */
+static inline bool tr_is_actor_or_component(const tr_world *world, const tr_object *object) {
     const tr_class *root = object->cls->ancestors[object->cls->depth > 0];
     return root == world->actor_class || root == world->component_class;
 }
@@ -69,10 +69,11 @@ static inline bool tr_overrides(const void *object, const tr_function *event) {
 
 /* Acts on every write since the last time. Only between callbacks: it empties the touched list, so a write through a
  * pointer that was got before it would go unseen. */
-void tr_world_settle(tr_world *world);
-/* Settles an object straight after its own tick, if that takes no more than telling the authority. Else false. */
-bool tr_settle_plain_tick(const tr_object *object);
-void tr_settle_prefetch(const tr_world *world, const tr_object *object);
+void tr_world_apply_writes(tr_world *world);
+/* Applies an object's writes straight after its own tick, if that takes no more than telling the authority. Else false.
+ */
+bool tr_apply_plain_tick(const tr_object *object);
+void tr_apply_prefetch(const tr_world *world, const tr_object *object);
 
 /* Copies the clock, the level's name and the match's state into the game state. */
 void tr_world_update_state(tr_world *world);

@@ -11,7 +11,7 @@
 #include "bench.generated.h"
 #include "proto/netcode/packet.h"
 #include "replication/replica/replica_set.h"
-#include "server/world/host.h"
+#include "server/world/hosting.h"
 
 enum {
     TICK_HZ = 30,

@@ -33,19 +33,19 @@ typedef enum tr_end_reason {
 } tr_end_reason;
 
 /* The engine's own record of an actor or a component. */
-typedef struct tr_presence {
+typedef struct tr_engine_state {
     tr_id id;
-    struct tr_extras *extras;
+    struct tr_cold_data *cold;
     uint32_t net, tick_slot, class_slot;
     uint16_t flags;
     uint8_t stage;
-} tr_presence;
+} tr_engine_state;
 
 /** A thing in a world. It is the root of its own components' transforms. */
 TCLASS(meta=(ReplicationBase))
 typedef struct tr_actor {
     tr_object base;
-    tr_presence presence;
+    tr_engine_state engine;
     const void *applied; /* the engine's: the fields from `owner` to `enable_collision`, as it last acted on them */
 
     /** In the world or, while it is attached, from its parent's socket. */

@@ -12,7 +12,7 @@ TMODULE(tr_engine)
 TCLASS(meta=(ReplicationBase))
 typedef struct tr_component {
     tr_object base;
-    tr_presence presence;
+    tr_engine_state engine;
 
     TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_actor) actor;
     TPROPERTY(Replicated, VisibleAnywhere) tr_name component_name;

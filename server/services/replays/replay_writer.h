@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/services/replays/segment.h"
-#include "server/world/host.h"
+#include "server/world/hosting.h"
 
 typedef struct tr_recording {
     tr_authority *authority;

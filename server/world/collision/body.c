@@ -40,7 +40,7 @@ static void fly(tr_body_component *body, const tr_actor *actor, float gravity, f
 
 void tr_body_component_Tick_Implementation(tr_body_component *self, float delta_s) {
     const tr_actor *actor = tr_component_actor(self);
-    tr_actor_set_presence_flag(actor, TR_PRESENCE_PHYSICS, self->simulate_physics);
+    tr_actor_set_flag(actor, TR_FLAG_PHYSICS, self->simulate_physics);
     if (!tr_vec3_is_finite(self->velocity)) self->velocity = (tr_vec3){0, 0, 0};
     if (!actor->attach_parent.bits) fly(self, actor, tr_world_of(self)->mode->gravity * self->gravity_scale, delta_s);
 }

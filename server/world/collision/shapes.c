@@ -60,7 +60,7 @@ const tr_shape_component *tr_actor_next_shape(const tr_actor *actor, uint32_t *c
 
 const tr_actor *tr_shape_bearer(const tr_shape_component *shape) {
     const tr_actor *actor = shape->record.actor;
-    for (const tr_actor *parent; (parent = tr_tie_parent(actor, TR_TIE_ATTACHMENT));) actor = parent;
+    for (const tr_actor *parent; (parent = tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT));) actor = parent;
     return actor;
 }
 
@@ -123,7 +123,7 @@ static void update_presence(const tr_actor *actor) {
         const tr_collider *collider = tr_shape_collider(shape);
         blocks = collider && collider->filter.blocks;
     }
-    tr_actor_set_presence_flag(actor, TR_PRESENCE_COLLIDES, blocks);
+    tr_actor_set_flag(actor, TR_FLAG_COLLIDES, blocks);
 }
 
 /* A NULL `after` takes the shape out of the scene. */

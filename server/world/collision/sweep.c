@@ -6,7 +6,7 @@
 /* What an actor carries does not stand in its way. */
 static bool is_not_carried_by(void *carrier, const tr_collider *collider) {
     const tr_actor *actor = ((const tr_shape_component *)collider->user)->record.actor;
-    while (actor && actor != carrier) actor = tr_tie_parent(actor, TR_TIE_ATTACHMENT);
+    while (actor && actor != carrier) actor = tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT);
     return !actor;
 }
 

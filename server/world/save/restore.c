@@ -19,12 +19,12 @@ static void for_each_object(tr_world *world, object_step *step) {
 }
 
 static bool is_actor(const void *object) {
-    return tr_has_flag(object, TR_PRESENCE_ACTOR);
+    return tr_has_flag(object, TR_FLAG_ACTOR);
 }
 
 tr_id tr_restore_claim(const tr_actor *actor, const tr_class *cls, tr_name name) {
     const tr_world *world = tr_world_of(actor);
-    uint32_t index = tr_u64_map_get(&world->restoring->by_id, actor->presence.id);
+    uint32_t index = tr_u64_map_get(&world->restoring->by_id, actor->engine.id);
     if (index == TR_NONE) return 0;
     const tr_saved_object *saved = &world->restoring->objects.items[index];
     for (const tr_saved_object *part = saved + 1; part <= saved + saved->component_count; part++) {
@@ -34,13 +34,13 @@ tr_id tr_restore_claim(const tr_actor *actor, const tr_class *cls, tr_name name)
 }
 
 bool tr_actor_was_restored(const void *self) {
-    return tr_has_flag(self, TR_PRESENCE_RESTORED);
+    return tr_has_flag(self, TR_FLAG_RESTORED);
 }
 
 static void add_given_components(tr_world *world, const tr_saved_object *saved, void *actor) {
     (void)world;
     for (const tr_saved_object *part = saved + 1; part <= saved + saved->component_count; part++) {
-        if (!(part->flags & TR_PRESENCE_GIVEN)) continue;
+        if (!(part->flags & TR_FLAG_GIVEN)) continue;
         tr_component_register(tr_component_create(actor, part->cls, part->id, part->name));
     }
 }
@@ -50,8 +50,8 @@ static void create_actors(tr_world *world) {
     for (uint32_t i = 0; i < saved->objects.count; i += 1 + saved->objects.items[i].component_count) {
         const tr_saved_object *object = &saved->objects.items[i];
         tr_actor *actor = tr_actor_create(world, object->cls, object->id, object->name);
-        actor->presence.flags |= object->flags | TR_PRESENCE_RESTORED;
-        if (object->placement != TR_NONE) tr_scenery_assign(world, object->placement, actor);
+        actor->engine.flags |= object->flags | TR_FLAG_RESTORED;
+        if (object->placement != TR_NONE) tr_level_instance_assign(world, object->placement, actor);
         if (object->id == saved->mode) world->mode = (tr_game_mode *)actor;
         if (object->id == saved->state) world->state = (tr_game_state *)actor;
     }
@@ -65,7 +65,7 @@ static void write_values(tr_world *world, const tr_saved_object *saved, void *ob
 /* Two actors may trade places in a tree, which looks like a cycle until both are written. So ties wait for that. */
 static void reconcile(tr_world *world, const tr_saved_object *saved, void *object) {
     (void)world, (void)saved;
-    if (is_actor(object)) tr_actor_reconcile(object);
+    if (is_actor(object)) tr_actor_apply_writes(object);
 }
 
 static void write_all_values(tr_world *world) {
@@ -117,8 +117,8 @@ static bool could_hold(const tr_world *world, const tr_saved_object *saved, cons
 
 /* A timer that the save could have held, and does not, had run out or been cleared. */
 static void restore_timers(tr_world *world, const tr_saved_object *saved, void *object) {
-    const tr_extras *extras = tr_presence_of(object)->extras;
-    for (const tr_timer *timer = extras ? extras->timers : NULL, *next; timer; timer = next) {
+    const tr_cold_data *cold = tr_engine_state_of(object)->cold;
+    for (const tr_timer *timer = cold ? cold->timers : NULL, *next; timer; timer = next) {
         next = timer->next;
         if (could_hold(world, saved, timer)) tr_timer_stop(object, timer->function, timer->ticket);
     }
@@ -182,12 +182,12 @@ static void restore_counters(tr_world *world) {
 static void construct(tr_world *world) {
     create_actors(world);
     for_each_object(world, add_given_components);
-    tr_scenery_fill(world, &world->restoring->destroyed);
-    tr_scenery_write_rules(world);
+    tr_level_instance_fill(world, &world->restoring->destroyed);
+    tr_level_instance_configure_mode(world);
     write_all_values(world);
     restore_counters(world);
     await_players(world);
-    tr_scenery_init_game(world);
+    tr_level_instance_init_game(world);
     for_each_object(world, initialize);
     write_all_values(world);
 }
@@ -208,11 +208,11 @@ static void resume(tr_world *world) {
 void tr_world_restore(tr_world *world, const tr_saved_world *saved) {
     world->restoring = saved;
     world->phase = TR_PHASE_LOADING;
-    world->scenery.level = saved->level;
+    world->level.current = saved->level;
     construct(world);
     resume(world);
-    tr_scenery_initialize(world);
-    tr_scenery_begin_play(world);
+    tr_level_instance_initialize(world);
+    tr_level_instance_begin_play(world);
     for_each_object(world, raise_restored);
     announce_absences(world);
     world->restoring = NULL;

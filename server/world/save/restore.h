@@ -27,7 +27,7 @@ typedef struct tr_saved_object {
     uint32_t placement; /* or TR_NONE */
     uint32_t component_count;
     uint32_t first_timer, timer_count;
-    uint16_t flags;   /* of its presence */
+    uint16_t flags;   /* of its tr_engine_state */
     bool is_optional; /* a component that comes back only if its actor makes it again */
 } tr_saved_object;
 

@@ -1,7 +1,7 @@
 /* A world as bytes, and back. docs/storage.md gives the format. Nothing here touches a file. */
 #pragma once
 
-#include "server/world/host.h"
+#include "server/world/hosting.h"
 
 enum { TR_SAVE_SIZE_MAX = INT32_MAX };
 

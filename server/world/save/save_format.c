@@ -1,23 +1,23 @@
 #include "server/world/save/save_format.h"
 
 static const struct {
-    uint16_t presence;
+    uint16_t engine;
     unsigned saved;
 } FLAGS[] = {
-    {TR_PRESENCE_TORN_OFF, TR_SAVED_TORN_OFF},
-    {TR_PRESENCE_ENDS_WITH_PAWN, TR_SAVED_ENDS_WITH_PAWN},
-    {TR_PRESENCE_GIVEN, TR_SAVED_GIVEN},
+    {TR_FLAG_TORN_OFF, TR_SAVED_TORN_OFF},
+    {TR_FLAG_ENDS_WITH_PAWN, TR_SAVED_ENDS_WITH_PAWN},
+    {TR_FLAG_GIVEN, TR_SAVED_GIVEN},
 };
 
 uint16_t tr_flags_from_saved(unsigned saved) {
-    uint16_t presence = 0;
-    for (size_t i = 0; i < TR_COUNT(FLAGS); i++) presence |= saved & FLAGS[i].saved ? FLAGS[i].presence : 0;
-    return presence;
+    uint16_t engine = 0;
+    for (size_t i = 0; i < TR_COUNT(FLAGS); i++) engine |= saved & FLAGS[i].saved ? FLAGS[i].engine : 0;
+    return engine;
 }
 
-unsigned tr_flags_to_saved(uint16_t presence) {
+unsigned tr_flags_to_saved(uint16_t engine) {
     unsigned saved = 0;
-    for (size_t i = 0; i < TR_COUNT(FLAGS); i++) saved |= presence & FLAGS[i].presence ? FLAGS[i].saved : 0;
+    for (size_t i = 0; i < TR_COUNT(FLAGS); i++) saved |= engine & FLAGS[i].engine ? FLAGS[i].saved : 0;
     return saved;
 }
 

@@ -17,7 +17,7 @@ enum {
 };
 
 uint16_t tr_flags_from_saved(unsigned saved);
-unsigned tr_flags_to_saved(uint16_t presence);
+unsigned tr_flags_to_saved(uint16_t engine);
 
 /* A level's actor is known by its name, or without one by its class and how many unnamed ones of that class come
  * before it. This gives that number for each placement. Free it. */

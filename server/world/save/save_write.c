@@ -129,7 +129,7 @@ static const class_plan *plan_of(const writer *to, const void *object) {
 }
 
 static bool is_saved(const writer *to, const void *object) {
-    if (!tr_is_alive(object) || tr_presence_of(object)->stage < TR_STAGE_REGISTERED) return false;
+    if (!tr_is_alive(object) || tr_engine_state_of(object)->stage < TR_STAGE_REGISTERED) return false;
     return !plan_of(to, object)->is_transient || tr_actor_is_essential(object);
 }
 
@@ -144,7 +144,7 @@ static bool differs(const writer *to, const tr_object *object, const tr_property
 /* What a level sets is written even if it has gone back to the default, or the level would set it again. */
 static void write_values(writer *to, const tr_object *object, const json_t *level_props) {
     const class_plan *plan = plan_of(to, object);
-    bool is_set_up_anew = tr_has_flag(object, TR_PRESENCE_BUILT_IN) || object == (const void *)to->world->mode;
+    bool is_set_up_anew = tr_has_flag(object, TR_FLAG_BUILT_IN) || object == (const void *)to->world->mode;
     to->chosen.count = 0;
     for (uint32_t i = 0; i < plan->properties.count; i++) {
         kept_property kept = plan->properties.items[i];
@@ -168,8 +168,8 @@ static void write_times(const writer *to, const tr_timer *timer) {
 }
 
 static void write_timers(const writer *to, const void *object) {
-    const tr_extras *extras = tr_presence_of(object)->extras;
-    const tr_timer *first = extras ? extras->timers : NULL;
+    const tr_cold_data *cold = tr_engine_state_of(object)->cold;
+    const tr_timer *first = cold ? cold->timers : NULL;
     uint32_t count = 0;
     for (const tr_timer *timer = first; timer; timer = timer->next) count += !tr_timer_is_of_graph(timer);
     tr_pack_array(to->out, count);
@@ -214,11 +214,11 @@ static void write_tickets(const writer *to) {
 }
 
 static void write_identity(const writer *to, const tr_object *object) {
-    bool is_optional = tr_has_flag(object, TR_PRESENCE_BUILT_IN) && !plan_of(to, object)->has_game_data;
-    tr_pack_uint(to->out, tr_presence_of(object)->id);
+    bool is_optional = tr_has_flag(object, TR_FLAG_BUILT_IN) && !plan_of(to, object)->has_game_data;
+    tr_pack_uint(to->out, tr_engine_state_of(object)->id);
     tr_pack_text(to->out, object->cls->name);
     tr_pack_text(to->out, tr_name_text(object->name));
-    tr_pack_uint(to->out, tr_flags_to_saved(tr_presence_of(object)->flags) | (is_optional ? TR_SAVED_OPTIONAL : 0));
+    tr_pack_uint(to->out, tr_flags_to_saved(tr_engine_state_of(object)->flags) | (is_optional ? TR_SAVED_OPTIONAL : 0));
 }
 
 static void write_place(const writer *to, uint32_t index) {
@@ -226,7 +226,7 @@ static void write_place(const writer *to, uint32_t index) {
         tr_pack_nil(to->out);
         return;
     }
-    const tr_placement *placement = &to->world->scenery.level->placements.items[index];
+    const tr_placement *placement = &to->world->level.current->placements.items[index];
     tr_pack_array(to->out, 3);
     tr_pack_text(to->out, placement->cls->name);
     tr_pack_text(to->out, tr_name_text(placement->name));
@@ -251,7 +251,7 @@ static void write_actor(writer *to, const tr_actor *actor) {
     tr_pack_array(to->out, TR_SAVE_ACTOR_FIELDS);
     write_identity(to, &actor->base);
     write_place(to, index);
-    write_values(to, &actor->base, index == TR_NONE ? NULL : to->world->scenery.level->placements.items[index].props);
+    write_values(to, &actor->base, index == TR_NONE ? NULL : to->world->level.current->placements.items[index].props);
     write_timers(to, actor);
     write_components(to, actor);
 }
@@ -266,12 +266,12 @@ static void write_actors(writer *to) {
 }
 
 static bool is_destroyed(const tr_world *world, uint32_t index) {
-    return world->scenery.level->placements.items[index].actor == TR_NONE &&
-           !tr_heap_get(world->heap, world->scenery.placed.items[index], NULL);
+    return world->level.current->placements.items[index].actor == TR_NONE &&
+           !tr_heap_get(world->heap, world->level.placed.items[index], NULL);
 }
 
 static void write_destroyed(const writer *to) {
-    uint32_t count = 0, placed = to->world->scenery.placed.count;
+    uint32_t count = 0, placed = to->world->level.placed.count;
     for (uint32_t i = 0; i < placed; i++) count += is_destroyed(to->world, i);
     tr_pack_array(to->out, count);
     for (uint32_t i = 0; i < placed; i++) {
@@ -305,8 +305,8 @@ static void write_fields(writer *to) {
     tr_pack_text(field(to, "world"), world->name);
     tr_pack_uint(field(to, "tick"), world->tick);
     tr_pack_uint(field(to, "last_id"), tr_game_last_id(world->game));
-    tr_pack_text(field(to, "level"), world->scenery.level->name);
-    tr_pack_text(field(to, "level_file"), world->scenery.first->path);
+    tr_pack_text(field(to, "level"), world->level.current->name);
+    tr_pack_text(field(to, "level_file"), world->level.first->path);
     tr_pack_uint(field(to, "time_ns"), world->clock.now_ns);
     tr_pack_float(field(to, "dilation"), world->clock.dilation);
     tr_pack_bool(field(to, "paused"), world->clock.paused);
@@ -328,7 +328,7 @@ static void write_fields(writer *to) {
 }
 
 void tr_save_write(const tr_save_plan *plan, const tr_world *world, tr_string *out) {
-    writer to = {.plan = plan, .world = world, .out = out, .ordinals = tr_placement_ordinals(world->scenery.level)};
+    writer to = {.plan = plan, .world = world, .out = out, .ordinals = tr_placement_ordinals(world->level.current)};
     uint32_t opened = tr_checked_record_open(out);
     write_fields(&to);
     tr_checked_record_seal(out, opened);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reflect/serialize/checked_record.h"
-#include "server/world/host.h"
+#include "server/world/hosting.h"
 #include "tests/support/unit.h"
 #include "vault.generated.h"
 

@@ -1,4 +1,4 @@
-#include "tests/server/world/stage.h"
+#include "tests/server/world/fixture.h"
 
 static void add_part(void *self) {
     tr_actor_add_component(self, TR_CLASS(Part), "part");
@@ -20,14 +20,14 @@ static Probe *spawn_with_part(void) {
 }
 
 TEST(a_spawn_constructs_registers_and_begins_in_order) {
-    stage_on("a.OnConstruction", add_part);
+    fixture_on("a.OnConstruction", add_part);
     SPAWN(Probe, .name = "a");
     assert_journal("a.OnConstruction part.OnRegister a.PostInitializeComponents part.BeginPlay a.BeginPlay");
 }
 
 TEST(a_deferred_spawn_waits_to_be_finished_once) {
     Probe *probe = SPAWN(Probe, .name = "a", .deferred = true, .location = {1, 2, 3});
-    stage_run(2);
+    fixture_run(2);
     assert_journal("");
     assert_int_equal(tr_net_of(probe), 0);
     tr_actor_finish_spawning(probe);
@@ -40,23 +40,23 @@ TEST(a_destroy_ends_the_actor_then_its_components_once) {
     Probe *probe = spawn_with_part();
     tr_ref ref = tr_ref_to(probe);
     tr_id id = tr_id_of(probe);
-    stage_forget();
-    stage_on("a.EndPlay", destroy_self);
+    fixture_forget();
+    fixture_on("a.EndPlay", destroy_self);
     tr_actor_destroy(probe);
     tr_actor_destroy(probe);
     assert_journal("a.EndPlay part.EndPlay a.Destroyed part.OnUnregister");
     assert_false(tr_is_valid(probe));
     assert_true(tr_object_is_pending_kill(probe));
 
-    stage_run(1);
+    fixture_run(1);
     assert_int_not_equal(tr_id_of(SPAWN(Probe, .name = "a")), id);
-    assert_null(tr_heap_get(stage.world->heap, ref, NULL));
-    assert_null(tr_world_find(stage.world, id));
+    assert_null(tr_heap_get(fixture.world->heap, ref, NULL));
+    assert_null(tr_world_find(fixture.world, id));
 }
 
 TEST(an_actor_may_be_destroyed_inside_any_event_of_its_spawn) {
     static const struct {
-        const char *cue, *journal;
+        const char *trigger, *journal;
     } CASES[] = {
         {"a.OnConstruction", "a.OnConstruction a.Destroyed"},
         {"part.OnRegister", "a.OnConstruction part.OnRegister a.Destroyed part.OnUnregister"},
@@ -67,15 +67,15 @@ TEST(an_actor_may_be_destroyed_inside_any_event_of_its_spawn) {
         {"a.BeginPlay", "a.OnConstruction part.OnRegister a.PostInitializeComponents part.BeginPlay a.BeginPlay "
                         "a.EndPlay part.EndPlay a.Destroyed part.OnUnregister"},
     };
-    tr_world_stats before = tr_world_get_stats(stage.world);
+    tr_world_stats before = tr_world_get_stats(fixture.world);
     for (size_t i = 0; i < TR_COUNT(CASES); i++) {
-        stage_on(CASES[i].cue, CASES[i].cue[0] == 'a' ? destroy_self : destroy_actor_of);
+        fixture_on(CASES[i].trigger, CASES[i].trigger[0] == 'a' ? destroy_self : destroy_actor_of);
         assert_false(tr_is_valid(spawn_with_part()));
         assert_journal(CASES[i].journal);
-        stage_run(1);
+        fixture_run(1);
     }
-    assert_int_equal(tr_world_get_stats(stage.world).actors, before.actors);
-    assert_int_equal(tr_world_get_stats(stage.world).components, before.components);
+    assert_int_equal(tr_world_get_stats(fixture.world).actors, before.actors);
+    assert_int_equal(tr_world_get_stats(fixture.world).components, before.components);
 }
 
 TEST(a_component_that_is_ending_may_destroy_its_actor) {
@@ -84,29 +84,29 @@ TEST(a_component_that_is_ending_may_destroy_its_actor) {
                               "part.EndPlay part.OnUnregister a.EndPlay a.Destroyed"};
     for (size_t i = 0; i < TR_COUNT(cues); i++) {
         Probe *probe = spawn_with_part();
-        stage_forget();
-        stage_on(cues[i], destroy_actor_of);
+        fixture_forget();
+        fixture_on(cues[i], destroy_actor_of);
         tr_component_destroy(TR_FIND_COMPONENT(Part, probe));
         assert_journal(journals[i]);
-        stage_run(1);
+        fixture_run(1);
     }
-    assert_int_equal(tr_world_get_stats(stage.world).components, 0);
+    assert_int_equal(tr_world_get_stats(fixture.world).components, 0);
 }
 
 TEST(a_world_that_closes_ends_play_without_destroyed) {
     spawn_with_part();
-    stage_forget();
-    tr_world_destroy(stage.world);
-    stage.world = NULL;
+    fixture_forget();
+    tr_world_destroy(fixture.world);
+    fixture.world = NULL;
     assert_journal("a.EndPlay(quit) part.EndPlay part.OnUnregister");
 }
 
 TEST(only_actor_classes_spawn_and_the_rules_stay) {
-    assert_null(tr_world_spawn(stage.world, TR_CLASS(Part), NULL));
-    assert_said(&stage.log, "cannot spawn: Part is not an actor class");
-    assert_null(tr_world_spawn(stage.world, TR_CLASS(Rules), NULL));
-    tr_actor_destroy(tr_world_game_mode(stage.world));
-    assert_true(tr_is_valid(tr_world_game_mode(stage.world)));
+    assert_null(tr_world_spawn(fixture.world, TR_CLASS(Part), NULL));
+    assert_said(&fixture.log, "cannot spawn: Part is not an actor class");
+    assert_null(tr_world_spawn(fixture.world, TR_CLASS(Rules), NULL));
+    tr_actor_destroy(tr_world_game_mode(fixture.world));
+    assert_true(tr_is_valid(tr_world_game_mode(fixture.world)));
 }
 
 TEST(a_life_span_ends_on_its_tick_and_can_be_cleared) {
@@ -114,14 +114,14 @@ TEST(a_life_span_ends_on_its_tick_and_can_be_cleared) {
     mortal->base.initial_life_span = 0.1f;
     tr_actor_finish_spawning(mortal);
     tr_actor_set_life_span(spared, 0.1f);
-    stage_forget();
-    stage_run(2);
-    assert_near(tr_actor_life_span_s(mortal), 1.0 / STAGE_HZ, 1e-5);
+    fixture_forget();
+    fixture_run(2);
+    assert_near(tr_actor_life_span_s(mortal), 1.0 / FIXTURE_HZ, 1e-5);
     tr_actor_set_life_span(spared, 0);
     assert_journal("");
-    stage_run(1);
+    fixture_run(1);
     assert_journal("Probe.EndPlay Probe.Destroyed");
-    stage_run(10);
+    fixture_run(10);
     assert_journal("");
 }
 
@@ -129,17 +129,17 @@ TEST(auto_destroy_waits_for_timers) {
     Probe *probe = SPAWN(Probe, .name = "a");
     probe->base.auto_destroy_when_finished = true;
     tr_timer_set(probe, TR_FUNCTION(Probe_Ring), 0.1f);
-    stage_forget();
-    stage_run(3);
+    fixture_forget();
+    fixture_run(3);
     assert_journal("a.Ring");
-    stage_run(1);
+    fixture_run(1);
     assert_journal("a.EndPlay a.Destroyed");
 }
 
 TEST(owners_keep_their_children_however_they_are_set) {
     Probe *a = SPAWN(Probe, .name = "a"), *b = SPAWN(Probe, .owner = a), *c = SPAWN(Probe, .name = "c");
     c->base.owner = tr_ref_to(a);
-    stage_run(1);
+    fixture_run(1);
     assert_ptr_equal(tr_actor_next_owned(a, NULL), b);
     assert_ptr_equal(tr_actor_next_owned(a, &b->base), c);
 
@@ -157,9 +157,9 @@ TEST(a_cycle_of_owners_is_refused_or_undone) {
     assert_int_equal(tr_actor_check_write(&a->base, owner, &b->base.base.ref, NULL), TR_ERR_INVALID);
     assert_int_equal(tr_actor_check_write(&b->base, owner, &a->base.base.ref, NULL), TR_OK);
     a->base.owner = tr_ref_to(b);
-    stage_run(1);
+    fixture_run(1);
     assert_int_equal(a->base.owner.bits, 0);
-    assert_said(&stage.log, "Probe \"a\" cannot own itself, so that write is undone");
+    assert_said(&fixture.log, "Probe \"a\" cannot own itself, so that write is undone");
 }
 
 TEST(damage_is_credited_to_the_controller_behind_its_cause) {
@@ -177,16 +177,16 @@ TEST(a_listener_hears_of_a_destroy_after_the_actor) {
     Probe *a = SPAWN(Probe, .name = "a"), *b = SPAWN(Probe, .name = "b");
     assert_int_equal(
         tr_multicast_add(TR_TYPE(tr_on_destroyed), &tr_actor_get_signals(a)->on_destroyed, b, "Mourn", NULL), TR_OK);
-    stage_forget();
+    fixture_forget();
     tr_actor_destroy(a);
     assert_journal("a.EndPlay a.Destroyed b.Mourn");
 }
 
 TEST(a_plain_object_that_nothing_refers_to_is_collected_and_actors_are_not) {
     Probe *probe = SPAWN(Probe, .name = "a");
-    tr_ref loose = tr_ref_to(tr_object_create(stage.world->heap, TR_CLASS(tr_object), (tr_ref){0}, (tr_name){0}));
-    stage_run(60 * STAGE_HZ + 1);
-    assert_null(tr_heap_get(stage.world->heap, loose, NULL));
+    tr_ref loose = tr_ref_to(tr_object_create(fixture.world->heap, TR_CLASS(tr_object), (tr_ref){0}, (tr_name){0}));
+    fixture_run(60 * FIXTURE_HZ + 1);
+    assert_null(tr_heap_get(fixture.world->heap, loose, NULL));
     assert_true(tr_is_valid(probe));
 }
 
@@ -201,26 +201,26 @@ TEST(layers_hold_each_name_once) {
 }
 
 TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses) {
-    for (int i = 0; i < 10; i++) tr_world_spawn(stage.world, i % 2 ? TR_CLASS(Probe) : TR_CLASS(Ticker), NULL);
+    for (int i = 0; i < 10; i++) tr_world_spawn(fixture.world, i % 2 ? TR_CLASS(Probe) : TR_CLASS(Ticker), NULL);
     SPAWN(Idle, .name = "idle");
-    assert_int_equal(tr_world_count(stage.world, TR_CLASS(Probe)), 10);
+    assert_int_equal(tr_world_count(fixture.world, TR_CLASS(Probe)), 10);
     int seen = 0;
-    TR_EACH(Probe, probe, stage.world) {
+    TR_EACH(Probe, probe, fixture.world) {
         if (seen++ < 8) tr_actor_destroy(probe);
     }
     assert_int_equal(seen, 10);
-    stage_run(1);
-    TR_EACH(Probe, probe, stage.world) assert_ptr_equal(tr_world_find(stage.world, tr_id_of(probe)), probe);
-    assert_int_equal(tr_world_count(stage.world, TR_CLASS(Probe)), 2);
-    assert_non_null(tr_world_find_named(stage.world, "idle"));
+    fixture_run(1);
+    TR_EACH(Probe, probe, fixture.world) assert_ptr_equal(tr_world_find(fixture.world, tr_id_of(probe)), probe);
+    assert_int_equal(tr_world_count(fixture.world, TR_CLASS(Probe)), 2);
+    assert_non_null(tr_world_find_named(fixture.world, "idle"));
 }
 
 TEST(an_object_of_the_wrong_class_is_named_and_left_alone) {
     Probe *probe = spawn_with_part();
     tr_pawn_jump(probe);
-    assert_said(&stage.log, "tr_pawn_jump needs a tr_pawn, and was given Probe \"a\"");
+    assert_said(&fixture.log, "tr_pawn_jump needs a tr_pawn, and was given Probe \"a\"");
     assert_int_equal(tr_actor_set_owner(TR_FIND_COMPONENT(Part, probe), probe), TR_ERR_NOT_FOUND);
-    assert_said(&stage.log, "tr_actor_set_owner needs a tr_actor, and was given Part \"part\"");
+    assert_said(&fixture.log, "tr_actor_set_owner needs a tr_actor, and was given Part \"part\"");
 }
 
 TEST(a_ticket_gives_its_object_only_while_that_lives) {
@@ -228,7 +228,7 @@ TEST(a_ticket_gives_its_object_only_while_that_lives) {
     void *early = tr_ticket_for(probe), *late = tr_ticket_for(probe);
     assert_ptr_equal(tr_ticket_redeem(early), probe);
     tr_actor_destroy(probe);
-    stage_run(1);
+    fixture_run(1);
     assert_null(tr_ticket_redeem(late));
 }
 
@@ -240,7 +240,7 @@ TEST(a_deferred_actor_has_not_begun_play) {
 }
 
 TEST(a_world_rotation_is_kept_as_an_offset_from_the_parent) {
-    const tr_actor *child = tr_world_spawn_at(stage.world, TR_CLASS(Probe), (tr_vec3){1, 2, 3});
+    const tr_actor *child = tr_world_spawn_at(fixture.world, TR_CLASS(Probe), (tr_vec3){1, 2, 3});
     tr_actor_attach(child, SPAWN(Probe, .rotation = {.yaw = 30}), NULL, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
     tr_actor_set_world_rotation(child, (tr_rotation){.yaw = 90});
     assert_near(child->rotation.yaw, 60, 1e-3);
@@ -249,26 +249,26 @@ TEST(a_world_rotation_is_kept_as_an_offset_from_the_parent) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STAGE_TEST(a_spawn_constructs_registers_and_begins_in_order),
-        STAGE_TEST(a_deferred_spawn_waits_to_be_finished_once),
-        STAGE_TEST(a_destroy_ends_the_actor_then_its_components_once),
-        STAGE_TEST(an_actor_may_be_destroyed_inside_any_event_of_its_spawn),
-        STAGE_TEST(a_component_that_is_ending_may_destroy_its_actor),
-        STAGE_TEST(a_world_that_closes_ends_play_without_destroyed),
-        STAGE_TEST(only_actor_classes_spawn_and_the_rules_stay),
-        STAGE_TEST(a_life_span_ends_on_its_tick_and_can_be_cleared),
-        STAGE_TEST(auto_destroy_waits_for_timers),
-        STAGE_TEST(owners_keep_their_children_however_they_are_set),
-        STAGE_TEST(a_cycle_of_owners_is_refused_or_undone),
-        STAGE_TEST(damage_is_credited_to_the_controller_behind_its_cause),
-        STAGE_TEST(a_listener_hears_of_a_destroy_after_the_actor),
-        STAGE_TEST(a_plain_object_that_nothing_refers_to_is_collected_and_actors_are_not),
-        STAGE_TEST(a_deferred_actor_has_not_begun_play),
-        STAGE_TEST(a_world_rotation_is_kept_as_an_offset_from_the_parent),
-        STAGE_TEST(layers_hold_each_name_once),
-        STAGE_TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses),
-        STAGE_TEST(an_object_of_the_wrong_class_is_named_and_left_alone),
-        STAGE_TEST(a_ticket_gives_its_object_only_while_that_lives),
+        FIXTURE_TEST(a_spawn_constructs_registers_and_begins_in_order),
+        FIXTURE_TEST(a_deferred_spawn_waits_to_be_finished_once),
+        FIXTURE_TEST(a_destroy_ends_the_actor_then_its_components_once),
+        FIXTURE_TEST(an_actor_may_be_destroyed_inside_any_event_of_its_spawn),
+        FIXTURE_TEST(a_component_that_is_ending_may_destroy_its_actor),
+        FIXTURE_TEST(a_world_that_closes_ends_play_without_destroyed),
+        FIXTURE_TEST(only_actor_classes_spawn_and_the_rules_stay),
+        FIXTURE_TEST(a_life_span_ends_on_its_tick_and_can_be_cleared),
+        FIXTURE_TEST(auto_destroy_waits_for_timers),
+        FIXTURE_TEST(owners_keep_their_children_however_they_are_set),
+        FIXTURE_TEST(a_cycle_of_owners_is_refused_or_undone),
+        FIXTURE_TEST(damage_is_credited_to_the_controller_behind_its_cause),
+        FIXTURE_TEST(a_listener_hears_of_a_destroy_after_the_actor),
+        FIXTURE_TEST(a_plain_object_that_nothing_refers_to_is_collected_and_actors_are_not),
+        FIXTURE_TEST(a_deferred_actor_has_not_begun_play),
+        FIXTURE_TEST(a_world_rotation_is_kept_as_an_offset_from_the_parent),
+        FIXTURE_TEST(layers_hold_each_name_once),
+        FIXTURE_TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses),
+        FIXTURE_TEST(an_object_of_the_wrong_class_is_named_and_left_alone),
+        FIXTURE_TEST(a_ticket_gives_its_object_only_while_that_lives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-#include "tests/server/world/stage.h"
+#include "tests/server/world/fixture.h"
 
 #define RULES(rule) tr_attach_rules_all(rule)
 
@@ -11,13 +11,13 @@ static Probe *holder(void) {
 
 TEST(a_component_added_in_play_begins_at_once_unless_deferred) {
     Probe *probe = SPAWN(Probe, .name = "a");
-    stage_forget();
+    fixture_forget();
     Part *first = TR_ADD_COMPONENT(Part, probe, "first");
     Part *second = tr_actor_add_component_deferred(probe, TR_CLASS(Part), "second");
     assert_journal("first.OnRegister first.BeginPlay");
     tr_component_register(second);
     tr_tick_set_enabled(second, true);
-    stage_run(1);
+    fixture_run(1);
     assert_journal("second.OnRegister second.BeginPlay second.Tick");
 
     assert_ptr_equal(TR_FIND_COMPONENT(tr_scene_component, probe), first);
@@ -81,24 +81,24 @@ TEST(an_attachment_that_cannot_work_is_logged) {
     Probe *child = SPAWN(Probe, .name = "child");
     child->base.attach_parent = tr_ref_to(SPAWN(Idle, .name = "post"));
     child->base.attach_socket = tr_name_intern("top");
-    stage_run(1);
-    assert_contains(tr_string_text(&stage.log), "Idle \"post\" has no socket \"top\"");
-    assert_contains(tr_string_text(&stage.log), "clients cannot place Probe \"child\"");
+    fixture_run(1);
+    assert_contains(tr_string_text(&fixture.log), "Idle \"post\" has no socket \"top\"");
+    assert_contains(tr_string_text(&fixture.log), "clients cannot place Probe \"child\"");
 }
 
 TEST(a_plain_write_moves_everything_that_hangs_on_the_actor) {
     Probe *parent = holder(), *child = holder();
     tr_actor_attach(child, parent, "hand", RULES(TR_ATTACH_SNAP_TO_TARGET));
-    stage_run(1);
+    fixture_run(1);
     ACTOR(parent)->location.z = 5;
-    stage_run(1);
+    fixture_run(1);
     assert_at(TR_FIND_COMPONENT(Part, child)->last_seen_at, 10, 2, 5);
 }
 
 TEST(an_on_updated_that_always_writes_is_cut_short) {
     TR_ADD_COMPONENT(Part, holder(), "restless")->wear = -1;
-    stage_run(1);
-    assert_contains(tr_string_text(&stage.log), "an OnUpdated keeps writing to Part \"restless\"");
+    fixture_run(1);
+    assert_contains(tr_string_text(&fixture.log), "an OnUpdated keeps writing to Part \"restless\"");
 }
 
 TEST(children_stay_in_place_when_their_socket_or_parent_goes) {
@@ -124,13 +124,13 @@ TEST(a_mover_plays_once_loops_or_turns_back) {
     tr_mover_component *mover = mover_on(once, TR_MOVER_ONCE);
     mover_on(loop, TR_MOVER_LOOP);
     mover_on(back, TR_MOVER_PING_PONG);
-    stage_run(40);
+    fixture_run(40);
     assert_at(once->base.location, 10, 3, 0);
     assert_at(loop->base.location, 10, 1, 0);
     assert_at(back->base.location, 10, 2, 0);
     assert_false(tr_tick_is_enabled(mover));
     tr_mover_component_play(mover, -3);
-    stage_run(5);
+    fixture_run(5);
     assert_at(once->base.location, 10, 1.5, 0);
 }
 
@@ -141,23 +141,23 @@ static void note_location(void *self) {
 TEST(a_mover_ticks_before_its_actor) {
     Ticker *lift = SPAWN(Ticker, .name = "lift");
     mover_on(lift, TR_MOVER_ONCE);
-    stage_on("lift.Tick", note_location);
-    stage_run(1);
+    fixture_on("lift.Tick", note_location);
+    fixture_run(1);
     assert_near(lift->base.last_delta_s, 0.1, 1e-5);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STAGE_TEST(a_component_added_in_play_begins_at_once_unless_deferred),
-        STAGE_TEST(scene_components_compose_and_outlive_their_parents_in_place),
-        STAGE_TEST(each_attach_rule_keeps_what_it_says),
-        STAGE_TEST(attachment_refuses_cycles_and_unknown_sockets),
-        STAGE_TEST(an_attachment_that_cannot_work_is_logged),
-        STAGE_TEST(a_plain_write_moves_everything_that_hangs_on_the_actor),
-        STAGE_TEST(an_on_updated_that_always_writes_is_cut_short),
-        STAGE_TEST(children_stay_in_place_when_their_socket_or_parent_goes),
-        STAGE_TEST(a_mover_plays_once_loops_or_turns_back),
-        STAGE_TEST(a_mover_ticks_before_its_actor),
+        FIXTURE_TEST(a_component_added_in_play_begins_at_once_unless_deferred),
+        FIXTURE_TEST(scene_components_compose_and_outlive_their_parents_in_place),
+        FIXTURE_TEST(each_attach_rule_keeps_what_it_says),
+        FIXTURE_TEST(attachment_refuses_cycles_and_unknown_sockets),
+        FIXTURE_TEST(an_attachment_that_cannot_work_is_logged),
+        FIXTURE_TEST(a_plain_write_moves_everything_that_hangs_on_the_actor),
+        FIXTURE_TEST(an_on_updated_that_always_writes_is_cut_short),
+        FIXTURE_TEST(children_stay_in_place_when_their_socket_or_parent_goes),
+        FIXTURE_TEST(a_mover_plays_once_loops_or_turns_back),
+        FIXTURE_TEST(a_mover_ticks_before_its_actor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

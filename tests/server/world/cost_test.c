@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "tests/server/world/stage.h"
+#include "tests/server/world/fixture.h"
 
 static void churn(uint32_t count) {
     for (uint32_t done = 0; done < count; done += 100) {
@@ -14,7 +14,7 @@ static void churn(uint32_t count) {
             tr_actor_set_life_span(ticker, 0.05f);
         }
         tr_actor_destroy(owner);
-        stage_run(1);
+        fixture_run(1);
     }
 }
 
@@ -26,29 +26,29 @@ static size_t bytes_in_use(void) {
 TEST(a_million_spawns_and_destroys_leave_memory_flat) {
     /* A sanitizer has an allocator of its own, and looks for leaks by itself. */
     uint32_t count = bytes_in_use() ? 1000000 : 10000;
-    stage.quiet = true;
-    stage_load(NULL);
+    fixture.quiet = true;
+    fixture_load(NULL);
     churn(count / 20);
     size_t before = bytes_in_use();
     churn(count);
     assert_in_range(bytes_in_use(), 0, before + 16384);
-    assert_in_range(tr_world_get_stats(stage.world).destroyed, count, 2 * count);
+    assert_in_range(tr_world_get_stats(fixture.world).destroyed, count, 2 * count);
 }
 
 static void spawn_grid(const tr_class *cls, int count) {
-    for (int i = 0; i < count; i++) TR_SPAWN_CLASS(cls, stage.world, .location = {i % 250, i / 250.0f, 0});
-    stage_run(3);
+    for (int i = 0; i < count; i++) TR_SPAWN_CLASS(cls, fixture.world, .location = {i % 250, i / 250.0f, 0});
+    fixture_run(3);
 }
 
 TEST(idle_actors_are_in_no_list_that_a_tick_reads) {
-    stage.quiet = true;
-    stage_load(NULL);
+    fixture.quiet = true;
+    fixture_load(NULL);
     spawn_grid(TR_CLASS(Still), 50000);
-    uint64_t compared = tr_authority_get_stats(stage.world->authority)->compared;
-    stage_run(100);
-    assert_int_equal(tr_world_get_stats(stage.world).ticking, 0);
-    assert_int_equal(tr_authority_get_stats(stage.world->authority)->compared, compared);
-    TR_EACH(Still, still, stage.world) assert_null(still->base.presence.extras);
+    uint64_t compared = tr_authority_get_stats(fixture.world->authority)->compared;
+    fixture_run(100);
+    assert_int_equal(tr_world_get_stats(fixture.world).ticking, 0);
+    assert_int_equal(tr_authority_get_stats(fixture.world->authority)->compared, compared);
+    TR_EACH(Still, still, fixture.world) assert_null(still->base.engine.cold);
     assert_in_range(sizeof(tr_actor), 0, 224);
 }
 
@@ -65,9 +65,9 @@ static double tick_ns(uint32_t ticks, bool with_publishing) {
         double start = cpu_ns();
         for (uint32_t i = 0; i < ticks; i++) {
             if (with_publishing) {
-                stage_run(1);
+                fixture_run(1);
             } else {
-                tr_world_tick(stage.world, stage.tick);
+                tr_world_tick(fixture.world, fixture.tick);
             }
         }
         best = fmin(best, (cpu_ns() - start) / ticks);
@@ -76,8 +76,8 @@ static double tick_ns(uint32_t ticks, bool with_publishing) {
 }
 
 static int measure(void) {
-    stage.quiet = true;
-    stage_load(NULL);
+    fixture.quiet = true;
+    fixture_load(NULL);
     printf("empty world:          %6.0f ns a tick\n", tick_ns(2000, true));
     size_t before = bytes_in_use();
     double start = cpu_ns();
@@ -88,14 +88,14 @@ static int measure(void) {
     spawn_grid(TR_CLASS(Drifter), 10000);
     printf("10,000 moving actors: %6.1f ns each a tick, ", tick_ns(10, false) / 10000);
     printf("and %.1f ns with publishing\n", tick_ns(10, true) / 10000);
-    return stage_close(NULL);
+    return fixture_close(NULL);
 }
 
 int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "--measure") == 0) return measure();
     const struct CMUnitTest tests[] = {
-        STAGE_TEST(a_million_spawns_and_destroys_leave_memory_flat),
-        STAGE_TEST(idle_actors_are_in_no_list_that_a_tick_reads),
+        FIXTURE_TEST(a_million_spawns_and_destroys_leave_memory_flat),
+        FIXTURE_TEST(idle_actors_are_in_no_list_that_a_tick_reads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

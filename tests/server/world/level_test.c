@@ -1,4 +1,4 @@
-#include "tests/server/world/stage.h"
+#include "tests/server/world/fixture.h"
 
 /* JSON reads better in C with single quotes. The text lasts until the next call. */
 static const char *json(const char *quoted) {
@@ -10,22 +10,22 @@ static const char *json(const char *quoted) {
 }
 
 static const Probe *named(const char *name) {
-    return TR_AS(Probe, tr_world_find_named(stage.world, name));
+    return TR_AS(Probe, tr_world_find_named(fixture.world, name));
 }
 
 static int32_t lives(void) {
-    return TR_AS(Rules, tr_world_game_mode(stage.world))->lives;
+    return TR_AS(Rules, tr_world_game_mode(fixture.world))->lives;
 }
 
 TEST(every_actor_of_a_level_is_initialized_before_any_begins) {
-    stage_load(json("{'actors': [{'class': 'Probe', 'name': 'a', 'components': [{'class': 'Part', 'name': 'part'}]},"
-                    "{'class': 'Probe', 'name': 'b'}]}"));
+    fixture_load(json("{'actors': [{'class': 'Probe', 'name': 'a', 'components': [{'class': 'Part', 'name': 'part'}]},"
+                      "{'class': 'Probe', 'name': 'b'}]}"));
     assert_journal("Rules.InitGame a.OnConstruction part.OnRegister a.PostInitializeComponents b.OnConstruction "
                    "b.PostInitializeComponents part.BeginPlay a.BeginPlay b.BeginPlay Rules.MatchStarted");
 }
 
 TEST(properties_name_actors_anywhere_in_the_file) {
-    stage_load(
+    fixture_load(
         json("{'version': 1, 'settings': {'lives': 5}, 'actors': ["
              "{'class': 'Probe', 'name': 'a', 'props': {'owner': 'b', 'friends': ['b', null, 'a'],"
              " 'roles': {'boss': 'b'}, 'attach_parent': 'b', 'attach_socket': 'tip', 'net_dormancy': 'DormantAll'}},"
@@ -42,7 +42,7 @@ TEST(properties_name_actors_anywhere_in_the_file) {
 }
 
 TEST(a_file_reads_the_same_however_it_was_saved) {
-    stage_load(json("\xEF\xBB\xBF{\r\n'Actors': [{'CLASS': 'probe', 'Name': 'a', 'Props': {'Value': 9}}]\r\n}\r\n"));
+    fixture_load(json("\xEF\xBB\xBF{\r\n'Actors': [{'CLASS': 'probe', 'Name': 'a', 'Props': {'Value': 9}}]\r\n}\r\n"));
     assert_int_equal(named("a")->value, 9);
 }
 
@@ -82,7 +82,8 @@ TEST(a_mistake_is_refused_with_the_file_the_place_and_the_cause) {
     };
     for (size_t i = 0; i < TR_COUNT(CASES); i++) {
         tr_error error;
-        if (tr_level_load(stage.game, stage_write("bad.json", json(CASES[i][0])), &error)) fail_msg("%s", CASES[i][0]);
+        if (tr_level_load(fixture.game, fixture_write("bad.json", json(CASES[i][0])), &error))
+            fail_msg("%s", CASES[i][0]);
         assert_contains(error.message, "/bad.json: ");
         assert_contains(error.message, json(CASES[i][1]));
     }
@@ -91,47 +92,47 @@ TEST(a_mistake_is_refused_with_the_file_the_place_and_the_cause) {
 
 TEST(a_mistake_in_a_later_level_shows_at_the_start) {
     tr_error error;
-    assert_null(tr_level_load(stage.game, stage_write("first.json", json("{'exits': ['lost.json']}")), &error));
+    assert_null(tr_level_load(fixture.game, fixture_write("first.json", json("{'exits': ['lost.json']}")), &error));
     assert_contains(error.message, "/lost.json: No such file");
-    assert_null(tr_level_load(stage.game, stage.folder, &error));
+    assert_null(tr_level_load(fixture.game, fixture.folder, &error));
     assert_contains(error.message, "not a file");
 }
 
 TEST(settings_are_the_game_modes_properties_and_outrank_the_level) {
     tr_error error;
-    const char *path = stage_write("first.json", json("{'settings': {'lives': 5}}"));
-    assert_true(stage_reload(&(tr_game_setting){"lives", "8"}, path, &error));
+    const char *path = fixture_write("first.json", json("{'settings': {'lives': 5}}"));
+    assert_true(fixture_reload(&(tr_game_setting){"lives", "8"}, path, &error));
     assert_int_equal(lives(), 8);
-    assert_false(stage_reload(&(tr_game_setting){"lives", "10"}, NULL, &error));
+    assert_false(fixture_reload(&(tr_game_setting){"lives", "10"}, NULL, &error));
     assert_contains(error.message, "game.lives: 10 is out of range");
-    assert_false(stage_reload(&(tr_game_setting){"lives", "many"}, NULL, &error));
+    assert_false(fixture_reload(&(tr_game_setting){"lives", "many"}, NULL, &error));
     assert_contains(error.message, "game.lives: expected");
-    assert_false(stage_reload(&(tr_game_setting){"livs", "1"}, NULL, &error));
+    assert_false(fixture_reload(&(tr_game_setting){"livs", "1"}, NULL, &error));
     assert_contains(error.message, "did you mean lives?");
-    assert_true(stage_reload(&(tr_game_setting){"mode", "tr_game_mode"}, NULL, &error));
-    assert_null(TR_AS(Rules, tr_world_game_mode(stage.world)));
+    assert_true(fixture_reload(&(tr_game_setting){"mode", "tr_game_mode"}, NULL, &error));
+    assert_null(TR_AS(Rules, tr_world_game_mode(fixture.world)));
 }
 
 TEST(reset_gives_a_placed_actor_what_it_was_loaded_with) {
-    stage_load(json("{'actors': [{'class': 'Probe', 'name': 'a', 'props': {'value': 9, 'location': {'y': 1}}}]}"));
+    fixture_load(json("{'actors': [{'class': 'Probe', 'name': 'a', 'props': {'value': 9, 'location': {'y': 1}}}]}"));
     Probe *a = TR_EDIT(Probe, named("a"));
     a->value = a->plan = 1;
     a->base.location.x = 3;
-    tr_game_mode_restart_match(tr_world_game_mode(stage.world));
+    tr_game_mode_restart_match(tr_world_game_mode(fixture.world));
     assert_int_equal(a->value, 9);
     assert_int_equal(a->plan, 0);
     assert_at(a->base.location, 0, 1, 0);
 }
 
 TEST(a_restart_places_destroyed_actors_again) {
-    stage_load(json("{'actors': [{'class': 'Probe', 'name': 'a', 'props': {'friends': ['b']},"
-                    " 'components': [{'class': 'Part', 'name': 'kept'}]},"
-                    "{'class': 'Probe', 'name': 'b', 'props': {'value': 9, 'owner': 'a'},"
-                    " 'components': [{'class': 'Part', 'name': 'part', 'props': {'wear': 4}}]}]}"));
+    fixture_load(json("{'actors': [{'class': 'Probe', 'name': 'a', 'props': {'friends': ['b']},"
+                      " 'components': [{'class': 'Part', 'name': 'kept'}]},"
+                      "{'class': 'Probe', 'name': 'b', 'props': {'value': 9, 'owner': 'a'},"
+                      " 'components': [{'class': 'Part', 'name': 'part', 'props': {'wear': 4}}]}]}"));
     const Probe *a = named("a");
     tr_actor_destroy(named("b"));
-    stage_forget();
-    tr_game_mode_restart_match(tr_world_game_mode(stage.world));
+    fixture_forget();
+    tr_game_mode_restart_match(tr_world_game_mode(fixture.world));
     assert_journal("b.OnConstruction part.OnRegister b.PostInitializeComponents part.BeginPlay b.BeginPlay "
                    "Rules.MatchStarted");
     const Probe *b = named("b");
@@ -139,53 +140,53 @@ TEST(a_restart_places_destroyed_actors_again) {
     assert_int_equal(TR_FIND_COMPONENT(Part, b)->wear, 4);
     assert_ptr_equal(tr_actor_next_owned(a, NULL), b);
     assert_true(tr_ref_equal(*Probe_friends_at(a, 0), tr_ref_to(b)));
-    assert_int_equal(guest_int(guest_join(1, "Ann"), b, "value"), 9);
+    assert_int_equal(player_int(player_join(1, "Ann"), b, "value"), 9);
 }
 
 TEST(travel_replaces_the_actors_and_keeps_the_players) {
-    stage_write("second.json", json("{'next': 'first.json', 'actors': [{'class': 'Probe', 'name': 'b'}]}"));
-    stage_load(json("{'next': 'second.json', 'actors': [{'class': 'Probe', 'name': 'a'}]}"));
-    guest *ann = guest_join(1, "Ann");
-    const tr_player_controller *controller = guest_controller(ann);
-    assert_int_equal(tr_world_travel(stage.world, "third"), TR_ERR_NOT_FOUND);
-    assert_int_equal(tr_world_travel(stage.world, NULL), TR_OK);
-    stage_forget();
-    stage_run(5);
+    fixture_write("second.json", json("{'next': 'first.json', 'actors': [{'class': 'Probe', 'name': 'b'}]}"));
+    fixture_load(json("{'next': 'second.json', 'actors': [{'class': 'Probe', 'name': 'a'}]}"));
+    test_player *ann = player_join(1, "Ann");
+    const tr_player_controller *controller = player_controller(ann);
+    assert_int_equal(tr_world_travel(fixture.world, "third"), TR_ERR_NOT_FOUND);
+    assert_int_equal(tr_world_travel(fixture.world, NULL), TR_OK);
+    fixture_forget();
+    fixture_run(5);
     assert_journal("a.EndPlay(travel) Puppet.UnPossessed Rules.InitGame b.OnConstruction b.PostInitializeComponents "
                    "b.BeginPlay Rules.MatchStarted Puppet.PossessedBy Puppet.SetupPlayerInput Puppet.Restart");
-    assert_ptr_equal(guest_controller(ann), controller);
-    assert_non_null(guest_copy(ann, named("b")));
-    assert_string_equal(tr_string_text(guest_value(ann, tr_world_game_state(stage.world), "level_name")), "second");
-    tr_world_travel(stage.world, "first");
-    stage_run(1);
+    assert_ptr_equal(player_controller(ann), controller);
+    assert_non_null(player_copy(ann, named("b")));
+    assert_string_equal(tr_string_text(player_value(ann, tr_world_game_state(fixture.world), "level_name")), "second");
+    tr_world_travel(fixture.world, "first");
+    fixture_run(1);
     assert_non_null(named("a"));
     assert_null(named("b"));
 }
 
 TEST(travel_to_another_game_mode_logs_players_in_again) {
-    stage_write("second.json", json("{'game_mode': 'Rules'}"));
-    stage_load(json("{'game_mode': 'tr_game_mode', 'next': 'second.json'}"));
-    guest *ann = guest_join(1, "Ann");
-    tr_world_travel(stage.world, NULL);
-    stage_run(5);
+    fixture_write("second.json", json("{'game_mode': 'Rules'}"));
+    fixture_load(json("{'game_mode': 'tr_game_mode', 'next': 'second.json'}"));
+    test_player *ann = player_join(1, "Ann");
+    tr_world_travel(fixture.world, NULL);
+    fixture_run(5);
     assert_journal("Rules.InitGame Rules.MatchStarted Rules.PreLogin Rules.Login Rules.PostLogin Puppet.PossessedBy "
                    "Puppet.SetupPlayerInput Puppet.Restart");
-    assert_non_null(guest_pawn(ann));
-    assert_int_equal(tr_world_count(stage.world, TR_CLASS(tr_player_state)), 1);
+    assert_non_null(player_pawn(ann));
+    assert_int_equal(tr_world_count(fixture.world, TR_CLASS(tr_player_state)), 1);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STAGE_TEST(every_actor_of_a_level_is_initialized_before_any_begins),
-        STAGE_TEST(properties_name_actors_anywhere_in_the_file),
-        STAGE_TEST(a_file_reads_the_same_however_it_was_saved),
-        STAGE_TEST(a_mistake_is_refused_with_the_file_the_place_and_the_cause),
-        STAGE_TEST(a_mistake_in_a_later_level_shows_at_the_start),
-        STAGE_TEST(settings_are_the_game_modes_properties_and_outrank_the_level),
-        STAGE_TEST(reset_gives_a_placed_actor_what_it_was_loaded_with),
-        STAGE_TEST(a_restart_places_destroyed_actors_again),
-        STAGE_TEST(travel_replaces_the_actors_and_keeps_the_players),
-        STAGE_TEST(travel_to_another_game_mode_logs_players_in_again),
+        FIXTURE_TEST(every_actor_of_a_level_is_initialized_before_any_begins),
+        FIXTURE_TEST(properties_name_actors_anywhere_in_the_file),
+        FIXTURE_TEST(a_file_reads_the_same_however_it_was_saved),
+        FIXTURE_TEST(a_mistake_is_refused_with_the_file_the_place_and_the_cause),
+        FIXTURE_TEST(a_mistake_in_a_later_level_shows_at_the_start),
+        FIXTURE_TEST(settings_are_the_game_modes_properties_and_outrank_the_level),
+        FIXTURE_TEST(reset_gives_a_placed_actor_what_it_was_loaded_with),
+        FIXTURE_TEST(a_restart_places_destroyed_actors_again),
+        FIXTURE_TEST(travel_replaces_the_actors_and_keeps_the_players),
+        FIXTURE_TEST(travel_to_another_game_mode_logs_players_in_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,10 @@
-#include "tests/server/world/stage.h"
+#include "tests/server/world/fixture.h"
 
 #define JOINING "Rules.PreLogin Rules.Login Rules.PostLogin Puppet.PossessedBy Puppet.SetupPlayerInput Puppet.Restart"
 #define LEAVING "Rules.Logout Puppet.Destroyed Puppet.UnPossessed"
 
-static const tr_player_state *state_of(const guest *who) {
-    return tr_controller_player_state_get(&guest_controller(who)->base);
+static const tr_player_state *state_of(const test_player *who) {
+    return tr_controller_player_state_get(&player_controller(who)->base);
 }
 
 TEST(possession_releases_then_evicts_then_takes) {
@@ -12,7 +12,7 @@ TEST(possession_releases_then_evicts_then_takes) {
     Puppet *old = SPAWN(Puppet, .name = "old"), *new = SPAWN(Puppet, .name = "new", .rotation = {.yaw = 30});
     tr_controller_possess(mine, old);
     tr_controller_possess(theirs, new);
-    stage_forget();
+    fixture_forget();
     tr_controller_possess(mine, new);
     assert_journal("old.UnPossessed mine.OnUnPossess new.UnPossessed theirs.OnUnPossess new.PossessedBy new.Restart "
                    "mine.OnPossess");
@@ -29,26 +29,26 @@ static void destroy_self(void *self) {
 
 TEST(a_pawn_may_be_destroyed_while_it_is_being_possessed) {
     Brain *brain = SPAWN(Brain, .name = "brain");
-    stage_on("p.PossessedBy", destroy_self);
+    fixture_on("p.PossessedBy", destroy_self);
     tr_controller_possess(brain, SPAWN(Puppet, .name = "p"));
     assert_journal("p.PossessedBy p.Destroyed p.UnPossessed brain.OnUnPossess");
     assert_int_equal(brain->base.base.pawn.bits, 0);
 }
 
 static void take_another_pawn(void *self) {
-    tr_game_mode_RestartPlayer(TR_EDIT(tr_game_mode, tr_world_game_mode(stage.world)), self);
+    tr_game_mode_RestartPlayer(TR_EDIT(tr_game_mode, tr_world_game_mode(fixture.world)), self);
 }
 
 TEST(a_game_that_replaces_every_lost_pawn_can_still_travel) {
-    stage_load("{\"next\": \"first.json\"}");
+    fixture_load("{\"next\": \"first.json\"}");
     Brain *brain = SPAWN(Brain, .name = "brain");
     brain->base.base.base.survives_travel = true;
     take_another_pawn(brain);
-    stage_on("brain.OnUnPossess", take_another_pawn);
-    tr_world_travel(stage.world, NULL);
-    stage_run(1);
+    fixture_on("brain.OnUnPossess", take_another_pawn);
+    tr_world_travel(fixture.world, NULL);
+    fixture_run(1);
     assert_true(tr_is_valid(brain));
-    assert_int_equal(tr_world_count(stage.world, TR_CLASS(Puppet)), 0);
+    assert_int_equal(tr_world_count(fixture.world, TR_CLASS(Puppet)), 0);
 }
 
 TEST(a_controller_ticks_before_its_pawn_and_can_follow_it) {
@@ -59,150 +59,150 @@ TEST(a_controller_ticks_before_its_pawn_and_can_follow_it) {
     brain->base.base.attach_to_pawn = true;
     tr_controller_possess(brain, pawn);
     tr_ai_controller_move_to(brain, (tr_vec3){4, 9, 0}, 1);
-    stage_forget();
-    stage_run(1);
+    fixture_forget();
+    fixture_run(1);
     assert_journal("brain.Tick pawn.Tick");
     assert_at(tr_pawn_consume_movement_input(pawn), 0, 1, 0);
     assert_at(tr_pawn_consume_movement_input(pawn), 0, 0, 0);
 
     ACTOR(pawn)->location.y = 8.5f;
     assert_at(tr_actor_world_location(brain), 4, 8.5, 0);
-    stage_run(1);
+    fixture_run(1);
     assert_journal("brain.OnMoveCompleted brain.Tick pawn.Tick");
     tr_pawn_consume_movement_input(pawn);
     tr_ai_controller_move_to(brain, (tr_vec3){40, 9, 0}, 1);
     tr_ai_controller_stop(brain);
-    stage_run(1);
+    fixture_run(1);
     assert_journal("brain.Tick pawn.Tick");
     assert_at(tr_pawn_consume_movement_input(pawn), 0, 0, 0);
     tr_pawn_turn_off(pawn);
-    stage_run(1);
+    fixture_run(1);
     assert_journal("brain.Tick");
 }
 
 TEST(ai_takes_placed_pawns_and_a_player_takes_the_one_that_waits) {
-    stage_load(
+    fixture_load(
         "{\"actors\": [{\"class\": \"Puppet\", \"name\": \"guard\", \"props\": {\"ai_controller_class\": \"Brain\"}},"
         "{\"class\": \"Puppet\", \"name\": \"hero\", \"props\": {\"auto_possess_player\": true}}]}");
     assert_journal("Rules.InitGame guard.PossessedBy guard.Restart Brain.OnPossess Rules.MatchStarted");
     assert_int_equal(SPAWN(Puppet, .name = "spawned")->base.controller.bits, 0);
-    assert_ptr_equal(guest_pawn(guest_join(1, "")), tr_world_find_named(stage.world, "hero"));
-    assert_false(tr_actor_is_placed(guest_pawn(guest_join(2, ""))));
-    tr_actor_destroy(tr_world_find_named(stage.world, "guard"));
-    assert_int_equal(tr_world_count(stage.world, TR_CLASS(Brain)), 0);
+    assert_ptr_equal(player_pawn(player_join(1, "")), tr_world_find_named(fixture.world, "hero"));
+    assert_false(tr_actor_is_placed(player_pawn(player_join(2, ""))));
+    tr_actor_destroy(tr_world_find_named(fixture.world, "guard"));
+    assert_int_equal(tr_world_count(fixture.world, TR_CLASS(Brain)), 0);
 }
 
 TEST(login_and_logout_come_in_order_and_leave_nothing) {
     SPAWN(tr_player_start, .location = {5, 6, 0});
-    uint32_t actors = tr_world_get_stats(stage.world).actors;
-    guest *ann = guest_join(7, "Ann");
+    uint32_t actors = tr_world_get_stats(fixture.world).actors;
+    test_player *ann = player_join(7, "Ann");
     assert_journal(JOINING);
-    assert_int_equal(guest_controller(ann)->client_id, 7);
-    assert_at(*(const tr_vec3 *)guest_value(ann, guest_pawn(ann), "location"), 5, 6, 0);
-    assert_string_equal(tr_string_text(guest_value(ann, state_of(ann), "player_name")), "Ann");
-    assert_int_equal(tr_actor_remote_role(guest_pawn(ann)), TR_REMOTE_AUTONOMOUS);
+    assert_int_equal(player_controller(ann)->client_id, 7);
+    assert_at(*(const tr_vec3 *)player_value(ann, player_pawn(ann), "location"), 5, 6, 0);
+    assert_string_equal(tr_string_text(player_value(ann, state_of(ann), "player_name")), "Ann");
+    assert_int_equal(tr_actor_remote_role(player_pawn(ann)), TR_REMOTE_AUTONOMOUS);
 
-    guest_drop(ann, TR_CLOSE_LEFT);
+    player_drop(ann, TR_CLOSE_LEFT);
     assert_journal(LEAVING);
-    assert_int_equal(tr_world_get_stats(stage.world).actors, actors);
+    assert_int_equal(tr_world_get_stats(fixture.world).actors, actors);
 }
 
 TEST(others_see_a_player_state_and_pawn_but_not_the_controller) {
-    guest *ann = guest_join(1, "Ann"), *bob = guest_join(2, "Bob");
-    assert_non_null(guest_copy(bob, state_of(ann)));
-    assert_non_null(guest_copy(bob, guest_pawn(ann)));
-    assert_null(guest_copy(bob, guest_controller(ann)));
+    test_player *ann = player_join(1, "Ann"), *bob = player_join(2, "Bob");
+    assert_non_null(player_copy(bob, state_of(ann)));
+    assert_non_null(player_copy(bob, player_pawn(ann)));
+    assert_null(player_copy(bob, player_controller(ann)));
 }
 
 TEST(a_game_may_do_without_player_states) {
-    assert_true(stage_reload(&(tr_game_setting){"player_state_class", "None"}, NULL, NULL));
-    guest *ann = guest_join(1, "Ann");
-    assert_non_null(guest_pawn(ann));
+    assert_true(fixture_reload(&(tr_game_setting){"player_state_class", "None"}, NULL, NULL));
+    test_player *ann = player_join(1, "Ann");
+    assert_non_null(player_pawn(ann));
     assert_null(state_of(ann));
 }
 
 TEST(pre_login_refuses_with_a_reason) {
-    guest *troll = guest_join(1, "troll");
+    test_player *troll = player_join(1, "troll");
     assert_journal("Rules.PreLogin");
     assert_int_equal(tr_connection_close_reason(troll->connection)->code, TR_CLOSE_REFUSED);
     assert_string_equal(tr_connection_close_reason(troll->connection)->text, "no trolls");
-    assert_int_equal(tr_world_player_count(stage.world), 0);
+    assert_int_equal(tr_world_player_count(fixture.world), 0);
 }
 
 TEST(a_player_who_returns_in_time_gets_the_same_actors) {
-    guest *ann = guest_join(1, "Ann");
-    const Puppet *pawn = guest_pawn(ann);
+    test_player *ann = player_join(1, "Ann");
+    const Puppet *pawn = player_pawn(ann);
     const tr_player_state *ann_state = state_of(ann);
     Probe *sword = SPAWN(Probe, .owner = pawn);
     sword->secret = 4;
-    stage_forget();
-    guest_drop(ann, TR_CLOSE_TIMEOUT);
+    fixture_forget();
+    player_drop(ann, TR_CLOSE_TIMEOUT);
     assert_true(ann_state->is_away);
-    assert_int_equal(tr_world_get_stats(stage.world).players_away, 1);
+    assert_int_equal(tr_world_get_stats(fixture.world).players_away, 1);
 
-    guest *again = guest_join(1, "Ann");
+    test_player *again = player_join(1, "Ann");
     assert_journal("Rules.PlayerAway Rules.PlayerReturned");
-    assert_ptr_equal(guest_pawn(again), pawn);
-    assert_int_equal(guest_int(again, sword, "secret"), 4);
+    assert_ptr_equal(player_pawn(again), pawn);
+    assert_int_equal(player_int(again, sword, "secret"), 4);
     assert_false(ann_state->is_away);
 }
 
 TEST(a_player_who_stays_away_is_logged_out_when_the_grace_ends) {
-    guest_drop(guest_join(1, "Ann"), TR_CLOSE_TIMEOUT);
-    stage_forget();
-    stage_run(STAGE_HZ);
+    player_drop(player_join(1, "Ann"), TR_CLOSE_TIMEOUT);
+    fixture_forget();
+    fixture_run(FIXTURE_HZ);
     assert_journal("");
-    stage_run(1);
+    fixture_run(1);
     assert_journal(LEAVING);
 }
 
 TEST(a_second_connection_with_the_same_id_replaces_the_first) {
-    guest *first = guest_join(1, "Ann"), *second = guest_join(1, "Ann");
+    test_player *first = player_join(1, "Ann"), *second = player_join(1, "Ann");
     assert_int_equal(tr_connection_close_reason(first->connection)->code, TR_CLOSE_REPLACED);
-    assert_ptr_equal(guest_pawn(second), guest_pawn(first));
-    stage_forget();
-    guest_drop(first, TR_CLOSE_REPLACED);
-    stage_run(2 * STAGE_HZ);
+    assert_ptr_equal(player_pawn(second), player_pawn(first));
+    fixture_forget();
+    player_drop(first, TR_CLOSE_REPLACED);
+    fixture_run(2 * FIXTURE_HZ);
     assert_journal("");
 }
 
 TEST(destroying_a_controller_logs_its_player_out) {
-    guest *ann = guest_join(1, "Ann");
-    stage_forget();
-    tr_actor_destroy(guest_controller(ann));
-    stage_run(1);
-    guest_drop(ann, TR_CLOSE_TIMEOUT);
+    test_player *ann = player_join(1, "Ann");
+    fixture_forget();
+    tr_actor_destroy(player_controller(ann));
+    fixture_run(1);
+    player_drop(ann, TR_CLOSE_TIMEOUT);
     assert_journal(LEAVING);
-    assert_int_equal(tr_world_get_stats(stage.world).players, 0);
+    assert_int_equal(tr_world_get_stats(fixture.world).players, 0);
 }
 
 TEST(input_moves_and_aims_and_raises_each_edge_once) {
-    guest *ann = guest_join(1, "Ann");
+    test_player *ann = player_join(1, "Ann");
     tr_input input = {.move_y = TR_INPUT_FULL, .actions = 1};
     tr_input_set_look(&input, (tr_rotation){.yaw = 90});
-    stage_forget();
-    guest_hold(ann, input, 6);
+    fixture_forget();
+    player_hold(ann, input, 6);
     assert_journal("Puppet.Fire");
-    assert_near(tr_pawn_aim(guest_pawn(ann)).yaw, 90, 0.01);
-    assert_at(tr_pawn_consume_movement_input(guest_pawn(ann)), 0, 1, 0);
-    guest_hold(ann, (tr_input){0}, 6);
+    assert_near(tr_pawn_aim(player_pawn(ann)).yaw, 90, 0.01);
+    assert_at(tr_pawn_consume_movement_input(player_pawn(ann)), 0, 1, 0);
+    player_hold(ann, (tr_input){0}, 6);
     assert_journal("Puppet.Cease");
 }
 
 TEST(the_top_of_the_input_stack_takes_what_it_binds) {
-    guest *ann = guest_join(1, "Ann");
+    test_player *ann = player_join(1, "Ann");
     Probe *turret = SPAWN(Probe, .name = "turret");
     tr_actor_bind_action(turret, "Fire", TR_ACTION_PRESSED, TR_FUNCTION(Probe_Ring));
     tr_actor_bind_axis(turret, "Throttle", TR_FUNCTION(Probe_Steer));
-    tr_actor_enable_input(turret, guest_controller(ann));
-    stage_forget();
-    guest_hold(ann, (tr_input){.actions = 1, .axes = {-TR_INPUT_FULL}}, 6);
+    tr_actor_enable_input(turret, player_controller(ann));
+    fixture_forget();
+    player_hold(ann, (tr_input){.actions = 1, .axes = {-TR_INPUT_FULL}}, 6);
     assert_near(turret->last_delta_s, -1, 0);
-    guest_hold(ann, (tr_input){0}, 6);
+    player_hold(ann, (tr_input){0}, 6);
     assert_journal("turret.Ring");
 
     tr_actor_disable_input(turret, NULL);
-    guest_hold(ann, (tr_input){.actions = 1}, 6);
+    player_hold(ann, (tr_input){.actions = 1}, 6);
     assert_journal("Puppet.Fire");
 }
 
@@ -215,39 +215,39 @@ TEST(an_actor_that_listens_to_everyone_knows_whose_input_it_has) {
     bell->base.auto_receive_input = true;
     tr_actor_bind_action(bell, "Use", TR_ACTION_HELD, TR_FUNCTION(Probe_Ring));
     tr_actor_finish_spawning(bell);
-    guest *ann = guest_join(9, "Ann");
-    stage_forget();
-    stage_on("bell.Ring", note_caller);
-    guest_hold(ann, (tr_input){.actions = 2}, 3);
-    guest_hold(ann, (tr_input){0}, 6);
+    test_player *ann = player_join(9, "Ann");
+    fixture_forget();
+    fixture_on("bell.Ring", note_caller);
+    player_hold(ann, (tr_input){.actions = 2}, 3);
+    player_hold(ann, (tr_input){0}, 6);
     assert_journal("bell.Ring bell.Ring bell.Ring");
     assert_int_equal(bell->value, 9);
 }
 
 TEST(a_suspended_world_discards_input) {
-    guest *ann = guest_join(1, "Ann");
-    stage_forget();
-    tr_world_suspend(stage.world, true);
-    guest_hold(ann, (tr_input){.actions = 1}, 6);
-    guest_hold(ann, (tr_input){0}, 6);
-    tr_world_suspend(stage.world, false);
-    guest_hold(ann, (tr_input){0}, 6);
+    test_player *ann = player_join(1, "Ann");
+    fixture_forget();
+    tr_world_suspend(fixture.world, true);
+    player_hold(ann, (tr_input){.actions = 1}, 6);
+    player_hold(ann, (tr_input){0}, 6);
+    tr_world_suspend(fixture.world, false);
+    player_hold(ann, (tr_input){0}, 6);
     assert_journal("");
 }
 
 TEST(a_match_waits_starts_ends_and_restarts) {
-    assert_true(stage_reload(&(tr_game_setting){"delayed_start", "true"}, NULL, NULL));
-    const tr_game_mode *mode = tr_world_game_mode(stage.world);
-    guest *ann = guest_join(1, "Ann");
+    assert_true(fixture_reload(&(tr_game_setting){"delayed_start", "true"}, NULL, NULL));
+    const tr_game_mode *mode = tr_world_game_mode(fixture.world);
+    test_player *ann = player_join(1, "Ann");
     SPAWN(Brain, .name = "brain");
     assert_journal("Rules.InitGame Rules.PreLogin Rules.Login Rules.PostLogin");
     tr_game_mode_start_match(mode);
     assert_journal("Rules.MatchStarted Puppet.PossessedBy Puppet.SetupPlayerInput Puppet.Restart");
     TR_EDIT(tr_player_state, state_of(ann))->player_score = 5;
     tr_game_mode_end_match(mode);
-    stage_run(2);
+    fixture_run(2);
     assert_journal("Rules.MatchEnded brain.GameHasEnded");
-    assert_int_equal(guest_int(ann, tr_world_game_state(stage.world), "match_state"), TR_MATCH_ENDED);
+    assert_int_equal(player_int(ann, tr_world_game_state(fixture.world), "match_state"), TR_MATCH_ENDED);
 
     tr_game_mode_restart_match(mode);
     assert_journal("Puppet.Destroyed Puppet.UnPossessed Rules.MatchStarted Puppet.PossessedBy Puppet.SetupPlayerInput "
@@ -258,71 +258,71 @@ TEST(a_match_waits_starts_ends_and_restarts) {
 TEST(a_cast_to_an_interface_gives_only_those_who_implement_it) {
     const Lever *lever = SPAWN(Lever, .name = "lever");
     const Idle *idle = SPAWN(Idle, .name = "idle");
-    guest *ann = guest_join(1, "Ann");
+    test_player *ann = player_join(1, "Ann");
     assert_ptr_equal(TR_AS_INTERFACE(Usable, lever), lever);
     assert_null(TR_AS_INTERFACE(Usable, idle));
     assert_null(TR_EDIT_INTERFACE(Usable, idle));
     assert_null(TR_EDIT_INTERFACE(Usable, NULL));
     Usable_Use(TR_EDIT_INTERFACE(Usable, lever));
-    stage_run(5);
-    assert_int_equal(guest_int(ann, lever, "pulls"), 1);
+    fixture_run(5);
+    assert_int_equal(player_int(ann, lever, "pulls"), 1);
 }
 
 TEST(a_controller_knows_its_round_trip_while_it_is_connected) {
-    guest *ann = guest_join(1, "Ann");
-    const tr_player_controller *controller = guest_controller(ann);
+    test_player *ann = player_join(1, "Ann");
+    const tr_player_controller *controller = player_controller(ann);
     ann->up.weather.delay_ns = ann->down.weather.delay_ns = TR_NS_PER_S / 10;
-    guest_hold(ann, (tr_input){0}, 10 * STAGE_HZ);
-    assert_near(tr_player_controller_rtt_s(controller), 0.2, 2.0 / STAGE_HZ);
-    guest_drop(ann, TR_CLOSE_TIMEOUT);
+    player_hold(ann, (tr_input){0}, 10 * FIXTURE_HZ);
+    assert_near(tr_player_controller_rtt_s(controller), 0.2, 2.0 / FIXTURE_HZ);
+    player_drop(ann, TR_CLOSE_TIMEOUT);
     assert_near(tr_player_controller_rtt_s(controller), 0, 0);
 }
 
 TEST(a_player_moves_to_another_world_on_the_same_connection) {
-    tr_world_options options = {.name = "cave", .level = stage.world->scenery.first, .tick = stage.tick};
-    stage.other_world = tr_world_create(stage.game, &options);
-    guest *ann = guest_join(1, "Ann");
-    tr_id old_pawn = tr_id_of(guest_pawn(ann));
-    tr_player_controller_send_to_world(guest_controller(ann), "cave", "gold=3");
+    tr_world_options options = {.name = "cave", .level = fixture.world->level.first, .tick = fixture.tick};
+    fixture.other_world = tr_world_create(fixture.game, &options);
+    test_player *ann = player_join(1, "Ann");
+    tr_id old_pawn = tr_id_of(player_pawn(ann));
+    tr_player_controller_send_to_world(player_controller(ann), "cave", "gold=3");
     tr_transfer transfer;
-    assert_true(tr_world_take_transfer(stage.world, &transfer));
+    assert_true(tr_world_take_transfer(fixture.world, &transfer));
     assert_string_equal(transfer.world, "cave");
-    assert_false(tr_world_take_transfer(stage.world, &transfer));
+    assert_false(tr_world_take_transfer(fixture.world, &transfer));
 
-    stage_forget();
-    tr_world_leave(stage.world, ann->connection);
-    stage_run(5);
+    fixture_forget();
+    tr_world_leave(fixture.world, ann->connection);
+    fixture_run(5);
     assert_int_equal(tr_connection_get_state(ann->connection), TR_CONNECTION_FREE);
-    assert_true(tr_world_join(ann->world = stage.other_world, ann->connection, "Ann", "gold=3"));
-    stage_run(5);
+    assert_true(tr_world_join(ann->world = fixture.other_world, ann->connection, "Ann", "gold=3"));
+    fixture_run(5);
     assert_journal(LEAVING " " JOINING);
-    assert_null(tr_replica_set_find(ann->mirror, old_pawn));
-    assert_ptr_equal(tr_world_of(guest_pawn(ann)), stage.other_world);
+    assert_null(tr_replica_set_find(ann->replicas, old_pawn));
+    assert_ptr_equal(tr_world_of(player_pawn(ann)), fixture.other_world);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STAGE_TEST(possession_releases_then_evicts_then_takes),
-        STAGE_TEST(a_pawn_may_be_destroyed_while_it_is_being_possessed),
-        STAGE_TEST(a_game_that_replaces_every_lost_pawn_can_still_travel),
-        STAGE_TEST(a_controller_ticks_before_its_pawn_and_can_follow_it),
-        STAGE_TEST(ai_takes_placed_pawns_and_a_player_takes_the_one_that_waits),
-        STAGE_TEST(login_and_logout_come_in_order_and_leave_nothing),
-        STAGE_TEST(others_see_a_player_state_and_pawn_but_not_the_controller),
-        STAGE_TEST(a_game_may_do_without_player_states),
-        STAGE_TEST(pre_login_refuses_with_a_reason),
-        STAGE_TEST(a_player_who_returns_in_time_gets_the_same_actors),
-        STAGE_TEST(a_player_who_stays_away_is_logged_out_when_the_grace_ends),
-        STAGE_TEST(a_second_connection_with_the_same_id_replaces_the_first),
-        STAGE_TEST(destroying_a_controller_logs_its_player_out),
-        STAGE_TEST(input_moves_and_aims_and_raises_each_edge_once),
-        STAGE_TEST(the_top_of_the_input_stack_takes_what_it_binds),
-        STAGE_TEST(an_actor_that_listens_to_everyone_knows_whose_input_it_has),
-        STAGE_TEST(a_suspended_world_discards_input),
-        STAGE_TEST(a_match_waits_starts_ends_and_restarts),
-        STAGE_TEST(a_cast_to_an_interface_gives_only_those_who_implement_it),
-        STAGE_TEST(a_controller_knows_its_round_trip_while_it_is_connected),
-        STAGE_TEST(a_player_moves_to_another_world_on_the_same_connection),
+        FIXTURE_TEST(possession_releases_then_evicts_then_takes),
+        FIXTURE_TEST(a_pawn_may_be_destroyed_while_it_is_being_possessed),
+        FIXTURE_TEST(a_game_that_replaces_every_lost_pawn_can_still_travel),
+        FIXTURE_TEST(a_controller_ticks_before_its_pawn_and_can_follow_it),
+        FIXTURE_TEST(ai_takes_placed_pawns_and_a_player_takes_the_one_that_waits),
+        FIXTURE_TEST(login_and_logout_come_in_order_and_leave_nothing),
+        FIXTURE_TEST(others_see_a_player_state_and_pawn_but_not_the_controller),
+        FIXTURE_TEST(a_game_may_do_without_player_states),
+        FIXTURE_TEST(pre_login_refuses_with_a_reason),
+        FIXTURE_TEST(a_player_who_returns_in_time_gets_the_same_actors),
+        FIXTURE_TEST(a_player_who_stays_away_is_logged_out_when_the_grace_ends),
+        FIXTURE_TEST(a_second_connection_with_the_same_id_replaces_the_first),
+        FIXTURE_TEST(destroying_a_controller_logs_its_player_out),
+        FIXTURE_TEST(input_moves_and_aims_and_raises_each_edge_once),
+        FIXTURE_TEST(the_top_of_the_input_stack_takes_what_it_binds),
+        FIXTURE_TEST(an_actor_that_listens_to_everyone_knows_whose_input_it_has),
+        FIXTURE_TEST(a_suspended_world_discards_input),
+        FIXTURE_TEST(a_match_waits_starts_ends_and_restarts),
+        FIXTURE_TEST(a_cast_to_an_interface_gives_only_those_who_implement_it),
+        FIXTURE_TEST(a_controller_knows_its_round_trip_while_it_is_connected),
+        FIXTURE_TEST(a_player_moves_to_another_world_on_the_same_connection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 #include <pthread.h>
 
-#include "tests/server/world/stage.h"
+#include "tests/server/world/fixture.h"
 
 enum { TICKS = 200 };
 
@@ -15,25 +15,25 @@ static void *play(void *world) {
 }
 
 TEST(worlds_on_two_threads_play_alike_and_share_no_id) {
-    stage.other_world =
-        tr_world_create(stage.game, &(tr_world_options){.name = "other", .level = stage.world->scenery.first});
+    fixture.other_world =
+        tr_world_create(fixture.game, &(tr_world_options){.name = "other", .level = fixture.world->level.first});
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, play, stage.other_world), 0);
-    play(stage.world);
+    assert_int_equal(pthread_create(&thread, NULL, play, fixture.other_world), 0);
+    play(fixture.world);
     pthread_join(thread, NULL);
 
-    assert_int_equal(tr_world_count(stage.other_world, TR_CLASS(Drifter)), TICKS);
+    assert_int_equal(tr_world_count(fixture.other_world, TR_CLASS(Drifter)), TICKS);
     tr_cursor cursor = {0};
-    TR_EACH(Drifter, drifter, stage.world) {
-        const Drifter *twin = tr_world_next(stage.other_world, TR_CLASS(Drifter), &cursor);
+    TR_EACH(Drifter, drifter, fixture.world) {
+        const Drifter *twin = tr_world_next(fixture.other_world, TR_CLASS(Drifter), &cursor);
         assert_near(twin->base.location.x, drifter->base.location.x, 0);
-        assert_null(tr_world_find(stage.other_world, tr_id_of(drifter)));
+        assert_null(tr_world_find(fixture.other_world, tr_id_of(drifter)));
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STAGE_TEST(worlds_on_two_threads_play_alike_and_share_no_id),
+        FIXTURE_TEST(worlds_on_two_threads_play_alike_and_share_no_id),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 
 #include "client/smoothing.h"
 #include "props.generated.h"
-#include "server/world/host.h"
+#include "server/world/hosting.h"
 #include "tests/support/network.h"
 #include "tests/support/unit.h"
 

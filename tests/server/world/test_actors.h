@@ -1,4 +1,4 @@
-/* Classes that write each of their events into the stage's journal, as "name.Event". */
+/* Classes that write each of their events into the fixture's journal, as "name.Event". */
 #pragma once
 
 #include <troupe/server.h>

@@ -4,7 +4,7 @@
 
 static tr_status placed_ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
     (void)target, (void)error;
-    *ref = ((tr_world *)user)->scenery.placed.items[tr_placement_index(id)];
+    *ref = ((tr_world *)user)->level.placed.items[tr_placement_index(id)];
     return TR_OK;
 }
 
@@ -15,79 +15,79 @@ static void write_props(tr_world *world, const void *object, const json_t *props
 }
 
 static void *placed_object(const tr_world *world, uint32_t index) {
-    return (void *)tr_heap_get(world->heap, world->scenery.placed.items[index], NULL);
+    return (void *)tr_heap_get(world->heap, world->level.placed.items[index], NULL);
 }
 
-void tr_scenery_assign(tr_world *world, uint32_t placement, const tr_actor *actor) {
-    tr_scenery *scenery = &world->scenery;
-    while (scenery->placed.count <= placement) tr_vector_push(&scenery->placed, (tr_ref){0});
-    scenery->placed.items[placement] = actor->base.ref;
-    tr_u64_map_put(&scenery->placements, actor->base.ref.bits, placement);
+void tr_level_instance_assign(tr_world *world, uint32_t placement, const tr_actor *actor) {
+    tr_level_instance *instance = &world->level;
+    while (instance->placed.count <= placement) tr_vector_push(&instance->placed, (tr_ref){0});
+    instance->placed.items[placement] = actor->base.ref;
+    tr_u64_map_put(&instance->placements, actor->base.ref.bits, placement);
 }
 
 static void create_placement(tr_world *world, uint32_t index) {
-    const tr_placement *placement = &world->scenery.level->placements.items[index];
+    const tr_placement *placement = &world->level.current->placements.items[index];
     if (placement->actor == TR_NONE) {
-        tr_scenery_assign(world, index, tr_actor_create(world, placement->cls, 0, placement->name));
+        tr_level_instance_assign(world, index, tr_actor_create(world, placement->cls, 0, placement->name));
     } else if (placed_object(world, placement->actor)) {
         tr_component *component =
             tr_component_create(placed_object(world, placement->actor), placement->cls, 0, placement->name);
         tr_component_register(component);
-        world->scenery.placed.items[index] = tr_ref_to(component);
+        world->level.placed.items[index] = tr_ref_to(component);
     }
 }
 
 static tr_actor *placed_actor(const tr_world *world, uint32_t index) {
-    return world->scenery.level->placements.items[index].actor == TR_NONE ? placed_object(world, index) : NULL;
+    return world->level.current->placements.items[index].actor == TR_NONE ? placed_object(world, index) : NULL;
 }
 
 static void write_placement(tr_world *world, uint32_t index) {
     const void *object = placed_object(world, index);
-    if (object) write_props(world, object, world->scenery.level->placements.items[index].props);
+    if (object) write_props(world, object, world->level.current->placements.items[index].props);
 }
 
-void tr_scenery_fill(tr_world *world, const tr_u64_map *left_out) {
-    tr_scenery *scenery = &world->scenery;
-    uint32_t count = scenery->level->placements.count;
-    while (scenery->placed.count < count) tr_vector_push(&scenery->placed, (tr_ref){0});
+void tr_level_instance_fill(tr_world *world, const tr_u64_map *left_out) {
+    tr_level_instance *instance = &world->level;
+    uint32_t count = instance->current->placements.count;
+    while (instance->placed.count < count) tr_vector_push(&instance->placed, (tr_ref){0});
     for (uint32_t i = 0; i < count; i++) {
         if (!placed_object(world, i) && tr_u64_map_get(left_out, i) == TR_NONE) create_placement(world, i);
     }
     for (uint32_t i = 0; i < count; i++) write_placement(world, i);
 }
 
-void tr_scenery_initialize(tr_world *world) {
-    for (uint32_t i = 0; i < world->scenery.placed.count; i++) {
-        if (placed_actor(world, i)) tr_actor_reconcile(placed_actor(world, i));
+void tr_level_instance_initialize(tr_world *world) {
+    for (uint32_t i = 0; i < world->level.placed.count; i++) {
+        if (placed_actor(world, i)) tr_actor_apply_writes(placed_actor(world, i));
     }
-    for (uint32_t i = 0; i < world->scenery.placed.count; i++) {
+    for (uint32_t i = 0; i < world->level.placed.count; i++) {
         if (placed_actor(world, i)) tr_actor_initialize(placed_actor(world, i));
     }
 }
 
 /* Makes a placement again if it is a destroyed actor, or a component of the one that was made last. */
 static bool remake(tr_world *world, uint32_t index, uint32_t *last_actor) {
-    tr_scenery *scenery = &world->scenery;
-    uint32_t actor = scenery->level->placements.items[index].actor;
+    tr_level_instance *instance = &world->level;
+    uint32_t actor = instance->current->placements.items[index].actor;
     if (actor == TR_NONE ? tr_is_valid(placed_object(world, index)) : actor != *last_actor) return false;
     if (actor == TR_NONE) {
-        tr_u64_map_remove(&scenery->placements, scenery->placed.items[index].bits);
+        tr_u64_map_remove(&instance->placements, instance->placed.items[index].bits);
         *last_actor = index;
     }
     create_placement(world, index);
     return true;
 }
 
-void tr_scenery_revive(tr_world *world) {
+void tr_level_instance_respawn(tr_world *world) {
     if (world->phase != TR_PHASE_PLAYING) return;
     TR_VECTOR(uint32_t) made = {0};
     uint32_t last_actor = TR_NONE;
-    for (uint32_t i = 0; i < world->scenery.placed.count; i++) {
+    for (uint32_t i = 0; i < world->level.placed.count; i++) {
         if (remake(world, i, &last_actor)) tr_vector_push(&made, i);
     }
     for (uint32_t i = 0; i < made.count; i++) write_placement(world, made.items[i]);
 
-    static void (*const steps[])(tr_actor *) = {tr_actor_reconcile, tr_actor_initialize, tr_actor_begin_play};
+    static void (*const steps[])(tr_actor *) = {tr_actor_apply_writes, tr_actor_initialize, tr_actor_begin_play};
     for (size_t step = 0; step < TR_COUNT(steps); step++) {
         for (uint32_t i = 0; i < made.count; i++) {
             if (placed_actor(world, made.items[i])) steps[step](placed_actor(world, made.items[i]));
@@ -96,8 +96,8 @@ void tr_scenery_revive(tr_world *world) {
     tr_vector_free(&made);
 }
 
-void tr_scenery_write_rules(tr_world *world) {
-    const tr_level *level = world->scenery.level;
+void tr_level_instance_configure_mode(tr_world *world) {
+    const tr_level *level = world->level.current;
     if (!world->mode) world->mode = (tr_game_mode *)tr_actor_create(world, level->mode, 0, (tr_name){0});
     tr_game_mode *mode = tr_object_edit(world->mode);
     write_props(world, mode, level->mode_props);
@@ -105,7 +105,7 @@ void tr_scenery_write_rules(tr_world *world) {
     mode->match_state = TR_MATCH_WAITING;
 }
 
-void tr_scenery_init_game(tr_world *world) {
+void tr_level_instance_init_game(tr_world *world) {
     tr_game_mode *mode = tr_object_edit(world->mode);
     tr_actor_initialize(&mode->base);
     if (!world->state && mode->game_state_class) {
@@ -116,7 +116,7 @@ void tr_scenery_init_game(tr_world *world) {
     tr_game_mode_InitGame(mode);
 }
 
-void tr_scenery_begin_play(tr_world *world) {
+void tr_level_instance_begin_play(tr_world *world) {
     world->phase = TR_PHASE_PLAYING;
     for (uint32_t i = 0; i < world->waiting_to_begin.count; i++) {
         tr_actor *actor = (tr_actor *)tr_heap_get(world->heap, world->waiting_to_begin.items[i], NULL);
@@ -127,33 +127,33 @@ void tr_scenery_begin_play(tr_world *world) {
 
 static void load(tr_world *world, const tr_level *level) {
     world->phase = TR_PHASE_LOADING;
-    world->scenery.level = level;
-    tr_scenery_write_rules(world);
-    tr_scenery_init_game(world);
-    tr_scenery_fill(world, &(tr_u64_map){0});
-    tr_scenery_initialize(world);
-    tr_scenery_begin_play(world);
+    world->level.current = level;
+    tr_level_instance_configure_mode(world);
+    tr_level_instance_init_game(world);
+    tr_level_instance_fill(world, &(tr_u64_map){0});
+    tr_level_instance_initialize(world);
+    tr_level_instance_begin_play(world);
     if (!world->mode->delayed_start) tr_game_mode_start_match(world->mode);
 }
 
-static bool stays(const tr_actor *actor, bool keep_rules) {
+static bool stays(const tr_actor *actor, bool keep_mode) {
     if (tr_actor_is_essential(actor) || TR_AS(tr_player_controller, actor)) return true;
-    return keep_rules && actor->survives_travel && actor->presence.stage == TR_STAGE_PLAYING;
+    return keep_mode && actor->survives_travel && actor->engine.stage == TR_STAGE_PLAYING;
 }
 
 /* EndPlay may spawn, so it goes round until nothing is left. What is spawned now never begins play. */
-static void end_actors(tr_world *world, tr_end_reason reason, bool keep_rules) {
+static void end_actors(tr_world *world, tr_end_reason reason, bool keep_mode) {
     for (bool ended_any = true; ended_any;) {
         ended_any = false;
         TR_EACH(tr_actor, actor, world) {
-            if (stays(actor, keep_rules)) continue;
+            if (stays(actor, keep_mode)) continue;
             tr_actor_end((tr_actor *)actor, reason);
             ended_any = true;
         }
     }
 }
 
-static void end_rules(tr_world *world, tr_end_reason reason) {
+static void end_game_mode(tr_world *world, tr_end_reason reason) {
     TR_EACH(tr_player_controller, playerless, world) tr_actor_end((tr_actor *)playerless, reason);
     tr_actor_end(&world->mode->base, reason);
     if (world->state) tr_actor_end(&world->state->base, reason);
@@ -162,20 +162,20 @@ static void end_rules(tr_world *world, tr_end_reason reason) {
     end_actors(world, reason, false);
 }
 
-static void unload(tr_world *world, tr_end_reason reason, bool keep_rules) {
+static void unload(tr_world *world, tr_end_reason reason, bool keep_mode) {
     world->phase = TR_PHASE_UNLOADING;
     ((tr_game_mode *)tr_object_edit(world->mode))->match_state = TR_MATCH_WAITING;
-    if (!keep_rules) tr_players_log_all_out(world);
-    end_actors(world, reason, keep_rules);
-    if (!keep_rules) end_rules(world, reason);
+    if (!keep_mode) tr_players_log_all_out(world);
+    end_actors(world, reason, keep_mode);
+    if (!keep_mode) end_game_mode(world, reason);
     world->players.waiting_pawns.count = 0;
-    world->scenery.placed.count = 0;
-    tr_u64_map_clear(&world->scenery.placements);
+    world->level.placed.count = 0;
+    tr_u64_map_clear(&world->level.placements);
 }
 
-void tr_scenery_open(tr_world *world, tr_level *level, const tr_saved_world *saved) {
+void tr_level_instance_open(tr_world *world, tr_level *level, const tr_saved_world *saved) {
     atomic_fetch_add(&level->references, 1);
-    world->scenery.first = level;
+    world->level.first = level;
     if (saved) {
         tr_world_restore(world, saved);
     } else {
@@ -183,42 +183,42 @@ void tr_scenery_open(tr_world *world, tr_level *level, const tr_saved_world *sav
     }
 }
 
-void tr_scenery_close(tr_world *world) {
+void tr_level_instance_close(tr_world *world) {
     unload(world, TR_END_QUIT, false);
-    tr_vector_free(&world->scenery.placed);
-    tr_u64_map_free(&world->scenery.placements);
-    tr_level_release(world->scenery.first);
+    tr_vector_free(&world->level.placed);
+    tr_u64_map_free(&world->level.placements);
+    tr_level_release(world->level.first);
 }
 
-void tr_scenery_travel_if_asked(tr_world *world) {
-    const tr_level *destination = world->scenery.destination;
+void tr_level_instance_travel_if_asked(tr_world *world) {
+    const tr_level *destination = world->level.destination;
     if (!destination) return;
-    world->scenery.destination = NULL;
+    world->level.destination = NULL;
     unload(world, TR_END_LEVEL_TRANSITION, destination->mode == tr_class_of(world->mode));
     load(world, destination);
     tr_players_log_all_in(world);
 }
 
 const tr_level *tr_level_find(const tr_level *first, const char *name) {
-    for (uint32_t i = 0; i < first->campaign.count; i++) {
-        if (strcmp(first->campaign.items[i]->name, name) == 0) return first->campaign.items[i];
+    for (uint32_t i = 0; i < first->reachable.count; i++) {
+        if (strcmp(first->reachable.items[i]->name, name) == 0) return first->reachable.items[i];
     }
     return NULL;
 }
 
 tr_status tr_world_travel(tr_world *world, const char *level) {
-    const tr_level *destination = level ? tr_level_find(world->scenery.first, level) : world->scenery.level->next;
+    const tr_level *destination = level ? tr_level_find(world->level.first, level) : world->level.current->next;
     if (!destination) return TR_ERR_NOT_FOUND;
-    world->scenery.destination = destination;
+    world->level.destination = destination;
     return TR_OK;
 }
 
 const char *tr_world_level_name(const tr_world *world) {
-    return world->scenery.level->name;
+    return world->level.current->name;
 }
 
 uint32_t tr_placement_of(const tr_actor *actor) {
-    return tr_u64_map_get(&tr_world_of(actor)->scenery.placements, actor->base.ref.bits);
+    return tr_u64_map_get(&tr_world_of(actor)->level.placements, actor->base.ref.bits);
 }
 
 bool tr_actor_is_placed(const void *self) {
@@ -255,5 +255,5 @@ void tr_actor_Reset_Implementation(tr_actor *self) {
     self->hidden = defaults->hidden;
     self->enable_collision = defaults->enable_collision;
     tr_world *world = tr_world_of(self);
-    write_props(world, self, world->scenery.level->placements.items[index].props);
+    write_props(world, self, world->level.current->placements.items[index].props);
 }

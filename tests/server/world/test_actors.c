@@ -1,6 +1,6 @@
-#include "cast.generated.h"
+#include "test_actors.generated.h"
 
-#include "tests/server/world/stage.h"
+#include "tests/server/world/fixture.h"
 
 void Lever_Use_Implementation(Lever *self) {
     self->pulls++;
@@ -11,32 +11,32 @@ void Drifter_Tick_Implementation(Drifter *self, float delta_s) {
 }
 
 void Probe_OnConstruction_Implementation(Probe *self) {
-    stage_note(self, "OnConstruction");
+    fixture_note(self, "OnConstruction");
 }
 
 void Probe_PostInitializeComponents_Implementation(Probe *self) {
-    stage_note(self, "PostInitializeComponents");
+    fixture_note(self, "PostInitializeComponents");
 }
 
 void Probe_BeginPlay_Implementation(Probe *self) {
-    stage_note(self, "BeginPlay");
+    fixture_note(self, "BeginPlay");
 }
 
 void Probe_EndPlay_Implementation(Probe *self, tr_end_reason reason) {
     static const char *const EVENTS[] = {"EndPlay", "EndPlay(travel)", "EndPlay(quit)"};
-    stage_note(self, EVENTS[reason]);
+    fixture_note(self, EVENTS[reason]);
 }
 
 void Probe_Destroyed_Implementation(Probe *self) {
-    stage_note(self, "Destroyed");
+    fixture_note(self, "Destroyed");
 }
 
 void Probe_Ring(Probe *self) {
-    stage_note(self, "Ring");
+    fixture_note(self, "Ring");
 }
 
 void Probe_Knock(Probe *self) {
-    stage_note(self, "Knock");
+    fixture_note(self, "Knock");
 }
 
 void Probe_Steer(Probe *self, float amount) {
@@ -45,7 +45,7 @@ void Probe_Steer(Probe *self, float amount) {
 
 void Probe_Mourn(Probe *self, TREF(tr_actor) actor) {
     (void)actor;
-    stage_note(self, "Mourn");
+    fixture_note(self, "Mourn");
 }
 
 bool Probe_Ask_Validate(Probe *self, int32_t number) {
@@ -55,21 +55,21 @@ bool Probe_Ask_Validate(Probe *self, int32_t number) {
 
 int32_t Probe_Ask_Implementation(Probe *self, int32_t number) {
     self->secret = tr_rpc_caller(self) ? (int32_t)tr_rpc_caller(self)->client_id : -1;
-    stage_note(self, "Ask");
+    fixture_note(self, "Ask");
     return number + 1;
 }
 
 void Probe_Tell_Implementation(Probe *self) {
-    stage_note(self, "Tell");
+    fixture_note(self, "Tell");
 }
 
 void Probe_Shout_Implementation(Probe *self) {
-    stage_note(self, "Shout");
+    fixture_note(self, "Shout");
 }
 
 void Ticker_Tick_Implementation(Ticker *self, float delta_s) {
     self->base.last_delta_s = delta_s;
-    stage_note(self, "Tick");
+    fixture_note(self, "Tick");
 }
 
 bool Picky_IsNetRelevantFor_Implementation(const Picky *self, const tr_player_controller *viewer) {
@@ -82,30 +82,30 @@ bool Picky_GetNetDormancy_Implementation(const Picky *self, const tr_player_cont
 
 float Picky_GetNetPriority_Implementation(const Picky *self, const tr_player_controller *viewer, float usual) {
     (void)self, (void)viewer;
-    stage.priorities_asked++;
+    fixture.priorities_asked++;
     return usual;
 }
 
 void Part_OnRegister_Implementation(Part *self) {
-    stage_note(self, "OnRegister");
+    fixture_note(self, "OnRegister");
 }
 
 void Part_BeginPlay_Implementation(Part *self) {
-    stage_note(self, "BeginPlay");
+    fixture_note(self, "BeginPlay");
 }
 
 void Part_Tick_Implementation(Part *self, float delta_s) {
     (void)delta_s;
-    stage_note(self, "Tick");
+    fixture_note(self, "Tick");
 }
 
 void Part_EndPlay_Implementation(Part *self, tr_end_reason reason) {
     (void)reason;
-    stage_note(self, "EndPlay");
+    fixture_note(self, "EndPlay");
 }
 
 void Part_OnUnregister_Implementation(Part *self) {
-    stage_note(self, "OnUnregister");
+    fixture_note(self, "OnUnregister");
 }
 
 void Part_OnUpdated_Implementation(const Part *self) {
@@ -114,108 +114,108 @@ void Part_OnUpdated_Implementation(const Part *self) {
 }
 
 void Part_Oil_Implementation(Part *self) {
-    stage_note(self, "Oil");
+    fixture_note(self, "Oil");
 }
 
 void Puppet_Tick_Implementation(Puppet *self, float delta_s) {
     (void)delta_s;
-    stage_note(self, "Tick");
+    fixture_note(self, "Tick");
 }
 
 void Puppet_PossessedBy_Implementation(Puppet *self, const tr_controller *controller) {
     (void)controller;
-    stage_note(self, "PossessedBy");
+    fixture_note(self, "PossessedBy");
 }
 
 void Puppet_UnPossessed_Implementation(Puppet *self, const tr_controller *controller) {
     (void)controller;
-    stage_note(self, "UnPossessed");
+    fixture_note(self, "UnPossessed");
 }
 
 void Puppet_SetupPlayerInput_Implementation(Puppet *self) {
     tr_actor_bind_action(self, "Fire", TR_ACTION_PRESSED, TR_FUNCTION(Puppet_Fire));
     tr_actor_bind_action(self, "Fire", TR_ACTION_RELEASED, TR_FUNCTION(Puppet_Cease));
-    stage_note(self, "SetupPlayerInput");
+    fixture_note(self, "SetupPlayerInput");
 }
 
 void Puppet_Restart_Implementation(Puppet *self) {
-    stage_note(self, "Restart");
+    fixture_note(self, "Restart");
 }
 
 void Puppet_Destroyed_Implementation(Puppet *self) {
-    stage_note(self, "Destroyed");
+    fixture_note(self, "Destroyed");
 }
 
 void Puppet_Fire(Puppet *self) {
-    stage_note(self, "Fire");
+    fixture_note(self, "Fire");
 }
 
 void Puppet_Cease(Puppet *self) {
-    stage_note(self, "Cease");
+    fixture_note(self, "Cease");
 }
 
 void Brain_Tick_Implementation(Brain *self, float delta_s) {
     Brain_Tick_Super(self, delta_s);
-    stage_note(self, "Tick");
+    fixture_note(self, "Tick");
 }
 
 void Brain_OnPossess_Implementation(Brain *self, const tr_pawn *pawn) {
     (void)pawn;
-    stage_note(self, "OnPossess");
+    fixture_note(self, "OnPossess");
 }
 
 void Brain_OnUnPossess_Implementation(Brain *self, const tr_pawn *pawn) {
     (void)pawn;
-    stage_note(self, "OnUnPossess");
+    fixture_note(self, "OnUnPossess");
 }
 
 void Brain_GameHasEnded_Implementation(Brain *self) {
-    stage_note(self, "GameHasEnded");
+    fixture_note(self, "GameHasEnded");
 }
 
 void Brain_OnMoveCompleted_Implementation(Brain *self) {
-    stage_note(self, "OnMoveCompleted");
+    fixture_note(self, "OnMoveCompleted");
 }
 
 void Rules_InitGame_Implementation(Rules *self) {
-    stage_note(self, "InitGame");
+    fixture_note(self, "InitGame");
 }
 
 bool Rules_PreLogin_Implementation(Rules *self, const tr_login *login) {
-    stage_note(self, "PreLogin");
+    fixture_note(self, "PreLogin");
     const char *name = tr_string_text(&login->name);
     return strcmp(name, "troll") != 0 || tr_game_mode_refuse(self, "no %ss", name);
 }
 
 const tr_player_controller *Rules_Login_Implementation(Rules *self, const tr_login *login) {
-    stage_note(self, "Login");
+    fixture_note(self, "Login");
     return Rules_Login_Super(self, login);
 }
 
 void Rules_PostLogin_Implementation(Rules *self, const tr_player_controller *player) {
     (void)player;
-    stage_note(self, "PostLogin");
+    fixture_note(self, "PostLogin");
 }
 
 void Rules_Logout_Implementation(Rules *self, const tr_player_controller *player) {
     (void)player;
-    stage_note(self, "Logout");
+    fixture_note(self, "Logout");
 }
 
 void Rules_PlayerAway_Implementation(Rules *self, const tr_player_controller *player) {
     (void)player;
-    stage_note(self, "PlayerAway");
+    fixture_note(self, "PlayerAway");
 }
 
 void Rules_PlayerReturned_Implementation(Rules *self, const tr_player_controller *player) {
     (void)player;
-    stage_note(self, "PlayerReturned");
+    fixture_note(self, "PlayerReturned");
 }
 
 void Rules_MatchStarted_Implementation(Rules *self) {
-    stage_note(self, "MatchStarted");
+    fixture_note(self, "MatchStarted");
 }
 
 void Rules_MatchEnded_Implementation(Rules *self) {
-    stage_note(self, "MatchEnded");
+    fixture_note(self, "MatchEnded");
 }
