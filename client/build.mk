@@ -1,4 +1,4 @@
-CLIENT_OBJECTS := $(call objects,$(call sources,client))
+CLIENT_OBJECTS := $(call objects,$(call sources,client/core client/platform))
 CLIENT_STACK := $(CLIENT_OBJECTS) $(REPLICA_OBJECTS) $(REPLICATION_OBJECTS) $(MOTION_OBJECTS) $(PROTO_OBJECTS)
 
 LIBCLIENT := $B/lib/libtroupe-client.so

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "client/bots/tally.h"
+#include "client/bots/counters.h"
 #include "client/cli/common_options.h"
 
 typedef struct tr_bots_options {

@@ -1,6 +1,6 @@
 /* troupe bots */
 #include "base/memory.h"
-#include "client/bots/crews.h"
+#include "client/bots/workers.h"
 #include "client/bots/report.h"
 #include "client/cli/commands.h"
 

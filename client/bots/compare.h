@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <troupe/client.h>
 
-#include "client/bots/tally.h"
+#include "client/bots/counters.h"
 
 typedef struct tr_comparison {
     uint64_t actors, values, mismatches;

@@ -1,7 +1,7 @@
 /* What bots do without a script: wander, and press and call what the options name. */
-#include "client/bots/crew.h"
+#include "client/bots/worker.h"
 #include "client/cli/callee.h"
-#include "client/internal.h"
+#include "client/core/internal.h"
 
 #define TURN_MAX_RADIANS 0.1 /* in one tick */
 #define STUCK_M 0.2f

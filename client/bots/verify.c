@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "client/bots/compare.h"
-#include "client/bots/crew.h"
+#include "client/bots/worker.h"
 
 /* The world may have been paused between two steps of one change, such as a move and the interest that follows it; so a
  * difference counts only if it is still there a few ticks later. */

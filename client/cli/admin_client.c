@@ -4,7 +4,7 @@
 #include <troupe/json.h>
 
 #include "base/memory.h"
-#include "client/data_folder.h"
+#include "client/platform/data_folder.h"
 
 enum { ANSWER_MAX = 1 << 30 };
 

@@ -7,7 +7,7 @@
 #include "client/cli/admin_client.h"
 #include "client/cli/commands.h"
 #include "client/cli/common_options.h"
-#include "client/cli/verbs.h"
+#include "client/cli/ctl_commands.h"
 
 typedef struct errand {
     const tr_verb *verb;

@@ -8,8 +8,8 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/common_options.h"
-#include "client/data_folder.h"
-#include "client/internal.h"
+#include "client/platform/data_folder.h"
+#include "client/core/internal.h"
 #include "reflect/support/json_text.h"
 
 /* With --seconds, joining gets that long too, but at least this. */

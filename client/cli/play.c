@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "client/cli/join.h"
 #include "client/cli/screen.h"
-#include "client/internal.h"
+#include "client/core/internal.h"
 
 /* A terminal reports no releases, so a key counts as held until its repeats should have come. */
 enum { FIRST_HOLD_MS = 550, REPEAT_HOLD_MS = 150, FRAME_MS = 50, PROMPT_MAX = 1000, PROMPT_SHOWN = 70 };

@@ -1,7 +1,7 @@
 /* A client as a Python object: its life, its input and its figures. */
 #include "client/python/native.h"
 
-#include "client/internal.h"
+#include "client/core/internal.h"
 #include "replication/schema.h"
 
 static PyObject *connection_class;

@@ -1,7 +1,7 @@
 /* Passes a client's events to its Python listener. Those that nobody has subscribed to never leave C. */
 #include "client/python/native.h"
 
-#include "client/internal.h"
+#include "client/core/internal.h"
 #include "replication/schema.h"
 
 void tr_py_settle(PyObject *result) {

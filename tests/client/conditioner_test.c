@@ -1,4 +1,4 @@
-#include "client/conditioner.h"
+#include "client/core/conditioner.h"
 
 #include "proto/link/link.h"
 #include "tests/support/unit.h"

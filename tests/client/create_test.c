@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "client/internal.h"
+#include "client/core/internal.h"
 #include "tests/support/unit.h"
 
 typedef struct silent_server {

@@ -28,7 +28,7 @@ int yard_close(void **state) {
     if (y->connection) {
         tr_world_leave(y->world, y->connection);
         tr_connection_destroy(y->connection);
-        tr_client_drop_mirror(&y->client);
+        tr_client_drop_replicas(&y->client);
         tr_client_offer_schema(&y->client, NULL);
         if (y->client.motion) tr_smoothing_destroy(&y->client);
     }
@@ -56,10 +56,10 @@ static void run_frame(yard *y) {
     tr_client *client = &y->client;
     client->now_ns = (uint64_t)((double)y->now_ns * y->clock_rate);
     for (datagram in; route_receive(&y->down, y->now_ns, &in);) {
-        tr_replica_set_receive(client->mirror, client->now_ns, in.bytes, in.size);
+        tr_replica_set_receive(client->replicas, client->now_ns, in.bytes, in.size);
     }
     if (tr_client_step_input(client))
-        tr_replica_set_write(client->mirror, client->now_ns, (tr_packet_sink){send_up, y});
+        tr_replica_set_write(client->replicas, client->now_ns, (tr_packet_sink){send_up, y});
     if (client->motion) tr_smoothing_advance(client);
     if (y->on_frame) y->on_frame(y);
 }
@@ -98,7 +98,7 @@ const tr_pawn *yard_join(yard *y, const tr_class *pawn, weather both_ways, const
     y->connection = tr_connection_create(&(tr_connection_options){
         .schema = tr_game_schema(y->game), .client_id = 1, .tick_hz = YARD_HZ, .rate_max = 100000, .rate_min = 32000});
     if (smoothing) assert_int_equal(tr_client_enable_smoothing(&y->client, smoothing, NULL), TR_OK);
-    y->client.mirror = tr_client_create_mirror(&y->client);
+    y->client.replicas = tr_client_create_replica_set(&y->client);
     y->client.state = TR_CLIENT_JOINING;
     y->next_frame_ns = y->client.next_input_ns = y->now_ns;
 

@@ -1,7 +1,7 @@
 /* A real world and the real client library in one process, joined by a simulated network under a fake clock. */
 #pragma once
 
-#include "client/smoothing.h"
+#include "client/core/smoothing.h"
 #include "props.generated.h"
 #include "server/world/hosting.h"
 #include "tests/support/network.h"

@@ -1,4 +1,4 @@
-#include "client/bots/board.h"
+#include "client/bots/shared_stats.h"
 
 #include <errno.h>
 #include <stdlib.h>

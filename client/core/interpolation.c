@@ -1,5 +1,5 @@
 /* Keeps a track for each place and property that the program has asked about, and none for the rest. */
-#include "client/smoothing.h"
+#include "client/core/smoothing.h"
 
 /* A walk over a value's numbers, which either fills a blend or empties one. */
 typedef struct blending {

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <troupe/smoothing.h>
 
-#include "client/bots/board.h"
+#include "client/bots/shared_stats.h"
 #include "client/bots/bots.h"
 #include "replication/schema.h"
 

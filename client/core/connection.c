@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "client/binding.h"
-#include "client/smoothing.h"
+#include "client/core/binding.h"
+#include "client/core/smoothing.h"
 
 enum {
     CLOSE_REPEATS = 3,
@@ -56,11 +56,11 @@ static void send_payload(void *user, const uint8_t *payload, size_t size) {
 
 static void write_packets(tr_client *client) {
     client->write_now = false;
-    tr_replica_set_write(client->mirror, client->now_ns, (tr_packet_sink){send_payload, client});
+    tr_replica_set_write(client->replicas, client->now_ns, (tr_packet_sink){send_payload, client});
 }
 
 static void send_close(tr_client *client) {
-    const tr_close_reason *closure = tr_replica_set_close_reason(client->mirror);
+    const tr_close_reason *closure = tr_replica_set_close_reason(client->replicas);
     if (!closure) write_packets(client);
 
     uint8_t packet[TR_PAYLOAD_MAX];
@@ -71,7 +71,7 @@ static void send_close(tr_client *client) {
 void tr_client_say_goodbye(tr_client *client) {
     if (!client->netcode) return;
 
-    if (client->mirror) send_close(client);
+    if (client->replicas) send_close(client);
     tr_netcode_client_disconnect(client->netcode);
     tr_socket_drain(&client->udp);
     tr_netcode_client_destroy(client->netcode);
@@ -79,11 +79,11 @@ void tr_client_say_goodbye(tr_client *client) {
 }
 
 /* The mirror is unhooked first, because the replies that it fails may call back in. */
-void tr_client_drop_mirror(tr_client *client) {
-    tr_replica_set *mirror = client->mirror;
+void tr_client_drop_replicas(tr_client *client) {
+    tr_replica_set *mirror = client->replicas;
     if (!mirror) return;
 
-    client->mirror = NULL;
+    client->replicas = NULL;
     client->earlier_updates += tr_replica_set_get_info(mirror)->updates;
     tr_replica_set_destroy(mirror);
     tr_binding_destroy(client->binding);
@@ -93,9 +93,9 @@ void tr_client_drop_mirror(tr_client *client) {
 
 /* A closed mirror fails the replies that are still awaited, and keeps its replicas. */
 static void finish(tr_client *client) {
-    if (client->mirror) {
-        tr_replica_set_close(client->mirror, client->closure.code, "%s", client->closure.text);
-        tr_replica_set_write(client->mirror, client->now_ns, (tr_packet_sink){NULL, NULL});
+    if (client->replicas) {
+        tr_replica_set_close(client->replicas, client->closure.code, "%s", client->closure.text);
+        tr_replica_set_write(client->replicas, client->now_ns, (tr_packet_sink){NULL, NULL});
     }
     tr_socket_close(&client->udp);
     tr_client_set_state(client, TR_CLIENT_CLOSED);
@@ -112,12 +112,12 @@ static void begin_rejoin(tr_client *client) {
     retry_soon(client);
     tr_client_set_state(client, TR_CLIENT_REJOINING);
     tr_client_report_all_removed(client);
-    tr_client_drop_mirror(client);
+    tr_client_drop_replicas(client);
 }
 
 static bool may_rejoin(const tr_client *client) {
     bool may_pass = client->closure.code == TR_CLOSE_SHUTDOWN || client->closure.code == TR_CLOSE_TIMEOUT;
-    return may_pass && client->mirror && client->rejoin.source && client->rejoin.patience_ns;
+    return may_pass && client->replicas && client->rejoin.source && client->rejoin.patience_ns;
 }
 
 static void end_connection(tr_client *client, tr_close_code code, const char *text) {
@@ -170,7 +170,7 @@ static void step_rejoin(tr_client *client) {
 }
 
 static void begin_joining(tr_client *client) {
-    client->mirror = tr_client_create_mirror(client);
+    client->replicas = tr_client_create_replica_set(client);
     client->sender = (tr_input_sender){0};
     client->next_input_ns = client->now_ns;
     tr_client_set_state(client, TR_CLIENT_JOINING);
@@ -182,12 +182,12 @@ static void take_datagram(void *user, const uint8_t *datagram, size_t size) {
 
     uint8_t payload[TR_NETCODE_PAYLOAD_MAX];
     size = tr_netcode_client_receive(client->netcode, client->now_ns, &client->udp.server, datagram, size, payload);
-    if (!client->mirror && tr_netcode_client_state(client->netcode) == TR_NETCODE_CONNECTED) begin_joining(client);
-    if (size == 0 || !client->mirror) return;
+    if (!client->replicas && tr_netcode_client_state(client->netcode) == TR_NETCODE_CONNECTED) begin_joining(client);
+    if (size == 0 || !client->replicas) return;
 
-    tr_replica_set_receive(client->mirror, client->now_ns, payload, size);
+    tr_replica_set_receive(client->replicas, client->now_ns, payload, size);
     if (client->state == TR_CLIENT_JOINING) client->write_now = true;
-    if (tr_link_ack_is_urgent(tr_replica_set_link(client->mirror))) write_packets(client);
+    if (tr_link_ack_is_urgent(tr_replica_set_link(client->replicas))) write_packets(client);
 }
 
 void tr_client_receive(tr_client *client, uint64_t now_ns) {
@@ -198,12 +198,12 @@ void tr_client_receive(tr_client *client, uint64_t now_ns) {
 
 /* Returns when the transport next has something to do. */
 static uint64_t step_connection(tr_client *client) {
-    const tr_close_reason *closure = client->mirror ? tr_replica_set_close_reason(client->mirror) : NULL;
+    const tr_close_reason *closure = client->replicas ? tr_replica_set_close_reason(client->replicas) : NULL;
     if (closure) {
         end_connection(client, closure->code, closure->text);
         return UINT64_MAX;
     }
-    if (client->mirror && (tr_client_step_input(client) || client->write_now)) write_packets(client);
+    if (client->replicas && (tr_client_step_input(client) || client->write_now)) write_packets(client);
 
     uint64_t due_ns = tr_netcode_client_update(client->netcode, client->now_ns);
     tr_socket_flush(&client->udp);
@@ -214,9 +214,9 @@ static uint64_t step_connection(tr_client *client) {
 
 static uint64_t next_deadline_ns(const tr_client *client, uint64_t transport_ns) {
     if (client->state == TR_CLIENT_CLOSED) return UINT64_MAX;
-    if (client->leaving || (client->mirror && client->write_now)) return 0;
+    if (client->leaving || (client->replicas && client->write_now)) return 0;
 
-    uint64_t own_ns = client->mirror ? client->next_input_ns : UINT64_MAX;
+    uint64_t own_ns = client->replicas ? client->next_input_ns : UINT64_MAX;
     if (client->state == TR_CLIENT_REJOINING) own_ns = TR_MIN(client->rejoin.retry_ns, client->rejoin.give_up_ns);
     return TR_MIN(TR_MIN(own_ns, transport_ns), tr_socket_deadline_ns(&client->udp));
 }

@@ -2,7 +2,7 @@
  * and remembers the route. */
 #pragma once
 
-#include "client/conditioner.h"
+#include "client/core/conditioner.h"
 
 typedef struct tr_socket {
     int descriptor; /* -1 until the first dial */

@@ -1,4 +1,4 @@
-#include "client/socket.h"
+#include "client/platform/socket.h"
 
 #include <errno.h>
 #include <netinet/in.h>

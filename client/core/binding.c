@@ -1,10 +1,10 @@
-#include "client/binding.h"
+#include "client/core/binding.h"
 
 #include <stdalign.h>
 #include <troupe/compatible.h>
 
 #include "base/u64_map.h"
-#include "client/internal.h"
+#include "client/core/internal.h"
 
 typedef struct bound_property {
     const tr_property *local;  /* NULL if only the server has it */
@@ -242,7 +242,7 @@ static tr_status send_frame(tr_binding *binding, const tr_replica *replica, cons
         *awaited = (awaited_reply){reply, ours->result->type, theirs->result->type, binding->local};
     }
     tr_reply translated = {awaited ? translate_reply : NULL, awaited};
-    tr_status status = tr_replica_set_call(binding->client->mirror, replica, theirs, frame->args, translated, error);
+    tr_status status = tr_replica_set_call(binding->client->replicas, replica, theirs, frame->args, translated, error);
     if (status) free(awaited);
     return status;
 }

@@ -3,7 +3,7 @@
 
 #include <troupe/smoothing.h>
 
-#include "client/internal.h"
+#include "client/core/internal.h"
 #include "replication/prediction/messages.h"
 #include "replication/prediction/predictor.h"
 #include "replication/prediction/track.h"

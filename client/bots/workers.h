@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "client/bots/board.h"
+#include "client/bots/shared_stats.h"
 #include "client/bots/bots.h"
 
 enum { TR_CREWS_MAX = 256 };

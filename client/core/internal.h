@@ -3,7 +3,7 @@
 
 #include <troupe/client.h>
 
-#include "client/socket.h"
+#include "client/platform/socket.h"
 #include "proto/netcode/client.h"
 #include "replication/prediction/input.h"
 #include "replication/replica/replica_set.h"
@@ -28,7 +28,7 @@ struct tr_client {
     bool write_now; /* something should not wait for the tick's packet */
     uint64_t now_ns, deadline_ns;
     tr_netcode_client *netcode; /* NULL between attempts, and once closed */
-    tr_replica_set *mirror;     /* NULL until the handshake is done */
+    tr_replica_set *replicas;   /* NULL until the handshake is done */
     tr_client_events events;
     void *user;
 
@@ -69,12 +69,12 @@ void tr_client_set_token_source(tr_client *client, tr_token_source source, void 
 tr_status tr_client_dial(tr_client *client, const void *token, size_t size, tr_error *error);
 tr_status tr_client_dial_from_source(tr_client *client, tr_error *error);
 void tr_client_say_goodbye(tr_client *client);
-void tr_client_drop_mirror(tr_client *client);
+void tr_client_drop_replicas(tr_client *client);
 void tr_client_set_state(tr_client *client, tr_client_state state);
 void tr_client_write_soon(tr_client *client);
 
 /* events.c */
-tr_replica_set *tr_client_create_mirror(tr_client *client);
+tr_replica_set *tr_client_create_replica_set(tr_client *client);
 /* Changes the event while the client runs. Until it is first set, updates keep no old values, and so cost less. */
 void tr_client_set_on_update(tr_client *client,
                              void (*listener)(void *, tr_client *, tr_replica *, const tr_change *, uint32_t));

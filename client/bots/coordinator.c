@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "client/bots/crews.h"
+#include "client/bots/workers.h"
 #include "client/bots/report.h"
 #include "client/bots/verify.h"
 #include "proto/link/link.h"

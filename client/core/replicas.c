@@ -1,22 +1,22 @@
 /* Finding replicas and reading them. */
-#include "client/binding.h"
-#include "client/smoothing.h"
+#include "client/core/binding.h"
+#include "client/core/smoothing.h"
 
 uint64_t tr_client_id(const tr_client *client) {
-    return client->mirror ? tr_replica_set_get_info(client->mirror)->client_id : 0;
+    return client->replicas ? tr_replica_set_get_info(client->replicas)->client_id : 0;
 }
 
 const tr_registry *tr_client_types(const tr_client *client) {
-    const tr_schema *schema = client->mirror ? tr_replica_set_get_info(client->mirror)->schema : NULL;
+    const tr_schema *schema = client->replicas ? tr_replica_set_get_info(client->replicas)->schema : NULL;
     return schema ? tr_schema_registry(schema) : NULL;
 }
 
 tr_player_ids tr_client_player(const tr_client *client) {
-    return client->mirror ? tr_replica_set_get_info(client->mirror)->player : (tr_player_ids){0};
+    return client->replicas ? tr_replica_set_get_info(client->replicas)->player : (tr_player_ids){0};
 }
 
 tr_replica *tr_client_find(const tr_client *client, tr_id id) {
-    return client->mirror && id ? tr_replica_set_find(client->mirror, id) : NULL;
+    return client->replicas && id ? tr_replica_set_find(client->replicas, id) : NULL;
 }
 
 tr_replica *tr_client_pawn(const tr_client *client) {
@@ -24,18 +24,18 @@ tr_replica *tr_client_pawn(const tr_client *client) {
 }
 
 tr_replica *tr_client_next(const tr_client *client, uint32_t *cursor) {
-    return client->mirror ? tr_replica_set_next(client->mirror, cursor) : NULL;
+    return client->replicas ? tr_replica_set_next(client->replicas, cursor) : NULL;
 }
 
 void tr_client_discard(tr_client *client, tr_replica *torn_off) {
-    if (!client->mirror || !torn_off || !torn_off->torn_off) return;
+    if (!client->replicas || !torn_off || !torn_off->torn_off) return;
     if (client->binding) tr_binding_remove(client->binding, torn_off);
     if (client->motion) tr_interpolation_forget(client, torn_off->id);
-    tr_replica_set_discard(client->mirror, torn_off);
+    tr_replica_set_discard(client->replicas, torn_off);
 }
 
 tr_links tr_client_links(const tr_client *client) {
-    return client->mirror ? tr_replica_set_links(client->mirror) : (tr_links){0};
+    return client->replicas ? tr_replica_set_links(client->replicas) : (tr_links){0};
 }
 
 tr_replica_role tr_replica_get_role(const tr_replica *replica) {

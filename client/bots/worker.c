@@ -1,6 +1,6 @@
 /* A crew's loop. It never waits on a socket, nor has epoll watch one: on loopback the sender pays for telling whoever
  * does, and that would be charged to the server under test. It sleeps by the clock, then takes all that has arrived. */
-#include "client/bots/crew.h"
+#include "client/bots/worker.h"
 
 #include <time.h>
 

@@ -3,11 +3,11 @@
 #include <troupe/json.h>
 
 #include "base/suggest.h"
-#include "client/binding.h"
-#include "client/internal.h"
+#include "client/core/binding.h"
+#include "client/core/internal.h"
 
 static tr_status check_target(const tr_client *client, const tr_replica *replica, tr_error *error) {
-    if (client->state == TR_CLIENT_CLOSED || client->state == TR_CLIENT_REJOINING || !client->mirror) {
+    if (client->state == TR_CLIENT_CLOSED || client->state == TR_CLIENT_REJOINING || !client->replicas) {
         return tr_fail(error, TR_ERR_CLOSED, "the client is %s", tr_client_state_name(client->state));
     }
     return replica ? TR_OK : tr_fail(error, TR_ERR_NOT_FOUND, "the replica is not here");
@@ -20,7 +20,7 @@ tr_status tr_client_call(tr_client *client, const tr_replica *replica, const tr_
     if (!function || !function->owner) return tr_fail(error, TR_ERR_NOT_FOUND, "that is not a function of a class");
 
     if (tr_class_is(replica->cls, function->owner)) {
-        status = tr_replica_set_call(client->mirror, replica, function, args, reply, error);
+        status = tr_replica_set_call(client->replicas, replica, function, args, reply, error);
     } else if (tr_client_view(client, replica, function->owner)) {
         status = tr_binding_call(client->binding, replica, function, args, reply, error);
     } else {

@@ -1,4 +1,4 @@
-#include "client/cli/verbs.h"
+#include "client/cli/ctl_commands.h"
 
 #include "base/console.h"
 #include "base/table_output.h"

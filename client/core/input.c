@@ -1,5 +1,5 @@
 /* The player's input: what the program has set, and one numbered copy of it for each server tick. */
-#include "client/smoothing.h"
+#include "client/core/smoothing.h"
 
 enum { JOINING_HZ = 30 }; /* until the server has told its own rate */
 
@@ -63,14 +63,14 @@ static void send_tick_input(tr_client *client) {
     if (client->motion) tr_smoothing_on_input(client, client->sender.number + 1, &input);
     uint8_t message[TR_INPUT_MESSAGE_MAX];
     size_t size = tr_input_send(&client->sender, &input, message);
-    tr_replica_set_send(client->mirror, TR_MESSAGE_INPUT, false, (tr_bytes){message, size});
+    tr_replica_set_send(client->replicas, TR_MESSAGE_INPUT, false, (tr_bytes){message, size});
 }
 
 /* A slow frame sends several inputs. After a stall, the ticks that were missed are not made up. */
 bool tr_client_step_input(tr_client *client) {
     if (client->now_ns < client->next_input_ns) return false;
 
-    uint32_t tick_hz = tr_replica_set_get_info(client->mirror)->tick_hz;
+    uint32_t tick_hz = tr_replica_set_get_info(client->replicas)->tick_hz;
     uint64_t period_ns = TR_NS_PER_S / (tick_hz ? tick_hz : JOINING_HZ);
     if (client->motion) period_ns = tr_smoothing_input_period_ns(client, period_ns);
     uint64_t missed = (client->now_ns - client->next_input_ns) / period_ns;

@@ -1,6 +1,6 @@
 /* Passes what the mirror reports to the typed views, and then to the program. */
-#include "client/binding.h"
-#include "client/smoothing.h"
+#include "client/core/binding.h"
+#include "client/core/smoothing.h"
 
 static tr_status on_schema(void *user, tr_schema *schema, tr_error *error) {
     tr_client *client = user;
@@ -57,7 +57,7 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
     return call->function->result ? status : TR_OK;
 }
 
-tr_replica_set *tr_client_create_mirror(tr_client *client) {
+tr_replica_set *tr_client_create_replica_set(tr_client *client) {
     /* Without a listener for updates, the mirror need not keep old values. */
     bool wants_changes = client->module || client->motion || client->events.on_update;
     tr_replica_set_options options = {
@@ -82,7 +82,7 @@ tr_replica_set *tr_client_create_mirror(tr_client *client) {
 void tr_client_set_on_update(tr_client *client,
                              void (*listener)(void *, tr_client *, tr_replica *, const tr_change *, uint32_t)) {
     client->events.on_update = listener;
-    if (listener && client->mirror) tr_replica_set_hear_updates(client->mirror, on_update);
+    if (listener && client->replicas) tr_replica_set_hear_updates(client->replicas, on_update);
 }
 
 void tr_client_report_all_removed(tr_client *client) {

@@ -2,7 +2,7 @@
 #include <poll.h>
 #include <time.h>
 
-#include "client/smoothing.h"
+#include "client/core/smoothing.h"
 
 tr_status tr_client_read_sized(void *known, size_t known_size, const void *given, const char *name, tr_error *error) {
     if (!given) return tr_fail(error, TR_ERR_INVALID, "%s is NULL", name);
@@ -53,7 +53,7 @@ void tr_client_destroy(tr_client *client) {
 
     client->state = TR_CLIENT_CLOSED;
     tr_client_say_goodbye(client);
-    tr_client_drop_mirror(client);
+    tr_client_drop_replicas(client);
     if (client->motion) tr_smoothing_destroy(client);
     tr_client_offer_schema(client, NULL);
     tr_socket_close(&client->udp);
@@ -131,8 +131,8 @@ tr_close_code tr_client_close_code(const tr_client *client) {
 const tr_client_stats *tr_client_get_stats(tr_client *client) {
     static const tr_replica_set_info no_info;
     static const tr_link_stats no_link;
-    const tr_replica_set_info *info = client->mirror ? tr_replica_set_get_info(client->mirror) : &no_info;
-    const tr_link_stats *link = client->mirror ? tr_link_get_stats(tr_replica_set_link(client->mirror)) : &no_link;
+    const tr_replica_set_info *info = client->replicas ? tr_replica_set_get_info(client->replicas) : &no_info;
+    const tr_link_stats *link = client->replicas ? tr_link_get_stats(tr_replica_set_link(client->replicas)) : &no_link;
 
     client->stats = (tr_client_stats){
         .bytes_received = client->udp.bytes_received,

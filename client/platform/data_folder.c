@@ -1,4 +1,4 @@
-#include "client/data_folder.h"
+#include "client/platform/data_folder.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 #include <troupe/json.h>
 
 #include "base/file.h"
-#include "client/internal.h"
+#include "client/core/internal.h"
 
 enum { SMALL_FILE_MAX = 1024 * 1024 };
 

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "client/bots/tally.h"
+#include "client/bots/counters.h"
 
 typedef enum tr_run_phase {
     TR_RUN_JOINING,

@@ -1,5 +1,5 @@
 /* Feeds the predictor with what the server sends: the level's shapes, the pawn's settings, and its state each tick. */
-#include "client/smoothing.h"
+#include "client/core/smoothing.h"
 
 static const tr_vec3 ZERO = {0, 0, 0};
 
@@ -102,7 +102,7 @@ static void take_report(tr_client *client, tr_bytes message) {
     if (!client->motion->clock.heard_count) return;
     if (report.pawn != (uint32_t)prediction->setup.pawn) return;
     if (report.game_state_size != prediction->setup.game_state_size) return;
-    uint64_t heard = tr_replica_set_get_info(client->mirror)->tick;
+    uint64_t heard = tr_replica_set_get_info(client->replicas)->tick;
     uint64_t tick = heard + (uint64_t)(int64_t)(int16_t)(report.tick - heard);
     if (prediction->has_report && tick <= prediction->report_tick) return;
 

@@ -1,4 +1,4 @@
-#include "client/bots/tally.h"
+#include "client/bots/counters.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Turns smoothing on, keeps its clock, and passes the client's news to its two halves. */
-#include "client/smoothing.h"
+#include "client/core/smoothing.h"
 
 #include "replication/prediction/pose_history.h"
 
@@ -10,7 +10,7 @@ tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_optio
     tr_status status =
         options ? tr_client_read_sized(&known, sizeof known, options, "tr_smoothing_options", error) : TR_OK;
     if (status) return status;
-    if (client->motion || client->mirror) {
+    if (client->motion || client->replicas) {
         return tr_fail(error, TR_ERR_STATE, "smoothing is enabled once, before the client's first poll");
     }
     if (known.game_state_size > TR_GAME_STATE_MAX) {
@@ -41,14 +41,14 @@ void tr_smoothing_on_tick(void *user, uint64_t tick, uint64_t now_ns) {
     tr_client *client = user;
     /* Ticks that come before the player is ready are few and far between, and would teach the clock a long delay. */
     if (client->state != TR_CLIENT_READY) return;
-    client->motion->clock.tick_hz = tr_replica_set_get_info(client->mirror)->tick_hz;
+    client->motion->clock.tick_hz = tr_replica_set_get_info(client->replicas)->tick_hz;
     tr_clock_hear(&client->motion->clock, tick, now_ns);
 }
 
 void tr_smoothing_on_message(void *user, uint8_t kind, tr_bytes message) {
     tr_client *client = user;
     if (!client->motion->options.predict || tr_prediction_on_message(client, kind, message)) return;
-    tr_replica_set_close(client->mirror, TR_CLOSE_PROTOCOL, "the server sent a malformed message of kind %u", kind);
+    tr_replica_set_close(client->replicas, TR_CLOSE_PROTOCOL, "the server sent a malformed message of kind %u", kind);
 }
 
 /* Each world has a controller of its own for the player, and knows nothing of what the last was told. */
@@ -60,7 +60,7 @@ static void subscribe(tr_client *client) {
     tr_string message = {0};
     tr_subscription_write(&message, motion->options.predict);
     tr_bytes bytes = {(const uint8_t *)message.data, message.length};
-    if (tr_replica_set_send(client->mirror, TR_MESSAGE_SUBSCRIBE, true, bytes) == TR_OK) {
+    if (tr_replica_set_send(client->replicas, TR_MESSAGE_SUBSCRIBE, true, bytes) == TR_OK) {
         motion->subscribed_controller = controller;
     }
     tr_string_free(&message);
@@ -82,7 +82,7 @@ void tr_smoothing_advance(tr_client *client) {
     tr_clock *clock = &client->motion->clock;
     if (!clock->heard_count || client->now_ns <= clock->advanced_ns) return;
     float seconds = (float)(client->now_ns - clock->advanced_ns) / TR_NS_PER_S;
-    tr_clock_advance(clock, client->now_ns, tr_link_get_stats(tr_replica_set_link(client->mirror))->rtt_ns);
+    tr_clock_advance(clock, client->now_ns, tr_link_get_stats(tr_replica_set_link(client->replicas))->rtt_ns);
     tr_prediction_advance(client, seconds);
 }
 

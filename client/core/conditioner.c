@@ -1,4 +1,4 @@
-#include "client/conditioner.h"
+#include "client/core/conditioner.h"
 
 enum { DELAY_MAX_MS = 10000 };
 

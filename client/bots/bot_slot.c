@@ -1,8 +1,8 @@
 /* One bot's life in its crew: joining, being polled and counted, and leaving. */
 #include <stdarg.h>
 
-#include "client/bots/crew.h"
-#include "client/internal.h"
+#include "client/bots/worker.h"
+#include "client/core/internal.h"
 
 enum { JOIN_LIMIT_S = 60 };
 

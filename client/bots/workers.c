@@ -1,4 +1,4 @@
-#include "client/bots/crews.h"
+#include "client/bots/workers.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "client/bots/crew.h"
+#include "client/bots/worker.h"
 
 enum { GOODBYE_LIMIT_MS = 10000, CHECK_MS = 5 };
 
