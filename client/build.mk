@@ -6,7 +6,7 @@ $(LIBCLIENT): $(CLIENT_STACK) $(SUPPORT) $(LIBREFLECT)
 	$(link_library)
 
 # The subcommands, without their main. They use the client's private functions, so they link its objects.
-COMMAND_OBJECTS := $(call objects,$(filter-out client/cli/main.c,$(call sources,client/cli client/bots)))
+COMMAND_OBJECTS := $(call objects,$(filter-out client/cli/main.c,$(call sources,client/cli client/bots client/common)))
 
 TROUPE := $B/bin/troupe
 $(TROUPE): $(call objects,client/cli/main.c) $(COMMAND_OBJECTS) $(CLIENT_STACK) $(SUPPORT) $(LIBREFLECT)

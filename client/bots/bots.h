@@ -1,12 +1,12 @@
 /* The runner of `troupe bots`, and how a behaviour plugs into it.
  *
- * The first process conducts: it keeps time, talks to the admin API and writes the report. It forks one crew for each
- * of --processes, and a crew runs its share of the bots on one thread. A behaviour says what those bots do. */
+ * The first process conducts: it keeps time, talks to the admin API and writes the report. It forks one worker for each
+ * of --processes, and a worker runs its share of the bots on one thread. A behaviour says what those bots do. */
 #pragma once
 
 #include "base/random.h"
 #include "client/bots/counters.h"
-#include "client/cli/common_options.h"
+#include "client/common/options.h"
 
 typedef struct tr_bots_options {
     const char *data_dir, *world, *script, *html_path;
@@ -18,27 +18,27 @@ typedef struct tr_bots_options {
     tr_words requirements, presses, calls;
 } tr_bots_options;
 
-typedef struct tr_crew tr_crew;
+typedef struct tr_worker tr_worker;
 
-/* One seat in the run. With churn, a series of clients fill it. */
+/* One slot in the run. With churn, a series of clients fill it. */
 typedef struct tr_bot {
     uint32_t number;   /* from 0, across all processes */
-    tr_client *client; /* NULL while the seat is empty */
+    tr_client *client; /* NULL while the slot is empty */
     tr_random random;  /* seeded by --seed and the number */
     void *user;        /* the behaviour's */
-    tr_crew *crew;
+    tr_worker *worker;
 } tr_bot;
 
-/* Only `create` is required. All of them run in a crew's process. */
+/* Only `create` is required. All of them run in a worker's process. */
 typedef struct tr_behaviour {
     void *user;
     /* Just after the fork. An error fails the run. */
     tr_status (*begin)(void *user, const tr_bots_options *options, tr_error *error);
-    /* Adds events and a user to the options, and calls tr_client_create. The crew polls that client. */
+    /* Adds events and a user to the options, and calls tr_client_create. The worker polls that client. */
     tr_client *(*create)(void *user, tr_bot *bot, tr_client_options *options, tr_error *error);
     /* Once for each client, when it is first ready. */
     void (*start)(void *user, tr_bot *bot);
-    /* Once for each client that was created, just before the crew destroys it. */
+    /* Once for each client that was created, just before the worker destroys it. */
     void (*stop)(void *user, tr_bot *bot);
     /* After each pass over the bots, about once a millisecond, except during verification. It must not block. */
     void (*step)(void *user, uint64_t now_ns);

@@ -21,13 +21,13 @@ typedef struct checker {
 } checker;
 
 void tr_comparison_note(tr_comparison *comparison, uint64_t client_id, const char *format, ...) {
-    char text[TR_NOTE_SIZE];
+    char text[TR_ERROR_SAMPLE_SIZE];
     size_t used = (size_t)snprintf(text, sizeof text, "client %" PRIu64 ": ", client_id);
     va_list args;
     va_start(args, format);
     vsnprintf(text + used, sizeof text - used, format, args);
     va_end(args);
-    tr_notes_add(&comparison->notes, text, 1);
+    tr_error_samples_add(&comparison->samples, text, 1);
     comparison->mismatches++;
 }
 

@@ -8,7 +8,7 @@
 
 typedef struct tr_comparison {
     uint64_t actors, values, mismatches;
-    tr_notes notes;
+    tr_error_samples samples;
 } tr_comparison;
 
 /* `expected` is the array of actors from GET /v1/clients/ID/expected. Adds to `comparison`. */

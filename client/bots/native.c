@@ -1,17 +1,17 @@
 /* What bots do without a script: wander, and press and call what the options name. */
 #include "client/bots/worker.h"
-#include "client/cli/callee.h"
+#include "client/common/rpc_target.h"
 #include "client/core/internal.h"
 
 #define TURN_MAX_RADIANS 0.1 /* in one tick */
 #define STUCK_M 0.2f
-enum { CHORE_MS = 1000 };
+enum { ACTION_MS = 1000 };
 
 typedef struct wanderer {
     tr_bot *bot;
     float heading;
     tr_vec3 last_place;
-    uint64_t next_chore_ns;
+    uint64_t next_action_ns;
 } wanderer;
 
 typedef struct awaited_reply {
@@ -40,13 +40,13 @@ static tr_status call(tr_bot *bot, const tr_replica *callee, const char *name, c
 }
 
 /* `order` is NAME or NAME=JSON. Back-pressure is counted; any other refusal is a mistake in the option. */
-static void call_as_ordered(tr_bot *bot, const char *order) {
+static void call_from_option(tr_bot *bot, const char *order) {
     const char *equals = strchr(order, '=');
     char name[128];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(order, "="), order);
 
     tr_error error;
-    const tr_replica *callee = tr_find_callee(bot->client, NULL, name, &error);
+    const tr_replica *callee = tr_find_rpc_target(bot->client, NULL, name, &error);
     if (!callee && !tr_client_pawn(bot->client)) return;
     tr_status status = callee ? call(bot, callee, name, equals ? equals + 1 : NULL, &error) : TR_ERR_NOT_FOUND;
     if (status && status != TR_ERR_FULL) tr_bot_fail(bot, "--call: %s", error.message);
@@ -71,10 +71,10 @@ static void turn_if_stuck(wanderer *self) {
     self->last_place = place.location;
 }
 
-static void do_chores(wanderer *self, const tr_bots_options *options) {
+static void act_each_second(wanderer *self, const tr_bots_options *options) {
     turn_if_stuck(self);
     for (uint32_t i = 0; i < options->presses.count; i++) press(self->bot, options->presses.items[i]);
-    for (uint32_t i = 0; i < options->calls.count; i++) call_as_ordered(self->bot, options->calls.items[i]);
+    for (uint32_t i = 0; i < options->calls.count; i++) call_from_option(self->bot, options->calls.items[i]);
 }
 
 static void steer(wanderer *self) {
@@ -89,11 +89,11 @@ static void steer(wanderer *self) {
 
 static void on_input(void *user, tr_client *client) {
     wanderer *self = user;
-    const tr_crew *crew = self->bot->crew;
-    if (!crew->options->still) steer(self);
-    if (client->now_ns < self->next_chore_ns) return;
-    self->next_chore_ns = client->now_ns + CHORE_MS * TR_NS_PER_MS;
-    do_chores(self, crew->options);
+    const tr_worker *worker = self->bot->worker;
+    if (!worker->options->still) steer(self);
+    if (client->now_ns < self->next_action_ns) return;
+    self->next_action_ns = client->now_ns + ACTION_MS * TR_NS_PER_MS;
+    act_each_second(self, worker->options);
 }
 
 static tr_client *create(void *user, tr_bot *bot, tr_client_options *options, tr_error *error) {

@@ -39,54 +39,54 @@ static json_t *timing_to_json(const tr_histogram *histogram) {
     return timing;
 }
 
-static json_t *notes_to_json(const tr_notes *notes) {
+static json_t *notes_to_json(const tr_error_samples *samples) {
     json_t *object = json_object();
-    for (uint32_t i = 0; i < notes->count; i++) put_count(object, notes->items[i].text, notes->items[i].times);
-    if (notes->others) put_count(object, "others", notes->others);
+    for (uint32_t i = 0; i < samples->count; i++) put_count(object, samples->items[i].text, samples->items[i].times);
+    if (samples->others) put_count(object, "others", samples->others);
     return object;
 }
 
-json_t *tr_report_rates(const tr_tally *tally, uint32_t crew_count) {
-    const uint64_t *counters = tally->counters;
-    double seconds = (double)counters[TR_TALLY_WALL_NS] / 1e9 / crew_count;
-    double client_s = (double)counters[TR_TALLY_CLIENT_US] / 1e6;
+json_t *tr_report_rates(const tr_bot_counters *counters, uint32_t worker_count) {
+    const uint64_t *counts = counters->counts;
+    double seconds = (double)counts[TR_COUNTER_WALL_NS] / 1e9 / worker_count;
+    double client_s = (double)counts[TR_COUNTER_CLIENT_US] / 1e6;
 
     json_t *rates = json_object();
-    put_count(rates, "playing", tally->stages[TR_BOT_PLAYING]);
+    put_count(rates, "playing", counters->stages[TR_BOT_PLAYING]);
     json_object_set_new(rates, "seconds", rounded(seconds));
-    json_object_set_new(rates, "updates_per_s", ratio(counters[TR_TALLY_UPDATES], seconds));
-    json_object_set_new(rates, "bytes_per_client_s", ratio(counters[TR_TALLY_BYTES_RECEIVED], client_s));
+    json_object_set_new(rates, "updates_per_s", ratio(counts[TR_COUNTER_UPDATES], seconds));
+    json_object_set_new(rates, "bytes_per_client_s", ratio(counts[TR_COUNTER_BYTES_RECEIVED], client_s));
     json_object_set_new(rates, "bytes_per_update",
-                        ratio(counters[TR_TALLY_BYTES_RECEIVED], (double)counters[TR_TALLY_UPDATES]));
-    json_object_set_new(rates, "sent_bytes_per_client_s", ratio(counters[TR_TALLY_BYTES_SENT], client_s));
-    json_object_set_new(rates, "packets_per_client_s", ratio(counters[TR_TALLY_PACKETS_RECEIVED], client_s));
-    json_object_set_new(rates, "in_view", ratio(counters[TR_TALLY_REPLICA_US], client_s * 1e6));
+                        ratio(counts[TR_COUNTER_BYTES_RECEIVED], (double)counts[TR_COUNTER_UPDATES]));
+    json_object_set_new(rates, "sent_bytes_per_client_s", ratio(counts[TR_COUNTER_BYTES_SENT], client_s));
+    json_object_set_new(rates, "packets_per_client_s", ratio(counts[TR_COUNTER_PACKETS_RECEIVED], client_s));
+    json_object_set_new(rates, "in_view", ratio(counts[TR_COUNTER_REPLICA_US], client_s * 1e6));
     /* Null if nothing was predicted, so that no requirement on it can pass. */
-    uint64_t predicted = counters[TR_TALLY_PREDICTED_TICKS];
+    uint64_t predicted = counts[TR_COUNTER_PREDICTED_TICKS];
     json_object_set_new(rates, "predicted_ticks_per_client_s", ratio(predicted, client_s));
     json_object_set_new(rates, "corrections_per_client_s",
-                        predicted ? ratio(counters[TR_TALLY_CORRECTIONS], client_s) : json_null());
+                        predicted ? ratio(counts[TR_COUNTER_CORRECTIONS], client_s) : json_null());
     for (int i = 0; i < TR_TIMINGS; i++)
-        json_object_set_new(rates, tr_timing_names[i].key, timing_to_json(&tally->timings[i]));
+        json_object_set_new(rates, tr_timing_names[i].key, timing_to_json(&counters->timings[i]));
     return rates;
 }
 
-static json_t *verification_to_json(const tr_tally *whole) {
+static json_t *verification_to_json(const tr_bot_counters *whole) {
     json_t *verify = json_object();
-    put_count(verify, "checked", whole->counters[TR_TALLY_VERIFIED_ACTORS]);
-    put_count(verify, "mismatches", whole->counters[TR_TALLY_MISMATCHES]);
-    put_count(verify, "clients", whole->counters[TR_TALLY_VERIFIED_CLIENTS]);
-    put_count(verify, "values", whole->counters[TR_TALLY_VERIFIED_VALUES]);
+    put_count(verify, "checked", whole->counts[TR_COUNTER_VERIFIED_ACTORS]);
+    put_count(verify, "mismatches", whole->counts[TR_COUNTER_MISMATCHES]);
+    put_count(verify, "clients", whole->counts[TR_COUNTER_VERIFIED_CLIENTS]);
+    put_count(verify, "values", whole->counts[TR_COUNTER_VERIFIED_VALUES]);
     json_object_set_new(verify, "details", notes_to_json(&whole->mismatches));
     return verify;
 }
 
-static void put_totals(json_t *report, const tr_tally *whole) {
+static void put_totals(json_t *report, const tr_bot_counters *whole) {
     json_object_set_new(report, "join_ms", timing_to_json(&whole->timings[TR_TIMING_JOIN]));
-    put_count(report, "joins", whole->counters[TR_TALLY_JOINS]);
-    put_count(report, "rejoins", whole->counters[TR_TALLY_REJOINS]);
-    put_count(report, "calls", whole->counters[TR_TALLY_CALLS]);
-    put_count(report, "calls_failed", whole->counters[TR_TALLY_CALLS_FAILED]);
+    put_count(report, "joins", whole->counts[TR_COUNTER_JOINS]);
+    put_count(report, "rejoins", whole->counts[TR_COUNTER_REJOINS]);
+    put_count(report, "calls", whole->counts[TR_COUNTER_CALLS]);
+    put_count(report, "calls_failed", whole->counts[TR_COUNTER_CALLS_FAILED]);
     json_object_set_new(report, "disconnects", notes_to_json(&whole->disconnects));
     json_object_set_new(report, "failures", notes_to_json(&whole->failures));
 }
@@ -101,20 +101,20 @@ static void put_load(json_t *report, const tr_run_results *results) {
 }
 
 static json_t *find_problems(json_t *report, const tr_bots_options *options, const tr_run_results *results) {
-    const uint64_t *counters = results->whole.counters;
+    const uint64_t *counts = results->whole.counts;
     json_t *problems = json_array();
     double absent = (double)options->count - tr_report_number(report, "connected");
     if (absent > 0) {
         json_array_append_new(
             problems, json_sprintf("%.0f of %.0f bots were not connected at the end", absent, (double)options->count));
     }
-    if (counters[TR_TALLY_FAILURES]) {
-        json_array_append_new(problems, json_sprintf("failures: %.0f", (double)counters[TR_TALLY_FAILURES]));
+    if (counts[TR_COUNTER_FAILURES]) {
+        json_array_append_new(problems, json_sprintf("failures: %.0f", (double)counts[TR_COUNTER_FAILURES]));
     }
-    if (counters[TR_TALLY_MISMATCHES]) {
-        json_array_append_new(problems, json_sprintf("mismatches: %.0f", (double)counters[TR_TALLY_MISMATCHES]));
+    if (counts[TR_COUNTER_MISMATCHES]) {
+        json_array_append_new(problems, json_sprintf("mismatches: %.0f", (double)counts[TR_COUNTER_MISMATCHES]));
     }
-    if (options->verify && (!results->verified || !counters[TR_TALLY_VERIFIED_CLIENTS])) {
+    if (options->verify && (!results->verified || !counts[TR_COUNTER_VERIFIED_CLIENTS])) {
         json_array_append_new(problems, json_string("verification did not finish"));
     }
     for (uint32_t i = 0; i < options->requirements.count; i++)

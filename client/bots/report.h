@@ -6,15 +6,15 @@
 #include "client/bots/bots.h"
 
 typedef struct tr_run_results {
-    tr_tally window; /* the measured time */
-    tr_tally whole;  /* from the start to the end of verification */
+    tr_bot_counters window; /* the measured time */
+    tr_bot_counters whole;  /* from the start to the end of verification */
     double busiest_cpu_share;
     json_t *server_tick_ms; /* or NULL */
     bool verified;
 } tr_run_results;
 
 /* These return new references. */
-json_t *tr_report_rates(const tr_tally *tally, uint32_t crew_count);
+json_t *tr_report_rates(const tr_bot_counters *counters, uint32_t worker_count);
 json_t *tr_report_make(const tr_bots_options *options, const tr_run_results *results);
 
 /* The number at a dotted path, such as "rpc_ms.p99". 0 if there is none. */

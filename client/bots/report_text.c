@@ -40,11 +40,11 @@ static void print_timings(const json_t *report, FILE *out) {
     }
 }
 
-static void print_notes(const char *title, json_t *notes, FILE *out) {
+static void print_notes(const char *title, json_t *samples, FILE *out) {
     const char *text;
     json_t *times;
-    if (json_object_size(notes)) fprintf(out, "\n%s:\n", title);
-    json_object_foreach(notes, text, times) tr_console_print(out, "%7.0f  %s", json_number_value(times), text);
+    if (json_object_size(samples)) fprintf(out, "\n%s:\n", title);
+    json_object_foreach(samples, text, times) tr_console_print(out, "%7.0f  %s", json_number_value(times), text);
 }
 
 void tr_report_print(json_t *report, FILE *out) {

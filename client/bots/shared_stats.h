@@ -1,4 +1,4 @@
-/* The memory that the conductor and its crews share: the phase goes one way, and tallies the other. */
+/* The memory that the coordinator and its workers share: the phase goes one way, and counters the other. */
 #pragma once
 
 #include <pthread.h>
@@ -14,21 +14,21 @@ typedef enum tr_run_phase {
     TR_RUN_LEAVING,
 } tr_run_phase;
 
-typedef struct tr_board_slot {
+typedef struct tr_worker_stats {
     pthread_mutex_t lock;
-    tr_tally tally;
+    tr_bot_counters counters;
     atomic_bool verified;
-} tr_board_slot;
+} tr_worker_stats;
 
-typedef struct tr_board {
+typedef struct tr_shared_stats {
     _Atomic tr_run_phase phase;
-    uint32_t slot_count;
-    tr_board_slot slots[];
-} tr_board;
+    uint32_t worker_count;
+    tr_worker_stats workers[];
+} tr_shared_stats;
 
 /* Processes that are forked afterwards share it. */
-tr_board *tr_board_create(uint32_t slot_count);
-void tr_board_destroy(tr_board *board);
-void tr_board_post(tr_board_slot *slot, const tr_tally *tally);
-/* Adds the slot's tally to `sum`. */
-void tr_board_collect(tr_board_slot *slot, tr_tally *sum);
+tr_shared_stats *tr_shared_stats_create(uint32_t worker_count);
+void tr_shared_stats_destroy(tr_shared_stats *shared);
+void tr_shared_stats_post(tr_worker_stats *slot, const tr_bot_counters *counters);
+/* Adds the slot's counters to `sum`. */
+void tr_shared_stats_collect(tr_worker_stats *slot, tr_bot_counters *sum);

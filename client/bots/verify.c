@@ -57,90 +57,91 @@ tr_status tr_worlds_resume(tr_admin_client *admin, const json_t *paused, tr_erro
     return set_all_paused(admin, paused, false, error);
 }
 
-static void fail_run(tr_verifier *verifier, tr_crew *crew, const tr_error *error) {
-    tr_bot_fail(&crew->seats[0].bot, "cannot verify: %s", error->message);
+static void fail_run(tr_verifier *verifier, tr_worker *worker, const tr_error *error) {
+    tr_bot_fail(&worker->slots[0].bot, "cannot verify: %s", error->message);
     verifier->failed = true;
 }
 
-static void enqueue(tr_verifier *verifier, const tr_crew *crew, tr_unverified subject, uint64_t now_ns) {
+static void enqueue(tr_verifier *verifier, const tr_worker *worker, tr_unverified subject, uint64_t now_ns) {
     subject.ask_ns = now_ns + ASK_AGAIN_MS * TR_NS_PER_MS;
-    verifier->queue[verifier->pushed++ % crew->seat_count] = subject;
+    verifier->queue[verifier->pushed++ % worker->slot_count] = subject;
 }
 
-static void begin(tr_verifier *verifier, tr_crew *crew, uint64_t now_ns) {
+static void begin(tr_verifier *verifier, tr_worker *worker, uint64_t now_ns) {
     verifier->give_up_ns = now_ns + TR_VERIFY_PATIENCE_S * TR_NS_PER_S;
-    verifier->queue = tr_alloc(crew->seat_count, sizeof *verifier->queue);
-    for (uint32_t i = 0; i < crew->seat_count; i++) enqueue(verifier, crew, (tr_unverified){.seat = i}, now_ns);
+    verifier->queue = tr_alloc(worker->slot_count, sizeof *verifier->queue);
+    for (uint32_t i = 0; i < worker->slot_count; i++) enqueue(verifier, worker, (tr_unverified){.slot = i}, now_ns);
     for (int i = 0; i < TR_VERIFY_LANES && !verifier->failed; i++) {
         tr_error error;
-        verifier->lanes[i].admin = tr_admin_client_open(crew->options->data_dir, TR_VERIFY_PATIENCE_S * 1000, &error);
-        if (!verifier->lanes[i].admin) fail_run(verifier, crew, &error);
+        verifier->lanes[i].admin = tr_admin_client_open(worker->options->data_dir, TR_VERIFY_PATIENCE_S * 1000, &error);
+        if (!verifier->lanes[i].admin) fail_run(verifier, worker, &error);
     }
 }
 
-static void record(tr_tally *tally, const tr_comparison *comparison) {
-    tally->counters[TR_TALLY_VERIFIED_CLIENTS]++;
-    tally->counters[TR_TALLY_VERIFIED_ACTORS] += comparison->actors;
-    tally->counters[TR_TALLY_VERIFIED_VALUES] += comparison->values;
-    tally->counters[TR_TALLY_MISMATCHES] += comparison->mismatches;
-    tr_notes_merge(&tally->mismatches, &comparison->notes);
+static void record(tr_bot_counters *counters, const tr_comparison *comparison) {
+    counters->counts[TR_COUNTER_VERIFIED_CLIENTS]++;
+    counters->counts[TR_COUNTER_VERIFIED_ACTORS] += comparison->actors;
+    counters->counts[TR_COUNTER_VERIFIED_VALUES] += comparison->values;
+    counters->counts[TR_COUNTER_MISMATCHES] += comparison->mismatches;
+    tr_error_samples_merge(&counters->mismatches, &comparison->samples);
 }
 
 /* `answer` is NULL if the server does not know the client just now, as while it rejoins. */
-static void judge(tr_verifier *verifier, tr_crew *crew, tr_unverified subject, const json_t *answer, uint64_t now_ns) {
-    const tr_seat *seat = &crew->seats[subject.seat];
-    if (!seat->bot.client) return;
+static void judge(tr_verifier *verifier, tr_worker *worker, tr_unverified subject, const json_t *answer,
+                  uint64_t now_ns) {
+    const tr_bot_slot *slot = &worker->slots[subject.slot];
+    if (!slot->bot.client) return;
 
     tr_comparison comparison = {0};
-    bool settled = json_is_true(json_object_get(answer, "settled")) && seat->stage == TR_BOT_PLAYING;
+    bool settled = json_is_true(json_object_get(answer, "settled")) && slot->stage == TR_BOT_PLAYING;
     if (settled) {
-        tr_compare_holdings(seat->bot.client, json_object_get(answer, "actors"), &comparison);
+        tr_compare_holdings(slot->bot.client, json_object_get(answer, "actors"), &comparison);
         verifier->give_up_ns = now_ns + TR_VERIFY_PATIENCE_S * TR_NS_PER_S;
     } else {
-        tr_comparison_note(&comparison, seat->client_id, "its traffic did not settle while the world was paused");
+        tr_comparison_note(&comparison, slot->client_id, "its traffic did not settle while the world was paused");
     }
     if (settled ? comparison.mismatches == 0 || ++subject.attempts == ATTEMPTS : now_ns >= verifier->give_up_ns) {
-        record(&crew->tally, &comparison);
+        record(&worker->counters, &comparison);
     } else {
-        enqueue(verifier, crew, subject, now_ns);
+        enqueue(verifier, worker, subject, now_ns);
     }
 }
 
-static void ask_next(tr_verifier *verifier, const tr_crew *crew, tr_verify_lane *lane, uint64_t now_ns) {
-    const tr_unverified *next = &verifier->queue[verifier->popped % crew->seat_count];
+static void ask_next(tr_verifier *verifier, const tr_worker *worker, tr_verify_lane *lane, uint64_t now_ns) {
+    const tr_unverified *next = &verifier->queue[verifier->popped % worker->slot_count];
     if (verifier->popped == verifier->pushed || now_ns < next->ask_ns) return;
 
     char path[64];
-    snprintf(path, sizeof path, "/v1/clients/%" PRIu64 "/expected", crew->seats[next->seat].client_id);
+    snprintf(path, sizeof path, "/v1/clients/%" PRIu64 "/expected", worker->slots[next->slot].client_id);
     tr_admin_client_begin_get(lane->admin, path);
     lane->subject = *next;
     lane->busy = true;
     verifier->popped++;
 }
 
-static void take_answer(tr_verifier *verifier, tr_crew *crew, tr_verify_lane *lane, uint64_t now_ns) {
+static void take_answer(tr_verifier *verifier, tr_worker *worker, tr_verify_lane *lane, uint64_t now_ns) {
     json_t *answer;
     tr_error error;
     if (!tr_admin_client_poll(lane->admin, &answer, &error)) return;
 
     lane->busy = false;
     if (answer || error.status == TR_ERR_NOT_FOUND) {
-        judge(verifier, crew, lane->subject, answer, now_ns);
+        judge(verifier, worker, lane->subject, answer, now_ns);
     } else {
-        fail_run(verifier, crew, &error);
+        fail_run(verifier, worker, &error);
     }
     json_decref(answer);
 }
 
-bool tr_verifier_step(tr_verifier *verifier, tr_crew *crew) {
+bool tr_verifier_step(tr_verifier *verifier, tr_worker *worker) {
     uint64_t now_ns = tr_client_now_ns();
-    if (!verifier->queue) begin(verifier, crew, now_ns);
+    if (!verifier->queue) begin(verifier, worker, now_ns);
 
     bool busy = false;
     for (tr_verify_lane *lane = verifier->lanes; lane < verifier->lanes + TR_VERIFY_LANES && !verifier->failed;
          lane++) {
-        if (!lane->busy) ask_next(verifier, crew, lane, now_ns);
-        if (lane->busy) take_answer(verifier, crew, lane, now_ns);
+        if (!lane->busy) ask_next(verifier, worker, lane, now_ns);
+        if (lane->busy) take_answer(verifier, worker, lane, now_ns);
         busy |= lane->busy;
     }
     return verifier->failed || (!busy && verifier->popped == verifier->pushed);

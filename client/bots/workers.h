@@ -1,31 +1,31 @@
-/* The processes of a run, as their conductor sees them. */
+/* The processes of a run, as their coordinator sees them. */
 #pragma once
 
 #include <sys/types.h>
 
-#include "client/bots/shared_stats.h"
 #include "client/bots/bots.h"
+#include "client/bots/shared_stats.h"
 
-enum { TR_CREWS_MAX = 256 };
+enum { TR_WORKERS_MAX = 256 };
 
-typedef struct tr_crews {
-    tr_board *board;
-    pid_t pids[TR_CREWS_MAX]; /* 0 once it has ended */
-    tr_error failure;         /* of the first that did not start, or ended early */
-} tr_crews;
+typedef struct tr_workers {
+    tr_shared_stats *shared;
+    pid_t pids[TR_WORKERS_MAX]; /* 0 once it has ended */
+    tr_error failure;           /* of the first that did not start, or ended early */
+} tr_workers;
 
-void tr_crews_start(tr_crews *crews, const tr_bots_options *options, const tr_behaviour *behaviour);
+void tr_workers_start(tr_workers *workers, const tr_bots_options *options, const tr_behaviour *behaviour);
 /* False once `failure` is set. */
-bool tr_crews_check(tr_crews *crews);
-/* Waits until their bots have said goodbye. `last` is their tally from just before that. */
-void tr_crews_stop(tr_crews *crews, tr_tally *last);
+bool tr_workers_check(tr_workers *workers);
+/* Waits until their bots have said goodbye. `last` is their counters from just before that. */
+void tr_workers_stop(tr_workers *workers, tr_bot_counters *last);
 
-void tr_crews_tally(const tr_crews *crews, tr_tally *sum);
-bool tr_crews_have_verified(const tr_crews *crews);
+void tr_workers_collect(const tr_workers *workers, tr_bot_counters *sum);
+bool tr_workers_have_verified(const tr_workers *workers);
 
-typedef struct tr_crew_clock {
+typedef struct tr_worker_clock {
     uint64_t wall_ns, cpu_ns;
-} tr_crew_clock;
+} tr_worker_clock;
 
-/* The highest share of a core that a crew has used since `clocks`, which it then moves on to now. */
-double tr_crews_busiest(const tr_crews *crews, tr_crew_clock clocks[TR_CREWS_MAX]);
+/* The highest share of a core that a worker has used since `clocks`, which it then moves on to now. */
+double tr_workers_busiest(const tr_workers *workers, tr_worker_clock clocks[TR_WORKERS_MAX]);

@@ -9,6 +9,6 @@ int tr_command_status(int argc, char **argv);
 int tr_command_ctl(int argc, char **argv);
 int tr_command_explain(int argc, char **argv);
 /* Those that need server code run in a helper program. */
-int tr_command_in_helper(int argc, char **argv);
+int tr_command_in_tools(int argc, char **argv);
 /* Those of the Python package run in $PYTHON, or else the python3 on the path. */
 int tr_command_in_python(int argc, char **argv);

@@ -1,17 +1,17 @@
-/* troupe ctl: turns a verb and its words into a request, and the answer into text. */
+/* troupe ctl: turns a command and its words into a request, and the answer into text. */
 #include <troupe/json.h>
 
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "base/table_output.h"
-#include "client/cli/admin_client.h"
 #include "client/cli/commands.h"
-#include "client/cli/common_options.h"
 #include "client/cli/ctl_commands.h"
+#include "client/common/admin_client.h"
+#include "client/common/options.h"
 
 typedef struct errand {
-    const tr_verb *verb;
-    const char *const *words; /* after the verb */
+    const tr_ctl_command *command;
+    const char *const *words; /* after the command */
     uint32_t word_count;
     const char *data_dir, *world;
     double seconds;
@@ -23,9 +23,9 @@ typedef struct arity {
     bool has_pairs;
 } arity;
 
-static arity arity_of(const tr_verb *verb) {
-    arity counts = {.has_pairs = strstr(verb->words, "...") != NULL};
-    for (const char *word = verb->words; *word; word += strcspn(word, " "), word += *word == ' ') {
+static arity arity_of(const tr_ctl_command *command) {
+    arity counts = {.has_pairs = strstr(command->words, "...") != NULL};
+    for (const char *word = command->words; *word; word += strcspn(word, " "), word += *word == ' ') {
         counts.required += *word != '[';
         counts.named++;
     }
@@ -45,32 +45,35 @@ static tr_status add_pair(json_t *pairs, const char *word, tr_error *error) {
 }
 
 static tr_status fill_body(const errand *self, json_t *body, tr_error *error) {
-    const tr_verb *verb = self->verb;
-    arity counts = arity_of(verb);
+    const tr_ctl_command *command = self->command;
+    arity counts = arity_of(command);
     if (self->word_count < counts.required || (self->word_count > counts.named && !counts.has_pairs)) {
-        return tr_fail(error, TR_ERR_INVALID, "%s takes %s", verb->name, *verb->words ? verb->words : "no arguments");
+        return tr_fail(error, TR_ERR_INVALID, "%s takes %s", command->name,
+                       *command->words ? command->words : "no arguments");
     }
-    if (self->seconds > 0 && !verb->takes_seconds) {
-        return tr_fail(error, TR_ERR_INVALID, "%s does not take --seconds", verb->name);
+    if (self->seconds > 0 && !command->takes_seconds) {
+        return tr_fail(error, TR_ERR_INVALID, "%s does not take --seconds", command->name);
     }
     if (self->seconds > 0) json_object_set_new(body, "seconds", json_real(self->seconds));
-    if (self->world && strcmp(verb->name, "token") == 0) json_object_set_new(body, "world", json_string(self->world));
-    if (counts.has_pairs) json_object_set_new(body, verb->fields[counts.named], json_object());
+    if (self->world && strcmp(command->name, "token") == 0)
+        json_object_set_new(body, "world", json_string(self->world));
+    if (counts.has_pairs) json_object_set_new(body, command->fields[counts.named], json_object());
 
     tr_status status = TR_OK;
     for (uint32_t i = 0; i < self->word_count && status == TR_OK; i++) {
         if (!*self->words[i] && i < counts.required) { /* as from a shell variable that was never set */
-            status = tr_fail(error, TR_ERR_INVALID, "%s takes %s, and one is empty", verb->name, verb->words);
+            status = tr_fail(error, TR_ERR_INVALID, "%s takes %s, and one is empty", command->name, command->words);
         } else if (i >= counts.named) {
-            status = add_pair(json_object_get(body, verb->fields[counts.named]), self->words[i], error);
-        } else if (verb->fields[i] && json_object_set_new(body, verb->fields[i], json_string(self->words[i])) != 0) {
+            status = add_pair(json_object_get(body, command->fields[counts.named]), self->words[i], error);
+        } else if (command->fields[i] &&
+                   json_object_set_new(body, command->fields[i], json_string(self->words[i])) != 0) {
             status = tr_fail(error, TR_ERR_INVALID, "%s is not UTF-8", self->words[i]);
         }
     }
     return status;
 }
 
-/* Without --world, a verb about one world means the only one. Guessing among several could pause the wrong game. */
+/* Without --world, a command about one world means the only one. Guessing among several could pause the wrong game. */
 static tr_status append_world(tr_admin_client *admin, const char *world, tr_string *path, tr_error *error) {
     bool in_query = strchr(path->data, '?') != NULL;
     if (world) tr_append_url_part(path, world);
@@ -91,7 +94,7 @@ static tr_status append_world(tr_admin_client *admin, const char *world, tr_stri
 
 static tr_status build_path(tr_admin_client *admin, const errand *self, tr_string *path, tr_error *error) {
     tr_status status = TR_OK;
-    for (const char *at = self->verb->path; *at && status == TR_OK; at++) {
+    for (const char *at = self->command->path; *at && status == TR_OK; at++) {
         if (*at != '$') {
             tr_string_append(path, at, 1);
         } else if (*++at == 'w') {
@@ -123,13 +126,13 @@ static tr_status follow_pages(tr_admin_client *admin, const char *list, const ch
 }
 
 static void print_answer(const errand *self, const json_t *answer) {
-    const tr_verb *verb = self->verb;
+    const tr_ctl_command *command = self->command;
     if (self->as_json) {
         tr_console_print_json(stdout, answer);
-    } else if (verb->list) {
-        tr_print_table(json_object_get(answer, verb->list), verb->columns);
-    } else if (verb->print) {
-        verb->print(answer);
+    } else if (command->list) {
+        tr_print_table(json_object_get(answer, command->list), command->columns);
+    } else if (command->print) {
+        command->print(answer);
     }
 }
 
@@ -140,8 +143,10 @@ static tr_status run(const errand *self, const json_t *body, tr_error *error) {
     tr_string path = {0};
     json_t *answer = NULL;
     tr_status status = build_path(admin, self, &path, error);
-    if (status == TR_OK) status = tr_admin_client_request(admin, self->verb->method, path.data, body, &answer, error);
-    if (status == TR_OK && self->verb->list) status = follow_pages(admin, self->verb->list, path.data, answer, error);
+    if (status == TR_OK)
+        status = tr_admin_client_request(admin, self->command->method, path.data, body, &answer, error);
+    if (status == TR_OK && self->command->list)
+        status = follow_pages(admin, self->command->list, path.data, answer, error);
     if (status == TR_OK) print_answer(self, answer);
     json_decref(answer);
     tr_string_free(&path);
@@ -150,15 +155,15 @@ static tr_status run(const errand *self, const json_t *body, tr_error *error) {
 }
 
 static tr_status find_verb(const tr_words *words, errand *self, tr_error *error) {
-    if (words->count == 0) return tr_fail(error, TR_ERR_INVALID, "it needs a verb");
+    if (words->count == 0) return tr_fail(error, TR_ERR_INVALID, "it needs a command");
     self->words = words->items + 1;
     self->word_count = words->count - 1;
     tr_near_miss miss = {.word = words->items[0]};
-    for (self->verb = tr_verbs; self->verb->name; self->verb++) {
-        if (strcmp(self->verb->name, miss.word) == 0) return TR_OK;
-        tr_near_miss_offer(&miss, self->verb->name);
+    for (self->command = tr_ctl_commands; self->command->name; self->command++) {
+        if (strcmp(self->command->name, miss.word) == 0) return TR_OK;
+        tr_near_miss_offer(&miss, self->command->name);
     }
-    return tr_fail(error, TR_ERR_INVALID, "unknown verb %s%s", miss.word, tr_near_miss_hint(&miss).text);
+    return tr_fail(error, TR_ERR_INVALID, "unknown command %s%s", miss.word, tr_near_miss_hint(&miss).text);
 }
 
 static int parse(int argc, char **argv, errand *self, tr_words *words) {
@@ -173,8 +178,9 @@ static int parse(int argc, char **argv, errand *self, tr_words *words) {
                           "that has one actor, such as the game mode's. A VALUE is JSON, or else text:\n"
                           "open=true lock=LOCK_CODE 'location={\"x\":5}' 'label=\"42\"'. For set and spawn, a NAME\n"
                           "may lead into a property: location.x=5 'visits[0].who=Ann'.\n");
-    for (const tr_verb *verb = tr_verbs; verb->name; verb++) {
-        tr_string_appendf(&about, "\n  %s %-*s %s", verb->name, 35 - (int)strlen(verb->name), verb->words, verb->help);
+    for (const tr_ctl_command *command = tr_ctl_commands; command->name; command++) {
+        tr_string_appendf(&about, "\n  %s %-*s %s", command->name, 35 - (int)strlen(command->name), command->words,
+                          command->help);
     }
     const tr_usage usage = {"ctl [OPTION]... VERB [WORD]...", about.data, flags, TR_COUNT(flags), words};
     int parsed = tr_flags_parse(&usage, argc, argv);

@@ -27,7 +27,7 @@ static void print_outcome(const json_t *answer) {
     tr_print_members(json_object_get(answer, "out"));
 }
 
-const tr_verb tr_verbs[] = {
+const tr_ctl_command tr_ctl_commands[] = {
     {"worlds", "", "List the worlds", "GET", "/v1/worlds", .list = "worlds", .columns = {TR_WORLD_COLUMNS}},
     {"open", "NAME [LEVEL]", "Open a world; LEVEL is a file on the server", "POST", "/v1/worlds",
      .fields = {"name", "level"}},

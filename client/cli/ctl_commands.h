@@ -1,12 +1,12 @@
-/* What `troupe ctl` can do. Each verb is one request to the admin API. */
+/* What `troupe ctl` can do. Each command is one request to the admin API. */
 #pragma once
 
 #include <jansson.h>
 #include <troupe/status.h>
 
-enum { TR_VERB_COLUMNS_MAX = 9 };
+enum { TR_CTL_COLUMNS_MAX = 9 };
 
-typedef struct tr_verb {
+typedef struct tr_ctl_command {
     const char *name;
     /* Its words, such as "ACTOR [REASON]". A last one that ends in "..." takes any number of NAME=VALUE. */
     const char *words;
@@ -18,9 +18,9 @@ typedef struct tr_verb {
     bool takes_seconds;
     /* For a list: the answer's member that holds it, and what to show of each item. */
     const char *list;
-    const char *columns[TR_VERB_COLUMNS_MAX + 1];
+    const char *columns[TR_CTL_COLUMNS_MAX + 1];
     void (*print)(const json_t *answer); /* for any other answer; NULL prints nothing */
-} tr_verb;
+} tr_ctl_command;
 
 /* Ends with a zeroed row. */
-extern const tr_verb tr_verbs[];
+extern const tr_ctl_command tr_ctl_commands[];

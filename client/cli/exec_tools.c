@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "client/cli/commands.h"
 
-int tr_command_in_helper(int argc, char **argv) {
+int tr_command_in_tools(int argc, char **argv) {
     tr_string path = {0};
     tr_installed_path("libexec/troupe-tools", &path);
     char **args = tr_alloc((size_t)argc + 2, sizeof *args);

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "client/cli/commands.h"
-#include "client/cli/common_options.h"
-#include "client/platform/data_folder.h"
+#include "client/common/options.h"
 #include "client/core/internal.h"
+#include "client/platform/data_folder.h"
 #include "reflect/support/json_text.h"
 
 /* With --seconds, joining gets that long too, but at least this. */

@@ -23,7 +23,7 @@ void tr_join_report(tr_join *join, json_t *event);
 
 /* orders.c: the JSON lines that drive the client. Failures are reported as events. */
 void tr_join_take_bytes(tr_join *join, const char *bytes, size_t size);
-void tr_join_obey(tr_join *join, json_t *order);
+void tr_join_run_command(tr_join *join, json_t *order);
 
 /* play.c. NULL, with the terminal untouched, if this process is not in the foreground of one. */
 tr_play *tr_play_begin(tr_join *join);

@@ -2,8 +2,8 @@
 #include <troupe/json.h>
 
 #include "base/memory.h"
-#include "client/cli/callee.h"
 #include "client/cli/join.h"
+#include "client/common/rpc_target.h"
 #include "reflect/support/json_text.h"
 
 enum { LINE_MAX_BYTES = 1024 * 1024 };
@@ -55,7 +55,7 @@ static tr_status obey_call(tr_join *join, json_t *order, tr_error *error) {
                        "tag", &tag)) {
         return malformed(&problem, error);
     }
-    const tr_replica *replica = tr_find_callee(join->client, target, name, error);
+    const tr_replica *replica = tr_find_rpc_target(join->client, target, name, error);
     if (!replica) return TR_ERR_NOT_FOUND;
 
     tr_string text = {0};
@@ -145,7 +145,7 @@ static tr_status obey_leave(tr_join *join, json_t *order, tr_error *error) {
     return TR_OK;
 }
 
-void tr_join_obey(tr_join *join, json_t *order) {
+void tr_join_run_command(tr_join *join, json_t *order) {
     static const struct {
         const char *key;
         tr_status (*obey)(tr_join *join, json_t *order, tr_error *error);
@@ -175,7 +175,7 @@ static void take_line(tr_join *join) {
     tr_fail(&error, TR_ERR_LIMIT, "the line is longer than %d bytes", LINE_MAX_BYTES);
     json_t *order = join->skips_line ? NULL : tr_json_parse(line, join->pending.length, &error);
     if (order) {
-        tr_join_obey(join, order);
+        tr_join_run_command(join, order);
     } else {
         report_error(join, NULL, &error);
     }

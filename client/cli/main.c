@@ -18,10 +18,10 @@ static const struct command {
     {"status", tr_command_status, "Show how a running server is doing"},
     {"ctl", tr_command_ctl, "Read and change a running server's worlds, actors and clients"},
     {"explain", tr_command_explain, "Say why a client does, or does not, have a value"},
-    {"schema", tr_command_in_helper, "Print a game's types, or compare two versions"},
+    {"schema", tr_command_in_tools, "Print a game's types, or compare two versions"},
     {"stubs", tr_command_in_python, "Write a game's types as a Python stub"},
-    {"graph", tr_command_in_helper, "Check and run node graphs, and list the nodes"},
-    {"replay", tr_command_in_helper, "Inspect a replay, or serve it to spectators"},
+    {"graph", tr_command_in_tools, "Check and run node graphs, and list the nodes"},
+    {"replay", tr_command_in_tools, "Inspect a replay, or serve it to spectators"},
 };
 
 static void print_help(FILE *out) {

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "client/cli/commands.h"
-#include "client/cli/common_options.h"
+#include "client/common/options.h"
 #include "client/platform/data_folder.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-."

@@ -133,7 +133,7 @@ static void run_prompt(tr_play *play) {
     tr_error error = {.message = "that is not UTF-8"};
     json_t *order = tr_utf8_valid(line, play->prompt.length) ? tr_prompt_parse(play->join->client, line, &error) : NULL;
     if (order) {
-        tr_join_obey(play->join, order);
+        tr_join_run_command(play->join, order);
     } else {
         tr_screen_log(&play->screen, error.message);
     }

@@ -2,8 +2,8 @@
 #include <troupe/json.h>
 
 #include "base/memory.h"
-#include "client/cli/callee.h"
 #include "client/cli/join.h"
+#include "client/common/rpc_target.h"
 
 static const char *skip_spaces(const char *text) {
     return text + strspn(text, " ");
@@ -57,7 +57,7 @@ json_t *tr_prompt_parse(const tr_client *client, const char *line, tr_error *err
     json_t *name = take_word(&line);
     const char *name_text = name ? json_string_value(name) : "";
 
-    const tr_replica *replica = tr_find_callee(client, json_string_value(target), name_text, error);
+    const tr_replica *replica = tr_find_rpc_target(client, json_string_value(target), name_text, error);
     const tr_function *function = replica ? tr_class_find_function(replica->cls, name_text) : NULL;
     if (replica && !function) tr_fail(error, TR_ERR_NOT_FOUND, "%s has no RPC %s", replica->cls->name, name_text);
     json_decref(target);

@@ -1,9 +1,9 @@
 /* troupe status */
 #include "base/memory.h"
 #include "base/table_output.h"
-#include "client/cli/admin_client.h"
 #include "client/cli/commands.h"
-#include "client/cli/common_options.h"
+#include "client/common/admin_client.h"
+#include "client/common/options.h"
 
 static double number(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));

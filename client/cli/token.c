@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "client/cli/commands.h"
-#include "client/cli/common_options.h"
+#include "client/common/options.h"
 #include "proto/netcode/token.h"
 
 static bool write_token(FILE *file, const tr_string *text, bool raw) {

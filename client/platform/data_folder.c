@@ -27,24 +27,24 @@ static void place_file(char path[PATH_MAX], const json_t *elsewhere, const char 
     }
 }
 
-static tr_status parse_card(const json_t *json, const char *data_dir, tr_server_card *card, tr_error *error) {
+static tr_status parse_info(const json_t *json, const char *data_dir, tr_server_info *info, tr_error *error) {
     const char *public_address = json_string_value(json_object_get(json, "public"));
     const char *admin_address = json_string_value(json_object_get(json, "admin"));
     const char *protocol_id = json_string_value(json_object_get(json, "protocol_id"));
     if (!public_address) return tr_fail(error, TR_ERR_INVALID, "it has no \"public\" address");
 
-    *card = (tr_server_card){
+    *info = (tr_server_info){
         .protocol_id = protocol_id ? strtoull(protocol_id, NULL, 16) : 0,
         .timeout_s = (int32_t)json_integer_value(json_object_get(json, "timeout_s")),
     };
-    place_file(card->key_path, json_object_get(json, "key_file"), data_dir, "key");
-    place_file(card->admin_token_path, json_object_get(json, "admin_token_file"), data_dir, "admin.token");
-    tr_status status = tr_address_parse(public_address, &card->public_address, error);
-    if (!status && admin_address) status = tr_address_parse(admin_address, &card->admin_address, error);
+    place_file(info->key_path, json_object_get(json, "key_file"), data_dir, "key");
+    place_file(info->admin_token_path, json_object_get(json, "admin_token_file"), data_dir, "admin.token");
+    tr_status status = tr_address_parse(public_address, &info->public_address, error);
+    if (!status && admin_address) status = tr_address_parse(admin_address, &info->admin_address, error);
     return status;
 }
 
-tr_status tr_data_folder_read_card(const char *data_dir, tr_server_card *card, tr_error *error) {
+tr_status tr_data_folder_read_info(const char *data_dir, tr_server_info *info, tr_error *error) {
     char path[PATH_MAX];
     place_file(path, NULL, data_dir, "server.json");
     tr_string text = {0};
@@ -53,7 +53,7 @@ tr_status tr_data_folder_read_card(const char *data_dir, tr_server_card *card, t
         tr_fail(error, status, "there is no %s; is trouped running with that data folder?", path);
     } else if (!status) {
         json_t *json = tr_json_parse(tr_string_text(&text), text.length, error);
-        status = json ? parse_card(json, data_dir, card, error) : TR_ERR_INVALID;
+        status = json ? parse_info(json, data_dir, info, error) : TR_ERR_INVALID;
         if (status) tr_fail_within(error, status, "%s", path);
         json_decref(json);
     }
@@ -73,21 +73,21 @@ static tr_status read_key(const char *path, tr_key *key, tr_error *error) {
 }
 
 static tr_status mint(const tr_local_token_options *options, uint8_t bytes[TR_TOKEN_SIZE], tr_error *error) {
-    tr_server_card card;
+    tr_server_info info;
     tr_key key;
     uint8_t user_data[TR_USER_DATA_SIZE];
-    tr_status status = tr_data_folder_read_card(options->data_dir, &card, error);
-    if (!status) status = read_key(card.key_path, &key, error);
+    tr_status status = tr_data_folder_read_info(options->data_dir, &info, error);
+    if (!status) status = read_key(info.key_path, &key, error);
     if (!status) status = tr_user_data_write(user_data, options->name, options->world, NULL, 0, error);
     if (status) return status;
 
     tr_token_options token = {
-        .protocol_id = card.protocol_id,
+        .protocol_id = info.protocol_id,
         .client_id = options->client_id ? options->client_id : tr_token_fresh_client_id(),
         .now_s = (uint64_t)time(NULL),
         .life_s = options->life_s,
-        .timeout_s = card.timeout_s,
-        .servers = &card.public_address,
+        .timeout_s = info.timeout_s,
+        .servers = &info.public_address,
         .server_count = 1,
         .user_data = user_data,
     };

@@ -4,29 +4,29 @@
 #include "client/core/internal.h"
 #include "replication/schema.h"
 
-void tr_py_settle(PyObject *result) {
+void tr_py_check_result(PyObject *result) {
     if (!result) PyErr_WriteUnraisable(NULL);
     Py_XDECREF(result);
 }
 
 static void on_state(void *user, tr_client *client, tr_client_state state) {
     const tr_py_connection *self = user;
-    tr_py_settle(PyObject_CallMethod(self->listener, "state_changed", "sN", tr_client_state_name(state),
-                                     tr_py_text(tr_client_close_reason(client))));
+    tr_py_check_result(PyObject_CallMethod(self->listener, "state_changed", "sN", tr_client_state_name(state),
+                                           tr_py_text(tr_client_close_reason(client))));
 }
 
 static void on_schema(void *user, tr_client *client, const tr_registry *types) {
     (void)types;
     const tr_py_connection *self = user;
-    tr_py_settle(PyObject_CallMethod(self->listener, "schema_arrived", "y#", tr_schema_hash(client->known_schema),
-                                     (Py_ssize_t)TR_SCHEMA_HASH_SIZE));
+    tr_py_check_result(PyObject_CallMethod(self->listener, "schema_arrived", "y#", tr_schema_hash(client->known_schema),
+                                           (Py_ssize_t)TR_SCHEMA_HASH_SIZE));
 }
 
 static void on_spawn(void *user, tr_client *client, tr_replica *replica) {
     (void)client;
     const tr_py_connection *self = user;
     if (self->hears_spawns)
-        tr_py_settle(PyObject_CallMethod(self->listener, "spawned", "KI", replica->id, replica->cls->index));
+        tr_py_check_result(PyObject_CallMethod(self->listener, "spawned", "KI", replica->id, replica->cls->index));
 }
 
 static PyObject *change_at(const void *changes, uint32_t index) {
@@ -37,16 +37,16 @@ static PyObject *change_at(const void *changes, uint32_t index) {
 static void on_update(void *user, tr_client *client, tr_replica *replica, const tr_change *changes, uint32_t count) {
     (void)client;
     const tr_py_connection *self = user;
-    tr_py_settle(PyObject_CallMethod(self->listener, "updated", "KIN", replica->id, replica->cls->index,
-                                     tr_py_tuple(count, change_at, changes)));
+    tr_py_check_result(PyObject_CallMethod(self->listener, "updated", "KIN", replica->id, replica->cls->index,
+                                           tr_py_tuple(count, change_at, changes)));
 }
 
 static void on_remove(void *user, tr_client *client, tr_replica *replica, tr_removal reason) {
     (void)client;
     const tr_py_connection *self = user;
     if (!self->hears_removals) return;
-    tr_py_settle(PyObject_CallMethod(self->listener, "removed", "KIs", replica->id, replica->cls->index,
-                                     tr_removal_name(reason)));
+    tr_py_check_result(PyObject_CallMethod(self->listener, "removed", "KIs", replica->id, replica->cls->index,
+                                           tr_removal_name(reason)));
 }
 
 /* The listener gives a tuple of one answer, or None if it has none. */
@@ -63,7 +63,7 @@ static tr_status on_call(void *user, tr_client *client, tr_replica *replica, tr_
         status = tr_py_fill(tr_client_types(client), function->result, call->result, PyTuple_GetItem(answer, 0),
                             call->error);
     }
-    tr_py_settle(answer);
+    tr_py_check_result(answer);
     return status;
 }
 

@@ -52,7 +52,7 @@ PyObject *tr_py_invoke(PyObject *module, PyObject *args);
 typedef struct tr_py_connection {
     PyObject base;
     tr_client *client;  /* NULL once it is gone */
-    tr_bot *bot;        /* set if a crew owns and polls the client */
+    tr_bot *bot;        /* set if a worker owns and polls the client */
     PyObject *listener; /* a troupe.session.Session */
     uint32_t users; /* C frames that point into the client. Python code can run under them, so they hold off polls */
     bool hears_spawns, hears_removals, hears_calls;
@@ -83,7 +83,7 @@ void tr_py_listen(tr_py_connection *self, tr_client_options *options);
 PyObject *tr_py_hear(tr_py_connection *self, PyObject *args);
 tr_status tr_py_ask_for_token(void *connection, tr_string *token, tr_error *error);
 /* Drops the result of a call into Python from C that has no caller to raise to. An exception is printed. */
-void tr_py_settle(PyObject *result);
+void tr_py_check_result(PyObject *result);
 
 /* scripted.c */
 PyObject *tr_py_run_bots(PyObject *module, PyObject *args);

@@ -141,7 +141,7 @@ static void on_reply(void *user, tr_status status, const void *result) {
     awaited *reply = user;
     if (reply->bot) tr_bot_count_call(reply->bot, status, tr_client_now_ns() - reply->called_ns);
     PyObject *plain = result ? tr_py_plain(reply->type, result) : Py_NewRef(Py_None);
-    tr_py_settle(PyObject_CallFunction(reply->callback, "sN", tr_status_name(status), plain));
+    tr_py_check_result(PyObject_CallFunction(reply->callback, "sN", tr_status_name(status), plain));
     awaited_free(reply);
 }
 

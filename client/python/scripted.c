@@ -8,16 +8,16 @@ enum { ARGS_MAX = 1024 };
 static tr_status begin(void *runner, const tr_bots_options *options, tr_error *error) {
     (void)options, (void)error;
     PyOS_AfterFork_Child();
-    tr_py_settle(PyObject_CallMethod(runner, "begin", NULL));
+    tr_py_check_result(PyObject_CallMethod(runner, "begin", NULL));
     return TR_OK;
 }
 
 static tr_client *create(void *runner, tr_bot *bot, tr_client_options *options, tr_error *error) {
     tr_py_connection *self = tr_py_connection_create(Py_None);
     PyObject *listener =
-        self ? PyObject_CallMethod(runner, "seat", "OIK", self, bot->number, tr_random_next(&bot->random)) : NULL;
+        self ? PyObject_CallMethod(runner, "slot", "OIK", self, bot->number, tr_random_next(&bot->random)) : NULL;
     if (!listener) {
-        tr_py_settle(NULL);
+        tr_py_check_result(NULL);
         Py_XDECREF((PyObject *)self);
         tr_fail(error, TR_ERR_STATE, "Python could not make a bot");
         return NULL;
@@ -34,21 +34,21 @@ static tr_client *create(void *runner, tr_bot *bot, tr_client_options *options, 
 
 static void stop(void *runner, tr_bot *bot) {
     tr_py_connection *self = bot->user;
-    tr_py_settle(PyObject_CallMethod(runner, "unseat", "I", bot->number));
+    tr_py_check_result(PyObject_CallMethod(runner, "unseat", "I", bot->number));
     tr_py_connection_detach(self);
     Py_DECREF(&self->base);
 }
 
 static void step(void *runner, uint64_t now_ns) {
     (void)now_ns;
-    tr_py_settle(PyObject_CallMethod(runner, "step", NULL));
+    tr_py_check_result(PyObject_CallMethod(runner, "step", NULL));
 }
 
 static void end(void *runner) {
-    tr_py_settle(PyObject_CallMethod(runner, "end", NULL));
+    tr_py_check_result(PyObject_CallMethod(runner, "end", NULL));
 }
 
-/* Only the crews run Python from here on, and each is a fork of this moment. */
+/* Only the workers run Python from here on, and each is a fork of this moment. */
 static PyObject *run(const tr_bots_options *options, PyObject *make_runner) {
     if (!options->script) return PyLong_FromLong(tr_usage_fail("bots", "--script is required"));
     PyObject *runner = PyObject_CallFunction(make_runner, "y", options->script);

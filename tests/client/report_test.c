@@ -7,12 +7,12 @@
 static tr_run_results *healthy_run(void) {
     static tr_run_results results;
     results = (tr_run_results){.busiest_cpu_share = 0.2};
-    uint64_t *counters = results.window.counters;
-    counters[TR_TALLY_WALL_NS] = 2 * TR_NS_PER_S;
-    counters[TR_TALLY_CLIENT_US] = 20000000;
-    counters[TR_TALLY_REPLICA_US] = 7 * counters[TR_TALLY_CLIENT_US];
-    counters[TR_TALLY_UPDATES] = 6000;
-    counters[TR_TALLY_BYTES_RECEIVED] = 24000;
+    uint64_t *counts = results.window.counts;
+    counts[TR_COUNTER_WALL_NS] = 2 * TR_NS_PER_S;
+    counts[TR_COUNTER_CLIENT_US] = 20000000;
+    counts[TR_COUNTER_REPLICA_US] = 7 * counts[TR_COUNTER_CLIENT_US];
+    counts[TR_COUNTER_UPDATES] = 6000;
+    counts[TR_COUNTER_BYTES_RECEIVED] = 24000;
     for (uint64_t ms = 1; ms <= 100; ms++)
         tr_histogram_record(&results.window.timings[TR_TIMING_RTT], ms * TR_NS_PER_MS);
     results.whole.stages[TR_BOT_PLAYING] = 10;
@@ -43,11 +43,11 @@ TEST(percentiles_are_within_two_percent_at_any_scale) {
 }
 
 TEST(a_window_leaves_out_what_came_before_it) {
-    static tr_tally before, after;
+    static tr_bot_counters before, after;
     tr_histogram_record(&before.timings[TR_TIMING_RTT], 900 * TR_NS_PER_MS);
     after = before;
     tr_histogram_record(&after.timings[TR_TIMING_RTT], 10 * TR_NS_PER_MS);
-    tr_tally_since(&after, &before);
+    tr_bot_counters_since(&after, &before);
     assert_near(tr_histogram_percentile_ms(&after.timings[TR_TIMING_RTT], 100), 10, 0.2);
 }
 

@@ -1,4 +1,4 @@
-"""Runs a script's bots inside a crew of `troupe bots`. C polls the clients, and steps this event loop."""
+"""Runs a script's bots inside a worker of `troupe bots`. C polls the clients, and steps this event loop."""
 
 from __future__ import annotations
 
@@ -95,7 +95,7 @@ class _Seat(Session):
 
 
 class Runner:
-    """C calls `begin` in each crew's process, and then `seat`, `unseat`, `step` and `end`."""
+    """C calls `begin` in each worker's process, and then `seat`, `unseat`, `step` and `end`."""
 
     def __init__(self, script: bytes) -> None:
         self._script = Script(Path(os.fsdecode(script)))

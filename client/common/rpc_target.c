@@ -1,4 +1,4 @@
-#include "client/cli/callee.h"
+#include "client/common/rpc_target.h"
 
 #include "base/memory.h"
 #include "base/suggest.h"
@@ -30,7 +30,8 @@ static const tr_replica *search(const tr_client *client, const char *function, t
     return NULL;
 }
 
-const tr_replica *tr_find_callee(const tr_client *client, const char *target, const char *function, tr_error *error) {
+const tr_replica *tr_find_rpc_target(const tr_client *client, const char *target, const char *function,
+                                     tr_error *error) {
     if (!target) return search(client, function, error);
 
     tr_player_ids player = tr_client_player(client);

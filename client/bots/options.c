@@ -1,8 +1,7 @@
-/* troupe bots */
+/* The command line of `troupe bots`. */
 #include "base/memory.h"
-#include "client/bots/workers.h"
 #include "client/bots/report.h"
-#include "client/cli/commands.h"
+#include "client/bots/workers.h"
 
 enum { JOINS_PER_S = 400, CHECK_SECONDS = 10, BOTS_MAX = 1000000 };
 
@@ -13,7 +12,7 @@ static const char about[] =
     "--verify pauses the server's worlds briefly at the end, for every player in them, and checks\n"
     "that each bot holds exactly the actors and values that it should, and none that it is denied.";
 
-static int settle_options(tr_bots_options *options, const char *command) {
+static int check_options(tr_bots_options *options, const char *command) {
     tr_error error;
     if (options->count == 0) return tr_usage_fail(command, "--count is required");
     for (uint32_t i = 0; i < options->requirements.count; i++) {
@@ -41,7 +40,7 @@ int tr_bots_parse(tr_bots_options *options, int argc, char **argv) {
         {"ramp", "SECONDS", "Spread the joins over this long (400 a second)", .number = &options->ramp_s, .max = 1e9},
         {"churn", "N", "Replace this many bots a second with new players", .number = &options->churn_per_s, .max = 1e5},
         {"processes", "N", "Share the bots among this many (1)", .whole = &options->processes, .min = 1,
-         .max = TR_CREWS_MAX},
+         .max = TR_WORKERS_MAX},
         {"world", "NAME", "The world to join (the server's first)", .text = &options->world},
         {"rejoin", NULL, "Come back after a shutdown or a timeout", .on = &options->rejoin},
         {"script", "FILE.py", "What each bot does, in Python", .text = &options->script},
@@ -59,13 +58,5 @@ int tr_bots_parse(tr_bots_options *options, int argc, char **argv) {
     const tr_usage usage = {"bots [--data DIR] --count N [--seconds N] [OPTION]...", about, flags, TR_COUNT(flags),
                             NULL};
     int status = tr_flags_parse(&usage, argc, argv);
-    return status == TR_FLAGS_PARSED ? settle_options(options, argv[0]) : status;
-}
-
-int tr_command_bots(int argc, char **argv) {
-    tr_bots_options options;
-    int status = tr_bots_parse(&options, argc, argv);
-    if (status != TR_FLAGS_PARSED) return status;
-    if (options.script) return tr_command_in_python(argc, argv);
-    return tr_bots_run(&options, tr_native_behaviour());
+    return status == TR_FLAGS_PARSED ? check_options(options, argv[0]) : status;
 }

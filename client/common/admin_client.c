@@ -1,4 +1,4 @@
-#include "client/cli/admin_client.h"
+#include "client/common/admin_client.h"
 
 #include <curl/curl.h>
 #include <troupe/json.h>
@@ -53,16 +53,16 @@ static tr_admin_client *create(const tr_address *address, const char *token_file
 }
 
 tr_admin_client *tr_admin_client_open(const char *data_dir, uint32_t timeout_ms, tr_error *error) {
-    tr_server_card card;
-    if (tr_data_folder_read_card(data_dir, &card, error)) return NULL;
-    if (card.admin_address.family == TR_ADDRESS_NONE) {
+    tr_server_info info;
+    if (tr_data_folder_read_info(data_dir, &info, error)) return NULL;
+    if (info.admin_address.family == TR_ADDRESS_NONE) {
         tr_fail(error, TR_ERR_STATE, "the server of %s has no admin API", data_dir);
         return NULL;
     }
 
     tr_string token = {0};
-    tr_status status = tr_read_small_file(card.admin_token_path, &token, error);
-    tr_admin_client *admin = status ? NULL : create(&card.admin_address, tr_string_text(&token), timeout_ms);
+    tr_status status = tr_read_small_file(info.admin_token_path, &token, error);
+    tr_admin_client *admin = status ? NULL : create(&info.admin_address, tr_string_text(&token), timeout_ms);
     tr_string_free(&token);
     return admin;
 }
