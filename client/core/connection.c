@@ -32,7 +32,7 @@ void tr_client_write_soon(tr_client *client) {
 tr_status tr_client_dial(tr_client *client, const void *token, size_t size, tr_error *error) {
     tr_token parsed;
     tr_status status = tr_token_read(token, size, &parsed, error);
-    if (!status) status = tr_socket_dial(&client->udp, &parsed.terms.servers.items[0], error);
+    if (!status) status = tr_socket_dial(&client->udp, &parsed.shared.servers.items[0], error);
     if (status) return status;
 
     tr_datagram_sink sink = tr_socket_sink(&client->udp);

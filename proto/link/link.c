@@ -1,24 +1,24 @@
 #include "base/prefetch.h"
-#include "proto/link/state.h"
+#include "proto/link/internal.h"
 
-#define SWEEP_INTERVAL_NS (250 * TR_NS_PER_MS)
+#define EXPIRY_INTERVAL_NS (250 * TR_NS_PER_MS)
 #define TRIM_INTERVAL_NS (5 * TR_NS_PER_S)
 
 tr_link *tr_link_create(const tr_link_options *options) {
     uint64_t packet = options->first_packet, offset = options->first_message;
     tr_link *link = tr_alloc(1, sizeof *link);
     link->options = *options;
-    link->out = (tr_link_outgoing){.oldest = packet, .settled = packet, .next = packet, .peer_ack = packet};
+    link->out = (tr_link_outgoing){.oldest = packet, .undecided = packet, .next = packet, .peer_ack = packet};
     link->in = (tr_link_incoming){.window.end = packet,
                                   .unbroken_from = packet,
                                   .ack_sent = packet,
                                   .ack_known = packet,
-                                  .taken_sent = offset,
-                                  .taken_known = offset};
+                                  .consumed_sent = offset,
+                                  .consumed_known = offset};
     link->sender =
-        (tr_stream_sender){.taken = offset, .cut = offset, .messages_sent = offset, .messages_taken = offset};
+        (tr_stream_sender){.consumed = offset, .unsent = offset, .messages_sent = offset, .messages_consumed = offset};
     link->receiver = (tr_stream_receiver){
-        .taken = offset, .complete = offset, .hole = offset, .message_max = options->receive_message_max};
+        .consumed = offset, .complete = offset, .hole = offset, .message_max = options->receive_message_max};
     tr_link_set_rates(link, options->rate_min, options->rate_max);
     return link;
 }
@@ -26,13 +26,13 @@ tr_link *tr_link_create(const tr_link_options *options) {
 void tr_link_destroy(tr_link *link) {
     if (!link) return;
     tr_queue_free(&link->out.packets);
-    tr_queue_free(&link->outbox.letters);
-    tr_queue_free(&link->inbox.letters);
+    tr_queue_free(&link->unreliable_out.bytes);
+    tr_queue_free(&link->unreliable_in.bytes);
     tr_queue_free(&link->sender.bytes);
-    tr_queue_free(&link->sender.flying);
-    tr_queue_free(&link->sender.due);
+    tr_queue_free(&link->sender.in_flight);
+    tr_queue_free(&link->sender.lost_segments);
     tr_queue_free(&link->receiver.bytes);
-    tr_vector_free(&link->receiver.islands);
+    tr_vector_free(&link->receiver.ranges);
     free(link);
 }
 
@@ -41,34 +41,35 @@ static void prefetch_front(const tr_queue *queue) {
 }
 
 void tr_link_prefetch(const tr_link *link, tr_link_work work) {
-    size_t start = work == TR_LINK_TAKING ? offsetof(tr_link, inbox) : 0;
+    size_t start = work == TR_LINK_CONSUMING ? offsetof(tr_link, unreliable_in) : 0;
     tr_prefetch((const char *)link + start, sizeof *link - start);
 }
 
 void tr_link_prefetch_queues(const tr_link *link, tr_link_work work) {
-    if (work != TR_LINK_TAKING) prefetch_front(&link->out.packets);
-    if (work != TR_LINK_SENDING) prefetch_front(&link->inbox.letters);
+    if (work != TR_LINK_CONSUMING) prefetch_front(&link->out.packets);
+    if (work != TR_LINK_SENDING) prefetch_front(&link->unreliable_in.bytes);
 }
 
 size_t tr_link_memory(const tr_link *link) {
-    return sizeof *link + link->out.packets.capacity + link->outbox.letters.capacity + link->inbox.letters.capacity +
-           link->sender.bytes.capacity + link->sender.flying.capacity + link->sender.due.capacity +
-           link->receiver.bytes.capacity + link->receiver.islands.capacity * sizeof(tr_stream_range);
+    return sizeof *link + link->out.packets.capacity + link->unreliable_out.bytes.capacity +
+           link->unreliable_in.bytes.capacity + link->sender.bytes.capacity + link->sender.in_flight.capacity +
+           link->sender.lost_segments.capacity + link->receiver.bytes.capacity +
+           link->receiver.ranges.capacity * sizeof(tr_stream_range);
 }
 
-/* The inbox is left alone, as the caller may still hold a message from it. */
-void tr_link_tidy(tr_link *link, uint64_t now_ns) {
-    if (now_ns < link->sweep_due_ns) return;
-    link->sweep_due_ns = now_ns + SWEEP_INTERVAL_NS;
-    link->stats.unreliable_dropped += tr_mailbox_sweep(&link->outbox);
+/* Received unreliable messages are left alone, as the caller may still hold one. */
+void tr_link_expire(tr_link *link, uint64_t now_ns) {
+    if (now_ns < link->expiry_due_ns) return;
+    link->expiry_due_ns = now_ns + EXPIRY_INTERVAL_NS;
+    link->stats.unreliable_dropped += tr_unreliable_queue_expire(&link->unreliable_out);
 
     if (now_ns < link->trim_due_ns) return;
     link->trim_due_ns = now_ns + TRIM_INTERVAL_NS;
     tr_queue_trim(&link->out.packets);
-    tr_queue_trim(&link->outbox.letters);
+    tr_queue_trim(&link->unreliable_out.bytes);
     tr_queue_trim(&link->sender.bytes);
-    tr_queue_trim(&link->sender.flying);
-    tr_queue_trim(&link->sender.due);
+    tr_queue_trim(&link->sender.in_flight);
+    tr_queue_trim(&link->sender.lost_segments);
     tr_queue_trim(&link->receiver.bytes);
 }
 
@@ -98,21 +99,21 @@ tr_status tr_link_send_reliable(tr_link *link, const void *message, size_t size)
 tr_status tr_link_send_unreliable(tr_link *link, const void *message, size_t size) {
     if (size == 0) return TR_ERR_INVALID;
     if (size > TR_UNRELIABLE_MAX) return TR_ERR_LIMIT;
-    if (tr_mailbox_put(&link->outbox, (tr_bytes){message, size})) return TR_OK;
+    if (tr_unreliable_queue_push(&link->unreliable_out, (tr_bytes){message, size})) return TR_OK;
     link->stats.unreliable_dropped++;
     return TR_ERR_FULL;
 }
 
 bool tr_link_has_messages(const tr_link *link) {
-    return link->outbox.count > 0 || tr_stream_has_due(&link->sender);
+    return link->unreliable_out.count > 0 || tr_stream_has_due(&link->sender);
 }
 
 uint64_t tr_link_reliable_sent(const tr_link *link) {
     return link->sender.messages_sent;
 }
 
-uint64_t tr_link_reliable_taken(const tr_link *link) {
-    return link->sender.messages_taken;
+uint64_t tr_link_reliable_consumed(const tr_link *link) {
+    return link->sender.messages_consumed;
 }
 
 bool tr_link_peek_reliable(tr_link *link, tr_bytes *message) {
@@ -124,7 +125,7 @@ void tr_link_pop_reliable(tr_link *link) {
 }
 
 bool tr_link_next_unreliable(tr_link *link, tr_bytes *message) {
-    if (!tr_mailbox_peek(&link->inbox, message)) return false;
-    tr_mailbox_pop(&link->inbox);
+    if (!tr_unreliable_queue_peek(&link->unreliable_in, message)) return false;
+    tr_unreliable_queue_pop(&link->unreliable_in);
     return true;
 }

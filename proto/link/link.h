@@ -20,10 +20,10 @@ typedef struct tr_link_options {
     uint32_t rate_max, rate_min; /* bytes a second; congestion moves the rate between them */
     uint32_t send_message_max;   /* the largest reliable message, each way */
     uint32_t receive_message_max;
-    uint32_t send_queue_max;              /* bytes of reliable messages that the peer has not yet taken */
+    uint32_t send_queue_max;              /* bytes of reliable messages that the peer has not yet consumed */
     uint32_t packet_overhead;             /* what the transport adds to each packet, for the rate and the counters */
     uint64_t first_packet, first_message; /* where both ends start counting; tests start near a wrap */
-    bool overhears; /* it reads a recorded conversation, whose acks are of another link's packets */
+    bool replay_mode; /* it reads a recording, so the acks that it sees are of another link's packets */
 } tr_link_options;
 
 typedef struct tr_link_stats {
@@ -40,7 +40,7 @@ tr_link *tr_link_create(const tr_link_options *options);
 void tr_link_destroy(tr_link *link);
 const tr_link_stats *tr_link_get_stats(const tr_link *link);
 void tr_link_set_rates(tr_link *link, uint32_t rate_min, uint32_t rate_max);
-typedef enum tr_link_work { TR_LINK_RECEIVING, TR_LINK_TAKING, TR_LINK_SENDING } tr_link_work;
+typedef enum tr_link_work { TR_LINK_RECEIVING, TR_LINK_CONSUMING, TR_LINK_SENDING } tr_link_work;
 
 /* These start to fetch the link into the processor's cache, and then what it points to. */
 void tr_link_prefetch(const tr_link *link, tr_link_work work);
@@ -60,7 +60,7 @@ tr_status tr_link_send_unreliable(tr_link *link, const void *message, size_t siz
 /* How many reliable messages were accepted here, and how many of those the peer's caller has popped. Both count
  * from first_message. */
 uint64_t tr_link_reliable_sent(const tr_link *link);
-uint64_t tr_link_reliable_taken(const tr_link *link);
+uint64_t tr_link_reliable_consumed(const tr_link *link);
 
 typedef struct tr_bytes {
     const uint8_t *data;
@@ -77,27 +77,28 @@ bool tr_link_next_unreliable(tr_link *link, tr_bytes *message);
 /* Sending a packet: begin, append a body, end. */
 
 /* Bytes that the rate allows now. The last packet may overdraw it. Not above 0 while too many are in flight. */
-int64_t tr_link_allowance(tr_link *link, uint64_t now_ns);
+int64_t tr_link_send_budget(tr_link *link, uint64_t now_ns);
 /* Whether a message is waiting to be sent or resent. */
 bool tr_link_has_messages(const tr_link *link);
-/* Whether the peer should hear from us even with nothing to say: it is owed an ack, or news of messages taken, or
- * we need an answer to learn what became of our last packets. An ack of bare acks is never owed. */
+/* Whether to send a packet even if there is nothing to put in it: an ack is owed, more messages have been consumed, or
+ * the probe timeout has passed. A packet that holds only an ack is not itself acknowledged. */
 bool tr_link_wants_packet(const tr_link *link, uint64_t now_ns);
 /* Whether so many packets wait for an ack that it should go at once. */
 bool tr_link_ack_is_urgent(const tr_link *link);
 /* Writes the header, and due messages until `message_room` bytes of them are reached (the last may pass it, but never
  * TR_PAYLOAD_MAX). Returns the size so far. */
 size_t tr_link_begin_packet(tr_link *link, uint64_t now_ns, uint8_t packet[TR_PAYLOAD_MAX], size_t message_room);
-/* `tracked` asks for a notice, and the peer then owes an ack. Returns the packet's number. */
+/* `tracked` asks for a delivery status, and the peer then owes an ack. Returns the packet's number. */
 uint64_t tr_link_end_packet(tr_link *link, uint8_t packet[TR_PAYLOAD_MAX], size_t size, bool tracked);
 
-/* Each tracked packet gets exactly one notice, in the order of sending. "Delivered" is certain; "lost" may be wrong. */
+/* Each tracked packet gets exactly one delivery status, in the order of sending. "Delivered" is certain; "lost" may be
+ * wrong. */
 typedef struct tr_delivery_status {
     uint64_t packet;
     bool delivered;
 } tr_delivery_status;
 
-bool tr_link_next_delivery(tr_link *link, uint64_t now_ns, tr_delivery_status *notice);
+bool tr_link_next_delivery(tr_link *link, uint64_t now_ns, tr_delivery_status *status);
 
 /* Receiving a packet: parse, look at the body, then accept it, or leave it to count as lost. */
 

@@ -2,6 +2,7 @@
  * they are all of one type. Growing moves the contents. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -36,6 +37,7 @@ static inline void *tr_queue_extend(tr_queue *queue, size_t size) {
 
 /* The dropped bytes stay readable until the queue is next extended or trimmed. */
 static inline void tr_queue_drop(tr_queue *queue, size_t size) {
+    assert(size <= tr_queue_size(queue));
     queue->head += size;
     if (queue->head == queue->tail) queue->head = queue->tail = 0;
 }

@@ -3,58 +3,11 @@
 #include "base/memory.h"
 #include "proto/link/link.h"
 
-#define LEAST_PERIOD_NS (15 * TR_NS_PER_S)
-#define PATIENCE_FIRST_NS (250 * TR_NS_PER_MS)
-#define PATIENCE_MIN_NS (20 * TR_NS_PER_MS)
 #define ROUND_MIN_NS (250 * TR_NS_PER_MS)
 #define QUEUE_TOLERATED_NS (30 * TR_NS_PER_MS)
 #define TICK_GUESS_NS (TR_NS_PER_S / 30)
 
 enum { LOSS_TOLERATED_PERCENT = 5, BURST_TICKS = 2 };
-
-static uint64_t distance(uint64_t a, uint64_t b) {
-    return a > b ? a - b : b - a;
-}
-
-static uint64_t blend(uint64_t average, uint64_t sample) {
-    return (7 * average + sample) / 8;
-}
-
-void tr_round_trip_sample(tr_round_trip *trip, uint64_t now_ns, uint64_t sample_ns) {
-    sample_ns = TR_MAX(sample_ns, 1); /* zero stands for unmeasured */
-    if (trip->smooth_ns == 0) {
-        trip->smooth_ns = trip->latest_ns = trip->least_ns[0] = trip->least_ns[1] = sample_ns;
-        trip->least_since_ns = now_ns;
-    }
-    if (tr_elapsed(trip->least_since_ns, now_ns) >= LEAST_PERIOD_NS) {
-        trip->least_ns[1] = trip->least_ns[0];
-        trip->least_ns[0] = sample_ns;
-        trip->least_since_ns = now_ns;
-    }
-    trip->least_ns[0] = TR_MIN(trip->least_ns[0], sample_ns);
-    trip->jitter_ns = blend(trip->jitter_ns, distance(trip->latest_ns, sample_ns));
-    trip->smooth_ns = blend(trip->smooth_ns, sample_ns);
-    trip->latest_ns = sample_ns;
-}
-
-void tr_round_trip_answered(tr_round_trip *trip, uint64_t after_ns) {
-    after_ns = TR_MAX(after_ns, 1);
-    if (trip->answer_ns == 0) {
-        trip->answer_ns = after_ns;
-        trip->answer_spread_ns = after_ns / 4;
-    }
-    trip->answer_spread_ns = blend(trip->answer_spread_ns, distance(trip->answer_ns, after_ns));
-    trip->answer_ns = blend(trip->answer_ns, after_ns);
-}
-
-static uint64_t least_round_trip(const tr_round_trip *trip) {
-    return TR_MIN(trip->least_ns[0], trip->least_ns[1]);
-}
-
-uint64_t tr_round_trip_patience(const tr_round_trip *trip) {
-    if (trip->answer_ns == 0) return PATIENCE_FIRST_NS;
-    return trip->answer_ns + TR_MAX(4 * trip->answer_spread_ns, PATIENCE_MIN_NS);
-}
 
 void tr_rate_set_bounds(tr_rate *rate, uint32_t min, uint32_t max) {
     bool unhindered = rate->current == rate->max;
@@ -67,7 +20,7 @@ static int64_t bytes_in(const tr_rate *rate, uint64_t span_ns) {
     return (int64_t)(rate->current * span_ns / TR_NS_PER_S);
 }
 
-/* The length of a tick is learnt from how often the allowance is asked for. */
+/* The length of a tick is learnt from how often the budget is asked for. */
 void tr_rate_refill(tr_rate *rate, uint64_t now_ns) {
     if (!rate->started) {
         rate->started = true;
@@ -77,40 +30,41 @@ void tr_rate_refill(tr_rate *rate, uint64_t now_ns) {
     uint64_t span_ns = TR_MIN(tr_elapsed(rate->filled_ns, now_ns), BURST_TICKS * TR_NS_PER_S);
     if (span_ns == 0) return;
     rate->filled_ns = now_ns;
-    rate->tick_ns = rate->tick_ns ? blend(rate->tick_ns, TR_MIN(span_ns, TR_NS_PER_S)) : TR_MIN(span_ns, TR_NS_PER_S);
+    rate->tick_ns =
+        rate->tick_ns ? (7 * rate->tick_ns + TR_MIN(span_ns, TR_NS_PER_S)) / 8 : TR_MIN(span_ns, TR_NS_PER_S);
 
-    uint64_t earned = rate->current * span_ns + rate->crumbs;
-    rate->crumbs = earned % TR_NS_PER_S;
+    uint64_t earned = rate->current * span_ns + rate->token_fraction;
+    rate->token_fraction = earned % TR_NS_PER_S;
     int64_t burst = bytes_in(rate, BURST_TICKS * rate->tick_ns);
     rate->tokens = TR_MIN(rate->tokens + (int64_t)(earned / TR_NS_PER_S), TR_MAX(burst, TR_PAYLOAD_MAX));
 }
 
-/* Acks go whatever the allowance says, so the debt needs a floor. */
+/* Acks go whatever the budget says, so the debt needs a floor. */
 void tr_rate_spend(tr_rate *rate, uint64_t bytes) {
     rate->tokens = TR_MAX(rate->tokens - (int64_t)bytes, -(int64_t)rate->current - 2 * TR_PAYLOAD_MAX);
 }
 
-void tr_rate_note_fate(tr_rate *rate, uint64_t sent_ns, uint32_t size, bool delivered) {
+void tr_rate_on_delivery_status(tr_rate *rate, uint64_t sent_ns, uint32_t size, bool delivered) {
     if (delivered) rate->round_bytes += size;
     if (sent_ns < rate->lowered_ns) return;
     rate->round_delivered += delivered;
     rate->round_lost += !delivered;
 }
 
-void tr_rate_note_delay(tr_rate *rate, uint64_t sent_ns, uint64_t round_trip_ns) {
+void tr_rate_on_rtt_sample(tr_rate *rate, uint64_t sent_ns, uint64_t round_trip_ns) {
     if (sent_ns < rate->lowered_ns) return;
-    if (rate->round_least_ns == 0 || round_trip_ns < rate->round_least_ns) rate->round_least_ns = round_trip_ns;
+    if (rate->round_min_rtt_ns == 0 || round_trip_ns < rate->round_min_rtt_ns) rate->round_min_rtt_ns = round_trip_ns;
 }
 
 static bool round_was_lossy(const tr_rate *rate) {
-    uint64_t lost = rate->round_lost, judged = lost + rate->round_delivered;
-    return lost >= 2 && 100 * lost > LOSS_TOLERATED_PERCENT * judged;
+    uint64_t lost = rate->round_lost, decided = lost + rate->round_delivered;
+    return lost >= 2 && 100 * lost > LOSS_TOLERATED_PERCENT * decided;
 }
 
 /* Each end may read its socket only once a tick, which adds up to two ticks that are no sign of a queue. */
-static bool round_was_slow(const tr_rate *rate, const tr_round_trip *trip) {
-    uint64_t slack_ns = 2 * rate->tick_ns + 2 * trip->jitter_ns + QUEUE_TOLERATED_NS;
-    return rate->round_least_ns > least_round_trip(trip) + slack_ns;
+static bool round_was_slow(const tr_rate *rate, const tr_rtt *rtt) {
+    uint64_t slack_ns = 2 * rate->tick_ns + 2 * rtt->jitter_ns + QUEUE_TOLERATED_NS;
+    return rate->round_min_rtt_ns > tr_rtt_min(rtt) + slack_ns;
 }
 
 /* A queue shows only some rounds after the rate has passed what the path carries, so that stretch is taken slowly. */
@@ -118,12 +72,12 @@ static bool is_near_ceiling(const tr_rate *rate) {
     return rate->current >= rate->ceiling - rate->ceiling / 8 && rate->current <= rate->ceiling + rate->ceiling / 4;
 }
 
-void tr_rate_judge(tr_rate *rate, const tr_round_trip *trip, uint64_t now_ns, bool waiting) {
+void tr_rate_update(tr_rate *rate, const tr_rtt *rtt, uint64_t now_ns, bool waiting) {
     uint64_t round_ns = tr_elapsed(rate->round_start_ns, now_ns);
-    if (round_ns < TR_MAX(trip->answer_ns, ROUND_MIN_NS)) return;
+    if (round_ns < TR_MAX(rtt->ack_time_ns, ROUND_MIN_NS)) return;
 
     uint64_t next = rate->current, through = rate->round_bytes * TR_NS_PER_S / round_ns;
-    bool slow = round_was_slow(rate, trip);
+    bool slow = round_was_slow(rate, rtt);
     if (slow || round_was_lossy(rate)) {
         if (slow) rate->ceiling = through;
         if (slow) next = TR_MIN(next, through);
@@ -134,5 +88,5 @@ void tr_rate_judge(tr_rate *rate, const tr_round_trip *trip, uint64_t now_ns, bo
     }
     rate->current = (uint32_t)TR_CLAMP(next, rate->min, rate->max);
     rate->round_start_ns = now_ns;
-    rate->round_least_ns = rate->round_bytes = rate->round_delivered = rate->round_lost = 0;
+    rate->round_min_rtt_ns = rate->round_bytes = rate->round_delivered = rate->round_lost = 0;
 }

@@ -1,4 +1,5 @@
-#include "proto/link/state.h"
+/* Reading packets. Parsing has no effect, so that the caller can look at the body and still decline the packet. */
+#include "proto/link/internal.h"
 
 /* A short number is the one nearest to what we expect next. False if that lies before the first. */
 static bool expand_number(const tr_link *link, const tr_wire_header *header, uint64_t *number) {
@@ -64,7 +65,7 @@ static tr_status read_frames(tr_link *link, tr_byte_cursor *cursor, tr_error *er
         more = tr_frame_read(cursor, &frame);
         if (frame.reliable) {
             status = tr_stream_receive(&link->receiver, &frame, error);
-        } else if (!tr_mailbox_put(&link->inbox, frame.bytes)) {
+        } else if (!tr_unreliable_queue_push(&link->unreliable_in, frame.bytes)) {
             link->stats.unreliable_dropped++;
         }
     }
@@ -77,16 +78,16 @@ tr_status tr_link_accept(tr_link *link, uint64_t now_ns, const tr_packet *packet
     tr_wire_header header;
     tr_wire_read_header(&cursor, &header);
 
-    if (link->options.overhears) header.flags &= (uint8_t)~TR_WIRE_TAKEN;
-    bool newest = packet->number >= link->in.window.end && !link->options.overhears;
+    if (link->options.replay_mode) header.flags &= (uint8_t)~TR_WIRE_CONSUMED;
+    bool newest = packet->number >= link->in.window.end && !link->options.replay_mode;
     if (newest && !tr_link_read_ack(link, now_ns, &header)) {
         return tr_fail(error, TR_ERR_INVALID, "an ack names a packet that was never sent");
     }
-    if (header.flags & TR_WIRE_TAKEN && !tr_stream_release(&link->sender, header.taken)) {
-        return tr_fail(error, TR_ERR_INVALID, "the peer claims to have taken a message that was never sent");
+    if (header.flags & TR_WIRE_CONSUMED && !tr_stream_release(&link->sender, header.consumed)) {
+        return tr_fail(error, TR_ERR_INVALID, "the peer claims to have consumed a message that was never sent");
     }
     link->stats.queued_bytes = (uint32_t)tr_queue_size(&link->sender.bytes);
     note_arrival(&link->in, now_ns, packet->number, header.flags);
-    tr_link_settle(link, now_ns);
+    tr_link_detect_loss(link, now_ns);
     return header.flags & TR_WIRE_FRAMES ? read_frames(link, &cursor, error) : TR_OK;
 }

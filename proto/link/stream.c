@@ -1,5 +1,13 @@
+/* Selective repeat over one byte stream, with flow control by the receiver's consumed offset.
+ *
+ *   sender:    consumed <= unsent <= consumed + bytes queued
+ *   receiver:  consumed <= complete <= hole < every range
+ *
+ * The sender keeps bytes until they are consumed, not merely acknowledged, so one offset releases them and limits
+ * what the receiver must hold. */
 #include "proto/link/stream.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum {
@@ -36,10 +44,11 @@ void tr_stream_append(tr_stream_sender *sender, const void *message, size_t size
 }
 
 /* Bytes that were never sent, and may be now. */
-static size_t uncut_size(const tr_stream_sender *sender) {
-    size_t queued = tr_queue_size(&sender->bytes), sent = sender->cut - sender->taken;
+static size_t sendable_size(const tr_stream_sender *sender) {
+    size_t queued = tr_queue_size(&sender->bytes), sent = sender->unsent - sender->consumed;
+    assert(sender->consumed <= sender->unsent && sent <= queued);
     if (queued == sent) return 0;
-    size_t segments = tr_queue_count(&sender->flying, segment) + tr_queue_count(&sender->due, segment);
+    size_t segments = tr_queue_count(&sender->in_flight, segment) + tr_queue_count(&sender->lost_segments, segment);
     if (segments >= TR_STREAM_SEGMENTS_MAX) return 0;
 
     size_t oldest = first_message_cost(&sender->bytes);
@@ -48,91 +57,94 @@ static size_t uncut_size(const tr_stream_sender *sender) {
 }
 
 bool tr_stream_has_due(const tr_stream_sender *sender) {
-    return tr_queue_size(&sender->due) > 0 || uncut_size(sender) > 0;
+    return tr_queue_size(&sender->lost_segments) > 0 || sendable_size(sender) > 0;
 }
 
 static void write_segment(tr_stream_sender *sender, tr_frame_writer *writer, segment piece) {
-    const uint8_t *data = (const uint8_t *)tr_queue_front(&sender->bytes) + (piece.offset - sender->taken);
+    const uint8_t *data = (const uint8_t *)tr_queue_front(&sender->bytes) + (piece.offset - sender->consumed);
     tr_frame_write(writer, &(tr_link_frame){.reliable = true, .offset = piece.offset, .bytes = {data, piece.size}});
-    tr_queue_push(&sender->flying, piece);
+    tr_queue_push(&sender->in_flight, piece);
 }
 
-/* A segment thought lost may have arrived after all, and been taken in part or whole. */
+/* A segment thought lost may have arrived after all, and been consumed in part or whole. */
 static unsigned write_repeats(tr_stream_sender *sender, tr_frame_writer *writer, uint64_t packet) {
     unsigned count = 0;
-    while (tr_queue_size(&sender->due) > 0) {
-        const segment *lost = tr_queue_front(&sender->due);
-        uint64_t start = TR_MAX(lost->offset, sender->taken), end = lost->offset + lost->size;
+    while (tr_queue_size(&sender->lost_segments) > 0) {
+        const segment *lost = tr_queue_front(&sender->lost_segments);
+        uint64_t start = TR_MAX(lost->offset, sender->consumed), end = lost->offset + lost->size;
         if (start < end) {
             if (end - start > tr_frame_room(writer)) break;
             write_segment(sender, writer, (segment){packet, start, end - start});
             count++;
         }
-        tr_queue_drop(&sender->due, sizeof *lost);
+        tr_queue_drop(&sender->lost_segments, sizeof *lost);
     }
     return count;
 }
 
 unsigned tr_stream_write(tr_stream_sender *sender, tr_frame_writer *writer, uint64_t packet) {
     unsigned repeats = write_repeats(sender, writer, packet);
-    size_t room = tr_frame_room(writer), size = uncut_size(sender);
-    if (size == 0 || room < TR_MIN(size, SEGMENT_WORTH_SENDING) || tr_queue_size(&sender->due) > 0) return repeats;
+    size_t room = tr_frame_room(writer), size = sendable_size(sender);
+    if (size == 0 || room < TR_MIN(size, SEGMENT_WORTH_SENDING) || tr_queue_size(&sender->lost_segments) > 0)
+        return repeats;
 
     size_t wanted = TR_CLAMP((size_t)(writer->enough - writer->at), SEGMENT_WORTH_SENDING, SEGMENT_MAX);
     size = TR_MIN(size, TR_MIN(room, wanted));
-    write_segment(sender, writer, (segment){packet, sender->cut, size});
-    sender->cut += size;
+    write_segment(sender, writer, (segment){packet, sender->unsent, size});
+    sender->unsent += size;
     return repeats;
 }
 
-void tr_stream_settle(tr_stream_sender *sender, uint64_t packet, bool delivered) {
-    while (tr_queue_size(&sender->flying) > 0) {
-        segment piece = *(segment *)tr_queue_front(&sender->flying);
+void tr_stream_on_delivery_status(tr_stream_sender *sender, uint64_t packet, bool delivered) {
+    while (tr_queue_size(&sender->in_flight) > 0) {
+        segment piece = *(segment *)tr_queue_front(&sender->in_flight);
+        assert(piece.packet >= packet);
         if (piece.packet != packet) return;
-        tr_queue_drop(&sender->flying, sizeof piece);
-        if (!delivered && piece.offset + piece.size > sender->taken) tr_queue_push(&sender->due, piece);
+        tr_queue_drop(&sender->in_flight, sizeof piece);
+        if (!delivered && piece.offset + piece.size > sender->consumed) tr_queue_push(&sender->lost_segments, piece);
     }
 }
 
-bool tr_stream_release(tr_stream_sender *sender, uint64_t taken) {
-    if (taken > sender->cut) return false;
-    while (sender->taken < taken) {
+bool tr_stream_release(tr_stream_sender *sender, uint64_t consumed) {
+    if (consumed > sender->unsent) return false;
+    while (sender->consumed < consumed) {
         size_t cost = first_message_cost(&sender->bytes);
-        if (cost > taken - sender->taken) return false;
+        if (cost > consumed - sender->consumed) return false;
         tr_queue_drop(&sender->bytes, cost);
-        sender->taken += cost;
-        sender->messages_taken++;
+        sender->consumed += cost;
+        sender->messages_consumed++;
     }
     return true;
 }
 
-/* Merges `range` with the islands that it touches. What then starts at the first hole fills it. */
+/* Merges `range` with the ranges that it touches. What then starts at the first hole fills it. */
 static bool note_arrival(tr_stream_receiver *receiver, tr_stream_range range) {
-    uint32_t count = receiver->islands.count, first = 0;
+    uint32_t count = receiver->ranges.count, first = 0;
     if (count == 0 && range.start == receiver->hole) {
         receiver->hole = range.end;
         return true;
     }
-    tr_vector_reserve(&receiver->islands, count + 1);
-    tr_stream_range *islands = receiver->islands.items;
-    while (first < count && islands[first].end < range.start) first++;
+    tr_vector_reserve(&receiver->ranges, count + 1);
+    tr_stream_range *ranges = receiver->ranges.items;
+    while (first < count && ranges[first].end < range.start) first++;
     uint32_t after = first;
-    for (; after < count && islands[after].start <= range.end; after++) {
-        range = (tr_stream_range){TR_MIN(range.start, islands[after].start), TR_MAX(range.end, islands[after].end)};
+    for (; after < count && ranges[after].start <= range.end; after++) {
+        range = (tr_stream_range){TR_MIN(range.start, ranges[after].start), TR_MAX(range.end, ranges[after].end)};
     }
 
-    bool is_island = range.start > receiver->hole;
-    memmove(islands + first + is_island, islands + after, (count - after) * sizeof range);
-    receiver->islands.count = count - (after - first) + is_island;
-    if (is_island) islands[first] = range;
-    if (!is_island) receiver->hole = range.end;
-    return receiver->islands.count <= TR_STREAM_SEGMENTS_MAX;
+    bool beyond_hole = range.start > receiver->hole;
+    memmove(ranges + first + beyond_hole, ranges + after, (count - after) * sizeof range);
+    receiver->ranges.count = count - (after - first) + beyond_hole;
+    if (beyond_hole) ranges[first] = range;
+    if (!beyond_hole) receiver->hole = range.end;
+    return receiver->ranges.count <= TR_STREAM_SEGMENTS_MAX;
 }
 
 static tr_status find_whole_messages(tr_stream_receiver *receiver, tr_error *error) {
+    assert(receiver->consumed <= receiver->complete && receiver->complete <= receiver->hole);
     while (receiver->complete < receiver->hole) {
         size_t known = receiver->hole - receiver->complete;
-        const uint8_t *start = (uint8_t *)tr_queue_front(&receiver->bytes) + (receiver->complete - receiver->taken);
+        const uint8_t *start = (uint8_t *)tr_queue_front(&receiver->bytes) + (receiver->complete - receiver->consumed);
         tr_byte_cursor cursor = {.at = start, .left = known};
         uint64_t size = tr_take_leb128(&cursor);
         if (cursor.failed && known < LENGTH_SIZE_MAX) break;
@@ -150,7 +162,7 @@ static tr_status find_whole_messages(tr_stream_receiver *receiver, tr_error *err
 tr_status tr_stream_receive(tr_stream_receiver *receiver, const tr_link_frame *frame, tr_error *error) {
     tr_stream_range range = {TR_MAX(frame->offset, receiver->hole), frame->offset + frame->bytes.size};
     if (range.start >= range.end) return TR_OK;
-    uint64_t reach = range.end - receiver->taken;
+    uint64_t reach = range.end - receiver->consumed;
     if (reach > TR_STREAM_WINDOW && reach > tr_link_message_cost(receiver->message_max)) {
         return tr_fail(error, TR_ERR_LIMIT, "reliable data runs past the window and the limit of %" PRIu32 " bytes",
                        receiver->message_max);
@@ -158,7 +170,7 @@ tr_status tr_stream_receive(tr_stream_receiver *receiver, const tr_link_frame *f
 
     size_t held = tr_queue_size(&receiver->bytes);
     if (reach > held) tr_queue_extend(&receiver->bytes, reach - held);
-    memcpy((uint8_t *)tr_queue_front(&receiver->bytes) + (range.start - receiver->taken),
+    memcpy((uint8_t *)tr_queue_front(&receiver->bytes) + (range.start - receiver->consumed),
            frame->bytes.data + (range.start - frame->offset), range.end - range.start);
     if (!note_arrival(receiver, range)) {
         return tr_fail(error, TR_ERR_LIMIT, "reliable data has more than %d gaps", TR_STREAM_SEGMENTS_MAX);
@@ -167,14 +179,14 @@ tr_status tr_stream_receive(tr_stream_receiver *receiver, const tr_link_frame *f
 }
 
 bool tr_stream_peek(const tr_stream_receiver *receiver, tr_bytes *message) {
-    if (receiver->taken == receiver->complete) return false;
+    if (receiver->consumed == receiver->complete) return false;
     *message = first_message(&receiver->bytes);
     return true;
 }
 
 void tr_stream_pop(tr_stream_receiver *receiver) {
-    if (receiver->taken == receiver->complete) return;
+    if (receiver->consumed == receiver->complete) return;
     size_t cost = first_message_cost(&receiver->bytes);
     tr_queue_drop(&receiver->bytes, cost);
-    receiver->taken += cost;
+    receiver->consumed += cost;
 }

@@ -1,5 +1,7 @@
 #include "proto/link/wire.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 
 enum { FRAME_RELIABLE = 1, FRAME_MORE = 2, FRAME_FLAG_BITS = 2 };
@@ -16,12 +18,13 @@ uint8_t *tr_wire_write_header(uint8_t *packet, const tr_wire_header *header) {
     uint8_t *at = tr_put_uint(packet, header->flags, 1);
     at = put_counter(at, header->number, header->flags & TR_WIRE_LONG_NUMBER);
     at = put_counter(at, header->ack, header->flags & TR_WIRE_LONG_ACK);
-    if (header->flags & TR_WIRE_HOLD) at = tr_put_leb128(at, header->hold);
-    if (header->flags & TR_WIRE_TAKEN) at = tr_put_leb128(at, header->taken);
+    if (header->flags & TR_WIRE_ACK_DELAY) at = tr_put_leb128(at, header->ack_delay);
+    if (header->flags & TR_WIRE_CONSUMED) at = tr_put_leb128(at, header->consumed);
     if (!(header->flags & TR_WIRE_RUN)) return at;
 
     at = tr_put_leb128(at, header->run << 1 | (header->bitmap.size > 0));
     if (header->bitmap.size == 0) return at;
+    assert(at + 1 < packet + TR_LINK_HEADER_MAX);
     size_t size = TR_MIN(header->bitmap.size, (size_t)(packet + TR_LINK_HEADER_MAX - at - 1));
     return tr_put_raw(tr_put_uint(at, size, 1), header->bitmap.data, size);
 }
@@ -30,15 +33,15 @@ bool tr_wire_read_header(tr_byte_cursor *cursor, tr_wire_header *header) {
     *header = (tr_wire_header){.flags = (uint8_t)tr_take_uint(cursor, 1), .run = TR_WIRE_IMPLIED_RUN};
     header->number = take_counter(cursor, header->flags & TR_WIRE_LONG_NUMBER);
     header->ack = take_counter(cursor, header->flags & TR_WIRE_LONG_ACK);
-    if (header->flags & TR_WIRE_HOLD) header->hold = tr_take_leb128(cursor);
-    if (header->flags & TR_WIRE_TAKEN) header->taken = tr_take_leb128(cursor);
+    if (header->flags & TR_WIRE_ACK_DELAY) header->ack_delay = tr_take_leb128(cursor);
+    if (header->flags & TR_WIRE_CONSUMED) header->consumed = tr_take_leb128(cursor);
     if (header->flags & TR_WIRE_RUN) {
         uint64_t run = tr_take_leb128(cursor);
         header->run = run >> 1;
         header->bitmap.size = run & 1 ? tr_take_uint(cursor, 1) : 0;
         header->bitmap.data = tr_take_span(cursor, header->bitmap.size);
     }
-    return !cursor->failed && !(header->flags & TR_WIRE_CLOSE) && header->hold <= TR_WIRE_HOLD_MAX;
+    return !cursor->failed && !(header->flags & TR_WIRE_CLOSE) && header->ack_delay <= TR_WIRE_ACK_DELAY_MAX;
 }
 
 size_t tr_frame_room(const tr_frame_writer *writer) {
@@ -47,6 +50,7 @@ size_t tr_frame_room(const tr_frame_writer *writer) {
 }
 
 void tr_frame_write(tr_frame_writer *writer, const tr_link_frame *frame) {
+    assert(frame->bytes.size > 0 && frame->bytes.size <= tr_frame_room(writer));
     if (writer->last) *writer->last |= FRAME_MORE;
     writer->packet[0] |= TR_WIRE_FRAMES | (frame->reliable ? TR_WIRE_WANTS_ACK : 0);
     writer->last = writer->at;

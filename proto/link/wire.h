@@ -8,8 +8,8 @@ enum {
     TR_WIRE_WANTS_ACK = 1 << 0,
     TR_WIRE_FRAMES = 1 << 1,
     TR_WIRE_RUN = 1 << 2,
-    TR_WIRE_HOLD = 1 << 3,
-    TR_WIRE_TAKEN = 1 << 4,
+    TR_WIRE_ACK_DELAY = 1 << 3,
+    TR_WIRE_CONSUMED = 1 << 4,
     TR_WIRE_LONG_NUMBER = 1 << 5,
     TR_WIRE_LONG_ACK = 1 << 6,
     TR_WIRE_CLOSE = 1 << 7,
@@ -18,19 +18,19 @@ enum {
 enum {
     TR_WIRE_SHORT_REACH = 1 << 14, /* how far past the peer's ack a number may be, and still be sent short */
     TR_WIRE_IMPLIED_RUN = 32,
-    TR_WIRE_HOLD_UNIT_NS = 250000,
-    TR_WIRE_HOLD_MAX = (1 << 14) - 1,
+    TR_WIRE_ACK_DELAY_UNIT_NS = 250000,
+    TR_WIRE_ACK_DELAY_MAX = (1 << 14) - 1,
     TR_WIRE_FRAME_HEAD_MAX = 11,
 };
 
 typedef struct tr_wire_header {
     uint8_t flags;
-    uint64_t number; /* these two are read as sent, so without their LONG flags they are only 16 bits */
-    uint64_t ack;    /* one past the newest packet received */
-    uint64_t hold;   /* how long ago that one arrived */
-    uint64_t taken;  /* the stream offset up to which reliable messages have been popped */
-    uint64_t run;    /* how many packets just before `ack` all arrived */
-    tr_bytes bitmap; /* the packets before the one that ended the run, newest first, lowest bit first */
+    uint64_t number;    /* these two are read as sent, so without their LONG flags they are only 16 bits */
+    uint64_t ack;       /* one past the newest packet received */
+    uint64_t ack_delay; /* how long ago that one arrived */
+    uint64_t consumed;  /* the stream offset up to which reliable messages have been popped */
+    uint64_t run;       /* how many packets just before `ack` all arrived */
+    tr_bytes bitmap;    /* the packets before the one that ended the run, newest first, lowest bit first */
 } tr_wire_header;
 
 /* Cuts the bitmap short if the header would pass TR_LINK_HEADER_MAX. */

@@ -27,14 +27,14 @@ struct tr_netcode_client {
 
 static void begin_attempt(tr_netcode_client *client, uint64_t now_ns) {
     client->state = TR_NETCODE_REQUESTING;
-    client->path.remote = client->token.terms.servers.items[client->attempt];
+    client->path.remote = client->token.shared.servers.items[client->attempt];
     client->heard_ns = client->send_due_ns = now_ns;
     client->window = (tr_window){0};
 }
 
 static void fail_attempt(tr_netcode_client *client, uint64_t now_ns, tr_netcode_state state) {
     client->state = state;
-    if (client->attempt + 1 == client->token.terms.servers.count) return;
+    if (client->attempt + 1 == client->token.shared.servers.count) return;
     client->attempt++;
     begin_attempt(client, now_ns);
 }
@@ -46,7 +46,7 @@ tr_netcode_client *tr_netcode_client_create(const tr_token *token, tr_datagram_s
     client->token = *token;
     client->sink = sink;
     client->started_ns = now_ns;
-    if (unix_s >= token->ticket.expires_s) client->expired_for_s = TR_MAX(unix_s - token->ticket.expires_s, 1);
+    if (unix_s >= token->sealed.expires_s) client->expired_for_s = TR_MAX(unix_s - token->sealed.expires_s, 1);
     begin_attempt(client, now_ns);
     return client;
 }
@@ -70,7 +70,7 @@ static tr_status describe_expiry(const tr_netcode_client *client, const char *se
 tr_status tr_netcode_client_failure(const tr_netcode_client *client, tr_error *error) {
     if (client->state > TR_NETCODE_DISCONNECTED) return TR_OK;
     tr_address_text server = tr_address_format(&client->path.remote);
-    int timeout_s = client->token.terms.timeout_s;
+    int timeout_s = client->token.shared.timeout_s;
     switch (client->state) {
     case TR_NETCODE_TOKEN_EXPIRED: return describe_expiry(client, server.text, error);
     case TR_NETCODE_DENIED: return tr_fail(error, TR_ERR_FULL, "the server at %s is full", server.text);
@@ -90,16 +90,16 @@ tr_status tr_netcode_client_failure(const tr_netcode_client *client, tr_error *e
 
 static void send_sealed(tr_netcode_client *client, tr_netcode_type type, const uint8_t *body, size_t size) {
     tr_netcode_packet packet = {.type = type, .sequence = client->sequence++, .body = body, .size = size};
-    tr_netcode_seal(&packet, client->token.ticket.protocol_id, &client->token.terms.client_key, &client->path,
+    tr_netcode_seal(&packet, client->token.sealed.protocol_id, &client->token.shared.client_key, &client->path,
                     &client->sink);
 }
 
-static void send_routine(tr_netcode_client *client, uint64_t now_ns) {
+static void send_periodic(tr_netcode_client *client, uint64_t now_ns) {
     static const uint8_t keep_alive[TR_NETCODE_KEEP_ALIVE_SIZE];
     client->send_due_ns = now_ns + TR_NETCODE_RESEND_NS;
     if (client->state == TR_NETCODE_REQUESTING) {
         uint8_t *datagram = client->sink.reserve(client->sink.context, &client->path, TR_NETCODE_REQUEST_SIZE);
-        tr_netcode_write_request(datagram, &client->token.ticket);
+        tr_netcode_write_request(datagram, &client->token.sealed);
     } else if (client->state == TR_NETCODE_RESPONDING) {
         send_sealed(client, TR_NETCODE_RESPONSE, client->challenge, sizeof client->challenge);
     } else {
@@ -110,11 +110,11 @@ static void send_routine(tr_netcode_client *client, uint64_t now_ns) {
 static bool token_has_run_out(const tr_netcode_client *client, uint64_t now_ns) {
     uint64_t spent_ns = tr_elapsed(client->started_ns, now_ns);
     if (client->expired_for_s && client->state == TR_NETCODE_REQUESTING && spent_ns >= EXPIRED_TRIAL_NS) return true;
-    return spent_ns / TR_NS_PER_S >= client->token.ticket.expires_s - client->token.created_s;
+    return spent_ns / TR_NS_PER_S >= client->token.sealed.expires_s - client->token.created_s;
 }
 
 static void check_deadlines(tr_netcode_client *client, uint64_t now_ns) {
-    int32_t timeout_s = client->token.terms.timeout_s;
+    int32_t timeout_s = client->token.shared.timeout_s;
     bool silent = timeout_s > 0 && tr_elapsed(client->heard_ns, now_ns) > (uint64_t)timeout_s * TR_NS_PER_S;
     if (client->state == TR_NETCODE_CONNECTED) {
         if (silent) client->state = TR_NETCODE_CONNECTION_TIMED_OUT;
@@ -129,14 +129,14 @@ static void check_deadlines(tr_netcode_client *client, uint64_t now_ns) {
 uint64_t tr_netcode_client_update(tr_netcode_client *client, uint64_t now_ns) {
     if (client->state > TR_NETCODE_DISCONNECTED) check_deadlines(client, now_ns);
     if (client->state <= TR_NETCODE_DISCONNECTED) return UINT64_MAX;
-    if (now_ns >= client->send_due_ns) send_routine(client, now_ns);
+    if (now_ns >= client->send_due_ns) send_periodic(client, now_ns);
     return client->send_due_ns;
 }
 
 static tr_drop unseal(tr_netcode_client *client, const tr_netcode_packet *packet, uint8_t *body) {
     bool windowed = packet->type >= TR_NETCODE_KEEP_ALIVE;
     if (windowed && !tr_window_is_fresh(&client->window, packet->sequence, TR_WINDOW_SPAN)) return TR_DROP_REPLAYED;
-    if (!tr_netcode_open(packet, client->token.ticket.protocol_id, &client->token.terms.server_key, body)) {
+    if (!tr_netcode_open(packet, client->token.sealed.protocol_id, &client->token.shared.server_key, body)) {
         return TR_DROP_FORGED;
     }
     if (windowed) tr_window_add(&client->window, packet->sequence);
@@ -150,7 +150,7 @@ static tr_drop advance_handshake(tr_netcode_client *client, uint64_t now_ns, tr_
     } else if (type == TR_NETCODE_CHALLENGE && client->state == TR_NETCODE_REQUESTING) {
         memcpy(client->challenge, body, sizeof client->challenge);
         client->state = TR_NETCODE_RESPONDING;
-        send_routine(client, now_ns);
+        send_periodic(client, now_ns);
     } else if (type == TR_NETCODE_KEEP_ALIVE && client->state == TR_NETCODE_RESPONDING) {
         client->state = TR_NETCODE_CONNECTED;
     } else {
@@ -165,8 +165,8 @@ static tr_drop act_on(tr_netcode_client *client, uint64_t now_ns, tr_netcode_typ
     return type >= TR_NETCODE_KEEP_ALIVE ? TR_DROP_NONE : TR_DROP_LATE;
 }
 
-static tr_drop screen(const tr_netcode_client *client, const tr_address *from, const uint8_t *datagram, size_t size,
-                      tr_netcode_packet *packet) {
+static tr_drop check_datagram(const tr_netcode_client *client, const tr_address *from, const uint8_t *datagram,
+                              size_t size, tr_netcode_packet *packet) {
     if (client->state <= TR_NETCODE_DISCONNECTED) return TR_DROP_LATE;
     if (!tr_address_equal(from, &client->path.remote)) return TR_DROP_UNKNOWN_SENDER;
     bool sound = tr_netcode_frame(datagram, size, packet) && packet->type != TR_NETCODE_RESPONSE;
@@ -176,7 +176,7 @@ static tr_drop screen(const tr_netcode_client *client, const tr_address *from, c
 size_t tr_netcode_client_receive(tr_netcode_client *client, uint64_t now_ns, const tr_address *from,
                                  const uint8_t *datagram, size_t size, uint8_t payload[TR_NETCODE_PAYLOAD_MAX]) {
     tr_netcode_packet packet;
-    tr_drop drop = screen(client, from, datagram, size, &packet);
+    tr_drop drop = check_datagram(client, from, datagram, size, &packet);
     if (!drop) drop = unseal(client, &packet, payload);
     if (!drop) drop = act_on(client, now_ns, packet.type, payload);
     if (drop) return 0;
@@ -193,7 +193,7 @@ void tr_netcode_client_send(tr_netcode_client *client, uint64_t now_ns, const ui
 
 void tr_netcode_client_disconnect(tr_netcode_client *client) {
     if (client->state <= TR_NETCODE_DISCONNECTED) return;
-    for (int i = 0; i < TR_NETCODE_GOODBYES; i++) send_sealed(client, TR_NETCODE_DISCONNECT, NULL, 0);
+    for (int i = 0; i < TR_NETCODE_DISCONNECT_COPIES; i++) send_sealed(client, TR_NETCODE_DISCONNECT, NULL, 0);
     client->state = TR_NETCODE_DISCONNECTED;
     client->left_by_choice = true;
 }

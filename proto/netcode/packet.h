@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/byte_cursor.h"
-#include "proto/netcode/cipher.h"
+#include "proto/netcode/netcode.h"
 
 #define TR_NETCODE_VERSION "NETCODE 1.02"
 
@@ -17,18 +17,19 @@ typedef enum tr_netcode_type {
 } tr_netcode_type;
 
 enum {
+    TR_NETCODE_TAG_SIZE = 16,
     TR_NETCODE_REQUEST_SIZE = 1078,
     TR_NETCODE_CHALLENGE_SIZE = 308,
     TR_NETCODE_KEEP_ALIVE_SIZE = 8,
-    TR_NETCODE_GOODBYES = 10,
+    TR_NETCODE_DISCONNECT_COPIES = 10,
     TR_NETCODE_RESEND_NS = 100000000,
 };
 
 /* Makes libsodium ready, from any thread, any number of times. */
 void tr_netcode_start(void);
 
-void tr_netcode_write_request(uint8_t datagram[TR_NETCODE_REQUEST_SIZE], const tr_token_ticket *ticket);
-tr_drop tr_netcode_read_request(const uint8_t *datagram, size_t size, tr_token_ticket *ticket);
+void tr_netcode_write_request(uint8_t datagram[TR_NETCODE_REQUEST_SIZE], const tr_sealed_token *sealed);
+tr_drop tr_netcode_read_request(const uint8_t *datagram, size_t size, tr_sealed_token *sealed);
 
 /* Any packet but a request. */
 typedef struct tr_netcode_packet {

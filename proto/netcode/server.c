@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/prefetch.h"
-#include "proto/netcode/gate.h"
+#include "proto/netcode/admission.h"
 #include "proto/netcode/window.h"
 
 enum { HANDSHAKE_MAX_S = 30 };
@@ -24,12 +24,12 @@ struct tr_netcode_server {
     tr_netcode_server_options options;
     TR_VECTOR(peer) slots;
     TR_VECTOR(uint32_t) free_slots;
-    tr_u64_map slot_by_address, slot_by_id; /* keyed through the gate's hash */
+    tr_u64_map slot_by_address, slot_by_id; /* keyed through the admission's hash */
     uint64_t handshake_sequence, challenge_sequence;
     tr_key challenge_key;
     uint64_t expiry_due_ns;
     tr_netcode_server_stats stats;
-    tr_gate gate;
+    tr_admission admission;
 };
 
 tr_netcode_server *tr_netcode_server_create(const tr_netcode_server_options *options) {
@@ -37,7 +37,7 @@ tr_netcode_server *tr_netcode_server_create(const tr_netcode_server_options *opt
     tr_netcode_server *server = tr_alloc(1, sizeof *server);
     server->options = *options;
     server->challenge_key = tr_key_generate();
-    tr_gate_init(&server->gate);
+    tr_admission_init(&server->admission);
 
     /* Handshakes and slots seal with the same key, and so may other servers that the token names. The top bit keeps
      * these nonces from the slots', and the random start from those servers'. */
@@ -53,7 +53,7 @@ void tr_netcode_server_destroy(tr_netcode_server *server) {
     tr_vector_free(&server->free_slots);
     tr_u64_map_free(&server->slot_by_address);
     tr_u64_map_free(&server->slot_by_id);
-    tr_gate_free(&server->gate);
+    tr_admission_free(&server->admission);
     sodium_memzero(server, sizeof *server);
     free(server);
 }
@@ -64,17 +64,17 @@ void tr_netcode_server_set_policy(tr_netcode_server *server, const tr_netcode_po
 
 tr_netcode_server_stats tr_netcode_server_get_stats(const tr_netcode_server *server) {
     tr_netcode_server_stats stats = server->stats;
-    stats.pending = server->gate.pending.count;
-    stats.tokens_remembered = server->gate.claims.count;
+    stats.pending = server->admission.pending.count;
+    stats.tokens_remembered = server->admission.token_uses.count;
     return stats;
 }
 
 static uint64_t id_key(const tr_netcode_server *server, uint64_t client_id) {
-    return tr_gate_hash(&server->gate, &client_id, sizeof client_id);
+    return tr_admission_hash(&server->admission, &client_id, sizeof client_id);
 }
 
 static uint64_t address_key(const tr_netcode_server *server, const tr_address *address) {
-    return tr_gate_hash(&server->gate, address, sizeof *address);
+    return tr_admission_hash(&server->admission, address, sizeof *address);
 }
 
 uint32_t tr_netcode_server_find(const tr_netcode_server *server, uint64_t client_id) {
@@ -126,13 +126,13 @@ static void free_slot(tr_netcode_server *server, uint32_t slot) {
 }
 
 void tr_netcode_server_disconnect(tr_netcode_server *server, uint32_t slot) {
-    for (int i = 0; i < TR_NETCODE_GOODBYES; i++) {
+    for (int i = 0; i < TR_NETCODE_DISCONNECT_COPIES; i++) {
         send_to_slot(server, slot, &(tr_netcode_packet){.type = TR_NETCODE_DISCONNECT}, &server->options.sink);
     }
     free_slot(server, slot);
 }
 
-static void let_go(tr_netcode_server *server, uint32_t slot, tr_netcode_leave why) {
+static void remove_client(tr_netcode_server *server, uint32_t slot, tr_netcode_leave why) {
     if (slot == TR_NONE) return;
     server->options.handlers.leaving(server->options.handlers.context, slot, why);
     if (why == TR_NETCODE_LEFT_REPLACED) {
@@ -142,8 +142,8 @@ static void let_go(tr_netcode_server *server, uint32_t slot, tr_netcode_leave wh
     }
 }
 
-static void send_to_stranger(tr_netcode_server *server, const tr_path *path, const tr_key *key,
-                             tr_netcode_packet packet) {
+static void send_handshake(tr_netcode_server *server, const tr_path *path, const tr_key *key,
+                           tr_netcode_packet packet) {
     packet.sequence = server->handshake_sequence++;
     tr_netcode_seal(&packet, server->options.protocol_id, key, path, &server->options.sink);
 }
@@ -154,7 +154,7 @@ static bool deny_if_full(tr_netcode_server *server, const tr_path *path, uint64_
     if (tr_netcode_server_find(server, client_id) != TR_NONE ||
         tr_netcode_server_slot_at(server, &path->remote) != TR_NONE)
         return false;
-    send_to_stranger(server, path, key, (tr_netcode_packet){.type = TR_NETCODE_DENIAL});
+    send_handshake(server, path, key, (tr_netcode_packet){.type = TR_NETCODE_DENIAL});
     return true;
 }
 
@@ -167,55 +167,55 @@ static bool lists_meet(const tr_address_list *a, const tr_address_list *b) {
     return false;
 }
 
-static tr_drop check_ticket(const tr_netcode_server *server, const tr_token_ticket *ticket, uint64_t unix_s,
-                            tr_token_secret *secret) {
+static tr_drop check_token(const tr_netcode_server *server, const tr_sealed_token *sealed, uint64_t unix_s,
+                           tr_private_token *private_token) {
     const tr_netcode_policy *policy = &server->options.policy;
-    if (ticket->protocol_id != server->options.protocol_id) return TR_DROP_PROTOCOL_ID;
-    if (ticket->expires_s <= unix_s) return TR_DROP_TOKEN_EXPIRED;
-    tr_status status = tr_token_open(ticket, &policy->key, secret);
-    if (status == TR_ERR_DENIED && policy->has_old_key) status = tr_token_open(ticket, &policy->old_key, secret);
+    if (sealed->protocol_id != server->options.protocol_id) return TR_DROP_PROTOCOL_ID;
+    if (sealed->expires_s <= unix_s) return TR_DROP_TOKEN_EXPIRED;
+    tr_status status = tr_token_open(sealed, &policy->key, private_token);
+    if (status == TR_ERR_DENIED && policy->has_old_key) status = tr_token_open(sealed, &policy->old_key, private_token);
     if (status != TR_OK) return status == TR_ERR_DENIED ? TR_DROP_TOKEN_KEY : TR_DROP_MALFORMED;
-    return lists_meet(&secret->terms.servers, &policy->addresses) ? TR_DROP_NONE : TR_DROP_TOKEN_ADDRESS;
+    return lists_meet(&private_token->shared.servers, &policy->addresses) ? TR_DROP_NONE : TR_DROP_TOKEN_ADDRESS;
 }
 
-static tr_drop challenge(tr_netcode_server *server, uint64_t now_ns, const tr_path *path, const tr_token_secret *secret,
-                         uint64_t token) {
-    const tr_token_terms *terms = &secret->terms;
-    if (deny_if_full(server, path, secret->client_id, &terms->server_key)) return TR_DROP_SERVER_FULL;
-    tr_pending *pending = tr_gate_begin(&server->gate, &path->remote);
+static tr_drop challenge(tr_netcode_server *server, uint64_t now_ns, const tr_path *path,
+                         const tr_private_token *private_token, uint64_t token) {
+    const tr_token_shared_data *shared = &private_token->shared;
+    if (deny_if_full(server, path, private_token->client_id, &shared->server_key)) return TR_DROP_SERVER_FULL;
+    tr_pending *pending = tr_admission_begin(&server->admission, &path->remote);
     if (!pending) return TR_DROP_HANDSHAKES_FULL;
 
-    uint64_t wait_s = terms->timeout_s > 0 ? TR_MIN(terms->timeout_s, HANDSHAKE_MAX_S) : HANDSHAKE_MAX_S;
+    uint64_t wait_s = shared->timeout_s > 0 ? TR_MIN(shared->timeout_s, HANDSHAKE_MAX_S) : HANDSHAKE_MAX_S;
     pending->token = token;
     pending->deadline_ns = now_ns + wait_s * TR_NS_PER_S;
-    pending->timeout_s = terms->timeout_s;
-    pending->client_key = terms->client_key;
-    pending->server_key = terms->server_key;
-    pending->identity.client_id = secret->client_id;
-    memcpy(pending->identity.user_data, secret->user_data, TR_USER_DATA_SIZE);
+    pending->timeout_s = shared->timeout_s;
+    pending->client_key = shared->client_key;
+    pending->server_key = shared->server_key;
+    pending->identity.client_id = private_token->client_id;
+    memcpy(pending->identity.user_data, private_token->user_data, TR_USER_DATA_SIZE);
 
     uint8_t body[TR_NETCODE_CHALLENGE_SIZE];
     tr_challenge_seal(&pending->identity, server->challenge_sequence++, &server->challenge_key, body);
-    send_to_stranger(server, path, &terms->server_key,
-                     (tr_netcode_packet){.type = TR_NETCODE_CHALLENGE, .body = body, .size = sizeof body});
+    send_handshake(server, path, &shared->server_key,
+                   (tr_netcode_packet){.type = TR_NETCODE_CHALLENGE, .body = body, .size = sizeof body});
     return TR_DROP_NONE;
 }
 
 static tr_drop receive_request(tr_netcode_server *server, uint64_t now_ns, uint64_t unix_s, const tr_path *path,
                                const uint8_t *datagram, size_t size) {
-    tr_token_ticket ticket;
-    tr_drop drop = tr_netcode_read_request(datagram, size, &ticket);
+    tr_sealed_token sealed;
+    tr_drop drop = tr_netcode_read_request(datagram, size, &sealed);
     if (drop) return drop;
-    if (!tr_gate_admit(&server->gate, now_ns, &path->remote, server->options.policy.handshakes_per_s)) {
+    if (!tr_admission_allows(&server->admission, now_ns, &path->remote, server->options.policy.handshakes_per_s)) {
         return TR_DROP_HANDSHAKE_RATE;
     }
 
-    tr_token_secret secret;
+    tr_private_token private_token;
     uint64_t token;
-    drop = check_ticket(server, &ticket, unix_s, &secret);
-    if (!drop) drop = tr_gate_claim(&server->gate, &ticket, &path->remote, &token);
-    if (!drop) drop = challenge(server, now_ns, path, &secret, token);
-    sodium_memzero(&secret, sizeof secret);
+    drop = check_token(server, &sealed, unix_s, &private_token);
+    if (!drop) drop = tr_admission_use_token(&server->admission, &sealed, &path->remote, &token);
+    if (!drop) drop = challenge(server, now_ns, path, &private_token, token);
+    sodium_memzero(&private_token, sizeof private_token);
     return drop == TR_DROP_TOKEN_USED && tr_netcode_server_slot_at(server, &path->remote) != TR_NONE ? TR_DROP_LATE
                                                                                                      : drop;
 }
@@ -247,10 +247,10 @@ static uint32_t grant_slot(tr_netcode_server *server, uint64_t now_ns, const tr_
  * that it is live and holds a new token, so it takes over at once. */
 static tr_drop receive_response(tr_netcode_server *server, uint64_t now_ns, const tr_path *path,
                                 const tr_netcode_packet *packet) {
-    tr_pending *pending = tr_gate_find(&server->gate, &path->remote);
+    tr_pending *pending = tr_admission_find(&server->admission, &path->remote);
     if (!pending)
         return tr_netcode_server_slot_at(server, &path->remote) == TR_NONE ? TR_DROP_UNKNOWN_SENDER : TR_DROP_LATE;
-    if (!tr_gate_admit(&server->gate, now_ns, &path->remote, server->options.policy.handshakes_per_s)) {
+    if (!tr_admission_allows(&server->admission, now_ns, &path->remote, server->options.policy.handshakes_per_s)) {
         return TR_DROP_HANDSHAKE_RATE;
     }
     uint8_t body[TR_NETCODE_CHALLENGE_SIZE];
@@ -260,10 +260,10 @@ static tr_drop receive_response(tr_netcode_server *server, uint64_t now_ns, cons
     if (memcmp(&echo, &pending->identity, sizeof echo) != 0) return TR_DROP_CHALLENGE;
     if (deny_if_full(server, path, echo.client_id, &pending->server_key)) return TR_DROP_SERVER_FULL;
 
-    let_go(server, tr_netcode_server_find(server, echo.client_id), TR_NETCODE_LEFT_REPLACED);
-    let_go(server, tr_netcode_server_slot_at(server, &path->remote), TR_NETCODE_LEFT_REPLACED);
+    remove_client(server, tr_netcode_server_find(server, echo.client_id), TR_NETCODE_LEFT_REPLACED);
+    remove_client(server, tr_netcode_server_slot_at(server, &path->remote), TR_NETCODE_LEFT_REPLACED);
     uint32_t slot = grant_slot(server, now_ns, path, pending);
-    tr_gate_finish(&server->gate, pending);
+    tr_admission_finish(&server->admission, pending);
     send_keep_alive(server, slot, &server->options.sink);
     server->options.handlers.joined(server->options.handlers.context, slot, echo.client_id, echo.user_data);
     return TR_DROP_NONE;
@@ -282,7 +282,7 @@ static tr_drop receive_from_slot(tr_netcode_server *server, uint64_t now_ns, uin
 
     const tr_netcode_handlers *handlers = &server->options.handlers;
     if (packet->type == TR_NETCODE_PAYLOAD) handlers->payload(handlers->context, slot, body, packet->size);
-    if (packet->type == TR_NETCODE_DISCONNECT) let_go(server, slot, TR_NETCODE_LEFT_GOODBYE);
+    if (packet->type == TR_NETCODE_DISCONNECT) remove_client(server, slot, TR_NETCODE_LEFT_GOODBYE);
     return TR_DROP_NONE;
 }
 
@@ -308,7 +308,7 @@ void tr_netcode_server_update(tr_netcode_server *server, uint64_t now_ns, uint64
         peer *client = &server->slots.items[slot];
         if (!client->live) continue;
         if (tr_elapsed(client->heard_ns, now_ns) >= client->timeout_ns) {
-            let_go(server, slot, TR_NETCODE_LEFT_TIMED_OUT);
+            remove_client(server, slot, TR_NETCODE_LEFT_TIMED_OUT);
         } else if (tr_elapsed(client->sent_ns, now_ns) >= TR_NETCODE_RESEND_NS) {
             send_keep_alive(server, slot, &server->options.sink);
             client->sent_ns = now_ns;
@@ -316,5 +316,5 @@ void tr_netcode_server_update(tr_netcode_server *server, uint64_t now_ns, uint64
     }
     if (now_ns < server->expiry_due_ns) return;
     server->expiry_due_ns = now_ns + TR_NS_PER_S;
-    tr_gate_expire(&server->gate, now_ns, unix_s);
+    tr_admission_expire(&server->admission, now_ns, unix_s);
 }

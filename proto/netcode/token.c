@@ -7,7 +7,7 @@
 
 #define WHITE_SPACE " \t\r\n"
 
-enum { SECRET_SIZE = TR_TOKEN_SEALED_SIZE - TR_CIPHER_TAG_SIZE };
+enum { PRIVATE_SIZE = TR_TOKEN_SEALED_SIZE - TR_NETCODE_TAG_SIZE };
 
 static void skip_byte_order_mark(const char **text, size_t *size) {
     size_t mark = tr_utf8_mark_size(*text, *size);
@@ -52,21 +52,21 @@ static tr_address take_address(tr_byte_cursor *cursor) {
     return address;
 }
 
-static uint8_t *put_terms(uint8_t *at, const tr_token_terms *terms) {
-    at = tr_put_uint(at, (uint32_t)terms->timeout_s, 4);
-    at = tr_put_uint(at, terms->servers.count, 4);
-    for (uint32_t i = 0; i < terms->servers.count; i++) at = put_address(at, &terms->servers.items[i]);
-    at = tr_put_raw(at, terms->client_key.bytes, TR_KEY_SIZE);
-    return tr_put_raw(at, terms->server_key.bytes, TR_KEY_SIZE);
+static uint8_t *put_shared_data(uint8_t *at, const tr_token_shared_data *shared) {
+    at = tr_put_uint(at, (uint32_t)shared->timeout_s, 4);
+    at = tr_put_uint(at, shared->servers.count, 4);
+    for (uint32_t i = 0; i < shared->servers.count; i++) at = put_address(at, &shared->servers.items[i]);
+    at = tr_put_raw(at, shared->client_key.bytes, TR_KEY_SIZE);
+    return tr_put_raw(at, shared->server_key.bytes, TR_KEY_SIZE);
 }
 
-static bool take_terms(tr_byte_cursor *cursor, tr_token_terms *terms) {
-    terms->timeout_s = (int32_t)tr_take_uint(cursor, 4);
-    terms->servers.count = (uint32_t)tr_take_uint(cursor, 4);
-    if (terms->servers.count < 1 || terms->servers.count > TR_TOKEN_ADDRESSES_MAX) return false;
-    for (uint32_t i = 0; i < terms->servers.count; i++) terms->servers.items[i] = take_address(cursor);
-    tr_take_raw(cursor, terms->client_key.bytes, TR_KEY_SIZE);
-    tr_take_raw(cursor, terms->server_key.bytes, TR_KEY_SIZE);
+static bool take_shared_data(tr_byte_cursor *cursor, tr_token_shared_data *shared) {
+    shared->timeout_s = (int32_t)tr_take_uint(cursor, 4);
+    shared->servers.count = (uint32_t)tr_take_uint(cursor, 4);
+    if (shared->servers.count < 1 || shared->servers.count > TR_TOKEN_ADDRESSES_MAX) return false;
+    for (uint32_t i = 0; i < shared->servers.count; i++) shared->servers.items[i] = take_address(cursor);
+    tr_take_raw(cursor, shared->client_key.bytes, TR_KEY_SIZE);
+    tr_take_raw(cursor, shared->server_key.bytes, TR_KEY_SIZE);
     return !cursor->failed;
 }
 
@@ -74,32 +74,32 @@ typedef struct associated {
     uint8_t bytes[sizeof TR_NETCODE_VERSION + 8 + 8];
 } associated;
 
-static associated associated_with(const tr_token_ticket *ticket) {
+static associated associated_with(const tr_sealed_token *sealed) {
     associated out = {TR_NETCODE_VERSION};
-    tr_put_uint(tr_put_uint(out.bytes + sizeof TR_NETCODE_VERSION, ticket->protocol_id, 8), ticket->expires_s, 8);
+    tr_put_uint(tr_put_uint(out.bytes + sizeof TR_NETCODE_VERSION, sealed->protocol_id, 8), sealed->expires_s, 8);
     return out;
 }
 
-void tr_token_seal(const tr_token_secret *secret, const tr_key *key, tr_token_ticket *ticket) {
-    memset(ticket->sealed, 0, sizeof ticket->sealed);
-    uint8_t *at = put_terms(tr_put_uint(ticket->sealed, secret->client_id, 8), &secret->terms);
-    tr_put_raw(at, secret->user_data, TR_USER_DATA_SIZE);
-    associated extra = associated_with(ticket);
-    crypto_aead_xchacha20poly1305_ietf_encrypt(ticket->sealed, NULL, ticket->sealed, SECRET_SIZE, extra.bytes,
-                                               sizeof extra.bytes, NULL, ticket->nonce, key->bytes);
+void tr_token_seal(const tr_private_token *private_token, const tr_key *key, tr_sealed_token *sealed) {
+    memset(sealed->bytes, 0, sizeof sealed->bytes);
+    uint8_t *at = put_shared_data(tr_put_uint(sealed->bytes, private_token->client_id, 8), &private_token->shared);
+    tr_put_raw(at, private_token->user_data, TR_USER_DATA_SIZE);
+    associated extra = associated_with(sealed);
+    crypto_aead_xchacha20poly1305_ietf_encrypt(sealed->bytes, NULL, sealed->bytes, PRIVATE_SIZE, extra.bytes,
+                                               sizeof extra.bytes, NULL, sealed->nonce, key->bytes);
 }
 
-tr_status tr_token_open(const tr_token_ticket *ticket, const tr_key *key, tr_token_secret *secret) {
-    uint8_t plain[SECRET_SIZE];
-    associated extra = associated_with(ticket);
-    if (crypto_aead_xchacha20poly1305_ietf_decrypt(plain, NULL, NULL, ticket->sealed, sizeof ticket->sealed,
-                                                   extra.bytes, sizeof extra.bytes, ticket->nonce, key->bytes) != 0) {
+tr_status tr_token_open(const tr_sealed_token *sealed, const tr_key *key, tr_private_token *private_token) {
+    uint8_t plain[PRIVATE_SIZE];
+    associated extra = associated_with(sealed);
+    if (crypto_aead_xchacha20poly1305_ietf_decrypt(plain, NULL, NULL, sealed->bytes, sizeof sealed->bytes, extra.bytes,
+                                                   sizeof extra.bytes, sealed->nonce, key->bytes) != 0) {
         return TR_ERR_DENIED;
     }
     tr_byte_cursor cursor = {.at = plain, .left = sizeof plain};
-    secret->client_id = tr_take_uint(&cursor, 8);
-    bool valid = take_terms(&cursor, &secret->terms);
-    tr_take_raw(&cursor, secret->user_data, TR_USER_DATA_SIZE);
+    private_token->client_id = tr_take_uint(&cursor, 8);
+    bool valid = take_shared_data(&cursor, &private_token->shared);
+    tr_take_raw(&cursor, private_token->user_data, TR_USER_DATA_SIZE);
     sodium_memzero(plain, sizeof plain);
     return valid ? TR_OK : TR_ERR_INVALID;
 }
@@ -107,12 +107,12 @@ tr_status tr_token_open(const tr_token_ticket *ticket, const tr_key *key, tr_tok
 void tr_token_write(const tr_token *token, uint8_t bytes[TR_TOKEN_SIZE]) {
     memset(bytes, 0, TR_TOKEN_SIZE);
     uint8_t *at = tr_put_raw(bytes, TR_NETCODE_VERSION, sizeof TR_NETCODE_VERSION);
-    at = tr_put_uint(at, token->ticket.protocol_id, 8);
+    at = tr_put_uint(at, token->sealed.protocol_id, 8);
     at = tr_put_uint(at, token->created_s, 8);
-    at = tr_put_uint(at, token->ticket.expires_s, 8);
-    at = tr_put_raw(at, token->ticket.nonce, sizeof token->ticket.nonce);
-    at = tr_put_raw(at, token->ticket.sealed, sizeof token->ticket.sealed);
-    put_terms(at, &token->terms);
+    at = tr_put_uint(at, token->sealed.expires_s, 8);
+    at = tr_put_raw(at, token->sealed.nonce, sizeof token->sealed.nonce);
+    at = tr_put_raw(at, token->sealed.bytes, sizeof token->sealed.bytes);
+    put_shared_data(at, &token->shared);
 }
 
 void tr_token_to_base64(const uint8_t bytes[TR_TOKEN_SIZE], char text[TR_TOKEN_TEXT_SIZE]) {
@@ -142,15 +142,15 @@ tr_status tr_token_read(const void *data, size_t size, tr_token *token, tr_error
         return tr_fail(error, TR_ERR_VERSION, "not a connect token: it does not start with " TR_NETCODE_VERSION);
     }
     tr_take_span(&cursor, sizeof TR_NETCODE_VERSION);
-    token->ticket.protocol_id = tr_take_uint(&cursor, 8);
+    token->sealed.protocol_id = tr_take_uint(&cursor, 8);
     token->created_s = tr_take_uint(&cursor, 8);
-    token->ticket.expires_s = tr_take_uint(&cursor, 8);
-    tr_take_raw(&cursor, token->ticket.nonce, sizeof token->ticket.nonce);
-    tr_take_raw(&cursor, token->ticket.sealed, sizeof token->ticket.sealed);
-    if (token->created_s > token->ticket.expires_s) {
+    token->sealed.expires_s = tr_take_uint(&cursor, 8);
+    tr_take_raw(&cursor, token->sealed.nonce, sizeof token->sealed.nonce);
+    tr_take_raw(&cursor, token->sealed.bytes, sizeof token->sealed.bytes);
+    if (token->created_s > token->sealed.expires_s) {
         return tr_fail(error, TR_ERR_INVALID, "the connect token is damaged: it expired before it was made");
     }
-    if (take_terms(&cursor, &token->terms)) return TR_OK;
+    if (take_shared_data(&cursor, &token->shared)) return TR_OK;
     return tr_fail(error, TR_ERR_INVALID, "the connect token is damaged: it has no valid list of servers");
 }
 
@@ -161,19 +161,19 @@ tr_status tr_token_mint(const tr_token_options *options, const tr_key *key, uint
     }
     tr_token token = {
         .created_s = options->now_s,
-        .ticket.protocol_id = options->protocol_id ? options->protocol_id : TR_PROTOCOL_ID_DEFAULT,
-        .ticket.expires_s = options->now_s + (options->life_s ? options->life_s : TR_TOKEN_LIFE_DEFAULT_S),
-        .terms.timeout_s = options->timeout_s ? options->timeout_s : TR_TOKEN_TIMEOUT_DEFAULT_S,
-        .terms.servers.count = options->server_count,
-        .terms.client_key = tr_key_generate(),
-        .terms.server_key = tr_key_generate(),
+        .sealed.protocol_id = options->protocol_id ? options->protocol_id : TR_PROTOCOL_ID_DEFAULT,
+        .sealed.expires_s = options->now_s + (options->life_s ? options->life_s : TR_TOKEN_LIFE_DEFAULT_S),
+        .shared.timeout_s = options->timeout_s ? options->timeout_s : TR_TOKEN_TIMEOUT_DEFAULT_S,
+        .shared.servers.count = options->server_count,
+        .shared.client_key = tr_key_generate(),
+        .shared.server_key = tr_key_generate(),
     };
-    memcpy(token.terms.servers.items, options->servers, options->server_count * sizeof(tr_address));
-    randombytes_buf(token.ticket.nonce, sizeof token.ticket.nonce);
+    memcpy(token.shared.servers.items, options->servers, options->server_count * sizeof(tr_address));
+    randombytes_buf(token.sealed.nonce, sizeof token.sealed.nonce);
 
-    tr_token_secret secret = {.client_id = options->client_id, .terms = token.terms};
-    if (options->user_data) memcpy(secret.user_data, options->user_data, TR_USER_DATA_SIZE);
-    tr_token_seal(&secret, key, &token.ticket);
+    tr_private_token private_token = {.client_id = options->client_id, .shared = token.shared};
+    if (options->user_data) memcpy(private_token.user_data, options->user_data, TR_USER_DATA_SIZE);
+    tr_token_seal(&private_token, key, &token.sealed);
     tr_token_write(&token, bytes);
     return TR_OK;
 }

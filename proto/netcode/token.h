@@ -50,30 +50,31 @@ typedef struct tr_address_list {
 } tr_address_list;
 
 /* The part that the client and the server each get a copy of. */
-typedef struct tr_token_terms {
+typedef struct tr_token_shared_data {
     int32_t timeout_s; /* of silence; negative for none */
     tr_address_list servers;
     tr_key client_key, server_key; /* named by who seals with it */
-} tr_token_terms;
+} tr_token_shared_data;
 
 /* What only the server can read. */
-typedef struct tr_token_secret {
+typedef struct tr_private_token {
     uint64_t client_id;
-    tr_token_terms terms;
+    tr_token_shared_data shared;
     uint8_t user_data[TR_USER_DATA_SIZE];
-} tr_token_secret;
+} tr_private_token;
 
-/* What the client shows to the server. */
-typedef struct tr_token_ticket {
+/* The private token as the client holds it and shows it to the server: encrypted with the key that the server shares
+ * with the issuer. */
+typedef struct tr_sealed_token {
     uint64_t protocol_id, expires_s;
     uint8_t nonce[TR_TOKEN_NONCE_SIZE];
-    uint8_t sealed[TR_TOKEN_SEALED_SIZE];
-} tr_token_ticket;
+    uint8_t bytes[TR_TOKEN_SEALED_SIZE];
+} tr_sealed_token;
 
 typedef struct tr_token {
     uint64_t created_s;
-    tr_token_ticket ticket;
-    tr_token_terms terms;
+    tr_sealed_token sealed;
+    tr_token_shared_data shared;
 } tr_token;
 
 typedef struct tr_token_options {
@@ -97,7 +98,7 @@ tr_status tr_token_read(const void *data, size_t size, tr_token *token, tr_error
 void tr_token_write(const tr_token *token, uint8_t bytes[TR_TOKEN_SIZE]);
 void tr_token_to_base64(const uint8_t bytes[TR_TOKEN_SIZE], char text[TR_TOKEN_TEXT_SIZE]);
 
-/* Fills ticket->sealed; the ticket's other fields must be set. */
-void tr_token_seal(const tr_token_secret *secret, const tr_key *key, tr_token_ticket *ticket);
+/* Fills sealed->bytes. Its other fields must be set. */
+void tr_token_seal(const tr_private_token *private_token, const tr_key *key, tr_sealed_token *sealed);
 /* TR_ERR_DENIED if the key does not open it, TR_ERR_INVALID if what is inside is malformed. */
-tr_status tr_token_open(const tr_token_ticket *ticket, const tr_key *key, tr_token_secret *secret);
+tr_status tr_token_open(const tr_sealed_token *sealed, const tr_key *key, tr_private_token *private_token);

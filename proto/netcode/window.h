@@ -1,6 +1,7 @@
-/* Which of the latest packet numbers have arrived. Zeroed, it has seen none. */
+/* A replay window: which of the latest packet numbers have arrived. Zeroed, it has seen none. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -23,8 +24,8 @@ static inline bool tr_window_is_fresh(const tr_window *window, uint64_t number, 
     return window->end - number <= span && !tr_window_has(window, number);
 }
 
-/* `number` must be fresh. */
 static inline void tr_window_add(tr_window *window, uint64_t number) {
+    assert(tr_window_is_fresh(window, number, TR_WINDOW_SPAN));
     if (number >= window->end && number - window->end >= TR_WINDOW_SPAN) {
         memset(window->bits, 0, sizeof window->bits);
         window->end = number;

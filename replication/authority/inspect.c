@@ -217,7 +217,7 @@ tr_connection_stats tr_connection_get_stats(const tr_connection *connection) {
     tr_connection_stats stats = {
         .deferred = connection->deferred, .updates = connection->updates, .memory = memory_of(connection)};
     stats.settled = connection->log.first_packet == connection->log.packets.count && !connection->player_owed &&
-                    tr_link_reliable_taken(connection->link) == tr_link_reliable_sent(connection->link) &&
+                    tr_link_reliable_consumed(connection->link) == tr_link_reliable_sent(connection->link) &&
                     tr_streams_are_idle(connection->streams) && (!connection->authority || connection->surveyed);
     for (uint32_t channel = 0; connection->authority && channel < connection->view.entries.count; channel++) {
         tr_entry entry = tr_view_read(&connection->view, channel);

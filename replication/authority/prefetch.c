@@ -100,7 +100,9 @@ void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, 
     case TR_STEP_RECEIVE:
         prefetch_for_link(connection, TR_LINK_RECEIVING, offsetof(tr_connection, replies), depth);
         break;
-    case TR_STEP_DISPATCH: prefetch_for_link(connection, TR_LINK_TAKING, offsetof(tr_connection, view), depth); break;
+    case TR_STEP_DISPATCH:
+        prefetch_for_link(connection, TR_LINK_CONSUMING, offsetof(tr_connection, view), depth);
+        break;
     case TR_STEP_SET_VIEWER:
         if (depth == 0) prefetch_part(connection, offsetof(tr_connection, viewer), offsetof(tr_connection, fringe));
         break;

@@ -151,7 +151,7 @@ bool tr_view_sees_tear_off(const tr_connection *connection, uint32_t channel) {
 static bool is_released(const tr_connection *connection, uint32_t channel) {
     const tr_entry *entry = &connection->view.entries.items[channel];
     const tr_entry_extra *extra = &connection->view.extras.items[channel];
-    if (entry->acked_tick < extra->required_tick || tr_link_reliable_taken(connection->link) < extra->last_message)
+    if (entry->acked_tick < extra->required_tick || tr_link_reliable_consumed(connection->link) < extra->last_message)
         return false;
     /* What a client keeps after a tear-off includes the large values. */
     return !(entry->duty & TR_DUTY_DETACHED && tr_view_sees_tear_off(connection, channel));

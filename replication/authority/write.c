@@ -63,7 +63,7 @@ static inline void make_room(packet_packer *packer, size_t bits) {
 static void write_messages(packet_packer *packer, int64_t until) {
     while (tr_link_has_messages(packer->connection->link) && spent_so_far(packer) < until) {
         close_packet(packer);
-        if (tr_link_allowance(packer->connection->link, packer->now_ns) <= 0) return;
+        if (tr_link_send_budget(packer->connection->link, packer->now_ns) <= 0) return;
         open_packet(packer, until - packer->spent);
     }
 }
@@ -258,7 +258,7 @@ void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t 
     if (writer->plan.count == 0) connection->deferred = 0;
 
     packet_packer packer = {.connection = connection, .writer = writer, .sink = sink, .tick = tick, .now_ns = now_ns};
-    int64_t allowance = tr_link_allowance(connection->link, now_ns);
+    int64_t allowance = tr_link_send_budget(connection->link, now_ns);
     write_all(&packer, TR_MAX(allowance, 0));
 
     bool heartbeat = connection->greeting == TR_GREETED &&

@@ -21,7 +21,7 @@ tr_replica_set *tr_replica_set_create(const tr_replica_set_options *options) {
         .packet_overhead = options->packet_overhead,
         .first_packet = options->first_packet,
         .first_message = options->first_message,
-        .overhears = options->overhears,
+        .replay_mode = options->replay_mode,
     });
     tr_schema *known = options->known_schema ? tr_schema_retain(options->known_schema) : NULL;
     tr_message_begin(&mirror->message, TR_MESSAGE_HELLO);
@@ -228,7 +228,8 @@ void tr_replica_set_write(tr_replica_set *mirror, uint64_t now_ns, tr_packet_sin
 
     bool sent = false;
     for (int64_t allowance;
-         tr_link_has_messages(mirror->link) && (allowance = tr_link_allowance(mirror->link, now_ns)) > 0; sent = true) {
+         tr_link_has_messages(mirror->link) && (allowance = tr_link_send_budget(mirror->link, now_ns)) > 0;
+         sent = true) {
         send_packet(mirror, (size_t)allowance, sink);
     }
     if (!sent && tr_link_wants_packet(mirror->link, now_ns)) send_packet(mirror, 0, sink);

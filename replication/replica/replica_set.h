@@ -39,7 +39,7 @@ typedef struct tr_replica_set_options {
     tr_schema *known_schema;  /* or NULL. If the server's is the same, it is shared and not sent again */
     uint32_t packet_overhead; /* the transport's, per packet */
     bool keep_torn_off;
-    bool overhears;                       /* it plays a recording, and never writes */
+    bool replay_mode;                     /* it plays a recording, and never writes */
     uint64_t first_packet, first_message; /* see tr_link_options */
 } tr_replica_set_options;
 

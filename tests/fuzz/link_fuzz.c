@@ -16,14 +16,14 @@ static void take_messages(tr_link *link) {
     while (tr_link_next_unreliable(link, &message)) memcpy(copy, message.data, message.size);
 }
 
-static void speak(tr_link *link, uint64_t now_ns, uint64_t *notices) {
+static void speak(tr_link *link, uint64_t now_ns, uint64_t *statuses) {
     static const uint8_t message[700];
     uint8_t packet[TR_PAYLOAD_MAX];
     tr_link_send_reliable(link, message, 1 + now_ns / TR_NS_PER_MS % sizeof message);
-    tr_link_allowance(link, now_ns);
+    tr_link_send_budget(link, now_ns);
     tr_link_end_packet(link, packet, tr_link_begin_packet(link, now_ns, packet, 300), true);
-    for (tr_delivery_status notice; tr_link_next_delivery(link, now_ns, &notice); ++*notices)
-        assert(notice.packet == *notices);
+    for (tr_delivery_status status; tr_link_next_delivery(link, now_ns, &status); ++*statuses)
+        assert(status.packet == *statuses);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -33,11 +33,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                                       .receive_message_max = MESSAGE_MAX,
                                                       .send_queue_max = 65536});
     tr_byte_cursor input = {.at = data, .left = size};
-    for (uint64_t now_ns = 0, notices = 0; input.left > 0;) {
+    for (uint64_t now_ns = 0, statuses = 0; input.left > 0;) {
         size_t packet_size = tr_take_uint(&input, 1);
         now_ns += tr_take_uint(&input, 1) * TR_NS_PER_MS;
         const uint8_t *bytes = tr_take_span(&input, packet_size);
-        speak(link, now_ns, &notices);
+        speak(link, now_ns, &statuses);
         tr_packet packet;
         if (!bytes || tr_link_parse(link, bytes, packet_size, &packet) != TR_OK) continue;
         if (tr_link_accept(link, now_ns, &packet, NULL) != TR_OK) break;

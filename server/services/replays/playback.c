@@ -162,7 +162,7 @@ static tr_replica_set *create_mirror(tr_playback *playback) {
     tr_replica_set_listener listener = {
         .user = playback, .on_spawn = on_spawn, .on_update = on_update, .on_remove = on_remove, .on_call = on_call};
     return tr_replica_set_create(
-        &(tr_replica_set_options){.listener = listener, .known_schema = playback->summary.schema, .overhears = true});
+        &(tr_replica_set_options){.listener = listener, .known_schema = playback->summary.schema, .replay_mode = true});
 }
 
 static tr_status feed(tr_playback *playback, tr_replica_set *mirror, tr_unpacker payloads, tr_error *error) {

@@ -55,9 +55,9 @@ static void assert_falls_silent(pair *both) {
     uint64_t sent = a->packets_sent + b->packets_sent;
     pair_run(both, 200);
     assert_int_equal(a->packets_sent + b->packets_sent, sent);
-    assert_int_equal(both->a.notices, both->a.tracked);
-    assert_int_equal(both->b.notices, both->b.tracked);
-    assert_int_equal(tr_link_reliable_taken(both->a.link), tr_link_reliable_sent(both->a.link));
+    assert_int_equal(both->a.statuses, both->a.tracked);
+    assert_int_equal(both->b.statuses, both->b.tracked);
+    assert_int_equal(tr_link_reliable_consumed(both->a.link), tr_link_reliable_sent(both->a.link));
 }
 
 static size_t size_of_message(unsigned index) {
@@ -164,7 +164,7 @@ TEST(a_receiver_that_stops_popping_stops_the_sender_and_loses_nothing) {
     pair_run(&both, 100);
     assert_true(tr_link_memory(both.b.link) < 400 << 10);
     assert_false(tr_link_has_messages(both.a.link));
-    assert_int_equal(tr_link_reliable_taken(both.a.link), 0);
+    assert_int_equal(tr_link_reliable_consumed(both.a.link), 0);
     for (unsigned i = 0; i < accepted; i++) await_patterned(&both, 1000, i);
     assert_falls_silent(&both);
     assert_int_equal(tr_link_queue_room(both.a.link), 1 << 20);
@@ -177,7 +177,7 @@ TEST(news_of_a_taken_message_outlasts_a_loss_and_a_long_stall) {
     await_patterned(&both, 10, 1);
     both.b.way_out.drop_next = 1;
     pair_run(&both, 1);
-    assert_int_equal(tr_link_reliable_taken(both.a.link), 0);
+    assert_int_equal(tr_link_reliable_consumed(both.a.link), 0);
     both.now_ns += 10 * TR_NS_PER_S;
     assert_falls_silent(&both);
     pair_close(&both);

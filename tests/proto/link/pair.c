@@ -37,7 +37,7 @@ static void send_one(pair *both, end *from, bool with_body, bool with_messages) 
 
 static void send_all(pair *both, end *from) {
     unsigned bodies = from->bodies_per_tick;
-    while (tr_link_allowance(from->link, both->now_ns) > 0 && (bodies > 0 || tr_link_has_messages(from->link))) {
+    while (tr_link_send_budget(from->link, both->now_ns) > 0 && (bodies > 0 || tr_link_has_messages(from->link))) {
         send_one(both, from, bodies > 0, true);
         if (bodies > 0) bodies--;
     }
@@ -56,12 +56,12 @@ static void receive_all(pair *both, end *from, end *to) {
     assert_int_equal(tr_link_get_stats(to->link)->malformed, 0);
 }
 
-static void check_notices(pair *both, end *side) {
-    for (tr_delivery_status notice; tr_link_next_delivery(side->link, both->now_ns, &notice);) {
-        assert_true(side->notices++ == 0 || notice.packet > side->last_notice);
-        side->last_notice = notice.packet;
-        side->delivered += notice.delivered;
-        if (notice.delivered) assert_int_equal(tr_u64_map_get(&side->accepted, notice.packet), 1);
+static void check_statuses(pair *both, end *side) {
+    for (tr_delivery_status status; tr_link_next_delivery(side->link, both->now_ns, &status);) {
+        assert_true(side->statuses++ == 0 || status.packet > side->last_status);
+        side->last_status = status.packet;
+        side->delivered += status.delivered;
+        if (status.delivered) assert_int_equal(tr_u64_map_get(&side->accepted, status.packet), 1);
     }
 }
 
@@ -69,10 +69,10 @@ void pair_run(pair *both, unsigned ticks) {
     for (unsigned i = 0; i < ticks; i++) {
         both->now_ns += both->tick_ns;
         receive_all(both, &both->b, &both->a);
-        check_notices(both, &both->a);
+        check_statuses(both, &both->a);
         send_all(both, &both->a);
         receive_all(both, &both->a, &both->b);
-        check_notices(both, &both->b);
+        check_statuses(both, &both->b);
         send_all(both, &both->b);
     }
 }

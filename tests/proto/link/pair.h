@@ -1,4 +1,4 @@
-/* Two links joined by a seeded bad network, stepped one tick at a time. The pair checks every notice
+/* Two links joined by a seeded bad network, stepped one tick at a time. The pair checks every status
  * against what really arrived. */
 #pragma once
 
@@ -11,7 +11,7 @@ typedef struct end {
     unsigned bodies_per_tick, body_size; /* tracked packets that it wants to send */
     route way_out;
     tr_u64_map accepted; /* its packets that the other end took in */
-    uint64_t tracked, notices, delivered, last_notice;
+    uint64_t tracked, statuses, delivered, last_status;
     uint64_t header_bytes;
 } end;
 

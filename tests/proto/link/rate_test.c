@@ -9,7 +9,7 @@ static pair busy_pair(void) {
     return both;
 }
 
-TEST(the_allowance_gives_the_full_rate_at_any_tick_rate) {
+TEST(the_budget_gives_the_full_rate_at_any_tick_rate) {
     const unsigned tick_rates[] = {1, 7, 30, 240};
     for (size_t i = 0; i < TR_COUNT(tick_rates); i++) {
         pair both = busy_pair();
@@ -23,7 +23,7 @@ TEST(the_allowance_gives_the_full_rate_at_any_tick_rate) {
 TEST(an_idle_link_saves_up_only_two_ticks) {
     pair both = pair_open(PAIR_OPTIONS, 1);
     pair_run(&both, 300);
-    assert_near((double)tr_link_allowance(both.a.link, both.now_ns), 2 * 100000 / 30.0, 10);
+    assert_near((double)tr_link_send_budget(both.a.link, both.now_ns), 2 * 100000 / 30.0, 10);
     pair_close(&both);
 }
 
@@ -91,27 +91,27 @@ TEST(an_end_that_asks_for_no_acks_still_measures_a_long_round_trip) {
     pair_close(&both);
 }
 
-TEST(a_silent_peer_costs_bounded_memory_and_every_packet_still_gets_its_notice) {
+TEST(a_silent_peer_costs_bounded_memory_and_every_packet_still_gets_its_status) {
     pair both = busy_pair();
     both.a.body_size = 1;
     both.weather.loss = 1;
     pair_run(&both, 900);
     assert_true(tr_link_memory(both.a.link) < 64 << 10);
-    assert_in_range(both.a.tracked - both.a.notices, 1, 1024);
+    assert_in_range(both.a.tracked - both.a.statuses, 1, 1024);
     assert_int_equal(both.a.delivered, 0);
     pair_close(&both);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_allowance_gives_the_full_rate_at_any_tick_rate),
+        cmocka_unit_test(the_budget_gives_the_full_rate_at_any_tick_rate),
         cmocka_unit_test(an_idle_link_saves_up_only_two_ticks),
         cmocka_unit_test(loss_lowers_the_rate_to_its_floor_and_it_recovers),
         cmocka_unit_test(rare_loss_and_jitter_leave_most_of_the_rate),
         cmocka_unit_test(a_growing_queue_lowers_the_rate_without_any_loss),
         cmocka_unit_test(the_round_trip_leaves_out_the_time_that_the_peer_held_its_ack),
         cmocka_unit_test(an_end_that_asks_for_no_acks_still_measures_a_long_round_trip),
-        cmocka_unit_test(a_silent_peer_costs_bounded_memory_and_every_packet_still_gets_its_notice),
+        cmocka_unit_test(a_silent_peer_costs_bounded_memory_and_every_packet_still_gets_its_status),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -66,8 +66,8 @@ static void expect_refusal(tr_bytes bytes, const char *cause) {
 
 TEST(a_peer_that_breaks_the_protocol_is_named) {
     expect_refusal(BYTES(0x00, 0, 0, 2, 0), "ack names a packet that was never sent");
-    expect_refusal(BYTES(0x10, 0, 0, 1, 0, 4), "taken a message");
-    expect_refusal(BYTES(0x10, 0, 0, 1, 0, 2), "taken a message");
+    expect_refusal(BYTES(0x10, 0, 0, 1, 0, 4), "consumed a message");
+    expect_refusal(BYTES(0x10, 0, 0, 1, 0, 2), "consumed a message");
     expect_refusal(BYTES(0x02, 0, 0, 0, 0, 0x05, 0, 101), "101 bytes; the limit is 100");
     expect_refusal(BYTES(0x02, 0, 0, 0, 0, 0x05, 0, 0), "no valid length");
     expect_refusal(BYTES(0x02, 0, 0, 0, 0, 0x05, 0x80, 0x80, 0x10, 1), "past the window");
@@ -94,11 +94,11 @@ TEST(random_packets_corrupt_nothing) {
             accepted += feed(both.a.link, now_ms, (tr_bytes){bytes, random_packet(&both.random, bytes)}, NULL) == TR_OK;
             tr_link_pop_reliable(both.a.link);
         }
-        uint64_t notices = 0;
-        for (tr_delivery_status notice; tr_link_next_delivery(both.a.link, 100 * TR_NS_PER_S, &notice);) {
-            assert_int_equal(notice.packet, notices++);
+        uint64_t statuses = 0;
+        for (tr_delivery_status status; tr_link_next_delivery(both.a.link, 100 * TR_NS_PER_S, &status);) {
+            assert_int_equal(status.packet, statuses++);
         }
-        assert_int_equal(notices, 40);
+        assert_int_equal(statuses, 40);
         pair_close(&both);
     }
     assert_true(accepted > 1000);

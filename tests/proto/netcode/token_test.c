@@ -51,7 +51,7 @@ TEST(keys_and_tokens_are_read_as_editors_save_them) {
     tr_token token;
     tr_error error;
     assert_int_equal(tr_token_read(file, size, &token, NULL), TR_OK);
-    assert_int_equal(token.ticket.protocol_id, TR_PROTOCOL_ID_DEFAULT);
+    assert_int_equal(token.sealed.protocol_id, TR_PROTOCOL_ID_DEFAULT);
     assert_int_equal(tr_token_read(bytes, sizeof bytes - 1, &token, &error), TR_ERR_INVALID);
     assert_contains(error.message, "found 2047 bytes");
 }

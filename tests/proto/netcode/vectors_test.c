@@ -55,18 +55,18 @@ TEST(the_connect_token_reads_opens_and_is_made_again_byte_for_byte) {
     const json_t *known = json_object_get(vectors, "connect_token");
     tr_token token = known_token();
     tr_key key = key_named("private_key");
-    tr_token_secret secret;
-    assert_int_equal(tr_token_open(&token.ticket, &key, &secret), TR_OK);
-    assert_int_equal(secret.client_id, number_at(known, "client_id"));
-    assert_int_equal(secret.terms.timeout_s, number_at(known, "timeout_seconds"));
+    tr_private_token private_token;
+    assert_int_equal(tr_token_open(&token.sealed, &key, &private_token), TR_OK);
+    assert_int_equal(private_token.client_id, number_at(known, "client_id"));
+    assert_int_equal(private_token.shared.timeout_s, number_at(known, "timeout_seconds"));
     assert_int_equal(token.created_s, number_at(known, "create_timestamp"));
-    assert_int_equal(token.ticket.expires_s, number_at(known, "expire_timestamp"));
-    assert_blob(known, "user_data", secret.user_data, sizeof secret.user_data);
-    assert_blob(inputs, "client_to_server_key", secret.terms.client_key.bytes, TR_KEY_SIZE);
-    assert_string_equal(tr_address_format(&secret.terms.servers.items[1]).text, "[::1]:40001");
+    assert_int_equal(token.sealed.expires_s, number_at(known, "expire_timestamp"));
+    assert_blob(known, "user_data", private_token.user_data, sizeof private_token.user_data);
+    assert_blob(inputs, "client_to_server_key", private_token.shared.client_key.bytes, TR_KEY_SIZE);
+    assert_string_equal(tr_address_format(&private_token.shared.servers.items[1]).text, "[::1]:40001");
 
     uint8_t wire[TR_TOKEN_SIZE];
-    tr_token_seal(&secret, &key, &token.ticket);
+    tr_token_seal(&private_token, &key, &token.sealed);
     tr_token_write(&token, wire);
     assert_blob(known, "wire", wire, sizeof wire);
 }
@@ -78,7 +78,7 @@ TEST(addresses_have_the_known_bytes) {
     for (size_t i = 0; i < json_array_size(addresses); i++) {
         tr_token token = known_token();
         const json_t *known = json_array_get(addresses, i);
-        assert_int_equal(tr_address_parse(text_at(known, "text"), &token.terms.servers.items[0], NULL), TR_OK);
+        assert_int_equal(tr_address_parse(text_at(known, "text"), &token.shared.servers.items[0], NULL), TR_OK);
         uint8_t wire[TR_TOKEN_SIZE];
         tr_token_write(&token, wire);
         assert_blob(known, "wire", wire + FIRST_ADDRESS_OFFSET, blob_at(known, "wire").size);
@@ -132,12 +132,12 @@ TEST(every_packet_has_the_known_bytes_and_none_of_them_can_change) {
     const json_t *packets = json_object_get(vectors, "packets");
     assert_int_equal(json_array_size(packets), 11);
     tr_token token = known_token();
-    tr_token_ticket ticket;
+    tr_sealed_token sealed;
     uint8_t request[TR_NETCODE_REQUEST_SIZE];
-    tr_netcode_write_request(request, &token.ticket);
+    tr_netcode_write_request(request, &token.sealed);
     assert_blob(json_array_get(packets, 0), "wire", request, sizeof request);
-    assert_int_equal(tr_netcode_read_request(request, sizeof request, &ticket), TR_DROP_NONE);
-    assert_memory_equal(&ticket, &token.ticket, sizeof ticket);
+    assert_int_equal(tr_netcode_read_request(request, sizeof request, &sealed), TR_DROP_NONE);
+    assert_memory_equal(&sealed, &token.sealed, sizeof sealed);
     for (size_t i = 1; i < json_array_size(packets); i++) check_sealed_packet(json_array_get(packets, i));
 }
 
