@@ -15,9 +15,9 @@ const char *tr_removal_name(tr_removal reason) {
     return (size_t)reason < TR_COUNT(names) ? names[reason] : "unknown";
 }
 
-tr_close_reason *tr_closure_create(tr_close_code code, const char *format, va_list arguments) {
-    tr_close_reason *closure = tr_alloc(1, sizeof *closure);
-    closure->code = code;
-    vsnprintf(closure->text, sizeof closure->text, format, arguments);
-    return closure;
+tr_close_reason *tr_close_reason_create(tr_close_code code, const char *format, va_list arguments) {
+    tr_close_reason *close_reason = tr_alloc(1, sizeof *close_reason);
+    close_reason->code = code;
+    vsnprintf(close_reason->text, sizeof close_reason->text, format, arguments);
+    return close_reason;
 }

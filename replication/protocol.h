@@ -35,7 +35,7 @@ typedef struct tr_close_reason {
 } tr_close_reason;
 
 /* Release it with free. */
-tr_close_reason *tr_closure_create(tr_close_code code, const char *format, va_list arguments) TR_PRINTF(2, 0);
+tr_close_reason *tr_close_reason_create(tr_close_code code, const char *format, va_list arguments) TR_PRINTF(2, 0);
 
 /* Where a finished packet goes. */
 typedef struct tr_packet_sink {

@@ -1,4 +1,4 @@
-/* The records in the body of a server's packet, which the authority writes and a mirror reads. docs/protocol.md is
+/* The records in the body of a server's packet, which the authority writes and a replica set reads. docs/protocol.md is
  * the specification; these are its numbers. */
 #pragma once
 
@@ -11,7 +11,7 @@ typedef enum tr_record_kind {
     TR_RECORD_UPDATE, /* changes since a baseline */
     TR_RECORD_FULL,   /* identity, audience, and all that differs from the class defaults */
     TR_RECORD_REMOVE,
-    TR_RECORD_PIECE, /* of a stream */
+    TR_RECORD_FRAGMENT, /* of a transfer */
     TR_RECORD_END,
 } tr_record_kind;
 
@@ -24,29 +24,29 @@ typedef enum tr_pose_form { TR_POSE_SAME, TR_POSE_PLANAR, TR_POSE_SPATIAL, TR_PO
 /* How a text or a sequence follows its field's number. */
 typedef enum tr_value_form {
     TR_VALUE_WHOLE,
-    TR_VALUE_ITEMS,    /* all of a sequence, with keys */
-    TR_VALUE_DELTA,    /* keys removed, and items added or changed */
-    TR_VALUE_STREAMED, /* it comes by a stream; keep what is there */
+    TR_VALUE_ITEMS,       /* all of a sequence, with keys */
+    TR_VALUE_DELTA,       /* keys removed, and items added or changed */
+    TR_VALUE_OUT_OF_BAND, /* it comes by a transfer; keep what is there */
 } tr_value_form;
 
-typedef enum tr_stream_kind { TR_STREAM_UPDATE, TR_STREAM_FULL, TR_STREAM_FIELD } tr_stream_kind;
+typedef enum tr_transfer_kind { TR_TRANSFER_UPDATE, TR_TRANSFER_FULL, TR_TRANSFER_FIELD } tr_transfer_kind;
 
 enum {
     TR_TICK_BITS = 16,
-    TR_FORM_BITS = 2, /* pose forms, value forms, stream kinds and reasons for removal */
+    TR_FORM_BITS = 2, /* pose forms, value forms, transfer kinds and reasons for removal */
     TR_GAP_ORDER = 1, /* Exp-Golomb orders */
     TR_CLASS_ORDER = 3,
     TR_FIELD_ORDER = 1,
     TR_SIZE_ORDER = 4,
 
-    TR_INLINE_VALUE_MAX = 1024,  /* bytes; a larger value streams */
-    TR_INLINE_RECORD_MAX = 1120, /* bytes; a larger update streams, and still applies whole */
-    TR_PIECE_SIZE = 1024,
-    TR_LANE_BITS = 5,
-    TR_LANES = 1 << TR_LANE_BITS,
-    TR_WIDE_LANES = 2, /* the first ones, which alone carry streams over TR_NARROW_STREAM_MAX */
-    TR_NARROW_STREAM_MAX = 32 * 1024,
-    TR_STREAM_MAX = TR_VALUE_MAX + 2 * 1024 * 1024,
+    TR_INLINE_VALUE_MAX = 1024,  /* bytes; a larger value transfers */
+    TR_INLINE_RECORD_MAX = 1120, /* bytes; a larger update transfers, and still applies whole */
+    TR_FRAGMENT_SIZE = 1024,
+    TR_SLOT_BITS = 5,
+    TR_SLOTS = 1 << TR_SLOT_BITS,
+    TR_WIDE_SLOTS = 2, /* the first ones, which alone carry transfers over TR_NARROW_STREAM_MAX */
+    TR_NARROW_TRANSFER_MAX = 32 * 1024,
+    TR_TRANSFER_MAX = TR_VALUE_MAX + 2 * 1024 * 1024,
 };
 
 /* Of an update that skips `gap` channels, and keeps the last record's baseline. */

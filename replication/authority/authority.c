@@ -9,7 +9,7 @@ tr_authority *tr_authority_create(const tr_authority_options *options) {
     authority->options = *options;
     if (!options->call_bytes_per_tick) authority->options.call_bytes_per_tick = DEFAULT_CALL_BYTES_PER_TICK;
     tr_schema_retain(options->schema);
-    authority->free_cells = tr_alloc(tr_schema_layout_count(options->schema), sizeof *authority->free_cells);
+    authority->free_shadows = tr_alloc(tr_schema_layout_count(options->schema), sizeof *authority->free_shadows);
     /* Slot 0 of each stands for none. */
     tr_authority_add_slot(authority);
     tr_vector_push(&authority->watchers, (tr_watcher){0});
@@ -18,11 +18,11 @@ tr_authority *tr_authority_create(const tr_authority_options *options) {
 
 static void free_pools(tr_authority *authority) {
     for (uint32_t i = 0; i < tr_schema_layout_count(authority->options.schema); i++) {
-        tr_cell_pool *pool = &authority->free_cells[i];
+        tr_shadow_pool *pool = &authority->free_shadows[i];
         while (pool->count) free(tr_vector_pop(pool));
         tr_vector_free(pool);
     }
-    free(authority->free_cells);
+    free(authority->free_shadows);
     tr_history_pool_free(&authority->histories);
 }
 
@@ -33,33 +33,33 @@ void tr_authority_destroy(tr_authority *authority) {
         tr_connection_close(connection, TR_CLOSE_SHUTDOWN, "the world has ended");
         tr_connection_abandon(connection);
     }
-    for (tr_net_index net = 1; net < authority->subjects.count; net++) {
-        const tr_subject *subject = tr_subject_at(authority, net);
-        if (subject->object) tr_authority_remove(authority, net);
-        if (!subject->layout) continue;
-        tr_subject_bury(authority, net);
-        tr_subject_release(authority, net);
+    for (tr_net_index net = 1; net < authority->net_objects.count; net++) {
+        const tr_net_object *net_object = tr_net_object_at(authority, net);
+        if (net_object->object) tr_authority_remove(authority, net);
+        if (!net_object->layout) continue;
+        tr_net_object_finalize_removal(authority, net);
+        tr_net_object_release(authority, net);
     }
     free_pools(authority);
-    tr_vector_free(&authority->subjects);
+    tr_vector_free(&authority->net_objects);
     tr_vector_free(&authority->changed_ticks);
     tr_vector_free(&authority->free_nets);
     tr_vector_free(&authority->pending);
-    tr_vector_free(&authority->reconsidered);
+    tr_vector_free(&authority->relevancy_dirty);
     tr_vector_free(&authority->dying);
     tr_vector_free(&authority->connections);
     tr_vector_free(&authority->observers);
     tr_vector_free(&authority->watchers);
-    tr_vector_free(&authority->snapshots);
-    tr_vector_free(&authority->shadows);
+    tr_vector_free(&authority->encoded_values);
+    tr_vector_free(&authority->last_seen);
     tr_vector_free(&authority->outgoing);
     tr_u64_map_free(&authority->net_by_id);
     tr_u64_map_free(&authority->everywhere);
     tr_u64_map_free(&authority->hooked);
-    tr_moves_free(&authority->moves);
+    tr_move_cache_free(&authority->move_cache);
     tr_grid_free(&authority->grid);
-    tr_grid_free(&authority->resting_grid);
-    tr_cell_scratch_free(&authority->scratch);
+    tr_grid_free(&authority->dormant_grid);
+    tr_shadow_scratch_free(&authority->scratch);
     tr_string_free(&authority->outgoing_bytes);
     tr_string_free(&authority->message);
     tr_frames_free(&authority->frames);

@@ -29,8 +29,8 @@ typedef enum tr_scope {
     TR_SCOPE_DISTANCE, /* within its cull distance of the viewer */
     TR_SCOPE_ALWAYS,
     TR_SCOPE_OWNER,     /* only its owner and instigator: also what a hidden actor gets */
-    TR_SCOPE_PARENT,    /* wherever its leader is relevant: attached, or using its owner's relevancy */
-    TR_SCOPE_SUBOBJECT, /* exactly where its leader is, and never arriving before it: a component */
+    TR_SCOPE_PARENT,    /* wherever its parent is relevant: attached, or using its owner's relevancy */
+    TR_SCOPE_SUBOBJECT, /* exactly where its parent is, and never arriving before it: a component */
     TR_SCOPE_NOWHERE,   /* not even to its owner: for replays only */
 } tr_scope;
 
@@ -50,7 +50,7 @@ enum {
 
 /* It has no padding, so that an unchanged one costs a memcmp. Out-of-range numbers are clamped. */
 typedef struct tr_policy {
-    tr_connection *owner, *instigator; /* or NULL. Outside PART and NOWHERE, always relevant to these two */
+    tr_connection *owner, *instigator; /* or NULL. Outside SUBOBJECT and NOWHERE, always relevant to these two */
     uint64_t groups;                   /* Condition=NetGroup: seen by connections that share a bit */
     uint64_t custom_off;               /* Condition=Custom: a bit for each property switched off */
     tr_net_index parent; /* for PARENT and SUBOBJECT. Without one, or once it is removed, they act as OWNER */
@@ -97,10 +97,10 @@ void tr_authority_remove(tr_authority *authority, tr_net_index net);
 /* A removal after which clients get the last state and keep their copies. */
 void tr_authority_tear_off(tr_authority *authority, tr_net_index net);
 
-/* The object may have changed. `routine` means that only its own tick wrote it: that neither flushes a dormant object
- * nor restores a sunken rate. A NULL `policy` keeps the old one. A change of owner, groups or sleep publishes this
+/* The object may have changed. `own_tick` means that only its own tick wrote it: that neither flushes a dormant object
+ * nor restores a lowered rate. A NULL `policy` keeps the old one. A change of owner, groups or dormancy publishes this
  * tick. */
-void tr_authority_touch(tr_authority *authority, tr_net_index net, bool routine, const tr_policy *policy);
+void tr_authority_touch(tr_authority *authority, tr_net_index net, bool own_tick, const tr_policy *policy);
 /* Starts to fetch what a touch will read. */
 void tr_authority_prefetch(const tr_authority *authority, tr_net_index net);
 /* ForceNetUpdate: flushes it and makes it due this tick. */

@@ -1,4 +1,4 @@
-/* A connection's life: the greeting, joining and leaving worlds, and sorting its messages. */
+/* A connection's life: the schema handshake, joining and leaving worlds, and sorting its messages. */
 #include <assert.h>
 #include <inttypes.h>
 
@@ -41,8 +41,8 @@ static void leave_authority(tr_connection *connection) {
     }
     connection->authority = NULL;
     connection->leaving = false;
-    connection->crossers.count = 0;
-    connection->surveyed_target = connection->viewer.target = 0;
+    connection->crossings.count = 0;
+    connection->queried_target = connection->viewer.target = 0;
 }
 
 void tr_connection_abandon(tr_connection *connection) {
@@ -59,15 +59,15 @@ void tr_connection_destroy(tr_connection *connection) {
     tr_view_free(&connection->view);
     tr_vector_free(&connection->log.packets);
     tr_vector_free(&connection->log.items);
-    tr_vector_free(&connection->crossers);
-    tr_fringe_free(&connection->fringe);
-    tr_fringe_free(&connection->resting_fringe);
+    tr_vector_free(&connection->crossings);
+    tr_edge_cache_free(&connection->edge_cache);
+    tr_edge_cache_free(&connection->dormant_edge_cache);
     tr_vector_free(&connection->replies.awaited);
-    tr_u64_map_free(&connection->claims);
+    tr_u64_map_free(&connection->owned_objects);
     tr_string_free(&connection->message);
     tr_schema_release(connection->options.schema);
     free(connection->call_clocks);
-    free(connection->closure);
+    free(connection->close_reason);
     free(connection);
 }
 
@@ -88,36 +88,35 @@ tr_authority *tr_connection_authority(const tr_connection *connection) {
 }
 
 tr_connection_state tr_connection_get_state(const tr_connection *connection) {
-    if (connection->closure) return TR_CONNECTION_CLOSED;
-    if (connection->greeting != TR_GREETED) return TR_CONNECTION_HANDSHAKING;
+    if (connection->close_reason) return TR_CONNECTION_CLOSED;
+    if (connection->handshake != TR_SCHEMA_AGREED) return TR_CONNECTION_HANDSHAKING;
     if (!connection->authority) return TR_CONNECTION_FREE;
     return connection->leaving ? TR_CONNECTION_LEAVING : TR_CONNECTION_ATTACHED;
 }
 
 void tr_connection_close(tr_connection *connection, tr_close_code code, const char *format, ...) {
-    if (connection->closure) return;
+    if (connection->close_reason) return;
     va_list arguments;
     va_start(arguments, format);
-    connection->closure = tr_closure_create(code, format, arguments);
+    connection->close_reason = tr_close_reason_create(code, format, arguments);
     va_end(arguments);
 }
 
 const tr_close_reason *tr_connection_close_reason(const tr_connection *connection) {
-    return connection->closure;
+    return connection->close_reason;
 }
 
 void tr_connection_attach(tr_connection *connection, tr_authority *authority) {
-    assert(connection->greeting == TR_GREETED && !connection->authority);
-    if (connection->claimed_in && connection->claimed_in != authority)
-        tr_authority_forget(connection->claimed_in, connection);
+    assert(connection->handshake == TR_SCHEMA_AGREED && !connection->authority);
+    if (connection->owns_in && connection->owns_in != authority) tr_authority_forget(connection->owns_in, connection);
     connection->authority = authority;
-    connection->surveyed = false;
+    connection->queried = false;
     tr_vector_push(&authority->connections, connection);
     if (connection->options.observer) tr_vector_push(&authority->observers, connection);
 }
 
 void tr_connection_detach(tr_connection *connection) {
-    if (connection->claimed_in) tr_authority_forget(connection->claimed_in, connection);
+    if (connection->owns_in) tr_authority_forget(connection->owns_in, connection);
     if (!connection->authority) return;
     connection->leaving = connection->review_all = true;
     tr_replies_expire(&connection->replies, UINT64_MAX, TR_ERR_CLOSED);
@@ -154,13 +153,13 @@ size_t tr_connection_room(const tr_connection *connection) {
 }
 
 static tr_status send_message(tr_connection *connection, const tr_string *message, bool reliable) {
-    if (connection->closure) return TR_ERR_CLOSED;
+    if (connection->close_reason) return TR_ERR_CLOSED;
     if (reliable && tr_connection_room(connection) < tr_link_message_cost(message->length)) return TR_ERR_FULL;
     return tr_message_send(connection->link, reliable, message);
 }
 
 tr_status tr_connection_send(tr_connection *connection, uint8_t kind, bool reliable, tr_bytes message) {
-    if (connection->greeting != TR_GREETED) return TR_ERR_STATE;
+    if (connection->handshake != TR_SCHEMA_AGREED) return TR_ERR_STATE;
     tr_status status = tr_host_message_build(&connection->message, kind, reliable, message);
     return status == TR_OK ? send_message(connection, &connection->message, reliable) : status;
 }
@@ -181,7 +180,7 @@ void tr_connection_finish_tick(tr_connection *connection) {
 void tr_connection_receive(tr_connection *connection, uint64_t now_ns, const uint8_t *payload, size_t size) {
     tr_packet packet;
     tr_error error;
-    if (connection->closure || tr_link_parse(connection->link, payload, size, &packet) != TR_OK) return;
+    if (connection->close_reason || tr_link_parse(connection->link, payload, size, &packet) != TR_OK) return;
     if (packet.is_close) {
         tr_connection_close(connection, (tr_close_code)packet.close_code, "%s", packet.close_text);
     } else if (tr_link_accept(connection->link, now_ns, &packet, &error) != TR_OK) {
@@ -210,23 +209,23 @@ static void welcome(tr_connection *connection, tr_bytes hello, uint64_t tick) {
     tr_pack_binary(&message, tr_schema_description(schema).data, is_known ? 0 : tr_schema_description(schema).size);
     send_message(connection, &message, true);
     tr_string_free(&message);
-    connection->greeting = TR_AWAITING_ACCEPT;
+    connection->handshake = TR_AWAITING_ACCEPT;
 }
 
 /* False if it must wait for a later tick. */
 static bool take_message(tr_connection *connection, tr_bytes message, bool reliable, uint64_t tick, bool paused) {
     uint8_t kind = message.data[0];
     tr_authority *authority = connection->authority;
-    if (reliable && kind == TR_MESSAGE_HELLO && connection->greeting == TR_AWAITING_HELLO) {
+    if (reliable && kind == TR_MESSAGE_HELLO && connection->handshake == TR_AWAITING_HELLO) {
         welcome(connection, message, tick);
-    } else if (reliable && kind == TR_MESSAGE_ACCEPT && connection->greeting == TR_AWAITING_ACCEPT) {
-        connection->greeting = TR_GREETED;
+    } else if (reliable && kind == TR_MESSAGE_ACCEPT && connection->handshake == TR_AWAITING_ACCEPT) {
+        connection->handshake = TR_SCHEMA_AGREED;
     } else if (kind < TR_MESSAGE_HOST && kind != TR_MESSAGE_CALL && kind != TR_MESSAGE_REPLY) {
         tr_connection_close(connection, TR_CLOSE_PROTOCOL, "a message of kind %d is out of place", kind);
     } else if (!authority || paused) {
         return !reliable;
     } else if (kind < TR_MESSAGE_HOST) {
-        return tr_connection_take_call(connection, message, reliable, tick);
+        return tr_connection_receive_call(connection, message, reliable, tick);
     } else if (!connection->leaving && authority->options.host.on_message) {
         const tr_authority_host *host = &authority->options.host;
         host->on_message(host->user, connection, kind, (tr_bytes){message.data + 1, message.size - 1});
@@ -236,13 +235,13 @@ static bool take_message(tr_connection *connection, tr_bytes message, bool relia
 
 void tr_connection_dispatch(tr_connection *connection, uint64_t tick, bool paused) {
     tr_bytes message;
-    for (int taken = 0; taken < MESSAGES_PER_TICK && !connection->closure; taken++) {
+    for (int taken = 0; taken < MESSAGES_PER_TICK && !connection->close_reason; taken++) {
         if (!tr_link_peek_reliable(connection->link, &message) ||
             !take_message(connection, message, true, tick, paused))
             break;
         tr_link_pop_reliable(connection->link);
     }
-    while (!connection->closure && tr_link_next_unreliable(connection->link, &message)) {
+    while (!connection->close_reason && tr_link_next_unreliable(connection->link, &message)) {
         take_message(connection, message, false, tick, paused);
     }
     /* A reply may be among what the pause holds back, so the pause does not count against it. */

@@ -29,7 +29,7 @@ typedef enum tr_connection_state {
     TR_CONNECTION_FREE,        /* in no world: log it in, and attach it */
     TR_CONNECTION_ATTACHED,
     TR_CONNECTION_LEAVING, /* detached, and becomes FREE when the client has let go of everything */
-    TR_CONNECTION_CLOSED,  /* send tr_link_write_close with its closure, and destroy it */
+    TR_CONNECTION_CLOSED,  /* send tr_link_write_close with its close reason, and destroy it */
 } tr_connection_state;
 
 tr_connection_state tr_connection_get_state(const tr_connection *connection);

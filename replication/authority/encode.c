@@ -2,46 +2,46 @@
 
 typedef struct record_encoder {
     tr_connection *connection;
-    uint32_t channel;
-    const tr_entry *entry;
-    const tr_subject *subject;
+    uint32_t channel_id;
+    const tr_channel *channel;
+    const tr_net_object *net_object;
     tr_bit_writer *out;
-    tr_share_list *shares;
+    tr_property_bits_list *property_bits;
     tr_encoded result;
 } record_encoder;
 
 /* A field that has never left its default has tick 0, and a full record's baseline is 0, so one test serves both. */
 static uint32_t next_owed_field(const record_encoder *encoder, uint32_t index) {
-    const tr_entry *entry = encoder->entry;
-    const tr_layout *layout = encoder->subject->layout;
-    if (encoder->subject->fields_tick <= entry->acked_tick) return TR_NONE;
-    bool is_first = !(entry->standing & TR_STANDING_HELD);
+    const tr_channel *channel = encoder->channel;
+    const tr_layout *layout = encoder->net_object->layout;
+    if (encoder->net_object->fields_tick <= channel->acked_tick) return TR_NONE;
+    bool is_first = !(channel->relevancy_flags & TR_RELEVANCY_HELD);
     for (; index < layout->fields.count; index++) {
-        if (encoder->subject->cells[index].changed_tick <= entry->acked_tick) continue;
+        if (encoder->net_object->shadows[index].changed_tick <= channel->acked_tick) continue;
         tr_condition condition = layout->fields.items[index].condition;
-        if ((is_first ? tr_condition_shows : tr_condition_updates)(condition, entry->audience)) return index;
+        if ((is_first ? tr_condition_shows : tr_condition_updates)(condition, channel->audience)) return index;
     }
     return TR_NONE;
 }
 
-static void note_share(const record_encoder *encoder, uint32_t counter, size_t start) {
-    if (!encoder->shares) return;
-    tr_vector_push(encoder->shares, (tr_share){encoder->subject->layout->first_counter + counter,
-                                               (uint32_t)(encoder->out->length - start)});
+static void count_property_bits(const record_encoder *encoder, uint32_t counter, size_t start) {
+    if (!encoder->property_bits) return;
+    tr_vector_push(encoder->property_bits, (tr_property_bits){encoder->net_object->layout->first_counter + counter,
+                                                              (uint32_t)(encoder->out->length - start)});
 }
 
 static void write_field(record_encoder *encoder, uint32_t index) {
-    const tr_field *field = &encoder->subject->layout->fields.items[index];
-    const tr_cell *cell = &encoder->subject->cells[index];
-    bool detached =
-        encoder->entry->duty & TR_DUTY_DETACHED && tr_streams_has(encoder->connection, encoder->channel, index);
-    if (!detached && tr_cell_fits(cell, field, encoder->entry->acked_tick, TR_INLINE_VALUE_MAX)) {
-        tr_cell_write(cell, field, encoder->entry->acked_tick, encoder->out);
+    const tr_field *field = &encoder->net_object->layout->fields.items[index];
+    const tr_shadow_field *shadow = &encoder->net_object->shadows[index];
+    bool out_of_band = encoder->channel->send_flags & TR_SEND_OUT_OF_BAND &&
+                       tr_large_values_has(encoder->connection, encoder->channel_id, index);
+    if (!out_of_band && tr_shadow_fits(shadow, field, encoder->channel->acked_tick, TR_INLINE_VALUE_MAX)) {
+        tr_shadow_write(shadow, field, encoder->channel->acked_tick, encoder->out);
         return;
     }
-    if (!detached) tr_streams_add(encoder->connection, encoder->channel, index);
-    encoder->result.detached = true;
-    tr_bits_put(encoder->out, TR_VALUE_STREAMED, TR_FORM_BITS);
+    if (!out_of_band) tr_large_values_add(encoder->connection, encoder->channel_id, index);
+    encoder->result.out_of_band = true;
+    tr_bits_put(encoder->out, TR_VALUE_OUT_OF_BAND, TR_FORM_BITS);
 }
 
 /* Each field's number is one more than the count of those skipped; 0 ends the list. */
@@ -50,36 +50,36 @@ static void write_fields(record_encoder *encoder, uint32_t first) {
         size_t start = encoder->out->length;
         tr_bits_put_golomb(encoder->out, index - next + 1, TR_FIELD_ORDER);
         write_field(encoder, index);
-        note_share(encoder, 1 + encoder->subject->layout->fields.items[index].property->index, start);
+        count_property_bits(encoder, 1 + encoder->net_object->layout->fields.items[index].property->index, start);
     }
     tr_bits_put_golomb(encoder->out, 0, TR_FIELD_ORDER);
 }
 
 static void write_full(record_encoder *encoder) {
-    const tr_subject *subject = encoder->subject;
-    tr_id_write(subject->id, encoder->out);
-    tr_bits_put_golomb(encoder->out, subject->layout->index, TR_CLASS_ORDER);
-    tr_bits_put(encoder->out, encoder->entry->audience, TR_AUDIENCE_BITS);
-    if (subject->layout->location) tr_pose_write(&subject->layout->pose_format, &subject->pose, encoder->out);
+    const tr_net_object *net_object = encoder->net_object;
+    tr_id_write(net_object->id, encoder->out);
+    tr_bits_put_golomb(encoder->out, net_object->layout->index, TR_CLASS_ORDER);
+    tr_bits_put(encoder->out, encoder->channel->audience, TR_AUDIENCE_BITS);
+    if (net_object->layout->location) tr_pose_write(&net_object->layout->pose_format, &net_object->pose, encoder->out);
     write_fields(encoder, next_owed_field(encoder, 0));
 }
 
-TR_ALWAYS_INLINE tr_pose_form choose_pose_form(const tr_subject *subject, uint64_t tick, uint64_t acked_tick,
+TR_ALWAYS_INLINE tr_pose_form choose_pose_form(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
                                                tr_baseline baseline, tr_residual *residual) {
-    if (subject->pose_tick <= acked_tick) return TR_POSE_SAME;
+    if (net_object->pose_tick <= acked_tick) return TR_POSE_SAME;
     tr_wire_pose predicted;
-    if (baseline.age == 0 || !tr_pose_predict(&subject->history, true, tick, baseline, &predicted) ||
-        !tr_residual_between(&subject->layout->pose_format, &predicted, &subject->pose, residual)) {
+    if (baseline.age == 0 || !tr_pose_predict(&net_object->history, true, tick, baseline, &predicted) ||
+        !tr_residual_between(&net_object->layout->pose_format, &predicted, &net_object->pose, residual)) {
         return TR_POSE_ABSOLUTE;
     }
     return tr_residual_is_planar(residual) ? TR_POSE_PLANAR : TR_POSE_SPATIAL;
 }
 
 static void write_update(record_encoder *encoder, tr_baseline baseline) {
-    const tr_pose_format *format = &encoder->subject->layout->pose_format;
+    const tr_pose_format *format = &encoder->net_object->layout->pose_format;
     tr_residual residual = {0};
-    tr_pose_form form = choose_pose_form(encoder->subject, encoder->connection->authority->tick,
-                                         encoder->entry->acked_tick, baseline, &residual);
+    tr_pose_form form = choose_pose_form(encoder->net_object, encoder->connection->authority->tick,
+                                         encoder->channel->acked_tick, baseline, &residual);
     uint32_t first_field = next_owed_field(encoder, 0);
     bool has_fields = first_field != TR_NONE;
     encoder->result.empty = form == TR_POSE_SAME && !has_fields;
@@ -91,26 +91,26 @@ static void write_update(record_encoder *encoder, tr_baseline baseline) {
         tr_bits_put(encoder->out, (uint64_t)form << 1 | (uint64_t)has_fields << (1 + TR_FORM_BITS), 2 + TR_FORM_BITS);
     }
     if (encoder->result.uses_baseline) tr_residual_write(format, baseline, &residual, encoder->out);
-    if (form == TR_POSE_ABSOLUTE) tr_pose_write(format, &encoder->subject->pose, encoder->out);
+    if (form == TR_POSE_ABSOLUTE) tr_pose_write(format, &encoder->net_object->pose, encoder->out);
     if (has_fields) write_fields(encoder, first_field);
 }
 
-tr_code tr_subject_encode_move(const tr_subject *subject, uint64_t tick, uint64_t acked_tick, tr_baseline baseline,
-                               unsigned length_max) {
+tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
+                                  tr_baseline baseline, unsigned length_max) {
     tr_residual residual;
-    if (subject->fields_tick > acked_tick ||
-        choose_pose_form(subject, tick, acked_tick, baseline, &residual) != TR_POSE_PLANAR)
+    if (net_object->fields_tick > acked_tick ||
+        choose_pose_form(net_object, tick, acked_tick, baseline, &residual) != TR_POSE_PLANAR)
         return (tr_code){0, 0};
-    tr_code code = tr_residual_planar_code(&subject->layout->pose_format, baseline, &residual, length_max - 1);
+    tr_code code = tr_residual_planar_code(&net_object->layout->pose_format, baseline, &residual, length_max - 1);
     return code.length ? tr_code_join((tr_code){1, 1}, code) : code;
 }
 
-tr_encoded tr_entry_encode(tr_connection *connection, uint32_t channel, tr_baseline baseline, tr_bit_writer *out,
-                           tr_share_list *shares) {
-    const tr_entry *entry = &connection->view.entries.items[channel];
-    record_encoder encoder = {connection, channel, entry, tr_subject_at(connection->authority, entry->net),
-                              out,        shares,  {0}};
-    if (entry->duty & TR_DUTY_FULL) {
+tr_encoded tr_channel_encode(tr_connection *connection, uint32_t channel_id, tr_baseline baseline, tr_bit_writer *out,
+                             tr_property_bits_list *property_bits) {
+    const tr_channel *channel = &connection->view.channels.items[channel_id];
+    record_encoder encoder = {connection, channel_id,    channel, tr_net_object_at(connection->authority, channel->net),
+                              out,        property_bits, {0}};
+    if (channel->send_flags & TR_DUTY_FULL) {
         write_full(&encoder);
     } else {
         write_update(&encoder, baseline);

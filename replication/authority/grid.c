@@ -12,12 +12,12 @@ static unsigned layer_of(const tr_grid_cell *cell) {
 
 void tr_grid_free(tr_grid *grid) {
     tr_vector_free(&grid->blocks);
-    tr_vector_free(&grid->links);
+    tr_vector_free(&grid->chains);
     tr_vector_free(&grid->cells);
     tr_vector_free(&grid->free_blocks);
     tr_vector_free(&grid->free_cells);
-    tr_vector_free(&grid->stirred_cells);
-    tr_vector_free(&grid->jumpers);
+    tr_vector_free(&grid->dirty_cells);
+    tr_vector_free(&grid->teleported);
     tr_vector_free(&grid->places);
     tr_u64_map_free(&grid->cell_by_key);
 }
@@ -28,7 +28,7 @@ static uint32_t find_or_add_cell(tr_grid *grid, uint64_t key) {
     if (grid->free_cells.count == 0) {
         tr_vector_push(&grid->cells, (tr_grid_cell){0});
         tr_vector_reserve(&grid->free_cells, grid->cells.capacity);
-        tr_vector_reserve(&grid->stirred_cells, grid->cells.capacity);
+        tr_vector_reserve(&grid->dirty_cells, grid->cells.capacity);
         tr_vector_push(&grid->free_cells, grid->cells.count - 1);
     }
     index = tr_vector_pop(&grid->free_cells);
@@ -43,7 +43,7 @@ static void add_block(tr_grid *grid, uint32_t cell_index) {
     if (grid->free_blocks.count == 0) {
         tr_vector_reserve_lines(&grid->blocks, grid->blocks.count + 1);
         grid->blocks.items[grid->blocks.count++] = (tr_grid_block){0};
-        tr_vector_push(&grid->links, (tr_grid_link){0});
+        tr_vector_push(&grid->chains, (tr_grid_chain){0});
         tr_vector_reserve(&grid->free_blocks, grid->blocks.capacity);
         tr_vector_push(&grid->free_blocks, grid->blocks.count - 1);
     }
@@ -51,7 +51,7 @@ static void add_block(tr_grid *grid, uint32_t cell_index) {
     uint32_t index = tr_vector_pop(&grid->free_blocks);
     tr_grid_block *block = &grid->blocks.items[index];
     for (unsigned lane = 0; lane < TR_GRID_LANES; lane++) block->x[lane] = NAN;
-    grid->links.items[index] = (tr_grid_link){cell->first_block, cell_index};
+    grid->chains.items[index] = (tr_grid_chain){cell->first_block, cell_index};
     cell->first_block = index;
 }
 
@@ -84,7 +84,7 @@ static inline void fill_place(tr_grid *grid, uint32_t place, uint32_t item, tr_v
 void tr_grid_remove(tr_grid *grid, uint32_t item) {
     if (item >= grid->places.count || grid->places.items[item] == TR_NONE) return;
     uint32_t place = grid->places.items[item];
-    uint32_t cell_index = grid->links.items[place / TR_GRID_LANES].cell;
+    uint32_t cell_index = grid->chains.items[place / TR_GRID_LANES].cell;
     tr_grid_cell *cell = &grid->cells.items[cell_index];
 
     tr_grid_block *first = &grid->blocks.items[cell->first_block];
@@ -96,22 +96,22 @@ void tr_grid_remove(tr_grid *grid, uint32_t item) {
     if (--grid->layers[layer_of(cell)].count == 0) grid->used_layers &= ~(1u << layer_of(cell));
     if (last > 0) return;
     tr_vector_push(&grid->free_blocks, cell->first_block);
-    cell->first_block = grid->links.items[cell->first_block].next;
+    cell->first_block = grid->chains.items[cell->first_block].next;
     if (cell->count > 0) return;
     tr_u64_map_remove(&grid->cell_by_key, cell->key);
     tr_vector_push(&grid->free_cells, cell_index);
 }
 
-static inline void stir(tr_grid *grid, tr_grid_layer *layer, uint32_t cell_index, float step) {
+static inline void mark_dirty(tr_grid *grid, tr_grid_layer *layer, uint32_t cell_index, float step) {
     tr_grid_cell *cell = &grid->cells.items[cell_index];
-    layer->stirred = true;
+    layer->dirty = true;
     if (step > layer->step_max && !isinf(step)) {
         layer->step_max = step;
         grid->step_max = TR_MAX(grid->step_max, step);
     }
-    if (!cell->stirred) tr_vector_push(&grid->stirred_cells, cell_index);
-    cell->stirred = true;
-    cell->jumped_into |= isinf(step) != 0;
+    if (!cell->dirty) tr_vector_push(&grid->dirty_cells, cell_index);
+    cell->dirty = true;
+    cell->teleported_into |= isinf(step) != 0;
 }
 
 bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
@@ -127,7 +127,7 @@ bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
         unsigned lane = place % TR_GRID_LANES;
         step = block->step[lane] + tr_vec3_distance(location, tr_lane_location(block, lane));
         if (step > size || block->radius[lane] != radius) step = INFINITY;
-        if (isinf(step) || grid->cells.items[grid->links.items[place / TR_GRID_LANES].cell].key != key) {
+        if (isinf(step) || grid->cells.items[grid->chains.items[place / TR_GRID_LANES].cell].key != key) {
             tr_grid_remove(grid, item);
             place = TR_NONE;
         }
@@ -136,24 +136,24 @@ bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
     grid->layers[layer].z_min = TR_MIN(grid->layers[layer].z_min, location.z);
     grid->layers[layer].z_max = TR_MAX(grid->layers[layer].z_max, location.z);
     fill_place(grid, place, item, location, radius, step);
-    stir(grid, &grid->layers[layer], grid->links.items[place / TR_GRID_LANES].cell, step);
-    if (isinf(step)) tr_vector_push(&grid->jumpers, item);
+    mark_dirty(grid, &grid->layers[layer], grid->chains.items[place / TR_GRID_LANES].cell, step);
+    if (isinf(step)) tr_vector_push(&grid->teleported, item);
     return isinf(step);
 }
 
-void tr_grid_settle(tr_grid *grid) {
-    while (grid->stirred_cells.count) {
-        tr_grid_cell *cell = &grid->cells.items[tr_vector_pop(&grid->stirred_cells)];
-        cell->stirred = cell->jumped_into = false;
-        for (uint32_t at = cell->first_block; at != TR_NONE; at = grid->links.items[at].next) {
+void tr_grid_end_tick(tr_grid *grid) {
+    while (grid->dirty_cells.count) {
+        tr_grid_cell *cell = &grid->cells.items[tr_vector_pop(&grid->dirty_cells)];
+        cell->dirty = cell->teleported_into = false;
+        for (uint32_t at = cell->first_block; at != TR_NONE; at = grid->chains.items[at].next) {
             memset(grid->blocks.items[at].step, 0, sizeof grid->blocks.items[at].step);
         }
     }
     for (unsigned layer = 0; layer < TR_GRID_LAYERS; layer++) {
-        grid->layers[layer].stirred = false;
+        grid->layers[layer].dirty = false;
         grid->layers[layer].step_max = 0;
     }
-    grid->drift += grid->step_max;
+    grid->travel_m += grid->step_max;
     grid->step_max = 0;
-    grid->jumpers.count = 0;
+    grid->teleported.count = 0;
 }

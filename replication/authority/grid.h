@@ -24,49 +24,49 @@ typedef struct tr_grid_block {
 } tr_grid_block;
 
 /* Apart from the blocks, so that a chain can be followed ahead of reading them. */
-typedef struct tr_grid_link {
+typedef struct tr_grid_chain {
     uint32_t next, cell;
-} tr_grid_link;
+} tr_grid_chain;
 
 /* Only its first block is partly filled. */
 typedef struct tr_grid_cell {
     uint64_t key;
     uint32_t first_block;
     uint32_t count : 30;
-    uint32_t stirred : 1, jumped_into : 1; /* this tick */
+    uint32_t dirty : 1, teleported_into : 1; /* this tick */
 } tr_grid_cell;
 
 /* Its bounds only widen, until it is empty. */
 typedef struct tr_grid_layer {
     uint32_t count;
     float radius_min, radius_max, z_min, z_max;
-    float step_max; /* this tick, jumps apart */
-    bool stirred;
+    float step_max; /* this tick, teleports apart */
+    bool dirty;
 } tr_grid_layer;
 
 /* Zeroed is empty. */
 typedef struct tr_grid {
     TR_VECTOR(tr_grid_block) blocks;
-    TR_VECTOR(tr_grid_link) links; /* by block */
+    TR_VECTOR(tr_grid_chain) chains; /* by block */
     TR_VECTOR(tr_grid_cell) cells;
-    TR_VECTOR(uint32_t) free_blocks, free_cells, stirred_cells;
-    TR_VECTOR(uint32_t) jumpers; /* this tick's; some may have been removed since */
-    TR_VECTOR(uint32_t) places;  /* by item: block * TR_GRID_LANES + lane, or TR_NONE */
+    TR_VECTOR(uint32_t) free_blocks, free_cells, dirty_cells;
+    TR_VECTOR(uint32_t) teleported; /* this tick's; some may have been removed since */
+    TR_VECTOR(uint32_t) places;     /* by item: block * TR_GRID_LANES + lane, or TR_NONE */
     tr_u64_map cell_by_key;
     tr_grid_layer layers[TR_GRID_LAYERS];
     uint32_t used_layers; /* a bit for each */
     float step_max;       /* of all layers */
-    double drift;         /* the sum of that over the ticks before this one: no item has walked further */
+    double travel_m;      /* the sum of that over the ticks before this one: no item has walked further */
 } tr_grid;
 
 void tr_grid_free(tr_grid *grid);
 
-/* Adds or moves an item. Returns true if it jumped: it is new, or has another radius, or went so far that the viewers
- * it left cannot find it. Those must then be told some other way. */
+/* Adds or moves an item. Returns true if it teleported: it is new, or has another radius, or went so far that the
+ * viewers it left cannot find it. Those must then be told some other way. */
 bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius);
 void tr_grid_remove(tr_grid *grid, uint32_t item);
 /* Forgets this tick's steps. */
-void tr_grid_settle(tr_grid *grid);
+void tr_grid_end_tick(tr_grid *grid);
 
 /* Starts to fetch what putting the item will read. Call it with each depth from 0 to 2, some time apart. */
 static inline void tr_grid_prefetch(const tr_grid *grid, uint32_t item, unsigned depth) {
@@ -75,25 +75,25 @@ static inline void tr_grid_prefetch(const tr_grid *grid, uint32_t item, unsigned
     if (depth == 0 || grid->places.items[item] == TR_NONE) return;
     uint32_t block = grid->places.items[item] / TR_GRID_LANES;
     if (depth == 1) tr_prefetch(&grid->blocks.items[block], sizeof(tr_grid_block));
-    if (depth == 1) tr_prefetch_line(&grid->links.items[block]);
-    if (depth == 2) tr_prefetch_line(&grid->cells.items[grid->links.items[block].cell]);
+    if (depth == 1) tr_prefetch_line(&grid->chains.items[block]);
+    if (depth == 2) tr_prefetch_line(&grid->cells.items[grid->chains.items[block].cell]);
 }
 
-/* survey.c. Safe from several threads. */
+/* query.c. Safe from several threads. */
 
-/* Whether a viewer's step is too long for tr_grid_survey to find what it left behind. */
-bool tr_grid_is_jump(const tr_grid *grid, float step);
+/* Whether a viewer's step is too long for tr_grid_find_crossings to find what it left behind. */
+bool tr_grid_is_teleport(const tr_grid *grid, float step);
 
 /* Visits every item that may have come `inside` its radius, or gone outside its margin, for a viewer that moved by
  * `step`. An infinite step visits all that are inside. */
 typedef void (*tr_grid_visitor)(void *user, uint32_t item, bool inside);
-void tr_grid_survey(const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit, void *user);
+void tr_grid_find_crossings(const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit, void *user);
 
-/* Gives every block that may hold an item within `step` of a crossing, or one that has jumped into range. */
+/* Gives every block that may hold an item within `step` of a crossing, or one that has teleported into range. */
 typedef void (*tr_block_visitor)(void *user, const tr_grid_block *block);
 void tr_grid_walk(const tr_grid *grid, tr_vec3 viewer, float step, tr_block_visitor visit, void *user);
 
-/* The test that the survey makes, to the last bit. */
+/* The test that the query makes, to the last bit. */
 static inline bool tr_within(tr_vec3 viewer, tr_vec3 location, float distance) {
     tr_vec3 apart = tr_vec3_sub(location, viewer);
     return tr_vec3_dot(apart, apart) <= distance * distance;

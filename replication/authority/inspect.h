@@ -22,7 +22,7 @@ typedef struct tr_explanation {
     tr_reason reason;
     const char *detail; /* a constant sentence */
     float distance_m, cull_distance_m;
-    float frequency_hz;          /* as it is now, perhaps sunken */
+    float frequency_hz;          /* as it is now, perhaps lowered */
     float priority, accumulated; /* gained each tick while it waits, and so far */
     unsigned audience;
     uint64_t tick, changed_tick, due_tick, sent_tick, acked_tick;
@@ -32,27 +32,27 @@ typedef struct tr_explanation {
 /* With a NULL property, explains the object as a whole. */
 tr_explanation tr_connection_explain(const tr_connection *connection, tr_net_index net, const tr_property *property);
 
-typedef struct tr_holding {
+typedef struct tr_held_object {
     const tr_object *object;
     tr_net_index net;
     tr_id id;
     bool owed;
     uint64_t waited_ticks; /* since it was last sent, if it is owed */
-} tr_holding;
+} tr_held_object;
 
 /* Steps through the living objects that the connection has in view. Start `cursor` at 0. */
-bool tr_connection_next_holding(const tr_connection *connection, uint32_t *cursor, tr_holding *holding);
+bool tr_connection_next_held(const tr_connection *connection, uint32_t *cursor, tr_held_object *held);
 
 typedef struct tr_connection_stats {
     uint32_t held, deferred;
     uint64_t updates;
-    bool settled;  /* nothing is owed or unacknowledged: no state, no removal, no reliable call */
-    size_t memory; /* bytes, its link included */
+    bool caught_up; /* nothing is owed or unacknowledged: no state, no removal, no reliable call */
+    size_t memory;  /* bytes, its link included */
 } tr_connection_stats;
 
 tr_connection_stats tr_connection_get_stats(const tr_connection *connection);
 /* Whether no write waits to be published, held ones apart. */
-bool tr_authority_is_settled(const tr_authority *authority);
+bool tr_authority_is_idle(const tr_authority *authority);
 
 /* For verification: what the rules say, worked out afresh, without the grid or what was sent. */
 
@@ -65,7 +65,7 @@ typedef enum tr_expectation {
 tr_expectation tr_connection_expects(const tr_connection *connection, tr_net_index net);
 unsigned tr_connection_audience(const tr_connection *connection, tr_net_index net);
 /* Whether the dormancy hook keeps updates from this connection, so that its copy may be older. */
-bool tr_connection_is_asleep_to(const tr_connection *connection, tr_net_index net);
+bool tr_connection_is_dormant_to(const tr_connection *connection, tr_net_index net);
 /* Overwrites a valid value with the last published one, as a client decodes it: quantized, and with each reference's
  * bits being the id. */
 void tr_authority_read_published(const tr_authority *authority, tr_net_index net, const tr_property *property,

@@ -2,7 +2,7 @@
 #include "replication/authority/view.h"
 
 /* More than this would push out what was fetched first. */
-enum { RANKS_MAX = 32, ITEMS_MAX = 32, CROSSINGS_MAX = 16 };
+enum { BLOCKS_MAX = 32, ITEMS_MAX = 32, CROSSINGS_MAX = 16 };
 
 static void prefetch_lists(const tr_connection *connection) {
     const tr_sent_log *log = &connection->log;
@@ -13,12 +13,12 @@ static void prefetch_lists(const tr_connection *connection) {
 
 static void prefetch_members(const tr_connection *connection, uint32_t index) {
     const tr_authority *authority = connection->authority;
-    const tr_rank *rank = &connection->view.ranks.items[index];
-    for (uint64_t rest = rank->in_step; rest; rest &= rest - 1)
-        tr_prefetch_line(&authority->moves.rows.items[rank->nets[__builtin_ctzll(rest)]]);
-    for (uint64_t rest = connection->view.active.items[index] & ~rank->in_step; rest; rest &= rest - 1) {
-        tr_prefetch(&connection->view.entries.items[tr_first_channel(index, rest)], sizeof(tr_entry));
-        tr_prefetch_line(&authority->changed_ticks.items[rank->nets[__builtin_ctzll(rest)]]);
+    const tr_channel_block *block = &connection->view.blocks.items[index];
+    for (uint64_t rest = block->batched; rest; rest &= rest - 1)
+        tr_prefetch_line(&authority->move_cache.by_net.items[block->nets[__builtin_ctzll(rest)]]);
+    for (uint64_t rest = connection->view.active.items[index] & ~block->batched; rest; rest &= rest - 1) {
+        tr_prefetch(&connection->view.channels.items[tr_first_channel(index, rest)], sizeof(tr_channel));
+        tr_prefetch_line(&authority->changed_ticks.items[block->nets[__builtin_ctzll(rest)]]);
     }
 }
 
@@ -32,62 +32,62 @@ static void prefetch_for_link(const tr_connection *connection, tr_link_work work
     if (depth == 2) tr_link_prefetch_queues(connection->link, work);
 }
 
-static void prefetch_for_survey(const tr_connection *connection, unsigned depth) {
-    if (depth == 0) prefetch_part(connection, 0, offsetof(tr_connection, claims));
+static void prefetch_for_query(const tr_connection *connection, unsigned depth) {
+    if (depth == 0) prefetch_part(connection, 0, offsetof(tr_connection, owned_objects));
     if (depth != 1) return;
-    tr_prefetch_line(connection->crossers.items);
-    tr_fringe_prefetch(&connection->fringe);
-    tr_fringe_prefetch(&connection->resting_fringe);
+    tr_prefetch_line(connection->crossings.items);
+    tr_edge_cache_prefetch(&connection->edge_cache);
+    tr_edge_cache_prefetch(&connection->dormant_edge_cache);
 }
 
 static void prefetch_for_write(const tr_connection *connection, unsigned depth) {
     prefetch_for_link(connection, TR_LINK_SENDING, offsetof(tr_connection, viewer), depth);
     if (depth == 1) prefetch_lists(connection);
     const tr_view *view = &connection->view;
-    for (uint32_t i = 0; depth >= 2 && connection->authority && i < TR_MIN(view->ranks.count, RANKS_MAX); i++) {
-        if (view->active.items[i] && depth == 2) tr_prefetch(&view->ranks.items[i], sizeof(tr_rank));
+    for (uint32_t i = 0; depth >= 2 && connection->authority && i < TR_MIN(view->blocks.count, BLOCKS_MAX); i++) {
+        if (view->active.items[i] && depth == 2) tr_prefetch(&view->blocks.items[i], sizeof(tr_channel_block));
         if (view->active.items[i] && depth == 3) prefetch_members(connection, i);
     }
 }
 
 static void prefetch_crossing(const tr_connection *connection, tr_crossing crossing, unsigned depth) {
     const tr_view *view = &connection->view;
-    const tr_subject *subject = tr_subject_at(connection->authority, crossing.net);
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, crossing.net);
     if (depth == 3) {
-        tr_prefetch_line(&connection->authority->watchers.items[subject->first_watcher]);
+        tr_prefetch_line(&connection->authority->watchers.items[net_object->first_watcher]);
         return;
     }
-    tr_prefetch(subject, sizeof *subject);
+    tr_prefetch(net_object, sizeof *net_object);
     if (view->channel_by_net.count)
         tr_prefetch_line(&view->channel_by_net.cells[tr_u64_map_home(&view->channel_by_net, crossing.net)]);
-    if (crossing.channel == TR_NONE) return;
-    tr_prefetch_line(&view->entries.items[crossing.channel]);
-    tr_prefetch_line(&view->extras.items[crossing.channel]);
-    tr_prefetch_line(&view->ranks.items[crossing.channel / TR_RANK_SIZE]);
+    if (crossing.channel_id == TR_NONE) return;
+    tr_prefetch_line(&view->channels.items[crossing.channel_id]);
+    tr_prefetch_line(&view->extras.items[crossing.channel_id]);
+    tr_prefetch_line(&view->blocks.items[crossing.channel_id / TR_BLOCK_CHANNELS]);
 }
 
-static void prefetch_removed(const tr_connection *connection, uint32_t channel, unsigned depth) {
+static void prefetch_removed(const tr_connection *connection, uint32_t channel_id, unsigned depth) {
     const tr_view *view = &connection->view;
-    const tr_entry *entry = &view->entries.items[channel];
+    const tr_channel *channel = &view->channels.items[channel_id];
     if (depth == 2) {
-        tr_prefetch_line(entry);
-        tr_prefetch_line(&view->extras.items[channel]);
-        tr_prefetch_line(&view->ranks.items[channel / TR_RANK_SIZE]);
+        tr_prefetch_line(channel);
+        tr_prefetch_line(&view->extras.items[channel_id]);
+        tr_prefetch_line(&view->blocks.items[channel_id / TR_BLOCK_CHANNELS]);
         return;
     }
-    tr_prefetch_line(&connection->authority->watchers.items[view->extras.items[channel].watcher]);
-    tr_prefetch(tr_subject_at(connection->authority, entry->net), sizeof(tr_subject));
-    tr_prefetch_line(&view->channel_by_net.cells[tr_u64_map_home(&view->channel_by_net, entry->net)]);
+    tr_prefetch_line(&connection->authority->watchers.items[view->extras.items[channel_id].watcher]);
+    tr_prefetch(tr_net_object_at(connection->authority, channel->net), sizeof(tr_net_object));
+    tr_prefetch_line(&view->channel_by_net.cells[tr_u64_map_home(&view->channel_by_net, channel->net)]);
 }
 
-static void prefetch_for_resolve(const tr_connection *connection, unsigned depth) {
+static void prefetch_for_relevancy(const tr_connection *connection, unsigned depth) {
     const tr_view *view = &connection->view;
-    if (depth == 0) prefetch_part(connection, 0, offsetof(tr_connection, fringe));
-    if (depth == 1 && connection->crossers.count) tr_prefetch_line(connection->crossers.items);
+    if (depth == 0) prefetch_part(connection, 0, offsetof(tr_connection, edge_cache));
+    if (depth == 1 && connection->crossings.count) tr_prefetch_line(connection->crossings.items);
     if (depth == 1 && view->removed.count) tr_prefetch_line(view->removed.items);
     if (depth < 2) return;
-    for (uint32_t i = 0; i < TR_MIN(connection->crossers.count, CROSSINGS_MAX); i++)
-        prefetch_crossing(connection, connection->crossers.items[i], depth);
+    for (uint32_t i = 0; i < TR_MIN(connection->crossings.count, CROSSINGS_MAX); i++)
+        prefetch_crossing(connection, connection->crossings.items[i], depth);
     for (uint32_t i = 0; i < TR_MIN(view->removed.count, CROSSINGS_MAX); i++)
         prefetch_removed(connection, view->removed.items[i], depth);
 }
@@ -104,10 +104,10 @@ void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, 
         prefetch_for_link(connection, TR_LINK_CONSUMING, offsetof(tr_connection, view), depth);
         break;
     case TR_STEP_SET_VIEWER:
-        if (depth == 0) prefetch_part(connection, offsetof(tr_connection, viewer), offsetof(tr_connection, fringe));
+        if (depth == 0) prefetch_part(connection, offsetof(tr_connection, viewer), offsetof(tr_connection, edge_cache));
         break;
-    case TR_STEP_QUERY_INTEREST: prefetch_for_survey(connection, depth); break;
-    case TR_STEP_UPDATE_RELEVANCY: prefetch_for_resolve(connection, depth); break;
+    case TR_STEP_QUERY_INTEREST: prefetch_for_query(connection, depth); break;
+    case TR_STEP_UPDATE_RELEVANCY: prefetch_for_relevancy(connection, depth); break;
     case TR_STEP_WRITE: prefetch_for_write(connection, depth); break;
     }
 }

@@ -22,25 +22,25 @@ static float factor_by_sight(const tr_viewer *viewer, tr_vec3 location) {
 
 float tr_usual_priority(const tr_connection *connection, tr_net_index net) {
     const tr_authority *authority = connection->authority;
-    const tr_subject *subject = tr_subject_at(authority, net);
-    float priority = subject->policy.priority;
-    while (net != connection->viewer.target && subject->policy.parent) {
-        net = subject->policy.parent;
-        subject = tr_subject_at(authority, net);
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    float priority = net_object->policy.priority;
+    while (net != connection->viewer.target && net_object->policy.parent) {
+        net = net_object->policy.parent;
+        net_object = tr_net_object_at(authority, net);
     }
-    if (net == connection->viewer.target || subject->policy.instigator == connection) return priority * 4;
-    if (subject->policy.scope != TR_SCOPE_DISTANCE) return priority;
-    return priority * factor_by_sight(&connection->viewer, tr_subject_location(subject));
+    if (net == connection->viewer.target || net_object->policy.instigator == connection) return priority * 4;
+    if (net_object->policy.scope != TR_SCOPE_DISTANCE) return priority;
+    return priority * factor_by_sight(&connection->viewer, tr_net_object_location(net_object));
 }
 
-float tr_entry_priority(const tr_connection *connection, uint32_t channel) {
-    const tr_entry *entry = &connection->view.entries.items[channel];
-    const tr_entry_extra *extra = &connection->view.extras.items[channel];
-    bool has_hook = tr_subject_at(connection->authority, entry->net)->policy.flags & TR_POLICY_PRIORITY_HOOK;
-    float priority = has_hook ? extra->hook_priority : tr_usual_priority(connection, entry->net);
+float tr_channel_priority(const tr_connection *connection, uint32_t channel_id) {
+    const tr_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
+    bool has_hook = tr_net_object_at(connection->authority, channel->net)->policy.flags & TR_POLICY_PRIORITY_HOOK;
+    float priority = has_hook ? extra->hook_priority : tr_usual_priority(connection, channel->net);
     priority = priority >= PRIORITY_MIN ? TR_MIN(priority, PRIORITY_MAX) : PRIORITY_MIN;
 
-    bool urgent = entry->duty & TR_DUTY_REMOVE ||
-                  (entry->standing & TR_STANDING_PINNED && entry->acked_tick < extra->required_tick);
+    bool urgent = channel->send_flags & TR_DUTY_REMOVE ||
+                  (channel->relevancy_flags & TR_RELEVANCY_PINNED && channel->acked_tick < extra->required_tick);
     return urgent ? TR_MAX(priority, 1) * URGENCY : priority;
 }

@@ -1,7 +1,7 @@
 /* Reads the grid for one viewer. */
 #include "replication/authority/grid.h"
 
-enum { CHAINS_MAX = 48 };
+enum { PENDING_MAX = 48 };
 
 typedef struct grid_walk {
     const tr_grid *grid;
@@ -9,26 +9,26 @@ typedef struct grid_walk {
     float step;
     tr_block_visitor visit;
     void *user;
-    uint32_t chains[CHAINS_MAX], chain_count; /* the next block of each cell that has been found, being fetched */
+    uint32_t pending[PENDING_MAX], pending_count; /* the next block of each cell that has been found, being fetched */
 } grid_walk;
 
-bool tr_grid_is_jump(const tr_grid *grid, float step) {
+bool tr_grid_is_teleport(const tr_grid *grid, float step) {
     return grid->used_layers && !(step <= tr_grid_cell_size((unsigned)__builtin_ctz(grid->used_layers)));
 }
 
 static inline void queue_block(grid_walk *walk, uint32_t block) {
-    walk->chains[walk->chain_count++] = block;
+    walk->pending[walk->pending_count++] = block;
     tr_prefetch(&walk->grid->blocks.items[block], sizeof(tr_grid_block));
-    tr_prefetch_line(&walk->grid->links.items[block]);
+    tr_prefetch_line(&walk->grid->chains.items[block]);
 }
 
 /* Side by side, since along one chain each fetch would have to wait for the last. */
 static void follow_chains(grid_walk *walk) {
-    while (walk->chain_count) {
-        uint32_t count = walk->chain_count;
-        walk->chain_count = 0;
+    while (walk->pending_count) {
+        uint32_t count = walk->pending_count;
+        walk->pending_count = 0;
         for (uint32_t i = 0; i < count; i++) {
-            uint32_t block = walk->chains[i], next = walk->grid->links.items[block].next;
+            uint32_t block = walk->pending[i], next = walk->grid->chains.items[block].next;
             if (next != TR_NONE) queue_block(walk, next);
             walk->visit(walk->user, &walk->grid->blocks.items[block]);
         }
@@ -41,9 +41,9 @@ static void walk_cell(grid_walk *walk, uint64_t key, bool is_deep) {
     uint32_t index = tr_u64_map_get(&grid->cell_by_key, key);
     if (index == TR_NONE) return;
     const tr_grid_cell *cell = &grid->cells.items[index];
-    if (is_deep ? !cell->jumped_into : walk->step == 0 && !cell->stirred) return;
+    if (is_deep ? !cell->teleported_into : walk->step == 0 && !cell->dirty) return;
     queue_block(walk, cell->first_block);
-    if (walk->chain_count == CHAINS_MAX) follow_chains(walk);
+    if (walk->pending_count == PENDING_MAX) follow_chains(walk);
 }
 
 /* Half the chord of a circle at that distance from its centre; negative if there is none. */
@@ -54,7 +54,7 @@ static double half_chord(double radius_squared, double across) {
 /* Lengths here are in cells. */
 static void walk_layer(grid_walk *walk, unsigned layer) {
     const tr_grid_layer *bounds = &walk->grid->layers[layer];
-    if (walk->step == 0 && !bounds->stirred) return;
+    if (walk->step == 0 && !bounds->dirty) return;
     double scale = tr_grid_cells_per_m(layer), viewer_x = walk->viewer.x * scale, viewer_y = walk->viewer.y * scale;
     double shell = bounds->step_max + walk->step + bounds->radius_max * 2 * TR_GRID_ROUNDING;
     double reach =
@@ -106,6 +106,6 @@ static void test_block(void *user, const tr_grid_block *block) {
     }
 }
 
-void tr_grid_survey(const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit, void *user) {
+void tr_grid_find_crossings(const tr_grid *grid, tr_vec3 viewer, float step, tr_grid_visitor visit, void *user) {
     tr_grid_walk(grid, viewer, step, test_block, &(crossing_test){viewer, step, visit, user});
 }

@@ -2,14 +2,14 @@
 
 enum { CACHE_MIN = 1 << 12, CACHE_MAX = 1 << 16 };
 
-_Static_assert(TR_STANDING_HELD << 1 == 1 << TR_AUDIENCE_BITS, "a key packs this bit above the audience");
+_Static_assert(TR_RELEVANCY_HELD << 1 == 1 << TR_AUDIENCE_BITS, "a key packs this bit above the audience");
 
 tr_writer *tr_writer_create(tr_schema *schema) {
     tr_writer *writer = tr_alloc(1, sizeof *writer);
     writer->schema = tr_schema_retain(schema);
     writer->bits = tr_alloc(tr_schema_counter_count(schema), sizeof *writer->bits);
     tr_bits_reserve(&writer->packet, TR_PAYLOAD_MAX + sizeof(uint64_t));
-    for (uint32_t gap = 0; gap < TR_RANK_SIZE; gap++) writer->run_headers[gap] = tr_update_header(gap);
+    for (uint32_t gap = 0; gap < TR_BLOCK_CHANNELS; gap++) writer->run_headers[gap] = tr_update_header(gap);
     return writer;
 }
 
@@ -20,7 +20,7 @@ void tr_writer_destroy(tr_writer *writer) {
     free(writer->cache);
     tr_bits_free(&writer->store);
     tr_bits_free(&writer->packet);
-    tr_vector_free(&writer->shares);
+    tr_vector_free(&writer->property_bits);
     tr_vector_free(&writer->plan);
     tr_vector_free(&writer->misses);
     tr_vector_free(&writer->candidates);
@@ -31,11 +31,11 @@ void tr_writer_begin(tr_writer *writer, const tr_authority *authority) {
     if (writer->authority == authority && writer->tick == authority->tick) return;
     writer->authority = authority;
     writer->tick = authority->tick;
-    writer->shares.count = 0;
+    writer->property_bits.count = 0;
     tr_bits_seek(&writer->store, 0);
 
     uint32_t size = TR_MAX(writer->cache_mask + 1, CACHE_MIN);
-    while (size < authority->subjects.count && size < CACHE_MAX) size *= 2;
+    while (size < authority->net_objects.count && size < CACHE_MAX) size *= 2;
     if (size != writer->cache_mask + 1) {
         free(writer->cache);
         writer->cache = tr_alloc_lines(size, sizeof *writer->cache);
@@ -47,24 +47,24 @@ void tr_writer_begin(tr_writer *writer, const tr_authority *authority) {
 
 static tr_encoding encode_in_store(tr_writer *writer, tr_connection *connection, const tr_planned *planned,
                                    bool *shared) {
-    uint32_t offset = (uint32_t)tr_bits_size(&writer->store), first_share = writer->shares.count;
+    uint32_t offset = (uint32_t)tr_bits_size(&writer->store), first_property_bits = writer->property_bits.count;
     tr_bits_seek(&writer->store, offset);
     tr_encoded encoded =
-        tr_entry_encode(connection, planned->channel, planned->baseline, &writer->store, &writer->shares);
+        tr_channel_encode(connection, planned->channel_id, planned->baseline, &writer->store, &writer->property_bits);
     size_t length = writer->store.length - (size_t)offset * 8;
-    *shared = !encoded.detached;
+    *shared = !encoded.out_of_band;
 
     tr_encoding encoding = {.length = (uint16_t)length,
                             .flags = (encoded.empty ? TR_ENCODING_EMPTY : 0) |
                                      (encoded.uses_baseline ? TR_ENCODING_USES_BASELINE : 0)};
     if (length > TR_INLINE_RECORD_MAX * 8) {
         encoding.flags |= TR_ENCODING_OVERSIZED;
-        writer->shares.count = first_share;
-    } else if (length > TR_ENCODING_INLINE_MAX || writer->shares.count > first_share) {
+        writer->property_bits.count = first_property_bits;
+    } else if (length > TR_ENCODING_INLINE_MAX || writer->property_bits.count > first_property_bits) {
         encoding.flags |= TR_ENCODING_STORED;
         encoding.offset = offset;
-        encoding.first_share = first_share;
-        tr_vector_push(&writer->shares, (tr_share){0, 0});
+        encoding.first_property_bits = first_property_bits;
+        tr_vector_push(&writer->property_bits, (tr_property_bits){0, 0});
     } else {
         tr_bit_reader in = tr_bits_reader(writer->store.data + offset, writer->store.capacity - offset);
         encoding.bits = tr_bits_get(&in, (unsigned)length);
@@ -74,10 +74,10 @@ static tr_encoding encode_in_store(tr_writer *writer, tr_connection *connection,
 }
 
 void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
-    const tr_entry *entry = &connection->view.entries.items[planned->channel];
-    const tr_subject *subject = tr_subject_at(connection->authority, entry->net);
-    tr_code move =
-        tr_subject_encode_move(subject, writer->tick, entry->acked_tick, planned->baseline, TR_ENCODING_INLINE_MAX);
+    const tr_channel *channel = &connection->view.channels.items[planned->channel_id];
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
+    tr_code move = tr_net_object_encode_move(net_object, writer->tick, channel->acked_tick, planned->baseline,
+                                             TR_ENCODING_INLINE_MAX);
     bool shared = true;
     if (move.length) {
         planned->encoding =
@@ -85,9 +85,9 @@ void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *
     } else {
         planned->encoding = encode_in_store(writer, connection, planned, &shared);
     }
-    planned->encoding.counter = subject->layout->first_counter;
+    planned->encoding.counter = net_object->layout->first_counter;
     planned->encoded = true;
-    if (shared) *planned->cached = (tr_cached_encoding){{entry->acked_tick, planned->key_rest}, planned->encoding};
+    if (shared) *planned->cached = (tr_cached_encoding){{channel->acked_tick, planned->key_rest}, planned->encoding};
     writer->stats.encodings++;
 }
 

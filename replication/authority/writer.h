@@ -17,7 +17,7 @@ typedef struct tr_encoding {
     union {
         uint64_t bits;
         struct {
-            uint32_t offset, first_share; /* the shares end with one of no bits */
+            uint32_t offset, first_property_bits; /* the shares end with one of no bits */
         };
     };
     uint32_t counter; /* its class's */
@@ -36,12 +36,12 @@ typedef struct tr_cached_encoding {
     tr_encoding encoding;
 } tr_cached_encoding;
 
-/* One entry, or a run: those of a rank that are in step, as far as the next entry that is planned by itself. Of a
- * run's encoding only the flags count, and a length that the rank's first run has for them all. */
+/* One channel, or a run: those of a block that are in step, as far as the next channel that is planned by itself. Of a
+ * run's encoding only the flags count, and a length that the block's first run has for them all. */
 typedef struct tr_planned {
-    uint32_t channel; /* the first */
+    uint32_t channel_id; /* the first */
     uint64_t run;
-    int column; /* a run's, in the table of moves */
+    int slot; /* a run's, in the table of moves */
     bool encoded, chosen;
     tr_baseline baseline;
     tr_encoding encoding;
@@ -65,41 +65,42 @@ struct tr_writer {
     tr_cached_encoding *cache;
     uint32_t cache_mask;
     tr_bit_writer store;
-    tr_share_list shares;
+    tr_property_bits_list property_bits;
 
     TR_VECTOR(tr_planned) plan; /* by channel */
     TR_VECTOR(uint32_t) misses; /* in the plan: those not in the cache */
     TR_VECTOR(tr_candidate) candidates;
     tr_bit_writer packet;
-    tr_code run_headers[TR_RANK_SIZE]; /* by gap */
+    tr_code run_headers[TR_BLOCK_CHANNELS]; /* by gap */
 };
 
 void tr_writer_begin(tr_writer *writer, const tr_authority *authority);
 
-static inline void tr_writer_plan(const tr_writer *writer, const tr_entry *entry, uint32_t channel,
+static inline void tr_writer_plan(const tr_writer *writer, const tr_channel *channel, uint32_t channel_id,
                                   tr_planned *planned) {
-    uint64_t variant = entry->older_gap | (uint32_t)(entry->audience | (entry->standing & TR_STANDING_HELD) << 1) << 8;
+    uint64_t variant =
+        channel->older_gap | (uint32_t)(channel->audience | (channel->relevancy_flags & TR_RELEVANCY_HELD) << 1) << 8;
     /* Nets are dense, so those with one baseline and audience never collide. */
-    uint32_t scatter = (uint32_t)(((writer->tick - entry->acked_tick) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
-    planned->channel = channel;
+    uint32_t scatter = (uint32_t)(((writer->tick - channel->acked_tick) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
+    planned->channel_id = channel_id;
     planned->run = 0;
     planned->encoded = planned->chosen = false;
-    planned->baseline = tr_entry_baseline(entry, writer->tick);
-    planned->key_rest = entry->net | variant << 32 | (uint64_t)writer->generation << 48;
-    planned->cached = &writer->cache[(entry->net + scatter) & writer->cache_mask];
+    planned->baseline = tr_channel_baseline(channel, writer->tick);
+    planned->key_rest = channel->net | variant << 32 | (uint64_t)writer->generation << 48;
+    planned->cached = &writer->cache[(channel->net + scatter) & writer->cache_mask];
 }
 
 /* Takes the encoding from the cache, if it is there. */
-static inline bool tr_writer_recall(tr_planned *planned, const tr_entry *entry) {
+static inline bool tr_writer_find_cached(tr_planned *planned, const tr_channel *channel) {
     const tr_cached_encoding *cached = planned->cached;
     planned->encoding = cached->encoding;
-    return planned->encoded = cached->key.rest == planned->key_rest && cached->key.acked_tick == entry->acked_tick &&
-                              !(entry->duty & (TR_DUTY_DETACHED | TR_DUTY_REMOVE));
+    return planned->encoded = cached->key.rest == planned->key_rest && cached->key.acked_tick == channel->acked_tick &&
+                              !(channel->send_flags & (TR_SEND_OUT_OF_BAND | TR_DUTY_REMOVE));
 }
 
 /* Encodes afresh, and caches the result if others can share it. */
 void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *planned);
 
-/* schedule.c: fills the plan with the entries that are owed, and chooses among them for about `budget` bytes. */
+/* schedule.c: fills the plan with the channels that are owed, and chooses among them for about `budget` bytes. */
 void tr_writer_find_owed(tr_writer *writer, tr_connection *connection);
 void tr_writer_choose(tr_writer *writer, tr_connection *connection, int64_t budget);

@@ -1,28 +1,28 @@
 /* Keeps the old values while a record is applied, and then tells the listener what differs. */
-#include "replication/replica/state.h"
+#include "replication/replica/internal.h"
 
-void tr_changes_open(tr_replica_set *mirror, const tr_copy *copy, const tr_property *property) {
-    tr_change_set *set = &mirror->changed;
-    if (!mirror->options.listener.on_update) return;
-    if (set->old_object_size < copy->replica.cls->size) {
-        set->old_object_size = copy->replica.cls->size;
-        set->old_object = tr_realloc(set->old_object, set->old_object_size, 1);
+void tr_changes_open(tr_replica_set *set, const tr_replica_entry *entry, const tr_property *property) {
+    tr_change_set *changed = &set->changed;
+    if (!set->options.listener.on_update) return;
+    if (changed->old_object_size < entry->replica.cls->size) {
+        changed->old_object_size = entry->replica.cls->size;
+        changed->old_object = tr_realloc(changed->old_object, changed->old_object_size, 1);
     }
-    void *old_value = (char *)set->old_object + property->offset;
+    void *old_value = (char *)changed->old_object + property->offset;
     memset(old_value, 0, property->type->size);
-    tr_value_copy(property->type, old_value, tr_copy_at(copy, property->offset));
-    tr_vector_push(&set->changes, (tr_change){.property = property, .old_value = old_value});
+    tr_value_copy(property->type, old_value, tr_entry_at(entry, property->offset));
+    tr_vector_push(&changed->changes, (tr_change){.property = property, .old_value = old_value});
 }
 
-void tr_changes_add_item(tr_replica_set *mirror, tr_item_change item) {
-    tr_change_set *set = &mirror->changed;
-    if (!mirror->options.listener.on_update) return;
-    tr_vector_push(&set->items, item);
-    set->changes.items[set->changes.count - 1].item_count++;
+void tr_changes_add_item(tr_replica_set *set, tr_item_change item) {
+    tr_change_set *changed = &set->changed;
+    if (!set->options.listener.on_update) return;
+    tr_vector_push(&changed->items, item);
+    changed->changes.items[changed->changes.count - 1].item_count++;
 }
 
-static void add(tr_change_set *set, tr_item_event event, uint32_t old_index, uint32_t index) {
-    tr_vector_push(&set->items, (tr_item_change){event, old_index, index});
+static void add(tr_change_set *changed, tr_item_event event, uint32_t old_index, uint32_t index) {
+    tr_vector_push(&changed->items, (tr_item_change){event, old_index, index});
 }
 
 static bool elements_equal(const tr_type *type, const tr_array *a, uint32_t a_index, const tr_array *b,
@@ -30,25 +30,25 @@ static bool elements_equal(const tr_type *type, const tr_array *a, uint32_t a_in
     return tr_value_equal(type->element, tr_array_at(type, a, a_index), tr_array_at(type, b, b_index));
 }
 
-static void compare_arrays(tr_change_set *set, const tr_type *type, const tr_array *old, const tr_array *new) {
+static void compare_arrays(tr_change_set *changed, const tr_type *type, const tr_array *old, const tr_array *new) {
     uint32_t old_end = old->count, end = new->count;
     while (old_end > 0 && end > 0 && elements_equal(type, old, old_end - 1, new, end - 1)) old_end--, end--;
-    for (uint32_t i = end; i < old_end; i++) add(set, TR_ITEM_REMOVED, i, TR_NO_INDEX);
+    for (uint32_t i = end; i < old_end; i++) add(changed, TR_ITEM_REMOVED, i, TR_NO_INDEX);
     for (uint32_t i = 0; i < end; i++) {
         if (i >= old_end) {
-            add(set, TR_ITEM_ADDED, TR_NO_INDEX, i);
+            add(changed, TR_ITEM_ADDED, TR_NO_INDEX, i);
         } else if (!elements_equal(type, old, i, new, i)) {
-            add(set, TR_ITEM_CHANGED, i, i);
+            add(changed, TR_ITEM_CHANGED, i, i);
         }
     }
 }
 
-static void compare_sets(tr_change_set *set, const tr_type *type, const tr_set *old, const tr_set *new) {
+static void compare_sets(tr_change_set *changed, const tr_type *type, const tr_set *old, const tr_set *new) {
     for (uint32_t i = 0; i < tr_set_count(old); i++) {
-        if (!tr_set_has(type, new, tr_set_at(type, old, i))) add(set, TR_ITEM_REMOVED, i, TR_NO_INDEX);
+        if (!tr_set_has(type, new, tr_set_at(type, old, i))) add(changed, TR_ITEM_REMOVED, i, TR_NO_INDEX);
     }
     for (uint32_t i = 0; i < tr_set_count(new); i++) {
-        if (!tr_set_has(type, old, tr_set_at(type, new, i))) add(set, TR_ITEM_ADDED, TR_NO_INDEX, i);
+        if (!tr_set_has(type, old, tr_set_at(type, new, i))) add(changed, TR_ITEM_ADDED, TR_NO_INDEX, i);
     }
 }
 
@@ -57,53 +57,53 @@ static uint32_t index_of_value(const tr_type *type, const tr_map *map, const cha
     return value == first ? 0 : (uint32_t)((value - first) / ((const char *)tr_map_value_at(type, map, 1) - first));
 }
 
-static void compare_maps(tr_change_set *set, const tr_type *type, const tr_map *old, const tr_map *new) {
+static void compare_maps(tr_change_set *changed, const tr_type *type, const tr_map *old, const tr_map *new) {
     for (uint32_t i = 0; i < tr_map_count(old); i++) {
-        if (!tr_map_find(type, new, tr_map_key_at(type, old, i))) add(set, TR_ITEM_REMOVED, i, TR_NO_INDEX);
+        if (!tr_map_find(type, new, tr_map_key_at(type, old, i))) add(changed, TR_ITEM_REMOVED, i, TR_NO_INDEX);
     }
     for (uint32_t i = 0; i < tr_map_count(new); i++) {
         const void *before = tr_map_find(type, old, tr_map_key_at(type, new, i));
         if (!before) {
-            add(set, TR_ITEM_ADDED, TR_NO_INDEX, i);
+            add(changed, TR_ITEM_ADDED, TR_NO_INDEX, i);
         } else if (!tr_value_equal(type->element, before, tr_map_value_at(type, new, i))) {
-            add(set, TR_ITEM_CHANGED, index_of_value(type, old, before), i);
+            add(changed, TR_ITEM_CHANGED, index_of_value(type, old, before), i);
         }
     }
 }
 
 /* Appends a change's items, removed ones first. `known` is where those that a delta gave start. */
-static void list_items(tr_change_set *set, tr_change *change, uint32_t known, const void *value) {
+static void list_items(tr_change_set *changed, tr_change *change, uint32_t known, const void *value) {
     const tr_type *type = change->property->type;
-    uint32_t first = set->items.count;
+    uint32_t first = changed->items.count;
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t i = known; i < known + change->item_count; i++) {
-            tr_item_change item = set->items.items[i];
-            if ((item.event == TR_ITEM_REMOVED) == (pass == 0)) tr_vector_push(&set->items, item);
+            tr_item_change item = changed->items.items[i];
+            if ((item.event == TR_ITEM_REMOVED) == (pass == 0)) tr_vector_push(&changed->items, item);
         }
     }
-    if (type->kind == TR_KIND_ARRAY && change->item_count == 0) compare_arrays(set, type, change->old_value, value);
-    if (type->kind == TR_KIND_SET) compare_sets(set, type, change->old_value, value);
-    if (type->kind == TR_KIND_MAP) compare_maps(set, type, change->old_value, value);
-    change->item_count = set->items.count - first;
+    if (type->kind == TR_KIND_ARRAY && change->item_count == 0) compare_arrays(changed, type, change->old_value, value);
+    if (type->kind == TR_KIND_SET) compare_sets(changed, type, change->old_value, value);
+    if (type->kind == TR_KIND_MAP) compare_maps(changed, type, change->old_value, value);
+    change->item_count = changed->items.count - first;
 }
 
-static void keep_real_changes(tr_change_set *set, const tr_copy *copy) {
-    uint32_t kept = 0, known = 0, first_listed = set->items.count;
-    for (uint32_t i = 0; i < set->changes.count; i++) {
-        tr_change change = set->changes.items[i];
-        const void *value = tr_copy_at(copy, change.property->offset);
+static void keep_real_changes(tr_change_set *changed, const tr_replica_entry *entry) {
+    uint32_t kept = 0, known = 0, first_listed = changed->items.count;
+    for (uint32_t i = 0; i < changed->changes.count; i++) {
+        tr_change change = changed->changes.items[i];
+        const void *value = tr_entry_at(entry, change.property->offset);
         known += change.item_count;
         if (tr_value_equal(change.property->type, change.old_value, value)) {
             tr_value_destroy(change.property->type, (void *)change.old_value);
             continue;
         }
-        list_items(set, &change, known - change.item_count, value);
-        set->changes.items[kept++] = change;
+        list_items(changed, &change, known - change.item_count, value);
+        changed->changes.items[kept++] = change;
     }
-    set->changes.count = kept;
+    changed->changes.count = kept;
     for (uint32_t i = 0; i < kept; i++) {
-        if (set->changes.items[i].item_count) set->changes.items[i].items = set->items.items + first_listed;
-        first_listed += set->changes.items[i].item_count;
+        if (changed->changes.items[i].item_count) changed->changes.items[i].items = changed->items.items + first_listed;
+        first_listed += changed->changes.items[i].item_count;
     }
 }
 
@@ -117,17 +117,17 @@ static void sort_by_declaration(tr_change *changes, uint32_t count) {
     }
 }
 
-void tr_changes_report(tr_replica_set *mirror, tr_copy *copy) {
-    tr_change_set *set = &mirror->changed;
-    const tr_replica_set_listener *listener = &mirror->options.listener;
-    if (copy) {
-        keep_real_changes(set, copy);
-        sort_by_declaration(set->changes.items, set->changes.count);
-        if (set->changes.count)
-            listener->on_update(listener->user, &copy->replica, set->changes.items, set->changes.count);
+void tr_changes_report(tr_replica_set *set, tr_replica_entry *entry) {
+    tr_change_set *changed = &set->changed;
+    const tr_replica_set_listener *listener = &set->options.listener;
+    if (entry) {
+        keep_real_changes(changed, entry);
+        sort_by_declaration(changed->changes.items, changed->changes.count);
+        if (changed->changes.count)
+            listener->on_update(listener->user, &entry->replica, changed->changes.items, changed->changes.count);
     }
-    for (uint32_t i = 0; i < set->changes.count; i++) {
-        tr_value_destroy(set->changes.items[i].property->type, (void *)set->changes.items[i].old_value);
+    for (uint32_t i = 0; i < changed->changes.count; i++) {
+        tr_value_destroy(changed->changes.items[i].property->type, (void *)changed->changes.items[i].old_value);
     }
-    set->changes.count = set->items.count = 0;
+    changed->changes.count = changed->items.count = 0;
 }

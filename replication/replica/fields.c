@@ -1,9 +1,9 @@
 /* Reads fields into a replica. A sequence is kept in its wire form too, so that deltas can name items by key. */
-#include "replication/replica/state.h"
+#include "replication/replica/internal.h"
 
 typedef struct field_reader {
-    tr_replica_set *mirror;
-    tr_copy *copy;
+    tr_replica_set *set;
+    tr_replica_entry *entry;
     tr_bit_reader *in;
     bool is_new;
     const tr_property *open; /* the property being written */
@@ -11,30 +11,31 @@ typedef struct field_reader {
 
 static void close_property(field_reader *reader) {
     if (reader->open && reader->open->type->flags & TR_TYPE_HAS_REFS)
-        tr_references_update(reader->mirror, reader->copy, reader->open);
+        tr_references_update(reader->set, reader->entry, reader->open);
 }
 
 static void *open_field(field_reader *reader, const tr_field *field) {
     if (reader->open != field->property) {
         close_property(reader);
         reader->open = field->property;
-        if (!reader->is_new) tr_changes_open(reader->mirror, reader->copy, field->property);
+        if (!reader->is_new) tr_changes_open(reader->set, reader->entry, field->property);
     }
-    return tr_copy_at(reader->copy, field->offset);
+    return tr_entry_at(reader->entry, field->offset);
 }
 
 static const tr_registry *registry_of(const field_reader *reader) {
-    return tr_schema_registry(reader->mirror->info.schema);
+    return tr_schema_registry(reader->set->info.schema);
 }
 
 static bool set_whole(field_reader *reader, const tr_field *field, tr_bytes whole) {
-    if (field->kind == TR_FIELD_SEQUENCE && reader->copy->lists) tr_list_clear(&reader->copy->lists[field->sequence]);
+    if (field->kind == TR_FIELD_SEQUENCE && reader->entry->containers)
+        tr_wire_container_clear(&reader->entry->containers[field->sequence]);
     return tr_field_read_whole(field, whole, registry_of(reader), open_field(reader, field));
 }
 
 /* What is sent only at the start keeps the value that it came with. */
 static bool is_frozen(const field_reader *reader, const tr_field *field) {
-    unsigned audience = reader->copy->replica.audience;
+    unsigned audience = reader->entry->replica.audience;
     return !reader->is_new && tr_condition_shows(field->condition, audience) &&
            !tr_condition_updates(field->condition, audience);
 }
@@ -46,15 +47,15 @@ static bool reset(field_reader *reader, const tr_field *field) {
     return true;
 }
 
-static void read_removed_keys(tr_replica_set *mirror, tr_bit_reader *in) {
+static void read_removed_keys(tr_replica_set *set, tr_bit_reader *in) {
     uint64_t previous = 0;
     for (uint32_t count = tr_bits_get_count(in, 0, 1); count > 0 && !tr_bits_failed(in); count--) {
-        if (mirror->removed_keys.count == 2 * TR_KEYED_ITEMS_MAX) in->invalid = true;
-        tr_vector_push(&mirror->removed_keys, tr_key_read(&previous, in));
+        if (set->removed_keys.count == 2 * TR_KEYED_ITEMS_MAX) in->invalid = true;
+        tr_vector_push(&set->removed_keys, tr_key_read(&previous, in));
     }
 }
 
-static void read_items(tr_list *list, tr_bit_reader *in) {
+static void read_items(tr_wire_container *list, tr_bit_reader *in) {
     uint64_t key = 0;
     uint32_t size = 0, count = tr_bits_get_count(in, 0, 2);
     if (count > TR_KEYED_ITEMS_MAX) in->invalid = true;
@@ -63,79 +64,78 @@ static void read_items(tr_list *list, tr_bit_reader *in) {
         if (!tr_bits_get(in, 1)) size = tr_bits_get_golomb(in, TR_GAP_ORDER);
         if (size == 0) in->invalid = true;
         tr_bits_move_bytes(in, &list->bytes, size);
-        tr_list_end_item(list, key, 0);
+        tr_wire_container_end_item(list, key, 0);
     }
 }
 
-static void append_item(tr_list *to, const tr_list *from, uint32_t index) {
-    const tr_list_item *item = &from->items.items[index];
+static void append_item(tr_wire_container *to, const tr_wire_container *from, uint32_t index) {
+    const tr_wire_item *item = &from->items.items[index];
     tr_bits_put_bytes(&to->bytes, from->bytes.data + item->offset, item->size);
-    tr_list_end_item(to, item->key, 0);
+    tr_wire_container_end_item(to, item->key, 0);
 }
 
-static uint64_t key_at(const tr_list *list, uint32_t index) {
+static uint64_t key_at(const tr_wire_container *list, uint32_t index) {
     return index < list->items.count ? list->items.items[index].key : UINT64_MAX;
 }
 
 /* One pass over three sorted lists. A key that is both removed and sent has been reused, and the item counts. */
-static void merge(tr_replica_set *mirror, const tr_list *old, bool reports_items) {
-    const tr_list *received = &mirror->received;
-    tr_list *merged = &mirror->merged;
-    tr_list_clear(merged);
+static void merge(tr_replica_set *set, const tr_wire_container *old, bool reports_items) {
+    const tr_wire_container *received = &set->received;
+    tr_wire_container *merged = &set->merged;
+    tr_wire_container_clear(merged);
     for (uint32_t held = 0, sent = 0, removed = 0; held < old->items.count || sent < received->items.count;) {
         tr_item_change change = {TR_ITEM_REMOVED, held, TR_NO_INDEX};
-        bool is_news = true;
+        bool differs = true;
         if (sent < received->items.count && key_at(received, sent) <= key_at(old, held)) {
             bool replaces = held < old->items.count && key_at(received, sent) == key_at(old, held);
             change = (tr_item_change){replaces ? TR_ITEM_CHANGED : TR_ITEM_ADDED, replaces ? held : TR_NO_INDEX,
                                       merged->items.count};
-            if (replaces) is_news = !tr_list_items_equal(old, held++, received, sent);
+            if (replaces) differs = !tr_wire_container_items_equal(old, held++, received, sent);
             append_item(merged, received, sent++);
         } else {
-            while (removed < mirror->removed_keys.count && mirror->removed_keys.items[removed] < key_at(old, held))
-                removed++;
-            is_news = removed < mirror->removed_keys.count && mirror->removed_keys.items[removed] == key_at(old, held);
-            if (!is_news) append_item(merged, old, held);
+            while (removed < set->removed_keys.count && set->removed_keys.items[removed] < key_at(old, held)) removed++;
+            differs = removed < set->removed_keys.count && set->removed_keys.items[removed] == key_at(old, held);
+            if (!differs) append_item(merged, old, held);
             held++;
         }
-        if (is_news && reports_items) tr_changes_add_item(mirror, change);
+        if (differs && reports_items) tr_changes_add_item(set, change);
     }
 }
 
 static bool set_items(field_reader *reader, const tr_field *field, bool is_delta) {
-    tr_replica_set *mirror = reader->mirror;
-    tr_copy *copy = reader->copy;
-    if (!copy->lists) copy->lists = tr_alloc(copy->layout->sequence_count, sizeof *copy->lists);
-    tr_list *list = &copy->lists[field->sequence];
+    tr_replica_set *set = reader->set;
+    tr_replica_entry *entry = reader->entry;
+    if (!entry->containers) entry->containers = tr_alloc(entry->layout->sequence_count, sizeof *entry->containers);
+    tr_wire_container *list = &entry->containers[field->sequence];
     void *value = open_field(reader, field);
 
     /* Items of maps and sets are reported by their own keys, and those of a whole new array by comparing. */
     bool is_array = field->property->type == field->codec->type && field->codec->type->kind == TR_KIND_ARRAY;
-    if (is_delta) merge(mirror, list, is_array && !reader->is_new);
-    const tr_list *result = is_delta ? &mirror->merged : &mirror->received;
+    if (is_delta) merge(set, list, is_array && !reader->is_new);
+    const tr_wire_container *result = is_delta ? &set->merged : &set->received;
     if (result->items.count > TR_KEYED_ITEMS_MAX || tr_bits_size(&result->bytes) > TR_VALUE_MAX) return false;
-    tr_list_copy(list, result);
-    return tr_list_decode(list, field->codec, registry_of(reader), value);
+    tr_wire_container_copy(list, result);
+    return tr_wire_container_decode(list, field->codec, registry_of(reader), value);
 }
 
 static bool read_value(field_reader *reader, const tr_field *field, bool ignored) {
-    tr_replica_set *mirror = reader->mirror;
+    tr_replica_set *set = reader->set;
     tr_bit_reader *in = reader->in;
     tr_value_form form = (tr_value_form)tr_bits_get(in, TR_FORM_BITS);
-    if (form == TR_VALUE_STREAMED) return true;
+    if (form == TR_VALUE_OUT_OF_BAND) return true;
     if (form != TR_VALUE_WHOLE && field->kind != TR_FIELD_SEQUENCE) return false;
 
-    tr_list_clear(&mirror->received);
-    mirror->removed_keys.count = 0;
-    if (form == TR_VALUE_DELTA) read_removed_keys(mirror, in);
+    tr_wire_container_clear(&set->received);
+    set->removed_keys.count = 0;
+    if (form == TR_VALUE_DELTA) read_removed_keys(set, in);
     if (form == TR_VALUE_WHOLE) {
-        tr_bits_move_bytes(in, &mirror->received.bytes, tr_bits_get_golomb(in, TR_SIZE_ORDER));
+        tr_bits_move_bytes(in, &set->received.bytes, tr_bits_get_golomb(in, TR_SIZE_ORDER));
     } else {
-        read_items(&mirror->received, in);
+        read_items(&set->received, in);
     }
     if (tr_bits_failed(in) || ignored) return !tr_bits_failed(in);
     if (form != TR_VALUE_WHOLE) return set_items(reader, field, form == TR_VALUE_DELTA);
-    return set_whole(reader, field, (tr_bytes){mirror->received.bytes.data, tr_bits_size(&mirror->received.bytes)});
+    return set_whole(reader, field, (tr_bytes){set->received.bytes.data, tr_bits_size(&set->received.bytes)});
 }
 
 static bool read_field(field_reader *reader, const tr_field *field) {
@@ -145,10 +145,10 @@ static bool read_field(field_reader *reader, const tr_field *field) {
     return true;
 }
 
-bool tr_copy_read_fields(tr_replica_set *mirror, tr_copy *copy, tr_bit_reader *in, bool full, bool is_new) {
-    field_reader reader = {mirror, copy, in, is_new, NULL};
-    const tr_field *fields = copy->layout->fields.items;
-    uint32_t count = copy->layout->fields.count;
+bool tr_entry_read_fields(tr_replica_set *set, tr_replica_entry *entry, tr_bit_reader *in, bool full, bool is_new) {
+    field_reader reader = {set, entry, in, is_new, NULL};
+    const tr_field *fields = entry->layout->fields.items;
+    uint32_t count = entry->layout->fields.count;
     bool valid = true;
     for (uint32_t next = 0; valid;) {
         uint32_t number = tr_bits_get_golomb(in, TR_FIELD_ORDER);
@@ -163,11 +163,12 @@ bool tr_copy_read_fields(tr_replica_set *mirror, tr_copy *copy, tr_bit_reader *i
     return valid;
 }
 
-bool tr_copy_read_streamed_field(tr_replica_set *mirror, tr_copy *copy, tr_bit_reader *in) {
-    field_reader reader = {mirror, copy, in, false, NULL};
+bool tr_entry_read_large_field(tr_replica_set *set, tr_replica_entry *entry, tr_bit_reader *in) {
+    field_reader reader = {set, entry, in, false, NULL};
     uint32_t index = tr_bits_get_golomb(in, TR_SIZE_ORDER);
-    if (index >= copy->layout->fields.count || copy->layout->fields.items[index].kind == TR_FIELD_SCALAR) return false;
-    bool valid = read_value(&reader, &copy->layout->fields.items[index], false);
+    if (index >= entry->layout->fields.count || entry->layout->fields.items[index].kind == TR_FIELD_SCALAR)
+        return false;
+    bool valid = read_value(&reader, &entry->layout->fields.items[index], false);
     close_property(&reader);
     return valid;
 }

@@ -1,6 +1,6 @@
 /* A reference is an id and needs no mending when its target comes or goes, but its holder is to hear of it. This is
  * the index from targets to holders. Without a listener it stays empty. */
-#include "replication/replica/state.h"
+#include "replication/replica/internal.h"
 
 static void collect(tr_reference_index *index, const tr_type *type, const void *value) {
     if (!(type->flags & TR_TYPE_HAS_REFS)) return;
@@ -16,88 +16,88 @@ static void collect(tr_reference_index *index, const tr_type *type, const void *
     }
 }
 
-static void add_link(tr_reference_index *index, tr_copy *holder, const tr_property *property, tr_id target) {
+static void add_edge(tr_reference_index *index, tr_replica_entry *holder, const tr_property *property, tr_id target) {
     uint32_t first = tr_u64_map_get(&index->first_by_target, target);
     if (first == TR_NONE) first = 0;
-    /* A property's links are added together, so one that repeats a target finds its twin at the front. */
-    if (first && index->nodes.items[first].holder == holder && index->nodes.items[first].property == property) return;
+    /* A property's edges are added together, so one that repeats a target finds its twin at the front. */
+    if (first && index->edges.items[first].holder == holder && index->edges.items[first].property == property) return;
 
-    if (index->nodes.count == 0) tr_vector_push(&index->nodes, (tr_link_node){0});
-    if (!index->free_node) {
-        index->free_node = index->nodes.count;
-        tr_vector_push(&index->nodes, (tr_link_node){0});
+    if (index->edges.count == 0) tr_vector_push(&index->edges, (tr_ref_edge){0});
+    if (!index->free_edge) {
+        index->free_edge = index->edges.count;
+        tr_vector_push(&index->edges, (tr_ref_edge){0});
     }
-    uint32_t at = index->free_node;
-    index->free_node = index->nodes.items[at].next;
-    index->nodes.items[at] = (tr_link_node){target, holder, property, holder->first_link, first, 0};
-    if (first) index->nodes.items[first].previous = at;
-    holder->first_link = at;
+    uint32_t at = index->free_edge;
+    index->free_edge = index->edges.items[at].next;
+    index->edges.items[at] = (tr_ref_edge){target, holder, property, holder->first_edge, first, 0};
+    if (first) index->edges.items[first].previous = at;
+    holder->first_edge = at;
     tr_u64_map_put(&index->first_by_target, target, at);
 }
 
 /* Those of one property, or with NULL all. */
-static void remove_links(tr_reference_index *index, tr_copy *holder, const tr_property *property) {
-    for (uint32_t *place = &holder->first_link; *place;) {
+static void remove_edges(tr_reference_index *index, tr_replica_entry *holder, const tr_property *property) {
+    for (uint32_t *place = &holder->first_edge; *place;) {
         uint32_t at = *place;
-        tr_link_node *node = &index->nodes.items[at];
-        if (property && node->property != property) {
-            place = &node->next_of_holder;
+        tr_ref_edge *edge = &index->edges.items[at];
+        if (property && edge->property != property) {
+            place = &edge->next_of_holder;
             continue;
         }
-        *place = node->next_of_holder;
-        if (node->next) index->nodes.items[node->next].previous = node->previous;
-        if (node->previous) {
-            index->nodes.items[node->previous].next = node->next;
-        } else if (node->next) {
-            tr_u64_map_put(&index->first_by_target, node->target, node->next);
+        *place = edge->next_of_holder;
+        if (edge->next) index->edges.items[edge->next].previous = edge->previous;
+        if (edge->previous) {
+            index->edges.items[edge->previous].next = edge->next;
+        } else if (edge->next) {
+            tr_u64_map_put(&index->first_by_target, edge->target, edge->next);
         } else {
-            tr_u64_map_remove(&index->first_by_target, node->target);
+            tr_u64_map_remove(&index->first_by_target, edge->target);
         }
-        node->next = index->free_node;
-        index->free_node = at;
+        edge->next = index->free_edge;
+        index->free_edge = at;
     }
 }
 
-void tr_references_update(tr_replica_set *mirror, tr_copy *holder, const tr_property *property) {
-    tr_reference_index *index = &mirror->references;
-    if (!mirror->options.listener.on_update) return;
-    remove_links(index, holder, property);
-    collect(index, property->type, tr_copy_at(holder, property->offset));
-    while (index->found.count) add_link(index, holder, property, tr_vector_pop(&index->found));
+void tr_references_update(tr_replica_set *set, tr_replica_entry *holder, const tr_property *property) {
+    tr_reference_index *index = &set->references;
+    if (!set->options.listener.on_update) return;
+    remove_edges(index, holder, property);
+    collect(index, property->type, tr_entry_at(holder, property->offset));
+    while (index->found.count) add_edge(index, holder, property, tr_vector_pop(&index->found));
 }
 
-void tr_replica_set_hear_updates(tr_replica_set *mirror,
+void tr_replica_set_hear_updates(tr_replica_set *set,
                                  void (*on_update)(void *, tr_replica *, const tr_change *, uint32_t)) {
-    if (mirror->options.listener.on_update) return;
-    mirror->options.listener.on_update = on_update;
+    if (set->options.listener.on_update) return;
+    set->options.listener.on_update = on_update;
 
     uint32_t cursor = 0;
-    for (const tr_replica *replica; (replica = tr_replica_set_next(mirror, &cursor));) {
+    for (const tr_replica *replica; (replica = tr_replica_set_next(set, &cursor));) {
         for (uint32_t i = 0; i < replica->cls->property_count; i++) {
             const tr_property *property = replica->cls->properties[i];
-            if (property->type->flags & TR_TYPE_HAS_REFS) tr_references_update(mirror, tr_copy_of(replica), property);
+            if (property->type->flags & TR_TYPE_HAS_REFS) tr_references_update(set, tr_entry_of(replica), property);
         }
     }
 }
 
-void tr_references_drop(tr_replica_set *mirror, tr_copy *holder) {
-    remove_links(&mirror->references, holder, NULL);
+void tr_references_drop(tr_replica_set *set, tr_replica_entry *holder) {
+    remove_edges(&set->references, holder, NULL);
 }
 
-/* A listener cannot change the index, since it cannot make the mirror read, and discards wait. */
-void tr_references_notify(tr_replica_set *mirror, tr_id target) {
-    const tr_replica_set_listener *listener = &mirror->options.listener;
-    uint32_t at = tr_u64_map_get(&mirror->references.first_by_target, target);
-    for (; at != TR_NONE && at != 0; at = mirror->references.nodes.items[at].next) {
-        const tr_link_node *node = &mirror->references.nodes.items[at];
-        if (node->holder->replica.id == target) continue;
-        tr_change change = {.property = node->property, .old_value = tr_copy_at(node->holder, node->property->offset)};
-        listener->on_update(listener->user, &node->holder->replica, &change, 1);
+/* A listener cannot change the index, since it cannot make the replica set read, and discards wait. */
+void tr_references_notify(tr_replica_set *set, tr_id target) {
+    const tr_replica_set_listener *listener = &set->options.listener;
+    uint32_t at = tr_u64_map_get(&set->references.first_by_target, target);
+    for (; at != TR_NONE && at != 0; at = set->references.edges.items[at].next) {
+        const tr_ref_edge *edge = &set->references.edges.items[at];
+        if (edge->holder->replica.id == target) continue;
+        tr_change change = {.property = edge->property, .old_value = tr_entry_at(edge->holder, edge->property->offset)};
+        listener->on_update(listener->user, &edge->holder->replica, &change, 1);
     }
 }
 
 void tr_references_free(tr_reference_index *index) {
-    tr_vector_free(&index->nodes);
+    tr_vector_free(&index->edges);
     tr_vector_free(&index->found);
     tr_u64_map_free(&index->first_by_target);
 }

@@ -45,20 +45,20 @@ typedef struct tr_replica_set_options {
 
 tr_replica_set *tr_replica_set_create(const tr_replica_set_options *options);
 /* Fails the replies still awaited, and reports no removals. */
-void tr_replica_set_destroy(tr_replica_set *mirror);
+void tr_replica_set_destroy(tr_replica_set *set);
 
-/* Gives a mirror that was made without an on_update one, from now on. */
-void tr_replica_set_hear_updates(tr_replica_set *mirror,
+/* Gives a replica set that was made without an on_update one, from now on. */
+void tr_replica_set_hear_updates(tr_replica_set *set,
                                  void (*on_update)(void *, tr_replica *, const tr_change *, uint32_t));
 
-void tr_replica_set_receive(tr_replica_set *mirror, uint64_t now_ns, const uint8_t *payload, size_t size);
+void tr_replica_set_receive(tr_replica_set *set, uint64_t now_ns, const uint8_t *payload, size_t size);
 /* Sends what is due, if anything, and times replies out. Call it about once a server tick, after queueing input, and
  * at once when tr_link_ack_is_urgent. */
-void tr_replica_set_write(tr_replica_set *mirror, uint64_t now_ns, tr_packet_sink sink);
+void tr_replica_set_write(tr_replica_set *set, uint64_t now_ns, tr_packet_sink sink);
 
 /* NULL while open. Once closed from this side, send tr_link_write_close with it. */
-const tr_close_reason *tr_replica_set_close_reason(const tr_replica_set *mirror);
-void tr_replica_set_close(tr_replica_set *mirror, tr_close_code code, const char *format, ...) TR_PRINTF(3, 4);
+const tr_close_reason *tr_replica_set_close_reason(const tr_replica_set *set);
+void tr_replica_set_close(tr_replica_set *set, tr_close_code code, const char *format, ...) TR_PRINTF(3, 4);
 
 typedef struct tr_replica_set_info {
     tr_schema *schema; /* NULL, with the next three 0, until the server's welcome */
@@ -71,19 +71,19 @@ typedef struct tr_replica_set_info {
     uint64_t state_bytes, calls_received;
 } tr_replica_set_info;
 
-const tr_replica_set_info *tr_replica_set_get_info(const tr_replica_set *mirror);
-tr_link *tr_replica_set_link(const tr_replica_set *mirror);
+const tr_replica_set_info *tr_replica_set_get_info(const tr_replica_set *set);
+tr_link *tr_replica_set_link(const tr_replica_set *set);
 
-tr_replica *tr_replica_set_find(const tr_replica_set *mirror, tr_id id);
+tr_replica *tr_replica_set_find(const tr_replica_set *set, tr_id id);
 /* Steps through the replicas. Start `cursor` at 0. */
-tr_replica *tr_replica_set_next(const tr_replica_set *mirror, uint32_t *cursor);
-void tr_replica_set_discard(tr_replica_set *mirror, tr_replica *torn_off);
+tr_replica *tr_replica_set_next(const tr_replica_set *set, uint32_t *cursor);
+void tr_replica_set_discard(tr_replica_set *set, tr_replica *torn_off);
 /* For serializing values: a reference whose target is absent is null. */
-tr_links tr_replica_set_links(const tr_replica_set *mirror);
+tr_links tr_replica_set_links(const tr_replica_set *set);
 
 /* Sends a Server RPC. TR_ERR_DENIED if it is not one or the replica is not ours, TR_ERR_RANGE for an argument out of
  * range, TR_ERR_LIMIT if too large, TR_ERR_FULL for back-pressure. */
-tr_status tr_replica_set_call(tr_replica_set *mirror, const tr_replica *replica, const tr_function *function,
+tr_status tr_replica_set_call(tr_replica_set *set, const tr_replica *replica, const tr_function *function,
                               void *const *args, tr_reply reply, tr_error *error);
 /* `kind` is TR_MESSAGE_HOST or above. */
-tr_status tr_replica_set_send(tr_replica_set *mirror, uint8_t kind, bool reliable, tr_bytes message);
+tr_status tr_replica_set_send(tr_replica_set *set, uint8_t kind, bool reliable, tr_bytes message);

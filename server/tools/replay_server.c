@@ -114,7 +114,7 @@ static bool is_over(const theatre *self) {
     if (self->tick <= last_tick) return false;
     for (uint32_t slot = 0; slot < self->seats.count; slot++) {
         const tr_connection *connection = self->seats.items[slot];
-        if (connection && !tr_connection_get_stats(connection).settled) {
+        if (connection && !tr_connection_get_stats(connection).caught_up) {
             return self->tick - last_tick > (uint64_t)LINGER_S * self->summary->tick_hz;
         }
     }

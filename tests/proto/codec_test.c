@@ -2,7 +2,7 @@
 
 #include "tests/sim/declare.h"
 #include "tests/sim/digest.h"
-#include "tests/sim/invent.h"
+#include "tests/sim/generate.h"
 #include "tests/support/unit.h"
 
 static const char TYPES[] = "struct Gauge\n"
@@ -100,7 +100,7 @@ static void check_random_value(fixture *it, const tr_property *property, tr_rand
     const tr_type *type = property->type;
     const tr_codec *codec = tr_codec_for(&it->codecs, property);
     void *sent = tr_alloc(1, type->size), *received = tr_alloc(1, type->size);
-    for (int i = 0; i < 30; i++) invent_change(&(inventor){random, it->registry, 1, 9}, property, sent);
+    for (int i = 0; i < 30; i++) generate_change(&(generator){random, it->registry, 1, 9}, property, sent);
     tr_bits_seek(&it->out, 0);
     tr_codec_write(codec, sent, NULL, &it->out);
     size_t size = tr_bits_size(&it->out);
@@ -118,7 +118,7 @@ TEST(random_values_of_random_types_round_trip_and_fail_when_cut_short) {
     for (uint64_t seed = 0; seed < 200; seed++) {
         tr_random random = {seed};
         tr_string types = {0};
-        invent_types(&random, &types);
+        generate_types(&random, &types);
         fixture it = {.registry = declare_types(types.data, (rpc_bodies){0})};
         const tr_class *cls = tr_registry_find_class(it.registry, "C2");
         for (uint32_t i = 0; i < cls->property_count; i++) check_random_value(&it, cls->properties[i], &random);

@@ -1,6 +1,6 @@
 /* RPCs: one order per object, who may call what, and replies. */
 #include "replication/call.h"
-#include "tests/replication/stage.h"
+#include "tests/replication/fixture.h"
 
 static const char TYPES[] = "class Thing Body\n"
                             "    int32 damage Replicated\n"
@@ -30,12 +30,12 @@ static peer *owner, *other;
 static thing *it;
 
 static void open_stage(void) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     it = spawn("it");
     owner = join();
     other = join();
     give(it, owner);
-    settle();
+    converge();
     heard(owner), heard(other);
 }
 
@@ -67,7 +67,7 @@ static void forge_call(peer *client, uint32_t rpc, int32_t number) {
     tr_call_head_write(&(tr_call_head){.kind = TR_MESSAGE_CALL, .id = it->id, .rpc = rpc}, &message);
     tr_pack_array(&message, 1);
     tr_pack_int(&message, number);
-    assert_int_equal(tr_message_send(tr_replica_set_link(client->mirror), true, &message), TR_OK);
+    assert_int_equal(tr_message_send(tr_replica_set_link(client->replicas), true, &message), TR_OK);
     tr_string_free(&message);
 }
 
@@ -75,12 +75,12 @@ TEST(each_kind_of_call_reaches_its_audience) {
     open_stage();
     assert_int_equal(call(it, "Tell", 1), TR_OK);
     assert_int_equal(call(it, "Boom", 2), TR_OK);
-    settle();
+    converge();
     assert_int_equal(call(it, "Spark", 3), TR_OK);
     assert_int_equal(client_call(owner, it, "Use", 4, NO_REPLY), TR_OK);
-    settle();
+    converge();
     assert_int_equal(client_call(owner, it, "Aim", 5, NO_REPLY), TR_OK);
-    settle();
+    converge();
     assert_heard(owner, "it.Tell(1) it.Boom(2) it.Spark(3)");
     assert_heard(other, "it.Boom(2) it.Spark(3)");
     assert_string_equal(server_heard(), "it.Use(4) it.Aim(5)");
@@ -92,7 +92,7 @@ TEST(a_multicast_skips_those_to_whom_the_object_is_not_relevant) {
     it->policy.scope = TR_SCOPE_OWNER;
     thing_touch(it, false);
     call(it, "Boom", 1);
-    settle();
+    converge();
     assert_heard(owner, "it.Boom(1)");
     assert_heard(other, "-it:irrelevant");
 }
@@ -101,7 +101,7 @@ TEST(a_lost_unreliable_call_stays_lost) {
     open_stage();
     other->down.drop_next = 1;
     call(it, "Spark", 1);
-    settle();
+    converge();
     assert_heard(other, "");
     assert_heard(owner, "it.Spark(1)");
 }
@@ -111,7 +111,7 @@ TEST(three_reliable_calls_and_a_destroy_survive_the_loss_of_the_first_packet) {
     for (int32_t n = 1; n <= 3; n++) call(it, "Boom", n);
     thing_destroy(it);
     other->down.drop_next = 1;
-    settle();
+    converge();
     assert_heard(other, "it.Boom(1) it.Boom(2) it.Boom(3) -it:destroyed");
 }
 
@@ -123,7 +123,7 @@ TEST(an_object_that_lives_for_one_tick_shows_its_state_then_its_call) {
         call(shell, "Boom", 1);
         thing_destroy(shell);
         other->down.drop_next = lost;
-        settle();
+        converge();
         assert_heard(other, "+shell{damage=25} shell.Boom(1) -shell:destroyed");
     }
 }
@@ -134,7 +134,7 @@ static bool is_other(void *user, const tr_object *object, tr_connection *connect
 }
 
 TEST(an_object_that_lives_for_one_tick_still_obeys_its_relevancy_hook) {
-    stage_open((rig_options){.types = TYPES, .host.is_relevant = is_other});
+    fixture_open((sim_options){.types = TYPES, .host.is_relevant = is_other});
     peer *refused = join();
     other = join();
     thing *shell = spawn("shell");
@@ -142,7 +142,7 @@ TEST(an_object_that_lives_for_one_tick_still_obeys_its_relevancy_hook) {
     set(shell, "damage", "25");
     call(shell, "Boom", 1);
     thing_destroy(shell);
-    settle();
+    converge();
     assert_heard(other, "+shell{damage=25} shell.Boom(1) -shell:destroyed");
     assert_heard(refused, "");
 }
@@ -152,7 +152,7 @@ TEST(a_call_that_names_an_absent_object_blocks_nothing) {
     thing *ghost = spawn("ghost");
     ghost->policy.scope = TR_SCOPE_OWNER;
     give(ghost, owner);
-    settle();
+    converge();
     call_with(it, "Point", (void *[]){&(tr_ref){ghost->id}}, NO_REPLY);
     call(it, "Boom", 2);
     step();
@@ -165,7 +165,7 @@ TEST(a_reliable_call_flushes_a_slow_dormant_object_and_follows_its_state) {
     it->policy.frequency_hz = it->policy.min_frequency_hz = 0.1f;
     it->policy.dormancy = TR_DORMANT_FOR_ALL;
     thing_touch(it, false);
-    settle();
+    converge();
     set_number(it, "damage", 9, true);
     call(it, "Boom", 1);
     step();
@@ -179,7 +179,7 @@ TEST(a_call_is_delivered_though_its_object_then_leaves_view) {
     step();
     it->policy.scope = TR_SCOPE_OWNER;
     thing_touch(it, false);
-    settle();
+    converge();
     assert_heard(other, "it.Boom(1) -it:irrelevant");
 }
 
@@ -190,8 +190,8 @@ TEST(a_delayed_call_never_reaches_the_object_that_took_the_slot) {
     step();
     give(thing_replace(it), owner);
     run(3);
-    route_release(&owner->up, stage->now_ns, false);
-    settle();
+    route_release(&owner->up, fixture->now_ns, false);
+    converge();
     assert_string_equal(server_heard(), "");
     assert_int_equal(dropped_calls(TR_DROP_UNKNOWN_OBJECT), 1);
     assert_non_null(owner->connection);
@@ -204,7 +204,7 @@ TEST(only_the_owner_calls_and_only_server_rpcs) {
     forge_call(other, RPC_USE, 1);
     forge_call(owner, RPC_BOOM, 2);
     forge_call(owner, RPC_USE, 3);
-    settle();
+    converge();
     assert_string_equal(server_heard(), "it.Use(3)");
     assert_int_equal(dropped_calls(TR_DROP_NOT_OWNER), 1);
     assert_int_equal(dropped_calls(TR_DROP_NOT_SERVER_RPC), 1);
@@ -223,7 +223,7 @@ TEST(ranges_are_checked_at_both_ends) {
     assert_int_equal(client_call(owner, it, "Use", 1001, NO_REPLY), TR_ERR_RANGE);
     forge_call(owner, RPC_USE, 1001);
     forge_call(owner, RPC_USE, 1000);
-    settle();
+    converge();
     assert_string_equal(server_heard(), "it.Use(1000)");
     assert_int_equal(dropped_calls(TR_DROP_BAD_ARGUMENTS), 1);
     assert_contains(problems(), "1001");
@@ -233,7 +233,7 @@ TEST(a_validator_rejects_or_kicks_with_its_reason) {
     open_stage();
     client_call(owner, it, "Use", 13, NO_REPLY);
     client_call(owner, it, "Use", 1, NO_REPLY);
-    settle();
+    converge();
     assert_string_equal(server_heard(), "it.Use(1)");
     assert_int_equal(dropped_calls(TR_DROP_VALIDATION), 1);
     assert_contains(problems(), "unlucky");
@@ -242,8 +242,8 @@ TEST(a_validator_rejects_or_kicks_with_its_reason) {
     client_call(owner, it, "Use", 2, NO_REPLY);
     run(3);
     assert_string_equal(server_heard(), "");
-    assert_int_equal(tr_replica_set_close_reason(owner->mirror)->code, TR_CLOSE_KICKED);
-    assert_string_equal(tr_replica_set_close_reason(owner->mirror)->text, "cheating");
+    assert_int_equal(tr_replica_set_close_reason(owner->replicas)->code, TR_CLOSE_KICKED);
+    assert_string_equal(tr_replica_set_close_reason(owner->replicas)->text, "cheating");
 }
 
 /* How many run, of `per_tick` calls in each tick of ten seconds. */
@@ -305,8 +305,8 @@ TEST(a_reply_times_out_once_even_if_it_comes_later) {
     run(57);
     assert_int_equal(asked.calls + quizzed.calls, 0);
     run(6);
-    route_release(&owner->up, stage->now_ns, false);
-    settle();
+    route_release(&owner->up, fixture->now_ns, false);
+    converge();
     assert_outcome(asked, TR_ERR_TIMEOUT, -1);
     assert_outcome(quizzed, TR_ERR_TIMEOUT, -1);
 }
@@ -326,26 +326,26 @@ TEST(a_reply_fails_when_its_connection_ends) {
 
 TEST(a_pause_holds_reliable_calls_and_discards_the_rest) {
     open_stage();
-    stage->paused = true;
+    fixture->paused = true;
     client_call(owner, it, "Use", 1, NO_REPLY);
     client_call(owner, it, "Aim", 2, NO_REPLY);
-    tr_replica_set_send(owner->mirror, TR_MESSAGE_HOST, false, (tr_bytes){(const uint8_t *)"abc", 3});
+    tr_replica_set_send(owner->replicas, TR_MESSAGE_HOST, false, (tr_bytes){(const uint8_t *)"abc", 3});
     set(it, "damage", "3");
     run(10);
     assert_string_equal(server_heard(), "");
     assert_heard(owner, "it{damage=3}");
-    stage->paused = false;
-    settle();
+    fixture->paused = false;
+    converge();
     assert_string_equal(server_heard(), "it.Use(1)");
 }
 
 TEST(host_messages_pass_unread_each_way) {
     open_stage();
     tr_bytes bytes = {(const uint8_t *)"abc", 3};
-    assert_int_equal(tr_replica_set_send(owner->mirror, TR_MESSAGE_CALL, true, bytes), TR_ERR_INVALID);
-    assert_int_equal(tr_replica_set_send(owner->mirror, 40, false, bytes), TR_OK);
+    assert_int_equal(tr_replica_set_send(owner->replicas, TR_MESSAGE_CALL, true, bytes), TR_ERR_INVALID);
+    assert_int_equal(tr_replica_set_send(owner->replicas, 40, false, bytes), TR_OK);
     assert_int_equal(tr_connection_send(owner->connection, 41, true, bytes), TR_OK);
-    settle();
+    converge();
     assert_string_equal(server_heard(), "message40<3>");
     assert_heard(owner, "message41<3>");
 }

@@ -1,5 +1,5 @@
 /* One function decides who may see a field. */
-#include "tests/replication/stage.h"
+#include "tests/replication/fixture.h"
 
 static const char TYPES[] = "class Thing Body\n"
                             "    int32 none Replicated\n"
@@ -67,7 +67,7 @@ TEST(each_condition_admits_its_audience) {
         {.observes = true, .sees = "skip_owner simulated physics replay_or_owner replay group"},
     };
     for (size_t i = 0; i < TR_COUNT(cases); i++) {
-        stage_open((rig_options){.types = TYPES});
+        fixture_open((sim_options){.types = TYPES});
         peer *client = join_with((peer_options){.observer = cases[i].observes});
         set_groups(client, cases[i].groups);
         thing *it = spawn("it");
@@ -75,16 +75,16 @@ TEST(each_condition_admits_its_audience) {
         it->policy.groups = 3;
         give(it, cases[i].owns ? client : NULL);
         set_all(it, 1);
-        settle();
+        converge();
         set_all(it, 2);
-        settle();
+        converge();
         assert_string_equal(showing(client, it, 2) + strlen("none custom "), cases[i].sees);
         assert_string_equal(showing(client, it, 1), cases[i].owns ? "initial" : "initial initial_or_owner");
     }
 }
 
 TEST(an_initial_value_is_the_one_at_each_clients_arrival) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     thing *it = spawn("it");
     set(it, "initial", "1");
     peer *early = join();
@@ -95,23 +95,23 @@ TEST(an_initial_value_is_the_one_at_each_clients_arrival) {
     give(it, early);
     give(it, NULL);
     set(it, "none", "1");
-    settle();
+    converge();
     assert_heard(early, "it{none=1}");
 }
 
 TEST(a_change_of_owner_leaves_an_initial_value_alone) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     thing *it = spawn("it");
     set(it, "initial", "1");
     peer *client = join();
     set(it, "initial", "2");
     give(it, client);
-    settle();
+    converge();
     assert_heard(client, "+it{initial=1}");
 }
 
 TEST(joining_and_leaving_a_group_reveals_and_resets) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     thing *flag = spawn("flag");
     flag->policy.groups = 1;
     set(flag, "group", "7");
@@ -119,30 +119,30 @@ TEST(joining_and_leaving_a_group_reveals_and_resets) {
     tr_explanation why = tr_connection_explain(client->connection, flag->net, property_of(flag, "group"));
     assert_int_equal(why.reason, TR_REASON_CONDITION);
     set_groups(client, 1);
-    settle();
+    converge();
     flag->policy.groups = 2;
     thing_touch(flag, true);
-    settle();
+    converge();
     set_groups(client, 2);
-    settle();
+    converge();
     assert_heard(client, "+flag flag{group=7} flag{group=0} flag{group=7}");
 }
 
 TEST(a_custom_condition_switches_a_property_off_and_on) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     thing *it = spawn("it");
     set(it, "custom", "1");
     peer *client = join();
     assert_int_equal(tr_policy_custom_bit(it->object->cls, property_of(it, "none")), 0);
     it->policy.custom_off = tr_policy_custom_bit(it->object->cls, property_of(it, "custom"));
     set(it, "custom", "2");
-    settle();
+    converge();
     tr_explanation why = tr_connection_explain(client->connection, it->net, property_of(it, "custom"));
     assert_int_equal(why.reason, TR_REASON_CONDITION);
     assert_non_null(strstr(why.detail, "custom condition"));
     it->policy.custom_off = 0;
     thing_touch(it, false);
-    settle();
+    converge();
     assert_heard(client, "+it{custom=1} it{custom=0} it{custom=2}");
 }
 
@@ -170,23 +170,23 @@ static void watch_traffic(peer *client, bool to_client, tr_bytes payload) {
 
 TEST(traffic_holds_only_what_the_owner_at_the_end_of_the_tick_allows) {
     for (int owner_first = 0; owner_first < 2; owner_first++) {
-        stage_open((rig_options){.types = TYPES});
+        fixture_open((sim_options){.types = TYPES});
         peer *old = join(), *new = join();
         thing *safe = spawn_as("Safe", "safe");
         give(safe, old);
         set(safe, "code", "old");
         set(safe, "notice", "open");
-        settle();
+        converge();
         heard(old), heard(new);
         final_owner = new;
         secrets_seen = 0;
-        stage->tap = watch_traffic;
+        fixture->tap = watch_traffic;
 
         if (owner_first) give(safe, new);
         set(safe, "notice", "\"for-others\"");
         set(safe, "code", "\"for-owner\"");
         if (!owner_first) give(safe, new);
-        settle();
+        converge();
         assert_heard(old, "safe{notice=\"for-others\" code=\"unset\"}");
         assert_heard(new, "safe{notice=\"shut\" code=\"for-owner\"}");
         assert_true(secrets_seen >= 2);
@@ -194,47 +194,47 @@ TEST(traffic_holds_only_what_the_owner_at_the_end_of_the_tick_allows) {
 }
 
 TEST(a_lost_secret_is_not_resent_to_one_who_is_no_longer_the_owner) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     peer *old = join();
     thing *safe = spawn_as("Safe", "safe");
     give(safe, old);
-    settle();
+    converge();
     set(safe, "code", "\"for-owner\"");
     old->down.drop_next = 1;
     step();
     final_owner = NULL;
-    stage->tap = watch_traffic;
+    fixture->tap = watch_traffic;
     give(safe, NULL);
-    settle();
+    converge();
     assert_heard(old, "+safe");
 }
 
 TEST(a_large_secret_stops_streaming_when_it_is_denied) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     peer *old = join();
     thing *safe = spawn_as("Safe", "safe");
     give(safe, old);
     tr_array_resize(property_of(safe, "contents")->type, value_of(safe, "contents"), 100000);
     run(3);
     give(safe, NULL);
-    settle();
+    converge();
     assert_heard(old, "+safe");
 }
 
 TEST(ownership_that_comes_back_before_the_news_is_acknowledged_restores_the_field) {
     for (uint32_t lost = 0; lost < 3; lost++) {
-        stage_open((rig_options){.types = TYPES});
+        fixture_open((sim_options){.types = TYPES});
         peer *client = join_with((peer_options){.weather.delay_ns = 100 * TR_NS_PER_MS});
         thing *it = spawn("it");
         give(it, client);
         set(it, "owner", "5");
-        settle();
+        converge();
         for (uint32_t tick = 0; tick < 2; tick++) {
             give(it, tick ? client : NULL);
             client->down.drop_next = tick == lost;
             step();
         }
-        settle();
+        converge();
         assert_string_equal(shown(client, it, "owner"), "5");
         assert_int_equal(replica_of(client, it)->audience, TR_AUDIENCE_OWNER);
     }

@@ -1,7 +1,7 @@
 /* Container deltas state results, and a value of any accepted size is delivered. */
-#include "replication/list.h"
 #include "replication/record.h"
-#include "tests/replication/stage.h"
+#include "replication/wire_container.h"
+#include "tests/replication/fixture.h"
 
 static const char TYPES[] = "class Thing Body\n"
                             "    array<string> words Replicated\n"
@@ -14,7 +14,7 @@ static const char TYPES[] = "class Thing Body\n"
                             "    rpc Ping void NetMulticast Reliable\n";
 
 static void open_stage(void) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
 }
 
 static int32_t *fill_numbers(thing *it, uint32_t count) {
@@ -56,7 +56,7 @@ TEST(an_array_keeps_its_order_through_removals_and_insertions) {
 
 TEST(items_are_reported_as_removed_added_and_changed) {
     open_stage();
-    stage_is_verbose = true;
+    fixture_is_verbose = true;
     thing *it = spawn("it");
     set(it, "numbers", "(1, 2, 3)");
     set(it, "scores", "((ann, 1), (bob, 2))");
@@ -83,15 +83,15 @@ TEST(a_delta_that_is_applied_twice_does_no_harm) {
     change_and_hear(client, it, "numbers", "(1, 1, 2)", "it{numbers=(1, 1, 2)}");
     change_and_hear(client, it, "numbers", "(1, 1, 1)", "it{numbers=(1, 1, 1)}");
     run(60);
-    route_release(&client->up, stage->now_ns, false);
-    settle();
+    route_release(&client->up, fixture->now_ns, false);
+    converge();
     assert_heard(client, "");
 }
 
 static uint64_t cost_of_settling(const peer *client, thing *it) {
     uint64_t before = state_bytes(client);
     thing_touch(it, false);
-    settle();
+    converge();
     assert_true(is_current(client, it, "numbers"));
     return state_bytes(client) - before;
 }
@@ -132,11 +132,11 @@ TEST(a_reference_inside_a_container_resolves_when_its_target_arrives) {
     peer *client = join();
     assert_heard(client, "+it{friends=(null)}");
     give(dog, client);
-    settle();
+    converge();
     assert_heard(client, "+dog it{friends=(1-2)}");
 }
 
-TEST(a_16_mib_value_streams_while_the_world_keeps_moving) {
+TEST(a_16_mib_value_transfers_while_the_world_keeps_moving) {
     open_stage();
     thing *library = spawn("library"), *clock = spawn("clock");
     peer *client = join_with((peer_options){.rate_max = 4000000, .rate_min = 4000000, .weather.loss = 0.02});
@@ -163,7 +163,7 @@ TEST(an_objects_small_fields_do_not_wait_for_its_large_one) {
     }
     assert_true(shown_number(client, it, "count") >= 29);
     assert_false(is_current(client, it, "blob"));
-    settle();
+    converge();
     assert_true(is_current(client, it, "blob"));
 }
 
@@ -178,7 +178,7 @@ TEST(a_large_value_that_keeps_changing_still_arrives_whole) {
         assert_true(blob->length == 0 || (blob->length == 50000 && blob->data[1] == blob->data[49999]));
     }
     assert_true(updates_of(client, it) >= 4);
-    settle();
+    converge();
     assert_true(is_current(client, it, "blob"));
 }
 
@@ -189,7 +189,7 @@ TEST(a_small_value_is_not_overwritten_by_the_large_one_that_it_replaces) {
     fill_blob(it, 500000, 'x');
     run(5);
     set(it, "blob", "short");
-    settle();
+    converge();
     assert_true(is_current(client, it, "blob"));
 }
 
@@ -204,11 +204,12 @@ TEST(an_array_grows_past_the_keyed_limit_and_shrinks_again) {
     }
 }
 
-TEST(more_large_values_than_lanes_take_turns) {
+TEST(more_large_values_than_slots_take_turns) {
     open_stage();
-    for (int i = 0; i < 3 * TR_LANES; i++) fill_blob(spawn("it"), i % 16 ? 2000 : 2 * TR_NARROW_STREAM_MAX, 'x');
+    for (int i = 0; i < 3 * TR_SLOTS; i++) fill_blob(spawn("it"), i % 16 ? 2000 : 2 * TR_NARROW_TRANSFER_MAX, 'x');
     peer *client = join_with((peer_options){.weather = {.loss = 0.2, .jitter_ns = 60 * TR_NS_PER_MS}});
-    for (uint32_t i = 0; i < stage->things.count; i++) assert_true(is_current(client, stage->things.items[i], "blob"));
+    for (uint32_t i = 0; i < fixture->things.count; i++)
+        assert_true(is_current(client, fixture->things.items[i], "blob"));
 }
 
 TEST(a_torn_off_object_brings_its_large_values) {
@@ -217,7 +218,7 @@ TEST(a_torn_off_object_brings_its_large_values) {
     peer *client = join();
     fill_blob(it, 50000, 'x');
     thing_tear_off(it);
-    settle();
+    converge();
     assert_heard(client, "+it it{blob=<50000>} -it:torn_off");
 }
 
@@ -229,13 +230,13 @@ TEST(a_tear_off_out_of_sight_does_not_keep_a_client_in_its_world) {
     call_with(it, "Ping", NULL, NO_REPLY);
     client->up.holding = true;
     run(2);
-    peer_move(client, stage->worlds[1]);
+    peer_move(client, fixture->worlds[1]);
     run(2);
     fill_blob(it, 50000, 'y');
     thing_tear_off(it);
-    route_release(&client->up, stage->now_ns, false);
-    settle();
-    assert_ptr_equal(tr_connection_authority(client->connection), stage->worlds[1]);
+    route_release(&client->up, fixture->now_ns, false);
+    converge();
+    assert_ptr_equal(tr_connection_authority(client->connection), fixture->worlds[1]);
 }
 
 TEST(a_value_over_the_limit_is_reported_and_the_rest_goes_on) {
@@ -245,17 +246,17 @@ TEST(a_value_over_the_limit_is_reported_and_the_rest_goes_on) {
     peer *client = join();
     fill_blob(it, TR_VALUE_MAX + 1, 'x');
     set(it, "count", "1");
-    settle();
+    converge();
     assert_contains(problems(), "Thing.blob");
     assert_heard(client, "+it{blob=\"good\"} it{count=1}");
-    assert_int_equal(tr_authority_get_stats(stage->worlds[0])->oversized_values, 1);
+    assert_int_equal(tr_authority_get_stats(fixture->worlds[0])->oversized_values, 1);
 }
 
 enum { WIDE = 1024 };
 
 static void check_whole(void *user, tr_replica *replica, const tr_change *changes, uint32_t count) {
     (void)changes;
-    const int64_t *values = shown_value(user, rig_find(stage, replica->id), "p0");
+    const int64_t *values = shown_value(user, sim_find(fixture, replica->id), "p0");
     assert_true(count == 1 || count == WIDE);
     for (int i = 1; i < WIDE - 1; i++) assert_int_equal(values[i], values[0]);
 }
@@ -263,7 +264,7 @@ static void check_whole(void *user, tr_replica *replica, const tr_change *change
 TEST(a_class_of_1024_properties_updates_whole_and_cheaply) {
     tr_string types = tr_string_borrow("class Thing Body\n");
     for (int i = 0; i < WIDE; i++) tr_string_appendf(&types, "int64 p%d Replicated\n", i);
-    stage_open((rig_options){.types = types.data});
+    fixture_open((sim_options){.types = types.data});
     tr_string_free(&types);
     thing *it = spawn("it");
     peer *client = join_with((peer_options){.listener.on_update = check_whole, .weather.loss = 0.2});
@@ -274,13 +275,13 @@ TEST(a_class_of_1024_properties_updates_whole_and_cheaply) {
         step();
     }
     assert_true(shown_number(client, it, "p0") > 0);
-    settle();
+    converge();
     assert_true(is_current(client, it, "p1023"));
 
     peer_set_weather(client, (weather){0});
     uint64_t before = state_bytes(client);
     set(it, "p1023", "1");
-    settle();
+    converge();
     assert_true(is_current(client, it, "p1023"));
     assert_in_range(state_bytes(client) - before, 1, 16);
 }
@@ -293,12 +294,12 @@ int main(void) {
         SCENE(one_element_of_10000_costs_about_one_element),
         SCENE(insertions_at_one_place_outlast_the_room_between_keys),
         SCENE(a_reference_inside_a_container_resolves_when_its_target_arrives),
-        SCENE(a_16_mib_value_streams_while_the_world_keeps_moving),
+        SCENE(a_16_mib_value_transfers_while_the_world_keeps_moving),
         SCENE(an_objects_small_fields_do_not_wait_for_its_large_one),
         SCENE(a_large_value_that_keeps_changing_still_arrives_whole),
         SCENE(a_small_value_is_not_overwritten_by_the_large_one_that_it_replaces),
         SCENE(an_array_grows_past_the_keyed_limit_and_shrinks_again),
-        SCENE(more_large_values_than_lanes_take_turns),
+        SCENE(more_large_values_than_slots_take_turns),
         SCENE(a_torn_off_object_brings_its_large_values),
         SCENE(a_tear_off_out_of_sight_does_not_keep_a_client_in_its_world),
         SCENE(a_value_over_the_limit_is_reported_and_the_rest_goes_on),

@@ -1,5 +1,5 @@
-/* A recorded conversation that uses every kind of record. The server must still say exactly this, and a mirror must
- * still understand it so. After a change to what the server sends that docs/compatibility.md allows, run this from
+/* A recorded conversation that uses every kind of record. The server must still say exactly this, and a replica set
+ * must still understand it so. After a change to what the server sends that docs/compatibility.md allows, run this from
  * the repository's root with UPDATE_GOLDEN=1.
  *
  * A line is "S" or "C" and a payload in hex, from the server or the client, or "=" and an event that the payload before
@@ -7,7 +7,7 @@
 #include <sodium.h>
 #include <stdio.h>
 
-#include "tests/replication/stage.h"
+#include "tests/replication/fixture.h"
 
 static const char PATH[] = "tests/replication/conversation.txt";
 /* As the first release had it. Nothing writes this one. */
@@ -139,14 +139,14 @@ static void play_values(thing *hero, thing *door) {
     step();
 }
 
-static void play_streams(const peer *client, thing *door) {
+static void play_transfers(const peer *client, thing *door) {
     write_letters(door, "front", 600);
     write_letters(door, "back", 601);
-    settle();
+    converge();
     give(door, client);
-    settle();
+    converge();
     write_letters(door, "back", 1100);
-    settle();
+    converge();
 }
 
 static void ignore_reply(void *user, tr_status status, const void *result) {
@@ -154,27 +154,27 @@ static void ignore_reply(void *user, tr_status status, const void *result) {
 }
 
 static void play(void) {
-    stage_open((rig_options){.types = TYPES, .first_tick = 65530});
-    stage->tap = record_payload;
+    fixture_open((sim_options){.types = TYPES, .first_tick = 65530});
+    fixture->tap = record_payload;
     thing *hero = spawn_as("Walker", "hero"), *rival = spawn_as("Walker", "rival"), *door = spawn_as("Door", "door");
     set(hero, "team", "red");
     set(hero, "wealth", "0.1");
     set(door, "visits", "((who=ann, seconds=1), (who=bob, seconds=2), (who=cy, seconds=600))");
     set(door, "knocks", "((ann, 1), (bob, 2))");
     peer *client = arrive((peer_options){.listener = RECORDER});
-    settle();
+    converge();
     give(hero, client);
     tr_connection_set_player(client->connection, &(tr_player_ids){.pawn = hero->id});
     play_motion(client, hero, rival);
     play_values(hero, door);
     client_call(client, hero, "Ask", 21, (tr_reply){ignore_reply, NULL});
-    play_streams(client, door);
+    play_transfers(client, door);
     give(hero, NULL);
     call(rival, "Wave", 3);
     thing_destroy(rival);
     door->policy.scope = TR_SCOPE_OWNER;
     give(door, NULL);
-    settle();
+    converge();
 }
 
 static char *read_golden(const char *path) {
@@ -213,27 +213,27 @@ static void keep_pace(tr_link *link) {
     tr_link_end_packet(link, packet, tr_link_begin_packet(link, TR_NS_PER_S, packet, TR_PAYLOAD_MAX), false);
 }
 
-static void replay_line(tr_replica_set *mirror, const char *line) {
+static void replay_line(tr_replica_set *replicas, const char *line) {
     uint8_t payload[TR_PAYLOAD_MAX];
     size_t size = 0;
     assert_int_equal(sodium_hex2bin(payload, sizeof payload, line + 2, strcspn(line + 2, "\n"), NULL, &size, NULL), 0);
     record_payload(NULL, *line == 'S', (tr_bytes){payload, size});
     if (*line == 'S') {
-        tr_replica_set_receive(mirror, TR_NS_PER_S, payload, size);
+        tr_replica_set_receive(replicas, TR_NS_PER_S, payload, size);
     } else {
-        keep_pace(tr_replica_set_link(mirror));
+        keep_pace(tr_replica_set_link(replicas));
     }
 }
 
 static void assert_mirror_understands(const char *path) {
     char *golden = read_golden(path);
-    tr_replica_set *mirror = tr_replica_set_create(&(tr_replica_set_options){.listener = RECORDER});
+    tr_replica_set *replicas = tr_replica_set_create(&(tr_replica_set_options){.listener = RECORDER});
     tr_string_set(&record, "");
     for (const char *line = golden; *line; line = strchr(line, '\n') + 1) {
-        if (*line != '=') replay_line(mirror, line);
+        if (*line != '=') replay_line(replicas, line);
     }
-    if (tr_replica_set_close_reason(mirror)) fail_msg("%s", tr_replica_set_close_reason(mirror)->text);
-    tr_replica_set_destroy(mirror);
+    if (tr_replica_set_close_reason(replicas)) fail_msg("%s", tr_replica_set_close_reason(replicas)->text);
+    tr_replica_set_destroy(replicas);
     assert_contains(record.data, "\"score\":-5000000000,\"level\":200,\"speed\":1.5,\"door\":\"1-3\"");
     free(golden);
     assert_record_is(path);

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "replication/authority/fringe.h"
+#include "replication/authority/edge_cache.h"
 #include "tests/support/unit.h"
 
 enum { ITEMS = 2000, TICKS = 1000 };
@@ -56,12 +56,12 @@ static void come_and_go(tr_grid *grid, scene *world, int jumps, tr_random *rando
 static void compare_with_a_search_of_all(float viewer_step, float item_step) {
     scene *world = tr_alloc(1, sizeof *world);
     tr_grid grid = {0};
-    tr_fringe fringe = {0};
+    tr_edge_cache cache = {0};
     tr_random random = {7};
     for (uint32_t item = 0; item < ITEMS; item++) put_anywhere(&grid, world, item, &random);
 
     float heading = 0;
-    uint32_t ticks_on_fringe = 0, largest_fringe = 0;
+    uint32_t ticks_on_edge_cache = 0, largest_edge_cache = 0;
     for (int tick = 0; tick < TICKS; tick++) {
         if (item_step > 0 && tick % 13) walk_items(&grid, world, tick % 170 == 9 ? 1 : item_step);
         come_and_go(&grid, world, tick % 197 == 0 ? 200 : tick % 4, &random);
@@ -69,16 +69,17 @@ static void compare_with_a_search_of_all(float viewer_step, float item_step) {
         heading += (float)tr_random_between(&random, -0.2, 0.25);
         world->viewer = tr_vec3_add(world->viewer, tr_vec3_make(step * cosf(heading), step * sinf(heading), 0));
 
-        tr_fringe before = fringe;
-        tr_fringe_survey(&fringe, &grid, world->viewer, tick ? step : INFINITY, look_again, world);
-        tr_grid_settle(&grid);
-        ticks_on_fringe += fringe.skin > 0 && fringe.drift == before.drift && fringe.anchor.x == before.anchor.x;
-        largest_fringe = TR_MAX(largest_fringe, fringe.count);
+        tr_edge_cache before = cache;
+        tr_edge_cache_find_crossings(&cache, &grid, world->viewer, tick ? step : INFINITY, look_again, world);
+        tr_grid_end_tick(&grid);
+        ticks_on_edge_cache +=
+            cache.slack_m > 0 && cache.travel_m == before.travel_m && cache.built_at.x == before.built_at.x;
+        largest_edge_cache = TR_MAX(largest_edge_cache, cache.count);
         for (uint32_t item = 0; item < ITEMS; item++) assert_int_equal(world->held[item], should_hold(world, item));
     }
-    assert_true(ticks_on_fringe > TICKS / 2);
-    assert_in_range(largest_fringe, 1, ITEMS / 4);
-    tr_fringe_free(&fringe);
+    assert_true(ticks_on_edge_cache > TICKS / 2);
+    assert_in_range(largest_edge_cache, 1, ITEMS / 4);
+    tr_edge_cache_free(&cache);
     tr_grid_free(&grid);
     free(world);
 }

@@ -1,5 +1,5 @@
 /* Counters do not wrap, what is accepted is delivered, and memory is bounded. */
-#include "tests/replication/stage.h"
+#include "tests/replication/fixture.h"
 
 static const char TYPES[] = "class Thing Body\n"
                             "    int32 count Replicated\n"
@@ -31,13 +31,13 @@ static tr_status say(thing *it, const char *function, uint32_t length) {
 static tr_status post(peer *client, const thing *it, uint32_t length, tr_error *error) {
     const tr_replica *replica = replica_of(client, it);
     const tr_function *function = tr_class_find_function(replica->cls, "Post");
-    return tr_replica_set_call(client->mirror, replica, function, (void *[]){text_of(length)}, NO_REPLY, error);
+    return tr_replica_set_call(client->replicas, replica, function, (void *[]){text_of(length)}, NO_REPLY, error);
 }
 
 static thing *spawn_owned(peer *owner) {
     thing *it = spawn("it");
     give(it, owner);
-    settle();
+    converge();
     heard(owner);
     return it;
 }
@@ -46,7 +46,7 @@ TEST(an_object_that_was_still_for_long_changes_as_usual) {
     const uint64_t starts[] = {1, UINT16_MAX - 5, UINT32_MAX - 5};
     const uint32_t rests[] = {0, 40000, 70000};
     for (size_t start = 0; start < TR_COUNT(starts); start++) {
-        stage_open((rig_options){.types = TYPES, .first_tick = starts[start], .first_count = starts[start]});
+        fixture_open((sim_options){.types = TYPES, .first_tick = starts[start], .first_count = starts[start]});
         thing *rock = spawn("rock");
         peer *client = join();
         for (int change = 1; change <= 12; change++) {
@@ -56,23 +56,23 @@ TEST(an_object_that_was_still_for_long_changes_as_usual) {
             step();
             assert_int_equal(shown_number(client, rock, "count"), change);
             assert_near(((const tr_vec3 *)shown_value(client, rock, "location"))->x, change, 0);
-            assert_int_equal(replica_of(client, rock)->tick, stage->tick - 1);
+            assert_int_equal(replica_of(client, rock)->tick, fixture->tick - 1);
         }
     }
 }
 
 TEST(two_reliable_calls_arrive_once_however_many_packets_lie_between) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     peer *client = join();
     thing *it = spawn_owned(client), *walker = spawn("walker");
-    settle();
+    converge();
     heard(client);
     const uint64_t gaps[] = {32767, 32768, 32769, 65536, 0};
     for (size_t i = 0; i < TR_COUNT(gaps); i++) {
         uint64_t next_packet = client->down.packets + 1 + gaps[i];
         call(it, "Tell", 7);
         while (client->down.packets < next_packet) {
-            place(walker, (float)(stage->tick % 100), 0);
+            place(walker, (float)(fixture->tick % 100), 0);
             step();
         }
         assert_heard(client, "it.Tell(7)");
@@ -80,8 +80,8 @@ TEST(two_reliable_calls_arrive_once_however_many_packets_lie_between) {
 }
 
 TEST(a_7_hz_object_keeps_its_rate_for_an_hour_of_uneven_ticks_after_30_days) {
-    stage_open((rig_options){.types = TYPES, .tick_hz = 60, .first_tick = UINT64_C(30) * 24 * 3600 * 60});
-    stage->late_ns = 12 * TR_NS_PER_MS;
+    fixture_open((sim_options){.types = TYPES, .tick_hz = 60, .first_tick = UINT64_C(30) * 24 * 3600 * 60});
+    fixture->late_ns = 12 * TR_NS_PER_MS;
     thing *clock = spawn("clock");
     clock->policy.frequency_hz = clock->policy.min_frequency_hz = 7;
     peer *client = join();
@@ -93,7 +93,7 @@ TEST(a_7_hz_object_keeps_its_rate_for_an_hour_of_uneven_ticks_after_30_days) {
 }
 
 TEST(the_largest_call_is_delivered_and_one_byte_more_is_refused) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     peer *client = join_with((peer_options){.weather.loss = 0.2});
     thing *it = spawn_owned(client);
     assert_int_equal(say(it, "Say", LONGEST_TEXT), TR_OK);
@@ -105,13 +105,13 @@ TEST(the_largest_call_is_delivered_and_one_byte_more_is_refused) {
     assert_int_equal(post(client, it, LONGEST_TEXT + 1, &error), TR_ERR_LIMIT);
     assert_contains(error.message, "65536");
     assert_int_equal(post(client, it, 10, &error), TR_OK);
-    settle();
+    converge();
     assert_heard(client, "it.Say(<65532>) it.Say(\"xxxxxxxxxx\")");
     assert_string_equal(server_heard(), "it.Post(<65532>) it.Post(\"xxxxxxxxxx\")");
 }
 
 TEST(of_12_mb_of_calls_in_one_tick_all_that_were_accepted_arrive) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     peer *client = join();
     thing *it = spawn_owned(client);
     uint64_t said = 0, posted = 0;
@@ -126,14 +126,14 @@ TEST(of_12_mb_of_calls_in_one_tick_all_that_were_accepted_arrive) {
     assert_int_equal(dropped_calls(TR_DROP_QUEUE_FULL), 1200 - said);
     step();
     assert_true(tr_connection_get_stats(client->connection).memory < 3 << 20);
-    settle();
-    assert_int_equal(tr_replica_set_get_info(client->mirror)->calls_received, said);
+    converge();
+    assert_int_equal(tr_replica_set_get_info(client->replicas)->calls_received, said);
     assert_int_equal(strlen(server_heard()) + 1, posted * strlen("it.Post(<10000>) "));
     assert_int_equal(say(it, "Say", 10000), TR_OK);
 }
 
 TEST(a_client_that_cannot_queue_a_multicast_is_closed_with_the_reason) {
-    stage_open((rig_options){.types = TYPES, .call_bytes_per_tick = 25000});
+    fixture_open((sim_options){.types = TYPES, .call_bytes_per_tick = 25000});
     thing *it = spawn("it");
     peer *deaf = join_with((peer_options){.queue_bytes = 100000}), *healthy = join();
     deaf->up.holding = true;
@@ -142,16 +142,16 @@ TEST(a_client_that_cannot_queue_a_multicast_is_closed_with_the_reason) {
         assert_int_equal(say(it, "Announce", 20000), TR_ERR_FULL);
         run(5);
     }
-    settle();
+    converge();
     assert_null(deaf->connection);
-    assert_int_equal(deaf->closure.code, TR_CLOSE_OVERLOADED);
-    assert_int_equal(tr_replica_set_get_info(healthy->mirror)->calls_received, 20);
+    assert_int_equal(deaf->close_reason.code, TR_CLOSE_OVERLOADED);
+    assert_int_equal(tr_replica_set_get_info(healthy->replicas)->calls_received, 20);
 }
 
 static void count_everywhere(int ticks) {
     for (; ticks > 0; ticks--) {
-        for (uint32_t i = 0; i < stage->things.count; i++) {
-            set_number(stage->things.items[i], "count", (int64_t)stage->tick, true);
+        for (uint32_t i = 0; i < fixture->things.count; i++) {
+            set_number(fixture->things.items[i], "count", (int64_t)fixture->tick, true);
         }
         step();
     }
@@ -159,11 +159,11 @@ static void count_everywhere(int ticks) {
 
 static void check_is_current(void *user, tr_replica *replica, const tr_change *changes, uint32_t count) {
     (void)changes, (void)count;
-    assert_int_equal(shown_number(user, rig_find(stage, replica->id), "count"), stage->tick);
+    assert_int_equal(shown_number(user, sim_find(fixture, replica->id), "count"), fixture->tick);
 }
 
 TEST(a_client_with_a_tenth_of_the_bandwidth_gets_current_values_and_troubles_nobody) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     for (int i = 0; i < 500; i++) spawn("ant");
     peer *fast = join(), *slow = join_with((peer_options){.rate_max = 10000, .listener.on_update = check_is_current});
     count_everywhere(60);
@@ -171,13 +171,13 @@ TEST(a_client_with_a_tenth_of_the_bandwidth_gets_current_values_and_troubles_nob
     count_everywhere(120);
     assert_true(tr_connection_get_stats(slow->connection).memory <= memory + memory / 4);
     for (int i = 0; i < 500; i++) {
-        assert_int_equal(updates_of(fast, stage->things.items[i]), 180);
-        assert_in_range(stage->tick - (uint64_t)shown_number(slow, stage->things.items[i], "count"), 1, 15);
+        assert_int_equal(updates_of(fast, fixture->things.items[i]), 180);
+        assert_in_range(fixture->tick - (uint64_t)shown_number(slow, fixture->things.items[i], "count"), 1, 15);
     }
 }
 
 TEST(a_client_that_acknowledges_nothing_is_closed_before_the_dead_pile_up) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     thing *it = spawn("it");
     peer *late = join(), *mute = join();
     late->up.weather.loss = mute->up.weather.loss = 1;
@@ -186,14 +186,14 @@ TEST(a_client_that_acknowledges_nothing_is_closed_before_the_dead_pile_up) {
         it = thing_replace(it);
         step();
     }
-    settle();
-    assert_int_equal(tr_replica_set_get_info(late->mirror)->replicas, 1);
+    converge();
+    assert_int_equal(tr_replica_set_get_info(late->replicas)->replicas, 1);
     assert_non_null(late->connection);
-    assert_int_equal(mute->closure.code, TR_CLOSE_OVERLOADED);
+    assert_int_equal(mute->close_reason.code, TR_CLOSE_OVERLOADED);
 }
 
 TEST(withholding_acks_does_not_keep_a_hidden_object_in_sight) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     thing *it = spawn("it");
     peer *spy = join();
     spy->up.weather.loss = 1;
@@ -205,7 +205,7 @@ TEST(withholding_acks_does_not_keep_a_hidden_object_in_sight) {
     assert_non_null(spy->connection);
     count_everywhere(9 * 30);
     assert_null(spy->connection);
-    assert_contains(spy->closure.text, "out of its view");
+    assert_contains(spy->close_reason.text, "out of its view");
 }
 
 int main(void) {

@@ -1,5 +1,5 @@
 /* Each rule of scheduling and relevancy, judged by what a client receives. */
-#include "tests/replication/stage.h"
+#include "tests/replication/fixture.h"
 
 static const char TYPES[] = "class Thing Body\n"
                             "    int32 count Replicated\n"
@@ -8,7 +8,7 @@ static const char TYPES[] = "class Thing Body\n"
 enum { HZ = 30 };
 
 static void open_stage(void) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
 }
 
 static void set_rates(thing *it, float hz, float min_hz) {
@@ -17,16 +17,16 @@ static void set_rates(thing *it, float hz, float min_hz) {
     thing_touch(it, false);
 }
 
-static void set_scope(thing *it, tr_scope scope, const thing *leader) {
+static void set_scope(thing *it, tr_scope scope, const thing *parent) {
     it->policy.scope = scope;
-    it->policy.parent = leader ? leader->net : 0;
+    it->policy.parent = parent ? parent->net : 0;
     thing_touch(it, false);
 }
 
-static thing *spawn_asleep(const char *name, tr_dormancy_mode sleep) {
-    tr_policy policy = rig_policy(stage);
+static thing *spawn_dormant(const char *name, tr_dormancy_mode sleep) {
+    tr_policy policy = sim_policy(fixture);
     policy.dormancy = sleep;
-    thing *it = rig_spawn(stage, stage->worlds[0], "Thing", &policy);
+    thing *it = sim_spawn(fixture, fixture->worlds[0], "Thing", &policy);
     it->name = name;
     return it;
 }
@@ -40,7 +40,7 @@ static thing *spawn_at(const char *name, float x, float y) {
 
 static void count_for(thing *it, int ticks) {
     while (ticks--) {
-        set_number(it, "count", (int64_t)stage->tick, true);
+        set_number(it, "count", (int64_t)fixture->tick, true);
         step();
     }
 }
@@ -48,10 +48,10 @@ static void count_for(thing *it, int ticks) {
 /* Gives every thing some 70 bytes of news in each tick. */
 static void churn(int ticks) {
     for (; ticks > 0; ticks--) {
-        for (uint32_t i = 0; i < stage->things.count; i++) {
-            double *load = value_of(stage->things.items[i], "load");
-            for (int part = 0; part < 8; part++) load[part] = (double)stage->tick + part;
-            set_number(stage->things.items[i], "count", (int64_t)stage->tick, true);
+        for (uint32_t i = 0; i < fixture->things.count; i++) {
+            double *load = value_of(fixture->things.items[i], "load");
+            for (int part = 0; part < 8; part++) load[part] = (double)fixture->tick + part;
+            set_number(fixture->things.items[i], "count", (int64_t)fixture->tick, true);
         }
         step();
     }
@@ -60,15 +60,15 @@ static void churn(int ticks) {
 /* Of the even things to the odd ones. None may starve. */
 static double update_ratio(const peer *client) {
     double updates[2] = {0};
-    for (uint32_t i = 0; i < stage->things.count; i++) {
-        assert_true(updates_of(client, stage->things.items[i]) > 3);
-        updates[i % 2] += updates_of(client, stage->things.items[i]);
+    for (uint32_t i = 0; i < fixture->things.count; i++) {
+        assert_true(updates_of(client, fixture->things.items[i]) > 3);
+        updates[i % 2] += updates_of(client, fixture->things.items[i]);
     }
     return updates[0] / updates[1];
 }
 
 static uint64_t comparisons(void) {
-    return tr_authority_get_stats(stage->worlds[0])->compared;
+    return tr_authority_get_stats(fixture->worlds[0])->compared;
 }
 
 static tr_reason reason_for(const peer *client, const thing *it) {
@@ -101,7 +101,7 @@ TEST(a_forced_update_does_not_wait_for_its_turn) {
     set_rates(score, 1, 1);
     peer *client = join();
     set(score, "count", "1");
-    settle();
+    converge();
     set(score, "count", "2");
     step();
     assert_string_equal(shown(client, score, "count"), "1");
@@ -198,16 +198,16 @@ TEST(the_view_target_is_relevant_anywhere_and_goes_first) {
     peer *client = join_with((peer_options){.rate_max = 10000});
     tr_connection_set_viewer(client->connection, &(tr_viewer){.target = pawn->net});
     churn(10 * HZ);
-    assert_true(updates_of(client, pawn) > 3 * updates_of(client, stage->things.items[0]));
+    assert_true(updates_of(client, pawn) > 3 * updates_of(client, fixture->things.items[0]));
 }
 
 static float favour_even(void *user, const tr_object *object, tr_connection *connection, float usual) {
     (void)user, (void)connection;
-    return rig_thing_of(stage, object)->id % 2 ? 4 * usual : usual;
+    return sim_object_of(fixture, object)->id % 2 ? 4 * usual : usual;
 }
 
 TEST(a_priority_hook_has_the_last_word) {
-    stage_open((rig_options){.types = TYPES, .host.priority = favour_even});
+    fixture_open((sim_options){.types = TYPES, .host.priority = favour_even});
     for (int i = 0; i < 60; i++) spawn("cart")->policy.flags = TR_POLICY_PRIORITY_HOOK;
     peer *client = join_with((peer_options){.rate_max = 10000});
     churn(20 * HZ);
@@ -216,14 +216,14 @@ TEST(a_priority_hook_has_the_last_word) {
 
 TEST(a_dormant_object_costs_nothing_stays_and_reaches_a_late_joiner) {
     open_stage();
-    thing *chest = spawn_asleep("chest", TR_DORMANT_FOR_ALL);
+    thing *chest = spawn_dormant("chest", TR_DORMANT_FOR_ALL);
     set(chest, "count", "1");
     peer *client = join();
     uint64_t bytes = state_bytes(client), compared = comparisons();
     count_for(chest, 100);
     assert_int_equal(state_bytes(client), bytes);
     assert_int_equal(comparisons(), compared);
-    assert_int_equal(tr_authority_get_stats(stage->worlds[0])->dormant, 1);
+    assert_int_equal(tr_authority_get_stats(fixture->worlds[0])->dormant, 1);
     assert_int_equal(reason_for(client, chest), TR_REASON_DORMANT);
     assert_heard(client, "+chest{count=1}");
     assert_heard(join(), "+chest{count=1}");
@@ -231,7 +231,7 @@ TEST(a_dormant_object_costs_nothing_stays_and_reaches_a_late_joiner) {
 
 TEST(a_flush_sends_held_writes_once_and_a_wake_for_good) {
     open_stage();
-    thing *chest = spawn_asleep("chest", TR_DORMANT_FOR_ALL);
+    thing *chest = spawn_dormant("chest", TR_DORMANT_FOR_ALL);
     peer *client = join();
     set_number(chest, "count", 1, true);
     run(5);
@@ -251,7 +251,7 @@ TEST(a_flush_sends_held_writes_once_and_a_wake_for_good) {
 
 TEST(a_write_from_outside_flushes_a_dormant_object_once) {
     open_stage();
-    thing *chest = spawn_asleep("chest", TR_DORMANT_FOR_ALL);
+    thing *chest = spawn_dormant("chest", TR_DORMANT_FOR_ALL);
     peer *client = join();
     set(chest, "count", "1");
     step();
@@ -259,7 +259,7 @@ TEST(a_write_from_outside_flushes_a_dormant_object_once) {
     assert_heard(client, "+chest chest{count=1}");
 }
 
-TEST(an_object_that_falls_asleep_sends_its_last_writes_first) {
+TEST(an_object_that_falls_dormant_sends_its_last_writes_first) {
     open_stage();
     thing *ball = spawn("ball");
     set_rates(ball, 1, 1);
@@ -267,7 +267,7 @@ TEST(an_object_that_falls_asleep_sends_its_last_writes_first) {
     count_for(ball, 5);
     ball->policy.dormancy = TR_DORMANT_FOR_ALL;
     set_number(ball, "count", -1, true);
-    settle();
+    converge();
     assert_string_equal(shown(client, ball, "count"), "-1");
 }
 
@@ -292,8 +292,8 @@ static bool is_singled_out(void *user, const tr_object *object, tr_connection *c
 }
 
 TEST(partial_dormancy_is_decided_for_each_connection) {
-    stage_open((rig_options){.types = TYPES, .host.is_dormant = is_singled_out});
-    thing *mill = spawn_asleep("mill", TR_DORMANT_PER_CONNECTION);
+    fixture_open((sim_options){.types = TYPES, .host.is_dormant = is_singled_out});
+    thing *mill = spawn_dormant("mill", TR_DORMANT_PER_CONNECTION);
     singled_out = NULL;
     peer *near = join(), *far = join();
     singled_out = far;
@@ -304,12 +304,12 @@ TEST(partial_dormancy_is_decided_for_each_connection) {
     assert_int_equal(reason_for(far, mill), TR_REASON_DORMANT);
 
     singled_out = NULL;
-    settle();
+    converge();
     assert_int_equal(shown_number(far, mill, "count"), shown_number(near, mill, "count"));
 }
 
 TEST(a_relevancy_hook_narrows_the_scope_for_each_connection) {
-    stage_open((rig_options){.types = TYPES, .host.is_relevant = is_singled_out});
+    fixture_open((sim_options){.types = TYPES, .host.is_relevant = is_singled_out});
     peer *a = join(), *b = join();
     thing *ghost = spawn_at("ghost", 0, 0), *distant = spawn_at("distant", 900, 0);
     ghost->policy.flags = distant->policy.flags = TR_POLICY_RELEVANCY_HOOK;
@@ -373,7 +373,7 @@ TEST(owner_and_instigator_see_it_from_anywhere_and_nobody_else_a_private_one) {
     assert_int_equal(reason_for(other, wallet), TR_REASON_NOT_RELEVANT);
 }
 
-TEST(followers_are_relevant_where_their_leader_is) {
+TEST(followers_are_relevant_where_their_parent_is) {
     open_stage();
     thing *ship = spawn_at("ship", 900, 0), *gun = spawn_at("gun", 0, 0), *sight = spawn_at("sight", 0, 0);
     set_scope(gun, TR_SCOPE_PARENT, ship);
@@ -381,14 +381,14 @@ TEST(followers_are_relevant_where_their_leader_is) {
     peer *client = join();
     assert_heard(client, "");
     move_and_wait(ship, 50);
-    assert_int_equal(tr_replica_set_get_info(client->mirror)->replicas, 3);
+    assert_int_equal(tr_replica_set_get_info(client->replicas)->replicas, 3);
     move_and_wait(ship, 900);
-    assert_int_equal(tr_replica_set_get_info(client->mirror)->replicas, 0);
+    assert_int_equal(tr_replica_set_get_info(client->replicas)->replicas, 0);
 }
 
-TEST(a_part_never_arrives_before_its_leader) {
+TEST(a_part_never_arrives_before_its_parent) {
     for (uint64_t seed = 0; seed < 20; seed++) {
-        stage_open((rig_options){.types = TYPES, .seed = seed});
+        fixture_open((sim_options){.types = TYPES, .seed = seed});
         peer *client = join_with((peer_options){.rate_max = 4000, .weather.loss = 0.3});
         thing *engine = spawn("engine");
         for (int i = 0; i < 30; i++) spawn("cart");
@@ -419,17 +419,17 @@ TEST(explain_follows_an_update_from_the_budget_to_its_ack) {
     open_stage();
     for (int i = 0; i < 60; i++) spawn("cart");
     peer *client = join_with((peer_options){.rate_max = 10000});
-    assert_int_equal(reason_for(client, stage->things.items[0]), TR_REASON_CURRENT);
+    assert_int_equal(reason_for(client, fixture->things.items[0]), TR_REASON_CURRENT);
     client->up.holding = true;
     churn(1);
     uint32_t reasons[TR_REASON_IN_FLIGHT + 1] = {0};
-    for (int i = 0; i < 60; i++) reasons[reason_for(client, stage->things.items[i])]++;
+    for (int i = 0; i < 60; i++) reasons[reason_for(client, fixture->things.items[i])]++;
     assert_true(reasons[TR_REASON_OVER_BUDGET] > 0 && reasons[TR_REASON_IN_FLIGHT] > 0);
     assert_int_equal(reasons[TR_REASON_OVER_BUDGET] + reasons[TR_REASON_IN_FLIGHT], 60);
     assert_int_equal(tr_connection_get_stats(client->connection).deferred, reasons[TR_REASON_OVER_BUDGET]);
-    route_release(&client->up, stage->now_ns, false);
-    settle();
-    for (int i = 0; i < 60; i++) assert_int_equal(reason_for(client, stage->things.items[i]), TR_REASON_CURRENT);
+    route_release(&client->up, fixture->now_ns, false);
+    converge();
+    for (int i = 0; i < 60; i++) assert_int_equal(reason_for(client, fixture->things.items[i]), TR_REASON_CURRENT);
 }
 
 static uint64_t bytes_per_s_sent(peer *client, int seconds) {
@@ -477,15 +477,15 @@ int main(void) {
         SCENE(a_dormant_object_costs_nothing_stays_and_reaches_a_late_joiner),
         SCENE(a_flush_sends_held_writes_once_and_a_wake_for_good),
         SCENE(a_write_from_outside_flushes_a_dormant_object_once),
-        SCENE(an_object_that_falls_asleep_sends_its_last_writes_first),
+        SCENE(an_object_that_falls_dormant_sends_its_last_writes_first),
         SCENE(a_dormant_object_enters_and_leaves_with_the_viewer),
         SCENE(partial_dormancy_is_decided_for_each_connection),
         SCENE(a_relevancy_hook_narrows_the_scope_for_each_connection),
         SCENE(an_object_enters_at_its_cull_distance_and_leaves_only_past_a_margin),
         SCENE(each_object_has_its_own_cull_distance_in_three_dimensions),
         SCENE(owner_and_instigator_see_it_from_anywhere_and_nobody_else_a_private_one),
-        SCENE(followers_are_relevant_where_their_leader_is),
-        SCENE(a_part_never_arrives_before_its_leader),
+        SCENE(followers_are_relevant_where_their_parent_is),
+        SCENE(a_part_never_arrives_before_its_parent),
         SCENE(an_observer_sees_everything_that_is_recorded),
         SCENE(explain_follows_an_update_from_the_budget_to_its_ack),
         SCENE(the_budget_backs_off_at_a_bottleneck_and_recovers),

@@ -1,5 +1,5 @@
 /* Nothing is decoded before the schema is agreed. */
-#include "tests/replication/stage.h"
+#include "tests/replication/fixture.h"
 
 #define ENUM "enum Lock NONE CODE\n"
 #define STRUCT "struct Visit\n Lock lock\n"
@@ -44,21 +44,21 @@ TEST(a_class_that_cannot_replicate_is_named_with_the_cause) {
 }
 
 TEST(a_client_that_knows_the_schema_is_not_sent_it) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     spawn("it");
-    peer *stranger = join(), *regular = join_with((peer_options){.known_schema = stage->schema});
-    assert_ptr_equal(tr_replica_set_get_info(regular->mirror)->schema, stage->schema);
-    assert_true(regular->down.bytes + tr_schema_description(stage->schema).size - 20 <= stranger->down.bytes);
+    peer *stranger = join(), *regular = join_with((peer_options){.known_schema = fixture->schema});
+    assert_ptr_equal(tr_replica_set_get_info(regular->replicas)->schema, fixture->schema);
+    assert_true(regular->down.bytes + tr_schema_description(fixture->schema).size - 20 <= stranger->down.bytes);
     assert_heard(regular, "+it");
 }
 
 TEST(a_client_that_knows_an_older_schema_plays_with_the_servers) {
     tr_registry *registry = declare_types("class Thing Body\n int32 hp Replicated\n", (rpc_bodies){0});
     tr_schema *older = tr_schema_create(registry, NULL);
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     set(spawn("it"), "hp", "3");
     assert_heard(join_with((peer_options){.known_schema = older}), "+it{hp=3}");
-    stage_close(NULL);
+    fixture_close(NULL);
     tr_schema_release(older);
     tr_registry_destroy(registry);
 }
@@ -69,19 +69,19 @@ static tr_status refuse(void *user, tr_schema *schema, tr_error *error) {
 }
 
 TEST(a_client_that_refuses_the_schema_gets_no_state_and_says_why) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
     spawn("it");
     peer *client = arrive((peer_options){.listener.on_schema = refuse});
     run(10);
     assert_heard(client, "");
     assert_int_equal(state_bytes(client), 0);
-    assert_int_equal(client->closure.code, TR_CLOSE_VERSION);
-    assert_contains(client->closure.text, "Thing.hp is not a string");
+    assert_int_equal(client->close_reason.code, TR_CLOSE_VERSION);
+    assert_contains(client->close_reason.text, "Thing.hp is not a string");
 }
 
 TEST(every_truncated_schema_is_refused) {
-    stage_open((rig_options){.types = TYPES});
-    tr_bytes whole = tr_schema_description(stage->schema);
+    fixture_open((sim_options){.types = TYPES});
+    tr_bytes whole = tr_schema_description(fixture->schema);
     for (size_t size = 0; size < whole.size; size++) {
         tr_error error = {0};
         assert_null(tr_schema_read((tr_bytes){whole.data, size}, &error));

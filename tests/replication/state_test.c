@@ -1,5 +1,5 @@
 /* One path to every state; a change stays owed until it is acknowledged; an identity never names two lifetimes. */
-#include "tests/replication/stage.h"
+#include "tests/replication/fixture.h"
 
 static const char TYPES[] = "struct Purse\n"
                             "    int32 gold\n"
@@ -22,7 +22,7 @@ typedef struct kit {
 } kit;
 
 static void open_stage(void) {
-    stage_open((rig_options){.types = TYPES});
+    fixture_open((sim_options){.types = TYPES});
 }
 
 static void show(thing *it, bool visible) {
@@ -57,11 +57,11 @@ TEST(a_late_joiner_has_all_public_state_and_only_its_own_private_state) {
     set(of_a, "secret", "1");
     set(of_b, "secret", "2");
     set(of_a, "kit", "(purse=(gold=5))");
-    settle();
+    converge();
     peer *b = join();
     give(of_b, b);
     set(of_a, "kit", "(purse=(gold=5, gems=7), scratch=9)");
-    settle();
+    converge();
 
     assert_memory_equal(shown_value(b, of_a, "kit"), (&(kit){5, 7, 0}), sizeof(kit));
     assert_memory_equal(shown_value(a, of_a, "kit"), (&(kit){5, 7, 0}), sizeof(kit));
@@ -80,17 +80,17 @@ TEST(the_client_holds_the_end_of_tick_set) {
 
     show(x, true);
     show(y, false);
-    settle();
+    converge();
     assert_true(replica_of(client, x) && !replica_of(client, y));
     show(x, false);
     show(y, true);
-    settle();
+    converge();
     assert_true(!replica_of(client, x) && replica_of(client, y));
     assert_int_equal(strlen(heard(client)), strlen("+x -y:irrelevant -x:irrelevant +y"));
 
     show(y, false);
     show(y, true);
-    settle();
+    converge();
     assert_heard(client, "");
 }
 
@@ -104,7 +104,7 @@ TEST(a_lost_last_position_is_repaired) {
         step();
     }
     assert_near(((const tr_vec3 *)shown_value(client, car, "location"))->x, 9, 0);
-    settle();
+    converge();
     assert_near(((const tr_vec3 *)shown_value(client, car, "location"))->x, 10, 0);
 }
 
@@ -117,7 +117,7 @@ TEST(a_later_update_carries_the_field_that_was_lost) {
     client->down.drop_next = 1;
     step();
     set(hero, "ammo", "2");
-    settle();
+    converge();
     assert_heard(client, "hero{hp=80 ammo=2}");
 }
 
@@ -132,8 +132,8 @@ TEST(a_value_that_goes_back_while_in_flight_ends_where_it_began) {
         step();
         set(hero, "hp", "100");
         step();
-        route_release(&client->down, stage->now_ns, reversed);
-        settle();
+        route_release(&client->down, fixture->now_ns, reversed);
+        converge();
         assert_heard(client, reversed ? "" : "hero{hp=50} hero{hp=100}");
     }
 }
@@ -146,7 +146,7 @@ TEST(writes_through_a_pointer_and_by_block_copy_both_arrive) {
     *hp = 7;
     memcpy(value_of(hero, "kit"), &(kit){1, 2, 0}, sizeof(kit));
     thing_touch(hero, false);
-    settle();
+    converge();
     assert_string_equal(shown(client, hero, "hp"), "7");
     assert_memory_equal(shown_value(client, hero, "kit"), (&(kit){1, 2, 0}), sizeof(kit));
 }
@@ -167,8 +167,8 @@ TEST(wake_change_sleep_arrives_once_whichever_packet_is_lost_or_late) {
             client->down.drop_next = tick == fault;
             step();
         }
-        route_release(&client->down, stage->now_ns, true);
-        settle();
+        route_release(&client->down, fixture->now_ns, true);
+        converge();
         assert_heard(client, "door{ammo=4}");
     }
 }
@@ -179,7 +179,7 @@ TEST(a_lost_removal_is_repaired) {
     peer *client = join();
     thing_destroy(door);
     client->down.drop_next = 3;
-    settle();
+    converge();
     assert_heard(client, "+door -door:destroyed");
 }
 
@@ -193,7 +193,7 @@ TEST(an_object_in_the_storage_of_another_inherits_nothing) {
     thing *y = thing_replace(x);
     y->name = "y";
     set(y, "ammo", "6");
-    settle();
+    converge();
     const char *transcript = heard(client);
     assert_contains(transcript, "-x:destroyed");
     assert_contains(transcript, "+y{ammo=6}");
@@ -201,11 +201,11 @@ TEST(an_object_in_the_storage_of_another_inherits_nothing) {
 }
 
 static void assert_same_copies(const peer *client, const peer *fresh) {
-    assert_int_equal(tr_replica_set_get_info(client->mirror)->replicas,
-                     tr_replica_set_get_info(fresh->mirror)->replicas);
+    assert_int_equal(tr_replica_set_get_info(client->replicas)->replicas,
+                     tr_replica_set_get_info(fresh->replicas)->replicas);
     uint32_t cursor = 0;
-    for (const tr_replica *replica; (replica = tr_replica_set_next(fresh->mirror, &cursor));) {
-        const thing *it = rig_find(stage, replica->id);
+    for (const tr_replica *replica; (replica = tr_replica_set_next(fresh->replicas, &cursor));) {
+        const thing *it = sim_find(fixture, replica->id);
         assert_int_equal(shown_number(client, it, "hp"), shown_number(fresh, it, "hp"));
         assert_memory_equal(shown_value(client, it, "location"), shown_value(fresh, it, "location"), sizeof(tr_vec3));
     }
@@ -213,11 +213,11 @@ static void assert_same_copies(const peer *client, const peer *fresh) {
 
 TEST(after_each_cut_the_copy_equals_a_fresh_clients) {
     open_stage();
-    thing *walker = spawn("walker"), *victim = spawn("victim");
+    thing *walker = spawn("walker"), *fuzz_target = spawn("victim");
     peer *client = join();
     for (int cut = 0; cut < 3; cut++) {
         peer_set_weather(client, (weather){.loss = 1});
-        if (cut == 1) thing_destroy(victim);
+        if (cut == 1) thing_destroy(fuzz_target);
         spawn("newcomer");
         for (int tick = 0; tick < 20 + 50 * cut; tick++) {
             place(walker, (float)tick, (float)cut);
@@ -226,7 +226,7 @@ TEST(after_each_cut_the_copy_equals_a_fresh_clients) {
         }
         peer_set_weather(client, (weather){0});
         assert_same_copies(client, join());
-        assert_int_equal(replica_of(client, victim) != NULL, cut < 1);
+        assert_int_equal(replica_of(client, fuzz_target) != NULL, cut < 1);
     }
 }
 
@@ -270,7 +270,7 @@ TEST(odd_floats_follow_their_rules_and_are_sent_once) {
 
 TEST(notifies_give_old_values_in_declaration_order) {
     open_stage();
-    stage_is_verbose = true;
+    fixture_is_verbose = true;
     thing *hero = spawn("hero");
     peer *client = join();
     heard(client);
@@ -292,22 +292,22 @@ TEST(a_reference_resolves_and_lapses_with_its_target) {
     heard(client);
 
     show(dog, true);
-    settle();
+    converge();
     assert_heard(client, "+dog hero{friend=dog}");
     show(dog, false);
-    settle();
+    converge();
     assert_heard(client, "-dog:irrelevant hero{friend=null}");
     show(dog, true);
-    settle();
+    converge();
     thing_destroy(dog);
-    settle();
+    converge();
     assert_heard(client, "+dog hero{friend=dog} -dog:destroyed hero{friend=null}");
 }
 
 /* On the platform the rider is near the origin, and off it, far away. */
 static void check_rider(void *user, tr_replica *replica, const tr_change *changes, uint32_t count) {
     (void)changes, (void)count;
-    const thing *rider = rig_find(stage, replica->id);
+    const thing *rider = sim_find(fixture, replica->id);
     bool is_riding = ((const tr_ref *)shown_value(user, rider, "friend"))->bits != 0;
     float x = ((const tr_vec3 *)shown_value(user, rider, "location"))->x;
     assert_true(is_riding ? x < 10 : x >= 5000);
@@ -316,7 +316,7 @@ static void check_rider(void *user, tr_replica *replica, const tr_change *change
 
 TEST(a_rider_never_shows_one_parent_with_the_offset_of_another) {
     for (uint64_t seed = 0; seed < 10; seed++) {
-        stage_open((rig_options){.types = TYPES, .seed = seed});
+        fixture_open((sim_options){.types = TYPES, .seed = seed});
         thing *rider = spawn("rider"), *platform = spawn("platform");
         int rides_seen = 0;
         rider->user = &rides_seen;
@@ -332,7 +332,7 @@ TEST(a_rider_never_shows_one_parent_with_the_offset_of_another) {
             if (tick == 100) show(platform, true);
             step();
         }
-        settle();
+        converge();
         assert_true(rides_seen > 10);
         assert_non_null(replica_of(client, platform));
     }
@@ -345,62 +345,62 @@ TEST(a_torn_off_object_brings_its_last_state_and_may_stay) {
     set(corpse, "hp", "0");
     thing_tear_off(corpse);
     keeper->down.drop_next = 1;
-    settle();
+    converge();
     assert_heard(keeper, "+corpse corpse{hp=0} kept:corpse");
     assert_heard(other, "+corpse corpse{hp=0} -corpse:torn_off");
     assert_heard(join(), "");
 
     uint32_t cursor = 0;
-    tr_replica *kept = tr_replica_set_next(keeper->mirror, &cursor);
+    tr_replica *kept = tr_replica_set_next(keeper->replicas, &cursor);
     assert_true(kept && kept->torn_off);
-    tr_replica_set_discard(keeper->mirror, kept);
+    tr_replica_set_discard(keeper->replicas, kept);
     step();
     assert_null(replica_of(keeper, corpse));
 }
 
 TEST(check_writes_names_and_publishes_a_write_through_a_kept_pointer) {
     for (int checking = 0; checking < 2; checking++) {
-        stage_open((rig_options){.types = TYPES, .check_writes = checking});
+        fixture_open((sim_options){.types = TYPES, .check_writes = checking});
         thing *hero = spawn("hero");
         peer *client = join();
         poke(hero, "ammo", "9");
         run(5);
         assert_string_equal(shown(client, hero, "ammo"), checking ? "9" : "0");
         assert_int_equal(strstr(problems(), "Thing.ammo") != NULL, checking);
-        assert_int_equal(tr_authority_get_stats(stage->worlds[0])->unannounced_writes, checking);
+        assert_int_equal(tr_authority_get_stats(fixture->worlds[0])->unannounced_writes, checking);
     }
 }
 
 TEST(check_writes_is_silent_about_held_writes_slow_objects_and_lapsed_references) {
-    stage_open((rig_options){.types = TYPES, .check_writes = true});
-    thing *sleeper = spawn("sleeper"), *slow = spawn("slow"), *hero = spawn("hero"), *dog = spawn("dog");
-    set_sleep(sleeper, TR_DORMANT_FOR_ALL);
+    fixture_open((sim_options){.types = TYPES, .check_writes = true});
+    thing *dormant_object = spawn("sleeper"), *slow = spawn("slow"), *hero = spawn("hero"), *dog = spawn("dog");
+    set_sleep(dormant_object, TR_DORMANT_FOR_ALL);
     slow->policy.frequency_hz = slow->policy.min_frequency_hz = 2;
     set_ref(hero, "friend", dog);
     peer *client = join();
     thing_destroy(dog);
     for (int tick = 1; tick < 40; tick++) {
-        set_number(sleeper, "ammo", tick, true);
+        set_number(dormant_object, "ammo", tick, true);
         set_number(slow, "ammo", tick, false);
         step();
     }
     assert_string_equal(problems(), "");
-    assert_string_equal(shown(client, sleeper, "ammo"), "0");
+    assert_string_equal(shown(client, dormant_object, "ammo"), "0");
 }
 
 TEST(a_client_moves_between_worlds_and_back) {
     open_stage();
-    tr_policy policy = rig_policy(stage);
-    thing *here = spawn("here"), *there = rig_spawn(stage, stage->worlds[1], "Thing", &policy);
+    tr_policy policy = sim_policy(fixture);
+    thing *here = spawn("here"), *there = sim_spawn(fixture, fixture->worlds[1], "Thing", &policy);
     there->name = "there";
     peer *client = join_with((peer_options){.weather = {.loss = 0.3, .jitter_ns = 100 * TR_NS_PER_MS}});
-    peer_move(client, stage->worlds[1]);
-    settle();
+    peer_move(client, fixture->worlds[1]);
+    converge();
     set(here, "hp", "1");
     set(there, "hp", "2");
-    settle();
-    peer_move(client, stage->worlds[0]);
-    settle();
+    converge();
+    peer_move(client, fixture->worlds[0]);
+    converge();
     assert_heard(client, "+here -here:left_world +there there{hp=2} -there:left_world +here{hp=1}");
 }
 
@@ -410,10 +410,10 @@ TEST(the_player_is_ready_once_it_holds_all_of_its_objects) {
     show(pawn, false);
     peer *client = join();
     tr_connection_set_player(client->connection, &(tr_player_ids){.controller = controller->id, .pawn = pawn->id});
-    settle();
+    converge();
     assert_heard(client, "+controller");
     give(pawn, client);
-    settle();
+    converge();
     assert_heard(client, "+pawn player:pawn");
 }
 

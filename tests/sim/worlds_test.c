@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tests/sim/play.h"
+#include "tests/sim/random_world.h"
 #include "tests/support/unit.h"
 
 #ifdef __SANITIZE_ADDRESS__
@@ -37,20 +37,20 @@ static uint64_t number_from(const char *variable, uint64_t fallback) {
 TEST(every_promise_holds_in_random_worlds) {
     bool replays = getenv("SIM_SEED");
     uint64_t first = number_from("SIM_SEED", 0), count = number_from("SIM_SEEDS", replays ? 1 : DEFAULT_SEEDS);
-    oracle_tally tally = {0};
+    oracle_counts counts = {0};
     for (uint64_t seed = first; seed < first + count; seed++) {
         snprintf(replay_advice, sizeof replay_advice, "Replay with: SIM_SEED=%" PRIu64 " %s\n", seed,
                  program_invocation_name);
-        play_world(seed, replays && count == 1, on_violation, &tally);
+        run_random_world(seed, replays && count == 1, on_violation, &counts);
     }
     replay_advice[0] = '\0';
     printf("%" PRIu64 " worlds: %" PRIu64 " states, %" PRIu64 " denied fields, %" PRIu64 " calls, %" PRIu64
            " replies, %" PRIu64 " removals, %" PRIu64 " converged copies\n",
-           count, tally.states, tally.denied_fields, tally.calls, tally.replies, tally.removals,
-           tally.converged_copies);
+           count, counts.states, counts.denied_fields, counts.calls, counts.replies, counts.removals,
+           counts.converged_copies);
     if (replays) return;
-    assert_true(tally.states > 200 * count && tally.denied_fields > 50 * count && tally.calls > 10 * count);
-    assert_true(tally.replies > count && tally.removals > 10 * count && tally.converged_copies > 5 * count);
+    assert_true(counts.states > 200 * count && counts.denied_fields > 50 * count && counts.calls > 10 * count);
+    assert_true(counts.replies > count && counts.removals > 10 * count && counts.converged_copies > 5 * count);
 }
 
 /* So that a sanitizer's report ends with the seed too. */

@@ -13,7 +13,7 @@ static void add_link(json_t *json, const tr_connection *connection) {
     json_object_set_new(json, "bytes_received", tr_json_count(link->bytes_received));
     json_object_set_new(json, "held", tr_json_count(stats.held));
     json_object_set_new(json, "deferred", tr_json_count(stats.deferred));
-    json_object_set_new(json, "settled", json_boolean(stats.settled));
+    json_object_set_new(json, "settled", json_boolean(stats.caught_up));
 }
 
 static json_t *describe_inputs(tr_input_stats stats) {

@@ -34,13 +34,13 @@ static json_t *describe_expected(const tr_connection *connection, const tr_objec
     }
     return json_pack("{s:o, s:s, s:s, s:i, s:b, s:o}", "id", tr_json_id(tr_id_of(object)), "class", object->cls->name,
                      "expect", expectation == TR_EXPECT_PRESENT ? "present" : "either", "audience", (int)audience,
-                     "asleep", tr_connection_is_asleep_to(connection, net), "props", props);
+                     "asleep", tr_connection_is_dormant_to(connection, net), "props", props);
 }
 
 static bool is_settled(const tr_peer *peer) {
     return tr_connection_get_state(peer->connection) == TR_CONNECTION_ATTACHED &&
-           tr_authority_is_settled(tr_world_authority(peer->world->world)) &&
-           tr_connection_get_stats(peer->connection).settled;
+           tr_authority_is_idle(tr_world_authority(peer->world->world)) &&
+           tr_connection_get_stats(peer->connection).caught_up;
 }
 
 static tr_net_index net_of_any(const tr_object *object) {

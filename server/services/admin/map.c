@@ -45,8 +45,8 @@ static void clear_drawing(void *state) {
 static void note_holdings(drawing *self, const tr_peer *peer, bool is_chosen, uint32_t tick_hz) {
     bool is_short = tr_connection_get_stats(peer->connection).deferred > 0;
     if (!is_short && !is_chosen) return;
-    tr_holding holding;
-    for (uint32_t cursor = 0; tr_connection_next_holding(peer->connection, &cursor, &holding);) {
+    tr_held_object holding;
+    for (uint32_t cursor = 0; tr_connection_next_held(peer->connection, &cursor, &holding);) {
         if (is_chosen) tr_u64_map_put(&self->held, holding.id, 1);
         if (is_short && holding.owed && holding.waited_ticks > tick_hz / 2)
             tr_u64_map_put(&self->starved, holding.id, 1);

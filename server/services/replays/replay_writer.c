@@ -71,7 +71,7 @@ static bool next_take_is_ready(tr_recording *recording) {
     if (!recording->next.connection) return false;
     recording->next_budget = TR_MIN(recording->next_budget + recording->next_budget / 32, UINT32_MAX);
     if (recording->next.is_behind) return false;
-    return --recording->patience_ticks == 0 || tr_connection_get_stats(recording->next.connection).settled;
+    return --recording->patience_ticks == 0 || tr_connection_get_stats(recording->next.connection).caught_up;
 }
 
 tr_status tr_recording_add_tick(tr_recording *recording, uint64_t tick, uint64_t checkpoint_ticks, tr_string *out,

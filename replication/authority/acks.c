@@ -1,0 +1,109 @@
+/* What becomes of channels when their packets are acknowledged or lost. Nothing is resent: a loss only makes an channel
+ * owed again, and it then carries whatever is current. */
+#include "replication/authority/view.h"
+
+enum {
+    /* Each removal keeps a channel and a dead net object, so the wait for its ack must have an end. */
+    REMOVAL_WAIT_MAX_S = 60,
+    /* A repair carries current values, so withholding acks would be a way to watch what has left view. */
+    UNSEEN_REPAIR_MAX_S = 10,
+};
+
+static inline uint8_t gap_between(uint64_t older_tick, uint64_t tick) {
+    return tick - older_tick <= TR_BASELINE_AGE_MAX ? (uint8_t)(tick - older_tick) : 0;
+}
+
+static bool is_of_current_state(const tr_view *view, uint32_t channel_id, uint64_t tick) {
+    const tr_channel *channel = &view->channels.items[channel_id];
+    if (!(channel->send_flags & TR_DUTY_UNSETTLED)) return true;
+    return !(channel->send_flags & TR_DUTY_IDLE) && tick >= view->extras.items[channel_id].since_tick;
+}
+
+void tr_channel_acknowledge(tr_connection *connection, uint32_t channel_id, uint64_t tick) {
+    tr_view *view = &connection->view;
+    tr_channel *channel = &view->channels.items[channel_id];
+    if (!is_of_current_state(view, channel_id, tick)) return;
+    if (channel->send_flags & TR_DUTY_REMOVE) {
+        channel->send_flags = TR_DUTY_IDLE | TR_SEND_DORMANT | (channel->send_flags & TR_SEND_DEFERRED);
+        channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_SENT;
+        tr_vector_push(&view->removed, channel_id);
+        return;
+    }
+    channel->older_gap = channel->send_flags & TR_DUTY_FULL ? 0 : gap_between(channel->acked_tick, tick);
+    channel->acked_tick = tick;
+    channel->send_flags &= (uint8_t)~TR_DUTY_FULL;
+    channel->relevancy_flags |= TR_RELEVANCY_HELD;
+}
+
+static void on_acked(tr_connection *connection, tr_sent_item item, uint64_t tick) {
+    tr_channel_block *block = &connection->view.blocks.items[item.block];
+    if (item.members & block->batched) {
+        tr_view_unbatch(&connection->view, item.block, ~item.members);
+        block->older_gap = gap_between(block->acked_tick, tick);
+        block->acked_tick = tick;
+    }
+    for (uint64_t rest = item.members & ~block->batched; rest; rest &= rest - 1)
+        tr_channel_acknowledge(connection, tr_first_channel(item.block, rest), tick);
+}
+
+static void close_if_overdue(tr_connection *connection, uint64_t waited_ticks, unsigned limit_s, const char *what) {
+    if (waited_ticks <= (uint64_t)limit_s * connection->options.tick_hz) return;
+    tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has left %s unacknowledged for %u seconds", what, limit_s);
+}
+
+static void owe_again(tr_connection *connection, uint32_t channel_id, uint64_t tick) {
+    tr_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
+    channel->send_flags |= TR_SEND_OWED;
+    tr_view_activate(&connection->view, channel_id);
+    if (channel->send_flags & TR_DUTY_REMOVE) {
+        close_if_overdue(connection, tick - extra->since_tick, REMOVAL_WAIT_MAX_S, "a removal");
+    } else if (!(channel->relevancy_flags & TR_RELEVANCY_WANTED) && tick > extra->required_tick &&
+               connection->authority->changed_ticks.items[channel->net] > extra->required_tick) {
+        close_if_overdue(connection, tick - extra->required_tick, UNSEEN_REPAIR_MAX_S, "an object out of its view");
+    }
+}
+
+/* A later record, still on its way, covers all that a lost one did. */
+static void on_lost(tr_connection *connection, tr_sent_item item, uint64_t tick) {
+    tr_view *view = &connection->view;
+    const tr_channel_block *block = &view->blocks.items[item.block];
+    if (block->sent_tick == tick) tr_view_unbatch(view, item.block, item.members);
+    for (uint64_t rest = item.members & ~block->batched; rest; rest &= rest - 1) {
+        uint32_t channel_id = tr_first_channel(item.block, rest);
+        if (view->channels.items[channel_id].sent_tick == tick && is_of_current_state(view, channel_id, tick))
+            owe_again(connection, channel_id, tick);
+    }
+}
+
+static void on_delivery(tr_connection *connection, tr_sent_item item, uint64_t tick, bool delivered) {
+    if (!item.members) {
+        tr_large_values_on_delivery(connection->large_values, item.fragment, tick, delivered);
+    } else if (delivered) {
+        on_acked(connection, item, tick);
+    } else {
+        on_lost(connection, item, tick);
+    }
+}
+
+/* Moves what is left to the front once that is the smaller half, so each item moves once on average. */
+static void compact(tr_sent_log *log) {
+    if (log->first_packet == 0 || log->first_packet < log->packets.count - log->first_packet) return;
+    log->packets.count -= log->first_packet;
+    log->items.count -= log->first_item;
+    memmove(log->packets.items, log->packets.items + log->first_packet,
+            log->packets.count * sizeof *log->packets.items);
+    memmove(log->items.items, log->items.items + log->first_item, log->items.count * sizeof *log->items.items);
+    log->first_packet = log->first_item = 0;
+}
+
+void tr_connection_process_acks(tr_connection *connection, uint64_t now_ns) {
+    tr_sent_log *log = &connection->log;
+    for (tr_delivery_status delivery; tr_link_next_delivery(connection->link, now_ns, &delivery);) {
+        tr_sent_packet packet = log->packets.items[log->first_packet++];
+        for (uint32_t i = 0; i < packet.item_count; i++) {
+            on_delivery(connection, log->items.items[log->first_item++], packet.tick, delivery.delivered);
+        }
+    }
+    compact(log);
+}

@@ -1,0 +1,196 @@
+/* An channel's life, on the world's thread. */
+#include "replication/authority/view.h"
+
+static uint32_t take_channel(tr_view *view) {
+    while (view->first_vacant_word < view->vacant.count && !view->vacant.items[view->first_vacant_word]) {
+        view->first_vacant_word++;
+    }
+    /* The lowest, because neighbouring channels cost one bit each on the wire. */
+    if (view->first_vacant_word < view->vacant.count) {
+        uint64_t *word = &view->vacant.items[view->first_vacant_word];
+        uint32_t channel_id = tr_first_channel(view->first_vacant_word, *word);
+        *word &= *word - 1;
+        return channel_id;
+    }
+    if (view->channels.count == TR_CHANNELS_MAX) return TR_NONE;
+    if (view->channels.count % TR_BLOCK_CHANNELS == 0) {
+        tr_vector_push(&view->blocks, (tr_channel_block){0});
+        tr_vector_push(&view->active, 0);
+        tr_vector_push(&view->vacant, 0);
+    }
+    tr_vector_push(&view->channels, (tr_channel){0});
+    tr_vector_push(&view->extras, (tr_channel_extra){0});
+    tr_vector_reserve(&view->removed, view->channels.capacity);
+    tr_u64_map_reserve(&view->channel_by_net, view->channels.count);
+    return view->channels.count - 1;
+}
+
+static uint32_t start_watching(tr_connection *connection, tr_net_index net, uint32_t channel_id) {
+    tr_authority *authority = connection->authority;
+    if (!authority->free_watcher) {
+        authority->free_watcher = authority->watchers.count;
+        tr_vector_push(&authority->watchers, (tr_watcher){0});
+    }
+    tr_watcher *watchers = authority->watchers.items;
+    tr_net_object *net_object = tr_net_object_at(authority, net);
+    uint32_t index = authority->free_watcher;
+    authority->free_watcher = watchers[index].next;
+    watchers[index] = (tr_watcher){connection, channel_id, net_object->first_watcher, 0};
+    if (net_object->first_watcher) watchers[net_object->first_watcher].previous = index;
+    return net_object->first_watcher = index;
+}
+
+static void stop_watching(tr_authority *authority, tr_net_index net, uint32_t index) {
+    tr_watcher *watchers = authority->watchers.items, *watcher = &watchers[index];
+    if (watcher->next) watchers[watcher->next].previous = watcher->previous;
+    if (watcher->previous) {
+        watchers[watcher->previous].next = watcher->next;
+    } else {
+        tr_net_object_at(authority, net)->first_watcher = watcher->next;
+    }
+    watcher->next = authority->free_watcher;
+    authority->free_watcher = index;
+    tr_net_object_release(authority, net);
+}
+
+uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
+    tr_view *view = &connection->view;
+    uint32_t channel_id = tr_view_find(view, net);
+    if (channel_id != TR_NONE) return channel_id;
+    channel_id = take_channel(view);
+    if (channel_id == TR_NONE) {
+        tr_connection_close(connection, TR_CLOSE_OVERLOADED, "more than %d objects are in view", TR_CHANNELS_MAX);
+        return TR_NONE;
+    }
+    view->channels.items[channel_id] =
+        (tr_channel){.net = net,
+                     .send_flags = TR_DUTY_IDLE,
+                     .audience = (uint8_t)tr_audience_of(connection, tr_net_object_at(connection->authority, net))};
+    view->blocks.items[channel_id / TR_BLOCK_CHANNELS].nets[channel_id % TR_BLOCK_CHANNELS] = net;
+    view->extras.items[channel_id] = (tr_channel_extra){.watcher = start_watching(connection, net, channel_id)};
+    tr_u64_map_put(&view->channel_by_net, net, channel_id);
+    return channel_id;
+}
+
+static void close_channel(tr_connection *connection, uint32_t channel_id) {
+    tr_view *view = &connection->view;
+    tr_channel *channel = tr_view_edit(view, channel_id);
+    tr_large_values_cancel(connection, channel_id, false);
+    tr_u64_map_remove(&view->channel_by_net, channel->net);
+    stop_watching(connection->authority, channel->net, view->extras.items[channel_id].watcher);
+    *channel = (tr_channel){.send_flags = TR_DUTY_IDLE};
+    view->vacant.items[channel_id / TR_BLOCK_CHANNELS] |= tr_channel_bit(channel_id);
+    view->first_vacant_word = TR_MIN(view->first_vacant_word, channel_id / TR_BLOCK_CHANNELS);
+}
+
+static void restart(tr_connection *connection, uint32_t channel_id, unsigned send_flags) {
+    tr_channel *channel = tr_view_edit(&connection->view, channel_id);
+    tr_large_values_cancel(connection, channel_id,
+                           send_flags == TR_DUTY_FULL && channel->relevancy_flags & TR_RELEVANCY_HELD);
+    channel->send_flags = (uint8_t)((channel->send_flags & ~TR_DUTY_UNSETTLED) | send_flags | TR_SEND_OWED);
+    channel->acked_tick = channel->older_gap = 0;
+    if (send_flags != TR_DUTY_FULL) channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_HELD;
+    connection->view.extras.items[channel_id].since_tick = connection->authority->tick;
+    tr_view_activate(&connection->view, channel_id);
+}
+
+void tr_view_update_state(tr_connection *connection, uint32_t channel_id) {
+    tr_channel *channel = &connection->view.channels.items[channel_id];
+    if (channel->relevancy_flags & (TR_RELEVANCY_WANTED | TR_RELEVANCY_PINNED)) {
+        if (channel->send_flags & (TR_DUTY_IDLE | TR_DUTY_REMOVE)) restart(connection, channel_id, TR_DUTY_FULL);
+    } else if (channel->relevancy_flags & TR_RELEVANCY_SENT) {
+        if (!(channel->send_flags & TR_DUTY_REMOVE)) restart(connection, channel_id, TR_DUTY_REMOVE);
+    } else if (channel->relevancy_flags & TR_RELEVANCY_IN_SCOPE) {
+        if (!(channel->send_flags & TR_DUTY_IDLE)) restart(connection, channel_id, TR_DUTY_IDLE);
+    } else {
+        close_channel(connection, channel_id);
+    }
+}
+
+void tr_view_set_audience(tr_connection *connection, uint32_t channel_id, unsigned audience) {
+    tr_channel *channel = &connection->view.channels.items[channel_id];
+    if (channel->audience == audience) return;
+    channel->audience = (uint8_t)audience;
+    if (!(channel->send_flags & (TR_DUTY_IDLE | TR_DUTY_REMOVE))) restart(connection, channel_id, TR_DUTY_FULL);
+}
+
+void tr_view_catch_up(tr_connection *connection, uint32_t channel_id) {
+    tr_channel *channel = tr_view_edit(&connection->view, channel_id);
+    if (channel->send_flags & TR_DUTY_REMOVE ||
+        connection->authority->changed_ticks.items[channel->net] <= channel->sent_tick)
+        return;
+    channel->send_flags |= TR_SEND_OWED;
+    tr_view_activate(&connection->view, channel_id);
+}
+
+void tr_view_set_dormant(tr_connection *connection, uint32_t channel_id, bool dormant) {
+    if (dormant == !!(connection->view.channels.items[channel_id].send_flags & TR_SEND_DORMANT)) return;
+    tr_channel *channel = tr_view_edit(&connection->view, channel_id);
+    channel->send_flags ^= TR_SEND_DORMANT;
+    /* Both ways: it falls dormant with its last changes, and wakes to those that it missed. */
+    if (channel->relevancy_flags & TR_RELEVANCY_WANTED) tr_view_catch_up(connection, channel_id);
+}
+
+void tr_view_pin(tr_connection *connection, uint32_t channel_id) {
+    tr_view *view = &connection->view;
+    tr_channel *channel = tr_view_edit(view, channel_id);
+    if (!(channel->relevancy_flags & TR_RELEVANCY_PINNED)) tr_vector_push(&view->pinned, channel_id);
+    channel->relevancy_flags |= TR_RELEVANCY_PINNED;
+    view->extras.items[channel_id].required_tick = connection->authority->tick;
+    view->extras.items[channel_id].last_message = tr_link_reliable_sent(connection->link);
+    tr_view_update_state(connection, channel_id);
+    channel->send_flags |= TR_SEND_OWED;
+    if (!(channel->relevancy_flags & TR_RELEVANCY_WANTED)) channel->send_flags |= TR_SEND_DORMANT;
+    tr_view_activate(view, channel_id);
+}
+
+bool tr_view_sees_tear_off(const tr_connection *connection, uint32_t channel_id) {
+    const tr_net_object *net_object =
+        tr_net_object_at(connection->authority, connection->view.channels.items[channel_id].net);
+    return net_object->flags & TR_NET_TORN_OFF && net_object->flags & TR_NET_GONE &&
+           connection->view.extras.items[channel_id].required_tick >= net_object->active_tick;
+}
+
+static bool is_released(const tr_connection *connection, uint32_t channel_id) {
+    const tr_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
+    if (channel->acked_tick < extra->required_tick || tr_link_reliable_consumed(connection->link) < extra->last_message)
+        return false;
+    /* What a client keeps after a tear-off includes the large values. */
+    return !(channel->send_flags & TR_SEND_OUT_OF_BAND && tr_view_sees_tear_off(connection, channel_id));
+}
+
+void tr_view_release_acked(tr_connection *connection) {
+    tr_view *view = &connection->view;
+    while (view->removed.count) {
+        uint32_t channel_id = tr_vector_pop(&view->removed);
+        if (view->channels.items[channel_id].net) tr_view_update_state(connection, channel_id);
+    }
+    for (uint32_t i = view->pinned.count; i-- > 0;) {
+        uint32_t channel_id = view->pinned.items[i];
+        if (!is_released(connection, channel_id)) continue;
+        tr_vector_swap_remove(&view->pinned, i);
+        view->channels.items[channel_id].relevancy_flags &= (uint8_t)~TR_RELEVANCY_PINNED;
+        tr_view_update_state(connection, channel_id);
+    }
+}
+
+void tr_view_clear(tr_connection *connection) {
+    tr_view *view = &connection->view;
+    tr_large_values_destroy(connection);
+    for (uint32_t channel_id = 0; channel_id < view->channels.count; channel_id++) {
+        if (view->channels.items[channel_id].net) close_channel(connection, channel_id);
+    }
+    view->pinned.count = view->removed.count = 0;
+}
+
+void tr_view_free(tr_view *view) {
+    tr_vector_free(&view->channels);
+    tr_vector_free(&view->extras);
+    tr_vector_free(&view->blocks);
+    tr_vector_free(&view->active);
+    tr_vector_free(&view->vacant);
+    tr_vector_free(&view->pinned);
+    tr_vector_free(&view->removed);
+    tr_u64_map_free(&view->channel_by_net);
+}

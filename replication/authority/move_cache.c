@@ -1,0 +1,71 @@
+#include "replication/authority/move_cache.h"
+
+#include "replication/authority/encode.h"
+
+enum {
+    DECAY = 8,   /* demand loses this part of itself each tick, and so sums about as many ticks */
+    PAYBACK = 6, /* a record that finds no slot costs about this many times what one in a slot does */
+};
+
+void tr_move_cache_free(tr_move_cache *move_cache) {
+    tr_vector_free(&move_cache->by_net);
+    tr_vector_free(&move_cache->moved);
+}
+
+void tr_move_cache_count_hits(tr_move_cache *move_cache, tr_baseline baseline, uint32_t count) {
+    unsigned gap = baseline.older_age ? baseline.older_age - baseline.age : 0;
+    if (baseline.age == 0 || baseline.age >= TR_MOVE_AGES || gap >= TR_MOVE_GAPS) return;
+    move_cache->hits[baseline.age][gap] += count;
+    move_cache->has_hits = true;
+}
+
+/* Gives the next slot to the baseline most in demand that has none. False if that is below `least`. */
+static bool assign_slot(tr_move_cache *move_cache, uint64_t least) {
+    unsigned best_age = 0, best_gap = 0;
+    for (unsigned age = 1; age < TR_MOVE_AGES; age++) {
+        for (unsigned gap = 0; gap < TR_MOVE_GAPS; gap++) {
+            if (move_cache->slot_of[age][gap] || move_cache->hits[age][gap] <= move_cache->hits[best_age][best_gap])
+                continue;
+            best_age = age;
+            best_gap = gap;
+        }
+    }
+    if (move_cache->hits[best_age][best_gap] <= least) return false;
+    move_cache->baselines[move_cache->slot_count++] =
+        (tr_baseline){(uint8_t)best_age, best_gap ? (uint8_t)(best_age + best_gap) : 0};
+    move_cache->slot_of[best_age][best_gap] = (uint8_t)move_cache->slot_count;
+    move_cache->oldest_age = TR_MAX(move_cache->oldest_age, best_age + best_gap);
+    return true;
+}
+
+void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count) {
+    for (uint32_t i = 0; move_cache->slot_count && i < move_cache->moved.count; i++)
+        move_cache->by_net.items[move_cache->moved.items[i]] = (tr_cached_moves){0};
+    uint64_t least = (uint64_t)move_cache->moved.count * DECAY / PAYBACK;
+    move_cache->moved.count = move_cache->slot_count = move_cache->oldest_age = 0;
+    memset(move_cache->slot_of, 0, sizeof move_cache->slot_of);
+    if (!move_cache->has_hits) return;
+    move_cache->has_hits = false;
+
+    tr_vector_reserve_lines(&move_cache->by_net, net_count);
+    while (move_cache->by_net.count < net_count)
+        move_cache->by_net.items[move_cache->by_net.count++] = (tr_cached_moves){0};
+    while (move_cache->slot_count < TR_BASELINE_SLOTS && assign_slot(move_cache, least)) continue;
+    for (unsigned age = 1; age < TR_MOVE_AGES; age++) {
+        for (unsigned gap = 0; gap < TR_MOVE_GAPS; gap++)
+            move_cache->hits[age][gap] -= (move_cache->hits[age][gap] + DECAY - 1) / DECAY;
+    }
+}
+
+void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const tr_net_object *net_object, uint64_t tick) {
+    if (!net_object->first_watcher) return;
+    tr_vector_push(&move_cache->moved, net);
+    for (uint32_t slot = 0; slot < move_cache->slot_count; slot++) {
+        tr_baseline baseline = move_cache->baselines[slot];
+        if (tick <= baseline.age) continue;
+        tr_code code = tr_net_object_encode_move(net_object, tick, tick - baseline.age, baseline, TR_MOVE_BITS_MAX);
+        tr_cached_moves *cached = &move_cache->by_net.items[net];
+        cached->records[slot] = code.length ? (uint32_t)code.bits | UINT32_C(1) << code.length : 0;
+        cached->counter = net_object->layout->first_counter;
+    }
+}

@@ -1,0 +1,57 @@
+/* Most records say only that something moved over the ground, and most connections have one of a few baselines. For
+ * those, each move is encoded as it is published, while its history is at hand, into a table with a row for each
+ * net object and a slot for each baseline. Writing such a record is then one look-up, in a row that the players nearby
+ * have just read too. The bits are the same as any other way gives. */
+#pragma once
+
+#include "base/memory.h"
+#include "proto/pose.h"
+
+enum {
+    TR_BASELINE_SLOTS = 7,
+    TR_NO_SLOT = -1,
+    TR_MOVE_AGES = 16, /* a slot's baseline has an age below this */
+    TR_MOVE_GAPS = 4,  /* and its older one is less than this before it */
+    TR_MOVE_BITS_MAX = 31,
+};
+
+/* Half a cache line. */
+typedef struct tr_cached_moves {
+    uint32_t records[TR_BASELINE_SLOTS]; /* the bits, below a one that marks their end; 0 if there is no such record */
+    uint32_t counter;                    /* its class's */
+} tr_cached_moves;
+
+/* Zeroed has no slots. */
+typedef struct tr_move_cache {
+    TR_VECTOR(tr_cached_moves) by_net; /* by net */
+    tr_baseline baselines[TR_BASELINE_SLOTS];
+    uint32_t slot_count, oldest_age;
+    uint8_t slot_of[TR_MOVE_AGES][TR_MOVE_GAPS]; /* its index plus 1, or 0 */
+    uint32_t hits[TR_MOVE_AGES][TR_MOVE_GAPS];   /* records lately, fading */
+    TR_VECTOR(uint32_t) moved;                   /* the nets that the table holds */
+    bool has_hits;
+} tr_move_cache;
+
+struct tr_net_object;
+
+void tr_move_cache_free(tr_move_cache *move_cache);
+/* A connection was owed about that many records with that baseline. */
+void tr_move_cache_count_hits(tr_move_cache *move_cache, tr_baseline baseline, uint32_t count);
+/* Empties the table, and gives its slots to the baselines that will repay the work. */
+void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count);
+void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const struct tr_net_object *net_object, uint64_t tick);
+
+/* May be TR_NO_COLUMN. */
+static inline int tr_move_cache_slot(const tr_move_cache *move_cache, uint64_t age, unsigned older_gap) {
+    return age < TR_MOVE_AGES && older_gap < TR_MOVE_GAPS ? move_cache->slot_of[age][older_gap] - 1 : TR_NO_SLOT;
+}
+
+/* 0 for no record. */
+static inline unsigned tr_move_length(uint32_t record) {
+    return tr_bit_length(record | 1) - 1;
+}
+
+static inline tr_code tr_move_code(uint32_t record) {
+    unsigned length = tr_move_length(record);
+    return (tr_code){record ^ UINT32_C(1) << length, length};
+}

@@ -1,0 +1,275 @@
+/* Fills a connection's packets for one tick. Messages, updates and streams share its allowance; each is sure of a part,
+ * and takes what the others leave. */
+#include "replication/authority/writer.h"
+
+enum {
+    HEARTBEATS_PER_S = 4, /* so that an idle client still hears the tick */
+    RECORD_HEADER_BITS_MAX = 72,
+    RUN_RECORD_BITS_MAX = 16 + TR_MOVE_BITS_MAX, /* after a run's first */
+    PACKET_BITS = TR_PAYLOAD_MAX * 8,
+    TICK_SIZE = TR_TICK_BITS / 8,
+    PACKET_COST = 8, /* the link's usual header, and the tick */
+};
+
+typedef struct packet_packer {
+    tr_connection *connection;
+    tr_writer *writer;
+    tr_packet_sink sink;
+    uint64_t tick, now_ns;
+    int64_t spent; /* bytes, in packets already sent */
+    bool open, has_body;
+    uint32_t first_item;   /* the open packet's, in the sent log */
+    uint32_t next_channel; /* the one after the last record's */
+    tr_baseline baseline;  /* the last one stated */
+} packet_packer;
+
+static int64_t spent_so_far(const packet_packer *packer) {
+    if (!packer->open) return packer->spent;
+    return packer->spent + (int64_t)tr_bits_size(&packer->writer->packet) + packer->connection->options.packet_overhead;
+}
+
+static void close_packet(packet_packer *packer) {
+    if (!packer->open) return;
+    tr_connection *connection = packer->connection;
+    tr_bit_writer *out = &packer->writer->packet;
+    uint32_t item_count = connection->log.items.count - packer->first_item;
+    if (item_count) tr_vector_push(&connection->log.packets, (tr_sent_packet){packer->tick, item_count});
+    tr_link_end_packet(connection->link, out->data, tr_bits_size(out), item_count > 0);
+    packer->sink.send(packer->sink.user, out->data, tr_bits_size(out));
+    packer->spent = spent_so_far(packer);
+    packer->open = false;
+    connection->last_packet_tick = packer->tick;
+}
+
+static void open_packet(packet_packer *packer, int64_t message_room) {
+    close_packet(packer);
+    tr_connection *connection = packer->connection;
+    tr_bit_writer *out = &packer->writer->packet;
+    size_t size = tr_link_begin_packet(connection->link, packer->now_ns, out->data, (size_t)TR_MAX(message_room, 0));
+    tr_bits_seek(out, size);
+    packer->open = true;
+    packer->has_body = connection->handshake == TR_SCHEMA_AGREED && size + TICK_SIZE <= TR_PAYLOAD_MAX;
+    if (packer->has_body) tr_bits_put(out, tr_low_bits(packer->tick, TR_TICK_BITS), TR_TICK_BITS);
+    packer->first_item = connection->log.items.count;
+    packer->next_channel = 0;
+    packer->baseline = (tr_baseline){0, 0};
+}
+
+static inline void make_room(packet_packer *packer, size_t bits) {
+    if (!packer->open || !packer->has_body || packer->writer->packet.length + bits > PACKET_BITS)
+        open_packet(packer, 0);
+}
+
+static void write_messages(packet_packer *packer, int64_t until) {
+    while (tr_link_has_messages(packer->connection->link) && spent_so_far(packer) < until) {
+        close_packet(packer);
+        if (tr_link_send_budget(packer->connection->link, packer->now_ns) <= 0) return;
+        open_packet(packer, until - packer->spent);
+    }
+}
+
+static inline bool same_baseline(tr_baseline a, tr_baseline b) {
+    return a.age == b.age && a.older_age == b.older_age;
+}
+
+static void write_header(packet_packer *packer, uint32_t channel_id, const tr_planned *planned, unsigned send_flags) {
+    tr_bit_writer *out = &packer->writer->packet;
+    uint32_t gap = channel_id - packer->next_channel;
+    tr_record_kind kind = send_flags & TR_DUTY_REMOVE ? TR_RECORD_REMOVE
+                          : send_flags & TR_DUTY_FULL ? TR_RECORD_FULL
+                                                      : TR_RECORD_UPDATE;
+    bool new_baseline =
+        planned->encoding.flags & TR_ENCODING_USES_BASELINE && !same_baseline(planned->baseline, packer->baseline);
+    if (kind == TR_RECORD_UPDATE && !new_baseline) {
+        tr_bits_put_code(out, tr_update_header(gap));
+        return;
+    }
+    tr_bits_put_code(out, tr_code_join(tr_record_code(kind), tr_golomb(gap, TR_GAP_ORDER)));
+    if (kind != TR_RECORD_UPDATE) return;
+    tr_baseline baseline = packer->baseline = planned->baseline;
+    tr_bits_put(out, 1, 1);
+    tr_bits_put_golomb(out, baseline.age - 1u, 0);
+    tr_bits_put_golomb(out, baseline.older_age ? (uint32_t)(baseline.older_age - baseline.age) : 0, TR_GAP_ORDER);
+}
+
+static void write_body(tr_writer *writer, const tr_encoding *encoding) {
+    if (!(encoding->flags & TR_ENCODING_STORED)) {
+        tr_bits_put(&writer->packet, encoding->bits, encoding->length);
+        return;
+    }
+    tr_bits_put_run(&writer->packet, writer->store.data + encoding->offset, encoding->length);
+    for (const tr_property_bits *property = &writer->property_bits.items[encoding->first_property_bits]; property->bits;
+         property++) {
+        writer->bits[property->counter] += property->bits;
+    }
+}
+
+/* A part must not reach the client before its parent: the client has that, or it is earlier in this packet. */
+static bool waits_for_parent(const packet_packer *packer, const tr_channel *channel) {
+    const tr_connection *connection = packer->connection;
+    const tr_policy *policy = &tr_net_object_at(connection->authority, channel->net)->policy;
+    if (policy->scope != TR_SCOPE_SUBOBJECT || channel->relevancy_flags & TR_RELEVANCY_HELD) return false;
+    uint32_t channel_id = tr_view_find(&connection->view, policy->parent);
+    if (channel_id == TR_NONE) return false;
+    const tr_channel *parent = &connection->view.channels.items[channel_id];
+    if (!(parent->send_flags & TR_DUTY_FULL) || parent->relevancy_flags & TR_RELEVANCY_HELD) return false;
+    for (uint32_t i = connection->log.items.count; i-- > packer->first_item;) {
+        tr_sent_item item = connection->log.items.items[i];
+        if (item.block == channel_id / TR_BLOCK_CHANNELS && item.members & tr_channel_bit(channel_id)) return false;
+    }
+    return true;
+}
+
+static void log_channels(const packet_packer *packer, uint32_t block, uint64_t members) {
+    tr_sent_log *log = &packer->connection->log;
+    tr_sent_item *last = log->items.count > packer->first_item ? &log->items.items[log->items.count - 1] : NULL;
+    if (last && last->members && last->block == block) {
+        last->members |= members;
+    } else {
+        tr_vector_push(&log->items, (tr_sent_item){.members = members, .block = block});
+    }
+}
+
+/* Writes as much of a run as the packet has room for, and gives the rest. */
+static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, const tr_channel_block *block,
+                            uint64_t run) {
+    tr_writer *writer = packer->writer;
+    uint32_t first_id = planned->channel_id / TR_BLOCK_CHANNELS * TR_BLOCK_CHANNELS,
+             next = (uint32_t)__builtin_ctzll(run);
+    size_t start = writer->packet.length;
+    write_header(packer, first_id + next, planned, 0);
+
+    tr_bit_writer out = writer->packet; /* in registers, since the bytes written could alias the original */
+    const tr_cached_moves *by_net = writer->authority->move_cache.by_net.items;
+    const int slot = planned->slot;
+    uint64_t *bits = writer->bits;
+    for (tr_code header = {0, 0};; header = writer->run_headers[__builtin_ctzll(run) - next]) {
+        next = (uint32_t)__builtin_ctzll(run);
+        const tr_cached_moves *cached = &by_net[block->nets[next++]];
+        tr_code code = tr_code_join(header, tr_move_code(cached->records[slot]));
+        tr_bits_put_reserved(&out, code.bits, code.length);
+        bits[cached->counter] += out.length - start;
+        start = out.length;
+        run &= run - 1;
+        if (!run || out.length > PACKET_BITS - RUN_RECORD_BITS_MAX) break;
+    }
+    writer->packet = out;
+    packer->next_channel = first_id + next;
+    return run;
+}
+
+static void write_run(packet_packer *packer, const tr_planned *planned) {
+    tr_connection *connection = packer->connection;
+    uint32_t index = planned->channel_id / TR_BLOCK_CHANNELS, count = tr_bit_count(planned->run);
+    tr_channel_block *block = &connection->view.blocks.items[index];
+    for (uint64_t run = planned->run, rest; run; run = rest) {
+        make_room(packer, TR_MOVE_BITS_MAX + RECORD_HEADER_BITS_MAX);
+        rest = write_moves(packer, planned, block, run);
+        log_channels(packer, index, run ^ rest);
+    }
+    block->sent_tick = packer->tick;
+    packer->writer->stats.updates += count;
+    connection->updates += count;
+}
+
+static void note_sent(const packet_packer *packer, uint32_t channel_id, tr_channel *channel) {
+    tr_connection *connection = packer->connection;
+    tr_writer_stats *stats = &packer->writer->stats;
+    bool is_removal = channel->send_flags & TR_DUTY_REMOVE;
+    stats->spawns += channel->send_flags & TR_DUTY_FULL && !(channel->relevancy_flags & TR_RELEVANCY_SENT);
+    stats->removals += is_removal;
+    stats->updates += !is_removal;
+    connection->updates += !is_removal;
+
+    log_channels(packer, channel_id / TR_BLOCK_CHANNELS, tr_channel_bit(channel_id));
+    channel->sent_tick = packer->tick;
+    if (channel->send_flags & TR_SEND_DEFERRED) connection->view.extras.items[channel_id].accumulated = 0;
+    channel->send_flags &= (uint8_t) ~(TR_SEND_OWED | TR_SEND_DEFERRED);
+    channel->relevancy_flags |= TR_RELEVANCY_SENT;
+}
+
+static void write_record(packet_packer *packer, const tr_planned *planned) {
+    tr_writer *writer = packer->writer;
+    tr_channel *channel = &packer->connection->view.channels.items[planned->channel_id];
+    make_room(packer, planned->encoding.length + RECORD_HEADER_BITS_MAX);
+    if (channel->send_flags & TR_DUTY_FULL && waits_for_parent(packer, channel)) return;
+
+    size_t start = writer->packet.length;
+    write_header(packer, planned->channel_id, planned, channel->send_flags);
+    write_body(writer, &planned->encoding);
+    writer->bits[planned->encoding.counter] += writer->packet.length - start;
+    packer->next_channel = planned->channel_id + 1;
+    note_sent(packer, planned->channel_id, channel);
+}
+
+static void write_updates(packet_packer *packer, int64_t budget) {
+    tr_writer *writer = packer->writer;
+    int64_t per_packet = PACKET_COST + packer->connection->options.packet_overhead;
+    int64_t payload = budget - (budget / TR_PAYLOAD_MAX + !packer->open) * per_packet;
+    tr_writer_choose(writer, packer->connection, budget > 0 ? TR_MAX(payload, 1) : 0);
+    for (const tr_planned *planned = writer->plan.items, *end = planned + writer->plan.count; planned < end;
+         planned++) {
+        if (planned->chosen) (planned->run ? write_run : write_record)(packer, planned);
+    }
+}
+
+static void write_fragment(packet_packer *packer) {
+    tr_connection *connection = packer->connection;
+    tr_writer *writer = packer->writer;
+    tr_fragment fragment = tr_large_values_next_fragment(connection->large_values);
+    make_room(packer, (fragment.bytes.size + TR_FRAGMENT_RECORD_MAX - TR_FRAGMENT_SIZE) * 8);
+    tr_large_values_write_fragment(connection->large_values, &fragment, &writer->packet);
+    tr_vector_push(&connection->log.items, (tr_sent_item){.fragment = fragment.item});
+
+    uint64_t *bits = writer->bits + tr_schema_layout_of(writer->schema, fragment.cls)->first_counter;
+    bits[0] += fragment.bytes.size * 8;
+    if (fragment.property) bits[1 + fragment.property->index] += fragment.bytes.size * 8;
+    writer->stats.streamed_bytes += fragment.bytes.size;
+}
+
+/* A fragment can be more than a slow connection's whole allowance, so streams save their share up until it buys one. */
+static void write_fragments(packet_packer *packer, int64_t until) {
+    tr_large_values *large_values = packer->connection->large_values;
+    while (tr_large_values_have_fragments(large_values) && spent_so_far(packer) + TR_FRAGMENT_SIZE <= until)
+        write_fragment(packer);
+    int64_t left = TR_CLAMP(until - spent_so_far(packer), 1, TR_FRAGMENT_SIZE);
+    if (tr_large_values_have_fragments(large_values) && tr_large_values_spend(large_values, left))
+        write_fragment(packer);
+}
+
+static void write_all(packet_packer *packer, int64_t allowance) {
+    tr_connection *connection = packer->connection;
+    bool has_fragments = tr_large_values_have_fragments(connection->large_values);
+    bool has_updates = packer->writer->plan.count > 0;
+    int64_t for_large_values = has_fragments ? allowance / 4 : 0;
+
+    write_messages(packer, has_updates || has_fragments ? (allowance + 1) / 2 : allowance);
+    int64_t left = allowance - for_large_values - spent_so_far(packer);
+    if (has_updates) write_updates(packer, TR_MAX(left, (allowance + 3) / 4));
+    if (has_fragments && allowance > 0)
+        write_fragments(packer, TR_MAX(allowance, spent_so_far(packer) + for_large_values));
+    write_messages(packer, allowance);
+}
+
+void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t tick, uint64_t now_ns,
+                         tr_packet_sink sink) {
+    if (connection->close_reason) return;
+    tr_connection_process_acks(connection, now_ns);
+    writer->plan.count = 0;
+    /* One attached since the last relevancy update holds nothing yet. */
+    if (connection->authority && connection->authority->tick == tick) {
+        tr_writer_begin(writer, connection->authority);
+        tr_writer_find_owed(writer, connection);
+    }
+    if (writer->plan.count == 0) connection->deferred = 0;
+
+    packet_packer packer = {.connection = connection, .writer = writer, .sink = sink, .tick = tick, .now_ns = now_ns};
+    int64_t allowance = tr_link_send_budget(connection->link, now_ns);
+    write_all(&packer, TR_MAX(allowance, 0));
+
+    bool heartbeat = connection->handshake == TR_SCHEMA_AGREED &&
+                     (tick - connection->last_packet_tick) * HEARTBEATS_PER_S >= connection->options.tick_hz;
+    if (!packer.open && packer.spent == 0 && (heartbeat || tr_link_wants_packet(connection->link, now_ns)))
+        open_packet(&packer, 0);
+    close_packet(&packer);
+}

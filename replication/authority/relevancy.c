@@ -1,0 +1,258 @@
+/* Who should hold what. One function, `evaluate`, decides for a connection and a net object. The rest of this file
+ * finds the few pairs for which its answer may have changed. */
+#include "replication/authority/view.h"
+
+enum { PREFETCH_STRIDE = 2 }; /* connections from one depth of fetching ahead to the next */
+
+unsigned tr_audience_of(const tr_connection *connection, const tr_net_object *net_object) {
+    const tr_policy *policy = &net_object->policy;
+    unsigned audience = 0;
+    if (connection->options.observer) audience |= TR_AUDIENCE_REPLAY | TR_AUDIENCE_GROUP;
+    if (policy->owner == connection) audience |= TR_AUDIENCE_OWNER;
+    if (policy->owner == connection && policy->flags & TR_POLICY_AUTONOMOUS) audience |= TR_AUDIENCE_AUTONOMOUS;
+    if (policy->groups & connection->viewer.groups) audience |= TR_AUDIENCE_GROUP;
+    if (policy->flags & TR_POLICY_PHYSICS) audience |= TR_AUDIENCE_PHYSICS;
+    /* A change of audience costs a full update, so those flags count only where a condition reads them. */
+    return audience & (net_object->layout->concerns | TR_AUDIENCE_OWNER | TR_AUDIENCE_AUTONOMOUS | TR_AUDIENCE_REPLAY);
+}
+
+bool tr_concerns_directly(const tr_connection *connection, tr_net_index net) {
+    const tr_policy *policy = &tr_net_object_at(connection->authority, net)->policy;
+    return policy->owner == connection || policy->instigator == connection || connection->viewer.target == net;
+}
+
+static bool is_in_scope(const tr_connection *connection, tr_net_index net, bool was_in_scope) {
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
+    const tr_policy *policy = &net_object->policy;
+    if (connection->leaving || net_object->flags & TR_NET_GONE || !(net_object->flags & TR_NET_PUBLISHED)) return false;
+    if (connection->options.observer) return !(policy->flags & TR_POLICY_NOT_RECORDED);
+    if (policy->scope == TR_SCOPE_NOWHERE) return false;
+
+    bool with_parent = policy->parent && tr_view_has(&connection->view, policy->parent, TR_RELEVANCY_WANTED);
+    if (policy->scope == TR_SCOPE_SUBOBJECT && policy->parent) return with_parent;
+    if (with_parent || policy->scope == TR_SCOPE_ALWAYS || tr_concerns_directly(connection, net)) return true;
+    return policy->scope == TR_SCOPE_DISTANCE &&
+           tr_within(connection->viewer.location, tr_net_object_location(net_object),
+                     was_in_scope ? net_object->radius_m * TR_VIEW_MARGIN : net_object->radius_m);
+}
+
+bool tr_hook_allows(const tr_connection *connection, tr_net_index net) {
+    const tr_authority_host *host = &connection->authority->options.host;
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
+    if (!(net_object->policy.flags & TR_POLICY_RELEVANCY_HOOK) || !host->is_relevant) return true;
+    if (connection->options.observer || tr_concerns_directly(connection, net)) return true;
+    /* There is no object left to ask, so its last calls go to those who had it. */
+    if (!net_object->object) return tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED);
+    return host->is_relevant(host->user, net_object->object, (tr_connection *)connection);
+}
+
+/* This only keeps the answers. The next relevancy update applies the scope, as it does to any new net object. */
+void tr_hook_ask_early(tr_authority *authority, tr_net_index net) {
+    if (!(tr_net_object_at(authority, net)->policy.flags & TR_POLICY_RELEVANCY_HOOK)) return;
+    for (uint32_t i = 0; i < authority->connections.count; i++) {
+        tr_connection *connection = authority->connections.items[i];
+        uint32_t channel_id = tr_hook_allows(connection, net) ? tr_view_open(connection, net) : TR_NONE;
+        if (channel_id != TR_NONE) connection->view.channels.items[channel_id].relevancy_flags |= TR_RELEVANCY_WANTED;
+    }
+}
+
+bool tr_hook_makes_dormant(const tr_connection *connection, tr_net_index net) {
+    const tr_authority_host *host = &connection->authority->options.host;
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
+    if (net_object->policy.dormancy != TR_DORMANT_PER_CONNECTION || !net_object->object || connection->options.observer)
+        return false;
+    return host->is_dormant && host->is_dormant(host->user, net_object->object, (tr_connection *)connection);
+}
+
+static void ask_priority_hook(tr_connection *connection, tr_net_index net, uint32_t channel_id) {
+    const tr_authority_host *host = &connection->authority->options.host;
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
+    if (!(net_object->policy.flags & TR_POLICY_PRIORITY_HOOK)) return;
+    float priority = tr_usual_priority(connection, net);
+    if (host->priority && net_object->object && !connection->options.observer) {
+        priority = host->priority(host->user, net_object->object, connection, priority);
+    }
+    connection->view.extras.items[channel_id].hook_priority = priority;
+}
+
+static void evaluate(tr_connection *connection, tr_net_index net) {
+    tr_authority *authority = connection->authority;
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    uint32_t channel_id = tr_view_find(&connection->view, net);
+    unsigned before = channel_id == TR_NONE ? 0 : connection->view.channels.items[channel_id].relevancy_flags;
+    bool in_scope = net_object->layout && is_in_scope(connection, net, before & TR_RELEVANCY_IN_SCOPE);
+    if (channel_id == TR_NONE && in_scope) channel_id = tr_view_open(connection, net);
+    if (channel_id == TR_NONE) return;
+
+    bool wanted = in_scope && tr_hook_allows(connection, net);
+    unsigned relevancy_flags = before & ~(unsigned)(TR_RELEVANCY_IN_SCOPE | TR_RELEVANCY_WANTED);
+    relevancy_flags |= (in_scope ? TR_RELEVANCY_IN_SCOPE : 0) | (wanted ? TR_RELEVANCY_WANTED : 0);
+    connection->view.channels.items[channel_id].relevancy_flags = (uint8_t)relevancy_flags;
+    if (net == connection->viewer.target) connection->holds_target = wanted;
+    if (wanted) ask_priority_hook(connection, net, channel_id);
+    /* One that only its calls keep is frozen. */
+    tr_view_set_dormant(connection, channel_id, !wanted || tr_hook_makes_dormant(connection, net));
+    if (!(net_object->flags & TR_NET_GONE))
+        tr_view_set_audience(connection, channel_id, tr_audience_of(connection, net_object));
+
+    tr_net_index child = (before ^ relevancy_flags) & TR_RELEVANCY_WANTED ? net_object->first_child : 0;
+    tr_view_update_state(connection, channel_id);
+    for (; child; child = tr_net_object_at(authority, child)->next_sibling) evaluate(connection, child);
+}
+
+static void note_crossing(void *user, uint32_t net, bool inside) {
+    tr_connection *connection = user;
+    const tr_u64_map *members = &connection->view.channel_by_net;
+    if (members->count) tr_prefetch_line(&members->cells[tr_u64_map_home(members, net)]);
+    tr_vector_push(&connection->crossings, (tr_crossing){.net = net, .inside = inside});
+}
+
+/* Most of what the grid finds was on the same side before. */
+static void keep_true_crossings(tr_connection *connection) {
+    const tr_channel *channels = connection->view.channels.items;
+    tr_crossing *crossings = connection->crossings.items;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < connection->crossings.count; i++) {
+        crossings[i].channel_id = tr_view_find(&connection->view, crossings[i].net);
+        if (crossings[i].channel_id != TR_NONE) tr_prefetch_line(&channels[crossings[i].channel_id]);
+    }
+    for (uint32_t i = 0; i < connection->crossings.count; i++) {
+        bool was_inside = crossings[i].channel_id != TR_NONE &&
+                          channels[crossings[i].channel_id].relevancy_flags & TR_RELEVANCY_IN_SCOPE;
+        if (was_inside != crossings[i].inside) crossings[kept++] = crossings[i];
+    }
+    connection->crossings.count = kept;
+}
+
+void tr_connection_query_interest(tr_connection *connection) {
+    if (!connection->authority || connection->leaving || connection->options.observer) return;
+    const tr_grid *grid = &connection->authority->grid, *dormant = &connection->authority->dormant_grid;
+    float step = tr_vec3_distance(connection->viewer.location, connection->queried_from);
+    if (!connection->queried || tr_grid_is_teleport(grid, step) || tr_grid_is_teleport(dormant, step)) {
+        step = INFINITY;
+        connection->review_all = true;
+    }
+    connection->queried_from = connection->viewer.location;
+    tr_edge_cache_find_crossings(&connection->edge_cache, grid, connection->viewer.location, step, note_crossing,
+                                 connection);
+    tr_edge_cache_find_crossings(&connection->dormant_edge_cache, dormant, connection->viewer.location, step,
+                                 note_crossing, connection);
+    keep_true_crossings(connection);
+}
+
+static void evaluate_set(tr_connection *connection, const tr_u64_map *set) {
+    uint32_t cursor = 0;
+    for (tr_net_index net; (net = tr_net_set_next(set, &cursor));) evaluate(connection, net);
+}
+
+static void evaluate_on_attach(tr_connection *connection) {
+    const tr_authority *authority = connection->authority;
+    evaluate_set(connection, &connection->owned_objects);
+    evaluate_set(connection, &authority->everywhere);
+    for (tr_net_index net = 1; connection->options.observer && net < authority->net_objects.count; net++)
+        evaluate(connection, net);
+}
+
+static void update_view(tr_connection *connection) {
+    tr_view *view = &connection->view;
+    tr_move_cache_count_hits(&connection->authority->move_cache, connection->usual_baseline, connection->owed);
+    tr_view_release_acked(connection);
+    if (!connection->queried) evaluate_on_attach(connection);
+    for (uint32_t channel_id = 0; connection->review_all && channel_id < view->channels.count; channel_id++) {
+        if (view->channels.items[channel_id].net) evaluate(connection, view->channels.items[channel_id].net);
+    }
+    if (connection->viewer.target != connection->queried_target) {
+        connection->holds_target = false;
+        evaluate(connection, connection->queried_target);
+    }
+    /* A net object does not know who would watch it, so the target is tried until it is in view. */
+    if (connection->viewer.target && !connection->holds_target) evaluate(connection, connection->viewer.target);
+    for (uint32_t i = 0; i < connection->crossings.count; i++) evaluate(connection, connection->crossings.items[i].net);
+
+    connection->crossings.count = 0;
+    connection->queried_target = connection->viewer.target;
+    connection->queried = true;
+    connection->review_all = false;
+}
+
+static void evaluate_watchers(tr_authority *authority, tr_net_index net) {
+    for (uint32_t at = tr_net_object_at(authority, net)->first_watcher; at;) {
+        tr_watcher watcher = authority->watchers.items[at];
+        evaluate(watcher.connection, net);
+        at = watcher.next;
+    }
+}
+
+static void evaluate_for(tr_connection *connection, const tr_authority *authority, tr_net_index net) {
+    if (connection && connection->authority == authority) evaluate(connection, net);
+}
+
+/* Those who come to have it in range find it through the grid. */
+static void evaluate_for_all(tr_authority *authority, tr_net_index net) {
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    evaluate_watchers(authority, net);
+    evaluate_for(net_object->policy.owner, authority, net);
+    evaluate_for(net_object->policy.instigator, authority, net);
+    for (uint32_t i = 0; i < authority->observers.count; i++) evaluate(authority->observers.items[i], net);
+    for (uint32_t i = 0; net_object->policy.scope == TR_SCOPE_ALWAYS && i < authority->connections.count; i++) {
+        evaluate(authority->connections.items[i], net);
+    }
+    uint32_t at = net_object->policy.parent ? tr_net_object_at(authority, net_object->policy.parent)->first_watcher : 0;
+    for (; at; at = authority->watchers.items[at].next) evaluate(authority->watchers.items[at].connection, net);
+}
+
+static void evaluate_dirty(tr_authority *authority) {
+    for (uint32_t i = 0; i < authority->relevancy_dirty.count; i++) {
+        tr_net_index net = authority->relevancy_dirty.items[i];
+        tr_net_object_at(authority, net)->flags &= ~(uint32_t)TR_NET_RELEVANCY_DIRTY;
+        evaluate_for_all(authority, net);
+    }
+    authority->relevancy_dirty.count = 0;
+}
+
+static void pin_for_tear_off(tr_authority *authority, tr_net_index net) {
+    for (uint32_t at = tr_net_object_at(authority, net)->first_watcher; at; at = authority->watchers.items[at].next) {
+        tr_watcher watcher = authority->watchers.items[at];
+        unsigned relevancy_flags = watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags;
+        if (relevancy_flags & TR_RELEVANCY_WANTED) tr_view_pin(watcher.connection, watcher.channel_id);
+    }
+}
+
+static void finalize_removals(tr_authority *authority) {
+    for (uint32_t i = 0; i < authority->dying.count; i++) {
+        tr_net_index net = authority->dying.items[i];
+        if (tr_net_object_at(authority, net)->flags & TR_NET_TORN_OFF) pin_for_tear_off(authority, net);
+    }
+    for (uint32_t i = 0; i < authority->dying.count; i++)
+        tr_net_object_finalize_removal(authority, authority->dying.items[i]);
+    while (authority->dying.count) {
+        tr_net_index net = tr_vector_pop(&authority->dying);
+        evaluate_watchers(authority, net);
+        tr_net_object_release(authority, net);
+    }
+    evaluate_dirty(authority);
+}
+
+void tr_authority_update_relevancy(tr_authority *authority) {
+    for (uint32_t i = 0; i < authority->connections.count; i++) {
+        for (unsigned depth = 0; depth < TR_PREFETCH_DEPTHS; depth++) {
+            uint32_t later = i + PREFETCH_STRIDE * (TR_PREFETCH_DEPTHS - depth);
+            if (later < authority->connections.count)
+                tr_connection_prefetch(authority->connections.items[later], TR_STEP_UPDATE_RELEVANCY, depth);
+        }
+        update_view(authority->connections.items[i]);
+    }
+    evaluate_dirty(authority);
+    uint32_t cursor = 0;
+    for (tr_net_index net; (net = tr_net_set_next(&authority->hooked, &cursor));) evaluate_watchers(authority, net);
+
+    tr_authority_send_calls(authority);
+    finalize_removals(authority);
+    tr_grid_end_tick(&authority->grid);
+    tr_grid_end_tick(&authority->dormant_grid);
+    /* Backwards, since one that has finished leaving drops out of the list. */
+    for (uint32_t i = authority->connections.count; i-- > 0;) {
+        tr_large_values_advance(authority->connections.items[i]);
+        tr_connection_finish_tick(authority->connections.items[i]);
+    }
+}

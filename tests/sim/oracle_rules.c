@@ -1,0 +1,78 @@
+/* docs/replication.md, restated as plainly as possible. */
+#include "tests/sim/oracle_state.h"
+
+/* The edge is blurred by quantization on the inside, and by the margin on the outside. */
+#define EDGE_M 0.3f
+#define MARGIN 1.1f
+
+uint32_t state_at(const object_history *history, uint64_t tick) {
+    uint32_t index = history->states.count - 1;
+    while (index > 0 && history->states.items[index].tick > tick) index--;
+    return index;
+}
+
+static access allowed_if(bool allowed) {
+    return allowed ? ACCESS_LIVE : ACCESS_DENIED;
+}
+
+access access_at(const object_history *history, uint32_t property, const peer *client, uint64_t tick) {
+    const char *condition = history->conditions[property];
+    if (!condition || strcmp(condition, "Custom") == 0) return ACCESS_LIVE;
+    if (history->end_tick) tick = TR_MIN(tick, history->end_tick);
+    const oracle_client *viewer = client->user;
+    const state *then = &history->states.items[state_at(history, tick)];
+    uint64_t groups = viewer->groups.items[TR_MIN(tick - viewer->first_tick, viewer->groups.count - 1)];
+    bool owner = then->owner == client, replay = viewer->observer;
+    bool autonomous = owner && then->policy.flags & TR_POLICY_AUTONOMOUS;
+    bool simulated_or_physics = !autonomous || then->policy.flags & TR_POLICY_PHYSICS;
+
+    if (strcmp(condition, "InitialOnly") == 0) return ACCESS_INITIAL;
+    if (strcmp(condition, "InitialOrOwner") == 0) return owner ? ACCESS_LIVE : ACCESS_INITIAL;
+    if (strcmp(condition, "OwnerOnly") == 0) return allowed_if(owner);
+    if (strcmp(condition, "SkipOwner") == 0) return allowed_if(!owner);
+    if (strcmp(condition, "SimulatedOnly") == 0) return allowed_if(!autonomous);
+    if (strcmp(condition, "AutonomousOnly") == 0) return allowed_if(autonomous);
+    if (strcmp(condition, "SimulatedOrPhysics") == 0) return allowed_if(simulated_or_physics);
+    if (strcmp(condition, "SimulatedOnlyNoReplay") == 0) return allowed_if(!autonomous && !replay);
+    if (strcmp(condition, "SimulatedOrPhysicsNoReplay") == 0) return allowed_if(simulated_or_physics && !replay);
+    if (strcmp(condition, "ReplayOrOwner") == 0) return allowed_if(replay || owner);
+    if (strcmp(condition, "ReplayOnly") == 0) return allowed_if(replay);
+    if (strcmp(condition, "SkipReplay") == 0) return allowed_if(!replay);
+    if (strcmp(condition, "NetGroup") == 0) return allowed_if(replay || groups & then->policy.groups);
+    return ACCESS_DENIED;
+}
+
+static const thing *parent_of(const thing *it) {
+    for (uint32_t i = 0; it->policy.parent && i < it->sim->things.count; i++) {
+        const thing *other = it->sim->things.items[i];
+        if (other->object && other->world == it->world && other->net == it->policy.parent) return other;
+    }
+    return NULL;
+}
+
+static presence presence_by_distance(const thing *it, const tr_viewer *viewer) {
+    const tr_vec3 *location = value_in(it->object, it->object->cls->properties[0]);
+    float distance_m = tr_vec3_distance(*location, viewer->location), cull_m = it->policy.cull_distance_m;
+    return distance_m < cull_m - EDGE_M ? MUST_HOLD : distance_m < cull_m * MARGIN + EDGE_M ? MAY_HOLD : MUST_LACK;
+}
+
+static presence presence_by_scope(const sim_oracle *oracle, const thing *it, const peer *client) {
+    const tr_viewer *viewer = tr_connection_get_viewer(client->connection);
+    const thing *parent = parent_of(it);
+    if (it->policy.scope == TR_SCOPE_ALWAYS) return MUST_HOLD;
+    if (it->policy.scope == TR_SCOPE_DISTANCE) return presence_by_distance(it, viewer);
+    return it->policy.scope != TR_SCOPE_OWNER && parent ? presence_of(oracle, parent, client) : MUST_LACK;
+}
+
+presence presence_of(const sim_oracle *oracle, const thing *it, const peer *client) {
+    const tr_policy *policy = &it->policy;
+    if (!it->object || it->world != client->world) return MUST_LACK;
+    if (((const oracle_client *)client->user)->observer)
+        return policy->flags & TR_POLICY_NOT_RECORDED ? MUST_LACK : MUST_HOLD;
+    if (policy->scope == TR_SCOPE_NOWHERE) return MUST_LACK;
+    bool is_its_own = policy->owner == client->connection || policy->instigator == client->connection ||
+                      tr_connection_get_viewer(client->connection)->target == it->net;
+    if (!is_its_own && policy->flags & TR_POLICY_RELEVANCY_HOOK && !oracle->hook_allows(it, client)) return MUST_LACK;
+    if (policy->scope == TR_SCOPE_SUBOBJECT && parent_of(it)) return presence_by_scope(oracle, it, client);
+    return is_its_own ? MUST_HOLD : presence_by_scope(oracle, it, client);
+}
