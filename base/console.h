@@ -2,15 +2,12 @@
 #pragma once
 
 #include <stdio.h>
-#include <troupe/value.h>
+
+#include "base/text.h"
 
 enum { TR_EXIT_OK, TR_EXIT_FAILURE, TR_EXIT_USAGE };
 
 struct json_t;
-
-/* Appends text that a terminal will only show. Control characters and those that change the direction of writing
- * become \uXXXX, so JSON stays the same JSON; bytes that are not UTF-8 become U+FFFD. */
-void tr_append_inert(tr_string *out, const char *text, size_t size);
 
 /* Each writes one inert line and flushes it. */
 void tr_console_print(FILE *file, const char *format, ...) TR_PRINTF(2, 3);

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "base/prefetch.h"
@@ -25,11 +26,21 @@ void *tr_realloc(void *memory, size_t count, size_t size) {
 
 void *tr_alloc_lines(size_t count, size_t size) {
     size_t bytes;
-    void *memory;
-    if (__builtin_mul_overflow(count, size, &bytes) || posix_memalign(&memory, TR_CACHE_LINE, bytes ? bytes : 1) != 0) {
-        out_of_memory(count, size);
-    }
+    if (__builtin_mul_overflow(count, size, &bytes)) out_of_memory(count, size);
+    void *memory = NULL;
+#ifdef _WIN32
+    memory = malloc(bytes ? bytes : 1);
+#else
+    if (posix_memalign(&memory, TR_CACHE_LINE, bytes ? bytes : 1) != 0) memory = NULL;
+#endif
+    if (!memory) out_of_memory(count, size);
     return memory;
+}
+
+void *tr_alloc_aligned(size_t size, size_t align) {
+    _Static_assert(TR_ALIGN_MAX <= TR_CACHE_LINE, "a cache line is aligned for any type");
+    assert(align <= TR_ALIGN_MAX);
+    return align <= _Alignof(max_align_t) ? tr_alloc(size, 1) : memset(tr_alloc_lines(size, 1), 0, size);
 }
 
 char *tr_strdup(const char *text) {

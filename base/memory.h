@@ -11,10 +11,23 @@
 #define TR_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define TR_CLAMP(value, low, high) TR_MIN(TR_MAX(value, low), high)
 
+/* Windows cannot release more strictly aligned memory with free. */
+#ifdef _WIN32
+#define TR_ALIGN_MAX 16
+#else
+#define TR_ALIGN_MAX 64
+#endif
+
+static inline size_t tr_align_up(size_t offset, size_t align) {
+    return (offset + align - 1) & ~(align - 1);
+}
+
 /* These abort when memory runs out. tr_alloc's memory is zeroed. Release with free. */
 void *tr_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *tr_realloc(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
-/* Starts on a cache line, and is not zeroed. */
+/* Zeroed. `align` is a power of two, up to TR_ALIGN_MAX. */
+void *tr_alloc_aligned(size_t size, size_t align) __attribute__((malloc, returns_nonnull));
+/* Starts on a cache line, or as near as TR_ALIGN_MAX allows, and is not zeroed. */
 void *tr_alloc_lines(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 char *tr_strdup(const char *text) __attribute__((malloc, returns_nonnull));
 
@@ -41,6 +54,7 @@ void *tr_vector_grow_lines(void *items, uint32_t *capacity, size_t needed, size_
 
 #define tr_vector_push(vector, ...) \
     (tr_vector_reserve(vector, (size_t)(vector)->count + 1), (void)((vector)->items[(vector)->count++] = (__VA_ARGS__)))
+#define tr_vector_last(vector) ((vector)->items[(vector)->count - 1])
 #define tr_vector_pop(vector) ((vector)->items[--(vector)->count])
 /* Fills the hole with the last item. */
 #define tr_vector_swap_remove(vector, index) \

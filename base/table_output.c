@@ -1,7 +1,7 @@
 #include "base/table_output.h"
 
 #include <ctype.h>
-#include <troupe/json.h>
+#include <troupe/json_tree.h>
 
 #include "base/console.h"
 #include "base/memory.h"

@@ -1,4 +1,6 @@
-/* Returns from the calling function if a status is an error. */
+/* How errors are passed on. A function that can fail returns a tr_status and fills a tr_error. Its callers wrap the
+ * call in TR_TRY, which returns the status if it is an error. A function that must also release something does its
+ * steps in a second function, and releases after that returns. Context is added with tr_fail_within. */
 #pragma once
 
 #include <troupe/status.h>

@@ -1,4 +1,4 @@
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 static char *item_at(const tr_type *type, const tr_array *array, uint32_t index) {
     return (char *)array->items + (size_t)index * type->element->size;

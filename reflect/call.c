@@ -1,7 +1,7 @@
 #include <troupe/call.h>
 
 #include "reflect/heap.h"
-#include "reflect/records.h"
+#include "reflect/registry_internal.h"
 #include "reflect/wildcard.h"
 
 static tr_status refuse(const tr_call *call, tr_status status, const char *cause) {

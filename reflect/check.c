@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/error_path.h"
-#include "reflect/number.h"
-#include "reflect/values.h"
+#include "base/number.h"
+#include "reflect/value_internal.h"
 
 typedef struct checker {
     tr_error *error;

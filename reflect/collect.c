@@ -1,9 +1,9 @@
 /* Incremental mark and sweep. A marked object that is touched is scanned again, and the sweep goes on only while
  * nothing waits to be scanned. So whatever it kills is out of every root's reach at that moment. */
 #include "reflect/heap.h"
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
-enum { FIRST_COLLECTION_AT = 256, WORK_PER_CLOCK_READING = 64 };
+enum { FIRST_COLLECTION_AT = 256, WORK_PER_STEP = 64 };
 
 static bool is_marked(const tr_heap *heap, const tr_object *object) {
     return (object->flags & TR_OBJECT_MARK) == heap->collector.mark;
@@ -84,17 +84,28 @@ void tr_heap_request_collection(tr_heap *heap) {
     heap->collector.requested = true;
 }
 
+static void work(tr_heap *heap, uint64_t units) {
+    for (uint64_t i = 0; i < units && heap->collector.running; i++) work_once(heap);
+}
+
+static bool is_spent(const tr_budget *budget, uint64_t start_ns, uint64_t work_done) {
+    if (!budget) return false;
+    return budget->now_ns ? budget->now_ns(budget->user) - start_ns >= budget->duration_ns : work_done >= budget->work;
+}
+
 bool tr_heap_collect(tr_heap *heap, const tr_budget *budget) {
     tr_collector *collector = &heap->collector;
     tr_heap_reclaim(heap);
     if (!collector->running) begin_if_due(heap);
     if (!collector->running) return true;
 
-    uint64_t start_ns = budget ? budget->now_ns(budget->user) : 0;
+    uint64_t start_ns = budget && budget->now_ns ? budget->now_ns(budget->user) : 0;
+    uint64_t backlog = collector->backlog, done = 0;
+    collector->backlog = 0;
+    work(heap, backlog);
     do {
-        uint64_t work = (uint64_t)collector->backlog + WORK_PER_CLOCK_READING;
-        collector->backlog = 0;
-        while (work-- && collector->running) work_once(heap);
-    } while (collector->running && (!budget || budget->now_ns(budget->user) - start_ns < budget->duration_ns));
+        work(heap, WORK_PER_STEP);
+        done += WORK_PER_STEP;
+    } while (collector->running && !is_spent(budget, start_ns, done));
     return !collector->running;
 }

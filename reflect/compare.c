@@ -1,7 +1,7 @@
 /* Order, equality and hashing, which must agree. */
 #include <math.h>
 
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -1,6 +1,6 @@
 #include <troupe/delegate.h>
 
-#include "reflect/records.h"
+#include "reflect/registry_internal.h"
 
 /* A binding may have been read from outside, so this is checked again at each call. */
 static tr_status find_listener(const tr_type *type, const tr_object *object, const char *name,

@@ -6,7 +6,7 @@
 
 #include "base/error_path.h"
 #include "base/suggest.h"
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 #include "reflect/wildcard.h"
 
 static tr_status decide_types(tr_frame *frame, const tr_function *function, const tr_type *const *types,

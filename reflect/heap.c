@@ -1,7 +1,7 @@
 #include "reflect/heap.h"
 #include "base/prefetch.h"
 
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 void tr_object_init(const tr_class *cls, void *memory) {
     memcpy(memory, cls->defaults, cls->size);
@@ -38,7 +38,9 @@ void tr_heap_destroy(tr_heap *heap) {
     tr_vector_free(&heap->killed);
     tr_vector_free(&heap->collector.queue);
     tr_u64_map_free(&heap->named);
-    tr_pools_free(&heap->pools);
+    for (uint32_t i = 0; i < heap->pools.count; i++) tr_block_pool_free(&heap->pools.items[i]);
+    tr_vector_free(&heap->pools);
+    tr_u64_map_free(&heap->pool_by_size);
     free(heap);
 }
 
@@ -72,8 +74,18 @@ static tr_ref take_slot(tr_heap *heap, tr_object *object) {
     return (tr_ref){(uint64_t)heap->slots.items[index].generation << 32 | index};
 }
 
+static tr_block_pool *pool_for(tr_heap *heap, const tr_class *cls) {
+    uint32_t index = tr_u64_map_get(&heap->pool_by_size, cls->size);
+    if (index == TR_NONE) {
+        index = heap->pools.count;
+        tr_u64_map_put(&heap->pool_by_size, cls->size, index);
+        tr_vector_push(&heap->pools, (tr_block_pool){0});
+    }
+    return &heap->pools.items[index];
+}
+
 void *tr_object_create(tr_heap *heap, const tr_class *cls, tr_ref outer, tr_name name) {
-    tr_object *object = tr_pools_take(&heap->pools, cls->size);
+    tr_object *object = tr_block_take(pool_for(heap, cls), cls->size);
     tr_object_init(cls, object);
     object->heap = heap;
     object->ref = take_slot(heap, object);
@@ -107,7 +119,7 @@ void tr_heap_reclaim(tr_heap *heap) {
         if (++heap->slots.items[index].generation != UINT32_MAX) tr_vector_push(&heap->free_slots, index);
         if (heap->routine == object) heap->routine = NULL;
         tr_object_deinit(object);
-        tr_pools_give(&heap->pools, object, object->cls->size);
+        tr_block_give(pool_for(heap, object->cls), object);
     }
 }
 

@@ -3,8 +3,9 @@
 
 #include <troupe/call.h>
 
+#include "base/block_pool.h"
 #include "base/export.h"
-#include "reflect/pool.h"
+#include "base/u64_map.h"
 
 /* tr_object.flags */
 enum {
@@ -43,7 +44,8 @@ struct tr_heap {
     TR_VECTOR(uint32_t) free_slots;
     TR_VECTOR(tr_object *) killed;
     tr_u64_map named; /* the hash of an outer and a name, to a slot */
-    tr_pools pools;
+    TR_VECTOR(tr_block_pool) pools;
+    tr_u64_map pool_by_size;
     tr_rpc_sender rpc_sender;
     void *user;
 };

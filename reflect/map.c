@@ -1,6 +1,6 @@
 /* Maps and sets. Entries lie in order in an array whose capacity is a power of two. Twice as many buckets, probed in
  * line, each hold an entry's index plus one, or 0. A set's entry is a key alone. */
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 enum { BUCKETS_PER_LOOKUP = 128 }; /* about what a pass gets through in the time of one */
 

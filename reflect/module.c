@@ -1,10 +1,10 @@
 #include <inttypes.h>
 
-#include "reflect/records.h"
+#include "reflect/registry_internal.h"
 
 enum { MODULE_DEPTH_MAX = 16 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static tr_mutex lock = TR_MUTEX_INIT;
 static tr_u64_map index_by_address;
 static TR_VECTOR(const tr_registry *) registries;
 
@@ -44,8 +44,8 @@ static const tr_registry *registry_for(const tr_module *module, int depth, tr_er
 }
 
 const tr_registry *tr_module_registry(const tr_module *module, tr_error *error) {
-    pthread_mutex_lock(&lock);
+    tr_mutex_lock(&lock);
     const tr_registry *registry = registry_for(module, 0, error);
-    pthread_mutex_unlock(&lock);
+    tr_mutex_unlock(&lock);
     return registry;
 }

@@ -1,10 +1,10 @@
 #include <troupe/value.h>
 
-#include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/mutex.h"
+#include "base/string_map.h"
 #include "base/utf8.h"
-#include "reflect/dictionary.h"
 
 enum { UNTRUSTED_LENGTH_MAX = 255, UNTRUSTED_COUNT_MAX = 1 << 18 };
 
@@ -12,8 +12,8 @@ enum { UNTRUSTED_LENGTH_MAX = 255, UNTRUSTED_COUNT_MAX = 1 << 18 };
 static const char **pages[32];
 static _Atomic uint32_t last_id;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static tr_dictionary known;
+static tr_mutex lock = TR_MUTEX_INIT;
+static tr_string_map known;
 static uint32_t untrusted_count;
 
 static unsigned page_of(uint32_t id) {
@@ -21,13 +21,13 @@ static unsigned page_of(uint32_t id) {
 }
 
 static tr_name find(const char *bytes, size_t length) {
-    uint32_t index = tr_dictionary_index(&known, bytes, length);
+    uint32_t index = tr_string_map_index(&known, bytes, length);
     return (tr_name){index == TR_NONE ? 0 : index + 1};
 }
 
 static tr_name add(const char *bytes, size_t length) {
     char *text = memcpy(tr_alloc(length + 1, 1), bytes, length);
-    tr_dictionary_add(&known, text, NULL);
+    tr_string_map_add(&known, text, NULL);
     uint32_t id = known.entries.count;
     unsigned page = page_of(id);
     if (!pages[page]) pages[page] = tr_alloc((size_t)1 << page, sizeof *pages[page]);
@@ -38,18 +38,18 @@ static tr_name add(const char *bytes, size_t length) {
 
 tr_name tr_name_intern(const char *text) {
     if (!text || !*text) return (tr_name){0};
-    pthread_mutex_lock(&lock);
+    tr_mutex_lock(&lock);
     tr_name name = find(text, strlen(text));
     if (!name.id) name = add(text, strlen(text));
-    pthread_mutex_unlock(&lock);
+    tr_mutex_unlock(&lock);
     return name;
 }
 
 tr_name tr_name_find(const char *text) {
     if (!text || !*text) return (tr_name){0};
-    pthread_mutex_lock(&lock);
+    tr_mutex_lock(&lock);
     tr_name name = find(text, strlen(text));
-    pthread_mutex_unlock(&lock);
+    tr_mutex_unlock(&lock);
     return name;
 }
 
@@ -73,11 +73,11 @@ tr_status tr_name_intern_untrusted(const char *bytes, size_t length, tr_name *na
         *name = (tr_name){0};
         return TR_OK;
     }
-    pthread_mutex_lock(&lock);
+    tr_mutex_lock(&lock);
     tr_name found = find(bytes, length);
     tr_status status = found.id ? TR_OK : admit(bytes, length, error);
     if (status == TR_OK) *name = found.id ? found : add(bytes, length);
-    pthread_mutex_unlock(&lock);
+    tr_mutex_unlock(&lock);
     return status;
 }
 

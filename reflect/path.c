@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error_path.h"
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 typedef struct walker {
     const char *path, *at;

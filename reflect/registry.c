@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "base/suggest.h"
-#include "reflect/records.h"
-#include "reflect/values.h"
+#include "reflect/registry_internal.h"
+#include "reflect/value_internal.h"
 
 /* Written by troupe-gen. */
 const tr_module *tr_core_module(void);
@@ -14,7 +14,7 @@ static tr_registry *core;
 
 static tr_registry *create(tr_registry *parent) {
     tr_registry *registry = tr_alloc(1, sizeof *registry);
-    pthread_mutex_init(&registry->lock, NULL);
+    registry->lock = (tr_mutex)TR_MUTEX_INIT;
     if (!parent) return registry;
     registry->parent = parent;
     registry->depth = parent->depth + 1;
@@ -34,8 +34,8 @@ static void build_core(void) {
 }
 
 const tr_registry *tr_registry_core(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, build_core);
+    static tr_once once = {.mutex = TR_MUTEX_INIT};
+    tr_once_run(&once, build_core);
     return core;
 }
 
@@ -51,11 +51,10 @@ void tr_registry_destroy(tr_registry *registry) {
     if (!registry) return;
     tr_registry_roll_back(registry, (tr_registry_mark){0});
     registry->parent->children--;
-    tr_dictionary_free(&registry->declared);
-    tr_dictionary_free(&registry->spelled);
+    tr_string_map_free(&registry->declared);
+    tr_string_map_free(&registry->spelled);
     tr_vector_free(&registry->classes);
     tr_vector_free(&registry->allocations);
-    pthread_mutex_destroy(&registry->lock);
     free(registry);
 }
 
@@ -65,8 +64,8 @@ tr_registry_mark tr_registry_mark_now(const tr_registry *registry) {
 }
 
 void tr_registry_roll_back(tr_registry *registry, tr_registry_mark mark) {
-    tr_dictionary_truncate(&registry->declared, mark.declared);
-    tr_dictionary_truncate(&registry->spelled, mark.spelled);
+    tr_string_map_truncate(&registry->declared, mark.declared);
+    tr_string_map_truncate(&registry->spelled, mark.spelled);
     registry->classes.count = mark.classes;
     /* Values go first, while the descriptors that they need are whole. */
     for (uint32_t i = mark.allocations; i < registry->allocations.count; i++) {
@@ -102,7 +101,7 @@ const char *tr_registry_keep_text(tr_registry *registry, const char *text) {
 
 const tr_declared *tr_registry_find(const tr_registry *registry, const char *name) {
     for (registry = or_core(registry); registry; registry = registry->parent) {
-        const tr_declared *declared = tr_dictionary_get(&registry->declared, name);
+        const tr_declared *declared = tr_string_map_get(&registry->declared, name);
         if (declared) return declared;
     }
     return NULL;

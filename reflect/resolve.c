@@ -1,7 +1,7 @@
 /* Deciding the types of a call's wildcards. */
 #include <troupe/thunk.h>
 
-#include "reflect/records.h"
+#include "reflect/registry_internal.h"
 #include "reflect/wildcard.h"
 
 /* By wildcard number: its type, and the parameter that decided it. */

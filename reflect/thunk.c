@@ -1,6 +1,6 @@
 #include <troupe/thunk.h>
 
-#include "reflect/records.h"
+#include "reflect/registry_internal.h"
 
 /* In tr_call.args_read, after a mistake. */
 #define MISREAD UINT32_MAX

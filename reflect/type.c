@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "reflect/records.h"
+#include "reflect/registry_internal.h"
 
 const tr_property *tr_properties_find(const tr_property *const *properties, uint32_t count, const char *name) {
     for (uint32_t i = 0; i < count; i++) {

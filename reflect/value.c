@@ -1,4 +1,4 @@
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 int64_t tr_value_get_int(const tr_type *type, const void *value) {
     bool is_signed = type->flags & TR_TYPE_SIGNED;
@@ -154,13 +154,6 @@ void tr_value_visit(const tr_type *type, const void *value, const tr_visitor *vi
         if (type->key) tr_value_visit(type->key, tr_sequence_key(&items, i), visitor);
         tr_value_visit(type->element, tr_sequence_element(&items, i), visitor);
     }
-}
-
-void *tr_alloc_aligned(size_t size, size_t align) {
-    if (align <= _Alignof(max_align_t)) return tr_alloc(size, 1);
-    void *memory = aligned_alloc(align, tr_align_up(size, align));
-    if (!memory) abort();
-    return memset(memory, 0, size);
 }
 
 void *tr_scratch_begin(tr_scratch *scratch, const tr_type *type) {

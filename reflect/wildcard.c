@@ -1,8 +1,8 @@
 /* Gives the parameters that metadata lists as wildcards their placeholder types. */
 #include "reflect/wildcard.h"
 
-#include "reflect/records.h"
-#include "reflect/support/wildcards.h"
+#include "reflect/markup/wildcard_keys.h"
+#include "reflect/registry_internal.h"
 
 static tr_status make_wild(const tr_type *any, tr_property *param, const tr_wild_param *read, tr_error *error) {
     const tr_type *declared = param->type;

@@ -61,7 +61,7 @@ tr_status tr_arguments_write(const tr_function *function, void *const *args, con
 }
 
 static tr_status read_value(const tr_type *type, void *value, tr_unpacker *in, const tr_links *links, tr_error *error) {
-    tr_span bytes = tr_unpack_skip(in);
+    tr_bytes bytes = tr_unpack_skip(in);
     if (in->failed) return tr_fail(error, TR_ERR_INVALID, "the value is cut short");
     return tr_value_from_msgpack(type, value, bytes.data, bytes.size, links, error);
 }

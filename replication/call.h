@@ -8,7 +8,7 @@
 
 #include <troupe/call.h>
 
-#include "reflect/support/pack.h"
+#include "base/pack.h"
 #include "replication/layout.h"
 
 /* More than the kind byte and the four numbers can take. */

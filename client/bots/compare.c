@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <troupe/json.h>
 
+#include "base/json_text.h"
 #include "base/memory.h"
 #include "base/u64_map.h"
-#include "reflect/support/json_text.h"
-#include "reflect/support/links.h"
+#include "reflect/serialize/id_refs.h"
 #include "replication/schema.h"
 
 enum { QUOTE_MAX = 100, QUOTE_LEAD = 30 };

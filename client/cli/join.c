@@ -6,11 +6,11 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/json_text.h"
 #include "client/cli/commands.h"
 #include "client/common/options.h"
 #include "client/core/internal.h"
 #include "client/platform/data_folder.h"
-#include "reflect/support/json_text.h"
 
 /* With --seconds, joining gets that long too, but at least this. */
 enum { JOINING_MIN_S = 5, SIGNAL_CHECK_MS = 200 };

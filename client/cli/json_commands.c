@@ -1,10 +1,10 @@
 /* What `troupe join --json` takes on standard input: one JSON object a line. docs/client.md lists them. */
 #include <troupe/json.h>
 
+#include "base/json_text.h"
 #include "base/memory.h"
 #include "client/cli/join.h"
 #include "client/common/rpc_target.h"
-#include "reflect/support/json_text.h"
 
 enum { LINE_MAX_BYTES = 1024 * 1024 };
 

@@ -4,19 +4,9 @@
 
 #include "client/core/smoothing.h"
 
-tr_status tr_client_read_sized(void *known, size_t known_size, const void *given, const char *name, tr_error *error) {
-    if (!given) return tr_fail(error, TR_ERR_INVALID, "%s is NULL", name);
-
-    uint32_t size = *(const uint32_t *)given;
-    if (size < sizeof size) return tr_fail(error, TR_ERR_INVALID, "%s has no struct_size; start from its _INIT", name);
-    if (size > known_size) return tr_fail(error, TR_ERR_VERSION, "%s is from a newer Troupe than this library", name);
-    memcpy(known, given, size);
-    return TR_OK;
-}
-
 static tr_status read_events(tr_client *client, const tr_client_events *events, tr_error *error) {
     if (!events) return TR_OK;
-    return tr_client_read_sized(&client->events, sizeof client->events, events, "tr_client_events", error);
+    return tr_sized_read(&client->events, sizeof client->events, events, "tr_client_events", error);
 }
 
 static tr_status start(tr_client *client, const tr_client_options *options, tr_error *error) {
@@ -37,7 +27,7 @@ static tr_status start(tr_client *client, const tr_client_options *options, tr_e
 
 tr_client *tr_client_create(const tr_client_options *options, tr_error *error) {
     tr_client_options known = TR_CLIENT_OPTIONS_INIT;
-    if (tr_client_read_sized(&known, sizeof known, options, "tr_client_options", error)) return NULL;
+    if (tr_sized_read(&known, sizeof known, options, "tr_client_options", error)) return NULL;
 
     tr_client *client = tr_alloc(1, sizeof *client);
     client->udp.descriptor = -1;

@@ -3,6 +3,7 @@
 
 #include <troupe/client.h>
 
+#include "base/sized.h"
 #include "client/platform/socket.h"
 #include "proto/netcode/client.h"
 #include "replication/prediction/input.h"
@@ -50,9 +51,6 @@ struct tr_client {
     tr_close_reason closure;
     tr_rejoin rejoin;
 };
-
-/* Copies an options struct that begins with its size over the defaults in `known`. */
-tr_status tr_client_read_sized(void *known, size_t known_size, const void *given, const char *name, tr_error *error);
 
 /* The halves of a poll, for a loop over many clients that knows which sockets are readable. An advance must follow
  * each receive. */

@@ -7,8 +7,7 @@ enum { SURPLUS_SHED_TICKS = 120 }; /* twice the server's window, so that the two
 
 tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_options *options, tr_error *error) {
     tr_smoothing_options known = TR_SMOOTHING_OPTIONS_INIT;
-    tr_status status =
-        options ? tr_client_read_sized(&known, sizeof known, options, "tr_smoothing_options", error) : TR_OK;
+    tr_status status = options ? tr_sized_read(&known, sizeof known, options, "tr_smoothing_options", error) : TR_OK;
     if (status) return status;
     if (client->motion || client->replicas) {
         return tr_fail(error, TR_ERR_STATE, "smoothing is enabled once, before the client's first poll");

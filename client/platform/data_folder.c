@@ -97,7 +97,7 @@ static tr_status mint(const tr_local_token_options *options, uint8_t bytes[TR_TO
 tr_status tr_local_token_mint(const tr_local_token_options *options, tr_string *token, tr_error *error) {
     tr_local_token_options known = TR_LOCAL_TOKEN_OPTIONS_INIT;
     uint8_t bytes[TR_TOKEN_SIZE];
-    tr_status status = tr_client_read_sized(&known, sizeof known, options, "tr_local_token_options", error);
+    tr_status status = tr_sized_read(&known, sizeof known, options, "tr_local_token_options", error);
     if (!status && !known.data_dir) status = tr_fail(error, TR_ERR_INVALID, "data_dir is NULL");
     if (!status) status = mint(&known, bytes, error);
     if (status) return status;

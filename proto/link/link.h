@@ -5,6 +5,7 @@
 
 #include <troupe/status.h>
 
+#include "base/bytes.h"
 #include "base/clock.h"
 
 enum {
@@ -61,11 +62,6 @@ tr_status tr_link_send_unreliable(tr_link *link, const void *message, size_t siz
  * from first_message. */
 uint64_t tr_link_reliable_sent(const tr_link *link);
 uint64_t tr_link_reliable_consumed(const tr_link *link);
-
-typedef struct tr_bytes {
-    const uint8_t *data;
-    size_t size;
-} tr_bytes;
 
 /* The bytes last until the pop, or the next tr_link_accept. A receiver that stops popping stops the sender too, so its
  * memory stays bounded. */

@@ -6,14 +6,14 @@ static tr_status enter(tr_builder *builder, tr_declared declared) {
     /* A static function may hide a parent's, so that the library can grow without breaking a game. */
     const tr_registry *registry = builder->registry;
     bool taken = declared.function && *declared.function->scope
-                     ? tr_dictionary_get(&registry->declared, declared.name) != NULL
+                     ? tr_string_map_get(&registry->declared, declared.name) != NULL
                      : tr_registry_find(registry, declared.name) || tr_registry_type(registry, declared.name, NULL);
     if (taken) {
         return tr_fail(builder->error, TR_ERR_EXISTS, "%s is declared twice", declared.name);
     }
     tr_declared *kept = tr_registry_alloc(builder->registry, 1, sizeof *kept);
     *kept = declared;
-    tr_dictionary_add(&builder->registry->declared, kept->name, kept);
+    tr_string_map_add(&builder->registry->declared, kept->name, kept);
     return TR_OK;
 }
 

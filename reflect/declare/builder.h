@@ -2,13 +2,13 @@
  * then come layouts, defaults, functions and classes. An error leaves debris, which the caller rolls back. */
 #pragma once
 
-#include "reflect/support/pack.h"
-#include "reflect/values.h"
+#include "base/pack.h"
+#include "reflect/value_internal.h"
 
 /* A description carries defaults as MessagePack, in place of the metadata that they came from. */
 typedef struct tr_packed_defaults {
     tr_u64_map by_decl; /* the address of a struct's, class's or parameter's declaration, to an index below */
-    TR_VECTOR(tr_span) values;
+    TR_VECTOR(tr_bytes) values;
 } tr_packed_defaults;
 
 typedef struct tr_builder {

@@ -6,12 +6,12 @@
 
 #include "reflect/declare/builder.h"
 
-static tr_span packed_default(const tr_builder *builder, const void *decl) {
+static tr_bytes packed_default(const tr_builder *builder, const void *decl) {
     uint32_t index = tr_u64_map_get(&builder->described->by_decl, (uintptr_t)decl);
-    return index == TR_NONE ? (tr_span){"", 0} : builder->described->values.items[index];
+    return index == TR_NONE ? TR_BYTES_EMPTY : builder->described->values.items[index];
 }
 
-static tr_status unpack(tr_builder *builder, const tr_type *type, void *value, tr_span packed) {
+static tr_status unpack(tr_builder *builder, const tr_type *type, void *value, tr_bytes packed) {
     return tr_value_from_msgpack(type, value, packed.data, packed.size, &builder->links, builder->error);
 }
 
@@ -183,7 +183,7 @@ static tr_status declare_defaults(tr_builder *builder, const tr_class *cls, void
     return TR_OK;
 }
 
-static tr_status unpack_defaults(tr_builder *builder, const tr_class *cls, tr_span packed, void *object) {
+static tr_status unpack_defaults(tr_builder *builder, const tr_class *cls, tr_bytes packed, void *object) {
     tr_unpacker in = tr_unpacker_make(packed.data, packed.size);
     if (tr_unpack_array(&in) != cls->property_count) {
         return tr_fail(builder->error, TR_ERR_INVALID, "%s: its defaults do not match its properties", cls->name);

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/number.h"
 #include "reflect/declare/builder.h"
-#include "reflect/number.h"
 
 /* Inherited members take memory but no bytes, so a description's size does not bound them. */
 enum { DESCRIBED_MEMBERS_MAX = 1 << 19 };
@@ -133,13 +133,13 @@ tr_status tr_layout_finish(const tr_placer *layout, uint32_t *size, uint32_t *al
     return TR_OK;
 }
 
-static tr_status build_member(tr_builder *builder, const tr_property_decl *decl, tr_dictionary *taken,
+static tr_status build_member(tr_builder *builder, const tr_property_decl *decl, tr_string_map *taken,
                               tr_placer *layout, const tr_property **built) {
     tr_property *property;
     TR_TRY(tr_build_property(builder, decl, &property));
     property->index = taken->entries.count;
     *built = property;
-    if (!tr_dictionary_add(taken, property->name, NULL)) {
+    if (!tr_string_map_add(taken, property->name, NULL)) {
         return tr_fail(builder->error, TR_ERR_EXISTS, "a property of that name is declared already");
     }
     if (property->type->flags & TR_TYPE_WILDCARD) {
@@ -151,14 +151,14 @@ static tr_status build_member(tr_builder *builder, const tr_property_decl *decl,
 
 tr_status tr_build_members(tr_builder *builder, const char *holder, const tr_property_decl *decls, uint32_t count,
                            const tr_property **list, uint32_t first, tr_placer *layout) {
-    tr_dictionary taken = {0};
-    for (uint32_t i = 0; i < first; i++) tr_dictionary_add(&taken, list[i]->name, NULL);
+    tr_string_map taken = {0};
+    for (uint32_t i = 0; i < first; i++) tr_string_map_add(&taken, list[i]->name, NULL);
     tr_status status = TR_OK;
     for (uint32_t i = 0; i < count && status == TR_OK; i++) {
         status = build_member(builder, &decls[i], &taken, layout, &list[first + i]);
         tr_build_at(builder, status, holder, decls[i].name);
     }
-    tr_dictionary_free(&taken);
+    tr_string_map_free(&taken);
     return status;
 }
 
@@ -205,9 +205,9 @@ tr_status tr_build_layout(tr_builder *builder, const tr_type *type) {
 }
 
 static tr_status build_entry(tr_builder *builder, const tr_enum_entry_decl *decl, const tr_type *type,
-                             tr_dictionary *taken, const tr_enum_entry **built) {
+                             tr_string_map *taken, const tr_enum_entry **built) {
     TR_TRY(tr_build_check_name(builder, decl->name));
-    if (!tr_dictionary_add(taken, decl->name, NULL)) {
+    if (!tr_string_map_add(taken, decl->name, NULL)) {
         return tr_fail(builder->error, TR_ERR_EXISTS, "an entry of that name is declared already");
     }
     if (!tr_type_holds_int(type, (uint64_t)decl->value, decl->value < 0)) {
@@ -244,12 +244,12 @@ tr_status tr_build_enum(tr_builder *builder, const tr_enum_decl *decl, tr_type *
     *enumeration = (tr_enum){type->name, type, entries, decl->entry_count, tr_build_meta(builder, &decl->meta)};
     type->enumeration = enumeration;
 
-    tr_dictionary taken = {0};
+    tr_string_map taken = {0};
     tr_status status = TR_OK;
     for (uint32_t i = 0; i < decl->entry_count && status == TR_OK; i++) {
         status = build_entry(builder, &decl->entries[i], type, &taken, &entries[i]);
         tr_build_at(builder, status, type->name, decl->entries[i].name);
     }
-    tr_dictionary_free(&taken);
+    tr_string_map_free(&taken);
     return status;
 }

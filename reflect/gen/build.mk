@@ -1,7 +1,7 @@
 # troupe-gen, and the rules for the code that it writes.
 GEN_OBJECTS := $(call objects,$(filter-out %/main.c,$(call sources,reflect/gen)))
 GEN := $B/bin/troupe-gen
-GEN_BORROWED := reflect/meta.c reflect/number.c base/status.c
+GEN_BORROWED := $(call sources,reflect/markup) $(BASE_EXPORTED_SOURCES)
 $(GEN): $(call objects,reflect/gen/main.c $(GEN_BORROWED)) $(GEN_OBJECTS) $(SUPPORT)
 	$(link_program)
 
@@ -39,7 +39,7 @@ LIBRARY_STAMPS := $(call stamp_of,tr_core) $(call stamp_of,tr_engine)
 
 # Whatever may include a generated header waits for it.
 $(call objects,$(call c_files_under,reflect/library proto replication client) \
-	$(filter-out $(GEN_BORROWED),$(call sources,reflect))): | $(call stamp_of,tr_core)
+	$(call sources,reflect)): | $(call stamp_of,tr_core)
 $(ENGINE_GENERATED_OBJECTS) $(call objects,$(call c_files_under,server examples tests)): | $(LIBRARY_STAMPS)
 
 # build/include is laid out as an install is, so that build/bin/troupe-gen finds Troupe's headers beside itself.

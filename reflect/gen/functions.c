@@ -4,7 +4,7 @@
 #include "reflect/gen/analysis.h"
 #include "reflect/gen/specifiers.h"
 #include "reflect/gen/values.h"
-#include "reflect/support/wildcards.h"
+#include "reflect/markup/wildcard_keys.h"
 
 static bool has(const gen_function *function, const char *key) {
     return gen_find(&function->specifiers, key) != NULL;

@@ -9,7 +9,7 @@
 #include "base/suggest.h"
 #include "base/u64_map.h"
 #include "reflect/gen/model.h"
-#include "reflect/support/specifiers.h"
+#include "reflect/markup/specifiers.h"
 
 /* Of types, values, expressions, conditionals and includes. */
 #define GEN_DEPTH_MAX 64

@@ -3,7 +3,7 @@
 
 #include <troupe/thunk.h>
 
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 tr_status tr_return_bool(tr_call *call, bool value);
 tr_status tr_return_count(tr_call *call, int64_t value);

@@ -1,11 +1,11 @@
+#include "base/pack.h"
 #include "reflect/serialize/description.h"
-#include "reflect/support/pack.h"
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 typedef struct describer {
     const tr_registry *registry;
     tr_description_filter filter;
-    tr_dictionary needed; /* of tr_declared */
+    tr_string_map needed; /* of tr_declared */
 } describer;
 
 static bool keeps_property(const describer *state, const tr_property *property) {
@@ -20,7 +20,7 @@ static bool keeps_function(const describer *state, const tr_function *function) 
 
 static void need(describer *state, const char *name) {
     const tr_declared *declared = tr_registry_find(state->registry, name);
-    if (declared != tr_registry_find(tr_registry_core(), name)) tr_dictionary_add(&state->needed, name, declared);
+    if (declared != tr_registry_find(tr_registry_core(), name)) tr_string_map_add(&state->needed, name, declared);
 }
 
 static void need_type(describer *state, const tr_type *type) {
@@ -202,7 +202,7 @@ static void write_declared(const describer *state, list *sections, const tr_decl
 }
 
 static int by_key(const void *a, const void *b) {
-    return strcmp(((const tr_dictionary_entry *)a)->key, ((const tr_dictionary_entry *)b)->key);
+    return strcmp(((const tr_string_map_entry *)a)->key, ((const tr_string_map_entry *)b)->key);
 }
 
 static void gather(describer *state, bool everything) {
@@ -217,7 +217,7 @@ static void gather(describer *state, bool everything) {
 void tr_registry_describe(const tr_registry *registry, const tr_description_filter *filter, tr_string *out) {
     describer state = {.registry = registry, .filter = filter ? *filter : (tr_description_filter){0}};
     gather(&state, !filter);
-    tr_dictionary_entry *needed = state.needed.entries.items;
+    tr_string_map_entry *needed = state.needed.entries.items;
     if (needed) qsort(needed, state.needed.entries.count, sizeof *needed, by_key);
 
     list sections[SECTION_COUNT] = {0};
@@ -226,5 +226,5 @@ void tr_registry_describe(const tr_registry *registry, const tr_description_filt
     tr_pack_text(out, TR_DESCRIPTION_TAG);
     tr_pack_uint(out, TR_DESCRIPTION_VERSION);
     for (int i = 0; i < SECTION_COUNT; i++) write_list(out, &sections[i]);
-    tr_dictionary_free(&state.needed);
+    tr_string_map_free(&state.needed);
 }

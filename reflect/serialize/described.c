@@ -23,7 +23,7 @@ static void require(reader *from, bool holds) {
 }
 
 static const char *read_text(reader *from) {
-    tr_span text = tr_unpack_string(&from->in);
+    tr_bytes text = tr_unpack_string(&from->in);
     require(from, !memchr(text.data, 0, text.size));
     return text.size ? memcpy(allocate(from, (size_t)text.size + 1, 1), text.data, text.size) : "";
 }
@@ -117,7 +117,7 @@ static void read_class(reader *from, void *item) {
 
 static tr_status read_description(reader *from, tr_decls *decls, tr_error *error) {
     uint32_t fields = tr_unpack_array(&from->in);
-    if (!tr_span_equal(tr_unpack_string(&from->in), TR_DESCRIPTION_TAG)) {
+    if (!tr_bytes_equal_text(tr_unpack_string(&from->in), TR_DESCRIPTION_TAG)) {
         return tr_fail(error, TR_ERR_INVALID, "this is not a description of types");
     }
     uint64_t version = tr_unpack_uint(&from->in);

@@ -9,10 +9,10 @@
 #include <strings.h>
 
 #include "base/error_path.h"
+#include "base/number.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
-#include "reflect/number.h"
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 /* "{}" can stand for a struct of any size, so the input's own size does not bound the value's. */
 enum { ITEM_BYTES_MAX = 256 << 20 };
@@ -294,15 +294,6 @@ tr_status tr_value_from_jansson(const tr_type *type, void *value, const json_t *
 tr_status tr_value_from_text_tree(const tr_type *type, void *value, const json_t *tree, const tr_links *links,
                                   tr_error *error) {
     return replace(&(reader){.links = links, .from_text = true, .error = error}, type, value, tree);
-}
-
-json_t *tr_json_parse(const char *text, size_t size, tr_error *error) {
-    size_t skipped = tr_utf8_mark_size(text, size);
-    json_error_t cause;
-    json_t *json = json_loadb(size ? text + skipped : "", size - skipped,
-                              JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &cause);
-    if (!json) tr_fail(error, TR_ERR_INVALID, "line %d, column %d: %s", cause.line, cause.column, cause.text);
-    return json;
 }
 
 tr_status tr_value_from_json(const tr_type *type, void *value, const char *json, size_t size, const tr_links *links,

@@ -4,9 +4,9 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "reflect/number.h"
-#include "reflect/support/pack.h"
-#include "reflect/values.h"
+#include "base/json_text.h"
+#include "base/number.h"
+#include "reflect/value_internal.h"
 
 /* Beyond this, JavaScript rounds. */
 #define EXACT_MAX (INT64_C(1) << 53)
@@ -21,14 +21,6 @@ static json_t *write_integer(const tr_type *type, const void *value) {
 
 static json_t *write_real(double number) {
     return isfinite(number) ? json_real(number) : json_string(tr_number_format(number).text);
-}
-
-static json_t *write_string(tr_string text) {
-    tr_string repaired = {0};
-    tr_string_append_repaired(&repaired, text.data, text.length);
-    json_t *json = json_stringn_nocheck(tr_string_text(&repaired), repaired.length);
-    tr_string_free(&repaired);
-    return json;
 }
 
 static json_t *write_members(const tr_struct *structure, const void *value, const tr_links *links) {
@@ -71,7 +63,10 @@ static json_t *write_items(const tr_type *type, const void *value, const tr_link
 json_t *tr_value_to_jansson(const tr_type *type, const void *value, const tr_links *links) {
     if (type->structure) return write_members(type->structure, value, links);
     if (type->element) return write_items(type, value, links);
-    if (tr_type_is_textual(type)) return write_string(tr_value_get_string(type, value));
+    if (tr_type_is_textual(type)) {
+        tr_string text = tr_value_get_string(type, value);
+        return tr_json_bytes(text.data, text.length);
+    }
     switch (type->kind) {
     case TR_KIND_BOOL: return json_boolean(*(const bool *)value);
     case TR_KIND_FLOAT: return write_real(tr_number_widen(*(const float *)value));
@@ -86,63 +81,6 @@ json_t *tr_value_to_jansson(const tr_type *type, const void *value, const tr_lin
     }
     default: return write_integer(type, value);
     }
-}
-
-void tr_string_append_quoted(tr_string *out, const char *bytes, size_t size) {
-    static const char escaped[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
-    tr_string_append(out, "\"", 1);
-    size_t done = 0;
-    for (size_t at = 0; at < size; at++) {
-        unsigned char byte = (unsigned char)bytes[at];
-        const char *known = memchr(escaped, byte, sizeof escaped - 1);
-        if (!known && byte >= 0x20 && byte != 0x7f) continue;
-        tr_string_append_repaired(out, bytes + done, at - done);
-        tr_string_appendf(out, known ? "\\%c" : "\\u%04x", known ? letters[known - escaped] : byte);
-        done = at + 1;
-    }
-    tr_string_append_repaired(out, bytes + done, size - done);
-    tr_string_append(out, "\"", 1);
-}
-
-static void print(const json_t *json, unsigned indent, unsigned depth, tr_string *out);
-
-static void break_line(unsigned indent, unsigned depth, tr_string *out) {
-    if (indent) tr_string_appendf(out, "\n%*s", (int)(indent * depth), "");
-}
-
-static void print_container(json_t *json, unsigned indent, unsigned depth, tr_string *out) {
-    bool is_object = json_is_object(json);
-    size_t count = is_object ? json_object_size(json) : json_array_size(json);
-    void *member = json_object_iter(json);
-    tr_string_append(out, is_object ? "{" : "[", 1);
-    for (size_t i = 0; i < count; i++, member = json_object_iter_next(json, member)) {
-        if (i > 0) tr_string_append(out, ",", 1);
-        break_line(indent, depth + 1, out);
-        if (is_object) {
-            tr_string_append_quoted(out, json_object_iter_key(member), strlen(json_object_iter_key(member)));
-            tr_string_append(out, ": ", indent ? 2 : 1);
-        }
-        print(is_object ? json_object_iter_value(member) : json_array_get(json, i), indent, depth + 1, out);
-    }
-    if (count > 0) break_line(indent, depth, out);
-    tr_string_append(out, is_object ? "}" : "]", 1);
-}
-
-static void print(const json_t *json, unsigned indent, unsigned depth, tr_string *out) {
-    switch (json ? json_typeof(json) : JSON_NULL) {
-    case JSON_OBJECT:
-    case JSON_ARRAY: print_container((json_t *)json, indent, depth, out); break;
-    case JSON_STRING: tr_string_append_quoted(out, json_string_value(json), json_string_length(json)); break;
-    case JSON_INTEGER: tr_string_appendf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(json)); break;
-    case JSON_REAL: tr_string_appendf(out, "%s", tr_number_format(json_real_value(json)).text); break;
-    case JSON_TRUE: tr_string_appendf(out, "true"); break;
-    case JSON_FALSE: tr_string_appendf(out, "false"); break;
-    case JSON_NULL: tr_string_appendf(out, "null"); break;
-    }
-}
-
-void tr_json_print(const json_t *json, unsigned indent, tr_string *out) {
-    print(json, indent, 0, out);
 }
 
 void tr_value_to_json(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "base/error_path.h"
-#include "reflect/support/pack.h"
-#include "reflect/values.h"
+#include "base/pack.h"
+#include "reflect/value_internal.h"
 
 static void write_items(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {
     tr_sequence_view items = tr_sequence_of(type, value);
@@ -85,9 +85,9 @@ static tr_status read_integer(reader *from, const tr_type *type, void *value) {
 static tr_status read_class(reader *from, const tr_type *type, tr_class_ref *cls) {
     *cls = NULL;
     if (tr_unpack_nil(&from->in)) return TR_OK;
-    tr_span name = tr_unpack_string(&from->in);
+    tr_bytes name = tr_unpack_string(&from->in);
     TR_TRY(expect_read(from, type));
-    return tr_links_class(from->links, type, name.data, name.size, cls, from->error);
+    return tr_links_class(from->links, type, tr_bytes_chars(name), name.size, cls, from->error);
 }
 
 static tr_status read_plain(reader *from, const tr_type *type, void *value) {
@@ -97,8 +97,8 @@ static tr_status read_plain(reader *from, const tr_type *type, void *value) {
     case TR_KIND_FLOAT:
     case TR_KIND_DOUBLE: tr_value_set_real(type, value, tr_unpack_double(in)); break;
     case TR_KIND_NAME: {
-        tr_span text = tr_unpack_string(in);
-        TR_TRY(tr_name_intern_untrusted(text.data, text.size, value, from->error));
+        tr_bytes text = tr_unpack_string(in);
+        TR_TRY(tr_name_intern_untrusted(tr_bytes_chars(text), text.size, value, from->error));
         break;
     }
     case TR_KIND_REF:
@@ -118,8 +118,8 @@ static tr_status read_scalar(reader *from, const tr_type *type, void *value) {
         } discarded;
         return read_plain(from, type, value ? value : &discarded);
     }
-    tr_span text = tr_unpack_string(&from->in);
-    if (value) tr_string_set_bytes(value, text.data, text.size);
+    tr_bytes text = tr_unpack_string(&from->in);
+    if (value) tr_string_set_bytes(value, tr_bytes_chars(text), text.size);
     return expect_read(from, type);
 }
 

@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "base/number.h"
+#include "base/text.h"
 #include "base/utf8.h"
-#include "reflect/number.h"
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 static void write_members(const tr_struct *structure, const void *value, const tr_links *links, tr_string *out) {
     tr_string_append(out, "(", 1);

@@ -198,7 +198,7 @@ static void welcome(tr_connection *connection, tr_bytes hello, uint64_t tick) {
         return;
     }
     const tr_schema *schema = connection->options.schema;
-    tr_span known = tr_unpack_binary(&in);
+    tr_bytes known = tr_unpack_binary(&in);
     bool is_known = known.size == TR_SCHEMA_HASH_SIZE && memcmp(known.data, tr_schema_hash(schema), known.size) == 0;
 
     tr_string message = {0};

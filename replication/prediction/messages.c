@@ -1,6 +1,6 @@
 #include "replication/prediction/messages.h"
 
-#include "reflect/support/pack.h"
+#include "base/pack.h"
 
 #define MAGNITUDE_MAX 1e9 /* far beyond any level, and its square is still a float */
 
@@ -119,7 +119,7 @@ bool tr_move_report_read(tr_bytes message, tr_move_report *report) {
     report->state.grounded = tr_unpack_bool(&in);
     report->state.base = tr_unpack_uint32(&in);
     report->state.base_offset = report->state.base ? unpack_vec3(&in) : (tr_vec3){0, 0, 0};
-    tr_span game_state = tr_unpack_binary(&in);
+    tr_bytes game_state = tr_unpack_binary(&in);
     report->game_state = game_state.data;
     report->game_state_size = game_state.size;
     return !in.failed;

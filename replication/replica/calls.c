@@ -1,5 +1,5 @@
 /* A client's calls and replies, both ways. */
-#include "reflect/support/links.h"
+#include "reflect/serialize/id_refs.h"
 #include "replication/replica/internal.h"
 
 static tr_id id_as_held(void *user, tr_ref ref) {

@@ -86,7 +86,7 @@ static void take_welcome(tr_replica_set *set, tr_unpacker in) {
     uint64_t client_id = tr_unpack_uint(&in);
     uint32_t tick_hz = tr_unpack_uint32(&in);
     uint64_t tick = tr_unpack_uint(&in);
-    tr_span description = tr_unpack_binary(&in);
+    tr_bytes description = tr_unpack_binary(&in);
     if (in.failed || tick_hz == 0 || tick > INT64_MAX || (description.size == 0 && !set->options.known_schema)) {
         tr_replica_set_close(set, TR_CLOSE_PROTOCOL, "the server's welcome is malformed");
         return;

@@ -1,7 +1,7 @@
 /* From the settings to a loaded game. */
 #pragma once
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "server/daemon/daemon.h"
 
 /* `game` is a path, or the bare name of a game that comes with Troupe. */

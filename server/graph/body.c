@@ -105,7 +105,7 @@ static tr_pin *step_into(tr_pin *holder, tr_pin *source, const char *member) {
 
 static tr_node *named_node(const tr_pin *holder, const char *id) {
     const tr_graph *graph = holder->node->graph;
-    tr_node *node = tr_dictionary_get(&graph->by_id, id);
+    tr_node *node = tr_string_map_get(&graph->by_id, id);
     if (node) return node;
     tr_near_miss miss = {.word = id};
     for (uint32_t i = 0; i < graph->nodes.count; i++) tr_near_miss_offer(&miss, graph->nodes.items[i]->id);
@@ -200,7 +200,7 @@ void tr_graph_read_body(tr_graph *graph, json_t *body) {
     }
     if (json_object_size(nodes) > 0 && !first) tr_graph_fail(graph, "\"then\" must say which node runs first");
     json_object_foreach(nodes, id, spec) {
-        if (tr_graph_is_sound(graph)) connect_pins(tr_dictionary_get(&graph->by_id, id), spec, 0);
+        if (tr_graph_is_sound(graph)) connect_pins(tr_string_map_get(&graph->by_id, id), spec, 0);
     }
     if (first && tr_graph_is_sound(graph)) connect_pin(graph->start, first, 0);
 }

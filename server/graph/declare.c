@@ -1,5 +1,5 @@
 /* From graph files to the declarations that a registry reads. */
-#include "reflect/support/specifiers.h"
+#include "reflect/markup/specifiers.h"
 #include "server/graph/set.h"
 
 #define BODY_KEYS "locals nodes then comment"

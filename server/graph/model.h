@@ -5,7 +5,7 @@
 #include <troupe/json.h>
 
 #include "base/suggest.h"
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 #include "server/graph/loader.h"
 
 enum {
@@ -91,7 +91,7 @@ typedef struct tr_data_table {
 typedef struct tr_graph_scope {
     const char *file;
     const tr_registry *registry;
-    const tr_dictionary *tables;
+    const tr_string_map *tables;
     const tr_class *cls;
     const tr_class *state; /* holds what a revision has added, and what Later nodes keep */
 } tr_graph_scope;
@@ -105,7 +105,7 @@ struct tr_graph {
     TR_VECTOR(tr_local) locals; /* the parameters come first */
     TR_VECTOR(tr_node *) nodes;
     TR_VECTOR(tr_pin *) pins; /* removed ones too */
-    tr_dictionary by_id;
+    tr_string_map by_id;
     tr_pin *start;
     tr_error error;
 };

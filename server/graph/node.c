@@ -41,7 +41,7 @@ void tr_graph_destroy(tr_graph *graph) {
     tr_vector_free(&graph->pins);
     tr_vector_free(&graph->nodes);
     tr_vector_free(&graph->locals);
-    tr_dictionary_free(&graph->by_id);
+    tr_string_map_free(&graph->by_id);
     free(graph->name);
     free(graph);
 }
@@ -92,13 +92,13 @@ tr_status tr_graph_take_error(tr_graph *graph, tr_error *error) {
 
 tr_node *tr_graph_add_node(tr_graph *graph, const char *id, const char *what) {
     if (graph->nodes.count == TR_GRAPH_NODES_MAX) tr_graph_fail(graph, "more than %d nodes", TR_GRAPH_NODES_MAX);
-    if (tr_dictionary_get(&graph->by_id, id)) tr_graph_fail(graph, "two nodes are named \"%.120s\"", id);
+    if (tr_string_map_get(&graph->by_id, id)) tr_graph_fail(graph, "two nodes are named \"%.120s\"", id);
     if (!tr_graph_is_sound(graph)) return NULL;
 
     tr_node *node = tr_alloc(1, sizeof *node);
     *node = (tr_node){.graph = graph, .id = tr_strdup(id)};
     tr_vector_push(&graph->nodes, node);
-    tr_dictionary_add(&graph->by_id, node->id, node);
+    tr_string_map_add(&graph->by_id, node->id, node);
     tr_node_choose_kind(node, what);
     if (!node->kind) return NULL;
     if (node->kind->allocate_pins) node->kind->allocate_pins(node);
@@ -173,8 +173,8 @@ const tr_class *tr_node_class(const tr_node *node) {
 }
 
 const tr_map *tr_node_table(const tr_node *node, const char *name, const tr_type **type) {
-    const tr_dictionary *tables = node ? node->graph->scope.tables : NULL;
-    const tr_data_table *table = tables ? tr_dictionary_get(tables, name) : NULL;
+    const tr_string_map *tables = node ? node->graph->scope.tables : NULL;
+    const tr_data_table *table = tables ? tr_string_map_get(tables, name) : NULL;
     *type = table ? table->type : NULL;
     if (table) return &table->rows;
     tr_near_miss miss = {.word = name};

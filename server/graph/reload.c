@@ -2,7 +2,7 @@
  * own, and are compared by name. */
 #include <troupe/compatible.h>
 
-#include "reflect/support/specifiers.h"
+#include "reflect/markup/specifiers.h"
 #include "server/graph/set.h"
 
 #define DESCRIPTIVE "ToolTip Category DisplayName Keywords "

@@ -5,14 +5,14 @@
 
 tr_graph_binding *tr_graph_binding_for(tr_graph_set *set, const char *cls, const char *function) {
     char *name = tr_graph_format("%s.%s", cls, function);
-    tr_graph_binding *binding = tr_dictionary_get(&set->bindings, name);
+    tr_graph_binding *binding = tr_string_map_get(&set->bindings, name);
     if (binding) {
         free(name);
         return binding;
     }
     binding = tr_alloc(1, sizeof *binding);
     binding->name = name;
-    tr_dictionary_add(&set->bindings, name, binding);
+    tr_string_map_add(&set->bindings, name, binding);
     return binding;
 }
 
@@ -280,7 +280,7 @@ void tr_graph_set_destroy(tr_graph_set *set) {
         free(binding->name);
         free(binding);
     }
-    tr_dictionary_free(&set->bindings);
+    tr_string_map_free(&set->bindings);
     tr_vector_free(&set->retired);
     tr_vector_free(&set->added_overrides);
     free(set);

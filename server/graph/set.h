@@ -36,7 +36,7 @@ typedef struct tr_compiled {
 struct tr_graph_revision {
     tr_graph_sources sources;
     tr_registry *registry; /* a child of the set's: the state classes */
-    tr_dictionary tables;
+    tr_string_map tables;
     TR_VECTOR(tr_compiled) functions;
     TR_VECTOR(const tr_continuation *) continuations;
     tr_u64_map by_ticket;
@@ -46,7 +46,7 @@ struct tr_graph_revision {
 struct tr_graph_set {
     tr_graph_options options;
     tr_registry *registry;
-    tr_dictionary bindings;
+    tr_string_map bindings;
     tr_graph_revision *installed;
     TR_VECTOR(tr_registry *) retired; /* objects of their state classes may remain */
     TR_VECTOR(tr_function *) added_overrides;
@@ -89,7 +89,7 @@ tr_status tr_sources_declare(const tr_graph_sources *sources, tr_registry *regis
 
 /* Reads the tables that the sources name. */
 tr_status tr_tables_load(tr_graph_revision *revision, tr_graph_files files, tr_error *error);
-void tr_tables_free(tr_dictionary *tables);
+void tr_tables_free(tr_string_map *tables);
 /* `table` has its type, and gets its rows. */
 tr_status tr_table_read_csv(tr_data_table *table, const tr_graph_file *file, const tr_links *links, tr_error *error);
 /* A new row with its defaults; NULL if the name is empty or taken. */

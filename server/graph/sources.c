@@ -1,7 +1,7 @@
 /* Graph files as JSON: their shape, and their specifiers. */
 #include <strings.h>
 
-#include "reflect/support/specifiers.h"
+#include "reflect/markup/specifiers.h"
 #include "server/graph/set.h"
 
 void *tr_sources_keep(tr_graph_sources *sources, void *memory) {

@@ -74,7 +74,7 @@ static tr_status load_table(tr_graph_revision *revision, const char *name, json_
     const char *file_name = json_string_value(json_object_get(json, "file"));
     const char *spelling = json_string_value(json_object_get(json, "row"));
     if (!file_name || !spelling) return tr_fail(error, TR_ERR_INVALID, "expected {\"file\": NAME, \"row\": STRUCT}");
-    if (tr_dictionary_get(&revision->tables, name))
+    if (tr_string_map_get(&revision->tables, name))
         return tr_fail(error, TR_ERR_EXISTS, "another file declares it too");
     const tr_type *row = tr_registry_type(revision->registry, spelling, error);
     const tr_graph_file *file = row ? find_file(files, file_name, error) : NULL;
@@ -86,7 +86,7 @@ static tr_status load_table(tr_graph_revision *revision, const char *name, json_
     tr_data_table *table = tr_alloc(1, sizeof *table);
     table->name = tr_strdup(name);
     table->type = tr_type_container(TR_KIND_MAP, tr_registry_type(NULL, "string", NULL), row);
-    tr_dictionary_add(&revision->tables, table->name, table);
+    tr_string_map_add(&revision->tables, table->name, table);
     tr_status status = read_rows(table, file, &(tr_links){.registry = revision->registry}, error);
     return status == TR_OK ? TR_OK : tr_fail_within(error, status, "%s", file->name);
 }
@@ -104,12 +104,12 @@ tr_status tr_tables_load(tr_graph_revision *revision, tr_graph_files files, tr_e
     return TR_OK;
 }
 
-void tr_tables_free(tr_dictionary *tables) {
+void tr_tables_free(tr_string_map *tables) {
     for (uint32_t i = 0; i < tables->entries.count; i++) {
         tr_data_table *table = tables->entries.items[i].value;
         tr_value_destroy(table->type, &table->rows);
         free(table->name);
         free(table);
     }
-    tr_dictionary_free(tables);
+    tr_string_map_free(tables);
 }

@@ -4,10 +4,10 @@
 #include <troupe/json.h>
 #include <troupe/server.h>
 
-#include "base/folder.h"
+#include "base/file.h"
+#include "base/json_text.h"
 #include "base/memory.h"
-#include "reflect/support/json_text.h"
-#include "reflect/support/specifiers.h"
+#include "reflect/markup/specifiers.h"
 #include "server/daemon/game.h"
 #include "server/graph/loader.h"
 #include "server/tools/tools.h"

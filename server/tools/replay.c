@@ -6,10 +6,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/json_text.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/table_output.h"
-#include "reflect/support/json_text.h"
 #include "replication/replica/event_json.h"
 #include "server/tools/replay_server.h"
 #include "server/tools/tools.h"

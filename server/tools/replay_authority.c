@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/u64_map.h"
-#include "reflect/support/links.h"
+#include "reflect/serialize/id_refs.h"
 
 typedef struct stand_in {
     tr_id id;

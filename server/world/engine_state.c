@@ -62,8 +62,8 @@ void tr_world_free_pending(tr_world *world) {
 }
 
 void tr_world_free_cold_data(tr_world *world) {
-    for (uint32_t i = 0; i < world->spare_cold_data.count; i++) {
-        tr_cold_data *cold = world->spare_cold_data.items[i];
+    while (world->spare_cold_data.spare.count > 0) {
+        tr_cold_data *cold = tr_block_take(&world->spare_cold_data, sizeof(tr_cold_data));
         tr_vector_free(&cold->components);
         tr_vector_free(&cold->prerequisites);
         tr_vector_free(&cold->bindings);

@@ -5,7 +5,7 @@
 
 #include "base/error_path.h"
 #include "base/suggest.h"
-#include "reflect/support/links.h"
+#include "reflect/serialize/id_refs.h"
 #include "server/world/level.h"
 
 enum { FORMAT_VERSION = 1 };

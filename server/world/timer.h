@@ -3,7 +3,7 @@
 
 #include <troupe/tick.h>
 
-#include "server/world/pool.h"
+#include "base/block_pool.h"
 
 typedef struct tr_timer {
     tr_object *object;

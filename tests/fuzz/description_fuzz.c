@@ -1,5 +1,5 @@
 /* Any bytes, read as a description of types, either add nothing, or add types that can be used and described again. */
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

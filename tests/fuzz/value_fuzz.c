@@ -1,7 +1,7 @@
 /* Any bytes, read as MessagePack, JSON or text into a value of any type, either fail and change nothing, or give a
  * value that survives being written and read again. The first byte picks the format, and the second the type. */
-#include "reflect/support/pack.h"
-#include "reflect/values.h"
+#include "base/pack.h"
+#include "reflect/value_internal.h"
 #include "tests/support/random_types.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

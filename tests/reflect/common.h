@@ -4,7 +4,7 @@
 #include <troupe/json.h>
 
 #include "fixture.generated.h"
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 #include "tests/support/unit.h"
 
 #define TEST_WITH_HEAP(name) cmocka_unit_test_setup_teardown(name, heap_set_up, heap_tear_down)

@@ -4,7 +4,7 @@
 #include <troupe/thunk.h>
 
 #include "base/random.h"
-#include "reflect/records.h"
+#include "reflect/registry_internal.h"
 
 void Door_Unlock_Implementation(Door *self, int32_t code, bool swing) {
     self->open = swing && code == self->code;

@@ -67,7 +67,7 @@ TEST(memory_is_flat_after_a_million_lives) {
         tr_heap_reclaim(heap);
     }
     assert_int_equal(heap->slots.count, 100);
-    assert_int_equal(heap->pools.pools.items[0].block_count, 128);
+    assert_int_equal(heap->pools.items[0].block_count, 128);
     const void *last = create(Hello_class());
     assert_ptr_equal(tr_heap_take_touched(heap, NULL), last);
     assert_null(tr_heap_take_touched(heap, NULL));
@@ -106,7 +106,7 @@ TEST(a_collection_keeps_what_roots_reach_and_kills_cycles) {
 
 TEST(idle_roots_cost_nothing_and_garbage_is_collected_within_the_budget) {
     uint64_t readings = 0;
-    const tr_budget budget = {count_readings, &readings, 10};
+    const tr_budget budget = {count_readings, &readings, .duration_ns = 10};
     for (int i = 0; i < 50000; i++) tr_object_set_root(create(Hello_class()), true);
     tr_heap_request_collection(heap);
     assert_true(tr_heap_collect(heap, &budget));
@@ -145,7 +145,7 @@ TEST(changes_between_steps_never_lose_a_reachable_object) {
         lengthen_chain(roots[tr_random_below(&random, CHAIN_COUNT)]);
         create(Door_class());
         tr_heap_request_collection(heap);
-        finished += tr_heap_collect(heap, &(tr_budget){count_readings, &readings, 0});
+        finished += tr_heap_collect(heap, &(tr_budget){count_readings, &readings, .duration_ns = 0});
     }
     assert_true(finished > 10);
     for (int i = 0; i < 2; i++) {

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <troupe/compatible.h>
 
-#include "reflect/support/pack.h"
+#include "base/pack.h"
 #include "tests/reflect/common.h"
 #include "tests/support/random_types.h"
 

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 enum { ENUM_COUNT = 3, STRUCT_COUNT = 4, MEMBERS_MAX = 6, ITEMS_MAX = 4, DEPTH_MAX = 6 };
 

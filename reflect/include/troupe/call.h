@@ -59,9 +59,6 @@ typedef struct tr_reply {
     void *user;
 } tr_reply;
 
-/* The heap's host decides where an RPC goes. Without a sender, it runs here. */
-typedef tr_status (*tr_rpc_sender)(tr_call *call, tr_reply reply);
-TR_API void tr_heap_set_rpc_sender(tr_heap *heap, tr_rpc_sender sender);
 /* What generated RPC senders call. After a refusal the reply's callback is not called. */
 TR_API tr_status tr_call_send(tr_call *call, tr_reply reply);
 

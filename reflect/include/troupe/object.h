@@ -4,14 +4,13 @@
  * touched list. Keep a tr_ref, not a pointer; a pointer to a killed object lasts only until the heap reclaims it. */
 #pragma once
 
+#include <troupe/heap_host.h>
 #include <troupe/markup.h>
 #include <troupe/value.h>
 
 TR_BEGIN_DECLS
 
 TMODULE(tr_core)
-
-typedef struct tr_heap tr_heap;
 
 /** The root of every class. Its members are for reading. */
 TCLASS()
@@ -31,8 +30,6 @@ TR_API void *tr_heap_user(const tr_heap *heap);
 
 /* A touched copy of the class default object, from a pool. Its address never changes. */
 TR_API void *tr_object_create(tr_heap *heap, const tr_class *cls, tr_ref outer, tr_name name);
-/* From now on its references resolve to nothing. Its memory goes at the next tr_heap_reclaim. */
-TR_API void tr_object_kill(const void *object);
 TR_API bool tr_object_is_pending_kill(const void *object);
 
 /* NULL if the object is gone, or is not a `cls`. A NULL `cls` accepts any. */
@@ -40,12 +37,6 @@ TR_API const void *tr_heap_get(const tr_heap *heap, tr_ref ref, const tr_class *
 TR_API void *tr_heap_edit(tr_heap *heap, tr_ref ref, const tr_class *cls);
 TR_API void *tr_object_edit(const void *object);
 TR_API const void *tr_object_cast(const void *object, const tr_class *cls);
-
-/* While an object is the routine one (a world names the actor whose tick is running), touches of it are routine.
- * Returns the one before. */
-TR_API const void *tr_heap_set_routine(tr_heap *heap, const void *object);
-/* Takes the next living object off the touched list, or gives NULL. `routine` says that all its touches were. */
-TR_API tr_object *tr_heap_take_touched(tr_heap *heap, bool *routine);
 
 /* Small and dense, for tables by object. Another object may have it once this one's memory has been reclaimed. */
 static inline uint32_t tr_ref_index(tr_ref ref) {
@@ -62,25 +53,9 @@ TR_API tr_status tr_object_rename(const void *object, tr_ref outer, tr_name name
 /* The nearest of its outers that is a `cls`, or NULL. */
 TR_API const void *tr_object_find_outer(const void *object, const tr_class *cls);
 
-/* Frees killed objects, in time proportional to their number. */
-TR_API void tr_heap_reclaim(tr_heap *heap);
-
 /* A collection kills what no root reaches through outers and reflected references. A new object is not a root. */
 TR_API void tr_object_set_root(const void *object, bool root);
-
-typedef struct tr_budget {
-    uint64_t (*now_ns)(void *user);
-    void *user;
-    uint64_t duration_ns;
-} tr_budget;
-
-/* Reclaims, then works on a collection until the budget is spent; NULL is no limit. Returns whether none is left under
- * way. Objects may change between calls, but no writable pointer may be kept across one. So that it ends, each call
- * first catches up with the objects touched since the last, whatever the budget.
- *
- * A collection begins on request, or when the objects that are not roots have doubled. Until then this costs nothing.
- */
-TR_API bool tr_heap_collect(tr_heap *heap, const tr_budget *budget);
+/* One also begins by itself when the objects that are not roots have doubled. */
 TR_API void tr_heap_request_collection(tr_heap *heap);
 
 /* An object in memory of the caller's, outside any heap. */

@@ -3,15 +3,10 @@
  */
 #pragma once
 
+#include <troupe/string.h>
 #include <troupe/type.h>
 
 TR_BEGIN_DECLS
-
-/* UTF-8. `data` is NULL or terminated. A capacity of 0 marks borrowed text, which is copied before any change. */
-typedef struct tr_string {
-    char *data;
-    uint32_t length, capacity;
-} tr_string;
 
 /* Words for a player to read. */
 typedef struct tr_text {
@@ -55,16 +50,6 @@ typedef struct tr_delegate {
 typedef struct tr_multicast {
     tr_array bindings; /* of tr_delegate */
 } tr_multicast;
-
-/* A view that borrows `text`, for passing as an argument. */
-TR_API tr_string tr_string_borrow(const char *text);
-/* Never NULL. */
-TR_API const char *tr_string_text(const tr_string *string);
-TR_API void tr_string_set(tr_string *string, const char *text);
-TR_API void tr_string_set_bytes(tr_string *string, const char *bytes, size_t length);
-TR_API void tr_string_append(tr_string *string, const char *bytes, size_t length);
-TR_API void tr_string_appendf(tr_string *string, const char *format, ...) TR_PRINTF(2, 3);
-TR_API void tr_string_free(tr_string *string);
 
 /* Safe from any thread. */
 TR_API tr_name tr_name_intern(const char *text);

@@ -1,7 +1,7 @@
 /* The INI file. inih is fed through a reader of ours, which counts lines and removes their indentation. */
 #include <ini.h>
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "server/host/settings/settings.h"
 

@@ -4,7 +4,7 @@
 #include <arpa/inet.h>
 #include <inttypes.h>
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "server/services/admin/routes.h"
 
 enum { REASON_MAX = 200, BAN_SECONDS_MAX = 1000 * 1000 * 1000 };

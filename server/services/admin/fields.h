@@ -5,7 +5,7 @@
 #include <troupe/math.h>
 #include <troupe/serialize.h>
 
-#include "reflect/support/json_text.h"
+#include "base/json_text.h"
 
 /* 0 becomes null. */
 json_t *tr_json_id(tr_id id);

@@ -4,8 +4,8 @@
 #include <jansson.h>
 #include <troupe/value.h>
 
+#include "base/json_text.h"
 #include "base/memory.h"
-#include "reflect/support/json_text.h"
 
 enum { TIMEOUT_MS = 2000, ANSWER_MAX = 4 << 20, HTTP_OK = 200, HTTP_UNAVAILABLE = 503 };
 

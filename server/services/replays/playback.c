@@ -87,7 +87,7 @@ static tr_status read_head(tr_replay_summary *summary, tr_unpacker *in, tr_error
     if (summary->tick_hz == 0 || summary->tick_hz > TICK_HZ_MAX) {
         return tr_fail(error, TR_ERR_INVALID, "its tick rate is not 1 to %d", TICK_HZ_MAX);
     }
-    tr_span description = tr_unpack_binary(&schema);
+    tr_bytes description = tr_unpack_binary(&schema);
     summary->schema = tr_schema_read((tr_bytes){(const uint8_t *)description.data, description.size}, error);
     return summary->schema ? TR_OK : TR_ERR_INVALID;
 }
@@ -169,7 +169,7 @@ static tr_status feed(tr_playback *playback, tr_replica_set *mirror, tr_unpacker
     uint64_t now_ns = playback->tick * (TR_NS_PER_S / playback->summary.tick_hz);
     playback->is_heard = mirror == playback->playing;
     for (uint32_t left = tr_unpack_array(&payloads); left > 0; left--) {
-        tr_span payload = tr_unpack_binary(&payloads);
+        tr_bytes payload = tr_unpack_binary(&payloads);
         tr_replica_set_receive(mirror, now_ns, (const uint8_t *)payload.data, payload.size);
     }
     const tr_close_reason *closure = tr_replica_set_close_reason(mirror);

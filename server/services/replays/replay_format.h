@@ -4,7 +4,7 @@
  * holds the whole world, and then takes over. */
 #pragma once
 
-#include "reflect/serialize/checked_record.h"
+#include "base/checked_record.h"
 
 #define TR_REPLAY_TAG "troupe-replay"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "server/daemon/services.h"
 #include "server/host/storage.h"
 #include "server/services/replays/replay_writer.h"

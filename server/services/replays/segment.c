@@ -1,6 +1,6 @@
 #include "server/services/replays/segment.h"
 
-#include "reflect/support/pack.h"
+#include "base/pack.h"
 #include "replication/call.h"
 
 enum {
@@ -27,7 +27,7 @@ static void answer(tr_take *take, uint64_t now_ns) {
     tr_link_next_delivery(take->client, now_ns, &(tr_delivery_status){0});
 }
 
-static void accept_payload(tr_link *client, uint64_t now_ns, tr_span payload) {
+static void accept_payload(tr_link *client, uint64_t now_ns, tr_bytes payload) {
     tr_packet packet;
     tr_bytes message;
     if (tr_link_parse(client, (const uint8_t *)payload.data, payload.size, &packet) != TR_OK) return;

@@ -2,7 +2,7 @@
  * the note goes wherever the folder is moved. All of this blocks. */
 #pragma once
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "server/daemon/daemon.h"
 
 /* Both are durable on return, and cheap if there is nothing to change. "" is the daemon's own level. */

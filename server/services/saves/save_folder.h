@@ -1,7 +1,7 @@
 /* One world's folder of numbered saves. All of this blocks. */
 #pragma once
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "server/host/log.h"
 #include "server/world/save/save.h"
 

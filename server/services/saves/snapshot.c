@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/folder.h"
+#include "base/file.h"
 
 enum { CHILD_NICENESS = 10, SILENCE_MAX_S = 300 };
 

@@ -150,7 +150,7 @@ static bool overflows_float(tr_unpacker in) {
 
 static bool read_scalar(const reader *from, const tr_type *former, const tr_type *type, void *value) {
     bool overflows = former->kind == TR_KIND_DOUBLE && type->kind == TR_KIND_FLOAT && overflows_float(*from->in);
-    tr_span bytes = tr_unpack_skip(from->in);
+    tr_bytes bytes = tr_unpack_skip(from->in);
     if (!overflows && tr_value_from_msgpack(type, value, bytes.data, bytes.size, NULL, NULL) == TR_OK) return true;
     return mismatch(from, former, type);
 }

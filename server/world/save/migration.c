@@ -24,7 +24,7 @@ static const tr_class *bind_class(const tr_migration *migration, const char *nam
     return tr_registry_find_class(migration->game, name);
 }
 
-tr_status tr_migration_init(tr_migration *migration, const tr_registry *game, tr_span description, tr_error *error) {
+tr_status tr_migration_init(tr_migration *migration, const tr_registry *game, tr_bytes description, tr_error *error) {
     *migration = (tr_migration){.game = game, .saved = tr_registry_create(NULL)};
     tr_status status = tr_registry_add_described(migration->saved, description.data, description.size, error);
     if (status != TR_OK) return status;

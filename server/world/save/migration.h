@@ -22,7 +22,7 @@ typedef struct tr_migration {
 } tr_migration;
 
 /* Free it whatever this returns. */
-tr_status tr_migration_init(tr_migration *migration, const tr_registry *game, tr_span description, tr_error *error);
+tr_status tr_migration_init(tr_migration *migration, const tr_registry *game, tr_bytes description, tr_error *error);
 void tr_migration_free(tr_migration *migration);
 /* Each text is kept once. */
 void tr_migration_lose(tr_migration *migration, const char *format, ...) TR_PRINTF(2, 3);

@@ -1,7 +1,7 @@
 /* What the writer and the reader of saves agree on. */
 #pragma once
 
-#include "reflect/serialize/checked_record.h"
+#include "base/checked_record.h"
 #include "server/world/save/restore.h"
 #include "server/world/save/save.h"
 

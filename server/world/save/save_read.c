@@ -4,7 +4,7 @@
 struct tr_save {
     tr_saved_world world;
     tr_migration migration;
-    TR_VECTOR(tr_span) values; /* of each object */
+    TR_VECTOR(tr_bytes) values; /* of each object */
     tr_id last_id;
     tr_level *first;
     bool owns_level;

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/folder.h"
+#include "base/file.h"
 #include "server/host/data_folder.h"
 #include "tests/support/unit.h"
 

@@ -55,7 +55,7 @@ static void a_restored_world_saves_as_the_same_actors(void **state) {
     static const char *const keys[] = {"actors", "destroyed", "time_ns", "random"};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
         tr_unpacker first = field_of(&before, keys[i]), second = field_of(&after, keys[i]);
-        tr_span expected = tr_unpack_skip(&first), found = tr_unpack_skip(&second);
+        tr_bytes expected = tr_unpack_skip(&first), found = tr_unpack_skip(&second);
         assert_int_equal(found.size, expected.size);
         assert_memory_equal(found.data, expected.data, expected.size);
     }

@@ -1,7 +1,7 @@
 /* A world of the vault game, ticked as a daemon ticks it. */
 #pragma once
 
-#include "reflect/serialize/checked_record.h"
+#include "base/checked_record.h"
 #include "server/world/hosting.h"
 #include "tests/support/unit.h"
 #include "vault.generated.h"

@@ -1,4 +1,4 @@
-#include "reflect/support/pack.h"
+#include "base/pack.h"
 
 #include <string.h>
 
@@ -65,11 +65,11 @@ static uint64_t expect(tr_unpacker *in, sort wanted) {
     return item.sort == wanted ? item.number : fail(in);
 }
 
-static tr_span take_bytes(tr_unpacker *in, uint64_t size) {
+static tr_bytes take_bytes(tr_unpacker *in, uint64_t size) {
     if (size > remaining(in)) fail(in);
-    if (in->failed) return (tr_span){"", 0};
+    if (in->failed) return TR_BYTES_EMPTY;
     in->at += size;
-    return (tr_span){(const char *)in->at - size, (uint32_t)size};
+    return (tr_bytes){in->at - size, (size_t)size};
 }
 
 tr_unpacker tr_unpacker_make(const void *bytes, size_t size) {
@@ -116,12 +116,12 @@ double tr_unpack_double(tr_unpacker *in) {
     }
 }
 
-tr_span tr_unpack_string(tr_unpacker *in) {
-    tr_span bytes = take_bytes(in, expect(in, STRING));
-    return tr_utf8_valid(bytes.data, bytes.size) ? bytes : take_bytes(in, fail(in));
+tr_bytes tr_unpack_string(tr_unpacker *in) {
+    tr_bytes bytes = take_bytes(in, expect(in, STRING));
+    return tr_utf8_valid(tr_bytes_chars(bytes), bytes.size) ? bytes : take_bytes(in, fail(in));
 }
 
-tr_span tr_unpack_binary(tr_unpacker *in) {
+tr_bytes tr_unpack_binary(tr_unpacker *in) {
     return take_bytes(in, expect(in, BINARY));
 }
 
@@ -135,7 +135,7 @@ uint32_t tr_unpack_map(tr_unpacker *in) {
     return (uint32_t)(count * 2 <= remaining(in) ? count : fail(in));
 }
 
-tr_span tr_unpack_skip(tr_unpacker *in) {
+tr_bytes tr_unpack_skip(tr_unpacker *in) {
     const uint8_t *start = in->at;
     for (uint64_t owed = 1; owed > 0 && !in->failed; owed--) {
         head item = take_head(in);
@@ -144,9 +144,5 @@ tr_span tr_unpack_skip(tr_unpacker *in) {
         if (item.sort == MAP) owed += item.number * 2;
         if (owed - 1 > remaining(in)) fail(in);
     }
-    return in->failed ? (tr_span){"", 0} : (tr_span){(const char *)start, (uint32_t)(in->at - start)};
-}
-
-bool tr_span_equal(tr_span bytes, const char *text) {
-    return strlen(text) == bytes.size && memcmp(bytes.data, text, bytes.size) == 0;
+    return in->failed ? TR_BYTES_EMPTY : (tr_bytes){start, (size_t)(in->at - start)};
 }

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "reflect/records.h"
+#include "reflect/registry_internal.h"
 
 #define PRIMITIVE(kind_, name_, c_type, flags_) \
     { .kind = (kind_), .flags = (flags_), .size = sizeof(c_type), .align = _Alignof(c_type), .name = (name_) }
@@ -39,15 +39,15 @@ enum { SPELLING_MAX = 1024 };
 
 /* The registry's type of that name, made from `model` if there is none. */
 static const tr_type *intern(tr_registry *owner, const tr_type_record *model) {
-    pthread_mutex_lock(&owner->lock);
-    tr_type_record *record = tr_dictionary_get(&owner->spelled, model->type.name);
+    tr_mutex_lock(&owner->lock);
+    tr_type_record *record = tr_string_map_get(&owner->spelled, model->type.name);
     if (!record) {
         record = memcpy(tr_registry_alloc(owner, 1, sizeof *record), model, sizeof *record);
         record->type.name = tr_registry_keep_text(owner, model->type.name);
         record->owner = owner;
-        tr_dictionary_add(&owner->spelled, record->type.name, record);
+        tr_string_map_add(&owner->spelled, record->type.name, record);
     }
-    pthread_mutex_unlock(&owner->lock);
+    tr_mutex_unlock(&owner->lock);
     return &record->type;
 }
 

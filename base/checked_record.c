@@ -1,4 +1,4 @@
-#include "reflect/serialize/checked_record.h"
+#include "base/checked_record.h"
 
 #include <inttypes.h>
 #include <sodium.h>
@@ -32,10 +32,10 @@ tr_checked_record_state tr_checked_record_take(tr_unpacker *in, tr_unpacker *ite
     if (in->at == in->end) return TR_CHECKED_RECORD_CUT;
     if (*in->at != ARRAY_OF_TWO) return TR_CHECKED_RECORD_DAMAGED;
     tr_unpacker rest = {in->at + 1, in->end, false};
-    tr_span bytes = tr_unpack_skip(&rest);
+    tr_bytes bytes = tr_unpack_skip(&rest);
     if (rest.failed || rest.end - rest.at < SEAL_SIZE) return TR_CHECKED_RECORD_CUT;
 
-    tr_span stated = tr_unpack_binary(&rest);
+    tr_bytes stated = tr_unpack_binary(&rest);
     uint8_t checksum[TR_CHECKSUM_SIZE];
     sum(bytes.data, bytes.size, checksum);
     if (stated.size != sizeof checksum || memcmp(stated.data, checksum, sizeof checksum) != 0)
@@ -48,7 +48,7 @@ tr_checked_record_state tr_checked_record_take(tr_unpacker *in, tr_unpacker *ite
 static bool begins_with_tag(tr_unpacker in, const char *tag) {
     tr_unpack_tuple(&in, 2);
     tr_unpack_tuple(&in, 3);
-    return tr_span_equal(tr_unpack_string(&in), tag);
+    return tr_bytes_equal_text(tr_unpack_string(&in), tag);
 }
 
 tr_status tr_checked_record_take_head(tr_unpacker *in, const char *tag, uint32_t version, tr_unpacker *fields,
@@ -68,7 +68,7 @@ tr_status tr_checked_record_take_head(tr_unpacker *in, const char *tag, uint32_t
 
 tr_unpacker tr_checked_record_field(tr_unpacker fields, const char *key) {
     for (uint32_t left = tr_unpack_map(&fields); left > 0 && !fields.failed; left--) {
-        if (tr_span_equal(tr_unpack_string(&fields), key)) return fields;
+        if (tr_bytes_equal_text(tr_unpack_string(&fields), key)) return fields;
         tr_unpack_skip(&fields);
     }
     tr_unpack_require(&fields, false);
@@ -76,8 +76,8 @@ tr_unpacker tr_checked_record_field(tr_unpacker fields, const char *key) {
 }
 
 const char *tr_unpack_text(tr_unpacker *in, tr_string *text) {
-    tr_span span = tr_unpack_string(in);
-    tr_string_set_bytes(text, span.data, span.size);
+    tr_bytes span = tr_unpack_string(in);
+    tr_string_set_bytes(text, tr_bytes_chars(span), span.size);
     return tr_string_text(text);
 }
 

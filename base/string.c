@@ -1,4 +1,4 @@
-#include <troupe/value.h>
+#include <troupe/string.h>
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include <troupe/path.h>
 
 #include "base/export.h"
-#include "reflect/records.h"
+#include "reflect/registry_internal.h"
 
 /* How deeply a value that is read from outside may nest. */
 enum { TR_DEPTH_MAX = 64 };
@@ -89,5 +89,3 @@ tr_status tr_links_class(const tr_links *links, const tr_type *type, const char 
 struct json_t *tr_text_parse(const char *text, tr_error *error);
 tr_status tr_value_from_text_tree(const tr_type *type, void *value, const struct json_t *tree, const tr_links *links,
                                   tr_error *error);
-/* In quotes, with JSON's escapes. */
-void tr_string_append_quoted(tr_string *out, const char *bytes, size_t size);

@@ -1,4 +1,4 @@
-#include "reflect/support/specifiers.h"
+#include "reflect/markup/specifiers.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,5 +1,5 @@
 /* Every parameter starts with numbers of its own, and a tie makes two numbers one. */
-#include "reflect/support/wildcards.h"
+#include "reflect/markup/wildcard_keys.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "reflect/values.h"
+#include "reflect/value_internal.h"
 
 #define SERIAL_MAX ((UINT64_C(1) << TR_ID_SERIAL_BITS) - 1)
 

@@ -1,15 +1,15 @@
 /* A registry's insides, and what it keeps behind each descriptor. */
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <troupe/registry.h>
 #include <troupe/value.h>
 
 #include "base/export.h"
+#include "base/mutex.h"
+#include "base/string_map.h"
 #include "base/suggest.h"
 #include "base/try.h"
-#include "reflect/dictionary.h"
 
 enum {
     TR_IDENTIFIER_MAX = 128, /* bytes in the name of a type or member */
@@ -17,7 +17,6 @@ enum {
     TR_ANCESTRY_MAX = 2048,  /* generations of classes */
     TR_NESTING_MAX = 32,     /* types within types, by value or in one spelling */
     TR_SIZE_MAX = 16 << 20,  /* bytes in a struct, a class or a fixed array */
-    TR_ALIGN_MAX = 64,
     TR_PARAM_WRITTEN = TR_PARAM_OUT | TR_PARAM_REF,
 };
 
@@ -56,11 +55,11 @@ struct tr_registry {
     uint32_t depth;
     uint32_t first_class, first_declared; /* how many its parents hold */
     _Atomic uint32_t children;
-    tr_dictionary declared; /* of tr_declared */
+    tr_string_map declared; /* of tr_declared */
     TR_VECTOR(tr_class *) classes;
 
-    pthread_mutex_t lock;  /* guards the two below, which grow when any thread spells a new type */
-    tr_dictionary spelled; /* of tr_type: containers and references, and in the core the primitives */
+    tr_mutex lock;         /* guards the two below, which grow when any thread spells a new type */
+    tr_string_map spelled; /* of tr_type: containers and references, and in the core the primitives */
     TR_VECTOR(tr_allocation) allocations;
 };
 
@@ -83,9 +82,6 @@ tr_hint tr_registry_hint(const tr_registry *registry, const char *name);
 TR_INTERNAL tr_status tr_registry_miss(const tr_registry *registry, const char *sort, const char *name,
                                        tr_error *error);
 
-/* Zeroed. Release with free. */
-TR_INTERNAL void *tr_alloc_aligned(size_t size, size_t align);
-
 void tr_registry_add_primitives(tr_registry *core);
 /* An array, map or set. `key` is for maps. */
 TR_INTERNAL const tr_type *tr_type_container(tr_kind kind, const tr_type *key, const tr_type *element);
@@ -105,8 +101,4 @@ static inline tr_type_record *tr_type_record_of(const tr_type *type) {
 
 static inline tr_class_record *tr_class_record_of(const tr_class *cls) {
     return (tr_class_record *)cls;
-}
-
-static inline size_t tr_align_up(size_t offset, size_t align) {
-    return (offset + align - 1) & ~(align - 1);
 }

@@ -2,14 +2,22 @@
 #pragma once
 
 #include <jansson.h>
-#include <troupe/json.h>
+#include <string.h>
+#include <troupe/json_tree.h>
+
+#include "base/text.h"
 
 /* Anyone's text: bytes that are not UTF-8 become U+FFFD. */
+static inline json_t *tr_json_bytes(const char *bytes, size_t size) {
+    tr_string repaired = {0};
+    tr_string_append_repaired(&repaired, bytes, size);
+    json_t *json = json_stringn_nocheck(tr_string_text(&repaired), repaired.length);
+    tr_string_free(&repaired);
+    return json;
+}
+
 static inline json_t *tr_json_text(const char *text) {
-    json_t *valid = json_string(text);
-    if (valid) return valid;
-    tr_string string = tr_string_borrow(text);
-    return tr_value_to_jansson(tr_registry_type(tr_registry_core(), "string", NULL), &string, NULL);
+    return tr_json_bytes(text, text ? strlen(text) : 0);
 }
 
 /* "" unless that member is a string. */

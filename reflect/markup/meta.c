@@ -2,7 +2,7 @@
 #include <strings.h>
 #include <troupe/type.h>
 
-#include "reflect/number.h"
+#include "base/number.h"
 
 const char *tr_meta_find(const tr_meta *meta, const char *key) {
     for (uint32_t i = 0; i < meta->count; i++) {

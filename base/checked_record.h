@@ -2,7 +2,7 @@
  * item is [tag, version, {fields}]. Every version keeps that much, so that damage is never taken for a newer format. */
 #pragma once
 
-#include "reflect/support/pack.h"
+#include "base/pack.h"
 
 enum { TR_CHECKSUM_SIZE = 16 };
 
@@ -18,9 +18,9 @@ typedef enum tr_checked_record_state {
     TR_CHECKED_RECORD_DAMAGED
 } tr_checked_record_state;
 
-/* Moves `in` past a whole parcel, and leaves it where it was otherwise. */
+/* Moves `in` past a whole record, and leaves it where it was otherwise. */
 tr_checked_record_state tr_checked_record_take(tr_unpacker *in, tr_unpacker *item);
-/* Takes a file's first parcel, and gives its map. TR_ERR_INVALID for damage or another kind of file, TR_ERR_VERSION for
+/* Takes a file's first record, and gives its map. TR_ERR_INVALID for damage or another kind of file, TR_ERR_VERSION for
  * another version. */
 tr_status tr_checked_record_take_head(tr_unpacker *in, const char *tag, uint32_t version, tr_unpacker *fields,
                                       tr_error *error);

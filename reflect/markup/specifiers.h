@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/export.h"
+
 /* What a specifier may mark. */
 typedef enum tr_specifier_target {
     ON_ENUM = 1 << 0,
@@ -46,13 +48,13 @@ typedef struct tr_specifier {
 } tr_specifier;
 
 /* Ends with a NULL key. */
-extern const tr_specifier tr_specifiers[];
+TR_INTERNAL extern const tr_specifier tr_specifiers[];
 
 /* In any letter case; NULL for a miss. */
-const tr_specifier *tr_specifier_find(const char *key);
+TR_INTERNAL const tr_specifier *tr_specifier_find(const char *key);
 /* "class", "parameter"... for the lowest bit of `targets`. */
-const char *tr_specifier_target_name(uint32_t targets);
+TR_INTERNAL const char *tr_specifier_target_name(uint32_t targets);
 /* The table of docs/markup.md. */
 void tr_specifiers_print(FILE *out);
 
-bool tr_word_among(const char *word, const char *words);
+TR_INTERNAL bool tr_word_among(const char *word, const char *words);

@@ -2,7 +2,9 @@
  * allocates for whatever count a stranger declares: this one allocates nothing and never reads past the end. */
 #pragma once
 
-#include <troupe/serialize.h>
+#include <troupe/string.h>
+
+#include "base/bytes.h"
 
 void tr_pack_nil(tr_string *out);
 void tr_pack_bool(tr_string *out, bool value);
@@ -18,17 +20,11 @@ void tr_pack_array(tr_string *out, uint32_t count);
 void tr_pack_map(tr_string *out, uint32_t count);
 
 /* The first item that is cut short or of another type sets `failed`. From then on every read gives zero, so a caller
- * may read a whole message and check once. */
+ * may read a whole message and check once. The bytes that a read gives lie in the input, and are never NULL. */
 typedef struct tr_unpacker {
     const uint8_t *at, *end;
     bool failed;
 } tr_unpacker;
-
-/* Points into the input, and is not terminated. `data` is never NULL. */
-typedef struct tr_span {
-    const char *data;
-    uint32_t size;
-} tr_span;
 
 tr_unpacker tr_unpacker_make(const void *bytes, size_t size);
 
@@ -47,14 +43,10 @@ uint32_t tr_unpack_uint32(tr_unpacker *in);
 /* A float, a double or an integer. */
 double tr_unpack_double(tr_unpacker *in);
 /* Checked to be UTF-8. */
-tr_span tr_unpack_string(tr_unpacker *in);
-tr_span tr_unpack_binary(tr_unpacker *in);
+tr_bytes tr_unpack_string(tr_unpacker *in);
+tr_bytes tr_unpack_binary(tr_unpacker *in);
 /* The count of items, or of pairs. It is never more than the remaining bytes could hold. */
 uint32_t tr_unpack_array(tr_unpacker *in);
 uint32_t tr_unpack_map(tr_unpacker *in);
 /* Passes over one item of any type and depth, and gives its bytes, such as for tr_value_from_msgpack. */
-tr_span tr_unpack_skip(tr_unpacker *in);
-
-bool tr_span_equal(tr_span bytes, const char *text);
-/* Appends, with U+FFFD for each byte that is not UTF-8. */
-void tr_string_append_repaired(tr_string *out, const char *bytes, size_t size);
+tr_bytes tr_unpack_skip(tr_unpacker *in);

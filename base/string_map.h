@@ -1,4 +1,4 @@
-/* Hashing that a stranger cannot predict, and a table from text to pointers that uses it. */
+/* Hashing that a stranger cannot predict, and a map from text to pointers that uses it. */
 #pragma once
 
 #include "base/export.h"
@@ -14,22 +14,22 @@ static inline uint64_t tr_hash_mix(uint64_t hash, uint64_t word) {
     return ((uint64_t)product ^ (uint64_t)(product >> 64)) + hash * 0xbf58476d1ce4e5b9u;
 }
 
-typedef struct tr_dictionary_entry {
+typedef struct tr_string_map_entry {
     const char *key;
     void *value;
-} tr_dictionary_entry;
+} tr_string_map_entry;
 
 /* Zeroed is empty. It borrows its keys, and keeps its entries in the order of insertion. */
-typedef struct tr_dictionary {
-    TR_VECTOR(tr_dictionary_entry) entries;
+typedef struct tr_string_map {
+    TR_VECTOR(tr_string_map_entry) entries;
     tr_u64_map index;
-} tr_dictionary;
+} tr_string_map;
 
 /* The entry's index, or TR_NONE. */
-uint32_t tr_dictionary_index(const tr_dictionary *dictionary, const char *key, size_t length);
-TR_INTERNAL void *tr_dictionary_get(const tr_dictionary *dictionary, const char *key);
+uint32_t tr_string_map_index(const tr_string_map *map, const char *key, size_t length);
+TR_INTERNAL void *tr_string_map_get(const tr_string_map *map, const char *key);
 /* False, with no change, if the key is there already. */
-TR_INTERNAL bool tr_dictionary_add(tr_dictionary *dictionary, const char *key, const void *value);
+TR_INTERNAL bool tr_string_map_add(tr_string_map *map, const char *key, const void *value);
 /* Forgets all but the first `count` entries. */
-void tr_dictionary_truncate(tr_dictionary *dictionary, uint32_t count);
-TR_INTERNAL void tr_dictionary_free(tr_dictionary *dictionary);
+void tr_string_map_truncate(tr_string_map *map, uint32_t count);
+TR_INTERNAL void tr_string_map_free(tr_string_map *map);

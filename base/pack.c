@@ -1,7 +1,8 @@
-#include "reflect/support/pack.h"
+#include "base/pack.h"
 
 #include <msgpack.h>
 
+#include "base/text.h"
 #include "base/utf8.h"
 
 static int append(void *out, const char *bytes, size_t size) {
@@ -41,15 +42,6 @@ void tr_pack_double(tr_string *out, double value) {
 
 void tr_pack_text(tr_string *out, const char *text) {
     tr_pack_string(out, text, strlen(text));
-}
-
-void tr_string_append_repaired(tr_string *out, const char *bytes, size_t size) {
-    for (size_t at = 0; at < size; at++) {
-        size_t valid = tr_utf8_valid_length(bytes + at, size - at);
-        tr_string_append(out, bytes + at, valid);
-        at += valid;
-        if (at < size) tr_string_append(out, TR_UTF8_REPLACEMENT, strlen(TR_UTF8_REPLACEMENT));
-    }
 }
 
 void tr_pack_string(tr_string *out, const char *bytes, size_t size) {
