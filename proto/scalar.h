@@ -35,13 +35,17 @@ typedef struct tr_number_bounds {
 
 /* The 1, 2, 4 or 8 bytes at `value`, as an unsigned number. */
 static inline uint64_t tr_load_bits(const void *value, uint32_t size) {
-    uint16_t two;
-    uint32_t four;
-    uint64_t eight;
-    if (size == 8) return memcpy(&eight, value, 8), eight;
-    if (size == 4) return memcpy(&four, value, 4), four;
-    if (size == 2) return memcpy(&two, value, 2), two;
-    return *(const uint8_t *)value;
+    union {
+        uint16_t two;
+        uint32_t four;
+        uint64_t eight;
+    } bits;
+    switch (size) {
+    case 8: memcpy(&bits, value, 8); return bits.eight;
+    case 4: memcpy(&bits, value, 4); return bits.four;
+    case 2: memcpy(&bits, value, 2); return bits.two;
+    default: return *(const uint8_t *)value;
+    }
 }
 
 tr_scalar tr_scalar_make(const tr_type *type, tr_number_bounds bounds);

@@ -11,7 +11,7 @@ typedef enum tr_record_kind {
     TR_RECORD_UPDATE, /* changes since a baseline */
     TR_RECORD_FULL,   /* identity, audience, and all that differs from the class defaults */
     TR_RECORD_REMOVE,
-    TR_RECORD_FRAGMENT, /* of a transfer */
+    TR_RECORD_FRAGMENT, /* of a large value's transfer */
     TR_RECORD_END,
 } tr_record_kind;
 
@@ -26,7 +26,7 @@ typedef enum tr_value_form {
     TR_VALUE_WHOLE,
     TR_VALUE_ITEMS,       /* all of a sequence, with keys */
     TR_VALUE_DELTA,       /* keys removed, and items added or changed */
-    TR_VALUE_OUT_OF_BAND, /* it comes by a transfer; keep what is there */
+    TR_VALUE_OUT_OF_BAND, /* it comes as a large value; keep what is there */
 } tr_value_form;
 
 typedef enum tr_transfer_kind { TR_TRANSFER_UPDATE, TR_TRANSFER_FULL, TR_TRANSFER_FIELD } tr_transfer_kind;
@@ -39,8 +39,8 @@ enum {
     TR_FIELD_ORDER = 1,
     TR_SIZE_ORDER = 4,
 
-    TR_INLINE_VALUE_MAX = 1024,  /* bytes; a larger value transfers */
-    TR_INLINE_RECORD_MAX = 1120, /* bytes; a larger update transfers, and still applies whole */
+    TR_INLINE_VALUE_MAX = 1024,  /* bytes; a larger value goes out of band */
+    TR_INLINE_RECORD_MAX = 1120, /* bytes; a larger update goes in fragments, and still applies whole */
     TR_FRAGMENT_SIZE = 1024,
     TR_SLOT_BITS = 5,
     TR_SLOTS = 1 << TR_SLOT_BITS,

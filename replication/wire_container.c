@@ -65,5 +65,6 @@ uint64_t tr_key_read(uint64_t *previous, tr_bit_reader *in) {
         gap = (tr_bits_get_number(in) << 1 | 1) << shift;
     }
     if (*previous + gap < gap) in->invalid = true;
-    return *previous += gap;
+    *previous += gap;
+    return *previous;
 }

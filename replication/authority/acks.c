@@ -1,6 +1,12 @@
-/* What becomes of channels when their packets are acknowledged or lost. Nothing is resent: a loss only makes an channel
- * owed again, and it then carries whatever is current. */
-#include "replication/authority/view.h"
+/* Nothing is resent. An ack moves a channel's baseline forward. A loss only makes the channel owed again, and its next
+ * record carries whatever is current.
+ *
+ * Invariant: a baseline never goes back, and never passes the channel's last record. */
+#include "replication/authority/acks.h"
+
+#include <assert.h>
+
+#include "replication/authority/connection_state.h"
 
 enum {
     /* Each removal keeps a channel and a dead net object, so the wait for its ack must have an end. */
@@ -13,25 +19,28 @@ static inline uint8_t gap_between(uint64_t older_tick, uint64_t tick) {
     return tick - older_tick <= TR_BASELINE_AGE_MAX ? (uint8_t)(tick - older_tick) : 0;
 }
 
+/* False for a packet from before the channel's last restart. */
 static bool is_of_current_state(const tr_view *view, uint32_t channel_id, uint64_t tick) {
-    const tr_channel *channel = &view->channels.items[channel_id];
-    if (!(channel->send_flags & TR_DUTY_UNSETTLED)) return true;
-    return !(channel->send_flags & TR_DUTY_IDLE) && tick >= view->extras.items[channel_id].since_tick;
+    const tr_net_channel *channel = &view->channels.items[channel_id];
+    if (channel->state == TR_CHANNEL_OPEN) return true;
+    return channel->state != TR_CHANNEL_IDLE && tick >= view->extras.items[channel_id].since_tick;
 }
 
 void tr_channel_acknowledge(tr_connection *connection, uint32_t channel_id, uint64_t tick) {
     tr_view *view = &connection->view;
-    tr_channel *channel = &view->channels.items[channel_id];
+    tr_net_channel *channel = &view->channels.items[channel_id];
     if (!is_of_current_state(view, channel_id, tick)) return;
-    if (channel->send_flags & TR_DUTY_REMOVE) {
-        channel->send_flags = TR_DUTY_IDLE | TR_SEND_DORMANT | (channel->send_flags & TR_SEND_DEFERRED);
+    if (channel->state == TR_CHANNEL_REMOVE) {
+        channel->state = TR_CHANNEL_IDLE;
+        channel->send_flags = TR_SEND_DORMANT | (channel->send_flags & TR_SEND_DEFERRED);
         channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_SENT;
         tr_vector_push(&view->removed, channel_id);
         return;
     }
-    channel->older_gap = channel->send_flags & TR_DUTY_FULL ? 0 : gap_between(channel->acked_tick, tick);
+    assert(tick >= channel->acked_tick && tick <= channel->sent_tick);
+    channel->older_gap = channel->state == TR_CHANNEL_FULL ? 0 : gap_between(channel->acked_tick, tick);
     channel->acked_tick = tick;
-    channel->send_flags &= (uint8_t)~TR_DUTY_FULL;
+    channel->state = TR_CHANNEL_OPEN;
     channel->relevancy_flags |= TR_RELEVANCY_HELD;
 }
 
@@ -52,11 +61,11 @@ static void close_if_overdue(tr_connection *connection, uint64_t waited_ticks, u
 }
 
 static void owe_again(tr_connection *connection, uint32_t channel_id, uint64_t tick) {
-    tr_channel *channel = &connection->view.channels.items[channel_id];
+    tr_net_channel *channel = &connection->view.channels.items[channel_id];
     const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
     channel->send_flags |= TR_SEND_OWED;
     tr_view_activate(&connection->view, channel_id);
-    if (channel->send_flags & TR_DUTY_REMOVE) {
+    if (channel->state == TR_CHANNEL_REMOVE) {
         close_if_overdue(connection, tick - extra->since_tick, REMOVAL_WAIT_MAX_S, "a removal");
     } else if (!(channel->relevancy_flags & TR_RELEVANCY_WANTED) && tick > extra->required_tick &&
                connection->authority->changed_ticks.items[channel->net] > extra->required_tick) {
@@ -64,7 +73,7 @@ static void owe_again(tr_connection *connection, uint32_t channel_id, uint64_t t
     }
 }
 
-/* A later record, still on its way, covers all that a lost one did. */
+/* Only the loss of a channel's latest record matters, because a later one covers all that an earlier one did. */
 static void on_lost(tr_connection *connection, tr_sent_item item, uint64_t tick) {
     tr_view *view = &connection->view;
     const tr_channel_block *block = &view->blocks.items[item.block];
@@ -100,6 +109,7 @@ static void compact(tr_sent_log *log) {
 void tr_connection_process_acks(tr_connection *connection, uint64_t now_ns) {
     tr_sent_log *log = &connection->log;
     for (tr_delivery_status delivery; tr_link_next_delivery(connection->link, now_ns, &delivery);) {
+        assert(log->first_packet < log->packets.count);
         tr_sent_packet packet = log->packets.items[log->first_packet++];
         for (uint32_t i = 0; i < packet.item_count; i++) {
             on_delivery(connection, log->items.items[log->first_item++], packet.tick, delivery.delivered);

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "replication/authority/view.h"
+#include "replication/authority/connection_state.h"
 
 enum { DEFAULT_CALL_BYTES_PER_TICK = 4 * 1024 * 1024 };
 

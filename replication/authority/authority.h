@@ -11,7 +11,16 @@
  *     tr_connection_write        each connection   any thread       schedules and writes packets
  *
  * Each step ends, for the whole world, before the next begins. Everything else belongs to the world's thread, or to
- * any one thread between ticks. */
+ * any one thread between ticks.
+ *
+ * A host includes this header, connection.h and inspect.h. Behind them, in the order that an update passes through:
+ *
+ *     net_object, publish, shadow_field, container_shadow    what changed, and in which tick
+ *     grid, edge_cache, relevancy                            who should hold it
+ *     channel, schedule                                      who is owed it, and what fits
+ *     encode, encoding_cache, move_cache, large_value        its bits
+ *     packet_writer, acks                                    packets, and what their fate means
+ *     rpc_authorization, rpc_receive, rpc_send               calls */
 #pragma once
 
 #include <troupe/call.h>

@@ -1,5 +1,9 @@
-/* An channel's life, on the world's thread. */
-#include "replication/authority/view.h"
+/* A channel's life. All of this runs on the world's thread; channel.h draws the states. */
+#include "replication/authority/channel.h"
+
+#include <assert.h>
+
+#include "replication/authority/relevancy.h"
 
 static uint32_t take_channel(tr_view *view) {
     while (view->first_vacant_word < view->vacant.count && !view->vacant.items[view->first_vacant_word]) {
@@ -18,7 +22,7 @@ static uint32_t take_channel(tr_view *view) {
         tr_vector_push(&view->active, 0);
         tr_vector_push(&view->vacant, 0);
     }
-    tr_vector_push(&view->channels, (tr_channel){0});
+    tr_vector_push(&view->channels, (tr_net_channel){0});
     tr_vector_push(&view->extras, (tr_channel_extra){0});
     tr_vector_reserve(&view->removed, view->channels.capacity);
     tr_u64_map_reserve(&view->channel_by_net, view->channels.count);
@@ -37,7 +41,8 @@ static uint32_t start_watching(tr_connection *connection, tr_net_index net, uint
     authority->free_watcher = watchers[index].next;
     watchers[index] = (tr_watcher){connection, channel_id, net_object->first_watcher, 0};
     if (net_object->first_watcher) watchers[net_object->first_watcher].previous = index;
-    return net_object->first_watcher = index;
+    net_object->first_watcher = index;
+    return index;
 }
 
 static void stop_watching(tr_authority *authority, tr_net_index net, uint32_t index) {
@@ -63,9 +68,9 @@ uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
         return TR_NONE;
     }
     view->channels.items[channel_id] =
-        (tr_channel){.net = net,
-                     .send_flags = TR_DUTY_IDLE,
-                     .audience = (uint8_t)tr_audience_of(connection, tr_net_object_at(connection->authority, net))};
+        (tr_net_channel){.net = net,
+                         .state = TR_CHANNEL_IDLE,
+                         .audience = (uint8_t)tr_audience_of(connection, tr_net_object_at(connection->authority, net))};
     view->blocks.items[channel_id / TR_BLOCK_CHANNELS].nets[channel_id % TR_BLOCK_CHANNELS] = net;
     view->extras.items[channel_id] = (tr_channel_extra){.watcher = start_watching(connection, net, channel_id)};
     tr_u64_map_put(&view->channel_by_net, net, channel_id);
@@ -74,49 +79,57 @@ uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
 
 static void close_channel(tr_connection *connection, uint32_t channel_id) {
     tr_view *view = &connection->view;
-    tr_channel *channel = tr_view_edit(view, channel_id);
+    tr_net_channel *channel = tr_view_edit(view, channel_id);
+    assert(channel->net);
     tr_large_values_cancel(connection, channel_id, false);
     tr_u64_map_remove(&view->channel_by_net, channel->net);
     stop_watching(connection->authority, channel->net, view->extras.items[channel_id].watcher);
-    *channel = (tr_channel){.send_flags = TR_DUTY_IDLE};
+    *channel = (tr_net_channel){.state = TR_CHANNEL_IDLE};
     view->vacant.items[channel_id / TR_BLOCK_CHANNELS] |= tr_channel_bit(channel_id);
     view->first_vacant_word = TR_MIN(view->first_vacant_word, channel_id / TR_BLOCK_CHANNELS);
 }
 
-static void restart(tr_connection *connection, uint32_t channel_id, unsigned send_flags) {
-    tr_channel *channel = tr_view_edit(&connection->view, channel_id);
-    tr_large_values_cancel(connection, channel_id,
-                           send_flags == TR_DUTY_FULL && channel->relevancy_flags & TR_RELEVANCY_HELD);
-    channel->send_flags = (uint8_t)((channel->send_flags & ~TR_DUTY_UNSETTLED) | send_flags | TR_SEND_OWED);
-    channel->acked_tick = channel->older_gap = 0;
-    if (send_flags != TR_DUTY_FULL) channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_HELD;
+/* Enters a state with no baseline. Large values that the client may still see go on if it keeps the object. */
+static void restart(tr_connection *connection, uint32_t channel_id, tr_channel_state state) {
+    assert(state != TR_CHANNEL_OPEN);
+    tr_net_channel *channel = tr_view_edit(&connection->view, channel_id);
+    if (state != TR_CHANNEL_FULL) channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_HELD;
+    tr_large_values_cancel(connection, channel_id, channel->relevancy_flags & TR_RELEVANCY_HELD);
+    channel->state = state;
+    channel->send_flags |= TR_SEND_OWED;
+    channel->acked_tick = 0;
+    channel->older_gap = 0;
     connection->view.extras.items[channel_id].since_tick = connection->authority->tick;
     tr_view_activate(&connection->view, channel_id);
 }
 
+static bool carries_state(const tr_net_channel *channel) {
+    return channel->state == TR_CHANNEL_FULL || channel->state == TR_CHANNEL_OPEN;
+}
+
 void tr_view_update_state(tr_connection *connection, uint32_t channel_id) {
-    tr_channel *channel = &connection->view.channels.items[channel_id];
+    tr_net_channel *channel = &connection->view.channels.items[channel_id];
     if (channel->relevancy_flags & (TR_RELEVANCY_WANTED | TR_RELEVANCY_PINNED)) {
-        if (channel->send_flags & (TR_DUTY_IDLE | TR_DUTY_REMOVE)) restart(connection, channel_id, TR_DUTY_FULL);
+        if (!carries_state(channel)) restart(connection, channel_id, TR_CHANNEL_FULL);
     } else if (channel->relevancy_flags & TR_RELEVANCY_SENT) {
-        if (!(channel->send_flags & TR_DUTY_REMOVE)) restart(connection, channel_id, TR_DUTY_REMOVE);
+        if (channel->state != TR_CHANNEL_REMOVE) restart(connection, channel_id, TR_CHANNEL_REMOVE);
     } else if (channel->relevancy_flags & TR_RELEVANCY_IN_SCOPE) {
-        if (!(channel->send_flags & TR_DUTY_IDLE)) restart(connection, channel_id, TR_DUTY_IDLE);
+        if (channel->state != TR_CHANNEL_IDLE) restart(connection, channel_id, TR_CHANNEL_IDLE);
     } else {
         close_channel(connection, channel_id);
     }
 }
 
 void tr_view_set_audience(tr_connection *connection, uint32_t channel_id, unsigned audience) {
-    tr_channel *channel = &connection->view.channels.items[channel_id];
+    tr_net_channel *channel = &connection->view.channels.items[channel_id];
     if (channel->audience == audience) return;
     channel->audience = (uint8_t)audience;
-    if (!(channel->send_flags & (TR_DUTY_IDLE | TR_DUTY_REMOVE))) restart(connection, channel_id, TR_DUTY_FULL);
+    if (carries_state(channel)) restart(connection, channel_id, TR_CHANNEL_FULL);
 }
 
 void tr_view_catch_up(tr_connection *connection, uint32_t channel_id) {
-    tr_channel *channel = tr_view_edit(&connection->view, channel_id);
-    if (channel->send_flags & TR_DUTY_REMOVE ||
+    tr_net_channel *channel = tr_view_edit(&connection->view, channel_id);
+    if (channel->state == TR_CHANNEL_REMOVE ||
         connection->authority->changed_ticks.items[channel->net] <= channel->sent_tick)
         return;
     channel->send_flags |= TR_SEND_OWED;
@@ -125,15 +138,15 @@ void tr_view_catch_up(tr_connection *connection, uint32_t channel_id) {
 
 void tr_view_set_dormant(tr_connection *connection, uint32_t channel_id, bool dormant) {
     if (dormant == !!(connection->view.channels.items[channel_id].send_flags & TR_SEND_DORMANT)) return;
-    tr_channel *channel = tr_view_edit(&connection->view, channel_id);
+    tr_net_channel *channel = tr_view_edit(&connection->view, channel_id);
     channel->send_flags ^= TR_SEND_DORMANT;
-    /* Both ways: it falls dormant with its last changes, and wakes to those that it missed. */
+    /* It goes dormant with its last changes, and wakes to those that it missed. */
     if (channel->relevancy_flags & TR_RELEVANCY_WANTED) tr_view_catch_up(connection, channel_id);
 }
 
 void tr_view_pin(tr_connection *connection, uint32_t channel_id) {
     tr_view *view = &connection->view;
-    tr_channel *channel = tr_view_edit(view, channel_id);
+    tr_net_channel *channel = tr_view_edit(view, channel_id);
     if (!(channel->relevancy_flags & TR_RELEVANCY_PINNED)) tr_vector_push(&view->pinned, channel_id);
     channel->relevancy_flags |= TR_RELEVANCY_PINNED;
     view->extras.items[channel_id].required_tick = connection->authority->tick;
@@ -152,7 +165,7 @@ bool tr_view_sees_tear_off(const tr_connection *connection, uint32_t channel_id)
 }
 
 static bool is_released(const tr_connection *connection, uint32_t channel_id) {
-    const tr_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_net_channel *channel = &connection->view.channels.items[channel_id];
     const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
     if (channel->acked_tick < extra->required_tick || tr_link_reliable_consumed(connection->link) < extra->last_message)
         return false;

@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#include "replication/authority/view.h"
+#include "replication/authority/rpc.h"
 
 enum {
     DEFAULT_QUEUE_BYTES = 1024 * 1024,

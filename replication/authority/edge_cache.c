@@ -1,8 +1,15 @@
+/* A Verlet list. The cache holds every item that was within `slack_m` of the view's edge when it was built. No other
+ * can have crossed, but by a teleport, until the items' travel plus the viewer's exceeds that.
+ *
+ * A copy is not refreshed each tick either. Its error is at most the grid's travel since it was made, so only a copy
+ * within that distance of an edge is a candidate, to be looked up in the grid. */
 #include "replication/authority/edge_cache.h"
+
+#include <assert.h>
 
 enum {
     SLACKS_PER_CELL = 16,
-    TICKS_MIN = 3,       /* a fringe that serves for fewer does not repay its gathering */
+    TICKS_MIN = 3,       /* a cache that lasts fewer ticks costs more to build than it saves */
     TELEPORTED_MAX = 64, /* every viewer looks at each of them; for more, the cells are quicker */
     CANDIDATES_MAX = 64,
 };
@@ -13,13 +20,19 @@ typedef struct edge_query {
     tr_edge_cache *cache;
     const tr_grid *grid;
     tr_vec3 viewer;
-    float step, travel_m; /* since the gathering, and with this tick's */
+    float step, travel_m; /* the viewer's this tick; the grid's since the build, this tick included */
     tr_grid_visitor visit;
     void *user;
 } edge_query;
 
 void tr_edge_cache_free(tr_edge_cache *cache) {
     tr_vector_free(&cache->blocks);
+}
+
+/* The margin is the hysteresis band: an item in it stays in view if it was, and out if it was not. */
+static inline zone classify(tr_vec3 viewer, tr_vec3 location, float radius) {
+    int edges_beyond = !tr_within(viewer, location, radius) + !tr_within(viewer, location, radius * TR_VIEW_MARGIN);
+    return (zone)edges_beyond;
 }
 
 /* Gives its zone. */
@@ -34,8 +47,9 @@ static inline zone copy_item(const edge_query *query, uint32_t index, const tr_g
     to->copy.radius[index] = radius;
     to->copy.step[index] = query->travel_m;
     to->copy.item[index] = from->item[lane];
-    return to->zones[index] = !tr_within(query->viewer, location, radius) +
-                              !tr_within(query->viewer, location, radius * TR_VIEW_MARGIN);
+    zone now = classify(query->viewer, location, radius);
+    to->zones[index] = now;
+    return now;
 }
 
 static void add_item(const edge_query *query, const tr_grid_block *from, unsigned lane) {
@@ -74,7 +88,7 @@ static void rebuild(edge_query *query, float slack_m) {
     cache->count_max = cache->count + TELEPORTED_MAX;
 }
 
-/* A jumper's older copy may stay. It can at worst cause a visit too many. */
+/* An older copy of a teleported item may stay. It can at worst cause a visit too many. */
 static void add_teleported(const edge_query *query) {
     const tr_grid *grid = query->grid;
     for (uint32_t i = 0; i < grid->teleported.count; i++) {
@@ -108,7 +122,7 @@ static inline void refresh(const edge_query *query, uint32_t index, const tr_gri
     if (now != before && now != ZONE_MARGIN) query->visit(query->user, from->item[lane], now == ZONE_INSIDE);
 }
 
-/* In stages, so that their fetches overlap. The copies themselves will do if nothing has walked since. */
+/* In two passes, so that the fetches overlap. If nothing has moved since the build, the copies are exact. */
 static void look_up(const edge_query *query, const uint32_t *candidates, uint32_t count) {
     const tr_grid *grid = query->grid;
     tr_edge_block *blocks = query->cache->blocks.items;
@@ -148,22 +162,23 @@ void tr_edge_cache_find_crossings(tr_edge_cache *cache, const tr_grid *grid, tr_
     if (step == 0 && grid->dirty_cells.count == 0) return;
     float slack_m =
         grid->used_layers ? tr_grid_cell_size((unsigned)__builtin_ctz(grid->used_layers)) / SLACKS_PER_CELL : 0;
-    float pace = step + grid->step_max, travel_m = (float)(grid->travel_m + grid->step_max - cache->travel_m);
-    float left = cache->slack_m - travel_m - tr_vec3_distance(viewer, cache->built_at);
+    float closing_m = step + grid->step_max, travel_m = (float)(grid->travel_m + grid->step_max - cache->travel_m);
+    float slack_left_m = cache->slack_m - travel_m - tr_vec3_distance(viewer, cache->built_at);
     edge_query query = {cache, grid, viewer, step, travel_m, visit, user};
 
-    bool is_calm = pace * TICKS_MIN < slack_m && grid->teleported.count <= TELEPORTED_MAX;
-    bool serves = is_calm && cache->slack_m > 0 && left >= 0;
-    if (serves) {
+    bool is_worthwhile = closing_m * TICKS_MIN < slack_m && grid->teleported.count <= TELEPORTED_MAX;
+    bool is_valid = is_worthwhile && cache->slack_m > 0 && slack_left_m >= 0;
+    if (is_valid) {
+        assert(travel_m >= 0);
         test_copies(&query);
         add_teleported(&query);
     } else {
         tr_grid_find_crossings(grid, viewer, step, visit, user);
     }
-    if (!is_calm) {
+    if (!is_worthwhile) {
         cache->slack_m = 0;
         cache->blocks.count = 0;
-    } else if (!serves || left < pace || cache->count > cache->count_max) {
+    } else if (!is_valid || slack_left_m < closing_m || cache->count > cache->count_max) {
         rebuild(&query, slack_m); /* a tick early, so that the cells are read once and not twice */
     }
 }

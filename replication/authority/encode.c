@@ -1,9 +1,11 @@
 #include "replication/authority/encode.h"
 
+#include <assert.h>
+
 typedef struct record_encoder {
     tr_connection *connection;
     uint32_t channel_id;
-    const tr_channel *channel;
+    const tr_net_channel *channel;
     const tr_net_object *net_object;
     tr_bit_writer *out;
     tr_property_bits_list *property_bits;
@@ -12,7 +14,7 @@ typedef struct record_encoder {
 
 /* A field that has never left its default has tick 0, and a full record's baseline is 0, so one test serves both. */
 static uint32_t next_owed_field(const record_encoder *encoder, uint32_t index) {
-    const tr_channel *channel = encoder->channel;
+    const tr_net_channel *channel = encoder->channel;
     const tr_layout *layout = encoder->net_object->layout;
     if (encoder->net_object->fields_tick <= channel->acked_tick) return TR_NONE;
     bool is_first = !(channel->relevancy_flags & TR_RELEVANCY_HELD);
@@ -46,11 +48,14 @@ static void write_field(record_encoder *encoder, uint32_t index) {
 
 /* Each field's number is one more than the count of those skipped; 0 ends the list. */
 static void write_fields(record_encoder *encoder, uint32_t first) {
-    for (uint32_t index = first, next = 0; index != TR_NONE; next = index + 1, index = next_owed_field(encoder, next)) {
+    uint32_t index = first, next = 0;
+    while (index != TR_NONE) {
         size_t start = encoder->out->length;
         tr_bits_put_golomb(encoder->out, index - next + 1, TR_FIELD_ORDER);
         write_field(encoder, index);
         count_property_bits(encoder, 1 + encoder->net_object->layout->fields.items[index].property->index, start);
+        next = index + 1;
+        index = next_owed_field(encoder, next);
     }
     tr_bits_put_golomb(encoder->out, 0, TR_FIELD_ORDER);
 }
@@ -107,10 +112,11 @@ tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick
 
 tr_encoded tr_channel_encode(tr_connection *connection, uint32_t channel_id, tr_baseline baseline, tr_bit_writer *out,
                              tr_property_bits_list *property_bits) {
-    const tr_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_net_channel *channel = &connection->view.channels.items[channel_id];
     record_encoder encoder = {connection, channel_id,    channel, tr_net_object_at(connection->authority, channel->net),
                               out,        property_bits, {0}};
-    if (channel->send_flags & TR_DUTY_FULL) {
+    assert(channel->state == TR_CHANNEL_OPEN || (channel->state == TR_CHANNEL_FULL && channel->acked_tick == 0));
+    if (channel->state == TR_CHANNEL_FULL) {
         write_full(&encoder);
     } else {
         write_update(&encoder, baseline);

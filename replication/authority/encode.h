@@ -1,9 +1,9 @@
-/* The body of one channel's record: all that its net object has changed since the channel's baseline, as far as its
+/* The body of a channel's record: all that its net object has changed since the channel's baseline, as far as its
  * audience may see. The bits depend on nothing else, so connections with the same baseline and audience can share them.
  */
 #pragma once
 
-#include "replication/authority/view.h"
+#include "replication/authority/connection_state.h"
 
 /* Bits that went to one property, for tr_writer_bits. */
 typedef struct tr_property_bits {
@@ -15,7 +15,7 @@ typedef TR_VECTOR(tr_property_bits) tr_property_bits_list;
 typedef struct tr_encoded {
     bool empty;         /* nothing that this audience sees has changed */
     bool uses_baseline; /* the pose is relative, so the record must state the baseline */
-    bool out_of_band;   /* it names a field that goes by stream, and so is this channel's alone */
+    bool out_of_band;   /* it leaves a field to a large value's transfer, so no other connection can share it */
 } tr_encoded;
 
 /* A baseline as of `tick`, as far as poses are still remembered. */
@@ -26,9 +26,9 @@ static inline tr_baseline tr_baseline_at(uint64_t tick, uint64_t acked_tick, uns
     return (tr_baseline){(uint8_t)age, has_older ? (uint8_t)(age + older_gap) : 0};
 }
 
-static inline tr_baseline tr_channel_baseline(const tr_channel *channel, uint64_t tick) {
-    return channel->send_flags & TR_DUTY_FULL ? (tr_baseline){0, 0}
-                                              : tr_baseline_at(tick, channel->acked_tick, channel->older_gap);
+static inline tr_baseline tr_channel_baseline(const tr_net_channel *channel, uint64_t tick) {
+    return channel->state == TR_CHANNEL_FULL ? (tr_baseline){0, 0}
+                                             : tr_baseline_at(tick, channel->acked_tick, channel->older_gap);
 }
 
 /* The commonest record, a move over the ground and nothing else, as the same bits that tr_channel_encode would write.
@@ -36,6 +36,7 @@ static inline tr_baseline tr_channel_baseline(const tr_channel *channel, uint64_
 tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
                                   tr_baseline baseline, unsigned length_max);
 
-/* With a baseline of age 0 the pose is absolute. `shares` may be NULL. Fields too large to go inline are detached. */
+/* With a baseline of age 0 the pose is absolute. `property_bits` may be NULL. A field too large for a record starts a
+ * transfer. */
 tr_encoded tr_channel_encode(tr_connection *connection, uint32_t channel_id, tr_baseline baseline, tr_bit_writer *out,
                              tr_property_bits_list *property_bits);

@@ -23,7 +23,8 @@ typedef struct tr_grid_block {
     uint32_t item[TR_GRID_LANES];
 } tr_grid_block;
 
-/* Apart from the blocks, so that a chain can be followed ahead of reading them. */
+/* A cell's blocks form a chain. Its links lie apart from the blocks, so that it can be followed ahead of reading them.
+ */
 typedef struct tr_grid_chain {
     uint32_t next, cell;
 } tr_grid_chain;
@@ -56,13 +57,14 @@ typedef struct tr_grid {
     tr_grid_layer layers[TR_GRID_LAYERS];
     uint32_t used_layers; /* a bit for each */
     float step_max;       /* of all layers */
-    double travel_m;      /* the sum of that over the ticks before this one: no item has walked further */
+    double travel_m;      /* the sum of `step_max` over earlier ticks, which bounds how far any item has gone without a
+                             teleport */
 } tr_grid;
 
 void tr_grid_free(tr_grid *grid);
 
-/* Adds or moves an item. Returns true if it teleported: it is new, or has another radius, or went so far that the
- * viewers it left cannot find it. Those must then be told some other way. */
+/* Adds or moves an item. True if it teleported: it is new, has another radius, or went further than a cell. The viewers
+ * that it left cannot find it then, and the caller must tell them. */
 bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius);
 void tr_grid_remove(tr_grid *grid, uint32_t item);
 /* Forgets this tick's steps. */
@@ -79,7 +81,7 @@ static inline void tr_grid_prefetch(const tr_grid *grid, uint32_t item, unsigned
     if (depth == 2) tr_prefetch_line(&grid->cells.items[grid->chains.items[block].cell]);
 }
 
-/* query.c. Safe from several threads. */
+/* Queries. These are safe from several threads. */
 
 /* Whether a viewer's step is too long for tr_grid_find_crossings to find what it left behind. */
 bool tr_grid_is_teleport(const tr_grid *grid, float step);
@@ -93,13 +95,13 @@ void tr_grid_find_crossings(const tr_grid *grid, tr_vec3 viewer, float step, tr_
 typedef void (*tr_block_visitor)(void *user, const tr_grid_block *block);
 void tr_grid_walk(const tr_grid *grid, tr_vec3 viewer, float step, tr_block_visitor visit, void *user);
 
-/* The test that the query makes, to the last bit. */
+/* The same test as the queries make, with the same rounding. */
 static inline bool tr_within(tr_vec3 viewer, tr_vec3 location, float distance) {
     tr_vec3 apart = tr_vec3_sub(location, viewer);
     return tr_vec3_dot(apart, apart) <= distance * distance;
 }
 
-/* For the files that read a grid. */
+/* For the edge cache, which reads blocks too. */
 
 /* Widens the shells, as a share of the radius, by far more than rounding can take away. */
 #define TR_GRID_ROUNDING 1e-4f

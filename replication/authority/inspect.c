@@ -1,6 +1,8 @@
 #include "replication/authority/inspect.h"
 
-#include "replication/authority/view.h"
+#include "replication/authority/publish.h"
+#include "replication/authority/relevancy.h"
+#include "replication/authority/schedule.h"
 
 const char *tr_reason_name(tr_reason reason) {
     static const char *const names[] = {"current", "out_of_range", "not_relevant", "condition",
@@ -60,7 +62,7 @@ static bool differs_ignoring_dead_refs(const tr_authority *authority, const tr_s
 }
 
 static field_summary summarize(const tr_connection *connection, uint32_t channel_id, const tr_property *property) {
-    const tr_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_net_channel *channel = &connection->view.channels.items[channel_id];
     const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
     field_summary summary = {.visible = !property};
     tr_shadow_scratch scratch = {0};
@@ -116,10 +118,10 @@ static tr_explanation explain_absence(const tr_connection *connection, tr_net_in
                    "it follows the relevancy of an actor that this client does not get");
 }
 
-static tr_explanation explain_channel(const tr_connection *connection, const tr_channel *channel, field_summary fields,
-                                      tr_explanation it) {
+static tr_explanation explain_channel(const tr_connection *connection, const tr_net_channel *channel,
+                                      field_summary fields, tr_explanation it) {
     const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
-    bool behind = channel->send_flags & TR_DUTY_FULL || fields.changed_tick > channel->acked_tick;
+    bool behind = channel->state == TR_CHANNEL_FULL || fields.changed_tick > channel->acked_tick;
     bool unsent = channel->send_flags & TR_SEND_OWED || fields.changed_tick > channel->sent_tick;
     bool pending = net_object->flags & TR_NET_PENDING;
 
@@ -133,7 +135,7 @@ static tr_explanation explain_channel(const tr_connection *connection, const tr_
         return because(it, TR_REASON_OVER_BUDGET, "it is owed, and updates of higher priority used the budget");
     }
     if (channel->send_flags & TR_SEND_DORMANT && (fields.unpublished || fields.changed_tick > channel->sent_tick)) {
-        return because(it, TR_REASON_DORMANT, "the game's dormancy hook keeps it asleep for this client");
+        return because(it, TR_REASON_DORMANT, "the game's dormancy hook keeps it dormant for this client");
     }
     if (fields.unpublished && !pending && net_object->policy.dormancy == TR_DORMANT_FOR_ALL) {
         return because(it, TR_REASON_DORMANT,
@@ -144,7 +146,7 @@ static tr_explanation explain_channel(const tr_connection *connection, const tr_
     if (fields.unpublished)
         return because(it, TR_REASON_NOT_DUE, "it was written since the last tick, or through a kept pointer");
     if (fields.in_transfer || (behind && channel->send_flags & TR_SEND_LARGE_UPDATE))
-        return because(it, TR_REASON_IN_FLIGHT, "it is large, and is being sent in pieces");
+        return because(it, TR_REASON_IN_FLIGHT, "it is large, and is being sent in fragments");
     if (behind) return because(it, TR_REASON_IN_FLIGHT, "it has been sent, and is not yet acknowledged");
     return because(it, TR_REASON_CURRENT, "the client has acknowledged the current value");
 }
@@ -167,7 +169,7 @@ tr_explanation tr_connection_explain(const tr_connection *connection, tr_net_ind
     if (!tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED)) return explain_absence(connection, net, it);
 
     uint32_t channel_id = tr_view_find(&connection->view, net);
-    tr_channel channel = tr_view_read(&connection->view, channel_id);
+    tr_net_channel channel = tr_view_read(&connection->view, channel_id);
     field_summary fields = summarize(connection, channel_id, property);
     it.priority = tr_channel_priority(connection, channel_id);
     it.accumulated = connection->view.extras.items[channel_id].accumulated;
@@ -181,7 +183,7 @@ bool tr_connection_next_held(const tr_connection *connection, uint32_t *cursor, 
     const tr_authority *authority = connection->authority;
     while (authority && *cursor < connection->view.channels.count) {
         uint32_t channel_id = (*cursor)++;
-        tr_channel channel = tr_view_read(&connection->view, channel_id);
+        tr_net_channel channel = tr_view_read(&connection->view, channel_id);
         const tr_net_object *net_object = tr_net_object_at(authority, channel.net);
         if (!(channel.relevancy_flags & TR_RELEVANCY_WANTED) || !net_object->object) continue;
         bool owed = tr_channel_is_owed(&channel, authority->changed_ticks.items[channel.net]);
@@ -200,7 +202,7 @@ static size_t memory_of(const tr_connection *connection) {
            ((size_t)connection->edge_cache.blocks.capacity + connection->dormant_edge_cache.blocks.capacity) *
                sizeof(tr_edge_block) +
            tr_link_memory(connection->link) + tr_large_values_memory(connection->large_values) +
-           view->channels.capacity * (sizeof(tr_channel) + sizeof(tr_channel_extra)) +
+           view->channels.capacity * (sizeof(tr_net_channel) + sizeof(tr_channel_extra)) +
            view->blocks.capacity * sizeof(tr_channel_block) + connection->log.items.capacity * sizeof(tr_sent_item) +
            view->channel_by_net.count * sizeof(tr_watcher) +
            ((size_t)view->channel_by_net.capacity + connection->owned_objects.capacity) * sizeof(tr_u64_map_cell) +
@@ -208,9 +210,9 @@ static size_t memory_of(const tr_connection *connection) {
            connection->message.capacity;
 }
 
-static bool channel_is_caught_up(const tr_authority *authority, const tr_channel *channel) {
-    if (channel->send_flags & TR_DUTY_IDLE) return true;
-    if (channel->send_flags & (TR_DUTY_UNSETTLED | TR_SEND_LARGE_UPDATE) ||
+static bool channel_is_caught_up(const tr_authority *authority, const tr_net_channel *channel) {
+    if (channel->state == TR_CHANNEL_IDLE) return true;
+    if (channel->state != TR_CHANNEL_OPEN || channel->send_flags & TR_SEND_LARGE_UPDATE ||
         channel->relevancy_flags & TR_RELEVANCY_PINNED)
         return false;
     if (channel->send_flags & TR_SEND_OUT_OF_BAND && !(channel->send_flags & TR_SEND_DORMANT)) return false;
@@ -225,7 +227,7 @@ tr_connection_stats tr_connection_get_stats(const tr_connection *connection) {
                       tr_large_values_are_idle(connection->large_values) &&
                       (!connection->authority || connection->queried);
     for (uint32_t channel_id = 0; connection->authority && channel_id < connection->view.channels.count; channel_id++) {
-        tr_channel channel = tr_view_read(&connection->view, channel_id);
+        tr_net_channel channel = tr_view_read(&connection->view, channel_id);
         stats.held += !!(channel.relevancy_flags & TR_RELEVANCY_WANTED);
         stats.caught_up &= channel_is_caught_up(connection->authority, &channel);
     }

@@ -70,3 +70,7 @@ bool tr_connection_is_dormant_to(const tr_connection *connection, tr_net_index n
  * bits being the id. */
 void tr_authority_read_published(const tr_authority *authority, tr_net_index net, const tr_property *property,
                                  void *value);
+
+/* Asserts what this folder's comments claim of every object and channel. It reads them all, so it is for simulators.
+ * Call it once the tick's packets are written. */
+void tr_authority_assert_invariants(const tr_authority *authority);

@@ -1,12 +1,14 @@
 #include "replication/authority/large_value.h"
 
+#include <assert.h>
+
 #include "replication/authority/encode.h"
 
 enum { FRAGMENT_INDEX_BITS = 31 - TR_SLOT_BITS };
 
 typedef enum fragment_state { FRAGMENT_OWED, FRAGMENT_IN_FLIGHT, FRAGMENT_DELIVERED } fragment_state;
 
-/* A field's snapshot is shared by every connection that needs the same one. */
+/* A field's encoding, shared by every connection that needs the same one. */
 typedef struct tr_encoded_value {
     tr_id id;
     uint32_t field, references;
@@ -17,7 +19,7 @@ typedef struct tr_encoded_value {
 typedef struct transfer_slot {
     bool busy;
     uint32_t channel_id;
-    uint64_t started_tick;     /* the snapshot is as of this tick, which also tells the client that it is a new one */
+    uint64_t started_tick;     /* of the value. It is also the serial by which the client knows a new transfer */
     tr_encoded_value *encoded; /* in a wide slot */
     tr_bit_writer own_bytes;
     TR_VECTOR(uint8_t) fragments;
@@ -49,7 +51,7 @@ static uint64_t key_of(uint32_t channel_id, uint32_t field) {
 void tr_large_values_add(tr_connection *connection, uint32_t channel_id, uint32_t field) {
     if (!connection->large_values) connection->large_values = tr_alloc(1, sizeof *connection->large_values);
     tr_large_values *large_values = connection->large_values;
-    tr_channel *channel = &connection->view.channels.items[channel_id];
+    tr_net_channel *channel = &connection->view.channels.items[channel_id];
     tr_u64_map_put(&large_values->transfer_by_key, key_of(channel_id, field), large_values->transfers.count);
     tr_vector_push(&large_values->transfers, (value_transfer){channel_id, field, channel->acked_tick, TR_NONE, false});
     channel->send_flags |= field == TR_WHOLE_UPDATE ? TR_SEND_LARGE_UPDATE : TR_SEND_OUT_OF_BAND;
@@ -111,6 +113,7 @@ void tr_large_values_on_delivery(tr_large_values *large_values, uint32_t item, u
     transfer_slot *slot = &large_values->slots[item >> FRAGMENT_INDEX_BITS];
     uint32_t index = (uint32_t)tr_low_bits(item, FRAGMENT_INDEX_BITS);
     if (!slot->busy || tick < slot->started_tick) return;
+    assert(index < slot->fragments.count && slot->fragments.items[index] == FRAGMENT_IN_FLIGHT);
     slot->fragments.items[index] = delivered ? FRAGMENT_DELIVERED : FRAGMENT_OWED;
     if (delivered) {
         slot->undelivered--;
@@ -145,7 +148,7 @@ static void remove_transfer(tr_connection *connection, uint32_t index) {
     tr_large_values *large_values = connection->large_values;
     value_transfer *gone = &large_values->transfers.items[index],
                    *last = &large_values->transfers.items[large_values->transfers.count - 1];
-    tr_channel *channel = &connection->view.channels.items[gone->channel_id];
+    tr_net_channel *channel = &connection->view.channels.items[gone->channel_id];
     if (gone->field == TR_WHOLE_UPDATE) {
         channel->send_flags &= (uint8_t)~TR_SEND_LARGE_UPDATE;
         tr_view_activate(&connection->view, gone->channel_id);
@@ -163,7 +166,7 @@ static const tr_net_object *net_object_of(const tr_connection *connection, const
 }
 
 void tr_large_values_cancel(tr_connection *connection, uint32_t channel_id, bool keep_visible) {
-    const tr_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_net_channel *channel = &connection->view.channels.items[channel_id];
     if (!(channel->send_flags & (TR_SEND_LARGE_UPDATE | TR_SEND_OUT_OF_BAND))) return;
     for (uint32_t i = connection->large_values->transfers.count; i-- > 0;) {
         const value_transfer *transfer = &connection->large_values->transfers.items[i];
@@ -180,7 +183,7 @@ static void encode_transfer(tr_connection *connection, const value_transfer *tra
     const tr_net_object *net_object = net_object_of(connection, transfer);
     tr_bits_seek(out, 0);
     if (transfer->field == TR_WHOLE_UPDATE) {
-        bool is_full = connection->view.channels.items[transfer->channel_id].send_flags & TR_DUTY_FULL;
+        bool is_full = connection->view.channels.items[transfer->channel_id].state == TR_CHANNEL_FULL;
         tr_bits_put(out, is_full ? TR_TRANSFER_FULL : TR_TRANSFER_UPDATE, TR_FORM_BITS);
         tr_bits_put_number(out, connection->authority->tick);
         tr_channel_encode(connection, transfer->channel_id, (tr_baseline){0, 0}, out, NULL);
@@ -241,7 +244,7 @@ static bool is_surely_wide(const tr_connection *connection, const value_transfer
                            transfer->baseline_tick, TR_NARROW_TRANSFER_MAX);
 }
 
-/* Encoding an update can detach fields, which moves the transfers; so this works on a copy. */
+/* Encoding an update can add transfers, which moves the vector; so this works on a copy. */
 static void start(tr_connection *connection, uint32_t index) {
     tr_large_values *large_values = connection->large_values;
     value_transfer copy = large_values->transfers.items[index];
@@ -267,14 +270,14 @@ static void start_update(tr_connection *connection, uint32_t index) {
     start(connection, index);
     const value_transfer *transfer = &connection->large_values->transfers.items[index];
     if (transfer->slot == TR_NONE) return;
-    tr_channel *channel = &connection->view.channels.items[transfer->channel_id];
+    tr_net_channel *channel = &connection->view.channels.items[transfer->channel_id];
     channel->sent_tick = connection->authority->tick;
     channel->send_flags &= (uint8_t)~TR_SEND_OWED;
     channel->relevancy_flags |= TR_RELEVANCY_SENT;
 }
 
 static bool is_behind(const tr_connection *connection, const value_transfer *transfer) {
-    const tr_channel *channel = &connection->view.channels.items[transfer->channel_id];
+    const tr_net_channel *channel = &connection->view.channels.items[transfer->channel_id];
     const tr_net_object *net_object = net_object_of(connection, transfer);
     uint64_t changed_tick = net_object->shadows[transfer->field].changed_tick;
     bool frozen = !tr_condition_updates(net_object->layout->fields.items[transfer->field].condition, channel->audience);
@@ -283,18 +286,17 @@ static bool is_behind(const tr_connection *connection, const value_transfer *tra
 
 static void start_field(tr_connection *connection, uint32_t index) {
     const value_transfer *transfer = &connection->large_values->transfers.items[index];
-    const tr_channel *channel = &connection->view.channels.items[transfer->channel_id];
-    if (!is_behind(connection, transfer) || channel->send_flags & TR_DUTY_FULL) return;
-    /* Dormant, it still gets what the last update that it was sent had left to the stream. */
+    const tr_net_channel *channel = &connection->view.channels.items[transfer->channel_id];
+    if (!is_behind(connection, transfer) || channel->state == TR_CHANNEL_FULL) return;
+    /* A dormant channel still gets the value that its last update left out. */
     if (channel->send_flags & TR_SEND_DORMANT && transfer->baseline_tick >= channel->sent_tick) return;
     start(connection, index);
 }
 
 /* A field rejoins its object's updates once their baseline holds for it too. */
 static bool is_caught_up(const tr_connection *connection, const value_transfer *transfer) {
-    const tr_channel *channel = &connection->view.channels.items[transfer->channel_id];
-    if (transfer->slot != TR_NONE || channel->send_flags & TR_DUTY_FULL || is_behind(connection, transfer))
-        return false;
+    const tr_net_channel *channel = &connection->view.channels.items[transfer->channel_id];
+    if (transfer->slot != TR_NONE || channel->state == TR_CHANNEL_FULL || is_behind(connection, transfer)) return false;
     const tr_net_object *net_object = net_object_of(connection, transfer);
     return channel->acked_tick >= net_object->shadows[transfer->field].changed_tick ||
            !tr_condition_updates(net_object->layout->fields.items[transfer->field].condition, channel->audience);
@@ -324,7 +326,11 @@ void tr_large_values_advance(tr_connection *connection) {
          turn++) {
         uint32_t index = (first + turn) % count;
         if (large_values->transfers.items[index].slot != TR_NONE) continue;
-        (large_values->transfers.items[index].field == TR_WHOLE_UPDATE ? start_update : start_field)(connection, index);
+        if (large_values->transfers.items[index].field == TR_WHOLE_UPDATE) {
+            start_update(connection, index);
+        } else {
+            start_field(connection, index);
+        }
     }
 }
 

@@ -1,7 +1,9 @@
-/* What is too large for a datagram goes as a snapshot, in fragments that are acknowledged and resent one by one, and
- * the client applies it whole. A transfer is either one field, which then stays out of its object's updates until the
- * client is level again, or one whole update. A snapshot is finished even if the value changes meanwhile; the next
- * starts from there. Transfers take turns in a fixed number of slots. */
+/* What is too large for a packet goes as a transfer: it is encoded once, cut into fragments that are acknowledged and
+ * resent one by one (selective repeat), and applied whole by the client. A transfer carries either one field, which
+ * then stays out of band until the client has caught up with it, or one whole update.
+ *
+ * A transfer is finished even if the value changes meanwhile, and the next one is a delta from there. Transfers take
+ * turns in a fixed number of slots, which bounds the memory that a client needs for reassembly. */
 #pragma once
 
 #include "replication/authority/connection.h"
@@ -17,7 +19,7 @@ typedef struct tr_large_values tr_large_values;
 void tr_large_values_add(tr_connection *connection, uint32_t channel_id, uint32_t field);
 bool tr_large_values_has(const tr_connection *connection, uint32_t channel_id, uint32_t field);
 bool tr_large_values_have_fragments(const tr_large_values *large_values);
-/* Whether the streams may send a fragment beyond what updates left over, having saved up this `share` of bytes. */
+/* Adds `share` bytes of credit. True, with the credit spent, if that pays for a fragment. */
 bool tr_large_values_spend(tr_large_values *large_values, int64_t share);
 
 /* The most bytes that a fragment's record takes. */

@@ -3,7 +3,7 @@
 #include "replication/authority/encode.h"
 
 enum {
-    DECAY = 8,   /* demand loses this part of itself each tick, and so sums about as many ticks */
+    DECAY = 8,   /* a count of hits loses one part in this many each tick, and so covers about as many ticks */
     PAYBACK = 6, /* a record that finds no slot costs about this many times what one in a slot does */
 };
 
@@ -19,7 +19,7 @@ void tr_move_cache_count_hits(tr_move_cache *move_cache, tr_baseline baseline, u
     move_cache->has_hits = true;
 }
 
-/* Gives the next slot to the baseline most in demand that has none. False if that is below `least`. */
+/* Gives the next slot to the baseline with the most hits that has none. False if those are `least` or fewer. */
 static bool assign_slot(tr_move_cache *move_cache, uint64_t least) {
     unsigned best_age = 0, best_gap = 0;
     for (unsigned age = 1; age < TR_MOVE_AGES; age++) {

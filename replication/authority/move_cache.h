@@ -1,7 +1,7 @@
-/* Most records say only that something moved over the ground, and most connections have one of a few baselines. For
- * those, each move is encoded as it is published, while its history is at hand, into a table with a row for each
- * net object and a slot for each baseline. Writing such a record is then one look-up, in a row that the players nearby
- * have just read too. The bits are the same as any other way gives. */
+/* Most records say only that something moved over the ground, and most connections have one of a few baselines. Each
+ * of those baselines gets a slot. A move is encoded for every slot as it is published, while its history is at hand.
+ * Writing such a record is then one look-up, in memory that the players nearby have just read too. The bits are the
+ * same as encode.c gives. */
 #pragma once
 
 #include "base/memory.h"
@@ -27,8 +27,8 @@ typedef struct tr_move_cache {
     tr_baseline baselines[TR_BASELINE_SLOTS];
     uint32_t slot_count, oldest_age;
     uint8_t slot_of[TR_MOVE_AGES][TR_MOVE_GAPS]; /* its index plus 1, or 0 */
-    uint32_t hits[TR_MOVE_AGES][TR_MOVE_GAPS];   /* records lately, fading */
-    TR_VECTOR(uint32_t) moved;                   /* the nets that the table holds */
+    uint32_t hits[TR_MOVE_AGES][TR_MOVE_GAPS];   /* a decaying count of the records that wanted each baseline */
+    TR_VECTOR(uint32_t) moved;                   /* the nets that the cache holds */
     bool has_hits;
 } tr_move_cache;
 
@@ -37,7 +37,7 @@ struct tr_net_object;
 void tr_move_cache_free(tr_move_cache *move_cache);
 /* A connection was owed about that many records with that baseline. */
 void tr_move_cache_count_hits(tr_move_cache *move_cache, tr_baseline baseline, uint32_t count);
-/* Empties the table, and gives its slots to the baselines that will repay the work. */
+/* Empties the cache, and gives its slots to the baselines with enough hits to repay the work. */
 void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count);
 void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const struct tr_net_object *net_object, uint64_t tick);
 

@@ -1,5 +1,10 @@
 /* A net object's life, and the indexes that follow from its policy. */
-#include "replication/authority/view.h"
+#include "replication/authority/net_object.h"
+
+#include <assert.h>
+
+#include "replication/authority/publish.h"
+#include "replication/authority/relevancy.h"
 
 #define FREQUENCY_MIN_HZ 0.01f
 #define RADIUS_MAX_M 1e9f
@@ -32,7 +37,7 @@ static void link_to_parent(tr_authority *authority, tr_net_index net, tr_net_ind
     parent->first_child = net;
 }
 
-/* A ring of children would keep itself relevant for ever. */
+/* Refuses a cycle, which would keep itself relevant for ever. */
 static bool may_be_parent(const tr_authority *authority, tr_net_index net, tr_net_index parent) {
     if (parent >= authority->net_objects.count) return false;
     if (!tr_net_object_at(authority, parent)->layout || tr_net_object_at(authority, parent)->flags & TR_NET_GONE)
@@ -104,7 +109,7 @@ static void index_policy(tr_authority *authority, tr_net_index net, const tr_pol
     net_object->policy = *policy;
 }
 
-/* Who gets the object, or which of its fields, must go by the state that the same tick publishes. */
+/* Such a change publishes the object at once, so that a new audience never gets state that was meant for the old. */
 static bool changes_who_sees(const tr_policy *old, const tr_policy *new) {
     return old->owner != new->owner || old->instigator != new->instigator || old->groups != new->groups ||
            old->custom_off != new->custom_off || old->parent != new->parent || old->scope != new->scope ||
@@ -187,6 +192,7 @@ void tr_authority_tear_off(tr_authority *authority, tr_net_index net) {
 
 void tr_net_object_finalize_removal(tr_authority *authority, tr_net_index net) {
     tr_net_object *net_object = tr_net_object_at(authority, net);
+    assert(!net_object->object && net_object->flags & TR_NET_DYING);
     net_object->flags |= TR_NET_GONE;
     net_object->active_tick = authority->tick;
     index_policy(authority, net, &UNINDEXED);

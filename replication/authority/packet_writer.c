@@ -1,6 +1,10 @@
-/* Fills a connection's packets for one tick. Messages, updates and streams share its allowance; each is sure of a part,
- * and takes what the others leave. */
-#include "replication/authority/writer.h"
+/* Fills a connection's packets for one tick. Messages, updates and large values share its budget of bytes: they are
+ * sure of a half, a quarter and a quarter, and each takes what the others leave.
+ *
+ * Invariant: every record and fragment is in the sent log under the packet that carried it. */
+#include <assert.h>
+
+#include "replication/authority/schedule.h"
 
 enum {
     HEARTBEATS_PER_S = 4, /* so that an idle client still hears the tick */
@@ -32,6 +36,7 @@ static void close_packet(packet_packer *packer) {
     if (!packer->open) return;
     tr_connection *connection = packer->connection;
     tr_bit_writer *out = &packer->writer->packet;
+    assert(tr_bits_size(out) <= TR_PAYLOAD_MAX);
     uint32_t item_count = connection->log.items.count - packer->first_item;
     if (item_count) tr_vector_push(&connection->log.packets, (tr_sent_packet){packer->tick, item_count});
     tr_link_end_packet(connection->link, out->data, tr_bits_size(out), item_count > 0);
@@ -72,12 +77,13 @@ static inline bool same_baseline(tr_baseline a, tr_baseline b) {
     return a.age == b.age && a.older_age == b.older_age;
 }
 
-static void write_header(packet_packer *packer, uint32_t channel_id, const tr_planned *planned, unsigned send_flags) {
+static void write_header(packet_packer *packer, uint32_t channel_id, const tr_planned *planned,
+                         tr_channel_state state) {
     tr_bit_writer *out = &packer->writer->packet;
     uint32_t gap = channel_id - packer->next_channel;
-    tr_record_kind kind = send_flags & TR_DUTY_REMOVE ? TR_RECORD_REMOVE
-                          : send_flags & TR_DUTY_FULL ? TR_RECORD_FULL
-                                                      : TR_RECORD_UPDATE;
+    tr_record_kind kind = state == TR_CHANNEL_REMOVE ? TR_RECORD_REMOVE
+                          : state == TR_CHANNEL_FULL ? TR_RECORD_FULL
+                                                     : TR_RECORD_UPDATE;
     bool new_baseline =
         planned->encoding.flags & TR_ENCODING_USES_BASELINE && !same_baseline(planned->baseline, packer->baseline);
     if (kind == TR_RECORD_UPDATE && !new_baseline) {
@@ -86,7 +92,8 @@ static void write_header(packet_packer *packer, uint32_t channel_id, const tr_pl
     }
     tr_bits_put_code(out, tr_code_join(tr_record_code(kind), tr_golomb(gap, TR_GAP_ORDER)));
     if (kind != TR_RECORD_UPDATE) return;
-    tr_baseline baseline = packer->baseline = planned->baseline;
+    tr_baseline baseline = planned->baseline;
+    packer->baseline = baseline;
     tr_bits_put(out, 1, 1);
     tr_bits_put_golomb(out, baseline.age - 1u, 0);
     tr_bits_put_golomb(out, baseline.older_age ? (uint32_t)(baseline.older_age - baseline.age) : 0, TR_GAP_ORDER);
@@ -104,15 +111,15 @@ static void write_body(tr_writer *writer, const tr_encoding *encoding) {
     }
 }
 
-/* A part must not reach the client before its parent: the client has that, or it is earlier in this packet. */
-static bool waits_for_parent(const packet_packer *packer, const tr_channel *channel) {
+/* A subobject must not arrive first, so it waits unless the client holds its parent or this packet spawns that. */
+static bool waits_for_parent(const packet_packer *packer, const tr_net_channel *channel) {
     const tr_connection *connection = packer->connection;
     const tr_policy *policy = &tr_net_object_at(connection->authority, channel->net)->policy;
     if (policy->scope != TR_SCOPE_SUBOBJECT || channel->relevancy_flags & TR_RELEVANCY_HELD) return false;
     uint32_t channel_id = tr_view_find(&connection->view, policy->parent);
     if (channel_id == TR_NONE) return false;
-    const tr_channel *parent = &connection->view.channels.items[channel_id];
-    if (!(parent->send_flags & TR_DUTY_FULL) || parent->relevancy_flags & TR_RELEVANCY_HELD) return false;
+    const tr_net_channel *parent = &connection->view.channels.items[channel_id];
+    if (parent->state != TR_CHANNEL_FULL || parent->relevancy_flags & TR_RELEVANCY_HELD) return false;
     for (uint32_t i = connection->log.items.count; i-- > packer->first_item;) {
         tr_sent_item item = connection->log.items.items[i];
         if (item.block == channel_id / TR_BLOCK_CHANNELS && item.members & tr_channel_bit(channel_id)) return false;
@@ -137,13 +144,14 @@ static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, co
     uint32_t first_id = planned->channel_id / TR_BLOCK_CHANNELS * TR_BLOCK_CHANNELS,
              next = (uint32_t)__builtin_ctzll(run);
     size_t start = writer->packet.length;
-    write_header(packer, first_id + next, planned, 0);
+    write_header(packer, first_id + next, planned, TR_CHANNEL_OPEN);
 
     tr_bit_writer out = writer->packet; /* in registers, since the bytes written could alias the original */
     const tr_cached_moves *by_net = writer->authority->move_cache.by_net.items;
     const int slot = planned->slot;
     uint64_t *bits = writer->bits;
-    for (tr_code header = {0, 0};; header = writer->run_headers[__builtin_ctzll(run) - next]) {
+    tr_code header = {0, 0};
+    while (true) {
         next = (uint32_t)__builtin_ctzll(run);
         const tr_cached_moves *cached = &by_net[block->nets[next++]];
         tr_code code = tr_code_join(header, tr_move_code(cached->records[slot]));
@@ -152,6 +160,7 @@ static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, co
         start = out.length;
         run &= run - 1;
         if (!run || out.length > PACKET_BITS - RUN_RECORD_BITS_MAX) break;
+        header = writer->run_headers[__builtin_ctzll(run) - next];
     }
     writer->packet = out;
     packer->next_channel = first_id + next;
@@ -162,21 +171,23 @@ static void write_run(packet_packer *packer, const tr_planned *planned) {
     tr_connection *connection = packer->connection;
     uint32_t index = planned->channel_id / TR_BLOCK_CHANNELS, count = tr_bit_count(planned->run);
     tr_channel_block *block = &connection->view.blocks.items[index];
-    for (uint64_t run = planned->run, rest; run; run = rest) {
+    uint64_t run = planned->run;
+    while (run) {
         make_room(packer, TR_MOVE_BITS_MAX + RECORD_HEADER_BITS_MAX);
-        rest = write_moves(packer, planned, block, run);
+        uint64_t rest = write_moves(packer, planned, block, run);
         log_channels(packer, index, run ^ rest);
+        run = rest;
     }
     block->sent_tick = packer->tick;
     packer->writer->stats.updates += count;
     connection->updates += count;
 }
 
-static void note_sent(const packet_packer *packer, uint32_t channel_id, tr_channel *channel) {
+static void note_sent(const packet_packer *packer, uint32_t channel_id, tr_net_channel *channel) {
     tr_connection *connection = packer->connection;
     tr_writer_stats *stats = &packer->writer->stats;
-    bool is_removal = channel->send_flags & TR_DUTY_REMOVE;
-    stats->spawns += channel->send_flags & TR_DUTY_FULL && !(channel->relevancy_flags & TR_RELEVANCY_SENT);
+    bool is_removal = channel->state == TR_CHANNEL_REMOVE;
+    stats->spawns += channel->state == TR_CHANNEL_FULL && !(channel->relevancy_flags & TR_RELEVANCY_SENT);
     stats->removals += is_removal;
     stats->updates += !is_removal;
     connection->updates += !is_removal;
@@ -190,12 +201,12 @@ static void note_sent(const packet_packer *packer, uint32_t channel_id, tr_chann
 
 static void write_record(packet_packer *packer, const tr_planned *planned) {
     tr_writer *writer = packer->writer;
-    tr_channel *channel = &packer->connection->view.channels.items[planned->channel_id];
+    tr_net_channel *channel = &packer->connection->view.channels.items[planned->channel_id];
     make_room(packer, planned->encoding.length + RECORD_HEADER_BITS_MAX);
-    if (channel->send_flags & TR_DUTY_FULL && waits_for_parent(packer, channel)) return;
+    if (channel->state == TR_CHANNEL_FULL && waits_for_parent(packer, channel)) return;
 
     size_t start = writer->packet.length;
-    write_header(packer, planned->channel_id, planned, channel->send_flags);
+    write_header(packer, planned->channel_id, planned, channel->state);
     write_body(writer, &planned->encoding);
     writer->bits[planned->encoding.counter] += writer->packet.length - start;
     packer->next_channel = planned->channel_id + 1;
@@ -209,7 +220,12 @@ static void write_updates(packet_packer *packer, int64_t budget) {
     tr_writer_choose(writer, packer->connection, budget > 0 ? TR_MAX(payload, 1) : 0);
     for (const tr_planned *planned = writer->plan.items, *end = planned + writer->plan.count; planned < end;
          planned++) {
-        if (planned->chosen) (planned->run ? write_run : write_record)(packer, planned);
+        if (!planned->chosen) continue;
+        if (planned->run) {
+            write_run(packer, planned);
+        } else {
+            write_record(packer, planned);
+        }
     }
 }
 
@@ -227,7 +243,7 @@ static void write_fragment(packet_packer *packer) {
     writer->stats.streamed_bytes += fragment.bytes.size;
 }
 
-/* A fragment can be more than a slow connection's whole allowance, so streams save their share up until it buys one. */
+/* A fragment can be more than a slow connection's whole budget, so unspent shares add up until they pay for one. */
 static void write_fragments(packet_packer *packer, int64_t until) {
     tr_large_values *large_values = packer->connection->large_values;
     while (tr_large_values_have_fragments(large_values) && spent_so_far(packer) + TR_FRAGMENT_SIZE <= until)
@@ -237,18 +253,17 @@ static void write_fragments(packet_packer *packer, int64_t until) {
         write_fragment(packer);
 }
 
-static void write_all(packet_packer *packer, int64_t allowance) {
+static void fill_packets(packet_packer *packer, int64_t budget) {
     tr_connection *connection = packer->connection;
     bool has_fragments = tr_large_values_have_fragments(connection->large_values);
     bool has_updates = packer->writer->plan.count > 0;
-    int64_t for_large_values = has_fragments ? allowance / 4 : 0;
+    int64_t for_large_values = has_fragments ? budget / 4 : 0;
 
-    write_messages(packer, has_updates || has_fragments ? (allowance + 1) / 2 : allowance);
-    int64_t left = allowance - for_large_values - spent_so_far(packer);
-    if (has_updates) write_updates(packer, TR_MAX(left, (allowance + 3) / 4));
-    if (has_fragments && allowance > 0)
-        write_fragments(packer, TR_MAX(allowance, spent_so_far(packer) + for_large_values));
-    write_messages(packer, allowance);
+    write_messages(packer, has_updates || has_fragments ? (budget + 1) / 2 : budget);
+    int64_t left = budget - for_large_values - spent_so_far(packer);
+    if (has_updates) write_updates(packer, TR_MAX(left, (budget + 3) / 4));
+    if (has_fragments && budget > 0) write_fragments(packer, TR_MAX(budget, spent_so_far(packer) + for_large_values));
+    write_messages(packer, budget);
 }
 
 void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t tick, uint64_t now_ns,
@@ -264,12 +279,52 @@ void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t 
     if (writer->plan.count == 0) connection->deferred = 0;
 
     packet_packer packer = {.connection = connection, .writer = writer, .sink = sink, .tick = tick, .now_ns = now_ns};
-    int64_t allowance = tr_link_send_budget(connection->link, now_ns);
-    write_all(&packer, TR_MAX(allowance, 0));
+    int64_t budget = tr_link_send_budget(connection->link, now_ns);
+    fill_packets(&packer, TR_MAX(budget, 0));
 
     bool heartbeat = connection->handshake == TR_SCHEMA_AGREED &&
                      (tick - connection->last_packet_tick) * HEARTBEATS_PER_S >= connection->options.tick_hz;
     if (!packer.open && packer.spent == 0 && (heartbeat || tr_link_wants_packet(connection->link, now_ns)))
         open_packet(&packer, 0);
     close_packet(&packer);
+}
+
+tr_writer *tr_writer_create(tr_schema *schema) {
+    tr_writer *writer = tr_alloc(1, sizeof *writer);
+    writer->schema = tr_schema_retain(schema);
+    writer->bits = tr_alloc(tr_schema_counter_count(schema), sizeof *writer->bits);
+    tr_bits_reserve(&writer->packet, TR_PAYLOAD_MAX + sizeof(uint64_t));
+    for (uint32_t gap = 0; gap < TR_BLOCK_CHANNELS; gap++) writer->run_headers[gap] = tr_update_header(gap);
+    return writer;
+}
+
+void tr_writer_destroy(tr_writer *writer) {
+    if (!writer) return;
+    tr_schema_release(writer->schema);
+    free(writer->bits);
+    free(writer->cache);
+    tr_bits_free(&writer->store);
+    tr_bits_free(&writer->packet);
+    tr_vector_free(&writer->property_bits);
+    tr_vector_free(&writer->plan);
+    tr_vector_free(&writer->misses);
+    tr_vector_free(&writer->candidates);
+    free(writer);
+}
+
+const tr_writer_stats *tr_writer_get_stats(const tr_writer *writer) {
+    return &writer->stats;
+}
+
+uint64_t tr_writer_bits(const tr_writer *writer, const tr_class *cls, const tr_property *property) {
+    const tr_layout *layout = tr_schema_layout_of(writer->schema, cls);
+    if (!layout) return 0;
+    const uint64_t *bits = writer->bits + layout->first_counter;
+    if (!property) return bits[0];
+    if (!layout->location || property->index != layout->location->index) return bits[1 + property->index];
+
+    /* The commonest records are not taken apart: whatever no field took is the pose and the header that leads it. */
+    uint64_t rest = bits[0];
+    for (uint32_t i = 0; i < cls->property_count; i++) rest -= bits[1 + i];
+    return rest;
 }

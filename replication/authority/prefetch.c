@@ -1,5 +1,6 @@
 /* What each step of a tick reads of a connection. */
-#include "replication/authority/view.h"
+
+#include "replication/authority/connection_state.h"
 
 /* More than this would push out what was fetched first. */
 enum { BLOCKS_MAX = 32, ITEMS_MAX = 32, CROSSINGS_MAX = 16 };
@@ -17,7 +18,7 @@ static void prefetch_members(const tr_connection *connection, uint32_t index) {
     for (uint64_t rest = block->batched; rest; rest &= rest - 1)
         tr_prefetch_line(&authority->move_cache.by_net.items[block->nets[__builtin_ctzll(rest)]]);
     for (uint64_t rest = connection->view.active.items[index] & ~block->batched; rest; rest &= rest - 1) {
-        tr_prefetch(&connection->view.channels.items[tr_first_channel(index, rest)], sizeof(tr_channel));
+        tr_prefetch(&connection->view.channels.items[tr_first_channel(index, rest)], sizeof(tr_net_channel));
         tr_prefetch_line(&authority->changed_ticks.items[block->nets[__builtin_ctzll(rest)]]);
     }
 }
@@ -68,7 +69,7 @@ static void prefetch_crossing(const tr_connection *connection, tr_crossing cross
 
 static void prefetch_removed(const tr_connection *connection, uint32_t channel_id, unsigned depth) {
     const tr_view *view = &connection->view;
-    const tr_channel *channel = &view->channels.items[channel_id];
+    const tr_net_channel *channel = &view->channels.items[channel_id];
     if (depth == 2) {
         tr_prefetch_line(channel);
         tr_prefetch_line(&view->extras.items[channel_id]);

@@ -1,9 +1,15 @@
-/* From a touch to a published change: when a net object is due, and what differs. */
+/* Shadow state, as in Unreal. A touched object waits in the pending list until its update frequency makes it due. It is
+ * then quantized and compared with what it last published, and each field that differs is stamped with the tick. This
+ * happens once, however many clients hold the object.
+ *
+ * Invariant: a living object is in the pending list exactly when it has the flag PENDING. */
+#include "replication/authority/publish.h"
+
 #include <assert.h>
 
-#include "replication/authority/view.h"
+#include "replication/authority/connection_state.h"
 
-/* A net object that keeps turning out unchanged starts to slow after the first, and is at its slowest by the second. */
+/* Adaptive frequency: an object that stays unchanged starts to slow after the first, and is slowest by the second. */
 enum { SLOWING_FROM_S = 2, SLOWEST_FROM_S = 7 };
 
 enum { PREFETCH_STEP = 4, PREFETCH_MAX = 512 };
@@ -55,7 +61,7 @@ static bool take_if_due(const tr_authority *authority, tr_net_object *net_object
     net_object->compared_subtick = due <= now && now - due < SUBTICKS_PER_TICK ? due : now;
     if (net_object->flags & TR_NET_PUBLISHED) return true;
 
-    /* Those made together would otherwise be due together for ever. */
+    /* A phase from its id, or objects made in one tick would be due in the same ticks for ever. */
     uint64_t period_ticks = net_object->period_subticks >> TR_SUBTICK_BITS;
     net_object->compared_subtick = now - TR_MIN(net_object->id % period_ticks << TR_SUBTICK_BITS, now);
     return true;

@@ -1,8 +1,14 @@
-/* Who should hold what. One function, `evaluate`, decides for a connection and a net object. The rest of this file
- * finds the few pairs for which its answer may have changed. */
-#include "replication/authority/view.h"
+/* Incremental relevancy. One function, `evaluate`, decides for a connection and a net object. The rest of this file
+ * finds the few pairs for which its answer may have changed: the grid's crossings, objects whose policy changed, and
+ * objects with a hook.
+ *
+ * Invariant: after an update, every pair has the answer that evaluating all of them would give. */
+#include "replication/authority/relevancy.h"
 
-enum { PREFETCH_STRIDE = 2 }; /* connections from one depth of fetching ahead to the next */
+#include "replication/authority/rpc.h"
+#include "replication/authority/schedule.h"
+
+enum { PREFETCH_STRIDE = 2 }; /* connections from one depth of prefetching to the next */
 
 unsigned tr_audience_of(const tr_connection *connection, const tr_net_object *net_object) {
     const tr_policy *policy = &net_object->policy;
@@ -41,7 +47,7 @@ bool tr_hook_allows(const tr_connection *connection, tr_net_index net) {
     const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
     if (!(net_object->policy.flags & TR_POLICY_RELEVANCY_HOOK) || !host->is_relevant) return true;
     if (connection->options.observer || tr_concerns_directly(connection, net)) return true;
-    /* There is no object left to ask, so its last calls go to those who had it. */
+    /* There is no object left to ask, so its last calls go to those who had it in view. */
     if (!net_object->object) return tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED);
     return host->is_relevant(host->user, net_object->object, (tr_connection *)connection);
 }
@@ -90,7 +96,7 @@ static void evaluate(tr_connection *connection, tr_net_index net) {
     connection->view.channels.items[channel_id].relevancy_flags = (uint8_t)relevancy_flags;
     if (net == connection->viewer.target) connection->holds_target = wanted;
     if (wanted) ask_priority_hook(connection, net, channel_id);
-    /* One that only its calls keep is frozen. */
+    /* A channel that is only pinned gets no more changes. */
     tr_view_set_dormant(connection, channel_id, !wanted || tr_hook_makes_dormant(connection, net));
     if (!(net_object->flags & TR_NET_GONE))
         tr_view_set_audience(connection, channel_id, tr_audience_of(connection, net_object));
@@ -107,9 +113,9 @@ static void note_crossing(void *user, uint32_t net, bool inside) {
     tr_vector_push(&connection->crossings, (tr_crossing){.net = net, .inside = inside});
 }
 
-/* Most of what the grid finds was on the same side before. */
+/* The grid reports what may have crossed, and most of that has not. */
 static void keep_true_crossings(tr_connection *connection) {
-    const tr_channel *channels = connection->view.channels.items;
+    const tr_net_channel *channels = connection->view.channels.items;
     tr_crossing *crossings = connection->crossings.items;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < connection->crossings.count; i++) {
@@ -165,7 +171,7 @@ static void update_view(tr_connection *connection) {
         connection->holds_target = false;
         evaluate(connection, connection->queried_target);
     }
-    /* A net object does not know who would watch it, so the target is tried until it is in view. */
+    /* An object has no list of those who target it, so the viewer asks each tick until its target is in view. */
     if (connection->viewer.target && !connection->holds_target) evaluate(connection, connection->viewer.target);
     for (uint32_t i = 0; i < connection->crossings.count; i++) evaluate(connection, connection->crossings.items[i].net);
 
@@ -187,7 +193,7 @@ static void evaluate_for(tr_connection *connection, const tr_authority *authorit
     if (connection && connection->authority == authority) evaluate(connection, net);
 }
 
-/* Those who come to have it in range find it through the grid. */
+/* For every connection that the policy reaches by name. Those that it reaches by distance find it through the grid. */
 static void evaluate_for_all(tr_authority *authority, tr_net_index net) {
     const tr_net_object *net_object = tr_net_object_at(authority, net);
     evaluate_watchers(authority, net);

@@ -1,6 +1,8 @@
-/* Calls and replies on their way to clients. They wait for the end of the tick, because only then is it known who
- * holds the object, and in what state. */
-#include "replication/authority/view.h"
+/* Calls and replies on their way to clients. They wait for the end of the tick, because only then is it known who holds
+ * the object, and in what state. A reliable one pins its channel, so that the object is on the client when it runs. */
+#include <assert.h>
+
+#include "replication/authority/rpc.h"
 
 static size_t cost_of(const tr_outgoing *outgoing) {
     return tr_link_message_cost(TR_CALL_HEAD_MAX + outgoing->size);
@@ -126,6 +128,7 @@ static void send_to_target(const tr_outgoing *outgoing) {
         return;
     }
     /* It was accepted, so it arrives even if the object has left the client's view since. */
+    assert(connection->reserved_bytes >= cost_of(outgoing));
     connection->reserved_bytes -= cost_of(outgoing);
     send_to(connection, outgoing->net && !connection->close_reason ? tr_view_open(connection, outgoing->net) : TR_NONE,
             outgoing);

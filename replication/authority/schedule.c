@@ -1,8 +1,14 @@
-/* Which channels are owed, and which of those fit this tick. When not all do, each gains its priority for every tick
- * that it waits, and the highest go first. So shares follow priorities, and the lowest still gets its turn. */
-#include "replication/authority/writer.h"
+/* A priority accumulator. Usually every owed record fits the budget, and all are sent with no look at priorities. When
+ * they do not, each channel gains its priority for every tick that it waits, and the highest go first. So shares of the
+ * budget follow priorities, and the lowest still gets its turn.
+ *
+ * The first half of this file finds what is owed, and batches the channels that it can (see channel.h). The second half
+ * chooses. Batches serve only while everything fits. */
+#include "replication/authority/schedule.h"
 
-/* What a record's header usually takes. The link's allowance carries any error over to the next tick. */
+#include <assert.h>
+
+/* What a record's header usually takes. The link's budget carries any error over to the next tick. */
 enum { HEADER_BITS = 4 };
 
 /* One block, while it is being planned. */
@@ -11,11 +17,11 @@ typedef struct block_plan {
     tr_channel_block *block;
     const tr_cached_moves *by_net;
     int slot;           /* for its baseline */
-    uint64_t unplanned; /* of those in step */
+    uint64_t unplanned; /* the batched channels that are in no run yet */
     uint32_t length;    /* of their records */
 } block_plan;
 
-/* Those that have no record in the table fall out of step. The loop has no branch, so its fetches overlap. */
+/* Unbatches the channels whose objects have no cached move. The loop has no branch, so its fetches overlap. */
 static inline void drop_unbatchable(tr_view *view, block_plan *plan) {
     uint64_t missing = plan->slot == TR_NO_SLOT ? UINT64_MAX : 0;
     for (uint64_t rest = plan->block->batched & ~missing; rest; rest &= rest - 1) {
@@ -27,11 +33,12 @@ static inline void drop_unbatchable(tr_view *view, block_plan *plan) {
     plan->unplanned = plan->block->batched;
 }
 
-/* The first to fall in sets the block's baseline. */
+/* A channel joins if it has the batch's baseline and a cached move. The first to join sets that baseline. */
 static inline bool try_join_batch(const tr_connection *connection, block_plan *plan, uint32_t channel_id) {
-    const tr_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_net_channel *channel = &connection->view.channels.items[channel_id];
     tr_channel_block *block = plan->block;
-    if (channel->send_flags || channel->relevancy_flags & TR_RELEVANCY_PINNED) return false;
+    if (channel->state != TR_CHANNEL_OPEN || channel->send_flags || channel->relevancy_flags & TR_RELEVANCY_PINNED)
+        return false;
     if (!block->batched) {
         const tr_authority *authority = connection->authority;
         plan->slot =
@@ -64,7 +71,7 @@ static inline void plan_run(tr_writer *writer, block_plan *plan, uint64_t member
 }
 
 static inline void plan_channel(tr_writer *writer, tr_connection *connection, block_plan *plan, uint32_t channel_id) {
-    const tr_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_net_channel *channel = &connection->view.channels.items[channel_id];
     uint64_t changed_tick = connection->authority->changed_ticks.items[channel->net];
     if (!tr_channel_is_owed(channel, changed_tick)) {
         if (writer->tick - changed_tick >= TR_QUIET_TICKS)
@@ -80,7 +87,7 @@ static inline void plan_channel(tr_writer *writer, tr_connection *connection, bl
     connection->owed++;
 }
 
-/* Gives how many are in step. */
+/* Gives how many channels are batched. */
 static uint32_t plan_block(tr_writer *writer, tr_connection *connection, uint32_t index, bool in_runs) {
     tr_view *view = &connection->view;
     tr_channel_block *block = &view->blocks.items[index];
@@ -116,7 +123,7 @@ void tr_writer_find_owed(tr_writer *writer, tr_connection *connection) {
     find_owed(writer, connection, !connection->deferred);
 }
 
-static tr_encoding removal_of(const tr_connection *connection, const tr_channel *channel) {
+static tr_encoding removal_of(const tr_connection *connection, const tr_net_channel *channel) {
     const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
     tr_removal reason = connection->leaving ? TR_REMOVAL_LEFT_WORLD : TR_REMOVAL_IRRELEVANT;
     if (net_object->flags & TR_NET_GONE) reason = TR_REMOVAL_DESTROYED;
@@ -127,9 +134,9 @@ static tr_encoding removal_of(const tr_connection *connection, const tr_channel 
     return (tr_encoding){.bits = reason, .counter = net_object->layout->first_counter, .length = TR_FORM_BITS};
 }
 
-/* An channel with nothing to say, or with too much, leaves the plan here. */
+/* For a record that is empty or oversized. False if it must go even so, because a reliable call waits for its tick. */
 static bool skip_record(tr_connection *connection, const tr_planned *planned, uint64_t tick) {
-    tr_channel *channel = &connection->view.channels.items[planned->channel_id];
+    tr_net_channel *channel = &connection->view.channels.items[planned->channel_id];
     if (planned->encoding.flags & TR_ENCODING_OVERSIZED) {
         tr_large_values_add(connection, planned->channel_id, TR_WHOLE_UPDATE);
         return true;
@@ -141,8 +148,8 @@ static bool skip_record(tr_connection *connection, const tr_planned *planned, ui
 }
 
 static void encode(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
-    const tr_channel *channel = &connection->view.channels.items[planned->channel_id];
-    if (channel->send_flags & TR_DUTY_REMOVE) {
+    const tr_net_channel *channel = &connection->view.channels.items[planned->channel_id];
+    if (channel->state == TR_CHANNEL_REMOVE) {
         planned->encoding = removal_of(connection, channel);
         planned->encoded = true;
     } else {
@@ -157,9 +164,9 @@ static inline uint32_t choose(const tr_writer *writer, tr_connection *connection
     return planned->chosen ? planned->encoding.length + HEADER_BITS : 0;
 }
 
-/* What the misses need is fetched for all of them before the first is encoded. Gives the size in bits. */
+/* Gives the size in bits. What the cache misses need is prefetched for all of them before the first is encoded. */
 static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
-    const tr_channel *channels = connection->view.channels.items;
+    const tr_net_channel *channels = connection->view.channels.items;
     const tr_net_object *net_objects = connection->authority->net_objects.items;
     tr_planned *plan = writer->plan.items;
     tr_vector_reserve(&writer->misses, writer->plan.count);
@@ -190,12 +197,59 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     return bits;
 }
 
+/* Only the ratios of priorities matter. The distances are Unreal's. */
+#define PRIORITY_MIN 0.001f
+#define PRIORITY_MAX 1e6f
+/* A multiplier for records that hold others up: a call needs its object's state, and a removal frees a channel. */
+#define URGENCY 8.0f
+
+#define CLOSE_M 5.0f
+#define NEAR_M 20.0f
+#define MIDDLE_M 31.62f
+#define SIGHT_M 80.0f
+#define COS_45_DEGREES 0.70710678f
+
+static float factor_by_sight(const tr_viewer *viewer, tr_vec3 location) {
+    tr_vec3 towards = tr_vec3_sub(location, viewer->location);
+    float distance = tr_vec3_length(towards), ahead = tr_vec3_dot(towards, viewer->forward);
+    if (ahead < 0) return distance > NEAR_M ? 0.2f : distance > CLOSE_M ? 0.4f : 1;
+    if (distance < SIGHT_M && ahead > distance * COS_45_DEGREES) return 2;
+    return distance > MIDDLE_M ? 0.4f : 1;
+}
+
+float tr_usual_priority(const tr_connection *connection, tr_net_index net) {
+    const tr_authority *authority = connection->authority;
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    float priority = net_object->policy.priority;
+    while (net != connection->viewer.target && net_object->policy.parent) {
+        net = net_object->policy.parent;
+        net_object = tr_net_object_at(authority, net);
+    }
+    if (net == connection->viewer.target || net_object->policy.instigator == connection) return priority * 4;
+    if (net_object->policy.scope != TR_SCOPE_DISTANCE) return priority;
+    return priority * factor_by_sight(&connection->viewer, tr_net_object_location(net_object));
+}
+
+float tr_channel_priority(const tr_connection *connection, uint32_t channel_id) {
+    const tr_net_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
+    bool has_hook = tr_net_object_at(connection->authority, channel->net)->policy.flags & TR_POLICY_PRIORITY_HOOK;
+    float priority = has_hook ? extra->hook_priority : tr_usual_priority(connection, channel->net);
+    priority = priority >= PRIORITY_MIN ? TR_MIN(priority, PRIORITY_MAX) : PRIORITY_MIN;
+
+    bool urgent = channel->state == TR_CHANNEL_REMOVE ||
+                  (channel->relevancy_flags & TR_RELEVANCY_PINNED && channel->acked_tick < extra->required_tick);
+    return urgent ? TR_MAX(priority, 1) * URGENCY : priority;
+}
+
 static void sift_down(tr_candidate *heap, uint32_t count, uint32_t at) {
     tr_candidate moving = heap[at];
-    for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
+    while (2 * at + 1 < count) {
+        uint32_t child = 2 * at + 1;
         if (child + 1 < count && heap[child + 1].priority > heap[child].priority) child++;
         if (heap[child].priority <= moving.priority) break;
         heap[at] = heap[child];
+        at = child;
     }
     heap[at] = moving;
 }
@@ -204,10 +258,11 @@ static void gather_candidates(tr_writer *writer, tr_connection *connection) {
     writer->candidates.count = 0;
     for (uint32_t i = 0; i < writer->plan.count; i++) {
         tr_planned *planned = &writer->plan.items[i];
-        tr_channel *channel = &connection->view.channels.items[planned->channel_id];
+        assert(!planned->run);
+        tr_net_channel *channel = &connection->view.channels.items[planned->channel_id];
         tr_channel_extra *extra = &connection->view.extras.items[planned->channel_id];
         channel->send_flags |= TR_SEND_DEFERRED;
-        /* What the client has never seen starts with a second's worth. */
+        /* What the client has never seen starts with a second's worth of priority. */
         bool is_new = extra->accumulated == 0 && !(channel->relevancy_flags & TR_RELEVANCY_SENT);
         extra->accumulated +=
             tr_channel_priority(connection, planned->channel_id) * (is_new ? (float)connection->options.tick_hz : 1);

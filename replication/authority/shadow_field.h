@@ -1,5 +1,5 @@
-/* What one field of one object last published, and when. What a connection lacks follows from that tick and the one
- * that it acknowledged, so nothing is kept per connection and field. */
+/* Shadow state: what one field of one object last published, and when. What a connection lacks follows from that tick
+ * and the one that it acknowledged, so nothing is kept for each connection and field. */
 #pragma once
 
 #include "replication/authority/container_shadow.h"
@@ -30,7 +30,7 @@ void tr_shadow_scratch_free(tr_shadow_scratch *scratch);
 void tr_shadow_init(tr_shadow_field *shadow, const tr_field *field);
 void tr_shadow_free(tr_shadow_field *shadow, const tr_field *field);
 
-/* Settles most comparisons without encoding anything. False means that it does not know. */
+/* Decides most comparisons without encoding anything. False means that it does not know. */
 static inline bool tr_shadow_is_plainly_same(const tr_shadow_field *shadow, const tr_field *field, const void *value) {
     if (!field->plain_size) return false;
     uint64_t bits = tr_load_bits(value, field->plain_size);

@@ -1,5 +1,6 @@
 /* check_writes: finds a write through a pointer that was kept from an earlier tick, which no touch announced. */
-#include "replication/authority/net_object.h"
+
+#include "replication/authority/publish.h"
 
 static void report_write(tr_authority *authority, tr_net_index net, const tr_property *property) {
     const tr_net_object *net_object = tr_net_object_at(authority, net);

@@ -1,4 +1,4 @@
-/* Inside a writer: one thread's cache of encodings, and the plan for the connection that it is writing. */
+/* A writer's fields: one thread's cache of encodings, and the plan for the connection that it is writing. */
 #pragma once
 
 #include "replication/authority/encode.h"
@@ -7,7 +7,7 @@ enum {
     TR_ENCODING_EMPTY = 1 << 0,
     TR_ENCODING_USES_BASELINE = 1 << 1,
     TR_ENCODING_STORED = 1 << 2,    /* in the writer's store; else in `bits` */
-    TR_ENCODING_OVERSIZED = 1 << 3, /* it needs a stream */
+    TR_ENCODING_OVERSIZED = 1 << 3, /* too large for a packet, so it goes in fragments */
 };
 
 /* The most that fits `bits` together with the shortest record header. */
@@ -17,7 +17,7 @@ typedef struct tr_encoding {
     union {
         uint64_t bits;
         struct {
-            uint32_t offset, first_property_bits; /* the shares end with one of no bits */
+            uint32_t offset, first_property_bits; /* the second list ends with an item of no bits */
         };
     };
     uint32_t counter; /* its class's */
@@ -36,12 +36,13 @@ typedef struct tr_cached_encoding {
     tr_encoding encoding;
 } tr_cached_encoding;
 
-/* One channel, or a run: those of a block that are in step, as far as the next channel that is planned by itself. Of a
- * run's encoding only the flags count, and a length that the block's first run has for them all. */
+/* A record to be written, or a run of them. A run is a block's batched channels, up to the next channel that is planned
+ * by itself. Its bits are in the move cache, so its `encoding` has only flags, and a length: the block's first run
+ * carries the total for all of them. */
 typedef struct tr_planned {
     uint32_t channel_id; /* the first */
     uint64_t run;
-    int slot; /* a run's, in the table of moves */
+    int slot; /* for a run: its baseline's slot in the move cache */
     bool encoded, chosen;
     tr_baseline baseline;
     tr_encoding encoding;
@@ -74,9 +75,10 @@ struct tr_writer {
     tr_code run_headers[TR_BLOCK_CHANNELS]; /* by gap */
 };
 
+/* Empties the cache if the world or the tick is another than last time. */
 void tr_writer_begin(tr_writer *writer, const tr_authority *authority);
 
-static inline void tr_writer_plan(const tr_writer *writer, const tr_channel *channel, uint32_t channel_id,
+static inline void tr_writer_plan(const tr_writer *writer, const tr_net_channel *channel, uint32_t channel_id,
                                   tr_planned *planned) {
     uint64_t variant =
         channel->older_gap | (uint32_t)(channel->audience | (channel->relevancy_flags & TR_RELEVANCY_HELD) << 1) << 8;
@@ -91,16 +93,14 @@ static inline void tr_writer_plan(const tr_writer *writer, const tr_channel *cha
 }
 
 /* Takes the encoding from the cache, if it is there. */
-static inline bool tr_writer_find_cached(tr_planned *planned, const tr_channel *channel) {
+static inline bool tr_writer_find_cached(tr_planned *planned, const tr_net_channel *channel) {
     const tr_cached_encoding *cached = planned->cached;
     planned->encoding = cached->encoding;
-    return planned->encoded = cached->key.rest == planned->key_rest && cached->key.acked_tick == channel->acked_tick &&
-                              !(channel->send_flags & (TR_SEND_OUT_OF_BAND | TR_DUTY_REMOVE));
+    bool is_shareable = !(channel->send_flags & TR_SEND_OUT_OF_BAND) && channel->state != TR_CHANNEL_REMOVE;
+    planned->encoded =
+        is_shareable && cached->key.rest == planned->key_rest && cached->key.acked_tick == channel->acked_tick;
+    return planned->encoded;
 }
 
 /* Encodes afresh, and caches the result if others can share it. */
 void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *planned);
-
-/* schedule.c: fills the plan with the channels that are owed, and chooses among them for about `budget` bytes. */
-void tr_writer_find_owed(tr_writer *writer, tr_connection *connection);
-void tr_writer_choose(tr_writer *writer, tr_connection *connection, int64_t budget);

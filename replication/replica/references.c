@@ -19,7 +19,7 @@ static void collect(tr_reference_index *index, const tr_type *type, const void *
 static void add_edge(tr_reference_index *index, tr_replica_entry *holder, const tr_property *property, tr_id target) {
     uint32_t first = tr_u64_map_get(&index->first_by_target, target);
     if (first == TR_NONE) first = 0;
-    /* A property's edges are added together, so one that repeats a target finds its twin at the front. */
+    /* A property's edges are added together, so an earlier edge to the same target is first in that target's list. */
     if (first && index->edges.items[first].holder == holder && index->edges.items[first].property == property) return;
 
     if (index->edges.count == 0) tr_vector_push(&index->edges, (tr_ref_edge){0});
@@ -72,7 +72,8 @@ void tr_replica_set_hear_updates(tr_replica_set *set,
     set->options.listener.on_update = on_update;
 
     uint32_t cursor = 0;
-    for (const tr_replica *replica; (replica = tr_replica_set_next(set, &cursor));) {
+    while (cursor < set->entries.count) {
+        const tr_replica *replica = tr_replica_set_next(set, &cursor);
         for (uint32_t i = 0; i < replica->cls->property_count; i++) {
             const tr_property *property = replica->cls->properties[i];
             if (property->type->flags & TR_TYPE_HAS_REFS) tr_references_update(set, tr_entry_of(replica), property);

@@ -1,7 +1,7 @@
 /* Making, finding and ending replicas. */
 #include "replication/replica/internal.h"
 
-/* Processors fetch lines in aligned pairs, so a entry's two busy lines are placed to make one. */
+/* Processors fetch lines in aligned pairs, so an entry's two hot lines are placed to make such a pair. */
 enum { CHUNK_SIZE = 16 * 1024, LINE_PAIR = 2 * TR_CACHE_LINE };
 
 static tr_replica_entry *take_memory(tr_replica_set *set, const tr_layout *layout) {

@@ -226,9 +226,11 @@ void tr_replica_set_write(tr_replica_set *set, uint64_t now_ns, tr_packet_sink s
     tr_link_next_delivery(set->link, now_ns, &delivery);
 
     bool sent = false;
-    for (int64_t allowance; tr_link_has_messages(set->link) && (allowance = tr_link_send_budget(set->link, now_ns)) > 0;
-         sent = true) {
-        send_packet(set, (size_t)allowance, sink);
+    while (tr_link_has_messages(set->link)) {
+        int64_t budget = tr_link_send_budget(set->link, now_ns);
+        if (budget <= 0) break;
+        send_packet(set, (size_t)budget, sink);
+        sent = true;
     }
     if (!sent && tr_link_wants_packet(set->link, now_ns)) send_packet(set, 0, sink);
 }

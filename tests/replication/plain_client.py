@@ -12,28 +12,28 @@ POSE_FORMS = "unchanged", "planar", "spatial", "absolute"
 REASONS = "destroyed", "irrelevant", "torn_off", "left_world"
 
 
-def varint(stream):
-    byte = stream.read(1)[0]
-    return byte if byte < 0x80 else byte - 0x80 | varint(stream) << 7
+def varint(transfer):
+    byte = transfer.read(1)[0]
+    return byte if byte < 0x80 else byte - 0x80 | varint(transfer) << 7
 
 
 def split_packet(payload):
     """Its reliable frames, as (offset, bytes), and its body."""
-    stream, frames = io.BytesIO(payload), []
-    flags = stream.read(1)[0]
+    transfer, frames = io.BytesIO(payload), []
+    flags = transfer.read(1)[0]
     for is_long in flags & 0x20, flags & 0x40:
-        varint(stream) if is_long else stream.read(2)
+        varint(transfer) if is_long else transfer.read(2)
     for is_present in flags & 0x08, flags & 0x10:
-        is_present and varint(stream)
-    if flags & 0x04 and varint(stream) % 2:
-        stream.read(stream.read(1)[0])
+        is_present and varint(transfer)
+    if flags & 0x04 and varint(transfer) % 2:
+        transfer.read(transfer.read(1)[0])
     more = flags & 0x02
     while more:
-        head = varint(stream)
+        head = varint(transfer)
         assert head & 1, "the recording has no unreliable messages"
-        frames.append((varint(stream), stream.read(head // 4)))
+        frames.append((varint(transfer), transfer.read(head // 4)))
         more = head & 2
-    return frames, stream.read()
+    return frames, transfer.read()
 
 
 class Class:
@@ -175,7 +175,7 @@ class Replica:
 class Client:
     def __init__(self):
         self.reliable, self.taken, self.tick = {}, 0, 0
-        self.channels, self.lanes = {}, {}
+        self.channels, self.slots = {}, {}
         self.events, self.replies, self.player = [], [], None
         self.used = set()  # the parts of the format that were met
 
@@ -197,12 +197,12 @@ class Client:
         ready = bytearray()
         while self.taken + len(ready) in self.reliable:
             ready.append(self.reliable[self.taken + len(ready)])
-        stream = io.BytesIO(ready)
-        size = varint(stream) if ready else 1
-        message = stream.read(size)
+        transfer = io.BytesIO(ready)
+        size = varint(transfer) if ready else 1
+        message = transfer.read(size)
         if len(message) < size or not self.handle(message[0], unpack_all(message[1:])):
             return False
-        self.taken += stream.tell()
+        self.taken += transfer.tell()
         return True
 
     def handle(self, kind, values):
@@ -227,13 +227,13 @@ class Client:
 
     def read_records(self, bits):
         channel, baseline = -1, None
-        while (kind := ("next", "update", "full", "remove", "piece", "end")[bits.zeros(5)]) != "end":
+        while (kind := ("next", "update", "full", "remove", "fragment", "end")[bits.zeros(5)]) != "end":
             self.used.add(f"record {kind}")
-            channel += {"piece": 0, "next": 1}[kind] if kind in ("piece", "next") else 1 + bits.g(1)
+            channel += {"fragment": 0, "next": 1}[kind] if kind in ("fragment", "next") else 1 + bits.g(1)
             if kind == "update" and bits.u(1):
                 baseline = bits.g(0) + 1, bits.g(1)
-            if kind == "piece":
-                self.read_piece(bits)
+            if kind == "fragment":
+                self.read_fragment(bits)
             elif kind == "full":
                 self.read_full(bits, channel, self.tick)
             elif kind == "remove":
@@ -249,18 +249,18 @@ class Client:
         if channel in self.channels:
             self.events.append({"event": "remove", "id": id_text(self.channels.pop(channel).id), "reason": reason})
 
-    def read_piece(self, bits):
-        lane, serial, channel, size, index = bits.u(5), bits.u(32), bits.g(4), bits.number(), bits.number()
+    def read_fragment(self, bits):
+        slot, serial, channel, size, index = bits.u(5), bits.u(32), bits.g(4), bits.number(), bits.number()
         bits.u(-bits.position % 8)
-        pieces = self.lanes.setdefault((lane, serial), {})
-        is_new = index not in pieces
-        pieces[index] = bits.bytes(min(1024, size - 1024 * index))
-        if is_new and len(pieces) == math.ceil(size / 1024):
-            self.apply_stream(Bits(b"".join(pieces[at] for at in sorted(pieces))), channel)
+        fragments = self.slots.setdefault((slot, serial), {})
+        is_new = index not in fragments
+        fragments[index] = bits.bytes(min(1024, size - 1024 * index))
+        if is_new and len(fragments) == math.ceil(size / 1024):
+            self.apply_transfer(Bits(b"".join(fragments[at] for at in sorted(fragments))), channel)
 
-    def apply_stream(self, bits, channel):
+    def apply_transfer(self, bits, channel):
         kind = ("update", "full", "field")[bits.u(2)]
-        self.used.add(f"stream {kind}")
+        self.used.add(f"transfer {kind}")
         if kind == "full":
             self.read_full(bits, channel, bits.number())
         elif kind == "update":

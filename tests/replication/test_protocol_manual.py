@@ -38,8 +38,8 @@ def test_a_client_written_from_the_manual_holds_the_same_state_after_every_packe
     assert client.player == [None, "1-1", None, None]
     assert client.replies == [[1, 0, 42]]
     assert client.used == {
-        *(f"record {kind}" for kind in ("next", "update", "full", "remove", "piece")),
+        *(f"record {kind}" for kind in ("next", "update", "full", "remove", "fragment")),
         *(f"pose {form}" for form in ("unchanged", "planar", "spatial", "absolute")),
         *(f"value {form}" for form in ("whole", "items", "delta", "streamed")),
-        *(f"stream {kind}" for kind in ("update", "full", "field")),
+        *(f"transfer {kind}" for kind in ("update", "full", "field")),
     }

@@ -52,15 +52,15 @@ static int number_of(const tr_connection *connection) {
     return connection ? (int)tr_connection_client_id(connection) - 1 : -1;
 }
 
-/* The same for one thing, client and mood. */
-static uint32_t whim(const thing *it, const tr_connection *connection, uint32_t limit) {
+/* The same for one thing, client and hook seed. */
+static uint32_t hook_answer(const thing *it, const tr_connection *connection, uint32_t limit) {
     const game *play = it->sim->options.host.user;
     tr_random random = {play->hook_seed ^ it->id << 8 ^ tr_connection_client_id(connection)};
     return tr_random_below(&random, limit);
 }
 
 static bool hook_allows(const thing *it, const peer *client) {
-    return whim(it, client->connection, 3) > 0;
+    return hook_answer(it, client->connection, 3) > 0;
 }
 
 static bool is_relevant(void *user, const tr_object *object, tr_connection *connection) {
@@ -69,11 +69,11 @@ static bool is_relevant(void *user, const tr_object *object, tr_connection *conn
 
 static bool is_dormant(void *user, const tr_object *object, tr_connection *connection) {
     const game *play = user;
-    return !play->is_healing && whim(sim_object_of(play->sim, object), connection, 10) % 2;
+    return !play->is_healing && hook_answer(sim_object_of(play->sim, object), connection, 10) % 2;
 }
 
 static float priority(void *user, const tr_object *object, tr_connection *connection, float usual) {
-    return usual * (float)whim(sim_object_of(((game *)user)->sim, object), connection, 4);
+    return usual * (float)hook_answer(sim_object_of(((game *)user)->sim, object), connection, 4);
 }
 
 static void on_problem(void *user, tr_connection *connection, const char *text) {
@@ -173,7 +173,8 @@ static void write_property(game *play, thing *it) {
     touch(play, it, own_tick);
 }
 
-/* A sleeper's moves are announced, since relevancy would otherwise follow a location that the oracle cannot know. */
+/* A dormant object's moves are announced, since relevancy would otherwise follow a location that the oracle cannot
+ * know. */
 static void move(game *play, thing *it) {
     tr_vec3 *location = value_in(it->object, it->object->cls->properties[0]);
     tr_rotation *rotation = value_in(it->object, it->object->cls->properties[1]);
@@ -343,6 +344,7 @@ void run_random_world(uint64_t seed, bool trace, violation_handler on_violation,
         .seed = ~seed,
         .first_tick = start,
         .first_count = start - 1,
+        .asserts_invariants = true,
         .check_writes = chance(&play, 0.1),
     });
     play.oracle = oracle_create(play.sim, on_violation, hook_allows);

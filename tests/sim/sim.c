@@ -209,6 +209,8 @@ void sim_step(simulator *sim) {
     each_connected(sim, query_interest);
     for (int i = 0; i < SIM_WORLDS; i++) tr_authority_update_relevancy(sim->worlds[i]);
     each_connected(sim, server_write);
+    for (int i = 0; sim->options.asserts_invariants && i < SIM_WORLDS; i++)
+        tr_authority_assert_invariants(sim->worlds[i]);
 
     uint64_t next_ns = time_of(sim, sim->tick + 1) + tr_random_below(&sim->random, (uint32_t)sim->late_ns);
     for (uint32_t i = 0; i < sim->peers.count; i++) client_poll(sim->peers.items[i], (sim->now_ns + next_ns) / 2);

@@ -45,6 +45,7 @@ typedef struct sim_options {
     uint32_t tick_hz, call_bytes_per_tick;
     uint64_t first_tick, first_count; /* the second for packets and messages */
     bool check_writes;
+    bool asserts_invariants; /* each tick; this asks the hooks again */
 } sim_options;
 
 struct simulator {

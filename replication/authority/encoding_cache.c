@@ -1,31 +1,12 @@
+/* A direct-mapped cache of encoded records, for each thread. A record's bits depend only on the object, the baseline
+ * and the audience, so connections that agree on those share one encoding. A new tick raises the generation, which is
+ * part of every key, and so empties the cache without touching it. */
+
 #include "replication/authority/writer.h"
 
 enum { CACHE_MIN = 1 << 12, CACHE_MAX = 1 << 16 };
 
 _Static_assert(TR_RELEVANCY_HELD << 1 == 1 << TR_AUDIENCE_BITS, "a key packs this bit above the audience");
-
-tr_writer *tr_writer_create(tr_schema *schema) {
-    tr_writer *writer = tr_alloc(1, sizeof *writer);
-    writer->schema = tr_schema_retain(schema);
-    writer->bits = tr_alloc(tr_schema_counter_count(schema), sizeof *writer->bits);
-    tr_bits_reserve(&writer->packet, TR_PAYLOAD_MAX + sizeof(uint64_t));
-    for (uint32_t gap = 0; gap < TR_BLOCK_CHANNELS; gap++) writer->run_headers[gap] = tr_update_header(gap);
-    return writer;
-}
-
-void tr_writer_destroy(tr_writer *writer) {
-    if (!writer) return;
-    tr_schema_release(writer->schema);
-    free(writer->bits);
-    free(writer->cache);
-    tr_bits_free(&writer->store);
-    tr_bits_free(&writer->packet);
-    tr_vector_free(&writer->property_bits);
-    tr_vector_free(&writer->plan);
-    tr_vector_free(&writer->misses);
-    tr_vector_free(&writer->candidates);
-    free(writer);
-}
 
 void tr_writer_begin(tr_writer *writer, const tr_authority *authority) {
     if (writer->authority == authority && writer->tick == authority->tick) return;
@@ -74,7 +55,7 @@ static tr_encoding encode_in_store(tr_writer *writer, tr_connection *connection,
 }
 
 void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
-    const tr_channel *channel = &connection->view.channels.items[planned->channel_id];
+    const tr_net_channel *channel = &connection->view.channels.items[planned->channel_id];
     const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
     tr_code move = tr_net_object_encode_move(net_object, writer->tick, channel->acked_tick, planned->baseline,
                                              TR_ENCODING_INLINE_MAX);
@@ -89,21 +70,4 @@ void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *
     planned->encoded = true;
     if (shared) *planned->cached = (tr_cached_encoding){{channel->acked_tick, planned->key_rest}, planned->encoding};
     writer->stats.encodings++;
-}
-
-const tr_writer_stats *tr_writer_get_stats(const tr_writer *writer) {
-    return &writer->stats;
-}
-
-uint64_t tr_writer_bits(const tr_writer *writer, const tr_class *cls, const tr_property *property) {
-    const tr_layout *layout = tr_schema_layout_of(writer->schema, cls);
-    if (!layout) return 0;
-    const uint64_t *bits = writer->bits + layout->first_counter;
-    if (!property) return bits[0];
-    if (!layout->location || property->index != layout->location->index) return bits[1 + property->index];
-
-    /* The commonest records are not taken apart: whatever no field took is the pose and the header that leads it. */
-    uint64_t rest = bits[0];
-    for (uint32_t i = 0; i < cls->property_count; i++) rest -= bits[1 + i];
-    return rest;
 }

@@ -1,0 +1,174 @@
+/* A connection's view: one channel for each net object that the client holds or should hold. A channel's id is the
+ * object's short name on the wire. It is reused only after the client has acknowledged the removal.
+ *
+ * A channel keeps one baseline, the tick that the client last acknowledged, and nothing for each field. An update is
+ * every field that changed after the baseline, so a lost packet needs no resend: the next update covers it. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/u64_map.h"
+#include "replication/authority/connection.h"
+
+/* "Needed" means wanted or pinned.
+ *
+ *     opened    +------+   needed    +------+      acknowledged      +------+
+ *     --------> | IDLE | ----------> | FULL | ---------------------> | OPEN |
+ *               |      | <---------- |      | <--------------------- |      |
+ *               +------+  not needed +------+      new audience      +------+
+ *     freed      |    ^   and never    ^  |                              |
+ *     <----------+    |   sent  needed |  | not needed                   | not needed
+ *     out of scope    |                |  v                              |
+ *                     |             +--------+                           |
+ *                     +------------ | REMOVE | <-------------------------+
+ *                      acknowledged +--------+
+ *
+ * Acknowledgements arrive on whichever thread writes the connection. The other transitions are the world thread's. */
+typedef enum tr_channel_state {
+    TR_CHANNEL_IDLE,   /* the client does not hold the object, and is sent nothing */
+    TR_CHANNEL_FULL,   /* there is no baseline, so each record carries the whole state */
+    TR_CHANNEL_OPEN,   /* each record carries the changes since the baseline */
+    TR_CHANNEL_REMOVE, /* each record says that the object is gone */
+} tr_channel_state;
+
+/* Exceptions to the usual rule, which is that a channel is owed a record when its object has changed. */
+enum {
+    TR_SEND_OWED = 1 << 0,         /* owed even if the object has not changed */
+    TR_SEND_DORMANT = 1 << 1,      /* changes do not make it owed */
+    TR_SEND_LARGE_UPDATE = 1 << 2, /* an update is on its way in fragments, and nothing may overtake it */
+    TR_SEND_OUT_OF_BAND = 1 << 3,  /* some of its fields travel as large values, outside its records */
+    TR_SEND_DEFERRED = 1 << 4,     /* it has accumulated priority, to be reset when it is sent */
+};
+
+enum {
+    TR_RELEVANCY_IN_SCOPE = 1 << 0, /* the object's policy reaches this connection */
+    TR_RELEVANCY_WANTED = 1 << 1,   /* in scope, and the relevancy hook agrees */
+    TR_RELEVANCY_PINNED = 1 << 2,   /* it stays, wanted or not, until the client has run its reliable calls */
+    TR_RELEVANCY_SENT = 1 << 3,     /* a record has gone out, so the client may hold the object */
+    TR_RELEVANCY_HELD = 1 << 4,     /* a record was acknowledged, so the client does hold it */
+};
+
+/* While a channel is batched, its last three fields are stale and its block has the true ones. */
+typedef struct tr_net_channel {
+    tr_net_index net;  /* 0 if the channel is free */
+    uint8_t state : 2; /* tr_channel_state */
+    uint8_t audience : TR_AUDIENCE_BITS;
+    uint8_t send_flags, relevancy_flags;
+    uint8_t older_gap;   /* ticks between the last two acknowledged updates, which give a velocity; 0 for none */
+    uint64_t acked_tick; /* the baseline: the client holds the object as of this tick, or a later one */
+    uint64_t sent_tick;
+} tr_net_channel;
+
+/* What most ticks do not read. */
+typedef struct tr_channel_extra {
+    uint64_t since_tick;    /* of its last restart. The fate of an earlier packet says nothing of this state */
+    uint64_t required_tick; /* a reliable call needs the client to hold the object as of this tick */
+    uint64_t last_message;  /* how many reliable messages had been sent, up to its last call */
+    float accumulated;      /* priority, while it waits */
+    float hook_priority;
+    uint32_t watcher;
+    uint32_t out_of_band_fields;
+} tr_channel_extra;
+
+/* Batching. A block is 64 neighbouring channels. Those whose objects only move, every tick, are sent together and
+ * acknowledged together, so they have the same baseline. The block stores it once for them all. A tick then reads none
+ * of those channels, and an ack is one write. */
+enum { TR_BLOCK_CHANNELS = 64 };
+
+typedef struct tr_channel_block {
+    uint64_t batched; /* each is OPEN and active, has no send flag, and is not pinned */
+    uint64_t acked_tick, sent_tick;
+    uint8_t older_gap;
+    tr_net_index nets[TR_BLOCK_CHANNELS]; /* the channels' objects again, packed for the hot loop */
+} tr_channel_block;
+
+typedef TR_VECTOR(uint32_t) tr_channel_list;
+typedef TR_VECTOR(uint64_t) tr_channel_set;
+
+typedef struct tr_view {
+    TR_VECTOR(tr_net_channel) channels;
+    TR_VECTOR(tr_channel_extra) extras;
+    TR_VECTOR(tr_channel_block) blocks;
+    tr_channel_set active; /* those that may be owed; a tick does not look at the rest */
+    tr_channel_set vacant;
+    uint32_t first_vacant_word;
+    tr_u64_map channel_by_net;
+    tr_channel_list pinned;
+    tr_channel_list removed; /* the client has let go of these, and the world's thread is to free them */
+} tr_view;
+
+static inline uint64_t tr_channel_bit(uint32_t channel_id) {
+    return UINT64_C(1) << channel_id % TR_BLOCK_CHANNELS;
+}
+
+/* `members` has a bit for each of some channels of a block. Gives the lowest one's id. */
+static inline uint32_t tr_first_channel(uint32_t block, uint64_t members) {
+    return block * TR_BLOCK_CHANNELS + (uint32_t)__builtin_ctzll(members);
+}
+
+static inline void tr_view_activate(tr_view *view, uint32_t channel_id) {
+    view->active.items[channel_id / TR_BLOCK_CHANNELS] |= tr_channel_bit(channel_id);
+}
+
+/* Takes these channels out of their block's batch, and gives each its own baseline again. */
+static inline void tr_view_unbatch(tr_view *view, uint32_t block_index, uint64_t members) {
+    tr_channel_block *block = &view->blocks.items[block_index];
+    for (uint64_t rest = members & block->batched; rest; rest &= rest - 1) {
+        tr_net_channel *channel = &view->channels.items[tr_first_channel(block_index, rest)];
+        channel->older_gap = block->older_gap;
+        channel->acked_tick = block->acked_tick;
+        channel->sent_tick = block->sent_tick;
+    }
+    block->batched &= ~members;
+}
+
+/* Unbatches the channel, for a caller that will change its state or flags. */
+static inline tr_net_channel *tr_view_edit(tr_view *view, uint32_t channel_id) {
+    tr_view_unbatch(view, channel_id / TR_BLOCK_CHANNELS, tr_channel_bit(channel_id));
+    return &view->channels.items[channel_id];
+}
+
+/* A copy with the true baseline, whether or not it is batched. */
+static inline tr_net_channel tr_view_read(const tr_view *view, uint32_t channel_id) {
+    tr_net_channel channel = view->channels.items[channel_id];
+    const tr_channel_block *block = &view->blocks.items[channel_id / TR_BLOCK_CHANNELS];
+    if (block->batched & tr_channel_bit(channel_id)) {
+        channel.older_gap = block->older_gap;
+        channel.acked_tick = block->acked_tick;
+        channel.sent_tick = block->sent_tick;
+    }
+    return channel;
+}
+
+static inline uint32_t tr_view_find(const tr_view *view, tr_net_index net) {
+    return tr_u64_map_get(&view->channel_by_net, net);
+}
+
+static inline bool tr_view_has(const tr_view *view, tr_net_index net, unsigned relevancy_flags) {
+    uint32_t channel_id = tr_view_find(view, net);
+    return channel_id != TR_NONE && view->channels.items[channel_id].relevancy_flags & relevancy_flags;
+}
+
+static inline bool tr_channel_is_owed(const tr_net_channel *channel, uint64_t changed_tick) {
+    if (channel->state == TR_CHANNEL_IDLE || channel->send_flags & TR_SEND_LARGE_UPDATE) return false;
+    if (channel->send_flags & TR_SEND_OWED) return true;
+    return changed_tick > channel->sent_tick && !(channel->send_flags & TR_SEND_DORMANT) &&
+           channel->state != TR_CHANNEL_REMOVE;
+}
+
+/* The net object's channel, made IDLE if it had none. TR_NONE, with the connection closed, if there are too many. */
+uint32_t tr_view_open(tr_connection *connection, tr_net_index net);
+/* Starts a spawn or a removal, or frees the channel, as its relevancy flags now ask. */
+void tr_view_update_state(tr_connection *connection, uint32_t channel_id);
+void tr_view_set_audience(tr_connection *connection, uint32_t channel_id, unsigned audience);
+void tr_view_set_dormant(tr_connection *connection, uint32_t channel_id, bool dormant);
+/* Makes it owed if it lacks a change, even if it is dormant. */
+void tr_view_catch_up(tr_connection *connection, uint32_t channel_id);
+/* Keeps it until the client has the state of this tick, and has taken every reliable message so far. */
+void tr_view_pin(tr_connection *connection, uint32_t channel_id);
+/* Whether it was torn off while in view. A client that had already lost sight of it does not get the last state. */
+bool tr_view_sees_tear_off(const tr_connection *connection, uint32_t channel_id);
+/* Frees the channels whose removal has been acknowledged, and unpins those whose calls have run. */
+void tr_view_release_acked(tr_connection *connection);
+/* Frees every channel at once, and tells the client nothing. */
+void tr_view_clear(tr_connection *connection);
+void tr_view_free(tr_view *view);

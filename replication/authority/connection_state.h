@@ -1,0 +1,57 @@
+/* A connection's fields, for the files of this folder. They are ordered by the steps of the tick that read them. */
+#pragma once
+
+#include "replication/authority/acks.h"
+#include "replication/authority/authority_state.h"
+#include "replication/authority/channel.h"
+#include "replication/authority/edge_cache.h"
+#include "replication/authority/large_value.h"
+
+/* An object that has come into a viewer's range, or gone out of it. */
+typedef struct tr_crossing {
+    tr_net_index net;
+    uint32_t channel_id;
+    bool inside;
+} tr_crossing;
+
+typedef enum tr_schema_handshake { TR_AWAITING_HELLO, TR_AWAITING_ACCEPT, TR_SCHEMA_AGREED } tr_schema_handshake;
+
+struct tr_connection {
+    tr_link *link;
+    tr_authority *authority;
+    tr_close_reason *close_reason;
+    tr_schema_handshake handshake;
+    bool leaving;
+    tr_replies replies;
+    tr_connection_options options;
+
+    tr_view view;
+    tr_sent_log log;
+    tr_large_values *large_values; /* from its first large value */
+    uint64_t last_packet_tick;
+    uint64_t updates;
+    uint32_t owed, deferred; /* channels, last tick */
+    tr_baseline usual_baseline;
+
+    tr_viewer viewer;
+    tr_vec3 queried_from;
+    tr_net_index queried_target;
+    bool queried, review_all, holds_target, player_owed;
+    TR_VECTOR(tr_crossing) crossings; /* found by the interest query */
+    tr_player_ids player;
+    tr_edge_cache edge_cache, dormant_edge_cache;
+
+    tr_u64_map owned_objects; /* the nets whose policy names it */
+    tr_authority *owns_in;
+
+    size_t reserved_bytes; /* of the link's queue, for calls accepted this tick */
+    double *call_clocks;   /* by RPC: the tick until which its rate limit is used up */
+    tr_string message;
+};
+
+/* Leaves its authority at once. */
+void tr_connection_abandon(tr_connection *connection);
+/* Tells the client of a new player, and lets a connection that is leaving go once it is empty. */
+void tr_connection_finish_tick(tr_connection *connection);
+/* Bytes of the reliable queue that are neither used nor promised. */
+size_t tr_connection_room(const tr_connection *connection);

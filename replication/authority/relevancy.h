@@ -1,0 +1,14 @@
+/* Which connections should hold which net objects, and as what audience. */
+#pragma once
+
+#include "replication/authority/connection_state.h"
+
+/* The TR_AUDIENCE_ flags that say what the connection is to the object. */
+unsigned tr_audience_of(const tr_connection *connection, const tr_net_object *net_object);
+/* Whether it is the connection's own: owned, instigated or watched by it. */
+bool tr_concerns_directly(const tr_connection *connection, tr_net_index net);
+/* These two ask the game's hooks. */
+bool tr_hook_allows(const tr_connection *connection, tr_net_index net);
+bool tr_hook_makes_dormant(const tr_connection *connection, tr_net_index net);
+/* Asks the relevancy hook about an object that is removed in the tick that made it, while it still exists. */
+void tr_hook_ask_early(tr_authority *authority, tr_net_index net);
