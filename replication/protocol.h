@@ -7,7 +7,7 @@
 #include "proto/link/link.h"
 
 enum {
-    TR_PROTOCOL_VERSION = 1,
+    TR_PROTOCOL_VERSION = 2,
     TR_CALL_MAX = 64 * 1024,       /* a reliable call's arguments, or a reply, or a host message */
     TR_UNRELIABLE_CALL_MAX = 1024, /* an unreliable call's arguments, or host message */
     TR_SCHEMA_MAX = 4 * 1024 * 1024,
@@ -36,9 +36,3 @@ typedef struct tr_close_reason {
 
 /* Release it with free. */
 tr_close_reason *tr_close_reason_create(tr_close_code code, const char *format, va_list arguments) TR_PRINTF(2, 0);
-
-/* Where a finished packet goes. */
-typedef struct tr_packet_sink {
-    void (*send)(void *user, const uint8_t *payload, size_t size);
-    void *user;
-} tr_packet_sink;

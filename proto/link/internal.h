@@ -4,6 +4,9 @@
 
 #include <assert.h>
 
+#include "proto/link/congestion_window.h"
+#include "proto/link/fragmentation.h"
+#include "proto/link/path_mtu.h"
 #include "proto/link/rate.h"
 #include "proto/link/stream.h"
 #include "proto/link/unreliable_queue.h"
@@ -11,9 +14,12 @@
 
 typedef struct tr_link_packet {
     uint64_t sent_ns;
-    uint64_t ack, consumed; /* what it told the peer */
-    uint16_t size;
-    bool tracked, wants_ack, delivered;
+    uint64_t consumed; /* as it told the peer */
+    uint32_t ack;      /* likewise; the low bits */
+    tr_cwnd_mark mark;
+    unsigned size : 12;         /* with the transport's overhead */
+    unsigned payload_size : 12; /* of its largest fragment, or of all of it */
+    bool tracked : 1, has_content : 1, wants_ack : 1, delivered : 1;
 } tr_link_packet;
 
 typedef struct tr_link_outgoing {
@@ -27,6 +33,8 @@ typedef struct tr_link_outgoing {
     uint32_t probes;             /* sent since the peer's ack last rose */
     uint64_t ack_wanted_ns;      /* when a packet last wanted an ack */
     tr_link_packet draft;        /* between begin and end */
+    uint64_t first_on_path;      /* earlier packets took another route, and say nothing about this one */
+    uint32_t fragmented;         /* packets, so far */
     bool unreliable_first;
 } tr_link_outgoing;
 
@@ -35,17 +43,24 @@ typedef struct tr_link_incoming {
     uint64_t unbroken_from; /* every packet from here to the window's end has arrived */
     uint64_t newest_ns;
     bool newest_was_long;
+    uint16_t mtu_probe_size; /* the largest that has arrived and is not yet acknowledged */
     uint32_t acks_owed;
     uint64_t ack_sent, ack_known; /* the latest that we sent, and the latest that the peer is known to have */
     uint64_t consumed_sent, consumed_known;
     uint64_t ack_delay_due_ns;
 } tr_link_incoming;
 
+typedef enum tr_link_path_kind { TR_PATH_NONE, TR_PATH_DATAGRAM, TR_PATH_RELIABLE } tr_link_path_kind;
+
 struct tr_link {
+    tr_link_path_kind path;
     tr_link_outgoing out;
     tr_link_incoming in;
     tr_rate rate;
     tr_rtt rtt;
+    tr_cwnd cwnd;
+    tr_path_mtu mtu;
+    tr_reassembler *reassembler; /* NULL until a fragment arrives */
     tr_link_stats stats;
     tr_link_options options;
     uint64_t expiry_due_ns, trim_due_ns;

@@ -20,6 +20,9 @@ tr_link *tr_link_create(const tr_link_options *options) {
     link->receiver = (tr_stream_receiver){
         .consumed = offset, .complete = offset, .hole = offset, .message_max = options->receive_message_max};
     tr_link_set_rates(link, options->rate_min, options->rate_max);
+    link->cwnd = TR_CWND_INIT;
+    tr_path_mtu_reset(&link->mtu, TR_PAYLOAD_MAX, 0);
+    link->stats.payload_max = TR_PAYLOAD_MAX;
     return link;
 }
 
@@ -33,6 +36,7 @@ void tr_link_destroy(tr_link *link) {
     tr_queue_free(&link->sender.lost_segments);
     tr_queue_free(&link->receiver.bytes);
     tr_vector_free(&link->receiver.ranges);
+    free(link->reassembler);
     free(link);
 }
 
@@ -51,9 +55,9 @@ void tr_link_prefetch_queues(const tr_link *link, tr_link_work work) {
 }
 
 size_t tr_link_memory(const tr_link *link) {
-    return sizeof *link + link->out.packets.capacity + link->unreliable_out.bytes.capacity +
-           link->unreliable_in.bytes.capacity + link->sender.bytes.capacity + link->sender.in_flight.capacity +
-           link->sender.lost_segments.capacity + link->receiver.bytes.capacity +
+    return sizeof *link + tr_reassembler_memory(link->reassembler) + link->out.packets.capacity +
+           link->unreliable_out.bytes.capacity + link->unreliable_in.bytes.capacity + link->sender.bytes.capacity +
+           link->sender.in_flight.capacity + link->sender.lost_segments.capacity + link->receiver.bytes.capacity +
            link->receiver.ranges.capacity * sizeof(tr_stream_range);
 }
 
@@ -80,6 +84,22 @@ const tr_link_stats *tr_link_get_stats(const tr_link *link) {
 void tr_link_set_rates(tr_link *link, uint32_t rate_min, uint32_t rate_max) {
     tr_rate_set_bounds(&link->rate, rate_min, rate_max);
     link->stats.rate = link->rate.current;
+}
+
+void tr_link_set_path(tr_link *link, uint64_t now_ns, tr_link_path path) {
+    assert(path.payload_max >= TR_PAYLOAD_MIN && path.payload_max <= TR_PAYLOAD_MAX);
+    link->path = path.reliable ? TR_PATH_RELIABLE : TR_PATH_DATAGRAM;
+    link->out.first_on_path = link->out.next;
+    link->out.probes = 0;
+    link->cwnd = (tr_cwnd){.size = TR_CWND_INITIAL, .sent = link->cwnd.sent, .left = link->cwnd.sent};
+    tr_path_mtu_reset(&link->mtu, (uint16_t)path.payload_max, now_ns);
+    tr_rtt_forget_min(&link->rtt);
+    tr_rate_restart(&link->rate, now_ns);
+    link->stats.payload_max = path.payload_max;
+}
+
+size_t tr_link_packet_size(const tr_link *link) {
+    return link->mtu.current;
 }
 
 size_t tr_link_queue_room(const tr_link *link) {

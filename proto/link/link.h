@@ -9,7 +9,8 @@
 #include "base/clock.h"
 
 enum {
-    TR_PAYLOAD_MAX = 1200,
+    TR_PAYLOAD_MAX = 1200,   /* of a packet, on any path */
+    TR_PAYLOAD_MIN = 512,    /* every path is taken to carry this: with netcode, UDP and IPv4 it is under 576 bytes */
     TR_LINK_HEADER_MAX = 48, /* a packet without messages never has more before its body */
     TR_UNRELIABLE_MAX = 1100,
     TR_CLOSE_TEXT_MAX = 500,
@@ -35,12 +36,24 @@ typedef struct tr_link_stats {
     float loss;                 /* recent share of packets lost */
     uint32_t rate;              /* bytes a second, now */
     uint32_t queued_bytes;
+    uint32_t payload_max;       /* that the path is thought to carry, now */
+    uint64_t content_delivered; /* packets that arrived, other than acks and probes: a measure of progress */
 } tr_link_stats;
 
 tr_link *tr_link_create(const tr_link_options *options);
 void tr_link_destroy(tr_link *link);
 const tr_link_stats *tr_link_get_stats(const tr_link *link);
 void tr_link_set_rates(tr_link *link, uint32_t rate_min, uint32_t rate_max);
+
+typedef struct tr_link_path {
+    uint32_t payload_max; /* the most that the transport can carry, from TR_PAYLOAD_MIN to TR_PAYLOAD_MAX */
+    bool reliable;        /* it delivers in order whatever it accepts, as TCP does, and so would queue without limit */
+} tr_link_path;
+
+/* Says that the link runs over a network, or has moved to another route. From here on it keeps to a congestion window
+ * and discovers the path's MTU, both afresh. A link that is never told, as when recording, does neither. */
+void tr_link_set_path(tr_link *link, uint64_t now_ns, tr_link_path path);
+
 typedef enum tr_link_work { TR_LINK_RECEIVING, TR_LINK_CONSUMING, TR_LINK_SENDING } tr_link_work;
 
 /* These start to fetch the link into the processor's cache, and then what it points to. */
@@ -70,9 +83,11 @@ void tr_link_pop_reliable(tr_link *link);
 /* The bytes last until the next tr_link_accept. */
 bool tr_link_next_unreliable(tr_link *link, tr_bytes *message);
 
-/* Sending a packet: begin, append a body, end. */
+/* Sending a packet: begin, append a body, end, transmit. */
 
-/* Bytes that the rate allows now. The last packet may overdraw it. Not above 0 while too many are in flight. */
+/* The size to fill packets to. One record or message may take a packet beyond it, up to TR_PAYLOAD_MAX. */
+size_t tr_link_packet_size(const tr_link *link);
+/* Bytes that the rate and the congestion window allow now. The last packet may overdraw it. */
 int64_t tr_link_send_budget(tr_link *link, uint64_t now_ns);
 /* Whether a message is waiting to be sent or resent. */
 bool tr_link_has_messages(const tr_link *link);
@@ -86,6 +101,15 @@ bool tr_link_ack_is_urgent(const tr_link *link);
 size_t tr_link_begin_packet(tr_link *link, uint64_t now_ns, uint8_t packet[TR_PAYLOAD_MAX], size_t message_room);
 /* `tracked` asks for a delivery status, and the peer then owes an ack. Returns the packet's number. */
 uint64_t tr_link_end_packet(tr_link *link, uint8_t packet[TR_PAYLOAD_MAX], size_t size, bool tracked);
+
+/* Where payloads go, each for one datagram. */
+typedef struct tr_packet_sink {
+    void (*send)(void *user, const uint8_t *payload, size_t size);
+    void *user;
+} tr_packet_sink;
+
+/* Sends the packet that was just ended, in fragments if the path needs that, and any MTU probes that are due. */
+void tr_link_transmit(tr_link *link, const uint8_t *packet, size_t size, tr_packet_sink sink);
 
 /* Each tracked packet gets exactly one delivery status, in the order of sending. "Delivered" is certain; "lost" may be
  * wrong. */
@@ -106,10 +130,12 @@ typedef struct tr_packet {
     char close_text[TR_CLOSE_TEXT_MAX + 1];
 } tr_packet;
 
-/* Changes only counters. TR_ERR_EXISTS for a duplicate or one too old to tell, TR_ERR_INVALID if malformed. */
+/* Takes one payload. TR_ERR_EXISTS for a duplicate or one too old to tell, TR_ERR_INVALID if malformed, and
+ * TR_ERR_NOT_FOUND if it completes no packet, being a fragment or an MTU probe. The packet lasts until the next parse.
+ */
 tr_status tr_link_parse(tr_link *link, const uint8_t *data, size_t size, tr_packet *packet);
 /* An error means that the peer broke the protocol or a limit. */
 tr_status tr_link_accept(tr_link *link, uint64_t now_ns, const tr_packet *packet, tr_error *error);
 
-/* A packet that says why the conversation ends. It needs no link, and is sent a few times. Returns its size. */
+/* A packet that says why the conversation ends. It needs no link, and fits any path. Returns its size. */
 size_t tr_link_write_close(uint8_t packet[TR_PAYLOAD_MAX], uint8_t code, const char *text);

@@ -16,6 +16,12 @@ void tr_rate_set_bounds(tr_rate *rate, uint32_t min, uint32_t max) {
     rate->current = unhindered ? max : TR_CLAMP(rate->current, rate->min, max);
 }
 
+void tr_rate_restart(tr_rate *rate, uint64_t now_ns) {
+    rate->current = rate->max;
+    rate->lowered_ns = now_ns;
+    rate->ceiling = rate->round_min_rtt_ns = rate->round_delivered = rate->round_lost = 0;
+}
+
 static int64_t bytes_in(const tr_rate *rate, uint64_t span_ns) {
     return (int64_t)(rate->current * span_ns / TR_NS_PER_S);
 }

@@ -1,6 +1,7 @@
 /* How fast a link may send. The rate is updated once a round: it falls by a quarter after loss, and to three
  * quarters of what got through after queueing delay; otherwise it climbs by an eighth. A token bucket turns it into a
- * send budget. */
+ * send budget. The rate has a floor, so that random loss cannot starve a player. On a path that is slower still, the
+ * congestion window takes over. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,6 +22,8 @@ typedef struct tr_rate {
 } tr_rate;
 
 void tr_rate_set_bounds(tr_rate *rate, uint32_t min, uint32_t max);
+/* For a new route: back to the highest rate. */
+void tr_rate_restart(tr_rate *rate, uint64_t now_ns);
 void tr_rate_refill(tr_rate *rate, uint64_t now_ns);
 void tr_rate_spend(tr_rate *rate, uint64_t bytes);
 void tr_rate_on_delivery_status(tr_rate *rate, uint64_t sent_ns, uint32_t size, bool delivered);

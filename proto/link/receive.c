@@ -1,4 +1,4 @@
-/* Reading packets. Parsing has no effect, so that the caller can look at the body and still decline the packet. */
+/* Reading packets. Parsing one has no effect, so that the caller can look at the body and still decline the packet. */
 #include "proto/link/internal.h"
 
 /* A short number is the one nearest to what we expect next. False if that lies before the first. */
@@ -23,20 +23,38 @@ static tr_status parse(const tr_link *link, const uint8_t *data, size_t size, tr
     packet->whole = (tr_bytes){data, size};
     packet->body = (tr_bytes){data, 0};
     packet->number = 0;
-    packet->is_close = size > 0 && data[0] == TR_WIRE_CLOSE;
+    packet->is_close = data[0] == TR_WIRE_CLOSE;
     if (packet->is_close) return tr_wire_read_close(data, size, packet) ? TR_OK : TR_ERR_INVALID;
 
     tr_byte_cursor cursor = {.at = data, .left = size};
     tr_wire_header header;
-    if (size > TR_PAYLOAD_MAX || !tr_wire_read_header(&cursor, &header)) return TR_ERR_INVALID;
+    if (!tr_wire_read_header(&cursor, &header)) return TR_ERR_INVALID;
     if (!skip_frames(&cursor, &header)) return TR_ERR_INVALID;
     if (!expand_number(link, &header, &packet->number)) return TR_ERR_EXISTS;
     packet->body = (tr_bytes){cursor.at, cursor.left};
     return tr_window_is_fresh(&link->in.window, packet->number, TR_WINDOW_SPAN) ? TR_OK : TR_ERR_EXISTS;
 }
 
+static tr_status parse_payload(tr_link *link, tr_bytes payload, tr_packet *packet) {
+    if (payload.size == 0 || payload.size > TR_PAYLOAD_MAX) return TR_ERR_INVALID;
+    switch (payload.data[0]) {
+    case TR_WIRE_FRAGMENT:
+        if (!tr_reassembler_add(&link->reassembler, payload, &payload)) return TR_ERR_INVALID;
+        return payload.size > 0 ? parse(link, payload.data, payload.size, packet) : TR_ERR_NOT_FOUND;
+    case TR_WIRE_MTU_PROBE:
+        link->in.mtu_probe_size = (uint16_t)TR_MAX(link->in.mtu_probe_size, payload.size);
+        return TR_ERR_NOT_FOUND;
+    case TR_WIRE_MTU_ACK:
+        if (payload.size != 3) return TR_ERR_INVALID;
+        tr_path_mtu_on_probe_acked(&link->mtu, link->out.draft.sent_ns,
+                                   (uint16_t)(payload.data[1] | payload.data[2] << 8));
+        return TR_ERR_NOT_FOUND;
+    default: return parse(link, payload.data, payload.size, packet);
+    }
+}
+
 tr_status tr_link_parse(tr_link *link, const uint8_t *data, size_t size, tr_packet *packet) {
-    tr_status status = parse(link, data, size, packet);
+    tr_status status = parse_payload(link, (tr_bytes){data, size}, packet);
     link->stats.packets_received++;
     link->stats.bytes_received += size + link->options.packet_overhead;
     link->stats.duplicates += status == TR_ERR_EXISTS;

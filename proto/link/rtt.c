@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #define MIN_PERIOD_NS (15 * TR_NS_PER_S)
+#define UNKNOWN_MIN_NS (UINT64_MAX / 2)
 #define PTO_FIRST_NS (250 * TR_NS_PER_MS)
 #define PTO_MIN_NS (20 * TR_NS_PER_MS)
 
@@ -43,6 +44,10 @@ void tr_rtt_sample_ack_time(tr_rtt *rtt, uint64_t after_ns) {
 
 uint64_t tr_rtt_min(const tr_rtt *rtt) {
     return TR_MIN(rtt->min_ns[0], rtt->min_ns[1]);
+}
+
+void tr_rtt_forget_min(tr_rtt *rtt) {
+    rtt->min_ns[0] = rtt->min_ns[1] = UNKNOWN_MIN_NS;
 }
 
 uint64_t tr_rtt_pto(const tr_rtt *rtt) {

@@ -13,5 +13,7 @@ typedef struct tr_rtt {
 void tr_rtt_sample(tr_rtt *rtt, uint64_t now_ns, uint64_t sample_ns);
 void tr_rtt_sample_ack_time(tr_rtt *rtt, uint64_t after_ns);
 uint64_t tr_rtt_min(const tr_rtt *rtt);
+/* For a new route, which may be longer. */
+void tr_rtt_forget_min(tr_rtt *rtt);
 /* The probe timeout: how long after sending an ack is overdue. */
 uint64_t tr_rtt_pto(const tr_rtt *rtt);

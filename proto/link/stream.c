@@ -11,8 +11,6 @@
 #include <inttypes.h>
 
 enum {
-    /* Fits behind any header, so a lost segment is repeated as it was cut. */
-    SEGMENT_MAX = TR_PAYLOAD_MAX - TR_LINK_HEADER_MAX - TR_WIRE_FRAME_HEAD_MAX,
     SEGMENT_WORTH_SENDING = 128,
     LENGTH_SIZE_MAX = 5,
 };
@@ -73,7 +71,7 @@ static unsigned write_repeats(tr_stream_sender *sender, tr_frame_writer *writer,
         const segment *lost = tr_queue_front(&sender->lost_segments);
         uint64_t start = TR_MAX(lost->offset, sender->consumed), end = lost->offset + lost->size;
         if (start < end) {
-            if (end - start > tr_frame_room(writer)) break;
+            if (!tr_frame_fits(writer, end - start)) break;
             write_segment(sender, writer, (segment){packet, start, end - start});
             count++;
         }
@@ -88,7 +86,9 @@ unsigned tr_stream_write(tr_stream_sender *sender, tr_frame_writer *writer, uint
     if (size == 0 || room < TR_MIN(size, SEGMENT_WORTH_SENDING) || tr_queue_size(&sender->lost_segments) > 0)
         return repeats;
 
-    size_t wanted = TR_CLAMP((size_t)(writer->enough - writer->at), SEGMENT_WORTH_SENDING, SEGMENT_MAX);
+    /* It fits behind any header, so that if it is lost it can be repeated as it was cut. */
+    size_t segment_max = writer->packet_size - TR_LINK_HEADER_MAX - TR_WIRE_FRAME_HEAD_MAX;
+    size_t wanted = TR_CLAMP((size_t)(writer->enough - writer->at), SEGMENT_WORTH_SENDING, segment_max);
     size = TR_MIN(size, TR_MIN(room, wanted));
     write_segment(sender, writer, (segment){packet, sender->unsent, size});
     sender->unsent += size;

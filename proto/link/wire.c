@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 
+_Static_assert(2 + TR_CLOSE_TEXT_MAX <= TR_PAYLOAD_MIN, "a close fits any path");
+
 enum { FRAME_RELIABLE = 1, FRAME_MORE = 2, FRAME_FLAG_BITS = 2 };
 
 static uint8_t *put_counter(uint8_t *at, uint64_t value, bool whole) {
@@ -41,16 +43,24 @@ bool tr_wire_read_header(tr_byte_cursor *cursor, tr_wire_header *header) {
         header->bitmap.size = run & 1 ? tr_take_uint(cursor, 1) : 0;
         header->bitmap.data = tr_take_span(cursor, header->bitmap.size);
     }
-    return !cursor->failed && !(header->flags & TR_WIRE_CLOSE) && header->ack_delay <= TR_WIRE_ACK_DELAY_MAX;
+    return !cursor->failed && !(header->flags & TR_WIRE_CONTROL) && header->ack_delay <= TR_WIRE_ACK_DELAY_MAX;
+}
+
+static size_t room_within(const tr_frame_writer *writer, size_t packet_size) {
+    size_t used = (size_t)(writer->at - writer->packet) + TR_WIRE_FRAME_HEAD_MAX;
+    return writer->at < writer->enough && used < packet_size ? packet_size - used : 0;
 }
 
 size_t tr_frame_room(const tr_frame_writer *writer) {
-    size_t used = (size_t)(writer->at - writer->packet) + TR_WIRE_FRAME_HEAD_MAX;
-    return writer->at < writer->enough && used < TR_PAYLOAD_MAX ? TR_PAYLOAD_MAX - used : 0;
+    return room_within(writer, writer->packet_size);
+}
+
+bool tr_frame_fits(const tr_frame_writer *writer, size_t size) {
+    return size <= room_within(writer, writer->last ? writer->packet_size : TR_PAYLOAD_MAX);
 }
 
 void tr_frame_write(tr_frame_writer *writer, const tr_link_frame *frame) {
-    assert(frame->bytes.size > 0 && frame->bytes.size <= tr_frame_room(writer));
+    assert(frame->bytes.size > 0 && tr_frame_fits(writer, frame->bytes.size));
     if (writer->last) *writer->last |= FRAME_MORE;
     writer->packet[0] |= TR_WIRE_FRAMES | (frame->reliable ? TR_WIRE_WANTS_ACK : 0);
     writer->last = writer->at;

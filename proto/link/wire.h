@@ -12,8 +12,11 @@ enum {
     TR_WIRE_CONSUMED = 1 << 4,
     TR_WIRE_LONG_NUMBER = 1 << 5,
     TR_WIRE_LONG_ACK = 1 << 6,
-    TR_WIRE_CLOSE = 1 << 7,
+    TR_WIRE_CONTROL = 1 << 7,
 };
+
+/* The whole first byte of a payload that is not a numbered packet. */
+enum { TR_WIRE_CLOSE = TR_WIRE_CONTROL, TR_WIRE_FRAGMENT, TR_WIRE_MTU_PROBE, TR_WIRE_MTU_ACK };
 
 enum {
     TR_WIRE_SHORT_REACH = 1 << 14, /* how far past the peer's ack a number may be, and still be sent short */
@@ -46,12 +49,15 @@ typedef struct tr_link_frame {
 
 typedef struct tr_frame_writer {
     uint8_t *packet, *at;
-    uint8_t *enough; /* no frame starts here or later */
-    uint8_t *last;   /* the previous frame, or NULL */
+    size_t packet_size; /* what the path carries */
+    uint8_t *enough;    /* no frame starts here or later */
+    uint8_t *last;      /* the previous frame, or NULL */
 } tr_frame_writer;
 
-/* The most bytes that one more frame can carry. */
+/* The most bytes that one more frame can carry within the path's size. */
 size_t tr_frame_room(const tr_frame_writer *writer);
+/* Whether a frame that cannot be cut may be written. A packet's first may exceed the path's size. */
+bool tr_frame_fits(const tr_frame_writer *writer, size_t size);
 void tr_frame_write(tr_frame_writer *writer, const tr_link_frame *frame);
 /* Returns whether another follows. A malformed one fails the cursor. */
 bool tr_frame_read(tr_byte_cursor *cursor, tr_link_frame *frame);

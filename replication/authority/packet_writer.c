@@ -10,7 +10,6 @@ enum {
     HEARTBEATS_PER_S = 4, /* so that an idle client still hears the tick */
     RECORD_HEADER_BITS_MAX = 72,
     RUN_RECORD_BITS_MAX = 16 + TR_MOVE_BITS_MAX, /* after a run's first */
-    PACKET_BITS = TR_PAYLOAD_MAX * 8,
     TICK_SIZE = TR_TICK_BITS / 8,
     PACKET_COST = 8, /* the link's usual header, and the tick */
 };
@@ -20,7 +19,8 @@ typedef struct packet_packer {
     tr_writer *writer;
     tr_packet_sink sink;
     uint64_t tick, now_ns;
-    int64_t spent; /* bytes, in packets already sent */
+    int64_t spent;      /* bytes, in packets already sent */
+    size_t packet_size; /* to fill to; only a packet's first record may pass it */
     bool open, has_body;
     uint32_t first_item;   /* the open packet's, in the sent log */
     uint32_t next_channel; /* the one after the last record's */
@@ -40,7 +40,7 @@ static void close_packet(packet_packer *packer) {
     uint32_t item_count = connection->log.items.count - packer->first_item;
     if (item_count) tr_vector_push(&connection->log.packets, (tr_sent_packet){packer->tick, item_count});
     tr_link_end_packet(connection->link, out->data, tr_bits_size(out), item_count > 0);
-    packer->sink.send(packer->sink.user, out->data, tr_bits_size(out));
+    tr_link_transmit(connection->link, out->data, tr_bits_size(out), packer->sink);
     packer->spent = spent_so_far(packer);
     packer->open = false;
     connection->last_packet_tick = packer->tick;
@@ -53,7 +53,7 @@ static void open_packet(packet_packer *packer, int64_t message_room) {
     size_t size = tr_link_begin_packet(connection->link, packer->now_ns, out->data, (size_t)TR_MAX(message_room, 0));
     tr_bits_seek(out, size);
     packer->open = true;
-    packer->has_body = connection->handshake == TR_SCHEMA_AGREED && size + TICK_SIZE <= TR_PAYLOAD_MAX;
+    packer->has_body = connection->handshake == TR_SCHEMA_AGREED && size + TICK_SIZE <= packer->packet_size;
     if (packer->has_body) tr_bits_put(out, tr_low_bits(packer->tick, TR_TICK_BITS), TR_TICK_BITS);
     packer->first_item = connection->log.items.count;
     packer->next_channel = 0;
@@ -61,7 +61,7 @@ static void open_packet(packet_packer *packer, int64_t message_room) {
 }
 
 static inline void make_room(packet_packer *packer, size_t bits) {
-    if (!packer->open || !packer->has_body || packer->writer->packet.length + bits > PACKET_BITS)
+    if (!packer->open || !packer->has_body || packer->writer->packet.length + bits > packer->packet_size * 8)
         open_packet(packer, 0);
 }
 
@@ -148,6 +148,7 @@ static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, co
 
     tr_bit_writer out = writer->packet; /* in registers, since the bytes written could alias the original */
     const tr_cached_moves *by_net = writer->authority->move_cache.by_net.items;
+    const size_t full_bits = packer->packet_size * 8 - RUN_RECORD_BITS_MAX;
     const int slot = planned->slot;
     uint64_t *bits = writer->bits;
     tr_code header = {0, 0};
@@ -159,7 +160,7 @@ static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, co
         bits[cached->counter] += out.length - start;
         start = out.length;
         run &= run - 1;
-        if (!run || out.length > PACKET_BITS - RUN_RECORD_BITS_MAX) break;
+        if (!run || out.length > full_bits) break;
         header = writer->run_headers[__builtin_ctzll(run) - next];
     }
     writer->packet = out;
@@ -216,7 +217,7 @@ static void write_record(packet_packer *packer, const tr_planned *planned) {
 static void write_updates(packet_packer *packer, int64_t budget) {
     tr_writer *writer = packer->writer;
     int64_t per_packet = PACKET_COST + packer->connection->options.packet_overhead;
-    int64_t payload = budget - (budget / TR_PAYLOAD_MAX + !packer->open) * per_packet;
+    int64_t payload = budget - (budget / (int64_t)packer->packet_size + !packer->open) * per_packet;
     tr_writer_choose(writer, packer->connection, budget > 0 ? TR_MAX(payload, 1) : 0);
     for (const tr_planned *planned = writer->plan.items, *end = planned + writer->plan.count; planned < end;
          planned++) {
@@ -278,7 +279,12 @@ void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t 
     }
     if (writer->plan.count == 0) connection->deferred = 0;
 
-    packet_packer packer = {.connection = connection, .writer = writer, .sink = sink, .tick = tick, .now_ns = now_ns};
+    packet_packer packer = {.connection = connection,
+                            .writer = writer,
+                            .sink = sink,
+                            .packet_size = tr_link_packet_size(connection->link),
+                            .tick = tick,
+                            .now_ns = now_ns};
     int64_t budget = tr_link_send_budget(connection->link, now_ns);
     fill_packets(&packer, TR_MAX(budget, 0));
 

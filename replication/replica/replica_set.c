@@ -212,7 +212,7 @@ static void send_packet(tr_replica_set *set, size_t message_room, tr_packet_sink
     uint8_t packet[TR_PAYLOAD_MAX];
     size_t size = tr_link_begin_packet(set->link, set->now_ns, packet, message_room);
     tr_link_end_packet(set->link, packet, size, false);
-    sink.send(sink.user, packet, size);
+    tr_link_transmit(set->link, packet, size, sink);
 }
 
 void tr_replica_set_write(tr_replica_set *set, uint64_t now_ns, tr_packet_sink sink) {

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "base/byte_cursor.h"
-#include "proto/link/link.h"
+#include "proto/link/wire.h"
 
 enum { MESSAGE_MAX = 4096, MEMORY_MAX = 1 << 20 };
 
@@ -16,12 +16,18 @@ static void take_messages(tr_link *link) {
     while (tr_link_next_unreliable(link, &message)) memcpy(copy, message.data, message.size);
 }
 
+static void discard(void *link, const uint8_t *payload, size_t size) {
+    assert(size >= 1 && (size <= tr_link_packet_size(link) || payload[0] == TR_WIRE_MTU_PROBE));
+}
+
 static void speak(tr_link *link, uint64_t now_ns, uint64_t *statuses) {
     static const uint8_t message[700];
     uint8_t packet[TR_PAYLOAD_MAX];
     tr_link_send_reliable(link, message, 1 + now_ns / TR_NS_PER_MS % sizeof message);
     tr_link_send_budget(link, now_ns);
-    tr_link_end_packet(link, packet, tr_link_begin_packet(link, now_ns, packet, 300), true);
+    size_t size = tr_link_begin_packet(link, now_ns, packet, sizeof message);
+    tr_link_end_packet(link, packet, size, true);
+    tr_link_transmit(link, packet, size, (tr_packet_sink){discard, link});
     for (tr_delivery_status status; tr_link_next_delivery(link, now_ns, &status); ++*statuses)
         assert(status.packet == *statuses);
 }
@@ -32,6 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                                       .send_message_max = MESSAGE_MAX,
                                                       .receive_message_max = MESSAGE_MAX,
                                                       .send_queue_max = 65536});
+    tr_link_set_path(link, 0, (tr_link_path){.payload_max = 1175});
     tr_byte_cursor input = {.at = data, .left = size};
     for (uint64_t now_ns = 0, statuses = 0; input.left > 0;) {
         size_t packet_size = tr_take_uint(&input, 1);

@@ -247,11 +247,18 @@ TEST(a_mirror_understands_a_server_of_the_first_release) {
     assert_mirror_understands(FROZEN_PATH);
 }
 
-/* The greeting holds the protocol's version. */
-TEST(a_client_of_the_first_release_greets_as_todays_does) {
-    char *today = read_golden(PATH), *frozen = read_golden(FROZEN_PATH);
-    assert_string_equal(strsep(&(char *){today}, "\n"), strsep(&(char *){frozen}, "\n"));
-    free(today);
+TEST(a_client_of_the_first_release_is_told_which_version_it_needs) {
+    char *frozen = read_golden(FROZEN_PATH);
+    uint8_t hello[TR_PAYLOAD_MAX];
+    size_t size = 0;
+    assert_int_equal(sodium_hex2bin(hello, sizeof hello, frozen + 2, strcspn(frozen + 2, "\n"), NULL, &size, NULL), 0);
+    fixture_open((sim_options){.types = TYPES});
+    peer *client = arrive((peer_options){0});
+    client->up.weather.loss = 1;
+    tr_connection_receive(client->connection, fixture->now_ns, hello, size);
+    run(2);
+    assert_int_equal(client->close_reason.code, TR_CLOSE_VERSION);
+    assert_contains(client->close_reason.text, "version 1, and the server 2");
     free(frozen);
 }
 
@@ -260,7 +267,7 @@ int main(void) {
         SCENE(the_server_says_what_was_recorded),
         SCENE(a_mirror_understands_the_recording_as_it_did),
         SCENE(a_mirror_understands_a_server_of_the_first_release),
-        SCENE(a_client_of_the_first_release_greets_as_todays_does),
+        SCENE(a_client_of_the_first_release_is_told_which_version_it_needs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -100,6 +100,18 @@ static weather generate_weather(game *play) {
                      .jitter_ns = below(play, chance(play, 0.5) ? 150 : 10) * TR_NS_PER_MS};
 }
 
+/* Some routes drop large datagrams without a word, and some are thin, with a queue that never drops. */
+static void change_path(game *play, peer *client) {
+    weather next = generate_weather(play);
+    if (chance(play, 0.3)) next.mtu = TR_PAYLOAD_MIN + below(play, TR_PAYLOAD_MAX - TR_PAYLOAD_MIN);
+    if (chance(play, 0.2)) next.bytes_per_s = 8000 + below(play, 30000);
+    next.queue_ns = 60 * TR_NS_PER_S;
+    tr_link_path path = {.payload_max = TR_PAYLOAD_MAX - below(play, 100), .reliable = !next.mtu && chance(play, 0.2)};
+    note(play, NULL, "client %d takes a route with an MTU of %u at %u bytes/s", number_of(client->connection), next.mtu,
+         next.bytes_per_s);
+    peer_change_path(client, next, path);
+}
+
 static tr_vec3 generate_place(game *play) {
     return (tr_vec3){(float)below(play, 800) / 4 - 100, (float)below(play, 800) / 4 - 100, (float)below(play, 3)};
 }
@@ -232,6 +244,7 @@ static void join(game *play) {
     peer *client = oracle_connect(play->oracle, options);
     note(play, NULL, "client %d joins%s at %u bytes/s", number_of(client->connection),
          options.observer ? " to observe" : "", options.rate_max);
+    change_path(play, client);
     if (!options.observer) tr_vector_push(&play->players, client);
 }
 
@@ -267,6 +280,7 @@ static void act_as_client(game *play, uint32_t index) {
         note(play, NULL, "client %d is cut off for a while", number);
         (chance(play, 0.5) ? &client->up : &client->down)->drop_next = below(play, 50);
     }
+    if (chance(play, 0.004)) change_path(play, client);
     if (chance(play, 0.003) && tr_connection_get_state(client->connection) == TR_CONNECTION_ATTACHED) {
         note(play, NULL, "client %d changes worlds", number);
         peer_move(client, play->sim->worlds[client->world == play->sim->worlds[0]]);

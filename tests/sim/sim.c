@@ -139,6 +139,15 @@ void peer_set_weather(peer *client, weather both_ways) {
     client->up.weather = client->down.weather = both_ways;
 }
 
+void peer_change_path(peer *client, weather both_ways, tr_link_path path) {
+    route_free(&client->up);
+    route_free(&client->down);
+    client->up.bottleneck_free_ns = client->down.bottleneck_free_ns = 0;
+    peer_set_weather(client, both_ways);
+    tr_link_set_path(tr_connection_link(client->connection), client->server_ns, path);
+    tr_link_set_path(tr_replica_set_link(client->replicas), client->client_ns, path);
+}
+
 static void send_down(void *user, const uint8_t *payload, size_t size) {
     peer *client = user;
     route_send(&client->down, client->server_ns, payload, size);

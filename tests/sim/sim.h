@@ -73,6 +73,9 @@ bool sim_is_converged(const simulator *sim);
 /* Steps, at least once, until it is converged. False if `ticks_max` were not enough. */
 bool sim_converge(simulator *sim, uint32_t ticks_max);
 
+/* Both ends learn of a new route, as after a change of address. What was on the old one is lost. */
+void peer_change_path(peer *client, weather both_ways, tr_link_path path);
+
 /* Zeros stand for 100,000 bytes a second and a floor of 32,000, as in the daemon. */
 typedef struct peer_options {
     tr_replica_set_listener listener; /* its `user` becomes the peer */

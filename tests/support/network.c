@@ -24,8 +24,10 @@ static void launch(route *way, datagram *packet, uint64_t arrives_ns) {
 /* Moves `*time_ns` to when the datagram is through. False if the queue has no room for it. */
 static bool pass_bottleneck(route *way, size_t size, uint64_t *time_ns) {
     if (way->weather.bytes_per_s == 0) return true;
-    if (way->bottleneck_free_ns > *time_ns + BOTTLENECK_QUEUE_NS) return false;
-    *time_ns = TR_MAX(*time_ns, way->bottleneck_free_ns) + size * NS_PER_S / way->weather.bytes_per_s;
+    if (way->bottleneck_free_ns > *time_ns + (way->weather.queue_ns ? way->weather.queue_ns : BOTTLENECK_QUEUE_NS))
+        return false;
+    *time_ns = TR_MAX(*time_ns, way->bottleneck_free_ns) +
+               (size + way->weather.overhead) * NS_PER_S / way->weather.bytes_per_s;
     way->bottleneck_free_ns = *time_ns;
     return true;
 }
@@ -33,6 +35,7 @@ static bool pass_bottleneck(route *way, size_t size, uint64_t *time_ns) {
 void route_send(route *way, uint64_t now_ns, const uint8_t *bytes, size_t size) {
     way->packets++;
     way->bytes += size;
+    if (way->weather.mtu && size > way->weather.mtu) return;
     if (way->drop_next) {
         way->drop_next--;
     } else if (way->holding) {

@@ -10,7 +10,10 @@ enum { DATAGRAM_MAX = 1200 };
 typedef struct weather {
     double loss, duplicates;      /* shares, from 0 to 1; a loss of 1 cuts the route */
     uint64_t delay_ns, jitter_ns; /* jitter adds up to that much, and so reorders */
-    uint32_t bytes_per_s;         /* a bottleneck that queues half a second's worth and drops the rest; 0 for none */
+    uint32_t bytes_per_s;         /* a bottleneck; 0 for none */
+    uint64_t queue_ns;            /* how much it queues before it drops; 0 for half a second's worth */
+    uint32_t overhead;            /* bytes that it charges for each datagram's headers */
+    uint32_t mtu;                 /* larger datagrams vanish; 0 for no limit */
 } weather;
 
 typedef struct datagram {

@@ -1,5 +1,6 @@
 #include "tests/proto/link/pair.h"
 
+#include "proto/link/wire.h"
 #include "tests/support/unit.h"
 
 pair pair_open(tr_link_options options, uint64_t seed) {
@@ -23,16 +24,32 @@ void pair_close(pair *both) {
     end_close(&both->b);
 }
 
+typedef struct sender {
+    pair *both;
+    end *from;
+} sender;
+
+static void send_payload(void *user, const uint8_t *payload, size_t size) {
+    const sender *by = user;
+    assert_true(size <= tr_link_packet_size(by->from->link) || payload[0] == TR_WIRE_MTU_PROBE);
+    by->from->way_out.weather = by->both->weather;
+    route_send(&by->from->way_out, by->both->now_ns, payload, size);
+}
+
+void pair_set_path(pair *both, tr_link_path path) {
+    tr_link_set_path(both->a.link, both->now_ns, path);
+    tr_link_set_path(both->b.link, both->now_ns, path);
+}
+
 static void send_one(pair *both, end *from, bool with_body, bool with_messages) {
     datagram packet = {0};
     size_t head = tr_link_begin_packet(from->link, both->now_ns, packet.bytes, with_messages ? TR_PAYLOAD_MAX : 0);
     assert_true(head <= (with_messages ? TR_PAYLOAD_MAX : TR_LINK_HEADER_MAX));
-    packet.size = with_body ? TR_MIN(head + from->body_size, TR_PAYLOAD_MAX) : head;
+    packet.size = with_body ? TR_MAX(head, TR_MIN(head + from->body_size, tr_link_packet_size(from->link))) : head;
     tr_link_end_packet(from->link, packet.bytes, packet.size, with_body);
     from->tracked += with_body;
     from->header_bytes += with_body ? head : 0;
-    from->way_out.weather = both->weather;
-    route_send(&from->way_out, both->now_ns, packet.bytes, packet.size);
+    tr_link_transmit(from->link, packet.bytes, packet.size, (tr_packet_sink){send_payload, &(sender){both, from}});
 }
 
 static void send_all(pair *both, end *from) {
@@ -71,6 +88,7 @@ void pair_run(pair *both, unsigned ticks) {
         receive_all(both, &both->b, &both->a);
         check_statuses(both, &both->a);
         send_all(both, &both->a);
+        if (both->b_is_stalled) continue;
         receive_all(both, &both->a, &both->b);
         check_statuses(both, &both->b);
         send_all(both, &both->b);

@@ -19,8 +19,9 @@ typedef struct pair {
     end a, b;
     tr_random random;
     uint64_t now_ns, tick_ns;
-    weather weather; /* both ways */
-    double declined; /* the share of arrivals that are parsed but not accepted */
+    weather weather;   /* both ways */
+    double declined;   /* the share of arrivals that are parsed but not accepted */
+    bool b_is_stalled; /* it neither reads nor writes, and what is sent to it waits */
 } pair;
 
 #define PAIR_OPTIONS                                   \
@@ -33,4 +34,5 @@ typedef struct pair {
 
 pair pair_open(tr_link_options options, uint64_t seed);
 void pair_close(pair *both);
+void pair_set_path(pair *both, tr_link_path path);
 void pair_run(pair *both, unsigned ticks);

@@ -34,6 +34,44 @@ TEST(a_short_conversation_has_the_documented_bytes) {
     pair_close(&both);
 }
 
+typedef struct payloads {
+    datagram items[4];
+    unsigned count;
+} payloads;
+
+static void keep_payload(void *user, const uint8_t *payload, size_t size) {
+    payloads *kept = user;
+    kept->items[kept->count].size = size;
+    memcpy(kept->items[kept->count++].bytes, payload, size);
+}
+
+TEST(fragments_and_mtu_acks_have_the_documented_bytes) {
+    pair both = pair_open(PAIR_OPTIONS, 1);
+    pair_set_path(&both, (tr_link_path){.payload_max = TR_PAYLOAD_MIN});
+    uint8_t bytes[TR_PAYLOAD_MAX] = {0};
+    assert_int_equal(feed(both.a.link, 0, (tr_bytes){(uint8_t[720]){0x82}, 720}, NULL), TR_ERR_NOT_FOUND);
+    tr_link_begin_packet(both.a.link, 0, bytes, 0);
+    bytes[600] = 7;
+    tr_link_end_packet(both.a.link, bytes, 601, true);
+    payloads sent = {0};
+    tr_link_transmit(both.a.link, bytes, 601, (tr_packet_sink){keep_payload, &sent});
+
+    assert_int_equal(sent.count, 3);
+    assert_int_equal(sent.items[0].size, 8 + 300);
+    assert_memory_equal(sent.items[0].bytes, "\x81\0\0\0\0\x59\x02\x20\x01", 9);
+    assert_int_equal(sent.items[1].size, 8 + 301);
+    assert_memory_equal(sent.items[1].bytes, "\x81\0\0\0\0\x59\x02\x21", 8);
+    assert_memory_equal(sent.items[2].bytes, "\x83\xd0\x02", 3);
+
+    tr_packet packet;
+    assert_int_equal(tr_link_parse(both.b.link, sent.items[1].bytes, sent.items[1].size - 1, &packet), TR_ERR_INVALID);
+    assert_int_equal(tr_link_parse(both.b.link, sent.items[1].bytes, sent.items[1].size, &packet), TR_ERR_NOT_FOUND);
+    assert_int_equal(tr_link_parse(both.b.link, sent.items[0].bytes, sent.items[0].size, &packet), TR_OK);
+    assert_int_equal(packet.whole.size, 601);
+    assert_memory_equal(packet.whole.data, bytes, 601);
+    pair_close(&both);
+}
+
 TEST(a_close_carries_its_code_and_harmless_text) {
     pair both = pair_open(PAIR_OPTIONS, 1);
     uint8_t bytes[TR_PAYLOAD_MAX];
@@ -77,7 +115,7 @@ TEST(a_peer_that_breaks_the_protocol_is_named) {
 static size_t random_packet(tr_random *random, uint8_t bytes[40]) {
     for (size_t i = 0; i < 40; i++)
         bytes[i] = (uint8_t)tr_random_below(random, tr_random_chance(random, 0.8) ? 8 : 256);
-    bytes[0] = (uint8_t)tr_random_below(random, 129);
+    bytes[0] = (uint8_t)tr_random_below(random, 133);
     bytes[4] = 0;
     return tr_random_below(random, 41);
 }
@@ -107,6 +145,7 @@ TEST(random_packets_corrupt_nothing) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_conversation_has_the_documented_bytes),
+        cmocka_unit_test(fragments_and_mtu_acks_have_the_documented_bytes),
         cmocka_unit_test(a_close_carries_its_code_and_harmless_text),
         cmocka_unit_test(a_peer_that_breaks_the_protocol_is_named),
         cmocka_unit_test(random_packets_corrupt_nothing),
