@@ -65,119 +65,120 @@ static tr_transform transform_of(const tr_blend *blend) {
 }
 
 void tr_interpolation_free(tr_interpolation *interpolation) {
-    tr_vector_free(&interpolation->watches);
+    tr_vector_free(&interpolation->tracks);
     tr_u64_map_free(&interpolation->first_by_id);
     *interpolation = (tr_interpolation){0};
 }
 
-static tr_watch *watch_at(const tr_interpolation *interpolation, uint32_t index) {
-    return index && index != TR_NONE ? &interpolation->watches.items[index] : NULL;
+static tr_interp_track *track_at(const tr_interpolation *interpolation, uint32_t index) {
+    return index && index != TR_NONE ? &interpolation->tracks.items[index] : NULL;
 }
 
-static tr_watch *first_watch(const tr_interpolation *interpolation, tr_id id) {
-    return watch_at(interpolation, tr_u64_map_get(&interpolation->first_by_id, id));
+static tr_interp_track *first_track(const tr_interpolation *interpolation, tr_id id) {
+    return track_at(interpolation, tr_u64_map_get(&interpolation->first_by_id, id));
 }
 
-static tr_watch *find_watch(const tr_interpolation *interpolation, tr_id id, const tr_property *property) {
-    tr_watch *watch = first_watch(interpolation, id);
-    while (watch && watch->property != property) watch = watch_at(interpolation, watch->next);
-    return watch;
+static tr_interp_track *find_track(const tr_interpolation *interpolation, tr_id id, const tr_property *property) {
+    tr_interp_track *entry = first_track(interpolation, id);
+    while (entry && entry->property != property) entry = track_at(interpolation, entry->next);
+    return entry;
 }
 
-static void start_track(const tr_client *client, const tr_replica *replica, tr_watch *watch, const tr_blend *value) {
+static void start_track(const tr_client *client, const tr_replica *replica, tr_interp_track *entry,
+                        const tr_blend *value) {
     const char *frequency = tr_class_meta(replica->cls, "NetUpdateFrequency");
     uint32_t interval = tr_update_interval(client->motion->clock.tick_hz, frequency ? strtod(frequency, NULL) : 0);
-    tr_track_start(&watch->track, replica->tick, value, interval);
-    watch->track.never_guesses = watch->property != NULL;
+    tr_track_start(&entry->track, replica->tick, value, interval);
+    entry->track.never_extrapolates = entry->property != NULL;
 }
 
-static tr_watch *add_watch(tr_client *client, const tr_replica *replica, const tr_property *property,
-                           const tr_blend *value) {
+static tr_interp_track *add_track(tr_client *client, const tr_replica *replica, const tr_property *property,
+                                  const tr_blend *value) {
     tr_interpolation *interpolation = &client->motion->interpolation;
     if (!interpolation->first_free) {
-        if (interpolation->watches.count == 0) tr_vector_push(&interpolation->watches, (tr_watch){0});
-        interpolation->first_free = interpolation->watches.count;
-        tr_vector_push(&interpolation->watches, (tr_watch){0});
+        if (interpolation->tracks.count == 0) tr_vector_push(&interpolation->tracks, (tr_interp_track){0});
+        interpolation->first_free = interpolation->tracks.count;
+        tr_vector_push(&interpolation->tracks, (tr_interp_track){0});
     }
     uint32_t index = interpolation->first_free;
-    tr_watch *watch = watch_at(interpolation, index);
-    interpolation->first_free = watch->next;
-    *watch = (tr_watch){.property = property, .next = tr_u64_map_get(&interpolation->first_by_id, replica->id)};
+    tr_interp_track *entry = track_at(interpolation, index);
+    interpolation->first_free = entry->next;
+    *entry = (tr_interp_track){.property = property, .next = tr_u64_map_get(&interpolation->first_by_id, replica->id)};
     tr_u64_map_put(&interpolation->first_by_id, replica->id, index);
-    start_track(client, replica, watch, value);
-    return watch;
+    start_track(client, replica, entry, value);
+    return entry;
 }
 
 void tr_interpolation_forget(tr_client *client, tr_id id) {
     tr_interpolation *interpolation = &client->motion->interpolation;
     uint32_t index = tr_u64_map_get(&interpolation->first_by_id, id);
-    for (tr_watch *watch; (watch = watch_at(interpolation, index));) {
-        uint32_t next = watch->next;
-        watch->next = interpolation->first_free;
+    for (tr_interp_track *entry; (entry = track_at(interpolation, index));) {
+        uint32_t next = entry->next;
+        entry->next = interpolation->first_free;
         interpolation->first_free = index;
         index = next;
     }
     tr_u64_map_remove(&interpolation->first_by_id, id);
 }
 
-static void sample_place(tr_client *client, const tr_replica *replica, tr_watch *watch) {
+static void sample_place(tr_client *client, const tr_replica *replica, tr_interp_track *entry) {
     const tr_clock *clock = &client->motion->clock;
     tr_transform relative;
     tr_id parent;
     if (!tr_client_read_place(client, replica, &relative, &parent)) return;
     tr_blend value = blend_of(&relative);
-    uint8_t teleports = watch->teleports ? *watch->teleports : 0;
-    if (parent == watch->parent) {
-        bool leaps = teleports != watch->teleports_seen ||
-                     tr_track_is_leap(&watch->track, clock, replica->tick, relative.location);
-        tr_track_add(&watch->track, clock, replica->tick, &value, leaps);
+    uint8_t teleports = entry->teleports ? *entry->teleports : 0;
+    if (parent == entry->parent) {
+        bool snaps = teleports != entry->teleports_seen ||
+                     tr_track_is_teleport(&entry->track, clock, replica->tick, relative.location);
+        tr_track_add(&entry->track, clock, replica->tick, &value, snaps);
     } else {
         /* Offsets from two different parents do not blend. */
-        start_track(client, replica, watch, &value);
+        start_track(client, replica, entry, &value);
     }
-    watch->parent = parent;
-    watch->teleports_seen = teleports;
+    entry->parent = parent;
+    entry->teleports_seen = teleports;
 }
 
 /* Every update is a sample of every track, changed or not, so that each learns the actor's true rate. */
 void tr_interpolation_on_update(tr_client *client, const tr_replica *replica) {
     tr_interpolation *interpolation = &client->motion->interpolation;
-    for (tr_watch *watch = first_watch(interpolation, replica->id); watch;
-         watch = watch_at(interpolation, watch->next)) {
+    for (tr_interp_track *entry = first_track(interpolation, replica->id); entry;
+         entry = track_at(interpolation, entry->next)) {
         tr_blend value;
-        if (!watch->property) {
-            sample_place(client, replica, watch);
-        } else if (read_property(replica, watch->property, &value)) {
-            tr_track_add(&watch->track, &client->motion->clock, replica->tick, &value, false);
+        if (!entry->property) {
+            sample_place(client, replica, entry);
+        } else if (read_property(replica, entry->property, &value)) {
+            tr_track_add(&entry->track, &client->motion->clock, replica->tick, &value, false);
         }
     }
 }
 
 /* NULL if the replica has no place. */
-static tr_watch *watch_place(tr_client *client, const tr_replica *replica) {
-    tr_watch *watch = find_watch(&client->motion->interpolation, replica->id, NULL);
+static tr_interp_track *track_place(tr_client *client, const tr_replica *replica) {
+    tr_interp_track *entry = find_track(&client->motion->interpolation, replica->id, NULL);
     tr_transform relative;
     tr_id parent;
-    if (watch || !tr_client_read_place(client, replica, &relative, &parent)) return watch;
+    if (entry || !tr_client_read_place(client, replica, &relative, &parent)) return entry;
 
     tr_blend value = blend_of(&relative);
-    watch = add_watch(client, replica, NULL, &value);
-    watch->parent = parent;
-    watch->teleports = tr_replica_get(replica, "teleports", "uint8");
-    watch->teleports_seen = watch->teleports ? *watch->teleports : 0;
-    return watch;
+    entry = add_track(client, replica, NULL, &value);
+    entry->parent = parent;
+    entry->teleports = tr_replica_get(replica, "teleports", "uint8");
+    entry->teleports_seen = entry->teleports ? *entry->teleports : 0;
+    return entry;
 }
 
 /* `forecast_tick` is NULL for what is to be drawn. */
 static bool read_place(tr_client *client, const tr_replica *replica, const double *forecast_tick, tr_transform *place,
                        tr_id *parent) {
     const tr_clock *clock = &client->motion->clock;
-    tr_watch *watch = replica ? watch_place(client, replica) : NULL;
-    if (!watch) return false;
+    tr_interp_track *entry = replica ? track_place(client, replica) : NULL;
+    if (!entry) return false;
     tr_blend value =
-        forecast_tick ? tr_track_forecast(&watch->track, clock, *forecast_tick) : tr_track_read(&watch->track, clock);
+        forecast_tick ? tr_track_forecast(&entry->track, clock, *forecast_tick) : tr_track_read(&entry->track, clock);
     *place = transform_of(&value);
-    *parent = !forecast_tick && tr_prediction_place(client, replica, place) ? 0 : watch->parent;
+    *parent = !forecast_tick && tr_prediction_place(client, replica, place) ? 0 : entry->parent;
     return true;
 }
 
@@ -225,9 +226,9 @@ tr_status tr_client_render_value(tr_client *client, const tr_replica *replica, c
     if (status) return status;
 
     if (client->motion && client->motion->clock.heard_count) {
-        tr_watch *watch = find_watch(&client->motion->interpolation, replica->id, found);
-        if (!watch) watch = add_watch(client, replica, found, &walk.blend);
-        walk.blend = tr_track_read(&watch->track, &client->motion->clock);
+        tr_interp_track *entry = find_track(&client->motion->interpolation, replica->id, found);
+        if (!entry) entry = add_track(client, replica, found, &walk.blend);
+        walk.blend = tr_track_read(&entry->track, &client->motion->clock);
     }
     blend_value(&walk, found->type, value);
     return TR_OK;

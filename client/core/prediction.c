@@ -10,18 +10,18 @@ void tr_prediction_free(tr_prediction *prediction) {
     memset(prediction, 0, sizeof *prediction);
 }
 
-static tr_shape_news *find_carried(const tr_prediction *prediction, uint32_t id) {
+static tr_shape_update *find_carried(const tr_prediction *prediction, uint32_t id) {
     for (uint32_t i = 0; i < prediction->carried.count; i++) {
         if (prediction->carried.items[i].id == id) return &prediction->carried.items[i];
     }
     return NULL;
 }
 
-static void put_shape(tr_prediction *prediction, const tr_shape_news *news, tr_pose pose) {
-    tr_collider collider = {.id = news->id,
-                            .refuses_riders = news->refuses_riders,
-                            .solid = tr_solid_make(news->shape, pose),
-                            .filter = news->filter};
+static void put_shape(tr_prediction *prediction, const tr_shape_update *update, tr_pose pose) {
+    tr_collider collider = {.id = update->id,
+                            .refuses_riders = update->refuses_riders,
+                            .posed = tr_posed_shape_make(update->shape, pose),
+                            .filter = update->filter};
     tr_scene_put(&prediction->scene, &collider);
 }
 
@@ -31,26 +31,26 @@ static void place_carried(void *user, uint64_t number) {
     tr_prediction *prediction = &client->motion->prediction;
     double tick = (double)(prediction->report_tick + (number - prediction->predictor.confirmed));
     for (uint32_t i = 0; i < prediction->carried.count; i++) {
-        const tr_shape_news *news = &prediction->carried.items[i];
-        tr_transform carrier;
-        bool is_here = tr_interpolation_forecast(client, tr_client_find(client, news->carrier), tick, &carrier);
-        if (is_here && tr_vec3_is_finite(carrier.location)) {
-            put_shape(prediction, news, tr_pose_compose(tr_pose_of(&carrier), news->pose));
+        const tr_shape_update *update = &prediction->carried.items[i];
+        tr_transform base_actor;
+        bool is_here = tr_interpolation_forecast(client, tr_client_find(client, update->base_actor), tick, &base_actor);
+        if (is_here && tr_vec3_is_finite(base_actor.location)) {
+            put_shape(prediction, update, tr_pose_compose(tr_pose_of(&base_actor), update->pose));
         } else {
-            tr_scene_remove(&prediction->scene, news->id);
+            tr_scene_remove(&prediction->scene, update->id);
         }
     }
 }
 
-static void take_news(tr_prediction *prediction, const tr_shape_news *news) {
-    tr_shape_news *carried = find_carried(prediction, news->id);
+static void apply_shape_update(tr_prediction *prediction, const tr_shape_update *update) {
+    tr_shape_update *carried = find_carried(prediction, update->id);
     if (carried) *carried = tr_vector_pop(&prediction->carried);
-    switch (news->event) {
+    switch (update->event) {
     case TR_SHAPE_PUT:
-        if (news->carrier) tr_vector_push(&prediction->carried, *news);
-        if (!news->carrier) put_shape(prediction, news, news->pose);
+        if (update->base_actor) tr_vector_push(&prediction->carried, *update);
+        if (!update->base_actor) put_shape(prediction, update, update->pose);
         break;
-    case TR_SHAPE_REMOVED: tr_scene_remove(&prediction->scene, news->id); break;
+    case TR_SHAPE_REMOVED: tr_scene_remove(&prediction->scene, update->id); break;
     case TR_SHAPES_CLEARED:
         tr_scene_free(&prediction->scene);
         prediction->carried.count = 0;
@@ -62,10 +62,10 @@ static void take_news(tr_prediction *prediction, const tr_shape_news *news) {
 
 static bool take_shapes(tr_prediction *prediction, tr_bytes message) {
     while (message.size) {
-        tr_shape_news news;
-        if (!tr_shape_news_read(&message, &news)) return false;
+        tr_shape_update update;
+        if (!tr_shape_update_read(&message, &update)) return false;
         if (prediction->scene.slots.count + prediction->carried.count > TR_SHAPES_MAX) return false;
-        take_news(prediction, &news);
+        apply_shape_update(prediction, &update);
     }
     return true;
 }
@@ -121,11 +121,11 @@ bool tr_prediction_on_message(tr_client *client, uint8_t kind, tr_bytes message)
     return true;
 }
 
-static bool drawn_solid(tr_client *client, const tr_shape_news *carried, tr_solid *solid) {
-    tr_transform carrier;
-    if (!carried || !tr_client_render_transform(client, tr_client_find(client, carried->carrier), &carrier))
+static bool drawn_shape(tr_client *client, const tr_shape_update *carried, tr_posed_shape *posed) {
+    tr_transform base_actor;
+    if (!carried || !tr_client_render_transform(client, tr_client_find(client, carried->base_actor), &base_actor))
         return false;
-    *solid = tr_solid_make(carried->shape, tr_pose_compose(tr_pose_of(&carrier), carried->pose));
+    *posed = tr_posed_shape_make(carried->shape, tr_pose_compose(tr_pose_of(&base_actor), carried->pose));
     return true;
 }
 
@@ -138,11 +138,11 @@ static void shift_with_base(tr_client *client) {
 
     const tr_collider *base = tr_scene_find(&prediction->scene, state->base);
     tr_vec3 shift = ZERO;
-    tr_solid drawn;
-    bool rides = base && drawn_solid(client, find_carried(prediction, state->base), &drawn);
+    tr_posed_shape drawn;
+    bool rides = base && drawn_shape(client, find_carried(prediction, state->base), &drawn);
     if (rides) {
-        shift = tr_vec3_sub(tr_solid_point_out(&drawn, state->base_offset),
-                            tr_solid_point_out(&base->solid, state->base_offset));
+        shift = tr_vec3_sub(tr_posed_shape_point_out(&drawn, state->base_offset),
+                            tr_posed_shape_point_out(&base->posed, state->base_offset));
     }
     uint32_t drawn_base = rides ? state->base : 0;
     if (drawn_base != prediction->drawn_base) {
@@ -194,10 +194,10 @@ bool tr_client_next_level_shape(tr_client *client, uint32_t *cursor, tr_level_sh
     if (!client->motion || *cursor >= client->motion->prediction.scene.slots.count) return false;
     const tr_prediction *prediction = &client->motion->prediction;
     const tr_collider *collider = &prediction->scene.slots.items[(*cursor)++].collider;
-    const tr_shape_news *carried = find_carried(prediction, collider->id);
-    tr_solid solid = collider->solid;
-    drawn_solid(client, carried, &solid);
+    const tr_shape_update *carried = find_carried(prediction, collider->id);
+    tr_posed_shape posed = collider->posed;
+    drawn_shape(client, carried, &posed);
     *shape = (tr_level_shape){
-        solid.shape, solid.centre, {solid.axes[0], solid.axes[1], solid.axes[2]}, carried ? carried->carrier : 0};
+        posed.shape, posed.centre, {posed.axes[0], posed.axes[1], posed.axes[2]}, carried ? carried->base_actor : 0};
     return true;
 }

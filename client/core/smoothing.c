@@ -1,7 +1,7 @@
 /* Turns smoothing on, keeps its clock, and passes the client's news to its two halves. */
 #include "client/core/smoothing.h"
 
-#include "replication/prediction/pose_history.h"
+#include "replication/prediction/rewind.h"
 
 enum { SURPLUS_SHED_TICKS = 120 }; /* twice the server's window, so that the two do not chase each other */
 

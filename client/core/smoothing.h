@@ -9,24 +9,24 @@
 #include "replication/prediction/track.h"
 
 /* The history of one replica's place, or of one of its properties. */
-typedef struct tr_watch {
+typedef struct tr_interp_track {
     const tr_property *property; /* NULL for the place */
     uint32_t next;               /* of the same replica, or in the free list; 0 for none */
     tr_id parent;
     const uint8_t *teleports; /* the actor's count of them, or NULL */
     uint8_t teleports_seen;
     tr_track track;
-} tr_watch;
+} tr_interp_track;
 
 typedef struct tr_interpolation {
-    TR_VECTOR(tr_watch) watches; /* 0 stands for none */
+    TR_VECTOR(tr_interp_track) tracks; /* 0 stands for none */
     uint32_t first_free;
     tr_u64_map first_by_id;
 } tr_interpolation;
 
 typedef struct tr_prediction {
     tr_scene scene;
-    TR_VECTOR(tr_shape_news) carried;
+    TR_VECTOR(tr_shape_update) carried;
     bool has_level;
     tr_move_setup setup;
     tr_predictor predictor;

@@ -18,9 +18,9 @@ typedef struct path {
     bool landed; /* on the last of the walls */
 } path;
 
-typedef enum gait { GAIT_WALKING, GAIT_FALLING, GAIT_CARRIED } gait;
+typedef enum slide_mode { SLIDE_WALKING, SLIDE_FALLING, SLIDE_CARRIED } slide_mode;
 
-static tr_vec3 level(tr_vec3 v) {
+static tr_vec3 horizontal(tr_vec3 v) {
     return (tr_vec3){v.x, v.y, 0};
 }
 
@@ -28,9 +28,9 @@ static tr_probe probe_at(const tr_move *move, tr_vec3 feet) {
     const tr_move_settings *settings = move->settings;
     float half_height = TR_MAX(settings->height / 2, settings->radius);
     tr_shape capsule = tr_shape_capsule(settings->radius, half_height);
-    return (tr_probe){.solid = tr_solid_upright(capsule, tr_vec3_along(feet, UP, half_height)),
+    return (tr_probe){.posed = tr_posed_shape_upright(capsule, tr_vec3_along(feet, UP, half_height)),
                       .filter = settings->filter,
-                      .skipped_bearer = move->owner};
+                      .skipped_root = move->owner};
 }
 
 static bool sweep_past(const tr_move *move, uint32_t skipped, tr_vec3 from, tr_vec3 delta, tr_contact *contact) {
@@ -58,8 +58,8 @@ static tr_vec3 stopping_place(tr_vec3 from, tr_vec3 delta, const tr_contact *con
     return contact->collider ? tr_vec3_along(from, delta, contact->share) : contact->point;
 }
 
-static bool is_on_top_face(const tr_solid *box, tr_vec3 point, float floor_normal_z) {
-    tr_vec3 local = tr_solid_point_in(box, point), half = box->shape.half_extents;
+static bool is_on_top_face(const tr_posed_shape *box, tr_vec3 point, float floor_normal_z) {
+    tr_vec3 local = tr_posed_shape_point_in(box, point), half = box->shape.half_extents;
     float offsets[3] = {local.x, local.y, local.z}, halves[3] = {half.x, half.y, half.z};
     for (int i = 0; i < 3; i++) {
         float rise = offsets[i] < 0 ? -box->axes[i].z : box->axes[i].z;
@@ -74,8 +74,8 @@ static bool is_floor(const tr_move *move, const tr_contact *contact, float feet_
     const tr_collider *collider = tr_scene_find(move->scene, contact->collider);
     if (collider->refuses_riders || contact->normal.z <= 0) return false;
     if (contact->normal.z >= move->settings->floor_normal_z) return true;
-    return collider->solid.shape.radius == 0 && contact->point.z - feet_z <= move->settings->step_height &&
-           is_on_top_face(&collider->solid, contact->point, move->settings->floor_normal_z);
+    return collider->posed.shape.radius == 0 && contact->point.z - feet_z <= move->settings->step_height &&
+           is_on_top_face(&collider->posed, contact->point, move->settings->floor_normal_z);
 }
 
 static tr_vec3 clip(tr_vec3 v, tr_vec3 normal) {
@@ -84,23 +84,23 @@ static tr_vec3 clip(tr_vec3 v, tr_vec3 normal) {
 }
 
 /* What is left of `v` after the path's last wall. Pushing against a slope never lifts the character up it. */
-static tr_vec3 deflect(const path *way, gait mode, tr_vec3 v) {
+static tr_vec3 deflect(const path *way, slide_mode mode, tr_vec3 v) {
     tr_vec3 normal = way->walls[way->wall_count - 1].normal;
-    if (mode == GAIT_WALKING) v = level(v);
-    if (mode == GAIT_WALKING || normal.z > 0) v = clip(v, tr_vec3_normalize(level(normal)));
-    if (mode != GAIT_WALKING) v = clip(v, normal);
+    if (mode == SLIDE_WALKING) v = horizontal(v);
+    if (mode == SLIDE_WALKING || normal.z > 0) v = clip(v, tr_vec3_normalize(horizontal(normal)));
+    if (mode != SLIDE_WALKING) v = clip(v, normal);
 
     for (uint32_t i = 0; i + 1 < way->wall_count; i++) {
         if (tr_vec3_dot(v, way->walls[i].normal) >= -NEGLIGIBLE) continue;
-        tr_vec3 crease = mode == GAIT_WALKING ? ZERO : tr_vec3_normalize(tr_vec3_cross(normal, way->walls[i].normal));
+        tr_vec3 crease = mode == SLIDE_WALKING ? ZERO : tr_vec3_normalize(tr_vec3_cross(normal, way->walls[i].normal));
         return tr_vec3_scale(crease, tr_vec3_dot(v, crease));
     }
     return v;
 }
 
-static path slide(const tr_move *move, gait mode, tr_vec3 from, tr_vec3 delta) {
+static path slide(const tr_move *move, slide_mode mode, tr_vec3 from, tr_vec3 delta) {
     path way = {.location = from, .velocity = move->state->velocity};
-    uint32_t skipped = mode == GAIT_CARRIED ? move->state->base : 0;
+    uint32_t skipped = mode == SLIDE_CARRIED ? move->state->base : 0;
     for (int i = 0; i < SLIDES_MAX && tr_vec3_dot(delta, delta) > 0 && !way.landed; i++) {
         tr_contact contact;
         if (!sweep_past(move, skipped, way.location, delta, &contact)) {
@@ -109,12 +109,12 @@ static path slide(const tr_move *move, gait mode, tr_vec3 from, tr_vec3 delta) {
         }
         way.location = stopping_place(way.location, delta, &contact);
         delta = tr_vec3_scale(delta, 1 - contact.share);
-        if (mode == GAIT_WALKING && contact.normal.z >= move->settings->floor_normal_z) {
-            delta.z = -tr_vec3_dot(level(delta), contact.normal) / contact.normal.z;
+        if (mode == SLIDE_WALKING && contact.normal.z >= move->settings->floor_normal_z) {
+            delta.z = -tr_vec3_dot(horizontal(delta), contact.normal) / contact.normal.z;
             continue;
         }
         way.walls[way.wall_count++] = contact;
-        way.landed = mode == GAIT_FALLING && delta.z <= 0 && is_floor(move, &contact, way.location.z);
+        way.landed = mode == SLIDE_FALLING && delta.z <= 0 && is_floor(move, &contact, way.location.z);
         if (way.landed) delta.z = 0;
         delta = deflect(&way, mode, delta);
         if (!way.landed) way.velocity = deflect(&way, mode, way.velocity);
@@ -139,9 +139,9 @@ static tr_vec3 ride(tr_move *move) {
     tr_move_state *state = move->state;
     const tr_collider *base = state->base && move->scene ? tr_scene_find(move->scene, state->base) : NULL;
     if (!base) return ZERO;
-    tr_vec3 delta = tr_vec3_sub(tr_solid_point_out(&base->solid, state->base_offset), state->location);
+    tr_vec3 delta = tr_vec3_sub(tr_posed_shape_point_out(&base->posed, state->base_offset), state->location);
     if (tr_vec3_length(delta) < NEGLIGIBLE) return ZERO;
-    path way = slide(move, GAIT_CARRIED, state->location, delta);
+    path way = slide(move, SLIDE_CARRIED, state->location, delta);
     state->location = way.location;
     report(move, &way);
     return tr_vec3_scale(delta, 1 / move->delta_s);
@@ -152,7 +152,7 @@ static void push_out(const tr_move *move) {
     tr_vec3 *location = &move->state->location;
     for (int i = 0; i < PUSHES_MAX && move->scene; i++) {
         tr_probe probe = probe_at(move, *location);
-        tr_gap gap;
+        tr_separation gap;
         if (!tr_scene_nearest(move->scene, &probe, 0, &gap)) break;
         *location = tr_vec3_along(*location, gap.normal, SKIN - gap.distance);
     }
@@ -165,14 +165,14 @@ static void accelerate(const tr_move *move) {
     if (!state->grounded && !move->input.move_x && !move->input.move_y) return;
 
     tr_vec3 change =
-        tr_vec3_sub(tr_vec3_scale(tr_input_get_move(&move->input), settings->speed), level(state->velocity));
+        tr_vec3_sub(tr_vec3_scale(tr_input_get_move(&move->input), settings->speed), horizontal(state->velocity));
     float most = settings->acceleration * move->delta_s * (state->grounded ? 1 : settings->air_control);
     float wanted = tr_vec3_length(change);
     state->velocity = tr_vec3_along(state->velocity, change, wanted > most ? most / wanted : 1);
 }
 
 /* Lowers the path's end onto a floor, if there is one within `drop`. */
-static bool settle(const tr_move *move, path *way, float drop, float feet_z, uint32_t *floor) {
+static bool snap_to_floor(const tr_move *move, path *way, float drop, float feet_z, uint32_t *floor) {
     tr_vec3 down = {0, 0, -drop};
     tr_contact contact;
     if (!tr_move_sweep(move, way->location, down, &contact)) return false;
@@ -189,18 +189,18 @@ static bool climb(const tr_move *move, tr_vec3 delta, path *way, uint32_t *floor
     float rise = move->settings->step_height;
     tr_contact ceiling;
     if (tr_move_sweep(move, from, tr_vec3_scale(UP, rise), &ceiling)) rise *= ceiling.share;
-    *way = slide(move, GAIT_WALKING, tr_vec3_along(from, UP, rise), delta);
-    return settle(move, way, rise + 2 * SKIN, from.z, floor);
+    *way = slide(move, SLIDE_WALKING, tr_vec3_along(from, UP, rise), delta);
+    return snap_to_floor(move, way, rise + 2 * SKIN, from.z, floor);
 }
 
 static void walk(tr_move *move) {
     tr_move_state *state = move->state;
-    tr_vec3 delta = tr_vec3_scale(level(state->velocity), move->delta_s);
-    path way = slide(move, GAIT_WALKING, state->location, delta), higher;
+    tr_vec3 delta = tr_vec3_scale(horizontal(state->velocity), move->delta_s);
+    path way = slide(move, SLIDE_WALKING, state->location, delta), higher;
     uint32_t floor = 0;
     bool climbed = way.wall_count > 0 && climb(move, delta, &higher, &floor) &&
                    tr_vec3_dot(tr_vec3_sub(higher.location, way.location), delta) > NEGLIGIBLE * tr_vec3_length(delta);
-    if (!climbed) state->grounded = settle(move, &way, move->settings->step_height + 2 * SKIN, INFINITY, &floor);
+    if (!climbed) state->grounded = snap_to_floor(move, &way, move->settings->step_height + 2 * SKIN, INFINITY, &floor);
     follow(move, climbed ? &higher : &way);
     state->base = state->grounded ? floor : 0;
     state->velocity.z = 0;
@@ -221,7 +221,7 @@ static void fall(tr_move *move) {
     float speed_before = state->velocity.z;
     state->velocity.z = TR_MAX(speed_before - move->settings->gravity * move->delta_s, -FALL_SPEED_MAX);
     tr_vec3 mean = {state->velocity.x, state->velocity.y, (speed_before + state->velocity.z) / 2};
-    path way = slide(move, GAIT_FALLING, state->location, tr_vec3_scale(mean, move->delta_s));
+    path way = slide(move, SLIDE_FALLING, state->location, tr_vec3_scale(mean, move->delta_s));
     state->grounded = way.landed || is_wedged(&way, state->location);
     state->base = way.landed ? way.walls[way.wall_count - 1].collider : 0;
     follow(move, &way);
@@ -229,7 +229,7 @@ static void fall(tr_move *move) {
 }
 
 /* Whether the step could meet any collider. In the open, this is its only look at the scene. */
-static bool has_company(const tr_move *move) {
+static bool is_near_colliders(const tr_move *move) {
     const tr_move_settings *settings = move->settings;
     if (!move->scene || !move->scene->tree.root) return false;
     if (move->state->base) return true;
@@ -238,7 +238,8 @@ static bool has_company(const tr_move *move) {
     tr_probe probe = probe_at(move, move->state->location);
     tr_scene_search search;
     tr_scene_search_begin(&search, move->scene, &probe, reach, ZERO);
-    return tr_scene_search_next(&search) != NULL;
+    const tr_collider *any;
+    return tr_scene_search_next(&search, &any);
 }
 
 static void advance(tr_move *move) {
@@ -258,13 +259,13 @@ static void advance(tr_move *move) {
     if (was_grounded && !state->grounded) state->velocity = tr_vec3_add(state->velocity, base_velocity);
 
     const tr_collider *base = state->base ? tr_scene_find(move->scene, state->base) : NULL;
-    state->base_offset = base ? tr_solid_point_in(&base->solid, state->location) : ZERO;
+    state->base_offset = base ? tr_posed_shape_point_in(&base->posed, state->location) : ZERO;
 }
 
 void tr_move_step(tr_move *move) {
     if (!(move->delta_s > 0)) return;
     const tr_scene *scene = move->scene;
-    if (!has_company(move)) move->scene = NULL;
+    if (!is_near_colliders(move)) move->scene = NULL;
     advance(move);
     move->scene = scene;
 }

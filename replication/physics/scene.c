@@ -1,7 +1,10 @@
 #include "replication/physics/scene.h"
 
+#include <assert.h>
+
 void tr_scene_put(tr_scene *scene, const tr_collider *collider) {
-    tr_bounds bounds = tr_solid_bounds(&collider->solid);
+    assert(collider->id != 0);
+    tr_bounds bounds = tr_posed_shape_bounds(&collider->posed);
     uint32_t index = tr_u64_map_get(&scene->slot_by_id, collider->id);
     if (index == TR_NONE) {
         index = scene->slots.count;
@@ -10,7 +13,7 @@ void tr_scene_put(tr_scene *scene, const tr_collider *collider) {
         return;
     }
     tr_scene_slot *slot = &scene->slots.items[index];
-    tr_tree_move(&scene->tree, slot->leaf, bounds, tr_vec3_sub(collider->solid.centre, slot->collider.solid.centre));
+    tr_tree_move(&scene->tree, slot->leaf, bounds, tr_vec3_sub(collider->posed.centre, slot->collider.posed.centre));
     slot->collider = *collider;
 }
 
@@ -41,7 +44,7 @@ void tr_scene_free(tr_scene *scene) {
 bool tr_probe_considers(const tr_probe *probe, const tr_collider *collider) {
     if (!tr_filters_meet(probe->filter, collider->filter) || collider->id == probe->skipped_id) return false;
     if (probe->skipped_owner && collider->owner == probe->skipped_owner) return false;
-    if (probe->skipped_bearer && collider->bearer == probe->skipped_bearer) return false;
+    if (probe->skipped_root && collider->attach_root == probe->skipped_root) return false;
     return !probe->accepts || probe->accepts(probe->user, collider);
 }
 
@@ -49,21 +52,24 @@ void tr_scene_search_begin(tr_scene_search *search, const tr_scene *scene, const
                            tr_vec3 delta) {
     search->scene = scene;
     search->probe = probe;
-    tr_tree_walk_begin(&search->walk, &scene->tree, tr_bounds_grow(tr_solid_bounds(&probe->solid), margin), delta);
+    tr_tree_query_begin(&search->query, &scene->tree, tr_bounds_grow(tr_posed_shape_bounds(&probe->posed), margin),
+                        delta);
 }
 
-const tr_collider *tr_scene_search_next(tr_scene_search *search) {
-    for (uint32_t index; tr_tree_walk_next(&search->walk, &index);) {
-        const tr_collider *collider = &search->scene->slots.items[index].collider;
-        if (tr_probe_considers(search->probe, collider)) return collider;
+bool tr_scene_search_next(tr_scene_search *search, const tr_collider **found) {
+    uint32_t index;
+    while (tr_tree_query_next(&search->query, &index)) {
+        *found = &search->scene->slots.items[index].collider;
+        if (tr_probe_considers(search->probe, *found)) return true;
     }
-    return NULL;
+    return false;
 }
 
 void tr_probe_sweep(const tr_probe *probe, tr_vec3 delta, const tr_collider *collider, tr_contact *contact) {
     tr_contact met = {.collider = collider->id};
     if (!tr_filters_block(probe->filter, collider->filter)) return;
-    if (!tr_solid_sweep(&probe->solid, delta, &collider->solid, &met)) return;
+    if (!tr_posed_shape_sweep(&probe->posed, delta, &collider->posed, &met)) return;
+    /* Ties go to the lower id, so that the order of the search does not matter. */
     if (met.share < contact->share || (met.share == contact->share && met.collider < contact->collider)) *contact = met;
 }
 
@@ -71,20 +77,22 @@ bool tr_scene_sweep(const tr_scene *scene, const tr_probe *probe, tr_vec3 delta,
     tr_scene_search search;
     tr_scene_search_begin(&search, scene, probe, 0, delta);
     *contact = (tr_contact){.share = INFINITY};
-    for (const tr_collider *collider; (collider = tr_scene_search_next(&search));) {
+    const tr_collider *collider;
+    while (tr_scene_search_next(&search, &collider)) {
         tr_probe_sweep(probe, delta, collider, contact);
-        search.walk.share = TR_MIN(contact->share, 1);
+        search.query.share = TR_MIN(contact->share, 1);
     }
     return contact->share <= 1;
 }
 
-const tr_collider *tr_scene_nearest(const tr_scene *scene, const tr_probe *probe, float range, tr_gap *gap) {
+const tr_collider *tr_scene_nearest(const tr_scene *scene, const tr_probe *probe, float range, tr_separation *gap) {
     tr_scene_search search;
     tr_scene_search_begin(&search, scene, probe, range, (tr_vec3){0, 0, 0});
     const tr_collider *best = NULL;
-    for (const tr_collider *collider; (collider = tr_scene_search_next(&search));) {
+    const tr_collider *collider;
+    while (tr_scene_search_next(&search, &collider)) {
         if (!tr_filters_block(probe->filter, collider->filter)) continue;
-        tr_gap found = tr_solid_gap(&probe->solid, &collider->solid);
+        tr_separation found = tr_posed_shape_separation(&probe->posed, &collider->posed);
         if (found.distance > range || (best && found.distance == range && collider->id > best->id)) continue;
         best = collider;
         *gap = found;

@@ -8,10 +8,10 @@
 typedef struct tr_collider {
     uint32_t id; /* the caller's choice, but never 0 */
     bool refuses_riders;
-    uint64_t owner;  /* the caller's name for whatever it is part of */
-    uint64_t bearer; /* and for whatever that hangs on in the end; the owner itself if nothing */
+    uint64_t owner;       /* the actor that it is part of, in the caller's numbering */
+    uint64_t attach_root; /* the top of that actor's chain of attachments, which may be the owner */
     void *user;
-    tr_solid solid;
+    tr_posed_shape posed;
     tr_filter filter;
 } tr_collider;
 
@@ -43,11 +43,12 @@ static inline bool tr_filters_meet(tr_filter a, tr_filter b) {
     return (a.blocks | a.overlaps) & TR_CHANNEL_BIT(b.channel) && (b.blocks | b.overlaps) & TR_CHANNEL_BIT(a.channel);
 }
 
+/* A shape that is swept through the scene or tested against it, and which colliders it passes through. */
 typedef struct tr_probe {
-    tr_solid solid;
+    tr_posed_shape posed;
     tr_filter filter;
     uint64_t skipped_owner;                                   /* or 0 */
-    uint64_t skipped_bearer;                                  /* or 0 */
+    uint64_t skipped_root;                                    /* or 0 */
     uint32_t skipped_id;                                      /* or 0 */
     bool (*accepts)(void *user, const tr_collider *collider); /* or NULL */
     void *user;
@@ -60,15 +61,15 @@ bool tr_scene_sweep(const tr_scene *scene, const tr_probe *probe, tr_vec3 delta,
 /* One collider's part in that: replaces `*contact`, which starts with a share of INFINITY, if it is met sooner. */
 void tr_probe_sweep(const tr_probe *probe, tr_vec3 delta, const tr_collider *collider, tr_contact *contact);
 /* The blocking collider that is nearest, or that the probe is deepest in; NULL if none is within `range`. */
-const tr_collider *tr_scene_nearest(const tr_scene *scene, const tr_probe *probe, float range, tr_gap *gap);
+const tr_collider *tr_scene_nearest(const tr_scene *scene, const tr_probe *probe, float range, tr_separation *gap);
 
 /* Goes through the colliders that block or overlap the probe and are near its way, in no set order. */
 typedef struct tr_scene_search {
     const tr_scene *scene;
     const tr_probe *probe;
-    tr_tree_walk walk;
+    tr_tree_query query;
 } tr_scene_search;
 
 void tr_scene_search_begin(tr_scene_search *search, const tr_scene *scene, const tr_probe *probe, float margin,
                            tr_vec3 delta);
-const tr_collider *tr_scene_search_next(tr_scene_search *search);
+bool tr_scene_search_next(tr_scene_search *search, const tr_collider **found);

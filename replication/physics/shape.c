@@ -2,6 +2,8 @@
  * between two shapes is the gap between their cores, less their radii, so one method serves every pair. */
 #include "replication/physics/shape.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 
 #define TOUCHING 1e-4f       /* metres */
@@ -19,28 +21,28 @@ static float component(tr_vec3 v, int axis) {
     return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
 }
 
-tr_solid tr_solid_make(tr_shape shape, tr_pose pose) {
+tr_posed_shape tr_posed_shape_make(tr_shape shape, tr_pose pose) {
     float x = pose.rotation.x, y = pose.rotation.y, z = pose.rotation.z, w = pose.rotation.w;
-    return (tr_solid){pose.location,
-                      {{1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)},
-                       {2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)},
-                       {2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)}},
-                      shape};
+    return (tr_posed_shape){pose.location,
+                            {{1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)},
+                             {2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)},
+                             {2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)}},
+                            shape};
 }
 
-static float core_reach(const tr_solid *solid, tr_vec3 direction) {
-    tr_vec3 local = tr_solid_direction_in(solid, direction);
-    return tr_vec3_dot((tr_vec3){fabsf(local.x), fabsf(local.y), fabsf(local.z)}, solid->shape.half_extents);
+static float core_reach(const tr_posed_shape *posed, tr_vec3 direction) {
+    tr_vec3 local = tr_posed_shape_direction_in(posed, direction);
+    return tr_vec3_dot((tr_vec3){fabsf(local.x), fabsf(local.y), fabsf(local.z)}, posed->shape.half_extents);
 }
 
-tr_bounds tr_solid_bounds(const tr_solid *solid) {
-    tr_vec3 reach = {solid->shape.radius, solid->shape.radius, solid->shape.radius};
+tr_bounds tr_posed_shape_bounds(const tr_posed_shape *posed) {
+    tr_vec3 reach = {posed->shape.radius, posed->shape.radius, posed->shape.radius};
     for (int i = 0; i < 3; i++) {
-        tr_vec3 axis = solid->axes[i];
+        tr_vec3 axis = posed->axes[i];
         tr_vec3 spread = {fabsf(axis.x), fabsf(axis.y), fabsf(axis.z)};
-        reach = tr_vec3_along(reach, spread, component(solid->shape.half_extents, i));
+        reach = tr_vec3_along(reach, spread, component(posed->shape.half_extents, i));
     }
-    return (tr_bounds){tr_vec3_sub(solid->centre, reach), tr_vec3_add(solid->centre, reach)};
+    return (tr_bounds){tr_vec3_sub(posed->centre, reach), tr_vec3_add(posed->centre, reach)};
 }
 
 static tr_vec3 clamp_to_box(tr_vec3 point, tr_vec3 half) {
@@ -54,7 +56,8 @@ static float distance_slope(tr_vec3 middle, tr_vec3 arm, tr_vec3 half, float t) 
     return tr_vec3_dot(tr_vec3_sub(point, clamp_to_box(point, half)), arm);
 }
 
-/* The slope only rises, and is straight between the places where the segment crosses a face's plane. */
+/* Finds the root of distance_slope. The squared distance is convex, so its slope only rises; and the slope is linear
+ * between the places where the segment crosses a face's plane. So bracket the root with those, and interpolate. */
 static float nearest_along_segment(tr_vec3 middle, tr_vec3 arm, tr_vec3 half) {
     float low = -1, low_slope = distance_slope(middle, arm, half, low);
     if (low_slope >= 0) return low;
@@ -87,16 +90,17 @@ static void consider_segment(nearest *best, tr_vec3 middle, tr_vec3 arm, tr_vec3
     if (squared < best->squared) *best = (nearest){on_segment, on_box, squared};
 }
 
-static bool core_is_segment(const tr_solid *solid) {
-    return solid->shape.half_extents.x == 0 && solid->shape.half_extents.y == 0;
+static bool core_is_segment(const tr_posed_shape *posed) {
+    return posed->shape.half_extents.x == 0 && posed->shape.half_extents.y == 0;
 }
 
 /* Between the edges of one core and the whole of the other, in the frame of the latter. */
-static nearest nearest_from_edges(const tr_solid *edged, const tr_solid *whole) {
+static nearest nearest_from_edges(const tr_posed_shape *edged, const tr_posed_shape *whole) {
     nearest best = {.squared = INFINITY};
-    tr_vec3 centre = tr_solid_point_in(whole, edged->centre), arms[3];
+    tr_vec3 centre = tr_posed_shape_point_in(whole, edged->centre), arms[3];
     for (int i = core_is_segment(edged) ? 2 : 0; i < 3; i++) {
-        arms[i] = tr_vec3_scale(tr_solid_direction_in(whole, edged->axes[i]), component(edged->shape.half_extents, i));
+        arms[i] =
+            tr_vec3_scale(tr_posed_shape_direction_in(whole, edged->axes[i]), component(edged->shape.half_extents, i));
     }
     if (core_is_segment(edged)) {
         consider_segment(&best, centre, arms[2], whole->shape.half_extents);
@@ -112,21 +116,22 @@ static nearest nearest_from_edges(const tr_solid *edged, const tr_solid *whole) 
 }
 
 /* Two boxes are nearest, or cross, at an edge of one of them. */
-static tr_gap gap_between_cores(const tr_solid *a, const tr_solid *b) {
+static tr_separation gap_between_cores(const tr_posed_shape *a, const tr_posed_shape *b) {
     nearest from_a = {.squared = INFINITY}, from_b = {.squared = INFINITY};
     if (core_is_segment(a) || !core_is_segment(b)) from_a = nearest_from_edges(a, b);
     if (!core_is_segment(a)) from_b = nearest_from_edges(b, a);
 
     if (from_a.squared <= from_b.squared) {
         tr_vec3 away = tr_vec3_normalize(tr_vec3_sub(from_a.on_first, from_a.on_second));
-        return (tr_gap){sqrtf(from_a.squared), tr_solid_direction_out(b, away),
-                        tr_solid_point_out(b, from_a.on_second)};
+        return (tr_separation){sqrtf(from_a.squared), tr_posed_shape_direction_out(b, away),
+                               tr_posed_shape_point_out(b, from_a.on_second)};
     }
     tr_vec3 away = tr_vec3_normalize(tr_vec3_sub(from_b.on_second, from_b.on_first));
-    return (tr_gap){sqrtf(from_b.squared), tr_solid_direction_out(a, away), tr_solid_point_out(a, from_b.on_first)};
+    return (tr_separation){sqrtf(from_b.squared), tr_posed_shape_direction_out(a, away),
+                           tr_posed_shape_point_out(a, from_b.on_first)};
 }
 
-static void consider_axis(tr_gap *best, const tr_solid *a, const tr_solid *b, tr_vec3 axis) {
+static void consider_axis(tr_separation *best, const tr_posed_shape *a, const tr_posed_shape *b, tr_vec3 axis) {
     float length = tr_vec3_length(axis);
     if (length < 1e-3f) return;
     axis = tr_vec3_scale(axis, 1 / length);
@@ -138,32 +143,34 @@ static void consider_axis(tr_gap *best, const tr_solid *a, const tr_solid *b, tr
     best->normal = offset < 0 ? tr_vec3_scale(axis, -1) : axis;
 }
 
-/* For cores that touch or cross: the axis along which they overlap least. */
-static void separate_cores(tr_gap *gap, const tr_solid *a, const tr_solid *b) {
+/* The separating axis test, for cores that touch or cross: finds the axis along which they overlap least. */
+static void separate_cores(tr_separation *gap, const tr_posed_shape *a, const tr_posed_shape *b) {
     gap->distance = -INFINITY;
     for (int i = 0; i < 3; i++) consider_axis(gap, a, b, b->axes[i]);
     for (int i = 0; i < 3; i++) consider_axis(gap, a, b, a->axes[i]);
     for (int i = 0; i < 9; i++) consider_axis(gap, a, b, tr_vec3_cross(a->axes[i / 3], b->axes[i % 3]));
 }
 
-tr_gap tr_solid_gap(const tr_solid *a, const tr_solid *b) {
-    tr_gap gap = gap_between_cores(a, b);
+tr_separation tr_posed_shape_separation(const tr_posed_shape *a, const tr_posed_shape *b) {
+    tr_separation gap = gap_between_cores(a, b);
     if (gap.distance < CORES_APART) separate_cores(&gap, a, b);
     gap.distance -= a->shape.radius + b->shape.radius;
     gap.point = tr_vec3_along(gap.point, gap.normal, b->shape.radius);
     return gap;
 }
 
-/* The gap is a convex function of the share, so each step of Newton's method stops short of the contact. The work is
- * done around the target's centre, where floats are finest. */
-bool tr_solid_sweep(const tr_solid *mover, tr_vec3 delta, const tr_solid *target, tr_contact *contact) {
-    tr_solid moved = *mover, centred = *target;
+/* Conservative advancement. The distance between two convex shapes is a convex function of how far one has moved along
+ * a line, so each step of Newton's method stops short of the contact. The work is done around the target's centre,
+ * where floats are finest. */
+bool tr_posed_shape_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_posed_shape *target,
+                          tr_contact *contact) {
+    tr_posed_shape moved = *mover, centred = *target;
     centred.centre = (tr_vec3){0, 0, 0};
     moved.centre = tr_vec3_sub(mover->centre, target->centre);
     float share = 0;
 
     for (int step = 0; step < SWEEP_STEPS_MAX; step++) {
-        tr_gap gap = tr_solid_gap(&moved, &centred);
+        tr_separation gap = tr_posed_shape_separation(&moved, &centred);
         float closing = -tr_vec3_dot(gap.normal, delta);
         if (gap.distance <= TOUCHING) {
             if (step == 0 && closing <= GLANCING_SHARE * tr_vec3_length(delta)) return false;
@@ -175,6 +182,7 @@ bool tr_solid_sweep(const tr_solid *mover, tr_vec3 delta, const tr_solid *target
         }
         float room = gap.distance - TOUCHING / 2;
         if (!(room <= closing * (1 - share))) return false;
+        assert(room > 0 && closing > 0);
         share = TR_MIN(share + room / closing, 1);
         moved.centre = tr_vec3_along(moved.centre, delta, room / closing);
     }

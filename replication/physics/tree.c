@@ -1,4 +1,12 @@
+/* A dynamic AABB tree. A leaf is inserted where the surface area grows least, and then its ancestors are rotated: as in
+ * an AVL tree to bound the height, and by the surface area heuristic to keep the boxes small. A leaf that moves gets a
+ * fat box, so that it is seldom reinserted.
+ *
+ * Invariants: a branch has two children, its box is the union of theirs, and its height is one more than the taller's.
+ */
 #include "replication/physics/tree.h"
+
+#include <assert.h>
 
 #define MOVER_MARGIN 0.2f /* metres */
 #define MOVES_AHEAD 8
@@ -7,7 +15,7 @@
 
 /* How much siblings may differ in height. With 1, there is so little room to choose that a search visits twice as many
  * nodes; more than 2 gains nothing. */
-enum { SLACK = 2 };
+enum { HEIGHT_SLACK = 2 };
 
 tr_bounds tr_bounds_union(tr_bounds a, tr_bounds b) {
     return (tr_bounds){{TR_MIN(a.low.x, b.low.x), TR_MIN(a.low.y, b.low.y), TR_MIN(a.low.z, b.low.z)},
@@ -50,6 +58,7 @@ static void node_release(tr_tree *tree, uint32_t index) {
 
 static void refit(tr_tree_node *nodes, uint32_t index) {
     const tr_tree_node *a = &nodes[nodes[index].children[0]], *b = &nodes[nodes[index].children[1]];
+    assert(a->parent == index && b->parent == index);
     nodes[index].bounds = tr_bounds_union(a->bounds, b->bounds);
     nodes[index].height = 1 + TR_MAX(a->height, b->height);
 }
@@ -59,11 +68,11 @@ static void set_child(tr_tree_node *nodes, uint32_t parent, int side, uint32_t c
     nodes[child].parent = parent;
 }
 
-/* Trades a child that is too short for the taller child of its sibling. */
+/* The AVL rotation: swaps a child that is too short with the taller child of its sibling. */
 static void balance(tr_tree_node *nodes, uint32_t index) {
     int tall_side = nodes[nodes[index].children[1]].height > nodes[nodes[index].children[0]].height;
     uint32_t tall = nodes[index].children[tall_side], low = nodes[index].children[!tall_side];
-    if (nodes[tall].height <= nodes[low].height + SLACK) return;
+    if (nodes[tall].height <= nodes[low].height + HEIGHT_SLACK) return;
 
     int raised_side = nodes[nodes[tall].children[1]].height > nodes[nodes[tall].children[0]].height;
     set_child(nodes, index, !tall_side, nodes[tall].children[raised_side]);
@@ -72,25 +81,25 @@ static void balance(tr_tree_node *nodes, uint32_t index) {
 }
 
 static bool are_balanced(uint32_t height, uint32_t other) {
-    return height <= other + SLACK && other <= height + SLACK;
+    return height <= other + HEIGHT_SLACK && other <= height + HEIGHT_SLACK;
 }
 
-/* Of the trades between a child and a nephew that keep the balance, makes the one that shrinks the boxes most. Without
- * this, the order in which leaves came would decide for good how much the boxes overlap. */
-static void tighten(tr_tree_node *nodes, uint32_t index) {
+/* Of the four swaps of a child with its sibling's child that keep the balance, makes the one that shrinks the boxes
+ * most. Without this, the order in which leaves came would decide for good how much the boxes overlap. */
+static void rotate_for_area(tr_tree_node *nodes, uint32_t index) {
     float best_saving = 0;
     int best = -1;
-    for (int trade = 0; trade < 4; trade++) {
-        const tr_tree_node *child = &nodes[nodes[index].children[trade & 1]];
-        const tr_tree_node *sibling = &nodes[nodes[index].children[!(trade & 1)]];
+    for (int rotation = 0; rotation < 4; rotation++) {
+        const tr_tree_node *child = &nodes[nodes[index].children[rotation & 1]];
+        const tr_tree_node *sibling = &nodes[nodes[index].children[!(rotation & 1)]];
         if (sibling->height == 0) continue;
-        const tr_tree_node *raised = &nodes[sibling->children[trade >> 1]],
-                           *kept = &nodes[sibling->children[!(trade >> 1)]];
+        const tr_tree_node *raised = &nodes[sibling->children[rotation >> 1]],
+                           *kept = &nodes[sibling->children[!(rotation >> 1)]];
         float saving = half_area(sibling->bounds) - half_area(tr_bounds_union(child->bounds, kept->bounds));
         if (saving <= best_saving || !are_balanced(child->height, kept->height)) continue;
         if (!are_balanced(raised->height, 1 + TR_MAX(child->height, kept->height))) continue;
         best_saving = saving;
-        best = trade;
+        best = rotation;
     }
     if (best < 0) return;
     uint32_t child = nodes[index].children[best & 1], sibling = nodes[index].children[!(best & 1)];
@@ -99,10 +108,10 @@ static void tighten(tr_tree_node *nodes, uint32_t index) {
     refit(nodes, sibling);
 }
 
-static void mend_upwards(tr_tree_node *nodes, uint32_t index) {
+static void refit_ancestors(tr_tree_node *nodes, uint32_t index) {
     for (; index; index = nodes[index].parent) {
         balance(nodes, index);
-        tighten(nodes, index);
+        rotate_for_area(nodes, index);
         refit(nodes, index);
     }
 }
@@ -118,7 +127,7 @@ static void replace(tr_tree *tree, uint32_t old, uint32_t with) {
     }
 }
 
-/* How much the box would grow; between two that would not, the smaller is the better home. */
+/* How much the box would grow; between two that would not, the smaller wins. */
 static float cost_of_joining(const tr_tree_node *node, tr_bounds bounds) {
     return half_area(tr_bounds_union(node->bounds, bounds)) - 0.999f * half_area(node->bounds);
 }
@@ -139,11 +148,12 @@ static void attach(tr_tree *tree, uint32_t leaf) {
     replace(tree, sibling, branch);
     set_child(nodes, branch, 0, sibling);
     set_child(nodes, branch, 1, leaf);
-    mend_upwards(nodes, branch);
+    refit_ancestors(nodes, branch);
 }
 
 static void detach(tr_tree *tree, uint32_t leaf) {
     tr_tree_node *nodes = tree->nodes.items;
+    assert(nodes[leaf].height == 0);
     uint32_t branch = nodes[leaf].parent;
     if (!branch) {
         tree->root = 0;
@@ -152,7 +162,7 @@ static void detach(tr_tree *tree, uint32_t leaf) {
     uint32_t sibling = nodes[branch].children[nodes[branch].children[0] == leaf];
     replace(tree, branch, sibling);
     node_release(tree, branch);
-    mend_upwards(nodes, nodes[sibling].parent);
+    refit_ancestors(nodes, nodes[sibling].parent);
 }
 
 uint32_t tr_tree_add(tr_tree *tree, tr_bounds bounds, uint32_t item) {
@@ -187,47 +197,49 @@ static float inverse_or_zero(float value) {
     return fabsf(value) > 1e-9f ? 1 / value : 0;
 }
 
-void tr_tree_walk_begin(tr_tree_walk *walk, const tr_tree *tree, tr_bounds start, tr_vec3 delta) {
-    walk->tree = tree;
-    walk->start = tr_bounds_grow(start, ROUNDING);
-    walk->swept = bounds_swept(walk->start, delta);
-    walk->delta = delta;
-    walk->inverse = (tr_vec3){inverse_or_zero(delta.x), inverse_or_zero(delta.y), inverse_or_zero(delta.z)};
-    walk->share = 1;
-    walk->stack[0] = tree->root;
-    walk->depth = tree->root != 0;
+void tr_tree_query_begin(tr_tree_query *query, const tr_tree *tree, tr_bounds start, tr_vec3 delta) {
+    query->tree = tree;
+    query->start = tr_bounds_grow(start, ROUNDING);
+    query->swept = bounds_swept(query->start, delta);
+    query->delta = delta;
+    query->inverse = (tr_vec3){inverse_or_zero(delta.x), inverse_or_zero(delta.y), inverse_or_zero(delta.z)};
+    query->share = 1;
+    query->stack[0] = tree->root;
+    query->depth = tree->root != 0;
 }
 
-static void narrow(float *enter, float *leave, float to_low, float to_high, float inverse) {
+/* The slab test, for one axis. */
+static void clip_to_slab(float *enter, float *leave, float to_low, float to_high, float inverse) {
     if (inverse == 0) return;
     *enter = TR_MAX(*enter, TR_MIN(to_low * inverse, to_high * inverse));
     *leave = TR_MIN(*leave, TR_MAX(to_low * inverse, to_high * inverse));
 }
 
-static bool walk_meets(const tr_tree_walk *walk, const tr_bounds *bounds) {
-    if (!all_at_most(walk->swept.low, bounds->high) || !all_at_most(bounds->low, walk->swept.high)) return false;
-    tr_vec3 to_low = tr_vec3_sub(bounds->low, walk->start.high), to_high = tr_vec3_sub(bounds->high, walk->start.low);
-    float enter = 0, leave = walk->share;
-    narrow(&enter, &leave, to_low.x, to_high.x, walk->inverse.x);
-    narrow(&enter, &leave, to_low.y, to_high.y, walk->inverse.y);
-    narrow(&enter, &leave, to_low.z, to_high.z, walk->inverse.z);
+static bool query_meets(const tr_tree_query *query, const tr_bounds *bounds) {
+    if (!all_at_most(query->swept.low, bounds->high) || !all_at_most(bounds->low, query->swept.high)) return false;
+    tr_vec3 to_low = tr_vec3_sub(bounds->low, query->start.high), to_high = tr_vec3_sub(bounds->high, query->start.low);
+    float enter = 0, leave = query->share;
+    clip_to_slab(&enter, &leave, to_low.x, to_high.x, query->inverse.x);
+    clip_to_slab(&enter, &leave, to_low.y, to_high.y, query->inverse.y);
+    clip_to_slab(&enter, &leave, to_low.z, to_high.z, query->inverse.z);
     return enter <= leave;
 }
 
-bool tr_tree_walk_next(tr_tree_walk *walk, uint32_t *item) {
-    const tr_tree_node *nodes = walk->tree->nodes.items;
-    while (walk->depth > 0) {
-        const tr_tree_node *node = &nodes[walk->stack[--walk->depth]];
-        if (!walk_meets(walk, &node->bounds)) continue;
+bool tr_tree_query_next(tr_tree_query *query, uint32_t *item) {
+    const tr_tree_node *nodes = query->tree->nodes.items;
+    while (query->depth > 0) {
+        const tr_tree_node *node = &nodes[query->stack[--query->depth]];
+        if (!query_meets(query, &node->bounds)) continue;
         if (node->height == 0) {
             *item = node->children[0];
             return true;
         }
         /* The nearer child comes off the stack first, so that a hit in it can rule out the other. */
         tr_vec3 between = tr_vec3_sub(nodes[node->children[1]].bounds.low, nodes[node->children[0]].bounds.low);
-        int nearer = tr_vec3_dot(between, walk->delta) < 0;
-        walk->stack[walk->depth++] = node->children[!nearer];
-        walk->stack[walk->depth++] = node->children[nearer];
+        int nearer = tr_vec3_dot(between, query->delta) < 0;
+        assert(query->depth + 2 <= TR_COUNT(query->stack));
+        query->stack[query->depth++] = node->children[!nearer];
+        query->stack[query->depth++] = node->children[nearer];
     }
     return false;
 }

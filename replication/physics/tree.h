@@ -1,4 +1,4 @@
-/* The broad phase: a balanced tree of bounding boxes. Only a leaf that is added, removed or moved costs anything. */
+/* The broad phase: a dynamic AABB tree. Only a leaf that is added, removed or moved costs anything. */
 #pragma once
 
 #include "base/memory.h"
@@ -24,17 +24,17 @@ void tr_tree_move(tr_tree *tree, uint32_t leaf, tr_bounds bounds, tr_vec3 displa
 void tr_tree_free(tr_tree *tree);
 
 /* Visits the leaves that a box may meet on its way. The tree must not change meanwhile. */
-typedef struct tr_tree_walk {
+typedef struct tr_tree_query {
     const tr_tree *tree;
     tr_bounds start, swept;
     tr_vec3 delta, inverse;
     float share; /* lower it to skip whatever lies further along */
     uint32_t depth;
     uint32_t stack[64]; /* a tree of 2^32 leaves is at most 58 high */
-} tr_tree_walk;
+} tr_tree_query;
 
-void tr_tree_walk_begin(tr_tree_walk *walk, const tr_tree *tree, tr_bounds start, tr_vec3 delta);
-bool tr_tree_walk_next(tr_tree_walk *walk, uint32_t *item);
+void tr_tree_query_begin(tr_tree_query *query, const tr_tree *tree, tr_bounds start, tr_vec3 delta);
+bool tr_tree_query_next(tr_tree_query *query, uint32_t *item);
 
 tr_bounds tr_bounds_union(tr_bounds a, tr_bounds b);
 tr_bounds tr_bounds_grow(tr_bounds bounds, float margin);

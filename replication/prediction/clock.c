@@ -5,14 +5,14 @@
 #include "base/memory.h"
 
 #define AVERAGED_ARRIVALS 64
-#define STRAY_S 0.25      /* an arrival this far from its time is a stall, not jitter */
+#define OUTLIER_S 0.25    /* an arrival this far from its time is a stall, not jitter */
 #define DELAY_MAX_S 0.3   /* longer gaps are outages, and are not waited out */
 #define DELAY_SPARE 0.25f /* ticks */
 #define SLEW_MAX 0.1      /* of the usual rate */
 #define SLEW_S 0.5        /* the time in which an error would be gone at the rate that it is being worked off */
 #define LOST_S 0.5        /* an error too large to work off */
 
-enum { STRAYS_BELIEVED = 5, WAITS_EXCUSED = 2 };
+enum { OUTLIERS_BELIEVED = 5, WAITS_EXCUSED = 2 };
 
 static double ticks_in(const tr_clock *clock, uint64_t span_ns) {
     return (double)span_ns * 1e-9 * clock->tick_hz;
@@ -48,11 +48,11 @@ static void start(tr_clock *clock, uint64_t tick, uint64_t now_ns) {
 
 static void learn(tr_clock *clock, uint64_t tick, uint64_t now_ns) {
     double due = due_tick(clock, now_ns), early = (double)tick - due;
-    if (fabs(early) > STRAY_S * clock->tick_hz) {
-        if (++clock->strays >= STRAYS_BELIEVED) clock->arrival_offset += early;
+    if (fabs(early) > OUTLIER_S * clock->tick_hz) {
+        if (++clock->outliers >= OUTLIERS_BELIEVED) clock->arrival_offset += early;
         return;
     }
-    clock->strays = 0;
+    clock->outliers = 0;
     clock->arrival_offset += early / (double)TR_MIN(clock->heard_count + 1, AVERAGED_ARRIVALS);
 
     double wait = due - (double)clock->heard_tick;
@@ -73,7 +73,7 @@ void tr_clock_hear(tr_clock *clock, uint64_t tick, uint64_t now_ns) {
     clock->heard_count++;
 }
 
-/* Far behind, a reading leaps forward. Far ahead, it stands still. */
+/* Far behind, a reading snaps forward. Far ahead, it stands still. */
 static double slew(const tr_clock *clock, double reading, double elapsed, double target) {
     double error = target - (reading + elapsed);
     if (fabs(error) > LOST_S * clock->tick_hz) return TR_MAX(reading, target);

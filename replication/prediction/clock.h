@@ -18,7 +18,7 @@ typedef struct tr_clock {
     double arrival_offset;        /* the tick that is due to arrive, less the time since the origin in ticks */
     float waits[TR_CLOCK_WINDOW]; /* how far the due tick had run past the newest, each time that a newer one came */
     float delay;                  /* ticks between the due one and the rendered one */
-    uint32_t strays;              /* arrivals in a row that were far from when they were due */
+    uint32_t outliers;            /* arrivals in a row that were far from when they were due */
 } tr_clock;
 
 void tr_clock_hear(tr_clock *clock, uint64_t tick, uint64_t now_ns);

@@ -6,13 +6,15 @@
  *   changes  of the newest from neutral, then of each older one that differs
  *
  * Changes are a byte with a bit for each of the seven words that follows, and the jump in the top bit. */
+#include <assert.h>
+
 #include "base/memory.h"
 #include "replication/prediction/input.h"
 
 enum { WORDS = 7, JUMP_BIT = 1 << WORDS, BATCH_MAX = 8, HEADER_SIZE = 3 };
 
 enum {
-    WINDOW_TICKS = 60,  /* how long depth must go unused before it is shed */
+    WINDOW_TICKS = 60,  /* how long a spare input must wait before the queue is shortened */
     SPARE_PACED = 1,    /* inputs kept in hand for a client that predicts */
     PACED_SURPLUS = 4,  /* more than this, and it has not been slowing down */
     PATIENCE_TICKS = 8, /* of silence, before the input goes neutral */
@@ -122,6 +124,7 @@ static uint32_t waiting(const tr_input_queue *queue) {
 
 /* NULL if the next input never came. */
 static const tr_input *pop(tr_input_queue *queue) {
+    assert(waiting(queue) > 0);
     queue->taken++;
     if (!(queue->present & slot_bit(queue->taken))) {
         queue->stats.lost++;
@@ -173,10 +176,12 @@ bool tr_input_queue_receive(tr_input_queue *queue, const uint8_t *message, size_
         queue->slots[(number - i) % TR_INPUT_QUEUE_MAX] = batch[i];
         queue->present |= slot_bit(number - i);
     }
+    assert(waiting(queue) <= TR_INPUT_QUEUE_MAX);
     return true;
 }
 
-/* Depth that went unused for a whole window is only delay. */
+/* If the queue held a spare input on every tick of a window, that input only adds latency, so the queue is shortened.
+ */
 static void shed_surplus(tr_input_queue *queue) {
     uint32_t spare = waiting(queue) > 0 ? waiting(queue) - 1 : 0;
     if (queue->window_ticks == 0 || spare < queue->least_waiting) queue->least_waiting = (uint8_t)spare;
@@ -186,7 +191,8 @@ static void shed_surplus(tr_input_queue *queue) {
     uint8_t kept = queue->paced ? SPARE_PACED : 0;
     queue->surplus = queue->least_waiting > kept ? queue->least_waiting - kept : 0;
     if (queue->paced && queue->surplus <= PACED_SURPLUS) return;
-    for (; queue->surplus > 0; queue->surplus--) skip(queue);
+    for (uint8_t i = 0; i < queue->surplus; i++) skip(queue);
+    queue->surplus = 0;
 }
 
 static tr_input_source take_nothing(tr_input_queue *queue, tr_input *input) {

@@ -125,40 +125,40 @@ bool tr_move_report_read(tr_bytes message, tr_move_report *report) {
     return !in.failed;
 }
 
-void tr_shape_news_write(tr_string *out, const tr_shape_news *news) {
-    tr_pack_uint(out, news->event);
-    tr_pack_uint(out, news->id);
-    if (news->event != TR_SHAPE_PUT) return;
-    tr_quat rotation = news->pose.rotation;
-    pack_vec3(out, news->shape.half_extents);
-    pack_float(out, news->shape.radius);
-    pack_vec3(out, news->pose.location);
+void tr_shape_update_write(tr_string *out, const tr_shape_update *update) {
+    tr_pack_uint(out, update->event);
+    tr_pack_uint(out, update->id);
+    if (update->event != TR_SHAPE_PUT) return;
+    tr_quat rotation = update->pose.rotation;
+    pack_vec3(out, update->shape.half_extents);
+    pack_float(out, update->shape.radius);
+    pack_vec3(out, update->pose.location);
     pack_vec3(out, (tr_vec3){rotation.x, rotation.y, rotation.z});
     pack_float(out, rotation.w);
-    pack_filter(out, news->filter);
-    tr_pack_bool(out, news->refuses_riders);
-    tr_pack_uint(out, news->carrier);
+    pack_filter(out, update->filter);
+    tr_pack_bool(out, update->refuses_riders);
+    tr_pack_uint(out, update->base_actor);
 }
 
-static void unpack_shape(tr_unpacker *in, tr_shape_news *news) {
-    tr_vec3 half = news->shape.half_extents = unpack_vec3(in);
-    news->shape.radius = unpack_float(in);
-    news->pose.location = unpack_vec3(in);
+static void unpack_shape(tr_unpacker *in, tr_shape_update *update) {
+    tr_vec3 half = update->shape.half_extents = unpack_vec3(in);
+    update->shape.radius = unpack_float(in);
+    update->pose.location = unpack_vec3(in);
     tr_vec3 axis = unpack_vec3(in);
     float w = unpack_float(in);
-    news->pose.rotation = (tr_quat){axis.x, axis.y, axis.z, w};
-    news->filter = unpack_filter(in);
-    news->refuses_riders = tr_unpack_bool(in);
-    news->carrier = tr_unpack_uint(in);
-    in->failed |= news->id == 0 || half.x < 0 || half.y < 0 || half.z < 0 || news->shape.radius < 0 ||
+    update->pose.rotation = (tr_quat){axis.x, axis.y, axis.z, w};
+    update->filter = unpack_filter(in);
+    update->refuses_riders = tr_unpack_bool(in);
+    update->base_actor = tr_unpack_uint(in);
+    in->failed |= update->id == 0 || half.x < 0 || half.y < 0 || half.z < 0 || update->shape.radius < 0 ||
                   fabsf(tr_vec3_dot(axis, axis) + w * w - 1) > 0.01f;
 }
 
-bool tr_shape_news_read(tr_bytes *rest, tr_shape_news *news) {
+bool tr_shape_update_read(tr_bytes *rest, tr_shape_update *update) {
     tr_unpacker in = tr_unpacker_make(rest->data, rest->size);
     uint32_t event = tr_unpack_uint32(&in);
-    *news = (tr_shape_news){.event = (tr_shape_event)event, .id = tr_unpack_uint32(&in)};
-    if (event == TR_SHAPE_PUT) unpack_shape(&in, news);
+    *update = (tr_shape_update){.event = (tr_shape_event)event, .id = tr_unpack_uint32(&in)};
+    if (event == TR_SHAPE_PUT) unpack_shape(&in, update);
     *rest = (tr_bytes){in.at, (size_t)(in.end - in.at)};
     return !in.failed && event <= TR_SHAPES_COMPLETE;
 }

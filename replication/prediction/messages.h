@@ -8,7 +8,7 @@
 
 enum {
     TR_MESSAGE_SUBSCRIBE = TR_MESSAGE_HOST + 8, /* to the server, reliable: a version, then whether it predicts */
-    TR_MESSAGE_BEAT,                            /* unreliable, on each tick without a report; it feeds the clock */
+    TR_MESSAGE_HEARTBEAT,                       /* unreliable, on each tick without a report; it feeds the clock */
     TR_MESSAGE_MOVE_REPORT,                     /* unreliable, each tick */
     TR_MESSAGE_MOVE_SETUP,                      /* reliable, when it changes */
     TR_MESSAGE_SHAPES,                          /* reliable */
@@ -39,15 +39,15 @@ typedef struct tr_move_report {
 typedef enum tr_shape_event { TR_SHAPE_PUT, TR_SHAPE_REMOVED, TR_SHAPES_CLEARED, TR_SHAPES_COMPLETE } tr_shape_event;
 
 /* A shapes message is a run of these. */
-typedef struct tr_shape_news {
+typedef struct tr_shape_update {
     tr_shape_event event;
     uint32_t id;
     tr_shape shape;
     tr_pose pose;
     tr_filter filter;
     bool refuses_riders;
-    tr_id carrier; /* if not 0, it is on the move with this actor, and `pose` is relative to that */
-} tr_shape_news;
+    tr_id base_actor; /* if not 0, it is on the move with this actor, and `pose` is relative to that */
+} tr_shape_update;
 
 /* Writers append to `out`. */
 void tr_subscription_write(tr_string *out, bool predicts);
@@ -56,6 +56,6 @@ void tr_move_setup_write(tr_string *out, const tr_move_setup *setup);
 bool tr_move_setup_read(tr_bytes message, tr_move_setup *setup);
 void tr_move_report_write(tr_string *out, const tr_move_report *report);
 bool tr_move_report_read(tr_bytes message, tr_move_report *report);
-void tr_shape_news_write(tr_string *out, const tr_shape_news *news);
+void tr_shape_update_write(tr_string *out, const tr_shape_update *update);
 /* Takes one from the front of `rest`. */
-bool tr_shape_news_read(tr_bytes *rest, tr_shape_news *news);
+bool tr_shape_update_read(tr_bytes *rest, tr_shape_update *update);

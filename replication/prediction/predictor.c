@@ -22,7 +22,7 @@ void tr_predictor_free(tr_predictor *predictor) {
 /* A platform is not where the server had it, so a rider's place is taken from the platform. */
 static tr_vec3 place_of(const tr_predictor *predictor, const tr_move_state *state) {
     const tr_collider *base = state->base ? tr_scene_find(predictor->scene, state->base) : NULL;
-    return base ? tr_solid_point_out(&base->solid, state->base_offset) : state->location;
+    return base ? tr_posed_shape_point_out(&base->posed, state->base_offset) : state->location;
 }
 
 static void simulate(tr_predictor *predictor, uint64_t number, bool replaying) {

@@ -5,9 +5,9 @@
 #define EXTRAPOLATION_MAX_S 0.1
 #define COURSE_S 0.25 /* a forecast averages over this, or rounding in the samples would be magnified */
 #define FORECAST_MAX_S 1.0
-#define LAG_SLEW 0.25   /* ticks of lag gained or shed for each tick that passes */
-#define LEAP_SPEED 50.0 /* metres a second */
-#define LEAP_RATIO 4.0  /* to the speed just before */
+#define LAG_SLEW 0.25       /* ticks of lag gained or shed for each tick that passes */
+#define TELEPORT_SPEED 50.0 /* metres a second */
+#define TELEPORT_RATIO 4.0  /* to the speed just before */
 
 static const tr_track_sample *sample_at(const tr_track *track, uint32_t age) {
     return &track->samples[(track->count - 1 - age) % TR_TRACK_SAMPLES];
@@ -38,7 +38,7 @@ void tr_track_start(tr_track *track, uint64_t tick, const tr_blend *value, uint3
     append(track, (tr_track_sample){(double)tick, *value, true});
 }
 
-void tr_track_add(tr_track *track, const tr_clock *clock, uint64_t tick, const tr_blend *value, bool leaps) {
+void tr_track_add(tr_track *track, const tr_clock *clock, uint64_t tick, const tr_blend *value, bool snaps) {
     if (tick <= track->updated_tick) {
         track->samples[(track->count - 1) % TR_TRACK_SAMPLES].value = *value;
         return;
@@ -50,7 +50,7 @@ void tr_track_add(tr_track *track, const tr_clock *clock, uint64_t tick, const t
     }
     /* If the picture ran past the samples, it carries on from where it is, and does not jump to catch up. */
     if (track->shown.tick > sample_at(track, 0)->tick && track->shown.tick < (double)tick) append(track, track->shown);
-    append(track, (tr_track_sample){(double)tick, *value, leaps});
+    append(track, (tr_track_sample){(double)tick, *value, snaps});
 
     if (gap <= clock->tick_hz) track->gaps[track->gap_count++ % TR_TRACK_GAPS] = (uint16_t)gap;
     track->updated_tick = tick;
@@ -61,15 +61,15 @@ static tr_vec3 location_of(const tr_track_sample *sample) {
     return (tr_vec3){(float)numbers[0], (float)numbers[1], (float)numbers[2]};
 }
 
-bool tr_track_is_leap(const tr_track *track, const tr_clock *clock, uint64_t tick, tr_vec3 location) {
+bool tr_track_is_teleport(const tr_track *track, const tr_clock *clock, uint64_t tick, tr_vec3 location) {
     const tr_track_sample *newest = sample_at(track, 0);
     double ticks = TR_CLAMP((double)tick - newest->tick, 1, usual_gap(track));
     double speed = tr_vec3_distance(location, location_of(newest)) / ticks;
-    if (speed * clock->tick_hz <= LEAP_SPEED) return false;
+    if (speed * clock->tick_hz <= TELEPORT_SPEED) return false;
     if (track->count < 2) return true;
     const tr_track_sample *older = sample_at(track, 1);
     return speed >
-           LEAP_RATIO * tr_vec3_distance(location_of(newest), location_of(older)) / (newest->tick - older->tick);
+           TELEPORT_RATIO * tr_vec3_distance(location_of(newest), location_of(older)) / (newest->tick - older->tick);
 }
 
 /* Or beyond `to`, on the same course. */
@@ -86,7 +86,7 @@ static tr_blend between(const tr_track_sample *from, const tr_track_sample *to, 
 static tr_blend beyond(const tr_track *track, const tr_clock *clock, double tick) {
     const tr_track_sample *newest = sample_at(track, 0);
     bool has_stopped = clock->heard_tick >= track->updated_tick + usual_gap(track);
-    if (has_stopped || newest->leaps || track->never_guesses) return newest->value;
+    if (has_stopped || newest->snaps || track->never_extrapolates) return newest->value;
     return between(sample_at(track, 1), newest, TR_MIN(tick, newest->tick + EXTRAPOLATION_MAX_S * clock->tick_hz));
 }
 
@@ -95,7 +95,7 @@ static tr_blend value_at(const tr_track *track, const tr_clock *clock, double ti
     uint32_t kept = TR_MIN(track->count, TR_TRACK_SAMPLES);
     for (uint32_t age = 1; age < kept; age++) {
         const tr_track_sample *from = sample_at(track, age), *to = sample_at(track, age - 1);
-        if (from->tick <= tick) return to->leaps ? from->value : between(from, to, tick);
+        if (from->tick <= tick) return to->snaps ? from->value : between(from, to, tick);
     }
     return sample_at(track, kept - 1)->value;
 }
@@ -112,10 +112,10 @@ tr_blend tr_track_read(tr_track *track, const tr_clock *clock) {
 tr_blend tr_track_forecast(const tr_track *track, const tr_clock *clock, double tick) {
     const tr_track_sample *newest = sample_at(track, 0);
     if (tick < newest->tick) return value_at(track, clock, tick);
-    if (newest->leaps || clock->heard_tick > track->updated_tick + 2 * usual_gap(track)) return newest->value;
+    if (newest->snaps || clock->heard_tick > track->updated_tick + 2 * usual_gap(track)) return newest->value;
 
     uint32_t age = 1, oldest = TR_MIN(track->count, TR_TRACK_SAMPLES) - 1;
     double course_start = newest->tick - COURSE_S * clock->tick_hz;
-    while (age < oldest && !sample_at(track, age)->leaps && sample_at(track, age + 1)->tick >= course_start) age++;
+    while (age < oldest && !sample_at(track, age)->snaps && sample_at(track, age + 1)->tick >= course_start) age++;
     return between(sample_at(track, age), newest, TR_MIN(tick, newest->tick + FORECAST_MAX_S * clock->tick_hz));
 }

@@ -16,7 +16,7 @@ typedef struct tr_blend {
 typedef struct tr_track_sample {
     double tick;
     tr_blend value;
-    bool leaps; /* the one before is held until this one's tick */
+    bool snaps; /* the one before is held until this one's tick */
 } tr_track_sample;
 
 typedef struct tr_track {
@@ -25,22 +25,22 @@ typedef struct tr_track {
     uint16_t gaps[TR_TRACK_GAPS]; /* between recent updates, in ticks */
     uint32_t gap_count;
     uint64_t updated_tick;
-    bool never_guesses;    /* set it after the start, for a value that must stay within what the server sent */
-    double lag;            /* how far behind the clock's render tick it is shown, because it updates slowly */
-    double rendered_tick;  /* the clock's, when it was last read */
-    tr_track_sample shown; /* what that gave */
+    bool never_extrapolates; /* set it after the start, for a value that must stay within what the server sent */
+    double lag;              /* how far behind the clock's render tick it is shown, because it updates slowly */
+    double rendered_tick;    /* the clock's, when it was last read */
+    tr_track_sample shown;   /* what that gave */
 } tr_track;
 
 /* `interval` is the number of ticks expected between updates, until the track has seen some. */
 void tr_track_start(tr_track *track, uint64_t tick, const tr_blend *value, uint32_t interval);
-/* With `leaps`, the value is not approached: it appears at its tick. */
-void tr_track_add(tr_track *track, const tr_clock *clock, uint64_t tick, const tr_blend *value, bool leaps);
+/* With `snaps`, the value is not approached: it appears at its tick. */
+void tr_track_add(tr_track *track, const tr_clock *clock, uint64_t tick, const tr_blend *value, bool snaps);
 tr_blend tr_track_read(tr_track *track, const tr_clock *clock);
 /* Its value at a tick that may be yet to come, if it keeps to its course. */
 tr_blend tr_track_forecast(const tr_track *track, const tr_clock *clock, double tick);
 
 /* Whether arriving at `location`, the first three numbers, is too sudden to have been travel. */
-bool tr_track_is_leap(const tr_track *track, const tr_clock *clock, uint64_t tick, tr_vec3 location);
+bool tr_track_is_teleport(const tr_track *track, const tr_clock *clock, uint64_t tick, tr_vec3 location);
 
 /* The ticks between updates at a NetUpdateFrequency. Clients show the actor this much, less one, behind the others. */
 uint32_t tr_update_interval(uint32_t tick_hz, double frequency_hz);

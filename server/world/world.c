@@ -70,7 +70,7 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
     tr_ticks_begin_frame(&world->ticks, world->clock.dilation / (float)tick_hz, paused);
     run_group(world, TR_TICK_PRE_PHYSICS);
     run_group(world, TR_TICK_DURING_PHYSICS);
-    tr_collision_settle(world->collision);
+    tr_collision_update_overlaps(world->collision);
     tr_world_apply_writes(world);
     run_group(world, TR_TICK_POST_PHYSICS);
     if (!paused) tr_timers_run(&world->timers, world->clock.now_ns);

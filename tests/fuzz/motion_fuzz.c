@@ -15,11 +15,11 @@ typedef struct both_ends {
 } both_ends;
 
 static void take_shapes(tr_scene *scene, tr_bytes message) {
-    for (tr_shape_news news; message.size && tr_shape_news_read(&message, &news);) {
-        tr_scene_remove(scene, news.id);
-        if (news.event != TR_SHAPE_PUT) continue;
-        tr_solid solid = tr_solid_make(news.shape, news.pose);
-        tr_scene_put(scene, &(tr_collider){.id = news.id, .solid = solid, .filter = news.filter});
+    for (tr_shape_update update; message.size && tr_shape_update_read(&message, &update);) {
+        tr_scene_remove(scene, update.id);
+        if (update.event != TR_SHAPE_PUT) continue;
+        tr_posed_shape posed = tr_posed_shape_make(update.shape, update.pose);
+        tr_scene_put(scene, &(tr_collider){.id = update.id, .posed = posed, .filter = update.filter});
     }
 }
 

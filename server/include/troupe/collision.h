@@ -43,12 +43,12 @@ typedef enum tr_response {
 /* The engine's own record of a shape. */
 typedef struct tr_shape_record {
     const tr_actor *actor;
-    struct tr_trail *trail;
+    struct tr_rewind_buffer *rewind;
     uint32_t collider, first_pair;
     uint64_t moved_tick;
-    tr_pose told_pose;
+    tr_pose sent_pose;
     uint8_t sharing;
-    bool unsettled, untold, senses;
+    bool dirty, unsent, senses;
 } tr_shape_record;
 
 /** Takes up space, centred on its own transform. Between two shapes, the weaker response wins. */

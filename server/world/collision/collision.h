@@ -1,30 +1,32 @@
 /* A world's shapes, and what the files of this folder ask of each other. */
 #pragma once
 
+#include <assert.h>
 #include <troupe/server.h>
 
-#include "replication/prediction/pose_history.h"
+#include "replication/prediction/rewind.h"
 #include "server/world/world.h"
 
 /* Two shapes that overlap. It is in the list of each. */
-typedef struct tr_pair {
+typedef struct tr_overlap_pair {
     const tr_shape_component *shapes[2];
     uint32_t next[2], previous[2];
-    uint8_t told[2]; /* how many of its two Begin events each side has had */
-} tr_pair;
+    uint8_t notified[2]; /* how many of its two Begin events each side has had: the shapes', then the actors' */
+} tr_overlap_pair;
 
-typedef struct tr_meeting {
+/* Two shapes whose overlap may have begun or ended. The events of earlier candidates can change that. */
+typedef struct tr_overlap_candidate {
     const tr_shape_component *own, *theirs;
-} tr_meeting;
+} tr_overlap_candidate;
 
 typedef struct tr_overlaps {
-    TR_VECTOR(tr_pair) pairs; /* 0 stands for none */
+    TR_VECTOR(tr_overlap_pair) pairs; /* 0 stands for none */
     uint32_t first_free;
     tr_u64_map by_shapes;
-    tr_u64_map pairs_by_actors; /* how many the first actor has been told of */
-    TR_VECTOR(tr_ref) unsettled;
-    TR_VECTOR(tr_meeting) met; /* a stack, since events may start a sweep of their own */
-    uint32_t sensors;          /* shapes that overlap some channel; without any, nothing need be looked for */
+    tr_u64_map pairs_by_actors; /* for two actors, the pairs whose Begin the first has had */
+    TR_VECTOR(tr_ref) dirty;
+    TR_VECTOR(tr_overlap_candidate) candidates; /* a stack, since events may start a sweep of their own */
+    uint32_t sensors; /* shapes that overlap some channel; without any, nothing need be looked for */
 } tr_overlaps;
 
 /* A player whose client interpolates, and perhaps predicts. */
@@ -34,7 +36,7 @@ typedef struct tr_subscriber {
     bool predicts;
     bool has_level;
     bool must_clear;
-    TR_VECTOR(uint32_t) owed_shapes;
+    TR_VECTOR(uint32_t) pending_shapes;
     tr_string setup; /* as last sent */
 } tr_subscriber;
 
@@ -43,14 +45,14 @@ typedef struct tr_collision {
     tr_scene scene;
     uint32_t last_collider;
     tr_overlaps overlaps;
-    tr_u64_map tallied;
+    tr_u64_map result_keys;
 
-    tr_history history;
-    TR_VECTOR(tr_trail *) spare_trails;
+    tr_rewind rewind;
+    TR_VECTOR(tr_rewind_buffer *) spare_buffers;
     bool ticking;
 
     TR_VECTOR(tr_subscriber *) subscribers;
-    TR_VECTOR(uint32_t) untold, carried; /* collider ids */
+    TR_VECTOR(uint32_t) unsent, moving; /* collider ids */
     tr_string message;
 } tr_collision;
 
@@ -60,7 +62,7 @@ tr_collision *tr_collision_create(tr_world *world);
 void tr_collision_destroy(tr_collision *collision);
 void tr_collision_begin_tick(tr_collision *collision);
 /* Raises the overlap events of the shapes that have moved. */
-void tr_collision_settle(tr_collision *collision);
+void tr_collision_update_overlaps(tr_collision *collision);
 /* Tells the subscribers about the tick that has ended. */
 void tr_collision_publish(tr_collision *collision);
 void tr_collision_subscribe(tr_collision *collision, tr_player *player, tr_bytes message);
@@ -71,7 +73,7 @@ static inline tr_collision *tr_collision_of(const void *object) {
     return tr_world_of(object)->collision;
 }
 
-/* Changing it is no change to the component, so it needs no touch. */
+/* The record is not reflected, so writing it need not mark the component dirty. */
 static inline tr_shape_record *tr_record_of(const tr_shape_component *shape) {
     return (tr_shape_record *)&shape->record;
 }
@@ -83,8 +85,12 @@ const tr_collider *tr_shape_collider(const tr_shape_component *shape);
 const tr_shape_component *tr_shape_with_id(const tr_collision *collision, uint32_t id);
 /* Steps through an actor's shapes. Start `cursor` at 0. */
 const tr_shape_component *tr_actor_next_shape(const tr_actor *actor, uint32_t *cursor);
+#define TR_EACH_SHAPE(shape, actor)                                                                \
+    for (uint32_t shape##_cursor = 0, shape##_once = 1; shape##_once; shape##_once = 0)            \
+        for (const tr_shape_component *shape = tr_actor_next_shape(actor, &shape##_cursor); shape; \
+             shape = tr_actor_next_shape(actor, &shape##_cursor))
 /* The actor at the top of its chain of attachments. */
-const tr_actor *tr_shape_bearer(const tr_shape_component *shape);
+const tr_actor *tr_shape_attach_root(const tr_shape_component *shape);
 /* The shape itself, as something that moves through the scene. */
 tr_probe tr_collider_probe(const tr_collider *collider);
 
@@ -92,8 +98,8 @@ tr_probe tr_collider_probe(const tr_collider *collider);
 void tr_overlaps_free(tr_overlaps *overlaps);
 void tr_overlaps_note_change(const tr_shape_component *shape);
 void tr_overlaps_end_all(const tr_shape_component *shape);
-/* Stacks up what a shape would pass through on its way. Once it has moved, tr_overlaps_begin_crossed raises the events
- * of all that was stacked above `mark`, an earlier `met.count`. */
+/* Pushes a candidate for all that a shape would pass through on its way. Once it has moved, tr_overlaps_begin_crossed
+ * raises the events of all that was pushed above `mark`, an earlier `candidates.count`. */
 void tr_overlaps_find_crossed(const tr_shape_component *shape, tr_vec3 delta);
 void tr_overlaps_begin_crossed(tr_collision *collision, uint32_t mark);
 
@@ -105,23 +111,23 @@ void tr_ground_sweep(const tr_world *world, const tr_probe *probe, tr_vec3 delta
 tr_hit tr_hit_make(const tr_collision *collision, const tr_contact *contact, tr_vec3 from, tr_vec3 delta);
 
 /* Counts shapes, or with `actor_class` their actors of that class, once each, and stores those that fit. */
-typedef struct tr_collision_tally {
+typedef struct tr_result_set {
     tr_u64_map *seen;
     const tr_class *actor_class;
     const tr_shape_component **shapes;
     const tr_actor **actors;
     uint32_t capacity, count;
-} tr_collision_tally;
+} tr_result_set;
 
-tr_collision_tally tr_tally_begin(tr_collision *collision);
-void tr_tally_add(tr_collision_tally *tally, const tr_shape_component *shape);
+tr_result_set tr_result_set_begin(tr_collision *collision);
+void tr_result_set_add(tr_result_set *results, const tr_shape_component *shape);
 
 /* sweep.c */
 /* tr_actor_sweep without OnHit. `own` gets the shape that was blocked. */
 bool tr_actor_advance(const tr_actor *actor, tr_vec3 delta, tr_hit *hit, tr_ref *own);
 void tr_actor_raise_hit(const tr_actor *actor, tr_ref own, tr_vec3 impulse, const tr_hit *hit);
 
-/* Raising an event touches the actor, which would wake a sleeping wall at every bump. */
+/* Raising an event marks the actor dirty, which would wake a dormant wall at every bump. */
 static inline bool tr_actor_listens(const tr_actor *actor, const tr_function *event) {
     return tr_is_valid(actor) && tr_overrides(actor, event);
 }

@@ -10,13 +10,13 @@ float tr_ground_z(const tr_world *world) {
 
 void tr_ground_sweep(const tr_world *world, const tr_probe *probe, tr_vec3 delta, tr_contact *contact) {
     float ground_z = tr_ground_z(world);
-    if (delta.z >= 0 || probe->solid.centre.z < ground_z) return;
+    if (delta.z >= 0 || probe->posed.centre.z < ground_z) return;
     if (!(probe->filter.blocks & TR_CHANNEL_BIT(TR_CHANNEL_STATIC))) return;
-    float height = tr_solid_bounds(&probe->solid).low.z - ground_z, share = TR_MAX(height, 0) / -delta.z;
+    float height = tr_posed_shape_bounds(&probe->posed).low.z - ground_z, share = TR_MAX(height, 0) / -delta.z;
     if (share > 1 || share >= contact->share) return;
 
     *contact = (tr_contact){.share = share, .normal = {0, 0, 1}, .depth = TR_MAX(-height, 0)};
-    contact->point = tr_vec3_along(probe->solid.centre, delta, share);
+    contact->point = tr_vec3_along(probe->posed.centre, delta, share);
     contact->point.z = ground_z;
 }
 
@@ -44,18 +44,18 @@ static tr_query read_query(const tr_query *given) {
 
 /* False if there is nothing finite to ask about. The probe borrows `query`. */
 static bool make_probe(tr_probe *probe, tr_query *query, tr_shape shape, tr_pose pose) {
-    *probe = (tr_probe){.solid = tr_solid_make(shape, pose),
+    *probe = (tr_probe){.posed = tr_posed_shape_make(shape, pose),
                         .filter = {(uint32_t)query->channel % 32, query->only ? query->only : TR_CHANNELS_ALL, 0},
                         .skipped_owner = tr_ref_to(query->ignore).bits,
                         .accepts = query->accepts ? query_accepts : NULL,
                         .user = query};
-    return tr_vec3_is_finite(tr_solid_bounds(&probe->solid).low);
+    return tr_vec3_is_finite(tr_posed_shape_bounds(&probe->posed).low);
 }
 
 /* An input binding runs when its input leaves the queue. An RPC runs on arrival, just after the newest input. */
 static double seen_tick(const tr_collision *collision, const tr_player_controller *viewer) {
     const tr_input_queue *queue = &viewer->player->inputs;
-    uint64_t now = collision->history.tick;
+    uint64_t now = collision->rewind.tick;
     double seen = collision->ticking
                       ? tr_view_read(queue->last.view, queue->taken, now)
                       : tr_view_read(queue->slots[queue->newest % TR_INPUT_QUEUE_MAX].view, queue->newest, now);
@@ -74,7 +74,7 @@ bool tr_world_sweep(const tr_world *world, tr_shape shape, tr_pose from, tr_vec3
     const tr_player_controller *viewer = known.as_seen_by ? tr_actor_owning_player(known.as_seen_by) : NULL;
     tr_contact contact;
     if (viewer && viewer->player) {
-        tr_history_sweep(&collision->history, &collision->scene, seen_tick(collision, viewer), &probe, delta, &contact);
+        tr_rewind_sweep(&collision->rewind, &collision->scene, seen_tick(collision, viewer), &probe, delta, &contact);
     } else {
         tr_scene_sweep(&collision->scene, &probe, delta, &contact);
     }
@@ -88,51 +88,53 @@ bool tr_world_line_trace(const tr_world *world, tr_vec3 from, tr_vec3 to, const 
     return tr_world_sweep(world, POINT, tr_pose_at(from), to, query, hit);
 }
 
-tr_collision_tally tr_tally_begin(tr_collision *collision) {
-    if (collision->tallied.count) tr_u64_map_clear(&collision->tallied);
-    return (tr_collision_tally){.seen = &collision->tallied};
+tr_result_set tr_result_set_begin(tr_collision *collision) {
+    if (collision->result_keys.count) tr_u64_map_clear(&collision->result_keys);
+    return (tr_result_set){.seen = &collision->result_keys};
 }
 
-void tr_tally_add(tr_collision_tally *tally, const tr_shape_component *shape) {
+void tr_result_set_add(tr_result_set *results, const tr_shape_component *shape) {
     const tr_actor *actor = shape->record.actor;
-    if (tally->actor_class && !tr_object_cast(actor, tally->actor_class)) return;
-    uint64_t key = tally->actor_class ? tr_ref_to(actor).bits : tr_ref_to(shape).bits;
-    if (tr_u64_map_get(tally->seen, key) != TR_NONE) return;
-    tr_u64_map_put(tally->seen, key, 0);
+    if (results->actor_class && !tr_object_cast(actor, results->actor_class)) return;
+    uint64_t key = results->actor_class ? tr_ref_to(actor).bits : tr_ref_to(shape).bits;
+    if (tr_u64_map_get(results->seen, key) != TR_NONE) return;
+    tr_u64_map_put(results->seen, key, 0);
 
-    if (tally->count < tally->capacity && tally->actors) tally->actors[tally->count] = actor;
-    if (tally->count < tally->capacity && tally->shapes) tally->shapes[tally->count] = shape;
-    tally->count++;
+    if (results->count < results->capacity && results->actors) results->actors[results->count] = actor;
+    if (results->count < results->capacity && results->shapes) results->shapes[results->count] = shape;
+    results->count++;
 }
 
-static uint32_t tally_touched(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
-                              tr_collision_tally *tally) {
+static uint32_t collect_touched(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
+                                tr_result_set *results) {
     tr_query known = read_query(query);
     tr_probe probe;
     if (!make_probe(&probe, &known, shape, pose)) return 0;
     tr_scene_search search;
     tr_scene_search_begin(&search, &world->collision->scene, &probe, 0, (tr_vec3){0, 0, 0});
-    for (const tr_collider *collider; (collider = tr_scene_search_next(&search));) {
-        if (tr_solid_gap(&probe.solid, &collider->solid).distance <= 0) tr_tally_add(tally, collider->user);
+    const tr_collider *collider;
+    while (tr_scene_search_next(&search, &collider)) {
+        if (tr_posed_shape_separation(&probe.posed, &collider->posed).distance <= 0)
+            tr_result_set_add(results, collider->user);
     }
-    return tally->count;
+    return results->count;
 }
 
 uint32_t tr_world_overlap_shapes(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
                                  const tr_shape_component **shapes, uint32_t capacity) {
-    tr_collision_tally tally = tr_tally_begin(world->collision);
-    tally.shapes = shapes;
-    tally.capacity = capacity;
-    return tally_touched(world, shape, pose, query, &tally);
+    tr_result_set results = tr_result_set_begin(world->collision);
+    results.shapes = shapes;
+    results.capacity = capacity;
+    return collect_touched(world, shape, pose, query, &results);
 }
 
 uint32_t tr_world_overlap_actors(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
                                  const tr_actor **actors, uint32_t capacity) {
-    tr_collision_tally tally = tr_tally_begin(world->collision);
-    tally.actors = actors;
-    tally.capacity = capacity;
-    tally.actor_class = TR_CLASS(tr_actor);
-    return tally_touched(world, shape, pose, query, &tally);
+    tr_result_set results = tr_result_set_begin(world->collision);
+    results.actors = actors;
+    results.capacity = capacity;
+    results.actor_class = TR_CLASS(tr_actor);
+    return collect_touched(world, shape, pose, query, &results);
 }
 
 bool tr_actor_line_trace(const void *self, tr_vec3 from, tr_vec3 to, tr_channel channel, tr_hit *hit) {
@@ -142,8 +144,7 @@ bool tr_actor_line_trace(const void *self, tr_vec3 from, tr_vec3 to, tr_channel 
     if (!make_probe(&probe, &query, POINT, tr_pose_at(from)) || !tr_vec3_is_finite(delta)) return false;
 
     tr_contact contact = {.share = INFINITY};
-    uint32_t cursor = 0;
-    for (const tr_shape_component *shape; (shape = tr_actor_next_shape(self, &cursor));) {
+    TR_EACH_SHAPE(shape, self) {
         const tr_collider *collider = tr_shape_collider(shape);
         if (collider) tr_probe_sweep(&probe, delta, collider, &contact);
     }
@@ -157,12 +158,11 @@ float tr_actor_distance_to_collision(const void *self, tr_vec3 point, tr_channel
     tr_probe probe;
     if (!make_probe(&probe, &query, POINT, tr_pose_at(point))) return -1;
 
-    tr_gap best = {.distance = INFINITY};
-    uint32_t cursor = 0;
-    for (const tr_shape_component *shape; (shape = tr_actor_next_shape(self, &cursor));) {
+    tr_separation best = {.distance = INFINITY};
+    TR_EACH_SHAPE(shape, self) {
         const tr_collider *collider = tr_shape_collider(shape);
         if (!collider || !tr_filters_block(probe.filter, collider->filter)) continue;
-        tr_gap gap = tr_solid_gap(&probe.solid, &collider->solid);
+        tr_separation gap = tr_posed_shape_separation(&probe.posed, &collider->posed);
         if (gap.distance < best.distance) best = gap;
     }
     if (best.distance == INFINITY) return -1;

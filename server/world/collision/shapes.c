@@ -2,35 +2,35 @@
 #include "replication/prediction/track.h"
 #include "server/world/collision/collision.h"
 
-static tr_trail *trail_of(const tr_collider *collider) {
-    return ((const tr_shape_component *)collider->user)->record.trail;
+static tr_rewind_buffer *buffer_of(const tr_collider *collider) {
+    return ((const tr_shape_component *)collider->user)->record.rewind;
 }
 
 tr_collision *tr_collision_create(tr_world *world) {
     tr_collision *collision = tr_alloc(1, sizeof *collision);
     collision->world = world;
     /* A second, which is the most that a game mode may ask for, and the ticks at both its ends. */
-    tr_history_init(&collision->history, tr_world_tick_hz(world) + 2, trail_of);
-    tr_history_begin_tick(&collision->history, tr_world_tick_number(world));
+    tr_rewind_init(&collision->rewind, tr_world_tick_hz(world) + 2, buffer_of);
+    tr_rewind_begin_tick(&collision->rewind, tr_world_tick_number(world));
     return collision;
 }
 
 void tr_collision_destroy(tr_collision *collision) {
-    while (collision->spare_trails.count) free(tr_vector_pop(&collision->spare_trails));
+    while (collision->spare_buffers.count) free(tr_vector_pop(&collision->spare_buffers));
     tr_vector_free(&collision->subscribers);
-    tr_vector_free(&collision->spare_trails);
-    tr_vector_free(&collision->untold);
-    tr_vector_free(&collision->carried);
+    tr_vector_free(&collision->spare_buffers);
+    tr_vector_free(&collision->unsent);
+    tr_vector_free(&collision->moving);
     tr_string_free(&collision->message);
-    tr_u64_map_free(&collision->tallied);
-    tr_history_free(&collision->history);
+    tr_u64_map_free(&collision->result_keys);
+    tr_rewind_free(&collision->rewind);
     tr_overlaps_free(&collision->overlaps);
     tr_scene_free(&collision->scene);
     free(collision);
 }
 
 void tr_collision_begin_tick(tr_collision *collision) {
-    tr_history_begin_tick(&collision->history, tr_world_tick_number(collision->world));
+    tr_rewind_begin_tick(&collision->rewind, tr_world_tick_number(collision->world));
     collision->ticking = true;
 }
 
@@ -51,21 +51,25 @@ const tr_shape_component *tr_shape_with_id(const tr_collision *collision, uint32
 }
 
 const tr_shape_component *tr_actor_next_shape(const tr_actor *actor, uint32_t *cursor) {
-    for (const tr_component *component; (component = tr_next_component(actor, cursor));) {
+    while (true) {
+        const tr_component *component = tr_next_component(actor, cursor);
+        if (!component) return NULL;
         const tr_shape_component *shape = TR_AS(tr_shape_component, component);
         if (shape && shape->record.collider) return shape;
     }
-    return NULL;
 }
 
-const tr_actor *tr_shape_bearer(const tr_shape_component *shape) {
+const tr_actor *tr_shape_attach_root(const tr_shape_component *shape) {
     const tr_actor *actor = shape->record.actor;
-    for (const tr_actor *parent; (parent = tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT));) actor = parent;
-    return actor;
+    while (true) {
+        const tr_actor *parent = tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT);
+        if (!parent) return actor;
+        actor = parent;
+    }
 }
 
 tr_probe tr_collider_probe(const tr_collider *collider) {
-    return (tr_probe){.solid = collider->solid, .filter = collider->filter, .skipped_owner = collider->owner};
+    return (tr_probe){.posed = collider->posed, .filter = collider->filter, .skipped_owner = collider->owner};
 }
 
 /* A round shape stays round, and takes the largest of the scales across it. */
@@ -92,36 +96,36 @@ static bool describe(const tr_shape_component *shape, tr_collider *collider, tr_
     *collider = (tr_collider){.id = shape->record.collider,
                               .refuses_riders = !can_be_stood_on(shape),
                               .owner = shape->record.actor->base.ref.bits,
-                              .bearer = tr_shape_bearer(shape)->base.ref.bits,
+                              .attach_root = tr_shape_attach_root(shape)->base.ref.bits,
                               .user = (void *)shape,
-                              .solid = tr_solid_make(scaled_shape(shape, transform.scale), *pose),
+                              .posed = tr_posed_shape_make(scaled_shape(shape, transform.scale), *pose),
                               .filter = tr_shape_filter(shape)};
-    tr_bounds bounds = tr_solid_bounds(&collider->solid);
+    tr_bounds bounds = tr_posed_shape_bounds(&collider->posed);
     return tr_vec3_is_finite(bounds.low) && tr_vec3_is_finite(bounds.high);
 }
 
-static void drop_trail(tr_collision *collision, tr_shape_record *record) {
-    if (record->trail) tr_vector_push(&collision->spare_trails, record->trail);
-    record->trail = NULL;
+static void drop_rewind_buffer(tr_collision *collision, tr_shape_record *record) {
+    if (record->rewind) tr_vector_push(&collision->spare_buffers, record->rewind);
+    record->rewind = NULL;
 }
 
-static void extend_trail(tr_collision *collision, tr_shape_record *record, tr_shape shape, tr_pose pose) {
-    if (!record->trail) {
-        record->trail = collision->spare_trails.count ? tr_vector_pop(&collision->spare_trails)
-                                                      : tr_alloc(1, tr_trail_size(&collision->history));
-        tr_trail_restart(&collision->history, record->trail, pose);
+static void record_pose(tr_collision *collision, tr_shape_record *record, tr_shape shape, tr_pose pose) {
+    if (!record->rewind) {
+        record->rewind = collision->spare_buffers.count ? tr_vector_pop(&collision->spare_buffers)
+                                                        : tr_alloc(1, tr_rewind_buffer_size(&collision->rewind));
+        tr_rewind_buffer_restart(&collision->rewind, record->rewind, pose);
     }
-    record->trail->lag =
+    record->rewind->lag =
         tr_update_interval(tr_world_tick_hz(collision->world), record->actor->net_update_frequency) - 1;
-    tr_trail_record(&collision->history, record->trail, shape, pose);
+    tr_rewind_buffer_record(&collision->rewind, record->rewind, shape, pose);
 }
 
 static void update_presence(const tr_actor *actor) {
     bool blocks = false;
-    uint32_t cursor = 0;
-    for (const tr_shape_component *shape; !blocks && (shape = tr_actor_next_shape(actor, &cursor));) {
+    TR_EACH_SHAPE(shape, actor) {
         const tr_collider *collider = tr_shape_collider(shape);
         blocks = collider && collider->filter.blocks;
+        if (blocks) break;
     }
     tr_actor_set_flag(actor, TR_FLAG_COLLIDES, blocks);
 }
@@ -148,9 +152,9 @@ void tr_shape_component_OnUpdated_Implementation(const tr_shape_component *self)
     bool collides = describe(self, &collider, &pose);
     replace_collider(self, collides ? &collider : NULL);
     if (collides && self->lag_compensated) {
-        extend_trail(tr_collision_of(self), tr_record_of(self), collider.solid.shape, pose);
+        record_pose(tr_collision_of(self), tr_record_of(self), collider.posed.shape, pose);
     } else {
-        drop_trail(tr_collision_of(self), tr_record_of(self));
+        drop_rewind_buffer(tr_collision_of(self), tr_record_of(self));
     }
 }
 
@@ -171,7 +175,7 @@ void tr_shape_component_OnRegister_Implementation(tr_shape_component *self) {
 void tr_shape_component_OnUnregister_Implementation(tr_shape_component *self) {
     if (!self->record.collider) return;
     replace_collider(self, NULL);
-    drop_trail(tr_collision_of(self), &self->record);
+    drop_rewind_buffer(tr_collision_of(self), &self->record);
     /* Cleared before the events, so that nothing they do can put it back in the scene. */
     self->record.collider = 0;
     tr_overlaps_end_all(self);
@@ -191,8 +195,7 @@ void tr_actor_set_enable_collision(const void *self, bool enabled) {
     const tr_actor *actor = self;
     if (!tr_is_valid(actor) || actor->enable_collision == enabled) return;
     TR_EDIT(tr_actor, actor)->enable_collision = enabled;
-    uint32_t cursor = 0;
-    for (const tr_shape_component *shape; (shape = tr_actor_next_shape(actor, &cursor));) {
+    TR_EACH_SHAPE(shape, actor) {
         tr_shape_component_OnUpdated_Implementation(shape);
     }
 }

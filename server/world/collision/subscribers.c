@@ -19,7 +19,7 @@ void tr_collision_unsubscribe(tr_player *player) {
     uint32_t index = 0;
     while (collision->subscribers.items[index] != subscriber) index++;
     tr_vector_swap_remove(&collision->subscribers, index);
-    tr_vector_free(&subscriber->owed_shapes);
+    tr_vector_free(&subscriber->pending_shapes);
     tr_string_free(&subscriber->setup);
     free(subscriber);
     player->subscriber = NULL;
@@ -77,7 +77,7 @@ static void send_report(tr_collision *collision, const tr_subscriber *subscriber
     tr_subscriber_send(subscriber, TR_MESSAGE_MOVE_REPORT, false);
 }
 
-static void inform(tr_collision *collision, tr_subscriber *subscriber) {
+static void update_subscriber(tr_collision *collision, tr_subscriber *subscriber) {
     const tr_player_controller *controller = subscriber->player->controller;
     if (!controller) return;
     const tr_movement_component *movement = NULL;
@@ -90,12 +90,13 @@ static void inform(tr_collision *collision, tr_subscriber *subscriber) {
     if (movement && subscriber->player->inputs.newest) {
         send_report(collision, subscriber, movement);
     } else {
-        tr_subscriber_send(subscriber, TR_MESSAGE_BEAT, false);
+        tr_subscriber_send(subscriber, TR_MESSAGE_HEARTBEAT, false);
     }
 }
 
 void tr_collision_publish(tr_collision *collision) {
     collision->ticking = false;
     tr_level_shapes_gather(collision);
-    for (uint32_t i = 0; i < collision->subscribers.count; i++) inform(collision, collision->subscribers.items[i]);
+    for (uint32_t i = 0; i < collision->subscribers.count; i++)
+        update_subscriber(collision, collision->subscribers.items[i]);
 }

@@ -3,23 +3,22 @@
 
 #define CLEARANCE 1e-3f /* metres left between a swept shape and what stopped it */
 
-/* What an actor carries does not stand in its way. */
-static bool is_not_carried_by(void *carrier, const tr_collider *collider) {
+/* Whatever is attached to an actor moves with it, and so cannot block it. */
+static bool is_not_attached_to(void *root, const tr_collider *collider) {
     const tr_actor *actor = ((const tr_shape_component *)collider->user)->record.actor;
-    while (actor && actor != carrier) actor = tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT);
+    while (actor && actor != root) actor = tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT);
     return !actor;
 }
 
 static tr_contact first_contact(const tr_actor *actor, tr_vec3 delta, tr_ref *own) {
     tr_contact first = {.share = INFINITY};
-    uint32_t cursor = 0;
-    for (const tr_shape_component *shape; (shape = tr_actor_next_shape(actor, &cursor));) {
+    TR_EACH_SHAPE(shape, actor) {
         /* The actor's location may have been written since the scene last heard. */
         tr_shape_component_OnUpdated_Implementation(shape);
         const tr_collider *collider = tr_shape_collider(shape);
         if (!collider || !collider->filter.blocks) continue;
         tr_probe probe = tr_collider_probe(collider);
-        probe.accepts = is_not_carried_by;
+        probe.accepts = is_not_attached_to;
         probe.user = (void *)actor;
         tr_contact contact;
         tr_scene_sweep(&tr_collision_of(actor)->scene, &probe, delta, &contact);
@@ -44,8 +43,8 @@ bool tr_actor_advance(const tr_actor *actor, tr_vec3 delta, tr_hit *hit, tr_ref 
     }
     if (tr_vec3_dot(delta, delta) == 0) return blocked;
 
-    uint32_t mark = collision->overlaps.met.count, cursor = 0;
-    for (const tr_shape_component *shape; (shape = tr_actor_next_shape(actor, &cursor));) {
+    uint32_t mark = collision->overlaps.candidates.count;
+    TR_EACH_SHAPE(shape, actor) {
         tr_overlaps_find_crossed(shape, delta);
     }
     tr_actor_set_world_location(actor, tr_vec3_add(from, delta));
@@ -53,7 +52,7 @@ bool tr_actor_advance(const tr_actor *actor, tr_vec3 delta, tr_hit *hit, tr_ref 
     return blocked;
 }
 
-static void tell_hit(const tr_actor *actor, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit) {
+static void notify_hit(const tr_actor *actor, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit) {
     if (tr_actor_listens(actor, TR_FUNCTION(tr_actor_OnHit)))
         tr_actor_OnHit(tr_object_edit(actor), other, impulse, hit);
     const tr_actor_signals *signals = tr_is_valid(actor) ? tr_signals_of(actor) : NULL;
@@ -68,8 +67,8 @@ void tr_actor_raise_hit(const tr_actor *actor, tr_ref own, tr_vec3 impulse, cons
     mirrored.shape = own;
     mirrored.normal = tr_vec3_scale(hit->normal, -1);
     /* The mover hears last, because a projectile usually ends there. */
-    tell_hit(other, actor, tr_vec3_scale(impulse, -1), &mirrored);
-    tell_hit(actor, other, impulse, hit);
+    notify_hit(other, actor, tr_vec3_scale(impulse, -1), &mirrored);
+    notify_hit(actor, other, impulse, hit);
 }
 
 bool tr_actor_sweep(const void *self, tr_vec3 delta, tr_hit *hit) {
@@ -87,10 +86,9 @@ void tr_actor_teleport(const void *self, tr_vec3 location) {
     tr_actor_set_world_location(self, location);
     tr_actor_force_net_update(self);
 
-    uint32_t cursor = 0;
-    for (const tr_shape_component *shape; (shape = tr_actor_next_shape(self, &cursor));) {
-        if (!shape->record.trail) continue;
+    TR_EACH_SHAPE(shape, self) {
+        if (!shape->record.rewind) continue;
         tr_transform transform = tr_scene_component_world_transform(shape);
-        tr_trail_restart(&tr_collision_of(self)->history, shape->record.trail, tr_pose_of(&transform));
+        tr_rewind_buffer_restart(&tr_collision_of(self)->rewind, shape->record.rewind, tr_pose_of(&transform));
     }
 }

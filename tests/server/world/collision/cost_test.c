@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "server/world/collision/collision.h"
-#include "tests/server/world/collision/yard.h"
+#include "tests/server/world/collision/collision_fixture.h"
 
 enum { RESTING = 50000, WALKERS = 1000, FIELD_M = 1000 };
 
@@ -12,43 +12,43 @@ static tr_vec3 anywhere(tr_random *random, float z) {
     return (tr_vec3){(float)x, (float)y, z};
 }
 
-static void scatter_crates(yard *y, int count) {
+static void scatter_crates(fixture *f, int count) {
     tr_random random = {1};
     for (int i = 0; i < count; i++) {
-        const tr_actor *crate = TR_SPAWN(tr_actor, y->world, .location = anywhere(&random, 0.5f), .rotation.yaw = i);
+        const tr_actor *crate = TR_SPAWN(tr_actor, f->world, .location = anywhere(&random, 0.5f), .rotation.yaw = i);
         add_box(crate, (tr_vec3){0.5f, 0.5f, 0.5f})->response = i % 100 ? TR_RESPONSE_BLOCK : TR_RESPONSE_OVERLAP;
     }
-    yard_run(y, 2);
+    fixture_run(f, 2);
 }
 
-static void scatter_walkers(yard *y, const tr_class *cls, int count) {
+static void scatter_walkers(fixture *f, const tr_class *cls, int count) {
     tr_random random = {2};
-    for (int i = 0; i < count; i++) TR_SPAWN_CLASS(cls, y->world, .location = anywhere(&random, 0));
+    for (int i = 0; i < count; i++) TR_SPAWN_CLASS(cls, f->world, .location = anywhere(&random, 0));
 }
 
-static void walk_in_circles(yard *y, int ticks) {
+static void walk_in_circles(fixture *f, int ticks) {
     for (int tick = 0; tick < ticks; tick++) {
-        tr_vec3 direction = tr_rotation_forward((tr_rotation){.yaw = 3.0f * (float)(y->tick % 120)});
-        TR_EACH(tr_pawn, pawn, y->world) tr_pawn_add_movement_input(pawn, direction, 1);
-        yard_run(y, 1);
+        tr_vec3 direction = tr_rotation_forward((tr_rotation){.yaw = 3.0f * (float)(f->tick % 120)});
+        TR_EACH(tr_pawn, pawn, f->world) tr_pawn_add_movement_input(pawn, direction, 1);
+        fixture_run(f, 1);
     }
 }
 
-YARD_TEST(shapes_at_rest_are_in_no_list_that_a_tick_reads) {
-    scatter_crates(y, RESTING);
-    const tr_collision *collision = y->world->collision;
+FIXTURE_TEST(shapes_at_rest_are_in_no_list_that_a_tick_reads) {
+    scatter_crates(f, RESTING);
+    const tr_collision *collision = f->world->collision;
     assert_int_equal(collision->scene.slots.count, RESTING);
-    assert_int_equal(tr_world_get_stats(y->world).ticking, 0);
-    assert_int_equal(collision->overlaps.unsettled.count + collision->untold.count + collision->carried.count, 0);
+    assert_int_equal(tr_world_get_stats(f->world).ticking, 0);
+    assert_int_equal(collision->overlaps.dirty.count + collision->unsent.count + collision->moving.count, 0);
     assert_in_range(collision->scene.tree.nodes.items[collision->scene.tree.root].height, 16, 29);
 }
 
-YARD_TEST(walking_among_shapes_leaves_memory_flat) {
-    scatter_crates(y, 5000);
-    scatter_walkers(y, TR_CLASS(tr_character), 100);
-    walk_in_circles(y, 240);
+FIXTURE_TEST(walking_among_shapes_leaves_memory_flat) {
+    scatter_crates(f, 5000);
+    scatter_walkers(f, TR_CLASS(tr_character), 100);
+    walk_in_circles(f, 240);
     size_t before = mallinfo2().uordblks;
-    walk_in_circles(y, 480);
+    walk_in_circles(f, 480);
     assert_in_range(mallinfo2().uordblks, 0, before + 1024);
 }
 
@@ -60,7 +60,7 @@ static double cpu_us(void) {
 
 static double tick_us(const tr_class *walker, int crates) {
     void *state;
-    yard_open(&state);
+    fixture_open(&state);
     scatter_crates(state, crates);
     if (walker) scatter_walkers(state, walker, WALKERS);
     int ticks = walker ? 240 : 100000;
@@ -68,23 +68,23 @@ static double tick_us(const tr_class *walker, int crates) {
     double start = cpu_us();
     walk_in_circles(state, ticks);
     double each = (cpu_us() - start) / ticks;
-    yard_close(&state);
+    fixture_close(&state);
     return each;
 }
 
 static double trace_us(void) {
     enum { TRACES = 50000 };
     void *state;
-    yard_open(&state);
+    fixture_open(&state);
     scatter_crates(state, RESTING);
     tr_random random = {3};
     double start = cpu_us();
     for (int i = 0; i < TRACES; i++) {
         tr_vec3 from = anywhere(&random, 0.5f), way = tr_vec3_scale(tr_rotation_forward((tr_rotation){.yaw = i}), 50);
-        tr_world_line_trace(((yard *)state)->world, from, tr_vec3_add(from, way), NULL, NULL);
+        tr_world_line_trace(((fixture *)state)->world, from, tr_vec3_add(from, way), NULL, NULL);
     }
     double each = (cpu_us() - start) / TRACES;
-    yard_close(&state);
+    fixture_close(&state);
     return each;
 }
 
@@ -100,8 +100,8 @@ static int measure(void) {
 int main(int argc, char **argv) {
     if (argc > 1 && !strcmp(argv[1], "--measure")) return measure();
     const struct CMUnitTest tests[] = {
-        yard_test(shapes_at_rest_are_in_no_list_that_a_tick_reads),
-        yard_test(walking_among_shapes_leaves_memory_flat),
+        fixture_test(shapes_at_rest_are_in_no_list_that_a_tick_reads),
+        fixture_test(walking_among_shapes_leaves_memory_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

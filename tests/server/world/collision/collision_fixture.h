@@ -2,54 +2,54 @@
 #pragma once
 
 #include "client/core/smoothing.h"
-#include "props.generated.h"
+#include "collision_actors.generated.h"
 #include "server/world/hosting.h"
 #include "tests/support/network.h"
 #include "tests/support/unit.h"
 
-enum { YARD_HZ = 30 };
+enum { FIXTURE_HZ = 30 };
 
 /* A round trip of 150 ms; each way, 20 ms of jitter either side of that, and 5% loss. */
 #define BAD_WEATHER ((weather){.loss = 0.05, .delay_ns = 55 * TR_NS_PER_MS, .jitter_ns = 40 * TR_NS_PER_MS})
 
-typedef struct yard {
+typedef struct fixture {
     tr_game *game;
     tr_world *world;
     tr_writer *writer;
     uint64_t tick, now_ns;
 
-    /* One player, after yard_join. Its program draws at about 60 Hz, out of step with the ticks. */
+    /* One player, after fixture_join. Its program draws at about 60 Hz, out of step with the ticks. */
     tr_client client;
     tr_connection *connection;
     route up, down;
     uint64_t next_frame_ns;
     double clock_rate; /* of the client's clock to the server's */
-    void (*on_frame)(struct yard *y);
+    void (*on_frame)(struct fixture *f);
     void *user;
-} yard;
+} fixture;
 
-/* For cmocka: the state is the yard. */
-int yard_open(void **state);
-int yard_close(void **state);
+/* For cmocka: the state is the fixture. */
+int fixture_open(void **state);
+int fixture_close(void **state);
 
-void yard_run(yard *y, uint32_t ticks);
+void fixture_run(fixture *f, uint32_t ticks);
 /* Runs until the player has a pawn of class `pawn`, or with NULL the default, and returns it. `smoothing` may be NULL.
  */
-const tr_pawn *yard_join(yard *y, const tr_class *pawn, weather both_ways, const tr_smoothing_options *smoothing);
+const tr_pawn *fixture_join(fixture *f, const tr_class *pawn, weather both_ways, const tr_smoothing_options *smoothing);
 
-Witness *spawn_witness(yard *y, char letter, tr_vec3 location);
+Recorder *spawn_recorder(fixture *f, char letter, tr_vec3 location);
 tr_shape_component *add_sphere(const void *actor, float radius, tr_response response);
 tr_shape_component *add_box(const void *actor, tr_vec3 half_extents);
-Witness *spawn_wall(yard *y, tr_vec3 location, tr_vec3 half_extents);
+Recorder *spawn_wall(fixture *f, tr_vec3 location, tr_vec3 half_extents);
 /* It slides to and fro by `travel`, taking `seconds` each way. */
-Witness *spawn_platform(yard *y, tr_vec3 location, tr_vec3 travel, float seconds);
+Recorder *spawn_platform(fixture *f, tr_vec3 location, tr_vec3 travel, float seconds);
 
-#define YARD_TEST(name)              \
-    static void name##_in(yard *y);  \
-    static void name(void **state) { \
-        name##_in(*state);           \
-    }                                \
-    static void name##_in(yard *y)
-#define yard_test(name) cmocka_unit_test_setup_teardown(name, yard_open, yard_close)
+#define FIXTURE_TEST(name)             \
+    static void name##_in(fixture *f); \
+    static void name(void **state) {   \
+        name##_in(*state);             \
+    }                                  \
+    static void name##_in(fixture *f)
+#define fixture_test(name) cmocka_unit_test_setup_teardown(name, fixture_open, fixture_close)
 
 #define assert_place(actual, x, y, z, tolerance) assert_near(tr_vec3_distance(actual, (tr_vec3){x, y, z}), 0, tolerance)

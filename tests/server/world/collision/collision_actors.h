@@ -3,11 +3,11 @@
 
 #include <troupe/server.h>
 
-TMODULE(props)
+TMODULE(collision_actors)
 
-/** Writes its events in the journal, under its letter. */
+/** Writes its events in the events, under its letter. */
 TCLASS(Replicated, AlwaysRelevant)
-typedef struct Witness {
+typedef struct Recorder {
     tr_actor base;
     TPROPERTY() int32_t letter;
     TPROPERTY() bool notes_shapes;
@@ -16,31 +16,31 @@ typedef struct Witness {
     TPROPERTY() bool refuses_riders;
     TPROPERTY() tr_vec3 last_impulse;
     TPROPERTY() tr_hit last_hit;
-} Witness;
+} Recorder;
 
 TFUNCTION(Override)
-void Witness_OnBeginOverlap(Witness *self, const tr_actor *other);
+void Recorder_OnBeginOverlap(Recorder *self, const tr_actor *other);
 
 TFUNCTION(Override)
-void Witness_OnEndOverlap(Witness *self, const tr_actor *other);
+void Recorder_OnEndOverlap(Recorder *self, const tr_actor *other);
 
 TFUNCTION(Override)
-void Witness_OnShapeBeginOverlap(Witness *self, const tr_shape_component *own, const tr_shape_component *other);
+void Recorder_OnShapeBeginOverlap(Recorder *self, const tr_shape_component *own, const tr_shape_component *other);
 
 TFUNCTION(Override)
-void Witness_OnShapeEndOverlap(Witness *self, const tr_shape_component *own, const tr_shape_component *other);
+void Recorder_OnShapeEndOverlap(Recorder *self, const tr_shape_component *own, const tr_shape_component *other);
 
 TFUNCTION(Override)
-void Witness_OnHit(Witness *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit);
+void Recorder_OnHit(Recorder *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit);
 
 TFUNCTION(Override)
-bool Witness_CanBeStoodOn(const Witness *self);
+bool Recorder_CanBeStoodOn(const Recorder *self);
 
 TFUNCTION()
-void Witness_HearOverlap(Witness *self, TREF(tr_actor) actor, TREF(tr_actor) other);
+void Recorder_HearOverlap(Recorder *self, TREF(tr_actor) actor, TREF(tr_actor) other);
 
 TFUNCTION()
-void Witness_HearHit(Witness *self, TREF(tr_actor) actor, TREF(tr_actor) other, tr_vec3 impulse, const tr_hit *hit);
+void Recorder_HearHit(Recorder *self, TREF(tr_actor) actor, TREF(tr_actor) other, tr_vec3 impulse, const tr_hit *hit);
 
 /** Goes round a circle of 5 m at 5 m/s. */
 TCLASS(AlwaysRelevant)
@@ -85,4 +85,4 @@ tr_vec3 circler_place(double tick, uint32_t tick_hz);
 void dashing_step(tr_move *move);
 
 /* The events since the last call, such as "a+b b+a": + begins, - ends, ! hits; ( and ) are for shapes. */
-const char *take_journal(void);
+const char *take_events(void);

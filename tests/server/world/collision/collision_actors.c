@@ -1,69 +1,69 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "props.generated.h"
+#include "collision_actors.generated.h"
 
-static char journal[4096];
+static char events[4096];
 
-const char *take_journal(void) {
-    static char taken[sizeof journal];
-    memcpy(taken, journal, sizeof taken);
-    journal[0] = '\0';
+const char *take_events(void) {
+    static char taken[sizeof events];
+    memcpy(taken, events, sizeof taken);
+    events[0] = '\0';
     return taken + (taken[0] == ' ');
 }
 
-static void note(const Witness *self, char event, const tr_actor *other) {
-    const Witness *witness = TR_AS(Witness, other);
-    size_t length = strlen(journal);
-    snprintf(journal + length, sizeof journal - length, " %c%c%c", self->letter, event,
-             witness ? witness->letter
-             : other ? '?'
-                     : '_');
+static void note(const Recorder *self, char event, const tr_actor *other) {
+    const Recorder *recorder = TR_AS(Recorder, other);
+    size_t length = strlen(events);
+    snprintf(events + length, sizeof events - length, " %c%c%c", self->letter, event,
+             recorder ? recorder->letter
+             : other  ? '?'
+                      : '_');
 }
 
-static void react(Witness *self, const tr_actor *other) {
+static void react(Recorder *self, const tr_actor *other) {
     if (self->kills_on_touch) tr_actor_destroy(other);
     if (self->dies_on_touch) tr_actor_destroy(self);
 }
 
-void Witness_OnBeginOverlap_Implementation(Witness *self, const tr_actor *other) {
+void Recorder_OnBeginOverlap_Implementation(Recorder *self, const tr_actor *other) {
     note(self, '+', other);
     react(self, other);
 }
 
-void Witness_OnEndOverlap_Implementation(Witness *self, const tr_actor *other) {
+void Recorder_OnEndOverlap_Implementation(Recorder *self, const tr_actor *other) {
     note(self, '-', other);
 }
 
-void Witness_OnShapeBeginOverlap_Implementation(Witness *self, const tr_shape_component *own,
-                                                const tr_shape_component *other) {
+void Recorder_OnShapeBeginOverlap_Implementation(Recorder *self, const tr_shape_component *own,
+                                                 const tr_shape_component *other) {
     if (self->notes_shapes && tr_component_actor(own) == &self->base) note(self, '(', tr_component_actor(other));
 }
 
-void Witness_OnShapeEndOverlap_Implementation(Witness *self, const tr_shape_component *own,
-                                              const tr_shape_component *other) {
+void Recorder_OnShapeEndOverlap_Implementation(Recorder *self, const tr_shape_component *own,
+                                               const tr_shape_component *other) {
     if (self->notes_shapes && tr_component_actor(own) == &self->base) note(self, ')', tr_component_actor(other));
 }
 
-void Witness_OnHit_Implementation(Witness *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit) {
+void Recorder_OnHit_Implementation(Recorder *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit) {
     note(self, '!', other);
     self->last_impulse = impulse;
     self->last_hit = *hit;
     react(self, other);
 }
 
-bool Witness_CanBeStoodOn_Implementation(const Witness *self) {
+bool Recorder_CanBeStoodOn_Implementation(const Recorder *self) {
     return !self->refuses_riders;
 }
 
-void Witness_HearOverlap(Witness *self, tr_ref actor, tr_ref other) {
+void Recorder_HearOverlap(Recorder *self, tr_ref actor, tr_ref other) {
     if (actor.bits) note(self, '~', TR_GET(tr_actor, self, other));
 }
 
-void Witness_HearHit(Witness *self, tr_ref actor, tr_ref other, tr_vec3 impulse, const tr_hit *hit) {
+void Recorder_HearHit(Recorder *self, tr_ref actor, tr_ref other, tr_vec3 impulse, const tr_hit *hit) {
     self->last_impulse = impulse;
     self->last_hit = *hit;
-    Witness_HearOverlap(self, actor, other);
+    Recorder_HearOverlap(self, actor, other);
 }
 
 tr_vec3 circler_place(double tick, uint32_t tick_hz) {

@@ -1,5 +1,5 @@
 #include "replication/prediction/messages.h"
-#include "replication/prediction/pose_history.h"
+#include "replication/prediction/rewind.h"
 #include "tests/support/unit.h"
 
 #define BYTES(text) ((tr_bytes){(const uint8_t *)(text), sizeof(text) - 1})
@@ -39,13 +39,13 @@ TEST(version_1_bytes_are_read_and_written_back) {
     tr_move_report_write(&out, &report);
     assert_written(&out, BYTES(REPORT));
 
-    tr_shape_news news;
+    tr_shape_update update;
     tr_bytes rest = BYTES(SHAPE "\x01\x05");
-    assert_true(tr_shape_news_read(&rest, &news) && rest.size == 2);
-    assert_true(news.shape.half_extents.z == 2 && news.pose.location.y == 2 && news.carrier == 9);
-    tr_shape_news_write(&out, &news);
+    assert_true(tr_shape_update_read(&rest, &update) && rest.size == 2);
+    assert_true(update.shape.half_extents.z == 2 && update.pose.location.y == 2 && update.base_actor == 9);
+    tr_shape_update_write(&out, &update);
     assert_written(&out, BYTES(SHAPE));
-    assert_true(tr_shape_news_read(&rest, &news) && news.event == TR_SHAPE_REMOVED && news.id == 5);
+    assert_true(tr_shape_update_read(&rest, &update) && update.event == TR_SHAPE_REMOVED && update.id == 5);
 }
 
 TEST(what_is_cut_short_or_unusable_is_refused) {
@@ -59,7 +59,8 @@ TEST(what_is_cut_short_or_unusable_is_refused) {
         BYTES("\x00\x05" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" ONE "\x20\x04\xc3\x09"), /* channel 32 */
         BYTES("\x04\x05"),
     };
-    for (size_t i = 0; i < TR_COUNT(refused); i++) assert_false(tr_shape_news_read(&refused[i], &(tr_shape_news){0}));
+    for (size_t i = 0; i < TR_COUNT(refused); i++)
+        assert_false(tr_shape_update_read(&refused[i], &(tr_shape_update){0}));
 }
 
 TEST(a_view_survives_every_wrap_and_is_never_in_the_future) {

@@ -1,4 +1,4 @@
-#include "tests/replication/motion/scenery.h"
+#include "tests/replication/physics/random_scene.h"
 #include "tests/support/unit.h"
 
 #define TICK_S (1.0f / 30)
@@ -28,10 +28,10 @@ static void run(walker *w, tr_input input, int ticks) {
 
 /* It rises to the east from x = 1. */
 static void put_ramp(tr_scene *scene, float degrees) {
-    tr_solid ramp =
-        tr_solid_make(tr_shape_box((tr_vec3){20, 5, 1}), (tr_pose){{0}, turn_about((tr_vec3){0, 1, 0}, -degrees)});
+    tr_posed_shape ramp = tr_posed_shape_make(tr_shape_box((tr_vec3){20, 5, 1}),
+                                              (tr_pose){{0}, turn_about((tr_vec3){0, 1, 0}, -degrees)});
     ramp.centre = tr_vec3_along((tr_vec3){1, 0, 0}, ramp.axes[2], -1);
-    put_solid(scene, 1, ramp);
+    put_shape(scene, 1, ramp);
 }
 
 TEST(it_walks_at_its_speed_in_any_direction_and_stops) {
@@ -158,17 +158,18 @@ TEST(it_falls_off_a_ledge_and_for_ever_without_a_ground) {
 
 TEST(it_rides_a_platform_that_moves_rises_sinks_and_turns) {
     walker w = walker_at(1, 0, 2.51f);
-    tr_solid platform;
+    tr_posed_shape platform;
     for (int tick = -5; tick < 200; tick++) {
         float t = tick < 0 ? 0 : tick * TICK_S;
         tr_pose pose = {{2 * t, 0, 2 + sinf(3 * t)}, turn_about((tr_vec3){0, 0, 1}, 40 * t)};
-        platform = tr_solid_make(tr_shape_box((tr_vec3){2, 2, 0.5f}), pose);
-        put_solid(&w.scene, 7, platform);
+        platform = tr_posed_shape_make(tr_shape_box((tr_vec3){2, 2, 0.5f}), pose);
+        put_shape(&w.scene, 7, platform);
         run(&w, STILL, 1);
-        assert_near(tr_vec3_distance(tr_solid_point_in(&platform, w.state.location), (tr_vec3){1, 0, 0.505f}), 0, 0.01);
+        assert_near(tr_vec3_distance(tr_posed_shape_point_in(&platform, w.state.location), (tr_vec3){1, 0, 0.505f}), 0,
+                    0.01);
     }
     platform.centre.x += 2 * TICK_S;
-    put_solid(&w.scene, 7, platform);
+    put_shape(&w.scene, 7, platform);
     run(&w, JUMP, 1);
     assert_near(w.state.velocity.x, 2, 0.01);
     tr_scene_free(&w.scene);
@@ -189,13 +190,13 @@ TEST(in_any_scene_it_stays_outside_and_both_ends_agree_to_the_bit) {
     for (uint64_t seed = 0; seed < 12; seed++) {
         tr_random random = {seed};
         walker server = walker_at(0, 0, 8), client = server;
-        tr_solid solids[60];
+        tr_posed_shape solids[60];
         for (uint32_t i = 0; i < 60; i++) {
-            solids[i] = random_solid(&random, 10);
+            solids[i] = random_shape(&random, 10);
             solids[i].centre.z /= 8;
-            put_solid(&server.scene, i + 1, solids[i]);
+            put_shape(&server.scene, i + 1, solids[i]);
         }
-        for (uint32_t i = 60; i-- > 0;) put_solid(&client.scene, i + 1, solids[i]);
+        for (uint32_t i = 60; i-- > 0;) put_shape(&client.scene, i + 1, solids[i]);
         tr_input input = {0};
         for (int tick = 0; tick < 900; tick++) {
             if (tick % 30 == 0)
@@ -205,8 +206,9 @@ TEST(in_any_scene_it_stays_outside_and_both_ends_agree_to_the_bit) {
             run(&client, input, 1);
             assert_memory_equal(&server.state.location, &client.state.location, sizeof(tr_vec3));
             tr_vec3 centre = tr_vec3_add(server.state.location, (tr_vec3){0, 0, 0.9f});
-            tr_probe body = {.solid = tr_solid_upright(tr_shape_capsule(0.4f, 0.9f), centre), .filter = SOLID_FILTER};
-            assert_null(tr_scene_nearest(&server.scene, &body, -0.01f, &(tr_gap){0}));
+            tr_probe body = {.posed = tr_posed_shape_upright(tr_shape_capsule(0.4f, 0.9f), centre),
+                             .filter = BLOCK_ALL};
+            assert_null(tr_scene_nearest(&server.scene, &body, -0.01f, &(tr_separation){0}));
         }
         tr_scene_free(&server.scene);
         tr_scene_free(&client.scene);

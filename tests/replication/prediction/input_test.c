@@ -1,5 +1,6 @@
+#include "base/memory.h"
+#include "base/random.h"
 #include "replication/prediction/input.h"
-#include "tests/replication/motion/scenery.h"
 #include "tests/support/unit.h"
 
 typedef struct line {
