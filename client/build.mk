@@ -1,11 +1,12 @@
-CLIENT_OBJECTS := $(call objects,$(call sources,client/core client/platform))
+CLIENT_CORE_OBJECTS := $(call objects,$(call sources,client/core))
+CLIENT_OBJECTS := $(CLIENT_CORE_OBJECTS) $(call objects,$(call sources,client/platform))
 CLIENT_STACK := $(CLIENT_OBJECTS) $(REPLICA_OBJECTS) $(REPLICATION_OBJECTS) $(MOTION_OBJECTS) $(PROTO_OBJECTS)
 
 LIBCLIENT := $B/lib/libtroupe-client.so
 $(LIBCLIENT): $(CLIENT_STACK) $(SUPPORT) $(LIBREFLECT)
 	$(link_library)
 
-# The subcommands, without their main. They use the client's private functions, so they link its objects.
+# The subcommands, without their main. They use client/core/tooling.h, so they link its objects.
 COMMAND_OBJECTS := $(call objects,$(filter-out client/cli/main.c,$(call sources,client/cli client/bots client/common)))
 
 TROUPE := $B/bin/troupe

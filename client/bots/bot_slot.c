@@ -1,8 +1,10 @@
 /* One bot's life in its worker: joining, being polled and counted, and leaving. */
 #include <stdarg.h>
 
+#include "base/clock.h"
 #include "client/bots/worker.h"
-#include "client/core/internal.h"
+#include "client/core/tooling.h"
+#include "client/platform/driver.h"
 
 enum { JOIN_LIMIT_S = 60 };
 
@@ -13,7 +15,8 @@ static uint32_t index_of(const tr_bot_slot *slot) {
 static void set_stage(tr_bot_slot *slot, tr_bot_stage stage) {
     uint32_t *stages = slot->bot.worker->counters.stages;
     stages[slot->stage]--;
-    stages[slot->stage = stage]++;
+    stages[stage]++;
+    slot->stage = stage;
 }
 
 void tr_bot_slot_init(tr_bot_slot *slot, tr_worker *worker, uint32_t number) {
@@ -108,9 +111,9 @@ static void become_ready(tr_bot_slot *slot, uint64_t now_ns) {
     tr_worker *worker = slot->bot.worker;
     set_stage(slot, TR_BOT_PLAYING);
     worker->counters.counts[slot->started ? TR_COUNTER_REJOINS : TR_COUNTER_JOINS]++;
-    if (worker->schema != slot->bot.client->known_schema) {
+    if (worker->schema != tr_client_schema(slot->bot.client)) {
         if (worker->schema) tr_schema_release(worker->schema);
-        worker->schema = tr_schema_retain(slot->bot.client->known_schema);
+        worker->schema = tr_schema_retain(tr_client_schema(slot->bot.client));
     }
     if (slot->started) return;
 
@@ -151,11 +154,10 @@ void tr_bot_slot_poll(tr_bot_slot *slot, bool readable, uint64_t now_ns) {
     if (!client) return;
 
     count_lag(slot, now_ns);
-    client->withholds_input = slot->bot.worker->phase == TR_RUN_VERIFYING;
-    if (readable) tr_client_receive(client, now_ns);
-    tr_client_state state = tr_client_advance(client, now_ns);
+    tr_client_withhold_input(client, slot->bot.worker->phase == TR_RUN_VERIFYING);
+    tr_client_state state = tr_client_poll_at(client, now_ns, readable);
     count_traffic(slot, now_ns);
-    if (client->motion) count_predictions(slot);
+    if (slot->bot.worker->options->predict) count_predictions(slot);
     follow_state(slot, state, now_ns);
     if (!slot->bot.client) return;
     slot->bot.worker->sockets[index_of(slot)].fd = tr_client_fd(client);

@@ -1,7 +1,8 @@
 /* The runner of `troupe bots`, and how a behaviour plugs into it.
  *
- * The first process conducts: it keeps time, talks to the admin API and writes the report. It forks one worker for each
- * of --processes, and a worker runs its share of the bots on one thread. A behaviour says what those bots do. */
+ * The first process is the coordinator: it keeps time, talks to the admin API and writes the report. It forks one
+ * worker for each of --processes, and a worker runs its share of the bots on one thread. A behaviour says what those
+ * bots do. */
 #pragma once
 
 #include "base/random.h"

@@ -1,7 +1,8 @@
 /* What bots do without a script: wander, and press and call what the options name. */
+#include "base/memory.h"
 #include "client/bots/worker.h"
 #include "client/common/rpc_target.h"
-#include "client/core/internal.h"
+#include "client/core/tooling.h"
 
 #define TURN_MAX_RADIANS 0.1 /* in one tick */
 #define STUCK_M 0.2f
@@ -39,11 +40,11 @@ static tr_status call(tr_bot *bot, const tr_replica *callee, const char *name, c
     return status;
 }
 
-/* `order` is NAME or NAME=JSON. Back-pressure is counted; any other refusal is a mistake in the option. */
-static void call_from_option(tr_bot *bot, const char *order) {
-    const char *equals = strchr(order, '=');
+/* `option` is NAME or NAME=JSON. Back-pressure is counted; any other refusal is a mistake in the option. */
+static void call_from_option(tr_bot *bot, const char *option) {
+    const char *equals = strchr(option, '=');
     char name[128];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(order, "="), order);
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(option, "="), option);
 
     tr_error error;
     const tr_replica *callee = tr_find_rpc_target(bot->client, NULL, name, &error);
@@ -91,8 +92,8 @@ static void on_input(void *user, tr_client *client) {
     wanderer *self = user;
     const tr_worker *worker = self->bot->worker;
     if (!worker->options->still) steer(self);
-    if (client->now_ns < self->next_action_ns) return;
-    self->next_action_ns = client->now_ns + ACTION_MS * TR_NS_PER_MS;
+    if (tr_client_polled_ns(client) < self->next_action_ns) return;
+    self->next_action_ns = tr_client_polled_ns(client) + ACTION_MS * TR_NS_PER_MS;
     act_each_second(self, worker->options);
 }
 

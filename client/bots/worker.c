@@ -9,7 +9,7 @@
 
 enum { PASS_US = 1000, POST_MS = 10, SAMPLES_PER_S = 5, STALL_MS = 100 };
 
-/* How many of each chore have been done, so that each keeps its rate however the passes fall. */
+/* Counts of joins, replacements and samples so far, so that each keeps its rate however long a pass takes. */
 typedef struct pace {
     uint64_t start_ns, playing_ns, posted_ns;
     uint64_t started, churned, sampled;

@@ -37,7 +37,7 @@ int tr_worker_run(const tr_bots_options *options, const tr_behaviour *behaviour,
 
 /* slot.c */
 void tr_bot_slot_init(tr_bot_slot *slot, tr_worker *worker, uint32_t number);
-/* Seats a new player. */
+/* Starts a client for a new player. */
 void tr_bot_slot_fill(tr_bot_slot *slot, tr_bot_stage stage);
 void tr_bot_slot_clear(tr_bot_slot *slot, tr_bot_stage stage);
 void tr_bot_slot_poll(tr_bot_slot *slot, bool readable, uint64_t now_ns);

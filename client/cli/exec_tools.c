@@ -1,4 +1,4 @@
-/* Hands a subcommand to the helper program that holds server code. */
+/* Hands a subcommand to troupe-tools, which holds the server code. */
 #include <errno.h>
 #include <unistd.h>
 

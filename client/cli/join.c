@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 #include "base/json_text.h"
+#include "base/memory.h"
 #include "client/cli/commands.h"
 #include "client/common/options.h"
-#include "client/core/internal.h"
+#include "client/core/tooling.h"
 #include "client/platform/data_folder.h"
 
 /* With --seconds, joining gets that long too, but at least this. */
@@ -147,7 +148,7 @@ static bool read_input(tr_join *join) {
     return size > 0;
 }
 
-/* Orders wait until the client has joined. Returns whether standard input is readable. */
+/* Commands wait until the client has joined. Returns whether standard input is readable. */
 static bool wait_until(const tr_join *join, uint64_t wake_ns, bool wants_input) {
     wants_input = wants_input && (join->play || join->ready_ns);
     struct pollfd sources[] = {{.fd = wants_input ? STDIN_FILENO : -1, .events = POLLIN},
@@ -184,7 +185,7 @@ static int conclude(tr_join *join) {
         tr_fail(&reason, TR_ERR_TIMEOUT,
                 "could not join %s in time: is the server running, and is the token its own, "
                 "unused and unexpired?",
-                tr_address_format(&join->client->udp.server).text);
+                tr_address_format(tr_client_server_address(join->client)).text);
     }
     bool as_it_should = join->ready_ns && (code == TR_CLOSE_LEFT || code == TR_CLOSE_SHUTDOWN);
     if (join->json || as_it_should) report_end(join, "closed", reason.message);
@@ -196,7 +197,7 @@ static int parse_options(tr_join *join, join_options *options, int argc, char **
         TR_DATA_FLAG(&options->data_dir),
         {"token", "FILE", "Use this token, as bytes or Base64", .text = &options->token_path},
         {"seconds", "N", "Leave this long after joining", .number = &options->seconds, .max = 1e9},
-        {"json", NULL, "Print events, and take orders, as JSON lines", .on = &join->json},
+        {"json", NULL, "Print events, and take commands, as JSON lines", .on = &join->json},
         {"text", NULL, "Print events as text, even on a terminal", .on = &options->text},
         {"rejoin", NULL, "Come back after a shutdown or a timeout", .on = &options->rejoin},
         TR_PLAYER_FLAGS(&join->player),

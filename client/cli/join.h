@@ -21,9 +21,9 @@ typedef struct tr_join {
 /* Takes the reference. */
 void tr_join_report(tr_join *join, json_t *event);
 
-/* orders.c: the JSON lines that drive the client. Failures are reported as events. */
+/* json_commands.c: the JSON lines that drive the client. Failures are reported as events. */
 void tr_join_take_bytes(tr_join *join, const char *bytes, size_t size);
-void tr_join_run_command(tr_join *join, json_t *order);
+void tr_join_run_command(tr_join *join, json_t *command);
 
 /* play.c. NULL, with the terminal untouched, if this process is not in the foreground of one. */
 tr_play *tr_play_begin(tr_join *join);
@@ -33,7 +33,7 @@ void tr_play_log(tr_play *play, json_t *event);
 /* Steers, and draws if a frame is due. Returns when it should be called again. */
 uint64_t tr_play_step(tr_play *play, uint64_t now_ns);
 
-/* prompt.c: makes an order of "[ID] FUNCTION ARGUMENTS...". NULL if it cannot. */
+/* prompt.c: makes a command of "[ID] FUNCTION ARGUMENTS...". NULL if it cannot. */
 json_t *tr_prompt_parse(const tr_client *client, const char *line, tr_error *error);
 /* Appends the signatures of the RPCs that the player can call. */
 void tr_prompt_list(const tr_client *client, const char *prefix, tr_string *out);

@@ -8,12 +8,12 @@
 
 enum { LINE_MAX_BYTES = 1024 * 1024 };
 
-static json_t *answer_to(const json_t *order, const char *name) {
-    return json_pack("{ss sO*}", "event", name, "tag", json_object_get(order, "tag"));
+static json_t *answer_to(const json_t *command, const char *name) {
+    return json_pack("{ss sO*}", "event", name, "tag", json_object_get(command, "tag"));
 }
 
-static void report_error(tr_join *join, const json_t *order, const tr_error *error) {
-    json_t *event = answer_to(order, "error");
+static void report_error(tr_join *join, const json_t *command, const tr_error *error) {
+    json_t *event = answer_to(command, "error");
     json_object_set_new(event, "status", json_string(tr_status_name(error->status)));
     json_object_set_new(event, "message", tr_json_text(error->message));
     tr_join_report(join, event);
@@ -38,20 +38,20 @@ static void report_reply(void *user, tr_status status, const void *result) {
     free(awaited);
 }
 
-static awaited_reply *await_reply(tr_join *join, const json_t *order, const tr_function *function) {
+static awaited_reply *await_reply(tr_join *join, const json_t *command, const tr_function *function) {
     if (!function || !function->result) return NULL;
 
     awaited_reply *awaited = tr_alloc(1, sizeof *awaited);
-    *awaited = (awaited_reply){join, answer_to(order, "reply"), function->result->type};
+    *awaited = (awaited_reply){join, answer_to(command, "reply"), function->result->type};
     json_object_set_new(awaited->event, "function", json_string(function->name));
     return awaited;
 }
 
-static tr_status obey_call(tr_join *join, json_t *order, tr_error *error) {
+static tr_status obey_call(tr_join *join, json_t *command, tr_error *error) {
     const char *name, *target = NULL;
     json_t *args = NULL, *tag;
     json_error_t problem;
-    if (json_unpack_ex(order, &problem, JSON_STRICT, "{ss s?s s?o s?o}", "call", &name, "id", &target, "args", &args,
+    if (json_unpack_ex(command, &problem, JSON_STRICT, "{ss s?s s?o s?o}", "call", &name, "id", &target, "args", &args,
                        "tag", &tag)) {
         return malformed(&problem, error);
     }
@@ -60,7 +60,7 @@ static tr_status obey_call(tr_join *join, json_t *order, tr_error *error) {
 
     tr_string text = {0};
     if (args) tr_json_print(args, 0, &text);
-    awaited_reply *awaited = await_reply(join, order, tr_class_find_function(replica->cls, name));
+    awaited_reply *awaited = await_reply(join, command, tr_class_find_function(replica->cls, name));
     tr_reply reply = {awaited ? report_reply : NULL, awaited};
     tr_status status = tr_client_call_json(join->client, replica, name, text.data, reply, error);
     if (status && awaited) {
@@ -93,12 +93,12 @@ static tr_status read_core_value(const char *type, void *value, const json_t *js
                 : TR_OK;
 }
 
-static tr_status obey_input(tr_join *join, json_t *order, tr_error *error) {
+static tr_status obey_input(tr_join *join, json_t *command, tr_error *error) {
     tr_input input = tr_client_get_input(join->client);
     json_t *move = NULL, *look = NULL, *actions = NULL, *axes = NULL;
     int jump = input.jump;
     json_error_t problem;
-    if (json_unpack_ex(json_object_get(order, "input"), &problem, JSON_STRICT, "{s?o s?o s?b s?o s?o}", "move", &move,
+    if (json_unpack_ex(json_object_get(command, "input"), &problem, JSON_STRICT, "{s?o s?o s?b s?o s?o}", "move", &move,
                        "look", &look, "jump", &jump, "actions", &actions, "axes", &axes)) {
         return malformed(&problem, error);
     }
@@ -114,11 +114,11 @@ static tr_status obey_input(tr_join *join, json_t *order, tr_error *error) {
     return set_named_inputs(join->client, actions, axes, error);
 }
 
-static tr_status obey_network(tr_join *join, json_t *order, tr_error *error) {
+static tr_status obey_network(tr_join *join, json_t *command, tr_error *error) {
     double loss = 0, latency = 0, jitter = 0;
     int seed = 0;
     json_error_t problem;
-    if (json_unpack_ex(json_object_get(order, "network"), &problem, JSON_STRICT, "{s?F s?F s?F s?i}", "loss", &loss,
+    if (json_unpack_ex(json_object_get(command, "network"), &problem, JSON_STRICT, "{s?F s?F s?F s?i}", "loss", &loss,
                        "latency", &latency, "jitter", &jitter, "seed", &seed)) {
         return malformed(&problem, error);
     }
@@ -126,10 +126,10 @@ static tr_status obey_network(tr_join *join, json_t *order, tr_error *error) {
     return tr_client_set_conditions(join->client, &conditions, error);
 }
 
-static tr_status obey_stats(tr_join *join, json_t *order, tr_error *error) {
+static tr_status obey_stats(tr_join *join, json_t *command, tr_error *error) {
     (void)error;
     const tr_client_stats *stats = tr_client_get_stats(join->client);
-    json_t *event = answer_to(order, "stats");
+    json_t *event = answer_to(command, "stats");
     json_object_update_new(event, json_pack("{sI sI sI sI sI sf sf}", "tick", (json_int_t)stats->tick, "replicas",
                                             (json_int_t)stats->replicas, "updates", (json_int_t)stats->updates,
                                             "bytes_received", (json_int_t)stats->bytes_received, "bytes_sent",
@@ -139,16 +139,16 @@ static tr_status obey_stats(tr_join *join, json_t *order, tr_error *error) {
     return TR_OK;
 }
 
-static tr_status obey_leave(tr_join *join, json_t *order, tr_error *error) {
+static tr_status obey_leave(tr_join *join, json_t *command, tr_error *error) {
     (void)error;
-    if (json_is_true(json_object_get(order, "leave"))) tr_client_close(join->client);
+    if (json_is_true(json_object_get(command, "leave"))) tr_client_close(join->client);
     return TR_OK;
 }
 
-void tr_join_run_command(tr_join *join, json_t *order) {
+void tr_join_run_command(tr_join *join, json_t *command) {
     static const struct {
         const char *key;
-        tr_status (*obey)(tr_join *join, json_t *order, tr_error *error);
+        tr_status (*obey)(tr_join *join, json_t *command, tr_error *error);
     } kinds[] = {{"call", obey_call},
                  {"input", obey_input},
                  {"network", obey_network},
@@ -158,13 +158,13 @@ void tr_join_run_command(tr_join *join, json_t *order) {
     tr_error error;
     bool understood = false;
     for (size_t i = 0; i < TR_COUNT(kinds); i++) {
-        if (!json_object_get(order, kinds[i].key)) continue;
+        if (!json_object_get(command, kinds[i].key)) continue;
         understood = true;
-        if (kinds[i].obey(join, order, &error)) report_error(join, order, &error);
+        if (kinds[i].obey(join, command, &error)) report_error(join, command, &error);
     }
     if (understood) return;
-    tr_fail(&error, TR_ERR_INVALID, "an order is an object with call, input, network, stats or leave");
-    report_error(join, order, &error);
+    tr_fail(&error, TR_ERR_INVALID, "a command is an object with call, input, network, stats or leave");
+    report_error(join, command, &error);
 }
 
 static void take_line(tr_join *join) {
@@ -173,13 +173,13 @@ static void take_line(tr_join *join) {
 
     tr_error error;
     tr_fail(&error, TR_ERR_LIMIT, "the line is longer than %d bytes", LINE_MAX_BYTES);
-    json_t *order = join->skips_line ? NULL : tr_json_parse(line, join->pending.length, &error);
-    if (order) {
-        tr_join_run_command(join, order);
+    json_t *command = join->skips_line ? NULL : tr_json_parse(line, join->pending.length, &error);
+    if (command) {
+        tr_join_run_command(join, command);
     } else {
         report_error(join, NULL, &error);
     }
-    json_decref(order);
+    json_decref(command);
 }
 
 void tr_join_take_bytes(tr_join *join, const char *bytes, size_t size) {

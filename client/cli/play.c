@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "client/cli/join.h"
 #include "client/cli/screen.h"
-#include "client/core/internal.h"
+#include "client/core/tooling.h"
 
 /* A terminal reports no releases, so a key counts as held until its repeats should have come. */
 enum { FIRST_HOLD_MS = 550, REPEAT_HOLD_MS = 150, FRAME_MS = 50, PROMPT_MAX = 1000, PROMPT_SHOWN = 70 };
@@ -131,13 +131,14 @@ static void press_game_key(tr_play *play, char key) {
 static void run_prompt(tr_play *play) {
     const char *line = tr_string_text(&play->prompt);
     tr_error error = {.message = "that is not UTF-8"};
-    json_t *order = tr_utf8_valid(line, play->prompt.length) ? tr_prompt_parse(play->join->client, line, &error) : NULL;
-    if (order) {
-        tr_join_run_command(play->join, order);
+    json_t *command =
+        tr_utf8_valid(line, play->prompt.length) ? tr_prompt_parse(play->join->client, line, &error) : NULL;
+    if (command) {
+        tr_join_run_command(play->join, command);
     } else {
         tr_screen_log(&play->screen, error.message);
     }
-    json_decref(order);
+    json_decref(command);
 }
 
 static void press_prompt_key(tr_play *play, char key) {

@@ -3,6 +3,7 @@
 #include <troupe/json.h>
 
 #include "base/suggest.h"
+#include "base/try.h"
 #include "client/core/binding.h"
 #include "client/core/internal.h"
 
@@ -15,19 +16,18 @@ static tr_status check_target(const tr_client *client, const tr_replica *replica
 
 tr_status tr_client_call(tr_client *client, const tr_replica *replica, const tr_function *function, void *const *args,
                          tr_reply reply, tr_error *error) {
-    tr_status status = check_target(client, replica, error);
-    if (status) return status;
+    TR_TRY(check_target(client, replica, error));
     if (!function || !function->owner) return tr_fail(error, TR_ERR_NOT_FOUND, "that is not a function of a class");
 
     if (tr_class_is(replica->cls, function->owner)) {
-        status = tr_replica_set_call(client->replicas, replica, function, args, reply, error);
+        TR_TRY(tr_replica_set_call(client->replicas, replica, function, args, reply, error));
     } else if (tr_client_view(client, replica, function->owner)) {
-        status = tr_binding_call(client->binding, replica, function, args, reply, error);
+        TR_TRY(tr_binding_call(client->binding, replica, function, args, reply, error));
     } else {
-        status = tr_fail(error, TR_ERR_TYPE, "%s is not a %s", replica->cls->name, function->owner->name);
+        return tr_fail(error, TR_ERR_TYPE, "%s is not a %s", replica->cls->name, function->owner->name);
     }
-    if (!status) tr_client_write_soon(client);
-    return status;
+    tr_client_write_soon(client);
+    return TR_OK;
 }
 
 static tr_status no_such_function(const tr_class *cls, const char *name, tr_error *error) {
@@ -63,14 +63,13 @@ static tr_status read_args(tr_frame *frame, const char *text, const tr_links *li
 
 tr_status tr_client_call_json(tr_client *client, const tr_replica *replica, const char *function, const char *args_json,
                               tr_reply reply, tr_error *error) {
-    tr_status status = check_target(client, replica, error);
-    if (status) return status;
+    TR_TRY(check_target(client, replica, error));
     const tr_function *callee = tr_class_find_function(replica->cls, function);
     if (!callee) return no_such_function(replica->cls, function, error);
 
     tr_links links = tr_client_links(client);
     tr_frame frame;
-    status = tr_frame_init(&frame, callee, NULL, error);
+    tr_status status = tr_frame_init(&frame, callee, NULL, error);
     if (!status) status = read_args(&frame, args_json, &links, error);
     if (status) {
         tr_fail_within(error, status, "%s.%s", replica->cls->name, function);

@@ -1,7 +1,5 @@
 /* Making and ending a client, and asking it about itself. */
-#include <poll.h>
-#include <time.h>
-
+#include "base/try.h"
 #include "client/core/smoothing.h"
 
 static tr_status read_events(tr_client *client, const tr_client_events *events, tr_error *error) {
@@ -12,28 +10,31 @@ static tr_status read_events(tr_client *client, const tr_client_events *events, 
 static tr_status start(tr_client *client, const tr_client_options *options, tr_error *error) {
     client->user = options->user;
     tr_client_set_token_source(client, options->token_source, options->user);
-    client->rejoin.patience_ns = options->rejoin_ms * TR_NS_PER_MS;
+    client->rejoin.limit_ns = options->rejoin_ms * TR_NS_PER_MS;
     client->rejoin.random.state = client->now_ns;
 
-    tr_status status = read_events(client, options->events, error);
-    if (!status) status = tr_client_set_conditions(client, &options->conditions, error);
-    if (status) return status;
-    if (options->module && !(client->module = tr_module_registry(options->module, error))) return TR_ERR_INVALID;
+    TR_TRY(read_events(client, options->events, error));
+    TR_TRY(tr_client_set_conditions(client, &options->conditions, error));
+    if (options->module) {
+        client->module = tr_module_registry(options->module, error);
+        if (!client->module) return TR_ERR_INVALID;
+    }
 
     if (options->token) return tr_client_dial(client, options->token, options->token_size, error);
     if (options->token_source) return tr_client_dial_from_source(client, error);
     return tr_fail(error, TR_ERR_INVALID, "a client needs a token or a token_source");
 }
 
-tr_client *tr_client_create(const tr_client_options *options, tr_error *error) {
-    tr_client_options known = TR_CLIENT_OPTIONS_INIT;
-    if (tr_sized_read(&known, sizeof known, options, "tr_client_options", error)) return NULL;
-
+tr_client *tr_client_create_over(tr_transport *transport, const tr_client_options *options, uint64_t now_ns,
+                                 uint64_t unix_s, tr_error *error) {
     tr_client *client = tr_alloc(1, sizeof *client);
-    client->udp.descriptor = -1;
-    client->now_ns = client->udp.now_ns = tr_client_now_ns();
-    if (start(client, &known, error) == TR_OK) return client;
+    client->datagrams.transport = transport;
+    client->now_ns = client->datagrams.now_ns = client->created_ns = now_ns;
+    client->created_unix_s = unix_s;
 
+    tr_client_options known = TR_CLIENT_OPTIONS_INIT;
+    tr_status status = tr_sized_read(&known, sizeof known, options, "tr_client_options", error);
+    if (status == TR_OK && start(client, &known, error) == TR_OK) return client;
     tr_client_destroy(client);
     return NULL;
 }
@@ -42,11 +43,12 @@ void tr_client_destroy(tr_client *client) {
     if (!client) return;
 
     client->state = TR_CLIENT_CLOSED;
-    tr_client_say_goodbye(client);
+    tr_client_disconnect(client);
     tr_client_drop_replicas(client);
     if (client->motion) tr_smoothing_destroy(client);
     tr_client_offer_schema(client, NULL);
-    tr_socket_close(&client->udp);
+    tr_datagrams_close(&client->datagrams);
+    client->datagrams.transport->destroy(client->datagrams.transport);
     free(client);
 }
 
@@ -65,34 +67,24 @@ void tr_client_offer_schema(tr_client *client, tr_schema *schema) {
     client->known_schema = schema;
 }
 
-tr_client_state tr_client_poll(tr_client *client) {
-    uint64_t now_ns = tr_client_now_ns();
-    tr_client_receive(client, now_ns);
-    return tr_client_advance(client, now_ns);
+tr_schema *tr_client_schema(const tr_client *client) {
+    return client->known_schema;
 }
 
-void tr_client_wait(const tr_client *client, uint32_t timeout_ms) {
-    uint64_t now_ns = tr_client_now_ns();
-    if (client->deadline_ns <= now_ns) return;
-
-    uint64_t wait_ns = TR_MIN(client->deadline_ns - now_ns, timeout_ms * TR_NS_PER_MS);
-    struct timespec timeout = {(time_t)(wait_ns / TR_NS_PER_S), (long)(wait_ns % TR_NS_PER_S)};
-    struct pollfd readable = {.fd = client->udp.descriptor, .events = POLLIN};
-    ppoll(&readable, 1, &timeout, NULL);
+tr_transport *tr_client_transport(const tr_client *client) {
+    return client->datagrams.transport;
 }
 
-int tr_client_fd(const tr_client *client) {
-    return client->udp.descriptor;
+const tr_address *tr_client_server_address(const tr_client *client) {
+    return &client->datagrams.server;
+}
+
+uint64_t tr_client_polled_ns(const tr_client *client) {
+    return client->now_ns;
 }
 
 uint64_t tr_client_deadline_ns(const tr_client *client) {
     return client->deadline_ns;
-}
-
-uint64_t tr_client_now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * TR_NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
 tr_client_state tr_client_get_state(const tr_client *client) {
@@ -125,10 +117,10 @@ const tr_client_stats *tr_client_get_stats(tr_client *client) {
     const tr_link_stats *link = client->replicas ? tr_link_get_stats(tr_replica_set_link(client->replicas)) : &no_link;
 
     client->stats = (tr_client_stats){
-        .bytes_received = client->udp.bytes_received,
-        .bytes_sent = client->udp.bytes_sent,
-        .packets_received = client->udp.packets_received,
-        .packets_sent = client->udp.packets_sent,
+        .bytes_received = client->datagrams.bytes_received,
+        .bytes_sent = client->datagrams.bytes_sent,
+        .packets_received = client->datagrams.packets_received,
+        .packets_sent = client->datagrams.packets_sent,
         .updates = client->earlier_updates + info->updates,
         .tick = info->tick,
         .rtt_ns = link->rtt_ns,
@@ -142,10 +134,8 @@ const tr_client_stats *tr_client_get_stats(tr_client *client) {
 }
 
 tr_status tr_client_set_conditions(tr_client *client, const tr_link_conditions *conditions, tr_error *error) {
-    tr_status status = tr_link_conditions_check(conditions, error);
-    if (status) return status;
-
-    tr_conditioner_set(&client->udp.incoming, conditions, 0);
-    tr_conditioner_set(&client->udp.outgoing, conditions, 1);
+    TR_TRY(tr_link_conditions_check(conditions, error));
+    tr_conditioner_set(&client->datagrams.incoming, conditions, 0);
+    tr_conditioner_set(&client->datagrams.outgoing, conditions, 1);
     return TR_OK;
 }

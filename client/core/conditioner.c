@@ -1,5 +1,9 @@
 #include "client/core/conditioner.h"
 
+#include <assert.h>
+
+#include "base/try.h"
+
 enum { DELAY_MAX_MS = 10000 };
 
 static tr_status check_between(const char *name, float value, float max, tr_error *error) {
@@ -8,10 +12,9 @@ static tr_status check_between(const char *name, float value, float max, tr_erro
 }
 
 tr_status tr_link_conditions_check(const tr_link_conditions *conditions, tr_error *error) {
-    tr_status status = check_between("loss_percent", conditions->loss_percent, 100, error);
-    if (!status) status = check_between("latency_ms", conditions->latency_ms, DELAY_MAX_MS, error);
-    if (!status) status = check_between("jitter_ms", conditions->jitter_ms, DELAY_MAX_MS, error);
-    return status;
+    TR_TRY(check_between("loss_percent", conditions->loss_percent, 100, error));
+    TR_TRY(check_between("latency_ms", conditions->latency_ms, DELAY_MAX_MS, error));
+    return check_between("jitter_ms", conditions->jitter_ms, DELAY_MAX_MS, error);
 }
 
 void tr_conditioner_set(tr_conditioner *conditioner, const tr_link_conditions *conditions, unsigned direction) {
@@ -30,6 +33,7 @@ void tr_conditioner_clear(tr_conditioner *conditioner) {
 
 /* Datagrams that are due together keep their order. */
 static void hold(tr_conditioner *conditioner, uint64_t due_ns, const uint8_t *bytes, size_t size) {
+    assert(size <= TR_DATAGRAM_MAX);
     uint8_t *copy = conditioner->spare.count ? tr_vector_pop(&conditioner->spare) : tr_alloc(1, TR_DATAGRAM_MAX);
     tr_held_datagram datagram = {due_ns, memcpy(copy, bytes, size), size};
 

@@ -1,7 +1,16 @@
-/* A client's connections, one after another: the handshake, the flow of packets, the end, and the way back in. */
+/* A client's connections, one after another: the handshake, the flow of packets, closing, and rejoining.
+ *
+ *     CONNECTING --> JOINING --> READY
+ *                     ^   |        |
+ *                     |   v        |    a shutdown or a timeout, if there is a token source
+ *                   REJOINING <----+
+ *
+ * Any state may end in CLOSED. `netcode` exists during an attempt or a connection, and `replicas` from the end of the
+ * handshake; a closed client keeps its last replicas. */
+#include <assert.h>
 #include <stdio.h>
-#include <time.h>
 
+#include "base/try.h"
 #include "client/core/binding.h"
 #include "client/core/smoothing.h"
 
@@ -31,12 +40,13 @@ void tr_client_write_soon(tr_client *client) {
 
 tr_status tr_client_dial(tr_client *client, const void *token, size_t size, tr_error *error) {
     tr_token parsed;
-    tr_status status = tr_token_read(token, size, &parsed, error);
-    if (!status) status = tr_socket_dial(&client->udp, &parsed.shared.servers.items[0], error);
-    if (status) return status;
+    assert(!client->netcode);
+    TR_TRY(tr_token_read(token, size, &parsed, error));
+    TR_TRY(tr_datagrams_open(&client->datagrams, &parsed.shared.servers.items[0], error));
 
-    tr_datagram_sink sink = tr_socket_sink(&client->udp);
-    client->netcode = tr_netcode_client_create(&parsed, sink, client->now_ns, (uint64_t)time(NULL));
+    uint64_t age_s = tr_elapsed(client->created_ns, client->now_ns) / TR_NS_PER_S;
+    uint64_t unix_s = client->created_unix_s ? client->created_unix_s + age_s : 0;
+    client->netcode = tr_netcode_client_create(&parsed, tr_datagrams_sink(&client->datagrams), client->now_ns, unix_s);
     return TR_OK;
 }
 
@@ -68,36 +78,38 @@ static void send_close(tr_client *client) {
     for (int i = 0; i < CLOSE_REPEATS; i++) send_payload(client, packet, size);
 }
 
-void tr_client_say_goodbye(tr_client *client) {
+void tr_client_disconnect(tr_client *client) {
     if (!client->netcode) return;
 
     if (client->replicas) send_close(client);
     tr_netcode_client_disconnect(client->netcode);
-    tr_socket_drain(&client->udp);
+    tr_datagrams_drain(&client->datagrams);
     tr_netcode_client_destroy(client->netcode);
     client->netcode = NULL;
 }
 
-/* The mirror is unhooked first, because the replies that it fails may call back in. */
+/* The set is unhooked first, because the replies that it fails may call back in. */
 void tr_client_drop_replicas(tr_client *client) {
-    tr_replica_set *mirror = client->replicas;
-    if (!mirror) return;
+    tr_replica_set *replicas = client->replicas;
+    if (!replicas) return;
 
     client->replicas = NULL;
-    client->earlier_updates += tr_replica_set_get_info(mirror)->updates;
-    tr_replica_set_destroy(mirror);
+    client->earlier_updates += tr_replica_set_get_info(replicas)->updates;
+    tr_replica_set_destroy(replicas);
+    tr_attachments_free(&client->attachments);
     tr_binding_destroy(client->binding);
     client->binding = NULL;
     if (client->motion) tr_smoothing_restart(client);
 }
 
-/* A closed mirror fails the replies that are still awaited, and keeps its replicas. */
+/* A closed replica set fails the replies that are still awaited, and keeps its replicas. */
 static void finish(tr_client *client) {
+    assert(!client->netcode);
     if (client->replicas) {
         tr_replica_set_close(client->replicas, client->closure.code, "%s", client->closure.text);
         tr_replica_set_write(client->replicas, client->now_ns, (tr_packet_sink){NULL, NULL});
     }
-    tr_socket_close(&client->udp);
+    tr_datagrams_close(&client->datagrams);
     tr_client_set_state(client, TR_CLIENT_CLOSED);
 }
 
@@ -107,8 +119,8 @@ static void retry_soon(tr_client *client) {
 }
 
 static void begin_rejoin(tr_client *client) {
-    if (!client->rejoin.give_up_ns) client->rejoin.give_up_ns = client->now_ns + client->rejoin.patience_ns;
-    tr_fail(&client->rejoin.obstacle, TR_ERR_TIMEOUT, "the server did not answer");
+    if (!client->rejoin.give_up_ns) client->rejoin.give_up_ns = client->now_ns + client->rejoin.limit_ns;
+    tr_fail(&client->rejoin.last_failure, TR_ERR_TIMEOUT, "the server did not answer");
     retry_soon(client);
     tr_client_set_state(client, TR_CLIENT_REJOINING);
     tr_client_report_all_removed(client);
@@ -116,15 +128,15 @@ static void begin_rejoin(tr_client *client) {
 }
 
 static bool may_rejoin(const tr_client *client) {
-    bool may_pass = client->closure.code == TR_CLOSE_SHUTDOWN || client->closure.code == TR_CLOSE_TIMEOUT;
-    return may_pass && client->replicas && client->rejoin.source && client->rejoin.patience_ns;
+    bool is_temporary = client->closure.code == TR_CLOSE_SHUTDOWN || client->closure.code == TR_CLOSE_TIMEOUT;
+    return is_temporary && client->replicas && client->rejoin.source && client->rejoin.limit_ns;
 }
 
 static void end_connection(tr_client *client, tr_close_code code, const char *text) {
     client->closure.code = code;
     snprintf(client->closure.text, sizeof client->closure.text, "%.*s", TR_CLOSE_TEXT_MAX,
              *text ? text : tr_close_code_name(code));
-    tr_client_say_goodbye(client);
+    tr_client_disconnect(client);
     if (may_rejoin(client)) {
         begin_rejoin(client);
     } else {
@@ -141,21 +153,27 @@ static tr_close_code close_code_of(tr_netcode_state state) {
     }
 }
 
+/* During a rejoin, a failed attempt is followed by another. */
+static void fail_attempt(tr_client *client, tr_close_code code, const char *reason) {
+    if (client->state != TR_CLIENT_REJOINING) {
+        end_connection(client, code, reason);
+        return;
+    }
+    tr_fail(&client->rejoin.last_failure, TR_ERR_CLOSED, "%s", reason);
+    tr_client_disconnect(client);
+    retry_soon(client);
+}
+
 static void netcode_ended(tr_client *client) {
     tr_error failure = {0};
     tr_netcode_client_failure(client->netcode, &failure);
-    if (client->state != TR_CLIENT_REJOINING) {
-        end_connection(client, close_code_of(tr_netcode_client_state(client->netcode)), failure.message);
-        return;
-    }
-    client->rejoin.obstacle = failure;
-    tr_client_say_goodbye(client);
-    retry_soon(client);
+    fail_attempt(client, close_code_of(tr_netcode_client_state(client->netcode)), failure.message);
 }
 
 static void give_up(tr_client *client) {
     tr_error reason;
-    tr_fail(&reason, TR_ERR_TIMEOUT, "%s; could not rejoin: %s", client->closure.text, client->rejoin.obstacle.message);
+    tr_fail(&reason, TR_ERR_TIMEOUT, "%s; could not rejoin: %s", client->closure.text,
+            client->rejoin.last_failure.message);
     end_connection(client, client->closure.code, reason.message);
 }
 
@@ -163,25 +181,26 @@ static void step_rejoin(tr_client *client) {
     if (client->now_ns >= client->rejoin.give_up_ns) {
         give_up(client);
     } else if (client->now_ns >= client->rejoin.retry_ns) {
-        tr_client_say_goodbye(client);
+        tr_client_disconnect(client);
         client->rejoin.retry_ns = client->now_ns + ATTEMPT_MS * TR_NS_PER_MS;
-        if (tr_client_dial_from_source(client, &client->rejoin.obstacle)) retry_soon(client);
+        if (tr_client_dial_from_source(client, &client->rejoin.last_failure)) retry_soon(client);
     }
 }
 
 static void begin_joining(tr_client *client) {
+    assert(client->state == TR_CLIENT_CONNECTING || client->state == TR_CLIENT_REJOINING);
     client->replicas = tr_client_create_replica_set(client);
     client->sender = (tr_input_sender){0};
     client->next_input_ns = client->now_ns;
     tr_client_set_state(client, TR_CLIENT_JOINING);
 }
 
-static void take_datagram(void *user, const uint8_t *datagram, size_t size) {
-    tr_client *client = user;
+static void take_datagram(tr_client *client, const uint8_t *datagram, size_t size) {
     if (!client->netcode) return;
 
     uint8_t payload[TR_NETCODE_PAYLOAD_MAX];
-    size = tr_netcode_client_receive(client->netcode, client->now_ns, &client->udp.server, datagram, size, payload);
+    size =
+        tr_netcode_client_receive(client->netcode, client->now_ns, &client->datagrams.server, datagram, size, payload);
     if (!client->replicas && tr_netcode_client_state(client->netcode) == TR_NETCODE_CONNECTED) begin_joining(client);
     if (size == 0 || !client->replicas) return;
 
@@ -190,13 +209,39 @@ static void take_datagram(void *user, const uint8_t *datagram, size_t size) {
     if (tr_link_ack_is_urgent(tr_replica_set_link(client->replicas))) write_packets(client);
 }
 
-void tr_client_receive(tr_client *client, uint64_t now_ns) {
-    if (client->state == TR_CLIENT_CLOSED) return;
-    client->now_ns = client->udp.now_ns = now_ns;
-    tr_socket_receive(&client->udp, take_datagram, client);
+static void set_time(tr_client *client, uint64_t now_ns) {
+    client->now_ns = client->datagrams.now_ns = now_ns;
 }
 
-/* Returns when the transport next has something to do. */
+void tr_client_receive(tr_client *client, uint64_t now_ns, const uint8_t *datagram, size_t size) {
+    if (client->state == TR_CLIENT_CLOSED) return;
+    set_time(client, now_ns);
+    if (tr_datagrams_admit(&client->datagrams, datagram, size)) take_datagram(client, datagram, size);
+}
+
+static void take_delayed_datagrams(tr_client *client) {
+    uint8_t datagram[TR_DATAGRAM_MAX];
+    while (tr_datagrams_deadline_ns(&client->datagrams) <= client->now_ns) {
+        size_t size = tr_datagrams_release(&client->datagrams, datagram);
+        if (size) take_datagram(client, datagram, size);
+    }
+}
+
+/* A server that closes a stream has usually said why just before, so that goes first, even if it is being delayed. */
+void tr_client_transport_failed(tr_client *client, uint64_t now_ns, const char *reason) {
+    if (!client->netcode) return;
+    set_time(client, now_ns);
+    uint8_t datagram[TR_DATAGRAM_MAX];
+    while (client->datagrams.incoming.held.count) {
+        take_datagram(client, datagram, tr_conditioner_release(&client->datagrams.incoming, UINT64_MAX - 1, datagram));
+    }
+
+    bool knows_why = (client->replicas && tr_replica_set_close_reason(client->replicas)) ||
+                     tr_netcode_client_state(client->netcode) <= TR_NETCODE_DISCONNECTED;
+    if (!knows_why) fail_attempt(client, TR_CLOSE_TIMEOUT, reason);
+}
+
+/* Returns when netcode next has something to do. */
 static uint64_t step_connection(tr_client *client) {
     const tr_close_reason *closure = client->replicas ? tr_replica_set_close_reason(client->replicas) : NULL;
     if (closure) {
@@ -206,30 +251,30 @@ static uint64_t step_connection(tr_client *client) {
     if (client->replicas && (tr_client_step_input(client) || client->write_now)) write_packets(client);
 
     uint64_t due_ns = tr_netcode_client_update(client->netcode, client->now_ns);
-    tr_socket_flush(&client->udp);
+    tr_datagrams_flush(&client->datagrams);
     if (tr_netcode_client_state(client->netcode) > TR_NETCODE_DISCONNECTED) return due_ns;
     netcode_ended(client);
     return UINT64_MAX;
 }
 
-static uint64_t next_deadline_ns(const tr_client *client, uint64_t transport_ns) {
+static uint64_t next_deadline_ns(const tr_client *client, uint64_t netcode_ns) {
     if (client->state == TR_CLIENT_CLOSED) return UINT64_MAX;
     if (client->leaving || (client->replicas && client->write_now)) return 0;
 
     uint64_t own_ns = client->replicas ? client->next_input_ns : UINT64_MAX;
     if (client->state == TR_CLIENT_REJOINING) own_ns = TR_MIN(client->rejoin.retry_ns, client->rejoin.give_up_ns);
-    return TR_MIN(TR_MIN(own_ns, transport_ns), tr_socket_deadline_ns(&client->udp));
+    return TR_MIN(TR_MIN(own_ns, netcode_ns), tr_datagrams_deadline_ns(&client->datagrams));
 }
 
 tr_client_state tr_client_advance(tr_client *client, uint64_t now_ns) {
     if (client->state == TR_CLIENT_CLOSED) return client->state;
-    client->now_ns = client->udp.now_ns = now_ns;
+    set_time(client, now_ns);
 
-    tr_socket_release(&client->udp, take_datagram, client);
+    take_delayed_datagrams(client);
     if (client->leaving) end_connection(client, TR_CLOSE_LEFT, "left");
     if (client->state == TR_CLIENT_REJOINING) step_rejoin(client);
-    uint64_t transport_ns = client->netcode ? step_connection(client) : UINT64_MAX;
+    uint64_t netcode_ns = client->netcode ? step_connection(client) : UINT64_MAX;
     if (client->motion) tr_smoothing_advance(client);
-    client->deadline_ns = next_deadline_ns(client, transport_ns);
+    client->deadline_ns = next_deadline_ns(client, netcode_ns);
     return client->state;
 }

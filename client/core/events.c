@@ -1,13 +1,15 @@
-/* Passes what the mirror reports to the typed views, and then to the program. */
+/* Passes what the replica set reports to the typed views, and then to the program. */
 #include "client/core/binding.h"
 #include "client/core/smoothing.h"
 
 static tr_status on_schema(void *user, tr_schema *schema, tr_error *error) {
     tr_client *client = user;
     const tr_registry *types = tr_schema_registry(schema);
-    if (client->module && !(client->binding = tr_binding_create(client, client->module, types, error))) {
-        return TR_ERR_VERSION;
+    if (client->module) {
+        client->binding = tr_binding_create(client, client->module, types, error);
+        if (!client->binding) return TR_ERR_VERSION;
     }
+    tr_attachments_init(&client->attachments, types);
     tr_client_offer_schema(client, schema);
     if (client->events.on_schema) client->events.on_schema(client->user, client, types);
     return TR_OK;
@@ -21,6 +23,7 @@ static void on_player(void *user, const tr_player_ids *ids) {
 
 static void on_spawn(void *user, tr_replica *replica) {
     tr_client *client = user;
+    tr_attachments_add(&client->attachments, replica);
     if (client->binding) tr_binding_spawn(client->binding, replica);
     if (client->events.on_spawn) client->events.on_spawn(client->user, client, replica);
 }
@@ -41,6 +44,7 @@ static void on_audience(void *user, tr_replica *replica, unsigned old_audience) 
 static void on_remove(void *user, tr_replica *replica, tr_removal reason) {
     tr_client *client = user;
     if (client->events.on_remove) client->events.on_remove(client->user, client, replica, reason);
+    tr_attachments_remove(&client->attachments, replica);
     if (client->binding) tr_binding_remove(client->binding, replica);
     if (client->motion) tr_interpolation_forget(client, replica->id);
 }
@@ -58,7 +62,7 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
 }
 
 tr_replica_set *tr_client_create_replica_set(tr_client *client) {
-    /* Without a listener for updates, the mirror need not keep old values. */
+    /* Without a listener for updates, the replica set need not keep old values. */
     bool wants_changes = client->module || client->motion || client->events.on_update;
     tr_replica_set_options options = {
         .listener = {.user = client,

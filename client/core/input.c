@@ -1,4 +1,5 @@
 /* The player's input: what the program has set, and one numbered copy of it for each server tick. */
+#include "base/try.h"
 #include "client/core/smoothing.h"
 
 enum { JOINING_HZ = 30 }; /* until the server has told its own rate */
@@ -11,6 +12,10 @@ void tr_client_set_input(tr_client *client, const tr_input *input) {
     client->pressed_actions |= input->actions & ~client->input.actions;
     client->pressed_jump |= input->jump && !client->input.jump;
     client->input = *input;
+}
+
+void tr_client_withhold_input(tr_client *client, bool withholds) {
+    client->withholds_input = withholds;
 }
 
 const char *tr_client_input_names(const tr_client *client, const char *key) {
@@ -32,8 +37,7 @@ static tr_status find_name(const tr_client *client, const char *key, const char 
 
 tr_status tr_client_set_action(tr_client *client, const char *name, bool held, tr_error *error) {
     int index = 0;
-    tr_status status = find_name(client, "InputActions", name, TR_INPUT_ACTIONS, &index, error);
-    if (status) return status;
+    TR_TRY(find_name(client, "InputActions", name, TR_INPUT_ACTIONS, &index, error));
 
     tr_input input = client->input;
     input.actions = held ? input.actions | 1u << index : input.actions & ~(1u << index);
@@ -43,9 +47,9 @@ tr_status tr_client_set_action(tr_client *client, const char *name, bool held, t
 
 tr_status tr_client_set_axis(tr_client *client, const char *name, float value, tr_error *error) {
     int index = 0;
-    tr_status status = find_name(client, "InputAxes", name, TR_INPUT_AXES, &index, error);
-    if (!status) tr_input_set_axis(&client->input, (uint32_t)index, value);
-    return status;
+    TR_TRY(find_name(client, "InputAxes", name, TR_INPUT_AXES, &index, error));
+    tr_input_set_axis(&client->input, (uint32_t)index, value);
+    return TR_OK;
 }
 
 static tr_input make_tick_input(tr_client *client) {

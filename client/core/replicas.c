@@ -31,6 +31,7 @@ void tr_client_discard(tr_client *client, tr_replica *torn_off) {
     if (!client->replicas || !torn_off || !torn_off->torn_off) return;
     if (client->binding) tr_binding_remove(client->binding, torn_off);
     if (client->motion) tr_interpolation_forget(client, torn_off->id);
+    tr_attachments_remove(&client->attachments, torn_off);
     tr_replica_set_discard(client->replicas, torn_off);
 }
 
@@ -58,53 +59,4 @@ const void *tr_replica_get(const tr_replica *replica, const char *property, cons
     const tr_property *found = replica ? tr_class_find_property(replica->cls, property) : NULL;
     if (!found || strcmp(found->type->name, type) != 0) return NULL;
     return (const char *)replica->object + found->offset;
-}
-
-static tr_id id_in(const tr_replica *replica, const char *property, const char *type) {
-    const tr_ref *ref = tr_replica_get(replica, property, type);
-    return ref ? ref->bits : 0;
-}
-
-static tr_id socket_of(const tr_client *client, tr_id actor, tr_name socket) {
-    uint32_t cursor = 0;
-    for (const tr_replica *part; socket.id && (part = tr_client_next(client, &cursor));) {
-        if (id_in(part, "actor", "ref<tr_actor>") != actor) continue;
-        const tr_name *name = tr_replica_get(part, "component_name", "name");
-        if (name && name->id == socket.id) return part->id;
-    }
-    return actor;
-}
-
-static bool read_actor_place(const tr_client *client, const tr_replica *actor, tr_transform *relative, tr_id *parent) {
-    const tr_vec3 *location = tr_replica_get(actor, "location", "tr_vec3");
-    const tr_rotation *rotation = tr_replica_get(actor, "rotation", "tr_rotation");
-    if (!location || !rotation) return false;
-
-    *relative = (tr_transform){*location, *rotation, {1, 1, 1}};
-    *parent = id_in(actor, "attach_parent", "ref<tr_actor>");
-    const tr_name *socket = *parent ? tr_replica_get(actor, "attach_socket", "name") : NULL;
-    if (socket) *parent = socket_of(client, *parent, *socket);
-    return true;
-}
-
-bool tr_client_read_place(const tr_client *client, const tr_replica *replica, tr_transform *relative, tr_id *parent) {
-    if (!tr_replica_is(replica, "tr_scene_component")) return read_actor_place(client, replica, relative, parent);
-
-    const tr_transform *given = tr_replica_get(replica, "relative", "tr_transform");
-    *parent = id_in(replica, "attach_parent", "ref<tr_scene_component>");
-    if (!*parent) *parent = id_in(replica, "actor", "ref<tr_actor>");
-    if (given) *relative = *given;
-    return given && *parent;
-}
-
-bool tr_client_locate(const tr_client *client, const tr_replica *replica, tr_transform *transform) {
-    tr_id parent;
-    if (!tr_client_read_place(client, replica, transform, &parent)) return false;
-
-    for (int depth = 0; parent && depth < TR_ATTACHMENT_DEPTH_MAX; depth++) {
-        tr_transform outer;
-        if (!tr_client_read_place(client, tr_client_find(client, parent), &outer, &parent)) return false;
-        *transform = tr_transform_compose(&outer, transform);
-    }
-    return parent == 0;
 }

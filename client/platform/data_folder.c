@@ -3,10 +3,12 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <time.h>
+#include <troupe/client.h>
 #include <troupe/json.h>
 
 #include "base/file.h"
-#include "client/core/internal.h"
+#include "base/try.h"
+#include "base/sized.h"
 
 enum { SMALL_FILE_MAX = 1024 * 1024 };
 
@@ -39,9 +41,8 @@ static tr_status parse_info(const json_t *json, const char *data_dir, tr_server_
     };
     place_file(info->key_path, json_object_get(json, "key_file"), data_dir, "key");
     place_file(info->admin_token_path, json_object_get(json, "admin_token_file"), data_dir, "admin.token");
-    tr_status status = tr_address_parse(public_address, &info->public_address, error);
-    if (!status && admin_address) status = tr_address_parse(admin_address, &info->admin_address, error);
-    return status;
+    TR_TRY(tr_address_parse(public_address, &info->public_address, error));
+    return admin_address ? tr_address_parse(admin_address, &info->admin_address, error) : TR_OK;
 }
 
 tr_status tr_data_folder_read_info(const char *data_dir, tr_server_info *info, tr_error *error) {
@@ -76,10 +77,9 @@ static tr_status mint(const tr_local_token_options *options, uint8_t bytes[TR_TO
     tr_server_info info;
     tr_key key;
     uint8_t user_data[TR_USER_DATA_SIZE];
-    tr_status status = tr_data_folder_read_info(options->data_dir, &info, error);
-    if (!status) status = read_key(info.key_path, &key, error);
-    if (!status) status = tr_user_data_write(user_data, options->name, options->world, NULL, 0, error);
-    if (status) return status;
+    TR_TRY(tr_data_folder_read_info(options->data_dir, &info, error));
+    TR_TRY(read_key(info.key_path, &key, error));
+    TR_TRY(tr_user_data_write(user_data, options->name, options->world, NULL, 0, error));
 
     tr_token_options token = {
         .protocol_id = info.protocol_id,
@@ -97,10 +97,9 @@ static tr_status mint(const tr_local_token_options *options, uint8_t bytes[TR_TO
 tr_status tr_local_token_mint(const tr_local_token_options *options, tr_string *token, tr_error *error) {
     tr_local_token_options known = TR_LOCAL_TOKEN_OPTIONS_INIT;
     uint8_t bytes[TR_TOKEN_SIZE];
-    tr_status status = tr_sized_read(&known, sizeof known, options, "tr_local_token_options", error);
-    if (!status && !known.data_dir) status = tr_fail(error, TR_ERR_INVALID, "data_dir is NULL");
-    if (!status) status = mint(&known, bytes, error);
-    if (status) return status;
+    TR_TRY(tr_sized_read(&known, sizeof known, options, "tr_local_token_options", error));
+    if (!known.data_dir) return tr_fail(error, TR_ERR_INVALID, "data_dir is NULL");
+    TR_TRY(mint(&known, bytes, error));
 
     char text[TR_TOKEN_TEXT_SIZE];
     tr_token_to_base64(bytes, text);

@@ -1,7 +1,7 @@
 /* A client as a Python object: its life, its input and its figures. */
 #include "client/python/native.h"
 
-#include "client/core/internal.h"
+#include "client/core/tooling.h"
 #include "replication/schema.h"
 
 static PyObject *connection_class;
@@ -92,8 +92,8 @@ static PyObject *fail(tr_py_connection *self, PyObject *args) {
 static PyObject *keep_schema(tr_py_connection *self, PyObject *unused) {
     (void)unused;
     if (!tr_py_client(self)) return NULL;
-    if (!self->client->known_schema) return tr_py_fail(TR_ERR_STATE, "the server has not sent its schema");
-    return tr_py_handle(tr_schema_registry(tr_schema_retain(self->client->known_schema)), TR_PY_REGISTRY, NULL);
+    if (!tr_client_schema(self->client)) return tr_py_fail(TR_ERR_STATE, "the server has not sent its schema");
+    return tr_py_handle(tr_schema_registry(tr_schema_retain(tr_client_schema(self->client))), TR_PY_REGISTRY, NULL);
 }
 
 static PyObject *player(tr_py_connection *self, PyObject *unused) {

@@ -1,7 +1,7 @@
 /* Passes a client's events to its Python listener. Those that nobody has subscribed to never leave C. */
 #include "client/python/native.h"
 
-#include "client/core/internal.h"
+#include "client/core/tooling.h"
 #include "replication/schema.h"
 
 void tr_py_check_result(PyObject *result) {
@@ -18,8 +18,8 @@ static void on_state(void *user, tr_client *client, tr_client_state state) {
 static void on_schema(void *user, tr_client *client, const tr_registry *types) {
     (void)types;
     const tr_py_connection *self = user;
-    tr_py_check_result(PyObject_CallMethod(self->listener, "schema_arrived", "y#", tr_schema_hash(client->known_schema),
-                                           (Py_ssize_t)TR_SCHEMA_HASH_SIZE));
+    tr_py_check_result(PyObject_CallMethod(self->listener, "schema_arrived", "y#",
+                                           tr_schema_hash(tr_client_schema(client)), (Py_ssize_t)TR_SCHEMA_HASH_SIZE));
 }
 
 static void on_spawn(void *user, tr_client *client, tr_replica *replica) {

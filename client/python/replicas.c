@@ -40,54 +40,31 @@ PyObject *tr_py_read(tr_py_connection *self, PyObject *args) {
     return plain;
 }
 
-/* Where an actor's place is in its object. Most are attached to nothing, and then this spares a search by name. */
-typedef struct place_fields {
-    const tr_property *location, *parent;
-} place_fields;
-
-static place_fields place_fields_of(const tr_class *cls) {
-    place_fields fields = {tr_class_find_property(cls, "location"), tr_class_find_property(cls, "attach_parent")};
-    bool usual = fields.location && strcmp(fields.location->type->name, "tr_vec3") == 0 && fields.parent &&
-                 fields.parent->type->kind == TR_KIND_REF;
-    return usual ? fields : (place_fields){0};
-}
-
-static bool locate(const tr_client *client, const tr_replica *replica, place_fields fields, tr_vec3 *location) {
-    const char *object = (const char *)replica->object;
-    if (fields.location && !((const tr_ref *)(object + fields.parent->offset))->bits) {
-        *location = *(const tr_vec3 *)(object + fields.location->offset);
-        return true;
-    }
-    tr_transform place = {0};
-    bool found = tr_client_locate(client, replica, &place);
-    *location = place.location;
-    return found;
-}
-
 PyObject *tr_py_locate(tr_py_connection *self, PyObject *args) {
     if (!tr_py_client(self)) return NULL;
     unsigned long long id = tr_client_player(self->client).pawn;
     if (!PyArg_ParseTuple(args, "|K", &id)) return NULL;
 
     const tr_replica *replica = find(self, id);
-    tr_vec3 at;
-    if (!replica || !locate(self->client, replica, place_fields_of(replica->cls), &at)) Py_RETURN_NONE;
+    tr_transform place;
+    if (!tr_client_locate(self->client, replica, &place)) Py_RETURN_NONE;
+    tr_vec3 at = place.location;
     return Py_BuildValue("ddd", (double)at.x, (double)at.y, (double)at.z);
 }
 
-typedef struct sighting {
+typedef struct match {
     tr_id id;
     float distance;
-} sighting;
+} match;
 
 static int nearest_first(const void *a, const void *b) {
-    const sighting *first = a, *second = b;
+    const match *first = a, *second = b;
     if (first->distance != second->distance) return first->distance < second->distance ? -1 : 1;
     return (first->id > second->id) - (first->id < second->id);
 }
 
-static PyObject *sighted_id(const void *sightings, uint32_t index) {
-    return PyLong_FromUnsignedLongLong(((const sighting *)sightings)[index].id);
+static PyObject *id_of_match(const void *matches, uint32_t index) {
+    return PyLong_FromUnsignedLongLong(((const match *)matches)[index].id);
 }
 
 /* The ids of a class's replicas: all of them in order, or, given a centre, those within reach by distance. */
@@ -97,17 +74,16 @@ static PyObject *search(tr_py_connection *self, const char *class_name, const tr
     const tr_class *cls = types ? tr_registry_find_class(types, class_name) : NULL;
     if (!cls) return PyTuple_New(0);
 
-    place_fields fields = place_fields_of(cls);
-    TR_VECTOR(sighting) found = {0};
+    TR_VECTOR(match) found = {0};
     uint32_t cursor = 0;
     for (const tr_replica *replica; (replica = tr_client_next(self->client, &cursor));) {
-        tr_vec3 at = {0};
-        if (!tr_class_is(replica->cls, cls) || (centre && !locate(self->client, replica, fields, &at))) continue;
-        float distance = centre ? tr_vec3_distance(at, *centre) : 0;
-        if (distance <= reach) tr_vector_push(&found, (sighting){replica->id, distance});
+        tr_transform place = {0};
+        if (!tr_class_is(replica->cls, cls) || (centre && !tr_client_locate(self->client, replica, &place))) continue;
+        float distance = centre ? tr_vec3_distance(place.location, *centre) : 0;
+        if (distance <= reach) tr_vector_push(&found, (match){replica->id, distance});
     }
     if (found.items) qsort(found.items, found.count, sizeof *found.items, nearest_first);
-    PyObject *ids = tr_py_tuple(found.count, sighted_id, found.items);
+    PyObject *ids = tr_py_tuple(found.count, id_of_match, found.items);
     tr_vector_free(&found);
     return ids;
 }

@@ -25,3 +25,8 @@ $B/tests/watch: $(call objects,examples/client/watch.c) $(LIBCLIENT) $(LIBREFLEC
 	$(link_program)
 
 TEST_INPUTS += $B/games/shop.so $B/tests/watch
+
+.PHONY: check-client-core
+CHECKS += check-client-core
+check-client-core: $(CLIENT_CORE_OBJECTS) $(filter-out %/event_json.o,$(REPLICA_OBJECTS)) $(MOTION_OBJECTS) | $(CLIENT_OBJECTS)
+	@tests/client/check-core $^ -- $(filter-out $^,$(CLIENT_OBJECTS)) $(call objects,$(wildcard base/f[io]l*.c base/thread*.c))

@@ -4,7 +4,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "client/core/internal.h"
+#include "base/memory.h"
+#include "client/core/tooling.h"
+#include "client/core/transport.h"
 #include "tests/support/unit.h"
 
 typedef struct silent_server {
@@ -69,7 +71,7 @@ TEST(an_older_caller_gets_defaults_for_newer_options) {
 TEST(it_asks_at_each_deadline_and_closes_when_nobody_answers) {
     silent_server *server = *state;
     tr_client *client = tr_client_create(&server->options, NULL);
-    uint64_t start_ns = client->now_ns, now_ns = start_ns;
+    uint64_t start_ns = tr_client_polled_ns(client), now_ns = start_ns;
     while (tr_client_advance(client, now_ns) == TR_CLIENT_CONNECTING) {
         assert_true(tr_client_deadline_ns(client) > now_ns);
         now_ns = tr_client_deadline_ns(client);

@@ -62,7 +62,7 @@ def test_input_reaches_the_pawn_and_a_short_press_is_not_lost(shop):
     assert props["location"]["x"] == 10
 
 
-def test_a_bad_order_is_explained_and_play_goes_on(shop):
+def test_a_bad_command_is_explained_and_play_goes_on(shop):
     player, other = shop.join(), shop.join()
     player.expect("spawn", id=other.ready["pawn"])
     for tag, (order, cause) in enumerate([
@@ -75,7 +75,7 @@ def test_a_bad_order_is_explained_and_play_goes_on(shop):
         ({"input": {"actions": {"Fly": True}}}, "Fire;Wave"),
         ({"input": {"mvoe": {}}}, "mvoe"),
         ({"network": {"loss": 101}}, "loss"),
-        ({"dance": True}, "an order is"),
+        ({"dance": True}, "a command is"),
     ]):
         player.order(**order, tag=tag)
         assert cause in player.expect("error", tag=tag)["message"]
