@@ -59,4 +59,11 @@ void *tr_vector_grow_lines(void *items, uint32_t *capacity, size_t needed, size_
 /* Fills the hole with the last item. */
 #define tr_vector_swap_remove(vector, index) \
     ((void)((vector)->items[index] = (vector)->items[(vector)->count - 1]), (void)(vector)->count--)
+/* Takes a pointer out of a vector that holds it, and keeps the order of the rest. */
+#define tr_vector_remove_item(vector, item)                                                                \
+    do {                                                                                                   \
+        uint32_t at_ = --(vector)->count;                                                                  \
+        while ((vector)->items[at_] != (item)) at_--;                                                      \
+        memmove((vector)->items + at_, (vector)->items + at_ + 1, ((vector)->count - at_) * sizeof(item)); \
+    } while (0)
 #define tr_vector_free(vector) (free((vector)->items), (void)memset((vector), 0, sizeof *(vector)))

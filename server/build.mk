@@ -1,22 +1,36 @@
-# libtroupe.so holds the whole server, so that game modules, trouped and the tools share one copy of it.
-WORLD_OBJECTS := $(call objects,$(call sources,server/world server/world/collision server/world/save server/graph)) $(ENGINE_GENERATED_OBJECTS)
-DAEMON_MAIN := server/daemon/main.c
-SERVER_OBJECTS := $(WORLD_OBJECTS) \
-	$(call objects,$(filter-out $(DAEMON_MAIN),$(call sources,server/daemon server/host server/host/settings $(wildcard server/services/*))))
+# libtroupe.so is what a game links: worlds and graphs, of which the daemon and the game must share one copy. The layers
+# below them keep no state of their own, so the programs link those privately too.
+WORLD_OBJECTS := $(call objects,$(call sources,server/world server/world/collision server/world/save server/graph)) \
+	$(ENGINE_GENERATED_OBJECTS)
+HOST_OBJECTS := $(call objects,$(call sources,server/host $(patsubst %/,%,$(wildcard server/host/*/ server/services/*/))))
+SERVER_OBJECTS := $(WORLD_OBJECTS) $(HOST_OBJECTS)
 
-# These may add to SERVER_OBJECTS, and use LIBTROUPE.
+REPLICATION_ARCHIVE := $B/obj/replication.a
+$(REPLICATION_ARCHIVE): $(AUTHORITY_OBJECTS) $(REPLICA_OBJECTS) $(REPLICATION_OBJECTS) $(MOTION_OBJECTS) $(PROTO_OBJECTS)
+	$(archive)
+
+HOST_ARCHIVE := $B/obj/host.a
+$(HOST_ARCHIVE): $(HOST_OBJECTS)
+	$(archive)
+
 LIBTROUPE := $B/lib/libtroupe.so
-include $(wildcard server/*/build.mk server/*/*/build.mk)
-
-$(LIBTROUPE): $(SERVER_OBJECTS) $(AUTHORITY_OBJECTS) $(REPLICATION_OBJECTS) $(MOTION_OBJECTS) $(PROTO_OBJECTS) \
-		$(SUPPORT) $(LIBREFLECT)
+$(LIBTROUPE): $(WORLD_OBJECTS) $(MOTION_OBJECTS) $(REPLICATION_ARCHIVE) $(SUPPORT) $(LIBREFLECT)
 	$(link_library)
 
 TROUPED := $B/bin/trouped
-$(TROUPED): $(call objects,$(DAEMON_MAIN)) $(LIBTROUPE)
+$(TROUPED): $(call objects,$(call sources,server/daemon)) $(HOST_ARCHIVE) $(REPLICATION_ARCHIVE) $(SUPPORT) \
+		$(LIBTROUPE) $(LIBREFLECT)
 	$(link_program)
 
-ALL += $(TROUPED)
+# The `troupe` subcommands that need server code. `troupe` runs this program for them.
+TOOLS := $B/libexec/troupe-tools
+$(TOOLS): $(call objects,$(call sources,server/tools)) $(HOST_ARCHIVE) $(REPLICATION_ARCHIVE) $(SUPPORT) \
+		$(LIBTROUPE) $(LIBREFLECT)
+	$(link_program)
+
+ALL += $(TROUPED) $(TOOLS)
 
 docs/settings.md: $(TROUPED)
 	$(call say,GEN,$@) $< --reference >$@
+
+include $(wildcard server/*/*/build.mk)

@@ -54,7 +54,6 @@ struct tr_client {
     tr_rejoin rejoin;
 };
 
-
 /* connection.c */
 tr_status tr_client_dial(tr_client *client, const void *token, size_t size, tr_error *error);
 tr_status tr_client_dial_from_source(tr_client *client, tr_error *error);

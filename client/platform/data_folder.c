@@ -7,8 +7,8 @@
 #include <troupe/json.h>
 
 #include "base/file.h"
-#include "base/try.h"
 #include "base/sized.h"
+#include "base/try.h"
 
 enum { SMALL_FILE_MAX = 1024 * 1024 };
 

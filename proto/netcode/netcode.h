@@ -13,6 +13,7 @@ enum {
  * address that was dialled; elsewhere it is zero. */
 typedef struct tr_path {
     tr_address remote, local;
+    uint16_t transport; /* which of a server's transports it runs over */
 } tr_path;
 
 /* Where datagrams go. `reserve` returns room for one of exactly `size` bytes, which is filled before the next call

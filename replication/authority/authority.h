@@ -84,6 +84,8 @@ typedef struct tr_authority_host {
     /* Something that the game's author should hear of: a write through a kept pointer, a value over the limit, a
      * client's refused call (`connection` is then set, and the log should be rate-limited). */
     void (*on_problem)(void *user, tr_connection *connection, const char *text);
+    /* After a client's call or reply has run, so that the checks of the next see what it wrote. */
+    void (*after_call)(void *user);
 } tr_authority_host;
 
 typedef struct tr_authority_options {

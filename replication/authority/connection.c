@@ -225,7 +225,9 @@ static bool take_message(tr_connection *connection, tr_bytes message, bool relia
     } else if (!authority || paused) {
         return !reliable;
     } else if (kind < TR_MESSAGE_HOST) {
-        return tr_connection_receive_call(connection, message, reliable, tick);
+        bool has_run = tr_connection_receive_call(connection, message, reliable, tick);
+        if (authority->options.host.after_call) authority->options.host.after_call(authority->options.host.user);
+        return has_run;
     } else if (!connection->leaving && authority->options.host.on_message) {
         const tr_authority_host *host = &authority->options.host;
         host->on_message(host->user, connection, kind, (tr_bytes){message.data + 1, message.size - 1});

@@ -137,10 +137,10 @@ tr_status tr_data_next_epoch(const char *folder, uint32_t used, uint32_t *epoch,
     return status;
 }
 
-tr_status tr_data_announce(const char *folder, const json_t *description, tr_error *error) {
+tr_status tr_server_info_write(const char *folder, const json_t *description, tr_error *error) {
     return tr_data_write_json(tr_file_in(folder, "server.json").text, description, error);
 }
 
-void tr_data_withdraw(const char *folder) {
+void tr_server_info_remove(const char *folder) {
     unlink(tr_file_in(folder, "server.json").text);
 }

@@ -2,8 +2,13 @@
 #pragma once
 
 #include <jansson.h>
+#include <time.h>
 
 #include "server/host/settings/settings.h"
+
+static inline uint64_t tr_unix_s(void) {
+    return (uint64_t)time(NULL);
+}
 
 enum { TR_ADMIN_TOKEN_MIN = 16, TR_ADMIN_TOKEN_MAX = 256 };
 
@@ -23,8 +28,8 @@ tr_status tr_data_lock(const char *folder, int *lock, tr_error *error);
 /* Higher than at any start before and than `used`, and durable on return. */
 tr_status tr_data_next_epoch(const char *folder, uint32_t used, uint32_t *epoch, tr_error *error);
 /* server.json exists only while a daemon is ready. */
-tr_status tr_data_announce(const char *folder, const json_t *description, tr_error *error);
-void tr_data_withdraw(const char *folder);
+tr_status tr_server_info_write(const char *folder, const json_t *description, tr_error *error);
+void tr_server_info_remove(const char *folder);
 
 /* An object whose "version" is 1, or NULL with TR_OK if there is no such file. */
 tr_status tr_data_read_json(const char *path, json_t **json, tr_error *error);

@@ -1,7 +1,6 @@
 /* Players who stand near each other are sent the same actors. Served one after the other, each finds most of what it
- * needs already in the processor's cache. */
-#include "base/prefetch.h"
-#include "server/daemon/daemon.h"
+ * needs already in the processor's cache. No game can tell the order. */
+#include "server/host/internal.h"
 
 #define SQUARE_M 16.0f
 
@@ -15,34 +14,26 @@ static uint64_t spread_bits(float metres) {
 }
 
 /* By world, and within it along a Z-order curve. */
-static uint64_t place_of(const tr_peer *peer) {
-    tr_vec3 location = tr_connection_get_viewer(peer->connection)->location;
-    return (uint64_t)(uintptr_t)peer->world << 2 * COORDINATE_BITS | spread_bits(location.y) << 1 |
-           spread_bits(location.x);
+static uint64_t sort_key_of(const tr_session *session) {
+    uint64_t world = session->world ? tr_id_range_of(tr_world_last_id(session->world->world)) : 0;
+    tr_vec3 location = tr_connection_get_viewer(session->connection)->location;
+    return world << 2 * COORDINATE_BITS | spread_bits(location.y) << 1 | spread_bits(location.x);
 }
 
 /* Shell's sort: it allocates nothing, as qsort may, and is quick on a list that is nearly in order. */
-void tr_peers_sort_by_place(tr_peer_list *peers) {
-    tr_peer **items = peers->items;
-    for (uint32_t i = 0; i < peers->count; i++) items[i]->place = place_of(items[i]);
-    for (uint32_t gap = peers->count; gap > 1;) {
+void tr_sessions_sort_by_location(tr_session_list *list) {
+    tr_session **items = list->items;
+    for (uint32_t i = 0; i < list->count; i++) items[i]->sort_key = sort_key_of(items[i]);
+    for (uint32_t gap = list->count; gap > 1;) {
         gap = gap / 4 + 1;
-        for (uint32_t i = gap; i < peers->count; i++) {
-            tr_peer *moving = items[i];
+        for (uint32_t i = gap; i < list->count; i++) {
+            tr_session *moving = items[i];
             uint32_t at = i;
-            for (; at >= gap && items[at - gap]->place > moving->place; at -= gap) items[at] = items[at - gap];
+            while (at >= gap && items[at - gap]->sort_key > moving->sort_key) {
+                items[at] = items[at - gap];
+                at -= gap;
+            }
             items[at] = moving;
         }
-    }
-}
-
-void tr_peers_prefetch(const tr_peer_list *peers, uint32_t index, tr_tick_step step) {
-    /* Short steps must look further ahead for the same time to pass. */
-    uint32_t stride = step == TR_STEP_WRITE || step == TR_STEP_QUERY_INTEREST ? 1 : 3;
-    if (index + (TR_PREFETCH_DEPTHS + 1) * stride >= peers->count) return;
-    tr_peer *const *items = peers->items + index;
-    tr_prefetch(items[(TR_PREFETCH_DEPTHS + 1) * stride], offsetof(tr_peer, name));
-    for (unsigned depth = 0; depth < TR_PREFETCH_DEPTHS; depth++) {
-        tr_connection_prefetch(items[(TR_PREFETCH_DEPTHS - depth) * stride]->connection, step, depth);
     }
 }

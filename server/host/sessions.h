@@ -1,36 +1,104 @@
-/* Connected clients: each is a netcode slot, a replication connection, and a place in at most one world. */
+/* A server's clients, from the handshake to the close, over any transport. The daemon and the replay server both stand
+ * on this, and decide what a session's connection is attached to.
+ *
+ * A tick is tr_sessions_receive, the owner's own steps, tr_sessions_write and tr_sessions_finish_tick. Only
+ * tr_sessions_write may leave the loop's thread. */
 #pragma once
 
+#include "base/memory.h"
 #include "proto/netcode/server.h"
-#include "server/host/worlds.h"
+#include "replication/authority/connection.h"
+#include "server/host/data_folder.h"
+#include "server/host/log.h"
+#include "server/host/udp.h"
 
-struct tr_peer {
+typedef struct tr_session {
     tr_connection *connection;
-    uint32_t slot;
-    tr_hosted_world *world; /* NULL while it is in none */
+    uint32_t slot; /* netcode's */
     uint64_t client_id, joined_ns;
-    uint64_t waiting_since_ns; /* when it last set out for a world */
-    uint64_t packets_paid_ns;  /* for net.packet_rate */
-    uint64_t place;            /* what daemon->peers was last sorted by */
-    bool welcomed;             /* it has been in a world before */
-    char name[TR_NAME_MAX + 1];
-    char destination[TR_NAME_MAX + 1]; /* the world that it joins once it is free */
-    char *options;                     /* for that login */
-};
+    uint64_t packets_paid_ns; /* for net.packet_rate */
 
-tr_peer *tr_daemon_find_peer(const tr_daemon *daemon, uint64_t client_id);
-const tr_address *tr_daemon_peer_address(const tr_daemon *daemon, const tr_peer *peer);
+    /* These are the owner's. */
+    struct tr_hosted_world *world; /* NULL while it is in none */
+    uint64_t waiting_since_ns;     /* for the schema handshake, or to leave a world */
+    uint64_t sort_key;
 
-/* Tells the client why, and frees the peer, which leaves daemon->peers. */
-void tr_daemon_disconnect(tr_daemon *daemon, tr_peer *peer, tr_close_code code, const char *reason);
-/* The move takes a round trip. `options` is for the other world's login, and may be NULL. */
-tr_status tr_daemon_move(tr_daemon *daemon, tr_peer *peer, const char *world, const char *options, tr_error *error);
+    /* From its token. */
+    char name[TR_NAME_MAX + 1], world_name[TR_NAME_MAX + 1];
+    char options[TR_GAME_DATA_SIZE + 1];
+} tr_session;
 
-/* For the daemon itself. */
+typedef TR_VECTOR(tr_session *) tr_session_list;
+typedef struct tr_sessions tr_sessions;
 
-tr_netcode_handlers tr_peers_handlers(tr_daemon *daemon);
-/* Once a tick: logs in those who are free, starts the moves that games asked for, and lets go of those who closed. */
-void tr_peers_advance(tr_daemon *daemon, uint64_t now_ns);
-void tr_peers_sort_by_place(tr_peer_list *peers);
-/* For a loop over peers: starts to fetch what the step will need of those after `index`. */
-void tr_peers_prefetch(const tr_peer_list *peers, uint32_t index, tr_tick_step step);
+/* Either may be NULL. */
+typedef struct tr_session_handlers {
+    void *user;
+    /* An error turns the client away, and is what it is told. `closed` follows in either case. */
+    tr_status (*opened)(void *user, tr_session *session, tr_error *error);
+    /* Its connection is closed, and is destroyed on return. */
+    void (*closed)(void *user, tr_session *session);
+} tr_session_handlers;
+
+typedef struct tr_sessions_options {
+    const tr_settings *settings; /* these three outlive the sessions */
+    const tr_secrets *secrets;
+    tr_log *log;
+    tr_udp *udp; /* taken over */
+    tr_schema *schema;
+    bool observers; /* every client is one; see tr_connection_options */
+    tr_session_handlers handlers;
+} tr_sessions_options;
+
+tr_sessions *tr_sessions_create(const tr_sessions_options *options);
+/* No session may be left. */
+void tr_sessions_destroy(tr_sessions *sessions);
+/* Takes it over. UDP is there from the start. */
+void tr_sessions_add_transport(tr_sessions *sessions, tr_transport *transport);
+/* After the settings or the secrets have changed. */
+void tr_sessions_apply_settings(tr_sessions *sessions);
+
+const tr_udp *tr_sessions_udp(const tr_sessions *sessions);
+/* What tokens name. */
+const tr_address_list *tr_sessions_public_addresses(const tr_sessions *sessions);
+void tr_sessions_set_public_address(tr_sessions *sessions, const tr_address *address);
+/* The contents of server.json, but for the admin API's address. A new reference. */
+json_t *tr_sessions_describe(const tr_sessions *sessions);
+
+/* In the order in which they are written to, which the owner may change. */
+tr_session_list *tr_sessions_all(tr_sessions *sessions);
+tr_session *tr_sessions_find(const tr_sessions *sessions, uint64_t client_id);
+const tr_address *tr_sessions_address(const tr_sessions *sessions, const tr_session *session);
+
+/* Both tell the client why, and free its session. */
+void tr_sessions_disconnect(tr_sessions *sessions, tr_session *session, tr_close_code code, const char *reason);
+void tr_sessions_disconnect_all(tr_sessions *sessions, tr_close_code code, const char *reason);
+/* The same for each whose connection has closed since the last call. */
+void tr_sessions_remove_closed(tr_sessions *sessions);
+
+/* Reads what every transport has waiting, and answers handshakes. */
+void tr_sessions_receive(tr_sessions *sessions);
+/* When that is next due, if no tick comes first. */
+uint64_t tr_sessions_receive_due_ns(const tr_sessions *sessions);
+/* Writes, seals and sends the tick for tr_sessions_all from `begin` up to `end`. There are server.threads workers. */
+void tr_sessions_write(tr_sessions *sessions, uint32_t worker, uint32_t begin, uint32_t end, uint64_t tick);
+/* Sends keep-alives, and times out those who had been silent too long at `received_ns`. */
+void tr_sessions_finish_tick(tr_sessions *sessions, uint64_t received_ns);
+
+/* For a loop over sessions: starts to fetch what the step will need of those after `index`, short of `end`. */
+void tr_sessions_prefetch(const tr_session_list *list, uint32_t index, uint32_t end, tr_tick_step step);
+
+typedef struct tr_sessions_stats {
+    tr_netcode_server_stats netcode;
+    tr_send_stats sent;
+    tr_writer_stats written;
+    uint64_t datagrams_received, bytes_received;
+    uint64_t flood_drops; /* payloads over net.packet_rate */
+} tr_sessions_stats;
+
+/* Sums over transports and workers. */
+tr_sessions_stats tr_sessions_get_stats(const tr_sessions *sessions);
+/* How long the loop's own thread has spent in sending. */
+uint64_t tr_sessions_sending_ns(const tr_sessions *sessions);
+/* tr_writer_bits, summed over workers. */
+uint64_t tr_sessions_bits(const tr_sessions *sessions, const tr_class *cls, const tr_property *property);

@@ -1,4 +1,4 @@
-#include "server/daemon/daemon.h"
+#include "server/host/internal.h"
 
 #define US UINT64_C(1000)
 
@@ -47,23 +47,7 @@ void tr_authority_totals_add(tr_authority_stats *totals, const tr_authority_stat
     for (size_t i = 0; i < TR_COUNT(totals->calls_dropped); i++) totals->calls_dropped[i] += stats->calls_dropped[i];
 }
 
-static void add_worker(tr_daemon_stats *stats, const tr_worker *worker) {
-    const tr_outbox_stats *sent = tr_outbox_get_stats(worker->outbox);
-    stats->sent.datagrams += sent->datagrams;
-    stats->sent.bytes += sent->bytes;
-    stats->sent.refused += sent->refused;
-    stats->sent.sending_ns += sent->sending_ns;
-
-    const tr_writer_stats *written = tr_writer_get_stats(worker->writer);
-    stats->written.updates += written->updates;
-    stats->written.spawns += written->spawns;
-    stats->written.removals += written->removals;
-    stats->written.deferred += written->deferred;
-    stats->written.encodings += written->encodings;
-    stats->written.streamed_bytes += written->streamed_bytes;
-}
-
-static void add_world(tr_daemon_stats *stats, const tr_world *world) {
+static void add_world(tr_host_stats *stats, const tr_world *world) {
     const tr_authority_stats *authority = tr_authority_get_stats(tr_world_authority(world));
     tr_authority_totals_add(&stats->counters.authorities, authority);
     stats->counters.authorities.objects += authority->objects;
@@ -71,10 +55,10 @@ static void add_world(tr_daemon_stats *stats, const tr_world *world) {
     stats->actors += tr_world_get_stats(world).actors;
 }
 
-static void add_peers(tr_daemon_stats *stats, const tr_peer_list *peers) {
+static void add_sessions(tr_host_stats *stats, const tr_session_list *sessions) {
     uint64_t measured = 0, sum_ns = 0;
-    for (uint32_t i = 0; i < peers->count; i++) {
-        const tr_link_stats *link = tr_link_get_stats(tr_connection_link(peers->items[i]->connection));
+    for (uint32_t i = 0; i < sessions->count; i++) {
+        const tr_link_stats *link = tr_link_get_stats(tr_connection_link(sessions->items[i]->connection));
         tr_link_totals_add(&stats->counters.links, link);
         measured += link->rtt_ns > 0;
         sum_ns += link->rtt_ns;
@@ -83,21 +67,12 @@ static void add_peers(tr_daemon_stats *stats, const tr_peer_list *peers) {
     stats->rtt_mean_ns = measured ? sum_ns / measured : 0;
 }
 
-tr_daemon_stats tr_daemon_gather_stats(const tr_daemon *daemon) {
-    tr_daemon_stats stats = {.counters = daemon->counters,
-                             .netcode = tr_netcode_server_get_stats(daemon->netcode),
-                             .backlog = tr_udp_get_backlog(daemon->udp),
-                             .log_lines_dropped = tr_log_dropped(daemon->log)};
-    for (uint32_t i = 0; i < daemon->workers.count; i++) add_worker(&stats, &daemon->workers.items[i]);
-    for (uint32_t i = 0; i < daemon->worlds.count; i++) add_world(&stats, daemon->worlds.items[i]->world);
-    add_peers(&stats, &daemon->peers);
+tr_host_stats tr_host_gather_stats(const tr_host *host) {
+    tr_host_stats stats = {.counters = host->counters,
+                           .net = tr_sessions_get_stats(host->sessions),
+                           .backlog = tr_udp_get_backlog(tr_sessions_udp(host->sessions)),
+                           .log_lines_dropped = tr_log_dropped(host->log)};
+    for (uint32_t i = 0; i < host->worlds.count; i++) add_world(&stats, host->worlds.items[i]->world);
+    add_sessions(&stats, tr_host_sessions(host));
     return stats;
-}
-
-uint64_t tr_daemon_bits(const tr_daemon *daemon, const tr_class *cls, const tr_property *property) {
-    uint64_t bits = 0;
-    for (uint32_t i = 0; i < daemon->workers.count; i++) {
-        bits += tr_writer_bits(daemon->workers.items[i].writer, cls, property);
-    }
-    return bits;
 }

@@ -1,9 +1,7 @@
 /* What an operator can read about a daemon. Counters only rise, whoever comes and goes. */
 #pragma once
 
-#include "proto/netcode/server.h"
-#include "server/host/udp.h"
-#include "server/host/worlds.h"
+#include "server/host/sessions.h"
 
 typedef enum tr_phase {
     TR_PHASE_RECEIVE, /* read, open and parse datagrams, also between ticks */
@@ -40,8 +38,6 @@ typedef struct tr_link_totals {
 /* What the daemon counts as it goes. */
 typedef struct tr_counters {
     tr_tick_stats ticks;
-    uint64_t datagrams_received, bytes_received;
-    uint64_t flood_drops; /* payloads over net.packet_rate */
     uint64_t logins, moves, reloads, reloads_refused;
     uint64_t saves, saves_failed, replays_failed;
     uint64_t closes[TR_CLOSE_CODES]; /* by tr_close_code */
@@ -49,20 +45,13 @@ typedef struct tr_counters {
     tr_authority_stats authorities;
 } tr_counters;
 
-typedef struct tr_daemon_stats {
+typedef struct tr_host_stats {
     tr_counters counters;
-    tr_netcode_server_stats netcode;
-    tr_outbox_stats sent;
-    tr_writer_stats written;
+    tr_sessions_stats net;
     tr_udp_backlog backlog;
     uint64_t actors, log_lines_dropped;
     uint64_t rtt_mean_ns, rtt_max_ns;
-} tr_daemon_stats;
-
-/* Sums over workers, worlds and clients. */
-tr_daemon_stats tr_daemon_gather_stats(const tr_daemon *daemon);
-/* tr_writer_bits, summed over workers. */
-uint64_t tr_daemon_bits(const tr_daemon *daemon, const tr_class *cls, const tr_property *property);
+} tr_host_stats;
 
 void tr_link_totals_add(tr_link_totals *totals, const tr_link_stats *stats);
 /* Adds the counters, and leaves `objects` and `dormant` alone. */

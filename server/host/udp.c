@@ -101,10 +101,10 @@ static void read_control(struct msghdr *message, uint64_t date_ns, tr_datagram *
     }
 }
 
-uint32_t tr_udp_receive(tr_udp *udp, tr_datagram datagrams[TR_UDP_BATCH]) {
-    struct mmsghdr messages[TR_UDP_BATCH];
-    tr_udp_envelope envelopes[TR_UDP_BATCH];
-    for (int i = 0; i < TR_UDP_BATCH; i++) {
+uint32_t tr_udp_receive(tr_udp *udp, tr_datagram datagrams[TR_DATAGRAM_BATCH]) {
+    struct mmsghdr messages[TR_DATAGRAM_BATCH];
+    tr_udp_envelope envelopes[TR_DATAGRAM_BATCH];
+    for (int i = 0; i < TR_DATAGRAM_BATCH; i++) {
         envelopes[i].span = (struct iovec){datagrams[i].bytes, sizeof datagrams[i].bytes};
         messages[i].msg_hdr = (struct msghdr){.msg_name = &envelopes[i].remote,
                                               .msg_namelen = sizeof envelopes[i].remote,
@@ -113,7 +113,7 @@ uint32_t tr_udp_receive(tr_udp *udp, tr_datagram datagrams[TR_UDP_BATCH]) {
                                               .msg_control = &envelopes[i].control,
                                               .msg_controllen = sizeof envelopes[i].control};
     }
-    int count = recvmmsg(udp->descriptor, messages, TR_UDP_BATCH, 0, NULL);
+    int count = recvmmsg(udp->descriptor, messages, TR_DATAGRAM_BATCH, 0, NULL);
     if (count <= 0) return 0;
 
     struct timespec date;

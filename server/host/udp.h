@@ -1,7 +1,7 @@
 /* The game's socket, read and written in batches. */
 #pragma once
 
-#include "proto/netcode/netcode.h"
+#include "server/host/transport.h"
 
 typedef struct tr_udp tr_udp;
 
@@ -27,29 +27,17 @@ typedef struct tr_udp_backlog {
 
 tr_udp_backlog tr_udp_get_backlog(const tr_udp *udp);
 
-typedef struct tr_datagram {
-    tr_path path;
-    uint64_t arrived_ns; /* on the clock of uv_hrtime */
-    uint32_t size;       /* one more than TR_DATAGRAM_MAX for any that was too large */
-    uint8_t bytes[TR_DATAGRAM_MAX + 1];
-} tr_datagram;
-
-enum { TR_UDP_BATCH = 32 };
-
-/* Never waits. Fewer than TR_UDP_BATCH means that no more are there. */
-uint32_t tr_udp_receive(tr_udp *udp, tr_datagram datagrams[TR_UDP_BATCH]);
+/* Never waits. Fewer than TR_DATAGRAM_BATCH means that no more are there. */
+uint32_t tr_udp_receive(tr_udp *udp, tr_datagram datagrams[TR_DATAGRAM_BATCH]);
 
 /* One thread's datagrams on their way out. It sends by itself when it fills. */
-typedef struct tr_outbox tr_outbox;
+typedef struct tr_udp_sender tr_udp_sender;
 
-typedef struct tr_outbox_stats {
-    uint64_t datagrams, bytes; /* that the kernel took; UDP payloads */
-    uint64_t refused;          /* datagrams */
-    uint64_t sending_ns;
-} tr_outbox_stats;
+tr_udp_sender *tr_udp_sender_create(tr_udp *udp);
+void tr_udp_sender_destroy(tr_udp_sender *sender);
+tr_datagram_sink tr_udp_sender_sink(tr_udp_sender *sender);
+void tr_udp_sender_flush(tr_udp_sender *sender);
+const tr_send_stats *tr_udp_sender_get_stats(const tr_udp_sender *sender);
 
-tr_outbox *tr_outbox_create(tr_udp *udp);
-void tr_outbox_destroy(tr_outbox *outbox);
-tr_datagram_sink tr_outbox_sink(tr_outbox *outbox);
-void tr_outbox_flush(tr_outbox *outbox);
-const tr_outbox_stats *tr_outbox_get_stats(const tr_outbox *outbox);
+/* The socket as a transport, which takes it over. */
+tr_transport *tr_udp_transport_create(tr_udp *udp, uint32_t workers);

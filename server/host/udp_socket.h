@@ -1,4 +1,4 @@
-/* What udp.c, which receives, shares with outbox.c, which sends. */
+/* What udp.c, which receives, shares with udp_send.c, which sends. */
 #pragma once
 
 #include <netinet/in.h>

@@ -1,11 +1,72 @@
+/* Opening and closing a host's worlds, and the ids that each is given. */
 #include "base/random.h"
-#include "server/daemon/services.h"
+#include "base/try.h"
+#include "server/host/internal.h"
 
-tr_hosted_world *tr_daemon_find_world(const tr_daemon *daemon, const char *name) {
-    for (uint32_t i = 0; i < daemon->worlds.count; i++) {
-        if (!*name || strcmp(tr_world_name(daemon->worlds.items[i]->world), name) == 0) return daemon->worlds.items[i];
+enum { EPOCH_CHECK_TICKS = 64 };
+
+const tr_hosted_world_list *tr_host_worlds(const tr_host *host) {
+    return &host->worlds;
+}
+
+tr_hosted_world *tr_host_find_world(const tr_host *host, const char *name) {
+    for (uint32_t i = 0; i < host->worlds.count; i++) {
+        if (!*name || strcmp(tr_world_name(host->worlds.items[i]->world), name) == 0) return host->worlds.items[i];
     }
     return NULL;
+}
+
+static uint32_t epoch_of(tr_id id) {
+    return (uint32_t)(id >> TR_ID_SERIAL_BITS);
+}
+
+uint32_t tr_host_epoch(const tr_host *host) {
+    return host->ids.epoch;
+}
+
+static tr_id take_id_range(tr_id_ranges *ids) {
+    if (!ids->released.count) return tr_id_range_start(ids->epoch, ids->count++);
+    tr_id last = tr_vector_pop(&ids->released);
+    return epoch_of(last) >= ids->epoch ? last : tr_id_range_start(ids->epoch, tr_id_range_of(last));
+}
+
+tr_status tr_host_pass_ids(tr_host *host, tr_id last_id, tr_error *error) {
+    if (epoch_of(last_id) < host->ids.epoch) return TR_OK;
+    uint32_t range = tr_id_range_of(last_id);
+    for (uint32_t i = 0; i < host->ids.released.count; i++) {
+        tr_id given = host->ids.released.items[i];
+        if (tr_id_range_of(given) == range && given >= last_id) return TR_OK;
+    }
+    for (uint32_t i = 0; i < host->worlds.count; i++) {
+        tr_id given = tr_world_last_id(host->worlds.items[i]->world);
+        if (tr_id_range_of(given) == range && given >= last_id) return TR_OK;
+    }
+    return tr_data_next_epoch(host->settings.server.data, epoch_of(last_id), &host->ids.epoch, error);
+}
+
+static void write_epoch(uv_work_t *work) {
+    const tr_host *host = work->data;
+    tr_error error;
+    if (tr_data_next_epoch(host->settings.server.data, host->ids.writing - 1, &(uint32_t){0}, &error) != TR_OK) {
+        tr_log_say(host->log, TR_LOG_ERROR, "%s", error.message);
+    }
+}
+
+static void after_epoch(uv_work_t *work, int unused) {
+    (void)unused;
+    ((tr_host *)work->data)->ids.writing = 0;
+}
+
+/* A world that uses up its range goes on in the next epoch. */
+void tr_host_record_epoch(tr_host *host) {
+    tr_id_ranges *ids = &host->ids;
+    if (ids->writing || host->clock.tick % EPOCH_CHECK_TICKS != 0) return;
+    for (uint32_t i = 0; i < host->worlds.count; i++) {
+        uint32_t epoch = epoch_of(tr_world_last_id(host->worlds.items[i]->world));
+        if (epoch > ids->epoch) ids->writing = ids->epoch = epoch;
+    }
+    ids->work.data = host;
+    if (ids->writing) uv_queue_work(host->options.loop, &ids->work, write_epoch, after_epoch);
 }
 
 static uint64_t seed_for(uint64_t seed, const char *name) {
@@ -13,42 +74,57 @@ static uint64_t seed_for(uint64_t seed, const char *name) {
     return seed;
 }
 
-static void discard(tr_daemon *daemon, tr_hosted_world *hosted) {
-    tr_authority_totals_add(&daemon->counters.authorities, tr_authority_get_stats(tr_world_authority(hosted->world)));
-    tr_list_remove(&daemon->worlds, hosted);
+static void discard(tr_host *host, tr_hosted_world *hosted) {
+    tr_authority_totals_add(&host->counters.authorities, tr_authority_get_stats(tr_world_authority(hosted->world)));
+    tr_vector_remove_item(&host->worlds, hosted);
+    tr_vector_push(&host->ids.released, tr_world_last_id(hosted->world));
     tr_world_destroy(hosted->world);
-    tr_vector_free(&hosted->peers);
+    tr_vector_free(&hosted->sessions);
     free(hosted);
 }
 
-tr_status tr_daemon_open_world(tr_daemon *daemon, const char *name, tr_level *level, tr_hosted_world **opened,
-                               tr_error *error) {
+tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, tr_hosted_world **opened,
+                             tr_error *error) {
     if (tr_world_name_check(name, error) != TR_OK) return TR_ERR_INVALID;
-    if (tr_daemon_find_world(daemon, name)) return tr_fail(error, TR_ERR_EXISTS, "there is already a world %s", name);
-    if (daemon->worlds.count == TR_WORLDS_MAX) {
+    if (tr_host_find_world(host, name)) return tr_fail(error, TR_ERR_EXISTS, "there is already a world %s", name);
+    if (host->worlds.count == TR_WORLDS_MAX) {
         return tr_fail(error, TR_ERR_LIMIT, "a daemon holds at most %d worlds", TR_WORLDS_MAX);
     }
     tr_world_options options = {.name = name,
-                                .level = level ? level : daemon->level,
-                                .seed = seed_for(daemon->seed, name),
-                                .tick = daemon->cadence.tick};
-    tr_status status = tr_services_world_opening(daemon, &options, error);
-    if (status != TR_OK) return status;
+                                .level = level ? level : host->loaded.level,
+                                .seed = seed_for(host->seed, name),
+                                .tick = host->clock.tick};
+    TR_TRY(tr_services_world_opening(host, &options, error));
+    options.last_id = take_id_range(&host->ids);
 
     tr_hosted_world *hosted = tr_alloc(1, sizeof *hosted);
-    hosted->world = tr_world_create(daemon->game, &options);
-    tr_vector_push(&daemon->worlds, hosted);
-    status = tr_services_world_opened(daemon, hosted, error);
-    if (status != TR_OK) discard(daemon, hosted);
+    hosted->world = tr_world_create(host->loaded.game, &options);
+    tr_vector_push(&host->worlds, hosted);
+    tr_status status = tr_services_world_opened(host, hosted, error);
+    if (status != TR_OK) discard(host, hosted);
     if (status == TR_OK && opened) *opened = hosted;
     return status;
 }
 
-void tr_daemon_close_world(tr_daemon *daemon, tr_hosted_world *hosted) {
-    tr_services_world_closing(daemon, hosted);
-    while (hosted->peers.count > 0) {
-        tr_daemon_disconnect(daemon, hosted->peers.items[hosted->peers.count - 1], TR_CLOSE_KICKED,
-                             "the world was closed");
+/* A player who has just moved on stays attached for a round trip. Its client dials again, and finds its new world. */
+static void release_connections(tr_host *host, const tr_hosted_world *hosted) {
+    for (uint32_t i = host->waiting.count; i-- > 0;) {
+        tr_session *session = host->waiting.items[i];
+        if (tr_connection_authority(session->connection) != tr_world_authority(hosted->world)) continue;
+        tr_sessions_disconnect(host->sessions, session, TR_CLOSE_OVERLOADED, "the world that it was leaving closed");
     }
-    discard(daemon, hosted);
+}
+
+void tr_host_close_world(tr_host *host, tr_hosted_world *hosted) {
+    uint64_t client_id;
+    while (tr_world_player_at(hosted->world, 0, &client_id)) {
+        tr_world_remove_player(hosted->world, client_id, TR_LOGOUT_WORLD_CLOSED);
+    }
+    while (hosted->sessions.count > 0) {
+        tr_session *session = hosted->sessions.items[hosted->sessions.count - 1];
+        tr_sessions_disconnect(host->sessions, session, TR_CLOSE_KICKED, "the world was closed");
+    }
+    release_connections(host, hosted);
+    tr_services_world_closing(host, hosted);
+    discard(host, hosted);
 }

@@ -8,8 +8,8 @@
 #include "base/json_text.h"
 #include "base/memory.h"
 #include "reflect/markup/specifiers.h"
-#include "server/daemon/game.h"
 #include "server/graph/loader.h"
+#include "server/host/game_loader.h"
 #include "server/tools/tools.h"
 
 static const char synopsis[] =

@@ -24,7 +24,7 @@ typedef struct viewing {
     tr_playback *playback;
     uint64_t at, from, to, awaited, rate;
     bool json, events, summary, serve;
-    tr_replay_server_options theatre;
+    tr_replay_server_options server;
 } viewing;
 
 static void print_event(const viewing *self, json_t *event) {
@@ -113,10 +113,10 @@ static void print_summary(const viewing *self) {
 }
 
 static tr_status serve(viewing *self, tr_error *error) {
-    self->theatre.last_tick = TR_MIN(self->to, tr_playback_summary(self->playback)->last_tick);
-    self->theatre.awaited = (uint32_t)self->awaited;
-    self->theatre.rate = (uint32_t)self->rate;
-    return tr_replay_server_run(self->playback, &self->theatre, error);
+    self->server.last_tick = TR_MIN(self->to, tr_playback_summary(self->playback)->last_tick);
+    self->server.awaited = (uint32_t)self->awaited;
+    self->server.rate = (uint32_t)self->rate;
+    return tr_replay_server_run(self->playback, &self->server, error);
 }
 
 static bool wants_events(const viewing *self) {
@@ -181,7 +181,7 @@ static const char *find_conflict(const viewing *self, const tr_words *words) {
 
 int tr_tool_replay(int argc, char **argv) {
     viewing self = {.at = UNSET, .from = UNSET, .to = UNSET, .awaited = 1, .rate = 1000000};
-    self.theatre = (tr_replay_server_options){.data = "troupe-replay", .listen = "127.0.0.1:7777"};
+    self.server = (tr_replay_server_options){.data = "troupe-replay", .listen = "127.0.0.1:7777"};
     const tr_flag flags[] = {
         {"summary", NULL, "Print the summary, even with --json", .on = &self.summary},
         {"events", NULL, "Print the events as lines for people", .on = &self.events},
@@ -190,9 +190,9 @@ int tr_tool_replay(int argc, char **argv) {
         {"from", "N", "Start at the end of this tick", .whole = &self.from, .max = TICK_MAX},
         {"to", "N", "Stop at the end of this tick", .whole = &self.to, .max = TICK_MAX},
         {"serve", NULL, "Play it to clients that connect", .on = &self.serve},
-        {"data", "DIR", "The folder for its key and server.json (troupe-replay)", .text = &self.theatre.data},
-        {"listen", "ADDR:PORT", "Where it serves (127.0.0.1:7777)", .text = &self.theatre.listen},
-        {"public-address", "ADDR:PORT", "What tokens name, if that differs", .text = &self.theatre.public_address},
+        {"data", "DIR", "The folder for its key and server.json (troupe-replay)", .text = &self.server.data},
+        {"listen", "ADDR:PORT", "Where it serves (127.0.0.1:7777)", .text = &self.server.listen},
+        {"public-address", "ADDR:PORT", "What tokens name, if that differs", .text = &self.server.public_address},
         {"wait", "N", "Spectators to wait for before playing (1)", .whole = &self.awaited, .max = 1024},
         {"rate", "BYTES", "Bytes a second for each spectator (1000000)", .whole = &self.rate, .min = 1000, .max = 1e9},
     };

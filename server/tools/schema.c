@@ -2,8 +2,8 @@
 #include <troupe/json.h>
 
 #include "replication/schema.h"
-#include "server/daemon/game.h"
 #include "server/graph/loader.h"
+#include "server/host/game_loader.h"
 #include "server/services/admin/describe.h"
 #include "server/tools/catalogue.h"
 #include "server/tools/changes.h"

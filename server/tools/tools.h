@@ -4,10 +4,7 @@
 #include "base/export.h"
 #include "base/options.h"
 
-/* argv[1] names the subcommand. Returns the exit status. */
-TR_INTERNAL int tr_tools_main(int argc, char **argv);
-
-/* For these, argv[0] is the subcommand's name. */
+/* Each returns the exit status. argv[0] is the subcommand's name. */
 int tr_tool_graph(int argc, char **argv);
 int tr_tool_replay(int argc, char **argv);
 int tr_tool_schema(int argc, char **argv);

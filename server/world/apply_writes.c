@@ -136,10 +136,9 @@ bool tr_apply_plain_tick(const tr_object *object) {
     return is_plain;
 }
 
-void tr_apply_prefetch(const tr_world *world, const tr_object *object) {
+void tr_apply_prefetch(const tr_object *object) {
     const tr_engine_state *engine = tr_engine_state_of(object);
     if (engine->flags & TR_FLAG_ACTOR) tr_prefetch(((const tr_actor *)object)->applied, WATCHED_SIZE);
-    tr_authority_prefetch(world->authority, engine->net);
 }
 
 /* In batches, so that their memory is fetched together. */
@@ -149,7 +148,7 @@ void tr_world_apply_writes(tr_world *world) {
         tr_object *objects[BATCH];
         bool routine[BATCH];
         for (count = 0; count < BATCH && (objects[count] = tr_heap_take_touched(world->heap, &routine[count]));) {
-            if (tr_is_actor_or_component(world, objects[count])) tr_apply_prefetch(world, objects[count++]);
+            if (tr_is_actor_or_component(world, objects[count])) tr_apply_prefetch(objects[count++]);
         }
         for (uint32_t i = 0; i < count; i++) apply_object(world, objects[i], routine[i], &propagated);
     }

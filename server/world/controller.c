@@ -95,11 +95,21 @@ static void raise_possession(tr_controller *controller, tr_pawn *pawn) {
     if (pawn_of(controller) == pawn) tr_controller_OnPossess(controller, pawn);
 }
 
+/* A player's own pawn is the first that it takes which no level placed, or a later one of the same class. */
+static void note_own_pawn(const tr_controller *controller, const tr_pawn *pawn) {
+    tr_player_controller *player = TR_EDIT(tr_player_controller, controller);
+    if (!player || !tr_is_valid(pawn) || tr_actor_is_placed(pawn)) return;
+    const tr_pawn *own = TR_GET(tr_pawn, player, player->own_pawn);
+    if (!own || tr_class_of(own) == tr_class_of(pawn)) player->own_pawn = tr_ref_to(pawn);
+}
+
 void tr_controller_possess(const void *self, const void *target) {
     const tr_pawn *pawn = target;
     if (!TR_IS_LIVE(tr_controller, self) || !TR_IS_LIVE(tr_pawn, pawn) || pawn_of(self) == pawn) return;
     /* Or a game that answers each lost pawn with a new one could keep its level from ever ending. */
     if (tr_world_of(self)->phase == TR_PHASE_UNLOADING) return;
+    note_own_pawn(self, pawn_of(self));
+    note_own_pawn(self, pawn);
     tr_controller_unpossess(self);
     tr_pawn_lose_controller((tr_pawn *)pawn);
     if (!tr_is_alive(self) || !tr_is_alive(pawn) || pawn_of(self) || pawn->controller.bits) return;

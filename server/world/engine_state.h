@@ -48,7 +48,7 @@ typedef struct tr_input_binding {
 /* What most objects never need. */
 typedef struct tr_cold_data {
     TR_VECTOR(tr_component *)
-        components;              /* one that is destroyed leaves a NULL until the actor's writes are next applied */
+    components;                  /* one that is destroyed leaves a NULL until the actor's writes are next applied */
     tr_vec3 propagated_location; /* what its components and attached actors last heard */
     tr_rotation propagated_rotation;
     tr_hierarchy_node nodes[TR_HIERARCHY_COUNT];

@@ -8,19 +8,6 @@
 
 static const char MODE_KEY[] = "mode";
 
-tr_id tr_game_next_id(tr_game *game) {
-    uint64_t serial = atomic_fetch_add_explicit(&game->serial, 1, memory_order_relaxed) + 1;
-    return (tr_id)game->options.epoch << TR_ID_SERIAL_BITS | serial;
-}
-
-tr_id tr_game_last_id(const tr_game *game) {
-    return (tr_id)game->options.epoch << TR_ID_SERIAL_BITS | atomic_load(&game->serial);
-}
-
-void tr_game_set_epoch(tr_game *game, uint32_t epoch) {
-    game->options.epoch = epoch;
-}
-
 static const tr_class *next_subclass(const tr_game *game, const tr_class *ancestor, uint32_t *cursor) {
     while (*cursor < tr_registry_class_count(game->options.registry)) {
         const tr_class *cls = tr_registry_class_at(game->options.registry, (*cursor)++);

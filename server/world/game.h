@@ -1,7 +1,6 @@
-/* The inside of a game: what its worlds share. Only the serial and the epoch change after it is made. */
+/* The inside of a game: what its worlds share. It never changes. */
 #pragma once
 
-#include <stdatomic.h>
 #include <troupe/server.h>
 
 #include "server/world/hosting.h"
@@ -10,10 +9,7 @@ struct tr_game {
     tr_game_options options; /* it owns the texts and the settings */
     tr_schema *schema;
     const tr_class *chosen_mode; /* by the setting, or NULL */
-    atomic_uint_fast64_t serial;
 };
-
-tr_id tr_game_next_id(tr_game *game);
 
 /* A class that descends from `ancestor`, by its name in any letter case. An error suggests a near miss. */
 const tr_class *tr_game_find_class(const tr_game *game, const char *name, const tr_class *ancestor, tr_error *error);

@@ -67,6 +67,7 @@ const tr_pawn *tr_game_mode_SpawnDefaultPawnFor_Implementation(tr_game_mode *sel
 void tr_game_mode_RestartPlayer_Implementation(tr_game_mode *self, const tr_controller *controller) {
     const tr_player_controller *player = TR_AS(tr_player_controller, controller);
     if (!tr_is_valid(controller) || controller->pawn.bits || (player && !player->player)) return;
+    if (player) TR_EDIT(tr_player_controller, player)->own_pawn = (tr_ref){0};
     tr_controller_possess(controller, tr_game_mode_SpawnDefaultPawnFor(self, controller));
 }
 

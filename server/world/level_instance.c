@@ -165,7 +165,8 @@ static void end_game_mode(tr_world *world, tr_end_reason reason) {
 static void unload(tr_world *world, tr_end_reason reason, bool keep_mode) {
     world->phase = TR_PHASE_UNLOADING;
     ((tr_game_mode *)tr_object_edit(world->mode))->match_state = TR_MATCH_WAITING;
-    if (!keep_mode) tr_players_log_all_out(world);
+    if (!keep_mode)
+        tr_players_log_all_out(world, reason == TR_END_QUIT ? TR_LOGOUT_WORLD_CLOSED : TR_LOGOUT_LEVEL_TRANSITION);
     end_actors(world, reason, keep_mode);
     if (!keep_mode) end_game_mode(world, reason);
     world->players.waiting_pawns.count = 0;

@@ -251,6 +251,10 @@ static tr_status ref_of(void *user, tr_id id, const tr_class *target, tr_ref *re
     return TR_OK;
 }
 
+static void apply_writes(void *world) {
+    tr_world_apply_writes(world);
+}
+
 void tr_net_start(tr_world *world) {
     const tr_game *game = world->game;
     world->links = (tr_links){.registry = game->options.registry, .id_of = id_of, .ref_of = ref_of, .user = world};
@@ -262,6 +266,7 @@ void tr_net_start(tr_world *world) {
                  .priority = ask_priority,
                  .is_dormant = ask_dormancy,
                  .on_message = tr_players_receive,
+                 .after_call = apply_writes,
                  .on_problem = tr_rpc_report_problem},
         .tick_hz = game->options.tick_hz,
         .check_writes = game->options.check_writes,

@@ -8,8 +8,23 @@
 
 typedef TR_VECTOR(tr_ref) tr_ref_list;
 
+/* A Client RPC for a player who is on the way here. */
+typedef struct tr_held_call {
+    tr_ref object;
+    tr_frame *frame;
+    tr_reply reply;
+} tr_held_call;
+
+/*                 join                      connection lost
+ *     (none) -------------> CONNECTED <-------------------------> AWAY
+ *        |                      ^          join                    ^
+ *        |  a move              | join                             | connection lost
+ *        '-----------------> ARRIVING -----------------------------'
+ *
+ * CONNECTED has `connection`, ARRIVING has `arriving`, and AWAY has neither. A logout ends any of them. */
 typedef struct tr_player {
-    tr_connection *connection;        /* NULL while away */
+    tr_connection *connection;
+    tr_connection *arriving;          /* it is still letting go of another world */
     tr_player_controller *controller; /* NULL once logged out */
     tr_login login;
     uint64_t away_ticks;
@@ -23,6 +38,7 @@ typedef struct tr_player {
 
     bool wants_transfer;
     tr_string transfer_world, transfer_options;
+    TR_VECTOR(tr_held_call) held_calls;
 } tr_player;
 
 typedef struct tr_players {
@@ -32,10 +48,11 @@ typedef struct tr_players {
     tr_ref_list waiting_pawns; /* auto_possess_player */
     tr_ref_list stack;         /* scratch */
     uint32_t logged_in, numbered;
-    bool transfers_wanted;
-    bool someone_returned;         /* since the last publish */
-    const tr_login *login;         /* during Login */
-    const tr_player *giving_input; /* while its bindings run */
+    TR_VECTOR(uint64_t) moving;           /* the client ids that want a move, oldest first */
+    tr_string taken_world, taken_options; /* of the move that was last taken */
+    bool someone_returned;                /* since the last publish */
+    const tr_login *login;                /* during Login */
+    const tr_player *giving_input;        /* while its bindings run */
 } tr_players;
 
 /* player.c */
@@ -43,11 +60,8 @@ typedef struct tr_players {
 /* NULL for a connection that is not a player's, and for NULL. */
 tr_player *tr_player_for(const tr_world *world, const tr_connection *connection);
 const tr_player_controller *tr_controller_for(const tr_world *world, const tr_connection *connection);
-/* Gives a restored controller its player, who is away. */
-void tr_player_await(tr_player_controller *controller, const tr_login *login, float least_grace_s);
-void tr_player_go_away(tr_world *world, tr_player *player);
-/* Raises Logout, destroys the pawn and closes the connection. The caller destroys the controller. */
-void tr_player_log_out(tr_player_controller *controller);
+tr_player *tr_player_find(const tr_players *players, uint64_t client_id);
+void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_bytes message);
 
 /* Gives each player's input to its stack, and gives up on those who have been away too long. */
 void tr_players_tick(tr_world *world);
@@ -56,14 +70,36 @@ void tr_players_hold(tr_world *world);
 /* For a loop over the players: starts to fetch those after `index`, with their controllers and pawns. */
 void tr_players_prefetch(const tr_world *world, uint32_t index);
 void tr_players_publish(tr_world *world);
-void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_bytes message);
 
-/* Around a change of game mode. Connections stay attached. */
-void tr_players_log_all_out(tr_world *world);
-void tr_players_log_all_in(tr_world *world);
-
+tr_player *tr_player_add(tr_players *players, uint64_t client_id);
+void tr_player_delete(tr_players *players, tr_player *player);
 uint32_t tr_players_count_away(const tr_players *players);
 void tr_players_free(tr_players *players);
+
+/* login.c */
+
+tr_status tr_players_join(tr_world *world, tr_connection *connection, const char *name, const char *options);
+void tr_players_leave(tr_world *world, tr_connection *connection);
+/* The steps of a login: PreLogin and Login, which may refuse; and then PostLogin. */
+tr_player_controller *tr_login_begin(tr_world *world, const tr_login *login, tr_error *error);
+void tr_login_finish(tr_world *world, tr_player *player, tr_player_controller *controller);
+void tr_player_bind(tr_world *world, tr_player *player, tr_player_controller *controller);
+void tr_player_go_away(tr_world *world, tr_player *player);
+/* Logs it out, leaves its connection open, and deletes the record. */
+void tr_player_remove(tr_world *world, tr_player *player, tr_logout_reason reason);
+/* For a controller that is ending: raises Logout, sees to the pawn and closes the connection. */
+void tr_player_log_out(tr_player_controller *controller);
+/* Around a change of game mode. Connections stay attached. */
+void tr_players_log_all_out(tr_world *world, tr_logout_reason reason);
+void tr_players_log_all_in(tr_world *world);
+
+/* transfer.c */
+
+void tr_player_want_transfer(tr_world *world, tr_player *player, const char *name, const char *options);
+/* Keeps a Client RPC until the player's connection has arrived. TR_ERR_FULL if too many wait. */
+tr_status tr_player_hold_call(tr_player *player, const tr_call *call, tr_reply reply);
+/* Sends them; or without a connection, fails their replies. */
+void tr_player_release_calls(tr_world *world, tr_player *player);
 
 /* input.c */
 

@@ -20,6 +20,9 @@ static tr_status send_to_clients(tr_world *world, const tr_call *call, tr_reply 
     /* An owner written a moment ago must count. */
     for (tr_actor *at = tr_owning_actor(call->self); at; at = tr_hierarchy_parent(at, TR_HIERARCHY_OWNER))
         tr_actor_apply_writes(at);
+    const tr_player_controller *owner = tr_actor_owning_player(tr_owning_actor(call->self));
+    tr_player *player = owner && call->function->flags & TR_FUNCTION_CLIENT ? owner->player : NULL;
+    if (player && player->arriving) return tr_player_hold_call(player, call, reply);
     tr_net_index net = tr_net_of(call->self);
     return net ? tr_authority_call(world->authority, net, call, reply) : TR_ERR_STATE;
 }

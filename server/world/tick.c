@@ -168,7 +168,7 @@ static inline void prefetch_entries(const tr_tick_list *list, uint32_t index) {
     if (index + PREFETCH_AHEAD >= list->entries.count) return;
     tr_prefetch(list->entries.items[index + PREFETCH_AHEAD].object, PREFETCH_BYTES);
     const tr_object *sooner = list->entries.items[index + PREFETCH_AHEAD / 2].object;
-    if (sooner) tr_apply_prefetch(tr_world_of(sooner), sooner);
+    if (sooner) tr_apply_prefetch(sooner);
 }
 
 void tr_ticks_run(tr_ticks *ticks, tr_tick_group group) {

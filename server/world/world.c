@@ -3,7 +3,8 @@
 
 #include "server/world/collision/collision.h"
 
-enum { COLLECTION_PERIOD_S = 60 };
+/* The work is that of one tick: about a millisecond. */
+enum { COLLECTION_PERIOD_S = 60, COLLECTION_WORK = 16384 };
 static const float DILATION_MIN = 1e-4f, DILATION_MAX = 20;
 
 tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
@@ -14,6 +15,8 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     world->actor_class = TR_CLASS(tr_actor);
     world->component_class = TR_CLASS(tr_component);
     world->tick = options->tick;
+    world->seed = options->seed;
+    world->last_id = options->last_id ? options->last_id : tr_id_range_start(1, 0);
     world->clock.dilation = 1;
     world->random.state = options->seed;
     world->collision = tr_collision_create(world);
@@ -36,6 +39,7 @@ void tr_world_destroy(tr_world *world) {
     tr_timers_free(&world->timers);
     tr_world_free_cold_data(world);
     tr_block_pool_free(&world->spare_applied);
+    tr_vector_free(&world->commands);
     tr_vector_free(&world->waiting_to_begin);
     tr_vector_free(&world->pending_free);
     tr_string_free(&world->reject_reason);
@@ -82,8 +86,7 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
 static void collect_garbage(tr_world *world) {
     if (world->tick % ((uint64_t)COLLECTION_PERIOD_S * tr_world_tick_hz(world)) == 0)
         tr_heap_request_collection(world->heap);
-    const tr_budget *budget = &world->game->options.collection;
-    tr_heap_collect(world->heap, budget->now_ns ? budget : NULL);
+    tr_heap_collect(world->heap, &(tr_budget){.work = COLLECTION_WORK});
 }
 
 void tr_world_publish(tr_world *world) {
@@ -93,6 +96,10 @@ void tr_world_publish(tr_world *world) {
     tr_authority_publish(world->authority, world->tick);
     tr_world_free_pending(world);
     collect_garbage(world);
+}
+
+void tr_world_update_relevancy(tr_world *world) {
+    tr_authority_update_relevancy(world->authority);
 }
 
 void tr_world_update_state(tr_world *world) {

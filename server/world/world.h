@@ -33,7 +33,9 @@ struct tr_world {
     tr_links links;
     const tr_class *actor_class, *component_class;
 
-    uint64_t tick;
+    uint64_t tick, seed;
+    tr_id last_id;
+    TR_VECTOR(tr_command) commands; /* of this tick, while they run */
     tr_game_clock clock;
     bool suspended;
     tr_world_phase phase;
@@ -73,7 +75,7 @@ void tr_world_apply_writes(tr_world *world);
 /* Applies an object's writes straight after its own tick, if that takes no more than telling the authority. Else false.
  */
 bool tr_apply_plain_tick(const tr_object *object);
-void tr_apply_prefetch(const tr_world *world, const tr_object *object);
+void tr_apply_prefetch(const tr_object *object);
 
 /* Copies the clock, the level's name and the match's state into the game state. */
 void tr_world_update_state(tr_world *world);

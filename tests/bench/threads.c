@@ -74,7 +74,6 @@ static void open_worlds(bench_server *server) {
     tr_error error;
     const tr_registry *registry = require((void *)tr_module_registry(bench_module(), &error), &error);
     tr_game_options options = {.registry = registry,
-                               .epoch = 1,
                                .tick_hz = TICK_HZ,
                                .settings = settings,
                                .setting_count = TR_COUNT(settings),
@@ -82,8 +81,9 @@ static void open_worlds(bench_server *server) {
     server->game = require(tr_game_create(&options, &error), &error);
     tr_level *level = require(tr_level_load(server->game, NULL, &error), &error);
     for (uint32_t i = 0; i < server->world_count; i++) {
-        server->worlds[i] =
-            tr_world_create(server->game, &(tr_world_options){.name = "bench", .level = level, .seed = i + 1});
+        server->worlds[i] = tr_world_create(
+            server->game,
+            &(tr_world_options){.name = "bench", .level = level, .seed = i + 1, .last_id = tr_id_range_start(1, i)});
     }
     tr_level_release(level);
 }

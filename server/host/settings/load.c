@@ -9,10 +9,8 @@
 #define GAME_VARIABLE_PREFIX "TROUPE_GAME_"
 #define CONFIG_VARIABLE "TROUPE_CONFIG"
 
-static const char *const ERRAND_FLAGS[] = {[TR_ERRAND_CHECK] = "check",
-                                           [TR_ERRAND_HELP] = "help",
-                                           [TR_ERRAND_REFERENCE] = "reference",
-                                           [TR_ERRAND_VERSION] = "version"};
+static const char *const ERRAND_FLAGS[] = {
+    [TR_RUN_CHECK] = "check", [TR_RUN_HELP] = "help", [TR_RUN_REFERENCE] = "reference", [TR_RUN_VERSION] = "version"};
 
 typedef struct flag_reading {
     tr_invocation *invocation;
@@ -44,7 +42,7 @@ static tr_status refuse_flag(const char *flag, tr_error *error) {
     tr_near_miss miss = {.word = flag};
     tr_near_miss_offer(&miss, "config");
     tr_near_miss_offer(&miss, "set");
-    for (size_t i = TR_ERRAND_CHECK; i < TR_COUNT(ERRAND_FLAGS); i++) tr_near_miss_offer(&miss, ERRAND_FLAGS[i]);
+    for (size_t i = TR_RUN_CHECK; i < TR_COUNT(ERRAND_FLAGS); i++) tr_near_miss_offer(&miss, ERRAND_FLAGS[i]);
     for (size_t i = 0; i < tr_setting_count; i++) {
         if (tr_setting_table[i].flag) tr_near_miss_offer(&miss, tr_setting_table[i].flag);
     }
@@ -67,9 +65,9 @@ static tr_status read_set(tr_settings *settings, const char *assignment, tr_erro
 }
 
 static tr_status read_flag(flag_reading *reading, tr_settings *settings, tr_error *error) {
-    for (tr_errand errand = TR_ERRAND_CHECK; errand < TR_COUNT(ERRAND_FLAGS); errand++) {
-        if (strcmp(reading->flag, ERRAND_FLAGS[errand]) != 0) continue;
-        reading->invocation->errand = TR_MAX(reading->invocation->errand, errand);
+    for (tr_run_mode mode = TR_RUN_CHECK; mode < TR_COUNT(ERRAND_FLAGS); mode++) {
+        if (strcmp(reading->flag, ERRAND_FLAGS[mode]) != 0) continue;
+        reading->invocation->mode = TR_MAX(reading->invocation->mode, mode);
         return reading->attached ? tr_fail(error, TR_ERR_INVALID, "--%s takes no value", reading->flag) : TR_OK;
     }
     const tr_setting *row = setting_of_flag(reading->flag);
@@ -156,7 +154,7 @@ tr_status tr_settings_load(tr_settings *settings, tr_invocation *invocation, tr_
     tr_settings_reset(settings);
     tr_status status = read_flags(settings, invocation, &config, error);
     invocation->wrong_usage = status != TR_OK;
-    if (status != TR_OK || invocation->errand >= TR_ERRAND_HELP) return status;
+    if (status != TR_OK || invocation->mode >= TR_RUN_HELP) return status;
 
     tr_settings_reset(settings);
     if (*config) status = tr_settings_read_file(settings, config, error);

@@ -115,18 +115,12 @@ typedef struct tr_world_cursor {
 /* False after the last. */
 bool tr_settings_next_world(const tr_settings *settings, tr_world_cursor *cursor);
 
-typedef enum tr_errand {
-    TR_ERRAND_RUN,
-    TR_ERRAND_CHECK,
-    TR_ERRAND_HELP,
-    TR_ERRAND_REFERENCE,
-    TR_ERRAND_VERSION
-} tr_errand;
+typedef enum tr_run_mode { TR_RUN_SERVE, TR_RUN_CHECK, TR_RUN_HELP, TR_RUN_REFERENCE, TR_RUN_VERSION } tr_run_mode;
 
 typedef struct tr_invocation {
     int argc;
     char **argv, **environment;
-    tr_errand errand; /* these two are results */
+    tr_run_mode mode; /* these two are results */
     bool wrong_usage; /* the failure lay in the flags */
 } tr_invocation;
 

@@ -60,6 +60,18 @@ TR_API void tr_controller_possess(const void *self, const void *pawn);
 TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API void tr_controller_unpossess(const void *self);
 
+/** Why a player is logged out. */
+TENUM()
+typedef enum tr_logout_reason {
+    TR_LOGOUT_NONE TMETA(Name = "None"),
+    TR_LOGOUT_LEFT TMETA(Name = "Left"),
+    TR_LOGOUT_KICKED TMETA(Name = "Kicked"),
+    TR_LOGOUT_TIMED_OUT TMETA(Name = "TimedOut"),
+    TR_LOGOUT_MOVED TMETA(Name = "Moved"),
+    TR_LOGOUT_LEVEL_TRANSITION TMETA(Name = "LevelTransition"),
+    TR_LOGOUT_WORLD_CLOSED TMETA(Name = "WorldClosed"),
+} tr_logout_reason;
+
 /** Stands for one connected player, and reaches only that player's client. Destroying it disconnects the player. */
 TCLASS(Replicated, OnlyRelevantToOwner, SurvivesTravel, WantsPlayerState, NetPriority=3)
 typedef struct tr_player_controller {
@@ -69,6 +81,10 @@ typedef struct tr_player_controller {
     /** A bit for each net group that the player is in. */
     TPROPERTY() uint64_t viewer_groups;
     TPROPERTY(VisibleAnywhere) uint64_t client_id;
+    /** The pawn that was made for it, which it may have left for a mount or a vehicle. */
+    TPROPERTY(VisibleAnywhere) TREF(tr_pawn) own_pawn;
+    /** For the game mode's Logout; None until then. */
+    TPROPERTY(VisibleAnywhere) tr_logout_reason logout_reason;
     struct tr_player *player; /* the engine's */
 } tr_player_controller;
 
@@ -76,8 +92,8 @@ typedef struct tr_player_controller {
 TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API void tr_player_controller_kick(const void *self, const char *reason);
 
-/** Moves the player to another of the daemon's worlds after this tick, on the same connection. Its game mode gets
- * `options` at login. If there is no such world the player stays, and the log says so. */
+/** After this tick, moves the player, connected or away, to another of the daemon's worlds. That world's PreLogin gets
+ * `options`. If it agrees, Logout here and PostLogin there follow at once; if not, MoveRefused does. */
 TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API void tr_player_controller_send_to_world(const void *self, const char *world, const char *options);
 

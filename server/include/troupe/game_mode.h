@@ -85,17 +85,23 @@ TR_API const tr_player_controller *tr_game_mode_Login(tr_game_mode *self, const 
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_game_mode_PostLogin(tr_game_mode *self, const tr_player_controller *player);
 
-/** The player has gone for good. Whatever pawn it still has after this is destroyed, then its controller and state. */
+/** The player has gone for good, and its `logout_reason` says why. This comes once for each login. Its own pawn is then
+ * destroyed, unless this lets go of it, and so are its controller and state. A mount, or a level's pawn, stays. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_game_mode_Logout(tr_game_mode *self, const tr_player_controller *player);
 
-/** The connection was lost. PlayerReturned or Logout follows. */
+/** The connection was lost, or the daemon is stopping. PlayerReturned or Logout follows. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_game_mode_PlayerAway(tr_game_mode *self, const tr_player_controller *player);
 
 /** A player who was away is back, with the same controller and pawn. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_game_mode_PlayerReturned(tr_game_mode *self, const tr_player_controller *player);
+
+/** The world that a player was sent to has refused it, or is not open. The player is still here. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_game_mode_MoveRefused(tr_game_mode *self, const tr_player_controller *player, const char *world,
+                                     const char *reason);
 
 /** By default, has a controller without a pawn possess what SpawnDefaultPawnFor gives. */
 TFUNCTION(BlueprintNativeEvent)

@@ -25,17 +25,17 @@ static json_t *describe_object(const tr_object *object) {
     return json;
 }
 
-tr_status tr_route_get_actor(tr_ask *ask) {
-    json_t *json = describe_object(ask->object);
-    if (TR_AS(tr_actor, ask->object)) {
+tr_status tr_route_get_actor(tr_exchange *exchange) {
+    json_t *json = describe_object(exchange->object);
+    if (TR_AS(tr_actor, exchange->object)) {
         json_t *components = json_array();
         const tr_component *component;
-        for (uint32_t i = 0; (component = tr_actor_component_at(ask->object, i)); i++) {
+        for (uint32_t i = 0; (component = tr_actor_component_at(exchange->object, i)); i++) {
             json_array_append_new(components, describe_object(&component->base));
         }
         json_object_set_new(json, "components", components);
     }
-    return tr_ask_answer(ask, json);
+    return tr_exchange_answer(exchange, json);
 }
 
 /* Listing: first the ids of the page, then its actors. Either may take many turns. */
@@ -46,48 +46,50 @@ typedef struct listing {
     uint32_t cursor;
 } listing;
 
-static tr_status begin_listing(tr_ask *ask, listing *self) {
-    const char *name = tr_request_query(ask->request, "class"), *after = tr_request_query(ask->request, "after");
+static tr_status begin_listing(tr_exchange *exchange, listing *self) {
+    const char *name = tr_request_query(exchange->request, "class"),
+               *after = tr_request_query(exchange->request, "after");
     self->page.has_after = after != NULL;
     if (after && !tr_id_parse(after, &self->page.after)) {
-        return tr_fail(ask->error, TR_ERR_INVALID, "after is \"%.40s\"; expected an actor's id", after);
+        return tr_fail(exchange->error, TR_ERR_INVALID, "after is \"%.40s\"; expected an actor's id", after);
     }
     self->cls = TR_CLASS(tr_actor);
-    tr_status status = tr_ask_limit(ask, &self->page.limit);
+    tr_status status = tr_exchange_limit(exchange, &self->page.limit);
     if (status != TR_OK || !name) return status;
 
-    status = tr_lookup_class(tr_game_registry(ask->daemon->game), name, &self->cls, ask->error);
+    status = tr_lookup_class(tr_game_registry(tr_host_game(exchange->host)->game), name, &self->cls, exchange->error);
     if (status != TR_OK) return status;
     if (tr_class_is(self->cls, TR_CLASS(tr_actor)) || tr_class_is(self->cls, TR_CLASS(tr_component))) return TR_OK;
-    return tr_fail(ask->error, TR_ERR_TYPE, "%s is not a class of actors or components", name);
+    return tr_fail(exchange->error, TR_ERR_TYPE, "%s is not a class of actors or components", name);
 }
 
 /* False if it needs another turn. */
-static bool choose_actors(tr_ask *ask, listing *self) {
-    const tr_heap *heap = tr_world_heap(ask->world);
+static bool choose_actors(tr_exchange *exchange, listing *self) {
+    const tr_heap *heap = tr_world_heap(exchange->world);
     const tr_object *object;
     for (uint32_t seen = 1; (object = tr_heap_next(heap, &self->cursor)); seen++) {
         if (tr_class_is(object->cls, self->cls)) tr_page_offer(&self->page, tr_id_of(object));
-        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(ask->request)) return false;
+        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(exchange->request)) return false;
     }
     tr_page_finish(&self->page);
     json_t *next = tr_json_id(self->page.has_more ? self->page.ids.items[self->page.limit - 1] : 0);
-    tr_ask_begin_list(ask, json_pack("{s:o}", "next", next), "actors");
+    tr_exchange_begin_list(exchange, json_pack("{s:o}", "next", next), "actors");
     return true;
 }
 
-tr_status tr_route_list_actors(tr_ask *ask) {
-    listing *self = tr_request_state(ask->request, sizeof *self, tr_page_clear);
-    tr_status status = self->cls ? TR_OK : begin_listing(ask, self);
+tr_status tr_route_list_actors(tr_exchange *exchange) {
+    listing *self = tr_request_state(exchange->request, sizeof *self, tr_page_clear);
+    tr_status status = self->cls ? TR_OK : begin_listing(exchange, self);
     if (status != TR_OK) return status;
-    if (!tr_ask_has_begun_list(ask) && !choose_actors(ask, self)) return tr_request_yield(ask->request);
+    if (!tr_exchange_has_begun_list(exchange) && !choose_actors(exchange, self))
+        return tr_request_yield(exchange->request);
 
     while (self->page.taken < self->page.ids.count) {
-        const tr_object *object = tr_world_find(ask->world, self->page.ids.items[self->page.taken++]);
-        if (object) tr_ask_add_item(ask, describe_object(object));
-        if (tr_request_is_late(ask->request)) return tr_request_yield(ask->request);
+        const tr_object *object = tr_world_find(exchange->world, self->page.ids.items[self->page.taken++]);
+        if (object) tr_exchange_add_item(exchange, describe_object(object));
+        if (tr_request_is_late(exchange->request)) return tr_request_yield(exchange->request);
     }
-    return tr_ask_end_list(ask);
+    return tr_exchange_end_list(exchange);
 }
 
 /* Writing: every value is read and checked on the side, and only then moved into the object. */
@@ -120,45 +122,46 @@ static void *staged_value(staging *values, const tr_property *property, const vo
 }
 
 /* `path` is a property's name, or leads into one, as location.x and stamps[2] do. */
-static tr_status stage_value(tr_ask *ask, staging *values, const tr_object *source, const char *path,
+static tr_status stage_value(tr_exchange *exchange, staging *values, const tr_object *source, const char *path,
                              const json_t *json) {
     const char *inner = path + strcspn(path, ".[");
-    char name[sizeof ask->name];
+    char name[sizeof exchange->name];
     snprintf(name, sizeof name, "%.*s", (int)(inner - path), path);
     const tr_property *property;
-    TR_TRY(tr_lookup_property(source->cls, name, &property, ask->error));
+    TR_TRY(tr_lookup_property(source->cls, name, &property, exchange->error));
 
     tr_place place;
     void *value = staged_value(values, property, *inner ? source : NULL);
     inner += inner[0] == '.' && inner[1];
-    tr_status status = tr_value_find_path(property->type, value, inner, &place, ask->error);
-    if (status != TR_OK) return tr_fail_in_value(ask->error, status, name);
+    tr_status status = tr_value_find_path(property->type, value, inner, &place, exchange->error);
+    if (status != TR_OK) return tr_fail_in_value(exchange->error, status, name);
     if (property->flags & TR_PROPERTY_READ_ONLY || place.read_only) {
-        return tr_fail(ask->error, TR_ERR_INVALID, "%.200s is read-only", path);
+        return tr_fail(exchange->error, TR_ERR_INVALID, "%.200s is read-only", path);
     }
-    status = tr_value_from_jansson(place.value.type, place.value.data, json, tr_world_links(ask->world), ask->error);
-    return status == TR_OK ? TR_OK : tr_fail_in_value(ask->error, status, path);
+    status = tr_value_from_jansson(place.value.type, place.value.data, json, tr_world_links(exchange->world),
+                                   exchange->error);
+    return status == TR_OK ? TR_OK : tr_fail_in_value(exchange->error, status, path);
 }
 
-static tr_status check_staged(tr_ask *ask, const staging *values) {
-    const tr_actor *actor = ask->object ? TR_AS(tr_actor, ask->object) : NULL;
+static tr_status check_staged(tr_exchange *exchange, const staging *values) {
+    const tr_actor *actor = exchange->object ? TR_AS(tr_actor, exchange->object) : NULL;
     for (uint32_t i = 0; i < values->count; i++) {
         staged item = values->items[i];
-        TR_TRY(tr_property_check(item.property, item.value, ask->error));
-        if (actor) TR_TRY(tr_actor_check_write(actor, item.property, item.value, ask->error));
+        TR_TRY(tr_property_check(item.property, item.value, exchange->error));
+        if (actor) TR_TRY(tr_actor_check_write(actor, item.property, item.value, exchange->error));
     }
     return TR_OK;
 }
 
 /* Whatever is wrong lies in the body, even a reference to an actor that is not found. */
-static tr_status stage_props(tr_ask *ask, staging *values, const tr_object *source) {
+static tr_status stage_props(tr_exchange *exchange, staging *values, const tr_object *source) {
     json_t *props = NULL, *json;
     const char *path;
-    TR_TRY(tr_field_object(ask->body, "props", &props, ask->error));
+    TR_TRY(tr_field_object(exchange->body, "props", &props, exchange->error));
     json_object_foreach(props, path, json) {
-        if (stage_value(ask, values, source, path, json) != TR_OK) return TR_ERR_INVALID;
+        if (stage_value(exchange, values, source, path, json) != TR_OK) return TR_ERR_INVALID;
     }
-    return check_staged(ask, values) == TR_OK ? TR_OK : TR_ERR_INVALID;
+    return check_staged(exchange, values) == TR_OK ? TR_OK : TR_ERR_INVALID;
 }
 
 static void apply_staged(const staging *values, void *object) {
@@ -176,43 +179,44 @@ static json_t *describe_id(const void *object) {
     return json_pack("{s:o}", "id", tr_json_id(tr_id_of(object)));
 }
 
-tr_status tr_route_patch_actor(tr_ask *ask) {
-    if (!json_is_object(json_object_get(ask->body, "props"))) {
-        return tr_fail(ask->error, TR_ERR_INVALID, "the body must be {\"props\": {NAME: VALUE, ...}}");
+tr_status tr_route_patch_actor(tr_exchange *exchange) {
+    if (!json_is_object(json_object_get(exchange->body, "props"))) {
+        return tr_fail(exchange->error, TR_ERR_INVALID, "the body must be {\"props\": {NAME: VALUE, ...}}");
     }
-    staging *values = tr_request_state(ask->request, sizeof *values, clear_staging);
-    tr_status status = stage_props(ask, values, ask->object);
+    staging *values = tr_request_state(exchange->request, sizeof *values, clear_staging);
+    tr_status status = stage_props(exchange, values, exchange->object);
     if (status != TR_OK) return status;
-    apply_staged(values, tr_object_edit(ask->object));
-    return tr_ask_answer(ask, describe_id(ask->object));
+    apply_staged(values, tr_object_edit(exchange->object));
+    return tr_exchange_answer(exchange, describe_id(exchange->object));
 }
 
-tr_status tr_route_spawn(tr_ask *ask) {
+tr_status tr_route_spawn(tr_exchange *exchange) {
     const char *name = NULL;
-    tr_status status = tr_field_text(ask->body, "class", sizeof ask->name, &name, ask->error);
+    tr_status status = tr_field_text(exchange->body, "class", sizeof exchange->name, &name, exchange->error);
     if (status != TR_OK) return status;
-    if (!name) return tr_fail(ask->error, TR_ERR_INVALID, "\"class\" is missing");
+    if (!name) return tr_fail(exchange->error, TR_ERR_INVALID, "\"class\" is missing");
 
     const tr_class *cls;
-    staging *values = tr_request_state(ask->request, sizeof *values, clear_staging);
-    status = tr_lookup_class(tr_game_registry(ask->daemon->game), name, &cls, ask->error);
-    if (status == TR_OK) status = tr_class_check_spawnable(cls, ask->error);
-    if (status == TR_OK) status = stage_props(ask, values, cls->defaults);
+    staging *values = tr_request_state(exchange->request, sizeof *values, clear_staging);
+    status = tr_lookup_class(tr_game_registry(tr_host_game(exchange->host)->game), name, &cls, exchange->error);
+    if (status == TR_OK) status = tr_class_check_spawnable(cls, exchange->error);
+    if (status == TR_OK) status = stage_props(exchange, values, cls->defaults);
     if (status != TR_OK) return TR_ERR_INVALID;
 
-    void *actor = TR_SPAWN_CLASS(cls, ask->world, .deferred = true);
+    void *actor = TR_SPAWN_CLASS(cls, exchange->world, .deferred = true);
     apply_staged(values, actor);
-    tr_ask_answer_created(ask, describe_id(actor));
+    tr_exchange_answer_created(exchange, describe_id(actor));
     tr_actor_finish_spawning(actor);
     return TR_OK;
 }
 
-tr_status tr_route_destroy_actor(tr_ask *ask) {
-    const tr_actor *actor = TR_AS(tr_actor, ask->object);
+tr_status tr_route_destroy_actor(tr_exchange *exchange) {
+    const tr_actor *actor = TR_AS(tr_actor, exchange->object);
     if (!actor) {
-        tr_component_destroy(ask->object);
+        tr_component_destroy(exchange->object);
     } else if (tr_actor_is_essential(actor)) {
-        return tr_fail(ask->error, TR_ERR_STATE, "the world cannot do without its %s", ask->object->cls->name);
+        return tr_fail(exchange->error, TR_ERR_STATE, "the world cannot do without its %s",
+                       exchange->object->cls->name);
     } else {
         tr_actor_destroy(actor);
     }

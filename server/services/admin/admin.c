@@ -4,8 +4,8 @@
 
 #include "server/services/admin/bans.h"
 #include "server/services/admin/describe.h"
-#include "server/services/admin/history.h"
 #include "server/services/admin/routes.h"
+#include "server/services/admin/tick_history.h"
 
 static void destroy(void *state) {
     tr_admin *admin = state;
@@ -22,30 +22,31 @@ static void note_answer(void *state, const tr_request *request) {
     admin->answers[request->code / 100]++;
     bool notable = request->takes_body || request->code == 401;
     tr_log_entry entry = {.level = notable ? TR_LOG_INFO : TR_LOG_DEBUG, .topic = TR_TOPIC_ADMIN};
-    tr_log_write(admin->daemon->log, entry, "admin: %s %s: %u", request->method, request->path, request->code);
+    tr_log_write(tr_host_log(admin->host), entry, "admin: %s %s: %u", request->method, request->path, request->code);
 }
 
 static tr_status serve(tr_admin *admin, tr_error *error) {
-    tr_daemon *daemon = admin->daemon;
+    tr_host *host = admin->host;
     tr_http_handlers handlers = {admin, tr_router_route, tr_router_handle, note_answer, destroy};
-    admin->http = tr_http_open(&daemon->loop, &daemon->settings.admin.listen, &handlers, error);
+    admin->http = tr_http_open(tr_host_loop(host), &tr_host_settings(host)->admin.listen, &handlers, error);
     if (!admin->http) return tr_fail_within(error, TR_ERR_IO, "admin.listen");
-    daemon->admin_address = daemon->settings.admin.listen;
-    daemon->admin_address.port = tr_http_port(admin->http);
+    tr_address address = tr_host_settings(host)->admin.listen;
+    address.port = tr_http_port(admin->http);
+    tr_host_set_admin_address(host, &address);
     admin->history = tr_history_create();
 
-    json_t *schema = tr_describe_registry(tr_game_registry(daemon->game));
+    json_t *schema = tr_describe_registry(tr_game_registry(tr_host_game(host)->game));
     tr_json_print(schema, 0, &admin->schema);
     json_decref(schema);
     return TR_OK;
 }
 
 /* Bans hold even while the API is switched off. */
-static tr_status start(tr_daemon *daemon, void **state, tr_error *error) {
+static tr_status start(tr_host *host, void **state, tr_error *error) {
     tr_admin *admin = tr_alloc(1, sizeof *admin);
-    *admin = (tr_admin){.daemon = daemon, .started_ns = uv_hrtime(), .started_unix_s = tr_unix_s()};
-    tr_status status = tr_bans_load(daemon, &admin->bans, error);
-    if (status == TR_OK && daemon->settings.admin.listen.family != TR_ADDRESS_NONE) status = serve(admin, error);
+    *admin = (tr_admin){.host = host, .started_ns = uv_hrtime(), .started_unix_s = tr_unix_s()};
+    tr_status status = tr_bans_load(host, &admin->bans, error);
+    if (status == TR_OK && tr_host_settings(host)->admin.listen.family != TR_ADDRESS_NONE) status = serve(admin, error);
     if (status == TR_OK) {
         *state = admin;
     } else {
@@ -58,15 +59,15 @@ static void world_closing(void *state, tr_hosted_world *hosted) {
     tr_admin_forget_pause(state, hosted->world);
 }
 
-static tr_status admit(void *state, const tr_peer *peer, tr_error *error) {
+static tr_status admit(void *state, const tr_session *session, tr_error *error) {
     const tr_admin *admin = state;
-    return tr_bans_check(admin->bans, peer, error);
+    return tr_bans_check(admin->bans, session, error);
 }
 
 static void after_tick(void *state) {
     tr_admin *admin = state;
     if (!admin->http) return;
-    tr_history_note_tick(admin->history, admin->daemon);
+    tr_history_note_tick(admin->history, admin->host);
     tr_admin_end_pauses(admin, uv_hrtime());
 }
 

@@ -1,6 +1,6 @@
 /* The admin API, the metrics and the inspector: one service of the daemon. docs/admin.md describes the routes. */
 #pragma once
 
-#include "server/daemon/daemon.h"
+#include "server/host/host.h"
 
 extern const tr_service tr_admin_service;

@@ -46,13 +46,13 @@ static const struct {
     const char *name, *content_type, *text;
 } assets[] = {EACH_ASSET(ROW)};
 
-tr_status tr_route_inspector(tr_ask *ask) {
-    const char *name = *ask->name ? ask->name : "index.html";
+tr_status tr_route_inspector(tr_exchange *exchange) {
+    const char *name = *exchange->name ? exchange->name : "index.html";
     for (size_t i = 0; i < TR_COUNT(assets); i++) {
         if (strcmp(assets[i].name, name) != 0) continue;
-        ask->request->content_type = assets[i].content_type;
-        ask->request->text = tr_string_borrow(assets[i].text);
+        exchange->request->content_type = assets[i].content_type;
+        exchange->request->text = tr_string_borrow(assets[i].text);
         return TR_OK;
     }
-    return tr_fail(ask->error, TR_ERR_NOT_FOUND, "the inspector has no file \"%s\"", name);
+    return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "the inspector has no file \"%s\"", name);
 }

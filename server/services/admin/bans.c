@@ -22,7 +22,7 @@ typedef struct change {
 } change;
 
 struct tr_bans {
-    tr_daemon *daemon;
+    tr_host *host;
     tr_file_name file;
     json_t *list; /* {KEY: {"reason", "until"}}; `until` is a Unix time, or null for ever */
     change change;
@@ -91,10 +91,10 @@ static tr_status read_list(tr_bans *bans, json_t *stored, tr_error *error) {
     return TR_OK;
 }
 
-tr_status tr_bans_load(tr_daemon *daemon, tr_bans **loaded, tr_error *error) {
+tr_status tr_bans_load(tr_host *host, tr_bans **loaded, tr_error *error) {
     tr_bans *bans = *loaded = tr_alloc(1, sizeof *bans);
-    bans->daemon = daemon;
-    bans->file = tr_file_in(daemon->settings.server.data, "bans.json");
+    bans->host = host;
+    bans->file = tr_file_in(tr_host_settings(host)->server.data, "bans.json");
     bans->list = json_object();
 
     json_t *stored = NULL;
@@ -115,10 +115,10 @@ void tr_bans_destroy(tr_bans *bans) {
     free(bans);
 }
 
-tr_status tr_bans_check(const tr_bans *bans, const tr_peer *peer, tr_error *error) {
-    const json_t *ban = json_object_get(bans->list, key_of_client(peer->client_id).text);
+tr_status tr_bans_check(const tr_bans *bans, const tr_session *session, tr_error *error) {
+    const json_t *ban = json_object_get(bans->list, key_of_client(session->client_id).text);
     if (!is_in_force(ban)) {
-        ban = json_object_get(bans->list, key_of_address(tr_daemon_peer_address(bans->daemon, peer)).text);
+        ban = json_object_get(bans->list, key_of_address(tr_sessions_address(tr_host_net(bans->host), session)).text);
     }
     if (!is_in_force(ban)) return TR_OK;
     const char *reason = json_string_value(json_object_get(ban, "reason"));
@@ -126,11 +126,11 @@ tr_status tr_bans_check(const tr_bans *bans, const tr_peer *peer, tr_error *erro
 }
 
 static void disconnect_banned(const tr_bans *bans) {
-    tr_daemon *daemon = bans->daemon;
-    for (uint32_t i = daemon->peers.count; i-- > 0;) {
+    tr_host *host = bans->host;
+    for (uint32_t i = tr_host_sessions(host)->count; i-- > 0;) {
         tr_error verdict;
-        if (tr_bans_check(bans, daemon->peers.items[i], &verdict) == TR_OK) continue;
-        tr_daemon_disconnect(daemon, daemon->peers.items[i], TR_CLOSE_KICKED, verdict.message);
+        if (tr_bans_check(bans, tr_host_sessions(host)->items[i], &verdict) == TR_OK) continue;
+        tr_sessions_disconnect(tr_host_net(host), tr_host_sessions(host)->items[i], TR_CLOSE_KICKED, verdict.message);
     }
 }
 
@@ -161,7 +161,7 @@ static void on_written(uv_work_t *work, int unused) {
 
 static tr_status begin_change(tr_bans *bans, tr_request *request, json_t *list) {
     bans->change = (change){.work.data = bans, .request = request, .list = list};
-    uv_queue_work(&bans->daemon->loop, &bans->change.work, write_on_worker, on_written);
+    uv_queue_work(tr_host_loop(bans->host), &bans->change.work, write_on_worker, on_written);
     return tr_request_defer(request);
 }
 
@@ -175,42 +175,43 @@ static json_t *describe_ban(const char *key, json_t *ban) {
                      json_object_get(ban, "reason"), "until", json_object_get(ban, "until"));
 }
 
-tr_status tr_route_list_bans(tr_ask *ask) {
+tr_status tr_route_list_bans(tr_exchange *exchange) {
     json_t *list = json_array(), *ban;
     const char *key;
-    json_object_foreach(ask->admin->bans->list, key, ban) {
+    json_object_foreach(exchange->admin->bans->list, key, ban) {
         if (is_in_force(ban)) json_array_append_new(list, describe_ban(key, ban));
     }
-    return tr_ask_answer(ask, json_pack("{s:o}", "bans", list));
+    return tr_exchange_answer(exchange, json_pack("{s:o}", "bans", list));
 }
 
-static tr_status read_target(const tr_ask *ask, ban_key *key) {
+static tr_status read_target(const tr_exchange *exchange, ban_key *key) {
     const char *address = NULL;
-    tr_status status = tr_field_text(ask->body, "address", sizeof key->text, &address, ask->error);
+    tr_status status = tr_field_text(exchange->body, "address", sizeof key->text, &address, exchange->error);
     if (status != TR_OK) return status;
-    const json_t *client = json_object_get(ask->body, "client");
+    const json_t *client = json_object_get(exchange->body, "client");
     if (!address == (!client || json_is_null(client))) {
-        return tr_fail(ask->error, TR_ERR_INVALID, "give either \"client\" or \"address\"");
+        return tr_fail(exchange->error, TR_ERR_INVALID, "give either \"client\" or \"address\"");
     }
     if (address && parse_address(address, key)) return TR_OK;
-    if (address) return tr_fail(ask->error, TR_ERR_INVALID, "\"%s\" is not an IP address without a port", address);
+    if (address) return tr_fail(exchange->error, TR_ERR_INVALID, "\"%s\" is not an IP address without a port", address);
 
     uint64_t client_id = 0;
-    status = tr_field_count(ask->body, "client", &client_id, ask->error);
+    status = tr_field_count(exchange->body, "client", &client_id, exchange->error);
     *key = key_of_client(client_id);
     return status;
 }
 
-tr_status tr_route_ban(tr_ask *ask) {
-    tr_bans *bans = ask->admin->bans;
-    if (bans->change.request) return wait_for_change(bans, ask->request);
+tr_status tr_route_ban(tr_exchange *exchange) {
+    tr_bans *bans = exchange->admin->bans;
+    if (bans->change.request) return wait_for_change(bans, exchange->request);
 
     ban_key key;
     const char *reason = NULL;
     double seconds = 0;
-    tr_status status = read_target(ask, &key);
-    if (status == TR_OK) status = tr_field_text(ask->body, "reason", REASON_MAX, &reason, ask->error);
-    if (status == TR_OK) status = tr_field_number(ask->body, "seconds", 1, BAN_SECONDS_MAX, &seconds, ask->error);
+    tr_status status = read_target(exchange, &key);
+    if (status == TR_OK) status = tr_field_text(exchange->body, "reason", REASON_MAX, &reason, exchange->error);
+    if (status == TR_OK)
+        status = tr_field_number(exchange->body, "seconds", 1, BAN_SECONDS_MAX, &seconds, exchange->error);
     if (status != TR_OK) return status;
 
     json_t *list = copy_in_force(bans->list);
@@ -218,21 +219,21 @@ tr_status tr_route_ban(tr_ask *ask) {
     json_object_set_new(list, key.text, json_pack("{s:s?, s:o}", "reason", reason, "until", until));
     if (json_object_size(list) > TR_BANS_MAX) {
         json_decref(list);
-        return tr_fail(ask->error, TR_ERR_STATE, "the list is full, at %d bans", TR_BANS_MAX);
+        return tr_fail(exchange->error, TR_ERR_STATE, "the list is full, at %d bans", TR_BANS_MAX);
     }
-    tr_ask_answer_created(ask, describe_ban(key.text, json_object_get(list, key.text)));
-    return begin_change(bans, ask->request, list);
+    tr_exchange_answer_created(exchange, describe_ban(key.text, json_object_get(list, key.text)));
+    return begin_change(bans, exchange->request, list);
 }
 
-tr_status tr_route_unban(tr_ask *ask) {
-    tr_bans *bans = ask->admin->bans;
-    if (bans->change.request) return wait_for_change(bans, ask->request);
+tr_status tr_route_unban(tr_exchange *exchange) {
+    tr_bans *bans = exchange->admin->bans;
+    if (bans->change.request) return wait_for_change(bans, exchange->request);
 
     ban_key key;
-    if (!parse_key(ask->name, &key) || !is_in_force(json_object_get(bans->list, key.text))) {
-        return tr_fail(ask->error, TR_ERR_NOT_FOUND, "\"%s\" is not banned", ask->name);
+    if (!parse_key(exchange->name, &key) || !is_in_force(json_object_get(bans->list, key.text))) {
+        return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "\"%s\" is not banned", exchange->name);
     }
     json_t *list = copy_in_force(bans->list);
     json_object_del(list, key.text);
-    return begin_change(bans, ask->request, list);
+    return begin_change(bans, exchange->request, list);
 }

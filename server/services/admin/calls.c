@@ -28,28 +28,29 @@ static tr_status run(tr_call call) {
     return tr_call_run(&call);
 }
 
-static tr_status call_with(tr_ask *ask, tr_frame *frame, const json_t *args) {
-    const tr_links *links = tr_world_links(ask->world);
-    if (tr_frame_from_jansson(frame, args, links, ask->error) != TR_OK) return TR_ERR_INVALID;
+static tr_status call_with(tr_exchange *exchange, tr_frame *frame, const json_t *args) {
+    const tr_links *links = tr_world_links(exchange->world);
+    if (tr_frame_from_jansson(frame, args, links, exchange->error) != TR_OK) return TR_ERR_INVALID;
 
-    tr_status status = run(tr_frame_call(frame, ask->object, tr_world_heap(ask->world), ask->error));
-    if (status == TR_OK) return tr_ask_answer(ask, describe_outcome(frame, links));
-    if (!*ask->error->message) tr_fail(ask->error, status, "%s", tr_status_name(status));
+    tr_status status = run(tr_frame_call(frame, exchange->object, tr_world_heap(exchange->world), exchange->error));
+    if (status == TR_OK) return tr_exchange_answer(exchange, describe_outcome(frame, links));
+    if (!*exchange->error->message) tr_fail(exchange->error, status, "%s", tr_status_name(status));
     /* The route was found, and the operator is allowed: it is the world that says no. */
     bool conflict = status == TR_ERR_DENIED || status == TR_ERR_NOT_FOUND;
-    return tr_fail_within(ask->error, conflict ? TR_ERR_STATE : status, "%s", frame->function->name);
+    return tr_fail_within(exchange->error, conflict ? TR_ERR_STATE : status, "%s", frame->function->name);
 }
 
-tr_status tr_route_call(tr_ask *ask) {
+tr_status tr_route_call(tr_exchange *exchange) {
     const tr_function *function;
-    if (tr_lookup_function(ask->object->cls, ask->name, &function, ask->error) != TR_OK) return TR_ERR_NOT_FOUND;
+    if (tr_lookup_function(exchange->object->cls, exchange->name, &function, exchange->error) != TR_OK)
+        return TR_ERR_NOT_FOUND;
     json_t *args = NULL;
-    tr_status status = tr_field_object(ask->body, "args", &args, ask->error);
+    tr_status status = tr_field_object(exchange->body, "args", &args, exchange->error);
     if (status != TR_OK) return status;
 
     tr_frame frame;
-    status = tr_frame_init(&frame, function, NULL, ask->error);
-    if (status == TR_OK) status = call_with(ask, &frame, args);
+    status = tr_frame_init(&frame, function, NULL, exchange->error);
+    if (status == TR_OK) status = call_with(exchange, &frame, args);
     tr_frame_destroy(&frame);
     return status;
 }

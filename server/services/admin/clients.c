@@ -21,98 +21,103 @@ static json_t *describe_inputs(tr_input_stats stats) {
                      "lost", tr_json_count(stats.lost), "skipped", tr_json_count(stats.skipped));
 }
 
-static json_t *describe_peer(const tr_daemon *daemon, const tr_peer *peer) {
-    const tr_world *world = peer->world ? peer->world->world : NULL;
-    tr_player_ids ids = world ? tr_world_player_ids(world, peer->connection) : (tr_player_ids){0};
-    json_t *json = json_pack(
-        "{s:o, s:o, s:s, s:s?}", "id", tr_json_client_id(peer->client_id), "name", tr_json_text(peer->name), "address",
-        tr_address_format(tr_daemon_peer_address(daemon, peer)).text, "world", world ? tr_world_name(world) : NULL);
+static json_t *describe_session(const tr_host *host, const tr_session *session) {
+    const tr_world *world = session->world ? session->world->world : NULL;
+    tr_player_ids ids = world ? tr_world_player_ids(world, session->connection) : (tr_player_ids){0};
+    json_t *json = json_pack("{s:o, s:o, s:s, s:s?}", "id", tr_json_client_id(session->client_id), "name",
+                             tr_json_text(session->name), "address",
+                             tr_address_format(tr_sessions_address(tr_host_net(host), session)).text, "world",
+                             world ? tr_world_name(world) : NULL);
     json_object_set_new(json, "controller", tr_json_id(ids.controller));
     json_object_set_new(json, "pawn", tr_json_id(ids.pawn));
-    json_object_set_new(json, "view", tr_json_vec3(tr_connection_get_viewer(peer->connection)->location));
-    json_object_set_new(json, "connected_s", tr_json_figure((double)(uv_hrtime() - peer->joined_ns) / TR_NS_PER_S));
-    if (world) json_object_set_new(json, "inputs", describe_inputs(tr_world_input_stats(world, peer->connection)));
-    add_link(json, peer->connection);
+    json_object_set_new(json, "view", tr_json_vec3(tr_connection_get_viewer(session->connection)->location));
+    json_object_set_new(json, "connected_s", tr_json_figure((double)(uv_hrtime() - session->joined_ns) / TR_NS_PER_S));
+    if (world) json_object_set_new(json, "inputs", describe_inputs(tr_world_input_stats(world, session->connection)));
+    add_link(json, session->connection);
     return json;
 }
 
-static tr_status choose_clients(tr_ask *ask, tr_page *page) {
-    const char *world = tr_request_query(ask->request, "world"), *after = tr_request_query(ask->request, "after");
-    const tr_hosted_world *hosted = world ? tr_daemon_find_world(ask->daemon, world) : NULL;
-    if (world && !hosted) return tr_fail(ask->error, TR_ERR_NOT_FOUND, "there is no world \"%.64s\"", world);
-    tr_status status = tr_ask_limit(ask, &page->limit);
-    if (status == TR_OK && after) status = tr_parse_count("after", after, &page->after, ask->error);
+static tr_status choose_clients(tr_exchange *exchange, tr_page *page) {
+    const char *world = tr_request_query(exchange->request, "world"),
+               *after = tr_request_query(exchange->request, "after");
+    const tr_hosted_world *hosted = world ? tr_host_find_world(exchange->host, world) : NULL;
+    if (world && !hosted) return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "there is no world \"%.64s\"", world);
+    tr_status status = tr_exchange_limit(exchange, &page->limit);
+    if (status == TR_OK && after) status = tr_parse_count("after", after, &page->after, exchange->error);
     if (status != TR_OK) return status;
 
     page->has_after = after != NULL;
-    const tr_peer_list *peers = hosted ? &hosted->peers : &ask->daemon->peers;
-    for (uint32_t i = 0; i < peers->count; i++) tr_page_offer(page, peers->items[i]->client_id);
+    const tr_session_list *sessions = hosted ? &hosted->sessions : tr_host_sessions(exchange->host);
+    for (uint32_t i = 0; i < sessions->count; i++) tr_page_offer(page, sessions->items[i]->client_id);
     tr_page_finish(page);
     json_t *next = page->has_more ? tr_json_client_id(page->ids.items[page->limit - 1]) : json_null();
-    tr_ask_begin_list(ask, json_pack("{s:o}", "next", next), "clients");
+    tr_exchange_begin_list(exchange, json_pack("{s:o}", "next", next), "clients");
     return TR_OK;
 }
 
-tr_status tr_route_list_clients(tr_ask *ask) {
-    tr_page *page = tr_request_state(ask->request, sizeof *page, tr_page_clear);
-    tr_status status = tr_ask_has_begun_list(ask) ? TR_OK : choose_clients(ask, page);
+tr_status tr_route_list_clients(tr_exchange *exchange) {
+    tr_page *page = tr_request_state(exchange->request, sizeof *page, tr_page_clear);
+    tr_status status = tr_exchange_has_begun_list(exchange) ? TR_OK : choose_clients(exchange, page);
     if (status != TR_OK) return status;
 
     while (page->taken < page->ids.count) {
-        const tr_peer *peer = tr_daemon_find_peer(ask->daemon, page->ids.items[page->taken++]);
-        if (peer) tr_ask_add_item(ask, describe_peer(ask->daemon, peer));
-        if (tr_request_is_late(ask->request)) return tr_request_yield(ask->request);
+        const tr_session *session = tr_sessions_find(tr_host_net(exchange->host), page->ids.items[page->taken++]);
+        if (session) tr_exchange_add_item(exchange, describe_session(exchange->host, session));
+        if (tr_request_is_late(exchange->request)) return tr_request_yield(exchange->request);
     }
-    return tr_ask_end_list(ask);
+    return tr_exchange_end_list(exchange);
 }
 
-tr_status tr_route_get_client(tr_ask *ask) {
-    return tr_ask_answer(ask, describe_peer(ask->daemon, ask->peer));
+tr_status tr_route_get_client(tr_exchange *exchange) {
+    return tr_exchange_answer(exchange, describe_session(exchange->host, exchange->session));
 }
 
-tr_status tr_route_kick(tr_ask *ask) {
-    const char *reason = tr_request_query(ask->request, "reason");
-    tr_status status = tr_field_text(ask->body, "reason", TR_CLOSE_TEXT_MAX, &reason, ask->error);
+tr_status tr_route_kick(tr_exchange *exchange) {
+    const char *reason = tr_request_query(exchange->request, "reason");
+    tr_status status = tr_field_text(exchange->body, "reason", TR_CLOSE_TEXT_MAX, &reason, exchange->error);
     if (status != TR_OK) return status;
-    tr_daemon_disconnect(ask->daemon, ask->peer, TR_CLOSE_KICKED, reason ? reason : "kicked by an operator");
+    tr_sessions_disconnect(tr_host_net(exchange->host), exchange->session, TR_CLOSE_KICKED,
+                           reason ? reason : "kicked by an operator");
     return TR_OK;
 }
 
-tr_status tr_route_move(tr_ask *ask) {
+tr_status tr_route_move(tr_exchange *exchange) {
     const char *world = NULL, *options = NULL;
-    tr_status status = tr_field_text(ask->body, "world", TR_NAME_MAX, &world, ask->error);
-    if (status == TR_OK) status = tr_field_text(ask->body, "options", TR_GAME_DATA_SIZE, &options, ask->error);
+    tr_status status = tr_field_text(exchange->body, "world", TR_NAME_MAX, &world, exchange->error);
+    if (status == TR_OK)
+        status = tr_field_text(exchange->body, "options", TR_GAME_DATA_SIZE, &options, exchange->error);
     if (status != TR_OK) return status;
-    if (!world) return tr_fail(ask->error, TR_ERR_INVALID, "\"world\" is missing");
-    return tr_daemon_move(ask->daemon, ask->peer, world, options, ask->error);
+    if (!world) return tr_fail(exchange->error, TR_ERR_INVALID, "\"world\" is missing");
+    return tr_host_transfer(exchange->host, exchange->session->client_id, world, options, exchange->error);
 }
 
-static tr_status read_user_data(tr_ask *ask, uint8_t user_data[TR_USER_DATA_SIZE]) {
+static tr_status read_user_data(tr_exchange *exchange, uint8_t user_data[TR_USER_DATA_SIZE]) {
     const char *name = NULL, *world = NULL, *options = "";
-    tr_status status = tr_field_text(ask->body, "name", TR_NAME_MAX, &name, ask->error);
-    if (status == TR_OK) status = tr_field_text(ask->body, "world", TR_NAME_MAX, &world, ask->error);
-    if (status == TR_OK) status = tr_field_text(ask->body, "options", TR_GAME_DATA_SIZE, &options, ask->error);
+    tr_status status = tr_field_text(exchange->body, "name", TR_NAME_MAX, &name, exchange->error);
+    if (status == TR_OK) status = tr_field_text(exchange->body, "world", TR_NAME_MAX, &world, exchange->error);
+    if (status == TR_OK)
+        status = tr_field_text(exchange->body, "options", TR_GAME_DATA_SIZE, &options, exchange->error);
     if (status != TR_OK) return status;
-    if (world && !tr_daemon_find_world(ask->daemon, world)) {
-        return tr_fail(ask->error, TR_ERR_NOT_FOUND, "there is no world \"%s\"", world);
+    if (world && !tr_host_find_world(exchange->host, world)) {
+        return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "there is no world \"%s\"", world);
     }
-    return tr_user_data_write(user_data, name, world, options, strlen(options), ask->error);
+    return tr_user_data_write(user_data, name, world, options, strlen(options), exchange->error);
 }
 
-tr_status tr_route_mint(tr_ask *ask) {
+tr_status tr_route_mint(tr_exchange *exchange) {
     uint8_t user_data[TR_USER_DATA_SIZE], token[TR_TOKEN_SIZE];
     tr_token_options options = {.client_id = tr_token_fresh_client_id(), .user_data = user_data};
-    double seconds = ask->daemon->settings.net.token_life;
-    tr_status status = tr_field_count(ask->body, "client", &options.client_id, ask->error);
-    if (status == TR_OK) status = tr_field_number(ask->body, "seconds", 1, INT32_MAX, &seconds, ask->error);
-    if (status == TR_OK) status = read_user_data(ask, user_data);
+    double seconds = tr_host_settings(exchange->host)->net.token_life;
+    tr_status status = tr_field_count(exchange->body, "client", &options.client_id, exchange->error);
+    if (status == TR_OK) status = tr_field_number(exchange->body, "seconds", 1, INT32_MAX, &seconds, exchange->error);
+    if (status == TR_OK) status = read_user_data(exchange, user_data);
     options.life_s = (uint32_t)seconds;
-    if (status == TR_OK) status = tr_daemon_mint(ask->daemon, options, token, ask->error);
+    if (status == TR_OK) status = tr_host_mint(exchange->host, options, token, exchange->error);
     if (status != TR_OK) return status;
 
     char text[TR_TOKEN_TEXT_SIZE];
     tr_token_to_base64(token, text);
-    return tr_ask_answer_created(ask, json_pack("{s:s, s:o, s:o}", "token", text, "client",
-                                                tr_json_client_id(options.client_id), "expires",
-                                                tr_json_count(tr_unix_s() + options.life_s)));
+    return tr_exchange_answer_created(exchange, json_pack("{s:s, s:o, s:o}", "token", text, "client",
+                                                          tr_json_client_id(options.client_id), "expires",
+                                                          tr_json_count(tr_unix_s() + options.life_s)));
 }

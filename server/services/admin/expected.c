@@ -37,10 +37,10 @@ static json_t *describe_expected(const tr_connection *connection, const tr_objec
                      "asleep", tr_connection_is_dormant_to(connection, net), "props", props);
 }
 
-static bool is_settled(const tr_peer *peer) {
-    return tr_connection_get_state(peer->connection) == TR_CONNECTION_ATTACHED &&
-           tr_authority_is_idle(tr_world_authority(peer->world->world)) &&
-           tr_connection_get_stats(peer->connection).caught_up;
+static bool is_settled(const tr_session *session) {
+    return tr_connection_get_state(session->connection) == TR_CONNECTION_ATTACHED &&
+           tr_authority_is_idle(tr_world_authority(session->world->world)) &&
+           tr_connection_get_stats(session->connection).caught_up;
 }
 
 static tr_net_index net_of_any(const tr_object *object) {
@@ -53,33 +53,35 @@ typedef struct survey {
 } survey;
 
 /* False if it needs another turn. */
-static bool add_expected(tr_ask *ask, survey *self) {
-    const tr_connection *connection = ask->peer->connection;
-    const tr_heap *heap = tr_world_heap(ask->peer->world->world);
+static bool add_expected(tr_exchange *exchange, survey *self) {
+    const tr_connection *connection = exchange->session->connection;
+    const tr_heap *heap = tr_world_heap(exchange->session->world->world);
     const tr_object *object;
     for (uint32_t seen = 1; (object = tr_heap_next(heap, &self->cursor)); seen++) {
         tr_net_index net = net_of_any(object);
         tr_expectation expectation = net ? tr_connection_expects(connection, net) : TR_EXPECT_ABSENT;
-        if (expectation != TR_EXPECT_ABSENT) tr_ask_add_item(ask, describe_expected(connection, object, expectation));
-        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(ask->request)) return false;
+        if (expectation != TR_EXPECT_ABSENT)
+            tr_exchange_add_item(exchange, describe_expected(connection, object, expectation));
+        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(exchange->request)) return false;
     }
     return true;
 }
 
 /* It may take many turns, and counts only if nothing was published between the first and the last. */
-tr_status tr_route_expected(tr_ask *ask) {
-    const tr_peer *peer = ask->peer;
-    survey *self = tr_request_state(ask->request, sizeof *self, NULL);
-    uint64_t published = peer->world ? tr_authority_get_stats(tr_world_authority(peer->world->world))->published : 0;
-    if (!is_settled(peer) || (tr_ask_has_begun_list(ask) && published != self->published)) {
-        tr_string_free(&ask->request->text);
-        return tr_ask_answer(ask, json_pack("{s:b}", "settled", false));
+tr_status tr_route_expected(tr_exchange *exchange) {
+    const tr_session *session = exchange->session;
+    survey *self = tr_request_state(exchange->request, sizeof *self, NULL);
+    uint64_t published =
+        session->world ? tr_authority_get_stats(tr_world_authority(session->world->world))->published : 0;
+    if (!is_settled(session) || (tr_exchange_has_begun_list(exchange) && published != self->published)) {
+        tr_string_free(&exchange->request->text);
+        return tr_exchange_answer(exchange, json_pack("{s:b}", "settled", false));
     }
-    if (!tr_ask_has_begun_list(ask)) {
+    if (!tr_exchange_has_begun_list(exchange)) {
         self->published = published;
-        json_t *head = json_pack("{s:o, s:s, s:b}", "client", tr_json_client_id(peer->client_id), "world",
-                                 tr_world_name(peer->world->world), "settled", true);
-        tr_ask_begin_list(ask, head, "actors");
+        json_t *head = json_pack("{s:o, s:s, s:b}", "client", tr_json_client_id(session->client_id), "world",
+                                 tr_world_name(session->world->world), "settled", true);
+        tr_exchange_begin_list(exchange, head, "actors");
     }
-    return add_expected(ask, self) ? tr_ask_end_list(ask) : tr_request_yield(ask->request);
+    return add_expected(exchange, self) ? tr_exchange_end_list(exchange) : tr_request_yield(exchange->request);
 }

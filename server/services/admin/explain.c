@@ -39,8 +39,8 @@ static json_t *describe_explanation(tr_explanation why) {
 }
 
 /* The scheduler knows only what can replicate to this client, so the rest is answered here. */
-static json_t *explain(const tr_peer *peer, const tr_object *object, const tr_property *property) {
-    if (!peer->world || peer->world->world != tr_world_of(object)) {
+static json_t *explain(const tr_session *session, const tr_object *object, const tr_property *property) {
+    if (!session->world || session->world->world != tr_world_of(object)) {
         return describe_verdict(TR_REASON_NOT_RELEVANT, "the client is not in the actor's world");
     }
     if (!tr_class_replicates(object->cls)) {
@@ -50,34 +50,37 @@ static json_t *explain(const tr_peer *peer, const tr_object *object, const tr_pr
     if (property && !(property->flags & TR_PROPERTY_REPLICATED)) {
         return describe_verdict(TR_REASON_CONDITION, "the property is not marked Replicated");
     }
-    return describe_explanation(tr_connection_explain(peer->connection, tr_net_of(object), property));
+    return describe_explanation(tr_connection_explain(session->connection, tr_net_of(object), property));
 }
 
 /* Names repeat between worlds, so the client's own comes first. */
-static const tr_object *find_anywhere(const tr_ask *ask, const char *actor) {
-    const tr_object *object = ask->peer->world ? tr_admin_find_object(ask->peer->world->world, actor) : NULL;
-    for (uint32_t i = 0; !object && i < ask->daemon->worlds.count; i++) {
-        object = tr_admin_find_object(ask->daemon->worlds.items[i]->world, actor);
+static const tr_object *find_anywhere(const tr_exchange *exchange, const char *actor) {
+    const tr_object *object =
+        exchange->session->world ? tr_admin_find_object(exchange->session->world->world, actor) : NULL;
+    for (uint32_t i = 0; !object && i < tr_host_worlds(exchange->host)->count; i++) {
+        object = tr_admin_find_object(tr_host_worlds(exchange->host)->items[i]->world, actor);
     }
     return object;
 }
 
-tr_status tr_route_explain(tr_ask *ask) {
-    const char *client = tr_request_query(ask->request, "client"), *actor = tr_request_query(ask->request, "actor");
-    const char *name = tr_request_query(ask->request, "property");
-    if (!client || !actor) return tr_fail(ask->error, TR_ERR_INVALID, "%s is missing", client ? "actor" : "client");
-    tr_status status = tr_ask_find_peer(ask, client);
+tr_status tr_route_explain(tr_exchange *exchange) {
+    const char *client = tr_request_query(exchange->request, "client"),
+               *actor = tr_request_query(exchange->request, "actor");
+    const char *name = tr_request_query(exchange->request, "property");
+    if (!client || !actor)
+        return tr_fail(exchange->error, TR_ERR_INVALID, "%s is missing", client ? "actor" : "client");
+    tr_status status = tr_exchange_find_session(exchange, client);
     if (status != TR_OK) return status;
-    const tr_object *object = find_anywhere(ask, actor);
-    if (!object) return tr_fail(ask->error, TR_ERR_NOT_FOUND, "there is no actor \"%.100s\"", actor);
+    const tr_object *object = find_anywhere(exchange, actor);
+    if (!object) return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "there is no actor \"%.100s\"", actor);
     const tr_property *property = NULL;
-    if (name && tr_lookup_property(object->cls, name, &property, ask->error) != TR_OK) return TR_ERR_NOT_FOUND;
+    if (name && tr_lookup_property(object->cls, name, &property, exchange->error) != TR_OK) return TR_ERR_NOT_FOUND;
 
-    json_t *json = explain(ask->peer, object, property);
+    json_t *json = explain(exchange->session, object, property);
     const char *condition = property ? tr_meta_find(&property->meta, "Condition") : NULL;
-    json_object_update_new(json,
-                           json_pack("{s:o, s:o, s:s, s:s?, s:s?}", "client", tr_json_client_id(ask->peer->client_id),
-                                     "actor", tr_json_id(tr_id_of(object)), "class", object->cls->name, "property",
-                                     name, "condition", condition));
-    return tr_ask_answer(ask, json);
+    json_object_update_new(json, json_pack("{s:o, s:o, s:s, s:s?, s:s?}", "client",
+                                           tr_json_client_id(exchange->session->client_id), "actor",
+                                           tr_json_id(tr_id_of(object)), "class", object->cls->name, "property", name,
+                                           "condition", condition));
+    return tr_exchange_answer(exchange, json);
 }

@@ -42,11 +42,11 @@ static void clear_drawing(void *state) {
 }
 
 /* Starved means owed to a client that is short of budget, and not sent for half a second. */
-static void note_holdings(drawing *self, const tr_peer *peer, bool is_chosen, uint32_t tick_hz) {
-    bool is_short = tr_connection_get_stats(peer->connection).deferred > 0;
+static void note_holdings(drawing *self, const tr_session *session, bool is_chosen, uint32_t tick_hz) {
+    bool is_short = tr_connection_get_stats(session->connection).deferred > 0;
     if (!is_short && !is_chosen) return;
     tr_held_object holding;
-    for (uint32_t cursor = 0; tr_connection_next_held(peer->connection, &cursor, &holding);) {
+    for (uint32_t cursor = 0; tr_connection_next_held(session->connection, &cursor, &holding);) {
         if (is_chosen) tr_u64_map_put(&self->held, holding.id, 1);
         if (is_short && holding.owed && holding.waited_ticks > tick_hz / 2)
             tr_u64_map_put(&self->starved, holding.id, 1);
@@ -54,13 +54,13 @@ static void note_holdings(drawing *self, const tr_peer *peer, bool is_chosen, ui
 }
 
 /* With a chosen client, only it counts. False if it needs another turn. */
-static bool survey_clients(tr_ask *ask, drawing *self) {
-    const tr_peer_list *peers = &ask->hosted->peers;
-    while (self->peers_seen < peers->count) {
-        const tr_peer *peer = peers->items[self->peers_seen++];
-        if (ask->peer && peer != ask->peer) continue;
-        note_holdings(self, peer, peer == ask->peer, ask->daemon->cadence.hz);
-        if (tr_request_is_late(ask->request)) return false;
+static bool survey_clients(tr_exchange *exchange, drawing *self) {
+    const tr_session_list *sessions = &exchange->hosted->sessions;
+    while (self->peers_seen < sessions->count) {
+        const tr_session *session = sessions->items[self->peers_seen++];
+        if (exchange->session && session != exchange->session) continue;
+        note_holdings(self, session, session == exchange->session, tr_host_settings(exchange->host)->server.tick_rate);
+        if (tr_request_is_late(exchange->request)) return false;
     }
     return true;
 }
@@ -102,24 +102,24 @@ static mark mark_of(const drawing *self, const tr_actor *actor) {
     return out;
 }
 
-tr_status tr_route_map(tr_ask *ask) {
-    const char *client = tr_request_query(ask->request, "client");
-    tr_status status = client ? tr_ask_find_peer(ask, client) : TR_OK;
+tr_status tr_route_map(tr_exchange *exchange) {
+    const char *client = tr_request_query(exchange->request, "client");
+    tr_status status = client ? tr_exchange_find_session(exchange, client) : TR_OK;
     if (status != TR_OK) return status;
-    drawing *self = tr_request_state(ask->request, sizeof *self, clear_drawing);
-    if (!survey_clients(ask, self)) return tr_request_yield(ask->request);
+    drawing *self = tr_request_state(exchange->request, sizeof *self, clear_drawing);
+    if (!survey_clients(exchange, self)) return tr_request_yield(exchange->request);
 
-    tr_string *out = &ask->request->text;
+    tr_string *out = &exchange->request->text;
     if (out->length == 0) {
-        ask->request->content_type = "application/octet-stream";
+        exchange->request->content_type = "application/octet-stream";
         tr_string_append(out, (const char *)&(map_header){MAP_VERSION, sizeof(mark)}, sizeof(map_header));
     }
     const tr_object *object;
-    for (uint32_t seen = 1; (object = tr_heap_next(tr_world_heap(ask->world), &self->cursor)); seen++) {
+    for (uint32_t seen = 1; (object = tr_heap_next(tr_world_heap(exchange->world), &self->cursor)); seen++) {
         const tr_actor *actor = TR_AS(tr_actor, object);
         if (actor) tr_string_append(out, (const char *)(mark[]){mark_of(self, actor)}, sizeof(mark));
-        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(ask->request)) {
-            return tr_request_yield(ask->request);
+        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(exchange->request)) {
+            return tr_request_yield(exchange->request);
         }
     }
     return TR_OK;

@@ -1,21 +1,21 @@
 /* GET /metrics. It is open, so it names no player. */
-#include "server/services/admin/exposition.h"
-#include "server/services/admin/footprint.h"
-#include "server/services/admin/history.h"
+#include "server/services/admin/process_stats.h"
+#include "server/services/admin/prometheus.h"
 #include "server/services/admin/routes.h"
+#include "server/services/admin/tick_history.h"
 
 static double seconds(uint64_t ns) {
     return (double)ns / TR_NS_PER_S;
 }
 
-static void expose_process(tr_exposition *out, const tr_admin *admin, const tr_daemon_stats *stats) {
-    tr_footprint footprint = tr_footprint_now();
+static void expose_process(tr_prometheus *out, const tr_admin *admin, const tr_host_stats *stats) {
+    tr_process_stats process = tr_process_stats_now();
     tr_expose_family(out, "troupe_build_info", "The daemon's version.");
     tr_expose_sample(out, 1, "version=\"%s\"", TR_VERSION);
-    tr_expose(out, "troupe_ready", tr_daemon_takes_players(admin->daemon), "1 while it takes players.");
+    tr_expose(out, "troupe_ready", tr_host_takes_players(admin->host), "1 while it takes players.");
     tr_expose(out, "process_start_time_seconds", admin->started_unix_s, "When it started, as a Unix time.");
-    tr_expose(out, "process_cpu_seconds_total", footprint.cpu_s, "Processor time of all threads.");
-    tr_expose(out, "process_resident_memory_bytes", footprint.resident_bytes, "Memory in use.");
+    tr_expose(out, "process_cpu_seconds_total", process.cpu_s, "Processor time of all threads.");
+    tr_expose(out, "process_resident_memory_bytes", process.resident_bytes, "Memory in use.");
     tr_expose(out, "troupe_log_lines_dropped_total", stats->log_lines_dropped, "Log lines left out by a limit.");
     tr_expose_family(out, "troupe_reloads_total", "Reloads of the settings.");
     tr_expose_sample(out, stats->counters.reloads, "result=\"applied\"");
@@ -30,7 +30,7 @@ static void expose_process(tr_exposition *out, const tr_admin *admin, const tr_d
     tr_expose_sample(out, admin->answers[5], "code=\"5xx\"");
 }
 
-static void expose_ticks(tr_exposition *out, const tr_tick_stats *ticks, uint32_t hz) {
+static void expose_ticks(tr_prometheus *out, const tr_tick_stats *ticks, uint32_t hz) {
     tr_expose(out, "troupe_tick_period_seconds", 1.0 / hz, "The time that a tick may take.");
     tr_expose(out, "troupe_ticks_total", ticks->count, "Ticks run.");
     tr_expose(out, "troupe_tick_overruns_total", ticks->overruns, "Ticks that took longer than the period.");
@@ -43,23 +43,23 @@ static void expose_ticks(tr_exposition *out, const tr_tick_stats *ticks, uint32_
     }
 }
 
-static void expose_worlds(tr_exposition *out, const tr_daemon *daemon) {
-    tr_hosted_world *const *worlds = daemon->worlds.items;
+static void expose_worlds(tr_prometheus *out, const tr_host *host) {
+    tr_hosted_world *const *worlds = tr_host_worlds(host)->items;
     tr_expose_family(out, "troupe_world_paused", "1 while an operator has paused the world.");
-    for (uint32_t i = 0; i < daemon->worlds.count; i++) {
+    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
         tr_expose_sample(out, tr_world_is_suspended(worlds[i]->world), "world=\"%s\"", tr_world_name(worlds[i]->world));
     }
     tr_expose_family(out, "troupe_world_clients", "Clients in the world.");
-    for (uint32_t i = 0; i < daemon->worlds.count; i++) {
-        tr_expose_sample(out, worlds[i]->peers.count, "world=\"%s\"", tr_world_name(worlds[i]->world));
+    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
+        tr_expose_sample(out, worlds[i]->sessions.count, "world=\"%s\"", tr_world_name(worlds[i]->world));
     }
     tr_expose_family(out, "troupe_world_actors", "Actors in the world, whether they replicate or not.");
-    for (uint32_t i = 0; i < daemon->worlds.count; i++) {
+    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
         const tr_world *world = worlds[i]->world;
         tr_expose_sample(out, tr_world_get_stats(world).actors, "world=\"%s\"", tr_world_name(world));
     }
     tr_expose_family(out, "troupe_actors", "Actors and components that replicate.");
-    for (uint32_t i = 0; i < daemon->worlds.count; i++) {
+    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
         const char *name = tr_world_name(worlds[i]->world);
         const tr_authority_stats *stats = tr_authority_get_stats(tr_world_authority(worlds[i]->world));
         tr_expose_sample(out, stats->objects - stats->dormant, "world=\"%s\",state=\"awake\"", name);
@@ -67,11 +67,11 @@ static void expose_worlds(tr_exposition *out, const tr_daemon *daemon) {
     }
 }
 
-static void expose_clients(tr_exposition *out, const tr_admin *admin, const tr_daemon_stats *stats) {
-    tr_expose(out, "troupe_clients", admin->daemon->peers.count, "Clients connected.");
-    tr_expose(out, "troupe_clients_max", admin->daemon->settings.server.max_clients, "Clients allowed.");
-    tr_expose(out, "troupe_handshakes", stats->netcode.pending, "Handshakes under way.");
-    tr_expose(out, "troupe_connections_total", stats->netcode.joins, "Handshakes completed.");
+static void expose_clients(tr_prometheus *out, const tr_admin *admin, const tr_host_stats *stats) {
+    tr_expose(out, "troupe_clients", tr_host_sessions(admin->host)->count, "Clients connected.");
+    tr_expose(out, "troupe_clients_max", tr_host_settings(admin->host)->server.max_clients, "Clients allowed.");
+    tr_expose(out, "troupe_handshakes", stats->net.netcode.pending, "Handshakes under way.");
+    tr_expose(out, "troupe_connections_total", stats->net.netcode.joins, "Handshakes completed.");
     tr_expose(out, "troupe_logins_total", stats->counters.logins, "Players let into a world.");
     tr_expose(out, "troupe_moves_total", stats->counters.moves, "Players moved between worlds.");
     tr_expose_family(out, "troupe_disconnections_total", "Connections ended.");
@@ -83,38 +83,40 @@ static void expose_clients(tr_exposition *out, const tr_admin *admin, const tr_d
     tr_expose_histogram(out, "troupe_round_trip_seconds", durations, "Each client's round trip, once a second.");
 }
 
-static void expose_packets(tr_exposition *out, const tr_daemon_stats *stats) {
+static void expose_packets(tr_prometheus *out, const tr_host_stats *stats) {
     const tr_link_totals *links = &stats->counters.links;
-    tr_expose(out, "troupe_sent_bytes_total", stats->sent.bytes, "UDP payload sent.");
-    tr_expose(out, "troupe_received_bytes_total", stats->counters.bytes_received, "UDP payload received.");
-    tr_expose(out, "troupe_sent_packets_total", stats->sent.datagrams, "Datagrams sent.");
-    tr_expose(out, "troupe_received_packets_total", stats->counters.datagrams_received, "Datagrams received.");
+    tr_expose(out, "troupe_sent_bytes_total", stats->net.sent.bytes, "UDP payload sent.");
+    tr_expose(out, "troupe_received_bytes_total", stats->net.bytes_received, "UDP payload received.");
+    tr_expose(out, "troupe_sent_packets_total", stats->net.sent.datagrams, "Datagrams sent.");
+    tr_expose(out, "troupe_received_packets_total", stats->net.datagrams_received, "Datagrams received.");
     tr_expose(out, "troupe_delivered_packets_total", links->packets_delivered, "Packets that clients acknowledged.");
     tr_expose(out, "troupe_lost_packets_total", links->packets_lost, "Packets that clients never acknowledged.");
     tr_expose(out, "troupe_resent_fragments_total", links->fragments_resent, "Pieces of reliable messages sent again.");
     tr_expose(out, "troupe_socket_backlog_bytes", stats->backlog.used, "Use of the kernel's receive buffer.");
 
     tr_expose_family(out, "troupe_dropped_packets_total", "Datagrams that the server dropped.");
-    for (int drop = TR_DROP_NONE + 1; drop < (int)TR_COUNT(stats->netcode.drops); drop++) {
-        tr_expose_sample(out, stats->netcode.drops[drop], "reason=\"%s\"", tr_drop_name(drop));
+    for (int drop = TR_DROP_NONE + 1; drop < (int)TR_COUNT(stats->net.netcode.drops); drop++) {
+        tr_expose_sample(out, stats->net.netcode.drops[drop], "reason=\"%s\"", tr_drop_name(drop));
     }
-    tr_expose_sample(out, stats->counters.flood_drops, "reason=\"packet_rate\"");
+    tr_expose_sample(out, stats->net.flood_drops, "reason=\"packet_rate\"");
     tr_expose_sample(out, links->duplicates, "reason=\"duplicate_payload\"");
     tr_expose_sample(out, links->malformed, "reason=\"malformed_payload\"");
     tr_expose_sample(out, stats->backlog.dropped, "reason=\"receive_buffer_full\"");
-    tr_expose_sample(out, stats->sent.refused, "reason=\"send_refused\"");
+    tr_expose_sample(out, stats->net.sent.refused, "reason=\"send_refused\"");
 }
 
-static void expose_replication(tr_exposition *out, const tr_daemon_stats *stats) {
+static void expose_replication(tr_prometheus *out, const tr_host_stats *stats) {
     const tr_authority_stats *authority = &stats->counters.authorities;
     tr_expose(out, "troupe_comparisons_total", authority->compared, "Actors compared with what they last published.");
     tr_expose(out, "troupe_changes_total", authority->published, "Comparisons that found a change.");
-    tr_expose(out, "troupe_updates_total", stats->written.updates, "Actor updates sent, spawns included.");
-    tr_expose(out, "troupe_spawns_total", stats->written.spawns, "Actors that arrived on a client.");
-    tr_expose(out, "troupe_removals_total", stats->written.removals, "Actors that left a client.");
-    tr_expose(out, "troupe_deferred_updates_total", stats->written.deferred, "Updates held back a tick by a budget.");
-    tr_expose(out, "troupe_encodings_total", stats->written.encodings, "Updates encoded afresh rather than shared.");
-    tr_expose(out, "troupe_streamed_bytes_total", stats->written.streamed_bytes, "Large values sent in pieces.");
+    tr_expose(out, "troupe_updates_total", stats->net.written.updates, "Actor updates sent, spawns included.");
+    tr_expose(out, "troupe_spawns_total", stats->net.written.spawns, "Actors that arrived on a client.");
+    tr_expose(out, "troupe_removals_total", stats->net.written.removals, "Actors that left a client.");
+    tr_expose(out, "troupe_deferred_updates_total", stats->net.written.deferred,
+              "Updates held back a tick by a budget.");
+    tr_expose(out, "troupe_encodings_total", stats->net.written.encodings,
+              "Updates encoded afresh rather than shared.");
+    tr_expose(out, "troupe_streamed_bytes_total", stats->net.written.streamed_bytes, "Large values sent in pieces.");
     tr_expose(out, "troupe_unannounced_writes_total", authority->unannounced_writes, "Writes through a kept pointer.");
     tr_expose(out, "troupe_oversized_values_total", authority->oversized_values, "Values too large to replicate.");
 
@@ -128,8 +130,8 @@ static void expose_replication(tr_exposition *out, const tr_daemon_stats *stats)
     tr_expose_sample(out, stats->counters.links.unreliable_dropped, "reason=\"unreliable_expired\"");
 }
 
-static void expose_traffic(tr_exposition *out, const tr_daemon *daemon) {
-    json_t *classes = tr_admin_describe_traffic(daemon), *entry, *bytes;
+static void expose_traffic(tr_prometheus *out, const tr_host *host) {
+    json_t *classes = tr_admin_describe_traffic(host), *entry, *bytes;
     size_t i;
     tr_expose_family(out, "troupe_class_sent_bytes_total", "Updates sent, by class.");
     json_array_foreach(classes, i, entry) {
@@ -146,16 +148,16 @@ static void expose_traffic(tr_exposition *out, const tr_daemon *daemon) {
     json_decref(classes);
 }
 
-tr_status tr_route_metrics(tr_ask *ask) {
-    tr_daemon_stats stats = tr_daemon_gather_stats(ask->daemon);
-    tr_exposition out = {.text = &ask->request->text};
-    expose_process(&out, ask->admin, &stats);
-    expose_ticks(&out, &stats.counters.ticks, ask->daemon->cadence.hz);
-    expose_worlds(&out, ask->daemon);
-    expose_clients(&out, ask->admin, &stats);
+tr_status tr_route_metrics(tr_exchange *exchange) {
+    tr_host_stats stats = tr_host_gather_stats(exchange->host);
+    tr_prometheus out = {.text = &exchange->request->text};
+    expose_process(&out, exchange->admin, &stats);
+    expose_ticks(&out, &stats.counters.ticks, tr_host_settings(exchange->host)->server.tick_rate);
+    expose_worlds(&out, exchange->host);
+    expose_clients(&out, exchange->admin, &stats);
     expose_packets(&out, &stats);
     expose_replication(&out, &stats);
-    expose_traffic(&out, ask->daemon);
-    ask->request->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    expose_traffic(&out, exchange->host);
+    exchange->request->content_type = "text/plain; version=0.0.4; charset=utf-8";
     return TR_OK;
 }

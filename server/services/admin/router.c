@@ -18,7 +18,7 @@ static tr_status check_token(const tr_admin *admin, tr_request *request) {
     static const char scheme[] = "Bearer ";
     const char *header = tr_request_header(request, "Authorization");
     const char *token = header && strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme) : NULL;
-    if (token && tokens_equal(token + strspn(token, " "), admin->daemon->secrets.admin_token)) return TR_OK;
+    if (token && tokens_equal(token + strspn(token, " "), tr_host_secrets(admin->host)->admin_token)) return TR_OK;
 
     request->code = 401;
     request->header_name = "WWW-Authenticate";
@@ -126,50 +126,63 @@ const tr_object *tr_admin_find_object(const tr_world *world, const char *id_or_n
     return cls ? only_one_of(world, cls) : NULL;
 }
 
-tr_status tr_ask_find_peer(tr_ask *ask, const char *client_id) {
+tr_status tr_exchange_find_session(tr_exchange *exchange, const char *client_id) {
     uint64_t id;
-    ask->peer = tr_parse_count("client", client_id, &id, NULL) == TR_OK ? tr_daemon_find_peer(ask->daemon, id) : NULL;
-    return ask->peer ? TR_OK : tr_fail(ask->error, TR_ERR_NOT_FOUND, "no client \"%.40s\" is connected", client_id);
+    exchange->session = tr_parse_count("client", client_id, &id, NULL) == TR_OK
+                            ? tr_sessions_find(tr_host_net(exchange->host), id)
+                            : NULL;
+    return exchange->session
+               ? TR_OK
+               : tr_fail(exchange->error, TR_ERR_NOT_FOUND, "no client \"%.40s\" is connected", client_id);
 }
 
-static tr_status find_world(tr_ask *ask, const char *name) {
-    ask->hosted = tr_daemon_find_world(ask->daemon, name);
-    if (!ask->hosted) return tr_fail(ask->error, TR_ERR_NOT_FOUND, "there is no world \"%s\"", name);
-    ask->world = ask->hosted->world;
+static tr_status find_world(tr_exchange *exchange, const char *name) {
+    exchange->hosted = tr_host_find_world(exchange->host, name);
+    if (!exchange->hosted) return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "there is no world \"%s\"", name);
+    exchange->world = exchange->hosted->world;
     return TR_OK;
 }
 
-static tr_status find_object(tr_ask *ask, const char *id) {
-    ask->object = tr_admin_find_object(ask->world, id);
-    if (ask->object) return TR_OK;
-    const tr_class *cls = find_actor_class(ask->world, id);
+static tr_status find_object(tr_exchange *exchange, const char *id) {
+    exchange->object = tr_admin_find_object(exchange->world, id);
+    if (exchange->object) return TR_OK;
+    const tr_class *cls = find_actor_class(exchange->world, id);
     if (cls) {
-        return tr_fail(ask->error, TR_ERR_NOT_FOUND,
+        return tr_fail(exchange->error, TR_ERR_NOT_FOUND,
                        "world %s has %u actors of the class %s; a class can stand for only one",
-                       tr_world_name(ask->world), tr_world_count(ask->world, cls), id);
+                       tr_world_name(exchange->world), tr_world_count(exchange->world, cls), id);
     }
-    return tr_fail(ask->error, TR_ERR_NOT_FOUND, "world %s has no actor \"%s\"", tr_world_name(ask->world), id);
+    return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "world %s has no actor \"%s\"", tr_world_name(exchange->world),
+                   id);
 }
 
-static tr_status resolve_path(tr_ask *ask, const char *pattern, const char *path) {
+static tr_status resolve_path(tr_exchange *exchange, const char *pattern, const char *path) {
     tr_status status = TR_OK;
     size_t pattern_size = 0, path_size = 0;
     while (status == TR_OK && next_segments(&pattern, &path, &pattern_size, &path_size)) {
         if (*pattern != '{') continue;
-        snprintf(ask->name, sizeof ask->name, "%.*s", (int)path_size, path);
-        if (strncmp(pattern, "{world}", pattern_size) == 0) status = find_world(ask, ask->name);
-        if (strncmp(pattern, "{actor}", pattern_size) == 0) status = find_object(ask, ask->name);
-        if (strncmp(pattern, "{client}", pattern_size) == 0) status = tr_ask_find_peer(ask, ask->name);
+        snprintf(exchange->name, sizeof exchange->name, "%.*s", (int)path_size, path);
+        if (strncmp(pattern, "{world}", pattern_size) == 0) status = find_world(exchange, exchange->name);
+        if (strncmp(pattern, "{actor}", pattern_size) == 0) status = find_object(exchange, exchange->name);
+        if (strncmp(pattern, "{client}", pattern_size) == 0)
+            status = tr_exchange_find_session(exchange, exchange->name);
     }
     return status;
+}
+
+static tr_status run_handler(tr_world *world, void *user) {
+    (void)world;
+    tr_exchange *exchange = user;
+    return ((const tr_route *)exchange->request->route)->handler(exchange);
 }
 
 tr_status tr_router_handle(void *user, tr_request *request) {
     tr_admin *admin = user;
     const tr_route *route = request->route;
-    tr_ask ask = {request, admin, admin->daemon, request->body, .error = &request->error};
-    tr_status status = resolve_path(&ask, route->pattern, request->path);
+    tr_exchange exchange = {request, admin, admin->host, request->body, .error = &request->error};
+    tr_status status = resolve_path(&exchange, route->pattern, request->path);
     /* Probes and browsers add parameters of their own to the open routes. */
     if (status == TR_OK && needs_token(route->pattern)) status = check_keys(route, request);
-    return status == TR_OK ? route->handler(&ask) : status;
+    if (status != TR_OK) return status;
+    return route->writes_world ? tr_world_run(exchange.world, run_handler, &exchange) : route->handler(&exchange);
 }

@@ -35,10 +35,10 @@ const tr_route tr_routes[] = {
     {"GET", "/v1/worlds/{world}/map", tr_route_map, .query = {"client"}},
 
     {"GET", "/v1/worlds/{world}/actors", tr_route_list_actors, .query = {"class", "limit", "after"}},
-    {"POST", "/v1/worlds/{world}/actors", tr_route_spawn, .fields = {"class", "props"}},
+    {"POST", "/v1/worlds/{world}/actors", tr_route_spawn, .writes_world = true, .fields = {"class", "props"}},
     {"GET", "/v1/worlds/{world}/actors/{actor}", .handler = tr_route_get_actor},
-    {"PATCH", "/v1/worlds/{world}/actors/{actor}", tr_route_patch_actor, .fields = {"props"}},
-    {"DELETE", "/v1/worlds/{world}/actors/{actor}", .handler = tr_route_destroy_actor},
-    {"POST", "/v1/worlds/{world}/actors/{actor}/call/{name}", tr_route_call, .fields = {"args"}},
+    {"PATCH", "/v1/worlds/{world}/actors/{actor}", tr_route_patch_actor, .writes_world = true, .fields = {"props"}},
+    {"DELETE", "/v1/worlds/{world}/actors/{actor}", .handler = tr_route_destroy_actor, .writes_world = true},
+    {"POST", "/v1/worlds/{world}/actors/{actor}/call/{name}", tr_route_call, .writes_world = true, .fields = {"args"}},
     {0},
 };

@@ -3,7 +3,7 @@
  * A handler runs between ticks. It checks everything before it changes anything, so a failure leaves all as it was. */
 #pragma once
 
-#include "server/daemon/daemon.h"
+#include "server/host/host.h"
 #include "server/services/admin/fields.h"
 #include "server/services/admin/http.h"
 
@@ -13,10 +13,10 @@ typedef struct tr_timed_pause {
 } tr_timed_pause;
 
 typedef struct tr_admin {
-    tr_daemon *daemon;
+    tr_host *host;
     tr_http *http;
     struct tr_bans *bans;
-    struct tr_admin_history *history;
+    struct tr_tick_history *history;
     TR_VECTOR(tr_timed_pause) pauses;
     tr_string schema; /* as JSON; it never changes */
     uint64_t started_ns, started_unix_s;
@@ -24,21 +24,21 @@ typedef struct tr_admin {
 } tr_admin;
 
 /* A request, with what its path names. That is looked up afresh for each turn, so it is never stale. */
-typedef struct tr_ask {
+typedef struct tr_exchange {
     tr_request *request;
     tr_admin *admin;
-    tr_daemon *daemon;
+    tr_host *host;
     const json_t *body;
     tr_error *error;
 
     tr_hosted_world *hosted; /* these two from {world} */
     tr_world *world;
     const tr_object *object; /* {actor}: an actor or a component */
-    tr_peer *peer;           /* {client} */
+    tr_session *session;     /* {client} */
     char name[256];          /* {name} */
-} tr_ask;
+} tr_exchange;
 
-typedef tr_status tr_handler(tr_ask *ask);
+typedef tr_status tr_handler(tr_exchange *exchange);
 
 enum { TR_ROUTE_KEYS_MAX = 7 };
 
@@ -47,6 +47,7 @@ typedef struct tr_route {
     tr_handler *handler;
     /* The keys that the query and the body may have. Any other is refused, so that a typing slip is never ignored. */
     const char *query[TR_ROUTE_KEYS_MAX + 1], *fields[TR_ROUTE_KEYS_MAX + 1];
+    bool writes_world; /* the handler runs as one of that world's commands */
 } tr_route;
 
 /* Ends with a zeroed row. Everything under /v1 needs the token. */
@@ -59,26 +60,26 @@ tr_status tr_router_handle(void *user, tr_request *request);
 
 /* By its id, or by the name that its level gave it. NULL if there is none. */
 const tr_object *tr_admin_find_object(const tr_world *world, const char *id_or_name);
-tr_status tr_ask_find_peer(tr_ask *ask, const char *client_id);
+tr_status tr_exchange_find_session(tr_exchange *exchange, const char *client_id);
 
 /* answers.c */
 
 /* Both take the reference and return TR_OK. */
-tr_status tr_ask_answer(tr_ask *ask, json_t *json);
-tr_status tr_ask_answer_created(tr_ask *ask, json_t *json);
+tr_status tr_exchange_answer(tr_exchange *exchange, json_t *json);
+tr_status tr_exchange_answer_created(tr_exchange *exchange, json_t *json);
 
 /* An answer with a long list: `head`'s members, and then the list under `key`. Items are printed and freed as they
  * come, because after a tree of a million nodes is freed, the allocator stalls this thread's next call to tidy up.
  * These take the references too. */
-void tr_ask_begin_list(tr_ask *ask, json_t *head, const char *key);
-bool tr_ask_has_begun_list(const tr_ask *ask);
-void tr_ask_add_item(tr_ask *ask, json_t *item);
-tr_status tr_ask_end_list(tr_ask *ask);
+void tr_exchange_begin_list(tr_exchange *exchange, json_t *head, const char *key);
+bool tr_exchange_has_begun_list(const tr_exchange *exchange);
+void tr_exchange_add_item(tr_exchange *exchange, json_t *item);
+tr_status tr_exchange_end_list(tr_exchange *exchange);
 
 enum { TR_PAGE_DEFAULT = 1000, TR_PAGE_MAX = 10000 };
 
 /* ?limit=, held to TR_PAGE_MAX. */
-tr_status tr_ask_limit(tr_ask *ask, uint32_t *limit);
+tr_status tr_exchange_limit(tr_exchange *exchange, uint32_t *limit);
 
 /* The handlers, by file. */
 
@@ -99,7 +100,7 @@ tr_handler tr_route_explain, tr_route_expected; /* explain.c, expected.c */
 
 /* worlds.c */
 
-json_t *tr_admin_describe_worlds(const tr_daemon *daemon);
+json_t *tr_admin_describe_worlds(const tr_host *host);
 /* Resumes the worlds whose time is up. */
 void tr_admin_end_pauses(tr_admin *admin, uint64_t now_ns);
 void tr_admin_forget_pause(tr_admin *admin, const tr_world *world);
@@ -107,4 +108,4 @@ void tr_admin_forget_pause(tr_admin *admin, const tr_world *world);
 /* traffic.c */
 
 /* [{"class", "bytes", "properties": {NAME: BYTES}}], without what has sent nothing. */
-json_t *tr_admin_describe_traffic(const tr_daemon *daemon);
+json_t *tr_admin_describe_traffic(const tr_host *host);

@@ -1,8 +1,9 @@
 /* The routes that save and record worlds. Each answers when the disk has. */
-#include "server/host/storage.h"
 #include "server/services/admin/routes.h"
+#include "server/services/replays/replays.h"
+#include "server/services/saves/saves.h"
 
-static void answer(void *user, const tr_stored *stored) {
+static void answer(void *user, const tr_write_result *stored) {
     tr_request *request = user;
     if (stored->error.status == TR_OK) {
         request->json = json_pack("{s:o, s:o, s:o}", "file", tr_json_text(stored->path), "tick",
@@ -14,21 +15,21 @@ static void answer(void *user, const tr_stored *stored) {
     tr_request_finish(request, stored->error.status);
 }
 
-static tr_status defer_unless_refused(const tr_ask *ask, tr_status status) {
-    return status == TR_OK ? tr_request_defer(ask->request) : status;
+static tr_status defer_unless_refused(const tr_exchange *exchange, tr_status status) {
+    return status == TR_OK ? tr_request_defer(exchange->request) : status;
 }
 
-tr_status tr_route_save(tr_ask *ask) {
-    tr_waiter waiter = {answer, ask->request};
-    return defer_unless_refused(ask, tr_saves_request(ask->daemon, ask->world, waiter, ask->error));
+tr_status tr_route_save(tr_exchange *exchange) {
+    tr_waiter waiter = {answer, exchange->request};
+    return defer_unless_refused(exchange, tr_saves_request(exchange->host, exchange->world, waiter, exchange->error));
 }
 
-tr_status tr_route_start_replay(tr_ask *ask) {
-    tr_waiter waiter = {answer, ask->request};
-    return defer_unless_refused(ask, tr_replay_start(ask->daemon, ask->world, waiter, ask->error));
+tr_status tr_route_start_replay(tr_exchange *exchange) {
+    tr_waiter waiter = {answer, exchange->request};
+    return defer_unless_refused(exchange, tr_replay_start(exchange->host, exchange->world, waiter, exchange->error));
 }
 
-tr_status tr_route_stop_replay(tr_ask *ask) {
-    tr_waiter waiter = {answer, ask->request};
-    return defer_unless_refused(ask, tr_replay_stop(ask->daemon, ask->world, waiter, ask->error));
+tr_status tr_route_stop_replay(tr_exchange *exchange) {
+    tr_waiter waiter = {answer, exchange->request};
+    return defer_unless_refused(exchange, tr_replay_stop(exchange->host, exchange->world, waiter, exchange->error));
 }

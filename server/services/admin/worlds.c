@@ -1,6 +1,6 @@
 /* The routes that list, open, close and pause worlds. */
-#include "server/host/storage.h"
 #include "server/services/admin/routes.h"
+#include "server/services/saves/saves.h"
 
 enum { PAUSE_SECONDS_MAX = 24 * 60 * 60 };
 
@@ -11,7 +11,7 @@ static json_t *describe_world(const tr_hosted_world *hosted) {
     json_t *json = json_pack("{s:s, s:o, s:b}", "name", tr_world_name(world), "level",
                              tr_json_text(tr_world_level_name(world)), "paused", tr_world_is_suspended(world));
     json_object_set_new(json, "time_s", tr_json_figure(tr_world_time_s(world)));
-    json_object_set_new(json, "clients", tr_json_count(hosted->peers.count));
+    json_object_set_new(json, "clients", tr_json_count(hosted->sessions.count));
     json_object_set_new(json, "players_away", tr_json_count(stats.players_away));
     json_object_set_new(json, "actors", tr_json_count(stats.actors));
     json_object_set_new(json, "components", tr_json_count(stats.components));
@@ -20,20 +20,20 @@ static json_t *describe_world(const tr_hosted_world *hosted) {
     return json;
 }
 
-json_t *tr_admin_describe_worlds(const tr_daemon *daemon) {
+json_t *tr_admin_describe_worlds(const tr_host *host) {
     json_t *list = json_array();
-    for (uint32_t i = 0; i < daemon->worlds.count; i++) {
-        json_array_append_new(list, describe_world(daemon->worlds.items[i]));
+    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
+        json_array_append_new(list, describe_world(tr_host_worlds(host)->items[i]));
     }
     return list;
 }
 
-tr_status tr_route_list_worlds(tr_ask *ask) {
-    return tr_ask_answer(ask, json_pack("{s:o}", "worlds", tr_admin_describe_worlds(ask->daemon)));
+tr_status tr_route_list_worlds(tr_exchange *exchange) {
+    return tr_exchange_answer(exchange, json_pack("{s:o}", "worlds", tr_admin_describe_worlds(exchange->host)));
 }
 
-tr_status tr_route_get_world(tr_ask *ask) {
-    return tr_ask_answer(ask, describe_world(ask->hosted));
+tr_status tr_route_get_world(tr_exchange *exchange) {
+    return tr_exchange_answer(exchange, describe_world(exchange->hosted));
 }
 
 /* A level is read and checked on a worker thread; then the handler has another turn. */
@@ -65,36 +65,37 @@ static void clear_loading(void *state) {
     if (self->level) tr_level_release(self->level);
 }
 
-static void retry_once_saved(void *request, const tr_stored *stored) {
+static void retry_once_saved(void *request, const tr_write_result *stored) {
     (void)stored;
     tr_request_retry(request);
 }
 
-tr_status tr_route_open_world(tr_ask *ask) {
+tr_status tr_route_open_world(tr_exchange *exchange) {
     const char *name = NULL, *path = NULL;
-    tr_status status = tr_field_text(ask->body, "name", TR_NAME_MAX, &name, ask->error);
-    if (status == TR_OK) status = tr_field_text(ask->body, "level", TR_SETTING_TEXT_MAX, &path, ask->error);
+    tr_status status = tr_field_text(exchange->body, "name", TR_NAME_MAX, &name, exchange->error);
+    if (status == TR_OK) status = tr_field_text(exchange->body, "level", TR_SETTING_TEXT_MAX, &path, exchange->error);
     if (status != TR_OK) return status;
-    if (!name) return tr_fail(ask->error, TR_ERR_INVALID, "\"name\" is missing");
+    if (!name) return tr_fail(exchange->error, TR_ERR_INVALID, "\"name\" is missing");
 
-    loading *load = tr_request_state(ask->request, sizeof *load, clear_loading);
+    loading *load = tr_request_state(exchange->request, sizeof *load, clear_loading);
     if (path && !load->level) {
-        *load = (loading){.work.data = load, .request = ask->request, .game = ask->daemon->game, .path = path};
-        uv_queue_work(&ask->daemon->loop, &load->work, load_on_worker, on_loaded);
-        return tr_request_defer(ask->request);
+        *load = (loading){
+            .work.data = load, .request = exchange->request, .game = tr_host_game(exchange->host)->game, .path = path};
+        uv_queue_work(tr_host_loop(exchange->host), &load->work, load_on_worker, on_loaded);
+        return tr_request_defer(exchange->request);
     }
-    if (tr_saves_await_closed(ask->daemon, name, (tr_waiter){retry_once_saved, ask->request})) {
-        return tr_request_defer(ask->request);
+    if (tr_saves_await_closed(exchange->host, name, (tr_waiter){retry_once_saved, exchange->request})) {
+        return tr_request_defer(exchange->request);
     }
     tr_hosted_world *opened;
-    status = tr_daemon_open_world(ask->daemon, name, load->level, &opened, ask->error);
+    status = tr_host_open_world(exchange->host, name, load->level, &opened, exchange->error);
     if (status == TR_ERR_LIMIT) return TR_ERR_STATE; /* it is not the request that is too large */
     if (status != TR_OK) return status;
-    tr_saves_enrol(ask->daemon, opened->world, path ? path : "");
-    return tr_ask_answer_created(ask, describe_world(opened));
+    tr_saves_enrol(exchange->host, opened->world, path ? path : "");
+    return tr_exchange_answer_created(exchange, describe_world(opened));
 }
 
-static void answer_once_saved(void *user, const tr_stored *stored) {
+static void answer_once_saved(void *user, const tr_write_result *stored) {
     tr_request *request = user;
     if (stored->error.status != TR_OK) {
         request->code = 500;
@@ -104,13 +105,14 @@ static void answer_once_saved(void *user, const tr_stored *stored) {
     tr_request_finish(request, stored->error.status);
 }
 
-tr_status tr_route_close_world(tr_ask *ask) {
-    if (ask->daemon->worlds.count == 1) {
-        return tr_fail(ask->error, TR_ERR_STATE, "%s is the last world; open another first", ask->name);
+tr_status tr_route_close_world(tr_exchange *exchange) {
+    if (tr_host_worlds(exchange->host)->count == 1) {
+        return tr_fail(exchange->error, TR_ERR_STATE, "%s is the last world; open another first", exchange->name);
     }
-    tr_daemon_close_world(ask->daemon, ask->hosted);
-    bool is_saving = tr_saves_await_closed(ask->daemon, ask->name, (tr_waiter){answer_once_saved, ask->request});
-    return is_saving ? tr_request_defer(ask->request) : TR_OK;
+    tr_host_close_world(exchange->host, exchange->hosted);
+    bool is_saving =
+        tr_saves_await_closed(exchange->host, exchange->name, (tr_waiter){answer_once_saved, exchange->request});
+    return is_saving ? tr_request_defer(exchange->request) : TR_OK;
 }
 
 static tr_timed_pause *find_pause(const tr_admin *admin, const tr_world *world) {
@@ -134,22 +136,24 @@ void tr_admin_end_pauses(tr_admin *admin, uint64_t now_ns) {
 }
 
 /* A tool's timed pause must not cut short an operator's open-ended one. */
-tr_status tr_route_pause(tr_ask *ask) {
+tr_status tr_route_pause(tr_exchange *exchange) {
     double seconds = 0;
-    tr_status status = tr_field_number(ask->body, "seconds", 0.001, PAUSE_SECONDS_MAX, &seconds, ask->error);
+    tr_status status = tr_field_number(exchange->body, "seconds", 0.001, PAUSE_SECONDS_MAX, &seconds, exchange->error);
     if (status != TR_OK) return status;
 
-    bool open_ended = seconds == 0 || (tr_world_is_suspended(ask->world) && !find_pause(ask->admin, ask->world));
-    tr_admin_forget_pause(ask->admin, ask->world);
+    bool open_ended =
+        seconds == 0 || (tr_world_is_suspended(exchange->world) && !find_pause(exchange->admin, exchange->world));
+    tr_admin_forget_pause(exchange->admin, exchange->world);
     if (!open_ended) {
-        tr_vector_push(&ask->admin->pauses, (tr_timed_pause){ask->world, uv_hrtime() + (uint64_t)(seconds * 1e9)});
+        tr_vector_push(&exchange->admin->pauses,
+                       (tr_timed_pause){exchange->world, uv_hrtime() + (uint64_t)(seconds * 1e9)});
     }
-    tr_world_suspend(ask->world, true);
-    return tr_route_get_world(ask);
+    tr_world_suspend(exchange->world, true);
+    return tr_route_get_world(exchange);
 }
 
-tr_status tr_route_resume(tr_ask *ask) {
-    tr_admin_forget_pause(ask->admin, ask->world);
-    tr_world_suspend(ask->world, false);
-    return tr_route_get_world(ask);
+tr_status tr_route_resume(tr_exchange *exchange) {
+    tr_admin_forget_pause(exchange->admin, exchange->world);
+    tr_world_suspend(exchange->world, false);
+    return tr_route_get_world(exchange);
 }

@@ -9,7 +9,7 @@ enum { NOTICES_PER_WATCHDOG = 4, NOTICE_MAX = 128 };
 #define NOTICE_INTERVAL_MAX_NS (5 * TR_NS_PER_S)
 
 typedef struct notifier {
-    const tr_daemon *daemon;
+    const tr_host *host;
     int socket;
     struct sockaddr_un address;
     socklen_t address_size;
@@ -28,7 +28,7 @@ static uint64_t watchdog_ns(void) {
     return watched == 0 || watched == (uint64_t)getpid() ? number_in("WATCHDOG_USEC") * 1000 : 0;
 }
 
-static tr_status start(tr_daemon *daemon, void **state, tr_error *error) {
+static tr_status start(tr_host *host, void **state, tr_error *error) {
     const char *path = getenv("NOTIFY_SOCKET");
     if (!path || !*path) return TR_OK;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -42,7 +42,7 @@ static tr_status start(tr_daemon *daemon, void **state, tr_error *error) {
     int descriptor = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (descriptor < 0) return tr_fail(error, TR_ERR_IO, "cannot make a socket for systemd's notices: %m");
     notifier *self = *state = tr_alloc(1, sizeof *self);
-    *self = (notifier){.daemon = daemon,
+    *self = (notifier){.host = host,
                        .socket = descriptor,
                        .address = address,
                        .address_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length),
@@ -66,8 +66,8 @@ static void after_tick(void *state) {
     if (!self || uv_hrtime() < self->due_ns) return;
     char notice[NOTICE_MAX];
     snprintf(notice, sizeof notice, "%s%sSTATUS=%s %u clients in %u worlds\n", self->said_ready ? "" : "READY=1\n",
-             self->watchdog_ns ? "WATCHDOG=1\n" : "", self->daemon->draining ? "Draining" : "Serving",
-             self->daemon->peers.count, self->daemon->worlds.count);
+             self->watchdog_ns ? "WATCHDOG=1\n" : "", tr_host_is_draining(self->host) ? "Draining" : "Serving",
+             tr_host_sessions(self->host)->count, tr_host_worlds(self->host)->count);
     if (!notify(self, notice)) return;
     self->said_ready = true;
     self->due_ns = uv_hrtime() + interval_ns(self);

@@ -4,9 +4,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "server/daemon/services.h"
-#include "server/host/storage.h"
 #include "server/services/replays/replay_writer.h"
+#include "server/services/replays/replays.h"
 
 #define WRITE_INTERVAL_NS (100 * TR_NS_PER_MS)
 #define SYNC_INTERVAL_NS (5 * TR_NS_PER_S)
@@ -14,16 +13,16 @@
 enum { BACKLOG_MAX = 256 << 20 };
 
 /* One replay file. It frees itself once it is closed. */
-typedef struct reel {
+typedef struct replay_file {
     uv_work_t work;
-    struct recorder *recorder; /* NULL once recording has ended */
-    tr_daemon *daemon;
+    struct replay_service *service; /* NULL once recording has ended */
+    tr_host *host;
     const tr_world *world;
-    tr_recording recording;
+    tr_replay_writer recording;
     tr_file_name path;
     tr_string backlog;
     tr_waiters starting, stopping;
-    tr_stored stored;
+    tr_write_result stored;
     uint64_t written_ns;
     bool is_writing;
 
@@ -33,16 +32,16 @@ typedef struct reel {
     int file;
     uint64_t synced_ns;
     bool closes;
-} reel;
+} replay_file;
 
-typedef struct recorder {
-    tr_daemon *daemon;
-    TR_VECTOR(reel *) reels;
+typedef struct replay_service {
+    tr_host *host;
+    TR_VECTOR(replay_file *) files;
     bool records_all; /* the setting, as it was last acted on */
     uint32_t begun;
-} recorder;
+} replay_service;
 
-static tr_status write_out(reel *self) {
+static tr_status write_out(replay_file *self) {
     const char *path = self->path.text;
     if (self->file < 0) {
         if (tr_folder_make(tr_folder_of(path).text, &self->failure) != TR_OK) return TR_ERR_IO;
@@ -57,26 +56,27 @@ static tr_status write_out(reel *self) {
 }
 
 static void write_on_worker(uv_work_t *work) {
-    reel *self = work->data;
+    replay_file *self = work->data;
     if (self->failure.status == TR_OK) write_out(self);
     if (self->closes && self->file >= 0) close(self->file);
 }
 
-static void end_recording(reel *self) {
-    if (!self->recorder) return;
-    tr_recording_end(&self->recording, &self->backlog);
-    tr_list_remove(&self->recorder->reels, self);
-    self->recorder = NULL;
+static void end_recording(replay_file *self) {
+    if (!self->service) return;
+    tr_replay_writer_end(&self->recording, &self->backlog);
+    tr_vector_remove_item(&self->service->files, self);
+    self->service = NULL;
 }
 
-static void finish(reel *self) {
-    tr_daemon *daemon = self->daemon;
-    const tr_stored *stored = &self->stored;
+static void finish(replay_file *self) {
+    tr_host *host = self->host;
+    const tr_write_result *stored = &self->stored;
     if (stored->error.status == TR_OK) {
-        tr_log_say(daemon->log, TR_LOG_INFO, "recorded %s: %" PRIu64 " bytes", stored->path, stored->bytes);
+        tr_log_say(tr_host_log(host), TR_LOG_INFO, "recorded %s: %" PRIu64 " bytes", stored->path, stored->bytes);
     } else {
-        daemon->counters.replays_failed++;
-        tr_log_say(daemon->log, TR_LOG_ERROR, "the replay %s ends early: %s", stored->path, stored->error.message);
+        tr_host_counters(host)->replays_failed++;
+        tr_log_say(tr_host_log(host), TR_LOG_ERROR, "the replay %s ends early: %s", stored->path,
+                   stored->error.message);
     }
     tr_waiters_tell(&self->stopping, stored);
     tr_string_free(&self->backlog);
@@ -84,11 +84,11 @@ static void finish(reel *self) {
     free(self);
 }
 
-static void write_backlog(reel *self);
+static void write_backlog(replay_file *self);
 
 static void on_written(uv_work_t *work, int unused) {
     (void)unused;
-    reel *self = work->data;
+    replay_file *self = work->data;
     self->is_writing = false;
     if (self->failure.status != TR_OK) {
         self->stored.error = self->failure;
@@ -97,12 +97,12 @@ static void on_written(uv_work_t *work, int unused) {
     tr_waiters_tell(&self->starting, &self->stored);
     if (self->closes) {
         finish(self);
-    } else if (!self->recorder) {
+    } else if (!self->service) {
         write_backlog(self);
     }
 }
 
-static void write_backlog(reel *self) {
+static void write_backlog(replay_file *self) {
     if (self->is_writing) return;
     tr_string spare = self->writing;
     self->writing = self->backlog;
@@ -110,76 +110,78 @@ static void write_backlog(reel *self) {
     tr_string_set(&self->backlog, "");
     self->stored.bytes += self->writing.length;
     self->stored.tick = self->recording.tick;
-    self->closes = !self->recorder;
+    self->closes = !self->service;
     self->is_writing = true;
     self->written_ns = uv_hrtime();
-    uv_queue_work(&self->daemon->loop, &self->work, write_on_worker, on_written);
+    uv_queue_work(tr_host_loop(self->host), &self->work, write_on_worker, on_written);
 }
 
-static void stop_reel(reel *self) {
+static void stop_file(replay_file *self) {
     end_recording(self);
     write_backlog(self);
 }
 
-static tr_file_name name_file(recorder *self, const tr_world *world) {
+static tr_file_name name_file(replay_service *self, const tr_world *world) {
     char name[160], date[32];
     struct tm now;
     strftime(date, sizeof date, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
-    snprintf(name, sizeof name, "replays/%s-%s-%u-%u.replay", tr_world_name(world), date, self->daemon->epoch,
+    snprintf(name, sizeof name, "replays/%s-%s-%u-%u.replay", tr_world_name(world), date, tr_host_epoch(self->host),
              ++self->begun);
-    return tr_file_in(self->daemon->settings.server.data, name);
+    return tr_file_in(tr_host_settings(self->host)->server.data, name);
 }
 
-static reel *start_reel(recorder *self, const tr_world *world) {
-    reel *made = tr_alloc(1, sizeof *made);
-    *made = (reel){.work.data = made, .recorder = self, .daemon = self->daemon, .world = world, .file = -1};
+static replay_file *start_file(replay_service *self, const tr_world *world) {
+    replay_file *made = tr_alloc(1, sizeof *made);
+    *made = (replay_file){.work.data = made, .service = self, .host = self->host, .world = world, .file = -1};
     made->path = name_file(self, world);
     made->stored.path = made->path.text;
-    tr_vector_push(&self->reels, made);
-    tr_recording_start(&made->recording, self->daemon->game, world, tr_unix_s(), &made->backlog);
-    tr_log_write(self->daemon->log, (tr_log_entry){.level = TR_LOG_INFO, .world = tr_world_name(world)},
+    tr_vector_push(&self->files, made);
+    tr_replay_writer_start(&made->recording, tr_host_game(self->host)->game, world, tr_unix_s(), &made->backlog);
+    tr_log_write(tr_host_log(self->host), (tr_log_entry){.level = TR_LOG_INFO, .world = tr_world_name(world)},
                  "recording to %s", made->path.text);
     write_backlog(made);
     return made;
 }
 
-static reel *find_reel(const recorder *self, const tr_world *world) {
-    for (uint32_t i = 0; i < self->reels.count; i++) {
-        if (self->reels.items[i]->world == world) return self->reels.items[i];
+static replay_file *find_file(const replay_service *self, const tr_world *world) {
+    for (uint32_t i = 0; i < self->files.count; i++) {
+        if (self->files.items[i]->world == world) return self->files.items[i];
     }
     return NULL;
 }
 
-static tr_status record_tick(reel *self, tr_error *error) {
-    const tr_settings *settings = &self->daemon->settings;
+static tr_status record_tick(replay_file *self, tr_error *error) {
+    const tr_settings *settings = tr_host_settings(self->host);
     if (self->backlog.length > BACKLOG_MAX) return tr_fail(error, TR_ERR_IO, "the disk is 256 MiB behind");
     if (self->stored.bytes >> 20 >= settings->replay.size_max) {
         return tr_fail(error, TR_ERR_LIMIT, "it has reached replay.size_max");
     }
     uint64_t checkpoint_ticks = (uint64_t)settings->replay.checkpoint_interval * settings->server.tick_rate;
-    return tr_recording_add_tick(&self->recording, self->daemon->cadence.tick, checkpoint_ticks, &self->backlog, error);
+    return tr_replay_writer_add_tick(&self->recording, tr_host_tick(self->host), checkpoint_ticks, &self->backlog,
+                                     error);
 }
 
-static void stop_all(recorder *self) {
-    while (self->reels.count) stop_reel(self->reels.items[self->reels.count - 1]);
+static void stop_all(replay_service *self) {
+    while (self->files.count) stop_file(self->files.items[self->files.count - 1]);
 }
 
-static void follow_setting(recorder *self) {
-    const tr_daemon *daemon = self->daemon;
-    if (self->records_all == daemon->settings.replay.record) return;
-    self->records_all = daemon->settings.replay.record;
+static void follow_setting(replay_service *self) {
+    const tr_host *host = self->host;
+    if (self->records_all == tr_host_settings(host)->replay.record) return;
+    self->records_all = tr_host_settings(host)->replay.record;
     if (!self->records_all) stop_all(self);
-    for (uint32_t i = 0; self->records_all && i < daemon->worlds.count; i++) {
-        if (!find_reel(self, daemon->worlds.items[i]->world)) start_reel(self, daemon->worlds.items[i]->world);
+    for (uint32_t i = 0; self->records_all && i < tr_host_worlds(host)->count; i++) {
+        if (!find_file(self, tr_host_worlds(host)->items[i]->world))
+            start_file(self, tr_host_worlds(host)->items[i]->world);
     }
 }
 
 static void after_tick(void *state) {
-    recorder *self = state;
-    for (uint32_t i = self->reels.count; i-- > 0;) {
-        reel *running = self->reels.items[i];
+    replay_service *self = state;
+    for (uint32_t i = self->files.count; i-- > 0;) {
+        replay_file *running = self->files.items[i];
         if (record_tick(running, &running->stored.error) != TR_OK) {
-            stop_reel(running);
+            stop_file(running);
         } else if (running->backlog.length && uv_hrtime() - running->written_ns >= WRITE_INTERVAL_NS) {
             write_backlog(running);
         }
@@ -189,27 +191,27 @@ static void after_tick(void *state) {
 
 static tr_status world_opened(void *state, tr_hosted_world *hosted, tr_error *error) {
     (void)error;
-    recorder *self = state;
-    if (self->records_all) start_reel(self, hosted->world);
+    replay_service *self = state;
+    if (self->records_all) start_file(self, hosted->world);
     return TR_OK;
 }
 
 static void world_closing(void *state, tr_hosted_world *hosted) {
-    reel *running = find_reel(state, hosted->world);
-    if (running) stop_reel(running);
+    replay_file *running = find_file(state, hosted->world);
+    if (running) stop_file(running);
 }
 
-static tr_status start(tr_daemon *daemon, void **state, tr_error *error) {
+static tr_status start(tr_host *host, void **state, tr_error *error) {
     (void)error;
-    recorder *self = *state = tr_alloc(1, sizeof *self);
-    *self = (recorder){.daemon = daemon, .records_all = daemon->settings.replay.record};
+    replay_service *self = *state = tr_alloc(1, sizeof *self);
+    *self = (replay_service){.host = host, .records_all = tr_host_settings(host)->replay.record};
     return TR_OK;
 }
 
 static void stop(void *state) {
-    recorder *self = state;
+    replay_service *self = state;
     stop_all(self);
-    tr_vector_free(&self->reels);
+    tr_vector_free(&self->files);
     free(self);
 }
 
@@ -221,19 +223,19 @@ const tr_service tr_replay_service = {
     .stop = stop,
 };
 
-tr_status tr_replay_start(tr_daemon *daemon, tr_world *world, tr_waiter waiter, tr_error *error) {
-    recorder *self = tr_services_state(daemon, &tr_replay_service);
-    reel *running = find_reel(self, world);
+tr_status tr_replay_start(tr_host *host, tr_world *world, tr_waiter waiter, tr_error *error) {
+    replay_service *self = tr_host_service_state(host, &tr_replay_service);
+    replay_file *running = find_file(self, world);
     if (running) return tr_fail(error, TR_ERR_EXISTS, "it is already being recorded, to %s", running->path.text);
-    running = start_reel(self, world);
+    running = start_file(self, world);
     tr_vector_push(&running->starting, waiter);
     return TR_OK;
 }
 
-tr_status tr_replay_stop(tr_daemon *daemon, const tr_world *world, tr_waiter waiter, tr_error *error) {
-    reel *running = find_reel(tr_services_state(daemon, &tr_replay_service), world);
+tr_status tr_replay_stop(tr_host *host, const tr_world *world, tr_waiter waiter, tr_error *error) {
+    replay_file *running = find_file(tr_host_service_state(host, &tr_replay_service), world);
     if (!running) return tr_fail(error, TR_ERR_STATE, "%s is not being recorded", tr_world_name(world));
     tr_vector_push(&running->stopping, waiter);
-    stop_reel(running);
+    stop_file(running);
     return TR_OK;
 }

@@ -5,20 +5,20 @@
 #include "base/memory.h"
 #include "replication/authority/connection.h"
 
-typedef struct tr_take {
+typedef struct tr_segment {
     tr_connection *connection; /* NULL in a take that is not running */
     tr_link *client;
     uint32_t tick_hz;
     bool is_behind;     /* the budget did not hold all that it was owed */
     tr_string payloads; /* not yet moved out, as MessagePack */
     uint32_t payload_count;
-} tr_take;
+} tr_segment;
 
 /* After a tick. It sees the world from the next one on. */
-void tr_take_start(tr_take *take, tr_authority *authority, tr_schema *schema, uint32_t tick_hz, tr_writer *writer,
-                   uint64_t tick);
-void tr_take_stop(tr_take *take);
+void tr_segment_start(tr_segment *segment, tr_authority *authority, tr_schema *schema, uint32_t tick_hz,
+                      tr_writer *writer, uint64_t tick);
+void tr_segment_stop(tr_segment *segment);
 /* After each later tick: writes what the observer is owed, up to about `budget` bytes. */
-void tr_take_record(tr_take *take, tr_writer *writer, uint64_t tick, uint64_t budget);
+void tr_segment_record(tr_segment *segment, tr_writer *writer, uint64_t tick, uint64_t budget);
 /* Appends the payloads as an array, and forgets them. */
-void tr_take_move_payloads(tr_take *take, tr_string *out);
+void tr_segment_move_payloads(tr_segment *segment, tr_string *out);

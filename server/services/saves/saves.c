@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "base/try.h"
-#include "server/daemon/services.h"
-#include "server/host/storage.h"
+#include "server/host/host.h"
 #include "server/services/saves/open_worlds.h"
 #include "server/services/saves/save_folder.h"
+#include "server/services/saves/saves.h"
 #include "server/services/saves/snapshot.h"
 
 /* Up to here, encoding a world costs the tick less than a fork would. */
@@ -27,14 +27,14 @@ typedef struct save_job {
     char *level_file;
     uint32_t keep;
     uint64_t began_ns, held_ns;
-    tr_stored stored;
+    tr_write_result stored;
     tr_waiters waiters;
     bool is_last; /* of a daemon that is stopping */
 } save_job;
 
 typedef struct saves {
     uv_work_t work;
-    tr_daemon *daemon;
+    tr_host *host;
     tr_save_plan *plan;
     TR_VECTOR(kept_world) worlds;
     TR_VECTOR(save_job *) jobs;
@@ -43,12 +43,12 @@ typedef struct saves {
     bool has_ticked, stopped;
 } saves;
 
-static tr_file_name saves_folder(const tr_daemon *daemon) {
-    return tr_file_in(daemon->settings.server.data, "saves");
+static tr_file_name saves_folder(const tr_host *host) {
+    return tr_file_in(tr_host_settings(host)->server.data, "saves");
 }
 
-static tr_file_name folder_of(const tr_daemon *daemon, const char *world) {
-    return tr_file_in(saves_folder(daemon).text, world);
+static tr_file_name folder_of(const tr_host *host, const char *world) {
+    return tr_file_in(saves_folder(host).text, world);
 }
 
 static kept_world *find_world(const saves *self, const tr_world *world) {
@@ -89,25 +89,25 @@ static void write_on_worker(uv_work_t *work) {
 }
 
 static void report(const saves *self, const save_job *job) {
-    tr_daemon *daemon = self->daemon;
+    tr_host *host = self->host;
     if (job->stored.error.status != TR_OK) {
-        daemon->counters.saves_failed++;
-        daemon->has_failed |= job->is_last;
-        tr_log_write(daemon->log, (tr_log_entry){.level = TR_LOG_ERROR, .world = job->world},
+        tr_host_counters(host)->saves_failed++;
+        if (job->is_last) tr_host_note_failure(host);
+        tr_log_write(tr_host_log(host), (tr_log_entry){.level = TR_LOG_ERROR, .world = job->world},
                      "the save failed, and the older ones stand: %s", job->stored.error.message);
         return;
     }
     if (!job->has_snapshot) return;
-    daemon->counters.saves++;
+    tr_host_counters(host)->saves++;
     tr_log_level level = job->waiters.count || job->is_last ? TR_LOG_INFO : TR_LOG_DEBUG;
-    tr_log_write(daemon->log, (tr_log_entry){.level = level, .world = job->world},
+    tr_log_write(tr_host_log(host), (tr_log_entry){.level = level, .world = job->world},
                  "saved %s: %" PRIu64 " bytes in %.1f ms, %.1f ms of them between ticks", job->path.text,
                  job->stored.bytes, (double)(uv_hrtime() - job->began_ns) / TR_NS_PER_MS,
                  (double)job->held_ns / TR_NS_PER_MS);
 }
 
 static void note_size(const saves *self, const save_job *job) {
-    const tr_hosted_world *hosted = tr_daemon_find_world(self->daemon, job->world);
+    const tr_hosted_world *hosted = tr_host_find_world(self->host, job->world);
     kept_world *kept = hosted ? find_world(self, hosted->world) : NULL;
     if (kept && job->has_snapshot) kept->last_size = (uint32_t)job->stored.bytes;
 }
@@ -119,7 +119,7 @@ static void on_written(uv_work_t *work, int unused) {
     saves *self = work->data;
     save_job *job = self->writing;
     self->writing = NULL;
-    tr_list_remove(&self->jobs, job);
+    tr_vector_remove_item(&self->jobs, job);
     report(self, job);
     note_size(self, job);
     tr_waiters_tell(&job->waiters, &job->stored);
@@ -132,7 +132,7 @@ static void on_written(uv_work_t *work, int unused) {
 static void write_next(saves *self) {
     if (self->writing || self->jobs.count == 0) return;
     self->writing = self->jobs.items[0];
-    uv_queue_work(&self->daemon->loop, &self->work, write_on_worker, on_written);
+    uv_queue_work(tr_host_loop(self->host), &self->work, write_on_worker, on_written);
 }
 
 static bool is_large(const kept_world *kept) {
@@ -144,24 +144,24 @@ static bool is_large(const kept_world *kept) {
 static save_job *add_job(saves *self, const kept_world *kept) {
     save_job *job = tr_alloc(1, sizeof *job);
     snprintf(job->world, sizeof job->world, "%s", tr_world_name(kept->world));
-    job->folder = folder_of(self->daemon, job->world);
+    job->folder = folder_of(self->host, job->world);
     job->level_file = kept->level_file ? tr_strdup(kept->level_file) : NULL;
     tr_vector_push(&self->jobs, job);
     return job;
 }
 
 static void take_snapshot(saves *self, kept_world *kept, save_job *job) {
-    tr_daemon *daemon = self->daemon;
+    tr_host *host = self->host;
     job->has_snapshot = true;
-    job->keep = daemon->settings.save.keep;
-    job->stored.tick = daemon->cadence.tick;
+    job->keep = tr_host_settings(host)->save.keep;
+    job->stored.tick = tr_host_tick(host);
     job->is_last = self->stopped;
     job->waiters = kept->waiters;
     kept->waiters = (tr_waiters){0};
 
     kept->saved_ns = job->began_ns = uv_hrtime();
     if (!tr_snapshot_take(&job->snapshot, self->plan, kept->world, !self->stopped && is_large(kept))) {
-        tr_log_say(daemon->log, TR_LOG_WARNING, "a save held up the tick, because the daemon cannot fork: %m");
+        tr_log_say(tr_host_log(host), TR_LOG_WARNING, "a save held up the tick, because the daemon cannot fork: %m");
     }
     job->held_ns = uv_hrtime() - job->began_ns;
 }
@@ -173,7 +173,7 @@ static void save(saves *self, kept_world *kept) {
 
 /* Of the worlds that are asked for or due, the one that has gone longest without. */
 static kept_world *choose_world(const saves *self) {
-    uint64_t interval_ns = self->daemon->settings.save.interval * TR_NS_PER_S, now_ns = uv_hrtime();
+    uint64_t interval_ns = tr_host_settings(self->host)->save.interval * TR_NS_PER_S, now_ns = uv_hrtime();
     kept_world *chosen = NULL;
     for (kept_world *kept = self->worlds.items; kept < self->worlds.items + self->worlds.count; kept++) {
         bool is_due = kept->waiters.count || (interval_ns && now_ns - kept->saved_ns >= interval_ns);
@@ -196,54 +196,46 @@ static save_job *last_job_for(const saves *self, const char *world) {
     return NULL;
 }
 
-/* A save may have come from another machine, or have outlived epoch.json. */
-static tr_status pass_ids(tr_daemon *daemon, tr_id last_id, tr_error *error) {
-    if (last_id <= tr_game_last_id(daemon->game)) return TR_OK;
-    uint32_t used = (uint32_t)(last_id >> TR_ID_SERIAL_BITS);
-    tr_status status = tr_data_next_epoch(daemon->settings.server.data, used, &daemon->epoch, error);
-    if (status == TR_OK) tr_game_set_epoch(daemon->game, daemon->epoch);
-    return status;
-}
-
-static tr_status load(const tr_daemon *daemon, const char *world, tr_level *level, tr_shelved_save *loaded,
+static tr_status load(const tr_host *host, const char *world, tr_level *level, tr_shelved_save *loaded,
                       tr_error *error) {
-    tr_file_name folder = folder_of(daemon, world);
+    tr_file_name folder = folder_of(host, world);
     tr_shelf_options options = {.folder = folder.text,
                                 .world = world,
-                                .game = daemon->game,
+                                .game = tr_host_game(host)->game,
                                 .level = level,
-                                .accepts_loss = daemon->settings.save.accept_data_loss,
-                                .only_checks = daemon->invocation.errand == TR_ERRAND_CHECK,
-                                .log = daemon->log};
+                                .accepts_loss = tr_host_settings(host)->save.accept_data_loss,
+                                .only_checks = !tr_host_net(host),
+                                .log = tr_host_log(host)};
     return tr_shelf_load(&options, loaded, error);
 }
 
-static tr_status check_world(tr_daemon *daemon, const char *world, tr_level *level, tr_error *error) {
+static tr_status check_world(tr_host *host, const char *world, tr_level *level, tr_error *error) {
     tr_shelved_save loaded;
-    tr_status status = load(daemon, world, level ? level : daemon->level, &loaded, error);
+    tr_status status = load(host, world, level ? level : tr_host_game(host)->level, &loaded, error);
     tr_shelved_save_free(&loaded);
     return status;
 }
 
-tr_status tr_saves_check(tr_daemon *daemon, tr_error *error) {
-    if (!daemon->settings.save.enabled) return TR_OK;
-    for (tr_world_cursor world = {0}; tr_settings_next_world(&daemon->settings, &world);) {
-        TR_TRY(check_world(daemon, world.name, NULL, error));
+static tr_status check(tr_host *host, tr_error *error) {
+    if (!tr_host_settings(host)->save.enabled) return TR_OK;
+    for (tr_world_cursor world = {0}; tr_settings_next_world(tr_host_settings(host), &world);) {
+        TR_TRY(check_world(host, world.name, NULL, error));
     }
-    return tr_roster_visit(daemon, saves_folder(daemon).text, check_world, error);
+    return tr_roster_visit(host, saves_folder(host).text, check_world, error);
 }
 
-static tr_status reopen_world(tr_daemon *daemon, const char *world, tr_level *level, tr_error *error) {
-    return tr_daemon_open_world(daemon, world, level, NULL, error);
+static tr_status reopen_world(tr_host *host, const char *world, tr_level *level, tr_error *error) {
+    return tr_host_open_world(host, world, level, NULL, error);
 }
 
-tr_status tr_saves_reopen(tr_daemon *daemon, tr_error *error) {
-    if (!daemon->settings.save.enabled) return TR_OK;
-    return tr_roster_visit(daemon, saves_folder(daemon).text, reopen_world, error);
+static tr_status worlds_opened(void *state, tr_error *error) {
+    tr_host *host = ((saves *)state)->host;
+    if (!tr_host_settings(host)->save.enabled) return TR_OK;
+    return tr_roster_visit(host, saves_folder(host).text, reopen_world, error);
 }
 
-void tr_saves_enrol(tr_daemon *daemon, const tr_world *world, const char *level_file) {
-    saves *self = tr_services_state(daemon, &tr_save_service);
+void tr_saves_enrol(tr_host *host, const tr_world *world, const char *level_file) {
+    saves *self = tr_host_service_state(host, &tr_save_service);
     kept_world *kept = find_world(self, world);
     if (!kept) return;
     kept->level_file = tr_strdup(level_file);
@@ -253,15 +245,15 @@ void tr_saves_enrol(tr_daemon *daemon, const tr_world *world, const char *level_
 
 static tr_status world_opening(void *state, tr_world_options *options, tr_error *error) {
     saves *self = state;
-    tr_daemon *daemon = self->daemon;
+    tr_host *host = self->host;
     if (!self->plan) return TR_OK;
     if (last_job_for(self, options->name)) return tr_fail(error, TR_ERR_STATE, "%s is being saved", options->name);
 
     tr_shelved_save_free(&self->opening);
-    tr_status status = load(daemon, options->name, options->level, &self->opening, error);
+    tr_status status = load(host, options->name, options->level, &self->opening, error);
     if (!self->opening.save) return status;
-    tr_save_fill_options(self->opening.save, (float)daemon->settings.save.rejoin, options);
-    return pass_ids(daemon, tr_save_last_id(self->opening.save), error);
+    tr_save_fill_options(self->opening.save, (float)tr_host_settings(host)->save.rejoin, options);
+    return tr_host_pass_ids(host, tr_save_last_id(self->opening.save), error);
 }
 
 static tr_status world_opened(void *state, tr_hosted_world *hosted, tr_error *error) {
@@ -284,12 +276,12 @@ static void world_closing(void *state, tr_hosted_world *hosted) {
     tr_vector_swap_remove(&self->worlds, kept - self->worlds.items);
 }
 
-static tr_status start(tr_daemon *daemon, void **state, tr_error *error) {
+static tr_status start(tr_host *host, void **state, tr_error *error) {
     (void)error;
     saves *self = *state = tr_alloc(1, sizeof *self);
     self->work.data = self;
-    self->daemon = daemon;
-    if (daemon->settings.save.enabled) self->plan = tr_save_plan_create(daemon->game);
+    self->host = host;
+    if (tr_host_settings(host)->save.enabled) self->plan = tr_save_plan_create(tr_host_game(host)->game);
     return TR_OK;
 }
 
@@ -304,7 +296,9 @@ static void stop(void *state) {
 }
 
 const tr_service tr_save_service = {
+    .check = check,
     .start = start,
+    .worlds_opened = worlds_opened,
     .world_opening = world_opening,
     .world_opened = world_opened,
     .world_closing = world_closing,
@@ -312,16 +306,16 @@ const tr_service tr_save_service = {
     .stop = stop,
 };
 
-tr_status tr_saves_request(tr_daemon *daemon, const tr_world *world, tr_waiter waiter, tr_error *error) {
-    kept_world *kept = find_world(tr_services_state(daemon, &tr_save_service), world);
+tr_status tr_saves_request(tr_host *host, const tr_world *world, tr_waiter waiter, tr_error *error) {
+    kept_world *kept = find_world(tr_host_service_state(host, &tr_save_service), world);
     if (!kept) return tr_fail(error, TR_ERR_STATE, "saving is switched off; see save.enabled");
     tr_vector_push(&kept->waiters, waiter);
     return TR_OK;
 }
 
-bool tr_saves_await_closed(tr_daemon *daemon, const char *name, tr_waiter waiter) {
-    save_job *job = last_job_for(tr_services_state(daemon, &tr_save_service), name);
-    if (!job || tr_daemon_find_world(daemon, name)) return false;
+bool tr_saves_await_closed(tr_host *host, const char *name, tr_waiter waiter) {
+    save_job *job = last_job_for(tr_host_service_state(host, &tr_save_service), name);
+    if (!job || tr_host_find_world(host, name)) return false;
     tr_vector_push(&job->waiters, waiter);
     return true;
 }

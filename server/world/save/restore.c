@@ -157,7 +157,12 @@ static void await_players(tr_world *world) {
     const tr_saved_world *saved = world->restoring;
     for (uint32_t i = 0; i < saved->players.count; i++) {
         tr_player_controller *controller = controller_of(world, &saved->players.items[i]);
-        if (controller) tr_player_await(controller, &saved->players.items[i].login, saved->rejoin_s);
+        const tr_login *login = &saved->players.items[i].login;
+        if (!controller || controller->player || tr_player_find(&world->players, login->client_id)) continue;
+        tr_player *player = tr_player_add(&world->players, login->client_id);
+        tr_value_copy(TR_TYPE(tr_login), &player->login, login);
+        player->least_grace_s = saved->rejoin_s;
+        tr_player_bind(world, player, controller);
     }
 }
 

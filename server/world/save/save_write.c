@@ -304,7 +304,7 @@ static void write_fields(writer *to) {
     tr_checked_record_write_head(to->out, TR_SAVE_TAG, TR_SAVE_VERSION, 18);
     tr_pack_text(field(to, "world"), world->name);
     tr_pack_uint(field(to, "tick"), world->tick);
-    tr_pack_uint(field(to, "last_id"), tr_game_last_id(world->game));
+    tr_pack_uint(field(to, "last_id"), world->last_id);
     tr_pack_text(field(to, "level"), world->level.current->name);
     tr_pack_text(field(to, "level_file"), world->level.first->path);
     tr_pack_uint(field(to, "time_ns"), world->clock.now_ns);

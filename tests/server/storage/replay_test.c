@@ -83,8 +83,8 @@ static void meddle(Chest *chest, tr_random *random, recorded *made) {
 static recorded *record(void) {
     recorded *made = tr_alloc(1, sizeof *made);
     tr_random random = {7};
-    tr_recording recording;
-    tr_recording_start(&recording, site.game, site.world, 0, &made->bytes);
+    tr_replay_writer recording;
+    tr_replay_writer_start(&recording, site.game, site.world, 0, &made->bytes);
     made->first_tick = site.tick + 1;
     for (uint32_t i = 0; i < TICKS; i++) {
         if (i % 10 == 0) tr_world_spawn(site.world, i % 20 ? TR_CLASS(Counter) : TR_CLASS(Chest), NULL);
@@ -92,11 +92,11 @@ static recorded *record(void) {
             if (i > 0) meddle(tr_object_edit(chest), &random, made);
         }
         site_tick();
-        assert_int_equal(tr_recording_add_tick(&recording, site.tick, CHECKPOINT_TICKS, &made->bytes, NULL), TR_OK);
+        assert_int_equal(tr_replay_writer_add_tick(&recording, site.tick, CHECKPOINT_TICKS, &made->bytes, NULL), TR_OK);
         made->digests[i] = digest_published();
         made->sizes[i] = made->bytes.length;
     }
-    tr_recording_end(&recording, &made->bytes);
+    tr_replay_writer_end(&recording, &made->bytes);
     return made;
 }
 
@@ -168,17 +168,17 @@ static void a_large_worlds_checkpoint_is_spread_over_ticks_and_is_exact(void **s
     for (int i = 0; i < 1500; i++) tr_string_appendf(&TR_SPAWN(Chest, site.world)->label, "%0200d", i);
     for (int i = 0; i < 500; i++) tr_world_spawn(site.world, TR_CLASS(Counter), NULL);
     tr_string bytes = {0};
-    tr_recording recording;
-    tr_recording_start(&recording, site.game, site.world, 0, &bytes);
+    tr_replay_writer recording;
+    tr_replay_writer_start(&recording, site.game, site.world, 0, &bytes);
     for (int checkpoints = 0; checkpoints < 2;) {
         const tr_connection *playing = recording.playing.connection;
         uint32_t before = bytes.length;
         site_tick();
-        tr_recording_add_tick(&recording, site.tick, 1, &bytes, NULL);
+        tr_replay_writer_add_tick(&recording, site.tick, 1, &bytes, NULL);
         assert_true(bytes.length - before < 150000);
         checkpoints += recording.playing.connection != playing;
     }
-    tr_recording_end(&recording, &bytes);
+    tr_replay_writer_end(&recording, &bytes);
     tr_playback *playback = tr_playback_open((tr_bytes){(const uint8_t *)bytes.data, bytes.length}, NULL);
     assert_int_equal(tr_playback_seek(playback, site.tick, NULL), TR_OK);
     assert_int_equal(digest_played(playback), digest_published());

@@ -16,7 +16,7 @@ static tr_save *read_bytes(const tr_string *bytes, size_t size, tr_error *error)
 }
 
 static tr_world *restore(tr_save *save) {
-    tr_world_options options = {.name = "main", .tick = site.tick};
+    tr_world_options options = {.name = "main", .tick = site.tick, .last_id = tr_id_range_start(2, 0)};
     tr_save_fill_options(save, 0, &options);
     tr_world *world = tr_world_create(site.game, &options);
     tr_save_destroy(save);

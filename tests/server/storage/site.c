@@ -11,7 +11,7 @@ int site_open(void **state) {
     tr_error error;
     const tr_registry *registry = tr_module_registry(troupe_module(), &error);
     site = (test_site){.tick = 65500};
-    site.game = tr_game_create(&(tr_game_options){.registry = registry, .epoch = 1, .tick_hz = SITE_HZ}, &error);
+    site.game = tr_game_create(&(tr_game_options){.registry = registry, .tick_hz = SITE_HZ}, &error);
     site.level = site.game ? tr_level_load(site.game, "tests/server/storage/vault/keep.json", &error) : NULL;
     if (!site.level) fail_msg("%s", error.message);
     site.world =

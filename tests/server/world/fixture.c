@@ -57,7 +57,6 @@ bool fixture_reload(const tr_game_setting *setting, const char *path, tr_error *
     fixture_forget();
     tr_game_options options = {
         .registry = tr_module_registry(tests_server_world_module(), error),
-        .epoch = 1,
         .tick_hz = FIXTURE_HZ,
         .check_writes = !fixture.quiet,
         .settings = setting,
@@ -127,7 +126,9 @@ static void receive_from(test_player *who) {
     for (datagram in; route_receive(&who->up, now_ns(), &in);) {
         tr_connection_receive(who->connection, now_ns(), in.bytes, in.size);
     }
-    tr_connection_dispatch(who->connection, fixture.tick, who->world && tr_world_is_suspended(who->world));
+    if (tr_connection_get_state(who->connection) != TR_CONNECTION_ATTACHED) {
+        tr_connection_dispatch(who->connection, fixture.tick, false);
+    }
 }
 
 static void send_to(test_player *who) {
@@ -153,11 +154,12 @@ void fixture_run(uint32_t ticks) {
         fixture.tick++;
         each_player(receive_from);
         for (tr_world **world = worlds; *world; world++) {
+            tr_world_receive(*world, fixture.tick);
             tr_world_tick(*world, fixture.tick);
             tr_world_publish(*world);
         }
         each_player(query_interest);
-        for (tr_world **world = worlds; *world; world++) tr_authority_update_relevancy(tr_world_authority(*world));
+        for (tr_world **world = worlds; *world; world++) tr_world_update_relevancy(*world);
         each_player(send_to);
     }
 }

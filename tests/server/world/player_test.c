@@ -278,28 +278,6 @@ TEST(a_controller_knows_its_round_trip_while_it_is_connected) {
     assert_near(tr_player_controller_rtt_s(controller), 0, 0);
 }
 
-TEST(a_player_moves_to_another_world_on_the_same_connection) {
-    tr_world_options options = {.name = "cave", .level = fixture.world->level.first, .tick = fixture.tick};
-    fixture.other_world = tr_world_create(fixture.game, &options);
-    test_player *ann = player_join(1, "Ann");
-    tr_id old_pawn = tr_id_of(player_pawn(ann));
-    tr_player_controller_send_to_world(player_controller(ann), "cave", "gold=3");
-    tr_transfer transfer;
-    assert_true(tr_world_take_transfer(fixture.world, &transfer));
-    assert_string_equal(transfer.world, "cave");
-    assert_false(tr_world_take_transfer(fixture.world, &transfer));
-
-    fixture_forget();
-    tr_world_leave(fixture.world, ann->connection);
-    fixture_run(5);
-    assert_int_equal(tr_connection_get_state(ann->connection), TR_CONNECTION_FREE);
-    assert_true(tr_world_join(ann->world = fixture.other_world, ann->connection, "Ann", "gold=3"));
-    fixture_run(5);
-    assert_journal(LEAVING " " JOINING);
-    assert_null(tr_replica_set_find(ann->replicas, old_pawn));
-    assert_ptr_equal(tr_world_of(player_pawn(ann)), fixture.other_world);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(possession_releases_then_evicts_then_takes),
@@ -322,7 +300,6 @@ int main(void) {
         FIXTURE_TEST(a_match_waits_starts_ends_and_restarts),
         FIXTURE_TEST(a_cast_to_an_interface_gives_only_those_who_implement_it),
         FIXTURE_TEST(a_controller_knows_its_round_trip_while_it_is_connected),
-        FIXTURE_TEST(a_player_moves_to_another_world_on_the_same_connection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "test_actors.generated.h"
 
 #include "tests/server/world/fixture.h"
@@ -183,6 +185,8 @@ void Rules_InitGame_Implementation(Rules *self) {
 
 bool Rules_PreLogin_Implementation(Rules *self, const tr_login *login) {
     fixture_note(self, "PreLogin");
+    if (strcmp(tr_string_text(&login->options), "unwelcome") == 0)
+        return tr_game_mode_refuse(self, "not with those options");
     const char *name = tr_string_text(&login->name);
     return strcmp(name, "troll") != 0 || tr_game_mode_refuse(self, "no %ss", name);
 }
@@ -218,4 +222,12 @@ void Rules_MatchStarted_Implementation(Rules *self) {
 
 void Rules_MatchEnded_Implementation(Rules *self) {
     fixture_note(self, "MatchEnded");
+}
+
+void Rules_MoveRefused_Implementation(Rules *self, const tr_player_controller *player, const char *world,
+                                      const char *reason) {
+    (void)player;
+    char event[96];
+    snprintf(event, sizeof event, "MoveRefused(%s: %s)", world, reason);
+    fixture_note(self, event);
 }

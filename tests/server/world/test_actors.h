@@ -180,3 +180,5 @@ TFUNCTION(Override)
 void Rules_MatchStarted(Rules *self);
 TFUNCTION(Override)
 void Rules_MatchEnded(Rules *self);
+TFUNCTION(Override)
+void Rules_MoveRefused(Rules *self, const tr_player_controller *player, const char *world, const char *reason);

@@ -15,8 +15,9 @@ static void *play(void *world) {
 }
 
 TEST(worlds_on_two_threads_play_alike_and_share_no_id) {
-    fixture.other_world =
-        tr_world_create(fixture.game, &(tr_world_options){.name = "other", .level = fixture.world->level.first});
+    fixture.other_world = tr_world_create(
+        fixture.game,
+        &(tr_world_options){.name = "other", .last_id = tr_id_range_start(1, 1), .level = fixture.world->level.first});
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, play, fixture.other_world), 0);
     play(fixture.world);

@@ -7,8 +7,8 @@
 int fixture_open(void **state) {
     fixture *f = *state = tr_alloc(1, sizeof *f);
     tr_error error = {0};
-    tr_game_options options = {
-        .registry = tr_module_registry(collision_actors_module(), &error), .epoch = 1, .tick_hz = FIXTURE_HZ};
+    tr_game_options options = {.registry = tr_module_registry(collision_actors_module(), &error),
+                               .tick_hz = FIXTURE_HZ};
     if (!options.registry || !(f->game = tr_game_create(&options, &error))) fail_msg("%s", error.message);
     tr_level *level = tr_level_load(f->game, NULL, &error);
     if (!level) fail_msg("%s", error.message);

@@ -1,0 +1,104 @@
+/* A host runs one game's worlds for its sessions. This is all that a service, such as the admin API, knows of it.
+ *
+ * One libuv loop owns a host, and a whole tick runs inside one of that loop's callbacks. So any other callback on the
+ * loop runs between ticks, and may call these functions, but must not block. */
+#pragma once
+
+#include <uv.h>
+
+#include "base/clock.h"
+#include "server/host/game_loader.h"
+#include "server/host/stats.h"
+
+#define TR_SHUTDOWN_REASON "the server is shutting down"
+
+enum { TR_WORLDS_MAX = TR_ID_RANGES };
+
+typedef struct tr_host tr_host;
+
+typedef struct tr_hosted_world {
+    tr_world *world;
+    tr_session_list sessions; /* of its players, in order of arrival */
+} tr_hosted_world;
+
+typedef TR_VECTOR(tr_hosted_world *) tr_hosted_world_list;
+
+/* A part that lives beside the tick. The daemon's main.c lists them. Any hook may be NULL. */
+typedef struct tr_service {
+    /* For --check, in place of all the others. Only the settings and the game are loaded, and nothing may be written.
+     */
+    tr_status (*check)(tr_host *host, tr_error *error);
+    /* The game is loaded and the socket bound, but no world is open yet. `*state` goes to the other hooks. */
+    tr_status (*start)(tr_host *host, void **state, tr_error *error);
+    /* It may change what the world is to be made from. An error keeps it from opening. */
+    tr_status (*world_opening)(void *state, tr_world_options *options, tr_error *error);
+    /* An error closes the world again. */
+    tr_status (*world_opened)(void *state, tr_hosted_world *hosted, tr_error *error);
+    /* The worlds of the settings are open, and the first tick is still to come. */
+    tr_status (*worlds_opened)(void *state, tr_error *error);
+    void (*world_closing)(void *state, tr_hosted_world *hosted);
+    /* A client has passed the handshake. An error turns it away, and is what it is told. */
+    tr_status (*admit)(void *state, const tr_session *session, tr_error *error);
+    void (*after_tick)(void *state);
+    /* The last hook, if `start` succeeded: ticks have ended and clients have gone, but the worlds are still there. It
+     * closes the service's handles; the loop then runs until those and its work are done. */
+    void (*stop)(void *state);
+} tr_service;
+
+/* What its `start` gave. The service must be running. */
+void *tr_host_service_state(const tr_host *host, const tr_service *service);
+
+uv_loop_t *tr_host_loop(const tr_host *host);
+tr_log *tr_host_log(const tr_host *host);
+/* SIGHUP may change these two, so read them when they are needed. */
+const tr_settings *tr_host_settings(const tr_host *host);
+const tr_secrets *tr_host_secrets(const tr_host *host);
+const tr_loaded_game *tr_host_game(const tr_host *host);
+/* The latest that began. All worlds share it, so a player can move between them. */
+uint64_t tr_host_tick(const tr_host *host);
+
+tr_counters *tr_host_counters(const tr_host *host);
+/* Sums over workers, worlds and clients. */
+tr_host_stats tr_host_gather_stats(const tr_host *host);
+
+/* Worlds */
+
+/* In order of opening. */
+const tr_hosted_world_list *tr_host_worlds(const tr_host *host);
+/* "" names the first. NULL if there is none. */
+tr_hosted_world *tr_host_find_world(const tr_host *host, const char *name);
+/* With a NULL level, the game's own. TR_ERR_INVALID for a bad name, TR_ERR_EXISTS, or TR_ERR_LIMIT. */
+tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, tr_hosted_world **opened,
+                             tr_error *error);
+/* Its players are disconnected, and told why. */
+void tr_host_close_world(tr_host *host, tr_hosted_world *hosted);
+
+uint32_t tr_host_epoch(const tr_host *host);
+/* For ids that come from a save: worlds that open from now on give out only higher ones. It may write a file. */
+tr_status tr_host_pass_ids(tr_host *host, tr_id last_id, tr_error *error);
+
+/* Clients */
+
+tr_sessions *tr_host_net(const tr_host *host);
+const tr_session_list *tr_host_sessions(const tr_host *host);
+/* Moves a player, connected or away, now. After an error it is where it was. `options` may be NULL. */
+tr_status tr_host_transfer(tr_host *host, uint64_t client_id, const char *world, const char *options, tr_error *error);
+/* Makes the moves that games have asked for. Each tick ends with this. */
+void tr_host_run_transfers(tr_host *host);
+/* Fills in this host's protocol id, addresses, key and date, and its settings for whatever `options` leaves at 0. */
+tr_status tr_host_mint(const tr_host *host, tr_token_options options, uint8_t token[TR_TOKEN_SIZE], tr_error *error);
+
+/* Addresses that are learnt after the start. Each goes into server.json. */
+void tr_host_set_public_address(tr_host *host, const tr_address *address);
+void tr_host_set_admin_address(tr_host *host, const tr_address *address);
+
+/* Stopping */
+
+bool tr_host_takes_players(const tr_host *host);
+/* It will stop once its players have left, or their time is up. */
+bool tr_host_is_draining(const tr_host *host);
+void tr_host_begin_draining(tr_host *host);
+/* Begins a clean exit, once the running callback has returned. `reason` is what clients are told. */
+void tr_host_request_stop(tr_host *host, const char *reason);
+/* Something failed that the log has told of, so that even a clean exit has status 1. */
+void tr_host_note_failure(tr_host *host);

@@ -1,1 +1,0 @@
-THREADED_TESTS += tests/server/daemon/threads_test.c

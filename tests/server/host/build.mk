@@ -1,0 +1,1 @@
+THREADED_TESTS += tests/server/host/threads_test.c
