@@ -1,23 +1,28 @@
+/* Prediction runs all of this, so it calls nothing of the C library whose rounding is left to the platform. */
 #include <troupe/math.h>
 
 /* With X forward and Y left, a positive turn about Y lowers the nose, so pitch enters and leaves negated. */
 tr_quat tr_quat_from_rotation(tr_rotation rotation) {
     const float half = TR_RADIANS_PER_DEGREE / 2;
-    tr_quat roll = {sinf(rotation.roll * half), 0, 0, cosf(rotation.roll * half)};
-    tr_quat pitch = {0, -sinf(rotation.pitch * half), 0, cosf(rotation.pitch * half)};
-    tr_quat yaw = {0, 0, sinf(rotation.yaw * half), cosf(rotation.yaw * half)};
+    tr_quat roll = {tr_sin(rotation.roll * half), 0, 0, tr_cos(rotation.roll * half)};
+    tr_quat pitch = {0, -tr_sin(rotation.pitch * half), 0, tr_cos(rotation.pitch * half)};
+    tr_quat yaw = {0, 0, tr_sin(rotation.yaw * half), tr_cos(rotation.yaw * half)};
     return tr_quat_multiply(yaw, tr_quat_multiply(pitch, roll));
 }
 
+static float length_of(float x, float y) {
+    return (float)sqrt((double)x * x + (double)y * y);
+}
+
 static float degrees_of(float y, float x) {
-    return atan2f(y, x) / TR_RADIANS_PER_DEGREE + 0.0f; /* the sum turns -0 into 0 */
+    return tr_atan2(y, x) / TR_RADIANS_PER_DEGREE + 0.0f; /* the sum turns -0 into 0 */
 }
 
 tr_rotation tr_quat_to_rotation(tr_quat quat) {
     tr_vec3 forward = tr_quat_rotate(quat, tr_vec3_make(1, 0, 0));
     tr_vec3 left = tr_quat_rotate(quat, tr_vec3_make(0, 1, 0));
     tr_vec3 up = tr_quat_rotate(quat, tr_vec3_make(0, 0, 1));
-    float level = hypotf(forward.x, forward.y);
+    float level = length_of(forward.x, forward.y);
     /* Straight up or down, yaw and roll turn about one axis. Yaw takes it all. */
     if (level < 3e-4f) return (tr_rotation){copysignf(90, forward.z), degrees_of(-left.x, left.y), 0};
     return (tr_rotation){degrees_of(forward.z, level), degrees_of(forward.y, forward.x), degrees_of(left.z, up.z)};
@@ -50,9 +55,9 @@ tr_quat tr_quat_slerp(tr_quat from, tr_quat to, float share) {
     float cosine = quat_dot(from, to);
     float a = 1 - share, b = share;
     if (fabsf(cosine) < 0.9995f) {
-        float angle = acosf(fabsf(cosine));
-        a = sinf(a * angle);
-        b = sinf(b * angle);
+        float angle = tr_atan2((float)sqrt(1 - (double)cosine * cosine), fabsf(cosine));
+        a = tr_sin(a * angle);
+        b = tr_sin(b * angle);
     }
     if (cosine < 0) b = -b; /* the shorter way round */
     tr_quat sum = {a * from.x + b * to.x, a * from.y + b * to.y, a * from.z + b * to.z, a * from.w + b * to.w};
@@ -62,11 +67,11 @@ tr_quat tr_quat_slerp(tr_quat from, tr_quat to, float share) {
 
 tr_vec3 tr_rotation_forward(tr_rotation rotation) {
     float pitch = rotation.pitch * TR_RADIANS_PER_DEGREE, yaw = rotation.yaw * TR_RADIANS_PER_DEGREE;
-    return tr_vec3_make(cosf(pitch) * cosf(yaw), cosf(pitch) * sinf(yaw), sinf(pitch));
+    return tr_vec3_make(tr_cos(pitch) * tr_cos(yaw), tr_cos(pitch) * tr_sin(yaw), tr_sin(pitch));
 }
 
 tr_rotation tr_rotation_facing(tr_vec3 direction) {
-    return (tr_rotation){degrees_of(direction.z, hypotf(direction.x, direction.y)),
+    return (tr_rotation){degrees_of(direction.z, length_of(direction.x, direction.y)),
                          degrees_of(direction.y, direction.x), 0};
 }
 

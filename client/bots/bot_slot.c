@@ -71,6 +71,9 @@ void tr_bot_slot_fill(tr_bot_slot *slot, tr_bot_stage stage) {
     }
     if (worker->options->rejoin) tr_client_set_token_source(client, mint_token, slot);
     if (worker->options->predict) tr_client_enable_smoothing(client, NULL, NULL);
+    for (const tr_custom_step *const *step = worker->options->steps; step && *step; step++) {
+        tr_client_add_step(client, *step, NULL);
+    }
     tr_client_offer_schema(client, worker->schema);
     tr_bot_slot_poll(slot, false, tr_client_now_ns());
 }

@@ -1,6 +1,7 @@
 /* The command line of `troupe bots`. */
 #include "base/memory.h"
 #include "client/bots/report.h"
+#include "client/bots/steps.h"
 #include "client/bots/workers.h"
 
 enum { JOINS_PER_S = 400, CHECK_SECONDS = 10, BOTS_MAX = 1000000 };
@@ -22,6 +23,10 @@ static int check_options(tr_bots_options *options, const char *command) {
     if (options->script && (options->still || options->presses.count || options->calls.count)) {
         return tr_usage_fail(command, "--still, --press and --call are for bots without a --script");
     }
+    if (options->steps_path && tr_bots_load_steps(options->steps_path, &options->steps, &error)) {
+        return tr_usage_fail(command, "--steps: %s", error.message);
+    }
+    options->predict |= options->steps != NULL;
     bool needs_an_end = options->verify || (options->requirements.count && !options->script);
     if (options->seconds < 0 && needs_an_end) options->seconds = CHECK_SECONDS;
     if (options->ramp_s < 0) options->ramp_s = (double)options->count / JOINS_PER_S;
@@ -49,6 +54,7 @@ int tr_bots_parse(tr_bots_options *options, int argc, char **argv) {
         {"call", "RPC[=JSON]", "Call this once a second; may be repeated", .texts = &options->calls},
         TR_NETWORK_FLAGS(&options->network),
         {"predict", NULL, "Predict each pawn, and count its corrections", .on = &options->predict},
+        {"steps", "FILE.so", "Predict, with the custom move steps of this library", .text = &options->steps_path},
         {"verify", NULL, "Pause the worlds briefly, and check every bot", .on = &options->verify},
         {"require", "TEST", "Fail unless, say, 'rtt_ms.p99<50'; may be repeated", .texts = &options->requirements},
         {"json", NULL, "End on one line of JSON", .on = &options->json},

@@ -71,21 +71,24 @@ static bool take_shapes(tr_prediction *prediction, tr_bytes message) {
 }
 
 static bool take_setup(tr_client *client, tr_bytes message) {
-    const tr_smoothing_options *options = &client->motion->options;
     tr_prediction *prediction = &client->motion->prediction;
     tr_predictor *predictor = &prediction->predictor;
     tr_move_setup setup;
     if (!tr_move_setup_read(message, &setup)) return false;
-    if (setup.has_own_step && (!options->step || options->game_state_size != setup.game_state_size)) setup.pawn = 0;
-
-    if (setup.pawn != prediction->setup.pawn || setup.game_state_size != predictor->game_state_size) {
+    static const tr_custom_step built_in = {.name = "", .function = tr_move_step};
+    const tr_custom_step *step = setup.has_own_step ? tr_smoothing_find_step(client, setup.step_name) : &built_in;
+    if (!step || tr_custom_step_wire_size(step) != setup.game_state_size) {
+        setup.pawn = 0;
+        step = &built_in;
+    }
+    if (setup.pawn != prediction->setup.pawn || step->function != predictor->step.function ||
+        step->name != predictor->step.name) {
         tr_predictor_free(predictor);
         predictor->started = prediction->has_report = false;
         prediction->surplus = 0;
     }
     prediction->setup = setup;
-    predictor->step = setup.has_own_step ? options->step : tr_move_step;
-    predictor->game_state_size = setup.game_state_size;
+    predictor->step = *step;
     predictor->settings = setup.settings;
     predictor->seconds = setup.seconds;
     predictor->scene = &prediction->scene;

@@ -1,6 +1,7 @@
 /* Turns smoothing on, keeps its clock, and passes the client's news to its two halves. */
 #include "client/core/smoothing.h"
 
+#include "base/try.h"
 #include "replication/prediction/rewind.h"
 
 enum { SURPLUS_SHED_TICKS = 120 }; /* twice the server's window, so that the two do not chase each other */
@@ -18,12 +19,34 @@ tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_optio
     }
     client->motion = tr_alloc(1, sizeof *client->motion);
     client->motion->options = known;
+    if (known.step) tr_vector_push(&client->motion->steps, tr_custom_step_unnamed(known.step, known.game_state_size));
+    return TR_OK;
+}
+
+const tr_custom_step *tr_smoothing_find_step(const tr_client *client, const char *name) {
+    for (uint32_t i = 0; i < client->motion->steps.count; i++) {
+        if (strcmp(client->motion->steps.items[i].name, name) == 0) return &client->motion->steps.items[i];
+    }
+    return NULL;
+}
+
+tr_status tr_client_add_step(tr_client *client, const tr_custom_step *step, tr_error *error) {
+    if (!client->motion || client->state == TR_CLIENT_READY) {
+        return tr_fail(error, TR_ERR_STATE,
+                       "steps are added after smoothing is enabled, and before the client is ready");
+    }
+    TR_TRY(tr_custom_step_check(step, error));
+    if (tr_smoothing_find_step(client, step->name)) {
+        return tr_fail(error, TR_ERR_INVALID, "there is a step named %s already", step->name);
+    }
+    tr_vector_push(&client->motion->steps, *step);
     return TR_OK;
 }
 
 void tr_smoothing_destroy(tr_client *client) {
     tr_interpolation_free(&client->motion->interpolation);
     tr_prediction_free(&client->motion->prediction);
+    tr_vector_free(&client->motion->steps);
     free(client->motion);
     client->motion = NULL;
 }

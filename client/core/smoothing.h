@@ -40,6 +40,7 @@ typedef struct tr_prediction {
 
 typedef struct tr_client_motion {
     tr_smoothing_options options;
+    TR_VECTOR(tr_custom_step) steps;
     tr_id subscribed_controller;
     tr_clock clock;
     tr_interpolation interpolation;
@@ -60,6 +61,9 @@ void tr_smoothing_on_input(tr_client *client, uint64_t number, tr_input *input);
 uint64_t tr_smoothing_input_period_ns(const tr_client *client, uint64_t tick_ns);
 /* After each poll's inputs, so that an input carries the render tick of the frame that the player last saw. */
 void tr_smoothing_advance(tr_client *client);
+
+/* NULL if the program has added none of that name. */
+const tr_custom_step *tr_smoothing_find_step(const tr_client *client, const char *name);
 
 /* interpolation.c */
 void tr_interpolation_free(tr_interpolation *interpolation);

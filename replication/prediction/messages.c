@@ -64,7 +64,11 @@ static const size_t SETTING_OFFSETS[] = {
 void tr_move_setup_write(tr_string *out, const tr_move_setup *setup) {
     tr_pack_uint(out, setup->pawn);
     pack_float(out, setup->seconds);
-    tr_pack_bool(out, setup->has_own_step);
+    if (setup->has_own_step) {
+        tr_pack_text(out, setup->step_name);
+    } else {
+        tr_pack_nil(out);
+    }
     tr_pack_bool(out, setup->faces_aim);
     tr_pack_uint(out, setup->game_state_size);
     for (size_t i = 0; i < TR_COUNT(SETTING_OFFSETS); i++) {
@@ -82,7 +86,13 @@ bool tr_move_setup_read(tr_bytes message, tr_move_setup *setup) {
     tr_unpacker in = tr_unpacker_make(message.data, message.size);
     setup->pawn = tr_unpack_uint(&in);
     setup->seconds = unpack_float(&in);
-    setup->has_own_step = tr_unpack_bool(&in);
+    setup->has_own_step = !tr_unpack_nil(&in);
+    memset(setup->step_name, 0, sizeof setup->step_name);
+    if (setup->has_own_step) {
+        tr_bytes name = tr_unpack_string(&in);
+        if (name.size > TR_STEP_NAME_MAX) return false;
+        memcpy(setup->step_name, name.data, name.size);
+    }
     setup->faces_aim = tr_unpack_bool(&in);
     setup->game_state_size = tr_unpack_uint32(&in);
     for (size_t i = 0; i < TR_COUNT(SETTING_OFFSETS); i++) {

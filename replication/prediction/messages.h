@@ -14,13 +14,14 @@ enum {
     TR_MESSAGE_SHAPES,                          /* reliable */
 };
 
-enum { TR_MOTION_VERSION = 1, TR_SHAPES_MAX = 1 << 20 };
+enum { TR_MOTION_VERSION = 2, TR_SHAPES_MAX = 1 << 20 };
 
 typedef struct tr_move_setup {
     tr_id pawn; /* 0 if there is none to predict */
     tr_move_settings settings;
     float seconds;
-    uint32_t game_state_size;
+    uint32_t game_state_size; /* on the wire */
+    char step_name[TR_STEP_NAME_MAX + 1];
     bool has_own_step;
     bool faces_aim;
 } tr_move_setup;

@@ -11,7 +11,7 @@ static tr_predicted *move_at(tr_predictor *predictor, uint64_t number) {
 
 static void *game_state_at(const tr_predictor *predictor, uint64_t number) {
     if (!predictor->game_states) return NULL;
-    return predictor->game_states + number % TR_PREDICTED_MAX * predictor->game_state_size;
+    return predictor->game_states + number % TR_PREDICTED_MAX * predictor->step.state_size;
 }
 
 void tr_predictor_free(tr_predictor *predictor) {
@@ -29,18 +29,18 @@ static void simulate(tr_predictor *predictor, uint64_t number, bool replaying) {
     tr_predicted *next = move_at(predictor, number);
     predictor->previous = next->state = move_at(predictor, number - 1)->state;
     void *game_state = game_state_at(predictor, number);
-    if (game_state) memcpy(game_state, game_state_at(predictor, number - 1), predictor->game_state_size);
+    if (game_state) memcpy(game_state, game_state_at(predictor, number - 1), predictor->step.state_size);
     if (number - predictor->confirmed >= TR_PREDICTED_MAX) return;
 
     tr_input input = predictor->ignores_input ? tr_input_standing(next->input) : next->input;
     if (predictor->prepare) predictor->prepare(predictor->user, number);
-    predictor->step(&(tr_move){.state = &next->state,
-                               .game_state = game_state,
-                               .settings = &predictor->settings,
-                               .input = input,
-                               .delta_s = predictor->seconds,
-                               .scene = predictor->scene,
-                               .replaying = replaying});
+    predictor->step.function(&(tr_move){.state = &next->state,
+                                        .game_state = game_state,
+                                        .settings = &predictor->settings,
+                                        .input = input,
+                                        .delta_s = predictor->seconds,
+                                        .scene = predictor->scene,
+                                        .replaying = replaying});
 }
 
 void tr_predictor_step(tr_predictor *predictor, uint64_t number, const tr_input *input) {
@@ -51,10 +51,12 @@ void tr_predictor_step(tr_predictor *predictor, uint64_t number, const tr_input 
 
 static bool was_right(tr_predictor *predictor, const tr_move_state *state, const void *game_state) {
     const tr_move_state *guess = &move_at(predictor, predictor->confirmed)->state;
-    const void *guessed = game_state_at(predictor, predictor->confirmed);
+    uint8_t guessed[TR_GAME_STATE_MAX];
+    uint32_t size = tr_custom_step_wire_size(&predictor->step);
+    tr_custom_step_write(&predictor->step, game_state_at(predictor, predictor->confirmed), guessed);
     return tr_vec3_equal(guess->location, state->location) && tr_vec3_equal(guess->velocity, state->velocity) &&
            guess->grounded == state->grounded && guess->base == state->base &&
-           (!guessed || !memcmp(guessed, game_state, predictor->game_state_size));
+           (size == 0 || !memcmp(guessed, game_state, size));
 }
 
 static void replay_from(tr_predictor *predictor, const tr_move_state *state, const void *game_state) {
@@ -65,8 +67,7 @@ static void replay_from(tr_predictor *predictor, const tr_move_state *state, con
     tr_vec3 place = place_of(predictor, state);
     if (tr_vec3_distance(place, state->location) > 1e-4f) first->location = place;
     predictor->previous = *first;
-    void *kept = game_state_at(predictor, predictor->confirmed);
-    if (kept) memcpy(kept, game_state, predictor->game_state_size);
+    tr_custom_step_read(&predictor->step, game_state, game_state_at(predictor, predictor->confirmed));
     for (uint64_t number = predictor->confirmed + 1; number <= predictor->newest; number++) {
         simulate(predictor, number, true);
     }
@@ -88,8 +89,8 @@ float tr_predictor_confirm(tr_predictor *predictor, uint16_t low_bits, const tr_
     predictor->confirmed = predictor->newest - behind;
     if (predictor->started) return was_right(predictor, state, game_state) ? 0 : correct(predictor, state, game_state);
 
-    if (predictor->game_state_size && !predictor->game_states) {
-        predictor->game_states = tr_alloc(TR_PREDICTED_MAX, predictor->game_state_size);
+    if (predictor->step.state_size && !predictor->game_states) {
+        predictor->game_states = tr_alloc(TR_PREDICTED_MAX, predictor->step.state_size);
     }
     predictor->started = true;
     predictor->error = (tr_vec3){0, 0, 0};

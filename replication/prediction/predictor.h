@@ -1,6 +1,7 @@
 /* Runs the owner's pawn ahead of the server, by the server's own step, and mends it when the server says otherwise. */
 #pragma once
 
+#include "replication/physics/custom_step.h"
 #include "replication/physics/scene.h"
 
 enum { TR_PREDICTED_MAX = 128 }; /* inputs that the server has yet to confirm; past this, the pawn waits */
@@ -14,8 +15,7 @@ typedef struct tr_predicted {
 
 /* Set the first group and zero the rest. */
 typedef struct tr_predictor {
-    tr_move_function step;
-    uint32_t game_state_size;
+    tr_custom_step step;
     tr_move_settings settings;
     float seconds;
     const tr_scene *scene;
@@ -37,7 +37,7 @@ void tr_predictor_free(tr_predictor *predictor);
 /* Takes each input as it is sent, whether or not the server's state has come yet. Numbers rise by one. */
 void tr_predictor_step(tr_predictor *predictor, uint64_t number, const tr_input *input);
 /* Takes the server's state after the input whose number ends in `low_bits`, and replays the later ones if it differs.
- * Returns how far the pawn was moved. */
+ * `game_state` is in its wire form. Returns how far the pawn was moved. */
 float tr_predictor_confirm(tr_predictor *predictor, uint16_t low_bits, const tr_move_state *state,
                            const void *game_state);
 

@@ -56,6 +56,18 @@ def test_predicting_bots_still_verify(arena):
     assert report["verify"]["checked"] > 0 and report["verify"]["mismatches"] == 0
 
 
+def test_bots_predict_a_custom_step_only_if_they_load_it(start_daemon):
+    game = BUILD / "games/carts.so"
+    daemon = start_daemon("--game", game)
+
+    def predicted_ticks(seconds, *flags):
+        return daemon.bots("--count", 1, "--seconds", seconds, *flags)["predicted_ticks_per_client_s"]
+
+    assert given_time(0.4, lambda seconds: predicted_ticks(seconds, "--steps", game), bool)
+    assert predicted_ticks(0.4, "--predict") == 0
+    assert_fails(run(TROUPE, "bots", "--count", 1, "--steps", BUILD / "games/arena.so"), 2, "no TR_EXPORT_STEPS")
+
+
 @pytest.mark.parametrize("page", ["collision.md", "prediction.md"])
 def test_the_manuals_code_is_taken_from_files_that_are_compiled(page):
     folders = ("examples/arena", "examples/viewer", "tests/server/world/collision")

@@ -38,7 +38,8 @@ static void take(both_ends *ends, uint8_t kind, tr_bytes message) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    both_ends ends = {.predictor = {.step = tr_move_step, .settings = TR_MOVE_SETTINGS_INIT, .seconds = 1.0f / 30}};
+    both_ends ends = {
+        .predictor = {.step.function = tr_move_step, .settings = TR_MOVE_SETTINGS_INIT, .seconds = 1.0f / 30}};
     ends.predictor.scene = &ends.scene;
     tr_predictor_confirm(&ends.predictor, 0, &(tr_move_state){0}, NULL);
     for (size_t at = 0; at + 2 <= size; at += 2 + data[at + 1]) {

@@ -11,8 +11,7 @@ TR_BEGIN_DECLS
 typedef struct tr_smoothing_options {
     uint32_t struct_size;
     bool predict;
-    /* For a game that gives its pawns a step of its own: the same function, and the size of its state. A pawn whose
-     * step is not here is interpolated like any other actor. */
+    /* For a game that calls tr_movement_component_set_step: the same function, and the size of its state. */
     tr_move_function step;
     size_t game_state_size;
 } tr_smoothing_options;
@@ -22,6 +21,10 @@ typedef struct tr_smoothing_options {
 
 /* Call it once, between tr_client_create and the first poll; later it is TR_ERR_STATE. It lasts across rejoins. */
 TR_API tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_options *options, tr_error *error);
+
+/* Lets the client predict the pawns that the server moves by a step of this name. A pawn whose step it lacks is
+ * interpolated like any other actor. Call it before the first poll. What `step` points to must outlast the client. */
+TR_API tr_status tr_client_add_step(tr_client *client, const tr_custom_step *step, tr_error *error);
 
 /* Where the server is now, and the earlier moment at which other actors are drawn. Both are 0 until it is heard from.
  * Neither steps backwards, except to start again after a rejoin. */

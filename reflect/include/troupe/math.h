@@ -107,6 +107,12 @@ static inline tr_transform tr_transform_at(tr_vec3 location) {
     return transform;
 }
 
+/* In radians. Unlike the C library's, these give the same bits on every platform, as does all else in this header. Use
+ * them in a move step, which a client must compute exactly as the server does. */
+TR_API float tr_sin(float radians);
+TR_API float tr_cos(float radians);
+TR_API float tr_atan2(float y, float x);
+
 TR_API tr_quat tr_quat_from_rotation(tr_rotation rotation);
 TR_API tr_rotation tr_quat_to_rotation(tr_quat quat);
 /* The result applies `inner` first. */

@@ -2,6 +2,7 @@
  * Metres and seconds; Z is up. Everything here is a plain value, except a scene, which its world or client owns. */
 #pragma once
 
+#include <stddef.h>
 #include <troupe/math.h>
 
 TR_BEGIN_DECLS
@@ -108,7 +109,7 @@ typedef struct tr_move_state {
     bool grounded;
 } tr_move_state;
 
-enum { TR_MOVE_CONTACTS_MAX = 4, TR_GAME_STATE_MAX = 256 };
+enum { TR_MOVE_CONTACTS_MAX = 4, TR_GAME_STATE_MAX = 256, TR_STEP_NAME_MAX = 63 };
 
 /* One tick of one character. */
 typedef struct tr_move {
@@ -131,5 +132,41 @@ typedef void (*tr_move_function)(tr_move *move);
 TR_API void tr_move_step(tr_move *move);
 /* Sweeps the character's capsule from `from` by `delta`, without moving it. False if the way is free. */
 TR_API bool tr_move_sweep(const tr_move *move, tr_vec3 from, tr_vec3 delta, tr_contact *contact);
+
+/* `long` and `size_t` are words: their width differs between platforms. */
+typedef enum tr_state_form { TR_STATE_BYTES, TR_STATE_SIGNED_WORD, TR_STATE_UNSIGNED_WORD } tr_state_form;
+
+/* One member of a custom step's state. Make it with TR_STATE_MEMBER. */
+typedef struct tr_state_member {
+    uint32_t offset, size;
+    tr_state_form form;
+} tr_state_member;
+
+/* A game's own step, under the name by which the server tells a client which to run. Its state travels member by
+ * member, so the two ends need not lay it out alike. Define it once, in a C file that both compile:
+ *
+ *     static const tr_state_member members[] = {TR_STATE_MEMBER(Dash, cooldown_ticks), TR_STATE_MEMBER(Dash, count)};
+ *     const tr_custom_step dash_step = TR_CUSTOM_STEP("dash", run_dash, Dash, members);
+ *
+ * One without state needs only a name and a function. */
+typedef struct tr_custom_step {
+    const char *name;
+    tr_move_function function;
+    uint32_t state_size, member_count;
+    const tr_state_member *members; /* all of them, in order */
+} tr_custom_step;
+
+// clang-format off
+/* A number, a bool or an enum; or an array or a struct of ones with a fixed width and no padding, such as a tr_vec3. */
+#define TR_STATE_MEMBER(Type, member)                    \
+    {offsetof(Type, member), sizeof(((Type *)0)->member), \
+     _Generic(((Type *)0)->member, long: TR_STATE_SIGNED_WORD, \
+              unsigned long: TR_STATE_UNSIGNED_WORD, default: TR_STATE_BYTES)}
+#define TR_CUSTOM_STEP(name, function, Type, members) \
+    {name, function, sizeof(Type), sizeof(members) / sizeof((members)[0]), members}
+// clang-format on
+
+/* Lists the steps of a shared library, for `troupe bots --steps`: TR_EXPORT_STEPS(&dash_step, &cart_step); */
+#define TR_EXPORT_STEPS(...) TR_API const tr_custom_step *const troupe_steps[] = {__VA_ARGS__, NULL}
 
 TR_END_DECLS

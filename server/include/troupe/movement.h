@@ -42,9 +42,8 @@ typedef struct tr_movement_component {
 
     /* The engine's. */
     tr_move_state last;
-    tr_move_function step;
+    tr_custom_step step; /* without a function, the built-in one */
     void *game_state;
-    uint32_t game_state_size;
     float step_s;
 } tr_movement_component;
 
@@ -62,9 +61,14 @@ TR_API void tr_movement_component_launch(const void *self, tr_vec3 velocity);
 TFUNCTION(BlueprintPure, Category="Movement")
 TR_API const tr_actor *tr_movement_component_floor(const void *self);
 
-/* Replaces the step with the game's own; a client that is to predict it passes the same function. `game_state` may be
- * NULL. It is plain data inside the pawn or this component, and travels as it lies in memory. TR_ERR_LIMIT if it is
- * larger than TR_GAME_STATE_MAX. */
+/* Replaces the step with one of the game's own, or with NULL restores it. A client predicts the pawn if it has added a
+ * step of that name. `step` must outlast the component. `game_state` is that step's state, inside the pawn or this
+ * component, or NULL if it has none. A refusal is also logged, with its cause. */
+TR_API tr_status tr_movement_component_use_step(const void *self, const tr_custom_step *step, void *game_state);
+
+/* The same for a game with one step, which then needs no name: its clients pass the function in tr_smoothing_options.
+ * The state travels as it lies in memory, so its members must have fixed widths. TR_ERR_LIMIT if it is larger than
+ * TR_GAME_STATE_MAX. */
 TR_API tr_status tr_movement_component_set_step(const void *self, tr_move_function step, void *game_state, size_t size);
 
 /** A pawn that walks, and that nothing can touch. Players get one unless the game mode says otherwise. */

@@ -1,4 +1,5 @@
 /* Runs the move step for a pawn, and carries its result back to the actor. */
+#include "replication/physics/custom_step.h"
 #include "server/world/collision/collision.h"
 
 tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
@@ -19,7 +20,7 @@ tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
                               .gravity = world->mode->gravity * movement->gravity_scale,
                               .step_height = movement->step_height,
                               /* A hair less, so that a slope of exactly the limit can be walked. */
-                              .floor_normal_z = cosf(movement->max_slope * TR_RADIANS_PER_DEGREE) - 1e-3f,
+                              .floor_normal_z = tr_cos(movement->max_slope * TR_RADIANS_PER_DEGREE) - 1e-3f,
                               .ground_z = tr_ground_z(world),
                               .filter = filter};
 }
@@ -100,7 +101,7 @@ static void take_step(tr_movement_component *movement, const tr_pawn *pawn, tr_i
                     .scene = &tr_collision_of(pawn)->scene,
                     .owner = tr_ref_to(pawn).bits};
     if (movement->game_state) tr_object_edit(pawn);
-    (movement->step ? movement->step : tr_move_step)(&move);
+    (movement->step.function ? movement->step.function : tr_move_step)(&move);
 
     movement->last = state;
     movement->velocity = state.velocity;
@@ -139,9 +140,25 @@ tr_status tr_movement_component_set_step(const void *self, tr_move_function step
     if (size > TR_GAME_STATE_MAX) return TR_ERR_LIMIT;
     tr_movement_component *movement = TR_EDIT(tr_movement_component, self);
     if (!movement || (size && !game_state)) return TR_ERR_INVALID;
-    movement->step = step;
+    movement->step = tr_custom_step_unnamed(step, size);
     movement->game_state = size ? game_state : NULL;
-    movement->game_state_size = (uint32_t)size;
+    return TR_OK;
+}
+
+tr_status tr_movement_component_use_step(const void *self, const tr_custom_step *step, void *game_state) {
+    if (!TR_IS_LIVE(tr_movement_component, self)) return TR_ERR_INVALID;
+    tr_error error;
+    tr_status status = step ? tr_custom_step_check(step, &error) : TR_OK;
+    if (status == TR_OK && step && step->state_size && !game_state) {
+        status = tr_fail(&error, TR_ERR_INVALID, "step %s needs its state", step->name);
+    }
+    if (status != TR_OK) {
+        tr_world_log_limited(tr_world_of(self), "%s: %s", tr_label_of(self).text, error.message);
+        return status;
+    }
+    tr_movement_component *movement = tr_object_edit(self);
+    movement->step = step ? *step : (tr_custom_step){0};
+    movement->game_state = movement->step.state_size ? game_state : NULL;
     return TR_OK;
 }
 

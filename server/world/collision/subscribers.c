@@ -1,4 +1,5 @@
 /* What clients that interpolate or predict are told each tick. A client that never subscribes costs nothing here. */
+#include "replication/physics/custom_step.h"
 #include "replication/prediction/messages.h"
 #include "server/world/collision/collision.h"
 
@@ -47,9 +48,10 @@ static void send_setup(tr_collision *collision, tr_subscriber *subscriber, const
         setup = (tr_move_setup){.pawn = tr_id_of(tr_component_actor(movement)),
                                 .settings = tr_movement_settings(movement),
                                 .seconds = movement->step_s,
-                                .game_state_size = movement->game_state_size,
-                                .has_own_step = movement->step != NULL,
+                                .game_state_size = tr_custom_step_wire_size(&movement->step),
+                                .has_own_step = movement->step.function != NULL,
                                 .faces_aim = movement->face_aim};
+        if (setup.has_own_step) strcpy(setup.step_name, movement->step.name);
     }
     tr_string *message = &collision->message, *sent = &subscriber->setup;
     tr_move_setup_write(message, &setup);
@@ -65,14 +67,16 @@ static void send_report(tr_collision *collision, const tr_subscriber *subscriber
                         const tr_movement_component *movement) {
     const tr_input_queue *queue = &subscriber->player->inputs;
     const tr_actor *pawn = tr_component_actor(movement);
+    uint8_t game_state[TR_GAME_STATE_MAX];
+    tr_custom_step_write(&movement->step, movement->game_state, game_state);
     tr_move_report report = {.pawn = (uint32_t)tr_id_of(pawn),
                              .tick = (uint16_t)tr_world_tick_number(collision->world),
                              .input = (uint16_t)queue->taken,
                              .surplus = queue->surplus,
                              .ignores_input = movement->ignore_input,
                              .state = tr_movement_state(movement, pawn),
-                             .game_state = movement->game_state,
-                             .game_state_size = movement->game_state_size};
+                             .game_state = game_state,
+                             .game_state_size = tr_custom_step_wire_size(&movement->step)};
     tr_move_report_write(&collision->message, &report);
     tr_subscriber_send(subscriber, TR_MESSAGE_MOVE_REPORT, false);
 }

@@ -7,8 +7,8 @@
 #define TWO "\xca\x40\x00\x00\x00"
 #define NOT_A_NUMBER "\xca\x7f\xc0\x00\x00"
 
-#define SUBSCRIPTION "\x01\xc3"
-#define SETUP "\x09" ONE "\xc3\xc2\x02" ONE TWO "\x00\x00\x00\x00\x00\x00" ONE "\xc0\x02\x03"
+#define SUBSCRIPTION "\x02\xc3"
+#define SETUP "\x09" ONE "\xa3run\xc2\x02" ONE TWO "\x00\x00\x00\x00\x00\x00" ONE "\xc0\x02\x03"
 #define REPORT "\x09\xcd\x01\x00\x07\x01\xc2" ONE "\x00\x00\x00" TWO "\x00\xc3\x05\x00\x00" ONE "\xc4\x02hi"
 #define SHAPE "\x00\x05" ONE ONE TWO "\x00\x00" TWO "\x00\x00\x00\x00" ONE "\x01\x04\xc3\x09"
 
@@ -18,7 +18,7 @@ static void assert_written(tr_string *written, tr_bytes expected) {
     tr_string_free(written);
 }
 
-TEST(version_1_bytes_are_read_and_written_back) {
+TEST(the_golden_bytes_are_read_and_written_back) {
     tr_string out = {0};
     bool predicts;
     assert_true(tr_subscription_read(BYTES(SUBSCRIPTION), &predicts) && predicts);
@@ -52,7 +52,7 @@ TEST(what_is_cut_short_or_unusable_is_refused) {
     for (size_t size = 0; size < sizeof REPORT - 1; size++) {
         assert_false(tr_move_report_read((tr_bytes){(const uint8_t *)REPORT, size}, &(tr_move_report){0}));
     }
-    assert_false(tr_subscription_read(BYTES("\x02\xc3"), &(bool){0}));
+    assert_false(tr_subscription_read(BYTES("\x01\xc3"), &(bool){0}));
     tr_bytes refused[] = {
         BYTES("\x00\x05" ONE ONE NOT_A_NUMBER "\x00\x00\x00\x00\x00\x00\x00" ONE "\x01\x04\xc3\x09"),
         BYTES("\x00\x05" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" TWO "\x01\x04\xc3\x09"), /* not a rotation */
@@ -76,7 +76,7 @@ TEST(a_view_survives_every_wrap_and_is_never_in_the_future) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(version_1_bytes_are_read_and_written_back),
+        cmocka_unit_test(the_golden_bytes_are_read_and_written_back),
         cmocka_unit_test(what_is_cut_short_or_unusable_is_refused),
         cmocka_unit_test(a_view_survives_every_wrap_and_is_never_in_the_future),
     };

@@ -115,3 +115,23 @@ void dashing_step(tr_move *move) {
     }
     tr_move_step(move);
 }
+
+static const tr_state_member dash_members[] = {TR_STATE_MEMBER(Dash, cooldown_ticks), TR_STATE_MEMBER(Dash, count)};
+const tr_custom_step dash_step = TR_CUSTOM_STEP("dash", dashing_step, Dash, dash_members);
+
+static void steering_step(tr_move *move) {
+    Steering *steering = move->game_state;
+    steering->heading += tr_input_get_move(&move->input).y * move->delta_s;
+    float throttle = tr_input_get_move(&move->input).x;
+    tr_vec3 forward = {tr_cos(steering->heading), tr_sin(steering->heading), 0};
+    tr_input_set_move(&move->input, tr_vec3_scale(forward, throttle));
+    tr_move_step(move);
+}
+
+static const tr_state_member steering_members[] = {TR_STATE_MEMBER(Steering, heading)};
+const tr_custom_step cart_step = TR_CUSTOM_STEP("cart", steering_step, Steering, steering_members);
+
+void Cart_OnConstruction_Implementation(Cart *self) {
+    Cart_OnConstruction_Super(self);
+    tr_movement_component_use_step(TR_FIND_COMPONENT(tr_movement_component, self), &cart_step, &self->steering);
+}

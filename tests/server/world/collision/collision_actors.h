@@ -80,6 +80,22 @@ void Gunner_Fire(Gunner *self);
 TFUNCTION(Server)
 void Gunner_FireAt(Gunner *self, tr_vec3 target);
 
+typedef struct Steering {
+    float heading;
+} Steering;
+
+/** Drives forward by its input's x, and turns by its y. */
+TCLASS(meta=(InputActions="Boost;Horn;Fire"))
+typedef struct Cart {
+    tr_default_pawn base;
+    Steering steering;
+} Cart;
+
+TFUNCTION(Override)
+void Cart_OnConstruction(Cart *self);
+
+extern const tr_custom_step dash_step, cart_step;
+
 tr_vec3 circler_place(double tick, uint32_t tick_hz);
 /* A step of the game's own: the Dash action throws the pawn forward, at most once a second. */
 void dashing_step(tr_move *move);

@@ -103,6 +103,9 @@ const tr_pawn *fixture_join(fixture *f, const tr_class *pawn, weather both_ways,
                                                                   .rate_max = 100000,
                                                                   .rate_min = 32000});
     if (smoothing) assert_int_equal(tr_client_enable_smoothing(&f->client, smoothing, NULL), TR_OK);
+    for (size_t i = 0; i < TR_COUNT(f->steps) && f->steps[i]; i++) {
+        assert_int_equal(tr_client_add_step(&f->client, f->steps[i], NULL), TR_OK);
+    }
     f->client.replicas = tr_client_create_replica_set(&f->client);
     f->client.state = TR_CLIENT_JOINING;
     f->next_frame_ns = f->client.next_input_ns = f->now_ns;

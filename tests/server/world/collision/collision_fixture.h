@@ -23,7 +23,8 @@ typedef struct fixture {
     tr_connection *connection;
     route up, down;
     uint64_t next_frame_ns;
-    double clock_rate; /* of the client's clock to the server's */
+    const tr_custom_step *steps[2]; /* for its client to add, or NULL */
+    double clock_rate;              /* of the client's clock to the server's */
     void (*on_frame)(struct fixture *f);
     void *user;
 } fixture;

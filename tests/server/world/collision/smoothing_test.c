@@ -123,6 +123,30 @@ FIXTURE_TEST(a_game_predicts_with_its_own_step_and_state) {
     assert_in_range(stats_of(f)->corrections, 0, 3);
 }
 
+FIXTURE_TEST(a_hero_and_a_cart_are_each_predicted_by_the_step_of_their_name) {
+    f->steps[0] = &dash_step;
+    f->steps[1] = &cart_step;
+    Gunner *hero = TR_EDIT(Gunner, fixture_join(f, TR_CLASS(Gunner), BAD_WEATHER, PREDICTING));
+    const tr_movement_component *movement = TR_FIND_COMPONENT(tr_movement_component, hero);
+    assert_int_equal(tr_movement_component_use_step(movement, &dash_step, &hero->dash), TR_OK);
+    fixture_run(f, FIXTURE_HZ);
+    tr_client_set_input(&f->client, &(tr_input){.move_x = 90, .move_y = 90, .actions = 2});
+    fixture_run(f, 3 * FIXTURE_HZ);
+    assert_int_equal(((const Dash *)tr_client_predicted_game_state(&f->client))->count, 3);
+
+    const Cart *cart = TR_SPAWN(Cart, f->world, .location = {-20, 0, 0});
+    tr_controller_possess(TR_GET(tr_controller, hero, hero->base.base.controller), cart);
+    fixture_run(f, 3 * FIXTURE_HZ);
+    assert_true(((const Steering *)tr_client_predicted_game_state(&f->client))->heading > cart->steering.heading);
+    assert_true(cart->steering.heading > 2);
+    assert_int_equal(stats_of(f)->corrections, 0);
+
+    static const tr_custom_step unknown = {.name = "glide", .function = tr_move_step};
+    tr_movement_component_use_step(TR_FIND_COMPONENT(tr_movement_component, cart), &unknown, NULL);
+    fixture_run(f, FIXTURE_HZ);
+    assert_null(tr_client_predicted_state(&f->client));
+}
+
 static void press_for_two_inputs(fixture *f) {
     if (f->client.sender.number >= *(const uint64_t *)f->user + 2) return;
     tr_client_set_action(&f->client, "Dash", true, NULL);
@@ -463,6 +487,7 @@ int main(void) {
         fixture_test(the_pawn_moves_at_once_and_ends_where_the_server_has_it),
         fixture_test(a_shove_is_agreed_within_a_round_trip_and_three_ticks_and_shown_smoothly),
         fixture_test(a_game_predicts_with_its_own_step_and_state),
+        fixture_test(a_hero_and_a_cart_are_each_predicted_by_the_step_of_their_name),
         fixture_test(presses_in_consecutive_ticks_arrive_as_two),
         fixture_test(a_pawn_that_cannot_be_predicted_is_interpolated),
         fixture_test(the_client_holds_the_levels_blocking_shapes_and_no_others),
