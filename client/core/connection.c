@@ -146,7 +146,7 @@ static void end_connection(tr_client *client, tr_close_code code, const char *te
 
 static tr_close_code close_code_of(tr_netcode_state state) {
     switch (state) {
-    case TR_NETCODE_DISCONNECTED: return TR_CLOSE_SHUTDOWN; /* the packets with the true reason were lost */
+    case TR_NETCODE_DISCONNECTED: return TR_CLOSE_SHUTDOWN; /* only a server that cannot wait to be heard sends this */
     case TR_NETCODE_DENIED:
     case TR_NETCODE_TOKEN_EXPIRED: return TR_CLOSE_REFUSED;
     default: return TR_CLOSE_TIMEOUT;
@@ -190,6 +190,9 @@ static void step_rejoin(tr_client *client) {
 static void begin_joining(tr_client *client) {
     assert(client->state == TR_CLIENT_CONNECTING || client->state == TR_CLIENT_REJOINING);
     client->replicas = tr_client_create_replica_set(client);
+    tr_link_path path = client->datagrams.transport->path;
+    if (path.payload_max == 0) path.payload_max = TR_NETCODE_UDP_PAYLOAD_MAX;
+    tr_link_set_path(tr_replica_set_link(client->replicas), client->now_ns, path);
     client->sender = (tr_input_sender){0};
     client->next_input_ns = client->now_ns;
     tr_client_set_state(client, TR_CLIENT_JOINING);
@@ -241,6 +244,12 @@ void tr_client_transport_failed(tr_client *client, uint64_t now_ns, const char *
     if (!knows_why) fail_attempt(client, TR_CLOSE_TIMEOUT, reason);
 }
 
+static void take_unreachable(tr_client *client) {
+    tr_transport *transport = client->datagrams.transport;
+    if (transport->unreachable) tr_netcode_client_unreachable(client->netcode, client->now_ns, transport->unreachable);
+    transport->unreachable = NULL;
+}
+
 /* Returns when netcode next has something to do. */
 static uint64_t step_connection(tr_client *client) {
     const tr_close_reason *closure = client->replicas ? tr_replica_set_close_reason(client->replicas) : NULL;
@@ -250,8 +259,10 @@ static uint64_t step_connection(tr_client *client) {
     }
     if (client->replicas && (tr_client_step_input(client) || client->write_now)) write_packets(client);
 
+    take_unreachable(client);
     uint64_t due_ns = tr_netcode_client_update(client->netcode, client->now_ns);
     tr_datagrams_flush(&client->datagrams);
+    if (client->datagrams.transport->unreachable) due_ns = client->now_ns;
     if (tr_netcode_client_state(client->netcode) > TR_NETCODE_DISCONNECTED) return due_ns;
     netcode_ended(client);
     return UINT64_MAX;

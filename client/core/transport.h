@@ -10,6 +10,7 @@
 
 #include <troupe/client.h>
 
+#include "proto/link/link.h"
 #include "proto/netcode/netcode.h"
 
 typedef struct tr_transport tr_transport;
@@ -17,13 +18,18 @@ typedef struct tr_transport tr_transport;
 /* A driver puts this at the start of a struct of its own. */
 struct tr_transport {
     /* Starts a connection afresh, and abandons any earlier one. `server` is an address from the token; a transport
-     * that has a URL may ignore it. A server that cannot be reached is no error here: it just never answers. */
+     * that has a URL may ignore it. A server that cannot be reached is no error here, since it may be later. */
     tr_status (*open)(tr_transport *transport, const tr_address *server, tr_error *error);
     /* Never blocks. A datagram that cannot go now is lost, like any other. */
     void (*send)(tr_transport *transport, const uint8_t *datagram, size_t size);
     /* The client has closed, and will send nothing more. */
     void (*close)(tr_transport *transport);
     void (*destroy)(tr_transport *transport);
+
+    tr_link_path path; /* zero for UDP's */
+    /* The transport sets this to a constant that says why, when it learns that the server cannot be reached. The core
+     * clears it, and tries the token's next address. */
+    const char *unreachable;
 };
 
 /* tr_client_create over any transport. The client owns `transport` from here on, even if this fails. `now_ns` is on a

@@ -7,7 +7,13 @@
 #include "base/memory.h"
 #include "client/platform/driver.h"
 
-enum { BATCH = 8, BATCHES_MAX = 64, RECEIVE_BUFFER_BYTES = 1024 * 1024 };
+enum { BATCH = 8, BATCHES_MAX = 64, RECEIVE_BUFFER_BYTES = 1024 * 1024, SENDS_PER_ROUTE_CHECK = 16 };
+
+typedef struct udp_driver {
+    tr_driver base;
+    tr_address server;
+    uint32_t unanswered; /* datagrams sent since one last arrived */
+} udp_driver;
 
 static void udp_close(tr_transport *transport) {
     tr_driver *udp = (tr_driver *)transport;
@@ -15,26 +21,80 @@ static void udp_close(tr_transport *transport) {
     udp->descriptor = -1;
 }
 
-/* The new socket opens before the old one closes, so its number differs and an event loop sees the change. */
-static tr_status udp_open(tr_transport *transport, const tr_address *server, tr_error *error) {
+static int open_socket(const tr_address *server) {
+    int type = SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
+    int descriptor = socket(server->family == TR_ADDRESS_IPV6 ? AF_INET6 : AF_INET, type, 0);
+    /* Without IPv6 any socket will do: connecting it fails, and so the address is skipped. */
+    return descriptor < 0 && errno == EAFNOSUPPORT ? socket(AF_INET, type, 0) : descriptor;
+}
+
+static bool connect_socket(int descriptor, const tr_address *server) {
     struct sockaddr_storage address;
     socklen_t size = tr_address_to_socket(server, (struct sockaddr *)&address);
-    int descriptor = socket(address.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (descriptor < 0 && errno == EAFNOSUPPORT) descriptor = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
-    if (descriptor < 0) return tr_fail(error, TR_ERR_IO, "cannot open a socket: %s", strerror(errno));
+    return connect(descriptor, (struct sockaddr *)&address, size) == 0;
+}
 
-    int buffer_bytes = RECEIVE_BUFFER_BYTES;
+/* The new socket opens before the old one closes, so its number differs and an event loop sees the change. */
+static tr_status udp_open(tr_transport *transport, const tr_address *server, tr_error *error) {
+    udp_driver *udp = (udp_driver *)transport;
+    int descriptor = open_socket(server), buffer_bytes = RECEIVE_BUFFER_BYTES;
+    if (descriptor < 0) return tr_fail(error, TR_ERR_IO, "cannot open a socket: %s", strerror(errno));
     (void)setsockopt(descriptor, SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
-    (void)connect(descriptor, (struct sockaddr *)&address, size);
+    connect_socket(descriptor, server);
 
     udp_close(transport);
-    ((tr_driver *)transport)->descriptor = descriptor;
+    udp->base.descriptor = descriptor;
+    udp->server = *server;
+    transport->unreachable = NULL;
     return TR_OK;
 }
 
-/* A failure is a loss like any other. An ICMP refusal is too easily forged to end a connection on. */
+static void note_error(udp_driver *udp, int error) {
+    const char **cause = &udp->base.transport.unreachable;
+    switch (error) {
+    case ECONNREFUSED: *cause = "nothing listens on that port"; break;
+    case EHOSTUNREACH: *cause = "that host cannot be reached"; break;
+    case ENETUNREACH:
+    case ENETDOWN:
+    case EADDRNOTAVAIL: *cause = "this machine has no route to it"; break;
+    case EAFNOSUPPORT: *cause = "this machine has no IPv6"; break;
+    case EACCES:
+    case EPERM: *cause = "a firewall on this machine forbids it"; break;
+    default: break;
+    }
+}
+
+static tr_address source_of(int descriptor) {
+    struct sockaddr_storage address = {0};
+    getsockname(descriptor, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    tr_address source = tr_address_from_socket((struct sockaddr *)&address);
+    source.port = 0;
+    return source;
+}
+
+/* A connected socket keeps the source address that it was given, even when the machine has left that network, and has
+ * none if there was no route. So it is connected again if a new socket would now get another. */
+static void follow_route(udp_driver *udp) {
+    int trial = open_socket(&udp->server), descriptor = udp->base.descriptor;
+    if (trial < 0) return;
+    if (connect_socket(trial, &udp->server)) {
+        tr_address best = source_of(trial), current = source_of(descriptor);
+        if (!tr_address_equal(&best, &current)) {
+            (void)connect(descriptor, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr));
+            connect_socket(descriptor, &udp->server);
+        }
+    } else {
+        note_error(udp, errno);
+    }
+    close(trial);
+}
+
 static void udp_send(tr_transport *transport, const uint8_t *datagram, size_t size) {
-    (void)send(((tr_driver *)transport)->descriptor, datagram, size, 0);
+    udp_driver *udp = (udp_driver *)transport;
+    if (++udp->unanswered % SENDS_PER_ROUTE_CHECK == 0) follow_route(udp);
+    if (send(udp->base.descriptor, datagram, size, 0) >= 0 || errno == EAGAIN) return;
+    note_error(udp, errno);
+    follow_route(udp);
 }
 
 static void udp_destroy(tr_transport *transport) {
@@ -44,7 +104,7 @@ static void udp_destroy(tr_transport *transport) {
 
 /* Returns whether more may be waiting. A batch that is not full shows that the socket is empty, which saves the call
  * that would say so. */
-static bool receive_batch(const tr_driver *udp, tr_client *client, uint64_t now_ns) {
+static bool receive_batch(udp_driver *udp, tr_client *client, uint64_t now_ns) {
     uint8_t datagrams[BATCH][TR_DATAGRAM_MAX];
     struct iovec buffers[BATCH];
     struct mmsghdr messages[BATCH];
@@ -53,22 +113,31 @@ static bool receive_batch(const tr_driver *udp, tr_client *client, uint64_t now_
         messages[i] = (struct mmsghdr){.msg_hdr = {.msg_iov = &buffers[i], .msg_iovlen = 1}};
     }
 
-    int count = recvmmsg(udp->descriptor, messages, BATCH, 0, NULL);
+    int count = recvmmsg(udp->base.descriptor, messages, BATCH, 0, NULL);
+    if (count < 0) {
+        bool is_empty = errno == EAGAIN;
+        note_error(udp, errno);
+        return !is_empty; /* an error is reported ahead of the datagrams that are waiting */
+    }
+    udp->unanswered = 0;
     for (int i = 0; i < count; i++) {
         if (messages[i].msg_hdr.msg_flags & MSG_TRUNC) continue;
         tr_client_receive(client, now_ns, datagrams[i], messages[i].msg_len);
     }
-    return count == BATCH || (count < 0 && errno == ECONNREFUSED);
+    return count == BATCH;
 }
 
 static void udp_receive(tr_driver *udp, tr_client *client, uint64_t now_ns) {
     for (int batch = 0; batch < BATCHES_MAX; batch++) {
-        if (!receive_batch(udp, client, now_ns)) return;
+        if (!receive_batch((udp_driver *)udp, client, now_ns)) return;
     }
 }
 
 tr_driver *tr_udp_driver_create(void) {
-    tr_driver *udp = tr_alloc(1, sizeof *udp);
-    *udp = (tr_driver){{udp_open, udp_send, udp_close, udp_destroy}, udp_receive, -1};
-    return udp;
+    udp_driver *udp = tr_alloc(1, sizeof *udp);
+    udp->base =
+        (tr_driver){.transport = {.open = udp_open, .send = udp_send, .close = udp_close, .destroy = udp_destroy},
+                    .receive = udp_receive,
+                    .descriptor = -1};
+    return &udp->base;
 }

@@ -36,7 +36,7 @@ class Player:
     options: str = ""
 
     def user_data(self) -> bytes:
-        return b"\1" + padded(self.name, 64) + padded(self.world, 64) + padded(self.options, 127)
+        return b"\1" + padded_name(self.name) + padded_name(self.world) + padded(self.options, 127)
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,13 @@ def padded(text: str, size: int) -> bytes:
     if not isinstance(text, str) or "\0" in text or len(text.encode()) >= size:
         raise ValueError(f"{json.dumps(text)} is not a text of at most {size - 1} bytes")
     return text.encode().ljust(size, b"\0")
+
+
+def padded_name(text: str) -> bytes:
+    packed = padded(text, 64)
+    if re.search("[\x00-\x1f\x7f]", text):
+        raise ValueError(f"{json.dumps(text)} has a control character, so a server would refuse it")
+    return packed
 
 
 def mint_token(key: bytes, player: Player, server: Server, protocol_id: int = PROTOCOL_ID) -> bytes:

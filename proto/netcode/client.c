@@ -11,6 +11,31 @@
 
 #define EXPIRED_TRIAL_NS TR_NS_PER_S
 
+enum {
+    RESPONSES_PER_REQUEST = 10,
+    /* Hosts limit how often they report an unreachable port, usually to once a second. */
+    UNREACHABLE_REQUESTS_MAX = 20,
+};
+
+/* Why an address of the token failed, from the least telling to the most. */
+typedef enum failure {
+    FAILURE_NONE,
+    FAILURE_UNREACHABLE,
+    FAILURE_NO_ANSWER,
+    FAILURE_FELL_SILENT,
+    FAILURE_WRONG_ADDRESS,
+    FAILURE_FULL,
+    FAILURE_EXPIRED,
+} failure;
+
+typedef struct attempt {
+    bool begun;
+    failure failure;
+    uint64_t begun_ns;
+    const char *unreachable; /* the latest report, or NULL */
+    uint32_t sent;           /* since that report, or since the challenge */
+} attempt;
+
 struct tr_netcode_client {
     tr_netcode_state state;
     bool left_by_choice;
@@ -19,24 +44,71 @@ struct tr_netcode_client {
     uint64_t sequence;
     uint64_t started_ns, heard_ns, send_due_ns;
     tr_window window;
-    uint32_t attempt;       /* indexes the token's servers */
+
+    uint32_t slot;
+    uint64_t probe_due_ns, probe_until_ns; /* the second, since the server says that it does not hear us */
+    bool has_cookie;
+    uint8_t cookie[TR_NETCODE_COOKIE_SIZE];
+
+    uint32_t current; /* indexes the token's servers */
+    attempt attempts[TR_TOKEN_ADDRESSES_MAX];
     uint64_t expired_for_s; /* by the local date when connecting began; 0 if it had not */
     tr_token token;
     uint8_t challenge[TR_NETCODE_CHALLENGE_SIZE];
 };
 
-static void begin_attempt(tr_netcode_client *client, uint64_t now_ns) {
+/* An address has one timeout in all, however often it is returned to. */
+static void dial(tr_netcode_client *client, uint32_t index, uint64_t now_ns) {
+    attempt *next = &client->attempts[index];
+    client->send_due_ns = next->begun ? now_ns + TR_NETCODE_RESEND_NS : now_ns;
+    if (!next->begun) *next = (attempt){.begun = true, .begun_ns = now_ns};
+    client->current = index;
     client->state = TR_NETCODE_REQUESTING;
-    client->path.remote = client->token.shared.servers.items[client->attempt];
-    client->heard_ns = client->send_due_ns = now_ns;
+    client->path.remote = client->token.shared.servers.items[index];
+    client->heard_ns = next->begun_ns;
     client->window = (tr_window){0};
 }
 
-static void fail_attempt(tr_netcode_client *client, uint64_t now_ns, tr_netcode_state state) {
-    client->state = state;
-    if (client->attempt + 1 == client->token.shared.servers.count) return;
-    client->attempt++;
-    begin_attempt(client, now_ns);
+/* False if no other address is left. */
+static bool dial_next(tr_netcode_client *client, uint64_t now_ns) {
+    uint32_t count = client->token.shared.servers.count;
+    for (uint32_t step = 1; step < count; step++) {
+        uint32_t index = (client->current + step) % count;
+        if (client->attempts[index].failure) continue;
+        dial(client, index, now_ns);
+        return true;
+    }
+    return false;
+}
+
+static void fail_attempt(tr_netcode_client *client, uint64_t now_ns, failure why) {
+    static const tr_netcode_state final_states[] = {
+        [FAILURE_UNREACHABLE] = TR_NETCODE_REQUEST_TIMED_OUT,
+        [FAILURE_NO_ANSWER] = TR_NETCODE_REQUEST_TIMED_OUT,
+        [FAILURE_FELL_SILENT] = TR_NETCODE_RESPONSE_TIMED_OUT,
+        [FAILURE_WRONG_ADDRESS] = TR_NETCODE_DENIED,
+        [FAILURE_FULL] = TR_NETCODE_DENIED,
+        [FAILURE_EXPIRED] = TR_NETCODE_TOKEN_EXPIRED,
+    };
+    client->attempts[client->current].failure = why;
+    if (dial_next(client, now_ns)) return;
+
+    for (uint32_t i = 0; i < client->token.shared.servers.count; i++) {
+        if (client->attempts[i].failure > client->attempts[client->current].failure) client->current = i;
+    }
+    client->path.remote = client->token.shared.servers.items[client->current];
+    client->state = final_states[client->attempts[client->current].failure];
+}
+
+void tr_netcode_client_unreachable(tr_netcode_client *client, uint64_t now_ns, const char *cause) {
+    if (client->state != TR_NETCODE_REQUESTING) return;
+    client->attempts[client->current].unreachable = cause;
+    client->attempts[client->current].sent = 0;
+    dial_next(client, now_ns);
+}
+
+static bool is_unreachable(const attempt *tried) {
+    return tried->unreachable && tried->sent < UNREACHABLE_REQUESTS_MAX;
 }
 
 tr_netcode_client *tr_netcode_client_create(const tr_token *token, tr_datagram_sink sink, uint64_t now_ns,
@@ -47,7 +119,7 @@ tr_netcode_client *tr_netcode_client_create(const tr_token *token, tr_datagram_s
     client->sink = sink;
     client->started_ns = now_ns;
     if (unix_s >= token->sealed.expires_s) client->expired_for_s = TR_MAX(unix_s - token->sealed.expires_s, 1);
-    begin_attempt(client, now_ns);
+    dial(client, 0, now_ns);
     return client;
 }
 
@@ -61,6 +133,12 @@ tr_netcode_state tr_netcode_client_state(const tr_netcode_client *client) {
 }
 
 static tr_status describe_expiry(const tr_netcode_client *client, const char *server, tr_error *error) {
+    if (client->expired_for_s == 0 && client->attempts[client->current].failure == FAILURE_EXPIRED) {
+        return tr_fail(
+            error, TR_ERR_DENIED,
+            "the token has expired by the clock of %s; get a new one, or correct the clock there or at the issuer",
+            server);
+    }
     if (client->expired_for_s == 0) {
         return tr_fail(error, TR_ERR_DENIED, "the token expired before %s let us in; get a new one", server);
     }
@@ -71,6 +149,16 @@ tr_status tr_netcode_client_failure(const tr_netcode_client *client, tr_error *e
     if (client->state > TR_NETCODE_DISCONNECTED) return TR_OK;
     tr_address_text server = tr_address_format(&client->path.remote);
     int timeout_s = client->token.shared.timeout_s;
+    const attempt *last = &client->attempts[client->current];
+    if (last->failure == FAILURE_WRONG_ADDRESS) {
+        return tr_fail(error, TR_ERR_DENIED,
+                       "the server at %s does not know itself by that address; start it with --public-address",
+                       server.text);
+    }
+    if (is_unreachable(last) && client->expired_for_s == 0 && last->failure <= FAILURE_UNREACHABLE &&
+        !client->left_by_choice) {
+        return tr_fail(error, TR_ERR_TIMEOUT, "no answer from %s: %s", server.text, last->unreachable);
+    }
     switch (client->state) {
     case TR_NETCODE_TOKEN_EXPIRED: return describe_expiry(client, server.text, error);
     case TR_NETCODE_DENIED: return tr_fail(error, TR_ERR_FULL, "the server at %s is full", server.text);
@@ -89,22 +177,46 @@ tr_status tr_netcode_client_failure(const tr_netcode_client *client, tr_error *e
 }
 
 static void send_sealed(tr_netcode_client *client, tr_netcode_type type, const uint8_t *body, size_t size) {
-    tr_netcode_packet packet = {.type = type, .sequence = client->sequence++, .body = body, .size = size};
+    tr_netcode_packet packet = {
+        .type = type, .sequence = client->sequence++, .body = body, .size = size, .slot = client->slot};
     tr_netcode_seal(&packet, client->token.sealed.protocol_id, &client->token.shared.client_key, &client->path,
                     &client->sink);
+}
+
+static void send_request(tr_netcode_client *client) {
+    uint8_t *datagram = client->sink.reserve(client->sink.context, &client->path, TR_NETCODE_REQUEST_SIZE);
+    tr_netcode_write_request(datagram, &client->token.sealed);
 }
 
 static void send_periodic(tr_netcode_client *client, uint64_t now_ns) {
     static const uint8_t keep_alive[TR_NETCODE_KEEP_ALIVE_SIZE];
     client->send_due_ns = now_ns + TR_NETCODE_RESEND_NS;
-    if (client->state == TR_NETCODE_REQUESTING) {
-        uint8_t *datagram = client->sink.reserve(client->sink.context, &client->path, TR_NETCODE_REQUEST_SIZE);
-        tr_netcode_write_request(datagram, &client->token.sealed);
-    } else if (client->state == TR_NETCODE_RESPONDING) {
-        send_sealed(client, TR_NETCODE_RESPONSE, client->challenge, sizeof client->challenge);
-    } else {
+    if (client->state == TR_NETCODE_CONNECTED) {
         send_sealed(client, TR_NETCODE_KEEP_ALIVE, keep_alive, sizeof keep_alive);
+        return;
     }
+    /* A server that ignores responses may have dropped the handshake, or may now see us at another address. */
+    uint32_t sent = ++client->attempts[client->current].sent;
+    if (client->state == TR_NETCODE_REQUESTING || sent % RESPONSES_PER_REQUEST == 0) {
+        send_request(client);
+    } else {
+        send_sealed(client, TR_NETCODE_RESPONSE, client->challenge, sizeof client->challenge);
+    }
+}
+
+/* migration.c describes the exchange. */
+static void send_path_probe(tr_netcode_client *client, uint64_t now_ns) {
+    client->probe_due_ns = now_ns + TR_NETCODE_RESEND_NS;
+    send_sealed(client, TR_NETCODE_PATH_PROBE, client->cookie, sizeof client->cookie);
+}
+
+/* Only the first cookie is returned out of turn, so that the two ends cannot set each other off without end. */
+static void on_path_challenge(tr_netcode_client *client, uint64_t now_ns, const uint8_t *cookie) {
+    bool is_cookie = !sodium_is_zero(cookie, TR_NETCODE_COOKIE_SIZE);
+    client->probe_until_ns = now_ns + TR_NETCODE_PATH_SILENCE_NS;
+    if (is_cookie) memcpy(client->cookie, cookie, sizeof client->cookie);
+    if (now_ns >= client->probe_due_ns || (is_cookie && !client->has_cookie)) send_path_probe(client, now_ns);
+    client->has_cookie = is_cookie;
 }
 
 static bool token_has_run_out(const tr_netcode_client *client, uint64_t now_ns) {
@@ -121,8 +233,9 @@ static void check_deadlines(tr_netcode_client *client, uint64_t now_ns) {
     } else if (token_has_run_out(client, now_ns)) {
         client->state = TR_NETCODE_TOKEN_EXPIRED;
     } else if (silent) {
-        bool requesting = client->state == TR_NETCODE_REQUESTING;
-        fail_attempt(client, now_ns, requesting ? TR_NETCODE_REQUEST_TIMED_OUT : TR_NETCODE_RESPONSE_TIMED_OUT);
+        failure unanswered =
+            is_unreachable(&client->attempts[client->current]) ? FAILURE_UNREACHABLE : FAILURE_NO_ANSWER;
+        fail_attempt(client, now_ns, client->state == TR_NETCODE_REQUESTING ? unanswered : FAILURE_FELL_SILENT);
     }
 }
 
@@ -130,11 +243,16 @@ uint64_t tr_netcode_client_update(tr_netcode_client *client, uint64_t now_ns) {
     if (client->state > TR_NETCODE_DISCONNECTED) check_deadlines(client, now_ns);
     if (client->state <= TR_NETCODE_DISCONNECTED) return UINT64_MAX;
     if (now_ns >= client->send_due_ns) send_periodic(client, now_ns);
+
+    bool suspects_path =
+        now_ns < client->probe_until_ns || tr_elapsed(client->heard_ns, now_ns) >= TR_NETCODE_PATH_SILENCE_NS;
+    if (client->state == TR_NETCODE_CONNECTED && suspects_path && now_ns >= client->probe_due_ns)
+        send_path_probe(client, now_ns);
     return client->send_due_ns;
 }
 
 static tr_drop unseal(tr_netcode_client *client, const tr_netcode_packet *packet, uint8_t *body) {
-    bool windowed = packet->type >= TR_NETCODE_KEEP_ALIVE;
+    bool windowed = packet->type >= TR_NETCODE_KEEP_ALIVE && packet->type != TR_NETCODE_REFUSAL;
     if (windowed && !tr_window_is_fresh(&client->window, packet->sequence, TR_WINDOW_SPAN)) return TR_DROP_REPLAYED;
     if (!tr_netcode_open(packet, client->token.sealed.protocol_id, &client->token.shared.server_key, body)) {
         return TR_DROP_FORGED;
@@ -143,26 +261,39 @@ static tr_drop unseal(tr_netcode_client *client, const tr_netcode_packet *packet
     return TR_DROP_NONE;
 }
 
-static tr_drop advance_handshake(tr_netcode_client *client, uint64_t now_ns, tr_netcode_type type,
-                                 const uint8_t *body) {
-    if (type == TR_NETCODE_DENIAL) {
-        fail_attempt(client, now_ns, TR_NETCODE_DENIED);
-    } else if (type == TR_NETCODE_CHALLENGE && client->state == TR_NETCODE_REQUESTING) {
-        memcpy(client->challenge, body, sizeof client->challenge);
-        client->state = TR_NETCODE_RESPONDING;
-        send_periodic(client, now_ns);
-    } else if (type == TR_NETCODE_KEEP_ALIVE && client->state == TR_NETCODE_RESPONDING) {
-        client->state = TR_NETCODE_CONNECTED;
-    } else {
-        return TR_DROP_LATE;
-    }
-    return TR_DROP_NONE;
+static void on_challenge(tr_netcode_client *client, uint64_t now_ns, const uint8_t *body) {
+    memcpy(client->challenge, body, sizeof client->challenge);
+    if (client->state == TR_NETCODE_RESPONDING) return;
+    client->state = TR_NETCODE_RESPONDING;
+    client->heard_ns = now_ns;
+    client->attempts[client->current] = (attempt){.begun = true, .begun_ns = now_ns};
+    send_periodic(client, now_ns);
 }
 
-static tr_drop act_on(tr_netcode_client *client, uint64_t now_ns, tr_netcode_type type, const uint8_t *body) {
-    if (client->state != TR_NETCODE_CONNECTED) return advance_handshake(client, now_ns, type, body);
-    if (type == TR_NETCODE_DISCONNECT) client->state = TR_NETCODE_DISCONNECTED;
-    return type >= TR_NETCODE_KEEP_ALIVE ? TR_DROP_NONE : TR_DROP_LATE;
+static void receive_in_handshake(tr_netcode_client *client, uint64_t now_ns, tr_netcode_type type,
+                                 const uint8_t *body) {
+    if (type == TR_NETCODE_DENIAL) {
+        fail_attempt(client, now_ns, FAILURE_FULL);
+    } else if (type == TR_NETCODE_REFUSAL && client->state == TR_NETCODE_REQUESTING) {
+        fail_attempt(client, now_ns, body[0] == TR_REFUSAL_EXPIRED ? FAILURE_EXPIRED : FAILURE_WRONG_ADDRESS);
+    } else if (type == TR_NETCODE_CHALLENGE) {
+        on_challenge(client, now_ns, body);
+    } else if (type == TR_NETCODE_KEEP_ALIVE && client->state == TR_NETCODE_RESPONDING) {
+        client->state = TR_NETCODE_CONNECTED;
+        client->heard_ns = now_ns;
+        client->slot = (uint32_t)tr_take_uint(&(tr_byte_cursor){.at = body, .left = 4}, 4);
+    }
+}
+
+static void receive_connected(tr_netcode_client *client, uint64_t now_ns, tr_netcode_type type, const uint8_t *body) {
+    if (type == TR_NETCODE_PATH_CHALLENGE) {
+        on_path_challenge(client, now_ns, body);
+    } else if (type == TR_NETCODE_DISCONNECT) {
+        client->state = TR_NETCODE_DISCONNECTED;
+    } else if (type == TR_NETCODE_KEEP_ALIVE || type == TR_NETCODE_PAYLOAD) {
+        client->heard_ns = now_ns;
+        client->has_cookie = false;
+    }
 }
 
 static tr_drop check_datagram(const tr_netcode_client *client, const tr_address *from, const uint8_t *datagram,
@@ -178,9 +309,12 @@ size_t tr_netcode_client_receive(tr_netcode_client *client, uint64_t now_ns, con
     tr_netcode_packet packet;
     tr_drop drop = check_datagram(client, from, datagram, size, &packet);
     if (!drop) drop = unseal(client, &packet, payload);
-    if (!drop) drop = act_on(client, now_ns, packet.type, payload);
     if (drop) return 0;
-    client->heard_ns = now_ns;
+    if (client->state != TR_NETCODE_CONNECTED) {
+        receive_in_handshake(client, now_ns, packet.type, payload);
+        return 0;
+    }
+    receive_connected(client, now_ns, packet.type, payload);
     return packet.type == TR_NETCODE_PAYLOAD ? packet.size : 0;
 }
 

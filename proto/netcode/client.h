@@ -34,6 +34,10 @@ uint64_t tr_netcode_client_update(tr_netcode_client *client, uint64_t now_ns);
 /* Returns the size of the payload that the datagram held, or 0. It may answer into the sink. */
 size_t tr_netcode_client_receive(tr_netcode_client *client, uint64_t now_ns, const tr_address *from,
                                  const uint8_t *datagram, size_t size, uint8_t payload[TR_NETCODE_PAYLOAD_MAX]);
+/* The network says that the address being dialled cannot be reached; `cause` is a constant that says why. The token's
+ * next address is tried at once, and this one again later, since a route or a server may yet come up. It has no effect
+ * once the server has answered, because such reports are easily forged. */
+void tr_netcode_client_unreachable(tr_netcode_client *client, uint64_t now_ns, const char *cause);
 /* 1 to TR_NETCODE_PAYLOAD_MAX bytes. Does nothing unless connected. */
 void tr_netcode_client_send(tr_netcode_client *client, uint64_t now_ns, const uint8_t *payload, size_t size);
 /* Says goodbye, several times over. */

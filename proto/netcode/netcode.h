@@ -6,6 +6,8 @@
 enum {
     TR_NETCODE_PAYLOAD_MAX = 1200,
     TR_DATAGRAM_MAX = 1225,
+    /* The most that a payload has if its datagram is to stay within 1,200 bytes, which tunnels and VPNs carry. */
+    TR_NETCODE_UDP_PAYLOAD_MAX = 1175,
     TR_NETCODE_OVERHEAD = 19, /* prefix, tag, and the two bytes that a sequence usually takes */
 };
 
@@ -13,7 +15,8 @@ enum {
  * address that was dialled; elsewhere it is zero. */
 typedef struct tr_path {
     tr_address remote, local;
-    uint16_t transport; /* which of a server's transports it runs over */
+    uint32_t transport;  /* which of a server's transports it runs over */
+    uint32_t connection; /* which of that transport's connections, if it has any; else 0 */
 } tr_path;
 
 /* Where datagrams go. `reserve` returns room for one of exactly `size` bytes, which is filled before the next call
@@ -39,7 +42,6 @@ typedef enum tr_drop {
     TR_DROP_CHALLENGE,
     TR_DROP_SERVER_FULL,
     TR_DROP_HANDSHAKE_RATE,
-    TR_DROP_HANDSHAKES_FULL,
     TR_NETCODE_DROP_COUNT,
 } tr_drop;
 

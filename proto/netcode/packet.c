@@ -26,7 +26,6 @@ const char *tr_drop_name(tr_drop drop) {
         [TR_DROP_CHALLENGE] = "challenge",
         [TR_DROP_SERVER_FULL] = "server_full",
         [TR_DROP_HANDSHAKE_RATE] = "handshake_rate",
-        [TR_DROP_HANDSHAKES_FULL] = "handshakes_full",
     };
     return names[drop];
 }
@@ -74,10 +73,16 @@ static nonce nonce_for(uint64_t sequence) {
     return result;
 }
 
+static unsigned trailer_size(tr_netcode_type type) {
+    return type == TR_NETCODE_PATH_PROBE ? 4 : 0;
+}
+
 void tr_netcode_seal(const tr_netcode_packet *packet, uint64_t protocol_id, const tr_key *key, const tr_path *path,
                      const tr_datagram_sink *sink) {
     unsigned sequence_size = (unsigned)(71 - __builtin_clzll(packet->sequence | 1)) / 8;
-    uint8_t *datagram = sink->reserve(sink->context, path, 1 + sequence_size + packet->size + TR_NETCODE_TAG_SIZE);
+    size_t sealed_end = 1 + sequence_size + packet->size + TR_NETCODE_TAG_SIZE;
+    uint8_t *datagram = sink->reserve(sink->context, path, sealed_end + trailer_size(packet->type));
+    tr_put_uint(datagram + sealed_end, packet->slot, trailer_size(packet->type));
     datagram[0] = (uint8_t)(sequence_size << 4 | packet->type);
     uint8_t *sealed = tr_put_uint(datagram + 1, packet->sequence, sequence_size);
     associated_data data = associated_with(protocol_id, datagram[0]);
@@ -93,6 +98,9 @@ static bool body_size_fits(tr_netcode_type type, size_t size) {
     case TR_NETCODE_RESPONSE: return size == TR_NETCODE_CHALLENGE_SIZE;
     case TR_NETCODE_KEEP_ALIVE: return size == TR_NETCODE_KEEP_ALIVE_SIZE;
     case TR_NETCODE_PAYLOAD: return size >= 1 && size <= TR_NETCODE_PAYLOAD_MAX;
+    case TR_NETCODE_PATH_PROBE:
+    case TR_NETCODE_PATH_CHALLENGE: return size == TR_NETCODE_COOKIE_SIZE;
+    case TR_NETCODE_REFUSAL: return size == 1;
     default: return false;
     }
 }
@@ -101,11 +109,13 @@ bool tr_netcode_frame(const uint8_t *datagram, size_t size, tr_netcode_packet *p
     tr_byte_cursor cursor = {.at = datagram, .left = size};
     packet->prefix = (uint8_t)tr_take_uint(&cursor, 1);
     packet->type = packet->prefix & 15;
-    unsigned sequence_size = packet->prefix >> 4;
-    if (sequence_size < 1 || sequence_size > 8 || cursor.left < sequence_size + TR_NETCODE_TAG_SIZE) return false;
+    unsigned sequence_size = packet->prefix >> 4, after_body = TR_NETCODE_TAG_SIZE + trailer_size(packet->type);
+    if (sequence_size < 1 || sequence_size > 8 || cursor.left < sequence_size + after_body) return false;
     packet->sequence = tr_take_uint(&cursor, sequence_size);
     packet->body = cursor.at;
-    packet->size = cursor.left - TR_NETCODE_TAG_SIZE;
+    packet->size = cursor.left - after_body;
+    tr_take_span(&cursor, packet->size + TR_NETCODE_TAG_SIZE);
+    packet->slot = (uint32_t)tr_take_uint(&cursor, trailer_size(packet->type));
     return body_size_fits(packet->type, packet->size);
 }
 
@@ -119,7 +129,8 @@ bool tr_netcode_open(const tr_netcode_packet *packet, uint64_t protocol_id, cons
 void tr_challenge_seal(const tr_challenge *challenge, uint64_t sequence, const tr_key *key,
                        uint8_t body[TR_NETCODE_CHALLENGE_SIZE]) {
     uint8_t plain[CHALLENGE_PLAIN_SIZE] = {0};
-    tr_put_raw(tr_put_uint(plain, challenge->client_id, 8), challenge->user_data, TR_USER_DATA_SIZE);
+    uint8_t *at = tr_put_raw(tr_put_uint(plain, challenge->client_id, 8), challenge->user_data, TR_USER_DATA_SIZE);
+    tr_put_uint(at, challenge->binding, 8);
     uint8_t *sealed = tr_put_uint(body, sequence, 8);
     crypto_aead_chacha20poly1305_ietf_encrypt(sealed, NULL, plain, sizeof plain, NULL, 0, NULL,
                                               nonce_for(sequence).bytes, key->bytes);
@@ -136,5 +147,6 @@ bool tr_challenge_open(const uint8_t body[TR_NETCODE_CHALLENGE_SIZE], const tr_k
     cursor = (tr_byte_cursor){.at = plain, .left = sizeof plain};
     challenge->client_id = tr_take_uint(&cursor, 8);
     tr_take_raw(&cursor, challenge->user_data, TR_USER_DATA_SIZE);
+    challenge->binding = tr_take_uint(&cursor, 8);
     return true;
 }

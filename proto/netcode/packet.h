@@ -14,6 +14,10 @@ typedef enum tr_netcode_type {
     TR_NETCODE_KEEP_ALIVE,
     TR_NETCODE_PAYLOAD,
     TR_NETCODE_DISCONNECT,
+    /* These are Troupe's own. Other implementations drop them unread, and work without. */
+    TR_NETCODE_PATH_PROBE,
+    TR_NETCODE_PATH_CHALLENGE,
+    TR_NETCODE_REFUSAL,
 } tr_netcode_type;
 
 enum {
@@ -22,8 +26,13 @@ enum {
     TR_NETCODE_CHALLENGE_SIZE = 308,
     TR_NETCODE_KEEP_ALIVE_SIZE = 8,
     TR_NETCODE_DISCONNECT_COPIES = 10,
+    TR_NETCODE_COOKIE_SIZE = 16,
     TR_NETCODE_RESEND_NS = 100000000,
+    TR_NETCODE_PATH_SILENCE_NS = 3 * TR_NETCODE_RESEND_NS, /* after which either end suspects a change of address */
 };
+
+/* A refusal's one byte. */
+enum { TR_REFUSAL_EXPIRED = 1, TR_REFUSAL_ADDRESS };
 
 /* Makes libsodium ready, from any thread, any number of times. */
 void tr_netcode_start(void);
@@ -38,6 +47,7 @@ typedef struct tr_netcode_packet {
     const uint8_t *body;
     size_t size;    /* of the body, without the tag */
     uint8_t prefix; /* as it was read */
+    uint32_t slot;  /* a path probe's, which follows its tag in the clear */
 } tr_netcode_packet;
 
 void tr_netcode_seal(const tr_netcode_packet *packet, uint64_t protocol_id, const tr_key *key, const tr_path *path,
@@ -51,6 +61,7 @@ bool tr_netcode_open(const tr_netcode_packet *packet, uint64_t protocol_id, cons
 typedef struct tr_challenge {
     uint64_t client_id;
     uint8_t user_data[TR_USER_DATA_SIZE];
+    uint64_t binding; /* to a path and a token; in the standard these bytes are padding */
 } tr_challenge;
 
 void tr_challenge_seal(const tr_challenge *challenge, uint64_t sequence, const tr_key *key,

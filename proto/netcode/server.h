@@ -12,14 +12,17 @@ typedef enum tr_netcode_leave {
     TR_NETCODE_LEFT_GOODBYE,
     TR_NETCODE_LEFT_TIMED_OUT,
     TR_NETCODE_LEFT_REPLACED, /* a new connection has the same client id, or the same address and port */
+    TR_NETCODE_LEFT_PATH_CLOSED,
 } tr_netcode_leave;
 
 typedef struct tr_netcode_handlers {
     void *context;
-    /* These two may disconnect the slot. */
+    /* Any of these may close the slot. */
     void (*joined)(void *context, uint32_t slot, uint64_t client_id, const uint8_t user_data[TR_USER_DATA_SIZE]);
     void (*payload)(void *context, uint32_t slot, const uint8_t *payload, size_t size);
-    /* The slot can still be sent a last word, and is freed on return. */
+    /* The client has proved that it now lives at another address. */
+    void (*moved)(void *context, uint32_t slot, const tr_path *from);
+    /* The slot can still be sent to. It is freed on return, unless it was closed. */
     void (*leaving)(void *context, uint32_t slot, tr_netcode_leave why);
 } tr_netcode_handlers;
 
@@ -40,8 +43,8 @@ typedef struct tr_netcode_server_options {
 } tr_netcode_server_options;
 
 typedef struct tr_netcode_server_stats {
-    uint32_t clients, pending, tokens_remembered;
-    uint64_t joins;
+    uint32_t clients, pending, closing, tokens_remembered;
+    uint64_t joins, migrations;
     uint64_t drops[TR_NETCODE_DROP_COUNT];
 } tr_netcode_server_stats;
 
@@ -52,11 +55,9 @@ tr_netcode_server_stats tr_netcode_server_get_stats(const tr_netcode_server *ser
 
 /* TR_NONE if no such client is connected. */
 uint32_t tr_netcode_server_find(const tr_netcode_server *server, uint64_t client_id);
-/* TR_NONE if no client has that address. */
-uint32_t tr_netcode_server_slot_at(const tr_netcode_server *server, const tr_address *address);
-/* Starts to fetch the slot into the processor's cache. */
-void tr_netcode_server_prefetch(const tr_netcode_server *server, uint32_t slot);
-const tr_address *tr_netcode_server_address(const tr_netcode_server *server, uint32_t slot);
+/* TR_NONE if no connected client has that path. */
+uint32_t tr_netcode_server_slot_at(const tr_netcode_server *server, const tr_path *path);
+const tr_path *tr_netcode_server_path(const tr_netcode_server *server, uint32_t slot);
 
 /* Calls the handlers, and returns why the datagram was dropped, if it was. */
 tr_drop tr_netcode_server_receive(tr_netcode_server *server, uint64_t now_ns, uint64_t unix_s, const tr_path *path,
@@ -66,5 +67,18 @@ void tr_netcode_server_update(tr_netcode_server *server, uint64_t now_ns, uint64
 /* 1 to TR_NETCODE_PAYLOAD_MAX bytes, into the calling thread's own sink. */
 void tr_netcode_server_send(tr_netcode_server *server, uint32_t slot, uint64_t now_ns, const uint8_t *payload,
                             size_t size, const tr_datagram_sink *sink);
-/* Says goodbye and frees the slot, without calling `leaving`. */
-void tr_netcode_server_disconnect(tr_netcode_server *server, uint32_t slot);
+/* For a transport that has connections: that one is gone. */
+void tr_netcode_server_path_closed(tr_netcode_server *server, uint64_t now_ns, const tr_path *path);
+
+/* The payload that tells a client why it is being let go. */
+typedef struct tr_netcode_farewell {
+    const uint8_t *payload;
+    size_t size;
+    bool binding; /* if it never arrives, the client's next connection gets it in place of being let in */
+} tr_netcode_farewell;
+
+/* Ends a connection without calling `leaving`. The handlers hear no more of the slot, which repeats the farewell until
+ * the client answers. */
+void tr_netcode_server_close(tr_netcode_server *server, uint32_t slot, uint64_t now_ns, tr_netcode_farewell farewell);
+/* For a server that is about to stop, and cannot wait for answers: sends each farewell a few more times. */
+void tr_netcode_server_finish_closing(tr_netcode_server *server, uint64_t now_ns);

@@ -41,8 +41,9 @@ typedef struct tr_user_data {
 /* Either name may be NULL. Fails if something is too long, or a name is not UTF-8 or has a control character. */
 tr_status tr_user_data_write(uint8_t bytes[TR_USER_DATA_SIZE], const char *name, const char *world, const void *game,
                              size_t game_size, tr_error *error);
-/* Bytes in another layout read as all zeros, so that any issuer's tokens work; the result is then false. */
-bool tr_user_data_read(const uint8_t bytes[TR_USER_DATA_SIZE], tr_user_data *data);
+/* Bytes with another version read as all zeros, so that any issuer's tokens work. Those with ours fail if a name breaks
+ * the rules above, and `data` is then zeroed. */
+tr_status tr_user_data_read(const uint8_t bytes[TR_USER_DATA_SIZE], tr_user_data *data, tr_error *error);
 
 typedef struct tr_address_list {
     uint32_t count;

@@ -40,9 +40,18 @@ tr_status tr_user_data_write(uint8_t bytes[TR_USER_DATA_SIZE], const char *name,
     return TR_OK;
 }
 
-bool tr_user_data_read(const uint8_t bytes[TR_USER_DATA_SIZE], tr_user_data *data) {
-    memcpy(data, bytes + 1, sizeof *data);
-    if (bytes[0] == VERSION && is_name(data->name) && is_name(data->world)) return true;
+tr_status tr_user_data_read(const uint8_t bytes[TR_USER_DATA_SIZE], tr_user_data *data, tr_error *error) {
     *data = (tr_user_data){0};
-    return bytes[0] == 0 && memcmp(bytes + 1, data, sizeof *data) == 0;
+    if (bytes[0] != VERSION) return TR_OK;
+    tr_user_data given;
+    memcpy(&given, bytes + 1, sizeof given);
+    const char *unreadable = !is_name(given.name) ? "player" : !is_name(given.world) ? "world" : NULL;
+    if (unreadable) {
+        return tr_fail(
+            error, TR_ERR_INVALID,
+            "the token's %s name cannot be read: it must be at most %d bytes of UTF-8, with no control characters",
+            unreadable, TR_NAME_MAX);
+    }
+    *data = given;
+    return TR_OK;
 }

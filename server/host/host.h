@@ -39,6 +39,8 @@ typedef struct tr_service {
     void (*world_closing)(void *state, tr_hosted_world *hosted);
     /* A client has passed the handshake. An error turns it away, and is what it is told. */
     tr_status (*admit)(void *state, const tr_session *session, tr_error *error);
+    /* The same for a client that has changed its address. */
+    tr_status (*admit_address)(void *state, const tr_session *session, tr_error *error);
     void (*after_tick)(void *state);
     /* The last hook, if `start` succeeded: ticks have ended and clients have gone, but the worlds are still there. It
      * closes the service's handles; the loop then runs until those and its work are done. */

@@ -55,6 +55,7 @@ tr_status tr_services_world_opening(tr_host *host, tr_world_options *options, tr
 tr_status tr_services_world_opened(tr_host *host, tr_hosted_world *hosted, tr_error *error);
 tr_status tr_services_worlds_opened(tr_host *host, tr_error *error);
 void tr_services_world_closing(tr_host *host, tr_hosted_world *hosted);
+tr_status tr_services_admit_address(tr_host *host, const tr_session *session, tr_error *error);
 tr_status tr_services_admit(tr_host *host, const tr_session *session, tr_error *error);
 void tr_services_after_tick(tr_host *host);
 void tr_services_stop(tr_host *host);

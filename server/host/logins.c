@@ -35,6 +35,13 @@ static tr_status on_opened(void *user, tr_session *session, tr_error *error) {
     return tr_services_admit(user, session, error);
 }
 
+static tr_status on_moved(void *user, tr_session *session, const tr_address *from, tr_error *error) {
+    tr_host *host = user;
+    tr_log_write(host->log, about(session->world, session->client_id, TR_LOG_INFO), "changed address from %s to %s",
+                 tr_address_format(from).text, tr_address_format(tr_sessions_address(host->sessions, session)).text);
+    return tr_services_admit_address(host, session, error);
+}
+
 static void on_closed(void *user, tr_session *session) {
     tr_host *host = user;
     const tr_close_reason *reason = tr_connection_close_reason(session->connection);
@@ -48,7 +55,7 @@ static void on_closed(void *user, tr_session *session) {
 }
 
 tr_session_handlers tr_logins_handlers(tr_host *host) {
-    return (tr_session_handlers){.user = host, .opened = on_opened, .closed = on_closed};
+    return (tr_session_handlers){.user = host, .opened = on_opened, .moved = on_moved, .closed = on_closed};
 }
 
 static tr_hosted_world *find_player(const tr_host *host, uint64_t client_id) {
@@ -121,9 +128,13 @@ static bool advance(tr_host *host, tr_session *session, uint64_t now_ns, uint32_
         log_in(host, session);
         return false;
     }
+    uint64_t progress = tr_link_get_stats(tr_connection_link(session->connection))->content_delivered;
+    if (progress != session->progress) session->waiting_since_ns = now_ns;
+    session->progress = progress;
     uint32_t timeout_s = host->settings.net.greeting_timeout;
     if (tr_elapsed(session->waiting_since_ns, now_ns) > timeout_s * TR_NS_PER_S) {
-        tr_connection_close(session->connection, TR_CLOSE_TIMEOUT, "the client took more than %u s to %s", timeout_s,
+        tr_connection_close(session->connection, TR_CLOSE_TIMEOUT,
+                            "the client made no progress for %u s, and did not %s", timeout_s,
                             state == TR_CONNECTION_HANDSHAKING ? "agree on the schema" : "leave its world");
     }
     return true;

@@ -69,6 +69,15 @@ tr_status tr_services_admit(tr_host *host, const tr_session *session, tr_error *
     return status;
 }
 
+tr_status tr_services_admit_address(tr_host *host, const tr_session *session, tr_error *error) {
+    tr_status status = TR_OK;
+    for (uint32_t i = 0; i < host->services.count && status == TR_OK; i++) {
+        tr_running_service service = host->services.items[i];
+        if (service.hooks->admit_address) status = service.hooks->admit_address(service.state, session, error);
+    }
+    return status;
+}
+
 void tr_services_after_tick(tr_host *host) {
     for (uint32_t i = 0; i < host->services.count; i++) {
         tr_running_service service = host->services.items[i];

@@ -7,10 +7,9 @@
 
 #include "base/clock.h"
 #include "base/prefetch.h"
+#include "base/try.h"
 #include "base/u64_map.h"
 #include "base/utf8.h"
-
-enum { CLOSE_COPIES = 5 };
 
 /* What each thread has to itself. */
 typedef struct worker {
@@ -28,7 +27,7 @@ struct tr_sessions {
     tr_address_list public_addresses;
     tr_session_list all, by_slot;
 
-    uint16_t receiving;  /* the transport that is being read */
+    uint32_t receiving;  /* the transport that is being read */
     uint64_t arrival_ns; /* of the datagram that netcode is acting on */
     uint64_t advice_paid_ns[TR_NETCODE_DROP_COUNT];
     uint64_t datagrams_received, bytes_received, flood_drops;
@@ -50,17 +49,15 @@ static void flush(tr_sessions *self, uint32_t number) {
 
 /* Closing */
 
-static void send_close(tr_sessions *self, const tr_session *session) {
+/* A kick binds: a client that never hears of it is told when it next connects, and is not let in. */
+static void close_slot(tr_sessions *self, const tr_session *session) {
     const tr_close_reason *reason = tr_connection_close_reason(session->connection);
     uint8_t packet[TR_PAYLOAD_MAX];
     size_t size = tr_link_write_close(packet, (uint8_t)reason->code, reason->text);
-    tr_datagram_sink sink = sink_of(self, 0);
-    for (int i = 0; i < CLOSE_COPIES; i++) {
-        tr_netcode_server_send(self->netcode, session->slot, uv_hrtime(), packet, size, &sink);
-    }
+    tr_netcode_server_close(self->netcode, session->slot, uv_hrtime(),
+                            (tr_netcode_farewell){packet, size, reason->code == TR_CLOSE_KICKED});
 }
 
-/* Its netcode slot is the caller's to free. */
 static void free_session(tr_sessions *self, tr_session *session) {
     assert(tr_connection_get_state(session->connection) == TR_CONNECTION_CLOSED);
     if (self->options.handlers.closed) self->options.handlers.closed(self->options.handlers.user, session);
@@ -71,10 +68,8 @@ static void free_session(tr_sessions *self, tr_session *session) {
 }
 
 static void remove_session(tr_sessions *self, tr_session *session) {
-    uint32_t slot = session->slot;
-    send_close(self, session);
+    close_slot(self, session);
     free_session(self, session);
-    tr_netcode_server_disconnect(self->netcode, slot);
 }
 
 void tr_sessions_disconnect(tr_sessions *self, tr_session *session, tr_close_code code, const char *reason) {
@@ -85,6 +80,8 @@ void tr_sessions_disconnect(tr_sessions *self, tr_session *session, tr_close_cod
 
 void tr_sessions_disconnect_all(tr_sessions *self, tr_close_code code, const char *reason) {
     while (self->all.count > 0) tr_sessions_disconnect(self, self->all.items[self->all.count - 1], code, reason);
+    tr_netcode_server_finish_closing(self->netcode, uv_hrtime());
+    flush(self, 0);
 }
 
 void tr_sessions_remove_closed(tr_sessions *self) {
@@ -117,28 +114,35 @@ static tr_connection *open_connection(const tr_sessions *self, tr_session *sessi
 }
 
 /* A token's game data reaches the game as the text of its login options. */
-static void read_user_data(tr_session *session, const uint8_t bytes[TR_USER_DATA_SIZE]) {
+static tr_status read_user_data(tr_session *session, const uint8_t bytes[TR_USER_DATA_SIZE], tr_error *error) {
     tr_user_data data;
-    tr_user_data_read(bytes, &data);
+    TR_TRY(tr_user_data_read(bytes, &data, error));
     memcpy(session->name, data.name, sizeof session->name);
     memcpy(session->world_name, data.world, sizeof session->world_name);
     memcpy(session->options, data.game, sizeof data.game);
     session->options[tr_utf8_valid_length(session->options, strlen(session->options))] = '\0';
+    return TR_OK;
+}
+
+static void set_link_path(const tr_sessions *self, const tr_session *session) {
+    tr_link_set_path(tr_connection_link(session->connection), self->arrival_ns,
+                     tr_sessions_transport(self, session)->path);
 }
 
 static void on_joined(void *context, uint32_t slot, uint64_t client_id, const uint8_t user_data[TR_USER_DATA_SIZE]) {
     tr_sessions *self = context;
     tr_session *session = tr_alloc(1, sizeof *session);
     *session = (tr_session){.slot = slot, .client_id = client_id, .joined_ns = self->arrival_ns};
-    read_user_data(session, user_data);
     session->connection = open_connection(self, session);
+    set_link_path(self, session);
     while (self->by_slot.count <= slot) tr_vector_push(&self->by_slot, NULL);
     self->by_slot.items[slot] = session;
     tr_vector_push(&self->all, session);
 
     tr_error refusal;
     const tr_session_handlers *handlers = &self->options.handlers;
-    if (handlers->opened && handlers->opened(handlers->user, session, &refusal) != TR_OK) {
+    if (read_user_data(session, user_data, &refusal) != TR_OK ||
+        (handlers->opened && handlers->opened(handlers->user, session, &refusal) != TR_OK)) {
         tr_sessions_disconnect(self, session, TR_CLOSE_REFUSED, refusal.message);
     }
 }
@@ -153,22 +157,35 @@ static void on_payload(void *context, uint32_t slot, const uint8_t *payload, siz
     }
 }
 
+static void on_moved(void *context, uint32_t slot, const tr_path *from) {
+    tr_sessions *self = context;
+    tr_session *session = self->by_slot.items[slot];
+    set_link_path(self, session);
+
+    tr_error refusal;
+    const tr_session_handlers *handlers = &self->options.handlers;
+    if (handlers->moved && handlers->moved(handlers->user, session, &from->remote, &refusal) != TR_OK) {
+        tr_sessions_disconnect(self, session, TR_CLOSE_KICKED, refusal.message);
+    }
+}
+
 static void on_leaving(void *context, uint32_t slot, tr_netcode_leave why) {
     static const tr_close_reason reasons[] = {
         [TR_NETCODE_LEFT_GOODBYE] = {TR_CLOSE_LEFT, "the client said goodbye"},
         [TR_NETCODE_LEFT_TIMED_OUT] = {TR_CLOSE_TIMEOUT, "the server heard nothing from the client for too long"},
         [TR_NETCODE_LEFT_REPLACED] = {TR_CLOSE_REPLACED, "a newer connection took the place of this one"},
+        [TR_NETCODE_LEFT_PATH_CLOSED] = {TR_CLOSE_LEFT, "the client's connection closed"},
     };
     tr_sessions *self = context;
     tr_session *session = self->by_slot.items[slot];
     tr_connection_close(session->connection, reasons[why].code, "%s", reasons[why].text);
-    if (why != TR_NETCODE_LEFT_GOODBYE) send_close(self, session);
+    if (why == TR_NETCODE_LEFT_TIMED_OUT || why == TR_NETCODE_LEFT_REPLACED) close_slot(self, session);
     free_session(self, session);
 }
 
 /* Receiving */
 
-/* The standard has the server stay silent about these, so the log is the only place where the cause shows. */
+/* A client cannot be told most of these, so the log is the only place where the cause shows. */
 static const char *advice_on(tr_drop drop) {
     switch (drop) {
     case TR_DROP_VERSION: return "it does not speak netcode 1.02";
@@ -179,7 +196,6 @@ static const char *advice_on(tr_drop drop) {
     case TR_DROP_TOKEN_USED: return "its token was already used";
     case TR_DROP_SERVER_FULL: return "the server is full; see --max-clients";
     case TR_DROP_HANDSHAKE_RATE: return "too many handshakes; see net.handshake_rate";
-    case TR_DROP_HANDSHAKES_FULL: return "too many handshakes are under way, or too many tokens have yet to expire";
     default: return NULL;
     }
 }
@@ -188,7 +204,6 @@ static void handle_datagram(tr_sessions *self, tr_datagram *datagram, uint64_t u
     self->datagrams_received++;
     self->bytes_received += datagram->size;
     self->arrival_ns = datagram->arrived_ns;
-    datagram->path.transport = self->receiving;
     tr_drop drop = tr_netcode_server_receive(self->netcode, datagram->arrived_ns, unix_s, &datagram->path,
                                              datagram->bytes, datagram->size);
     if (!drop || !advice_on(drop) || !tr_pace_allows(&self->advice_paid_ns[drop], datagram->arrived_ns, 1)) return;
@@ -201,7 +216,7 @@ static void prefetch_senders(const tr_sessions *self, const tr_datagram *datagra
     const tr_session *senders[TR_DATAGRAM_BATCH];
     uint32_t known = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t slot = tr_netcode_server_slot_at(self->netcode, &datagrams[i].path.remote);
+        uint32_t slot = tr_netcode_server_slot_at(self->netcode, &datagrams[i].path);
         if (slot == TR_NONE) continue;
         senders[known] = self->by_slot.items[slot];
         tr_prefetch(senders[known++], offsetof(tr_session, name));
@@ -214,6 +229,7 @@ static void prefetch_senders(const tr_sessions *self, const tr_datagram *datagra
 static void handle_batch(void *user, tr_datagram *datagrams, uint32_t count) {
     assert(count <= TR_DATAGRAM_BATCH);
     uint64_t unix_s = tr_unix_s();
+    for (uint32_t i = 0; i < count; i++) datagrams[i].path.transport = ((tr_sessions *)user)->receiving;
     prefetch_senders(user, datagrams, count);
     for (uint32_t i = 0; i < count; i++) handle_datagram(user, &datagrams[i], unix_s);
 }
@@ -306,7 +322,8 @@ tr_sessions *tr_sessions_create(const tr_sessions_options *options) {
     self->netcode = tr_netcode_server_create(&(tr_netcode_server_options){
         .protocol_id = settings->net.protocol_id,
         .policy = netcode_policy(self),
-        .handlers = {.context = self, .joined = on_joined, .payload = on_payload, .leaving = on_leaving},
+        .handlers =
+            {.context = self, .joined = on_joined, .payload = on_payload, .moved = on_moved, .leaving = on_leaving},
         .sink = sink_of(self, 0)});
     return self;
 }
@@ -381,7 +398,11 @@ tr_session *tr_sessions_find(const tr_sessions *self, uint64_t client_id) {
 }
 
 const tr_address *tr_sessions_address(const tr_sessions *self, const tr_session *session) {
-    return tr_netcode_server_address(self->netcode, session->slot);
+    return &tr_netcode_server_path(self->netcode, session->slot)->remote;
+}
+
+const tr_transport *tr_sessions_transport(const tr_sessions *self, const tr_session *session) {
+    return self->transports[tr_netcode_server_path(self->netcode, session->slot)->transport];
 }
 
 static void add_worker_stats(const tr_sessions *self, uint32_t number, tr_sessions_stats *stats) {

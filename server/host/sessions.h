@@ -20,7 +20,8 @@ typedef struct tr_session {
 
     /* These are the owner's. */
     struct tr_hosted_world *world; /* NULL while it is in none */
-    uint64_t waiting_since_ns;     /* for the schema handshake, or to leave a world */
+    uint64_t waiting_since_ns;     /* for the schema handshake, or to leave a world: since it last made progress */
+    uint64_t progress;             /* its link's content_delivered, as of then */
     uint64_t sort_key;
 
     /* From its token. */
@@ -31,11 +32,13 @@ typedef struct tr_session {
 typedef TR_VECTOR(tr_session *) tr_session_list;
 typedef struct tr_sessions tr_sessions;
 
-/* Either may be NULL. */
+/* Any may be NULL. */
 typedef struct tr_session_handlers {
     void *user;
     /* An error turns the client away, and is what it is told. `closed` follows in either case. */
     tr_status (*opened)(void *user, tr_session *session, tr_error *error);
+    /* Its client has proved that it now has another address. An error kicks it. */
+    tr_status (*moved)(void *user, tr_session *session, const tr_address *from, tr_error *error);
     /* Its connection is closed, and is destroyed on return. */
     void (*closed)(void *user, tr_session *session);
 } tr_session_handlers;
@@ -69,11 +72,13 @@ json_t *tr_sessions_describe(const tr_sessions *sessions);
 tr_session_list *tr_sessions_all(tr_sessions *sessions);
 tr_session *tr_sessions_find(const tr_sessions *sessions, uint64_t client_id);
 const tr_address *tr_sessions_address(const tr_sessions *sessions, const tr_session *session);
+const tr_transport *tr_sessions_transport(const tr_sessions *sessions, const tr_session *session);
 
-/* Both tell the client why, and free its session. */
+/* Frees the session. Its client is told why, until it answers. */
 void tr_sessions_disconnect(tr_sessions *sessions, tr_session *session, tr_close_code code, const char *reason);
+/* For a server that is stopping, and so waits for no answers. */
 void tr_sessions_disconnect_all(tr_sessions *sessions, tr_close_code code, const char *reason);
-/* The same for each whose connection has closed since the last call. */
+/* Disconnects each whose connection has closed since the last call. */
 void tr_sessions_remove_closed(tr_sessions *sessions);
 
 /* Reads what every transport has waiting, and answers handshakes. */

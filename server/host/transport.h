@@ -5,6 +5,7 @@
  * a tick is sent. The loop's thread is worker 0. */
 #pragma once
 
+#include "proto/link/link.h"
 #include "proto/netcode/netcode.h"
 
 enum { TR_TRANSPORTS_MAX = 4 };
@@ -34,6 +35,7 @@ typedef struct tr_transport tr_transport;
 
 struct tr_transport {
     const char *name;
+    tr_link_path path;
     /* Hands over what has arrived. Under a flood it stops at a limit that suits that many clients, so ticks still run.
      */
     void (*receive)(tr_transport *transport, uint32_t clients, tr_datagram_handler handler);

@@ -96,7 +96,9 @@ static void destroy(tr_transport *transport) {
 
 tr_transport *tr_udp_transport_create(tr_udp *udp, uint32_t workers) {
     udp_transport *self = tr_alloc(1, sizeof *self);
-    self->base = (tr_transport){"udp", receive, receive_due_ns, reserve, flush, get_stats, destroy};
+    self->base = (tr_transport){
+        "udp",  {.payload_max = TR_NETCODE_UDP_PAYLOAD_MAX}, receive, receive_due_ns, reserve, flush, get_stats,
+        destroy};
     self->udp = udp;
     self->gap_ns = GAP_MAX_NS;
     self->capacity = tr_udp_get_backlog(udp).capacity;

@@ -10,6 +10,7 @@ import time
 import pytest
 from harness import TROUPE, assert_fails, game, run, wait_for
 from raw_netcode import PAYLOAD, RawClient, Token
+from relay import Relay
 
 STAGE = ("--game", game("stage"))
 
@@ -35,6 +36,57 @@ def test_another_issuers_token_works_and_carries_a_name_and_options(stage, tmp_p
     assert player.ready["client"] == "2"
     assert player.actors[player.ready["controller"]]["props"]["options"] == "team=red"
     stage.expect_log("as Ada")
+
+
+def test_a_token_whose_name_cannot_be_read_is_refused_with_the_reason(stage, tmp_path):
+    token = Token(stage, user_data=b"\1" + b"Ada\t".ljust(64, b"\0") + b"main")
+    assert_fails(join_with(token, tmp_path), 1, "player name cannot be read")
+
+
+def test_a_client_says_that_nothing_listens_or_that_the_public_address_is_missing(stage, tmp_path):
+    with Relay(stage.address) as relay:
+        assert_fails(join_with(Token(stage, address=relay.address), tmp_path), 1, "--public-address")
+    assert_fails(join_with(Token(stage, address=relay.address, timeout_s=1), tmp_path), 1, "nothing listens")
+
+
+@pytest.fixture
+def relayed(start_daemon):
+    with Relay() as relay:
+        daemon = start_daemon(*STAGE, "--public-address", "%s:%d" % relay.address)
+        relay.server = "127.0.0.1", int(daemon.info["listen"].rpartition(":")[2])
+        yield daemon, relay
+
+
+def test_a_player_whose_address_changes_keeps_its_replicas_unless_the_new_one_is_banned(relayed):
+    daemon, relay = relayed
+    player = daemon.join()
+    relay.rebind("127.0.0.2")
+    daemon.expect_log("changed address")
+    player.order(call="Poke")
+    player.expect("update", lambda event: event["props"].get("pokes") == 1)
+    assert not player.find("remove") and counter(daemon, "address_changes") == 1
+
+    daemon.api("POST", "/v1/bans", {"address": "127.0.0.3", "reason": "rude"})
+    relay.rebind("127.0.0.3")
+    assert "banned: rude" in json.dumps(player.expect("closed"))
+
+
+def test_a_kick_reaches_a_player_who_was_cut_off_when_it_was_sent(relayed):
+    daemon, relay = relayed
+    player = daemon.join("--rejoin", "--client-id", "7")
+    relay.drops = lambda datagram: True
+    daemon.api("DELETE", "/v1/clients/7?reason=cheating")
+    wait_for(lambda: relay.dropped > 30, "the first copies to be lost")
+    relay.drops = lambda datagram: False
+    assert "cheating" in json.dumps(player.expect("closed"))
+    assert counter(daemon, "troupe_logins_total") == 1
+
+
+def test_a_join_that_makes_progress_outlasts_the_greeting_timeout(start_daemon):
+    daemon = start_daemon(*STAGE, "--set", "net.greeting_timeout=2", "--set", "net.rate_max=1800")
+    player = daemon.join(wait=False)
+    daemon.expect_log("joined")
+    assert daemon.api("GET", "/v1/clients")["clients"][0]["connected_s"] > 2 and player.running
 
 
 def test_a_wrong_or_expired_token_gives_one_line_and_the_log_gives_the_cause(stage, tmp_path):

@@ -85,6 +85,7 @@ const tr_service tr_admin_service = {
     .start = start,
     .world_closing = world_closing,
     .admit = admit,
+    .admit_address = admit,
     .after_tick = after_tick,
     .stop = stop,
 };

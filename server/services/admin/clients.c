@@ -9,6 +9,7 @@ static void add_link(json_t *json, const tr_connection *connection) {
     json_object_set_new(json, "rtt_ms", tr_json_figure((double)link->rtt_ns / TR_NS_PER_MS));
     json_object_set_new(json, "loss", tr_json_figure(link->loss));
     json_object_set_new(json, "budget_per_s", tr_json_count(link->rate));
+    json_object_set_new(json, "packet_size", tr_json_count(link->payload_max));
     json_object_set_new(json, "bytes_sent", tr_json_count(link->bytes_sent));
     json_object_set_new(json, "bytes_received", tr_json_count(link->bytes_received));
     json_object_set_new(json, "held", tr_json_count(stats.held));
@@ -28,6 +29,7 @@ static json_t *describe_session(const tr_host *host, const tr_session *session) 
                              tr_json_text(session->name), "address",
                              tr_address_format(tr_sessions_address(tr_host_net(host), session)).text, "world",
                              world ? tr_world_name(world) : NULL);
+    json_object_set_new(json, "transport", json_string(tr_sessions_transport(tr_host_net(host), session)->name));
     json_object_set_new(json, "controller", tr_json_id(ids.controller));
     json_object_set_new(json, "pawn", tr_json_id(ids.pawn));
     json_object_set_new(json, "view", tr_json_vec3(tr_connection_get_viewer(session->connection)->location));

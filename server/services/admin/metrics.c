@@ -72,6 +72,7 @@ static void expose_clients(tr_prometheus *out, const tr_admin *admin, const tr_h
     tr_expose(out, "troupe_clients_max", tr_host_settings(admin->host)->server.max_clients, "Clients allowed.");
     tr_expose(out, "troupe_handshakes", stats->net.netcode.pending, "Handshakes under way.");
     tr_expose(out, "troupe_connections_total", stats->net.netcode.joins, "Handshakes completed.");
+    tr_expose(out, "troupe_address_changes_total", stats->net.netcode.migrations, "Clients followed to a new address.");
     tr_expose(out, "troupe_logins_total", stats->counters.logins, "Players let into a world.");
     tr_expose(out, "troupe_moves_total", stats->counters.moves, "Players moved between worlds.");
     tr_expose_family(out, "troupe_disconnections_total", "Connections ended.");

@@ -32,8 +32,21 @@ static void on_payload(void *context, uint32_t slot, const uint8_t *payload, siz
 }
 
 static void on_leaving(void *context, uint32_t slot, tr_netcode_leave why) {
-    (void)slot;
-    ((fixture *)context)->left[why]++;
+    fixture *net = context;
+    net->left[why]++;
+    if (why != TR_NETCODE_LEFT_REPLACED) return;
+    tr_netcode_server_close(net->server, slot, net->now_ns,
+                            (tr_netcode_farewell){&(uint8_t){FAREWELL_REPLACED}, 1, false});
+}
+
+static void on_moved(void *context, uint32_t slot, const tr_path *from) {
+    (void)slot, (void)from;
+    ((fixture *)context)->moves++;
+}
+
+void fixture_close_slot(fixture *net, uint64_t client_id, uint8_t farewell, bool binding) {
+    uint32_t slot = tr_netcode_server_find(net->server, client_id);
+    tr_netcode_server_close(net->server, slot, net->now_ns, (tr_netcode_farewell){&farewell, 1, binding});
 }
 
 fixture *fixture_open(uint32_t clients_max) {
@@ -41,11 +54,11 @@ fixture *fixture_open(uint32_t clients_max) {
     net->now_ns = 100 * TR_NS_PER_S;
     net->policy = (tr_netcode_policy){
         .key = tr_key_generate(), .clients_max = clients_max, .handshakes_per_s = 20000, .addresses = {1, {SERVER}}};
-    net->server =
-        tr_netcode_server_create(&(tr_netcode_server_options){.protocol_id = TR_PROTOCOL_ID_DEFAULT,
-                                                              .policy = net->policy,
-                                                              .handlers = {net, on_joined, on_payload, on_leaving},
-                                                              .sink = {reserve_for_server, net}});
+    net->server = tr_netcode_server_create(
+        &(tr_netcode_server_options){.protocol_id = TR_PROTOCOL_ID_DEFAULT,
+                                     .policy = net->policy,
+                                     .handlers = {net, on_joined, on_payload, on_moved, on_leaving},
+                                     .sink = {reserve_for_server, net}});
     return net;
 }
 
@@ -98,9 +111,12 @@ tr_drop fixture_inject(fixture *net, const test_datagram *datagram) {
 }
 
 static test_client *client_at(const fixture *net, const tr_address *address) {
-    for (uint32_t i = address->port; i < net->clients.count; i++) {
-        test_client *candidate = net->clients.items[i];
-        if (!candidate->dead && tr_address_equal(&candidate->address, address)) return candidate;
+    if (tr_address_equal(address, &SERVER)) return NULL;
+    for (uint32_t i = 0; i < net->clients.count; i++) {
+        test_client *candidate = net->clients.items[(address->port + i) % net->clients.count];
+        bool lives_there =
+            tr_address_equal(&candidate->address, address) || tr_address_equal(&candidate->old_address, address);
+        if (!candidate->dead && lives_there) return candidate;
     }
     return NULL;
 }
@@ -109,11 +125,16 @@ static void deliver(fixture *net, test_datagram datagram) {
     test_client *sender = client_at(net, &datagram.from), *receiver = client_at(net, &datagram.to);
     uint8_t payload[TR_NETCODE_PAYLOAD_MAX];
     if (sender) sender->last_sent = datagram;
+    if (net->tap) net->tap(net, &datagram);
+    if ((sender && sender->is_cut_off) || (receiver && receiver->is_cut_off)) return;
     if (tr_random_chance(&net->random, net->loss)) return;
     if (tr_address_equal(&datagram.to, &SERVER)) fixture_inject(net, &datagram);
     if (!receiver) return;
-    receiver->payloads += tr_netcode_client_receive(receiver->client, net->now_ns, &datagram.from, datagram.bytes,
-                                                    datagram.size, payload) > 0;
+    if (!tr_netcode_client_receive(receiver->client, net->now_ns, &datagram.from, datagram.bytes, datagram.size,
+                                   payload))
+        return;
+    receiver->payloads++;
+    receiver->last_payload = payload[0];
 }
 
 void fixture_run(fixture *net, unsigned duration_ms) {

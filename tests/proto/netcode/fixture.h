@@ -19,8 +19,11 @@ typedef struct test_client {
     fixture *net;
     tr_address address;
     tr_netcode_client *client;
-    bool dead; /* it neither sends nor receives */
+    bool dead;              /* it neither sends nor receives */
+    bool is_cut_off;        /* it runs, but all to and from it is lost */
+    tr_address old_address; /* where its NAT still delivers to it, if anywhere */
     unsigned payloads;
+    uint8_t last_payload; /* its first byte */
     test_datagram last_sent;
 } test_client;
 
@@ -30,10 +33,15 @@ struct fixture {
     uint64_t now_ns;
     double loss;
     tr_random random;
-    TR_VECTOR(test_client *) clients; /* a test_client's port is its place here, unless it took over an earlier one's */
+    TR_VECTOR(test_client *) clients; /* each starts with its place here as its port */
     TR_VECTOR(test_datagram) datagrams;
-    unsigned payloads, left[3]; /* as the server's handlers were told; it echoes each payload */
+    /* Sees each datagram before it is lost or delivered, and may inject others. */
+    void (*tap)(fixture *net, const test_datagram *datagram);
+    void *user;
+    unsigned payloads, moves, left[4]; /* as the server's handlers were told; it echoes each payload */
 };
+
+enum { FAREWELL_REPLACED = 200 };
 
 fixture *fixture_open(uint32_t clients_max);
 void fixture_close(fixture *net);
@@ -45,4 +53,6 @@ test_client *fixture_add_client_id(fixture *net, uint64_t client_id);
 /* In steps of 50 ms, in each of which everything sent arrives or is lost. */
 void fixture_run(fixture *net, unsigned duration_ms);
 tr_drop fixture_inject(fixture *net, const test_datagram *datagram);
+/* Closes that client's slot with a farewell of one byte. */
+void fixture_close_slot(fixture *net, uint64_t client_id, uint8_t farewell, bool binding);
 uint64_t fixture_drops(const fixture *net, tr_drop drop);

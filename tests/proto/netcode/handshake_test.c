@@ -92,7 +92,7 @@ TEST(a_token_works_once_and_is_remembered_until_it_expires) {
     again->address = first->address;
     fixture_run(net, 5100);
     assert_failure(again, TR_NETCODE_REQUEST_TIMED_OUT, "already used");
-    assert_failure(copier, TR_NETCODE_REQUEST_TIMED_OUT, "already used");
+    assert_failure(copier, TR_NETCODE_RESPONSE_TIMED_OUT, "fell silent");
     assert_int_equal(tr_netcode_server_get_stats(net->server).tokens_remembered, 1);
     fixture_run(net, TR_TOKEN_LIFE_DEFAULT_S * 1000);
     assert_int_equal(tr_netcode_server_get_stats(net->server).tokens_remembered, 0);
@@ -112,12 +112,13 @@ TEST(each_kind_of_wrong_token_is_counted_by_itself) {
     test_client *expired = fixture_add_client(net, fixture_mint(old, &net->policy.key));
     fixture_add_client(net, fixture_mint(good, &other_key));
     fixture_add_client(net, fixture_mint(foreign, &net->policy.key));
-    fixture_add_client(net, redirected);
+    test_client *misled = fixture_add_client(net, redirected);
     fixture_run(net, 50);
     const tr_drop drops[] = {TR_DROP_TOKEN_EXPIRED, TR_DROP_TOKEN_KEY, TR_DROP_PROTOCOL_ID, TR_DROP_TOKEN_ADDRESS};
     for (size_t i = 0; i < TR_COUNT(drops); i++) assert_int_equal(fixture_drops(net, drops[i]), 1);
     fixture_run(net, 1000);
     assert_failure(expired, TR_NETCODE_TOKEN_EXPIRED, "expired 5 s ago");
+    assert_failure(misled, TR_NETCODE_DENIED, "--public-address");
     assert_int_equal(tr_netcode_server_get_stats(net->server).joins, 0);
     fixture_close(net);
 }
@@ -149,6 +150,61 @@ TEST(a_client_moves_on_to_the_tokens_next_server) {
     fixture_run(net, 5000);
     assert_false(is_connected(player));
     fixture_run(net, 50);
+    assert_true(is_connected(player));
+    fixture_close(net);
+}
+
+TEST(an_unreachable_address_is_skipped_at_once) {
+    fixture *net = fixture_open(8);
+    tr_token_options options = fixture_token_options(net, 1);
+    options.servers = (tr_address[]){{.family = TR_ADDRESS_IPV6, .port = 9}, options.servers[0]};
+    options.server_count = 2;
+    test_client *player = fixture_add_client(net, fixture_mint(options, &net->policy.key));
+    fixture_run(net, 50);
+    tr_netcode_client_unreachable(player->client, net->now_ns, "no route");
+    fixture_run(net, 50);
+    assert_true(is_connected(player));
+    tr_netcode_client_unreachable(player->client, net->now_ns, "forged");
+    assert_true(is_connected(player));
+    fixture_close(net);
+}
+
+static void run_without_route(fixture *net, test_client *player, unsigned duration_ms) {
+    player->is_cut_off = true;
+    for (unsigned spent_ms = 0; spent_ms < duration_ms; spent_ms += 100) {
+        fixture_run(net, 100);
+        tr_netcode_client_unreachable(player->client, net->now_ns, "no route");
+    }
+    player->is_cut_off = false;
+}
+
+TEST(a_route_that_comes_up_late_is_used_and_one_that_never_does_is_named) {
+    for (uint32_t addresses = 1; addresses <= 2; addresses++) {
+        fixture *net = fixture_open(8);
+        tr_token_options options = fixture_token_options(net, 1);
+        options.servers = (tr_address[]){options.servers[0], options.servers[0]};
+        options.server_count = addresses;
+        test_client *late = fixture_add_client(net, fixture_mint(options, &net->policy.key));
+        run_without_route(net, late, 4000);
+        fixture_run(net, 150);
+        assert_true(is_connected(late));
+
+        test_client *never = fixture_add_client(net, fixture_mint(options, &net->policy.key));
+        run_without_route(net, never, 5500);
+        assert_failure(never, TR_NETCODE_REQUEST_TIMED_OUT, "192.0.2.1:7777: no route");
+        fixture_close(net);
+    }
+}
+
+TEST(a_client_whose_address_changes_in_the_handshake_still_connects) {
+    fixture *net = fixture_open(8);
+    test_client *player = fixture_add_client_id(net, 1);
+    tr_netcode_client_update(player->client, net->now_ns);
+    player->old_address = player->address;
+    player->address.port = 99;
+    fixture_run(net, 900);
+    assert_false(is_connected(player));
+    fixture_run(net, 300);
     assert_true(is_connected(player));
     fixture_close(net);
 }
@@ -220,13 +276,30 @@ static uint8_t *reserve_datagram(void *context, const tr_path *path, size_t size
     return ((test_datagram *)context)->bytes;
 }
 
-TEST(a_challenge_answers_only_for_the_token_that_it_was_sent_to) {
+TEST(handshakes_that_are_never_finished_keep_nobody_out) {
+    fixture *net = fixture_open(8);
+    net->policy.handshakes_per_s = 1000000;
+    tr_netcode_server_set_policy(net->server, &net->policy);
+    tr_token token = fixture_mint(fixture_token_options(net, 1), &net->policy.key);
+    test_datagram request = request_from((tr_address){.family = TR_ADDRESS_IPV4, .ip = {192, 0, 2, 66}}, &token);
+    for (; request.from.port < TR_ADMISSION_PENDING_MAX + 100; request.from.port++) {
+        fixture_inject(net, &request);
+        net->datagrams.count = 0;
+    }
+    assert_int_equal(tr_netcode_server_get_stats(net->server).pending, TR_ADMISSION_PENDING_MAX);
+    test_client *player = fixture_add_client_id(net, 2);
+    fixture_run(net, 50);
+    assert_true(is_connected(player));
+    fixture_close(net);
+}
+
+/* Otherwise a client could forge a request from a stranger's address, and answer with a challenge of its own. */
+TEST(a_challenge_answers_only_for_the_address_that_it_was_sent_to) {
     fixture *net = fixture_open(8);
     tr_token first = fixture_mint(fixture_token_options(net, 1), &net->policy.key);
-    tr_token second = fixture_mint(fixture_token_options(net, 2), &net->policy.key);
     test_datagram datagram = request_from((tr_address){.family = TR_ADDRESS_IPV4, .port = 1}, &first);
     fixture_inject(net, &datagram);
-    datagram = request_from((tr_address){.family = TR_ADDRESS_IPV4, .port = 2}, &second);
+    datagram = request_from((tr_address){.family = TR_ADDRESS_IPV4, .port = 2}, &first);
     fixture_inject(net, &datagram);
 
     tr_netcode_packet packet;
@@ -235,7 +308,7 @@ TEST(a_challenge_answers_only_for_the_token_that_it_was_sent_to) {
     assert_true(packet.sequence > UINT64_C(1) << 63);
     assert_true(tr_netcode_open(&packet, TR_PROTOCOL_ID_DEFAULT, &first.shared.server_key, challenge));
     packet = (tr_netcode_packet){.type = TR_NETCODE_RESPONSE, .body = challenge, .size = sizeof challenge};
-    tr_netcode_seal(&packet, TR_PROTOCOL_ID_DEFAULT, &second.shared.client_key, NULL,
+    tr_netcode_seal(&packet, TR_PROTOCOL_ID_DEFAULT, &first.shared.client_key, NULL,
                     &(tr_datagram_sink){reserve_datagram, &datagram});
     assert_int_equal(fixture_inject(net, &datagram), TR_DROP_CHALLENGE);
     fixture_close(net);
@@ -251,10 +324,14 @@ int main(void) {
         cmocka_unit_test(each_kind_of_wrong_token_is_counted_by_itself),
         cmocka_unit_test(the_old_key_works_only_during_a_rotation),
         cmocka_unit_test(a_client_moves_on_to_the_tokens_next_server),
+        cmocka_unit_test(an_unreachable_address_is_skipped_at_once),
+        cmocka_unit_test(a_route_that_comes_up_late_is_used_and_one_that_never_does_is_named),
+        cmocka_unit_test(a_client_whose_address_changes_in_the_handshake_still_connects),
         cmocka_unit_test(keep_alives_hold_an_idle_connection_and_silence_ends_it),
         cmocka_unit_test(replayed_truncated_and_random_datagrams_are_counted_and_disturb_nobody),
         cmocka_unit_test(a_flood_of_requests_is_limited_by_port_and_by_host_and_others_get_in),
-        cmocka_unit_test(a_challenge_answers_only_for_the_token_that_it_was_sent_to),
+        cmocka_unit_test(handshakes_that_are_never_finished_keep_nobody_out),
+        cmocka_unit_test(a_challenge_answers_only_for_the_address_that_it_was_sent_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,7 @@ TEST(user_data_has_the_documented_layout) {
     assert_int_equal(tr_user_data_write(bytes, "Zoë", "w", "x=1", 3, NULL), TR_OK);
     assert_memory_equal(bytes, golden, sizeof golden);
     tr_user_data data;
-    assert_true(tr_user_data_read(golden, &data));
+    assert_int_equal(tr_user_data_read(golden, &data, NULL), TR_OK);
     assert_string_equal(data.name, "Zoë");
     assert_string_equal(data.world, "w");
 }
@@ -17,11 +17,21 @@ TEST(user_data_has_the_documented_layout) {
 TEST(another_issuers_user_data_reads_as_empty) {
     uint8_t bytes[TR_USER_DATA_SIZE] = {0};
     tr_user_data data;
-    assert_true(tr_user_data_read(bytes, &data));
+    assert_int_equal(tr_user_data_read(bytes, &data, NULL), TR_OK);
     memset(bytes, 'a', sizeof bytes);
-    bytes[0] = 1;
-    assert_false(tr_user_data_read(bytes, &data));
+    assert_int_equal(tr_user_data_read(bytes, &data, NULL), TR_OK);
     assert_string_equal(data.name, "");
+}
+
+TEST(a_name_or_world_that_cannot_be_read_is_an_error_that_says_which) {
+    tr_user_data data;
+    tr_error error;
+    uint8_t tab_in_name[TR_USER_DATA_SIZE] = {1, 'A', '\t', [65] = 'w'},
+            latin1_world[TR_USER_DATA_SIZE] = {1, [65] = 0xe9};
+    assert_int_equal(tr_user_data_read(tab_in_name, &data, &error), TR_ERR_INVALID);
+    assert_contains(error.message, "player name cannot be read");
+    assert_int_equal(tr_user_data_read(latin1_world, &data, &error), TR_ERR_INVALID);
+    assert_contains(error.message, "world name cannot be read");
 }
 
 TEST(a_name_that_is_too_long_or_not_text_is_refused) {
@@ -70,6 +80,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(user_data_has_the_documented_layout),
         cmocka_unit_test(another_issuers_user_data_reads_as_empty),
+        cmocka_unit_test(a_name_or_world_that_cannot_be_read_is_an_error_that_says_which),
         cmocka_unit_test(a_name_that_is_too_long_or_not_text_is_refused),
         cmocka_unit_test(keys_and_tokens_are_read_as_editors_save_them),
         cmocka_unit_test(addresses_are_read_strictly),
