@@ -16,7 +16,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 # Where Troupe is: the one that wrote this file, or else the one on PATH.
 TROUPE ?= $(patsubst %/bin/troupe-gen,%,$(firstword $(wildcard @PREFIX@/bin/troupe-gen) $(shell command -v troupe-gen)))
 BIN = $(or $(TROUPE),$(error Troupe was not found. Put it on PATH, or run make TROUPE=PREFIX))/bin
-ask = $(shell PKG_CONFIG_PATH=$(TROUPE)/lib/pkgconfig pkg-config --define-variable=prefix=$(TROUPE) $1 troupe)
+pkg_config = $(shell PKG_CONFIG_PATH=$(TROUPE)/lib/pkgconfig pkg-config --define-variable=prefix=$(TROUPE) $1 troupe)
 
 GAME := build/$(NAME).so
 HEADERS := $(wildcard *.h)
@@ -35,8 +35,8 @@ all: $(GAME)
 $(GAME): $(HEADERS) $(SOURCES) $(wildcard $(BIN)/troupe-gen)
 	@rm -rf build/gen
 	$(BIN)/troupe-gen --out build/gen $(HEADERS)
-	$(CC) -shared -fPIC $(CFLAGS) $(CHECKS) -I. -Ibuild/gen $(call ask,--cflags) $(SOURCES) build/gen/*.c \
-		-o $@ -Wl,-z,defs $(LDFLAGS) $(call ask,--libs) $(LDLIBS)
+	$(CC) -shared -fPIC $(CFLAGS) $(CHECKS) -I. -Ibuild/gen $(call pkg_config,--cflags) $(SOURCES) build/gen/*.c \
+		-o $@ -Wl,-z,defs $(LDFLAGS) $(call pkg_config,--libs) $(LDLIBS)
 
 # A world with a save starts from that, and would hide changes to the level. To keep it: ARGS='--set save.enabled=true'
 # It reads graphs/ itself, so a graph is reloaded as soon as it is edited.
@@ -50,7 +50,7 @@ bots:
 	$(BIN)/troupe bots --script bot.py --count $(BOTS) --verify $(ARGS)
 
 test: all
-	PYTHONPATH=$(call ask,--variable=pythondir) $(PYTHON) -m pytest -q
+	PYTHONPATH=$(call pkg_config,--variable=pythondir) $(PYTHON) -m pytest -q
 
 clean:
 	rm -rf build

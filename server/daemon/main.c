@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/try.h"
 #include "server/host/lifecycle.h"
 #include "server/services/admin/admin.h"
 #include "server/services/graphs/graph_reload.h"
@@ -103,6 +104,7 @@ static tr_status check(program *self, tr_error *error) {
 }
 
 static tr_status run(program *self, tr_error *error) {
+    TR_TRY(tr_settings_load(&self->settings, &self->invocation, error));
     tr_log_configure(self->log, self->settings.log.level, self->settings.log.format);
     switch (self->invocation.mode) {
     case TR_RUN_SERVE: return serve(self, error);
@@ -120,8 +122,7 @@ int main(int argc, char **argv) {
     self->log = tr_log_open(STDERR_FILENO);
 
     tr_error error = {0};
-    tr_status status = tr_settings_load(&self->settings, &self->invocation, &error);
-    if (status == TR_OK) status = run(self, &error);
+    tr_status status = run(self, &error);
     bool has_failed = status != TR_OK || (self->host && tr_host_has_failed(self->host));
     if (self->host) tr_host_destroy(self->host);
     if (status != TR_OK) {

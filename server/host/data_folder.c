@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/try.h"
 
 #define WHITE_SPACE " \t\r\n"
 
@@ -46,9 +47,8 @@ static tr_status load_secret(const char *path, tr_if_absent absent, secret_parse
     }
     char *text;
     size_t size;
-    tr_status status = tr_file_read(path, SECRET_FILE_MAX, &text, &size, error);
-    if (status != TR_OK) return status;
-    status = parse(text, size, secret, error);
+    TR_TRY(tr_file_read(path, SECRET_FILE_MAX, &text, &size, error));
+    tr_status status = parse(text, size, secret, error);
     explicit_bzero(text, size);
     free(text);
     return status == TR_OK ? TR_OK : tr_fail_within(error, status, "%s", path);
@@ -69,8 +69,7 @@ tr_status tr_secrets_load(const tr_settings *settings, tr_if_absent absent, tr_s
 
     strncat(path.text, ".old", sizeof path.text - strlen(path.text) - 1);
     secrets->has_old_key = access(path.text, F_OK) == 0;
-    if (secrets->has_old_key) status = load_secret(path.text, TR_ABSENT_FAILS, parse_key, &secrets->old_key, error);
-    if (status != TR_OK) return status;
+    if (secrets->has_old_key) TR_TRY(load_secret(path.text, TR_ABSENT_FAILS, parse_key, &secrets->old_key, error));
 
     path = secret_path(settings, named_token, "admin.token");
     return load_secret(path.text, *named_token ? TR_ABSENT_FAILS : absent, parse_admin_token, secrets->admin_token,
@@ -78,15 +77,15 @@ tr_status tr_secrets_load(const tr_settings *settings, tr_if_absent absent, tr_s
 }
 
 tr_status tr_data_lock(const char *folder, int *lock, tr_error *error) {
-    tr_status status = tr_folder_make(folder, error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_folder_make(folder, error));
     *lock = open(tr_file_in(folder, "lock").text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     /* Unlike flock's, this lock is not shared with a saving child, which may outlive a crash by a moment. */
     if (*lock >= 0 && fcntl(*lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0) return TR_OK;
 
-    status = errno == EWOULDBLOCK
-                 ? tr_fail(error, TR_ERR_STATE, "the data folder %s is in use by another trouped; see --data", folder)
-                 : tr_fail(error, TR_ERR_IO, "cannot use %s as the data folder: %m", folder);
+    tr_status status =
+        errno == EWOULDBLOCK
+            ? tr_fail(error, TR_ERR_STATE, "the data folder %s is in use by another trouped; see --data", folder)
+            : tr_fail(error, TR_ERR_IO, "cannot use %s as the data folder: %m", folder);
     if (*lock >= 0) close(*lock);
     *lock = -1;
     return status;
@@ -123,8 +122,7 @@ tr_status tr_data_write_json(const char *path, const json_t *json, tr_error *err
 tr_status tr_data_next_epoch(const char *folder, uint32_t used, uint32_t *epoch, tr_error *error) {
     tr_file_name path = tr_file_in(folder, "epoch.json");
     json_t *json;
-    tr_status status = tr_data_read_json(path.text, &json, error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_data_read_json(path.text, &json, error));
     json_int_t last = json_integer_value(json_object_get(json, "epoch"));
     bool valid = used < EPOCH_MAX && (!json || (last >= 1 && last < EPOCH_MAX));
     json_decref(json);
@@ -132,7 +130,7 @@ tr_status tr_data_next_epoch(const char *folder, uint32_t used, uint32_t *epoch,
 
     *epoch = TR_MAX((uint32_t)last, used) + 1;
     json = json_pack("{s:i, s:i}", "version", FORMAT_VERSION, "epoch", (int)*epoch);
-    status = tr_data_write_json(path.text, json, error);
+    tr_status status = tr_data_write_json(path.text, json, error);
     json_decref(json);
     return status;
 }

@@ -17,7 +17,7 @@
 
 /* A byte of text becomes at most three. */
 enum { BUFFER_SIZE = 256 << 10, LINE_SIZE = 3 * TR_LOG_TEXT_MAX + 512 };
-enum { CLOSE_PATIENCE_S = 10 };
+enum { CLOSE_TIMEOUT_S = 10 };
 
 static const char *const LEVEL_NAMES[] = {"debug", "info", "warning", "error"};
 
@@ -54,7 +54,7 @@ static void write_out(int descriptor, log_buffer *buffer) {
     buffer->used = 0;
 }
 
-static void *drain(void *context) {
+static void *run_writer(void *context) {
     tr_log *log = context;
     pthread_mutex_lock(&log->mutex);
     while (log->filling->used > 0 || !log->closing) {
@@ -80,7 +80,7 @@ tr_log *tr_log_open(int descriptor) {
     log->filling = log->buffers;
     pthread_mutex_init(&log->mutex, NULL);
     pthread_cond_init(&log->changed, NULL);
-    if (pthread_create(&log->thread, NULL, drain, log) != 0) abort();
+    if (pthread_create(&log->thread, NULL, run_writer, log) != 0) abort();
     return log;
 }
 
@@ -91,9 +91,9 @@ static bool ends_within_a_second(pthread_t thread) {
     return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }
 
-/* While the reader has room, a thread that is late has only been kept from running, and holds the last words. */
+/* If the descriptor is writable, a late writer has only been short of processor time, so it is worth waiting for. */
 static bool join_writer(const tr_log *log) {
-    for (int waited_s = 0; waited_s < CLOSE_PATIENCE_S; waited_s++) {
+    for (int waited_s = 0; waited_s < CLOSE_TIMEOUT_S; waited_s++) {
         if (ends_within_a_second(log->thread)) return true;
         if (poll(&(struct pollfd){.fd = log->descriptor, .events = POLLOUT}, 1, 0) == 0) break;
     }

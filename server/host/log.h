@@ -36,7 +36,7 @@ void tr_log_configure(tr_log *log, tr_log_level least, tr_log_format format);
 
 /* Any text is safe: it stays on one line, and control characters and broken UTF-8 are replaced. */
 void tr_log_write(tr_log *log, tr_log_entry entry, const char *format, ...) TR_PRINTF(3, 4);
-#define tr_log_say(log, how_grave, ...) tr_log_write(log, (tr_log_entry){.level = (how_grave)}, __VA_ARGS__)
+#define tr_log_say(log, severity, ...) tr_log_write(log, (tr_log_entry){.level = (severity)}, __VA_ARGS__)
 
 /* Lines left out so far, by a limit or for want of room. */
 uint64_t tr_log_dropped(tr_log *log);

@@ -17,7 +17,7 @@ BUILD = ROOT / os.environ.get("TROUPE_BUILD", "build")
 TROUPED = BUILD / "bin/trouped"
 TROUPE = BUILD / "bin/troupe"
 FREE_PORTS = ("--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0")
-PATIENCE_S = 60
+TIMEOUT_S = 60
 # For every daemon: the same dice in each run, and connections that outlast a stall of the machine.
 STEADY = {"TROUPE_SERVER_SEED": "1", "TROUPE_NET_TIMEOUT": "45"}
 
@@ -33,7 +33,7 @@ def environment(extra=None):
     return kept | STEADY | (extra or {})
 
 
-def wait_for(probe, what="a condition", timeout=PATIENCE_S):
+def wait_for(probe, what="a condition", timeout=TIMEOUT_S):
     """Returns the first true result of probe(). `what` may be a function, which is called only on failure."""
     deadline = time.monotonic() + timeout
     while not (result := probe()):
@@ -51,7 +51,7 @@ def given_time(seconds, attempt, suffices):
     return result
 
 
-def run(*command, env=None, timeout=PATIENCE_S, **options):
+def run(*command, env=None, timeout=TIMEOUT_S, **options):
     """Runs a command to its end, and returns it with its output as text."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
@@ -105,7 +105,7 @@ class Process:
         self.process.send_signal(number)
 
     def wait(self):
-        return self.process.wait(PATIENCE_S)
+        return self.process.wait(TIMEOUT_S)
 
     def stop(self, number=SIGTERM):
         """Returns the exit status. It sends no SIGCONT: one that meets a program already on its way out cancels the
@@ -185,13 +185,13 @@ class Daemon(Process):
         super().__init__(program, "--data", data, *FREE_PORTS, *flags, **options)
 
     def wait_ready(self):
-        def announcement():
+        def server_info():
             try:
                 info = json.loads((self.data / "server.json").read_text())
             except FileNotFoundError:
                 return None
             return info if info["pid"] == self.process.pid else None
-        self.info = self.wait_until(announcement, "server.json")
+        self.info = self.wait_until(server_info, "server.json")
         return self
 
     @property
@@ -230,7 +230,7 @@ class Daemon(Process):
             token = (self.data / "admin.token").read_text().strip()
         if body is not None and not isinstance(body, bytes):
             body = json.dumps(body).encode()
-        connection = http.client.HTTPConnection(self.info["admin"], timeout=PATIENCE_S)
+        connection = http.client.HTTPConnection(self.info["admin"], timeout=TIMEOUT_S)
         try:
             connection.request(method, path, body, {"Authorization": f"Bearer {token}"} if token else {})
             response = connection.getresponse()

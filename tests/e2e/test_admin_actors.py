@@ -3,32 +3,32 @@
 import json
 
 import pytest
-from lab import ACTORS, LAB, WORLD, patch, props_of, spawn
+from crates import ACTORS, CRATES, WORLD, patch, props_of, spawn
 
 MIB = 1024 * 1024
 
 
 @pytest.fixture(scope="module")
-def lab(start_shared_daemon):
-    return start_shared_daemon(*LAB)
+def daemon(start_shared_daemon):
+    return start_shared_daemon(*CRATES)
 
 
 @pytest.fixture(scope="module")
-def player(lab):
-    return lab.join()
+def player(daemon):
+    return daemon.join()
 
 
 @pytest.fixture(scope="module")
-def crate(lab):
-    return spawn(lab, "Crate", weight=7, label="as it was")
+def crate(daemon):
+    return spawn(daemon, "Crate", weight=7, label="as it was")
 
 
-def test_a_spawned_actor_has_its_props_by_begin_play_and_reaches_clients(lab, player, crate):
+def test_a_spawned_actor_has_its_props_by_begin_play_and_reaches_clients(daemon, player, crate):
     props = {"weight": 12, "label": "té \"<b>", "grade": "GRADE_FINE", "twin": crate, "stock": {"nails": 3},
              "stamps": [{"by": "ann", "ink": 2}], "location": {"x": 1, "y": 2, "z": 3}}
-    status, answer = lab.http("POST", ACTORS, {"class": "Crate", "props": props | {"barcode": str(2**64 - 1)}})
+    status, answer = daemon.http("POST", ACTORS, {"class": "Crate", "props": props | {"barcode": str(2**64 - 1)}})
     assert status == 201
-    actor = lab.api("GET", f"{ACTORS}/{answer['id']}")
+    actor = daemon.api("GET", f"{ACTORS}/{answer['id']}")
     assert (actor["id"], actor["class"]) == (answer["id"], "Crate")
     assert (props | {"barcode": str(2**64 - 1), "weight_at_start": 12}).items() <= actor["props"].items()
     assert {"rotation", "owner", "hidden", "net_update_frequency", "min_net_update_frequency", "net_priority",
@@ -36,70 +36,70 @@ def test_a_spawned_actor_has_its_props_by_begin_play_and_reaches_clients(lab, pl
     assert props.items() <= player.expect("spawn", id=answer["id"])["props"].items()
 
 
-def test_a_patch_replaces_each_value_whole(lab, player):
-    actor = spawn(lab, "Crate", stock={"nails": 3}, label="kept", location={"x": 1, "y": 2, "z": 3})
+def test_a_patch_replaces_each_value_whole(daemon, player):
+    actor = spawn(daemon, "Crate", stock={"nails": 3}, label="kept", location={"x": 1, "y": 2, "z": 3})
     player.expect("spawn", id=actor)
-    patch(lab, actor, stock={"rope": 1}, location={"x": 5})
+    patch(daemon, actor, stock={"rope": 1}, location={"x": 5})
     changed = {"stock": {"rope": 1}, "location": {"x": 5, "y": 0, "z": 0}}
     assert player.expect("update", id=actor)["props"] == changed
-    assert (changed | {"label": "kept"}).items() <= props_of(lab, actor).items()
+    assert (changed | {"label": "kept"}).items() <= props_of(daemon, actor).items()
 
 
-def test_a_path_writes_one_part_and_keeps_the_rest(lab):
-    actor = spawn(lab, "Crate", location={"x": 1, "y": 2, "z": 3}, stock={"nails": 3, "a.b": 1},
+def test_a_path_writes_one_part_and_keeps_the_rest(daemon):
+    actor = spawn(daemon, "Crate", location={"x": 1, "y": 2, "z": 3}, stock={"nails": 3, "a.b": 1},
                   stamps=[{"by": "ann", "ink": 1}], **{"stamps[0].by": "bob"})
-    patch(lab, actor, **{"location.x": 5, "location.z": 7, "stamps[0].ink": 2, "stock[a.b]": 4})
+    patch(daemon, actor, **{"location.x": 5, "location.z": 7, "stamps[0].ink": 2, "stock[a.b]": 4})
     assert {"location": {"x": 5, "y": 2, "z": 7}, "stamps": [{"by": "bob", "ink": 2}],
-            "stock": {"nails": 3, "a.b": 4}}.items() <= props_of(lab, actor).items()
+            "stock": {"nails": 3, "a.b": 4}}.items() <= props_of(daemon, actor).items()
 
 
-def test_a_deleted_actor_is_gone_everywhere(lab, player):
-    actor = spawn(lab, "Crate")
+def test_a_deleted_actor_is_gone_everywhere(daemon, player):
+    actor = spawn(daemon, "Crate")
     player.expect("spawn", id=actor)
-    assert lab.http("DELETE", f"{ACTORS}/{actor}")[0] == 204
+    assert daemon.http("DELETE", f"{ACTORS}/{actor}")[0] == 204
     player.expect("remove", id=actor, reason="destroyed")
-    assert lab.http("GET", f"{ACTORS}/{actor}")[0] == 404
+    assert daemon.http("GET", f"{ACTORS}/{actor}")[0] == 404
 
 
-def test_components_are_shown_with_their_actor_and_can_be_written(lab):
-    chest = spawn(lab, "Chest")
-    [body] = lab.api("GET", f"{ACTORS}/{chest}")["components"]
-    patch(lab, body["id"], half_extents={"x": 2, "y": 2, "z": 2})
-    assert props_of(lab, body["id"])["half_extents"]["x"] == 2
+def test_components_are_shown_with_their_actor_and_can_be_written(daemon):
+    chest = spawn(daemon, "Chest")
+    [body] = daemon.api("GET", f"{ACTORS}/{chest}")["components"]
+    patch(daemon, body["id"], half_extents={"x": 2, "y": 2, "z": 2})
+    assert props_of(daemon, body["id"])["half_extents"]["x"] == 2
 
 
-def test_calls_run_here_or_go_to_clients_as_the_games_own_would(lab, player):
-    actor = spawn(lab, "Crate", weight=5, code=42, owner=player.ready["controller"])
+def test_calls_run_here_or_go_to_clients_as_the_games_own_would(daemon, player):
+    actor = spawn(daemon, "Crate", weight=5, code=42, owner=player.ready["controller"])
     call = f"{ACTORS}/{actor}/call"
-    assert lab.api("POST", f"{call}/Load", {"args": {"amount": 3}}) == {"result": 8, "out": {"before": 5}}
-    lab.api("POST", f"{call}/Unlock", {"args": {"code": 42}})
-    lab.api("POST", f"{call}/Ring", {"args": {"times": 2}})
-    lab.api("POST", f"{call}/Whisper", {"args": {"text": "psst"}})
+    assert daemon.api("POST", f"{call}/Load", {"args": {"amount": 3}}) == {"result": 8, "out": {"before": 5}}
+    daemon.api("POST", f"{call}/Unlock", {"args": {"code": 42}})
+    daemon.api("POST", f"{call}/Ring", {"args": {"times": 2}})
+    daemon.api("POST", f"{call}/Whisper", {"args": {"text": "psst"}})
     player.expect("rpc", id=actor, function="Ring", args={"times": 2})
     player.expect("rpc", id=actor, function="Whisper", args={"text": "psst"})
     assert {"weight": 8, "open": True}.items() <= player.actors[actor]["props"].items()
 
 
-def test_pages_give_each_actor_once_in_order_of_id(lab):
-    markers = [spawn(lab, "Marker") for _ in range(12)]
+def test_pages_give_each_actor_once_in_order_of_id(daemon):
+    markers = [spawn(daemon, "Marker") for _ in range(12)]
     for index in (7, 2):  # so that later actors take earlier ones' memory
-        lab.api("DELETE", f"{ACTORS}/{markers.pop(index)}")
-    markers += [spawn(lab, "Marker") for _ in range(2)]
+        daemon.api("DELETE", f"{ACTORS}/{markers.pop(index)}")
+    markers += [spawn(daemon, "Marker") for _ in range(2)]
     pages, after = [], ""
     while after is not None:
-        page = lab.api("GET", f"{ACTORS}?class=Marker&limit=4&after={after}")
+        page = daemon.api("GET", f"{ACTORS}?class=Marker&limit=4&after={after}")
         pages.append([actor["id"] for actor in page["actors"]])
         after = page["next"]
     assert pages == [markers[:4], markers[4:8], markers[8:]]
 
 
-def test_a_class_filter_takes_subclasses(lab, crate):
-    spawn(lab, "Chest")
-    assert {actor["class"] for actor in lab.api("GET", f"{ACTORS}?class=Crate")["actors"]} == {"Crate", "Chest"}
+def test_a_class_filter_takes_subclasses(daemon, crate):
+    spawn(daemon, "Chest")
+    assert {actor["class"] for actor in daemon.api("GET", f"{ACTORS}?class=Crate")["actors"]} == {"Crate", "Chest"}
 
 
-def test_the_schema_describes_the_game(lab):
-    schema = lab.api("GET", "/v1/schema")
+def test_the_schema_describes_the_game(daemon):
+    schema = daemon.api("GET", "/v1/schema")
     [crate] = [cls for cls in schema["classes"] if cls["name"] == "Crate"]
     assert (crate["parent"], crate["meta"]["ToolTip"]) == ("tr_actor", "Holds things.")
     assert {"name": "weight", "type": "int32", "flags": ["replicated"], "min": 0, "max": 100}.items() <= \
@@ -171,40 +171,40 @@ def state_of(daemon):
 
 
 @pytest.mark.parametrize("method, path, body, code, cause", REFUSALS, ids=range(len(REFUSALS)))
-def test_a_bad_request_names_its_cause_and_changes_nothing(lab, crate, method, path, body, code, cause):
-    [mode] = lab.api("GET", f"{ACTORS}?class=tr_game_mode")["actors"]
+def test_a_bad_request_names_its_cause_and_changes_nothing(daemon, crate, method, path, body, code, cause):
+    [mode] = daemon.api("GET", f"{ACTORS}?class=tr_game_mode")["actors"]
 
     def filled(text):
         return text.replace("CRATE", f"{ACTORS}/SELF").replace("SELF", crate).replace("MODE", mode["id"])
 
-    before = state_of(lab)
+    before = state_of(daemon)
     if isinstance(body, dict):
         body = json.loads(filled(json.dumps(body)))
-    status, answer = lab.http(method, filled(path), body)
+    status, answer = daemon.http(method, filled(path), body)
     assert status == code and cause in answer["error"], answer
-    assert state_of(lab) == before
+    assert state_of(daemon) == before
 
 
-def test_nothing_under_v1_works_without_the_whole_token(lab, crate):
-    token = (lab.data / "admin.token").read_text().strip()
-    before = state_of(lab)
+def test_nothing_under_v1_works_without_the_whole_token(daemon, crate):
+    token = (daemon.data / "admin.token").read_text().strip()
+    before = state_of(daemon)
     for wrong in (None, " ", token[:-1], token + "0", "0" * len(token)):
         for method, path in (("PATCH", f"{ACTORS}/{crate}"), ("DELETE", f"{ACTORS}/{crate}"), ("GET", "/v1/schema"),
                              ("POST", f"{WORLD}/pause"), ("POST", "/v1/tokens"), ("GET", "/v1/nothing")):
-            status, answer = lab.http(method, path, good_then(), token=wrong)
+            status, answer = daemon.http(method, path, good_then(), token=wrong)
             assert status == 401 and "token" in answer["error"]
-    assert state_of(lab) == before
+    assert state_of(daemon) == before
     for path in ("/healthz", "/readyz", "/metrics", "/"):
-        assert lab.http("GET", path, token=None)[0] == 200
+        assert daemon.http("GET", path, token=None)[0] == 200
 
 
-def test_a_body_may_be_16_mib_and_no_more(lab):
-    actor = spawn(lab, "Crate")
+def test_a_body_may_be_16_mib_and_no_more(daemon):
+    actor = spawn(daemon, "Crate")
     frame = b'{"props": {"notes": "%s"}}'
     room = 16 * MIB - len(frame % b"")
-    status, answer = lab.http("PATCH", f"{ACTORS}/{actor}", frame % (b"a" * (room + 1)))
+    status, answer = daemon.http("PATCH", f"{ACTORS}/{actor}", frame % (b"a" * (room + 1)))
     assert status == 413 and "16 MiB" in answer["error"]
-    assert props_of(lab, actor)["notes"] == ""
-    lab.api("PATCH", f"{ACTORS}/{actor}", frame % (b"a" * room))
-    assert len(props_of(lab, actor)["notes"]) == room
-    lab.api("DELETE", f"{ACTORS}/{actor}")
+    assert props_of(daemon, actor)["notes"] == ""
+    daemon.api("PATCH", f"{ACTORS}/{actor}", frame % (b"a" * room))
+    assert len(props_of(daemon, actor)["notes"]) == room
+    daemon.api("DELETE", f"{ACTORS}/{actor}")

@@ -7,63 +7,63 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from harness import FREE_PORTS, PATIENCE_S, ROOT, TROUPED, assert_fails, run, wait_for
-from lab import ACTORS, LAB, WORLD, patch, props_of, spawn, wait_ticks
+from crates import ACTORS, CRATES, WORLD, patch, props_of, spawn, wait_ticks
+from harness import FREE_PORTS, TIMEOUT_S, ROOT, TROUPED, assert_fails, run, wait_for
 
 
 @pytest.fixture
-def lab(start_daemon):
-    return start_daemon(*LAB)
+def daemon(start_daemon):
+    return start_daemon(*CRATES)
 
 
-def test_worlds_open_take_players_and_close(lab, tmp_path):
+def test_worlds_open_take_players_and_close(daemon, tmp_path):
     level = tmp_path / "yard.json"
     level.write_text(json.dumps({"actors": [{"class": "Crate", "name": "first", "props": {"weight": 9}}]}))
-    assert lab.http("POST", "/v1/worlds", {"name": "yard", "level": str(level)})[0] == 201
-    assert lab.api("GET", "/v1/worlds/yard/actors/first")["props"]["weight"] == 9
+    assert daemon.http("POST", "/v1/worlds", {"name": "yard", "level": str(level)})[0] == 201
+    assert daemon.api("GET", "/v1/worlds/yard/actors/first")["props"]["weight"] == 9
     for body, code in (({"name": "yard"}, 409), ({"name": "../x"}, 400), ({}, 400),
                        ({"name": "lost", "level": str(tmp_path / "none.json")}, 400)):
-        assert lab.http("POST", "/v1/worlds", body)[0] == code
-    assert [world["name"] for world in lab.api("GET", "/v1/worlds")["worlds"]] == ["main", "yard"]
+        assert daemon.http("POST", "/v1/worlds", body)[0] == code
+    assert [world["name"] for world in daemon.api("GET", "/v1/worlds")["worlds"]] == ["main", "yard"]
 
-    player = lab.join()
-    lab.api("POST", f"/v1/clients/{player.ready['client']}/move", {"world": "yard"})
+    player = daemon.join()
+    daemon.api("POST", f"/v1/clients/{player.ready['client']}/move", {"world": "yard"})
     player.expect("spawn", class_="Crate")
-    assert lab.http("DELETE", "/v1/worlds/yard")[0] == 204
+    assert daemon.http("DELETE", "/v1/worlds/yard")[0] == 204
     player.expect("closed")
-    assert lab.http("DELETE", WORLD)[0] == 409
+    assert daemon.http("DELETE", WORLD)[0] == 409
 
 
-def test_a_paused_world_stands_still_and_still_replicates(lab):
-    player, counter, crate = lab.join(), spawn(lab, "Counter"), spawn(lab, "Crate")
-    assert lab.api("POST", f"{WORLD}/pause")["paused"]
-    ticks = props_of(lab, counter)["ticks"]
+def test_a_paused_world_stands_still_and_still_replicates(daemon):
+    player, counter, crate = daemon.join(), spawn(daemon, "Counter"), spawn(daemon, "Crate")
+    assert daemon.api("POST", f"{WORLD}/pause")["paused"]
+    ticks = props_of(daemon, counter)["ticks"]
     player.expect("spawn", id=crate)
-    patch(lab, crate, weight=3)
+    patch(daemon, crate, weight=3)
     player.expect("update", id=crate, props={"weight": 3})
 
-    lab.api("POST", f"{WORLD}/pause", {"seconds": 0.001})  # does not cut the open-ended pause short
-    wait_ticks(lab, 3)
-    assert props_of(lab, counter)["ticks"] == ticks
-    assert not lab.api("POST", f"{WORLD}/resume")["paused"]
-    wait_for(lambda: props_of(lab, counter)["ticks"] > ticks)
+    daemon.api("POST", f"{WORLD}/pause", {"seconds": 0.001})  # does not cut the open-ended pause short
+    wait_ticks(daemon, 3)
+    assert props_of(daemon, counter)["ticks"] == ticks
+    assert not daemon.api("POST", f"{WORLD}/resume")["paused"]
+    wait_for(lambda: props_of(daemon, counter)["ticks"] > ticks)
 
-    assert lab.api("POST", f"{WORLD}/pause", {"seconds": 0.001})["paused"]
-    wait_for(lambda: not lab.api("GET", WORLD)["paused"])
+    assert daemon.api("POST", f"{WORLD}/pause", {"seconds": 0.001})["paused"]
+    wait_for(lambda: not daemon.api("GET", WORLD)["paused"])
 
 
-def test_a_minted_token_joins_and_a_kick_says_why(lab, tmp_path):
+def test_a_minted_token_joins_and_a_kick_says_why(daemon, tmp_path):
     client = str(2**64 - 1)
-    (tmp_path / "token").write_text(lab.api("POST", "/v1/tokens", {"client": client, "name": "Zoë"})["token"])
-    player, other = lab.join("--token", tmp_path / "token"), lab.join()
-    first = lab.api("GET", "/v1/clients?limit=1")
+    (tmp_path / "token").write_text(daemon.api("POST", "/v1/tokens", {"client": client, "name": "Zoë"})["token"])
+    player, other = daemon.join("--token", tmp_path / "token"), daemon.join()
+    first = daemon.api("GET", "/v1/clients?limit=1")
     assert [found["id"] for found in first["clients"]] == [other.ready["client"]]
-    [found] = lab.api("GET", f"/v1/clients?after={first['next']}")["clients"]
+    [found] = daemon.api("GET", f"/v1/clients?after={first['next']}")["clients"]
     assert {"id": client, "name": "Zoë", "world": "main", "pawn": player.ready["pawn"]}.items() <= found.items()
 
-    assert lab.http("DELETE", f"/v1/clients/{client}?reason=too%20loud")[0] == 204
+    assert daemon.http("DELETE", f"/v1/clients/{client}?reason=too%20loud")[0] == 204
     assert "too loud" in json.dumps(player.expect("closed"))
-    assert lab.http("DELETE", f"/v1/clients/{client}")[0] == 404
+    assert daemon.http("DELETE", f"/v1/clients/{client}")[0] == 404
     assert other.running
 
 
@@ -71,14 +71,14 @@ def assert_turned_away(daemon, *flags):
     assert "banned" in json.dumps(daemon.join(*flags, wait=False).expect("closed"))
 
 
-def test_a_ban_disconnects_and_outlasts_a_restart_until_lifted(lab, start_daemon):
-    banned, other = lab.join("--client-id", "7"), lab.join("--client-id", "8")
-    assert lab.http("POST", "/v1/bans", {"client": "7", "reason": "cheating"})[0] == 201
+def test_a_ban_disconnects_and_outlasts_a_restart_until_lifted(daemon, start_daemon):
+    banned, other = daemon.join("--client-id", "7"), daemon.join("--client-id", "8")
+    assert daemon.http("POST", "/v1/bans", {"client": "7", "reason": "cheating"})[0] == 201
     assert "banned: cheating" in json.dumps(banned.expect("closed"))
     assert other.running
-    assert lab.stop() == 0
+    assert daemon.stop() == 0
 
-    again = start_daemon(*LAB, data=lab.data)
+    again = start_daemon(*CRATES, data=daemon.data)
     assert_turned_away(again, "--client-id", "7")
     again.api("DELETE", "/v1/bans/7")
     again.join("--client-id", "7")
@@ -88,7 +88,7 @@ def test_a_ban_disconnects_and_outlasts_a_restart_until_lifted(lab, start_daemon
 
 def test_stored_bans_of_version_1_load_and_expire(start_daemon, tmp_path):
     shutil.copy(ROOT / "tests/server/admin/bans-v1.json", tmp_path / "bans.json")
-    daemon = start_daemon(*LAB, data=tmp_path)
+    daemon = start_daemon(*CRATES, data=tmp_path)
     assert daemon.api("GET", "/v1/bans")["bans"] == [
         {"client": "7", "reason": "cheating", "until": None},
         {"address": "2001:db8::1", "reason": None, "until": 32503680000},
@@ -98,34 +98,34 @@ def test_stored_bans_of_version_1_load_and_expire(start_daemon, tmp_path):
 
 def test_a_damaged_ban_list_stops_the_start(tmp_path):
     (tmp_path / "bans.json").write_text('{"version": 1, "bans": {"somebody": {}}}')
-    assert_fails(run(TROUPED, *LAB, "--data", tmp_path, *FREE_PORTS), 1, "bans.json", "somebody")
+    assert_fails(run(TROUPED, *CRATES, "--data", tmp_path, *FREE_PORTS), 1, "bans.json", "somebody")
 
 
-def test_bans_made_at_once_are_all_kept_and_one_that_cannot_be_stored_is_not(lab):
+def test_bans_made_at_once_are_all_kept_and_one_that_cannot_be_stored_is_not(daemon):
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda client: lab.api("POST", "/v1/bans", {"client": client}), range(1, 7)))
-    stored = lab.data / "bans.json"
+        list(pool.map(lambda client: daemon.api("POST", "/v1/bans", {"client": client}), range(1, 7)))
+    stored = daemon.data / "bans.json"
     assert sorted(json.loads(stored.read_text())["bans"]) == list("123456")
     stored.unlink()
     stored.mkdir()
-    assert lab.http("POST", "/v1/bans", {"client": 9})[0] == 500
-    assert len(lab.api("GET", "/v1/bans")["bans"]) == 6
+    assert daemon.http("POST", "/v1/bans", {"client": 9})[0] == 500
+    assert len(daemon.api("GET", "/v1/bans")["bans"]) == 6
 
 
-def test_stuck_http_clients_hold_up_neither_ticks_nor_requests_nor_the_exit(lab):
-    crate = spawn(lab, "Crate", notes="a" * 8_000_000)
-    host, port = lab.info["admin"].rsplit(":", 1)
-    headers = f"Host: x\r\nAuthorization: Bearer {(lab.data / 'admin.token').read_text().strip()}\r\n"
+def test_stuck_http_clients_hold_up_neither_ticks_nor_requests_nor_the_exit(daemon):
+    crate = spawn(daemon, "Crate", notes="a" * 8_000_000)
+    host, port = daemon.info["admin"].rsplit(":", 1)
+    headers = f"Host: x\r\nAuthorization: Bearer {(daemon.data / 'admin.token').read_text().strip()}\r\n"
     beginnings = [f"GET {ACTORS}/{crate} HTTP/1.1\r\n{headers}\r\n"]  # and the answer is never read
     beginnings += ["", "GET /v1/sta", f"POST {ACTORS} HTTP/1.1\r\n{headers}Content-Length: 99\r\n\r\n{{"] * 30
     with ExitStack() as sockets:
         for beginning in beginnings:
-            sockets.enter_context(socket.create_connection((host, port), PATIENCE_S)).sendall(beginning.encode())
-        wait_ticks(lab, 3)
-        lab.join().expect("spawn", id=crate)
-        assert lab.stop() == 0
+            sockets.enter_context(socket.create_connection((host, port), TIMEOUT_S)).sendall(beginning.encode())
+        wait_ticks(daemon, 3)
+        daemon.join().expect("spawn", id=crate)
+        assert daemon.stop() == 0
 
 
-def test_a_taken_admin_port_is_named(lab, tmp_path):
-    result = run(TROUPED, *LAB, "--data", tmp_path, *FREE_PORTS, "--admin", lab.info["admin"])
-    assert_fails(result, 1, "admin.listen", lab.info["admin"], "in use")
+def test_a_taken_admin_port_is_named(daemon, tmp_path):
+    result = run(TROUPED, *CRATES, "--data", tmp_path, *FREE_PORTS, "--admin", daemon.info["admin"])
+    assert_fails(result, 1, "admin.listen", daemon.info["admin"], "in use")

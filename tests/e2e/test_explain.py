@@ -7,8 +7,8 @@ import struct
 from contextlib import closing
 
 import pytest
+from crates import CRATES, WORLD, patch, spawn
 from harness import assert_fails, wait_for
-from lab import LAB, WORLD, patch, spawn
 
 
 class Asker:
@@ -28,7 +28,7 @@ class Asker:
 
 @pytest.fixture(scope="module")
 def asker(start_shared_daemon):
-    return Asker(start_shared_daemon(*LAB, "--set", "net.timeout=120"))
+    return Asker(start_shared_daemon(*CRATES, "--set", "net.timeout=120"))
 
 
 def test_current_means_that_the_client_has_it(asker):
@@ -110,7 +110,7 @@ def states_on_map(daemon):
 
 
 def test_over_budget_gives_the_budget_is_counted_and_shows_on_the_map(start_daemon):
-    asker = Asker(start_daemon(*LAB, "--set", "net.rate_max=8000", "--set", "net.rate_min=8000"))
+    asker = Asker(start_daemon(*CRATES, "--set", "net.rate_max=8000", "--set", "net.rate_min=8000"))
     spawn(asker.daemon, "Crate", net_dormancy="DormantAll")
     wait_for(lambda: states_on_map(asker.daemon) == {"awake", "dormant", "server only"})
     counters = [spawn(asker.daemon, "Counter", noise_length=400) for _ in range(30)]
@@ -141,7 +141,7 @@ def test_the_command_prints_the_reason_and_the_numbers(asker):
 
 
 def test_expected_holds_what_is_relevant_and_permitted_once_all_has_settled(start_daemon):
-    asker = Asker(start_daemon(*LAB))
+    asker = Asker(start_daemon(*CRATES))
     daemon, path = asker.daemon, f"/v1/clients/{asker.client}/expected"
     mine = spawn(daemon, "Crate", code=1, owner=asker.player.ready["controller"])
     near, far = spawn(daemon, "Crate", code=2, twin=mine), spawn(daemon, "Crate", location={"x": 900})

@@ -7,7 +7,7 @@ from itertools import pairwise
 from signal import SIGINT, SIGTERM
 
 import pytest
-from harness import FREE_PORTS, PATIENCE_S, TROUPED, assert_fails, game, given_time, run, wait_for
+from harness import FREE_PORTS, TIMEOUT_S, TROUPED, assert_fails, game, given_time, run, wait_for
 from mock_agones import COUNTER, HostPort, Sidecar
 
 
@@ -37,7 +37,7 @@ def test_systemd_hears_ready_once_then_the_watchdog_then_stopping(start_daemon, 
     name = f"@troupe-test-{uuid.uuid4()}" if abstract else str(tmp_path / "n")
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(name.replace("@", "\0"))
-        systemd.settimeout(PATIENCE_S)
+        systemd.settimeout(TIMEOUT_S)
         # The socket may hold only ten notices, so a faster watchdog could crowd out the last.
         daemon = start_daemon(env={"NOTIFY_SOCKET": name, "WATCHDOG_USEC": "2000000"}, wait=False)
         assert systemd.recv(999).startswith(b"READY=1\n") and (daemon.data / "server.json").exists()

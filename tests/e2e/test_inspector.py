@@ -5,8 +5,8 @@ import os
 import shutil
 
 import pytest
+from crates import ACTORS, CRATES, WORLD, patch, props_of
 from harness import wait_for
-from lab import ACTORS, LAB, WORLD, patch, props_of
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
@@ -52,7 +52,7 @@ def page(start_shared_daemon, tmp_path_factory):
               for name, (x, y) in places.items()]
     level = tmp_path_factory.mktemp("level") / "crates.json"
     level.write_text(json.dumps({"actors": actors + [{"class": "Counter"}]}))
-    daemon = start_shared_daemon(*LAB, "--level", level)
+    daemon = start_shared_daemon(*CRATES, "--level", level)
     daemon.join("--name", MARKUP)
 
     options = webdriver.ChromeOptions()

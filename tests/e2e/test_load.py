@@ -9,20 +9,21 @@ CROWD = ("--game", game("bench"), "--set", "game.clients=41", "--set", "game.mov
 
 
 def test_steady_ticks_allocate_nothing(start_daemon, tmp_path):
-    tally = tmp_path / "tally"
-    tally.write_bytes(bytes(8))
-    daemon = start_daemon(*CROWD, env={"LD_PRELOAD": str(BUILD / "tests/tally.so"), "ALLOCATION_TALLY": str(tally)})
+    counter = tmp_path / "counter"
+    counter.write_bytes(bytes(8))
+    daemon = start_daemon(*CROWD, env={"LD_PRELOAD": str(BUILD / "tests/count_allocations.so"),
+                                       "ALLOCATION_COUNT_FILE": str(counter)})
     bots = daemon.adopt(Process(TROUPE, "bots", "--data", daemon.data, "--count", 40, "--json", "--progress"))
     bots.wait_until(lambda: '"open"' in bots.stdout, "every bot to join")
     player = daemon.join()
-    assert any(tally.read_bytes()), "the counter is not in the daemon"
+    assert any(counter.read_bytes()), "the counter is not in the daemon"
 
     # Buffers grow whenever a new peak is reached, so this waits for 60 ticks in a row. One allocation for each
     # packet, actor or tick would never allow that.
     since = {}
 
     def has_been_still():
-        count, tick = tally.read_bytes(), player.events[-1].get("tick")
+        count, tick = counter.read_bytes(), player.events[-1].get("tick")
         return tick and tick - since.setdefault(count, tick) >= 60
     daemon.wait_until(has_been_still, "60 ticks without an allocation")
     assert bots.stop(signal.SIGINT) == 0

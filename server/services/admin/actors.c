@@ -54,11 +54,10 @@ static tr_status begin_listing(tr_exchange *exchange, listing *self) {
         return tr_fail(exchange->error, TR_ERR_INVALID, "after is \"%.40s\"; expected an actor's id", after);
     }
     self->cls = TR_CLASS(tr_actor);
-    tr_status status = tr_exchange_limit(exchange, &self->page.limit);
-    if (status != TR_OK || !name) return status;
+    TR_TRY(tr_exchange_limit(exchange, &self->page.limit));
+    if (!name) return TR_OK;
 
-    status = tr_lookup_class(tr_game_registry(tr_host_game(exchange->host)->game), name, &self->cls, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_lookup_class(tr_game_registry(tr_host_game(exchange->host)->game), name, &self->cls, exchange->error));
     if (tr_class_is(self->cls, TR_CLASS(tr_actor)) || tr_class_is(self->cls, TR_CLASS(tr_component))) return TR_OK;
     return tr_fail(exchange->error, TR_ERR_TYPE, "%s is not a class of actors or components", name);
 }
@@ -79,8 +78,7 @@ static bool choose_actors(tr_exchange *exchange, listing *self) {
 
 tr_status tr_route_list_actors(tr_exchange *exchange) {
     listing *self = tr_request_state(exchange->request, sizeof *self, tr_page_clear);
-    tr_status status = self->cls ? TR_OK : begin_listing(exchange, self);
-    if (status != TR_OK) return status;
+    if (!self->cls) TR_TRY(begin_listing(exchange, self));
     if (!tr_exchange_has_begun_list(exchange) && !choose_actors(exchange, self))
         return tr_request_yield(exchange->request);
 
@@ -184,24 +182,21 @@ tr_status tr_route_patch_actor(tr_exchange *exchange) {
         return tr_fail(exchange->error, TR_ERR_INVALID, "the body must be {\"props\": {NAME: VALUE, ...}}");
     }
     staging *values = tr_request_state(exchange->request, sizeof *values, clear_staging);
-    tr_status status = stage_props(exchange, values, exchange->object);
-    if (status != TR_OK) return status;
+    TR_TRY(stage_props(exchange, values, exchange->object));
     apply_staged(values, tr_object_edit(exchange->object));
     return tr_exchange_answer(exchange, describe_id(exchange->object));
 }
 
 tr_status tr_route_spawn(tr_exchange *exchange) {
     const char *name = NULL;
-    tr_status status = tr_field_text(exchange->body, "class", sizeof exchange->name, &name, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_field_text(exchange->body, "class", sizeof exchange->name, &name, exchange->error));
     if (!name) return tr_fail(exchange->error, TR_ERR_INVALID, "\"class\" is missing");
 
     const tr_class *cls;
     staging *values = tr_request_state(exchange->request, sizeof *values, clear_staging);
-    status = tr_lookup_class(tr_game_registry(tr_host_game(exchange->host)->game), name, &cls, exchange->error);
-    if (status == TR_OK) status = tr_class_check_spawnable(cls, exchange->error);
-    if (status == TR_OK) status = stage_props(exchange, values, cls->defaults);
-    if (status != TR_OK) return TR_ERR_INVALID;
+    TR_TRY(tr_lookup_class(tr_game_registry(tr_host_game(exchange->host)->game), name, &cls, exchange->error));
+    if (tr_class_check_spawnable(cls, exchange->error) != TR_OK) return TR_ERR_INVALID;
+    TR_TRY(stage_props(exchange, values, cls->defaults));
 
     void *actor = TR_SPAWN_CLASS(cls, exchange->world, .deferred = true);
     apply_staged(values, actor);

@@ -2,6 +2,7 @@
 
 #include <troupe/json.h>
 
+#include "base/try.h"
 #include "server/services/admin/bans.h"
 #include "server/services/admin/describe.h"
 #include "server/services/admin/routes.h"
@@ -10,14 +11,14 @@
 static void destroy(void *state) {
     tr_admin *admin = state;
     tr_bans_destroy(admin->bans);
-    tr_history_destroy(admin->history);
+    tr_tick_history_destroy(admin->history);
     tr_vector_free(&admin->pauses);
     tr_string_free(&admin->schema);
     free(admin);
 }
 
 /* Changes leave a trail in the log. */
-static void note_answer(void *state, const tr_request *request) {
+static void log_answer(void *state, const tr_request *request) {
     tr_admin *admin = state;
     admin->answers[request->code / 100]++;
     bool notable = request->takes_body || request->code == 401;
@@ -27,13 +28,13 @@ static void note_answer(void *state, const tr_request *request) {
 
 static tr_status serve(tr_admin *admin, tr_error *error) {
     tr_host *host = admin->host;
-    tr_http_handlers handlers = {admin, tr_router_route, tr_router_handle, note_answer, destroy};
+    tr_http_handlers handlers = {admin, tr_router_route, tr_router_handle, log_answer, destroy};
     admin->http = tr_http_open(tr_host_loop(host), &tr_host_settings(host)->admin.listen, &handlers, error);
     if (!admin->http) return tr_fail_within(error, TR_ERR_IO, "admin.listen");
     tr_address address = tr_host_settings(host)->admin.listen;
     address.port = tr_http_port(admin->http);
     tr_host_set_admin_address(host, &address);
-    admin->history = tr_history_create();
+    admin->history = tr_tick_history_create();
 
     json_t *schema = tr_describe_registry(tr_game_registry(tr_host_game(host)->game));
     tr_json_print(schema, 0, &admin->schema);
@@ -42,11 +43,15 @@ static tr_status serve(tr_admin *admin, tr_error *error) {
 }
 
 /* Bans hold even while the API is switched off. */
+static tr_status load_and_serve(tr_admin *admin, tr_error *error) {
+    TR_TRY(tr_bans_load(admin->host, &admin->bans, error));
+    return tr_host_settings(admin->host)->admin.listen.family == TR_ADDRESS_NONE ? TR_OK : serve(admin, error);
+}
+
 static tr_status start(tr_host *host, void **state, tr_error *error) {
     tr_admin *admin = tr_alloc(1, sizeof *admin);
     *admin = (tr_admin){.host = host, .started_ns = uv_hrtime(), .started_unix_s = tr_unix_s()};
-    tr_status status = tr_bans_load(host, &admin->bans, error);
-    if (status == TR_OK && tr_host_settings(host)->admin.listen.family != TR_ADDRESS_NONE) status = serve(admin, error);
+    tr_status status = load_and_serve(admin, error);
     if (status == TR_OK) {
         *state = admin;
     } else {
@@ -67,7 +72,7 @@ static tr_status admit(void *state, const tr_session *session, tr_error *error) 
 static void after_tick(void *state) {
     tr_admin *admin = state;
     if (!admin->http) return;
-    tr_history_note_tick(admin->history, admin->host);
+    tr_tick_history_note_tick(admin->history, admin->host);
     tr_admin_end_pauses(admin, uv_hrtime());
 }
 

@@ -1,6 +1,8 @@
 /* What handlers use to answer, and to page their lists. */
+#include <assert.h>
 #include <troupe/json.h>
 
+#include "base/try.h"
 #include "server/services/admin/routes.h"
 
 tr_status tr_exchange_answer(tr_exchange *exchange, json_t *json) {
@@ -19,6 +21,7 @@ void tr_exchange_begin_list(tr_exchange *exchange, json_t *head, const char *key
     tr_json_print(head, 0, text);
     json_decref(head);
     text->length -= strlen("]}");
+    assert(text->data[text->length - 1] == '['); /* the list is the last member, and is left open */
     exchange->request->content_type = "application/json";
 }
 
@@ -41,8 +44,8 @@ tr_status tr_exchange_end_list(tr_exchange *exchange) {
 tr_status tr_exchange_limit(tr_exchange *exchange, uint32_t *limit) {
     const char *text = tr_request_query(exchange->request, "limit");
     uint64_t wanted = TR_PAGE_DEFAULT;
-    tr_status status = text ? tr_parse_count("limit", text, &wanted, exchange->error) : TR_OK;
-    if (status == TR_OK && wanted == 0) status = tr_fail(exchange->error, TR_ERR_RANGE, "limit must be 1 or more");
+    if (text) TR_TRY(tr_parse_count("limit", text, &wanted, exchange->error));
+    if (wanted == 0) return tr_fail(exchange->error, TR_ERR_RANGE, "limit must be 1 or more");
     *limit = (uint32_t)TR_MIN(wanted, TR_PAGE_MAX);
-    return status;
+    return TR_OK;
 }

@@ -2,9 +2,11 @@
 #include "server/services/admin/bans.h"
 
 #include <arpa/inet.h>
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/try.h"
 #include "server/services/admin/routes.h"
 
 enum { REASON_MAX = 200, BAN_SECONDS_MAX = 1000 * 1000 * 1000 };
@@ -73,19 +75,23 @@ static json_t *copy_in_force(json_t *list) {
     return copy;
 }
 
+static tr_status check_stored(const json_t *ban, tr_error *error) {
+    const char *reason;
+    uint64_t until;
+    TR_TRY(tr_field_text(ban, "reason", REASON_MAX, &reason, error));
+    return tr_field_count(ban, "until", &until, error);
+}
+
 static tr_status read_list(tr_bans *bans, json_t *stored, tr_error *error) {
     if (!json_is_object(stored)) return tr_fail(error, TR_ERR_INVALID, "\"bans\" must be an object");
-    const char *text, *reason;
+    const char *text;
     json_t *ban;
     json_object_foreach(stored, text, ban) {
         ban_key key;
-        uint64_t until;
         if (!parse_key(text, &key) || !json_is_object(ban)) {
             return tr_fail(error, TR_ERR_INVALID, "\"%.64s\" is not a ban on a client id or an IP address", text);
         }
-        tr_status status = tr_field_text(ban, "reason", REASON_MAX, &reason, error);
-        if (status == TR_OK) status = tr_field_count(ban, "until", &until, error);
-        if (status != TR_OK) return tr_fail_within(error, status, "%s", text);
+        if (check_stored(ban, error) != TR_OK) return tr_fail_within(error, TR_ERR_INVALID, "%s", text);
         json_object_set(bans->list, key.text, ban);
     }
     return TR_OK;
@@ -128,9 +134,9 @@ tr_status tr_bans_check(const tr_bans *bans, const tr_session *session, tr_error
 static void disconnect_banned(const tr_bans *bans) {
     tr_host *host = bans->host;
     for (uint32_t i = tr_host_sessions(host)->count; i-- > 0;) {
-        tr_error verdict;
-        if (tr_bans_check(bans, tr_host_sessions(host)->items[i], &verdict) == TR_OK) continue;
-        tr_sessions_disconnect(tr_host_net(host), tr_host_sessions(host)->items[i], TR_CLOSE_KICKED, verdict.message);
+        tr_error refusal;
+        if (tr_bans_check(bans, tr_host_sessions(host)->items[i], &refusal) == TR_OK) continue;
+        tr_sessions_disconnect(tr_host_net(host), tr_host_sessions(host)->items[i], TR_CLOSE_KICKED, refusal.message);
     }
 }
 
@@ -160,6 +166,7 @@ static void on_written(uv_work_t *work, int unused) {
 }
 
 static tr_status begin_change(tr_bans *bans, tr_request *request, json_t *list) {
+    assert(!bans->change.request); /* one change at a time, or the later would undo the earlier */
     bans->change = (change){.work.data = bans, .request = request, .list = list};
     uv_queue_work(tr_host_loop(bans->host), &bans->change.work, write_on_worker, on_written);
     return tr_request_defer(request);
@@ -186,8 +193,7 @@ tr_status tr_route_list_bans(tr_exchange *exchange) {
 
 static tr_status read_target(const tr_exchange *exchange, ban_key *key) {
     const char *address = NULL;
-    tr_status status = tr_field_text(exchange->body, "address", sizeof key->text, &address, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_field_text(exchange->body, "address", sizeof key->text, &address, exchange->error));
     const json_t *client = json_object_get(exchange->body, "client");
     if (!address == (!client || json_is_null(client))) {
         return tr_fail(exchange->error, TR_ERR_INVALID, "give either \"client\" or \"address\"");
@@ -196,9 +202,9 @@ static tr_status read_target(const tr_exchange *exchange, ban_key *key) {
     if (address) return tr_fail(exchange->error, TR_ERR_INVALID, "\"%s\" is not an IP address without a port", address);
 
     uint64_t client_id = 0;
-    status = tr_field_count(exchange->body, "client", &client_id, exchange->error);
+    TR_TRY(tr_field_count(exchange->body, "client", &client_id, exchange->error));
     *key = key_of_client(client_id);
-    return status;
+    return TR_OK;
 }
 
 tr_status tr_route_ban(tr_exchange *exchange) {
@@ -208,11 +214,9 @@ tr_status tr_route_ban(tr_exchange *exchange) {
     ban_key key;
     const char *reason = NULL;
     double seconds = 0;
-    tr_status status = read_target(exchange, &key);
-    if (status == TR_OK) status = tr_field_text(exchange->body, "reason", REASON_MAX, &reason, exchange->error);
-    if (status == TR_OK)
-        status = tr_field_number(exchange->body, "seconds", 1, BAN_SECONDS_MAX, &seconds, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(read_target(exchange, &key));
+    TR_TRY(tr_field_text(exchange->body, "reason", REASON_MAX, &reason, exchange->error));
+    TR_TRY(tr_field_number(exchange->body, "seconds", 1, BAN_SECONDS_MAX, &seconds, exchange->error));
 
     json_t *list = copy_in_force(bans->list);
     json_t *until = seconds > 0 ? tr_json_count(tr_unix_s() + (uint64_t)ceil(seconds)) : json_null();

@@ -1,6 +1,7 @@
 /* The route that calls an actor's function, as the game itself would on the server. */
 #include <troupe/json.h>
 
+#include "base/try.h"
 #include "server/services/admin/members.h"
 #include "server/services/admin/routes.h"
 
@@ -45,12 +46,11 @@ tr_status tr_route_call(tr_exchange *exchange) {
     if (tr_lookup_function(exchange->object->cls, exchange->name, &function, exchange->error) != TR_OK)
         return TR_ERR_NOT_FOUND;
     json_t *args = NULL;
-    tr_status status = tr_field_object(exchange->body, "args", &args, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_field_object(exchange->body, "args", &args, exchange->error));
 
     tr_frame frame;
-    status = tr_frame_init(&frame, function, NULL, exchange->error);
-    if (status == TR_OK) status = call_with(exchange, &frame, args);
+    TR_TRY(tr_frame_init(&frame, function, NULL, exchange->error));
+    tr_status status = call_with(exchange, &frame, args);
     tr_frame_destroy(&frame);
     return status;
 }

@@ -1,4 +1,5 @@
 /* The routes about players: their tokens, their connections, and where they are. */
+#include "base/try.h"
 #include "replication/authority/inspect.h"
 #include "server/services/admin/page.h"
 #include "server/services/admin/routes.h"
@@ -44,9 +45,8 @@ static tr_status choose_clients(tr_exchange *exchange, tr_page *page) {
                *after = tr_request_query(exchange->request, "after");
     const tr_hosted_world *hosted = world ? tr_host_find_world(exchange->host, world) : NULL;
     if (world && !hosted) return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "there is no world \"%.64s\"", world);
-    tr_status status = tr_exchange_limit(exchange, &page->limit);
-    if (status == TR_OK && after) status = tr_parse_count("after", after, &page->after, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_exchange_limit(exchange, &page->limit));
+    if (after) TR_TRY(tr_parse_count("after", after, &page->after, exchange->error));
 
     page->has_after = after != NULL;
     const tr_session_list *sessions = hosted ? &hosted->sessions : tr_host_sessions(exchange->host);
@@ -59,8 +59,7 @@ static tr_status choose_clients(tr_exchange *exchange, tr_page *page) {
 
 tr_status tr_route_list_clients(tr_exchange *exchange) {
     tr_page *page = tr_request_state(exchange->request, sizeof *page, tr_page_clear);
-    tr_status status = tr_exchange_has_begun_list(exchange) ? TR_OK : choose_clients(exchange, page);
-    if (status != TR_OK) return status;
+    if (!tr_exchange_has_begun_list(exchange)) TR_TRY(choose_clients(exchange, page));
 
     while (page->taken < page->ids.count) {
         const tr_session *session = tr_sessions_find(tr_host_net(exchange->host), page->ids.items[page->taken++]);
@@ -76,8 +75,7 @@ tr_status tr_route_get_client(tr_exchange *exchange) {
 
 tr_status tr_route_kick(tr_exchange *exchange) {
     const char *reason = tr_request_query(exchange->request, "reason");
-    tr_status status = tr_field_text(exchange->body, "reason", TR_CLOSE_TEXT_MAX, &reason, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_field_text(exchange->body, "reason", TR_CLOSE_TEXT_MAX, &reason, exchange->error));
     tr_sessions_disconnect(tr_host_net(exchange->host), exchange->session, TR_CLOSE_KICKED,
                            reason ? reason : "kicked by an operator");
     return TR_OK;
@@ -85,21 +83,17 @@ tr_status tr_route_kick(tr_exchange *exchange) {
 
 tr_status tr_route_move(tr_exchange *exchange) {
     const char *world = NULL, *options = NULL;
-    tr_status status = tr_field_text(exchange->body, "world", TR_NAME_MAX, &world, exchange->error);
-    if (status == TR_OK)
-        status = tr_field_text(exchange->body, "options", TR_GAME_DATA_SIZE, &options, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_field_text(exchange->body, "world", TR_NAME_MAX, &world, exchange->error));
+    TR_TRY(tr_field_text(exchange->body, "options", TR_GAME_DATA_SIZE, &options, exchange->error));
     if (!world) return tr_fail(exchange->error, TR_ERR_INVALID, "\"world\" is missing");
     return tr_host_transfer(exchange->host, exchange->session->client_id, world, options, exchange->error);
 }
 
 static tr_status read_user_data(tr_exchange *exchange, uint8_t user_data[TR_USER_DATA_SIZE]) {
     const char *name = NULL, *world = NULL, *options = "";
-    tr_status status = tr_field_text(exchange->body, "name", TR_NAME_MAX, &name, exchange->error);
-    if (status == TR_OK) status = tr_field_text(exchange->body, "world", TR_NAME_MAX, &world, exchange->error);
-    if (status == TR_OK)
-        status = tr_field_text(exchange->body, "options", TR_GAME_DATA_SIZE, &options, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_field_text(exchange->body, "name", TR_NAME_MAX, &name, exchange->error));
+    TR_TRY(tr_field_text(exchange->body, "world", TR_NAME_MAX, &world, exchange->error));
+    TR_TRY(tr_field_text(exchange->body, "options", TR_GAME_DATA_SIZE, &options, exchange->error));
     if (world && !tr_host_find_world(exchange->host, world)) {
         return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "there is no world \"%s\"", world);
     }
@@ -110,12 +104,11 @@ tr_status tr_route_mint(tr_exchange *exchange) {
     uint8_t user_data[TR_USER_DATA_SIZE], token[TR_TOKEN_SIZE];
     tr_token_options options = {.client_id = tr_token_fresh_client_id(), .user_data = user_data};
     double seconds = tr_host_settings(exchange->host)->net.token_life;
-    tr_status status = tr_field_count(exchange->body, "client", &options.client_id, exchange->error);
-    if (status == TR_OK) status = tr_field_number(exchange->body, "seconds", 1, INT32_MAX, &seconds, exchange->error);
-    if (status == TR_OK) status = read_user_data(exchange, user_data);
+    TR_TRY(tr_field_count(exchange->body, "client", &options.client_id, exchange->error));
+    TR_TRY(tr_field_number(exchange->body, "seconds", 1, INT32_MAX, &seconds, exchange->error));
+    TR_TRY(read_user_data(exchange, user_data));
     options.life_s = (uint32_t)seconds;
-    if (status == TR_OK) status = tr_host_mint(exchange->host, options, token, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_host_mint(exchange->host, options, token, exchange->error));
 
     char text[TR_TOKEN_TEXT_SIZE];
     tr_token_to_base64(token, text);

@@ -1,4 +1,5 @@
 /* The route that says why a client does, or does not, have a value. */
+#include "base/try.h"
 #include "replication/authority/inspect.h"
 #include "server/services/admin/members.h"
 #include "server/services/admin/routes.h"
@@ -16,12 +17,12 @@ static json_t *describe_tick(uint64_t tick) {
     return tick ? tr_json_count(tick) : json_null();
 }
 
-static json_t *describe_verdict(tr_reason reason, const char *detail) {
+static json_t *describe_reason(tr_reason reason, const char *detail) {
     return json_pack("{s:s, s:s}", "reason", tr_reason_name(reason), "detail", detail);
 }
 
 static json_t *describe_explanation(tr_explanation why) {
-    json_t *json = describe_verdict(why.reason, why.detail);
+    json_t *json = describe_reason(why.reason, why.detail);
     json_object_set_new(json, "distance_m", tr_json_figure(why.distance_m));
     json_object_set_new(json, "cull_distance_m", tr_json_figure(why.cull_distance_m));
     json_object_set_new(json, "audience", describe_audience(why.audience));
@@ -41,14 +42,14 @@ static json_t *describe_explanation(tr_explanation why) {
 /* The scheduler knows only what can replicate to this client, so the rest is answered here. */
 static json_t *explain(const tr_session *session, const tr_object *object, const tr_property *property) {
     if (!session->world || session->world->world != tr_world_of(object)) {
-        return describe_verdict(TR_REASON_NOT_RELEVANT, "the client is not in the actor's world");
+        return describe_reason(TR_REASON_NOT_RELEVANT, "the client is not in the actor's world");
     }
     if (!tr_class_replicates(object->cls)) {
-        return describe_verdict(TR_REASON_NOT_RELEVANT, "its class has no replicated property and no RPC");
+        return describe_reason(TR_REASON_NOT_RELEVANT, "its class has no replicated property and no RPC");
     }
-    if (!tr_net_of(object)) return describe_verdict(TR_REASON_NOT_RELEVANT, "it was torn off, or is not yet in play");
+    if (!tr_net_of(object)) return describe_reason(TR_REASON_NOT_RELEVANT, "it was torn off, or is not yet in play");
     if (property && !(property->flags & TR_PROPERTY_REPLICATED)) {
-        return describe_verdict(TR_REASON_CONDITION, "the property is not marked Replicated");
+        return describe_reason(TR_REASON_CONDITION, "the property is not marked Replicated");
     }
     return describe_explanation(tr_connection_explain(session->connection, tr_net_of(object), property));
 }
@@ -69,8 +70,7 @@ tr_status tr_route_explain(tr_exchange *exchange) {
     const char *name = tr_request_query(exchange->request, "property");
     if (!client || !actor)
         return tr_fail(exchange->error, TR_ERR_INVALID, "%s is missing", client ? "actor" : "client");
-    tr_status status = tr_exchange_find_session(exchange, client);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_exchange_find_session(exchange, client));
     const tr_object *object = find_anywhere(exchange, actor);
     if (!object) return tr_fail(exchange->error, TR_ERR_NOT_FOUND, "there is no actor \"%.100s\"", actor);
     const tr_property *property = NULL;

@@ -1,13 +1,18 @@
 #include "server/services/admin/http.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <microhttpd.h>
 #include <troupe/json.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/try.h"
 #include "server/services/admin/fields.h"
 
+/*     RECEIVING -> WAITING <-> RUNNING
+ *         |           |
+ *      REFUSED     ANSWERED */
 typedef enum stage {
     STAGE_RECEIVING,
     STAGE_REFUSED, /* its body is read and dropped, since a client that is still sending would miss the answer */
@@ -17,20 +22,20 @@ typedef enum stage {
 } stage;
 
 /* One request and its answer. From the end of the body until the answer is ready, its connection is suspended. */
-typedef struct exchange {
+typedef struct transaction {
     tr_request request;
     tr_http *http;
     struct MHD_Connection *connection;
-    struct exchange *next; /* in the queue for a turn */
+    struct transaction *next; /* in the queue for a turn */
     stage stage;
     tr_status status;
     tr_string upload;
-    size_t received, charged; /* bytes of body, and those that count against TR_HTTP_BODIES_MAX */
+    size_t received, body_bytes; /* bytes of body, and those that count against TR_HTTP_BODIES_MAX */
     uint64_t turn_end_ns;
     uv_work_t work;
     void *state;
     void (*clear_state)(void *state);
-} exchange;
+} transaction;
 
 struct tr_http {
     tr_http_handlers handlers;
@@ -38,17 +43,17 @@ struct tr_http {
     uv_poll_t poll;
     uv_timer_t timer;
     uv_idle_t idle;
-    exchange *first, *last;
+    transaction *first, *last;
     uint64_t waiting_since_ns; /* the end of the last turn, or when the queue stopped being empty */
-    size_t charged;
+    size_t body_bytes;
     unsigned suspended, open_handles;
     bool closing;
 };
 
 static void on_idle(uv_idle_t *idle);
 
-static exchange *exchange_of(const tr_request *request) {
-    return (exchange *)request;
+static transaction *transaction_of(const tr_request *request) {
+    return (transaction *)request;
 }
 
 static void wake(tr_http *http) {
@@ -74,7 +79,7 @@ static unsigned code_of(tr_status status) {
 }
 
 /* Safe on any thread. Freeing a large tree takes as long as printing it, so that is done here too. */
-static void print_answer(exchange *self) {
+static void print_answer(transaction *self) {
     tr_request *request = &self->request;
     if (self->status != TR_OK) {
         json_decref(request->json);
@@ -92,7 +97,7 @@ static void print_answer(exchange *self) {
     request->json = request->body = NULL;
 }
 
-static enum MHD_Result send_answer(exchange *self) {
+static enum MHD_Result send_answer(transaction *self) {
     tr_request *request = &self->request;
     struct MHD_Response *response =
         MHD_create_response_from_buffer(request->text.length, request->text.data, MHD_RESPMEM_PERSISTENT);
@@ -108,7 +113,8 @@ static enum MHD_Result send_answer(exchange *self) {
     return result;
 }
 
-static void resume(exchange *self) {
+static void resume(transaction *self) {
+    assert(self->stage == STAGE_WAITING && self->http->suspended > 0);
     self->stage = STAGE_ANSWERED;
     self->http->suspended--;
     MHD_resume_connection(self->connection);
@@ -125,10 +131,10 @@ static void on_printed(uv_work_t *work, int status) {
 }
 
 void tr_request_finish(tr_request *request, tr_status status) {
-    exchange *self = exchange_of(request);
+    transaction *self = transaction_of(request);
     self->status = status;
     self->stage = STAGE_WAITING;
-    if (request->json || self->charged > 0) {
+    if (request->json || self->body_bytes > 0) {
         uv_queue_work(self->http->idle.loop, &self->work, print_on_worker, on_printed);
     } else { /* a health check must not wait for a worker that is stuck on a disk */
         print_answer(self);
@@ -139,7 +145,7 @@ void tr_request_finish(tr_request *request, tr_status status) {
 /* Taking turns. */
 
 void tr_request_retry(tr_request *request) {
-    exchange *self = exchange_of(request);
+    transaction *self = transaction_of(request);
     tr_http *http = self->http;
     self->stage = STAGE_WAITING;
     self->next = NULL;
@@ -155,16 +161,16 @@ tr_status tr_request_yield(tr_request *request) {
 }
 
 tr_status tr_request_defer(tr_request *request) {
-    exchange_of(request)->stage = STAGE_WAITING;
+    transaction_of(request)->stage = STAGE_WAITING;
     return TR_OK;
 }
 
 bool tr_request_is_late(const tr_request *request) {
-    return uv_hrtime() >= exchange_of(request)->turn_end_ns;
+    return uv_hrtime() >= transaction_of(request)->turn_end_ns;
 }
 
 void *tr_request_state(tr_request *request, size_t size, void (*clear)(void *state)) {
-    exchange *self = exchange_of(request);
+    transaction *self = transaction_of(request);
     if (!self->state) self->state = tr_alloc(1, size);
     self->clear_state = clear;
     return self->state;
@@ -178,7 +184,7 @@ static uint64_t turn_end_ns(const tr_http *http) {
 }
 
 static void give_turn(tr_http *http) {
-    exchange *self = http->first;
+    transaction *self = http->first;
     http->first = self->next;
     self->stage = STAGE_RUNNING;
     self->turn_end_ns = turn_end_ns(http);
@@ -191,7 +197,7 @@ static void give_turn(tr_http *http) {
 /* Receiving. */
 
 static void parse_on_worker(uv_work_t *work) {
-    exchange *self = work->data;
+    transaction *self = work->data;
     tr_request *request = &self->request;
     request->body = tr_json_parse(self->upload.data, self->upload.length, &request->error);
     tr_string_free(&self->upload);
@@ -204,7 +210,7 @@ static void parse_on_worker(uv_work_t *work) {
 
 static void on_parsed(uv_work_t *work, int status) {
     (void)status;
-    exchange *self = work->data;
+    transaction *self = work->data;
     if (self->status == TR_OK) {
         tr_request_retry(&self->request);
     } else {
@@ -212,11 +218,11 @@ static void on_parsed(uv_work_t *work, int status) {
     }
 }
 
-static void suspend_and_handle(exchange *self) {
+static void suspend_and_handle(transaction *self) {
     self->stage = STAGE_WAITING;
     self->http->suspended++;
     MHD_suspend_connection(self->connection);
-    if (self->charged > 0) {
+    if (self->body_bytes > 0) {
         uv_queue_work(self->http->idle.loop, &self->work, parse_on_worker, on_parsed);
     } else {
         self->request.body = json_object();
@@ -224,11 +230,11 @@ static void suspend_and_handle(exchange *self) {
     }
 }
 
-static void refuse(exchange *self, tr_status status) {
+static void refuse(transaction *self, tr_status status) {
     self->stage = STAGE_REFUSED;
     self->status = status;
-    self->http->charged -= self->charged;
-    self->charged = 0;
+    self->http->body_bytes -= self->body_bytes;
+    self->body_bytes = 0;
     tr_string_free(&self->upload);
     print_answer(self);
 }
@@ -238,13 +244,13 @@ static tr_status check_body_size(tr_request *request, uint64_t size) {
     return tr_fail(&request->error, TR_ERR_LIMIT, "the body is over the limit of %d MiB", TR_HTTP_BODY_MAX >> 20);
 }
 
-static enum MHD_Result take_piece(exchange *self, const char *piece, size_t size) {
+static enum MHD_Result receive_body(transaction *self, const char *piece, size_t size) {
     self->received += size;
     bool wanted = self->stage == STAGE_RECEIVING && self->request.takes_body;
     if (!wanted) return self->received <= TR_HTTP_BODIES_MAX ? MHD_YES : MHD_NO;
 
     tr_status status = check_body_size(&self->request, self->received);
-    if (status == TR_OK && self->http->charged + size > TR_HTTP_BODIES_MAX) {
+    if (status == TR_OK && self->http->body_bytes + size > TR_HTTP_BODIES_MAX) {
         status = tr_fail(&self->request.error, TR_ERR_FULL, "too many large requests are under way; try again");
     }
     if (status != TR_OK) {
@@ -252,19 +258,23 @@ static enum MHD_Result take_piece(exchange *self, const char *piece, size_t size
         return MHD_YES;
     }
     tr_string_append(&self->upload, piece, size);
-    self->charged += size;
-    self->http->charged += size;
+    self->body_bytes += size;
+    self->http->body_bytes += size;
     return MHD_YES;
 }
 
-static enum MHD_Result take_headers(exchange *self) {
+static tr_status route(const tr_http *http, tr_request *request, uint64_t body_size) {
+    TR_TRY(http->handlers.route(http->handlers.user, request));
+    return check_body_size(request, body_size);
+}
+
+static enum MHD_Result receive_headers(transaction *self) {
     tr_request *request = &self->request;
     const tr_http *http = self->http;
     const char *length = tr_request_header(request, "Content-Length");
     uint64_t size = length ? strtoull(length, NULL, 10) : 0;
 
-    tr_status status = http->handlers.route(http->handlers.user, request);
-    if (status == TR_OK) status = check_body_size(request, size);
+    tr_status status = route(http, request, size);
     if (status == TR_OK) return MHD_YES;
     refuse(self, status);
     return size > TR_HTTP_BODIES_MAX || tr_request_header(request, "Expect") ? send_answer(self) : MHD_YES;
@@ -275,19 +285,19 @@ static enum MHD_Result on_request(void *user, struct MHD_Connection *connection,
                                   const char *version, const char *piece, size_t *piece_size, void **slot) {
     (void)version;
     tr_http *http = user;
-    exchange *self = *slot;
+    transaction *self = *slot;
     if (self && self->stage == STAGE_ANSWERED) return send_answer(self);
     if (http->closing) return MHD_NO;
     if (!self) {
         *slot = self = tr_alloc(1, sizeof *self);
-        *self = (exchange){.request = {.method = method, .path = path}, .http = http, .connection = connection};
+        *self = (transaction){.request = {.method = method, .path = path}, .http = http, .connection = connection};
         self->work.data = self;
-        return take_headers(self);
+        return receive_headers(self);
     }
     if (*piece_size > 0) {
         size_t size = *piece_size;
         *piece_size = 0;
-        return take_piece(self, piece, size);
+        return receive_body(self, piece, size);
     }
     if (self->stage == STAGE_REFUSED) return send_answer(self);
     if (self->stage == STAGE_RECEIVING) suspend_and_handle(self);
@@ -299,9 +309,9 @@ static void on_completed(void *user, struct MHD_Connection *connection, void **s
     (void)connection;
     (void)why;
     tr_http *http = user;
-    exchange *self = *slot;
+    transaction *self = *slot;
     if (!self) return;
-    http->charged -= self->charged;
+    http->body_bytes -= self->body_bytes;
     if (self->clear_state) self->clear_state(self->state);
     free(self->state);
     tr_string_free(&self->upload);
@@ -311,11 +321,11 @@ static void on_completed(void *user, struct MHD_Connection *connection, void **s
 }
 
 const char *tr_request_header(const tr_request *request, const char *name) {
-    return MHD_lookup_connection_value(exchange_of(request)->connection, MHD_HEADER_KIND, name);
+    return MHD_lookup_connection_value(transaction_of(request)->connection, MHD_HEADER_KIND, name);
 }
 
 const char *tr_request_query(const tr_request *request, const char *key) {
-    const char *value = MHD_lookup_connection_value(exchange_of(request)->connection, MHD_GET_ARGUMENT_KIND, key);
+    const char *value = MHD_lookup_connection_value(transaction_of(request)->connection, MHD_GET_ARGUMENT_KIND, key);
     return value && *value ? value : NULL;
 }
 
@@ -335,7 +345,7 @@ static enum MHD_Result visit_key(void *user, enum MHD_ValueKind kind, const char
 
 const char *tr_request_query_key(const tr_request *request, unsigned index) {
     key_search search = {.to_skip = index};
-    MHD_get_connection_values(exchange_of(request)->connection, MHD_GET_ARGUMENT_KIND, visit_key, &search);
+    MHD_get_connection_values(transaction_of(request)->connection, MHD_GET_ARGUMENT_KIND, visit_key, &search);
     return search.key;
 }
 

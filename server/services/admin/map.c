@@ -4,6 +4,7 @@
 #include <troupe/attachment.h>
 #include <troupe/collision.generated.h>
 
+#include "base/try.h"
 #include "base/u64_map.h"
 #include "replication/authority/inspect.h"
 #include "server/services/admin/routes.h"
@@ -30,19 +31,19 @@ typedef struct mark {
 static_assert(sizeof(mark) == 40, "a mark has no padding, and the inspector knows its layout");
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "marks are sent as they lie in memory");
 
-typedef struct drawing {
+typedef struct map_state {
     tr_u64_map held, starved; /* sets of ids */
-    uint32_t peers_seen, cursor;
-} drawing;
+    uint32_t sessions_seen, cursor;
+} map_state;
 
-static void clear_drawing(void *state) {
-    drawing *self = state;
+static void clear_map_state(void *state) {
+    map_state *self = state;
     tr_u64_map_free(&self->held);
     tr_u64_map_free(&self->starved);
 }
 
 /* Starved means owed to a client that is short of budget, and not sent for half a second. */
-static void note_holdings(drawing *self, const tr_session *session, bool is_chosen, uint32_t tick_hz) {
+static void note_holdings(map_state *self, const tr_session *session, bool is_chosen, uint32_t tick_hz) {
     bool is_short = tr_connection_get_stats(session->connection).deferred > 0;
     if (!is_short && !is_chosen) return;
     tr_held_object holding;
@@ -54,10 +55,10 @@ static void note_holdings(drawing *self, const tr_session *session, bool is_chos
 }
 
 /* With a chosen client, only it counts. False if it needs another turn. */
-static bool survey_clients(tr_exchange *exchange, drawing *self) {
+static bool collect_holdings(tr_exchange *exchange, map_state *self) {
     const tr_session_list *sessions = &exchange->hosted->sessions;
-    while (self->peers_seen < sessions->count) {
-        const tr_session *session = sessions->items[self->peers_seen++];
+    while (self->sessions_seen < sessions->count) {
+        const tr_session *session = sessions->items[self->sessions_seen++];
         if (exchange->session && session != exchange->session) continue;
         note_holdings(self, session, session == exchange->session, tr_host_settings(exchange->host)->server.tick_rate);
         if (tr_request_is_late(exchange->request)) return false;
@@ -65,7 +66,7 @@ static bool survey_clients(tr_exchange *exchange, drawing *self) {
     return true;
 }
 
-static uint8_t state_of(const drawing *self, const tr_actor *actor) {
+static uint8_t state_of(const map_state *self, const tr_actor *actor) {
     if (!tr_net_of(actor)) return STATE_SERVER_ONLY;
     if (tr_u64_map_get(&self->starved, tr_id_of(actor)) != TR_NONE) return STATE_STARVED;
     return actor->net_dormancy >= TR_DORMANCY_ALL ? STATE_DORMANT : STATE_AWAKE;
@@ -84,7 +85,7 @@ static void add_outline(mark *out, const tr_actor *actor) {
     out->half_y = (box ? box->half_extents.y : radius) * shape->base.relative.scale.y;
 }
 
-static mark mark_of(const drawing *self, const tr_actor *actor) {
+static mark mark_of(const map_state *self, const tr_actor *actor) {
     tr_transform place = tr_actor_world_transform(actor);
     bool by_distance = tr_net_of(actor) && !actor->always_relevant && !actor->only_relevant_to_owner;
     mark out = {
@@ -104,10 +105,9 @@ static mark mark_of(const drawing *self, const tr_actor *actor) {
 
 tr_status tr_route_map(tr_exchange *exchange) {
     const char *client = tr_request_query(exchange->request, "client");
-    tr_status status = client ? tr_exchange_find_session(exchange, client) : TR_OK;
-    if (status != TR_OK) return status;
-    drawing *self = tr_request_state(exchange->request, sizeof *self, clear_drawing);
-    if (!survey_clients(exchange, self)) return tr_request_yield(exchange->request);
+    if (client) TR_TRY(tr_exchange_find_session(exchange, client));
+    map_state *self = tr_request_state(exchange->request, sizeof *self, clear_map_state);
+    if (!collect_holdings(exchange, self)) return tr_request_yield(exchange->request);
 
     tr_string *out = &exchange->request->text;
     if (out->length == 0) {

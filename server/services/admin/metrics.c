@@ -79,7 +79,7 @@ static void expose_clients(tr_prometheus *out, const tr_admin *admin, const tr_h
     for (int code = 0; code <= TR_CLOSE_OVERLOADED; code++) {
         tr_expose_sample(out, stats->counters.closes[code], "reason=\"%s\"", tr_close_code_name(code));
     }
-    const tr_rtt_histogram *rtt = tr_history_round_trips(admin->history);
+    const tr_rtt_histogram *rtt = tr_tick_history_round_trips(admin->history);
     tr_durations durations = {tr_rtt_bucket_ns, rtt->buckets, TR_RTT_BUCKETS, rtt->total_ns};
     tr_expose_histogram(out, "troupe_round_trip_seconds", durations, "Each client's round trip, once a second.");
 }

@@ -1,5 +1,7 @@
 #include "server/services/admin/page.h"
 
+#include <assert.h>
+
 static int compare_ids(const void *a, const void *b) {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
     return (left > right) - (left < right);
@@ -14,6 +16,7 @@ void tr_page_finish(tr_page *page) {
 
 /* Cutting back whenever there are two pages' worth bounds the memory, and the time of each sort. */
 void tr_page_offer(tr_page *page, uint64_t id) {
+    assert(page->ids.count < 2 * page->limit);
     if (page->has_after && id <= page->after) return;
     if (page->has_more && id > page->ids.items[page->limit - 1]) return;
     tr_vector_push(&page->ids, id);

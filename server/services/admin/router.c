@@ -4,6 +4,7 @@
 #include <troupe/actor.generated.h>
 
 #include "base/suggest.h"
+#include "base/try.h"
 #include "server/services/admin/routes.h"
 
 /* Hashing first hides the token's length as well as its bytes. */
@@ -31,7 +32,7 @@ static bool needs_token(const char *path) {
     return strncmp(path, "/v1", strlen("/v1")) == 0;
 }
 
-/* Both texts step past one segment, and its slash. */
+/* Advances the pattern and the path to their next segments. False when either has no more. */
 static bool next_segments(const char **pattern, const char **path, size_t *pattern_size, size_t *path_size) {
     *pattern += *pattern_size;
     *path += *path_size;
@@ -65,8 +66,7 @@ static tr_status refuse_path(tr_request *request) {
 }
 
 tr_status tr_router_route(void *user, tr_request *request) {
-    tr_status status = needs_token(request->path) ? check_token(user, request) : TR_OK;
-    if (status != TR_OK) return status;
+    if (needs_token(request->path)) TR_TRY(check_token(user, request));
 
     const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
     for (const tr_route *route = tr_routes; route->pattern; route++) {
@@ -91,18 +91,16 @@ static tr_status check_key(const char *sort, const char *key, const char *const 
 }
 
 static tr_status check_keys(const tr_route *route, tr_request *request) {
-    tr_status status = TR_OK;
     const char *key;
-    for (unsigned i = 0; status == TR_OK && (key = tr_request_query_key(request, i)); i++) {
-        status = i < TR_ROUTE_KEYS_MAX ? check_key("parameter", key, route->query, &request->error)
-                                       : tr_fail(&request->error, TR_ERR_INVALID, "the query is too long");
+    for (unsigned i = 0; (key = tr_request_query_key(request, i)); i++) {
+        if (i == TR_ROUTE_KEYS_MAX) return tr_fail(&request->error, TR_ERR_INVALID, "the query is too long");
+        TR_TRY(check_key("parameter", key, route->query, &request->error));
     }
     json_t *value;
     json_object_foreach(request->body, key, value) {
-        if (status != TR_OK) break;
-        status = check_key("field", key, route->fields, &request->error);
+        TR_TRY(check_key("field", key, route->fields, &request->error));
     }
-    return status;
+    return TR_OK;
 }
 
 /* NULL unless there is exactly one. */
@@ -157,17 +155,15 @@ static tr_status find_object(tr_exchange *exchange, const char *id) {
 }
 
 static tr_status resolve_path(tr_exchange *exchange, const char *pattern, const char *path) {
-    tr_status status = TR_OK;
     size_t pattern_size = 0, path_size = 0;
-    while (status == TR_OK && next_segments(&pattern, &path, &pattern_size, &path_size)) {
+    while (next_segments(&pattern, &path, &pattern_size, &path_size)) {
         if (*pattern != '{') continue;
         snprintf(exchange->name, sizeof exchange->name, "%.*s", (int)path_size, path);
-        if (strncmp(pattern, "{world}", pattern_size) == 0) status = find_world(exchange, exchange->name);
-        if (strncmp(pattern, "{actor}", pattern_size) == 0) status = find_object(exchange, exchange->name);
-        if (strncmp(pattern, "{client}", pattern_size) == 0)
-            status = tr_exchange_find_session(exchange, exchange->name);
+        if (strncmp(pattern, "{world}", pattern_size) == 0) TR_TRY(find_world(exchange, exchange->name));
+        if (strncmp(pattern, "{actor}", pattern_size) == 0) TR_TRY(find_object(exchange, exchange->name));
+        if (strncmp(pattern, "{client}", pattern_size) == 0) TR_TRY(tr_exchange_find_session(exchange, exchange->name));
     }
-    return status;
+    return TR_OK;
 }
 
 static tr_status run_handler(tr_world *world, void *user) {
@@ -180,9 +176,8 @@ tr_status tr_router_handle(void *user, tr_request *request) {
     tr_admin *admin = user;
     const tr_route *route = request->route;
     tr_exchange exchange = {request, admin, admin->host, request->body, .error = &request->error};
-    tr_status status = resolve_path(&exchange, route->pattern, request->path);
+    TR_TRY(resolve_path(&exchange, route->pattern, request->path));
     /* Probes and browsers add parameters of their own to the open routes. */
-    if (status == TR_OK && needs_token(route->pattern)) status = check_keys(route, request);
-    if (status != TR_OK) return status;
+    if (needs_token(route->pattern)) TR_TRY(check_keys(route, request));
     return route->writes_world ? tr_world_run(exchange.world, run_handler, &exchange) : route->handler(&exchange);
 }

@@ -69,7 +69,7 @@ tr_status tr_exchange_answer(tr_exchange *exchange, json_t *json);
 tr_status tr_exchange_answer_created(tr_exchange *exchange, json_t *json);
 
 /* An answer with a long list: `head`'s members, and then the list under `key`. Items are printed and freed as they
- * come, because after a tree of a million nodes is freed, the allocator stalls this thread's next call to tidy up.
+ * come, because after a tree of a million nodes is freed, malloc spends this thread's next call on merging free chunks.
  * These take the references too. */
 void tr_exchange_begin_list(tr_exchange *exchange, json_t *head, const char *key);
 bool tr_exchange_has_begun_list(const tr_exchange *exchange);
@@ -84,7 +84,7 @@ tr_status tr_exchange_limit(tr_exchange *exchange, uint32_t *limit);
 /* The handlers, by file. */
 
 tr_handler tr_route_health, tr_route_readiness, tr_route_status, tr_route_schema; /* status.c */
-tr_handler tr_route_history;                                                      /* history.c */
+tr_handler tr_route_history;                                                      /* tick_history.c */
 tr_handler tr_route_metrics, tr_route_traffic;                                    /* metrics.c, traffic.c */
 tr_handler tr_route_inspector;                                                    /* assets.c */
 tr_handler tr_route_list_worlds, tr_route_get_world, tr_route_open_world, tr_route_close_world, tr_route_pause,

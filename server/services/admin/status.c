@@ -1,4 +1,5 @@
 /* The routes about the daemon as a whole. */
+#include "base/try.h"
 #include "server/services/admin/process_stats.h"
 #include "server/services/admin/routes.h"
 #include "server/services/admin/tick_history.h"
@@ -76,13 +77,12 @@ tr_status tr_route_status(tr_exchange *exchange) {
     uint64_t tick = tr_host_tick(exchange->host), tick_hz = tr_host_settings(exchange->host)->server.tick_rate;
     const char *text = tr_request_query(exchange->request, "since");
     uint64_t since = tick - TR_MIN(tick, DEFAULT_WINDOW_S * tick_hz);
-    tr_status status = text ? tr_parse_count("since", text, &since, exchange->error) : TR_OK;
-    if (status != TR_OK) return status;
+    if (text) TR_TRY(tr_parse_count("since", text, &since, exchange->error));
 
     json_t *json = json_object();
     add_identity(json, exchange->admin);
     add_counts(json, exchange->host);
-    tr_history_summarize(exchange->admin->history, since, json);
+    tr_tick_history_summarize(exchange->admin->history, since, json);
     json_object_set_new(json, "worlds", tr_admin_describe_worlds(exchange->host));
     return tr_exchange_answer(exchange, json);
 }

@@ -1,5 +1,6 @@
 #include "server/services/admin/tick_history.h"
 
+#include "base/try.h"
 #include "server/services/admin/routes.h"
 
 const uint64_t tr_rtt_bucket_ns[TR_RTT_BUCKETS - 1] = {
@@ -35,17 +36,17 @@ struct tr_tick_history {
     tr_rtt_histogram round_trips;
 };
 
-tr_tick_history *tr_history_create(void) {
+tr_tick_history *tr_tick_history_create(void) {
     tr_tick_history *history = tr_alloc(1, sizeof *history);
     history->second_began_ns = uv_hrtime();
     return history;
 }
 
-void tr_history_destroy(tr_tick_history *history) {
+void tr_tick_history_destroy(tr_tick_history *history) {
     free(history);
 }
 
-const tr_rtt_histogram *tr_history_round_trips(const tr_tick_history *history) {
+const tr_rtt_histogram *tr_tick_history_round_trips(const tr_tick_history *history) {
     return &history->round_trips;
 }
 
@@ -85,7 +86,7 @@ static void end_second(tr_tick_history *history, const tr_host *host, uint64_t n
 }
 
 /* The running tick is not over, so the daemon's figures are those of the one before. */
-void tr_history_note_tick(tr_tick_history *history, const tr_host *host) {
+void tr_tick_history_note_tick(tr_tick_history *history, const tr_host *host) {
     const tr_tick_stats *stats = &tr_host_counters(host)->ticks;
     if (stats->count == 0) return;
     history->last_tick = tr_host_tick(host) - 1;
@@ -121,7 +122,7 @@ static json_t *describe_percentile(const float *sorted, uint32_t count, uint32_t
     return tr_json_figure(count ? sorted[(count * percent + 99) / 100 - 1] : 0);
 }
 
-void tr_history_summarize(const tr_tick_history *history, uint64_t since, json_t *into) {
+void tr_tick_history_summarize(const tr_tick_history *history, uint64_t since, json_t *into) {
     uint64_t wanted = history->last_tick > since ? history->last_tick - since : 0;
     uint32_t count = (uint32_t)TR_MIN(wanted, TR_MIN(history->ticks_noted, TR_HISTORY_TICKS));
     float *sorted = tr_alloc(count + 1, sizeof *sorted);
@@ -156,8 +157,7 @@ tr_status tr_route_history(tr_exchange *exchange) {
     const tr_tick_history *history = exchange->admin->history;
     const char *text = tr_request_query(exchange->request, "after");
     uint64_t after = 0;
-    tr_status status = text ? tr_parse_count("after", text, &after, exchange->error) : TR_OK;
-    if (status != TR_OK) return status;
+    if (text) TR_TRY(tr_parse_count("after", text, &after, exchange->error));
 
     uint64_t count = history->last_second > after ? TR_MIN(history->last_second - after, TR_HISTORY_SECONDS) : 0;
     json_t *seconds = json_array();

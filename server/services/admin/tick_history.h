@@ -17,11 +17,11 @@ typedef struct tr_rtt_histogram {
     uint64_t buckets[TR_RTT_BUCKETS], total_ns;
 } tr_rtt_histogram;
 
-tr_tick_history *tr_history_create(void);
-void tr_history_destroy(tr_tick_history *history);
+tr_tick_history *tr_tick_history_create(void);
+void tr_tick_history_destroy(tr_tick_history *history);
 /* Once in each tick. */
-void tr_history_note_tick(tr_tick_history *history, const tr_host *host);
+void tr_tick_history_note_tick(tr_tick_history *history, const tr_host *host);
 
-const tr_rtt_histogram *tr_history_round_trips(const tr_tick_history *history);
+const tr_rtt_histogram *tr_tick_history_round_trips(const tr_tick_history *history);
 /* Adds "ticks_measured", "tick_ms" and "phase_ms", for the remembered ticks after `since`. */
-void tr_history_summarize(const tr_tick_history *history, uint64_t since, json_t *into);
+void tr_tick_history_summarize(const tr_tick_history *history, uint64_t since, json_t *into);

@@ -1,4 +1,5 @@
 /* The routes that list, open, close and pause worlds. */
+#include "base/try.h"
 #include "server/services/admin/routes.h"
 #include "server/services/saves/saves.h"
 
@@ -138,8 +139,7 @@ void tr_admin_end_pauses(tr_admin *admin, uint64_t now_ns) {
 /* A tool's timed pause must not cut short an operator's open-ended one. */
 tr_status tr_route_pause(tr_exchange *exchange) {
     double seconds = 0;
-    tr_status status = tr_field_number(exchange->body, "seconds", 0.001, PAUSE_SECONDS_MAX, &seconds, exchange->error);
-    if (status != TR_OK) return status;
+    TR_TRY(tr_field_number(exchange->body, "seconds", 0.001, PAUSE_SECONDS_MAX, &seconds, exchange->error));
 
     bool open_ended =
         seconds == 0 || (tr_world_is_suspended(exchange->world) && !find_pause(exchange->admin, exchange->world));

@@ -8,8 +8,8 @@ typedef struct agones {
     tr_agones_thread *thread;
     tr_game_server server;
     bool has_address;
-    uint64_t deserted_ns; /* since when it has been allocated and empty, or 0 */
-    uv_work_t farewell;
+    uint64_t empty_since_ns; /* since when it has been allocated and empty, or 0 */
+    uv_work_t shutdown;
 } agones;
 
 static tr_status start(tr_host *host, void **state, tr_error *error) {
@@ -35,15 +35,15 @@ static void take_address(agones *self) {
                tr_address_format(&self->server.address).text);
 }
 
-/* Nothing else would ever give an allocated server back. */
-static void stop_if_deserted(agones *self, bool allocated_anew) {
+/* Agones never reclaims an allocated server, so one that stays empty must stop by itself. */
+static void stop_if_idle(agones *self, bool allocated_anew) {
     tr_host *host = self->host;
-    uint64_t now_ns = uv_hrtime(), patience_ns = tr_host_settings(host)->agones.idle_timeout * TR_NS_PER_S;
+    uint64_t now_ns = uv_hrtime(), timeout_ns = tr_host_settings(host)->agones.idle_timeout * TR_NS_PER_S;
     if (self->server.state != TR_GAME_SERVER_ALLOCATED || tr_host_sessions(host)->count > 0) {
-        self->deserted_ns = 0;
-    } else if (!self->deserted_ns || allocated_anew) {
-        self->deserted_ns = now_ns;
-    } else if (patience_ns && now_ns - self->deserted_ns >= patience_ns) {
+        self->empty_since_ns = 0;
+    } else if (!self->empty_since_ns || allocated_anew) {
+        self->empty_since_ns = now_ns;
+    } else if (timeout_ns && now_ns - self->empty_since_ns >= timeout_ns) {
         tr_host_request_stop(host, "it is allocated, and has had no players for agones.idle_timeout");
     }
 }
@@ -58,7 +58,7 @@ static void after_tick(void *state) {
     tr_game_server before = self->server;
     tr_agones_thread_exchange(self->thread, &wanted, &self->server);
     if (!self->has_address && self->server.address.family != TR_ADDRESS_NONE) take_address(self);
-    stop_if_deserted(self, strcmp(before.allocated_at, self->server.allocated_at) != 0);
+    stop_if_idle(self, strcmp(before.allocated_at, self->server.allocated_at) != 0);
 }
 
 static void finish_thread(uv_work_t *work) {
@@ -74,8 +74,8 @@ static void on_finished(uv_work_t *work, int status) {
 static void stop(void *state) {
     agones *self = state;
     if (!self) return;
-    self->farewell.data = self;
-    uv_queue_work(tr_host_loop(self->host), &self->farewell, finish_thread, on_finished);
+    self->shutdown.data = self;
+    uv_queue_work(tr_host_loop(self->host), &self->shutdown, finish_thread, on_finished);
 }
 
 const tr_service tr_agones_service = {.start = start, .after_tick = after_tick, .stop = stop};

@@ -13,11 +13,11 @@
 /* A sidecar that restarts forgets counts that it has not yet passed on. */
 #define RECOUNT_NS (30 * TR_NS_PER_S)
 /* Agones may give no address until the server is ready. */
-#define ADDRESS_PATIENCE_NS (2 * TR_NS_PER_S)
-#define FAREWELL_NS (2 * TR_NS_PER_S)
+#define ADDRESS_TIMEOUT_NS (2 * TR_NS_PER_S)
+#define SHUTDOWN_TIMEOUT_NS (2 * TR_NS_PER_S)
 
 /* In order of urgency: a call that hangs delays a heartbeat by one timeout at most. */
-typedef enum duty { DUTY_HEALTH, DUTY_READY, DUTY_ALLOCATE, DUTY_READ, DUTY_COUNT, DUTIES } duty;
+typedef enum task { TASK_HEALTH, TASK_READY, TASK_ALLOCATE, TASK_READ, TASK_SET_COUNTER, TASK_COUNT } task;
 
 typedef struct schedule {
     uint64_t due_ns, retry_ns;
@@ -39,34 +39,34 @@ struct tr_agones_thread {
     tr_sidecar *sidecar;
     tr_agones_status state, counted;
     tr_game_server server;
-    schedule schedules[DUTIES];
-    uint64_t vouched_ticks, first_read_ns, counted_ns;
-    bool server_is_fresh, said_ready;
+    schedule schedules[TASK_COUNT];
+    uint64_t heartbeat_ticks, first_read_ns, counted_ns;
+    bool server_is_fresh, sent_ready;
 };
 
 static bool tick_advanced(const tr_agones_thread *thread) {
-    return thread->state.ticks != thread->vouched_ticks;
+    return thread->state.ticks != thread->heartbeat_ticks;
 }
 
 static tr_status send_health(tr_agones_thread *thread, tr_error *error) {
     tr_status status = tr_sidecar_post(thread->sidecar, "/health", error);
-    if (status == TR_OK) thread->vouched_ticks = thread->state.ticks;
+    if (status == TR_OK) thread->heartbeat_ticks = thread->state.ticks;
     return status;
 }
 
 /* A second /ready would put an allocated server back in the pool, and a call that timed out may have been heard. So
  * each try needs a reading of its own. */
-static bool may_say_ready(const tr_agones_thread *thread) {
-    if (thread->said_ready || !thread->server_is_fresh || thread->server.state != TR_GAME_SERVER_STARTING) return false;
+static bool may_send_ready(const tr_agones_thread *thread) {
+    if (thread->sent_ready || !thread->server_is_fresh || thread->server.state != TR_GAME_SERVER_STARTING) return false;
     if (thread->state.ticks == 0) return false;
-    return thread->state.has_address || uv_hrtime() - thread->first_read_ns >= ADDRESS_PATIENCE_NS;
+    return thread->state.has_address || uv_hrtime() - thread->first_read_ns >= ADDRESS_TIMEOUT_NS;
 }
 
 static tr_status send_ready(tr_agones_thread *thread, tr_error *error) {
     thread->server_is_fresh = false;
     tr_status status = tr_sidecar_post(thread->sidecar, "/ready", error);
-    thread->said_ready = status == TR_OK;
-    if (thread->said_ready) tr_log_say(thread->log, TR_LOG_INFO, "Agones: ready");
+    thread->sent_ready = status == TR_OK;
+    if (thread->sent_ready) tr_log_say(thread->log, TR_LOG_INFO, "Agones: ready");
     return status;
 }
 
@@ -103,26 +103,26 @@ static tr_status send_count(tr_agones_thread *thread, tr_error *error) {
 
 static const struct {
     bool (*is_wanted)(const tr_agones_thread *thread); /* NULL for always */
-    tr_status (*perform)(tr_agones_thread *thread, tr_error *error);
+    tr_status (*run)(tr_agones_thread *thread, tr_error *error);
     uint64_t interval_ns;
-} DUTY_TABLE[DUTIES] = {
-    [DUTY_HEALTH] = {tick_advanced, send_health, HEARTBEAT_MAX_NS},  [DUTY_READY] = {may_say_ready, send_ready, 0},
-    [DUTY_ALLOCATE] = {holds_players_unallocated, send_allocate, 0}, [DUTY_READ] = {NULL, read_server, POLL_NS},
-    [DUTY_COUNT] = {count_is_stale, send_count, COUNT_NS},
+} TASKS[TASK_COUNT] = {
+    [TASK_HEALTH] = {tick_advanced, send_health, HEARTBEAT_MAX_NS},  [TASK_READY] = {may_send_ready, send_ready, 0},
+    [TASK_ALLOCATE] = {holds_players_unallocated, send_allocate, 0}, [TASK_READ] = {NULL, read_server, POLL_NS},
+    [TASK_SET_COUNTER] = {count_is_stale, send_count, COUNT_NS},
 };
 
-static uint64_t interval_ns(const tr_agones_thread *thread, duty which) {
-    uint64_t usual_ns = DUTY_TABLE[which].interval_ns, period_ns = thread->server.health_period_s * TR_NS_PER_S;
-    if (which == DUTY_HEALTH) return period_ns ? TR_MIN(usual_ns, period_ns / 3) : RETRY_MAX_NS / 2;
-    if (which == DUTY_READ && thread->server.state == TR_GAME_SERVER_STARTING) return RETRY_MIN_NS;
+static uint64_t interval_ns(const tr_agones_thread *thread, task which) {
+    uint64_t usual_ns = TASKS[which].interval_ns, period_ns = thread->server.health_period_s * TR_NS_PER_S;
+    if (which == TASK_HEALTH) return period_ns ? TR_MIN(usual_ns, period_ns / 3) : RETRY_MAX_NS / 2;
+    if (which == TASK_READ && thread->server.state == TR_GAME_SERVER_STARTING) return RETRY_MIN_NS;
     return usual_ns;
 }
 
 /* Only the first of a run of failures is logged. */
-static void perform(tr_agones_thread *thread, duty which) {
+static void run_task(tr_agones_thread *thread, task which) {
     schedule *when = &thread->schedules[which];
     tr_error error;
-    tr_status status = DUTY_TABLE[which].perform(thread, &error);
+    tr_status status = TASKS[which].run(thread, &error);
     if (status != TR_OK && !when->failing) tr_log_say(thread->log, TR_LOG_WARNING, "Agones: %s", error.message);
     when->failing = status != TR_OK;
     when->retry_ns = when->failing ? TR_MIN(TR_MAX(2 * when->retry_ns, RETRY_MIN_NS), RETRY_MAX_NS) : 0;
@@ -130,29 +130,29 @@ static void perform(tr_agones_thread *thread, duty which) {
     when->due_ns = uv_hrtime() + wait_ns;
 }
 
-static bool perform_most_urgent(tr_agones_thread *thread) {
-    for (duty which = 0; which < DUTIES; which++) {
+static bool run_most_urgent(tr_agones_thread *thread) {
+    for (task which = 0; which < TASK_COUNT; which++) {
         if (uv_hrtime() < thread->schedules[which].due_ns) continue;
-        if (DUTY_TABLE[which].is_wanted && !DUTY_TABLE[which].is_wanted(thread)) continue;
-        perform(thread, which);
+        if (TASKS[which].is_wanted && !TASKS[which].is_wanted(thread)) continue;
+        run_task(thread, which);
         return true;
     }
     return false;
 }
 
-/* False once it is to finish. */
-static bool confer(tr_agones_thread *thread, bool rest) {
+/* Publishes the GameServer and takes the daemon's status. False once the thread is to finish. */
+static bool sync_with_loop(tr_agones_thread *thread, bool may_sleep) {
     uv_mutex_lock(&thread->mutex);
     thread->shared.server = thread->server;
-    if (rest && !thread->shared.finishing) uv_cond_timedwait(&thread->wake, &thread->mutex, RETRY_MIN_NS / 2);
+    if (may_sleep && !thread->shared.finishing) uv_cond_timedwait(&thread->wake, &thread->mutex, RETRY_MIN_NS / 2);
     thread->state = thread->shared.state;
     bool finishing = thread->shared.finishing;
     uv_mutex_unlock(&thread->mutex);
     return !finishing;
 }
 
-static void say_farewell(tr_agones_thread *thread) {
-    uint64_t deadline_ns = uv_hrtime() + FAREWELL_NS;
+static void send_shutdown(tr_agones_thread *thread) {
+    uint64_t deadline_ns = uv_hrtime() + SHUTDOWN_TIMEOUT_NS;
     tr_error error;
     tr_status status;
     while ((status = tr_sidecar_post(thread->sidecar, "/shutdown", &error)) == TR_ERR_IO && uv_hrtime() < deadline_ns) {
@@ -163,8 +163,8 @@ static void say_farewell(tr_agones_thread *thread) {
 
 static void run(void *argument) {
     tr_agones_thread *thread = argument;
-    for (bool idle = false; confer(thread, idle);) idle = !perform_most_urgent(thread);
-    say_farewell(thread);
+    for (bool idle = false; sync_with_loop(thread, idle);) idle = !run_most_urgent(thread);
+    send_shutdown(thread);
 }
 
 static void destroy(tr_agones_thread *thread) {

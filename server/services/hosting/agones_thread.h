@@ -6,7 +6,7 @@
 
 typedef struct tr_agones_thread tr_agones_thread;
 
-/* How the daemon stands. */
+/* What the sidecar is told of the daemon. */
 typedef struct tr_agones_status {
     uint64_t ticks;
     uint32_t players, capacity;
@@ -14,7 +14,8 @@ typedef struct tr_agones_status {
 } tr_agones_status;
 
 tr_agones_thread *tr_agones_thread_start(uint16_t port, tr_log *log, tr_error *error);
-/* Leaves a brief, and takes the GameServer as it was last read. Does nothing if the thread is just now at either. */
+/* Gives the thread the daemon's status, and takes the GameServer as it was last read. It never waits: if the thread
+ * holds the lock, it does nothing. */
 void tr_agones_thread_exchange(tr_agones_thread *thread, const tr_agones_status *state, tr_game_server *server);
 /* Tells the sidecar of the shutdown, ends the thread and frees it. Blocks for a few seconds at most. */
 void tr_agones_thread_finish(tr_agones_thread *thread);

@@ -4,7 +4,7 @@
 typedef struct drain {
     tr_host *host;
     uint64_t began_ns;
-    TR_VECTOR(uint64_t) remaining; /* client ids, so that one whose connection breaks can come back */
+    TR_VECTOR(uint64_t) remaining; /* client ids, so that a player whose connection breaks can come back */
 } drain;
 
 static tr_status start(tr_host *host, void **state, tr_error *error) {

@@ -6,6 +6,7 @@
 
 #include "base/json_text.h"
 #include "base/memory.h"
+#include "base/try.h"
 
 enum { TIMEOUT_MS = 2000, ANSWER_MAX = 4 << 20, HTTP_OK = 200, HTTP_UNAVAILABLE = 503 };
 
@@ -126,8 +127,8 @@ static tr_game_server game_server_from(const json_t *object) {
 }
 
 tr_status tr_sidecar_read(tr_sidecar *sidecar, tr_game_server *server, tr_error *error) {
-    tr_status status = call(sidecar, "GET", "/gameserver", NULL, error);
-    if (status != TR_OK) return status;
+    TR_TRY(call(sidecar, "GET", "/gameserver", NULL, error));
+    tr_status status = TR_OK;
     json_t *object = json_loads(tr_string_text(&sidecar->answer), 0, NULL);
     if (json_is_object(json_object_get(object, "status"))) {
         *server = game_server_from(object);

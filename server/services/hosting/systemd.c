@@ -15,7 +15,7 @@ typedef struct notifier {
     socklen_t address_size;
     uint64_t watchdog_ns; /* 0 without one */
     uint64_t due_ns;
-    bool said_ready;
+    bool sent_ready;
 } notifier;
 
 static uint64_t number_in(const char *variable) {
@@ -65,11 +65,11 @@ static void after_tick(void *state) {
     notifier *self = state;
     if (!self || uv_hrtime() < self->due_ns) return;
     char notice[NOTICE_MAX];
-    snprintf(notice, sizeof notice, "%s%sSTATUS=%s %u clients in %u worlds\n", self->said_ready ? "" : "READY=1\n",
+    snprintf(notice, sizeof notice, "%s%sSTATUS=%s %u clients in %u worlds\n", self->sent_ready ? "" : "READY=1\n",
              self->watchdog_ns ? "WATCHDOG=1\n" : "", tr_host_is_draining(self->host) ? "Draining" : "Serving",
              tr_host_sessions(self->host)->count, tr_host_worlds(self->host)->count);
     if (!notify(self, notice)) return;
-    self->said_ready = true;
+    self->sent_ready = true;
     self->due_ns = uv_hrtime() + interval_ns(self);
 }
 

@@ -1,5 +1,5 @@
-$(eval $(call game,lab,tests/server/admin/lab))
-TEST_INPUTS += $B/games/lab.so
+$(eval $(call game,crates,tests/server/admin/crates))
+TEST_INPUTS += $B/games/crates.so
 
 # Debian's prometheus package starts a service, so promtool is taken out of it rather than installed.
 $B/tools/promtool:

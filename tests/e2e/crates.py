@@ -1,8 +1,8 @@
-"""What the admin API's tests share. The game is tests/server/admin/lab."""
+"""What the admin API's tests share. The game is tests/server/admin/crates."""
 
 from harness import game, wait_for
 
-LAB = ("--game", game("lab"))
+CRATES = ("--game", game("crates"))
 WORLD = "/v1/worlds/main"
 ACTORS = f"{WORLD}/actors"
 

@@ -1,4 +1,4 @@
-#include "lab.generated.h"
+#include "crates.generated.h"
 
 void Crate_BeginPlay_Implementation(Crate *self) {
     self->weight_at_start = self->weight;

@@ -1,4 +1,4 @@
-/* Preloaded into a daemon, this counts its allocations in the file that ALLOCATION_TALLY names. */
+/* Preloaded into a daemon, this counts its allocations in the file that ALLOCATION_COUNT_FILE names. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -14,33 +14,33 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *memory, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 
-static atomic_ullong before_start, *tally = &before_start;
+static atomic_ullong before_start, *counter = &before_start;
 
 __attribute__((constructor)) static void start(void) {
-    const char *path = getenv("ALLOCATION_TALLY");
+    const char *path = getenv("ALLOCATION_COUNT_FILE");
     int file = path ? open(path, O_RDWR) : -1;
-    tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (tally == MAP_FAILED) abort();
+    counter = mmap(NULL, sizeof *counter, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (counter == MAP_FAILED) abort();
     close(file);
 }
 
 EXPORTED void *malloc(size_t size) {
-    ++*tally;
+    ++*counter;
     return __libc_malloc(size);
 }
 
 EXPORTED void *calloc(size_t count, size_t size) {
-    ++*tally;
+    ++*counter;
     return __libc_calloc(count, size);
 }
 
 EXPORTED void *realloc(void *memory, size_t size) {
-    ++*tally;
+    ++*counter;
     return __libc_realloc(memory, size);
 }
 
 EXPORTED int posix_memalign(void **memory, size_t alignment, size_t size) {
-    ++*tally;
+    ++*counter;
     *memory = __libc_memalign(alignment, size);
     return *memory ? 0 : ENOMEM;
 }
