@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "base/try.h"
 
 enum { FORM_WIDTH = 22 };
 
@@ -19,12 +20,16 @@ int tr_usage_fail(const char *command, const char *format, ...) {
     return TR_EXIT_USAGE;
 }
 
+static const char *dashes_of(const tr_flag *flag) {
+    return flag->name[1] ? "--" : "-";
+}
+
 static int print_help(const tr_usage *usage) {
-    printf("Usage: troupe %s\n\n%s\n\n", usage->synopsis, usage->about);
+    printf("Usage: %s %s\n\n%s\n\n", usage->program ? usage->program : "troupe", usage->synopsis, usage->about);
     for (size_t i = 0; i < usage->flag_count; i++) {
         const tr_flag *flag = &usage->flags[i];
         char form[64];
-        snprintf(form, sizeof form, "--%s %s", flag->name, flag->value_name ? flag->value_name : "");
+        snprintf(form, sizeof form, "%s%s %s", dashes_of(flag), flag->name, flag->value_name ? flag->value_name : "");
         bool is_long = strlen(form) > FORM_WIDTH;
         if (is_long) printf("  %s\n", form);
         printf("  %-*s %s\n", FORM_WIDTH, is_long ? "" : form, flag->help);
@@ -42,7 +47,8 @@ static tr_status add_word(tr_words *words, const char *word, tr_error *error) {
 static tr_status read_number(const tr_flag *flag, const char *text, tr_error *error) {
     char *end;
     errno = 0;
-    double number = flag->whole ? (double)(*flag->whole = strtoull(text, &end, 10)) : strtod(text, &end);
+    if (flag->whole) *flag->whole = strtoull(text, &end, 10);
+    double number = flag->whole ? (double)*flag->whole : strtod(text, &end);
     bool sound = end != text && !*end && !errno && (flag->number || isdigit((unsigned char)*text));
     if (!sound || !(number >= flag->min && number <= flag->max)) {
         char max[32] = "2^64 - 1"; /* which no double holds */
@@ -54,12 +60,15 @@ static tr_status read_number(const tr_flag *flag, const char *text, tr_error *er
     return TR_OK;
 }
 
-static tr_status store(const tr_flag *flag, const char *value, tr_error *error) {
+static tr_status store(const tr_usage *usage, const tr_flag *flag, const char *value, tr_error *error) {
     if (flag->on) {
         *flag->on = true;
         return value ? tr_fail(error, TR_ERR_INVALID, "--%s takes no value", flag->name) : TR_OK;
     }
-    if (!value) return tr_fail(error, TR_ERR_INVALID, "--%s needs a value, %s", flag->name, flag->value_name);
+    if (!value && flag->value_name) {
+        return tr_fail(error, TR_ERR_INVALID, "%s%s needs a value, %s", dashes_of(flag), flag->name, flag->value_name);
+    }
+    if (flag->take) return flag->take(usage->user, flag, value, error);
     if (flag->texts) return add_word(flag->texts, value, error);
     if (!flag->text) return read_number(flag, value, error);
     *flag->text = value;
@@ -73,8 +82,9 @@ static const tr_flag *find_flag(const tr_usage *usage, const char *word, tr_erro
 
     tr_near_miss miss = {.word = name};
     for (size_t i = 0; i < usage->flag_count; i++) {
-        if (strcmp(name, usage->flags[i].name) == 0) return &usage->flags[i];
-        tr_near_miss_offer(&miss, usage->flags[i].name);
+        const tr_flag *flag = &usage->flags[i];
+        if (flag->name[1] ? strcmp(name, flag->name) == 0 : word[1] == flag->name[0]) return flag;
+        if (flag->name[1]) tr_near_miss_offer(&miss, flag->name);
     }
     tr_fail(error, TR_ERR_NOT_FOUND, "unknown option %s%s%s%s", word, miss.best ? "; did you mean --" : "",
             miss.best ? miss.best : "", miss.best ? "?" : "");
@@ -86,25 +96,42 @@ static tr_status read_flag(const tr_usage *usage, int argc, char **argv, int *at
     const tr_flag *flag = find_flag(usage, argv[*at], error);
     if (!flag) return TR_ERR_NOT_FOUND;
 
-    const char *equals = strchr(argv[*at], '=');
-    if (equals) return store(flag, equals + 1, error);
-    bool takes_next = !flag->on && *at + 1 < argc && strncmp(argv[*at + 1], "--", 2) != 0;
-    return store(flag, takes_next ? argv[++*at] : NULL, error);
+    const char *word = argv[*at], *equals = strchr(word, '=');
+    if (!flag->name[1] && word[2]) return store(usage, flag, word + 2, error);
+    if (equals) return store(usage, flag, equals + 1, error);
+    bool takes_next = flag->value_name && *at + 1 < argc && strncmp(argv[*at + 1], "--", 2) != 0;
+    *at += takes_next;
+    return store(usage, flag, takes_next ? argv[*at] : NULL, error);
+}
+
+tr_status tr_flags_read(const tr_usage *usage, int argc, char **argv, bool *wants_help, tr_error *error) {
+    bool flags_ended = false;
+    *wants_help = false;
+    for (int at = 1; at < argc && !*wants_help; at++) {
+        const char *word = argv[at];
+        bool is_flag = !flags_ended && word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
+        if (!is_flag && usage->take_word) {
+            usage->take_word(usage->user, word);
+        } else if (!is_flag) {
+            TR_TRY(add_word(usage->words, word, error));
+        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+            *wants_help = true;
+        } else if (strcmp(word, "--") == 0) {
+            flags_ended = true;
+        } else {
+            TR_TRY(read_flag(usage, argc, argv, &at, error));
+        }
+    }
+    return TR_OK;
 }
 
 int tr_flags_parse(const tr_usage *usage, int argc, char **argv) {
-    bool flags_ended = false;
-    for (int at = 1; at < argc; at++) {
-        const char *word = argv[at];
-        bool is_flag = !flags_ended && word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
-        if (is_flag && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)) return print_help(usage);
-
-        tr_error error;
-        if (is_flag && strcmp(word, "--") == 0) {
-            flags_ended = true;
-        } else if (is_flag ? read_flag(usage, argc, argv, &at, &error) : add_word(usage->words, word, &error)) {
-            return tr_usage_fail(argv[0], "%s", error.message);
-        }
+    bool wants_help;
+    tr_error error;
+    if (tr_flags_read(usage, argc, argv, &wants_help, &error) == TR_OK) {
+        return wants_help ? print_help(usage) : TR_FLAGS_PARSED;
     }
-    return TR_FLAGS_PARSED;
+    if (!usage->program) return tr_usage_fail(argv[0], "%s", error.message);
+    tr_console_print(stderr, "%s: %s (see %s --help)", usage->program, error.message, usage->program);
+    return TR_EXIT_USAGE;
 }

@@ -7,6 +7,7 @@
 
 /* Drawn afresh by each process. Nothing that can be observed may depend on it. */
 TR_INTERNAL uint64_t tr_hash_seed(void);
+/* Starting from a constant, it gives the same in every run. */
 TR_INTERNAL uint64_t tr_hash_bytes(uint64_t hash, const char *bytes, size_t size);
 
 static inline uint64_t tr_hash_mix(uint64_t hash, uint64_t word) {

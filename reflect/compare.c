@@ -88,6 +88,10 @@ static uint64_t hash_value(uint64_t hash, const tr_type *type, const void *value
     return tr_hash_mix(hash, items.count);
 }
 
+uint64_t tr_value_hash_keyed(const tr_type *type, const void *value, uint64_t key) {
+    return tr_hash_mix(hash_value(key, type, value), 0);
+}
+
 uint64_t tr_value_hash(const tr_type *type, const void *value) {
-    return tr_hash_mix(hash_value(tr_hash_seed(), type, value), 0);
+    return tr_value_hash_keyed(type, value, 1);
 }

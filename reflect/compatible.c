@@ -24,7 +24,7 @@ static bool widens(const tr_type *to, const tr_type *from) {
 /* A type that was renamed is still known by what it holds. */
 static bool enums_related(const tr_enum *to, const tr_enum *from) {
     for (uint32_t i = 0; i < to->entry_count; i++) {
-        if (tr_enum_find_name(from, to->entries[i]->name)) return true;
+        if (tr_enum_match_entry(from, to, to->entries[i]->name)) return true;
     }
     return false;
 }
@@ -37,7 +37,7 @@ static tr_status check_members(checker *check, const tr_type *to, const tr_type 
     bool related = strcmp(to->name, from->name) == 0;
     for (uint32_t i = 0; i < to->structure->property_count; i++) {
         const tr_property *member = to->structure->properties[i];
-        const tr_property *source = tr_struct_find_property(from->structure, member->name);
+        const tr_property *source = tr_struct_match_property(from->structure, to->structure, member->name);
         if (!source) continue;
         related = true;
         tr_status status = check_types(check, member->type, source->type, depth + 1);
@@ -82,7 +82,7 @@ tr_status tr_function_check_compatible(const tr_function *callee, const tr_funct
         return tr_fail(error, TR_ERR_TYPE, "%s cannot be called as %s", rpc_kind(callee), rpc_kind(caller));
     }
     for (uint32_t i = 0; i < callee->param_count; i++) {
-        const tr_property *param = callee->params[i], *given = tr_function_find_param(caller, param->name);
+        const tr_property *param = callee->params[i], *given = tr_function_match_param(caller, callee, param->name);
         if (given) TR_TRY(check_value_passes(param, given, error));
         if (given || param->default_value || (param->flags & TR_PARAM_WRITTEN) == TR_PARAM_OUT) continue;
         return tr_fail(error, TR_ERR_TYPE, "%s: the caller does not give it, and it has no default", param->name);
@@ -94,14 +94,14 @@ tr_status tr_function_check_compatible(const tr_function *callee, const tr_funct
 
 static const tr_enum_entry *same_entry(const tr_type *to_type, const tr_type *from_type, const void *from) {
     const tr_enum_entry *entry = tr_enum_find_value(from_type->enumeration, tr_value_get_int(from_type, from));
-    return entry ? tr_enum_find_name(to_type->enumeration, entry->name) : NULL;
+    return entry ? tr_enum_match_entry(to_type->enumeration, from_type->enumeration, entry->name) : NULL;
 }
 
 static void convert_members(const tr_struct *to_struct, void *to, const tr_struct *from_struct, const void *from,
                             const tr_registry *registry) {
     for (uint32_t i = 0; i < to_struct->property_count; i++) {
         const tr_property *member = to_struct->properties[i];
-        const tr_property *source = tr_struct_find_property(from_struct, member->name);
+        const tr_property *source = tr_struct_match_property(from_struct, to_struct, member->name);
         if (!source) continue;
         tr_value_convert(member->type, tr_member_at(to, member), source->type, tr_member_at(from, source), registry);
     }
@@ -156,7 +156,7 @@ static void convert_scalar(const tr_type *to_type, void *to, const tr_type *from
         if (entry) tr_value_set_int(to_type, to, entry->value);
     } else if (to_type->kind == TR_KIND_CLASS_REF) {
         const tr_class *cls = *(const tr_class_ref *)from;
-        cls = cls ? tr_registry_find_class(registry, cls->name) : NULL;
+        cls = cls ? tr_registry_match_class(registry, tr_class_record_of(cls)->owner, cls->name) : NULL;
         *(tr_class_ref *)to = tr_class_is(cls, to_type->target) ? cls : NULL;
     } else {
         tr_value_set_int(to_type, to, tr_value_get_int(from_type, from));

@@ -13,7 +13,7 @@ static uint32_t bucket_mask(const tr_map *map) {
 }
 
 static uint32_t home_of(const tr_type *type, const tr_map *map, const void *key) {
-    return (uint32_t)tr_value_hash(key_type(type), key) & bucket_mask(map);
+    return (uint32_t)tr_value_hash_keyed(key_type(type), key, tr_hash_seed()) & bucket_mask(map);
 }
 
 /* The bucket that holds `key`, or the empty one where it belongs. The map must have capacity. */

@@ -1,54 +1,90 @@
+/* Interned names. An id is a fixed hash of the text, so it is the same in every process and does not reveal what other
+ * worlds have interned. Only when two texts collide does the later one take its next hash.
+ *
+ * The table from ids to texts is open-addressed, and only grows. Writers hold the lock; readers take none. */
 #include <troupe/value.h>
-
-#include <stdatomic.h>
 
 #include "base/mutex.h"
 #include "base/string_map.h"
+#include "base/try.h"
 #include "base/utf8.h"
 
-enum { UNTRUSTED_LENGTH_MAX = 255, UNTRUSTED_COUNT_MAX = 1 << 18 };
+enum { UNTRUSTED_LENGTH_MAX = 255, UNTRUSTED_COUNT_MAX = 1 << 18, FIRST_CAPACITY = 1024 };
 
-/* Page N holds the texts of ids 2^N to 2^(N+1) - 1. Pages never move, so reading takes no lock. */
-static const char **pages[32];
-static _Atomic uint32_t last_id;
+typedef struct entry {
+    uint32_t id, length;
+    char text[];
+} entry;
 
+typedef struct table {
+    const struct table *outgrown; /* never freed, since a reader may still be in it */
+    uint32_t count, capacity;
+    _Atomic(const entry *) cells[];
+} table;
+
+static _Atomic(table *) current;
 static tr_mutex lock = TR_MUTEX_INIT;
-static tr_string_map known;
 static uint32_t untrusted_count;
 
-static unsigned page_of(uint32_t id) {
-    return 31 - (unsigned)__builtin_clz(id);
+/* The cell that holds `id`, or the empty one where it belongs. Strangers can choose ids, so places use the seed. */
+static _Atomic(const entry *) *cell_for(table *names, uint32_t id) {
+    uint32_t at = (uint32_t)tr_hash_mix(tr_hash_seed(), id);
+    for (;; at++) {
+        _Atomic(const entry *) *cell = &names->cells[at & (names->capacity - 1)];
+        const entry *held = atomic_load(cell);
+        if (!held || held->id == id) return cell;
+    }
 }
 
-static tr_name find(const char *bytes, size_t length) {
-    uint32_t index = tr_string_map_index(&known, bytes, length);
-    return (tr_name){index == TR_NONE ? 0 : index + 1};
+static const entry *entry_with_id(uint32_t id) {
+    table *names = atomic_load(&current);
+    const entry *held = names ? atomic_load(cell_for(names, id)) : NULL;
+    return held && held->id == id ? held : NULL; /* a writer may just have filled the empty cell */
 }
 
-static tr_name add(const char *bytes, size_t length) {
-    char *text = memcpy(tr_alloc(length + 1, 1), bytes, length);
-    tr_string_map_add(&known, text, NULL);
-    uint32_t id = known.entries.count;
-    unsigned page = page_of(id);
-    if (!pages[page]) pages[page] = tr_alloc((size_t)1 << page, sizeof *pages[page]);
-    pages[page][id - (1u << page)] = text;
-    atomic_store_explicit(&last_id, id, memory_order_release);
-    return (tr_name){id};
+/* Whether the text is interned. `name` is its name, or the one that it would get. */
+static bool find(const char *bytes, size_t length, tr_name *name) {
+    for (uint64_t attempt = 1;; attempt++) {
+        name->id = (uint32_t)(tr_hash_bytes(attempt, bytes, length) >> 32);
+        if (name->id == 0) continue;
+        const entry *held = entry_with_id(name->id);
+        if (!held) return false;
+        if (held->length == length && memcmp(held->text, bytes, length) == 0) return true;
+    }
 }
 
-tr_name tr_name_intern(const char *text) {
-    if (!text || !*text) return (tr_name){0};
-    tr_mutex_lock(&lock);
-    tr_name name = find(text, strlen(text));
-    if (!name.id) name = add(text, strlen(text));
-    tr_mutex_unlock(&lock);
-    return name;
+static table *grow(table *old) {
+    uint32_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
+    table *names = tr_alloc(1, sizeof *names + capacity * sizeof *names->cells);
+    *names = (table){old, old ? old->count : 0, capacity};
+    for (uint32_t i = 0; old && i < old->capacity; i++) {
+        const entry *held = atomic_load(&old->cells[i]);
+        if (held) atomic_store(cell_for(names, held->id), held);
+    }
+    atomic_store(&current, names);
+    return names;
+}
+
+static void add(const char *bytes, size_t length, tr_name name) {
+    table *names = atomic_load(&current);
+    if (!names || names->count == names->capacity / 2) names = grow(names);
+    entry *added = tr_alloc(1, sizeof *added + length + 1);
+    *added = (entry){name.id, (uint32_t)length};
+    memcpy(added->text, bytes, length);
+    atomic_store(cell_for(names, name.id), added);
+    names->count++;
 }
 
 tr_name tr_name_find(const char *text) {
-    if (!text || !*text) return (tr_name){0};
+    tr_name name;
+    return text && *text && find(text, strlen(text), &name) ? name : (tr_name){0};
+}
+
+tr_name tr_name_intern(const char *text) {
+    tr_name name = tr_name_find(text);
+    if (name.id || !text || !*text) return name;
     tr_mutex_lock(&lock);
-    tr_name name = find(text, strlen(text));
+    if (!find(text, strlen(text), &name)) add(text, strlen(text), name);
     tr_mutex_unlock(&lock);
     return name;
 }
@@ -68,21 +104,24 @@ static tr_status admit(const char *bytes, size_t length, tr_error *error) {
     return TR_OK;
 }
 
-tr_status tr_name_intern_untrusted(const char *bytes, size_t length, tr_name *name, tr_error *error) {
-    if (length == 0) {
-        *name = (tr_name){0};
-        return TR_OK;
+static tr_status intern_untrusted(const char *bytes, size_t length, tr_name *name, tr_error *error) {
+    tr_name found = {0};
+    if (length > 0 && !find(bytes, length, &found)) {
+        TR_TRY(admit(bytes, length, error));
+        add(bytes, length, found);
     }
+    *name = found;
+    return TR_OK;
+}
+
+tr_status tr_name_intern_untrusted(const char *bytes, size_t length, tr_name *name, tr_error *error) {
     tr_mutex_lock(&lock);
-    tr_name found = find(bytes, length);
-    tr_status status = found.id ? TR_OK : admit(bytes, length, error);
-    if (status == TR_OK) *name = found.id ? found : add(bytes, length);
+    tr_status status = intern_untrusted(bytes, length, name, error);
     tr_mutex_unlock(&lock);
     return status;
 }
 
 const char *tr_name_text(tr_name name) {
-    if (name.id == 0 || name.id > atomic_load_explicit(&last_id, memory_order_acquire)) return "";
-    unsigned page = page_of(name.id);
-    return pages[page][name.id - (1u << page)];
+    const entry *held = name.id ? entry_with_id(name.id) : NULL;
+    return held ? held->text : "";
 }

@@ -55,6 +55,9 @@ void *tr_map_put_zeroed(const tr_type *type, tr_map *map, const void *key);
 void tr_array_free(const tr_type *type, tr_array *array);
 void tr_map_free(const tr_type *type, tr_map *map);
 
+/* For tables whose keys a stranger may choose. With tr_hash_seed as the key, nothing observable may depend on it. */
+uint64_t tr_value_hash_keyed(const tr_type *type, const void *value, uint64_t key);
+
 void tr_swap_bytes(void *a, void *b, size_t size);
 tr_status tr_place_check_type(const tr_place *place, const tr_type *type, const char *path, tr_error *error);
 

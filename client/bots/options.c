@@ -62,7 +62,7 @@ int tr_bots_parse(tr_bots_options *options, int argc, char **argv) {
         {"html", "FILE", "Also write the report as a page with charts", .text = &options->html_path},
     };
     const tr_usage usage = {"bots [--data DIR] --count N [--seconds N] [OPTION]...", about, flags, TR_COUNT(flags),
-                            NULL};
+                            .words = NULL};
     int status = tr_flags_parse(&usage, argc, argv);
     return status == TR_FLAGS_PARSED ? check_options(options, argv[0]) : status;
 }

@@ -182,7 +182,7 @@ static int parse(int argc, char **argv, errand *self, tr_words *words) {
         tr_string_appendf(&about, "\n  %s %-*s %s", command->name, 35 - (int)strlen(command->name), command->words,
                           command->help);
     }
-    const tr_usage usage = {"ctl [OPTION]... VERB [WORD]...", about.data, flags, TR_COUNT(flags), words};
+    const tr_usage usage = {"ctl [OPTION]... VERB [WORD]...", about.data, flags, TR_COUNT(flags), .words = words};
     int parsed = tr_flags_parse(&usage, argc, argv);
     tr_string_free(&about);
     return parsed;

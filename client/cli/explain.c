@@ -51,7 +51,7 @@ int tr_command_explain(int argc, char **argv) {
                             "Says whether a client has an actor's latest state and, if not, why: current,\n"
                             "out_of_range, not_relevant, condition, dormant, not_due, over_budget or in_flight.\n"
                             "The three may be given in order, or by these options.",
-                            flags, TR_COUNT(flags), &words};
+                            flags, TR_COUNT(flags), .words = &words};
     int parsed = tr_flags_parse(&usage, argc, argv);
     if (parsed != TR_FLAGS_PARSED) return parsed;
 

@@ -210,7 +210,7 @@ static int parse_options(tr_join *join, join_options *options, int argc, char **
                             "  {\"call\": \"Say\", \"args\": {\"text\": \"hello\"}}\n"
                             "  {\"input\": {\"move\": {\"x\": 1, \"y\": 0}, \"actions\": {\"Fire\": true}}}\n"
                             "  {\"leave\": true}",
-                            flags, TR_COUNT(flags), NULL};
+                            flags, TR_COUNT(flags), .words = NULL};
     int status = tr_flags_parse(&usage, argc, argv);
     if (status != TR_FLAGS_PARSED) return status;
 

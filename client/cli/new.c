@@ -108,7 +108,7 @@ int tr_command_new(int argc, char **argv) {
     const tr_usage usage = {"new DIR",
                             "Writes a small game to start from: a marked header, its code, a level, a bot, a test and\n"
                             "a Makefile. There, make builds build/NAME.so, NAME being the folder's name.",
-                            NULL, 0, &words};
+                            NULL, 0, .words = &words};
     int status = tr_flags_parse(&usage, argc, argv);
     if (status != TR_FLAGS_PARSED) return status;
     if (words.count != 1) return tr_usage_fail(argv[0], "give one folder");

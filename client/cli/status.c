@@ -55,7 +55,7 @@ int tr_command_status(int argc, char **argv) {
     const tr_flag flags[] = {TR_DATA_FLAG(&data_dir), TR_JSON_ANSWER_FLAG(&as_json)};
     const tr_usage usage = {"status [--data DIR] [--json]",
                             "Shows how a running server is doing. It fails if the server cannot be reached.", flags,
-                            TR_COUNT(flags), NULL};
+                            TR_COUNT(flags), .words = NULL};
     int parsed = tr_flags_parse(&usage, argc, argv);
     if (parsed != TR_FLAGS_PARSED) return parsed;
 

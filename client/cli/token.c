@@ -42,7 +42,7 @@ int tr_command_token(int argc, char **argv) {
     const tr_usage usage = {"token [--data DIR] [OPTION]...",
                             "Mints a connect token with the key in a server's data folder. A token is good for one\n"
                             "connection: troupe join --token FILE.",
-                            flags, TR_COUNT(flags), NULL};
+                            flags, TR_COUNT(flags), .words = NULL};
     int status = tr_flags_parse(&usage, argc, argv);
     if (status != TR_FLAGS_PARSED) return status;
     if (raw && !out && isatty(STDOUT_FILENO)) return tr_usage_fail(argv[0], "--raw needs --out or a pipe");

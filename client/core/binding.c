@@ -32,9 +32,9 @@ struct tr_binding {
     tr_u64_map places; /* in `views`, by id */
 };
 
-static const tr_class *nearest_local_class(const tr_registry *local, const tr_class *remote) {
+static const tr_class *nearest_local_class(const tr_binding *binding, const tr_class *remote) {
     for (; remote->parent; remote = remote->parent) {
-        const tr_class *found = tr_registry_find_class(local, remote->name);
+        const tr_class *found = tr_registry_match_class(binding->local, binding->remote, remote->name);
         if (found) return found;
     }
     return NULL;
@@ -47,8 +47,8 @@ static const tr_function *notify_of(const tr_class *cls, const tr_property *prop
     return notify->param_count == 0 || notify->params[0]->type == property->type ? notify : NULL;
 }
 
-static tr_status bind_class(bound_class *bound, const tr_registry *local, const tr_class *remote, tr_error *error) {
-    bound->local = nearest_local_class(local, remote);
+static tr_status bind_class(bound_class *bound, const tr_binding *binding, const tr_class *remote, tr_error *error) {
+    bound->local = nearest_local_class(binding, remote);
     if (!bound->local) return TR_OK;
 
     bound->before = tr_alloc(1, bound->local->size);
@@ -56,7 +56,7 @@ static tr_status bind_class(bound_class *bound, const tr_registry *local, const 
     bound->properties = tr_alloc(remote->property_count + 1, sizeof *bound->properties);
     for (uint32_t i = 0; i < remote->property_count; i++) {
         const tr_property *theirs = remote->properties[i];
-        const tr_property *ours = tr_class_find_property(bound->local, theirs->name);
+        const tr_property *ours = tr_class_match_property(bound->local, remote, theirs->name);
         if (!ours) continue;
         if (tr_type_check_compatible(ours->type, theirs->type, error)) {
             return tr_fail_within(error, TR_ERR_VERSION, "this client does not fit the server: %s.%s",
@@ -73,7 +73,7 @@ tr_binding *tr_binding_create(tr_client *client, const tr_registry *local, const
     binding->class_count = tr_registry_class_count(remote);
     binding->classes = tr_alloc(binding->class_count, sizeof *binding->classes);
     for (uint32_t i = 0; i < binding->class_count; i++) {
-        if (bind_class(&binding->classes[i], local, tr_registry_class_at(remote, i), error)) {
+        if (bind_class(&binding->classes[i], binding, tr_registry_class_at(remote, i), error)) {
             tr_binding_destroy(binding);
             return NULL;
         }
@@ -172,10 +172,9 @@ void tr_binding_remove(tr_binding *binding, const tr_replica *replica) {
     uint32_t place = tr_u64_map_get(&binding->places, replica->id);
     if (place == TR_NONE) return;
 
+    tr_u64_map_swap_remove(&binding->places, replica->id, tr_vector_last(&binding->views)->replica->id);
     view_destroy(binding->views.items[place]);
-    tr_u64_map_remove(&binding->places, replica->id);
     tr_vector_swap_remove(&binding->views, place);
-    if (place < binding->views.count) tr_u64_map_put(&binding->places, binding->views.items[place]->replica->id, place);
 }
 
 /* Makes a frame for `callee` from the arguments of a call to `caller`. */
@@ -187,18 +186,16 @@ static tr_status translate_call(tr_frame *frame, const tr_function *callee, cons
     }
     tr_status status = tr_frame_init(frame, callee, NULL, error);
     for (uint32_t to = 0; !status && to < callee->param_count; to++) {
-        for (uint32_t from = 0; from < caller->param_count; from++) {
-            if (strcmp(callee->params[to]->name, caller->params[from]->name) != 0) continue;
-            tr_value_convert(callee->params[to]->type, frame->args[to], caller->params[from]->type, args[from],
-                             registry);
-        }
+        const tr_property *given = tr_function_match_param(caller, callee, callee->params[to]->name);
+        if (given)
+            tr_value_convert(callee->params[to]->type, frame->args[to], given->type, args[given->index], registry);
     }
     return status;
 }
 
 tr_status tr_binding_run(tr_binding *binding, const tr_replica *replica, tr_call *call) {
     const tr_object *object = object_of(binding, replica);
-    const tr_function *ours = object ? tr_class_find_function(object->cls, call->function->name) : NULL;
+    const tr_function *ours = object ? tr_class_match_function(object->cls, replica->cls, call->function->name) : NULL;
     if (!ours || !ours->thunk) return TR_ERR_NOT_FOUND;
 
     tr_frame frame;
@@ -249,7 +246,7 @@ static tr_status send_frame(tr_binding *binding, const tr_replica *replica, cons
 
 tr_status tr_binding_call(tr_binding *binding, const tr_replica *replica, const tr_function *function,
                           void *const *args, tr_reply reply, tr_error *error) {
-    const tr_function *theirs = tr_class_find_function(replica->cls, function->name);
+    const tr_function *theirs = tr_class_match_function(replica->cls, function->owner, function->name);
     if (!theirs) {
         return tr_fail(error, TR_ERR_NOT_FOUND, "the server's %s has no RPC %s", replica->cls->name, function->name);
     }

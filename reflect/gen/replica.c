@@ -83,14 +83,16 @@ static gen_specifiers keep_specifiers(gen_run *run, const gen_specifiers *specif
 static gen_member copy_member(gen_run *run, gen_decls *pending, const gen_member *member) {
     gen_member copy = *member;
     copy.type = copy_type(run, pending, member->type);
-    copy.specifiers = keep_specifiers(run, &member->specifiers, "DisplayName Replicated NotReplicated Default");
+    copy.specifiers =
+        keep_specifiers(run, &member->specifiers, "DisplayName FormerName Replicated NotReplicated Default");
     if (!copy.type) {
         copy.passing = PASS_VOID;
         copy.c_type = "void";
         return copy;
     }
     /* The class that it names may be none that the client has. */
-    if (copy.type->kind == TR_KIND_CLASS_REF) copy.specifiers = keep_specifiers(run, &copy.specifiers, "Replicated");
+    if (copy.type->kind == TR_KIND_CLASS_REF)
+        copy.specifiers = keep_specifiers(run, &copy.specifiers, "FormerName Replicated");
     if (copy.passing == PASS_OBJECT) copy.passing = PASS_VALUE;
     if (copy.passing != PASS_C_STRING) {
         copy.c_type = copy.passing == PASS_VALUE ? copy.type->c_name : gen_format(run, "const %s *", copy.type->c_name);
@@ -101,7 +103,7 @@ static gen_member copy_member(gen_run *run, gen_decls *pending, const gen_member
 static gen_function *copy_signature(gen_run *run, gen_decls *pending, const gen_function *function) {
     gen_function *copy = gen_alloc(run, sizeof *copy);
     *copy = (gen_function){function->at, function->c_name, function->scope, function->name, .role = function->role};
-    copy->specifiers = keep_specifiers(run, &function->specifiers, "Server Client NetMulticast Reliable");
+    copy->specifiers = keep_specifiers(run, &function->specifiers, "Server Client NetMulticast Reliable FormerName");
     list_each (param, &function->params) {
         if (param->type) list_push(run, &copy->params, copy_member(run, pending, param));
     }
@@ -159,7 +161,7 @@ static void add_notifies(gen_run *run, const gen_decl *cls) {
 
 static void fill_in(gen_run *run, gen_decls *pending, const gen_decl *decl) {
     gen_decl *copy = decl->replica;
-    copy->specifiers = keep_specifiers(run, &decl->specifiers, "Multicast");
+    copy->specifiers = keep_specifiers(run, &decl->specifiers, "Multicast FormerName");
     copy->parent = need(run, pending, decl->parent);
     if (decl->signature) copy->signature = copy_signature(run, pending, decl->signature);
     list_each (member, &decl->members) {

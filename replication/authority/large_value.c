@@ -156,8 +156,8 @@ static void remove_transfer(tr_connection *connection, uint32_t index) {
         channel->send_flags &= (uint8_t)~TR_SEND_OUT_OF_BAND;
     }
     leave_slot(connection, gone);
-    tr_u64_map_put(&large_values->transfer_by_key, key_of(last->channel_id, last->field), index);
-    tr_u64_map_remove(&large_values->transfer_by_key, key_of(gone->channel_id, gone->field));
+    tr_u64_map_swap_remove(&large_values->transfer_by_key, key_of(gone->channel_id, gone->field),
+                           key_of(last->channel_id, last->field));
     tr_vector_swap_remove(&large_values->transfers, index);
 }
 

@@ -49,8 +49,7 @@ tr_replica_entry *tr_entry_create(tr_replica_set *set, const tr_layout *layout, 
 void tr_entry_destroy(tr_replica_set *set, tr_replica_entry *entry) {
     tr_replica_entry *last = set->entries.items[set->entries.count - 1];
     last->index = entry->index;
-    tr_u64_map_put(&set->index_by_id, last->replica.id, last->index);
-    tr_u64_map_remove(&set->index_by_id, entry->replica.id);
+    tr_u64_map_swap_remove(&set->index_by_id, entry->replica.id, last->replica.id);
     tr_vector_swap_remove(&set->entries, entry->index);
     set->info.replicas--;
 

@@ -14,7 +14,7 @@ typedef struct survey {
 static void keep(survey *found, tr_graph_cell cell, const char *node, const char *name) {
     if (cell.operand == TR_NONE || tr_operand_home(cell.operand) != TR_HOME_FRAME) return;
     char *label = tr_graph_format("%s%s%s", node, *node ? "." : "", name);
-    uint64_t hash = tr_hash_bytes(tr_hash_seed(), label, strlen(label));
+    uint64_t hash = tr_hash_bytes(1, label, strlen(label));
     tr_property_decl property = {.name = tr_graph_format("value_%" PRIx64, hash), .type = cell.type->name};
     tr_vector_push(&found->properties, property);
     tr_vector_push(&found->continuation->kept, cell);

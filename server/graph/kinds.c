@@ -1,4 +1,5 @@
 /* What a node can be: a built-in kind, a registered one, or a call. */
+#include "base/sized.h"
 #include "server/graph/model.h"
 
 enum { REGISTERED_MAX = 1024 };
@@ -7,13 +8,20 @@ enum { REGISTERED_MAX = 1024 };
 static tr_node_kind registered[REGISTERED_MAX];
 static uint32_t registered_count;
 
-void tr_node_kind_register(const tr_node_kind *kind) {
-    if (registered_count == REGISTERED_MAX || !kind->title || !kind->expand) {
-        fprintf(stderr, "troupe: the node kind %s is left out: it needs a title and `expand`, and there can be %d\n",
-                kind->title ? kind->title : "", REGISTERED_MAX);
-        return;
+static tr_status add_kind(const tr_node_kind *given, tr_error *error) {
+    tr_node_kind kind = {0};
+    TR_TRY(tr_sized_read(&kind, sizeof kind, given, "tr_node_kind", error));
+    if (!kind.title || !kind.expand) return tr_fail(error, TR_ERR_INVALID, "it needs a title and `expand`");
+    if (registered_count == REGISTERED_MAX) {
+        return tr_fail(error, TR_ERR_LIMIT, "%s is over the limit of %d kinds", kind.title, REGISTERED_MAX);
     }
-    memcpy(&registered[registered_count++], kind, TR_MIN(kind->struct_size, sizeof *kind));
+    registered[registered_count++] = kind;
+    return TR_OK;
+}
+
+void tr_node_kind_register(const tr_node_kind *kind) {
+    tr_error error;
+    if (add_kind(kind, &error) != TR_OK) fprintf(stderr, "troupe: a node kind is left out: %s\n", error.message);
 }
 
 const tr_node_kind *tr_node_kind_at(uint32_t index, const tr_primitive **primitive) {

@@ -42,10 +42,11 @@ static void compare_rpc(json_t *changes, const char *holder, const tr_function *
     }
 }
 
-static bool has_member(const tr_class *cls, tr_member member) {
+/* Whether `cls` has the match of a member of `holder`. */
+static bool has_member(const tr_class *cls, const tr_class *holder, tr_member member) {
     if (!cls) return false;
-    return member.property ? tr_class_find_property(cls, member.property->name) != NULL
-                           : tr_class_find_function(cls, member.function->name) != NULL;
+    return member.property ? tr_class_match_property(cls, holder, member.property->name) != NULL
+                           : tr_class_match_function(cls, holder, member.function->name) != NULL;
 }
 
 /* While the parent stays the same, what is inherited is reported under the parent alone. */
@@ -55,17 +56,17 @@ static void compare_classes(json_t *changes, const tr_class *older, const tr_cla
     if (!same_parent) report(changes, HARMLESS, older->name, NULL, "has another parent");
     for (uint32_t i = 0; i < older->property_count; i++) {
         const tr_property *property = older->properties[i];
-        if (has_member(reported, (tr_member){.property = property})) continue;
-        compare_property(changes, older->name, property, tr_class_find_property(newer, property->name));
+        if (has_member(reported, older, (tr_member){.property = property})) continue;
+        compare_property(changes, older->name, property, tr_class_match_property(newer, older, property->name));
     }
     for (uint32_t i = 0; i < older->function_count; i++) {
         const tr_function *function = older->functions[i];
-        if (has_member(reported, (tr_member){.function = function})) continue;
-        compare_rpc(changes, older->name, function, tr_class_find_function(newer, function->name));
+        if (has_member(reported, older, (tr_member){.function = function})) continue;
+        compare_rpc(changes, older->name, function, tr_class_match_function(newer, older, function->name));
     }
     for (uint32_t i = 0; i < newer->member_count; i++) {
         tr_member member = newer->members[i];
-        if (has_member(older, member) || (member.function && member.function->overrides)) continue;
+        if (has_member(older, newer, member) || (member.function && member.function->overrides)) continue;
         report(changes, HARMLESS, newer->name, member.property ? member.property->name : member.function->name,
                "added");
     }
@@ -74,25 +75,25 @@ static void compare_classes(json_t *changes, const tr_class *older, const tr_cla
 /* A member whose type changed is reported with the properties and RPCs that hold it. */
 static void compare_structs(json_t *changes, const tr_struct *older, const tr_struct *newer) {
     for (uint32_t i = 0; i < older->property_count; i++) {
-        const tr_property *member = older->properties[i], *kept = tr_struct_find_property(newer, member->name);
+        const tr_property *member = older->properties[i], *kept = tr_struct_match_property(newer, older, member->name);
         if (member->flags & TR_PROPERTY_NOT_REPLICATED) continue;
         if (!kept || kept->flags & TR_PROPERTY_NOT_REPLICATED) compare_property(changes, older->name, member, NULL);
     }
     for (uint32_t i = 0; i < newer->property_count; i++) {
         const char *name = newer->properties[i]->name;
-        if (!tr_struct_find_property(older, name)) report(changes, HARMLESS, newer->name, name, "added");
+        if (!tr_struct_match_property(older, newer, name)) report(changes, HARMLESS, newer->name, name, "added");
     }
 }
 
 static void compare_enums(json_t *changes, const tr_enum *older, const tr_enum *newer) {
     for (uint32_t i = 0; i < older->entry_count; i++) {
         const char *name = older->entries[i]->name;
-        if (tr_enum_find_name(newer, name)) continue;
+        if (tr_enum_match_entry(newer, older, name)) continue;
         report(changes, BREAKS, older->name, name, "removed; clients can neither get nor send it");
     }
     for (uint32_t i = 0; i < newer->entry_count; i++) {
         const char *name = newer->entries[i]->name;
-        if (!tr_enum_find_name(older, name)) report(changes, HARMLESS, newer->name, name, "added");
+        if (!tr_enum_match_entry(older, newer, name)) report(changes, HARMLESS, newer->name, name, "added");
     }
 }
 
@@ -112,11 +113,12 @@ json_t *tr_schema_changes(const tr_registry *older, const tr_registry *newer) {
     uint32_t first = tr_registry_declared_count(tr_registry_core());
     for (uint32_t i = first; i < tr_registry_declared_count(older); i++) {
         const tr_declared *declared = tr_registry_declared_at(older, i);
-        compare_declared(changes, declared, tr_registry_find(newer, declared->name));
+        const tr_class *cls = declared->cls ? tr_registry_match_class(newer, older, declared->name) : NULL;
+        compare_declared(changes, declared, tr_registry_find(newer, cls ? cls->name : declared->name));
     }
     for (uint32_t i = first; i < tr_registry_declared_count(newer); i++) {
         const tr_declared *declared = tr_registry_declared_at(newer, i);
-        if (!declared->cls || tr_registry_find_class(older, declared->name)) continue;
+        if (!declared->cls || tr_registry_match_class(older, newer, declared->name)) continue;
         report(changes, HARMLESS, declared->name, NULL, "added");
     }
     return changes;

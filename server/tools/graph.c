@@ -41,7 +41,7 @@ static int read_request(int argc, char **argv, tr_words *words, request *asked) 
         {"expanded", NULL, "Draw the nodes after expansion", .on = &asked->expanded},
         {"json", NULL, "Print the nodes as JSON", .on = &asked->json},
     };
-    int exit_status = tr_flags_parse(&(tr_usage){synopsis, about, flags, TR_COUNT(flags), words}, argc, argv);
+    int exit_status = tr_flags_parse(&(tr_usage){synopsis, about, flags, TR_COUNT(flags), .words = words}, argc, argv);
     if (exit_status != TR_FLAGS_PARSED) return exit_status;
     asked->verb = words->items[0];
     asked->words = words->items + 1;

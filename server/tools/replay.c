@@ -199,7 +199,7 @@ int tr_tool_replay(int argc, char **argv) {
     tr_words words = {0};
     const tr_usage usage = {"replay FILE [OPTION]...",
                             "Sums up a replay, prints its events, or serves it to spectators. It needs no game module.",
-                            flags, TR_COUNT(flags), &words};
+                            flags, TR_COUNT(flags), .words = &words};
     int status = tr_flags_parse(&usage, argc, argv);
     if (status != TR_FLAGS_PARSED) return status;
     const char *conflict = find_conflict(&self, &words);

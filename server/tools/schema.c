@@ -174,7 +174,7 @@ int tr_tool_schema(int argc, char **argv) {
         {"json", NULL, "Print JSON", .on = &asked.json},
     };
     const tr_usage usage = {synopsis, "diff exits with 1 if something would break. Loading a game runs its code.",
-                            flags, TR_COUNT(flags), &words};
+                            flags, TR_COUNT(flags), .words = &words};
     int exit_status = tr_flags_parse(&usage, argc, argv);
     if (exit_status != TR_FLAGS_PARSED) return exit_status;
     asked.word_count = (int)words.count;

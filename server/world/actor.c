@@ -1,4 +1,5 @@
 /* An actor's life. Any callback may destroy the actor, so each step checks before it goes on. */
+#include "base/sized.h"
 #include "server/world/world.h"
 
 tr_status tr_class_check_spawnable(const tr_class *cls, tr_error *error) {
@@ -35,7 +36,10 @@ void *tr_world_spawn(tr_world *world, const tr_class *cls, const tr_spawn_option
         return NULL;
     }
     tr_spawn_options options = {0};
-    if (given) memcpy(&options, given, TR_MIN(given->struct_size, sizeof options));
+    if (given && tr_sized_read(&options, sizeof options, given, "tr_spawn_options", &error) != TR_OK) {
+        tr_world_log_limited(world, "cannot spawn: %s", error.message);
+        return NULL;
+    }
 
     tr_actor *actor = tr_actor_create(world, cls, 0, options.name ? tr_name_intern(options.name) : (tr_name){0});
     place(actor, &options);

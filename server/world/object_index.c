@@ -29,10 +29,9 @@ void tr_object_index_remove(tr_object_index *objects, const tr_object *object) {
     list->holes++;
     objects->wants_compacting |= is_half_holes(list);
 
-    uint32_t index = tr_u64_map_get(&objects->by_id, engine->id);
+    tr_id last_id = tr_engine_state_of(tr_vector_last(&objects->all))->id;
+    uint32_t index = tr_u64_map_swap_remove(&objects->by_id, engine->id, last_id);
     tr_vector_swap_remove(&objects->all, index);
-    tr_u64_map_put(&objects->by_id, tr_engine_state_of(objects->all.items[index])->id, index);
-    tr_u64_map_remove(&objects->by_id, engine->id);
 }
 
 static void close_holes(tr_class_list *list) {

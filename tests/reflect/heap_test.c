@@ -119,6 +119,18 @@ TEST(idle_roots_cost_nothing_and_garbage_is_collected_within_the_budget) {
     assert_int_equal(tr_heap_count(heap), 50000);
 }
 
+TEST(a_budget_of_work_needs_no_clock) {
+    for (int i = 0; i < 1000; i++) create(Hello_class());
+    const tr_budget budget = {.work = 640};
+    assert_false(tr_heap_collect(heap, &budget));
+    assert_int_equal(tr_heap_count(heap), 1000);
+    assert_false(tr_heap_collect(heap, &budget));
+    assert_int_equal(tr_heap_count(heap), 1000 - (2 * 640 - 1000));
+    assert_false(tr_heap_collect(heap, &budget));
+    assert_true(tr_heap_collect(heap, &budget));
+    assert_int_equal(tr_heap_count(heap), 0);
+}
+
 enum { CHAIN_COUNT = 300 };
 
 /* Moves the rest of one root's chain behind another root, in exchange for that one's. Nothing becomes unreachable. */
@@ -163,6 +175,7 @@ int main(void) {
         TEST_WITH_HEAP(memory_is_flat_after_a_million_lives),
         TEST_WITH_HEAP(names_are_found_within_their_outer),
         TEST_WITH_HEAP(a_collection_keeps_what_roots_reach_and_kills_cycles),
+        TEST_WITH_HEAP(a_budget_of_work_needs_no_clock),
         TEST_WITH_HEAP(idle_roots_cost_nothing_and_garbage_is_collected_within_the_budget),
         TEST_WITH_HEAP(changes_between_steps_never_lose_a_reachable_object),
     };

@@ -185,6 +185,43 @@ TEST(conversion_matches_members_and_entries_by_name) {
                    "seconds: string cannot be read as float");
 }
 
+TEST(a_former_name_matches_in_both_directions_and_frees_its_name) {
+    const tr_enum_decl metals[] = {
+        {"OldMetal", 1, LIST(tr_enum_entry_decl, {"IRON", 0, {0}}, {"GOLD", 1, {0}}), {0}},
+        {"NewMetal", 1, LIST(tr_enum_entry_decl, {"IRON", 0, {0}}, {"AURUM", 5, META({"FormerName", "OR;GOLD"})}), {0}},
+    };
+    const tr_struct_decl structs[] = {
+        {"Old", .properties = LIST(tr_property_decl, {"hp", .type = "int32"}, {"metal", .type = "OldMetal"})},
+        {"New", .properties = LIST(tr_property_decl, {"hp", .type = "string"}, {"metal", .type = "NewMetal"},
+                                   {"health", .type = "int32", .meta = META({"FormerName", "hp"})})},
+    };
+    assert_ok(tr_registry_add(registry, &(tr_decls){metals, structs, .enum_count = 2, .struct_count = 2}, &error));
+    tr_value older = value_of("Old", "(7, GOLD)"), newer = value_of("New", NULL), back = value_of("Old", NULL);
+    assert_ok(tr_type_check_compatible(newer.type, older.type, &error));
+    assert_ok(tr_type_check_compatible(older.type, newer.type, &error));
+    tr_value_convert(newer.type, newer.data, older.type, older.data, registry);
+    assert_string_equal(text_of(newer), "(hp=\"\", metal=AURUM, health=7)");
+    tr_value_convert(back.type, back.data, newer.type, newer.data, registry);
+    assert_string_equal(text_of(back), "(hp=7, metal=GOLD)");
+}
+
+TEST(names_and_hashes_are_the_same_in_every_run) {
+    assert_int_equal(tr_name_intern("longsword").id, 0x9fbfd450);
+    tr_value value = value_of("map<name,string>", "(longsword=sharp)");
+    assert_int_equal(tr_value_hash(value.type, value.data), 0x443d6d6f2f2ea282);
+}
+
+/* So many 32-bit hashes hold several collisions. */
+TEST(names_stay_distinct_when_their_hashes_collide) {
+    for (int round = 0; round < 2; round++) {
+        for (unsigned i = 0; i < 200000; i++) {
+            char text[16];
+            snprintf(text, sizeof text, "n%x", i * 2654435761u);
+            assert_string_equal(tr_name_text(round == 0 ? tr_name_intern(text) : tr_name_find(text)), text);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_WITH_HEAP(a_borrowed_string_is_copied_before_it_changes),
@@ -197,6 +234,9 @@ int main(void) {
         TEST_WITH_HEAP(names_from_outside_are_limited),
         TEST_WITH_HEAP(a_path_reads_and_writes_inside_an_object),
         TEST_WITH_HEAP(a_refused_path_changes_and_touches_nothing),
+        TEST_WITH_HEAP(a_former_name_matches_in_both_directions_and_frees_its_name),
+        TEST_WITH_HEAP(names_and_hashes_are_the_same_in_every_run),
+        TEST_WITH_HEAP(names_stay_distinct_when_their_hashes_collide),
         TEST_WITH_HEAP(a_type_is_compatible_if_every_value_fits),
         TEST_WITH_HEAP(conversion_matches_members_and_entries_by_name),
     };

@@ -13,7 +13,8 @@ typedef struct tr_text {
     tr_string string;
 } tr_text;
 
-/* Interned for the life of the process, so equal names have equal ids. 0 is the empty name. */
+/* Interned for the life of the process, so equal names have equal ids. 0 is the empty name. An id is a hash of the
+ * text, and is the same in every run unless two texts collide. */
 typedef struct tr_name {
     uint32_t id;
 } tr_name;
@@ -65,8 +66,8 @@ TR_API void tr_value_init(const tr_type *type, void *value);
 TR_API void tr_value_destroy(const tr_type *type, void *value);
 /* `to` must already be a valid value. */
 TR_API void tr_value_copy(const tr_type *type, void *to, const void *from);
-/* The three agree. NaN equals NaN and sorts last, -0 equals 0, and the order of a map or set counts. A hash holds
- * within one process. */
+/* The three agree. NaN equals NaN and sorts last, -0 equals 0, and the order of a map or set counts. A hash is the
+ * same in every run. */
 TR_API bool tr_value_equal(const tr_type *type, const void *a, const void *b);
 TR_API int tr_value_compare(const tr_type *type, const void *a, const void *b);
 TR_API uint64_t tr_value_hash(const tr_type *type, const void *value);

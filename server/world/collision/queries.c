@@ -1,4 +1,5 @@
 /* Traces, sweeps, overlaps and distances on request. */
+#include "base/sized.h"
 #include "server/world/collision/collision.h"
 
 static const tr_shape POINT = {{0, 0, 0}, 0};
@@ -36,10 +37,12 @@ static bool query_accepts(void *user, const tr_collider *collider) {
     return query->accepts(query->user, collider->user);
 }
 
-static tr_query read_query(const tr_query *given) {
-    tr_query query = {.channel = TR_CHANNEL_VISIBILITY};
-    if (given) memcpy(&query, given, TR_MIN(given->struct_size, sizeof query));
-    return query;
+static bool read_query(const tr_world *world, const tr_query *given, tr_query *query) {
+    *query = (tr_query){.channel = TR_CHANNEL_VISIBILITY};
+    tr_error error;
+    if (!given || tr_sized_read(query, sizeof *query, given, "tr_query", &error) == TR_OK) return true;
+    tr_world_log_limited(world->collision->world, "a query finds nothing: %s", error.message);
+    return false;
 }
 
 /* False if there is nothing finite to ask about. The probe borrows `query`. */
@@ -66,7 +69,8 @@ static double seen_tick(const tr_collision *collision, const tr_player_controlle
 bool tr_world_sweep(const tr_world *world, tr_shape shape, tr_pose from, tr_vec3 to, const tr_query *query,
                     tr_hit *hit) {
     const tr_collision *collision = world->collision;
-    tr_query known = read_query(query);
+    tr_query known;
+    if (!read_query(world, query, &known)) return false;
     tr_vec3 delta = tr_vec3_sub(to, from.location);
     tr_probe probe;
     if (!make_probe(&probe, &known, shape, from) || !tr_vec3_is_finite(delta)) return false;
@@ -107,7 +111,8 @@ void tr_result_set_add(tr_result_set *results, const tr_shape_component *shape) 
 
 static uint32_t collect_touched(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
                                 tr_result_set *results) {
-    tr_query known = read_query(query);
+    tr_query known;
+    if (!read_query(world, query, &known)) return 0;
     tr_probe probe;
     if (!make_probe(&probe, &known, shape, pose)) return 0;
     tr_scene_search search;

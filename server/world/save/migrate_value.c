@@ -2,6 +2,7 @@
  * an integer may even narrow while every saved number is small enough. */
 #include <float.h>
 #include <math.h>
+#include <troupe/compatible.h>
 
 #include "server/world/save/migration.h"
 
@@ -32,7 +33,7 @@ static bool mismatch(const reader *from, const tr_type *former, const tr_type *t
 }
 
 static void *make_value(const tr_type *type) {
-    void *value = tr_alloc_lines(1, type->size + 1);
+    void *value = tr_alloc_aligned(type->size, type->align);
     tr_value_init(type, value);
     return value;
 }
@@ -61,7 +62,8 @@ static bool read_members(reader *from, const tr_struct *former, const tr_struct 
 
 static bool read_entries(reader *from, const tr_type *former, const tr_type *type, tr_map *map) {
     tr_map_clear(type, map);
-    for (uint32_t left = tr_unpack_map(from->in); left > 0 && !from->in->failed; left--) {
+    uint32_t count = tr_unpack_map(from->in);
+    for (uint32_t i = 0; i < count && !from->in->failed; i++) {
         void *key = make_value(type->key);
         if (read_value(from, former->key, type->key, key)) {
             read_value(from, former->element, type->element, tr_map_put(type, map, key));
@@ -75,7 +77,8 @@ static bool read_entries(reader *from, const tr_type *former, const tr_type *typ
 
 static bool read_set(reader *from, const tr_type *former, const tr_type *type, tr_set *set) {
     tr_set_clear(type, set);
-    for (uint32_t left = tr_unpack_array(from->in); left > 0 && !from->in->failed; left--) {
+    uint32_t count = tr_unpack_array(from->in);
+    for (uint32_t i = 0; i < count && !from->in->failed; i++) {
         void *item = make_value(type->element);
         bool is_repeat = read_value(from, former->element, type->element, item) && !tr_set_add(type, set, item);
         if (is_repeat && former->kind != TR_KIND_SET) LOSE(from, "%s cannot hold an item twice", type->name);
@@ -86,7 +89,8 @@ static bool read_set(reader *from, const tr_type *former, const tr_type *type, t
 
 static bool read_array(reader *from, const tr_type *former, const tr_type *type, tr_array *array) {
     tr_array_resize(type, array, 0);
-    for (uint32_t left = tr_unpack_array(from->in); left > 0 && !from->in->failed; left--) {
+    uint32_t count = tr_unpack_array(from->in);
+    for (uint32_t i = 0; i < count && !from->in->failed; i++) {
         read_value(from, former->element, type->element, tr_array_add(type, array));
     }
     return true;
@@ -109,7 +113,8 @@ static bool read_fixed_array(reader *from, const tr_type *former, const tr_type 
 static bool read_entry(const reader *from, const tr_type *former, const tr_type *type, void *value) {
     int64_t number = tr_unpack_int(from->in);
     const tr_enum_entry *saved = tr_enum_find_value(former->enumeration, number);
-    const tr_enum_entry *entry = saved ? tr_migration_entry(former->enumeration, type->enumeration, saved->name) : NULL;
+    const tr_enum_entry *entry =
+        saved ? tr_enum_match_entry(type->enumeration, former->enumeration, saved->name) : NULL;
     if (saved && !entry) {
         LOSE(from, "%s has no entry %s", type->name, saved->name);
         return false;

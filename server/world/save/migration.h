@@ -1,4 +1,4 @@
-/* From the types that a save describes to the game's, by name and by meta=(FormerName=...). What finds no place is
+/* From the types that a save describes to the game's, by the rules of <troupe/compatible.h>. What finds no place is
  * listed as a loss. */
 #pragma once
 
@@ -30,7 +30,6 @@ void tr_migration_lose(tr_migration *migration, const char *format, ...) TR_PRIN
 /* These give NULL for what the game no longer has. */
 const tr_class *tr_migration_class(const tr_migration *migration, const tr_class *former);
 const tr_function *tr_migration_function(const tr_class *cls, const char *name);
-const tr_enum_entry *tr_migration_entry(const tr_enum *former, const tr_enum *enumeration, const char *name);
 const tr_property *const *tr_migration_properties(tr_migration *migration, const tr_class *former, const tr_class *cls);
 const tr_property *const *tr_migration_members(tr_migration *migration, const tr_struct *former,
                                                const tr_struct *structure);

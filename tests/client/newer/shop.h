@@ -1,10 +1,11 @@
-/* A later shop, with wider gold, and a class, a property, a member, a parameter and an RPC that the server lacks. */
+/* A later shop, with wider gold, and a class, a property, a member, a parameter and an RPC that the server lacks.
+ * It has renamed a class, an entry and a parameter. */
 #pragma once
 
 #include <troupe/server.h>
 
 TENUM()
-typedef enum Mood { MOOD_CALM, MOOD_BORED, MOOD_GLAD, MOOD_CROSS } Mood;
+typedef enum Mood { MOOD_CALM, MOOD_BORED, MOOD_HAPPY TMETA(meta = (FormerName = "MOOD_GLAD")), MOOD_CROSS } Mood;
 
 TSTRUCT()
 typedef struct Purchase {
@@ -13,27 +14,27 @@ typedef struct Purchase {
     TPROPERTY() tr_string item;
 } Purchase;
 
-TCLASS()
-typedef struct Shopper {
+TCLASS(meta=(FormerName="Shopper"))
+typedef struct Customer {
     tr_pawn base;
     TPROPERTY(Replicated, Default=3) int32_t coupons;
     TPROPERTY(ReplicatedUsing=OnGold) int64_t gold;
     TPROPERTY(Replicated) Mood mood;
     TPROPERTY(Replicated) TARRAY(Purchase) basket;
-} Shopper;
+} Customer;
 
 TFUNCTION(Server, Reliable)
-int64_t Shopper_Buy(Shopper *self, bool hurry, int32_t count, const char *item);
+int64_t Customer_Buy(Customer *self, bool hurry, int32_t count, TPARAM(meta=(FormerName="item")) const char *ware);
 
 TFUNCTION(Client, Reliable)
-void Shopper_Thanked(Shopper *self, const char *item, int64_t price, TPARAM(Default=9) int32_t points);
+void Customer_Thanked(Customer *self, const char *item, int64_t price, TPARAM(Default=9) int32_t points);
 
 TFUNCTION(Server, Reliable)
-void Shopper_Refund(Shopper *self);
+void Customer_Refund(Customer *self);
 
 /** The server's takes text. */
 TFUNCTION(Server, Reliable)
-void Shopper_Say(Shopper *self, int32_t text);
+void Customer_Say(Customer *self, int32_t text);
 
 TCLASS()
 typedef struct Trolley {

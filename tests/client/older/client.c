@@ -14,7 +14,7 @@ void Shopper_OnGold_Implementation(const ShopperReplica *self, const int32_t *ol
 }
 
 void Shopper_Thanked_Implementation(const ShopperReplica *self, const char *item) {
-    const Purchase *purchase = ShopperReplica_basket_at(self, 0);
+    const Purchase *purchase = ShopperReplica_bag_at(self, 0);
     printf("thanked for %s; basket %s; glad %d\n", item, tr_string_text(&purchase->item), self->mood == MOOD_GLAD);
     thanked = true;
 }
@@ -26,7 +26,7 @@ static void on_bought(void *user, tr_status status, const int32_t *gold) {
 }
 
 bool visit_step(tr_client *client) {
-    if (!asked) Shopper_Buy_Send(Shopper_view(client, tr_client_pawn(client)), "tea", on_bought, NULL);
+    if (!asked) Shopper_Order_Send(Shopper_view(client, tr_client_pawn(client)), "tea", on_bought, NULL);
     asked = true;
     return answered && thanked;
 }

@@ -17,7 +17,7 @@ typedef struct Shopper {
     tr_pawn base;
     TPROPERTY(ReplicatedUsing=OnGold, Default=100) int32_t gold;
     TPROPERTY(Replicated) Mood mood;
-    TPROPERTY(Replicated) TARRAY(Purchase) basket;
+    TPROPERTY(Replicated, meta=(FormerName="bag")) TARRAY(Purchase) basket;
     TPROPERTY(Replicated, Condition=OwnerOnly) int32_t pin;
     TPROPERTY(Replicated) tr_string motto;
     TPROPERTY(Replicated) int32_t shots;
@@ -32,7 +32,7 @@ TFUNCTION(Override)
 void Shopper_Tick(Shopper *self, float delta_s);
 
 /** Returns the gold that is left. */
-TFUNCTION(Server, Reliable)
+TFUNCTION(Server, Reliable, meta=(FormerName="Order"))
 int32_t Shopper_Buy(Shopper *self, const char *item, TPARAM(Default=1, Range=(1, 10)) int32_t count);
 
 TFUNCTION(Client, Reliable)
