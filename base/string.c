@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/memory.h"
+#include "base/buffer.h"
 
 tr_string tr_string_borrow(const char *text) {
     return (tr_string){(char *)text, text ? (uint32_t)strlen(text) : 0, 0};
@@ -24,7 +24,7 @@ static void splice(tr_string *string, size_t kept, const char *bytes, size_t len
     if (length) memmove(string->data + kept, bytes, length);
     string->length = (uint32_t)(kept + length);
     string->data[string->length] = '\0';
-    free(outgrown);
+    tr_buffer_free(outgrown);
 }
 
 void tr_string_set(tr_string *string, const char *text) {
@@ -62,6 +62,6 @@ void tr_string_appendf(tr_string *string, const char *format, ...) {
 }
 
 void tr_string_free(tr_string *string) {
-    if (string->capacity) free(string->data);
+    if (string->capacity) tr_buffer_free(string->data);
     *string = (tr_string){0};
 }

@@ -90,7 +90,7 @@ uint32_t tr_sequence_count(const tr_type *type, const void *value) {
 }
 
 void *tr_sequence_at(const tr_type *type, const void *sequence, uint32_t index) {
-    if (type->kind == TR_KIND_MAP) return tr_map_value_at(type, sequence, index);
+    if (type->kind == TR_KIND_MAP) return (void *)tr_map_value_at(type, sequence, index);
     if (type->kind == TR_KIND_SET) return (void *)tr_set_at(type, sequence, index);
     const void *first = type->kind == TR_KIND_FIXED_ARRAY ? sequence : ((const tr_array *)sequence)->items;
     return (char *)first + (size_t)index * type->element->size;

@@ -1,3 +1,4 @@
+#include "base/buffer.h"
 #include "reflect/value_internal.h"
 
 static char *item_at(const tr_type *type, const tr_array *array, uint32_t index) {
@@ -17,7 +18,7 @@ static void reserve(const tr_type *type, tr_array *array, size_t count) {
     if (count > capacity) abort();
     void *items = tr_alloc_aligned(capacity * size, type->element->align);
     if (array->count) memcpy(items, array->items, array->count * size);
-    if (array->capacity) free(array->items);
+    if (array->capacity) tr_buffer_free(array->items);
     array->items = items;
     array->capacity = (uint32_t)capacity;
 }
@@ -41,12 +42,12 @@ void tr_array_resize(const tr_type *type, tr_array *array, uint32_t count) {
 void tr_array_free(const tr_type *type, tr_array *array) {
     if (array->capacity) {
         tr_array_resize_zeroed(type, array, 0);
-        free(array->items);
+        tr_buffer_free(array->items);
     }
     *array = (tr_array){0};
 }
 
-void *tr_array_at(const tr_type *type, const tr_array *array, uint32_t index) {
+void *(tr_array_at)(const tr_type *type, const tr_array *array, uint32_t index) {
     return index < array->count ? item_at(type, array, index) : NULL;
 }
 

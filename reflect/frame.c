@@ -69,7 +69,8 @@ static tr_status read_argument(tr_frame *frame, uint32_t index, const json_t *js
     tr_property param = *frame->function->params[index];
     if (!json) return check_omission(frame->function, &param, error);
     param.type = frame->types[index];
-    tr_status status = tr_value_from_jansson(param.type, frame->args[index], json, links, error);
+    tr_status status =
+        tr_value_from_jansson_with_defaults(param.type, frame->args[index], param.default_value, json, links, error);
     if (status != TR_OK) return tr_fail_in_value(error, status, param.name);
     return tr_property_check(&param, frame->args[index], error);
 }

@@ -38,6 +38,7 @@ void tr_heap_destroy(tr_heap *heap) {
     tr_vector_free(&heap->killed);
     tr_vector_free(&heap->collector.queue);
     tr_u64_map_free(&heap->named);
+    tr_loans_free(heap->spare_loan);
     for (uint32_t i = 0; i < heap->pools.count; i++) tr_block_pool_free(&heap->pools.items[i]);
     tr_vector_free(&heap->pools);
     tr_u64_map_free(&heap->pool_by_size);

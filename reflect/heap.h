@@ -46,12 +46,17 @@ struct tr_heap {
     tr_u64_map named; /* the hash of an outer and a name, to a slot */
     TR_VECTOR(tr_block_pool) pools;
     tr_u64_map pool_by_size;
+    struct tr_loan *loan;       /* the innermost call that has lent its arguments, or NULL */
+    struct tr_loan *spare_loan; /* a list */
     tr_rpc_sender rpc_sender;
     void *user;
 };
 
 /* The write barrier: tells a running collection that an object has changed, or has become a root. */
 void tr_collector_notice(tr_heap *heap, tr_object *object);
+/* Tells a loan that an object may be written. */
+void tr_loan_notice(struct tr_loan *loan, tr_object *object);
+void tr_loans_free(struct tr_loan *first);
 void tr_heap_touch_first(tr_heap *heap, tr_object *object);
 
 static inline void tr_object_touch(tr_object *object) {
@@ -60,10 +65,11 @@ static inline void tr_object_touch(tr_object *object) {
     if (!(object->flags & TR_OBJECT_TOUCHED)) tr_heap_touch_first(heap, object);
     if (object != heap->routine) object->flags |= TR_OBJECT_NOT_ROUTINE;
     if (heap->collector.running) tr_collector_notice(heap, object);
+    if (heap->loan) tr_loan_notice(heap->loan, object);
 }
 
 /* For a world, which can act on what an actor's own tick wrote while that is at hand. Makes the object the routine one,
- * and touches it without listing it. False if it is listed already; else tr_object_end_touch must follow. */
+ * and touches it without param_list it. False if it is listed already; else tr_object_end_touch must follow. */
 TR_INTERNAL bool tr_object_begin_touch(tr_object *object);
 /* Lists it after all, unless the caller has `settled` it. */
 TR_INTERNAL void tr_object_end_touch(tr_object *object, bool settled);

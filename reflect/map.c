@@ -1,15 +1,16 @@
 /* Maps and sets. Entries lie in order in an array whose capacity is a power of two. Twice as many buckets, probed in
  * line, each hold an entry's index plus one, or 0. A set's entry is a key alone. */
+#include "base/buffer.h"
 #include "reflect/value_internal.h"
 
-enum { BUCKETS_PER_LOOKUP = 128 }; /* about what a pass gets through in the time of one */
+enum { BUCKETS_PER_LOOKUP = 128 }; /* a pass over this many buckets takes about as long as one lookup */
 
 static const tr_type *key_type(const tr_type *type) {
     return type->key ? type->key : type->element;
 }
 
 static uint32_t bucket_mask(const tr_map *map) {
-    return map->entries.capacity * 2 - 1;
+    return (map->entries.capacity & ~TR_MAP_BORROWED) * 2 - 1;
 }
 
 static uint32_t home_of(const tr_type *type, const tr_map *map, const void *key) {
@@ -34,18 +35,27 @@ static void *grow(const tr_type *type, tr_map *map) {
     map->entries.capacity = capacity;
     if (old.count) memcpy(map->entries.items, old.items, (size_t)old.count * old.stride);
 
-    free(map->buckets);
+    tr_buffer_free(map->buckets);
     map->buckets = tr_alloc((size_t)capacity * 2, sizeof *map->buckets);
     for (uint32_t i = 0; i < old.count; i++) *bucket_for(type, map, tr_sequence_key(&old, i)) = i + 1;
     return old.items;
 }
 
-void *tr_map_find(const tr_type *type, const tr_map *map, const void *key) {
+void *(tr_map_find)(const tr_type *type, const tr_map *map, const void *key) {
     uint32_t found = map->entries.count ? *bucket_for(type, map, key) : 0;
-    return found ? tr_map_value_at(type, map, found - 1) : NULL;
+    return found ? (void *)tr_map_value_at(type, map, found - 1) : NULL;
+}
+
+/* Before any change. */
+static void take_ownership(const tr_type *type, tr_map *map) {
+    if (!(map->entries.capacity & TR_MAP_BORROWED)) return;
+    tr_map borrowed = *map;
+    *map = (tr_map){0};
+    tr_value_copy(type, map, &borrowed);
 }
 
 void *tr_map_put_zeroed(const tr_type *type, tr_map *map, const void *key) {
+    take_ownership(type, map);
     void *found = tr_map_find(type, map, key);
     if (found) return found;
 
@@ -54,7 +64,7 @@ void *tr_map_put_zeroed(const tr_type *type, tr_map *map, const void *key) {
     tr_value_copy(key_type(type), memset(tr_sequence_key(&entries, entries.count), 0, entries.stride), key);
     *bucket_for(type, map, key) = entries.count + 1;
     map->entries.count++;
-    free(outgrown);
+    tr_buffer_free(outgrown);
     return tr_sequence_element(&entries, entries.count);
 }
 
@@ -100,6 +110,7 @@ static void renumber(const tr_type *type, tr_map *map, uint32_t first, uint32_t 
 }
 
 bool tr_map_remove(const tr_type *type, tr_map *map, const void *key) {
+    take_ownership(type, map);
     uint32_t *bucket = map->entries.count ? bucket_for(type, map, key) : NULL;
     if (!bucket || !*bucket) return false;
     uint32_t index = *bucket - 1;
@@ -115,6 +126,7 @@ bool tr_map_remove(const tr_type *type, tr_map *map, const void *key) {
 }
 
 void tr_map_clear(const tr_type *type, tr_map *map) {
+    if (map->entries.capacity & TR_MAP_BORROWED) *map = (tr_map){0};
     tr_sequence_view entries = tr_sequence_of(type, map);
     if (entries.count == 0) return;
     for (uint32_t i = 0; i < entries.count; i++) destroy_entry(type, &entries, i);
@@ -124,8 +136,8 @@ void tr_map_clear(const tr_type *type, tr_map *map) {
 
 void tr_map_free(const tr_type *type, tr_map *map) {
     tr_map_clear(type, map);
-    free(map->entries.items);
-    free(map->buckets);
+    tr_buffer_free(map->entries.items);
+    tr_buffer_free(map->buckets);
     *map = (tr_map){0};
 }
 
@@ -134,7 +146,7 @@ const void *tr_map_key_at(const tr_type *type, const tr_map *map, uint32_t index
     return index < entries.count ? tr_sequence_key(&entries, index) : NULL;
 }
 
-void *tr_map_value_at(const tr_type *type, const tr_map *map, uint32_t index) {
+void *(tr_map_value_at)(const tr_type *type, const tr_map *map, uint32_t index) {
     tr_sequence_view entries = tr_sequence_of(type, map);
     return index < entries.count ? tr_sequence_element(&entries, index) : NULL;
 }

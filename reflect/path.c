@@ -117,6 +117,12 @@ tr_status tr_object_find_path(const void *object, const char *path, tr_place *pl
     return TR_OK;
 }
 
+const void *tr_class_default_at(const tr_class *cls, const char *path, const tr_place *place) {
+    tr_place in_defaults;
+    if (tr_object_find_path(cls->defaults, path, &in_defaults, NULL) == TR_OK) return in_defaults.value.data;
+    return place->property && place->property->type == place->value.type ? place->property->default_value : NULL;
+}
+
 tr_status tr_place_check_type(const tr_place *place, const tr_type *type, const char *path, tr_error *error) {
     if (place->value.type == type) return TR_OK;
     return tr_fail(error, TR_ERR_TYPE, "%.200s is %s, not %s", path, place->value.type->name, type->name);
@@ -137,11 +143,13 @@ typedef struct source {
     const tr_links *links;
 } source;
 
-static tr_status prepare(const walker *walk, const source *from, void *fresh) {
+static tr_status prepare(const walker *walk, const tr_class *cls, const source *from, void *fresh) {
     const tr_place *place = &walk->place;
     if (place->read_only) return tr_fail(walk->error, TR_ERR_DENIED, "%.200s is read-only", walk->path);
     if (from->text) {
-        tr_status status = tr_value_from_text(place->value.type, fresh, from->text, from->links, walk->error);
+        const void *defaults = tr_class_default_at(cls, walk->path, place);
+        tr_status status =
+            tr_value_from_text_with_defaults(place->value.type, fresh, defaults, from->text, from->links, walk->error);
         if (status != TR_OK) return tr_fail_in_value(walk->error, status, walk->path);
     } else {
         TR_TRY(tr_place_check_type(place, from->value.type, walk->path, walk->error));
@@ -158,7 +166,7 @@ static tr_status set(const tr_object *object, const char *path, const source *fr
     TR_TRY(walk_object(&walk, object));
     walk.place.read_only |= object == object->cls->defaults;
     tr_scratch fresh;
-    tr_status status = prepare(&walk, from, tr_scratch_begin(&fresh, walk.place.value.type));
+    tr_status status = prepare(&walk, object->cls, from, tr_scratch_begin(&fresh, walk.place.value.type));
     if (status == TR_OK) {
         tr_object_edit(object);
         tr_value map = walk.map;

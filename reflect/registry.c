@@ -52,7 +52,7 @@ void tr_registry_destroy(tr_registry *registry) {
     tr_registry_roll_back(registry, (tr_registry_mark){0});
     registry->parent->children--;
     tr_string_map_free(&registry->declared);
-    tr_string_map_free(&registry->spelled);
+    tr_string_map_free(&registry->derived_types);
     tr_vector_free(&registry->classes);
     tr_vector_free(&registry->allocations);
     free(registry);
@@ -60,12 +60,12 @@ void tr_registry_destroy(tr_registry *registry) {
 
 tr_registry_mark tr_registry_mark_now(const tr_registry *registry) {
     return (tr_registry_mark){registry->declared.entries.count, registry->classes.count,
-                              registry->spelled.entries.count, registry->allocations.count};
+                              registry->derived_types.entries.count, registry->allocations.count};
 }
 
 void tr_registry_roll_back(tr_registry *registry, tr_registry_mark mark) {
     tr_string_map_truncate(&registry->declared, mark.declared);
-    tr_string_map_truncate(&registry->spelled, mark.spelled);
+    tr_string_map_truncate(&registry->derived_types, mark.derived_types);
     registry->classes.count = mark.classes;
     /* Values go first, while the descriptors that they need are whole. */
     for (uint32_t i = mark.allocations; i < registry->allocations.count; i++) {

@@ -58,14 +58,14 @@ struct tr_registry {
     tr_string_map declared; /* of tr_declared */
     TR_VECTOR(tr_class *) classes;
 
-    tr_mutex lock;         /* guards the two below, which grow when any thread spells a new type */
-    tr_string_map spelled; /* of tr_type: containers and references, and in the core the primitives */
+    tr_mutex lock;               /* guards the two below, which grow when any thread spells a new type */
+    tr_string_map derived_types; /* of tr_type: containers and references, and in the core the primitives */
     TR_VECTOR(tr_allocation) allocations;
 };
 
 /* How much a registry held at some moment. */
 typedef struct tr_registry_mark {
-    uint32_t declared, classes, spelled, allocations;
+    uint32_t declared, classes, derived_types, allocations;
 } tr_registry_mark;
 
 tr_registry_mark tr_registry_mark_now(const tr_registry *registry);

@@ -40,12 +40,12 @@ enum { SPELLING_MAX = 1024 };
 /* The registry's type of that name, made from `model` if there is none. */
 static const tr_type *intern(tr_registry *owner, const tr_type_record *model) {
     tr_mutex_lock(&owner->lock);
-    tr_type_record *record = tr_string_map_get(&owner->spelled, model->type.name);
+    tr_type_record *record = tr_string_map_get(&owner->derived_types, model->type.name);
     if (!record) {
         record = memcpy(tr_registry_alloc(owner, 1, sizeof *record), model, sizeof *record);
         record->type.name = tr_registry_keep_text(owner, model->type.name);
         record->owner = owner;
-        tr_string_map_add(&owner->spelled, record->type.name, record);
+        tr_string_map_add(&owner->derived_types, record->type.name, record);
     }
     tr_mutex_unlock(&owner->lock);
     return &record->type;

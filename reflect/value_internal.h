@@ -9,6 +9,9 @@
 /* How deeply a value that is read from outside may nest. */
 enum { TR_DEPTH_MAX = 64 };
 
+/* In the capacity of a map or set whose entries are borrowed, and are copied before any change. */
+#define TR_MAP_BORROWED (UINT32_C(1) << 31)
+
 static inline void *tr_member_at(const void *holder, const tr_property *property) {
     return (char *)holder + property->offset;
 }
@@ -90,5 +93,5 @@ tr_status tr_links_class(const tr_links *links, const tr_type *type, const char 
 
 /* The text form is parsed into a tree whose leaves are all strings, and that is read much as JSON is. */
 struct json_t *tr_text_parse(const char *text, tr_error *error);
-tr_status tr_value_from_text_tree(const tr_type *type, void *value, const struct json_t *tree, const tr_links *links,
-                                  tr_error *error);
+tr_status tr_value_from_text_tree(const tr_type *type, void *value, const void *defaults, const struct json_t *tree,
+                                  const tr_links *links, tr_error *error);

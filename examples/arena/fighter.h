@@ -39,7 +39,7 @@ TFUNCTION(BlueprintCallable)
 void Fighter_FireRail(Fighter *self);
 
 /** The trail of a rail shot, for clients to draw. */
-TFUNCTION(NetMulticast)
+TFUNCTION(NetMulticast, Unreliable)
 void Fighter_RailFired(const Fighter *self, tr_vec3 from, tr_vec3 to);
 
 /** Replies with whether it had one, and needed it. */

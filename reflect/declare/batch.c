@@ -118,12 +118,13 @@ static bool gains_refs(const tr_type *type) {
 /* The batch's types by number, declared ones first; NULL for a declaration that is no type. Laying one out may spell
  * more, so the count grows. */
 static uint32_t new_type_count(const tr_registry *registry, tr_registry_mark mark) {
-    return registry->declared.entries.count - mark.declared + registry->spelled.entries.count - mark.spelled;
+    return registry->declared.entries.count - mark.declared + registry->derived_types.entries.count -
+           mark.derived_types;
 }
 
 static const tr_type *new_type_at(const tr_registry *registry, tr_registry_mark mark, uint32_t index) {
     uint32_t declared = registry->declared.entries.count - mark.declared;
-    if (index >= declared) return registry->spelled.entries.items[mark.spelled + index - declared].value;
+    if (index >= declared) return registry->derived_types.entries.items[mark.derived_types + index - declared].value;
     return ((const tr_declared *)registry->declared.entries.items[mark.declared + index].value)->type;
 }
 

@@ -28,7 +28,8 @@ static tr_status set_from_meta(tr_builder *builder, const tr_property *property,
         tr_string_set(value, text);
     } else {
         bool bare = type->kind == TR_KIND_BOOL && !*text;
-        TR_TRY(tr_value_from_text(type, value, bare ? "true" : text, &builder->links, builder->error));
+        TR_TRY(tr_value_from_text_with_defaults(type, value, value, bare ? "true" : text, &builder->links,
+                                                builder->error));
     }
     return check_default(builder, property, value);
 }
@@ -150,7 +151,7 @@ static tr_status apply_assignments(tr_builder *builder, const tr_class *cls, jso
         const tr_property *property = tr_class_find_property(cls, name);
         if (!property) return tr_properties_miss(cls->properties, cls->property_count, cls->name, name, builder->error);
         void *value = tr_member_at(object, property);
-        tr_status status = tr_value_from_text_tree(property->type, value, tree, &builder->links, builder->error);
+        tr_status status = tr_value_from_text_tree(property->type, value, value, tree, &builder->links, builder->error);
         TR_TRY(tr_build_at(builder, status, name, NULL));
         TR_TRY(check_default(builder, property, value));
     }

@@ -88,6 +88,18 @@ static tr_status build_signature(tr_builder *builder, const tr_function_decl *de
     return check_rpc(function, builder->error);
 }
 
+/* The default is spelt out, so that a description always says Reliable where it applies. In one that is read, such as
+ * an old replay's, an RPC without that word is unreliable. */
+static void make_reliable_by_default(tr_builder *builder, tr_meta *meta) {
+    uint32_t flags = function_flags(meta);
+    if (builder->described || !(flags & TR_FUNCTION_RPC) || flags & TR_FUNCTION_RELIABLE) return;
+    if (tr_meta_find(meta, "Unreliable")) return;
+    tr_meta_entry *entries = tr_registry_alloc(builder->registry, meta->count + 1, sizeof *entries);
+    memcpy(entries, meta->entries, meta->count * sizeof *entries);
+    entries[meta->count] = (tr_meta_entry){"Reliable", ""};
+    *meta = (tr_meta){entries, meta->count + 1};
+}
+
 tr_status tr_build_function(tr_builder *builder, const tr_function_decl *decl, const char *scope, uint32_t flags,
                             tr_function *function) {
     TR_TRY(tr_build_at(builder, tr_build_check_name(builder, decl->name), scope, decl->name));
@@ -99,6 +111,7 @@ tr_status tr_build_function(tr_builder *builder, const tr_function_decl *decl, c
         .thunk_data = decl->thunk_data,
         .meta = tr_build_meta(builder, &decl->meta),
     };
+    make_reliable_by_default(builder, &function->meta);
     function->flags = flags | (decl->flags & TR_FUNCTION_CONST) | function_flags(&function->meta);
     return tr_build_at(builder, build_signature(builder, decl, function), scope, decl->name);
 }

@@ -23,6 +23,8 @@ gen_decl *gen_named_decl(const gen_syntax *syntax);
 void gen_use(gen_run *run, const gen_token *at, const gen_decl *decl);
 _Noreturn void gen_fail_unknown(gen_run *run, const gen_token *at, const char *name, const char *expected);
 bool gen_is_plain(const gen_type *type);
+/* Fails at `at` if the member holds a struct with no reflected member. `how` says what would carry it. */
+void gen_check_carried(gen_run *run, const gen_member *member, const gen_token *at, const char *how);
 void gen_check_member(gen_run *run, gen_member *member, uint32_t target);
 
 /* All of the steps, in order. False after an error. */

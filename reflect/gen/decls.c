@@ -118,6 +118,60 @@ static void check_network_settings(gen_run *run, const gen_decl *cls) {
     }
 }
 
+/* A struct without a TPROPERTY that the type holds at any depth, or NULL. */
+static const gen_decl *find_unmarked_struct(gen_run *run, const gen_type *type) {
+    const gen_decl *found = type->key ? find_unmarked_struct(run, type->key) : NULL;
+    if (type->element) return found ? found : find_unmarked_struct(run, type->element);
+    if (type->kind != TR_KIND_STRUCT || type->decl->at->symbol->visit == run->walk) return NULL;
+    type->decl->at->symbol->visit = run->walk;
+    list_each (member, &type->decl->members) {
+        bool stays_behind =
+            gen_find(&member->specifiers, "NotReplicated") && gen_find(&member->specifiers, "Transient");
+        if (!found && !stays_behind) found = find_unmarked_struct(run, member->type);
+    }
+    return type->decl->members.count == 0 ? type->decl : found;
+}
+
+void gen_check_carried(gen_run *run, const gen_member *member, const gen_token *at, const char *how) {
+    run->walk++;
+    const gen_decl *unmarked = find_unmarked_struct(run, member->type);
+    if (!unmarked) return;
+    gen_fail(run, at, "%s would carry nothing of %s, which has no reflected member; put TPROPERTY() before its members",
+             how, unmarked->name);
+}
+
+/* In a game, every class that replicates has one of the engine's among its ancestors. */
+static bool is_plain_object(gen_run *run, const gen_decl *cls) {
+    const gen_decl *actor = gen_symbol_of(run, "tr_actor")->decl;
+    if (!actor || !actor->at->header->module) return false;
+    for (; cls; cls = cls->parent) {
+        const char *module = cls->at->header->module;
+        if (module && same(module, actor->at->header->module)) return false;
+    }
+    return true;
+}
+
+static void check_destinations(gen_run *run, const gen_decl *cls, const gen_specifiers *specifiers,
+                               const gen_member *property) {
+    list_each (specifier, specifiers) {
+        bool replicates = tr_word_among(specifier->key, "Replicated ReplicatedUsing RepNotify");
+        if (replicates && is_plain_object(run, cls)) {
+            gen_fail(run, specifier->at,
+                     "%s is a plain object, which no client gets; make its parent tr_actor or tr_component, or drop %s",
+                     cls->name, specifier->key);
+        }
+        if (property && (replicates || same(specifier->key, "SaveGame"))) {
+            gen_check_carried(run, property, specifier->at, specifier->key);
+        }
+    }
+}
+
+static void check_class(gen_run *run, const gen_decl *cls) {
+    check_network_settings(run, cls);
+    check_destinations(run, cls, &cls->specifiers, NULL);
+    list_each (property, &cls->members) check_destinations(run, cls, &property->specifiers, property);
+}
+
 static void check_delegate(gen_run *run, gen_decl *decl) {
     gen_function *signature = decl->signature;
     if (signature->self) gen_fail(run, signature->self->at, "a delegate's self is whatever is bound; leave it out");
@@ -150,7 +204,7 @@ void gen_check_decl(gen_run *run, void *subject) {
     list_each (member, &decl->members) gen_attempt(run, check_placed_member, &(placed_member){member, inner});
     gen_check_specifiers(run, &decl->specifiers, marked);
     check_names(run, decl);
-    if (decl->kind == DECL_CLASS) check_network_settings(run, decl);
+    if (decl->kind == DECL_CLASS) check_class(run, decl);
     if (decl->kind == DECL_DELEGATE) check_delegate(run, decl);
     if (decl->kind == DECL_ENUM && decl->members.count == 0) gen_fail(run, decl->at, "%s has no entries", decl->name);
 }

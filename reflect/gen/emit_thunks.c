@@ -10,7 +10,34 @@ bool emit_is_optional(const gen_run *run, const gen_function *function) {
            (function->role == ROLE_NATIVE_EVENT && in_library && !function->overrides);
 }
 
+/* A game may assign such a parameter to a property. A library's own functions know better. */
+static bool is_lent(const emitter *emit, const gen_member *param) {
+    bool is_input = param->passing == PASS_VALUE || param->passing == PASS_IN || param->passing == PASS_C_STRING;
+    return is_input && !emit->run->library && !gen_is_plain(param->type);
+}
+
+/* Declares `loan` and a view of each argument that it lends. False if there is none. */
+static bool emit_loan(emitter *emit, const gen_function *function) {
+    bool has_loan = false;
+    uint32_t index = 0;
+    list_each (param, &function->params) {
+        if (is_lent(emit, param)) {
+            const char *c_type = param->type->c_name;
+            if (!has_loan) emit_source(emit, "    tr_loan *loan = tr_loan_begin(call);\n");
+            emit_source(emit, "    %s view_%u = *(const %s *)call->args[%u];\n", c_type, index, c_type, index);
+            emit_source(emit, "    tr_loan_lend(loan, %u, &view_%u);\n", index, index);
+            has_loan = true;
+        }
+        index += param->type != NULL;
+    }
+    return has_loan;
+}
+
 static const char *argument(emitter *emit, const gen_member *param, uint32_t index) {
+    if (is_lent(emit, param)) {
+        if (param->passing == PASS_C_STRING) return emit_format(emit, "view_%u.data", index);
+        return emit_format(emit, "%sview_%u", param->passing == PASS_IN ? "&" : "", index);
+    }
     switch (param->passing) {
     case PASS_VALUE: return emit_format(emit, "*(const %s *)call->args[%u]", param->type->c_name, index);
     case PASS_C_STRING: return emit_format(emit, "tr_string_text(call->args[%u])", index);
@@ -69,15 +96,24 @@ static void emit_body_thunk(emitter *emit, const gen_function *function) {
     bool is_optional = emit_is_optional(emit->run, function);
     if (is_optional) emit_source(emit, "\n#pragma weak %s_Implementation\n", function->c_name);
     begin_thunk(emit, function, "thunk");
-    if (is_optional) emit_source(emit, "    if (!%s_Implementation) return TR_OK;\n", function->c_name);
-    if (!function->self && function->params.count == 0 && !result->type) emit_source(emit, "    (void)call;\n");
-    if (result->type) {
-        emit_source(emit, "    %s = %s;\n", emit_declare(emit, result->c_type, "result"), call);
-        emit_result(emit, result);
-    } else {
-        emit_source(emit, "    %s%s;\n", result->passing == PASS_STATUS ? "return " : "", call);
+    if (is_optional) {
+        /* On a server the body is an extra. On a client it is the answer, so its absence must not pass for one. */
+        emit_source(emit, "    if (!%s_Implementation) return %s;\n", function->c_name,
+                    emit->run->client ? "TR_ERR_NOT_FOUND" : "TR_OK");
     }
-    if (result->passing != PASS_STATUS) emit_source(emit, "    return TR_OK;\n");
+    if (!function->self && function->params.count == 0 && !result->type) emit_source(emit, "    (void)call;\n");
+    bool has_loan = emit_loan(emit, function);
+    if (result->passing == PASS_VOID) {
+        emit_source(emit, "    %s;\n", call);
+    } else {
+        emit_source(emit, "    %s = %s;\n", emit_declare(emit, result->c_type, "result"), call);
+    }
+    /* Returned text is copied while all that it may point into is still there. */
+    bool may_share = result->type && result->passing == PASS_VALUE && !gen_is_plain(result->type);
+    if (result->type && !may_share) emit_result(emit, result);
+    if (has_loan) emit_source(emit, "    tr_loan_end(loan, %s);\n", may_share ? "&result" : "NULL");
+    if (may_share) emit_result(emit, result);
+    emit_source(emit, "    return %s;\n", result->passing == PASS_STATUS ? "result" : "TR_OK");
     emit_end(emit);
 }
 
@@ -90,7 +126,10 @@ const char *emit_thunks(emitter *emit, const gen_function *function) {
     if (!gen_find(&function->specifiers, "WithValidation")) return emit_format(emit, ".thunk = thunk_%s", name);
 
     begin_thunk(emit, function, "validate");
-    emit_source(emit, "    return tr_generated_verdict(call, %s);\n", invocation(emit, function, "_Validate"));
+    bool has_loan = emit_loan(emit, function);
+    emit_source(emit, "    bool is_valid = %s;\n", invocation(emit, function, "_Validate"));
+    if (has_loan) emit_source(emit, "    tr_loan_end(loan, NULL);\n");
+    emit_source(emit, "    return tr_generated_validated(call, is_valid);\n");
     emit_end(emit);
     return emit_format(emit, ".thunk = thunk_%s, .validate = validate_%s", name, name);
 }

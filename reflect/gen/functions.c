@@ -171,13 +171,15 @@ static void check_rpc(gen_run *run, const gen_function *function) {
         if (param->passing == PASS_OUT || param->passing == PASS_REF) {
             gen_fail(run, param->at, "an RPC cannot write to %s; make it const, and return any answer", param->name);
         }
+        if (param->type) gen_check_carried(run, param, param->at, "an RPC");
     }
     const gen_specifier *timeout = gen_find(&function->specifiers, "Timeout");
     if (!function->result.type) {
         if (timeout) gen_fail(run, timeout->at, "Timeout is for a reply, and %s returns nothing", function->c_name);
         return;
     }
-    if (!function->overrides && (!has(function, "Reliable") || has(function, "NetMulticast"))) {
+    gen_check_carried(run, &function->result, function->at, "a reply");
+    if (!function->overrides && (has(function, "Unreliable") || has(function, "NetMulticast"))) {
         gen_fail(run, function->at, "only a Reliable Server or Client RPC can return a value");
     }
 }
@@ -198,7 +200,7 @@ static void check_dispatched(gen_run *run, const gen_function *function) {
 
 static void check_wildcards(gen_run *run, const gen_function *function) {
     tr_meta_entry *entries = gen_alloc(run, (function->specifiers.count + 1) * sizeof *entries);
-    tr_wild_signature signature = {
+    tr_wildcard_signature signature = {
         .name = function->c_name,
         .meta = {.entries = entries},
         .is_rpc = has(function, "Server") || has(function, "Client") || has(function, "NetMulticast"),
@@ -216,10 +218,10 @@ static void check_wildcards(gen_run *run, const gen_function *function) {
                        : same(type->spelling, "set<any>")     ? TR_KIND_SET
                                                               : type->kind;
         signature.params[signature.param_count++] =
-            (tr_wild_param){param->name, type->spelling, kind, .is_placeholder = type->kind == TR_KIND_WILDCARD};
+            (tr_wildcard_param){param->name, type->spelling, kind, .is_placeholder = type->kind == TR_KIND_WILDCARD};
     }
     tr_error error;
-    if (tr_wild_signature_read(&signature, &error) == TR_OK) return;
+    if (tr_wildcard_signature_read(&signature, &error) == TR_OK) return;
     const gen_specifier *list = signature.key_read ? gen_find(&function->specifiers, signature.key_read) : NULL;
     gen_fail(run, list ? list->at : function->at, "%s", error.message);
 }

@@ -39,7 +39,8 @@ static gen_decl *need(gen_run *run, gen_decls *pending, gen_decl *decl) {
     if (!decl || is_core(decl)) return decl;
     if (decl->replica) return decl->replica;
     gen_decl *copy = decl->replica = gen_alloc(run, sizeof *copy);
-    *copy = (gen_decl){decl->kind, decl->at, decl->name, decl->name, .is_multicast = decl->is_multicast};
+    *copy = (gen_decl){
+        decl->kind, decl->at, decl->name, decl->name, .is_multicast = decl->is_multicast, .is_plain = decl->is_plain};
     if (decl->kind == DECL_CLASS) {
         copy->c_name =
             gen_format(run, "%s%s", decl->name, islower((unsigned char)decl->name[0]) ? "_replica" : "Replica");
@@ -103,7 +104,8 @@ static gen_member copy_member(gen_run *run, gen_decls *pending, const gen_member
 static gen_function *copy_signature(gen_run *run, gen_decls *pending, const gen_function *function) {
     gen_function *copy = gen_alloc(run, sizeof *copy);
     *copy = (gen_function){function->at, function->c_name, function->scope, function->name, .role = function->role};
-    copy->specifiers = keep_specifiers(run, &function->specifiers, "Server Client NetMulticast Reliable FormerName");
+    copy->specifiers =
+        keep_specifiers(run, &function->specifiers, "Server Client NetMulticast Reliable Unreliable FormerName");
     list_each (param, &function->params) {
         if (param->type) list_push(run, &copy->params, copy_member(run, pending, param));
     }

@@ -145,7 +145,7 @@ static void check_one(gen_run *run, gen_specifier *specifier, gen_marked marked)
     }
 }
 
-static void check_company(gen_run *run, const gen_specifiers *specifiers, const gen_specifier *specifier) {
+static void check_combination(gen_run *run, const gen_specifiers *specifiers, const gen_specifier *specifier) {
     const tr_specifier *rule = tr_specifier_find(specifier->key);
     if (!rule) return;
     bool satisfied = !rule->needs;
@@ -166,5 +166,5 @@ void gen_check_specifiers(gen_run *run, gen_specifiers *specifiers, gen_marked m
         }
         check_one(run, specifier, marked);
     }
-    list_each (specifier, specifiers) check_company(run, specifiers, specifier);
+    list_each (specifier, specifiers) check_combination(run, specifiers, specifier);
 }

@@ -8,24 +8,25 @@
 #include "base/try.h"
 
 /* The parameters that a metadata value names. Commas separate groups, and bars the members of a group. */
-typedef struct listing {
+typedef struct param_list {
     const char *key;
-    tr_wild_param *params[TR_PARAMS_MAX];
+    tr_wildcard_param *params[TR_PARAMS_MAX];
     bool follows_bar[TR_PARAMS_MAX];
     uint32_t count;
-} listing;
+} param_list;
 
-typedef struct declaring {
-    tr_wild_signature *function;
+typedef struct signature_reader {
+    tr_wildcard_signature *function;
     tr_error *error;
-} declaring;
+} signature_reader;
 
-static tr_wild_param *find_param(tr_wild_signature *function, const char *name, size_t length, tr_error *error) {
+static tr_wildcard_param *find_param(tr_wildcard_signature *function, const char *name, size_t length,
+                                     tr_error *error) {
     char wanted[129];
     snprintf(wanted, sizeof wanted, "%.*s", (int)length, name);
     tr_near_miss miss = {.word = wanted};
     for (uint32_t i = 0; i < function->param_count; i++) {
-        tr_wild_param *param = &function->params[i];
+        tr_wildcard_param *param = &function->params[i];
         if (strlen(param->name) == length && memcmp(param->name, name, length) == 0) return param;
         tr_near_miss_offer(&miss, param->name);
     }
@@ -33,9 +34,9 @@ static tr_wild_param *find_param(tr_wild_signature *function, const char *name, 
     return NULL;
 }
 
-static tr_status list_param(tr_wild_signature *function, listing *list, const char *name, size_t length,
+static tr_status list_param(tr_wildcard_signature *function, param_list *list, const char *name, size_t length,
                             tr_error *error) {
-    tr_wild_param *param = find_param(function, name, length, error);
+    tr_wildcard_param *param = find_param(function, name, length, error);
     if (!param) return tr_fail_within(error, TR_ERR_NOT_FOUND, "%s", list->key);
 
     for (uint32_t i = 0; i < list->count; i++) {
@@ -46,8 +47,8 @@ static tr_status list_param(tr_wild_signature *function, listing *list, const ch
     return TR_OK;
 }
 
-static tr_status read_listing(const declaring *state, const char *key, bool bars_allowed, listing *list) {
-    *list = (listing){.key = key};
+static tr_status read_param_list(const signature_reader *state, const char *key, bool bars_allowed, param_list *list) {
+    *list = (param_list){.key = key};
     const char *at = tr_meta_find(&state->function->meta, key);
     if (at) state->function->key_read = key;
     for (bool follows_bar = false; at; at++) {
@@ -70,30 +71,30 @@ static tr_status read_listing(const declaring *state, const char *key, bool bars
     return TR_OK;
 }
 
-static tr_kind shape_of(const tr_wild_param *param) {
-    return tr_wild_shape(param->kind);
+static tr_kind shape_of(const tr_wildcard_param *param) {
+    return tr_wildcard_shape(param->kind);
 }
 
-static void make_wild(const declaring *state, tr_wild_param *param) {
+static void make_wild(const signature_reader *state, tr_wildcard_param *param) {
     if (param->wildcard) return;
     param->wildcard = (uint8_t)(2 * (param - state->function->params) + 1);
     param->key_wildcard = param->kind == TR_KIND_MAP ? param->wildcard + 1 : 0;
 }
 
-static void tie(const declaring *state, uint8_t kept, uint8_t dropped) {
+static void tie(const signature_reader *state, uint8_t kept, uint8_t dropped) {
     for (uint32_t i = 0; i < state->function->param_count; i++) {
-        tr_wild_param *param = &state->function->params[i];
+        tr_wildcard_param *param = &state->function->params[i];
         if (param->wildcard == dropped) param->wildcard = kept;
         if (param->key_wildcard == dropped) param->key_wildcard = kept;
     }
 }
 
-static void tie_params(const declaring *state, const tr_wild_param *a, const tr_wild_param *b) {
+static void tie_params(const signature_reader *state, const tr_wildcard_param *a, const tr_wildcard_param *b) {
     tie(state, a->wildcard, b->wildcard);
     if (a->key_wildcard && b->key_wildcard) tie(state, a->key_wildcard, b->key_wildcard);
 }
 
-static tr_status misplaced(const declaring *state, const char *key, const tr_wild_param *param) {
+static tr_status misplaced(const signature_reader *state, const char *key, const tr_wildcard_param *param) {
     tr_kind shape = shape_of(param);
     const char *proper = shape == TR_KIND_ARRAY ? "ArrayParm"
                          : shape == TR_KIND_MAP ? "MapParam"
@@ -105,8 +106,8 @@ static tr_status misplaced(const declaring *state, const char *key, const tr_wil
 
 /* Makes wildcards of all that `key` lists, and ties each group. `shape` is what they must be, or TR_KIND_SET for any.
  */
-static tr_status declare_listed(const declaring *state, const char *key, tr_kind shape, listing *list) {
-    TR_TRY(read_listing(state, key, shape == TR_KIND_MAP || shape == TR_KIND_SET, list));
+static tr_status declare_listed(const signature_reader *state, const char *key, tr_kind shape, param_list *list) {
+    TR_TRY(read_param_list(state, key, shape == TR_KIND_MAP || shape == TR_KIND_SET, list));
     for (uint32_t i = 0; i < list->count; i++) {
         if (shape != TR_KIND_SET && shape_of(list->params[i]) != shape) return misplaced(state, key, list->params[i]);
         make_wild(state, list->params[i]);
@@ -115,10 +116,10 @@ static tr_status declare_listed(const declaring *state, const char *key, tr_kind
     return TR_OK;
 }
 
-static tr_status declare_arrays(const declaring *state) {
-    listing arrays, dependents;
+static tr_status declare_arrays(const signature_reader *state) {
+    param_list arrays, dependents;
     TR_TRY(declare_listed(state, "ArrayParm", TR_KIND_ARRAY, &arrays));
-    TR_TRY(read_listing(state, "ArrayTypeDependentParams", false, &dependents));
+    TR_TRY(read_param_list(state, "ArrayTypeDependentParams", false, &dependents));
     bool names_an_array = false;
     for (uint32_t i = 0; i < dependents.count; i++) {
         make_wild(state, dependents.params[i]);
@@ -134,11 +135,11 @@ static tr_status declare_arrays(const declaring *state) {
     return TR_OK;
 }
 
-static tr_status follow_map(const declaring *state, const listing *maps, const char *key, bool follows_keys) {
-    listing followers;
-    TR_TRY(read_listing(state, key, false, &followers));
+static tr_status follow_map(const signature_reader *state, const param_list *maps, const char *key, bool follows_keys) {
+    param_list followers;
+    TR_TRY(read_param_list(state, key, false, &followers));
     for (uint32_t i = 0; i < followers.count; i++) {
-        tr_wild_param *param = followers.params[i];
+        tr_wildcard_param *param = followers.params[i];
         if (maps->count == 0) {
             return tr_fail(state->error, TR_ERR_INVALID, "%s lists %s, which has no map to follow; add MapParam", key,
                            param->name);
@@ -149,10 +150,10 @@ static tr_status follow_map(const declaring *state, const listing *maps, const c
     return TR_OK;
 }
 
-static tr_status check_thunk(const declaring *state) {
-    const tr_wild_signature *function = state->function;
+static tr_status check_thunk(const signature_reader *state) {
+    const tr_wildcard_signature *function = state->function;
     for (uint32_t i = 0; i < function->param_count; i++) {
-        const tr_wild_param *param = &function->params[i];
+        const tr_wildcard_param *param = &function->params[i];
         if (!param->wildcard) continue;
         if (function->is_rpc) {
             return tr_fail(state->error, TR_ERR_INVALID, "%s is a wildcard, which an RPC cannot send", param->name);
@@ -164,12 +165,12 @@ static tr_status check_thunk(const declaring *state) {
     return TR_OK;
 }
 
-tr_status tr_wild_signature_read(tr_wild_signature *signature, tr_error *error) {
-    const declaring state = {signature, error};
+tr_status tr_wildcard_signature_read(tr_wildcard_signature *signature, tr_error *error) {
+    const signature_reader state = {signature, error};
     for (uint32_t i = 0; i < signature->param_count; i++) {
         if (signature->params[i].is_placeholder) make_wild(&state, &signature->params[i]);
     }
-    listing list;
+    param_list list;
     TR_TRY(declare_listed(&state, "CustomStructureParam", TR_KIND_WILDCARD, &list));
     TR_TRY(declare_arrays(&state));
     TR_TRY(declare_listed(&state, "MapParam", TR_KIND_MAP, &list));

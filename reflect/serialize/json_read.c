@@ -277,9 +277,10 @@ static tr_status read_value(reader *from, const tr_type *type, void *value, cons
     return type->kind == TR_KIND_BOOL ? read_bool(from, value, json) : read_integer(from, type, value, json);
 }
 
-static tr_status replace(reader *from, const tr_type *type, void *value, const json_t *json) {
+static tr_status replace(reader *from, const tr_type *type, void *value, const void *defaults, const json_t *json) {
     tr_scratch fresh;
     tr_value_init(type, tr_scratch_begin(&fresh, type));
+    if (defaults) tr_value_copy(type, fresh.value, defaults);
     tr_status status = read_value(from, type, fresh.value, json, 0);
     if (status == TR_OK) tr_scratch_swap(&fresh, value);
     tr_scratch_end(&fresh);
@@ -288,12 +289,17 @@ static tr_status replace(reader *from, const tr_type *type, void *value, const j
 
 tr_status tr_value_from_jansson(const tr_type *type, void *value, const json_t *json, const tr_links *links,
                                 tr_error *error) {
-    return replace(&(reader){.links = links, .error = error}, type, value, json);
+    return tr_value_from_jansson_with_defaults(type, value, NULL, json, links, error);
 }
 
-tr_status tr_value_from_text_tree(const tr_type *type, void *value, const json_t *tree, const tr_links *links,
-                                  tr_error *error) {
-    return replace(&(reader){.links = links, .from_text = true, .error = error}, type, value, tree);
+tr_status tr_value_from_jansson_with_defaults(const tr_type *type, void *value, const void *defaults,
+                                              const json_t *json, const tr_links *links, tr_error *error) {
+    return replace(&(reader){.links = links, .error = error}, type, value, defaults, json);
+}
+
+tr_status tr_value_from_text_tree(const tr_type *type, void *value, const void *defaults, const json_t *tree,
+                                  const tr_links *links, tr_error *error) {
+    return replace(&(reader){.links = links, .from_text = true, .error = error}, type, value, defaults, tree);
 }
 
 tr_status tr_value_from_json(const tr_type *type, void *value, const char *json, size_t size, const tr_links *links,

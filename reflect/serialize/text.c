@@ -156,12 +156,17 @@ json_t *tr_text_parse(const char *text, tr_error *error) {
 
 tr_status tr_value_from_text(const tr_type *type, void *value, const char *text, const tr_links *links,
                              tr_error *error) {
+    return tr_value_from_text_with_defaults(type, value, NULL, text, links, error);
+}
+
+tr_status tr_value_from_text_with_defaults(const tr_type *type, void *value, const void *defaults, const char *text,
+                                           const tr_links *links, tr_error *error) {
     if (!tr_utf8_valid(text, strlen(text))) return tr_fail(error, TR_ERR_INVALID, "the text is not UTF-8");
     /* A string on its own needs no quotes. */
     bool verbatim = tr_type_is_textual(type) && *text != '"';
     json_t *tree = verbatim ? json_string(text) : tr_text_parse(text, error);
     if (!tree) return TR_ERR_INVALID;
-    tr_status status = tr_value_from_text_tree(type, value, tree, links, error);
+    tr_status status = tr_value_from_text_tree(type, value, defaults, tree, links, error);
     json_decref(tree);
     return status;
 }

@@ -25,7 +25,7 @@ typedef enum tr_op {
     TR_OP_CAST,          /* CLASS, to, from, at: jumps if it fails */
     TR_OP_CALL_STATIC,   /* SITE, a count, result, argument... With it, the next address needs no lookup */
     TR_OP_CALL_MEMBER,   /* SITE, object, result, argument... */
-    TR_OP_KEEP,          /* CONTINUATION */
+    TR_OP_KEEP,          /* CONTINUATION, the wait's ticket */
 } tr_op;
 
 /* An operand is an offset above a tr_home. TR_NONE is no result, or self as the object. */
@@ -62,14 +62,23 @@ typedef struct tr_graph_cell {
 typedef TR_VECTOR(tr_graph_cell) tr_graph_cells;
 typedef struct tr_graph_code tr_graph_code;
 
+typedef struct tr_kept_value {
+    const tr_type *type;
+    uint32_t operand;
+    char *label; /* "local", or "node.Pin" */
+} tr_kept_value;
+
+/* The waits that one object can have at one node. The first has the node's ticket, and the others "TICKET+1" and on. */
+enum { TR_WAITS_MAX = 4096 };
+
 /* The rest of an event, after a Later node. */
 typedef struct tr_continuation {
     const tr_graph_code *code;
     tr_name ticket;
     uint32_t address;
-    tr_graph_cells kept;      /* what it reads from before */
-    TR_VECTOR(char *) labels; /* of those: "local", or "node.Pin" */
-    const tr_class *keeper;   /* has a property for each of those; NULL if there are none */
+    TR_VECTOR(tr_kept_value) kept; /* what it reads that may have been written before it */
+    const tr_class *capture;       /* has a property for each of those; NULL if there are none */
+    bool waits_for_each_call;
 } tr_continuation;
 
 /* The instructions from `address` on belong to this node. */
@@ -112,8 +121,13 @@ tr_status tr_call_parent(const tr_class *cls, uint32_t slot, tr_call *call);
 
 /* An object's state, made on first use and carried over from an earlier revision. NULL outside a heap. */
 tr_object *tr_state_of(const tr_graph_code *code, tr_object *self);
-void tr_state_keep(const tr_continuation *continuation, tr_object *state, const char *frame);
-void tr_state_restore(const tr_continuation *continuation, const tr_object *state, char *frame);
+/* Chooses the ticket of a new wait. TR_ERR_LIMIT if the object has TR_WAITS_MAX there. */
+tr_status tr_state_choose_ticket(const tr_continuation *continuation, const tr_object *state, tr_name *ticket,
+                                 tr_error *error);
+/* These copy a wait's kept values from a frame to the state, and back. */
+void tr_state_keep(const tr_continuation *continuation, tr_name ticket, tr_object *state, const char *frame);
+void tr_state_restore(const tr_continuation *continuation, tr_name ticket, const tr_object *state, char *frame);
+void tr_state_forget(tr_name ticket, tr_object *state);
 
 /* A graph class's reference to its state is this and the class's name; the state's first property is TR_STATE_KEPT. */
 #define TR_STATE_PREFIX "graph_state_of_"

@@ -184,8 +184,7 @@ tr_graph_code *tr_compile(tr_graph *graph, tr_registry *registry) {
 }
 
 static void continuation_destroy(tr_continuation *continuation) {
-    for (uint32_t i = 0; i < continuation->labels.count; i++) free(continuation->labels.items[i]);
-    tr_vector_free(&continuation->labels);
+    for (uint32_t i = 0; i < continuation->kept.count; i++) free(continuation->kept.items[i].label);
     tr_vector_free(&continuation->kept);
     free(continuation);
 }

@@ -185,7 +185,7 @@ static tr_status read_value(sheet *in, const tr_property *member, void *value, t
         if (tr_type_is_integer(member->type) || tr_type_is_real(member->type)) {
             TR_TRY(mend_number(in, member->type, cell->data));
         }
-        TR_TRY(tr_value_from_text(member->type, value, cell->data, links, in->error));
+        TR_TRY(tr_value_from_text_with_defaults(member->type, value, value, cell->data, links, in->error));
     }
     return tr_property_check(member, value, in->error);
 }

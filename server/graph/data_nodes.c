@@ -90,6 +90,12 @@ static void set_pins(tr_node *node) {
     tr_node_add_pin(node, TR_PIN_THEN, "Then", NULL);
 }
 
+static const void *default_of(const tr_graph *graph, const tr_variable *variable) {
+    if (variable->home == TR_HOME_FRAME) return variable->property ? variable->property->default_value : NULL;
+    const tr_class *own = variable->home == TR_HOME_STATE ? graph->scope.state : graph->scope.cls;
+    return (const char *)(variable->holder ? variable->holder : own)->defaults + variable->offset;
+}
+
 static void variable_changed(tr_node *node, tr_pin *pin) {
     if (pin->role != TR_PIN_SETTING) return;
     char *path = tr_strdup(tr_pin_text(pin));
@@ -105,6 +111,7 @@ static void variable_changed(tr_node *node, tr_pin *pin) {
     tr_pin *value = tr_node_pin(node, "Value");
     value->property = variable.property;
     tr_pin_set_type(value, variable.type->name);
+    value->defaults = default_of(node->graph, &variable);
 }
 
 static uint32_t own_operand(tr_compiler *compiler, const tr_variable *variable) {

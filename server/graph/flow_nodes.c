@@ -224,6 +224,8 @@ static void later_pins(tr_node *node) {
     free(ticket);
     add_then(node, "Then");
     add_then(node, "Resumed");
+    tr_pin_set_literal(tr_node_add_pin(node, TR_PIN_SETTING, "Each Call", "bool"), "false");
+    tr_node_add_pin(node, TR_PIN_OUTPUT, "This Ticket", "name");
 }
 
 static void emit_later(tr_compiler *compiler, tr_node *node) {
@@ -231,11 +233,13 @@ static void emit_later(tr_compiler *compiler, tr_node *node) {
     tr_continuation *continuation = tr_alloc(1, sizeof *continuation);
     tr_vector_push(&compiler->code->continuations, continuation);
     tr_vector_push(&compiler->laters, (tr_later){continuation, tr_node_pin(node, "Resumed")});
-    tr_emit(compiler, TR_OP_KEEP, tr_emit_pointer(compiler, continuation), TR_OP_JUMP);
+    uint32_t ticket = tr_compile_output(compiler, tr_node_pin(node, "This Ticket"));
+    tr_emit(compiler, TR_OP_KEEP, tr_emit_pointer(compiler, continuation), ticket, TR_OP_JUMP);
     tr_emit_target(compiler, tr_node_pin(node, "Then"));
 
     continuation->code = compiler->code;
     continuation->ticket = *(const tr_name *)tr_pin_literal(tr_node_pin(node, "Ticket"));
+    continuation->waits_for_each_call = *(const bool *)tr_pin_literal(tr_node_pin(node, "Each Call"));
     continuation->address = tr_emit_address(compiler);
     tr_emit_finish(compiler, tr_node_pin(node, "Resumed"));
 }
@@ -255,7 +259,8 @@ const tr_primitive tr_flow_primitives[] = {
     {TR_BUILT_IN("Flow", "While", "Runs Body for as long as Condition holds.", while_pins, NULL), emit_while},
     {TR_BUILT_IN("Flow", "Cast", "Goes on if the object is alive and of a class.", cast_pins, cast_changed), emit_cast},
     {TR_BUILT_IN("Flow", "Later",
-                 "For building waits: keeps what Resumed needs, until its Ticket is handed to " TR_GRAPH_RESUME ".",
+                 "For building waits: keeps what Resumed needs, until This Ticket is handed to " TR_GRAPH_RESUME
+                 ". That is its Ticket, unless Each Call is set and there are values to keep.",
                  later_pins, NULL),
      emit_later},
     {{0}, NULL},

@@ -35,6 +35,7 @@ struct tr_pin {
     tr_pin_role role;
     const tr_type *declared, *type; /* `type` is NULL while a wildcard is undecided */
     const tr_property *property;    /* gives the default and the range, or NULL */
+    const void *defaults;           /* for what a struct literal leaves out, or NULL */
 
     tr_pin *link;
     tr_pin *heir; /* took over the links that point here */
@@ -53,6 +54,7 @@ typedef struct tr_local {
     const char *name;
     const tr_type *type;
     uint32_t operand, walk;
+    bool precedes_wait;
 } tr_local;
 
 /* What a Get or a Set names. */
@@ -77,7 +79,7 @@ struct tr_node {
     const tr_function *function; /* a call's */
     tr_variable variable;
 
-    bool is_emitted, is_read, is_under_way; /* these four are the compiler's */
+    bool is_emitted, is_read, is_under_way, precedes_wait; /* these five are the compiler's */
     uint32_t walk;
 };
 

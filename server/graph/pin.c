@@ -25,6 +25,7 @@ static void declare_type(tr_pin *pin, const tr_type *type) {
         type = NULL;
     }
     pin->declared = type;
+    pin->defaults = NULL;
     pin->type = type && !(type->flags & TR_TYPE_WILDCARD) ? type : NULL;
 }
 
@@ -57,7 +58,9 @@ tr_pin *tr_node_add_pin(tr_node *node, tr_pin_role role, const char *name, const
 
 tr_pin *tr_node_add_property_pin(tr_node *node, tr_pin_role role, const tr_property *property) {
     tr_pin *pin = tr_node_add_typed_pin(node, role, property->name, property->type);
-    if (pin) pin->property = property;
+    if (!pin) return NULL;
+    pin->property = property;
+    pin->defaults = property->default_value;
     return pin;
 }
 
@@ -124,9 +127,10 @@ static tr_status read_literal(const tr_pin *pin, void *value, tr_error *error) {
         /* A graph is the game's own, so its names do not come out of the allowance for strangers. */
         *(tr_name *)value = tr_name_intern(json_string_value(pin->literal));
     } else if (pin->literal_is_text && !tr_type_is_textual(pin->type)) {
-        TR_TRY(tr_value_from_text(pin->type, value, json_string_value(pin->literal), &links, error));
+        TR_TRY(tr_value_from_text_with_defaults(pin->type, value, pin->defaults, json_string_value(pin->literal),
+                                                &links, error));
     } else {
-        TR_TRY(tr_value_from_jansson(pin->type, value, pin->literal, &links, error));
+        TR_TRY(tr_value_from_jansson_with_defaults(pin->type, value, pin->defaults, pin->literal, &links, error));
     }
     tr_property bounds = pin->property ? *pin->property : (tr_property){.name = pin->name};
     bounds.type = pin->type;

@@ -2,6 +2,7 @@
 #include "server/graph/set.h"
 
 #include "server/graph/compiler.h"
+#include "server/graph/waits.h"
 
 tr_graph_binding *tr_graph_binding_for(tr_graph_set *set, const char *cls, const char *function) {
     char *name = tr_graph_format("%s.%s", cls, function);
@@ -36,16 +37,18 @@ tr_status tr_graph_validate_thunk(tr_call *call) {
     return tr_fail(call->error, TR_ERR_DENIED, "%s failed validation", binding->name);
 }
 
-const tr_continuation *tr_graph_find_wait(const tr_function *resume, const void *self, tr_name ticket) {
-    const tr_graph_set *set = resume->thunk_data;
-    uint32_t index = tr_u64_map_get(&set->installed->by_ticket, ticket.id);
+const tr_continuation *tr_graph_find_wait(const tr_graph_revision *revision, const tr_class *cls, tr_name ticket) {
+    uint32_t index = tr_u64_map_get(&revision->by_ticket, ticket.id);
+    if (index == TR_NONE) index = tr_u64_map_get(&revision->by_ticket, tr_graph_ticket_of_node(ticket).id);
     if (index == TR_NONE) return NULL;
-    const tr_continuation *continuation = set->installed->continuations.items[index];
-    return tr_object_cast(self, continuation->code->cls) ? continuation : NULL;
+    const tr_continuation *continuation = revision->continuations.items[index];
+    return tr_class_is(cls, continuation->code->cls) ? continuation : NULL;
 }
 
 tr_status tr_graph_resume_thunk(tr_call *call) {
-    const tr_continuation *continuation = tr_graph_find_wait(call->function, call->self, *(tr_name *)call->args[0]);
+    const tr_graph_set *set = call->function->thunk_data;
+    const tr_object *self = call->self;
+    const tr_continuation *continuation = tr_graph_find_wait(set->installed, self->cls, *(tr_name *)call->args[0]);
     return continuation ? tr_code_resume(continuation, call) : TR_OK;
 }
 
@@ -158,10 +161,34 @@ static tr_status compile_section(job work, json_t *section, tr_error *error) {
     return TR_OK;
 }
 
+/* The same two rules as troupe-gen has for C. */
+static tr_status check_variables(const tr_graph_set *set, const tr_class *cls, tr_error *error) {
+    const tr_class *root = cls->depth > 1 ? cls->ancestors[1] : cls;
+    bool is_plain_object = tr_registry_find_class(set->registry, "tr_actor") && strncmp(root->name, "tr_", 3) != 0;
+    for (uint32_t i = cls->parent->property_count; i < cls->property_count; i++) {
+        const tr_property *variable = cls->properties[i];
+        if (variable->flags & TR_PROPERTY_REPLICATED && is_plain_object) {
+            return tr_fail(
+                error, TR_ERR_INVALID,
+                "%s is Replicated, but no client gets a plain object; make the parent tr_actor or tr_component",
+                variable->name);
+        }
+        const tr_type *held = variable->type;
+        while (held->element) held = held->element;
+        if (variable->flags & (TR_PROPERTY_REPLICATED | TR_PROPERTY_SAVE_GAME) && held->structure &&
+            held->structure->property_count == 0) {
+            return tr_fail(error, TR_ERR_INVALID, "%s would carry nothing of %s, which has no reflected member",
+                           variable->name, held->name);
+        }
+    }
+    return TR_OK;
+}
+
 static tr_status compile_source(tr_graph_set *set, tr_graph_revision *revision, const tr_graph_source *source,
                                 tr_error *error) {
     job work = {set, revision, .scope = {source->file, set->registry, .tables = &revision->tables}};
     work.scope.cls = tr_registry_find_class(set->registry, source->name);
+    TR_TRY(check_variables(set, work.scope.cls, error));
     TR_TRY(declare_state(revision, source, &work.scope, error));
     TR_TRY(compile_section(work, json_object_get(source->json, "functions"), error));
     work.is_override = true;

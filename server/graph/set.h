@@ -57,7 +57,7 @@ tr_status tr_graph_thunk(tr_call *call);
 tr_status tr_graph_validate_thunk(tr_call *call);
 tr_status tr_graph_resume_thunk(tr_call *call);
 /* NULL if a revision has removed it, or it is another class's. */
-const tr_continuation *tr_graph_find_wait(const tr_function *resume, const void *self, tr_name ticket);
+const tr_continuation *tr_graph_find_wait(const tr_graph_revision *revision, const tr_class *cls, tr_name ticket);
 
 /* Parses the graph files and checks their shape. */
 tr_status tr_sources_parse(tr_graph_sources *sources, tr_graph_files files, tr_error *error);

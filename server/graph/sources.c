@@ -130,7 +130,7 @@ static tr_status read_specifier(tr_graph_sources *sources, const tr_specifier *r
     return TR_OK;
 }
 
-static tr_status check_company(const tr_meta *meta, const tr_specifier *rule, tr_error *error) {
+static tr_status check_combination(const tr_meta *meta, const tr_specifier *rule, tr_error *error) {
     bool satisfied = !rule->needs;
     for (uint32_t i = 0; i < meta->count; i++) {
         const char *other = meta->entries[i].key;
@@ -159,7 +159,7 @@ tr_status tr_sources_read_meta(tr_graph_sources *sources, tr_meta_request reques
                     : fail_key(key, request.own, request.target, error));
     }
     for (uint32_t i = 0; i < meta->count; i++)
-        TR_TRY(check_company(meta, tr_specifier_find(meta->entries[i].key), error));
+        TR_TRY(check_combination(meta, tr_specifier_find(meta->entries[i].key), error));
     json_object_foreach(custom, key, value) {
         /* The registry reads these as it does specifiers, and they have had no check. */
 

@@ -107,22 +107,28 @@ static void delay_pins(tr_node *node) {
     tr_pin_set_literal(tr_node_add_pin(node, TR_PIN_INPUT, "Seconds", "float"), "0.2");
 }
 
+/* Saves know a wait by the id of its Later node, which comes from the order of spawning here. */
 static void expand_delay(tr_node *node) {
     tr_node *branch = tr_node_spawn(node, "Branch"), *later = tr_node_spawn(node, "Later");
     const tr_name *name = tr_pin_literal(tr_node_pin(later, "Ticket"));
     if (!name) return;
     const char *ticket = tr_name_text(*name);
     tr_node *wait = spawn_waiting(node, "tr_graph.Wait", ticket);
-    move(node, "Execute", branch, "Execute");
-    join(spawn_waiting(node, "tr_graph.IsWaiting", ticket), "return", branch, "Condition");
-    join(branch, "False", later, "Execute");
-    join(later, "Then", wait, "Execute");
+    tr_node *is_waiting = spawn_waiting(node, "tr_graph.IsWaiting", ticket);
+    tr_pin_set_literal(tr_node_pin(later, "Each Call"), "true");
+    move(node, "Execute", later, "Execute");
+    join(later, "This Ticket", is_waiting, "ticket");
+    join(later, "This Ticket", wait, "ticket");
+    join(later, "Then", branch, "Execute");
+    join(is_waiting, "return", branch, "Condition");
+    join(branch, "False", wait, "Execute");
     move(node, "Seconds", wait, "seconds");
     move(node, "Then", later, "Resumed");
 }
 
 TR_NODE_KIND(delay, .title = "Delay", .category = "Time", .allocate_pins = delay_pins, .expand = expand_delay,
-             .tooltip = "Goes on after some game time. While it waits, running it again does nothing.")
+             .tooltip = "Goes on after some game time. If what follows reads a parameter, a local or an earlier "
+                        "output, each call waits on its own. Otherwise running it while it waits does nothing.")
 
 static void timer_pins(tr_node *node) {
     add_control_pins(node);

@@ -1,5 +1,6 @@
 #include "server/graph/world_support.h"
 
+#include "server/graph/waits.h"
 #include "server/graph/world_functions.generated.h"
 #include "server/world/world.h"
 
@@ -18,6 +19,20 @@ void tr_world_refresh_graphs(tr_world *world) {
         tr_cursor cursor = {0};
         for (const void *object; (object = tr_world_next(world, cls, &cursor));)
             tr_ticks_refresh(&world->ticks, object);
+    }
+}
+
+void tr_world_list_lost_waits(const tr_world *world, const tr_graph_revision *revision, tr_string *losses) {
+    enum { LIST_BYTES_MAX = 2000 };
+    for (uint32_t i = 0; i < world->timers.heap.count && losses->length < LIST_BYTES_MAX; i++) {
+        const tr_timer *timer = world->timers.heap.items[i];
+        tr_error error;
+        if (!tr_timer_is_of_graph(timer)) continue;
+        if (tr_graph_wait_check_revision(timer->function, timer->object, timer->ticket, revision, &error) == TR_OK)
+            continue;
+        if (strstr(tr_string_text(losses), error.message)) continue;
+        tr_string_appendf(losses, "%s%s has %s", losses->length ? "; " : "", tr_label_of(timer->object).text,
+                          error.message);
     }
 }
 

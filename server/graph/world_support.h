@@ -11,3 +11,7 @@ TR_INTERNAL void tr_world_log_for_graph(void *user, const void *self, const char
 
 /* After a revision is installed: an object whose class has gained Tick starts to tick. */
 TR_INTERNAL void tr_world_refresh_graphs(tr_world *world);
+
+/* Before a revision is installed: appends to `losses` each wait of the world that it could not carry on, after "; " if
+ * it is not the first. Waits that are lost for one cause are listed once. */
+TR_INTERNAL void tr_world_list_lost_waits(const tr_world *world, const tr_graph_revision *revision, tr_string *losses);

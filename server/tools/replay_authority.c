@@ -73,10 +73,8 @@ static void on_remove(void *user, tr_replica *replica, tr_removal reason) {
     if (!held) return;
     (reason == TR_REMOVAL_TORN_OFF ? tr_authority_tear_off : tr_authority_remove)(self->authority, held->net);
     tr_vector_push(&self->removed, held->object);
-    uint32_t index = (uint32_t)(held - self->proxies.items);
+    uint32_t index = tr_u64_map_swap_remove(&self->by_id, replica->id, tr_vector_last(&self->proxies).id);
     tr_vector_swap_remove(&self->proxies, index);
-    tr_u64_map_put(&self->by_id, held->id, index);
-    tr_u64_map_remove(&self->by_id, replica->id);
     if (self->game_state == replica->id) self->game_state = 0;
 }
 

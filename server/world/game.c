@@ -100,7 +100,8 @@ static tr_status write_setting(const tr_game *game, void *mode, const tr_game_se
 
     void *value = (char *)mode + property->offset;
     tr_links links = {.registry = game->options.registry};
-    tr_status status = tr_value_from_text(property->type, value, setting->value, &links, error);
+    const void *defaults = (const char *)((tr_object *)mode)->cls->defaults + property->offset;
+    tr_status status = tr_value_from_text_with_defaults(property->type, value, defaults, setting->value, &links, error);
     if (status != TR_OK) return tr_fail_in_value(error, status, property->name);
     return tr_property_check(property, value, error);
 }

@@ -188,7 +188,8 @@ tr_status tr_level_write_props(void *object, const json_t *props, const tr_links
         const tr_property *property = tr_class_find_writable(tr_class_of(object), key, error);
         if (!property) return TR_ERR_NOT_FOUND;
         void *value = (char *)object + property->offset;
-        tr_status status = tr_value_from_jansson(property->type, value, json, links, error);
+        const void *defaults = (const char *)tr_class_of(object)->defaults + property->offset;
+        tr_status status = tr_value_from_jansson_with_defaults(property->type, value, defaults, json, links, error);
         if (status != TR_OK) return tr_fail_in_value(error, status, key);
         status = tr_property_check(property, value, error);
         if (status != TR_OK) return status;

@@ -38,10 +38,9 @@ static void free_player(tr_player *player) {
 }
 
 void tr_player_delete(tr_players *players, tr_player *player) {
-    uint32_t index = tr_u64_map_get(&players->by_client_id, player->login.client_id);
+    uint64_t last_id = tr_vector_last(&players->all)->login.client_id;
+    uint32_t index = tr_u64_map_swap_remove(&players->by_client_id, player->login.client_id, last_id);
     tr_vector_swap_remove(&players->all, index);
-    tr_u64_map_put(&players->by_client_id, players->all.items[index]->login.client_id, index);
-    tr_u64_map_remove(&players->by_client_id, player->login.client_id);
     free_player(player);
 }
 

@@ -106,6 +106,36 @@ def test_a_save_holds_waits_and_what_they_keep(start_daemon, graphs, tmp_path):
     assert "newly added" in again.stderr and "greeted" not in again.stderr
 
 
+def define_pay(graphs, node, amount):
+    add = {"node": "Set", "Variable": "coins", "Value": {"node": "Math.AddInt", "a": "$coins", "b": "$amount"}}
+    pay = {"params": {"amount": amount}, "then": f"@{node}",
+           "nodes": {node: {"node": "Delay", "Seconds": 0.1, "Then": add}}}
+    edit(graphs, lambda graph: graph["functions"].update(Pay=pay))
+
+
+def test_each_call_waits_and_no_reload_or_restart_loses_one(start_daemon, graphs, tmp_path):
+    level = tmp_path / "level.json"
+    level.write_text(json.dumps({"actors": [{"class": "Vault", "name": "vault", "props": {"coins": 1}}]}))
+    flags = ("--game", game("patrol"), "--graphs", graphs, "--level", level)
+    define_pay(graphs, "wait", "int32")
+    bank = start_daemon(*flags, data=tmp_path / "data")
+    bank.vault = "vault"
+    bank.api("POST", "/v1/worlds/main/pause")
+    call(bank, "Pay", amount=1000)
+    call(bank, "Pay", amount=7)
+    define_pay(graphs, "pause", "int32")
+    bank.expect_log("has a wait at Vault.Pay.wait")
+    bank.stop()
+
+    check = (BUILD / "bin/trouped", *flags, "--data", tmp_path / "data", "--check")
+    assert "gone or renamed" in run(*check).stderr
+    define_pay(graphs, "wait", "int8")
+    assert "amount no longer fits" in run(*check).stderr
+    define_pay(graphs, "wait", "int64")
+    again = start_daemon(*flags, data=tmp_path / "data")
+    wait_for(lambda: again.api("GET", f"{ACTORS}/vault")["props"]["coins"] == 1008)
+
+
 def test_a_graph_game_mode_refuses_and_travels(start_daemon, graphs, tmp_path):
     refuse = {"node": "Refuse", "reason": "Closed today", "Then": {"node": "Return", "Value": False}}
     events = {"PreLogin": {"then": refuse}, "MatchEnded": {"then": {"node": "tr_world.Travel"}}}

@@ -199,6 +199,36 @@ TEST(a_module_of_another_abi_is_refused) {
     assert_refused(error.status, TR_ERR_VERSION, "rebuild it");
 }
 
+TEST(an_rpc_is_reliable_unless_it_says_otherwise) {
+    const tr_class_decl shop = {"Shop", .functions = LIST(tr_function_decl, {"Buy", .meta = META({"Server", ""})},
+                                                          {"Wave", .meta = META({"Server", ""}, {"Unreliable", ""})})};
+    assert_ok(tr_registry_add(registry, &(tr_decls){.classes = &shop, .class_count = 1}, &error));
+    tr_string description = {0};
+    tr_registry_describe(registry, NULL, &description);
+    tr_registry *described = tr_registry_create(NULL);
+    assert_ok(tr_registry_add_described(described, description.data, description.length, &error));
+    const tr_registry *both[] = {registry, described};
+    for (size_t i = 0; i < TR_COUNT(both); i++) {
+        assert_true(tr_registry_find_function(both[i], "Shop.Buy")->flags & TR_FUNCTION_RELIABLE);
+        assert_false(tr_registry_find_function(both[i], "Shop.Wave")->flags & TR_FUNCTION_RELIABLE);
+    }
+    tr_registry_destroy(described);
+    tr_string_free(&description);
+}
+
+TEST(a_struct_given_in_part_keeps_its_propertys_default) {
+    const tr_class_decl classes[] = {
+        {"Wall", .properties = LIST(tr_property_decl, {"size", "tr_vec3", .meta = META({"Default", "(1, 2, 3)"})})},
+        {"Rampart", "Wall", .meta = META({"Defaults", "(size=(z=9))"})},
+    };
+    assert_ok(tr_registry_add(registry, &(tr_decls){.classes = classes, .class_count = 2}, &error));
+    void *wall = create(tr_registry_find_class(registry, "Rampart"));
+    assert_ok(tr_object_set_text(wall, "size", "(x=8)", NULL, &error));
+    tr_value size = value_of("tr_vec3", NULL);
+    assert_ok(tr_object_get(wall, "size", size, &error));
+    assert_string_equal(text_of(size), "(x=8, y=2, z=9)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_WITH_HEAP(equal_types_are_one_pointer_from_any_registry),
@@ -214,6 +244,8 @@ int main(void) {
         TEST_WITH_HEAP(each_of_a_long_line_of_classes_can_add_many_properties),
         TEST_WITH_HEAP(threads_that_spell_a_type_at_once_get_the_same_one),
         TEST_WITH_HEAP(a_module_of_another_abi_is_refused),
+        TEST_WITH_HEAP(an_rpc_is_reliable_unless_it_says_otherwise),
+        TEST_WITH_HEAP(a_struct_given_in_part_keeps_its_propertys_default),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

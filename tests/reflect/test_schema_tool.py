@@ -87,7 +87,7 @@ def test_a_search_needs_every_word_and_a_category_includes_those_under_it(schema
 def test_describe_shows_members_defaults_and_help(schema):
     text = schema("door.so", "describe", "Door")
     assert "Opens and shuts." in text and "lock: Lock = LOCK_CODE  [Replicated" in text
-    assert "Chime(times: int32)  [Client]" in text
+    assert "Chime(times: int32)  [Client, Reliable]" in text
     assert json.loads(schema("door.so", "Door.location", "--json"))["scope"] == "tr_actor"
     assert "did you mean code" in schema("door.so", "Door.cod", status=1)
 

@@ -71,6 +71,14 @@ static inline tr_status tr_generated_require_host(tr_call *call) {
                    call->function->name);
 }
 
+/* A thunk lends its strings and containers to the game's function, which may assign them to properties, outputs or its
+ * result. When the loan ends, those places get copies of their own, and what they held before is freed. `view` is a
+ * bytewise copy of argument `index`; `result` may be NULL. */
+typedef struct tr_loan tr_loan;
+TR_API tr_loan *tr_loan_begin(const tr_call *call);
+TR_API void tr_loan_lend(tr_loan *loan, uint32_t index, void *view);
+TR_API void tr_loan_end(tr_loan *loan, void *result);
+
 /* Moves a result that owns memory to the caller, or frees it if the caller wants none. */
 static inline void tr_generated_hand_over(tr_call *call, void *result) {
     const tr_type *type = call->function->result->type;
@@ -78,7 +86,7 @@ static inline void tr_generated_hand_over(tr_call *call, void *result) {
     if (call->result) memcpy(call->result, result, type->size);
 }
 
-static inline tr_status tr_generated_verdict(tr_call *call, bool valid) {
+static inline tr_status tr_generated_validated(tr_call *call, bool valid) {
     if (valid) return TR_OK;
     return tr_fail(call->error, TR_ERR_DENIED, "%s.%s failed validation", call->function->scope, call->function->name);
 }

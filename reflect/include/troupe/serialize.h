@@ -32,6 +32,10 @@ typedef struct tr_links {
 TR_API void tr_value_to_text(const tr_type *type, const void *value, const tr_links *links, tr_string *out);
 TR_API tr_status tr_value_from_text(const tr_type *type, void *value, const char *text, const tr_links *links,
                                     tr_error *error);
+/* The same for a property: what a struct leaves out comes from `defaults`, a value of the same type, unless that is
+ * NULL. */
+TR_API tr_status tr_value_from_text_with_defaults(const tr_type *type, void *value, const void *defaults,
+                                                  const char *text, const tr_links *links, tr_error *error);
 
 TR_API void tr_value_to_json(const tr_type *type, const void *value, const tr_links *links, tr_string *out);
 TR_API tr_status tr_value_from_json(const tr_type *type, void *value, const char *json, size_t size,

@@ -101,6 +101,12 @@ TR_API bool tr_set_remove(const tr_type *type, tr_set *set, const void *item);
 TR_API void tr_set_clear(const tr_type *type, tr_set *set);
 TR_API const void *tr_set_at(const tr_type *type, const tr_set *set, uint32_t index);
 
+/* What is looked up in a const container is const: a write through it would never replicate. The conditional takes its
+ * type from both pointers, and evaluates only the call. */
+#define tr_array_at(type, array, ...) (1 ? tr_array_at(type, array, __VA_ARGS__) : (array))
+#define tr_map_find(type, map, ...) (1 ? tr_map_find(type, map, __VA_ARGS__) : (map))
+#define tr_map_value_at(type, map, ...) (1 ? tr_map_value_at(type, map, __VA_ARGS__) : (map))
+
 static inline uint32_t tr_map_count(const tr_map *map) {
     return map->entries.count;
 }

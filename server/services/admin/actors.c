@@ -136,8 +136,9 @@ static tr_status stage_value(tr_exchange *exchange, staging *values, const tr_ob
     if (property->flags & TR_PROPERTY_READ_ONLY || place.read_only) {
         return tr_fail(exchange->error, TR_ERR_INVALID, "%.200s is read-only", path);
     }
-    status = tr_value_from_jansson(place.value.type, place.value.data, json, tr_world_links(exchange->world),
-                                   exchange->error);
+    const void *defaults = tr_class_default_at(source->cls, path, &place);
+    status = tr_value_from_jansson_with_defaults(place.value.type, place.value.data, defaults, json,
+                                                 tr_world_links(exchange->world), exchange->error);
     return status == TR_OK ? TR_OK : tr_fail_in_value(exchange->error, status, path);
 }
 

@@ -35,6 +35,22 @@ static void free_watcher(uv_handle_t *timer) {
     free(timer->data);
 }
 
+static bool refuse_lost_waits(tr_host *host, const tr_graph_revision *revision) {
+    tr_string losses = {0};
+    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
+        tr_world_list_lost_waits(tr_host_worlds(host)->items[i]->world, revision, &losses);
+    }
+    bool loses = losses.length > 0;
+    if (loses) {
+        tr_log_say(
+            tr_host_log(host), TR_LOG_ERROR,
+            "graphs not reloaded, the old ones go on: these waits would be lost, so save again once they are over: %s",
+            losses.data);
+    }
+    tr_string_free(&losses);
+    return loses;
+}
+
 static tr_status refresh(tr_world *world, void *user) {
     (void)user;
     tr_world_refresh_graphs(world);
@@ -42,6 +58,10 @@ static tr_status refresh(tr_world *world, void *user) {
 }
 
 static void install(tr_host *host, tr_graph_revision *revision) {
+    if (refuse_lost_waits(host, revision)) {
+        tr_graph_revision_discard(revision);
+        return;
+    }
     tr_graph_set_install(tr_host_game(host)->graphs, revision);
     for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++)
         tr_world_run(tr_host_worlds(host)->items[i]->world, refresh, NULL);

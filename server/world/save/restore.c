@@ -112,7 +112,8 @@ static void take_back_spawns(tr_world *world) {
 
 static bool could_hold(const tr_world *world, const tr_saved_object *saved, const tr_timer *timer) {
     if (!tr_class_find_function(saved->former, timer->function->name)) return false;
-    return !tr_timer_is_of_graph(timer) || tr_u64_map_get(&world->restoring->tickets, timer->ticket.id) != TR_NONE;
+    return !tr_timer_is_of_graph(timer) ||
+           tr_u64_map_get(&world->restoring->tickets, tr_graph_ticket_of_node(timer->ticket).id) != TR_NONE;
 }
 
 /* A timer that the save could have held, and does not, had run out or been cleared. */
@@ -138,10 +139,10 @@ static void restore_wait(tr_world *world, const tr_saved_wait *wait) {
     const tr_object *object = tr_world_find(world, wait->object);
     const tr_function *resume = tr_is_valid(object) ? tr_class_find_function(object->cls, TR_GRAPH_RESUME) : NULL;
     tr_links links = {.registry = world->links.registry, .ref_of = ref_or_null, .user = world};
-    if (resume &&
-        tr_graph_wait_read(resume, tr_object_edit(object), wait->ticket, &links, tr_string_text(&wait->kept))) {
-        tr_timer_start_ns(object, resume, wait->ticket, wait->left_ns, wait->period_ns);
-    }
+    if (!resume) return;
+    tr_status status = tr_graph_wait_read(resume, object->cls, tr_object_edit(object), wait->ticket, &links,
+                                          tr_string_text(&wait->kept), NULL);
+    if (status == TR_OK) tr_timer_start_ns(object, resume, wait->ticket, wait->left_ns, wait->period_ns);
 }
 
 static void raise_restored(tr_world *world, const tr_saved_object *saved, void *object) {

@@ -1,4 +1,5 @@
 /* Matches a save with the game and its level. All of it is checked here, so that the restore cannot fail. */
+#include "server/graph/waits.h"
 #include "server/world/save/migration.h"
 
 struct tr_save {
@@ -228,16 +229,32 @@ static void read_tickets(reader *from) {
     from->is_malformed |= in.failed;
 }
 
+static void check_wait(tr_save *save, const tr_saved_wait *wait) {
+    uint32_t index = tr_u64_map_get(&save->world.by_id, wait->object);
+    if (index == TR_NONE) return;
+    const tr_class *cls = save->world.objects.items[index].cls;
+    const tr_function *resume = tr_class_find_function(cls, TR_GRAPH_RESUME);
+    tr_error cause;
+    if (!resume) {
+        tr_migration_lose(&save->migration, "%s: a wait at %s, and it is no longer a graph", cls->name,
+                          tr_name_text(wait->ticket));
+    } else if (tr_graph_wait_read(resume, cls, NULL, wait->ticket, NULL, tr_string_text(&wait->kept), &cause) !=
+               TR_OK) {
+        tr_migration_lose(&save->migration, "%s: %s", cls->name, cause.message);
+    }
+}
+
 static void read_waits(reader *from) {
     tr_unpacker in = tr_checked_record_field(from->fields, "waits");
     if (in.failed) return;
     for (uint32_t left = tr_unpack_array(&in); left > 0 && !in.failed; left--) {
         tr_unpack_tuple(&in, 5);
         tr_saved_wait wait = {.object = tr_unpack_uint(&in)};
-        wait.ticket = tr_name_find(read_text(from, &in));
+        wait.ticket = tr_name_intern(read_text(from, &in));
         wait.left_ns = tr_unpack_uint(&in);
         wait.period_ns = tr_unpack_uint(&in);
         tr_unpack_text(&in, &wait.kept);
+        check_wait(from->save, &wait);
         tr_vector_push(&from->save->world.waits, wait);
     }
     from->is_malformed |= in.failed;

@@ -199,6 +199,68 @@ TEST(delegates_are_raised_with_typed_arguments) {
 
 #define WITH_OBJECTS(test) cmocka_unit_test_setup_teardown(test, make_objects, free_objects)
 
+static Locker *make_locker(void) {
+    return tr_object_create(heap, TR_CLASS(Locker), (tr_ref){0}, (tr_name){0});
+}
+
+/* AddressSanitizer checks that what is overwritten is freed, once. */
+TEST(an_assigned_string_parameter_is_copied) {
+    Locker *locker = make_locker(), *twin = make_locker();
+    tr_string given = {0}, echo = {0};
+    static const char *const titles[] = {"first", "", "third"};
+    for (size_t i = 0; i < 3; i++) {
+        tr_string_set(&given, titles[i]);
+        tr_string result = Locker_Rename(locker, given, twin, &echo);
+        tr_string_set(&given, "other");
+        assert_string_equal(tr_string_text(&locker->title), titles[i]);
+        assert_string_equal(tr_string_text(&twin->title), titles[i]);
+        assert_string_equal(tr_string_text(&echo), titles[i]);
+        assert_string_equal(tr_string_text(&result), titles[i]);
+        tr_string_free(&result);
+    }
+    assert_string_equal(tr_string_text(&twin->motto), "third too");
+
+    tr_string own = Locker_Rename(locker, locker->title, NULL, &echo);
+    assert_string_equal(tr_string_text(&locker->title), "third");
+    tr_string_free(&own);
+    tr_string_free(&given);
+    tr_string_free(&echo);
+}
+
+TEST(assigned_containers_and_their_items_are_copied) {
+    Locker *locker = make_locker(), *source = make_locker();
+    tr_string_set(&Locker_notes_add(source)->who, "ann");
+    tr_string_set(&Locker_notes_add(source)->who, "bob");
+    *Locker_knocks_put(source, "ann") = 3;
+    char motto[] = "+ change them";
+    Locker_Stock(locker, motto, source->notes, &source->knocks);
+    assert_int_equal(Locker_notes_count(locker), 1);
+    assert_int_equal(*Locker_knocks_find(locker, "ann"), 4);
+    assert_int_equal(Locker_notes_count(source), 2);
+    assert_int_equal(*Locker_knocks_find(source, "ann"), 3);
+
+    motto[0] = '=';
+    Locker_Stock(locker, motto, source->notes, &source->knocks);
+    motto[0] = '?';
+    tr_object_kill(source);
+    tr_heap_reclaim(heap);
+    assert_string_equal(tr_string_text(&locker->motto), "= change them");
+    assert_string_equal(tr_string_text(&locker->note.who), "ann");
+    assert_string_equal(tr_string_text(&Locker_notes_at(locker, 1)->who), "bob");
+    assert_int_equal(*Locker_knocks_find(locker, "ann"), 3);
+}
+
+#define IS_CONST(pointer) _Generic(pointer, const void *: true, void *: false)
+
+TEST(a_lookup_is_as_const_as_its_container) {
+    const Box *seen = box;
+    assert_true(IS_CONST(tr_array_at(Box_notes_type(), &seen->notes, 0)));
+    assert_true(IS_CONST(tr_map_find(Box_knocks_type(), &seen->knocks, NULL)));
+    assert_true(IS_CONST(tr_map_value_at(Box_knocks_type(), &seen->knocks, 0)));
+    assert_false(IS_CONST(tr_array_at(Box_notes_type(), &box->notes, 0)));
+    assert_ptr_equal(tr_array_at(Box_notes_type(), &seen->notes, 0), Box_notes_at(seen, 0));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_OBJECTS(descriptors_have_the_compilers_layout),
@@ -217,6 +279,9 @@ int main(void) {
         WITH_OBJECTS(thunks_supply_what_is_not_reflected_and_return_the_status),
         WITH_OBJECTS(static_inline_and_custom_thunks_run),
         WITH_OBJECTS(delegates_are_raised_with_typed_arguments),
+        WITH_OBJECTS(an_assigned_string_parameter_is_copied),
+        WITH_OBJECTS(assigned_containers_and_their_items_are_copied),
+        WITH_OBJECTS(a_lookup_is_as_const_as_its_container),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -138,7 +138,7 @@ TEST(no_marker_is_passed_over_in_silence) {
 }
 
 TEST(rpcs_keep_their_rules) {
-    refused("TFUNCTION(Server) int @Door_F(Door *self);", "only a Reliable Server or Client RPC");
+    refused("TFUNCTION(Server, Unreliable) int @Door_F(Door *self);", "only a Reliable Server or Client RPC");
     refused("TFUNCTION(NetMulticast, Reliable) int @Door_F(Door *self);", "only a Reliable Server or Client RPC");
     refused("TFUNCTION(Server) void Door_F(Door *self, int *@out);", "cannot write to out");
     refused("TFUNCTION(Server) void @Door_F(Door *door);", "must be self");
@@ -227,6 +227,16 @@ TEST(one_run_reports_several_errors) {
     free(said);
 }
 
+TEST(a_struct_with_no_reflected_member_cannot_travel_or_be_saved) {
+#define PURSE "TSTRUCT() typedef struct Purse { int gold; } Purse; "
+    refused(PURSE "TCLASS() struct A { Actor base; TPROPERTY(@Replicated) Purse p; };", "nothing of Purse");
+    refused(PURSE "TSTRUCT() typedef struct Bag { TPROPERTY() TARRAY(Purse) all; } Bag; "
+                  "TCLASS() struct A { Actor base; TPROPERTY(@SaveGame) Bag b; };",
+            "nothing of Purse");
+    refused(PURSE "TFUNCTION(Server) void Door_Pay(Door *self, Purse @p);", "nothing of Purse");
+    yields(PURSE "TCLASS() struct A { Actor base; TPROPERTY() Purse p; };", "A_class");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_near_miss_gets_a_suggestion),
@@ -243,6 +253,7 @@ int main(void) {
         cmocka_unit_test(constants_are_worked_out_as_c_does),
         cmocka_unit_test(text_cannot_break_out_of_its_literal),
         cmocka_unit_test(one_run_reports_several_errors),
+        cmocka_unit_test(a_struct_with_no_reflected_member_cannot_travel_or_be_saved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

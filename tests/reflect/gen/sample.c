@@ -73,3 +73,25 @@ tr_status Bag_Count_Thunk(tr_call *call) {
     tr_status status = tr_args_finish(call);
     return status == TR_OK ? tr_call_return(call, "int32", &items->count) : status;
 }
+
+tr_string Locker_Rename_Implementation(Locker *self, tr_string title, Locker *twin, tr_string *echo) {
+    self->title = title;
+    *echo = title;
+    if (twin) {
+        tr_string inner = Locker_Rename(twin, title, NULL, echo);
+        tr_string_free(&inner);
+        twin->motto = title;
+        tr_string_appendf(&twin->motto, " too");
+    }
+    return title;
+}
+
+void Locker_Stock_Implementation(Locker *self, const char *motto, tr_array notes, const tr_map *knocks) {
+    self->motto = tr_string_borrow(motto);
+    self->note = *(const Note *)notes.items;
+    self->notes = notes;
+    self->knocks = *knocks;
+    if (motto[0] != '+') return;
+    Locker_notes_remove(self, 0);
+    *Locker_knocks_put(self, "ann") += 1;
+}

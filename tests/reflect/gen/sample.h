@@ -129,3 +129,20 @@ const char *Dice_GetRandomCharacter(TPARAM(Default=33) int32_t min, TPARAM(Defau
 
 TFUNCTION(BlueprintPure, CustomThunk, meta=(ArrayParm="items"))
 int32_t Bag_Count(const TARRAY(int32_t) *items);
+
+TCLASS()
+typedef struct Locker {
+    tr_object base;
+    TPROPERTY() tr_string title;
+    TPROPERTY() tr_string motto;
+    TPROPERTY() Note note;
+    TPROPERTY() TARRAY(Note) notes;
+    TPROPERTY() TMAP(tr_string, int32_t) knocks;
+} Locker;
+
+/* These assign their parameters, as a newcomer would. */
+TFUNCTION(BlueprintNativeEvent)
+tr_string Locker_Rename(Locker *self, tr_string title, Locker *twin, tr_string *echo);
+
+TFUNCTION(BlueprintNativeEvent)
+void Locker_Stock(Locker *self, const char *motto, TARRAY(Note) notes, const TMAP(tr_string, int32_t) *knocks);

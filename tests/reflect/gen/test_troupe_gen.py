@@ -110,3 +110,12 @@ def test_it_finds_troupes_headers_from_any_prefix():
     shutil.copy(BUILD / "bin/troupe-gen", "a prefix/bin")
     gen("--out", "gen", "--depfile", "gen.d", "door.h", tool="a prefix/bin/troupe-gen")
     assert "a\\ prefix/include/troupe/actor.h" in Path("gen.d").read_text()
+
+
+def test_a_plain_object_cannot_replicate(tmp_path):
+    header = tmp_path / "quest.h"
+    header.write_text("#include <troupe/server.h>\n"
+                      "TCLASS() typedef struct Quest { tr_object base; TPROPERTY(Replicated) int32_t step; } Quest;\n")
+    result = subprocess.run([BUILD / "bin/troupe-gen", "--out", tmp_path / "gen", header],
+                            capture_output=True, text=True)
+    assert result.returncode == 1 and "quest.h:2:" in result.stderr and "Quest is a plain object" in result.stderr

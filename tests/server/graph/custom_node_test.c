@@ -1,17 +1,17 @@
 /* The public node API, through the two kinds that come with Troupe and a few of a game's own. */
 #include <jansson.h>
 
-#include "rig.h"
+#include "fixture.h"
 
 #define VARIANT(type, data)                                                                           \
     CLASS(RUN("'then': '@v', 'nodes': {'v': {'node': 'Get Variant Data By Type', 'Enum Type': '" type \
               "', 'In Data': '" data "', 'Then': " SAY("'@v'") "}}"))
 
 static void variant_gives(const char *text, const char *function, const char *journal) {
-    rig_load(text);
+    fixture_load(text);
     assert_contains(tr_string_text(&the.expansion), function);
     assert_null(strstr(tr_string_text(&the.expansion), "Get Variant"));
-    assert_string_equal(rig_run(0), journal);
+    assert_string_equal(fixture_run(0), journal);
 }
 
 TEST(the_variant_node_expands_by_its_enum_and_gives_that_type) {
@@ -21,7 +21,7 @@ TEST(the_variant_node_expands_by_its_enum_and_gives_that_type) {
     variant_gives(VARIANT("Color", "(g=1, a=2)"), "Variant.GetColor", "(r=0, g=1, b=0, a=2)");
     variant_gives(VARIANT("Color", "#FF80"), "Variant.GetColor", "");
     assert_contains(tr_string_text(&the.log), "is not #RRGGBB");
-    rig_refuses(VARIANT("Default", ""), "node 'v', pin 'Enum Type': Default reads nothing");
+    fixture_refuses(VARIANT("Default", ""), "node 'v', pin 'Enum Type': Default reads nothing");
 }
 
 TEST(retyping_is_at_once_goes_back_to_a_wildcard_and_reports_a_broken_link) {
@@ -85,10 +85,11 @@ TR_NODE_KIND(careless, .title = "Careless", .allocate_pins = square_pins, .expan
 TR_NODE_KIND(endless, .title = "Endless", .allocate_pins = square_pins, .expand = expand_to_itself)
 
 TEST(a_games_own_kind_takes_one_declaration) {
-    rig_load(CLASS(RUN("'then': " SAY("{'node': 'Square', 'X': {'node': 'Square', 'X': '$n'}}"))));
-    assert_string_equal(rig_run(3), "81");
-    rig_refuses(CLASS(RUN("'then': " SAY("{'node': 'Careless'}"))), "the expansion of Careless left this link behind");
-    rig_refuses(CLASS(RUN("'then': " SAY("{'node': 'Endless'}"))), "still expanding");
+    fixture_load(CLASS(RUN("'then': " SAY("{'node': 'Square', 'X': {'node': 'Square', 'X': '$n'}}"))));
+    assert_string_equal(fixture_run(3), "81");
+    fixture_refuses(CLASS(RUN("'then': " SAY("{'node': 'Careless'}"))),
+                    "the expansion of Careless left this link behind");
+    fixture_refuses(CLASS(RUN("'then': " SAY("{'node': 'Endless'}"))), "still expanding");
 }
 
 TEST(the_catalogue_gives_a_nodes_pins_in_order) {
@@ -110,11 +111,11 @@ TEST(the_catalogue_gives_a_nodes_pins_in_order) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        rig_test(the_variant_node_expands_by_its_enum_and_gives_that_type),
-        rig_test(retyping_is_at_once_goes_back_to_a_wildcard_and_reports_a_broken_link),
-        rig_test(pins_come_and_go_with_a_setting),
-        rig_test(a_games_own_kind_takes_one_declaration),
-        rig_test(the_catalogue_gives_a_nodes_pins_in_order),
+        fixture_test(the_variant_node_expands_by_its_enum_and_gives_that_type),
+        fixture_test(retyping_is_at_once_goes_back_to_a_wildcard_and_reports_a_broken_link),
+        fixture_test(pins_come_and_go_with_a_setting),
+        fixture_test(a_games_own_kind_takes_one_declaration),
+        fixture_test(the_catalogue_gives_a_nodes_pins_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,32 +1,33 @@
 /* What graphs do when they run. */
-#include "rig.h"
+#include "fixture.h"
 
 static void says(const char *text, int32_t n, const char *journal) {
-    rig_load(text);
-    const char *said = rig_run(n);
+    fixture_load(text);
+    const char *said = fixture_run(n);
     assert_string_equal(tr_string_text(&the.log), "");
     assert_string_equal(said, journal);
 }
 
 /* It must stop with one line in the log, and leave the object fit to run again. */
 static void stops(const char *text, const char *cause) {
-    rig_load(text);
-    rig_run(0);
+    fixture_load(text);
+    fixture_run(0);
     assert_contains(tr_string_text(&the.log), cause);
     assert_string_equal(strchr(tr_string_text(&the.log), '\n'), "\n");
-    rig_run(0);
+    fixture_run(0);
     assert_contains(strchr(tr_string_text(&the.log), '\n'), cause);
 }
 
 TEST(an_override_takes_arguments_calls_its_parent_and_returns) {
-    rig_load(CLASS(RUN("'then': '@up', 'nodes': {'up': {'node': 'Call Parent', 'n': '$n', 'Then': {'node': 'Return', "
-                       "'Value': {'node': 'Math.AddInt', 'a': '@up', 'b': 1}}}}")));
+    fixture_load(
+        CLASS(RUN("'then': '@up', 'nodes': {'up': {'node': 'Call Parent', 'n': '$n', 'Then': {'node': 'Return', "
+                  "'Value': {'node': 'Math.AddInt', 'a': '@up', 'b': 1}}}}")));
     assert_int_equal(Machine_Run(the.object, 20), 41);
     assert_string_equal(tr_string_text(&the.object->journal), "parent");
 }
 
 TEST(implementable_events_and_interfaces_get_their_bodies) {
-    rig_load(CLASS("'Implements': ['Pokable'], 'events': {'Idle': {'then': " SAY(
+    fixture_load(CLASS("'Implements': ['Pokable'], 'events': {'Idle': {'then': " SAY(
         "'idle'") "}, "
                   "'Poke': {'then': {'node': 'Return', 'Value': 7}}}"));
     Machine_Idle(the.object);
@@ -109,17 +110,18 @@ TEST(structs_are_made_broken_and_set_by_member) {
 }
 
 TEST(a_cast_guards_the_use_of_another_object) {
-    rig_load(CLASS(RUN("'then': '@cast', 'nodes': {'cast': {'node': 'Cast', 'Class': 'Test', 'Object': '$other', "
-                       "'Failed': " SAY("'none'") ", 'Then': {'node': 'Set', 'Variable': 'Machine.level', 'Target': "
-                                                  "'@cast', 'Value': '$n', 'Then': " SAY("'@cast.As.level'") "}}}")));
-    assert_string_equal(rig_run(3), "none");
-    the.object->other = rig_make("Machine")->base.ref;
-    assert_string_equal(rig_run(3), "none");
+    fixture_load(
+        CLASS(RUN("'then': '@cast', 'nodes': {'cast': {'node': 'Cast', 'Class': 'Test', 'Object': '$other', "
+                  "'Failed': " SAY("'none'") ", 'Then': {'node': 'Set', 'Variable': 'Machine.level', 'Target': "
+                                             "'@cast', 'Value': '$n', 'Then': " SAY("'@cast.As.level'") "}}}")));
+    assert_string_equal(fixture_run(3), "none");
+    the.object->other = fixture_make("Machine")->base.ref;
+    assert_string_equal(fixture_run(3), "none");
 
-    Machine *other = rig_make("Test");
+    Machine *other = fixture_make("Test");
     the.object->other = other->base.ref;
     for (bool routine; tr_heap_take_touched(the.heap, &routine);) continue;
-    assert_string_equal(rig_run(3), "3");
+    assert_string_equal(fixture_run(3), "3");
     assert_ptr_equal(tr_heap_take_touched(the.heap, &(bool){0}), the.object);
     assert_ptr_equal(tr_heap_take_touched(the.heap, &(bool){0}), other);
 }
@@ -154,11 +156,12 @@ static tr_status note_sending(tr_call *call, tr_reply reply) {
 }
 
 TEST(an_rpc_is_sent_and_validated) {
-    rig_load(CLASS("'functions': {'Open': {'Server': true, 'Reliable': true, 'params': {'code': 'int32'}, 'validate': "
-                   "{'then': {'node': 'Return', 'Value': {'node': 'Math.GreaterInt', 'a': '$code', 'b': 0}}}}}, " RUN(
-                       "'then': {'node': 'Open'}")));
+    fixture_load(
+        CLASS("'functions': {'Open': {'Server': true, 'Reliable': true, 'params': {'code': 'int32'}, 'validate': "
+              "{'then': {'node': 'Return', 'Value': {'node': 'Math.GreaterInt', 'a': '$code', 'b': 0}}}}}, " RUN(
+                  "'then': {'node': 'Open'}")));
     tr_heap_set_rpc_sender(the.heap, note_sending);
-    assert_string_equal(rig_run(0), "sent Open");
+    assert_string_equal(fixture_run(0), "sent Open");
     int32_t code = 0;
     tr_call call = {tr_class_find_function(the.object->base.cls, "Open"), the.object, .args = (void *[]){&code}};
     assert_int_equal(call.function->validate(&call), TR_ERR_DENIED);
@@ -167,13 +170,14 @@ TEST(an_rpc_is_sent_and_validated) {
 }
 
 TEST(the_rest_of_an_event_keeps_its_values_through_a_collection) {
-    rig_load(CLASS(RUN("'locals': {'word': 'string'}, 'then': {'node': 'Set', 'Variable': 'word', 'Value': 'kept', "
-                       "'Then': '@up'}, 'nodes': {'up': {'node': 'Call Parent', 'n': '$n', 'Then': {'node': 'Later', "
-                       "'Ticket': 'soon', 'Resumed': " SAY_THEN("'$word'", SAY_THEN("'$n'", SAY("'@up'"))) "}}}")));
-    assert_string_equal(rig_run(4), "parent");
+    fixture_load(
+        CLASS(RUN("'locals': {'word': 'string'}, 'then': {'node': 'Set', 'Variable': 'word', 'Value': 'kept', "
+                  "'Then': '@up'}, 'nodes': {'up': {'node': 'Call Parent', 'n': '$n', 'Then': {'node': 'Later', "
+                  "'Ticket': 'soon', 'Resumed': " SAY_THEN("'$word'", SAY_THEN("'$n'", SAY("'@up'"))) "}}}")));
+    assert_string_equal(fixture_run(4), "parent");
     tr_heap_request_collection(the.heap);
     tr_heap_collect(the.heap, NULL);
-    rig_resume("soon");
+    fixture_resume("soon");
     assert_string_equal(tr_string_text(&the.object->journal), "parent kept 4 8");
 
     tr_object_kill(the.object);
@@ -202,25 +206,61 @@ TEST(a_null_object_or_a_failed_call_names_its_node) {
           "stopped at node \"read\": expected a number");
 }
 
+TEST(a_struct_literal_keeps_the_variables_default_for_the_rest) {
+    says(CLASS("'variables': {'size': {'type': 'tr_vec3', 'Default': [1, 2, 3]}}, " RUN(
+             "'then': {'node': 'Set', 'Variable': 'size', 'Value': {'x': 8}, 'Then': " SAY("'$size'") "}")),
+         0, "(x=8, y=2, z=3)");
+}
+
+#define EACH_CALL(resumed)                                                                                            \
+    CLASS(                                                                                                            \
+        RUN("'then': '@wait', 'nodes': {'wait': {'node': 'Later', 'Ticket': 'soon', 'Each Call': true, 'Then': " SAY( \
+            "'@wait.This Ticket'") ", 'Resumed': " resumed "}}"))
+
+TEST(each_call_that_keeps_a_value_has_its_own_wait_up_to_the_limit) {
+    fixture_load(EACH_CALL(SAY("'$n'")));
+    assert_string_equal(fixture_run(100), "\"soon\"");
+    assert_string_equal(fixture_run(7), "\"soon+1\"");
+    fixture_resume("soon+1");
+    fixture_resume("soon");
+    assert_string_equal(tr_string_text(&the.object->journal), "\"soon+1\" 7 100");
+    assert_int_equal(tr_heap_count(the.heap), 2);
+
+    for (int32_t i = 0; i < 4096; i++) fixture_run(i);
+    assert_int_equal(the.log.length, 0);
+    assert_string_equal(fixture_run(0), "");
+    assert_contains(tr_string_text(&the.log), "4096 calls are already waiting");
+}
+
+TEST(what_is_made_after_a_wait_is_not_kept_across_it) {
+    fixture_load(
+        EACH_CALL("'@cast'}, 'cast': {'node': 'Cast', 'Class': 'Test', 'Object': '$self', 'Then': " SAY("'@cast.As'")));
+    assert_string_equal(fixture_run(1), "\"soon\"");
+    assert_string_equal(fixture_run(2), "\"soon\"");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        rig_test(an_override_takes_arguments_calls_its_parent_and_returns),
-        rig_test(implementable_events_and_interfaces_get_their_bodies),
-        rig_test(branch_and_select_follow_their_condition),
-        rig_test(a_sequence_finishes_each_chain_before_the_next),
-        rig_test(a_switch_goes_by_value_and_not_by_position),
-        rig_test(a_for_loop_covers_both_ends_and_can_break),
-        rig_test(a_while_loop_reads_its_condition_anew),
-        rig_test(wildcards_take_their_types_from_links),
-        rig_test(a_loop_survives_its_array_being_emptied),
-        rig_test(structs_are_made_broken_and_set_by_member),
-        rig_test(a_cast_guards_the_use_of_another_object),
-        rig_test(functions_recurse_and_have_outputs_and_defaults),
-        rig_test(a_graph_extends_a_graph_in_a_later_or_earlier_file),
-        rig_test(an_rpc_is_sent_and_validated),
-        rig_test(the_rest_of_an_event_keeps_its_values_through_a_collection),
-        rig_test(a_runaway_stops_its_one_event_with_one_line),
-        rig_test(a_null_object_or_a_failed_call_names_its_node),
+        fixture_test(an_override_takes_arguments_calls_its_parent_and_returns),
+        fixture_test(implementable_events_and_interfaces_get_their_bodies),
+        fixture_test(branch_and_select_follow_their_condition),
+        fixture_test(a_sequence_finishes_each_chain_before_the_next),
+        fixture_test(a_switch_goes_by_value_and_not_by_position),
+        fixture_test(a_for_loop_covers_both_ends_and_can_break),
+        fixture_test(a_while_loop_reads_its_condition_anew),
+        fixture_test(wildcards_take_their_types_from_links),
+        fixture_test(a_loop_survives_its_array_being_emptied),
+        fixture_test(structs_are_made_broken_and_set_by_member),
+        fixture_test(a_cast_guards_the_use_of_another_object),
+        fixture_test(functions_recurse_and_have_outputs_and_defaults),
+        fixture_test(a_graph_extends_a_graph_in_a_later_or_earlier_file),
+        fixture_test(an_rpc_is_sent_and_validated),
+        fixture_test(the_rest_of_an_event_keeps_its_values_through_a_collection),
+        fixture_test(a_runaway_stops_its_one_event_with_one_line),
+        fixture_test(a_null_object_or_a_failed_call_names_its_node),
+        fixture_test(a_struct_literal_keeps_the_variables_default_for_the_rest),
+        fixture_test(each_call_that_keeps_a_value_has_its_own_wait_up_to_the_limit),
+        fixture_test(what_is_made_after_a_wait_is_not_kept_across_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

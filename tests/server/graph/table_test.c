@@ -1,5 +1,5 @@
 /* Data tables, as people and spreadsheets save them. */
-#include "rig.h"
+#include "fixture.h"
 
 #define WITH_TABLE(file, row_name)                                                                                   \
     CLASS("'structs': {'Weapon': {'damage': {'type': 'float', 'Range': [0, 5000]}, 'shots_left': {'type': 'int32', " \
@@ -12,26 +12,26 @@ static const char axe[] = "(damage=12.5, shots_left=6, heavy=true, note=\"a, \\\
 
 static void reads(const char *csv) {
     the.table = csv;
-    rig_load(WITH_TABLE("rows.csv", "axe"));
-    assert_string_equal(rig_run(0), axe);
+    fixture_load(WITH_TABLE("rows.csv", "axe"));
+    assert_string_equal(fixture_run(0), axe);
 }
 
 static void refuses(const char *csv, const char *cause) {
     the.table = csv;
-    rig_refuses(WITH_TABLE("rows.csv", "axe"), cause);
+    fixture_refuses(WITH_TABLE("rows.csv", "axe"), cause);
     assert_contains(the.error.message, "test.graph.json: table \"Weapons\": rows.csv");
 }
 
 TEST(a_row_has_its_tables_type_or_is_not_found) {
     the.table = "{\"axe\": {\"damage\": 12.5, \"heavy\": true, \"note\": \"a, \\\"b\\\"\"}}";
-    rig_load(WITH_TABLE("rows.json", "axe"));
-    assert_string_equal(rig_run(0), axe);
+    fixture_load(WITH_TABLE("rows.json", "axe"));
+    assert_string_equal(fixture_run(0), axe);
     the.table = "[{\"Name\": \"axe\", \"damage\": 12.5, \"heavy\": true, \"note\": \"a, \\\"b\\\"\"}]";
-    rig_load(WITH_TABLE("rows.json", "axe"));
-    assert_string_equal(rig_run(0), axe);
-    rig_load(WITH_TABLE("rows.json", "bow"));
-    assert_string_equal(rig_run(0), "none");
-    rig_refuses(WITH_TABLE("row.json", "axe"), "did you mean rows.json?");
+    fixture_load(WITH_TABLE("rows.json", "axe"));
+    assert_string_equal(fixture_run(0), axe);
+    fixture_load(WITH_TABLE("rows.json", "bow"));
+    assert_string_equal(fixture_run(0), "none");
+    fixture_refuses(WITH_TABLE("row.json", "axe"), "did you mean rows.json?");
 }
 
 TEST(spreadsheets_of_any_country_read_alike) {
@@ -62,9 +62,9 @@ TEST(what_could_be_misread_is_refused_with_its_line) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        rig_test(a_row_has_its_tables_type_or_is_not_found),
-        rig_test(spreadsheets_of_any_country_read_alike),
-        rig_test(what_could_be_misread_is_refused_with_its_line),
+        fixture_test(a_row_has_its_tables_type_or_is_not_found),
+        fixture_test(spreadsheets_of_any_country_read_alike),
+        fixture_test(what_could_be_misread_is_refused_with_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

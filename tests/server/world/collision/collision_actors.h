@@ -77,7 +77,7 @@ TFUNCTION()
 void Gunner_Fire(Gunner *self);
 
 /** The same shot, asked for by an RPC, at a point. */
-TFUNCTION(Server)
+TFUNCTION(Server, Unreliable)
 void Gunner_FireAt(Gunner *self, tr_vec3 target);
 
 typedef struct Steering {

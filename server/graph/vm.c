@@ -1,4 +1,5 @@
 /* Runs compiled functions. */
+#include <assert.h>
 #include <troupe/compatible.h>
 
 #include "server/graph/code.h"
@@ -21,7 +22,7 @@ typedef struct event_budget {
 
 static _Thread_local event_budget thread_budget;
 
-typedef struct machine {
+typedef struct vm {
     const tr_graph_code *code;
     char *homes[4];
     tr_object *self;
@@ -29,17 +30,17 @@ typedef struct machine {
     event_budget *budget;
     const uint32_t *word; /* the running instruction */
     tr_error error;
-} machine;
+} vm;
 
-static inline void *value_at(const machine *m, uint32_t operand) {
+static inline void *value_at(const vm *m, uint32_t operand) {
     return m->homes[tr_operand_home(operand)] + tr_operand_offset(operand);
 }
 
-static inline void *operand(const machine *m, int index) {
+static inline void *operand(const vm *m, int index) {
     return value_at(m, m->word[index]);
 }
 
-static inline const void *pointer(const machine *m, int index) {
+static inline const void *pointer(const vm *m, int index) {
     return m->code->pointers.items[m->word[index]];
 }
 
@@ -48,7 +49,7 @@ static uint32_t item_count(const tr_type *type, const void *value) {
     return type->element ? tr_sequence_of(type, value).count : 0;
 }
 
-static inline void copy(machine *m, const tr_type *type, void *to, const void *from) {
+static inline void copy(vm *m, const tr_type *type, void *to, const void *from) {
     if (type->flags & TR_TYPE_PLAIN) {
         memmove(to, from, type->size);
     } else if (to != from) {
@@ -82,18 +83,18 @@ tr_status tr_call_parent(const tr_class *cls, uint32_t slot, tr_call *call) {
 }
 
 /* `words` starts at the result's operand. */
-static inline tr_call prepare_call(machine *m, const tr_call_site *site, const uint32_t *words, uint32_t count,
+static inline tr_call prepare_call(vm *m, const tr_call_site *site, const uint32_t *words, uint32_t count,
                                    void **args) {
     for (uint32_t i = 0; i < count; i++) args[i] = value_at(m, words[i + 1]);
     void *result = words[0] == TR_NONE ? NULL : value_at(m, words[0]);
     return (tr_call){site->function, NULL, args, site->types, result, m->heap, &m->error, 0};
 }
 
-static tr_status fail_absent(machine *m) {
+static tr_status fail_absent(vm *m) {
     return tr_fail(&m->error, TR_ERR_NOT_FOUND, "its object is null or gone; check it with a Cast first");
 }
 
-static tr_status call_member(machine *m, const tr_call_site *site) {
+static tr_status call_member(vm *m, const tr_call_site *site) {
     void *args[TR_PARAMS_MAX];
     tr_call call = prepare_call(m, site, m->word + 3, site->function->param_count, args);
     call.self = m->word[2] == TR_NONE ? m->self : (void *)tr_heap_get(m->heap, *(tr_ref *)operand(m, 2), NULL);
@@ -109,7 +110,7 @@ static tr_status call_member(machine *m, const tr_call_site *site) {
     }
 }
 
-static tr_status access_object(machine *m, bool writes) {
+static tr_status access_object(vm *m, bool writes) {
     char *object = (char *)tr_heap_get(m->heap, *(tr_ref *)operand(m, 3), NULL);
     if (!object) return fail_absent(m);
     if (writes) tr_object_edit(object);
@@ -118,7 +119,7 @@ static tr_status access_object(machine *m, bool writes) {
     return TR_OK;
 }
 
-static bool take_element(machine *m) {
+static bool take_element(vm *m) {
     const tr_type *type = pointer(m, 1);
     const tr_array *array = operand(m, 3);
     uint32_t index = *(uint32_t *)operand(m, 4);
@@ -127,12 +128,12 @@ static bool take_element(machine *m) {
     return true;
 }
 
-static void put_element(machine *m) {
+static void put_element(vm *m) {
     const tr_type *type = pointer(m, 1);
     copy(m, type, (char *)((tr_array *)operand(m, 2))->items + (size_t)m->word[4] * type->size, operand(m, 3));
 }
 
-static bool cast(machine *m) {
+static bool cast(vm *m) {
     const tr_object *object = tr_heap_get(m->heap, *(tr_ref *)operand(m, 3), pointer(m, 1));
     *(tr_ref *)operand(m, 2) = object ? object->ref : (tr_ref){0};
     return object != NULL;
@@ -144,17 +145,30 @@ static bool step(int32_t *index, const int32_t *last) {
     return true;
 }
 
-static inline void advance(machine *m, uint32_t length) {
+static tr_status begin_wait(vm *m, const tr_continuation *continuation, tr_name *ticket) {
+    tr_object *state = (tr_object *)m->homes[TR_HOME_STATE];
+    TR_TRY(tr_state_choose_ticket(continuation, state, ticket, &m->error));
+    tr_state_keep(continuation, *ticket, state, m->homes[TR_HOME_FRAME]);
+    return TR_OK;
+}
+
+static void end_wait(vm *m, const tr_continuation *continuation, tr_name ticket) {
+    tr_object *state = (tr_object *)m->homes[TR_HOME_STATE];
+    tr_state_restore(continuation, ticket, state, m->homes[TR_HOME_FRAME]);
+    if (continuation->waits_for_each_call) tr_state_forget(ticket, state);
+}
+
+static inline void advance(vm *m, uint32_t length) {
     m->word += length;
 }
 
 /* The address is the last of the instruction's `length` words. */
-static inline void jump_if(machine *m, bool condition, uint32_t length) {
+static inline void jump_if(vm *m, bool condition, uint32_t length) {
     m->word = condition ? m->code->words.items + m->word[length - 1] : m->word + length;
 }
 
 /* Any instruction but those that end a chain or note where to go back to. */
-static inline tr_status execute(machine *m) {
+static inline tr_status execute(vm *m) {
     switch ((tr_op)m->word[0]) {
     case TR_OP_JUMP: jump_if(m, true, 2); break;
     case TR_OP_JUMP_UNLESS: jump_if(m, !*(bool *)operand(m, 1), 3); break;
@@ -208,12 +222,15 @@ static inline tr_status execute(machine *m) {
         advance(m, 4 + site->function->param_count);
         break;
     }
-    default: tr_state_keep(pointer(m, 1), (tr_object *)m->homes[TR_HOME_STATE], m->homes[TR_HOME_FRAME]); advance(m, 2);
+    default:
+        assert(m->word[0] == TR_OP_KEEP);
+        TR_TRY(begin_wait(m, pointer(m, 1), operand(m, 2)));
+        advance(m, 3);
     }
     return TR_OK;
 }
 
-static tr_status interpret(machine *m) {
+static tr_status interpret(vm *m) {
     uint32_t pending[PENDING_MAX], pending_count = 0;
     while (--m->budget->steps >= 0) {
         if (m->word[0] > TR_OP_PUSH) {
@@ -238,7 +255,7 @@ static tr_status interpret(machine *m) {
     return tr_fail(&m->error, TR_ERR_LIMIT, "the event took more than %d steps; is there an endless loop?", STEPS_MAX);
 }
 
-static const char *running_node(const machine *m) {
+static const char *running_node(const vm *m) {
     const char *node = "start";
     uint32_t address = (uint32_t)(m->word - m->code->words.items);
     for (uint32_t i = 0; i < m->code->marks.count && m->code->marks.items[i].address <= address; i++) {
@@ -248,7 +265,7 @@ static const char *running_node(const machine *m) {
 }
 
 /* The call where a failure begins logs it; the graphs that called that one only stop. */
-static void report(machine *m, tr_status status, tr_call *call) {
+static void report(vm *m, tr_status status, tr_call *call) {
     if (m->budget->logged != &m->error) {
         const tr_graph_options *options = m->code->options;
         if (!m->error.message[0]) tr_fail(&m->error, status, "%s", tr_status_name(status));
@@ -259,14 +276,14 @@ static void report(machine *m, tr_status status, tr_call *call) {
     m->budget->logged = call->error;
 }
 
-static void pass_arguments(machine *m, const tr_call *call) {
+static void pass_arguments(vm *m, const tr_call *call) {
     for (uint32_t i = 0; i < m->code->params.count; i++) {
         tr_graph_cell param = m->code->params.items[i];
         copy(m, param.type, value_at(m, param.operand), call->args[i]);
     }
 }
 
-static void pass_results(machine *m, const tr_call *call) {
+static void pass_results(vm *m, const tr_call *call) {
     const tr_graph_code *code = m->code;
     for (uint32_t i = 0; i < code->params.count; i++) {
         if (!(call->function->params[i]->flags & TR_PARAM_WRITTEN)) continue;
@@ -275,7 +292,7 @@ static void pass_results(machine *m, const tr_call *call) {
     if (call->result && code->result.type) copy(m, code->result.type, call->result, value_at(m, code->result.operand));
 }
 
-static tr_status run_in_frame(machine *m, const tr_continuation *continuation, const tr_call *call) {
+static tr_status run_in_frame(vm *m, const tr_continuation *continuation, const tr_call *call) {
     if (m->budget->depth > CALL_DEPTH_MAX) {
         return tr_fail(&m->error, TR_ERR_LIMIT, "calls nest more than %d deep; is there an endless recursion?",
                        CALL_DEPTH_MAX);
@@ -285,7 +302,7 @@ static tr_status run_in_frame(machine *m, const tr_continuation *continuation, c
     m->homes[TR_HOME_STATE] = (char *)state;
 
     if (!continuation) pass_arguments(m, call);
-    if (continuation && continuation->keeper) tr_state_restore(continuation, state, m->homes[TR_HOME_FRAME]);
+    if (continuation && continuation->capture) end_wait(m, continuation, *(const tr_name *)call->args[0]);
     TR_TRY(interpret(m));
     if (!continuation) pass_results(m, call);
     return TR_OK;
@@ -296,7 +313,7 @@ static tr_status run(const tr_graph_code *code, const tr_continuation *continuat
     char *frame = code->frame_size <= sizeof small ? memset(small, 0, code->frame_size)
                                                    : tr_alloc_aligned(code->frame_size, TR_ALIGN_MAX);
     /* Member by member, since clearing the error's message would cost as much as a short event. */
-    machine m;
+    vm m;
     m.code = code;
     m.self = call->self;
     m.heap = m.self->heap;

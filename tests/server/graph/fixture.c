@@ -1,9 +1,9 @@
-#include "rig.h"
+#include "fixture.h"
 
 #include <jansson.h>
 #include <troupe/json.h>
 
-rig the;
+fixture the;
 
 int32_t Machine_Run_Implementation(Machine *self, int32_t n) {
     tr_string_appendf(&self->journal, "parent");
@@ -65,7 +65,7 @@ static void unload(void) {
     tr_graph_set_destroy(the.set);
     tr_string_free(&the.log);
     tr_string_free(&the.expansion);
-    the = (rig){.table = the.table, .second_file = the.second_file};
+    the = (fixture){.table = the.table, .second_file = the.second_file};
 }
 
 static bool load(tr_graph_files files) {
@@ -74,7 +74,7 @@ static bool load(tr_graph_files files) {
     the.set = tr_graph_set_load(&options, files, &the.error);
     if (!the.set) return false;
     the.heap = tr_heap_create(NULL);
-    the.object = rig_make("Test");
+    the.object = fixture_make("Test");
     return true;
 }
 
@@ -84,47 +84,47 @@ static bool revise(tr_graph_files files) {
     return revision != NULL;
 }
 
-bool rig_try(const char *text) {
+bool fixture_try(const char *text) {
     return with_files(text, load);
 }
 
-void rig_load(const char *text) {
-    if (!rig_try(text)) fail_msg("%s", the.error.message);
+void fixture_load(const char *text) {
+    if (!fixture_try(text)) fail_msg("%s", the.error.message);
 }
 
-void rig_refuses(const char *text, const char *cause) {
-    if (rig_try(text)) fail_msg("accepted, where it should say: %s", cause);
+void fixture_refuses(const char *text, const char *cause) {
+    if (fixture_try(text)) fail_msg("accepted, where it should say: %s", cause);
     char *wanted = requote(cause);
     assert_contains(the.error.message, wanted);
     free(wanted);
 }
 
-bool rig_revise(const char *text) {
+bool fixture_revise(const char *text) {
     return with_files(text, revise);
 }
 
-Machine *rig_make(const char *cls) {
+Machine *fixture_make(const char *cls) {
     const tr_class *found = tr_registry_find_class(tr_graph_set_registry(the.set), cls);
     Machine *object = tr_object_create(the.heap, found, (tr_ref){0}, (tr_name){0});
     tr_object_set_root(object, true);
     return object;
 }
 
-const char *rig_run(int32_t n) {
+const char *fixture_run(int32_t n) {
     tr_string_set(&the.object->journal, "");
     Machine_Run(the.object, n);
     return tr_string_text(&the.object->journal);
 }
 
-void rig_resume(const char *ticket) {
+void fixture_resume(const char *ticket) {
     tr_name name = tr_name_intern(ticket);
     tr_named_arg argument = {"ticket", tr_registry_type(NULL, "name", NULL), &name};
     assert_int_equal(tr_object_call(the.object, TR_GRAPH_RESUME, &argument, 1, NULL), TR_OK);
 }
 
-int rig_clear(void **state) {
+int fixture_clear(void **state) {
     (void)state;
     unload();
-    the = (rig){0};
+    the = (fixture){0};
     return 0;
 }

@@ -4,9 +4,9 @@
 #include "reflect/markup/wildcard_keys.h"
 #include "reflect/registry_internal.h"
 
-static tr_status make_wild(const tr_type *any, tr_property *param, const tr_wild_param *read, tr_error *error) {
+static tr_status make_wild(const tr_type *any, tr_property *param, const tr_wildcard_param *read, tr_error *error) {
     const tr_type *declared = param->type;
-    tr_kind shape = tr_wild_shape(declared->kind);
+    tr_kind shape = tr_wildcard_shape(declared->kind);
     param->type = shape == TR_KIND_WILDCARD ? any : tr_type_container(shape, shape == TR_KIND_MAP ? any : NULL, any);
     param->wildcard = read->wildcard;
     param->key_wildcard = read->key_wildcard;
@@ -16,7 +16,7 @@ static tr_status make_wild(const tr_type *any, tr_property *param, const tr_wild
 }
 
 tr_status tr_wildcards_declare(const tr_registry *registry, tr_function *function, tr_error *error) {
-    tr_wild_signature signature = {
+    tr_wildcard_signature signature = {
         .name = function->name,
         .meta = function->meta,
         .is_rpc = function->flags & TR_FUNCTION_RPC,
@@ -25,10 +25,10 @@ tr_status tr_wildcards_declare(const tr_registry *registry, tr_function *functio
     };
     for (uint32_t i = 0; i < function->param_count; i++) {
         const tr_property *param = function->params[i];
-        signature.params[i] = (tr_wild_param){param->name, param->type->name, param->type->kind,
-                                              .is_placeholder = param->type->flags & TR_TYPE_WILDCARD};
+        signature.params[i] = (tr_wildcard_param){param->name, param->type->name, param->type->kind,
+                                                  .is_placeholder = param->type->flags & TR_TYPE_WILDCARD};
     }
-    TR_TRY(tr_wild_signature_read(&signature, error));
+    TR_TRY(tr_wildcard_signature_read(&signature, error));
 
     const tr_type *any = tr_registry_type(registry, "any", NULL);
     for (uint32_t i = 0; i < function->param_count; i++) {

@@ -11,7 +11,7 @@
 #define SAY(value) "{'node': 'Say', 'value': " value "}"
 #define SAY_THEN(value, then) "{'node': 'Say', 'value': " value ", 'Then': " then "}"
 
-typedef struct rig {
+typedef struct fixture {
     tr_graph_set *set;
     tr_heap *heap;
     Machine *object; /* a Test */
@@ -20,19 +20,19 @@ typedef struct rig {
     tr_string expansion;     /* each function's, as JSON */
     const char *table;       /* rows.csv and rows.json; as it stands */
     const char *second_file; /* more.graph.json */
-} rig;
+} fixture;
 
-extern rig the;
+extern fixture the;
 
 /* Each replaces what was loaded before. */
-bool rig_try(const char *text);
-void rig_load(const char *text);
-void rig_refuses(const char *text, const char *cause);
-bool rig_revise(const char *text);
-Machine *rig_make(const char *cls);
+bool fixture_try(const char *text);
+void fixture_load(const char *text);
+void fixture_refuses(const char *text, const char *cause);
+bool fixture_revise(const char *text);
+Machine *fixture_make(const char *cls);
 /* Empties the journal, raises Run, and gives the journal. */
-const char *rig_run(int32_t n);
-void rig_resume(const char *ticket);
-int rig_clear(void **state);
+const char *fixture_run(int32_t n);
+void fixture_resume(const char *ticket);
+int fixture_clear(void **state);
 
-#define rig_test(test) cmocka_unit_test_teardown(test, rig_clear)
+#define fixture_test(test) cmocka_unit_test_teardown(test, fixture_clear)
