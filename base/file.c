@@ -66,7 +66,7 @@ tr_file_name tr_folder_of(const char *path) {
 bool tr_folder_sync(const char *path) {
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0) return false;
-    bool synced = fsync(folder) == 0;
+    bool synced = fsync(folder) == 0 || errno == EINVAL; /* some file systems cannot sync a folder */
     return close(folder) == 0 && synced;
 }
 

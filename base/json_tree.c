@@ -11,8 +11,10 @@ json_t *tr_json_parse(const char *text, size_t size, tr_error *error) {
     json_error_t cause;
     json_t *json = json_loadb(size ? text + skipped : "", size - skipped,
                               JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &cause);
-    if (!json) tr_fail(error, TR_ERR_INVALID, "line %d, column %d: %s", cause.line, cause.column, cause.text);
-    return json;
+    if (json) return json;
+    const char *advice = json_error_code(&cause) == json_error_numeric_overflow ? "; write it in quotes" : "";
+    tr_fail(error, TR_ERR_INVALID, "line %d, column %d: %s%s", cause.line, cause.column, cause.text, advice);
+    return NULL;
 }
 
 static void print(const json_t *json, unsigned indent, unsigned depth, tr_string *out);

@@ -1,6 +1,7 @@
 /* troupe token */
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -21,6 +22,8 @@ static bool write_token(FILE *file, const tr_string *text, bool raw) {
 /* A token holds its connection's keys, so the file is for its owner alone. */
 static int save_token(const char *path, const tr_string *text, bool raw) {
     int descriptor = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600) : dup(STDOUT_FILENO);
+    struct stat facts;
+    if (path && descriptor >= 0 && fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode)) fchmod(descriptor, 0600);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     bool written = file && write_token(file, text, raw);
     if (file && fclose(file) != 0) written = false;

@@ -6,5 +6,7 @@ rule_files: [alerts.yml]
 
 scrape_configs:
   - job_name: troupe
+    # Only the series of each world need the token. It gives full control, so guard Prometheus's copy as well.
+    # authorization: {credentials_file: /etc/prometheus/admin.token}
     static_configs:
       - targets: ["trouped:7780"]

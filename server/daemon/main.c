@@ -1,5 +1,6 @@
 /* trouped: its settings, its services, its signals and its exit status. */
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/try.h"
@@ -11,7 +12,7 @@
 #include "server/services/saves/saves.h"
 #include "server/services/status/status_line.h"
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, DESCRIPTORS_WANTED = 1 << 17 };
 
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -76,6 +77,14 @@ static void finish_loop(program *self) {
     uv_loop_close(&self->loop);
 }
 
+/* The usual soft limit of 1,024 exists for programs that use select(), which this does not. */
+static void raise_descriptor_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    limit.rlim_cur = TR_MAX(limit.rlim_cur, TR_MIN(limit.rlim_max, DESCRIPTORS_WANTED));
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 static void create_host(program *self) {
     self->host = tr_host_create(&(tr_host_options){.loop = &self->loop,
                                                    .log = self->log,
@@ -85,6 +94,7 @@ static void create_host(program *self) {
 }
 
 static tr_status serve(program *self, tr_error *error) {
+    raise_descriptor_limit();
     int failure = uv_loop_init(&self->loop);
     if (failure) return tr_fail(error, TR_ERR_IO, "cannot start an event loop: %s", uv_strerror(failure));
     create_host(self);

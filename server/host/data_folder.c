@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -91,6 +93,32 @@ tr_status tr_data_lock(const char *folder, int *lock, tr_error *error) {
     return status;
 }
 
+/* A link at the top, such as saves/ on another disk, is followed. Those further down are not. */
+static tr_status make_tree_private(char *root, tr_error *error) {
+    FTS *walk = fts_open((char *[]){root, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    if (!walk) return tr_file_fail(error, "read", root);
+    tr_status status = TR_OK;
+    for (const FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
+        if (entry->fts_info != FTS_F && entry->fts_info != FTS_D) continue;
+        mode_t mode = entry->fts_statp->st_mode;
+        if (mode & (S_IRWXG | S_IRWXO) && chmod(entry->fts_path, mode & S_IRWXU) != 0) {
+            status = tr_file_fail(error, "keep other users out of", entry->fts_path);
+        }
+    }
+    fts_close(walk);
+    return status;
+}
+
+tr_status tr_data_make_private(const char *folder, tr_error *error) {
+    static const char *const NAMES[] = {"bans.json", "saves", "replays"};
+    tr_status status = TR_OK;
+    for (size_t i = 0; i < TR_COUNT(NAMES); i++) {
+        tr_file_name path = tr_file_in(folder, NAMES[i]);
+        if (make_tree_private(path.text, error) != TR_OK) status = TR_ERR_IO;
+    }
+    return status;
+}
+
 tr_status tr_data_read_json(const char *path, json_t **json, tr_error *error) {
     char *text;
     size_t size;
@@ -108,15 +136,19 @@ tr_status tr_data_read_json(const char *path, json_t **json, tr_error *error) {
     return tr_fail(error, TR_ERR_VERSION, "%s: this trouped reads only \"version\": %d", path, FORMAT_VERSION);
 }
 
-tr_status tr_data_write_json(const char *path, const json_t *json, tr_error *error) {
+static tr_status write_json(const char *path, const json_t *json, mode_t mode, tr_error *error) {
     size_t size = json_dumpb(json, NULL, 0, 0);
     if (size == 0) return tr_fail(error, TR_ERR_INVALID, "cannot write %s: it would not be valid JSON", path);
     char *text = tr_alloc(size + 1, 1);
     json_dumpb(json, text, size, 0);
     text[size] = '\n';
-    tr_status status = tr_file_replace(path, text, size + 1, 0644, error);
+    tr_status status = tr_file_replace(path, text, size + 1, mode, error);
     free(text);
     return status;
+}
+
+tr_status tr_data_write_json(const char *path, const json_t *json, tr_error *error) {
+    return write_json(path, json, 0600, error);
 }
 
 tr_status tr_data_next_epoch(const char *folder, uint32_t used, uint32_t *epoch, tr_error *error) {
@@ -136,7 +168,7 @@ tr_status tr_data_next_epoch(const char *folder, uint32_t used, uint32_t *epoch,
 }
 
 tr_status tr_server_info_write(const char *folder, const json_t *description, tr_error *error) {
-    return tr_data_write_json(tr_file_in(folder, "server.json").text, description, error);
+    return write_json(tr_file_in(folder, "server.json").text, description, 0644, error);
 }
 
 void tr_server_info_remove(const char *folder) {

@@ -25,6 +25,9 @@ tr_status tr_secrets_load(const tr_settings *settings, tr_if_absent absent, tr_s
 
 /* Makes the folder if need be, and keeps other daemons out until `*lock` is closed. */
 tr_status tr_data_lock(const char *folder, int *lock, tr_error *error);
+/* Takes all rights from other users on whatever holds players' data, as after a careless copy from a backup. The folder
+ * itself is left alone, since it may hold other things. After an error, it has still done all that it could. */
+tr_status tr_data_make_private(const char *folder, tr_error *error);
 /* Higher than at any start before and than `used`, and durable on return. */
 tr_status tr_data_next_epoch(const char *folder, uint32_t used, uint32_t *epoch, tr_error *error);
 /* server.json exists only while a daemon is ready. */
@@ -33,4 +36,5 @@ void tr_server_info_remove(const char *folder);
 
 /* An object whose "version" is 1, or NULL with TR_OK if there is no such file. */
 tr_status tr_data_read_json(const char *path, json_t **json, tr_error *error);
+/* For the owner alone. */
 tr_status tr_data_write_json(const char *path, const json_t *json, tr_error *error);

@@ -27,6 +27,8 @@ static tr_status open_data_folder(tr_host *host, tr_error *error) {
     const char *folder = host->settings.server.data;
     TR_TRY(tr_data_lock(folder, &host->lock, error));
     tr_server_info_remove(folder);
+    tr_error exposed;
+    if (tr_data_make_private(folder, &exposed) != TR_OK) tr_log_say(host->log, TR_LOG_WARNING, "%s", exposed.message);
     TR_TRY(tr_secrets_load(&host->settings, TR_ABSENT_IS_MADE, &host->secrets, error));
     return tr_data_next_epoch(folder, 0, &host->ids.epoch, error);
 }

@@ -11,12 +11,12 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/utf8.h"
+#include "base/text.h"
 
 #define ERASE_LINE "\r\033[K"
 
-/* A byte of text becomes at most three. */
-enum { BUFFER_SIZE = 256 << 10, LINE_SIZE = 3 * TR_LOG_TEXT_MAX + 512 };
+/* A byte of text becomes at most four. */
+enum { BUFFER_SIZE = 256 << 10, LINE_SIZE = 4 * TR_LOG_TEXT_MAX + 512 };
 enum { CLOSE_TIMEOUT_S = 10 };
 
 static const char *const LEVEL_NAMES[] = {"debug", "info", "warning", "error"};
@@ -36,6 +36,7 @@ struct tr_log {
     tr_log_format format;
     bool closing, line_is_passing;
     uint64_t paid_ns[TR_TOPIC_COUNT], unreported[TR_TOPIC_COUNT], dropped;
+    tr_string inert; /* the text of the line that is being composed */
     log_buffer *filling, buffers[2];
 };
 
@@ -110,6 +111,7 @@ void tr_log_close(tr_log *log) {
     if (!join_writer(log)) return;
     pthread_cond_destroy(&log->changed);
     pthread_mutex_destroy(&log->mutex);
+    tr_string_free(&log->inert);
     free(log);
 }
 
@@ -135,20 +137,20 @@ TR_PRINTF(2, 3) static void append(log_line *line, const char *format, ...) {
     line->size = TR_MIN(line->size + (size_t)size, LINE_SIZE - 1);
 }
 
-/* Control characters include U+0080 to U+009F, which some terminals obey. */
-static void append_text(log_line *line, const char *text, tr_log_format format) {
-    const char *end = text + strlen(text), *valid_end = text;
-    for (; text < end && line->size < LINE_SIZE - 8; text++) {
-        if (text >= valid_end) valid_end = text + tr_utf8_valid_length(text, (size_t)(end - text));
-        uint8_t byte = (uint8_t)*text;
-        bool wide_control = text < valid_end && byte == 0xc2 && (uint8_t)text[1] < 0xa0;
-        if (text == valid_end || wide_control) {
-            append(line, TR_UTF8_REPLACEMENT);
-            text += wide_control;
-            continue;
-        }
-        if (format == TR_LOG_JSON && (byte == '"' || byte == '\\')) line->bytes[line->size++] = '\\';
-        line->bytes[line->size++] = byte < ' ' || byte == 0x7f ? ' ' : *text;
+/* ASCII's control characters become spaces. Other controls, and those of direction and lines, show as \uXXXX. */
+static void make_inert(tr_string *inert, char *text) {
+    size_t size = 0;
+    for (; text[size]; size++) {
+        if ((uint8_t)text[size] < ' ' || text[size] == 0x7f) text[size] = ' ';
+    }
+    tr_string_set(inert, "");
+    tr_append_inert(inert, text, size);
+}
+
+static void append_text(log_line *line, const char *inert, tr_log_format format) {
+    for (; *inert && line->size < LINE_SIZE - 8; inert++) {
+        if (format == TR_LOG_JSON && (*inert == '"' || *inert == '\\')) line->bytes[line->size++] = '\\';
+        line->bytes[line->size++] = *inert;
     }
 }
 
@@ -186,7 +188,9 @@ static void compose_text(log_line *line, const tr_log_entry *entry, const char *
     if (left_out) append(line, " (%" PRIu64 " earlier lines were left out)", left_out);
 }
 
-static bool enqueue(tr_log *log, const tr_log_entry *entry, const char *text) {
+static bool enqueue(tr_log *log, const tr_log_entry *entry, char *raw) {
+    make_inert(&log->inert, raw);
+    const char *text = tr_string_text(&log->inert);
     log_line line = {0};
     bool passing = entry->passing && log->on_terminal && log->format == TR_LOG_TEXT;
     if (log->line_is_passing) append(&line, ERASE_LINE);

@@ -34,7 +34,7 @@ tr_log *tr_log_open(int descriptor);
 void tr_log_close(tr_log *log);
 void tr_log_configure(tr_log *log, tr_log_level least, tr_log_format format);
 
-/* Any text is safe: it stays on one line, and control characters and broken UTF-8 are replaced. */
+/* Any text is safe: it stays on one line, and broken UTF-8 and all controls, those of direction too, are replaced. */
 void tr_log_write(tr_log *log, tr_log_entry entry, const char *format, ...) TR_PRINTF(3, 4);
 #define tr_log_say(log, severity, ...) tr_log_write(log, (tr_log_entry){.level = (severity)}, __VA_ARGS__)
 

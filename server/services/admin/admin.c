@@ -17,12 +17,13 @@ static void destroy(void *state) {
     free(admin);
 }
 
-/* Changes leave a trail in the log. */
+/* Every change leaves a line in the log. Only what a stranger can cause is rate-limited, so no flood hides a change. */
 static void log_answer(void *state, const tr_request *request) {
     tr_admin *admin = state;
     admin->answers[request->code / 100]++;
-    bool notable = request->takes_body || request->code == 401;
-    tr_log_entry entry = {.level = notable ? TR_LOG_INFO : TR_LOG_DEBUG, .topic = TR_TOPIC_ADMIN};
+    bool is_change = request->is_authorized && request->takes_body;
+    tr_log_entry entry = {.level = is_change || request->code == 401 ? TR_LOG_INFO : TR_LOG_DEBUG,
+                          .topic = is_change ? TR_TOPIC_UNLIMITED : TR_TOPIC_ADMIN};
     tr_log_write(tr_host_log(admin->host), entry, "admin: %s %s: %u", request->method, request->path, request->code);
 }
 

@@ -3,12 +3,20 @@
 #include <assert.h>
 #include <errno.h>
 #include <microhttpd.h>
+#include <sys/resource.h>
 #include <troupe/json.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/try.h"
 #include "server/services/admin/fields.h"
+#include "server/services/admin/http_connections.h"
+
+enum {
+    PRINTING_MAX = 4, /* answers at the worker threads, whose size is not known yet */
+    SEND_BUFFER =
+        128 << 10, /* of each socket. Left alone, the kernel would grow it to megabytes for an unread answer */
+};
 
 /*     RECEIVING -> WAITING <-> RUNNING
  *         |           |
@@ -26,8 +34,10 @@ typedef struct transaction {
     tr_request request;
     tr_http *http;
     struct MHD_Connection *connection;
+    tr_http_connection *tracked;
     struct transaction *next; /* in the queue for a turn */
     stage stage;
+    bool has_run; /* its handler has had a turn */
     tr_status status;
     tr_string upload;
     size_t received, body_bytes; /* bytes of body, and those that count against TR_HTTP_BODIES_MAX */
@@ -46,8 +56,9 @@ struct tr_http {
     transaction *first, *last;
     uint64_t waiting_since_ns; /* the end of the last turn, or when the queue stopped being empty */
     size_t body_bytes;
-    unsigned suspended, open_handles;
-    bool closing;
+    tr_http_connections connections;
+    unsigned suspended, printing, open_handles;
+    bool closing, closed_a_connection;
 };
 
 static void on_idle(uv_idle_t *idle);
@@ -60,7 +71,24 @@ static void wake(tr_http *http) {
     uv_idle_start(&http->idle, on_idle);
 }
 
+static void wait_for_client(transaction *self) {
+    tr_http_wait wait = self->request.is_authorized ? TR_HTTP_WAITS_FOR_OPERATOR : TR_HTTP_WAITS_FOR_STRANGER;
+    tr_http_connection_set_wait(self->tracked, wait, uv_hrtime());
+}
+
 /* Answering. */
+
+/* Borrowed text takes no memory. */
+static bool hold_answer(transaction *self) {
+    const tr_string *text = &self->request.text;
+    size_t bytes = text->capacity ? text->length : 0;
+    return tr_http_connections_hold_answer(&self->http->connections, self->tracked, bytes, uv_hrtime());
+}
+
+static tr_status fail_for_memory(tr_request *request) {
+    request->code = 0;
+    return tr_fail(&request->error, TR_ERR_FULL, "too many large answers are under way; try again");
+}
 
 static unsigned code_of(tr_status status) {
     switch (status) {
@@ -115,6 +143,13 @@ static enum MHD_Result send_answer(transaction *self) {
 
 static void resume(transaction *self) {
     assert(self->stage == STAGE_WAITING && self->http->suspended > 0);
+    /* A change that has been made must be answered. Changes are held back before they run; see check_memory. */
+    if (!hold_answer(self) && !self->request.takes_body) {
+        self->status = fail_for_memory(&self->request);
+        print_answer(self);
+        hold_answer(self);
+    }
+    wait_for_client(self);
     self->stage = STAGE_ANSWERED;
     self->http->suspended--;
     MHD_resume_connection(self->connection);
@@ -127,7 +162,9 @@ static void print_on_worker(uv_work_t *work) {
 
 static void on_printed(uv_work_t *work, int status) {
     (void)status;
-    resume(work->data);
+    transaction *self = work->data;
+    self->http->printing--;
+    resume(self);
 }
 
 void tr_request_finish(tr_request *request, tr_status status) {
@@ -135,6 +172,7 @@ void tr_request_finish(tr_request *request, tr_status status) {
     self->status = status;
     self->stage = STAGE_WAITING;
     if (request->json || self->body_bytes > 0) {
+        self->http->printing++;
         uv_queue_work(self->http->idle.loop, &self->work, print_on_worker, on_printed);
     } else { /* a health check must not wait for a worker that is stuck on a disk */
         print_answer(self);
@@ -183,13 +221,41 @@ static uint64_t turn_end_ns(const tr_http *http) {
     return now_ns + TR_CLAMP((now_ns - http->waiting_since_ns) / 10, TR_HTTP_TURN_NS, 10 * TR_HTTP_TURN_NS);
 }
 
+/* The link to the first in the queue that may run. While the workers are behind, only the open routes may: those do not
+ * use them. `*before` becomes the one before it, or NULL. */
+static transaction **find_runnable(tr_http *http, transaction **before) {
+    transaction **link = &http->first;
+    while (*link && (*link)->request.is_authorized && http->printing >= PRINTING_MAX) {
+        if (before) *before = *link;
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+/* A read is refused when its own answer, so far, does not fit. A change is refused when memory is short already. */
+static tr_status check_memory(transaction *self) {
+    tr_http_connections *connections = &self->http->connections;
+    bool fits = self->request.takes_body ? self->has_run || tr_http_connections_have_memory(connections, uv_hrtime())
+                                         : hold_answer(self);
+    return fits ? TR_OK : fail_for_memory(&self->request);
+}
+
+static tr_status run_handler(transaction *self) {
+    const tr_http *http = self->http;
+    if (http->closing) return tr_fail(&self->request.error, TR_ERR_CLOSED, "the server is stopping");
+    TR_TRY(check_memory(self));
+    self->has_run = true;
+    return http->handlers.handle(http->handlers.user, &self->request);
+}
+
 static void give_turn(tr_http *http) {
-    transaction *self = http->first;
-    http->first = self->next;
+    transaction *before = NULL, **link = find_runnable(http, &before), *self = *link;
+    if (!self) return;
+    *link = self->next;
+    if (http->last == self) http->last = before;
     self->stage = STAGE_RUNNING;
     self->turn_end_ns = turn_end_ns(http);
-    tr_status status = http->closing ? tr_fail(&self->request.error, TR_ERR_CLOSED, "the server is stopping")
-                                     : http->handlers.handle(http->handlers.user, &self->request);
+    tr_status status = run_handler(self);
     if (self->stage == STAGE_RUNNING) tr_request_finish(&self->request, status);
     http->waiting_since_ns = uv_hrtime();
 }
@@ -221,6 +287,7 @@ static void on_parsed(uv_work_t *work, int status) {
 static void suspend_and_handle(transaction *self) {
     self->stage = STAGE_WAITING;
     self->http->suspended++;
+    tr_http_connection_set_wait(self->tracked, TR_HTTP_WAITS_FOR_SERVER, uv_hrtime());
     MHD_suspend_connection(self->connection);
     if (self->body_bytes > 0) {
         uv_queue_work(self->http->idle.loop, &self->work, parse_on_worker, on_parsed);
@@ -275,6 +342,7 @@ static enum MHD_Result receive_headers(transaction *self) {
     uint64_t size = length ? strtoull(length, NULL, 10) : 0;
 
     tr_status status = route(http, request, size);
+    if (request->is_authorized) wait_for_client(self);
     if (status == TR_OK) return MHD_YES;
     refuse(self, status);
     return size > TR_HTTP_BODIES_MAX || tr_request_header(request, "Expect") ? send_answer(self) : MHD_YES;
@@ -292,6 +360,7 @@ static enum MHD_Result on_request(void *user, struct MHD_Connection *connection,
         *slot = self = tr_alloc(1, sizeof *self);
         *self = (transaction){.request = {.method = method, .path = path}, .http = http, .connection = connection};
         self->work.data = self;
+        self->tracked = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
         return receive_headers(self);
     }
     if (*piece_size > 0) {
@@ -312,12 +381,32 @@ static void on_completed(void *user, struct MHD_Connection *connection, void **s
     transaction *self = *slot;
     if (!self) return;
     http->body_bytes -= self->body_bytes;
+    tr_http_connections_hold_answer(&http->connections, self->tracked, 0, uv_hrtime());
+    tr_http_connection_set_wait(self->tracked, TR_HTTP_WAITS_FOR_STRANGER, uv_hrtime());
     if (self->clear_state) self->clear_state(self->state);
     free(self->state);
     tr_string_free(&self->upload);
     tr_string_free(&self->request.text);
     free(self);
     *slot = NULL;
+}
+
+static void on_connection(void *user, struct MHD_Connection *connection, void **slot,
+                          enum MHD_ConnectionNotificationCode what) {
+    tr_http *http = user;
+    if (what == MHD_CONNECTION_NOTIFY_STARTED) {
+        int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        *slot = tr_http_connections_add(&http->connections, socket, uv_hrtime());
+    } else {
+        tr_http_connections_remove(&http->connections, *slot);
+        http->closed_a_connection = true;
+    }
+}
+
+/* A decoded zero would end the text early, and so name something else. Left encoded, it names nothing. */
+static size_t unescape(void *user, struct MHD_Connection *connection, char *text) {
+    (void)user, (void)connection;
+    return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
 }
 
 const char *tr_request_header(const tr_request *request, const char *name) {
@@ -355,6 +444,7 @@ static void on_handle_closed(uv_handle_t *handle) {
     tr_http *http = handle->data;
     if (--http->open_handles > 0) return;
     MHD_stop_daemon(http->server);
+    tr_vector_free(&http->connections.all);
     http->handlers.closed(http->handlers.user);
     free(http);
 }
@@ -372,9 +462,11 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
 /* An idle handle lets the loop poll, and so tick, between any two calls; a timer of 0 ms would not. */
 static void on_idle(uv_idle_t *idle) {
     tr_http *http = idle->data;
-    if (http->first) give_turn(http);
+    give_turn(http);
     bool drained = http->closing && http->suspended == 0;
+    http->closed_a_connection = false;
     MHD_run(http->server);
+    tr_http_connections_make_room(&http->connections);
     if (drained) {
         uv_close((uv_handle_t *)&http->poll, on_handle_closed);
         uv_close((uv_handle_t *)&http->timer, on_handle_closed);
@@ -383,7 +475,8 @@ static void on_idle(uv_idle_t *idle) {
     }
     MHD_UNSIGNED_LONG_LONG wait_ms = TR_HTTP_IDLE_S * 1000;
     MHD_get_timeout(http->server, &wait_ms);
-    if (http->first || wait_ms == 0) return;
+    /* At its limit the library stops listening, and only listens again in the run after a connection has closed. */
+    if (wait_ms == 0 || http->closed_a_connection || *find_runnable(http, NULL)) return;
     uv_idle_stop(idle);
     uv_timer_start(&http->timer, on_timer, wait_ms, 0);
 }
@@ -394,6 +487,7 @@ static int listen_on(const tr_address *address, tr_error *error) {
     socklen_t size = tr_address_to_socket(address, (struct sockaddr *)&where);
     int fd = socket(where.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), yes = 1;
     if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
+        setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER}, sizeof(int)) == 0 &&
         bind(fd, (struct sockaddr *)&where, size) == 0 && listen(fd, SOMAXCONN) == 0) {
         return fd;
     }
@@ -412,20 +506,29 @@ static void join_loop(tr_http *http, uv_loop_t *loop) {
     wake(http);
 }
 
+/* Three quarters of the process's descriptors stay free for saves, replays and players. */
+static uint32_t connection_limit(void) {
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    return (uint32_t)TR_MIN(descriptors.rlim_cur / 4, TR_HTTP_CONNECTIONS_MAX);
+}
+
 tr_http *tr_http_open(uv_loop_t *loop, const tr_address *address, const tr_http_handlers *handlers, tr_error *error) {
     int fd = listen_on(address, error);
     if (fd < 0) return NULL;
     tr_http *http = tr_alloc(1, sizeof *http);
     http->handlers = *handlers;
+    http->connections.limit = connection_limit();
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, TR_HTTP_CONNECTIONS_MAX, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, http->connections.limit, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, TR_HTTP_IDLE_S, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
     http->server =
         MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http, MHD_OPTION_ARRAY,
-                         options, MHD_OPTION_NOTIFY_COMPLETED, on_completed, http, MHD_OPTION_END);
+                         options, MHD_OPTION_NOTIFY_COMPLETED, on_completed, http, MHD_OPTION_NOTIFY_CONNECTION,
+                         on_connection, http, MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL, MHD_OPTION_END);
     if (!http->server) {
         tr_fail(error, TR_ERR_IO, "cannot start the HTTP server on %s", tr_address_format(address).text);
         free(http);
@@ -437,6 +540,10 @@ tr_http *tr_http_open(uv_loop_t *loop, const tr_address *address, const tr_http_
 
 uint16_t tr_http_port(const tr_http *http) {
     return MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_BIND_PORT)->port;
+}
+
+uint64_t tr_http_evictions(const tr_http *http) {
+    return http->connections.evictions;
 }
 
 void tr_http_close(tr_http *http) {

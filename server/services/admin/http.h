@@ -16,7 +16,7 @@
 enum {
     TR_HTTP_BODY_MAX = 16 * 1024 * 1024,
     TR_HTTP_BODIES_MAX = 4 * TR_HTTP_BODY_MAX, /* of all requests under way */
-    TR_HTTP_CONNECTIONS_MAX = 768,
+    TR_HTTP_CONNECTIONS_MAX = 768, /* or a quarter of the descriptors; http_connections.h says who gives way */
     TR_HTTP_IDLE_S = 15,
     TR_HTTP_TURN_NS = 1000 * 1000,
 };
@@ -25,9 +25,10 @@ typedef struct tr_http tr_http;
 
 typedef struct tr_request {
     const char *method, *path;
-    const void *route; /* the router's */
-    bool takes_body;   /* set by the router; any other body is dropped unread */
-    json_t *body;      /* an object; empty if nothing was sent */
+    const void *route;  /* the router's */
+    bool takes_body;    /* set by the router; any other body is dropped unread */
+    bool is_authorized; /* set by the router: it has the token */
+    json_t *body;       /* an object; empty if nothing was sent */
     tr_error error;
 
     /* The answer is `json`, which the request owns, or `text` of `content_type`; or with neither, 204. */
@@ -53,6 +54,7 @@ typedef struct tr_http_handlers {
 
 tr_http *tr_http_open(uv_loop_t *loop, const tr_address *address, const tr_http_handlers *handlers, tr_error *error);
 uint16_t tr_http_port(const tr_http *http);
+uint64_t tr_http_evictions(const tr_http *http);
 /* Requests that wait for a turn are refused. The server frees itself as the loop runs. */
 void tr_http_close(tr_http *http);
 

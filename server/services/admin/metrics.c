@@ -1,4 +1,5 @@
-/* GET /metrics. It is open, so it names no player. */
+/* GET /metrics. It is open, so it names no player, and without the token no world either: a world's name may be
+ * what lets a player into it. */
 #include "server/services/admin/process_stats.h"
 #include "server/services/admin/prometheus.h"
 #include "server/services/admin/routes.h"
@@ -24,6 +25,8 @@ static void expose_process(tr_prometheus *out, const tr_admin *admin, const tr_h
     tr_expose_sample(out, stats->counters.saves, "result=\"written\"");
     tr_expose_sample(out, stats->counters.saves_failed, "result=\"failed\"");
     tr_expose(out, "troupe_replays_failed_total", stats->counters.replays_failed, "Recordings that ended early.");
+    tr_expose(out, "troupe_admin_evictions_total", tr_http_evictions(admin->http),
+              "HTTP connections closed to make room.");
     tr_expose_family(out, "troupe_admin_requests_total", "HTTP requests answered.");
     tr_expose_sample(out, admin->answers[2], "code=\"2xx\"");
     tr_expose_sample(out, admin->answers[4], "code=\"4xx\"");
@@ -43,7 +46,23 @@ static void expose_ticks(tr_prometheus *out, const tr_tick_stats *ticks, uint32_
     }
 }
 
-static void expose_worlds(tr_prometheus *out, const tr_host *host) {
+static void expose_world_totals(tr_prometheus *out, const tr_host *host) {
+    uint64_t paused = 0, objects = 0, dormant = 0;
+    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
+        const tr_world *world = tr_host_worlds(host)->items[i]->world;
+        paused += tr_world_is_suspended(world);
+        objects += tr_authority_get_stats(tr_world_authority(world))->objects;
+        dormant += tr_authority_get_stats(tr_world_authority(world))->dormant;
+    }
+    tr_expose_family(out, "troupe_worlds", "Open worlds.");
+    tr_expose_sample(out, tr_host_worlds(host)->count - paused, "state=\"running\"");
+    tr_expose_sample(out, paused, "state=\"paused\"");
+    tr_expose_family(out, "troupe_replicated_objects", "Actors and components that replicate, in all worlds.");
+    tr_expose_sample(out, objects - dormant, "state=\"awake\"");
+    tr_expose_sample(out, dormant, "state=\"dormant\"");
+}
+
+static void expose_each_world(tr_prometheus *out, const tr_host *host) {
     tr_hosted_world *const *worlds = tr_host_worlds(host)->items;
     tr_expose_family(out, "troupe_world_paused", "1 while an operator has paused the world.");
     for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
@@ -154,7 +173,8 @@ tr_status tr_route_metrics(tr_exchange *exchange) {
     tr_prometheus out = {.text = &exchange->request->text};
     expose_process(&out, exchange->admin, &stats);
     expose_ticks(&out, &stats.counters.ticks, tr_host_settings(exchange->host)->server.tick_rate);
-    expose_worlds(&out, exchange->host);
+    expose_world_totals(&out, exchange->host);
+    if (exchange->request->is_authorized) expose_each_world(&out, exchange->host);
     expose_clients(&out, exchange->admin, &stats);
     expose_packets(&out, &stats);
     expose_replication(&out, &stats);

@@ -7,6 +7,8 @@
 #include "base/try.h"
 #include "server/services/admin/routes.h"
 
+#define BEARER "Bearer "
+
 /* Hashing first hides the token's length as well as its bytes. */
 static bool tokens_equal(const char *a, const char *b) {
     uint8_t hash_a[crypto_generichash_BYTES], hash_b[crypto_generichash_BYTES];
@@ -16,10 +18,11 @@ static bool tokens_equal(const char *a, const char *b) {
 }
 
 static tr_status check_token(const tr_admin *admin, tr_request *request) {
-    static const char scheme[] = "Bearer ";
     const char *header = tr_request_header(request, "Authorization");
-    const char *token = header && strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme) : NULL;
-    if (token && tokens_equal(token + strspn(token, " "), tr_host_secrets(admin->host)->admin_token)) return TR_OK;
+    const char *token = header && strncasecmp(header, BEARER, strlen(BEARER)) == 0 ? header + strlen(BEARER) : NULL;
+    request->is_authorized =
+        token && tokens_equal(token + strspn(token, " "), tr_host_secrets(admin->host)->admin_token);
+    if (request->is_authorized) return TR_OK;
 
     request->code = 401;
     request->header_name = "WWW-Authenticate";
@@ -30,6 +33,13 @@ static tr_status check_token(const tr_admin *admin, tr_request *request) {
 
 static bool needs_token(const char *path) {
     return strncmp(path, "/v1", strlen("/v1")) == 0;
+}
+
+/* Metrics say more with the token. A wrong one is refused, so that a scraper does not silently get less. */
+static bool offers_token_for_metrics(const tr_request *request) {
+    const char *header = tr_request_header(request, "Authorization");
+    return strncmp(request->path, "/metrics", strlen("/metrics")) == 0 && header &&
+           strncasecmp(header, BEARER, strlen(BEARER)) == 0;
 }
 
 /* Advances the pattern and the path to their next segments. False when either has no more. */
@@ -66,7 +76,7 @@ static tr_status refuse_path(tr_request *request) {
 }
 
 tr_status tr_router_route(void *user, tr_request *request) {
-    if (needs_token(request->path)) TR_TRY(check_token(user, request));
+    if (needs_token(request->path) || offers_token_for_metrics(request)) TR_TRY(check_token(user, request));
 
     const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
     for (const tr_route *route = tr_routes; route->pattern; route++) {

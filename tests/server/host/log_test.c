@@ -32,16 +32,19 @@ TEST(a_players_text_stays_text_on_one_line) {
         capture out;
         begin(&out, format);
         tr_log_entry entry = {.level = TR_LOG_WARNING, .world = "main", .has_client = true, .client_id = UINT64_MAX};
-        tr_log_write(out.log, entry, "%s", "é\n\033[2J\"\\\xff\xc2\x9b!");
+        tr_log_write(out.log, entry, "%s", "é\n\033[2J\"\\\xff\xc2\x9b\xe2\x80\xae\xe2\x80\xa8\xe2\x81\xa6!");
         tr_log_say(out.log, TR_LOG_DEBUG, "below the level");
         assert_int_equal(finish(&out), 1);
         if (format == TR_LOG_TEXT) {
-            assert_contains(out.text, "Z warning [main] client 18446744073709551615: é  [2J\"\\\ufffd\ufffd!\n");
+            assert_contains(
+                out.text,
+                "Z warning [main] client 18446744073709551615: é  [2J\"\\\ufffd\\u009b\\u202e\\u2028\\u2066!\n");
             continue;
         }
         json_t *line = json_loads(out.text, 0, NULL);
         assert_non_null(line);
-        assert_string_equal(json_string_value(json_object_get(line, "message")), "é  [2J\"\\\ufffd\ufffd!");
+        assert_string_equal(json_string_value(json_object_get(line, "message")),
+                            "é  [2J\"\\\ufffd\\u009b\\u202e\\u2028\\u2066!");
         assert_string_equal(json_string_value(json_object_get(line, "client")), "18446744073709551615");
         json_decref(line);
     }
