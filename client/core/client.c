@@ -49,6 +49,7 @@ void tr_client_destroy(tr_client *client) {
     tr_client_offer_schema(client, NULL);
     tr_datagrams_close(&client->datagrams);
     client->datagrams.transport->destroy(client->datagrams.transport);
+    tr_client_free_input(client);
     free(client);
 }
 

@@ -193,7 +193,7 @@ static void begin_joining(tr_client *client) {
     tr_link_path path = client->datagrams.transport->path;
     if (path.payload_max == 0) path.payload_max = TR_NETCODE_UDP_PAYLOAD_MAX;
     tr_link_set_path(tr_replica_set_link(client->replicas), client->now_ns, path);
-    client->sender = (tr_input_sender){0};
+    tr_client_restart_input(client);
     client->next_input_ns = client->now_ns;
     tr_client_set_state(client, TR_CLIENT_JOINING);
 }

@@ -17,6 +17,7 @@ static tr_status on_schema(void *user, tr_schema *schema, tr_error *error) {
 
 static void on_player(void *user, const tr_player_ids *ids) {
     tr_client *client = user;
+    tr_client_update_input_names(client);
     tr_client_set_state(client, TR_CLIENT_READY);
     if (client->events.on_ready) client->events.on_ready(client->user, client, ids);
 }
@@ -24,6 +25,8 @@ static void on_player(void *user, const tr_player_ids *ids) {
 static void on_spawn(void *user, tr_replica *replica) {
     tr_client *client = user;
     tr_attachments_add(&client->attachments, replica);
+    tr_player_ids player = tr_client_player(client);
+    if (replica->id == player.pawn || replica->id == player.controller) tr_client_update_input_names(client);
     if (client->binding) tr_binding_spawn(client->binding, replica);
     if (client->events.on_spawn) client->events.on_spawn(client->user, client, replica);
 }
@@ -61,6 +64,14 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
     return call->function->result ? status : TR_OK;
 }
 
+static void on_message(void *user, uint8_t kind, tr_bytes message) {
+    tr_client *client = user;
+    bool is_valid = kind == TR_MESSAGE_LOOK ? tr_client_take_look_message(client, message)
+                                            : !client->motion || tr_smoothing_on_message(client, kind, message);
+    if (is_valid) return;
+    tr_replica_set_close(client->replicas, TR_CLOSE_PROTOCOL, "the server sent a malformed message of kind %u", kind);
+}
+
 tr_replica_set *tr_client_create_replica_set(tr_client *client) {
     /* Without a listener for updates, the replica set need not keep old values. */
     bool wants_changes = client->module || client->motion || client->events.on_update;
@@ -74,7 +85,7 @@ tr_replica_set *tr_client_create_replica_set(tr_client *client) {
                      .on_remove = on_remove,
                      .on_torn_off = on_torn_off,
                      .on_call = on_call,
-                     .on_message = client->motion ? tr_smoothing_on_message : NULL,
+                     .on_message = on_message,
                      .on_tick = client->motion ? tr_smoothing_on_tick : NULL},
         .known_schema = client->known_schema,
         .packet_overhead = TR_NETCODE_OVERHEAD,

@@ -23,6 +23,13 @@ typedef struct tr_rejoin {
     tr_error last_failure;
 } tr_rejoin;
 
+/* The lists of names that the bits and axes of the client's input stand for. They outlast a pawn and a connection, so
+ * that what the player holds keeps its meaning. */
+typedef struct tr_input_meaning {
+    char *actions, *axes;   /* owned; NULL for none */
+    const tr_class *source; /* the class that they were last taken from, or NULL */
+} tr_input_meaning;
+
 struct tr_client {
     tr_client_state state;
     bool leaving;
@@ -37,6 +44,10 @@ struct tr_client {
     uint16_t pressed_actions; /* and not yet sent */
     bool pressed_jump;
     bool withholds_input;
+    uint16_t sent_actions;
+    tr_input_meaning meaning;
+    tr_input_context context;
+    bool was_turned; /* by the server, since the program last asked */
     tr_input_sender sender;
     uint64_t next_input_ns;
     struct tr_client_motion *motion; /* NULL unless asked for */
@@ -68,3 +79,10 @@ void tr_client_report_all_removed(tr_client *client);
 
 /* input.c: queues the inputs that are due. False if it is not yet time for a packet. */
 bool tr_client_step_input(tr_client *client);
+/* Whenever the player's pawn or controller may have changed or arrived. */
+void tr_client_update_input_names(tr_client *client);
+/* False if the message is malformed. */
+bool tr_client_take_look_message(tr_client *client, tr_bytes message);
+/* When a connection ends, and when the client does. */
+void tr_client_restart_input(tr_client *client);
+void tr_client_free_input(tr_client *client);

@@ -183,7 +183,8 @@ static bool read_place(tr_client *client, const tr_replica *replica, const doubl
 }
 
 static bool locate(tr_client *client, const tr_replica *replica, const double *forecast_tick, tr_transform *transform) {
-    if (!client->motion || !client->motion->clock.heard_count) return tr_client_locate(client, replica, transform);
+    if (!client->motion || !tr_clock_is_running(&client->motion->clock))
+        return tr_client_locate(client, replica, transform);
     tr_id parent;
     if (!read_place(client, replica, forecast_tick, transform, &parent)) return false;
     for (int depth = 0; parent && depth < TR_ATTACHMENT_DEPTH_MAX; depth++) {
@@ -225,7 +226,7 @@ tr_status tr_client_render_value(tr_client *client, const tr_replica *replica, c
     tr_status status = check_property(replica, found, type, &walk.blend, error);
     if (status) return status;
 
-    if (client->motion && client->motion->clock.heard_count) {
+    if (client->motion && tr_clock_is_running(&client->motion->clock)) {
         tr_interp_track *entry = find_track(&client->motion->interpolation, replica->id, found);
         if (!entry) entry = add_track(client, replica, found, &walk.blend);
         walk.blend = tr_track_read(&entry->track, &client->motion->clock);

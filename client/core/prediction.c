@@ -102,7 +102,7 @@ static void take_report(tr_client *client, tr_bytes message) {
     tr_prediction *prediction = &client->motion->prediction;
     tr_move_report report;
     if (!tr_move_report_read(message, &report) || !prediction->has_level || !prediction->setup.pawn) return;
-    if (!client->motion->clock.heard_count) return;
+    if (!tr_clock_is_running(&client->motion->clock)) return;
     if (report.pawn != (uint32_t)prediction->setup.pawn) return;
     if (report.game_state_size != prediction->setup.game_state_size) return;
     uint64_t heard = tr_replica_set_get_info(client->replicas)->tick;

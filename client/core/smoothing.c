@@ -4,7 +4,7 @@
 #include "base/try.h"
 #include "replication/prediction/rewind.h"
 
-enum { SURPLUS_SHED_TICKS = 120 }; /* twice the server's window, so that the two do not chase each other */
+#define SURPLUS_SHED_S 4.0 /* twice the server's window, so that the two do not chase each other */
 
 tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_options *options, tr_error *error) {
     tr_smoothing_options known = TR_SMOOTHING_OPTIONS_INIT;
@@ -67,10 +67,8 @@ void tr_smoothing_on_tick(void *user, uint64_t tick, uint64_t now_ns) {
     tr_clock_hear(&client->motion->clock, tick, now_ns);
 }
 
-void tr_smoothing_on_message(void *user, uint8_t kind, tr_bytes message) {
-    tr_client *client = user;
-    if (!client->motion->options.predict || tr_prediction_on_message(client, kind, message)) return;
-    tr_replica_set_close(client->replicas, TR_CLOSE_PROTOCOL, "the server sent a malformed message of kind %u", kind);
+bool tr_smoothing_on_message(tr_client *client, uint8_t kind, tr_bytes message) {
+    return !client->motion->options.predict || tr_prediction_on_message(client, kind, message);
 }
 
 /* Each world has a controller of its own for the player, and knows nothing of what the last was told. */
@@ -91,18 +89,21 @@ static void subscribe(tr_client *client) {
 void tr_smoothing_on_input(tr_client *client, uint64_t number, tr_input *input) {
     tr_client_motion *motion = client->motion;
     subscribe(client);
-    input->view = motion->clock.heard_count ? tr_view_write(motion->clock.render_tick, number) : 0;
+    input->view = tr_clock_is_running(&motion->clock) ? tr_view_write(motion->clock.render_tick, number) : 0;
     tr_predictor_step(&motion->prediction.predictor, number, input);
     motion->stats.predicted_ticks += motion->prediction.predictor.started;
 }
 
 uint64_t tr_smoothing_input_period_ns(const tr_client *client, uint64_t tick_ns) {
-    return tick_ns + tick_ns * TR_MIN(client->motion->prediction.surplus, TR_INPUT_QUEUE_MAX) / SURPLUS_SHED_TICKS;
+    const tr_clock *clock = &client->motion->clock;
+    if (!tr_clock_is_running(clock)) return tick_ns;
+    double surplus_s = TR_MIN((double)client->motion->prediction.surplus / TR_MAX(clock->tick_hz, 30u), 0.5);
+    return (uint64_t)(TR_NS_PER_S / clock->input_rate * (1 + surplus_s / SURPLUS_SHED_S));
 }
 
 void tr_smoothing_advance(tr_client *client) {
     tr_clock *clock = &client->motion->clock;
-    if (!clock->heard_count || client->now_ns <= clock->advanced_ns) return;
+    if (!tr_clock_is_running(clock) || client->now_ns <= clock->advanced_ns) return;
     float seconds = (float)(client->now_ns - clock->advanced_ns) / TR_NS_PER_S;
     tr_clock_advance(clock, client->now_ns, tr_link_get_stats(tr_replica_set_link(client->replicas))->rtt_ns);
     tr_prediction_advance(client, seconds);
@@ -120,6 +121,7 @@ const tr_smoothing_stats *tr_client_get_smoothing_stats(tr_client *client) {
     static const tr_smoothing_stats none;
     tr_client_motion *motion = client->motion;
     if (!motion) return &none;
-    motion->stats.delay_s = motion->clock.tick_hz ? motion->clock.delay / (float)motion->clock.tick_hz : 0;
+    motion->stats.delay_s = tr_clock_is_running(&motion->clock) ? (float)(motion->clock.delay / motion->clock.rate) : 0;
+    motion->stats.server_hz = (float)motion->clock.rate;
     return &motion->stats;
 }

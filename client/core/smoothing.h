@@ -52,12 +52,14 @@ typedef struct tr_client_motion {
 void tr_smoothing_destroy(tr_client *client);
 /* The connection has gone, and the next one's ticks and types may differ. */
 void tr_smoothing_restart(tr_client *client);
-/* The mirror's listeners; `user` is the client. */
+/* The replica set's listener; `user` is the client. */
 void tr_smoothing_on_tick(void *user, uint64_t tick, uint64_t now_ns);
-void tr_smoothing_on_message(void *user, uint8_t kind, tr_bytes message);
+/* False if the message is malformed. */
+bool tr_smoothing_on_message(tr_client *client, uint8_t kind, tr_bytes message);
 /* Stamps the input that is about to be sent as `number`, and moves the pawn by it. */
 void tr_smoothing_on_input(tr_client *client, uint64_t number, tr_input *input);
-/* The time until the next input: a little more than a tick while the server has more of them waiting than it needs. */
+/* The time until the next input: one of the server's ticks, or a little more while the server has more of them waiting
+ * than it needs. */
 uint64_t tr_smoothing_input_period_ns(const tr_client *client, uint64_t tick_ns);
 /* After each poll's inputs, so that an input carries the render tick of the frame that the player last saw. */
 void tr_smoothing_advance(tr_client *client);

@@ -4,7 +4,7 @@
 #include "replication/physics/custom_step.h"
 #include "replication/physics/scene.h"
 
-enum { TR_PREDICTED_MAX = 128 }; /* inputs that the server has yet to confirm; past this, the pawn waits */
+enum { TR_PREDICTED_MAX = 256 }; /* inputs that the server has yet to confirm; past this, the pawn waits */
 
 #define TR_CORRECTION_NOTICED 0.02f /* metres */
 

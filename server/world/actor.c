@@ -128,6 +128,7 @@ static void release_children(tr_actor *actor) {
 }
 
 void tr_actor_end(tr_actor *actor, tr_end_reason reason) {
+    if (tr_is_alive(actor)) tr_input_release_for_end(actor);
     /* A player's Logout sees the controller whole, and may itself destroy it. */
     if (tr_is_alive(actor) && TR_AS(tr_player_controller, actor)) tr_player_log_out((tr_player_controller *)actor);
     if (!tr_is_alive(actor)) return;

@@ -75,6 +75,9 @@ static void unlink_pawn(tr_controller *controller, tr_pawn *pawn) {
 
 void tr_controller_unpossess(const void *self) {
     if (!TR_AS(tr_controller, self) || !pawn_of(self)) return;
+    const tr_player_controller *player = TR_AS(tr_player_controller, self);
+    if (player && player->player) tr_input_release(&pawn_of(self)->base, player->player);
+    if (!pawn_of(self)) return;
     tr_controller *controller = tr_object_edit(self);
     tr_pawn *pawn = tr_object_edit(pawn_of(self));
     unlink_pawn(controller, pawn);
@@ -89,7 +92,7 @@ void tr_controller_unpossess(const void *self) {
 static void raise_possession(tr_controller *controller, tr_pawn *pawn) {
     tr_pawn_PossessedBy(pawn, controller);
     if (pawn_of(controller) != pawn) return;
-    controller->control_rotation = tr_actor_world_transform(pawn).rotation;
+    tr_controller_set_control_rotation(controller, tr_actor_world_transform(pawn).rotation);
     if (TR_AS(tr_player_controller, controller)) tr_pawn_SetupPlayerInput(pawn);
     if (pawn_of(controller) == pawn) tr_pawn_Restart(pawn);
     if (pawn_of(controller) == pawn) tr_controller_OnPossess(controller, pawn);

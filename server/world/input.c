@@ -1,4 +1,4 @@
-/* Bindings, and a player's input on its way down the stack. */
+/* Bindings and listeners, and a player's input for each tick: what its bits stand for, and where the player faces. */
 #include "server/world/world.h"
 
 static void bind(const void *actor, tr_input_binding binding) {
@@ -17,6 +17,7 @@ void tr_actor_bind_axis(const void *self, const char *axis, const tr_function *f
 }
 
 void tr_actor_clear_bindings(const void *self) {
+    tr_input_release(self, NULL);
     tr_cold_data *cold = tr_engine_state_of(self)->cold;
     if (cold) cold->bindings.count = 0;
 }
@@ -39,6 +40,7 @@ void tr_actor_enable_input(const void *self, const tr_player_controller *player)
 }
 
 void tr_actor_disable_input(const void *self, const tr_player_controller *player) {
+    if (!player || player->player) tr_input_release(self, player ? player->player : NULL);
     if (player) {
         if (player->player) drop_listener(&player->player->listeners, self);
         return;
@@ -48,84 +50,78 @@ void tr_actor_disable_input(const void *self, const tr_player_controller *player
     for (uint32_t i = 0; i < players->all.count; i++) drop_listener(&players->all.items[i]->listeners, self);
 }
 
-/* One player's input for one tick. The masks have a bit for each action, and above those one for each axis. */
-typedef struct delivery {
-    const tr_input *input;
-    const char *action_names, *axis_names;
-    uint32_t actions[TR_ACTION_HELD + 1]; /* by event */
-    uint32_t consumed;
-} delivery;
-
-/* Returns the bit that the binding listens to. */
-static uint32_t run_binding(const delivery *d, tr_object *actor, tr_input_binding binding) {
-    int index = tr_input_name_index(binding.is_axis ? d->axis_names : d->action_names, tr_name_text(binding.name));
-    if (index < 0 || index >= (binding.is_axis ? TR_INPUT_AXES : TR_INPUT_ACTIONS)) return 0;
-    uint32_t bit = UINT32_C(1) << (binding.is_axis ? TR_INPUT_ACTIONS + index : index);
-    if (d->consumed & bit || !(binding.is_axis || d->actions[binding.event] & bit)) return bit;
-
-    float value = tr_input_get_axis(d->input, index);
-    tr_call_back(
-        &(tr_call){.function = binding.function, .self = actor, .args = (void *[]){&value}, .heap = actor->heap});
-    return bit;
-}
-
-static void deliver(delivery *d, const tr_world *world, tr_ref listener) {
-    tr_actor *actor = (tr_actor *)tr_heap_get(world->heap, listener, NULL);
-    const tr_cold_data *cold = actor ? actor->engine.cold : NULL;
-    if (!cold || (world->clock.paused && !actor->tick_even_when_paused)) return;
-    uint32_t bound = 0;
-    for (uint32_t i = 0; i < cold->bindings.count && tr_is_alive(actor); i++) {
-        bound |= run_binding(d, &actor->base, cold->bindings.items[i]);
-    }
-    d->consumed |= bound;
-}
-
-/* A copy, because a binding may change the stack. The top is last. */
-static void gather_stack(tr_players *players, const tr_player *player) {
-    tr_ref_list *stack = &players->stack;
-    stack->count = 0;
-    tr_vector_push(stack, player->controller->base.pawn);
-    tr_vector_push(stack, tr_ref_to(player->controller));
-    for (uint32_t i = 0; i < players->listeners.count; i++) tr_vector_push(stack, players->listeners.items[i]);
-    for (uint32_t i = 0; i < player->listeners.count; i++) tr_vector_push(stack, player->listeners.items[i]);
-}
-
-static const char *names_for(const tr_pawn *pawn, const tr_player *player, const char *key) {
-    const char *names = pawn ? tr_class_meta(tr_class_of(pawn), key) : NULL;
-    return names ? names : tr_class_meta(tr_class_of(player->controller), key);
-}
-
-static bool has_bindings(const void *actor) {
-    const tr_cold_data *cold = actor ? tr_engine_state_of(actor)->cold : NULL;
-    return cold && cold->bindings.count;
-}
-
-static void run_stack(tr_world *world, tr_player *player, const tr_pawn *pawn, const tr_input *input) {
-    uint32_t held = input->actions, held_before = player->held_actions;
-    player->held_actions = input->actions;
-    tr_players *players = &world->players;
-    if (!has_bindings(pawn) && !has_bindings(player->controller) && !player->listeners.count &&
-        !players->listeners.count) {
-        return;
-    }
-    delivery d = {
-        .input = input,
-        .action_names = names_for(pawn, player, "InputActions"),
-        .axis_names = names_for(pawn, player, "InputAxes"),
-        .actions = {[TR_ACTION_PRESSED] = held & ~held_before,
-                    [TR_ACTION_RELEASED] = held_before & ~held,
-                    [TR_ACTION_HELD] = held},
-    };
-    gather_stack(players, player);
-    players->giving_input = player;
-    while (players->stack.count) deliver(&d, world, tr_vector_pop(&players->stack));
-    players->giving_input = NULL;
-}
-
 void tr_pawn_give_input(tr_pawn *pawn, tr_input input, tr_input_source source) {
     pawn->input = input;
     pawn->input_source = source;
     pawn->player_movement = tr_input_get_move(&input);
+}
+
+void tr_player_restart_input(const tr_world *world, tr_player *player) {
+    player->inputs = (tr_input_queue){.tick_hz = (uint16_t)tr_world_tick_hz(world)};
+    /* A client that comes from another world still echoes the serial that it had there. */
+    player->look_serial = (uint8_t)world->tick;
+    tr_player_turn(player);
+}
+
+void tr_player_turn(tr_player *player) {
+    player->look_serial = (uint8_t)(player->look_serial % UINT8_MAX + 1);
+    player->owes_look = true;
+}
+
+void tr_player_send_look(tr_player *player) {
+    tr_input facing = {0};
+    tr_input_set_look(&facing, player->controller->base.control_rotation);
+    uint8_t message[TR_LOOK_MESSAGE_SIZE];
+    tr_look_message_write((tr_look_message){player->look_serial, facing.yaw, facing.pitch}, message);
+    tr_bytes bytes = {message, sizeof message};
+    player->owes_look = tr_connection_send(player->connection, TR_MESSAGE_LOOK, true, bytes) != TR_OK;
+}
+
+void tr_controller_set_control_rotation(const void *self, tr_rotation rotation) {
+    if (!TR_IS_LIVE(tr_controller, self)) return;
+    ((tr_controller *)tr_object_edit(self))->control_rotation = rotation;
+    const tr_player_controller *controller = TR_AS(tr_player_controller, self);
+    if (controller && controller->player) tr_player_turn(controller->player);
+}
+
+static const char *list_of(const tr_input_classes *classes, const char *key) {
+    const char *names = classes->pawn ? tr_class_meta(classes->pawn, key) : NULL;
+    return names || !classes->controller ? names : tr_class_meta(classes->controller, key);
+}
+
+tr_input_names tr_input_names_of(const tr_input_classes *classes) {
+    return (tr_input_names){list_of(classes, "InputActions"), list_of(classes, "InputAxes")};
+}
+
+/* By the client's rule: between two pawns the old names stay, unless the controller has some. */
+static void update_names(tr_player *player, const tr_pawn *pawn) {
+    tr_input_classes now = {pawn ? tr_class_of(pawn) : NULL, tr_class_of(player->controller), 0};
+    tr_input_classes *known = player->input_names;
+    if (now.pawn == known[0].pawn && now.controller == known[0].controller) return;
+    tr_input_names names = tr_input_names_of(&now);
+    if (!pawn && !names.actions && !names.axes) return;
+
+    now.hash = tr_input_names_hash(names);
+    if (now.hash != known[0].hash) {
+        const char *before = tr_input_names_of(&known[0]).actions;
+        player->held_actions = tr_input_translate_actions(player->held_actions, before, names.actions);
+        memmove(known + 1, known, (TR_INPUT_NAMES_KEPT - 1) * sizeof *known);
+    }
+    known[0] = now;
+}
+
+/* For a round trip after a change of pawn, inputs come in the old pawn's names. */
+static tr_input in_present_names(const tr_player *player, tr_input input) {
+    const tr_input_classes *known = player->input_names;
+    uint16_t hash = player->inputs.context.names_hash;
+    if (hash == 0 || hash == known[0].hash) return input;
+    tr_input_classes meant = {.controller = tr_class_of(player->controller)};
+    for (uint32_t i = 1; i < TR_INPUT_NAMES_KEPT; i++) {
+        if (known[i].hash == hash) meant = known[i];
+    }
+    tr_input_names names = tr_input_names_of(&meant);
+    if (tr_input_names_hash(names) != hash) names = (tr_input_names){0};
+    return tr_input_translate(input, names, tr_input_names_of(&known[0]));
 }
 
 void tr_player_take_input(tr_world *world, tr_player *player) {
@@ -133,8 +129,16 @@ void tr_player_take_input(tr_world *world, tr_player *player) {
     tr_input_source source = tr_input_queue_take(&player->inputs, &input);
     tr_controller *controller = &player->controller->base;
     tr_pawn *pawn = (tr_pawn *)tr_heap_get(world->heap, controller->pawn, NULL);
+    update_names(player, pawn);
+    input = in_present_names(player, input);
+
     /* Neither replicates, so neither is touched: a player who sends input does not by that wake anything. */
-    if (source != TR_INPUT_NONE) controller->control_rotation = tr_input_get_look(&input);
+    uint8_t serial = player->inputs.context.look_serial;
+    if (source == TR_INPUT_NONE || (serial != 0 && serial != player->look_serial)) {
+        tr_input_set_look(&input, controller->control_rotation);
+    } else {
+        controller->control_rotation = tr_input_get_look(&input);
+    }
     if (pawn) tr_pawn_give_input(pawn, input, source);
-    run_stack(world, player, pawn, &input);
+    tr_input_run_stack(world, player, pawn, &input);
 }

@@ -7,12 +7,12 @@ static tr_connection *connection_of(const tr_player *player) {
     return player->connection ? player->connection : player->arriving;
 }
 
-static void set_connection(tr_player *player, tr_connection *connection) {
+static void set_connection(const tr_world *world, tr_player *player, tr_connection *connection) {
     player->connection = connection;
     player->arriving = NULL;
     player->away_ticks = 0;
     if (connection) player->least_grace_s = 0;
-    player->inputs = (tr_input_queue){0};
+    tr_player_restart_input(world, player);
     tr_collision_unsubscribe(player);
     if (!player->controller) return;
 
@@ -57,7 +57,7 @@ void tr_login_finish(tr_world *world, tr_player *player, tr_player_controller *c
 }
 
 void tr_player_go_away(tr_world *world, tr_player *player) {
-    set_connection(player, NULL);
+    set_connection(world, player, NULL);
     tr_player_release_calls(world, player);
     if (player->controller) tr_game_mode_PlayerAway(world->mode, player->controller);
 }
@@ -66,7 +66,7 @@ static tr_status come_back(tr_world *world, tr_player *player, tr_connection *co
     bool has_arrived = player->arriving == connection;
     if (!has_arrived && connection_of(player)) tr_player_go_away(world, player);
     tr_connection_attach(connection, world->authority);
-    set_connection(player, connection);
+    set_connection(world, player, connection);
     tr_player_release_calls(world, player);
     if (player->controller && !has_arrived) tr_game_mode_PlayerReturned(world->mode, player->controller);
     if (player->controller) return TR_OK;
@@ -100,7 +100,7 @@ tr_status tr_players_join(tr_world *world, tr_connection *connection, const char
     if (player->controller) {
         status = come_back(world, player, connection);
     } else {
-        set_connection(player, connection);
+        set_connection(world, player, connection);
         tr_string_set(&player->login.name, name ? name : "");
         tr_string_set(&player->login.options, options ? options : "");
         status = log_in(world, player);

@@ -127,7 +127,7 @@ static void update_viewer(const tr_world *world, tr_player *player) {
 void tr_players_prefetch(const tr_world *world, uint32_t index) {
     if (index + 6 >= world->players.all.count) return;
     tr_player *const *players = world->players.all.items + index;
-    tr_prefetch(players[6], sizeof(tr_player));
+    tr_prefetch(players[6], offsetof(tr_player, inputs.slots[16]));
     if (players[4]->controller) tr_prefetch(players[4]->controller, sizeof(tr_player_controller));
     if (!players[2]->controller) return;
     const void *pawn = tr_heap_get(world->heap, players[2]->controller->base.pawn, NULL);
@@ -150,6 +150,7 @@ void tr_players_publish(tr_world *world) {
         if (!player->connection || !player->controller) continue;
         update_viewer(world, player);
         tr_player_ids ids = ids_of(world, &player->controller->base);
+        if (player->owes_look) tr_player_send_look(player);
         tr_connection_set_viewer(player->connection, &player->viewer);
         tr_connection_set_player(player->connection, &ids);
     }

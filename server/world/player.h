@@ -15,6 +15,14 @@ typedef struct tr_held_call {
     tr_reply reply;
 } tr_held_call;
 
+/* The classes whose lists name a player's actions and axes. */
+typedef struct tr_input_classes {
+    const tr_class *pawn, *controller;
+    uint16_t hash;
+} tr_input_classes;
+
+enum { TR_INPUT_NAMES_KEPT = 4 };
+
 /*                 join                      connection lost
  *     (none) -------------> CONNECTED <-------------------------> AWAY
  *        |                      ^          join                    ^
@@ -31,14 +39,20 @@ typedef struct tr_player {
     float least_grace_s; /* until it first returns to a restored world */
     tr_viewer viewer;
 
-    tr_input_queue inputs;
     uint16_t held_actions;
+    uint8_t
+        look_serial; /* of the last time that the server turned the player. Until inputs echo it, their look is old */
+    bool owes_look;
     tr_ref_list listeners;            /* oldest first */
     struct tr_subscriber *subscriber; /* NULL unless its client interpolates */
+
+    tr_input_classes input_names[TR_INPUT_NAMES_KEPT]; /* the present ones, and then those before */
 
     bool wants_transfer;
     tr_string transfer_world, transfer_options;
     TR_VECTOR(tr_held_call) held_calls;
+
+    tr_input_queue inputs; /* last, because most of its slots are for high tick rates */
 } tr_player;
 
 typedef struct tr_players {
@@ -103,5 +117,19 @@ void tr_player_release_calls(tr_world *world, tr_player *player);
 
 /* input.c */
 
+/* When its connection changes. */
+void tr_player_restart_input(const tr_world *world, tr_player *player);
+/* Makes its client take the controller's rotation for its look. tr_player_send_look then tells it, if `owes_look`. */
+void tr_player_turn(tr_player *player);
+void tr_player_send_look(tr_player *player);
+tr_input_names tr_input_names_of(const tr_input_classes *classes);
 void tr_player_take_input(tr_world *world, tr_player *player);
 void tr_pawn_give_input(tr_pawn *pawn, tr_input input, tr_input_source source);
+
+/* input_stack.c */
+
+void tr_input_run_stack(tr_world *world, tr_player *player, const tr_pawn *pawn, const tr_input *input);
+/* Makes the Released calls that a listener is owed by one player, or with NULL by all. */
+void tr_input_release(const tr_actor *listener, const tr_player *player);
+/* For an actor that is about to end: those that it is owed, and if it is a player's controller, those that it owes. */
+void tr_input_release_for_end(const tr_actor *actor);

@@ -46,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         take(&ends, data[at] % 4, (tr_bytes){data + at + 2, TR_MIN(data[at + 1], size - at - 2)});
         tr_input input;
         tr_input_queue_take(&ends.queue, &input);
-        assert(ends.queue.newest - ends.queue.taken <= TR_INPUT_QUEUE_MAX);
+        assert(ends.queue.newest - ends.queue.taken <= tr_input_queue_capacity(&ends.queue));
         tr_predictor_step(&ends.predictor, ends.predictor.newest + 1, &input);
     }
     tr_scene_free(&ends.scene);

@@ -150,6 +150,9 @@ TR_API tr_status tr_client_call_json(tr_client *client, const tr_replica *replic
 
 TR_API tr_input tr_client_get_input(const tr_client *client);
 TR_API void tr_client_set_input(tr_client *client, const tr_input *input);
+/* Whether the server has set the input's look since the last call, as it does when the player gets a pawn. A program
+ * that keeps its own yaw and pitch should then read them back from tr_client_get_input. */
+TR_API bool tr_client_was_turned(tr_client *client);
 /* By the names in the InputActions and InputAxes of the pawn's class, or else of the controller's. */
 TR_API tr_status tr_client_set_action(tr_client *client, const char *name, bool held, tr_error *error);
 TR_API tr_status tr_client_set_axis(tr_client *client, const char *name, float value, tr_error *error);

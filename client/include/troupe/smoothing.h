@@ -60,6 +60,7 @@ typedef struct tr_smoothing_stats {
     uint64_t predicted_ticks;
     uint64_t corrections; /* that moved the pawn by more than 2 cm */
     float delay_s;        /* from an update's usual arrival until it is drawn */
+    float server_hz; /* the ticks that the server is making in a second; below its tick rate while it is overloaded */
 } tr_smoothing_stats;
 
 /* Valid until the next call. */

@@ -31,7 +31,7 @@ typedef struct tr_controller {
     tr_actor base;
     TPROPERTY(Replicated, VisibleAnywhere, SaveGame) TREF(tr_pawn) pawn;
     TPROPERTY(Replicated, VisibleAnywhere, SaveGame) TREF(tr_player_state) player_state;
-    /** Where it aims. */
+    /** Where it aims. A player's input sets it each tick. */
     TPROPERTY() tr_rotation control_rotation;
     /** Its location follows its pawn's. */
     TPROPERTY() bool attach_to_pawn;
@@ -72,6 +72,19 @@ typedef enum tr_logout_reason {
     TR_LOGOUT_WORLD_CLOSED TMETA(Name = "WorldClosed"),
 } tr_logout_reason;
 
+/** Sets where it aims. A player's client is turned too, and the inputs that are already on their way do not turn it
+ * back. Possessing a pawn does this with the pawn's rotation, so a player faces the way that its player start does. */
+TFUNCTION(BlueprintCallable, Category="Controller")
+TR_API void tr_controller_set_control_rotation(const void *self, tr_rotation rotation);
+
+/** A Released binding that is to run when its action ends. */
+TSTRUCT()
+typedef struct tr_owed_release {
+    TPROPERTY() TREF(tr_actor) listener;
+    TPROPERTY() tr_name action;
+    TPROPERTY() tr_name function;
+} tr_owed_release;
+
 /** Stands for one connected player, and reaches only that player's client. Destroying it disconnects the player. */
 TCLASS(Replicated, OnlyRelevantToOwner, SurvivesTravel, WantsPlayerState, NetPriority=3)
 typedef struct tr_player_controller {
@@ -85,6 +98,8 @@ typedef struct tr_player_controller {
     TPROPERTY(VisibleAnywhere) TREF(tr_pawn) own_pawn;
     /** For the game mode's Logout; None until then. */
     TPROPERTY(VisibleAnywhere) tr_logout_reason logout_reason;
+    /** For the actions that its player holds. */
+    TPROPERTY(VisibleAnywhere) TARRAY(tr_owed_release) owed_releases;
     struct tr_player *player; /* the engine's */
 } tr_player_controller;
 

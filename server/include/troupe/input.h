@@ -1,7 +1,10 @@
 /* Named actions and axes. The class of a player's pawn lists the names, or else the class of the controller does.
  *
  * Each player has a stack of actors that listen: those enabled for that player, newest first, then those enabled for
- * everyone, then the controller, then the pawn. The first that has bound a name gets it, and those below do not. */
+ * everyone, then the controller, then the pawn. The first that has bound a name gets it, and those below do not.
+ *
+ * An actor that gets a Pressed gets exactly one Released: when the action ends, or just before the actor stops hearing,
+ * because it is unpossessed, disabled or destroyed or its bindings are cleared. */
 #pragma once
 
 #include <troupe/controller.h>

@@ -59,9 +59,8 @@ static bool make_probe(tr_probe *probe, tr_query *query, tr_shape shape, tr_pose
 static double seen_tick(const tr_collision *collision, const tr_player_controller *viewer) {
     const tr_input_queue *queue = &viewer->player->inputs;
     uint64_t now = collision->rewind.tick;
-    double seen = collision->ticking
-                      ? tr_view_read(queue->last.view, queue->taken, now)
-                      : tr_view_read(queue->slots[queue->newest % TR_INPUT_QUEUE_MAX].view, queue->newest, now);
+    double seen = collision->ticking ? tr_view_read(queue->last.view, queue->taken, now)
+                                     : tr_view_read(tr_input_queue_newest(queue)->view, queue->newest, now);
     double window = collision->world->mode->max_rewind_s * (double)tr_world_tick_hz(collision->world);
     return TR_MAX(seen, (double)now - window);
 }

@@ -3,15 +3,20 @@
 #include "replication/prediction/input.h"
 #include "tests/support/unit.h"
 
+enum { CAPACITY = 16 }; /* at 30 Hz */
+
 typedef struct line {
     tr_input_sender sender;
     tr_input_queue queue;
+    tr_input_context context;
     uint8_t message[TR_INPUT_MESSAGE_MAX];
     size_t size;
 } line;
 
 static void write_only(line *l, tr_input input) {
-    l->size = tr_input_send(&l->sender, &input, l->message);
+    tr_input_sender_add(&l->sender, (tr_input_entry){input, l->context});
+    tr_input_sender_begin_packet(&l->sender, 30);
+    l->size = tr_input_sender_write(&l->sender, l->message);
 }
 
 static void deliver(line *l, tr_input input) {
@@ -26,13 +31,24 @@ static tr_input take(line *l, tr_input_source expected) {
 }
 
 TEST(messages_have_their_documented_bytes) {
-    line l = {.sender.number = 0x1230};
+    line l = {.sender = {0x1230, {0x1230, 0x1230, 0x1230, 0x1230}}};
     for (int i = 0; i < 4; i++) write_only(&l, (tr_input){.move_x = 127, .yaw = 0x4000});
     assert_int_equal(l.size, 8);
     assert_memory_equal(l.message, "\x34\x12\x08\x03\x7f\x00\x00\x40", 8);
     write_only(&l, (tr_input){.move_x = 127, .yaw = 0x4000, .actions = 2, .jump = true});
     assert_int_equal(l.size, 13);
     assert_memory_equal(l.message, "\x35\x12\x09\x8b\x7f\x00\x00\x40\x02\x00\x08\x00\x00", 13);
+    l.context = (tr_input_context){0xabcd, 7};
+    for (int i = 0; i < 4; i++) write_only(&l, (tr_input){0});
+    assert_int_equal(l.size, 7);
+    assert_memory_equal(l.message, "\x39\x12\x08\x00\xcd\xab\x07", 7);
+    assert_int_equal(tr_input_names_hash((tr_input_names){"Fire;Use", NULL}), 0x5e57);
+
+    tr_look_message_write((tr_look_message){3, 0x4000, -2}, l.message);
+    assert_memory_equal(l.message, "\x03\x00\x40\xfe\xff", TR_LOOK_MESSAGE_SIZE);
+    tr_look_message look;
+    assert_true(tr_look_message_read((tr_bytes){l.message, TR_LOOK_MESSAGE_SIZE}, &look) && look.pitch == -2);
+    assert_false(tr_look_message_read((tr_bytes){l.message, TR_LOOK_MESSAGE_SIZE - 1}, &look));
 }
 
 TEST(values_survive_and_nonsense_is_neutral) {
@@ -54,8 +70,39 @@ TEST(names_are_found_whatever_the_spacing_or_case) {
     assert_int_equal(tr_input_name_index(NULL, "Fire"), -1);
 }
 
+TEST(actions_and_axes_follow_their_names_into_another_list) {
+    tr_input input = {.move_x = 9, .actions = 1 | 4 | 256, .axes = {1, 2, 3, 4}};
+    input =
+        tr_input_translate(input, (tr_input_names){"Fire;Use;Aim", "Zoom;Lean"}, (tr_input_names){"Boost;aim", "Lean"});
+    assert_true(tr_input_equal(&input, &(tr_input){.move_x = 9, .actions = 2, .axes = {2}}));
+}
+
+TEST(ten_frames_a_second_lose_no_input_at_any_tick_rate_though_packets_are_lost) {
+    for (uint16_t tick_hz = 10; tick_hz <= 240; tick_hz += 10) {
+        line l = {.queue = {.tick_hz = tick_hz, .paced = true}};
+        int16_t applied = 0;
+        for (int frame = 0; frame < 200; frame++) {
+            for (int i = 0; i < tick_hz / 10; i++) {
+                tr_input_sender_add(&l.sender, (tr_input_entry){.input.yaw = (int16_t)(l.sender.number + 1)});
+            }
+            tr_input_sender_begin_packet(&l.sender, tick_hz);
+            while (frame % 17 != 5 && l.sender.written < l.sender.number) {
+                l.size = tr_input_sender_write(&l.sender, l.message);
+                assert_true(tr_input_queue_receive(&l.queue, l.message, l.size));
+            }
+            for (int i = 0; i < tick_hz / 10; i++) {
+                tr_input input;
+                tr_input_source source = tr_input_queue_take(&l.queue, &input);
+                applied += source == TR_INPUT_FRESH;
+                assert_true((source == TR_INPUT_FRESH || source == TR_INPUT_LATE) && input.yaw == applied);
+            }
+        }
+        assert_int_equal(applied, 199 * tick_hz / 10);
+    }
+}
+
 TEST(each_input_is_applied_once_across_the_wrap_despite_loss_and_repeats) {
-    line l = {.sender.number = 65000};
+    line l = {.sender = {65000, {65000, 65000, 65000, 65000}}};
     tr_random random = {1};
     int16_t next = 0;
     for (int tick = 0; tick < 2000; tick++) {
@@ -81,14 +128,14 @@ TEST(a_flood_still_gives_one_input_a_tick_and_loses_no_press) {
     assert_true(first.actions == 1 && first.jump);
     assert_int_equal(take(&l, TR_INPUT_FRESH).actions, 0);
     assert_int_equal(l.queue.stats.applied, 2);
-    assert_int_equal(l.queue.stats.skipped, 100 - TR_INPUT_QUEUE_MAX);
+    assert_int_equal(l.queue.stats.skipped, 100 - CAPACITY);
 }
 
 TEST(a_skipped_release_still_parts_two_presses) {
     line l = {0};
     deliver(&l, (tr_input){.actions = 3});
     assert_int_equal(take(&l, TR_INPUT_FRESH).actions, 3);
-    for (int i = 0; i <= TR_INPUT_QUEUE_MAX; i++) deliver(&l, (tr_input){.actions = i ? 3 : 2});
+    for (int i = 0; i <= CAPACITY; i++) deliver(&l, (tr_input){.actions = i ? 3 : 2});
     assert_int_equal(l.queue.stats.skipped, 1);
     assert_int_equal(take(&l, TR_INPUT_FRESH).actions, 2);
     for (int i = 0; i < 3; i++) assert_int_equal(take(&l, TR_INPUT_FRESH).actions, 3);
@@ -149,7 +196,7 @@ TEST(malformed_messages_change_nothing) {
         uint64_t noise = tr_random_next(&random);
         tr_input_queue_receive(&l.queue, (const uint8_t *)&noise, 3 + tr_random_below(&random, 6));
         if (i % 16 == 0) tr_input_queue_take(&l.queue, &(tr_input){0});
-        assert_in_range(l.queue.newest - l.queue.taken, 0, TR_INPUT_QUEUE_MAX);
+        assert_in_range(l.queue.newest - l.queue.taken, 0, CAPACITY);
     }
 }
 
@@ -158,6 +205,8 @@ int main(void) {
         cmocka_unit_test(messages_have_their_documented_bytes),
         cmocka_unit_test(values_survive_and_nonsense_is_neutral),
         cmocka_unit_test(names_are_found_whatever_the_spacing_or_case),
+        cmocka_unit_test(actions_and_axes_follow_their_names_into_another_list),
+        cmocka_unit_test(ten_frames_a_second_lose_no_input_at_any_tick_rate_though_packets_are_lost),
         cmocka_unit_test(each_input_is_applied_once_across_the_wrap_despite_loss_and_repeats),
         cmocka_unit_test(a_flood_still_gives_one_input_a_tick_and_loses_no_press),
         cmocka_unit_test(a_skipped_release_still_parts_two_presses),

@@ -236,7 +236,9 @@ tr_status player_call(test_player *who, const void *object, const char *function
 void player_hold(test_player *who, tr_input input, uint32_t ticks) {
     while (ticks-- > 0) {
         uint8_t message[TR_INPUT_MESSAGE_MAX];
-        size_t size = tr_input_send(&who->inputs, &input, message);
+        tr_input_sender_add(&who->inputs, (tr_input_entry){.input = input});
+        tr_input_sender_begin_packet(&who->inputs, 30);
+        size_t size = tr_input_sender_write(&who->inputs, message);
         assert_int_equal(tr_replica_set_send(who->replicas, TR_MESSAGE_INPUT, false, (tr_bytes){message, size}), TR_OK);
         fixture_run(1);
     }

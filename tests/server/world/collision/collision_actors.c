@@ -135,3 +135,36 @@ void Cart_OnConstruction_Implementation(Cart *self) {
     Cart_OnConstruction_Super(self);
     tr_movement_component_use_step(TR_FIND_COMPONENT(tr_movement_component, self), &cart_step, &self->steering);
 }
+
+void Listener_SetupPlayerInput_Implementation(Listener *self) {
+    tr_actor_clear_bindings(self);
+    tr_actor_bind_action(self, "Fire", TR_ACTION_PRESSED, TR_FUNCTION(Listener_Press));
+    tr_actor_bind_action(self, "Fire", TR_ACTION_RELEASED, TR_FUNCTION(Listener_Release));
+    tr_actor_bind_action(self, "Fire", TR_ACTION_HELD, TR_FUNCTION(Listener_Hold));
+    if (TR_AS(Driver, self)) tr_actor_bind_action(self, "Boost", TR_ACTION_HELD, TR_FUNCTION(Listener_Boost));
+}
+
+/* Notes `=` if its edges are paired by now, and `#` if not. */
+void Listener_EndPlay_Implementation(Listener *self, tr_end_reason reason) {
+    (void)reason;
+    size_t length = strlen(events);
+    snprintf(events + length, sizeof events - length, "%c", self->presses == self->releases ? '=' : '#');
+}
+
+void Listener_Press(Listener *self) {
+    const tr_pawn *successor = TR_GET(tr_pawn, self, self->successor);
+    if (successor) tr_controller_possess(tr_rpc_caller(self), successor);
+    self->presses++;
+}
+
+void Listener_Release(Listener *self) {
+    self->releases += self->releases < self->presses ? 1 : 1000;
+}
+
+void Listener_Hold(Listener *self) {
+    self->held_ticks++;
+}
+
+void Listener_Boost(Listener *self) {
+    self->boosts++;
+}

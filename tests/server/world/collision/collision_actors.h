@@ -80,12 +80,48 @@ void Gunner_Fire(Gunner *self);
 TFUNCTION(Server, Unreliable)
 void Gunner_FireAt(Gunner *self, tr_vec3 target);
 
+/** Counts the edges of Fire that it hears, and its ticks of Boost. */
+TCLASS(meta=(InputActions="Fire;Use"))
+typedef struct Listener {
+    tr_default_pawn base;
+    TPROPERTY() int32_t presses;
+    TPROPERTY() int32_t releases;
+    TPROPERTY() int32_t held_ticks;
+    TPROPERTY() int32_t boosts;
+    /** On a press, its controller takes this pawn. */
+    TPROPERTY() TREF(tr_pawn) successor;
+} Listener;
+
+TFUNCTION(Override)
+void Listener_SetupPlayerInput(Listener *self);
+
+TFUNCTION(Override)
+void Listener_EndPlay(Listener *self, tr_end_reason reason);
+
+TFUNCTION()
+void Listener_Press(Listener *self);
+
+TFUNCTION()
+void Listener_Release(Listener *self);
+
+TFUNCTION()
+void Listener_Hold(Listener *self);
+
+TFUNCTION()
+void Listener_Boost(Listener *self);
+
+/** Has Boost where its parent has Fire, and Fire elsewhere. */
+TCLASS(meta=(InputActions="Boost;Horn;Fire"))
+typedef struct Driver {
+    Listener base;
+} Driver;
+
 typedef struct Steering {
     float heading;
 } Steering;
 
 /** Drives forward by its input's x, and turns by its y. */
-TCLASS(meta=(InputActions="Boost;Horn;Fire"))
+TCLASS()
 typedef struct Cart {
     tr_default_pawn base;
     Steering steering;

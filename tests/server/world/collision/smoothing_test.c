@@ -1,20 +1,7 @@
 /* Play over a bad network. SEED=N draws other weather; the figures are printed. */
 #include "tests/server/world/collision/collision_fixture.h"
 
-#define PREDICTING (&(tr_smoothing_options)TR_SMOOTHING_OPTIONS_INIT)
-#define WATCHING (&(tr_smoothing_options){.struct_size = sizeof(tr_smoothing_options)})
-
 enum { MINUTE = 60 * FIXTURE_HZ };
-
-static const tr_smoothing_stats *stats_of(fixture *f) {
-    return tr_client_get_smoothing_stats(&f->client);
-}
-
-static tr_vec3 drawn_place(fixture *f, const void *actor) {
-    tr_transform transform;
-    assert_true(tr_client_render_transform(&f->client, tr_client_find(&f->client, tr_id_of(actor)), &transform));
-    return transform.location;
-}
 
 static void build_room(fixture *f) {
     for (int side = 0; side < 4; side++) {
@@ -64,6 +51,7 @@ typedef struct follower {
     const void *actor;
     tr_vec3 last;
     float longest_step;
+    int frozen_frames;
 } follower;
 
 static void follow(fixture *f) {
@@ -74,7 +62,7 @@ static void follow(fixture *f) {
 }
 
 static void start_following(fixture *f, follower *tracked, const void *actor) {
-    *tracked = (follower){actor, drawn_place(f, actor), 0};
+    *tracked = (follower){.actor = actor, .last = drawn_place(f, actor)};
     f->on_frame = follow;
     f->user = tracked;
 }
@@ -481,6 +469,52 @@ FIXTURE_TEST(a_client_that_does_not_ask_is_sent_nothing_for_it) {
     assert_in_range(f->down.bytes - before, 0, 12 * FIXTURE_HZ);
 }
 
+static void count_frozen_frames(fixture *f) {
+    follower *tracked = f->user;
+    tr_vec3 before = tracked->last;
+    follow(f);
+    tracked->frozen_frames += tr_vec3_distance(before, tracked->last) < 0.005f;
+}
+
+FIXTURE_TEST(an_overloaded_server_is_followed_at_its_own_speed) {
+    const Circler *circler = TR_SPAWN(Circler, f->world, .owner = NULL);
+    fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
+    tr_client_set_input(&f->client, &(tr_input){.move_x = 127});
+    static const double stretches[] = {1.2, 2, 5, 1};
+    for (size_t i = 0; i < TR_COUNT(stretches); i++) {
+        f->tick_stretch = stretches[i];
+        follower tracked;
+        start_following(f, &tracked, circler);
+        fixture_run(f, 10 * FIXTURE_HZ);
+        uint64_t corrections = stats_of(f)->corrections;
+        tracked.longest_step = 0;
+        f->on_frame = count_frozen_frames;
+        fixture_run(f, 10 * FIXTURE_HZ);
+        assert_near(stats_of(f)->server_hz * stretches[i], FIXTURE_HZ, 0.5);
+        assert_in_range(tracked.frozen_frames, 0, 6 * stretches[i]);
+        assert_true(tracked.longest_step < 0.2f / stretches[i]);
+        assert_int_equal(stats_of(f)->corrections, corrections);
+    }
+}
+
+TEST(any_frame_rate_from_ten_up_walks_at_full_speed_at_any_tick_rate) {
+    static const uint32_t tick_rates[] = {10, 30, 128, 240}, frame_rates[] = {10, 25, 300};
+    for (size_t i = 0; i < TR_COUNT(tick_rates) * TR_COUNT(frame_rates); i++) {
+        fixture *f = fixture_create(tick_rates[i / 3], i, NULL);
+        f->frame_ns = TR_NS_PER_S / frame_rates[i % 3];
+        const tr_pawn *pawn = fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
+        tr_client_set_input(&f->client, &(tr_input){.move_x = 127});
+        fixture_run(f, 3 * f->tick_hz);
+        float from = pawn->base.location.x;
+        fixture_run(f, 20 * f->tick_hz);
+        print_message("%u Hz at %u fps: %.2f m/s, %d corrections\n", f->tick_hz, frame_rates[i % 3],
+                      (pawn->base.location.x - from) / 20, (int)stats_of(f)->corrections);
+        assert_near((pawn->base.location.x - from) / 20, 5, 0.1);
+        assert_in_range(stats_of(f)->corrections, 0, 2);
+        fixture_destroy(f);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(a_pawn_that_walks_and_meets_walls_is_hardly_ever_corrected),
@@ -506,6 +540,8 @@ int main(void) {
         fixture_test(a_shot_by_rpc_is_mostly_judged_to_within_a_tick),
         fixture_test(no_shot_is_rewound_past_the_game_modes_limit),
         fixture_test(a_client_that_does_not_ask_is_sent_nothing_for_it),
+        fixture_test(an_overloaded_server_is_followed_at_its_own_speed),
+        cmocka_unit_test(any_frame_rate_from_ten_up_walks_at_full_speed_at_any_tick_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
