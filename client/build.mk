@@ -7,7 +7,8 @@ $(LIBCLIENT): $(CLIENT_STACK) $(SUPPORT) $(LIBREFLECT)
 	$(link_library)
 
 # The subcommands, without their main. They use client/core/tooling.h, so they link its objects.
-COMMAND_OBJECTS := $(call objects,$(filter-out client/cli/main.c,$(call sources,client/cli client/bots client/common)))
+COMMAND_OBJECTS := $(call objects,$(filter-out client/cli/main.c,$(call sources,client/cli client/bots client/common))) \
+	$(WEB_OBJECTS)
 
 TROUPE := $B/bin/troupe
 $(TROUPE): $(call objects,client/cli/main.c) $(COMMAND_OBJECTS) $(CLIENT_STACK) $(SUPPORT) $(LIBREFLECT)

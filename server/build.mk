@@ -2,7 +2,8 @@
 # below them keep no state of their own, so the programs link those privately too.
 WORLD_OBJECTS := $(call objects,$(call sources,server/world server/world/collision server/world/save server/graph)) \
 	$(ENGINE_GENERATED_OBJECTS)
-HOST_OBJECTS := $(call objects,$(call sources,server/host $(patsubst %/,%,$(wildcard server/host/*/ server/services/*/))))
+HOST_OBJECTS := $(call objects,$(call sources,server/host $(patsubst %/,%,$(wildcard server/host/*/ server/services/*/)))) \
+	$(WEB_OBJECTS)
 SERVER_OBJECTS := $(WORLD_OBJECTS) $(HOST_OBJECTS)
 
 REPLICATION_ARCHIVE := $B/obj/replication.a

@@ -41,6 +41,12 @@ static tr_status mint_token(void *user, tr_string *token, tr_error *error) {
     return tr_local_token_mint(&player, token, error);
 }
 
+tr_client *tr_bot_create_client(const tr_bot *bot, const tr_client_options *options, tr_error *error) {
+    const tr_bots_options *run = bot->worker->options;
+    tr_driver *driver = tr_driver_create(run->transport, NULL, run->data_dir, error);
+    return driver ? tr_client_create_with_driver(driver, options, error) : NULL;
+}
+
 static tr_client *create_client(tr_bot_slot *slot, tr_error *error) {
     const tr_worker *worker = slot->bot.worker;
     tr_string token = {0};
@@ -60,7 +66,7 @@ void tr_bot_slot_fill(tr_bot_slot *slot, tr_bot_stage stage) {
     tr_worker *worker = slot->bot.worker;
     *slot = (tr_bot_slot){.bot = slot->bot, .stage = slot->stage};
     slot->client_id = tr_token_fresh_client_id();
-    slot->dialled_ns = tr_client_now_ns();
+    slot->dialled_ns = slot->progress_ns = tr_client_now_ns();
 
     tr_error error;
     tr_client *client = slot->bot.client = create_client(slot, &error);
@@ -99,6 +105,8 @@ static void count_traffic(tr_bot_slot *slot, uint64_t now_ns) {
     counts[TR_COUNTER_PACKETS_RECEIVED] += stats->packets_received - counted->packets_received;
     slot->bot.worker->replicas += (uint64_t)stats->replicas - counted->replicas;
     if (stats->tick != counted->tick) slot->tick_heard_ns = now_ns;
+    /* Until the welcome has come, the server judges whether a join makes progress. */
+    if (stats->tick == 0 || stats->replicas != counted->replicas) slot->progress_ns = now_ns;
     slot->counted = *stats;
 }
 
@@ -141,8 +149,8 @@ static void follow_state(tr_bot_slot *slot, tr_client_state state, uint64_t now_
     } else if (slot->stage == TR_BOT_PLAYING) {
         tr_error_samples_add(&slot->bot.worker->counters.disconnects, tr_client_close_reason(client), 1);
         set_stage(slot, TR_BOT_REJOINING);
-    } else if (!slot->started && now_ns - slot->dialled_ns > JOIN_LIMIT_S * TR_NS_PER_S) {
-        lose(slot, "connected, but was not ready within a minute");
+    } else if (!slot->started && tr_elapsed(slot->progress_ns, now_ns) > JOIN_LIMIT_S * TR_NS_PER_S) {
+        lose(slot, "connected, but came no nearer to being ready for a minute");
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "client/bots/counters.h"
+#include "client/common/drivers.h"
 #include "client/common/options.h"
 
 typedef struct tr_bots_options {
@@ -15,6 +16,7 @@ typedef struct tr_bots_options {
     uint64_t count, processes;
     double seconds; /* below 0: until interrupted, or until every behaviour has ended */
     double warmup_s, ramp_s, churn_per_s;
+    tr_transport_kind transport;
     tr_network_flags network;
     bool verify, json, progress, rejoin, still, predict;
     tr_words requirements, presses, calls;
@@ -36,7 +38,7 @@ typedef struct tr_behaviour {
     void *user;
     /* Just after the fork. An error fails the run. */
     tr_status (*begin)(void *user, const tr_bots_options *options, tr_error *error);
-    /* Adds events and a user to the options, and calls tr_client_create. The worker polls that client. */
+    /* Adds events and a user to the options, and calls tr_bot_create_client. The worker polls that client. */
     tr_client *(*create)(void *user, tr_bot *bot, tr_client_options *options, tr_error *error);
     /* Once for each client, when it is first ready. */
     void (*start)(void *user, tr_bot *bot);
@@ -49,6 +51,8 @@ typedef struct tr_behaviour {
 
 /* For behaviours. */
 
+/* tr_client_create, over the transport that the run uses. */
+tr_client *tr_bot_create_client(const tr_bot *bot, const tr_client_options *options, tr_error *error);
 /* The bot has done its part, and leaves. With --verify it stays until the end, to be checked. */
 void tr_bot_finish(tr_bot *bot);
 /* Fails the run, and lists the text in the report. */

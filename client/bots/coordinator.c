@@ -235,6 +235,10 @@ static tr_status prepare(const tr_bots_options *options, tr_error *error) {
     tr_string_free(&token);
     if (status) return status;
 
+    tr_driver *driver = tr_driver_create(options->transport, NULL, options->data_dir, error);
+    if (!driver) return TR_ERR_NOT_FOUND;
+    driver->transport.destroy(&driver->transport);
+
     FILE *page = options->html_path ? fopen(options->html_path, "ae") : NULL;
     if (options->html_path && !page)
         return tr_fail(error, TR_ERR_IO, "cannot write %s: %s", options->html_path, strerror(errno));

@@ -106,7 +106,7 @@ static tr_client *create(void *user, tr_bot *bot, tr_client_options *options, tr
 
     options->events = &events;
     options->user = self;
-    tr_client *client = tr_client_create(options, error);
+    tr_client *client = tr_bot_create_client(bot, options, error);
     if (!client) free(self);
     return client;
 }

@@ -36,6 +36,7 @@ static int check_options(tr_bots_options *options, const char *command) {
 
 int tr_bots_parse(tr_bots_options *options, int argc, char **argv) {
     *options = (tr_bots_options){.data_dir = "troupe-data", .processes = 1, .seconds = -1, .ramp_s = -1};
+    const char *transport = NULL;
     const tr_flag flags[] = {
         TR_DATA_FLAG(&options->data_dir),
         {"count", "N", "How many bots", .whole = &options->count, .min = 1, .max = BOTS_MAX},
@@ -52,6 +53,7 @@ int tr_bots_parse(tr_bots_options *options, int argc, char **argv) {
         {"still", NULL, "Stand still, and do not wander", .on = &options->still},
         {"press", "ACTION", "Press this once a second; may be repeated", .texts = &options->presses},
         {"call", "RPC[=JSON]", "Call this once a second; may be repeated", .texts = &options->calls},
+        TR_TRANSPORT_FLAG(&transport),
         TR_NETWORK_FLAGS(&options->network),
         {"predict", NULL, "Predict each pawn, and count its corrections", .on = &options->predict},
         {"steps", "FILE.so", "Predict, with the custom move steps of this library", .text = &options->steps_path},
@@ -64,5 +66,9 @@ int tr_bots_parse(tr_bots_options *options, int argc, char **argv) {
     const tr_usage usage = {"bots [--data DIR] --count N [--seconds N] [OPTION]...", about, flags, TR_COUNT(flags),
                             .words = NULL};
     int status = tr_flags_parse(&usage, argc, argv);
-    return status == TR_FLAGS_PARSED ? check_options(options, argv[0]) : status;
+    if (status != TR_FLAGS_PARSED) return status;
+    tr_error error;
+    if (tr_transport_kind_parse(transport, &options->transport, &error))
+        return tr_usage_fail(argv[0], "%s", error.message);
+    return check_options(options, argv[0]);
 }

@@ -13,7 +13,7 @@ typedef struct tr_bot_slot {
     tr_bot_stage stage;
     bool started, finished; /* the behaviour, for this client */
     uint64_t client_id;
-    uint64_t dialled_ns, tick_heard_ns;
+    uint64_t dialled_ns, progress_ns, tick_heard_ns;
     tr_client_stats counted; /* what the counters already has */
     tr_smoothing_stats counted_smoothing;
 } tr_bot_slot;

@@ -9,6 +9,7 @@
 #include "base/json_text.h"
 #include "base/memory.h"
 #include "client/cli/commands.h"
+#include "client/common/drivers.h"
 #include "client/common/options.h"
 #include "client/core/tooling.h"
 #include "client/platform/data_folder.h"
@@ -19,6 +20,7 @@ enum { EARLY_EVENTS_MAX = 65536 };
 
 typedef struct join_options {
     const char *data_dir, *token_path;
+    tr_transport_kind transport;
     double seconds;
     bool text, rejoin;
     tr_network_flags network;
@@ -101,6 +103,28 @@ static tr_status mint_token(void *user, tr_string *token, tr_error *error) {
     return tr_local_token_mint(&join->player, token, error);
 }
 
+/* The file holds a token, or a ticket, which is JSON. */
+static tr_client *connect_with_file(const tr_string *file, tr_transport_kind transport, tr_client_options *settings,
+                                    tr_error *error) {
+    const char *text = tr_string_text(file);
+    bool is_ticket = text[strspn(text, " \t\r\n")] == '{';
+    if (!is_ticket && transport != TR_TRANSPORT_UDP) {
+        tr_fail(error, TR_ERR_INVALID,
+                "that transport needs a ticket, as from troupe token --web, and this is only a token");
+        return NULL;
+    }
+    json_t *ticket = is_ticket ? tr_json_parse(text, file->length, error) : NULL;
+    if (is_ticket && !ticket) return NULL;
+    const json_t *token = json_object_get(ticket, "token");
+    settings->token = json_is_string(token) ? json_string_value(token) : text;
+    settings->token_size = json_is_string(token) ? json_string_length(token) : file->length;
+
+    tr_driver *driver = tr_driver_create(transport, ticket, NULL, error);
+    tr_client *client = driver ? tr_client_create_with_driver(driver, settings, error) : NULL;
+    json_decref(ticket);
+    return client;
+}
+
 static tr_client *connect_client(tr_join *join, const join_options *options, tr_error *error) {
     static const tr_client_events events = {.struct_size = sizeof events,
                                             .on_state = on_state,
@@ -117,16 +141,15 @@ static tr_client *connect_client(tr_join *join, const join_options *options, tr_
     if (!options->rejoin) settings.rejoin_ms = 0;
     if (!options->token_path) {
         settings.token_source = mint_token;
-        return tr_client_create(&settings, error);
+        tr_driver *driver = tr_driver_create(options->transport, NULL, join->player.data_dir, error);
+        return driver ? tr_client_create_with_driver(driver, &settings, error) : NULL;
     }
 
     tr_string token = {0};
     tr_client *client = NULL;
     if (tr_read_small_file(options->token_path, &token, error) == TR_OK) {
-        settings.token = tr_string_text(&token);
-        settings.token_size = token.length;
-        if (!(client = tr_client_create(&settings, error)))
-            tr_fail_within(error, error->status, "%s", options->token_path);
+        client = connect_with_file(&token, options->transport, &settings, error);
+        if (!client) tr_fail_within(error, error->status, "%s", options->token_path);
     }
     tr_string_free(&token);
     return client;
@@ -193,14 +216,16 @@ static int conclude(tr_join *join) {
 }
 
 static int parse_options(tr_join *join, join_options *options, int argc, char **argv) {
+    const char *transport = NULL;
     const tr_flag flags[] = {
         TR_DATA_FLAG(&options->data_dir),
-        {"token", "FILE", "Use this token, as bytes or Base64", .text = &options->token_path},
+        {"token", "FILE", "Use this token, as bytes or Base64, or this ticket", .text = &options->token_path},
         {"seconds", "N", "Leave this long after joining", .number = &options->seconds, .max = 1e9},
         {"json", NULL, "Print events, and take commands, as JSON lines", .on = &join->json},
         {"text", NULL, "Print events as text, even on a terminal", .on = &options->text},
         {"rejoin", NULL, "Come back after a shutdown or a timeout", .on = &options->rejoin},
         TR_PLAYER_FLAGS(&join->player),
+        TR_TRANSPORT_FLAG(&transport),
         TR_NETWORK_FLAGS(&options->network),
     };
     const tr_usage usage = {"join [--data DIR | --token FILE] [--seconds N] [--json] [OPTION]...",
@@ -214,6 +239,9 @@ static int parse_options(tr_join *join, join_options *options, int argc, char **
     int status = tr_flags_parse(&usage, argc, argv);
     if (status != TR_FLAGS_PARSED) return status;
 
+    tr_error error;
+    if (tr_transport_kind_parse(transport, &options->transport, &error))
+        return tr_usage_fail(argv[0], "%s", error.message);
     bool mints =
         options->data_dir || options->rejoin || join->player.client_id || join->player.name || join->player.world;
     if (options->token_path && mints) {

@@ -19,6 +19,8 @@ static inline tr_link_conditions tr_network_flags_conditions(const tr_network_fl
 #define TR_DATA_DIR_DEFAULT "troupe-data"
 #define TR_DATA_FLAG(target) {"data", "DIR", "The server's data folder (troupe-data)", .text = (target)}
 
+#define TR_TRANSPORT_FLAG(target) {"transport", "NAME", "udp, websocket or webtransport (udp)", .text = (target)}
+
 #define TR_JSON_ANSWER_FLAG(target) {"json", NULL, "Print the server's answer as JSON", .on = (target)}
 
 #define TR_NETWORK_FLAGS(target) \

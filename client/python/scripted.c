@@ -25,7 +25,7 @@ static tr_client *create(void *runner, tr_bot *bot, tr_client_options *options, 
     Py_DECREF(self->listener);
     self->listener = listener;
     tr_py_listen(self, options);
-    tr_client *client = self->client = tr_client_create(options, error);
+    tr_client *client = self->client = tr_bot_create_client(bot, options, error);
     self->bot = client ? bot : NULL;
     bot->user = self;
     if (!client) Py_DECREF(&self->base);

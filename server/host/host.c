@@ -33,6 +33,10 @@ tr_sessions *tr_host_net(const tr_host *host) {
     return host->sessions;
 }
 
+const tr_web *tr_host_web(const tr_host *host) {
+    return host->web;
+}
+
 const tr_session_list *tr_host_sessions(const tr_host *host) {
     return tr_sessions_all(host->sessions);
 }

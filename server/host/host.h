@@ -82,6 +82,8 @@ tr_status tr_host_pass_ids(tr_host *host, tr_id last_id, tr_error *error);
 /* Clients */
 
 tr_sessions *tr_host_net(const tr_host *host);
+/* NULL if web.listen is off. */
+const tr_web *tr_host_web(const tr_host *host);
 const tr_session_list *tr_host_sessions(const tr_host *host);
 /* Moves a player, connected or away, now. After an error it is where it was. `options` may be NULL. */
 tr_status tr_host_transfer(tr_host *host, uint64_t client_id, const char *world, const char *options, tr_error *error);
@@ -92,6 +94,8 @@ tr_status tr_host_mint(const tr_host *host, tr_token_options options, uint8_t to
 
 /* Addresses that are learnt after the start. Each goes into server.json. */
 void tr_host_set_public_address(tr_host *host, const tr_address *address);
+/* The web listener is at the public address too, on this port. */
+void tr_host_set_public_web_port(tr_host *host, uint16_t port);
 void tr_host_set_admin_address(tr_host *host, const tr_address *address);
 
 /* Stopping */

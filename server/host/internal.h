@@ -36,6 +36,7 @@ struct tr_host {
     tr_hosted_world_list worlds;
 
     tr_sessions *sessions;
+    tr_web *web;             /* NULL if it is off */
     tr_session_list waiting; /* those attached to no world, in order of arrival */
     tr_address admin_address;
 
@@ -46,6 +47,11 @@ struct tr_host {
     tr_counters counters;
     TR_VECTOR(tr_running_service) services;
 };
+
+/* lifecycle.c */
+
+/* Replaces the web listener's own certificate when that is due. */
+void tr_host_rotate_certificate(tr_host *host);
 
 /* service_hooks.c: each calls that hook of every service. */
 

@@ -15,6 +15,7 @@ tr_host *tr_host_create(const tr_host_options *options) {
 }
 
 tr_status tr_host_check(tr_host *host, tr_error *error) {
+    TR_TRY(tr_web_check(&host->settings, error));
     TR_TRY(tr_secrets_load(&host->settings, TR_ABSENT_IS_FINE, &host->secrets, error));
     TR_TRY(tr_game_load(&host->loaded, &host->settings, host->log, error));
     for (uint32_t i = 0; i < host->options.service_count; i++) {
@@ -33,13 +34,20 @@ static tr_status open_data_folder(tr_host *host, tr_error *error) {
     return tr_data_next_epoch(folder, 0, &host->ids.epoch, error);
 }
 
-/* The socket comes first, so that a port which is taken leaves no data folder behind. */
+static tr_status open_web(tr_host *host, tr_error *error) {
+    if (host->settings.web.listen.family == TR_ADDRESS_NONE) return TR_OK;
+    host->web = tr_web_open(&host->settings, host->log, error);
+    return host->web ? TR_OK : TR_ERR_IO;
+}
+
+/* The sockets come first, so that a port which is taken leaves no data folder behind. */
 static tr_status open_sessions(tr_host *host, tr_error *error) {
     const tr_settings *settings = &host->settings;
     tr_udp *udp =
         tr_udp_open(&(tr_udp_options){settings->net.listen, settings->net.socket_buffer, settings->net.gso}, error);
     if (!udp) return TR_ERR_IO;
-    tr_status status = open_data_folder(host, error);
+    tr_status status = open_web(host, error);
+    if (status == TR_OK) status = open_data_folder(host, error);
     if (status == TR_OK) status = tr_game_load(&host->loaded, settings, host->log, error);
     if (status != TR_OK) {
         tr_udp_close(udp);
@@ -51,6 +59,9 @@ static tr_status open_sessions(tr_host *host, tr_error *error) {
                                                                .udp = udp,
                                                                .schema = tr_game_schema(host->loaded.game),
                                                                .handlers = tr_logins_handlers(host)});
+    tr_transport *transports[2];
+    uint32_t count = host->web ? tr_web_create_transports(host->web, transports) : 0;
+    for (uint32_t i = 0; i < count; i++) tr_sessions_add_transport(host->sessions, transports[i]);
     return TR_OK;
 }
 
@@ -63,11 +74,22 @@ static tr_status open_worlds(tr_host *host, tr_error *error) {
     return tr_services_worlds_opened(host, error);
 }
 
+static void describe_web(const tr_web *web, json_t *info) {
+    json_object_set_new(info, "web", web ? json_string(tr_address_format(tr_web_address(web)).text) : json_null());
+    if (!web) return;
+    json_t *ticket = json_object(), *local_ticket = json_object();
+    tr_web_describe_ticket(web, ticket);
+    tr_web_describe_local_ticket(web, local_ticket);
+    json_object_set_new(info, "ticket", ticket);
+    json_object_set_new(info, "local_ticket", local_ticket);
+}
+
 static tr_status write_server_info(const tr_host *host, tr_error *error) {
     json_t *info = tr_sessions_describe(host->sessions);
     if (host->admin_address.family) {
         json_object_set_new(info, "admin", json_string(tr_address_format(&host->admin_address).text));
     }
+    describe_web(host->web, info);
     tr_status status = tr_server_info_write(host->settings.server.data, info, error);
     json_decref(info);
     return status;
@@ -81,7 +103,22 @@ static void update_server_info(const tr_host *host) {
 
 void tr_host_set_public_address(tr_host *host, const tr_address *address) {
     tr_sessions_set_public_address(host->sessions, address);
+    tr_address host_alone = *address;
+    host_alone.port = 0;
+    if (host->web) tr_web_set_public_address(host->web, &host_alone);
     update_server_info(host);
+}
+
+void tr_host_set_public_web_port(tr_host *host, uint16_t port) {
+    if (!host->web) return;
+    tr_address address = tr_sessions_public_addresses(host->sessions)->items[0];
+    address.port = port;
+    tr_web_set_public_address(host->web, &address);
+    update_server_info(host);
+}
+
+void tr_host_rotate_certificate(tr_host *host) {
+    if (host->web && tr_web_rotate_certificate(host->web, tr_unix_s())) update_server_info(host);
 }
 
 void tr_host_set_admin_address(tr_host *host, const tr_address *address) {
@@ -95,6 +132,8 @@ static void log_readiness(const tr_host *host) {
     tr_log_say(host->log, TR_LOG_INFO, "trouped " TR_VERSION " is ready: %s on %s at %u Hz, data in %s",
                settings->server.game, tr_address_format(tr_udp_address(udp)).text, settings->server.tick_rate,
                settings->server.data);
+    if (host->web)
+        tr_log_say(host->log, TR_LOG_INFO, "browsers connect on %s", tr_address_format(tr_web_address(host->web)).text);
     if (tr_address_is_wildcard(&settings->net.listen) && settings->net.public_address.count == 0) {
         tr_log_say(host->log, TR_LOG_WARNING, "tokens name 127.0.0.1; other machines need --public-address");
     }
@@ -134,11 +173,13 @@ tr_status tr_host_reload(tr_host *host, const tr_settings *wanted, tr_error *err
     tr_secrets secrets;
     TR_TRY(tr_settings_check_live(&host->settings, wanted, error));
     TR_TRY(tr_secrets_load(wanted, TR_ABSENT_FAILS, &secrets, error));
-    bool info_changes = changes_server_info(&host->settings, wanted);
+    TR_TRY(tr_web_check(wanted, error));
+    bool info_changes = host->web || changes_server_info(&host->settings, wanted);
     memcpy(&host->settings, wanted, sizeof *wanted);
     host->secrets = secrets;
     tr_log_configure(host->log, wanted->log.level, wanted->log.format);
     tr_sessions_apply_settings(host->sessions);
+    if (host->web) tr_web_apply_settings(host->web);
     if (info_changes) update_server_info(host);
     return TR_OK;
 }
@@ -168,6 +209,7 @@ void tr_host_destroy(tr_host *host) {
     while (host->worlds.count > 0) tr_host_close_world(host, host->worlds.items[host->worlds.count - 1]);
     tr_thread_pool_destroy(host->pool);
     tr_sessions_destroy(host->sessions);
+    tr_web_close(host->web);
     tr_game_unload(&host->loaded);
     tr_vector_free(&host->worlds);
     tr_vector_free(&host->waiting);

@@ -226,18 +226,36 @@ static void prefetch_senders(const tr_sessions *self, const tr_datagram *datagra
     }
 }
 
+static tr_path on_this_transport(const tr_sessions *self, tr_path path) {
+    path.transport = self->receiving;
+    return path;
+}
+
 static void handle_batch(void *user, tr_datagram *datagrams, uint32_t count) {
     assert(count <= TR_DATAGRAM_BATCH);
     uint64_t unix_s = tr_unix_s();
-    for (uint32_t i = 0; i < count; i++) datagrams[i].path.transport = ((tr_sessions *)user)->receiving;
+    for (uint32_t i = 0; i < count; i++) datagrams[i].path = on_this_transport(user, datagrams[i].path);
     prefetch_senders(user, datagrams, count);
     for (uint32_t i = 0; i < count; i++) handle_datagram(user, &datagrams[i], unix_s);
+}
+
+static bool has_session(void *user, const tr_path *given) {
+    const tr_sessions *self = user;
+    tr_path path = on_this_transport(self, *given);
+    return tr_netcode_server_slot_at(self->netcode, &path) != TR_NONE;
+}
+
+static void on_path_closed(void *user, const tr_path *given) {
+    const tr_sessions *self = user;
+    tr_path path = on_this_transport(self, *given);
+    tr_netcode_server_path_closed(self->netcode, uv_hrtime(), &path);
 }
 
 void tr_sessions_receive(tr_sessions *self) {
     for (self->receiving = 0; self->receiving < self->transport_count; self->receiving++) {
         tr_transport *transport = self->transports[self->receiving];
-        transport->receive(transport, self->all.count, (tr_datagram_handler){handle_batch, self});
+        transport->receive(transport, self->all.count,
+                           (tr_datagram_handler){handle_batch, has_session, on_path_closed, self});
     }
     flush(self, 0);
 }

@@ -70,6 +70,7 @@ static void add_sessions(tr_host_stats *stats, const tr_session_list *sessions) 
 tr_host_stats tr_host_gather_stats(const tr_host *host) {
     tr_host_stats stats = {.counters = host->counters,
                            .net = tr_sessions_get_stats(host->sessions),
+                           .web = tr_web_get_stats(host->web),
                            .backlog = tr_udp_get_backlog(tr_sessions_udp(host->sessions)),
                            .log_lines_dropped = tr_log_dropped(host->log)};
     for (uint32_t i = 0; i < host->worlds.count; i++) add_world(&stats, host->worlds.items[i]->world);

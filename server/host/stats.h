@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/host/sessions.h"
+#include "server/host/web/web.h"
 
 typedef enum tr_phase {
     TR_PHASE_RECEIVE, /* read, open and parse datagrams, also between ticks */
@@ -48,6 +49,7 @@ typedef struct tr_counters {
 typedef struct tr_host_stats {
     tr_counters counters;
     tr_sessions_stats net;
+    tr_web_stats web;
     tr_udp_backlog backlog;
     uint64_t actors, log_lines_dropped;
     uint64_t rtt_mean_ns, rtt_max_ns;

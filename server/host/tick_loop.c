@@ -102,6 +102,7 @@ static void run_tick(tr_tick_loop *loop) {
     tr_host_run_transfers(host);
     end_phase(loop, TR_PHASE_LOGIN);
     tr_host_record_epoch(host);
+    tr_host_rotate_certificate(host);
     tr_services_after_tick(host);
     if (host->huge_pages_end) host->huge_pages_end = tr_huge_pages_extend(host->huge_pages_end);
     end_phase(loop, TR_PHASE_SERVICES);

@@ -8,20 +8,24 @@
 #include "proto/link/link.h"
 #include "proto/netcode/netcode.h"
 
-enum { TR_TRANSPORTS_MAX = 4 };
+enum { TR_TRANSPORTS_MAX = 4, TR_RECEIVED_MAX = 1472 /* the most that UDP carries over Ethernet */ };
 
 typedef struct tr_datagram {
     tr_path path;
     uint64_t arrived_ns; /* on the clock of uv_hrtime */
-    uint32_t size;       /* one more than TR_DATAGRAM_MAX for any that was too large */
-    uint8_t bytes[TR_DATAGRAM_MAX + 1];
+    uint32_t size;       /* one more than TR_RECEIVED_MAX for any that was too large */
+    uint8_t bytes[TR_RECEIVED_MAX + 1];
 } tr_datagram;
 
 enum { TR_DATAGRAM_BATCH = 32 };
 
-/* Takes up to TR_DATAGRAM_BATCH at a time, and may send. */
+/* These may send. They are called only from within `receive`. */
 typedef struct tr_datagram_handler {
+    /* Takes up to TR_DATAGRAM_BATCH at a time. */
     void (*handle)(void *user, tr_datagram *datagrams, uint32_t count);
+    /* For a transport that has connections: whether that one carries a session, and that it has gone. */
+    bool (*has_session)(void *user, const tr_path *path);
+    void (*closed)(void *user, const tr_path *path);
     void *user;
 } tr_datagram_handler;
 

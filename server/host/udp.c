@@ -84,14 +84,26 @@ static uint64_t ns_of(struct timespec time) {
     return (uint64_t)time.tv_sec * TR_NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+uint64_t tr_date_ns(void) {
+    struct timespec date;
+    clock_gettime(CLOCK_REALTIME, &date);
+    return ns_of(date);
+}
+
 /* The kernel stamps arrivals with the date, which can jump, so an age that is not plausible is ignored. */
-static void read_control(struct msghdr *message, uint64_t date_ns, tr_datagram *datagram) {
+uint64_t tr_message_age_ns(struct msghdr *message, uint64_t date_ns) {
+    for (struct cmsghdr *item = CMSG_FIRSTHDR(message); item; item = CMSG_NXTHDR(message, item)) {
+        if (item->cmsg_level != SOL_SOCKET || item->cmsg_type != SCM_TIMESTAMPNS) continue;
+        uint64_t age_ns = tr_elapsed(ns_of(*(const struct timespec *)CMSG_DATA(item)), date_ns);
+        return age_ns < TR_NS_PER_S / 2 ? age_ns : 0;
+    }
+    return 0;
+}
+
+static void read_local_address(struct msghdr *message, tr_datagram *datagram) {
     for (struct cmsghdr *item = CMSG_FIRSTHDR(message); item; item = CMSG_NXTHDR(message, item)) {
         const void *data = CMSG_DATA(item);
-        if (item->cmsg_level == SOL_SOCKET && item->cmsg_type == SCM_TIMESTAMPNS) {
-            uint64_t age_ns = tr_elapsed(ns_of(*(const struct timespec *)data), date_ns);
-            if (age_ns < TR_NS_PER_S / 2) datagram->arrived_ns -= age_ns;
-        } else if (item->cmsg_level == IPPROTO_IP && item->cmsg_type == IP_PKTINFO) {
+        if (item->cmsg_level == IPPROTO_IP && item->cmsg_type == IP_PKTINFO) {
             datagram->path.local.family = TR_ADDRESS_IPV4;
             memcpy(datagram->path.local.ip, &((const struct in_pktinfo *)data)->ipi_spec_dst, sizeof(struct in_addr));
         } else if (item->cmsg_level == IPPROTO_IPV6 && item->cmsg_type == IPV6_PKTINFO) {
@@ -116,14 +128,12 @@ uint32_t tr_udp_receive(tr_udp *udp, tr_datagram datagrams[TR_DATAGRAM_BATCH]) {
     int count = recvmmsg(udp->descriptor, messages, TR_DATAGRAM_BATCH, 0, NULL);
     if (count <= 0) return 0;
 
-    struct timespec date;
-    clock_gettime(CLOCK_REALTIME, &date);
-    uint64_t now_ns = uv_hrtime();
+    uint64_t date_ns = tr_date_ns(), now_ns = uv_hrtime();
     for (int i = 0; i < count; i++) {
         datagrams[i].path = (tr_path){.remote = tr_address_from_socket((struct sockaddr *)&envelopes[i].remote)};
-        datagrams[i].arrived_ns = now_ns;
+        datagrams[i].arrived_ns = now_ns - tr_message_age_ns(&messages[i].msg_hdr, date_ns);
         datagrams[i].size = messages[i].msg_len;
-        read_control(&messages[i].msg_hdr, ns_of(date), &datagrams[i]);
+        read_local_address(&messages[i].msg_hdr, &datagrams[i]);
     }
     return (uint32_t)count;
 }

@@ -27,6 +27,11 @@ typedef struct tr_udp_backlog {
 
 tr_udp_backlog tr_udp_get_backlog(const tr_udp *udp);
 
+/* How long before `date_ns`, which is from tr_date_ns, a message arrived on a socket with SO_TIMESTAMPNS; 0 if unknown.
+ */
+uint64_t tr_message_age_ns(struct msghdr *message, uint64_t date_ns);
+uint64_t tr_date_ns(void);
+
 /* Never waits. Fewer than TR_DATAGRAM_BATCH means that no more are there. */
 uint32_t tr_udp_receive(tr_udp *udp, tr_datagram datagrams[TR_DATAGRAM_BATCH]);
 

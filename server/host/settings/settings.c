@@ -10,6 +10,8 @@
 static const char *const LOG_LEVELS[] = {"debug", "info", "warning", "error", NULL};
 static const char *const LOG_FORMATS[] = {"text", "json", NULL};
 
+static const char *const WEBTRANSPORT_MODES[] = {"self_signed", "certificate", "off", NULL};
+
 const tr_setting tr_setting_table[] = {
     {AT(server.game), .flag = "game", .kind = TR_SETTING_MODULE, .fallback = "arena",
      .help = "The game module: a file, or the name of a game that comes with Troupe."},
@@ -71,6 +73,27 @@ const tr_setting tr_setting_table[] = {
      .help = "Bytes asked of the kernel for each direction. net.core.rmem_max and wmem_max cap it."},
     {AT(net.gso), .kind = TR_SETTING_SWITCH, .fallback = "true",
      .help = "Hand the kernel several datagrams for one client as one (UDP GSO), where it can take them."},
+
+    {AT(web.listen), .flag = "web", .kind = TR_SETTING_ADDRESS_OR_OFF, .fallback = "off",
+     .help = "The address for browsers: WebSocket on its TCP port, WebTransport on its UDP port. Port 0 picks one."},
+    {AT(web.certificate), .kind = TR_SETTING_PATH, .fallback = "", .live = true,
+     .help = "A PEM certificate chain, which makes WebSocket use TLS. SIGHUP reads it again."},
+    {AT(web.key), .kind = TR_SETTING_PATH, .fallback = "", .live = true,
+     .help = "Its PEM key, if that is in a file of its own."},
+    {AT(web.webtransport), CHOICE(WEBTRANSPORT_MODES), .fallback = "self_signed",
+     .help = "What WebTransport presents: the daemon's own certificate, whose hash is in tickets, or web.certificate."},
+    {AT(web.websocket_url), .kind = TR_SETTING_TEXT, .fallback = "", .live = true,
+     .help = "What tickets name, if players dial a proxy. {address} and {port} stand for the daemon's public ones."},
+    {AT(web.webtransport_url), .kind = TR_SETTING_TEXT, .fallback = "", .live = true,
+     .help = "The same for WebTransport."},
+    {AT(web.origins), .kind = TR_SETTING_TEXT, .fallback = "", .live = true,
+     .help = "The only origins whose pages may connect, between commas. Without any, all may."},
+    {AT(web.proxies), .kind = TR_SETTING_TEXT, .fallback = "", .live = true,
+     .help = "Addresses or ranges of proxies whose X-Forwarded-For is believed, between commas."},
+    {AT(web.handshake_timeout), NUMBER(1, 3600), .fallback = "10", .live = true,
+     .help = "Seconds that a web connection has to show a valid token."},
+    {AT(web.handshakes_max), NUMBER(2, 1000000), .fallback = "2048", .live = true,
+     .help = "Connections of each web transport that have yet to. One IP address gets half."},
 
     {AT(admin.listen), .flag = "admin", .kind = TR_SETTING_ADDRESS_OR_OFF, .fallback = "127.0.0.1:7780",
      .help = "The HTTP address of the admin API, metrics and inspector. Port 0 picks a free port."},

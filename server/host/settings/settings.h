@@ -19,6 +19,9 @@ typedef struct tr_game_settings {
     } items[TR_GAME_SETTINGS_MAX];
 } tr_game_settings;
 
+/* The choices of web.webtransport. */
+enum { TR_WEBTRANSPORT_SELF_SIGNED, TR_WEBTRANSPORT_CERTIFICATE, TR_WEBTRANSPORT_OFF };
+
 /* It holds no pointers, so it can be copied. Unset texts are empty, and unset addresses have no family. */
 typedef struct tr_settings {
     struct {
@@ -36,6 +39,11 @@ typedef struct tr_settings {
         uint32_t handshake_rate, packet_rate, call_rate, call_queue, socket_buffer;
         bool gso;
     } net;
+    struct {
+        tr_address listen;
+        tr_setting_text certificate, key, websocket_url, webtransport_url, origins, proxies;
+        uint32_t webtransport, handshake_timeout, handshakes_max;
+    } web;
     struct {
         tr_address listen;
         tr_setting_text token_file;

@@ -112,7 +112,8 @@ tr_status tr_route_mint(tr_exchange *exchange) {
 
     char text[TR_TOKEN_TEXT_SIZE];
     tr_token_to_base64(token, text);
-    return tr_exchange_answer_created(exchange, json_pack("{s:s, s:o, s:o}", "token", text, "client",
-                                                          tr_json_client_id(options.client_id), "expires",
-                                                          tr_json_count(tr_unix_s() + options.life_s)));
+    json_t *ticket = json_pack("{s:s, s:o, s:o}", "token", text, "client", tr_json_client_id(options.client_id),
+                               "expires", tr_json_count(tr_unix_s() + options.life_s));
+    tr_web_describe_ticket(tr_host_web(exchange->host), ticket);
+    return tr_exchange_answer_created(exchange, ticket);
 }

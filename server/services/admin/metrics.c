@@ -103,10 +103,27 @@ static void expose_clients(tr_prometheus *out, const tr_admin *admin, const tr_h
     tr_expose_histogram(out, "troupe_round_trip_seconds", durations, "Each client's round trip, once a second.");
 }
 
+static void expose_transports(tr_prometheus *out, const tr_host *host, const tr_web_stats *web) {
+    static const char *const names[] = {"udp", "websocket", "webtransport"};
+    const tr_session_list *sessions = tr_host_sessions(host);
+    tr_expose_family(out, "troupe_transport_clients", "Clients connected, by transport.");
+    for (size_t kind = 0; kind < TR_COUNT(names); kind++) {
+        uint32_t count = 0;
+        for (uint32_t i = 0; i < sessions->count; i++)
+            count += strcmp(tr_sessions_transport(tr_host_net(host), sessions->items[i])->name, names[kind]) == 0;
+        tr_expose_sample(out, count, "transport=\"%s\"", names[kind]);
+    }
+    tr_expose(out, "troupe_web_handshakes", web->waiting, "Web connections that have no session.");
+    tr_expose_family(out, "troupe_web_refusals_total", "Web connections closed before they had a session.");
+    for (int refusal = 0; refusal < TR_WEB_REFUSAL_COUNT; refusal++) {
+        tr_expose_sample(out, web->refusals[refusal], "reason=\"%s\"", tr_web_refusal_name(refusal));
+    }
+}
+
 static void expose_packets(tr_prometheus *out, const tr_host_stats *stats) {
     const tr_link_totals *links = &stats->counters.links;
-    tr_expose(out, "troupe_sent_bytes_total", stats->net.sent.bytes, "UDP payload sent.");
-    tr_expose(out, "troupe_received_bytes_total", stats->net.bytes_received, "UDP payload received.");
+    tr_expose(out, "troupe_sent_bytes_total", stats->net.sent.bytes, "Bytes of datagrams sent, over any transport.");
+    tr_expose(out, "troupe_received_bytes_total", stats->net.bytes_received, "Bytes of datagrams received.");
     tr_expose(out, "troupe_sent_packets_total", stats->net.sent.datagrams, "Datagrams sent.");
     tr_expose(out, "troupe_received_packets_total", stats->net.datagrams_received, "Datagrams received.");
     tr_expose(out, "troupe_delivered_packets_total", links->packets_delivered, "Packets that clients acknowledged.");
@@ -176,6 +193,7 @@ tr_status tr_route_metrics(tr_exchange *exchange) {
     expose_world_totals(&out, exchange->host);
     if (exchange->request->is_authorized) expose_each_world(&out, exchange->host);
     expose_clients(&out, exchange->admin, &stats);
+    expose_transports(&out, exchange->host, &stats.web);
     expose_packets(&out, &stats);
     expose_replication(&out, &stats);
     expose_traffic(&out, exchange->host);

@@ -31,6 +31,7 @@ static tr_status start(tr_host *host, void **state, tr_error *error) {
 static void take_address(agones *self) {
     self->has_address = true;
     tr_host_set_public_address(self->host, &self->server.address);
+    tr_host_set_public_web_port(self->host, self->server.web_port);
     tr_log_say(tr_host_log(self->host), TR_LOG_INFO, "Agones: tokens name %s",
                tr_address_format(&self->server.address).text);
 }

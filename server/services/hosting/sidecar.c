@@ -90,6 +90,12 @@ static json_int_t public_port(const json_t *ports) {
     return json_integer_value(json_object_get(chosen, "port"));
 }
 
+/* Agones makes two ports of one whose protocol is TCPUDP, with the same number. */
+static uint16_t web_port(const json_t *ports) {
+    const json_t *chosen = item_with(ports, "name", "web-tcp");
+    return (uint16_t)json_integer_value(json_object_get(chosen ? chosen : item_with(ports, "name", "web"), "port"));
+}
+
 /* Tokens hold numeric addresses, and status.address may be a name. */
 static tr_address public_address(const json_t *status) {
     const json_t *addresses = json_object_get(status, "addresses");
@@ -120,6 +126,7 @@ static tr_game_server game_server_from(const json_t *object) {
     const json_t *health = json_object_get(json_object_get(object, "spec"), "health");
     const json_t *annotations = json_object_get(json_object_get(object, "object_meta"), "annotations");
     tr_game_server server = {.state = state_named(tr_json_text_at(status, "state")), .address = public_address(status)};
+    server.web_port = web_port(json_object_get(status, "ports"));
     server.health_period_s = (uint32_t)json_integer_value(json_object_get(health, "period_seconds"));
     snprintf(server.allocated_at, sizeof server.allocated_at, "%s",
              tr_json_text_at(annotations, "agones.dev/last-allocated"));

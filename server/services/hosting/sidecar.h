@@ -15,6 +15,7 @@ typedef enum tr_game_server_state {
 /* What matters here of the GameServer object. */
 typedef struct tr_game_server {
     tr_game_server_state state;
+    uint16_t web_port;        /* 0 if it has none */
     tr_address address;       /* that players dial; no family until there is a numeric one, and a port */
     char allocated_at[64];    /* changes with each allocation */
     uint32_t health_period_s; /* 0 if it is not given */
