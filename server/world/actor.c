@@ -30,9 +30,10 @@ static void place(tr_actor *actor, const tr_spawn_options *options) {
 }
 
 void *tr_world_spawn(tr_world *world, const tr_class *cls, const tr_spawn_options *given) {
+    if (TR_GUARD_WORLD(TR_CHANGES, world) != TR_OK) return NULL;
     tr_error error;
     if (tr_class_check_spawnable(cls, &error) != TR_OK) {
-        tr_world_log_limited(world, "cannot spawn: %s", error.message);
+        tr_guard_refuse(__func__, world, error.status, "cannot spawn: %s", error.message);
         return NULL;
     }
     tr_spawn_options options = {0};
@@ -41,6 +42,10 @@ void *tr_world_spawn(tr_world *world, const tr_class *cls, const tr_spawn_option
         return NULL;
     }
 
+    if (TR_GUARD_OPTIONAL(TR_READS, tr_actor, options.owner) != TR_OK ||
+        TR_GUARD_OPTIONAL(TR_READS, tr_actor, options.instigator) != TR_OK)
+        return NULL;
+
     tr_actor *actor = tr_actor_create(world, cls, 0, options.name ? tr_name_intern(options.name) : (tr_name){0});
     place(actor, &options);
     if (!options.deferred) tr_actor_finish_spawning(actor);
@@ -48,15 +53,17 @@ void *tr_world_spawn(tr_world *world, const tr_class *cls, const tr_spawn_option
 }
 
 const tr_actor *tr_world_spawn_at(tr_world *world, const tr_class *cls, tr_vec3 location) {
+    if (TR_GUARD_WORLD(TR_CHANGES, world) != TR_OK) return NULL;
     return TR_SPAWN_CLASS(cls, world, .location = location);
 }
 
-void tr_actor_finish_spawning(const void *self) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_finish_spawning(const void *self) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
     tr_actor *actor = (tr_actor *)self;
-    if (actor->engine.stage != TR_STAGE_DEFERRED) return;
+    if (actor->engine.stage != TR_STAGE_DEFERRED) return TR_OK;
     tr_actor_initialize(actor);
     if (tr_world_of(actor)->phase == TR_PHASE_PLAYING) tr_actor_begin_play(actor);
+    return TR_OK;
 }
 
 static void register_components(tr_actor *actor) {
@@ -121,7 +128,7 @@ static void release_children(tr_actor *actor) {
             tr_hierarchy_set_parent(child, NULL, TR_HIERARCHY_ATTACHMENT);
     }
     while ((child = tr_hierarchy_next_child(actor, NULL, TR_HIERARCHY_OWNER))) {
-        tr_actor_set_owner(child, NULL);
+        if (tr_is_alive(child)) tr_actor_set_owner(child, NULL);
         if (tr_hierarchy_parent(child, TR_HIERARCHY_OWNER) == actor)
             tr_hierarchy_set_parent(child, NULL, TR_HIERARCHY_OWNER);
     }
@@ -153,29 +160,33 @@ bool tr_actor_is_essential(const tr_actor *actor) {
     return actor == (const tr_actor *)world->mode || actor == (const tr_actor *)world->state;
 }
 
-void tr_actor_destroy(const void *self) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_destroy(const void *self) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_actor, self));
     if (tr_actor_is_essential(self)) {
-        tr_world_log_limited(tr_world_of(self), "%s lasts as long as its world", tr_label_of(self).text);
-        return;
+        return tr_guard_refuse(__func__, tr_world_of(self), TR_ERR_DENIED, "%s lasts as long as its world",
+                               tr_label_of(self).text);
     }
     tr_actor_end((tr_actor *)self, TR_END_DESTROYED);
+    return TR_OK;
 }
 
 bool tr_actor_has_begun_play(const void *self) {
+    if (TR_GUARD_ANY(TR_READS, self) != TR_OK) return false;
     return tr_has_flag(self, TR_FLAG_BEGUN);
 }
 
-void tr_actor_set_life_span(const void *self, float seconds) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_set_life_span(const void *self, float seconds) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
     if (seconds > 0) {
         tr_timer_set(self, TR_FUNCTION(tr_actor_LifeSpanExpired), seconds);
     } else {
         tr_timer_clear(self, TR_FUNCTION(tr_actor_LifeSpanExpired));
     }
+    return TR_OK;
 }
 
 float tr_actor_life_span_s(const void *self) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return 0;
     return tr_timer_remaining_s(self, TR_FUNCTION(tr_actor_LifeSpanExpired));
 }
 
@@ -197,6 +208,7 @@ void tr_actor_GetViewPoint_Implementation(const tr_actor *self, tr_vec3 *locatio
 }
 
 tr_actor_signals *tr_actor_get_signals(const void *self) {
+    if (TR_GUARD(TR_ENDS, tr_actor, self) != TR_OK) return NULL;
     tr_cold_data *cold = tr_cold_data_of(self);
     if (!cold->signals) cold->signals = tr_alloc(1, sizeof *cold->signals);
     return cold->signals;
@@ -214,8 +226,10 @@ static const tr_controller *credited_controller(const tr_actor *causer) {
 }
 
 float tr_actor_apply_damage(const void *self, float amount, const void *cause) {
+    if (TR_GUARD(TR_CHANGES, tr_actor, self) != TR_OK) return 0;
+    if (cause && TR_GUARD_ANY(TR_READS, cause) != TR_OK) return 0;
     const tr_actor *target = self, *causer = tr_is_valid(cause) ? tr_owning_actor(cause) : NULL;
-    if (!TR_IS_LIVE(tr_actor, target) || !target->can_be_damaged) return 0;
+    if (!target->can_be_damaged) return 0;
     const tr_controller *instigator = credited_controller(causer);
     tr_pawn *pawn = TR_EDIT(tr_pawn, target);
     if (pawn && instigator) pawn->last_hit_by = tr_ref_to(instigator);
@@ -243,18 +257,23 @@ static uint32_t find_layer(const tr_actor *actor, const char *layer) {
 }
 
 bool tr_actor_is_in_layer(const void *self, const char *layer) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK || TR_GUARD_GIVEN(layer) != TR_OK) return false;
     return find_layer(self, layer) != TR_NONE;
 }
 
-void tr_actor_add_layer(const void *self, const char *layer) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
-    if (tr_actor_is_in_layer(self, layer)) return;
+tr_status tr_actor_add_layer(const void *self, const char *layer) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
+    TR_TRY(TR_GUARD_GIVEN(layer));
+    if (tr_actor_is_in_layer(self, layer)) return TR_OK;
     tr_actor *actor = tr_object_edit(self);
     *(tr_name *)tr_array_add(tr_actor_layers_type(), &actor->layers) = tr_name_intern(layer);
+    return TR_OK;
 }
 
-void tr_actor_remove_layer(const void *self, const char *layer) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_remove_layer(const void *self, const char *layer) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_actor, self));
+    TR_TRY(TR_GUARD_GIVEN(layer));
     uint32_t index = find_layer(self, layer);
     if (index != TR_NONE) tr_array_remove(tr_actor_layers_type(), &((tr_actor *)tr_object_edit(self))->layers, index);
+    return TR_OK;
 }

@@ -48,16 +48,19 @@ static tr_transform lift_from_socket(const tr_actor *actor, tr_name socket_name,
 }
 
 tr_transform tr_actor_world_transform(const void *self) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return tr_transform_at((tr_vec3){0});
     const tr_actor *actor = self;
     return lift_from_socket(tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT), actor->attach_socket,
                             own_transform(actor));
 }
 
 tr_vec3 tr_actor_world_location(const void *self) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return (tr_vec3){0};
     return tr_actor_world_transform(self).location;
 }
 
 tr_transform tr_scene_component_world_transform(const void *self) {
+    if (TR_GUARD(TR_READS, tr_scene_component, self) != TR_OK) return tr_transform_at((tr_vec3){0});
     return lift_from_socket(tr_owning_actor(self), (tr_name){0}, transform_in_actor(self));
 }
 
@@ -104,20 +107,22 @@ static tr_transform offset_for(const tr_actor *actor, tr_transform placed) {
     return tr_transform_relative(&frame, &placed);
 }
 
-void tr_actor_set_world_location(const void *self, tr_vec3 location) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_set_world_location(const void *self, tr_vec3 location) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
     tr_actor *actor = tr_object_edit(self);
     tr_actor_apply_writes(actor);
     actor->location = offset_for(actor, tr_transform_at(location)).location;
     tr_actor_propagate_transform(actor);
+    return TR_OK;
 }
 
-void tr_actor_set_world_rotation(const void *self, tr_rotation rotation) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_set_world_rotation(const void *self, tr_rotation rotation) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
     tr_actor *actor = tr_object_edit(self);
     tr_actor_apply_writes(actor);
     actor->rotation = offset_for(actor, (tr_transform){.rotation = rotation, .scale = IDENTITY.scale}).rotation;
     tr_actor_propagate_transform(actor);
+    return TR_OK;
 }
 
 static tr_transform apply_rules(tr_attach_rules rules, tr_transform relative, tr_transform kept_in_world) {
@@ -141,7 +146,8 @@ static void hang(tr_actor *actor, const tr_actor *parent, tr_name socket, tr_att
 }
 
 tr_status tr_actor_attach(const void *self, const void *parent, const char *socket, tr_attach_rules rules) {
-    if (!TR_IS_LIVE(tr_actor, self) || !TR_IS_LIVE(tr_actor, parent)) return TR_ERR_NOT_FOUND;
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, parent));
     tr_name socket_name = socket ? tr_name_find(socket) : (tr_name){0};
     if (socket && *socket && !find_socket(parent, socket_name)) return TR_ERR_NOT_FOUND;
     if (tr_hierarchy_would_loop(self, parent, TR_HIERARCHY_ATTACHMENT)) return TR_ERR_INVALID;
@@ -149,10 +155,11 @@ tr_status tr_actor_attach(const void *self, const void *parent, const char *sock
     return TR_OK;
 }
 
-void tr_actor_detach(const void *self, tr_attach_rules rules) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_detach(const void *self, tr_attach_rules rules) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_actor, self));
     tr_actor_apply_writes((tr_actor *)self);
     if (tr_hierarchy_parent(self, TR_HIERARCHY_ATTACHMENT)) hang(tr_object_edit(self), NULL, (tr_name){0}, rules);
+    return TR_OK;
 }
 
 static bool can_hang_on(const tr_scene_component *component, const tr_scene_component *parent) {
@@ -165,8 +172,8 @@ static bool can_hang_on(const tr_scene_component *component, const tr_scene_comp
 }
 
 tr_status tr_scene_component_attach(const void *self, const void *parent, tr_attach_rules rules) {
-    if (!TR_IS_LIVE(tr_scene_component, self)) return TR_ERR_NOT_FOUND;
-    if (parent && !tr_is_valid(TR_AS(tr_scene_component, parent))) return TR_ERR_INVALID;
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_scene_component, self));
+    TR_TRY(TR_GUARD_OPTIONAL(TR_CHANGES, tr_scene_component, parent));
     if (!can_hang_on(self, parent)) return TR_ERR_INVALID;
 
     tr_scene_component *component = tr_object_edit(self);

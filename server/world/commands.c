@@ -26,6 +26,7 @@ static void prefetch_connections(const tr_world *world, uint32_t index) {
 /* Gives the result of the last. */
 static tr_status run_list(tr_world *world) {
     tr_status status = TR_OK;
+    tr_guard_enter(world);
     tr_world_apply_writes(world);
     for (uint32_t i = 0; i < world->commands.count; i++) {
         prefetch_connections(world, i);

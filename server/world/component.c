@@ -21,38 +21,41 @@ tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_id id
 }
 
 void *tr_actor_add_component_deferred(const void *self, const tr_class *cls, const char *name) {
-    if (!TR_IS_LIVE(tr_actor, self)) return NULL;
+    if (TR_GUARD(TR_CHANGES, tr_actor, self) != TR_OK) return NULL;
     if (!cls || !tr_class_is(cls, TR_CLASS(tr_component)) || tr_meta_find(&cls->meta, "Abstract")) {
-        tr_world_log_limited(tr_world_of(self), "%s cannot be a component of %s", cls ? cls->name : "NULL",
-                             tr_label_of(self).text);
+        tr_guard_refuse("tr_actor_add_component", tr_world_of(self), TR_ERR_TYPE, "%s cannot be a component of %s",
+                        cls ? cls->name : "NULL", tr_label_of(self).text);
         return NULL;
     }
     return tr_component_create((tr_actor *)self, cls, 0, name ? tr_name_intern(name) : (tr_name){0});
 }
 
 void *tr_actor_add_component(const void *self, const tr_class *cls, const char *name) {
+    if (TR_GUARD(TR_CHANGES, tr_actor, self) != TR_OK) return NULL;
     tr_component *component = tr_actor_add_component_deferred(self, cls, name);
     if (component) tr_component_register(component);
     return component;
 }
 
-void tr_component_register(const void *self) {
-    if (!TR_IS_LIVE(tr_component, self)) return;
+tr_status tr_component_register(const void *self) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_component, self));
     tr_component *component = (tr_component *)self;
-    if (component->engine.stage > TR_STAGE_CONSTRUCTING) return;
+    if (component->engine.stage > TR_STAGE_CONSTRUCTING) return TR_OK;
     const tr_actor *actor = tr_owning_actor(component);
-    if (!tr_is_alive(actor)) return;
+    if (!tr_is_alive(actor)) return TR_OK;
 
     /* Until its actor is registered it waits, at the stage that the actor then looks for. */
     component->engine.stage = actor->engine.stage < TR_STAGE_REGISTERED ? TR_STAGE_CONSTRUCTING : TR_STAGE_REGISTERED;
-    if (component->engine.stage != TR_STAGE_REGISTERED) return;
+    if (component->engine.stage != TR_STAGE_REGISTERED) return TR_OK;
 
     component->engine.flags |= TR_FLAG_REGISTERED;
     tr_net_add(component);
     const tr_pawn *pawn = TR_AS(tr_pawn, actor);
-    if (pawn) tr_tick_add_prerequisite(component, TR_GET(tr_controller, pawn, pawn->controller));
+    const tr_controller *controller = pawn ? TR_GET(tr_controller, pawn, pawn->controller) : NULL;
+    if (tr_is_valid(controller)) tr_tick_add_prerequisite(component, controller);
     tr_component_OnRegister(component);
     if (actor->engine.stage == TR_STAGE_PLAYING) tr_component_begin_play(component);
+    return TR_OK;
 }
 
 void tr_component_begin_play(tr_component *component) {
@@ -88,21 +91,25 @@ void tr_component_remove(tr_component *component) {
     tr_world_remove_object(component);
 }
 
-void tr_component_destroy(const void *self) {
+tr_status tr_component_destroy(const void *self) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_component, self));
     tr_component *component = (tr_component *)self;
-    if (!TR_IS_LIVE(tr_component, component)) return;
+    if (!tr_is_alive(component)) return TR_OK;
     tr_component_end_play(component, TR_END_DESTROYED);
     if (tr_has_flag(component, TR_FLAG_SCENE) && !tr_object_is_pending_kill(component)) {
         tr_scene_component_release((tr_scene_component *)component);
     }
     tr_component_remove(component);
+    return TR_OK;
 }
 
 const tr_actor *tr_component_actor(const void *self) {
+    if (TR_GUARD(TR_READS, tr_component, self) != TR_OK) return NULL;
     return tr_owning_actor(self);
 }
 
 const void *tr_actor_find_component(const void *self, const tr_class *cls) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK || TR_GUARD_GIVEN(cls) != TR_OK) return NULL;
     TR_EACH_COMPONENT(component, self) {
         if (tr_class_is(component->base.cls, cls)) return component;
     }
@@ -110,6 +117,7 @@ const void *tr_actor_find_component(const void *self, const tr_class *cls) {
 }
 
 const tr_component *tr_actor_find_component_named(const void *self, const char *name) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK || TR_GUARD_GIVEN(name) != TR_OK) return NULL;
     tr_name known = tr_name_find(name);
     TR_EACH_COMPONENT(component, self) {
         if (known.id && component->component_name.id == known.id) return component;
@@ -118,6 +126,7 @@ const tr_component *tr_actor_find_component_named(const void *self, const char *
 }
 
 const tr_component *tr_actor_component_at(const void *self, uint32_t index) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return NULL;
     TR_EACH_COMPONENT(component, self) {
         if (index-- == 0) return component;
     }

@@ -31,7 +31,8 @@ void tr_controller_initialize(tr_controller *controller) {
 
 void tr_controller_let_go(tr_controller *controller) {
     tr_controller_unpossess(controller);
-    tr_actor_destroy(TR_GET(tr_player_state, controller, controller->player_state));
+    const tr_player_state *state = TR_GET(tr_player_state, controller, controller->player_state);
+    if (state) tr_actor_destroy(state);
 }
 
 void tr_player_state_Reset_Implementation(tr_player_state *self) {
@@ -41,7 +42,9 @@ void tr_player_state_Reset_Implementation(tr_player_state *self) {
 static void tick_after(const tr_pawn *pawn, const tr_controller *controller, bool wanted) {
     if (wanted) {
         tr_tick_add_prerequisite(pawn, controller);
-        TR_EACH_COMPONENT(component, &pawn->base) tr_tick_add_prerequisite(component, controller);
+        TR_EACH_COMPONENT(component, &pawn->base) {
+            if (tr_is_alive(component)) tr_tick_add_prerequisite(component, controller);
+        }
     } else {
         tr_tick_remove_prerequisite(pawn, controller);
         TR_EACH_COMPONENT(component, &pawn->base) tr_tick_remove_prerequisite(component, controller);
@@ -73,19 +76,22 @@ static void unlink_pawn(tr_controller *controller, tr_pawn *pawn) {
     if (tr_ref_equal(pawn->base.owner, tr_ref_to(controller))) tr_actor_set_owner(pawn, NULL);
 }
 
-void tr_controller_unpossess(const void *self) {
-    if (!TR_AS(tr_controller, self) || !pawn_of(self)) return;
+tr_status tr_controller_unpossess(const void *self) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_controller, self));
+    if (!pawn_of(self)) return TR_OK;
     const tr_player_controller *player = TR_AS(tr_player_controller, self);
     if (player && player->player) tr_input_release(&pawn_of(self)->base, player->player);
-    if (!pawn_of(self)) return;
+    if (!pawn_of(self)) return TR_OK;
     tr_controller *controller = tr_object_edit(self);
     tr_pawn *pawn = tr_object_edit(pawn_of(self));
     unlink_pawn(controller, pawn);
     tr_pawn_UnPossessed(pawn, controller);
     if (!tr_object_is_pending_kill(controller)) tr_controller_OnUnPossess(controller, pawn);
-    if (tr_has_flag(controller, TR_FLAG_ENDS_WITH_PAWN) && !tr_is_alive(pawn) && !pawn_of(controller)) {
+    if (tr_has_flag(controller, TR_FLAG_ENDS_WITH_PAWN) && !tr_is_alive(pawn) && tr_is_alive(controller) &&
+        !pawn_of(controller)) {
         tr_actor_destroy(controller);
     }
+    return TR_OK;
 }
 
 /* Each callback may undo the possession, and then the rest are not raised. */
@@ -106,19 +112,22 @@ static void note_own_pawn(const tr_controller *controller, const tr_pawn *pawn) 
     if (!own || tr_class_of(own) == tr_class_of(pawn)) player->own_pawn = tr_ref_to(pawn);
 }
 
-void tr_controller_possess(const void *self, const void *target) {
+tr_status tr_controller_possess(const void *self, const void *target) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_controller, self));
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_pawn, target));
     const tr_pawn *pawn = target;
-    if (!TR_IS_LIVE(tr_controller, self) || !TR_IS_LIVE(tr_pawn, pawn) || pawn_of(self) == pawn) return;
+    if (pawn_of(self) == pawn) return TR_OK;
     /* Or a game that answers each lost pawn with a new one could keep its level from ever ending. */
-    if (tr_world_of(self)->phase == TR_PHASE_UNLOADING) return;
+    if (tr_world_of(self)->phase == TR_PHASE_UNLOADING) return TR_OK;
     note_own_pawn(self, pawn_of(self));
     note_own_pawn(self, pawn);
     tr_controller_unpossess(self);
     tr_pawn_lose_controller((tr_pawn *)pawn);
-    if (!tr_is_alive(self) || !tr_is_alive(pawn) || pawn_of(self) || pawn->controller.bits) return;
+    if (!tr_is_alive(self) || !tr_is_alive(pawn) || pawn_of(self) || pawn->controller.bits) return TR_OK;
 
     link_pawn(tr_object_edit(self), tr_object_edit(pawn));
     raise_possession((tr_controller *)self, (tr_pawn *)pawn);
+    return TR_OK;
 }
 
 void tr_controller_resume(tr_controller *controller) {
@@ -128,17 +137,19 @@ void tr_controller_resume(tr_controller *controller) {
     raise_possession(controller, pawn);
 }
 
-void tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius) {
-    if (!TR_IS_LIVE(tr_ai_controller, self)) return;
+tr_status tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_ai_controller, self));
     tr_ai_controller *controller = tr_object_edit(self);
     controller->is_moving = true;
     controller->move_goal = goal;
     controller->acceptance_radius = radius;
+    return TR_OK;
 }
 
-void tr_ai_controller_stop(const void *self) {
-    if (!TR_IS_LIVE(tr_ai_controller, self)) return;
+tr_status tr_ai_controller_stop(const void *self) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_ai_controller, self));
     ((tr_ai_controller *)tr_object_edit(self))->is_moving = false;
+    return TR_OK;
 }
 
 static void steer(tr_ai_controller *controller, const tr_pawn *pawn, tr_vec3 location) {

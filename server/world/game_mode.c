@@ -2,14 +2,17 @@
 #include "server/world/world.h"
 
 const tr_game_mode *tr_world_game_mode(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return NULL;
     return world->mode;
 }
 
 const tr_game_state *tr_world_game_state(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return NULL;
     return world->state;
 }
 
 bool tr_game_mode_refuse(const void *self, const char *format, ...) {
+    if (TR_GUARD(TR_ENDS, tr_object, self) != TR_OK || TR_GUARD_GIVEN(format) != TR_OK) return false;
     va_list arguments;
     va_start(arguments, format);
     tr_world_set_reject_reason(tr_world_of(self), format, arguments);
@@ -68,7 +71,8 @@ void tr_game_mode_RestartPlayer_Implementation(tr_game_mode *self, const tr_cont
     const tr_player_controller *player = TR_AS(tr_player_controller, controller);
     if (!tr_is_valid(controller) || controller->pawn.bits || (player && !player->player)) return;
     if (player) TR_EDIT(tr_player_controller, player)->own_pawn = (tr_ref){0};
-    tr_controller_possess(controller, tr_game_mode_SpawnDefaultPawnFor(self, controller));
+    const tr_pawn *pawn = tr_game_mode_SpawnDefaultPawnFor(self, controller);
+    if (tr_is_valid(pawn) && tr_is_valid(controller)) tr_controller_possess(controller, pawn);
 }
 
 static tr_game_mode *enter_state(const void *self, tr_match_state state) {
@@ -78,26 +82,28 @@ static tr_game_mode *enter_state(const void *self, tr_match_state state) {
     return mode;
 }
 
-void tr_game_mode_start_match(const void *self) {
-    if (!TR_IS_LIVE(tr_game_mode, self)) return;
-    if (((const tr_game_mode *)self)->match_state == TR_MATCH_IN_PROGRESS) return;
+tr_status tr_game_mode_start_match(const void *self) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_game_mode, self));
+    if (((const tr_game_mode *)self)->match_state == TR_MATCH_IN_PROGRESS) return TR_OK;
     tr_game_mode *mode = enter_state(self, TR_MATCH_IN_PROGRESS);
     tr_game_mode_MatchStarted(mode);
     TR_EACH(tr_player_controller, player, tr_world_of(mode)) {
         if (mode->match_state != TR_MATCH_IN_PROGRESS) break;
         if (player->player && !player->base.pawn.bits) tr_game_mode_RestartPlayer(mode, &player->base);
     }
+    return TR_OK;
 }
 
-void tr_game_mode_end_match(const void *self) {
-    if (!TR_IS_LIVE(tr_game_mode, self)) return;
-    if (((const tr_game_mode *)self)->match_state != TR_MATCH_IN_PROGRESS) return;
+tr_status tr_game_mode_end_match(const void *self) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_game_mode, self));
+    if (((const tr_game_mode *)self)->match_state != TR_MATCH_IN_PROGRESS) return TR_OK;
     tr_game_mode_MatchEnded(enter_state(self, TR_MATCH_ENDED));
     TR_EACH(tr_controller, controller, tr_world_of(self)) tr_controller_GameHasEnded((tr_controller *)controller);
+    return TR_OK;
 }
 
-void tr_game_mode_restart_match(const void *self) {
-    if (!TR_IS_LIVE(tr_game_mode, self)) return;
+tr_status tr_game_mode_restart_match(const void *self) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_game_mode, self));
     tr_world *world = tr_world_of(enter_state(self, TR_MATCH_WAITING));
     TR_EACH(tr_controller, controller, world) {
         const tr_pawn *pawn = TR_GET(tr_pawn, controller, controller->pawn);
@@ -111,4 +117,5 @@ void tr_game_mode_restart_match(const void *self) {
         }
     }
     tr_game_mode_start_match(self);
+    return TR_OK;
 }

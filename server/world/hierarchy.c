@@ -50,7 +50,8 @@ void tr_hierarchy_set_parent(tr_actor *actor, tr_actor *parent, tr_hierarchy kin
 }
 
 tr_status tr_actor_set_owner(const void *self, const void *owner) {
-    if (!TR_IS_LIVE(tr_actor, self)) return TR_ERR_NOT_FOUND;
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
+    TR_TRY(TR_GUARD_OPTIONAL(TR_READS, tr_actor, owner));
     if (tr_hierarchy_would_loop(self, owner, TR_HIERARCHY_OWNER)) return TR_ERR_INVALID;
     tr_actor *actor = tr_object_edit(self);
     actor->owner = tr_ref_to(owner);
@@ -59,10 +60,14 @@ tr_status tr_actor_set_owner(const void *self, const void *owner) {
 }
 
 const tr_actor *tr_actor_next_owned(const void *self, const tr_actor *previous) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK || TR_GUARD_OPTIONAL(TR_READS, tr_actor, previous) != TR_OK)
+        return NULL;
     return tr_hierarchy_next_child(self, previous, TR_HIERARCHY_OWNER);
 }
 
 const tr_actor *tr_actor_next_attached(const void *self, const tr_actor *previous) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK || TR_GUARD_OPTIONAL(TR_READS, tr_actor, previous) != TR_OK)
+        return NULL;
     return tr_hierarchy_next_child(self, previous, TR_HIERARCHY_ATTACHMENT);
 }
 

@@ -1,25 +1,58 @@
 /* Bindings and listeners, and a player's input for each tick: what its bits stand for, and where the player faces. */
 #include "server/world/world.h"
 
+static bool declares(const tr_class *cls, const char *key, const char *name, int limit) {
+    int index = tr_input_name_index(tr_class_meta(cls, key), name);
+    return index >= 0 && index < limit;
+}
+
+/* A pawn hears only its own class's names, if that has any. Other actors hear those of any pawn or controller. */
+static tr_status check_name(const char *function, const void *actor, bool is_axis, const char *name) {
+    const char *key = is_axis ? "InputAxes" : "InputActions";
+    int limit = is_axis ? TR_INPUT_AXES : TR_INPUT_ACTIONS;
+    const tr_class *own = tr_class_of(actor);
+    bool has_own = TR_AS(tr_pawn, actor) && tr_class_meta(own, key);
+    if (declares(own, key, name, limit)) return TR_OK;
+    const tr_registry *registry = tr_world_of(actor)->links.registry;
+    for (uint32_t i = 0; !has_own && i < tr_registry_class_count(registry); i++) {
+        if (declares(tr_registry_class_at(registry, i), key, name, limit)) return TR_OK;
+    }
+    return tr_guard_refuse(function, tr_world_of(actor), TR_ERR_NOT_FOUND, "\"%s\" is not among the first %d %s of %s",
+                           name, limit, key, has_own ? own->name : "any class");
+}
+
 static void bind(const void *actor, tr_input_binding binding) {
     tr_cold_data *cold = tr_cold_data_of(actor);
     tr_vector_push(&cold->bindings, binding);
 }
 
-void tr_actor_bind_action(const void *self, const char *action, tr_action_event event, const tr_function *function) {
-    if (!TR_IS_LIVE(tr_actor, self) || !tr_check_callback(self, function, NULL, "an action")) return;
+tr_status tr_actor_bind_action(const void *self, const char *action, tr_action_event event,
+                               const tr_function *function) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
+    TR_TRY(TR_GUARD_GIVEN(action));
+    TR_TRY(TR_GUARD_CALLBACK(self, function, NULL));
+    TR_TRY(check_name(__func__, self, false, action));
+    if ((unsigned)event > TR_ACTION_HELD)
+        return tr_guard_refuse(__func__, tr_world_of(self), TR_ERR_RANGE, "%d is no tr_action_event", event);
     bind(self, (tr_input_binding){.function = function, .name = tr_name_intern(action), .event = event});
+    return TR_OK;
 }
 
-void tr_actor_bind_axis(const void *self, const char *axis, const tr_function *function) {
-    if (!TR_IS_LIVE(tr_actor, self) || !tr_check_callback(self, function, "float", "an axis")) return;
+tr_status tr_actor_bind_axis(const void *self, const char *axis, const tr_function *function) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
+    TR_TRY(TR_GUARD_GIVEN(axis));
+    TR_TRY(TR_GUARD_CALLBACK(self, function, "float"));
+    TR_TRY(check_name(__func__, self, true, axis));
     bind(self, (tr_input_binding){.function = function, .name = tr_name_intern(axis), .is_axis = true});
+    return TR_OK;
 }
 
-void tr_actor_clear_bindings(const void *self) {
+tr_status tr_actor_clear_bindings(const void *self) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_actor, self));
     tr_input_release(self, NULL);
     tr_cold_data *cold = tr_engine_state_of(self)->cold;
     if (cold) cold->bindings.count = 0;
+    return TR_OK;
 }
 
 /* Also drops those that are gone. */
@@ -32,22 +65,28 @@ static void drop_listener(tr_ref_list *list, const tr_object *actor) {
     list->count = kept;
 }
 
-void tr_actor_enable_input(const void *self, const tr_player_controller *player) {
-    if (!TR_IS_LIVE(tr_actor, self) || (player && !player->player)) return;
+tr_status tr_actor_enable_input(const void *self, const tr_player_controller *player) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
+    TR_TRY(TR_GUARD_OPTIONAL(TR_READS, tr_player_controller, player));
+    if ((player && !player->player)) return TR_OK;
     tr_ref_list *list = player ? &player->player->listeners : &tr_world_of(self)->players.listeners;
     drop_listener(list, self);
     tr_vector_push(list, tr_ref_to(self));
+    return TR_OK;
 }
 
-void tr_actor_disable_input(const void *self, const tr_player_controller *player) {
+tr_status tr_actor_disable_input(const void *self, const tr_player_controller *player) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_actor, self));
+    TR_TRY(TR_GUARD_OPTIONAL(TR_READS, tr_player_controller, player));
     if (!player || player->player) tr_input_release(self, player ? player->player : NULL);
     if (player) {
         if (player->player) drop_listener(&player->player->listeners, self);
-        return;
+        return TR_OK;
     }
     tr_players *players = &tr_world_of(self)->players;
     drop_listener(&players->listeners, self);
     for (uint32_t i = 0; i < players->all.count; i++) drop_listener(&players->all.items[i]->listeners, self);
+    return TR_OK;
 }
 
 void tr_pawn_give_input(tr_pawn *pawn, tr_input input, tr_input_source source) {
@@ -77,11 +116,12 @@ void tr_player_send_look(tr_player *player) {
     player->owes_look = tr_connection_send(player->connection, TR_MESSAGE_LOOK, true, bytes) != TR_OK;
 }
 
-void tr_controller_set_control_rotation(const void *self, tr_rotation rotation) {
-    if (!TR_IS_LIVE(tr_controller, self)) return;
+tr_status tr_controller_set_control_rotation(const void *self, tr_rotation rotation) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_controller, self));
     ((tr_controller *)tr_object_edit(self))->control_rotation = rotation;
     const tr_player_controller *controller = TR_AS(tr_player_controller, self);
     if (controller && controller->player) tr_player_turn(controller->player);
+    return TR_OK;
 }
 
 static const char *list_of(const tr_input_classes *classes, const char *key) {

@@ -208,6 +208,7 @@ const tr_level *tr_level_find(const tr_level *first, const char *name) {
 }
 
 tr_status tr_world_travel(tr_world *world, const char *level) {
+    TR_TRY(TR_GUARD_WORLD(TR_CHANGES, world));
     const tr_level *destination = level ? tr_level_find(world->level.first, level) : world->level.current->next;
     if (!destination) return TR_ERR_NOT_FOUND;
     world->level.destination = destination;
@@ -215,6 +216,7 @@ tr_status tr_world_travel(tr_world *world, const char *level) {
 }
 
 const char *tr_world_level_name(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return "";
     return world->level.current->name;
 }
 
@@ -223,6 +225,7 @@ uint32_t tr_placement_of(const tr_actor *actor) {
 }
 
 bool tr_actor_is_placed(const void *self) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return false;
     return tr_placement_of(self) != TR_NONE;
 }
 

@@ -16,6 +16,7 @@ static void TR_PRINTF(4, 0)
 }
 
 void tr_world_log(const tr_world *world, tr_log_level level, const char *format, ...) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK || TR_GUARD_GIVEN(format) != TR_OK) return;
     va_list arguments;
     va_start(arguments, format);
     write_line(world, level, false, format, arguments);
@@ -38,28 +39,6 @@ tr_label tr_label_of(const void *object) {
         snprintf(label.text, sizeof label.text, "%s %s", base->cls->name, tr_id_format(tr_id_of(object)).text);
     }
     return label;
-}
-
-bool tr_check_object(const void *object, const tr_class *cls, const char *function) {
-    if (!object || !((const tr_object *)object)->heap) return false;
-    if (tr_class_is(tr_class_of(object), cls)) return tr_is_alive(object);
-    tr_world_log_limited(tr_world_of(object), "%s needs a %s, and was given %s", function, cls->name,
-                         tr_label_of(object).text);
-    return false;
-}
-
-static bool takes_just(const tr_function *function, const char *parameter) {
-    if (!parameter) return function->param_count == 0;
-    return function->param_count == 1 && strcmp(function->params[0]->type->name, parameter) == 0;
-}
-
-bool tr_check_callback(const void *object, const tr_function *function, const char *parameter, const char *use) {
-    bool is_member = function && function->owner && tr_class_is(tr_class_of(object), function->owner);
-    if (is_member && takes_just(function, parameter)) return true;
-    tr_world_log_limited(tr_world_of(object), "%s cannot call %s: it needs a function of %s that takes %s", use,
-                         function ? function->name : "NULL", tr_class_of(object)->name,
-                         parameter ? parameter : "nothing");
-    return false;
 }
 
 void tr_call_back(tr_call *call) {

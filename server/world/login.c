@@ -214,12 +214,13 @@ void tr_players_log_all_in(tr_world *world) {
     }
 }
 
-void tr_player_controller_kick(const void *self, const char *reason) {
-    if (!TR_IS_LIVE(tr_player_controller, self)) return;
+tr_status tr_player_controller_kick(const void *self, const char *reason) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_player_controller, self));
     const tr_player *player = ((const tr_player_controller *)self)->player;
     if (player && connection_of(player)) {
         tr_connection_close(connection_of(player), TR_CLOSE_KICKED, "%s", reason ? reason : "");
     } else {
         tr_actor_destroy(self);
     }
+    return TR_OK;
 }

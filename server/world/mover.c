@@ -56,8 +56,9 @@ void tr_mover_component_Tick_Implementation(tr_mover_component *self, float delt
     tr_actor_propagate_transform(actor);
 }
 
-void tr_mover_component_play(const void *self, float rate) {
-    if (!TR_IS_LIVE(tr_mover_component, self)) return;
+tr_status tr_mover_component_play(const void *self, float rate) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_mover_component, self));
     ((tr_mover_component *)tr_object_edit(self))->play_rate = rate;
     tr_tick_set_enabled(self, true);
+    return TR_OK;
 }

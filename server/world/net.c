@@ -8,13 +8,14 @@ tr_net_index tr_net_of(const void *object) {
 }
 
 const tr_player_controller *tr_actor_owning_player(const void *self) {
-    const tr_actor *at = self;
+    if (TR_GUARD_ANY(TR_READS, self) != TR_OK) return NULL;
+    const tr_actor *at = tr_owning_actor(self);
     while (at && !TR_AS(tr_player_controller, at)) at = tr_hierarchy_parent(at, TR_HIERARCHY_OWNER);
     return (const tr_player_controller *)at;
 }
 
 static tr_connection *owning_connection(const tr_actor *actor) {
-    const tr_player_controller *controller = tr_actor_owning_player(actor);
+    const tr_player_controller *controller = actor ? tr_actor_owning_player(actor) : NULL;
     return controller && controller->player ? controller->player->connection : NULL;
 }
 
@@ -144,13 +145,14 @@ void tr_net_remove(const void *object) {
     withdraw(object, tr_authority_remove);
 }
 
-void tr_actor_tear_off(const void *self) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_tear_off(const void *self) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
     tr_actor_apply_writes((tr_actor *)self);
     tr_engine_state_of(self)->flags |= TR_FLAG_TORN_OFF;
     TR_EACH_COMPONENT(component, self) withdraw(component, tr_authority_tear_off);
     withdraw(self, tr_authority_tear_off);
     refresh_followers(self);
+    return TR_OK;
 }
 
 static void for_each_net(const tr_actor *actor, void (*act)(tr_authority *, tr_net_index)) {
@@ -166,33 +168,37 @@ static void flush(tr_authority *authority, tr_net_index net) {
     tr_authority_touch(authority, net, false, NULL);
 }
 
-void tr_actor_force_net_update(const void *self) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_force_net_update(const void *self) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
     for_each_net(self, tr_authority_force);
+    return TR_OK;
 }
 
-void tr_actor_flush_net_dormancy(const void *self) {
-    if (!TR_IS_LIVE(tr_actor, self)) return;
+tr_status tr_actor_flush_net_dormancy(const void *self) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
     if (((const tr_actor *)self)->net_dormancy == TR_DORMANCY_INITIAL) tr_actor_set_net_dormancy(self, TR_DORMANCY_ALL);
     for_each_net(self, flush);
+    return TR_OK;
 }
 
-void tr_actor_set_net_dormancy(const void *self, tr_dormancy dormancy) {
-    if (!TR_IS_LIVE(tr_actor, self) || ((const tr_actor *)self)->net_dormancy == TR_DORMANCY_NEVER) return;
+tr_status tr_actor_set_net_dormancy(const void *self, tr_dormancy dormancy) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
+    if (((const tr_actor *)self)->net_dormancy == TR_DORMANCY_NEVER) return TR_OK;
     tr_actor *actor = tr_object_edit(self);
     actor->net_dormancy = dormancy;
     tr_actor_apply_writes(actor);
+    return TR_OK;
 }
 
 tr_status tr_net_set_custom_condition(const void *object, const char *property, bool on) {
-    if (!tr_is_valid(object)) return TR_ERR_NOT_FOUND;
+    TR_TRY(TR_GUARD_ANY(TR_CHANGES, object));
+    TR_TRY(TR_GUARD_GIVEN(property));
     const tr_class *cls = tr_class_of(object);
     const tr_property *found = tr_class_find_property(cls, property);
     uint64_t bit = found ? tr_policy_custom_bit(cls, found) : 0;
     if (!bit) {
-        tr_world_log_limited(tr_world_of(object), "%s has no property \"%s\" with Condition=Custom", cls->name,
-                             property);
-        return TR_ERR_NOT_FOUND;
+        return tr_guard_refuse(__func__, tr_world_of(object), TR_ERR_NOT_FOUND,
+                               "%s has no property \"%s\" with Condition=Custom", cls->name, property);
     }
     tr_cold_data *cold = tr_cold_data_of(object);
     cold->custom_off = on ? cold->custom_off & ~bit : cold->custom_off | bit;
@@ -201,6 +207,7 @@ tr_status tr_net_set_custom_condition(const void *object, const char *property, 
 }
 
 tr_remote_role tr_actor_remote_role(const void *self) {
+    if (TR_GUARD_ANY(TR_READS, self) != TR_OK) return TR_REMOTE_NONE;
     if (!tr_net_of(self)) return TR_REMOTE_NONE;
     return tr_has_flag(self, TR_FLAG_AUTONOMOUS) ? TR_REMOTE_AUTONOMOUS : TR_REMOTE_SIMULATED;
 }
@@ -223,18 +230,30 @@ bool tr_actor_GetNetDormancy_Implementation(const tr_actor *self, const tr_playe
 /* An observer has no controller, and the hooks leave it alone. */
 
 static bool ask_relevancy(void *user, const tr_object *object, tr_connection *connection) {
+    tr_world *world = user;
     const tr_player_controller *viewer = tr_controller_for(user, connection);
-    return !viewer || tr_actor_IsNetRelevantFor(tr_owning_actor(object), viewer);
+    world->is_read_only = true;
+    bool answer = !viewer || tr_actor_IsNetRelevantFor(tr_owning_actor(object), viewer);
+    world->is_read_only = false;
+    return answer;
 }
 
 static float ask_priority(void *user, const tr_object *object, tr_connection *connection, float usual) {
+    tr_world *world = user;
     const tr_player_controller *viewer = tr_controller_for(user, connection);
-    return viewer ? tr_actor_GetNetPriority(tr_owning_actor(object), viewer, usual) : usual;
+    world->is_read_only = true;
+    float answer = viewer ? tr_actor_GetNetPriority(tr_owning_actor(object), viewer, usual) : usual;
+    world->is_read_only = false;
+    return answer;
 }
 
 static bool ask_dormancy(void *user, const tr_object *object, tr_connection *connection) {
+    tr_world *world = user;
     const tr_player_controller *viewer = tr_controller_for(user, connection);
-    return viewer && tr_actor_GetNetDormancy(tr_owning_actor(object), viewer);
+    world->is_read_only = true;
+    bool answer = viewer && tr_actor_GetNetDormancy(tr_owning_actor(object), viewer);
+    world->is_read_only = false;
+    return answer;
 }
 
 static tr_id id_of(void *user, tr_ref ref) {

@@ -62,21 +62,31 @@ void tr_object_index_free(tr_object_index *objects) {
     tr_u64_map_free(&objects->by_id);
 }
 
+/* Not just a higher id, which an object from a save may have. */
+static bool is_newer(const tr_world *world, const tr_object *object, const tr_cursor *cursor) {
+    tr_id id = tr_engine_state_of(object)->id;
+    return id > cursor->last_id && id <= world->last_id;
+}
+
 const void *tr_world_next(const tr_world *world, const tr_class *cls, tr_cursor *cursor) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK || TR_GUARD_GIVEN(cls) != TR_OK || TR_GUARD_GIVEN(cursor) != TR_OK)
+        return NULL;
+    if (!cursor->last_id) cursor->last_id = world->last_id;
     for (; cursor->cls < world->objects.classes.count; cursor->cls++, cursor->index = 0) {
         const tr_class_list *list = &world->objects.classes.items[cursor->cls];
         if (cursor->index == 0 && !tr_class_is(list->cls, cls)) continue;
         while (cursor->index < list->members.count) {
             const tr_object *object = list->members.items[cursor->index++];
-            if (object && tr_is_alive(object)) return object;
+            if (object && tr_is_alive(object) && !is_newer(world, object, cursor)) return object;
         }
     }
     return NULL;
 }
 
 uint32_t tr_world_count(tr_world *world, const tr_class *cls) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK || TR_GUARD_GIVEN(cls) != TR_OK) return 0;
     uint32_t count = 0;
-    for (uint32_t i = 0; cls && i < world->objects.classes.count; i++) {
+    for (uint32_t i = 0; i < world->objects.classes.count; i++) {
         const tr_class_list *list = &world->objects.classes.items[i];
         if (tr_class_is(list->cls, cls)) count += list->members.count - list->holes;
     }
@@ -84,11 +94,13 @@ uint32_t tr_world_count(tr_world *world, const tr_class *cls) {
 }
 
 const tr_object *tr_world_find(const tr_world *world, tr_id id) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return NULL;
     uint32_t index = tr_u64_map_get(&world->objects.by_id, id);
     return index == TR_NONE ? NULL : world->objects.all.items[index];
 }
 
 const tr_actor *tr_world_find_named(tr_world *world, const char *name) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK || TR_GUARD_GIVEN(name) != TR_OK) return NULL;
     tr_name known = tr_name_find(name);
     return known.id ? TR_AS(tr_actor, tr_heap_find(world->heap, (tr_ref){0}, known)) : NULL;
 }

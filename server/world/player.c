@@ -157,6 +157,7 @@ void tr_players_publish(tr_world *world) {
 }
 
 uint32_t tr_world_player_count(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return 0;
     return world->players.logged_in;
 }
 
@@ -186,6 +187,7 @@ static tr_player *connected_player(const tr_player_controller *controller) {
 }
 
 float tr_player_controller_rtt_s(const void *self) {
+    if (TR_GUARD(TR_READS, tr_player_controller, self) != TR_OK) return 0;
     const tr_player *player = connected_player(self);
     return player ? (float)tr_link_get_stats(tr_connection_link(player->connection))->rtt_ns / TR_NS_PER_S : 0;
 }

@@ -44,7 +44,8 @@ static void drop_prerequisite(const tr_object *object, tr_ref unwanted) {
 }
 
 tr_status tr_tick_add_prerequisite(const void *object, const void *first) {
-    if (!tr_is_valid(object) || !tr_is_valid(first)) return TR_ERR_NOT_FOUND;
+    TR_TRY(TR_GUARD_ANY(TR_CHANGES, object));
+    TR_TRY(TR_GUARD_ANY(TR_CHANGES, first));
     if (report_cycle(object, first)) return TR_ERR_INVALID;
 
     drop_prerequisite(object, tr_ref_to(first));
@@ -55,8 +56,10 @@ tr_status tr_tick_add_prerequisite(const void *object, const void *first) {
     return TR_OK;
 }
 
-void tr_tick_remove_prerequisite(const void *object, const void *first) {
-    if (!tr_is_valid(object)) return;
+tr_status tr_tick_remove_prerequisite(const void *object, const void *first) {
+    TR_TRY(TR_GUARD_ANY(TR_ENDS, object));
+    TR_TRY(TR_GUARD_ANY(TR_READS, first));
     drop_prerequisite(object, tr_ref_to(first));
     tr_ticks_refresh(&tr_world_of(object)->ticks, object);
+    return TR_OK;
 }

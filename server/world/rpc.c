@@ -20,7 +20,7 @@ static tr_status send_to_clients(tr_world *world, const tr_call *call, tr_reply 
     /* An owner written a moment ago must count. */
     for (tr_actor *at = tr_owning_actor(call->self); at; at = tr_hierarchy_parent(at, TR_HIERARCHY_OWNER))
         tr_actor_apply_writes(at);
-    const tr_player_controller *owner = tr_actor_owning_player(tr_owning_actor(call->self));
+    const tr_player_controller *owner = tr_actor_owning_player(call->self);
     tr_player *player = owner && call->function->flags & TR_FUNCTION_CLIENT ? owner->player : NULL;
     if (player && player->arriving) return tr_player_hold_call(player, call, reply);
     tr_net_index net = tr_net_of(call->self);
@@ -40,6 +40,7 @@ static const char *explain_refusal(tr_status status) {
 tr_status tr_rpc_route(tr_call *call, tr_reply reply) {
     tr_world *world = tr_world_of(call->self);
     uint32_t flags = call->function->flags;
+    TR_TRY(tr_guard_world(call->function->name, TR_CHANGES, world));
     if (!tr_is_actor_or_component(world, call->self) || flags & TR_FUNCTION_SERVER) return run_and_reply(call, reply);
     if (flags & TR_FUNCTION_MULTICAST && !tr_net_of(call->self)) return tr_call_run(call);
 
@@ -59,6 +60,7 @@ tr_status tr_rpc_route(tr_call *call, tr_reply reply) {
 }
 
 const tr_player_controller *tr_rpc_caller(const void *self) {
+    if (TR_GUARD(TR_READS, tr_object, self) != TR_OK) return NULL;
     const tr_world *world = tr_world_of(self);
     if (world->players.giving_input) return world->players.giving_input->controller;
     return tr_controller_for(world, tr_authority_caller(world->authority));
@@ -71,6 +73,7 @@ void tr_world_set_reject_reason(tr_world *world, const char *format, va_list arg
 }
 
 bool tr_rpc_reject(const void *self, const char *format, ...) {
+    if (TR_GUARD(TR_ENDS, tr_object, self) != TR_OK || TR_GUARD_GIVEN(format) != TR_OK) return false;
     va_list arguments;
     va_start(arguments, format);
     tr_world_set_reject_reason(tr_world_of(self), format, arguments);
@@ -79,6 +82,7 @@ bool tr_rpc_reject(const void *self, const char *format, ...) {
 }
 
 bool tr_rpc_kick(const void *self, const char *format, ...) {
+    if (TR_GUARD(TR_ENDS, tr_object, self) != TR_OK || TR_GUARD_GIVEN(format) != TR_OK) return false;
     tr_world *world = tr_world_of(self);
     va_list arguments;
     va_start(arguments, format);
@@ -107,12 +111,14 @@ typedef struct claim {
 } claim;
 
 void *tr_ticket_for(const void *object) {
+    if (TR_GUARD(TR_READS, tr_object, object) != TR_OK) return NULL;
     claim *made = tr_alloc(1, sizeof *made);
     *made = (claim){((const tr_object *)object)->heap, tr_ref_to(object)};
     return made;
 }
 
 void *tr_ticket_redeem(void *ticket) {
+    if (TR_GUARD_GIVEN(ticket) != TR_OK) return NULL;
     claim redeemed = *(claim *)ticket;
     free(ticket);
     return tr_heap_edit(redeemed.heap, redeemed.ref, NULL);

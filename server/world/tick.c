@@ -199,8 +199,8 @@ void tr_ticks_free(tr_ticks *ticks) {
     tr_vector_free(&ticks->delayed);
 }
 
-void tr_tick_set_enabled(const void *object, bool enabled) {
-    if (!tr_is_valid(object)) return;
+tr_status tr_tick_set_enabled(const void *object, bool enabled) {
+    TR_TRY(TR_GUARD_ANY(TR_ENDS, object));
     if (tr_has_flag(object, TR_FLAG_ACTOR)) {
         tr_actor *actor = tr_object_edit(object);
         actor->tick_enabled = enabled;
@@ -209,8 +209,10 @@ void tr_tick_set_enabled(const void *object, bool enabled) {
         ((tr_component *)tr_object_edit(object))->tick_enabled = enabled;
         tr_ticks_refresh(&tr_world_of(object)->ticks, object);
     }
+    return TR_OK;
 }
 
 bool tr_tick_is_enabled(const void *object) {
+    if (TR_GUARD_ANY(TR_READS, object) != TR_OK) return false;
     return tr_engine_state_of(object)->tick_slot != 0;
 }

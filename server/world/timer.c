@@ -80,28 +80,34 @@ void tr_timer_stop(const void *object, const tr_function *function, tr_name tick
     if (timer) drop(&tr_world_of(object)->timers, timer);
 }
 
-static void start(const void *object, const tr_function *function, float delay_s, bool repeats) {
-    if (!tr_is_valid(object) || !tr_check_callback(object, function, NULL, "a timer")) return;
-    tr_timer_start(object, function, (tr_name){0}, delay_s, repeats);
+tr_status tr_timer_set(const void *object, const tr_function *function, float delay_s) {
+    TR_TRY(TR_GUARD_ANY(TR_CHANGES, object));
+    TR_TRY(TR_GUARD_CALLBACK(object, function, NULL));
+    tr_timer_start(object, function, (tr_name){0}, delay_s, false);
+    return TR_OK;
 }
 
-void tr_timer_set(const void *object, const tr_function *function, float delay_s) {
-    start(object, function, delay_s, false);
+tr_status tr_timer_repeat(const void *object, const tr_function *function, float period_s) {
+    TR_TRY(TR_GUARD_ANY(TR_CHANGES, object));
+    TR_TRY(TR_GUARD_CALLBACK(object, function, NULL));
+    tr_timer_start(object, function, (tr_name){0}, period_s, true);
+    return TR_OK;
 }
 
-void tr_timer_repeat(const void *object, const tr_function *function, float period_s) {
-    start(object, function, period_s, true);
-}
-
-void tr_timer_clear(const void *object, const tr_function *function) {
+tr_status tr_timer_clear(const void *object, const tr_function *function) {
+    TR_TRY(TR_GUARD_ANY(TR_ENDS, object));
+    TR_TRY(TR_GUARD_CALLBACK(object, function, NULL));
     tr_timer_stop(object, function, (tr_name){0});
+    return TR_OK;
 }
 
 bool tr_timer_is_set(const void *object, const tr_function *function) {
+    if (TR_GUARD_ANY(TR_READS, object) != TR_OK || TR_GUARD_CALLBACK(object, function, NULL) != TR_OK) return false;
     return tr_timer_find(object, function, (tr_name){0}) != NULL;
 }
 
 float tr_timer_remaining_s(const void *object, const tr_function *function) {
+    if (TR_GUARD_ANY(TR_READS, object) != TR_OK || TR_GUARD_CALLBACK(object, function, NULL) != TR_OK) return 0;
     const tr_timer *timer = tr_timer_find(object, function, (tr_name){0});
     uint64_t now_ns = tr_world_of(object)->clock.now_ns;
     return timer && timer->due_ns > now_ns ? (float)((double)(timer->due_ns - now_ns) / TR_NS_PER_S) : 0;

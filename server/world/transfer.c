@@ -13,10 +13,12 @@ void tr_player_want_transfer(tr_world *world, tr_player *player, const char *nam
     tr_string_set(&player->transfer_options, options ? options : "");
 }
 
-void tr_player_controller_send_to_world(const void *self, const char *world, const char *options) {
-    if (!TR_IS_LIVE(tr_player_controller, self)) return;
+tr_status tr_player_controller_send_to_world(const void *self, const char *world, const char *options) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_player_controller, self));
+    TR_TRY(TR_GUARD_GIVEN(world));
     tr_player *player = ((const tr_player_controller *)self)->player;
-    if (player && world) tr_player_want_transfer(tr_world_of(self), player, world, options);
+    if (player) tr_player_want_transfer(tr_world_of(self), player, world, options);
+    return TR_OK;
 }
 
 uint32_t tr_world_count_transfers(const tr_world *world) {

@@ -9,6 +9,7 @@ static const float DILATION_MIN = 1e-4f, DILATION_MAX = 20;
 
 tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     tr_world *world = tr_alloc(1, sizeof *world);
+    tr_guard_enter(world);
     world->game = game;
     world->name = tr_strdup(options->name);
     world->heap = tr_heap_create(world);
@@ -27,6 +28,7 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
 
 void tr_world_destroy(tr_world *world) {
     if (!world) return;
+    tr_guard_enter(world);
     tr_level_instance_close(world);
     tr_world_free_pending(world);
     tr_authority_destroy(world->authority);
@@ -45,6 +47,7 @@ void tr_world_destroy(tr_world *world) {
     tr_string_free(&world->reject_reason);
     free(world->name);
     free(world);
+    tr_guard_enter(NULL);
 }
 
 static void advance_clock(tr_game_clock *clock, uint32_t tick_hz) {
@@ -59,6 +62,7 @@ static void run_group(tr_world *world, tr_tick_group group) {
 }
 
 void tr_world_tick(tr_world *world, uint64_t tick) {
+    tr_guard_enter(world);
     world->tick = tick;
     tr_collision_begin_tick(world->collision);
     if (world->suspended) {
@@ -90,6 +94,7 @@ static void collect_garbage(tr_world *world) {
 }
 
 void tr_world_publish(tr_world *world) {
+    tr_guard_enter(world);
     tr_world_apply_writes(world);
     tr_players_publish(world);
     tr_collision_publish(world->collision);
@@ -99,6 +104,7 @@ void tr_world_publish(tr_world *world) {
 }
 
 void tr_world_update_relevancy(tr_world *world) {
+    tr_guard_enter(world);
     tr_authority_update_relevancy(world->authority);
 }
 
@@ -112,24 +118,30 @@ void tr_world_update_state(tr_world *world) {
     tr_actor_force_net_update(state);
 }
 
-void tr_world_set_time_dilation(tr_world *world, float dilation) {
+tr_status tr_world_set_time_dilation(tr_world *world, float dilation) {
+    TR_TRY(TR_GUARD_WORLD(TR_CHANGES, world));
     tr_game_clock *clock = &world->clock;
     clock->dilation = fminf(fmaxf(dilation, DILATION_MIN), DILATION_MAX);
     clock->base_ns = clock->now_ns;
     clock->ticks = 0;
     tr_world_update_state(world);
+    return TR_OK;
 }
 
 float tr_world_time_dilation(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return 0;
     return world->clock.dilation;
 }
 
-void tr_world_set_paused(tr_world *world, bool paused) {
+tr_status tr_world_set_paused(tr_world *world, bool paused) {
+    TR_TRY(TR_GUARD_WORLD(TR_CHANGES, world));
     world->clock.paused = paused;
     tr_world_update_state(world);
+    return TR_OK;
 }
 
 bool tr_world_is_paused(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return false;
     return world->clock.paused;
 }
 
@@ -142,30 +154,37 @@ bool tr_world_is_suspended(const tr_world *world) {
 }
 
 double tr_world_time_s(tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return 0;
     return (double)world->clock.now_ns / TR_NS_PER_S;
 }
 
 uint64_t tr_world_tick_number(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return 0;
     return world->tick;
 }
 
 uint32_t tr_world_tick_hz(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return 0;
     return world->game->options.tick_hz;
 }
 
 float tr_world_random(tr_world *world, float low, float high) {
+    if (TR_GUARD_WORLD(TR_CHANGES, world) != TR_OK) return low;
     return (float)tr_random_between(&world->random, low, high);
 }
 
 uint32_t tr_world_random_below(tr_world *world, uint32_t limit) {
+    if (TR_GUARD_WORLD(TR_CHANGES, world) != TR_OK) return 0;
     return tr_random_below(&world->random, limit);
 }
 
 const char *tr_world_name(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return "";
     return world->name;
 }
 
 tr_heap *tr_world_heap(const tr_world *world) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return NULL;
     return world->heap;
 }
 

@@ -5,6 +5,7 @@
 #include "server/world/actor.h"
 #include "server/world/engine_state.h"
 #include "server/world/game.h"
+#include "server/world/guard.h"
 #include "server/world/level.h"
 #include "server/world/net.h"
 #include "server/world/object_index.h"
@@ -38,6 +39,7 @@ struct tr_world {
     TR_VECTOR(tr_command) commands; /* of this tick, while they run */
     tr_game_clock clock;
     bool suspended;
+    bool is_read_only; /* while a hook that may change nothing runs */
     tr_world_phase phase;
     tr_random random;
 
@@ -89,12 +91,5 @@ tr_label tr_label_of(const void *object);
 /* For what a client, or a game's every tick, can bring about at will. */
 void tr_world_log_limited(const tr_world *world, const char *format, ...) TR_PRINTF(2, 3);
 
-/* Guards a public function that takes `const void *`: whether the object is alive and of the class. One of another
- * class is the game's mistake, which the log names. */
-#define TR_IS_LIVE(Class, object) tr_check_object(object, TR_CLASS(Class), __func__)
-bool tr_check_object(const void *object, const tr_class *cls, const char *function);
-
-/* Whether `function` is the object's, and takes just `parameter`, or with NULL nothing. If not, the log says so. */
-bool tr_check_callback(const void *object, const tr_function *function, const char *parameter, const char *use);
 /* Runs a checked callback, or sends it if it is an RPC. */
 void tr_call_back(tr_call *call);

@@ -154,11 +154,11 @@ TR_API float tr_actor_TakeDamage(tr_actor *self, float amount, const tr_controll
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_GetViewPoint(const tr_actor *self, tr_vec3 *location, tr_rotation *rotation);
 
-TR_API void tr_actor_finish_spawning(const void *self);
+TR_API tr_status tr_actor_finish_spawning(const void *self);
 
 /** Ends its play now. References to it lapse, and a pointer stays safe to use until the callback returns. */
 TFUNCTION(BlueprintCallable, Category="Actor")
-TR_API void tr_actor_destroy(const void *self);
+TR_API tr_status tr_actor_destroy(const void *self);
 
 /* False for NULL, and from the moment that an actor or component starts to be destroyed. */
 TR_API bool tr_is_valid(const void *object);
@@ -170,7 +170,7 @@ TR_API bool tr_actor_is_placed(const void *self);
 
 /** Seconds from now; 0 or less lets it live on. */
 TFUNCTION(BlueprintCallable, Category="Actor")
-TR_API void tr_actor_set_life_span(const void *self, float seconds);
+TR_API tr_status tr_actor_set_life_span(const void *self, float seconds);
 /* What is left of it, or 0. */
 TR_API float tr_actor_life_span_s(const void *self);
 
@@ -184,8 +184,8 @@ TR_API const tr_actor *tr_actor_next_owned(const void *self, const tr_actor *pre
 TFUNCTION(BlueprintCallable, Category="Actor")
 TR_API float tr_actor_apply_damage(const void *self, float amount, const void *cause);
 
-TR_API void tr_actor_add_layer(const void *self, const char *layer);
-TR_API void tr_actor_remove_layer(const void *self, const char *layer);
+TR_API tr_status tr_actor_add_layer(const void *self, const char *layer);
+TR_API tr_status tr_actor_remove_layer(const void *self, const char *layer);
 TR_API bool tr_actor_is_in_layer(const void *self, const char *layer);
 
 TDELEGATE(Params=(TREF(tr_actor) actor, tr_end_reason reason))

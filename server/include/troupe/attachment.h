@@ -32,14 +32,14 @@ TR_API tr_transform tr_actor_world_transform(const void *self);
 
 /** Moves it there, through anything in the way. Traces see it at once. */
 TFUNCTION(BlueprintCallable, Category="Actor")
-TR_API void tr_actor_set_world_location(const void *self, tr_vec3 location);
-TR_API void tr_actor_set_world_rotation(const void *self, tr_rotation rotation);
+TR_API tr_status tr_actor_set_world_location(const void *self, tr_vec3 location);
+TR_API tr_status tr_actor_set_world_rotation(const void *self, tr_rotation rotation);
 
 /* `socket` names one of the parent's scene components, or is NULL. TR_ERR_NOT_FOUND if it has no such, and
  * TR_ERR_INVALID for a cycle. The owner does not change. When a parent is destroyed, its children stay where they are.
  */
 TR_API tr_status tr_actor_attach(const void *self, const void *parent, const char *socket, tr_attach_rules rules);
-TR_API void tr_actor_detach(const void *self, tr_attach_rules rules);
+TR_API tr_status tr_actor_detach(const void *self, tr_attach_rules rules);
 /* The actors attached to it: the first for a NULL `previous`, and NULL after the last. */
 TR_API const tr_actor *tr_actor_next_attached(const void *self, const tr_actor *previous);
 

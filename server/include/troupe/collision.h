@@ -84,7 +84,7 @@ TR_API void tr_shape_component_OnUpdated(const tr_shape_component *self);
 
 /** Traces see the change at once. */
 TFUNCTION(BlueprintCallable, Category="Collision")
-TR_API void tr_shape_component_set_response(const void *self, tr_channel channel, tr_response response);
+TR_API tr_status tr_shape_component_set_response(const void *self, tr_channel channel, tr_response response);
 
 TCLASS()
 typedef struct tr_sphere_component {
@@ -139,7 +139,7 @@ TR_API bool tr_actor_CanBeStoodOn(const tr_actor *self);
 
 /** Traces see the change at once, where they see a write to `enable_collision` when the running tick group ends. */
 TFUNCTION(BlueprintCallable, Category="Collision")
-TR_API void tr_actor_set_enable_collision(const void *self, bool enabled);
+TR_API tr_status tr_actor_set_enable_collision(const void *self, bool enabled);
 
 /* Moves it by `delta` in the world, or until one of its shapes is blocked. Then it raises OnHit, fills `hit`, which may
  * be NULL, and gives true. The events may destroy the actor. */
@@ -147,7 +147,7 @@ TR_API bool tr_actor_sweep(const void *self, tr_vec3 delta, tr_hit *hit);
 
 /** Puts it there at once: clients do not show it travelling, and it can no longer be shot where it was. */
 TFUNCTION(BlueprintCallable, Category="Actor")
-TR_API void tr_actor_teleport(const void *self, tr_vec3 location);
+TR_API tr_status tr_actor_teleport(const void *self, tr_vec3 location);
 
 /* What a question is about. */
 typedef struct tr_query {
@@ -220,10 +220,10 @@ TR_API void tr_body_component_Tick(tr_body_component *self, float delta_s);
 
 /** In newton seconds. */
 TFUNCTION(BlueprintCallable, Category="Collision")
-TR_API void tr_body_component_add_impulse(const void *self, tr_vec3 impulse);
+TR_API tr_status tr_body_component_add_impulse(const void *self, tr_vec3 impulse);
 
 /** Clears simulate_physics on each of its bodies. */
 TFUNCTION(BlueprintCallable, Category="Collision")
-TR_API void tr_actor_disable_physics(const void *self);
+TR_API tr_status tr_actor_disable_physics(const void *self);
 
 TR_END_DECLS

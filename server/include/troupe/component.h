@@ -69,11 +69,11 @@ typedef struct tr_socket_component {
 TR_API void *tr_actor_add_component(const void *self, const tr_class *cls, const char *name);
 /* The same, but it does nothing until tr_component_register, so its properties can be set first. */
 TR_API void *tr_actor_add_component_deferred(const void *self, const tr_class *cls, const char *name);
-TR_API void tr_component_register(const void *self);
+TR_API tr_status tr_component_register(const void *self);
 
 /** Ends its play now. The scene components under it pass to its parent, and stay where they are. */
 TFUNCTION(BlueprintCallable, Category="Component")
-TR_API void tr_component_destroy(const void *self);
+TR_API tr_status tr_component_destroy(const void *self);
 
 /* NULL once the actor is gone. */
 TR_API const tr_actor *tr_component_actor(const void *self);

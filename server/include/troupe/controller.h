@@ -54,11 +54,11 @@ TR_API void tr_controller_GameHasEnded(tr_controller *self);
 /** Lets go of its old pawn, and takes this one from its old controller. Then come PossessedBy, SetupPlayerInput for a
  * player, Restart and OnPossess. The controller becomes the pawn's owner. */
 TFUNCTION(BlueprintCallable, Category="Controller")
-TR_API void tr_controller_possess(const void *self, const void *pawn);
+TR_API tr_status tr_controller_possess(const void *self, const void *pawn);
 
 /** Raises UnPossessed, then OnUnPossess. */
 TFUNCTION(BlueprintCallable, Category="Controller")
-TR_API void tr_controller_unpossess(const void *self);
+TR_API tr_status tr_controller_unpossess(const void *self);
 
 /** Why a player is logged out. */
 TENUM()
@@ -75,7 +75,7 @@ typedef enum tr_logout_reason {
 /** Sets where it aims. A player's client is turned too, and the inputs that are already on their way do not turn it
  * back. Possessing a pawn does this with the pawn's rotation, so a player faces the way that its player start does. */
 TFUNCTION(BlueprintCallable, Category="Controller")
-TR_API void tr_controller_set_control_rotation(const void *self, tr_rotation rotation);
+TR_API tr_status tr_controller_set_control_rotation(const void *self, tr_rotation rotation);
 
 /** A Released binding that is to run when its action ends. */
 TSTRUCT()
@@ -105,12 +105,12 @@ typedef struct tr_player_controller {
 
 /** Disconnects the player, who is told the reason and is not waited for. */
 TFUNCTION(BlueprintCallable, Category="Controller")
-TR_API void tr_player_controller_kick(const void *self, const char *reason);
+TR_API tr_status tr_player_controller_kick(const void *self, const char *reason);
 
 /** After this tick, moves the player, connected or away, to another of the daemon's worlds. That world's PreLogin gets
  * `options`. If it agrees, Logout here and PostLogin there follow at once; if not, MoveRefused does. */
 TFUNCTION(BlueprintCallable, Category="Controller")
-TR_API void tr_player_controller_send_to_world(const void *self, const char *world, const char *options);
+TR_API tr_status tr_player_controller_send_to_world(const void *self, const char *world, const char *options);
 
 /* 0 until it is measured, and while the player is away. */
 TR_API float tr_player_controller_rtt_s(const void *self);
@@ -136,10 +136,10 @@ TR_API void tr_ai_controller_OnMoveCompleted(tr_ai_controller *self);
 
 /** Walks its pawn until it is within `radius` of `goal`, measured on the level. */
 TFUNCTION(BlueprintCallable, Category="AI")
-TR_API void tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius);
+TR_API tr_status tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius);
 
 /** Gives up the goal. */
 TFUNCTION(BlueprintCallable, Category="AI")
-TR_API void tr_ai_controller_stop(const void *self);
+TR_API tr_status tr_ai_controller_stop(const void *self);
 
 TR_END_DECLS

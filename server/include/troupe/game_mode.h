@@ -128,16 +128,16 @@ TR_API bool tr_game_mode_refuse(const void *self, const char *format, ...) TR_PR
 
 /** Raises MatchStarted, unless the match is in progress. */
 TFUNCTION(BlueprintCallable, Category="Game")
-TR_API void tr_game_mode_start_match(const void *self);
+TR_API tr_status tr_game_mode_start_match(const void *self);
 
 /** Raises MatchEnded, if the match is in progress. */
 TFUNCTION(BlueprintCallable, Category="Game")
-TR_API void tr_game_mode_end_match(const void *self);
+TR_API tr_status tr_game_mode_end_match(const void *self);
 
 /** Plays the level again without loading it: destroys players' pawns, places the level's destroyed actors again,
  * resets every actor, and starts the match. */
 TFUNCTION(BlueprintCallable, Category="Game")
-TR_API void tr_game_mode_restart_match(const void *self);
+TR_API tr_status tr_game_mode_restart_match(const void *self);
 
 TR_API const tr_game_mode *tr_world_game_mode(const tr_world *world);
 /* NULL if the game mode has no `game_state_class`. */

@@ -18,14 +18,14 @@ typedef enum tr_action_event {
 } tr_action_event;
 
 /* `function` is one of the actor's reflected functions, without parameters. */
-TR_API void tr_actor_bind_action(const void *self, const char *action, tr_action_event event,
-                                 const tr_function *function);
+TR_API tr_status tr_actor_bind_action(const void *self, const char *action, tr_action_event event,
+                                      const tr_function *function);
 /* `function` takes one float, from -1 to 1, each tick. */
-TR_API void tr_actor_bind_axis(const void *self, const char *axis, const tr_function *function);
-TR_API void tr_actor_clear_bindings(const void *self);
+TR_API tr_status tr_actor_bind_axis(const void *self, const char *axis, const tr_function *function);
+TR_API tr_status tr_actor_clear_bindings(const void *self);
 
 /* A NULL `player` means every player, now and to come. */
-TR_API void tr_actor_enable_input(const void *self, const tr_player_controller *player);
-TR_API void tr_actor_disable_input(const void *self, const tr_player_controller *player);
+TR_API tr_status tr_actor_enable_input(const void *self, const tr_player_controller *player);
+TR_API tr_status tr_actor_disable_input(const void *self, const tr_player_controller *player);
 
 TR_END_DECLS

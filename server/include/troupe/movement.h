@@ -55,7 +55,7 @@ TR_API void tr_movement_component_Tick(tr_movement_component *self, float delta_
 
 /** Adds to its velocity: a shove, a blast, a spring. */
 TFUNCTION(BlueprintCallable, Category="Movement")
-TR_API void tr_movement_component_launch(const void *self, tr_vec3 velocity);
+TR_API tr_status tr_movement_component_launch(const void *self, tr_vec3 velocity);
 
 /** What it stands on; none in the air and on the ground plane. */
 TFUNCTION(BlueprintPure, Category="Movement")

@@ -46,6 +46,6 @@ TR_API void tr_mover_component_Tick(tr_mover_component *self, float delta_s);
 
 /** Plays on from where it is. One that plays once stops by itself at either end. */
 TFUNCTION(BlueprintCallable, Category="Mover")
-TR_API void tr_mover_component_play(const void *self, float rate);
+TR_API tr_status tr_mover_component_play(const void *self, float rate);
 
 TR_END_DECLS

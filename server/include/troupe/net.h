@@ -24,19 +24,19 @@ TR_API bool tr_actor_GetNetDormancy(const tr_actor *self, const tr_player_contro
 
 /** Makes it and its components due this tick, whatever their rate or dormancy. */
 TFUNCTION(BlueprintCallable, Category="Networking")
-TR_API void tr_actor_force_net_update(const void *self);
+TR_API tr_status tr_actor_force_net_update(const void *self);
 
 /** Sends what a dormant actor's own tick has written, and lets it sleep on. Any other write does this by itself. */
 TFUNCTION(BlueprintCallable, Category="Networking")
-TR_API void tr_actor_flush_net_dormancy(const void *self);
+TR_API tr_status tr_actor_flush_net_dormancy(const void *self);
 
 /** Wakes it or puts it to sleep. An actor whose dormancy is Never stays so. */
 TFUNCTION(BlueprintCallable, Category="Networking")
-TR_API void tr_actor_set_net_dormancy(const void *self, tr_dormancy dormancy);
+TR_API tr_status tr_actor_set_net_dormancy(const void *self, tr_dormancy dormancy);
 
 /** Clients that hold it get its last state and keep their copies. It lives on here, and never replicates again. */
 TFUNCTION(BlueprintCallable, Category="Networking")
-TR_API void tr_actor_tear_off(const void *self);
+TR_API tr_status tr_actor_tear_off(const void *self);
 
 /* Switches a Condition=Custom property of an actor or component on or off, for all players. They start on. */
 TR_API tr_status tr_net_set_custom_condition(const void *object, const char *property, bool on);

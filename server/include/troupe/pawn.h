@@ -64,7 +64,7 @@ TR_API void tr_pawn_GetViewPoint(const tr_pawn *self, tr_vec3 *location, tr_rota
 
 /** Asks it to move along a direction in the world. A negative scale reverses that. */
 TFUNCTION(BlueprintCallable, Category="Pawn")
-TR_API void tr_pawn_add_movement_input(const void *self, tr_vec3 direction, float scale);
+TR_API tr_status tr_pawn_add_movement_input(const void *self, tr_vec3 direction, float scale);
 
 /* Takes what its player asks this tick plus what was added, no longer than 1, and leaves zero. A movement component
  * does this; a pawn without one may do it in its own Tick. */
@@ -72,7 +72,7 @@ TR_API tr_vec3 tr_pawn_consume_movement_input(const void *self);
 
 /** Asks its movement component to jump once. */
 TFUNCTION(BlueprintCallable, Category="Pawn")
-TR_API void tr_pawn_jump(const void *self);
+TR_API tr_status tr_pawn_jump(const void *self);
 
 /** Its controller's rotation or, without one, its own. */
 TFUNCTION(BlueprintPure, Category="Pawn")
@@ -80,10 +80,10 @@ TR_API tr_rotation tr_pawn_aim(const void *self);
 
 /** Has a new `ai_controller_class` possess it, unless it has a controller. That one ends with the pawn. */
 TFUNCTION(BlueprintCallable, Category="Pawn")
-TR_API void tr_pawn_spawn_default_controller(const void *self);
+TR_API tr_status tr_pawn_spawn_default_controller(const void *self);
 
 /** Freezes it: it and its components stop ticking, and it stops colliding. */
 TFUNCTION(BlueprintCallable, Category="Pawn")
-TR_API void tr_pawn_turn_off(const void *self);
+TR_API tr_status tr_pawn_turn_off(const void *self);
 
 TR_END_DECLS

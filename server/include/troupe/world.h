@@ -69,15 +69,17 @@ TR_API const tr_actor *tr_world_spawn_at(TPARAM(Context) tr_world *world, const 
 typedef struct tr_cursor {
     uint32_t cls, index;
     bool ended;
+    tr_id last_id; /* the world's, when the walk began */
 } tr_cursor;
 
 /* The next living actor or component of `cls` or a subclass, or NULL. It costs nothing for those of other classes.
- * Spawning and destroying on the way are safe; a cursor lasts until the callback returns. */
+ * What is spawned on the way is not visited, and nor is what has been destroyed. A cursor lasts until the callback
+ * returns. */
 TR_API const void *tr_world_next(const tr_world *world, const tr_class *cls, tr_cursor *cursor);
 
 /* TR_EACH(Door, door, world) { ... } */
-#define TR_EACH(Class, name, world)                                                                 \
-    for (tr_cursor name##_cursor = {0, 0, false}; !name##_cursor.ended; name##_cursor.ended = true) \
+#define TR_EACH(Class, name, world)                                                                    \
+    for (tr_cursor name##_cursor = {0, 0, false, 0}; !name##_cursor.ended; name##_cursor.ended = true) \
         for (const Class *(name); ((name) = (const Class *)tr_world_next(world, TR_CLASS(Class), &name##_cursor));)
 
 /** How many living actors or components are of a class. */
@@ -105,12 +107,12 @@ TR_API double tr_world_time_s(TPARAM(Context) tr_world *world);
 
 /** Game seconds for each real one, from 0.0001 to 20. It applies from the next tick. */
 TFUNCTION(BlueprintCallable, Category="World")
-TR_API void tr_world_set_time_dilation(TPARAM(Context) tr_world *world, float dilation);
+TR_API tr_status tr_world_set_time_dilation(TPARAM(Context) tr_world *world, float dilation);
 TR_API float tr_world_time_dilation(const tr_world *world);
 
 /** Stops game time, timers and ticks, but for those that tick even when paused. RPCs and replication go on. */
 TFUNCTION(BlueprintCallable, Category="World")
-TR_API void tr_world_set_paused(TPARAM(Context) tr_world *world, bool paused);
+TR_API tr_status tr_world_set_paused(TPARAM(Context) tr_world *world, bool paused);
 TR_API bool tr_world_is_paused(const tr_world *world);
 
 /* At the end of this tick, changes to the level of that name (its file's, without .json), or with NULL to the level's

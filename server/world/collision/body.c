@@ -45,14 +45,18 @@ void tr_body_component_Tick_Implementation(tr_body_component *self, float delta_
     if (!actor->attach_parent.bits) fly(self, actor, tr_world_of(self)->mode->gravity * self->gravity_scale, delta_s);
 }
 
-void tr_body_component_add_impulse(const void *self, tr_vec3 impulse) {
+tr_status tr_body_component_add_impulse(const void *self, tr_vec3 impulse) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_body_component, self));
     tr_body_component *body = TR_EDIT(tr_body_component, self);
-    if (body) body->velocity = tr_vec3_along(body->velocity, impulse, 1 / body->mass);
+    body->velocity = tr_vec3_along(body->velocity, impulse, 1 / body->mass);
+    return TR_OK;
 }
 
-void tr_actor_disable_physics(const void *self) {
+tr_status tr_actor_disable_physics(const void *self) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_actor, self));
     TR_EACH_COMPONENT(component, self) {
         tr_body_component *body = TR_EDIT(tr_body_component, component);
         if (body) body->simulate_physics = false;
     }
+    return TR_OK;
 }

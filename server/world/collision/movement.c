@@ -125,37 +125,38 @@ void tr_movement_component_Tick_Implementation(tr_movement_component *self, floa
     if (!pawn->base.attach_parent.bits && tr_vec3_is_finite(pawn->base.location)) take_step(self, pawn, input);
 }
 
-void tr_movement_component_launch(const void *self, tr_vec3 velocity) {
+tr_status tr_movement_component_launch(const void *self, tr_vec3 velocity) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_movement_component, self));
     tr_movement_component *movement = TR_EDIT(tr_movement_component, self);
-    if (movement) movement->velocity = tr_vec3_add(movement->velocity, velocity);
+    movement->velocity = tr_vec3_add(movement->velocity, velocity);
+    return TR_OK;
 }
 
 const tr_actor *tr_movement_component_floor(const void *self) {
+    if (TR_GUARD(TR_READS, tr_movement_component, self) != TR_OK) return NULL;
     const tr_movement_component *movement = self;
     const tr_shape_component *shape = tr_shape_with_id(tr_collision_of(self), movement->last.base);
     return shape ? shape->record.actor : NULL;
 }
 
 tr_status tr_movement_component_set_step(const void *self, tr_move_function step, void *game_state, size_t size) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_movement_component, self));
     if (size > TR_GAME_STATE_MAX) return TR_ERR_LIMIT;
     tr_movement_component *movement = TR_EDIT(tr_movement_component, self);
-    if (!movement || (size && !game_state)) return TR_ERR_INVALID;
+    if (size && !game_state) return TR_ERR_INVALID;
     movement->step = tr_custom_step_unnamed(step, size);
     movement->game_state = size ? game_state : NULL;
     return TR_OK;
 }
 
 tr_status tr_movement_component_use_step(const void *self, const tr_custom_step *step, void *game_state) {
-    if (!TR_IS_LIVE(tr_movement_component, self)) return TR_ERR_INVALID;
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_movement_component, self));
     tr_error error;
     tr_status status = step ? tr_custom_step_check(step, &error) : TR_OK;
     if (status == TR_OK && step && step->state_size && !game_state) {
         status = tr_fail(&error, TR_ERR_INVALID, "step %s needs its state", step->name);
     }
-    if (status != TR_OK) {
-        tr_world_log_limited(tr_world_of(self), "%s: %s", tr_label_of(self).text, error.message);
-        return status;
-    }
+    if (status != TR_OK) return tr_guard_refuse(__func__, tr_world_of(self), status, "%s", error.message);
     tr_movement_component *movement = tr_object_edit(self);
     movement->step = step ? *step : (tr_custom_step){0};
     movement->game_state = movement->step.state_size ? game_state : NULL;

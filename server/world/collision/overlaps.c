@@ -236,7 +236,7 @@ void tr_collision_update_overlaps(tr_collision *collision) {
 }
 
 bool tr_actor_is_overlapping(const void *self, const tr_actor *other) {
-    if (!self || !other) return false;
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK || TR_GUARD(TR_READS, tr_actor, other) != TR_OK) return false;
     return tr_u64_map_get(&tr_collision_of(self)->overlaps.pairs_by_actors, actors_key(self, other)) != TR_NONE;
 }
 
@@ -250,6 +250,7 @@ static void collect_partners(const tr_actor *actor, tr_result_set *results) {
 }
 
 uint32_t tr_actor_overlapping_shapes(const void *self, const tr_shape_component **shapes, uint32_t capacity) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return 0;
     tr_result_set results = tr_result_set_begin(tr_collision_of(self));
     results.shapes = shapes;
     results.capacity = capacity;
@@ -259,6 +260,7 @@ uint32_t tr_actor_overlapping_shapes(const void *self, const tr_shape_component 
 
 uint32_t tr_actor_overlapping_actors(const void *self, const tr_class *cls, const tr_actor **actors,
                                      uint32_t capacity) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return 0;
     tr_result_set results = tr_result_set_begin(tr_collision_of(self));
     results.actors = actors;
     results.capacity = capacity;

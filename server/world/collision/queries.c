@@ -67,6 +67,7 @@ static double seen_tick(const tr_collision *collision, const tr_player_controlle
 
 bool tr_world_sweep(const tr_world *world, tr_shape shape, tr_pose from, tr_vec3 to, const tr_query *query,
                     tr_hit *hit) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return false;
     const tr_collision *collision = world->collision;
     tr_query known;
     if (!read_query(world, query, &known)) return false;
@@ -88,6 +89,7 @@ bool tr_world_sweep(const tr_world *world, tr_shape shape, tr_pose from, tr_vec3
 }
 
 bool tr_world_line_trace(const tr_world *world, tr_vec3 from, tr_vec3 to, const tr_query *query, tr_hit *hit) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return false;
     return tr_world_sweep(world, POINT, tr_pose_at(from), to, query, hit);
 }
 
@@ -126,6 +128,7 @@ static uint32_t collect_touched(const tr_world *world, tr_shape shape, tr_pose p
 
 uint32_t tr_world_overlap_shapes(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
                                  const tr_shape_component **shapes, uint32_t capacity) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return 0;
     tr_result_set results = tr_result_set_begin(world->collision);
     results.shapes = shapes;
     results.capacity = capacity;
@@ -134,6 +137,7 @@ uint32_t tr_world_overlap_shapes(const tr_world *world, tr_shape shape, tr_pose 
 
 uint32_t tr_world_overlap_actors(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
                                  const tr_actor **actors, uint32_t capacity) {
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return 0;
     tr_result_set results = tr_result_set_begin(world->collision);
     results.actors = actors;
     results.capacity = capacity;
@@ -142,6 +146,7 @@ uint32_t tr_world_overlap_actors(const tr_world *world, tr_shape shape, tr_pose 
 }
 
 bool tr_actor_line_trace(const void *self, tr_vec3 from, tr_vec3 to, tr_channel channel, tr_hit *hit) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return false;
     tr_query query = {.channel = channel};
     tr_vec3 delta = tr_vec3_sub(to, from);
     tr_probe probe;
@@ -158,6 +163,7 @@ bool tr_actor_line_trace(const void *self, tr_vec3 from, tr_vec3 to, tr_channel 
 }
 
 float tr_actor_distance_to_collision(const void *self, tr_vec3 point, tr_channel channel, tr_vec3 *nearest) {
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return -1;
     tr_query query = {.channel = channel};
     tr_probe probe;
     if (!make_probe(&probe, &query, POINT, tr_pose_at(point))) return -1;
@@ -179,7 +185,7 @@ static bool is_not_part_of(void *actor, const tr_shape_component *shape) {
 }
 
 bool tr_actor_can_see(const void *self, const tr_actor *other) {
-    if (!tr_is_valid(self) || !tr_is_valid(other)) return false;
+    if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK || TR_GUARD(TR_READS, tr_actor, other) != TR_OK) return false;
     tr_vec3 from, to;
     tr_rotation unused;
     tr_actor_GetViewPoint(self, &from, &unused);

@@ -181,23 +181,28 @@ void tr_shape_component_OnUnregister_Implementation(tr_shape_component *self) {
     tr_overlaps_end_all(self);
 }
 
-void tr_shape_component_set_response(const void *self, tr_channel channel, tr_response response) {
+tr_status tr_shape_component_set_response(const void *self, tr_channel channel, tr_response response) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_shape_component, self));
+    if ((uint32_t)channel >= 32)
+        return tr_guard_refuse(__func__, tr_world_of(self), TR_ERR_RANGE, "%d is no tr_channel", channel);
     tr_shape_component *shape = TR_EDIT(tr_shape_component, self);
-    if (!shape || (uint32_t)channel >= 32) return;
     uint32_t bit = TR_CHANNEL_BIT(channel);
     shape->ignores = (shape->ignores & ~bit) | (response == TR_RESPONSE_IGNORE ? bit : 0);
     shape->overlaps = (shape->overlaps & ~bit) | (response == TR_RESPONSE_OVERLAP ? bit : 0);
     shape->blocks = (shape->blocks & ~bit) | (response == TR_RESPONSE_BLOCK ? bit : 0);
     tr_shape_component_OnUpdated_Implementation(shape);
+    return TR_OK;
 }
 
-void tr_actor_set_enable_collision(const void *self, bool enabled) {
+tr_status tr_actor_set_enable_collision(const void *self, bool enabled) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_actor, self));
     const tr_actor *actor = self;
-    if (!tr_is_valid(actor) || actor->enable_collision == enabled) return;
+    if (!tr_is_valid(actor) || actor->enable_collision == enabled) return TR_OK;
     TR_EDIT(tr_actor, actor)->enable_collision = enabled;
     TR_EACH_SHAPE(shape, actor) {
         tr_shape_component_OnUpdated_Implementation(shape);
     }
+    return TR_OK;
 }
 
 bool tr_actor_CanBeStoodOn_Implementation(const tr_actor *self) {

@@ -72,6 +72,7 @@ void tr_actor_raise_hit(const tr_actor *actor, tr_ref own, tr_vec3 impulse, cons
 }
 
 bool tr_actor_sweep(const void *self, tr_vec3 delta, tr_hit *hit) {
+    if (TR_GUARD(TR_CHANGES, tr_actor, self) != TR_OK) return false;
     tr_hit found;
     tr_ref own;
     if (!tr_actor_advance(self, delta, &found, &own)) return false;
@@ -80,8 +81,8 @@ bool tr_actor_sweep(const void *self, tr_vec3 delta, tr_hit *hit) {
     return true;
 }
 
-void tr_actor_teleport(const void *self, tr_vec3 location) {
-    if (!tr_is_valid(self)) return;
+tr_status tr_actor_teleport(const void *self, tr_vec3 location) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_actor, self));
     TR_EDIT(tr_actor, self)->teleports++;
     tr_actor_set_world_location(self, location);
     tr_actor_force_net_update(self);
@@ -91,4 +92,5 @@ void tr_actor_teleport(const void *self, tr_vec3 location) {
         tr_transform transform = tr_scene_component_world_transform(shape);
         tr_rewind_buffer_restart(&tr_collision_of(self)->rewind, shape->record.rewind, tr_pose_of(&transform));
     }
+    return TR_OK;
 }

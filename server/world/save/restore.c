@@ -34,6 +34,7 @@ tr_id tr_restore_claim(const tr_actor *actor, const tr_class *cls, tr_name name)
 }
 
 bool tr_actor_was_restored(const void *self) {
+    if (TR_GUARD_ANY(TR_READS, self) != TR_OK) return false;
     return tr_has_flag(self, TR_FLAG_RESTORED);
 }
 

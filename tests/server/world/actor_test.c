@@ -103,7 +103,7 @@ TEST(a_world_that_closes_ends_play_without_destroyed) {
 
 TEST(only_actor_classes_spawn_and_the_rules_stay) {
     assert_null(tr_world_spawn(fixture.world, TR_CLASS(Part), NULL));
-    assert_said(&fixture.log, "cannot spawn: Part is not an actor class");
+    assert_said(&fixture.log, "tr_world_spawn: cannot spawn: Part is not an actor class");
     assert_null(tr_world_spawn(fixture.world, TR_CLASS(Rules), NULL));
     tr_actor_destroy(tr_world_game_mode(fixture.world));
     assert_true(tr_is_valid(tr_world_game_mode(fixture.world)));
@@ -218,9 +218,9 @@ TEST(a_loop_over_a_class_may_destroy_and_sees_subclasses) {
 TEST(an_object_of_the_wrong_class_is_named_and_left_alone) {
     Probe *probe = spawn_with_part();
     tr_pawn_jump(probe);
-    assert_said(&fixture.log, "tr_pawn_jump needs a tr_pawn, and was given Probe \"a\"");
-    assert_int_equal(tr_actor_set_owner(TR_FIND_COMPONENT(Part, probe), probe), TR_ERR_NOT_FOUND);
-    assert_said(&fixture.log, "tr_actor_set_owner needs a tr_actor, and was given Part \"part\"");
+    assert_said(&fixture.log, "tr_pawn_jump: it needs a tr_pawn, and was given Probe \"a\"");
+    assert_int_equal(tr_actor_set_owner(TR_FIND_COMPONENT(Part, probe), probe), TR_ERR_TYPE);
+    assert_said(&fixture.log, "tr_actor_set_owner: it needs a tr_actor, and was given Part \"part\"");
 }
 
 TEST(a_ticket_gives_its_object_only_while_that_lives) {

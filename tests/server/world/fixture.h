@@ -30,6 +30,7 @@ typedef struct fixture_state {
     /* Runs after an event whose entry in the journal would be `trigger`. */
     const char *trigger;
     void (*on_trigger)(void *self);
+    void (*on_relevancy)(void *self); /* runs inside Picky's hook */
     char folder[64];
 } fixture_state;
 

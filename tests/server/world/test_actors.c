@@ -75,6 +75,7 @@ void Ticker_Tick_Implementation(Ticker *self, float delta_s) {
 }
 
 bool Picky_IsNetRelevantFor_Implementation(const Picky *self, const tr_player_controller *viewer) {
+    if (fixture.on_relevancy) fixture.on_relevancy((void *)self);
     return !self->shown_to || viewer->client_id == self->shown_to;
 }
 

@@ -213,7 +213,7 @@ TEST(a_timer_that_sets_itself_runs_once_a_tick_and_ends_with_its_actor) {
 TEST(a_timer_refuses_a_function_that_it_cannot_call) {
     tr_timer_set(probe("a"), TR_FUNCTION(Probe_Steer), 0);
     tr_timer_set(probe("b"), TR_FUNCTION(Puppet_Fire), 0);
-    assert_contains(tr_string_text(&fixture.log), "a timer cannot call Steer: it needs a function of Probe");
+    assert_contains(tr_string_text(&fixture.log), "a function of Probe that takes nothing, and was given Steer");
     assert_int_equal(tr_world_get_stats(fixture.world).timers, 0);
 }
 

@@ -1,0 +1,17 @@
+"""guard_test.c calls every function that a game can."""
+import re
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+HEADERS = HERE.parents[2] / "server/include/troupe"
+# These two answer for anything, and the third takes no object.
+UNGUARDED = {"tr_is_valid", "tr_id_of", "tr_ticket_redeem"}
+
+
+def test_no_public_function_is_missing_from_the_table():
+    declared = set()
+    for header in HEADERS.glob("*.h"):
+        declared |= set(re.findall(r"TR_API [^(;]*\b(tr_[a-z0-9_]+)\(", header.read_text()))
+    in_table = set(re.findall(r"(?:STATUS|VALUE)\(TR_\w+, \w+, (\w+),", (HERE / "guard_test.c").read_text()))
+    assert len(declared) > 100
+    assert declared - in_table == UNGUARDED
