@@ -74,5 +74,5 @@ install-documents: $(MANUAL)/troupe.1
 	@$(call put,share/man/man1,$(MANUAL)/*.1)
 	@$(call put,share/doc/troupe,README.md LICENSE)
 	@$(call put,share/doc/troupe/docs,$(wildcard docs/*.*))
-	@$(foreach folder,agones grafana prometheus systemd,$(call put,share/troupe/deploy/$(folder),deploy/$(folder)/*) &&) true
+	@$(foreach folder,agones grafana prometheus proxy systemd,$(call put,share/troupe/deploy/$(folder),deploy/$(folder)/*) &&) true
 	@install -D -t "$(INSTALL_ROOT)/share/troupe/deploy/issuer" deploy/issuer/issuer.py

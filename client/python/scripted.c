@@ -15,7 +15,7 @@ static tr_status begin(void *runner, const tr_bots_options *options, tr_error *e
 static tr_client *create(void *runner, tr_bot *bot, tr_client_options *options, tr_error *error) {
     tr_py_connection *self = tr_py_connection_create(Py_None);
     PyObject *listener =
-        self ? PyObject_CallMethod(runner, "slot", "OIK", self, bot->number, tr_random_next(&bot->random)) : NULL;
+        self ? PyObject_CallMethod(runner, "seat", "OIK", self, bot->number, tr_random_next(&bot->random)) : NULL;
     if (!listener) {
         tr_py_check_result(NULL);
         Py_XDECREF((PyObject *)self);

@@ -10,6 +10,8 @@ spec:
     spec:
       ports:
         - {name: game, portPolicy: Dynamic, containerPort: 7777, protocol: UDP}
+        # For browsers: WebSocket and WebTransport, on one number.
+        - {name: web, portPolicy: Dynamic, containerPort: 7778, protocol: TCPUDP}
       # Heartbeats begin with the first tick, so the delay must cover loading the game.
       health: {initialDelaySeconds: 15, periodSeconds: 5, failureThreshold: 3}
       counters:
@@ -28,6 +30,7 @@ spec:
               env:
                 - {name: TROUPE_SERVER_MAX_CLIENTS, value: "200"}
                 - {name: TROUPE_SERVER_DRAIN, value: "60"}
+                - {name: TROUPE_WEB_LISTEN, value: "0.0.0.0:7778"}
                 - {name: TROUPE_NET_KEY_FILE, value: /secrets/key}
                 - {name: TROUPE_ADMIN_TOKEN_FILE, value: /secrets/admin.token}
               resources:

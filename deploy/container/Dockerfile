@@ -14,6 +14,6 @@ RUN --mount=from=sdk,source=/src/troupe/build/dist,target=/packages \
 USER 10001:10001
 ENV TROUPE_DATA=/data TROUPE_LISTEN=0.0.0.0:7777 TROUPE_ADMIN=0.0.0.0:7780 TROUPE_LOG_FORMAT=json
 VOLUME /data
-EXPOSE 7777/udp 7780/tcp
+EXPOSE 7777/udp 7778/tcp 7778/udp 7780/tcp
 HEALTHCHECK --interval=10s --timeout=5s CMD ["troupe", "status", "--data", "/data"]
 ENTRYPOINT ["trouped"]

@@ -1,5 +1,5 @@
 # The arena with Prometheus and Grafana: docker compose -f deploy/container/compose.yaml up
-# Only the game's port is open to other machines. They need PUBLIC_ADDRESS=IP:7777.
+# Only the game's ports are open to other machines. They need PUBLIC_ADDRESS=IP:7777.
 name: troupe
 
 services:
@@ -7,7 +7,8 @@ services:
     build: {context: ../.., dockerfile: deploy/container/Dockerfile}
     environment:
       TROUPE_PUBLIC_ADDRESS: ${PUBLIC_ADDRESS:-127.0.0.1:7777}
-    ports: ["7777:7777/udp", "127.0.0.1:7780:7780"]
+      TROUPE_WEB_LISTEN: 0.0.0.0:7778
+    ports: ["7777:7777/udp", "7778:7778/tcp", "7778:7778/udp", "127.0.0.1:7780:7780"]
     volumes: ["data:/data"]
     read_only: true
     cap_drop: [ALL]

@@ -15,6 +15,7 @@ import re
 import struct
 import subprocess
 import time
+import urllib.request
 from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -43,6 +44,7 @@ class Player:
 class Server:
     ip: ipaddress.IPv4Address | ipaddress.IPv6Address
     port: int
+    web_port: int = 0
 
     def pack(self) -> bytes:
         if self.ip.version == 4:
@@ -143,13 +145,23 @@ def allocated_server(status: dict[str, Any]) -> Server:
     hosts = {entry["type"]: entry["address"] for entry in reversed(status.get("addresses") or [])}
     ports = {entry["name"]: entry["port"] for entry in status["ports"]}
     host = hosts.get("ExternalIP") or hosts.get("InternalIP") or status["address"]
-    return Server(ipaddress.ip_address(host), ports.get("game") or ports.get("game-udp") or status["ports"][0]["port"])
+    port = ports.get("game") or ports.get("game-udp") or status["ports"][0]["port"]
+    return Server(ipaddress.ip_address(host), port, ports.get("web-tcp") or ports.get("web") or 0)
 
 
 def allocate(manifest: Path) -> Server:
     command = ["kubectl", "create", "-f", str(manifest), "-o", "json"]
     answer = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=10)
     return allocated_server(json.loads(answer.stdout)["status"])
+
+
+def web_addresses(pattern: str, server: Server) -> dict[str, Any]:
+    """The rest of a browser's ticket. Only the daemon knows it, since it makes a new certificate at each start."""
+    host = str(server.ip) if server.ip.version == 4 else f"[{server.ip}]"
+    url = pattern.replace("{address}", host).replace("{port}", str(server.web_port))
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=3) as response:
+        described = json.loads(response.read(4096))
+    return {key: described[key] for key in ("websocket", "webtransport", "certificate_hashes")}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -168,7 +180,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
 
-    def issue(self) -> tuple[int, dict[str, str]]:
+    def issue(self) -> tuple[int, dict[str, Any]]:
         if self.path != "/token":
             return 404, {"error": "there is only POST /token"}
         player = find_player(self.options.sessions, self.headers.get("Authorization", "").removeprefix("Bearer "))
@@ -177,7 +189,8 @@ class Handler(BaseHTTPRequestHandler):
         server = self.options.server or allocate(self.options.allocation)
         # Read for each token, so that a rotation needs no restart.
         token = mint_token(read_key(self.options.key), player, server, self.options.protocol_id)
-        return 200, {"token": base64.b64encode(token).decode()}
+        addresses = web_addresses(self.options.web, server) if self.options.web else {}
+        return 200, {"token": base64.b64encode(token).decode()} | addresses
 
 
 def main() -> None:
@@ -186,6 +199,8 @@ def main() -> None:
     parser.add_argument("--sessions", type=Path, required=True, help='{"SHA-256": {"client": 7, "name": "Ada"}}')
     parser.add_argument("--port", type=parse_port, default=7790)
     parser.add_argument("--protocol-id", type=lambda text: int(text, 0), default=PROTOCOL_ID)
+    parser.add_argument("--web", metavar="URL", help="give browsers tickets, from the server's /web.json there; "
+                        "with --allocation, http://{address}:{port}/web.json")
     where = parser.add_mutually_exclusive_group(required=True)
     where.add_argument("--server", type=parse_server, metavar="IP:PORT", help="the server's public address")
     where.add_argument("--allocation", type=Path, metavar="FILE", help="ask Agones for a server, with kubectl")

@@ -65,6 +65,18 @@ def latency(seconds: float) -> dict[str, float]:
     return {"half crowd at 150 ms, bytes_per_update": figures["bytes_per_update"]}
 
 
+def web(seconds: float) -> dict[str, float]:
+    half = WORKLOADS["crowd"].scaled(0.5)
+    cpu_ms = {name: verified(measure(half, seconds, transport=name))["cpu_ms_per_tick"]
+              for name in ("udp", "websocket", "webtransport")}
+    cpu_ms["colyseus"] = run_json(COLYSEUS / "run", "crowd", "--scale", 0.5, "--seconds", seconds)["cpu_ms_per_tick"]
+    return {
+        **{f"{name} cpu_ms_per_tick": ms for name, ms in cpu_ms.items()},
+        **{f"{name} / {other}": cpu_ms[name] / cpu_ms[other]
+           for other in ("udp", "colyseus") for name in ("websocket", "webtransport")},
+    }
+
+
 def threads(_seconds: float) -> dict[str, float]:
     figures = run_json(BUILD / "bench/threads")
     return {f"{worlds} {key}": value for worlds in ("one_world", "four_worlds")
@@ -76,6 +88,7 @@ PARTS: dict[str, Callable[[float], dict[str, float]]] = {
     "royale": lambda seconds: against_peers("royale", seconds),
     "brawl": lambda seconds: against_peers("brawl", seconds),
     "latency": latency,
+    "web": web,
     "growth": growth,
     "threads": threads,
     "burst": endurance.burst,
@@ -93,6 +106,8 @@ TARGETS = {
     ("royale", "rss_mb"): (None, 80),
     ("brawl", "cpu / colyseus"): (None, 0.5),
     ("brawl", "bytes_per_update"): (None, 4),
+    ("web", "websocket / udp"): (None, 1.5),
+    ("web", "webtransport / udp"): (None, 2),
     ("growth", "crowd cpu per client, scale 1 / 0.1"): (None, 1.5),
     ("growth", "crowd memory per client, scale 1 / 0.1"): (None, 1.5),
     ("growth", "royale cpu, ten times the dormant / usual"): (None, 1.2),
@@ -122,7 +137,7 @@ def main() -> None:
         parser.error(f"there is no part {part}")
     parts = options.parts or [part for part in PARTS if part != "soak"]
     build()
-    if set(parts) & set(WORKLOADS) and not (COLYSEUS / "node_modules").exists():
+    if set(parts) & {*WORKLOADS, "web"} and not (COLYSEUS / "node_modules").exists():
         if not shutil.which("npm"):
             sys.exit("Colyseus needs Node.js 20 or later, with npm")
         subprocess.run(["npm", "install"], cwd=COLYSEUS, stdout=sys.stderr, check=True)

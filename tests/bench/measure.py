@@ -112,9 +112,11 @@ def watch(daemon: Daemon, bots: Process) -> tuple[Figures, Figures, Figures]:
     return marks[0], marks[1], line
 
 
-def measure(workload: Workload, seconds: float, latency_ms: float = 0) -> Figures:
-    with serve(*game_flags(workload), seconds=seconds) as daemon:
-        with daemon.bots(workload.clients, seconds, "--warmup", WARMUP_S, "--latency", latency_ms, "--verify") as bots:
+def measure(workload: Workload, seconds: float, latency_ms: float = 0, transport: str = "udp") -> Figures:
+    web = () if transport == "udp" else ("--web", "127.0.0.1:0")
+    bot_flags = ("--warmup", WARMUP_S, "--latency", latency_ms, "--verify", *(web and ("--transport", transport)))
+    with serve(*game_flags(workload), *web, seconds=seconds) as daemon:
+        with daemon.bots(workload.clients, seconds, *bot_flags) as bots:
             before, after, report = watch(daemon, bots)
 
     ticks = after["ticks_run"] - before["ticks_run"]
@@ -165,9 +167,11 @@ def main() -> int:
     parser.add_argument("--scale", type=positive, default=1)
     parser.add_argument("--seconds", type=positive, default=10)
     parser.add_argument("--latency", type=float, default=0, metavar="MS", help="the bots' round trip")
+    parser.add_argument("--transport", choices=("udp", "websocket", "webtransport"), default="udp")
     options = parser.parse_args()
     build()
-    figures = measure(WORKLOADS[options.workload].scaled(options.scale), options.seconds, options.latency)
+    workload = WORKLOADS[options.workload].scaled(options.scale)
+    figures = measure(workload, options.seconds, options.latency, options.transport)
     print(json.dumps({"workload": options.workload, "scale": options.scale} | figures, separators=(",", ":")))
     return 0 if figures["verified"] else 1
 

@@ -30,7 +30,8 @@ class RawWebSocket:
     def send(self, payload, opcode=BINARY):
         mask = os.urandom(4)
         size = bytes([0x80 | len(payload)]) if len(payload) < 126 else struct.pack(">BH", 0xFE, len(payload))
-        self.stream.sendall(bytes([0x80 | opcode]) + size + mask + bytes(b ^ mask[i % 4] for i, b in enumerate(payload)))
+        masked = bytes(byte ^ mask[i % 4] for i, byte in enumerate(payload))
+        self.stream.sendall(bytes([0x80 | opcode]) + size + mask + masked)
         return True
 
     def read_frame(self):

@@ -107,6 +107,19 @@ def test_the_issuer_lets_in_a_known_session_also_after_a_rotation(start_daemon, 
     assert daemon.join("--token", issuer.token_file("bo-1")).ready["client"] == str(2**64 - 1)
 
 
+def test_the_issuer_gives_a_browser_the_ticket_of_the_server_that_agones_allocates(start_daemon, tmp_path):
+    daemon = start_daemon("--web", "127.0.0.1:0")
+    ports = [{"name": "game", "port": daemon.address[1]},
+             {"name": "web-tcp", "port": int(daemon.info["web"].rpartition(":")[2])}]
+    allocation = json.dumps({"status": {"state": "Allocated", "address": "127.0.0.1", "ports": ports}})
+    (tmp_path / "kubectl").write_text(f"#!/bin/sh\necho '{allocation}'\n")
+    (tmp_path / "kubectl").chmod(0o755)
+    issuer = Issuer(daemon, tmp_path, "--allocation", DEPLOY / "agones/allocation.yaml",
+                    "--web", "http://{address}:{port}/web.json")
+    (tmp_path / "ticket").write_text(json.dumps(issuer.ask("ada-1")[1]))
+    assert daemon.join("--token", tmp_path / "ticket", "--transport", "webtransport").ready["client"] == "7"
+
+
 @pytest.mark.parametrize("sessions, cause", [
     ('{"DIGEST": {"client": 7},}', "sessions.json is not JSON"),
     ('{"ada-1": {"client": 7}}', "keys are SHA-256 digests"),
@@ -114,6 +127,7 @@ def test_the_issuer_lets_in_a_known_session_also_after_a_rotation(start_daemon, 
     ('{"DIGEST": {"client": 7.0}}', '"client" is 7.0'),
     ('{"DIGEST": {"client": 18446744073709551616}}', "below 2^64"),
     ('{"DIGEST": {"client": 7, "nmae": "Ada"}}', '"nmae" is not one of client, name, world, options'),
+    ('{"DIGEST": {"client": 7, "name": "Ada\\t"}}', "has a control character"),
     ('{"DIGEST": {"client": 7, "name": null}}', "null is not a text")])
 def test_the_issuer_does_not_start_on_a_bad_sessions_file(tmp_path, sessions, cause):
     (tmp_path / "key").write_text(secrets.token_hex(32))

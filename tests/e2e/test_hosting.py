@@ -135,3 +135,12 @@ def test_heartbeats_pause_while_the_game_hangs(sidecar, start_daemon):
         return max(later - earlier for earlier, later in pairwise(sidecar.heartbeats))
 
     assert given_time(2, longest_silence, lambda silence: silence > 1.2) > 1.2
+
+
+def test_tickets_name_the_node_and_its_web_port(sidecar, start_daemon):
+    ports = [{"name": "game", "port": 7001}, {"name": "web-tcp", "port": 7002}, {"name": "web-udp", "port": 7002}]
+    sidecar.status |= {"address": "127.0.0.9", "ports": ports}
+    daemon = start_daemon("--web", "127.0.0.1:0", env=sidecar.open().env)
+    daemon.expect_log("Agones: ready")
+    ticket = daemon.api("POST", "/v1/tokens", {})
+    assert (ticket["websocket"], ticket["webtransport"]) == ("ws://127.0.0.9:7002/", "https://127.0.0.9:7002/")

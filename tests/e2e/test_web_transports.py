@@ -44,7 +44,8 @@ def is_closed(stream):
 def test_a_ticket_is_the_same_from_the_command_the_api_and_the_listener(web):
     printed, answered = json.loads(web.troupe("token", "--web").stdout), web.api("POST", "/v1/tokens", {})
     assert list(printed) == ["token", "websocket", "webtransport", "certificate_hashes"]
-    assert (printed["websocket"], printed["webtransport"]) == (f"ws://{web.info['web']}/", f"https://{web.info['web']}/")
+    assert printed["websocket"] == f"ws://{web.info['web']}/"
+    assert printed["webtransport"] == f"https://{web.info['web']}/"
     assert [bool(re.fullmatch("[0-9a-f]{64}", text)) for text in printed["certificate_hashes"]] == [True, True]
     with closing(http.client.HTTPConnection(web.info["web"])) as connection:
         connection.request("GET", "/web.json")
@@ -106,7 +107,8 @@ def test_origins_are_restricted_and_text_is_refused(web):
         assert allowed.read_frame() == (CLOSE, (1003).to_bytes(2, "big"))
 
 
-@pytest.mark.parametrize("client, source, believed", [(31, "127.0.0.9", "198.51.100.2"), (32, "127.0.0.12", "127.0.0.12")])
+@pytest.mark.parametrize("client, source, believed",
+                         [(31, "127.0.0.9", "198.51.100.2"), (32, "127.0.0.12", "127.0.0.12")])
 def test_a_forwarded_address_is_believed_only_from_a_proxy_and_bans_apply_to_it(web, client, source, believed):
     headers = ("X-Forwarded-For: 192.0.2.1, 198.51.100.2", "x-forwarded-for: 127.0.0.10")
     with connect(Token(web, client), RawWebSocket(dial(web, source), *headers)) as player:
@@ -122,7 +124,8 @@ def test_idle_connections_are_capped_and_time_out_and_keep_no_player_out(start_d
         assert is_closed(idle[2])
         player = daemon.join("--transport", "websocket")
         assert all(map(is_closed, idle))
-    refusals = {reason: daemon.metrics()[f'troupe_web_refusals_total{{reason="{reason}"}}'] for reason in ("limit", "timeout")}
+    metrics = daemon.metrics()
+    refusals = {reason: metrics[f'troupe_web_refusals_total{{reason="{reason}"}}'] for reason in ("limit", "timeout")}
     assert refusals["limit"] >= 1 and refusals["timeout"] >= 3 and sum(refusals.values()) == 5
     player.expect_ticks()
 
@@ -154,7 +157,8 @@ def test_certificate_files_give_tls_and_are_read_again_on_a_reload(start_daemon,
     make_certificate(tmp_path, "renewed.example")
     daemon.signal(signal.SIGHUP)
     daemon.expect_log("reloaded")
-    stream = ssl.create_default_context(cafile=files["certificate"]).wrap_socket(dial(daemon), server_hostname="renewed.example")
+    trusting = ssl.create_default_context(cafile=files["certificate"])
+    stream = trusting.wrap_socket(dial(daemon), server_hostname="renewed.example")
     with connect(Token(daemon), RawWebSocket(stream)):
         for player in players:
             player.expect_ticks()

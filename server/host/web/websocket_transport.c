@@ -22,7 +22,7 @@ enum {
     WRITE_SIZE = 32768, /* a longer burst is written in parts */
     PLAYER_EVENTS = 256,
     WAITING_EVENTS = 8,
-    SPARE_DESCRIPTORS = 512, /* for saves, logs and the admin API */
+    SPARE_DESCRIPTORS = 1024, /* for saves, logs and the admin API */
 };
 
 typedef struct connection {
