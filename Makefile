@@ -34,10 +34,10 @@ override CC := clang
 endif
 
 MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
-PACKAGES := libuv libsodium $(MSGPACK) jansson inih libmicrohttpd libcurl gnutls libngtcp2 libngtcp2_crypto_gnutls libnghttp3
+PACKAGES := libuv libsodium $(MSGPACK) jansson libmicrohttpd libcurl gnutls libngtcp2 libngtcp2_crypto_gnutls libnghttp3
 MISSING := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null || echo $$p; done)
-# wslay has no pkg-config file.
-SYSTEM_LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lwslay -lm -pthread
+# libcsv and wslay have no pkg-config file.
+SYSTEM_LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lcsv -lwslay -lm -pthread
 
 CFLAGS ?= $(if $(VARIANT),-O1 -g1 -fno-omit-frame-pointer,-O2 -g)
 INCLUDE_FOLDERS := $(filter-out build/%,$(wildcard */include))

@@ -11,7 +11,7 @@ json_t *tr_json_parse(const char *text, size_t size, tr_error *error) {
     json_error_t cause;
     json_t *json = json_loadb(size ? text + skipped : "", size - skipped,
                               JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &cause);
-    if (json) return json;
+    if (json || tr_utf8_check_file(text, size, error) != TR_OK) return json;
     const char *advice = json_error_code(&cause) == json_error_numeric_overflow ? "; write it in quotes" : "";
     tr_fail(error, TR_ERR_INVALID, "line %d, column %d: %s%s", cause.line, cause.column, cause.text, advice);
     return NULL;

@@ -28,3 +28,12 @@ size_t tr_utf8_valid_length(const char *bytes, size_t size) {
     }
     return at;
 }
+
+tr_status tr_utf8_check_file(const char *text, size_t size, tr_error *error) {
+    const char *nul = size ? memchr(text, '\0', size) : NULL;
+    size_t valid = tr_utf8_valid_length(text, nul ? (size_t)(nul - text) : size);
+    if (valid == size) return TR_OK;
+    unsigned line = 1;
+    for (size_t i = 0; i < valid; i++) line += text[i] == '\n';
+    return tr_fail(error, TR_ERR_INVALID, "line %u is not UTF-8 text; save the file with the encoding UTF-8", line);
+}

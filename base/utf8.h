@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+#include <troupe/status.h>
 
 #define TR_UTF8_REPLACEMENT "\xef\xbf\xbd"
 
@@ -18,3 +19,6 @@ size_t tr_utf8_valid_length(const char *bytes, size_t size);
 static inline bool tr_utf8_valid(const char *bytes, size_t size) {
     return tr_utf8_valid_length(bytes, size) == size;
 }
+
+/* For a whole file. The error gives the line of the first NUL or invalid byte, and says how to save the file. */
+tr_status tr_utf8_check_file(const char *text, size_t size, tr_error *error);

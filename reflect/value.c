@@ -25,6 +25,21 @@ bool tr_type_holds_int(const tr_type *type, uint64_t bits, bool negative) {
     return negative ? is_signed && ~bits <= max : bits <= max;
 }
 
+/* A struct may hold itself through a container, so the depth is bounded. */
+static bool holds_reals(const tr_type *type, int levels) {
+    if (tr_type_is_real(type) || levels == 0) return tr_type_is_real(type);
+    bool found =
+        (type->key && holds_reals(type->key, levels - 1)) || (type->element && holds_reals(type->element, levels - 1));
+    for (uint32_t i = 0; type->structure && i < type->structure->property_count && !found; i++) {
+        found = holds_reals(type->structure->properties[i]->type, levels - 1);
+    }
+    return found;
+}
+
+bool tr_type_holds_reals(const tr_type *type) {
+    return holds_reals(type, 4);
+}
+
 double tr_value_get_real(const tr_type *type, const void *value) {
     if (type->kind == TR_KIND_FLOAT) return *(const float *)value;
     if (type->kind == TR_KIND_DOUBLE) return *(const double *)value;

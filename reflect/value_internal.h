@@ -28,6 +28,9 @@ static inline bool tr_type_is_textual(const tr_type *type) {
     return type->kind == TR_KIND_STRING || type->kind == TR_KIND_NAME || type->kind == TR_KIND_TEXT;
 }
 
+/* Whether it is a float or a double, or holds one within a few levels. */
+TR_INTERNAL bool tr_type_holds_reals(const tr_type *type);
+
 TR_INTERNAL double tr_value_get_real(const tr_type *type, const void *value);
 TR_INTERNAL void tr_value_set_real(const tr_type *type, void *value, double number);
 /* A borrowed view of a string, name or text. */

@@ -20,7 +20,7 @@ static const struct command {
     {"explain", tr_command_explain, "Say why a client does, or does not, have a value"},
     {"schema", tr_command_in_tools, "Print a game's types, or compare two versions"},
     {"stubs", tr_command_in_python, "Write a game's types as a Python stub"},
-    {"graph", tr_command_in_tools, "Check and run node graphs, and list the nodes"},
+    {"graph", tr_command_in_tools, "Check and draw node graphs, list the nodes, and print tables"},
     {"replay", tr_command_in_tools, "Inspect a replay, or serve it to spectators"},
 };
 

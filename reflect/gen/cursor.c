@@ -1,3 +1,4 @@
+#include "base/utf8.h"
 #include "reflect/gen/tokens.h"
 
 bool cursor_sees(const gen_cursor *cursor, const char *text) {
@@ -58,6 +59,11 @@ const char *gen_span_text(gen_run *run, gen_span span) {
         gen_put(run, &text, "%s%s", token->spaced && token > span.first ? " " : "", token->text);
     }
     return gen_text_of(&text);
+}
+
+void gen_require_utf8(gen_run *run, const gen_token *at, const char *text) {
+    if (!tr_utf8_valid(text, strlen(text)))
+        gen_fail(run, at, "this text is not UTF-8; save the header with the encoding UTF-8");
 }
 
 const char *gen_unquote(gen_run *run, const gen_token *token) {

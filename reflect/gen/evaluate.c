@@ -1,4 +1,5 @@
 /* Constant expressions, for array lengths, specifier values and #if. NaN stands for a value that we cannot know. */
+#include <fnmatch.h>
 #include <math.h>
 
 #include "reflect/gen/tokens.h"
@@ -28,15 +29,6 @@ static number literal(const char *text) {
     return suffix[strspn(suffix, is_real ? "fFlL" : "uUlL")] ? unknown : (number){value, is_real};
 }
 
-static number read_whole(evaluator *eval, gen_span span) {
-    gen_cursor outer = eval->cursor;
-    eval->cursor = cursor_over(NULL, span);
-    number result = read_expression(eval, 0);
-    if (!cursor_done(&eval->cursor)) result = unknown;
-    eval->cursor = outer;
-    return result;
-}
-
 static number read_defined(gen_cursor *cursor) {
     bool bracketed = cursor_takes(cursor, "(");
     if (cursor_done(cursor)) return unknown;
@@ -61,8 +53,7 @@ static number integer_limit(const char *name) {
     return unknown;
 }
 
-static number word_value(evaluator *eval, const gen_symbol *word) {
-    if (word->is_macro == TRUTH_YES && word->macro.first) return read_whole(eval, word->macro);
+static number word_value(const gen_symbol *word) {
     if (word->is_constant) return (number){word->constant, false};
     if (tr_word_among(word->text, "true false")) return (number){word->text[0] == 't', false};
     return integer_limit(word->text);
@@ -72,17 +63,58 @@ static bool fits_bits(double value) {
     return fabs(value) < 0x1p53 && value == floor(value);
 }
 
+static number read_size(gen_cursor *cursor) {
+    bool bracketed = cursor_takes(cursor, "(");
+    gen_span operand = {cursor->at, cursor->at};
+    if (bracketed) {
+        operand = cursor_until(cursor, "");
+    } else {
+        cursor_takes(cursor, "*");
+        cursor->at += !cursor_done(cursor);
+        if (cursor_sees(cursor, "[")) cursor_until(cursor, "+ - * / , ?");
+        operand.end = cursor->at;
+    }
+    double size = gen_size_of(operand);
+    return (!bracketed || cursor_takes(cursor, ")")) && size > 0 ? (number){size, false} : unknown;
+}
+
+/* Takes "(uint32_t)" and gives what the parentheses hold, if a cast to a number comes next. */
+static gen_span take_cast(gen_cursor *cursor) {
+    gen_cursor ahead = *cursor;
+    if (!cursor_takes(&ahead, "(")) return (gen_span){0};
+    gen_span type = cursor_until(&ahead, "");
+    bool is_type = gen_integer_name(type) || (type.end - type.first == 1 && gen_scalar_size(type.first->symbol));
+    if (!is_type || !cursor_takes(&ahead, ")")) return (gen_span){0};
+    *cursor = ahead;
+    return type;
+}
+
+/* One that might wrap is left unknown. */
+static number cast(gen_span type, number operand) {
+    const gen_symbol *name = type.first->symbol;
+    for (int hops = 0; hops < GEN_DEPTH_MAX && name->alias; hops++) name = name->alias->name;
+    if (tr_word_among(name->text, "float double")) return (number){operand.value, true};
+    bool is_unsigned = name->text[0] == 'u';
+    double limit = ldexp(1, (int)gen_size_of(type) * 8 - !is_unsigned), whole = trunc(operand.value);
+    return whole < limit && whole >= (is_unsigned ? 0 : -limit) ? (number){whole, false} : unknown;
+}
+
 static number read_operand(evaluator *eval) {
     gen_cursor *cursor = &eval->cursor;
     if (cursor_done(cursor)) return unknown;
     if (cursor_takes(cursor, "defined")) return read_defined(cursor);
+    if (cursor_takes(cursor, "sizeof")) return read_size(cursor);
+    gen_span type = take_cast(cursor);
+    if (type.first) return cast(type, read_expression(eval, INT32_MAX));
     if (cursor_takes(cursor, "(")) {
         number inner = read_expression(eval, 0);
         return cursor_takes(cursor, ")") ? inner : unknown;
     }
     const gen_token *token = cursor->at++;
     if (token->kind == TOKEN_NUMBER) return literal(token->text);
-    if (token->kind == TOKEN_WORD) return word_value(eval, token->symbol);
+    /* UINT32_C(1) and its like only choose a literal's type. */
+    if (fnmatch("*INT[0-9]*_C", token->text, 0) == 0 && cursor_sees(cursor, "(")) return read_operand(eval);
+    if (token->kind == TOKEN_WORD) return word_value(token->symbol);
     if (!tr_word_among(token->text, "+ - ! ~")) return unknown;
 
     number operand = read_expression(eval, INT32_MAX);
@@ -137,15 +169,28 @@ static number read_expression(evaluator *eval, int weakest) {
     if (eval->depth == GEN_DEPTH_MAX || ++eval->steps > STEPS_MAX) return unknown;
     eval->depth++;
     number left = read_operand(eval);
-    for (int level; (level = strength(&eval->cursor)) >= weakest;) {
+    while (strength(&eval->cursor) >= weakest) {
+        int level = strength(&eval->cursor);
         const char *sign = eval->cursor.at++->text;
         left = apply(sign, left, read_expression(eval, level + 1));
+    }
+    if (weakest == 0 && cursor_takes(&eval->cursor, "?")) {
+        number if_true = read_expression(eval, 0);
+        number if_false = cursor_takes(&eval->cursor, ":") ? read_expression(eval, 0) : unknown;
+        left = isnan(left.value) ? unknown : left.value != 0 ? if_true : if_false;
     }
     eval->depth--;
     return left;
 }
 
 bool gen_evaluate(gen_span span, double *value) {
-    *value = read_whole(&(evaluator){0}, span).value;
+    gen_expansion tokens = {0};
+    *value = NAN;
+    if (gen_expand_macros(span, &tokens)) {
+        evaluator eval = {.cursor = cursor_over(NULL, (gen_span){tokens.items, tokens.items + tokens.count})};
+        number result = read_expression(&eval, 0);
+        if (cursor_done(&eval.cursor)) *value = result.value;
+    }
+    tr_vector_free(&tokens);
     return isfinite(*value);
 }

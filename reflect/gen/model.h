@@ -23,14 +23,25 @@ typedef struct gen_span {
 
 typedef enum gen_truth { TRUTH_UNKNOWN, TRUTH_NO, TRUTH_YES } gen_truth;
 
+/* A declaration as written, which is read where it is used. */
+typedef struct gen_typedef {
+    gen_span type;
+    uint32_t pointers;
+    gen_span dimensions; /* with their brackets */
+    gen_span items;      /* what the braces of its initializer hold */
+} gen_typedef;
+
 /* One for each distinct word, with whatever the headers have made it mean. */
 typedef struct gen_symbol {
     const char *text;
     gen_truth is_macro;
-    gen_span macro; /* the body of a macro without parameters */
+    gen_span macro;          /* the body of a macro without parameters */
+    gen_span function_macro; /* or else its parameters in parentheses, and then its body */
     bool is_constant;
-    double constant;         /* an enumerator's value */
-    const gen_syntax *alias; /* an unmarked typedef */
+    double constant;             /* an enumerator's value */
+    const gen_syntax *alias;     /* an unmarked typedef of plain words */
+    const gen_typedef *compound; /* a typedef of a pointer, an array or a container */
+    const gen_typedef *array;    /* a variable that is an array, for sizeof */
     gen_decl *decl;
     gen_function *function; /* under its C name, and under Scope.Name */
     uint32_t visit;         /* the last walk that came by */
@@ -66,6 +77,7 @@ struct gen_syntax {
     const char *tag; /* "struct", "enum" or NULL */
     bool is_const;
     uint32_t pointers;
+    LIST(gen_span) dimensions;      /* that a typedef brings */
     const gen_syntax *arguments[2]; /* of TARRAY and its kin */
 };
 
@@ -151,6 +163,7 @@ struct gen_decl {
     gen_decls interfaces;
     gen_function *signature; /* a delegate's */
     bool is_multicast;
+    bool has_unmarked_members;
     bool is_plain;     /* a struct that owns no memory */
     gen_decl *replica; /* what a client has of it, under --client */
 };

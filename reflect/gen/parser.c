@@ -1,4 +1,4 @@
-/* Reads the declaration after each marker. Of the C between them it notes only typedefs and enumerators. */
+/* Reads the declaration after each marker. Of the C between them it notes only typedefs, enumerators and arrays. */
 #include "reflect/gen/headers.h"
 #include "reflect/gen/specifiers.h"
 #include "reflect/gen/syntax.h"
@@ -29,16 +29,83 @@ static void note_enum(gen_cursor cursor) {
     if (cursor_takes(&cursor, "{")) note_enumerators(cursor);
 }
 
-/* Only a typedef of plain words can name a reflected type, and reading one cannot fail. */
-static void note_alias(gen_cursor cursor) {
-    const gen_token *end = cursor.at;
-    while (end < cursor.end && end->kind == TOKEN_WORD && !end->symbol->macro.first && end - cursor.at < 6) end++;
-    if (end - cursor.at < 2 || !same(end->text, ";") || end->doubt) return;
-    gen_syntax *alias = gen_alloc(cursor.run, sizeof *alias);
-    if (tr_word_among(cursor.at->text, "struct enum")) cursor.at++;
-    alias->at = cursor.at;
-    alias->name = gen_symbol_of(cursor.run, gen_span_text(cursor.run, (gen_span){cursor.at, end - 1}));
-    if (alias->name != end[-1].symbol) end[-1].symbol->alias = alias;
+/* One of the names after a type, as in `*PP` or `Row[4]`. `name` is NULL if something else comes. */
+typedef struct declarator {
+    const gen_token *name;
+    gen_typedef shape;
+} declarator;
+
+/* It cannot fail, since most of what it meets is never reflected. */
+static declarator scan_declarator(gen_cursor *cursor) {
+    declarator found = {0};
+    while (cursor_sees(cursor, "*") || cursor_sees(cursor, "const"))
+        found.shape.pointers += same(cursor->at++->text, "*");
+    if (cursor_done(cursor) || cursor->at->kind != TOKEN_WORD) return found;
+    found.name = cursor->at++;
+    found.shape.dimensions.first = cursor->at;
+    while (cursor_takes(cursor, "[")) {
+        cursor_until(cursor, "");
+        if (!cursor_takes(cursor, "]")) return (declarator){0};
+    }
+    found.shape.dimensions.end = cursor->at;
+    return found;
+}
+
+static bool is_bare(declarator declared) {
+    return declared.shape.pointers == 0 && declared.shape.dimensions.first == declared.shape.dimensions.end;
+}
+
+static const gen_typedef *keep_shape(gen_run *run, gen_typedef shape, gen_span type) {
+    shape.type = type;
+    return memcpy(gen_alloc(run, sizeof shape), &shape, sizeof shape);
+}
+
+static void define_typedef(gen_run *run, gen_span type, declarator declared) {
+    gen_symbol *name = declared.name->symbol;
+    bool is_plain = is_bare(declared) && type.end[-1].kind == TOKEN_WORD && !type.end[-1].symbol->compound &&
+                    !same(type.first->text, "const");
+    if (!is_plain) {
+        /* Troupe's own, such as tr_class_ref, are known by name. */
+        if (strncmp(name->text, "tr_", 3) != 0) name->compound = keep_shape(run, declared.shape, type);
+        return;
+    }
+    if (type.end - type.first > 1 && tr_word_among(type.first->text, "struct enum")) type.first++;
+    gen_syntax alias = {.at = type.first, .name = gen_type_symbol(run, type)};
+    if (alias.name != name) name->alias = memcpy(gen_alloc(run, sizeof alias), &alias, sizeof alias);
+}
+
+/* The words, or the container, before a declaration's first declarator. It may be empty. */
+static gen_span scan_type(gen_cursor *cursor) {
+    enum { WORDS_MAX = 8 };
+    const gen_token *first = cursor->at;
+    if (tr_word_among(first->text, "TARRAY TMAP TSET TREF TSUBCLASS") && same(first[1].text, "(")) {
+        cursor->at += 2;
+        cursor_until(cursor, "");
+        return (gen_span){first, cursor_takes(cursor, ")") ? cursor->at : first};
+    }
+    while (!cursor_done(cursor) && cursor->at->kind == TOKEN_WORD && cursor->at - first < WORDS_MAX) cursor->at++;
+    if (cursor->at > first && !cursor_sees(cursor, "*")) cursor->at--;
+    return (gen_span){first, cursor->at};
+}
+
+static void note_typedef(gen_cursor cursor) {
+    gen_span type = scan_type(&cursor);
+    if (type.first == type.end || type.first->doubt) return;
+    do {
+        declarator declared = scan_declarator(&cursor);
+        if (!declared.name || (!cursor_sees(&cursor, ",") && !cursor_sees(&cursor, ";"))) return;
+        define_typedef(cursor.run, type, declared);
+    } while (cursor_takes(&cursor, ","));
+}
+
+/* As in `static const char *names[] = {...}`, whose length may size a property. */
+static void note_array(gen_cursor cursor) {
+    gen_span type = scan_type(&cursor);
+    declarator declared = scan_declarator(&cursor);
+    if (!declared.name || declared.name->doubt || declared.shape.dimensions.first == declared.shape.dimensions.end)
+        return;
+    if (cursor_takes(&cursor, "=") && cursor_takes(&cursor, "{")) declared.shape.items = cursor_until(&cursor, "");
+    declared.name->symbol->array = keep_shape(cursor.run, declared.shape, type);
 }
 
 static void read_entries(gen_cursor cursor, gen_decl *decl) {
@@ -65,6 +132,7 @@ static void read_declarator(gen_cursor *cursor, gen_member *property) {
     property->at = cursor_word(cursor, "the property's name");
     property->name = property->at->text;
     while (cursor_sees(cursor, "[")) list_push(run, &property->dimensions, cursor_group(cursor, "[", "]"));
+    list_each (dimension, &property->syntax.dimensions) list_push(run, &property->dimensions, *dimension);
     gen_skip_decoration(cursor);
     if (cursor_sees(cursor, ":")) {
         gen_fail(run, property->at, "%s is a bit-field, which has no address; use a whole member and a Range",
@@ -107,6 +175,7 @@ static void read_members(gen_cursor cursor, gen_decl *decl) {
         if (cursor_sees(&cursor, "TPROPERTY")) {
             read_properties(&cursor, decl);
         } else {
+            decl->has_unmarked_members = true;
             gen_forbid_markers(cursor.run, cursor_until(&cursor, ";"));
             cursor_expect(&cursor, ";");
         }
@@ -118,6 +187,24 @@ static void name_decl(gen_decl *decl, const gen_token *name) {
     decl->name = decl->c_name = name->text;
 }
 
+/* Reads `P, *PP`. The first bare name is the type's own, and the others become typedefs of it. */
+static const gen_token *read_typedef_names(gen_cursor *cursor) {
+    LIST(declarator) all = {0};
+    const gen_token *own = NULL;
+    do {
+        declarator declared = scan_declarator(cursor);
+        if (!declared.name) cursor_fail(cursor, "the type's name");
+        if (!own && is_bare(declared)) own = declared.name;
+        list_push(cursor->run, &all, declared);
+        gen_skip_decoration(cursor);
+    } while (cursor_takes(cursor, ","));
+    if (!own) gen_fail(cursor->run, all.items[0].name, "a marked type needs a name of its own, beside this one");
+    list_each (declared, &all) {
+        if (declared->name != own) define_typedef(cursor->run, (gen_span){own, own + 1}, *declared);
+    }
+    return own;
+}
+
 /* Reads `typedef struct Tag {...} Name;` or `struct Name {...};`, and gives what the braces hold. */
 static gen_span read_definition(gen_cursor *cursor, gen_decl *decl, const char *keyword) {
     bool is_typedef = cursor_takes(cursor, "typedef");
@@ -127,7 +214,7 @@ static gen_span read_definition(gen_cursor *cursor, gen_decl *decl, const char *
     const gen_token *tag = is_typedef && cursor_sees(cursor, "{") ? NULL : cursor_word(cursor, "the type's name");
     gen_span body = cursor_group(cursor, "{", "}");
     gen_skip_decoration(cursor);
-    name_decl(decl, is_typedef ? cursor_word(cursor, "the type's name") : tag);
+    name_decl(decl, is_typedef ? read_typedef_names(cursor) : tag);
     if (!is_typedef) decl->c_name = gen_format(cursor->run, "%s %s", keyword, decl->name);
     if (tag && tag->symbol != decl->at->symbol) {
         gen_syntax alias = {.at = tag, .name = decl->at->symbol};
@@ -261,7 +348,8 @@ static void read_marked(gen_run *run, void *subject) {
 
 /* The markers inside a broken declaration would only repeat its error. */
 static void skip_to_next_declaration(gen_cursor *cursor, const gen_token *broken) {
-    for (cursor->at = TR_MAX(cursor->at, broken + 1); !cursor_done(cursor); cursor->at++) {
+    cursor->at = TR_MAX(cursor->at, broken + 1);
+    for (; !cursor_done(cursor); cursor->at++) {
         if (gen_is_marker(cursor->at) && !tr_word_among(cursor->at->text, "TPROPERTY TPARAM TMETA")) return;
     }
 }
@@ -274,7 +362,9 @@ void gen_parse(gen_run *run, gen_header *header, gen_span tokens) {
         if (gen_is_marker(token)) {
             if (!gen_attempt(run, read_marked, &parse)) skip_to_next_declaration(cursor, token);
         } else if (cursor_takes(cursor, "typedef")) {
-            note_alias(*cursor);
+            note_typedef(*cursor);
+        } else if (cursor_takes(cursor, "static")) {
+            note_array(*cursor);
         } else if (cursor_takes(cursor, "enum")) {
             note_enum(*cursor);
         } else {

@@ -1,4 +1,5 @@
-/* As much of the preprocessor as finding marked declarations needs. Macros are noted and never expanded. */
+/* As much of the preprocessor as finding marked declarations needs. Macros are noted, and expanded only
+ * in constant expressions. */
 #include "reflect/gen/headers.h"
 #include "reflect/gen/tokens.h"
 
@@ -62,6 +63,7 @@ static void define(preprocessor *pre, gen_span rest) {
     bool has_parameters = same(body.first->text, "(") && !body.first->spaced;
     rest.first->symbol->is_macro = pre->stack[pre->depth].doubt ? TRUTH_UNKNOWN : TRUTH_YES;
     rest.first->symbol->macro = has_parameters ? (gen_span){0} : body;
+    rest.first->symbol->function_macro = has_parameters ? body : (gen_span){0};
 }
 
 static void include(preprocessor *pre, gen_span rest) {

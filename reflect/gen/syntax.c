@@ -42,6 +42,7 @@ static void read_specifiers(gen_cursor cursor, gen_specifiers *specifiers, bool 
 
 void gen_add_tooltip(gen_run *run, gen_specifiers *specifiers, const gen_token *at, const char *doc) {
     if (!doc || gen_find(specifiers, "ToolTip")) return;
+    gen_require_utf8(run, at, doc);
     list_push(run, specifiers, (gen_specifier){.at = at, .key = "ToolTip", .value = doc});
 }
 
@@ -78,12 +79,33 @@ static bool takes_const(gen_cursor *cursor) {
     return is_const;
 }
 
+gen_symbol *gen_type_symbol(gen_run *run, gen_span words) {
+    const char *integer = gen_integer_name(words);
+    return gen_symbol_of(run, integer ? integer : gen_span_text(run, words));
+}
+
 static gen_symbol *read_type_name(gen_cursor *cursor) {
     static const char integer_words[] = "signed unsigned char short int long double";
     const gen_token *first = cursor_word(cursor, "a type");
     if (!tr_word_among(first->text, integer_words)) return first->symbol;
     while (!cursor_done(cursor) && tr_word_among(cursor->at->text, integer_words)) cursor->at++;
-    return gen_symbol_of(cursor->run, gen_span_text(cursor->run, (gen_span){first, cursor->at}));
+    return gen_type_symbol(cursor->run, (gen_span){first, cursor->at});
+}
+
+static gen_syntax read_nested_type(gen_cursor *cursor, uint32_t depth);
+
+/* A use of such a typedef is read as if its definition stood there. */
+static gen_syntax read_compound(gen_run *run, gen_syntax use, uint32_t depth) {
+    const gen_typedef *compound = use.name->compound;
+    gen_cursor type = cursor_over(run, compound->type), dimensions = cursor_over(run, compound->dimensions);
+    gen_syntax inner = read_nested_type(&type, depth + 1), syntax = inner;
+    syntax.at = use.at;
+    syntax.pointers += compound->pointers;
+    if (syntax.pointers == 0) syntax.is_const |= use.is_const;
+    memset(&syntax.dimensions, 0, sizeof syntax.dimensions);
+    while (!cursor_done(&dimensions)) list_push(run, &syntax.dimensions, cursor_group(&dimensions, "[", "]"));
+    list_each (dimension, &inner.dimensions) list_push(run, &syntax.dimensions, *dimension);
+    return syntax;
 }
 
 static gen_syntax read_nested_type(gen_cursor *cursor, uint32_t depth) {
@@ -99,12 +121,20 @@ static gen_syntax read_nested_type(gen_cursor *cursor, uint32_t depth) {
             cursor_expect(cursor, i == 0 ? "(" : ",");
             gen_syntax *argument = gen_alloc(cursor->run, sizeof *argument);
             *argument = read_nested_type(cursor, depth + 1);
+            if (argument->dimensions.count > 0) {
+                gen_fail(cursor->run, argument->at,
+                         "%s is a C array, which a container cannot hold; put it in a TSTRUCT", argument->at->text);
+            }
             syntax.arguments[i] = argument;
         }
         cursor_expect(cursor, ")");
     }
     syntax.is_const |= takes_const(cursor);
-    for (; cursor_takes(cursor, "*"); takes_const(cursor)) syntax.pointers++;
+    if (syntax.name->compound && !syntax.tag) syntax = read_compound(cursor->run, syntax, depth);
+    while (cursor_takes(cursor, "*")) {
+        syntax.pointers++;
+        takes_const(cursor);
+    }
     return syntax;
 }
 
@@ -122,7 +152,7 @@ static gen_member read_param(gen_cursor *cursor) {
     param.at = cursor_word(cursor, "the parameter's name");
     param.name = param.at->text;
     gen_require_certain(run, param.at);
-    if (cursor_sees(cursor, "[")) {
+    if (cursor_sees(cursor, "[") || param.syntax.dimensions.count > 0) {
         gen_fail(run, param.at, "%s is a C array, which C passes as a bare pointer; use a TARRAY or a struct",
                  param.name);
     }

@@ -8,6 +8,8 @@ gen_specifiers gen_read_marker(gen_cursor *cursor);
 void gen_add_tooltip(gen_run *run, gen_specifiers *specifiers, const gen_token *at, const char *doc);
 /* Skips storage classes, attributes, and the macros that stand for them. */
 void gen_skip_decoration(gen_cursor *cursor);
+/* One symbol for all the ways to spell an integer type. */
+gen_symbol *gen_type_symbol(gen_run *run, gen_span words);
 gen_syntax gen_read_type(gen_cursor *cursor);
 /* Reads all of the cursor's tokens as parameters. */
 void gen_read_params(gen_cursor *cursor, gen_function *function);

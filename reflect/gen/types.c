@@ -27,7 +27,6 @@ static const struct builtin {
     {"long long", "int64", TR_KIND_INT64},
     {"unsigned char", "uint8", TR_KIND_UINT8},
     {"unsigned short", "uint16", TR_KIND_UINT16},
-    {"unsigned", "uint32", TR_KIND_UINT32},
     {"unsigned int", "uint32", TR_KIND_UINT32},
     {"unsigned long long", "uint64", TR_KIND_UINT64},
     {"float", "float", TR_KIND_FLOAT},
@@ -136,7 +135,7 @@ static _Noreturn void refuse_name(gen_run *run, const gen_token *at, const char 
     if (tr_word_among(name, "tr_delegate tr_multicast"))
         gen_fail(run, at, "%s has no signature; declare a TDELEGATE", name);
     if (same(name, "char")) gen_fail(run, at, "char cannot be reflected; use tr_string for text, or uint8_t for bytes");
-    if (strchr(name, ' ') || tr_word_among(name, "long size_t ssize_t ptrdiff_t intptr_t uintptr_t signed")) {
+    if (strchr(name, ' ') || tr_word_among(name, "long size_t ssize_t ptrdiff_t intptr_t uintptr_t")) {
         gen_fail(run, at, "%s cannot be reflected; use a type of fixed size, such as int64_t", name);
     }
     gen_fail_unknown(run, at, name, "a reflected type");
@@ -187,7 +186,9 @@ static const gen_type *fixed_array_of(gen_run *run, const gen_member *property, 
         gen_span span = property->dimensions.items[i];
         double length;
         if (!gen_evaluate(span, &length) || length < 1 || length > FIXED_LENGTH_MAX || length != floor(length)) {
-            gen_fail(run, span.first, "the length of %s must be a constant from 1 to %d, of literals, macros and enums",
+            gen_fail(run, span.first,
+                     "the length of %s must be a constant from 1 to %d, of literals, macros, enums and the sizeof a "
+                     "plain type",
                      property->name, FIXED_LENGTH_MAX);
         }
         lengths = gen_format(run, "[%.0f]%s", length, lengths);
@@ -256,6 +257,7 @@ static void spell_in_c(gen_run *run, gen_member *member) {
 
 static void resolve_passing(gen_run *run, gen_member *member, bool is_result, bool may_be_wild) {
     const gen_syntax *syntax = &member->syntax;
+    if (syntax->dimensions.count > 0) gen_fail(run, syntax->at, "a result cannot point to an array; return a TSTRUCT");
     if (!resolve_special(run, member, is_result, may_be_wild)) {
         if (is_result && syntax->pointers > 0 && syntax->at->header->listed) {
             gen_fail(run, syntax->at, "a result cannot point to a value; return the value itself");

@@ -31,6 +31,7 @@ static bool is_string(gen_span span) {
 const char *gen_plain_text(gen_run *run, gen_span span) {
     gen_span macro = span.end - span.first == 1 ? span.first->symbol->macro : (gen_span){0};
     if (macro.first && is_string(macro)) span = macro;
+    gen_require_utf8(run, span.first, gen_span_text(run, span));
     if (!is_string(span)) return gen_span_text(run, span);
     gen_text text = {0};
     for (gen_cursor cursor = cursor_over(run, span); !cursor_done(&cursor); cursor.at++) {

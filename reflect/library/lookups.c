@@ -1,5 +1,3 @@
-#include <stdlib.h>
-#include <string.h>
 #include <troupe/serialize.h>
 
 #include "reflect/library/lookups.generated.h"
@@ -15,16 +13,7 @@ tr_status Variant_GetFloat(const char *data, float *value, tr_error *error) {
 }
 
 tr_status Variant_GetColor(const char *data, tr_color *value, tr_error *error) {
-    if (data[0] != '#')
-        return tr_value_from_text(Variant_GetColor_function()->params[1]->type, value, data, NULL, error);
-    size_t digits = strspn(data + 1, "0123456789abcdefABCDEF");
-    if ((digits != 6 && digits != 8) || data[digits + 1]) {
-        return tr_fail(error, TR_ERR_INVALID, "\"%.40s\" is not #RRGGBB or #RRGGBBAA", data);
-    }
-    unsigned long bits = strtoul(data + 1, NULL, 16);
-    if (digits == 6) bits = bits << 8 | 0xff;
-    *value = (tr_color){(uint8_t)(bits >> 24), (uint8_t)(bits >> 16), (uint8_t)(bits >> 8), (uint8_t)bits};
-    return TR_OK;
+    return tr_value_from_text(Variant_GetColor_function()->params[1]->type, value, data, NULL, error);
 }
 
 tr_status Table_FindRow_Thunk(tr_call *call) {

@@ -7,11 +7,14 @@
 #include <jansson.h>
 #include <math.h>
 #include <strings.h>
+#include <troupe/math.h>
 
 #include "base/error_path.h"
 #include "base/number.h"
+#include "base/spelling.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
+#include "reflect/serialize/file_values.h"
 #include "reflect/value_internal.h"
 
 /* "{}" can stand for a struct of any size, so the input's own size does not bound the value's. */
@@ -20,6 +23,7 @@ enum { ITEM_BYTES_MAX = 256 << 20 };
 typedef struct reader {
     const tr_links *links;
     bool from_text;
+    bool from_file; /* JSON that a person wrote */
     tr_error *error;
     bool placed;
     uint64_t item_bytes;
@@ -51,8 +55,9 @@ static bool is_word(const reader *from, const json_t *json, const char *word) {
 }
 
 static tr_status read_bool(const reader *from, bool *value, const json_t *json) {
-    *value = json_is_true(json) || is_word(from, json, "true") || is_word(from, json, "1");
-    if (*value || json_is_false(json) || is_word(from, json, "false") || is_word(from, json, "0")) return TR_OK;
+    *value = json_is_true(json);
+    if (json_is_boolean(json) || (from->from_text && word_of(json) && tr_spelling_read_bool(word_of(json), value)))
+        return TR_OK;
     return refuse(from, TR_ERR_TYPE, "true or false", json);
 }
 
@@ -87,7 +92,12 @@ static tr_status read_integer(const reader *from, const tr_type *type, void *val
     integer number = {(uint64_t)json_integer_value(json), json_integer_value(json) < 0};
     tr_status status = json_is_integer(json) ? TR_OK : TR_ERR_TYPE;
     if (json_is_real(json)) status = integer_of_real(json_real_value(json), &number);
-    if (word_of(json) && (from->from_text || type->size == 8)) status = integer_of_text(word_of(json), &number);
+    if (word_of(json) && (from->from_text || type->size == 8)) {
+        tr_plain_number plain;
+        TR_TRY(tr_spelling_plain_number(word_of(json), '\0', &plain, from->error));
+        /* 100% would pass for 1. */
+        if (!strchr(word_of(json), '%')) status = integer_of_text(plain.text, &number);
+    }
     if (status == TR_OK && !tr_type_holds_int(type, number.bits, number.negative)) status = TR_ERR_RANGE;
     if (status != TR_OK) return refuse(from, status, type->name, json);
     tr_value_set_int(type, value, (int64_t)number.bits);
@@ -97,6 +107,11 @@ static tr_status read_integer(const reader *from, const tr_type *type, void *val
 static tr_status read_real(const reader *from, const tr_type *type, void *value, const json_t *json) {
     double number = json_number_value(json);
     const char *word = word_of(json);
+    tr_plain_number plain;
+    if (word && from->from_text) {
+        TR_TRY(tr_spelling_plain_number(word, '.', &plain, from->error));
+        word = plain.text;
+    }
     bool spelt = word && tr_number_parse(word, &number) && (from->from_text || !isfinite(number));
     if (!spelt && !json_is_number(json)) return refuse(from, TR_ERR_TYPE, "a number", json);
     tr_value_set_real(type, value, number);
@@ -134,7 +149,8 @@ static tr_status read_enum(const reader *from, const tr_type *type, void *value,
     const char *word = word_of(json);
     if (!word || integer_of_text(word, &(integer){0}) == TR_OK) return read_integer(from, type, value, json);
     const tr_enum *enumeration = type->enumeration;
-    const tr_enum_entry *entry = find_entry(enumeration, word);
+    const char *scope_end = strstr(word, "::"); /* as in Unreal's ELock::Code */
+    const tr_enum_entry *entry = find_entry(enumeration, scope_end ? scope_end + 2 : word);
     if (entry) {
         tr_value_set_int(type, value, entry->value);
         return TR_OK;
@@ -178,8 +194,46 @@ static tr_status refuse_struct(const reader *from, const tr_type *type, const js
     return refuse(from, TR_ERR_TYPE, expected, json);
 }
 
+const tr_property *tr_struct_find_loosely(const tr_struct *structure, const char *name) {
+    const tr_property *found = tr_struct_find_property(structure, name);
+    for (uint32_t i = 0; i < structure->property_count && !found; i++) {
+        const tr_property *member = structure->properties[i];
+        const char *shown = tr_meta_find(&member->meta, "DisplayName");
+        if (tr_spelling_same_name(member->name, name) || (shown && tr_spelling_same_name(shown, name))) found = member;
+    }
+    return found;
+}
+
+static tr_status find_member(const reader *from, const tr_struct *structure, json_t *object, const char *name,
+                             const tr_property **member) {
+    *member = tr_struct_find_property(structure, name);
+    if (*member) return TR_OK;
+    if (from->from_text || from->from_file) *member = tr_struct_find_loosely(structure, name);
+    if (!*member)
+        return tr_properties_miss(structure->properties, structure->property_count, structure->name, name, from->error);
+    const char *other;
+    json_t *given;
+    json_object_foreach(object, other, given) {
+        if (other == name || tr_struct_find_loosely(structure, other) != *member) continue;
+        return tr_fail(from->error, TR_ERR_EXISTS, "\"%.64s\" and \"%.64s\" are both %s", name, other, (*member)->name);
+    }
+    return TR_OK;
+}
+
+static tr_status read_hex_color(const reader *from, tr_color *color, const json_t *json) {
+    const char *digits = word_of(json) + 1;
+    size_t count = strspn(digits, "0123456789abcdefABCDEF");
+    if ((count != 6 && count != 8) || digits[count]) return refuse(from, TR_ERR_INVALID, "#RRGGBB or #RRGGBBAA", json);
+    uint32_t bits = (uint32_t)strtoul(digits, NULL, 16);
+    if (count == 6) bits = bits << 8 | 0xff;
+    *color = (tr_color){(uint8_t)(bits >> 24), (uint8_t)(bits >> 16), (uint8_t)(bits >> 8), (uint8_t)bits};
+    return TR_OK;
+}
+
 static tr_status read_members(reader *from, const tr_type *type, void *value, const json_t *json, int depth) {
     const tr_struct *structure = type->structure;
+    if (word_of(json) && word_of(json)[0] == '#' && strcmp(type->name, "tr_color") == 0)
+        return read_hex_color(from, value, json);
     if (from->from_text && json_is_array(json) && json_array_size(json) <= structure->property_count) {
         for (size_t i = 0; i < json_array_size(json); i++) {
             TR_TRY(read_member(from, structure->properties[i], value, json_array_get(json, i), depth));
@@ -190,10 +244,8 @@ static tr_status read_members(reader *from, const tr_type *type, void *value, co
     const char *name;
     json_t *given;
     json_object_foreach((json_t *)json, name, given) {
-        const tr_property *member = tr_struct_find_property(structure, name);
-        if (!member) {
-            return tr_properties_miss(structure->properties, structure->property_count, type->name, name, from->error);
-        }
+        const tr_property *member;
+        TR_TRY(find_member(from, structure, (json_t *)json, name, &member));
         TR_TRY(read_member(from, member, value, given, depth));
     }
     return TR_OK;
@@ -265,7 +317,14 @@ static tr_status read_entries(reader *from, const tr_type *type, tr_map *map, co
     return TR_OK;
 }
 
+/* A string in a file's JSON that stands for a value of another type. */
+static tr_status read_text_form(const reader *from, const tr_type *type, void *value, const json_t *json) {
+    return tr_value_from_text_with_defaults(type, value, value, word_of(json), from->links, from->error);
+}
+
 static tr_status read_value(reader *from, const tr_type *type, void *value, const json_t *json, int depth) {
+    bool takes_string = tr_type_is_textual(type) || type->enumeration || type->target;
+    if (from->from_file && word_of(json) && !takes_string) return read_text_form(from, type, value, json);
     if (depth > TR_DEPTH_MAX) return tr_fail(from->error, TR_ERR_LIMIT, "nested more than %d deep", TR_DEPTH_MAX);
     if (type->structure) return read_members(from, type, value, json, depth);
     if (type->kind == TR_KIND_MAP || type->kind == TR_KIND_SET) return read_entries(from, type, value, json, depth);
@@ -295,6 +354,11 @@ tr_status tr_value_from_jansson(const tr_type *type, void *value, const json_t *
 tr_status tr_value_from_jansson_with_defaults(const tr_type *type, void *value, const void *defaults,
                                               const json_t *json, const tr_links *links, tr_error *error) {
     return replace(&(reader){.links = links, .error = error}, type, value, defaults, json);
+}
+
+tr_status tr_value_from_file_json(const tr_type *type, void *value, const void *defaults, const json_t *json,
+                                  const tr_links *links, tr_error *error) {
+    return replace(&(reader){.links = links, .from_file = true, .error = error}, type, value, defaults, json);
 }
 
 tr_status tr_value_from_text_tree(const tr_type *type, void *value, const void *defaults, const json_t *tree,

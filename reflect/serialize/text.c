@@ -1,5 +1,6 @@
 /* The text form: a bare word, a string in quotes, or a list in parentheses whose items are all values or all
  * name=value. A map is a list of (key, value). */
+#include <ctype.h>
 #include <inttypes.h>
 #include <jansson.h>
 
@@ -108,10 +109,17 @@ static json_t *parse_quoted(parser *in) {
 static json_t *parse_word(parser *in) {
     size_t length = strcspn(in->at, "(){},=\"");
     while (length > 0 && strchr(SPACES, in->at[length - 1])) length--;
-    json_t *word = length ? json_stringn(in->at, length) : NULL;
+    bool is_null = length == 4 && memcmp(in->at, "null", 4) == 0;
+    json_t *word = is_null ? json_null() : length ? json_stringn(in->at, length) : NULL;
     if (!word) return expected(in, "a value");
     in->at += length;
     return word;
+}
+
+/* Unreal writes nothing after the "=" for an empty list. */
+static json_t *parse_named_value(parser *in, int depth) {
+    in->at += strspn(in->at, SPACES);
+    return *in->at == ',' || *in->at == ')' ? json_array() : parse_value(in, depth);
 }
 
 /* The first item decides whether `*list` is an array or an object. */
@@ -123,7 +131,8 @@ static bool parse_item(parser *in, json_t **list, int depth) {
     if (!named && json_is_array(*list)) return json_array_append_new(*list, first) == 0;
 
     bool fresh = named && json_is_object(*list) && !json_object_get(*list, json_string_value(first));
-    json_t *value = fresh ? parse_value(in, depth + 1) : expected(in, "items that all have distinct names, or none");
+    json_t *value =
+        fresh ? parse_named_value(in, depth + 1) : expected(in, "items that all have distinct names, or none");
     if (value) json_object_set_new(*list, json_string_value(first), value);
     json_decref(first);
     return value != NULL;
@@ -131,10 +140,13 @@ static bool parse_item(parser *in, json_t **list, int depth) {
 
 static json_t *parse_list(parser *in, char closer, int depth) {
     json_t *list = NULL;
-    for (bool open = true; !take(in, closer); open = take(in, ',')) {
-        if (open && parse_item(in, &list, depth)) continue;
-        json_decref(list);
-        return open ? NULL : expected(in, "a comma or the end of the list");
+    bool may_go_on = true;
+    while (!take(in, closer)) {
+        if (!may_go_on || !parse_item(in, &list, depth)) {
+            json_decref(list);
+            return may_go_on ? NULL : expected(in, "a comma or the end of the list");
+        }
+        may_go_on = take(in, ',');
     }
     return list ? list : json_array();
 }
@@ -154,6 +166,19 @@ json_t *tr_text_parse(const char *text, tr_error *error) {
     return expected(&in, "the end");
 }
 
+/* As in (0,5, 2,5): between digits, some commas have a space after them and some do not. */
+static bool has_decimal_commas_in_list(const tr_type *type, const char *text) {
+    if (!type->element && !type->structure) return false;
+    bool has_tight = false, has_spaced = false, is_quoted = false;
+    for (const char *at = text; *at; at++) {
+        is_quoted ^= *at == '"';
+        if (is_quoted || !isdigit((unsigned char)at[0]) || at[1] != ',') continue;
+        has_tight |= isdigit((unsigned char)at[2]) != 0;
+        has_spaced |= at[2] == ' ' && (isdigit((unsigned char)at[3]) || at[3] == '-');
+    }
+    return has_tight && has_spaced && !strchr(text, '.') && tr_type_holds_reals(type);
+}
+
 tr_status tr_value_from_text(const tr_type *type, void *value, const char *text, const tr_links *links,
                              tr_error *error) {
     return tr_value_from_text_with_defaults(type, value, NULL, text, links, error);
@@ -162,8 +187,12 @@ tr_status tr_value_from_text(const tr_type *type, void *value, const char *text,
 tr_status tr_value_from_text_with_defaults(const tr_type *type, void *value, const void *defaults, const char *text,
                                            const tr_links *links, tr_error *error) {
     if (!tr_utf8_valid(text, strlen(text))) return tr_fail(error, TR_ERR_INVALID, "the text is not UTF-8");
-    /* A string on its own needs no quotes. */
-    bool verbatim = tr_type_is_textual(type) && *text != '"';
+    if (has_decimal_commas_in_list(type, text)) {
+        return tr_fail(error, TR_ERR_INVALID,
+                       "\"%.60s\" could be read in two ways; in a list, write decimals with a point", text);
+    }
+    /* A string on its own needs no quotes, and a number on its own may hold a comma. */
+    bool verbatim = (tr_type_is_textual(type) || tr_type_is_integer(type) || tr_type_is_real(type)) && *text != '"';
     json_t *tree = verbatim ? json_string(text) : tr_text_parse(text, error);
     if (!tree) return TR_ERR_INVALID;
     tr_status status = tr_value_from_text_tree(type, value, defaults, tree, links, error);

@@ -19,6 +19,10 @@ static tr_status within(const describer *in, tr_status status, const char *sort,
 static tr_status describe_member(const describer *in, json_t *json, uint32_t target, tr_property_decl *member) {
     member->type = json_string_value(json_is_string(json) ? json : json_object_get(json, "type"));
     if (!member->type) return tr_fail(in->error, TR_ERR_INVALID, "expected a type, or an object with \"type\"");
+    const json_t *fallback = json_object_get(json, "Default");
+    if (tr_word_among(member->type, "string name text") && (json_is_array(fallback) || json_is_object(fallback))) {
+        return tr_fail(in->error, TR_ERR_TYPE, "the Default of a %s is a string", member->type);
+    }
     tr_meta_request request = {json, target == ON_PARAM ? "type out" : "type", target, 0};
     TR_TRY(tr_sources_read_meta(in->sources, request, &member->meta, in->error));
     if (target == ON_PARAM && json_is_true(json_object_get(json, "out"))) member->flags = TR_PARAM_OUT;

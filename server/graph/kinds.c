@@ -56,7 +56,7 @@ static bool fail_unscoped(tr_node *node, const char *what) {
     tr_string names = {0};
     for (uint32_t i = 0; i < tr_registry_declared_count(registry); i++) {
         const tr_declared *declared = tr_registry_declared_at(registry, i);
-        if (!declared->function || !tr_graph_same_name(declared->function->name, what)) continue;
+        if (!declared->function || !tr_spelling_same_name(declared->function->name, what)) continue;
         tr_string_appendf(&names, "%s%s", names.length ? " or " : "", declared->name);
     }
     bool found = names.length > 0;
@@ -106,7 +106,7 @@ void tr_node_choose_kind(tr_node *node, const char *what) {
     const tr_primitive *primitive;
     const tr_node_kind *kind;
     for (uint32_t i = 0; (kind = tr_node_kind_at(i, &primitive)) != NULL; i++) {
-        if (!tr_graph_same_name(kind->title, what)) continue;
+        if (!tr_spelling_same_name(kind->title, what)) continue;
         if (node->kind) tr_node_fail(node, NULL, "two node kinds have the title \"%s\"", kind->title);
         node->kind = kind;
         node->primitive = primitive;

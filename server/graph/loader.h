@@ -5,7 +5,8 @@
 
 #include "base/export.h"
 
-/* One whose name ends in .graph.json declares a class. The others may be the tables that those name. */
+/* One whose name ends in .graph.json declares a class, and one that ends in .tables.json declares tables. The others
+ * may be the tables that those name. */
 typedef struct tr_graph_file {
     const char *name, *text;
     size_t size;
@@ -31,6 +32,7 @@ typedef struct tr_graph_options {
     /* Shows each function's nodes as written, and again once they are expanded; may be NULL. */
     void (*inspect)(void *user, const tr_graph *graph, bool expanded);
     void *user;
+    bool checks_row_names; /* refuses a literal row name that its table lacks, which would only run Row Not Found */
 } tr_graph_options;
 
 typedef struct tr_graph_set tr_graph_set;
@@ -48,6 +50,15 @@ TR_INTERNAL void tr_graph_set_destroy(tr_graph_set *set);
 TR_INTERNAL const tr_registry *tr_graph_set_registry(const tr_graph_set *set);
 /* How many classes the graphs declare. */
 TR_INTERNAL uint32_t tr_graph_set_count(const tr_graph_set *set);
+
+typedef struct tr_table {
+    char *name, *file;
+    const tr_type *type; /* map<string,ROW> */
+    tr_map rows;
+} tr_table;
+
+/* The installed revision's; NULL past the last. */
+TR_INTERNAL const tr_table *tr_graph_set_table_at(const tr_graph_set *set, uint32_t index);
 
 typedef struct tr_graph_revision tr_graph_revision;
 

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <troupe/json.h>
 
+#include "base/spelling.h"
 #include "base/suggest.h"
 #include "reflect/value_internal.h"
 #include "server/graph/loader.h"
@@ -83,17 +84,12 @@ struct tr_node {
     uint32_t walk;
 };
 
-typedef struct tr_data_table {
-    char *name;
-    const tr_type *type;
-    tr_map rows;
-} tr_data_table;
-
 /* What the functions of one class have in common. */
 typedef struct tr_graph_scope {
     const char *file;
     const tr_registry *registry;
     const tr_string_map *tables;
+    bool checks_row_names;
     const tr_class *cls;
     const tr_class *state; /* holds what a revision has added, and what Later nodes keep */
 } tr_graph_scope;
@@ -117,8 +113,6 @@ static inline bool tr_graph_is_sound(const tr_graph *graph) {
 }
 
 char *tr_graph_format(const char *format, ...) TR_PRINTF(1, 2);
-/* Without regard to letter case, spaces and underscores. */
-bool tr_graph_same_name(const char *a, const char *b);
 void tr_graph_fail(tr_graph *graph, const char *format, ...) TR_PRINTF(2, 3);
 
 tr_pin *tr_node_find_pin(const tr_node *node, const char *name);

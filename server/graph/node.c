@@ -13,15 +13,6 @@ char *tr_graph_format(const char *format, ...) {
     return text;
 }
 
-bool tr_graph_same_name(const char *a, const char *b) {
-    for (;; a++, b++) {
-        while (*a == ' ' || *a == '_') a++;
-        while (*b == ' ' || *b == '_') b++;
-        if (tolower((unsigned char)*a) != tolower((unsigned char)*b)) return false;
-        if (!*a) return true;
-    }
-}
-
 tr_graph *tr_graph_create(const tr_registry *registry) {
     tr_graph *graph = tr_alloc(1, sizeof *graph);
     graph->scope.registry = registry;
@@ -119,7 +110,7 @@ tr_pin *tr_node_find_pin(const tr_node *node, const char *name) {
     for (uint32_t i = 0; i < node->pins.count; i++) {
         tr_pin *pin = node->pins.items[i];
         if (strcmp(pin->name, name) == 0) return pin;
-        if (!alike && tr_graph_same_name(pin->name, name)) alike = pin;
+        if (!alike && tr_spelling_same_name(pin->name, name)) alike = pin;
     }
     return alike;
 }
@@ -174,7 +165,7 @@ const tr_class *tr_node_class(const tr_node *node) {
 
 const tr_map *tr_node_table(const tr_node *node, const char *name, const tr_type **type) {
     const tr_string_map *tables = node ? node->graph->scope.tables : NULL;
-    const tr_data_table *table = tables ? tr_string_map_get(tables, name) : NULL;
+    const tr_table *table = tables ? tr_string_map_get(tables, name) : NULL;
     *type = table ? table->type : NULL;
     if (table) return &table->rows;
     tr_near_miss miss = {.word = name};

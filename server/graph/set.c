@@ -187,6 +187,7 @@ static tr_status check_variables(const tr_graph_set *set, const tr_class *cls, t
 static tr_status compile_source(tr_graph_set *set, tr_graph_revision *revision, const tr_graph_source *source,
                                 tr_error *error) {
     job work = {set, revision, .scope = {source->file, set->registry, .tables = &revision->tables}};
+    work.scope.checks_row_names = set->options.checks_row_names;
     work.scope.cls = tr_registry_find_class(set->registry, source->name);
     TR_TRY(check_variables(set, work.scope.cls, error));
     TR_TRY(declare_state(revision, source, &work.scope, error));

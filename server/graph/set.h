@@ -1,9 +1,11 @@
 /* A set of graph classes. The classes are declared once; a revision holds the code that they run for the time being. */
 #pragma once
 
+#include "base/bytes.h"
 #include "server/graph/code.h"
 
 #define TR_GRAPH_SUFFIX ".graph.json"
+#define TR_TABLES_SUFFIX ".tables.json"
 enum { TR_GRAPH_FORMAT = 1, TR_GRAPH_FILE_MAX = 16 << 20 };
 
 /* One graph file. */
@@ -87,13 +89,16 @@ tr_status tr_sources_describe(tr_graph_sources *sources, tr_graph_set *set, tr_e
 /* Adds all that they declare, and names the file in an error. */
 tr_status tr_sources_declare(const tr_graph_sources *sources, tr_registry *registry, tr_error *error);
 
-/* Reads the tables that the sources name. */
+bool tr_graph_file_has_suffix(const tr_graph_file *file, const char *suffix);
+/* Reads the tables that the sources and the *.tables.json files name. */
 tr_status tr_tables_load(tr_graph_revision *revision, tr_graph_files files, tr_error *error);
 void tr_tables_free(tr_string_map *tables);
-/* `table` has its type, and gets its rows. */
-tr_status tr_table_read_csv(tr_data_table *table, const tr_graph_file *file, const tr_links *links, tr_error *error);
+/* `table` has its type, and gets its rows. `text` is UTF-8. `key` is the heading that names the rows, or NULL. */
+tr_status tr_table_read_sheet(tr_table *table, tr_bytes text, const char *key, const tr_links *links, tr_error *error);
+/* The member of a row that can serve as its weight, or NULL. */
+const tr_property *tr_table_weight(const tr_type *row_type, const char *name, tr_error *error);
 /* A new row with its defaults; NULL if the name is empty or taken. */
-void *tr_table_add_row(tr_data_table *table, const char *name, tr_error *error);
+void *tr_table_add_row(tr_table *table, const char *name, tr_error *error);
 
 /* Whether the running classes can take what `fresh` declares. */
 tr_status tr_graph_check_revision(const tr_graph_set *running, const tr_graph_set *fresh, tr_error *error);

@@ -121,6 +121,7 @@ static tr_status read_specifier(tr_graph_sources *sources, const tr_specifier *r
                        expected);
     }
     if (tr_meta_find(meta, rule->key)) return tr_fail(error, TR_ERR_INVALID, "%s is given twice", rule->key);
+    if (json_is_null(value)) return TR_OK; /* "Default": null is no default */
     if (rule->form != FORM_VALUE && json_is_boolean(value)) {
         if (json_is_true(value)) tr_meta_append(meta, rule->key, "");
     } else if (rule->form != FORM_DEFAULTS || json_object_size(value) > 0) {
@@ -162,7 +163,6 @@ tr_status tr_sources_read_meta(tr_graph_sources *sources, tr_meta_request reques
         TR_TRY(check_combination(meta, tr_specifier_find(meta->entries[i].key), error));
     json_object_foreach(custom, key, value) {
         /* The registry reads these as it does specifiers, and they have had no check. */
-
         if (tr_specifier_find(key))
             return tr_fail(error, TR_ERR_INVALID, "%s is a specifier, and goes outside \"meta\"", key);
         tr_meta_append(meta, key, tr_sources_value_text(sources, value));
@@ -202,11 +202,15 @@ static tr_status parse_file(tr_graph_sources *sources, const tr_graph_file *file
     return status;
 }
 
+bool tr_graph_file_has_suffix(const tr_graph_file *file, const char *suffix) {
+    size_t length = strlen(file->name);
+    return length >= strlen(suffix) && strcasecmp(file->name + length - strlen(suffix), suffix) == 0;
+}
+
 tr_status tr_sources_parse(tr_graph_sources *sources, tr_graph_files files, tr_error *error) {
     for (uint32_t i = 0; i < files.count; i++) {
         const tr_graph_file *file = &files.items[i];
-        size_t length = strlen(file->name), suffix = strlen(TR_GRAPH_SUFFIX);
-        if (length < suffix || strcasecmp(file->name + length - suffix, TR_GRAPH_SUFFIX) != 0) continue;
+        if (!tr_graph_file_has_suffix(file, TR_GRAPH_SUFFIX)) continue;
         tr_status status = parse_file(sources, file, error);
         if (status != TR_OK) return tr_fail_within(error, status, "%s", file->name);
     }

@@ -66,3 +66,7 @@ bool tr_graph_IsWaiting(const void *object, uint32_t slot, tr_name ticket);
 
 TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
 void tr_graph_StopWaiting(const void *object, uint32_t slot, tr_name ticket);
+
+/* What Pick Data Table Row expands to: a row's name, or "". */
+TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
+const char *tr_graph_PickRow(TPARAM(Context) tr_world *world, const char *table, const char *weight);

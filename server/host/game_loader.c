@@ -51,9 +51,10 @@ static tr_game *create_game(tr_loaded_game *loaded, const tr_settings *wanted, t
     const tr_game_settings *given = &wanted->game;
     tr_game_setting settings[TR_GAME_SETTINGS_MAX];
     for (uint32_t i = 0; i < given->count; i++)
-        settings[i] = (tr_game_setting){given->items[i].key, given->items[i].value};
+        settings[i] = (tr_game_setting){given->items[i].key, given->items[i].value, given->items[i].place};
     tr_file_name folder = tr_folder_of(path);
     return tr_game_create(&(tr_game_options){.registry = registry,
+                                             .graphs = loaded->graphs,
                                              .folder = folder.text,
                                              .tick_hz = wanted->server.tick_rate,
                                              .check_writes = wanted->server.check_writes,

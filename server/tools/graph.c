@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <troupe/json.h>
 #include <troupe/server.h>
+#include <troupe/table.h>
 
 #include "base/file.h"
 #include "base/json_text.h"
@@ -15,6 +16,7 @@
 static const char synopsis[] =
     "graph nodes [WORD]... [--json]   the nodes that a graph can use, and that match every word\n"
     "       troupe graph check [PATH]               compiles graphs, as the daemon would\n"
+    "       troupe graph table [NAME] [PATH]        prints tables as they were read; PATH may be a table's file\n"
     "       troupe graph expand [PATH]              prints their nodes after expansion, as JSON\n"
     "       troupe graph dot [PATH] [--expanded]    draws them: troupe graph dot door.graph.json | dot -Tsvg";
 static const char about[] =
@@ -22,7 +24,7 @@ static const char about[] =
     "a game, only the engine's types are known.";
 
 typedef struct request {
-    const char *verb, *game, *function;
+    const char *verb, *game, *function, *table;
     const char *const *words; /* after the verb */
     int word_count;
     bool json, expanded;
@@ -34,22 +36,32 @@ typedef struct request {
     tr_string drawing;
 } request;
 
+static bool is_verb(const request *asked, const char *verb) {
+    return strcmp(asked->verb, verb) == 0;
+}
+
 static int read_request(int argc, char **argv, tr_words *words, request *asked) {
     const tr_flag flags[] = {
         {"game", "GAME", "The module whose types the graphs use (NAME.so, for NAME.graphs)", .text = &asked->game},
         {"function", "NAME", "Expand or draw only this function or event", .text = &asked->function},
         {"expanded", NULL, "Draw the nodes after expansion", .on = &asked->expanded},
-        {"json", NULL, "Print the nodes as JSON", .on = &asked->json},
+        {"json", NULL, "Print the nodes or the tables as JSON", .on = &asked->json},
     };
     int exit_status = tr_flags_parse(&(tr_usage){synopsis, about, flags, TR_COUNT(flags), .words = words}, argc, argv);
     if (exit_status != TR_FLAGS_PARSED) return exit_status;
     asked->verb = words->items[0];
     asked->words = words->items + 1;
     asked->word_count = (int)words->count - 1;
-    if (!asked->verb || !tr_word_among(asked->verb, "nodes check expand dot")) {
-        return tr_usage_fail("graph", "expected nodes, check, expand or dot");
+    if (!asked->verb || !tr_word_among(asked->verb, "nodes check table expand dot")) {
+        return tr_usage_fail("graph", "expected nodes, check, table, expand or dot");
     }
-    if (strcmp(asked->verb, "nodes") == 0) return TR_FLAGS_PARSED;
+    if (is_verb(asked, "nodes")) return TR_FLAGS_PARSED;
+    struct stat facts;
+    if (is_verb(asked, "table") && asked->word_count > 0 &&
+        (asked->word_count > 1 || stat(asked->words[0], &facts) != 0)) {
+        asked->table = *asked->words++;
+        asked->word_count--;
+    }
     if (asked->word_count > 1) return tr_usage_fail("graph", "give one file or folder");
     return asked->word_count == 1 || asked->game ? TR_FLAGS_PARSED
                                                  : tr_usage_fail("graph", "give a file, a folder or --game");
@@ -64,7 +76,7 @@ static tr_status find_graphs(request *asked, const char *path, tr_error *error) 
     } else {
         asked->folder = tr_folder_of(path);
         asked->file = slash ? slash + 1 : path;
-        if (!strcasestr(asked->file, ".graph.json")) {
+        if (!is_verb(asked, "table") && !strcasestr(asked->file, ".graph.json")) {
             return tr_fail(error, TR_ERR_INVALID, "%s would not be loaded: a graph's name ends in .graph.json", path);
         }
     }
@@ -94,6 +106,7 @@ static tr_graph_set *load(request *asked, const char *path, tr_error *error) {
     const tr_module *module = game ? tr_module_open(game, error) : tr_engine_module();
     if (!module) return NULL;
     tr_graph_options options = {tr_module_registry(module, NULL), .inspect = inspect, .user = asked};
+    options.checks_row_names = is_verb(asked, "check");
     if (!path && !game) return tr_graph_set_load(&options, (tr_graph_files){0}, error);
     tr_graph_set *set = tr_graph_set_open(&options, game, path ? asked->folder.text : NULL, error);
     if (set || game) return set;
@@ -145,6 +158,38 @@ static tr_status list_nodes(const request *asked, const tr_registry *registry, t
     return count > 0 || asked->json ? TR_OK : tr_fail(error, TR_ERR_NOT_FOUND, "no node matches");
 }
 
+static void print_rows(const tr_table *table) {
+    tr_console_print(stdout, "%s: %u rows of %s, from %s", table->name, tr_table_count(table),
+                     table->type->element->name, table->file);
+    for (uint32_t i = 0; i < tr_table_count(table); i++) {
+        tr_string row = {0};
+        tr_value_to_text(table->type->element, tr_table_row_at(table, i), NULL, &row);
+        tr_console_print(stdout, "  %-16s %s", tr_table_row_name_at(table, i), row.data);
+        tr_string_free(&row);
+    }
+}
+
+static tr_status print_tables(const request *asked, const tr_graph_set *set, tr_error *error) {
+    bool is_tables_file =
+        asked->file && !strcasestr(asked->file, ".graph.json") && !strcasestr(asked->file, ".tables.json");
+    json_t *tables = json_object();
+    for (uint32_t i = 0; tr_graph_set_table_at(set, i); i++) {
+        const tr_table *table = tr_graph_set_table_at(set, i);
+        if ((asked->table && strcmp(table->name, asked->table) != 0) ||
+            (is_tables_file && strcmp(table->file, asked->file) != 0))
+            continue;
+        json_object_set_new(tables, table->name, tr_value_to_jansson(table->type, &table->rows, NULL));
+        if (!asked->json) print_rows(table);
+    }
+    size_t count = json_object_size(tables);
+    if (asked->json && count > 0) tr_tool_print_json(tables);
+    json_decref(tables);
+    if (count > 0) return TR_OK;
+    const char *wanted = asked->table ? asked->table : is_tables_file ? asked->file : NULL;
+    return tr_fail(error, TR_ERR_NOT_FOUND, "no *.graph.json or *.tables.json file declares %s",
+                   wanted ? wanted : "a table");
+}
+
 /* The daemon would also refuse a class that cannot replicate. */
 static tr_status check(const request *asked, const tr_graph_set *set, tr_error *error) {
     tr_schema *schema = tr_schema_create(tr_graph_set_registry(set), error);
@@ -157,12 +202,14 @@ static tr_status check(const request *asked, const tr_graph_set *set, tr_error *
 }
 
 static tr_status answer(const request *asked, const tr_graph_set *set, tr_error *error) {
-    if (strcmp(asked->verb, "nodes") == 0) return list_nodes(asked, tr_graph_set_registry(set), error);
-    if (tr_graph_set_count(set) == 0) return tr_fail(error, TR_ERR_NOT_FOUND, "found no *.graph.json file");
-    if (strcmp(asked->verb, "check") == 0) return check(asked, set, error);
+    if (is_verb(asked, "nodes")) return list_nodes(asked, tr_graph_set_registry(set), error);
+    if (is_verb(asked, "table")) return print_tables(asked, set, error);
+    if (tr_graph_set_count(set) == 0 && !tr_graph_set_table_at(set, 0))
+        return tr_fail(error, TR_ERR_NOT_FOUND, "found no *.graph.json file");
+    if (is_verb(asked, "check")) return check(asked, set, error);
     if (asked->function && asked->shown == 0)
         return tr_fail(error, TR_ERR_NOT_FOUND, "no graph has %s", asked->function);
-    if (strcmp(asked->verb, "expand") == 0) {
+    if (is_verb(asked, "expand")) {
         tr_tool_print_json(asked->expansion);
     } else {
         printf("digraph {\n  rankdir=LR;\n  fontname=sans;\n  node [fontname=sans, fontsize=10];\n%s}\n",
@@ -179,7 +226,7 @@ int tr_tool_graph(int argc, char **argv) {
 
     tr_error error;
     asked.expansion = json_object();
-    tr_graph_set *set = load(&asked, strcmp(asked.verb, "nodes") == 0 ? NULL : asked.words[0], &error);
+    tr_graph_set *set = load(&asked, is_verb(&asked, "nodes") ? NULL : asked.words[0], &error);
     bool succeeded = set && answer(&asked, set, &error) == TR_OK;
     tr_graph_set_destroy(set);
     json_decref(asked.expansion);

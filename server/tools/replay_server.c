@@ -77,10 +77,10 @@ static tr_status read_settings(replay_server *self, uint32_t tick_hz, tr_error *
     tr_settings_reset(settings);
     settings->server.tick_rate = tick_hz;
     settings->net.rate_max = options->rate;
-    TR_TRY(tr_settings_assign(settings, "server.data", options->data, NULL, error));
-    TR_TRY(tr_settings_assign(settings, "net.listen", options->listen, NULL, error));
+    TR_TRY(tr_settings_assign(settings, "server.data", options->data, (tr_setting_origin){0}, error));
+    TR_TRY(tr_settings_assign(settings, "net.listen", options->listen, (tr_setting_origin){0}, error));
     if (!options->public_address) return TR_OK;
-    return tr_settings_assign(settings, "net.public_address", options->public_address, NULL, error);
+    return tr_settings_assign(settings, "net.public_address", options->public_address, (tr_setting_origin){0}, error);
 }
 
 static tr_status start(replay_server *self, const tr_replay_summary *summary, tr_error *error) {

@@ -147,8 +147,12 @@ static tr_status fail_in_setting(const tr_game_setting *setting, tr_status statu
     size_t length = strlen(setting->key);
     bool is_named =
         error && strcspn(error->message, ":.[") == length && strncasecmp(error->message, setting->key, length) == 0;
-    return is_named ? tr_fail(error, status, "game.%s", error->message)
-                    : tr_fail_within(error, status, "game.%s", setting->key);
+    if (is_named) {
+        tr_fail(error, status, "game.%s", error->message);
+    } else {
+        tr_fail_within(error, status, "game.%s", setting->key);
+    }
+    return setting->place ? tr_fail_within(error, status, "%s", setting->place) : status;
 }
 
 static tr_status read_settings(tr_game *game, const tr_game_options *given, tr_error *error) {
@@ -160,7 +164,8 @@ static tr_status read_settings(tr_game *game, const tr_game_options *given, tr_e
         tr_status status = read_setting(game, setting, error);
         if (status != TR_OK) return fail_in_setting(setting, status, error);
         if (strcasecmp(setting->key, MODE_KEY) == 0) continue;
-        kept[game->options.setting_count++] = (tr_game_setting){tr_strdup(setting->key), tr_strdup(setting->value)};
+        kept[game->options.setting_count++] =
+            (tr_game_setting){tr_strdup(setting->key), tr_strdup(setting->value), NULL};
     }
     return TR_OK;
 }

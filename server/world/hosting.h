@@ -23,6 +23,7 @@ typedef struct tr_game tr_game;
 /* game.KEY=VALUE, without the "game.". The key is "mode", or a property of a game mode class. */
 typedef struct tr_game_setting {
     const char *key, *value;
+    const char *place; /* where it was given, for errors; may be NULL */
 } tr_game_setting;
 
 typedef struct tr_game_options {
@@ -30,7 +31,8 @@ typedef struct tr_game_options {
     const char *folder;          /* the module's, where a game mode's default_level is; NULL means "." */
     uint32_t tick_hz;
     bool check_writes;
-    const tr_game_setting *settings; /* copied */
+    const struct tr_graph_set *graphs; /* holds the data tables; may be NULL */
+    const tr_game_setting *settings;   /* copied */
     uint32_t setting_count;
     /* From any world's thread. `by_client` marks what a client can cause at will, which should be rate-limited. */
     void (*log)(void *user, const char *world, tr_log_level level, bool by_client, const char *text);

@@ -5,6 +5,7 @@
 
 #include "base/error_path.h"
 #include "base/suggest.h"
+#include "reflect/serialize/file_values.h"
 #include "reflect/serialize/id_refs.h"
 #include "server/world/level.h"
 
@@ -141,10 +142,8 @@ static tr_status link_name(parser *p, const tr_class *target, json_t *json) {
 
 static const tr_type *type_of_member(const tr_type *type, const char *key) {
     if (type->kind == TR_KIND_MAP) return type->element;
-    for (uint32_t i = 0; type->structure && i < type->structure->property_count; i++) {
-        if (strcasecmp(type->structure->properties[i]->name, key) == 0) return type->structure->properties[i]->type;
-    }
-    return NULL;
+    const tr_property *member = type->structure ? tr_struct_find_loosely(type->structure, key) : NULL;
+    return member ? member->type : NULL;
 }
 
 /* JSON of the wrong shape is left alone here, for the reader of values to report. */
@@ -189,7 +188,7 @@ tr_status tr_level_write_props(void *object, const json_t *props, const tr_links
         if (!property) return TR_ERR_NOT_FOUND;
         void *value = (char *)object + property->offset;
         const void *defaults = (const char *)tr_class_of(object)->defaults + property->offset;
-        tr_status status = tr_value_from_jansson_with_defaults(property->type, value, defaults, json, links, error);
+        tr_status status = tr_value_from_file_json(property->type, value, defaults, json, links, error);
         if (status != TR_OK) return tr_fail_in_value(error, status, key);
         status = tr_property_check(property, value, error);
         if (status != TR_OK) return status;

@@ -69,7 +69,7 @@ static void open_worlds(bench_server *server) {
     snprintf(clients, sizeof clients, "%u", CLIENTS / server->world_count);
     snprintf(movers, sizeof movers, "%u", 10 * CLIENTS / server->world_count);
     snprintf(side, sizeof side, "%g", 2000 / sqrt(server->world_count));
-    const tr_game_setting settings[] = {{"clients", clients}, {"movers", movers}, {"side", side}};
+    const tr_game_setting settings[] = {{"clients", clients, NULL}, {"movers", movers, NULL}, {"side", side, NULL}};
 
     tr_error error;
     const tr_registry *registry = require((void *)tr_module_registry(bench_module(), &error), &error);

@@ -257,3 +257,54 @@ def test_the_manuals_node_kind_registers_from_a_game_module(tmp_path):
     built = run("cc", "-shared", "-fPIC", f"-I{BUILD}/include", *tmp_path.glob("*.c"), "-o", tmp_path / "maths.so")
     assert built.returncode == 0, built.stderr
     assert "X times X." in run(TROUPE, "graph", "nodes", "square", "--game", tmp_path / "maths.so").stdout
+
+
+@pytest.fixture
+def loot(tmp_path):
+    """The game of the manual's page on tables."""
+    declaration, sheet, header, source = re.findall(r"```(?:json|csv|c)\n(.*?)```",
+                                                    (ROOT / "docs/tables.md").read_text(), re.S)
+    (tmp_path / "loot.graphs").mkdir()
+    for name, text in {"loot.graphs/all.tables.json": declaration, "loot.graphs/loot.csv": sheet, "loot.h": header,
+                       "loot.c": source, "level.json": '{"actors": [{"class": "Chest", "name": "chest"}]}'}.items():
+        (tmp_path / name).write_text(text)
+    assert run(BUILD / "bin/troupe-gen", "--out", ".", "loot.h", cwd=tmp_path).returncode == 0
+    built = run("cc", "-shared", "-fPIC", f"-I{BUILD}/include", *tmp_path.glob("*.c"), "-o", tmp_path / "loot.so")
+    assert built.returncode == 0, built.stderr
+    return tmp_path
+
+
+def test_c_code_looks_rows_up_and_picks_them_by_weight(start_daemon, loot):
+    daemon = start_daemon("--game", loot / "loot.so", "--level", loot / "level.json", "--seed", "1")
+
+    def chest(function, **args):
+        return daemon.api("POST", f"{ACTORS}/chest/call/{function}", {"args": args})["result"]
+
+    assert (chest("Appraise", item="gem"), chest("Appraise", item="sock")) == (120, -1)
+    drops = [chest("Open") for _ in range(40)]
+    assert set(drops) == {5, 120} and drops.count(5) > drops.count(120)
+    replace(loot / "loot.graphs/loot.csv", "name;gold\ngem;99\n")
+    wait_for(lambda: chest("Appraise", item="gem") == 99)
+    assert chest("Open") == 0
+
+
+def test_graphs_list_and_pick_rows_and_a_misspelt_row_fails_the_check(start_daemon, loot):
+    def write(row_name):
+        names = {"node": "Get Data Table Row Names", "Table": "Loot"}
+        pick = {"node": "Pick Data Table Row", "Table": "Loot", "Weight": "gold",
+                "Then": {"node": "Return", "Value": "@pick.Row Name"}}
+        functions = {"List": {"returns": "array<string>", "then": {"node": "Return", "Value": names}},
+                     "Pick": {"returns": "string", "then": "@pick", "nodes": {"pick": pick}},
+                     "Get": {"then": {"node": "Get Data Table Row", "Table": "Loot", "Row Name": row_name}}}
+        (loot / "loot.graphs/a.graph.json").write_text(
+            json.dumps({"class": "Hoard", "parent": "Chest", "functions": functions}))
+
+    write("gme")
+    assert_fails(run(TROUPE, "graph", "check", loot / "loot.graphs"), 'no row "gme"; did you mean gem?')
+    write("gem")
+    printed = run(TROUPE, "graph", "table", "Loot", loot / "loot.graphs").stdout
+    assert "(gold=120, chance=0.25, tint=(r=51, g=102, b=255, a=255))" in printed
+    daemon = start_daemon("--game", loot / "loot.so")
+    hoard = daemon.api("POST", ACTORS, {"class": "Hoard"})["id"]
+    assert daemon.api("POST", f"{ACTORS}/{hoard}/call/List", {})["result"] == ["dust", "coin", "gem"]
+    assert daemon.api("POST", f"{ACTORS}/{hoard}/call/Pick", {})["result"] in ("coin", "gem")

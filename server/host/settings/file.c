@@ -1,9 +1,13 @@
-/* The INI file. inih is fed through a reader of ours, which counts lines and removes their indentation. */
-#include <ini.h>
-
+/* The settings file: [section] and key = value, one to a line. */
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/number.h"
+#include "base/spelling.h"
+#include "base/try.h"
+#include "base/utf8.h"
 #include "server/host/settings/settings.h"
+
+#define BLANKS " \t"
 
 enum { FILE_SIZE_MAX = 1 << 20 };
 
@@ -12,111 +16,148 @@ typedef struct first_use {
     int line;
 } first_use;
 
-typedef struct ini_reading {
-    const char *rest, *folder;
-    int line, failed_line;
+typedef struct reader {
+    const char *path, *folder;
+    int line;
+    const char *section;
     tr_settings *settings;
     TR_VECTOR(first_use) used;
-    tr_error cause;
-} ini_reading;
-
-/* Debian's inih keeps its line limit in a variable; in other builds it is fixed. */
-extern int ini_max_line __attribute__((weak)); // NOLINT(readability-redundant-declaration): only Debian declares it
-
-static char *next_line(char *line, int room, void *context) {
-    ini_reading *reading = context;
-    if (!*reading->rest || reading->failed_line) return NULL;
-    reading->line++;
-    const char *start = reading->rest + strspn(reading->rest, " \t");
-    size_t size = strcspn(start, "\r\n");
-    reading->rest = start + size + (start[size] == '\r');
-    reading->rest += *reading->rest == '\n';
-    if (size + 2 > (size_t)room) {
-        reading->failed_line = reading->line;
-        tr_fail(&reading->cause, TR_ERR_LIMIT, "the line is longer than %d bytes", room - 2);
-        return NULL;
-    }
-    snprintf(line, (size_t)room, "%.*s\n", (int)size, start);
-    return line;
-}
-
-static void trim_end(char *text, size_t size) {
-    while (size > 0 && (text[size - 1] == ' ' || text[size - 1] == '\t')) size--;
-    text[size] = '\0';
-}
-
-/* inih knows only " ;" as the start of a comment after a value, and keeps quotes. */
-static char *bare_value(char *value) {
-    char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
-    if (closing) {
-        const char *after = closing + 1 + strspn(closing + 1, " \t");
-        if (*after && *after != '#') return value;
-        *closing = '\0';
-        return value + 1;
-    }
-    for (char *hash = strchr(value, '#'); hash; hash = strchr(hash + 1, '#')) {
-        if (hash > value && (hash[-1] == ' ' || hash[-1] == '\t')) trim_end(value, (size_t)(hash - value));
-    }
-    return value;
-}
-
-static tr_status assign_once(ini_reading *reading, const char *name, const char *value) {
-    first_use use = {tr_setting_variable(name), reading->line};
-    for (uint32_t i = 0; i < reading->used.count; i++) {
-        if (strcmp(reading->used.items[i].name.text, use.name.text) != 0) continue;
-        return tr_fail(&reading->cause, TR_ERR_EXISTS, "%s was already set on line %d", name,
-                       reading->used.items[i].line);
-    }
-    tr_vector_push(&reading->used, use);
-    char *copy = tr_strdup(value);
-    tr_status status = tr_settings_assign(reading->settings, name, bare_value(copy), reading->folder, &reading->cause);
-    free(copy);
-    return status;
-}
-
-static int take_entry(void *context, const char *section, const char *key, const char *value) {
-    ini_reading *reading = context;
-    char name[256];
-    snprintf(name, sizeof name, "%.100s", section + strspn(section, " \t"));
-    trim_end(name, strlen(name));
-    size_t used = strlen(name);
-    snprintf(name + used, sizeof name - used, "%s%.150s", used ? "." : "", key);
-    if (assign_once(reading, name, value ? value : "") != TR_OK) reading->failed_line = reading->line;
-    return !reading->failed_line;
-}
+    tr_error *error;
+} reader;
 
 /* Text pasted from a web page has no-break spaces. Between double quotes they are kept. */
-static void plain_spaces(char *text) {
-    char *out = text;
-    for (bool quoted = false; *text; text++) {
-        quoted = *text != '\n' && quoted != (*text == '"');
-        bool no_break = !quoted && strncmp(text, "\xc2\xa0", 2) == 0;
-        *out++ = no_break ? ' ' : *text;
-        text += no_break;
+static void make_spaces_plain(char *line) {
+    char *out = line;
+    bool is_quoted = false;
+    while (*line) {
+        is_quoted ^= *line == '"';
+        bool is_no_break = !is_quoted && strncmp(line, "\u00a0", 2) == 0;
+        *out++ = is_no_break ? ' ' : *line;
+        line += is_no_break ? 2 : 1;
     }
     *out = '\0';
+}
+
+/* Terminates the text from `start` up to `end`, without the blanks around it. */
+static char *trim(char *start, char *end) {
+    while (end > start && strchr(BLANKS, end[-1])) end--;
+    *end = '\0';
+    return start + strspn(start, BLANKS);
+}
+
+static bool is_comment_or_end(const char *text) {
+    text += strspn(text, BLANKS);
+    return !*text || *text == '#' || *text == ';';
+}
+
+/* NULL if the quote at `open` is not closed. */
+static char *closing_quote(char *open) {
+    for (char *at = open + 1; *at; at++) {
+        if (*at == *open) return at;
+        if (*at == '\\' && at[1] == '"' && !is_comment_or_end(at + 2)) at++;
+    }
+    return NULL;
+}
+
+/* The first # or ; that follows a blank and lies outside double quotes, or the end. At the very start of a value, a
+ * blank must follow it too, since #FF8800 is a colour. */
+static char *find_comment(char *value) {
+    char *at = value;
+    for (; *at; at++) {
+        if (*at == '"' && closing_quote(at)) at = closing_quote(at);
+        if (*at != '#' && *at != ';') continue;
+        if (at == value ? *at == ';' || strchr(BLANKS, at[1]) : strchr(BLANKS, at[-1]) != NULL) break;
+    }
+    return at;
+}
+
+/* Whether `value` could be only the start of the setting's value. */
+static bool could_go_on(const char *name, const char *value) {
+    double number;
+    bool flag;
+    const tr_setting *setting = tr_setting_find(name);
+    if (!setting)
+        return *value && *value != '(' && !tr_number_parse(value, &number) && !tr_spelling_read_bool(value, &flag);
+    return setting->kind == TR_SETTING_TEXT || setting->kind == TR_SETTING_PATH || setting->kind == TR_SETTING_MODULE;
+}
+
+static tr_status read_value(const reader *in, const char *name, char *text, const char **value) {
+    char *closing = *text == '"' || *text == '\'' ? closing_quote(text) : NULL;
+    if (closing && is_comment_or_end(closing + 1)) {
+        /* One with escaped quotes keeps its own, and is read as a value's text form. */
+        bool has_escapes = *text == '"' && memchr(text + 1, '"', (size_t)(closing - text - 1));
+        closing[has_escapes] = '\0';
+        *value = has_escapes ? text : text + 1;
+        return TR_OK;
+    }
+    char *comment = find_comment(text), mark = *comment;
+    bool touches_a_word = mark && !strchr(BLANKS, comment[1]) && comment[1] != mark;
+    *value = trim(text, comment);
+    if (!touches_a_word || !could_go_on(name, *value)) return TR_OK;
+    return tr_fail(
+        in->error, TR_ERR_INVALID,
+        "%s: \"%c%.20s\" could be a comment or part of the value; put the value in quotes, or a space after the %c",
+        name, mark, comment + 1, mark);
+}
+
+static tr_status note_use(reader *in, const char *name) {
+    first_use use = {tr_setting_variable(name), in->line};
+    for (uint32_t i = 0; i < in->used.count; i++) {
+        if (strcmp(in->used.items[i].name.text, use.name.text) != 0) continue;
+        return tr_fail(in->error, TR_ERR_EXISTS, "%s was already set on line %d", name, in->used.items[i].line);
+    }
+    tr_vector_push(&in->used, use);
+    return TR_OK;
+}
+
+static tr_status read_entry(reader *in, char *line, char *equals) {
+    char name[256], place[TR_SETTING_PLACE_MAX];
+    snprintf(name, sizeof name, "%.100s%s%.150s", in->section, *in->section ? "." : "", trim(line, equals));
+    snprintf(place, sizeof place, "%.200s:%d", in->path, in->line);
+    const char *value;
+    TR_TRY(read_value(in, name, equals + 1 + strspn(equals + 1, BLANKS), &value));
+    TR_TRY(note_use(in, name));
+    return tr_settings_assign(in->settings, name, value, (tr_setting_origin){in->folder, place}, in->error);
+}
+
+static tr_status read_line(reader *in, char *line) {
+    if (strlen(line) >= TR_SETTING_TEXT_MAX) {
+        return tr_fail(in->error, TR_ERR_LIMIT, "the line is longer than %d bytes", TR_SETTING_TEXT_MAX - 1);
+    }
+    make_spaces_plain(line);
+    line += strspn(line, BLANKS);
+    if (is_comment_or_end(line)) return TR_OK;
+    char *end = strpbrk(line, *line == '[' ? "]" : "=:");
+    if (!end || end == line || (*line == '[' && !is_comment_or_end(end + 1))) {
+        return tr_fail(in->error, TR_ERR_INVALID, "expected [section] or key = value");
+    }
+    if (*line != '[') return read_entry(in, line, end);
+    in->section = trim(line + 1, end);
+    return TR_OK;
+}
+
+static tr_status read_lines(reader *in, char *text) {
+    while (*text) {
+        char *line = text, *end = text + strcspn(text, "\r\n");
+        text = end + (*end == '\r');
+        text += *text == '\n';
+        *end = '\0';
+        in->line++;
+        tr_status status = read_line(in, line);
+        if (status != TR_OK) return tr_fail_within(in->error, status, "%s:%d", in->path, in->line);
+    }
+    return TR_OK;
 }
 
 tr_status tr_settings_read_file(tr_settings *settings, const char *path, tr_error *error) {
     char *text;
     size_t size;
-    tr_status status = tr_file_read(path, FILE_SIZE_MAX, &text, &size, error);
-    if (status != TR_OK) return status;
-    if (strlen(text) != size) {
-        free(text);
-        return tr_fail(error, TR_ERR_INVALID, "%s is not UTF-8 text", path);
-    }
-
-    plain_spaces(text);
-    if (&ini_max_line) ini_max_line = TR_SETTING_TEXT_MAX;
+    TR_TRY(tr_file_read(path, FILE_SIZE_MAX, &text, &size, error));
     tr_file_name folder = tr_folder_of(path);
-    ini_reading reading = {.rest = text, .folder = folder.text, .settings = settings};
-    int bad_line = ini_parse_stream(next_line, &reading, take_entry, &reading);
-    tr_vector_free(&reading.used);
+    reader in = {path, folder.text, .section = "", .settings = settings, .error = error};
+    tr_status status = tr_utf8_check_file(text, size, error);
+    status = status == TR_OK ? read_lines(&in, text) : tr_fail_within(error, status, "%s", path);
+    tr_vector_free(&in.used);
     free(text);
-    if (bad_line != 0 && bad_line != reading.failed_line) {
-        return tr_fail(error, TR_ERR_INVALID, "%s:%d: expected [section] or key = value", path, bad_line);
-    }
-    if (!reading.failed_line) return TR_OK;
-    return tr_fail(error, reading.cause.status, "%s:%d: %s", path, reading.failed_line, reading.cause.message);
+    return status;
 }

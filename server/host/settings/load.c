@@ -1,24 +1,21 @@
 /* Flags and variables, and the order in which the sources of settings apply. */
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "base/memory.h"
+#include "base/options.h"
 #include "base/suggest.h"
+#include "base/try.h"
 #include "server/host/settings/settings.h"
 
 #define VARIABLE_PREFIX "TROUPE_"
 #define GAME_VARIABLE_PREFIX "TROUPE_GAME_"
 #define CONFIG_VARIABLE "TROUPE_CONFIG"
 
-static const char *const ERRAND_FLAGS[] = {
-    [TR_RUN_CHECK] = "check", [TR_RUN_HELP] = "help", [TR_RUN_REFERENCE] = "reference", [TR_RUN_VERSION] = "version"};
-
-typedef struct flag_reading {
-    tr_invocation *invocation;
-    int next;
-    char flag[64];        /* the one being read, without its dashes */
-    const char *attached; /* what followed its "=", or NULL */
+typedef struct flag_reader {
+    tr_settings *settings;
     const char *config;
-} flag_reading;
+} flag_reader;
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -38,65 +35,42 @@ static const tr_setting *setting_of_flag(const char *flag) {
     return NULL;
 }
 
-static tr_status refuse_flag(const char *flag, tr_error *error) {
-    tr_near_miss miss = {.word = flag};
-    tr_near_miss_offer(&miss, "config");
-    tr_near_miss_offer(&miss, "set");
-    for (size_t i = TR_RUN_CHECK; i < TR_COUNT(ERRAND_FLAGS); i++) tr_near_miss_offer(&miss, ERRAND_FLAGS[i]);
-    for (size_t i = 0; i < tr_setting_count; i++) {
-        if (tr_setting_table[i].flag) tr_near_miss_offer(&miss, tr_setting_table[i].flag);
-    }
-    if (miss.best) return tr_fail(error, TR_ERR_NOT_FOUND, "unknown flag --%s; did you mean --%s?", flag, miss.best);
-    return tr_fail(error, TR_ERR_NOT_FOUND, "unknown flag --%s; see --help", flag);
-}
-
-static const char *take_value(flag_reading *reading) {
-    if (reading->attached) return reading->attached;
-    const tr_invocation *invocation = reading->invocation;
-    if (reading->next == invocation->argc || starts_with(invocation->argv[reading->next], "--")) return NULL;
-    return invocation->argv[reading->next++];
-}
-
-static tr_status read_set(tr_settings *settings, const char *assignment, tr_error *error) {
+static tr_status take_assignment(void *user, const tr_flag *flag, const char *assignment, tr_error *error) {
+    (void)flag;
+    const flag_reader *reader = user;
     char name[256];
     const char *value = split_assignment(assignment, name, sizeof name);
-    if (!value) return tr_fail(error, TR_ERR_INVALID, "expected SECTION.KEY=VALUE, not \"%s\"", name);
-    return tr_settings_assign(settings, name, value, NULL, error);
+    if (!value) return tr_fail(error, TR_ERR_INVALID, "--set: expected SECTION.KEY=VALUE, not \"%s\"", name);
+    tr_status status = tr_settings_assign(reader->settings, name, value, (tr_setting_origin){.place = "--set"}, error);
+    return status == TR_OK ? TR_OK : tr_fail_within(error, status, "--set");
 }
 
-static tr_status read_flag(flag_reading *reading, tr_settings *settings, tr_error *error) {
-    for (tr_run_mode mode = TR_RUN_CHECK; mode < TR_COUNT(ERRAND_FLAGS); mode++) {
-        if (strcmp(reading->flag, ERRAND_FLAGS[mode]) != 0) continue;
-        reading->invocation->mode = TR_MAX(reading->invocation->mode, mode);
-        return reading->attached ? tr_fail(error, TR_ERR_INVALID, "--%s takes no value", reading->flag) : TR_OK;
-    }
-    const tr_setting *row = setting_of_flag(reading->flag);
-    bool is_config = strcmp(reading->flag, "config") == 0, is_set = strcmp(reading->flag, "set") == 0;
-    if (!row && !is_config && !is_set) return refuse_flag(reading->flag, error);
-
-    const char *value = row && row->kind == TR_SETTING_SWITCH && !reading->attached ? "true" : take_value(reading);
-    if (!value) return tr_fail(error, TR_ERR_INVALID, "--%s needs a value", reading->flag);
-    if (is_config) {
-        reading->config = value;
-        return TR_OK;
-    }
-    tr_status status = row ? tr_setting_assign(row, settings, value, NULL, error) : read_set(settings, value, error);
-    return status == TR_OK ? TR_OK : tr_fail_within(error, status, "--%s", reading->flag);
+static tr_status take_setting(void *user, const tr_flag *flag, const char *value, tr_error *error) {
+    const flag_reader *reader = user;
+    tr_status status =
+        tr_setting_assign(setting_of_flag(flag->name), reader->settings, value ? value : "true", NULL, error);
+    return status == TR_OK ? TR_OK : tr_fail_within(error, status, "--%s", flag->name);
 }
 
-static tr_status read_flags(tr_settings *settings, tr_invocation *invocation, const char **config, tr_error *error) {
-    flag_reading reading = {.invocation = invocation, .next = 1, .config = *config};
-    tr_status status = TR_OK;
-    while (status == TR_OK && reading.next < invocation->argc) {
-        const char *word = invocation->argv[reading.next++];
-        if (strcmp(word, "-h") == 0) word = "--help";
-        if (!starts_with(word, "--")) {
-            return tr_fail(error, TR_ERR_INVALID, "unexpected argument \"%.100s\"; see --help", word);
-        }
-        reading.attached = split_assignment(word + 2, reading.flag, sizeof reading.flag);
-        status = read_flag(&reading, settings, error);
+/* The help is the table's own, so these flags have none. */
+static tr_status read_flags(flag_reader *reader, tr_invocation *invocation, tr_error *error) {
+    bool modes[TR_RUN_VERSION + 1] = {false};
+    const tr_flag own[] = {
+        {"config", "FILE", .text = &reader->config}, {"set", "SECTION.KEY=VALUE", .take = take_assignment},
+        {"check", .on = &modes[TR_RUN_CHECK]},       {"reference", .on = &modes[TR_RUN_REFERENCE]},
+        {"version", .on = &modes[TR_RUN_VERSION]},
+    };
+    tr_flag *flags = memcpy(tr_alloc(TR_COUNT(own) + tr_setting_count, sizeof *flags), own, sizeof own);
+    tr_usage usage = {.flags = flags, .flag_count = TR_COUNT(own), .user = reader};
+    for (const tr_setting *row = tr_setting_table; row < tr_setting_table + tr_setting_count; row++) {
+        const char *value_name = row->kind == TR_SETTING_SWITCH ? NULL : row->name;
+        if (row->flag) flags[usage.flag_count++] = (tr_flag){row->flag, value_name, .take = take_setting};
     }
-    *config = reading.config;
+    tr_status status = tr_flags_read(&usage, invocation->argc, invocation->argv, &modes[TR_RUN_HELP], error);
+    free(flags);
+    for (size_t mode = 0; mode < TR_COUNT(modes); mode++) {
+        if (modes[mode]) invocation->mode = (tr_run_mode)mode;
+    }
     return status;
 }
 
@@ -104,14 +78,23 @@ static tr_status read_game_variable(tr_settings *settings, const char *variable,
     char name[300];
     snprintf(name, sizeof name, "game.%s", variable + strlen(GAME_VARIABLE_PREFIX));
     for (char *at = name; *at; at++) *at = (char)tolower((uint8_t)*at);
-    return tr_settings_assign(settings, name, value, NULL, error);
+    return tr_settings_assign(settings, name, value, (tr_setting_origin){.place = variable}, error);
 }
 
-/* Other programs use the prefix too, and Kubernetes sets such names for a service called troupe. So only a variable
- * that looks like a slip of the finger is refused. */
+/* For a service called troupe-game, Kubernetes sets TROUPE_GAME_SERVICE_HOST, TROUPE_GAME_SERVICE_PORT and perhaps
+ * TROUPE_GAME_SERVICE_PORT_NAME, TROUPE_GAME_PORT=udp://..., and several like TROUPE_GAME_PORT_7777_UDP. */
+static bool is_from_kubernetes(const char *variable, const char *value) {
+    static const char *const patterns[] = {"*_SERVICE_HOST",     "*_SERVICE_PORT",     "*_SERVICE_PORT_*",
+                                           "*_PORT_[0-9]*_TCP*", "*_PORT_[0-9]*_UDP*", "*_PORT_[0-9]*_SCTP*"};
+    for (size_t i = 0; i < TR_COUNT(patterns); i++) {
+        if (fnmatch(patterns[i], variable, 0) == 0) return true;
+    }
+    return fnmatch("*_PORT", variable, 0) == 0 && strstr(value, "://");
+}
+
+/* Other programs use the prefix too, so an unknown variable is refused only if it looks like a typing mistake. */
 static tr_status read_variable(tr_settings *settings, const char *variable, const char *value, tr_error *error) {
-    if (strstr(variable, "_SERVICE_") || strstr(variable, "_PORT") || strcmp(variable, CONFIG_VARIABLE) == 0)
-        return TR_OK;
+    if (is_from_kubernetes(variable, value) || strcmp(variable, CONFIG_VARIABLE) == 0) return TR_OK;
     if (starts_with(variable, GAME_VARIABLE_PREFIX)) return read_game_variable(settings, variable, value, error);
 
     tr_setting_words best = {0};
@@ -150,14 +133,14 @@ static const char *config_in(char **environment) {
 
 /* The flags are read twice: first to check them and find the file, and last to have the last word. */
 tr_status tr_settings_load(tr_settings *settings, tr_invocation *invocation, tr_error *error) {
-    const char *config = config_in(invocation->environment);
+    flag_reader reader = {settings, config_in(invocation->environment)};
     tr_settings_reset(settings);
-    tr_status status = read_flags(settings, invocation, &config, error);
+    tr_status status = read_flags(&reader, invocation, error);
     invocation->wrong_usage = status != TR_OK;
     if (status != TR_OK || invocation->mode >= TR_RUN_HELP) return status;
 
     tr_settings_reset(settings);
-    if (*config) status = tr_settings_read_file(settings, config, error);
-    if (status == TR_OK) status = read_variables(settings, invocation->environment, error);
-    return status == TR_OK ? read_flags(settings, invocation, &config, error) : status;
+    if (*reader.config) TR_TRY(tr_settings_read_file(settings, reader.config, error));
+    TR_TRY(read_variables(settings, invocation->environment, error));
+    return read_flags(&reader, invocation, error);
 }

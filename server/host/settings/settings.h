@@ -8,7 +8,7 @@
 
 #define TR_LIST_SEPARATORS ", \t"
 
-enum { TR_SETTING_TEXT_MAX = 4096, TR_GAME_SETTINGS_MAX = 64, TR_THREADS_MAX = 64 };
+enum { TR_SETTING_TEXT_MAX = 4096, TR_SETTING_PLACE_MAX = 256, TR_GAME_SETTINGS_MAX = 64, TR_THREADS_MAX = 64 };
 
 typedef char tr_setting_text[TR_SETTING_TEXT_MAX];
 
@@ -16,6 +16,7 @@ typedef struct tr_game_settings {
     uint32_t count;
     struct {
         char key[128], value[1024];
+        char place[TR_SETTING_PLACE_MAX]; /* where it was given, for the game's errors */
     } items[TR_GAME_SETTINGS_MAX];
 } tr_game_settings;
 
@@ -97,6 +98,8 @@ typedef struct tr_setting_words {
     char text[160];
 } tr_setting_words;
 
+/* By name, in any letter case; NULL for a miss. */
+const tr_setting *tr_setting_find(const char *name);
 /* What it takes, such as "1 to 240". */
 tr_setting_words tr_setting_bounds(const tr_setting *setting);
 /* TROUPE_ and the name in capitals. */
@@ -106,8 +109,14 @@ void tr_settings_reset(tr_settings *settings);
 /* Relative paths are taken from `folder`, unless it is NULL. */
 tr_status tr_setting_assign(const tr_setting *setting, tr_settings *settings, const char *value, const char *folder,
                             tr_error *error);
+
+typedef struct tr_setting_origin {
+    const char *folder; /* that relative paths start from, or NULL */
+    const char *place;  /* such as "troupe.ini:4" */
+} tr_setting_origin;
+
 /* By name, in any letter case; game.KEY too. */
-tr_status tr_settings_assign(tr_settings *settings, const char *name, const char *value, const char *folder,
+tr_status tr_settings_assign(tr_settings *settings, const char *name, const char *value, tr_setting_origin origin,
                              tr_error *error);
 /* Fails, naming the setting, if they differ in one that needs a restart. */
 tr_status tr_settings_check_live(const tr_settings *running, const tr_settings *wanted, tr_error *error);

@@ -1,16 +1,14 @@
 /* From a setting's text to its value. */
 #include <ctype.h>
-#include <errno.h>
 #include <strings.h>
+#include <troupe/serialize.h>
 
 #include "base/memory.h"
+#include "base/spelling.h"
 #include "base/suggest.h"
 #include "server/host/settings/settings.h"
 
 #define GAME_PREFIX "game."
-
-static const char *const YES[] = {"true", "yes", "on", "1", NULL};
-static const char *const NO[] = {"false", "no", "off", "0", NULL};
 
 static tr_setting_words list_choices(const char *const *choices) {
     tr_setting_words words = {0};
@@ -56,10 +54,7 @@ static tr_status refuse(const tr_setting *setting, const char *value, tr_error *
 }
 
 static bool parse_unsigned(const char *text, uint64_t *number) {
-    char *end;
-    errno = 0;
-    *number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    return isdigit((uint8_t)text[0]) && !*end && errno == 0;
+    return tr_value_from_text(tr_registry_type(NULL, "uint64", NULL), number, text, NULL, NULL) == TR_OK;
 }
 
 static bool parse_number(const tr_setting *setting, const char *text, uint32_t *field) {
@@ -74,12 +69,6 @@ static bool parse_choice(const char *const *choices, const char *text, uint32_t 
         if (strcasecmp(choices[*index], text) == 0) return true;
     }
     return false;
-}
-
-static bool parse_switch(const char *text, bool *field) {
-    uint32_t index;
-    *field = parse_choice(YES, text, &index);
-    return *field || parse_choice(NO, text, &index);
 }
 
 static bool parse_text(const tr_setting *setting, const char *text, const char *folder, char *field) {
@@ -156,7 +145,7 @@ tr_status tr_setting_assign(const tr_setting *setting, tr_settings *settings, co
     switch (setting->kind) {
     case TR_SETTING_NUMBER: valid = parse_number(setting, value, field); break;
     case TR_SETTING_ID: valid = parse_unsigned(value, field) && *(uint64_t *)field >= setting->min; break;
-    case TR_SETTING_SWITCH: valid = parse_switch(value, field); break;
+    case TR_SETTING_SWITCH: valid = tr_spelling_read_bool(value, field); break;
     case TR_SETTING_CHOICE: valid = parse_choice(setting->choices, value, field); break;
     case TR_SETTING_TEXT:
     case TR_SETTING_PATH:
@@ -176,7 +165,8 @@ void tr_settings_reset(tr_settings *settings) {
 }
 
 /* Only the game knows its keys, so it checks them when it loads. */
-static tr_status assign_to_game(tr_game_settings *game, const char *key, const char *value, tr_error *error) {
+static tr_status assign_to_game(tr_game_settings *game, const char *key, const char *value, const char *place,
+                                tr_error *error) {
     uint32_t index = 0;
     while (index < game->count && strcasecmp(game->items[index].key, key) != 0) index++;
     if (index == TR_GAME_SETTINGS_MAX)
@@ -188,6 +178,7 @@ static tr_status assign_to_game(tr_game_settings *game, const char *key, const c
     memset(&game->items[index], 0, sizeof *game->items);
     memcpy(game->items[index].key, key, strlen(key));
     memcpy(game->items[index].value, value, strlen(value));
+    snprintf(game->items[index].place, sizeof game->items->place, "%s", place ? place : "");
     game->count = TR_MAX(game->count, index + 1);
     return TR_OK;
 }
@@ -197,17 +188,24 @@ static const char *without_section(const char *name) {
     return dot ? dot + 1 : name;
 }
 
-tr_status tr_settings_assign(tr_settings *settings, const char *name, const char *value, const char *folder,
+const tr_setting *tr_setting_find(const char *name) {
+    for (const tr_setting *row = tr_setting_table; row < tr_setting_table + tr_setting_count; row++) {
+        if (strcmp(tr_setting_variable(row->name).text, tr_setting_variable(name).text) == 0) return row;
+    }
+    return NULL;
+}
+
+tr_status tr_settings_assign(tr_settings *settings, const char *name, const char *value, tr_setting_origin origin,
                              tr_error *error) {
     if (strncasecmp(name, GAME_PREFIX, strlen(GAME_PREFIX)) == 0) {
-        return assign_to_game(&settings->game, without_section(name), value, error);
+        return assign_to_game(&settings->game, without_section(name), value, origin.place, error);
     }
+    const tr_setting *setting = tr_setting_find(name);
+    if (setting) return tr_setting_assign(setting, settings, value, origin.folder, error);
+
     tr_near_miss miss = {.word = name};
     const char *in_other_section = NULL;
     for (const tr_setting *row = tr_setting_table; row < tr_setting_table + tr_setting_count; row++) {
-        if (strcmp(tr_setting_variable(row->name).text, tr_setting_variable(name).text) == 0) {
-            return tr_setting_assign(row, settings, value, folder, error);
-        }
         tr_near_miss_offer(&miss, row->name);
         if (!in_other_section && strcasecmp(without_section(row->name), without_section(name)) == 0) {
             in_other_section = row->name;
@@ -221,6 +219,14 @@ tr_status tr_settings_assign(tr_settings *settings, const char *name, const char
     return tr_fail(error, TR_ERR_NOT_FOUND, "there is no setting %.100s%s", name, tr_near_miss_hint(&miss).text);
 }
 
+static bool same_game_settings(const tr_game_settings *a, const tr_game_settings *b) {
+    bool is_same = a->count == b->count;
+    for (uint32_t i = 0; i < a->count && is_same; i++) {
+        is_same = strcmp(a->items[i].key, b->items[i].key) == 0 && strcmp(a->items[i].value, b->items[i].value) == 0;
+    }
+    return is_same;
+}
+
 tr_status tr_settings_check_live(const tr_settings *running, const tr_settings *wanted, tr_error *error) {
     for (const tr_setting *row = tr_setting_table; row < tr_setting_table + tr_setting_count; row++) {
         if (row->live ||
@@ -229,6 +235,6 @@ tr_status tr_settings_check_live(const tr_settings *running, const tr_settings *
         }
         return tr_fail(error, TR_ERR_STATE, "%s cannot change without a restart", row->name);
     }
-    if (memcmp(&running->game, &wanted->game, sizeof running->game) == 0) return TR_OK;
+    if (same_game_settings(&running->game, &wanted->game)) return TR_OK;
     return tr_fail(error, TR_ERR_STATE, "the game's settings cannot change without a restart");
 }

@@ -21,5 +21,6 @@
 #include <troupe/mover.generated.h>
 #include <troupe/net.generated.h>
 #include <troupe/pawn.generated.h>
+#include <troupe/table.h>
 #include <troupe/tick.generated.h>
 #include <troupe/world.generated.h>

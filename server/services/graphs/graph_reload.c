@@ -99,7 +99,8 @@ static tr_status start(tr_host *host, void **state, tr_error *error) {
     watch->loaded_stamp = tr_host_game(host)->graph_stamp;
     uv_timer_init(tr_host_loop(host), &watch->timer);
     watch->timer.data = watch->work.data = watch;
-    bool has_graphs = tr_graph_set_count(tr_host_game(host)->graphs) > 0;
+    bool has_graphs =
+        tr_graph_set_count(tr_host_game(host)->graphs) > 0 || tr_graph_set_table_at(tr_host_game(host)->graphs, 0);
     if (has_graphs && tr_host_settings(host)->server.reload_graphs) {
         uv_timer_start(&watch->timer, on_timer, LOOK_INTERVAL_MS, LOOK_INTERVAL_MS);
     }

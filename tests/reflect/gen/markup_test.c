@@ -237,6 +237,13 @@ TEST(a_struct_with_no_reflected_member_cannot_travel_or_be_saved) {
     yields(PURSE "TCLASS() struct A { Actor base; TPROPERTY() Purse p; };", "A_class");
 }
 
+TEST(text_that_is_not_utf8_is_refused_where_it_would_reach_the_game) {
+    refused("TCLASS() struct A { Actor base; TPROPERTY(Default=@\"Caf\xe9\") tr_string s; };",
+            "save the header with the encoding UTF-8");
+    refused("/** Caf\xe9 */ @TCLASS() struct A { Actor base; };", "not UTF-8");
+    yields("/* Caf\xe9 */ TCLASS() struct A { Actor base; };", "A_class");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_near_miss_gets_a_suggestion),
@@ -254,6 +261,7 @@ int main(void) {
         cmocka_unit_test(text_cannot_break_out_of_its_literal),
         cmocka_unit_test(one_run_reports_several_errors),
         cmocka_unit_test(a_struct_with_no_reflected_member_cannot_travel_or_be_saved),
+        cmocka_unit_test(text_that_is_not_utf8_is_refused_where_it_would_reach_the_game),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

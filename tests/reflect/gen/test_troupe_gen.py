@@ -119,3 +119,37 @@ def test_a_plain_object_cannot_replicate(tmp_path):
     result = subprocess.run([BUILD / "bin/troupe-gen", "--out", tmp_path / "gen", header],
                             capture_output=True, text=True)
     assert result.returncode == 1 and "quest.h:2:" in result.stderr and "Quest is a plain object" in result.stderr
+
+
+ORDINARY_C = """#include <troupe/server.h>
+#define BIT(n) (1u << (n))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define SUM 1 + 2
+static const char *const seasons[] = {"dry", "wet", "cold"};
+TENUM() typedef enum Perk { PERK_FAST = BIT(0), PERK_TOUGH = BIT(LARGER(1, 3)), PERK_ALL = (uint8_t)0xff } Perk;
+TSTRUCT() typedef struct { TPROPERTY() unsigned short int x; TPROPERTY() long long int y; } P, *PP;
+typedef signed Row[2], Grid[SUM * 2][3];
+typedef TARRAY(P) Path;
+TCLASS() typedef struct Unit {
+    tr_actor base;
+    TPROPERTY(Replicated) Perk perk;
+    TPROPERTY(Replicated) Row rows[4];
+    TPROPERTY(Replicated) Grid grid;
+    TPROPERTY(Replicated) Path path;
+    TPROPERTY(Replicated) uint8_t bytes[sizeof(uint32_t) + sizeof(P) + sizeof(tr_vec3) + sizeof "ab"];
+    TPROPERTY(Replicated) float rain[COUNT(seasons)];
+} Unit, *UnitPointer;
+TFUNCTION(BlueprintNativeEvent) void Unit_Aim(UnitPointer self, PP out, const Path *path);
+"""
+
+
+@pytest.mark.parametrize("mode", [[], ["--client"]])
+def test_ordinary_c_is_read_as_the_compiler_reads_it(tmp_path, mode):
+    (tmp_path / "unit.h").write_text(ORDINARY_C)
+    subprocess.run([BUILD / "bin/troupe-gen", *mode, "--out", ".", "unit.h"], cwd=tmp_path, check=True)
+    subprocess.run(["cc", *STRICT, *tmp_path.glob("*.c")], cwd=tmp_path, check=True)
+    written = "".join(path.read_text() for path in tmp_path.glob("*.*.[ch]"))
+    for spelling in "uint16", "int64", "int32[4][2]", "int32[5][3]", "array<P>", "uint8[35]", "float[3]":
+        assert f'"{spelling}"' in written
+    assert not mode or "PERK_TOUGH = 8," in written

@@ -20,7 +20,7 @@ TEST(the_variant_node_expands_by_its_enum_and_gives_that_type) {
     variant_gives(VARIANT("Color", "#FF8000"), "Variant.GetColor", "(r=255, g=128, b=0, a=255)");
     variant_gives(VARIANT("Color", "(g=1, a=2)"), "Variant.GetColor", "(r=0, g=1, b=0, a=2)");
     variant_gives(VARIANT("Color", "#FF80"), "Variant.GetColor", "");
-    assert_contains(tr_string_text(&the.log), "is not #RRGGBB");
+    assert_contains(tr_string_text(&the.log), "expected #RRGGBB");
     fixture_refuses(VARIANT("Default", ""), "node 'v', pin 'Enum Type': Default reads nothing");
 }
 

@@ -70,7 +70,8 @@ static void unload(void) {
 
 static bool load(tr_graph_files files) {
     unload();
-    tr_graph_options options = {tr_module_registry(tests_server_graph_module(), NULL), keep_log, keep_expansion, NULL};
+    tr_graph_options options = {tr_module_registry(tests_server_graph_module(), NULL), keep_log,
+                                .inspect = keep_expansion};
     the.set = tr_graph_set_load(&options, files, &the.error);
     if (!the.set) return false;
     the.heap = tr_heap_create(NULL);

@@ -53,7 +53,7 @@ TEST(flags_win_over_variables_and_variables_over_the_file) {
 
 TEST(a_file_as_people_write_it_reads_like_a_clean_one) {
     static tr_settings clean;
-    assert_int_equal(load("[server]\ntick_rate=60\nlevel=a #b.json\n[log]\nlevel=debug\n", NULL,
+    assert_int_equal(load("[server]\ntick_rate=60\nlevel=a # b.json\n[log]\nlevel=debug\n", NULL,
                           WORDS("--level", "/tmp/a #b.json", "--admin", "off")),
                      TR_OK);
     clean = settings;
@@ -115,6 +115,36 @@ TEST(the_worlds_are_walked_in_order_however_they_are_spaced) {
     assert_false(tr_settings_next_world(&spaced, &world));
 }
 
+static const char *game_value(const char *line) {
+    char file[200];
+    snprintf(file, sizeof file, "[game]\n%s\n", line);
+    if (load(file, NULL, NULL) != TR_OK) fail_msg("%s", error.message);
+    return settings.game.items[0].value;
+}
+
+TEST(a_value_is_whole_or_refused) {
+    assert_string_equal(game_value("motd = \"Fun ; games #1\" ; shown at login"), "Fun ; games #1");
+    assert_string_equal(game_value("names = (\"a ; b\", c) # two"), "(\"a ; b\", c)");
+    assert_string_equal(game_value("motd = \"say \\\"hi\\\" twice\""), "\"say \\\"hi\\\" twice\"");
+    assert_string_equal(game_value("motd = 'Tis C# # really"), "'Tis C#");
+    assert_string_equal(game_value("tint = #FF8800"), "#FF8800");
+    assert_string_equal(game_value("gold = 5 #a lot"), "5");
+    assert_contains(settings.game.items[0].place, ":2");
+    expect_error("[game]\nmotd = Server #1 in Europe\n", NULL, NULL,
+                 ":2: game.motd: \"#1 in Europe\" could be a comment");
+    expect_error("[server]\nmax_clients = 1.000\n", NULL, NULL, ":2: server.max_clients is \"1.000\"");
+    expect_error("[game]\nmotd = caf\xe9\n", NULL, NULL, "line 2 is not UTF-8");
+}
+
+TEST(a_games_variable_is_not_taken_for_one_of_kubernetes) {
+    char **variables =
+        WORDS("TROUPE_GAME_PORTALS=5", "TROUPE_GAME_PORT=udp://10.0.0.1:7777", "TROUPE_GAME_HOME_PORT=Oslo",
+              "TROUPE_GAME_PORT_7777_UDP_ADDR=10.0.0.1", "TROUPE_GAME_SERVICE_FEE=2");
+    assert_int_equal(load("", variables, NULL), TR_OK);
+    assert_int_equal(settings.game.count, 3);
+    assert_string_equal(settings.game.items[0].key, "portals");
+}
+
 int main(void) {
     close(mkstemp(path));
     const struct CMUnitTest tests[] = {
@@ -125,6 +155,8 @@ int main(void) {
         cmocka_unit_test(other_programs_variables_are_left_alone),
         cmocka_unit_test(a_long_line_is_read_whole_or_refused),
         cmocka_unit_test(the_worlds_are_walked_in_order_however_they_are_spaced),
+        cmocka_unit_test(a_value_is_whole_or_refused),
+        cmocka_unit_test(a_games_variable_is_not_taken_for_one_of_kubernetes),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     unlink(path);

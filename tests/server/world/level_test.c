@@ -101,15 +101,15 @@ TEST(a_mistake_in_a_later_level_shows_at_the_start) {
 TEST(settings_are_the_game_modes_properties_and_outrank_the_level) {
     tr_error error;
     const char *path = fixture_write("first.json", json("{'settings': {'lives': 5}}"));
-    assert_true(fixture_reload(&(tr_game_setting){"lives", "8"}, path, &error));
+    assert_true(fixture_reload(&(tr_game_setting){"lives", "8", NULL}, path, &error));
     assert_int_equal(lives(), 8);
-    assert_false(fixture_reload(&(tr_game_setting){"lives", "10"}, NULL, &error));
+    assert_false(fixture_reload(&(tr_game_setting){"lives", "10", NULL}, NULL, &error));
     assert_contains(error.message, "game.lives: 10 is out of range");
-    assert_false(fixture_reload(&(tr_game_setting){"lives", "many"}, NULL, &error));
+    assert_false(fixture_reload(&(tr_game_setting){"lives", "many", NULL}, NULL, &error));
     assert_contains(error.message, "game.lives: expected");
-    assert_false(fixture_reload(&(tr_game_setting){"livs", "1"}, NULL, &error));
+    assert_false(fixture_reload(&(tr_game_setting){"livs", "1", NULL}, NULL, &error));
     assert_contains(error.message, "did you mean lives?");
-    assert_true(fixture_reload(&(tr_game_setting){"mode", "tr_game_mode"}, NULL, &error));
+    assert_true(fixture_reload(&(tr_game_setting){"mode", "tr_game_mode", NULL}, NULL, &error));
     assert_null(TR_AS(Rules, tr_world_game_mode(fixture.world)));
 }
 

@@ -115,7 +115,7 @@ TEST(others_see_a_player_state_and_pawn_but_not_the_controller) {
 }
 
 TEST(a_game_may_do_without_player_states) {
-    assert_true(fixture_reload(&(tr_game_setting){"player_state_class", "None"}, NULL, NULL));
+    assert_true(fixture_reload(&(tr_game_setting){"player_state_class", "None", NULL}, NULL, NULL));
     test_player *ann = player_join(1, "Ann");
     assert_non_null(player_pawn(ann));
     assert_null(state_of(ann));
@@ -236,7 +236,7 @@ TEST(a_suspended_world_discards_input) {
 }
 
 TEST(a_match_waits_starts_ends_and_restarts) {
-    assert_true(fixture_reload(&(tr_game_setting){"delayed_start", "true"}, NULL, NULL));
+    assert_true(fixture_reload(&(tr_game_setting){"delayed_start", "true", NULL}, NULL, NULL));
     const tr_game_mode *mode = tr_world_game_mode(fixture.world);
     test_player *ann = player_join(1, "Ann");
     SPAWN(Brain, .name = "brain");
