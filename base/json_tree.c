@@ -1,10 +1,21 @@
 #include <troupe/json_tree.h>
 
 #include <jansson.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "base/text.h"
 #include "base/utf8.h"
+
+static const char *advice_for(const json_error_t *cause) {
+    if (json_error_code(cause) == json_error_numeric_overflow) return "; write it in quotes";
+    if (strstr(cause->text, "near '/'") || strstr(cause->text, "near '#'")) return "; JSON has no comments";
+    if (strstr(cause->text, "near '''") || strstr(cause->text, "near '\u201c'"))
+        return "; JSON's quotes are plain and double";
+    bool ends_early =
+        strstr(cause->text, "unexpected token near ']'") || strstr(cause->text, "or '}' expected near '}'");
+    return ends_early ? "; JSON has no comma after the last item" : "";
+}
 
 json_t *tr_json_parse(const char *text, size_t size, tr_error *error) {
     size_t skipped = tr_utf8_mark_size(text, size);
@@ -12,8 +23,8 @@ json_t *tr_json_parse(const char *text, size_t size, tr_error *error) {
     json_t *json = json_loadb(size ? text + skipped : "", size - skipped,
                               JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &cause);
     if (json || tr_utf8_check_file(text, size, error) != TR_OK) return json;
-    const char *advice = json_error_code(&cause) == json_error_numeric_overflow ? "; write it in quotes" : "";
-    tr_fail(error, TR_ERR_INVALID, "line %d, column %d: %s%s", cause.line, cause.column, cause.text, advice);
+    tr_fail(error, TR_ERR_INVALID, "line %d, column %d: %s%s", cause.line, cause.column, cause.text,
+            advice_for(&cause));
     return NULL;
 }
 

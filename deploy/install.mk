@@ -70,9 +70,13 @@ install-libraries: all $(STATIC_LIBRARIES)
 	@$(call put,lib/pkgconfig,$(PKG_CONFIG_FILES))
 	@sed -i 's|^pythondir=.*|pythondir=$${libdir}/troupe/python|' $(PKG_CONFIG_FILES:$B/%="$(INSTALL_ROOT)/%")
 
+# The sources that the manual links to are installed beside it.
+LINKED_SOURCES = $(shell grep -ohP '\]\x28\.\./\K[^\x29\x23]+' docs/*.md | sort -u)
 install-documents: $(MANUAL)/troupe.1
 	@$(call put,share/man/man1,$(MANUAL)/*.1)
-	@$(call put,share/doc/troupe,README.md LICENSE)
+	@$(call put,share/doc/troupe,README.md CHANGELOG.md LICENSE)
 	@$(call put,share/doc/troupe/docs,$(wildcard docs/*.*))
+	@find $(LINKED_SOURCES) -name __pycache__ -prune -o -name node_modules -prune -o -type f \
+		-exec install -D -m 644 {} "$(INSTALL_ROOT)/share/doc/troupe/{}" ';'
 	@$(foreach folder,agones grafana prometheus proxy systemd,$(call put,share/troupe/deploy/$(folder),deploy/$(folder)/*) &&) true
 	@install -D -t "$(INSTALL_ROOT)/share/troupe/deploy/issuer" deploy/issuer/issuer.py

@@ -1,6 +1,7 @@
 /* Tables as spreadsheets save them: a header that names members, and then a row on each line. The sheet is read twice,
  * first to see whether its numbers have decimal commas or points. */
 #include <ctype.h>
+#include <math.h>
 #include <strings.h>
 
 #include "reflect/serialize/file_values.h"
@@ -160,7 +161,12 @@ static char decimal_mark(const sheet *in) {
 static tr_status read_number(const sheet *in, const tr_type *type, void *value, const char *cell) {
     tr_plain_number plain;
     bool is_ambiguous = tr_spelling_is_ambiguous(cell);
-    if (is_ambiguous && tr_type_is_real(type)) {
+    char group_mark = in->comma_line && !in->point_line ? '.' : in->point_line && !in->comma_line ? ',' : '\0';
+    if (is_ambiguous && tr_type_is_integer(type) && group_mark && strchr(cell, group_mark)) {
+        const char *mark = strchr(cell, group_mark);
+        snprintf(plain.text, sizeof plain.text, "%.*s%.100s", (int)(mark - cell), cell, mark + 1);
+        cell = plain.text;
+    } else if (is_ambiguous && tr_type_is_real(type)) {
         if (in->comma_line && strchr(cell, '.')) {
             return tr_fail(
                 in->error, TR_ERR_INVALID,
@@ -217,6 +223,30 @@ static tr_status read_cell(const sheet *in, const tr_type *type, void *value, co
     return TR_OK;
 }
 
+static bool is_sum_of_rows_above(const tr_table *table, const tr_property *member) {
+    uint32_t count = tr_map_count(&table->rows);
+    double sum = 0, last = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sum += last;
+        last = tr_value_get_real(member->type, tr_member_at(tr_map_value_at(table->type, &table->rows, i), member));
+    }
+    return count > 2 && last != 0 && fabs(sum - last) <= 1e-3 * fabs(last);
+}
+
+/* A spreadsheet's sums would pass for one more row, and be listed and picked. */
+static tr_status check_for_totals(const sheet *in) {
+    static const char *const names[] = {"total", "totals", "grand total", "subtotal", "sum"};
+    const char *name = tr_csv_cell(&in->csv, in->key_column);
+    bool is_called_so = false;
+    for (size_t i = 0; i < TR_COUNT(names); i++) is_called_so |= tr_spelling_same_name(name, names[i]);
+    for (uint32_t i = 0; is_called_so && i < in->csv.cells.count; i++) {
+        if (!is_number(in->members[i]) || !is_sum_of_rows_above(in->table, in->members[i])) continue;
+        return tr_fail(in->error, TR_ERR_INVALID,
+                       "\"%s\" adds up the rows above it; remove it, or rename it if it is a row", name);
+    }
+    return TR_OK;
+}
+
 static tr_status read_row(sheet *in) {
     tr_table *table = in->table;
     if ((uint64_t)tr_map_count(&table->rows) * table->type->element->size > TABLE_BYTES_MAX) {
@@ -230,10 +260,11 @@ static tr_status read_row(sheet *in) {
         if (!*cell || in->is_skipped[i]) continue;
         if (!member) return tr_fail(in->error, TR_ERR_INVALID, "column %u has a value but no heading", i + 1);
         tr_status status = read_cell(in, member->type, tr_member_at(row, member), cell);
-        if (status == TR_OK) status = tr_property_check(member, tr_member_at(row, member), in->error);
         if (status != TR_OK) return tr_fail_within(in->error, status, "column %s", member->name);
+        status = tr_property_check(member, tr_member_at(row, member), in->error);
+        if (status != TR_OK) return tr_fail(in->error, status, "column %s", in->error->message);
     }
-    return TR_OK;
+    return check_for_totals(in);
 }
 
 static tr_status for_each_row(sheet *in, tr_status (*visit)(sheet *in)) {

@@ -6,8 +6,9 @@
 #include "server/graph/set.h"
 
 void *tr_table_add_row(tr_table *table, const char *name, tr_error *error) {
-    tr_string key = tr_string_borrow(name);
-    if (!*name) {
+    tr_string key = tr_string_borrow(name + strspn(name, " "));
+    while (key.length > 0 && key.data[key.length - 1] == ' ') key.length--;
+    if (key.length == 0) {
         tr_fail(error, TR_ERR_INVALID, "a row has no name");
     } else if (tr_map_find(table->type, &table->rows, &key)) {
         tr_fail(error, TR_ERR_EXISTS, "two rows are named \"%.60s\"", name);

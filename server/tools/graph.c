@@ -109,7 +109,7 @@ static tr_graph_set *load(request *asked, const char *path, tr_error *error) {
     options.checks_row_names = is_verb(asked, "check");
     if (!path && !game) return tr_graph_set_load(&options, (tr_graph_files){0}, error);
     tr_graph_set *set = tr_graph_set_open(&options, game, path ? asked->folder.text : NULL, error);
-    if (set || game) return set;
+    if (set || game || error->status != TR_ERR_NOT_FOUND) return set;
     tr_fail(error, error->status, "%s (without --game, only the engine's types are known)", error->message);
     return NULL;
 }

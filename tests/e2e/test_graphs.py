@@ -275,7 +275,8 @@ def loot(tmp_path):
 
 
 def test_c_code_looks_rows_up_and_picks_them_by_weight(start_daemon, loot):
-    daemon = start_daemon("--game", loot / "loot.so", "--level", loot / "level.json", "--seed", "1")
+    daemon = start_daemon("--game", loot / "loot.so", "--level", loot / "level.json",
+                          "--set", "server.seed=1")
 
     def chest(function, **args):
         return daemon.api("POST", f"{ACTORS}/chest/call/{function}", {"args": args})["result"]
@@ -300,7 +301,7 @@ def test_graphs_list_and_pick_rows_and_a_misspelt_row_fails_the_check(start_daem
             json.dumps({"class": "Hoard", "parent": "Chest", "functions": functions}))
 
     write("gme")
-    assert_fails(run(TROUPE, "graph", "check", loot / "loot.graphs"), 'no row "gme"; did you mean gem?')
+    assert_fails(run(TROUPE, "graph", "check", loot / "loot.graphs"), 1, 'no row "gme"; did you mean gem?')
     write("gem")
     printed = run(TROUPE, "graph", "table", "Loot", loot / "loot.graphs").stdout
     assert "(gold=120, chance=0.25, tint=(r=51, g=102, b=255, a=255))" in printed

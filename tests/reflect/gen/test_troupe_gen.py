@@ -148,7 +148,7 @@ TFUNCTION(BlueprintNativeEvent) void Unit_Aim(UnitPointer self, PP out, const Pa
 def test_ordinary_c_is_read_as_the_compiler_reads_it(tmp_path, mode):
     (tmp_path / "unit.h").write_text(ORDINARY_C)
     subprocess.run([BUILD / "bin/troupe-gen", *mode, "--out", ".", "unit.h"], cwd=tmp_path, check=True)
-    subprocess.run(["cc", *STRICT, *tmp_path.glob("*.c")], cwd=tmp_path, check=True)
+    subprocess.run(["cc", *STRICT, *tmp_path.glob("*.*.c")], cwd=tmp_path, check=True)
     written = "".join(path.read_text() for path in tmp_path.glob("*.*.[ch]"))
     for spelling in "uint16", "int64", "int32[4][2]", "int32[5][3]", "array<P>", "uint8[35]", "float[3]":
         assert f'"{spelling}"' in written

@@ -88,6 +88,9 @@ TEST(a_sheets_other_numbers_say_what_a_comma_or_point_means) {
                     "line 2: column v: \"1.250\" could be read in two ways");
     assert_contains(cell_as("float", "name;v\na;1.250,5\n"), "(v=1250.5)");
     assert_contains(cell_as("int32", "name;v\na;1\u00a0250\nb;\u22121.000.000\n"), "(v=1250)), (\"b\", (v=-1000000)");
+    assert_contains(read_as("'v': 'int32', 'w': 'float'", "rows.csv", "", "name;v;w\na;1.250;0,5\n"),
+                    "(v=1250, w=0.5)");
+    assert_contains(cell_as("int32", "name,v\na,1\nb,2\nTotal,3\n"), "line 4: \"Total\" adds up");
     assert_contains(cell_as("int32", "name;v\na;1.000.00\n"), "expected a number");
     assert_contains(cell_as("array<float>", "name;v\na;(0,5, 2,5)\n"), "two ways");
     assert_contains(cell_as("array<float>", "name,v\na,\"(0,5, 2,5)\"\n"), "two ways");
