@@ -25,6 +25,17 @@ static const tr_function *override_in(const tr_class *cls, const tr_function *fu
     return NULL;
 }
 
+static tr_status run_thunk(tr_call *call) {
+    tr_heap *heap = call->heap;
+    if (!heap) return call->function->thunk(call);
+    const tr_object *self = call->self;
+    tr_running outer = heap->running;
+    heap->running = (tr_running){self ? self->cls : NULL, call->function};
+    tr_status status = call->function->thunk(call);
+    heap->running = outer;
+    return status;
+}
+
 static tr_status run_body(tr_call *call, const tr_function *body) {
     if (!body->thunk) return body->flags & TR_FUNCTION_EVENT ? TR_OK : refuse(call, TR_ERR_STATE, "has no body here");
     if (body->flags & TR_FUNCTION_WILDCARDS) TR_TRY(tr_wildcards_check(body, call->types, call->error));
@@ -39,7 +50,7 @@ static tr_status run_body(tr_call *call, const tr_function *body) {
     const tr_function *called = call->function;
     call->function = body;
     call->args_read = 0;
-    tr_status status = body->thunk(call);
+    tr_status status = run_thunk(call);
     call->function = called;
     return status;
 }

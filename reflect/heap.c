@@ -1,5 +1,6 @@
 #include "reflect/heap.h"
 #include "base/prefetch.h"
+#include "base/sanitizer.h"
 
 #include "reflect/value_internal.h"
 
@@ -31,7 +32,10 @@ void tr_heap_destroy(tr_heap *heap) {
     if (!heap) return;
     tr_heap_reclaim(heap);
     for (uint32_t i = 0; i < heap->slots.count; i++) {
-        if (heap->slots.items[i].object) tr_object_deinit(heap->slots.items[i].object);
+        tr_object *object = heap->slots.items[i].object;
+        if (!object) continue;
+        tr_object_deinit(object);
+        if (tr_sanitizer_is_loaded()) free(object);
     }
     tr_vector_free(&heap->slots);
     tr_vector_free(&heap->free_slots);
@@ -85,8 +89,23 @@ static tr_block_pool *pool_for(tr_heap *heap, const tr_class *cls) {
     return &heap->pools.items[index];
 }
 
+/* A pool would soon hand a destroyed object's memory to a new one, and so hide a stale pointer from AddressSanitizer.
+ */
+static tr_object *allocate_object(tr_heap *heap, const tr_class *cls) {
+    if (tr_sanitizer_is_loaded()) return tr_alloc_aligned(cls->size, TR_ALIGN_MAX);
+    return tr_block_take(pool_for(heap, cls), cls->size);
+}
+
+static void free_object(tr_heap *heap, tr_object *object) {
+    if (tr_sanitizer_is_loaded()) {
+        free(object);
+    } else {
+        tr_block_give(pool_for(heap, object->cls), object);
+    }
+}
+
 void *tr_object_create(tr_heap *heap, const tr_class *cls, tr_ref outer, tr_name name) {
-    tr_object *object = tr_block_take(pool_for(heap, cls), cls->size);
+    tr_object *object = allocate_object(heap, cls);
     tr_object_init(cls, object);
     object->heap = heap;
     object->ref = take_slot(heap, object);
@@ -120,7 +139,7 @@ void tr_heap_reclaim(tr_heap *heap) {
         if (++heap->slots.items[index].generation != UINT32_MAX) tr_vector_push(&heap->free_slots, index);
         if (heap->routine == object) heap->routine = NULL;
         tr_object_deinit(object);
-        tr_block_give(pool_for(heap, object->cls), object);
+        free_object(heap, object);
     }
 }
 

@@ -35,6 +35,12 @@ typedef struct tr_collector {
     TR_VECTOR(tr_ref) queue;
 } tr_collector;
 
+/* The innermost reflected call that has not returned, for a report of a crash or a hang. */
+typedef struct tr_running {
+    const tr_class *cls;         /* of its object; NULL for a static function */
+    const tr_function *function; /* NULL when nothing runs */
+} tr_running;
+
 struct tr_heap {
     TR_VECTOR(tr_slot) slots;
     const tr_object *routine;
@@ -48,6 +54,7 @@ struct tr_heap {
     tr_u64_map pool_by_size;
     struct tr_loan *loan;       /* the innermost call that has lent its arguments, or NULL */
     struct tr_loan *spare_loan; /* a list */
+    tr_running running;
     tr_rpc_sender rpc_sender;
     void *user;
 };

@@ -3,6 +3,7 @@
 # make join    plays it, from another terminal
 # make bots    loads the running server with BOTS copies of bot.py, and checks what they hold
 # make test    runs test_game.py
+# With ASAN=1, any of these uses AddressSanitizer. make debug serves the game in gdb.
 # Levels are the .json files here and in levels/. Node graphs go in graphs/.
 NAME := @NAME@
 BOTS ?= 50
@@ -18,11 +19,19 @@ TROUPE ?= $(patsubst %/bin/troupe-gen,%,$(firstword $(wildcard @PREFIX@/bin/trou
 BIN = $(or $(TROUPE),$(error Troupe was not found. Put it on PATH, or run make TROUPE=PREFIX))/bin
 pkg_config = $(shell PKG_CONFIG_PATH=$(TROUPE)/lib/pkgconfig pkg-config --define-variable=prefix=$(TROUPE) $1 troupe)
 
+# The daemon and the tools notice a module that was built this way.
+ifeq ($(ASAN),1)
+SANITIZE := -fsanitize=address -fno-omit-frame-pointer -O1 -g
+ifneq ($(findstring clang,$(shell $(CC) --version)),)
+SANITIZE += -shared-libasan -Wl,-rpath,$(shell $(CC) -print-runtime-dir)
+endif
+endif
+
 GAME := build/$(NAME).so
 HEADERS := $(wildcard *.h)
 SOURCES := $(wildcard *.c)
 
-.PHONY: all run join bots test clean
+.PHONY: all run debug join bots test clean FORCE
 .DELETE_ON_ERROR:
 
 # The daemon finds levels and graphs beside the module. They are copied afresh, so that none outlives its source.
@@ -32,16 +41,27 @@ all: $(GAME)
 	@$(if $(wildcard graphs),cp -R graphs build/$(NAME).graphs)
 
 # -z defs names a missing _Implementation now, and not when the game is loaded.
-$(GAME): $(HEADERS) $(SOURCES) $(wildcard $(BIN)/troupe-gen)
+$(GAME): $(HEADERS) $(SOURCES) build/flags $(wildcard $(BIN)/troupe-gen)
 	@rm -rf build/gen
 	$(BIN)/troupe-gen --out build/gen $(HEADERS)
-	$(CC) -shared -fPIC $(CFLAGS) $(CHECKS) -I. -Ibuild/gen $(call pkg_config,--cflags) $(SOURCES) build/gen/*.c \
+	$(CC) -shared -fPIC $(CFLAGS) $(SANITIZE) $(CHECKS) -I. -Ibuild/gen $(call pkg_config,--cflags) $(SOURCES) build/gen/*.c \
 		-o $@ -Wl,-z,defs $(LDFLAGS) $(call pkg_config,--libs) $(LDLIBS)
+
+# This file changes only when the flags do, and then the game is built again.
+build/flags: export FLAGS = $(CC) $(CFLAGS) $(SANITIZE)
+build/flags: FORCE
+	@mkdir -p build
+	@printf '%s\n' "$$FLAGS" | cmp -s - $@ || printf '%s\n' "$$FLAGS" >$@
 
 # A world with a save starts from that, and would hide changes to the level. To keep it: ARGS='--set save.enabled=true'
 # It reads graphs/ itself, so a graph is reloaded as soon as it is edited.
+SERVE = $(BIN)/trouped --game $(GAME) $(if $(wildcard graphs),--graphs graphs) --set save.enabled=false
 run: all
-	$(BIN)/trouped --game $(GAME) $(if $(wildcard graphs),--graphs graphs) --set save.enabled=false $(ARGS)
+	$(SERVE) $(ARGS)
+
+debug: CFLAGS += -O0
+debug: all
+	gdb -q -ex 'set breakpoint pending on' --args $(SERVE) --debug $(ARGS)
 
 join:
 	$(BIN)/troupe join $(ARGS)

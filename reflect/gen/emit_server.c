@@ -79,6 +79,11 @@ static void gather(gen_run *run, const gen_header *header, emit_contents *conten
     }
 }
 
+/* Python loads a module only for its types, and cannot put AddressSanitizer's runtime first, as the daemon does. */
+#define SANITIZER_OPTIONS                                                        \
+    "\nTR_API __attribute__((weak)) const char *__asan_default_options(void);\n" \
+    "\nconst char *__asan_default_options(void) {\n    return \"verify_asan_link_order=0\";\n}\n"
+
 static void emit_module_file(gen_run *run) {
     emitter emit = {.run = run};
     emit_contents contents = {0};
@@ -91,6 +96,7 @@ static void emit_module_file(gen_run *run) {
     if (!run->library && !run->no_entry) {
         emit_source(&emit, "\nTR_API const tr_module *troupe_module(void);\n");
         emit_source(&emit, "\nconst tr_module *troupe_module(void) {\n    return &this_module;\n}\n");
+        emit_source(&emit, SANITIZER_OPTIONS);
     }
     /* A game's has one name whatever its headers are called, so a folder never holds two entry points. */
     emit_output(&emit, gen_format(run, "%s.module.c", run->library ? run->module : "troupe"), &emit.source);

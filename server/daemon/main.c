@@ -1,11 +1,14 @@
 /* trouped: its settings, its services, its signals and its exit status. */
+#include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/try.h"
 #include "server/host/lifecycle.h"
 #include "server/services/admin/admin.h"
+#include "server/services/diagnostics/diagnostics.h"
 #include "server/services/graphs/graph_reload.h"
 #include "server/services/hosting/hosting.h"
 #include "server/services/replays/replays.h"
@@ -17,8 +20,8 @@ enum { EXIT_USAGE = 2, DESCRIPTORS_WANTED = 1 << 17 };
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
 static const tr_service *const SERVICES[] = {
-    &tr_status_line_service, &tr_graphs_service, &tr_save_service,   &tr_replay_service,
-    &tr_admin_service,       &tr_drain_service,  &tr_agones_service, &tr_systemd_service,
+    &tr_crash_service,  &tr_watchdog_service, &tr_status_line_service, &tr_graphs_service, &tr_save_service,
+    &tr_replay_service, &tr_admin_service,    &tr_drain_service,       &tr_agones_service, &tr_systemd_service,
 };
 
 typedef struct program {
@@ -26,9 +29,12 @@ typedef struct program {
     tr_settings settings; /* as they were last read; the host has those in force */
     tr_log *log;
     uv_loop_t loop;
-    uv_signal_t signals[TR_COUNT(SIGNALS)];
     tr_host *host;
 } program;
+
+/* Signals are caught here rather than by libuv, so that the watchdog hears of them even if the loop is stuck. */
+static uv_async_t signal_wakeup;
+static atomic_bool is_pending[NSIG];
 
 static void reload(program *self) {
     tr_error error;
@@ -42,8 +48,7 @@ static void reload(program *self) {
     }
 }
 
-static void on_signal(uv_signal_t *handle, int number) {
-    program *self = handle->data;
+static void act_on_signal(program *self, int number) {
     if (number == SIGHUP) {
         if (tr_host_is_ready(self->host)) reload(self);
     } else if (number == SIGTERM && tr_host_settings(self->host)->server.drain > 0) {
@@ -53,26 +58,44 @@ static void on_signal(uv_signal_t *handle, int number) {
     }
 }
 
+static void on_signal_wakeup(uv_async_t *handle) {
+    for (size_t i = 0; i < TR_COUNT(SIGNALS); i++) {
+        if (atomic_exchange(&is_pending[SIGNALS[i]], false)) act_on_signal(handle->data, SIGNALS[i]);
+    }
+}
+
+static void catch_signal(int number) {
+    int saved_errno = errno;
+    is_pending[number] = true;
+    if (number != SIGHUP) tr_watchdog_note_stop_signal();
+    uv_async_send(&signal_wakeup);
+    errno = saved_errno;
+}
+
+static void note_late_signal(int number) {
+    if (number != SIGHUP) tr_watchdog_note_stop_signal();
+}
+
+static void set_signal_handler(void (*handler)(int number)) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < TR_COUNT(SIGNALS); i++) sigaction(SIGNALS[i], &action, NULL);
+}
+
 static void watch_signals(program *self) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* if a launcher left it ignored, a forked save's outcome could not be read */
-    for (size_t i = 0; i < TR_COUNT(SIGNALS); i++) {
-        uv_signal_init(&self->loop, &self->signals[i]);
-        self->signals[i].data = self;
-        uv_signal_start(&self->signals[i], on_signal, SIGNALS[i]);
-    }
+    uv_async_init(&self->loop, &signal_wakeup, on_signal_wakeup);
+    signal_wakeup.data = self;
+    set_signal_handler(catch_signal);
 }
 
-/* A repeated signal must not cut short a last save, and supervisors and shells do repeat them. So they stay caught
- * until the loop has run dry. */
+/* A repeated signal must not cut short a last save, and supervisors and shells do repeat them. So they stay caught. */
 static void finish_loop(program *self) {
-    for (size_t i = 0; i < TR_COUNT(SIGNALS); i++) uv_unref((uv_handle_t *)&self->signals[i]);
+    set_signal_handler(note_late_signal);
+    uv_unref((uv_handle_t *)&signal_wakeup);
     uv_run(&self->loop, UV_RUN_DEFAULT);
-    for (size_t i = 0; i < TR_COUNT(SIGNALS); i++) {
-        uv_close((uv_handle_t *)&self->signals[i], NULL);
-        signal(SIGNALS[i], SIG_IGN);
-    }
+    uv_close((uv_handle_t *)&signal_wakeup, NULL);
     uv_run(&self->loop, UV_RUN_DEFAULT);
     uv_loop_close(&self->loop);
 }
@@ -90,10 +113,14 @@ static void create_host(program *self) {
                                                    .log = self->log,
                                                    .settings = &self->settings,
                                                    .services = SERVICES,
-                                                   .service_count = TR_COUNT(SERVICES)});
+                                                   .service_count = TR_COUNT(SERVICES),
+                                                   .prepare_thread = tr_diagnostics_prepare_thread});
 }
 
 static tr_status serve(program *self, tr_error *error) {
+    /* Early, since it may start the program again. A missing module is reported by the host. */
+    tr_file_name module;
+    tr_find_game_module(self->settings.server.game, &module, NULL);
     raise_descriptor_limit();
     int failure = uv_loop_init(&self->loop);
     if (failure) return tr_fail(error, TR_ERR_IO, "cannot start an event loop: %s", uv_strerror(failure));
@@ -135,6 +162,8 @@ int main(int argc, char **argv) {
     tr_status status = run(self, &error);
     bool has_failed = status != TR_OK || (self->host && tr_host_has_failed(self->host));
     if (self->host) tr_host_destroy(self->host);
+    tr_watchdog_end();
+    tr_crash_handler_end();
     if (status != TR_OK) {
         tr_log_write(self->log, (tr_log_entry){.level = TR_LOG_ERROR, .last_word = true}, "%s", error.message);
     }

@@ -5,12 +5,15 @@
 #include <uv.h>
 
 #include "base/memory.h"
+#include "base/try.h"
 #include "server/graph/world_support.h"
+#include "server/host/module_detach.h"
+#include "server/host/sanitized_game.h"
 
 /* Where bundled games are, from the program's folder: in the build tree, and once installed. */
 static const char *const GAME_FOLDERS[] = {"../games", "../lib/troupe/games"};
 
-tr_status tr_find_game_module(const char *game, tr_file_name *path, tr_error *error) {
+static tr_status find_module(const char *game, tr_file_name *path, tr_error *error) {
     snprintf(path->text, sizeof path->text, "%s", game);
     if (strpbrk(game, "./")) return TR_OK;
 
@@ -23,6 +26,11 @@ tr_status tr_find_game_module(const char *game, tr_file_name *path, tr_error *er
         if (access(path->text, F_OK) == 0) return TR_OK;
     }
     return tr_fail(error, TR_ERR_NOT_FOUND, "no game called %.100s comes with Troupe; give the path of a .so", game);
+}
+
+tr_status tr_find_game_module(const char *game, tr_file_name *path, tr_error *error) {
+    TR_TRY(find_module(game, path, error));
+    return tr_preload_sanitizer_for(path->text, error);
 }
 
 static void log_for_game(void *user, const char *world, tr_log_level level, bool by_client, const char *text) {
@@ -44,6 +52,11 @@ static const tr_registry *load_graphs(tr_loaded_game *loaded, const char *given,
 static tr_game *create_game(tr_loaded_game *loaded, const tr_settings *wanted, tr_log *log, const char *path,
                             tr_error *error) {
     const tr_module *module = tr_module_open(path, error);
+    /* perf and valgrind find a function's name through the file that its code is mapped from. */
+    tr_error exposed;
+    if (module && !wanted->server.debug && tr_module_detach(path, &exposed) != TR_OK) {
+        tr_log_say(log, TR_LOG_WARNING, "%s; do not overwrite that file while the game runs", exposed.message);
+    }
     const tr_registry *registry = module ? tr_module_registry(module, error) : NULL;
     if (registry) registry = load_graphs(loaded, wanted->server.graphs, registry, path, error);
     if (!registry) return NULL;

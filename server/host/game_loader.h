@@ -14,7 +14,8 @@ typedef struct tr_loaded_game {
     uint64_t graph_stamp; /* of that folder, when the graphs were first read */
 } tr_loaded_game;
 
-/* `game` is a path, or the bare name of a game that comes with Troupe. */
+/* `game` is a path, or the bare name of a game that comes with Troupe. For a module that was built with
+ * AddressSanitizer, it may start the program again; see sanitized_game.h. */
 tr_status tr_find_game_module(const char *game, tr_file_name *path, tr_error *error);
 
 /* It fails with one line on the module, a game setting or the level. Unload it whatever this returns. */

@@ -48,7 +48,7 @@ tr_status tr_host_mint(const tr_host *host, tr_token_options options, uint8_t to
     options.servers = addresses->items;
     options.server_count = addresses->count;
     if (!options.life_s) options.life_s = host->settings.net.token_life;
-    if (!options.timeout_s) options.timeout_s = (int32_t)host->settings.net.timeout;
+    if (!options.timeout_s) options.timeout_s = (int32_t)tr_settings_timeout_s(&host->settings);
     return tr_token_mint(&options, &host->secrets.key, token, error);
 }
 

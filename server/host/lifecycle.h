@@ -10,6 +10,7 @@ typedef struct tr_host_options {
     const tr_service *const
         *services; /* in the order in which their hooks run; what undoes something goes in reverse */
     uint32_t service_count;
+    void (*prepare_thread)(void); /* or NULL. Called, again and again, by each thread that is about to run worlds */
 } tr_host_options;
 
 tr_host *tr_host_create(const tr_host_options *options);

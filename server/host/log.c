@@ -34,7 +34,7 @@ struct tr_log {
     pthread_cond_t changed;
     tr_log_level least;
     tr_log_format format;
-    bool closing, line_is_passing;
+    bool closing, is_writing, line_is_passing;
     uint64_t paid_ns[TR_TOPIC_COUNT], unreported[TR_TOPIC_COUNT], dropped;
     tr_string inert; /* the text of the line that is being composed */
     log_buffer *filling, buffers[2];
@@ -65,9 +65,11 @@ static void *run_writer(void *context) {
             continue;
         }
         log->filling = &log->buffers[full == log->buffers];
+        log->is_writing = true;
         pthread_mutex_unlock(&log->mutex);
         write_out(log->descriptor, full);
         pthread_mutex_lock(&log->mutex);
+        log->is_writing = false;
     }
     pthread_mutex_unlock(&log->mutex);
     return NULL;
@@ -79,6 +81,7 @@ tr_log *tr_log_open(int descriptor) {
     log->on_terminal = isatty(descriptor);
     log->least = TR_LOG_INFO;
     log->filling = log->buffers;
+    tr_string_appendf(&log->inert, "%*s", LINE_SIZE, ""); /* reserved now, since a crash may have broken malloc */
     pthread_mutex_init(&log->mutex, NULL);
     pthread_cond_init(&log->changed, NULL);
     if (pthread_create(&log->thread, NULL, run_writer, log) != 0) abort();
@@ -115,6 +118,16 @@ void tr_log_close(tr_log *log) {
     free(log);
 }
 
+void tr_log_flush(tr_log *log) {
+    for (int waited_ms = 0; waited_ms < 1000; waited_ms++) {
+        pthread_mutex_lock(&log->mutex);
+        bool is_empty = log->filling->used == 0 && !log->is_writing;
+        pthread_mutex_unlock(&log->mutex);
+        if (is_empty) return;
+        uv_sleep(1);
+    }
+}
+
 void tr_log_configure(tr_log *log, tr_log_level least, tr_log_format format) {
     pthread_mutex_lock(&log->mutex);
     log->least = least;
@@ -143,7 +156,8 @@ static void make_inert(tr_string *inert, char *text) {
     for (; text[size]; size++) {
         if ((uint8_t)text[size] < ' ' || text[size] == 0x7f) text[size] = ' ';
     }
-    tr_string_set(inert, "");
+    inert->data[0] = '\0';
+    inert->length = 0;
     tr_append_inert(inert, text, size);
 }
 

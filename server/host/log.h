@@ -32,6 +32,8 @@ typedef struct tr_log_entry {
 tr_log *tr_log_open(int descriptor);
 /* Waits for what is buffered: a second at most if the reader is stuck. */
 void tr_log_close(tr_log *log);
+/* The same wait, for a program that is about to die. Like tr_log_write, it allocates nothing. */
+void tr_log_flush(tr_log *log);
 void tr_log_configure(tr_log *log, tr_log_level least, tr_log_format format);
 
 /* Any text is safe: it stays on one line, and broken UTF-8 and all controls, those of direction too, are replaced. */

@@ -397,10 +397,10 @@ json_t *tr_sessions_describe(const tr_sessions *self) {
     const tr_settings *settings = self->options.settings;
     tr_address_text listen = tr_address_format(tr_udp_address(self->options.udp));
     tr_address_text public = tr_address_format(&self->public_addresses.items[0]);
-    json_t *description =
-        json_pack("{s:i, s:i, s:s, s:s, s:n, s:o, s:i}", "version", 1, "pid", (int)getpid(), "listen", listen.text,
-                  "public", public.text, "admin", "protocol_id",
-                  json_sprintf("0x%016" PRIx64, settings->net.protocol_id), "timeout_s", (int)settings->net.timeout);
+    json_t *description = json_pack("{s:i, s:i, s:s, s:s, s:n, s:o, s:i}", "version", 1, "pid", (int)getpid(), "listen",
+                                    listen.text, "public", public.text, "admin", "protocol_id",
+                                    json_sprintf("0x%016" PRIx64, settings->net.protocol_id), "timeout_s",
+                                    (int)tr_settings_timeout_s(settings));
     describe_secret(description, "key_file", settings->net.key_file);
     describe_secret(description, "admin_token_file", settings->admin.token_file);
     return description;

@@ -4,6 +4,7 @@
 
 #include "server/host/huge_pages.h"
 #include "server/host/internal.h"
+#include "server/world/activity.h"
 
 /* Enough clients to make a system call worth its cost, and few enough to share out evenly. */
 enum { SESSIONS_PER_CHUNK = 32, CHUNKS_PER_WORKER = 4 };
@@ -27,7 +28,13 @@ typedef struct world_job {
 static void run_worlds(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
     (void)worker;
     const world_job *job = context;
-    for (uint32_t i = begin; i < end; i++) job->step(job->host->worlds.items[i]->world, job->host->clock.tick);
+    if (job->host->options.prepare_thread) job->host->options.prepare_thread();
+    for (uint32_t i = begin; i < end; i++) {
+        tr_world *world = job->host->worlds.items[i]->world;
+        tr_activity_set_world(world);
+        job->step(world, job->host->clock.tick);
+    }
+    tr_activity_set_world(NULL);
 }
 
 static void each_world(tr_host *host, world_step *step) {

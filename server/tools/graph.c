@@ -11,6 +11,7 @@
 #include "reflect/markup/specifiers.h"
 #include "server/graph/loader.h"
 #include "server/host/game_loader.h"
+#include "server/host/sanitized_game.h"
 #include "server/tools/tools.h"
 
 static const char synopsis[] =
@@ -103,6 +104,7 @@ static tr_graph_set *load(request *asked, const char *path, tr_error *error) {
     if (asked->game && tr_find_game_module(asked->game, &asked->module, error) != TR_OK) return NULL;
     if (path && find_graphs(asked, path, error) != TR_OK) return NULL;
     const char *game = asked->module.text[0] ? asked->module.text : NULL;
+    if (game && tr_preload_sanitizer_for(game, error) != TR_OK) return NULL;
     const tr_module *module = game ? tr_module_open(game, error) : tr_engine_module();
     if (!module) return NULL;
     tr_graph_options options = {tr_module_registry(module, NULL), .inspect = inspect, .user = asked};

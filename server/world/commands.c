@@ -1,6 +1,7 @@
 /* The one way into a world. */
 #include <assert.h>
 
+#include "server/world/activity.h"
 #include "server/world/world.h"
 
 enum { PREFETCH_STRIDE = 3 };
@@ -26,7 +27,6 @@ static void prefetch_connections(const tr_world *world, uint32_t index) {
 /* Gives the result of the last. */
 static tr_status run_list(tr_world *world) {
     tr_status status = TR_OK;
-    tr_guard_enter(world);
     tr_world_apply_writes(world);
     for (uint32_t i = 0; i < world->commands.count; i++) {
         prefetch_connections(world, i);
@@ -40,12 +40,16 @@ static tr_status run_list(tr_world *world) {
 tr_status tr_world_execute(tr_world *world, tr_command command) {
     assert(world->commands.count == 0); /* no command runs inside another */
     tr_vector_push(&world->commands, command);
-    return run_list(world);
+    const tr_world *outer = tr_activity_set_world(world);
+    tr_status status = run_list(world);
+    tr_activity_set_world(outer);
+    return status;
 }
 
 /* The order is an inside-out Fisher-Yates shuffle. It draws nothing from the game's own random numbers. */
 void tr_world_receive(tr_world *world, uint64_t tick) {
     assert(world->commands.count == 0);
+    tr_activity_set_world(world);
     world->tick = tick;
     tr_random random = {world->seed ^ tr_random_next(&(tr_random){tick})};
     for (uint32_t i = 0; i < world->players.all.count; i++) {

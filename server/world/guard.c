@@ -3,16 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "server/world/activity.h"
 #include "server/world/world.h"
 
-static _Thread_local const tr_world *running_world;
-
-void tr_guard_enter(const tr_world *world) {
-    running_world = world;
-}
-
 tr_status tr_guard_refuse(const char *function, const tr_world *world, tr_status status, const char *format, ...) {
-    if (!world) world = running_world;
+    if (!world) world = tr_activity_world();
     if (!world) return status;
     char cause[512];
     va_list arguments;

@@ -31,6 +31,3 @@ tr_status tr_guard_refuse(const char *function, const tr_world *world, tr_status
 #define TR_GUARD_WORLD(use, world) tr_guard_world(__func__, use, world)
 #define TR_GUARD_GIVEN(argument) tr_guard_given(__func__, argument, #argument)
 #define TR_GUARD_CALLBACK(object, callback, parameter) tr_guard_callback(__func__, object, callback, parameter)
-
-/* Says whose code this thread runs from now on, because a NULL leads to no world's log. */
-void tr_guard_enter(const tr_world *world);

@@ -120,7 +120,9 @@ static inline void run_tick(tr_ticks *ticks, tr_tick_entry *entry) {
     /* Straight to the thunk: what tr_call_run would look up and check is known already. */
     tr_call call = {.function = entry->function, .self = object, .args = (void *[]){&delta_s}, .heap = object->heap};
     bool is_unlisted = tr_object_begin_touch(object);
+    call.heap->running = (tr_running){object->cls, call.function};
     if (call.function->thunk) call.function->thunk(&call);
+    call.heap->running = (tr_running){0};
     if (ends_when_finished && tr_is_alive(object) && tr_actor_IsFinished((tr_actor *)object)) tr_actor_destroy(object);
     if (is_unlisted) tr_object_end_touch(object, tr_object_touch_is_routine(object) && tr_apply_plain_tick(object));
 }

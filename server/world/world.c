@@ -1,6 +1,7 @@
 /* A world's life, its clock and the order of its tick. */
 #include "server/world/world.h"
 
+#include "server/world/activity.h"
 #include "server/world/collision/collision.h"
 
 /* The work is that of one tick: about a millisecond. */
@@ -9,7 +10,7 @@ static const float DILATION_MIN = 1e-4f, DILATION_MAX = 20;
 
 tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     tr_world *world = tr_alloc(1, sizeof *world);
-    tr_guard_enter(world);
+    tr_activity_set_world(world);
     world->game = game;
     world->name = tr_strdup(options->name);
     world->heap = tr_heap_create(world);
@@ -28,10 +29,11 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
 
 void tr_world_destroy(tr_world *world) {
     if (!world) return;
-    tr_guard_enter(world);
+    tr_activity_set_world(world);
     tr_level_instance_close(world);
     tr_world_free_pending(world);
     tr_authority_destroy(world->authority);
+    tr_activity_set_world(NULL);
     tr_heap_destroy(world->heap);
 
     tr_players_free(&world->players);
@@ -47,7 +49,6 @@ void tr_world_destroy(tr_world *world) {
     tr_string_free(&world->reject_reason);
     free(world->name);
     free(world);
-    tr_guard_enter(NULL);
 }
 
 static void advance_clock(tr_game_clock *clock, uint32_t tick_hz) {
@@ -62,7 +63,7 @@ static void run_group(tr_world *world, tr_tick_group group) {
 }
 
 void tr_world_tick(tr_world *world, uint64_t tick) {
-    tr_guard_enter(world);
+    tr_activity_set_world(world);
     world->tick = tick;
     tr_collision_begin_tick(world->collision);
     if (world->suspended) {
@@ -94,7 +95,7 @@ static void collect_garbage(tr_world *world) {
 }
 
 void tr_world_publish(tr_world *world) {
-    tr_guard_enter(world);
+    tr_activity_set_world(world);
     tr_world_apply_writes(world);
     tr_players_publish(world);
     tr_collision_publish(world->collision);
@@ -104,7 +105,7 @@ void tr_world_publish(tr_world *world) {
 }
 
 void tr_world_update_relevancy(tr_world *world) {
-    tr_guard_enter(world);
+    tr_activity_set_world(world);
     tr_authority_update_relevancy(world->authority);
 }
 

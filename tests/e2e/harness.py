@@ -180,6 +180,8 @@ class Player(Process):
 class Daemon(Process):
     """trouped on free ports. Later flags win, so a test can still choose its own."""
 
+    may_crash = False
+
     def __init__(self, data, *flags, program=TROUPED, **options):
         self.data, self.info, self._children = Path(data), None, []
         super().__init__(program, "--data", data, *FREE_PORTS, *flags, **options)
@@ -256,7 +258,7 @@ class Daemon(Process):
             was_running = self.running
             status, log = self.stop(), self.stderr
             assert status == 0 or not was_running, log[-4000:]
-            assert status not in (-SIGSEGV, -SIGABRT) and "Sanitizer" not in log, log[-4000:]
+            assert self.may_crash or status not in (-SIGSEGV, -SIGABRT) and "Sanitizer" not in log, log[-4000:]
         finally:
             for child in self._children:
                 child.close()

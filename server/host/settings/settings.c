@@ -42,6 +42,10 @@ const tr_setting tr_setting_table[] = {
      .help = "Ask the kernel to back the heap with transparent huge pages. It saves time, and costs a few megabytes."},
     {AT(server.check_writes), .flag = "check-writes", .kind = TR_SETTING_SWITCH, .fallback = "false",
      .help = "Compare every actor each tick, and name properties written through a kept pointer. Slow."},
+    {AT(server.debug), .flag = "debug", .kind = TR_SETTING_SWITCH, .fallback = "false",
+     .help = "For a debugger or a profiler: clients wait an hour for a stopped daemon, and hangs are not reported."},
+    {AT(server.hang_timeout), NUMBER(0, 3600), .fallback = "3", .live = true,
+     .help = "Seconds without a tick after which the log says where the game is stuck. 0 for never."},
 
     {AT(net.listen), .flag = "listen", .kind = TR_SETTING_ADDRESS, .fallback = "127.0.0.1:7777",
      .help = "The UDP address for players. [::] takes IPv6 and IPv4. Port 0 picks a free port."},

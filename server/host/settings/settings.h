@@ -27,9 +27,9 @@ enum { TR_WEBTRANSPORT_SELF_SIGNED, TR_WEBTRANSPORT_CERTIFICATE, TR_WEBTRANSPORT
 typedef struct tr_settings {
     struct {
         tr_setting_text game, graphs, level, data, worlds;
-        uint32_t tick_rate, max_clients, threads, catch_up_ticks, logins_per_tick, drain;
+        uint32_t tick_rate, max_clients, threads, catch_up_ticks, logins_per_tick, drain, hang_timeout;
         uint64_t seed;
-        bool reload_graphs, check_writes, huge_pages;
+        bool reload_graphs, check_writes, huge_pages, debug;
     } server;
     struct {
         tr_address listen;
@@ -147,3 +147,8 @@ tr_status tr_settings_read_file(tr_settings *settings, const char *path, tr_erro
 
 void tr_settings_print_help(FILE *out);
 void tr_settings_print_reference(FILE *out);
+
+/* The silence that ends a connection, for tokens that this daemon mints. A stop in a debugger must not. */
+static inline uint32_t tr_settings_timeout_s(const tr_settings *settings) {
+    return settings->server.debug ? 3600 : settings->net.timeout;
+}
