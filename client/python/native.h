@@ -8,6 +8,10 @@
 #define Py_LIMITED_API 0x030B0000
 #include <Python.h>
 
+/* In the headers of 3.12 and early 3.13 it takes no reference, which 3.11 needs. */
+#undef Py_RETURN_NONE
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+
 #include "base/memory.h"
 #include "client/bots/bots.h"
 

@@ -6,8 +6,16 @@ spec:
   replicas: 2
   scheduling: Packed
   strategy: {type: RollingUpdate}
+  # An update cannot delete a server that has players, so Agones gives it this label. allocation.yaml then passes it
+  # over, and it shuts down once it has been empty for agones.idle_timeout.
+  allocationOverflow:
+    labels: {takes-players: "false"}
   template:
+    metadata:
+      labels: {takes-players: "true"}
     spec:
+      # A node's drain sends SIGTERM, and players then have TROUPE_SERVER_DRAIN to finish.
+      eviction: {safe: Always}
       ports:
         - {name: game, portPolicy: Dynamic, containerPort: 7777, protocol: UDP}
         # For browsers: WebSocket and WebTransport, on one number.

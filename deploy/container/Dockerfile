@@ -8,9 +8,9 @@ COPY . .
 RUN make deb && apt-get install -y --no-install-recommends ./build/dist/troupe_*.deb
 
 FROM debian:12-slim
-RUN --mount=from=sdk,source=/src/troupe/build/dist,target=/packages \
-    apt-get update && apt-get install -y --no-install-recommends /packages/troupe_*.deb && \
-    rm -rf /var/lib/apt/lists/* && install -d -o 10001 -g 10001 -m 700 /data
+COPY --from=sdk /src/troupe/build/dist /packages
+RUN apt-get update && apt-get install -y --no-install-recommends /packages/troupe_*.deb && \
+    rm -rf /packages /var/lib/apt/lists/* && install -d -o 10001 -g 10001 -m 700 /data
 USER 10001:10001
 ENV TROUPE_DATA=/data TROUPE_LISTEN=0.0.0.0:7777 TROUPE_ADMIN=0.0.0.0:7780 TROUPE_LOG_FORMAT=json
 VOLUME /data

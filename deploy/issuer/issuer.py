@@ -14,8 +14,10 @@ import os
 import re
 import struct
 import subprocess
+import threading
 import time
 import urllib.request
+from collections import deque
 from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -26,6 +28,11 @@ from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_encrypt as seal
 VERSION = b"NETCODE 1.02\0"
 PROTOCOL_ID = 0x01006570756F7254
 LIFE_S, TIMEOUT_S = 60, 10
+BATCH_S = 0.6  # Agones makes its list of servers again after half a second without a request
+ALLOCATION_LIFE_S = 2  # short, so that a server which drains or is replaced soon gets nobody
+COUNTED_AFTER_S = 5
+SEAT_TIMEOUT_S = 8
+SEATS_WITHOUT_COUNTER = 200
 HEX_256 = re.compile("[0-9a-fA-F]{64}")
 
 
@@ -140,19 +147,58 @@ def parse_server(text: str) -> Server:
 
 def allocated_server(status: dict[str, Any]) -> Server:
     """Chooses as the daemon does, since it accepts tokens for that one address."""
-    if status["state"] != "Allocated":
-        raise LookupError(f"the allocation ended as {status['state']}")
-    hosts = {entry["type"]: entry["address"] for entry in reversed(status.get("addresses") or [])}
+    ipv4_first = sorted(status.get("addresses") or [], key=lambda entry: ":" in entry["address"])
+    hosts = {entry["type"]: entry["address"] for entry in reversed(ipv4_first)}
     ports = {entry["name"]: entry["port"] for entry in status["ports"]}
     host = hosts.get("ExternalIP") or hosts.get("InternalIP") or status["address"]
     port = ports.get("game") or ports.get("game-udp") or status["ports"][0]["port"]
     return Server(ipaddress.ip_address(host), port, ports.get("web-tcp") or ports.get("web") or 0)
 
 
-def allocate(manifest: Path) -> Server:
-    command = ["kubectl", "create", "-f", str(manifest), "-o", "json"]
-    answer = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=10)
-    return allocated_server(json.loads(answer.stdout)["status"])
+def free_seats(status: dict[str, Any]) -> int:
+    players = (status.get("counters") or {}).get("players")
+    return int(players["capacity"]) - int(players["count"]) if players else SEATS_WITHOUT_COUNTER
+
+
+class Allocator:
+    """Gives out seats, many from each Agones allocation.
+
+    Agones allocates in batches, and a server that it has picked is left out until the next batch. So with one
+    allocation for each player, players who log in together would be split over servers, or refused.
+    """
+
+    def __init__(self, manifest: Path):
+        self._manifest, self._lock = manifest, threading.Lock()
+        self._server: Server | None = None
+        self._seats, self._expiry = 0, 0.0
+        self._issued: deque[tuple[float, Server]] = deque()
+
+    def take_seat(self) -> Server:
+        deadline = time.monotonic() + SEAT_TIMEOUT_S
+        with self._lock:
+            while not self._server or self._seats <= 0 or time.monotonic() >= self._expiry:
+                if time.monotonic() >= deadline:
+                    raise LookupError("Agones has no server with a free seat")
+                self._allocate()
+            self._seats -= 1
+            self._issued.append((time.monotonic(), self._server))
+            return self._server
+
+    def _allocate(self) -> None:
+        command = ["kubectl", "create", "-f", str(self._manifest), "-o", "json"]
+        status = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=10).stdout)["status"]
+        self._seats = 0
+        if status["state"] == "Allocated":
+            self._server, self._expiry = allocated_server(status), time.monotonic() + ALLOCATION_LIFE_S
+            self._seats = free_seats(status) - self._count_on_their_way(self._server)
+        if self._seats <= 0:
+            time.sleep(BATCH_S)
+
+    def _count_on_their_way(self, server: Server) -> int:
+        """Players with a token so new that the server's counter may not show them yet."""
+        while self._issued and self._issued[0][0] < time.monotonic() - COUNTED_AFTER_S:
+            self._issued.popleft()
+        return sum(to == server for _, to in self._issued)
 
 
 def web_addresses(pattern: str, server: Server) -> dict[str, Any]:
@@ -166,6 +212,7 @@ def web_addresses(pattern: str, server: Server) -> dict[str, Any]:
 
 class Handler(BaseHTTPRequestHandler):
     options: argparse.Namespace
+    allocator: Allocator
     timeout = 10
 
     def do_POST(self) -> None:
@@ -186,7 +233,7 @@ class Handler(BaseHTTPRequestHandler):
         player = find_player(self.options.sessions, self.headers.get("Authorization", "").removeprefix("Bearer "))
         if not player:
             return 401, {"error": "the session is not known"}
-        server = self.options.server or allocate(self.options.allocation)
+        server = self.options.server or self.allocator.take_seat()
         # Read for each token, so that a rotation needs no restart.
         token = mint_token(read_key(self.options.key), player, server, self.options.protocol_id)
         addresses = web_addresses(self.options.web, server) if self.options.web else {}
@@ -205,6 +252,8 @@ def main() -> None:
     where.add_argument("--server", type=parse_server, metavar="IP:PORT", help="the server's public address")
     where.add_argument("--allocation", type=Path, metavar="FILE", help="ask Agones for a server, with kubectl")
     Handler.options = options = parser.parse_args()
+    Handler.allocator = Allocator(options.allocation)
+    ThreadingHTTPServer.request_queue_size = 1024  # the default of 5 drops players who log in together
     try:
         read_key(options.key)
         check_sessions(options.sessions)

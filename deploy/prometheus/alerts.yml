@@ -22,12 +22,20 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} spends over 80% of its time in ticks."
 
+      # Over all servers, since a fleet fills one before it starts on the next.
       - alert: TroupeNearlyFull
-        expr: troupe_clients / troupe_clients_max > 0.9
+        expr: sum by (job) (troupe_clients) / sum by (job) (troupe_clients_max) > 0.9
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has filled over 90% of server.max_clients."
+          summary: "Over 90% of all seats are taken."
+
+      - alert: TroupeSavesFailing
+        expr: increase(troupe_saves_total{result="failed"}[15m]) > 0
+          or (troupe_saves_total{result="failed"} > 0 unless troupe_saves_total{result="failed"} offset 15m)
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} could not save, so a crash would lose play. The log says why; the disk may be full."
 
       - alert: TroupePacketLoss
         expr: rate(troupe_lost_packets_total[5m])
@@ -49,6 +57,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has restarted more than twice in 15 minutes."
+
+      # Agones replaces a Pod that fails, so no instance restarts. This needs the metrics of its controller.
+      - alert: TroupeFleetCrashing
+        expr: sum by (fleet_name) (increase(agones_gameservers_total{type="Unhealthy"}[15m])) > 2
+        labels: {severity: critical}
+        annotations:
+          summary: "More than two servers of the fleet {{ $labels.fleet_name }} have failed in 15 minutes."
 
       - alert: TroupeReloadRefused
         expr: increase(troupe_reloads_total{result="refused"}[15m]) > 0

@@ -96,6 +96,8 @@ tr_status tr_host_mint(const tr_host *host, tr_token_options options, uint8_t to
 void tr_host_set_public_address(tr_host *host, const tr_address *address);
 /* The web listener is at the public address too, on this port. */
 void tr_host_set_public_web_port(tr_host *host, uint16_t port);
+/* From a service's `start`: the public one is still to come, so its absence is no cause for a warning. */
+void tr_host_expect_public_address(tr_host *host);
 void tr_host_set_admin_address(tr_host *host, const tr_address *address);
 
 /* Stopping */

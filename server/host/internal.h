@@ -39,6 +39,7 @@ struct tr_host {
     tr_web *web;             /* NULL if it is off */
     tr_session_list waiting; /* those attached to no world, in order of arrival */
     tr_address admin_address;
+    bool expects_public_address;
 
     tr_tick_clock clock;
     tr_tick_loop *tick_loop;

@@ -101,7 +101,19 @@ static void update_server_info(const tr_host *host) {
         tr_log_say(host->log, TR_LOG_ERROR, "%s", error.message);
 }
 
+/* Only a warning, since a proxy may translate between the two. */
+static void check_family(const tr_host *host, const tr_address *public) {
+    if (public->family != TR_ADDRESS_IPV6 || host->settings.net.listen.family != TR_ADDRESS_IPV4) return;
+    tr_log_say(host->log, TR_LOG_WARNING, "players cannot reach %s, as the socket is IPv4 only; use --listen '[::]:%u'",
+               tr_address_format(public).text, host->settings.net.listen.port);
+}
+
+void tr_host_expect_public_address(tr_host *host) {
+    host->expects_public_address = true;
+}
+
 void tr_host_set_public_address(tr_host *host, const tr_address *address) {
+    check_family(host, address);
     tr_sessions_set_public_address(host->sessions, address);
     tr_address host_alone = *address;
     host_alone.port = 0;
@@ -134,7 +146,9 @@ static void log_readiness(const tr_host *host) {
                settings->server.data);
     if (host->web)
         tr_log_say(host->log, TR_LOG_INFO, "browsers connect on %s", tr_address_format(tr_web_address(host->web)).text);
-    if (tr_address_is_wildcard(&settings->net.listen) && settings->net.public_address.count == 0) {
+    const tr_address_list *public = &settings->net.public_address;
+    for (uint32_t i = 0; i < public->count; i++) check_family(host, &public->items[i]);
+    if (tr_address_is_wildcard(&settings->net.listen) && public->count == 0 && !host->expects_public_address) {
         tr_log_say(host->log, TR_LOG_WARNING, "tokens name 127.0.0.1; other machines need --public-address");
     }
     /* The kernel doubles what it grants, to allow for its own bookkeeping. */

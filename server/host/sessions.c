@@ -324,6 +324,10 @@ static tr_netcode_policy netcode_policy(const tr_sessions *self) {
                                 .handshakes_per_s = self->options.settings->net.handshake_rate,
                                 .addresses = self->public_addresses};
     policy.addresses.items[policy.addresses.count++] = tr_udp_local_address(self->options.udp);
+    /* The reference issuer seals an "internal" address into a token: the one that the server was told to listen on. */
+    if (policy.addresses.count < TR_TOKEN_ADDRESSES_MAX) {
+        policy.addresses.items[policy.addresses.count++] = *tr_udp_address(self->options.udp);
+    }
     return policy;
 }
 

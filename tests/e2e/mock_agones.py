@@ -1,12 +1,21 @@
-"""A stand-in for the Agones sidecar, with its awkward habits, and for the host port that leads to a Pod."""
+"""Stand-ins for the Agones sidecar and allocator, with their awkward habits, and for the host port of a Pod."""
 
 import json
 import select
 import socket
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import yaml
+
+KUBECTL = """#!{python} -S
+import http.client, sys
+connection = http.client.HTTPConnection("127.0.0.1", {port})
+connection.request("POST", "/allocations", open(sys.argv[sys.argv.index("-f") + 1], "rb").read())
+sys.stdout.buffer.write(connection.getresponse().read())
+"""
 COUNTER = "/v1beta1/counters/players"
 WANTED_STATES = {"/ready": "Ready", "/allocate": "Allocated", "/shutdown": "Shutdown"}
 
@@ -123,3 +132,65 @@ class HostPort:
         self._open = False
         self._thread.join()
         self._socket.close()
+
+
+class Allocator(ThreadingHTTPServer):
+    """Agones' allocator over the Fleet of deploy/agones, and a kubectl that reaches it.
+
+    As the real one does, it works in batches: a server that it picks leaves its list, and the list is made again only
+    after half a second without a request.
+    """
+
+    BATCH_S = 0.5
+    request_queue_size = 128
+
+    def __init__(self, fleet, folder):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.fleet, self.servers, self.requests = fleet, [], 0
+        self._batch, self._batch_end, self._lock = [], 0, threading.Lock()
+        kubectl = folder / "kubectl"
+        kubectl.write_text(KUBECTL.format(python=sys.executable, port=self.server_port))
+        kubectl.chmod(0o755)
+        threading.Thread(target=self.serve_forever, args=(0.01,)).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+    def add(self, state="Ready", players=0):
+        """Returns its port."""
+        template = self.fleet["spec"]["template"]
+        labels = {"agones.dev/fleet": self.fleet["metadata"]["name"]} | template.get("metadata", {}).get("labels", {})
+        counter = template["spec"]["counters"]["players"] | {"count": players}
+        self.servers.append({"state": state, "labels": labels, "players": counter, "port": 7000 + len(self.servers)})
+        return self.servers[-1]["port"]
+
+    def roll_out(self):
+        """A new image: ready servers go, and allocated ones stay, with the Fleet's labels for an overflow."""
+        for server in self.servers:
+            server["labels"] |= self.fleet["spec"].get("allocationOverflow", {}).get("labels", {})
+            server["state"] = "Allocated" if server["state"] == "Allocated" else "Shutdown"
+
+    @staticmethod
+    def _matches(server, selector):
+        wanted_seats = selector.get("counters", {}).get("players", {}).get("minAvailable", 0)
+        return (server["state"] == selector["gameServerState"]
+                and selector["matchLabels"].items() <= server["labels"].items()
+                and server["players"]["capacity"] - server["players"]["count"] >= wanted_seats)
+
+    def handle_call(self, method, path, body):
+        with self._lock:
+            self.requests += 1
+            if time.monotonic() >= self._batch_end:
+                self._batch = list(self.servers)
+            self._batch_end = time.monotonic() + self.BATCH_S
+            selectors = yaml.safe_load(body)["spec"]["selectors"]
+            found = [server for selector in selectors for server in self._batch if self._matches(server, selector)]
+            if not found:
+                return 201, {"status": {"state": "UnAllocated"}}
+            self._batch.remove(found[0])
+            found[0]["state"] = "Allocated"
+            addresses = [{"type": "ExternalIP", "address": "::1"}, {"type": "ExternalIP", "address": "127.0.0.1"}]
+            return 201, {"status": {"state": "Allocated", "address": "node.invalid", "addresses": addresses,
+                                    "ports": [{"name": "game", "port": found[0]["port"]}],
+                                    "counters": {"players": found[0]["players"]}}}

@@ -1,19 +1,26 @@
 """The files in deploy/, as far as they can be checked without a container engine or a cluster."""
 
+import base64
 import hashlib
 import http.client
 import json
 import os
 import re
 import secrets
+import struct
 import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from signal import SIGHUP
 
 import pytest
 import yaml
-from harness import BUILD, ROOT, TROUPED, Process, run
+from harness import BUILD, ROOT, TROUPED, Process, run, wait_for
+from mock_agones import Allocator
 
 DEPLOY = ROOT / "deploy"
+PORT_IN_TOKEN = 13 + 3 * 8 + 24 + 1024 + 2 * 4 + 1 + 4  # of its first address, if that is IPv4
 
 
 def manifest(name):
@@ -65,7 +72,7 @@ def test_the_fleet_agrees_with_the_image_and_sets_only_settings_that_exist():
     assert int(given["TROUPE_SERVER_MAX_CLIENTS"]) == server["counters"]["players"]["capacity"]
     assert manifest("agones/autoscaler.yaml")["spec"]["fleetName"] == fleet["metadata"]["name"]
     for selector in manifest("agones/allocation.yaml")["spec"]["selectors"]:
-        assert selector["matchLabels"] == {"agones.dev/fleet": fleet["metadata"]["name"]}
+        assert selector["matchLabels"]["agones.dev/fleet"] == fleet["metadata"]["name"]
 
 
 class Issuer(Process):
@@ -137,14 +144,96 @@ def test_the_issuer_does_not_start_on_a_bad_sessions_file(tmp_path, sessions, ca
     assert result.returncode == 1 and cause in result.stderr
 
 
-def test_the_issuer_sends_a_player_to_the_server_that_agones_allocates(daemon, tmp_path):
-    kubectl, answer = tmp_path / "kubectl", tmp_path / "answer.json"
-    kubectl.write_text(f"#!/bin/sh\ncat '{answer}'\n")
-    kubectl.chmod(0o755)
-    issuer = Issuer(daemon, tmp_path, "--allocation", DEPLOY / "agones/allocation.yaml")
-    answer.write_text('{"status": {"state": "UnAllocated"}}')
-    assert issuer.ask("ada-1")[0] == 503 and "UnAllocated" in issuer.stderr
-    answer.write_text(json.dumps({"status": {
-        "state": "Allocated", "address": "node.invalid", "ports": [{"name": "game", "port": daemon.address[1]}],
-        "addresses": [{"type": "InternalIP", "address": daemon.address[0]}]}}))
-    daemon.join("--token", issuer.token_file())
+@pytest.fixture
+def agones(tmp_path):
+    with closing(Allocator(manifest("agones/fleet.yaml"), tmp_path)) as allocator:
+        yield allocator
+
+
+@pytest.fixture
+def fleet_issuer(daemon, agones, tmp_path):
+    return Issuer(daemon, tmp_path, "--allocation", DEPLOY / "agones/allocation.yaml")
+
+
+def log_in_together(issuer, count):
+    """How many of the tokens name each port."""
+    def port_of_token(_):
+        status, answer = issuer.ask("ada-1")
+        assert status == 200, issuer.stderr
+        return struct.unpack_from("<H", base64.b64decode(answer["token"]), PORT_IN_TOKEN)[0]
+    with ThreadPoolExecutor(count) as pool:
+        return Counter(pool.map(port_of_token, range(count)))
+
+
+def test_the_mock_allocator_refuses_a_burst_as_the_real_one_does(agones):
+    agones.add(), agones.add()
+    agones.BATCH_S = 3600
+    request = (DEPLOY / "agones/allocation.yaml").read_bytes()
+    states = Counter(agones.handle_call("POST", "/", request)[1]["status"]["state"] for _ in range(10))
+    assert states == {"Allocated": 2, "UnAllocated": 8}
+
+
+def test_players_who_log_in_together_all_get_the_running_server(agones, fleet_issuer):
+    agones.add(), agones.add()
+    running = agones.add("Allocated", players=5)
+    assert log_in_together(fleet_issuer, 100) == {running: 100}
+
+
+def test_a_burst_fills_one_server_and_goes_on_to_the_next(agones, fleet_issuer):
+    nearly_full, ready = agones.add("Allocated", players=188), agones.add()
+    assert log_in_together(fleet_issuer, 12) == {nearly_full: 12}
+    agones.servers[0]["players"]["count"] = 200
+    assert log_in_together(fleet_issuer, 20) == {ready: 20}
+
+
+def test_tokens_that_are_not_counted_yet_hold_their_seats(agones, fleet_issuer):
+    nearly_full = agones.add("Allocated", players=188)
+    with ThreadPoolExecutor(1) as pool:
+        ports = pool.submit(log_in_together, fleet_issuer, 13)
+        wait_for(lambda: agones.requests >= 3 or ports.done(), "the issuer to ask again")
+        agones.servers[0]["players"]["count"] = 200
+        ready = agones.add()
+    assert ports.result() == {nearly_full: 12, ready: 1}
+
+
+def test_after_an_update_nobody_is_sent_to_the_old_build(agones, fleet_issuer):
+    agones.add("Allocated", players=5)
+    agones.roll_out()
+    new = agones.add()
+    assert log_in_together(fleet_issuer, 6) == {new: 6}
+
+
+def test_the_issuer_waits_for_a_server_and_its_token_lets_the_player_in(daemon, agones, fleet_issuer):
+    with ThreadPoolExecutor(1) as pool:
+        token = pool.submit(fleet_issuer.token_file)
+        wait_for(lambda: agones.requests, "an allocation that finds nothing")
+        agones.add("Starting")
+        agones.servers[0] |= {"port": daemon.address[1], "state": "Ready"}
+    daemon.join("--token", token.result())
+
+
+def test_failed_saves_raise_an_alert_and_one_packed_server_does_not(tmp_path):
+    def series(name, instance, values, more=""):
+        return {"series": f'{name}{{job="troupe",instance="{instance}"{more}}}', "values": values}
+    inputs = [series("troupe_saves_total", name, values, ',result="failed"') for name, values in
+              (("sound", "0x40"), ("filling", "0x30 1+1x9"), ("new", "_x35 1x5"), ("recovered", "0 1x39"))]
+    inputs += [series("troupe_clients", "packed", "195x40"), series("troupe_clients_max", "packed", "200x40"),
+               series("troupe_clients", "spare", "0x40"), series("troupe_clients_max", "spare", "200x40")]
+    firing = [{"labels": f'{{alertname="TroupeSavesFailing",instance="{name}"}}', "value": 1}
+              for name in ("filling", "new")]
+    check = {"expr": "count by (alertname, instance) (ALERTS)", "eval_time": "39m", "exp_samples": firing}
+    (tmp_path / "test.yml").write_text(json.dumps({
+        "rule_files": [str(DEPLOY / "prometheus/alerts.yml")],
+        "tests": [{"interval": "1m", "input_series": inputs, "promql_expr_test": [check]}]}))
+    checked = run(BUILD / "tools/promtool", "test", "rules", tmp_path / "test.yml")
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+def test_a_token_may_name_the_wildcard_that_the_daemon_listens_on(start_daemon, tmp_path):
+    daemon = start_daemon("--listen", "0.0.0.0:0", "--public-address", "[::1]:0")
+    daemon.expect_log("the socket is IPv4 only")
+    issuer = Issuer(daemon, tmp_path, "--server", daemon.info["listen"])
+    token = bytearray(base64.b64decode(issuer.ask("ada-1")[1]["token"]))
+    token[PORT_IN_TOKEN - 4:PORT_IN_TOKEN] = bytes([127, 0, 0, 1])  # what is dialled, outside the sealed part
+    (tmp_path / "token").write_bytes(base64.b64encode(token))
+    daemon.join("--token", tmp_path / "token")

@@ -69,7 +69,8 @@ def test_a_life_under_agones(sidecar, start_daemon):
     host = daemon.adopt(HostPort(daemon))
     sidecar.status |= {
         "address": "node.invalid", "ports": [{"name": "voice", "port": 1}, {"name": "game", "port": host.port}],
-        "addresses": [{"type": "InternalIP", "address": "127.0.0.9"}, {"type": "ExternalIP", "address": "127.0.0.1"}]}
+        "addresses": [{"type": "InternalIP", "address": "127.0.0.9"}, {"type": "ExternalIP", "address": "::1"},
+                      {"type": "ExternalIP", "address": "127.0.0.1"}]}
     sidecar.unavailable = {"/ready": 2, COUNTER: 1, "/shutdown": 1}
     sidecar.open()
 
@@ -96,6 +97,7 @@ def test_ready_does_not_wait_for_ever_for_an_address_and_a_refused_counter_is_le
     assert tokens_name(daemon) == daemon.info["listen"]
     sidecar.status["address"] = "::1"
     daemon.expect_log("tokens name [::1]:7001")
+    assert "players cannot reach [::1]:7001" in daemon.stderr
     assert sidecar.count(COUNTER) == 1 and daemon.stderr.count("counter not found") == 1
 
 

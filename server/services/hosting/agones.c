@@ -22,6 +22,7 @@ static tr_status start(tr_host *host, void **state, tr_error *error) {
     }
     tr_agones_thread *thread = tr_agones_thread_start((uint16_t)port, tr_host_log(host), error);
     if (!thread) return TR_ERR_LIMIT;
+    tr_host_expect_public_address(host);
     agones *self = *state = tr_alloc(1, sizeof *self);
     *self =
         (agones){.host = host, .thread = thread, .has_address = tr_host_settings(host)->net.public_address.count > 0};

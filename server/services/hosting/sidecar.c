@@ -96,10 +96,20 @@ static uint16_t web_port(const json_t *ports) {
     return (uint16_t)json_integer_value(json_object_get(chosen ? chosen : item_with(ports, "name", "web"), "port"));
 }
 
+/* The first of that type, but an IPv4 one before any other: more players can reach it. */
+static const json_t *address_of_type(const json_t *addresses, const char *type) {
+    for (size_t i = 0; i < json_array_size(addresses); i++) {
+        const json_t *item = json_array_get(addresses, i);
+        if (strcmp(tr_json_text_at(item, "type"), type) == 0 && !strchr(tr_json_text_at(item, "address"), ':'))
+            return item;
+    }
+    return item_with(addresses, "type", type);
+}
+
 /* Tokens hold numeric addresses, and status.address may be a name. */
 static tr_address public_address(const json_t *status) {
     const json_t *addresses = json_object_get(status, "addresses");
-    const json_t *holders[] = {item_with(addresses, "type", "ExternalIP"), item_with(addresses, "type", "InternalIP"),
+    const json_t *holders[] = {address_of_type(addresses, "ExternalIP"), address_of_type(addresses, "InternalIP"),
                                status};
     json_int_t port = public_port(json_object_get(status, "ports"));
     for (size_t i = 0; i < TR_COUNT(holders) && port > 0; i++) {
