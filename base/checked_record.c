@@ -67,7 +67,8 @@ tr_status tr_checked_record_take_head(tr_unpacker *in, const char *tag, uint32_t
 }
 
 tr_unpacker tr_checked_record_field(tr_unpacker fields, const char *key) {
-    for (uint32_t left = tr_unpack_map(&fields); left > 0 && !fields.failed; left--) {
+    uint32_t count = tr_unpack_map(&fields);
+    for (uint32_t i = 0; i < count && !fields.failed; i++) {
         if (tr_bytes_equal_text(tr_unpack_string(&fields), key)) return fields;
         tr_unpack_skip(&fields);
     }

@@ -39,7 +39,7 @@ static void print_container(json_t *json, unsigned indent, unsigned depth, tr_st
     size_t count = is_object ? json_object_size(json) : json_array_size(json);
     void *member = json_object_iter(json);
     tr_string_append(out, is_object ? "{" : "[", 1);
-    for (size_t i = 0; i < count; i++, member = json_object_iter_next(json, member)) {
+    for (size_t i = 0; i < count; i++) {
         if (i > 0) tr_string_append(out, ",", 1);
         break_line(indent, depth + 1, out);
         if (is_object) {
@@ -47,6 +47,7 @@ static void print_container(json_t *json, unsigned indent, unsigned depth, tr_st
             tr_string_append(out, ": ", indent ? 2 : 1);
         }
         print(is_object ? json_object_iter_value(member) : json_array_get(json, i), indent, depth + 1, out);
+        member = json_object_iter_next(json, member);
     }
     if (count > 0) break_line(indent, depth, out);
     tr_string_append(out, is_object ? "}" : "]", 1);

@@ -45,7 +45,8 @@ static size_t decode(const uint8_t *text, uint32_t *point) {
 
 static void append_valid(tr_string *out, const char *text, size_t size) {
     size_t copied = 0;
-    for (size_t at = 0; at < size;) {
+    size_t at = 0;
+    while (at < size) {
         uint32_t point;
         size_t next = at + decode((const uint8_t *)text + at, &point);
         if (is_active(point)) {
@@ -59,7 +60,8 @@ static void append_valid(tr_string *out, const char *text, size_t size) {
 }
 
 void tr_append_inert(tr_string *out, const char *text, size_t size) {
-    for (size_t at = 0; at < size;) {
+    size_t at = 0;
+    while (at < size) {
         size_t valid = tr_utf8_valid_length(text + at, size - at);
         append_valid(out, text + at, valid);
         if (at + valid < size) tr_string_appendf(out, TR_UTF8_REPLACEMENT);

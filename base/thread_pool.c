@@ -1,5 +1,6 @@
 #include "base/thread_pool.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -29,8 +30,11 @@ struct tr_thread_pool {
 static void work(tr_thread_pool *pool, tr_parallel_for job, uint32_t worker) {
     for (uint32_t turn = 0; turn < pool->share_count; turn++) {
         share *part = &pool->shares[(worker + turn) % pool->share_count];
-        for (uint32_t chunk; (chunk = atomic_fetch_add(&part->next_chunk, 1)) < part->end_chunk;)
+        uint32_t chunk = atomic_fetch_add(&part->next_chunk, 1);
+        while (chunk < part->end_chunk) {
             job.run(job.context, worker, chunk * job.chunk, TR_MIN((chunk + 1) * job.chunk, job.count));
+            chunk = atomic_fetch_add(&part->next_chunk, 1);
+        }
     }
 }
 
@@ -109,6 +113,7 @@ static void await(tr_thread_pool *pool) {
 }
 
 void tr_thread_pool_run(tr_thread_pool *pool, tr_parallel_for job) {
+    assert(job.chunk > 0);
     if (job.count == 0) return;
     uint64_t chunks = (job.count - 1) / job.chunk + 1;
     for (uint32_t i = 0, count = pool->share_count; i < count; i++) {

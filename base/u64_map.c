@@ -26,6 +26,7 @@ void tr_u64_map_reserve(tr_u64_map *map, uint32_t count) {
 }
 
 void tr_u64_map_put(tr_u64_map *map, uint64_t key, uint32_t value) {
+    assert(value != TR_NONE);
     tr_u64_map_reserve(map, map->count + 1);
     tr_u64_map_cell *cell = probe(map, key);
     if (cell->value == TR_NONE) map->count++;

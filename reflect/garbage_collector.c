@@ -1,5 +1,8 @@
-/* Incremental mark and sweep. A marked object that is touched is scanned again, and the sweep goes on only while
- * nothing waits to be scanned. So whatever it kills is out of every root's reach at that moment. */
+/* Incremental mark and sweep, with an incremental-update write barrier. A marked object that is touched is scanned
+ * again, and the sweep goes on only while nothing waits to be scanned. So whatever it kills is out of every root's
+ * reach at that moment. */
+#include <assert.h>
+
 #include "reflect/heap.h"
 #include "reflect/value_internal.h"
 
@@ -60,7 +63,9 @@ static void work_once(tr_heap *heap) {
         tr_object *object = unmarked_at(heap, collector->root_cursor++);
         if (object && object->flags & TR_OBJECT_ROOT) enqueue(heap, object);
     } else if (collector->sweep_cursor < heap->slots.count) {
-        tr_object_kill(unmarked_at(heap, collector->sweep_cursor++));
+        const tr_object *garbage = unmarked_at(heap, collector->sweep_cursor++);
+        assert(!garbage || !(garbage->flags & (TR_OBJECT_ROOT | TR_OBJECT_QUEUED)));
+        tr_object_kill(garbage);
         tr_heap_reclaim(heap);
     } else {
         collector->running = false;

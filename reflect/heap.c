@@ -1,6 +1,8 @@
-#include "reflect/heap.h"
+#include <assert.h>
+
 #include "base/prefetch.h"
 #include "base/sanitizer.h"
+#include "reflect/heap.h"
 
 #include "reflect/value_internal.h"
 
@@ -57,13 +59,13 @@ static uint64_t name_key(tr_ref outer, tr_name name) {
     return tr_hash_mix(tr_hash_mix(tr_hash_seed(), outer.bits), name.id);
 }
 
-static void file_name(tr_object *object, tr_ref outer, tr_name name) {
+static void index_name(tr_object *object, tr_ref outer, tr_name name) {
     object->outer = outer;
     object->name = name;
     if (name.id) tr_u64_map_put(&object->heap->named, name_key(outer, name), tr_ref_index(object->ref));
 }
 
-static void unfile_name(const tr_object *object) {
+static void unindex_name(const tr_object *object) {
     if (!object->name.id) return;
     uint64_t key = name_key(object->outer, object->name);
     tr_u64_map *named = &object->heap->named;
@@ -75,6 +77,7 @@ static tr_ref take_slot(tr_heap *heap, tr_object *object) {
     if (index == heap->slots.count) {
         tr_vector_push(&heap->slots, (tr_slot){.generation = 1, .next_touched = TR_SLOT_UNLISTED});
     }
+    assert(!heap->slots.items[index].object);
     heap->slots.items[index].object = object;
     return (tr_ref){(uint64_t)heap->slots.items[index].generation << 32 | index};
 }
@@ -110,7 +113,7 @@ void *tr_object_create(tr_heap *heap, const tr_class *cls, tr_ref outer, tr_name
     object->heap = heap;
     object->ref = take_slot(heap, object);
     object->flags = heap->collector.mark;
-    file_name(object, outer, name);
+    index_name(object, outer, name);
     heap->living++;
     tr_object_touch(object);
     return object;
@@ -121,9 +124,10 @@ void tr_object_kill(const void *target) {
     if (!object || !object->heap || object->flags & TR_OBJECT_KILLED) return;
     tr_heap *heap = object->heap;
     tr_object_set_root(object, false);
-    unfile_name(object);
+    unindex_name(object);
     object->flags |= TR_OBJECT_KILLED;
     heap->slots.items[tr_ref_index(object->ref)].object = NULL;
+    assert(heap->living > heap->roots);
     heap->living--;
     tr_vector_push(&heap->killed, object);
 }
@@ -133,6 +137,7 @@ bool tr_object_is_pending_kill(const void *object) {
 }
 
 void tr_heap_reclaim(tr_heap *heap) {
+    if (heap->loan) return; /* which still looks at what its call has killed */
     while (heap->killed.count) {
         tr_object *object = tr_vector_pop(&heap->killed);
         uint32_t index = tr_ref_index(object->ref);
@@ -186,9 +191,9 @@ bool tr_object_begin_touch(tr_object *object) {
     return is_first;
 }
 
-void tr_object_end_touch(tr_object *object, bool settled) {
+void tr_object_end_touch(tr_object *object, bool is_handled) {
     object->flags &= ~(uint32_t)TR_OBJECT_TOUCHED;
-    if (!settled && !(object->flags & TR_OBJECT_KILLED)) tr_heap_touch_first(object->heap, object);
+    if (!is_handled && !(object->flags & TR_OBJECT_KILLED)) tr_heap_touch_first(object->heap, object);
 }
 
 tr_object *tr_heap_take_touched(tr_heap *heap, bool *routine) {
@@ -246,7 +251,7 @@ tr_status tr_object_rename(const void *target, tr_ref outer, tr_name name, tr_er
     }
     const tr_object *holder = tr_heap_find(object->heap, outer, name);
     if (holder && holder != object) return tr_fail(error, TR_ERR_EXISTS, "the name %s is taken", tr_name_text(name));
-    unfile_name(object);
-    file_name(tr_object_edit(object), outer, name);
+    unindex_name(object);
+    index_name(tr_object_edit(object), outer, name);
     return TR_OK;
 }

@@ -17,7 +17,7 @@ enum {
     TR_OBJECT_QUEUED = 1 << 5, /* waits to be scanned */
 };
 
-/* The touched list runs through the slots, so that it stays bounded even if nobody drains it. */
+/* The touched list runs through the slots, so it cannot outgrow them even if nobody drains it. */
 #define TR_SLOT_UNLISTED (TR_NONE - 1)
 
 typedef struct tr_slot {
@@ -78,8 +78,8 @@ static inline void tr_object_touch(tr_object *object) {
 /* For a world, which can act on what an actor's own tick wrote while that is at hand. Makes the object the routine one,
  * and touches it without param_list it. False if it is listed already; else tr_object_end_touch must follow. */
 TR_INTERNAL bool tr_object_begin_touch(tr_object *object);
-/* Lists it after all, unless the caller has `settled` it. */
-TR_INTERNAL void tr_object_end_touch(tr_object *object, bool settled);
+/* Puts it on the touched list, unless the caller has already handled its writes. */
+TR_INTERNAL void tr_object_end_touch(tr_object *object, bool is_handled);
 
 static inline bool tr_object_touch_is_routine(const tr_object *object) {
     return !(object->flags & (TR_OBJECT_NOT_ROUTINE | TR_OBJECT_KILLED));

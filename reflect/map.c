@@ -1,5 +1,7 @@
 /* Maps and sets. Entries lie in order in an array whose capacity is a power of two. Twice as many buckets, probed in
  * line, each hold an entry's index plus one, or 0. A set's entry is a key alone. */
+#include <assert.h>
+
 #include "base/buffer.h"
 #include "reflect/value_internal.h"
 
@@ -30,6 +32,7 @@ static uint32_t *bucket_for(const tr_type *type, const tr_map *map, const void *
 static void *grow(const tr_type *type, tr_map *map) {
     tr_sequence_view old = tr_sequence_of(type, map);
     uint32_t capacity = TR_MAX(map->entries.capacity * 2, 2);
+    assert((capacity & (capacity - 1)) == 0 && capacity < TR_MAP_BORROWED);
     size_t align = TR_MAX(key_type(type)->align, type->element->align);
     map->entries.items = tr_alloc_aligned((size_t)capacity * old.stride, align);
     map->entries.capacity = capacity;
@@ -92,8 +95,8 @@ static void destroy_entry(const tr_type *type, const tr_sequence_view *entries, 
     tr_value_destroy(type->element, tr_sequence_element(entries, index));
 }
 
-/* The `count` entries from `first` on have each moved down by one. A few are looked up; for more, a pass over the
- * buckets is quicker. It takes them in fours, of which there is a whole number, so that the compiler uses vectors. */
+/* The `count` entries from `first` on have each moved down by one. If they are few, each one's bucket is looked up.
+ * Otherwise every bucket is passed over, four at a time so that the compiler uses vector instructions. */
 static void renumber(const tr_type *type, tr_map *map, uint32_t first, uint32_t count) {
     uint32_t *buckets = map->buckets, mask = bucket_mask(map);
     if (count <= mask / BUCKETS_PER_LOOKUP) {
@@ -104,6 +107,7 @@ static void renumber(const tr_type *type, tr_map *map, uint32_t first, uint32_t 
         }
         return;
     }
+    assert((mask + 1) % 4 == 0);
     for (uint32_t *four = buckets; four < buckets + mask; four += 4) {
         for (int i = 0; i < 4; i++) four[i] -= four[i] > first;
     }

@@ -1,5 +1,6 @@
 #include <troupe/object.h>
 
+#include <assert.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -49,6 +50,7 @@ tr_registry *tr_registry_create(const tr_registry *parent) {
 
 void tr_registry_destroy(tr_registry *registry) {
     if (!registry) return;
+    assert(registry->children == 0);
     tr_registry_roll_back(registry, (tr_registry_mark){0});
     registry->parent->children--;
     tr_string_map_free(&registry->declared);
@@ -153,7 +155,8 @@ uint32_t tr_registry_class_count(const tr_registry *registry) {
 
 const tr_class *tr_registry_class_at(const tr_registry *registry, uint32_t index) {
     if (index >= tr_registry_class_count(registry)) return NULL;
-    for (registry = or_core(registry); index < registry->first_class;) registry = registry->parent;
+    registry = or_core(registry);
+    while (index < registry->first_class) registry = registry->parent;
     return registry->classes.items[index - registry->first_class];
 }
 
@@ -164,6 +167,7 @@ uint32_t tr_registry_declared_count(const tr_registry *registry) {
 
 const tr_declared *tr_registry_declared_at(const tr_registry *registry, uint32_t index) {
     if (index >= tr_registry_declared_count(registry)) return NULL;
-    for (registry = or_core(registry); index < registry->first_declared;) registry = registry->parent;
+    registry = or_core(registry);
+    while (index < registry->first_declared) registry = registry->parent;
     return registry->declared.entries.items[index - registry->first_declared].value;
 }

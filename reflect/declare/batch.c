@@ -135,7 +135,8 @@ static tr_status build_value_types(tr_builder *builder, tr_registry_mark mark) {
         if (type) TR_TRY(tr_build_layout(builder, type->kind == TR_KIND_MULTICAST ? type->element : type));
     }
     /* Structs may hold each other through containers, so this spreads until nothing changes. */
-    for (bool changed = true; changed;) {
+    bool changed = true;
+    while (changed) {
         changed = false;
         for (uint32_t i = 0; i < new_type_count(registry, mark); i++) {
             const tr_type *type = new_type_at(registry, mark, i);

@@ -1,5 +1,6 @@
 /* Turning one batch of declarations into descriptors. Every name is entered first, so that order does not matter;
- * then come layouts, defaults, functions and classes. An error leaves debris, which the caller rolls back. */
+ * then come layouts, defaults, functions and classes. After an error the registry is half built, and the caller rolls
+ * it back. */
 #pragma once
 
 #include "base/pack.h"

@@ -70,11 +70,12 @@ static tr_status build_interfaces(tr_builder *builder, tr_class *cls, const tr_c
     const tr_interface **list = extend(builder, parent->interfaces, parent->interface_count, at ? strlen(at) : 0);
     cls->interfaces = list;
     cls->interface_count = parent->interface_count;
-    while (at && *(at += strspn(at, separators))) {
+    if (at) at += strspn(at, separators);
+    while (at && *at) {
         size_t length = strcspn(at, separators);
         char name[TR_IDENTIFIER_MAX + 2] = {0};
         memcpy(name, at, TR_MIN(length, sizeof name - 1));
-        at += length;
+        at += length + strspn(at + length, separators);
         const tr_interface *interface = tr_registry_find_interface(builder->registry, name);
         if (!interface) return tr_registry_miss(builder->registry, "interface", name, builder->error);
         if (!tr_class_implements(cls, interface)) list[cls->interface_count++] = interface;
@@ -181,7 +182,8 @@ static void list_members(tr_builder *builder, tr_class *cls, const tr_class_decl
     tr_member *members =
         tr_registry_alloc(builder->registry, decl->property_count + decl->function_count, sizeof *members);
     const tr_property *const *own = cls->properties + (cls->property_count - decl->property_count);
-    for (uint32_t property = 0, function = 0; property < decl->property_count || function < decl->function_count;) {
+    uint32_t property = 0, function = 0;
+    while (property < decl->property_count || function < decl->function_count) {
         bool function_next = function < decl->function_count &&
                              (decl->functions[function].position <= property || property == decl->property_count);
         tr_member *member = &members[cls->member_count++];

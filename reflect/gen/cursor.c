@@ -27,7 +27,8 @@ const gen_token *cursor_word(gen_cursor *cursor, const char *expected) {
 
 gen_span cursor_until(gen_cursor *cursor, const char *stops) {
     const gen_token *first = cursor->at;
-    for (uint32_t depth = 0; !cursor_done(cursor); cursor->at++) {
+    uint32_t depth = 0;
+    for (; !cursor_done(cursor); cursor->at++) {
         const gen_token *token = cursor->at;
         if (depth == 0 && tr_word_among(token->text, stops)) break;
         if (token->kind != TOKEN_SIGN) continue;

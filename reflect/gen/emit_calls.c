@@ -74,12 +74,12 @@ static void begin_declared(emitter *emit, const gen_function *function) {
     emit_source(emit, "\n%s {\n", signature(emit, function, function->result.c_type, ""));
 }
 
-static void emit_dispatcher(emitter *emit, const gen_function *function) {
+/* The rest of a body that makes the call by the expression `run`, and returns its result. */
+static void emit_call_for_result(emitter *emit, const gen_function *function, const char *run) {
     const gen_member *result = &function->result;
-    begin_declared(emit, function);
     if (result->type) emit_zero(emit, result->type->c_name);
     emit_call(emit, function, result->type != NULL);
-    emit_source(emit, "    %str_call_run(&call_);\n", result->passing == PASS_STATUS ? "return " : "");
+    emit_source(emit, "    %s%s;\n", result->passing == PASS_STATUS ? "return " : "", run);
     if (result->passing == PASS_OBJECT) {
         emit_source(emit, "    return tr_generated_%s(call_.heap, result_, call_.function->result->type->target);\n",
                     result->syntax.is_const ? "get" : "edit");
@@ -114,6 +114,11 @@ static void emit_senders(emitter *emit, const gen_function *function) {
 
     bool returns_status = function->result.passing == PASS_STATUS;
     begin_declared(emit, function);
+    if (function->role == ROLE_SERVER_RPC && function->result.type) {
+        /* It runs here and now, so it has a result to return. */
+        emit_call_for_result(emit, function, "tr_call_send(&call_, (tr_reply){0})");
+        return;
+    }
     emit_source(emit, "    %s%s_Send(%s%s);\n", returns_status ? "return " : "", function->c_name,
                 emit_arguments(emit, function), function->result.type ? ", NULL, NULL" : "");
     if (!returns_status) emit_return_nothing(emit, &function->result);
@@ -155,7 +160,8 @@ void emit_function(emitter *emit, const gen_function *function) {
     if (gen_is_rpc(function)) {
         emit_senders(emit, function);
     } else {
-        emit_dispatcher(emit, function);
+        begin_declared(emit, function);
+        emit_call_for_result(emit, function, "tr_call_run(&call_)");
     }
 }
 

@@ -54,7 +54,7 @@ static void read_comment(lexer *lex) {
 }
 
 static void skip_gap(lexer *lex) {
-    for (;; lex->next.spaced = true) {
+    for (;;) {
         if (starts(lex->at, "/*") || starts(lex->at, "//")) {
             read_comment(lex);
         } else if (starts(lex->at, "\\\n")) {
@@ -65,6 +65,7 @@ static void skip_gap(lexer *lex) {
         } else {
             return;
         }
+        lex->next.spaced = true;
     }
 }
 
@@ -94,10 +95,12 @@ static gen_token_kind measure(const char *at, const char **end) {
         return TOKEN_NUMBER;
     }
     if (is_word_letter(*at)) {
-        for (*end = at; is_word_letter(**end);) ++*end;
+        *end = at;
+        while (is_word_letter(**end)) ++*end;
         return TOKEN_WORD;
     }
-    if ((*at == '"' || *at == '\'') && (*end = quote_end(at)) != NULL) return *at == '"' ? TOKEN_STRING : TOKEN_NUMBER;
+    *end = *at == '"' || *at == '\'' ? quote_end(at) : NULL;
+    if (*end) return *at == '"' ? TOKEN_STRING : TOKEN_NUMBER;
     *end = at + (*at != '\0');
     if (*at && tr_word_among((char[]){at[0], at[1], '\0'}, "<< >> <= >= == != && ||")) ++*end;
     return *at ? TOKEN_SIGN : TOKEN_END;

@@ -3,12 +3,10 @@
 
 #include <troupe/type.h>
 
-/* A list that grows in the pool; see list_push. */
-#define LIST(type)                \
-    struct {                      \
-        __typeof__(type) *items;  \
-        uint32_t count, capacity; \
-    }
+#include "base/memory.h"
+
+/* A vector that grows in the pool, by list_push. An error unwinds by longjmp, so nothing here can be freed singly. */
+#define LIST(type) TR_VECTOR(type)
 
 typedef struct gen_header gen_header;
 typedef struct gen_decl gen_decl;

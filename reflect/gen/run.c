@@ -7,8 +7,7 @@ enum { BLOCK_SIZE = 64 * 1024, ERRORS_SHOWN = 20 };
 void gen_run_free(gen_run *run) {
     for (uint32_t i = 0; i < run->blocks.count; i++) free(run->blocks.items[i]);
     tr_vector_free(&run->blocks);
-    tr_vector_free(&run->symbols);
-    tr_u64_map_free(&run->symbol_index);
+    tr_string_map_free(&run->symbols);
 }
 
 void *gen_alloc(gen_run *run, size_t size) {
@@ -78,17 +77,11 @@ char *gen_format(gen_run *run, const char *format, ...) {
 }
 
 gen_symbol *gen_intern(gen_run *run, const char *bytes, size_t length) {
-    uint64_t key = 0xcbf29ce484222325u;
-    for (size_t i = 0; i < length; i++) key = (key ^ (unsigned char)bytes[i]) * 0x100000001b3u;
-
-    for (uint32_t index; (index = tr_u64_map_get(&run->symbol_index, key)) != TR_NONE; key++) {
-        gen_symbol *known = run->symbols.items[index];
-        if (strncmp(known->text, bytes, length) == 0 && known->text[length] == '\0') return known;
-    }
+    uint32_t index = tr_string_map_index(&run->symbols, bytes, length);
+    if (index != TR_NONE) return run->symbols.entries.items[index].value;
     gen_symbol *symbol = gen_alloc(run, sizeof *symbol);
     symbol->text = gen_copy(run, bytes, length);
-    tr_u64_map_put(&run->symbol_index, key, run->symbols.count);
-    tr_vector_push(&run->symbols, symbol);
+    tr_string_map_add(&run->symbols, symbol->text, symbol);
     return symbol;
 }
 

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/string_map.h"
 #include "base/suggest.h"
-#include "base/u64_map.h"
 #include "reflect/gen/model.h"
 #include "reflect/markup/specifiers.h"
 
@@ -32,8 +32,7 @@ typedef struct gen_run {
     LIST(gen_output) outputs;
     uint32_t error_count, include_depth, declaration_count, walk;
 
-    TR_VECTOR(gen_symbol *) symbols;
-    tr_u64_map symbol_index;
+    tr_string_map symbols;
     TR_VECTOR(void *) blocks;
     char *spare;
     size_t spare_size;
@@ -59,7 +58,7 @@ void *gen_list_grow(gen_run *run, void *items, uint32_t count, uint32_t *capacit
 #define list_each(item, list) \
     for (__typeof__(*(list)->items) *(item) = (list)->items; (item) && (item) < (list)->items + (list)->count; (item)++)
 
-/* Text that grows in the pool. Zeroed is empty. */
+/* Text that grows in the pool, as a LIST does. Zeroed is empty. */
 typedef LIST(char) gen_text;
 void gen_put(gen_run *run, gen_text *text, const char *format, ...) TR_PRINTF(3, 4);
 void gen_put_list(gen_run *run, gen_text *text, const char *format, va_list arguments) TR_PRINTF(3, 0);

@@ -18,7 +18,8 @@ gen_span gen_take_span(gen_run *run, gen_specifiers *specifiers, const char *key
     gen_span span = found->span;
     if (!span.first) gen_fail(run, found->at, "%s needs a value", key);
     memmove(found, found + 1, (size_t)(specifiers->items + --specifiers->count - found) * sizeof *found);
-    if ((found = gen_find(specifiers, key)) != NULL) gen_fail(run, found->at, "%s is given twice", key);
+    const gen_specifier *repeat = gen_find(specifiers, key);
+    if (repeat) gen_fail(run, repeat->at, "%s is given twice", key);
     return span;
 }
 
@@ -26,7 +27,8 @@ static const char *read_choice(gen_run *run, const tr_specifier *rule, const gen
     const char *given = gen_plain_text(run, specifier->span);
     tr_near_miss miss = {.word = strncmp(given, "COND_", 5) == 0 ? given + 5 : given};
     char *choices = gen_format(run, "%s", rule->value);
-    for (const char *choice; (choice = strsep(&choices, " ")) != NULL;) {
+    while (choices) {
+        const char *choice = strsep(&choices, " ");
         if (strcasecmp(choice, miss.word) == 0) return choice;
         tr_near_miss_offer(&miss, choice);
     }
@@ -128,11 +130,12 @@ static void check_unknown(gen_run *run, gen_specifier *specifier, gen_marked mar
 
 static void check_one(gen_run *run, gen_specifier *specifier, gen_marked marked) {
     const tr_specifier *rule = tr_specifier_find(specifier->key);
-    const gen_member *property = NULL;
-    if (rule && rule->targets & marked.target) {
+    bool fits = rule && rule->targets & marked.target;
+    const gen_member *property = fits ? NULL : find_camel_property(run, marked.cls, specifier->key);
+    if (fits) {
         specifier->key = rule->key;
         specifier->value = read_value(run, rule, specifier, marked);
-    } else if ((property = find_camel_property(run, marked.cls, specifier->key)) != NULL) {
+    } else if (property) {
         set_property(run, specifier, property);
     } else if (rule && marked.target == ON_STRUCT_MEMBER && rule->targets & ON_PROPERTY) {
         gen_fail(run, specifier->at, "a struct replicates whole, so %s goes on the class's property that holds it",

@@ -59,9 +59,11 @@ tr_string String_Substring(const char *text, int32_t start, int32_t count) {
 
 tr_string String_Replace(const char *text, const char *part, const char *replacement) {
     tr_string out = {0};
-    for (const char *found; *part && (found = strstr(text, part)); text = found + strlen(part)) {
+    while (*part && strstr(text, part)) {
+        const char *found = strstr(text, part);
         tr_string_append(&out, text, (size_t)(found - text));
         tr_string_append(&out, replacement, strlen(replacement));
+        text = found + strlen(part);
     }
     tr_string_append(&out, text, strlen(text));
     return out;
@@ -93,8 +95,10 @@ tr_string String_Trim(const char *text) {
 void String_Split(const char *text, const char *separator, tr_array *pieces) {
     const tr_type *type = tr_registry_type(NULL, "array<string>", NULL);
     tr_array built = {0}; /* aside, because the text may be one of the old pieces */
-    for (const char *found; *separator && (found = strstr(text, separator)); text = found + strlen(separator)) {
+    while (*separator && strstr(text, separator)) {
+        const char *found = strstr(text, separator);
         *(tr_string *)tr_array_add(type, &built) = string_between(text, found);
+        text = found + strlen(separator);
     }
     tr_string_set(tr_array_add(type, &built), text);
     tr_value_destroy(type, pieces);

@@ -18,9 +18,7 @@ tr_authority *tr_authority_create(const tr_authority_options *options) {
 
 static void free_pools(tr_authority *authority) {
     for (uint32_t i = 0; i < tr_schema_layout_count(authority->options.schema); i++) {
-        tr_shadow_pool *pool = &authority->free_shadows[i];
-        while (pool->count) free(tr_vector_pop(pool));
-        tr_vector_free(pool);
+        tr_block_pool_free(&authority->free_shadows[i]);
     }
     free(authority->free_shadows);
     tr_history_pool_free(&authority->histories);

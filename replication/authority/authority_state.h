@@ -1,6 +1,7 @@
 /* An authority's fields, for the files of this folder. */
 #pragma once
 
+#include "base/block_pool.h"
 #include "base/prefetch.h"
 #include "replication/authority/grid.h"
 #include "replication/authority/move_cache.h"
@@ -17,8 +18,6 @@ typedef struct tr_outgoing {
 } tr_outgoing;
 
 typedef TR_VECTOR(tr_net_index) tr_net_list;
-typedef TR_VECTOR(tr_shadow_field *) tr_shadow_pool;
-
 struct tr_authority {
     tr_authority_options options;
     tr_authority_stats stats;
@@ -32,7 +31,7 @@ struct tr_authority {
     tr_u64_map everywhere, hooked; /* sets of nets: those of scope ALWAYS, and those with a hook */
     tr_grid grid, dormant_grid;    /* apart, so that a viewer at rest never reads the second */
     tr_move_cache move_cache;
-    tr_shadow_pool *free_shadows; /* by layout */
+    tr_block_pool *free_shadows; /* by layout */
     tr_history_pool histories;
     TR_VECTOR(tr_object *) last_seen; /* by net, with check_writes: the values when it was last touched */
     tr_shadow_scratch scratch;

@@ -136,8 +136,8 @@ void tr_net_object_set_policy(tr_authority *authority, tr_net_index net, const t
 static const tr_policy UNINDEXED = {.scope = TR_SCOPE_NOWHERE};
 
 static tr_shadow_field *create_shadows(tr_authority *authority, const tr_layout *layout) {
-    tr_shadow_pool *pool = &authority->free_shadows[layout->index];
-    tr_shadow_field *shadows = pool->count ? tr_vector_pop(pool) : tr_alloc(layout->fields.count, sizeof *shadows);
+    size_t size = TR_MAX(layout->fields.count, 1) * sizeof(tr_shadow_field);
+    tr_shadow_field *shadows = tr_block_take(&authority->free_shadows[layout->index], size);
     for (uint32_t i = 0; i < layout->fields.count; i++) tr_shadow_init(&shadows[i], &layout->fields.items[i]);
     return shadows;
 }
@@ -208,7 +208,7 @@ void tr_net_object_release(tr_authority *authority, tr_net_index net) {
     const tr_layout *layout = net_object->layout;
     for (uint32_t i = 0; i < layout->fields.count; i++)
         tr_shadow_free(&net_object->shadows[i], &layout->fields.items[i]);
-    tr_vector_push(&authority->free_shadows[layout->index], net_object->shadows);
+    tr_block_give(&authority->free_shadows[layout->index], net_object->shadows);
     tr_pose_history_end(&net_object->history, &authority->histories);
     tr_net_object_free_shadow(authority, net);
     *net_object = (tr_net_object){0};

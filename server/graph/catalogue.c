@@ -77,8 +77,8 @@ static void add_members(json_t *catalogue, const tr_registry *registry, const tr
 json_t *tr_graph_catalogue(const tr_registry *registry) {
     json_t *catalogue = json_array();
     const tr_primitive *primitive;
-    const tr_node_kind *kind;
-    for (uint32_t i = 0; (kind = tr_node_kind_at(i, &primitive)) != NULL; i++) {
+    for (uint32_t i = 0; tr_node_kind_at(i, &primitive); i++) {
+        const tr_node_kind *kind = tr_node_kind_at(i, &primitive);
         add_entry(catalogue, kind->title, kind->tooltip, kind->category, describe_pins(registry, kind->title));
     }
     for (uint32_t i = 0; i < tr_registry_declared_count(registry); i++) {

@@ -85,7 +85,8 @@ void tr_graph_infer(tr_graph *graph) {
         tr_pin *pin = graph->pins.items[i];
         if (is_live(pin) && pin->value && pin->type != pin->declared) spread(pin);
     }
-    for (evidence strength = CONTAINERS; strength < EVIDENCE_COUNT && tr_graph_is_sound(graph);) {
+    evidence strength = CONTAINERS;
+    while (strength < EVIDENCE_COUNT && tr_graph_is_sound(graph)) {
         strength = follow_links(graph, strength) ? CONTAINERS : strength + 1;
     }
 }
@@ -165,8 +166,11 @@ static void expand_round(tr_graph *graph, uint32_t first, uint32_t end) {
 }
 
 void tr_graph_expand(tr_graph *graph) {
-    for (uint32_t done = 0, end; done < (end = graph->nodes.count) && tr_graph_is_sound(graph); done = end) {
+    uint32_t done = 0;
+    while (done < graph->nodes.count && tr_graph_is_sound(graph)) {
+        uint32_t end = graph->nodes.count;
         expand_round(graph, done, end);
+        done = end;
     }
     infer_from_literals(graph);
     for (uint32_t i = 0; i < graph->pins.count && tr_graph_is_sound(graph); i++) {

@@ -64,14 +64,14 @@ static void sequence_changed(tr_node *node, tr_pin *pin) {
 }
 
 /* Runs what the pin leads to, and comes back to the next instruction. */
-static void emit_excursion(tr_compiler *compiler, tr_pin *then) {
+static void emit_subroutine(tr_compiler *compiler, tr_pin *then) {
     tr_emit(compiler, TR_OP_PUSH, tr_emit_address(compiler) + 4, TR_OP_JUMP);
     tr_emit_target(compiler, then);
 }
 
 static void emit_sequence(tr_compiler *compiler, tr_node *node) {
     uint32_t at = SEQUENCE_FIXED_PINS;
-    for (; at + 1 < node->pins.count; at++) emit_excursion(compiler, node->pins.items[at]);
+    for (; at + 1 < node->pins.count; at++) emit_subroutine(compiler, node->pins.items[at]);
     tr_emit_finish(compiler, tr_node_pin_at(node, at));
 }
 
@@ -123,7 +123,7 @@ static uint32_t begin_loop(tr_compiler *compiler) {
 }
 
 static void emit_body(tr_compiler *compiler, tr_node *node, uint32_t running) {
-    emit_excursion(compiler, tr_node_pin(node, "Body"));
+    emit_subroutine(compiler, tr_node_pin(node, "Body"));
     tr_emit(compiler, TR_OP_JUMP_UNLESS, running);
     tr_emit_target(compiler, tr_node_pin(node, "Completed"));
 }

@@ -75,9 +75,10 @@ static void fail_unknown(tr_node *node, const char *what) {
 
     tr_near_miss miss = {.word = dot && cls ? dot + 1 : what};
     const tr_primitive *primitive;
-    const tr_node_kind *kind;
     offer_members(&miss, cls);
-    for (uint32_t i = 0; !dot && (kind = tr_node_kind_at(i, &primitive)); i++) tr_near_miss_offer(&miss, kind->title);
+    for (uint32_t i = 0; !dot && tr_node_kind_at(i, &primitive); i++) {
+        tr_near_miss_offer(&miss, tr_node_kind_at(i, &primitive)->title);
+    }
     for (uint32_t i = 0; i < tr_registry_declared_count(scope->registry); i++) {
         const tr_declared *declared = tr_registry_declared_at(scope->registry, i);
         if (declared->function) tr_near_miss_offer(&miss, declared->name);
@@ -104,8 +105,8 @@ static void make_call(tr_node *node, const char *what) {
 
 void tr_node_choose_kind(tr_node *node, const char *what) {
     const tr_primitive *primitive;
-    const tr_node_kind *kind;
-    for (uint32_t i = 0; (kind = tr_node_kind_at(i, &primitive)) != NULL; i++) {
+    for (uint32_t i = 0; tr_node_kind_at(i, &primitive); i++) {
+        const tr_node_kind *kind = tr_node_kind_at(i, &primitive);
         if (!tr_spelling_same_name(kind->title, what)) continue;
         if (node->kind) tr_node_fail(node, NULL, "two node kinds have the title \"%s\"", kind->title);
         node->kind = kind;

@@ -39,7 +39,7 @@ struct tr_pin {
     const void *defaults;           /* for what a struct literal leaves out, or NULL */
 
     tr_pin *link;
-    tr_pin *heir; /* took over the links that point here */
+    tr_pin *successor; /* took over the links that point here */
     bool is_target, is_moved, is_removed;
 
     json_t *literal;

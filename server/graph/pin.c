@@ -66,7 +66,7 @@ tr_pin *tr_node_add_property_pin(tr_node *node, tr_pin_role role, const tr_prope
 
 tr_pin *tr_pin_peer(const tr_pin *pin) {
     tr_pin *peer = pin ? pin->link : NULL;
-    while (peer && peer->heir) peer = peer->heir;
+    while (peer && peer->successor) peer = peer->successor;
     return peer;
 }
 
@@ -217,13 +217,13 @@ void tr_pin_link(tr_pin *from, tr_pin *to) {
 void tr_pin_move(tr_pin *from, tr_pin *to) {
     if (!from || !to) return;
     bool takes_literal = from->role == TR_PIN_SETTING && to->role == TR_PIN_INPUT;
-    if ((from->role != to->role && !takes_literal) || from->node == to->node || to->heir) {
+    if ((from->role != to->role && !takes_literal) || from->node == to->node || to->successor) {
         tr_node_fail(from->node, from, "it cannot be moved to pin \"%s\" of \"%s\"", to->name, to->node->id);
         return;
     }
     from->is_moved = true;
     if (from->role == TR_PIN_EXECUTE || from->role == TR_PIN_OUTPUT) {
-        from->heir = to;
+        from->successor = to;
         to->is_target |= from->is_target;
     } else if (from->literal) {
         tr_pin_set_json(to, from->literal, from->literal_is_text);

@@ -139,9 +139,9 @@ static void add_override(tr_graph_set *set, const tr_class *cls, const tr_functi
     added->thunk_data = binding;
     tr_vector_push(&set->added_overrides, added);
     for (uint32_t i = cls->index; i < tr_registry_class_count(set->registry); i++) {
-        const tr_class *heir = tr_registry_class_at(set->registry, i);
-        if (!tr_class_is(heir, cls) || heir->functions[old->slot] != old) continue;
-        ((const tr_function **)heir->functions)[old->slot] = added;
+        const tr_class *subclass = tr_registry_class_at(set->registry, i);
+        if (!tr_class_is(subclass, cls) || subclass->functions[old->slot] != old) continue;
+        ((const tr_function **)subclass->functions)[old->slot] = added;
     }
 }
 

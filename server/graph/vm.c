@@ -1,4 +1,5 @@
-/* Runs compiled functions. */
+/* The virtual machine that runs compiled functions: a register machine whose operands lie in a frame, the constants,
+ * the object or its state. code.h lists the instructions. */
 #include <assert.h>
 #include <troupe/compatible.h>
 
@@ -309,6 +310,7 @@ static tr_status run_in_frame(vm *m, const tr_continuation *continuation, const 
 }
 
 static tr_status run(const tr_graph_code *code, const tr_continuation *continuation, tr_call *call) {
+    assert(!continuation || continuation->code == code);
     _Alignas(TR_ALIGN_MAX) char small[STACK_FRAME_SIZE];
     char *frame = code->frame_size <= sizeof small ? memset(small, 0, code->frame_size)
                                                    : tr_alloc_aligned(code->frame_size, TR_ALIGN_MAX);

@@ -143,10 +143,11 @@ static void set_timer_pins(tr_node *node) {
 
 /* The call that the timer makes. Every node that names the function, in the same class, gets the same ticket. */
 static tr_node *spawn_callback(tr_node *node, tr_string *ticket) {
-    tr_pin *setting = tr_node_pin(node, "Function"), *pin;
+    tr_pin *setting = tr_node_pin(node, "Function");
     tr_string_appendf(ticket, "%s timer %s", tr_node_class(node)->name, tr_pin_text(setting));
     tr_node *call = tr_node_spawn(node, tr_pin_text(setting));
-    for (uint32_t i = 0; (pin = tr_node_pin_at(call, i)) != NULL; i++) {
+    for (uint32_t i = 0; tr_node_pin_at(call, i); i++) {
+        const tr_pin *pin = tr_node_pin_at(call, i);
         if (i < 2 ? !tr_pin_type(pin) : strcmp(tr_pin_name(pin), "self") == 0) continue;
         tr_node_fail(node, setting, "a timer calls a function that is not pure, and has no parameters and no result");
     }

@@ -17,8 +17,12 @@ void tr_world_refresh_graphs(tr_world *world) {
         const tr_function *resume = tr_class_find_function(cls, TR_GRAPH_RESUME);
         if (!resume || resume->owner != cls) continue;
         tr_cursor cursor = {0};
-        for (const void *object; (object = tr_world_next(world, cls, &cursor));)
+        const void *object = tr_world_next(world, cls, &cursor);
+        while (object) {
             tr_ticks_refresh(&world->ticks, object);
+            if (TR_AS(tr_actor, object)) tr_net_refresh(object);
+            object = tr_world_next(world, cls, &cursor);
+        }
     }
 }
 
@@ -97,8 +101,11 @@ tr_array tr_world_GetActors(tr_world *world, tr_class_ref cls) {
     const tr_type *type = TR_FUNCTION(tr_world_GetActors)->result->type;
     tr_array found = {0};
     tr_cursor cursor = {0};
-    for (const void *actor; (actor = tr_world_next(world, cls ? cls : world->actor_class, &cursor));) {
+    if (!cls) cls = world->actor_class;
+    const void *actor = tr_world_next(world, cls, &cursor);
+    while (actor) {
         *(tr_ref *)tr_array_add(type, &found) = tr_ref_to(actor);
+        actor = tr_world_next(world, cls, &cursor);
     }
     return found;
 }

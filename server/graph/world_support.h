@@ -9,7 +9,7 @@
 /* For tr_graph_options.log. A graph can fail every tick, so its lines are limited. */
 TR_INTERNAL void tr_world_log_for_graph(void *user, const void *self, const char *text);
 
-/* After a revision is installed: an object whose class has gained Tick starts to tick. */
+/* After a revision is installed: objects start to use the Tick and the network hooks that their classes have gained. */
 TR_INTERNAL void tr_world_refresh_graphs(tr_world *world);
 
 /* Before a revision is installed: appends to `losses` each wait of the world that it could not carry on, after "; " if

@@ -136,6 +136,12 @@ def test_each_call_waits_and_no_reload_or_restart_loses_one(start_daemon, graphs
     wait_for(lambda: again.api("GET", f"{ACTORS}/vault")["props"]["coins"] == 1008)
 
 
+def test_a_reloaded_relevancy_hook_applies_to_living_actors(bank, graphs):
+    never = {"then": {"node": "Return", "Value": False}}
+    edit(graphs, lambda graph: graph.setdefault("events", {}).update(IsNetRelevantFor=never))
+    bank.player.expect("remove", id=bank.vault)
+
+
 def test_a_graph_game_mode_refuses_and_travels(start_daemon, graphs, tmp_path):
     refuse = {"node": "Refuse", "reason": "Closed today", "Then": {"node": "Return", "Value": False}}
     events = {"PreLogin": {"then": refuse}, "MatchEnded": {"then": {"node": "tr_world.Travel"}}}
@@ -241,7 +247,9 @@ def test_check_expand_and_dot(graphs):
     assert_fails(run(TROUPE, "graph", "check", graphs / "absent.graph.json"), 1, "absent.graph.json")
     assert_fails(run(TROUPE, "graph", "chek"), 2, "check")
     (graphs / "prizes.csv").write_text("name,coins\ngold,lots\n")
-    assert_fails(run(TROUPE, "graph", "check", graphs), 1, "prizes.csv: line 2: column coins", "without --game")
+    assert_fails(run(TROUPE, "graph", "check", graphs), 1, "prizes.csv: line 2: column coins")
+    edit(graphs, lambda graph: graph.update(parent="Patroller"))
+    assert_fails(run(TROUPE, "graph", "check", graphs), 1, "Patroller", "without --game")
 
 
 def test_the_manuals_graph_compiles(tmp_path):

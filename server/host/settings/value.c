@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/spelling.h"
 #include "base/suggest.h"
+#include "base/try.h"
 #include "server/host/settings/settings.h"
 
 #define GAME_PREFIX "game."
@@ -97,9 +98,10 @@ bool tr_settings_next_world(const tr_settings *settings, tr_world_cursor *cursor
 
 static tr_status check_names(char *list, tr_error *error) {
     tr_setting_text earlier = ",";
-    for (char *rest, *name = strtok_r(list, TR_LIST_SEPARATORS, &rest); name;
-         name = strtok_r(NULL, TR_LIST_SEPARATORS, &rest)) {
-        if (tr_world_name_check(name, error) != TR_OK) return TR_ERR_INVALID;
+    while (list) {
+        const char *name = strsep(&list, TR_LIST_SEPARATORS);
+        if (!*name) continue;
+        TR_TRY(tr_world_name_check(name, error));
         char entry[TR_NAME_MAX + 3];
         snprintf(entry, sizeof entry, ",%s,", name);
         if (strstr(earlier, entry)) return tr_fail(error, TR_ERR_EXISTS, "\"%s\" is named twice", name);
@@ -109,14 +111,15 @@ static tr_status check_names(char *list, tr_error *error) {
 }
 
 static tr_status parse_addresses(char *list, tr_address_list *field, tr_error *error) {
-    for (char *rest, *item = strtok_r(list, TR_LIST_SEPARATORS, &rest); item;
-         item = strtok_r(NULL, TR_LIST_SEPARATORS, &rest)) {
+    while (list) {
+        const char *item = strsep(&list, TR_LIST_SEPARATORS);
+        if (!*item) continue;
         /* The daemon adds its own address to those that it answers to. */
         if (field->count == TR_TOKEN_ADDRESSES_MAX - 1) {
             return tr_fail(error, TR_ERR_LIMIT, "there are more than %u addresses", field->count);
         }
         tr_address *address = &field->items[field->count++];
-        if (tr_address_parse(item, address, error) != TR_OK) return TR_ERR_INVALID;
+        TR_TRY(tr_address_parse(item, address, error));
         if (tr_address_is_wildcard(address)) return tr_fail(error, TR_ERR_INVALID, "players cannot dial %s", item);
     }
     return TR_OK;

@@ -142,6 +142,9 @@ TEST(without_a_sender_an_rpc_runs_here_and_replies) {
     assert_int_equal(Box_Ask_Send(box, "health", &chest->base, keep_answer, &answer), TR_OK);
     assert_string_equal(tr_string_text(&answer), "health 7");
     tr_string_free(&answer);
+    answer = Box_Ask(box, "health", &chest->base);
+    assert_string_equal(tr_string_text(&answer), "health 7");
+    tr_string_free(&answer);
 }
 
 TEST(a_validator_denies_for_subclasses_too) {

@@ -153,3 +153,22 @@ def test_ordinary_c_is_read_as_the_compiler_reads_it(tmp_path, mode):
     for spelling in "uint16", "int64", "int32[4][2]", "int32[5][3]", "array<P>", "uint8[35]", "float[3]":
         assert f'"{spelling}"' in written
     assert not mode or "PERK_TOUGH = 8," in written
+
+
+ASK = """#include "quiz.client.h"
+int main(void) {
+    const tr_function *ask = tr_registry_find_function(tr_module_registry(quiz_client_module(), NULL), "Quiz.Ask");
+    return ask->thunk(&(tr_call){.function = ask}) != TR_ERR_NOT_FOUND;
+}
+"""
+
+
+def test_a_clients_missing_handler_does_not_answer_ok(tmp_path):
+    (tmp_path / "quiz.h").write_text("#include <troupe/server.h>\n"
+                                     "TCLASS() typedef struct Quiz { tr_actor base; } Quiz;\n"
+                                     "TFUNCTION(Client) int32_t Quiz_Ask(Quiz *self);\n")
+    (tmp_path / "ask.c").write_text(ASK)
+    subprocess.run([BUILD / "bin/troupe-gen", "--client", "--out", ".", "quiz.h"], cwd=tmp_path, check=True)
+    subprocess.run(["cc", f"-I{BUILD}/include", "ask.c", "quiz.client.c", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib",
+                    "-ltroupe-client", "-ltroupe-reflect", "-o", "ask"], cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "ask"]).returncode == 0
