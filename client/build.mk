@@ -1,4 +1,4 @@
-CLIENT_CORE_OBJECTS := $(call objects,$(call sources,client/core))
+CLIENT_CORE_OBJECTS := $(call objects,$(call sources,client/core client/core/flat))
 CLIENT_OBJECTS := $(CLIENT_CORE_OBJECTS) $(call objects,$(call sources,client/platform))
 CLIENT_STACK := $(CLIENT_OBJECTS) $(REPLICA_OBJECTS) $(REPLICATION_OBJECTS) $(MOTION_OBJECTS) $(PROTO_OBJECTS)
 
@@ -16,4 +16,4 @@ $(TROUPE): $(call objects,client/cli/main.c) $(COMMAND_OBJECTS) $(CLIENT_STACK) 
 
 ALL += $(LIBCLIENT) $(TROUPE)
 
-include $(wildcard client/*/build.mk)
+include $(addsuffix /build.mk,client/platform/portable client/platform/wasm client/python client/js)

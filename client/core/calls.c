@@ -7,10 +7,15 @@
 #include "client/core/binding.h"
 #include "client/core/internal.h"
 
-static tr_status check_target(const tr_client *client, const tr_replica *replica, tr_error *error) {
+static tr_status check_open(const tr_client *client, tr_error *error) {
     if (client->state == TR_CLIENT_CLOSED || client->state == TR_CLIENT_REJOINING || !client->replicas) {
         return tr_fail(error, TR_ERR_CLOSED, "the client is %s", tr_client_state_name(client->state));
     }
+    return TR_OK;
+}
+
+static tr_status check_target(const tr_client *client, const tr_replica *replica, tr_error *error) {
+    TR_TRY(check_open(client, error));
     return replica ? TR_OK : tr_fail(error, TR_ERR_NOT_FOUND, "the replica is not here");
 }
 
@@ -78,4 +83,17 @@ tr_status tr_client_call_json(tr_client *client, const tr_replica *replica, cons
     }
     tr_frame_destroy(&frame);
     return status;
+}
+
+uint32_t tr_client_defer_reply(tr_client *client) {
+    return tr_replica_set_defer_reply(client->replicas);
+}
+
+tr_status tr_client_reply(tr_client *client, uint32_t number, const tr_frame *frame, tr_status status,
+                          tr_error *error) {
+    TR_TRY(check_open(client, error));
+    tr_status sent = tr_replica_set_reply(client->replicas, number, frame, status);
+    if (sent != TR_OK) return tr_fail(error, sent, "the reply to %s cannot be queued now", frame->function->name);
+    tr_client_write_soon(client);
+    return TR_OK;
 }

@@ -103,6 +103,10 @@ void tr_client_close(tr_client *client) {
     tr_client_write_soon(client);
 }
 
+void tr_client_abort(tr_client *client, tr_close_code code, const char *reason) {
+    if (client->replicas) tr_replica_set_close(client->replicas, code, "%s", reason);
+}
+
 const char *tr_client_close_reason(const tr_client *client) {
     return client->closure.text;
 }

@@ -27,3 +27,11 @@ void tr_client_set_on_update(tr_client *client,
 const char *tr_client_input_names(const tr_client *client, const char *key);
 /* A paused world discards input, so bots spare the server those packets. */
 void tr_client_withhold_input(tr_client *client, bool withholds);
+
+/* Inside on_call: returns the number under which to answer the call later, or 0 if it wants no reply. */
+uint32_t tr_client_defer_reply(tr_client *client);
+/* Answers with the frame's result, or with an error. TR_ERR_FULL for back-pressure. */
+tr_status tr_client_reply(tr_client *client, uint32_t number, const tr_frame *frame, tr_status status, tr_error *error);
+
+/* Ends the connection at the next advance, and tells the server why. */
+void tr_client_abort(tr_client *client, tr_close_code code, const char *reason);

@@ -62,7 +62,13 @@ tr_status tr_replica_set_call(tr_replica_set *set, const tr_replica *replica, co
     return status;
 }
 
-static void send_reply(tr_replica_set *set, uint32_t number, const tr_frame *frame, tr_status status) {
+uint32_t tr_replica_set_defer_reply(tr_replica_set *set) {
+    uint32_t number = set->reply_owed;
+    set->reply_owed = 0;
+    return number;
+}
+
+tr_status tr_replica_set_reply(tr_replica_set *set, uint32_t number, const tr_frame *frame, tr_status status) {
     tr_links links = wire_links(set);
     tr_call_head head = {.kind = TR_MESSAGE_REPLY, .reply_number = number, .status = status};
     tr_call_head_write(&head, &set->message);
@@ -71,7 +77,7 @@ static void send_reply(tr_replica_set *set, uint32_t number, const tr_frame *fra
         tr_call_head_write(&head, &set->message);
         tr_pack_nil(&set->message);
     }
-    tr_message_send(set->link, true, &set->message);
+    return tr_message_send(set->link, true, &set->message);
 }
 
 static void run(tr_replica_set *set, tr_replica *replica, const tr_call_head *head, tr_unpacker arguments) {
@@ -84,13 +90,14 @@ static void run(tr_replica_set *set, tr_replica *replica, const tr_call_head *he
     tr_error error;
     tr_links links = wire_links(set);
     tr_frame *frame = tr_frames_get(&set->frames, set->info.schema, &layout->rpcs.items[head->rpc]);
+    set->reply_owed = head->reply_number;
     tr_status status = tr_arguments_read(frame, arguments, &links, &error);
     if (status == TR_OK) {
         tr_call call = tr_frame_call(frame, replica->object, NULL, &error);
         set->info.calls_received++;
         status = listener->on_call ? listener->on_call(listener->user, replica, &call) : TR_ERR_NOT_FOUND;
     }
-    if (head->reply_number) send_reply(set, head->reply_number, frame, status);
+    if (set->reply_owed) tr_replica_set_reply(set, tr_replica_set_defer_reply(set), frame, status);
 }
 
 bool tr_replica_set_take_call(tr_replica_set *set, tr_bytes message, bool reliable) {

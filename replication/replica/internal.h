@@ -86,6 +86,7 @@ struct tr_replica_set {
     tr_string message;
     tr_frames frames;
     tr_replies replies;
+    uint32_t reply_owed; /* the number of the call that is running, unless its reply is deferred; else 0 */
 };
 
 static inline void *tr_entry_at(const tr_replica_entry *entry, uint32_t offset) {

@@ -85,5 +85,8 @@ tr_links tr_replica_set_links(const tr_replica_set *set);
  * range, TR_ERR_LIMIT if too large, TR_ERR_FULL for back-pressure. */
 tr_status tr_replica_set_call(tr_replica_set *set, const tr_replica *replica, const tr_function *function,
                               void *const *args, tr_reply reply, tr_error *error);
+/* Inside on_call: takes over the duty to reply. Returns the call's number, or 0 if it wants no reply. */
+uint32_t tr_replica_set_defer_reply(tr_replica_set *set);
+tr_status tr_replica_set_reply(tr_replica_set *set, uint32_t number, const tr_frame *frame, tr_status status);
 /* `kind` is TR_MESSAGE_HOST or above. */
 tr_status tr_replica_set_send(tr_replica_set *set, uint8_t kind, bool reliable, tr_bytes message);

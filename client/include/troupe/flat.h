@@ -1,0 +1,101 @@
+/* The client for other languages: numbers, bytes and handles in, a queue of events out. It has no callbacks and no
+ * struct layouts, so a binding is the same few calls in JavaScript, C# or an engine's extension.
+ *
+ * A replica is known by a handle, from its SPAWN event until its REMOVE. Handles are never 0 and are not reused, and
+ * a stale one is an error. Values are MessagePack: a struct is an array of its members, an enum is its number, a
+ * class is its name, and a reference is a handle, or 0. A reference may name a handle whose SPAWN comes later in the
+ * same batch of events. Types go by their names, and classes, properties and functions by their indices.
+ *
+ * A client belongs to one thread at a time. No misuse crashes: it returns a status, and tr_flat_error has the cause. */
+#pragma once
+
+#include <troupe/smoothing.h>
+
+TR_BEGIN_DECLS
+
+typedef struct tr_flat tr_flat;
+
+/* An event is a MessagePack array: one of these numbers, then the fields that are listed. Skip an unknown kind, and
+ * ignore further fields. */
+typedef enum tr_flat_event {
+    TR_FLAT_DATAGRAM,   /* bytes: send them. Only after tr_flat_start */
+    TR_FLAT_NEED_TOKEN, /* (none): answer with tr_flat_give_token or tr_flat_refuse_token, at leisure */
+    TR_FLAT_STATE,      /* the state's name, and the last close code's name and reason */
+    TR_FLAT_SCHEMA,     /* tick_hz. Forget all classes and types; the new ones follow */
+    TR_FLAT_TYPE,       /* name, tr_kind, element type, key type, length, members, [[entry, number]...] */
+    /* index, name, parent's name, properties, [[function, is a Server RPC, result type, parameters]...]. Members,
+     * properties and parameters are each [[name, type, has a default]...]. */
+    TR_FLAT_CLASS,
+    TR_FLAT_PLAYER, /* client id, and the handles of the controller, pawn, player state and game state */
+    TR_FLAT_SPAWN,  /* handle, class, id as text, tr_replica_role, is owned, [value of each property...] */
+    TR_FLAT_UPDATE, /* handle, [property, value, property, value...] */
+    TR_FLAT_ROLE,   /* handle, tr_replica_role, is owned */
+    TR_FLAT_REMOVE, /* handle, the reason's name */
+    TR_FLAT_CALL,   /* handle, function, [argument...], and a number for tr_flat_reply, or 0 if none is wanted */
+    TR_FLAT_REPLY,  /* the tag of the call, the status's name, the result or nil */
+} tr_flat_event;
+
+/* A client whose events have not been taken closes once they pass this many bytes. */
+enum { TR_FLAT_EVENTS_MAX = 64 * 1024 * 1024 };
+
+/* With a `rejoin_ms` of 0 it never asks for a token. */
+TR_API tr_flat *tr_flat_create(uint32_t rejoin_ms, bool predict);
+TR_API void tr_flat_destroy(tr_flat *flat);
+/* The cause of the last failure. */
+TR_API const char *tr_flat_error(const tr_flat *flat);
+/* For C code that is linked in, to give a game's own movement step before the client starts. */
+TR_API tr_smoothing_options *tr_flat_smoothing_options(tr_flat *flat);
+
+/* In a WebAssembly module, a game does that by defining this. */
+void troupe_configure_smoothing(tr_smoothing_options *options);
+
+/* Either the library keeps the socket and the clock... */
+TR_API tr_status tr_flat_connect(tr_flat *flat, const void *token, uint32_t size);
+TR_API tr_status tr_flat_poll(tr_flat *flat);
+
+/* ...or the host does, as a browser must. `now_ms` is on any monotonic clock, and `unix_s` is the date. Advance after
+ * receiving, and again within the milliseconds that it returns; that is -1 once the client has closed. */
+TR_API tr_status tr_flat_start(tr_flat *flat, const void *token, uint32_t size, double now_ms, double unix_s);
+TR_API void tr_flat_receive(tr_flat *flat, double now_ms, const void *datagram, uint32_t size);
+TR_API void tr_flat_transport_failed(tr_flat *flat, double now_ms, const char *reason);
+TR_API double tr_flat_advance(tr_flat *flat, double now_ms);
+
+/* Bytes for the host: each of these four returns their size, and tr_flat_output has them until the next of the four. */
+TR_API const uint8_t *tr_flat_output(const tr_flat *flat);
+/* The events since the last time, end to end. */
+TR_API uint32_t tr_flat_take_events(tr_flat *flat);
+/* A map: the fields of tr_client_stats and tr_smoothing_stats, with times in milliseconds. */
+TR_API uint32_t tr_flat_stats(tr_flat *flat);
+/* [location, velocity, is grounded, the game's state as bytes], or 0 bytes while the pawn is not predicted. */
+TR_API uint32_t tr_flat_predicted(tr_flat *flat);
+/* The value of a property marked Interpolate, as it should be drawn. 0 bytes after an error. */
+TR_API uint32_t tr_flat_render_value(tr_flat *flat, uint32_t handle, uint32_t property);
+
+/* Where to draw it: x, y, z, then yaw, pitch and roll in degrees, then the scale. False if it has no place. */
+TR_API bool tr_flat_render_transform(tr_flat *flat, uint32_t handle, double transform[9]);
+TR_API double tr_flat_server_tick(const tr_flat *flat);
+TR_API double tr_flat_render_tick(const tr_flat *flat);
+
+TR_API tr_status tr_flat_give_token(tr_flat *flat, const void *token, uint32_t size);
+/* It asks again shortly. If it gives up, its close reason quotes this one. */
+TR_API void tr_flat_refuse_token(tr_flat *flat, const char *reason);
+TR_API void tr_flat_close(tr_flat *flat);
+
+/* `args` is an array, which may leave out parameters with defaults at its end. If the function returns a value and
+ * the call is not refused, exactly one REPLY event with this `tag` follows. */
+TR_API tr_status tr_flat_call(tr_flat *flat, uint32_t handle, uint32_t function, const void *args, uint32_t size,
+                              uint32_t tag);
+/* Answers a CALL event. `result` is read only if `status` is TR_OK. */
+TR_API tr_status tr_flat_reply(tr_flat *flat, uint32_t number, tr_status status, const void *result, uint32_t size);
+
+/* Input holds until it is changed. */
+TR_API tr_status tr_flat_set_move(tr_flat *flat, double x, double y);
+TR_API tr_status tr_flat_set_look(tr_flat *flat, double yaw, double pitch);
+TR_API tr_status tr_flat_set_jump(tr_flat *flat, bool held);
+TR_API tr_status tr_flat_set_action(tr_flat *flat, const char *name, bool held);
+TR_API tr_status tr_flat_set_axis(tr_flat *flat, const char *name, double value);
+
+TR_API tr_status tr_flat_set_conditions(tr_flat *flat, double loss_percent, double latency_ms, double jitter_ms,
+                                        uint32_t seed);
+
+TR_END_DECLS

@@ -1,0 +1,45 @@
+# What every cross-compiled client is made of: the core, all below it, and the needed parts of libsodium and jansson.
+THIRD_PARTY := build/third-party
+SODIUM := $(THIRD_PARTY)/libsodium/src/libsodium
+SODIUM_SOURCES := $(addprefix $(SODIUM)/,sodium/codecs.c sodium/utils.c crypto_verify/sodium/verify.c \
+	crypto_aead/chacha20poly1305/sodium/aead_chacha20poly1305.c \
+	crypto_aead/xchacha20poly1305/sodium/aead_xchacha20poly1305.c crypto_core/hchacha20/core_hchacha20.c \
+	crypto_stream/chacha20/stream_chacha20.c crypto_stream/chacha20/ref/chacha20_ref.c \
+	crypto_onetimeauth/poly1305/onetimeauth_poly1305.c crypto_onetimeauth/poly1305/donna/poly1305_donna.c \
+	crypto_generichash/crypto_generichash.c $(addprefix crypto_generichash/blake2b/ref/,generichash_blake2b.c \
+	blake2b-ref.c blake2b-compress-ref.c))
+JANSSON_SOURCES := $(patsubst %,$(THIRD_PARTY)/jansson/src/%.c,dump error hashtable hashtable_seed load memory \
+	pack_unpack strbuffer strconv utf value)
+THIRD_PARTY_SOURCES := $(SODIUM_SOURCES) $(JANSSON_SOURCES)
+
+# A cross-compiler must not see the host's /usr/include, so the few headers that it needs from there are copied.
+THIRD_PARTY_READY := $(THIRD_PARTY)/include/jansson_private_config.h
+$(THIRD_PARTY_READY): deploy/fetch-sources
+	$(call say,FETCH,$(THIRD_PARTY)) deploy/fetch-sources $(THIRD_PARTY)
+	@rm -rf $(@D) && mkdir -p $(@D) && cp -R $(SODIUM)/include/sodium* $(THIRD_PARTY)/jansson/src/jansson.h $(@D)
+	@cp $(THIRD_PARTY)/libsodium/builds/msvc/version.h $(@D)/sodium
+	@from=$$(pkg-config --variable=includedir $(MSGPACK)) && cp -R $$from/msgpack $$from/msgpack.h $(@D)
+	@cp $$(pkg-config --variable=includedir jansson)/jansson_config.h $(@D) && : >$@
+$(THIRD_PARTY_SOURCES): $(THIRD_PARTY_READY) ;
+
+PORTABLE_SOURCES := $(filter-out $(BASE_OS_SOURCES) $(BASE_EXPORTED_SOURCES),$(call sources,base)) $(REFLECT_SOURCES) \
+	$(call library_sources,tr_core,$(CORE_HEADERS)) $(call sources,proto proto/link) \
+	$(addprefix proto/netcode/,address.c client.c packet.c token.c user_data.c) \
+	$(filter-out %/event_json.c,$(call sources,replication $(addprefix replication/,replica physics prediction))) \
+	$(call sources,client/core client/core/flat client/platform/portable)
+
+PORTABLE_CFLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -DSODIUM_STATIC -I. $(PUBLIC_INCLUDES) \
+	-isystem $(THIRD_PARTY)/include -Wall -Wextra $(if $(WERROR),-Werror) -fno-math-errno -ffp-contract=off
+THIRD_PARTY_CFLAGS := -w -DCONFIGURED -DNATIVE_LITTLE_ENDIAN -DSODIUM_STATIC -DHAVE_STDINT_H -DHAVE_UNISTD_H \
+	-I$(THIRD_PARTY)/include -I$(THIRD_PARTY)/include/sodium
+
+# $(eval $(call portable_build,NAME,COMPILER,MORE_SOURCES)) sets NAME_OBJECTS, which it builds under build/obj/NAME.
+define portable_build
+$1_OBJECTS := $(patsubst %.c,build/obj/$1/%.o,$(PORTABLE_SOURCES) $3 $(THIRD_PARTY_SOURCES))
+build/obj/$1/$(THIRD_PARTY)/%.o: $(THIRD_PARTY)/%.c
+	@mkdir -p $$(@D)
+	$$(call say,CC,$1:$$(<F)) $(COMPILER_LAUNCHER) $2 $(THIRD_PARTY_CFLAGS) -c $$< -o $$@
+build/obj/$1/%.o: %.c | $(THIRD_PARTY_READY) $(call stamp_of,tr_core)
+	@mkdir -p $$(@D)
+	$$(call say,CC,$1:$$<) $(COMPILER_LAUNCHER) $2 $$(PORTABLE_CFLAGS) $$(LOCAL_CFLAGS) -MMD -MP -c $$< -o $$@
+endef
