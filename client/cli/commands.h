@@ -3,6 +3,7 @@
 
 int tr_command_new(int argc, char **argv);
 int tr_command_join(int argc, char **argv);
+int tr_command_web(int argc, char **argv);
 int tr_command_bots(int argc, char **argv);
 int tr_command_token(int argc, char **argv);
 int tr_command_status(int argc, char **argv);

@@ -13,6 +13,7 @@ static const struct command {
 } commands[] = {
     {"new", tr_command_new, "Write a small game to start from"},
     {"join", tr_command_join, "Play in a terminal, or print what a client receives"},
+    {"web", tr_command_web, "Serve a browser client, and tickets for the local server"},
     {"bots", tr_command_bots, "Load a server with many real clients, and report"},
     {"token", tr_command_token, "Mint a connect token"},
     {"status", tr_command_status, "Show how a running server is doing"},

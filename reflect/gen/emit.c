@@ -4,7 +4,9 @@
 
 void gen_emit(gen_run *run, void *subject) {
     (void)subject;
-    if (run->client) {
+    if (run->typescript) {
+        gen_emit_typescript(run);
+    } else if (run->client) {
         gen_emit_client(run);
     } else {
         gen_emit_server(run);

@@ -9,6 +9,7 @@ void gen_emit(gen_run *run, void *subject);
 /* The rest is shared among the emitters. */
 void gen_emit_server(gen_run *run);
 void gen_emit_client(gen_run *run);
+void gen_emit_typescript(gen_run *run);
 
 /* A header and its source are written side by side. */
 typedef struct emitter {

@@ -42,6 +42,8 @@ static int read_options(request *asked, int argc, char **argv) {
          .text = &run->module},
         {"client", NULL, "write MODULE.client.h and .c instead: replica structs and RPC senders for a C client",
          .on = &run->client},
+        {"typescript", NULL, "write MODULE.d.ts instead: the game's types, for the troupe-client package",
+         .on = &run->typescript},
         {"no-entry", NULL, "leave out troupe_module, for a module that is linked into a program", .on = &run->no_entry},
         {"library", NULL, "for a module that others build on: export its functions and mirror its include paths",
          .on = &run->library},

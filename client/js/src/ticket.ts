@@ -43,7 +43,7 @@ export interface LocalTicketOptions {
  */
 export function localTickets({ name, world, server }: LocalTicketOptions = {}): TicketSource {
     const [high, low] = crypto.getRandomValues(new Uint32Array(2));
-    const body = JSON.stringify({ name, world, client_id: (high! % 2 ** 20) * 2 ** 32 + low! + 1 });
+    const body = JSON.stringify({ name, world, client: String((high! % 2 ** 20) * 2 ** 32 + low! + 1) });
     return async () => {
         const url = new URL("/ticket", server ?? location.href);
         const response = await fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body });

@@ -63,6 +63,12 @@ export interface Actor<Game extends GameTypes = AnyGame, Props = unknown, Rpcs =
     onRemove(listener: (reason: RemovalReason) => void): Unsubscribe;
 }
 
+/** The value of a delegate: a function of an object. */
+export interface Delegate<Game extends GameTypes = AnyGame> {
+    readonly object: Actor<Game> | null;
+    readonly function: string;
+}
+
 /** Input holds until it is changed, and is sent once a server tick. A press shorter than a tick still arrives. */
 export interface Input<Game extends GameTypes = AnyGame> {
     /** In world axes. A length of 1 is full speed. */

@@ -18,7 +18,7 @@ $(WASM_LIB)/link-flags: client/include/troupe/flat.h client/platform/wasm/build.
 		sed -n 's/^TR_API .*\(tr_flat_[a-z_]*\)(.*/\1/p' $< | grep -vE '_(connect|poll)$$'; } | sed 's/^/--export=/'; } >$@
 
 # $(call link_wasm,OUT,INPUT...)
-link_wasm = $(WASM_CC) $(WASM_TARGET) -mexec-model=reactor -Wl,@$(WASM_LIB)/link-flags -o $1 $2 $(WASM_LIB)/troupe-client.o
+link_wasm = $(WASM_CC) --target=wasm32-wasi -mexec-model=reactor -Wl,@$(WASM_LIB)/link-flags -o $1 $2 $(WASM_LIB)/troupe-client.o
 WASM_LIBRARY := $(WASM_LIB)/troupe-client.o $(WASM_LIB)/link-flags
 $(WASM_LIB)/troupe.wasm: $(WASM_LIBRARY)
 	$(call say,LINK,$@) $(call link_wasm,$@)
