@@ -29,8 +29,7 @@ tr_flat *tr_flat_create(uint32_t rejoin_ms, bool predict) {
     flat->host_transport =
         (tr_transport){.open = host_open, .send = host_send, .close = host_ignore, .destroy = host_ignore};
     flat->rejoin_ms = rejoin_ms;
-    flat->smoothing = (tr_smoothing_options)TR_SMOOTHING_OPTIONS_INIT;
-    flat->smoothing.predict = predict;
+    flat->predict = predict;
     return flat;
 }
 
@@ -40,6 +39,7 @@ void tr_flat_destroy(tr_flat *flat) {
     tr_string_free(&flat->events);
     tr_string_free(&flat->output);
     tr_string_free(&flat->token);
+    tr_vector_free(&flat->steps);
     tr_vector_free(&flat->replicas);
     tr_vector_free(&flat->unanswered);
     tr_u64_map_free(&flat->index_by_handle);
@@ -50,8 +50,10 @@ const char *tr_flat_error(const tr_flat *flat) {
     return flat->error.message;
 }
 
-tr_smoothing_options *tr_flat_smoothing_options(tr_flat *flat) {
-    return &flat->smoothing;
+tr_status tr_flat_add_step(tr_flat *flat, const tr_custom_step *step) {
+    if (flat->client) return tr_fail(&flat->error, TR_ERR_STATE, "steps are added before the client starts");
+    tr_vector_push(&flat->steps, step);
+    return TR_OK;
 }
 
 tr_status tr_flat_check_started(tr_flat *flat) {
@@ -85,6 +87,14 @@ void tr_flat_refuse_token(tr_flat *flat, const char *reason) {
     tr_fail(&flat->token_refusal, TR_ERR_IO, "%s", reason ? reason : "no token came");
 }
 
+static tr_status enable_smoothing(tr_flat *flat, tr_client *client) {
+    tr_smoothing_options options = TR_SMOOTHING_OPTIONS_INIT;
+    options.predict = flat->predict;
+    TR_TRY(tr_client_enable_smoothing(client, &options, &flat->error));
+    for (uint32_t i = 0; i < flat->steps.count; i++) TR_TRY(tr_client_add_step(client, flat->steps.items[i], &flat->error));
+    return TR_OK;
+}
+
 tr_status tr_flat_start_over(tr_flat *flat, tr_transport *transport, const void *token, uint32_t size, uint64_t now_ns,
                              uint64_t unix_s) {
     if (flat->client) {
@@ -99,7 +109,7 @@ tr_status tr_flat_start_over(tr_flat *flat, tr_transport *transport, const void 
     options.events = &tr_flat_listener;
     options.user = flat;
     tr_client *client = tr_client_create_over(transport, &options, now_ns, unix_s, &flat->error);
-    if (!client || tr_client_enable_smoothing(client, &flat->smoothing, &flat->error) != TR_OK) {
+    if (!client || enable_smoothing(flat, client) != TR_OK) {
         tr_client_destroy(client);
         return flat->error.status;
     }
@@ -110,6 +120,12 @@ tr_status tr_flat_start_over(tr_flat *flat, tr_transport *transport, const void 
 tr_status tr_flat_start(tr_flat *flat, const void *token, uint32_t size, double now_ms, double unix_s) {
     uint64_t date_s = unix_s > 0 && unix_s < TIME_MAX ? (uint64_t)unix_s : 0;
     return tr_flat_start_over(flat, &flat->host_transport, token, size, ns_of(now_ms), date_s);
+}
+
+void tr_flat_set_path(tr_flat *flat, uint32_t datagram_max, bool reliable) {
+    enum { OVERHEAD_MAX = TR_DATAGRAM_MAX - TR_NETCODE_PAYLOAD_MAX };
+    uint32_t size = TR_CLAMP(datagram_max, (uint32_t)TR_PAYLOAD_MIN + OVERHEAD_MAX, (uint32_t)TR_DATAGRAM_MAX);
+    flat->host_transport.path = (tr_link_path){.payload_max = size - OVERHEAD_MAX, .reliable = reliable};
 }
 
 /* The core's time never goes back, whatever the host says. */
@@ -199,7 +215,7 @@ uint32_t tr_flat_predicted(tr_flat *flat) {
     if (!state) return 0;
 
     const void *game_state = tr_client_predicted_game_state(flat->client);
-    size_t size = flat->client->motion->prediction.predictor.game_state_size;
+    size_t size = flat->client->motion->prediction.predictor.step.state_size;
     tr_pack_array(out, 4);
     pack_vec3(out, state->location);
     pack_vec3(out, state->velocity);

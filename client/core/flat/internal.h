@@ -24,7 +24,8 @@ struct tr_flat {
     tr_transport host_transport; /* first, so that it leads back here */
     tr_client *client;           /* NULL until started */
     uint32_t rejoin_ms;
-    tr_smoothing_options smoothing;
+    bool predict;
+    TR_VECTOR(const tr_custom_step *) steps;
     tr_error error;
     tr_string events, output;
 

@@ -43,11 +43,8 @@ TR_API tr_flat *tr_flat_create(uint32_t rejoin_ms, bool predict);
 TR_API void tr_flat_destroy(tr_flat *flat);
 /* The cause of the last failure. */
 TR_API const char *tr_flat_error(const tr_flat *flat);
-/* For C code that is linked in, to give a game's own movement step before the client starts. */
-TR_API tr_smoothing_options *tr_flat_smoothing_options(tr_flat *flat);
-
-/* In a WebAssembly module, a game does that by defining this. */
-void troupe_configure_smoothing(tr_smoothing_options *options);
+/* As tr_client_add_step, before the client starts. A WebAssembly module adds those of TR_EXPORT_STEPS by itself. */
+TR_API tr_status tr_flat_add_step(tr_flat *flat, const tr_custom_step *step);
 
 /* Either the library keeps the socket and the clock... */
 TR_API tr_status tr_flat_connect(tr_flat *flat, const void *token, uint32_t size);
@@ -56,6 +53,8 @@ TR_API tr_status tr_flat_poll(tr_flat *flat);
 /* ...or the host does, as a browser must. `now_ms` is on any monotonic clock, and `unix_s` is the date. Advance after
  * receiving, and again within the milliseconds that it returns; that is -1 once the client has closed. */
 TR_API tr_status tr_flat_start(tr_flat *flat, const void *token, uint32_t size, double now_ms, double unix_s);
+/* Before each token: the largest datagram that its connection carries, and whether that is a stream, as WebSocket is. */
+TR_API void tr_flat_set_path(tr_flat *flat, uint32_t datagram_max, bool reliable);
 TR_API void tr_flat_receive(tr_flat *flat, double now_ms, const void *datagram, uint32_t size);
 TR_API void tr_flat_transport_failed(tr_flat *flat, double now_ms, const char *reason);
 TR_API double tr_flat_advance(tr_flat *flat, double now_ms);

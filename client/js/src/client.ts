@@ -176,6 +176,7 @@ export class Connection implements ActorHost, References {
 
     private adopt(transport: Transport): void {
         this.link = transport;
+        this.core.invoke("set_path", transport.datagramMax, transport.name === "websocket");
         transport.receiver = {
             datagram: (bytes) => this.guarded(() => this.core.invoke("receive", performance.now(), bytes)),
             failed: (reason) => this.guarded(() => this.core.invoke("transport_failed", performance.now(), reason)),

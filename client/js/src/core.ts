@@ -11,7 +11,7 @@ export const enum EventKind {
 }
 
 type FlatFunction =
-    | "error" | "start" | "receive" | "transport_failed" | "advance" | "output" | "take_events" | "stats" | "predicted"
+    | "error" | "start" | "set_path" | "receive" | "transport_failed" | "advance" | "output" | "take_events" | "stats" | "predicted"
     | "render_value" | "render_transform" | "server_tick" | "render_tick" | "give_token" | "refuse_token" | "close"
     | "call" | "reply" | "set_move" | "set_look" | "set_jump" | "set_action" | "set_axis" | "set_conditions";
 

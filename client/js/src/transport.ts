@@ -11,6 +11,7 @@ export interface Receiver {
 
 export interface Transport {
     readonly name: TransportName;
+    readonly datagramMax: number;
     /** Settles when the connection is open, or has failed. */
     readonly opened: Promise<unknown>;
     receiver?: Receiver;
@@ -29,6 +30,7 @@ const UNREAD_DATAGRAMS_MAX = 256;
 
 class WebSocketTransport implements Transport {
     readonly name = "websocket";
+    readonly datagramMax = 1225;
     readonly opened: Promise<unknown>;
     receiver?: Receiver;
     private readonly socket: WebSocket;
@@ -83,6 +85,8 @@ function bytesOfHex(hex: string): Uint8Array {
 
 class WebTransportTransport implements Transport {
     readonly name = "webtransport";
+    /** What fits beside QUIC's own headers, on a path of the least size that QUIC allows. */
+    readonly datagramMax = 1150;
     readonly opened: Promise<unknown>;
     receiver?: Receiver;
     private readonly session: Session;

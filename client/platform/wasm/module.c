@@ -3,13 +3,11 @@
 
 tr_flat *tr_wasm_create(uint32_t rejoin_ms, bool predict);
 
-/* A game that links its own movement step into the module defines this. */
-__attribute__((weak)) void troupe_configure_smoothing(tr_smoothing_options *options) {
-    (void)options;
-}
+/* TR_EXPORT_STEPS, in a game's file that is linked into the module. Without one its address is NULL. */
+extern const tr_custom_step *const troupe_steps[] __attribute__((weak));
 
 tr_flat *tr_wasm_create(uint32_t rejoin_ms, bool predict) {
     tr_flat *flat = tr_flat_create(rejoin_ms, predict);
-    troupe_configure_smoothing(tr_flat_smoothing_options(flat));
+    for (const tr_custom_step *const *step = troupe_steps; step && *step; step++) tr_flat_add_step(flat, *step);
     return flat;
 }

@@ -1,0 +1,222 @@
+/** What tests/e2e/test_browser.py runs in a browser, against the gallery. A scenario throws if it fails. */
+import { connect, localTickets, TroupeError } from "troupe-client";
+
+const PATIENCE_MS = 45_000;
+
+function spell(value) {
+    return JSON.stringify(value, (_, part) => {
+        if (typeof part === "bigint") return `${part}n`;
+        return part instanceof Map || part instanceof Set ? { [part.constructor.name]: [...part] } : part;
+    });
+}
+
+function equal(actual, expected) {
+    if (spell(actual) !== spell(expected)) throw new Error(`got ${spell(actual)}; expected ${spell(expected)}`);
+}
+
+async function until(probe) {
+    const deadline = performance.now() + PATIENCE_MS;
+    while (!probe()) {
+        if (performance.now() > deadline) throw new Error(`gave up waiting for ${probe}`);
+        await new Promise((resolve) => setTimeout(resolve, 5));
+    }
+    return probe();
+}
+
+async function refused(attempt, code, part) {
+    const error = await (async () => attempt())().then(() => undefined, (thrown) => thrown);
+    if (error instanceof TroupeError && error.code === code && error.message.includes(part)) return;
+    throw new Error(`${attempt} gave ${error?.code}: ${error}; expected ${code}, with "${part}"`);
+}
+
+function join(options) {
+    return connect({ ticket: localTickets(), module: "/gallery.wasm", ...options });
+}
+
+function everything(favourite) {
+    return {
+        flag: true, tiny: -128, small: 65535, whole: -(2 ** 31), natural: 2 ** 32 - 1, large: -(2n ** 63n),
+        huge: 2n ** 64n - 1n, real: 0.25, precise: 0.1, text: "\ufeffé🎭<b>", name: "hall", caption: "", style: "STYLE_BAROQUE",
+        place: { x: 1, y: -2, z: 0.5 }, pair: [-1, 2], plaques: [{ title: "Dawn", year: 1650 }],
+        counts: new Map([["STYLE_BAROQUE", 2], ["STYLE_PLAIN", 1]]), tags: new Set(["b", "a"]), favourite, kind: "Bust",
+    };
+}
+
+async function checkActorsAndReferences(client, watcher) {
+    const { pawn } = client, heard = [];
+    client.each("Statue", (statue) => {
+        heard.push(`spawn ${statue.className}`);
+        statue.onRemove((reason) => heard.push(reason));
+    });
+    await pawn.rpc.Carve();
+    const bust = await until(() => pawn.props.statue);
+    equal([bust.is("tr_actor"), bust.as("Visitor"), bust.owned, bust.props.attach_parent === pawn], [true, null, false, true]);
+    equal([bust.transform().location.z, bust.interpolated("polish"), client.find(bust.id) === bust], [2, 0.5, true]);
+
+    const seen = await until(() => watcher.find(pawn.id)), shown = [];
+    await until(() => seen.props.statue);
+    seen.onCall("Shown", (value) => shown.push(value));
+    equal([pawn.role, seen.role, seen.owned], ["autonomous", "simulated", false]);
+    equal(await pawn.rpc.Keep(everything(bust)), everything(bust));
+    await until(() => shown.length && seen.props.kept.flag);
+    equal([shown, seen.props.kept], [[everything(bust)], everything(bust)]);
+    await refused(() => seen.rpc.Count(), "denied", "");
+    await refused(() => pawn.rpc.Keep(everything(seen.props.statue)), "type", "favourite");
+
+    await pawn.rpc.Smash();
+    await until(() => bust.removed && pawn.props.statue === null && pawn.props.kept.favourite === null);
+    equal([heard, client.all("Statue"), bust.transform().location.z], [["spawn Bust", "destroyed"], [], 2]);
+    await refused(() => pawn.rpc.Keep(everything(bust)), "not_found", "removed");
+}
+
+async function checkCalls({ pawn }) {
+    const changes = [];
+    const stop = pawn.onChange("numbers", (numbers, old) => changes.push([old, numbers]));
+    equal(await pawn.rpc.Count(), 1);
+    await until(() => changes.length);
+    stop();
+    equal(await pawn.rpc.Count(4999), 5000);
+    await until(() => pawn.props.numbers[4999] === 4999);
+    equal(changes, [[[], [0]]]);
+    equal(await pawn.rpc.Measure("é".repeat(15_000)), 30_000);
+
+    await pawn.rpc.Quiz(1);
+    await until(() => pawn.props.answer === "not_found");
+    pawn.onCall("Double", async (number) => until(() => 2 * number));
+    await pawn.rpc.Quiz(21);
+    await until(() => pawn.props.answer === "42");
+}
+
+async function checkMisuse(client) {
+    const { pawn, input } = client;
+    await refused(() => pawn.rpc.Count(0), "range", "more");
+    await refused(() => pawn.rpc.Count(2 ** 40), "range", "more");
+    await refused(() => pawn.rpc.Count(1.5), "type", "Visitor.Count: more is 1.5");
+    await refused(() => pawn.rpc.Count(1, 2), "invalid", "takes 1");
+    await refused(() => pawn.rpc.Measure(), "invalid", "text is missing");
+    await refused(() => pawn.rpc.Measure("x".repeat(100_000)), "limit", "");
+    await refused(() => pawn.rpc.Keep({ ...everything(null), style: "gothic" }), "type", "STYLE_PLAIN, STYLE_BAROQUE");
+    await refused(() => pawn.rpc.Keep({ ...everything(null), flga: true }), "type", "flga");
+    await refused(() => pawn.rpc.Keep(everything(pawn)), "type", "expected a Statue");
+    await refused(() => pawn.onChange("helth", () => undefined), "not_found", "helth");
+    await refused(() => pawn.onCall("Count", () => undefined), "not_found", "Count");
+    await refused(() => pawn.interpolated("lean"), "invalid", "Interpolate");
+    await refused(() => client.all("Statute"), "not_found", "Statute");
+    await refused(() => input.action("Dosh", true), "not_found", "Dash");
+    await refused(() => input.move(NaN, 0), "range", "finite");
+    await refused(() => client.simulate({ lossPercent: 101 }), "range", "101");
+}
+
+/** Returns the transport that it played over. */
+export async function conformance(options) {
+    const client = await join(options), greetings = [];
+    client.controller.onCall("Welcome", (text) => greetings.push(text));
+    const watcher = await join(options);
+    try {
+        await checkActorsAndReferences(client, watcher);
+        await checkCalls(client);
+        await checkMisuse(client);
+        client.input.axis("Lean", -1);
+        await until(() => client.pawn.props.lean === -1);
+        equal(greetings, ["welcome"]);
+
+        const { pawn } = client;
+        await refused(() => pawn.rpc.Measure(""), "denied", "Visitor.Measure failed");
+        const lastWords = pawn.rpc.Measure("rude").catch(() => undefined);
+        const { code, reason } = await client.closed;
+        await lastWords;
+        equal([code, reason.includes("mind your language"), client.state, pawn.props.answer], ["kicked", true, "closed", "42"]);
+        await refused(() => pawn.rpc.Count(), "closed", "closed");
+        return client.transport;
+    } finally {
+        client.close();
+        watcher.close();
+    }
+}
+
+/** Walks in a circle at a round trip of 150 ms, dashing by the game's own step. */
+export async function walk(options) {
+    const client = await join({ ...options, conditions: { latencyMs: 150 } }), { pawn, input } = client;
+    await until(() => client.predicted && client.stats.predictedTicks > 20);
+    const before = client.stats, start = pawn.props.location;
+    input.move(1, 0);
+    await until(() => client.predicted.location.x > start.x + 0.05);
+    const movesAtOnce = pawn.props.location.x < client.predicted.location.x;
+
+    input.action("Dash", true);
+    await until(() => {
+        const ticks = client.stats.predictedTicks - before.predictedTicks;
+        input.look(ticks * 7.3);
+        input.move(Math.cos(ticks / 9), Math.sin(ticks / 9));
+        input.jump(ticks % 40 === 20);
+        return ticks >= 60;
+    });
+    input.action("Dash", false);
+    input.jump(false);
+    input.move(0, 0);
+    const gap = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
+    await until(() => gap(client.predicted.velocity, { x: 0, y: 0, z: 0 }) === 0 && gap(client.predicted.location, pawn.props.location) < 0.02);
+    const { corrections, rttMs } = client.stats, dashes = client.predicted.gameState.getInt32(0, true);
+    client.close();
+    return { movesAtOnce, dashes, rttMs, corrections: corrections - before.corrections };
+}
+
+/** `webtransport` is an address that takes datagrams and never answers. */
+export async function fallBack(webtransport) {
+    const tickets = localTickets();
+    const client = await join({ ticket: async () => ({ ...await tickets(), webtransport }) });
+    equal(await client.pawn.rpc.Count(), 1);
+    client.close();
+    return client.transport;
+}
+
+export async function failures(closedPort) {
+    const ticket = await localTickets()(), nowhere = `ws://127.0.0.1:${closedPort}/`;
+    await refused(() => connect({}), "invalid", "needs a ticket");
+    await refused(() => join({ transport: "websocket" }), "invalid", "transports");
+    await refused(() => join({ transports: ["udp"] }), "invalid", "websocket");
+    await refused(() => join({ ticket: () => Promise.reject(new Error("not logged in")) }), "ticket", "not logged in");
+    await refused(() => join({ ticket: { token: ticket.token } }), "ticket", "--web");
+    await refused(() => join({ ticket: localTickets({ name: "x".repeat(100) }) }), "ticket", "name");
+    await refused(() => join({ ticket: { ...ticket, token: "AAAA" } }), "invalid", "token");
+    await refused(() => join({ ticket: { token: ticket.token, websocket: nowhere } }), "transport", nowhere);
+    await refused(() => join({ module: "/missing.wasm" }), "module", "404");
+    await refused(() => join({ module: "/scenarios.js" }), "module", "scenarios.js");
+
+    const abort = new AbortController(), joining = join({ signal: abort.signal });
+    abort.abort();
+    await refused(() => joining, "left", "aborted");
+}
+
+/** Leaves a client running as `kept`, and what it hears in `heard`. */
+export async function stay(options) {
+    const client = await join(options), heard = [];
+    client.on("state", (state) => heard.push(state));
+    client.each("Visitor", (visitor) => visitor.owned && visitor.onRemove((reason) => heard.push(reason)));
+    Object.assign(globalThis, { kept: client, heard });
+    return String(client.id);
+}
+
+export async function expectRejoin() {
+    const { kept, heard } = globalThis;
+    await until(() => kept.stats.rejoins === 1 && kept.pawn && heard.includes("ready"));
+    equal(await kept.pawn.rpc.Measure("back"), 4);
+    equal([heard[0], heard[1], kept.all("Visitor").filter(({ owned }) => owned).length], ["rejoining", "disconnected", 1]);
+    kept.close();
+    return String(kept.id);
+}
+
+/** A browser gives a hidden tab no frames, and as little as one timer a minute. */
+export async function withoutTimers(options) {
+    const client = await join(options), { setTimeout } = globalThis;
+    await client.pawn.rpc.Count();
+    globalThis.setTimeout = () => 0;
+    try {
+        const firstTick = client.stats.tick, sent = client.stats.packetsSent;
+        while (client.stats.tick < firstTick + 45) await new Promise((resolve) => setTimeout(resolve, 50));
+        return { state: client.state, sent: client.stats.packetsSent - sent };
+    } finally {
+        globalThis.setTimeout = setTimeout;
+        client.close();
+    }
+}
