@@ -35,7 +35,8 @@ $B/lib/pkgconfig/%.pc: deploy/library.pc.in deploy/install.mk Makefile
 	@sed -e 's/@NAME@/$*/' -e 's/@DESCRIPTION@/$(DESCRIPTION_$*)/' -e 's/@VERSION@/$(VERSION)/' \
 		-e 's|@LIBS@|$(LIBS_$*)|' -e 's|@PRIVATE@|$(PRIVATE_LIBS_$*)|' $< >$@
 
-STARTER := $(patsubst examples/%,$B/share/troupe/%,$(filter-out %__pycache__,$(wildcard examples/starter/*)))
+STARTER := $(patsubst examples/%,$B/share/troupe/%,$(filter-out %__pycache__ %/web,$(wildcard examples/starter/* examples/starter/web/*)))
+STARTER_WEB := $(filter $B/share/troupe/starter/web/%,$(STARTER))
 $B/share/troupe/%: examples/%
 	@mkdir -p $(@D) && cp $< $@
 
@@ -61,7 +62,8 @@ install-programs: all
 	@install -D -t "$(INSTALL_ROOT)/libexec" $(TOOLS)
 	@$(call put,lib/troupe/games,$(BUNDLED_GAMES:%=$B/games/%.so) $(BUNDLED_GAMES:%=$B/games/%.json))
 	@$(call put,lib/troupe/games/arena.graphs,$(ARENA_GRAPHS))
-	@$(call put,share/troupe/starter,$(STARTER))
+	@$(call put,share/troupe/starter,$(filter-out $(STARTER_WEB),$(STARTER)))
+	@$(call put,share/troupe/starter/web,$(STARTER_WEB))
 
 install-libraries: all $(STATIC_LIBRARIES)
 	@$(call put,include/troupe,$(STAGED_HEADERS))

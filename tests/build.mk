@@ -25,7 +25,7 @@ FIXED_LAYOUT := $(if $(VARIANT),$(shell setarch -R true 2>/dev/null && echo seta
 include $(wildcard tests/*/build.mk tests/*/*/build.mk)
 
 .PHONY: test checks units threaded-units threaded-daemon sanitized-units end-to-end lint lint-all lint-format lint-python format
-test: deps-build-test
+test: deps-build-web-test
 	@$(MAKE) checks
 
 checks: units end-to-end sanitized-units $(CHECKS)
@@ -62,7 +62,7 @@ tracked = $(shell find base reflect proto replication server client examples dep
 C_FILES = $(filter-out $(FROZEN),$(call tracked,*.[ch]))
 TIDY_FILES = $(filter-out $(UNCOMPILED) $(FROZEN),$(call tracked,*.c))
 
-lint: deps-build-test-lint
+lint: deps-build-web-test-lint
 	@$(MAKE) lint-all
 
 lint-all: lint-format lint-python $(TIDY_FILES:%=tidy/%) $(LINTS)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "client/cli/commands.h"
 #include "client/common/options.h"
@@ -14,9 +15,10 @@
 static const struct {
     const char *source, *target;
 } FILES[] = {
-    {"Makefile", "Makefile"},     {"game.h", "game.h"},        {"game.c", "game.c"},
-    {"level.json", "level.json"}, {"bot.py", "bot.py"},        {"test_game.py", "test_game.py"},
-    {"pytest.ini", "pytest.ini"}, {"gitignore", ".gitignore"},
+    {"Makefile", "Makefile"},       {"game.h", "game.h"},        {"game.c", "game.c"},
+    {"level.json", "level.json"},   {"bot.py", "bot.py"},        {"test_game.py", "test_game.py"},
+    {"pytest.ini", "pytest.ini"},   {"gitignore", ".gitignore"}, {"web/index.html", "web/index.html"},
+    {"web/main.js", "web/main.js"},
 };
 
 typedef struct project {
@@ -98,17 +100,18 @@ static tr_status copy_file(const project *game, size_t index, tr_error *error) {
 
 static tr_status write_project(const project *game, tr_error *error) {
     tr_status status = check_room(game, error);
-    if (status == TR_OK) status = make_folders(game->folder, error);
+    if (status == TR_OK) status = make_folders(tr_file_in(game->folder, "web").text, error);
     for (size_t i = 0; status == TR_OK && i < TR_COUNT(FILES); i++) status = copy_file(game, i, error);
     return status;
 }
 
 int tr_command_new(int argc, char **argv) {
     tr_words words = {0};
-    const tr_usage usage = {"new DIR",
-                            "Writes a small game to start from: a marked header, its code, a level, a bot, a test and\n"
-                            "a Makefile. There, make builds build/NAME.so, NAME being the folder's name.",
-                            NULL, 0, .words = &words};
+    const tr_usage usage = {
+        "new DIR",
+        "Writes a small game to start from: a marked header, its code, a level, a web client, a bot,\n"
+        "a test and a Makefile. There, make builds build/NAME.so, NAME being the folder's name.",
+        NULL, 0, .words = &words};
     int status = tr_flags_parse(&usage, argc, argv);
     if (status != TR_FLAGS_PARSED) return status;
     if (words.count != 1) return tr_usage_fail(argv[0], "give one folder");
@@ -122,7 +125,7 @@ int tr_command_new(int argc, char **argv) {
     }
     tr_error error;
     if (write_project(&game, &error) != TR_OK) return tr_console_fail("%s", error.message);
-    tr_console_print(stdout, "Wrote %s in %s. There, try: make run, make join, make bots, make test", game.name,
-                     game.folder);
+    tr_console_print(stdout, "Wrote %s in %s. There, try: make run, make web, make join, make bots, make test",
+                     game.name, game.folder);
     return TR_EXIT_OK;
 }

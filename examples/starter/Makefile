@@ -1,6 +1,8 @@
 # make         builds build/@NAME@.so from every header and C file here
 # make run     serves it; ARGS goes to trouped
 # make join    plays it, from another terminal
+# make web     serves web/ to browsers on this machine, from another terminal
+# make types   writes web/game.d.ts, the game's types for TypeScript and editors
 # make bots    loads the running server with BOTS copies of bot.py, and checks what they hold
 # make test    runs test_game.py
 # With ASAN=1, any of these uses AddressSanitizer. make debug serves the game in gdb.
@@ -31,7 +33,7 @@ GAME := build/$(NAME).so
 HEADERS := $(wildcard *.h)
 SOURCES := $(wildcard *.c)
 
-.PHONY: all run debug join bots test clean FORCE
+.PHONY: all run debug join web types bots test clean FORCE
 .DELETE_ON_ERROR:
 
 # The daemon finds levels and graphs beside the module. They are copied afresh, so that none outlives its source.
@@ -55,7 +57,7 @@ build/flags: FORCE
 
 # A world with a save starts from that, and would hide changes to the level. To keep it: ARGS='--set save.enabled=true'
 # It reads graphs/ itself, so a graph is reloaded as soon as it is edited.
-SERVE = $(BIN)/trouped --game $(GAME) $(if $(wildcard graphs),--graphs graphs) --set save.enabled=false
+SERVE = $(BIN)/trouped --game $(GAME) $(if $(wildcard graphs),--graphs graphs) --web 127.0.0.1:0 --set save.enabled=false
 run: all
 	$(SERVE) $(ARGS)
 
@@ -65,6 +67,12 @@ debug: all
 
 join:
 	$(BIN)/troupe join $(ARGS)
+
+web: types
+	$(BIN)/troupe web $(ARGS)
+
+types:
+	$(BIN)/troupe-gen --typescript --module game --out web $(HEADERS)
 
 bots:
 	$(BIN)/troupe bots --script bot.py --count $(BOTS) --verify $(ARGS)

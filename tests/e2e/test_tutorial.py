@@ -7,7 +7,9 @@ from contextlib import ExitStack
 from signal import SIGKILL
 
 import pytest
+from browser import chromium
 from harness import BUILD, ROOT, TROUPE, Process, assert_fails, run, wait_for
+from selenium.webdriver import ActionChains, Keys
 
 STEPS = re.findall(r"([^\n]*)\n\n```(\w+)\n(.*?)\n```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
 SHELL = {"PATH": f"{BUILD}/bin:{os.environ['PATH']}", "MAKEFLAGS": "", "CFLAGS": "-Wall -Wextra -Werror",
@@ -21,7 +23,7 @@ class Reader:
         self.folder, self.cleanup, self.printed, self.terminals = folder, cleanup, {}, {}
 
     def edit(self, instruction, text):
-        verb, name = re.fullmatch(r"(Add to the end of|Replace) `(.+)`:", instruction).groups()
+        verb, name = re.search(r"(Add to the end of|Replace) `(.+)`:$", instruction).groups()
         with (self.folder / name).open("w" if verb == "Replace" else "a") as file:
             file.write(f"\n{text}\n")
 
@@ -40,10 +42,40 @@ class Reader:
         terminal = self.terminals[command] = Process("sh", "-c", command, cwd=self.folder, env=SHELL, process_group=0)
         self.cleanup.callback(terminal.close)
         self.cleanup.callback(os.killpg, terminal.process.pid, SIGKILL)
-        terminal.wait_until(lambda: re.search(r"\bready\b", terminal.stdout + terminal.stderr), command)
+        terminal.wait_until(lambda: re.search(r"\bready\b|Serving .*/\n", terminal.stdout + terminal.stderr), command)
 
     def output_of(self, part):
         return next(text for command, text in self.printed.items() if part in command)
+
+
+SPY_ON_DRAWING = """
+    window.drawn = {};
+    const fillText = CanvasRenderingContext2D.prototype.fillText;
+    CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
+        drawn[text] = {x, colour: this.fillStyle};
+        fillText.call(this, text, x, y);
+    };"""
+
+
+def see_each_other_in_two_tabs(address, folder):
+    def drawn(text):
+        return wait_for(lambda: browser.execute_script("return drawn[arguments[0]]", text), text)
+
+    with chromium(folder) as browser:
+        browser.get(f"{address}?name=Cy")
+        browser.execute_script(SPY_ON_DRAWING)
+        watcher, lit_colour = browser.current_window_handle, drawn("L switches this lamp")["colour"]
+        browser.switch_to.new_window("tab")
+        browser.get(f"{address}?name=Di")
+        browser.execute_script(SPY_ON_DRAWING)
+        drawn("Cy, waves: 0")
+        start_x = drawn("Di, waves: 0")["x"]
+        ActionChains(browser).send_keys("l ").key_down(Keys.RIGHT).perform()
+        wait_for(lambda: drawn("Di, waves: 1")["x"] > start_x + 40, "Di to walk")
+
+        browser.switch_to.window(watcher)
+        wait_for(lambda: drawn("Di, waves: 1")["x"] > start_x + 40, "Cy to see that")
+        wait_for(lambda: drawn("L switches this lamp")["colour"] != lit_colour, "the lamp to go out")
 
 
 @pytest.mark.skipif(BUILD != ROOT / "build", reason="a game of the user's is built without sanitizers")
@@ -64,6 +96,7 @@ def test_the_tutorial_leads_to_two_players_who_see_each_other_and_the_lamp(tmp_p
         assert re.search(r"\blit\W+true", reader.output_of("ctl get porch"))
         assert "2 passed" in reader.output_of("make test")
         assert "0 mismatches" in reader.output_of("make bots")
+        see_each_other_in_two_tabs(reader.terminals["make web"].stdout.split()[-1], tmp_path)
 
 
 @pytest.mark.skipif(BUILD != ROOT / "build", reason="a game of the user's is built without sanitizers")

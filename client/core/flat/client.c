@@ -91,7 +91,8 @@ static tr_status enable_smoothing(tr_flat *flat, tr_client *client) {
     tr_smoothing_options options = TR_SMOOTHING_OPTIONS_INIT;
     options.predict = flat->predict;
     TR_TRY(tr_client_enable_smoothing(client, &options, &flat->error));
-    for (uint32_t i = 0; i < flat->steps.count; i++) TR_TRY(tr_client_add_step(client, flat->steps.items[i], &flat->error));
+    for (uint32_t i = 0; i < flat->steps.count; i++)
+        TR_TRY(tr_client_add_step(client, flat->steps.items[i], &flat->error));
     return TR_OK;
 }
 

@@ -53,7 +53,8 @@ TR_API tr_status tr_flat_poll(tr_flat *flat);
 /* ...or the host does, as a browser must. `now_ms` is on any monotonic clock, and `unix_s` is the date. Advance after
  * receiving, and again within the milliseconds that it returns; that is -1 once the client has closed. */
 TR_API tr_status tr_flat_start(tr_flat *flat, const void *token, uint32_t size, double now_ms, double unix_s);
-/* Before each token: the largest datagram that its connection carries, and whether that is a stream, as WebSocket is. */
+/* Before each token: the largest datagram that its connection carries, and whether that is a stream, as WebSocket is.
+ */
 TR_API void tr_flat_set_path(tr_flat *flat, uint32_t datagram_max, bool reliable);
 TR_API void tr_flat_receive(tr_flat *flat, double now_ms, const void *datagram, uint32_t size);
 TR_API void tr_flat_transport_failed(tr_flat *flat, double now_ms, const char *reason);

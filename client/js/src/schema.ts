@@ -3,7 +3,7 @@ import { TroupeError } from "./errors.js";
 import type { Packed } from "./msgpack.js";
 
 /** tr_kind, in <troupe/type.h>. */
-const enum Kind {
+export const enum Kind {
     Bool, Int8, Int16, Int32, Int64, Uint8, Uint16, Uint32, Uint64, Float, Double, String, Name, Text, Enum, Struct,
     FixedArray, Array, Map, Set, Ref, ClassRef, Delegate, Multicast,
 }
@@ -12,7 +12,7 @@ export type Member = [name: string, type: string, hasDefault: boolean];
 export type RpcInfo = [name: string, runsOnServer: boolean, result: string | null, parameters: Member[]];
 export type ClassEvent = [index: number, name: string, parent: string, properties: Member[], functions: RpcInfo[]];
 export type TypeEvent = [
-    name: string, kind: number, element: string, key: string, length: number, members: Member[],
+    name: string, kind: Kind, element: string, key: string, length: number, members: Member[],
     entries: [name: string, value: number | bigint][],
 ];
 

@@ -2,7 +2,7 @@
 WASM_CC ?= clang
 WASI_INCLUDE ?= /usr/include/wasm32-wasi
 WASM_TARGET := --target=wasm32-wasi -nostdlibinc -isystem $(WASI_INCLUDE)
-WASM_CFLAGS := -Os -ftls-model=local-exec -mbulk-memory -mnontrapping-fptoint -msign-ext -D_WASI_EMULATED_SIGNAL -D_WASI_EMULATED_GETPID
+WASM_CFLAGS := -Os -mnontrapping-fptoint -msign-ext -D_WASI_EMULATED_SIGNAL -D_WASI_EMULATED_GETPID
 $(eval $(call portable_build,wasm,$(WASM_CC) $(WASM_TARGET) $(WASM_CFLAGS),client/platform/wasm/module.c))
 
 WASM_LIB := build/lib/troupe/wasm

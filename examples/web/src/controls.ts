@@ -1,4 +1,4 @@
-/** Keys and mouse, or two thumbs: the left half of the screen is a stick that moves, and the right one aims and fires. */
+/** Keys and mouse, or two thumbs: the left half of the screen is a stick that moves, and the right aims and fires. */
 import type { Client, Vec3 } from "troupe-client";
 import type { Game } from "./arena.js";
 import type { Camera, Point } from "./camera.js";

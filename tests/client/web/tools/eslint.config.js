@@ -12,7 +12,6 @@ export default typescript.config(
         languageOptions: { globals: globals.browser },
         rules: {
             "eqeqeq": "error",
-            "max-len": ["error", 130],
             "no-restricted-properties": ["error",
                 ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property, message: MARKUP }))],
         },

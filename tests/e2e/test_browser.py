@@ -1,0 +1,259 @@
+"""The troupe-client package and the arena's web client, in real browsers against real daemons."""
+
+import gzip
+import http.client
+import json
+import re
+import socket
+from contextlib import closing
+from signal import SIGKILL
+from urllib.parse import urlsplit
+
+import pytest
+from browser import WEB_BUILD, Site, chromium, firefox, script_errors
+from harness import BUILD, ROOT, TROUPE, Process, assert_fails, game, run, wait_for
+from selenium.webdriver import ActionChains, Keys
+
+pytestmark = pytest.mark.skipif(BUILD != WEB_BUILD, reason="the browser client is built without sanitizers")
+
+TRANSPORTS = ["websocket", "webtransport"]
+GALLERY = ("--game", game("gallery"), "--web", "127.0.0.1:0")
+SCENARIOS = BUILD / "tests/web"
+VITE = ROOT / "tests/client/web/tools/node_modules/.bin/vite"
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def shared_browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("browser")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(shared_browser):
+    yield shared_browser
+    shared_browser.get("about:blank")
+    assert script_errors(shared_browser) == []
+
+
+@pytest.fixture(scope="module")
+def gallery(start_shared_daemon):
+    daemon = start_shared_daemon(*GALLERY)
+    daemon.site = daemon.adopt(Site(daemon.data, SCENARIOS))
+    return daemon
+
+
+@pytest.fixture
+def closed_port():
+    """Bound, so that nothing else takes it, but not listening."""
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield unused.getsockname()[1]
+
+
+def play(browser, scenario, *args):
+    outcome = browser.execute_async_script("""
+        const [name, args, done] = arguments;
+        import("/scenarios.js").then((scenarios) => scenarios[name](...args))
+            .then((result) => done({result}), (error) => done({error: error.stack}));""", scenario, args)
+    assert "error" not in outcome, outcome["error"]
+    return outcome.get("result")
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_every_value_and_call_crosses_both_ways(browser, gallery, transport):
+    browser.get(gallery.site.address)
+    assert play(browser, "conformance", {"transports": [transport]}) == transport
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_a_walk_by_the_games_own_step_at_150_ms_needs_no_correction(browser, gallery, transport):
+    """A stall of the machine makes inputs late, which the server rightly corrects. Wrong bits would do so each time."""
+    browser.get(gallery.site.address)
+    for _ in range(5):
+        walk = play(browser, "walk", {"transports": [transport]})
+        if walk["corrections"] == 0:
+            break
+    assert walk["corrections"] == 0 and walk["movesAtOnce"] and walk["dashes"] >= 3 and walk["rttMs"] > 140, walk
+
+
+def test_webtransport_is_preferred_and_websocket_takes_over_where_udp_is_blocked(browser, gallery):
+    browser.get(gallery.site.address)
+    with socket.socket(type=socket.SOCK_DGRAM) as black_hole:
+        black_hole.bind(("127.0.0.1", 0))
+        assert play(browser, "fallBack", f"https://127.0.0.1:{black_hole.getsockname()[1]}/") == "websocket"
+        assert black_hole.recv(2048, socket.MSG_DONTWAIT)
+
+
+def test_each_way_of_failing_to_connect_says_what_to_do(browser, gallery, closed_port):
+    browser.get(gallery.site.address)
+    play(browser, "failures", closed_port)
+
+
+def test_a_tab_without_timers_or_frames_keeps_its_connection(browser, gallery):
+    browser.get(gallery.site.address)
+    outcome = play(browser, "withoutTimers", {})
+    assert outcome["state"] == "ready" and outcome["sent"] >= 5, outcome
+
+
+@pytest.mark.parametrize("transport, crashes", [("websocket", True), ("webtransport", False)])
+def test_it_rejoins_a_restarted_server_as_the_same_player(browser, start_daemon, transport, crashes):
+    first = start_daemon(*GALLERY)
+    with closing(Site(first.data, SCENARIOS)) as site:
+        browser.get(site.address)
+        player = play(browser, "stay", {"transports": [transport]})
+        first.stop(SIGKILL) if crashes else first.stop()
+        start_daemon(*GALLERY, data=first.data)
+        assert play(browser, "expectRejoin") == player
+
+
+def test_firefox_plays_over_each_transport(gallery, tmp_path, closed_port):
+    with closing(firefox(tmp_path, f"{gallery.site.address}?unattended", closed_port)) as process:
+        process.wait_until(lambda: "report: " in gallery.stderr, "Firefox's report")
+        process.stop()
+    assert re.search("report: (.*)", gallery.stderr)[1] == " and ".join(TRANSPORTS)
+
+
+def test_the_arena_is_played_beside_a_native_client_and_players_words_stay_text(browser, start_daemon):
+    def text_of(selector):
+        return browser.execute_script("return document.querySelector(arguments[0]).textContent", selector)
+
+    daemon = start_daemon("--web", "127.0.0.1:0", "--set", "game.robots=0")
+    native = daemon.join("--name", MARKUP)
+    browser.get(daemon.adopt(Site(daemon.data, cwd=daemon.data)).address + "?name=Ada")
+    wait_for(lambda: "You play for" in text_of("#chat-lines") and text_of("#health-text") == "100", "the first frame")
+    native.order(call="Say", args={"text": MARKUP})
+    wait_for(lambda: text_of("#chat-lines").count(MARKUP) == 2 and MARKUP in text_of("#scores"), "the native's words")
+    assert browser.execute_script("return document.images.length") == 0
+
+    ActionChains(browser).send_keys(Keys.ENTER, "wasd", Keys.ENTER).perform()
+    assert native.expect("rpc", function="Chat", where=lambda rpc: rpc["args"] == {"speaker": "Ada", "text": "wasd"})
+
+    pawn = browser.execute_script("return client.pawn.id")
+
+    def location():
+        return daemon.api("GET", f"/v1/worlds/main/actors/{pawn}")["props"]["location"]
+
+    start = location()
+    canvas = browser.find_element("id", "view")
+    ActionChains(browser).key_down("w").move_to_element_with_offset(canvas, 0, 100).click_and_hold().perform()
+    wait_for(lambda: location()["y"] > start["y"] + 1, "the fighter to walk north")
+    wait_for(lambda: browser.execute_script("return client.all('Bolt').length"), "a bolt")
+    ActionChains(browser).key_up("w").release().perform()
+
+    browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [{"x": 300, "y": 400}]})
+    browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": "touchMove", "touchPoints": [{"x": 400, "y": 400}]})
+    wait_for(lambda: location()["x"] > start["x"] + 1, "a thumb to walk it east")
+    browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    browser.execute_script("lag.value = 200; lag.dispatchEvent(new Event('input'))")
+    wait_for(lambda: int(text_of("#rtt").split()[0]) > 150, "the overlay to show the lag")
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """A folder outside the checkout, into which npm has installed the packed package."""
+    folder = tmp_path_factory.mktemp("project")
+    (folder / "package.json").write_text('{"type": "module"}')
+    archive, = (BUILD / "clients").glob("troupe-client-*.tgz")
+    installed = run("npm", "install", "--offline", "--no-audit", "--no-fund", archive, cwd=folder)
+    assert installed.returncode == 0, installed.stderr
+    return folder
+
+
+def test_the_package_has_no_dependencies_and_is_small(project):
+    package = project / "node_modules/troupe-client"
+    assert "dependencies" not in json.loads((package / "package.json").read_text())
+    assert sum(len(gzip.compress((package / name).read_bytes())) for name in ("troupe.js", "troupe.wasm")) <= 200_000
+
+
+JOIN = """{0}connect({{ticket: {0}localTickets({1})}})
+    .then((client) => client.pawn.rpc.Measure("four")).then(String, String).then((text) => (document.title = text));"""
+
+
+def expect_title(browser, address):
+    browser.get(address)
+    assert wait_for(lambda: browser.title, "the page to join") == "4"
+
+
+def test_the_package_runs_from_a_script_tag(browser, gallery, project):
+    folder = "node_modules/troupe-client"
+    (project / "classic.html").write_text(
+        f'<script src="{folder}/troupe.global.js"></script><script>{JOIN.format("Troupe.", "")}</script>')
+    (project / "module.html").write_text(
+        f'<script type="module">import * as it from "./{folder}/troupe.js"; {JOIN.format("it.", "")}</script>')
+    with closing(Site(gallery.data, project)) as site:
+        expect_title(browser, f"{site.address}classic.html")
+        expect_title(browser, f"{site.address}module.html")
+
+
+def test_the_package_runs_under_vite_and_in_its_bundle(browser, gallery, project):
+    (project / "index.html").write_text('<script type="module" src="main.js"></script>')
+    (project / "main.js").write_text('import {connect, localTickets} from "troupe-client";\n' +
+                                     JOIN.format("", "{server: location.hash.slice(1) || undefined}"))
+    built = run(VITE, "build", cwd=project)
+    assert built.returncode == 0, built.stderr
+    with closing(Site(gallery.data, project / "dist")) as site:
+        expect_title(browser, site.address)
+
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with closing(Process(VITE, "--host", "127.0.0.1", "--port", port, cwd=project, env={"NO_COLOR": "1"})) as vite:
+        origin = vite.wait_until(lambda: re.search(r"http://127.0.0.1:\d+", vite.stdout), "Vite's address")[0]
+        with closing(Site(gallery.data, project, "--origin", origin)) as site:
+            expect_title(browser, f"{origin}/#{site.address}")
+
+
+def test_generated_types_pass_the_manuals_examples_and_fail_each_slip(project):
+    for name, headers in [("gallery", ["tests/client/gallery/gallery.h"]), ("arena", ROOT.glob("examples/arena/*.h"))]:
+        made = run(BUILD / "bin/troupe-gen", "--typescript", "--module", name, "--out", project, *headers, cwd=ROOT)
+        assert made.returncode == 0, made.stderr
+    manual = re.findall(r"```ts\n(.*?)```", (ROOT / "docs/browser.md").read_text(), re.DOTALL)
+    (project / "manual.ts").write_text("\n".join(manual))
+    (project / "slips.ts").write_text((ROOT / "tests/client/web/slips.ts").read_text())
+    checked = run("tsc", "--noEmit", "--strict", "--target", "es2020", "--module", "es2022", "--skipDefaultLibCheck",
+                  "--moduleResolution", "node", "manual.ts", "slips.ts", cwd=project)
+    assert manual and checked.returncode == 0, checked.stdout
+
+
+def request(site, method, path, body=None, **headers):
+    with closing(http.client.HTTPConnection(urlsplit(site.address).netloc)) as connection:
+        connection.request(method, path, body, headers)
+        response = connection.getresponse()
+        return response.status, response.read(), response.headers
+
+
+def test_troupe_web_serves_only_its_folder_and_only_to_its_own_pages(gallery, tmp_path):
+    folder = tmp_path / "site"
+    (folder / ".git").mkdir(parents=True)
+    for name in ("site/index.html", "site/a b.js", "site/.git/config", "site-secret"):
+        (tmp_path / name).write_text(name)
+    (folder / "link").symlink_to(tmp_path / "site-secret")
+    with closing(Site(gallery.data, folder, "--origin", "http://localhost:5173")) as site:
+        assert request(site, "GET", "/")[:2] == (200, b"site/index.html")
+        assert request(site, "GET", "/a%20b.js")[2]["Content-Type"].startswith("text/javascript")
+        for path in ("/../site-secret", "/%2e%2e/site-secret", "/link", "/.git/config", "/troupe/../starter/game.c"):
+            assert request(site, "GET", path)[0] == 404, path
+
+        assert "token" in json.loads(request(site, "POST", "/ticket", Origin=site.address[:-1])[1])
+        allowed = request(site, "POST", "/ticket", Origin="http://localhost:5173")
+        assert (allowed[0], allowed[2]["Access-Control-Allow-Origin"]) == (200, "http://localhost:5173")
+        for headers in ({"Origin": "http://elsewhere.test"}, {"Origin": "null"}, {"Origin": "http://localhost:1"},
+                        {"Host": "elsewhere.test"}, {"Host": "localhost.elsewhere.test"}):
+            assert request(site, "POST", "/ticket", **headers)[0] == 403, headers
+        assert request(site, "GET", "/ticket")[0] == 405
+        assert request(site, "POST", "/ticket", "{")[0] == 400
+        assert request(site, "POST", "/ticket", " " * 100_000)[0] == 413
+
+    with closing(Site(gallery.data, gallery.data.parent)) as site:
+        assert request(site, "GET", f"/{gallery.data.name}/key")[0] == 404
+
+
+def test_troupe_web_names_what_is_wrong(tmp_path):
+    assert_fails(run(TROUPE, "web", tmp_path / "absent"), 1, "absent")
+    assert_fails(run(TROUPE, "web", "--origin", "http://localhost:5173/"), 2, "--origin")
+    with closing(Site(tmp_path, tmp_path)) as site:
+        status, text, _ = request(site, "POST", "/ticket")
+        assert status == 503 and b"is trouped running" in text
+        assert_fails(run(TROUPE, "web", tmp_path, "--port", urlsplit(site.address).port), 1, "in use")
