@@ -26,15 +26,22 @@ export class Replica {
     private rpcs?: object;
     private lastTransform: Transform | null = null;
 
-    constructor(readonly host: ActorHost, readonly schema: Schema, readonly handle: number) {}
+    constructor(
+        readonly host: ActorHost,
+        readonly schema: Schema,
+        readonly handle: number,
+    ) {}
 
     get className(): string {
         return this.info.name;
     }
 
     get rpc(): object {
-        this.rpcs ??= Object.fromEntries(this.info.functions.flatMap(([name, runsOnServer], slot) =>
-            runsOnServer ? [[name, (...args: unknown[]) => this.host.call(this, slot, args)]] : []));
+        this.rpcs ??= Object.fromEntries(
+            this.info.functions.flatMap(([name, runsOnServer], slot) =>
+                runsOnServer ? [[name, (...args: unknown[]) => this.host.call(this, slot, args)]] : [],
+            ),
+        );
         return this.rpcs;
     }
 

@@ -6,7 +6,11 @@ import { pack, type Packed } from "./msgpack.js";
 import type { RpcInfo } from "./schema.js";
 
 /** tr_status. */
-const enum Status { Ok = 0, Invalid = 1, NotFound = 4 }
+const enum Status {
+    Ok = 0,
+    Invalid = 1,
+    NotFound = 4,
+}
 
 const REFUSALS: Partial<Record<string, string>> = {
     closed: "the connection closed first",

@@ -15,7 +15,10 @@ import type { Transport, TransportName } from "./transport.js";
 import type { Closure, Conditions, Input, Predicted, Role, State, Stats, Vec3 } from "./types.js";
 
 /** An open transport, and the token to spend on it. */
-export interface Admission { transport: Transport; token: Uint8Array }
+export interface Admission {
+    transport: Transport;
+    token: Uint8Array;
+}
 
 const ROLES: readonly Role[] = ["simulated", "autonomous", "authority"];
 const EVENTS = ["spawn", "change", "role", "remove", "call", "player", "state", "close"];
@@ -57,7 +60,11 @@ export class Connection implements ActorHost, References {
     /** Actors whose spawn listeners have yet to run. `each` leaves those to them. */
     private readonly unannounced = new Set<Replica>();
 
-    constructor(readonly core: Core, first: Admission, private readonly readmit: () => Promise<Admission>) {
+    constructor(
+        readonly core: Core,
+        first: Admission,
+        private readonly readmit: () => Promise<Admission>,
+    ) {
         core.must("start", first.token, performance.now(), Date.now() / 1000);
         this.calls = new Calls(core);
         this.link = first.transport;
@@ -124,7 +131,8 @@ export class Connection implements ActorHost, References {
     }
 
     on(event: string, listener: Listener): Unsubscribe {
-        if (!EVENTS.includes(event)) throw new TroupeError("not_found", `no event is called ${event}: use ${EVENTS.join(", ")}`);
+        if (!EVENTS.includes(event))
+            throw new TroupeError("not_found", `no event is called ${event}: use ${EVENTS.join(", ")}`);
         return this.listeners.add(event, listener);
     }
 
@@ -238,10 +246,13 @@ export class Connection implements ActorHost, References {
         if (dueMs >= this.timerDueMs - 1) return;
         clearTimeout(this.timer);
         this.timerDueMs = dueMs;
-        this.timer = setTimeout(() => {
-            this.timerDueMs = Infinity;
-            this.pump();
-        }, Math.ceil(dueMs - performance.now()));
+        this.timer = setTimeout(
+            () => {
+                this.timerDueMs = Infinity;
+                this.pump();
+            },
+            Math.ceil(dueMs - performance.now()),
+        );
     }
 
     private notify(): void {
@@ -254,22 +265,35 @@ export class Connection implements ActorHost, References {
 
     private apply(kind: Packed | undefined, fields: Packed[]): void {
         switch (kind) {
-            case EventKind.Datagram: return this.link.send(fields[0] as Uint8Array);
-            case EventKind.NeedToken: return void this.rejoin();
-            case EventKind.State: return this.changeState(...(fields as [State, CloseCode, string]));
-            case EventKind.Schema: return this.forgetSchema();
-            case EventKind.Type: return this.schema.addType(fields as TypeEvent);
-            case EventKind.Class: return this.schema.addClass(fields as ClassEvent);
-            case EventKind.Player: return this.changePlayer(fields as number[]);
-            case EventKind.Reply: return this.calls.takeReply(...(fields as [number, string, Packed]));
+            case EventKind.Datagram:
+                return this.link.send(fields[0] as Uint8Array);
+            case EventKind.NeedToken:
+                return void this.rejoin();
+            case EventKind.State:
+                return this.changeState(...(fields as [State, CloseCode, string]));
+            case EventKind.Schema:
+                return this.forgetSchema();
+            case EventKind.Type:
+                return this.schema.addType(fields as TypeEvent);
+            case EventKind.Class:
+                return this.schema.addClass(fields as ClassEvent);
+            case EventKind.Player:
+                return this.changePlayer(fields as number[]);
+            case EventKind.Reply:
+                return this.calls.takeReply(...(fields as [number, string, Packed]));
         }
         const actor = this.actorOf(fields.shift() as number)!;
         switch (kind) {
-            case EventKind.Spawn: return this.spawn(actor, ...(fields as [number, string, number, boolean, Packed[]]));
-            case EventKind.Update: return this.update(actor, fields[0] as Packed[]);
-            case EventKind.Role: return this.changeRole(actor, ...(fields as [number, boolean]));
-            case EventKind.Remove: return this.remove(actor, fields[0] as string);
-            case EventKind.Call: return this.takeCall(actor, ...(fields as [number, Packed[], number]));
+            case EventKind.Spawn:
+                return this.spawn(actor, ...(fields as [number, string, number, boolean, Packed[]]));
+            case EventKind.Update:
+                return this.update(actor, fields[0] as Packed[]);
+            case EventKind.Role:
+                return this.changeRole(actor, ...(fields as [number, boolean]));
+            case EventKind.Remove:
+                return this.remove(actor, fields[0] as string);
+            case EventKind.Call:
+                return this.takeCall(actor, ...(fields as [number, Packed[], number]));
         }
     }
 
@@ -307,13 +331,23 @@ export class Connection implements ActorHost, References {
         }
         this.hasJoined = true;
         this.id = BigInt(id!);
-        [this.controller, this.pawn, this.playerState, this.gameState] =
-            handles.map((handle) => this.actorOf(handle)) as [Replica, Replica, Replica, Replica];
+        [this.controller, this.pawn, this.playerState, this.gameState] = handles.map((handle) =>
+            this.actorOf(handle),
+        ) as [Replica, Replica, Replica, Replica];
     }
 
-    private spawn(actor: Replica, classIndex: number, id: string, role: number, owned: boolean, values: Packed[]): void {
+    private spawn(
+        actor: Replica,
+        classIndex: number,
+        id: string,
+        role: number,
+        owned: boolean,
+        values: Packed[],
+    ): void {
         const info = this.schema.classes[classIndex]!;
-        const props = Object.fromEntries(info.properties.map(([name, type], i) => [name, this.schema.decode(type, values[i]!)]));
+        const props = Object.fromEntries(
+            info.properties.map(([name, type], i) => [name, this.schema.decode(type, values[i]!)]),
+        );
         Object.assign(actor, { id, info, props, role: ROLES[role], owned });
         this.byId.set(id, actor);
         if (this.hasJoined) this.unannounced.add(actor);

@@ -7,13 +7,47 @@ export type ModuleSource = string | URL | BufferSource | WebAssembly.Module;
 
 /** tr_flat_event. */
 export const enum EventKind {
-    Datagram, NeedToken, State, Schema, Type, Class, Player, Spawn, Update, Role, Remove, Call, Reply,
+    Datagram,
+    NeedToken,
+    State,
+    Schema,
+    Type,
+    Class,
+    Player,
+    Spawn,
+    Update,
+    Role,
+    Remove,
+    Call,
+    Reply,
 }
 
 type FlatFunction =
-    | "error" | "start" | "set_path" | "receive" | "transport_failed" | "advance" | "output" | "take_events" | "stats" | "predicted"
-    | "render_value" | "render_transform" | "server_tick" | "render_tick" | "give_token" | "refuse_token" | "close"
-    | "call" | "reply" | "set_move" | "set_look" | "set_jump" | "set_action" | "set_axis" | "set_conditions";
+    | "error"
+    | "start"
+    | "set_path"
+    | "receive"
+    | "transport_failed"
+    | "advance"
+    | "output"
+    | "take_events"
+    | "stats"
+    | "predicted"
+    | "render_value"
+    | "render_transform"
+    | "server_tick"
+    | "render_tick"
+    | "give_token"
+    | "refuse_token"
+    | "close"
+    | "call"
+    | "reply"
+    | "set_move"
+    | "set_look"
+    | "set_jump"
+    | "set_action"
+    | "set_axis"
+    | "set_conditions";
 
 type Exports = { memory: WebAssembly.Memory } & Record<
     `tr_flat_${FlatFunction}` | "_initialize" | "malloc" | "free" | "tr_status_name" | "tr_wasm_create",
@@ -43,8 +77,11 @@ export async function loadModule(source: ModuleSource): Promise<WebAssembly.Modu
         return await compiled.get(url)!;
     } catch (error) {
         compiled.delete(url ?? "");
-        throw new TroupeError("module", `cannot load the WebAssembly module ${url ?? ""} (${messageOf(error)}). ` +
-            "Serve troupe.wasm beside troupe.js, or give its address as the option `module`");
+        throw new TroupeError(
+            "module",
+            `cannot load the WebAssembly module ${url ?? ""} (${messageOf(error)}). ` +
+                "Serve troupe.wasm beside troupe.js, or give its address as the option `module`",
+        );
     }
 }
 
@@ -58,7 +95,8 @@ function systemFor(module: WebAssembly.Module, memory: () => ArrayBuffer): WebAs
     };
     system.fd_write = (_descriptor: number, vectors: number, count: number, writtenAt: number) => {
         const words = new Uint32Array(memory(), vectors, 2 * count);
-        let text = "", written = 0;
+        let text = "",
+            written = 0;
         for (let i = 0; i < words.length; i += 2) {
             text += utf8Decoder.decode(new Uint8Array(memory(), words[i], words[i + 1]));
             written += words[i + 1]!;
@@ -75,7 +113,10 @@ export class Core {
     private scratchAt = 0;
     private scratchSize = 0;
 
-    private constructor(private readonly exports: Exports, private readonly flat: number) {}
+    private constructor(
+        private readonly exports: Exports,
+        private readonly flat: number,
+    ) {}
 
     static async create(module: WebAssembly.Module, rejoinMs: number, predict: boolean): Promise<Core> {
         const system = systemFor(module, (): ArrayBuffer => exports.memory.buffer);
@@ -123,7 +164,8 @@ export class Core {
 
     private reserve(size: number): number {
         if (size > this.scratchSize) {
-            const capacity = Math.max(size, 4096), at = this.exports.malloc(capacity) >>> 0;
+            const capacity = Math.max(size, 4096),
+                at = this.exports.malloc(capacity) >>> 0;
             if (!at) throw new TroupeError("limit", `there is no room for ${size} bytes`);
             this.exports.free(this.scratchAt);
             this.scratchAt = at;

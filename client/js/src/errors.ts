@@ -3,17 +3,35 @@
  * `module` say which step of connecting failed.
  */
 export type ErrorCode =
-    | "invalid" | "type" | "range" | "not_found" | "exists" | "denied" | "limit" | "full" | "state" | "timeout"
-    | "closed" | "version" | "io" | CloseCode | "ticket" | "transport" | "module";
+    | "invalid"
+    | "type"
+    | "range"
+    | "not_found"
+    | "exists"
+    | "denied"
+    | "limit"
+    | "full"
+    | "state"
+    | "timeout"
+    | "closed"
+    | "version"
+    | "io"
+    | CloseCode
+    | "ticket"
+    | "transport"
+    | "module";
 
 export type CloseCode =
-    | "left" | "timeout" | "shutdown" | "refused" | "kicked" | "replaced" | "protocol" | "version" | "overloaded";
+    "left" | "timeout" | "shutdown" | "refused" | "kicked" | "replaced" | "protocol" | "version" | "overloaded";
 
 /** Every failure of this package. The message is for a person, and may quote the server: show it as text. */
 export class TroupeError extends Error {
     override readonly name = "TroupeError";
 
-    constructor(readonly code: ErrorCode, message: string) {
+    constructor(
+        readonly code: ErrorCode,
+        message: string,
+    ) {
         super(message);
     }
 }

@@ -43,10 +43,16 @@ async function start(options: ConnectOptions): Promise<Connection> {
     const loading = loadModule(options.module ?? new URL("troupe.wasm", import.meta.url));
     const admitting = admit();
     try {
-        const [core, first] = await Promise.all([loading.then((module) => Core.create(module, rejoinLimitMs, predict)), admitting]);
+        const [core, first] = await Promise.all([
+            loading.then((module) => Core.create(module, rejoinLimitMs, predict)),
+            admitting,
+        ]);
         return new Connection(core, first, admit);
     } catch (error) {
-        admitting.then(({ transport }) => transport.close(), () => undefined);
+        admitting.then(
+            ({ transport }) => transport.close(),
+            () => undefined,
+        );
         throw error;
     }
 }
@@ -64,20 +70,22 @@ export function connect<Game extends GameTypes = AnyGame>(options: ConnectOption
         if (signal?.aborted) return abandon();
         signal?.addEventListener("abort", abandon, { once: true });
 
-        start(options).then(async (connection) => {
-            const close = (): void => connection.close();
-            signal?.addEventListener("abort", close, { once: true });
-            void connection.closed.then(() => signal?.removeEventListener("abort", close));
-            connection.ready.catch(close);
-            try {
-                if (signal?.aborted) close();
-                if (conditions) connection.simulate(conditions);
-                await connection.ready;
-            } catch (error) {
-                close();
-                throw error;
-            }
-            resolve(connection as unknown as Client<Game>);
-        }).catch(reject);
+        start(options)
+            .then(async (connection) => {
+                const close = (): void => connection.close();
+                signal?.addEventListener("abort", close, { once: true });
+                void connection.closed.then(() => signal?.removeEventListener("abort", close));
+                connection.ready.catch(close);
+                try {
+                    if (signal?.aborted) close();
+                    if (conditions) connection.simulate(conditions);
+                    await connection.ready;
+                } catch (error) {
+                    close();
+                    throw error;
+                }
+                resolve(connection as unknown as Client<Game>);
+            })
+            .catch(reject);
     });
 }

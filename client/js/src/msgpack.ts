@@ -26,22 +26,46 @@ export class Reader {
         if (tag < 0xc0) return utf8Decoder.decode(this.span(tag - 0xa0));
         if (tag >= 0xe0) return tag - 0x100;
         switch (tag) {
-            case 0xc0: return null;
-            case 0xc2: return false;
-            case 0xc3: return true;
-            case 0xc4: case 0xc5: case 0xc6: return this.span(this.unsigned(1 << (tag - 0xc4))).slice();
-            case 0xca: return this.view.getFloat32(this.skip(4));
-            case 0xcb: return this.view.getFloat64(this.skip(8));
-            case 0xcc: case 0xcd: case 0xce: return this.unsigned(1 << (tag - 0xcc));
-            case 0xcf: return narrowed(this.view.getBigUint64(this.skip(8)));
-            case 0xd0: return this.view.getInt8(this.skip(1));
-            case 0xd1: return this.view.getInt16(this.skip(2));
-            case 0xd2: return this.view.getInt32(this.skip(4));
-            case 0xd3: return narrowed(this.view.getBigInt64(this.skip(8)));
-            case 0xd9: case 0xda: case 0xdb: return utf8Decoder.decode(this.span(this.unsigned(1 << (tag - 0xd9))));
-            case 0xdc: case 0xdd: return this.array(this.unsigned(2 << (tag - 0xdc)));
-            case 0xde: case 0xdf: return this.map(this.unsigned(2 << (tag - 0xde)));
-            default: throw new Error(`unexpected MessagePack tag ${tag}`);
+            case 0xc0:
+                return null;
+            case 0xc2:
+                return false;
+            case 0xc3:
+                return true;
+            case 0xc4:
+            case 0xc5:
+            case 0xc6:
+                return this.span(this.unsigned(1 << (tag - 0xc4))).slice();
+            case 0xca:
+                return this.view.getFloat32(this.skip(4));
+            case 0xcb:
+                return this.view.getFloat64(this.skip(8));
+            case 0xcc:
+            case 0xcd:
+            case 0xce:
+                return this.unsigned(1 << (tag - 0xcc));
+            case 0xcf:
+                return narrowed(this.view.getBigUint64(this.skip(8)));
+            case 0xd0:
+                return this.view.getInt8(this.skip(1));
+            case 0xd1:
+                return this.view.getInt16(this.skip(2));
+            case 0xd2:
+                return this.view.getInt32(this.skip(4));
+            case 0xd3:
+                return narrowed(this.view.getBigInt64(this.skip(8)));
+            case 0xd9:
+            case 0xda:
+            case 0xdb:
+                return utf8Decoder.decode(this.span(this.unsigned(1 << (tag - 0xd9))));
+            case 0xdc:
+            case 0xdd:
+                return this.array(this.unsigned(2 << (tag - 0xdc)));
+            case 0xde:
+            case 0xdf:
+                return this.map(this.unsigned(2 << (tag - 0xde)));
+            default:
+                throw new Error(`unexpected MessagePack tag ${tag}`);
         }
     }
 

@@ -4,15 +4,42 @@ import type { Packed } from "./msgpack.js";
 
 /** tr_kind, in <troupe/type.h>. */
 export const enum Kind {
-    Bool, Int8, Int16, Int32, Int64, Uint8, Uint16, Uint32, Uint64, Float, Double, String, Name, Text, Enum, Struct,
-    FixedArray, Array, Map, Set, Ref, ClassRef, Delegate, Multicast,
+    Bool,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    Uint8,
+    Uint16,
+    Uint32,
+    Uint64,
+    Float,
+    Double,
+    String,
+    Name,
+    Text,
+    Enum,
+    Struct,
+    FixedArray,
+    Array,
+    Map,
+    Set,
+    Ref,
+    ClassRef,
+    Delegate,
+    Multicast,
 }
 
 export type Member = [name: string, type: string, hasDefault: boolean];
 export type RpcInfo = [name: string, runsOnServer: boolean, result: string | null, parameters: Member[]];
 export type ClassEvent = [index: number, name: string, parent: string, properties: Member[], functions: RpcInfo[]];
 export type TypeEvent = [
-    name: string, kind: Kind, element: string, key: string, length: number, members: Member[],
+    name: string,
+    kind: Kind,
+    element: string,
+    key: string,
+    length: number,
+    members: Member[],
     entries: [name: string, value: number | bigint][],
 ];
 
@@ -81,8 +108,12 @@ export class Schema {
             case Kind.Set:
                 return new Set(items.map((item) => this.decode(element, item)));
             case Kind.Map:
-                return new Map(Array.from(packed as Map<Packed, Packed>,
-                    ([k, v]) => [this.decode(key, k), this.decode(element, v)]));
+                return new Map(
+                    Array.from(packed as Map<Packed, Packed>, ([k, v]) => [
+                        this.decode(key, k),
+                        this.decode(element, v),
+                    ]),
+                );
             case Kind.Ref:
                 return this.references.actorOf(packed as number);
             default:
@@ -96,7 +127,10 @@ export class Schema {
         const packed = this.encodeComposite(type, value, path) ?? this.encodeScalar(type, value);
         if (packed !== undefined) return packed;
         const entries = type[6].map(([name]) => name).join(", ");
-        throw new TroupeError("type", `${path} is ${describe(value)}; expected ${entries ? `one of ${entries}` : typeName}`);
+        throw new TroupeError(
+            "type",
+            `${path} is ${describe(value)}; expected ${entries ? `one of ${entries}` : typeName}`,
+        );
     }
 
     private encodeComposite([name, kind, element, key, , members]: TypeEvent, value: unknown, path: string) {
@@ -109,8 +143,12 @@ export class Schema {
         }
         if (kind === Kind.Map) {
             if (!(value instanceof Map)) return undefined;
-            return new Map(Array.from(value as Map<unknown, unknown>, ([k, v]) =>
-                [this.encode(key, k, `a key of ${path}`), this.encode(element, v, `${path}[${describe(k)}]`)]));
+            return new Map(
+                Array.from(value as Map<unknown, unknown>, ([k, v]) => [
+                    this.encode(key, k, `a key of ${path}`),
+                    this.encode(element, v, `${path}[${describe(k)}]`),
+                ]),
+            );
         }
         if (!element || !(Symbol.iterator in value) || value instanceof Map) return undefined;
         return Array.from(value as Iterable<unknown>, (item, i) => this.encode(element, item, `${path}[${i}]`));

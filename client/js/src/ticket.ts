@@ -21,7 +21,10 @@ export async function fetchTicket(source: Ticket | TicketSource): Promise<Ticket
         throw new TroupeError("ticket", `cannot get a ticket: ${messageOf(error)}`);
     }
     if (typeof ticket?.token !== "string") {
-        throw new TroupeError("ticket", "the ticket has no token. Give what `troupe token --web` prints, parsed as JSON");
+        throw new TroupeError(
+            "ticket",
+            "the ticket has no token. Give what `troupe token --web` prints, parsed as JSON",
+        );
     }
     if (!ticket.websocket && !ticket.webtransport) {
         throw new TroupeError("ticket", "the ticket has no address for browsers. Start trouped with --web ADDR:PORT");
@@ -47,7 +50,7 @@ export function localTickets({ name, world, server }: LocalTicketOptions = {}): 
     return async () => {
         const url = new URL("/ticket", server ?? location.href);
         const response = await fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body });
-        if (response.ok) return await response.json() as Ticket;
+        if (response.ok) return (await response.json()) as Ticket;
         const isOurs = response.headers.get("Content-Type")?.startsWith("text/plain") && response.status !== 404;
         throw new Error(isOurs ? (await response.text()).trim() : `${url.origin} is not \`troupe web\``);
     };

@@ -94,7 +94,9 @@ class WebTransportTransport implements Transport {
     private unsentBytes = 0;
 
     constructor(url: string, hashes: readonly string[]) {
-        const { WebTransport } = globalThis as unknown as { WebTransport?: new (url: string, options: object) => Session };
+        const { WebTransport } = globalThis as unknown as {
+            WebTransport?: new (url: string, options: object) => Session;
+        };
         if (!WebTransport) throw new Error("this browser lacks it, or the page is neither https nor on loopback");
         const serverCertificateHashes = hashes.map((hash) => ({ algorithm: "sha-256", value: bytesOfHex(hash) }));
         this.session = new WebTransport(url, hashes.length ? { serverCertificateHashes } : {});
@@ -111,7 +113,8 @@ class WebTransportTransport implements Transport {
 
     private async readAll(): Promise<void> {
         const reader = this.session.datagrams.readable.getReader();
-        for (let next = await reader.read(); !next.done; next = await reader.read()) this.receiver?.datagram(next.value);
+        for (let next = await reader.read(); !next.done; next = await reader.read())
+            this.receiver?.datagram(next.value);
     }
 
     send(datagram: Uint8Array): void {
@@ -126,13 +129,16 @@ class WebTransportTransport implements Transport {
 
     close(): void {
         this.receiver = undefined;
-        setTimeout(() => {
-            try {
-                this.session.close();
-            } catch {
-                // It had failed already.
-            }
-        }, this.writer ? LINGER_MS : 0);
+        setTimeout(
+            () => {
+                try {
+                    this.session.close();
+                } catch {
+                    // It had failed already.
+                }
+            },
+            this.writer ? LINGER_MS : 0,
+        );
     }
 }
 
@@ -149,9 +155,11 @@ function begin(name: TransportName, ticket: Ticket): Transport {
  */
 export function openTransport(ticket: Ticket, names: readonly TransportName[]): Promise<Transport> {
     return new Promise((resolve, reject) => {
-        const waiting = [...names], begun: Transport[] = [];
+        const waiting = [...names],
+            begun: Transport[] = [];
         const failures = new Map<TransportName, string>();
-        let headStart: ReturnType<typeof setTimeout> | undefined, isDecided = false;
+        let headStart: ReturnType<typeof setTimeout> | undefined,
+            isDecided = false;
 
         const decide = (winner?: Transport): void => {
             if (isDecided) return;

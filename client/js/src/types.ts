@@ -6,13 +6,29 @@ import type { Ticket, TicketSource } from "./ticket.js";
 import type { TransportName } from "./transport.js";
 
 /** Metres. Z is up. */
-export interface Vec3 { readonly x: number; readonly y: number; readonly z: number }
+export interface Vec3 {
+    readonly x: number;
+    readonly y: number;
+    readonly z: number;
+}
 /** Degrees. */
-export interface Rotation { readonly yaw: number; readonly pitch: number; readonly roll: number }
-export interface Transform { readonly location: Vec3; readonly rotation: Rotation; readonly scale: Vec3 }
+export interface Rotation {
+    readonly yaw: number;
+    readonly pitch: number;
+    readonly roll: number;
+}
+export interface Transform {
+    readonly location: Vec3;
+    readonly rotation: Rotation;
+    readonly scale: Vec3;
+}
 
 /** What a game's generated types say: its classes by name, and the names of its input actions and axes. */
-export interface GameTypes { classes: object; actions: string; axes: string }
+export interface GameTypes {
+    classes: object;
+    actions: string;
+    axes: string;
+}
 
 /* eslint-disable @typescript-eslint/no-explicit-any -- Without generated types, anything goes. */
 type AnyProps = Readonly<Record<string, any>>;
@@ -20,7 +36,9 @@ type AnyRpcs = Readonly<Record<string, (...args: any[]) => Promise<any>>>;
 type AnyCalls = Record<string, (...args: any[]) => any>;
 /* eslint-enable @typescript-eslint/no-explicit-any */
 
-export interface AnyGame extends GameTypes { classes: Record<string, Actor<AnyGame, AnyProps, AnyRpcs, AnyCalls>> }
+export interface AnyGame extends GameTypes {
+    classes: Record<string, Actor<AnyGame, AnyProps, AnyRpcs, AnyCalls>>;
+}
 
 type ClassName<Game extends GameTypes> = keyof Game["classes"] & string;
 
@@ -57,7 +75,9 @@ export interface Actor<Game extends GameTypes = AnyGame, Props = unknown, Rpcs =
     interpolated<Name extends keyof Props & string>(property: Name): Props[Name];
 
     onChange<Name extends keyof Props & string>(
-        property: Name, listener: (value: Props[Name], old: Props[Name]) => void): Unsubscribe;
+        property: Name,
+        listener: (value: Props[Name], old: Props[Name]) => void,
+    ): Unsubscribe;
     /** A Client or NetMulticast RPC. If it has a result, the newest listener gives that, at once or as a promise. */
     onCall<Name extends keyof Calls & string>(rpc: Name, listener: Calls[Name]): Unsubscribe;
     onRemove(listener: (reason: RemovalReason) => void): Unsubscribe;
@@ -83,7 +103,10 @@ export interface Input<Game extends GameTypes = AnyGame> {
 }
 
 export type State = "connecting" | "joining" | "ready" | "rejoining" | "closed";
-export interface Closure { readonly code: CloseCode; readonly reason: string }
+export interface Closure {
+    readonly code: CloseCode;
+    readonly reason: string;
+}
 
 export interface ClientEvents<Game extends GameTypes = AnyGame> {
     spawn(actor: Actor<Game>): void;
@@ -124,7 +147,12 @@ export interface Stats {
 }
 
 /** A bad network, on purpose. Latency is added to the round trip; loss and jitter apply each way. */
-export interface Conditions { latencyMs?: number; jitterMs?: number; lossPercent?: number; seed?: number }
+export interface Conditions {
+    latencyMs?: number;
+    jitterMs?: number;
+    lossPercent?: number;
+    seed?: number;
+}
 
 /** The player's pawn after the newest input. */
 export interface Predicted {

@@ -39,7 +39,8 @@ addEventListener("blur", () => {
 function dot(actor, colour, text) {
     const at = actor.transform()?.location;
     if (!at) return;
-    const x = canvas.width / 2 + at.x * PIXELS_PER_M, y = canvas.height / 2 - at.y * PIXELS_PER_M;
+    const x = canvas.width / 2 + at.x * PIXELS_PER_M,
+        y = canvas.height / 2 - at.y * PIXELS_PER_M;
     context.fillStyle = colour;
     context.beginPath();
     context.arc(x, y, 0.4 * PIXELS_PER_M, 0, 2 * Math.PI);
@@ -47,12 +48,14 @@ function dot(actor, colour, text) {
     context.fillText(text, x, y - 0.6 * PIXELS_PER_M);
 }
 
-const painters = [() => {
-    for (const hero of client.all("Hero")) {
-        const { player_state, waves } = hero.props;
-        dot(hero, hero.owned ? "#5ef0a5" : "#4db8ff", `${player_state?.props.player_name ?? ""}, waves: ${waves}`);
-    }
-}];
+const painters = [
+    () => {
+        for (const hero of client.all("Hero")) {
+            const { player_state, waves } = hero.props;
+            dot(hero, hero.owned ? "#5ef0a5" : "#4db8ff", `${player_state?.props.player_name ?? ""}, waves: ${waves}`);
+        }
+    },
+];
 
 requestAnimationFrame(function frame() {
     Object.assign(canvas, { width: innerWidth, height: innerHeight });

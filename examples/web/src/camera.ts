@@ -1,7 +1,10 @@
 /** An oblique view from above: north is up, and height also moves things up the screen. */
 import type { Vec3 } from "troupe-client";
 
-export interface Point { x: number; y: number }
+export interface Point {
+    x: number;
+    y: number;
+}
 
 /** How far up the screen a metre of height goes, in metres. */
 export const TILT = 0.45;
@@ -33,23 +36,34 @@ export class Camera {
     follow(target: Vec3 | undefined, seconds: number): void {
         const goal = target ?? (Number.isFinite(this.centre.x) ? this.centre : { x: 0, y: 0 });
         const share = 1 - Math.exp(-FOLLOW_PER_S * seconds);
-        const dx = goal.x - this.centre.x, dy = goal.y - this.centre.y;
+        const dx = goal.x - this.centre.x,
+            dy = goal.y - this.centre.y;
         const isFar = Math.hypot(dx, dy) > CUT_M;
-        this.centre = isFar ? { x: goal.x, y: goal.y } : { x: this.centre.x + dx * share, y: this.centre.y + dy * share };
+        this.centre = isFar
+            ? { x: goal.x, y: goal.y }
+            : { x: this.centre.x + dx * share, y: this.centre.y + dy * share };
         this.shakeM *= Math.exp(-12 * seconds);
     }
 
     /** From here on the context draws in metres, at the points that `project` gives. */
     begin(): void {
         const { canvas, pixelsPerM } = this;
-        const density = Math.min(devicePixelRatio, 2), scale = pixelsPerM * density;
-        const width = Math.round(canvas.clientWidth * density), height = Math.round(canvas.clientHeight * density);
+        const density = Math.min(devicePixelRatio, 2),
+            scale = pixelsPerM * density;
+        const width = Math.round(canvas.clientWidth * density),
+            height = Math.round(canvas.clientHeight * density);
         if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
         this.halfWidth = width / scale / 2;
         this.halfHeight = height / scale / 2;
         const jolt = (): number => (Math.random() - 0.5) * this.shakeM;
-        this.context.setTransform(scale, 0, 0, scale, width / 2 - (this.centre.x + jolt()) * scale,
-            height / 2 + (this.centre.y + jolt()) * scale);
+        this.context.setTransform(
+            scale,
+            0,
+            0,
+            scale,
+            width / 2 - (this.centre.x + jolt()) * scale,
+            height / 2 + (this.centre.y + jolt()) * scale,
+        );
     }
 
     /** From here on it draws in the page's pixels. */
@@ -59,8 +73,10 @@ export class Camera {
     }
 
     sees(at: Vec3, marginM: number): boolean {
-        return Math.abs(at.x - this.centre.x) < this.halfWidth + marginM &&
-            Math.abs(at.y - this.centre.y) < this.halfHeight + marginM;
+        return (
+            Math.abs(at.x - this.centre.x) < this.halfWidth + marginM &&
+            Math.abs(at.y - this.centre.y) < this.halfHeight + marginM
+        );
     }
 
     /** The place at that height which lies under a point of the page. */

@@ -6,18 +6,30 @@ import { element } from "./hud.js";
 import { disc, GUN_HEIGHT_M, ring } from "./paint.js";
 import { allowSound, toggleMute } from "./sound.js";
 
-interface Stick { pointerId: number; origin: Point; at: Point }
+interface Stick {
+    pointerId: number;
+    origin: Point;
+    at: Point;
+}
 
 const STICK_REACH_PX = 50;
 const STICK_FIRES_BEYOND = 0.4;
 const DIRECTIONS: Record<string, readonly [number, number] | undefined> = {
-    KeyW: [0, 1], KeyA: [-1, 0], KeyS: [0, -1], KeyD: [1, 0],
-    ArrowUp: [0, 1], ArrowLeft: [-1, 0], ArrowDown: [0, -1], ArrowRight: [1, 0],
+    KeyW: [0, 1],
+    KeyA: [-1, 0],
+    KeyS: [0, -1],
+    KeyD: [1, 0],
+    ArrowUp: [0, 1],
+    ArrowLeft: [-1, 0],
+    ArrowDown: [0, -1],
+    ArrowRight: [1, 0],
 };
 
 /** In world axes, and no longer than 1. */
 function deflection({ origin, at }: Stick): Point {
-    const x = at.x - origin.x, y = origin.y - at.y, reach = Math.max(Math.hypot(x, y), STICK_REACH_PX);
+    const x = at.x - origin.x,
+        y = origin.y - at.y,
+        reach = Math.max(Math.hypot(x, y), STICK_REACH_PX);
     return { x: x / reach, y: y / reach };
 }
 
@@ -26,7 +38,11 @@ export class Controls {
     private mouse?: Point;
     private sticks: { move?: Stick; aim?: Stick } = {};
 
-    constructor(private readonly client: Client<Game>, canvas: HTMLCanvasElement, private readonly camera: Camera) {
+    constructor(
+        private readonly client: Client<Game>,
+        canvas: HTMLCanvasElement,
+        private readonly camera: Camera,
+    ) {
         addEventListener("keydown", (event) => this.onKey(event, true));
         addEventListener("keyup", (event) => this.onKey(event, false));
         addEventListener("blur", () => this.releaseAll());
@@ -48,7 +64,8 @@ export class Controls {
 
     /** `own` is where the player's fighter is drawn. */
     steer(own: Vec3 | undefined): void {
-        const { input } = this.client, { move, aim } = this.sticks;
+        const { input } = this.client,
+            { move, aim } = this.sticks;
         const heading = move ? deflection(move) : { x: 0, y: 0 };
         for (const key of this.keys) {
             heading.x += DIRECTIONS[key]![0];
@@ -62,7 +79,7 @@ export class Controls {
             const target = this.camera.unproject(this.mouse, own.z + GUN_HEIGHT_M);
             towards = { x: target.x - own.x, y: target.y - own.y };
         }
-        if (towards.x || towards.y) input.look(Math.atan2(towards.y, towards.x) * 180 / Math.PI);
+        if (towards.x || towards.y) input.look((Math.atan2(towards.y, towards.x) * 180) / Math.PI);
     }
 
     drawSticks(): void {
@@ -70,7 +87,8 @@ export class Controls {
         this.camera.beginOverlay();
         for (const stick of [this.sticks.move, this.sticks.aim]) {
             if (!stick) continue;
-            const { x, y } = deflection(stick), { origin } = stick;
+            const { x, y } = deflection(stick),
+                { origin } = stick;
             ring(context, origin, STICK_REACH_PX, "#ffffff44", 2);
             disc(context, { x: origin.x + x * STICK_REACH_PX, y: origin.y - y * STICK_REACH_PX }, 22, "#ffffff55");
         }
@@ -86,9 +104,11 @@ export class Controls {
     }
 
     private onKey(event: KeyboardEvent, held: boolean): void {
-        if (event.target === element("chat-input") || (held && (event.ctrlKey || event.metaKey || event.altKey))) return;
+        if (event.target === element("chat-input") || (held && (event.ctrlKey || event.metaKey || event.altKey)))
+            return;
         allowSound();
-        const { code } = event, { input } = this.client;
+        const { code } = event,
+            { input } = this.client;
         if (DIRECTIONS[code]) this.keys[held ? "add" : "delete"](code);
         else if (code === "Space") input.jump(held);
         else if (code === "KeyE") input.action("Use", held);
@@ -115,7 +135,8 @@ export class Controls {
 
     private onMove({ pointerType, pointerId, clientX: x, clientY: y }: PointerEvent): void {
         if (pointerType === "mouse") this.mouse = { x, y };
-        for (const stick of [this.sticks.move, this.sticks.aim]) if (stick?.pointerId === pointerId) stick.at = { x, y };
+        for (const stick of [this.sticks.move, this.sticks.aim])
+            if (stick?.pointerId === pointerId) stick.at = { x, y };
     }
 
     private onRelease({ pointerId }: PointerEvent): void {

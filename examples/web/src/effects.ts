@@ -2,7 +2,20 @@
 import type { Client, Vec3 } from "troupe-client";
 import type { Fighter, Game } from "./arena.js";
 import { type Camera, type Point, project } from "./camera.js";
-import { ahead, type Context, disc, glow, GOLD, GREEN, GUN_HEIGHT_M, label, line, ring, TEAM_COLOURS, WHITE } from "./paint.js";
+import {
+    ahead,
+    type Context,
+    disc,
+    glow,
+    GOLD,
+    GREEN,
+    GUN_HEIGHT_M,
+    label,
+    line,
+    ring,
+    TEAM_COLOURS,
+    WHITE,
+} from "./paint.js";
 import { asTrap } from "./scene.js";
 import { playSound, type Sound } from "./sound.js";
 
@@ -40,7 +53,10 @@ export class Effects {
     }
 
     sparks(at: Point, colour: string, count: number, reachM: number): void {
-        const sparks = Array.from({ length: count }, () => [Math.random() * 360, (0.3 + Math.random()) * reachM] as const);
+        const sparks = Array.from(
+            { length: count },
+            () => [Math.random() * 360, (0.3 + Math.random()) * reachM] as const,
+        );
         this.add(0.2 + reachM / 6, (context, progress) => {
             const travelled = 1 - (1 - progress) ** 3;
             glow(context, at, reachM * 1.5, colour);
@@ -60,7 +76,9 @@ export class Effects {
     }
 
     text(at: Point, text: string, colour: string): void {
-        this.add(0.8, (context, progress) => label(context, text, { x: at.x + 1, y: at.y - 1.4 * progress }, 0.7, colour));
+        this.add(0.8, (context, progress) =>
+            label(context, text, { x: at.x + 1, y: at.y - 1.4 * progress }, 0.7, colour),
+        );
     }
 
     private add(lifeS: number, draw: Draw): void {
@@ -74,8 +92,9 @@ export function watchForEffects(client: Client<Game>, effects: Effects, camera: 
 
     const onHealth = (fighter: Fighter, health: number, old: number): void => {
         // After a respawn it is somewhere new, and is not yet drawn there.
-        const location = old === 0 ? fighter.props.location : fighter.transform()?.location ?? fighter.props.location;
-        const at = project(location, GUN_HEIGHT_M), colour = TEAM_COLOURS[fighter.props.team];
+        const location = old === 0 ? fighter.props.location : (fighter.transform()?.location ?? fighter.props.location);
+        const at = project(location, GUN_HEIGHT_M),
+            colour = TEAM_COLOURS[fighter.props.team];
         if (old === 0) return effects.wave(at, colour, 2.5);
         effects.text(at, health > old ? `+${health - old}` : `${health - old}`, health > old ? GREEN : GOLD);
         if (health > old) return sound("pickup", location);
@@ -100,13 +119,16 @@ export function watchForEffects(client: Client<Game>, effects: Effects, camera: 
         sound("shot", bolt.props.location);
         bolt.onRemove((reason) => {
             const { location, team } = bolt.props;
-            if (reason === "destroyed" && camera.sees(location, 2)) effects.sparks(project(location), TEAM_COLOURS[team], 6, 0.7);
+            if (reason === "destroyed" && camera.sees(location, 2))
+                effects.sparks(project(location), TEAM_COLOURS[team], 6, 0.7);
         });
     });
-    client.each("Pickup", (pickup) => pickup.onChange("available", (available) => {
-        effects.wave(project(pickup.props.location), pickup.props.item === "ITEM_MEDKIT" ? GREEN : GOLD, 1.8);
-        if (!available) sound("pickup", pickup.props.location);
-    }));
+    client.each("Pickup", (pickup) =>
+        pickup.onChange("available", (available) => {
+            effects.wave(project(pickup.props.location), pickup.props.item === "ITEM_MEDKIT" ? GREEN : GOLD, 1.8);
+            if (!available) sound("pickup", pickup.props.location);
+        }),
+    );
     client.each("tr_actor", (actor) => {
         asTrap(actor)?.onCall("Sprang", () => effects.sparks(project(actor.props.location), "#ff9d4d", 16, 1.8));
     });

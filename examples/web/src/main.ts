@@ -11,7 +11,8 @@ import { drawMap, drawScene } from "./scene.js";
 const FRAME_MAX_S = 0.1;
 
 function play(client: Client<Game>): void {
-    const canvas = element<HTMLCanvasElement>("view"), map = element<HTMLCanvasElement>("map");
+    const canvas = element<HTMLCanvasElement>("view"),
+        map = element<HTMLCanvasElement>("map");
     const camera = new Camera(canvas);
     const controls = new Controls(client, canvas, camera);
     const effects = new Effects();
@@ -42,7 +43,10 @@ const transport = query.get("transport") as TransportName | null;
 connect<Game>({
     ticket: localTickets({ name: query.get("name") ?? undefined }),
     transports: transport ? [transport] : undefined,
-}).then((client) => {
-    Object.assign(window, { client }); // to explore in the console
-    play(client);
-}, (error: Error) => showBanner("Cannot join", error.message));
+}).then(
+    (client) => {
+        Object.assign(window, { client }); // to explore in the console
+        play(client);
+    },
+    (error: Error) => showBanner("Cannot join", error.message),
+);

@@ -5,7 +5,9 @@ import type { Point } from "./camera.js";
 export type Context = CanvasRenderingContext2D;
 
 export const TEAM_COLOURS: Record<Team, string> = { TEAM_RED: "#ff6275", TEAM_BLUE: "#4db8ff", TEAM_NONE: "#b9c5de" };
-export const GOLD = "#ffd45e", GREEN = "#5ef0a5", WHITE = "#ffffff";
+export const GOLD = "#ffd45e",
+    GREEN = "#5ef0a5",
+    WHITE = "#ffffff";
 /** Above a fighter's feet: where it shoots from. */
 export const GUN_HEIGHT_M = 1.6;
 
@@ -46,7 +48,8 @@ export function glow(context: Context, at: Point, radius: number, colour: string
     let picture = glows.get(colour);
     if (!picture) {
         picture = Object.assign(document.createElement("canvas"), { width: 64, height: 64 });
-        const brush = picture.getContext("2d")!, fade = brush.createRadialGradient(32, 32, 0, 32, 32, 32);
+        const brush = picture.getContext("2d")!,
+            fade = brush.createRadialGradient(32, 32, 0, 32, 32, 32);
         fade.addColorStop(0, `${colour}88`);
         fade.addColorStop(0.4, `${colour}2a`);
         fade.addColorStop(1, `${colour}00`);
@@ -71,6 +74,6 @@ export function label(context: Context, text: string, at: Point, size: number, c
 
 /** `metres` from a point on the screen, in the direction of a yaw. */
 export function ahead(from: Point, yaw: number, metres: number): Point {
-    const radians = yaw * Math.PI / 180;
+    const radians = (yaw * Math.PI) / 180;
     return { x: from.x + Math.cos(radians) * metres, y: from.y - Math.sin(radians) * metres };
 }

@@ -4,27 +4,57 @@ import type { Bolt, Fighter, Game, Pickup, Wall } from "./arena.js";
 import { type Camera, project, TILT } from "./camera.js";
 import type { Effects } from "./effects.js";
 import {
-    ahead, box, type Context, disc, glow, GOLD, GREEN, GUN_HEIGHT_M, label, line, ring, TEAM_COLOURS, WHITE,
+    ahead,
+    box,
+    type Context,
+    disc,
+    glow,
+    GOLD,
+    GREEN,
+    GUN_HEIGHT_M,
+    label,
+    line,
+    ring,
+    TEAM_COLOURS,
+    WHITE,
 } from "./paint.js";
 
-const HALF_WIDTH_M = 70, HALF_HEIGHT_M = 50, TILE_M = 4;
+const HALF_WIDTH_M = 70,
+    HALF_HEIGHT_M = 50,
+    TILE_M = 4;
 
 /** A class from a node graph, which the generated types do not know. */
 export function asTrap(actor: Actor<Game>): AnyGame["classes"][string] | null {
-    return actor.className === "SpikeTrap" ? actor as unknown as AnyGame["classes"][string] : null;
+    return actor.className === "SpikeTrap" ? (actor as unknown as AnyGame["classes"][string]) : null;
 }
 
 function drawFloor(context: Context, { centre, halfWidth, halfHeight }: Camera): void {
-    box(context, centre.x - halfWidth - 1, -centre.y - halfHeight - 1, 2 * halfWidth + 2, 2 * halfHeight + 2, "#070a14");
-    const left = Math.max(centre.x - halfWidth - 1, -HALF_WIDTH_M), right = Math.min(centre.x + halfWidth + 1, HALF_WIDTH_M);
-    const top = Math.max(-centre.y - halfHeight - 1, -HALF_HEIGHT_M), bottom = Math.min(halfHeight - centre.y + 1, HALF_HEIGHT_M);
+    box(
+        context,
+        centre.x - halfWidth - 1,
+        -centre.y - halfHeight - 1,
+        2 * halfWidth + 2,
+        2 * halfHeight + 2,
+        "#070a14",
+    );
+    const left = Math.max(centre.x - halfWidth - 1, -HALF_WIDTH_M),
+        right = Math.min(centre.x + halfWidth + 1, HALF_WIDTH_M);
+    const top = Math.max(-centre.y - halfHeight - 1, -HALF_HEIGHT_M),
+        bottom = Math.min(halfHeight - centre.y + 1, HALF_HEIGHT_M);
     for (let x = Math.floor((left - 2) / TILE_M) * TILE_M + 2; x < right; x += TILE_M) {
         const side = x / HALF_WIDTH_M;
-        const red = 20 + Math.max(-side, 0) * 20, blue = 42 + side * 12;
+        const red = 20 + Math.max(-side, 0) * 20,
+            blue = 42 + side * 12;
         for (let y = Math.floor((top - 2) / TILE_M) * TILE_M + 2; y < bottom; y += TILE_M) {
-            const shade = (x + y) / TILE_M % 2 ? 0 : 3;
-            box(context, x + 0.04, y + 0.04, TILE_M - 0.08, TILE_M - 0.08,
-                `rgb(${red + shade} ${25 + side * 4 + shade} ${blue + shade})`);
+            const shade = ((x + y) / TILE_M) % 2 ? 0 : 3;
+            box(
+                context,
+                x + 0.04,
+                y + 0.04,
+                TILE_M - 0.08,
+                TILE_M - 0.08,
+                `rgb(${red + shade} ${25 + side * 4 + shade} ${blue + shade})`,
+            );
         }
     }
     ring(context, { x: 0, y: 0 }, 5, "#ffd45e30", 0.15);
@@ -32,8 +62,11 @@ function drawFloor(context: Context, { centre, halfWidth, halfHeight }: Camera):
 
 function drawWall(context: Context, wall: Wall, at: Vec3): void {
     const { size } = wall.props;
-    const left = at.x - size.x / 2, foot = project(at, -size.z / 2).y + size.y / 2, rise = size.z * TILT;
-    const isDoor = wall.is("Door"), isPlatform = wall.is("Platform");
+    const left = at.x - size.x / 2,
+        foot = project(at, -size.z / 2).y + size.y / 2,
+        rise = size.z * TILT;
+    const isDoor = wall.is("Door"),
+        isPlatform = wall.is("Platform");
     if (wall.as("Door")?.props.open) return box(context, left, foot - size.y, size.x, size.y, "#5ef0a530");
 
     box(context, left + 0.35, -at.y - size.y / 2 + 0.35, size.x, size.y, "#00000048");
@@ -58,7 +91,14 @@ function drawPickup(context: Context, pickup: Pickup, at: Vec3, timeS: number): 
     }
     context.fillStyle = colour;
     context.beginPath();
-    for (const [dx, dy] of [[0.2, -0.6], [-0.38, 0.1], [-0.04, 0.1], [-0.2, 0.6], [0.38, -0.1], [0.04, -0.1]] as const) {
+    for (const [dx, dy] of [
+        [0.2, -0.6],
+        [-0.38, 0.1],
+        [-0.04, 0.1],
+        [-0.2, 0.6],
+        [0.38, -0.1],
+        [0.04, -0.1],
+    ] as const) {
         context.lineTo(x + dx, y + dy);
     }
     context.fill();
@@ -74,9 +114,11 @@ function drawTrap(context: Context, at: Vec3, isArmed: boolean): void {
 }
 
 function drawFighter(context: Context, fighter: Fighter, { location, rotation }: Transform, effects: Effects): void {
-    const colour = TEAM_COLOURS[fighter.props.team], isOwn = fighter.role === "autonomous";
+    const colour = TEAM_COLOURS[fighter.props.team],
+        isOwn = fighter.role === "autonomous";
     const body = effects.isFlashing(fighter) ? WHITE : colour;
-    const head = project(location, GUN_HEIGHT_M), feet = project(location, 0.5);
+    const head = project(location, GUN_HEIGHT_M),
+        feet = project(location, 0.5);
     glow(context, project(location), isOwn ? 3.2 : 1.8, colour);
     disc(context, project({ ...location, z: 0 }, -0.2), 0.55, "#00000066", 0.6);
     if (isOwn) {
@@ -92,15 +134,17 @@ function drawFighter(context: Context, fighter: Fighter, { location, rotation }:
 }
 
 function drawNameplate(context: Context, fighter: Fighter, at: Vec3): void {
-    const { health, player_state, team } = fighter.props, { x, y } = project(at, 3.6);
+    const { health, player_state, team } = fighter.props,
+        { x, y } = project(at, 3.6);
     const isOwn = fighter.role === "autonomous";
     label(context, player_state?.props.player_name ?? "", { x, y: y - 0.14 }, 0.4, isOwn ? WHITE : "#b9c5de");
     box(context, x - 0.6, y, 1.2, 0.13, "#000000aa");
-    box(context, x - 0.6, y, 1.2 * health / 100, 0.13, isOwn ? GREEN : TEAM_COLOURS[team]);
+    box(context, x - 0.6, y, (1.2 * health) / 100, 0.13, isOwn ? GREEN : TEAM_COLOURS[team]);
 }
 
 function drawBolt(context: Context, bolt: Bolt, { location, rotation }: Transform): void {
-    const tip = project(location), colour = TEAM_COLOURS[bolt.props.team];
+    const tip = project(location),
+        colour = TEAM_COLOURS[bolt.props.team];
     glow(context, tip, 1.3, colour);
     line(context, ahead(tip, rotation.yaw, -1.8), tip, `${colour}55`, 0.14);
     line(context, ahead(tip, rotation.yaw, -0.7), tip, colour, 0.24);
@@ -114,7 +158,8 @@ export function drawScene(client: Client<Game>, camera: Camera, effects: Effects
     for (const actor of client.all("tr_actor")) {
         const place = actor.props.hidden ? null : actor.transform();
         if (!place) continue;
-        const at = place.location, trap = asTrap(actor);
+        const at = place.location,
+            trap = asTrap(actor);
         const add = (order: number, draw: () => void): unknown => layers.push({ order, draw });
         if (actor.is("Wall")) {
             const isFlat = actor.is("Platform") || actor.as("Door")?.props.open;
@@ -140,11 +185,14 @@ export function drawScene(client: Client<Game>, camera: Camera, effects: Effects
 
 /** It shows only the fighters that the server finds relevant, so it is also a picture of interest management. */
 export function drawMap(client: Client<Game>, canvas: HTMLCanvasElement): void {
-    const context = canvas.getContext("2d")!, scale = canvas.width / (2 * HALF_WIDTH_M + 10);
+    const context = canvas.getContext("2d")!,
+        scale = canvas.width / (2 * HALF_WIDTH_M + 10);
     context.resetTransform();
     context.clearRect(0, 0, canvas.width, canvas.height);
     context.setTransform(scale, 0, 0, -scale, canvas.width / 2, canvas.height / 2);
-    for (const { props: { location: at, size } } of client.all("Wall")) {
+    for (const {
+        props: { location: at, size },
+    } of client.all("Wall")) {
         box(context, at.x - size.x / 2, at.y - size.y / 2, size.x, size.y, "#53649c");
     }
     for (const { props } of client.all("Pickup")) {

@@ -23,7 +23,8 @@ export function toggleMute(): void {
 
 export function playSound(name: Sound, volume: number): void {
     if (audio?.state !== "running" || isMuted || document.hidden || !(volume > 0)) return;
-    const { shape, fromHz, toHz, seconds, gain } = SOUNDS[name], end = audio.currentTime + seconds;
+    const { shape, fromHz, toHz, seconds, gain } = SOUNDS[name],
+        end = audio.currentTime + seconds;
     const tone = new OscillatorNode(audio, { type: shape, frequency: fromHz });
     const level = new GainNode(audio, { gain: gain * volume * volume });
     tone.frequency.exponentialRampToValueAtTime(toHz, end);

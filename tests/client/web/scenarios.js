@@ -24,7 +24,10 @@ async function until(probe) {
 }
 
 async function refused(attempt, code, part) {
-    const error = await (async () => attempt())().then(() => undefined, (thrown) => thrown);
+    const error = await (async () => attempt())().then(
+        () => undefined,
+        (thrown) => thrown,
+    );
     if (error instanceof TroupeError && error.code === code && error.message.includes(part)) return;
     throw new Error(`${attempt} gave ${error?.code}: ${error}; expected ${code}, with "${part}"`);
 }
@@ -35,25 +38,49 @@ function join(options) {
 
 function everything(favourite) {
     return {
-        flag: true, tiny: -128, small: 65535, whole: -(2 ** 31), natural: 2 ** 32 - 1, large: -(2n ** 63n),
-        huge: 2n ** 64n - 1n, real: 0.25, precise: 0.1, text: "\ufeffé🎭<b>", name: "hall", caption: "", style: "STYLE_BAROQUE",
-        place: { x: 1, y: -2, z: 0.5 }, pair: [-1, 2], plaques: [{ title: "Dawn", year: 1650 }],
-        counts: new Map([["STYLE_BAROQUE", 2], ["STYLE_PLAIN", 1]]), tags: new Set(["b", "a"]), favourite, kind: "Bust",
+        flag: true,
+        tiny: -128,
+        small: 65535,
+        whole: -(2 ** 31),
+        natural: 2 ** 32 - 1,
+        large: -(2n ** 63n),
+        huge: 2n ** 64n - 1n,
+        real: 0.25,
+        precise: 0.1,
+        text: "\ufeffé🎭<b>",
+        name: "hall",
+        caption: "",
+        style: "STYLE_BAROQUE",
+        place: { x: 1, y: -2, z: 0.5 },
+        pair: [-1, 2],
+        plaques: [{ title: "Dawn", year: 1650 }],
+        counts: new Map([
+            ["STYLE_BAROQUE", 2],
+            ["STYLE_PLAIN", 1],
+        ]),
+        tags: new Set(["b", "a"]),
+        favourite,
+        kind: "Bust",
     };
 }
 
 async function checkActorsAndReferences(client, watcher) {
-    const { pawn } = client, heard = [];
+    const { pawn } = client,
+        heard = [];
     client.each("Statue", (statue) => {
         heard.push(`spawn ${statue.className}`);
         statue.onRemove((reason) => heard.push(reason));
     });
     await pawn.rpc.Carve();
     const bust = await until(() => pawn.props.statue);
-    equal([bust.is("tr_actor"), bust.as("Visitor"), bust.owned, bust.props.attach_parent === pawn], [true, null, false, true]);
+    equal(
+        [bust.is("tr_actor"), bust.as("Visitor"), bust.owned, bust.props.attach_parent === pawn],
+        [true, null, false, true],
+    );
     equal([bust.transform().location.z, bust.interpolated("polish"), client.find(bust.id) === bust], [2, 0.5, true]);
 
-    const seen = await until(() => watcher.find(pawn.id)), shown = [];
+    const seen = await until(() => watcher.find(pawn.id)),
+        shown = [];
     await until(() => seen.props.statue);
     seen.onCall("Shown", (value) => shown.push(value));
     equal([pawn.role, seen.role, seen.owned], ["autonomous", "simulated", false]);
@@ -109,7 +136,8 @@ async function checkMisuse(client) {
 
 /** Returns the transport that it played over. */
 export async function conformance(options) {
-    const client = await join(options), greetings = [];
+    const client = await join(options),
+        greetings = [];
     client.controller.onCall("Welcome", (text) => greetings.push(text));
     const watcher = await join(options);
     try {
@@ -125,7 +153,10 @@ export async function conformance(options) {
         const lastWords = pawn.rpc.Measure("rude").catch(() => undefined);
         const { code, reason } = await client.closed;
         await lastWords;
-        equal([code, reason.includes("mind your language"), client.state, pawn.props.answer], ["kicked", true, "closed", "42"]);
+        equal(
+            [code, reason.includes("mind your language"), client.state, pawn.props.answer],
+            ["kicked", true, "closed", "42"],
+        );
         await refused(() => pawn.rpc.Count(), "closed", "closed");
         return client.transport;
     } finally {
@@ -136,9 +167,11 @@ export async function conformance(options) {
 
 /** Walks in a circle at a round trip of 150 ms, dashing by the game's own step. */
 export async function walk(options) {
-    const client = await join({ ...options, conditions: { latencyMs: 150 } }), { pawn, input } = client;
+    const client = await join({ ...options, conditions: { latencyMs: 150 } }),
+        { pawn, input } = client;
     await until(() => client.predicted && client.stats.predictedTicks > 20);
-    const before = client.stats, start = pawn.props.location;
+    const before = client.stats,
+        start = pawn.props.location;
     input.move(1, 0);
     await until(() => client.predicted.location.x > start.x + 0.05);
     const movesAtOnce = pawn.props.location.x < client.predicted.location.x;
@@ -155,8 +188,13 @@ export async function walk(options) {
     input.jump(false);
     input.move(0, 0);
     const gap = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
-    await until(() => gap(client.predicted.velocity, { x: 0, y: 0, z: 0 }) === 0 && gap(client.predicted.location, pawn.props.location) < 0.02);
-    const { corrections, rttMs } = client.stats, dashes = client.predicted.gameState.getInt32(0, true);
+    await until(
+        () =>
+            gap(client.predicted.velocity, { x: 0, y: 0, z: 0 }) === 0 &&
+            gap(client.predicted.location, pawn.props.location) < 0.02,
+    );
+    const { corrections, rttMs } = client.stats,
+        dashes = client.predicted.gameState.getInt32(0, true);
     client.close();
     return { movesAtOnce, dashes, rttMs, corrections: corrections - before.corrections };
 }
@@ -164,14 +202,15 @@ export async function walk(options) {
 /** `webtransport` is an address that takes datagrams and never answers. */
 export async function fallBack(webtransport) {
     const tickets = localTickets();
-    const client = await join({ ticket: async () => ({ ...await tickets(), webtransport }) });
+    const client = await join({ ticket: async () => ({ ...(await tickets()), webtransport }) });
     equal(await client.pawn.rpc.Count(), 1);
     client.close();
     return client.transport;
 }
 
 export async function failures(closedPort) {
-    const ticket = await localTickets()(), nowhere = `ws://127.0.0.1:${closedPort}/`;
+    const ticket = await localTickets()(),
+        nowhere = `ws://127.0.0.1:${closedPort}/`;
     await refused(() => connect({}), "invalid", "needs a ticket");
     await refused(() => join({ transport: "websocket" }), "invalid", "transports");
     await refused(() => join({ transports: ["udp"] }), "invalid", "websocket");
@@ -183,14 +222,16 @@ export async function failures(closedPort) {
     await refused(() => join({ module: "/missing.wasm" }), "module", "404");
     await refused(() => join({ module: "/scenarios.js" }), "module", "scenarios.js");
 
-    const abort = new AbortController(), joining = join({ signal: abort.signal });
+    const abort = new AbortController(),
+        joining = join({ signal: abort.signal });
     abort.abort();
     await refused(() => joining, "left", "aborted");
 }
 
 /** Leaves a client running as `kept`, and what it hears in `heard`. */
 export async function stay(options) {
-    const client = await join(options), heard = [];
+    const client = await join(options),
+        heard = [];
     client.on("state", (state) => heard.push(state));
     client.each("Visitor", (visitor) => visitor.owned && visitor.onRemove((reason) => heard.push(reason)));
     Object.assign(globalThis, { kept: client, heard });
@@ -201,18 +242,23 @@ export async function expectRejoin() {
     const { kept, heard } = globalThis;
     await until(() => kept.stats.rejoins === 1 && kept.pawn && heard.includes("ready"));
     equal(await kept.pawn.rpc.Measure("back"), 4);
-    equal([heard[0], heard[1], kept.all("Visitor").filter(({ owned }) => owned).length], ["rejoining", "disconnected", 1]);
+    equal(
+        [heard[0], heard[1], kept.all("Visitor").filter(({ owned }) => owned).length],
+        ["rejoining", "disconnected", 1],
+    );
     kept.close();
     return String(kept.id);
 }
 
 /** A browser gives a hidden tab no frames, and as little as one timer a minute. */
 export async function withoutTimers(options) {
-    const client = await join(options), { setTimeout } = globalThis;
+    const client = await join(options),
+        { setTimeout } = globalThis;
     await client.pawn.rpc.Count();
     globalThis.setTimeout = () => 0;
     try {
-        const firstTick = client.stats.tick, sent = client.stats.packetsSent;
+        const firstTick = client.stats.tick,
+            sent = client.stats.packetsSent;
         while (client.stats.tick < firstTick + 45) await new Promise((resolve) => setTimeout(resolve, 50));
         return { state: client.state, sent: client.stats.packetsSent - sent };
     } finally {
