@@ -17,16 +17,14 @@ void *tr_alloc(size_t count, size_t size) {
 }
 
 void *tr_realloc(void *memory, size_t count, size_t size) {
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes)) out_of_memory(count, size);
+    size_t bytes = tr_size_product(count, size);
     memory = realloc(memory, bytes ? bytes : 1);
     if (!memory) out_of_memory(count, size);
     return memory;
 }
 
 void *tr_alloc_lines(size_t count, size_t size) {
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes)) out_of_memory(count, size);
+    size_t bytes = tr_size_product(count, size);
     void *memory = NULL;
 #ifdef _WIN32
     memory = malloc(bytes ? bytes : 1);
@@ -35,6 +33,12 @@ void *tr_alloc_lines(size_t count, size_t size) {
 #endif
     if (!memory) out_of_memory(count, size);
     return memory;
+}
+
+size_t tr_size_product(size_t count, size_t size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes)) out_of_memory(count, size);
+    return bytes;
 }
 
 void *tr_alloc_aligned(size_t size, size_t align) {

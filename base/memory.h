@@ -29,6 +29,8 @@ void *tr_realloc(void *memory, size_t count, size_t size) __attribute__((returns
 void *tr_alloc_aligned(size_t size, size_t align) __attribute__((malloc, returns_nonnull));
 /* Starts on a cache line, or as near as TR_ALIGN_MAX allows, and is not zeroed. */
 void *tr_alloc_lines(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+/* Two 32-bit numbers can overflow a size_t on a 32-bit client. That counts as running out of memory. */
+size_t tr_size_product(size_t count, size_t size);
 char *tr_strdup(const char *text) __attribute__((malloc, returns_nonnull));
 
 /* Zeroed is empty. A vector never shrinks, so one that is reused stops allocating. The macros evaluate `vector` more

@@ -16,7 +16,7 @@ static void reserve(const tr_type *type, tr_array *array, size_t count) {
     size_t size = type->element->size;
     size_t capacity = TR_MIN(TR_MAX(count, (size_t)array->capacity * 2), UINT32_MAX);
     if (count > capacity) abort();
-    void *items = tr_alloc_aligned(capacity * size, type->element->align);
+    void *items = tr_alloc_aligned(tr_size_product(capacity, size), type->element->align);
     if (array->count) memcpy(items, array->items, array->count * size);
     if (array->capacity) tr_buffer_free(array->items);
     array->items = items;

@@ -34,7 +34,7 @@ static void *grow(const tr_type *type, tr_map *map) {
     uint32_t capacity = TR_MAX(map->entries.capacity * 2, 2);
     assert((capacity & (capacity - 1)) == 0 && capacity < TR_MAP_BORROWED);
     size_t align = TR_MAX(key_type(type)->align, type->element->align);
-    map->entries.items = tr_alloc_aligned((size_t)capacity * old.stride, align);
+    map->entries.items = tr_alloc_aligned(tr_size_product(capacity, old.stride), align);
     map->entries.capacity = capacity;
     if (old.count) memcpy(map->entries.items, old.items, (size_t)old.count * old.stride);
 
