@@ -11,8 +11,13 @@ TR_INTERNAL uint64_t tr_hash_seed(void);
 TR_INTERNAL uint64_t tr_hash_bytes(uint64_t hash, const char *bytes, size_t size);
 
 static inline uint64_t tr_hash_mix(uint64_t hash, uint64_t word) {
-    __uint128_t product = (__uint128_t)(hash ^ word) * 0x9e3779b97f4a7c15u;
-    return ((uint64_t)product ^ (uint64_t)(product >> 64)) + hash * 0xbf58476d1ce4e5b9u;
+    const uint64_t factor = 0x9e3779b97f4a7c15u, mixed = hash ^ word;
+#ifdef __SIZEOF_INT128__
+    uint64_t high = (uint64_t)((__uint128_t)mixed * factor >> 64);
+#else
+    uint64_t high = (mixed >> 32) * (factor >> 32); /* all but the carries, which a hash can do without */
+#endif
+    return (mixed * factor ^ high) + hash * 0xbf58476d1ce4e5b9u;
 }
 
 typedef struct tr_string_map_entry {

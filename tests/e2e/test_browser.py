@@ -1,16 +1,20 @@
 """The troupe-client package and the arena's web client, in real browsers against real daemons."""
 
-import gzip
+import base64
+import hashlib
 import http.client
+import http.server
 import json
 import re
 import socket
-from contextlib import closing
+import ssl
+import threading
+from contextlib import closing, contextmanager
 from signal import SIGKILL
 from urllib.parse import urlsplit
 
 import pytest
-from browser import WEB_BUILD, Site, chromium, firefox, script_errors
+from browser import REMOTE_NAME, WEB_BUILD, Site, chromium, firefox, script_errors
 from harness import BUILD, ROOT, TROUPE, Process, assert_fails, game, run, wait_for
 from selenium.webdriver import ActionChains, Keys
 
@@ -19,6 +23,7 @@ pytestmark = pytest.mark.skipif(BUILD != WEB_BUILD, reason="the browser client i
 TRANSPORTS = ["websocket", "webtransport"]
 GALLERY = ("--game", game("gallery"), "--web", "127.0.0.1:0")
 SCENARIOS = BUILD / "tests/web"
+ARCHIVE = BUILD / f"clients/troupe-client-{run(TROUPE, '--version').stdout.split()[1]}.tgz"
 VITE = ROOT / "tests/client/web/tools/node_modules/.bin/vite"
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -107,6 +112,55 @@ def test_it_rejoins_a_restarted_server_as_the_same_player(browser, start_daemon,
         assert play(browser, "expectRejoin") == player
 
 
+@pytest.fixture
+def certificate(tmp_path):
+    """For REMOTE_NAME. Returns its file, its key's, and the hash by which Chromium can be told to trust it."""
+    chain, key = tmp_path / "chain.pem", tmp_path / "key.pem"
+    made = run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes",
+               "-subj", f"/CN={REMOTE_NAME}", "-addext", f"subjectAltName=DNS:{REMOTE_NAME}", "-keyout", key,
+               "-out", chain)
+    assert made.returncode == 0, made.stderr
+    public_key = base64.b64decode("".join(run("openssl", "pkey", "-in", key, "-pubout").stdout.splitlines()[1:-1]))
+    return chain, key, base64.b64encode(hashlib.sha256(public_key).digest()).decode()
+
+
+@contextmanager
+def https_site(daemon, chain, key):
+    """A studio's own site: the scenarios, the package, and a backend that gives tickets. Yields its port."""
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            folder = BUILD / "clients/js" if path.startswith("/troupe/") else SCENARIOS
+            return str(folder / (path.rsplit("/", 1)[1] or "index.html"))
+
+        def do_POST(self):
+            ticket = daemon.api("POST", "/v1/tokens", self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(ticket).encode())
+
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(chain, key)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
+
+
+def test_an_https_page_under_a_name_of_its_own_plays_over_each_transport(start_daemon, certificate, tmp_path):
+    """Browsers excuse loopback addresses from their rules for secure pages, so this one goes by another name."""
+    chain, key, key_hash = certificate
+    daemon = start_daemon(*GALLERY, "--set", f"web.certificate={chain}", "--set", f"web.key={key}")
+    with https_site(daemon, chain, key) as port, \
+            chromium(tmp_path, f"--ignore-certificate-errors-spki-list={key_hash}") as browser:
+        browser.get(f"https://{REMOTE_NAME}:{port}/")
+        for transport in TRANSPORTS:
+            assert play(browser, "conformance", {"transports": [transport]}) == transport
+        play(browser, "insecureAddress", f"ws://{REMOTE_NAME}:{port}/")
+
+
 def test_firefox_plays_over_each_transport(gallery, tmp_path, closed_port):
     with closing(firefox(tmp_path, f"{gallery.site.address}?unattended", closed_port)) as process:
         process.wait_until(lambda: "report: " in gallery.stderr, "Firefox's report")
@@ -155,8 +209,7 @@ def project(tmp_path_factory):
     """A folder outside the checkout, into which npm has installed the packed package."""
     folder = tmp_path_factory.mktemp("project")
     (folder / "package.json").write_text('{"type": "module"}')
-    archive, = (BUILD / "clients").glob("troupe-client-*.tgz")
-    installed = run("npm", "install", "--offline", "--no-audit", "--no-fund", archive, cwd=folder)
+    installed = run("npm", "install", "--offline", "--no-audit", "--no-fund", ARCHIVE, cwd=folder)
     assert installed.returncode == 0, installed.stderr
     return folder
 
@@ -164,7 +217,7 @@ def project(tmp_path_factory):
 def test_the_package_has_no_dependencies_and_is_small(project):
     package = project / "node_modules/troupe-client"
     assert "dependencies" not in json.loads((package / "package.json").read_text())
-    assert sum(len(gzip.compress((package / name).read_bytes())) for name in ("troupe.js", "troupe.wasm")) <= 200_000
+    assert ARCHIVE.stat().st_size <= 200 * 1024
 
 
 JOIN = """{0}connect({{ticket: {0}localTickets({1})}})

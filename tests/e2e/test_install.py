@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from urllib.request import urlopen
 
 import pytest
 from harness import BUILD, ROOT, Player, Process, run
@@ -103,6 +104,10 @@ def test_the_demo_runs_bots_says_how_to_join_and_ends_with_them(tmp_path):
         command = demo.wait_until(lambda: re.search(r"troupe join (.*)", demo.stdout), "the join command")
         player = Player(*command[1].split())
         player.expect("ready")
+        if BUILD == ROOT / "build":
+            address = re.search(r"Play: +(http:.*)", demo.stdout)[1]
+            with urlopen(address) as page, urlopen(f"{address}ticket", b"") as ticket:
+                assert b"Troupe Arena" in page.read() and b"websocket" in ticket.read()
         demo.wait_until(lambda: "4 clients" in demo.stderr, "a status line")
     finally:
         assert demo.stop() == 0

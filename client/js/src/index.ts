@@ -32,6 +32,12 @@ function checkOptions(options: ConnectOptions | undefined): void {
     if (!(rejoinMs >= 0)) refuse(`rejoinMs is ${rejoinMs}; expected 0 or more`);
 }
 
+/** Vite's development server moves a dependency's script into a folder of its own, and leaves its other files. */
+function defaultModule(): string {
+    const beside = new URL("troupe.wasm", import.meta.url);
+    return beside.href.replace("/node_modules/.vite/deps/troupe.wasm", "/node_modules/troupe-client/troupe.wasm");
+}
+
 /** The module loads while the ticket is fetched and the transport opens. */
 async function start(options: ConnectOptions): Promise<Connection> {
     const { ticket: source, transports = TRANSPORTS, rejoinMs = 30_000, predict = true } = options;
@@ -40,7 +46,7 @@ async function start(options: ConnectOptions): Promise<Connection> {
         return { transport: await openTransport(ticket, transports), token: new TextEncoder().encode(ticket.token) };
     };
     const rejoinLimitMs = typeof source === "function" ? Math.min(rejoinMs, 2 ** 31 - 1) : 0;
-    const loading = loadModule(options.module ?? new URL("troupe.wasm", import.meta.url));
+    const loading = loadModule(options.module ?? defaultModule());
     const admitting = admit();
     try {
         const [core, first] = await Promise.all([

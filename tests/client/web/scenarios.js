@@ -228,6 +228,11 @@ export async function failures(closedPort) {
     await refused(() => joining, "left", "aborted");
 }
 
+export async function insecureAddress(websocket) {
+    const { token } = await localTickets()();
+    await refused(() => join({ ticket: { token, websocket } }), "transport", "an https page needs a wss address");
+}
+
 /** Leaves a client running as `kept`, and what it hears in `heard`. */
 export async function stay(options) {
     const client = await join(options),
