@@ -205,10 +205,10 @@ static int conclude(tr_join *join) {
     tr_error reason;
     tr_fail(&reason, TR_ERR_CLOSED, "%s", tr_client_close_reason(join->client));
     if (code == TR_CLOSE_LEFT && !join->ready_ns && !tr_console_interrupted()) {
-        tr_fail(&reason, TR_ERR_TIMEOUT,
-                "could not join %s in time: is the server running, and is the token its own, "
-                "unused and unexpired?",
-                tr_address_format(tr_client_server_address(join->client)).text);
+        const char *cause = tr_client_unreachable_cause(join->client);
+        tr_fail(&reason, TR_ERR_TIMEOUT, "could not join %s in time: %s",
+                tr_address_format(tr_client_server_address(join->client)).text,
+                cause ? cause : "is the server running, and is the token its own, unused and unexpired?");
     }
     bool as_it_should = join->ready_ns && (code == TR_CLOSE_LEFT || code == TR_CLOSE_SHUTDOWN);
     if (join->json || as_it_should) report_end(join, "closed", reason.message);

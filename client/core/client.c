@@ -76,6 +76,10 @@ tr_transport *tr_client_transport(const tr_client *client) {
     return client->datagrams.transport;
 }
 
+const char *tr_client_unreachable_cause(const tr_client *client) {
+    return client->unreachable;
+}
+
 const tr_address *tr_client_server_address(const tr_client *client) {
     return &client->datagrams.server;
 }

@@ -82,6 +82,7 @@ void tr_client_disconnect(tr_client *client) {
     if (!client->netcode) return;
 
     if (client->replicas) send_close(client);
+    client->unreachable = tr_netcode_client_unreachable_cause(client->netcode);
     tr_netcode_client_disconnect(client->netcode);
     tr_datagrams_drain(&client->datagrams);
     tr_netcode_client_destroy(client->netcode);
@@ -182,6 +183,7 @@ static void step_rejoin(tr_client *client) {
         give_up(client);
     } else if (client->now_ns >= client->rejoin.retry_ns) {
         tr_client_disconnect(client);
+        if (client->unreachable) tr_fail(&client->rejoin.last_failure, TR_ERR_TIMEOUT, "%s", client->unreachable);
         client->rejoin.retry_ns = client->now_ns + ATTEMPT_MS * TR_NS_PER_MS;
         if (tr_client_dial_from_source(client, &client->rejoin.last_failure)) retry_soon(client);
     }

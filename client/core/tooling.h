@@ -11,6 +11,8 @@
 uint64_t tr_client_polled_ns(const tr_client *client);
 /* The address that the client last dialled. */
 const tr_address *tr_client_server_address(const tr_client *client);
+/* For a client that was closed while connecting: why the network could not reach that address, or NULL. */
+const char *tr_client_unreachable_cause(const tr_client *client);
 
 /* The newest schema that the client has been sent or offered, or NULL. */
 tr_schema *tr_client_schema(const tr_client *client);

@@ -111,6 +111,11 @@ static bool is_unreachable(const attempt *tried) {
     return tried->unreachable && tried->sent < UNREACHABLE_REQUESTS_MAX;
 }
 
+const char *tr_netcode_client_unreachable_cause(const tr_netcode_client *client) {
+    const attempt *tried = &client->attempts[client->current];
+    return is_unreachable(tried) ? tried->unreachable : NULL;
+}
+
 tr_netcode_client *tr_netcode_client_create(const tr_token *token, tr_datagram_sink sink, uint64_t now_ns,
                                             uint64_t unix_s) {
     tr_netcode_start();

@@ -38,6 +38,8 @@ size_t tr_netcode_client_receive(tr_netcode_client *client, uint64_t now_ns, con
  * next address is tried at once, and this one again later, since a route or a server may yet come up. It has no effect
  * once the server has answered, because such reports are easily forged. */
 void tr_netcode_client_unreachable(tr_netcode_client *client, uint64_t now_ns, const char *cause);
+/* The cause that is still being reported for the address being dialled, or NULL. */
+const char *tr_netcode_client_unreachable_cause(const tr_netcode_client *client);
 /* 1 to TR_NETCODE_PAYLOAD_MAX bytes. Does nothing unless connected. */
 void tr_netcode_client_send(tr_netcode_client *client, uint64_t now_ns, const uint8_t *payload, size_t size);
 /* Says goodbye, several times over. */

@@ -55,40 +55,40 @@ typedef struct tr_sessions_options {
 
 tr_sessions *tr_sessions_create(const tr_sessions_options *options);
 /* No session may be left. */
-void tr_sessions_destroy(tr_sessions *sessions);
+void tr_sessions_destroy(tr_sessions *self);
 /* Takes it over. UDP is there from the start. */
-void tr_sessions_add_transport(tr_sessions *sessions, tr_transport *transport);
+void tr_sessions_add_transport(tr_sessions *self, tr_transport *transport);
 /* After the settings or the secrets have changed. */
-void tr_sessions_apply_settings(tr_sessions *sessions);
+void tr_sessions_apply_settings(tr_sessions *self);
 
-const tr_udp *tr_sessions_udp(const tr_sessions *sessions);
+const tr_udp *tr_sessions_udp(const tr_sessions *self);
 /* What tokens name. */
-const tr_address_list *tr_sessions_public_addresses(const tr_sessions *sessions);
-void tr_sessions_set_public_address(tr_sessions *sessions, const tr_address *address);
+const tr_address_list *tr_sessions_public_addresses(const tr_sessions *self);
+void tr_sessions_set_public_address(tr_sessions *self, const tr_address *address);
 /* The contents of server.json, but for the admin API's address. A new reference. */
-json_t *tr_sessions_describe(const tr_sessions *sessions);
+json_t *tr_sessions_describe(const tr_sessions *self);
 
 /* In the order in which they are written to, which the owner may change. */
-tr_session_list *tr_sessions_all(tr_sessions *sessions);
-tr_session *tr_sessions_find(const tr_sessions *sessions, uint64_t client_id);
-const tr_address *tr_sessions_address(const tr_sessions *sessions, const tr_session *session);
-const tr_transport *tr_sessions_transport(const tr_sessions *sessions, const tr_session *session);
+tr_session_list *tr_sessions_all(tr_sessions *self);
+tr_session *tr_sessions_find(const tr_sessions *self, uint64_t client_id);
+const tr_address *tr_sessions_address(const tr_sessions *self, const tr_session *session);
+const tr_transport *tr_sessions_transport(const tr_sessions *self, const tr_session *session);
 
 /* Frees the session. Its client is told why, until it answers. */
-void tr_sessions_disconnect(tr_sessions *sessions, tr_session *session, tr_close_code code, const char *reason);
+void tr_sessions_disconnect(tr_sessions *self, tr_session *session, tr_close_code code, const char *reason);
 /* For a server that is stopping, and so waits for no answers. */
-void tr_sessions_disconnect_all(tr_sessions *sessions, tr_close_code code, const char *reason);
+void tr_sessions_disconnect_all(tr_sessions *self, tr_close_code code, const char *reason);
 /* Disconnects each whose connection has closed since the last call. */
-void tr_sessions_remove_closed(tr_sessions *sessions);
+void tr_sessions_remove_closed(tr_sessions *self);
 
 /* Reads what every transport has waiting, and answers handshakes. */
-void tr_sessions_receive(tr_sessions *sessions);
+void tr_sessions_receive(tr_sessions *self);
 /* When that is next due, if no tick comes first. */
-uint64_t tr_sessions_receive_due_ns(const tr_sessions *sessions);
+uint64_t tr_sessions_receive_due_ns(const tr_sessions *self);
 /* Writes, seals and sends the tick for tr_sessions_all from `begin` up to `end`. There are server.threads workers. */
-void tr_sessions_write(tr_sessions *sessions, uint32_t worker, uint32_t begin, uint32_t end, uint64_t tick);
+void tr_sessions_write(tr_sessions *self, uint32_t number, uint32_t begin, uint32_t end, uint64_t tick);
 /* Sends keep-alives, and times out those who had been silent too long at `received_ns`. */
-void tr_sessions_finish_tick(tr_sessions *sessions, uint64_t received_ns);
+void tr_sessions_finish_tick(tr_sessions *self, uint64_t received_ns);
 
 /* For a loop over sessions: starts to fetch what the step will need of those after `index`, short of `end`. */
 void tr_sessions_prefetch(const tr_session_list *list, uint32_t index, uint32_t end, tr_tick_step step);
@@ -102,8 +102,8 @@ typedef struct tr_sessions_stats {
 } tr_sessions_stats;
 
 /* Sums over transports and workers. */
-tr_sessions_stats tr_sessions_get_stats(const tr_sessions *sessions);
+tr_sessions_stats tr_sessions_get_stats(const tr_sessions *self);
 /* How long the loop's own thread has spent in sending. */
-uint64_t tr_sessions_sending_ns(const tr_sessions *sessions);
+uint64_t tr_sessions_sending_ns(const tr_sessions *self);
 /* tr_writer_bits, summed over workers. */
-uint64_t tr_sessions_bits(const tr_sessions *sessions, const tr_class *cls, const tr_property *property);
+uint64_t tr_sessions_bits(const tr_sessions *self, const tr_class *cls, const tr_property *property);

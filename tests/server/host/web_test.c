@@ -10,7 +10,7 @@ enum { DAY_S = 24 * 3600 };
 static tr_settings settings;
 
 static void set(const char *name, const char *value) {
-    assert_int_equal(tr_settings_assign(&settings, name, value, NULL, NULL), TR_OK);
+    assert_int_equal(tr_settings_assign(&settings, name, value, (tr_setting_origin){0}, NULL), TR_OK);
 }
 
 static void assert_client_is(const char *peer_text, const char *forwarded_for, const char *expected) {
