@@ -43,7 +43,7 @@ static const tr_codec *find_or_build(tr_codec_set *set, const tr_type *type, tr_
 
     /* It joins the set before its parts do, so that a type that holds itself finds it. */
     tr_codec *codec = tr_alloc(1, sizeof *codec);
-    *codec = (tr_codec){.type = type, .bounds = bounds, .scalar = tr_scalar_make(type, bounds)};
+    *codec = (tr_codec){.type = type, .bounds = bounds, .scalar = tr_scalar_make(type, bounds, set->clamps)};
     tr_vector_push(&set->codecs, codec);
     return build_parts(set, codec, depth + 1) ? codec : NULL;
 }
@@ -100,6 +100,7 @@ typedef struct value_encoder {
     tr_bit_writer *out;
     const tr_links *links;
     unsigned depth;
+    bool is_too_deep;
 } value_encoder;
 
 static void write_value(const tr_codec *codec, const void *value, value_encoder *encoder);
@@ -120,7 +121,10 @@ static uint32_t codable(size_t count) {
 static void write_sequence(const tr_codec *codec, const void *value, value_encoder *encoder) {
     uint32_t count = tr_sequence_count(codec->type, value);
     if (codec->type->kind != TR_KIND_FIXED_ARRAY) {
-        if (encoder->depth >= TR_NESTING_MAX) count = 0;
+        if (count && encoder->depth >= TR_CONTAINER_DEPTH_MAX) {
+            encoder->is_too_deep = true;
+            count = 0;
+        }
         tr_bits_put_golomb(encoder->out, codable(count), COUNT_ORDER);
     }
     for (uint32_t i = 0; i < count; i++) write_item(codec, value, i, encoder);
@@ -144,13 +148,17 @@ static void write_value(const tr_codec *codec, const void *value, value_encoder 
     }
 }
 
-void tr_codec_write(const tr_codec *codec, const void *value, const tr_links *links, tr_bit_writer *out) {
-    write_value(codec, value, &(value_encoder){out, links, 0});
+bool tr_codec_write(const tr_codec *codec, const void *value, const tr_links *links, tr_bit_writer *out) {
+    value_encoder encoder = {.out = out, .links = links};
+    write_value(codec, value, &encoder);
+    return !encoder.is_too_deep;
 }
 
-void tr_codec_write_item(const tr_codec *codec, const void *sequence, uint32_t index, const tr_links *links,
+bool tr_codec_write_item(const tr_codec *codec, const void *sequence, uint32_t index, const tr_links *links,
                          tr_bit_writer *out) {
-    write_item(codec, sequence, index, &(value_encoder){out, links, 0});
+    value_encoder encoder = {.out = out, .links = links};
+    write_item(codec, sequence, index, &encoder);
+    return !encoder.is_too_deep;
 }
 
 static void read_string(tr_string *string, size_t length, tr_bit_reader *in) {
@@ -213,7 +221,7 @@ void tr_codec_read_item(const tr_codec *codec, void *sequence, uint32_t index, t
     const tr_type *type = codec->type;
     bool is_fixed = type->kind == TR_KIND_FIXED_ARRAY;
     if (!is_fixed) decoder->memory_used += type->element->size + (type->key ? type->key->size : 0);
-    if (is_fixed ? index >= type->length : decoder->depth >= TR_NESTING_MAX) decoder->in.invalid = true;
+    if (is_fixed ? index >= type->length : decoder->depth >= TR_CONTAINER_DEPTH_MAX) decoder->in.invalid = true;
     if (decoder->memory_used > DECODED_MEMORY_MAX) decoder->in.invalid = true;
     if (tr_bits_failed(&decoder->in)) return;
 
@@ -244,4 +252,44 @@ void tr_codec_read(const tr_codec *codec, void *value, tr_decoder *decoder) {
             tr_codec_read(codec->members.items[i].codec, (char *)value + codec->members.items[i].offset, decoder);
         }
     }
+}
+
+static void rewrite_value(const tr_codec *codec, tr_id_rewriter *rewriter, bool is_key);
+
+static void rewrite_item(const tr_codec *codec, tr_id_rewriter *rewriter, bool is_key) {
+    if (codec->key) rewrite_value(codec->key, rewriter, true);
+    rewrite_value(codec->element, rewriter, is_key || codec->type->kind == TR_KIND_SET);
+}
+
+static uint32_t copy_count(tr_id_rewriter *rewriter, unsigned order) {
+    uint32_t count = tr_bits_get_golomb(&rewriter->in, order);
+    tr_bits_put_golomb(rewriter->out, count, order);
+    return count;
+}
+
+static void rewrite_value(const tr_codec *codec, tr_id_rewriter *rewriter, bool is_key) {
+    if (codec->scalar.form != TR_SCALAR_NONE) {
+        uint64_t code = tr_scalar_read(&codec->scalar, &rewriter->in);
+        if (code && codec->scalar.form == TR_SCALAR_REF) code = rewriter->replace(rewriter->user, code, is_key);
+        tr_scalar_write(&codec->scalar, code, rewriter->out);
+    } else if (tr_kind_is_text(codec->type->kind)) {
+        uint32_t length = copy_count(rewriter, LENGTH_ORDER);
+        for (uint32_t i = 0; i < length; i++) tr_bits_put(rewriter->out, tr_bits_get(&rewriter->in, 8), 8);
+    } else if (codec->element) {
+        bool is_fixed = codec->type->kind == TR_KIND_FIXED_ARRAY;
+        uint32_t count = is_fixed ? codec->type->length : copy_count(rewriter, COUNT_ORDER);
+        for (uint32_t i = 0; i < count; i++) rewrite_item(codec, rewriter, is_key);
+    } else {
+        if (codec->members.count == 0) tr_bits_put(rewriter->out, tr_bits_get(&rewriter->in, 1), 1);
+        for (uint32_t i = 0; i < codec->members.count; i++)
+            rewrite_value(codec->members.items[i].codec, rewriter, is_key);
+    }
+}
+
+void tr_codec_rewrite(const tr_codec *codec, tr_id_rewriter *rewriter) {
+    rewrite_value(codec, rewriter, false);
+}
+
+void tr_codec_rewrite_item(const tr_codec *codec, tr_id_rewriter *rewriter) {
+    rewrite_item(codec, rewriter, false);
 }

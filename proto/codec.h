@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "proto/scalar.h"
 
-/* A type can hold itself through a container. Containers nested deeper than this travel as empty. */
-#define TR_NESTING_MAX 32
+/* A type can hold itself through a container. Containers may nest this deep. */
+#define TR_CONTAINER_DEPTH_MAX 500
 
 typedef struct tr_codec tr_codec;
 
@@ -26,6 +26,7 @@ struct tr_codec {
 /* Owns codecs. Zeroed is empty. */
 typedef struct tr_codec_set {
     TR_VECTOR(tr_codec *) codecs;
+    bool clamps; /* see tr_scalar_make */
 } tr_codec_set;
 
 /* NULL if the set would pass its limit of 16,384 codecs. */
@@ -42,9 +43,10 @@ uint32_t tr_sequence_count(const tr_type *type, const void *value);
 /* An element, or a map's value. */
 void *tr_sequence_at(const tr_type *type, const void *sequence, uint32_t index);
 
-/* `links` is as for tr_scalar_encode. Every value and every item takes at least one bit. */
-void tr_codec_write(const tr_codec *codec, const void *value, const tr_links *links, tr_bit_writer *out);
-void tr_codec_write_item(const tr_codec *codec, const void *sequence, uint32_t index, const tr_links *links,
+/* `links` is as for tr_scalar_encode. Every value and every item takes at least one bit. False if the
+ * value nests too deeply; what was written then lacks the deepest containers' items. */
+bool tr_codec_write(const tr_codec *codec, const void *value, const tr_links *links, tr_bit_writer *out);
+bool tr_codec_write_item(const tr_codec *codec, const void *sequence, uint32_t index, const tr_links *links,
                          tr_bit_writer *out);
 
 /* Bad input fails `in`, and leaves a valid value. A reference's bits become its target's id. */
@@ -61,3 +63,14 @@ void tr_codec_read_text(const tr_codec *codec, void *value, tr_decoder *decoder)
 /* Empties a sequence, which is then read item by item, in order. */
 void tr_codec_clear(const tr_codec *codec, void *sequence);
 void tr_codec_read_item(const tr_codec *codec, void *sequence, uint32_t index, tr_decoder *decoder);
+
+/* Copies what tr_codec_write or tr_codec_write_item wrote, with each non-null id replaced by what `replace` gives. */
+typedef struct tr_id_rewriter {
+    tr_bit_reader in;
+    tr_bit_writer *out;
+    tr_id (*replace)(void *user, tr_id id, bool is_key);
+    void *user;
+} tr_id_rewriter;
+
+void tr_codec_rewrite(const tr_codec *codec, tr_id_rewriter *rewriter);
+void tr_codec_rewrite_item(const tr_codec *codec, tr_id_rewriter *rewriter);

@@ -10,11 +10,46 @@ static int64_t round_small(double real) {
 static inline int32_t quantize_length(const tr_pose_format *format, float metres) {
     double steps = metres * format->steps_per_m;
     if (fabs(steps) < TR_POSE_STEPS_MAX) return (int32_t)round_small(steps);
-    return isnan(steps) ? 0 : steps < 0 ? -TR_POSE_STEPS_MAX : TR_POSE_STEPS_MAX;
+    uint32_t bits;
+    memcpy(&bits, &(float){isnan(metres) ? NAN : fabsf(metres)}, sizeof bits);
+    int32_t magnitude = TR_POSE_STEPS_MAX + (int32_t)((bits & INT32_MAX) >> 1);
+    return metres < 0 ? -magnitude : magnitude;
+}
+
+static float decode_length(const tr_pose_format *format, int32_t steps) {
+    if (steps >= -TR_POSE_STEPS_MAX && steps <= TR_POSE_STEPS_MAX) return (float)(steps * format->step_m);
+    float metres;
+    memcpy(&metres, &(uint32_t){(uint32_t)(abs(steps) - TR_POSE_STEPS_MAX) << 1}, sizeof metres);
+    return steps < 0 ? -metres : metres;
+}
+
+static float decode_angle(const tr_pose_format *format, uint32_t parts) {
+    static const float NOT_FINITE[] = {NAN, INFINITY, -INFINITY, NAN};
+    return parts & TR_ANGLE_NOT_FINITE ? NOT_FINITE[parts & 3] : tr_pose_degrees(format, parts);
+}
+
+void tr_pose_decode(const tr_pose_format *format, const tr_wire_pose *pose, tr_vec3 *location, tr_rotation *rotation) {
+    *location =
+        (tr_vec3){decode_length(format, pose->x), decode_length(format, pose->y), decode_length(format, pose->z)};
+    *rotation = (tr_rotation){decode_angle(format, pose->pitch), decode_angle(format, pose->yaw),
+                              decode_angle(format, pose->roll)};
+}
+
+static float nearest_length(const tr_pose_format *format, int32_t steps) {
+    return isnan(decode_length(format, steps))
+               ? 0
+               : decode_length(format, TR_CLAMP(steps, -TR_POSE_STEPS_MAX, TR_POSE_STEPS_MAX));
+}
+
+tr_vec3 tr_pose_nearest_location(const tr_pose_format *format, const tr_wire_pose *pose) {
+    return (tr_vec3){nearest_length(format, pose->x), nearest_length(format, pose->y), nearest_length(format, pose->z)};
 }
 
 static inline uint32_t quantize_angle(const tr_pose_format *format, float degrees) {
-    if (!(fabsf(degrees) < 1e9f)) degrees = isfinite(degrees) ? fmodf(degrees, 360) : 0;
+    if (!(fabsf(degrees) < 1e9f)) {
+        if (!isfinite(degrees)) return TR_ANGLE_NOT_FINITE + (degrees > 0) + 2 * (degrees < 0);
+        degrees = fmodf(degrees, 360);
+    }
     return tr_wrap_angle(format, (uint64_t)round_small(degrees * (1.0 / 360) * (1 << format->rotation_bits)));
 }
 
@@ -26,7 +61,9 @@ tr_wire_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *locat
 
 static void write_angle(const tr_pose_format *format, uint32_t angle, tr_bit_writer *out) {
     tr_bits_put(out, angle != 0, 1);
-    if (angle) tr_bits_put(out, angle, format->rotation_bits);
+    /* Zero has a shorter form, so written in full it is an escape. */
+    if (angle) tr_bits_put(out, angle & TR_ANGLE_NOT_FINITE ? 0 : angle, format->rotation_bits);
+    if (angle & TR_ANGLE_NOT_FINITE) tr_bits_put(out, angle & 3, 2);
 }
 
 void tr_pose_write(const tr_pose_format *format, const tr_wire_pose *pose, tr_bit_writer *out) {
@@ -39,14 +76,21 @@ void tr_pose_write(const tr_pose_format *format, const tr_wire_pose *pose, tr_bi
 }
 
 static uint32_t read_angle(const tr_pose_format *format, tr_bit_reader *in) {
-    return tr_bits_get(in, 1) ? (uint32_t)tr_bits_get(in, format->rotation_bits) : 0;
+    if (!tr_bits_get(in, 1)) return 0;
+    uint32_t parts = (uint32_t)tr_bits_get(in, format->rotation_bits);
+    return parts ? parts : TR_ANGLE_NOT_FINITE + (uint32_t)tr_bits_get(in, 2);
+}
+
+static int32_t read_length(tr_bit_reader *in) {
+    int64_t steps = tr_unzigzag(tr_bits_get_number(in));
+    return (int32_t)TR_CLAMP(steps, -INT32_MAX, INT32_MAX);
 }
 
 tr_wire_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in) {
     tr_wire_pose pose;
-    pose.x = tr_add_length(0, tr_bits_get_number(in));
-    pose.y = tr_add_length(0, tr_bits_get_number(in));
-    pose.z = tr_add_length(0, tr_bits_get_number(in));
+    pose.x = read_length(in);
+    pose.y = read_length(in);
+    pose.z = read_length(in);
     pose.pitch = read_angle(format, in);
     pose.yaw = read_angle(format, in);
     pose.roll = read_angle(format, in);

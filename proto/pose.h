@@ -14,13 +14,16 @@ enum {
 };
 
 #define TR_POSE_STEPS_MAX (INT32_C(1) << 30)
+#define TR_ANGLE_NOT_FINITE (UINT32_C(1) << 31)
 
 typedef struct tr_pose_format {
     double steps_per_m, step_m;
     unsigned rotation_bits;
 } tr_pose_format;
 
-/* In steps of the location's precision, up to 2^30 either way, and in 2^rotation_bits parts of a turn. */
+/* Lengths are in steps of the location's precision, up to 2^30 either way. Beyond that, what is over 2^30 is the
+ * float's own bits but for the sign and the last, so far places, infinities and NaN have a form too. Angles are in
+ * 2^rotation_bits parts of a turn, or are TR_ANGLE_NOT_FINITE plus 0 for NaN, 1 for infinity and 2 for its negative. */
 typedef struct tr_wire_pose {
     int32_t x, y, z;
     uint32_t pitch, yaw, roll;
@@ -40,8 +43,19 @@ static inline int32_t tr_add_length(int32_t steps, uint64_t change) {
     return (int32_t)(sum < -TR_POSE_STEPS_MAX ? -TR_POSE_STEPS_MAX : sum > TR_POSE_STEPS_MAX ? TR_POSE_STEPS_MAX : sum);
 }
 
-/* NaN becomes zero, as does an infinite angle; a location too far out becomes the edge. */
 tr_wire_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, const tr_rotation *rotation);
+
+/* Whether a length is beyond the steps, or an angle is not finite. Such a pose is never sent as a residual. */
+static inline bool tr_pose_is_unusual(const tr_wire_pose *pose) {
+    uint32_t lengths = ((uint32_t)pose->x + TR_POSE_STEPS_MAX) | ((uint32_t)pose->y + TR_POSE_STEPS_MAX) |
+                       ((uint32_t)pose->z + TR_POSE_STEPS_MAX);
+    return (lengths | pose->pitch | pose->yaw | pose->roll) >> 31;
+}
+
+/* For any pose. The next two are quicker, for one that is not unusual. */
+void tr_pose_decode(const tr_pose_format *format, const tr_wire_pose *pose, tr_vec3 *location, tr_rotation *rotation);
+/* A finite place for an unusual pose: NaN counts as zero, and a far length as the last step. */
+tr_vec3 tr_pose_nearest_location(const tr_pose_format *format, const tr_wire_pose *pose);
 
 static inline tr_vec3 tr_pose_location(const tr_pose_format *format, const tr_wire_pose *pose) {
     double step_m = format->step_m;

@@ -22,7 +22,7 @@ static inline uint32_t tr_angle_residual(const tr_pose_format *format, uint32_t 
     return (uint32_t)tr_zigzag((int64_t)tr_wrap_angle(format, actual - predicted + half_turn) - half_turn);
 }
 
-/* False if it is too large. */
+/* False if it is too large, as it always is for a length beyond the steps, or if an angle is not finite. */
 TR_ALWAYS_INLINE bool tr_residual_between(const tr_pose_format *format, const tr_wire_pose *predicted,
                                           const tr_wire_pose *pose, tr_residual *residual) {
     *residual = (tr_residual){tr_length_residual(predicted->x, pose->x),
@@ -31,7 +31,8 @@ TR_ALWAYS_INLINE bool tr_residual_between(const tr_pose_format *format, const tr
                               tr_angle_residual(format, predicted->pitch, pose->pitch),
                               tr_angle_residual(format, predicted->yaw, pose->yaw),
                               tr_angle_residual(format, predicted->roll, pose->roll)};
-    return (residual->x | residual->y | residual->z) < TR_RESIDUAL_MAX;
+    uint32_t angles = predicted->pitch | predicted->yaw | predicted->roll | pose->pitch | pose->yaw | pose->roll;
+    return (residual->x | residual->y | residual->z | (angles & TR_ANGLE_NOT_FINITE)) < TR_RESIDUAL_MAX;
 }
 
 /* Most things move over the ground and turn about Z, and then the other three need no bits. */

@@ -7,6 +7,8 @@
 
 /* Whole numbers up to this are exact in a double. */
 #define STEPS_MAX 0x1p53
+/* The escape of a count of steps that has no fixed width. */
+#define ESCAPE_STEPS ((INT64_C(1) << 53) + 1)
 
 static int64_t to_signed(double whole) {
     return whole >= 0x1p63 ? INT64_MAX : whole <= -0x1p63 ? INT64_MIN : (int64_t)whole;
@@ -16,16 +18,13 @@ static uint64_t to_unsigned(double whole) {
     return whole >= 0x1p64 ? UINT64_MAX : whole <= 0 ? 0 : (uint64_t)whole;
 }
 
-static unsigned width_between(int64_t low, int64_t high) {
-    return TR_MAX(1, tr_bit_length((uint64_t)high - (uint64_t)low));
-}
-
 static void bound_signed(tr_scalar *scalar) {
     int64_t top = (int64_t)(UINT64_MAX >> (65 - 8 * scalar->type->size));
     int64_t low = to_signed(ceil(scalar->min)), high = to_signed(floor(scalar->max));
     scalar->form = TR_SCALAR_SIGNED;
     scalar->low = TR_CLAMP(low, -top - 1, top);
     scalar->high = TR_CLAMP(high, scalar->low, top);
+    scalar->escapes = scalar->low > -top - 1 || scalar->high < top;
 }
 
 static void bound_unsigned(tr_scalar *scalar) {
@@ -34,6 +33,7 @@ static void bound_unsigned(tr_scalar *scalar) {
     scalar->form = TR_SCALAR_UNSIGNED;
     scalar->low = (int64_t)low;
     scalar->high = (int64_t)TR_CLAMP(high, low, top);
+    scalar->escapes = low > 0 || (uint64_t)scalar->high < top;
 }
 
 /* Steps are whole multiples of the precision, so that zero is one. The outermost stand for the ends themselves. */
@@ -45,11 +45,13 @@ static void bound_stepped(tr_scalar *scalar) {
     scalar->form = TR_SCALAR_STEPPED;
     scalar->low = (int64_t)TR_CLAMP(low, -STEPS_MAX, STEPS_MAX);
     scalar->high = (int64_t)TR_CLAMP(high, (double)scalar->low, STEPS_MAX);
+    scalar->escapes = true;
 }
 
-tr_scalar tr_scalar_make(const tr_type *type, tr_number_bounds bounds) {
+tr_scalar tr_scalar_make(const tr_type *type, tr_number_bounds bounds, bool clamps) {
     if (type->kind == TR_KIND_BOOL || type->kind == TR_KIND_ENUM) bounds = (tr_number_bounds){-INFINITY, INFINITY, 0};
     tr_scalar scalar = {.type = type, .min = bounds.min, .max = bounds.max, .step = bounds.precision};
+    scalar.clamps = clamps || type->kind == TR_KIND_BOOL;
     bool is_real = type->kind == TR_KIND_FLOAT || type->kind == TR_KIND_DOUBLE;
 
     if (type->kind == TR_KIND_ENUM || (type->kind >= TR_KIND_INT8 && type->kind <= TR_KIND_INT64)) {
@@ -65,8 +67,9 @@ tr_scalar tr_scalar_make(const tr_type *type, tr_number_bounds bounds) {
         return scalar;
     }
     bool is_byte = type->size == 1 && type->kind != TR_KIND_ENUM;
-    if (is_byte || (isfinite(bounds.min) && isfinite(bounds.max)))
-        scalar.width = width_between(scalar.low, scalar.high);
+    scalar.escapes &= !clamps;
+    uint64_t last_code = (uint64_t)scalar.high - (uint64_t)scalar.low + scalar.escapes;
+    if (is_byte || (isfinite(bounds.min) && isfinite(bounds.max))) scalar.width = TR_MAX(1, tr_bit_length(last_code));
     return scalar;
 }
 
@@ -117,36 +120,59 @@ static double measure_steps(const tr_scalar *scalar, int64_t steps) {
     return bounded(scalar, divides_one ? (double)steps / per_unit : (double)steps * scalar->step);
 }
 
-static uint64_t float_code(const tr_scalar *scalar, float real) {
+/* With one NaN and one zero, equal values have equal bits. */
+static double canonical(const tr_scalar *scalar, double real) {
+    if (scalar->clamps) return bounded(scalar, real);
+    return isnan(real) ? NAN : real + 0.0;
+}
+
+static uint64_t float_code(double real) {
     uint32_t bits;
-    real = (float)bounded(scalar, real) + 0.0f;
+    memcpy(&bits, &(float){(float)real}, sizeof bits);
+    return bits;
+}
+
+static uint64_t double_code(double real) {
+    uint64_t bits;
     memcpy(&bits, &real, sizeof bits);
     return bits;
 }
 
-static uint64_t double_code(const tr_scalar *scalar, double real) {
-    uint64_t bits;
-    real = bounded(scalar, real);
-    memcpy(&bits, &real, sizeof bits);
-    return bits;
+static double float_of(uint64_t code) {
+    float real;
+    memcpy(&real, &(uint32_t){(uint32_t)code}, sizeof real);
+    return real;
+}
+
+static double double_of(uint64_t code) {
+    double real;
+    memcpy(&real, &code, sizeof real);
+    return real;
+}
+
+static bool has_steps(const tr_scalar *scalar, double real) {
+    double stored = as_stored(scalar, real);
+    bool is_in_range = stored >= as_stored(scalar, scalar->min) && stored <= as_stored(scalar, scalar->max);
+    return scalar->clamps || (is_in_range && fabs(real) <= STEPS_MAX * scalar->step);
+}
+
+static uint64_t clamp_integer(const tr_scalar *scalar, uint64_t code) {
+    if (!scalar->clamps) return code;
+    if (scalar->form == TR_SCALAR_SIGNED) return (uint64_t)TR_CLAMP((int64_t)code, scalar->low, scalar->high);
+    return TR_CLAMP(code, (uint64_t)scalar->low, (uint64_t)scalar->high);
 }
 
 uint64_t tr_scalar_encode(const tr_scalar *scalar, const void *value, const tr_links *links) {
     switch (scalar->form) {
-    case TR_SCALAR_SIGNED: {
-        int64_t number = load_signed(value, scalar->type->size);
-        return (uint64_t)TR_CLAMP(number, scalar->low, scalar->high);
-    }
-    case TR_SCALAR_UNSIGNED: {
-        uint64_t number = tr_load_bits(value, scalar->type->size);
-        return TR_CLAMP(number, (uint64_t)scalar->low, (uint64_t)scalar->high);
-    }
+    case TR_SCALAR_SIGNED: return clamp_integer(scalar, (uint64_t)load_signed(value, scalar->type->size));
+    case TR_SCALAR_UNSIGNED: return clamp_integer(scalar, tr_load_bits(value, scalar->type->size));
     case TR_SCALAR_STEPPED: {
         double real = scalar->type->kind == TR_KIND_FLOAT ? *(const float *)value : *(const double *)value;
-        return (uint64_t)count_steps(scalar, real);
+        return double_code(has_steps(scalar, real) ? measure_steps(scalar, count_steps(scalar, real))
+                                                   : canonical(scalar, real));
     }
-    case TR_SCALAR_FLOAT: return float_code(scalar, *(const float *)value);
-    case TR_SCALAR_DOUBLE: return double_code(scalar, *(const double *)value);
+    case TR_SCALAR_FLOAT: return float_code(canonical(scalar, *(const float *)value));
+    case TR_SCALAR_DOUBLE: return double_code(canonical(scalar, *(const double *)value));
     default: {
         tr_ref ref = *(const tr_ref *)value;
         return ref.bits && links ? links->id_of(links->user, ref) : ref.bits;
@@ -154,43 +180,65 @@ uint64_t tr_scalar_encode(const tr_scalar *scalar, const void *value, const tr_l
     }
 }
 
-static double real_of(const tr_scalar *scalar, uint64_t code) {
-    if (scalar->form == TR_SCALAR_STEPPED) return measure_steps(scalar, (int64_t)code);
-    uint32_t low = (uint32_t)code;
-    float narrow;
-    double wide;
-    memcpy(&narrow, &low, sizeof narrow);
-    memcpy(&wide, &code, sizeof wide);
-    return bounded(scalar, scalar->form == TR_SCALAR_FLOAT ? narrow : wide);
-}
-
 void tr_scalar_decode(const tr_scalar *scalar, uint64_t code, void *value) {
-    if (scalar->form == TR_SCALAR_SIGNED) {
-        store_integer(value, scalar->type->size, (uint64_t)TR_CLAMP((int64_t)code, scalar->low, scalar->high));
-    } else if (scalar->form == TR_SCALAR_UNSIGNED) {
-        store_integer(value, scalar->type->size, TR_CLAMP(code, (uint64_t)scalar->low, (uint64_t)scalar->high));
+    if (scalar->form == TR_SCALAR_SIGNED || scalar->form == TR_SCALAR_UNSIGNED) {
+        store_integer(value, scalar->type->size, clamp_integer(scalar, code));
     } else if (scalar->form == TR_SCALAR_REF) {
         *(tr_ref *)value = (tr_ref){code};
     } else if (scalar->type->kind == TR_KIND_FLOAT) {
-        *(float *)value = (float)real_of(scalar, code);
+        *(float *)value = (float)canonical(scalar, scalar->form == TR_SCALAR_FLOAT ? float_of(code) : double_of(code));
     } else {
-        *(double *)value = real_of(scalar, code);
+        *(double *)value = canonical(scalar, double_of(code));
     }
 }
 
-void tr_scalar_write(const tr_scalar *scalar, uint64_t code, tr_bit_writer *out) {
+static uint64_t escape_offset(const tr_scalar *scalar) {
+    return (uint64_t)scalar->high - (uint64_t)scalar->low + 1;
+}
+
+static void write_stepped(const tr_scalar *scalar, double real, tr_bit_writer *out) {
+    bool is_escaped = !has_steps(scalar, real);
     if (scalar->width) {
-        tr_bits_put_wide(out, code - (uint64_t)scalar->low, scalar->width);
+        tr_bits_put_wide(out, is_escaped ? escape_offset(scalar) : (uint64_t)(count_steps(scalar, real) - scalar->low),
+                         scalar->width);
+    } else {
+        tr_bits_put_number(out, tr_zigzag(is_escaped ? ESCAPE_STEPS : count_steps(scalar, real)));
+    }
+    if (is_escaped)
+        tr_bits_put_wide(out, scalar->type->kind == TR_KIND_FLOAT ? float_code(real) : double_code(real),
+                         8 * scalar->type->size);
+}
+
+static double read_stepped(const tr_scalar *scalar, tr_bit_reader *in) {
+    int64_t steps = scalar->width ? scalar->low + (int64_t)tr_bits_get_wide(in, scalar->width)
+                                  : tr_unzigzag(tr_bits_get_number(in));
+    bool is_escaped = scalar->escapes && (scalar->width ? steps > scalar->high : steps == ESCAPE_STEPS);
+    if (!is_escaped) return measure_steps(scalar, steps);
+    uint64_t bits = tr_bits_get_wide(in, 8 * scalar->type->size);
+    return scalar->type->kind == TR_KIND_FLOAT ? float_of(bits) : double_of(bits);
+}
+
+void tr_scalar_write(const tr_scalar *scalar, uint64_t code, tr_bit_writer *out) {
+    if (scalar->form == TR_SCALAR_STEPPED) {
+        write_stepped(scalar, double_of(code), out);
     } else if (scalar->form == TR_SCALAR_REF) {
         tr_id_write(code, out);
     } else {
-        tr_bits_put_number(out, scalar->form == TR_SCALAR_UNSIGNED ? code : tr_zigzag((int64_t)code));
+        uint64_t offset = code - (uint64_t)scalar->low;
+        bool is_escaped = scalar->escapes && offset >= escape_offset(scalar);
+        if (scalar->width) tr_bits_put_wide(out, is_escaped ? escape_offset(scalar) : offset, scalar->width);
+        if (!scalar->width || is_escaped)
+            tr_bits_put_number(out, scalar->form == TR_SCALAR_UNSIGNED ? code : tr_zigzag((int64_t)code));
     }
 }
 
 uint64_t tr_scalar_read(const tr_scalar *scalar, tr_bit_reader *in) {
-    if (scalar->width) return tr_bits_get_wide(in, scalar->width) + (uint64_t)scalar->low;
+    if (scalar->form == TR_SCALAR_STEPPED) return double_code(read_stepped(scalar, in));
     if (scalar->form == TR_SCALAR_REF) return tr_id_read(in);
+    if (scalar->width) {
+        uint64_t offset = tr_bits_get_wide(in, scalar->width);
+        if (!scalar->escapes || offset < escape_offset(scalar)) return offset + (uint64_t)scalar->low;
+    }
     uint64_t number = tr_bits_get_number(in);
     return scalar->form == TR_SCALAR_UNSIGNED ? number : (uint64_t)tr_unzigzag(number);
 }

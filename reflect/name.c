@@ -7,9 +7,14 @@
 #include "base/mutex.h"
 #include "base/string_map.h"
 #include "base/try.h"
+#include "base/u64_map.h"
 #include "base/utf8.h"
+#include "reflect/value_internal.h"
 
 enum { UNTRUSTED_LENGTH_MAX = 255, UNTRUSTED_COUNT_MAX = 1 << 18, FIRST_CAPACITY = 1024 };
+
+/* A name lasts as long as the process, so each client id has an allowance of its own, and draws on no shared one. */
+enum { CLIENT_BYTES_MAX = 64 * 1024 };
 
 typedef struct entry {
     uint32_t id, length;
@@ -25,6 +30,7 @@ typedef struct table {
 static _Atomic(table *) current;
 static tr_mutex lock = TR_MUTEX_INIT;
 static uint32_t untrusted_count;
+static tr_u64_map spent_by_client; /* bytes of its allowance, for each client that has added a name */
 
 /* The cell that holds `id`, or the empty one where it belongs. Strangers can choose ids, so places use the seed. */
 static _Atomic(const entry *) *cell_for(table *names, uint32_t id) {
@@ -89,7 +95,7 @@ tr_name tr_name_intern(const char *text) {
     return name;
 }
 
-static tr_status admit(const char *bytes, size_t length, tr_error *error) {
+static tr_status check_text(const char *bytes, size_t length, tr_error *error) {
     if (length > UNTRUSTED_LENGTH_MAX) {
         return tr_fail(error, TR_ERR_LIMIT, "a name of %zu bytes is over the limit of %d", length,
                        UNTRUSTED_LENGTH_MAX);
@@ -97,6 +103,11 @@ static tr_status admit(const char *bytes, size_t length, tr_error *error) {
     if (memchr(bytes, 0, length) || !tr_utf8_valid(bytes, length)) {
         return tr_fail(error, TR_ERR_INVALID, "a name must be UTF-8 without NUL");
     }
+    return TR_OK;
+}
+
+static tr_status admit(const char *bytes, size_t length, tr_error *error) {
+    TR_TRY(check_text(bytes, length, error));
     if (untrusted_count == UNTRUSTED_COUNT_MAX) {
         return tr_fail(error, TR_ERR_LIMIT, "the allowance of %d names from outside is used up", UNTRUSTED_COUNT_MAX);
     }
@@ -119,6 +130,42 @@ tr_status tr_name_intern_untrusted(const char *bytes, size_t length, tr_name *na
     tr_status status = intern_untrusted(bytes, length, name, error);
     tr_mutex_unlock(&lock);
     return status;
+}
+
+/* With its entry and its share of the table. */
+static size_t cost_of(size_t length) {
+    return length + 48;
+}
+
+static uint32_t spent_by(uint64_t client_id) {
+    uint32_t spent = tr_u64_map_get(&spent_by_client, client_id);
+    return spent == TR_NONE ? 0 : spent;
+}
+
+tr_status tr_name_check_for_client(uint64_t client_id, const char *bytes, size_t length, size_t *cost,
+                                   tr_error *error) {
+    if (length == 0 || find(bytes, length, &(tr_name){0})) return TR_OK;
+    TR_TRY(check_text(bytes, length, error));
+    *cost += cost_of(length);
+    tr_mutex_lock(&lock);
+    bool fits = spent_by(client_id) + *cost <= CLIENT_BYTES_MAX;
+    tr_mutex_unlock(&lock);
+    if (fits) return TR_OK;
+    return tr_fail(error, TR_ERR_LIMIT,
+                   "this client has used its allowance for names that the server does not know; send text that players "
+                   "make up as a string");
+}
+
+tr_name tr_name_intern_for_client(uint64_t client_id, const char *bytes, size_t length) {
+    tr_name name = {0};
+    if (length == 0 || find(bytes, length, &name)) return name;
+    tr_mutex_lock(&lock);
+    if (!find(bytes, length, &name)) {
+        add(bytes, length, name);
+        tr_u64_map_put(&spent_by_client, client_id, spent_by(client_id) + (uint32_t)cost_of(length));
+    }
+    tr_mutex_unlock(&lock);
+    return name;
 }
 
 const char *tr_name_text(tr_name name) {

@@ -7,7 +7,7 @@
 #include "reflect/registry_internal.h"
 
 /* How deeply a value that is read from outside may nest. */
-enum { TR_DEPTH_MAX = 64 };
+enum { TR_DEPTH_MAX = 1024 };
 
 /* In the capacity of a map or set whose entries are borrowed, and are copied before any change. */
 #define TR_MAP_BORROWED (UINT32_C(1) << 31)
@@ -63,6 +63,11 @@ void tr_map_free(const tr_type *type, tr_map *map);
 
 /* For tables whose keys a stranger may choose. With tr_hash_seed as the key, nothing observable may depend on it. */
 uint64_t tr_value_hash_keyed(const tr_type *type, const void *value, uint64_t key);
+
+/* For the names in what a client sent. The first adds to `cost` what a new name takes, and fails if the name is invalid
+ * or the total is over the client's allowance. The second is for a name that has passed. */
+tr_status tr_name_check_for_client(uint64_t client_id, const char *bytes, size_t length, size_t *cost, tr_error *error);
+tr_name tr_name_intern_for_client(uint64_t client_id, const char *bytes, size_t length);
 
 void tr_swap_bytes(void *a, void *b, size_t size);
 tr_status tr_place_check_type(const tr_place *place, const tr_type *type, const char *path, tr_error *error);

@@ -48,32 +48,33 @@ bool tr_call_head_read(tr_bytes message, tr_call_head *head, tr_unpacker *rest) 
     return !rest->failed;
 }
 
-tr_status tr_arguments_write(const tr_function *function, void *const *args, const tr_links *links, tr_string *out,
-                             tr_error *error) {
+tr_status tr_arguments_write(const tr_function *function, void *const *args, const tr_msgpack_options *format,
+                             tr_string *out, tr_error *error) {
     size_t start = out->length, limit = size_limit(function->flags & TR_FUNCTION_RELIABLE);
     tr_pack_array(out, function->param_count);
     for (uint32_t i = 0; i < function->param_count; i++) {
-        tr_value_to_msgpack(function->params[i]->type, args[i], links, out);
+        tr_msgpack_write(function->params[i]->type, args[i], format, out);
     }
     if (out->length - start <= limit) return TR_OK;
     return tr_fail(error, TR_ERR_LIMIT, "the arguments of %s take %zu bytes; the limit is %zu", function->name,
                    out->length - start, limit);
 }
 
-static tr_status read_value(const tr_type *type, void *value, tr_unpacker *in, const tr_links *links, tr_error *error) {
+static tr_status read_value(const tr_type *type, void *value, tr_unpacker *in, const tr_msgpack_options *format,
+                            tr_error *error) {
     tr_bytes bytes = tr_unpack_skip(in);
     if (in->failed) return tr_fail(error, TR_ERR_INVALID, "the value is cut short");
-    return tr_value_from_msgpack(type, value, bytes.data, bytes.size, links, error);
+    return tr_msgpack_read(type, value, bytes, format, error);
 }
 
-tr_status tr_arguments_read(tr_frame *frame, tr_unpacker in, const tr_links *links, tr_error *error) {
+tr_status tr_arguments_read(tr_frame *frame, tr_unpacker in, const tr_msgpack_options *format, tr_error *error) {
     const tr_function *function = frame->function;
     uint32_t count = tr_unpack_array(&in);
     if (in.failed || count != function->param_count) {
         return tr_fail(error, TR_ERR_INVALID, "%" PRIu32 " arguments; expected %" PRIu32, count, function->param_count);
     }
     for (uint32_t i = 0; i < count; i++) {
-        tr_status status = read_value(function->params[i]->type, frame->args[i], &in, links, error);
+        tr_status status = read_value(function->params[i]->type, frame->args[i], &in, format, error);
         if (status != TR_OK) return tr_fail_in_value(error, status, function->params[i]->name);
     }
     return tr_unpack_finished(&in) ? TR_OK : tr_fail(error, TR_ERR_INVALID, "bytes follow the arguments");
@@ -87,11 +88,11 @@ tr_status tr_arguments_check(const tr_function *function, void *const *args, tr_
     return status;
 }
 
-tr_status tr_result_write(const tr_frame *frame, tr_status status, const tr_links *links, tr_string *out) {
+tr_status tr_result_write(const tr_frame *frame, tr_status status, const tr_msgpack_options *format, tr_string *out) {
     uint32_t start = out->length;
     if (status == TR_OK && !frame->function->result) status = TR_ERR_TYPE;
     if (status == TR_OK) {
-        tr_value_to_msgpack(frame->function->result->type, frame->result, links, out);
+        tr_msgpack_write(frame->function->result->type, frame->result, format, out);
         if (out->length - start <= TR_CALL_MAX) return TR_OK;
         out->length = start;
         status = TR_ERR_LIMIT;
@@ -144,7 +145,8 @@ static tr_awaited take(tr_replies *replies, uint32_t index) {
     return awaited;
 }
 
-void tr_replies_deliver(tr_replies *replies, const tr_call_head *head, tr_unpacker in, const tr_links *links) {
+void tr_replies_deliver(tr_replies *replies, const tr_call_head *head, tr_unpacker in,
+                        const tr_msgpack_options *format) {
     uint32_t index = 0;
     while (index < replies->awaited.count && replies->awaited.items[index].number != head->reply_number) index++;
     if (index == replies->awaited.count) return;
@@ -154,7 +156,8 @@ void tr_replies_deliver(tr_replies *replies, const tr_call_head *head, tr_unpack
     max_align_t small[8];
     void *result = type->size <= sizeof small ? small : tr_alloc(1, type->size);
     tr_value_init(type, result);
-    tr_status status = head->status == TR_OK ? read_value(type, result, &in, links, NULL) : head->status;
+    tr_status status = head->status == TR_OK ? read_value(type, result, &in, format, NULL) : head->status;
+    if (status == TR_OK && format->client_id) status = tr_property_check(awaited.function->result, result, NULL);
     awaited.reply.callback(awaited.reply.user, status, status == TR_OK ? result : NULL);
     tr_value_destroy(type, result);
     if (result != small) free(result);

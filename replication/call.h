@@ -9,6 +9,7 @@
 #include <troupe/call.h>
 
 #include "base/pack.h"
+#include "reflect/serialize/msgpack.h"
 #include "replication/layout.h"
 
 /* More than the kind byte and the four numbers can take. */
@@ -35,12 +36,12 @@ void tr_call_head_write(const tr_call_head *head, tr_string *out);
 bool tr_call_head_read(tr_bytes message, tr_call_head *head, tr_unpacker *rest);
 
 /* Appends the arguments, or refuses them as too large. */
-tr_status tr_arguments_write(const tr_function *function, void *const *args, const tr_links *links, tr_string *out,
-                             tr_error *error);
-tr_status tr_arguments_read(tr_frame *frame, tr_unpacker in, const tr_links *links, tr_error *error);
+tr_status tr_arguments_write(const tr_function *function, void *const *args, const tr_msgpack_options *format,
+                             tr_string *out, tr_error *error);
+tr_status tr_arguments_read(tr_frame *frame, tr_unpacker in, const tr_msgpack_options *format, tr_error *error);
 tr_status tr_arguments_check(const tr_function *function, void *const *args, tr_error *error);
 /* Appends a reply's last value, and gives the status to send with it. */
-tr_status tr_result_write(const tr_frame *frame, tr_status status, const tr_links *links, tr_string *out);
+tr_status tr_result_write(const tr_frame *frame, tr_status status, const tr_msgpack_options *format, tr_string *out);
 
 /* A frame for each RPC, made when first called and then reused. Zeroed is empty. */
 typedef struct tr_frames {
@@ -67,6 +68,7 @@ typedef struct tr_replies {
 /* The reply's number, or 0 if TR_REPLIES_MAX are awaited already. */
 uint32_t tr_replies_await(tr_replies *replies, const tr_function *function, tr_reply reply, uint64_t deadline);
 /* A reply that nobody awaits any more is ignored. */
-void tr_replies_deliver(tr_replies *replies, const tr_call_head *head, tr_unpacker in, const tr_links *links);
+void tr_replies_deliver(tr_replies *replies, const tr_call_head *head, tr_unpacker in,
+                        const tr_msgpack_options *format);
 /* Fails those whose deadline has come. */
 void tr_replies_expire(tr_replies *replies, uint64_t now, tr_status status);

@@ -22,7 +22,7 @@ static const struct {
 } CONDITIONS[] = {
     {"None", EVERYONE, 0},
     {"Never", 0, 0},
-    {"Custom", EVERYONE, 0}, /* switched off, it is published as its default */
+    {"Custom", EVERYONE, 0}, /* switched off, it is published as zero */
     {"InitialOnly", EVERYONE, EVERYONE},
     {"InitialOrOwner", EVERYONE, ~OWNER},
     {"OwnerOnly", OWNER, 0},
@@ -77,4 +77,10 @@ bool tr_property_is_initial_only(const tr_property *property, unsigned audience)
     tr_condition condition;
     return tr_condition_of(property, &condition) && tr_condition_shows(condition, audience) &&
            !tr_condition_updates(condition, audience);
+}
+
+bool tr_property_is_public(const tr_property *property) {
+    tr_condition condition;
+    return tr_condition_of(property, &condition) && condition.visible == EVERYONE &&
+           !tr_property_has_condition(property, "Custom");
 }

@@ -13,6 +13,9 @@ typedef struct tr_condition {
 bool tr_condition_of(const tr_property *property, tr_condition *condition);
 bool tr_property_has_condition(const tr_property *property, const char *name);
 
+/* Whether every client that holds the object may always see the property. */
+bool tr_property_is_public(const tr_property *property);
+
 static inline bool tr_condition_shows(tr_condition condition, unsigned audience) {
     return condition.visible >> audience & 1;
 }

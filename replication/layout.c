@@ -27,7 +27,7 @@ bool tr_field_read_whole(const tr_field *field, tr_bytes bytes, const tr_registr
 }
 
 static void add_field(tr_layout *layout, tr_field field) {
-    const void *value = (const char *)layout->cls->defaults + field.offset;
+    const void *value = (const char *)layout->defaults + field.offset;
     if (field.codec->scalar.form != TR_SCALAR_NONE) {
         field.kind = TR_FIELD_SCALAR;
         field.plain_size = (uint8_t)field.codec->type->size;
@@ -40,6 +40,8 @@ static void add_field(tr_layout *layout, tr_field field) {
         tr_field_write_whole(&field, value, NULL, &whole);
         field.default_bytes = (tr_bytes){whole.data, tr_bits_size(&whole)};
     }
+    field.has_refs = field.codec->type->flags & TR_TYPE_HAS_REFS;
+    layout->has_initial_refs |= field.has_refs && field.condition.visible != field.condition.updated;
     tr_kind kind = field.codec->type->kind;
     if (kind == TR_KIND_NAME && field.default_bytes.size == 0) field.plain_size = sizeof(tr_name);
     if (kind == TR_KIND_STRING || kind == TR_KIND_TEXT) tr_vector_push(&layout->strings, layout->fields.count);
@@ -163,8 +165,9 @@ static void add_rpcs(tr_layout *layout) {
     if (layout->rpcs.count) qsort(layout->rpcs.items, layout->rpcs.count, sizeof(tr_rpc), compare_rpcs);
 }
 
-tr_status tr_layout_build(tr_layout *layout, const tr_class *cls, tr_codec_set *codecs, tr_error *error) {
-    *layout = (tr_layout){.cls = cls};
+tr_status tr_layout_build(tr_layout *layout, const tr_class *cls, void *defaults, tr_codec_set *codecs,
+                          tr_error *error) {
+    *layout = (tr_layout){.cls = cls, .defaults = defaults};
     for (uint32_t i = 0; i < cls->property_count; i++) {
         tr_status status = add_property(layout, cls->properties[i], codecs, error);
         if (status != TR_OK) return tr_fail_within(error, status, "%s.%s", cls->name, cls->properties[i]->name);
@@ -180,6 +183,7 @@ void tr_layout_free(tr_layout *layout) {
     tr_vector_free(&layout->fields);
     tr_vector_free(&layout->rpcs);
     tr_vector_free(&layout->strings);
+    free(layout->defaults);
 }
 
 const tr_rpc *tr_layout_find_rpc(const tr_layout *layout, const tr_function *function) {

@@ -2,17 +2,32 @@
 
 #include <sodium.h>
 #include <stdatomic.h>
+#include <strings.h>
 
 #include "base/u64_map.h"
+#include "reflect/serialize/description.h"
 #include "replication/layout.h"
 
 /* Over all classes; a subclass counts its parent's again. */
 enum { SCHEMA_FIELDS_MAX = 1 << 20 };
 
+/* It comes before the description. Version 1, which stored replays hold, has no number and clamps values to their
+ * Range. */
+enum { SCHEMA_VERSION = 2 };
+
+/* The metadata that a client acts on. */
+static const char *const SENT_META[] = {
+    "Replicated",         "ReplicationBase", "ReplicatedUsing", "RepNotify", "Condition", "NetMotion",
+    "FormerName",         "Implements",      "Range",           "ClampMin",  "ClampMax",  "Precision",
+    "LocationPrecision",  "RotationBits",    "Multicast",       "Server",    "Client",    "NetMulticast",
+    "Reliable",           "Unreliable",      "Override",        "RateLimit", "Timeout",   "Interpolate",
+    "NetUpdateFrequency", "InputActions",    "InputAxes"};
+
 struct tr_schema {
     atomic_uint references;
     const tr_registry *registry;
-    tr_registry *owned_registry;
+    tr_registry *owned_registry; /* if it was read */
+    bool (*is_secret)(const tr_class *cls);
     tr_string description;
     uint8_t hash[TR_SCHEMA_HASH_SIZE];
     tr_codec_set codecs;
@@ -27,6 +42,30 @@ static bool keeps_property(const tr_property *property) {
 
 static bool keeps_function(const tr_function *function) {
     return function->flags & TR_FUNCTION_RPC;
+}
+
+static bool keeps_meta(const char *key) {
+    for (size_t i = 0; i < TR_COUNT(SENT_META); i++) {
+        if (strcasecmp(key, SENT_META[i]) == 0) return true;
+    }
+    return false;
+}
+
+/* What was read has lost its secrets already. */
+static bool shows_default(void *user, const tr_class *cls, const tr_property *property) {
+    const tr_schema *schema = user;
+    return schema->owned_registry ||
+           (tr_property_is_public(property) && !(schema->is_secret && schema->is_secret(cls)));
+}
+
+/* The values that a client's new replica starts with. It is a shallow copy, to be released with free. */
+static void *wire_defaults(tr_schema *schema, const tr_class *cls) {
+    char *defaults = memcpy(tr_alloc(1, cls->size), cls->defaults, cls->size);
+    for (uint32_t i = 0; i < cls->property_count; i++) {
+        const tr_property *property = cls->properties[i];
+        if (!shows_default(schema, cls, property)) memset(defaults + property->offset, 0, property->type->size);
+    }
+    return defaults;
 }
 
 static bool declares_replicated_member(const tr_class *cls) {
@@ -68,7 +107,7 @@ static tr_status add_layouts(tr_schema *schema, const tr_class *const *classes, 
     tr_vector_reserve(&schema->layouts, count);
     for (uint32_t i = 0; i < count && status == TR_OK; i++) {
         tr_layout *layout = &schema->layouts.items[schema->layouts.count++];
-        status = tr_layout_build(layout, classes[i], &schema->codecs, error);
+        status = tr_layout_build(layout, classes[i], wire_defaults(schema, classes[i]), &schema->codecs, error);
         layout->index = i;
         layout->first_counter = schema->counter_count;
         schema->counter_count += 1 + classes[i]->property_count;
@@ -113,20 +152,35 @@ static tr_schema *finish(tr_schema *schema, tr_status status, tr_error *error) {
     return schema;
 }
 
-tr_schema *tr_schema_create(const tr_registry *registry, tr_error *error) {
+tr_schema *tr_schema_create_with(const tr_registry *registry, bool (*is_secret)(const tr_class *cls), tr_error *error) {
     static const tr_description_filter replicated = {tr_class_replicates, keeps_property, keeps_function};
     tr_schema *schema = tr_alloc(1, sizeof *schema);
     schema->registry = registry;
-    tr_registry_describe(registry, &replicated, &schema->description);
+    schema->is_secret = is_secret;
+    tr_pack_uint(&schema->description, SCHEMA_VERSION);
+    tr_description_secrets secrets = {TR_PROPERTY_NOT_REPLICATED, keeps_meta, shows_default, schema};
+    tr_registry_describe_without(registry, &replicated, &secrets, &schema->description);
     return finish(schema, TR_OK, error);
+}
+
+tr_schema *tr_schema_create(const tr_registry *registry, tr_error *error) {
+    return tr_schema_create_with(registry, NULL, error);
 }
 
 tr_schema *tr_schema_read(tr_bytes description, tr_error *error) {
     tr_schema *schema = tr_alloc(1, sizeof *schema);
-    schema->registry = schema->owned_registry = tr_registry_create(NULL);
+    schema->owned_registry = tr_registry_create(NULL);
+    schema->registry = schema->owned_registry;
     tr_string_set_bytes(&schema->description, (const char *)description.data, description.size);
-    return finish(schema, tr_registry_add_described(schema->owned_registry, description.data, description.size, error),
-                  error);
+    bool has_version = description.size > 0 && description.data[0] == SCHEMA_VERSION;
+    schema->codecs.clamps = !has_version;
+    tr_status status = tr_registry_add_described(schema->owned_registry, description.data + has_version,
+                                                 description.size - has_version, error);
+    return finish(schema, status, error);
+}
+
+uint32_t tr_schema_omitted_flags(const tr_schema *schema) {
+    return schema->owned_registry ? 0 : TR_PROPERTY_NOT_REPLICATED;
 }
 
 tr_schema *tr_schema_retain(tr_schema *schema) {

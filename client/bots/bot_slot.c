@@ -76,7 +76,9 @@ void tr_bot_slot_fill(tr_bot_slot *slot, tr_bot_stage stage) {
         return;
     }
     if (worker->options->rejoin) tr_client_set_token_source(client, mint_token, slot);
-    if (worker->options->predict) tr_client_enable_smoothing(client, NULL, NULL);
+    /* Only a client that predicts is sent shapes, and verification is to check some. */
+    if (worker->options->predict || (worker->options->verify && slot == worker->slots))
+        tr_client_enable_smoothing(client, NULL, NULL);
     for (const tr_custom_step *const *step = worker->options->steps; step && *step; step++) {
         tr_client_add_step(client, *step, NULL);
     }

@@ -11,6 +11,6 @@ typedef struct tr_comparison {
     tr_error_samples samples;
 } tr_comparison;
 
-/* `expected` is the array of actors from GET /v1/clients/ID/expected. Adds to `comparison`. */
-void tr_compare_holdings(const tr_client *client, const json_t *expected, tr_comparison *comparison);
+/* `answer` is that of GET /v1/clients/ID/expected. Adds to `comparison`. */
+void tr_compare_holdings(tr_client *client, const json_t *answer, tr_comparison *comparison);
 void tr_comparison_note(tr_comparison *comparison, uint64_t client_id, const char *format, ...) TR_PRINTF(3, 4);

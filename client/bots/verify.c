@@ -6,9 +6,10 @@
 #include "client/bots/compare.h"
 #include "client/bots/worker.h"
 
-/* The world may have been paused between two steps of one change, such as a move and the interest that follows it; so a
- * difference counts only if it is still there a few ticks later. */
-enum { ATTEMPTS = 3, ASK_AGAIN_MS = 200 };
+/* The world may have been paused between two steps of one change, such as a move and the interest that follows it, or
+ * before the server has found a write through a kept pointer. So a difference counts only if it outlasts a whole round
+ * of the server's check for those, which three attempts in different rounds make sure of. */
+enum { ATTEMPTS = 3, ASK_AGAIN_MS = 200, ROUND_MAX_S = 5 };
 
 static tr_status set_paused(tr_admin_client *admin, const char *world, bool paused, tr_error *error) {
     const char *verb = paused ? "pause" : "resume";
@@ -86,6 +87,14 @@ static void record(tr_bot_counters *counters, const tr_comparison *comparison) {
     tr_error_samples_merge(&counters->mismatches, &comparison->samples);
 }
 
+static bool is_last_attempt(tr_unverified *subject, const json_t *answer, uint64_t now_ns) {
+    json_int_t write_checks = json_integer_value(json_object_get(answer, "write_checks"));
+    if (write_checks == subject->write_checks && now_ns < subject->attempt_ns + ROUND_MAX_S * TR_NS_PER_S) return false;
+    subject->write_checks = write_checks;
+    subject->attempt_ns = now_ns;
+    return ++subject->attempts == ATTEMPTS;
+}
+
 /* `answer` is NULL if the server does not know the client just now, as while it rejoins. */
 static void judge(tr_verifier *verifier, tr_worker *worker, tr_unverified subject, const json_t *answer,
                   uint64_t now_ns) {
@@ -95,12 +104,13 @@ static void judge(tr_verifier *verifier, tr_worker *worker, tr_unverified subjec
     tr_comparison comparison = {0};
     bool settled = json_is_true(json_object_get(answer, "settled")) && slot->stage == TR_BOT_PLAYING;
     if (settled) {
-        tr_compare_holdings(slot->bot.client, json_object_get(answer, "actors"), &comparison);
+        tr_compare_holdings(slot->bot.client, answer, &comparison);
         verifier->give_up_ns = now_ns + TR_VERIFY_PATIENCE_S * TR_NS_PER_S;
     } else {
         tr_comparison_note(&comparison, slot->client_id, "its traffic did not settle while the world was paused");
     }
-    if (settled ? comparison.mismatches == 0 || ++subject.attempts == ATTEMPTS : now_ns >= verifier->give_up_ns) {
+    if (settled ? comparison.mismatches == 0 || is_last_attempt(&subject, answer, now_ns)
+                : now_ns >= verifier->give_up_ns) {
         record(&worker->counters, &comparison);
     } else {
         enqueue(verifier, worker, subject, now_ns);

@@ -19,6 +19,8 @@ tr_status tr_worlds_resume(tr_admin_client *admin, const json_t *paused, tr_erro
 
 typedef struct tr_unverified {
     uint32_t slot, attempts;
+    json_int_t write_checks; /* the server's count at the last attempt */
+    uint64_t attempt_ns;
     uint64_t ask_ns;
 } tr_unverified;
 

@@ -1,23 +1,37 @@
+#include "reflect/serialize/msgpack.h"
+
 #include <inttypes.h>
 
 #include "base/error_path.h"
 #include "base/pack.h"
 #include "reflect/value_internal.h"
 
-static void write_items(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {
+/* One byte can stand for a struct whose other members are large and left out. */
+enum { CLIENT_MEMORY_MAX = 16 << 20 };
+
+static uint32_t count_members(const tr_struct *structure, uint32_t omitted_flags) {
+    uint32_t count = structure->property_count;
+    for (uint32_t i = 0; omitted_flags && i < structure->property_count; i++)
+        count -= (structure->properties[i]->flags & omitted_flags) != 0;
+    return count;
+}
+
+static void write_items(const tr_type *type, const void *value, const tr_msgpack_options *options, tr_string *out) {
     tr_sequence_view items = tr_sequence_of(type, value);
     (type->key ? tr_pack_map : tr_pack_array)(out, items.count);
     for (uint32_t i = 0; i < items.count; i++) {
-        if (type->key) tr_value_to_msgpack(type->key, tr_sequence_key(&items, i), links, out);
-        tr_value_to_msgpack(type->element, tr_sequence_element(&items, i), links, out);
+        if (type->key) tr_msgpack_write(type->key, tr_sequence_key(&items, i), options, out);
+        tr_msgpack_write(type->element, tr_sequence_element(&items, i), options, out);
     }
 }
 
-static void write_members(const tr_struct *structure, const void *value, const tr_links *links, tr_string *out) {
-    tr_pack_array(out, structure->property_count);
+static void write_members(const tr_struct *structure, const void *value, const tr_msgpack_options *options,
+                          tr_string *out) {
+    tr_pack_array(out, count_members(structure, options->omitted_flags));
     for (uint32_t i = 0; i < structure->property_count; i++) {
         const tr_property *member = structure->properties[i];
-        tr_value_to_msgpack(member->type, tr_member_at(value, member), links, out);
+        if (member->flags & options->omitted_flags) continue;
+        tr_msgpack_write(member->type, tr_member_at(value, member), options, out);
     }
 }
 
@@ -29,11 +43,11 @@ static void write_class(const tr_class *cls, tr_string *out) {
     }
 }
 
-void tr_value_to_msgpack(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {
+void tr_msgpack_write(const tr_type *type, const void *value, const tr_msgpack_options *options, tr_string *out) {
     if (type->structure) {
-        write_members(type->structure, value, links, out);
+        write_members(type->structure, value, options, out);
     } else if (type->element) {
-        write_items(type, value, links, out);
+        write_items(type, value, options, out);
     } else if (tr_type_is_textual(type)) {
         tr_string text = tr_value_get_string(type, value);
         tr_pack_string(out, text.data, text.length);
@@ -43,20 +57,27 @@ void tr_value_to_msgpack(const tr_type *type, const void *value, const tr_links 
         case TR_KIND_UINT64: tr_pack_uint(out, *(const uint64_t *)value); break;
         case TR_KIND_FLOAT: tr_pack_float(out, *(const float *)value); break;
         case TR_KIND_DOUBLE: tr_pack_double(out, *(const double *)value); break;
-        case TR_KIND_REF: tr_pack_uint(out, tr_links_id(links, *(const tr_ref *)value)); break;
+        case TR_KIND_REF: tr_pack_uint(out, tr_links_id(options->links, *(const tr_ref *)value)); break;
         case TR_KIND_CLASS_REF: write_class(*(const tr_class_ref *)value, out); break;
         default: tr_pack_int(out, tr_value_get_int(type, value));
         }
     }
 }
 
+void tr_value_to_msgpack(const tr_type *type, const void *value, const tr_links *links, tr_string *out) {
+    tr_msgpack_write(type, value, &(tr_msgpack_options){.links = links}, out);
+}
+
 /* Input is read twice: first with a NULL value, which only checks, and then into the value. That leaves the value whole
  * after an error without the cost of a copy. */
 typedef struct reader {
     tr_unpacker in;
-    const tr_links *links;
+    const tr_msgpack_options *options;
     tr_error *error;
     bool placed;
+    bool is_checking;
+    size_t name_cost;
+    size_t memory; /* that containers take */
 } reader;
 
 static tr_status read_value(reader *from, const tr_type *type, void *value, int depth);
@@ -87,7 +108,18 @@ static tr_status read_class(reader *from, const tr_type *type, tr_class_ref *cls
     if (tr_unpack_nil(&from->in)) return TR_OK;
     tr_bytes name = tr_unpack_string(&from->in);
     TR_TRY(expect_read(from, type));
-    return tr_links_class(from->links, type, tr_bytes_chars(name), name.size, cls, from->error);
+    return tr_links_class(from->options->links, type, tr_bytes_chars(name), name.size, cls, from->error);
+}
+
+static tr_status read_name(reader *from, const tr_type *type, tr_name *name) {
+    tr_bytes text = tr_unpack_string(&from->in);
+    TR_TRY(expect_read(from, type));
+    const uint64_t *client_id = from->options->client_id;
+    if (!client_id) return tr_name_intern_untrusted(tr_bytes_chars(text), text.size, name, from->error);
+    if (from->is_checking)
+        return tr_name_check_for_client(*client_id, tr_bytes_chars(text), text.size, &from->name_cost, from->error);
+    *name = tr_name_intern_for_client(*client_id, tr_bytes_chars(text), text.size);
+    return TR_OK;
 }
 
 static tr_status read_plain(reader *from, const tr_type *type, void *value) {
@@ -96,13 +128,10 @@ static tr_status read_plain(reader *from, const tr_type *type, void *value) {
     case TR_KIND_BOOL: *(bool *)value = tr_unpack_bool(in); break;
     case TR_KIND_FLOAT:
     case TR_KIND_DOUBLE: tr_value_set_real(type, value, tr_unpack_double(in)); break;
-    case TR_KIND_NAME: {
-        tr_bytes text = tr_unpack_string(in);
-        TR_TRY(tr_name_intern_untrusted(tr_bytes_chars(text), text.size, value, from->error));
-        break;
-    }
+    case TR_KIND_NAME: return read_name(from, type, value);
     case TR_KIND_REF:
-        TR_TRY(tr_links_ref(from->links, type, tr_unpack_nil(in) ? 0 : tr_unpack_uint(in), value, from->error));
+        TR_TRY(
+            tr_links_ref(from->options->links, type, tr_unpack_nil(in) ? 0 : tr_unpack_uint(in), value, from->error));
         break;
     case TR_KIND_CLASS_REF: return read_class(from, type, value);
     default: return read_integer(from, type, value);
@@ -125,19 +154,32 @@ static tr_status read_scalar(reader *from, const tr_type *type, void *value) {
 
 static tr_status read_members(reader *from, const tr_type *type, void *value, int depth) {
     const tr_struct *structure = type->structure;
-    TR_TRY(expect_count(from, type, tr_unpack_array(&from->in), structure->property_count));
+    TR_TRY(
+        expect_count(from, type, tr_unpack_array(&from->in), count_members(structure, from->options->omitted_flags)));
     for (uint32_t i = 0; i < structure->property_count; i++) {
         const tr_property *member = structure->properties[i];
+        if (member->flags & from->options->omitted_flags) {
+            if (value)
+                tr_value_copy(member->type, tr_member_at(value, member), tr_member_at(structure->defaults, member));
+            continue;
+        }
         tr_status status = read_value(from, member->type, value ? tr_member_at(value, member) : NULL, depth + 1);
         if (status != TR_OK) return tr_fail_in_member(from->error, status, &from->placed, member->name);
     }
     return TR_OK;
 }
 
+static tr_status reserve(reader *from, const tr_type *type, uint32_t count) {
+    from->memory += (size_t)count * (type->element->size + (type->key ? type->key->size : 0));
+    if (!from->options->client_id || from->memory <= CLIENT_MEMORY_MAX) return TR_OK;
+    return tr_fail(from->error, TR_ERR_LIMIT, "the value would take more than %d bytes of memory", CLIENT_MEMORY_MAX);
+}
+
 static tr_status read_elements(reader *from, const tr_type *type, void *value, int depth) {
     bool fixed = type->kind == TR_KIND_FIXED_ARRAY;
     uint32_t count = tr_unpack_array(&from->in);
     TR_TRY(expect_count(from, type, count, fixed ? type->length : count));
+    if (!fixed) TR_TRY(reserve(from, type, count));
     if (value && !fixed) tr_array_resize_zeroed(type, value, count);
     tr_sequence_view items = value ? tr_sequence_of(type, value) : (tr_sequence_view){0};
     for (uint32_t i = 0; i < count; i++) {
@@ -157,6 +199,7 @@ static tr_status read_entry(reader *from, const tr_type *type, tr_map *map, void
 static tr_status read_entries(reader *from, const tr_type *type, tr_map *map, int depth) {
     uint32_t count = type->key ? tr_unpack_map(&from->in) : tr_unpack_array(&from->in);
     tr_status status = expect_read(from, type);
+    TR_TRY(reserve(from, type, count));
     if (map) tr_map_clear(type, map);
     if (count == 0) return status;
 
@@ -177,11 +220,17 @@ static tr_status read_value(reader *from, const tr_type *type, void *value, int 
     return type->element ? read_elements(from, type, value, depth) : read_scalar(from, type, value);
 }
 
-tr_status tr_value_from_msgpack(const tr_type *type, void *value, const void *bytes, size_t size, const tr_links *links,
-                                tr_error *error) {
-    const reader start = {tr_unpacker_make(bytes, size), links, error, false};
+tr_status tr_msgpack_read(const tr_type *type, void *value, tr_bytes bytes, const tr_msgpack_options *options,
+                          tr_error *error) {
+    const reader start = {.in = tr_unpacker_make(bytes.data, bytes.size), .options = options, .error = error};
     reader checking = start, writing = start;
+    checking.is_checking = true;
     TR_TRY(read_value(&checking, type, NULL, 0));
     if (!tr_unpack_finished(&checking.in)) return tr_fail(error, TR_ERR_INVALID, "bytes follow the %s", type->name);
     return read_value(&writing, type, value, 0);
+}
+
+tr_status tr_value_from_msgpack(const tr_type *type, void *value, const void *bytes, size_t size, const tr_links *links,
+                                tr_error *error) {
+    return tr_msgpack_read(type, value, (tr_bytes){bytes, size}, &(tr_msgpack_options){.links = links}, error);
 }

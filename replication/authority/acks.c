@@ -9,10 +9,8 @@
 #include "replication/authority/connection_state.h"
 
 enum {
-    /* Each removal keeps a channel and a dead net object, so the wait for its ack must have an end. */
+    /* An object that has left view keeps a channel and perhaps a dead net object, so the wait must have an end. */
     REMOVAL_WAIT_MAX_S = 60,
-    /* A repair carries current values, so withholding acks would be a way to watch what has left view. */
-    UNSEEN_REPAIR_MAX_S = 10,
 };
 
 static inline uint8_t gap_between(uint64_t older_tick, uint64_t tick) {
@@ -34,10 +32,12 @@ void tr_channel_acknowledge(tr_connection *connection, uint32_t channel_id, uint
         channel->state = TR_CHANNEL_IDLE;
         channel->send_flags = TR_SEND_DORMANT | (channel->send_flags & TR_SEND_DEFERRED);
         channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_SENT;
+        view->extras.items[channel_id].initial_refs_changed = false;
         tr_vector_push(&view->removed, channel_id);
         return;
     }
     assert(tick >= channel->acked_tick && tick <= channel->sent_tick);
+    if (channel->send_flags & TR_SEND_REVEALING) tr_disclosure_acknowledge(connection, channel_id, tick);
     channel->older_gap = channel->state == TR_CHANNEL_FULL ? 0 : gap_between(channel->acked_tick, tick);
     channel->acked_tick = tick;
     channel->state = TR_CHANNEL_OPEN;
@@ -55,21 +55,16 @@ static void on_acked(tr_connection *connection, tr_sent_item item, uint64_t tick
         tr_channel_acknowledge(connection, tr_first_channel(item.block, rest), tick);
 }
 
-static void close_if_overdue(tr_connection *connection, uint64_t waited_ticks, unsigned limit_s, const char *what) {
-    if (waited_ticks <= (uint64_t)limit_s * connection->options.tick_hz) return;
-    tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has left %s unacknowledged for %u seconds", what, limit_s);
-}
-
 static void owe_again(tr_connection *connection, uint32_t channel_id, uint64_t tick) {
     tr_net_channel *channel = &connection->view.channels.items[channel_id];
     const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
     channel->send_flags |= TR_SEND_OWED;
     tr_view_activate(&connection->view, channel_id);
-    if (channel->state == TR_CHANNEL_REMOVE) {
-        close_if_overdue(connection, tick - extra->since_tick, REMOVAL_WAIT_MAX_S, "a removal");
-    } else if (!(channel->relevancy_flags & TR_RELEVANCY_WANTED) && tick > extra->required_tick &&
-               connection->authority->changed_ticks.items[channel->net] > extra->required_tick) {
-        close_if_overdue(connection, tick - extra->required_tick, UNSEEN_REPAIR_MAX_S, "an object out of its view");
+    uint64_t deadline =
+        TR_MAX(extra->since_tick, extra->required_tick) + (uint64_t)REMOVAL_WAIT_MAX_S * connection->options.tick_hz;
+    if (!(channel->relevancy_flags & TR_RELEVANCY_WANTED) && tick > deadline) {
+        tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has left a removal unacknowledged for %d seconds",
+                            REMOVAL_WAIT_MAX_S);
     }
 }
 

@@ -10,6 +10,8 @@ tr_authority *tr_authority_create(const tr_authority_options *options) {
     if (!options->call_bytes_per_tick) authority->options.call_bytes_per_tick = DEFAULT_CALL_BYTES_PER_TICK;
     tr_schema_retain(options->schema);
     authority->free_shadows = tr_alloc(tr_schema_layout_count(options->schema), sizeof *authority->free_shadows);
+    authority->backpressure.relays = tr_alloc(tr_schema_rpc_count(options->schema), sizeof(bool));
+    authority->write_check.reported = tr_alloc(tr_schema_counter_count(options->schema), sizeof(bool));
     /* Slot 0 of each stands for none. */
     tr_authority_add_slot(authority);
     tr_vector_push(&authority->watchers, (tr_watcher){0});
@@ -49,8 +51,14 @@ void tr_authority_destroy(tr_authority *authority) {
     tr_vector_free(&authority->observers);
     tr_vector_free(&authority->watchers);
     tr_vector_free(&authority->encoded_values);
-    tr_vector_free(&authority->last_seen);
+    tr_write_check_free(&authority->write_check);
+    free(authority->backpressure.relays);
     tr_vector_free(&authority->outgoing);
+    tr_vector_free(&authority->outgoing_refs);
+    tr_vector_free(&authority->extras);
+    tr_reference_index_free(&authority->references);
+    tr_disclosed_field_free(&authority->disclosed);
+    tr_freezer_free(&authority->freezer);
     tr_u64_map_free(&authority->net_by_id);
     tr_u64_map_free(&authority->everywhere);
     tr_u64_map_free(&authority->hooked);

@@ -16,11 +16,14 @@
  * A host includes this header, connection.h and inspect.h. Behind them, in the order that an update passes through:
  *
  *     net_object, publish, shadow_field, container_shadow    what changed, and in which tick
+ *     write_check                                            what changed unannounced
  *     grid, edge_cache, relevancy                            who should hold it
+ *     disclosure, freeze                                     what each client may learn
  *     channel, schedule                                      who is owed it, and what fits
  *     encode, encoding_cache, move_cache, large_value        its bits
  *     packet_writer, acks                                    packets, and what their fate means
- *     rpc_authorization, rpc_receive, rpc_send               calls */
+ *     rpc_authorization, rpc_receive, rpc_send               calls
+ *     backpressure                                           pacing the calls that clients cause */
 #pragma once
 
 #include <troupe/call.h>
@@ -54,7 +57,9 @@ enum {
     TR_POLICY_PHYSICS = 1 << 1,
     TR_POLICY_RELEVANCY_HOOK = 1 << 2,
     TR_POLICY_PRIORITY_HOOK = 1 << 3,
-    TR_POLICY_NOT_RECORDED = 1 << 4, /* observers do not get it */
+    TR_POLICY_NOT_RECORDED = 1 << 4,     /* observers do not get it */
+    TR_POLICY_HOLD_WRITES = 1 << 5,      /* while it is dormant, what its own tick writes waits for a flush */
+    TR_POLICY_REPORT_RELEVANCY = 1 << 6, /* the host's on_relevancy hears of it */
 };
 
 /* It has no padding, so that an unchanged one costs a memcmp. Out-of-range numbers are clamped. */
@@ -63,7 +68,8 @@ typedef struct tr_policy {
     uint64_t groups;                   /* Condition=NetGroup: seen by connections that share a bit */
     uint64_t custom_off;               /* Condition=Custom: a bit for each property switched off */
     tr_net_index parent; /* for PARENT and SUBOBJECT. Without one, or once it is removed, they act as OWNER */
-    float frequency_hz, min_frequency_hz, priority, cull_distance_m;
+    float frequency_hz, min_frequency_hz; /* a minimum of 0 turns adaptive frequency off */
+    float priority, cull_distance_m;
     uint8_t scope, dormancy; /* tr_scope, tr_dormancy_mode */
     uint16_t flags;
 } tr_policy;
@@ -72,14 +78,24 @@ typedef struct tr_policy {
 uint64_t tr_policy_custom_bit(const tr_class *cls, const tr_property *property);
 
 /* Hooks run inside tr_authority_update_relevancy, each tick, for each connection that the object's scope reaches; so
- * the relevancy hook can only narrow the scope. They must not call the authority. For an object that lives less than a
- * tick, the relevancy hook runs inside tr_authority_remove instead. */
+ * the relevancy hook can only narrow the scope. They must not call the authority. For an object that is removed with
+ * calls still to go, the relevancy hook runs inside tr_authority_remove instead. */
 typedef struct tr_authority_host {
     void *user;
     tr_links links;
     bool (*is_relevant)(void *user, const tr_object *object, tr_connection *connection);
     float (*priority)(void *user, const tr_object *object, tr_connection *connection, float usual);
     bool (*is_dormant)(void *user, const tr_object *object, tr_connection *connection);
+    /* Whether an object that is not in the authority may be named to clients, as a torn-off one that they keep may be.
+     * It runs on any thread, while no game code does. */
+    bool (*is_public)(void *user, tr_id id);
+    /* An object with TR_POLICY_REPORT_RELEVANCY has entered or left the connection's view. */
+    void (*on_relevancy)(void *user, const tr_object *object, tr_connection *connection);
+    /* Who holds what is final for this tick, so messages that depend on it can be sent. */
+    void (*on_relevancy_final)(void *user);
+    /* The rolling check has come to an untouched object. The host touches it if it `differs` from what it published, or
+     * if its policy would. Without this hook, one that differs is published at once. */
+    void (*on_checked)(void *user, const tr_object *object, bool differs);
     void (*on_message)(void *user, tr_connection *connection, uint8_t kind, tr_bytes message);
     /* Something that the game's author should hear of: a write through a kept pointer, a value over the limit, a
      * client's refused call (`connection` is then set, and the log should be rate-limited). */
@@ -93,7 +109,7 @@ typedef struct tr_authority_options {
     tr_authority_host host;
     uint32_t tick_hz;
     uint32_t call_bytes_per_tick; /* of outgoing calls; 0 means 4 MiB */
-    bool check_writes;            /* compare every object each tick, and report and publish unannounced writes */
+    bool check_writes;            /* look for unannounced writes in every object each tick, not a few at a time */
 } tr_authority_options;
 
 tr_authority *tr_authority_create(const tr_authority_options *options);
@@ -108,12 +124,11 @@ void tr_authority_remove(tr_authority *authority, tr_net_index net);
 /* A removal after which clients get the last state and keep their copies. */
 void tr_authority_tear_off(tr_authority *authority, tr_net_index net);
 
-/* The object may have changed. `own_tick` means that only its own tick wrote it: that neither flushes a dormant object
- * nor restores a lowered rate. A NULL `policy` keeps the old one. A change of owner, groups or dormancy publishes this
- * tick. */
+/* The object may have changed. `own_tick` means that only its own tick wrote it: that does not restore a
+ * lowered rate, and a dormant object takes up to half a second to notice it. A NULL `policy` keeps the old one. A
+ * change of owner, groups or dormancy publishes this tick. */
 void tr_authority_touch(tr_authority *authority, tr_net_index net, bool own_tick, const tr_policy *policy);
-/* Starts to fetch what a touch will read. */
-void tr_authority_prefetch(const tr_authority *authority, tr_net_index net);
+
 /* ForceNetUpdate: flushes it and makes it due this tick. */
 void tr_authority_force(tr_authority *authority, tr_net_index net);
 
@@ -148,6 +163,8 @@ typedef struct tr_authority_stats {
     uint64_t compared, published; /* comparisons, and those that found a change */
     uint64_t calls_received, calls_sent, calls_dropped[TR_DROP_COUNT];
     uint64_t unannounced_writes, oversized_values;
+    uint64_t write_checks;    /* rounds of the rolling check that have ended */
+    uint64_t calls_held_back; /* times that a client's call had to wait for other clients' queues */
 } tr_authority_stats;
 
 const tr_authority_stats *tr_authority_get_stats(const tr_authority *authority);

@@ -3,19 +3,32 @@
 
 #include "base/block_pool.h"
 #include "base/prefetch.h"
+#include "replication/authority/backpressure.h"
+#include "replication/authority/disclosure.h"
+#include "replication/authority/freeze.h"
 #include "replication/authority/grid.h"
 #include "replication/authority/move_cache.h"
 #include "replication/authority/net_object.h"
+#include "replication/authority/write_check.h"
 #include "replication/call.h"
+#include "replication/reference_index.h"
 
 /* A call or reply that waits for the end of the tick. */
 typedef struct tr_outgoing {
     tr_call_head head;
     tr_net_index net;      /* 0 in a reply about no object */
     tr_connection *target; /* NULL for a multicast */
-    bool reliable, cancelled;
-    uint32_t offset, size; /* of what follows the head, in outgoing_bytes */
+    uint64_t caller_id;    /* if it is relayed: the client whose call made it */
+    bool reliable, cancelled, is_relayed;
+    uint32_t offset, size;         /* of what follows the head, in outgoing_bytes */
+    uint32_t first_ref, ref_count; /* in outgoing_refs */
 } tr_outgoing;
+
+/* An id in a waiting call's arguments, which some recipients may not be told. */
+typedef struct tr_outgoing_ref {
+    uint32_t offset;  /* in outgoing_bytes */
+    tr_net_index net; /* 0 if the authority does not have it */
+} tr_outgoing_ref;
 
 typedef TR_VECTOR(tr_net_index) tr_net_list;
 struct tr_authority {
@@ -26,15 +39,19 @@ struct tr_authority {
     TR_VECTOR(tr_net_object) net_objects;
     /* When each net object last changed. Every connection reads these each tick, so they lie together. */
     TR_VECTOR(uint64_t) changed_ticks;
+    TR_VECTOR(tr_net_object_extra) extras;
     tr_u64_map net_by_id;
+    tr_reference_index references; /* of the published values */
     tr_net_list free_nets, pending, relevancy_dirty, dying;
     tr_u64_map everywhere, hooked; /* sets of nets: those of scope ALWAYS, and those with a hook */
     tr_grid grid, dormant_grid;    /* apart, so that a viewer at rest never reads the second */
     tr_move_cache move_cache;
     tr_block_pool *free_shadows; /* by layout */
     tr_history_pool histories;
-    TR_VECTOR(tr_object *) last_seen; /* by net, with check_writes: the values when it was last touched */
+    tr_write_check write_check;
     tr_shadow_scratch scratch;
+    tr_disclosed_field disclosed;
+    tr_freezer freezer;
 
     TR_VECTOR(tr_connection *) connections, observers;
     TR_VECTOR(tr_watcher) watchers;
@@ -42,13 +59,22 @@ struct tr_authority {
     TR_VECTOR(struct tr_encoded_value *) encoded_values;
 
     TR_VECTOR(tr_outgoing) outgoing;
+    TR_VECTOR(tr_outgoing_ref) outgoing_refs;
     tr_string outgoing_bytes, message;
     tr_frames frames;
     tr_connection *caller;
+    const tr_rpc *called; /* what `caller` is running */
+    tr_backpressure backpressure;
 };
 
 static inline tr_net_object *tr_net_object_at(const tr_authority *authority, tr_net_index net) {
     return &authority->net_objects.items[net];
+}
+
+/* 0 unless a living object has that id. */
+static inline tr_net_index tr_authority_find(const tr_authority *authority, tr_id id) {
+    uint32_t net = tr_u64_map_get(&authority->net_by_id, id);
+    return net == TR_NONE ? 0 : net;
 }
 
 static inline tr_grid *tr_net_object_grid(tr_authority *authority, const tr_net_object *net_object) {

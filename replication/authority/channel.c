@@ -77,10 +77,21 @@ uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
     return channel_id;
 }
 
+static void unpin(tr_connection *connection, uint32_t channel_id) {
+    tr_authority *authority = connection->authority;
+    tr_net_channel *channel = &connection->view.channels.items[channel_id];
+    channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_PINNED;
+    tr_freeze_drop(connection, channel_id);
+    tr_net_object_extra *extra = &authority->extras.items[channel->net];
+    assert(extra->pins > 0);
+    if (--extra->pins == 0) tr_net_object_at(authority, channel->net)->flags &= ~(uint32_t)TR_NET_PINNED;
+}
+
 static void close_channel(tr_connection *connection, uint32_t channel_id) {
     tr_view *view = &connection->view;
     tr_net_channel *channel = tr_view_edit(view, channel_id);
     assert(channel->net);
+    if (channel->relevancy_flags & TR_RELEVANCY_PINNED) unpin(connection, channel_id);
     tr_large_values_cancel(connection, channel_id, false);
     tr_u64_map_remove(&view->channel_by_net, channel->net);
     stop_watching(connection->authority, channel->net, view->extras.items[channel_id].watcher);
@@ -89,12 +100,13 @@ static void close_channel(tr_connection *connection, uint32_t channel_id) {
     view->first_vacant_word = TR_MIN(view->first_vacant_word, channel_id / TR_BLOCK_CHANNELS);
 }
 
-/* Enters a state with no baseline. Large values that the client may still see go on if it keeps the object. */
-static void restart(tr_connection *connection, uint32_t channel_id, tr_channel_state state) {
+/* Large values that the client may still see go on if it keeps the object. */
+void tr_view_restart(tr_connection *connection, uint32_t channel_id, tr_channel_state state) {
     assert(state != TR_CHANNEL_OPEN);
     tr_net_channel *channel = tr_view_edit(&connection->view, channel_id);
     if (state != TR_CHANNEL_FULL) channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_HELD;
     tr_large_values_cancel(connection, channel_id, channel->relevancy_flags & TR_RELEVANCY_HELD);
+    if (channel->relevancy_flags & TR_RELEVANCY_SENT) tr_disclosure_note_restart(connection, channel_id);
     channel->state = state;
     channel->send_flags |= TR_SEND_OWED;
     channel->acked_tick = 0;
@@ -103,18 +115,14 @@ static void restart(tr_connection *connection, uint32_t channel_id, tr_channel_s
     tr_view_activate(&connection->view, channel_id);
 }
 
-static bool carries_state(const tr_net_channel *channel) {
-    return channel->state == TR_CHANNEL_FULL || channel->state == TR_CHANNEL_OPEN;
-}
-
 void tr_view_update_state(tr_connection *connection, uint32_t channel_id) {
     tr_net_channel *channel = &connection->view.channels.items[channel_id];
     if (channel->relevancy_flags & (TR_RELEVANCY_WANTED | TR_RELEVANCY_PINNED)) {
-        if (!carries_state(channel)) restart(connection, channel_id, TR_CHANNEL_FULL);
+        if (!tr_channel_carries_state(channel)) tr_view_restart(connection, channel_id, TR_CHANNEL_FULL);
     } else if (channel->relevancy_flags & TR_RELEVANCY_SENT) {
-        if (channel->state != TR_CHANNEL_REMOVE) restart(connection, channel_id, TR_CHANNEL_REMOVE);
+        if (channel->state != TR_CHANNEL_REMOVE) tr_view_restart(connection, channel_id, TR_CHANNEL_REMOVE);
     } else if (channel->relevancy_flags & TR_RELEVANCY_IN_SCOPE) {
-        if (channel->state != TR_CHANNEL_IDLE) restart(connection, channel_id, TR_CHANNEL_IDLE);
+        if (channel->state != TR_CHANNEL_IDLE) tr_view_restart(connection, channel_id, TR_CHANNEL_IDLE);
     } else {
         close_channel(connection, channel_id);
     }
@@ -124,7 +132,7 @@ void tr_view_set_audience(tr_connection *connection, uint32_t channel_id, unsign
     tr_net_channel *channel = &connection->view.channels.items[channel_id];
     if (channel->audience == audience) return;
     channel->audience = (uint8_t)audience;
-    if (carries_state(channel)) restart(connection, channel_id, TR_CHANNEL_FULL);
+    if (tr_channel_carries_state(channel)) tr_view_restart(connection, channel_id, TR_CHANNEL_FULL);
 }
 
 void tr_view_catch_up(tr_connection *connection, uint32_t channel_id) {
@@ -144,24 +152,20 @@ void tr_view_set_dormant(tr_connection *connection, uint32_t channel_id, bool do
     if (channel->relevancy_flags & TR_RELEVANCY_WANTED) tr_view_catch_up(connection, channel_id);
 }
 
-void tr_view_pin(tr_connection *connection, uint32_t channel_id) {
+void tr_view_pin(tr_connection *connection, uint32_t channel_id, uint64_t tick) {
     tr_view *view = &connection->view;
     tr_net_channel *channel = tr_view_edit(view, channel_id);
-    if (!(channel->relevancy_flags & TR_RELEVANCY_PINNED)) tr_vector_push(&view->pinned, channel_id);
+    if (!(channel->relevancy_flags & TR_RELEVANCY_PINNED)) {
+        tr_vector_push(&view->pinned, channel_id);
+        connection->authority->extras.items[channel->net].pins++;
+        tr_net_object_at(connection->authority, channel->net)->flags |= TR_NET_PINNED;
+    }
     channel->relevancy_flags |= TR_RELEVANCY_PINNED;
-    view->extras.items[channel_id].required_tick = connection->authority->tick;
+    view->extras.items[channel_id].required_tick = tick;
     view->extras.items[channel_id].last_message = tr_link_reliable_sent(connection->link);
-    tr_view_update_state(connection, channel_id);
+    if (!(channel->relevancy_flags & TR_RELEVANCY_WANTED)) tr_freeze_for_new_call(connection, channel_id);
     channel->send_flags |= TR_SEND_OWED;
-    if (!(channel->relevancy_flags & TR_RELEVANCY_WANTED)) channel->send_flags |= TR_SEND_DORMANT;
     tr_view_activate(view, channel_id);
-}
-
-bool tr_view_sees_tear_off(const tr_connection *connection, uint32_t channel_id) {
-    const tr_net_object *net_object =
-        tr_net_object_at(connection->authority, connection->view.channels.items[channel_id].net);
-    return net_object->flags & TR_NET_TORN_OFF && net_object->flags & TR_NET_GONE &&
-           connection->view.extras.items[channel_id].required_tick >= net_object->active_tick;
 }
 
 static bool is_released(const tr_connection *connection, uint32_t channel_id) {
@@ -170,7 +174,9 @@ static bool is_released(const tr_connection *connection, uint32_t channel_id) {
     if (channel->acked_tick < extra->required_tick || tr_link_reliable_consumed(connection->link) < extra->last_message)
         return false;
     /* What a client keeps after a tear-off includes the large values. */
-    return !(channel->send_flags & TR_SEND_OUT_OF_BAND && tr_view_sees_tear_off(connection, channel_id));
+    bool keeps_object = channel->relevancy_flags & TR_RELEVANCY_SAW_END &&
+                        tr_net_object_at(connection->authority, channel->net)->flags & TR_NET_TORN_OFF;
+    return !(keeps_object && channel->send_flags & TR_SEND_OUT_OF_BAND);
 }
 
 void tr_view_release_acked(tr_connection *connection) {
@@ -183,7 +189,7 @@ void tr_view_release_acked(tr_connection *connection) {
         uint32_t channel_id = view->pinned.items[i];
         if (!is_released(connection, channel_id)) continue;
         tr_vector_swap_remove(&view->pinned, i);
-        view->channels.items[channel_id].relevancy_flags &= (uint8_t)~TR_RELEVANCY_PINNED;
+        unpin(connection, channel_id);
         tr_view_update_state(connection, channel_id);
     }
 }

@@ -37,6 +37,8 @@ enum {
     TR_SEND_LARGE_UPDATE = 1 << 2, /* an update is on its way in fragments, and nothing may overtake it */
     TR_SEND_OUT_OF_BAND = 1 << 3,  /* some of its fields travel as large values, outside its records */
     TR_SEND_DEFERRED = 1 << 4,     /* it has accumulated priority, to be reset when it is sent */
+    TR_SEND_REVEALING = 1 << 5,    /* references that were withheld are owed again: see disclosure.h */
+    TR_SEND_FROZEN = 1 << 6,       /* it is out of view, and gets only its snapshot: see freeze.h */
 };
 
 enum {
@@ -45,6 +47,9 @@ enum {
     TR_RELEVANCY_PINNED = 1 << 2,   /* it stays, wanted or not, until the client has run its reliable calls */
     TR_RELEVANCY_SENT = 1 << 3,     /* a record has gone out, so the client may hold the object */
     TR_RELEVANCY_HELD = 1 << 4,     /* a record was acknowledged, so the client does hold it */
+    TR_RELEVANCY_ALLOWED = 1 << 5,  /* the relevancy hook's last answer */
+    TR_RELEVANCY_WITHHELD = 1 << 6, /* some reference in its records has been withheld */
+    TR_RELEVANCY_SAW_END = 1 << 7,  /* it was wanted when its object was removed */
 };
 
 /* While a channel is batched, its last three fields are stale and its block has the true ones. */
@@ -63,10 +68,12 @@ typedef struct tr_channel_extra {
     uint64_t since_tick;    /* of its last restart. The fate of an earlier packet says nothing of this state */
     uint64_t required_tick; /* a reliable call needs the client to hold the object as of this tick */
     uint64_t last_message;  /* how many reliable messages had been sent, up to its last call */
+    uint64_t revealed_tick; /* when an object that it refers to last came into view */
     float accumulated;      /* priority, while it waits */
     float hook_priority;
     uint32_t watcher;
-    uint32_t out_of_band_fields;
+    uint16_t out_of_band_fields;
+    bool initial_refs_changed; /* since the client took them, so the shadow state no longer has what was withheld */
 } tr_channel_extra;
 
 /* Batching. A block is 64 neighbouring channels. Those whose objects only move, every tick, are sent together and
@@ -148,8 +155,18 @@ static inline bool tr_view_has(const tr_view *view, tr_net_index net, unsigned r
     return channel_id != TR_NONE && view->channels.items[channel_id].relevancy_flags & relevancy_flags;
 }
 
+static inline bool tr_channel_carries_state(const tr_net_channel *channel) {
+    return channel->state == TR_CHANNEL_FULL || channel->state == TR_CHANNEL_OPEN;
+}
+
+/* Whether the client may be sent what the object has now. */
+static inline bool tr_channel_sees_state(const tr_net_channel *channel) {
+    return channel->relevancy_flags & (TR_RELEVANCY_WANTED | TR_RELEVANCY_SAW_END);
+}
+
 static inline bool tr_channel_is_owed(const tr_net_channel *channel, uint64_t changed_tick) {
     if (channel->state == TR_CHANNEL_IDLE || channel->send_flags & TR_SEND_LARGE_UPDATE) return false;
+    if (channel->send_flags & TR_SEND_FROZEN && channel->state == TR_CHANNEL_OPEN) return false;
     if (channel->send_flags & TR_SEND_OWED) return true;
     return changed_tick > channel->sent_tick && !(channel->send_flags & TR_SEND_DORMANT) &&
            channel->state != TR_CHANNEL_REMOVE;
@@ -157,16 +174,17 @@ static inline bool tr_channel_is_owed(const tr_net_channel *channel, uint64_t ch
 
 /* The net object's channel, made IDLE if it had none. TR_NONE, with the connection closed, if there are too many. */
 uint32_t tr_view_open(tr_connection *connection, tr_net_index net);
+/* Enters a state that has no baseline. */
+void tr_view_restart(tr_connection *connection, uint32_t channel_id, tr_channel_state state);
 /* Starts a spawn or a removal, or frees the channel, as its relevancy flags now ask. */
 void tr_view_update_state(tr_connection *connection, uint32_t channel_id);
 void tr_view_set_audience(tr_connection *connection, uint32_t channel_id, unsigned audience);
 void tr_view_set_dormant(tr_connection *connection, uint32_t channel_id, bool dormant);
 /* Makes it owed if it lacks a change, even if it is dormant. */
 void tr_view_catch_up(tr_connection *connection, uint32_t channel_id);
-/* Keeps it until the client has the state of this tick, and has taken every reliable message so far. */
-void tr_view_pin(tr_connection *connection, uint32_t channel_id);
-/* Whether it was torn off while in view. A client that had already lost sight of it does not get the last state. */
-bool tr_view_sees_tear_off(const tr_connection *connection, uint32_t channel_id);
+/* Keeps it until the client has the state of `tick`, and has taken every reliable message so far. */
+void tr_view_pin(tr_connection *connection, uint32_t channel_id, uint64_t tick);
+
 /* Frees the channels whose removal has been acknowledged, and unpins those whose calls have run. */
 void tr_view_release_acked(tr_connection *connection);
 /* Frees every channel at once, and tells the client nothing. */

@@ -11,6 +11,10 @@ enum {
     MESSAGES_PER_TICK = 256, /* reliable ones, from one client; the rest wait */
 };
 
+static size_t spare_room(const tr_connection *connection) {
+    return connection->options.queue_bytes / 2;
+}
+
 tr_connection *tr_connection_create(const tr_connection_options *options) {
     tr_connection *connection = tr_alloc(1, sizeof *connection);
     connection->options = *options;
@@ -22,7 +26,8 @@ tr_connection *tr_connection_create(const tr_connection_options *options) {
         .rate_min = options->rate_min,
         .send_message_max = (uint32_t)TR_MAX(welcome_size, TR_CALL_HEAD_MAX + TR_CALL_MAX),
         .receive_message_max = TR_CALL_HEAD_MAX + TR_CALL_MAX,
-        .send_queue_max = (uint32_t)TR_MAX(connection->options.queue_bytes, tr_link_message_cost(welcome_size)),
+        .send_queue_max = (uint32_t)(TR_MAX(connection->options.queue_bytes, tr_link_message_cost(welcome_size)) +
+                                     spare_room(connection)),
         .packet_overhead = options->packet_overhead,
         .first_packet = options->first_packet,
         .first_message = options->first_message,
@@ -42,6 +47,7 @@ static void leave_authority(tr_connection *connection) {
     connection->authority = NULL;
     connection->leaving = false;
     connection->crossings.count = 0;
+    connection->recently_held.objects.count = 0;
     connection->queried_target = connection->viewer.target = 0;
 }
 
@@ -60,6 +66,8 @@ void tr_connection_destroy(tr_connection *connection) {
     tr_vector_free(&connection->log.packets);
     tr_vector_free(&connection->log.items);
     tr_vector_free(&connection->crossings);
+    tr_vector_free(&connection->recently_held.objects);
+    tr_snapshots_free(&connection->snapshots);
     tr_edge_cache_free(&connection->edge_cache);
     tr_edge_cache_free(&connection->dormant_edge_cache);
     tr_vector_free(&connection->replies.awaited);
@@ -147,9 +155,14 @@ void tr_connection_announce_player(tr_connection *connection, const tr_player_id
     connection->player_owed = true;
 }
 
-size_t tr_connection_room(const tr_connection *connection) {
+size_t tr_connection_multicast_room(const tr_connection *connection) {
     size_t room = tr_link_queue_room(connection->link);
     return room - TR_MIN(room, connection->reserved_bytes);
+}
+
+size_t tr_connection_room(const tr_connection *connection) {
+    size_t room = tr_connection_multicast_room(connection);
+    return room - TR_MIN(room, spare_room(connection));
 }
 
 static tr_status send_message(tr_connection *connection, const tr_string *message, bool reliable) {

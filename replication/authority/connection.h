@@ -60,6 +60,8 @@ const tr_viewer *tr_connection_get_viewer(const tr_connection *connection);
 void tr_connection_set_player(tr_connection *connection, const tr_player_ids *ids);
 /* Tells it even if they did not, which makes a spectator ready although it has no objects of its own. */
 void tr_connection_announce_player(tr_connection *connection, const tr_player_ids *ids);
+/* Whether the client may see the object now. A host's message that tells of an object must ask this. */
+bool tr_connection_sees(const tr_connection *connection, tr_net_index net);
 /* `kind` is TR_MESSAGE_HOST or above. */
 tr_status tr_connection_send(tr_connection *connection, uint8_t kind, bool reliable, tr_bytes message);
 
@@ -81,10 +83,10 @@ const tr_writer_stats *tr_writer_get_stats(const tr_writer *writer);
 uint64_t tr_writer_bits(const tr_writer *writer, const tr_class *cls, const tr_property *property);
 
 typedef enum tr_tick_step {
-    TR_STEP_GET_STATE,
+
     TR_STEP_RECEIVE,
     TR_STEP_DISPATCH,
-    TR_STEP_SET_VIEWER,
+
     TR_STEP_QUERY_INTEREST,
     TR_STEP_UPDATE_RELEVANCY,
     TR_STEP_WRITE,

@@ -26,6 +26,7 @@ struct tr_connection {
     tr_connection_options options;
 
     tr_view view;
+    tr_relayed relayed;
     tr_sent_log log;
     tr_large_values *large_values; /* from its first large value */
     uint64_t last_packet_tick;
@@ -41,9 +42,12 @@ struct tr_connection {
     tr_player_ids player;
     tr_edge_cache edge_cache, dormant_edge_cache;
 
+    tr_recently_held recently_held;
+    tr_snapshots snapshots;
     tr_u64_map owned_objects; /* the nets whose policy names it */
     tr_authority *owns_in;
 
+    tr_relay_usage relay_usage;
     size_t reserved_bytes; /* of the link's queue, for calls accepted this tick */
     double *call_clocks;   /* by RPC: the tick until which its rate limit is used up */
     tr_string message;
@@ -55,3 +59,5 @@ void tr_connection_abandon(tr_connection *connection);
 void tr_connection_finish_tick(tr_connection *connection);
 /* Bytes of the reliable queue that are neither used nor promised. */
 size_t tr_connection_room(const tr_connection *connection);
+/* The same for a multicast, which cannot be refused and so may also use the queue's spare room. */
+size_t tr_connection_multicast_room(const tr_connection *connection);

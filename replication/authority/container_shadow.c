@@ -1,9 +1,19 @@
+/* A greedy diff. Equal items are paired from both ends and then from the front. At a mismatch, a search finds the
+ * nearest place where the two versions agree again, and what it skips was removed or inserted. An item that finds no
+ * such place was changed. Searches that fail have a budget, so the work is linear in the number of items.
+ *
+ * Invariant: keys rise with position, and an item keeps its key for as long as it is paired. */
 #include "replication/authority/container_shadow.h"
 
+#include "reflect/value_internal.h"
 #include "replication/record.h"
 
 enum {
-    LOOKAHEAD = 32,       /* items inserted or removed at one place that are still recognised as such */
+    NEAR_ITEMS = 32,      /* a search this far is always made */
+    FAR_RUN = 8,          /* beyond that, so many items must agree, since among many there are more chance matches */
+    FAR_FAILURES_MAX = 4, /* searches to the very end that find nothing */
+    RAW_ITEMS_MIN = 32,
+    RAW_BLOCK_ITEMS = 64,
     MISSES_MAX = 4,       /* after this many failed searches in a row, search only now and then */
     TOMBSTONES_MIN = 64,  /* kept even for a short sequence */
     TOMBSTONE_TICKS = 64, /* when there are too many, those older than this go first */
@@ -13,20 +23,74 @@ enum {
 void tr_container_shadow_free(tr_container_shadow *sequence) {
     tr_wire_container_free(&sequence->list);
     tr_vector_free(&sequence->tombstones);
+    tr_bits_free(&sequence->raw);
 }
 
-void tr_container_shadow_encode(tr_container_shadow *fresh, const tr_codec *codec, const void *value,
+bool tr_container_shadow_encode(tr_container_shadow *fresh, const tr_codec *codec, const void *value,
                                 const tr_links *links) {
     uint32_t count = tr_sequence_count(codec->type, value);
     tr_wire_container_clear(&fresh->list);
     fresh->keyed = count <= TR_KEYED_ITEMS_MAX;
-    if (!fresh->keyed) {
-        tr_codec_write(codec, value, links, &fresh->list.bytes);
-        return;
-    }
+    if (!fresh->keyed) return tr_codec_write(codec, value, links, &fresh->list.bytes);
     for (uint32_t i = 0; i < count; i++) {
-        tr_codec_write_item(codec, value, i, links, &fresh->list.bytes);
+        if (!tr_codec_write_item(codec, value, i, links, &fresh->list.bytes)) return false;
         tr_wire_container_end_item(&fresh->list, 0, 0);
+    }
+    return true;
+}
+
+tr_bytes tr_container_raw(const tr_codec *codec, const void *value) {
+    const tr_type *type = codec->type;
+    tr_sequence_view items = tr_sequence_of(type, value);
+    bool is_plain = type->element->flags & TR_TYPE_PLAIN && (!type->key || type->key->flags & TR_TYPE_PLAIN);
+    if (!is_plain || items.count < RAW_ITEMS_MIN) return (tr_bytes){0};
+    return (tr_bytes){(const uint8_t *)items.items, (size_t)items.count * items.stride};
+}
+
+/* False if the item's size has changed. */
+static bool add_patch(const tr_container_shadow *published, const tr_codec *codec, const void *value, uint32_t index,
+                      const tr_links *links, tr_wire_container *patches) {
+    tr_codec_write_item(codec, value, index, links, &patches->bytes);
+    tr_wire_container_end_item(patches, index, 0);
+    tr_wire_item patch = patches->items.items[patches->items.count - 1];
+    if (tr_wire_container_items_equal(&published->list, index, patches, patches->items.count - 1)) {
+        patches->items.count--;
+        tr_bits_seek(&patches->bytes, patch.offset);
+    }
+    return patch.size == published->list.items.items[index].size;
+}
+
+bool tr_container_shadow_find_patches(const tr_container_shadow *published, const tr_codec *codec, const void *value,
+                                      const tr_links *links, tr_wire_container *patches) {
+    tr_bytes raw = tr_container_raw(codec, value);
+    tr_wire_container_clear(patches);
+    if (raw.size == 0 || raw.size != tr_bits_size(&published->raw)) return false;
+    if (!published->keyed) return memcmp(raw.data, published->raw.data, raw.size) == 0;
+
+    /* When many differ the items may have shifted, which only the diff can see. */
+    uint32_t count = published->list.items.count, allowed = 1 + count / RAW_BLOCK_ITEMS;
+    size_t stride = raw.size / count;
+    for (uint32_t first = 0; first < count; first += RAW_BLOCK_ITEMS) {
+        uint32_t end = TR_MIN(first + RAW_BLOCK_ITEMS, count);
+        if (memcmp(raw.data + first * stride, published->raw.data + first * stride, (end - first) * stride) == 0)
+            continue;
+        for (uint32_t i = first; i < end; i++) {
+            if (memcmp(raw.data + i * stride, published->raw.data + i * stride, stride) == 0) continue;
+            if (allowed-- == 0 || !add_patch(published, codec, value, i, links, patches)) return false;
+        }
+    }
+    return true;
+}
+
+void tr_container_shadow_patch(tr_container_shadow *published, const tr_wire_container *patches, tr_bytes raw,
+                               uint64_t tick) {
+    size_t stride = raw.size / published->list.items.count;
+    for (uint32_t i = 0; i < patches->items.count; i++) {
+        const tr_wire_item *patch = &patches->items.items[i];
+        tr_wire_item *item = &published->list.items.items[patch->key];
+        memcpy(published->list.bytes.data + item->offset, patches->bytes.data + patch->offset, patch->size);
+        memcpy(published->raw.data + patch->key * stride, raw.data + patch->key * stride, stride);
+        item->changed_tick = tick;
     }
 }
 
@@ -42,6 +106,7 @@ typedef struct alignment {
     const tr_wire_container *old;
     tr_container_shadow *fresh; /* its tombstones collect the keys removed */
     uint32_t old_at, old_end, fresh_at, fresh_end;
+    uint32_t far_failures;
     uint64_t tick;
 } alignment;
 
@@ -50,10 +115,23 @@ static bool match_at(const alignment *a, uint32_t old_ahead, uint32_t fresh_ahea
            tr_wire_container_items_equal(a->old, a->old_at + old_ahead, &a->fresh->list, a->fresh_at + fresh_ahead);
 }
 
-/* One equal pair may be chance, so the next must match too, unless there is none. */
+/* One equal pair may be chance, so a whole run must match, unless a version ends first. */
 static bool resumes_at(const alignment *a, uint32_t old_ahead, uint32_t fresh_ahead) {
-    bool is_last = a->old_at + old_ahead + 1 == a->old_end || a->fresh_at + fresh_ahead + 1 == a->fresh_end;
-    return match_at(a, old_ahead, fresh_ahead) && (is_last || match_at(a, old_ahead + 1, fresh_ahead + 1));
+    uint32_t run = TR_MAX(old_ahead, fresh_ahead) <= NEAR_ITEMS ? 2 : FAR_RUN;
+    for (uint32_t i = 0; i < run; i++) {
+        bool has_ended = a->old_at + old_ahead + i == a->old_end || a->fresh_at + fresh_ahead + i == a->fresh_end;
+        if (has_ended) return i > 0 && (run == 2 || i > 2);
+        if (!match_at(a, old_ahead + i, fresh_ahead + i)) return false;
+    }
+    return true;
+}
+
+/* Whether the versions agree again soon with no shift, so that the items before that were only changed. */
+static bool resumes_in_place(const alignment *a) {
+    for (uint32_t ahead = 2; ahead <= NEAR_ITEMS; ahead++) {
+        if (resumes_at(a, ahead, ahead)) return true;
+    }
+    return false;
 }
 
 static void pair(alignment *a, uint32_t old_index, uint32_t fresh_index, bool changed) {
@@ -69,7 +147,9 @@ static void remove_old(alignment *a, uint32_t count) {
 }
 
 static bool skip_to_match(alignment *a) {
-    for (uint32_t ahead = 1; ahead <= LOOKAHEAD; ahead++) {
+    uint32_t longest = TR_MAX(a->old_end - a->old_at, a->fresh_end - a->fresh_at);
+    for (uint32_t ahead = 1; ahead < longest; ahead++) {
+        if (ahead == NEAR_ITEMS + 1 && (a->far_failures == FAR_FAILURES_MAX || resumes_in_place(a))) return false;
         if (resumes_at(a, ahead, 0)) {
             remove_old(a, ahead);
             return true;
@@ -79,6 +159,7 @@ static bool skip_to_match(alignment *a) {
             return true;
         }
     }
+    a->far_failures += longest > NEAR_ITEMS + 1;
     return false;
 }
 
@@ -91,7 +172,7 @@ static void align(alignment *a) {
     for (uint32_t misses = 0; a->old_at < a->old_end && a->fresh_at < a->fresh_end;) {
         bool equal = match_at(a, 0, 0);
         misses = equal ? 0 : misses + 1;
-        bool searches = !equal && (misses <= MISSES_MAX || misses % LOOKAHEAD == 0) && !resumes_at(a, 1, 1);
+        bool searches = !equal && (misses <= MISSES_MAX || misses % NEAR_ITEMS == 0) && !resumes_at(a, 1, 1);
         if (!searches || !skip_to_match(a)) pair(a, a->old_at++, a->fresh_at++, !equal);
     }
     remove_old(a, a->old_end - a->old_at);
@@ -109,16 +190,20 @@ static bool number_run(tr_wire_container *list, uint32_t start, uint32_t end, ui
     uint64_t step = TR_KEY_STEP;
     while (step > 0 && step * (end - start) >= high - low) step /= 2;
     for (uint32_t i = start; i < end; i++) {
-        items[i].key = low += step;
+        low += step;
+        items[i].key = low;
         items[i].changed_tick = tick;
     }
     return step > 0;
 }
 
 static bool number_new_items(tr_wire_container *list, uint64_t tick) {
-    for (uint32_t start = 0, end; start < list->items.count; start = end + 1) {
-        for (end = start; end < list->items.count && list->items.items[end].key == 0;) end++;
+    uint32_t start = 0;
+    while (start < list->items.count) {
+        uint32_t end = start;
+        while (end < list->items.count && list->items.items[end].key == 0) end++;
         if (end > start && !number_run(list, start, end, tick)) return false;
+        start = end + 1;
     }
     return true;
 }

@@ -9,6 +9,7 @@ typedef struct record_encoder {
     const tr_net_object *net_object;
     tr_bit_writer *out;
     tr_property_bits_list *property_bits;
+    tr_disclosed_field *scratch;
     tr_encoded result;
 } record_encoder;
 
@@ -16,9 +17,13 @@ typedef struct record_encoder {
 static uint32_t next_owed_field(const record_encoder *encoder, uint32_t index) {
     const tr_net_channel *channel = encoder->channel;
     const tr_layout *layout = encoder->net_object->layout;
-    if (encoder->net_object->fields_tick <= channel->acked_tick) return TR_NONE;
+    bool is_revealing = channel->send_flags & TR_SEND_REVEALING && channel->state == TR_CHANNEL_OPEN;
+    if (encoder->net_object->fields_tick <= channel->acked_tick && !is_revealing) return TR_NONE;
     bool is_first = !(channel->relevancy_flags & TR_RELEVANCY_HELD);
     for (; index < layout->fields.count; index++) {
+        if (is_revealing &&
+            tr_disclosure_owes_field(encoder->connection, encoder->channel_id, index, channel->acked_tick))
+            return index;
         if (encoder->net_object->shadows[index].changed_tick <= channel->acked_tick) continue;
         tr_condition condition = layout->fields.items[index].condition;
         if ((is_first ? tr_condition_shows : tr_condition_updates)(condition, channel->audience)) return index;
@@ -37,12 +42,20 @@ static void write_field(record_encoder *encoder, uint32_t index) {
     const tr_shadow_field *shadow = &encoder->net_object->shadows[index];
     bool out_of_band = encoder->channel->send_flags & TR_SEND_OUT_OF_BAND &&
                        tr_large_values_has(encoder->connection, encoder->channel_id, index);
-    if (!out_of_band && tr_shadow_fits(shadow, field, encoder->channel->acked_tick, TR_INLINE_VALUE_MAX)) {
-        tr_shadow_write(shadow, field, encoder->channel->acked_tick, encoder->out);
-        return;
+    if (!out_of_band && shadow->changed_tick != TR_SHADOW_OMITTED) {
+        uint64_t baseline_tick = encoder->channel->acked_tick;
+        if (field->has_refs) {
+            shadow = tr_disclose_field(encoder->connection, encoder->channel_id, field, shadow, baseline_tick,
+                                       encoder->scratch);
+            encoder->result.is_private |= encoder->scratch->is_private;
+        }
+        if (tr_shadow_fits(shadow, field, baseline_tick, TR_INLINE_VALUE_MAX)) {
+            tr_shadow_write(shadow, field, baseline_tick, encoder->out);
+            return;
+        }
     }
     if (!out_of_band) tr_large_values_add(encoder->connection, encoder->channel_id, index);
-    encoder->result.out_of_band = true;
+    encoder->result.is_private = true;
     tr_bits_put(encoder->out, TR_VALUE_OUT_OF_BAND, TR_FORM_BITS);
 }
 
@@ -110,16 +123,39 @@ tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick
     return code.length ? tr_code_join((tr_code){1, 1}, code) : code;
 }
 
-tr_encoded tr_channel_encode(tr_connection *connection, uint32_t channel_id, tr_baseline baseline, tr_bit_writer *out,
-                             tr_property_bits_list *property_bits) {
+static record_encoder encoder_for(tr_connection *connection, uint32_t channel_id, const tr_encode_target *target) {
     const tr_net_channel *channel = &connection->view.channels.items[channel_id];
-    record_encoder encoder = {connection, channel_id,    channel, tr_net_object_at(connection->authority, channel->net),
-                              out,        property_bits, {0}};
     assert(channel->state == TR_CHANNEL_OPEN || (channel->state == TR_CHANNEL_FULL && channel->acked_tick == 0));
-    if (channel->state == TR_CHANNEL_FULL) {
+    return (record_encoder){.connection = connection,
+                            .channel_id = channel_id,
+                            .channel = channel,
+                            .net_object = tr_net_object_at(connection->authority, channel->net),
+                            .out = target->out,
+                            .property_bits = target->property_bits,
+                            .scratch = target->scratch,
+                            .result.is_private = channel->send_flags & TR_SEND_UNSHARED};
+}
+
+tr_encoded tr_channel_encode(tr_connection *connection, uint32_t channel_id, tr_baseline baseline,
+                             const tr_encode_target *target) {
+    record_encoder encoder = encoder_for(connection, channel_id, target);
+    if (encoder.channel->send_flags & TR_SEND_FROZEN) {
+        tr_freeze_write_snapshot(connection, channel_id, target->out);
+        return encoder.result;
+    }
+    /* Every other record is read from the shadow state, which is current. */
+    assert(tr_channel_sees_state(encoder.channel));
+    if (encoder.channel->state == TR_CHANNEL_FULL) {
         write_full(&encoder);
     } else {
         write_update(&encoder, baseline);
     }
     return encoder.result;
+}
+
+void tr_channel_encode_from(tr_connection *connection, uint32_t channel_id, const tr_net_object *source,
+                            const tr_encode_target *target) {
+    record_encoder encoder = encoder_for(connection, channel_id, target);
+    encoder.net_object = source;
+    write_full(&encoder);
 }

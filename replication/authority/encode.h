@@ -1,5 +1,6 @@
 /* The body of a channel's record: all that its net object has changed since the channel's baseline, as far as its
- * audience may see. The bits depend on nothing else, so connections with the same baseline and audience can share them.
+ * audience may see. The bits seldom depend on anything else, so connections with the same baseline and audience can
+ * share them.
  */
 #pragma once
 
@@ -15,7 +16,7 @@ typedef TR_VECTOR(tr_property_bits) tr_property_bits_list;
 typedef struct tr_encoded {
     bool empty;         /* nothing that this audience sees has changed */
     bool uses_baseline; /* the pose is relative, so the record must state the baseline */
-    bool out_of_band;   /* it leaves a field to a large value's transfer, so no other connection can share it */
+    bool is_private;    /* it depends on more than baseline and audience, so no other connection can share it */
 } tr_encoded;
 
 /* A baseline as of `tick`, as far as poses are still remembered. */
@@ -36,7 +37,18 @@ static inline tr_baseline tr_channel_baseline(const tr_net_channel *channel, uin
 tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
                                   tr_baseline baseline, unsigned length_max);
 
-/* With a baseline of age 0 the pose is absolute. `property_bits` may be NULL. A field too large for a record starts a
- * transfer. */
-tr_encoded tr_channel_encode(tr_connection *connection, uint32_t channel_id, tr_baseline baseline, tr_bit_writer *out,
-                             tr_property_bits_list *property_bits);
+/* With any of these, a channel's record is its own. */
+enum { TR_SEND_UNSHARED = TR_SEND_OUT_OF_BAND | TR_SEND_REVEALING | TR_SEND_FROZEN };
+
+typedef struct tr_encode_target {
+    tr_bit_writer *out;
+    tr_property_bits_list *property_bits; /* or NULL */
+    tr_disclosed_field *scratch;          /* the calling thread's */
+} tr_encode_target;
+
+/* With a baseline of age 0 the pose is absolute. A field too large for a record starts a transfer. */
+tr_encoded tr_channel_encode(tr_connection *connection, uint32_t channel_id, tr_baseline baseline,
+                             const tr_encode_target *target);
+/* For a FULL channel: its record as it would be if the object had the state of `source`. */
+void tr_channel_encode_from(tr_connection *connection, uint32_t channel_id, const tr_net_object *source,
+                            const tr_encode_target *target);

@@ -31,9 +31,10 @@ static tr_encoding encode_in_store(tr_writer *writer, tr_connection *connection,
     uint32_t offset = (uint32_t)tr_bits_size(&writer->store), first_property_bits = writer->property_bits.count;
     tr_bits_seek(&writer->store, offset);
     tr_encoded encoded =
-        tr_channel_encode(connection, planned->channel_id, planned->baseline, &writer->store, &writer->property_bits);
+        tr_channel_encode(connection, planned->channel_id, planned->baseline,
+                          &(tr_encode_target){&writer->store, &writer->property_bits, &writer->disclosed});
     size_t length = writer->store.length - (size_t)offset * 8;
-    *shared = !encoded.out_of_band;
+    *shared = !encoded.is_private;
 
     tr_encoding encoding = {.length = (uint16_t)length,
                             .flags = (encoded.empty ? TR_ENCODING_EMPTY : 0) |
@@ -57,8 +58,11 @@ static tr_encoding encode_in_store(tr_writer *writer, tr_connection *connection,
 void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *planned) {
     const tr_net_channel *channel = &connection->view.channels.items[planned->channel_id];
     const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
-    tr_code move = tr_net_object_encode_move(net_object, writer->tick, channel->acked_tick, planned->baseline,
-                                             TR_ENCODING_INLINE_MAX);
+    tr_code move = {0, 0};
+    if (!(channel->send_flags & (TR_SEND_REVEALING | TR_SEND_FROZEN))) {
+        move = tr_net_object_encode_move(net_object, writer->tick, channel->acked_tick, planned->baseline,
+                                         TR_ENCODING_INLINE_MAX);
+    }
     bool shared = true;
     if (move.length) {
         planned->encoding =

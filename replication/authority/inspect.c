@@ -31,36 +31,6 @@ static void add_pose(field_summary *summary, const tr_net_object *net_object, co
                            (has_rotation && (now.pitch != then.pitch || now.yaw != then.yaw || now.roll != then.roll));
 }
 
-static tr_id id_if_alive(void *user, tr_ref id) {
-    const tr_links *links = user;
-    tr_ref found = {0};
-    return links->ref_of(links->user, id.bits, NULL, &found, NULL) == TR_OK && found.bits ? id.bits : 0;
-}
-
-/* A destroyed target leaves its id in the shadow until the holder is next published. Clients read that id as null. */
-static bool differs_ignoring_dead_refs(const tr_authority *authority, const tr_shadow_field *shadow,
-                                       const tr_field *field, const void *live, tr_shadow_scratch *scratch) {
-    const tr_links *links = &authority->options.host.links;
-    const tr_type *type = field->codec->type;
-    if (tr_shadow_compare(shadow, field, live, links, scratch) == TR_SHADOW_SAME) return false;
-    if (!(type->flags & TR_TYPE_HAS_REFS) || !links->ref_of) return true;
-
-    void *held = tr_alloc(1, type->size);
-    tr_value_init(type, held);
-    tr_shadow_decode(shadow, field, tr_schema_registry(authority->options.schema), held);
-    tr_links living_only = {.registry = links->registry, .id_of = id_if_alive, .user = (void *)links};
-    tr_shadow_field seen;
-    tr_shadow_init(&seen, field);
-    if (tr_shadow_compare(&seen, field, held, &living_only, scratch) == TR_SHADOW_DIFFERS) {
-        tr_shadow_publish(&seen, field, held, &living_only, scratch, authority->tick);
-    }
-    bool differs = tr_shadow_compare(&seen, field, live, links, scratch) != TR_SHADOW_SAME;
-    tr_shadow_free(&seen, field);
-    tr_value_destroy(type, held);
-    free(held);
-    return differs;
-}
-
 static field_summary summarize(const tr_connection *connection, uint32_t channel_id, const tr_property *property) {
     const tr_net_channel *channel = &connection->view.channels.items[channel_id];
     const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
@@ -75,8 +45,8 @@ static field_summary summarize(const tr_connection *connection, uint32_t channel
             summary.switched_off = true;
             continue;
         }
-        bool differs = differs_ignoring_dead_refs(connection->authority, &net_object->shadows[i], field,
-                                                  tr_net_object_source(net_object, field), &scratch);
+        bool differs = tr_field_has_changed(connection->authority, &net_object->shadows[i], field,
+                                            tr_net_object_source(net_object, field), &scratch);
         summary.visible = true;
         summary.in_transfer |= tr_large_values_has(connection, channel_id, i);
         if (tr_condition_updates(field->condition, channel->audience)) {
@@ -137,9 +107,9 @@ static tr_explanation explain_channel(const tr_connection *connection, const tr_
     if (channel->send_flags & TR_SEND_DORMANT && (fields.unpublished || fields.changed_tick > channel->sent_tick)) {
         return because(it, TR_REASON_DORMANT, "the game's dormancy hook keeps it dormant for this client");
     }
-    if (fields.unpublished && !pending && net_object->policy.dormancy == TR_DORMANT_FOR_ALL) {
+    if (fields.unpublished && !pending && net_object->flags & TR_NET_HOLDS_WRITES) {
         return because(it, TR_REASON_DORMANT,
-                       "it is dormant, so what its own tick wrote is held until a flush or a wake");
+                       "it is dormant, and holds what its own tick wrote until a flush or a wake");
     }
     if (fields.unpublished && pending)
         return because(it, TR_REASON_NOT_DUE, "it has changed, and waits for its update frequency");
@@ -216,7 +186,10 @@ static bool channel_is_caught_up(const tr_authority *authority, const tr_net_cha
         channel->relevancy_flags & TR_RELEVANCY_PINNED)
         return false;
     if (channel->send_flags & TR_SEND_OUT_OF_BAND && !(channel->send_flags & TR_SEND_DORMANT)) return false;
-    return !tr_channel_is_owed(channel, authority->changed_ticks.items[channel->net]);
+    uint64_t changed_tick = authority->changed_ticks.items[channel->net];
+    bool awaits_poll = changed_tick > channel->sent_tick &&
+                       !(tr_net_object_at(authority, channel->net)->policy.flags & TR_POLICY_HOLD_WRITES);
+    return !awaits_poll && !tr_channel_is_owed(channel, changed_tick);
 }
 
 tr_connection_stats tr_connection_get_stats(const tr_connection *connection) {
@@ -267,18 +240,27 @@ unsigned tr_connection_audience(const tr_connection *connection, tr_net_index ne
     return tr_audience_of(connection, tr_net_object_at(connection->authority, net));
 }
 
-bool tr_connection_is_dormant_to(const tr_connection *connection, tr_net_index net) {
-    return tr_hook_makes_dormant(connection, net);
+bool tr_connection_may_lack_writes(const tr_connection *connection, tr_net_index net) {
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
+    return net_object->policy.flags & TR_POLICY_HOLD_WRITES &&
+           (net_object->flags & TR_NET_HOLDS_WRITES || tr_hook_makes_dormant(connection, net));
+}
+
+bool tr_authority_is_switched_off(const tr_authority *authority, tr_net_index net, const tr_property *property) {
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    return net_object->policy.custom_off & tr_class_custom_bit(net_object->layout->cls, property);
 }
 
 void tr_authority_read_published(const tr_authority *authority, tr_net_index net, const tr_property *property,
                                  void *value) {
     const tr_net_object *net_object = tr_net_object_at(authority, net);
     const tr_layout *layout = net_object->layout;
-    tr_value_copy(property->type, value, (const char *)layout->cls->defaults + property->offset);
-    if (is_part_of(property, layout->location)) *(tr_vec3 *)value = tr_net_object_location(net_object);
-    if (is_part_of(property, layout->rotation))
-        *(tr_rotation *)value = tr_pose_rotation(&layout->pose_format, &net_object->pose);
+    tr_value_copy(property->type, value, (const char *)layout->defaults + property->offset);
+    tr_vec3 location = {0};
+    tr_rotation rotation = {0};
+    if (layout->location) tr_pose_decode(&layout->pose_format, &net_object->pose, &location, &rotation);
+    if (is_part_of(property, layout->location)) *(tr_vec3 *)value = location;
+    if (is_part_of(property, layout->rotation)) *(tr_rotation *)value = rotation;
     for (uint32_t i = 0; i < layout->fields.count; i++) {
         const tr_field *field = &layout->fields.items[i];
         if (!is_part_of(property, field->property)) continue;

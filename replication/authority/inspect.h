@@ -64,8 +64,10 @@ typedef enum tr_expectation {
 
 tr_expectation tr_connection_expects(const tr_connection *connection, tr_net_index net);
 unsigned tr_connection_audience(const tr_connection *connection, tr_net_index net);
-/* Whether the dormancy hook keeps updates from this connection, so that its copy may be older. */
-bool tr_connection_is_dormant_to(const tr_connection *connection, tr_net_index net);
+/* Whether the object holds back its own tick's writes from this connection, so that its copy may be older. */
+bool tr_connection_may_lack_writes(const tr_connection *connection, tr_net_index net);
+/* Of a Condition=Custom property. */
+bool tr_authority_is_switched_off(const tr_authority *authority, tr_net_index net, const tr_property *property);
 /* Overwrites a valid value with the last published one, as a client decodes it: quantized, and with each reference's
  * bits being the id. */
 void tr_authority_read_published(const tr_authority *authority, tr_net_index net, const tr_property *property,

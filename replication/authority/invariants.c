@@ -16,6 +16,7 @@ static void check_channel_state(const tr_net_channel *channel) {
     assert(channel->state != TR_CHANNEL_IDLE || !(flags & TR_RELEVANCY_SENT));
     assert(channel->state != TR_CHANNEL_REMOVE || flags & TR_RELEVANCY_SENT);
     assert(channel->acked_tick <= channel->sent_tick);
+    assert(!(channel->send_flags & TR_SEND_FROZEN) == (!is_needed || tr_channel_sees_state(channel)));
 }
 
 static void check_channel(const tr_connection *connection, uint32_t channel_id) {
@@ -42,6 +43,8 @@ static void check_channel(const tr_connection *connection, uint32_t channel_id) 
 
 /* The incremental search has the answer that a search of every pair gives. */
 static void check_relevancy(const tr_connection *connection, tr_net_index net) {
+    /* A target whose parent has just gone is found a tick later. */
+    if (net == connection->viewer.target && !connection->holds_target) return;
     tr_expectation expected = tr_connection_expects(connection, net);
     bool is_wanted = tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED);
     assert(expected != (is_wanted ? TR_EXPECT_ABSENT : TR_EXPECT_PRESENT));

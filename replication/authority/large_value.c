@@ -6,13 +6,15 @@
 
 enum { FRAGMENT_INDEX_BITS = 31 - TR_SLOT_BITS };
 
+enum { FREE_VERSIONS = 2, WAIT_BYTES_PER_S = 8 << 20 };
+
 typedef enum fragment_state { FRAGMENT_OWED, FRAGMENT_IN_FLIGHT, FRAGMENT_DELIVERED } fragment_state;
 
 /* A field's encoding, shared by every connection that needs the same one. */
 typedef struct tr_encoded_value {
-    tr_id id;
+    tr_id id; /* 0 if it is one connection's alone */
     uint32_t field, references;
-    uint64_t baseline_tick, changed_tick;
+    uint64_t baseline_tick, changed_tick, made_tick;
     tr_bit_writer bytes;
 } tr_encoded_value;
 
@@ -179,37 +181,81 @@ void tr_large_values_cancel(tr_connection *connection, uint32_t channel_id, bool
     }
 }
 
-static void encode_transfer(tr_connection *connection, const value_transfer *transfer, tr_bit_writer *out) {
+/* False if no other connection can share the result. */
+static bool encode_transfer(tr_connection *connection, const value_transfer *transfer, tr_bit_writer *out) {
     const tr_net_object *net_object = net_object_of(connection, transfer);
+    tr_disclosed_field *scratch = &connection->authority->disclosed;
     tr_bits_seek(out, 0);
     if (transfer->field == TR_WHOLE_UPDATE) {
         bool is_full = connection->view.channels.items[transfer->channel_id].state == TR_CHANNEL_FULL;
         tr_bits_put(out, is_full ? TR_TRANSFER_FULL : TR_TRANSFER_UPDATE, TR_FORM_BITS);
         tr_bits_put_number(out, connection->authority->tick);
-        tr_channel_encode(connection, transfer->channel_id, (tr_baseline){0, 0}, out, NULL);
-    } else {
-        tr_bits_put(out, TR_TRANSFER_FIELD, TR_FORM_BITS);
-        tr_bits_put_golomb(out, transfer->field, TR_SIZE_ORDER);
-        tr_shadow_write(&net_object->shadows[transfer->field], &net_object->layout->fields.items[transfer->field],
-                        transfer->baseline_tick, out);
+        tr_channel_encode(connection, transfer->channel_id, (tr_baseline){0, 0},
+                          &(tr_encode_target){out, NULL, scratch});
+        return false;
     }
+    const tr_field *field = &net_object->layout->fields.items[transfer->field];
+    const tr_shadow_field *shadow = &net_object->shadows[transfer->field];
+    if (field->has_refs)
+        shadow = tr_disclose_field(connection, transfer->channel_id, field, shadow, transfer->baseline_tick, scratch);
+    tr_bits_put(out, TR_TRANSFER_FIELD, TR_FORM_BITS);
+    tr_bits_put_golomb(out, transfer->field, TR_SIZE_ORDER);
+    tr_shadow_write(shadow, field, transfer->baseline_tick, out);
+    return !field->has_refs || !scratch->is_private;
+}
+
+static bool is_revealing(const tr_connection *connection, const value_transfer *transfer) {
+    return transfer->baseline_tick &&
+           tr_disclosure_owes_field(connection, transfer->channel_id, transfer->field, transfer->baseline_tick);
+}
+
+/* Every baseline from which the whole value is sent gives the same bytes. */
+static uint64_t shared_baseline(const tr_net_object *net_object, const value_transfer *transfer) {
+    if (transfer->field == TR_WHOLE_UPDATE || net_object->layout->fields.items[transfer->field].kind == TR_FIELD_TEXT)
+        return 0;
+    const tr_container_shadow *container = net_object->shadows[transfer->field].sequence;
+    return !container->keyed || transfer->baseline_tick < container->horizon_tick ? 0 : transfer->baseline_tick;
+}
+
+/* A value that keeps changing would have a version in memory for each client that began in another tick. So once a few
+ * are in use, clients wait and begin together. The wait doubles with each version, which keeps their number to the
+ * logarithm of the time that a transfer takes. */
+static bool must_wait_for_others(const tr_connection *connection, const value_transfer *transfer) {
+    if (transfer->field == TR_WHOLE_UPDATE) return false;
+    const tr_authority *authority = connection->authority;
+    const tr_net_object *net_object = net_object_of(connection, transfer);
+    const tr_encoded_value *newest = NULL;
+    uint32_t versions = 0;
+    for (uint32_t i = 0; i < authority->encoded_values.count; i++) {
+        const tr_encoded_value *known = authority->encoded_values.items[i];
+        if (known->id != net_object->id || known->field != transfer->field) continue;
+        if (known->baseline_tick != shared_baseline(net_object, transfer)) continue;
+        if (!newest || known->made_tick > newest->made_tick) newest = known;
+        versions++;
+    }
+    if (versions < FREE_VERSIONS || newest->changed_tick == net_object->shadows[transfer->field].changed_tick)
+        return false;
+    double wait_s = ldexp((double)tr_bits_size(&newest->bytes) / WAIT_BYTES_PER_S, (int)(versions - FREE_VERSIONS));
+    return (double)(authority->tick - newest->made_tick) < wait_s * authority->options.tick_hz;
 }
 
 static tr_encoded_value *share_encoded(tr_connection *connection, value_transfer transfer) {
     tr_authority *authority = connection->authority;
     const tr_net_object *net_object = net_object_of(connection, &transfer);
     tr_id id = net_object->id;
+    uint64_t baseline_tick = shared_baseline(net_object, &transfer);
     uint64_t version_tick = transfer.field == TR_WHOLE_UPDATE ? 0 : net_object->shadows[transfer.field].changed_tick;
-    for (uint32_t i = 0; transfer.field != TR_WHOLE_UPDATE && i < authority->encoded_values.count; i++) {
+    bool may_share = transfer.field != TR_WHOLE_UPDATE && !is_revealing(connection, &transfer);
+    for (uint32_t i = 0; may_share && i < authority->encoded_values.count; i++) {
         tr_encoded_value *known = authority->encoded_values.items[i];
         if (known->id != id || known->field != transfer.field) continue;
-        if (known->baseline_tick != transfer.baseline_tick || known->changed_tick != version_tick) continue;
+        if (known->baseline_tick != baseline_tick || known->changed_tick != version_tick) continue;
         known->references++;
         return known;
     }
     tr_encoded_value *encoded = tr_alloc(1, sizeof *encoded);
-    *encoded = (tr_encoded_value){id, transfer.field, 1, transfer.baseline_tick, version_tick, {0}};
-    encode_transfer(connection, &transfer, &encoded->bytes);
+    *encoded = (tr_encoded_value){id, transfer.field, 1, baseline_tick, version_tick, authority->tick, {0}};
+    if (!encode_transfer(connection, &transfer, &encoded->bytes) || !may_share) encoded->id = 0;
     tr_vector_push(&authority->encoded_values, encoded);
     return encoded;
 }
@@ -258,6 +304,7 @@ static void start(tr_connection *connection, uint32_t index) {
         if (copy.needs_wide_slot) tr_bits_free(bytes);
     }
     copy.slot = free_slot(large_values, copy.needs_wide_slot);
+    if (copy.slot != TR_NONE && copy.needs_wide_slot && must_wait_for_others(connection, &copy)) copy.slot = TR_NONE;
     if (copy.slot != TR_NONE) {
         if (copy.needs_wide_slot) large_values->slots[copy.slot].encoded = share_encoded(connection, copy);
         open_slot(connection, copy.slot, &copy);
@@ -280,14 +327,17 @@ static bool is_behind(const tr_connection *connection, const value_transfer *tra
     const tr_net_channel *channel = &connection->view.channels.items[transfer->channel_id];
     const tr_net_object *net_object = net_object_of(connection, transfer);
     uint64_t changed_tick = net_object->shadows[transfer->field].changed_tick;
-    bool frozen = !tr_condition_updates(net_object->layout->fields.items[transfer->field].condition, channel->audience);
-    return changed_tick > transfer->baseline_tick && !(frozen && transfer->baseline_tick);
+    bool is_initial_only =
+        !tr_condition_updates(net_object->layout->fields.items[transfer->field].condition, channel->audience);
+    if (is_revealing(connection, transfer)) return true;
+    return changed_tick > transfer->baseline_tick && !(is_initial_only && transfer->baseline_tick);
 }
 
 static void start_field(tr_connection *connection, uint32_t index) {
     const value_transfer *transfer = &connection->large_values->transfers.items[index];
     const tr_net_channel *channel = &connection->view.channels.items[transfer->channel_id];
     if (!is_behind(connection, transfer) || channel->state == TR_CHANNEL_FULL) return;
+    if (!tr_channel_sees_state(channel)) return;
     /* A dormant channel still gets the value that its last update left out. */
     if (channel->send_flags & TR_SEND_DORMANT && transfer->baseline_tick >= channel->sent_tick) return;
     start(connection, index);

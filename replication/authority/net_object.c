@@ -128,8 +128,10 @@ void tr_net_object_set_policy(tr_authority *authority, tr_net_index net, const t
     net_object->policy = policy;
     net_object->radius_m = radius_m;
     net_object->period_subticks = period_of(authority, policy.frequency_hz);
-    net_object->slow_period_subticks =
-        TR_MAX(period_of(authority, policy.min_frequency_hz), net_object->period_subticks);
+    net_object->slow_period_subticks = net_object->period_subticks;
+    if (policy.min_frequency_hz > 0)
+        net_object->slow_period_subticks =
+            TR_MAX(period_of(authority, policy.min_frequency_hz), net_object->period_subticks);
 }
 
 /* The policy of a net object that is in no index. */
@@ -147,6 +149,7 @@ tr_net_index tr_authority_add_slot(tr_authority *authority) {
     tr_vector_reserve_lines(&authority->net_objects, count + 1);
     authority->net_objects.items[count] = (tr_net_object){0};
     tr_vector_push(&authority->changed_ticks, 0);
+    tr_vector_push(&authority->extras, (tr_net_object_extra){0});
     return count;
 }
 
@@ -159,7 +162,7 @@ tr_net_index tr_authority_add(tr_authority *authority, const tr_object *object, 
                                                         .layout = layout,
                                                         .shadows = create_shadows(authority, layout),
                                                         .id = id,
-                                                        .flags = TR_NET_TOUCHED,
+
                                                         .policy = UNINDEXED};
     authority->changed_ticks.items[net] = 0;
     tr_u64_map_put(&authority->net_by_id, id, net);
@@ -175,7 +178,7 @@ void tr_authority_remove(tr_authority *authority, tr_net_index net) {
     tr_net_object *net_object = tr_net_object_at(authority, net);
     if (!net_object->object) return;
     if (net_object->flags & (TR_NET_CALLED | TR_NET_TORN_OFF)) {
-        if (!(net_object->flags & TR_NET_PUBLISHED)) tr_hook_ask_early(authority, net);
+        tr_hook_ask_early(authority, net);
         tr_net_object_publish(authority, net, authority->tick + 1);
     }
     net_object->object = NULL;
@@ -209,8 +212,10 @@ void tr_net_object_release(tr_authority *authority, tr_net_index net) {
     for (uint32_t i = 0; i < layout->fields.count; i++)
         tr_shadow_free(&net_object->shadows[i], &layout->fields.items[i]);
     tr_block_give(&authority->free_shadows[layout->index], net_object->shadows);
+    assert(authority->extras.items[net].pins == 0);
+    tr_reference_index_drop(&authority->references, &authority->extras.items[net].first_edge);
     tr_pose_history_end(&net_object->history, &authority->histories);
-    tr_net_object_free_shadow(authority, net);
+    authority->extras.items[net].is_queued_for_check = false;
     *net_object = (tr_net_object){0};
     tr_vector_push(&authority->free_nets, net);
 }

@@ -24,8 +24,9 @@ enum {
     TR_NET_DYING = 1 << 6,  /* removed this tick, and relevant as before until its calls are out */
     TR_NET_GONE = 1 << 7,
     TR_NET_TORN_OFF = 1 << 8,
-    TR_NET_TOUCHED = 1 << 9,    /* since the last check of writes */
-    TR_NET_OVERSIZED = 1 << 10, /* and reported */
+    TR_NET_HOLDS_WRITES = 1 << 9, /* its own tick may have written what has not been published, on purpose */
+    TR_NET_OVERSIZED = 1 << 10,   /* and reported */
+    TR_NET_PINNED = 1 << 11,      /* some channel of it is, so publishing keeps what it overwrites */
 };
 
 /* One cache line has what encoding a move reads, the next what publishing reads, and the third the rest. */
@@ -49,6 +50,14 @@ typedef struct tr_net_object {
     tr_net_index first_child, next_sibling, previous_sibling;
 } tr_net_object;
 
+/* What most ticks do not read. */
+typedef struct tr_net_object_extra {
+    uint32_t pins;
+    uint32_t first_edge; /* in the index of references */
+    bool is_queued_for_check;
+    uint32_t undo; /* 1 + its place in this tick's undo log, or 0 */
+} tr_net_object_extra;
+
 /* One connection's channel for one net object, in that net object's list. */
 typedef struct tr_watcher {
     tr_connection *connection;
@@ -57,6 +66,8 @@ typedef struct tr_watcher {
 } tr_watcher;
 
 static inline tr_vec3 tr_net_object_location(const tr_net_object *net_object) {
+    if (tr_pose_is_unusual(&net_object->pose))
+        return tr_pose_nearest_location(&net_object->layout->pose_format, &net_object->pose);
     return tr_pose_location(&net_object->layout->pose_format, &net_object->pose);
 }
 

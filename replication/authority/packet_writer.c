@@ -310,6 +310,7 @@ void tr_writer_destroy(tr_writer *writer) {
     free(writer->bits);
     free(writer->cache);
     tr_bits_free(&writer->store);
+    tr_disclosed_field_free(&writer->disclosed);
     tr_bits_free(&writer->packet);
     tr_vector_free(&writer->property_bits);
     tr_vector_free(&writer->plan);

@@ -95,18 +95,14 @@ static void prefetch_for_relevancy(const tr_connection *connection, unsigned dep
 
 void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, unsigned depth) {
     switch (step) {
-    case TR_STEP_GET_STATE:
-        if (depth == 0) prefetch_part(connection, 0, offsetof(tr_connection, replies));
-        break;
+
     case TR_STEP_RECEIVE:
         prefetch_for_link(connection, TR_LINK_RECEIVING, offsetof(tr_connection, replies), depth);
         break;
     case TR_STEP_DISPATCH:
         prefetch_for_link(connection, TR_LINK_CONSUMING, offsetof(tr_connection, view), depth);
         break;
-    case TR_STEP_SET_VIEWER:
-        if (depth == 0) prefetch_part(connection, offsetof(tr_connection, viewer), offsetof(tr_connection, edge_cache));
-        break;
+
     case TR_STEP_QUERY_INTEREST: prefetch_for_query(connection, depth); break;
     case TR_STEP_UPDATE_RELEVANCY: prefetch_for_relevancy(connection, depth); break;
     case TR_STEP_WRITE: prefetch_for_write(connection, depth); break;

@@ -25,20 +25,18 @@ static void make_pending(tr_authority *authority, tr_net_index net, uint32_t fla
 void tr_authority_touch(tr_authority *authority, tr_net_index net, bool own_tick, const tr_policy *policy) {
     tr_net_object *net_object = tr_net_object_at(authority, net);
     if (!net_object->object) return;
-    net_object->flags |= TR_NET_TOUCHED;
+
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits are enough, and a NaN must equal itself.
     if (policy && memcmp(policy, &net_object->policy, sizeof *policy) != 0)
         tr_net_object_set_policy(authority, net, policy);
     if (!own_tick) {
         net_object->active_tick = authority->tick + 1;
         make_pending(authority, net, TR_NET_FLUSHED);
-    } else if (net_object->policy.dormancy != TR_DORMANT_FOR_ALL) {
+    } else if (net_object->policy.dormancy == TR_DORMANT_FOR_ALL && net_object->policy.flags & TR_POLICY_HOLD_WRITES) {
+        net_object->flags |= TR_NET_HOLDS_WRITES;
+    } else {
         make_pending(authority, net, 0);
     }
-}
-
-void tr_authority_prefetch(const tr_authority *authority, tr_net_index net) {
-    tr_prefetch(&tr_net_object_at(authority, net)->object, 2 * TR_CACHE_LINE);
 }
 
 void tr_authority_force(tr_authority *authority, tr_net_index net) {
@@ -53,8 +51,20 @@ uint32_t tr_net_object_period(const tr_authority *authority, const tr_net_object
            (uint32_t)((net_object->slow_period_subticks - net_object->period_subticks) * into / span);
 }
 
+/* A dormant object that only its own tick touches is compared twice a second, until it is found to have changed. */
+static bool waits_for_poll(const tr_authority *authority, const tr_net_object *net_object) {
+    if (net_object->policy.dormancy != TR_DORMANT_FOR_ALL || net_object->flags & TR_NET_FLUSHED) return false;
+    return authority->tick > net_object->active_tick + authority->options.tick_hz &&
+           !tr_net_object_is_polled(authority, net_object);
+}
+
+bool tr_net_object_is_polled(const tr_authority *authority, const tr_net_object *net_object) {
+    return (authority->tick + net_object->id) % TR_MAX(authority->options.tick_hz / 2, 1) == 0;
+}
+
 /* A net object that is on time keeps the fraction by which it is late, so its rate is exact over any length of time. */
 static bool take_if_due(const tr_authority *authority, tr_net_object *net_object) {
+    if (waits_for_poll(authority, net_object)) return false;
     uint64_t now = authority->tick << TR_SUBTICK_BITS;
     uint64_t due = net_object->compared_subtick + tr_net_object_period(authority, net_object, authority->tick);
     if (due > now && !(net_object->flags & TR_NET_FORCED)) return false;
@@ -68,8 +78,8 @@ static bool take_if_due(const tr_authority *authority, tr_net_object *net_object
 }
 
 const void *tr_net_object_source(const tr_net_object *net_object, const tr_field *field) {
-    const void *object =
-        net_object->policy.custom_off & field->custom_bit ? net_object->layout->cls->defaults : net_object->object;
+    const void *object = net_object->policy.custom_off & field->custom_bit ? net_object->layout->defaults
+                                                                           : (const void *)net_object->object;
     return (const char *)object + field->offset;
 }
 
@@ -103,11 +113,21 @@ static void report_oversized(tr_authority *authority, tr_net_object *net_object,
     if (net_object->flags & TR_NET_OVERSIZED) return;
     net_object->flags |= TR_NET_OVERSIZED;
     tr_authority_report(
-        authority, NULL, "%s.%s of %s takes more than %d bytes on the wire; clients keep its last value",
-        net_object->layout->cls->name, field->property->name, tr_id_format(net_object->id).text, TR_VALUE_MAX);
+        authority, NULL,
+        "%s.%s of %s takes more than %d bytes on the wire, or nests over %d deep; clients keep its last value",
+        net_object->layout->cls->name, field->property->name, tr_id_format(net_object->id).text, TR_VALUE_MAX,
+        TR_CONTAINER_DEPTH_MAX);
 }
 
-static bool publish_fields(tr_authority *authority, tr_net_object *net_object, uint64_t tick) {
+static void index_references(tr_authority *authority, tr_net_index net, const tr_property *property) {
+    const void *value = (const char *)tr_net_object_at(authority, net)->object + property->offset;
+    tr_reference_index_set(&authority->references, &authority->extras.items[net].first_edge, net, property, value,
+                           &authority->options.host.links);
+}
+
+static bool publish_fields(tr_authority *authority, tr_net_index net, uint64_t tick) {
+    tr_net_object *net_object = tr_net_object_at(authority, net);
+    const tr_property *indexed = NULL;
     const tr_links *links = &authority->options.host.links;
     bool changed = false;
     for (uint32_t i = 0; i < net_object->layout->fields.count; i++) {
@@ -118,8 +138,12 @@ static bool publish_fields(tr_authority *authority, tr_net_object *net_object, u
             tr_shadow_compare(&net_object->shadows[i], field, value, links, &authority->scratch);
         if (comparison == TR_SHADOW_TOO_LARGE) report_oversized(authority, net_object, field);
         if (comparison != TR_SHADOW_DIFFERS) continue;
+        if (net_object->flags & TR_NET_PINNED) tr_freezer_save_field(authority, net, i);
         tr_shadow_publish(&net_object->shadows[i], field, value, links, &authority->scratch, tick);
         changed = true;
+        if (!field->has_refs || field->property == indexed) continue;
+        index_references(authority, net, field->property);
+        indexed = field->property;
     }
     if (changed) net_object->fields_tick = tick;
     return changed;
@@ -136,7 +160,7 @@ static void note_change(tr_authority *authority, tr_net_index net, uint64_t tick
     }
 }
 
-static void flush_to_dormant_channels(tr_authority *authority, tr_net_index net) {
+void tr_net_object_flush(tr_authority *authority, tr_net_index net) {
     for (uint32_t at = tr_net_object_at(authority, net)->first_watcher; at; at = authority->watchers.items[at].next) {
         tr_watcher watcher = authority->watchers.items[at];
         if (watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags & TR_RELEVANCY_WANTED) {
@@ -147,8 +171,9 @@ static void flush_to_dormant_channels(tr_authority *authority, tr_net_index net)
 
 void tr_net_object_publish(tr_authority *authority, tr_net_index net, uint64_t tick) {
     tr_net_object *net_object = tr_net_object_at(authority, net);
+    if (net_object->flags & TR_NET_PINNED) tr_freezer_save_pose(authority, net);
     bool moved = publish_pose(authority, net_object, tick);
-    bool changed = publish_fields(authority, net_object, tick);
+    bool changed = publish_fields(authority, net, tick);
     authority->stats.compared++;
     if (moved || changed || !(net_object->flags & TR_NET_PUBLISHED)) note_change(authority, net, tick);
 
@@ -158,8 +183,8 @@ void tr_net_object_publish(tr_authority *authority, tr_net_index net, uint64_t t
         if (teleported) tr_net_object_mark_relevancy_dirty(authority, net);
     }
     if (net_object->policy.dormancy == TR_DORMANT_PER_CONNECTION && net_object->flags & TR_NET_FLUSHED)
-        flush_to_dormant_channels(authority, net);
-    net_object->flags &= ~(uint32_t)(TR_NET_PENDING | TR_NET_FORCED | TR_NET_FLUSHED);
+        tr_net_object_flush(authority, net);
+    net_object->flags &= ~(uint32_t)(TR_NET_PENDING | TR_NET_FORCED | TR_NET_FLUSHED | TR_NET_HOLDS_WRITES);
     net_object->flags |= TR_NET_PUBLISHED;
 }
 
@@ -194,7 +219,7 @@ static void prefetch_pending(const tr_authority *authority, uint32_t index) {
 
 void tr_authority_publish(tr_authority *authority, uint64_t tick) {
     assert(tick > authority->tick);
-    if (authority->options.check_writes) tr_authority_check_writes(authority);
+    tr_authority_check_writes(authority);
     authority->tick = tick;
     tr_move_cache_begin_tick(&authority->move_cache, authority->net_objects.count);
 

@@ -5,6 +5,7 @@
  * Invariant: after an update, every pair has the answer that evaluating all of them would give. */
 #include "replication/authority/relevancy.h"
 
+#include "replication/authority/publish.h"
 #include "replication/authority/rpc.h"
 #include "replication/authority/schedule.h"
 
@@ -47,18 +48,23 @@ bool tr_hook_allows(const tr_connection *connection, tr_net_index net) {
     const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
     if (!(net_object->policy.flags & TR_POLICY_RELEVANCY_HOOK) || !host->is_relevant) return true;
     if (connection->options.observer || tr_concerns_directly(connection, net)) return true;
-    /* There is no object left to ask, so its last calls go to those who had it in view. */
-    if (!net_object->object) return tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED);
+    if (!net_object->object) return tr_view_has(&connection->view, net, TR_RELEVANCY_ALLOWED);
     return host->is_relevant(host->user, net_object->object, (tr_connection *)connection);
 }
 
-/* This only keeps the answers. The next relevancy update applies the scope, as it does to any new net object. */
+/* This only keeps the answers. The next relevancy update applies them, with the scope. */
 void tr_hook_ask_early(tr_authority *authority, tr_net_index net) {
-    if (!(tr_net_object_at(authority, net)->policy.flags & TR_POLICY_RELEVANCY_HOOK)) return;
-    for (uint32_t i = 0; i < authority->connections.count; i++) {
-        tr_connection *connection = authority->connections.items[i];
-        uint32_t channel_id = tr_hook_allows(connection, net) ? tr_view_open(connection, net) : TR_NONE;
-        if (channel_id != TR_NONE) connection->view.channels.items[channel_id].relevancy_flags |= TR_RELEVANCY_WANTED;
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    if (!(net_object->policy.flags & TR_POLICY_RELEVANCY_HOOK)) return;
+    /* Its scope has yet to be applied, so any connection may be in it. */
+    for (uint32_t i = 0; net_object->flags & TR_NET_RELEVANCY_DIRTY && i < authority->connections.count; i++) {
+        tr_view_open(authority->connections.items[i], net);
+    }
+    for (uint32_t at = net_object->first_watcher; at; at = authority->watchers.items[at].next) {
+        tr_watcher watcher = authority->watchers.items[at];
+        uint8_t *flags = &watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags;
+        *flags &= (uint8_t)~TR_RELEVANCY_ALLOWED;
+        if (tr_hook_allows(watcher.connection, net)) *flags |= TR_RELEVANCY_ALLOWED;
     }
 }
 
@@ -81,6 +87,22 @@ static void ask_priority_hook(tr_connection *connection, tr_net_index net, uint3
     connection->view.extras.items[channel_id].hook_priority = priority;
 }
 
+static void on_entered_or_left(tr_connection *connection, uint32_t channel_id, bool entered) {
+    const tr_authority_host *host = &connection->authority->options.host;
+    tr_net_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
+    if (entered) {
+        tr_disclosure_reveal(connection, channel_id);
+    } else if (net_object->flags & TR_NET_GONE) {
+        channel->relevancy_flags |= TR_RELEVANCY_SAW_END;
+    } else if (channel->relevancy_flags & TR_RELEVANCY_SENT) {
+        tr_disclosure_note_left(connection, net_object->id);
+    }
+    if (net_object->policy.flags & TR_POLICY_REPORT_RELEVANCY && net_object->object && host->on_relevancy) {
+        host->on_relevancy(host->user, net_object->object, connection);
+    }
+}
+
 static void evaluate(tr_connection *connection, tr_net_index net) {
     tr_authority *authority = connection->authority;
     const tr_net_object *net_object = tr_net_object_at(authority, net);
@@ -91,17 +113,23 @@ static void evaluate(tr_connection *connection, tr_net_index net) {
     if (channel_id == TR_NONE) return;
 
     bool wanted = in_scope && tr_hook_allows(connection, net);
-    unsigned relevancy_flags = before & ~(unsigned)(TR_RELEVANCY_IN_SCOPE | TR_RELEVANCY_WANTED);
-    relevancy_flags |= (in_scope ? TR_RELEVANCY_IN_SCOPE : 0) | (wanted ? TR_RELEVANCY_WANTED : 0);
-    connection->view.channels.items[channel_id].relevancy_flags = (uint8_t)relevancy_flags;
+    unsigned flags = before & ~(unsigned)(TR_RELEVANCY_IN_SCOPE | TR_RELEVANCY_WANTED);
+    if (net_object->object) flags &= ~(unsigned)TR_RELEVANCY_ALLOWED;
+    flags |= (in_scope ? TR_RELEVANCY_IN_SCOPE : 0) | (wanted ? TR_RELEVANCY_WANTED | TR_RELEVANCY_ALLOWED : 0);
+    tr_net_channel *channel = &connection->view.channels.items[channel_id];
+    channel->relevancy_flags = (uint8_t)flags;
+    bool crossed = (before ^ flags) & TR_RELEVANCY_WANTED;
+    unsigned audience = wanted ? tr_audience_of(connection, net_object) : channel->audience;
+    if (flags & TR_RELEVANCY_PINNED && (crossed || audience != channel->audience))
+        tr_freezer_note_change(connection, channel_id);
+    if (crossed) on_entered_or_left(connection, channel_id, wanted);
     if (net == connection->viewer.target) connection->holds_target = wanted;
     if (wanted) ask_priority_hook(connection, net, channel_id);
-    /* A channel that is only pinned gets no more changes. */
-    tr_view_set_dormant(connection, channel_id, !wanted || tr_hook_makes_dormant(connection, net));
-    if (!(net_object->flags & TR_NET_GONE))
-        tr_view_set_audience(connection, channel_id, tr_audience_of(connection, net_object));
 
-    tr_net_index child = (before ^ relevancy_flags) & TR_RELEVANCY_WANTED ? net_object->first_child : 0;
+    tr_view_set_dormant(connection, channel_id, !wanted || tr_hook_makes_dormant(connection, net));
+    tr_view_set_audience(connection, channel_id, audience);
+
+    tr_net_index child = crossed ? net_object->first_child : 0;
     tr_view_update_state(connection, channel_id);
     for (; child; child = tr_net_object_at(authority, child)->next_sibling) evaluate(connection, child);
 }
@@ -148,7 +176,8 @@ void tr_connection_query_interest(tr_connection *connection) {
 
 static void evaluate_set(tr_connection *connection, const tr_u64_map *set) {
     uint32_t cursor = 0;
-    for (tr_net_index net; (net = tr_net_set_next(set, &cursor));) evaluate(connection, net);
+    for (tr_net_index net = tr_net_set_next(set, &cursor); net; net = tr_net_set_next(set, &cursor))
+        evaluate(connection, net);
 }
 
 static void evaluate_on_attach(tr_connection *connection) {
@@ -163,6 +192,7 @@ static void update_view(tr_connection *connection) {
     tr_view *view = &connection->view;
     tr_move_cache_count_hits(&connection->authority->move_cache, connection->usual_baseline, connection->owed);
     tr_view_release_acked(connection);
+    if (connection->relayed.backlog) tr_backpressure_note_drained(connection);
     if (!connection->queried) evaluate_on_attach(connection);
     for (uint32_t channel_id = 0; connection->review_all && channel_id < view->channels.count; channel_id++) {
         if (view->channels.items[channel_id].net) evaluate(connection, view->channels.items[channel_id].net);
@@ -216,11 +246,23 @@ static void evaluate_dirty(tr_authority *authority) {
     authority->relevancy_dirty.count = 0;
 }
 
+static void evaluate_hooked(tr_authority *authority) {
+    uint32_t cursor = 0;
+    for (tr_net_index net = tr_net_set_next(&authority->hooked, &cursor); net;
+         net = tr_net_set_next(&authority->hooked, &cursor)) {
+        evaluate_watchers(authority, net);
+        const tr_net_object *net_object = tr_net_object_at(authority, net);
+        bool delays_writes = net_object->policy.dormancy == TR_DORMANT_PER_CONNECTION &&
+                             !(net_object->policy.flags & TR_POLICY_HOLD_WRITES);
+        if (delays_writes && tr_net_object_is_polled(authority, net_object)) tr_net_object_flush(authority, net);
+    }
+}
+
 static void pin_for_tear_off(tr_authority *authority, tr_net_index net) {
     for (uint32_t at = tr_net_object_at(authority, net)->first_watcher; at; at = authority->watchers.items[at].next) {
         tr_watcher watcher = authority->watchers.items[at];
         unsigned relevancy_flags = watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags;
-        if (relevancy_flags & TR_RELEVANCY_WANTED) tr_view_pin(watcher.connection, watcher.channel_id);
+        if (relevancy_flags & TR_RELEVANCY_WANTED) tr_view_pin(watcher.connection, watcher.channel_id, authority->tick);
     }
 }
 
@@ -249,15 +291,21 @@ void tr_authority_update_relevancy(tr_authority *authority) {
         update_view(authority->connections.items[i]);
     }
     evaluate_dirty(authority);
-    uint32_t cursor = 0;
-    for (tr_net_index net; (net = tr_net_set_next(&authority->hooked, &cursor));) evaluate_watchers(authority, net);
+    evaluate_hooked(authority);
 
+    tr_freezer_apply(authority);
     tr_authority_send_calls(authority);
     finalize_removals(authority);
+    tr_freezer_apply(authority);
+    if (authority->options.host.on_relevancy_final)
+        authority->options.host.on_relevancy_final(authority->options.host.user);
     tr_grid_end_tick(&authority->grid);
     tr_grid_end_tick(&authority->dormant_grid);
+    authority->backpressure.backlog = 0;
     /* Backwards, since one that has finished leaving drops out of the list. */
     for (uint32_t i = authority->connections.count; i-- > 0;) {
+        if (authority->connections.items[i]->relayed.backlog)
+            tr_backpressure_note_backlog(authority->connections.items[i]);
         tr_large_values_advance(authority->connections.items[i]);
         tr_connection_finish_tick(authority->connections.items[i]);
     }

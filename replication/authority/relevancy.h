@@ -10,5 +10,5 @@ bool tr_concerns_directly(const tr_connection *connection, tr_net_index net);
 /* These two ask the game's hooks. */
 bool tr_hook_allows(const tr_connection *connection, tr_net_index net);
 bool tr_hook_makes_dormant(const tr_connection *connection, tr_net_index net);
-/* Asks the relevancy hook about an object that is removed in the tick that made it, while it still exists. */
+/* Asks the relevancy hook about an object that is being removed, while it still exists. */
 void tr_hook_ask_early(tr_authority *authority, tr_net_index net);

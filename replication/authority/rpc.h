@@ -27,8 +27,8 @@ static inline tr_status tr_rpc_refuse(tr_incoming_call *call, tr_call_drop drop,
 tr_status tr_rpc_check_owner(tr_incoming_call *call);
 /* False if the connection is over its rate for this RPC. */
 bool tr_rpc_take_rate_token(tr_connection *connection, const tr_rpc *rpc, uint64_t tick);
-/* For reading the references in a client's arguments and replies. */
-tr_links tr_rpc_argument_links(tr_authority *authority);
+/* For reading a client's arguments and replies. A reference resolves only if the client may name its target. */
+tr_links tr_rpc_argument_links(tr_connection *connection);
 
 /* rpc_receive.c */
 

@@ -7,14 +7,17 @@ tr_status tr_rpc_check_owner(tr_incoming_call *call) {
     if (net == TR_NONE) return tr_rpc_refuse(call, TR_DROP_UNKNOWN_OBJECT, TR_ERR_NOT_FOUND);
 
     const tr_net_object *net_object = tr_net_object_at(authority, net);
+    /* The answer about a secret object is the same as about none. */
+    bool may_know = net_object->policy.owner == call->connection ||
+                    tr_disclosure_of(call->connection, net, 0) != TR_DISCLOSURE_SECRET;
+    tr_status denial = may_know ? TR_ERR_DENIED : TR_ERR_NOT_FOUND;
     if (call->head.rpc < net_object->layout->rpcs.count) call->rpc = &net_object->layout->rpcs.items[call->head.rpc];
     if (!call->rpc || !(call->rpc->function->flags & TR_FUNCTION_SERVER)) {
-        return tr_rpc_refuse(call, TR_DROP_NOT_SERVER_RPC,
-                             tr_fail(&call->error, TR_ERR_DENIED, "it is not a Server RPC"));
+        return tr_rpc_refuse(call, TR_DROP_NOT_SERVER_RPC, tr_fail(&call->error, denial, "it is not a Server RPC"));
     }
     if (net_object->policy.owner != call->connection || call->connection->options.observer) {
         return tr_rpc_refuse(call, TR_DROP_NOT_OWNER,
-                             tr_fail(&call->error, TR_ERR_DENIED, "the client does not own the object"));
+                             tr_fail(&call->error, denial, "the client does not own the object"));
     }
     call->net = net;
     return TR_OK;
@@ -34,16 +37,19 @@ bool tr_rpc_take_rate_token(tr_connection *connection, const tr_rpc *rpc, uint64
     return true;
 }
 
-/* What the client names may have gone since, so an id that does not resolve is null and no fault. */
+/* What the client names may have gone since, so an id that does not resolve is null and no fault. So is one that it has
+ * only guessed, and the two look alike. */
 static tr_status lenient_ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
-    const tr_links *links = user;
+    tr_connection *connection = user;
     (void)error;
-    if (!links->ref_of || links->ref_of(links->user, id, target, ref, NULL) != TR_OK) *ref = (tr_ref){0};
+    const tr_links *links = &connection->authority->options.host.links;
+    bool resolves = links->ref_of && tr_connection_may_name(connection, id) &&
+                    links->ref_of(links->user, id, target, ref, NULL) == TR_OK;
+    if (!resolves) *ref = (tr_ref){0};
     return TR_OK;
 }
 
-tr_links tr_rpc_argument_links(tr_authority *authority) {
-    return (tr_links){.registry = tr_schema_registry(authority->options.schema),
-                      .ref_of = lenient_ref_of,
-                      .user = &authority->options.host.links};
+tr_links tr_rpc_argument_links(tr_connection *connection) {
+    return (tr_links){
+        .registry = tr_schema_registry(connection->options.schema), .ref_of = lenient_ref_of, .user = connection};
 }

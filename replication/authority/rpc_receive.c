@@ -13,12 +13,18 @@ tr_connection *tr_authority_caller(const tr_authority *authority) {
     return authority->caller;
 }
 
+static tr_msgpack_options format_from(const tr_connection *connection, const tr_links *links) {
+    return (tr_msgpack_options){links, tr_schema_omitted_flags(connection->options.schema),
+                                &connection->options.client_id};
+}
+
 static tr_status run(tr_incoming_call *call) {
     tr_authority *authority = call->connection->authority;
     const tr_function *function = call->rpc->function;
-    tr_links links = tr_rpc_argument_links(authority);
+    tr_links links = tr_rpc_argument_links(call->connection);
+    tr_msgpack_options format = format_from(call->connection, &links);
     call->frame = tr_frames_get(&authority->frames, authority->options.schema, call->rpc);
-    tr_status status = tr_arguments_read(call->frame, call->arguments, &links, &call->error);
+    tr_status status = tr_arguments_read(call->frame, call->arguments, &format, &call->error);
     if (status == TR_OK) status = tr_arguments_check(function, call->frame->args, &call->error);
     if (status != TR_OK) return tr_rpc_refuse(call, TR_DROP_BAD_ARGUMENTS, status);
 
@@ -26,6 +32,7 @@ static tr_status run(tr_incoming_call *call) {
     tr_call validation = tr_frame_call(call->frame, object, object->heap, &call->error), body = validation;
     tr_fail(&call->error, TR_ERR_DENIED, "its validator refused it");
     authority->caller = call->connection;
+    authority->called = call->rpc;
     status = function->validate ? function->validate(&validation) : TR_OK;
     if (status == TR_OK && (call->connection->close_reason || !tr_net_object_at(authority, call->net)->object))
         status = TR_ERR_DENIED;
@@ -57,14 +64,21 @@ bool tr_connection_receive_call(tr_connection *connection, tr_bytes message, boo
         return true;
     }
     if (call.head.kind == TR_MESSAGE_REPLY) {
-        tr_links links = tr_rpc_argument_links(authority);
-        tr_replies_deliver(&connection->replies, &call.head, call.arguments, &links);
+        tr_links links = tr_rpc_argument_links(connection);
+        tr_msgpack_options format = format_from(connection, &links);
+        tr_replies_deliver(&connection->replies, &call.head, call.arguments, &format);
         return true;
     }
     bool wants_reply = reliable && call.head.reply_number;
     if (wants_reply && !has_room_for_reply(connection)) return false;
 
     tr_status status = tr_rpc_check_owner(&call);
+    if (status == TR_OK && !tr_backpressure_admits(connection, call.rpc)) {
+        if (reliable) return false;
+        status =
+            tr_rpc_refuse(&call, TR_DROP_RATE_LIMIT,
+                          tr_fail(&call.error, TR_ERR_FULL, "other clients have yet to take what it has sent them"));
+    }
     if (status == TR_OK && !tr_rpc_take_rate_token(connection, call.rpc, tick)) {
         /* The game's own limit is a rule of play. The default one only guards the server, so it delays and loses
          * nothing. */

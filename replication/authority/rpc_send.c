@@ -8,13 +8,36 @@ static size_t cost_of(const tr_outgoing *outgoing) {
     return tr_link_message_cost(TR_CALL_HEAD_MAX + outgoing->size);
 }
 
+/* Notes where each id of a call's arguments lies, as they are written. */
+static tr_id note_id(void *user, tr_ref ref) {
+    tr_authority *authority = user;
+    const tr_links *links = &authority->options.host.links;
+    tr_id id = links->id_of(links->user, ref);
+    if (id)
+        tr_vector_push(&authority->outgoing_refs,
+                       (tr_outgoing_ref){authority->outgoing_bytes.length, tr_authority_find(authority, id)});
+    return id;
+}
+
+static tr_links noting_links(tr_authority *authority) {
+    return (tr_links){.registry = authority->options.host.links.registry, .id_of = note_id, .user = authority};
+}
+
+/* The target may lose sight of the object before the tick ends, and then needs the state that it could last see. */
+static void pin_early(tr_connection *target, tr_net_index net) {
+    if (!tr_connection_sees(target, net)) return;
+    tr_view_pin(target, tr_view_find(&target->view, net), target->authority->tick + 1);
+}
+
 static void enqueue(tr_authority *authority, tr_outgoing outgoing) {
+    outgoing.ref_count = authority->outgoing_refs.count - outgoing.first_ref;
     if (outgoing.target && outgoing.reliable) outgoing.target->reserved_bytes += cost_of(&outgoing);
     if (outgoing.net) {
         tr_net_object *net_object = tr_net_object_at(authority, outgoing.net);
         outgoing.head.id = net_object->id;
         net_object->flags |= TR_NET_CALLED;
         if (outgoing.reliable) tr_authority_force(authority, outgoing.net);
+        if (outgoing.reliable && outgoing.target) pin_early(outgoing.target, outgoing.net);
     }
     tr_vector_push(&authority->outgoing, outgoing);
 }
@@ -66,7 +89,8 @@ tr_status tr_authority_call(tr_authority *authority, tr_net_index net, const tr_
     tr_outgoing outgoing = {.head = {.kind = TR_MESSAGE_CALL, .rpc = (uint32_t)(rpc - net_object->layout->rpcs.items)},
                             .net = net,
                             .reliable = function->flags & TR_FUNCTION_RELIABLE,
-                            .offset = authority->outgoing_bytes.length};
+                            .offset = authority->outgoing_bytes.length,
+                            .first_ref = authority->outgoing_refs.count};
     if (function->flags & TR_FUNCTION_CLIENT) {
         outgoing.target = reachable_owner(authority, net_object);
         if (!outgoing.target) {
@@ -75,14 +99,21 @@ tr_status tr_authority_call(tr_authority *authority, tr_net_index net, const tr_
                                   net_object->layout->cls->name));
         }
     }
-    tr_status status = tr_arguments_write(function, call->args, &authority->options.host.links,
-                                          &authority->outgoing_bytes, call->error);
+    tr_links links = noting_links(authority);
+    tr_msgpack_options format = {.links = &links, .omitted_flags = tr_schema_omitted_flags(authority->options.schema)};
+    tr_status status = tr_arguments_write(function, call->args, &format, &authority->outgoing_bytes, call->error);
     outgoing.size = authority->outgoing_bytes.length - outgoing.offset;
     if (status == TR_OK) status = check_room(authority, &outgoing, call);
     if (status == TR_OK) status = await_reply(authority, &outgoing, rpc, call, reply);
     if (status != TR_OK) {
         authority->outgoing_bytes.length = outgoing.offset;
+        authority->outgoing_refs.count = outgoing.first_ref;
         return refuse(authority, status == TR_ERR_LIMIT ? TR_DROP_TOO_LARGE : TR_DROP_QUEUE_FULL, status);
+    }
+    outgoing.is_relayed = outgoing.reliable && authority->caller && outgoing.target != authority->caller;
+    if (outgoing.is_relayed) {
+        outgoing.caller_id = authority->caller->options.client_id;
+        tr_backpressure_charge(authority, cost_of(&outgoing));
     }
     enqueue(authority, outgoing);
     return TR_OK;
@@ -94,23 +125,48 @@ void tr_authority_queue_reply(tr_connection *connection, tr_net_index net, uint3
     tr_outgoing outgoing = {.head = {.kind = TR_MESSAGE_REPLY, .reply_number = number},
                             .target = connection,
                             .reliable = true,
-                            .offset = authority->outgoing_bytes.length};
-    outgoing.head.status = tr_result_write(frame, status, &authority->options.host.links, &authority->outgoing_bytes);
+                            .offset = authority->outgoing_bytes.length,
+                            .first_ref = authority->outgoing_refs.count};
+    tr_links links = noting_links(authority);
+    tr_msgpack_options format = {.links = &links, .omitted_flags = tr_schema_omitted_flags(authority->options.schema)};
+    outgoing.head.status = tr_result_write(frame, status, &format, &authority->outgoing_bytes);
+    if (outgoing.head.status != TR_OK) authority->outgoing_refs.count = outgoing.first_ref;
     outgoing.size = authority->outgoing_bytes.length - outgoing.offset;
     /* So that whoever awaits the reply sees what the call did to its object. */
-    if (status == TR_OK && tr_net_object_at(authority, net)->object) outgoing.net = net;
+    if (status == TR_OK && tr_net_object_at(authority, net)->object && tr_connection_sees(connection, net))
+        outgoing.net = net;
     enqueue(authority, outgoing);
+}
+
+/* Builds the message, with the ids that this connection may not learn withheld. */
+static void build_message(tr_connection *connection, const tr_outgoing *outgoing, tr_string *message) {
+    const tr_authority *authority = connection->authority;
+    const char *bytes = authority->outgoing_bytes.data;
+    uint32_t copied = outgoing->offset, end = outgoing->offset + outgoing->size;
+    tr_call_head_write(&outgoing->head, message);
+    for (uint32_t i = 0; i < outgoing->ref_count; i++) {
+        tr_outgoing_ref ref = authority->outgoing_refs.items[outgoing->first_ref + i];
+        tr_unpacker in = tr_unpacker_make(bytes + ref.offset, end - ref.offset);
+        if (tr_disclose_id(connection, ref.net, tr_unpack_uint(&in))) continue;
+        tr_string_append(message, bytes + copied, ref.offset - copied);
+        tr_pack_uint(message, tr_id_withheld_key(i));
+        copied = (uint32_t)((const char *)in.at - bytes);
+    }
+    tr_string_append(message, bytes + copied, end - copied);
 }
 
 static void send_to(tr_connection *connection, uint32_t channel_id, const tr_outgoing *outgoing) {
     tr_authority *authority = connection->authority;
     if (connection->close_reason) return;
+    if (outgoing->ref_count || authority->message.length == 0) build_message(connection, outgoing, &authority->message);
     /* A multicast may not use room that was promised to this client's own calls. */
-    bool fits =
-        !outgoing->reliable || tr_connection_room(connection) >= tr_link_message_cost(authority->message.length);
+    size_t cost = tr_link_message_cost(authority->message.length);
+    bool fits = !outgoing->reliable || tr_connection_multicast_room(connection) >= cost;
     if (fits && tr_message_send(connection->link, outgoing->reliable, &authority->message) == TR_OK) {
+        if (outgoing->is_relayed && outgoing->caller_id != connection->options.client_id)
+            connection->relayed.backlog += (uint32_t)cost;
         authority->stats.calls_sent += outgoing->head.kind == TR_MESSAGE_CALL;
-        if (outgoing->reliable && channel_id != TR_NONE) tr_view_pin(connection, channel_id);
+        if (outgoing->reliable && channel_id != TR_NONE) tr_view_pin(connection, channel_id, authority->tick);
         return;
     }
     authority->stats.calls_dropped[TR_DROP_QUEUE_FULL]++;
@@ -124,7 +180,7 @@ static void send_to(tr_connection *connection, uint32_t channel_id, const tr_out
 static void send_to_target(const tr_outgoing *outgoing) {
     tr_connection *connection = outgoing->target;
     if (!outgoing->reliable) {
-        if (tr_view_has(&connection->view, outgoing->net, TR_RELEVANCY_WANTED)) send_to(connection, TR_NONE, outgoing);
+        if (tr_connection_sees(connection, outgoing->net)) send_to(connection, TR_NONE, outgoing);
         return;
     }
     /* It was accepted, so it arrives even if the object has left the client's view since. */
@@ -149,15 +205,16 @@ void tr_authority_send_calls(tr_authority *authority) {
         tr_net_object_at(authority, outgoing->net)->flags &= ~(uint32_t)TR_NET_CALLED;
         if (outgoing->cancelled) continue;
         outgoing->head.tick = outgoing->reliable && outgoing->net ? authority->tick : 0;
-        tr_call_head_write(&outgoing->head, &authority->message);
-        tr_string_append(&authority->message, authority->outgoing_bytes.data + outgoing->offset, outgoing->size);
+        authority->message.length = 0;
         if (outgoing->target) {
             send_to_target(outgoing);
         } else {
             send_to_watchers(authority, outgoing);
         }
     }
-    authority->outgoing.count = authority->outgoing_bytes.length = 0;
+    authority->outgoing.count = 0;
+    authority->outgoing_bytes.length = 0;
+    authority->outgoing_refs.count = 0;
 }
 
 void tr_authority_cancel_calls(tr_authority *authority, const tr_connection *connection) {

@@ -126,11 +126,9 @@ void tr_writer_find_owed(tr_writer *writer, tr_connection *connection) {
 static tr_encoding removal_of(const tr_connection *connection, const tr_net_channel *channel) {
     const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
     tr_removal reason = connection->leaving ? TR_REMOVAL_LEFT_WORLD : TR_REMOVAL_IRRELEVANT;
-    if (net_object->flags & TR_NET_GONE) reason = TR_REMOVAL_DESTROYED;
-    if (net_object->flags & TR_NET_TORN_OFF) {
-        uint32_t channel_id = (uint32_t)(channel - connection->view.channels.items);
-        reason = tr_view_sees_tear_off(connection, channel_id) ? TR_REMOVAL_TORN_OFF : TR_REMOVAL_IRRELEVANT;
-    }
+    /* A client that had lost sight of the object is not told of its end. */
+    if (channel->relevancy_flags & TR_RELEVANCY_SAW_END)
+        reason = net_object->flags & TR_NET_TORN_OFF ? TR_REMOVAL_TORN_OFF : TR_REMOVAL_DESTROYED;
     return (tr_encoding){.bits = reason, .counter = net_object->layout->first_counter, .length = TR_FORM_BITS};
 }
 

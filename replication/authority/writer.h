@@ -65,6 +65,7 @@ struct tr_writer {
     uint16_t generation; /* rises with each change of those two, which empties the cache */
     tr_cached_encoding *cache;
     uint32_t cache_mask;
+    tr_disclosed_field disclosed;
     tr_bit_writer store;
     tr_property_bits_list property_bits;
 
@@ -96,7 +97,7 @@ static inline void tr_writer_plan(const tr_writer *writer, const tr_net_channel 
 static inline bool tr_writer_find_cached(tr_planned *planned, const tr_net_channel *channel) {
     const tr_cached_encoding *cached = planned->cached;
     planned->encoding = cached->encoding;
-    bool is_shareable = !(channel->send_flags & TR_SEND_OUT_OF_BAND) && channel->state != TR_CHANNEL_REMOVE;
+    bool is_shareable = !(channel->send_flags & TR_SEND_UNSHARED) && channel->state != TR_CHANNEL_REMOVE;
     planned->encoded =
         is_shareable && cached->key.rest == planned->key_rest && cached->key.acked_tick == channel->acked_tick;
     return planned->encoded;

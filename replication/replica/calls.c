@@ -27,7 +27,7 @@ static tr_status send_call(tr_replica_set *set, tr_call_head head, const tr_func
                            tr_error *error) {
     tr_links links = wire_links(set);
     tr_call_head_write(&head, &set->message);
-    tr_status status = tr_arguments_write(function, args, &links, &set->message, error);
+    tr_status status = tr_arguments_write(function, args, &(tr_msgpack_options){.links = &links}, &set->message, error);
     if (status != TR_OK) return status;
     status = tr_message_send(set->link, function->flags & TR_FUNCTION_RELIABLE, &set->message);
     return status == TR_OK
@@ -72,7 +72,7 @@ tr_status tr_replica_set_reply(tr_replica_set *set, uint32_t number, const tr_fr
     tr_links links = wire_links(set);
     tr_call_head head = {.kind = TR_MESSAGE_REPLY, .reply_number = number, .status = status};
     tr_call_head_write(&head, &set->message);
-    head.status = tr_result_write(frame, status, &links, &set->message);
+    head.status = tr_result_write(frame, status, &(tr_msgpack_options){.links = &links}, &set->message);
     if (head.status != status) {
         tr_call_head_write(&head, &set->message);
         tr_pack_nil(&set->message);
@@ -91,7 +91,7 @@ static void run(tr_replica_set *set, tr_replica *replica, const tr_call_head *he
     tr_links links = wire_links(set);
     tr_frame *frame = tr_frames_get(&set->frames, set->info.schema, &layout->rpcs.items[head->rpc]);
     set->reply_owed = head->reply_number;
-    tr_status status = tr_arguments_read(frame, arguments, &links, &error);
+    tr_status status = tr_arguments_read(frame, arguments, &(tr_msgpack_options){.links = &links}, &error);
     if (status == TR_OK) {
         tr_call call = tr_frame_call(frame, replica->object, NULL, &error);
         set->info.calls_received++;
@@ -112,7 +112,7 @@ bool tr_replica_set_take_call(tr_replica_set *set, tr_bytes message, bool reliab
 
     if (head.kind == TR_MESSAGE_REPLY) {
         tr_links links = wire_links(set);
-        tr_replies_deliver(&set->replies, &head, rest, &links);
+        tr_replies_deliver(&set->replies, &head, rest, &(tr_msgpack_options){.links = &links});
     } else if (replica && !replica->torn_off) {
         if (head.reply_number && tr_link_queue_room(set->link) < tr_link_message_cost(TR_CALL_HEAD_MAX + TR_CALL_MAX))
             return !reliable;

@@ -5,7 +5,7 @@ typedef struct field_reader {
     tr_replica_set *set;
     tr_replica_entry *entry;
     tr_bit_reader *in;
-    bool is_new;
+    bool is_new, is_full;
     const tr_property *open; /* the property being written */
 } field_reader;
 
@@ -33,10 +33,10 @@ static bool set_whole(field_reader *reader, const tr_field *field, tr_bytes whol
     return tr_field_read_whole(field, whole, registry_of(reader), open_field(reader, field));
 }
 
-/* What is sent only at the start keeps the value that it came with. */
+/* An initial-only field ignores a repeated full state. An update lists one only to reveal a withheld reference. */
 static bool is_frozen(const field_reader *reader, const tr_field *field) {
     unsigned audience = reader->entry->replica.audience;
-    return !reader->is_new && tr_condition_shows(field->condition, audience) &&
+    return reader->is_full && !reader->is_new && tr_condition_shows(field->condition, audience) &&
            !tr_condition_updates(field->condition, audience);
 }
 
@@ -146,7 +146,7 @@ static bool read_field(field_reader *reader, const tr_field *field) {
 }
 
 bool tr_entry_read_fields(tr_replica_set *set, tr_replica_entry *entry, tr_bit_reader *in, bool full, bool is_new) {
-    field_reader reader = {set, entry, in, is_new, NULL};
+    field_reader reader = {set, entry, in, is_new, full, NULL};
     const tr_field *fields = entry->layout->fields.items;
     uint32_t count = entry->layout->fields.count;
     bool valid = true;
@@ -164,7 +164,7 @@ bool tr_entry_read_fields(tr_replica_set *set, tr_replica_entry *entry, tr_bit_r
 }
 
 bool tr_entry_read_large_field(tr_replica_set *set, tr_replica_entry *entry, tr_bit_reader *in) {
-    field_reader reader = {set, entry, in, false, NULL};
+    field_reader reader = {set, entry, in, false, false, NULL};
     uint32_t index = tr_bits_get_golomb(in, TR_SIZE_ORDER);
     if (index >= entry->layout->fields.count || entry->layout->fields.items[index].kind == TR_FIELD_SCALAR)
         return false;

@@ -4,6 +4,7 @@
 #include "base/u64_map.h"
 #include "replication/call.h"
 #include "replication/record.h"
+#include "replication/reference_index.h"
 #include "replication/replica/replica_set.h"
 #include "replication/wire_container.h"
 
@@ -31,21 +32,6 @@ typedef struct tr_entry_pool {
     char *unused, *end;                 /* of the last chunk */
     tr_replica_entry **spare_by_layout; /* each a list, through `next_spare` */
 } tr_entry_pool;
-
-/* A reference that a property holds. It is in two lists: its holder's, and that of all edges to its target. */
-typedef struct tr_ref_edge {
-    tr_id target;
-    tr_replica_entry *holder;
-    const tr_property *property;
-    uint32_t next_of_holder, next, previous; /* 0 is none */
-} tr_ref_edge;
-
-typedef struct tr_reference_index {
-    TR_VECTOR(tr_ref_edge) edges;
-    uint32_t free_edge;
-    tr_u64_map first_by_target;
-    TR_VECTOR(tr_id) found;
-} tr_reference_index;
 
 /* A large value being put together. */
 typedef struct tr_reassembly {
@@ -125,10 +111,9 @@ void tr_changes_report(tr_replica_set *set, tr_replica_entry *entry);
 /* references.c */
 
 void tr_references_update(tr_replica_set *set, tr_replica_entry *holder, const tr_property *property);
-void tr_references_drop(tr_replica_set *set, tr_replica_entry *holder);
+
 /* The target has arrived, or gone. */
 void tr_references_notify(tr_replica_set *set, tr_id target);
-void tr_references_free(tr_reference_index *index);
 
 /* calls.c */
 

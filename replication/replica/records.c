@@ -44,6 +44,10 @@ static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_po
         tr_residual_read(&entry->layout->pose_format, baseline, form == TR_POSE_PLANAR, in, &pose);
     }
     set_pose(set, entry, tick, &pose);
+    if (tr_pose_is_unusual(&pose)) {
+        tr_pose_decode(&entry->layout->pose_format, &pose, tr_entry_at(entry, entry->layout->location->offset),
+                       tr_entry_at(entry, entry->layout->rotation->offset));
+    }
     return true;
 }
 

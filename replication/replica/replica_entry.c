@@ -53,7 +53,7 @@ void tr_entry_destroy(tr_replica_set *set, tr_replica_entry *entry) {
     tr_vector_swap_remove(&set->entries, entry->index);
     set->info.replicas--;
 
-    tr_references_drop(set, entry);
+    tr_reference_index_drop(&set->references, &entry->first_edge);
     for (uint32_t i = 0; entry->containers && i < entry->layout->sequence_count; i++)
         tr_wire_container_free(&entry->containers[i]);
     tr_object_deinit(tr_entry_at(entry, 0));

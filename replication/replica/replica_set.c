@@ -49,7 +49,7 @@ void tr_replica_set_destroy(tr_replica_set *set) {
     tr_u64_map_free(&set->index_by_id);
     tr_entry_pool_free(&set->pool);
     tr_history_pool_free(&set->histories);
-    tr_references_free(&set->references);
+    tr_reference_index_free(&set->references);
     tr_wire_container_free(&set->received);
     tr_wire_container_free(&set->merged);
     tr_string_free(&set->message);

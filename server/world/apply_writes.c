@@ -2,7 +2,7 @@
  * copy from when they were last acted on. Until an actor's differ from its class's, the class default object is that
  * copy, so most actors carry none and the comparison reads memory that is already at hand. */
 #include "base/prefetch.h"
-#include "server/world/world.h"
+#include "server/world/collision/collision.h"
 
 enum {
     BATCH = 16,
@@ -64,6 +64,11 @@ static void apply_watched(tr_actor *actor) {
     } else {
         tr_net_refresh(actor);
     }
+    if (new_parent || was.hidden != actor->hidden || was.only_relevant_to_owner != actor->only_relevant_to_owner ||
+        was.net_use_owner_relevancy != actor->net_use_owner_relevancy ||
+        was.net_driver_name.id != actor->net_driver_name.id) {
+        tr_level_shapes_review(actor);
+    }
     bool hangs_anew = new_parent || was.attach_socket.id != actor->attach_socket.id;
     if (hangs_anew && actor->engine.stage == TR_STAGE_PLAYING) tr_actor_check_attachment(actor);
     if (hangs_anew || was.enable_collision != actor->enable_collision) tr_actor_propagate_transform(actor);
@@ -81,6 +86,10 @@ static inline bool is_applied(const tr_actor *actor) {
 #pragma GCC unroll 16
     for (unsigned i = 0; i < WATCHED_WORDS; i++) difference |= word_at(watched(actor), i) ^ word_at(actor->applied, i);
     return difference == 0;
+}
+
+bool tr_actor_has_unapplied_writes(const tr_actor *actor) {
+    return !is_applied(actor);
 }
 
 void tr_actor_apply_writes(tr_actor *actor) {

@@ -21,7 +21,7 @@ enum {
     TR_FLAG_BEGUN = 1 << 3,
     TR_FLAG_TORN_OFF = 1 << 4,
     TR_FLAG_AUTONOMOUS = 1 << 5,
-    TR_FLAG_COLLIDES = 1 << 6, /* others can bump into it, so it stays relevant while hidden */
+    TR_FLAG_GUARDS_SHAPES = 1 << 6, /* some shape has gone only to the clients that see this actor */
     TR_FLAG_PHYSICS = 1 << 7,
     TR_FLAG_ENDS_WITH_PAWN = 1 << 8,
     TR_FLAG_HAS_HAD_CHILD = 1 << 9, /* another scene component has had it as its parent */

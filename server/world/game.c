@@ -5,6 +5,7 @@
 #include "base/error_path.h"
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "server/world/net.h"
 
 static const char MODE_KEY[] = "mode";
 
@@ -178,7 +179,8 @@ tr_game *tr_game_create(const tr_game_options *options, tr_error *error) {
     tr_game *game = tr_alloc(1, sizeof *game);
     game->options = *options;
     game->options.folder = tr_strdup(options->folder ? options->folder : ".");
-    if (read_settings(game, options, error) == TR_OK) game->schema = tr_schema_create(options->registry, error);
+    if (read_settings(game, options, error) == TR_OK)
+        game->schema = tr_schema_create_with(options->registry, tr_class_is_secret, error);
     if (game->schema) return game;
 
     tr_game_destroy(game);

@@ -1,7 +1,7 @@
-#include "server/world/world.h"
+#include "server/world/collision/collision.h"
 
 /* Owners and attachments together can lead in a circle, though neither can alone. */
-enum { LEADERS_MAX = 64 };
+enum { PARENTS_MAX = 64 };
 
 tr_net_index tr_net_of(const void *object) {
     return object ? tr_engine_state_of(object)->net : 0;
@@ -19,16 +19,20 @@ static tr_connection *owning_connection(const tr_actor *actor) {
     return controller && controller->player ? controller->player->connection : NULL;
 }
 
-/* Whose relevancy it takes for its own, if anyone's. */
-static const tr_actor *leader_of(const tr_actor *actor) {
-    if (actor->always_relevant) return NULL;
-    const tr_actor *owner = tr_hierarchy_parent(actor, TR_HIERARCHY_OWNER);
-    if (actor->net_use_owner_relevancy && tr_net_of(owner)) return owner;
-    return actor->only_relevant_to_owner ? NULL : tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT);
+static bool is_for_owner_only(const tr_actor *actor) {
+    return actor->hidden || actor->only_relevant_to_owner;
 }
 
-static bool leaders_end(const tr_actor *actor) {
-    for (unsigned depth = 0; actor && depth <= LEADERS_MAX; depth++) actor = leader_of(actor);
+/* Whose relevancy it takes for its own, if anyone's. */
+static const tr_actor *relevancy_parent(const tr_actor *actor) {
+    if (is_for_owner_only(actor)) return NULL;
+    const tr_actor *owner = tr_hierarchy_parent(actor, TR_HIERARCHY_OWNER);
+    if (actor->net_use_owner_relevancy && tr_net_of(owner)) return owner;
+    return actor->always_relevant ? NULL : tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT);
+}
+
+static bool parents_end(const tr_actor *actor) {
+    for (unsigned depth = 0; actor && depth <= PARENTS_MAX; depth++) actor = relevancy_parent(actor);
     return !actor;
 }
 
@@ -40,15 +44,25 @@ static bool reaches_players(const tr_actor *actor) {
     return !actor->net_driver_name.id || has_driver(actor, "GameNetDriver") || has_driver(actor, "None");
 }
 
+/* The narrowest rule wins. */
 static tr_scope scope_of(const tr_actor *actor) {
     if (!reaches_players(actor)) return TR_SCOPE_NOWHERE;
-    if (actor->always_relevant) return TR_SCOPE_ALWAYS;
-    if (leader_of(actor)) return leaders_end(actor) ? TR_SCOPE_PARENT : TR_SCOPE_OWNER;
-    bool in_the_way = actor->enable_collision && tr_has_flag(actor, TR_FLAG_COLLIDES);
-    return actor->only_relevant_to_owner || (actor->hidden && !in_the_way) ? TR_SCOPE_OWNER : TR_SCOPE_DISTANCE;
+    if (is_for_owner_only(actor)) return TR_SCOPE_OWNER;
+    if (relevancy_parent(actor)) return parents_end(actor) ? TR_SCOPE_PARENT : TR_SCOPE_OWNER;
+    return actor->always_relevant ? TR_SCOPE_ALWAYS : TR_SCOPE_DISTANCE;
 }
 
-static tr_dormancy_mode sleep_of(tr_dormancy dormancy) {
+bool tr_actor_is_restricted(const tr_actor *actor) {
+    return !reaches_players(actor) || actor->only_relevant_to_owner || actor->net_use_owner_relevancy ||
+           tr_overrides(actor, TR_FUNCTION(tr_actor_IsNetRelevantFor));
+}
+
+bool tr_class_is_secret(const tr_class *cls) {
+    const tr_actor *defaults = tr_class_is(cls, TR_CLASS(tr_actor)) ? (const tr_actor *)cls->defaults : NULL;
+    return defaults && (defaults->hidden || tr_actor_is_restricted(defaults));
+}
+
+static tr_dormancy_mode dormancy_mode_of(tr_dormancy dormancy) {
     if (dormancy == TR_DORMANCY_PARTIAL) return TR_DORMANT_PER_CONNECTION;
     return dormancy == TR_DORMANCY_ALL || dormancy == TR_DORMANCY_INITIAL ? TR_DORMANT_FOR_ALL : TR_DORMANT_NEVER;
 }
@@ -59,6 +73,8 @@ static uint16_t flags_of(const tr_actor *actor) {
     if (tr_has_flag(actor, TR_FLAG_PHYSICS)) flags |= TR_POLICY_PHYSICS;
     if (tr_overrides(actor, TR_FUNCTION(tr_actor_IsNetRelevantFor))) flags |= TR_POLICY_RELEVANCY_HOOK;
     if (tr_overrides(actor, TR_FUNCTION(tr_actor_GetNetPriority))) flags |= TR_POLICY_PRIORITY_HOOK;
+    if (actor->net_hold_writes) flags |= TR_POLICY_HOLD_WRITES;
+    if (tr_has_flag(actor, TR_FLAG_GUARDS_SHAPES)) flags |= TR_POLICY_REPORT_RELEVANCY;
     if (!reaches_players(actor) && !has_driver(actor, "DemoNetDriver")) flags |= TR_POLICY_NOT_RECORDED;
     return flags;
 }
@@ -72,16 +88,16 @@ static tr_policy actor_policy(const tr_actor *actor) {
     tr_scope scope = scope_of(actor);
     return (tr_policy){
         .owner = owning_connection(actor),
-        .instigator = owning_connection(TR_GET(tr_actor, actor, actor->instigator)),
+        .instigator = is_for_owner_only(actor) ? NULL : owning_connection(TR_GET(tr_actor, actor, actor->instigator)),
         .groups = actor->net_groups,
         .custom_off = custom_off_of(actor),
-        .parent = scope == TR_SCOPE_PARENT ? tr_net_of(leader_of(actor)) : 0,
+        .parent = scope == TR_SCOPE_PARENT ? tr_net_of(relevancy_parent(actor)) : 0,
         .frequency_hz = actor->net_update_frequency,
         .min_frequency_hz = actor->min_net_update_frequency,
         .priority = actor->net_priority,
         .cull_distance_m = actor->net_cull_distance,
         .scope = scope,
-        .dormancy = sleep_of(actor->net_dormancy),
+        .dormancy = dormancy_mode_of(actor->net_dormancy),
         .flags = flags_of(actor),
     };
 }
@@ -90,7 +106,7 @@ static tr_policy component_policy(const tr_component *component, tr_net_index ac
     policy.scope = TR_SCOPE_SUBOBJECT;
     policy.parent = actor;
     policy.custom_off = custom_off_of(component);
-    policy.flags &= ~TR_POLICY_RELEVANCY_HOOK;
+    policy.flags &= ~(TR_POLICY_RELEVANCY_HOOK | TR_POLICY_REPORT_RELEVANCY);
     return policy;
 }
 
@@ -102,8 +118,8 @@ void tr_net_refresh(const tr_actor *actor) {
     tr_authority_touch(authority, net, true, &policy);
     TR_EACH_COMPONENT(component, actor) {
         if (!component->engine.net) continue;
-        tr_policy part = component_policy(component, net, policy);
-        tr_authority_touch(authority, component->engine.net, true, &part);
+        tr_policy own = component_policy(component, net, policy);
+        tr_authority_touch(authority, component->engine.net, true, &own);
     }
 }
 
@@ -112,7 +128,7 @@ void tr_net_refresh_tree(const tr_actor *root, tr_hierarchy kind) {
 }
 
 /* Those that may follow its relevancy name it by its slot. */
-static void refresh_followers(const tr_actor *actor) {
+static void refresh_children(const tr_actor *actor) {
     for (tr_hierarchy kind = TR_HIERARCHY_OWNER; kind < TR_HIERARCHY_COUNT; kind++) {
         for (const tr_actor *child = NULL; (child = tr_hierarchy_next_child(actor, child, kind));)
             tr_net_refresh(child);
@@ -132,7 +148,7 @@ void tr_net_add(const void *object) {
     if (object != actor) policy = component_policy(object, actor->engine.net, policy);
     tr_engine_state *engine = tr_engine_state_of(object);
     engine->net = tr_authority_add(world->authority, object, engine->id, &policy);
-    if (object == actor) refresh_followers(actor);
+    if (object == actor) refresh_children(actor);
 }
 
 static void withdraw(const void *object, void (*how)(tr_authority *, tr_net_index)) {
@@ -151,7 +167,8 @@ tr_status tr_actor_tear_off(const void *self) {
     tr_engine_state_of(self)->flags |= TR_FLAG_TORN_OFF;
     TR_EACH_COMPONENT(component, self) withdraw(component, tr_authority_tear_off);
     withdraw(self, tr_authority_tear_off);
-    refresh_followers(self);
+    refresh_children(self);
+    tr_level_shapes_review(self);
     return TR_OK;
 }
 
@@ -256,6 +273,30 @@ static bool ask_dormancy(void *user, const tr_object *object, tr_connection *con
     return answer;
 }
 
+/* Clients keep a torn-off actor, so references to it go on working, unless it is a secret. */
+static bool is_public(void *user, tr_id id) {
+    const tr_object *object = tr_world_find(user, id);
+    if (!object || !tr_is_actor_or_component(user, object)) return false;
+    const tr_actor *actor = tr_owning_actor(object);
+    return tr_has_flag(actor, TR_FLAG_TORN_OFF) && !actor->hidden && !tr_actor_is_restricted(actor);
+}
+
+/* A touch publishes it in the next tick, after what follows from the write has been worked out. */
+static void on_checked(void *user, const tr_object *object, bool differs) {
+    (void)user;
+    bool is_actor = tr_has_flag(object, TR_FLAG_ACTOR);
+    if (differs || (is_actor && tr_actor_has_unapplied_writes((const tr_actor *)object))) tr_object_edit(object);
+}
+
+static void on_relevancy(void *user, const tr_object *actor, tr_connection *connection) {
+    const tr_player *player = tr_player_for(user, connection);
+    if (player && player->subscriber) tr_level_shapes_note_relevancy(player->subscriber, (const tr_actor *)actor);
+}
+
+static void on_relevancy_final(void *user) {
+    tr_level_shapes_send(((tr_world *)user)->collision);
+}
+
 static tr_id id_of(void *user, tr_ref ref) {
     return tr_id_of(tr_heap_get(((tr_world *)user)->heap, ref, NULL));
 }
@@ -284,6 +325,10 @@ void tr_net_start(tr_world *world) {
                  .is_relevant = ask_relevancy,
                  .priority = ask_priority,
                  .is_dormant = ask_dormancy,
+                 .is_public = is_public,
+                 .on_checked = on_checked,
+                 .on_relevancy = on_relevancy,
+                 .on_relevancy_final = on_relevancy_final,
                  .on_message = tr_players_receive,
                  .after_call = apply_writes,
                  .on_problem = tr_rpc_report_problem},

@@ -17,6 +17,12 @@ void tr_net_remove(const void *object);
 void tr_net_refresh(const tr_actor *actor);
 void tr_net_refresh_tree(const tr_actor *root, tr_hierarchy kind);
 
+/* Whether some rule of its own, other than distance and `hidden`, may keep it from a player. */
+TR_INTERNAL bool tr_actor_is_restricted(const tr_actor *actor);
+
+/* Whether it is an actor's class whose defaults or hook keep it from some players. */
+bool tr_class_is_secret(const tr_class *cls);
+
 /* rpc.c */
 
 tr_status tr_rpc_route(tr_call *call, tr_reply reply);

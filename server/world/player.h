@@ -72,8 +72,8 @@ typedef struct tr_players {
 /* player.c */
 
 /* NULL for a connection that is not a player's, and for NULL. */
-tr_player *tr_player_for(const tr_world *world, const tr_connection *connection);
-const tr_player_controller *tr_controller_for(const tr_world *world, const tr_connection *connection);
+TR_INTERNAL tr_player *tr_player_for(const tr_world *world, const tr_connection *connection);
+TR_INTERNAL const tr_player_controller *tr_controller_for(const tr_world *world, const tr_connection *connection);
 tr_player *tr_player_find(const tr_players *players, uint64_t client_id);
 void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_bytes message);
 

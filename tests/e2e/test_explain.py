@@ -63,7 +63,7 @@ def test_condition_names_it_and_ends_with_ownership(asker):
 
 
 def test_dormant_is_only_for_what_is_held_back(asker):
-    counter = spawn(asker.daemon, "Counter", net_dormancy="DormantAll")
+    counter = spawn(asker.daemon, "Counter", net_dormancy="DormantAll", net_hold_writes=True)
     asker.expect("dormant", counter, "ticks")
     asker.expect("current", counter, "noise")
 

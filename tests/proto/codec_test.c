@@ -59,7 +59,7 @@ static void assert_arrives_as(const char *property, const char *sent, const char
 
 TEST(members_inherit_bounds_unless_they_have_their_own_and_some_stay_behind) {
     assert_arrives_as("gauges", "((level=2.4, fine=2.4, scratch=9), (level=11, fine=-1))",
-                      "((level=2, fine=2.375), (level=10, fine=0))");
+                      "((level=2, fine=2.375), (level=11, fine=-1))");
 }
 
 TEST(keys_that_quantize_alike_merge) {
@@ -70,12 +70,12 @@ TEST(a_type_that_holds_itself_is_cut_at_the_nesting_limit) {
     fixture it = open_property("tree");
     const tr_type *branches = it.codec->members.items[0].codec->type;
     tr_array *node = &it.sent.entries;
-    for (int i = 0; i < TR_NESTING_MAX + 9; i++) node = tr_array_add(branches, node);
-    tr_codec_write(it.codec, &it.sent, NULL, &it.out);
+    for (int i = 0; i < TR_CONTAINER_DEPTH_MAX + 9; i++) node = tr_array_add(branches, node);
+    assert_false(tr_codec_write(it.codec, &it.sent, NULL, &it.out));
     assert_true(decode(&it, it.codec, tr_bits_size(&it.out), &it.received));
     int depth = 0;
     for (node = &it.received.entries; node->count; node = node->items) depth++;
-    assert_int_equal(depth, TR_NESTING_MAX);
+    assert_int_equal(depth, TR_CONTAINER_DEPTH_MAX);
 
     tr_bits_seek(&it.out, 0);
     for (int i = 0; i < 1000; i++) tr_bits_put_golomb(&it.out, i < 999, 2);

@@ -23,8 +23,7 @@ static void transmit(const tr_pose_format *format, tr_vec3 *location, tr_rotatio
     tr_pose_write(format, &pose, &out);
     tr_bit_reader in = written();
     pose = tr_pose_read(format, &in);
-    *location = tr_pose_location(format, &pose);
-    *rotation = tr_pose_rotation(format, &pose);
+    tr_pose_decode(format, &pose, location, rotation);
 }
 
 TEST(zero_and_right_angles_are_exact_at_every_resolution) {
@@ -46,13 +45,13 @@ TEST(half_turns_have_one_form_of_unit_length) {
     assert_near(quat.x * quat.x + quat.y * quat.y + quat.z * quat.z + quat.w * quat.w, 1, 1e-6);
 }
 
-TEST(odd_numbers_become_zero_or_the_edge_and_stay_there) {
-    tr_vec3 location = {NAN, INFINITY, -1e30f};
-    tr_rotation rotation = {NAN, INFINITY, -0.0f};
+TEST(odd_numbers_and_far_places_arrive_as_they_are) {
+    tr_vec3 location = {NAN, INFINITY, -0x1p100f};
+    tr_rotation rotation = {NAN, -INFINITY, -0.0f};
     for (int trip = 0; trip < 2; trip++) {
         transmit(&USUAL, &location, &rotation);
-        assert_memory_equal(&location, (&(tr_vec3){0, (float)(0x1p30 / 100), (float)(-0x1p30 / 100)}), sizeof location);
-        assert_memory_equal(&rotation, &(tr_rotation){0}, sizeof rotation);
+        assert_true(isnan(location.x) && location.y == INFINITY && location.z == -0x1p100f);
+        assert_true(isnan(rotation.pitch) && rotation.yaw == -INFINITY && rotation.roll == 0);
     }
 }
 
@@ -133,7 +132,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(zero_and_right_angles_are_exact_at_every_resolution),
         cmocka_unit_test(half_turns_have_one_form_of_unit_length),
-        cmocka_unit_test(odd_numbers_become_zero_or_the_edge_and_stay_there),
+        cmocka_unit_test(odd_numbers_and_far_places_arrive_as_they_are),
         cmocka_unit_test(a_pose_moves_by_at_most_half_a_step_and_then_stays),
         cmocka_unit_test(a_prediction_continues_the_line_through_two_baselines),
         cmocka_unit_test(a_full_history_still_holds_the_oldest_baseline),

@@ -10,7 +10,13 @@
 static tr_bit_writer out;
 
 static tr_scalar scalar_of(const char *type, double min, double max, double precision) {
-    return tr_scalar_make(tr_registry_type(tr_registry_core(), type, NULL), (tr_number_bounds){min, max, precision});
+    return tr_scalar_make(tr_registry_type(tr_registry_core(), type, NULL), (tr_number_bounds){min, max, precision},
+                          false);
+}
+
+static tr_scalar version_1_of(const char *type, double min, double max, double precision) {
+    return tr_scalar_make(tr_registry_type(tr_registry_core(), type, NULL), (tr_number_bounds){min, max, precision},
+                          true);
 }
 
 /* Replaces the value with what the other end gets. Returns its bits on the wire. */
@@ -66,12 +72,16 @@ TEST(integers_of_every_width_keep_their_ends) {
     }
 }
 
-TEST(a_range_sets_the_width_and_clamps) {
-    tr_scalar level = scalar_of("int32", -3, 4, 0), flag = scalar_of("bool", OPEN, 0);
+TEST(a_range_sets_the_width_and_what_is_outside_it_arrives_too) {
+    tr_scalar level = scalar_of("int32", -3, 3, 0), flag = scalar_of("bool", OPEN, 0);
     assert_int_equal(transmit(&level, &(int32_t){2}), 3);
     assert_int_equal(transmit(&flag, &(bool){true}), 1);
-    assert_int_equal(integer_after_trip(&level, -100), -3);
-    assert_int_equal(integer_after_trip(&level, 100), 4);
+    assert_int_equal(integer_after_trip(&level, -100), -100);
+    assert_int_equal(integer_after_trip(&level, 100), 100);
+    assert_int_equal(integer_after_trip(&level, 4), 4);
+    tr_scalar die = scalar_of("uint8", 1, 8, 0);
+    assert_int_equal(transmit(&die, &(uint8_t){8}), 4);
+    assert_int_equal(integer_after_trip(&die, 0), 0);
 }
 
 TEST(zero_right_angles_and_both_ends_survive_each_quantizer_twice) {
@@ -97,17 +107,15 @@ TEST(a_value_moves_by_at_most_half_a_step_and_then_stays) {
     }
 }
 
-TEST(odd_floats_follow_their_rules) {
-    tr_scalar free_form = scalar_of("float", OPEN, 0), ranged = scalar_of("double", -1, 2, 0);
-    tr_scalar stepped = scalar_of("float", 5, 9, 0.5), unranged = scalar_of("float", OPEN, 0.5);
-    assert_true(isnan(real_after_trip(&free_form, NAN)));
-    assert_true(real_after_trip(&free_form, -INFINITY) == -INFINITY);
-    assert_near(real_after_trip(&ranged, NAN), 0, 0);
-    assert_near(real_after_trip(&ranged, INFINITY), 2, 0);
-    assert_near(real_after_trip(&stepped, NAN), 5, 0);
-    assert_near(real_after_trip(&stepped, 1e30), 9, 0);
-    assert_near(real_after_trip(&unranged, NAN), 0, 0);
-    assert_true(isfinite(real_after_trip(&unranged, INFINITY)));
+TEST(odd_floats_arrive_as_they_are) {
+    const tr_scalar forms[] = {scalar_of("float", OPEN, 0), scalar_of("double", -1, 2, 0),
+                               scalar_of("float", 5, 9, 0.5), scalar_of("double", 5, 9, 0.5),
+                               scalar_of("float", OPEN, 0.5)};
+    const double odd[] = {INFINITY, -INFINITY, 0x1p100, -3, 0};
+    for (size_t i = 0; i < TR_COUNT(forms); i++) {
+        assert_true(isnan(real_after_trip(&forms[i], NAN)));
+        for (size_t j = 0; j < TR_COUNT(odd); j++) assert_true(real_after_trip(&forms[i], odd[j]) == odd[j]);
+    }
 }
 
 TEST(both_zeros_have_one_code_and_so_have_all_nans) {
@@ -117,8 +125,10 @@ TEST(both_zeros_have_one_code_and_so_have_all_nans) {
                      tr_scalar_encode(&scalar, &(float){NAN}, NULL));
 }
 
-TEST(every_code_decodes_within_the_bounds) {
-    tr_scalar forms[] = {scalar_of("float", 1, 6, 0.3), scalar_of("float", 1, 6, 0), scalar_of("uint16", 1, 6, 0)};
+TEST(version_1_has_no_escape_and_decodes_every_code_within_the_bounds) {
+    tr_scalar forms[] = {version_1_of("float", 1, 6, 0.3), version_1_of("float", 1, 6, 0),
+                         version_1_of("uint16", 1, 8, 0)};
+    assert_int_equal(transmit(&forms[2], &(uint16_t){8}), 3);
     tr_random random = {1};
     for (int i = 0; i < 30000; i++) {
         const tr_scalar *scalar = &forms[i % 3];
@@ -127,7 +137,7 @@ TEST(every_code_decodes_within_the_bounds) {
             uint16_t whole;
         } value;
         tr_scalar_decode(scalar, tr_random_next(&random) >> i % 64, &value);
-        assert_near(scalar->type->kind == TR_KIND_FLOAT ? value.real : (float)value.whole, 3.5, 2.5);
+        assert_near(scalar->type->kind == TR_KIND_FLOAT ? value.real : (float)value.whole, 4.5, 3.5);
     }
 }
 
@@ -142,12 +152,12 @@ TEST(ids_round_trip_from_none_to_the_last) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_of_every_width_keep_their_ends),
-        cmocka_unit_test(a_range_sets_the_width_and_clamps),
+        cmocka_unit_test(a_range_sets_the_width_and_what_is_outside_it_arrives_too),
         cmocka_unit_test(zero_right_angles_and_both_ends_survive_each_quantizer_twice),
         cmocka_unit_test(a_value_moves_by_at_most_half_a_step_and_then_stays),
-        cmocka_unit_test(odd_floats_follow_their_rules),
+        cmocka_unit_test(odd_floats_arrive_as_they_are),
         cmocka_unit_test(both_zeros_have_one_code_and_so_have_all_nans),
-        cmocka_unit_test(every_code_decodes_within_the_bounds),
+        cmocka_unit_test(version_1_has_no_escape_and_decodes_every_code_within_the_bounds),
         cmocka_unit_test(ids_round_trip_from_none_to_the_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,7 +29,7 @@ enum { RPC_BOOM = 2, RPC_USE = 8 };
 static peer *owner, *other;
 static thing *it;
 
-static void open_stage(void) {
+static void open_fixture(void) {
     fixture_open((sim_options){.types = TYPES});
     it = spawn("it");
     owner = join();
@@ -72,7 +72,7 @@ static void forge_call(peer *client, uint32_t rpc, int32_t number) {
 }
 
 TEST(each_kind_of_call_reaches_its_audience) {
-    open_stage();
+    open_fixture();
     assert_int_equal(call(it, "Tell", 1), TR_OK);
     assert_int_equal(call(it, "Boom", 2), TR_OK);
     converge();
@@ -88,7 +88,7 @@ TEST(each_kind_of_call_reaches_its_audience) {
 }
 
 TEST(a_multicast_skips_those_to_whom_the_object_is_not_relevant) {
-    open_stage();
+    open_fixture();
     it->policy.scope = TR_SCOPE_OWNER;
     thing_touch(it, false);
     call(it, "Boom", 1);
@@ -98,7 +98,7 @@ TEST(a_multicast_skips_those_to_whom_the_object_is_not_relevant) {
 }
 
 TEST(a_lost_unreliable_call_stays_lost) {
-    open_stage();
+    open_fixture();
     other->down.drop_next = 1;
     call(it, "Spark", 1);
     converge();
@@ -107,7 +107,7 @@ TEST(a_lost_unreliable_call_stays_lost) {
 }
 
 TEST(three_reliable_calls_and_a_destroy_survive_the_loss_of_the_first_packet) {
-    open_stage();
+    open_fixture();
     for (int32_t n = 1; n <= 3; n++) call(it, "Boom", n);
     thing_destroy(it);
     other->down.drop_next = 1;
@@ -117,7 +117,7 @@ TEST(three_reliable_calls_and_a_destroy_survive_the_loss_of_the_first_packet) {
 
 TEST(an_object_that_lives_for_one_tick_shows_its_state_then_its_call) {
     for (uint32_t lost = 0; lost < 3; lost++) {
-        open_stage();
+        open_fixture();
         thing *shell = spawn("shell");
         set(shell, "damage", "25");
         call(shell, "Boom", 1);
@@ -148,7 +148,7 @@ TEST(an_object_that_lives_for_one_tick_still_obeys_its_relevancy_hook) {
 }
 
 TEST(a_call_that_names_an_absent_object_blocks_nothing) {
-    open_stage();
+    open_fixture();
     thing *ghost = spawn("ghost");
     ghost->policy.scope = TR_SCOPE_OWNER;
     give(ghost, owner);
@@ -161,7 +161,7 @@ TEST(a_call_that_names_an_absent_object_blocks_nothing) {
 }
 
 TEST(a_reliable_call_flushes_a_slow_dormant_object_and_follows_its_state) {
-    open_stage();
+    open_fixture();
     it->policy.frequency_hz = it->policy.min_frequency_hz = 0.1f;
     it->policy.dormancy = TR_DORMANT_FOR_ALL;
     thing_touch(it, false);
@@ -173,7 +173,7 @@ TEST(a_reliable_call_flushes_a_slow_dormant_object_and_follows_its_state) {
 }
 
 TEST(a_call_is_delivered_though_its_object_then_leaves_view) {
-    open_stage();
+    open_fixture();
     call(it, "Boom", 1);
     other->down.drop_next = 2;
     step();
@@ -184,7 +184,7 @@ TEST(a_call_is_delivered_though_its_object_then_leaves_view) {
 }
 
 TEST(a_delayed_call_never_reaches_the_object_that_took_the_slot) {
-    open_stage();
+    open_fixture();
     owner->up.holding = true;
     client_call(owner, it, "Use", 1, NO_REPLY);
     step();
@@ -198,7 +198,7 @@ TEST(a_delayed_call_never_reaches_the_object_that_took_the_slot) {
 }
 
 TEST(only_the_owner_calls_and_only_server_rpcs) {
-    open_stage();
+    open_fixture();
     assert_int_equal(client_call(other, it, "Use", 1, NO_REPLY), TR_ERR_DENIED);
     assert_int_equal(client_call(owner, it, "Boom", 1, NO_REPLY), TR_ERR_DENIED);
     forge_call(other, RPC_USE, 1);
@@ -212,14 +212,14 @@ TEST(only_the_owner_calls_and_only_server_rpcs) {
 }
 
 TEST(a_client_call_without_an_owner_is_refused_and_counted) {
-    open_stage();
+    open_fixture();
     give(it, NULL);
     assert_int_equal(call(it, "Tell", 1), TR_ERR_DENIED);
     assert_int_equal(dropped_calls(TR_DROP_NO_OWNER), 1);
 }
 
 TEST(ranges_are_checked_at_both_ends) {
-    open_stage();
+    open_fixture();
     assert_int_equal(client_call(owner, it, "Use", 1001, NO_REPLY), TR_ERR_RANGE);
     forge_call(owner, RPC_USE, 1001);
     forge_call(owner, RPC_USE, 1000);
@@ -230,7 +230,7 @@ TEST(ranges_are_checked_at_both_ends) {
 }
 
 TEST(a_validator_rejects_or_kicks_with_its_reason) {
-    open_stage();
+    open_fixture();
     client_call(owner, it, "Use", 13, NO_REPLY);
     client_call(owner, it, "Use", 1, NO_REPLY);
     converge();
@@ -256,14 +256,14 @@ static size_t calls_run(const char *function, int per_tick) {
 }
 
 TEST(a_rate_limit_from_metadata_drops_the_excess) {
-    open_stage();
+    open_fixture();
     assert_in_range(calls_run("Shout", 1), 50, 55);
     assert_in_range(dropped_calls(TR_DROP_RATE_LIMIT), 245, 250);
     assert_non_null(owner->connection);
 }
 
 TEST(the_default_rate_limit_drops_unreliable_calls_and_delays_reliable_ones) {
-    open_stage();
+    open_fixture();
     assert_int_equal(calls_run("Aim", 3), 900);
     assert_in_range(calls_run("Aim", 10), 1200, 1320);
     uint64_t dropped = dropped_calls(TR_DROP_RATE_LIMIT);
@@ -274,7 +274,7 @@ TEST(the_default_rate_limit_drops_unreliable_calls_and_delays_reliable_ones) {
 }
 
 TEST(replies_come_back_each_way_under_loss) {
-    open_stage();
+    open_fixture();
     outcome asked, quizzed;
     owner->up.drop_next = owner->down.drop_next = 2;
     assert_int_equal(client_call(owner, it, "Ask", 21, reply_to(&asked)), TR_OK);
@@ -285,7 +285,7 @@ TEST(replies_come_back_each_way_under_loss) {
 }
 
 TEST(a_refused_call_is_answered_with_the_refusal) {
-    open_stage();
+    open_fixture();
     outcome rejected, orphaned;
     client_call(owner, it, "Ask", 13, reply_to(&rejected));
     run(3);
@@ -297,7 +297,7 @@ TEST(a_refused_call_is_answered_with_the_refusal) {
 }
 
 TEST(a_reply_times_out_once_even_if_it_comes_later) {
-    open_stage();
+    open_fixture();
     outcome asked, quizzed;
     owner->up.holding = true;
     client_call(owner, it, "Ask", 1, reply_to(&asked));
@@ -313,7 +313,7 @@ TEST(a_reply_times_out_once_even_if_it_comes_later) {
 
 TEST(a_reply_fails_when_its_connection_ends) {
     for (int steps = 0; steps < 2; steps++) {
-        open_stage();
+        open_fixture();
         outcome quizzed;
         owner->up.holding = true;
         call_with(it, "Quiz", (void *[]){&(int32_t){1}}, reply_to(&quizzed));
@@ -325,7 +325,7 @@ TEST(a_reply_fails_when_its_connection_ends) {
 }
 
 TEST(a_pause_holds_reliable_calls_and_discards_the_rest) {
-    open_stage();
+    open_fixture();
     fixture->paused = true;
     client_call(owner, it, "Use", 1, NO_REPLY);
     client_call(owner, it, "Aim", 2, NO_REPLY);
@@ -340,7 +340,7 @@ TEST(a_pause_holds_reliable_calls_and_discards_the_rest) {
 }
 
 TEST(host_messages_pass_unread_each_way) {
-    open_stage();
+    open_fixture();
     tr_bytes bytes = {(const uint8_t *)"abc", 3};
     assert_int_equal(tr_replica_set_send(owner->replicas, TR_MESSAGE_CALL, true, bytes), TR_ERR_INVALID);
     assert_int_equal(tr_replica_set_send(owner->replicas, 40, false, bytes), TR_OK);

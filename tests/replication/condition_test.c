@@ -187,8 +187,8 @@ TEST(traffic_holds_only_what_the_owner_at_the_end_of_the_tick_allows) {
         set(safe, "code", "\"for-owner\"");
         if (!owner_first) give(safe, new);
         converge();
-        assert_heard(old, "safe{notice=\"for-others\" code=\"unset\"}");
-        assert_heard(new, "safe{notice=\"shut\" code=\"for-owner\"}");
+        assert_heard(old, "safe{notice=\"for-others\" code=\"\"}");
+        assert_heard(new, "safe{notice=\"\" code=\"for-owner\"}");
         assert_true(secrets_seen >= 2);
     }
 }
@@ -206,7 +206,7 @@ TEST(a_lost_secret_is_not_resent_to_one_who_is_no_longer_the_owner) {
     fixture->tap = watch_traffic;
     give(safe, NULL);
     converge();
-    assert_heard(old, "+safe");
+    assert_heard(old, "+safe{code=\"unset\"} safe{notice=\"shut\" code=\"\"}");
 }
 
 TEST(a_large_secret_stops_streaming_when_it_is_denied) {
@@ -218,7 +218,7 @@ TEST(a_large_secret_stops_streaming_when_it_is_denied) {
     run(3);
     give(safe, NULL);
     converge();
-    assert_heard(old, "+safe");
+    assert_heard(old, "+safe{code=\"unset\"} safe{notice=\"shut\" code=\"\"}");
 }
 
 TEST(ownership_that_comes_back_before_the_news_is_acknowledged_restores_the_field) {

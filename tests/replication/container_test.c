@@ -13,7 +13,7 @@ static const char TYPES[] = "class Thing Body\n"
                             "    int32 count Replicated\n"
                             "    rpc Ping void NetMulticast Reliable\n";
 
-static void open_stage(void) {
+static void open_fixture(void) {
     fixture_open((sim_options){.types = TYPES});
 }
 
@@ -45,7 +45,7 @@ static void change_and_hear(peer *client, thing *it, const char *property, const
 }
 
 TEST(an_array_keeps_its_order_through_removals_and_insertions) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     set(it, "words", "(a, b, c)");
     peer *client = join();
@@ -55,7 +55,7 @@ TEST(an_array_keeps_its_order_through_removals_and_insertions) {
 }
 
 TEST(items_are_reported_as_removed_added_and_changed) {
-    open_stage();
+    open_fixture();
     fixture_is_verbose = true;
     thing *it = spawn("it");
     set(it, "numbers", "(1, 2, 3)");
@@ -73,7 +73,7 @@ TEST(items_are_reported_as_removed_added_and_changed) {
 }
 
 TEST(a_delta_that_is_applied_twice_does_no_harm) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     set(it, "numbers", "(1, 1, 1)");
     peer *client = join();
@@ -97,7 +97,7 @@ static uint64_t cost_of_settling(const peer *client, thing *it) {
 }
 
 TEST(one_element_of_10000_costs_about_one_element) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     int32_t *numbers = fill_numbers(it, 10000);
     const tr_type *type = property_of(it, "numbers")->type;
@@ -111,7 +111,7 @@ TEST(one_element_of_10000_costs_about_one_element) {
 }
 
 TEST(insertions_at_one_place_outlast_the_room_between_keys) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     fill_numbers(it, 2);
     peer *client = join_with((peer_options){.weather.loss = 0.2});
@@ -124,7 +124,7 @@ TEST(insertions_at_one_place_outlast_the_room_between_keys) {
 }
 
 TEST(a_reference_inside_a_container_resolves_when_its_target_arrives) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it"), *dog = spawn("dog");
     dog->policy.scope = TR_SCOPE_OWNER;
     thing_touch(dog, false);
@@ -133,11 +133,11 @@ TEST(a_reference_inside_a_container_resolves_when_its_target_arrives) {
     assert_heard(client, "+it{friends=(null)}");
     give(dog, client);
     converge();
-    assert_heard(client, "+dog it{friends=(1-2)}");
+    assert_heard(client, "it{friends=(null)} +dog it{friends=(1-2)}");
 }
 
 TEST(a_16_mib_value_transfers_while_the_world_keeps_moving) {
-    open_stage();
+    open_fixture();
     thing *library = spawn("library"), *clock = spawn("clock");
     peer *client = join_with((peer_options){.rate_max = 4000000, .rate_min = 4000000, .weather.loss = 0.02});
     fill_blob(library, 16 << 20, 'x');
@@ -153,7 +153,7 @@ TEST(a_16_mib_value_transfers_while_the_world_keeps_moving) {
 }
 
 TEST(an_objects_small_fields_do_not_wait_for_its_large_one) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     peer *client = join();
     fill_blob(it, 500000, 'x');
@@ -168,7 +168,7 @@ TEST(an_objects_small_fields_do_not_wait_for_its_large_one) {
 }
 
 TEST(a_large_value_that_keeps_changing_still_arrives_whole) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     peer *client = join_with((peer_options){.weather.loss = 0.1});
     for (int tick = 0; tick < 300; tick++) {
@@ -183,7 +183,7 @@ TEST(a_large_value_that_keeps_changing_still_arrives_whole) {
 }
 
 TEST(a_small_value_is_not_overwritten_by_the_large_one_that_it_replaces) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     peer *client = join();
     fill_blob(it, 500000, 'x');
@@ -194,7 +194,7 @@ TEST(a_small_value_is_not_overwritten_by_the_large_one_that_it_replaces) {
 }
 
 TEST(an_array_grows_past_the_keyed_limit_and_shrinks_again) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     peer *client = join_with((peer_options){.rate_max = 4000000, .rate_min = 4000000, .weather.loss = 0.1});
     const uint32_t counts[] = {5, TR_KEYED_ITEMS_MAX + 1, 7, 6};
@@ -205,7 +205,7 @@ TEST(an_array_grows_past_the_keyed_limit_and_shrinks_again) {
 }
 
 TEST(more_large_values_than_slots_take_turns) {
-    open_stage();
+    open_fixture();
     for (int i = 0; i < 3 * TR_SLOTS; i++) fill_blob(spawn("it"), i % 16 ? 2000 : 2 * TR_NARROW_TRANSFER_MAX, 'x');
     peer *client = join_with((peer_options){.weather = {.loss = 0.2, .jitter_ns = 60 * TR_NS_PER_MS}});
     for (uint32_t i = 0; i < fixture->things.count; i++)
@@ -213,7 +213,7 @@ TEST(more_large_values_than_slots_take_turns) {
 }
 
 TEST(a_torn_off_object_brings_its_large_values) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     peer *client = join();
     fill_blob(it, 50000, 'x');
@@ -223,7 +223,7 @@ TEST(a_torn_off_object_brings_its_large_values) {
 }
 
 TEST(a_tear_off_out_of_sight_does_not_keep_a_client_in_its_world) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     peer *client = join();
     fill_blob(it, 50000, 'x');
@@ -240,7 +240,7 @@ TEST(a_tear_off_out_of_sight_does_not_keep_a_client_in_its_world) {
 }
 
 TEST(a_value_over_the_limit_is_reported_and_the_rest_goes_on) {
-    open_stage();
+    open_fixture();
     thing *it = spawn("it");
     set(it, "blob", "good");
     peer *client = join();

@@ -225,7 +225,7 @@ static void replay_line(tr_replica_set *replicas, const char *line) {
     }
 }
 
-static void assert_mirror_understands(const char *path) {
+static void assert_client_understands(const char *path) {
     char *golden = read_golden(path);
     tr_replica_set *replicas = tr_replica_set_create(&(tr_replica_set_options){.listener = RECORDER});
     tr_string_set(&record, "");
@@ -240,11 +240,11 @@ static void assert_mirror_understands(const char *path) {
 }
 
 TEST(a_mirror_understands_the_recording_as_it_did) {
-    assert_mirror_understands(PATH);
+    assert_client_understands(PATH);
 }
 
 TEST(a_mirror_understands_a_server_of_the_first_release) {
-    assert_mirror_understands(FROZEN_PATH);
+    assert_client_understands(FROZEN_PATH);
 }
 
 TEST(a_client_of_the_first_release_is_told_which_version_it_needs) {

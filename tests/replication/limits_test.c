@@ -201,11 +201,12 @@ TEST(withholding_acks_does_not_keep_a_hidden_object_in_sight) {
     step();
     it->policy.scope = TR_SCOPE_OWNER;
     thing_touch(it, false);
-    count_everywhere(9 * 30);
+    count_everywhere(55 * 30);
     assert_non_null(spy->connection);
-    count_everywhere(9 * 30);
+    assert_int_equal(shown_number(spy, it, "count"), 0);
+    count_everywhere(15 * 30);
     assert_null(spy->connection);
-    assert_contains(spy->close_reason.text, "out of its view");
+    assert_contains(spy->close_reason.text, "removal unacknowledged");
 }
 
 int main(void) {

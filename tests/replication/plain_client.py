@@ -12,28 +12,28 @@ POSE_FORMS = "unchanged", "planar", "spatial", "absolute"
 REASONS = "destroyed", "irrelevant", "torn_off", "left_world"
 
 
-def varint(transfer):
-    byte = transfer.read(1)[0]
-    return byte if byte < 0x80 else byte - 0x80 | varint(transfer) << 7
+def varint(stream):
+    byte = stream.read(1)[0]
+    return byte if byte < 0x80 else byte - 0x80 | varint(stream) << 7
 
 
 def split_packet(payload):
     """Its reliable frames, as (offset, bytes), and its body."""
-    transfer, frames = io.BytesIO(payload), []
-    flags = transfer.read(1)[0]
+    stream, frames = io.BytesIO(payload), []
+    flags = stream.read(1)[0]
     for is_long in flags & 0x20, flags & 0x40:
-        varint(transfer) if is_long else transfer.read(2)
+        varint(stream) if is_long else stream.read(2)
     for is_present in flags & 0x08, flags & 0x10:
-        is_present and varint(transfer)
-    if flags & 0x04 and varint(transfer) % 2:
-        transfer.read(transfer.read(1)[0])
+        is_present and varint(stream)
+    if flags & 0x04 and varint(stream) % 2:
+        stream.read(stream.read(1)[0])
     more = flags & 0x02
     while more:
-        head = varint(transfer)
+        head = varint(stream)
         assert head & 1, "the recording has no unreliable messages"
-        frames.append((varint(transfer), transfer.read(head // 4)))
+        frames.append((varint(stream), stream.read(head // 4)))
         more = head & 2
-    return frames, transfer.read()
+    return frames, stream.read()
 
 
 class Class:
@@ -58,9 +58,8 @@ class Class:
         kind, *inner = parts_of(field.spelling)
         if kind in self.types.structs:
             for key, meta, spelling in self.types.structs[kind][0]:
-                if "NotReplicated" not in meta:
-                    bounds = bounds_within(field.bounds, meta)
-                    self.flatten(Field((*field.path, key), spelling, bounds, field.condition))
+                bounds = bounds_within(field.bounds, meta)
+                self.flatten(Field((*field.path, key), spelling, bounds, field.condition))
         elif kind == "fixed" and inner[1] <= 8:
             for index in range(inner[1]):
                 self.flatten(field._replace(path=(*field.path, index), spelling=inner[0]))
@@ -197,12 +196,12 @@ class Client:
         ready = bytearray()
         while self.taken + len(ready) in self.reliable:
             ready.append(self.reliable[self.taken + len(ready)])
-        transfer = io.BytesIO(ready)
-        size = varint(transfer) if ready else 1
-        message = transfer.read(size)
+        stream = io.BytesIO(ready)
+        size = varint(stream) if ready else 1
+        message = stream.read(size)
         if len(message) < size or not self.handle(message[0], unpack_all(message[1:])):
             return False
-        self.taken += transfer.tell()
+        self.taken += stream.tell()
         return True
 
     def handle(self, kind, values):

@@ -78,24 +78,32 @@ def read_integer(bits, spelling, low, high):
         return bits.number() if unsigned else bits.signed()
     least = 0 if unsigned else -(2 ** (size - 1))
     greatest = least + 2**size - 1
+    whole = least, greatest
     if low is not None:
         least, greatest = max(least, math.ceil(low)), min(greatest, math.floor(high))
-    return least + bits.u(max(1, (greatest - least).bit_length()))
+    value = least + bits.u(max(1, (greatest - least + ((least, greatest) != whole)).bit_length()))
+    return value if value <= greatest else bits.number() if unsigned else bits.signed()
+
+
+def read_exact(bits, spelling):
+    return struct.unpack("<f", bits.bytes(4))[0] if spelling == "float" else struct.unpack("<d", bits.bytes(8))[0]
 
 
 def read_real(bits, spelling, low, high, precision):
     if not precision:
-        return struct.unpack("<f", bits.bytes(4))[0] if spelling == "float" else struct.unpack("<d", bits.bytes(8))[0]
+        return read_exact(bits, spelling)
     if low is None:
-        return bits.signed() * precision
+        steps = bits.signed()
+        return read_exact(bits, spelling) if steps == 2**53 + 1 else steps * precision
     least, greatest = math.floor(low / precision + 1e-9), math.ceil(high / precision - 1e-9)
-    return min(max((least + bits.u(max(1, (greatest - least).bit_length()))) * precision, low), high)
+    steps = least + bits.u((greatest - least + 1).bit_length())
+    return read_exact(bits, spelling) if steps > greatest else min(max(steps * precision, low), high)
 
 
 class Types:
     def __init__(self, description):
-        tag, version, enums, structs, _, _, classes, _ = unpack_all(description)[0]
-        assert (tag, version) == ("troupe.types", 1)
+        coding, (tag, version, enums, structs, _, _, classes, _) = unpack_all(description)
+        assert (coding, tag, version) == (2, "troupe.types", 1)
         self.enums = {name: {value: entry for entry, _, value in entries} for name, _, _, entries in enums}
         self.structs = {name: (members, default) for name, _, members, default in structs}
         for name, members in ("tr_vec3", ("x", "y", "z")), ("tr_rotation", ("pitch", "yaw", "roll")):
@@ -120,11 +128,9 @@ class Types:
         return self.read(bits, inner[0], bounds)
 
     def read_struct(self, bits, name, bounds):
-        members, default = self.structs[name]
-        value = self.from_msgpack(name, default)
-        sent = [member for member in members if "NotReplicated" not in member[1]]
-        bits.u(0 if sent else 1)
-        return value | {key: self.read(bits, spelling, bounds_within(bounds, meta)) for key, meta, spelling in sent}
+        members = self.structs[name][0]
+        bits.u(0 if members else 1)
+        return {key: self.read(bits, spelling, bounds_within(bounds, meta)) for key, meta, spelling in members}
 
     def read(self, bits, spelling, bounds):
         kind, *inner = parts_of(spelling)

@@ -7,7 +7,7 @@ static const char TYPES[] = "class Thing Body\n"
 
 enum { HZ = 30 };
 
-static void open_stage(void) {
+static void open_fixture(void) {
     fixture_open((sim_options){.types = TYPES});
 }
 
@@ -76,7 +76,7 @@ static tr_reason reason_for(const peer *client, const thing *it) {
 }
 
 TEST(a_5_hz_object_gives_each_of_three_clients_5_updates_a_second) {
-    open_stage();
+    open_fixture();
     thing *clock = spawn("clock");
     set_rates(clock, 5, 5);
     peer *clients[] = {join(), join(), join()};
@@ -85,7 +85,7 @@ TEST(a_5_hz_object_gives_each_of_three_clients_5_updates_a_second) {
 }
 
 TEST(a_slow_object_at_rest_sends_its_first_change_at_once) {
-    open_stage();
+    open_fixture();
     thing *score = spawn("score");
     set_rates(score, 1, 1);
     peer *client = join();
@@ -96,7 +96,7 @@ TEST(a_slow_object_at_rest_sends_its_first_change_at_once) {
 }
 
 TEST(a_forced_update_does_not_wait_for_its_turn) {
-    open_stage();
+    open_fixture();
     thing *score = spawn("score");
     set_rates(score, 1, 1);
     peer *client = join();
@@ -121,7 +121,7 @@ static uint64_t comparisons_while_idling(thing *it, int ticks) {
 }
 
 TEST(an_idle_objects_rate_sinks_and_a_change_restores_it) {
-    open_stage();
+    open_fixture();
     thing *guard = spawn("guard");
     set_rates(guard, HZ, 2);
     peer *client = join();
@@ -137,7 +137,7 @@ TEST(an_idle_objects_rate_sinks_and_a_change_restores_it) {
 }
 
 TEST(a_write_from_outside_does_not_wait_for_a_sunken_rate) {
-    open_stage();
+    open_fixture();
     thing *guard = spawn("guard");
     set_rates(guard, HZ, 0.5f);
     peer *client = join();
@@ -148,7 +148,7 @@ TEST(a_write_from_outside_does_not_wait_for_a_sunken_rate) {
 }
 
 TEST(an_untouched_object_is_never_compared) {
-    open_stage();
+    open_fixture();
     spawn("rock");
     join();
     uint64_t before = comparisons();
@@ -157,7 +157,7 @@ TEST(an_untouched_object_is_never_compared) {
 }
 
 TEST(under_a_tight_budget_priority_3_is_sent_three_times_as_often_as_priority_1) {
-    open_stage();
+    open_fixture();
     for (int i = 0; i < 60; i++) spawn("cart")->policy.priority = i % 2 ? 1 : 3;
     peer *client = join_with((peer_options){.rate_max = 10000});
     uint64_t before = client->down.bytes;
@@ -167,7 +167,7 @@ TEST(under_a_tight_budget_priority_3_is_sent_three_times_as_often_as_priority_1)
 }
 
 TEST(a_low_priority_does_not_starve_beside_one_a_hundred_times_higher) {
-    open_stage();
+    open_fixture();
     for (int i = 0; i < 40; i++) spawn("cart")->policy.priority = i % 2 ? 0.1f : 10;
     peer *client = join_with((peer_options){.rate_max = 10000});
     churn(60 * HZ);
@@ -175,7 +175,7 @@ TEST(a_low_priority_does_not_starve_beside_one_a_hundred_times_higher) {
 }
 
 TEST(what_is_near_is_sent_more_often_than_what_is_far) {
-    open_stage();
+    open_fixture();
     for (int i = 0; i < 60; i++) spawn_at("cart", i % 2 ? 90 : 3, 0);
     peer *client = join_with((peer_options){.rate_max = 10000});
     churn(10 * HZ);
@@ -183,7 +183,7 @@ TEST(what_is_near_is_sent_more_often_than_what_is_far) {
 }
 
 TEST(what_is_ahead_is_sent_more_often_than_what_is_behind) {
-    open_stage();
+    open_fixture();
     for (int i = 0; i < 60; i++) spawn_at("cart", i % 2 ? -40 : 40, 0);
     peer *client = join_with((peer_options){.rate_max = 10000});
     tr_connection_set_viewer(client->connection, &(tr_viewer){.forward = {1, 0, 0}});
@@ -192,7 +192,7 @@ TEST(what_is_ahead_is_sent_more_often_than_what_is_behind) {
 }
 
 TEST(the_view_target_is_relevant_anywhere_and_goes_first) {
-    open_stage();
+    open_fixture();
     for (int i = 0; i < 60; i++) spawn("cart");
     thing *pawn = spawn_at("pawn", 5000, 0);
     peer *client = join_with((peer_options){.rate_max = 10000});
@@ -214,9 +214,16 @@ TEST(a_priority_hook_has_the_last_word) {
     assert_near(update_ratio(client), 4, 0.6);
 }
 
+static thing *spawn_holding(const char *name, tr_dormancy_mode mode) {
+    thing *it = spawn_dormant(name, mode);
+    it->policy.flags |= TR_POLICY_HOLD_WRITES;
+    thing_touch(it, false);
+    return it;
+}
+
 TEST(a_dormant_object_costs_nothing_stays_and_reaches_a_late_joiner) {
-    open_stage();
-    thing *chest = spawn_dormant("chest", TR_DORMANT_FOR_ALL);
+    open_fixture();
+    thing *chest = spawn_holding("chest", TR_DORMANT_FOR_ALL);
     set(chest, "count", "1");
     peer *client = join();
     uint64_t bytes = state_bytes(client), compared = comparisons();
@@ -230,8 +237,8 @@ TEST(a_dormant_object_costs_nothing_stays_and_reaches_a_late_joiner) {
 }
 
 TEST(a_flush_sends_held_writes_once_and_a_wake_for_good) {
-    open_stage();
-    thing *chest = spawn_dormant("chest", TR_DORMANT_FOR_ALL);
+    open_fixture();
+    thing *chest = spawn_holding("chest", TR_DORMANT_FOR_ALL);
     peer *client = join();
     set_number(chest, "count", 1, true);
     run(5);
@@ -250,8 +257,8 @@ TEST(a_flush_sends_held_writes_once_and_a_wake_for_good) {
 }
 
 TEST(a_write_from_outside_flushes_a_dormant_object_once) {
-    open_stage();
-    thing *chest = spawn_dormant("chest", TR_DORMANT_FOR_ALL);
+    open_fixture();
+    thing *chest = spawn_holding("chest", TR_DORMANT_FOR_ALL);
     peer *client = join();
     set(chest, "count", "1");
     step();
@@ -260,7 +267,7 @@ TEST(a_write_from_outside_flushes_a_dormant_object_once) {
 }
 
 TEST(an_object_that_falls_dormant_sends_its_last_writes_first) {
-    open_stage();
+    open_fixture();
     thing *ball = spawn("ball");
     set_rates(ball, 1, 1);
     peer *client = join();
@@ -272,7 +279,7 @@ TEST(an_object_that_falls_dormant_sends_its_last_writes_first) {
 }
 
 TEST(a_dormant_object_enters_and_leaves_with_the_viewer) {
-    open_stage();
+    open_fixture();
     thing *chest = spawn_at("chest", 500, 0);
     chest->policy.dormancy = TR_DORMANT_FOR_ALL;
     set(chest, "count", "1");
@@ -293,7 +300,7 @@ static bool is_singled_out(void *user, const tr_object *object, tr_connection *c
 
 TEST(partial_dormancy_is_decided_for_each_connection) {
     fixture_open((sim_options){.types = TYPES, .host.is_dormant = is_singled_out});
-    thing *mill = spawn_dormant("mill", TR_DORMANT_PER_CONNECTION);
+    thing *mill = spawn_holding("mill", TR_DORMANT_PER_CONNECTION);
     singled_out = NULL;
     peer *near = join(), *far = join();
     singled_out = far;
@@ -330,7 +337,7 @@ static void move_and_wait(thing *it, float x) {
 }
 
 TEST(an_object_enters_at_its_cull_distance_and_leaves_only_past_a_margin) {
-    open_stage();
+    open_fixture();
     thing *deer = spawn_at("deer", 101, 0);
     peer *client = join();
     assert_heard(client, "");
@@ -347,7 +354,7 @@ TEST(an_object_enters_at_its_cull_distance_and_leaves_only_past_a_margin) {
 }
 
 TEST(each_object_has_its_own_cull_distance_in_three_dimensions) {
-    open_stage();
+    open_fixture();
     thing *coin = spawn_at("coin", 30, 0), *tower = spawn_at("tower", -3000, 3000), *bird = spawn_at("bird", 0, 0);
     coin->policy.cull_distance_m = 10;
     tower->policy.cull_distance_m = 5000;
@@ -358,7 +365,7 @@ TEST(each_object_has_its_own_cull_distance_in_three_dimensions) {
 }
 
 TEST(owner_and_instigator_see_it_from_anywhere_and_nobody_else_a_private_one) {
-    open_stage();
+    open_fixture();
     peer *owner = join(), *instigator = join(), *other = join();
     thing *rocket = spawn_at("rocket", 900, 0), *wallet = spawn("wallet");
     rocket->policy.instigator = instigator->connection;
@@ -374,7 +381,7 @@ TEST(owner_and_instigator_see_it_from_anywhere_and_nobody_else_a_private_one) {
 }
 
 TEST(followers_are_relevant_where_their_parent_is) {
-    open_stage();
+    open_fixture();
     thing *ship = spawn_at("ship", 900, 0), *gun = spawn_at("gun", 0, 0), *sight = spawn_at("sight", 0, 0);
     set_scope(gun, TR_SCOPE_PARENT, ship);
     set_scope(sight, TR_SCOPE_PARENT, gun);
@@ -403,7 +410,7 @@ TEST(a_part_never_arrives_before_its_parent) {
 }
 
 TEST(an_observer_sees_everything_that_is_recorded) {
-    open_stage();
+    open_fixture();
     thing *far = spawn_at("far", 9000, 0), *camera = spawn("camera"), *cursor = spawn("cursor");
     set_scope(camera, TR_SCOPE_NOWHERE, NULL);
     cursor->policy.flags = TR_POLICY_NOT_RECORDED;
@@ -416,7 +423,7 @@ TEST(an_observer_sees_everything_that_is_recorded) {
 }
 
 TEST(explain_follows_an_update_from_the_budget_to_its_ack) {
-    open_stage();
+    open_fixture();
     for (int i = 0; i < 60; i++) spawn("cart");
     peer *client = join_with((peer_options){.rate_max = 10000});
     assert_int_equal(reason_for(client, fixture->things.items[0]), TR_REASON_CURRENT);
@@ -439,7 +446,7 @@ static uint64_t bytes_per_s_sent(peer *client, int seconds) {
 }
 
 TEST(the_budget_backs_off_at_a_bottleneck_and_recovers) {
-    open_stage();
+    open_fixture();
     for (int i = 0; i < 80; i++) spawn("cart");
     peer *client = join_with((peer_options){.rate_min = 10000, .weather.delay_ns = 20 * TR_NS_PER_MS});
     assert_true(bytes_per_s_sent(client, 3) > 85000);
@@ -452,12 +459,44 @@ TEST(the_budget_backs_off_at_a_bottleneck_and_recovers) {
 }
 
 TEST(the_budget_backs_off_on_heavy_loss_but_not_below_its_floor) {
-    open_stage();
+    open_fixture();
     for (int i = 0; i < 80; i++) spawn("cart");
     peer *client = join();
     client->down.weather.loss = 0.4;
     churn(10 * HZ);
     assert_in_range(bytes_per_s_sent(client, 5), 29000, 50000);
+}
+
+TEST(what_a_dormant_objects_own_tick_writes_arrives_within_half_a_second) {
+    for (tr_dormancy_mode mode = TR_DORMANT_FOR_ALL; mode <= TR_DORMANT_PER_CONNECTION; mode++) {
+        fixture_open((sim_options){.types = TYPES, .host.is_dormant = is_singled_out});
+        thing *door = spawn_dormant("door", mode);
+        singled_out = NULL;
+        peer *client = join();
+        singled_out = client;
+        run(2 * HZ);
+        uint64_t compared = comparisons();
+        for (int tick = 0; tick < 10 * HZ; tick++) {
+            set_number(door, "count", 0, true);
+            step();
+        }
+        if (mode == TR_DORMANT_FOR_ALL) assert_int_equal(comparisons() - compared, 20);
+        set_number(door, "count", 1, true);
+        run(HZ / 2);
+        assert_int_equal(shown_number(client, door, "count"), 1);
+    }
+}
+
+TEST(without_a_least_frequency_an_idle_object_stays_quick) {
+    open_fixture();
+    thing *guard = spawn("guard");
+    set_rates(guard, HZ, 0);
+    peer *client = join();
+    for (int tick = 1; tick <= 10 * HZ + 7; tick++) {
+        set_number(guard, "count", tick == 10 * HZ + 7, true);
+        step();
+    }
+    assert_int_equal(shown_number(client, guard, "count"), 1);
 }
 
 int main(void) {
@@ -490,6 +529,8 @@ int main(void) {
         SCENE(explain_follows_an_update_from_the_budget_to_its_ack),
         SCENE(the_budget_backs_off_at_a_bottleneck_and_recovers),
         SCENE(the_budget_backs_off_on_heavy_loss_but_not_below_its_floor),
+        SCENE(what_a_dormant_objects_own_tick_writes_arrives_within_half_a_second),
+        SCENE(without_a_least_frequency_an_idle_object_stays_quick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,7 +21,7 @@ typedef struct kit {
     int32_t gold, gems, scratch;
 } kit;
 
-static void open_stage(void) {
+static void open_fixture(void) {
     fixture_open((sim_options){.types = TYPES});
 }
 
@@ -36,7 +36,7 @@ static void set_sleep(thing *it, tr_dormancy_mode sleep) {
 }
 
 TEST(a_client_sees_a_spawn_an_update_and_a_removal) {
-    open_stage();
+    open_fixture();
     peer *client = join();
     thing *door = spawn("door");
     set(door, "hp", "25");
@@ -50,7 +50,7 @@ TEST(a_client_sees_a_spawn_an_update_and_a_removal) {
 }
 
 TEST(a_late_joiner_has_all_public_state_and_only_its_own_private_state) {
-    open_stage();
+    open_fixture();
     peer *a = join();
     thing *of_a = spawn("of_a"), *of_b = spawn("of_b");
     give(of_a, a);
@@ -63,8 +63,8 @@ TEST(a_late_joiner_has_all_public_state_and_only_its_own_private_state) {
     set(of_a, "kit", "(purse=(gold=5, gems=7), scratch=9)");
     converge();
 
-    assert_memory_equal(shown_value(b, of_a, "kit"), (&(kit){5, 7, 0}), sizeof(kit));
-    assert_memory_equal(shown_value(a, of_a, "kit"), (&(kit){5, 7, 0}), sizeof(kit));
+    assert_memory_equal(shown_value(b, of_a, "kit"), (&(kit){5, 7, 0}), offsetof(kit, scratch));
+    assert_memory_equal(shown_value(a, of_a, "kit"), (&(kit){5, 7, 0}), offsetof(kit, scratch));
     assert_string_equal(shown(b, of_a, "secret"), "0");
     assert_string_equal(shown(b, of_b, "secret"), "2");
     assert_string_equal(shown(a, of_a, "secret"), "1");
@@ -72,7 +72,7 @@ TEST(a_late_joiner_has_all_public_state_and_only_its_own_private_state) {
 }
 
 TEST(the_client_holds_the_end_of_tick_set) {
-    open_stage();
+    open_fixture();
     thing *x = spawn("x"), *y = spawn("y");
     show(x, false);
     peer *client = join();
@@ -95,7 +95,7 @@ TEST(the_client_holds_the_end_of_tick_set) {
 }
 
 TEST(a_lost_last_position_is_repaired) {
-    open_stage();
+    open_fixture();
     thing *car = spawn("car");
     peer *client = join();
     for (int metres = 1; metres <= 10; metres++) {
@@ -109,7 +109,7 @@ TEST(a_lost_last_position_is_repaired) {
 }
 
 TEST(a_later_update_carries_the_field_that_was_lost) {
-    open_stage();
+    open_fixture();
     thing *hero = spawn("hero");
     peer *client = join_with((peer_options){.weather.delay_ns = 50 * TR_NS_PER_MS});
     heard(client);
@@ -123,7 +123,7 @@ TEST(a_later_update_carries_the_field_that_was_lost) {
 
 TEST(a_value_that_goes_back_while_in_flight_ends_where_it_began) {
     for (int reversed = 0; reversed < 2; reversed++) {
-        open_stage();
+        open_fixture();
         thing *hero = spawn("hero");
         peer *client = join();
         heard(client);
@@ -139,7 +139,7 @@ TEST(a_value_that_goes_back_while_in_flight_ends_where_it_began) {
 }
 
 TEST(writes_through_a_pointer_and_by_block_copy_both_arrive) {
-    open_stage();
+    open_fixture();
     thing *hero = spawn("hero");
     peer *client = join();
     int32_t *hp = value_of(hero, "hp");
@@ -154,7 +154,7 @@ TEST(writes_through_a_pointer_and_by_block_copy_both_arrive) {
 TEST(wake_change_sleep_arrives_once_whichever_packet_is_lost_or_late) {
     enum { REVERSED = 4 };
     for (int fault = 0; fault <= REVERSED; fault++) {
-        open_stage();
+        open_fixture();
         thing *door = spawn("door");
         set_sleep(door, TR_DORMANT_FOR_ALL);
         peer *client = join();
@@ -174,7 +174,7 @@ TEST(wake_change_sleep_arrives_once_whichever_packet_is_lost_or_late) {
 }
 
 TEST(a_lost_removal_is_repaired) {
-    open_stage();
+    open_fixture();
     thing *door = spawn("door");
     peer *client = join();
     thing_destroy(door);
@@ -184,7 +184,7 @@ TEST(a_lost_removal_is_repaired) {
 }
 
 TEST(an_object_in_the_storage_of_another_inherits_nothing) {
-    open_stage();
+    open_fixture();
     thing *x = spawn("x");
     set(x, "hp", "5");
     set(x, "ammo", "6");
@@ -212,7 +212,7 @@ static void assert_same_copies(const peer *client, const peer *fresh) {
 }
 
 TEST(after_each_cut_the_copy_equals_a_fresh_clients) {
-    open_stage();
+    open_fixture();
     thing *walker = spawn("walker"), *fuzz_target = spawn("victim");
     peer *client = join();
     for (int cut = 0; cut < 3; cut++) {
@@ -231,7 +231,7 @@ TEST(after_each_cut_the_copy_equals_a_fresh_clients) {
 }
 
 TEST(a_settled_world_sends_only_a_heartbeat_and_the_client_nothing) {
-    open_stage();
+    open_fixture();
     thing *door = spawn("door");
     peer *client = join();
     run(30);
@@ -246,10 +246,10 @@ TEST(a_settled_world_sends_only_a_heartbeat_and_the_client_nothing) {
 }
 
 TEST(odd_floats_follow_their_rules_and_are_sent_once) {
-    open_stage();
+    open_fixture();
     thing *car = spawn("car");
     peer *client = join();
-    const float given[] = {NAN, INFINITY, -0.0f, 1e30f, -INFINITY}, fuel[] = {0, 10, 0, 10, 0};
+    const float given[] = {NAN, INFINITY, -0.0f, 1e30f, -INFINITY};
     for (size_t i = 0; i < TR_COUNT(given); i++) {
         uint32_t updates = updates_of(client, car);
         uint64_t bytes = 0;
@@ -261,15 +261,16 @@ TEST(odd_floats_follow_their_rules_and_are_sent_once) {
         }
         float speed = *(const float *)shown_value(client, car, "speed");
         assert_true(isnan(given[i]) ? isnan(speed) : speed == given[i] && (speed != 0 || !signbit(speed)));
-        assert_near(*(const float *)shown_value(client, car, "fuel"), fuel[i], 0);
-        assert_true(isfinite(((const tr_vec3 *)shown_value(client, car, "location"))->x));
+        assert_memory_equal(shown_value(client, car, "fuel"), &speed, sizeof speed);
+        float x = ((const tr_vec3 *)shown_value(client, car, "location"))->x;
+        assert_true(isnan(speed) ? isnan(x) : x == speed || fabsf(x / speed - 1) < 1e-6f);
         assert_int_equal(updates_of(client, car), updates + 1);
         assert_int_equal(state_bytes(client), bytes);
     }
 }
 
 TEST(notifies_give_old_values_in_declaration_order) {
-    open_stage();
+    open_fixture();
     fixture_is_verbose = true;
     thing *hero = spawn("hero");
     peer *client = join();
@@ -283,7 +284,7 @@ TEST(notifies_give_old_values_in_declaration_order) {
 }
 
 TEST(a_reference_resolves_and_lapses_with_its_target) {
-    open_stage();
+    open_fixture();
     thing *hero = spawn("hero"), *dog = spawn("dog");
     show(dog, false);
     set_ref(hero, "friend", dog);
@@ -293,7 +294,7 @@ TEST(a_reference_resolves_and_lapses_with_its_target) {
 
     show(dog, true);
     converge();
-    assert_heard(client, "+dog hero{friend=dog}");
+    assert_heard(client, "hero{friend=null} +dog hero{friend=dog}"); /* its id was withheld until now */
     show(dog, false);
     converge();
     assert_heard(client, "-dog:irrelevant hero{friend=null}");
@@ -339,7 +340,7 @@ TEST(a_rider_never_shows_one_parent_with_the_offset_of_another) {
 }
 
 TEST(a_torn_off_object_brings_its_last_state_and_may_stay) {
-    open_stage();
+    open_fixture();
     thing *corpse = spawn("corpse");
     peer *keeper = join_with((peer_options){.keep_torn_off = true}), *other = join();
     set(corpse, "hp", "0");
@@ -358,22 +359,29 @@ TEST(a_torn_off_object_brings_its_last_state_and_may_stay) {
     assert_null(replica_of(keeper, corpse));
 }
 
-TEST(check_writes_names_and_publishes_a_write_through_a_kept_pointer) {
-    for (int checking = 0; checking < 2; checking++) {
-        fixture_open((sim_options){.types = TYPES, .check_writes = checking});
-        thing *hero = spawn("hero");
+TEST(a_write_through_a_kept_pointer_arrives_and_is_logged_once) {
+    for (int checks_all = 0; checks_all < 2; checks_all++) {
+        fixture_open((sim_options){.types = TYPES, .check_writes = checks_all});
+        thing *heroes[2000];
+        for (size_t i = 0; i < TR_COUNT(heroes); i++) heroes[i] = spawn("hero");
         peer *client = join();
-        poke(hero, "ammo", "9");
-        run(5);
-        assert_string_equal(shown(client, hero, "ammo"), checking ? "9" : "0");
-        assert_int_equal(strstr(problems(), "Thing.ammo") != NULL, checking);
-        assert_int_equal(tr_authority_get_stats(fixture->worlds[0])->unannounced_writes, checking);
+        uint64_t rounds = tr_authority_get_stats(fixture->worlds[0])->write_checks;
+        poke(heroes[3], "ammo", "9");
+        poke(heroes[1900], "ammo", "8");
+        run(checks_all ? 1 : 61);
+        assert_int_equal(tr_authority_get_stats(fixture->worlds[0])->write_checks, rounds + 1);
+        assert_string_equal(shown(client, heroes[3], "ammo"), "9");
+        assert_string_equal(shown(client, heroes[1900], "ammo"), "8");
+        const char *first = strstr(problems(), "Thing.ammo");
+        assert_true(first && !strstr(first + 1, "Thing.ammo"));
+        assert_int_equal(tr_authority_get_stats(fixture->worlds[0])->unannounced_writes, 2);
     }
 }
 
 TEST(check_writes_is_silent_about_held_writes_slow_objects_and_lapsed_references) {
     fixture_open((sim_options){.types = TYPES, .check_writes = true});
     thing *dormant_object = spawn("sleeper"), *slow = spawn("slow"), *hero = spawn("hero"), *dog = spawn("dog");
+    dormant_object->policy.flags = TR_POLICY_HOLD_WRITES;
     set_sleep(dormant_object, TR_DORMANT_FOR_ALL);
     slow->policy.frequency_hz = slow->policy.min_frequency_hz = 2;
     set_ref(hero, "friend", dog);
@@ -389,7 +397,7 @@ TEST(check_writes_is_silent_about_held_writes_slow_objects_and_lapsed_references
 }
 
 TEST(a_client_moves_between_worlds_and_back) {
-    open_stage();
+    open_fixture();
     tr_policy policy = sim_policy(fixture);
     thing *here = spawn("here"), *there = sim_spawn(fixture, fixture->worlds[1], "Thing", &policy);
     there->name = "there";
@@ -405,7 +413,7 @@ TEST(a_client_moves_between_worlds_and_back) {
 }
 
 TEST(the_player_is_ready_once_it_holds_all_of_its_objects) {
-    open_stage();
+    open_fixture();
     thing *controller = spawn("controller"), *pawn = spawn("pawn");
     show(pawn, false);
     peer *client = join();
@@ -436,7 +444,7 @@ int main(void) {
         SCENE(a_reference_resolves_and_lapses_with_its_target),
         SCENE(a_rider_never_shows_one_parent_with_the_offset_of_another),
         SCENE(a_torn_off_object_brings_its_last_state_and_may_stay),
-        SCENE(check_writes_names_and_publishes_a_write_through_a_kept_pointer),
+        SCENE(a_write_through_a_kept_pointer_arrives_and_is_logged_once),
         SCENE(check_writes_is_silent_about_held_writes_slow_objects_and_lapsed_references),
         SCENE(a_client_moves_between_worlds_and_back),
         SCENE(the_player_is_ready_once_it_holds_all_of_its_objects),

@@ -6,6 +6,7 @@
 typedef struct walk {
     digest sum;
     const tr_replica_set *resolver;
+    bool keeps_ids;
 } walk;
 
 static void add_bytes(walk *state, const void *bytes, size_t size) {
@@ -46,7 +47,9 @@ static void add_value(walk *state, const tr_type *type, const void *value) {
     } else if (type->kind == TR_KIND_REF) {
         tr_id id = ((const tr_ref *)value)->bits;
         if (state->resolver && !tr_replica_set_find(state->resolver, id)) id = 0;
+        if (!state->resolver && !state->keeps_ids) id = id != 0;
         add_bytes(state, &id, sizeof id);
+        state->sum.weight += 4;
     } else if (type->kind == TR_KIND_STRUCT) {
         for (uint32_t i = 0; i < type->structure->property_count; i++) {
             const tr_property *member = type->structure->properties[i];
@@ -69,7 +72,7 @@ digest digest_of(const tr_type *type, const void *value, const tr_replica_set *r
 }
 
 uint64_t digest_item(const tr_type *type, const void *container, uint32_t index) {
-    walk state = {0};
+    walk state = {.keeps_ids = true};
     add_item(&state, type, container, index);
     return state.sum.hash;
 }

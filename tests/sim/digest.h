@@ -8,7 +8,8 @@ typedef struct digest {
     size_t weight; /* more than its bytes on the wire */
 } digest;
 
-/* With a replica set, a reference to an object that it lacks counts as null. */
+/* With a replica set, a reference counts as its id, or as null if the set lacks the target. Without one, it counts only
+ * as null or not, since its id may be withheld. */
 digest digest_of(const tr_type *type, const void *value, const tr_replica_set *resolver);
 /* Of an array's or a set's item, or a map's key and value. */
 uint64_t digest_item(const tr_type *type, const void *container, uint32_t index);

@@ -1,5 +1,7 @@
 #include "tests/sim/generate.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 
 enum { STRUCTS = 3, NESTED_ITEMS_MAX = 3, ITEMS_MAX = 12 };
@@ -28,10 +30,11 @@ static const char *const CONDITIONS[] = {"Never",
                                          "NetGroup",
                                          "SimulatedOrPhysicsNoReplay"};
 
-static const char RPCS[] = "    rpc Boom void NetMulticast Reliable\n        param int32 n\n"
-                           "    rpc Spark void NetMulticast Unreliable\n        param int32 n\n"
-                           "    rpc Tell void Client Reliable\n        param int32 n\n"
-                           "    rpc Ask int32 Server Reliable Timeout=9999\n        param int32 n\n";
+static const char RPCS[] =
+    "    rpc Boom void NetMulticast Reliable\n        param int32 n\n        param ref<Body> about\n"
+    "    rpc Spark void NetMulticast Unreliable\n        param int32 n\n        param ref<Body> about\n"
+    "    rpc Tell void Client Reliable\n        param int32 n\n        param ref<Body> about\n"
+    "    rpc Ask int32 Server Reliable Timeout=9999\n        param int32 n\n        param ref<Body> about\n";
 
 /* True if it is a number, or a container of them. */
 static bool add_type(tr_random *random, uint32_t structs, int depth, tr_string *out) {
@@ -76,7 +79,7 @@ static void add_class(tr_random *random, uint32_t index, tr_string *out) {
     tr_string_appendf(out, "%s\n", PICK(random, FORMATS));
     for (uint32_t count = 1 + tr_random_below(random, 6); count > 0; count--) {
         add_property(random, STRUCTS, 10 * index + count, out);
-        tr_string_appendf(out, " Replicated");
+        tr_string_appendf(out, count % 2 ? " Replicated" : " Replicated ToolTip=private Ticket=private");
         if (tr_random_chance(random, 0.45)) tr_string_appendf(out, " Condition=%s", PICK(random, CONDITIONS));
         tr_string_appendf(out, "\n");
     }
@@ -100,12 +103,14 @@ static void change(const generator *from, const tr_property *bounds, const tr_ty
 /* Small numbers come often, so that values return to what they were and items repeat. */
 static int64_t generate_integer(tr_random *random, const tr_property *bounds) {
     if (!bounds || tr_random_chance(random, 0.4)) return tr_random_below(random, bounds ? 3 : 20);
-    if (bounds->has_range) return tr_random_below(random, (uint32_t)bounds->max + 1);
+    if (bounds->has_range && tr_random_chance(random, 0.9)) return tr_random_below(random, (uint32_t)bounds->max + 1);
     return (int64_t)tr_random_next(random) >> tr_random_below(random, 64);
 }
 
 static double generate_real(tr_random *random, const tr_property *bounds) {
-    if (bounds->has_range) return tr_random_below(random, 4 * (uint32_t)bounds->max + 1) / 4.0;
+    if (tr_random_chance(random, 0.03)) return tr_random_chance(random, 0.5) ? NAN : -INFINITY;
+    if (bounds->has_range && tr_random_chance(random, 0.9))
+        return tr_random_below(random, 4 * (uint32_t)bounds->max + 1) / 4.0;
     return bounds->precision ? tr_random_below(random, 8000) / 4.0 - 1000 : tr_random_between(random, -1e9, 1e9);
 }
 

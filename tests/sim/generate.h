@@ -8,8 +8,8 @@
 
 enum { GENERATED_CLASSES = 3, GENERATED_PROPERTIES_MAX = 32 };
 
-/* Appends text for declare_types: classes C0, C1 and C2. Each has the RPCs Boom, Spark, Tell and Ask, which take one
- * int32. */
+/* Appends text for declare_types: classes C0, C1 and C2. Each has the RPCs Boom, Spark, Tell and Ask, which take an
+ * int32 and a reference. */
 void generate_types(tr_random *random, tr_string *out);
 
 typedef struct generator {

@@ -43,6 +43,7 @@ void oracle_destroy(sim_oracle *oracle) {
     }
     for (uint32_t i = 0; i < oracle->histories.count; i++) {
         tr_vector_free(&oracle->histories.items[i]->states);
+        tr_vector_free(&oracle->histories.items[i]->accesses);
         free(oracle->histories.items[i]);
     }
     while (oracle->questions.count) free(tr_vector_pop(&oracle->questions));
@@ -73,7 +74,11 @@ static object_history *history_of(sim_oracle *oracle, thing *it) {
     for (uint32_t i = 0; i < history->cls->property_count; i++) {
         const tr_property *property = history->cls->properties[i];
         history->conditions[i] = tr_meta_find(&property->meta, "Condition");
-        history->defaults[i] = digest_of(property->type, value_in(history->cls->defaults, property), NULL).hash;
+        void *zero = tr_alloc(1, property->type->size);
+        bool is_public = !history->conditions[i] || strncmp(history->conditions[i], "Initial", strlen("Initial")) == 0;
+        history->defaults[i] =
+            digest_of(property->type, is_public ? value_in(history->cls->defaults, property) : zero, NULL).hash;
+        free(zero);
     }
     tr_vector_push(&oracle->histories, history);
     return history;
@@ -82,7 +87,8 @@ static object_history *history_of(sim_oracle *oracle, thing *it) {
 void oracle_note_write(sim_oracle *oracle, thing *it, bool own_tick) {
     object_history *history = history_of(oracle, it);
     history->written = true;
-    if (!own_tick || it->policy.dormancy != TR_DORMANT_FOR_ALL) history->owed_tick = oracle->sim->tick;
+    bool is_held = own_tick && it->policy.dormancy == TR_DORMANT_FOR_ALL && it->policy.flags & TR_POLICY_HOLD_WRITES;
+    if (!is_held) history->owed_tick = oracle->sim->tick;
 }
 
 static void record_state(sim_oracle *oracle, object_history *history) {
@@ -102,34 +108,37 @@ static void record_state(sim_oracle *oracle, object_history *history) {
     history->written = false;
 }
 
-static void note_scope(sim_oracle *oracle, object_history *history) {
-    for (uint32_t i = 0; i < oracle->sim->peers.count; i++) {
-        const peer *client = oracle->sim->peers.items[i];
-        client_record *seen = &history->client_records[i];
-        if (seen->was_in_scope || !client->connection) continue;
-        /* Relevancy by distance follows the published location, which may be an older one. */
-        bool is_placed =
-            history->thing->policy.scope != TR_SCOPE_OWNER && history->thing->policy.scope != TR_SCOPE_NOWHERE;
-        seen->was_in_scope = history->thing->world == client->world &&
-                             (is_placed || presence_of(oracle, history->thing, client) != MUST_LACK);
-    }
-}
-
 static bool is_attached(const peer *client) {
     return client->connection && tr_connection_get_state(client->connection) == TR_CONNECTION_ATTACHED;
 }
 
+static void note_scope(sim_oracle *oracle, object_history *history) {
+    const thing *it = history->thing;
+    tick_access now = {0};
+    for (uint32_t i = 0; i < oracle->sim->peers.count; i++) {
+        const peer *client = oracle->sim->peers.items[i];
+        if (!client->connection) continue;
+        presence seen = secrecy_of(oracle, it, client);
+        /* It is judged now, and the authority decides at the end of the tick, when its parent may have changed. */
+        if (history->end_tick && (seen == MUST_HOLD || it->policy.parent)) seen = MAY_HOLD;
+        bool is_nameable = seen != MUST_LACK || is_public(it);
+        now.may_see |= (uint32_t)(seen != MUST_LACK) << i;
+        now.must_see |= (uint32_t)(seen == MUST_HOLD && is_attached(client)) << i;
+        now.may_name |= (uint32_t)is_nameable << i;
+        history->client_records[i].was_nameable |= is_nameable;
+    }
+    tr_vector_push(&history->accesses, now);
+}
+
 /* A multicast is owed at least to those whom distance does not decide. */
 static void note_audiences(sim_oracle *oracle, const object_history *history) {
-    /* A hook is not asked again about a thing that is removed. */
-    bool goes_by_old_answers =
-        history->end_tick > history->states.items[0].tick && history->thing->policy.flags & TR_POLICY_RELEVANCY_HOOK;
+
     for (uint32_t at = oracle->calls.count; at > 0 && oracle->calls.items[at - 1].tick == oracle->sim->tick; at--) {
         sent_call *sent = &oracle->calls.items[at - 1];
         uint8_t scope = history->thing->policy.scope;
         if (sent->on != history || strcmp(sent->function, "Spark") == 0) continue;
         if (scope != TR_SCOPE_ALWAYS && scope != TR_SCOPE_OWNER) continue;
-        if (goes_by_old_answers) continue;
+
         for (uint32_t i = 0; i < oracle->sim->peers.count; i++) {
             const peer *client = oracle->sim->peers.items[i];
             if (!is_attached(client) || (sent->only_for && sent->only_for != client)) continue;
@@ -177,10 +186,10 @@ void oracle_end_tick(sim_oracle *oracle) {
     }
 }
 
-void oracle_call(sim_oracle *oracle, thing *it, const char *function) {
+void oracle_call(sim_oracle *oracle, thing *it, const char *function, tr_id about) {
     int32_t number = (int32_t)oracle->calls.count + 1;
     tr_call call = {.function = tr_class_find_function(it->object->cls, function), .self = it->object};
-    call.args = (void *[]){&number};
+    call.args = (void *[]){&number, &(tr_ref){about}};
     bool is_for_owner = call.function->flags & TR_FUNCTION_CLIENT;
     tr_status status = tr_authority_call(it->world, it->net, &call, (tr_reply){0});
     bool has_no_hearer = !it->policy.owner || it->policy.scope == TR_SCOPE_NOWHERE;
@@ -189,7 +198,9 @@ void oracle_call(sim_oracle *oracle, thing *it, const char *function) {
     }
     if (status != TR_OK) return;
     const peer *only_for = is_for_owner ? tr_connection_user(it->policy.owner) : NULL;
-    tr_vector_push(&oracle->calls, (sent_call){history_of(oracle, it), function, oracle->sim->tick, only_for, 0, 0});
+    tr_vector_push(&oracle->calls,
+                   (sent_call){history_of(oracle, it), function, oracle->sim->tick, about, only_for, 0, 0});
+    history_of(oracle, it)->was_told |= is_for_owner;
     if (call.function->flags & TR_FUNCTION_RELIABLE) history_of(oracle, it)->owed_tick = oracle->sim->tick;
 }
 
@@ -207,15 +218,26 @@ static void on_answer(void *user, tr_status status, const void *result) {
     oracle->counts.replies += asked->ran;
 }
 
-void oracle_ask(peer *client, const tr_replica *replica) {
+void oracle_ask(peer *client, const tr_replica *replica, tr_id about) {
     sim_oracle *oracle = ((const oracle_client *)client->user)->oracle;
     question *asked = tr_alloc(1, sizeof *asked);
     *asked = (question){.from = client, .number = (int32_t)oracle->questions.count + 1};
     tr_vector_push(&oracle->questions, asked);
     const tr_function *function = tr_class_find_function(replica->cls, "Ask");
     tr_reply reply = {on_answer, asked};
-    asked->answered =
-        tr_replica_set_call(client->replicas, replica, function, (void *[]){&asked->number}, reply, NULL) != TR_OK;
+    asked->answered = tr_replica_set_call(client->replicas, replica, function,
+                                          (void *[]){&asked->number, &(tr_ref){about}}, reply, NULL) != TR_OK;
+}
+
+static void check_argument(sim_oracle *oracle, const peer *client, tr_id id) {
+    const thing *target = sim_find(oracle->sim, id);
+    if (!target) return;
+    uint32_t seen_by = 0;
+    for (uint64_t ago = 1; ago <= 2 * oracle->sim->options.tick_hz + 2; ago++)
+        seen_by |= access_in(target->user, oracle->sim->tick - ago).may_see;
+    if (!(seen_by >> ((const oracle_client *)client->user)->index & 1))
+        violation(oracle, client, target, "it is resolved for a client that has not seen it lately");
+    oracle->counts.resolved_arguments++;
 }
 
 tr_status oracle_on_ask(sim_oracle *oracle, tr_call *call) {
@@ -225,6 +247,7 @@ tr_status oracle_on_ask(sim_oracle *oracle, tr_call *call) {
     if (it->policy.owner != asked->from->connection)
         violation(oracle, asked->from, it, "it calls on what is not its own");
     if (asked->number <= viewer->last_ask) violation(oracle, asked->from, it, "a question runs twice or out of order");
+    check_argument(oracle, asked->from, ((const tr_ref *)call->args[1])->bits);
     viewer->last_ask = asked->number;
     asked->ran = true;
     *(int32_t *)call->result = -asked->number;
@@ -251,6 +274,7 @@ void oracle_check_converged(sim_oracle *oracle) {
         const peer *client = oracle->sim->peers.items[index];
         if (!client->connection) continue;
         check_nothing_is_owed(oracle, client, index);
+        oracle_client_check_schema(client);
         for (uint32_t i = 0; i < oracle->histories.count; i++) {
             oracle_client_check_notified(oracle->histories.items[i], client);
             oracle_client_check_converged(oracle->histories.items[i], client);
@@ -261,6 +285,9 @@ void oracle_check_converged(sim_oracle *oracle) {
 void oracle_add_counts(const sim_oracle *oracle, oracle_counts *sum) {
     sum->states += oracle->counts.states;
     sum->denied_fields += oracle->counts.denied_fields;
+    sum->withheld_ids += oracle->counts.withheld_ids;
+    sum->resolved_arguments += oracle->counts.resolved_arguments;
+    sum->snapshots += oracle->counts.snapshots;
     sum->calls += oracle->counts.calls;
     sum->replies += oracle->counts.replies;
     sum->removals += oracle->counts.removals;

@@ -27,8 +27,8 @@ void oracle_note_end(sim_oracle *oracle, thing *it);
 void oracle_end_tick(sim_oracle *oracle);
 
 /* These make the call too. */
-void oracle_call(sim_oracle *oracle, thing *it, const char *function);
-void oracle_ask(peer *client, const tr_replica *replica);
+void oracle_call(sim_oracle *oracle, thing *it, const char *function, tr_id about);
+void oracle_ask(peer *client, const tr_replica *replica, tr_id about);
 /* The body of the Server RPC. */
 tr_status oracle_on_ask(sim_oracle *oracle, tr_call *call);
 
@@ -38,6 +38,7 @@ void oracle_check_converged(sim_oracle *oracle);
 /* How much was checked, so that a test can tell that its worlds were not empty. */
 typedef struct oracle_counts {
     uint64_t states, denied_fields, calls, replies, removals, converged_copies;
+    uint64_t withheld_ids, resolved_arguments, snapshots;
 } oracle_counts;
 
 void oracle_add_counts(const sim_oracle *oracle, oracle_counts *sum);

@@ -1,6 +1,7 @@
 /* Holds each event on a client against the recorded history. */
 #include <inttypes.h>
 
+#include "proto/codec.h"
 #include "tests/sim/oracle_state.h"
 
 /* One client's copy of one thing. */
@@ -57,12 +58,23 @@ static int first_difference(const view *copy, uint32_t properties, uint32_t inde
     return -1;
 }
 
-/* The earliest state from `first` to `last` that the copy shows in all of `properties`. There must be one. */
+/* The earliest state from `first` to `last` that the copy shows in all of `properties`, or one past `last`. */
+static uint32_t find_state(const view *copy, uint32_t properties, uint32_t first, uint32_t last) {
+    while (first <= last && first_difference(copy, properties, first) >= 0) first++;
+    return first;
+}
+
+static int first_not_default(const view *copy, uint32_t properties) {
+    for (int i = 0; properties >> i; i++) {
+        if (properties >> i & 1 && copy->hashes[i] != copy->history->defaults[i]) return i;
+    }
+    return -1;
+}
+
 static uint32_t require_state(const view *copy, uint32_t properties, uint32_t first, uint32_t last,
                               const char *promise) {
-    for (uint32_t index = first; index <= last; index++) {
-        if (first_difference(copy, properties, index) < 0) return index;
-    }
+    uint32_t found = find_state(copy, properties, first, last);
+    if (found <= last) return found;
     int differing = first_difference(copy, properties, last);
     violation(copy->oracle, copy->client, copy->history->thing,
               "%s: its copy of tick %" PRIu64 " fits no state from tick %" PRIu64 " on; the last differs in %s",
@@ -94,24 +106,92 @@ static void require_once_true(const view *copy, uint32_t properties) {
     }
 }
 
-static void check_state(const view *copy, bool is_spawn, uint64_t not_before_tick) {
-    uint64_t tick = copy->replica->tick;
+static uint32_t client_bit(const view *copy) {
+    return 1u << ((const oracle_client *)copy->client->user)->index;
+}
+
+/* Whether the copy is the thing as the client could see it in `tick`. If `must`, anything else is a violation. */
+static bool shows_tick(const view *copy, bool is_spawn, uint64_t not_before_tick, uint64_t tick, bool must) {
     uint32_t large = copy->history->large, denied = properties_with(copy, ACCESS_DENIED, tick);
     uint32_t initial = properties_with(copy, ACCESS_INITIAL, tick), live = properties_with(copy, ACCESS_LIVE, tick);
     uint32_t together = (is_spawn ? live | initial : live) & ~large;
-    uint32_t first = TR_MAX(copy->seen->state, state_at(copy->history, not_before_tick));
+    uint32_t first = TR_MAX(copy->seen->state, state_at(copy->history, not_before_tick <= tick ? not_before_tick : 0));
+    uint32_t last = TR_MAX(first, state_at(copy->history, tick));
+    if (!must && (first_not_default(copy, denied) >= 0 || find_state(copy, together, first, last) > last)) return false;
 
     require_defaults(copy, denied);
     require_once_true(copy, (live | initial) & ~together);
-    const char *promise = not_before_tick ? "a call follows its state" : "a state is real and never goes back";
-    copy->seen->state = require_state(copy, together, first, TR_MAX(first, state_at(copy->history, tick)), promise);
+    const char *promise =
+        not_before_tick ? "a call follows its state" : "a state is real, was visible, and never goes back";
+    copy->seen->state = require_state(copy, together, first, last, promise);
     copy->oracle->counts.states++;
+    return true;
+}
+
+/* An owner who lost the thing in the tick that gave it to them gets the call, and no values. */
+static bool is_blank(const view *copy) {
+    uint32_t valued = 0;
+    for (uint32_t i = 0; i < copy->history->cls->property_count; i++) {
+        valued |= (uint32_t)!tr_property_is_initial_only(copy->history->cls->properties[i], 0) << i;
+    }
+    return copy->history->was_told && first_not_default(copy, valued & ~copy->history->large) < 0;
+}
+
+/* Once the thing has left view, the copy may be of any earlier tick that may have been the last in which it was seen.
+ */
+static void check_state(const view *copy, bool is_spawn, uint64_t not_before_tick) {
+    const object_history *history = copy->history;
+    uint64_t newest = history->end_tick ? TR_MIN(copy->replica->tick, history->end_tick) : copy->replica->tick;
+    uint64_t oldest = TR_MAX(history->states.items[0].tick, ((const oracle_client *)copy->client->user)->first_tick);
+    not_before_tick = TR_MIN(not_before_tick, newest);
+    /* Only a Client call can be made while the client does not see the thing. */
+    if (!history->was_told) oldest = TR_MAX(oldest, not_before_tick);
+    uint64_t last_seen = 0;
+    for (uint64_t tick = newest; tick >= oldest; tick--) {
+        tick_access then = access_in(history, tick);
+        if (!(then.may_see & client_bit(copy))) continue;
+        if (!last_seen) last_seen = tick;
+        if (shows_tick(copy, is_spawn, not_before_tick, tick, false)) {
+            copy->oracle->counts.snapshots += tick < newest;
+            return;
+        }
+        if (then.must_see & client_bit(copy)) break;
+    }
+    if (is_blank(copy) && !(access_in(history, newest).must_see & client_bit(copy))) return;
+    REQUIRE(copy, last_seen, "it has state of tick %" PRIu64 ", and was not relevant", newest);
+    shows_tick(copy, is_spawn, not_before_tick, last_seen, true);
+}
+
+static void check_ids(const view *copy, const tr_type *type, const void *value) {
+    if (!(type->flags & TR_TYPE_HAS_REFS)) return;
+    if (type->kind == TR_KIND_REF) {
+        tr_id id = ((const tr_ref *)value)->bits;
+        const thing *target = sim_find(copy->client->sim, id);
+        uint32_t index = ((const oracle_client *)copy->client->user)->index;
+        bool is_nameable = target && ((const object_history *)target->user)->client_records[index].was_nameable;
+        REQUIRE(copy, !id || tr_id_is_withheld(id) || is_nameable, "it names %s, which is a secret",
+                tr_id_format(id).text);
+        copy->oracle->counts.withheld_ids += tr_id_is_withheld(id);
+    }
+    for (uint32_t i = 0; type->element && i < tr_sequence_count(type, value); i++)
+        check_ids(copy, type->element, tr_sequence_at(type, value, i));
+    for (uint32_t i = 0; type->kind == TR_KIND_STRUCT && i < type->structure->property_count; i++) {
+        const tr_property *member = type->structure->properties[i];
+        check_ids(copy, member->type, (const char *)value + member->offset);
+    }
+}
+
+static void check_references(const view *copy) {
+    for (uint32_t i = 0; i < copy->replica->cls->property_count; i++) {
+        const tr_property *property = copy->replica->cls->properties[i];
+        check_ids(copy, property->type, value_in(copy->replica->object, property));
+    }
 }
 
 static void on_spawn(void *user, tr_replica *replica) {
     view copy = view_of(user, replica);
     REQUIRE(&copy, !copy.seen->held, "it enters twice");
-    REQUIRE(&copy, copy.seen->was_in_scope, "it enters, and was never relevant");
+    check_references(&copy);
     copy.seen->held = true;
     check_state(&copy, true, 0);
     for (uint32_t i = 0; i < copy.history->cls->property_count; i++) {
@@ -163,6 +243,7 @@ static void on_update(void *user, tr_replica *replica, const tr_change *changes,
     view copy = view_of(user, replica);
     REQUIRE(&copy, copy.seen->held && count > 0, "an update is empty, or comes outside its life");
     check_state(&copy, false, 0);
+    check_references(&copy);
     for (uint32_t i = 0; i < copy.history->cls->property_count; i++) {
         if (count > 0 && changes->property == copy.properties[i]) {
             check_change(&copy, i, changes++);
@@ -184,6 +265,18 @@ static void on_remove(void *user, tr_replica *replica, tr_removal reason) {
     copy.oracle->counts.removals++;
 }
 
+static void check_argument(const view *copy, const sent_call *sent, tr_id id) {
+    if (tr_id_is_withheld(id) || id == 0) {
+        REQUIRE(copy, !id == !sent->about, "an argument is null at one end only");
+        copy->oracle->counts.withheld_ids += id != 0;
+        return;
+    }
+    REQUIRE(copy, id == sent->about, "an argument names another thing");
+    const object_history *target = sim_find(copy->client->sim, id)->user;
+    uint32_t named_to = access_in(target, sent->tick).may_name | access_in(target, sent->tick - 1).may_name;
+    REQUIRE(copy, named_to & client_bit(copy), "a call names %s, which is a secret", tr_id_format(id).text);
+}
+
 static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
     view copy = view_of(user, replica);
     oracle_client *viewer = copy.client->user;
@@ -194,6 +287,7 @@ static tr_status on_call(void *user, tr_replica *replica, tr_call *call) {
     REQUIRE(&copy, is_right && copy.seen->held, "call %d runs on the wrong object or function", number);
     REQUIRE(&copy, !sent->only_for || sent->only_for == copy.client, "call %d was for another", number);
     REQUIRE(&copy, !(sent->heard >> viewer->index & 1), "call %d runs twice", number);
+    check_argument(&copy, sent, ((const tr_ref *)call->args[1])->bits);
     sent->heard |= 1u << viewer->index;
     copy.oracle->counts.calls++;
     if (!(call->function->flags & TR_FUNCTION_RELIABLE)) return TR_OK;
@@ -223,6 +317,30 @@ void oracle_client_check_notified(const object_history *history, const peer *cli
     }
 }
 
+/* Every id whose target the client holds has been revealed. */
+static void require_resolved(const view *copy, uint32_t live) {
+    const object_history *history = copy->history;
+    if (state_at(history, history->owed_tick) + 1 != history->states.count) return;
+    for (uint32_t i = 0; live >> i; i++) {
+        const tr_property *property = history->cls->properties[i];
+        if (!(live >> i & 1) || history->thing->policy.custom_off & tr_policy_custom_bit(history->cls, property))
+            continue;
+        if (!(property->type->flags & TR_TYPE_HAS_REFS)) continue;
+        digest wanted = digest_of(property->type, value_in(history->thing->object, property), copy->client->replicas);
+        REQUIRE(copy, resolved_hash(copy, i) == wanted.hash, "a reference in %s does not resolve", property->name);
+    }
+}
+
+void oracle_client_check_schema(const peer *client) {
+    const tr_schema *schema = tr_replica_set_get_info(client->replicas)->schema;
+    tr_error error;
+    tr_schema *received = schema ? tr_schema_read(tr_schema_description(schema), &error) : NULL;
+    if (received && tr_schema_audit(tr_schema_registry(received), &error) != TR_OK) {
+        violation(((const oracle_client *)client->user)->oracle, client, NULL, "its schema leaks: %s", error.message);
+    }
+    tr_schema_release(received);
+}
+
 void oracle_client_check_converged(const object_history *history, const peer *client) {
     const tr_replica *replica = tr_replica_set_find(client->replicas, history->thing->id);
     const sim_oracle *oracle = ((const oracle_client *)client->user)->oracle;
@@ -235,5 +353,6 @@ void oracle_client_check_converged(const object_history *history, const peer *cl
     require_defaults(&copy, properties_with(&copy, ACCESS_DENIED, now));
     require_state(&copy, properties_with(&copy, ACCESS_LIVE, now), state_at(history, history->owed_tick),
                   history->states.count - 1, "the client converges");
+    require_resolved(&copy, properties_with(&copy, ACCESS_LIVE, now));
     copy.oracle->counts.converged_copies++;
 }

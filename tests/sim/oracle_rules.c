@@ -76,3 +76,37 @@ presence presence_of(const sim_oracle *oracle, const thing *it, const peer *clie
     if (policy->scope == TR_SCOPE_SUBOBJECT && parent_of(it)) return presence_by_scope(oracle, it, client);
     return is_its_own ? MUST_HOLD : presence_by_scope(oracle, it, client);
 }
+
+tick_access access_in(const object_history *history, uint64_t tick) {
+    uint64_t index = tick - history->states.items[0].tick;
+    return index < history->accesses.count ? history->accesses.items[index] : (tick_access){0};
+}
+
+static bool has_parent_scope(const thing *it) {
+    return it->policy.scope == TR_SCOPE_PARENT || it->policy.scope == TR_SCOPE_SUBOBJECT;
+}
+
+presence secrecy_of(const sim_oracle *oracle, const thing *it, const peer *client) {
+    if (it->world != client->world) return MUST_LACK;
+    /* A removed parent's children, like the parent, are relevant as before until the tick's calls are out. */
+    if (it->orphaned_tick == it->sim->tick) return MAY_HOLD;
+    presence exact = presence_of(oracle, it, client);
+    if (((const oracle_client *)client->user)->observer || it->policy.scope == TR_SCOPE_NOWHERE) return exact;
+
+    bool is_its_own = it->policy.owner == client->connection || it->policy.instigator == client->connection;
+    bool is_target = tr_connection_get_viewer(client->connection)->target == it->net;
+    const thing *parent = has_parent_scope(it) ? parent_of(it) : NULL;
+    if (!(parent && it->policy.scope == TR_SCOPE_SUBOBJECT) && (is_its_own || is_target))
+        return is_its_own ? MUST_HOLD : MAY_HOLD;
+    bool asks_hook = it->policy.flags & TR_POLICY_RELEVANCY_HOOK && !is_its_own && !is_target;
+    if (asks_hook && !oracle->hook_allows(it, client)) return MUST_LACK;
+    if (parent) return secrecy_of(oracle, parent, client);
+    return it->policy.scope == TR_SCOPE_DISTANCE ? MAY_HOLD : exact;
+}
+
+bool is_public(const thing *it) {
+    if (it->policy.flags & TR_POLICY_RELEVANCY_HOOK) return false;
+    if (it->orphaned_tick == it->sim->tick) return true;
+    if (has_parent_scope(it)) return parent_of(it) && is_public(parent_of(it));
+    return it->policy.scope == TR_SCOPE_DISTANCE || it->policy.scope == TR_SCOPE_ALWAYS;
+}

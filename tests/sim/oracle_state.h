@@ -15,11 +15,16 @@ typedef struct state {
 
 /* What one client has shown of one thing. */
 typedef struct client_record {
-    bool held, was_in_scope;
+    bool held, was_nameable;
     uint32_t state;                              /* the earliest that fits all that it has shown */
     uint64_t hashes[GENERATED_PROPERTIES_MAX];   /* as last reported */
     uint64_t resolved[GENERATED_PROPERTIES_MAX]; /* the same, with absent targets as null */
 } client_record;
+
+/* Who could see a thing in one tick. Each has a bit for every client. */
+typedef struct tick_access {
+    uint32_t may_see, must_see, may_name;
+} tick_access;
 
 typedef struct object_history {
     thing *thing;
@@ -28,6 +33,8 @@ typedef struct object_history {
     uint64_t defaults[GENERATED_PROPERTIES_MAX];
     uint32_t large; /* a bit for each property that may have gone out of band, and so applies by itself */
     TR_VECTOR(state) states;
+    TR_VECTOR(tick_access) accesses; /* for each tick from that of its first state */
+    bool was_told;                   /* it has had a Client call, which may come with no state */
     bool written;
     uint64_t owed_tick; /* of the last write that dormancy does not hold */
     uint64_t end_tick;  /* of its removal, after which it is frozen; or 0 */
@@ -38,6 +45,7 @@ typedef struct sent_call {
     const object_history *on;
     const char *function;
     uint64_t tick;
+    tr_id about;
     const peer *only_for;
     uint32_t owed, heard; /* a bit for each client */
 } sent_call;
@@ -73,6 +81,8 @@ void violation(const sim_oracle *oracle, const peer *client, const thing *it, co
 /* The index of the state in force at the end of that tick. */
 uint32_t state_at(const object_history *history, uint64_t tick);
 
+tick_access access_in(const object_history *history, uint64_t tick);
+
 typedef enum access { ACCESS_DENIED, ACCESS_INITIAL, ACCESS_LIVE } access;
 
 access access_at(const object_history *history, uint32_t property, const peer *client, uint64_t tick);
@@ -82,7 +92,13 @@ typedef enum presence { MUST_LACK, MAY_HOLD, MUST_HOLD } presence;
 
 presence presence_of(const sim_oracle *oracle, const thing *it, const peer *client);
 
+/* The same, but distance never decides, because it goes by a published location that may be older. */
+presence secrecy_of(const sim_oracle *oracle, const thing *it, const peer *client);
+/* Whether nothing but distance keeps it from any client. */
+bool is_public(const thing *it);
+
 /* What oracle_checks.c does for oracle.c. */
 tr_replica_set_listener oracle_client_listener(void);
 void oracle_client_check_converged(const object_history *history, const peer *client);
+void oracle_client_check_schema(const peer *client);
 void oracle_client_check_notified(const object_history *history, const peer *client);

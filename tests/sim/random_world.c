@@ -23,6 +23,7 @@ enum { SEEDS_PER_CROWD = 5, CROWD_THINGS_MAX = 80 };
 typedef struct game {
     simulator *sim;
     sim_oracle *oracle;
+    tr_schema *received_schema; /* as a client that has been here before has it */
     tr_random random;
     TR_VECTOR(thing *) living;
     TR_VECTOR(peer *) players; /* observers apart */
@@ -69,7 +70,9 @@ static bool is_relevant(void *user, const tr_object *object, tr_connection *conn
 
 static bool is_dormant(void *user, const tr_object *object, tr_connection *connection) {
     const game *play = user;
-    return !play->is_healing && hook_answer(sim_object_of(play->sim, object), connection, 10) % 2;
+    const thing *it = sim_object_of(play->sim, object);
+    bool would_hold_writes = play->is_healing && it->policy.flags & TR_POLICY_HOLD_WRITES;
+    return !would_hold_writes && hook_answer(it, connection, 10) % 2;
 }
 
 static float priority(void *user, const tr_object *object, tr_connection *connection, float usual) {
@@ -84,6 +87,16 @@ static void on_problem(void *user, tr_connection *connection, const char *text) 
 static tr_id lasting_id_of(void *user, tr_ref ref) {
     (void)user;
     return ref.bits;
+}
+
+static tr_status any_ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
+    (void)user, (void)target, (void)error;
+    ref->bits = id;
+    return TR_OK;
+}
+
+static tr_id pick_id(game *play) {
+    return play->living.count ? play->living.items[below(play, play->living.count)]->id : 0;
 }
 
 static tr_status on_ask(tr_call *call) {
@@ -150,10 +163,10 @@ static void change_policy(game *play, thing *it) {
     case 1: policy->groups = below(play, 4); break;
     case 2: policy->custom_off = below(play, 4); break;
     case 3: policy->dormancy = (uint8_t)below(play, 3); break;
-    case 4: policy->flags ^= 1 << below(play, 5); break;
+    case 4: policy->flags ^= 1 << below(play, 6); break;
     case 5:
         policy->frequency_hz = (float)(2 + below(play, 40));
-        policy->min_frequency_hz = (float)(2 + below(play, 5));
+        policy->min_frequency_hz = (float)below(play, 7);
         break;
     case 6:
         policy->priority = (float)below(play, 5);
@@ -203,7 +216,7 @@ static void call(game *play, thing *it) {
     static const char *const FUNCTIONS[] = {"Boom", "Boom", "Tell", "Spark"};
     const char *function = FUNCTIONS[below(play, TR_COUNT(FUNCTIONS))];
     note(play, it, "calls %s", function);
-    oracle_call(play->oracle, it, function);
+    oracle_call(play->oracle, it, function, pick_id(play));
 }
 
 static void spawn(game *play) {
@@ -237,7 +250,7 @@ static void destroy(game *play, uint32_t index) {
 static void join(game *play) {
     static const uint32_t RATES[] = {4000, 15000, 100000, 100000};
     peer_options options = {.weather = generate_weather(play),
-                            .known_schema = chance(play, 0.7) ? play->sim->schema : NULL,
+                            .known_schema = chance(play, 0.7) ? play->received_schema : NULL,
                             .rate_max = RATES[below(play, TR_COUNT(RATES))],
                             .calls_per_s = 10000,
                             .observer = chance(play, 0.1)};
@@ -251,7 +264,7 @@ static void join(game *play) {
 static void ask(game *play, peer *client) {
     uint32_t cursor = 0;
     for (const tr_replica *replica; (replica = tr_replica_set_next(client->replicas, &cursor));) {
-        if (replica->audience & TR_AUDIENCE_OWNER && chance(play, 0.5)) oracle_ask(client, replica);
+        if (replica->audience & TR_AUDIENCE_OWNER && chance(play, 0.5)) oracle_ask(client, replica, pick_id(play));
     }
 }
 
@@ -350,17 +363,23 @@ void run_random_world(uint64_t seed, bool trace, violation_handler on_violation,
     generate_types(&play.random, &types);
     if (trace) printf("%s", types.data);
     uint64_t start = STARTS[below(&play, TR_COUNT(STARTS))];
-    tr_links links = {.id_of = lasting_id_of};
+    tr_links links = {.id_of = lasting_id_of, .ref_of = any_ref_of};
     play.sim = sim_create(&(sim_options){
         .types = types.data,
         .bodies = {.run = on_ask, .data = &play},
-        .host = {&play, links, is_relevant, priority, is_dormant, NULL, on_problem},
+        .host = {.user = &play,
+                 .links = links,
+                 .is_relevant = is_relevant,
+                 .priority = priority,
+                 .is_dormant = is_dormant,
+                 .on_problem = on_problem},
         .seed = ~seed,
         .first_tick = start,
         .first_count = start - 1,
         .asserts_invariants = true,
         .check_writes = chance(&play, 0.1),
     });
+    play.received_schema = tr_schema_read(tr_schema_description(play.sim->schema), NULL);
     play.oracle = oracle_create(play.sim, on_violation, hook_allows);
 
     double pace = tr_random_between(&play.random, 0.02, 0.35) / (play.is_crowd ? 10 : 1);
@@ -373,6 +392,7 @@ void run_random_world(uint64_t seed, bool trace, violation_handler on_violation,
     oracle_add_counts(play.oracle, counts);
 
     oracle_destroy(play.oracle);
+    tr_schema_release(play.received_schema);
     tr_vector_free(&play.living);
     tr_vector_free(&play.players);
     tr_string_free(&types);

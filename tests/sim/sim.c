@@ -280,7 +280,9 @@ thing *sim_spawn(simulator *sim, tr_authority *world, const char *cls, const tr_
 static void orphan_children(const thing *parent) {
     for (uint32_t i = 0; i < parent->sim->things.count; i++) {
         thing *other = parent->sim->things.items[i];
-        if (other->world == parent->world && other->policy.parent == parent->net) other->policy.parent = 0;
+        if (other->world != parent->world || other->policy.parent != parent->net) continue;
+        other->policy.parent = 0;
+        other->orphaned_tick = parent->sim->tick;
     }
 }
 

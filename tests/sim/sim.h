@@ -18,7 +18,8 @@ typedef struct thing {
     tr_object *object; /* NULL once removed */
     tr_id id;
     tr_net_index net;
-    tr_policy policy; /* change it, then call thing_touch */
+    tr_policy policy;       /* change it, then call thing_touch */
+    uint64_t orphaned_tick; /* in which its parent was removed */
     const char *name;
     void *user;
 } thing;

@@ -50,6 +50,7 @@ TEST(every_promise_holds_in_random_worlds) {
            counts.converged_copies);
     if (replays) return;
     assert_true(counts.states > 200 * count && counts.denied_fields > 50 * count && counts.calls > 10 * count);
+    assert_true(counts.withheld_ids > count && counts.resolved_arguments > count && counts.snapshots > count / 4);
     assert_true(counts.replies > count && counts.removals > 10 * count && counts.converged_copies > 5 * count);
 }
 

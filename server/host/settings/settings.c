@@ -41,7 +41,7 @@ const tr_setting tr_setting_table[] = {
     {AT(server.huge_pages), .kind = TR_SETTING_SWITCH, .fallback = "true",
      .help = "Ask the kernel to back the heap with transparent huge pages. It saves time, and costs a few megabytes."},
     {AT(server.check_writes), .flag = "check-writes", .kind = TR_SETTING_SWITCH, .fallback = "false",
-     .help = "Compare every actor each tick, and name properties written through a kept pointer. Slow."},
+     .help = "Look for writes through a kept pointer in every actor each tick, not a few at a time. Slow."},
     {AT(server.debug), .flag = "debug", .kind = TR_SETTING_SWITCH, .fallback = "false",
      .help = "For a debugger or a profiler: clients wait an hour for a stopped daemon, and hangs are not reported."},
     {AT(server.hang_timeout), NUMBER(0, 3600), .fallback = "3", .live = true,

@@ -66,8 +66,8 @@ typedef struct tr_actor {
     TPROPERTY() tr_name net_driver_name;
     /** The most updates a second. */
     TPROPERTY(Default=100, ClampMin=0) float net_update_frequency;
-    /** How far that sinks while its own tick changes nothing. */
-    TPROPERTY(Default=2, ClampMin=0) float min_net_update_frequency;
+    /** How far that sinks while its own tick changes nothing. At 0 it does not sink. */
+    TPROPERTY(ClampMin=0) float min_net_update_frequency;
     /** Its share of a tight budget. */
     TPROPERTY(Default=1, ClampMin=0) float net_priority;
     /** Metres. */
@@ -86,11 +86,13 @@ typedef struct tr_actor {
     /** Asks IsFinished after each tick. */
     TPROPERTY() bool auto_destroy_when_finished;
 
-    /** A hidden actor that nothing can bump into is relevant only to its owner. */
+    /** A hidden actor is relevant only to its owner. */
     TPROPERTY(Replicated, SaveGame) bool hidden;
     TPROPERTY() bool always_relevant;
     TPROPERTY() bool only_relevant_to_owner;
     TPROPERTY() bool net_use_owner_relevancy;
+    /** While it is dormant, what its own Tick writes waits for a flush or a wake. */
+    TPROPERTY() bool net_hold_writes;
     TPROPERTY(Default=true, SaveGame) bool enable_collision;
 
     /** Counts tr_actor_teleport, so that clients know not to draw it on the way. */

@@ -44,11 +44,12 @@ typedef enum tr_response {
 typedef struct tr_shape_record {
     const tr_actor *actor;
     struct tr_rewind_buffer *rewind;
-    uint32_t collider, first_pair;
+    uint32_t collider, first_pair, audience;
     uint64_t moved_tick;
     tr_pose sent_pose;
+    tr_vec3 home; /* where it was when play began */
     uint8_t sharing;
-    bool dirty, unsent, senses;
+    bool dirty, unsent, senses, has_home, has_moved;
 } tr_shape_record;
 
 /** Takes up space, centred on its own transform. Between two shapes, the weaker response wins. */

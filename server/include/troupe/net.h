@@ -26,7 +26,8 @@ TR_API bool tr_actor_GetNetDormancy(const tr_actor *self, const tr_player_contro
 TFUNCTION(BlueprintCallable, Category="Networking")
 TR_API tr_status tr_actor_force_net_update(const void *self);
 
-/** Sends what a dormant actor's own tick has written, and lets it sleep on. Any other write does this by itself. */
+/** Sends at once what a dormant actor's own tick has written, even under net_hold_writes, and lets it sleep on. Any
+ * other write does this by itself. */
 TFUNCTION(BlueprintCallable, Category="Networking")
 TR_API tr_status tr_actor_flush_net_dormancy(const void *self);
 

@@ -1,25 +1,44 @@
-/* The route behind `troupe bots --verify`: what one client should hold by the rules, whatever it was sent. */
-#include <troupe/component.generated.h>
+/* The route behind `troupe bots --verify`: what one client should hold by the rules, whatever it was sent. Values
+ * are the game's live ones, and secrecy is worked out again from the actors, so that the check leans on little that it
+ * checks. */
 #include <troupe/json.h>
+#include <troupe/server.h>
 
 #include "replication/authority/inspect.h"
 #include "server/services/admin/routes.h"
+#include "server/world/collision/collision.h"
 
 enum { OBJECTS_PER_LOOK_AT_THE_CLOCK = 64 };
 
-static tr_id id_in_bits(void *user, tr_ref ref) {
-    (void)user;
-    return ref.bits;
+static void drop_unreplicated(const tr_type *type, json_t *json);
+
+static void drop_from_items(const tr_type *type, json_t *json) {
+    const char *key;
+    json_t *item;
+    json_object_foreach(json, key, item) drop_unreplicated(type->element, item);
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        item = json_array_get(json, i);
+        if (type->key) drop_unreplicated(type->key, json_array_get(item, 0));
+        drop_unreplicated(type->element, type->key ? json_array_get(item, 1) : item);
+    }
 }
 
-static json_t *describe_published(const tr_world *world, tr_net_index net, const tr_property *property) {
-    const tr_links links = {.id_of = id_in_bits};
-    void *value = tr_alloc(1, property->type->size);
-    tr_value_init(property->type, value);
-    tr_authority_read_published(tr_world_authority(world), net, property, value);
-    json_t *json = tr_value_to_jansson(property->type, value, &links);
-    tr_value_destroy(property->type, value);
-    free(value);
+static void drop_unreplicated(const tr_type *type, json_t *json) {
+    if (type->element && !type->structure) drop_from_items(type, json);
+    for (uint32_t i = 0; type->structure && i < type->structure->property_count; i++) {
+        const tr_property *member = type->structure->properties[i];
+        if (member->flags & TR_PROPERTY_NOT_REPLICATED) {
+            json_object_del(json, member->name);
+        } else {
+            drop_unreplicated(member->type, json_object_get(json, member->name));
+        }
+    }
+}
+
+static json_t *describe_live(const tr_object *object, const tr_property *property) {
+    json_t *json = tr_value_to_jansson(property->type, (const char *)object + property->offset,
+                                       tr_world_links(tr_world_of(object)));
+    drop_unreplicated(property->type, json);
     return json;
 }
 
@@ -30,11 +49,12 @@ static json_t *describe_expected(const tr_connection *connection, const tr_objec
     for (uint32_t i = 0; i < object->cls->property_count; i++) {
         const tr_property *property = object->cls->properties[i];
         if (!(property->flags & TR_PROPERTY_REPLICATED) || !tr_property_is_visible(property, audience)) continue;
-        json_object_set_new_nocheck(props, property->name, describe_published(tr_world_of(object), net, property));
+        if (tr_authority_is_switched_off(tr_connection_authority(connection), net, property)) continue;
+        json_object_set_new_nocheck(props, property->name, describe_live(object, property));
     }
     return json_pack("{s:o, s:s, s:s, s:i, s:b, s:o}", "id", tr_json_id(tr_id_of(object)), "class", object->cls->name,
                      "expect", expectation == TR_EXPECT_PRESENT ? "present" : "either", "audience", (int)audience,
-                     "asleep", tr_connection_is_dormant_to(connection, net), "props", props);
+                     "asleep", tr_connection_may_lack_writes(connection, net), "props", props);
 }
 
 static bool is_settled(const tr_session *session) {
@@ -43,23 +63,57 @@ static bool is_settled(const tr_session *session) {
            tr_connection_get_stats(session->connection).caught_up;
 }
 
-static tr_net_index net_of_any(const tr_object *object) {
-    return TR_AS(tr_actor, object) || TR_AS(tr_component, object) ? tr_net_of(object) : 0;
+static tr_expectation expectation_of(const tr_session *session, const tr_object *object) {
+    const tr_component *component = TR_AS(tr_component, object);
+    const tr_actor *actor = component ? tr_component_actor(component) : TR_AS(tr_actor, object);
+    if (!actor || !tr_net_of(object)) return TR_EXPECT_ABSENT;
+    if ((actor->hidden || actor->only_relevant_to_owner) &&
+        tr_connection_get_viewer(session->connection)->target != tr_net_of(actor)) {
+        const tr_player_controller *owner = tr_actor_owning_player(actor);
+        if (!owner || owner != tr_controller_for(tr_world_of(actor), session->connection)) return TR_EXPECT_ABSENT;
+    }
+    return tr_connection_expects(session->connection, tr_net_of(object));
 }
 
-typedef struct survey {
+/* Of a shape that is sent at all. */
+static tr_expectation expectation_of_shape(const tr_session *session, const tr_shape_component *shape) {
+    const tr_actor *nearest_replicated = NULL;
+    for (const tr_actor *at = tr_component_actor(shape); at; at = TR_GET(tr_actor, at, at->attach_parent)) {
+        bool is_geometry = tr_actor_is_placed(at) && !shape->record.has_moved;
+        if (!nearest_replicated && tr_net_of(at)) nearest_replicated = at;
+        if (!tr_actor_is_restricted(at) && (is_geometry || !(at->hidden || tr_net_of(at)))) continue;
+        return nearest_replicated ? expectation_of(session, &nearest_replicated->base) : TR_EXPECT_ABSENT;
+    }
+    return TR_EXPECT_PRESENT;
+}
+
+/* The least and the most that the client should have, or null unless it predicts. */
+static json_t *count_shapes(const tr_session *session) {
+    const tr_world *world = session->world->world;
+    const tr_player *player = tr_player_for(world, session->connection);
+    if (!player || !player->subscriber || !player->subscriber->predicts) return json_null();
+    int least = 0, most = 0;
+    for (uint32_t i = 0; i < world->collision->scene.slots.count; i++) {
+        const tr_shape_component *shape = world->collision->scene.slots.items[i].collider.user;
+        tr_expectation expectation = shape->record.sharing ? expectation_of_shape(session, shape) : TR_EXPECT_ABSENT;
+        least += expectation == TR_EXPECT_PRESENT;
+        most += expectation != TR_EXPECT_ABSENT;
+    }
+    return json_pack("[ii]", least, most);
+}
+
+typedef struct scan_state {
     uint32_t cursor;
-    uint64_t published; /* the authority's count when the survey began */
-} survey;
+    uint64_t published; /* the authority's count when the scan began */
+} scan_state;
 
 /* False if it needs another turn. */
-static bool add_expected(tr_exchange *exchange, survey *self) {
+static bool add_expected(tr_exchange *exchange, scan_state *self) {
     const tr_connection *connection = exchange->session->connection;
     const tr_heap *heap = tr_world_heap(exchange->session->world->world);
     const tr_object *object;
     for (uint32_t seen = 1; (object = tr_heap_next(heap, &self->cursor)); seen++) {
-        tr_net_index net = net_of_any(object);
-        tr_expectation expectation = net ? tr_connection_expects(connection, net) : TR_EXPECT_ABSENT;
+        tr_expectation expectation = expectation_of(exchange->session, object);
         if (expectation != TR_EXPECT_ABSENT)
             tr_exchange_add_item(exchange, describe_expected(connection, object, expectation));
         if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(exchange->request)) return false;
@@ -70,7 +124,7 @@ static bool add_expected(tr_exchange *exchange, survey *self) {
 /* It may take many turns, and counts only if nothing was published between the first and the last. */
 tr_status tr_route_expected(tr_exchange *exchange) {
     const tr_session *session = exchange->session;
-    survey *self = tr_request_state(exchange->request, sizeof *self, NULL);
+    scan_state *self = tr_request_state(exchange->request, sizeof *self, NULL);
     uint64_t published =
         session->world ? tr_authority_get_stats(tr_world_authority(session->world->world))->published : 0;
     if (!is_settled(session) || (tr_exchange_has_begun_list(exchange) && published != self->published)) {
@@ -81,6 +135,9 @@ tr_status tr_route_expected(tr_exchange *exchange) {
         self->published = published;
         json_t *head = json_pack("{s:o, s:s, s:b}", "client", tr_json_client_id(session->client_id), "world",
                                  tr_world_name(session->world->world), "settled", true);
+        json_object_set_new(head, "shapes", count_shapes(session));
+        uint64_t write_checks = tr_authority_get_stats(tr_world_authority(session->world->world))->write_checks;
+        json_object_set_new(head, "write_checks", json_integer((json_int_t)write_checks));
         tr_exchange_begin_list(exchange, head, "actors");
     }
     return add_expected(exchange, self) ? tr_exchange_end_list(exchange) : tr_request_yield(exchange->request);

@@ -143,4 +143,9 @@ tr_status tr_subscriber_send(const tr_subscriber *subscriber, uint8_t kind, bool
 void tr_level_shapes_note_change(const tr_shape_component *shape, const tr_collider *before, const tr_collider *after);
 void tr_level_shapes_gather(tr_collision *collision);
 void tr_level_shapes_restart(tr_collision *collision, tr_subscriber *subscriber);
-void tr_level_shapes_send(tr_collision *collision, tr_subscriber *subscriber);
+/* Who may see the actor, or what is attached to it, may have changed. */
+void tr_level_shapes_review(const tr_actor *actor);
+/* An actor with TR_FLAG_GUARDS_SHAPES has entered or left the subscriber's view. */
+void tr_level_shapes_note_relevancy(tr_subscriber *subscriber, const tr_actor *actor);
+/* To every subscriber, once it is known who sees what in this tick. */
+void tr_level_shapes_send(tr_collision *collision);

@@ -1,12 +1,19 @@
 /* The shapes that predicting clients walk against. One at rest is sent with its exact pose. One that moves with a
  * replicated actor is sent once, relative to that actor, and with its exact pose again when it has stopped. Each client
- * has a queue of pending ids, and a shape is encoded only when it is sent, so a slow client never gets a stale one. */
+ * has a queue of pending ids, and a shape is encoded only when it is sent, so a slow client never gets a stale one.
+ *
+ * A shape tells where its actor is, so it has an audience. Level geometry, and the shapes of actors that do not
+ * replicate, go to everyone unless the actor is a secret. Any other shape goes to the clients that see its actor. */
 #include "replication/prediction/messages.h"
 #include "server/world/collision/collision.h"
 
 #define POSE_TOLERANCE 2e-3f
 
 enum { SHARING_NONE, SHARING_EXACT, SHARING_MOVING };
+
+/* Any other audience is the net index of the actor whose viewers get the shape. */
+#define AUDIENCE_NOBODY 0
+#define AUDIENCE_EVERYONE UINT32_MAX
 
 enum {
     BATCH_BYTES = 1000,
@@ -18,6 +25,45 @@ enum {
 static bool is_shared(const tr_shape_component *shape, const tr_collider *collider) {
     if (!collider || !shape->sent_to_clients || !collider->filter.blocks) return false;
     return collider->filter.channel <= TR_CHANNEL_DYNAMIC && !TR_AS(tr_pawn, tr_shape_attach_root(shape));
+}
+
+/* The actor that decides who gets the shape: NULL for nobody, and `*is_public` if it need not be asked. */
+static const tr_actor *guard_of(const tr_shape_record *record, bool *is_public) {
+    const tr_actor *guard = NULL;
+    *is_public = true;
+    for (const tr_actor *at = record->actor; at; at = tr_hierarchy_parent(at, TR_HIERARCHY_ATTACHMENT)) {
+        /* Hiding level geometry makes an invisible wall, and no secret. */
+        bool is_geometry = !record->has_moved && tr_actor_is_placed(at);
+        bool is_secret = tr_actor_is_restricted(at) || (at->hidden && !is_geometry);
+        if (!guard && tr_net_of(at)) guard = at;
+        if (!is_secret && (is_geometry || !tr_net_of(at))) continue;
+        *is_public = false;
+        return guard;
+    }
+    return NULL;
+}
+
+static uint32_t choose_audience(const tr_shape_record *record) {
+    bool is_public;
+    const tr_actor *guard = guard_of(record, &is_public);
+    if (!guard) return is_public ? AUDIENCE_EVERYONE : AUDIENCE_NOBODY;
+    tr_actor_set_flag(guard, TR_FLAG_GUARDS_SHAPES, true);
+    return tr_net_of(guard);
+}
+
+static bool is_among(const tr_subscriber *subscriber, uint32_t audience) {
+    return audience == AUDIENCE_EVERYONE || tr_connection_sees(subscriber->player->connection, audience);
+}
+
+/* Those who had the shape, and those who are to have it. */
+static void set_audience_and_queue(tr_collision *collision, tr_shape_record *record, uint32_t audience) {
+    for (uint32_t i = 0; i < collision->subscribers.count; i++) {
+        tr_subscriber *subscriber = collision->subscribers.items[i];
+        if (subscriber->predicts && (is_among(subscriber, record->audience) || is_among(subscriber, audience))) {
+            tr_vector_push(&subscriber->pending_shapes, record->collider);
+        }
+    }
+    record->audience = audience;
 }
 
 static bool differ(const void *a, const void *b, size_t size) {
@@ -49,7 +95,7 @@ static bool is_near(tr_pose a, tr_pose b) {
 static void note_move(tr_collision *collision, const tr_shape_component *shape) {
     tr_shape_record *record = tr_record_of(shape);
     record->moved_tick = tr_world_tick_number(collision->world);
-    if (!tr_net_of(record->actor)) {
+    if (!tr_actor_has_begun_play(record->actor) || !tr_net_of(record->actor)) {
         mark_unsent(collision, record);
         return;
     }
@@ -62,14 +108,30 @@ static void note_move(tr_collision *collision, const tr_shape_component *shape) 
     mark_unsent(collision, record);
 }
 
+/* A shape that has left the place where play found it is no longer level geometry, even if it was off meanwhile. */
+static void track_home(tr_collision *collision, const tr_shape_component *shape) {
+    tr_shape_record *record = tr_record_of(shape);
+    if (record->has_moved) return;
+    tr_vec3 location = world_pose(shape).location;
+    if (!record->has_home || !tr_actor_has_begun_play(record->actor)) record->home = location;
+    record->has_home = true;
+    record->has_moved = !tr_vec3_equal(location, record->home);
+    if (record->has_moved && record->sharing != SHARING_NONE) mark_unsent(collision, record);
+}
+
 void tr_level_shapes_note_change(const tr_shape_component *shape, const tr_collider *before, const tr_collider *after) {
     tr_collision *collision = tr_collision_of(shape);
     tr_shape_record *record = tr_record_of(shape);
+    track_home(collision, shape);
     bool was_shared = record->sharing != SHARING_NONE;
     if (was_shared != is_shared(shape, after)) {
         record->sharing = was_shared ? SHARING_NONE : SHARING_EXACT;
         record->unsent = false;
-        mark_unsent(collision, record);
+        if (was_shared) {
+            set_audience_and_queue(collision, record, AUDIENCE_NOBODY);
+        } else {
+            mark_unsent(collision, record);
+        }
     } else if (was_shared) {
         if (form_differs(before, after)) mark_unsent(collision, record);
         if (differ(&before->posed, &after->posed, offsetof(tr_posed_shape, shape))) note_move(collision, shape);
@@ -95,10 +157,26 @@ void tr_level_shapes_gather(tr_collision *collision) {
     while (collision->unsent.count) {
         uint32_t id = tr_vector_pop(&collision->unsent);
         const tr_shape_component *shape = tr_shape_with_id(collision, id);
-        if (shape) tr_record_of(shape)->unsent = false;
-        for (uint32_t i = 0; i < collision->subscribers.count; i++) {
-            tr_subscriber *subscriber = collision->subscribers.items[i];
-            if (subscriber->predicts) tr_vector_push(&subscriber->pending_shapes, id);
+        if (!shape || shape->record.sharing == SHARING_NONE) continue;
+        tr_record_of(shape)->unsent = false;
+        set_audience_and_queue(collision, tr_record_of(shape), choose_audience(&shape->record));
+    }
+}
+
+void tr_level_shapes_review(const tr_actor *actor) {
+    for (const tr_actor *at = actor; at; at = tr_hierarchy_next_descendant(actor, at, TR_HIERARCHY_ATTACHMENT)) {
+        TR_EACH_SHAPE(shape, at) {
+            if (shape->record.sharing != SHARING_NONE) mark_unsent(tr_collision_of(at), tr_record_of(shape));
+        }
+    }
+}
+
+void tr_level_shapes_note_relevancy(tr_subscriber *subscriber, const tr_actor *actor) {
+    if (!subscriber->predicts) return;
+    for (const tr_actor *at = actor; at; at = tr_hierarchy_next_descendant(actor, at, TR_HIERARCHY_ATTACHMENT)) {
+        TR_EACH_SHAPE(shape, at) {
+            if (shape->record.audience == tr_net_of(actor))
+                tr_vector_push(&subscriber->pending_shapes, shape->record.collider);
         }
     }
 }
@@ -109,14 +187,17 @@ void tr_level_shapes_restart(tr_collision *collision, tr_subscriber *subscriber)
     subscriber->pending_shapes.count = 0;
     for (uint32_t i = 0; i < collision->scene.slots.count; i++) {
         const tr_collider *collider = &collision->scene.slots.items[i].collider;
-        if (is_shared(collider->user, collider)) tr_vector_push(&subscriber->pending_shapes, collider->id);
+        const tr_shape_component *shape = collider->user;
+        if (shape && is_among(subscriber, shape->record.audience))
+            tr_vector_push(&subscriber->pending_shapes, collider->id);
     }
 }
 
-static tr_shape_update update_of(const tr_collision *collision, uint32_t id) {
+static tr_shape_update update_of(const tr_collision *collision, const tr_subscriber *subscriber, uint32_t id) {
     const tr_collider *collider = tr_scene_find(&collision->scene, id);
     const tr_shape_component *shape = collider ? collider->user : NULL;
-    if (!shape || shape->record.sharing == SHARING_NONE) return (tr_shape_update){.event = TR_SHAPE_REMOVED, .id = id};
+    if (!shape || !is_among(subscriber, shape->record.audience))
+        return (tr_shape_update){.event = TR_SHAPE_REMOVED, .id = id};
     bool is_moving = shape->record.sharing == SHARING_MOVING;
     return (tr_shape_update){.event = TR_SHAPE_PUT,
                              .id = id,
@@ -132,7 +213,7 @@ static bool send_batch(tr_collision *collision, tr_subscriber *subscriber) {
     uint32_t left = subscriber->pending_shapes.count;
     if (subscriber->must_clear) tr_shape_update_write(message, &(tr_shape_update){.event = TR_SHAPES_CLEARED});
     while (left > 0 && message->length < BATCH_BYTES) {
-        tr_shape_update update = update_of(collision, subscriber->pending_shapes.items[--left]);
+        tr_shape_update update = update_of(collision, subscriber, subscriber->pending_shapes.items[--left]);
         tr_shape_update_write(message, &update);
     }
     if (left == 0 && !subscriber->has_level)
@@ -145,12 +226,19 @@ static bool send_batch(tr_collision *collision, tr_subscriber *subscriber) {
     return true;
 }
 
-void tr_level_shapes_send(tr_collision *collision, tr_subscriber *subscriber) {
+static void send_pending(tr_collision *collision, tr_subscriber *subscriber) {
     if (subscriber->pending_shapes.count > collision->scene.slots.count + PENDING_SPARE) {
         tr_level_shapes_restart(collision, subscriber);
     }
     const tr_link *link = tr_connection_link(subscriber->player->connection);
     while (subscriber->pending_shapes.count || !subscriber->has_level) {
         if (tr_link_get_stats(link)->queued_bytes > IN_FLIGHT_BYTES || !send_batch(collision, subscriber)) return;
+    }
+}
+
+void tr_level_shapes_send(tr_collision *collision) {
+    for (uint32_t i = 0; i < collision->subscribers.count; i++) {
+        tr_subscriber *subscriber = collision->subscribers.items[i];
+        if (subscriber->predicts && subscriber->player->controller) send_pending(collision, subscriber);
     }
 }

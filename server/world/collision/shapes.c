@@ -120,28 +120,18 @@ static void record_pose(tr_collision *collision, tr_shape_record *record, tr_sha
     tr_rewind_buffer_record(&collision->rewind, record->rewind, shape, pose);
 }
 
-static void update_presence(const tr_actor *actor) {
-    bool blocks = false;
-    TR_EACH_SHAPE(shape, actor) {
-        const tr_collider *collider = tr_shape_collider(shape);
-        blocks = collider && collider->filter.blocks;
-        if (blocks) break;
-    }
-    tr_actor_set_flag(actor, TR_FLAG_COLLIDES, blocks);
-}
-
 /* A NULL `after` takes the shape out of the scene. */
 static void replace_collider(const tr_shape_component *shape, const tr_collider *after) {
     tr_collision *collision = tr_collision_of(shape);
     const tr_collider *before = tr_shape_collider(shape);
-    bool blocked = before && before->filter.blocks, blocks = after && after->filter.blocks;
+
     tr_level_shapes_note_change(shape, before, after);
     if (after) {
         tr_scene_put(&collision->scene, after);
     } else {
         tr_scene_remove(&collision->scene, shape->record.collider);
     }
-    if (blocks != blocked) update_presence(shape->record.actor);
+
     tr_overlaps_note_change(shape);
 }
 

@@ -88,7 +88,7 @@ static void update_subscriber(tr_collision *collision, tr_subscriber *subscriber
     if (subscriber->predicts) {
         movement = predictable_movement(collision->world, TR_GET(tr_pawn, controller, controller->base.pawn));
         subscriber->player->inputs.paced = movement != NULL;
-        tr_level_shapes_send(collision, subscriber);
+
         send_setup(collision, subscriber, movement);
     }
     if (movement && subscriber->player->inputs.newest) {

@@ -14,9 +14,9 @@ typedef struct recorded {
     uint32_t creaks;
 } recorded;
 
-static tr_id bits_as_id(void *user, tr_ref ref) {
-    (void)user;
-    return ref.bits;
+/* A reference whose target is gone, or does not replicate, has its id or a withheld one, and counts as null. */
+static tr_id id_if_replicated(void *world, tr_ref id) {
+    return tr_net_of(tr_world_find(world, id.bits)) ? id.bits : 0;
 }
 
 static bool is_compared(const tr_property *property) {
@@ -25,10 +25,10 @@ static bool is_compared(const tr_property *property) {
 }
 
 /* The two sides have types of their own, so values meet as text. A sum does not depend on order. */
-static uint64_t digest_of(tr_id id, const tr_property *property, const void *value) {
+static uint64_t digest_of(tr_id id, const tr_property *property, const void *value, tr_links links) {
     tr_string text = {0};
     tr_string_appendf(&text, "%s=", property->name);
-    tr_value_to_text(property->type, value, &(tr_links){.id_of = bits_as_id}, &text);
+    tr_value_to_text(property->type, value, &links, &text);
     uint64_t digest = id;
     for (uint32_t i = 0; i < text.length; i++) digest = tr_random_next(&(tr_random){digest + (uint8_t)text.data[i]});
     tr_string_free(&text);
@@ -44,7 +44,8 @@ static uint64_t digest_published(void) {
             if (!is_compared(property)) continue;
             void *value = tr_alloc(1, property->type->size);
             tr_authority_read_published(tr_world_authority(site.world), tr_net_of(object), property, value);
-            digest += digest_of(tr_id_of(object), property, value);
+            digest +=
+                digest_of(tr_id_of(object), property, value, (tr_links){.id_of = id_if_replicated, .user = site.world});
             tr_value_destroy(property->type, value);
             free(value);
         }
@@ -59,7 +60,8 @@ static uint64_t digest_played(const tr_playback *playback) {
         for (uint32_t i = 0; i < replica->cls->property_count; i++) {
             const tr_property *property = replica->cls->properties[i];
             if (!is_compared(property)) continue;
-            digest += digest_of(replica->id, property, (const char *)replica->object + property->offset);
+            digest += digest_of(replica->id, property, (const char *)replica->object + property->offset,
+                                tr_replica_set_links(tr_playback_mirror(playback)));
         }
     }
     return digest;
@@ -193,7 +195,9 @@ static void assert_plays_up_to(const recorded *made, tr_playback *playback, uint
     const tr_replay_summary *summary = tr_playback_summary(playback);
     uint64_t last = summary->last_tick - made->first_tick;
     assert_int_equal(summary->ending, ending);
-    assert_true(last == TICKS - 1 || made->sizes[last + 1] > at);
+    uint64_t next = last + 1; /* that wrote anything */
+    while (next < TICKS && made->sizes[next] == made->sizes[last]) next++;
+    assert_true(next == TICKS || made->sizes[next] > at);
     assert_int_equal(tr_playback_seek(playback, summary->last_tick, NULL), TR_OK);
     assert_int_equal(digest_played(playback), made->digests[last]);
     tr_playback_close(playback);

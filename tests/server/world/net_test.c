@@ -31,6 +31,22 @@ TEST(relevancy_follows_plain_writes) {
     ACTOR(probe)->hidden = true;
     assert_held_by(probe, false, false);
     ACTOR(probe)->instigator = tr_ref_to(player_pawn(bob));
+    assert_held_by(probe, false, false);
+    ACTOR(probe)->owner = tr_ref_to(player_pawn(bob));
+    assert_held_by(probe, false, true);
+}
+
+TEST(the_narrowest_rule_wins) {
+    join_both();
+    Probe *probe = SPAWN(Probe, .owner = player_pawn(bob));
+    probe->base.always_relevant = probe->base.only_relevant_to_owner = true;
+    assert_held_by(probe, false, true);
+    ACTOR(probe)->only_relevant_to_owner = false;
+    assert_held_by(probe, true, true);
+    ACTOR(probe)->hidden = true;
+    assert_held_by(probe, false, true);
+    ACTOR(probe)->always_relevant = false;
+    tr_actor_attach(probe, player_pawn(ann), NULL, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
     assert_held_by(probe, false, true);
 }
 
@@ -128,9 +144,10 @@ static void count_up(void *self) {
     ((Probe *)self)->value++;
 }
 
-TEST(a_dormant_actor_holds_its_own_ticks_writes_until_a_flush_or_a_wake) {
+TEST(a_dormant_actor_that_asks_to_holds_its_own_ticks_writes_until_a_flush_or_a_wake) {
     join_both();
     Ticker *a = SPAWN(Ticker, .name = "a");
+    ACTOR(a)->net_hold_writes = true;
     tr_actor_set_net_dormancy(a, TR_DORMANCY_INITIAL);
     fixture_run(3);
     fixture_on("a.Tick", count_up);
@@ -234,6 +251,7 @@ TEST(a_validator_rejects_or_kicks_with_a_reason) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(relevancy_follows_plain_writes),
+        FIXTURE_TEST(the_narrowest_rule_wins),
         FIXTURE_TEST(a_player_who_returns_gets_back_what_it_instigated),
         FIXTURE_TEST(a_view_target_moves_the_view),
         FIXTURE_TEST(a_new_owner_reaches_every_descendant),
@@ -241,7 +259,7 @@ int main(void) {
         FIXTURE_TEST(a_component_replicates_with_its_actor),
         FIXTURE_TEST(groups_and_custom_conditions_choose_who_sees_a_property),
         FIXTURE_TEST(hooks_decide_for_each_player),
-        FIXTURE_TEST(a_dormant_actor_holds_its_own_ticks_writes_until_a_flush_or_a_wake),
+        FIXTURE_TEST(a_dormant_actor_that_asks_to_holds_its_own_ticks_writes_until_a_flush_or_a_wake),
         FIXTURE_TEST(a_forced_update_does_not_wait_for_the_rate),
         FIXTURE_TEST(a_torn_off_actor_lives_on_without_replicating),
         FIXTURE_TEST(a_client_rpc_needs_an_owner_and_a_multicast_also_runs_here),

@@ -1,0 +1,135 @@
+/* No cost grows faster than its work, and no size makes a value wrong. */
+#include "proto/codec.h"
+#include "tests/replication/fixture.h"
+
+static const char TYPES[] = "struct Line\n"
+                            "    array<Line> next\n"
+                            "class Thing Body\n"
+                            "    array<int32> queue Replicated\n"
+                            "    array<string> words Replicated\n"
+                            "    string note Replicated\n"
+                            "    Line root Replicated\n";
+
+#define FAST ((peer_options){.rate_max = 4000000, .rate_min = 4000000})
+
+static thing *it;
+static peer *client;
+
+static void open_with_queue(int32_t count) {
+    fixture_open((sim_options){.types = TYPES});
+    it = spawn("it");
+    for (int32_t i = 0; i < count; i++)
+        *(int32_t *)tr_array_add(property_of(it, "queue")->type, value_of(it, "queue")) = i;
+    client = join_with(FAST);
+}
+
+static void assert_arrived(const char *property) {
+    assert_true(
+        tr_value_equal(property_of(it, property)->type, value_of(it, property), shown_value(client, it, property)));
+}
+
+static uint64_t bytes_for_change(void) {
+    uint64_t before = state_bytes(client);
+    thing_touch(it, false);
+    converge();
+    assert_arrived("queue");
+    return state_bytes(client) - before;
+}
+
+TEST(a_queue_that_shifts_costs_what_it_gained_however_far_it_shifts) {
+    const uint32_t shifts[] = {1, 32, 33, 700, 6000};
+    open_with_queue(10000);
+    tr_array *queue = value_of(it, "queue");
+    int32_t *items = queue->items;
+    for (size_t i = 0; i < TR_COUNT(shifts); i++) {
+        for (uint32_t at = 0; at < queue->count; at++) items[at] += (int32_t)shifts[i];
+        assert_true(bytes_for_change() < 50 + 5 * shifts[i]);
+    }
+    for (uint32_t at = 0; at < queue->count; at++) items[at] -= 500;
+    assert_true(bytes_for_change() < 50 + 5 * 500);
+}
+
+TEST(items_changed_in_place_are_sent_alone) {
+    open_with_queue(10000);
+    int32_t *items = ((tr_array *)value_of(it, "queue"))->items;
+    items[5000]++;
+    items[9999]--;
+    assert_true(bytes_for_change() < 40);
+    items[7] = INT32_MAX; /* longer on the wire */
+    assert_true(bytes_for_change() < 40);
+    for (int i = 0; i < 10000; i += 500) items[i] = items[i + 1] = items[i + 2] = -1;
+    assert_true(bytes_for_change() < 400);
+}
+
+TEST(a_kept_pointer_into_a_long_value_is_found_too) {
+    open_with_queue(100000);
+    const tr_type *type = property_of(it, "words")->type;
+    for (int i = 0; i < 5000; i++) tr_string_set(tr_array_add(type, value_of(it, "words")), "word");
+    tr_string *note = value_of(it, "note");
+    for (int i = 0; i < 20000; i++) tr_string_appendf(note, "0123456789");
+    thing_touch(it, false);
+    converge();
+
+    ((int32_t *)((tr_array *)value_of(it, "queue"))->items)[99999] = -1;
+    run(30);
+    assert_arrived("queue");
+    tr_string_set((void *)tr_array_at(type, value_of(it, "words"), 4999), "ward");
+    run(30);
+    assert_arrived("words");
+    note->data[note->length - 1] = 'x';
+    run(30);
+    assert_arrived("note");
+}
+
+TEST(clients_that_join_at_different_times_share_few_versions_of_a_changing_value) {
+    enum { SIZE = 1 << 20, CLIENTS = 60 };
+    fixture_open((sim_options){.types = TYPES});
+    it = spawn("it");
+    tr_string *note = value_of(it, "note");
+    while (note->length < SIZE) tr_string_appendf(note, "0123456789abcdef");
+    for (int tick = 0; tick < 2 * CLIENTS; tick++) {
+        if (tick % 2) arrive((peer_options){0});
+        note->data[0] = (char)('A' + tick % 2);
+        thing_touch(it, false);
+        step();
+    }
+    size_t memory = 0;
+    for (uint32_t i = 0; i < fixture->peers.count; i++)
+        memory += tr_connection_get_stats(fixture->peers.items[i]->connection).memory;
+    assert_true(memory < CLIENTS / 3 * SIZE);
+}
+
+static void grow_tree(int depth) {
+    const tr_type *type = property_of(it, "root")->type->structure->properties[0]->type;
+    tr_array *node = value_of(it, "root");
+    while (node->count) node = node->items;
+    for (int i = 0; i < depth; i++) node = tr_array_add(type, node);
+    thing_touch(it, false);
+    converge();
+}
+
+static int shown_depth(void) {
+    int depth = 0;
+    for (const tr_array *node = shown_value(client, it, "root"); node->count; node = node->items) depth++;
+    return depth;
+}
+
+TEST(a_deep_tree_arrives_whole_or_is_reported) {
+    open_with_queue(0);
+    grow_tree(TR_CONTAINER_DEPTH_MAX);
+    assert_int_equal(shown_depth(), TR_CONTAINER_DEPTH_MAX);
+    assert_string_equal(problems(), "");
+    grow_tree(1);
+    assert_contains(problems(), "Thing.root");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCENE(a_queue_that_shifts_costs_what_it_gained_however_far_it_shifts),
+        SCENE(items_changed_in_place_are_sent_alone),
+        SCENE(a_kept_pointer_into_a_long_value_is_found_too),
+        SCENE(clients_that_join_at_different_times_share_few_versions_of_a_changing_value),
+        SCENE(a_deep_tree_arrives_whole_or_is_reported),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
