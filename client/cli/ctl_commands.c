@@ -34,6 +34,8 @@ const tr_ctl_command tr_ctl_commands[] = {
     {"close", "NAME", "Close a world, and disconnect its players", "DELETE", .path = "/v1/worlds/$1"},
     {"pause", "", "Stop the game; replication goes on", "POST", "/v1/worlds/$w/pause", .takes_seconds = true},
     {"resume", "", "End a pause", "POST", .path = "/v1/worlds/$w/resume"},
+    {"step", "[TICKS]", "Run a paused world for one tick, or that many", "POST", "/v1/worlds/$w/step",
+     .fields = {"ticks"}},
     {"save", "", "Save the world, and wait until it is on the disk", "POST", "/v1/worlds/$w/save",
      .print = tr_print_members},
     {"record", "", "Start to record a replay of the world", "POST", "/v1/worlds/$w/replay", .print = tr_print_members},
@@ -65,7 +67,7 @@ const tr_ctl_command tr_ctl_commands[] = {
      .takes_seconds = true},
     {"unban", "CLIENT|IP", "Lift a ban", "DELETE", .path = "/v1/bans/$1"},
     {"bans", "", "List the bans", "GET", "/v1/bans", .list = "bans",
-     .columns = {"client", "address", "until", "reason"}},
+     .columns = {"client", "address", "name", "until", "reason"}},
 
     {"traffic", "", "Show the bytes sent, by class and property", "GET", "/v1/traffic", .list = "classes",
      .columns = {"class", "bytes", "properties"}},

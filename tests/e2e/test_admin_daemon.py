@@ -52,6 +52,37 @@ def test_a_paused_world_stands_still_and_still_replicates(daemon):
     wait_for(lambda: not daemon.api("GET", WORLD)["paused"])
 
 
+def test_a_step_runs_a_paused_world_exactly_that_far_and_no_other(daemon):
+    daemon.api("POST", "/v1/worlds", {"name": "other"})
+    daemon.api("POST", "/v1/worlds/other/pause")
+    assert "pause it first" in daemon.http("POST", f"{WORLD}/step")[1]["error"]
+    player, before = daemon.join(), daemon.api("POST", f"{WORLD}/pause")
+    other_time_s = daemon.api("GET", "/v1/worlds/other")["time_s"]
+    counter, crate = spawn(daemon, "Counter"), spawn(daemon, "Crate", initial_life_span=60)
+    player.expect("spawn", id=crate)
+
+    after = daemon.api("POST", f"{WORLD}/step", {"ticks": 60 * 30 - 1})
+    assert after["paused"] and after["time_s"] - before["time_s"] == pytest.approx(60 - 1 / 30, abs=0.002)
+    assert props_of(daemon, counter)["ticks"] == 1799 and props_of(daemon, crate)
+    assert daemon.troupe("ctl", "step", "--world", "main").returncode == 0
+    player.expect("remove", id=crate)
+    player.expect("update", id=counter, props={"ticks": 1800})
+    assert daemon.api("GET", "/v1/worlds/other")["time_s"] == other_time_s
+    for ticks in 0, -1, 1.5, 10**6 + 1, "many":
+        assert daemon.http("POST", f"{WORLD}/step", {"ticks": ticks})[0] == 400
+
+
+def test_a_clients_call_waits_for_a_step(daemon):
+    player = daemon.join()
+    crate = spawn(daemon, "Crate", code=7, owner=player.ready["controller"])
+    player.expect("spawn", id=crate)
+    daemon.api("POST", f"{WORLD}/pause")
+    player.order(id=crate, call="Unlock", args={"code": 7})
+    wait_ticks(daemon, 5)
+    assert not props_of(daemon, crate)["open"]
+    wait_for(lambda: daemon.api("POST", f"{WORLD}/step") and props_of(daemon, crate)["open"])
+
+
 def test_a_minted_token_joins_and_a_kick_says_why(daemon, tmp_path):
     client = str(2**64 - 1)
     (tmp_path / "token").write_text(daemon.api("POST", "/v1/tokens", {"client": client, "name": "Zoë"})["token"])
@@ -72,7 +103,7 @@ def assert_turned_away(daemon, *flags):
 
 
 def test_a_ban_disconnects_and_outlasts_a_restart_until_lifted(daemon, start_daemon):
-    banned, other = daemon.join("--client-id", "7"), daemon.join("--client-id", "8")
+    banned, other = daemon.join("--client-id", "7", "--name", "Mallory"), daemon.join("--client-id", "8")
     assert daemon.http("POST", "/v1/bans", {"client": "7", "reason": "cheating"})[0] == 201
     assert "banned: cheating" in json.dumps(banned.expect("closed"))
     assert other.running
@@ -80,6 +111,7 @@ def test_a_ban_disconnects_and_outlasts_a_restart_until_lifted(daemon, start_dae
 
     again = start_daemon(*CRATES, data=daemon.data)
     assert_turned_away(again, "--client-id", "7")
+    assert "Mallory" in again.troupe("ctl", "bans").stdout
     again.api("DELETE", "/v1/bans/7")
     again.join("--client-id", "7")
     again.api("POST", "/v1/bans", {"address": "::ffff:127.0.0.1", "seconds": 600})

@@ -91,6 +91,18 @@ class Server:
     def destroy(self, actor: Object | str, world: str = "main") -> None:
         self.api("DELETE", _path_of(actor, world))
 
+    def pause(self, world: str = "main") -> None:
+        """Stops the game, but not replication. Clients' reliable calls wait for the next step()."""
+        self.api("POST", f"/v1/worlds/{world}/pause")
+
+    def resume(self, world: str = "main") -> None:
+        self.api("POST", f"/v1/worlds/{world}/resume")
+
+    def step(self, ticks: int = 1, world: str = "main") -> None:
+        """Pauses the world if it is running, and runs it that many ticks, as fast as they go. It stays paused."""
+        self.pause(world)
+        self.api("POST", f"/v1/worlds/{world}/step", {"ticks": ticks})
+
     def close(self) -> None:
         """Closes its clients and stops it. Raises if it had crashed, or a handler had failed."""
         with contextlib.ExitStack() as steps:

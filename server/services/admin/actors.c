@@ -90,6 +90,22 @@ tr_status tr_route_list_actors(tr_exchange *exchange) {
     return tr_exchange_end_list(exchange);
 }
 
+tr_status tr_route_list_names(tr_exchange *exchange) {
+    uint32_t *cursor = tr_request_state(exchange->request, sizeof *cursor, NULL);
+    if (!tr_exchange_has_begun_list(exchange)) tr_exchange_begin_list(exchange, json_object(), "actors");
+    const tr_object *object;
+    for (uint32_t seen = 1; (object = tr_heap_next(tr_world_heap(exchange->world), cursor)); seen++) {
+        if (object->name.id && TR_AS(tr_actor, object)) {
+            tr_exchange_add_item(exchange, json_pack("{s:o, s:o}", "id", tr_json_id(tr_id_of(object)), "name",
+                                                     tr_json_text(tr_name_text(object->name))));
+        }
+        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(exchange->request)) {
+            return tr_request_yield(exchange->request);
+        }
+    }
+    return tr_exchange_end_list(exchange);
+}
+
 /* Writing: every value is read and checked on the side, and only then moved into the object. */
 
 typedef struct staged {

@@ -26,7 +26,7 @@ typedef struct change {
 struct tr_bans {
     tr_host *host;
     tr_file_name file;
-    json_t *list; /* {KEY: {"reason", "until"}}; `until` is a Unix time, or null for ever */
+    json_t *list; /* {KEY: {"reason", "until", "name"}}; `until` is a Unix time, or null for ever */
     change change;
     TR_VECTOR(tr_request *) waiting; /* for that change to end */
     bool stopped;
@@ -76,8 +76,9 @@ static json_t *copy_in_force(json_t *list) {
 }
 
 static tr_status check_stored(const json_t *ban, tr_error *error) {
-    const char *reason;
+    const char *reason, *name;
     uint64_t until;
+    TR_TRY(tr_field_text(ban, "name", TR_NAME_MAX, &name, error));
     TR_TRY(tr_field_text(ban, "reason", REASON_MAX, &reason, error));
     return tr_field_count(ban, "until", &until, error);
 }
@@ -178,8 +179,9 @@ static tr_status wait_for_change(tr_bans *bans, tr_request *request) {
 }
 
 static json_t *describe_ban(const char *key, json_t *ban) {
-    return json_pack("{s:s, s:O?, s:O?}", strpbrk(key, ".:") ? "address" : "client", key, "reason",
-                     json_object_get(ban, "reason"), "until", json_object_get(ban, "until"));
+    return json_pack("{s:s, s:O*, s:O?, s:O?}", strpbrk(key, ".:") ? "address" : "client", key, "name",
+                     json_object_get(ban, "name"), "reason", json_object_get(ban, "reason"), "until",
+                     json_object_get(ban, "until"));
 }
 
 tr_status tr_route_list_bans(tr_exchange *exchange) {
@@ -207,6 +209,15 @@ static tr_status read_target(const tr_exchange *exchange, ban_key *key) {
     return TR_OK;
 }
 
+/* For the list alone: a player's own name, so that an operator can tell later whose ban it is. */
+static const char *name_of_target(const tr_exchange *exchange, const ban_key *key) {
+    uint64_t client_id;
+    if (tr_parse_count("client", key->text, &client_id, NULL) != TR_OK) return NULL;
+    const tr_session *session = tr_sessions_find(tr_host_net(exchange->host), client_id);
+    if (session && *session->name) return session->name;
+    return json_string_value(json_object_get(json_object_get(exchange->admin->bans->list, key->text), "name"));
+}
+
 tr_status tr_route_ban(tr_exchange *exchange) {
     tr_bans *bans = exchange->admin->bans;
     if (bans->change.request) return wait_for_change(bans, exchange->request);
@@ -215,12 +226,14 @@ tr_status tr_route_ban(tr_exchange *exchange) {
     const char *reason = NULL;
     double seconds = 0;
     TR_TRY(read_target(exchange, &key));
+    const char *name = name_of_target(exchange, &key);
+    TR_TRY(tr_field_text(exchange->body, "name", TR_NAME_MAX, &name, exchange->error));
     TR_TRY(tr_field_text(exchange->body, "reason", REASON_MAX, &reason, exchange->error));
     TR_TRY(tr_field_number(exchange->body, "seconds", 1, BAN_SECONDS_MAX, &seconds, exchange->error));
 
     json_t *list = copy_in_force(bans->list);
     json_t *until = seconds > 0 ? tr_json_count(tr_unix_s() + (uint64_t)ceil(seconds)) : json_null();
-    json_object_set_new(list, key.text, json_pack("{s:s?, s:o}", "reason", reason, "until", until));
+    json_object_set_new(list, key.text, json_pack("{s:s*, s:s?, s:o}", "name", name, "reason", reason, "until", until));
     if (json_object_size(list) > TR_BANS_MAX) {
         json_decref(list);
         return tr_fail(exchange->error, TR_ERR_STATE, "the list is full, at %d bans", TR_BANS_MAX);

@@ -1,4 +1,6 @@
 /* The route that says why a client does, or does not, have a value. */
+#include <troupe/actor.generated.h>
+
 #include "base/try.h"
 #include "replication/authority/inspect.h"
 #include "server/services/admin/members.h"
@@ -21,10 +23,18 @@ static json_t *describe_reason(tr_reason reason, const char *detail) {
     return json_pack("{s:s, s:s}", "reason", tr_reason_name(reason), "detail", detail);
 }
 
-static json_t *describe_explanation(tr_explanation why) {
-    json_t *json = describe_reason(why.reason, why.detail);
-    json_object_set_new(json, "distance_m", tr_json_figure(why.distance_m));
-    json_object_set_new(json, "cull_distance_m", tr_json_figure(why.cull_distance_m));
+/* The scheduler knows only that an actor is for its owner, and not which of its settings made it so. */
+static const char *detail_of(tr_explanation why, const tr_actor *actor) {
+    if (why.reason != TR_REASON_NOT_RELEVANT || !actor || why.audience & TR_AUDIENCE_OWNER) return why.detail;
+    if (actor->only_relevant_to_owner) return "it is relevant only to its owner, which this client is not";
+    return actor->hidden ? "it is hidden, and this client is not its owner" : why.detail;
+}
+
+static json_t *describe_explanation(tr_explanation why, const tr_actor *actor) {
+    bool by_distance = !actor || !(actor->always_relevant || actor->only_relevant_to_owner || actor->hidden);
+    json_t *json = describe_reason(why.reason, detail_of(why, actor));
+    json_object_set_new(json, "distance_m", by_distance ? tr_json_figure(why.distance_m) : json_null());
+    json_object_set_new(json, "cull_distance_m", by_distance ? tr_json_figure(why.cull_distance_m) : json_null());
     json_object_set_new(json, "audience", describe_audience(why.audience));
     json_object_set_new(json, "frequency_hz", tr_json_figure(why.frequency_hz));
     json_object_set_new(json, "priority", tr_json_figure(why.priority));
@@ -51,7 +61,8 @@ static json_t *explain(const tr_session *session, const tr_object *object, const
     if (property && !(property->flags & TR_PROPERTY_REPLICATED)) {
         return describe_reason(TR_REASON_CONDITION, "the property is not marked Replicated");
     }
-    return describe_explanation(tr_connection_explain(session->connection, tr_net_of(object), property));
+    return describe_explanation(tr_connection_explain(session->connection, tr_net_of(object), property),
+                                TR_AS(tr_actor, object));
 }
 
 /* Names repeat between worlds, so the client's own comes first. */

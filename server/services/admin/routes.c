@@ -20,7 +20,7 @@ const tr_route tr_routes[] = {
     {"POST", "/v1/clients/{client}/move", tr_route_move, .fields = {"world", "options"}},
     {"GET", "/v1/clients/{client}/expected", .handler = tr_route_expected},
     {"GET", "/v1/bans", .handler = tr_route_list_bans},
-    {"POST", "/v1/bans", tr_route_ban, .fields = {"client", "address", "reason", "seconds"}},
+    {"POST", "/v1/bans", tr_route_ban, .fields = {"client", "address", "name", "reason", "seconds"}},
     {"DELETE", "/v1/bans/{name}", .handler = tr_route_unban},
 
     {"GET", "/v1/worlds", .handler = tr_route_list_worlds},
@@ -29,10 +29,12 @@ const tr_route tr_routes[] = {
     {"DELETE", "/v1/worlds/{world}", .handler = tr_route_close_world},
     {"POST", "/v1/worlds/{world}/pause", tr_route_pause, .fields = {"seconds"}},
     {"POST", "/v1/worlds/{world}/resume", .handler = tr_route_resume},
+    {"POST", "/v1/worlds/{world}/step", tr_route_step, .fields = {"ticks"}},
     {"POST", "/v1/worlds/{world}/save", .handler = tr_route_save},
     {"POST", "/v1/worlds/{world}/replay", .handler = tr_route_start_replay},
     {"DELETE", "/v1/worlds/{world}/replay", .handler = tr_route_stop_replay},
     {"GET", "/v1/worlds/{world}/map", tr_route_map, .query = {"client"}},
+    {"GET", "/v1/worlds/{world}/names", .handler = tr_route_list_names},
 
     {"GET", "/v1/worlds/{world}/actors", tr_route_list_actors, .query = {"class", "limit", "after"}},
     {"POST", "/v1/worlds/{world}/actors", tr_route_spawn, .writes_world = true, .fields = {"class", "props"}},

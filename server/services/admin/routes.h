@@ -88,8 +88,8 @@ tr_handler tr_route_history;                                                    
 tr_handler tr_route_metrics, tr_route_traffic;                                    /* metrics.c, traffic.c */
 tr_handler tr_route_inspector;                                                    /* assets.c */
 tr_handler tr_route_list_worlds, tr_route_get_world, tr_route_open_world, tr_route_close_world, tr_route_pause,
-    tr_route_resume; /* worlds.c */
-tr_handler tr_route_list_actors, tr_route_get_actor, tr_route_spawn, tr_route_patch_actor,
+    tr_route_resume, tr_route_step; /* worlds.c */
+tr_handler tr_route_list_actors, tr_route_list_names, tr_route_get_actor, tr_route_spawn, tr_route_patch_actor,
     tr_route_destroy_actor;                                                                         /* actors.c */
 tr_handler tr_route_save, tr_route_start_replay, tr_route_stop_replay;                              /* storage.c */
 tr_handler tr_route_call;                                                                           /* calls.c */

@@ -1,9 +1,12 @@
-/* The routes that list, open, close and pause worlds. */
+/* The routes that list, open, close, pause and step worlds. */
+#include <inttypes.h>
+
 #include "base/try.h"
 #include "server/services/admin/routes.h"
 #include "server/services/saves/saves.h"
+#include "server/world/activity.h"
 
-enum { PAUSE_SECONDS_MAX = 24 * 60 * 60 };
+enum { PAUSE_SECONDS_MAX = 24 * 60 * 60, STEP_TICKS_MAX = 1000 * 1000 };
 
 static json_t *describe_world(const tr_hosted_world *hosted) {
     tr_world *world = hosted->world;
@@ -155,5 +158,34 @@ tr_status tr_route_pause(tr_exchange *exchange) {
 tr_status tr_route_resume(tr_exchange *exchange) {
     tr_admin_forget_pause(exchange->admin, exchange->world);
     tr_world_suspend(exchange->world, false);
+    return tr_route_get_world(exchange);
+}
+
+/* A step is a tick of this world alone, so it repeats the host's tick number. The next true tick publishes its writes.
+ */
+static void step(tr_world *world, uint64_t tick) {
+    tr_world_suspend(world, false);
+    tr_world_receive(world, tick);
+    tr_world_tick(world, tick);
+    tr_world_suspend(world, true);
+    tr_activity_set_world(NULL);
+}
+
+tr_status tr_route_step(tr_exchange *exchange) {
+    uint64_t ticks = 1, *done = tr_request_state(exchange->request, sizeof *done, NULL);
+    TR_TRY(tr_field_count(exchange->body, "ticks", &ticks, exchange->error));
+    if (ticks < 1 || ticks > STEP_TICKS_MAX) {
+        return tr_fail(exchange->error, TR_ERR_RANGE, "\"ticks\" must be from 1 to %d", STEP_TICKS_MAX);
+    }
+    if (!tr_world_is_suspended(exchange->world)) {
+        return *done ? tr_fail(exchange->error, TR_ERR_STATE, "world %s was resumed after %" PRIu64 " of the ticks",
+                               exchange->name, *done)
+                     : tr_fail(exchange->error, TR_ERR_STATE, "world %s is running; pause it first", exchange->name);
+    }
+    while (*done < ticks) {
+        step(exchange->world, tr_host_tick(exchange->host));
+        ++*done;
+        if (*done < ticks && tr_request_is_late(exchange->request)) return tr_request_yield(exchange->request);
+    }
     return tr_route_get_world(exchange);
 }

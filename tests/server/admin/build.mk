@@ -11,3 +11,5 @@ TEST_INPUTS += $B/tools/promtool
 lint-inspector:
 	tsc -p server/services/admin/inspector
 LINTS += lint-inspector
+
+$B/tests/fuzz/level_fuzz: $(crates_OBJECTS) $(call objects,tests/server/admin/crates/crates.c)
