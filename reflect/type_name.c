@@ -6,7 +6,7 @@
 #include "reflect/registry_internal.h"
 
 #define PRIMITIVE(kind_, name_, c_type, flags_) \
-    { .kind = (kind_), .flags = (flags_), .size = sizeof(c_type), .align = _Alignof(c_type), .name = (name_) }
+    {.kind = (kind_), .flags = (flags_), .size = sizeof(c_type), .align = _Alignof(c_type), .name = (name_)}
 
 static const tr_type primitives[] = {
     PRIMITIVE(TR_KIND_BOOL, "bool", bool, TR_TYPE_PLAIN),

@@ -68,7 +68,7 @@ lint: deps-build-web-test-lint
 lint-all: lint-format lint-python $(TIDY_FILES:%=tidy/%) $(LINTS)
 
 lint-format:
-	@clang-format-16 --dry-run --Werror $(C_FILES)
+	@clang-format-19 --dry-run --Werror $(C_FILES)
 
 # Compiler diagnostics are on, so this is also the check that clang has no warnings.
 tidy/%.c: $(GENERATED)
@@ -80,4 +80,4 @@ lint-python:
 	$(if $(PYTHON_SOURCES),$(PYTHON) -m mypy --strict --cache-dir=$B/mypy $(PYTHON_SOURCES))
 
 format:
-	@clang-format-16 -i $(C_FILES)
+	@clang-format-19 -i $(C_FILES)

@@ -72,7 +72,7 @@ bool tr_reassembler_add(tr_reassembler **reassembler, tr_bytes fragment, tr_byte
         partial->missing = (uint8_t)((1 << count) - 1);
     }
     memcpy(partial->bytes + start, cursor.at, cursor.left);
-    partial->missing &= (uint8_t) ~(1 << index);
+    partial->missing &= (uint8_t)~(1 << index);
     *packet = (tr_bytes){partial->bytes, partial->missing ? 0 : size};
     return true;
 }

@@ -139,7 +139,7 @@ void tr_node_choose_kind(tr_node *node, const char *what);
 /* Built-in kinds first; NULL past the last. `primitive` is set to NULL for one that expands. */
 const tr_node_kind *tr_node_kind_at(uint32_t index, const tr_primitive **primitive);
 #define TR_BUILT_IN(category, title, tooltip, allocate_pins, literal_changed) \
-    { sizeof(tr_node_kind), title, tooltip, category, allocate_pins, literal_changed, NULL }
+    {sizeof(tr_node_kind), title, tooltip, category, allocate_pins, literal_changed, NULL}
 /* Each ends with an empty row. */
 extern const tr_primitive tr_flow_primitives[], tr_data_primitives[], tr_call_primitives[];
 extern const tr_primitive tr_call_primitive;

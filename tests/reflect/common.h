@@ -11,8 +11,7 @@
 
 /* Lists as a pointer and a count, for declarations. */
 #define LIST(type, ...) (const type[]){__VA_ARGS__}, sizeof((const type[]){__VA_ARGS__}) / sizeof(type)
-#define META(...) \
-    { LIST(tr_meta_entry, __VA_ARGS__) }
+#define META(...) {LIST(tr_meta_entry, __VA_ARGS__)}
 
 #define assert_ok(expression)                                     \
     do {                                                          \

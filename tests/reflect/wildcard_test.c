@@ -10,12 +10,9 @@ typedef struct declaration {
     const char *expected; /* the resolved types, "?" where undecided; or a part of the refusal */
 } declaration;
 
-#define ARRAYS \
-    { "Array1 array<int32>", "Array2 array<int32>", "Array3 array<int32>" }
-#define MAPS \
-    { "TargetMap map<int32,int32>", "SourceMap map<int32,int32>", "ReturnMap map<int32,int32>" }
-#define SETS \
-    { "Set1 set<int32>", "Set2 set<int32>", "Set3 set<int32>" }
+#define ARRAYS {"Array1 array<int32>", "Array2 array<int32>", "Array3 array<int32>"}
+#define MAPS {"TargetMap map<int32,int32>", "SourceMap map<int32,int32>", "ReturnMap map<int32,int32>"}
+#define SETS {"Set1 set<int32>", "Set2 set<int32>", "Set3 set<int32>"}
 
 /* The declarations by which Unreal's wildcards are usually explained, with their usual names. */
 static const declaration good[] = {

@@ -45,8 +45,7 @@ typedef struct tr_client_events {
     void (*on_input)(void *user, tr_client *client);
 } tr_client_events;
 
-#define TR_CLIENT_EVENTS_INIT \
-    { sizeof(tr_client_events), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL }
+#define TR_CLIENT_EVENTS_INIT {sizeof(tr_client_events), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL}
 
 /* A bad network, on purpose. The same seed drops and delays the same packets of a sequence. */
 typedef struct tr_link_conditions {
@@ -71,12 +70,7 @@ typedef struct tr_client_options {
     tr_link_conditions conditions;
 } tr_client_options;
 
-#define TR_CLIENT_OPTIONS_INIT                                               \
-    {                                                                        \
-        sizeof(tr_client_options), 30000, NULL, 0, NULL, NULL, NULL, NULL, { \
-            0, 0, 0, 0                                                       \
-        }                                                                    \
-    }
+#define TR_CLIENT_OPTIONS_INIT {sizeof(tr_client_options), 30000, NULL, 0, NULL, NULL, NULL, NULL, {0, 0, 0, 0}}
 
 /* NULL if the options or the token are malformed, or there is no socket. Whether the server takes it shows later. */
 TR_API tr_client *tr_client_create(const tr_client_options *options, tr_error *error);
@@ -195,8 +189,7 @@ typedef struct tr_local_token_options {
     const char *world;  /* NULL for the server's first */
 } tr_local_token_options;
 
-#define TR_LOCAL_TOKEN_OPTIONS_INIT \
-    { sizeof(tr_local_token_options), 0, "troupe-data", 0, NULL, NULL }
+#define TR_LOCAL_TOKEN_OPTIONS_INIT {sizeof(tr_local_token_options), 0, "troupe-data", 0, NULL, NULL}
 
 /* Reads `key` and `server.json` each time, so it follows a restarted server. Sets `token` to Base64. */
 TR_API tr_status tr_local_token_mint(const tr_local_token_options *options, tr_string *token, tr_error *error);

@@ -16,8 +16,7 @@ typedef struct tr_smoothing_options {
     size_t game_state_size;
 } tr_smoothing_options;
 
-#define TR_SMOOTHING_OPTIONS_INIT \
-    { sizeof(tr_smoothing_options), true, NULL, 0 }
+#define TR_SMOOTHING_OPTIONS_INIT {sizeof(tr_smoothing_options), true, NULL, 0}
 
 /* Call it once, between tr_client_create and the first poll; later it is TR_ERR_STATE. It lasts across rejoins. */
 TR_API tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_options *options, tr_error *error);

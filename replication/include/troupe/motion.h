@@ -94,12 +94,7 @@ typedef struct tr_move_settings {
     tr_filter filter;
 } tr_move_settings;
 
-#define TR_MOVE_SETTINGS_INIT                                \
-    {                                                        \
-        0.4f, 1.8f, 5, 40, 0.3f, 5, 9.81f, 0.35f, 0.7f, 0, { \
-            0, TR_CHANNELS_ALL, 0                            \
-        }                                                    \
-    }
+#define TR_MOVE_SETTINGS_INIT {0.4f, 1.8f, 5, 40, 0.3f, 5, 9.81f, 0.35f, 0.7f, 0, {0, TR_CHANNELS_ALL, 0}}
 
 typedef struct tr_move_state {
     tr_vec3 location;
