@@ -15,12 +15,19 @@ static bool reader_is_stalled(const tr_link *link, uint64_t now_ns) {
     return tr_elapsed(tr_link_sent(link, oldest)->sent_ns, now_ns) > limit_ns;
 }
 
+/* For people to read: while the window is what holds the link back, it sends one window for each ack time. */
+static uint32_t effective_rate(const tr_link *link) {
+    bool is_window_limited = link->path != TR_PATH_NONE && tr_cwnd_room(&link->cwnd) < link->cwnd.size / 2;
+    if (!is_window_limited || link->rtt.ack_time_ns == 0) return link->rate.current;
+    return (uint32_t)TR_MIN(link->rate.current, link->cwnd.size * TR_NS_PER_S / link->rtt.ack_time_ns);
+}
+
 int64_t tr_link_send_budget(tr_link *link, uint64_t now_ns) {
     tr_link_detect_loss(link, now_ns);
     tr_link_expire(link, now_ns);
     tr_rate_refill(&link->rate, now_ns);
     tr_rate_update(&link->rate, &link->rtt, now_ns, link->out.in_flight > 0);
-    link->stats.rate = link->rate.current;
+    link->stats.rate = effective_rate(link);
     link->stats.payload_max = link->mtu.current;
     if (link->out.next - link->out.undecided >= IN_FLIGHT_MAX || reader_is_stalled(link, now_ns)) return 0;
     if (link->path == TR_PATH_NONE) return link->rate.tokens;

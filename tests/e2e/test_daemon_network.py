@@ -65,6 +65,7 @@ def test_a_player_whose_address_changes_keeps_its_replicas_unless_the_new_one_is
     player.order(call="Poke")
     player.expect("update", lambda event: event["props"].get("pokes") == 1)
     assert not player.find("remove") and counter(daemon, "address_changes") == 1
+    assert daemon.api("GET", "/v1/clients")["clients"][0]["packet_size"] == 1175
 
     daemon.api("POST", "/v1/bans", {"address": "127.0.0.3", "reason": "rude"})
     relay.rebind("127.0.0.3")

@@ -61,6 +61,7 @@ TEST(a_route_that_turns_thin_is_drained_and_is_used_again_when_it_widens) {
     both.weather.bytes_per_s = 16000;
     assert_in_range(measure(&both, 3).longest_queue_ms, 1, 999);
     assert_in_range(measure(&both, 20).longest_queue_ms, 1, 500);
+    assert_in_range(tr_link_get_stats(both.a.link)->rate, 12000, 18000);
     both.weather.bytes_per_s = 0;
     measure(&both, 8);
     assert_in_range(measure(&both, 5).bytes_per_s, 97000, 101000);
