@@ -56,9 +56,10 @@ bool tr_hook_allows(const tr_connection *connection, tr_net_index net) {
 void tr_hook_ask_early(tr_authority *authority, tr_net_index net) {
     const tr_net_object *net_object = tr_net_object_at(authority, net);
     if (!(net_object->policy.flags & TR_POLICY_RELEVANCY_HOOK)) return;
-    /* Its scope has yet to be applied, so any connection may be in it. */
-    for (uint32_t i = 0; net_object->flags & TR_NET_RELEVANCY_DIRTY && i < authority->connections.count; i++) {
-        tr_view_open(authority->connections.items[i], net);
+    /* Until a new policy or a new connection has been evaluated, the watchers are not all who may be in scope. */
+    for (uint32_t i = 0; i < authority->connections.count; i++) {
+        tr_connection *connection = authority->connections.items[i];
+        if (net_object->flags & TR_NET_RELEVANCY_DIRTY || !connection->queried) tr_view_open(connection, net);
     }
     for (uint32_t at = net_object->first_watcher; at; at = authority->watchers.items[at].next) {
         tr_watcher watcher = authority->watchers.items[at];

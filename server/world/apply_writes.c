@@ -52,6 +52,7 @@ static bool reparent(tr_actor *actor, tr_ref *field, tr_hierarchy kind) {
 static void apply_watched(tr_actor *actor) {
     tr_actor was;
     memcpy((char *)&was + WATCHED_START, actor->applied, WATCHED_SIZE);
+    const tr_actor *controller = tr_hierarchy_controller(actor);
     bool new_owner = reparent(actor, &actor->owner, TR_HIERARCHY_OWNER);
     bool new_parent = reparent(actor, &actor->attach_parent, TR_HIERARCHY_ATTACHMENT);
     remember_applied(actor);
@@ -59,11 +60,12 @@ static void apply_watched(tr_actor *actor) {
     tr_ticks *ticks = &tr_world_of(actor)->ticks;
     tr_ticks_refresh(ticks, actor);
     TR_EACH_COMPONENT(component, actor) tr_ticks_refresh(ticks, component);
-    if (new_owner) {
+    if (tr_hierarchy_controller(actor) != controller) {
         tr_net_refresh_tree(actor, TR_HIERARCHY_OWNER);
     } else {
         tr_net_refresh(actor);
     }
+    if (new_owner) tr_net_refresh_followers(actor);
     if (new_parent || was.hidden != actor->hidden || was.only_relevant_to_owner != actor->only_relevant_to_owner ||
         was.net_use_owner_relevancy != actor->net_use_owner_relevancy ||
         was.net_driver_name.id != actor->net_driver_name.id) {

@@ -52,6 +52,7 @@ typedef struct tr_cold_data {
     tr_vec3 propagated_location; /* what its components and attached actors last heard */
     tr_rotation propagated_rotation;
     tr_hierarchy_node nodes[TR_HIERARCHY_COUNT];
+    const tr_actor *controller_above; /* the nearest player controller among its owners */
     TR_VECTOR(tr_ref) prerequisites;
     TR_VECTOR(tr_input_binding) bindings;
     struct tr_timer *timers;

@@ -39,14 +39,31 @@ static void leave_parent(tr_actor *actor, tr_hierarchy kind) {
     node->parent = node->next = node->previous = NULL;
 }
 
-void tr_hierarchy_set_parent(tr_actor *actor, tr_actor *parent, tr_hierarchy kind) {
-    if (tr_hierarchy_parent(actor, kind)) leave_parent(actor, kind);
-    if (!parent) return;
+static void join_parent(tr_actor *actor, tr_actor *parent, tr_hierarchy kind) {
     tr_hierarchy_node *node = edit_node(actor, kind), *above = edit_node(parent, kind);
     node->parent = parent;
     node->previous = above->last;
     *(above->last ? &edit_node(above->last, kind)->next : &above->first) = actor;
     above->last = actor;
+}
+
+const tr_actor *tr_hierarchy_controller(const tr_actor *actor) {
+    if (!actor || TR_AS(tr_player_controller, actor)) return actor;
+    return actor->engine.cold ? actor->engine.cold->controller_above : NULL;
+}
+
+static bool update_controller_above(const tr_actor *actor) {
+    const tr_actor *was = tr_hierarchy_controller(actor);
+    tr_cold_data_of(actor)->controller_above = tr_hierarchy_controller(tr_hierarchy_parent(actor, TR_HIERARCHY_OWNER));
+    return tr_hierarchy_controller(actor) != was;
+}
+
+void tr_hierarchy_set_parent(tr_actor *actor, tr_actor *parent, tr_hierarchy kind) {
+    if (tr_hierarchy_parent(actor, kind) == parent) return;
+    if (tr_hierarchy_parent(actor, kind)) leave_parent(actor, kind);
+    if (parent) join_parent(actor, parent, kind);
+    if (kind != TR_HIERARCHY_OWNER || !update_controller_above(actor)) return;
+    for (const tr_actor *at = actor; (at = tr_hierarchy_next_descendant(actor, at, kind));) update_controller_above(at);
 }
 
 tr_status tr_actor_set_owner(const void *self, const void *owner) {

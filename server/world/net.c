@@ -9,9 +9,7 @@ tr_net_index tr_net_of(const void *object) {
 
 const tr_player_controller *tr_actor_owning_player(const void *self) {
     if (TR_GUARD_ANY(TR_READS, self) != TR_OK) return NULL;
-    const tr_actor *at = tr_owning_actor(self);
-    while (at && !TR_AS(tr_player_controller, at)) at = tr_hierarchy_parent(at, TR_HIERARCHY_OWNER);
-    return (const tr_player_controller *)at;
+    return (const tr_player_controller *)tr_hierarchy_controller(tr_owning_actor(self));
 }
 
 static tr_connection *owning_connection(const tr_actor *actor) {
@@ -125,6 +123,22 @@ void tr_net_refresh(const tr_actor *actor) {
 
 void tr_net_refresh_tree(const tr_actor *root, tr_hierarchy kind) {
     for (const tr_actor *at = root; at; at = tr_hierarchy_next_descendant(root, at, kind)) tr_net_refresh(at);
+}
+
+static void refresh_followers(const tr_actor *actor, unsigned depth) {
+    for (tr_hierarchy kind = TR_HIERARCHY_OWNER; depth <= PARENTS_MAX && kind < TR_HIERARCHY_COUNT; kind++) {
+        for (const tr_actor *child = NULL; (child = tr_hierarchy_next_child(actor, child, kind));) {
+            /* One that is both owned and attached is visited once. */
+            if (kind == TR_HIERARCHY_ATTACHMENT && tr_hierarchy_parent(child, TR_HIERARCHY_OWNER) == actor) continue;
+            if (relevancy_parent(child) != actor) continue;
+            tr_net_refresh(child);
+            refresh_followers(child, depth + 1);
+        }
+    }
+}
+
+void tr_net_refresh_followers(const tr_actor *actor) {
+    refresh_followers(actor, 0);
 }
 
 /* Those that may follow its relevancy name it by its slot. */

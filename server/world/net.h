@@ -16,6 +16,8 @@ void tr_net_remove(const void *object);
 /* Gives the authority the policies of an actor and its components as they are now; or of all those under it too. */
 void tr_net_refresh(const tr_actor *actor);
 void tr_net_refresh_tree(const tr_actor *root, tr_hierarchy kind);
+/* Or of those that take their relevancy from it, directly or not. */
+void tr_net_refresh_followers(const tr_actor *actor);
 
 /* Whether some rule of its own, other than distance and `hidden`, may keep it from a player. */
 TR_INTERNAL bool tr_actor_is_restricted(const tr_actor *actor);

@@ -178,6 +178,7 @@ def test_mypy_passes_the_examples_and_knows_rpcs_and_operands(shop, tmp_path):
     sources = {"troupe_game": [game("arena")], "abacus": [game("abacus")], "shop": ["--data", shop.data]}
     for name, source in sources.items():
         assert run(TROUPE, "stubs", *source, "--out", tmp_path / f"{name}.pyi", env=WITH_PACKAGE).returncode == 0
+    assert "Returns the gold that is left." in (tmp_path / "shop.pyi").read_text()
     (tmp_path / "wrong.py").write_text(textwrap.dedent("""\
         import abacus, shop, troupe, troupe_game
         async def main(bot: troupe.Bot) -> None:

@@ -1,15 +1,29 @@
 """The subcommands of `troupe` that run in Python."""
 
 import argparse
+import json
 import os
 import sys
 from pathlib import Path
 
 from . import _native, stubs
-from .catalogue import load
+from .catalogue import CORE, Catalogue, Game, load
 from .client import connect
 from .errors import Error
 from .runner import GAME_MODULE, Runner
+from .server import admin_request
+
+
+def running_game(data: Path) -> Game:
+    """The types that a client of the server has, with the documentation that its admin API gives."""
+    with connect(data) as client:
+        address = json.loads((data / "server.json").read_text())["admin"]
+        documented = None
+        try:
+            documented = admin_request(data, address, "GET", "/v1/schema") if address else None
+        except (Error, OSError) as error:
+            print(f"troupe: the admin API did not answer, so the stub has no documentation: {error}", file=sys.stderr)
+        return Catalogue(client._connection.keep_schema(), GAME_MODULE, CORE, documented=documented).game
 
 
 def write_stubs(words: list[str]) -> int:
@@ -20,11 +34,7 @@ def write_stubs(words: list[str]) -> int:
     parser.add_argument("--out", metavar="FILE", type=Path, default=f"{GAME_MODULE}.pyi", help="(%(default)s)")
     options = parser.parse_args(words)
 
-    if options.game:
-        game = load(options.game)
-    else:
-        with connect(options.data) as client:
-            game = client.game
+    game = load(options.game) if options.game else running_game(Path(options.data))
     options.out.parent.mkdir(parents=True, exist_ok=True)
     options.out.write_text(stubs.game_stub(game), encoding="utf-8")
     return 0

@@ -36,15 +36,19 @@ class Catalogue:
     """The classes of one registry.
 
     If it is a schema and `twin` is the game's module, then structs and enums that the two declare alike are the twin's,
-    with their operators, and each class derives from the twin's of that name.
+    with their operators, and each class derives from the twin's of that name. A schema has no documentation, which
+    `documented` supplies in the form of the admin API's /v1/schema.
     """
 
-    def __init__(self, registry: _native.Handle, name: str, core: Catalogue | None, twin: Catalogue | None = None):
+    def __init__(self, registry: _native.Handle, name: str, core: Catalogue | None, twin: Catalogue | None = None,
+                 documented: Any = None):
         self.game, self._twin = Game(name, Game.__doc__), twin
         self.game._catalogue = self
         self.types: dict[str, Any] = dict(core.types) if core else {}
         self.by_index: dict[int, type[Object]] = {}
         described = [info for info in _native.describe(registry) if info]
+        if documented:
+            _copy_tooltips([*documented["classes"], *documented["structs"], *documented["enums"]], described)
         self._declared: dict[str, Declared] = {info["name"]: info for info in described if info["sort"] != "function"}
         if core:
             vars(self.game).update(core.public())
@@ -136,6 +140,16 @@ class Catalogue:
             vars(self.game)[name] = scope
         if function.__name__ not in vars(scope):
             type.__setattr__(scope, function.__name__, function)
+
+
+def _copy_tooltips(sources: Any, infos: Any) -> None:
+    by_name = {source["name"]: source for source in sources}
+    for info in infos:
+        source = by_name.get(info["name"], {})
+        if tooltip := source.get("meta", {}).get("ToolTip"):
+            info["meta"] += (("ToolTip", tooltip),)
+        for members in ("properties", "functions"):
+            _copy_tooltips(source.get(members, ()), info.get(members, ()))
 
 
 def _is_offered(info: _native.FunctionInfo) -> bool:

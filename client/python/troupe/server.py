@@ -27,6 +27,17 @@ def program(name: str) -> Path:
     return prefix / "bin" / name
 
 
+def admin_request(data: Path, address: str, method: str, path: str, body: object = None) -> Any:
+    headers = {"Authorization": f"Bearer {(data / 'admin.token').read_text().strip()}"}
+    with contextlib.closing(http.client.HTTPConnection(address, timeout=_PATIENCE_S)) as connection:
+        connection.request(method, path, None if body is None else json.dumps(body), headers)
+        response = connection.getresponse()
+        text = response.read().decode()
+    if response.status >= 300:
+        raise Error(f"{method} {path} gave {response.status}: {text.strip()}", "invalid")
+    return json.loads(text) if "json" in response.getheader("Content-Type", "") and text else text
+
+
 class Server:
     """Starts trouped, and waits until it is ready. `flags` are the daemon's own. With no game, it is the arena."""
 
@@ -71,14 +82,7 @@ class Server:
 
     def api(self, method: str, path: str, body: object = None) -> Any:
         """A request to the admin API, which must succeed."""
-        headers = {"Authorization": f"Bearer {(self.data / 'admin.token').read_text().strip()}"}
-        with contextlib.closing(http.client.HTTPConnection(self._admin, timeout=_PATIENCE_S)) as connection:
-            connection.request(method, path, None if body is None else json.dumps(body), headers)
-            response = connection.getresponse()
-            text = response.read().decode()
-        if response.status >= 300:
-            raise Error(f"{method} {path} gave {response.status}: {text.strip()}", "invalid")
-        return json.loads(text) if "json" in response.getheader("Content-Type", "") and text else text
+        return admin_request(self.data, self._admin, method, path, body)
 
     def spawn(self, cls: type[Object] | str, props: dict[str, Any] | None = None, world: str = "main") -> str:
         """Returns the new actor's id. Here and in set(), properties are as the admin API has them: JSON, by C name."""

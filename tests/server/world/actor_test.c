@@ -150,6 +150,19 @@ TEST(owners_keep_their_children_however_they_are_set) {
     assert_int_equal(c->base.owner.bits, 0);
 }
 
+TEST(a_long_chain_of_owners_follows_its_head_and_falls_apart_quickly) {
+    enum { LENGTH = 20000 };
+    static Probe *chain[LENGTH];
+    for (int i = 0; i < LENGTH; i++) chain[i] = SPAWN(Probe, .owner = i ? chain[i - 1] : NULL);
+    const tr_player_controller *controller = SPAWN(tr_player_controller, .name = "controller");
+    tr_actor_set_owner(chain[0], controller);
+    assert_ptr_equal(tr_actor_owning_player(chain[LENGTH - 1]), controller);
+    for (int i = 0; i < LENGTH - 1; i++) {
+        tr_actor_destroy(chain[i]);
+        assert_null(tr_actor_owning_player(chain[LENGTH - 1]));
+    }
+}
+
 TEST(a_cycle_of_owners_is_refused_or_undone) {
     Probe *a = SPAWN(Probe, .name = "a"), *b = SPAWN(Probe, .owner = a);
     const tr_property *owner = tr_class_find_property(TR_CLASS(Probe), "owner");
@@ -259,6 +272,7 @@ int main(void) {
         FIXTURE_TEST(a_life_span_ends_on_its_tick_and_can_be_cleared),
         FIXTURE_TEST(auto_destroy_waits_for_timers),
         FIXTURE_TEST(owners_keep_their_children_however_they_are_set),
+        FIXTURE_TEST(a_long_chain_of_owners_follows_its_head_and_falls_apart_quickly),
         FIXTURE_TEST(a_cycle_of_owners_is_refused_or_undone),
         FIXTURE_TEST(damage_is_credited_to_the_controller_behind_its_cause),
         FIXTURE_TEST(a_listener_hears_of_a_destroy_after_the_actor),
