@@ -1,12 +1,21 @@
-/* The character's step. It uses only arithmetic and square roots, which every processor rounds alike, so a client that
- * starts from the server's state arrives at the server's bits. */
-#include "replication/physics/scene.h"
+/* The character's step: collide and slide, with a second try from one step higher when a wall is met. It uses only
+ * arithmetic and square roots, which every processor rounds alike, so a client that starts from the server's state
+ * arrives at the server's bits.
+ *
+ * A character that has a base lives in that collider's frame: it is carried first, and its velocity is relative. It
+ * keeps the base through a jump, and so comes down where it went up however the base moves meanwhile. */
+#include "replication/physics/move.h"
 
-#define SKIN 0.005f /* metres kept from surfaces, so that the seams between them do not catch */
+#include <assert.h>
+
 #define NEGLIGIBLE 1e-4f
+#define STRIDE_M 0.045f
 #define FALL_SPEED_MAX 60.0f
+#define FRAME_MARGIN_M 1.5f /* how far beside its base a character in the air stays in that frame */
+#define FRAME_DEPTH_M 10.0f /* how far down it then looks for another part of the same deck */
+#define SAME_FRAME_SPEED 1.0f
 
-enum { SLIDES_MAX = 4, PUSHES_MAX = 4 };
+enum { SLIDES_MAX = 4, STRIDES_MAX = 16 };
 
 static const tr_vec3 ZERO = {0, 0, 0}, UP = {0, 0, 1};
 
@@ -15,10 +24,13 @@ typedef struct path {
     tr_vec3 location, velocity;
     tr_contact walls[SLIDES_MAX];
     uint32_t wall_count;
-    bool landed; /* on the last of the walls */
+    bool landed;      /* on the last of the walls */
+    bool is_at_stair; /* it met a wall that it gets further over than along */
+    bool is_on_floor;
+    uint32_t floor;
 } path;
 
-typedef enum slide_mode { SLIDE_WALKING, SLIDE_FALLING, SLIDE_CARRIED } slide_mode;
+typedef enum slide_mode { SLIDE_WALKING, SLIDE_FALLING } slide_mode;
 
 static tr_vec3 horizontal(tr_vec3 v) {
     return (tr_vec3){v.x, v.y, 0};
@@ -33,14 +45,14 @@ static tr_probe probe_at(const tr_move *move, tr_vec3 feet) {
                       .skipped_root = move->owner};
 }
 
-static bool sweep_past(const tr_move *move, uint32_t skipped, tr_vec3 from, tr_vec3 delta, tr_contact *contact) {
+bool tr_move_sweep(const tr_move *move, tr_vec3 from, tr_vec3 delta, tr_contact *contact) {
     bool met = false;
     if (move->scene) {
         tr_probe probe = probe_at(move, from);
-        probe.skipped_id = skipped;
         met = tr_scene_sweep(move->scene, &probe, delta, contact);
     }
-    if (met) contact->share = TR_MAX(contact->share + SKIN / TR_MIN(tr_vec3_dot(contact->normal, delta), -1e-9f), 0);
+    if (met)
+        contact->share = TR_MAX(contact->share + TR_SKIN_M / TR_MIN(tr_vec3_dot(contact->normal, delta), -1e-9f), 0);
 
     float height = TR_MAX(from.z - move->settings->ground_z, 0);
     if (delta.z >= 0 || height > -delta.z || (met && contact->share < height / -delta.z)) return met;
@@ -48,10 +60,6 @@ static bool sweep_past(const tr_move *move, uint32_t skipped, tr_vec3 from, tr_v
     contact->point = tr_vec3_along(from, delta, contact->share);
     contact->point.z = move->settings->ground_z;
     return true;
-}
-
-bool tr_move_sweep(const tr_move *move, tr_vec3 from, tr_vec3 delta, tr_contact *contact) {
-    return sweep_past(move, 0, from, delta, contact);
 }
 
 static tr_vec3 stopping_place(tr_vec3 from, tr_vec3 delta, const tr_contact *contact) {
@@ -63,7 +71,7 @@ static bool is_on_top_face(const tr_posed_shape *box, tr_vec3 point, float floor
     float offsets[3] = {local.x, local.y, local.z}, halves[3] = {half.x, half.y, half.z};
     for (int i = 0; i < 3; i++) {
         float rise = offsets[i] < 0 ? -box->axes[i].z : box->axes[i].z;
-        if (rise >= floor_normal_z && fabsf(offsets[i]) >= halves[i] - SKIN) return true;
+        if (rise >= floor_normal_z && fabsf(offsets[i]) >= halves[i] - TR_SKIN_M) return true;
     }
     return false;
 }
@@ -100,10 +108,9 @@ static tr_vec3 deflect(const path *way, slide_mode mode, tr_vec3 v) {
 
 static path slide(const tr_move *move, slide_mode mode, tr_vec3 from, tr_vec3 delta) {
     path way = {.location = from, .velocity = move->state->velocity};
-    uint32_t skipped = mode == SLIDE_CARRIED ? move->state->base : 0;
     for (int i = 0; i < SLIDES_MAX && tr_vec3_dot(delta, delta) > 0 && !way.landed; i++) {
         tr_contact contact;
-        if (!sweep_past(move, skipped, way.location, delta, &contact)) {
+        if (!tr_move_sweep(move, way.location, delta, &contact)) {
             way.location = tr_vec3_add(way.location, delta);
             break;
         }
@@ -124,6 +131,7 @@ static path slide(const tr_move *move, slide_mode mode, tr_vec3 from, tr_vec3 de
 
 static void report(tr_move *move, const path *way) {
     for (uint32_t i = 0; i < way->wall_count && move->contact_count < TR_MOVE_CONTACTS_MAX; i++) {
+        if (move->contact_count && move->contacts[move->contact_count - 1].collider == way->walls[i].collider) continue;
         move->contacts[move->contact_count++] = way->walls[i];
     }
 }
@@ -134,28 +142,41 @@ static void follow(tr_move *move, const path *way) {
     report(move, way);
 }
 
-/* Returns the base's velocity. */
-static tr_vec3 ride(tr_move *move) {
+tr_pushed tr_move_capsule(const tr_move *move) {
+    return (tr_pushed){move->scene, probe_at(move, move->state->location), move->settings->ground_z};
+}
+
+static const tr_collider *find_collider(const tr_move *move, uint32_t id) {
+    return id && move->scene ? tr_scene_find(move->scene, id) : NULL;
+}
+
+static void anchor(const tr_move *move) {
     tr_move_state *state = move->state;
-    const tr_collider *base = state->base && move->scene ? tr_scene_find(move->scene, state->base) : NULL;
-    if (!base) return ZERO;
+    const tr_collider *base = find_collider(move, state->base);
+    if (base && tr_is_anchored_at(base, state->base_offset, state->location)) return;
+    state->base_offset = base ? tr_posed_shape_point_in(&base->posed, state->location) : ZERO;
+}
+
+void tr_move_carry(tr_move *move) {
+    tr_move_state *state = move->state;
+    const tr_collider *base = find_collider(move, state->base);
+    if (!base || tr_is_anchored_at(base, state->base_offset, state->location)) return;
+    tr_pushed capsule = tr_move_capsule(move);
     tr_vec3 delta = tr_vec3_sub(tr_posed_shape_point_out(&base->posed, state->base_offset), state->location);
-    if (tr_vec3_length(delta) < NEGLIGIBLE) return ZERO;
-    path way = slide(move, SLIDE_CARRIED, state->location, delta);
-    state->location = way.location;
-    report(move, &way);
-    return tr_vec3_scale(delta, 1 / move->delta_s);
+    tr_contact blocker;
+    state->location = tr_vec3_add(state->location, tr_carry(&capsule, base, delta, &blocker));
+    if (blocker.share <= 1 && move->contact_count < TR_MOVE_CONTACTS_MAX)
+        move->contacts[move->contact_count++] = blocker;
+    anchor(move);
 }
 
 /* Something may have moved into the character, or the character may have been put inside something. */
-static void push_out(const tr_move *move) {
+static void push_out(const tr_move *move, const tr_collider *base) {
     tr_vec3 *location = &move->state->location;
-    for (int i = 0; i < PUSHES_MAX && move->scene; i++) {
-        tr_probe probe = probe_at(move, *location);
-        tr_separation gap;
-        if (!tr_scene_nearest(move->scene, &probe, 0, &gap)) break;
-        *location = tr_vec3_along(*location, gap.normal, SKIN - gap.distance);
-    }
+    location->z = TR_MAX(location->z, move->settings->ground_z);
+    if (!move->scene) return;
+    tr_pushed capsule = tr_move_capsule(move);
+    *location = tr_vec3_add(*location, tr_push(&capsule, base, move->delta_s));
     location->z = TR_MAX(location->z, move->settings->ground_z);
 }
 
@@ -171,38 +192,61 @@ static void accelerate(const tr_move *move) {
     state->velocity = tr_vec3_along(state->velocity, change, wanted > most ? most / wanted : 1);
 }
 
-/* Lowers the path's end onto a floor, if there is one within `drop`. */
-static bool snap_to_floor(const tr_move *move, path *way, float drop, float feet_z, uint32_t *floor) {
+/* Lowers the path's end onto a floor, if there is one within `drop` that is no more than a step above `from_z`. */
+static void snap_to_floor(const tr_move *move, path *way, float drop, float from_z) {
     tr_vec3 down = {0, 0, -drop};
     tr_contact contact;
-    if (!tr_move_sweep(move, way->location, down, &contact)) return false;
-    tr_vec3 place = stopping_place(way->location, down, &contact);
-    if (!is_floor(move, &contact, TR_MIN(feet_z, place.z))) return false;
-    way->location = place;
-    *floor = contact.collider;
-    return true;
+    if (!tr_move_sweep(move, way->location, down, &contact)) return;
+    if (contact.point.z - from_z > move->settings->step_height || !is_floor(move, &contact, contact.point.z)) return;
+    way->location = stopping_place(way->location, down, &contact);
+    way->floor = contact.collider;
+    way->is_on_floor = true;
+}
+
+/* The height of what it stands on. On the edge of a stair, that is above the capsule's lowest point. */
+static float floor_height(const tr_move *move) {
+    tr_vec3 feet = move->state->location;
+    tr_contact floor;
+    return tr_move_sweep(move, feet, (tr_vec3){0, 0, -4 * TR_SKIN_M}, &floor) ? floor.point.z : feet.z;
 }
 
 /* Up, across and down. */
-static bool climb(const tr_move *move, tr_vec3 delta, path *way, uint32_t *floor) {
+static path climb(const tr_move *move, tr_vec3 delta) {
     tr_vec3 from = move->state->location;
-    float rise = move->settings->step_height;
+    float floor_z = floor_height(move), rise = move->settings->step_height + TR_MAX(floor_z - from.z, 0);
     tr_contact ceiling;
     if (tr_move_sweep(move, from, tr_vec3_scale(UP, rise), &ceiling)) rise *= ceiling.share;
-    *way = slide(move, SLIDE_WALKING, tr_vec3_along(from, UP, rise), delta);
-    return snap_to_floor(move, way, rise + 2 * SKIN, from.z, floor);
+    path way = slide(move, SLIDE_WALKING, tr_vec3_along(from, UP, rise), delta);
+    snap_to_floor(move, &way, rise + 2 * TR_SKIN_M, floor_z);
+    return way;
 }
 
+static path stride(const tr_move *move, float seconds) {
+    tr_vec3 delta = tr_vec3_scale(horizontal(move->state->velocity), seconds);
+    path way = slide(move, SLIDE_WALKING, move->state->location, delta);
+    if (way.wall_count > 0) {
+        path higher = climb(move, delta);
+        float gained = tr_vec3_dot(tr_vec3_sub(higher.location, way.location), delta);
+        way.is_at_stair = higher.is_at_stair = gained > NEGLIGIBLE * tr_vec3_length(delta);
+        if (higher.is_on_floor && higher.is_at_stair) return higher;
+    }
+    snap_to_floor(move, &way, move->settings->step_height + 2 * TR_SKIN_M, INFINITY);
+    return way;
+}
+
+/* A long stride could span two stairs, which a short one never does. So at a stair or a drop, a tick is walked in
+ * strides of one length, and the tick rate does not decide what can be climbed. */
 static void walk(tr_move *move) {
     tr_move_state *state = move->state;
-    tr_vec3 delta = tr_vec3_scale(horizontal(state->velocity), move->delta_s);
-    path way = slide(move, SLIDE_WALKING, state->location, delta), higher;
-    uint32_t floor = 0;
-    bool climbed = way.wall_count > 0 && climb(move, delta, &higher, &floor) &&
-                   tr_vec3_dot(tr_vec3_sub(higher.location, way.location), delta) > NEGLIGIBLE * tr_vec3_length(delta);
-    if (!climbed) state->grounded = snap_to_floor(move, &way, move->settings->step_height + 2 * SKIN, INFINITY, &floor);
-    follow(move, climbed ? &higher : &way);
-    state->base = state->grounded ? floor : 0;
+    path way = stride(move, move->delta_s);
+    float wanted = ceilf(tr_vec3_length(horizontal(state->velocity)) * move->delta_s / STRIDE_M);
+    int strides = (way.is_at_stair || !way.is_on_floor) && wanted > 1 ? (int)TR_MIN(wanted, STRIDES_MAX) : 1;
+    for (int i = 0; i < strides; i++) {
+        if (strides > 1) way = stride(move, move->delta_s / (float)strides);
+        follow(move, &way);
+    }
+    state->grounded = way.is_on_floor;
+    state->base = way.floor;
     state->velocity.z = 0;
 }
 
@@ -234,7 +278,9 @@ static bool is_near_colliders(const tr_move *move) {
     if (!move->scene || !move->scene->tree.root) return false;
     if (move->state->base) return true;
     float gained = settings->jump_speed + (settings->acceleration + fabsf(settings->gravity)) * move->delta_s;
-    float reach = (tr_vec3_length(move->state->velocity) + gained) * move->delta_s + settings->step_height + 2 * SKIN;
+    float reach =
+        (tr_vec3_length(move->state->velocity) + gained) * move->delta_s + settings->step_height + 2 * TR_SKIN_M;
+    reach += move->scene->motion_max_m;
     tr_probe probe = probe_at(move, move->state->location);
     tr_scene_search search;
     tr_scene_search_begin(&search, move->scene, &probe, reach, ZERO);
@@ -242,10 +288,48 @@ static bool is_near_colliders(const tr_move *move) {
     return tr_scene_search_next(&search, &any);
 }
 
+static tr_vec3 velocity_of(const tr_move *move, const tr_collider *collider) {
+    return collider ? tr_vec3_scale(tr_collider_motion_at(collider, move->state->location), 1 / move->delta_s) : ZERO;
+}
+
+/* The collider whose frame a character in the air is in, if it was in that of `base`; or NULL. */
+static const tr_collider *frame_in_air(const tr_move *move, const tr_collider *base) {
+    tr_vec3 feet = move->state->location;
+    tr_posed_shape knee =
+        tr_posed_shape_upright(tr_shape_sphere(0), tr_vec3_along(feet, UP, move->settings->step_height));
+    tr_separation from_base = tr_posed_shape_separation(&knee, &base->posed);
+    float beside = tr_vec3_length(horizontal(tr_vec3_sub(from_base.point, feet)));
+    if (from_base.normal.z > 0 && beside <= move->settings->radius + FRAME_MARGIN_M) return base;
+
+    tr_contact below;
+    if (!tr_collider_is_moving(base) || !tr_move_sweep(move, feet, (tr_vec3){0, 0, -FRAME_DEPTH_M}, &below))
+        return NULL;
+    const tr_collider *other = find_collider(move, below.collider);
+    bool moves_alike = tr_vec3_distance(velocity_of(move, other), velocity_of(move, base)) < SAME_FRAME_SPEED;
+    return other && tr_collider_is_moving(other) && moves_alike ? other : NULL;
+}
+
+/* After a step that began in the frame of `old`, which may be NULL. */
+static void change_frame(const tr_move *move, const tr_collider *old, bool was_grounded) {
+    tr_move_state *state = move->state;
+    if (!state->grounded && old) {
+        const tr_collider *frame = frame_in_air(move, old);
+        state->base = frame ? frame->id : 0;
+        if (!frame) state->velocity = tr_vec3_add(state->velocity, velocity_of(move, old));
+    } else if (state->grounded && !was_grounded) {
+        /* Landing keeps its momentum. But one who drops onto a fast deck is taken along, and not swept off the back. */
+        const tr_collider *floor = find_collider(move, state->base);
+        tr_vec3 gained = horizontal(tr_vec3_sub(velocity_of(move, old), velocity_of(move, floor)));
+        tr_vec3 relative = tr_vec3_add(state->velocity, gained);
+        if (!floor || tr_vec3_length(relative) < tr_vec3_length(state->velocity)) state->velocity = relative;
+    }
+}
+
 static void advance(tr_move *move) {
     tr_move_state *state = move->state;
-    tr_vec3 base_velocity = ride(move);
-    push_out(move);
+    const tr_collider *base = find_collider(move, state->base);
+    tr_move_carry(move);
+    push_out(move, base);
     bool was_grounded = state->grounded;
     if (state->velocity.z > 0) state->grounded = false;
     accelerate(move);
@@ -256,10 +340,9 @@ static void advance(tr_move *move) {
     } else {
         fall(move);
     }
-    if (was_grounded && !state->grounded) state->velocity = tr_vec3_add(state->velocity, base_velocity);
-
-    const tr_collider *base = state->base ? tr_scene_find(move->scene, state->base) : NULL;
-    state->base_offset = base ? tr_posed_shape_point_in(&base->posed, state->location) : ZERO;
+    change_frame(move, base, was_grounded);
+    anchor(move);
+    assert(!state->base || find_collider(move, state->base));
 }
 
 void tr_move_step(tr_move *move) {
@@ -268,4 +351,14 @@ void tr_move_step(tr_move *move) {
     if (!is_near_colliders(move)) move->scene = NULL;
     advance(move);
     move->scene = scene;
+}
+
+void tr_move_run(tr_move_function step, tr_move *move) {
+    if (step == tr_move_step) {
+        tr_move_step(move);
+        return;
+    }
+    tr_move_carry(move);
+    step(move);
+    anchor(move);
 }

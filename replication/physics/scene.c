@@ -2,8 +2,24 @@
 
 #include <assert.h>
 
+/* For a turn by an angle about an axis, the cross products of old and new axes sum to 2 sin(angle) times that axis. */
+tr_collider_motion tr_motion_between(const tr_posed_shape *before, const tr_posed_shape *after) {
+    tr_collider_motion motion = {.linear = tr_vec3_sub(after->centre, before->centre)};
+    for (int i = 0; i < 3; i++) {
+        motion.angular = tr_vec3_along(motion.angular, tr_vec3_cross(before->axes[i], after->axes[i]), 0.5f);
+    }
+    return motion;
+}
+
+float tr_collider_motion_bound(const tr_collider *collider) {
+    float reach = tr_shape_reach(collider->posed.shape);
+    return tr_vec3_length(collider->motion.linear) + tr_vec3_length(collider->motion.angular) * reach;
+}
+
 void tr_scene_put(tr_scene *scene, const tr_collider *collider) {
     assert(collider->id != 0);
+    if (tr_collider_is_moving(collider))
+        scene->motion_max_m = TR_MAX(scene->motion_max_m, tr_collider_motion_bound(collider));
     tr_bounds bounds = tr_posed_shape_bounds(&collider->posed);
     uint32_t index = tr_u64_map_get(&scene->slot_by_id, collider->id);
     if (index == TR_NONE) {
@@ -87,7 +103,7 @@ bool tr_scene_sweep(const tr_scene *scene, const tr_probe *probe, tr_vec3 delta,
 
 const tr_collider *tr_scene_nearest(const tr_scene *scene, const tr_probe *probe, float range, tr_separation *gap) {
     tr_scene_search search;
-    tr_scene_search_begin(&search, scene, probe, range, (tr_vec3){0, 0, 0});
+    tr_scene_search_begin(&search, scene, probe, TR_MAX(range, 0), (tr_vec3){0, 0, 0});
     const tr_collider *best = NULL;
     const tr_collider *collider;
     while (tr_scene_search_next(&search, &collider)) {

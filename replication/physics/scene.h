@@ -5,15 +5,46 @@
 #include "base/u64_map.h"
 #include "replication/physics/tree.h"
 
+/* The channels below this are the level's: WorldStatic and WorldDynamic. */
+enum { TR_LEVEL_CHANNELS = 2 };
+
+/* How a collider moved during the last tick. */
+typedef struct tr_collider_motion {
+    tr_vec3 linear;  /* of its centre, in metres */
+    tr_vec3 angular; /* the axis that it turned about, times the radians */
+} tr_collider_motion;
+
 typedef struct tr_collider {
     uint32_t id; /* the caller's choice, but never 0 */
     bool refuses_riders;
+    bool is_forecast;     /* on a client: its pose is a guess at the server's, and not its bits */
     uint64_t owner;       /* the actor that it is part of, in the caller's numbering */
     uint64_t attach_root; /* the top of that actor's chain of attachments, which may be the owner */
     void *user;
     tr_posed_shape posed;
     tr_filter filter;
+    tr_collider_motion motion; /* kept only for structure */
 } tr_collider;
+
+/* Walls and floors, and whatever else can be stood on; but not a pawn's capsule or a bullet. */
+static inline bool tr_collider_is_structure(const tr_collider *collider) {
+    return collider->filter.blocks && (collider->filter.channel < TR_LEVEL_CHANNELS || !collider->refuses_riders);
+}
+
+static inline bool tr_collider_is_moving(const tr_collider *collider) {
+    const tr_vec3 zero = {0, 0, 0};
+    return !tr_vec3_equal(collider->motion.linear, zero) || !tr_vec3_equal(collider->motion.angular, zero);
+}
+
+/* How far a point that is fixed to it moved, to first order in the angle. */
+static inline tr_vec3 tr_collider_motion_at(const tr_collider *collider, tr_vec3 point) {
+    tr_vec3 arm = tr_vec3_sub(point, collider->posed.centre);
+    return tr_vec3_add(collider->motion.linear, tr_vec3_cross(collider->motion.angular, arm));
+}
+
+tr_collider_motion tr_motion_between(const tr_posed_shape *before, const tr_posed_shape *after);
+/* At least as far as any point of it moved. */
+float tr_collider_motion_bound(const tr_collider *collider);
 
 typedef struct tr_scene_slot {
     tr_collider collider;
@@ -25,6 +56,7 @@ struct tr_scene {
     TR_VECTOR(tr_scene_slot) slots;
     tr_u64_map slot_by_id;
     tr_tree tree;
+    float motion_max_m; /* no collider moved further. Putting one raises it, and the owner lowers it */
 };
 
 /* Adds the collider, or replaces the one with its id. */

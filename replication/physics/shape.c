@@ -173,7 +173,7 @@ bool tr_posed_shape_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_p
         tr_separation gap = tr_posed_shape_separation(&moved, &centred);
         float closing = -tr_vec3_dot(gap.normal, delta);
         if (gap.distance <= TOUCHING) {
-            if (step == 0 && closing <= GLANCING_SHARE * tr_vec3_length(delta)) return false;
+            if (closing <= GLANCING_SHARE * tr_vec3_length(delta)) return false;
             contact->share = share;
             contact->point = tr_vec3_add(gap.point, target->centre);
             contact->normal = gap.normal;

@@ -51,6 +51,11 @@ static inline tr_vec3 tr_posed_shape_point_out(const tr_posed_shape *posed, tr_v
     return tr_vec3_add(posed->centre, tr_posed_shape_direction_out(posed, point));
 }
 
+/* From its centre to its furthest point. */
+static inline float tr_shape_reach(tr_shape shape) {
+    return tr_vec3_length(shape.half_extents) + shape.radius;
+}
+
 static inline tr_pose tr_pose_of(const tr_transform *transform) {
     return (tr_pose){transform->location, tr_quat_from_rotation(transform->rotation)};
 }

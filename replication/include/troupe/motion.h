@@ -98,8 +98,8 @@ typedef struct tr_move_settings {
 
 typedef struct tr_move_state {
     tr_vec3 location;
-    tr_vec3 velocity;    /* while it stands on something, relative to that */
-    uint32_t base;       /* the collider that it stands on and moves with, or 0 */
+    tr_vec3 velocity;    /* relative to its base */
+    uint32_t base;       /* the collider that it moves with, or 0: what it stands on, or has jumped from and is over */
     tr_vec3 base_offset; /* its location in that collider's frame */
     bool grounded;
 } tr_move_state;
