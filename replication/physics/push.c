@@ -1,7 +1,5 @@
 #include "replication/physics/push.h"
 
-#include <assert.h>
-
 #define CRUSH_DEPTH_M 0.05f
 #define CARRY_MAX_M 10.0f    /* in a tick; further, and the base was teleported, with its riders */
 #define PUSH_SPEED_MAX 50.0f /* metres a second; a collider that went faster was put there, and swept nothing aside */
@@ -101,7 +99,6 @@ static tr_vec3 push_by_sweep(const tr_pushed *pushed, const tr_collider *base, f
 }
 
 tr_vec3 tr_push(const tr_pushed *pushed, const tr_collider *base, float delta_s) {
-    assert(!pushed->probe.accepts);
     tr_vec3 gone = 2 * pushed->scene->motion_max_m < SWEPT_PUSH_MIN_M ? ZERO : push_by_sweep(pushed, base, delta_s);
     tr_probe probe = pushed->probe;
     for (int i = 0; i < PUSHES_MAX; i++) {

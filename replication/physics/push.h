@@ -16,7 +16,8 @@ typedef struct tr_pushed {
 /* As far along `delta` as fixed colliders allow. Those that move, perhaps along with `base`, are left to tr_push. Fills
  * `blocker`, whose share is above 1 if there was none. */
 tr_vec3 tr_carry(const tr_pushed *pushed, const tr_collider *base, tr_vec3 delta, tr_contact *blocker);
-/* Out of the way of what has moved into it or through it during a tick of `delta_s`. `base` may be NULL. */
+/* Out of the way of what has moved into it or through it during a tick of `delta_s`. `base` may be NULL. The
+ * probe's `accepts` chooses the overlapping colliders that it leaves. */
 tr_vec3 tr_push(const tr_pushed *pushed, const tr_collider *base, float delta_s);
 /* The moving collider that it is still deep inside, or NULL. */
 const tr_collider *tr_find_crusher(const tr_pushed *pushed, tr_separation *separation);

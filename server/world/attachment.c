@@ -1,4 +1,4 @@
-#include "server/world/world.h"
+#include "server/world/collision/collision.h"
 
 static const tr_transform IDENTITY = {.scale = {1, 1, 1}};
 
@@ -94,6 +94,9 @@ static void raise_updated_under(const tr_actor *actor) {
 void tr_actor_propagate_transform(tr_actor *actor) {
     tr_cold_data *cold = actor->engine.cold;
     if (!cold) return;
+    if (actor->movement_base.bits && !tr_vec3_equal(actor->location, cold->propagated_location)) {
+        tr_riders_note_displacement(actor);
+    }
     cold->propagated_location = actor->location;
     cold->propagated_rotation = actor->rotation;
     raise_updated_under(actor);

@@ -78,6 +78,7 @@ void tr_world_free_cold_data(tr_world *world) {
         tr_vector_free(&cold->components);
         tr_vector_free(&cold->prerequisites);
         tr_vector_free(&cold->bindings);
+        tr_constructed_values_free(cold);
     }
     tr_block_pool_free(&world->spare_cold_data);
 }

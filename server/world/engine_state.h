@@ -45,6 +45,11 @@ typedef struct tr_input_binding {
     bool is_axis;
 } tr_input_binding;
 
+typedef struct tr_constructed_value {
+    const tr_property *property;
+    void *value; /* owned */
+} tr_constructed_value;
+
 /* What most objects never need. */
 typedef struct tr_cold_data {
     TR_VECTOR(tr_component *)
@@ -58,6 +63,8 @@ typedef struct tr_cold_data {
     struct tr_timer *timers;
     tr_actor_signals *signals;
     uint64_t custom_off;
+    TR_VECTOR(tr_constructed_value) constructed; /* what OnConstruction gave a component of a level's actor */
+    float reach_m;                               /* how far its decks extend; relevancy reaches that much further */
 } tr_cold_data;
 
 _Static_assert(offsetof(tr_actor, engine) == offsetof(tr_component, engine), "one accessor serves both");
@@ -98,6 +105,9 @@ static inline tr_component *tr_next_component(const tr_actor *actor, uint32_t *c
 #define TR_EACH_COMPONENT(name, actor)                            \
     for (uint32_t name##_at = 0, name##_once = 1; name##_once--;) \
         for (tr_component * (name); ((name) = tr_next_component(actor, &name##_at));)
+
+void tr_component_remember_construction(const tr_component *component);
+void tr_constructed_values_free(tr_cold_data *cold);
 
 /* Made on first use. They last until the object is freed. */
 tr_cold_data *tr_cold_data_of(const void *object);

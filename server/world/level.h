@@ -45,8 +45,9 @@ static inline uint32_t tr_placement_index(tr_id id) {
 typedef struct tr_level_instance {
     tr_level *first;
     const tr_level *current, *destination;
-    TR_VECTOR(tr_ref) placed; /* by placement */
-    tr_u64_map placements;    /* by an actor's reference */
+    TR_VECTOR(tr_ref) placed;        /* by placement */
+    tr_u64_map placements;           /* by an actor's reference */
+    tr_u64_map component_placements; /* likewise */
 } tr_level_instance;
 
 /* `saved` may be NULL. */
@@ -72,5 +73,9 @@ void tr_level_instance_begin_play(tr_world *world);
 const tr_level *tr_level_find(const tr_level *first, const char *name);
 /* TR_NONE for an actor that no level placed. */
 uint32_t tr_placement_of(const tr_actor *actor);
+/* TR_NONE unless the level file made it. */
+uint32_t tr_component_placement(const tr_component *component);
+/* Writes the properties that the level file gives it, if any. */
+void tr_level_instance_write_component(const tr_component *component);
 /* Those before it are the engine's. */
 uint32_t tr_first_game_property(const tr_class *cls);

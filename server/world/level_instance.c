@@ -25,15 +25,22 @@ void tr_level_instance_assign(tr_world *world, uint32_t placement, const tr_acto
     tr_u64_map_put(&instance->placements, actor->base.ref.bits, placement);
 }
 
+static tr_component *create_component(tr_world *world, uint32_t index) {
+    const tr_placement *placement = &world->level.current->placements.items[index];
+    tr_component *component =
+        tr_component_create(placed_object(world, placement->actor), placement->cls, 0, placement->name);
+    component->engine.flags |= TR_FLAG_BUILT_IN;
+    world->level.placed.items[index] = tr_ref_to(component);
+    tr_u64_map_put(&world->level.component_placements, tr_ref_to(component).bits, index);
+    return component;
+}
+
 static void create_placement(tr_world *world, uint32_t index) {
     const tr_placement *placement = &world->level.current->placements.items[index];
     if (placement->actor == TR_NONE) {
         tr_level_instance_assign(world, index, tr_actor_create(world, placement->cls, 0, placement->name));
     } else if (placed_object(world, placement->actor)) {
-        tr_component *component =
-            tr_component_create(placed_object(world, placement->actor), placement->cls, 0, placement->name);
-        tr_component_register(component);
-        world->level.placed.items[index] = tr_ref_to(component);
+        tr_component_register(create_component(world, index));
     }
 }
 
@@ -74,6 +81,7 @@ static bool remake(tr_world *world, uint32_t index, uint32_t *last_actor) {
         tr_u64_map_remove(&instance->placements, instance->placed.items[index].bits);
         *last_actor = index;
     }
+    tr_u64_map_remove(&instance->component_placements, instance->placed.items[index].bits);
     create_placement(world, index);
     return true;
 }
@@ -172,6 +180,7 @@ static void unload(tr_world *world, tr_end_reason reason, bool keep_mode) {
     world->players.waiting_pawns.count = 0;
     world->level.placed.count = 0;
     tr_u64_map_clear(&world->level.placements);
+    tr_u64_map_clear(&world->level.component_placements);
 }
 
 void tr_level_instance_open(tr_world *world, tr_level *level, const tr_saved_world *saved) {
@@ -188,6 +197,7 @@ void tr_level_instance_close(tr_world *world) {
     unload(world, TR_END_QUIT, false);
     tr_vector_free(&world->level.placed);
     tr_u64_map_free(&world->level.placements);
+    tr_u64_map_free(&world->level.component_placements);
     tr_level_release(world->level.first);
 }
 
@@ -242,6 +252,28 @@ static bool names_a_component(const tr_property *property) {
     return property->type->kind == TR_KIND_REF && target && tr_class_is(target, TR_CLASS(tr_component));
 }
 
+uint32_t tr_component_placement(const tr_component *component) {
+    return tr_u64_map_get(&tr_world_of(component)->level.component_placements, component->base.ref.bits);
+}
+
+void tr_level_instance_write_component(const tr_component *component) {
+    uint32_t index = tr_component_placement(component);
+    if (index != TR_NONE) write_placement(tr_world_of(component), index);
+}
+
+/* An actor's components follow it in the level. Those that were destroyed are made again. */
+static void reset_components(tr_world *world, tr_actor *actor, uint32_t index) {
+    TR_EACH_COMPONENT(component, actor) tr_component_OnReset(tr_object_edit(component));
+    const tr_level *level = world->level.current;
+    for (uint32_t i = index + 1; i < level->placements.count && level->placements.items[i].actor == index; i++) {
+        if (placed_object(world, i) || !tr_is_alive(actor)) continue;
+        tr_u64_map_remove(&world->level.component_placements, world->level.placed.items[i].bits);
+        tr_component *component = create_component(world, i);
+        write_placement(world, i);
+        tr_component_register(component);
+    }
+}
+
 void tr_actor_Reset_Implementation(tr_actor *self) {
     uint32_t index = tr_placement_of(self);
     if (index == TR_NONE) return;
@@ -252,6 +284,7 @@ void tr_actor_Reset_Implementation(tr_actor *self) {
         if (names_a_component(property)) continue;
         tr_value_copy(property->type, (char *)self + property->offset, (const char *)defaults + property->offset);
     }
+    tr_vec3 was_at = self->location;
     self->location = defaults->location;
     self->rotation = defaults->rotation;
     self->attach_parent = (tr_ref){0};
@@ -260,4 +293,6 @@ void tr_actor_Reset_Implementation(tr_actor *self) {
     self->enable_collision = defaults->enable_collision;
     tr_world *world = tr_world_of(self);
     write_props(world, self, world->level.current->placements.items[index].props);
+    if (!tr_vec3_equal(self->location, was_at)) self->teleports++;
+    reset_components(world, self, index);
 }

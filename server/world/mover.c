@@ -43,6 +43,14 @@ void tr_mover_component_BeginPlay_Implementation(tr_mover_component *self) {
     tr_tick_add_prerequisite(actor, self);
 }
 
+void tr_mover_component_OnReset_Implementation(tr_mover_component *self) {
+    tr_mover_component_OnReset_Super(self);
+    const tr_actor *actor = tr_component_actor(self);
+    self->start_location = actor->location;
+    self->start_rotation = actor->rotation;
+    if (!tr_has_flag(self, TR_FLAG_BUILT_IN)) self->position_s = 0;
+}
+
 void tr_mover_component_Tick_Implementation(tr_mover_component *self, float delta_s) {
     if (self->keyframes.count == 0) return;
     tr_keyframe now = sample(self, advance(self, delta_s));

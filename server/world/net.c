@@ -93,7 +93,7 @@ static tr_policy actor_policy(const tr_actor *actor) {
         .frequency_hz = actor->net_update_frequency,
         .min_frequency_hz = actor->min_net_update_frequency,
         .priority = actor->net_priority,
-        .cull_distance_m = actor->net_cull_distance,
+        .cull_distance_m = actor->net_cull_distance + (actor->engine.cold ? actor->engine.cold->reach_m : 0),
         .scope = scope,
         .dormancy = dormancy_mode_of(actor->net_dormancy),
         .flags = flags_of(actor),

@@ -78,7 +78,9 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
 
     tr_ticks_begin_frame(&world->ticks, world->clock.dilation / (float)tick_hz, paused);
     run_group(world, TR_TICK_PRE_PHYSICS);
+    tr_riders_carry(world->collision);
     run_group(world, TR_TICK_DURING_PHYSICS);
+    tr_riders_carry(world->collision);
     tr_collision_update_overlaps(world->collision);
     tr_world_apply_writes(world);
     run_group(world, TR_TICK_POST_PHYSICS);
@@ -96,6 +98,8 @@ static void collect_garbage(tr_world *world) {
 
 void tr_world_publish(tr_world *world) {
     tr_activity_set_world(world);
+    tr_world_apply_writes(world);
+    tr_riders_carry(world->collision);
     tr_world_apply_writes(world);
     tr_players_publish(world);
     tr_collision_publish(world->collision);

@@ -105,6 +105,9 @@ typedef struct tr_actor {
     /** Seconds from BeginPlay until it is destroyed; 0 is for ever. */
     TPROPERTY(ClampMin=0) float initial_life_span;
     TPROPERTY() TARRAY(tr_name) layers;
+
+    /** The moving actor that it stands or lies on. Clients draw it in that one's frame. */
+    TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_actor) movement_base;
 } tr_actor;
 
 /** Its properties are set. Add its components here. */
@@ -144,7 +147,8 @@ TR_API void tr_actor_LifeSpanExpired(tr_actor *self);
 TFUNCTION(BlueprintNativeEvent)
 TR_API bool tr_actor_IsFinished(const tr_actor *self);
 
-/** The level starts over. By default a level's actor gets back its place and the game's properties, as loaded. */
+/** The level starts over. By default a level's actor gets back its place and the game's properties, as loaded,
+ * and its components get OnReset. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_Reset(tr_actor *self);
 

@@ -48,9 +48,21 @@ typedef struct tr_shape_record {
     uint64_t moved_tick;
     tr_pose sent_pose;
     tr_vec3 home; /* where it was when play began */
-    uint8_t sharing;
+    uint8_t sharing, teleports;
+    bool is_in_motion, has_borne_pawn;
     bool dirty, unsent, senses, has_home, has_moved;
 } tr_shape_record;
+
+/** How a shape moved in the last tick that it did. The engine keeps it for walls and for what can be stood on. */
+TSTRUCT()
+typedef struct tr_shape_motion {
+    /** Metres. */
+    TPROPERTY() tr_vec3 linear;
+    /** The axis, times the radians. */
+    TPROPERTY() tr_vec3 angular;
+    /** That was this tick. */
+    TPROPERTY() bool is_fresh;
+} tr_shape_motion;
 
 /** Takes up space, centred on its own transform. Between two shapes, the weaker response wins. */
 TCLASS(Abstract)
@@ -71,6 +83,7 @@ typedef struct tr_shape_component {
     TPROPERTY() bool lag_compensated;
     /** Predicting clients get it, wherever they are, if it is WorldStatic or WorldDynamic and blocks. */
     TPROPERTY(Default=true) bool sent_to_clients;
+    TPROPERTY(VisibleAnywhere) tr_shape_motion motion;
     tr_shape_record record;
 } tr_shape_component;
 
@@ -133,6 +146,11 @@ TR_API void tr_actor_OnShapeEndOverlap(tr_actor *self, const tr_shape_component 
  * body gave or took, in newton seconds. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_OnHit(tr_actor *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit);
+
+/** Something that moves has pressed this pawn or body against a wall, and is inside it. It comes on each such tick. By
+ * default nothing happens: the actor stays on its side of the wall, and `crusher` passes through it. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_actor_OnCrushed(tr_actor *self, const tr_actor *crusher, const tr_hit *hit);
 
 /** By default, true. If not, its shapes cannot be stood on, whatever they say. It is asked when they change. */
 TFUNCTION(BlueprintNativeEvent)
@@ -198,11 +216,22 @@ TR_API float tr_actor_distance_to_collision(const void *self, tr_vec3 point, tr_
 TFUNCTION(BlueprintPure, Category="Collision")
 TR_API bool tr_actor_can_see(const void *self, const tr_actor *other);
 
+/** What a pawn or a body moves with. */
+TSTRUCT()
+typedef struct tr_footing {
+    TPROPERTY() TREF(tr_shape_component) base;
+    /** The actor's location in that shape's frame. */
+    TPROPERTY() tr_vec3 offset;
+    /** Where the engine last put the actor. If the game has put it elsewhere since, it has no base. */
+    TPROPERTY() tr_vec3 location;
+} tr_footing;
+
 /** Flies its actor under gravity and bounces it off whatever blocks its shapes: a bullet, a grenade, a ball. It does
- * not spin, and does not push what it hits. */
+ * not spin, and does not push what it hits. It rides what it lies on, and moving walls push it. */
 TCLASS(TickGroup=DuringPhysics)
 typedef struct tr_body_component {
     tr_component base;
+    /** Relative to what it lies or bounces on. */
     TPROPERTY(SaveGame) tr_vec3 velocity;
     TPROPERTY(Default=1) float gravity_scale;
     /** The share of its speed into a surface that it gets back. */
@@ -214,6 +243,7 @@ typedef struct tr_body_component {
     TPROPERTY(Default=true) bool simulate_physics;
     /** Lying or sliding on something raises none. */
     TPROPERTY(Default=true) bool generate_hit_events;
+    TPROPERTY(VisibleAnywhere) tr_footing footing;
 } tr_body_component;
 
 TFUNCTION(Override)

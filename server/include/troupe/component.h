@@ -36,6 +36,11 @@ TR_API void tr_component_BeginPlay(tr_component *self);
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_component_Tick(tr_component *self, float delta_s);
 
+/** Its actor's default Reset has run. By default one that the level or OnConstruction made gets back its properties, as
+ * they left them. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_component_OnReset(tr_component *self);
+
 /** It is leaving play. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_component_EndPlay(tr_component *self, tr_end_reason reason);

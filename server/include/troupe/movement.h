@@ -36,12 +36,12 @@ typedef struct tr_movement_component {
      * blocks the Pawn channel, and nothing can touch it. */
     TPROPERTY() TREF(tr_capsule_component) capsule;
 
-    /** While it stands on something, relative to that. */
+    /** Relative to what it stands on, or has jumped from and is still over. */
     TPROPERTY(SaveGame) tr_vec3 velocity;
     TPROPERTY(VisibleAnywhere) bool grounded;
+    TPROPERTY(VisibleAnywhere) tr_footing footing;
 
     /* The engine's. */
-    tr_move_state last;
     tr_custom_step step; /* without a function, the built-in one */
     void *game_state;
     float step_s;

@@ -42,6 +42,9 @@ TFUNCTION(Override)
 TR_API void tr_mover_component_BeginPlay(tr_mover_component *self);
 
 TFUNCTION(Override)
+TR_API void tr_mover_component_OnReset(tr_mover_component *self);
+
+TFUNCTION(Override)
 TR_API void tr_mover_component_Tick(tr_mover_component *self, float delta_s);
 
 /** Plays on from where it is. One that plays once stops by itself at either end. */

@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <troupe/server.h>
 
+#include "replication/physics/push.h"
 #include "replication/prediction/rewind.h"
 #include "server/world/world.h"
 
@@ -46,6 +47,10 @@ typedef struct tr_collision {
     uint32_t last_collider;
     tr_overlaps overlaps;
     tr_u64_map result_keys;
+
+    TR_VECTOR(tr_ref) in_motion;  /* the shapes whose `motion` is not zero */
+    bool riders_are_behind;       /* something that may bear one has moved since they were carried */
+    const tr_actor *being_placed; /* by its own movement or body */
 
     tr_rewind rewind;
     TR_VECTOR(tr_rewind_buffer *) spare_buffers;
@@ -132,7 +137,30 @@ static inline bool tr_actor_listens(const tr_actor *actor, const tr_function *ev
     return tr_is_valid(actor) && tr_overrides(actor, event);
 }
 
+/* riders.c */
+/* Sets `after->motion`. `before` may be NULL. */
+void tr_riders_note_move(const tr_shape_component *shape, const tr_collider *before, tr_collider *after);
+/* A rider's location has changed. Unless its own movement did that, it has left its base. */
+void tr_riders_note_displacement(tr_actor *actor);
+void tr_riders_begin_tick(tr_collision *collision);
+void tr_riders_carry(tr_collision *collision);
+/* NULL if it has none, or has been put elsewhere. */
+const tr_collider *tr_footing_base(const tr_footing *footing, const tr_actor *actor);
+/* Moves the actor, and notes its base for the next tick and for clients. `base_id` may be 0. */
+void tr_footing_place(tr_footing *footing, const tr_actor *actor, tr_vec3 location, uint32_t base_id, tr_vec3 offset);
+/* Raises OnCrushed, if it is. */
+void tr_actor_check_crush(const tr_actor *actor, const tr_pushed *pushed);
+/* The nearest actor, from the shape's own up its attachments, that clients can place; or NULL. */
+const tr_actor *tr_shape_replicated_actor(const tr_shape_component *shape);
+/* Whether it is on a pawn, or has a mover under it. */
+bool tr_shape_is_expected_to_move(const tr_shape_component *shape);
+void tr_shape_extend_relevancy(const tr_shape_component *shape);
+
+/* body.c */
+void tr_body_carry(const tr_body_component *body, const tr_actor *actor, const tr_collider *base);
+
 /* movement.c */
+void tr_movement_carry(const tr_movement_component *movement, const tr_actor *actor);
 tr_move_settings tr_movement_settings(const tr_movement_component *movement);
 tr_move_state tr_movement_state(const tr_movement_component *movement, const tr_actor *actor);
 
@@ -141,6 +169,8 @@ tr_status tr_subscriber_send(const tr_subscriber *subscriber, uint8_t kind, bool
 
 /* level_shapes.c */
 void tr_level_shapes_note_change(const tr_shape_component *shape, const tr_collider *before, const tr_collider *after);
+/* A pawn stands on it, so its client needs it whatever its channel. */
+void tr_level_shapes_note_rider(const tr_shape_component *shape);
 void tr_level_shapes_gather(tr_collision *collision);
 void tr_level_shapes_restart(tr_collision *collision, tr_subscriber *subscriber);
 /* Who may see the actor, or what is attached to it, may have changed. */

@@ -138,6 +138,12 @@ void tr_level_shapes_note_change(const tr_shape_component *shape, const tr_colli
     }
 }
 
+void tr_level_shapes_note_rider(const tr_shape_component *shape) {
+    const tr_collider *collider = tr_shape_collider(shape);
+    tr_record_of(shape)->has_borne_pawn = true;
+    tr_level_shapes_note_change(shape, collider, collider);
+}
+
 /* A platform pauses at each end of its way, so only a whole second counts as rest. */
 static void find_stopped(tr_collision *collision) {
     uint64_t tick = tr_world_tick_number(collision->world);

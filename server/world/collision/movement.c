@@ -1,5 +1,6 @@
 /* Runs the move step for a pawn, and carries its result back to the actor. */
 #include "replication/physics/custom_step.h"
+#include "replication/physics/move.h"
 #include "server/world/collision/collision.h"
 
 tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
@@ -27,8 +28,12 @@ tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
 
 /* The game may have written the location or the velocity since the last step. */
 tr_move_state tr_movement_state(const tr_movement_component *movement, const tr_actor *actor) {
-    tr_move_state state = movement->last;
-    if (!tr_vec3_equal(state.location, actor->location)) state = (tr_move_state){.location = actor->location};
+    const tr_footing *footing = &movement->footing;
+    const tr_collider *base = tr_footing_base(footing, actor);
+    tr_move_state state = {.location = actor->location,
+                           .base = base ? base->id : 0,
+                           .base_offset = base ? footing->offset : (tr_vec3){0, 0, 0},
+                           .grounded = movement->grounded && tr_vec3_equal(footing->location, actor->location)};
     state.velocity = tr_vec3_is_finite(movement->velocity) ? movement->velocity : (tr_vec3){0, 0, 0};
     return state;
 }
@@ -71,12 +76,12 @@ static bool waits_for_input(const tr_pawn *pawn) {
     return controller && controller->player && controller->player->inputs.paced;
 }
 
-/* A pawn that stands still is left untouched, so that it costs replication nothing. */
-static void place(const tr_movement_component *movement, const tr_pawn *pawn) {
+static void place(tr_movement_component *movement, const tr_pawn *pawn, const tr_move_state *state) {
     float yaw = movement->face_aim ? tr_pawn_aim(pawn).yaw : pawn->base.rotation.yaw;
-    if (yaw == pawn->base.rotation.yaw && tr_vec3_equal(pawn->base.location, movement->last.location)) return;
-    ((tr_actor *)tr_object_edit(pawn))->rotation.yaw = yaw;
-    tr_actor_set_world_location(pawn, movement->last.location);
+    bool turns = yaw != pawn->base.rotation.yaw, stays = tr_vec3_equal(pawn->base.location, state->location);
+    if (turns) ((tr_actor *)tr_object_edit(pawn))->rotation.yaw = yaw;
+    if (turns && stays) tr_actor_propagate_transform((tr_actor *)pawn);
+    tr_footing_place(&movement->footing, &pawn->base, state->location, state->base, state->base_offset);
 }
 
 static void raise_hits(const tr_movement_component *movement, const tr_pawn *pawn, const tr_move *move, tr_vec3 from) {
@@ -89,25 +94,44 @@ static void raise_hits(const tr_movement_component *movement, const tr_pawn *paw
     }
 }
 
+static tr_move move_of(const tr_movement_component *movement, const tr_actor *actor, tr_move_state *state,
+                       const tr_move_settings *settings) {
+    return (tr_move){.state = state,
+                     .game_state = movement->game_state,
+                     .settings = settings,
+                     .delta_s = movement->step_s,
+                     .scene = &tr_collision_of(actor)->scene,
+                     .owner = tr_ref_to(actor).bits};
+}
+
+/* The footing does not replicate, so writing it need not mark the component dirty. */
+void tr_movement_carry(const tr_movement_component *movement, const tr_actor *actor) {
+    tr_move_settings settings = tr_movement_settings(movement);
+    tr_move_state state = tr_movement_state(movement, actor);
+    tr_vec3 from = state.location;
+    tr_move move = move_of(movement, actor, &state, &settings);
+    tr_move_carry(&move);
+    tr_footing_place((tr_footing *)&movement->footing, actor, state.location, state.base, state.base_offset);
+    if (!tr_world_is_suspended(tr_world_of(actor))) raise_hits(movement, (const tr_pawn *)actor, &move, from);
+}
+
 static void take_step(tr_movement_component *movement, const tr_pawn *pawn, tr_input input) {
     tr_move_settings settings = tr_movement_settings(movement);
     tr_move_state state = tr_movement_state(movement, &pawn->base);
     tr_vec3 from = state.location;
-    tr_move move = {.state = &state,
-                    .game_state = movement->game_state,
-                    .settings = &settings,
-                    .input = input,
-                    .delta_s = movement->step_s,
-                    .scene = &tr_collision_of(pawn)->scene,
-                    .owner = tr_ref_to(pawn).bits};
+    tr_move move = move_of(movement, &pawn->base, &state, &settings);
+    move.input = input;
     if (movement->game_state) tr_object_edit(pawn);
-    (movement->step.function ? movement->step.function : tr_move_step)(&move);
+    tr_move_run(movement->step.function ? movement->step.function : tr_move_step, &move);
 
-    movement->last = state;
     movement->velocity = state.velocity;
     movement->grounded = state.grounded;
-    place(movement, pawn);
+    place(movement, pawn, &state);
     raise_hits(movement, pawn, &move, from);
+    if (move.scene->motion_max_m > 0 && tr_vec3_equal(pawn->base.location, state.location)) {
+        tr_pushed capsule = tr_move_capsule(&move);
+        tr_actor_check_crush(&pawn->base, &capsule);
+    }
 }
 
 void tr_movement_component_Tick_Implementation(tr_movement_component *self, float delta_s) {
@@ -135,8 +159,8 @@ tr_status tr_movement_component_launch(const void *self, tr_vec3 velocity) {
 const tr_actor *tr_movement_component_floor(const void *self) {
     if (TR_GUARD(TR_READS, tr_movement_component, self) != TR_OK) return NULL;
     const tr_movement_component *movement = self;
-    const tr_shape_component *shape = tr_shape_with_id(tr_collision_of(self), movement->last.base);
-    return shape ? shape->record.actor : NULL;
+    const tr_shape_component *shape = TR_GET(tr_shape_component, movement, movement->footing.base);
+    return shape && movement->grounded ? shape->record.actor : NULL;
 }
 
 tr_status tr_movement_component_set_step(const void *self, tr_move_function step, void *game_state, size_t size) {

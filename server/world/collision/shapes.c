@@ -21,6 +21,7 @@ void tr_collision_destroy(tr_collision *collision) {
     tr_vector_free(&collision->spare_buffers);
     tr_vector_free(&collision->unsent);
     tr_vector_free(&collision->moving);
+    tr_vector_free(&collision->in_motion);
     tr_string_free(&collision->message);
     tr_u64_map_free(&collision->result_keys);
     tr_rewind_free(&collision->rewind);
@@ -31,6 +32,7 @@ void tr_collision_destroy(tr_collision *collision) {
 
 void tr_collision_begin_tick(tr_collision *collision) {
     tr_rewind_begin_tick(&collision->rewind, tr_world_tick_number(collision->world));
+    tr_riders_begin_tick(collision);
     collision->ticking = true;
 }
 
@@ -140,6 +142,7 @@ void tr_shape_component_OnUpdated_Implementation(const tr_shape_component *self)
     tr_collider collider;
     tr_pose pose;
     bool collides = describe(self, &collider, &pose);
+    if (collides) tr_riders_note_move(self, tr_shape_collider(self), &collider);
     replace_collider(self, collides ? &collider : NULL);
     if (collides && self->lag_compensated) {
         record_pose(tr_collision_of(self), tr_record_of(self), collider.posed.shape, pose);

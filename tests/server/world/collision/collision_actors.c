@@ -168,3 +168,20 @@ void Listener_Hold(Listener *self) {
 void Listener_Boost(Listener *self) {
     self->boosts++;
 }
+
+void Recorder_OnCrushed_Implementation(Recorder *self, const tr_actor *crusher, const tr_hit *hit) {
+    note(self, 'x', crusher);
+    self->last_hit = *hit;
+}
+
+void Gunner_OnCrushed_Implementation(Gunner *self, const tr_actor *crusher, const tr_hit *hit) {
+    self->crushed_ticks += crusher && hit->depth > 0;
+}
+
+void Gate_OnConstruction_Implementation(Gate *self) {
+    TR_ADD_COMPONENT(tr_box_component, self, "bars")->half_extents.z = 2;
+    tr_mover_component *mover = TR_ADD_COMPONENT(tr_mover_component, self, "mover");
+    mover->base.tick_enabled = false;
+    tr_mover_component_keyframes_resize(mover, 1);
+    *tr_mover_component_keyframes_edit(mover, 0) = (tr_keyframe){.time_s = 1, .location = {0, 0, 3}};
+}

@@ -34,6 +34,9 @@ TFUNCTION(Override)
 void Recorder_OnHit(Recorder *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit);
 
 TFUNCTION(Override)
+void Recorder_OnCrushed(Recorder *self, const tr_actor *crusher, const tr_hit *hit);
+
+TFUNCTION(Override)
 bool Recorder_CanBeStoodOn(const Recorder *self);
 
 TFUNCTION()
@@ -41,6 +44,15 @@ void Recorder_HearOverlap(Recorder *self, TREF(tr_actor) actor, TREF(tr_actor) o
 
 TFUNCTION()
 void Recorder_HearHit(Recorder *self, TREF(tr_actor) actor, TREF(tr_actor) other, tr_vec3 impulse, const tr_hit *hit);
+
+/** Makes its own mover, which waits until it is played. */
+TCLASS(Replicated)
+typedef struct Gate {
+    tr_actor base;
+} Gate;
+
+TFUNCTION(Override)
+void Gate_OnConstruction(Gate *self);
 
 /** Goes round a circle of 5 m at 5 m/s. */
 TCLASS(AlwaysRelevant)
@@ -67,8 +79,12 @@ typedef struct Gunner {
     TPROPERTY() int32_t shots;
     TPROPERTY() int32_t hits_as_seen;
     TPROPERTY() int32_t hits_as_is;
+    TPROPERTY() int32_t crushed_ticks;
     Dash dash;
 } Gunner;
+
+TFUNCTION(Override)
+void Gunner_OnCrushed(Gunner *self, const tr_actor *crusher, const tr_hit *hit);
 
 TFUNCTION(Override)
 void Gunner_SetupPlayerInput(Gunner *self);
@@ -136,5 +152,5 @@ tr_vec3 circler_place(double tick, uint32_t tick_hz);
 /* A step of the game's own: the Dash action throws the pawn forward, at most once a second. */
 void dashing_step(tr_move *move);
 
-/* The events since the last call, such as "a+b b+a": + begins, - ends, ! hits; ( and ) are for shapes. */
+/* The events since the last call, such as "a+b b+a": + begins, - ends, ! hits, x crushes; ( and ) are for shapes. */
 const char *take_events(void);
