@@ -16,15 +16,17 @@ const char *tr_string_text(const tr_string *string) {
 /* Keeps the first `kept` bytes and puts `bytes`, which may lie in the string itself, after them. */
 static void splice(tr_string *string, size_t kept, const char *bytes, size_t length) {
     char *outgrown = NULL;
+    bool was_owned = string->capacity > 0;
     if (kept + length >= string->capacity) {
-        if (string->capacity) outgrown = string->data;
+        outgrown = string->data;
         char *grown = tr_vector_grow(NULL, &string->capacity, TR_MAX(kept + length + 1, 24), 1);
+        tr_buffer_acquired(string, grown, 0);
         string->data = kept ? memcpy(grown, string->data, kept) : grown;
     }
     if (length) memmove(string->data + kept, bytes, length);
     string->length = (uint32_t)(kept + length);
     string->data[string->length] = '\0';
-    tr_buffer_free(outgrown);
+    tr_buffer_release(outgrown, was_owned);
 }
 
 void tr_string_set(tr_string *string, const char *text) {
@@ -33,7 +35,7 @@ void tr_string_set(tr_string *string, const char *text) {
 
 void tr_string_set_bytes(tr_string *string, const char *bytes, size_t length) {
     if (length == 0 && string->capacity == 0) {
-        *string = (tr_string){0};
+        tr_string_free(string);
         return;
     }
     splice(string, 0, bytes, length);
@@ -62,6 +64,6 @@ void tr_string_appendf(tr_string *string, const char *format, ...) {
 }
 
 void tr_string_free(tr_string *string) {
-    if (string->capacity) tr_buffer_free(string->data);
+    tr_buffer_release(string->data, string->capacity > 0);
     *string = (tr_string){0};
 }

@@ -35,20 +35,12 @@ static bool is_active(uint32_t point) {
     return control || layout;
 }
 
-/* The text is known to be valid. Returns the character's size. */
-static size_t decode(const uint8_t *text, uint32_t *point) {
-    size_t size = text[0] < 0x80 ? 1 : text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    *point = size == 1 ? text[0] : text[0] & (0x7fu >> size);
-    for (size_t i = 1; i < size; i++) *point = *point << 6 | (text[i] & 0x3f);
-    return size;
-}
-
 static void append_valid(tr_string *out, const char *text, size_t size) {
     size_t copied = 0;
     size_t at = 0;
     while (at < size) {
         uint32_t point;
-        size_t next = at + decode((const uint8_t *)text + at, &point);
+        size_t next = at + tr_utf8_decode(text + at, size - at, &point);
         if (is_active(point)) {
             tr_string_append(out, text + copied, at - copied);
             tr_string_appendf(out, "\\u%04x", point);

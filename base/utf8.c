@@ -1,28 +1,22 @@
 #include "base/utf8.h"
 
-#include <stdint.h>
+#include <utf8proc.h>
 
-/* 0 if the bytes do not begin with a valid character. */
-static size_t character_size(const uint8_t *bytes, size_t available) {
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    if (bytes[0] < 0x80) return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8) return 0;
-    size_t size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    if (size > available) return 0;
-
-    uint32_t code = bytes[0] & (0x7fu >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((bytes[i] & 0xc0) != 0x80) return 0;
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least[size] && code <= 0x10ffff && !surrogate ? size : 0;
+size_t tr_utf8_decode(const char *bytes, size_t size, uint32_t *point) {
+    enum { CHARACTER_SIZE_MAX = 4 };
+    utf8proc_int32_t decoded = 0;
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)bytes,
+                         size < CHARACTER_SIZE_MAX ? (utf8proc_ssize_t)size : CHARACTER_SIZE_MAX, &decoded);
+    *point = (uint32_t)decoded;
+    return length > 0 ? (size_t)length : 0;
 }
 
 size_t tr_utf8_valid_length(const char *bytes, size_t size) {
     size_t at = 0;
     while (at < size) {
-        size_t step = character_size((const uint8_t *)bytes + at, size - at);
+        uint32_t point;
+        size_t step = (unsigned char)bytes[at] < 0x80 ? 1 : tr_utf8_decode(bytes + at, size - at, &point);
         if (step == 0) break;
         at += step;
     }

@@ -24,7 +24,7 @@ DESCRIPTION_troupe := The API for Troupe game modules
 DESCRIPTION_troupe-client := The Troupe client library
 DESCRIPTION_troupe-client-static := The Troupe client library, linked into the program
 FIND_AT_RUN_TIME := -Wl,-rpath,$${libdir}
-CLIENT_DEPENDENCIES := $(shell pkg-config --libs libsodium jansson 2>/dev/null) -pthread
+CLIENT_DEPENDENCIES := $(shell pkg-config --libs libsodium jansson libutf8proc 2>/dev/null) -pthread
 # Without -Bsymbolic, a game's own step() or index() would resolve to the C library's, which the daemon loaded first.
 LIBS_troupe := $(FIND_AT_RUN_TIME) -Wl,-Bsymbolic -ltroupe -ltroupe-reflect
 LIBS_troupe-client := $(FIND_AT_RUN_TIME) -ltroupe-client -ltroupe-reflect

@@ -7,9 +7,9 @@ static char *item_at(const tr_type *type, const tr_array *array, uint32_t index)
 
 /* Afterwards the array owns its items, if it has any. */
 static void reserve(const tr_type *type, tr_array *array, size_t count) {
-    if (array->capacity == 0 && array->count > 0) {
+    if (array->capacity == 0 && array->items) {
         tr_array borrowed = *array;
-        *array = (tr_array){0};
+        tr_array_free(type, array);
         tr_value_copy(type, array, &borrowed);
     }
     if (count <= array->capacity) return;
@@ -17,8 +17,9 @@ static void reserve(const tr_type *type, tr_array *array, size_t count) {
     size_t capacity = TR_MIN(TR_MAX(count, (size_t)array->capacity * 2), UINT32_MAX);
     if (count > capacity) abort();
     void *items = tr_alloc_aligned(tr_size_product(capacity, size), type->element->align);
+    tr_buffer_acquired(array, items, capacity * size);
     if (array->count) memcpy(items, array->items, array->count * size);
-    if (array->capacity) tr_buffer_free(array->items);
+    tr_buffer_release(array->items, true);
     array->items = items;
     array->capacity = (uint32_t)capacity;
 }
@@ -40,10 +41,8 @@ void tr_array_resize(const tr_type *type, tr_array *array, uint32_t count) {
 }
 
 void tr_array_free(const tr_type *type, tr_array *array) {
-    if (array->capacity) {
-        tr_array_resize_zeroed(type, array, 0);
-        tr_buffer_free(array->items);
-    }
+    if (array->capacity) tr_array_resize_zeroed(type, array, 0);
+    tr_buffer_release(array->items, array->capacity > 0);
     *array = (tr_array){0};
 }
 

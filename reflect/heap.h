@@ -75,8 +75,9 @@ static inline void tr_object_touch(tr_object *object) {
     if (heap->loan) tr_loan_notice(heap->loan, object);
 }
 
-/* For a world, which can act on what an actor's own tick wrote while that is at hand. Makes the object the routine one,
- * and touches it without param_list it. False if it is listed already; else tr_object_end_touch must follow. */
+/* Before an actor's own tick: makes it the routine object, and touches it without putting it on the touched list, so
+ * that the world can handle the tick's writes while the actor is still in the cache. False if it is on the list
+ * already; otherwise tr_object_end_touch must follow. */
 TR_INTERNAL bool tr_object_begin_touch(tr_object *object);
 /* Puts it on the touched list, unless the caller has already handled its writes. */
 TR_INTERNAL void tr_object_end_touch(tr_object *object, bool is_handled);

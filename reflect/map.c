@@ -38,8 +38,10 @@ static void *grow(const tr_type *type, tr_map *map) {
     map->entries.capacity = capacity;
     if (old.count) memcpy(map->entries.items, old.items, (size_t)old.count * old.stride);
 
-    tr_buffer_free(map->buckets);
+    tr_buffer_release(map->buckets, true);
     map->buckets = tr_alloc((size_t)capacity * 2, sizeof *map->buckets);
+    tr_buffer_acquired(map, map->entries.items, (size_t)capacity * old.stride);
+    tr_buffer_acquired(map, map->buckets, 0);
     for (uint32_t i = 0; i < old.count; i++) *bucket_for(type, map, tr_sequence_key(&old, i)) = i + 1;
     return old.items;
 }
@@ -53,7 +55,7 @@ void *(tr_map_find)(const tr_type *type, const tr_map *map, const void *key) {
 static void take_ownership(const tr_type *type, tr_map *map) {
     if (!(map->entries.capacity & TR_MAP_BORROWED)) return;
     tr_map borrowed = *map;
-    *map = (tr_map){0};
+    tr_map_clear(type, map);
     tr_value_copy(type, map, &borrowed);
 }
 
@@ -67,7 +69,7 @@ void *tr_map_put_zeroed(const tr_type *type, tr_map *map, const void *key) {
     tr_value_copy(key_type(type), memset(tr_sequence_key(&entries, entries.count), 0, entries.stride), key);
     *bucket_for(type, map, key) = entries.count + 1;
     map->entries.count++;
-    tr_buffer_free(outgrown);
+    tr_buffer_release(outgrown, true);
     return tr_sequence_element(&entries, entries.count);
 }
 
@@ -130,7 +132,10 @@ bool tr_map_remove(const tr_type *type, tr_map *map, const void *key) {
 }
 
 void tr_map_clear(const tr_type *type, tr_map *map) {
-    if (map->entries.capacity & TR_MAP_BORROWED) *map = (tr_map){0};
+    if (map->entries.capacity & TR_MAP_BORROWED) {
+        tr_buffer_release(map->entries.items, false);
+        *map = (tr_map){0};
+    }
     tr_sequence_view entries = tr_sequence_of(type, map);
     if (entries.count == 0) return;
     for (uint32_t i = 0; i < entries.count; i++) destroy_entry(type, &entries, i);
@@ -140,8 +145,8 @@ void tr_map_clear(const tr_type *type, tr_map *map) {
 
 void tr_map_free(const tr_type *type, tr_map *map) {
     tr_map_clear(type, map);
-    tr_buffer_free(map->entries.items);
-    tr_buffer_free(map->buckets);
+    tr_buffer_release(map->entries.items, true);
+    tr_buffer_release(map->buckets, true);
     *map = (tr_map){0};
 }
 

@@ -20,8 +20,8 @@ $(JS)/troupe.wasm: $(WASM_LIB)/troupe.wasm
 
 $(JS)/package.json: client/js/package.json client/js/README.md LICENSE Makefile $(THIRD_PARTY_READY)
 	@mkdir -p $(@D) && cp client/js/README.md $(@D)
-	@{ cat LICENSE; for name in libsodium jansson; do printf '\ntroupe.wasm holds parts of %s:\n\n' $$name; \
-		cat $(THIRD_PARTY)/$$name/LICENSE; done; } >$(@D)/LICENSE
+	@{ cat LICENSE; for name in libsodium jansson utf8proc; do printf '\ntroupe.wasm holds parts of %s:\n\n' $$name; \
+		cat $(THIRD_PARTY)/$$name/LICENSE*; done; } >$(@D)/LICENSE
 	@sed 's/"version": "[^"]*"/"version": "$(VERSION)"/' $< >$@
 
 JS_PACKAGE := $(addprefix $(JS)/,troupe.js troupe.global.js troupe.wasm types/index.d.ts package.json)

@@ -11,7 +11,7 @@ typedef struct accessor {
 static const accessor array_accessors[] = {
     {"uint32_t", "count", "", "return $M.count;", false},
     {"const $T *", "at", ", uint32_t index", "return index < $M.count ? (const $T *)$M.items + index : NULL;", false},
-    {"$T *", "edit", ", uint32_t index", "return tr_array_at($C, index);", true},
+    {"$T *", "edit", ", uint32_t index", "return tr_generated_array_edit($C, index);", true},
     {"$T *", "add", "", "return tr_array_add($C);", true},
     {"$T *", "insert", ", uint32_t index", "return tr_array_insert($C, index);", true},
     {"bool", "remove", ", uint32_t index", "return tr_array_remove($C, index);", true},

@@ -1,4 +1,4 @@
-# What every cross-compiled client is made of: the core, all below it, and the needed parts of libsodium and jansson.
+# What every cross-compiled client is made of: the core, all below it, and the needed parts of its libraries.
 THIRD_PARTY := build/third-party
 SODIUM := $(THIRD_PARTY)/libsodium/src/libsodium
 SODIUM_SOURCES := $(addprefix $(SODIUM)/,sodium/codecs.c sodium/utils.c crypto_verify/sodium/verify.c \
@@ -10,13 +10,14 @@ SODIUM_SOURCES := $(addprefix $(SODIUM)/,sodium/codecs.c sodium/utils.c crypto_v
 	blake2b-ref.c blake2b-compress-ref.c))
 JANSSON_SOURCES := $(patsubst %,$(THIRD_PARTY)/jansson/src/%.c,dump error hashtable hashtable_seed load memory \
 	pack_unpack strbuffer strconv utf value)
-THIRD_PARTY_SOURCES := $(SODIUM_SOURCES) $(JANSSON_SOURCES)
+THIRD_PARTY_SOURCES := $(SODIUM_SOURCES) $(JANSSON_SOURCES) $(THIRD_PARTY)/utf8proc/utf8proc.c
 
 # A cross-compiler must not see the host's /usr/include, so the few headers that it needs from there are copied.
 THIRD_PARTY_READY := $(THIRD_PARTY)/include/jansson_private_config.h
 $(THIRD_PARTY_READY): deploy/fetch-sources
 	$(call say,FETCH,$(THIRD_PARTY)) deploy/fetch-sources $(THIRD_PARTY)
 	@rm -rf $(@D) && mkdir -p $(@D) && cp -R $(SODIUM)/include/sodium* $(THIRD_PARTY)/jansson/src/jansson.h $(@D)
+	@cp $(THIRD_PARTY)/utf8proc/utf8proc.h $(@D)
 	@cp $(THIRD_PARTY)/libsodium/builds/msvc/version.h $(@D)/sodium
 	@from=$$(pkg-config --variable=includedir $(MSGPACK)) && cp -R $$from/msgpack $$from/msgpack.h $(@D)
 	@cp $$(pkg-config --variable=includedir jansson)/jansson_config.h $(@D) && : >$@
@@ -28,9 +29,9 @@ PORTABLE_SOURCES := $(filter-out $(BASE_OS_SOURCES) $(BASE_EXPORTED_SOURCES),$(c
 	$(filter-out %/event_json.c,$(call sources,replication $(addprefix replication/,replica physics prediction))) \
 	$(call sources,client/core client/core/flat client/platform/portable)
 
-PORTABLE_CFLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -DSODIUM_STATIC -I. $(PUBLIC_INCLUDES) \
+PORTABLE_CFLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -DSODIUM_STATIC -DUTF8PROC_STATIC -I. $(PUBLIC_INCLUDES) \
 	-isystem $(THIRD_PARTY)/include -Wall -Wextra $(if $(WERROR),-Werror) -fno-math-errno -ffp-contract=off
-THIRD_PARTY_CFLAGS := -w -DCONFIGURED -DNATIVE_LITTLE_ENDIAN -DSODIUM_STATIC -DHAVE_STDINT_H -DHAVE_UNISTD_H \
+THIRD_PARTY_CFLAGS := -w -DCONFIGURED -DNATIVE_LITTLE_ENDIAN -DSODIUM_STATIC -DUTF8PROC_STATIC -DHAVE_STDINT_H -DHAVE_UNISTD_H \
 	-I$(THIRD_PARTY)/include -I$(THIRD_PARTY)/include/sodium
 
 # $(eval $(call portable_build,NAME,COMPILER,MORE_SOURCES)) sets NAME_OBJECTS, which it builds under build/obj/NAME.

@@ -64,6 +64,12 @@ static inline void *tr_generated_edit(tr_heap *heap, tr_ref ref, const tr_class 
     return heap && ref.bits ? tr_heap_edit(heap, ref, cls) : NULL;
 }
 
+/* Borrowed items are copied first. */
+static inline void *tr_generated_array_edit(const tr_type *type, tr_array *array, uint32_t index) {
+    if (array->capacity == 0) tr_array_resize(type, array, array->count);
+    return tr_array_at(type, array, index);
+}
+
 static inline tr_status tr_generated_require_host(tr_call *call) {
     tr_heap *heap = tr_generated_heap(call);
     if (heap && tr_heap_user(heap)) return TR_OK;

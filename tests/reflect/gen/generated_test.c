@@ -264,6 +264,29 @@ TEST(a_lookup_is_as_const_as_its_container) {
     assert_ptr_equal(tr_array_at(Box_notes_type(), &seen->notes, 0), Box_notes_at(seen, 0));
 }
 
+TEST(any_mix_of_assignments_and_changes_equals_careful_copying) {
+    Locker *assigned[] = {make_locker(), make_locker()}, *copied[] = {make_locker(), make_locker()};
+    Locker *source = make_locker();
+    const tr_class *cls = TR_CLASS(Locker);
+    for (uint64_t seed = 0; seed < 20000; seed++) {
+        tr_string_set_bytes(&source->title, "abcdefg", seed % 7);
+        Locker_notes_resize(source, (uint32_t)(seed % 3));
+        if (seed % 3 > 0) tr_string_set_bytes(&Locker_notes_edit(source, 0)->who, "hijkl", seed % 5);
+        if (seed % 4 == 0) Locker_knocks_clear(source);
+        if (seed % 4 > 0) *Locker_knocks_put(source, tr_string_text(&source->title)) = (int32_t)seed;
+        Locker_Shuffle(assigned[0], assigned[1], seed, true, 2, source->title, source->notes, source->knocks);
+        Locker_Shuffle(copied[0], copied[1], seed, false, 2, source->title, source->notes, source->knocks);
+        tr_string_free(&source->title);
+        for (uint32_t i = 0; i < 2 * cls->property_count; i++) {
+            const tr_property *property = cls->properties[i / 2];
+            if (tr_value_equal(property->type, (char *)assigned[i % 2] + property->offset,
+                               (char *)copied[i % 2] + property->offset))
+                continue;
+            fail_msg("seed %u: %s differs", (unsigned)seed, property->name);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_OBJECTS(descriptors_have_the_compilers_layout),
@@ -285,6 +308,7 @@ int main(void) {
         WITH_OBJECTS(an_assigned_string_parameter_is_copied),
         WITH_OBJECTS(assigned_containers_and_their_items_are_copied),
         WITH_OBJECTS(a_lookup_is_as_const_as_its_container),
+        WITH_OBJECTS(any_mix_of_assignments_and_changes_equals_careful_copying),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

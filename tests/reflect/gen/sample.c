@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "sample.generated.h"
 
 bool Usable_IsReady_Implementation(const Usable *self) {
@@ -94,4 +95,38 @@ void Locker_Stock_Implementation(Locker *self, const char *motto, tr_array notes
     if (motto[0] != '+') return;
     Locker_notes_remove(self, 0);
     *Locker_knocks_put(self, "ann") += 1;
+}
+
+#define STORE(type, place, value) (assigns ? (void)((place) = (value)) : tr_value_copy(type, &(place), &(value)))
+
+void Locker_Shuffle_Implementation(Locker *self, const Locker *twin, uint64_t seed, bool assigns, int32_t depth,
+                                   tr_string title, tr_array notes, tr_map knocks) {
+    const tr_type *string = Locker_knocks_type()->key;
+    const Note *given = notes.items;
+    tr_random random = {seed};
+    for (uint32_t left = tr_random_below(&random, 6); left > 0; left--) {
+        Locker *locker = tr_random_chance(&random, 0.7) ? self : tr_object_edit(twin);
+        bool has_notes = Locker_notes_count(locker) > 0;
+        switch (tr_random_below(&random, 13)) {
+        case 0: STORE(string, locker->title, title); break;
+        case 1: STORE(Locker_notes_type(), locker->notes, notes); break;
+        case 2: STORE(Locker_knocks_type(), locker->knocks, knocks); break;
+        case 3:
+            if (notes.count > 0) STORE(TR_TYPE(Note), locker->note, given[0]);
+            break;
+        case 4:
+            if (has_notes) STORE(string, Locker_notes_edit(locker, 0)->who, title);
+            break;
+        case 5: STORE(string, Locker_notes_add(locker)->who, title); break;
+        case 6: tr_string_appendf(&locker->title, "+"); break;
+        case 7: tr_string_appendf(&locker->note.who, " and a good many more letters"); break;
+        case 8: Locker_notes_remove(locker, 0); break;
+        case 9: *Locker_knocks_put(locker, tr_string_text(&title)) += 1; break;
+        case 10: tr_string_free(&locker->title); break;
+        case 11: Locker_knocks_clear(locker); break;
+        default:
+            if (depth > 0)
+                Locker_Shuffle(locker, twin, tr_random_next(&random), assigns, depth - 1, title, notes, knocks);
+        }
+    }
 }

@@ -146,3 +146,8 @@ tr_string Locker_Rename(Locker *self, tr_string title, Locker *twin, tr_string *
 
 TFUNCTION(BlueprintNativeEvent)
 void Locker_Stock(Locker *self, const char *motto, TARRAY(Note) notes, const TMAP(tr_string, int32_t) *knocks);
+
+/* Makes seeded changes to both lockers from its parameters: by assignment, or else by careful copies. */
+TFUNCTION(BlueprintNativeEvent)
+void Locker_Shuffle(Locker *self, const Locker *twin, uint64_t seed, bool assigns, int32_t depth, tr_string title,
+                    TARRAY(Note) notes, TMAP(tr_string, int32_t) knocks);
