@@ -1,4 +1,5 @@
 #include "base/random.h"
+#include "base/sanitizer.h"
 #include "reflect/heap.h"
 #include "tests/reflect/common.h"
 
@@ -67,7 +68,7 @@ TEST(memory_is_flat_after_a_million_lives) {
         tr_heap_reclaim(heap);
     }
     assert_int_equal(heap->slots.count, 100);
-    assert_int_equal(heap->pools.items[0].block_count, 128);
+    if (!tr_sanitizer_is_loaded()) assert_int_equal(heap->pools.items[0].block_count, 128);
     const void *last = create(Hello_class());
     assert_ptr_equal(tr_heap_take_touched(heap, NULL), last);
     assert_null(tr_heap_take_touched(heap, NULL));
