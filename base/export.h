@@ -2,4 +2,8 @@
  * may change with any release. */
 #pragma once
 
+#ifdef _WIN32
+#define TR_INTERNAL /* there the client is one library */
+#else
 #define TR_INTERNAL __attribute__((visibility("default")))
+#endif

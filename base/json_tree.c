@@ -58,7 +58,7 @@ static void print(const json_t *json, unsigned indent, unsigned depth, tr_string
     case JSON_OBJECT:
     case JSON_ARRAY: print_container((json_t *)json, indent, depth, out); break;
     case JSON_STRING: tr_string_append_quoted(out, json_string_value(json), json_string_length(json)); break;
-    case JSON_INTEGER: tr_string_appendf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(json)); break;
+    case JSON_INTEGER: tr_string_appendf(out, "%lld", (long long)json_integer_value(json)); break;
     case JSON_REAL: tr_string_appendf(out, "%s", tr_number_format(json_real_value(json)).text); break;
     case JSON_TRUE: tr_string_appendf(out, "true"); break;
     case JSON_FALSE: tr_string_appendf(out, "false"); break;

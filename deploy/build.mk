@@ -3,7 +3,7 @@
 # The browser client is a bonus here: without its toolchain, the server and the bots still run.
 run: deps-build
 	@$(MAKE) all
-	@{ $(MAKE) deps-web && $(MAKE) web-demo; } || echo "The browser client was not built. It needs these packages:" \
+	@{ $(MAKE) deps-web && $(MAKE) client-js-files; } || echo "The browser client was not built. It needs these packages:" \
 		$$(awk '$$1 == "web" { print $$2 }' deploy/packages.txt) "(see docs/browser.md)." >&2
 	@deploy/run-demo $B $(BOTS)
 

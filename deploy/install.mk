@@ -35,6 +35,10 @@ $B/lib/pkgconfig/%.pc: deploy/library.pc.in deploy/install.mk Makefile
 	@sed -e 's/@NAME@/$*/' -e 's/@DESCRIPTION@/$(DESCRIPTION_$*)/' -e 's/@VERSION@/$(VERSION)/' \
 		-e 's|@LIBS@|$(LIBS_$*)|' -e 's|@PRIVATE@|$(PRIVATE_LIBS_$*)|' $< >$@
 
+CMAKE_FILES := $(addprefix $B/lib/cmake/Troupe/,TroupeConfig.cmake TroupeConfigVersion.cmake)
+$B/lib/cmake/Troupe/%: deploy/cmake/% Makefile
+	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
+
 STARTER := $(patsubst examples/%,$B/share/troupe/%,$(filter-out %__pycache__ %/web,$(wildcard examples/starter/* examples/starter/web/*)))
 STARTER_WEB := $(filter $B/share/troupe/starter/web/%,$(STARTER))
 $B/share/troupe/%: examples/%
@@ -46,7 +50,7 @@ $(MANUAL)/troupe.1: deploy/write-manual deploy/help-to-man.awk $(TROUPED) $(TROU
 		$(if $(PYTHON_BUILT),,stubs)
 
 # `make` builds all that is installed, so that `sudo make install` leaves nothing of root's in build/.
-ALL += $(PKG_CONFIG_FILES) $(STARTER) $(if $(VARIANT),,$(STATIC_LIBRARIES) $(MANUAL)/troupe.1)
+ALL += $(PKG_CONFIG_FILES) $(CMAKE_FILES) $(STARTER) $(if $(VARIANT),,$(STATIC_LIBRARIES) $(MANUAL)/troupe.1)
 
 # $(call put,FOLDER,FILE...) installs files that are not programs.
 put = install -D -m 644 -t "$(INSTALL_ROOT)/$1" $2
@@ -70,6 +74,7 @@ install-libraries: all $(STATIC_LIBRARIES)
 	@$(call put,lib,$(SHARED_LIBRARIES:%=%.$(SOVERSION)) $(STATIC_LIBRARIES))
 	@$(foreach name,$(notdir $(SHARED_LIBRARIES)),ln -sf $(name).$(SOVERSION) "$(INSTALL_ROOT)/lib/$(name)" &&) true
 	@$(call put,lib/pkgconfig,$(PKG_CONFIG_FILES))
+	@$(call put,lib/cmake/Troupe,$(CMAKE_FILES))
 	@sed -i 's|^pythondir=.*|pythondir=$${libdir}/troupe/python|' $(PKG_CONFIG_FILES:$B/%="$(INSTALL_ROOT)/%")
 
 # The sources that the manual links to are installed beside it.

@@ -79,7 +79,7 @@ void tr_bits_get_bytes(tr_bit_reader *in, void *bytes, size_t size) {
     uint8_t *to = bytes;
     while (size > 0) {
         size_t step = TR_MIN(size, BYTES_AT_ONCE);
-        uint64_t word = htole64(tr_bits_get(in, (unsigned)step * 8));
+        uint64_t word = tr_little_endian(tr_bits_get(in, (unsigned)step * 8));
         memcpy(to, &word, step);
         to += step;
         size -= step;

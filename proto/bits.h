@@ -1,11 +1,15 @@
 /* Bit streams, least significant bit first. */
 #pragma once
 
-#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+
+/* To or from the wire's order of bytes. */
+static inline uint64_t tr_little_endian(uint64_t word) {
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
+}
 
 /* For the few functions whose callers must keep a reader or a pose in registers. */
 #define TR_ALWAYS_INLINE __attribute__((always_inline)) static inline
@@ -64,7 +68,7 @@ static inline void tr_bits_put_reserved(tr_bit_writer *out, uint64_t value, unsi
     size_t at = out->length / 8;
     unsigned used = out->length % 8;
     uint64_t word = out->tail | value << used;
-    uint64_t stored = htole64(word);
+    uint64_t stored = tr_little_endian(word);
     uint8_t *data = out->data;
     out->tail = word >> ((used + count) & ~7u);
     out->length += count;
@@ -141,7 +145,7 @@ TR_ALWAYS_INLINE uint64_t tr_bits_peek(const tr_bit_reader *in) {
     if (__builtin_expect(at + sizeof word > in->size, 0))
         return tr_bits_last_word(in->data, in->size, at) >> in->position % 8;
     memcpy(&word, in->data + at, sizeof word);
-    return le64toh(word) >> in->position % 8;
+    return tr_little_endian(word) >> in->position % 8;
 }
 
 static inline uint64_t tr_bits_get(tr_bit_reader *in, unsigned count) {

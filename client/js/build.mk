@@ -18,10 +18,9 @@ $(JS)/types/index.d.ts: $(JS_SOURCES)
 $(JS)/troupe.wasm: $(WASM_LIB)/troupe.wasm
 	@mkdir -p $(@D) && cp $< $@
 
-$(JS)/package.json: client/js/package.json client/js/README.md LICENSE Makefile $(THIRD_PARTY_READY)
+$(JS)/package.json: client/js/package.json client/js/README.md $(THIRD_PARTY)/LICENSES Makefile
 	@mkdir -p $(@D) && cp client/js/README.md $(@D)
-	@{ cat LICENSE; for name in libsodium jansson utf8proc; do printf '\ntroupe.wasm holds parts of %s:\n\n' $$name; \
-		cat $(THIRD_PARTY)/$$name/LICENSE*; done; } >$(@D)/LICENSE
+	@cp $(THIRD_PARTY)/LICENSES $(@D)/LICENSE
 	@sed 's/"version": "[^"]*"/"version": "$(VERSION)"/' $< >$@
 
 JS_PACKAGE := $(addprefix $(JS)/,troupe.js troupe.global.js troupe.wasm types/index.d.ts package.json)
@@ -45,8 +44,13 @@ client-js: deps-build-web
 	@$(MAKE) client-js-files
 client-js-files: $(JS_ARCHIVE) $(WEB_RUNTIME) $(WASM_PKG_CONFIG) $(STAGED_HEADERS)
 
-# It is installed if it has been built.
-INSTALLS += $(if $(wildcard $(JS_ARCHIVE)),install-client-js)
+# It is installed where its toolchain is present. The sub-make waits for `all`, with which it shares generated files.
+.PHONY: offer-client-js
+INSTALLS += $(if $(VARIANT),,offer-client-js)
+offer-client-js: all
+	@{ test -d $(WASI_INCLUDE) && command -v $(ESBUILD) >/dev/null && $(MAKE) install-client-js; } || \
+		echo "The browser client is left out. To have it, run make client-js, and install again." >&2
+
 install-client-js: client-js-files
 	@$(call put,share/troupe/web,$(WEB_RUNTIME) $(JS_ARCHIVE))
 	@$(call put,lib/troupe/wasm,$(WASM_LIBRARY))

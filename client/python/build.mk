@@ -9,11 +9,12 @@ UNCOMPILED += $(PYTHON_C_FILES)
 else
 $(call objects,$(PYTHON_C_FILES)) $(PYTHON_C_FILES:%=tidy/%): private LOCAL_CFLAGS += $(PYTHON_CFLAGS)
 
-# It finds the reflection library from build/python/troupe, and from PREFIX/lib/troupe/python/troupe.
+# It finds the reflection library beside itself in a wheel, from build/python/troupe, and from
+# PREFIX/lib/troupe/python/troupe.
 PYTHON_EXTENSION := $B/python/troupe/_native.abi3.so
 $(PYTHON_EXTENSION): $(call objects,$(PYTHON_C_FILES)) $(COMMAND_OBJECTS) $(CLIENT_STACK) $(SUPPORT) $(LIBREFLECT)
 	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) -shared -Wl,-Bsymbolic -Wl,-rpath,'$$ORIGIN/../../lib:$$ORIGIN/../../..' -o $@ $^ \
+	$(call say,LINK,$@) $(LINK) -shared -Wl,-Bsymbolic -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../../lib:$$ORIGIN/../../..' -o $@ $^ \
 		$(SYSTEM_LIBS)
 
 $B/python/%: client/python/%

@@ -9,9 +9,8 @@ $(WEB_SHARE)/arena/main.js: $(wildcard examples/web/src/*.ts)
 $(WEB_SHARE)/arena/%: examples/web/%
 	@mkdir -p $(@D) && cp $< $@
 
-client-js-files web-demo: $(WEB_ARENA)
+client-js-files: $(WEB_ARENA)
 install-client-js: install-web-arena
-.PHONY: web-demo install-web-arena
-web-demo: $(WEB_RUNTIME)
+.PHONY: install-web-arena
 install-web-arena: $(WEB_ARENA)
 	@$(call put,share/troupe/web/arena,$^)

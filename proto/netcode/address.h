@@ -2,8 +2,14 @@
 #pragma once
 
 #include <string.h>
-#include <sys/socket.h>
 #include <troupe/status.h>
+
+#ifdef _WIN32
+struct sockaddr;
+typedef int socklen_t;
+#else
+#include <sys/socket.h>
+#endif
 
 /* The numbers are netcode's. */
 enum { TR_ADDRESS_NONE, TR_ADDRESS_IPV4, TR_ADDRESS_IPV6 };

@@ -164,3 +164,42 @@ def test_the_door_in_the_readme_builds_and_opens(prefix, start_daemon, tmp_path)
     assert player.expect("spawn", id=door["id"])["props"]["code"] == 1234
     player.order(call="Unlock", id=door["id"], args={"code": 1234})
     player.expect("update", lambda event: event["props"].get("open"), id=door["id"])
+
+
+def test_cmake_builds_the_manuals_game_and_client(prefix, start_daemon, tmp_path):
+    shell("troupe new .", prefix, tmp_path)
+    shutil.copy(ROOT / "examples/client/watch.c", tmp_path)
+    manual = (ROOT / "docs/client.md").read_text()
+    (tmp_path / "CMakeLists.txt").write_text(re.search(r"```cmake\n(.*?)```", manual, re.S)[1])
+    build = "MAKEFLAGS= cmake --build out"
+    shell(f"MAKEFLAGS= cmake -B out -DCMAKE_PREFIX_PATH={prefix} && {build}", prefix, tmp_path)
+    assert "Building" not in shell(build, prefix, tmp_path)
+
+    with (tmp_path / "game.h").open("a") as header:
+        header.write("TCLASS()\ntypedef struct Lamp { tr_actor base; TPROPERTY(Replicated) bool lit; } Lamp;\n")
+    (tmp_path / "level.json").write_text('{"actors": [{"class": "Lamp"}]}')
+    shell(build, prefix, tmp_path)
+    daemon = start_daemon("--game", tmp_path / "out/lantern.so", program=prefix / "bin/trouped")
+    assert "Lamp" in shell(f"out/watch {daemon.data}", prefix, tmp_path)
+
+
+def test_pip_installs_a_package_that_needs_nothing_of_the_checkout(prefix, daemon, tmp_path):
+    pip = f"{sys.executable} -m pip install --no-index --no-build-isolation --break-system-packages"
+    shell(f"MAKEFLAGS= {pip} --target site {ROOT}", prefix, tmp_path)
+    assert list(tmp_path.glob("site/troupe_client-*.dist-info"))
+    (tmp_path / "play.py").write_text(f"""
+import troupe, troupe.server
+with troupe.connect("{daemon.data}") as client:
+    print(type(client.pawn).__name__, troupe.server.program("trouped"), "{ROOT}" in open("/proc/self/maps").read())""")
+    assert shell(f"PYTHONPATH=site {sys.executable} play.py", prefix, tmp_path).split() == [
+        "Fighter", str(prefix / "bin/trouped"), "False"]
+
+
+def test_the_clients_headers_use_no_gnu_extension_where_there_is_no_gnu_compiler(prefix, tmp_path):
+    """The C library's own headers need those extensions, so empty ones stand in for them."""
+    for name in "math stdbool stddef stdint stdio stdlib string".split():
+        (tmp_path / f"{name}.h").touch()
+    (tmp_path / "all.c").write_text("".join(f"#include <troupe/{name}.h>\n" for name in ("flat", "generated", "json")))
+    as_msvc = "-undef -nostdinc -D_WIN32 -D_MSC_VER=1930"
+    text = shell(f"cc -E -P -dD {as_msvc} -I. -I{prefix}/include all.c", prefix, tmp_path)
+    assert "tr_flat_create" in text and not re.findall(r"__attribute|__builtin|__atomic|typeof|\(\{", text)

@@ -14,10 +14,20 @@
 #define TR_END_DECLS
 #endif
 
-#ifndef TR_API
+/* A program calls into a Windows DLL with no mark at all, so one header serves the DLL and the static library. */
+#if !defined(TR_API) && defined(__GNUC__) && !defined(_WIN32)
 #define TR_API __attribute__((visibility("default")))
+#elif !defined(TR_API)
+#define TR_API
 #endif
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#define TR_PRINTF(format_index, first_index) __attribute__((format(gnu_printf, format_index, first_index)))
+#elif defined(__GNUC__)
 #define TR_PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+#else
+#define TR_PRINTF(format_index, first_index)
+#endif
 
 TR_BEGIN_DECLS
 

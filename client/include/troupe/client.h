@@ -4,7 +4,8 @@
  *
  * A client belongs to one thread at a time, starts none and never blocks. Events run inside tr_client_poll; they may
  * call anything here but that and tr_client_destroy. The client owns its replicas and their descriptors. A replica
- * lasts until its on_remove returns, so keep ids between polls. Times are nanoseconds of CLOCK_MONOTONIC. */
+ * lasts until its on_remove returns, so keep ids between polls. Times are nanoseconds of tr_client_now_ns, which
+ * is CLOCK_MONOTONIC, or on Windows the performance counter. */
 #pragma once
 
 #include <troupe/call.h>
@@ -83,7 +84,7 @@ TR_API tr_client_state tr_client_poll(tr_client *client);
 /* Sleeps until there is something to poll for, or `timeout_ms` at most. For programs that have no loop of their own. */
 TR_API void tr_client_wait(const tr_client *client, uint32_t timeout_ms);
 /* For an event loop: poll when this is readable or the deadline comes. Any poll may change both; a call or a close
- * brings the deadline forward. Once the client is closed they are -1 and UINT64_MAX. */
+ * brings the deadline forward. Once the client is closed they are -1 and UINT64_MAX. On Windows it is a SOCKET. */
 TR_API int tr_client_fd(const tr_client *client);
 TR_API uint64_t tr_client_deadline_ns(const tr_client *client);
 TR_API uint64_t tr_client_now_ns(void);

@@ -23,6 +23,10 @@ $(THIRD_PARTY_READY): deploy/fetch-sources
 	@cp $$(pkg-config --variable=includedir jansson)/jansson_config.h $(@D) && : >$@
 $(THIRD_PARTY_SOURCES): $(THIRD_PARTY_READY) ;
 
+$(THIRD_PARTY)/LICENSES: LICENSE $(THIRD_PARTY_READY)
+	@{ cat $<; for name in libsodium jansson utf8proc; do printf '\nThis client holds parts of %s:\n\n' $$name; \
+		cat $(@D)/$$name/LICENSE*; done; } >$@
+
 PORTABLE_SOURCES := $(filter-out $(BASE_OS_SOURCES) $(BASE_EXPORTED_SOURCES),$(call sources,base)) $(REFLECT_SOURCES) \
 	$(call library_sources,tr_core,$(CORE_HEADERS)) $(call sources,proto proto/link) \
 	$(addprefix proto/netcode/,address.c client.c packet.c token.c user_data.c) \

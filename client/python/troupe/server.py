@@ -6,6 +6,7 @@ import contextlib
 import http.client
 import json
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Sequence
@@ -21,10 +22,11 @@ _PATIENCE_S = 60
 
 
 def program(name: str) -> Path:
-    """One that was built or installed with this package: from build/python, or from PREFIX/lib/troupe/python."""
+    """One that was built or installed with this package, or else, as after `pip install`, the one on PATH."""
     folder = Path(__file__).resolve().parents[1]
     prefix = folder.parents[2] if folder.parts[-3:-1] == ("lib", "troupe") else folder.parent
-    return prefix / "bin" / name
+    beside = prefix / "bin" / name
+    return beside if beside.exists() else Path(shutil.which(name) or name)
 
 
 def admin_request(data: Path, address: str, method: str, path: str, body: object = None) -> Any:

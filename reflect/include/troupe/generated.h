@@ -17,9 +17,19 @@ typedef enum tr_generated_sort {
     TR_GENERATED_FUNCTION,
 } tr_generated_sort;
 
+#ifdef __GNUC__
+#define TR_GENERATED_COLD __attribute__((cold, noinline, unused))
+#define TR_GENERATED_LOAD(cache) __atomic_load_n(cache, __ATOMIC_ACQUIRE)
+#define TR_GENERATED_STORE(cache, value) __atomic_store_n(cache, value, __ATOMIC_RELEASE)
+#else /* MSVC, whose volatile accesses acquire and release under /volatile:ms, its default on x86 and x64 */
+#define TR_GENERATED_COLD
+#define TR_GENERATED_LOAD(cache) (*(const void *volatile *)(cache))
+#define TR_GENERATED_STORE(cache, value) (*(const void *volatile *)(cache) = (value))
+#endif
+
 /* A NULL `module` is the core. Whoever loads a module reports a bad one first, so a miss here is a broken build. */
-__attribute__((cold, noinline, unused)) static const void *
-tr_generated_look_up(const tr_module *(*module)(void), tr_generated_sort sort, const char *name) {
+TR_GENERATED_COLD static const void *tr_generated_look_up(const tr_module *(*module)(void), tr_generated_sort sort,
+                                                          const char *name) {
     tr_error error = {TR_ERR_NOT_FOUND, "it is not in its module"};
     const tr_registry *registry = module ? tr_module_registry(module(), &error) : tr_registry_core();
     const void *found = NULL;
@@ -35,10 +45,10 @@ tr_generated_look_up(const tr_module *(*module)(void), tr_generated_sort sort, c
 /* Threads that race here store the same pointer. */
 static inline const void *tr_generated_find(const void **cache, const tr_module *(*module)(void),
                                             tr_generated_sort sort, const char *name) {
-    const void *found = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
+    const void *found = TR_GENERATED_LOAD(cache);
     if (found) return found;
     found = tr_generated_look_up(module, sort, name);
-    __atomic_store_n(cache, found, __ATOMIC_RELEASE);
+    TR_GENERATED_STORE(cache, found);
     return found;
 }
 

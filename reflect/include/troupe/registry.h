@@ -112,8 +112,11 @@ TR_API const tr_class *tr_registry_class_at(const tr_registry *registry, uint32_
 typedef struct tr_declared {
     const char *name; /* "Scope.Name" for a function */
     const tr_meta *meta;
-    const tr_type *type; /* an enum, a struct or a delegate */
+    const tr_type *type;        /* an enum, a struct or a delegate */
+#pragma push_macro("interface") /* <windows.h> makes it a macro */
+#undef interface
     const tr_interface *interface;
+#pragma pop_macro("interface")
     const tr_class *cls;
     const tr_function *function; /* a static one */
 } tr_declared;

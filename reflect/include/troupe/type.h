@@ -210,6 +210,6 @@ TR_API const tr_enum_entry *tr_enum_find_name(const tr_enum *enumeration, const 
 TR_API const tr_enum_entry *tr_enum_find_value(const tr_enum *enumeration, int64_t value);
 TR_API const char *tr_class_meta(const tr_class *cls, const char *key);
 TR_API bool tr_class_is(const tr_class *cls, const tr_class *ancestor);
-TR_API bool tr_class_implements(const tr_class *cls, const tr_interface *interface);
+TR_API bool tr_class_implements(const tr_class *cls, const tr_interface *wanted);
 
 TR_END_DECLS

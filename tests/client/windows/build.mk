@@ -1,0 +1,20 @@
+# `make test-clients` checks the clients whose toolchains are too heavy for `make test`.
+UNCOMPILED += tests/client/windows/walk.c
+
+build/tests/windows/walk.exe: tests/client/windows/walk.c tests/client/gallery/dash.c $(WINDOWS_PACKAGE)
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(WINDOWS_PROGRAM) -ffp-contract=off $(WINDOWS)/lib/libtroupe-client-static.a $(WINDOWS_LIBS)
+
+build/tests/windows/shop.exe: tests/client/typed/visit.c tests/client/current/client.c build/gen/shop_current.client.c \
+		$(WINDOWS_PACKAGE)
+	@mkdir -p $(@D)
+	$(call say,LINK,$@) $(WINDOWS_PROGRAM) -I. -Ibuild/gen $(WINDOWS)/lib/troupe-client.lib
+
+.PHONY: test-clients test-windows
+test-clients: deps-build-test
+	@if $(MAKE) deps-windows-wine; then $(MAKE) test-windows; else \
+		printf '\n*** SKIPPED: the Windows client, since MinGW or Wine could not be installed. ***\n\n' >&2; fi
+
+test-windows: all client-windows-files $(addprefix build/tests/windows/,walk.exe shop.exe) build/games/gallery.so \
+		build/games/shop.so build/tests/shop_current
+	TEST_CLIENTS=1 $(PYTHON) -m pytest -q -p no:cacheprovider tests/e2e/test_windows_client.py
