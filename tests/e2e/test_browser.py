@@ -95,6 +95,23 @@ def test_each_way_of_failing_to_connect_says_what_to_do(browser, gallery, closed
     play(browser, "failures", closed_port)
 
 
+def test_a_ticket_is_good_for_one_connection(browser, start_daemon):
+    daemon = start_daemon(*GALLERY, "--set", "web.handshake_timeout=2")
+    browser.get(daemon.adopt(Site(daemon.data, SCENARIOS)).address)
+    play(browser, "usedTicket")
+
+
+def test_a_frozen_tab_rejoins_when_it_wakes(browser, start_daemon):
+    daemon = start_daemon(*GALLERY, "--set", "net.timeout=2")
+    browser.get(daemon.adopt(Site(daemon.data, SCENARIOS)).address)
+    player = play(browser, "stay", {})
+    browser.execute_cdp_cmd("Page.setWebLifecycleState", {"state": "frozen"})
+    wait_for(lambda: daemon.api("GET", "/v1/status")["clients"] == 0, "the server to give up on it")
+    browser.execute_cdp_cmd("Page.setWebLifecycleState", {"state": "active"})
+    assert play(browser, "expectRejoin") == player
+    browser.switch_to.new_window("tab")  # that one stays hidden
+
+
 def test_a_tab_without_timers_or_frames_keeps_its_connection(browser, gallery):
     browser.get(gallery.site.address)
     outcome = play(browser, "withoutTimers", {})

@@ -21,6 +21,9 @@ export interface Admission {
 }
 
 const ROLES: readonly Role[] = ["simulated", "autonomous", "authority"];
+/** A server says nothing to a token that it does not take, and the transport has shown that it can be reached. */
+const TICKET_IGNORED =
+    "the server did not take the ticket: it is used, expired, or made with another server's key. Get a new one";
 const EVENTS = ["spawn", "change", "role", "remove", "call", "player", "state", "close"];
 
 function vec3Of(packed: Packed | undefined): Vec3 {
@@ -72,7 +75,10 @@ export class Connection implements ActorHost, References {
         this.closed = new Promise((resolve) => (this.resolveClosed = resolve));
         this.ready = new Promise((resolve, reject) => {
             this.becomeReady = resolve;
-            void this.closed.then(({ code, reason }) => reject(new TroupeError(code, reason)));
+            void this.closed.then(({ code, reason }) => {
+                const wasIgnored = code === "timeout" && this.stats.packetsReceived === 0;
+                reject(wasIgnored ? new TroupeError("ticket", TICKET_IGNORED) : new TroupeError(code, reason));
+            });
         });
         globalThis.addEventListener?.("pagehide", this.leaveWithPage);
         this.pumpSoon();

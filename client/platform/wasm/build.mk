@@ -2,7 +2,7 @@
 WASM_CC ?= clang
 WASI_INCLUDE ?= /usr/include/wasm32-wasi
 WASM_TARGET := --target=wasm32-wasi -nostdlibinc -isystem $(WASI_INCLUDE)
-WASM_CFLAGS := -Os -mnontrapping-fptoint -msign-ext -D_WASI_EMULATED_SIGNAL -D_WASI_EMULATED_GETPID
+WASM_CFLAGS := -Oz -mnontrapping-fptoint -msign-ext -D_WASI_EMULATED_SIGNAL -D_WASI_EMULATED_GETPID
 $(eval $(call portable_build,wasm,$(WASM_CC) $(WASM_TARGET) $(WASM_CFLAGS),client/platform/wasm/module.c))
 
 WASM_LIB := build/lib/troupe/wasm
@@ -13,7 +13,7 @@ $(WASM_LIB)/troupe-client.o: $(wasm_OBJECTS)
 # With the stack first, overflowing it traps and overwrites nothing.
 $(WASM_LIB)/link-flags: client/include/troupe/flat.h client/platform/wasm/build.mk
 	@mkdir -p $(@D)
-	@{ echo --strip-all --stack-first -z stack-size=1048576 -lwasi-emulated-getpid; \
+	@{ echo --strip-all --compress-relocations --stack-first -z stack-size=1048576 -lwasi-emulated-getpid; \
 		{ echo malloc free tr_status_name tr_wasm_create | tr ' ' '\n'; \
 		sed -n 's/^TR_API .*\(tr_flat_[a-z_]*\)(.*/\1/p' $< | grep -vE '_(connect|poll)$$'; } | sed 's/^/--export=/'; } >$@
 

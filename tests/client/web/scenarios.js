@@ -228,6 +228,13 @@ export async function failures(closedPort) {
     await refused(() => joining, "left", "aborted");
 }
 
+export async function usedTicket() {
+    const ticket = await localTickets()();
+    const first = await join({ ticket });
+    await refused(() => join({ ticket }), "ticket", "Get a new one");
+    first.close();
+}
+
 export async function insecureAddress(websocket) {
     const { token } = await localTickets()();
     await refused(() => join({ ticket: { token, websocket } }), "transport", "an https page needs a wss address");
@@ -245,7 +252,7 @@ export async function stay(options) {
 
 export async function expectRejoin() {
     const { kept, heard } = globalThis;
-    await until(() => kept.stats.rejoins === 1 && kept.pawn && heard.includes("ready"));
+    await until(() => kept.stats.rejoins >= 1 && kept.pawn && heard.includes("ready"));
     equal(await kept.pawn.rpc.Measure("back"), 4);
     equal(
         [heard[0], heard[1], kept.all("Visitor").filter(({ owned }) => owned).length],
