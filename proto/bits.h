@@ -112,6 +112,17 @@ static inline void tr_bits_put_golomb(tr_bit_writer *out, uint32_t value, unsign
     tr_bits_put_code(out, tr_golomb(value, k));
 }
 
+enum { TR_RICE_ZEROS_MAX = 6 };
+
+/* Rice of order k, which suits errors that cluster round zero: the high part in unary, then k bits. An outlier goes on
+ * in Exp-Golomb, so that it stays short. For values up to 2^24. */
+TR_ALWAYS_INLINE tr_code tr_rice(uint32_t value, unsigned k) {
+    unsigned zeros = value >> k;
+    if (__builtin_expect(zeros >= TR_RICE_ZEROS_MAX, 0))
+        return tr_code_join((tr_code){0, TR_RICE_ZEROS_MAX}, tr_golomb(value - (TR_RICE_ZEROS_MAX << k), k + 1));
+    return (tr_code){(tr_low_bits(value, k) << 1 | 1) << zeros, zeros + 1 + k};
+}
+
 /* Any 64-bit number: its bit length in Exp-Golomb of order 3, then its bits below the leading one. */
 void tr_bits_put_number(tr_bit_writer *out, uint64_t value);
 
@@ -170,6 +181,17 @@ TR_ALWAYS_INLINE uint32_t tr_bits_get_golomb(tr_bit_reader *in, unsigned k) {
     uint32_t value = tr_golomb_decode(tr_bits_peek(in), k, &length, &in->invalid);
     in->position += length;
     return value;
+}
+
+TR_ALWAYS_INLINE uint32_t tr_bits_get_rice(tr_bit_reader *in, unsigned k) {
+    uint64_t word = tr_bits_peek(in);
+    unsigned zeros = (unsigned)__builtin_ctzll(word | 1 << TR_RICE_ZEROS_MAX);
+    if (__builtin_expect(zeros == TR_RICE_ZEROS_MAX, 0)) {
+        in->position += TR_RICE_ZEROS_MAX;
+        return (TR_RICE_ZEROS_MAX << k) + tr_bits_get_golomb(in, k + 1);
+    }
+    in->position += zeros + 1 + k;
+    return zeros << k | (uint32_t)tr_low_bits(word >> (zeros + 1), k);
 }
 
 uint64_t tr_bits_get_wide(tr_bit_reader *in, unsigned count);

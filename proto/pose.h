@@ -37,6 +37,12 @@ static inline uint32_t tr_wrap_angle(const tr_pose_format *format, uint64_t part
     return (uint32_t)tr_low_bits(parts, format->rotation_bits);
 }
 
+/* The shorter way round. Half a turn is negative. */
+static inline int32_t tr_angle_between(const tr_pose_format *format, uint32_t from, uint32_t to) {
+    uint32_t half_turn = 1u << (format->rotation_bits - 1);
+    return (int32_t)tr_wrap_angle(format, to - from + half_turn) - (int32_t)half_turn;
+}
+
 /* `change` is in zigzag form. */
 static inline int32_t tr_add_length(int32_t steps, uint64_t change) {
     int64_t sum = steps + tr_unzigzag((uint32_t)change);
@@ -72,10 +78,32 @@ static inline tr_rotation tr_pose_rotation(const tr_pose_format *format, const t
                          tr_pose_degrees(format, pose->roll)};
 }
 
-/* How many ticks ago the client acknowledged the object's last update, and the one before; 0 for none. */
+/* How many ticks ago the client acknowledged the object's last update, and an earlier one; 0 for none. */
 typedef struct tr_baseline {
     uint8_t age, older_age;
 } tr_baseline;
+
+enum { TR_RESIDUAL_ORDERS = 16 };
+
+/* How angles are predicted to go on. */
+typedef enum tr_turning {
+    TR_TURNING_NONE,   /* they stay */
+    TR_TURNING_STEADY, /* each keeps its rate, as when someone aims */
+    TR_TURNING_RIGID,  /* the body keeps spinning about one axis */
+    TR_TURNING_COUNT,
+} tr_turning;
+
+/* How the residuals of one baseline age are coded. The server fits it to the way that its world moves. */
+typedef struct tr_pose_coding {
+    uint8_t length_order, angle_order; /* of their Rice codes */
+    uint8_t turning;                   /* a tr_turning */
+    bool marks_turns;                  /* a bit says whether an angle has a residual at all */
+    bool is_spatial;                   /* the usual update has all six residuals, not just x, y and yaw */
+    bool is_terse;                     /* a NEXT record is the usual update, with no bit to say so */
+} tr_pose_coding;
+
+void tr_pose_coding_write(tr_pose_coding coding, tr_bit_writer *out);
+tr_pose_coding tr_pose_coding_read(tr_bit_reader *in);
 
 void tr_pose_write(const tr_pose_format *format, const tr_wire_pose *pose, tr_bit_writer *out);
 tr_wire_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in);

@@ -16,10 +16,8 @@ static inline uint32_t tr_length_residual(int32_t predicted, int32_t actual) {
     return (uint32_t)TR_MIN(residual, TR_RESIDUAL_MAX);
 }
 
-/* The shorter way round. */
 static inline uint32_t tr_angle_residual(const tr_pose_format *format, uint32_t predicted, uint32_t actual) {
-    uint32_t half_turn = 1u << (format->rotation_bits - 1);
-    return (uint32_t)tr_zigzag((int64_t)tr_wrap_angle(format, actual - predicted + half_turn) - half_turn);
+    return (uint32_t)tr_zigzag(tr_angle_between(format, predicted, actual));
 }
 
 /* False if it is too large, as it always is for a length beyond the steps, or if an angle is not finite. */
@@ -40,63 +38,71 @@ static inline bool tr_residual_is_planar(const tr_residual *residual) {
     return (residual->z | residual->pitch | residual->roll) == 0;
 }
 
-/* Errors grow with the baseline's age, and are far larger without a velocity. The codes' orders follow. */
-static inline unsigned tr_length_order(tr_baseline baseline) {
-    unsigned age_bits = tr_bit_length(baseline.age);
-    return baseline.older_age ? (3 * age_bits - 2) / 2 : age_bits + 3;
+/* Without a velocity, the error is the whole distance gone. */
+static inline unsigned tr_length_order(tr_baseline baseline, tr_pose_coding coding) {
+    return baseline.older_age ? coding.length_order : tr_bit_length(baseline.age) + 3;
 }
 
-static inline unsigned tr_angle_order(const tr_pose_format *format, tr_baseline baseline) {
-    return TR_MAX(format->rotation_bits, 6) - 6 + tr_bit_length(baseline.age) / 2;
+TR_ALWAYS_INLINE tr_code tr_turn_code(uint32_t residual, unsigned order, bool is_marked) {
+    if (!is_marked) return tr_rice(residual, order);
+    return residual ? tr_code_join((tr_code){1, 1}, tr_rice(residual - 1, order)) : (tr_code){0, 1};
 }
 
-/* Whether it turned is a coin toss to the processor, so neither this nor the reader branches on it. */
-static inline tr_code tr_turn_code(uint32_t residual, unsigned order) {
-    bool turned = residual != 0;
-    tr_code amount = tr_golomb(residual - turned, order);
-    return (tr_code){(amount.bits << 1 | 1) * turned, 1 + amount.length * turned};
-}
-
-TR_ALWAYS_INLINE uint32_t tr_turn_read(const tr_pose_format *format, uint32_t predicted, unsigned order,
+TR_ALWAYS_INLINE uint32_t tr_turn_read(const tr_pose_format *format, uint32_t predicted, unsigned order, bool is_marked,
                                        tr_bit_reader *in) {
-    uint64_t word = tr_bits_peek(in);
-    unsigned turned = word & 1, length;
-    uint32_t amount = tr_golomb_decode(word >> 1 | !turned, order, &length, &in->invalid);
-    in->position += 1 + length * turned;
-    return tr_wrap_angle(format, predicted + (uint64_t)tr_unzigzag((amount + 1) * turned));
+    if (is_marked && !tr_bits_get(in, 1)) return predicted;
+    return tr_wrap_angle(format, predicted + (uint64_t)tr_unzigzag(tr_bits_get_rice(in, order) + is_marked));
 }
 
-/* The bits that tr_residual_write gives a planar residual, or none if they are more than `length_max`. */
-TR_ALWAYS_INLINE tr_code tr_residual_planar_code(const tr_pose_format *format, tr_baseline baseline,
-                                                 const tr_residual *residual, unsigned length_max) {
-    unsigned order = tr_length_order(baseline);
-    tr_code x = tr_golomb(residual->x, order), y = tr_golomb(residual->y, order);
-    tr_code yaw = tr_turn_code(residual->yaw, tr_angle_order(format, baseline));
-    if (x.length + y.length + yaw.length > length_max) return (tr_code){0, 0};
-    return tr_code_join(tr_code_join(x, y), yaw);
+/* Where planar moves are usual, one that leaves the ground seldom tilts too. */
+static inline bool tr_marks_tilts(tr_pose_coding coding) {
+    return coding.marks_turns || !coding.is_spatial;
 }
 
-static inline void tr_residual_write(const tr_pose_format *format, tr_baseline baseline, const tr_residual *residual,
-                                     tr_bit_writer *out) {
-    unsigned length_order = tr_length_order(baseline), angle_order = tr_angle_order(format, baseline);
-    tr_bits_put_golomb(out, residual->x, length_order);
-    tr_bits_put_golomb(out, residual->y, length_order);
-    tr_bits_put_code(out, tr_turn_code(residual->yaw, angle_order));
-    if (tr_residual_is_planar(residual)) return;
-    tr_bits_put_golomb(out, residual->z, length_order);
-    tr_bits_put_code(out, tr_turn_code(residual->pitch, angle_order));
-    tr_bits_put_code(out, tr_turn_code(residual->roll, angle_order));
+/* Joins three codes, or gives none if they take more than `length_max`. */
+TR_ALWAYS_INLINE tr_code tr_code_join_within(tr_code a, tr_code b, tr_code c, unsigned length_max) {
+    return a.length + b.length + c.length > length_max ? (tr_code){0, 0} : tr_code_join(tr_code_join(a, b), c);
+}
+
+/* The bits that tr_residual_write gives the coding's usual form, or none if they are more than `length_max`. */
+TR_ALWAYS_INLINE tr_code tr_residual_code(tr_baseline baseline, tr_pose_coding coding, const tr_residual *residual,
+                                          unsigned length_max) {
+    unsigned order = tr_length_order(baseline, coding);
+    tr_code planar =
+        tr_code_join_within(tr_rice(residual->x, order), tr_rice(residual->y, order),
+                            tr_turn_code(residual->yaw, coding.angle_order, coding.marks_turns), length_max);
+    if (!coding.is_spatial || !planar.length) return planar;
+    tr_code rest = tr_code_join_within(
+        tr_rice(residual->z, order), tr_turn_code(residual->pitch, coding.angle_order, coding.marks_turns),
+        tr_turn_code(residual->roll, coding.angle_order, coding.marks_turns), length_max - planar.length);
+    return rest.length ? tr_code_join(planar, rest) : rest;
+}
+
+static inline void tr_residual_write(tr_baseline baseline, tr_pose_coding coding, bool planar,
+                                     const tr_residual *residual, tr_bit_writer *out) {
+    unsigned order = tr_length_order(baseline, coding);
+    tr_bits_put_code(out, tr_rice(residual->x, order));
+    tr_bits_put_code(out, tr_rice(residual->y, order));
+    tr_bits_put_code(out, tr_turn_code(residual->yaw, coding.angle_order, coding.marks_turns));
+    if (planar) return;
+    tr_bits_put_code(out, tr_rice(residual->z, order));
+    tr_bits_put_code(out, tr_turn_code(residual->pitch, coding.angle_order, tr_marks_tilts(coding)));
+    tr_bits_put_code(out, tr_turn_code(residual->roll, coding.angle_order, tr_marks_tilts(coding)));
 }
 
 /* Turns a predicted pose into the true one. */
-TR_ALWAYS_INLINE void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, bool planar,
-                                       tr_bit_reader *in, tr_wire_pose *pose) {
-    unsigned length_order = tr_length_order(baseline), angle_order = tr_angle_order(format, baseline);
-    pose->x = tr_add_length(pose->x, tr_bits_get_golomb(in, length_order));
-    pose->y = tr_add_length(pose->y, tr_bits_get_golomb(in, length_order));
-    pose->yaw = tr_turn_read(format, pose->yaw, angle_order, in);
+TR_ALWAYS_INLINE void tr_residual_read(const tr_pose_format *format, tr_baseline baseline, tr_pose_coding coding,
+                                       bool planar, tr_bit_reader *in, tr_wire_pose *pose) {
+    unsigned order = tr_length_order(baseline, coding);
+    pose->x = tr_add_length(pose->x, tr_bits_get_rice(in, order));
+    pose->y = tr_add_length(pose->y, tr_bits_get_rice(in, order));
+    pose->yaw = tr_turn_read(format, pose->yaw, coding.angle_order, coding.marks_turns, in);
     if (planar) return;
-    pose->z = tr_add_length(pose->z, tr_bits_get_golomb(in, length_order));
-    pose->pitch = tr_turn_read(format, pose->pitch, angle_order, in);
-    pose->roll = tr_turn_read(format, pose->roll, angle_order, in);
+    pose->z = tr_add_length(pose->z, tr_bits_get_rice(in, order));
+    pose->pitch = tr_turn_read(format, pose->pitch, coding.angle_order, tr_marks_tilts(coding), in);
+    pose->roll = tr_turn_read(format, pose->roll, coding.angle_order, tr_marks_tilts(coding), in);
 }
+
+/* The same for version 1, which stored replays hold. It states no coding, and has Exp-Golomb codes of fixed orders. */
+void tr_residual_read_version_1(const tr_pose_format *format, tr_baseline baseline, bool planar, tr_bit_reader *in,
+                                tr_wire_pose *pose);

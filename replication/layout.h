@@ -69,5 +69,7 @@ const tr_layout *tr_schema_layout_at(const tr_schema *schema, uint32_t index);
 uint32_t tr_schema_layout_count(const tr_schema *schema);
 /* The flags of the struct members that its registry has and the wire lacks. */
 uint32_t tr_schema_omitted_flags(const tr_schema *schema);
+/* Whether it came from a stored replay of that version, whose records are coded differently. */
+bool tr_schema_is_version_1(const tr_schema *schema);
 uint32_t tr_schema_rpc_count(const tr_schema *schema);
 uint32_t tr_schema_counter_count(const tr_schema *schema);

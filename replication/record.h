@@ -49,8 +49,14 @@ enum {
     TR_TRANSFER_MAX = TR_VALUE_MAX + 2 * 1024 * 1024,
 };
 
-/* Of an update that skips `gap` channels, and keeps the last record's baseline. */
-static inline tr_code tr_update_header(uint32_t gap) {
-    tr_code header = tr_code_join(tr_record_code(TR_RECORD_UPDATE), tr_golomb(gap, TR_GAP_ORDER));
-    return gap ? tr_code_join(header, (tr_code){0, 1}) : tr_record_code(TR_RECORD_NEXT);
+/* Of an update that skips `gap` channels and keeps the last record's baseline, whose coding may be terse. For the usual
+ * update, `is_move`, it includes that update's first bit. */
+static inline tr_code tr_update_header(uint32_t gap, bool is_terse, bool is_move) {
+    if (gap == 0 && is_terse && is_move) return tr_record_code(TR_RECORD_NEXT);
+    tr_code header = tr_record_code(TR_RECORD_NEXT);
+    if (gap || is_terse) {
+        header = tr_code_join(tr_record_code(TR_RECORD_UPDATE), tr_golomb(gap, TR_GAP_ORDER));
+        header = tr_code_join(header, (tr_code){0, 1});
+    }
+    return tr_code_join(header, (tr_code){is_move, is_move});
 }

@@ -179,6 +179,10 @@ tr_schema *tr_schema_read(tr_bytes description, tr_error *error) {
     return finish(schema, status, error);
 }
 
+bool tr_schema_is_version_1(const tr_schema *schema) {
+    return schema->codecs.clamps;
+}
+
 uint32_t tr_schema_omitted_flags(const tr_schema *schema) {
     return schema->owned_registry ? 0 : TR_PROPERTY_NOT_REPLICATED;
 }

@@ -13,8 +13,19 @@ enum {
     REMOVAL_WAIT_MAX_S = 60,
 };
 
-static inline uint8_t gap_between(uint64_t older_tick, uint64_t tick) {
-    return tick - older_tick <= TR_BASELINE_AGE_MAX ? (uint8_t)(tick - older_tick) : 0;
+/* The `older_gap` that follows an ack of `tick`. While acks come evenly spaced, it may reach back over several, which
+ * evens out the rounding of poses. */
+static inline uint8_t next_gap(const tr_connection *connection, uint8_t gap, uint64_t acked_tick, uint64_t tick) {
+    uint64_t stride = tick - acked_tick;
+    if (stride == 0 || stride > TR_BASELINE_AGE_MAX) return 0;
+    const tr_authority *authority = connection->authority;
+    if (!authority) return (uint8_t)stride;
+    unsigned age = (unsigned)TR_CLAMP(authority->tick - tick, stride, TR_BASELINE_AGE_MAX);
+    unsigned strides = 1u + (gap >> TR_GAP_SPAN_BITS), most = authority->pose_tuner.bands[tr_age_band_of(age)].strides;
+    strides = tr_gap_span(gap) == strides * stride ? TR_MIN(strides + 1, most) : 1;
+    /* The baseline may be two strides older by the time that the next ack comes. */
+    while (strides > 1 && age + (strides + 2) * stride > TR_BASELINE_AGE_MAX) strides--;
+    return (uint8_t)(strides * stride | (strides - 1) << TR_GAP_SPAN_BITS);
 }
 
 /* False for a packet from before the channel's last restart. */
@@ -38,7 +49,8 @@ void tr_channel_acknowledge(tr_connection *connection, uint32_t channel_id, uint
     }
     assert(tick >= channel->acked_tick && tick <= channel->sent_tick);
     if (channel->send_flags & TR_SEND_REVEALING) tr_disclosure_acknowledge(connection, channel_id, tick);
-    channel->older_gap = channel->state == TR_CHANNEL_FULL ? 0 : gap_between(channel->acked_tick, tick);
+    channel->older_gap =
+        channel->state == TR_CHANNEL_FULL ? 0 : next_gap(connection, channel->older_gap, channel->acked_tick, tick);
     channel->acked_tick = tick;
     channel->state = TR_CHANNEL_OPEN;
     channel->relevancy_flags |= TR_RELEVANCY_HELD;
@@ -48,7 +60,7 @@ static void on_acked(tr_connection *connection, tr_sent_item item, uint64_t tick
     tr_channel_block *block = &connection->view.blocks.items[item.block];
     if (item.members & block->batched) {
         tr_view_unbatch(&connection->view, item.block, ~item.members);
-        block->older_gap = gap_between(block->acked_tick, tick);
+        block->older_gap = next_gap(connection, block->older_gap, block->acked_tick, tick);
         block->acked_tick = tick;
     }
     for (uint64_t rest = item.members & ~block->batched; rest; rest &= rest - 1)

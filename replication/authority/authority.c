@@ -12,6 +12,7 @@ tr_authority *tr_authority_create(const tr_authority_options *options) {
     authority->free_shadows = tr_alloc(tr_schema_layout_count(options->schema), sizeof *authority->free_shadows);
     authority->backpressure.relays = tr_alloc(tr_schema_rpc_count(options->schema), sizeof(bool));
     authority->write_check.reported = tr_alloc(tr_schema_counter_count(options->schema), sizeof(bool));
+    tr_pose_tuner_init(&authority->pose_tuner);
     /* Slot 0 of each stands for none. */
     tr_authority_add_slot(authority);
     tr_vector_push(&authority->watchers, (tr_watcher){0});

@@ -21,6 +21,7 @@
  *     disclosure, freeze                                     what each client may learn
  *     channel, schedule                                      who is owed it, and what fits
  *     encode, encoding_cache, move_cache, large_value        its bits
+ *     pose_tuner                                             the cheapest codes for this world's motion
  *     packet_writer, acks                                    packets, and what their fate means
  *     rpc_authorization, rpc_receive, rpc_send               calls
  *     backpressure                                           pacing the calls that clients cause */

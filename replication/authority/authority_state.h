@@ -9,6 +9,7 @@
 #include "replication/authority/grid.h"
 #include "replication/authority/move_cache.h"
 #include "replication/authority/net_object.h"
+#include "replication/authority/pose_tuner.h"
 #include "replication/authority/write_check.h"
 #include "replication/call.h"
 #include "replication/reference_index.h"
@@ -46,6 +47,7 @@ struct tr_authority {
     tr_u64_map everywhere, hooked; /* sets of nets: those of scope ALWAYS, and those with a hook */
     tr_grid grid, dormant_grid;    /* apart, so that a viewer at rest never reads the second */
     tr_move_cache move_cache;
+    tr_pose_tuner pose_tuner;
     tr_block_pool *free_shadows; /* by layout */
     tr_history_pool histories;
     tr_write_check write_check;

@@ -58,7 +58,7 @@ typedef struct tr_net_channel {
     uint8_t state : 2; /* tr_channel_state */
     uint8_t audience : TR_AUDIENCE_BITS;
     uint8_t send_flags, relevancy_flags;
-    uint8_t older_gap;   /* ticks between the last two acknowledged updates, which give a velocity; 0 for none */
+    uint8_t older_gap;   /* from the baseline back to an earlier acknowledged update; see tr_gap_span */
     uint64_t acked_tick; /* the baseline: the client holds the object as of this tick, or a later one */
     uint64_t sent_tick;
 } tr_net_channel;
@@ -114,6 +114,14 @@ static inline uint32_t tr_first_channel(uint32_t block, uint64_t members) {
 
 static inline void tr_view_activate(tr_view *view, uint32_t channel_id) {
     view->active.items[channel_id / TR_BLOCK_CHANNELS] |= tr_channel_bit(channel_id);
+}
+
+enum { TR_GAP_SPAN_BITS = 5 };
+
+/* An `older_gap` holds the ticks between the two updates that give a velocity, or 0 for none. Above those bits, it
+ * counts the acknowledged updates that lie evenly spaced between them. */
+static inline unsigned tr_gap_span(uint8_t older_gap) {
+    return older_gap % (1u << TR_GAP_SPAN_BITS);
 }
 
 /* Takes these channels out of their block's batch, and gives each its own baseline again. */

@@ -82,45 +82,51 @@ static void write_full(record_encoder *encoder) {
     write_fields(encoder, next_owed_field(encoder, 0));
 }
 
+static inline tr_pose_form usual_form(tr_pose_coding coding) {
+    return coding.is_spatial ? TR_POSE_SPATIAL : TR_POSE_PLANAR;
+}
+
 TR_ALWAYS_INLINE tr_pose_form choose_pose_form(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
-                                               tr_baseline baseline, tr_residual *residual) {
+                                               tr_baseline baseline, tr_pose_coding coding, tr_residual *residual) {
     if (net_object->pose_tick <= acked_tick) return TR_POSE_SAME;
+    const tr_pose_format *format = &net_object->layout->pose_format;
     tr_wire_pose predicted;
-    if (baseline.age == 0 || !tr_pose_predict(&net_object->history, true, tick, baseline, &predicted) ||
-        !tr_residual_between(&net_object->layout->pose_format, &predicted, &net_object->pose, residual)) {
+    if (baseline.age == 0 ||
+        !tr_pose_predict(format, &net_object->history, true, tick, baseline, coding.turning, &predicted) ||
+        !tr_residual_between(format, &predicted, &net_object->pose, residual)) {
         return TR_POSE_ABSOLUTE;
     }
-    return tr_residual_is_planar(residual) ? TR_POSE_PLANAR : TR_POSE_SPATIAL;
+    return tr_residual_is_planar(residual) ? usual_form(coding) : TR_POSE_SPATIAL;
 }
 
 static void write_update(record_encoder *encoder, tr_baseline baseline) {
-    const tr_pose_format *format = &encoder->net_object->layout->pose_format;
+    const tr_authority *authority = encoder->connection->authority;
+    tr_pose_coding coding = authority->pose_tuner.codings[baseline.age];
     tr_residual residual = {0};
-    tr_pose_form form = choose_pose_form(encoder->net_object, encoder->connection->authority->tick,
-                                         encoder->channel->acked_tick, baseline, &residual);
+    tr_pose_form form = choose_pose_form(encoder->net_object, authority->tick, encoder->channel->acked_tick, baseline,
+                                         coding, &residual);
     uint32_t first_field = next_owed_field(encoder, 0);
     bool has_fields = first_field != TR_NONE;
     encoder->result.empty = form == TR_POSE_SAME && !has_fields;
     encoder->result.uses_baseline = form == TR_POSE_PLANAR || form == TR_POSE_SPATIAL;
+    encoder->result.is_move = form == usual_form(coding) && !has_fields;
 
-    if (form == TR_POSE_PLANAR && !has_fields) {
-        tr_bits_put(encoder->out, 1, 1);
-    } else {
+    if (!encoder->result.is_move)
         tr_bits_put(encoder->out, (uint64_t)form << 1 | (uint64_t)has_fields << (1 + TR_FORM_BITS), 2 + TR_FORM_BITS);
-    }
-    if (encoder->result.uses_baseline) tr_residual_write(format, baseline, &residual, encoder->out);
-    if (form == TR_POSE_ABSOLUTE) tr_pose_write(format, &encoder->net_object->pose, encoder->out);
+    if (encoder->result.uses_baseline)
+        tr_residual_write(baseline, coding, form == TR_POSE_PLANAR, &residual, encoder->out);
+    if (form == TR_POSE_ABSOLUTE)
+        tr_pose_write(&encoder->net_object->layout->pose_format, &encoder->net_object->pose, encoder->out);
     if (has_fields) write_fields(encoder, first_field);
 }
 
 tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
-                                  tr_baseline baseline, unsigned length_max) {
+                                  tr_baseline baseline, tr_pose_coding coding, unsigned length_max) {
     tr_residual residual;
     if (net_object->fields_tick > acked_tick ||
-        choose_pose_form(net_object, tick, acked_tick, baseline, &residual) != TR_POSE_PLANAR)
+        choose_pose_form(net_object, tick, acked_tick, baseline, coding, &residual) != usual_form(coding))
         return (tr_code){0, 0};
-    tr_code code = tr_residual_planar_code(&net_object->layout->pose_format, baseline, &residual, length_max - 1);
-    return code.length ? tr_code_join((tr_code){1, 1}, code) : code;
+    return tr_residual_code(baseline, coding, &residual, length_max);
 }
 
 static record_encoder encoder_for(tr_connection *connection, uint32_t channel_id, const tr_encode_target *target) {

@@ -16,15 +16,17 @@ typedef TR_VECTOR(tr_property_bits) tr_property_bits_list;
 typedef struct tr_encoded {
     bool empty;         /* nothing that this audience sees has changed */
     bool uses_baseline; /* the pose is relative, so the record must state the baseline */
+    bool is_move;       /* it is the usual update, whose first bit is left to the record's header */
     bool is_private;    /* it depends on more than baseline and audience, so no other connection can share it */
 } tr_encoded;
 
 /* A baseline as of `tick`, as far as poses are still remembered. */
-static inline tr_baseline tr_baseline_at(uint64_t tick, uint64_t acked_tick, unsigned older_gap) {
+static inline tr_baseline tr_baseline_at(uint64_t tick, uint64_t acked_tick, uint8_t older_gap) {
     uint64_t age = tick - acked_tick;
     if (age > TR_BASELINE_AGE_MAX) return (tr_baseline){0, 0};
-    bool has_older = older_gap && age + older_gap <= TR_BASELINE_AGE_MAX;
-    return (tr_baseline){(uint8_t)age, has_older ? (uint8_t)(age + older_gap) : 0};
+    unsigned span = tr_gap_span(older_gap);
+    bool has_older = span && age + span <= TR_BASELINE_AGE_MAX;
+    return (tr_baseline){(uint8_t)age, has_older ? (uint8_t)(age + span) : 0};
 }
 
 static inline tr_baseline tr_channel_baseline(const tr_net_channel *channel, uint64_t tick) {
@@ -32,10 +34,10 @@ static inline tr_baseline tr_channel_baseline(const tr_net_channel *channel, uin
                                              : tr_baseline_at(tick, channel->acked_tick, channel->older_gap);
 }
 
-/* The commonest record, a move over the ground and nothing else, as the same bits that tr_channel_encode would write.
- * None if it is not that, or takes more than `length_max`. */
+/* The commonest record, a move in the coding's usual form and nothing else, as the same bits that tr_channel_encode
+ * would write. None if it is not that, or takes more than `length_max`. */
 tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
-                                  tr_baseline baseline, unsigned length_max);
+                                  tr_baseline baseline, tr_pose_coding coding, unsigned length_max);
 
 /* With any of these, a channel's record is its own. */
 enum { TR_SEND_UNSHARED = TR_SEND_OUT_OF_BAND | TR_SEND_REVEALING | TR_SEND_FROZEN };

@@ -38,6 +38,7 @@ static tr_encoding encode_in_store(tr_writer *writer, tr_connection *connection,
 
     tr_encoding encoding = {.length = (uint16_t)length,
                             .flags = (encoded.empty ? TR_ENCODING_EMPTY : 0) |
+                                     (encoded.is_move ? TR_ENCODING_MOVE : 0) |
                                      (encoded.uses_baseline ? TR_ENCODING_USES_BASELINE : 0)};
     if (length > TR_INLINE_RECORD_MAX * 8) {
         encoding.flags |= TR_ENCODING_OVERSIZED;
@@ -61,12 +62,13 @@ void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *
     tr_code move = {0, 0};
     if (!(channel->send_flags & (TR_SEND_REVEALING | TR_SEND_FROZEN))) {
         move = tr_net_object_encode_move(net_object, writer->tick, channel->acked_tick, planned->baseline,
+                                         connection->authority->pose_tuner.codings[planned->baseline.age],
                                          TR_ENCODING_INLINE_MAX);
     }
     bool shared = true;
     if (move.length) {
-        planned->encoding =
-            (tr_encoding){.bits = move.bits, .length = (uint16_t)move.length, .flags = TR_ENCODING_USES_BASELINE};
+        planned->encoding = (tr_encoding){
+            .bits = move.bits, .length = (uint16_t)move.length, .flags = TR_ENCODING_USES_BASELINE | TR_ENCODING_MOVE};
     } else {
         planned->encoding = encode_in_store(writer, connection, planned, &shared);
     }

@@ -57,13 +57,15 @@ void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count) {
     }
 }
 
-void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const tr_net_object *net_object, uint64_t tick) {
+void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const tr_net_object *net_object, uint64_t tick,
+                       const tr_pose_coding *codings) {
     if (!net_object->first_watcher) return;
     tr_vector_push(&move_cache->moved, net);
     for (uint32_t slot = 0; slot < move_cache->slot_count; slot++) {
         tr_baseline baseline = move_cache->baselines[slot];
         if (tick <= baseline.age) continue;
-        tr_code code = tr_net_object_encode_move(net_object, tick, tick - baseline.age, baseline, TR_MOVE_BITS_MAX);
+        tr_code code = tr_net_object_encode_move(net_object, tick, tick - baseline.age, baseline, codings[baseline.age],
+                                                 TR_MOVE_BITS_MAX);
         tr_cached_moves *cached = &move_cache->by_net.items[net];
         cached->records[slot] = code.length ? (uint32_t)code.bits | UINT32_C(1) << code.length : 0;
         cached->counter = net_object->layout->first_counter;

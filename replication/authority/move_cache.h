@@ -1,4 +1,4 @@
-/* Most records say only that something moved over the ground, and most connections have one of a few baselines. Each
+/* Most records say only that something moved, and most connections have one of a few baselines. Each
  * of those baselines gets a slot. A move is encoded for every slot as it is published, while its history is at hand.
  * Writing such a record is then one look-up, in memory that the players nearby have just read too. The bits are the
  * same as encode.c gives. */
@@ -11,7 +11,7 @@ enum {
     TR_BASELINE_SLOTS = 7,
     TR_NO_SLOT = -1,
     TR_MOVE_AGES = 16, /* a slot's baseline has an age below this */
-    TR_MOVE_GAPS = 4,  /* and its older one is less than this before it */
+    TR_MOVE_GAPS = 5,  /* and its older one is less than this before it */
     TR_MOVE_BITS_MAX = 31,
 };
 
@@ -39,11 +39,13 @@ void tr_move_cache_free(tr_move_cache *move_cache);
 void tr_move_cache_count_hits(tr_move_cache *move_cache, tr_baseline baseline, uint32_t count);
 /* Empties the cache, and gives its slots to the baselines with enough hits to repay the work. */
 void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count);
-void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const struct tr_net_object *net_object, uint64_t tick);
+/* `codings` is by age. */
+void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const struct tr_net_object *net_object, uint64_t tick,
+                       const tr_pose_coding *codings);
 
-/* May be TR_NO_COLUMN. */
-static inline int tr_move_cache_slot(const tr_move_cache *move_cache, uint64_t age, unsigned older_gap) {
-    return age < TR_MOVE_AGES && older_gap < TR_MOVE_GAPS ? move_cache->slot_of[age][older_gap] - 1 : TR_NO_SLOT;
+/* May be TR_NO_SLOT. */
+static inline int tr_move_cache_slot(const tr_move_cache *move_cache, uint64_t age, unsigned span) {
+    return age < TR_MOVE_AGES && span < TR_MOVE_GAPS ? move_cache->slot_of[age][span] - 1 : TR_NO_SLOT;
 }
 
 /* 0 for no record. */

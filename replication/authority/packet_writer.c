@@ -8,8 +8,8 @@
 
 enum {
     HEARTBEATS_PER_S = 4, /* so that an idle client still hears the tick */
-    RECORD_HEADER_BITS_MAX = 72,
-    RUN_RECORD_BITS_MAX = 16 + TR_MOVE_BITS_MAX, /* after a run's first */
+    RECORD_HEADER_BITS_MAX = 96,
+    RUN_RECORD_BITS_MAX = 17 + TR_MOVE_BITS_MAX, /* after a run's first */
     TICK_SIZE = TR_TICK_BITS / 8,
     PACKET_COST = 8, /* the link's usual header, and the tick */
 };
@@ -25,6 +25,8 @@ typedef struct packet_packer {
     uint32_t first_item;   /* the open packet's, in the sent log */
     uint32_t next_channel; /* the one after the last record's */
     tr_baseline baseline;  /* the last one stated */
+    bool is_terse;         /* that baseline's coding */
+    uint32_t coded_ages;   /* a bit for each age whose coding the packet has stated */
 } packet_packer;
 
 static int64_t spent_so_far(const packet_packer *packer) {
@@ -58,6 +60,8 @@ static void open_packet(packet_packer *packer, int64_t message_room) {
     packer->first_item = connection->log.items.count;
     packer->next_channel = 0;
     packer->baseline = (tr_baseline){0, 0};
+    packer->is_terse = false;
+    packer->coded_ages = 0;
 }
 
 static inline void make_room(packet_packer *packer, size_t bits) {
@@ -77,6 +81,17 @@ static inline bool same_baseline(tr_baseline a, tr_baseline b) {
     return a.age == b.age && a.older_age == b.older_age;
 }
 
+static void write_baseline(packet_packer *packer, tr_baseline baseline) {
+    tr_bit_writer *out = &packer->writer->packet;
+    tr_pose_coding coding = packer->writer->authority->pose_tuner.codings[baseline.age];
+    tr_bits_put_golomb(out, baseline.age - 1u, 0);
+    tr_bits_put_golomb(out, baseline.older_age ? (uint32_t)(baseline.older_age - baseline.age) : 0, TR_GAP_ORDER);
+    if (!(packer->coded_ages >> baseline.age & 1)) tr_pose_coding_write(coding, out);
+    packer->coded_ages |= UINT32_C(1) << baseline.age;
+    packer->baseline = baseline;
+    packer->is_terse = coding.is_terse;
+}
+
 static void write_header(packet_packer *packer, uint32_t channel_id, const tr_planned *planned,
                          tr_channel_state state) {
     tr_bit_writer *out = &packer->writer->packet;
@@ -86,17 +101,16 @@ static void write_header(packet_packer *packer, uint32_t channel_id, const tr_pl
                                                      : TR_RECORD_UPDATE;
     bool new_baseline =
         planned->encoding.flags & TR_ENCODING_USES_BASELINE && !same_baseline(planned->baseline, packer->baseline);
+    bool is_move = planned->encoding.flags & TR_ENCODING_MOVE;
     if (kind == TR_RECORD_UPDATE && !new_baseline) {
-        tr_bits_put_code(out, tr_update_header(gap));
+        tr_bits_put_code(out, tr_update_header(gap, packer->is_terse, is_move));
         return;
     }
     tr_bits_put_code(out, tr_code_join(tr_record_code(kind), tr_golomb(gap, TR_GAP_ORDER)));
     if (kind != TR_RECORD_UPDATE) return;
-    tr_baseline baseline = planned->baseline;
-    packer->baseline = baseline;
     tr_bits_put(out, 1, 1);
-    tr_bits_put_golomb(out, baseline.age - 1u, 0);
-    tr_bits_put_golomb(out, baseline.older_age ? (uint32_t)(baseline.older_age - baseline.age) : 0, TR_GAP_ORDER);
+    write_baseline(packer, planned->baseline);
+    if (is_move) tr_bits_put(out, 1, 1);
 }
 
 static void write_body(tr_writer *writer, const tr_encoding *encoding) {
@@ -151,6 +165,7 @@ static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, co
     const size_t full_bits = packer->packet_size * 8 - RUN_RECORD_BITS_MAX;
     const int slot = planned->slot;
     uint64_t *bits = writer->bits;
+    const tr_code *headers = writer->run_headers[packer->is_terse];
     tr_code header = {0, 0};
     while (true) {
         next = (uint32_t)__builtin_ctzll(run);
@@ -161,7 +176,7 @@ static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, co
         start = out.length;
         run &= run - 1;
         if (!run || out.length > full_bits) break;
-        header = writer->run_headers[__builtin_ctzll(run) - next];
+        header = headers[__builtin_ctzll(run) - next];
     }
     writer->packet = out;
     packer->next_channel = first_id + next;
@@ -196,7 +211,7 @@ static void note_sent(const packet_packer *packer, uint32_t channel_id, tr_net_c
     log_channels(packer, channel_id / TR_BLOCK_CHANNELS, tr_channel_bit(channel_id));
     channel->sent_tick = packer->tick;
     if (channel->send_flags & TR_SEND_DEFERRED) connection->view.extras.items[channel_id].accumulated = 0;
-    channel->send_flags &= (uint8_t)~(TR_SEND_OWED | TR_SEND_DEFERRED);
+    channel->send_flags &= (uint8_t) ~(TR_SEND_OWED | TR_SEND_DEFERRED);
     channel->relevancy_flags |= TR_RELEVANCY_SENT;
 }
 
@@ -300,7 +315,10 @@ tr_writer *tr_writer_create(tr_schema *schema) {
     writer->schema = tr_schema_retain(schema);
     writer->bits = tr_alloc(tr_schema_counter_count(schema), sizeof *writer->bits);
     tr_bits_reserve(&writer->packet, TR_PAYLOAD_MAX + sizeof(uint64_t));
-    for (uint32_t gap = 0; gap < TR_BLOCK_CHANNELS; gap++) writer->run_headers[gap] = tr_update_header(gap);
+    for (uint32_t gap = 0; gap < TR_BLOCK_CHANNELS; gap++) {
+        writer->run_headers[false][gap] = tr_update_header(gap, false, true);
+        writer->run_headers[true][gap] = tr_update_header(gap, true, true);
+    }
     return writer;
 }
 

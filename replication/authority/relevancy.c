@@ -192,6 +192,7 @@ static void evaluate_on_attach(tr_connection *connection) {
 static void update_view(tr_connection *connection) {
     tr_view *view = &connection->view;
     tr_move_cache_count_hits(&connection->authority->move_cache, connection->usual_baseline, connection->owed);
+    if (connection->owed) tr_pose_tuner_note_age(&connection->authority->pose_tuner, connection->usual_baseline.age);
     tr_view_release_acked(connection);
     if (connection->relayed.backlog) tr_backpressure_note_drained(connection);
     if (!connection->queried) evaluate_on_attach(connection);

@@ -41,8 +41,8 @@ static inline bool try_join_batch(const tr_connection *connection, block_plan *p
         return false;
     if (!block->batched) {
         const tr_authority *authority = connection->authority;
-        plan->slot =
-            tr_move_cache_slot(&authority->move_cache, authority->tick - channel->acked_tick, channel->older_gap);
+        plan->slot = tr_move_cache_slot(&authority->move_cache, authority->tick - channel->acked_tick,
+                                        tr_gap_span(channel->older_gap));
         block->older_gap = channel->older_gap;
         block->acked_tick = channel->acked_tick;
         block->sent_tick = channel->sent_tick;
@@ -65,7 +65,8 @@ static inline void plan_run(tr_writer *writer, block_plan *plan, uint64_t member
     planned->run = run;
     planned->slot = plan->slot;
     planned->baseline = tr_baseline_at(writer->tick, plan->block->acked_tick, plan->block->older_gap);
-    planned->encoding = (tr_encoding){.length = (uint16_t)plan->length, .flags = TR_ENCODING_USES_BASELINE};
+    planned->encoding =
+        (tr_encoding){.length = (uint16_t)plan->length, .flags = TR_ENCODING_USES_BASELINE | TR_ENCODING_MOVE};
     plan->unplanned ^= run;
     plan->length = 0;
 }
@@ -93,7 +94,8 @@ static uint32_t plan_block(tr_writer *writer, tr_connection *connection, uint32_
     tr_channel_block *block = &view->blocks.items[index];
     const tr_move_cache *move_cache = &connection->authority->move_cache;
     block_plan plan = {.index = index, .block = block, .by_net = move_cache->by_net.items, .slot = TR_NO_SLOT};
-    if (in_runs) plan.slot = tr_move_cache_slot(move_cache, writer->tick - block->acked_tick, block->older_gap);
+    if (in_runs)
+        plan.slot = tr_move_cache_slot(move_cache, writer->tick - block->acked_tick, tr_gap_span(block->older_gap));
     drop_unbatchable(view, &plan);
     for (uint64_t rest = view->active.items[index] & ~block->batched; rest; rest &= rest - 1) {
         uint32_t channel_id = tr_first_channel(index, rest);
@@ -174,7 +176,7 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     for (uint32_t i = 0, count = writer->plan.count; i < count; i++) {
         if (plan[i].run) {
             plan[i].chosen = true;
-            bits += plan[i].encoding.length + tr_bit_count(plan[i].run) + HEADER_BITS;
+            bits += plan[i].encoding.length + 2 * tr_bit_count(plan[i].run) + HEADER_BITS;
         } else if (tr_writer_find_cached(&plan[i], &channels[plan[i].channel_id])) {
             bits += choose(writer, connection, &plan[i]);
         } else {

@@ -8,6 +8,7 @@ enum {
     TR_ENCODING_USES_BASELINE = 1 << 1,
     TR_ENCODING_STORED = 1 << 2,    /* in the writer's store; else in `bits` */
     TR_ENCODING_OVERSIZED = 1 << 3, /* too large for a packet, so it goes in fragments */
+    TR_ENCODING_MOVE = 1 << 4,      /* the usual update, without its first bit */
 };
 
 /* The most that fits `bits` together with the shortest record header. */
@@ -73,7 +74,7 @@ struct tr_writer {
     TR_VECTOR(uint32_t) misses; /* in the plan: those not in the cache */
     TR_VECTOR(tr_candidate) candidates;
     tr_bit_writer packet;
-    tr_code run_headers[TR_BLOCK_CHANNELS]; /* by gap */
+    tr_code run_headers[2][TR_BLOCK_CHANNELS]; /* by whether the coding is terse, and by gap */
 };
 
 /* Empties the cache if the world or the tick is another than last time. */

@@ -4,6 +4,19 @@
 
 enum { PREFETCH_STEP = 6 };
 
+/* What a packet has said of the updates that follow. Zeroed is no baseline. */
+typedef struct pose_context {
+    tr_baseline baseline;
+    tr_pose_coding coding;
+    bool is_version_1;
+} pose_context;
+
+/* Each age's coding is stated once in a packet. */
+typedef struct stated_codings {
+    uint32_t ages; /* a bit for each */
+    tr_pose_coding by_age[TR_BASELINE_AGE_MAX + 1];
+} stated_codings;
+
 static tr_replica_entry *entry_on(const tr_replica_set *set, uint32_t channel) {
     return channel < set->channels.count ? set->channels.items[channel] : NULL;
 }
@@ -31,8 +44,8 @@ TR_ALWAYS_INLINE void set_pose(tr_replica_set *set, tr_replica_entry *entry, uin
     *(tr_rotation *)tr_entry_at(entry, layout->rotation->offset) = tr_pose_rotation(&layout->pose_format, pose);
 }
 
-static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_pose_form form, tr_baseline baseline,
-                             tr_bit_reader *in, uint64_t tick) {
+static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_pose_form form,
+                             const pose_context *context, tr_bit_reader *in, uint64_t tick) {
     if (form == TR_POSE_SAME) return true;
     if (!entry->layout->location) return false;
     tr_wire_pose pose;
@@ -40,8 +53,16 @@ static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_po
         pose = tr_pose_read(&entry->layout->pose_format, in);
     } else {
         start_history(set, entry);
-        if (baseline.age == 0 || !tr_pose_predict(&entry->history, false, tick, baseline, &pose)) return false;
-        tr_residual_read(&entry->layout->pose_format, baseline, form == TR_POSE_PLANAR, in, &pose);
+        const tr_pose_format *format = &entry->layout->pose_format;
+        tr_baseline baseline = context->baseline;
+        if (baseline.age == 0 ||
+            !tr_pose_predict(format, &entry->history, false, tick, baseline, context->coding.turning, &pose))
+            return false;
+        if (context->is_version_1) {
+            tr_residual_read_version_1(format, baseline, form == TR_POSE_PLANAR, in, &pose);
+        } else {
+            tr_residual_read(format, baseline, context->coding, form == TR_POSE_PLANAR, in, &pose);
+        }
     }
     set_pose(set, entry, tick, &pose);
     if (tr_pose_is_unusual(&pose)) {
@@ -58,23 +79,25 @@ static inline bool finish_record(tr_replica_set *set, tr_replica_entry *entry, b
     return valid;
 }
 
-static bool read_update(tr_replica_set *set, uint32_t channel, tr_baseline baseline, tr_bit_reader *in, uint64_t tick) {
+/* `is_move` if the record's header has said that it is the usual update. */
+static bool read_update(tr_replica_set *set, uint32_t channel, const pose_context *context, bool is_move,
+                        tr_bit_reader *in, uint64_t tick) {
     tr_replica_entry *entry = entry_on(set, channel);
     if (!entry) return false;
-    tr_pose_form form = TR_POSE_PLANAR;
+    tr_pose_form form = context->coding.is_spatial ? TR_POSE_SPATIAL : TR_POSE_PLANAR;
     bool has_fields = false;
-    if (!tr_bits_get(in, 1)) {
+    if (!is_move && !tr_bits_get(in, 1)) {
         form = (tr_pose_form)tr_bits_get(in, TR_FORM_BITS);
         has_fields = tr_bits_get(in, 1);
     }
-    bool valid = read_pose(set, entry, form, baseline, in, tick) &&
+    bool valid = read_pose(set, entry, form, context, in, tick) &&
                  (!has_fields || tr_entry_read_fields(set, entry, in, false, false));
     return finish_record(set, entry, valid && !tr_bits_failed(in), tick);
 }
 
 static bool read_state(tr_replica_set *set, tr_replica_entry *entry, bool is_new, tr_bit_reader *in, uint64_t tick) {
     tr_pose_form form = entry->layout->location ? TR_POSE_ABSOLUTE : TR_POSE_SAME;
-    return read_pose(set, entry, form, (tr_baseline){0, 0}, in, tick) &&
+    return read_pose(set, entry, form, &(pose_context){0}, in, tick) &&
            tr_entry_read_fields(set, entry, in, true, is_new) && !tr_bits_failed(in);
 }
 
@@ -134,7 +157,7 @@ static bool apply_transfer(tr_replica_set *set, const tr_reassembly *reassembly)
     uint64_t tick = tr_bits_get_number(&in);
     if (tick == 0 || tick > set->info.tick) return false;
     if (kind == TR_TRANSFER_FULL) return read_full(set, reassembly->channel, &in, tick);
-    return kind == TR_TRANSFER_UPDATE && read_update(set, reassembly->channel, (tr_baseline){0, 0}, &in, tick);
+    return kind == TR_TRANSFER_UPDATE && read_update(set, reassembly->channel, &(pose_context){0}, false, &in, tick);
 }
 
 static bool read_fragment(tr_replica_set *set, tr_bit_reader *in) {
@@ -167,11 +190,16 @@ static bool read_fragment(tr_replica_set *set, tr_bit_reader *in) {
     return valid;
 }
 
-static bool read_baseline(tr_bit_reader *in, tr_baseline *baseline) {
+static bool read_baseline(tr_bit_reader *in, stated_codings *stated, pose_context *context) {
     if (!tr_bits_get(in, 1)) return true;
     uint32_t age = tr_bits_get_golomb(in, 0) + 1, gap = tr_bits_get_golomb(in, TR_GAP_ORDER);
-    *baseline = (tr_baseline){(uint8_t)age, gap ? (uint8_t)(age + gap) : 0};
-    return age + gap <= TR_BASELINE_AGE_MAX;
+    if (age + gap > TR_BASELINE_AGE_MAX) return false;
+    context->baseline = (tr_baseline){(uint8_t)age, gap ? (uint8_t)(age + gap) : 0};
+    if (context->is_version_1) return true;
+    if (!(stated->ages >> age & 1)) stated->by_age[age] = tr_pose_coding_read(in);
+    stated->ages |= UINT32_C(1) << age;
+    context->coding = stated->by_age[age];
+    return true;
 }
 
 /* Records come by rising channel, and where they come in runs the next channels have them too. */
@@ -185,19 +213,21 @@ static inline void prefetch_after(const tr_replica_set *set, uint32_t channel, t
     tr_pose_history_prefetch(&sooner->history, baseline.older_age - 1);
 }
 
-/* Most records are a move over the ground on the next channel, and nothing else. This reads a run of those as
+/* Most records are a move on the next channel, and nothing else. This reads a run of those as
  * read_update would, with the reader in registers. Gives the channel after it. */
-static uint32_t read_moves(tr_replica_set *set, uint32_t channel, tr_baseline baseline, tr_bit_reader *in,
-                           uint64_t tick) {
-    const tr_code move = tr_code_join(tr_record_code(TR_RECORD_NEXT), (tr_code){1, 1});
+static uint32_t read_moves(tr_replica_set *set, uint32_t channel, tr_baseline baseline, tr_pose_coding coding,
+                           tr_bit_reader *in, uint64_t tick) {
+    const tr_code move = tr_update_header(0, coding.is_terse, true);
     tr_bit_reader local = *in;
     for (; tr_low_bits(tr_bits_peek(&local), move.length) == move.bits && !set->close_reason; channel++) {
         prefetch_after(set, channel, baseline);
         tr_replica_entry *entry = entry_on(set, channel);
         tr_wire_pose pose;
-        if (!entry || !tr_pose_predict(&entry->history, false, tick, baseline, &pose)) break;
+        if (!entry || !tr_pose_predict(&entry->layout->pose_format, &entry->history, false, tick, baseline,
+                                       coding.turning, &pose))
+            break;
         local.position += move.length;
-        tr_residual_read(&entry->layout->pose_format, baseline, true, &local, &pose);
+        tr_residual_read(&entry->layout->pose_format, baseline, coding, !coding.is_spatial, &local, &pose);
         set_pose(set, entry, tick, &pose);
         if (!finish_record(set, entry, !tr_bits_failed(&local), tick)) break;
     }
@@ -206,13 +236,15 @@ static uint32_t read_moves(tr_replica_set *set, uint32_t channel, tr_baseline ba
 }
 
 bool tr_replica_set_read_records(tr_replica_set *set, tr_bit_reader *in, uint64_t tick) {
-    tr_baseline baseline = {0, 0};
+    pose_context context = {.is_version_1 = tr_schema_is_version_1(set->info.schema)};
+    stated_codings stated = {0};
     bool valid = true;
     for (uint32_t i = 0; i < TR_MIN(set->channels.count, 2 * PREFETCH_STEP); i++) {
         if (set->channels.items[i]) tr_prefetch(&set->channels.items[i]->replica, 2 * TR_CACHE_LINE);
     }
     for (uint32_t channel = 0; valid && !set->close_reason;) {
-        if (baseline.age) channel = read_moves(set, channel, baseline, in, tick);
+        if (context.baseline.age && !context.is_version_1)
+            channel = read_moves(set, channel, context.baseline, context.coding, in, tick);
         tr_record_kind kind = (tr_record_kind)__builtin_ctzll(tr_bits_peek(in) | UINT64_C(1) << TR_RECORD_END);
         if (kind == TR_RECORD_END) return !tr_bits_failed(in) && tr_bits_left(in) < 8;
         in->position += kind + 1;
@@ -223,9 +255,9 @@ bool tr_replica_set_read_records(tr_replica_set *set, tr_bit_reader *in, uint64_
         case TR_RECORD_REMOVE: valid = read_removal(set, channel++, in); break;
         case TR_RECORD_FRAGMENT: valid = read_fragment(set, in); break;
         default:
-            prefetch_after(set, channel, baseline);
-            valid = (kind == TR_RECORD_NEXT || read_baseline(in, &baseline)) &&
-                    read_update(set, channel++, baseline, in, tick);
+            prefetch_after(set, channel, context.baseline);
+            valid = (kind == TR_RECORD_NEXT || read_baseline(in, &stated, &context)) &&
+                    read_update(set, channel++, &context, kind == TR_RECORD_NEXT && context.coding.is_terse, in, tick);
         }
     }
     return valid;

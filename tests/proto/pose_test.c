@@ -75,18 +75,50 @@ TEST(a_prediction_continues_the_line_through_two_baselines) {
     tr_wire_pose predicted = {0};
     for (int32_t tick = 10; tick <= 20; tick++)
         tr_pose_history_push(&history, tick, &(tr_wire_pose){.x = 7 * tick, .yaw = tick});
-    assert_true(tr_pose_predict(&history, false, 22, (tr_baseline){4, 9}, &predicted));
+    assert_true(tr_pose_predict(&USUAL, &history, false, 22, (tr_baseline){4, 9}, TR_TURNING_NONE, &predicted));
     assert_true(tr_pose_equal(&predicted, &(tr_wire_pose){.x = 7 * 22, .yaw = 18}));
-    assert_true(tr_pose_predict(&history, false, 22, (tr_baseline){4, 0}, &predicted));
+    assert_true(tr_pose_predict(&USUAL, &history, false, 22, (tr_baseline){4, 0}, TR_TURNING_NONE, &predicted));
     assert_int_equal(predicted.x, 7 * 18);
-    assert_false(tr_pose_predict(&history, false, 22, (tr_baseline){4, 13}, &predicted));
+    assert_false(tr_pose_predict(&USUAL, &history, false, 22, (tr_baseline){4, 13}, TR_TURNING_NONE, &predicted));
+}
+
+TEST(a_spin_is_continued_the_shorter_way_round) {
+    tr_wire_pose older = {.yaw = 4090, .pitch = 3}, newer = {.yaw = 2, .pitch = 4094};
+    tr_wire_pose predicted = tr_pose_extrapolate(&USUAL, &older, &newer, (tr_baseline){3, 5}, TR_TURNING_STEADY);
+    assert_true(tr_pose_equal(&predicted, &(tr_wire_pose){.yaw = 14, .pitch = 4086}));
+}
+
+static tr_wire_pose spun(const tr_pose_format *format, int tick) {
+    float half = 0.015f * (float)tick, sine = sinf(half);
+    tr_quat start = tr_quat_from_rotation((tr_rotation){40, 10, 70});
+    tr_rotation rotation =
+        tr_quat_to_rotation(tr_quat_multiply((tr_quat){0.6f * sine, 0.48f * sine, 0.64f * sine, cosf(half)}, start));
+    return tr_pose_quantize(format, &(tr_vec3){0}, &rotation);
+}
+
+TEST(a_rigid_spin_is_predicted_far_better_than_angle_by_angle) {
+    for (unsigned bits = 12; bits <= TR_ROTATION_BITS_MAX; bits += 4) {
+        tr_pose_format format = {100, 0.01, bits};
+        uint64_t errors[TR_TURNING_COUNT] = {0};
+        for (int tick = 0; tick < 200; tick++) {
+            tr_wire_pose older = spun(&format, tick), newer = spun(&format, tick + 4), pose = spun(&format, tick + 8);
+            for (tr_turning turning = 0; turning < TR_TURNING_COUNT; turning++) {
+                tr_wire_pose predicted = tr_pose_extrapolate(&format, &older, &newer, (tr_baseline){4, 8}, turning);
+                tr_residual residual;
+                assert_true(tr_residual_between(&format, &predicted, &pose, &residual));
+                errors[turning] += residual.pitch + residual.yaw + residual.roll;
+            }
+        }
+        assert_true(errors[TR_TURNING_RIGID] * 3 < errors[TR_TURNING_STEADY]);
+    }
 }
 
 TEST(a_full_history_still_holds_the_oldest_baseline) {
     tr_pose_history history = empty_history();
     tr_wire_pose predicted = {0};
     for (int32_t tick = 1; tick <= 100; tick++) tr_pose_history_push(&history, tick, &(tr_wire_pose){.x = tick});
-    assert_true(tr_pose_predict(&history, false, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &predicted));
+    assert_true(tr_pose_predict(&USUAL, &history, false, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, TR_TURNING_NONE,
+                                &predicted));
     assert_int_equal(predicted.x, 100 - TR_BASELINE_AGE_MAX);
     assert_int_equal(history.count, TR_POSE_HISTORY);
 }
@@ -110,10 +142,20 @@ TEST(a_residual_restores_the_pose_exactly) {
         tr_wire_pose predicted = random_pose(&random, format.rotation_bits, i % 2);
         tr_wire_pose pose = random_pose(&random, format.rotation_bits, i % 2);
         tr_residual residual;
+        if (baseline.older_age) tr_extrapolate_angles(&format, &pose, &predicted, baseline, TR_TURNING_RIGID);
         assert_true(tr_residual_between(&format, &predicted, &pose, &residual));
-        tr_residual_write(&format, baseline, &residual, &out);
+        tr_pose_coding coding = {(uint8_t)tr_random_below(&random, TR_RESIDUAL_ORDERS),
+                                 (uint8_t)tr_random_below(&random, TR_RESIDUAL_ORDERS),
+                                 (uint8_t)(i / 32 % TR_TURNING_COUNT),
+                                 i & 4,
+                                 i & 8,
+                                 i & 16};
+        tr_pose_coding_write(coding, &out);
+        tr_residual_write(baseline, coding, tr_residual_is_planar(&residual), &residual, &out);
         tr_bit_reader in = written();
-        tr_residual_read(&format, baseline, tr_residual_is_planar(&residual), &in, &predicted);
+        tr_pose_coding stated = tr_pose_coding_read(&in);
+        assert_memory_equal(&stated, &coding, sizeof coding);
+        tr_residual_read(&format, baseline, stated, tr_residual_is_planar(&residual), &in, &predicted);
         assert_true(tr_pose_equal(&predicted, &pose) && !tr_bits_failed(&in));
     }
 }
@@ -123,7 +165,7 @@ TEST(steady_motion_takes_a_few_bits_and_a_teleport_has_no_residual) {
     assert_false(
         tr_residual_between(&USUAL, &(tr_wire_pose){.x = -(1 << 30)}, &(tr_wire_pose){.x = 1 << 30}, &residual));
     assert_true(tr_residual_between(&USUAL, &(tr_wire_pose){.x = 500}, &(tr_wire_pose){.x = 501}, &residual));
-    tr_residual_write(&USUAL, (tr_baseline){1, 2}, &residual, &out);
+    tr_residual_write((tr_baseline){1, 2}, (tr_pose_coding){0}, true, &residual, &out);
     assert_in_range(out.length, 3, 8);
     written();
 }
@@ -135,6 +177,8 @@ int main(void) {
         cmocka_unit_test(odd_numbers_and_far_places_arrive_as_they_are),
         cmocka_unit_test(a_pose_moves_by_at_most_half_a_step_and_then_stays),
         cmocka_unit_test(a_prediction_continues_the_line_through_two_baselines),
+        cmocka_unit_test(a_spin_is_continued_the_shorter_way_round),
+        cmocka_unit_test(a_rigid_spin_is_predicted_far_better_than_angle_by_angle),
         cmocka_unit_test(a_full_history_still_holds_the_oldest_baseline),
         cmocka_unit_test(a_residual_restores_the_pose_exactly),
         cmocka_unit_test(steady_motion_takes_a_few_bits_and_a_teleport_has_no_residual),

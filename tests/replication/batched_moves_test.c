@@ -41,7 +41,7 @@ static uint64_t encodings(void) {
 }
 
 static void march_into_step(void) {
-    march(20);
+    march(40);
     uint64_t before = encodings();
     march(2);
     assert_int_equal(encodings(), before);
@@ -54,6 +54,25 @@ TEST(a_crowd_that_fills_several_packets_arrives_whole_each_tick) {
     march(1);
     assert_in_range(client->down.packets - packets, 3, 6);
     assert_int_equal(misplaced(client), 0);
+}
+
+TEST(the_coding_comes_to_fit_the_motion) {
+    peer *client = open_crowd(250);
+    uint64_t bytes = 0;
+    for (int tick = 0; tick < 120; tick++) {
+        if (tick == 100) bytes = client->down.bytes;
+        for (uint32_t i = 0; i < fixture->things.count; i++) {
+            thing *it = fixture->things.items[i];
+            float seconds = (float)tick / 30, speed = 1 + 0.013f * (float)i, half = 0.1f * speed * seconds;
+            tr_quat spin = {0.6f * sinf(half), 0.48f * sinf(half), 0.64f * sinf(half), cosf(half)};
+            tr_quat start = tr_quat_from_rotation((tr_rotation){(float)(i % 80), (float)i, 0});
+            *(tr_rotation *)value_of(it, "rotation") = tr_quat_to_rotation(tr_quat_multiply(spin, start));
+            *(tr_vec3 *)value_of(it, "location") = tr_vec3_scale((tr_vec3){0.3f, -0.7f, 0.5f}, speed * seconds);
+            thing_touch(it, true);
+        }
+        step();
+    }
+    assert_in_range((client->down.bytes - bytes) * 8 / (20 * 250), 6, 12);
 }
 
 TEST(those_in_a_lost_packet_keep_their_own_baseline) {
@@ -124,6 +143,7 @@ TEST(each_class_is_charged_for_its_own_moves) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE(a_crowd_that_fills_several_packets_arrives_whole_each_tick),
+        SCENE(the_coding_comes_to_fit_the_motion),
         SCENE(those_in_a_lost_packet_keep_their_own_baseline),
         SCENE(a_crowd_whose_last_step_is_lost_is_repaired),
         SCENE(one_that_changes_a_field_or_is_called_falls_out_and_back_in),

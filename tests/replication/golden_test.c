@@ -7,6 +7,7 @@
 #include <sodium.h>
 #include <stdio.h>
 
+#include "replication/authority/authority_state.h"
 #include "tests/replication/fixture.h"
 
 static const char PATH[] = "tests/replication/conversation.txt";
@@ -122,6 +123,25 @@ static void play_motion(peer *client, thing *hero, thing *rival) {
     }
 }
 
+/* A world takes hundreds of moves to choose a coding, so these are set by hand. */
+static void play_codings(thing *hero, thing *rival) {
+    const tr_pose_coding codings[] = {{1, 2, TR_TURNING_STEADY, .is_terse = true},
+                                      {0, 1, TR_TURNING_RIGID, .is_spatial = true, .is_terse = true},
+                                      {2, 0, TR_TURNING_RIGID, .marks_turns = true, .is_spatial = true}};
+    tr_pose_tuner *tuner = &fixture->worlds[0]->pose_tuner;
+    for (int tick = 0; tick < 12; tick++) {
+        for (unsigned age = 1; age <= TR_BASELINE_AGE_MAX; age++) tuner->codings[age] = codings[tick / 4];
+        tuner->bands[0].strides = 3;
+        place(hero, 0.3f * (float)tick, 2);
+        place(rival, 5, -0.01f * (float)(tick * tick));
+        *(tr_rotation *)value_of(hero, "rotation") = (tr_rotation){.yaw = 7 * (float)tick};
+        *(tr_rotation *)value_of(rival, "rotation") =
+            (tr_rotation){11 * (float)tick - 85, 170 + 9 * (float)tick, -13 * (float)tick};
+        if (tick == 6) set(rival, "hp", "70");
+        step();
+    }
+}
+
 static void play_values(thing *hero, thing *door) {
     set(hero, "score", "-5000000000");
     set(hero, "level", "200");
@@ -166,6 +186,7 @@ static void play(void) {
     give(hero, client);
     tr_connection_set_player(client->connection, &(tr_player_ids){.pawn = hero->id});
     play_motion(client, hero, rival);
+    play_codings(hero, rival);
     play_values(hero, door);
     client_call(client, hero, "Ask", 21, (tr_reply){ignore_reply, NULL});
     play_transfers(client, door);

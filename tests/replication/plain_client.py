@@ -10,6 +10,26 @@ from plain_values import NO_BOUNDS, TEXTS, Bits, Types, bounds_within, id_text, 
 Field = collections.namedtuple("Field", "path spelling bounds condition")
 POSE_FORMS = "unchanged", "planar", "spatial", "absolute"
 REASONS = "destroyed", "irrelevant", "torn_off", "left_world"
+Coding = collections.namedtuple("Coding", "length_order angle_order turning marked spatial terse")
+
+
+def divide(a, b):
+    return a // b if a >= 0 else -(-a // b)
+
+
+def signed_angle(parts, turn):
+    return (parts + turn // 2) % turn - turn // 2
+
+
+def find_bends(pitch, changes, turn, age, span):
+    def cosine(angle):
+        return (2**20 - angle**2) * 1024 // (2**20 + angle**2 // 4)
+
+    t = max(-1024, min(divide(signed_angle(pitch, turn) * 4096, turn), 1024))
+    c, s = max(cosine(t), 64), cosine(1024 - abs(t)) * (-1 if t < 0 else 1)
+    p, y, r = changes
+    return [divide(divide(16 * n, turn) * 22 * age * (age + span), 7 * span**2 * d)
+            for n, d in ((y * r * c, 1024), (p * (y * s - 1024 * r), c), (p * (r * s - 1024 * y), c))]
 
 
 def varint(stream):
@@ -87,21 +107,32 @@ class Replica:
         self.id, self.cls, self.used, self.props = number, cls, used, copy.deepcopy(cls.defaults)
         self.tick, self.is_owner, self.poses, self.items = 0, False, [], {}
 
-    def predict(self, tick, age, span):
+    def predict(self, tick, age, span, coding):
         def pose_at(when):
             return next(pose for at, pose in reversed(self.poses) if at <= when)
 
-        newer = pose_at(tick - age)
-        older = pose_at(tick - age - span)
-        return [a + (math.trunc((a - b) * age / span) if span else 0) for a, b in zip(newer, older[:3])] + newer[3:]
+        newer, older = pose_at(tick - age), pose_at(tick - age - span)
+        if not span:
+            return list(newer)
+        lengths = [a + divide((a - b) * age, span) for a, b in zip(newer, older[:3])]
+        if coding.turning == "none":
+            return lengths + newer[3:]
+        turn = 2**self.cls.angle_bits
+        changes = [signed_angle(a - b, turn) for a, b in zip(newer[3:], older[3:])]
+        bends = find_bends(newer[3], changes, turn, age, span) if coding.turning == "rigid" else (0, 0, 0)
+        fine = [divide(16 * change * age, span) + bend for change, bend in zip(changes, bends)]
+        return lengths + [a + divide(f + (8 if f >= 0 else -8), 16) for a, f in zip(newer[3:], fine)]
 
-    def read_residual(self, bits, form, tick, age, span):
-        pose, age_bits, angle_bits = self.predict(tick, age, span), age.bit_length(), self.cls.angle_bits
+    def read_residual(self, bits, form, tick, age, span, coding):
+        self.used.add(f"turning {coding.turning}")
+        pose = self.predict(tick, age, span, coding)
         for part in (0, 1, 4) if form == "planar" else (0, 1, 4, 2, 3, 5):
             if part < 3:
-                pose[part] += unzigzag(bits.g((3 * age_bits - 2) // 2 if span else age_bits + 3))
+                pose[part] += unzigzag(bits.rice(coding.length_order if span else age.bit_length() + 3))
+            elif not coding.marked and (part == 4 or coding.spatial):
+                pose[part] += unzigzag(bits.rice(coding.angle_order))
             elif bits.u(1):
-                pose[part] += unzigzag(bits.g(max(angle_bits, 6) - 6 + age_bits // 2) + 1)
+                pose[part] += unzigzag(bits.rice(coding.angle_order) + 1)
         return pose
 
     def read_pose(self, bits, form, tick, baseline):
@@ -151,8 +182,9 @@ class Replica:
             values[self.cls.fields[index]] = self.read_value(bits, self.cls.fields[index])
         return values
 
-    def read_update(self, bits, tick, baseline):
-        form, has_fields = ("planar", False) if bits.u(1) else (POSE_FORMS[bits.u(2)], bits.u(1))
+    def read_update(self, bits, tick, baseline, is_usual=False):
+        usual = "spatial" if baseline and baseline[2].spatial else "planar"
+        form, has_fields = (usual, False) if is_usual or bits.u(1) else (POSE_FORMS[bits.u(2)], bits.u(1))
         self.read_pose(bits, form, tick, baseline)
         for field, value in self.read_field_list(bits).items() if has_fields else ():
             self.store(field, value)
@@ -225,12 +257,16 @@ class Client:
         self.events.append({"event": "rpc", "id": id_text(replica.id), "function": name, "args": args})
 
     def read_records(self, bits):
-        channel, baseline = -1, None
+        channel, baseline, codings = -1, None, {}
         while (kind := ("next", "update", "full", "remove", "fragment", "end")[bits.zeros(5)]) != "end":
             self.used.add(f"record {kind}")
             channel += {"fragment": 0, "next": 1}[kind] if kind in ("fragment", "next") else 1 + bits.g(1)
             if kind == "update" and bits.u(1):
-                baseline = bits.g(0) + 1, bits.g(1)
+                age, span = bits.g(0) + 1, bits.g(1)
+                if age not in codings:
+                    codings[age] = Coding(bits.g(1), bits.g(1), ("none", "steady", "rigid")[bits.u(2)], bits.u(1),
+                                          bits.u(1), bits.u(1))
+                baseline = age, span, codings[age]
             if kind == "fragment":
                 self.read_fragment(bits)
             elif kind == "full":
@@ -238,7 +274,9 @@ class Client:
             elif kind == "remove":
                 self.remove(channel, REASONS[bits.u(2)])
             else:
-                self.channels[channel].read_update(bits, self.tick, baseline)
+                is_terse = kind == "next" and baseline and baseline[2].terse
+                self.used.add("header terse" if is_terse else "header plain")
+                self.channels[channel].read_update(bits, self.tick, baseline, is_terse)
 
     def read_full(self, bits, channel, tick):
         fresh = Replica(bits.id(), self.classes[bits.g(3)], self.used)

@@ -24,6 +24,10 @@ class Bits:
         assert length <= 27
         return 2**length + self.u(length) - 2**k
 
+    def rice(self, k):
+        zeros = self.zeros(6)
+        return (zeros << k) + (self.u(k) if zeros < 6 else self.g(k + 1))
+
     def number(self):
         length = self.g(3)
         return 2 ** (length - 1) + self.u(length - 1) if length else 0

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "replication/authority/authority_state.h"
 #include "tests/sim/generate.h"
 
 enum {
@@ -323,7 +324,22 @@ static void act(game *play, double pace) {
     }
 }
 
+/* These worlds are too short-lived to choose codings for themselves, and every choice must be correct. */
+static void shuffle_codings(game *play) {
+    tr_pose_tuner *tuner = &play->sim->worlds[below(play, SIM_WORLDS)]->pose_tuner;
+    for (unsigned age = 1; age <= TR_BASELINE_AGE_MAX; age++) {
+        tuner->codings[age] = (tr_pose_coding){.length_order = (uint8_t)below(play, TR_RESIDUAL_ORDERS)};
+        tuner->codings[age].angle_order = (uint8_t)below(play, TR_RESIDUAL_ORDERS);
+        tuner->codings[age].turning = (uint8_t)below(play, TR_TURNING_COUNT);
+        tuner->codings[age].marks_turns = chance(play, 0.5);
+        tuner->codings[age].is_spatial = chance(play, 0.5);
+        tuner->codings[age].is_terse = chance(play, 0.5);
+        tuner->bands[tr_age_band_of(age)].strides = (uint8_t)(1 + below(play, TR_STRIDES_MAX));
+    }
+}
+
 static void step(game *play) {
+    if (chance(play, 0.05)) shuffle_codings(play);
     oracle_end_tick(play->oracle);
     sim_step(play->sim);
 }
