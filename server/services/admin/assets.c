@@ -6,28 +6,36 @@
 #define SCRIPT "text/javascript; charset=utf-8"
 #define SVG "image/svg+xml"
 
-#define EACH_ASSET(X)       \
-    X(index, html, HTML)    \
-    X(style, css, CSS)      \
-    X(icon, svg, SVG)       \
-    X(actor, js, SCRIPT)    \
-    X(api, js, SCRIPT)      \
-    X(camera, js, SCRIPT)   \
-    X(charts, js, SCRIPT)   \
-    X(clients, js, SCRIPT)  \
-    X(crowd, js, SCRIPT)    \
-    X(dom, js, SCRIPT)      \
-    X(editors, js, SCRIPT)  \
-    X(explain, js, SCRIPT)  \
-    X(legend, js, SCRIPT)   \
-    X(main, js, SCRIPT)     \
-    X(map, js, SCRIPT)      \
-    X(paint, js, SCRIPT)    \
-    X(schema, js, SCRIPT)   \
-    X(snapshot, js, SCRIPT) \
-    X(state, js, SCRIPT)    \
-    X(summary, js, SCRIPT)  \
-    X(traffic, js, SCRIPT)
+#define EACH_ASSET(X)             \
+    X(index, html, HTML)          \
+    X(style, css, CSS)            \
+    X(icon, svg, SVG)             \
+    X(actor, js, SCRIPT)          \
+    X(actor_list, js, SCRIPT)     \
+    X(api, js, SCRIPT)            \
+    X(bans, js, SCRIPT)           \
+    X(camera, js, SCRIPT)         \
+    X(charts, js, SCRIPT)         \
+    X(clients, js, SCRIPT)        \
+    X(dialog, js, SCRIPT)         \
+    X(dom, js, SCRIPT)            \
+    X(editors, js, SCRIPT)        \
+    X(explain, js, SCRIPT)        \
+    X(legend, js, SCRIPT)         \
+    X(link, js, SCRIPT)           \
+    X(main, js, SCRIPT)           \
+    X(map, js, SCRIPT)            \
+    X(notice, js, SCRIPT)         \
+    X(paint, js, SCRIPT)          \
+    X(pixel_plot, js, SCRIPT)     \
+    X(poll, js, SCRIPT)           \
+    X(property_field, js, SCRIPT) \
+    X(schema, js, SCRIPT)         \
+    X(snapshot, js, SCRIPT)       \
+    X(state, js, SCRIPT)          \
+    X(summary, js, SCRIPT)        \
+    X(traffic, js, SCRIPT)        \
+    X(worlds, js, SCRIPT)
 
 /* The assembler reads the file, and ends it with a zero. */
 #define EMBED(stem, suffix, type)                                                 \

@@ -35,7 +35,8 @@ static tr_status call_with(tr_exchange *exchange, tr_frame *frame, const json_t 
 
     tr_status status = run(tr_frame_call(frame, exchange->object, tr_world_heap(exchange->world), exchange->error));
     if (status == TR_OK) return tr_exchange_answer(exchange, describe_outcome(frame, links));
-    if (!*exchange->error->message) tr_fail(exchange->error, status, "%s", tr_status_name(status));
+    if (!*exchange->error->message)
+        tr_fail(exchange->error, status, "the world refused it (%s); the log may say why", tr_status_name(status));
     /* The route was found, and the operator is allowed: it is the world that says no. */
     bool conflict = status == TR_ERR_DENIED || status == TR_ERR_NOT_FOUND;
     return tr_fail_within(exchange->error, conflict ? TR_ERR_STATE : status, "%s", frame->function->name);

@@ -2,6 +2,7 @@
 import { find, setText } from "./dom.js";
 
 const TOKEN_KEY = "troupe-admin-token";
+const READ_TIMEOUT_MS = 10000;
 
 export class ApiError extends Error {
   /** @param {number} status @param {string} message */
@@ -12,7 +13,7 @@ export class ApiError extends Error {
 }
 
 /** @param {unknown} error */
-export const isNotFound = (error) => error instanceof ApiError && error.status === 404;
+const isNotFound = (error) => error instanceof ApiError && error.status === 404;
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
@@ -27,6 +28,8 @@ export function setToken(token) {
 
 /** @type {Promise<void> | null} */
 let asking = null;
+
+export const isAskingForToken = () => asking !== null;
 
 /**
  * All refused requests wait for the one dialog.
@@ -49,62 +52,60 @@ function askForToken(refused) {
   return asking;
 }
 
+let refusesChanges = false;
+
+/**
+ * A change that was sent to a frozen daemon would be made whenever it wakes, to a world that nobody has seen.
+ * @param {boolean} refuses
+ */
+export function refuseChanges(refuses) {
+  refusesChanges = refuses;
+}
+
+/**
+ * Only a read is given up: a change may rightly take long, and would be made all the same.
+ * @param {string} method
+ * @param {string} path
+ * @param {string} token
+ * @param {unknown} body
+ */
+async function request(method, path, token, body) {
+  const isRead = method === "GET";
+  if (!isRead && refusesChanges) throw new Error("The daemon does not answer, so nothing was sent.");
+  const signal = isRead ? /** @type {any} */ (AbortSignal).timeout(READ_TIMEOUT_MS) : null; // newer than tsc's library
+  const options = { method, signal, headers: { Authorization: `Bearer ${token}` }, body: JSON.stringify(body) };
+  try {
+    return await fetch(`v1/${path}`, options);
+  } catch {
+    throw new Error(
+      isRead ? "The daemon did not answer." : "The daemon did not answer, so this may have been done or not.",
+    );
+  }
+}
+
 /** @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<Response>} */
 export async function send(method, path, body) {
   for (;;) {
     const token = sessionStorage.getItem(TOKEN_KEY);
-    const options = { method, headers: { Authorization: `Bearer ${token}` }, body: JSON.stringify(body) };
-    const response = token ? await fetch(`v1/${path}`, options) : null;
+    const response = token ? await request(method, path, token, body) : null;
     if (response?.ok) return response;
-    if (response && response.status !== 401) throw new ApiError(response.status, (await response.json()).error);
+    if (response && response.status !== 401) {
+      const answer = await response.json().catch(() => ({})); // a proxy's own errors are not JSON
+      throw new ApiError(response.status, answer.error ?? `The answer was ${response.status}.`);
+    }
     await askForToken(token);
+    if (method !== "GET") throw new Error("The token had changed, so nothing was done. Try again.");
   }
 }
 
 /** @param {string} path @returns {Promise<any>} */
 export const get = async (path) => (await send("GET", path)).json();
 
-/** @param {boolean} failed */
-function showConnection(failed) {
-  const banner = find("problem", HTMLElement);
-  banner.hidden = !failed;
-  setText(banner, "The daemon does not answer. Trying again…");
-}
-
 /**
- * Runs `step` again and again, never two at once, and not while the tab is hidden.
- * @param {number} periodMs
- * @param {() => Promise<void>} step
- * @returns {() => void} has it run as soon as it can
- */
-export function poll(periodMs, step) {
-  let hurried = false;
-  let wake = () => {};
-  (async () => {
-    for (;;) {
-      const started = performance.now();
-      hurried = false;
-      if (!document.hidden) await step().then(() => showConnection(false), noteFailure);
-      if (hurried) continue;
-      const took = performance.now() - started;
-      await new Promise((resolve) => {
-        wake = () => resolve(undefined);
-        setTimeout(wake, Math.max(periodMs - took, took)); // a daemon that is slow to answer is asked less often
-      });
-    }
-  })();
-  return () => {
-    hurried = true;
-    wake();
-  };
-}
-
-/**
- * What has just gone is no failure: the next round of polls leaves it out.
+ * For a catch: what has gone is an answer, and no failure.
  * @param {unknown} error
  */
-function noteFailure(error) {
-  if (isNotFound(error)) return;
-  showConnection(true);
-  console.warn(error);
+export function nullIfGone(error) {
+  if (!isNotFound(error)) throw error;
+  return null;
 }

@@ -1,11 +1,12 @@
 // Tick time and bandwidth over the last minutes.
-import { get, poll } from "./api.js";
+import { get } from "./api.js";
 import { find, formatBytes, formatFigure, freshContext, make, roundUp, setText, swatch, syncRows } from "./dom.js";
+import { Poll } from "./poll.js";
 
 /**
  * @typedef {{second: number, max_ms: number, phase_ms: Record<string, number>, sent_per_s: number,
  *   received_per_s: number, clients: number}} Second
- * @typedef {{name: string, colour: string, values: number[], filled: boolean}} Series
+ * @typedef {{name: string, colour: string, values: number[], filled: boolean, figure: string}} Series
  */
 
 const SECONDS_SHOWN = 120;
@@ -20,7 +21,7 @@ const PHASE_COLOURS = [
   "#fb923c",
   "#7c8ba1",
 ];
-const MARGIN = { left: 62, right: 14, top: 6, bottom: 6 };
+const MARGIN = { left: 58, right: 14, top: 6, bottom: 6 };
 
 /**
  * Later series are drawn over earlier ones.
@@ -60,13 +61,13 @@ function drawChart(name, series, format) {
 
 /** @param {string} name @param {Series[]} series */
 function showKey(name, series) {
-  const create = (/** @type {Series} */ one) => make("span", {}, swatch(one.colour), one.name);
+  const create = (/** @type {Series} */ one) => make("span", {}, swatch(one.colour), one.name, make("b"));
   syncRows(
     find(`${name}-key`, HTMLElement),
     series,
     (one) => one.name,
     create,
-    () => {},
+    (row, one) => setText(row.children[1], one.figure),
   );
 }
 
@@ -84,33 +85,39 @@ function showTicks(seconds) {
     colour: PHASE_COLOURS[index % PHASE_COLOURS.length],
     values: seconds.map((second) => upTo(second, index)),
     filled: true,
+    figure: latest.phase_ms[name].toFixed(2),
   }));
   drawChart("tick", [...stack].reverse(), (ms) => `${Number(ms.toPrecision(2))} ms`);
   showKey("tick", stack);
-  const note = `mean ${formatFigure(upTo(latest, phases.length))} ms, longest ${formatFigure(latest.max_ms)} ms`;
+  const note = `${formatFigure(upTo(latest, phases.length))} ms, max ${formatFigure(latest.max_ms)}`;
   setText(find("tick-note", HTMLElement), note);
 }
 
 /** @param {Second[]} seconds */
 function showBandwidth(seconds) {
-  const series = [
-    { name: "sent", colour: "#5eead4", values: seconds.map((second) => second.sent_per_s), filled: false },
-    { name: "received", colour: "#a78bfa", values: seconds.map((second) => second.received_per_s), filled: false },
-  ];
+  /** @param {string} name @param {string} colour @param {number[]} values @returns {Series} */
+  const line = (name, colour, values) => {
+    return { name, colour, values, filled: false, figure: `${formatBytes(values[values.length - 1])}/s` };
+  };
+  const [sent, received] = [seconds.map((one) => one.sent_per_s), seconds.map((one) => one.received_per_s)];
+  const series = [line("out", "#5eead4", sent), line("in", "#a78bfa", received)];
   drawChart("bandwidth", series, formatBytes);
-  showKey("bandwidth", series);
-  const { clients, sent_per_s: sent } = seconds[seconds.length - 1];
-  setText(find("bandwidth-note", HTMLElement), clients ? `${formatBytes(sent / clients)}/s to each client` : "");
+  const { clients, sent_per_s: total } = seconds[seconds.length - 1];
+  showKey("bandwidth", clients ? [...series, line("each", "transparent", [total / clients])] : series);
 }
 
 export function startCharts() {
   /** @type {Second[]} */
   let seconds = [];
-  poll(1000, async () => {
-    const fresh = await get(`history?after=${seconds[seconds.length - 1]?.second ?? 0}`);
-    seconds = [...seconds, ...fresh.seconds].slice(-SECONDS_SHOWN);
-    if (seconds.length === 0) return;
-    showTicks(seconds);
-    showBandwidth(seconds);
-  });
+  new Poll(
+    1000,
+    ["tick-note", "tick-chart", "tick-key", "bandwidth"].map((id) => find(id, HTMLElement)),
+    async () => {
+      const fresh = await get(`history?after=${seconds[seconds.length - 1]?.second ?? 0}`);
+      seconds = [...seconds, ...fresh.seconds].slice(-SECONDS_SHOWN);
+      if (seconds.length === 0) return;
+      showTicks(seconds);
+      showBandwidth(seconds);
+    },
+  );
 }

@@ -39,6 +39,13 @@ export function setPressed(button, pressed) {
   button.setAttribute("aria-pressed", String(pressed));
 }
 
+/** A line for the cause of a failure, which a screen reader reads out. */
+export function errorLine() {
+  const line = make("p", { className: "error" });
+  line.setAttribute("role", "alert");
+  return line;
+}
+
 /** @param {string} colour */
 export function swatch(colour) {
   const element = make("span", { className: "swatch" });
@@ -66,6 +73,26 @@ export function syncRows(parent, items, keyOf, create, update) {
     update(row, item);
     if (parent.children[index] !== row) parent.insertBefore(row, parent.children[index] ?? null);
   });
+  if (parent.matches(".rows") && parent.firstElementChild instanceof HTMLButtonElement) keepOneTabStop(parent);
+}
+
+/**
+ * A list is one stop for Tab, and the arrows, Home and End move within it: the "roving tabindex" pattern.
+ * @param {HTMLElement} list
+ */
+function keepOneTabStop(list) {
+  const rows = /** @type {HTMLElement[]} */ ([...list.children]);
+  const stop = rows.find((row) => row === document.activeElement) ?? list.querySelector("[tabindex='0']") ?? rows[0];
+  for (const row of rows) row.tabIndex = row === stop ? 0 : -1;
+  list.onclick = () => keepOneTabStop(list);
+  list.onkeydown = (event) => {
+    const at = rows.indexOf(/** @type {HTMLElement} */ (event.target));
+    const to = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: rows.length - 1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    rows[to]?.focus();
+    keepOneTabStop(list);
+  };
 }
 
 /** @typedef {[label: string, value: string, alarming?: boolean]} Fact */

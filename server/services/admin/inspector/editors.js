@@ -4,107 +4,133 @@ import { choose } from "./state.js";
 
 /**
  * @typedef {import("./schema.js").Schema} Schema
- * @typedef {{controls: HTMLElement[], show: (value: any) => void, read: () => unknown}} Editor
+ *
+ * @typedef {object} Input one control, for a value or a member of it
+ * @property {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} control
+ * @property {string | null} member
+ * @property {(value: any) => void} show
+ * @property {() => unknown} read
+ * @property {HTMLElement} [button] goes beside it
  */
 
 const NUMBER = /^(u?int\d+|float|double)$/;
 const TEXT = /^(string|name|text)$/;
 
-/** @returns {Editor} */
-function boolEditor() {
-  const box = make("input", { type: "checkbox" });
-  return { controls: [box], show: (value) => (box.checked = value), read: () => box.checked };
+/**
+ * A selection survives, so that typing over a value that keeps changing replaces all of it.
+ * @param {HTMLInputElement | HTMLTextAreaElement} control
+ * @param {string} text
+ */
+function replaceText(control, text) {
+  if (control.value === text) return;
+  const { selectionStart: start, selectionEnd: end, value: before } = control;
+  control.value = text;
+  if (control !== document.activeElement) return;
+  const follow = (/** @type {number | null} */ at) => (at === before.length ? text.length : at);
+  control.setSelectionRange(follow(start), follow(end));
 }
 
-/** @param {string[]} names @returns {Editor} */
-function enumEditor(names) {
-  const select = make("select", {}, ...names.map((name) => make("option", {}, name)));
-  return { controls: [select], show: (value) => (select.value = value), read: () => select.value };
+/** @returns {Input} */
+function boolInput() {
+  const control = make("input", { type: "checkbox" });
+  return { control, member: null, show: (value) => (control.checked = value), read: () => control.checked };
 }
 
-/** @param {(value: any) => string} print @param {(text: string) => unknown} parse @returns {Editor} */
-function lineEditor(print, parse) {
-  const input = make("input", { spellcheck: false });
-  let [shown, shownText] = [/** @type {unknown} */ (undefined), /** @type {string | null} */ (null)];
+/** @param {string[]} names @returns {Input} */
+function enumInput(names) {
+  const control = make("select", {}, ...names.map((name) => make("option", {}, name)));
+  /** @param {string | number} value a number if it is none of the entries */
+  function show(value) {
+    if (![...control.options].some((option) => option.value === String(value))) control.add(new Option(String(value)));
+    if (control.value !== String(value)) control.value = String(value);
+  }
+  return { control, member: null, show, read: () => control.value };
+}
+
+/** @param {(value: any) => string} print @param {(text: string) => unknown} parse @returns {Input} */
+function lineInput(print, parse) {
+  const control = make("input", { spellcheck: false, autocomplete: "off" });
   return {
-    controls: [input],
-    show(value) {
-      [shown, shownText] = [value, print(value)];
-      input.value = shownText;
-    },
-    read: () => (input.value === shownText ? shown : parse(input.value)), // what was not edited keeps all its digits
+    control,
+    member: null,
+    show: (value) => replaceText(control, print(value)),
+    read: () => parse(control.value),
   };
 }
 
+/** @param {number | string} value */
+const printNumber = (value) =>
+  String(typeof value === "number" && Math.abs(value) >= 1 ? Number(value.toFixed(3)) : value);
+
 /** What JavaScript cannot hold exactly goes as text, for the daemon to read or refuse. */
-function numberEditor() {
-  const print = (/** @type {number | string} */ value) =>
-    String(typeof value === "number" && Math.abs(value) >= 1 ? Number(value.toFixed(3)) : value);
-  return lineEditor(print, (text) => (text.trim() && Math.abs(Number(text)) < 2 ** 53 ? Number(text) : text.trim()));
-}
+const numberInput = () =>
+  lineInput(printNumber, (text) => (text.trim() && Math.abs(Number(text)) < 2 ** 53 ? Number(text) : text.trim()));
 
 /** A class, or an actor's id. */
-const optionalEditor = () =>
-  lineEditor(
+const optionalInput = () =>
+  lineInput(
     (value) => value ?? "",
     (text) => text.trim() || null,
   );
 
-/** @returns {Editor} */
-function referenceEditor() {
-  const { controls, show, read } = optionalEditor();
-  const follow = make("button", { type: "button", className: "link", hidden: true }, "open");
-  follow.onclick = () => choose({ actor: String(read()) });
-  return {
-    controls: [...controls, follow],
-    show(value) {
-      show(value);
-      follow.hidden = !value;
-    },
-    read,
-  };
+/** @returns {Input} */
+function referenceInput() {
+  const input = optionalInput();
+  const button = make("button", { type: "button", className: "link", hidden: true }, "open");
+  /** @param {string | null} actor */
+  function show(actor) {
+    input.show(actor);
+    Object.assign(button, { hidden: !actor, onclick: () => choose({ actor }) });
+  }
+  return { ...input, show, button };
+}
+
+/** @returns {Input} */
+function jsonInput() {
+  const control = make("textarea", { rows: 1, spellcheck: false, placeholder: "JSON" });
+  /** @param {unknown} value */
+  function show(value) {
+    replaceText(control, JSON.stringify(value));
+    control.rows = Math.min(4, Math.ceil(control.value.length / 22));
+  }
+  return { control, member: null, show, read: () => JSON.parse(control.value) };
 }
 
 /**
- * A vector, a rotation or a colour: a few numbers side by side.
- * @param {string[]} names
- * @returns {Editor}
+ * One, but for a vector, a rotation or a colour, whose numbers stand side by side.
+ * @param {string} type its spelling
+ * @param {Schema} schema
+ * @returns {Input[]}
  */
-function numbersEditor(names) {
-  const parts = names.map((name) => ({ name, ...numberEditor() }));
-  for (const { name, controls } of parts) controls[0].title = name;
-  return {
-    controls: parts.flatMap((part) => part.controls),
-    show: (value) => parts.forEach((part) => part.show(value[part.name])),
-    read: () => Object.fromEntries(parts.map((part) => [part.name, part.read()])),
-  };
-}
-
-/** @returns {Editor} */
-function jsonEditor() {
-  const area = make("textarea", { rows: 1, spellcheck: false, placeholder: "JSON" });
-  return {
-    controls: [area],
-    show(value) {
-      const text = JSON.stringify(value);
-      if (area.value !== text) Object.assign(area, { value: text, rows: Math.min(4, Math.ceil(text.length / 26)) });
-    },
-    read: () => JSON.parse(area.value),
-  };
-}
-
-/** @param {string} type its spelling @param {Schema} schema @returns {Editor} */
-export function editorFor(type, schema) {
+export function inputsFor(type, schema) {
   const entries = schema.enums.get(type)?.entries;
   const members = schema.structs.get(type)?.properties;
-  if (type === "bool") return boolEditor();
-  if (entries) return enumEditor(entries.map((entry) => entry.name));
-  if (NUMBER.test(type)) return numberEditor();
-  if (TEXT.test(type)) return lineEditor(String, String);
-  if (/^ref<\w+>$/.test(type)) return referenceEditor();
-  if (/^class<\w+>$/.test(type)) return optionalEditor();
-  if (members && members.length <= 4 && members.every((member) => NUMBER.test(member.type))) {
-    return numbersEditor(members.map((member) => member.name));
+  if (type === "bool") return [boolInput()];
+  if (entries) return [enumInput(entries.map((entry) => entry.name))];
+  if (NUMBER.test(type)) return [numberInput()];
+  if (TEXT.test(type)) return [lineInput(String, String)];
+  if (/^ref<\w+>$/.test(type)) return [referenceInput()];
+  if (/^class<\w+>$/.test(type)) return [optionalInput()];
+  if (members?.length && members.length <= 4 && members.every((member) => NUMBER.test(member.type))) {
+    return members.map(({ name }) => ({ ...numberInput(), member: name }));
   }
-  return jsonEditor();
+  return [jsonInput()];
+}
+
+/** @param {Input} input @param {string} name */
+export const pathOf = ({ member }, name) => (member ? `${name}.${member}` : name);
+
+/** @param {Input} input @param {any} whole */
+export const partOf = ({ member }, whole) => (member ? whole[member] : whole);
+
+/** @param {Input[]} inputs */
+export const readWhole = (inputs) =>
+  inputs[0].member ? Object.fromEntries(inputs.map((input) => [input.member, input.read()])) : inputs[0].read();
+
+/** @param {Input[]} inputs @param {string} name */
+export function layOut(inputs, name) {
+  for (const input of inputs)
+    Object.assign(input.control, { ariaLabel: pathOf(input, name), title: input.member ?? "" });
+  const elements = inputs.flatMap(({ control, button }) => (button ? [control, button] : [control]));
+  return make("div", { className: "editor" }, ...elements);
 }

@@ -1,7 +1,8 @@
 // Why the chosen client does, or does not, have the chosen actor's state.
-import { get, isNotFound, poll } from "./api.js";
+import { get, nullIfGone } from "./api.js";
 import { latestClients, nameOf } from "./clients.js";
 import { find, formatBytes, formatCount, formatFigure, make, setText, showFacts } from "./dom.js";
+import { Poll } from "./poll.js";
 import { chosen, watch } from "./state.js";
 
 /** @param {Record<string, any>} why @returns {import("./dom.js").Fact[]} */
@@ -9,8 +10,12 @@ function factsOf(why) {
   if (!("tick" in why)) return [];
   const ago = (/** @type {number | null} */ tick) =>
     tick === null ? "–" : `${formatCount(why.tick - tick)} tick${why.tick - tick === 1 ? "" : "s"} ago`;
+  const distance =
+    why.cull_distance_m === null
+      ? "any"
+      : `${formatFigure(why.distance_m ?? 0)} of ${formatCount(why.cull_distance_m)} m`;
   return [
-    ["distance", `${formatFigure(why.distance_m ?? 0)} of ${formatCount(why.cull_distance_m ?? Infinity)} m`],
+    ["distance", distance],
     ["changed", ago(why.changed_tick)],
     ["frequency", `${formatFigure(why.frequency_hz)} Hz`],
     ["sent", ago(why.sent_tick)],
@@ -31,8 +36,8 @@ export function startExplain() {
     const client = latestClients.get(chosen.client ?? "");
     const { actor, property } = chosen;
     const query = client && actor && new URLSearchParams({ client: client.id, actor, property: property ?? "" });
-    const why =
-      query && (await get(`explain?${query}`).catch((error) => (isNotFound(error) ? null : Promise.reject(error))));
+    const why = query && (await get(`explain?${query}`).catch(nullIfGone));
+    if (client && (client.id !== chosen.client || actor !== chosen.actor || property !== chosen.property)) return;
     panel.hidden = !why;
     if (!why || !client) return;
     setText(title, `${property ?? "all of it"}, for ${nameOf(client)}`);
@@ -42,5 +47,6 @@ export function startExplain() {
     showFacts(facts, factsOf(why));
   }
 
-  watch(["client", "actor", "property"], poll(400, refresh));
+  watch(["client", "actor"], () => (panel.hidden = true));
+  watch(["client", "actor", "property"], new Poll(400, [panel], refresh).hurry);
 }

@@ -1,29 +1,43 @@
 // The inspector. Its address may end in #token=TOKEN, with any of &world=, &client=, &actor= and &property=.
 import { startActor } from "./actor.js";
-import { get, setToken } from "./api.js";
+import { startActorList } from "./actor_list.js";
+import { get, isAskingForToken } from "./api.js";
+import { startBans } from "./bans.js";
 import { startCharts } from "./charts.js";
 import { startClients } from "./clients.js";
 import { startExplain } from "./explain.js";
+import { keepLinkCurrent, readLink } from "./link.js";
 import { WorldMap } from "./map.js";
+import { showProblem } from "./notice.js";
 import { Schema } from "./schema.js";
 import { choose } from "./state.js";
 import { startSummary } from "./summary.js";
 import { startTraffic } from "./traffic.js";
+import { startWorlds } from "./worlds.js";
 
-/** A fragment never reaches a server, and is taken out of the address so that the token is not shown or kept. */
-function takeFragment() {
-  const fragment = new URLSearchParams(location.hash.slice(1));
-  const token = fragment.get("token");
-  if (token) setToken(token);
-  history.replaceState(null, "", location.pathname);
-  return fragment;
+const RETRY_MS = 500;
+const LATE_MS = 2000;
+
+/** Tries until the daemon answers. */
+async function firstContact() {
+  const complain = () => isAskingForToken() || showProblem("The daemon does not answer. Trying again…");
+  for (;;) {
+    const late = setTimeout(complain, LATE_MS);
+    try {
+      return { status: await get("status"), schema: new Schema(await get("schema")) };
+    } catch {
+      complain();
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    } finally {
+      clearTimeout(late);
+    }
+  }
 }
 
 async function main() {
-  const link = takeFragment();
-  window.onhashchange = () => location.reload();
-  const status = await get("status");
-  const schema = new Schema(await get("schema"));
+  const link = readLink();
+  keepLinkCurrent();
+  const { status, schema } = await firstContact();
   choose({
     world: link.get("world") ?? status.worlds[0].name,
     client: link.get("client"),
@@ -33,9 +47,11 @@ async function main() {
 
   const map = new WorldMap(schema);
   map.start();
-  startSummary(status);
+  startWorlds(schema, startSummary(status));
   startClients();
-  startActor(schema, () => map.membersOfGroup());
+  startBans();
+  startActorList(schema, map);
+  startActor(schema);
   startExplain();
   startCharts();
   startTraffic(schema);

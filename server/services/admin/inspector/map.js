@@ -1,10 +1,11 @@
 // The live map: it fetches snapshots, glides between them, and turns the pointer into pans, zooms and choices.
-import { poll, send } from "./api.js";
+import { nullIfGone, send } from "./api.js";
 import { Camera } from "./camera.js";
-import { latestClients, onClients } from "./clients.js";
+import { latestClients, onClients, playerNames } from "./clients.js";
 import { find, freshContext, setText } from "./dom.js";
 import { showLegend } from "./legend.js";
 import { Painter, placeOf } from "./paint.js";
+import { Poll } from "./poll.js";
 import { groupMarks, Marks, sameBytes, SHAPE, STATES, viewRadii } from "./snapshot.js";
 import { choose, chosen, watch, worldPath } from "./state.js";
 
@@ -17,6 +18,7 @@ const PERIOD_MS = 150;
 const GLIDE_MAX_MS = 500;
 const PICK_PX = 12;
 const DRAG_PX = 4;
+const PAN_PX = 60;
 
 /**
  * How far a point is from a mark's outline, in metres; 0 inside.
@@ -44,6 +46,8 @@ export class WorldMap {
     this.groups = [];
     /** @type {number[]} */
     this.radii = [];
+    /** @type {Mark[]} */
+    this.found = [];
     this.arrivedMs = 0;
     this.glideMs = PERIOD_MS;
     this.fitted = false;
@@ -51,14 +55,17 @@ export class WorldMap {
   }
 
   start() {
-    const hurry = poll(PERIOD_MS, () => this.fetch());
-    watch(["world"], () => (this.fitted = false));
-    watch(["world", "client"], hurry);
+    const poll = new Poll(PERIOD_MS, [this.canvas, find("legend", HTMLElement), find("actors", HTMLElement)], () =>
+      this.fetch(),
+    );
+    watch(["world"], () => this.clear());
+    watch(["world", "client"], poll.hurry);
     watch(["colouring", "group", "client"], () => this.regroup());
     watch(["client"], () => this.reveal(this.viewCentre()));
     watch(["actor"], () => this.reveal(this.selected()));
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
     this.listenToPointer();
+    this.listenToKeys();
     onClients(() => this.redraw());
     find("zoom-in", HTMLElement).onclick = () => this.zoom(1.5);
     find("zoom-out", HTMLElement).onclick = () => this.zoom(1 / 1.5);
@@ -67,15 +74,37 @@ export class WorldMap {
 
   async fetch() {
     const { world, client } = chosen;
-    const response = await send("GET", `${worldPath()}/map?client=${encodeURIComponent(client ?? "")}`);
+    const path = `${worldPath()}/map`;
+    // The client may have left a moment ago. If it is the world that has gone, there is nothing to draw.
+    let response = client && (await send("GET", `${path}?client=${encodeURIComponent(client)}`).catch(nullIfGone));
+    response ||= await send("GET", path).catch(nullIfGone);
+    if (!response) return this.clear();
     const buffer = await response.arrayBuffer();
-    if (world !== chosen.world || (this.fitted && sameBytes(buffer, this.buffer))) return;
+    if (world !== chosen.world || client !== chosen.client || (this.fitted && sameBytes(buffer, this.buffer))) return;
     this.buffer = buffer;
     this.marks.read(buffer);
     this.glideMs = Math.min(GLIDE_MAX_MS, performance.now() - this.arrivedMs);
     this.arrivedMs = performance.now();
     this.regroup();
     if (!this.fitted) this.fit();
+  }
+
+  clear() {
+    this.buffer = new ArrayBuffer(0);
+    this.marks = new Marks();
+    this.fitted = false;
+    this.regroup();
+  }
+
+  /**
+   * Rings them, and brings a lone one into view.
+   * @param {Mark[]} marks
+   */
+  highlight(marks) {
+    const placed = marks.filter((mark) => this.schema.placed[mark.classIndex]);
+    if (placed.length === this.found.length && placed.every((mark, index) => mark === this.found[index])) return;
+    this.found = placed;
+    this.reveal(placed.length === 1 ? placed[0] : undefined);
   }
 
   regroup() {
@@ -152,6 +181,7 @@ export class WorldMap {
       singledOut: chosen.group,
       view: centre ? { centre, radii: selected?.cullDistance ? [selected.cullDistance] : this.radii } : null,
       selected,
+      found: this.found,
       labels,
     }).paint();
   }
@@ -182,7 +212,12 @@ export class WorldMap {
     tip.hidden = !mark;
     this.canvas.classList.toggle("pointing", Boolean(mark));
     if (!mark) return;
-    setText(tip, `${this.schema.classes[mark.classIndex].name} ${mark.id} · ${STATES[mark.state].name}`);
+    const facts = [
+      `${this.schema.classes[mark.classIndex].name} ${mark.id}`,
+      playerNames().get(mark.id),
+      STATES[mark.state].name,
+    ];
+    setText(tip, facts.filter(Boolean).join(" · "));
     Object.assign(tip.style, { left: `${pixel.x + 14}px`, top: `${pixel.y + 14}px` });
   }
 
@@ -218,6 +253,27 @@ export class WorldMap {
       },
       { passive: false },
     );
+  }
+
+  listenToKeys() {
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowLeft: () => this.camera.pan(PAN_PX, 0),
+      ArrowRight: () => this.camera.pan(-PAN_PX, 0),
+      ArrowUp: () => this.camera.pan(0, PAN_PX),
+      ArrowDown: () => this.camera.pan(0, -PAN_PX),
+      "+": () => this.zoom(1.5),
+      "=": () => this.zoom(1.5),
+      "-": () => this.zoom(1 / 1.5),
+      0: () => this.fit(),
+      Escape: () => choose({ actor: null }),
+    };
+    this.canvas.onkeydown = (event) => {
+      if (!(event.key in actions) || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      actions[event.key]();
+      this.redraw();
+    };
   }
 
   /** The actors of the group that is singled out, with or without a place. */

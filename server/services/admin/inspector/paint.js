@@ -1,5 +1,5 @@
 // Draws one frame of the map.
-import { Crowd, inkOf } from "./crowd.js";
+import { PixelPlot, inkOf } from "./pixel_plot.js";
 import { formatCount, roundUp } from "./dom.js";
 import { SHAPE } from "./snapshot.js";
 
@@ -15,17 +15,18 @@ import { SHAPE } from "./snapshot.js";
  * @property {string | null} singledOut a group's name
  * @property {{centre: Point, radii: number[]} | null} view the chosen client's
  * @property {Mark | undefined} selected
+ * @property {Mark[]} found by the search
  * @property {{mark: Mark, text: string}[]} labels
  */
 
 const ACCENT = "#5eead4";
 const TURN = 2 * Math.PI;
 const LEAP_M = 15; // anything that moved farther between snapshots was put there, and does not glide
-const CROWD = 1200; // with more than this in view, small things are plotted as squares
+const PLOT_FROM_COUNT = 1200; // with more than this in view, small things are plotted as squares
 const SMALL_PX = 5;
 const LABELS_FROM_SCALE = 8;
 
-const crowd = new Crowd();
+const pixelPlot = new PixelPlot();
 
 /** @param {Mark} mark @param {number} blend @returns {Point} */
 export function placeOf({ x, y, fromX, fromY }, blend) {
@@ -58,6 +59,7 @@ export class Painter {
     this.view();
     this.actors();
     this.labels();
+    this.rings();
     this.selection();
     this.scaleBar(step);
   }
@@ -126,7 +128,8 @@ export class Painter {
       ...group,
       placed: group.placed.filter((mark) => this.isInView(mark)),
     }));
-    if (groups.reduce((count, group) => count + group.placed.length, 0) > CROWD) groups = this.plotCrowd(groups);
+    if (groups.reduce((count, group) => count + group.placed.length, 0) > PLOT_FROM_COUNT)
+      groups = this.plotSmall(groups);
     context.lineWidth = 1;
     for (const layer of ["box", "dot", "pawn"]) {
       for (const group of groups) {
@@ -145,9 +148,9 @@ export class Painter {
    * Plots what is small, and returns the groups with the rest.
    * @param {Group[]} groups
    */
-  plotCrowd(groups) {
+  plotSmall(groups) {
     const { camera } = this;
-    crowd.clear(Math.max(1, camera.width), Math.max(1, camera.height));
+    pixelPlot.clear(Math.max(1, camera.width), Math.max(1, camera.height));
     const rest = groups.map((group) => {
       const ink = inkOf(group.colour);
       const large = [];
@@ -155,11 +158,12 @@ export class Painter {
         const size = Math.round(Math.max(mark.halfX, mark.halfY) * camera.scale);
         const { x, y } = this.pixelOfMark(mark);
         if (size > SMALL_PX) large.push(mark);
-        else crowd.plot(x, y, Math.max(size, this.layerOf(mark) === "pawn" ? 2 : 1), ink, this.alphaOf(group, mark));
+        else
+          pixelPlot.plot(x, y, Math.max(size, this.layerOf(mark) === "pawn" ? 2 : 1), ink, this.alphaOf(group, mark));
       }
       return { ...group, placed: large };
     });
-    crowd.drawOnto(this.context);
+    pixelPlot.drawOnto(this.context);
     return rest;
   }
 
@@ -229,6 +233,18 @@ export class Painter {
         continue;
       placed.push({ x, y, width });
       context.fillText(text, x, y - Math.max(mark.halfX * camera.scale * 1.5, 6) - 8);
+    }
+  }
+
+  rings() {
+    const { context } = this;
+    context.strokeStyle = "#fde047";
+    context.lineWidth = 1.5;
+    for (const mark of this.scene.found) {
+      const { x, y } = this.pixelOfMark(mark);
+      context.beginPath();
+      context.arc(x, y, 9, 0, TURN);
+      context.stroke();
     }
   }
 

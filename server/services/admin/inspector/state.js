@@ -5,13 +5,22 @@
  * @property {string} world
  * @property {"class" | "state"} colouring
  * @property {string | null} group a class or a state, singled out on the map
+ * @property {string} search what to look for among the actors
  * @property {string | null} client
  * @property {string | null} actor or a component
  * @property {string | null} property the one to explain
  */
 
 /** @type {Choices} */
-export const chosen = { world: "", colouring: "class", group: null, client: null, actor: null, property: null };
+export const chosen = {
+  world: "",
+  colouring: "class",
+  group: null,
+  search: "",
+  client: null,
+  actor: null,
+  property: null,
+};
 
 /** @type {{keys: (keyof Choices)[], listener: () => void}[]} */
 const watchers = [];
@@ -26,7 +35,8 @@ export function choose(changes) {
   const before = { ...chosen };
   Object.assign(chosen, changes);
   if (chosen.actor !== before.actor && !("property" in changes)) chosen.property = null;
-  for (const { keys, listener } of watchers) if (keys.some((key) => chosen[key] !== before[key])) listener();
+  const due = watchers.filter(({ keys }) => keys.some((key) => chosen[key] !== before[key]));
+  for (const { listener } of due) listener();
 }
 
 export const worldPath = () => `worlds/${encodeURIComponent(chosen.world)}`;

@@ -1,13 +1,16 @@
-// The header: the choice of world, its pause, and the daemon's headline figures.
-import { get, poll, send } from "./api.js";
-import { find, formatBytes, formatCount, formatFigure, make, setPressed, setText, showFacts, syncRows } from "./dom.js";
-import { choose, chosen, watch, worldPath } from "./state.js";
+// The daemon as a whole: its headline figures, whether it answers, and whether it has restarted.
+import { get, isAskingForToken, refuseChanges } from "./api.js";
+import { find, formatBytes, formatCount, formatFigure, setText, showFacts } from "./dom.js";
+import { showNotice, showProblem } from "./notice.js";
+import { Poll } from "./poll.js";
+import { chosen, watch } from "./state.js";
+import { openWorlds, showWorlds } from "./worlds.js";
 
 /**
- * @typedef {{name: string, paused: boolean, actors: number, dormant: number}} World
  * @typedef {object} Status
  * @property {string} game
  * @property {number} epoch
+ * @property {boolean} ready
  * @property {number} uptime_s
  * @property {number} tick_hz
  * @property {{p99: number}} tick_ms
@@ -17,42 +20,20 @@ import { choose, chosen, watch, worldPath } from "./state.js";
  * @property {number} updates
  * @property {number} cpu_s
  * @property {number} memory_bytes
- * @property {World[]} worlds
+ * @property {import("./worlds.js").World[]} worlds
  */
 
-/** @param {string} world */
-const enterWorld = (world) => choose({ world, group: null, client: null, actor: null });
+const RESTARTED_KEY = "troupe-restarted";
+const RATE_WINDOW_S = 0.9;
 
-/** @param {World[]} worlds @param {() => void} hurry */
-function showWorlds(worlds, hurry) {
-  const world = worlds.find(({ name }) => name === chosen.world) ?? worlds[0];
-  if (world.name !== chosen.world) enterWorld(world.name);
-  const select = find("world", HTMLSelectElement);
-  syncRows(
-    select,
-    worlds,
-    ({ name }) => name,
-    ({ name }) => make("option", {}, name),
-    () => {},
-  );
-  if (select.value !== world.name) select.value = world.name;
-  select.onchange = () => enterWorld(select.value);
-
-  const pause = find("pause", HTMLButtonElement);
-  setText(pause, world.paused ? "Resume" : "Pause");
-  setPressed(pause, world.paused);
-  pause.onclick = () => send("POST", `${worldPath()}/${world.paused ? "resume" : "pause"}`).finally(hurry);
-  return world;
-}
-
-/** @param {Status} status @param {Status | null} before @param {World} world */
-function showFigures(status, before, world) {
+/** @param {Status} status @param {Status | null} before */
+function showFigures(status, before) {
   const rate = (/** @type {"bytes_sent" | "updates" | "cpu_s"} */ key) =>
     (status[key] - (before?.[key] ?? 0)) / Math.max(0.001, status.uptime_s - (before?.uptime_s ?? 0));
-  setText(find("game", HTMLElement), `${status.game.replace(/^.*\/|\.so$/g, "")} · ${status.tick_hz} Hz`);
+  const name = status.game.replace(/^.*\/|\.so$/g, "");
+  setText(find("game", HTMLElement), `${name} · ${status.tick_hz} Hz${status.ready ? "" : " · draining"}`);
   showFacts(find("summary", HTMLElement), [
-    ["clients", formatCount(status.clients)],
-    ["actors", formatCount(world.actors)],
+    ["all clients", formatCount(status.clients)],
     ["tick p99", `${formatFigure(status.tick_ms.p99)} ms`, status.tick_ms.p99 > 1000 / status.tick_hz],
     ["overruns", formatCount(status.overruns), before !== null && status.overruns > before.overruns],
     ["updates", `${formatCount(rate("updates"))}/s`],
@@ -62,16 +43,47 @@ function showFigures(status, before, world) {
   ]);
 }
 
-/** @param {Status} first */
+/** A restarted daemon may run another game. The address keeps what is chosen. */
+function reloadAfterRestart() {
+  sessionStorage.setItem(RESTARTED_KEY, "yes");
+  location.reload();
+  return new Promise(() => {});
+}
+
+/** @param {Status} first @returns {() => void} asks for the status at once */
 export function startSummary(first) {
+  if (sessionStorage.getItem(RESTARTED_KEY)) showNotice("The daemon has restarted.");
+  sessionStorage.removeItem(RESTARTED_KEY);
+  let [latest, heardAt] = [first, new Date()];
   /** @type {Status | null} */
   let before = null;
-  const hurry = poll(1000, async () => {
+
+  const panels = [find("summary", HTMLElement), find("world-summary", HTMLElement)];
+  const poll = new Poll(500, panels, async () => {
     /** @type {Status} */
     const status = await get("status");
-    if (status.epoch !== first.epoch) location.reload(); // a restarted daemon may run another game
-    showFigures(status, before, showWorlds(status.worlds, hurry));
+    if (status.epoch !== first.epoch || status.uptime_s < latest.uptime_s) await reloadAfterRestart();
+    [latest, heardAt] = [status, new Date()];
+    showWorlds(status.worlds);
+    if (before && status.uptime_s - before.uptime_s < RATE_WINDOW_S) return;
+    showFigures(status, before);
     before = status;
   });
-  watch(["world"], hurry);
+
+  /** This poll alone decides, so the banner is steady whatever the others meet. */
+  function showHealth() {
+    const isSilent = poll.isUnanswered() && !isAskingForToken();
+    refuseChanges(isSilent);
+    if (isSilent) {
+      showProblem(`The daemon does not answer. What you see is from ${heardAt.toLocaleTimeString()}. Trying again…`);
+    } else {
+      const isOpen = openWorlds().includes(chosen.world);
+      showProblem(isOpen ? "" : `The world ${chosen.world} is not open. Choose another, or wait for it.`);
+    }
+  }
+
+  setInterval(showHealth, 100);
+  showWorlds(first.worlds);
+  watch(["world"], poll.hurry);
+  return poll.hurry;
 }

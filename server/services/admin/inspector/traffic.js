@@ -1,6 +1,7 @@
 // The table of where the bytes go: each property's share of what the daemon has sent lately.
-import { get, poll } from "./api.js";
+import { get } from "./api.js";
 import { find, formatBytes, make, setText, swatch, syncRows } from "./dom.js";
+import { Poll } from "./poll.js";
 
 /**
  * @typedef {{class: string, bytes: number, properties: Record<string, number>}} ClassTraffic
@@ -45,7 +46,7 @@ function show(from, to, schema) {
     make(
       "div",
       { className: "row" },
-      make("span", { className: "grow", title: label }, label),
+      make("span", { className: "label" }, label),
       make("span", { className: "bar" }, swatch(schema.colourOf(cls))),
       make("span", { className: "rate" }),
       make("span"),
@@ -68,7 +69,7 @@ function show(from, to, schema) {
 export function startTraffic(schema) {
   /** @type {Traffic[]} */
   let samples = [];
-  poll(1000, async () => {
+  new Poll(1000, [find("traffic", HTMLElement)], async () => {
     const latest = await get("traffic");
     show(samples[0] ?? { uptime_s: 0, bytes_sent: 0, classes: [] }, latest, schema);
     samples = [...samples, latest].slice(-WINDOW_S);

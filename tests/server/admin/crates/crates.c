@@ -30,3 +30,7 @@ void Counter_Tick_Implementation(Counter *self, float delta_s) {
         tr_string_appendf(&self->noise, "%08x", tr_world_random_below(tr_world_of(self), UINT32_MAX));
     }
 }
+
+void Walker_Tick_Implementation(Walker *self, float delta_s) {
+    self->base.location.x += delta_s;
+}

@@ -66,6 +66,15 @@ typedef struct Counter {
 TFUNCTION(Override)
 void Counter_Tick(Counter *self, float delta_s);
 
+/** Never stands still. */
+TCLASS()
+typedef struct Walker {
+    tr_actor base;
+} Walker;
+
+TFUNCTION(Override)
+void Walker_Tick(Walker *self, float delta_s);
+
 /** Never leaves the server. */
 TCLASS()
 typedef struct Marker {

@@ -1,6 +1,6 @@
 // Plots thousands of small squares straight into pixels. A canvas would spend a drawing call on each.
 
-export class Crowd {
+export class PixelPlot {
   constructor() {
     this.canvas = document.createElement("canvas");
     this.image = new ImageData(1, 1);
