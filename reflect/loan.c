@@ -5,11 +5,10 @@
  * first. And when it returns, a small mark and sweep runs over the objects that it touched, its outputs and its result:
  *
  *   1. Each value that holds a lent buffer is given a copy.
- *   2. If any place was assigned one, each buffer that a place has owned since it was first touched, that none holds
- * now and that was not freed has been overwritten, and is freed. The thread's log of buffers tells which those are.
+ *   2. If a lent value was assigned, the thread's log of buffers is replayed. A buffer that one of those places has
+ *      owned, that none holds now and that was not freed has been overwritten, and is freed.
  *
- * It takes time in proportion to the strings and containers in those objects. Calls with plain arguments make no loan.
- */
+ * It takes time in proportion to the strings and containers in those objects. Plain arguments need no loan. */
 #include <assert.h>
 #include <troupe/generated.h>
 
