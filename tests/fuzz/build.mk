@@ -18,7 +18,7 @@ $B/tests/fuzz/header_fuzz: $(GEN_OBJECTS)
 
 $B/tests/fuzz/%_fuzz: $B/obj/tests/fuzz/%_fuzz.o $(FUZZ_HELPERS) $(PRODUCT) $(SUPPORT)
 	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) -fsanitize=fuzzer -Wl,--wrap=getrandom -o $@ $(filter %.o,$^) $(filter %.a,$^) \
+	$(call say,LINK,$@) $(LINK) -fsanitize=fuzzer -Wl,--wrap=getentropy -o $@ $(filter %.o,$^) $(filter %.a,$^) \
 		$(LOCAL_LIBS) $(TEST_LIBS) $(SYSTEM_LIBS)
 
 fuzz: $(FUZZ_NAMES:%=fuzz/%)

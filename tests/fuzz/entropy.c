@@ -1,13 +1,11 @@
-/* Linked in the place of getrandom, so that hash tables take the same paths for the same input in every run. */
+/* Linked in the place of getentropy, so that hash tables take the same paths for the same input in every run. */
 #include <string.h>
-#include <sys/types.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's name.
-ssize_t __wrap_getrandom(void *bytes, size_t size, unsigned flags);
+int __wrap_getentropy(void *bytes, size_t size);
 
-ssize_t __wrap_getrandom(void *bytes, size_t size, unsigned flags) {
-    (void)flags;
+int __wrap_getentropy(void *bytes, size_t size) {
     memset(bytes, 0x5a, size);
-    return (ssize_t)size;
+    return 0;
 }
 // NOLINTEND(bugprone-reserved-identifier)
