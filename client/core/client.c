@@ -112,11 +112,11 @@ void tr_client_abort(tr_client *client, tr_close_code code, const char *reason) 
 }
 
 const char *tr_client_close_reason(const tr_client *client) {
-    return client->closure.text;
+    return client->close_reason.text;
 }
 
 tr_close_code tr_client_close_code(const tr_client *client) {
-    return client->closure.code;
+    return client->close_reason.code;
 }
 
 const tr_client_stats *tr_client_get_stats(tr_client *client) {

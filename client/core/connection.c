@@ -70,11 +70,12 @@ static void write_packets(tr_client *client) {
 }
 
 static void send_close(tr_client *client) {
-    const tr_close_reason *closure = tr_replica_set_close_reason(client->replicas);
-    if (!closure) write_packets(client);
+    const tr_close_reason *close_reason = tr_replica_set_close_reason(client->replicas);
+    if (!close_reason) write_packets(client);
 
     uint8_t packet[TR_PAYLOAD_MAX];
-    size_t size = tr_link_write_close(packet, closure ? closure->code : TR_CLOSE_LEFT, closure ? closure->text : "");
+    size_t size = tr_link_write_close(packet, close_reason ? close_reason->code : TR_CLOSE_LEFT,
+                                      close_reason ? close_reason->text : "");
     for (int i = 0; i < CLOSE_REPEATS; i++) send_payload(client, packet, size);
 }
 
@@ -107,7 +108,7 @@ void tr_client_drop_replicas(tr_client *client) {
 static void finish(tr_client *client) {
     assert(!client->netcode);
     if (client->replicas) {
-        tr_replica_set_close(client->replicas, client->closure.code, "%s", client->closure.text);
+        tr_replica_set_close(client->replicas, client->close_reason.code, "%s", client->close_reason.text);
         tr_replica_set_write(client->replicas, client->now_ns, (tr_packet_sink){NULL, NULL});
     }
     tr_datagrams_close(&client->datagrams);
@@ -129,13 +130,13 @@ static void begin_rejoin(tr_client *client) {
 }
 
 static bool may_rejoin(const tr_client *client) {
-    bool is_temporary = client->closure.code == TR_CLOSE_SHUTDOWN || client->closure.code == TR_CLOSE_TIMEOUT;
+    bool is_temporary = client->close_reason.code == TR_CLOSE_SHUTDOWN || client->close_reason.code == TR_CLOSE_TIMEOUT;
     return is_temporary && client->replicas && client->rejoin.source && client->rejoin.limit_ns;
 }
 
 static void end_connection(tr_client *client, tr_close_code code, const char *text) {
-    client->closure.code = code;
-    snprintf(client->closure.text, sizeof client->closure.text, "%.*s", TR_CLOSE_TEXT_MAX,
+    client->close_reason.code = code;
+    snprintf(client->close_reason.text, sizeof client->close_reason.text, "%.*s", TR_CLOSE_TEXT_MAX,
              *text ? text : tr_close_code_name(code));
     tr_client_disconnect(client);
     if (may_rejoin(client)) {
@@ -173,9 +174,9 @@ static void netcode_ended(tr_client *client) {
 
 static void give_up(tr_client *client) {
     tr_error reason;
-    tr_fail(&reason, TR_ERR_TIMEOUT, "%s; could not rejoin: %s", client->closure.text,
+    tr_fail(&reason, TR_ERR_TIMEOUT, "%s; could not rejoin: %s", client->close_reason.text,
             client->rejoin.last_failure.message);
-    end_connection(client, client->closure.code, reason.message);
+    end_connection(client, client->close_reason.code, reason.message);
 }
 
 static void step_rejoin(tr_client *client) {
@@ -254,9 +255,9 @@ static void take_unreachable(tr_client *client) {
 
 /* Returns when netcode next has something to do. */
 static uint64_t step_connection(tr_client *client) {
-    const tr_close_reason *closure = client->replicas ? tr_replica_set_close_reason(client->replicas) : NULL;
-    if (closure) {
-        end_connection(client, closure->code, closure->text);
+    const tr_close_reason *close_reason = client->replicas ? tr_replica_set_close_reason(client->replicas) : NULL;
+    if (close_reason) {
+        end_connection(client, close_reason->code, close_reason->text);
         return UINT64_MAX;
     }
     if (client->replicas && (tr_client_step_input(client) || client->write_now)) write_packets(client);

@@ -61,7 +61,7 @@ struct tr_client {
     tr_attachments attachments;
     tr_datagrams datagrams;
     uint64_t created_ns, created_unix_s;
-    tr_close_reason closure;
+    tr_close_reason close_reason;
     const char *unreachable; /* why the last attempt could not reach its server, if the network said */
     tr_rejoin rejoin;
 };

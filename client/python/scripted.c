@@ -15,7 +15,7 @@ static tr_status begin(void *runner, const tr_bots_options *options, tr_error *e
 static tr_client *create(void *runner, tr_bot *bot, tr_client_options *options, tr_error *error) {
     tr_py_connection *self = tr_py_connection_create(Py_None);
     PyObject *listener =
-        self ? PyObject_CallMethod(runner, "seat", "OIK", self, bot->number, tr_random_next(&bot->random)) : NULL;
+        self ? PyObject_CallMethod(runner, "add_bot", "OIK", self, bot->number, tr_random_next(&bot->random)) : NULL;
     if (!listener) {
         tr_py_check_result(NULL);
         Py_XDECREF((PyObject *)self);
@@ -34,7 +34,7 @@ static tr_client *create(void *runner, tr_bot *bot, tr_client_options *options, 
 
 static void stop(void *runner, tr_bot *bot) {
     tr_py_connection *self = bot->user;
-    tr_py_check_result(PyObject_CallMethod(runner, "unseat", "I", bot->number));
+    tr_py_check_result(PyObject_CallMethod(runner, "remove_bot", "I", bot->number));
     tr_py_connection_detach(self);
     Py_DECREF(&self->base);
 }

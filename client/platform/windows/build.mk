@@ -42,10 +42,11 @@ WINDOWS_PROGRAM = $(MINGW)gcc -std=c11 -O2 -s -Wall -Wextra $(if $(WERROR),-Werr
 $(WINDOWS)/bin/watch.exe: examples/client/watch.c $(WINDOWS_PACKAGE)
 	$(call say,LINK,$@) $(WINDOWS_PROGRAM) $(WINDOWS)/lib/troupe-client.lib
 
-build/clients/troupe-client-$(VERSION)-windows-x64.zip: $(WINDOWS)/bin/watch.exe
+WINDOWS_ARCHIVE := build/clients/troupe-client-$(VERSION)-windows-x64.zip
+$(WINDOWS_ARCHIVE): $(WINDOWS)/bin/watch.exe
 	$(call say,PACK,$@) rm -f $@ && $(PYTHON) -m zipfile -c $@ $(WINDOWS)/*
 
 .PHONY: client-windows client-windows-files
 client-windows: deps-build-windows
 	@$(MAKE) client-windows-files
-client-windows-files: build/clients/troupe-client-$(VERSION)-windows-x64.zip
+client-windows-files: $(WINDOWS_ARCHIVE)

@@ -95,12 +95,12 @@ class _Seat(Session):
 
 
 class Runner:
-    """C calls `begin` in each worker's process, and then `seat`, `unseat`, `step` and `end`."""
+    """C calls `begin` in each worker's process, and then `add_bot`, `remove_bot`, `step` and `end`."""
 
     def __init__(self, script: bytes) -> None:
         self._script = Script(Path(os.fsdecode(script)))
         self._behaviours: list[Behaviour] | None = None
-        self._seats: dict[int, _Seat] = {}
+        self._sessions: dict[int, _Seat] = {}
         self._shown: set[tuple[type, str]] = set()
 
     def begin(self) -> None:
@@ -109,16 +109,16 @@ class Runner:
         asyncio.set_event_loop(self.loop)
         signal.signal(signal.SIGALRM, self._break_stall)
 
-    def seat(self, connection: _native.Connection, number: int, seed: int) -> Session:
-        if not self._seats and self._behaviours is None:
+    def add_bot(self, connection: _native.Connection, number: int, seed: int) -> Session:
+        if not self._sessions and self._behaviours is None:
             random.seed(seed)
-        self._seats[number] = _Seat(self, connection, number, seed)
-        return self._seats[number]
+        self._sessions[number] = _Seat(self, connection, number, seed)
+        return self._sessions[number]
 
-    def unseat(self, number: int) -> None:
-        seat = self._seats.pop(number)
-        seat.state = "closed"
-        seat.drop_script()
+    def remove_bot(self, number: int) -> None:
+        session = self._sessions.pop(number)
+        session.state = "closed"
+        session.drop_script()
 
     def step(self) -> None:
         """Two turns of the loop: one in which timers fire, and one for the tasks that they wake."""
@@ -134,8 +134,8 @@ class Runner:
     def _break_stall(self, signal_number: int, frame: types.FrameType | None) -> None:
         """A script that never awaits would hang the build that it should fail. Every bot here leaves."""
         self._behaviours = []
-        for seat in self._seats.values():
-            seat.finish()
+        for session in self._sessions.values():
+            session.finish()
         raise Stall(f"the script ran for {_STEP_LIMIT_S:g} s without an await, which stops every bot of its process")
 
     def end(self) -> None:
@@ -167,8 +167,8 @@ class Runner:
     def _stray_failure(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         """Of a task or a callback that the script started without its bot."""
         line = self.explain("a task", context.get("exception") or Error(context["message"]))
-        for seat in self._seats.values():
-            seat.connection.fail(line)
+        for session in self._sessions.values():
+            session.connection.fail(line)
             return
 
 
