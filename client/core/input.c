@@ -56,7 +56,9 @@ tr_input tr_client_get_input(const tr_client *client) {
 void tr_client_set_input(tr_client *client, const tr_input *input) {
     client->pressed_actions |= input->actions & ~client->input.actions;
     client->pressed_jump |= input->jump && !client->input.jump;
+    tr_input before = client->input;
     client->input = *input;
+    if (client->motion) tr_aim_on_change(client, &before);
 }
 
 /* The first on a connection only says where the player faced. A program that has set its own look by then keeps it. */
@@ -131,6 +133,7 @@ static void add_tick_input(tr_client *client) {
 }
 
 static void send_inputs(tr_client *client, uint32_t tick_hz) {
+    if (client->motion) tr_aim_send(client);
     tr_input_sender_begin_packet(&client->sender, tick_hz);
     while (true) {
         uint8_t message[TR_INPUT_MESSAGE_MAX];

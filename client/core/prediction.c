@@ -1,59 +1,144 @@
 /* Feeds the predictor with what the server sends: the level's shapes, the pawn's settings, and its state each tick. */
 #include "client/core/smoothing.h"
 
-static const tr_vec3 ZERO = {0, 0, 0};
+#define NEAR_M 25.0f /* a moving shape further than this from the pawn is placed only now and then */
+
+enum { FAR_PERIOD_TICKS = 8 };
+
+static void clear_shapes(tr_prediction *prediction) {
+    tr_scene_free(&prediction->scene);
+    tr_vector_free(&prediction->moving);
+    tr_u64_map_free(&prediction->moving_by_id);
+    prediction->scene = (tr_scene){0};
+    prediction->moving_by_id = (tr_u64_map){0};
+}
 
 void tr_prediction_free(tr_prediction *prediction) {
-    tr_scene_free(&prediction->scene);
-    tr_vector_free(&prediction->carried);
+    clear_shapes(prediction);
     tr_predictor_free(&prediction->predictor);
     memset(prediction, 0, sizeof *prediction);
 }
 
-static tr_shape_update *find_carried(const tr_prediction *prediction, uint32_t id) {
-    for (uint32_t i = 0; i < prediction->carried.count; i++) {
-        if (prediction->carried.items[i].id == id) return &prediction->carried.items[i];
-    }
-    return NULL;
+static const tr_moving_shape *find_moving(const tr_prediction *prediction, uint32_t id) {
+    uint32_t index = tr_u64_map_get(&prediction->moving_by_id, id);
+    return index == TR_NONE ? NULL : &prediction->moving.items[index];
 }
 
-static void put_shape(tr_prediction *prediction, const tr_shape_update *update, tr_pose pose) {
-    tr_collider collider = {.id = update->id,
-                            .refuses_riders = update->refuses_riders,
-                            .posed = tr_posed_shape_make(update->shape, pose),
-                            .filter = update->filter};
+static tr_collider collider_of(const tr_shape_update *update, tr_pose pose) {
+    return (tr_collider){.id = update->id,
+                         .refuses_riders = update->refuses_riders,
+                         .posed = tr_posed_shape_make(update->shape, pose),
+                         .filter = update->filter};
+}
+
+/* One actor, at a tick and at the one before. Its shapes usually follow each other, so it is worked out once. */
+typedef struct forecast {
+    tr_id actor;
+    bool is_here;
+    tr_located now, before;
+    tr_pose newest;
+} forecast;
+
+static forecast forecast_actor(tr_client *client, tr_id actor, double tick) {
+    forecast made = {.actor = actor};
+    const tr_replica *replica = tr_client_find(client, actor);
+    tr_transform newest;
+    made.is_here = tr_interpolation_forecast(client, replica, tick, &made.now) &&
+                   tr_vec3_is_finite(made.now.pose.location) &&
+                   tr_interpolation_forecast(client, replica, tick - 1, &made.before) &&
+                   tr_client_locate(client, replica, &newest);
+    if (made.is_here) made.newest = tr_pose_of(&newest);
+    return made;
+}
+
+/* A shape at rest keeps the server's own bits, until its actor's replica moves. */
+static bool is_at_rest(tr_moving_shape *shape, const forecast *actor) {
+    if (shape->update.is_moving || !actor->is_here) return !shape->update.is_moving;
+    if (!shape->has_rest_pose) shape->rest_pose = actor->newest;
+    shape->has_rest_pose = true;
+    return memcmp(&shape->rest_pose, &actor->newest, sizeof(tr_pose)) == 0;
+}
+
+/* One that moves with an actor that is out of this client's view is left out until the actor is back. */
+static void place_shape(tr_prediction *prediction, tr_moving_shape *shape, const forecast *actor, float raise_m) {
+    const tr_shape_update *update = &shape->update;
+    tr_collider collider = collider_of(update, update->pose);
+    if (!is_at_rest(shape, actor)) {
+        if (!actor->is_here) {
+            tr_scene_remove(&prediction->scene, update->id);
+            return;
+        }
+        tr_posed_shape before =
+            tr_posed_shape_make(update->shape, tr_pose_compose(actor->before.pose, update->relative));
+        collider = collider_of(update, tr_pose_compose(actor->now.pose, update->relative));
+        collider.is_forecast = true;
+        collider.motion = tr_motion_between(&before, &collider.posed);
+        collider.posed.centre.z += raise_m;
+        if (raise_m != 0) collider.motion.linear.z = 0;
+    }
+    collider.attach_root = actor->is_here ? actor->now.root : 0;
     tr_scene_put(&prediction->scene, &collider);
 }
 
-/* A shape whose actor is out of this client's view is left out until the actor is back. */
-static void place_carried(void *user, uint64_t number) {
+static bool is_far(const tr_prediction *prediction, uint32_t id, uint64_t number) {
+    const tr_collider *collider = tr_scene_find(&prediction->scene, id);
+    if (!collider || number % FAR_PERIOD_TICKS == 0) return false;
+    const tr_move_state *pawn = &prediction->predictor.moves[prediction->predictor.confirmed % TR_PREDICTED_MAX].state;
+    return tr_vec3_distance(collider->posed.centre, pawn->location) > tr_shape_reach(collider->posed.shape) + NEAR_M &&
+           pawn->base != id;
+}
+
+static void place_moving_shapes(void *user, uint64_t number, uint64_t raised, float raise_m) {
     tr_client *client = user;
     tr_prediction *prediction = &client->motion->prediction;
     double tick = (double)(prediction->report_tick + (number - prediction->predictor.confirmed));
-    for (uint32_t i = 0; i < prediction->carried.count; i++) {
-        const tr_shape_update *update = &prediction->carried.items[i];
-        tr_transform base_actor;
-        bool is_here = tr_interpolation_forecast(client, tr_client_find(client, update->base_actor), tick, &base_actor);
-        if (is_here && tr_vec3_is_finite(base_actor.location)) {
-            put_shape(prediction, update, tr_pose_compose(tr_pose_of(&base_actor), update->pose));
-        } else {
-            tr_scene_remove(&prediction->scene, update->id);
-        }
+    prediction->scene.motion_max_m = 0;
+    forecast actor = {0};
+    for (uint32_t i = 0; i < prediction->moving.count; i++) {
+        tr_moving_shape *shape = &prediction->moving.items[i];
+        if (is_far(prediction, shape->update.id, number)) continue;
+        if (actor.actor != shape->update.base_actor) actor = forecast_actor(client, shape->update.base_actor, tick);
+        place_shape(prediction, shape, &actor, actor.is_here && actor.now.root == raised ? raise_m : 0);
     }
 }
 
+static bool find_drawn_shape(void *user, uint32_t id, tr_posed_shape *drawn) {
+    tr_client *client = user;
+    const tr_moving_shape *shape = find_moving(&client->motion->prediction, id);
+    tr_located actor;
+    if (!shape || !tr_interpolation_locate(client, tr_client_find(client, shape->update.base_actor), &actor))
+        return false;
+    *drawn = tr_posed_shape_make(shape->update.shape, tr_pose_compose(actor.pose, shape->update.relative));
+    return true;
+}
+
+static void forget_moving(tr_prediction *prediction, uint32_t id) {
+    uint32_t index = tr_u64_map_get(&prediction->moving_by_id, id);
+    if (index == TR_NONE) return;
+    tr_u64_map_remove(&prediction->moving_by_id, id);
+    tr_vector_swap_remove(&prediction->moving, index);
+    if (index < prediction->moving.count)
+        tr_u64_map_put(&prediction->moving_by_id, prediction->moving.items[index].update.id, index);
+}
+
+/* One that is moving and is here already stays where it was forecast, with its rider, until it is next placed. */
+static void put_shape(tr_prediction *prediction, const tr_shape_update *update) {
+    if (update->base_actor) {
+        tr_u64_map_put(&prediction->moving_by_id, update->id, prediction->moving.count);
+        tr_vector_push(&prediction->moving, (tr_moving_shape){.update = *update});
+    }
+    if (update->is_moving && tr_scene_find(&prediction->scene, update->id)) return;
+    tr_collider collider = collider_of(update, update->pose);
+    tr_scene_put(&prediction->scene, &collider);
+}
+
 static void apply_shape_update(tr_prediction *prediction, const tr_shape_update *update) {
-    tr_shape_update *carried = find_carried(prediction, update->id);
-    if (carried) *carried = tr_vector_pop(&prediction->carried);
+    forget_moving(prediction, update->id);
     switch (update->event) {
-    case TR_SHAPE_PUT:
-        if (update->base_actor) tr_vector_push(&prediction->carried, *update);
-        if (!update->base_actor) put_shape(prediction, update, update->pose);
-        break;
+    case TR_SHAPE_PUT: put_shape(prediction, update); break;
     case TR_SHAPE_REMOVED: tr_scene_remove(&prediction->scene, update->id); break;
     case TR_SHAPES_CLEARED:
-        tr_scene_free(&prediction->scene);
-        prediction->carried.count = 0;
+        clear_shapes(prediction);
         prediction->has_level = prediction->predictor.started = false;
         break;
     case TR_SHAPES_COMPLETE: prediction->has_level = true; break;
@@ -64,7 +149,7 @@ static bool take_shapes(tr_prediction *prediction, tr_bytes message) {
     while (message.size) {
         tr_shape_update update;
         if (!tr_shape_update_read(&message, &update)) return false;
-        if (prediction->scene.slots.count + prediction->carried.count > TR_SHAPES_MAX) return false;
+        if (TR_MAX(prediction->scene.slots.count, prediction->moving.count) > TR_SHAPES_MAX) return false;
         apply_shape_update(prediction, &update);
     }
     return true;
@@ -92,7 +177,9 @@ static bool take_setup(tr_client *client, tr_bytes message) {
     predictor->settings = setup.settings;
     predictor->seconds = setup.seconds;
     predictor->scene = &prediction->scene;
-    predictor->prepare = place_carried;
+    predictor->owner = setup.pawn;
+    predictor->prepare = place_moving_shapes;
+    predictor->find_drawn = find_drawn_shape;
     predictor->user = client;
     return true;
 }
@@ -101,19 +188,22 @@ static bool take_setup(tr_client *client, tr_bytes message) {
 static void take_report(tr_client *client, tr_bytes message) {
     tr_prediction *prediction = &client->motion->prediction;
     tr_move_report report;
-    if (!tr_move_report_read(message, &report) || !prediction->has_level || !prediction->setup.pawn) return;
+    if (!tr_move_report_read(message, &report)) return;
+    tr_spawns_on_progress(client, report.progress);
+    if (!prediction->has_level || !prediction->setup.pawn) return;
     if (!tr_clock_is_running(&client->motion->clock)) return;
     if (report.pawn != (uint32_t)prediction->setup.pawn) return;
     if (report.game_state_size != prediction->setup.game_state_size) return;
-    uint64_t heard = tr_replica_set_get_info(client->replicas)->tick;
-    uint64_t tick = heard + (uint64_t)(int64_t)(int16_t)(report.tick - heard);
+    uint64_t tick = tr_smoothing_full_tick(client, report.progress.tick);
     if (prediction->has_report && tick <= prediction->report_tick) return;
 
     prediction->has_report = true;
     prediction->report_tick = tick;
     prediction->surplus = report.surplus;
     prediction->predictor.ignores_input = report.ignores_input;
-    float moved = tr_predictor_confirm(&prediction->predictor, report.input, &report.state, report.game_state);
+    float moved = tr_predictor_confirm(&prediction->predictor, report.progress.input, &report.state, report.game_state,
+                                       report.teleports != prediction->teleports);
+    prediction->teleports = report.teleports;
     client->motion->stats.corrections += moved > TR_CORRECTION_NOTICED;
 }
 
@@ -124,57 +214,25 @@ bool tr_prediction_on_message(tr_client *client, uint8_t kind, tr_bytes message)
     return true;
 }
 
-static bool drawn_shape(tr_client *client, const tr_shape_update *carried, tr_posed_shape *posed) {
-    tr_transform base_actor;
-    if (!carried || !tr_client_render_transform(client, tr_client_find(client, carried->base_actor), &base_actor))
-        return false;
-    *posed = tr_posed_shape_make(carried->shape, tr_pose_compose(tr_pose_of(&base_actor), carried->pose));
-    return true;
-}
-
-/* In the air the shift stays, so that a jump on a platform comes down where it went up. On getting on or off, its
- * change fades as a correction does. */
-static void shift_with_base(tr_client *client) {
-    tr_prediction *prediction = &client->motion->prediction;
-    const tr_move_state *state = tr_predictor_state(&prediction->predictor);
-    if (!state->grounded) return;
-
-    const tr_collider *base = tr_scene_find(&prediction->scene, state->base);
-    tr_vec3 shift = ZERO;
-    tr_posed_shape drawn;
-    bool rides = base && drawn_shape(client, find_carried(prediction, state->base), &drawn);
-    if (rides) {
-        shift = tr_vec3_sub(tr_posed_shape_point_out(&drawn, state->base_offset),
-                            tr_posed_shape_point_out(&base->posed, state->base_offset));
-    }
-    uint32_t drawn_base = rides ? state->base : 0;
-    if (drawn_base != prediction->drawn_base) {
-        prediction->predictor.error =
-            tr_vec3_add(prediction->predictor.error, tr_vec3_sub(prediction->ride_shift, shift));
-    }
-    prediction->drawn_base = drawn_base;
-    prediction->ride_shift = shift;
-}
-
 void tr_prediction_advance(tr_client *client, float seconds) {
-    tr_prediction *prediction = &client->motion->prediction;
-    if (!prediction->predictor.started) {
-        prediction->drawn_base = 0;
-        prediction->ride_shift = ZERO;
-        return;
-    }
-    tr_predictor_smooth(&prediction->predictor, seconds);
-    shift_with_base(client);
+    tr_predictor *predictor = &client->motion->prediction.predictor;
+    if (predictor->started) tr_predictor_smooth(predictor, seconds);
 }
 
-bool tr_prediction_place(const tr_client *client, const tr_replica *replica, tr_transform *transform) {
-    const tr_prediction *prediction = &client->motion->prediction;
-    if (!prediction->predictor.started || replica->id != prediction->setup.pawn) return false;
+bool tr_prediction_place(tr_client *client, const tr_replica *replica, tr_pose *pose) {
+    tr_prediction *prediction = &client->motion->prediction;
+    if (!prediction->predictor.started || replica->id != prediction->setup.pawn || prediction->is_placing) return false;
 
     uint64_t period_ns = tr_smoothing_input_period_ns(client, TR_NS_PER_S / client->motion->clock.tick_hz);
     float share = 1 - (float)(int64_t)(client->next_input_ns - client->now_ns) / (float)period_ns;
-    transform->location = tr_vec3_add(tr_predictor_location(&prediction->predictor, share), prediction->ride_shift);
-    if (prediction->setup.faces_aim) transform->rotation.yaw = tr_input_get_look(&client->input).yaw;
+    prediction->is_placing = true;
+    pose->location = tr_predictor_location(&prediction->predictor, share);
+    prediction->is_placing = false;
+    if (prediction->setup.faces_aim) {
+        tr_rotation rotation = tr_quat_to_rotation(pose->rotation);
+        rotation.yaw = tr_input_get_look(&client->input).yaw;
+        pose->rotation = tr_quat_from_rotation(rotation);
+    }
     return true;
 }
 
@@ -193,14 +251,18 @@ const void *tr_client_predicted_game_state(const tr_client *client) {
     return predictor ? tr_predictor_game_state(predictor) : NULL;
 }
 
+/* What the player's own pawn carries is not among them. */
 bool tr_client_next_level_shape(tr_client *client, uint32_t *cursor, tr_level_shape *shape) {
-    if (!client->motion || *cursor >= client->motion->prediction.scene.slots.count) return false;
-    const tr_prediction *prediction = &client->motion->prediction;
-    const tr_collider *collider = &prediction->scene.slots.items[(*cursor)++].collider;
-    const tr_shape_update *carried = find_carried(prediction, collider->id);
-    tr_posed_shape posed = collider->posed;
-    drawn_shape(client, carried, &posed);
-    *shape = (tr_level_shape){
-        posed.shape, posed.centre, {posed.axes[0], posed.axes[1], posed.axes[2]}, carried ? carried->base_actor : 0};
-    return true;
+    const tr_prediction *prediction = client->motion ? &client->motion->prediction : NULL;
+    while (prediction && *cursor < prediction->scene.slots.count) {
+        const tr_collider *collider = &prediction->scene.slots.items[(*cursor)++].collider;
+        if (collider->attach_root && collider->attach_root == prediction->setup.pawn) continue;
+        const tr_moving_shape *moving = find_moving(prediction, collider->id);
+        tr_id carrier = moving && (moving->update.is_moving || collider->is_forecast) ? moving->update.base_actor : 0;
+        tr_posed_shape posed = collider->posed;
+        if (carrier && tr_clock_is_running(&client->motion->clock)) find_drawn_shape(client, collider->id, &posed);
+        *shape = (tr_level_shape){posed.shape, posed.centre, {posed.axes[0], posed.axes[1], posed.axes[2]}, carrier};
+        return true;
+    }
+    return false;
 }

@@ -1,8 +1,7 @@
-/* Turns smoothing on, keeps its clock, and passes the client's news to its two halves. */
+/* Turns smoothing on, keeps its clock, and passes the client's news to its parts. */
 #include "client/core/smoothing.h"
 
 #include "base/try.h"
-#include "replication/prediction/rewind.h"
 
 #define SURPLUS_SHED_S 4.0 /* twice the server's window, so that the two do not chase each other */
 
@@ -47,6 +46,7 @@ void tr_smoothing_destroy(tr_client *client) {
     tr_interpolation_free(&client->motion->interpolation);
     tr_prediction_free(&client->motion->prediction);
     tr_vector_free(&client->motion->steps);
+    tr_string_free(&client->motion->message);
     free(client->motion);
     client->motion = NULL;
 }
@@ -57,6 +57,8 @@ void tr_smoothing_restart(tr_client *client) {
     tr_prediction_free(&motion->prediction);
     motion->subscribed_controller = 0;
     motion->clock = (tr_clock){0};
+    motion->aim = (tr_aim){0};
+    motion->spawns = (tr_spawns){0};
 }
 
 void tr_smoothing_on_tick(void *user, uint64_t tick, uint64_t now_ns) {
@@ -68,7 +70,22 @@ void tr_smoothing_on_tick(void *user, uint64_t tick, uint64_t now_ns) {
 }
 
 bool tr_smoothing_on_message(tr_client *client, uint8_t kind, tr_bytes message) {
+    if (kind == TR_MESSAGE_SPAWN) return tr_spawns_on_message(client, message);
+    tr_progress progress;
+    if (kind == TR_MESSAGE_HEARTBEAT && tr_heartbeat_read(message, &progress)) tr_spawns_on_progress(client, progress);
     return !client->motion->options.predict || tr_prediction_on_message(client, kind, message);
+}
+
+uint64_t tr_smoothing_full_tick(const tr_client *client, uint16_t low_bits) {
+    uint64_t heard = tr_replica_set_get_info(client->replicas)->tick;
+    return heard + (uint64_t)(int64_t)(int16_t)(low_bits - heard);
+}
+
+tr_status tr_smoothing_send(tr_client *client, uint8_t kind, bool reliable) {
+    tr_string *text = &client->motion->message;
+    tr_bytes message = {(const uint8_t *)tr_string_text(text), text->length};
+    text->length = 0;
+    return tr_replica_set_send(client->replicas, kind, reliable, message);
 }
 
 /* Each world has a controller of its own for the player, and knows nothing of what the last was told. */
@@ -77,19 +94,15 @@ static void subscribe(tr_client *client) {
     tr_id controller = tr_client_player(client).controller;
     if (client->state != TR_CLIENT_READY || !controller || controller == motion->subscribed_controller) return;
 
-    tr_string message = {0};
-    tr_subscription_write(&message, motion->options.predict);
-    tr_bytes bytes = {(const uint8_t *)message.data, message.length};
-    if (tr_replica_set_send(client->replicas, TR_MESSAGE_SUBSCRIBE, true, bytes) == TR_OK) {
-        motion->subscribed_controller = controller;
-    }
-    tr_string_free(&message);
+    tr_subscription_write(&motion->message, motion->options.predict);
+    if (tr_smoothing_send(client, TR_MESSAGE_SUBSCRIBE, true) != TR_OK) return;
+    motion->subscribed_controller = controller;
 }
 
 void tr_smoothing_on_input(tr_client *client, uint64_t number, tr_input *input) {
     tr_client_motion *motion = client->motion;
     subscribe(client);
-    input->view = tr_clock_is_running(&motion->clock) ? tr_view_write(motion->clock.render_tick, number) : 0;
+    tr_aim_on_input(client, number, input);
     tr_predictor_step(&motion->prediction.predictor, number, input);
     motion->stats.predicted_ticks += motion->prediction.predictor.started;
 }
@@ -107,6 +120,7 @@ void tr_smoothing_advance(tr_client *client) {
     float seconds = (float)(client->now_ns - clock->advanced_ns) / TR_NS_PER_S;
     tr_clock_advance(clock, client->now_ns, tr_link_get_stats(tr_replica_set_link(client->replicas))->rtt_ns);
     tr_prediction_advance(client, seconds);
+    tr_spawns_advance(client, seconds);
 }
 
 double tr_client_server_tick(const tr_client *client) {

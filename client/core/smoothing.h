@@ -12,9 +12,24 @@
 typedef struct tr_interp_track {
     const tr_property *property; /* NULL for the place */
     uint32_t next;               /* of the same replica, or in the free list; 0 for none */
-    tr_id parent;
-    const uint8_t *teleports; /* the actor's count of them, or NULL */
+    tr_id id;
+    const float *frequency_hz; /* the actor's net_update_frequency; NULL for a component */
+
+    /* For a place. The first four point into the replica, and are NULL if it lacks them. */
+    const uint8_t *teleports;
+    const tr_ref *movement_base;
+    const tr_vec3 *movement_base_offset;
+    const uint16_t *last_move_tick;
+    uint16_t last_move_tick_seen;
     uint8_t teleports_seen;
+    bool is_component;
+    uint64_t first_tick;
+
+    /* What the program was last given for it. */
+    double drawn_tick;
+    tr_vec3 drawn_location;
+    bool was_predicted, was_slow;
+
     tr_track track;
 } tr_interp_track;
 
@@ -22,21 +37,85 @@ typedef struct tr_interpolation {
     TR_VECTOR(tr_interp_track) tracks; /* 0 stands for none */
     uint32_t first_free;
     tr_u64_map first_by_id;
+    double drawn_tick; /* the render tick at which the program last drew anything */
 } tr_interpolation;
+
+/* A replica's place in the world. */
+typedef struct tr_located {
+    tr_pose pose;
+    tr_vec3 scale;
+    tr_id root;   /* the top of its chain of attachments */
+    bool is_slow; /* it, or a frame that it is in, updates less often than every tick */
+} tr_located;
+
+/* A level shape that moves with an actor whenever that moves. */
+typedef struct tr_moving_shape {
+    tr_shape_update update;
+    tr_pose rest_pose; /* of the actor's replica, while the shape's exact pose holds */
+    bool has_rest_pose;
+} tr_moving_shape;
 
 typedef struct tr_prediction {
     tr_scene scene;
-    TR_VECTOR(tr_shape_update) carried;
+    TR_VECTOR(tr_moving_shape) moving;
+    tr_u64_map moving_by_id;
     bool has_level;
     tr_move_setup setup;
     tr_predictor predictor;
     bool has_report;
     uint64_t report_tick;
     uint8_t surplus;
-    /* A moving platform is predicted ahead and drawn behind, and its rider is drawn with it. */
-    uint32_t drawn_base;
-    tr_vec3 ride_shift;
+    uint8_t teleports;
+    bool is_placing; /* the pawn; its base may in turn stand on it */
 } tr_prediction;
+
+typedef struct tr_outgoing_aim {
+    tr_aim_report report;
+    uint8_t sends_left;
+} tr_outgoing_aim;
+
+/* The frame that the next input belongs to. */
+typedef struct tr_aim {
+    double tick;
+    tr_aim_report report;
+    bool is_latched; /* an action changed in that frame, and has yet to be sent */
+    uint32_t outgoing_count;
+    tr_outgoing_aim outgoing[TR_INPUT_REDUNDANCY];
+} tr_aim;
+
+enum { TR_PREDICTED_SPAWNS_MAX = 64 };
+
+typedef enum tr_spawn_stage { TR_SPAWN_PENDING, TR_SPAWN_MATCHED, TR_SPAWN_REPLICATED } tr_spawn_stage;
+
+/* A place and a velocity at some age. */
+typedef struct tr_ballistic {
+    tr_vec3 location, velocity;
+    float age_s;
+} tr_ballistic;
+
+typedef struct tr_predicted_actor {
+    tr_spawn_stage stage;
+    uint32_t handle;
+    const tr_class *cls;
+    uint16_t input; /* the low bits of the number of the one that fires it */
+    tr_id id;       /* once it is matched, like the next */
+    uint64_t spawned_tick;
+
+    float age_s, gravity, radius;
+    tr_ballistic path;
+    bool is_at_rest;
+    tr_vec3 course_start; /* an earlier update, from which the velocity is measured */
+    float course_age_s;
+    tr_vec3 error, drawn;
+    tr_rotation rotation;
+} tr_predicted_actor;
+
+typedef struct tr_spawns {
+    tr_predicted_actor items[TR_PREDICTED_SPAWNS_MAX];
+    uint32_t count;
+    uint8_t heard_count;    /* spawn messages, modulo 256 */
+    uint64_t answered_tick; /* all those up to this tick have come */
+} tr_spawns;
 
 typedef struct tr_client_motion {
     tr_smoothing_options options;
@@ -45,6 +124,10 @@ typedef struct tr_client_motion {
     tr_clock clock;
     tr_interpolation interpolation;
     tr_prediction prediction;
+    tr_aim aim;
+    tr_spawns spawns;
+    uint32_t last_spawn_handle;
+    tr_string message; /* scratch */
     tr_smoothing_stats stats;
 } tr_client_motion;
 
@@ -67,12 +150,41 @@ void tr_smoothing_advance(tr_client *client);
 /* NULL if the program has added none of that name. */
 const tr_custom_step *tr_smoothing_find_step(const tr_client *client, const char *name);
 
+/* Sends `motion->message`, and empties it. */
+tr_status tr_smoothing_send(tr_client *client, uint8_t kind, bool reliable);
+/* The tick with these low bits that is nearest the newest. */
+uint64_t tr_smoothing_full_tick(const tr_client *client, uint16_t low_bits);
+
+/* aim.c */
+/* The program has set the input, which was `before`. */
+void tr_aim_on_change(tr_client *client, const tr_input *before);
+/* Sets the view of the input that is about to be sent as `number`. */
+void tr_aim_on_input(tr_client *client, uint64_t number, tr_input *input);
+/* With each packet of inputs. */
+void tr_aim_send(tr_client *client);
+
+/* spawns.c */
+typedef enum tr_spawn_drawing { TR_SPAWN_OTHER, TR_SPAWN_UNDECIDED, TR_SPAWN_DRAWN } tr_spawn_drawing;
+
+/* False if the message is malformed. */
+bool tr_spawns_on_message(tr_client *client, tr_bytes message);
+void tr_spawns_on_progress(tr_client *client, tr_progress progress);
+void tr_spawns_advance(tr_client *client, float seconds);
+void tr_spawns_forget(tr_client *client, tr_id id);
+/* UNDECIDED for a replica that came in `first_tick`, ahead of the word on whether it is a predicted one. */
+tr_spawn_drawing tr_spawns_draw(const tr_client *client, const tr_replica *replica, uint64_t first_tick,
+                                tr_transform *transform);
+
 /* interpolation.c */
 void tr_interpolation_free(tr_interpolation *interpolation);
 void tr_interpolation_on_update(tr_client *client, const tr_replica *replica);
 void tr_interpolation_forget(tr_client *client, tr_id id);
 /* Where an actor will be at `tick`, if it keeps to its course. */
-bool tr_interpolation_forecast(tr_client *client, const tr_replica *replica, double tick, tr_transform *transform);
+bool tr_interpolation_forecast(tr_client *client, const tr_replica *replica, double tick, tr_located *located);
+/* Where it is to be drawn. */
+bool tr_interpolation_locate(tr_client *client, const tr_replica *replica, tr_located *located);
+/* NULL if nobody has asked where it is. */
+const tr_interp_track *tr_interpolation_find_place(const tr_interpolation *interpolation, tr_id id);
 
 /* prediction.c */
 void tr_prediction_free(tr_prediction *prediction);
@@ -80,4 +192,4 @@ void tr_prediction_free(tr_prediction *prediction);
 bool tr_prediction_on_message(tr_client *client, uint8_t kind, tr_bytes message);
 void tr_prediction_advance(tr_client *client, float seconds);
 /* False unless `replica` is the pawn, and is being predicted. */
-bool tr_prediction_place(const tr_client *client, const tr_replica *replica, tr_transform *transform);
+bool tr_prediction_place(tr_client *client, const tr_replica *replica, tr_pose *pose);

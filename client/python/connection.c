@@ -171,7 +171,8 @@ static PyObject *set_axis(tr_py_connection *self, PyObject *args) {
     return input_outcome(tr_client_set_axis(self->client, name, value, &error), &error);
 }
 
-#define METHOD(name, function, flags) {name, (PyCFunction)(function), flags, NULL}
+#define METHOD(name, function, flags) \
+    { name, (PyCFunction)(function), flags, NULL }
 
 static PyMethodDef methods[] = {
     METHOD("poll", poll_client, METH_NOARGS),
@@ -190,6 +191,10 @@ static PyMethodDef methods[] = {
     METHOD("owns", tr_py_owns, METH_VARARGS),
     METHOD("read", tr_py_read, METH_VARARGS),
     METHOD("locate", tr_py_locate, METH_VARARGS),
+    METHOD("enable_smoothing", tr_py_enable_smoothing, METH_NOARGS),
+    METHOD("drawn", tr_py_drawn, METH_VARARGS),
+    METHOD("predict_spawn", tr_py_predict_spawn, METH_VARARGS),
+    METHOD("find_spawn", tr_py_find_spawn, METH_VARARGS),
     METHOD("find_all", tr_py_find_all, METH_VARARGS),
     METHOD("find_near", tr_py_find_near, METH_VARARGS),
     METHOD("call", tr_py_call, METH_VARARGS),

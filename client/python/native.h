@@ -81,6 +81,12 @@ PyObject *tr_py_find_all(tr_py_connection *self, PyObject *args);
 PyObject *tr_py_find_near(tr_py_connection *self, PyObject *args);
 PyObject *tr_py_call(tr_py_connection *self, PyObject *args);
 
+/* smoothing.c: methods of a connection. */
+PyObject *tr_py_enable_smoothing(tr_py_connection *self, PyObject *unused);
+PyObject *tr_py_drawn(tr_py_connection *self, PyObject *args);
+PyObject *tr_py_predict_spawn(tr_py_connection *self, PyObject *args);
+PyObject *tr_py_find_spawn(tr_py_connection *self, PyObject *args);
+
 /* listener.c */
 /* Makes the client of these options report to the connection's listener. */
 void tr_py_listen(tr_py_connection *self, tr_client_options *options);

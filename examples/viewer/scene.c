@@ -82,6 +82,16 @@ static void draw_trails(const Viewer *viewer) {
     }
 }
 
+/* The player's own bolts, until the server's take over from them. */
+static void draw_predicted_bolts(const Viewer *viewer) {
+    const FighterReplica *own = Fighter_view(viewer->client, tr_client_pawn(viewer->client));
+    tr_predicted_spawn bolt;
+    uint32_t cursor = 0;
+    while (own && tr_client_next_predicted_spawn(viewer->client, &cursor, &bolt)) {
+        canvas_disc(&viewer->canvas, bolt.transform.location, 0.15f, team_color(own->team));
+    }
+}
+
 void scene_draw(Viewer *viewer) {
     tr_transform own;
     if (tr_client_render_transform(viewer->client, tr_client_pawn(viewer->client), &own)) {
@@ -91,6 +101,7 @@ void scene_draw(Viewer *viewer) {
     draw_each(viewer, draw_scenery);
     draw_trails(viewer);
     draw_each(viewer, draw_mover);
+    draw_predicted_bolts(viewer);
 }
 
 static int carried(const FighterReplica *fighter, Item item) {

@@ -27,6 +27,8 @@ typedef struct Viewer {
     SDL_Window *window;
     Canvas canvas;
     bool shows_updates; /* also mark where each fighter's newest update put it */
+    bool holds_fire, has_pulled_trigger;
+    Uint64 reloaded_ms;
     Trail trails[TRAILS_MAX];
     unsigned trail_count;
 } Viewer;

@@ -103,10 +103,64 @@ bool tr_move_setup_read(tr_bytes message, tr_move_setup *setup) {
     return !in.failed && setup->game_state_size <= TR_GAME_STATE_MAX;
 }
 
+void tr_heartbeat_write(tr_string *out, tr_progress progress) {
+    tr_pack_uint(out, progress.tick);
+    tr_pack_uint(out, progress.input);
+    tr_pack_uint(out, progress.spawn_count);
+}
+
+static tr_progress unpack_progress(tr_unpacker *in) {
+    uint32_t tick = tr_unpack_uint32(in), input = tr_unpack_uint32(in), spawn_count = tr_unpack_uint32(in);
+    return (tr_progress){(uint16_t)tick, (uint16_t)input, (uint8_t)spawn_count};
+}
+
+bool tr_heartbeat_read(tr_bytes message, tr_progress *progress) {
+    tr_unpacker in = tr_unpacker_make(message.data, message.size);
+    *progress = unpack_progress(&in);
+    return !in.failed;
+}
+
+void tr_aim_report_write(tr_string *out, const tr_aim_report *report) {
+    tr_pack_uint(out, report->stamp);
+    tr_pack_bool(out, report->is_predicted);
+    tr_pack_uint(out, report->drawn_count);
+    for (uint32_t i = 0; i < report->drawn_count; i++) {
+        tr_pack_uint(out, report->drawn[i].actor);
+        pack_vec3(out, report->drawn[i].location);
+    }
+}
+
+bool tr_aim_report_read(tr_bytes message, tr_aim_report *report) {
+    tr_unpacker in = tr_unpacker_make(message.data, message.size);
+    report->stamp = (uint16_t)tr_unpack_uint32(&in);
+    report->is_predicted = tr_unpack_bool(&in);
+    report->drawn_count = tr_unpack_uint32(&in);
+    if (report->drawn_count > TR_DRAWN_MAX) return false;
+    for (uint32_t i = 0; i < report->drawn_count; i++) {
+        report->drawn[i].actor = tr_unpack_uint(&in);
+        report->drawn[i].location = unpack_vec3(&in);
+    }
+    return !in.failed;
+}
+
+void tr_spawn_message_write(tr_string *out, const tr_spawn_message *spawn) {
+    tr_pack_uint(out, spawn->actor);
+    tr_heartbeat_write(out, spawn->progress);
+    tr_pack_string(out, (const char *)spawn->class_name.data, spawn->class_name.size);
+}
+
+bool tr_spawn_message_read(tr_bytes message, tr_spawn_message *spawn) {
+    tr_unpacker in = tr_unpacker_make(message.data, message.size);
+    spawn->actor = tr_unpack_uint(&in);
+    spawn->progress = unpack_progress(&in);
+    spawn->class_name = tr_unpack_string(&in);
+    return !in.failed && spawn->actor != 0;
+}
+
 void tr_move_report_write(tr_string *out, const tr_move_report *report) {
     tr_pack_uint(out, report->pawn);
-    tr_pack_uint(out, report->tick);
-    tr_pack_uint(out, report->input);
+    tr_heartbeat_write(out, report->progress);
+    tr_pack_uint(out, report->teleports);
     tr_pack_uint(out, report->surplus);
     tr_pack_bool(out, report->ignores_input);
     pack_vec3(out, report->state.location);
@@ -120,8 +174,8 @@ void tr_move_report_write(tr_string *out, const tr_move_report *report) {
 bool tr_move_report_read(tr_bytes message, tr_move_report *report) {
     tr_unpacker in = tr_unpacker_make(message.data, message.size);
     report->pawn = tr_unpack_uint32(&in);
-    report->tick = (uint16_t)tr_unpack_uint32(&in);
-    report->input = (uint16_t)tr_unpack_uint32(&in);
+    report->progress = unpack_progress(&in);
+    report->teleports = (uint8_t)tr_unpack_uint32(&in);
     report->surplus = (uint8_t)tr_unpack_uint32(&in);
     report->ignores_input = tr_unpack_bool(&in);
     report->state.location = unpack_vec3(&in);
@@ -135,33 +189,46 @@ bool tr_move_report_read(tr_bytes message, tr_move_report *report) {
     return !in.failed;
 }
 
+static void pack_pose(tr_string *out, tr_pose pose) {
+    pack_vec3(out, pose.location);
+    pack_vec3(out, (tr_vec3){pose.rotation.x, pose.rotation.y, pose.rotation.z});
+    pack_float(out, pose.rotation.w);
+}
+
+static tr_pose unpack_pose(tr_unpacker *in) {
+    tr_vec3 location = unpack_vec3(in), axis = unpack_vec3(in);
+    float w = unpack_float(in);
+    in->failed |= fabsf(tr_vec3_dot(axis, axis) + w * w - 1) > 0.01f;
+    return (tr_pose){location, {axis.x, axis.y, axis.z, w}};
+}
+
 void tr_shape_update_write(tr_string *out, const tr_shape_update *update) {
     tr_pack_uint(out, update->event);
     tr_pack_uint(out, update->id);
     if (update->event != TR_SHAPE_PUT) return;
-    tr_quat rotation = update->pose.rotation;
     pack_vec3(out, update->shape.half_extents);
     pack_float(out, update->shape.radius);
-    pack_vec3(out, update->pose.location);
-    pack_vec3(out, (tr_vec3){rotation.x, rotation.y, rotation.z});
-    pack_float(out, rotation.w);
+    pack_pose(out, update->pose);
     pack_filter(out, update->filter);
     tr_pack_bool(out, update->refuses_riders);
     tr_pack_uint(out, update->base_actor);
+    if (!update->base_actor) return;
+    pack_pose(out, update->relative);
+    tr_pack_bool(out, update->is_moving);
 }
 
 static void unpack_shape(tr_unpacker *in, tr_shape_update *update) {
-    tr_vec3 half = update->shape.half_extents = unpack_vec3(in);
-    update->shape.radius = unpack_float(in);
-    update->pose.location = unpack_vec3(in);
-    tr_vec3 axis = unpack_vec3(in);
-    float w = unpack_float(in);
-    update->pose.rotation = (tr_quat){axis.x, axis.y, axis.z, w};
+    tr_vec3 half = unpack_vec3(in);
+    update->shape = (tr_shape){half, unpack_float(in)};
+    update->pose = unpack_pose(in);
     update->filter = unpack_filter(in);
     update->refuses_riders = tr_unpack_bool(in);
     update->base_actor = tr_unpack_uint(in);
-    in->failed |= update->id == 0 || half.x < 0 || half.y < 0 || half.z < 0 || update->shape.radius < 0 ||
-                  fabsf(tr_vec3_dot(axis, axis) + w * w - 1) > 0.01f;
+    if (update->base_actor) {
+        update->relative = unpack_pose(in);
+        update->is_moving = tr_unpack_bool(in);
+    }
+    in->failed |= update->id == 0 || half.x < 0 || half.y < 0 || half.z < 0 || update->shape.radius < 0;
 }
 
 bool tr_shape_update_read(tr_bytes *rest, tr_shape_update *update) {

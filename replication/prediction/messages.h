@@ -4,6 +4,7 @@
 #pragma once
 
 #include "replication/physics/scene.h"
+#include "replication/prediction/rewind.h"
 #include "replication/protocol.h"
 
 enum {
@@ -12,6 +13,8 @@ enum {
     TR_MESSAGE_MOVE_REPORT,                     /* unreliable, each tick */
     TR_MESSAGE_MOVE_SETUP,                      /* reliable, when it changes */
     TR_MESSAGE_SHAPES,                          /* reliable */
+    TR_MESSAGE_AIM,   /* to the server, unreliable, beside the inputs that hold or change an action */
+    TR_MESSAGE_SPAWN, /* reliable, for each actor that the player caused */
 };
 
 enum { TR_MOTION_VERSION = 2, TR_SHAPES_MAX = 1 << 20 };
@@ -26,10 +29,17 @@ typedef struct tr_move_setup {
     bool faces_aim;
 } tr_move_setup;
 
+/* How far the server has got with one client. All three are the low bits. */
+typedef struct tr_progress {
+    uint16_t tick;
+    uint16_t input;      /* the last one applied */
+    uint8_t spawn_count; /* the spawn messages that have been sent */
+} tr_progress;
+
 typedef struct tr_move_report {
-    uint32_t pawn;  /* the low bits of its id */
-    uint16_t tick;  /* likewise */
-    uint16_t input; /* likewise, of the last one applied */
+    uint32_t pawn; /* the low bits of its id */
+    tr_progress progress;
+    uint8_t teleports; /* the pawn's count of them */
     uint8_t surplus;
     bool ignores_input; /* the game is holding the pawn, or steering it */
     tr_move_state state;
@@ -47,14 +57,39 @@ typedef struct tr_shape_update {
     tr_pose pose;
     tr_filter filter;
     bool refuses_riders;
-    tr_id base_actor; /* if not 0, it is on the move with this actor, and `pose` is relative to that */
+    tr_id base_actor; /* or 0: the actor that it moves with, whenever that moves */
+    tr_pose relative; /* to that actor */
+    bool is_moving;   /* so `pose` is already out of date */
 } tr_shape_update;
+
+/* Where a client drew its own pawn, and the slowly updated actors nearest its aim, in the frame that it aimed in. */
+typedef struct tr_aim_report {
+    uint16_t stamp;    /* tr_view_stamp of the inputs that it belongs to */
+    bool is_predicted; /* the pawn */
+    uint32_t drawn_count;
+    struct {
+        tr_id actor;
+        tr_vec3 location;
+    } drawn[TR_DRAWN_MAX];
+} tr_aim_report;
+
+typedef struct tr_spawn_message {
+    tr_id actor;
+    tr_progress progress; /* in the tick that spawned it, counting this message */
+    tr_bytes class_name;  /* borrowed */
+} tr_spawn_message;
 
 /* Writers append to `out`. */
 void tr_subscription_write(tr_string *out, bool predicts);
 bool tr_subscription_read(tr_bytes message, bool *predicts);
 void tr_move_setup_write(tr_string *out, const tr_move_setup *setup);
 bool tr_move_setup_read(tr_bytes message, tr_move_setup *setup);
+void tr_heartbeat_write(tr_string *out, tr_progress progress);
+bool tr_heartbeat_read(tr_bytes message, tr_progress *progress);
+void tr_aim_report_write(tr_string *out, const tr_aim_report *report);
+bool tr_aim_report_read(tr_bytes message, tr_aim_report *report);
+void tr_spawn_message_write(tr_string *out, const tr_spawn_message *spawn);
+bool tr_spawn_message_read(tr_bytes message, tr_spawn_message *spawn);
 void tr_move_report_write(tr_string *out, const tr_move_report *report);
 bool tr_move_report_read(tr_bytes message, tr_move_report *report);
 void tr_shape_update_write(tr_string *out, const tr_shape_update *update);

@@ -1,14 +1,24 @@
 #include "replication/prediction/rewind.h"
 
-#define TRAVEL_MAX_M 10.0f /* metres in a tick; more is a teleport */
+#include <assert.h>
 
-void tr_rewind_init(tr_rewind *rewind, uint32_t length, tr_rewind_buffer *(*buffer_of)(const tr_collider *collider)) {
-    *rewind = (tr_rewind){.length = length, .max_travel_m = tr_alloc(length, sizeof(float)), .buffer_of = buffer_of};
+#define TRAVEL_MAX_M 10.0f   /* in a tick; more is a teleport */
+#define QUANTIZATION_M 0.02f /* what rounding on the wire may add to a drawn place */
+#define PREDICTED_DOUBT 3.0  /* ticks by which a predicted pawn may be drawn behind its newest step */
+
+enum { LINKS_MAX = 128 }; /* that one rewind follows; riders may stand on each other in a circle */
+
+void tr_rewind_init(tr_rewind *rewind, uint32_t length) {
+    *rewind = (tr_rewind){.length = length, .max_travel_m = tr_alloc(length, sizeof(float))};
 }
 
 void tr_rewind_free(tr_rewind *rewind) {
+    while (rewind->histories.count) free(tr_vector_pop(&rewind->histories));
+    while (rewind->spare.count) free(tr_vector_pop(&rewind->spare));
+    tr_vector_free(&rewind->histories);
+    tr_vector_free(&rewind->spare);
+    tr_u64_map_free(&rewind->index_by_key);
     free(rewind->max_travel_m);
-    rewind->max_travel_m = NULL;
 }
 
 void tr_rewind_begin_tick(tr_rewind *rewind, uint64_t tick) {
@@ -17,17 +27,33 @@ void tr_rewind_begin_tick(tr_rewind *rewind, uint64_t tick) {
     rewind->tick = tick;
 }
 
-size_t tr_rewind_buffer_size(const tr_rewind *rewind) {
-    return sizeof(tr_rewind_buffer) + rewind->length * sizeof(tr_pose);
+tr_rewind_history *tr_rewind_find(const tr_rewind *rewind, uint64_t key) {
+    uint32_t index = tr_u64_map_get(&rewind->index_by_key, key);
+    return index == TR_NONE ? NULL : rewind->histories.items[index];
 }
 
-void tr_rewind_buffer_restart(const tr_rewind *rewind, tr_rewind_buffer *buffer, tr_pose pose) {
-    buffer->oldest = buffer->newest = rewind->tick;
-    buffer->poses[rewind->tick % rewind->length] = pose;
+void tr_rewind_forget(tr_rewind *rewind, uint64_t key) {
+    uint32_t index = tr_u64_map_get(&rewind->index_by_key, key);
+    if (index == TR_NONE) return;
+    tr_vector_push(&rewind->spare, rewind->histories.items[index]);
+    tr_u64_map_remove(&rewind->index_by_key, key);
+    tr_vector_swap_remove(&rewind->histories, index);
+    if (index < rewind->histories.count)
+        tr_u64_map_put(&rewind->index_by_key, rewind->histories.items[index]->key, index);
 }
 
-static tr_pose pose_at_tick(const tr_rewind *rewind, const tr_rewind_buffer *buffer, uint64_t tick) {
-    return buffer->poses[TR_CLAMP(tick, buffer->oldest, buffer->newest) % rewind->length];
+static tr_rewind_history *add_history(tr_rewind *rewind, uint64_t key) {
+    size_t size = sizeof(tr_rewind_history) + rewind->length * sizeof(tr_rewind_sample);
+    tr_rewind_history *history = rewind->spare.count ? tr_vector_pop(&rewind->spare) : tr_alloc(1, size);
+    *history = (tr_rewind_history){.key = key};
+    tr_u64_map_put(&rewind->index_by_key, key, rewind->histories.count);
+    tr_vector_push(&rewind->histories, history);
+    return history;
+}
+
+static const tr_rewind_sample *sample_at(const tr_rewind *rewind, const tr_rewind_history *history, uint64_t tick) {
+    assert(history->oldest <= history->newest && history->newest - history->oldest < rewind->length);
+    return &history->samples[TR_CLAMP(tick, history->oldest, history->newest) % rewind->length];
 }
 
 /* The most that any side of its bounds moved. */
@@ -41,63 +67,145 @@ static float travel_between(tr_shape shape, tr_pose from, tr_pose to) {
     return distance + 2 * sqrtf(TR_MAX(1 - cosine * cosine, 0)) * tr_vec3_length(shape.half_extents);
 }
 
-void tr_rewind_buffer_record(tr_rewind *rewind, tr_rewind_buffer *buffer, tr_shape shape, tr_pose pose) {
+void tr_rewind_note_travel(tr_rewind *rewind, float metres) {
+    float *longest = &rewind->max_travel_m[rewind->tick % rewind->length];
+    *longest = TR_MAX(*longest, metres);
+}
+
+tr_rewind_history *tr_rewind_record(tr_rewind *rewind, uint64_t key, tr_rewind_sample sample, tr_pose world,
+                                    tr_shape shape, uint32_t lag) {
     uint64_t tick = rewind->tick;
-    tr_pose before = pose_at_tick(rewind, buffer, tick - (tick > 0));
-    if (!(tr_vec3_distance(before.location, pose.location) <= TRAVEL_MAX_M)) {
-        tr_rewind_buffer_restart(rewind, buffer, pose);
-        return;
+    tr_rewind_history *history = tr_rewind_find(rewind, key);
+    if (history && tr_vec3_distance(history->world.location, world.location) <= TRAVEL_MAX_M) {
+        tr_rewind_sample before = *sample_at(rewind, history, tick);
+        if (tick - history->oldest >= rewind->length) history->oldest = tick - rewind->length + 1;
+        for (uint64_t rested = TR_MAX(history->newest + 1, history->oldest); rested < tick; rested++) {
+            history->samples[rested % rewind->length] = before;
+        }
+        tr_rewind_note_travel(rewind, travel_between(shape, history->world, world));
+    } else {
+        if (!history) history = add_history(rewind, key);
+        history->oldest = tick;
     }
-    if (tick - buffer->oldest >= rewind->length) buffer->oldest = tick - rewind->length + 1;
-    for (uint64_t rested = TR_MAX(buffer->newest + 1, buffer->oldest); rested < tick; rested++) {
-        buffer->poses[rested % rewind->length] = before;
-    }
-    buffer->poses[tick % rewind->length] = pose;
-    buffer->newest = tick;
-
-    float *longest = &rewind->max_travel_m[tick % rewind->length];
-    *longest = TR_MAX(*longest, travel_between(shape, before, pose));
-    rewind->lag_max = TR_MAX(rewind->lag_max, buffer->lag);
+    history->samples[tick % rewind->length] = sample;
+    history->newest = tick;
+    history->world = world;
+    history->lag = lag;
+    rewind->lag_max = TR_MAX(rewind->lag_max, lag);
+    return history;
 }
 
-static double within_reach(const tr_rewind *rewind, double tick) {
-    double earliest = TR_MAX((double)rewind->tick - (rewind->length - 1), 0);
-    return TR_CLAMP(tick, earliest, (double)rewind->tick);
+/* One walk up the frames. It can draw one link early or late, to see how far that would move the result. */
+typedef struct estimate {
+    const tr_rewind *rewind;
+    const tr_rewind_view *view;
+    uint64_t shifted;
+    double shift;
+    int links_left;
+} estimate;
+
+static double drawn_tick(const estimate *e, const tr_rewind_history *history) {
+    double now = (double)e->rewind->tick;
+    double tick = history->key == e->view->predicted ? now : e->view->tick - history->lag;
+    if (history->key == e->shifted) tick += e->shift;
+    return TR_CLAMP(tick, 0, now);
 }
 
-static tr_pose pose_at(const tr_rewind *rewind, const tr_rewind_buffer *buffer, double tick) {
-    uint64_t whole = (uint64_t)tick;
-    tr_pose from = pose_at_tick(rewind, buffer, whole), to = pose_at_tick(rewind, buffer, whole + 1);
-    float share = (float)(tick - (double)whole);
+static tr_pose blend(tr_pose from, tr_pose to, float share) {
     return (tr_pose){tr_vec3_lerp(from.location, to.location, share), tr_quat_slerp(from.rotation, to.rotation, share)};
 }
 
-/* Nothing has come further since `tick` than the sum of the longest max_travel_m, so today's broad phase will do. */
-static float travel_since(const tr_rewind *rewind, double tick) {
-    float travel = 0;
-    for (uint64_t at = (uint64_t)within_reach(rewind, tick); at <= rewind->tick; at++) {
-        travel += rewind->max_travel_m[at % rewind->length];
-    }
-    return travel;
+static bool estimate_pose(estimate *e, uint64_t key, tr_pose *pose);
+
+static bool place_in_frame(estimate *e, const tr_rewind_sample *sample, tr_pose local, tr_pose *pose) {
+    *pose = local;
+    if (!sample->frame) return true;
+    tr_pose frame;
+    if (!estimate_pose(e, sample->frame, &frame)) return false;
+    *pose = tr_pose_compose(frame, local);
+    if (sample->rides) pose->rotation = local.rotation;
+    return true;
 }
 
-bool tr_rewind_sweep(const tr_rewind *rewind, const tr_scene *scene, double tick, const tr_probe *probe, tr_vec3 delta,
-                     tr_contact *contact) {
-    tr_scene_search search;
-    tr_scene_search_begin(&search, scene, probe, travel_since(rewind, tick - rewind->lag_max), delta);
-    *contact = (tr_contact){.share = INFINITY};
-    const tr_collider *collider;
-    while (tr_scene_search_next(&search, &collider)) {
-        tr_collider then = *collider;
-        const tr_rewind_buffer *buffer = rewind->buffer_of(collider);
-        if (buffer) {
-            tr_pose pose = pose_at(rewind, buffer, within_reach(rewind, tick - buffer->lag));
-            then.posed = tr_posed_shape_make(collider->posed.shape, pose);
+/* As on the client, getting on or off a base is blended in the world, and being attached or detached is not. */
+static bool estimate_pose(estimate *e, uint64_t key, tr_pose *pose) {
+    const tr_rewind_history *history = tr_rewind_find(e->rewind, key);
+    if (!history || e->links_left-- <= 0) return false;
+    double tick = drawn_tick(e, history);
+    uint64_t whole = (uint64_t)tick;
+    float share = (float)(tick - (double)whole);
+    const tr_rewind_sample *from = sample_at(e->rewind, history, whole), *to = sample_at(e->rewind, history, whole + 1);
+    if (from->frame == to->frame && from->rides == to->rides)
+        return place_in_frame(e, from, blend(from->pose, to->pose, share), pose);
+
+    if (!place_in_frame(e, from, from->pose, pose)) return false;
+    tr_pose later;
+    bool is_attached = (from->frame && !from->rides) || (to->frame && !to->rides);
+    if (!is_attached && place_in_frame(e, to, to->pose, &later)) *pose = blend(*pose, later, share);
+    return true;
+}
+
+static uint64_t frame_of(const tr_rewind *rewind, const tr_rewind_view *view, const tr_rewind_history *history) {
+    return sample_at(rewind, history, (uint64_t)drawn_tick(&(estimate){.rewind = rewind, .view = view}, history))
+        ->frame;
+}
+
+/* How far an honest client may have drawn it from `estimated`. Each link of its chain adds the distance that it would
+ * make by being a few of its updates early or late, and at most a second: that covers the chord between two updates,
+ * and the lost ones. */
+static float tolerance_m(const tr_rewind *rewind, const tr_rewind_view *view, uint64_t key, tr_vec3 estimated) {
+    float tolerance = QUANTIZATION_M;
+    const tr_rewind_history *link = tr_rewind_find(rewind, key);
+    for (int depth = 0; link && depth < LINKS_MAX; depth++) {
+        double doubt = link->key == view->predicted
+                           ? PREDICTED_DOUBT
+                           : TR_MIN(view->updates_missed * link->lag, rewind->length / 2) + 0.5;
+        float furthest = 0;
+        for (int side = -1; side <= 1; side += 2) {
+            tr_pose shifted;
+            if (!estimate_pose(&(estimate){rewind, view, link->key, side * doubt, LINKS_MAX}, key, &shifted)) continue;
+            furthest = TR_MAX(furthest, tr_vec3_distance(shifted.location, estimated));
         }
-        tr_probe_sweep(probe, delta, &then, contact);
-        search.query.share = TR_MIN(contact->share, 1);
+        tolerance += furthest;
+        link = tr_rewind_find(rewind, frame_of(rewind, view, link));
     }
-    return contact->share <= 1;
+    return tolerance;
+}
+
+/* From the estimate to where the client drew the nearest link of the chain that it has reported. */
+static tr_vec3 correction(const tr_rewind *rewind, const tr_rewind_view *view, uint64_t key) {
+    const tr_rewind_history *link = view->drawn_count ? tr_rewind_find(rewind, key) : NULL;
+    for (int depth = 0; link && depth < LINKS_MAX; depth++) {
+        for (uint32_t i = 0; i < view->drawn_count; i++) {
+            tr_pose estimated;
+            if (view->drawn[i].key != link->key) continue;
+            if (!estimate_pose(&(estimate){rewind, view, 0, 0, LINKS_MAX}, link->key, &estimated)) continue;
+            tr_vec3 claimed = tr_vec3_sub(view->drawn[i].location, estimated.location);
+            float distance = tr_vec3_length(claimed), most = tolerance_m(rewind, view, link->key, estimated.location);
+            return distance > most ? tr_vec3_scale(claimed, most / distance) : claimed;
+        }
+        link = tr_rewind_find(rewind, frame_of(rewind, view, link));
+    }
+    return (tr_vec3){0, 0, 0};
+}
+
+bool tr_rewind_pose(const tr_rewind *rewind, const tr_rewind_view *view, uint64_t key, tr_pose *pose) {
+    if (!estimate_pose(&(estimate){rewind, view, 0, 0, LINKS_MAX}, key, pose)) return false;
+    pose->location = tr_vec3_add(pose->location, correction(rewind, view, key));
+    return true;
+}
+
+/* A thing and its frame are rewound apart, so their travel may add up; and a correction may reach further back. */
+float tr_rewind_margin_m(const tr_rewind *rewind, const tr_rewind_view *view) {
+    double back = (double)rewind->tick - view->tick + (view->updates_missed + 1) * rewind->lag_max + PREDICTED_DOUBT;
+    uint64_t ticks = TR_MIN((uint64_t)back + 1, TR_MIN(rewind->tick + 1, rewind->length));
+    float travel = 0;
+    for (uint64_t i = 0; i < ticks; i++) travel += rewind->max_travel_m[(rewind->tick - i) % rewind->length];
+    return QUANTIZATION_M + (rewind->lag_max ? 2 * travel : travel);
+}
+
+uint16_t tr_view_stamp(uint16_t view, uint64_t input_number) {
+    return (uint16_t)(view + input_number * TR_VIEW_STEPS_PER_TICK);
 }
 
 uint16_t tr_view_write(double render_tick, uint64_t input_number) {

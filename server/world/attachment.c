@@ -97,6 +97,7 @@ void tr_actor_propagate_transform(tr_actor *actor) {
     if (actor->movement_base.bits && !tr_vec3_equal(actor->location, cold->propagated_location)) {
         tr_riders_note_displacement(actor);
     }
+    if (cold->is_rewound_slowly) actor->last_move_tick = (uint16_t)tr_world_of(actor)->tick;
     cold->propagated_location = actor->location;
     cold->propagated_rotation = actor->rotation;
     raise_updated_under(actor);

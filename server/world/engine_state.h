@@ -64,7 +64,8 @@ typedef struct tr_cold_data {
     tr_actor_signals *signals;
     uint64_t custom_off;
     TR_VECTOR(tr_constructed_value) constructed; /* what OnConstruction gave a component of a level's actor */
-    float reach_m;                               /* how far its decks extend; relevancy reaches that much further */
+    bool is_rewound_slowly; /* lag compensation records it, and it updates less often than every tick */
+    float reach_m;          /* how far its decks extend; relevancy reaches that much further */
 } tr_cold_data;
 
 _Static_assert(offsetof(tr_actor, engine) == offsetof(tr_component, engine), "one accessor serves both");

@@ -162,7 +162,9 @@ void tr_net_add(const void *object) {
     if (object != actor) policy = component_policy(object, actor->engine.net, policy);
     tr_engine_state *engine = tr_engine_state_of(object);
     engine->net = tr_authority_add(world->authority, object, engine->id, &policy);
-    if (object == actor) refresh_children(actor);
+    if (object != actor) return;
+    refresh_children(actor);
+    tr_collision_note_spawn(actor);
 }
 
 static void withdraw(const void *object, void (*how)(tr_authority *, tr_net_index)) {

@@ -210,6 +210,8 @@ def test_the_arena_is_played_beside_a_native_client_and_players_words_stay_text(
     ActionChains(browser).key_down("w").move_to_element_with_offset(canvas, 0, 100).click_and_hold().perform()
     wait_for(lambda: location()["y"] > start["y"] + 1, "the fighter to walk north")
     wait_for(lambda: browser.execute_script("return client.all('Bolt').length"), "a bolt")
+    wait_for(lambda: browser.execute_script("return client.all('Bolt').some((bolt) => client.spawnHandleOf(bolt))"),
+             "a bolt that took over from a predicted one")
     ActionChains(browser).key_up("w").release().perform()
 
     browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [{"x": 300, "y": 400}]})

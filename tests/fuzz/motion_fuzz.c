@@ -27,13 +27,15 @@ static void take(both_ends *ends, uint8_t kind, tr_bytes message) {
     tr_move_setup setup;
     tr_move_report report;
     if (kind == 0) tr_input_queue_receive(&ends->queue, message.data, message.size);
+    tr_aim_report_read(message, &(tr_aim_report){0});
+    tr_spawn_message_read(message, &(tr_spawn_message){0});
     if (kind == 1) take_shapes(&ends->scene, message);
     if (kind == 2 && tr_move_setup_read(message, &setup)) {
         ends->predictor.settings = setup.settings;
         ends->predictor.seconds = setup.seconds;
     }
     if (kind == 3 && tr_move_report_read(message, &report)) {
-        tr_predictor_confirm(&ends->predictor, report.input, &report.state, NULL);
+        tr_predictor_confirm(&ends->predictor, report.progress.input, &report.state, NULL, false);
     }
 }
 
@@ -41,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     both_ends ends = {
         .predictor = {.step.function = tr_move_step, .settings = TR_MOVE_SETTINGS_INIT, .seconds = 1.0f / 30}};
     ends.predictor.scene = &ends.scene;
-    tr_predictor_confirm(&ends.predictor, 0, &(tr_move_state){0}, NULL);
+    tr_predictor_confirm(&ends.predictor, 0, &(tr_move_state){0}, NULL, false);
     for (size_t at = 0; at + 2 <= size; at += 2 + data[at + 1]) {
         take(&ends, data[at] % 4, (tr_bytes){data + at + 2, TR_MIN(data[at + 1], size - at - 2)});
         tr_input input;

@@ -194,6 +194,9 @@ uint32_t tr_flat_stats(tr_flat *flat) {
         {"predicted_ticks", (double)smoothing->predicted_ticks},
         {"corrections", (double)smoothing->corrections},
         {"delay_ms", smoothing->delay_s * 1e3},
+        {"server_hz", smoothing->server_hz},
+        {"predicted_spawns", (double)smoothing->predicted_spawns},
+        {"refused_spawns", (double)smoothing->refused_spawns},
     };
     tr_pack_map(out, TR_COUNT(fields));
     for (size_t i = 0; i < TR_COUNT(fields); i++) {
@@ -222,6 +225,31 @@ uint32_t tr_flat_predicted(tr_flat *flat) {
     pack_vec3(out, state->velocity);
     tr_pack_bool(out, state->grounded);
     tr_pack_binary(out, game_state ? game_state : "", game_state ? size : 0);
+    return out->length;
+}
+
+uint32_t tr_flat_predicted_spawns(tr_flat *flat) {
+    tr_string *out = begin_output(flat);
+    tr_predicted_spawn spawn;
+    uint32_t cursor = 0;
+    while (flat->client && tr_client_next_predicted_spawn(flat->client, &cursor, &spawn)) {
+        tr_rotation rotation = spawn.transform.rotation;
+        tr_pack_array(out, 4);
+        tr_pack_uint(out, spawn.handle);
+        tr_pack_text(out, spawn.cls->name);
+        pack_vec3(out, spawn.transform.location);
+        pack_vec3(out, (tr_vec3){rotation.yaw, rotation.pitch, rotation.roll});
+    }
+    return out->length;
+}
+
+uint32_t tr_flat_take_turn(tr_flat *flat) {
+    tr_string *out = begin_output(flat);
+    if (!flat->client || !tr_client_was_turned(flat->client)) return 0;
+    tr_input input = tr_client_get_input(flat->client);
+    tr_pack_array(out, 2);
+    tr_pack_float(out, tr_input_get_look(&input).yaw);
+    tr_pack_float(out, tr_input_get_look(&input).pitch);
     return out->length;
 }
 
@@ -299,6 +327,28 @@ tr_status tr_flat_set_action(tr_flat *flat, const char *name, bool held) {
 tr_status tr_flat_set_axis(tr_flat *flat, const char *name, double value) {
     TR_TRY(check_input(flat, "an axis", value, 0));
     return tr_client_set_axis(flat->client, name ? name : "", (float)value, &flat->error);
+}
+
+uint32_t tr_flat_predict_spawn(tr_flat *flat, const char *class_name, double x, double y, double z, double yaw,
+                               double pitch, double speed, double gravity, double radius) {
+    double place = fabs(x) + fabs(y) + fabs(z),
+           flight = fabs(yaw) + fabs(pitch) + fabs(speed) + fabs(gravity) + fabs(radius);
+    if (check_input(flat, "a predicted spawn", place, flight) != TR_OK) return 0;
+    tr_spawn_prediction launch = TR_SPAWN_PREDICTION_INIT;
+    launch.class_name = class_name;
+    launch.location = tr_vec3_make((float)x, (float)y, (float)z);
+    launch.rotation = (tr_rotation){.yaw = (float)yaw, .pitch = (float)pitch};
+    launch.velocity = tr_vec3_scale(tr_rotation_forward(launch.rotation), (float)speed);
+    launch.gravity = (float)gravity;
+    launch.radius = (float)radius;
+    uint32_t handle = 0;
+    tr_client_predict_spawn(flat->client, &launch, &handle, &flat->error);
+    return handle;
+}
+
+uint32_t tr_flat_spawn_handle(tr_flat *flat, uint32_t handle) {
+    const tr_replica *replica = tr_flat_find(flat, handle);
+    return replica ? tr_client_spawn_handle(flat->client, replica) : 0;
 }
 
 tr_status tr_flat_set_conditions(tr_flat *flat, double loss_percent, double latency_ms, double jitter_ms,

@@ -60,7 +60,7 @@ TR_API void tr_flat_receive(tr_flat *flat, double now_ms, const void *datagram, 
 TR_API void tr_flat_transport_failed(tr_flat *flat, double now_ms, const char *reason);
 TR_API double tr_flat_advance(tr_flat *flat, double now_ms);
 
-/* Bytes for the host: each of these four returns their size, and tr_flat_output has them until the next of the four. */
+/* Bytes for the host: each of these returns their size, and tr_flat_output has them until the next of them. */
 TR_API const uint8_t *tr_flat_output(const tr_flat *flat);
 /* The events since the last time, end to end. */
 TR_API uint32_t tr_flat_take_events(tr_flat *flat);
@@ -68,6 +68,10 @@ TR_API uint32_t tr_flat_take_events(tr_flat *flat);
 TR_API uint32_t tr_flat_stats(tr_flat *flat);
 /* [location, velocity, is grounded, the game's state as bytes], or 0 bytes while the pawn is not predicted. */
 TR_API uint32_t tr_flat_predicted(tr_flat *flat);
+/* For each predicted spawn that has no replica yet: [its handle, its class's name, location, [yaw, pitch, roll]]. */
+TR_API uint32_t tr_flat_predicted_spawns(tr_flat *flat);
+/* [yaw, pitch] if the server has turned the player since the last call, and else 0 bytes. */
+TR_API uint32_t tr_flat_take_turn(tr_flat *flat);
 /* The value of a property marked Interpolate, as it should be drawn. 0 bytes after an error. */
 TR_API uint32_t tr_flat_render_value(tr_flat *flat, uint32_t handle, uint32_t property);
 
@@ -94,6 +98,12 @@ TR_API tr_status tr_flat_set_look(tr_flat *flat, double yaw, double pitch);
 TR_API tr_status tr_flat_set_jump(tr_flat *flat, bool held);
 TR_API tr_status tr_flat_set_action(tr_flat *flat, const char *name, bool held);
 TR_API tr_status tr_flat_set_axis(tr_flat *flat, const char *name, double value);
+
+/* As tr_client_predict_spawn, flying the way that it faces. Gives the spawn's handle, or 0 after an error. */
+TR_API uint32_t tr_flat_predict_spawn(tr_flat *flat, const char *class_name, double x, double y, double z, double yaw,
+                                      double pitch, double speed, double gravity, double radius);
+/* Of the predicted spawn that this replica took over from, or 0. */
+TR_API uint32_t tr_flat_spawn_handle(tr_flat *flat, uint32_t handle);
 
 TR_API tr_status tr_flat_set_conditions(tr_flat *flat, double loss_percent, double latency_ms, double jitter_ms,
                                         uint32_t seed);

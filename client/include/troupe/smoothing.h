@@ -16,7 +16,8 @@ typedef struct tr_smoothing_options {
     size_t game_state_size;
 } tr_smoothing_options;
 
-#define TR_SMOOTHING_OPTIONS_INIT {sizeof(tr_smoothing_options), true, NULL, 0}
+#define TR_SMOOTHING_OPTIONS_INIT \
+    { sizeof(tr_smoothing_options), true, NULL, 0 }
 
 /* Call it once, between tr_client_create and the first poll; later it is TR_ERR_STATE. It lasts across rejoins. */
 TR_API tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_options *options, tr_error *error);
@@ -32,7 +33,8 @@ TR_API double tr_client_render_tick(const tr_client *client);
 
 /* Where to draw an actor or a component, through what it is attached to: predicted for the player's own pawn, and
  * otherwise at the render tick, or further back if it updates less often than every tick. The first call for a replica
- * starts its history. False if it has no place, or a parent is absent. Without smoothing it is tr_client_locate. */
+ * starts its history. False if it has no place, or a parent is absent, or for a moment if it may turn out to be a
+ * predicted spawn. Lag compensation judges a shot by what this last gave. Without smoothing it is tr_client_locate. */
 TR_API bool tr_client_render_transform(tr_client *client, const tr_replica *replica, tr_transform *transform);
 
 /* The same for a property marked Interpolate, whose type is spelt `type`: a number, a rotation, or a struct or fixed
@@ -43,6 +45,36 @@ TR_API tr_status tr_client_render_value(tr_client *client, const tr_replica *rep
 /* After the newest input; NULL while the pawn is not predicted. Valid until the next poll. */
 TR_API const tr_move_state *tr_client_predicted_state(const tr_client *client);
 TR_API const void *tr_client_predicted_game_state(const tr_client *client);
+
+/* A projectile that the player is about to fire. It flies from `location` at `velocity`, and stops at the level. */
+typedef struct tr_spawn_prediction {
+    uint32_t struct_size;
+    float gravity;          /* metres a second squared, downwards */
+    const char *class_name; /* of what the server will spawn, or of an ancestor */
+    tr_vec3 location, velocity;
+    tr_rotation rotation;
+    float radius;
+} tr_spawn_prediction;
+
+#define TR_SPAWN_PREDICTION_INIT \
+    { sizeof(tr_spawn_prediction), 0, NULL, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0 }
+
+/* Shows it at once. Call it as you press the action, or make the call, that fires it. If the server spawns an actor of
+ * that class within 0.1 s of that input, with this player's pawn as its instigator or owner, that actor takes over
+ * without a jump. If not, it vanishes. `handle` may be NULL. TR_ERR_FULL if 64 await the server. */
+TR_API tr_status tr_client_predict_spawn(tr_client *client, const tr_spawn_prediction *prediction, uint32_t *handle,
+                                         tr_error *error);
+
+typedef struct tr_predicted_spawn {
+    const tr_class *cls;
+    uint32_t handle; /* never 0 */
+    tr_transform transform;
+} tr_predicted_spawn;
+
+/* Steps through those that have no replica yet, which the program draws itself. Start `cursor` at 0. */
+TR_API bool tr_client_next_predicted_spawn(const tr_client *client, uint32_t *cursor, tr_predicted_spawn *spawn);
+/* Of the predicted spawn that this replica took over from, or 0: for carrying on a trail or a sound. */
+TR_API uint32_t tr_client_spawn_handle(const tr_client *client, const tr_replica *replica);
 
 /* One of the shapes that the pawn is predicted against, where it should be drawn. */
 typedef struct tr_level_shape {
@@ -60,6 +92,7 @@ typedef struct tr_smoothing_stats {
     uint64_t corrections; /* that moved the pawn by more than 2 cm */
     float delay_s;        /* from an update's usual arrival until it is drawn */
     float server_hz; /* the ticks that the server is making in a second; below its tick rate while it is overloaded */
+    uint64_t predicted_spawns, refused_spawns;
 } tr_smoothing_stats;
 
 /* Valid until the next call. */

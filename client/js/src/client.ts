@@ -12,7 +12,18 @@ import { type Listener, Listeners, type Unsubscribe } from "./listeners.js";
 import type { Packed } from "./msgpack.js";
 import { type ClassEvent, type References, Schema, type TypeEvent } from "./schema.js";
 import type { Transport, TransportName } from "./transport.js";
-import type { Closure, Conditions, Input, Predicted, Role, State, Stats, Vec3 } from "./types.js";
+import type {
+    Closure,
+    Conditions,
+    Input,
+    Launch,
+    Predicted,
+    PredictedSpawn,
+    Role,
+    State,
+    Stats,
+    Vec3,
+} from "./types.js";
 
 /** An open transport, and the token to spend on it. */
 export interface Admission {
@@ -108,6 +119,33 @@ export class Connection implements ActorHost, References {
         if (!fields) return null;
         const gameState = new DataView((fields[3] as Uint8Array).buffer);
         return { location: vec3Of(fields[0]), velocity: vec3Of(fields[1]), grounded: fields[2] as boolean, gameState };
+    }
+
+    get predictedSpawns(): PredictedSpawn[] {
+        this.refresh();
+        return (this.core.read("predicted_spawns") as Packed[][]).map(([handle, className, location, angles]) => {
+            const { x: yaw, y: pitch, z: roll } = vec3Of(angles);
+            const scale = { x: 1, y: 1, z: 1 };
+            const transform = { location: vec3Of(location), rotation: { yaw, pitch, roll }, scale };
+            return { handle: handle as number, className: className as string, transform };
+        });
+    }
+
+    predictSpawn(className: string, { location, yaw, pitch = 0, speed, gravity = 0, radius = 0 }: Launch): number {
+        this.schema.checkClass(className);
+        const numbers = [location.x, location.y, location.z, yaw, pitch, speed, gravity, radius].map(Number);
+        const handle = this.core.invoke("predict_spawn", className, ...numbers) >>> 0;
+        if (handle === 0) throw this.core.lastError(numbers.every(Number.isFinite) && radius >= 0 ? "state" : "range");
+        return handle;
+    }
+
+    spawnHandleOf(actor: unknown): number {
+        return this.core.invoke("spawn_handle", this.handleOf(actor) ?? 0) >>> 0;
+    }
+
+    takeTurn(): { yaw: number; pitch: number } | null {
+        const [look] = this.core.read("take_turn") as ([number, number] | undefined)[];
+        return look ? { yaw: look[0], pitch: look[1] } : null;
     }
 
     get serverTick(): number {

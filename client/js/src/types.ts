@@ -131,6 +131,10 @@ export interface Stats {
     readonly loss: number;
     /** From an update's usual arrival until it is drawn. */
     readonly delayMs: number;
+    /** The ticks that the server is making in a second; below `tickHz` while it is overloaded. */
+    readonly serverHz: number;
+    readonly predictedSpawns: number;
+    readonly refusedSpawns: number;
     readonly bytesReceived: number;
     readonly bytesSent: number;
     readonly packetsReceived: number;
@@ -163,6 +167,24 @@ export interface Predicted {
     readonly gameState: DataView;
 }
 
+/** A projectile that the player is about to fire. It flies the way that it faces, and stops at the level. */
+export interface Launch {
+    readonly location: Vec3;
+    readonly yaw: number;
+    readonly pitch?: number;
+    /** Metres a second. */
+    readonly speed: number;
+    /** Metres a second squared, downwards. */
+    readonly gravity?: number;
+    readonly radius?: number;
+}
+
+export interface PredictedSpawn {
+    readonly handle: number;
+    readonly className: string;
+    readonly transform: Transform;
+}
+
 export interface Client<Game extends GameTypes = AnyGame> {
     readonly state: State;
     readonly transport: TransportName;
@@ -176,6 +198,17 @@ export interface Client<Game extends GameTypes = AnyGame> {
     readonly stats: Stats;
     /** Null while the pawn is not predicted. */
     readonly predicted: Predicted | null;
+    /** The predicted spawns that have no actor yet, as they should be drawn now. */
+    readonly predictedSpawns: PredictedSpawn[];
+    /**
+     * Shows a projectile at once. Call it as you press the action that fires it. The server's actor then takes over
+     * without a jump; or if the server spawns none, it vanishes. Returns its handle.
+     */
+    predictSpawn(className: keyof Game["classes"] & string, launch: Launch): number;
+    /** The handle of the predicted spawn that this actor took over from, or 0. */
+    spawnHandleOf(actor: Actor<Game>): number;
+    /** The player's look, if the server has set it since the last call, as it does for each new pawn. */
+    takeTurn(): { yaw: number; pitch: number } | null;
     /** Where the server is now, and the earlier moment at which other actors are drawn: ticks, with a fraction. */
     readonly serverTick: number;
     readonly renderTick: number;

@@ -9,12 +9,12 @@ from .errors import CallError, ClosedError, Error, LoadError, RemovedError
 from .maths import Color, Rotation, Transform, Vec3
 from .objects import Object, StructBase
 from .pending import Pending
-from .player import Player, Stats
+from .player import Player, PredictedSpawn, Stats
 from .session import Subscription
 
 __version__ = _native.version
 __all__ = [
     "Array", "Behaviour", "Bot", "CallError", "Client", "ClosedError", "Color", "Error", "Game", "LoadError", "Map",
-    "Object", "Pending", "Player", "RemovedError", "Rotation", "Set", "Stats", "StructBase", "Subscription",
-    "Transform", "Vec3", "behaviour", "connect", "load", "local_token",
+    "Object", "Pending", "Player", "PredictedSpawn", "RemovedError", "Rotation", "Set", "Stats", "StructBase",
+    "Subscription", "Transform", "Vec3", "behaviour", "connect", "load", "local_token",
 ]

@@ -41,6 +41,25 @@ class Stats(NamedTuple):
     rejoins: int
 
 
+class PredictedSpawn:
+    """A projectile that is shown before the server has spawned it, and then becomes the server's."""
+
+    def __init__(self, session: Session, handle: int) -> None:
+        self._session, self._handle = session, handle
+
+    @property
+    def location(self) -> Vec3 | None:
+        """Where to draw it. None once the server has refused it, or its replica is gone."""
+        found = self._session.connection.find_spawn(self._handle)
+        return Vec3._wrap(found[1]) if found else None
+
+    @property
+    def replica(self) -> Any:
+        """The server's actor, while the client has that; else None."""
+        found = self._session.connection.find_spawn(self._handle)
+        return self._session.replica(found[0]) if found else None
+
+
 class Player:
     """`random` is for the script to use too. `patience_s` limits each wait that is given no timeout."""
 
@@ -139,6 +158,18 @@ class Player:
     def locate(self, replica: Object | None = None) -> Vec3:
         """Where it is in the world, through whatever it is attached to. By default, the pawn."""
         return Vec3._wrap(tuple(self._place() if replica is None else self._place_of(replica)))
+
+    def drawn(self, replica: Object | None = None) -> Vec3 | None:
+        """Where to draw it, as of the last poll: predicted for the pawn, and interpolated for others. Without
+        prediction it is as locate(). None while it has no place."""
+        place = self._connection.drawn(replica._id) if replica else self._connection.drawn()
+        return Vec3._wrap(place) if place else None
+
+    def predict_spawn(self, cls: type[Object], location: Vec3, velocity: Vec3, gravity: float = 0,
+                      radius: float = 0) -> PredictedSpawn:
+        """Call it as you press the action that fires it. It needs a client that predicts."""
+        handle = self._connection.predict_spawn(_class_name(cls), location._values, velocity._values, gravity, radius)
+        return PredictedSpawn(self._session, handle)
 
     def distance_to(self, target: Object | Vec3) -> float:
         return math.dist(self._place(), self._place_of(target))

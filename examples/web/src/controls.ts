@@ -14,6 +14,8 @@ interface Stick {
 
 const STICK_REACH_PX = 50;
 const STICK_FIRES_BEYOND = 0.4;
+/** As the server's fighter.c has them. The reload is a little longer, so that the server is always ready. */
+const BOLT = { speed: 25, radius: 0.1, muzzleM: 0.6, eyesM: 1.6, reloadMs: 470 };
 const DIRECTIONS: Record<string, readonly [number, number] | undefined> = {
     KeyW: [0, 1],
     KeyA: [-1, 0],
@@ -36,6 +38,10 @@ function deflection({ origin, at }: Stick): Point {
 export class Controls {
     private readonly keys = new Set<string>();
     private mouse?: Point;
+    private yaw = 0;
+    private holdsFire = false;
+    private hasPulledTrigger = false;
+    private reloadedMs = 0;
     private sticks: { move?: Stick; aim?: Stick } = {};
 
     constructor(
@@ -74,12 +80,34 @@ export class Controls {
         input.move(heading.x, heading.y);
 
         let towards = aim ? deflection(aim) : heading;
-        if (aim) input.action("Fire", Math.hypot(towards.x, towards.y) > STICK_FIRES_BEYOND);
+        if (aim) this.holdsFire = Math.hypot(towards.x, towards.y) > STICK_FIRES_BEYOND;
         if (this.mouse && own) {
             const target = this.camera.unproject(this.mouse, own.z + GUN_HEIGHT_M);
             towards = { x: target.x - own.x, y: target.y - own.y };
         }
-        if (towards.x || towards.y) input.look((Math.atan2(towards.y, towards.x) * 180) / Math.PI);
+        this.yaw = this.client.takeTurn()?.yaw ?? this.yaw;
+        if (towards.x || towards.y) this.yaw = (Math.atan2(towards.y, towards.x) * 180) / Math.PI;
+        input.look(this.yaw);
+        if (own && (this.holdsFire || this.hasPulledTrigger)) this.fire(own);
+        this.hasPulledTrigger = false;
+    }
+
+    /** Each shot is one press, so the bolt that is predicted here and the server's belong to the same input. */
+    private fire(own: Vec3): void {
+        const { client, yaw } = this;
+        if (performance.now() < this.reloadedMs || client.state !== "ready") return;
+        this.reloadedMs = performance.now() + BOLT.reloadMs;
+        client.input.action("Fire", true);
+        client.input.action("Fire", false);
+        if (!client.pawn?.as("Fighter")?.props.health || !client.renderTick) return;
+
+        const radians = (yaw * Math.PI) / 180;
+        const location = {
+            x: own.x + BOLT.muzzleM * Math.cos(radians),
+            y: own.y + BOLT.muzzleM * Math.sin(radians),
+            z: own.z + BOLT.eyesM,
+        };
+        client.predictSpawn("Bolt", { location, yaw, speed: BOLT.speed, radius: BOLT.radius });
     }
 
     drawSticks(): void {
@@ -121,7 +149,10 @@ export class Controls {
     }
 
     private onButton({ button }: MouseEvent, held: boolean): void {
-        if (button === 0 || button === 2) this.client.input.action(button === 0 ? "Fire" : "Rail", held);
+        if (button === 2) this.client.input.action("Rail", held);
+        if (button !== 0) return;
+        this.holdsFire = held;
+        this.hasPulledTrigger ||= held;
     }
 
     private onPress(event: PointerEvent): void {
@@ -143,7 +174,7 @@ export class Controls {
         if (this.sticks.move?.pointerId === pointerId) this.sticks.move = undefined;
         if (this.sticks.aim?.pointerId !== pointerId) return;
         this.sticks.aim = undefined;
-        this.client.input.action("Fire", false);
+        this.holdsFire = false;
     }
 
     /** Input holds until it is changed, and a hidden tab has no frames in which to change it. */
@@ -153,7 +184,8 @@ export class Controls {
         this.sticks = {};
         input.move(0, 0);
         input.jump(false);
-        for (const action of ["Fire", "Rail", "Use"] as const) input.action(action, false);
+        this.holdsFire = false;
+        for (const action of ["Rail", "Use"] as const) input.action(action, false);
         element("scores").classList.remove("full");
     }
 }

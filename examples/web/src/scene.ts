@@ -142,9 +142,9 @@ function drawNameplate(context: Context, fighter: Fighter, at: Vec3): void {
     box(context, x - 0.6, y, (1.2 * health) / 100, 0.13, isOwn ? GREEN : TEAM_COLOURS[team]);
 }
 
-function drawBolt(context: Context, bolt: Bolt, { location, rotation }: Transform): void {
+function drawBolt(context: Context, team: Bolt["props"]["team"], { location, rotation }: Transform): void {
     const tip = project(location),
-        colour = TEAM_COLOURS[bolt.props.team];
+        colour = TEAM_COLOURS[team];
     glow(context, tip, 1.3, colour);
     line(context, ahead(tip, rotation.yaw, -1.8), tip, `${colour}55`, 0.14);
     line(context, ahead(tip, rotation.yaw, -0.7), tip, colour, 0.24);
@@ -170,12 +170,16 @@ export function drawScene(client: Client<Game>, camera: Camera, effects: Effects
             add(at.z > 2.5 ? 500 : -at.y, () => drawFighter(context, actor, place, effects));
             add(1000, () => drawNameplate(context, actor, at));
         } else if (actor.is("Bolt")) {
-            add(-at.y, () => drawBolt(context, actor, place));
+            add(-at.y, () => drawBolt(context, actor.props.team, place));
         } else if (actor.is("Pickup")) {
             add(-at.y, () => drawPickup(context, actor, at, timeS));
         } else if (trap) {
             add(-1000, () => drawTrap(context, at, Boolean(trap.props.armed)));
         }
+    }
+    const team = client.pawn?.as("Fighter")?.props.team;
+    for (const { transform } of client.predictedSpawns) {
+        if (team) layers.push({ order: -transform.location.y, draw: () => drawBolt(context, team, transform) });
     }
     camera.begin();
     drawFloor(context, camera);

@@ -64,8 +64,8 @@ typedef struct tr_actor {
 
     /** None or GameNetDriver for players, and DemoNetDriver for replays only. */
     TPROPERTY() tr_name net_driver_name;
-    /** The most updates a second. */
-    TPROPERTY(Default=100, ClampMin=0) float net_update_frequency;
+    /** The most updates a second. Clients draw it that much further back. */
+    TPROPERTY(Replicated, Default=100, ClampMin=0) float net_update_frequency;
     /** How far that sinks while its own tick changes nothing. At 0 it does not sink. */
     TPROPERTY(ClampMin=0) float min_net_update_frequency;
     /** Its share of a tight budget. */
@@ -102,6 +102,9 @@ typedef struct tr_actor {
     TPROPERTY() bool auto_receive_input;
     /** It stays when the world travels to another level. */
     TPROPERTY() bool survives_travel;
+    /** The low bits of the tick in which it last moved, kept while it updates slowly and shots depend on its place. An
+     * update that is lost and sent again is then still drawn at its own time. */
+    TPROPERTY(Replicated, VisibleAnywhere, Transient) uint16_t last_move_tick;
     /** Seconds from BeginPlay until it is destroyed; 0 is for ever. */
     TPROPERTY(ClampMin=0) float initial_life_span;
     TPROPERTY() TARRAY(tr_name) layers;

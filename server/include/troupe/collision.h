@@ -43,13 +43,12 @@ typedef enum tr_response {
 /* The engine's own record of a shape. */
 typedef struct tr_shape_record {
     const tr_actor *actor;
-    struct tr_rewind_buffer *rewind;
     uint32_t collider, first_pair, audience;
     uint64_t moved_tick;
     tr_pose sent_pose;
     tr_vec3 home; /* where it was when play began */
     uint8_t sharing, teleports;
-    bool is_in_motion, has_borne_pawn;
+    bool is_in_motion, has_borne_pawn, is_unrecorded;
     bool dirty, unsent, senses, has_home, has_moved;
 } tr_shape_record;
 
@@ -175,7 +174,8 @@ typedef struct tr_query {
     uint32_t only;      /* TR_CHANNEL_BIT of each channel whose shapes count; 0 for all */
     const void *ignore; /* an actor, or NULL */
     /* A player's pawn or controller, or NULL. A trace or a sweep then meets lag_compensated shapes where that player
-     * saw them on making this tick's input, but no further back than the game mode's max_rewind_s. */
+     * saw them on making this tick's input, but no further back than the game mode's max_rewind_s. One that starts
+     * within 3 m of the pawn's eyes is moved to start from where the player saw the pawn. */
     const void *as_seen_by;
     bool (*accepts)(void *user, const tr_shape_component *shape); /* or NULL; it must change nothing */
     void *user;

@@ -5,7 +5,7 @@
 #include <troupe/server.h>
 
 #include "replication/physics/push.h"
-#include "replication/prediction/rewind.h"
+#include "replication/prediction/messages.h"
 #include "server/world/world.h"
 
 /* Two shapes that overlap. It is in the list of each. */
@@ -30,6 +30,8 @@ typedef struct tr_overlaps {
     uint32_t sensors; /* shapes that overlap some channel; without any, nothing need be looked for */
 } tr_overlaps;
 
+enum { TR_AIM_REPORTS_KEPT = 64 }; /* one for each frame whose inputs may be in the queue */
+
 /* A player whose client interpolates, and perhaps predicts. */
 typedef struct tr_subscriber {
     struct tr_collision *collision;
@@ -38,7 +40,10 @@ typedef struct tr_subscriber {
     bool has_level;
     bool must_clear;
     TR_VECTOR(uint32_t) pending_shapes;
-    tr_string setup; /* as last sent */
+    tr_string setup;     /* as last sent */
+    uint8_t spawn_count; /* of the spawn messages that it has been sent, modulo 256 */
+    uint32_t aim_count;  /* ever received */
+    tr_aim_report aims[TR_AIM_REPORTS_KEPT];
 } tr_subscriber;
 
 typedef struct tr_collision {
@@ -53,11 +58,13 @@ typedef struct tr_collision {
     const tr_actor *being_placed; /* by its own movement or body */
 
     tr_rewind rewind;
-    TR_VECTOR(tr_rewind_buffer *) spare_buffers;
+    TR_VECTOR(tr_ref) unrecorded; /* compensated shapes that have moved in this tick */
+    TR_VECTOR(tr_ref) frames;     /* the actors that recorded things are attached to or stand on */
     bool ticking;
 
     TR_VECTOR(tr_subscriber *) subscribers;
     TR_VECTOR(uint32_t) unsent, moving; /* collider ids */
+    TR_VECTOR(tr_ref) spawned;          /* in this tick, by or for a player */
     tr_string message;
 } tr_collision;
 
@@ -71,6 +78,8 @@ void tr_collision_update_overlaps(tr_collision *collision);
 /* Tells the subscribers about the tick that has ended. */
 void tr_collision_publish(tr_collision *collision);
 void tr_collision_subscribe(tr_collision *collision, tr_player *player, tr_bytes message);
+/* A replicated actor has been spawned. */
+void tr_collision_note_spawn(const tr_actor *actor);
 /* Whenever the player loses its connection. */
 void tr_collision_unsubscribe(tr_player *player);
 
@@ -155,6 +164,15 @@ const tr_actor *tr_shape_replicated_actor(const tr_shape_component *shape);
 /* Whether it is on a pawn, or has a mover under it. */
 bool tr_shape_is_expected_to_move(const tr_shape_component *shape);
 void tr_shape_extend_relevancy(const tr_shape_component *shape);
+
+/* lag_compensation.c */
+void tr_lag_compensation_note_move(const tr_shape_component *shape);
+/* At the end of each tick. */
+void tr_lag_compensation_record(tr_collision *collision);
+void tr_lag_compensation_receive(tr_subscriber *subscriber, tr_bytes message);
+/* As tr_scene_sweep, through what the player drew. It moves the probe to where that sweep began. */
+void tr_lag_compensation_sweep(const tr_collision *collision, const tr_player *player, tr_probe *probe, tr_vec3 delta,
+                               tr_contact *contact);
 
 /* body.c */
 void tr_body_carry(const tr_body_component *body, const tr_actor *actor, const tr_collider *base);

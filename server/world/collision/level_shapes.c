@@ -21,10 +21,9 @@ enum {
     PENDING_SPARE = 4096,        /* further behind than the scene is large, by this much, a client starts over */
 };
 
-/* What a pawn carries is left out, or it would stand in that pawn's own way. */
 static bool is_shared(const tr_shape_component *shape, const tr_collider *collider) {
     if (!collider || !shape->sent_to_clients || !collider->filter.blocks) return false;
-    return collider->filter.channel <= TR_CHANNEL_DYNAMIC && !TR_AS(tr_pawn, tr_shape_attach_root(shape));
+    return collider->filter.channel <= TR_CHANNEL_DYNAMIC || shape->record.has_borne_pawn;
 }
 
 /* The actor that decides who gets the shape: NULL for nobody, and `*is_public` if it need not be asked. */
@@ -72,7 +71,8 @@ static bool differ(const void *a, const void *b, size_t size) {
 
 static bool form_differs(const tr_collider *a, const tr_collider *b) {
     return a->filter.channel != b->filter.channel || a->filter.blocks != b->filter.blocks ||
-           a->refuses_riders != b->refuses_riders || differ(&a->posed.shape, &b->posed.shape, sizeof(tr_shape));
+           a->refuses_riders != b->refuses_riders || a->attach_root != b->attach_root ||
+           differ(&a->posed.shape, &b->posed.shape, sizeof(tr_shape));
 }
 
 static void mark_unsent(tr_collision *collision, tr_shape_record *record) {
@@ -86,6 +86,11 @@ static tr_pose world_pose(const tr_shape_component *shape) {
     return tr_pose_of(&transform);
 }
 
+static tr_pose pose_on(const tr_actor *actor, const tr_shape_component *shape) {
+    tr_transform transform = tr_actor_world_transform(actor);
+    return tr_pose_relative(tr_pose_of(&transform), world_pose(shape));
+}
+
 static bool is_near(tr_pose a, tr_pose b) {
     tr_quat turn = tr_quat_multiply(tr_quat_inverse(a.rotation), b.rotation);
     return tr_vec3_distance(a.location, b.location) < POSE_TOLERANCE &&
@@ -95,12 +100,12 @@ static bool is_near(tr_pose a, tr_pose b) {
 static void note_move(tr_collision *collision, const tr_shape_component *shape) {
     tr_shape_record *record = tr_record_of(shape);
     record->moved_tick = tr_world_tick_number(collision->world);
-    if (!tr_actor_has_begun_play(record->actor) || !tr_net_of(record->actor)) {
+    const tr_actor *base_actor = tr_shape_replicated_actor(shape);
+    if (!tr_actor_has_begun_play(record->actor) || !base_actor) {
         mark_unsent(collision, record);
         return;
     }
-    tr_transform base_actor = tr_actor_world_transform(record->actor);
-    tr_pose relative = tr_pose_relative(tr_pose_of(&base_actor), world_pose(shape));
+    tr_pose relative = pose_on(base_actor, shape);
     if (record->sharing == SHARING_MOVING && is_near(relative, record->sent_pose)) return;
     if (record->sharing != SHARING_MOVING) tr_vector_push(&collision->moving, record->collider);
     record->sharing = SHARING_MOVING;
@@ -165,6 +170,8 @@ void tr_level_shapes_gather(tr_collision *collision) {
         const tr_shape_component *shape = tr_shape_with_id(collision, id);
         if (!shape || shape->record.sharing == SHARING_NONE) continue;
         tr_record_of(shape)->unsent = false;
+        if (shape->record.sharing == SHARING_MOVING && !shape->record.actor->attach_parent.bits)
+            tr_shape_extend_relevancy(shape);
         set_audience_and_queue(collision, tr_record_of(shape), choose_audience(&shape->record));
     }
 }
@@ -204,14 +211,19 @@ static tr_shape_update update_of(const tr_collision *collision, const tr_subscri
     const tr_shape_component *shape = collider ? collider->user : NULL;
     if (!shape || !is_among(subscriber, shape->record.audience))
         return (tr_shape_update){.event = TR_SHAPE_REMOVED, .id = id};
+    /* One that may set off names its actor already, since that actor's updates may well overtake the next message. */
     bool is_moving = shape->record.sharing == SHARING_MOVING;
+    bool may_move = is_moving || shape->record.has_moved || tr_shape_is_expected_to_move(shape);
+    const tr_actor *base_actor = may_move ? tr_shape_replicated_actor(shape) : NULL;
     return (tr_shape_update){.event = TR_SHAPE_PUT,
                              .id = id,
                              .shape = collider->posed.shape,
-                             .pose = is_moving ? shape->record.sent_pose : world_pose(shape),
+                             .pose = world_pose(shape),
                              .filter = collider->filter,
                              .refuses_riders = collider->refuses_riders,
-                             .base_actor = is_moving ? tr_id_of(shape->record.actor) : 0};
+                             .base_actor = tr_id_of(base_actor),
+                             .relative = base_actor ? pose_on(base_actor, shape) : world_pose(shape),
+                             .is_moving = is_moving && base_actor};
 }
 
 static bool send_batch(tr_collision *collision, tr_subscriber *subscriber) {

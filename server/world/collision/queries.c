@@ -55,16 +55,6 @@ static bool make_probe(tr_probe *probe, tr_query *query, tr_shape shape, tr_pose
     return tr_vec3_is_finite(tr_posed_shape_bounds(&probe->posed).low);
 }
 
-/* An input binding runs when its input leaves the queue. An RPC runs on arrival, just after the newest input. */
-static double seen_tick(const tr_collision *collision, const tr_player_controller *viewer) {
-    const tr_input_queue *queue = &viewer->player->inputs;
-    uint64_t now = collision->rewind.tick;
-    double seen = collision->ticking ? tr_view_read(queue->last.view, queue->taken, now)
-                                     : tr_view_read(tr_input_queue_newest(queue)->view, queue->newest, now);
-    double window = collision->world->mode->max_rewind_s * (double)tr_world_tick_hz(collision->world);
-    return TR_MAX(seen, (double)now - window);
-}
-
 bool tr_world_sweep(const tr_world *world, tr_shape shape, tr_pose from, tr_vec3 to, const tr_query *query,
                     tr_hit *hit) {
     if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return false;
@@ -78,13 +68,13 @@ bool tr_world_sweep(const tr_world *world, tr_shape shape, tr_pose from, tr_vec3
     const tr_player_controller *viewer = known.as_seen_by ? tr_actor_owning_player(known.as_seen_by) : NULL;
     tr_contact contact;
     if (viewer && viewer->player) {
-        tr_rewind_sweep(&collision->rewind, &collision->scene, seen_tick(collision, viewer), &probe, delta, &contact);
+        tr_lag_compensation_sweep(collision, viewer->player, &probe, delta, &contact);
     } else {
         tr_scene_sweep(&collision->scene, &probe, delta, &contact);
     }
     tr_ground_sweep(world, &probe, delta, &contact);
     if (contact.share > 1) return false;
-    if (hit) *hit = tr_hit_make(collision, &contact, from.location, delta);
+    if (hit) *hit = tr_hit_make(collision, &contact, probe.posed.centre, delta);
     return true;
 }
 

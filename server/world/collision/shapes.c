@@ -1,24 +1,20 @@
 /* Keeps the scene in step with the shape components. */
-#include "replication/prediction/track.h"
 #include "server/world/collision/collision.h"
-
-static tr_rewind_buffer *buffer_of(const tr_collider *collider) {
-    return ((const tr_shape_component *)collider->user)->record.rewind;
-}
 
 tr_collision *tr_collision_create(tr_world *world) {
     tr_collision *collision = tr_alloc(1, sizeof *collision);
     collision->world = world;
-    /* A second, which is the most that a game mode may ask for, and the ticks at both its ends. */
-    tr_rewind_init(&collision->rewind, tr_world_tick_hz(world) + 2, buffer_of);
+    /* A game mode may ask for a second, and a slowly updated actor is drawn up to a second further back. */
+    tr_rewind_init(&collision->rewind, 2 * tr_world_tick_hz(world) + 2);
     tr_rewind_begin_tick(&collision->rewind, tr_world_tick_number(world));
     return collision;
 }
 
 void tr_collision_destroy(tr_collision *collision) {
-    while (collision->spare_buffers.count) free(tr_vector_pop(&collision->spare_buffers));
     tr_vector_free(&collision->subscribers);
-    tr_vector_free(&collision->spare_buffers);
+    tr_vector_free(&collision->unrecorded);
+    tr_vector_free(&collision->frames);
+    tr_vector_free(&collision->spawned);
     tr_vector_free(&collision->unsent);
     tr_vector_free(&collision->moving);
     tr_vector_free(&collision->in_motion);
@@ -91,35 +87,19 @@ static bool can_be_stood_on(const tr_shape_component *shape) {
 }
 
 /* False if it is switched off, or has no finite place or size: one NaN would spoil the broad phase for all. */
-static bool describe(const tr_shape_component *shape, tr_collider *collider, tr_pose *pose) {
+static bool describe(const tr_shape_component *shape, tr_collider *collider) {
     if (!shape->collision_enabled || !shape->record.actor->enable_collision) return false;
     tr_transform transform = tr_scene_component_world_transform(shape);
-    *pose = tr_pose_of(&transform);
-    *collider = (tr_collider){.id = shape->record.collider,
-                              .refuses_riders = !can_be_stood_on(shape),
-                              .owner = shape->record.actor->base.ref.bits,
-                              .attach_root = tr_shape_attach_root(shape)->base.ref.bits,
-                              .user = (void *)shape,
-                              .posed = tr_posed_shape_make(scaled_shape(shape, transform.scale), *pose),
-                              .filter = tr_shape_filter(shape)};
+    *collider =
+        (tr_collider){.id = shape->record.collider,
+                      .refuses_riders = !can_be_stood_on(shape),
+                      .owner = shape->record.actor->base.ref.bits,
+                      .attach_root = tr_shape_attach_root(shape)->base.ref.bits,
+                      .user = (void *)shape,
+                      .posed = tr_posed_shape_make(scaled_shape(shape, transform.scale), tr_pose_of(&transform)),
+                      .filter = tr_shape_filter(shape)};
     tr_bounds bounds = tr_posed_shape_bounds(&collider->posed);
     return tr_vec3_is_finite(bounds.low) && tr_vec3_is_finite(bounds.high);
-}
-
-static void drop_rewind_buffer(tr_collision *collision, tr_shape_record *record) {
-    if (record->rewind) tr_vector_push(&collision->spare_buffers, record->rewind);
-    record->rewind = NULL;
-}
-
-static void record_pose(tr_collision *collision, tr_shape_record *record, tr_shape shape, tr_pose pose) {
-    if (!record->rewind) {
-        record->rewind = collision->spare_buffers.count ? tr_vector_pop(&collision->spare_buffers)
-                                                        : tr_alloc(1, tr_rewind_buffer_size(&collision->rewind));
-        tr_rewind_buffer_restart(&collision->rewind, record->rewind, pose);
-    }
-    record->rewind->lag =
-        tr_update_interval(tr_world_tick_hz(collision->world), record->actor->net_update_frequency) - 1;
-    tr_rewind_buffer_record(&collision->rewind, record->rewind, shape, pose);
 }
 
 /* A NULL `after` takes the shape out of the scene. */
@@ -140,15 +120,10 @@ static void replace_collider(const tr_shape_component *shape, const tr_collider 
 void tr_shape_component_OnUpdated_Implementation(const tr_shape_component *self) {
     if (!self->record.collider) return;
     tr_collider collider;
-    tr_pose pose;
-    bool collides = describe(self, &collider, &pose);
+    bool collides = describe(self, &collider);
     if (collides) tr_riders_note_move(self, tr_shape_collider(self), &collider);
     replace_collider(self, collides ? &collider : NULL);
-    if (collides && self->lag_compensated) {
-        record_pose(tr_collision_of(self), tr_record_of(self), collider.posed.shape, pose);
-    } else {
-        drop_rewind_buffer(tr_collision_of(self), tr_record_of(self));
-    }
+    tr_lag_compensation_note_move(self);
 }
 
 /* Ids wrap after 2^32 shapes, and then step over those still in the scene. */
@@ -168,7 +143,7 @@ void tr_shape_component_OnRegister_Implementation(tr_shape_component *self) {
 void tr_shape_component_OnUnregister_Implementation(tr_shape_component *self) {
     if (!self->record.collider) return;
     replace_collider(self, NULL);
-    drop_rewind_buffer(tr_collision_of(self), &self->record);
+    tr_lag_compensation_note_move(self);
     /* Cleared before the events, so that nothing they do can put it back in the scene. */
     self->record.collider = 0;
     tr_overlaps_end_all(self);

@@ -63,6 +63,11 @@ static void send_setup(tr_collision *collision, tr_subscriber *subscriber, const
     if (tr_subscriber_send(subscriber, TR_MESSAGE_MOVE_SETUP, true) != TR_OK) sent->length = 0;
 }
 
+static tr_progress progress_of(const tr_subscriber *subscriber) {
+    return (tr_progress){(uint16_t)tr_world_tick_number(subscriber->collision->world),
+                         (uint16_t)subscriber->player->inputs.taken, subscriber->spawn_count};
+}
+
 static void send_report(tr_collision *collision, const tr_subscriber *subscriber,
                         const tr_movement_component *movement) {
     const tr_input_queue *queue = &subscriber->player->inputs;
@@ -70,8 +75,8 @@ static void send_report(tr_collision *collision, const tr_subscriber *subscriber
     uint8_t game_state[TR_GAME_STATE_MAX];
     tr_custom_step_write(&movement->step, movement->game_state, game_state);
     tr_move_report report = {.pawn = (uint32_t)tr_id_of(pawn),
-                             .tick = (uint16_t)tr_world_tick_number(collision->world),
-                             .input = (uint16_t)queue->taken,
+                             .progress = progress_of(subscriber),
+                             .teleports = pawn->teleports,
                              .surplus = queue->surplus,
                              .ignores_input = movement->ignore_input,
                              .state = tr_movement_state(movement, pawn),
@@ -94,13 +99,41 @@ static void update_subscriber(tr_collision *collision, tr_subscriber *subscriber
     if (movement && subscriber->player->inputs.newest) {
         send_report(collision, subscriber, movement);
     } else {
+        tr_heartbeat_write(&collision->message, progress_of(subscriber));
         tr_subscriber_send(subscriber, TR_MESSAGE_HEARTBEAT, false);
     }
 }
 
+void tr_collision_note_spawn(const tr_actor *actor) {
+    tr_collision *collision = tr_collision_of(actor);
+    if (collision->subscribers.count) tr_vector_push(&collision->spawned, actor->base.ref);
+}
+
+/* Tells the player who caused an actor which input did, so that its client can match it with one that it predicted. An
+ * actor that the player may not see stays untold, and so looks refused. */
+static void announce_spawn(tr_collision *collision, const tr_actor *actor) {
+    if (!tr_net_of(actor) || actor->hidden || tr_actor_is_restricted(actor)) return;
+    const tr_actor *instigator = TR_GET(tr_actor, actor, actor->instigator);
+    const tr_player_controller *controller = tr_actor_owning_player(instigator ? instigator : actor);
+    tr_subscriber *subscriber = controller && controller->player ? controller->player->subscriber : NULL;
+    if (!subscriber) return;
+
+    tr_progress progress = progress_of(subscriber);
+    progress.spawn_count++;
+    const char *name = actor->base.cls->name;
+    tr_spawn_message spawn = {tr_id_of(actor), progress, {(const uint8_t *)name, strlen(name)}};
+    tr_spawn_message_write(&collision->message, &spawn);
+    if (tr_subscriber_send(subscriber, TR_MESSAGE_SPAWN, true) == TR_OK) subscriber->spawn_count++;
+}
+
 void tr_collision_publish(tr_collision *collision) {
     collision->ticking = false;
+    tr_lag_compensation_record(collision);
     tr_level_shapes_gather(collision);
+    for (uint32_t i = 0; i < collision->spawned.count; i++) {
+        announce_spawn(collision, tr_heap_get(collision->world->heap, collision->spawned.items[i], NULL));
+    }
+    collision->spawned.count = 0;
     for (uint32_t i = 0; i < collision->subscribers.count; i++)
         update_subscriber(collision, collision->subscribers.items[i]);
 }

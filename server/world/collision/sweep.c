@@ -87,10 +87,6 @@ tr_status tr_actor_teleport(const void *self, tr_vec3 location) {
     tr_actor_set_world_location(self, location);
     tr_actor_force_net_update(self);
 
-    TR_EACH_SHAPE(shape, self) {
-        if (!shape->record.rewind) continue;
-        tr_transform transform = tr_scene_component_world_transform(shape);
-        tr_rewind_buffer_restart(&tr_collision_of(self)->rewind, shape->record.rewind, tr_pose_of(&transform));
-    }
+    tr_rewind_forget(&tr_collision_of(self)->rewind, tr_ref_to(self).bits);
     return TR_OK;
 }

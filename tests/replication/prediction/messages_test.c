@@ -9,8 +9,13 @@
 
 #define SUBSCRIPTION "\x02\xc3"
 #define SETUP "\x09" ONE "\xa3run\xc2\x02" ONE TWO "\x00\x00\x00\x00\x00\x00" ONE "\xc0\x02\x03"
-#define REPORT "\x09\xcd\x01\x00\x07\x01\xc2" ONE "\x00\x00\x00" TWO "\x00\xc3\x05\x00\x00" ONE "\xc4\x02hi"
-#define SHAPE "\x00\x05" ONE ONE TWO "\x00\x00" TWO "\x00\x00\x00\x00" ONE "\x01\x04\xc3\x09"
+#define REPORT "\x09\xcd\x01\x00\x07\x03\x04\x01\xc2" ONE "\x00\x00\x00" TWO "\x00\xc3\x05\x00\x00" ONE "\xc4\x02hi"
+#define SHAPE                                                                                                      \
+    "\x00\x05" ONE ONE TWO "\x00\x00" TWO "\x00\x00\x00\x00" ONE "\x01\x04\xc3\x09" TWO "\x00\x00\x00\x00\x00" ONE \
+    "\xc3"
+#define HEARTBEAT "\xcd\x01\x00\x07\x03"
+#define AIM "\x05\xc3\x01\x09" ONE TWO "\x00"
+#define SPAWN "\x09\x08\x07\x01\xa4Shot"
 
 static void assert_written(tr_string *written, tr_bytes expected) {
     assert_int_equal(written->length, expected.size);
@@ -35,9 +40,26 @@ TEST(the_golden_bytes_are_read_and_written_back) {
 
     tr_move_report report;
     assert_true(tr_move_report_read(BYTES(REPORT), &report));
-    assert_true(report.tick == 256 && report.input == 7 && report.state.velocity.y == 2 && report.state.base == 5);
+    assert_true(report.progress.tick == 256 && report.progress.input == 7 && report.teleports == 4 &&
+                report.state.velocity.y == 2 && report.state.base == 5);
     tr_move_report_write(&out, &report);
     assert_written(&out, BYTES(REPORT));
+
+    tr_progress progress;
+    assert_true(tr_heartbeat_read(BYTES(HEARTBEAT), &progress) && progress.spawn_count == 3);
+    tr_heartbeat_write(&out, progress);
+    assert_written(&out, BYTES(HEARTBEAT));
+
+    tr_aim_report aim;
+    assert_true(tr_aim_report_read(BYTES(AIM), &aim) && aim.stamp == 5 && aim.drawn[0].location.y == 2);
+    tr_aim_report_write(&out, &aim);
+    assert_written(&out, BYTES(AIM));
+    assert_false(tr_aim_report_read(BYTES("\x05\xc3\x05"), &aim));
+
+    tr_spawn_message spawn;
+    assert_true(tr_spawn_message_read(BYTES(SPAWN), &spawn) && spawn.progress.input == 7 && spawn.class_name.size == 4);
+    tr_spawn_message_write(&out, &spawn);
+    assert_written(&out, BYTES(SPAWN));
 
     tr_shape_update update;
     tr_bytes rest = BYTES(SHAPE "\x01\x05");
@@ -54,9 +76,9 @@ TEST(what_is_cut_short_or_unusable_is_refused) {
     }
     assert_false(tr_subscription_read(BYTES("\x01\xc3"), &(bool){0}));
     tr_bytes refused[] = {
-        BYTES("\x00\x05" ONE ONE NOT_A_NUMBER "\x00\x00\x00\x00\x00\x00\x00" ONE "\x01\x04\xc3\x09"),
-        BYTES("\x00\x05" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" TWO "\x01\x04\xc3\x09"), /* not a rotation */
-        BYTES("\x00\x05" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" ONE "\x20\x04\xc3\x09"), /* channel 32 */
+        BYTES("\x00\x05" ONE ONE NOT_A_NUMBER "\x00\x00\x00\x00\x00\x00\x00" ONE "\x01\x04\xc3\x00"),
+        BYTES("\x00\x05" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" TWO "\x01\x04\xc3\x00"), /* not a rotation */
+        BYTES("\x00\x05" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" ONE "\x20\x04\xc3\x00"), /* channel 32 */
         BYTES("\x04\x05"),
     };
     for (size_t i = 0; i < TR_COUNT(refused); i++)

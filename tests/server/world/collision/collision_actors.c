@@ -82,20 +82,31 @@ void Gunner_SetupPlayerInput_Implementation(Gunner *self) {
     tr_actor_bind_action(self, "Fire", TR_ACTION_PRESSED, TR_FUNCTION(Gunner_Fire));
 }
 
-static bool hits_circler(const Gunner *self, const void *as_seen_by) {
+static bool hits_target(const Gunner *self, const void *as_seen_by) {
     tr_vec3 eye;
     tr_rotation aim;
     tr_actor_GetViewPoint(&self->base.base.base, &eye, &aim);
-    tr_vec3 end = tr_vec3_add(eye, tr_vec3_scale(tr_rotation_forward(aim), 100));
+    tr_vec3 end = tr_vec3_add(eye, tr_vec3_scale(tr_rotation_forward(aim), 300));
     const tr_query *query = TR_QUERY(.channel = TR_CHANNEL_WEAPON, .ignore = self, .as_seen_by = as_seen_by);
     tr_hit hit;
-    return tr_world_line_trace(tr_world_of(self), eye, end, query, &hit) && TR_GET(Circler, self, hit.actor);
+    if (!tr_world_line_trace(tr_world_of(self), eye, end, query, &hit) || !hit.actor.bits) return false;
+    return TR_GET(Circler, self, hit.actor) || tr_ref_equal(hit.actor, self->target);
+}
+
+static void throw_grenade(Gunner *self) {
+    tr_vec3 eye;
+    tr_rotation aim;
+    tr_actor_GetViewPoint(&self->base.base.base, &eye, &aim);
+    const Grenade *grenade = TR_SPAWN(Grenade, tr_world_of(self), .location = eye, .instigator = self);
+    TR_ADD_COMPONENT(tr_body_component, grenade, NULL)->velocity = tr_vec3_scale(tr_rotation_forward(aim), 20);
+    self->grenades--;
 }
 
 void Gunner_Fire(Gunner *self) {
+    if (self->grenades > 0) throw_grenade(self);
     self->shots++;
-    self->hits_as_seen += hits_circler(self, self);
-    self->hits_as_is += hits_circler(self, NULL);
+    self->hits_as_seen += hits_target(self, self);
+    self->hits_as_is += hits_target(self, NULL);
 }
 
 void Gunner_FireAt_Implementation(Gunner *self, tr_vec3 target) {

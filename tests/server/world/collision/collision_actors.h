@@ -68,6 +68,11 @@ typedef struct Circler {
 TFUNCTION(Override)
 void Circler_Tick(Circler *self, float delta_s);
 
+TCLASS(Replicated, InitialLifeSpan=1.5)
+typedef struct Grenade {
+    tr_actor base;
+} Grenade;
+
 typedef struct Dash {
     uint32_t cooldown_ticks, count;
 } Dash;
@@ -80,6 +85,10 @@ typedef struct Gunner {
     TPROPERTY() int32_t hits_as_seen;
     TPROPERTY() int32_t hits_as_is;
     TPROPERTY() int32_t crushed_ticks;
+    /** What counts as a hit, beside a Circler. */
+    TPROPERTY() TREF(tr_actor) target;
+    /** Each shot also throws a Grenade, while there are any. */
+    TPROPERTY() int32_t grenades;
     Dash dash;
 } Gunner;
 

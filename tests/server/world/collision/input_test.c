@@ -91,7 +91,8 @@ FIXTURE_TEST(edges_pair_up_whatever_happens_between_them) {
 FIXTURE_TEST(a_player_faces_the_way_that_its_start_does) {
     TR_SPAWN(tr_player_start, f->world, .rotation.yaw = 90);
     const tr_pawn *pawn = fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
-    assert_true(pawn->base.rotation.yaw == 90 && drawn_transform(f, pawn).rotation.yaw == 90);
+    assert_true(pawn->base.rotation.yaw == 90);
+    assert_near(drawn_transform(f, pawn).rotation.yaw, 90, 1e-3);
     assert_true(tr_client_was_turned(&f->client));
     assert_false(tr_client_was_turned(&f->client));
 }

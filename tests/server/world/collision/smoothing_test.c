@@ -515,6 +515,57 @@ TEST(any_frame_rate_from_ten_up_walks_at_full_speed_at_any_tick_rate) {
     }
 }
 
+FIXTURE_TEST(a_teleport_snaps_for_its_owner_too) {
+    const tr_pawn *pawn = fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
+    follower tracked;
+    start_following(f, &tracked, pawn);
+    tr_actor_teleport(pawn, (tr_vec3){1, 0, 0});
+    fixture_run(f, FIXTURE_HZ);
+    assert_near(tracked.longest_step, 1, 0);
+}
+
+FIXTURE_TEST(a_long_deck_stays_relevant_to_a_rider_far_from_its_origin) {
+    const tr_pawn *pawn = fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
+    const tr_pawn *barge = &TR_SPAWN(tr_default_pawn, f->world, .location = {0, 9, 0})->base;
+    tr_shape_component *deck = add_box(barge, (tr_vec3){200, 3, 0.1f});
+    deck->channel = TR_CHANNEL_PAWN;
+    deck->base.relative.location.z = 2;
+    fixture_run(f, 1);
+    tr_actor_teleport(pawn, (tr_vec3){190, 9, 2.11f});
+    uint64_t corrections = 0;
+    for (int tick = 0; tick < 6 * FIXTURE_HZ; tick++) {
+        tr_pawn_add_movement_input(barge, (tr_vec3){0, 1, 0}, 1);
+        fixture_run(f, 1);
+        if (tick == 2 * FIXTURE_HZ) corrections = stats_of(f)->corrections;
+    }
+    assert_int_equal(stats_of(f)->corrections, corrections);
+    float across = pawn->base.location.y - barge->base.location.y;
+    assert_place(tr_vec3_sub(drawn_place(f, pawn), drawn_place(f, barge)), 190, across, 2.105f, 0.005);
+}
+
+/* It says that it drew the target two metres from where it did, and aims there. */
+static void lie_and_fire(fixture *f) {
+    tr_vec3 eye =
+        tr_vec3_add(drawn_place(f, tr_world_find(f->world, tr_client_player(&f->client).pawn)), (tr_vec3){0, 0, 1.6f});
+    tr_vec3 claimed = tr_vec3_add(drawn_place(f, f->user), (tr_vec3){0, 0, 2});
+    tr_interp_track *entry =
+        (tr_interp_track *)tr_interpolation_find_place(&f->client.motion->interpolation, tr_id_of(f->user));
+    entry->drawn_location = claimed;
+    entry->was_slow = true;
+    tr_input input = {.actions = f->tick % 6 == 0};
+    tr_input_set_look(&input, tr_rotation_facing(tr_vec3_sub(claimed, eye)));
+    tr_client_set_input(&f->client, &input);
+}
+
+FIXTURE_TEST(a_client_cannot_move_a_target_further_than_its_updates_explain) {
+    const Gunner *gunner = shoot_at_circler(f, 10, 5 * FIXTURE_HZ);
+    f->on_frame = lie_and_fire;
+    fixture_run(f, FIXTURE_HZ);
+    int shots = gunner->shots, hits = gunner->hits_as_seen;
+    fixture_run(f, 10 * FIXTURE_HZ);
+    assert_true(gunner->shots > shots + 40 && gunner->hits_as_seen == hits);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(a_pawn_that_walks_and_meets_walls_is_hardly_ever_corrected),
@@ -542,6 +593,9 @@ int main(void) {
         fixture_test(a_client_that_does_not_ask_is_sent_nothing_for_it),
         fixture_test(an_overloaded_server_is_followed_at_its_own_speed),
         cmocka_unit_test(any_frame_rate_from_ten_up_walks_at_full_speed_at_any_tick_rate),
+        fixture_test(a_teleport_snaps_for_its_owner_too),
+        fixture_test(a_long_deck_stays_relevant_to_a_rider_far_from_its_origin),
+        fixture_test(a_client_cannot_move_a_target_further_than_its_updates_explain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
