@@ -51,7 +51,7 @@ static bool begins_with_tag(tr_unpacker in, const char *tag) {
     return tr_bytes_equal_text(tr_unpack_string(&in), tag);
 }
 
-tr_status tr_checked_record_take_head(tr_unpacker *in, const char *tag, uint32_t version, tr_unpacker *fields,
+tr_status tr_checked_record_take_head(tr_unpacker *in, const char *tag, uint32_t *version, tr_unpacker *fields,
                                       tr_error *error) {
     if (!begins_with_tag(*in, tag)) return tr_fail(error, TR_ERR_INVALID, "it does not begin as a %s file does", tag);
     tr_checked_record_state state = tr_checked_record_take(in, fields);
@@ -61,9 +61,12 @@ tr_status tr_checked_record_take_head(tr_unpacker *in, const char *tag, uint32_t
     tr_unpack_array(fields);
     tr_unpack_skip(fields);
     uint64_t stated = tr_unpack_uint(fields);
-    if (stated == version) return TR_OK;
-    return tr_fail(error, TR_ERR_VERSION, "it has version %" PRIu64 ", and this Troupe reads version %u", stated,
-                   version);
+    if (stated < 1 || stated > *version) {
+        return tr_fail(error, TR_ERR_VERSION, "it has version %" PRIu64 ", and this Troupe reads up to version %u",
+                       stated, *version);
+    }
+    *version = (uint32_t)stated;
+    return TR_OK;
 }
 
 tr_unpacker tr_checked_record_field(tr_unpacker fields, const char *key) {

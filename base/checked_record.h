@@ -20,9 +20,9 @@ typedef enum tr_checked_record_state {
 
 /* Moves `in` past a whole record, and leaves it where it was otherwise. */
 tr_checked_record_state tr_checked_record_take(tr_unpacker *in, tr_unpacker *item);
-/* Takes a file's first record, and gives its map. TR_ERR_INVALID for damage or another kind of file, TR_ERR_VERSION for
- * another version. */
-tr_status tr_checked_record_take_head(tr_unpacker *in, const char *tag, uint32_t version, tr_unpacker *fields,
+/* Takes a file's first record, and gives its map. `*version` is the latest that the caller reads, and becomes the
+ * file's. TR_ERR_INVALID for damage or another kind of file, TR_ERR_VERSION for a later version. */
+tr_status tr_checked_record_take_head(tr_unpacker *in, const char *tag, uint32_t *version, tr_unpacker *fields,
                                       tr_error *error);
 /* Reads from the value of that key, or has already failed. */
 tr_unpacker tr_checked_record_field(tr_unpacker fields, const char *key);

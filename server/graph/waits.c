@@ -102,3 +102,6 @@ tr_status tr_graph_wait_check_revision(const tr_function *resume, const void *se
     json_decref(values);
     return status;
 }
+
+const tr_wait_codec tr_graph_wait_codec = {tr_graph_ticket_at, tr_graph_ticket_of_node, tr_graph_wait_write,
+                                           tr_graph_wait_read};

@@ -5,7 +5,9 @@
 #include <uv.h>
 
 #include "base/memory.h"
+#include "base/string_map.h"
 #include "base/try.h"
+#include "server/graph/waits.h"
 #include "server/graph/world_support.h"
 #include "server/host/module_detach.h"
 #include "server/host/sanitized_game.h"
@@ -49,6 +51,15 @@ static const tr_registry *load_graphs(tr_loaded_game *loaded, const char *given,
     return loaded->graphs ? tr_graph_set_registry(loaded->graphs) : NULL;
 }
 
+static tr_status hash_build(const tr_loaded_game *loaded, const char *path, uint64_t *build, tr_error *error) {
+    char *bytes;
+    size_t size;
+    TR_TRY(tr_file_read_regular(path, INT32_MAX, &bytes, &size, error));
+    *build = tr_hash_bytes(tr_hash_bytes(loaded->graph_stamp, TR_VERSION, sizeof TR_VERSION), bytes, size);
+    free(bytes);
+    return TR_OK;
+}
+
 static tr_game *create_game(tr_loaded_game *loaded, const tr_settings *wanted, tr_log *log, const char *path,
                             tr_error *error) {
     const tr_module *module = tr_module_open(path, error);
@@ -59,7 +70,8 @@ static tr_game *create_game(tr_loaded_game *loaded, const tr_settings *wanted, t
     }
     const tr_registry *registry = module ? tr_module_registry(module, error) : NULL;
     if (registry) registry = load_graphs(loaded, wanted->server.graphs, registry, path, error);
-    if (!registry) return NULL;
+    uint64_t build;
+    if (!registry || hash_build(loaded, path, &build, error) != TR_OK) return NULL;
 
     const tr_game_settings *given = &wanted->game;
     tr_game_setting settings[TR_GAME_SETTINGS_MAX];
@@ -67,6 +79,8 @@ static tr_game *create_game(tr_loaded_game *loaded, const tr_settings *wanted, t
         settings[i] = (tr_game_setting){given->items[i].key, given->items[i].value, given->items[i].place};
     tr_file_name folder = tr_folder_of(path);
     return tr_game_create(&(tr_game_options){.registry = registry,
+                                             .build = build,
+                                             .waits = &tr_graph_wait_codec,
                                              .graphs = loaded->graphs,
                                              .folder = folder.text,
                                              .tick_hz = wanted->server.tick_rate,

@@ -1,4 +1,6 @@
 /* What services ask of a host, but for its worlds, its logins and its figures. */
+#include <assert.h>
+
 #include "server/host/internal.h"
 
 uv_loop_t *tr_host_loop(const tr_host *host) {
@@ -19,6 +21,11 @@ const tr_secrets *tr_host_secrets(const tr_host *host) {
 
 const tr_loaded_game *tr_host_game(const tr_host *host) {
     return &host->loaded;
+}
+
+void tr_host_resume_at(tr_host *host, uint64_t tick) {
+    assert(host->worlds.count == 0);
+    host->clock.start_tick = host->clock.tick = tick;
 }
 
 uint64_t tr_host_tick(const tr_host *host) {

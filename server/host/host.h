@@ -19,6 +19,8 @@ typedef struct tr_host tr_host;
 typedef struct tr_hosted_world {
     tr_world *world;
     tr_session_list sessions; /* of its players, in order of arrival */
+    bool is_closing;          /* once it has been saved */
+    bool is_hidden;           /* while it opens or closes: it is not found by name, so no player enters */
 } tr_hosted_world;
 
 typedef TR_VECTOR(tr_hosted_world *) tr_hosted_world_list;
@@ -58,6 +60,8 @@ const tr_secrets *tr_host_secrets(const tr_host *host);
 const tr_loaded_game *tr_host_game(const tr_host *host);
 /* The latest that began. All worlds share it, so a player can move between them. */
 uint64_t tr_host_tick(const tr_host *host);
+/* From a service's `start`: the first tick follows that one. */
+void tr_host_resume_at(tr_host *host, uint64_t tick);
 
 tr_counters *tr_host_counters(const tr_host *host);
 /* Sums over workers, worlds and clients. */
@@ -72,7 +76,9 @@ tr_hosted_world *tr_host_find_world(const tr_host *host, const char *name);
 /* With a NULL level, the game's own. TR_ERR_INVALID for a bad name, TR_ERR_EXISTS, or TR_ERR_LIMIT. */
 tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, tr_hosted_world **opened,
                              tr_error *error);
-/* Its players are disconnected, and told why. */
+/* Logs its players out, and tells them that the world was closed. */
+void tr_host_empty_world(tr_host *host, tr_hosted_world *hosted);
+/* Empties it first. */
 void tr_host_close_world(tr_host *host, tr_hosted_world *hosted);
 
 uint32_t tr_host_epoch(const tr_host *host);
@@ -87,6 +93,8 @@ const tr_web *tr_host_web(const tr_host *host);
 const tr_session_list *tr_host_sessions(const tr_host *host);
 /* Moves a player, connected or away, now. After an error it is where it was. `options` may be NULL. */
 tr_status tr_host_transfer(tr_host *host, uint64_t client_id, const char *world, const char *options, tr_error *error);
+/* Logs out of a world that was just restored those who are players of another. */
+void tr_host_remove_duplicate_players(tr_host *host, tr_hosted_world *hosted);
 /* Makes the moves that games have asked for. Each tick ends with this. */
 void tr_host_run_transfers(tr_host *host);
 /* Fills in this host's protocol id, addresses, key and date, and its settings for whatever `options` leaves at 0. */

@@ -27,7 +27,7 @@ struct tr_host {
     tr_settings settings;
     tr_secrets secrets;
     int lock; /* of the data folder, or -1 */
-    bool ready, draining, has_failed, stop_requested;
+    bool ready, draining, has_failed, stop_requested, has_stopped;
     char stop_reason[TR_CLOSE_TEXT_MAX + 1];
 
     tr_loaded_game loaded;

@@ -65,6 +65,21 @@ static tr_hosted_world *find_player(const tr_host *host, uint64_t client_id) {
     return NULL;
 }
 
+/* The first world is the one in which the player has been lately, unless saves were mixed by hand. */
+void tr_host_remove_duplicate_players(tr_host *host, tr_hosted_world *hosted) {
+    uint64_t client_id;
+    for (uint32_t at = 0; tr_world_player_at(hosted->world, at, &client_id);) {
+        const tr_hosted_world *first = find_player(host, client_id);
+        if (first == hosted) {
+            at++;
+            continue;
+        }
+        tr_log_write(host->log, about(hosted, client_id, TR_LOG_WARNING), "is logged out, being a player of %s too",
+                     tr_world_name(first->world));
+        tr_world_remove_player(hosted->world, client_id, TR_LOGOUT_WORLD_CLOSED);
+    }
+}
+
 static tr_status move(tr_host *host, tr_hosted_world *from, const tr_transfer *wanted, tr_error *error) {
     tr_hosted_world *to = tr_host_find_world(host, wanted->world);
     TR_TRY(tr_world_transfer_player(from->world, to ? to->world : NULL, wanted, error));

@@ -2,7 +2,7 @@
 
 /* Whole seconds are taken apart from the rest, so that no product overflows in centuries of uptime. */
 uint64_t tr_tick_clock_due_ns(const tr_tick_clock *clock) {
-    uint64_t beat = clock->tick + clock->skipped;
+    uint64_t beat = clock->tick - clock->start_tick + clock->skipped;
     return clock->start_ns + beat / clock->hz * TR_NS_PER_S + beat % clock->hz * TR_NS_PER_S / clock->hz;
 }
 

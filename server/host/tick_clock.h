@@ -6,7 +6,8 @@
 typedef struct tr_tick_clock {
     uint64_t start_ns;
     uint32_t hz;
-    uint64_t tick;    /* the latest that began; the first is 1 */
+    uint64_t start_tick; /* the latest of the run that this one goes on from, or 0 */
+    uint64_t tick;       /* the latest that began */
     uint64_t skipped; /* beats given up after stalls. Tick numbers have no gaps, so game time falls behind by these */
 } tr_tick_clock;
 

@@ -11,9 +11,17 @@ const tr_hosted_world_list *tr_host_worlds(const tr_host *host) {
 
 tr_hosted_world *tr_host_find_world(const tr_host *host, const char *name) {
     for (uint32_t i = 0; i < host->worlds.count; i++) {
-        if (!*name || strcmp(tr_world_name(host->worlds.items[i]->world), name) == 0) return host->worlds.items[i];
+        tr_hosted_world *hosted = host->worlds.items[i];
+        if (!hosted->is_hidden && (!*name || strcmp(tr_world_name(hosted->world), name) == 0)) return hosted;
     }
     return NULL;
+}
+
+static bool is_name_taken(const tr_host *host, const char *name) {
+    for (uint32_t i = 0; i < host->worlds.count; i++) {
+        if (strcmp(tr_world_name(host->worlds.items[i]->world), name) == 0) return true;
+    }
+    return false;
 }
 
 static uint32_t epoch_of(tr_id id) {
@@ -32,15 +40,6 @@ static tr_id take_id_range(tr_id_ranges *ids) {
 
 tr_status tr_host_pass_ids(tr_host *host, tr_id last_id, tr_error *error) {
     if (epoch_of(last_id) < host->ids.epoch) return TR_OK;
-    uint32_t range = tr_id_range_of(last_id);
-    for (uint32_t i = 0; i < host->ids.released.count; i++) {
-        tr_id given = host->ids.released.items[i];
-        if (tr_id_range_of(given) == range && given >= last_id) return TR_OK;
-    }
-    for (uint32_t i = 0; i < host->worlds.count; i++) {
-        tr_id given = tr_world_last_id(host->worlds.items[i]->world);
-        if (tr_id_range_of(given) == range && given >= last_id) return TR_OK;
-    }
     return tr_data_next_epoch(host->settings.server.data, epoch_of(last_id), &host->ids.epoch, error);
 }
 
@@ -78,7 +77,11 @@ static void discard(tr_host *host, tr_hosted_world *hosted) {
     tr_authority_totals_add(&host->counters.authorities, tr_authority_get_stats(tr_world_authority(hosted->world)));
     tr_vector_remove_item(&host->worlds, hosted);
     tr_vector_push(&host->ids.released, tr_world_last_id(hosted->world));
-    tr_world_destroy(hosted->world);
+    if (host->has_stopped && host->settings.save.enabled) {
+        tr_world_destroy_saved(hosted->world);
+    } else {
+        tr_world_destroy(hosted->world);
+    }
     tr_vector_free(&hosted->sessions);
     free(hosted);
 }
@@ -86,7 +89,7 @@ static void discard(tr_host *host, tr_hosted_world *hosted) {
 tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, tr_hosted_world **opened,
                              tr_error *error) {
     if (tr_world_name_check(name, error) != TR_OK) return TR_ERR_INVALID;
-    if (tr_host_find_world(host, name)) return tr_fail(error, TR_ERR_EXISTS, "there is already a world %s", name);
+    if (is_name_taken(host, name)) return tr_fail(error, TR_ERR_EXISTS, "there is already a world %s", name);
     if (host->worlds.count == TR_WORLDS_MAX) {
         return tr_fail(error, TR_ERR_LIMIT, "a daemon holds at most %d worlds", TR_WORLDS_MAX);
     }
@@ -115,7 +118,7 @@ static void release_connections(tr_host *host, const tr_hosted_world *hosted) {
     }
 }
 
-void tr_host_close_world(tr_host *host, tr_hosted_world *hosted) {
+void tr_host_empty_world(tr_host *host, tr_hosted_world *hosted) {
     uint64_t client_id;
     while (tr_world_player_at(hosted->world, 0, &client_id)) {
         tr_world_remove_player(hosted->world, client_id, TR_LOGOUT_WORLD_CLOSED);
@@ -125,6 +128,11 @@ void tr_host_close_world(tr_host *host, tr_hosted_world *hosted) {
         tr_sessions_disconnect(host->sessions, session, TR_CLOSE_KICKED, "the world was closed");
     }
     release_connections(host, hosted);
+}
+
+/* A shutdown leaves the players away, for the next start. */
+void tr_host_close_world(tr_host *host, tr_hosted_world *hosted) {
+    if (!host->has_stopped) tr_host_empty_world(host, hosted);
     tr_services_world_closing(host, hosted);
     discard(host, hosted);
 }

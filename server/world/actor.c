@@ -72,12 +72,26 @@ static void register_components(tr_actor *actor) {
     }
 }
 
+static void finish_initializing(tr_actor *actor) {
+    if (TR_AS(tr_controller, actor)) tr_controller_initialize((tr_controller *)actor);
+    if (tr_is_alive(actor) && TR_AS(tr_pawn, actor)) tr_pawn_initialize((tr_pawn *)actor);
+    if (tr_is_alive(actor)) tr_actor_PostInitializeComponents(actor);
+}
+
+bool tr_is_being_restored(const void *object) {
+    return tr_world_of(object)->restoring && tr_has_flag(object, TR_FLAG_RESTORED);
+}
+
 void tr_actor_initialize(tr_actor *actor) {
     if (actor->engine.stage != TR_STAGE_DEFERRED) return;
     tr_world *world = tr_world_of(actor);
     actor->engine.stage = TR_STAGE_CONSTRUCTING;
     tr_actor_apply_writes(actor);
+    tr_construction construction;
+    tr_construction_begin(&construction, actor);
+    world->setting_up++;
     tr_actor_OnConstruction(actor);
+    world->setting_up--;
     if (!tr_is_alive(actor)) return;
 
     tr_actor_apply_writes(actor);
@@ -85,9 +99,8 @@ void tr_actor_initialize(tr_actor *actor) {
     if (world->phase == TR_PHASE_LOADING) tr_vector_push(&world->waiting_to_begin, actor->base.ref);
     tr_net_add(actor);
     register_components(actor);
-    if (tr_is_alive(actor) && TR_AS(tr_controller, actor)) tr_controller_initialize((tr_controller *)actor);
-    if (tr_is_alive(actor) && TR_AS(tr_pawn, actor)) tr_pawn_initialize((tr_pawn *)actor);
-    if (tr_is_alive(actor)) tr_actor_PostInitializeComponents(actor);
+    if (tr_is_alive(actor)) tr_construction_end(&construction, actor);
+    if (tr_is_alive(actor)) TR_SET_UP(actor, finish_initializing(actor));
 }
 
 void tr_actor_begin_play(tr_actor *actor) {
@@ -102,7 +115,7 @@ void tr_actor_begin_play(tr_actor *actor) {
     if (!tr_is_alive(actor)) return;
 
     actor->engine.flags |= TR_FLAG_BEGUN;
-    tr_actor_BeginPlay(actor);
+    TR_SET_UP(actor, tr_actor_BeginPlay(actor));
 }
 
 static void raise_end_events(tr_actor *actor, tr_end_reason reason) {
@@ -166,8 +179,13 @@ tr_status tr_actor_destroy(const void *self) {
         return tr_guard_refuse(__func__, tr_world_of(self), TR_ERR_DENIED, "%s lasts as long as its world",
                                tr_label_of(self).text);
     }
-    tr_actor_end((tr_actor *)self, TR_END_DESTROYED);
+    if (!tr_is_being_restored(self)) tr_actor_end((tr_actor *)self, TR_END_DESTROYED);
     return TR_OK;
+}
+
+bool tr_actor_was_restored(const void *self) {
+    if (TR_GUARD_ANY(TR_READS, self) != TR_OK) return false;
+    return tr_has_flag(self, TR_FLAG_RESTORED);
 }
 
 bool tr_actor_has_begun_play(const void *self) {

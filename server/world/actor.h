@@ -10,9 +10,26 @@ void tr_actor_initialize(tr_actor *actor);
 void tr_actor_begin_play(tr_actor *actor);
 void tr_actor_end(tr_actor *actor, tr_end_reason reason);
 
+/* Whether it came from the save that its world is now starting from. */
+bool tr_is_being_restored(const void *object);
+
+/* Raises a set-up event: PostInitializeComponents, BeginPlay, InitGame, or those of possession. One that does something
+ * which no save can hold gives its object TR_FLAG_SETS_UP, and a restore raises them only for such objects. */
+#define TR_SET_UP(object, raise)                                                                                      \
+    do {                                                                                                              \
+        uint32_t acts_before = tr_world_of(object)->unsavable_acts;                                                   \
+        if (!tr_is_being_restored(object) || tr_has_flag(object, TR_FLAG_SETS_UP)) raise;                             \
+        if (tr_world_of(object)->unsavable_acts != acts_before) tr_engine_state_of(object)->flags |= TR_FLAG_SETS_UP; \
+    } while (0)
+
 /* component.c */
 
-tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_id id, tr_name name);
+/* During a restore, this makes the saved component that it stands for. */
+tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_name name);
+/* An `id` of 0 takes the next. */
+tr_component *tr_component_create_with_id(tr_actor *actor, const tr_class *cls, tr_id id, tr_name name);
+/* Destroys it, even during a restore. */
+void tr_component_end(tr_component *component);
 void tr_component_begin_play(tr_component *component);
 void tr_component_end_play(tr_component *component, tr_end_reason reason);
 void tr_component_remove(tr_component *component);
@@ -54,6 +71,7 @@ void tr_scene_component_release(const tr_scene_component *component);
 void tr_pawn_initialize(tr_pawn *pawn);
 void tr_pawn_lose_controller(tr_pawn *pawn);
 void tr_controller_initialize(tr_controller *controller);
-/* Takes up a possession that a save has put into the fields of both. */
+/* Raises the events of a possession that a save has put into the fields of both. */
 void tr_controller_resume(tr_controller *controller);
+void tr_pawn_set_up_input(tr_pawn *pawn);
 void tr_controller_let_go(tr_controller *controller);

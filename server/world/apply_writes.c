@@ -161,6 +161,7 @@ void tr_world_apply_writes(tr_world *world) {
         for (count = 0; count < BATCH && (objects[count] = tr_heap_take_touched(world->heap, &routine[count]));) {
             if (tr_is_actor_or_component(world, objects[count])) tr_apply_prefetch(objects[count++]);
         }
+        world->change_count += count;
         for (uint32_t i = 0; i < count; i++) apply_object(world, objects[i], routine[i], &propagated);
     }
 }

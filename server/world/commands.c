@@ -39,6 +39,7 @@ static tr_status run_list(tr_world *world) {
 
 tr_status tr_world_execute(tr_world *world, tr_command command) {
     assert(world->commands.count == 0); /* no command runs inside another */
+    world->change_count++;
     tr_vector_push(&world->commands, command);
     const tr_world *outer = tr_activity_set_world(world);
     tr_status status = run_list(world);

@@ -8,8 +8,12 @@ static unsigned origin_flag(const tr_actor *actor) {
     return tr_actor_is_placed(actor) ? TR_FLAG_BUILT_IN : TR_FLAG_GIVEN;
 }
 
-tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_id id, tr_name name) {
-    if (!id && tr_world_of(actor)->restoring) id = tr_restore_claim(actor, cls, name);
+tr_component *tr_component_create(tr_actor *actor, const tr_class *cls, tr_name name) {
+    if (tr_is_being_restored(actor)) return tr_restore_component(actor, cls, name);
+    return tr_component_create_with_id(actor, cls, 0, name);
+}
+
+tr_component *tr_component_create_with_id(tr_actor *actor, const tr_class *cls, tr_id id, tr_name name) {
     tr_component *component = tr_world_create_object(tr_world_of(actor), cls, id, actor->base.ref, name);
     if (TR_AS(tr_scene_component, component)) component->engine.flags |= TR_FLAG_SCENE;
     component->engine.flags |= origin_flag(actor);
@@ -27,7 +31,7 @@ void *tr_actor_add_component_deferred(const void *self, const tr_class *cls, con
                         cls ? cls->name : "NULL", tr_label_of(self).text);
         return NULL;
     }
-    return tr_component_create((tr_actor *)self, cls, 0, name ? tr_name_intern(name) : (tr_name){0});
+    return tr_component_create((tr_actor *)self, cls, name ? tr_name_intern(name) : (tr_name){0});
 }
 
 void *tr_actor_add_component(const void *self, const tr_class *cls, const char *name) {
@@ -64,10 +68,12 @@ tr_status tr_component_register(const void *self) {
 
 void tr_component_begin_play(tr_component *component) {
     if (component->engine.stage != TR_STAGE_REGISTERED) return;
+    /* One that the save does not hold is either taken back, or begins once the restore is over. */
+    if (tr_world_of(component)->restoring && !tr_is_being_restored(component)) return;
     component->engine.stage = TR_STAGE_PLAYING;
     component->engine.flags |= TR_FLAG_BEGUN;
     tr_ticks_refresh(&tr_world_of(component)->ticks, component);
-    tr_component_BeginPlay(component);
+    TR_SET_UP(component, tr_component_BeginPlay(component));
 }
 
 /* Returns whether it was set. Clearing it first is what makes each ending event come once. */
@@ -95,15 +101,18 @@ void tr_component_remove(tr_component *component) {
     tr_world_remove_object(component);
 }
 
-tr_status tr_component_destroy(const void *self) {
-    TR_TRY(TR_GUARD(TR_ENDS, tr_component, self));
-    tr_component *component = (tr_component *)self;
-    if (!tr_is_alive(component)) return TR_OK;
+void tr_component_end(tr_component *component) {
     tr_component_end_play(component, TR_END_DESTROYED);
     if (tr_has_flag(component, TR_FLAG_SCENE) && !tr_object_is_pending_kill(component)) {
         tr_scene_component_release((tr_scene_component *)component);
     }
     tr_component_remove(component);
+}
+
+tr_status tr_component_destroy(const void *self) {
+    TR_TRY(TR_GUARD(TR_ENDS, tr_component, self));
+    tr_component *component = (tr_component *)self;
+    if (tr_is_alive(component) && !tr_is_being_restored(component)) tr_component_end(component);
     return TR_OK;
 }
 

@@ -94,12 +94,18 @@ tr_status tr_controller_unpossess(const void *self) {
     return TR_OK;
 }
 
+void tr_pawn_set_up_input(tr_pawn *pawn) {
+    tr_world_of(pawn)->setting_up++;
+    tr_pawn_SetupPlayerInput(pawn);
+    tr_world_of(pawn)->setting_up--;
+}
+
 /* Each callback may undo the possession, and then the rest are not raised. */
 static void raise_possession(tr_controller *controller, tr_pawn *pawn) {
     tr_pawn_PossessedBy(pawn, controller);
     if (pawn_of(controller) != pawn) return;
     tr_controller_set_control_rotation(controller, tr_actor_world_transform(pawn).rotation);
-    if (TR_AS(tr_player_controller, controller)) tr_pawn_SetupPlayerInput(pawn);
+    if (TR_AS(tr_player_controller, controller)) tr_pawn_set_up_input(pawn);
     if (pawn_of(controller) == pawn) tr_pawn_Restart(pawn);
     if (pawn_of(controller) == pawn) tr_controller_OnPossess(controller, pawn);
 }
@@ -126,7 +132,7 @@ tr_status tr_controller_possess(const void *self, const void *target) {
     if (!tr_is_alive(self) || !tr_is_alive(pawn) || pawn_of(self) || pawn->controller.bits) return TR_OK;
 
     link_pawn(tr_object_edit(self), tr_object_edit(pawn));
-    raise_possession((tr_controller *)self, (tr_pawn *)pawn);
+    TR_SET_UP(pawn, raise_possession((tr_controller *)self, (tr_pawn *)pawn));
     return TR_OK;
 }
 

@@ -38,6 +38,7 @@ tr_id tr_world_last_id(const tr_world *world) {
 void *tr_world_create_object(tr_world *world, const tr_class *cls, tr_id id, tr_ref outer, tr_name name) {
     tr_object *object = tr_object_create(world->heap, cls, outer, name);
     tr_object_set_root(object, true);
+    world->unsavable_acts += tr_class_is_transient(cls);
     *tr_engine_state_of(object) = (tr_engine_state){.id = id ? id : next_id(world), .stage = TR_STAGE_DEFERRED};
     tr_object_index_add(&world->objects, object);
     return object;
@@ -48,6 +49,7 @@ void tr_world_remove_object(const void *object) {
     tr_ticks_refresh(&world->ticks, object);
     tr_timers_clear_all(&world->timers, object);
     tr_object_index_remove(&world->objects, object);
+    tr_baseline_forget(object);
     tr_object_kill(object);
     tr_vector_push(&world->pending_free, (tr_object *)object);
 }

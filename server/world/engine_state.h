@@ -29,6 +29,7 @@ enum {
     TR_FLAG_BUILT_IN = 1 << 11,     /* a component that its level or OnConstruction made */
     TR_FLAG_GIVEN = 1 << 12,        /* a component that the spawner added before OnConstruction */
     TR_FLAG_PREREQUISITE = 1 << 13, /* it has been a tick prerequisite */
+    TR_FLAG_SETS_UP = 1 << 14,      /* its set-up events do something that no save holds, so a restore raises them */
 };
 
 typedef enum tr_hierarchy { TR_HIERARCHY_OWNER, TR_HIERARCHY_ATTACHMENT, TR_HIERARCHY_COUNT } tr_hierarchy;
@@ -43,6 +44,7 @@ typedef struct tr_input_binding {
     tr_name name;
     tr_action_event event;
     bool is_axis;
+    bool is_set_up; /* made by OnConstruction or SetupPlayerInput, so a new build makes its own */
 } tr_input_binding;
 
 typedef struct tr_constructed_value {
@@ -76,6 +78,10 @@ static inline tr_engine_state *tr_engine_state_of(const void *object) {
 
 static inline const tr_class *tr_class_of(const void *object) {
     return ((const tr_object *)object)->cls;
+}
+
+static inline bool tr_class_is_transient(const tr_class *cls) {
+    return tr_class_meta(cls, "Transient") != NULL;
 }
 
 static inline bool tr_has_flag(const void *object, unsigned flag) {

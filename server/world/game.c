@@ -107,11 +107,14 @@ static tr_status write_setting(const tr_game *game, void *mode, const tr_game_se
     return tr_property_check(property, value, error);
 }
 
+/* They were checked against every game mode, so the only ones that fail here are meant for another. */
+void tr_game_apply_setting(const tr_game *game, tr_game_mode *mode, const tr_game_setting *setting) {
+    write_setting(game, mode, setting, NULL);
+}
+
 void tr_game_apply_settings(const tr_game *game, tr_game_mode *mode) {
-    /* They were checked against every game mode, so the only ones that fail here are meant for another. */
-    for (uint32_t i = 0; i < game->options.setting_count; i++) {
-        write_setting(game, mode, &game->options.settings[i], NULL);
-    }
+    for (uint32_t i = 0; i < game->options.setting_count; i++)
+        tr_game_apply_setting(game, mode, &game->options.settings[i]);
 }
 
 static tr_status try_setting(const tr_game *game, const tr_class *cls, const tr_game_setting *setting,

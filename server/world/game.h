@@ -20,4 +20,5 @@ const tr_property *tr_class_find_writable(const tr_class *cls, const char *name,
 const tr_class *tr_game_choose_mode(const tr_game *game, const tr_class *named, tr_error *error);
 /* A game's code counts on the controller and state classes that it chose, so settings may only pick subclasses. */
 tr_status tr_game_mode_check_classes(const tr_game_mode *mode, tr_error *error);
+void tr_game_apply_setting(const tr_game *game, tr_game_mode *mode, const tr_game_setting *setting);
 void tr_game_apply_settings(const tr_game *game, tr_game_mode *mode);

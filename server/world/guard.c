@@ -50,7 +50,8 @@ tr_status tr_guard_object(const char *function, tr_use use, const tr_class *cls,
     return tr_guard_world(function, use, world);
 }
 
-static bool takes_just(const tr_function *callback, const char *parameter) {
+bool tr_function_takes_just(const tr_function *callback, const char *parameter) {
+    if (!callback) return false;
     if (!parameter) return callback->param_count == 0;
     return callback->param_count == 1 && strcmp(callback->params[0]->type->name, parameter) == 0;
 }
@@ -58,7 +59,7 @@ static bool takes_just(const tr_function *callback, const char *parameter) {
 tr_status tr_guard_callback(const char *function, const void *object, const tr_function *callback,
                             const char *parameter) {
     bool is_member = callback && callback->owner && tr_class_is(tr_class_of(object), callback->owner);
-    if (is_member && takes_just(callback, parameter)) return TR_OK;
+    if (is_member && tr_function_takes_just(callback, parameter)) return TR_OK;
     return tr_guard_refuse(function, tr_world_of(object), TR_ERR_TYPE,
                            "it needs a function of %s that takes %s, and was given %s", tr_class_of(object)->name,
                            parameter ? parameter : "nothing", callback ? callback->name : "NULL");

@@ -18,6 +18,8 @@ tr_status tr_guard_object(const char *function, tr_use use, const tr_class *cls,
 tr_status tr_guard_world(const char *function, tr_use use, const tr_world *world);
 /* For any other argument that must not be NULL. */
 tr_status tr_guard_given(const char *function, const void *argument, const char *what);
+/* Whether it takes one parameter of that type, or with NULL nothing. False for no function. */
+bool tr_function_takes_just(const tr_function *callback, const char *parameter);
 /* Whether `callback` is the object's own, and takes just `parameter`, or with NULL nothing. */
 tr_status tr_guard_callback(const char *function, const void *object, const tr_function *callback,
                             const char *parameter);

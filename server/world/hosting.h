@@ -16,6 +16,7 @@
 #include "base/export.h"
 #include "replication/authority/connection.h"
 #include "replication/prediction/input.h"
+#include "server/world/wait_codec.h"
 
 /* A loaded module, and what all of its worlds share. */
 typedef struct tr_game tr_game;
@@ -31,6 +32,8 @@ typedef struct tr_game_options {
     const char *folder;          /* the module's, where a game mode's default_level is; NULL means "." */
     uint32_t tick_hz;
     bool check_writes;
+    uint64_t build;                    /* differs whenever the game's code does */
+    const tr_wait_codec *waits;        /* NULL without graphs */
     const struct tr_graph_set *graphs; /* holds the data tables; may be NULL */
     const tr_game_setting *settings;   /* copied */
     uint32_t setting_count;
@@ -67,22 +70,24 @@ static inline uint32_t tr_id_range_of(tr_id id) {
     return (uint32_t)(id >> TR_ID_RANGE_BITS) % TR_ID_RANGES;
 }
 
-/* save/restore.h */
-typedef struct tr_saved_world tr_saved_world;
+/* save/save.h */
+typedef struct tr_save tr_save;
 
 typedef struct tr_world_options {
     const char *name;
     tr_level *level;
     uint64_t seed;
-    tr_id last_id;               /* its ids follow this one; 0 stands for the first range of epoch 1 */
-    uint64_t tick;               /* the host's latest */
-    const tr_saved_world *saved; /* or NULL. It was matched with `level` */
+    tr_id last_id;  /* its ids follow this one; 0 stands for the first range of epoch 1 */
+    uint64_t tick;  /* the host's latest */
+    tr_save *saved; /* or NULL. It was matched with `level` */
 } tr_world_options;
 
 /* Spawns the game mode and the level, and begins play. It cannot fail: the game and the level are checked. */
 TR_INTERNAL tr_world *tr_world_create(tr_game *game, const tr_world_options *options);
 /* Its connections must have left, and be destroyed or FREE. Those who are away are logged out. */
 TR_INTERNAL void tr_world_destroy(tr_world *world);
+/* The same for a world that will go on from its save: nobody is logged out. */
+TR_INTERNAL void tr_world_destroy_saved(tr_world *world);
 
 /* The latest that it has given out. */
 TR_INTERNAL tr_id tr_world_last_id(const tr_world *world);
@@ -140,6 +145,17 @@ TR_INTERNAL bool tr_world_is_suspended(const tr_world *world);
 
 /* Whether a player of that client id is here, or is away and waited for. */
 TR_INTERNAL bool tr_world_has_player(const tr_world *world, uint64_t client_id);
+
+/* Rises whenever anything that a save holds may have changed, but for the clock. */
+TR_INTERNAL uint64_t tr_world_change_count(const tr_world *world);
+/* How many ticks of game time have passed since the time dilation last changed. */
+TR_INTERNAL uint64_t tr_world_clock_ticks(const tr_world *world);
+
+/* Whether game code has asked for a checkpoint since the last began. */
+TR_INTERNAL bool tr_world_wants_checkpoint(const tr_world *world);
+TR_INTERNAL void tr_world_begin_checkpoint(tr_world *world);
+/* Tells those who had asked before it began. */
+TR_INTERNAL void tr_world_end_checkpoint(tr_world *world, bool is_durable);
 
 typedef struct tr_transfer {
     uint64_t client_id;

@@ -23,6 +23,7 @@ static tr_status check_name(const char *function, const void *actor, bool is_axi
 
 static void bind(const void *actor, tr_input_binding binding) {
     tr_cold_data *cold = tr_cold_data_of(actor);
+    binding.is_set_up = tr_world_of(actor)->setting_up > 0;
     tr_vector_push(&cold->bindings, binding);
 }
 

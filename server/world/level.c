@@ -84,6 +84,7 @@ static tr_status read_level(const tr_game *game, tr_level *first, tr_level *leve
     if (tr_file_read_regular(level->path, FILE_SIZE_MAX, &text, &size, error) != TR_OK) return TR_ERR_INVALID;
     level->json = tr_json_parse(text, size, error);
     free(text);
+    level->fingerprint = tr_fingerprint_json(level->json);
     tr_status status = level->json ? tr_level_parse(game, level, error) : TR_ERR_INVALID;
     if (status == TR_OK) status = follow_links(first, level, error);
     return status == TR_OK ? TR_OK : tr_fail_within(error, status, "%s", level->path);

@@ -8,12 +8,21 @@
 #include "server/world/engine_state.h"
 #include "server/world/game.h"
 
+/* What an actor without a name is known by. Each is a hash that saves hold, so its method cannot change. */
+typedef enum tr_fingerprint {
+    TR_FINGERPRINT_WHOLE,
+    TR_FINGERPRINT_LOCATION,
+    TR_FINGERPRINT_REST, /* all but its location and rotation */
+    TR_FINGERPRINT_COUNT,
+} tr_fingerprint;
+
 /* An actor of a level, or a component, which follows its actor. */
 typedef struct tr_placement {
     const tr_class *cls;
     tr_name name;
     uint32_t actor; /* for a component; else TR_NONE */
     json_t *props;  /* or NULL. A reference in them is an id, whose serial is a placement's index plus 1 */
+    uint64_t fingerprints[TR_FINGERPRINT_COUNT];
 } tr_placement;
 
 struct tr_level {
@@ -23,6 +32,7 @@ struct tr_level {
     json_t *mode_props;
     TR_VECTOR(tr_placement) placements;
     const tr_level *next;
+    uint64_t fingerprint; /* of the whole file */
 
     /* Only in the one that was asked for, which owns the others. */
     TR_VECTOR(tr_level *) reachable;
@@ -31,6 +41,12 @@ struct tr_level {
 
 /* level_parse.c: fills a level from its `json`, except for the levels that it leads to. */
 tr_status tr_level_parse(const tr_game *game, tr_level *level, tr_error *error);
+/* fingerprint.c. Neither the order and letter case of keys, nor how a number is spelt, makes a difference. */
+uint64_t tr_fingerprint_json(const json_t *json);
+uint64_t tr_fingerprint_text(uint64_t hash, const char *text);
+/* From its JSON as it was written, with names where there will be ids. */
+void tr_placement_fingerprint(tr_placement *placement, const json_t *components);
+
 /* A member by its key in any letter case. */
 json_t *tr_level_member(const json_t *object, const char *key);
 /* Writes each member of `props`, which may be NULL, into the object. */
@@ -51,7 +67,7 @@ typedef struct tr_level_instance {
 } tr_level_instance;
 
 /* `saved` may be NULL. */
-void tr_level_instance_open(tr_world *world, tr_level *level, const tr_saved_world *saved);
+void tr_level_instance_open(tr_world *world, tr_level *level, tr_save *saved);
 void tr_level_instance_travel_if_asked(tr_world *world);
 /* Places the level's destroyed actors again, as new ones. */
 void tr_level_instance_respawn(tr_world *world);

@@ -12,6 +12,11 @@ static tr_status placed_ref_of(void *user, tr_id id, const tr_class *target, tr_
 static void write_props(tr_world *world, const void *object, const json_t *props) {
     tr_links links = {.registry = world->links.registry, .ref_of = placed_ref_of, .user = world};
     tr_level_write_props(tr_object_edit(object), props, &links, NULL);
+    const char *key;
+    const json_t *value;
+    json_object_foreach((json_t *)props, key, value) {
+        tr_baseline_accept(object, tr_class_find_writable(tr_class_of(object), key, NULL));
+    }
 }
 
 static void *placed_object(const tr_world *world, uint32_t index) {
@@ -28,7 +33,7 @@ void tr_level_instance_assign(tr_world *world, uint32_t placement, const tr_acto
 static tr_component *create_component(tr_world *world, uint32_t index) {
     const tr_placement *placement = &world->level.current->placements.items[index];
     tr_component *component =
-        tr_component_create(placed_object(world, placement->actor), placement->cls, 0, placement->name);
+        tr_component_create(placed_object(world, placement->actor), placement->cls, placement->name);
     component->engine.flags |= TR_FLAG_BUILT_IN;
     world->level.placed.items[index] = tr_ref_to(component);
     tr_u64_map_put(&world->level.component_placements, tr_ref_to(component).bits, index);
@@ -110,6 +115,10 @@ void tr_level_instance_configure_mode(tr_world *world) {
     tr_game_mode *mode = tr_object_edit(world->mode);
     write_props(world, mode, level->mode_props);
     tr_game_apply_settings(world->game, mode);
+    for (uint32_t i = 0; i < world->game->options.setting_count; i++) {
+        const tr_property *set = tr_class_find_writable(level->mode, world->game->options.settings[i].key, NULL);
+        if (set) tr_baseline_accept(mode, set);
+    }
     mode->match_state = TR_MATCH_WAITING;
 }
 
@@ -121,7 +130,7 @@ void tr_level_instance_init_game(tr_world *world) {
     }
     if (world->state) tr_actor_initialize(&world->state->base);
     tr_world_update_state(world);
-    tr_game_mode_InitGame(mode);
+    TR_SET_UP(mode, tr_game_mode_InitGame(mode));
 }
 
 void tr_level_instance_begin_play(tr_world *world) {
@@ -170,6 +179,18 @@ static void end_game_mode(tr_world *world, tr_end_reason reason) {
     end_actors(world, reason, false);
 }
 
+/* What outlasts its level can get nothing from that level again. */
+static void release_survivors(tr_world *world) {
+    if (world->mode) tr_baseline_forget(world->mode);
+    for (uint32_t i = 0; i < world->level.placed.count; i++) {
+        const void *object = placed_object(world, i);
+        if (!object) continue;
+        tr_baseline_forget(object);
+        if (tr_has_flag(object, TR_FLAG_BUILT_IN))
+            tr_engine_state_of(object)->flags ^= TR_FLAG_BUILT_IN | TR_FLAG_GIVEN;
+    }
+}
+
 static void unload(tr_world *world, tr_end_reason reason, bool keep_mode) {
     world->phase = TR_PHASE_UNLOADING;
     ((tr_game_mode *)tr_object_edit(world->mode))->match_state = TR_MATCH_WAITING;
@@ -177,13 +198,14 @@ static void unload(tr_world *world, tr_end_reason reason, bool keep_mode) {
         tr_players_log_all_out(world, reason == TR_END_QUIT ? TR_LOGOUT_WORLD_CLOSED : TR_LOGOUT_LEVEL_TRANSITION);
     end_actors(world, reason, keep_mode);
     if (!keep_mode) end_game_mode(world, reason);
+    release_survivors(world);
     world->players.waiting_pawns.count = 0;
     world->level.placed.count = 0;
     tr_u64_map_clear(&world->level.placements);
     tr_u64_map_clear(&world->level.component_placements);
 }
 
-void tr_level_instance_open(tr_world *world, tr_level *level, const tr_saved_world *saved) {
+void tr_level_instance_open(tr_world *world, tr_level *level, tr_save *saved) {
     atomic_fetch_add(&level->references, 1);
     world->level.first = level;
     if (saved) {

@@ -93,6 +93,8 @@ static tr_status declare(parser *p, const json_t *json, uint32_t actor) {
     if (status == TR_OK) status = read_name(p, tr_level_member(json, "name"), &placement);
     if (status != TR_OK) return status;
 
+    if (actor == TR_NONE && !placement.name.id)
+        tr_placement_fingerprint(&placement, tr_level_member(json, "components"));
     tr_vector_push(&p->level->placements, placement);
     return declare_all(p, tr_level_member(json, "components"), p->level->placements.count - 1);
 }

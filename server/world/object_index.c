@@ -22,6 +22,10 @@ void tr_object_index_add(tr_object_index *objects, tr_object *object) {
     tr_vector_push(&objects->all, object);
 }
 
+void tr_object_index_add_class(tr_object_index *objects, const tr_class *cls) {
+    list_of(objects, cls);
+}
+
 void tr_object_index_remove(tr_object_index *objects, const tr_object *object) {
     const tr_engine_state *engine = tr_engine_state_of(object);
     tr_class_list *list = list_of(objects, object->cls);
@@ -62,12 +66,6 @@ void tr_object_index_free(tr_object_index *objects) {
     tr_u64_map_free(&objects->by_id);
 }
 
-/* Not just a higher id, which an object from a save may have. */
-static bool is_newer(const tr_world *world, const tr_object *object, const tr_cursor *cursor) {
-    tr_id id = tr_engine_state_of(object)->id;
-    return id > cursor->last_id && id <= world->last_id;
-}
-
 const void *tr_world_next(const tr_world *world, const tr_class *cls, tr_cursor *cursor) {
     if (TR_GUARD_WORLD(TR_READS, world) != TR_OK || TR_GUARD_GIVEN(cls) != TR_OK || TR_GUARD_GIVEN(cursor) != TR_OK)
         return NULL;
@@ -77,7 +75,7 @@ const void *tr_world_next(const tr_world *world, const tr_class *cls, tr_cursor 
         if (cursor->index == 0 && !tr_class_is(list->cls, cls)) continue;
         while (cursor->index < list->members.count) {
             const tr_object *object = list->members.items[cursor->index++];
-            if (object && tr_is_alive(object) && !is_newer(world, object, cursor)) return object;
+            if (object && tr_is_alive(object) && tr_engine_state_of(object)->id <= cursor->last_id) return object;
         }
     }
     return NULL;

@@ -25,4 +25,6 @@ void tr_object_index_add(tr_object_index *objects, tr_object *object);
 void tr_object_index_remove(tr_object_index *objects, const tr_object *object);
 /* Closes the holes of classes that are half holes. No cursor may be in use. */
 void tr_object_index_compact(tr_object_index *objects);
+/* Gives a class its place in the order of a walk, before it has any objects. */
+void tr_object_index_add_class(tr_object_index *objects, const tr_class *cls);
 void tr_object_index_free(tr_object_index *objects);

@@ -80,6 +80,22 @@ void tr_ticks_refresh(tr_ticks *ticks, const void *object) {
     tr_vector_push(&ticks->groups[group].entries, wanted);
 }
 
+void tr_ticks_clear(tr_ticks *ticks) {
+    for (unsigned group = 0; group < TR_TICK_GROUPS; group++) {
+        tr_tick_list *list = &ticks->groups[group];
+        for (uint32_t i = 0; i < list->entries.count; i++) {
+            if (list->entries.items[i].object) tr_engine_state_of(list->entries.items[i].object)->tick_slot = 0;
+        }
+        list->entries.count = list->holes = 0;
+    }
+}
+
+void tr_ticks_resume(tr_ticks *ticks, const void *object, float waited_s) {
+    tr_ticks_refresh(ticks, object);
+    tr_tick_entry *entry = entry_of(ticks, object);
+    if (entry) entry->waited_s = waited_s;
+}
+
 static void close_holes(tr_tick_list *list, tr_tick_group group) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < list->entries.count; i++) {

@@ -32,6 +32,10 @@ typedef struct tr_ticks {
 
 /* Adds, updates or removes the object's entry, as its stage and properties say. A new one starts next frame. */
 void tr_ticks_refresh(tr_ticks *ticks, const void *object);
+/* For a restore: takes every object off the lists, so that they can be put back in their saved order. */
+void tr_ticks_clear(tr_ticks *ticks);
+/* Adds it if it ticks, as having waited that long for its interval. */
+void tr_ticks_resume(tr_ticks *ticks, const void *object, float waited_s);
 void tr_ticks_begin_frame(tr_ticks *ticks, float delta_s, bool paused);
 void tr_ticks_run(tr_ticks *ticks, tr_tick_group group);
 uint32_t tr_ticks_count(const tr_ticks *ticks);

@@ -114,6 +114,7 @@ float tr_timer_remaining_s(const void *object, const tr_function *function) {
 }
 
 static void fire(tr_timers *timers, tr_timer *timer) {
+    tr_world_of(timer->object)->change_count++;
     tr_name ticket = timer->ticket;
     tr_call call = {
         .function = timer->function, .self = timer->object, .args = (void *[]){&ticket}, .heap = timer->object->heap};

@@ -27,6 +27,23 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     return world;
 }
 
+void tr_world_destroy_saved(tr_world *world) {
+    for (uint32_t i = 0; i < world->players.all.count; i++) {
+        tr_player *player = world->players.all.items[i];
+        if (player->controller) player->controller->player = NULL;
+        player->controller = NULL;
+    }
+    tr_world_destroy(world);
+}
+
+uint64_t tr_world_change_count(const tr_world *world) {
+    return world->change_count;
+}
+
+uint64_t tr_world_clock_ticks(const tr_world *world) {
+    return world->clock.ticks;
+}
+
 void tr_world_destroy(tr_world *world) {
     if (!world) return;
     tr_activity_set_world(world);
@@ -43,6 +60,8 @@ void tr_world_destroy(tr_world *world) {
     tr_timers_free(&world->timers);
     tr_world_free_cold_data(world);
     tr_block_pool_free(&world->spare_applied);
+    tr_baselines_free(&world->baselines);
+    tr_vector_free(&world->checkpoint_requests);
     tr_vector_free(&world->commands);
     tr_vector_free(&world->waiting_to_begin);
     tr_vector_free(&world->pending_free);
@@ -51,8 +70,8 @@ void tr_world_destroy(tr_world *world) {
     free(world);
 }
 
-static void advance_clock(tr_game_clock *clock, uint32_t tick_hz) {
-    clock->ticks++;
+void tr_game_clock_advance(tr_game_clock *clock, uint64_t ticks, uint32_t tick_hz) {
+    clock->ticks += ticks;
     clock->now_ns = clock->base_ns + (uint64_t)((double)clock->ticks * clock->dilation * TR_NS_PER_S / tick_hz);
 }
 
@@ -72,7 +91,8 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
     }
     bool paused = world->clock.paused;
     uint32_t tick_hz = tr_world_tick_hz(world);
-    if (!paused) advance_clock(&world->clock, tick_hz);
+    if (!paused) tr_game_clock_advance(&world->clock, 1, tick_hz);
+    world->change_count += world->players.all.count || tr_ticks_count(&world->ticks);
     tr_players_tick(world);
     tr_world_apply_writes(world);
 

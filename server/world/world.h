@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "server/world/actor.h"
+#include "server/world/baseline.h"
 #include "server/world/engine_state.h"
 #include "server/world/game.h"
 #include "server/world/guard.h"
@@ -20,11 +21,18 @@ typedef struct tr_game_clock {
     bool paused;
 } tr_game_clock;
 
+void tr_game_clock_advance(tr_game_clock *clock, uint64_t ticks, uint32_t tick_hz);
+
 typedef enum tr_world_phase {
     TR_PHASE_LOADING, /* actors wait to begin play */
     TR_PHASE_PLAYING,
     TR_PHASE_UNLOADING, /* new actors never do */
 } tr_world_phase;
+
+typedef struct tr_checkpoint_waiter {
+    tr_ref object;
+    const tr_function *function; /* or NULL */
+} tr_checkpoint_waiter;
 
 struct tr_world {
     tr_game *game;
@@ -48,7 +56,13 @@ struct tr_world {
     tr_timers timers;
     tr_players players;
     tr_level_instance level;
-    const tr_saved_world *restoring; /* while it starts from a save */
+    struct tr_restore *restoring; /* while it starts from a save */
+    tr_baselines baselines;
+    TR_VECTOR(tr_checkpoint_waiter) checkpoint_requests;
+    uint32_t checkpoint_requests_taken; /* the first so many, by the checkpoint that is being written */
+    uint64_t change_count;
+    uint32_t unsavable_acts; /* such as spawning something Transient: whoever does one in setting up must do it again */
+    uint32_t setting_up;     /* how many calls of OnConstruction or SetupPlayerInput are under way */
     struct tr_collision *collision;
 
     tr_game_mode *mode;
@@ -78,6 +92,9 @@ void tr_world_apply_writes(tr_world *world);
  */
 bool tr_apply_plain_tick(const tr_object *object);
 void tr_apply_prefetch(const tr_object *object);
+
+/* Answers the requests that were taken. It is given a `bool *`. */
+tr_status tr_checkpoint_requests_answer(tr_world *world, void *is_durable);
 
 /* Copies the clock, the level's name and the match's state into the game state. */
 void tr_world_update_state(tr_world *world);

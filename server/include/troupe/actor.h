@@ -125,8 +125,7 @@ TR_API void tr_actor_PostInitializeComponents(tr_actor *self);
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_BeginPlay(tr_actor *self);
 
-/** Its world has started from a save, and every actor and timer is as it was. BeginPlay has come again before this, but
- * what it spawned or wrote over saved state was undone. What is done here stands. */
+/** Its world has started from a save, and all that a save holds is as it was. Set up anything else here. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_Restored(tr_actor *self);
 

@@ -97,7 +97,7 @@ TR_API const tr_object *tr_world_find(const tr_world *world, tr_id id);
 TR_API const char *tr_world_name(const tr_world *world);
 TR_API tr_heap *tr_world_heap(const tr_world *world);
 
-/* The daemon's tick, which goes on during a pause. */
+/* The daemon's tick, which goes on during a pause, and from where it was after a restart. */
 TR_API uint64_t tr_world_tick_number(const tr_world *world);
 TR_API uint32_t tr_world_tick_hz(const tr_world *world);
 
@@ -126,6 +126,11 @@ TFUNCTION(BlueprintCallable, Category="World")
 TR_API float tr_world_random(TPARAM(Context) tr_world *world, float low, float high);
 /* From 0 up to, but not including, `limit`. */
 TR_API uint32_t tr_world_random_below(tr_world *world, uint32_t limit);
+
+/* Asks for a checkpoint after this tick. `function` is NULL, or one of that actor's or component's reflected functions
+ * that takes a bool: true once all that has happened so far is on the disk, and false if that failed or saving is off.
+ * If the daemon stops in between, the restored world gets the answer. */
+TR_API tr_status tr_checkpoint_request(const void *object, const tr_function *function);
 
 typedef enum tr_log_level { TR_LOG_DEBUG, TR_LOG_INFO, TR_LOG_WARNING, TR_LOG_ERROR } tr_log_level;
 

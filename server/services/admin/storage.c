@@ -20,8 +20,10 @@ static tr_status defer_unless_refused(const tr_exchange *exchange, tr_status sta
 }
 
 tr_status tr_route_save(tr_exchange *exchange) {
-    tr_waiter waiter = {answer, exchange->request};
-    return defer_unless_refused(exchange, tr_saves_request(exchange->host, exchange->world, waiter, exchange->error));
+    if (!tr_host_settings(exchange->host)->save.enabled)
+        return tr_fail(exchange->error, TR_ERR_STATE, "saving is switched off; see save.enabled");
+    tr_saves_request(exchange->host, exchange->hosted, (tr_waiter){answer, exchange->request});
+    return tr_request_defer(exchange->request);
 }
 
 tr_status tr_route_start_replay(tr_exchange *exchange) {

@@ -69,9 +69,15 @@ static void clear_loading(void *state) {
     if (self->level) tr_level_release(self->level);
 }
 
-static void retry_once_saved(void *request, const tr_write_result *stored) {
-    (void)stored;
-    tr_request_retry(request);
+static void answer_once_durable(void *user, const tr_write_result *stored) {
+    tr_request *request = user;
+    if (stored->error.status != TR_OK) {
+        request->code = 500;
+        json_decref(request->json);
+        request->json = NULL;
+        request->error = stored->error;
+    }
+    tr_request_finish(request, stored->error.status);
 }
 
 tr_status tr_route_open_world(tr_exchange *exchange) {
@@ -88,35 +94,31 @@ tr_status tr_route_open_world(tr_exchange *exchange) {
         uv_queue_work(tr_host_loop(exchange->host), &load->work, load_on_worker, on_loaded);
         return tr_request_defer(exchange->request);
     }
-    if (tr_saves_await_closed(exchange->host, name, (tr_waiter){retry_once_saved, exchange->request})) {
-        return tr_request_defer(exchange->request);
-    }
     tr_hosted_world *opened;
     status = tr_host_open_world(exchange->host, name, load->level, &opened, exchange->error);
     if (status == TR_ERR_LIMIT) return TR_ERR_STATE; /* it is not the request that is too large */
     if (status != TR_OK) return status;
-    tr_saves_enrol(exchange->host, opened->world, path ? path : "");
-    return tr_exchange_answer_created(exchange, describe_world(opened));
-}
-
-static void answer_once_saved(void *user, const tr_write_result *stored) {
-    tr_request *request = user;
-    if (stored->error.status != TR_OK) {
-        request->code = 500;
-        tr_fail(&request->error, stored->error.status, "the world is closed, but its last save failed: %s",
-                stored->error.message);
-    }
-    tr_request_finish(request, stored->error.status);
+    status = tr_exchange_answer_created(exchange, describe_world(opened));
+    if (!tr_host_settings(exchange->host)->save.enabled) return status;
+    tr_saves_keep_open(exchange->host, opened, path ? path : "", (tr_waiter){answer_once_durable, exchange->request});
+    return tr_request_defer(exchange->request);
 }
 
 tr_status tr_route_close_world(tr_exchange *exchange) {
-    if (tr_host_worlds(exchange->host)->count == 1) {
-        return tr_fail(exchange->error, TR_ERR_STATE, "%s is the last world; open another first", exchange->name);
+    tr_host *host = exchange->host;
+    uint32_t others = 0;
+    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
+        const tr_hosted_world *hosted = tr_host_worlds(host)->items[i];
+        others += hosted != exchange->hosted && !hosted->is_hidden && !hosted->is_closing;
     }
-    tr_host_close_world(exchange->host, exchange->hosted);
-    bool is_saving =
-        tr_saves_await_closed(exchange->host, exchange->name, (tr_waiter){answer_once_saved, exchange->request});
-    return is_saving ? tr_request_defer(exchange->request) : TR_OK;
+    if (!others)
+        return tr_fail(exchange->error, TR_ERR_STATE, "%s is the last world; open another first", exchange->name);
+    if (!tr_host_settings(host)->save.enabled) {
+        tr_host_close_world(host, exchange->hosted);
+        return TR_OK;
+    }
+    tr_saves_close_world(host, exchange->hosted, (tr_waiter){answer_once_durable, exchange->request});
+    return tr_request_defer(exchange->request);
 }
 
 static tr_timed_pause *find_pause(const tr_admin *admin, const tr_world *world) {

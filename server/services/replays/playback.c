@@ -74,7 +74,7 @@ static tr_replay_ending index_items(tr_playback *playback, tr_unpacker *in) {
 
 static tr_status read_head(tr_replay_summary *summary, tr_unpacker *in, tr_error *error) {
     tr_unpacker fields;
-    tr_status status = tr_checked_record_take_head(in, TR_REPLAY_TAG, TR_REPLAY_VERSION, &fields, error);
+    tr_status status = tr_checked_record_take_head(in, TR_REPLAY_TAG, &(uint32_t){TR_REPLAY_VERSION}, &fields, error);
     if (status != TR_OK) return status;
     tr_unpacker world = tr_checked_record_field(fields, "world"), level = tr_checked_record_field(fields, "level");
     tr_unpacker started = tr_checked_record_field(fields, "started"),

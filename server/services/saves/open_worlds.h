@@ -1,16 +1,19 @@
-/* Which worlds open again at the next start, beyond those in the settings. Each has a note in its folder of saves, so
- * the note goes wherever the folder is moved. All of this blocks. */
+/* Which worlds open again at the next start, beyond those in the settings. Each has an open.json in its folder of
+ * saves, which goes wherever the folder is moved. All of this blocks. */
 #pragma once
 
 #include "base/file.h"
 #include "server/host/host.h"
 
 /* Both are durable on return, and cheap if there is nothing to change. "" is the daemon's own level. */
-tr_status tr_roster_add(const char *folder, const char *level_file, tr_error *error);
-tr_status tr_roster_remove(const char *folder, tr_error *error);
+tr_status tr_open_worlds_add(const char *folder, const char *level_file, tr_error *error);
+tr_status tr_open_worlds_remove(const char *folder, tr_error *error);
 
-/* `level` is NULL for the daemon's own, and is only lent. */
-typedef tr_status tr_roster_visitor(tr_host *host, const char *world, tr_level *level, tr_error *error);
+bool tr_world_is_in_settings(const tr_host *host, const char *world);
 
-/* Visits the noted worlds under `saves` by name, but for those in the settings. It stops at the first error. */
-tr_status tr_roster_visit(tr_host *host, const char *saves, tr_roster_visitor *visitor, tr_error *error);
+/* The level and its file are NULL for the daemon's own, and are only lent. */
+typedef tr_status tr_open_world_visitor(tr_host *host, const char *world, const char *level_file, tr_level *level,
+                                        tr_error *error);
+
+/* Visits the marked worlds under `saves` by name, but for those in the settings. It stops at the first error. */
+tr_status tr_open_worlds_visit(tr_host *host, const char *saves, tr_open_world_visitor *visitor, tr_error *error);

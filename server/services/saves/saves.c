@@ -1,321 +1,215 @@
-/* When worlds are saved and restored. One save is written at a time, on a worker thread, in the order of taking. */
+/* When checkpoints are taken, and who hears of them. One is stored at a time, on a worker thread. */
 #include <inttypes.h>
 
 #include "base/try.h"
-#include "server/host/host.h"
-#include "server/services/saves/open_worlds.h"
-#include "server/services/saves/save_folder.h"
-#include "server/services/saves/saves.h"
-#include "server/services/saves/snapshot.h"
+#include "server/services/saves/internal.h"
+#include "server/services/saves/manifest.h"
 
-/* Up to here, encoding a world costs the tick less than a fork would. */
-enum { SMALL_OBJECTS = 2048, SMALL_BYTES = 512 * 1024 };
-
-typedef struct kept_world {
-    const tr_world *world;
-    uint64_t saved_ns; /* or opened */
-    uint32_t last_size;
-    tr_waiters waiters; /* for a snapshot that has yet to be taken */
-    char *level_file;   /* of a world that is on the roster, or else NULL */
-} kept_world;
-
-typedef struct save_job {
-    char world[64];
-    tr_file_name folder, path;
-    bool has_snapshot, closes; /* without one, it only sees to the roster */
-    tr_snapshot snapshot;
-    char *level_file;
-    uint32_t keep;
-    uint64_t began_ns, held_ns;
-    tr_write_result stored;
-    tr_waiters waiters;
-    bool is_last; /* of a daemon that is stopping */
-} save_job;
-
-typedef struct saves {
-    uv_work_t work;
-    tr_host *host;
-    tr_save_plan *plan;
-    TR_VECTOR(kept_world) worlds;
-    TR_VECTOR(save_job *) jobs;
-    save_job *writing;       /* the first of them */
-    tr_shelved_save opening; /* from world_opening to world_opened */
-    bool has_ticked, stopped;
-} saves;
-
-static tr_file_name saves_folder(const tr_host *host) {
-    return tr_file_in(tr_host_settings(host)->server.data, "saves");
+static bool needs_save(const tr_kept_world *kept) {
+    return !kept->save || kept->waiting.count || kept->stage == TR_STAGE_EMPTIED ||
+           tr_world_change_count(kept->hosted->world) != kept->change_count;
 }
 
-static tr_file_name folder_of(const tr_host *host, const char *world) {
-    return tr_file_in(saves_folder(host).text, world);
-}
-
-static kept_world *find_world(const saves *self, const tr_world *world) {
-    for (uint32_t i = 0; i < self->worlds.count; i++) {
-        if (self->worlds.items[i].world == world) return &self->worlds.items[i];
+static void add_world(tr_checkpoint *checkpoint, tr_kept_world *kept) {
+    tr_world *world = kept->hosted->world;
+    bool has_changed = needs_save(kept);
+    if (has_changed) {
+        kept->save = ++kept->last_number;
+        kept->written_in = checkpoint->number;
+        kept->change_count = tr_world_change_count(world);
     }
-    return NULL;
+    tr_checkpoint_world entry = {.save = kept->save,
+                                 .clock_ticks = tr_world_clock_ticks(world),
+                                 .is_written = kept->written_in == checkpoint->number,
+                                 .level_file = kept->level_file ? tr_strdup(kept->level_file) : NULL,
+                                 .to_encode = has_changed ? world : NULL,
+                                 .closes = kept->stage == TR_STAGE_EMPTIED};
+    snprintf(entry.name, sizeof entry.name, "%s", tr_world_name(world));
+    kept->entry = checkpoint->worlds.count;
+    tr_vector_push(&checkpoint->worlds, entry);
+    kept->storing = kept->waiting;
+    kept->waiting = (tr_waiters){0};
+    tr_world_begin_checkpoint(world);
 }
 
-static void destroy(saves *self) {
-    if (self->plan) tr_save_plan_destroy(self->plan);
-    tr_shelved_save_free(&self->opening);
-    for (uint32_t i = 0; i < self->worlds.count; i++) free(self->worlds.items[i].level_file);
-    tr_vector_free(&self->worlds);
-    tr_vector_free(&self->jobs);
-    free(self);
+static void store_on_worker(uv_work_t *work) {
+    tr_saves *self = work->data;
+    self->error = (tr_error){0};
+    tr_checkpoint_store(&self->checkpoint, self->folder.text, self->keep, &self->error);
 }
 
-static void store_snapshot(save_job *job) {
-    if (tr_snapshot_collect(&job->snapshot, &job->stored.error) == TR_OK) {
-        tr_shelf_store(job->folder.text, &job->snapshot.bytes, job->keep, &job->path, &job->stored.error);
-    }
-    job->stored.path = job->path.text;
-    job->stored.bytes = job->snapshot.bytes.length;
-    tr_string_free(&job->snapshot.bytes);
-}
-
-/* Every save sees to the roster, so that a failure there is made good by the next. */
-static void write_on_worker(uv_work_t *work) {
-    save_job *job = ((saves *)work->data)->writing;
-    if (job->has_snapshot) store_snapshot(job);
-    tr_error *error = job->stored.error.status == TR_OK ? &job->stored.error : &(tr_error){0};
-    if (job->closes) {
-        tr_roster_remove(job->folder.text, error);
-    } else if (job->level_file) {
-        tr_roster_add(job->folder.text, job->level_file, error);
-    }
-}
-
-static void report(const saves *self, const save_job *job) {
+static void report(const tr_saves *self) {
     tr_host *host = self->host;
-    if (job->stored.error.status != TR_OK) {
+    if (self->error.status != TR_OK) {
         tr_host_counters(host)->saves_failed++;
-        if (job->is_last) tr_host_note_failure(host);
-        tr_log_write(tr_host_log(host), (tr_log_entry){.level = TR_LOG_ERROR, .world = job->world},
-                     "the save failed, and the older ones stand: %s", job->stored.error.message);
+        if (self->is_last) tr_host_note_failure(host);
+        tr_log_say(tr_host_log(host), TR_LOG_ERROR, "the save failed, and the older ones stand: %s",
+                   self->error.message);
         return;
     }
-    if (!job->has_snapshot) return;
-    tr_host_counters(host)->saves++;
-    tr_log_level level = job->waiters.count || job->is_last ? TR_LOG_INFO : TR_LOG_DEBUG;
-    tr_log_write(tr_host_log(host), (tr_log_entry){.level = level, .world = job->world},
-                 "saved %s: %" PRIu64 " bytes in %.1f ms, %.1f ms of them between ticks", job->path.text,
-                 job->stored.bytes, (double)(uv_hrtime() - job->began_ns) / TR_NS_PER_MS,
-                 (double)job->held_ns / TR_NS_PER_MS);
+    uint64_t written = 0, bytes = 0;
+    for (uint32_t i = 0; i < self->checkpoint.worlds.count; i++) {
+        written += self->checkpoint.worlds.items[i].to_encode != NULL;
+        bytes += self->checkpoint.worlds.items[i].size;
+    }
+    tr_host_counters(host)->saves += written;
+    uint64_t took_ns = uv_hrtime() - self->began_ns, interval_ns = tr_host_settings(host)->save.interval * TR_NS_PER_S;
+    bool is_late = interval_ns && took_ns > interval_ns;
+    tr_log_say(tr_host_log(host),
+               is_late         ? TR_LOG_WARNING
+               : self->is_last ? TR_LOG_INFO
+                               : TR_LOG_DEBUG,
+               "saved %" PRIu64 " of %u worlds: %" PRIu64 " bytes in %.1f ms, %.1f ms of them between ticks%s", written,
+               self->checkpoint.worlds.count, bytes, (double)took_ns / TR_NS_PER_MS,
+               (double)self->held_ns / TR_NS_PER_MS, is_late ? "; that is longer than save.interval" : "");
 }
 
-static void note_size(const saves *self, const save_job *job) {
-    const tr_hosted_world *hosted = tr_host_find_world(self->host, job->world);
-    kept_world *kept = hosted ? find_world(self, hosted->world) : NULL;
-    if (kept && job->has_snapshot) kept->last_size = (uint32_t)job->stored.bytes;
+static void tell_world(tr_saves *self, tr_kept_world *kept) {
+    const tr_checkpoint_world *entry = &self->checkpoint.worlds.items[kept->entry];
+    bool is_durable = self->error.status == TR_OK;
+    if (!is_durable && entry->to_encode) kept->save = 0;
+    /* After a world's last save, the requests that it holds are answered when it is restored. */
+    if (!is_durable || !(self->is_last || entry->closes)) tr_world_end_checkpoint(kept->hosted->world, is_durable);
+    if (kept->storing.count || kept->hosted->is_closing) {
+        tr_file_name path = tr_save_path(tr_file_in(self->folder.text, entry->name).text, entry->save);
+        tr_write_result result = {self->error, path.text, self->checkpoint.tick, entry->size};
+        tr_waiters_tell(&kept->storing, &result);
+        if (kept->hosted->is_closing) {
+            tr_saves_advance_closing(self, kept, &result);
+            return;
+        }
+    }
+    kept->entry = TR_NONE;
 }
 
-static void write_next(saves *self);
-
-static void on_written(uv_work_t *work, int unused) {
+static void on_stored(uv_work_t *work, int unused) {
     (void)unused;
-    saves *self = work->data;
-    save_job *job = self->writing;
-    self->writing = NULL;
-    tr_vector_remove_item(&self->jobs, job);
-    report(self, job);
-    note_size(self, job);
-    tr_waiters_tell(&job->waiters, &job->stored);
-    free(job->level_file);
-    free(job);
-    write_next(self);
-    if (self->stopped && !self->writing) destroy(self);
+    tr_saves *self = work->data;
+    report(self);
+    for (uint32_t i = self->worlds.count; i-- > 0;) {
+        if (self->worlds.items[i]->entry != TR_NONE) tell_world(self, self->worlds.items[i]);
+    }
+    tr_checkpoint_free(&self->checkpoint);
+    self->is_storing = false;
+    tr_saves_advance_stop(self);
 }
 
-static void write_next(saves *self) {
-    if (self->writing || self->jobs.count == 0) return;
-    self->writing = self->jobs.items[0];
-    uv_queue_work(tr_host_loop(self->host), &self->work, write_on_worker, on_written);
-}
-
-static bool is_large(const kept_world *kept) {
-    tr_world_stats stats = tr_world_get_stats(kept->world);
-    return stats.actors + stats.components > SMALL_OBJECTS || kept->last_size > SMALL_BYTES;
-}
-
-/* It must be filled in before write_next. */
-static save_job *add_job(saves *self, const kept_world *kept) {
-    save_job *job = tr_alloc(1, sizeof *job);
-    snprintf(job->world, sizeof job->world, "%s", tr_world_name(kept->world));
-    job->folder = folder_of(self->host, job->world);
-    job->level_file = kept->level_file ? tr_strdup(kept->level_file) : NULL;
-    tr_vector_push(&self->jobs, job);
-    return job;
-}
-
-static void take_snapshot(saves *self, kept_world *kept, save_job *job) {
+static void take_checkpoint(tr_saves *self) {
     tr_host *host = self->host;
-    job->has_snapshot = true;
-    job->keep = tr_host_settings(host)->save.keep;
-    job->stored.tick = tr_host_tick(host);
-    job->is_last = self->stopped;
-    job->waiters = kept->waiters;
-    kept->waiters = (tr_waiters){0};
-
-    kept->saved_ns = job->began_ns = uv_hrtime();
-    if (!tr_snapshot_take(&job->snapshot, self->plan, kept->world, !self->stopped && is_large(kept))) {
+    self->began_ns = uv_hrtime();
+    tr_host_run_transfers(host);
+    bool has_changed = false;
+    for (uint32_t i = 0; i < self->worlds.count; i++) {
+        has_changed |= self->worlds.items[i]->stage != TR_STAGE_OPENING && needs_save(self->worlds.items[i]);
+    }
+    /* If only clocks have moved, it replaces the last, so that a quiet hour pushes out no checkpoint to go back to. */
+    self->last_number += has_changed;
+    self->checkpoint = (tr_checkpoint){.number = self->last_number, .tick = tr_host_tick(host)};
+    for (uint32_t i = 0; i < self->worlds.count; i++) {
+        if (self->worlds.items[i]->stage != TR_STAGE_OPENING) add_world(&self->checkpoint, self->worlds.items[i]);
+    }
+    if (!tr_checkpoint_take(&self->checkpoint, self->plan, self->folder.text, has_changed && !self->stopped)) {
         tr_log_say(tr_host_log(host), TR_LOG_WARNING, "a save held up the tick, because the daemon cannot fork: %m");
     }
-    job->held_ns = uv_hrtime() - job->began_ns;
+    self->held_ns = uv_hrtime() - self->began_ns;
+    self->keep = tr_host_settings(host)->save.keep;
+    self->is_storing = true;
+    uv_queue_work(tr_host_loop(host), &self->work, store_on_worker, on_stored);
 }
 
-static void save(saves *self, kept_world *kept) {
-    take_snapshot(self, kept, add_job(self, kept));
-    write_next(self);
-}
-
-/* Of the worlds that are asked for or due, the one that has gone longest without. */
-static kept_world *choose_world(const saves *self) {
-    uint64_t interval_ns = tr_host_settings(self->host)->save.interval * TR_NS_PER_S, now_ns = uv_hrtime();
-    kept_world *chosen = NULL;
-    for (kept_world *kept = self->worlds.items; kept < self->worlds.items + self->worlds.count; kept++) {
-        bool is_due = kept->waiters.count || (interval_ns && now_ns - kept->saved_ns >= interval_ns);
-        if (is_due && (!chosen || kept->saved_ns < chosen->saved_ns)) chosen = kept;
+static bool is_due(const tr_saves *self) {
+    uint64_t interval_ns = tr_host_settings(self->host)->save.interval * TR_NS_PER_S;
+    if (interval_ns && uv_hrtime() - self->began_ns >= interval_ns) return true;
+    for (uint32_t i = 0; i < self->worlds.count; i++) {
+        const tr_kept_world *kept = self->worlds.items[i];
+        if (kept->stage == TR_STAGE_OPENING) continue;
+        if (kept->waiting.count || kept->hosted->is_closing || tr_world_wants_checkpoint(kept->hosted->world))
+            return true;
     }
-    return chosen;
+    return false;
+}
+
+static void refuse_requests(const tr_host *host) {
+    const tr_hosted_world_list *worlds = tr_host_worlds(host);
+    for (uint32_t i = 0; i < worlds->count; i++) {
+        tr_world_begin_checkpoint(worlds->items[i]->world);
+        tr_world_end_checkpoint(worlds->items[i]->world, false);
+    }
 }
 
 static void after_tick(void *state) {
-    saves *self = state;
+    tr_saves *self = state;
     self->has_ticked = true;
-    kept_world *chosen = self->writing || self->worlds.count == 0 ? NULL : choose_world(self);
-    if (chosen) save(self, chosen);
-}
-
-static save_job *last_job_for(const saves *self, const char *world) {
-    for (uint32_t i = self->jobs.count; i-- > 0;) {
-        if (strcmp(self->jobs.items[i]->world, world) == 0) return self->jobs.items[i];
+    if (!self->plan) {
+        refuse_requests(self->host);
+    } else if (!self->is_storing && is_due(self)) {
+        take_checkpoint(self);
     }
-    return NULL;
 }
 
-static tr_status load(const tr_host *host, const char *world, tr_level *level, tr_shelved_save *loaded,
-                      tr_error *error) {
-    tr_file_name folder = folder_of(host, world);
-    tr_shelf_options options = {.folder = folder.text,
-                                .world = world,
-                                .game = tr_host_game(host)->game,
-                                .level = level,
-                                .accepts_loss = tr_host_settings(host)->save.accept_data_loss,
-                                .only_checks = !tr_host_net(host),
-                                .log = tr_host_log(host)};
-    return tr_shelf_load(&options, loaded, error);
-}
-
-static tr_status check_world(tr_host *host, const char *world, tr_level *level, tr_error *error) {
-    tr_shelved_save loaded;
-    tr_status status = load(host, world, level ? level : tr_host_game(host)->level, &loaded, error);
-    tr_shelved_save_free(&loaded);
-    return status;
-}
-
-static tr_status check(tr_host *host, tr_error *error) {
-    if (!tr_host_settings(host)->save.enabled) return TR_OK;
-    for (tr_world_cursor world = {0}; tr_settings_next_world(tr_host_settings(host), &world);) {
-        TR_TRY(check_world(host, world.name, NULL, error));
-    }
-    return tr_roster_visit(host, saves_folder(host).text, check_world, error);
-}
-
-static tr_status reopen_world(tr_host *host, const char *world, tr_level *level, tr_error *error) {
-    return tr_host_open_world(host, world, level, NULL, error);
-}
-
-static tr_status worlds_opened(void *state, tr_error *error) {
-    tr_host *host = ((saves *)state)->host;
-    if (!tr_host_settings(host)->save.enabled) return TR_OK;
-    return tr_roster_visit(host, saves_folder(host).text, reopen_world, error);
-}
-
-void tr_saves_enrol(tr_host *host, const tr_world *world, const char *level_file) {
-    saves *self = tr_host_service_state(host, &tr_save_service);
-    kept_world *kept = find_world(self, world);
-    if (!kept) return;
-    kept->level_file = tr_strdup(level_file);
-    add_job(self, kept);
-    write_next(self);
-}
-
-static tr_status world_opening(void *state, tr_world_options *options, tr_error *error) {
-    saves *self = state;
-    tr_host *host = self->host;
-    if (!self->plan) return TR_OK;
-    if (last_job_for(self, options->name)) return tr_fail(error, TR_ERR_STATE, "%s is being saved", options->name);
-
-    tr_shelved_save_free(&self->opening);
-    tr_status status = load(host, options->name, options->level, &self->opening, error);
-    if (!self->opening.save) return status;
-    tr_save_fill_options(self->opening.save, (float)tr_host_settings(host)->save.rejoin, options);
-    return tr_host_pass_ids(host, tr_save_last_id(self->opening.save), error);
-}
-
-static tr_status world_opened(void *state, tr_hosted_world *hosted, tr_error *error) {
-    (void)error;
-    saves *self = state;
-    tr_shelved_save_free(&self->opening);
-    if (self->plan) tr_vector_push(&self->worlds, (kept_world){.world = hosted->world, .saved_ns = uv_hrtime()});
-    return TR_OK;
-}
-
-static void world_closing(void *state, tr_hosted_world *hosted) {
-    saves *self = state;
-    kept_world *kept = find_world(self, hosted->world);
-    if (!kept) return;
-    save_job *job = add_job(self, kept);
-    job->closes = true;
-    if (self->has_ticked) take_snapshot(self, kept, job);
-    write_next(self);
-    free(kept->level_file);
-    tr_vector_swap_remove(&self->worlds, kept - self->worlds.items);
+static void destroy(tr_saves *self) {
+    if (self->plan) tr_save_plan_destroy(self->plan);
+    tr_loaded_save_free(&self->opening);
+    tr_checkpoint_free(&self->recovered);
+    while (self->worlds.count) tr_saves_world_closing(self, self->worlds.items[self->worlds.count - 1]->hosted);
+    tr_vector_free(&self->worlds);
+    free(self);
 }
 
 static tr_status start(tr_host *host, void **state, tr_error *error) {
-    (void)error;
-    saves *self = *state = tr_alloc(1, sizeof *self);
-    self->work.data = self;
-    self->host = host;
-    if (tr_host_settings(host)->save.enabled) self->plan = tr_save_plan_create(tr_host_game(host)->game);
+    tr_file_name folder = tr_file_in(tr_host_settings(host)->server.data, "saves");
+    bool is_enabled = tr_host_settings(host)->save.enabled;
+    tr_checkpoint recovered = {0};
+    if (is_enabled) TR_TRY(tr_manifests_recover(folder.text, tr_host_log(host), &recovered, error));
+    tr_host_resume_at(host, recovered.tick);
+
+    tr_saves *self = tr_alloc(1, sizeof *self);
+    *self = (tr_saves){.host = host,
+                       .folder = folder,
+                       .plan = is_enabled ? tr_save_plan_create(tr_host_game(host)->game) : NULL,
+                       .recovered = recovered,
+                       .work.data = self,
+                       .last_number = recovered.number,
+                       .began_ns = uv_hrtime()};
+    *state = self;
     return TR_OK;
 }
 
-/* A start that failed saves nothing, so that trying again and again pushes out no older save. */
-static void stop(void *state) {
-    saves *self = state;
-    self->stopped = true;
+static bool has_waiters(const tr_saves *self) {
     for (uint32_t i = 0; i < self->worlds.count; i++) {
-        if (self->has_ticked || self->worlds.items[i].waiters.count) save(self, &self->worlds.items[i]);
+        if (self->worlds.items[i]->waiting.count || self->worlds.items[i]->hosted->is_closing) return true;
     }
-    if (!self->writing) destroy(self);
+    return false;
+}
+
+/* A start that failed saves nothing, so that trying again and again pushes out no older save. */
+void tr_saves_advance_stop(tr_saves *self) {
+    if (!self->stopped || self->is_storing || self->worlds_opening) return;
+    if (has_waiters(self) || (self->plan && self->has_ticked && !self->is_last)) {
+        self->is_last = true;
+        take_checkpoint(self);
+    } else {
+        destroy(self);
+    }
+}
+
+static void stop(void *state) {
+    tr_saves *self = state;
+    self->stopped = true;
+    tr_saves_advance_stop(self);
 }
 
 const tr_service tr_save_service = {
-    .check = check,
+    .check = tr_saves_check,
     .start = start,
-    .worlds_opened = worlds_opened,
-    .world_opening = world_opening,
-    .world_opened = world_opened,
-    .world_closing = world_closing,
+    .worlds_opened = tr_saves_worlds_opened,
+    .world_opening = tr_saves_world_opening,
+    .world_opened = tr_saves_world_opened,
+    .world_closing = tr_saves_world_closing,
     .after_tick = after_tick,
     .stop = stop,
 };
 
-tr_status tr_saves_request(tr_host *host, const tr_world *world, tr_waiter waiter, tr_error *error) {
-    kept_world *kept = find_world(tr_host_service_state(host, &tr_save_service), world);
-    if (!kept) return tr_fail(error, TR_ERR_STATE, "saving is switched off; see save.enabled");
-    tr_vector_push(&kept->waiters, waiter);
-    return TR_OK;
-}
-
-bool tr_saves_await_closed(tr_host *host, const char *name, tr_waiter waiter) {
-    save_job *job = last_job_for(tr_host_service_state(host, &tr_save_service), name);
-    if (!job || tr_host_find_world(host, name)) return false;
-    tr_vector_push(&job->waiters, waiter);
-    return true;
+void tr_saves_request(tr_host *host, const tr_hosted_world *hosted, tr_waiter waiter) {
+    tr_vector_push(&tr_saves_find(tr_host_service_state(host, &tr_save_service), hosted)->waiting, waiter);
 }

@@ -1,4 +1,4 @@
-/* Saves worlds, and starts them from their saves. Call these on the host's loop. */
+/* Checkpoints a daemon's worlds, and starts them from their saves. Call these on the host's loop. */
 #pragma once
 
 #include "server/host/host.h"
@@ -6,10 +6,12 @@
 
 extern const tr_service tr_save_service;
 
-/* Has a new world open again at each start, until it is closed. "" is the daemon's own level. */
-void tr_saves_enrol(tr_host *host, const tr_world *world, const char *level_file);
-/* Saves the world as it is now, or later. TR_ERR_STATE if saving is switched off. */
-tr_status tr_saves_request(tr_host *host, const tr_world *world, tr_waiter waiter, tr_error *error);
-/* Takes the waiter, and returns true, if a closed world of that name is still being saved. It cannot open until then.
- */
-bool tr_saves_await_closed(tr_host *host, const char *name, tr_waiter waiter);
+/* All three need save.enabled. */
+
+/* Has a world that was just opened open again at each start. "" is the daemon's own level. It is hidden until that is
+ * durable, and closed if that fails. */
+void tr_saves_keep_open(tr_host *host, tr_hosted_world *hosted, const char *level_file, tr_waiter waiter);
+/* Asks for a checkpoint, with a new save of this world. */
+void tr_saves_request(tr_host *host, const tr_hosted_world *hosted, tr_waiter waiter);
+/* Logs the world's players out, saves it and closes it. If it cannot be saved, it stays open. */
+void tr_saves_close_world(tr_host *host, const tr_hosted_world *hosted, tr_waiter waiter);

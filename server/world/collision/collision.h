@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <troupe/server.h>
 
+#include "base/pack.h"
 #include "replication/physics/push.h"
 #include "replication/prediction/messages.h"
 #include "server/world/world.h"
@@ -13,6 +14,7 @@ typedef struct tr_overlap_pair {
     const tr_shape_component *shapes[2];
     uint32_t next[2], previous[2];
     uint8_t notified[2]; /* how many of its two Begin events each side has had: the shapes', then the actors' */
+    uint64_t serial;     /* in order of beginning; 0 while it is free */
 } tr_overlap_pair;
 
 /* Two shapes whose overlap may have begun or ended. The events of earlier candidates can change that. */
@@ -23,6 +25,7 @@ typedef struct tr_overlap_candidate {
 typedef struct tr_overlaps {
     TR_VECTOR(tr_overlap_pair) pairs; /* 0 stands for none */
     uint32_t first_free;
+    uint64_t last_serial;
     tr_u64_map by_shapes;
     tr_u64_map pairs_by_actors; /* for two actors, the pairs whose Begin the first has had */
     TR_VECTOR(tr_ref) dirty;
@@ -75,6 +78,10 @@ void tr_collision_destroy(tr_collision *collision);
 void tr_collision_begin_tick(tr_collision *collision);
 /* Raises the overlap events of the shapes that have moved. */
 void tr_collision_update_overlaps(tr_collision *collision);
+/* save.c: overlaps, and what walkers carry from one step to the next. After a restore that is not exact, every shape's
+ * overlaps are looked at again. */
+void tr_collision_save(const tr_collision *collision, const tr_links *links, tr_string *out);
+void tr_collision_restore(tr_collision *collision, tr_unpacker *in, const tr_links *links, bool is_exact);
 /* Tells the subscribers about the tick that has ended. */
 void tr_collision_publish(tr_collision *collision);
 void tr_collision_subscribe(tr_collision *collision, tr_player *player, tr_bytes message);
@@ -112,6 +119,11 @@ tr_probe tr_collider_probe(const tr_collider *collider);
 void tr_overlaps_free(tr_overlaps *overlaps);
 void tr_overlaps_note_change(const tr_shape_component *shape);
 void tr_overlaps_end_all(const tr_shape_component *shape);
+/* For a restore. Neither raises an event. */
+void tr_overlaps_forget_all(tr_overlaps *overlaps);
+void tr_overlaps_resume(tr_overlaps *overlaps, const tr_shape_component *a, const tr_shape_component *b);
+/* By collider id, from `mark` up. The scene gives them in an order that depends on its history, which no save holds. */
+void tr_overlaps_sort_candidates(tr_overlaps *overlaps, uint32_t mark);
 /* Pushes a candidate for all that a shape would pass through on its way. Once it has moved, tr_overlaps_begin_crossed
  * raises the events of all that was pushed above `mark`, an earlier `candidates.count`. */
 void tr_overlaps_find_crossed(const tr_shape_component *shape, tr_vec3 delta);

@@ -170,6 +170,7 @@ tr_status tr_movement_component_set_step(const void *self, tr_move_function step
     if (size && !game_state) return TR_ERR_INVALID;
     movement->step = tr_custom_step_unnamed(step, size);
     movement->game_state = size ? game_state : NULL;
+    tr_world_of(self)->unsavable_acts++;
     return TR_OK;
 }
 
@@ -184,6 +185,7 @@ tr_status tr_movement_component_use_step(const void *self, const tr_custom_step 
     tr_movement_component *movement = tr_object_edit(self);
     movement->step = step ? *step : (tr_custom_step){0};
     movement->game_state = movement->step.state_size ? game_state : NULL;
+    tr_world_of(self)->unsavable_acts++;
     return TR_OK;
 }
 

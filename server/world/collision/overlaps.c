@@ -41,6 +41,7 @@ static void link_pair(tr_overlaps *overlaps, const tr_shape_component *a, const 
     uint32_t index = overlaps->first_free;
     overlaps->first_free = pairs[index].next[0];
     pairs[index] = (tr_overlap_pair){.shapes = {a, b}, .next = {a->record.first_pair, b->record.first_pair}};
+    pairs[index].serial = ++overlaps->last_serial;
     for (int side = 0; side < 2; side++) {
         const tr_shape_component *shape = pairs[index].shapes[side];
         tr_overlap_pair *next = &pairs[shape->record.first_pair];
@@ -63,6 +64,7 @@ static void unlink_pair(tr_overlaps *overlaps, tr_overlap_pair *pair) {
         }
     }
     tr_u64_map_remove(&overlaps->by_shapes, shapes_key(pair->shapes[0], pair->shapes[1]));
+    pair->serial = 0;
     pair->next[0] = overlaps->first_free;
     overlaps->first_free = (uint32_t)(pair - pairs);
 }
@@ -127,6 +129,22 @@ void tr_overlaps_end_all(const tr_shape_component *shape) {
     while (shape->record.first_pair) end_pair(overlaps, &overlaps->pairs.items[shape->record.first_pair]);
 }
 
+void tr_overlaps_forget_all(tr_overlaps *overlaps) {
+    for (uint32_t i = 1; i < overlaps->pairs.count; i++) {
+        if (overlaps->pairs.items[i].serial) unlink_pair(overlaps, &overlaps->pairs.items[i]);
+    }
+    tr_u64_map_clear(&overlaps->pairs_by_actors);
+}
+
+void tr_overlaps_resume(tr_overlaps *overlaps, const tr_shape_component *a, const tr_shape_component *b) {
+    if (a == b || find_pair(overlaps, a, b)) return;
+    link_pair(overlaps, a, b);
+    tr_overlap_pair *pair = find_pair(overlaps, a, b);
+    pair->notified[0] = pair->notified[1] = NOTIFIED_ACTORS;
+    count_pairs(overlaps, a->record.actor, b->record.actor, 1);
+    count_pairs(overlaps, b->record.actor, a->record.actor, 1);
+}
+
 static void mark_dirty(tr_overlaps *overlaps, const tr_shape_component *shape) {
     if (shape->record.dirty) return;
     tr_record_of(shape)->dirty = true;
@@ -156,11 +174,30 @@ static void push_candidate(tr_overlaps *overlaps, const tr_shape_component *own,
     tr_vector_push(&overlaps->candidates, (tr_overlap_candidate){own, theirs});
 }
 
+/* Shell's sort, which allocates nothing. */
+void tr_overlaps_sort_candidates(tr_overlaps *overlaps, uint32_t mark) {
+    uint32_t count = overlaps->candidates.count - mark;
+    for (uint32_t gap = count; gap > 1;) {
+        tr_overlap_candidate *items = overlaps->candidates.items + mark;
+        gap = gap / 4 + 1;
+        for (uint32_t i = gap; i < count; i++) {
+            tr_overlap_candidate moving = items[i];
+            uint32_t at = i;
+            while (at >= gap && items[at - gap].theirs->record.collider > moving.theirs->record.collider) {
+                items[at] = items[at - gap];
+                at -= gap;
+            }
+            items[at] = moving;
+        }
+    }
+}
+
 void tr_overlaps_find_crossed(const tr_shape_component *shape, tr_vec3 delta) {
     tr_collision *collision = tr_collision_of(shape);
     const tr_collider *own = tr_shape_collider(shape);
     if (!own || !collision->overlaps.sensors || !shape->generate_overlap_events) return;
 
+    uint32_t mark = collision->overlaps.candidates.count;
     tr_probe probe = tr_collider_probe(own);
     tr_scene_search search;
     tr_scene_search_begin(&search, &collision->scene, &probe, 0, delta);
@@ -171,6 +208,7 @@ void tr_overlaps_find_crossed(const tr_shape_component *shape, tr_vec3 delta) {
             push_candidate(&collision->overlaps, shape, other->user);
         }
     }
+    tr_overlaps_sort_candidates(&collision->overlaps, mark);
 }
 
 static bool is_in_play(const tr_shape_component *shape) {

@@ -108,11 +108,17 @@ static uint32_t collect_touched(const tr_world *world, tr_shape shape, tr_pose p
     if (!make_probe(&probe, &known, shape, pose)) return 0;
     tr_scene_search search;
     tr_scene_search_begin(&search, &world->collision->scene, &probe, 0, (tr_vec3){0, 0, 0});
+    tr_overlaps *overlaps = &world->collision->overlaps;
+    uint32_t mark = overlaps->candidates.count;
     const tr_collider *collider;
     while (tr_scene_search_next(&search, &collider)) {
         if (tr_posed_shape_separation(&probe.posed, &collider->posed).distance <= 0)
-            tr_result_set_add(results, collider->user);
+            tr_vector_push(&overlaps->candidates, (tr_overlap_candidate){.theirs = collider->user});
     }
+    tr_overlaps_sort_candidates(overlaps, mark);
+    for (uint32_t i = mark; i < overlaps->candidates.count; i++)
+        tr_result_set_add(results, overlaps->candidates.items[i].theirs);
+    overlaps->candidates.count = mark;
     return results->count;
 }
 

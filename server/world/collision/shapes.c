@@ -1,5 +1,6 @@
 /* Keeps the scene in step with the shape components. */
 #include "server/world/collision/collision.h"
+#include "server/world/save/restore.h"
 
 tr_collision *tr_collision_create(tr_world *world) {
     tr_collision *collision = tr_alloc(1, sizeof *collision);
@@ -136,7 +137,9 @@ static uint32_t next_collider_id(tr_collision *collision) {
 
 void tr_shape_component_OnRegister_Implementation(tr_shape_component *self) {
     self->record = (tr_shape_record){.actor = tr_component_actor(self)};
-    self->record.collider = next_collider_id(tr_collision_of(self));
+    uint32_t saved = tr_restore_collider(self);
+    bool is_free = saved && !tr_scene_find(&tr_collision_of(self)->scene, saved);
+    self->record.collider = is_free ? saved : next_collider_id(tr_collision_of(self));
     tr_shape_component_OnUpdated_Implementation(self);
 }
 

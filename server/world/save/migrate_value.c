@@ -20,12 +20,14 @@ typedef struct reader {
 /* False if the value was left as it was. */
 static bool read_value(reader *from, const tr_type *former, const tr_type *type, void *value);
 
-/* A property without SaveGame was saved as a courtesy, and the game never promised to keep it. */
-#define LOSE(from, format, ...)                                                                              \
-    ((from)->property->flags & TR_PROPERTY_SAVE_GAME                                                         \
-         ? tr_migration_lose((from)->migration, "%s.%s: " format, (from)->cls->name, (from)->property->name, \
-                             __VA_ARGS__)                                                                    \
-         : (void)0)
+static bool was_promised(const reader *from) {
+    return !from->migration->keeps_only_save_game || from->property->flags & TR_PROPERTY_SAVE_GAME;
+}
+
+#define LOSE(from, format, ...)                                                                     \
+    (was_promised(from) ? tr_migration_lose((from)->migration, "%s.%s: " format, (from)->cls->name, \
+                                            (from)->property->name, __VA_ARGS__)                    \
+                        : (void)0)
 
 static bool mismatch(const reader *from, const tr_type *former, const tr_type *type) {
     LOSE(from, "a saved %s does not fit %s", former->name, type->name);
@@ -201,14 +203,9 @@ static bool read_value(reader *from, const tr_type *former, const tr_type *type,
     return was_read;
 }
 
-static bool will_be_saved(const tr_property *property) {
-    if (property->flags & TR_PROPERTY_SAVE_GAME) return true;
-    return !tr_property_is_transient(property) && tr_type_is_of_references(property->type);
-}
-
 /* What would load, and be left out of the next save, is as lost as what has no place. */
 static void read_property(reader *from, const tr_class *cls, const tr_property *property, char *object) {
-    if (property && !will_be_saved(property)) LOSE(from, "%s is no longer SaveGame", property->name);
+    if (property && tr_property_is_transient(property)) LOSE(from, "%s is now Transient", property->name);
     if (!property || tr_property_is_transient(property)) {
         tr_unpack_skip(from->in);
         if (!property) LOSE(from, "%s has no such property", cls->name);
@@ -219,15 +216,15 @@ static void read_property(reader *from, const tr_class *cls, const tr_property *
     if (!object) free_value(property->type, value);
 }
 
-void tr_migrate_values(tr_migration *migration, tr_unpacker *in, const tr_saved_object *saved, void *object,
-                       const tr_links *links) {
-    const tr_property *const *properties = tr_migration_properties(migration, saved->former, saved->cls);
-    reader from = {.migration = migration, .in = in, .links = links, .cls = saved->former};
+void tr_migrate_values(tr_migration *migration, tr_unpacker *in, const tr_class *former, const tr_class *cls,
+                       void *object, const tr_links *links) {
+    const tr_property *const *properties = tr_migration_properties(migration, former, cls);
+    reader from = {.migration = migration, .in = in, .links = links, .cls = former};
     for (uint32_t left = tr_unpack_map(in); left > 0; left--) {
         uint32_t index = tr_unpack_uint32(in);
-        tr_unpack_require(in, index < saved->former->property_count);
+        tr_unpack_require(in, index < former->property_count);
         if (in->failed) return;
-        from.property = saved->former->properties[index];
-        read_property(&from, saved->cls, properties[index], object);
+        from.property = former->properties[index];
+        read_property(&from, cls, properties[index], object);
     }
 }

@@ -18,7 +18,8 @@ typedef struct tr_migration {
     TR_VECTOR(tr_member_binding) bindings;
     tr_u64_map binding_by_source;
     TR_VECTOR(char *) losses;
-    tr_string text; /* scratch */
+    bool keeps_only_save_game; /* version 1 promised no more, so that nothing else of it counts as a loss */
+    tr_string text;            /* scratch */
 } tr_migration;
 
 /* Free it whatever this returns. */
@@ -38,5 +39,5 @@ const tr_property *const *tr_migration_members(tr_migration *migration, const tr
 
 /* Reads an object's map of values. With a NULL `object` it only finds the losses. A reference that `links` refuses is a
  * loss if the status is TR_ERR_TYPE, and leaves what was there. */
-void tr_migrate_values(tr_migration *migration, tr_unpacker *in, const tr_saved_object *saved, void *object,
-                       const tr_links *links);
+void tr_migrate_values(tr_migration *migration, tr_unpacker *in, const tr_class *former, const tr_class *cls,
+                       void *object, const tr_links *links);

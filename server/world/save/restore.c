@@ -1,102 +1,294 @@
-/* Saved actors go through the same events as new ones, so that whatever those set up, and no save holds, is there
- * again. What the events do to saved state is then undone: values are written again, and spawns are taken back. */
-#include "server/world/save/restore.h"
+/* A restored world is constructed afresh, and then given what play had made of it. In order:
+ *
+ *  1. Every saved actor is made, and gets its level's values and then those that play changed.
+ *  2. Each is constructed. The components that it adds stand for the saved ones; the others are added.
+ *  3. Those with state that no save holds get their set-up events again.
+ *  4. All that steps 2 and 3 did to saved state is undone. They could destroy nothing; what they spawned is taken back,
+ *     and values, timers and bindings are set as they were saved.
+ *  5. What is new in the level or the build begins play, and the game hears Restored and PlayerAway.
+ *
+ * Version 1 held less, and counted on set-up events for the rest. So there every object gets them, and only what the
+ * save holds is undone. */
+#include "server/world/collision/collision.h"
+#include "server/world/save/restore_internal.h"
 
-#include <troupe/node.h>
+/* No living object has this generation. */
+#define LAPSED_GENERATION ((uint64_t)UINT32_MAX << 32)
 
-#include "server/graph/waits.h"
-#include "server/world/world.h"
+typedef void object_step(tr_restore *restore, const tr_saved_object *saved, void *object);
 
-typedef void object_step(tr_world *world, const tr_saved_object *saved, void *object);
+static tr_restored_object *record_of(const tr_restore *restore, const tr_saved_object *saved) {
+    return &restore->objects[saved - restore->save->objects.items];
+}
 
-/* Any event may destroy any object, so each is looked up as its turn comes. */
-static void for_each_object(tr_world *world, object_step *step) {
-    const tr_saved_world *saved = world->restoring;
-    for (uint32_t i = 0; i < saved->objects.count; i++) {
-        const tr_object *object = tr_world_find(world, saved->objects.items[i].id);
-        if (tr_is_valid(object)) step(world, &saved->objects.items[i], tr_object_edit(object));
+static void *object_of(const tr_restore *restore, const tr_saved_object *saved) {
+    return saved ? tr_heap_edit(restore->world->heap, record_of(restore, saved)->ref, NULL) : NULL;
+}
+
+void *tr_restore_find(const tr_restore *restore, tr_id id, const tr_class *cls) {
+    return (void *)tr_object_cast(object_of(restore, tr_save_find(restore->save, id)), cls);
+}
+
+static tr_status ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
+    if (tr_save_id_has_lapsed(id)) {
+        ref->bits = LAPSED_GENERATION | (uint32_t)id;
+        return TR_OK;
+    }
+    const void *object = tr_restore_find(user, id, target);
+    if (!object) return tr_fail(error, TR_ERR_NOT_FOUND, "the save does not hold %s", tr_id_format(id).text);
+    *ref = tr_ref_to(object);
+    return TR_OK;
+}
+
+static void each_object(tr_restore *restore, object_step *step) {
+    for (uint32_t i = 0; i < restore->save->objects.count; i++) {
+        const tr_saved_object *saved = &restore->save->objects.items[i];
+        void *object = object_of(restore, saved);
+        if (object) step(restore, saved, object);
     }
 }
 
-static bool is_actor(const void *object) {
-    return tr_has_flag(object, TR_FLAG_ACTOR);
+static void each_actor(tr_restore *restore, object_step *step) {
+    const tr_save *save = restore->save;
+    for (uint32_t i = 0; i < save->first_plain; i += 1 + save->objects.items[i].component_count) {
+        void *actor = object_of(restore, &save->objects.items[i]);
+        if (actor) step(restore, &save->objects.items[i], actor);
+    }
 }
 
-tr_id tr_restore_claim(const tr_actor *actor, const tr_class *cls, tr_name name) {
-    const tr_world *world = tr_world_of(actor);
-    uint32_t index = tr_u64_map_get(&world->restoring->by_id, actor->engine.id);
-    if (index == TR_NONE) return 0;
-    const tr_saved_object *saved = &world->restoring->objects.items[index];
+/* Making objects */
+
+static bool needs_set_up(const tr_restore *restore, const tr_class *cls) {
+    int8_t *known = &restore->has_unsaved_state[cls->index];
+    if (!*known) *known = restore->save->version == 1 || tr_class_has_unsaved_state(cls, NULL) ? 1 : -1;
+    return *known > 0;
+}
+
+static void adopt(tr_restore *restore, const tr_saved_object *saved, void *object) {
+    record_of(restore, saved)->ref = tr_ref_to(object);
+    tr_engine_state *engine = tr_engine_state_of(object);
+    engine->flags |= tr_flags_from_saved(saved->flags) | TR_FLAG_RESTORED;
+    if (needs_set_up(restore, saved->cls)) engine->flags |= TR_FLAG_SETS_UP;
+}
+
+static tr_component *make_component(tr_restore *restore, tr_actor *actor, const tr_saved_object *saved) {
+    tr_component *component = tr_component_create_with_id(actor, saved->cls, saved->id, saved->name);
+    adopt(restore, saved, component);
+    return component;
+}
+
+static bool is_free_part(const tr_restore *restore, const tr_saved_object *actor, const tr_saved_object *part,
+                         const tr_class *cls) {
+    return part > actor && part <= actor + actor->component_count && part->cls == cls &&
+           !record_of(restore, part)->ref.bits;
+}
+
+/* Construction usually asks in the order of the list, so the search goes on from the last find. */
+static const tr_saved_built_in *claim_built_in(tr_restore *restore, const tr_saved_object *actor, const tr_class *cls,
+                                               tr_name name) {
+    uint32_t *next = &record_of(restore, actor)->next_built_in;
+    while (*next < actor->built_in_count && restore->is_claimed[actor->first_built_in + *next]) ++*next;
+    for (uint32_t i = actor->first_built_in + *next; i < actor->first_built_in + actor->built_in_count; i++) {
+        const tr_saved_built_in *built_in = &restore->save->built_ins.items[i];
+        if (restore->is_claimed[i] || built_in->cls != cls || built_in->name.id != name.id) continue;
+        restore->is_claimed[i] = true;
+        return built_in;
+    }
+    return NULL;
+}
+
+tr_component *tr_restore_component(tr_actor *actor, const tr_class *cls, tr_name name) {
+    tr_restore *restore = tr_world_of(actor)->restoring;
+    const tr_saved_object *saved = tr_save_find(restore->save, tr_id_of(actor));
+    bool is_built_in = actor->engine.stage <= TR_STAGE_CONSTRUCTING && restore->save->version > 1;
+    if (is_built_in) {
+        const tr_saved_built_in *built_in = claim_built_in(restore, saved, cls, name);
+        const tr_saved_object *part = built_in ? tr_save_find(restore->save, built_in->id) : NULL;
+        if (part && is_free_part(restore, saved, part, cls)) return make_component(restore, actor, part);
+        tr_component *component = tr_component_create_with_id(actor, cls, 0, name);
+        if (built_in && !built_in->id) tr_vector_push(&restore->destroyed, tr_ref_to(component));
+        return component;
+    }
     for (const tr_saved_object *part = saved + 1; part <= saved + saved->component_count; part++) {
-        if (part->cls == cls && part->name.id == name.id && !tr_world_find(world, part->id)) return part->id;
+        if (is_free_part(restore, saved, part, cls) && part->name.id == name.id)
+            return make_component(restore, actor, part);
     }
-    return 0;
+    return tr_component_create_with_id(actor, cls, 0, name);
 }
 
-bool tr_actor_was_restored(const void *self) {
-    if (TR_GUARD_ANY(TR_READS, self) != TR_OK) return false;
-    return tr_has_flag(self, TR_FLAG_RESTORED);
+uint32_t tr_restore_collider(const void *shape) {
+    if (!tr_is_being_restored(shape)) return 0;
+    return tr_save_find(tr_world_of(shape)->restoring->save, tr_id_of(shape))->collider;
 }
 
-static void add_given_components(tr_world *world, const tr_saved_object *saved, void *actor) {
-    (void)world;
+static void make_actors(tr_restore *restore) {
+    tr_world *world = restore->world;
+    const tr_save *save = restore->save;
+    for (uint32_t i = 0; i < save->first_plain; i += 1 + save->objects.items[i].component_count) {
+        const tr_saved_object *saved = &save->objects.items[i];
+        tr_actor *actor = tr_actor_create(world, saved->cls, saved->id, saved->name);
+        adopt(restore, saved, actor);
+        for (const tr_saved_object *part = saved + 1; part <= saved + saved->component_count; part++) {
+            if (part->flags & TR_SAVED_GIVEN) tr_component_register(make_component(restore, actor, part));
+        }
+        if (saved->placement != TR_NONE) tr_level_instance_assign(world, saved->placement, actor);
+        if (saved->id == save->mode) world->mode = (tr_game_mode *)actor;
+        if (saved->id == save->state && TR_AS(tr_game_state, actor)) world->state = (tr_game_state *)actor;
+    }
+}
+
+static void make_plain_objects(tr_restore *restore) {
+    for (uint32_t i = restore->save->first_plain; i < restore->save->objects.count; i++) {
+        const tr_saved_object *saved = &restore->save->objects.items[i];
+        tr_object *object = tr_object_create(restore->world->heap, saved->cls, (tr_ref){0}, (tr_name){0});
+        tr_object_set_root(object, saved->flags & TR_SAVED_ROOT);
+        restore->objects[i].ref = object->ref;
+    }
+}
+
+static void place_plain_objects(tr_restore *restore) {
+    for (uint32_t i = restore->save->first_plain; i < restore->save->objects.count; i++) {
+        const tr_saved_object *saved = &restore->save->objects.items[i];
+        const void *object = object_of(restore, saved);
+        if (object)
+            tr_object_rename(object, tr_ref_to(tr_restore_find(restore, saved->outer, NULL)), saved->name, NULL);
+    }
+}
+
+/* Values */
+
+static void write_played(tr_restore *restore, const tr_saved_object *saved, void *object) {
+    tr_save_read_values(restore->save, saved, saved->played, object, &restore->links);
+}
+
+/* A level's component waits, because what it holds at the end of construction is its baseline. */
+static void write_played_early(tr_restore *restore, const tr_saved_object *saved, void *object) {
+    if (!TR_AS(tr_component, object) || saved->flags & TR_SAVED_GIVEN || restore->save->version == 1) {
+        write_played(restore, saved, object);
+    }
+}
+
+static void copy_property(const tr_property *property, void *to, const void *from) {
+    tr_value_copy(property->type, (char *)to + property->offset, (const char *)from + property->offset);
+}
+
+/* Gives, by the index of each saved property, the game's own if play had left it alone; and else NULL. */
+static const tr_property *unplayed_property(const tr_restore *restore, const tr_saved_object *saved, uint32_t index) {
+    const tr_property *property = tr_migration_properties(&restore->save->migration, saved->former, saved->cls)[index];
+    return property && !restore->is_played.items[index] && !tr_property_is_transient(property) ? property : NULL;
+}
+
+static void mark_played(tr_restore *restore, const tr_saved_object *saved) {
+    restore->is_played.count = 0;
+    while (restore->is_played.count < saved->former->property_count) tr_vector_push(&restore->is_played, false);
+    tr_unpacker in = tr_unpacker_make(saved->played.data, saved->played.size);
+    for (uint32_t left = tr_unpack_map(&in); left > 0; left--) {
+        restore->is_played.items[tr_unpack_uint32(&in)] = true;
+        tr_unpack_skip(&in);
+    }
+}
+
+static void copy_unplayed(tr_restore *restore, const tr_saved_object *saved, void *to, const void *from) {
+    mark_played(restore, saved);
+    for (uint32_t i = 0; i < saved->former->property_count; i++) {
+        const tr_property *property = unplayed_property(restore, saved, i);
+        if (property) copy_property(property, to, from);
+    }
+}
+
+/* What play left alone is known from the save if that is exact. Else it is what the new build has made of it by now. */
+static void remember_unplayed(tr_restore *restore, const tr_saved_object *saved, void *object) {
+    if (restore->save->is_exact || restore->save->version == 1) return;
+    tr_restored_object *record = record_of(restore, saved);
+    if (!record->copy) {
+        record->copy = tr_alloc_aligned(saved->cls->size, saved->cls->align);
+        tr_object_init(saved->cls, record->copy);
+    }
+    copy_unplayed(restore, saved, record->copy, object);
+}
+
+static void rewrite_values(tr_restore *restore, const tr_saved_object *saved, void *object) {
+    const tr_object *copy = record_of(restore, saved)->copy;
+    if (copy) copy_unplayed(restore, saved, object, copy);
+    if (restore->save->is_exact) {
+        copy_unplayed(restore, saved, object, saved->cls->defaults);
+        tr_save_read_values(restore->save, saved, saved->constructed, object, &restore->links);
+        for (uint32_t i = 0; tr_id_of(object) && i < saved->former->property_count; i++) {
+            const tr_property *property = unplayed_property(restore, saved, i);
+            if (property) tr_baseline_accept(object, property);
+        }
+    }
+    write_played(restore, saved, object);
+}
+
+static bool was_set_so(tr_save *save, const tr_game_setting *setting) {
+    tr_unpacker settings = tr_save_section(save, "settings");
+    if (settings.failed) return false;
+    tr_unpacker in = tr_checked_record_field(settings, setting->key);
+    return strcmp(tr_save_text(save, &in), setting->value) == 0 && !in.failed;
+}
+
+/* An operator who changes a setting means it, whatever play has done to that property. */
+static void apply_changed_settings(tr_restore *restore) {
+    const tr_game *game = restore->world->game;
+    for (uint32_t i = 0; i < game->options.setting_count; i++) {
+        const tr_game_setting *setting = &game->options.settings[i];
+        if (!was_set_so(restore->save, setting))
+            tr_game_apply_setting(game, tr_object_edit(restore->world->mode), setting);
+    }
+}
+
+/* Two actors may trade places in a tree, which looks like a cycle until both are written. So this comes after. */
+static void apply_writes(tr_restore *restore, const tr_saved_object *saved, void *actor) {
+    (void)restore, (void)saved;
+    tr_actor_apply_writes(actor);
+}
+
+/* Events */
+
+static void construct(tr_restore *restore, const tr_saved_object *saved, void *actor) {
+    const tr_object *copy = record_of(restore, saved)->copy;
+    if (copy) copy_unplayed(restore, saved, actor, copy); /* an earlier construction may have written to it */
+    tr_actor_initialize(actor);
+    for (const tr_saved_object *part = saved; part <= saved + saved->component_count; part++) {
+        void *object = object_of(restore, part);
+        if (object) remember_unplayed(restore, part, object);
+    }
+}
+
+static void add_missing_components(tr_restore *restore, const tr_saved_object *saved, void *actor) {
     for (const tr_saved_object *part = saved + 1; part <= saved + saved->component_count; part++) {
-        if (!(part->flags & TR_FLAG_GIVEN)) continue;
-        tr_component_register(tr_component_create(actor, part->cls, part->id, part->name));
-    }
-}
-
-static void create_actors(tr_world *world) {
-    const tr_saved_world *saved = world->restoring;
-    for (uint32_t i = 0; i < saved->objects.count; i += 1 + saved->objects.items[i].component_count) {
-        const tr_saved_object *object = &saved->objects.items[i];
-        tr_actor *actor = tr_actor_create(world, object->cls, object->id, object->name);
-        actor->engine.flags |= object->flags | TR_FLAG_RESTORED;
-        if (object->placement != TR_NONE) tr_level_instance_assign(world, object->placement, actor);
-        if (object->id == saved->mode) world->mode = (tr_game_mode *)actor;
-        if (object->id == saved->state) world->state = (tr_game_state *)actor;
-    }
-}
-
-static void write_values(tr_world *world, const tr_saved_object *saved, void *object) {
-    const tr_saved_world *whole = world->restoring;
-    whole->write(whole->user, (uint32_t)(saved - whole->objects.items), object, &world->links);
-}
-
-/* Two actors may trade places in a tree, which looks like a cycle until both are written. So ties wait for that. */
-static void reconcile(tr_world *world, const tr_saved_object *saved, void *object) {
-    (void)world, (void)saved;
-    if (is_actor(object)) tr_actor_apply_writes(object);
-}
-
-static void write_all_values(tr_world *world) {
-    for_each_object(world, write_values);
-    tr_game_apply_settings(world->game, world->mode);
-    for_each_object(world, reconcile);
-}
-
-static void initialize(tr_world *world, const tr_saved_object *saved, void *object) {
-    (void)world, (void)saved;
-    if (is_actor(object)) tr_actor_initialize(object);
-}
-
-static void begin_play(tr_world *world, const tr_saved_object *saved, void *object) {
-    (void)world, (void)saved;
-    if (is_actor(object)) tr_actor_begin_play(object);
-}
-
-static void add_missing_components(tr_world *world, const tr_saved_object *saved, void *actor) {
-    for (const tr_saved_object *part = saved + 1; part <= saved + saved->component_count; part++) {
-        if (part->is_optional || tr_world_find(world, part->id) || !tr_is_alive(actor)) continue;
-        tr_component *component = tr_component_create(actor, part->cls, part->id, part->name);
-        write_values(world, part, component);
+        if (record_of(restore, part)->ref.bits || (part->flags & TR_SAVED_OPTIONAL && !restore->save->is_exact))
+            continue;
+        tr_component *component = make_component(restore, actor, part);
+        tr_save_read_values(restore->save, part, restore->save->is_exact ? part->constructed : (tr_bytes){0}, component,
+                            &restore->links);
+        write_played(restore, part, component);
+        remember_unplayed(restore, part, component);
         tr_component_register(component);
     }
 }
 
-static void resume_possession(tr_world *world, const tr_saved_object *saved, void *object) {
-    (void)world, (void)saved;
-    if (TR_AS(tr_controller, object)) tr_controller_resume(object);
+/* An actor whose set-up is to come may add its later components itself. */
+static void add_components_early(tr_restore *restore, const tr_saved_object *saved, void *actor) {
+    if (!tr_has_flag(actor, TR_FLAG_SETS_UP)) add_missing_components(restore, saved, actor);
+}
+
+static void begin_play(tr_restore *restore, const tr_saved_object *saved, void *actor) {
+    (void)restore, (void)saved;
+    tr_actor_begin_play(actor);
+}
+
+static void resume_possession(tr_restore *restore, const tr_saved_object *saved, void *actor) {
+    (void)saved;
+    tr_controller *controller = TR_EDIT(tr_controller, actor);
+    tr_pawn *pawn = controller ? TR_EDIT(tr_pawn, TR_GET(tr_pawn, controller, controller->pawn)) : NULL;
+    if (!pawn) return;
+    if (tr_has_flag(controller, TR_FLAG_SETS_UP) || tr_has_flag(pawn, TR_FLAG_SETS_UP)) {
+        tr_controller_resume(controller);
+    } else if (!restore->save->is_exact && TR_AS(tr_player_controller, controller)) {
+        tr_pawn_set_up_input(pawn);
+    }
 }
 
 static bool is_spawned_again(const tr_actor *actor) {
@@ -104,123 +296,146 @@ static bool is_spawned_again(const tr_actor *actor) {
            !tr_class_is_transient(actor->base.cls);
 }
 
+static bool is_added_again(const tr_restore *restore, const tr_component *component) {
+    if (tr_actor_was_restored(component) || tr_class_is_transient(tr_class_of(component))) return false;
+    return restore->save->version > 1 && (restore->save->is_exact || !tr_has_flag(component, TR_FLAG_BUILT_IN));
+}
+
 /* The save holds what became of the first ones. These never began play, so they hear of no end. */
-static void take_back_spawns(tr_world *world) {
+static void take_back(tr_restore *restore) {
+    tr_world *world = restore->world;
+    for (uint32_t i = 0; i < restore->destroyed.count; i++) {
+        tr_component *component = tr_heap_edit(world->heap, restore->destroyed.items[i], NULL);
+        if (component) tr_component_end(component);
+    }
     TR_EACH(tr_actor, actor, world) {
         if (is_spawned_again(actor)) tr_actor_end((tr_actor *)actor, TR_END_LEVEL_TRANSITION);
-    }
-}
-
-static bool could_hold(const tr_world *world, const tr_saved_object *saved, const tr_timer *timer) {
-    if (!tr_class_find_function(saved->former, timer->function->name)) return false;
-    return !tr_timer_is_of_graph(timer) ||
-           tr_u64_map_get(&world->restoring->tickets, tr_graph_ticket_of_node(timer->ticket).id) != TR_NONE;
-}
-
-/* A timer that the save could have held, and does not, had run out or been cleared. */
-static void restore_timers(tr_world *world, const tr_saved_object *saved, void *object) {
-    const tr_cold_data *cold = tr_engine_state_of(object)->cold;
-    for (const tr_timer *timer = cold ? cold->timers : NULL, *next; timer; timer = next) {
-        next = timer->next;
-        if (could_hold(world, saved, timer)) tr_timer_stop(object, timer->function, timer->ticket);
-    }
-    for (uint32_t i = 0; i < saved->timer_count; i++) {
-        const tr_saved_timer *timer = &world->restoring->timers.items[saved->first_timer + i];
-        tr_timer_start_ns(object, timer->function, (tr_name){0}, timer->left_ns, timer->period_ns);
-    }
-}
-
-static tr_status ref_or_null(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {
-    const tr_world *world = user;
-    if (world->links.ref_of(user, id, target, ref, error) != TR_OK) *ref = (tr_ref){0};
-    return TR_OK;
-}
-
-static void restore_wait(tr_world *world, const tr_saved_wait *wait) {
-    const tr_object *object = tr_world_find(world, wait->object);
-    const tr_function *resume = tr_is_valid(object) ? tr_class_find_function(object->cls, TR_GRAPH_RESUME) : NULL;
-    tr_links links = {.registry = world->links.registry, .ref_of = ref_or_null, .user = world};
-    if (!resume) return;
-    tr_status status = tr_graph_wait_read(resume, object->cls, tr_object_edit(object), wait->ticket, &links,
-                                          tr_string_text(&wait->kept), NULL);
-    if (status == TR_OK) tr_timer_start_ns(object, resume, wait->ticket, wait->left_ns, wait->period_ns);
-}
-
-static void raise_restored(tr_world *world, const tr_saved_object *saved, void *object) {
-    (void)world, (void)saved;
-    if (is_actor(object)) tr_actor_Restored(object);
-}
-
-static tr_player_controller *controller_of(const tr_world *world, const tr_saved_player *player) {
-    return TR_EDIT(tr_player_controller, tr_world_find(world, player->controller));
-}
-
-static void await_players(tr_world *world) {
-    const tr_saved_world *saved = world->restoring;
-    for (uint32_t i = 0; i < saved->players.count; i++) {
-        tr_player_controller *controller = controller_of(world, &saved->players.items[i]);
-        const tr_login *login = &saved->players.items[i].login;
-        if (!controller || controller->player || tr_player_find(&world->players, login->client_id)) continue;
-        tr_player *player = tr_player_add(&world->players, login->client_id);
-        tr_value_copy(TR_TYPE(tr_login), &player->login, login);
-        player->least_grace_s = saved->rejoin_s;
-        tr_player_bind(world, player, controller);
-    }
-}
-
-static void announce_absences(tr_world *world) {
-    const tr_saved_world *saved = world->restoring;
-    for (uint32_t i = 0; i < saved->players.count; i++) {
-        const tr_player_controller *controller = controller_of(world, &saved->players.items[i]);
-        if (controller && controller->player && saved->players.items[i].was_connected) {
-            tr_player_go_away(world, controller->player);
+        if (!tr_actor_was_restored(actor)) continue;
+        TR_EACH_COMPONENT(component, actor) {
+            if (is_added_again(restore, component)) tr_component_end(component);
         }
     }
+    world->level.destination = NULL;
+    world->checkpoint_requests.count = 0;
 }
 
-static void restore_counters(tr_world *world) {
-    const tr_saved_world *saved = world->restoring;
-    world->clock = (tr_game_clock){.now_ns = saved->time_ns, .paused = saved->paused};
-    world->random.state = saved->random;
-    world->players.numbered = saved->players_numbered;
-    tr_world_set_time_dilation(world, saved->dilation);
+static void restore_details(tr_restore *restore, const tr_saved_object *saved, void *object) {
+    if (restore->save->version == 1 || !tr_id_of(object)) return;
+    uint16_t saved_flags = tr_flags_from_saved(~(unsigned)TR_SAVED_SETS_UP);
+    tr_engine_state *engine = tr_engine_state_of(object);
+    engine->flags = (engine->flags & ~saved_flags) | tr_flags_from_saved(saved->flags);
+    tr_save_read_details(restore->save, saved, object, &restore->links);
 }
 
-static void construct(tr_world *world) {
-    create_actors(world);
-    for_each_object(world, add_given_components);
-    tr_level_instance_fill(world, &world->restoring->destroyed);
+static void refresh_policy(tr_restore *restore, const tr_saved_object *saved, void *actor) {
+    (void)restore, (void)saved;
+    tr_net_refresh(actor);
+}
+
+static void restore_counters(tr_restore *restore) {
+    tr_world *world = restore->world;
+    const tr_save *save = restore->save;
+    world->clock = save->clock;
+    world->random.state = save->random;
+    world->players.numbered = save->players_numbered;
+    if (save->version > 1) world->seed = save->seed;
+    if (save->tick_hz != tr_world_tick_hz(world)) tr_world_set_time_dilation(world, save->clock.dilation);
+    tr_world_update_state(world);
+}
+
+static void begin_new_components(tr_restore *restore, const tr_saved_object *saved, void *actor) {
+    (void)restore, (void)saved;
+    TR_EACH_COMPONENT(component, actor) tr_component_begin_play(component);
+}
+
+static void raise_restored(tr_restore *restore, const tr_saved_object *saved, void *actor) {
+    (void)restore, (void)saved;
+    if (tr_overrides(actor, TR_FUNCTION(tr_actor_Restored))) tr_actor_Restored(actor);
+}
+
+static void write_all(tr_restore *restore, object_step *write) {
+    each_object(restore, write);
+    apply_changed_settings(restore);
+    each_actor(restore, apply_writes);
+    restore_counters(restore);
+}
+
+static void make_objects(tr_restore *restore) {
+    tr_world *world = restore->world;
+    world->collision->last_collider = restore->save->last_collider;
+    make_actors(restore);
+    make_plain_objects(restore);
+    tr_level_instance_fill(world, &restore->save->destroyed);
     tr_level_instance_configure_mode(world);
-    write_all_values(world);
-    restore_counters(world);
-    await_players(world);
-    tr_level_instance_init_game(world);
-    for_each_object(world, initialize);
-    write_all_values(world);
+    write_all(restore, write_played_early);
+    each_object(restore, remember_unplayed);
+    tr_restore_bind_players(restore);
 }
 
-static void resume(tr_world *world) {
-    for_each_object(world, begin_play);
-    for_each_object(world, add_missing_components);
-    take_back_spawns(world);
-    write_all_values(world);
-    for_each_object(world, resume_possession);
-    take_back_spawns(world);
-    write_all_values(world);
-    restore_counters(world);
-    for_each_object(world, restore_timers);
-    for (uint32_t i = 0; i < world->restoring->waits.count; i++) restore_wait(world, &world->restoring->waits.items[i]);
+static void construct_objects(tr_restore *restore) {
+    const tr_saved_object *mode = tr_save_find(restore->save, restore->save->mode);
+    if (object_of(restore, mode) == (void *)restore->world->mode) construct(restore, mode, restore->world->mode);
+    tr_level_instance_init_game(restore->world);
+    each_actor(restore, construct);
+    each_actor(restore, add_components_early);
+    place_plain_objects(restore);
+    write_all(restore, rewrite_values);
 }
 
-void tr_world_restore(tr_world *world, const tr_saved_world *saved) {
-    world->restoring = saved;
-    world->phase = TR_PHASE_LOADING;
-    world->level.current = saved->level;
-    construct(world);
-    resume(world);
-    tr_level_instance_initialize(world);
-    tr_level_instance_begin_play(world);
-    for_each_object(world, raise_restored);
-    announce_absences(world);
+static void set_up_objects(tr_restore *restore) {
+    each_actor(restore, begin_play);
+    each_actor(restore, add_missing_components);
+    take_back(restore);
+    if (restore->save->version == 1) write_all(restore, rewrite_values);
+    each_actor(restore, resume_possession);
+}
+
+static void undo_events(tr_restore *restore) {
+    take_back(restore);
+    place_plain_objects(restore);
+    write_all(restore, rewrite_values);
+    each_object(restore, restore_details);
+    each_actor(restore, refresh_policy);
+    tr_world_apply_writes(restore->world);
+    tr_restore_schedule(restore);
+}
+
+static void resume_play(tr_restore *restore) {
+    tr_world *world = restore->world;
     world->restoring = NULL;
+    tr_level_instance_initialize(world);
+    each_actor(restore, begin_new_components);
+    tr_level_instance_begin_play(world);
+    each_actor(restore, raise_restored);
+    tr_restore_announce_players(restore);
+    tr_checkpoint_requests_answer(world, &(bool){true});
+    tr_world_apply_writes(world);
+}
+
+void tr_world_restore(tr_world *world, tr_save *save) {
+    assert(world->last_id >= save->last_id);
+    tr_restore restore = {.world = world, .save = save};
+    restore.links = (tr_links){.registry = world->links.registry, .ref_of = ref_of, .user = &restore};
+    restore.objects = tr_alloc(save->objects.count + 1, sizeof *restore.objects);
+    restore.is_claimed = tr_alloc(save->built_ins.count + 1, sizeof *restore.is_claimed);
+    restore.has_unsaved_state = tr_alloc(tr_registry_class_count(world->links.registry), sizeof(int8_t));
+    world->restoring = &restore;
+    world->phase = TR_PHASE_LOADING;
+    world->level.current = save->level;
+
+    make_objects(&restore);
+    construct_objects(&restore);
+    set_up_objects(&restore);
+    undo_events(&restore);
+    resume_play(&restore);
+
+    for (uint32_t i = 0; i < save->objects.count; i++) {
+        if (restore.objects[i].copy) tr_object_deinit(restore.objects[i].copy);
+        free(restore.objects[i].copy);
+    }
+    free(restore.objects);
+    free(restore.is_claimed);
+    free(restore.has_unsaved_state);
+    tr_vector_free(&restore.destroyed);
+    tr_vector_free(&restore.is_played);
 }

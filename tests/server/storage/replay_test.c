@@ -2,7 +2,7 @@
 #include "replication/authority/inspect.h"
 #include "server/services/replays/playback.h"
 #include "server/services/replays/replay_writer.h"
-#include "tests/server/storage/site.h"
+#include "tests/server/storage/vault_fixture.h"
 
 enum { TICKS = 120, CHECKPOINT_TICKS = 17 };
 
@@ -38,14 +38,14 @@ static uint64_t digest_of(tr_id id, const tr_property *property, const void *val
 static uint64_t digest_published(void) {
     uint64_t digest = 0;
     uint32_t cursor = 0;
-    for (const tr_object *object; (object = tr_heap_next(tr_world_heap(site.world), &cursor));) {
+    for (const tr_object *object; (object = tr_heap_next(tr_world_heap(fixture.world), &cursor));) {
         for (uint32_t i = 0; tr_net_of(object) && i < object->cls->property_count; i++) {
             const tr_property *property = object->cls->properties[i];
             if (!is_compared(property)) continue;
             void *value = tr_alloc(1, property->type->size);
-            tr_authority_read_published(tr_world_authority(site.world), tr_net_of(object), property, value);
+            tr_authority_read_published(tr_world_authority(fixture.world), tr_net_of(object), property, value);
             digest +=
-                digest_of(tr_id_of(object), property, value, (tr_links){.id_of = id_if_replicated, .user = site.world});
+                digest_of(tr_id_of(object), property, value, (tr_links){.id_of = id_if_replicated, .user = fixture.world});
             tr_value_destroy(property->type, value);
             free(value);
         }
@@ -70,7 +70,7 @@ static uint64_t digest_played(const tr_playback *playback) {
 static void meddle(Chest *chest, tr_random *random, recorded *made) {
     switch (tr_random_below(random, 16)) {
     case 0: tr_actor_destroy(chest); break;
-    case 1: chest->twin = tr_ref_to(TR_SPAWN(Chest, site.world, .location = {1e3f, 0, 0})); break;
+    case 1: chest->twin = tr_ref_to(TR_SPAWN(Chest, fixture.world, .location = {1e3f, 0, 0})); break;
     case 2: Chest_ledger_add(chest)->amount = (int16_t)tr_random_below(random, 1000); break;
     case 3: Chest_Enchant(chest, 5); break;
     case 4: chest->commentary++; break;
@@ -86,15 +86,15 @@ static recorded *record(void) {
     recorded *made = tr_alloc(1, sizeof *made);
     tr_random random = {7};
     tr_replay_writer recording;
-    tr_replay_writer_start(&recording, site.game, site.world, 0, &made->bytes);
-    made->first_tick = site.tick + 1;
+    tr_replay_writer_start(&recording, fixture.game, fixture.world, 0, &made->bytes);
+    made->first_tick = fixture.tick + 1;
     for (uint32_t i = 0; i < TICKS; i++) {
-        if (i % 10 == 0) tr_world_spawn(site.world, i % 20 ? TR_CLASS(Counter) : TR_CLASS(Chest), NULL);
-        TR_EACH(Chest, chest, site.world) {
+        if (i % 10 == 0) tr_world_spawn(fixture.world, i % 20 ? TR_CLASS(Counter) : TR_CLASS(Chest), NULL);
+        TR_EACH(Chest, chest, fixture.world) {
             if (i > 0) meddle(tr_object_edit(chest), &random, made);
         }
-        site_tick();
-        assert_int_equal(tr_replay_writer_add_tick(&recording, site.tick, CHECKPOINT_TICKS, &made->bytes, NULL), TR_OK);
+        fixture_tick();
+        assert_int_equal(tr_replay_writer_add_tick(&recording, fixture.tick, CHECKPOINT_TICKS, &made->bytes, NULL), TR_OK);
         made->digests[i] = digest_published();
         made->sizes[i] = made->bytes.length;
     }
@@ -167,22 +167,22 @@ static void every_tick_is_as_published_whether_played_or_sought(void **state) {
 
 static void a_large_worlds_checkpoint_is_spread_over_ticks_and_is_exact(void **state) {
     (void)state;
-    for (int i = 0; i < 1500; i++) tr_string_appendf(&TR_SPAWN(Chest, site.world)->label, "%0200d", i);
-    for (int i = 0; i < 500; i++) tr_world_spawn(site.world, TR_CLASS(Counter), NULL);
+    for (int i = 0; i < 1500; i++) tr_string_appendf(&TR_SPAWN(Chest, fixture.world)->label, "%0200d", i);
+    for (int i = 0; i < 500; i++) tr_world_spawn(fixture.world, TR_CLASS(Counter), NULL);
     tr_string bytes = {0};
     tr_replay_writer recording;
-    tr_replay_writer_start(&recording, site.game, site.world, 0, &bytes);
+    tr_replay_writer_start(&recording, fixture.game, fixture.world, 0, &bytes);
     for (int checkpoints = 0; checkpoints < 2;) {
         const tr_connection *playing = recording.playing.connection;
         uint32_t before = bytes.length;
-        site_tick();
-        tr_replay_writer_add_tick(&recording, site.tick, 1, &bytes, NULL);
+        fixture_tick();
+        tr_replay_writer_add_tick(&recording, fixture.tick, 1, &bytes, NULL);
         assert_true(bytes.length - before < 150000);
         checkpoints += recording.playing.connection != playing;
     }
     tr_replay_writer_end(&recording, &bytes);
     tr_playback *playback = tr_playback_open((tr_bytes){(const uint8_t *)bytes.data, bytes.length}, NULL);
-    assert_int_equal(tr_playback_seek(playback, site.tick, NULL), TR_OK);
+    assert_int_equal(tr_playback_seek(playback, fixture.tick, NULL), TR_OK);
     assert_int_equal(digest_played(playback), digest_published());
     tr_playback_close(playback);
     tr_string_free(&bytes);
@@ -217,9 +217,9 @@ static void a_file_plays_up_to_a_cut_or_a_flipped_bit(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SITE_TEST(every_tick_is_as_published_whether_played_or_sought),
-        SITE_TEST(a_large_worlds_checkpoint_is_spread_over_ticks_and_is_exact),
-        SITE_TEST(a_file_plays_up_to_a_cut_or_a_flipped_bit),
+        FIXTURE_TEST(every_tick_is_as_published_whether_played_or_sought),
+        FIXTURE_TEST(a_large_worlds_checkpoint_is_spread_over_ticks_and_is_exact),
+        FIXTURE_TEST(a_file_plays_up_to_a_cut_or_a_flipped_bit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

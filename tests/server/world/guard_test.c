@@ -179,6 +179,7 @@ static void call_each_function(void) {
     STATUS(TR_CHANGES, MOVEMENT, tr_movement_component_set_step, x, NULL, NULL, 0);
     STATUS(TR_CHANGES, MOVEMENT, tr_movement_component_use_step, x, NULL, NULL);
     STATUS(TR_CHANGES, CONTROLLER, tr_controller_set_control_rotation, x, (tr_rotation){.yaw = 9});
+    STATUS(TR_CHANGES, ANY, tr_checkpoint_request, x, NULL);
     STATUS(TR_CHANGES, MOVER, tr_mover_component_play, x, 1);
     STATUS(TR_CHANGES, AN_ACTOR, tr_actor_force_net_update, x);
     STATUS(TR_CHANGES, AN_ACTOR, tr_actor_flush_net_dormancy, x);

@@ -35,6 +35,15 @@ void Counter_Tick_Implementation(Counter *self, float delta_s) {
     self->count++;
 }
 
+void Till_Sell(Till *self) {
+    self->sales++;
+    tr_checkpoint_request(self, TR_FUNCTION(Till_Saved));
+}
+
+void Till_Saved(Till *self, bool is_durable) {
+    *(is_durable ? &self->durable : &self->failed) += 1;
+}
+
 void Vault_BeginPlay_Implementation(Vault *self) {
     for (uint32_t i = 0; i < self->counters; i++) tr_world_spawn(tr_world_of(self), TR_CLASS(Counter), NULL);
 }

@@ -102,6 +102,21 @@ typedef struct Counter {
 TFUNCTION(Override)
 void Counter_Tick(Counter *self, float delta_s);
 
+/** It asks for a checkpoint at each sale. */
+TCLASS()
+typedef struct Till {
+    tr_actor base;
+    TPROPERTY() int32_t sales;
+    TPROPERTY() int32_t durable;
+    TPROPERTY() int32_t failed;
+} Till;
+
+TFUNCTION(BlueprintCallable)
+void Till_Sell(Till *self);
+
+TFUNCTION()
+void Till_Saved(Till *self, bool is_durable);
+
 TCLASS()
 typedef struct Hero {
     tr_character base;

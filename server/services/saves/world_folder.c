@@ -1,15 +1,20 @@
-#include "server/services/saves/save_folder.h"
+#include "server/services/saves/world_folder.h"
 
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/checked_record.h"
 #include "base/memory.h"
+#include "base/try.h"
 
 #define SAVE ".save"
+#define DRAFT ".save.new"
+#define ROLLED_BACK ".save.rolled-back"
 #define DAMAGED ".save.damaged"
 #define BEFORE_LOSS ".save.before-loss"
 
@@ -17,7 +22,9 @@ enum { LOSS_TEXT_MAX = 240 };
 
 typedef struct listing {
     TR_VECTOR(uint64_t) saves; /* newest first */
-    uint64_t highest;          /* of those set aside too, so that no number is used twice */
+    TR_VECTOR(uint64_t) drafts;
+    uint64_t highest;    /* of those set aside too, so that no number is used twice */
+    bool has_lost_saves; /* some were set aside as damaged, or as holding more than the game does */
 } listing;
 
 static tr_file_name path_of(const char *folder, uint64_t number, const char *ending) {
@@ -34,11 +41,17 @@ static void note_file(listing *list, const char *name) {
     char *ending;
     uint64_t number = strtoull(name, &ending, 10);
     if (!isdigit((uint8_t)*name) || number >= INT64_MAX) return;
-    bool is_save = strcmp(ending, SAVE) == 0;
+    bool is_save = strcmp(ending, SAVE) == 0,
+         is_lost = strcmp(ending, DAMAGED) == 0 || strcmp(ending, BEFORE_LOSS) == 0;
     if (is_save) tr_vector_push(&list->saves, number);
-    if (is_save || strcmp(ending, DAMAGED) == 0 || strcmp(ending, BEFORE_LOSS) == 0) {
-        list->highest = TR_MAX(list->highest, number);
-    }
+    if (strcmp(ending, DRAFT) == 0) tr_vector_push(&list->drafts, number);
+    if (is_save || is_lost || strcmp(ending, ROLLED_BACK) == 0) list->highest = TR_MAX(list->highest, number);
+    list->has_lost_saves |= is_lost;
+}
+
+static void free_listing(listing *list) {
+    tr_vector_free(&list->saves);
+    tr_vector_free(&list->drafts);
 }
 
 static tr_status list_saves(const char *folder, listing *list, tr_error *error) {
@@ -51,44 +64,94 @@ static tr_status list_saves(const char *folder, listing *list, tr_error *error) 
     return TR_OK;
 }
 
-tr_status tr_shelf_store(const char *folder, const tr_string *bytes, uint32_t keep, tr_file_name *path,
-                         tr_error *error) {
+tr_file_name tr_save_path(const char *folder, uint64_t number) {
+    return path_of(folder, number, SAVE);
+}
+
+tr_status tr_draft_write(const char *folder, uint64_t number, const tr_string *bytes, tr_error *error) {
     if (bytes->length > TR_SAVE_SIZE_MAX) return tr_fail(error, TR_ERR_IO, "a save holds at most 2 GiB");
-    listing list = {0};
-    tr_status status = tr_folder_make(folder, error);
-    if (status == TR_OK) status = list_saves(folder, &list, error);
-    *path = path_of(folder, list.highest + 1, SAVE);
-    if (status == TR_OK) status = tr_file_replace(path->text, bytes->data, bytes->length, 0600, error);
-    for (uint32_t i = keep - 1; status == TR_OK && i < list.saves.count; i++) {
-        unlink(path_of(folder, list.saves.items[i], SAVE).text);
-    }
-    tr_vector_free(&list.saves);
+    TR_TRY(tr_folder_make(folder, error));
+    tr_file_name path = path_of(folder, number, DRAFT);
+    unlink(path.text);
+    int file = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0) return tr_file_fail(error, "write", path.text);
+    tr_status status = tr_write_all(file, bytes->data, bytes->length) ? TR_OK : tr_file_fail(error, "write", path.text);
+    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return close(file) == 0 || status != TR_OK ? status : tr_file_fail(error, "write", path.text);
+}
+
+tr_status tr_draft_sync(const char *folder, uint64_t number, tr_error *error) {
+    tr_file_name path = path_of(folder, number, DRAFT);
+    int file = open(path.text, O_WRONLY | O_CLOEXEC);
+    tr_status status =
+        file >= 0 && fsync(file) == 0 && tr_folder_sync(folder) ? TR_OK : tr_file_fail(error, "write", path.text);
+    if (file >= 0) close(file);
     return status;
 }
 
-void tr_shelved_save_free(tr_shelved_save *loaded) {
-    tr_save_destroy(loaded->save);
-    free(loaded->bytes);
-    *loaded = (tr_shelved_save){0};
+void tr_draft_remove(const char *folder, uint64_t number) {
+    unlink(path_of(folder, number, DRAFT).text);
 }
 
-static tr_log_entry about(const tr_shelf_options *options, tr_log_level level) {
+static tr_status rename_if_there(const tr_file_name *from, const tr_file_name *to, tr_error *error) {
+    return rename(from->text, to->text) == 0 || errno == ENOENT ? TR_OK : tr_file_fail(error, "rename", from->text);
+}
+
+tr_status tr_draft_publish(const char *folder, uint64_t number, tr_error *error) {
+    tr_file_name draft = path_of(folder, number, DRAFT), path = path_of(folder, number, SAVE);
+    return rename_if_there(&draft, &path, error);
+}
+
+tr_status tr_world_folder_prune(const char *folder, uint32_t keep, tr_error *error) {
+    if (!tr_folder_sync(folder)) return tr_file_fail(error, "write", folder);
+    listing list;
+    TR_TRY(list_saves(folder, &list, error));
+    for (uint32_t i = keep; i < list.saves.count; i++) unlink(path_of(folder, list.saves.items[i], SAVE).text);
+    for (uint32_t i = 0; i < list.drafts.count; i++) tr_draft_remove(folder, list.drafts.items[i]);
+    free_listing(&list);
+    return TR_OK;
+}
+
+tr_status tr_save_verify(const char *folder, uint64_t number, tr_error *error) {
+    tr_file_name path = path_of(folder, number, SAVE);
+    char *bytes;
+    size_t size;
+    TR_TRY(tr_file_read(path.text, TR_SAVE_SIZE_MAX, &bytes, &size, error));
+    tr_unpacker in = tr_unpacker_make((uint8_t *)bytes, size), item;
+    bool is_whole = tr_checked_record_take(&in, &item) == TR_CHECKED_RECORD_WHOLE;
+    free(bytes);
+    return is_whole ? TR_OK : tr_fail(error, TR_ERR_INVALID, "%s is damaged", path.text);
+}
+
+tr_status tr_save_roll_back(const char *folder, uint64_t number, tr_error *error) {
+    tr_file_name path = path_of(folder, number, SAVE), aside = path_of(folder, number, ROLLED_BACK);
+    TR_TRY(rename_if_there(&path, &aside, error));
+    return tr_folder_sync(folder) || errno == ENOENT ? TR_OK : tr_file_fail(error, "write", folder);
+}
+
+void tr_loaded_save_free(tr_loaded_save *loaded) {
+    tr_save_destroy(loaded->save);
+    free(loaded->bytes);
+    *loaded = (tr_loaded_save){0};
+}
+
+static tr_log_entry about(const tr_load_options *options, tr_log_level level) {
     return (tr_log_entry){.level = level, .world = options->world};
 }
 
-static tr_status read_save(const tr_shelf_options *options, uint64_t number, tr_shelved_save *loaded, tr_error *error) {
+static tr_status read_save(const tr_load_options *options, uint64_t number, tr_loaded_save *loaded, tr_error *error) {
     tr_file_name path = path_of(options->folder, number, SAVE);
     size_t size;
     tr_status status = tr_file_read(path.text, TR_SAVE_SIZE_MAX, &loaded->bytes, &size, error);
     if (status != TR_OK) return status;
-    loaded->save = tr_save_read(options->game, options->level, (tr_bytes){(uint8_t *)loaded->bytes, size}, error);
+    loaded->save = tr_save_read(&options->save, (tr_bytes){(uint8_t *)loaded->bytes, size}, error);
+    loaded->number = number;
     if (loaded->save) return TR_OK;
-    tr_shelved_save_free(loaded);
+    tr_loaded_save_free(loaded);
     return tr_fail_within(error, error->status, "cannot load %s", path.text);
 }
 
-static tr_status refuse_losses(const tr_shelf_options *options, const tr_save *save, const char *path,
-                               tr_error *error) {
+static tr_status refuse_losses(const tr_load_options *options, const tr_save *save, const char *path, tr_error *error) {
     tr_string text = {0};
     uint32_t count = 0, listed = 0;
     for (const char *loss; (loss = tr_save_loss(save, count)); count++) {
@@ -108,7 +171,7 @@ static tr_status refuse_losses(const tr_shelf_options *options, const tr_save *s
 }
 
 /* A second name keeps the file from being rotated away with the only copy of what is dropped. */
-static tr_status settle_losses(const tr_shelf_options *options, const tr_save *save, uint64_t number, tr_error *error) {
+static tr_status settle_losses(const tr_load_options *options, const tr_save *save, uint64_t number, tr_error *error) {
     if (!tr_save_loss(save, 0)) return TR_OK;
     tr_file_name path = path_of(options->folder, number, SAVE), kept = path_of(options->folder, number, BEFORE_LOSS);
     if (!options->accepts_loss) return refuse_losses(options, save, path.text, error);
@@ -123,7 +186,7 @@ static tr_status settle_losses(const tr_shelf_options *options, const tr_save *s
     return TR_OK;
 }
 
-static tr_status set_aside(const tr_shelf_options *options, uint64_t number, tr_error *error) {
+static tr_status set_aside(const tr_load_options *options, uint64_t number, tr_error *error) {
     tr_file_name path = path_of(options->folder, number, SAVE), aside = path_of(options->folder, number, DAMAGED);
     for (int copy = 2; access(aside.text, F_OK) == 0; copy++) {
         snprintf(aside.text, sizeof aside.text, "%.4000s%s.%d", path.text, ".damaged", copy);
@@ -135,7 +198,7 @@ static tr_status set_aside(const tr_shelf_options *options, uint64_t number, tr_
 }
 
 /* Only damage leads on to an older save. A file that cannot be opened, or is of a newer version, may be whole. */
-static tr_status load_newest(const tr_shelf_options *options, const listing *list, tr_shelved_save *loaded,
+static tr_status load_newest(const tr_load_options *options, const listing *list, tr_loaded_save *loaded,
                              tr_error *error) {
     uint32_t at = 0;
     tr_status status = tr_fail(error, TR_ERR_INVALID, "only files that were set aside are left");
@@ -156,12 +219,14 @@ static tr_status load_newest(const tr_shelf_options *options, const listing *lis
     return TR_OK;
 }
 
-tr_status tr_shelf_load(const tr_shelf_options *options, tr_shelved_save *loaded, tr_error *error) {
+tr_status tr_world_folder_load(const tr_load_options *options, tr_loaded_save *loaded, tr_error *error) {
     listing list;
-    *loaded = (tr_shelved_save){0};
+    *loaded = (tr_loaded_save){0};
     tr_status status = list_saves(options->folder, &list, error);
-    if (status == TR_OK && (list.saves.count || list.highest)) status = load_newest(options, &list, loaded, error);
-    if (status != TR_OK) tr_shelved_save_free(loaded);
-    tr_vector_free(&list.saves);
+    if (status == TR_OK && (list.saves.count || list.has_lost_saves))
+        status = load_newest(options, &list, loaded, error);
+    if (status != TR_OK) tr_loaded_save_free(loaded);
+    loaded->last_number = list.highest;
+    free_listing(&list);
     return status;
 }

@@ -1,0 +1,13 @@
+/* The files that say which saves make up each checkpoint, and the recovery from them. All of this blocks. */
+#pragma once
+
+#include "server/host/log.h"
+#include "server/services/saves/checkpoint.h"
+
+/* The checkpoint is committed once this returns. */
+tr_status tr_manifest_write(const char *saves, const tr_checkpoint *checkpoint, tr_error *error);
+tr_status tr_manifests_prune(const char *saves, uint32_t keep, tr_error *error);
+
+/* Makes the newest save in every world's folder one of the same checkpoint, and gives that; its number is 0 if there is
+ * none. It is the last that was committed, unless one of its saves is damaged and an earlier one is whole. */
+tr_status tr_manifests_recover(const char *saves, tr_log *log, tr_checkpoint *recovered, tr_error *error);
