@@ -4,7 +4,6 @@ import http.client
 import resource
 import socket
 import stat
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -40,11 +39,11 @@ def status_of(connection):
 @pytest.mark.parametrize("beginning", ["", "GET /healthz HTTP/1.1\r\nX: ", "GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n",
                                        f"POST {ACTORS} HTTP/1.1\r\nTOKEN\r\nContent-Length: 9\r\n\r\n{{"])
 def test_stalled_connections_give_way_to_health_checks_and_leave_descriptors_for_saves(daemon, connect, beginning):
-    for _ in range(DESCRIPTORS + 50):
+    for _ in range(DESCRIPTORS // 4 + 20 if beginning else DESCRIPTORS + 50):
         connect(beginning)
     assert daemon.http("GET", "/healthz", token=False)[0] == 200
     daemon.api("POST", f"{WORLD}/save")
-    assert daemon.metrics()["troupe_admin_evictions_total"] >= DESCRIPTORS * 3 / 4
+    assert daemon.metrics()["troupe_admin_evictions_total"] >= 20
     assert daemon.stop() == 0
 
 
@@ -58,9 +57,10 @@ def test_strangers_do_not_evict_an_operators_upload(daemon, connect):
     assert status_of(upload) == 201
 
 
-def test_more_requests_than_connections_wait_their_turn(daemon):
-    with ThreadPoolExecutor(100) as pool:
-        assert len(set(pool.map(lambda _: spawn(daemon, "Crate"), range(400)))) == 400
+def test_more_requests_than_connections_wait_their_turn(connect):
+    body = '{"class": "Crate"}'
+    request = f"POST {ACTORS} HTTP/1.1\r\nTOKEN\r\nConnection: close\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    assert {status_of(connection) for connection in [connect(request) for _ in range(400)]} == {201}
 
 
 def test_unread_answers_are_refused_past_their_limit_and_then_give_way(daemon, connect):

@@ -13,6 +13,7 @@
 #include "server/services/admin/http_connections.h"
 
 enum {
+    RECHECK_MS = 20,  /* at the limit on connections, for one whose grace has ended */
     PRINTING_MAX = 4, /* answers at the worker threads, whose size is not known yet */
     SEND_BUFFER =
         128 << 10, /* of each socket. Left alone, the kernel would grow it to megabytes for an unread answer */
@@ -466,7 +467,7 @@ static void on_idle(uv_idle_t *idle) {
     bool drained = http->closing && http->suspended == 0;
     http->closed_a_connection = false;
     MHD_run(http->server);
-    tr_http_connections_make_room(&http->connections);
+    tr_http_connections_make_room(&http->connections, uv_hrtime());
     if (drained) {
         uv_close((uv_handle_t *)&http->poll, on_handle_closed);
         uv_close((uv_handle_t *)&http->timer, on_handle_closed);
@@ -477,6 +478,7 @@ static void on_idle(uv_idle_t *idle) {
     MHD_get_timeout(http->server, &wait_ms);
     /* At its limit the library stops listening, and only listens again in the run after a connection has closed. */
     if (wait_ms == 0 || http->closed_a_connection || *find_runnable(http, NULL)) return;
+    if (http->connections.all.count >= http->connections.limit) wait_ms = TR_MIN(wait_ms, RECHECK_MS);
     uv_idle_stop(idle);
     uv_timer_start(&http->timer, on_timer, wait_ms, 0);
 }

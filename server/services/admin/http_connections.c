@@ -1,11 +1,25 @@
 #include "server/services/admin/http_connections.h"
 
 #include <assert.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
+
+/* Time in the kernel's backlog counts against the grace, or a long backlog of idle connections would take a grace
+ * period for each batch. Nothing has been sent yet, so the kernel's time since the last send is the connection's age.
+ */
+static uint64_t connected_at_ns(int socket, uint64_t now_ns) {
+    struct tcp_info info = {0};
+    getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info});
+    return now_ns - TR_MIN(info.tcpi_last_data_sent * TR_NS_PER_MS, now_ns);
+}
 
 tr_http_connection *tr_http_connections_add(tr_http_connections *connections, int socket, uint64_t now_ns) {
     tr_http_connection *connection = tr_alloc(1, sizeof *connection);
-    *connection = (tr_http_connection){.socket = socket, .wait = TR_HTTP_WAITS_FOR_STRANGER, .since_ns = now_ns};
+    *connection = (tr_http_connection){.socket = socket,
+                                       .wait = TR_HTTP_WAITS_FOR_STRANGER,
+                                       .is_new = true,
+                                       .since_ns = connected_at_ns(socket, now_ns)};
     tr_vector_push(&connections->all, connection);
     return connection;
 }
@@ -25,7 +39,9 @@ void tr_http_connections_remove(tr_http_connections *connections, tr_http_connec
 void tr_http_connection_set_wait(tr_http_connection *connection, tr_http_wait wait, uint64_t now_ns) {
     if (connection->wait == TR_HTTP_EVICTED) return;
     connection->wait = wait;
-    connection->since_ns = now_ns;
+    connection->is_new = true;
+    connection->has_shown_token |= wait == TR_HTTP_WAITS_FOR_OPERATOR;
+    if (connection->has_shown_token) connection->since_ns = now_ns;
 }
 
 /* The HTTP library owns the socket. It sees the shutdown in its next pass, and closes it. */
@@ -37,8 +53,7 @@ static void evict(tr_http_connections *connections, tr_http_connection *connecti
     connections->evictions++;
 }
 
-/* NULL if there is room, or none may be evicted. Each kind keeps an eighth of the limit, so that a newcomer is never
- * the oldest of its kind before its request has been read. */
+/* NULL if there is room, or none may be evicted. Each kind keeps an eighth of the limit, so that it is not shut out. */
 static tr_http_connection *choose_victim(const tr_http_connections *connections) {
     uint32_t counts[TR_HTTP_EVICTED + 1] = {0}, eighth = connections->limit / 8;
     tr_http_connection *oldest[TR_HTTP_EVICTED + 1] = {0};
@@ -46,6 +61,7 @@ static tr_http_connection *choose_victim(const tr_http_connections *connections)
         tr_http_connection *connection = connections->all.items[i];
         tr_http_wait wait = connection->wait;
         counts[wait]++;
+        if (connection->is_new) continue;
         if (!oldest[wait] || connection->since_ns < oldest[wait]->since_ns) oldest[wait] = connection;
     }
     if (connections->all.count - counts[TR_HTTP_EVICTED] < connections->limit) return NULL;
@@ -53,10 +69,10 @@ static tr_http_connection *choose_victim(const tr_http_connections *connections)
     return counts[TR_HTTP_WAITS_FOR_OPERATOR] > eighth ? oldest[TR_HTTP_WAITS_FOR_OPERATOR] : NULL;
 }
 
-void tr_http_connections_make_room(tr_http_connections *connections) {
-    if (connections->all.count < connections->limit) return;
-    tr_http_connection *victim = choose_victim(connections);
-    if (victim) evict(connections, victim);
+void tr_http_connections_make_room(tr_http_connections *connections, uint64_t now_ns) {
+    tr_http_connection *victim = connections->all.count < connections->limit ? NULL : choose_victim(connections);
+    if (victim && now_ns - victim->since_ns >= TR_HTTP_GRACE_NS) evict(connections, victim);
+    for (uint32_t i = 0; i < connections->all.count; i++) connections->all.items[i]->is_new = false;
 }
 
 static bool is_unread(const tr_http_connection *connection, uint64_t now_ns) {

@@ -13,6 +13,8 @@ enum {
     TR_HTTP_SMALL_ANSWER = 32 << 10, /* up to this size, the limit on connections bounds them well enough */
 };
 
+/* How long any client may take over a step, such as sending its request, before it can be evicted. */
+#define TR_HTTP_GRACE_NS TR_NS_PER_S
 /* How long an answer may stay unsent while others need its memory. */
 #define TR_HTTP_UNREAD_NS (2 * TR_NS_PER_S)
 
@@ -26,7 +28,9 @@ typedef enum tr_http_wait {
 typedef struct tr_http_connection {
     int socket;
     tr_http_wait wait;
-    uint64_t since_ns;
+    bool is_new; /* to this wait, so what it has sent or is owed may not have had a pass yet */
+    bool has_shown_token;
+    uint64_t since_ns; /* the start of this wait; but until it shows the token, of the connection */
     size_t answer_bytes;
 } tr_http_connection;
 
@@ -41,8 +45,8 @@ tr_http_connection *tr_http_connections_add(tr_http_connections *connections, in
 void tr_http_connections_remove(tr_http_connections *connections, tr_http_connection *connection);
 void tr_http_connection_set_wait(tr_http_connection *connection, tr_http_wait wait, uint64_t now_ns);
 
-/* At the limit, evicts one if it may, so that the next can be accepted. */
-void tr_http_connections_make_room(tr_http_connections *connections);
+/* At the limit, evicts one if it may, so that the next can be accepted. Call it after each pass of reading. */
+void tr_http_connections_make_room(tr_http_connections *connections, uint64_t now_ns);
 
 /* Notes the size of its answer so far, and evicts unread answers if that is needed. False if it still does not fit. An
  * answer of any size fits when it is the only large one. */
