@@ -171,8 +171,7 @@ static PyObject *set_axis(tr_py_connection *self, PyObject *args) {
     return input_outcome(tr_client_set_axis(self->client, name, value, &error), &error);
 }
 
-#define METHOD(name, function, flags) \
-    { name, (PyCFunction)(function), flags, NULL }
+#define METHOD(name, function, flags) {name, (PyCFunction)(function), flags, NULL}
 
 static PyMethodDef methods[] = {
     METHOD("poll", poll_client, METH_NOARGS),

@@ -46,6 +46,10 @@ void tr_flat_destroy(tr_flat *flat) {
     free(flat);
 }
 
+tr_status tr_flat_error_status(const tr_flat *flat) {
+    return flat->error.status;
+}
+
 const char *tr_flat_error(const tr_flat *flat) {
     return flat->error.message;
 }

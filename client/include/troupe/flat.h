@@ -41,7 +41,8 @@ enum { TR_FLAT_EVENTS_MAX = 64 * 1024 * 1024 };
 /* With a `rejoin_ms` of 0 it never asks for a token. */
 TR_API tr_flat *tr_flat_create(uint32_t rejoin_ms, bool predict);
 TR_API void tr_flat_destroy(tr_flat *flat);
-/* The cause of the last failure. */
+/* The last failure. */
+TR_API tr_status tr_flat_error_status(const tr_flat *flat);
 TR_API const char *tr_flat_error(const tr_flat *flat);
 /* As tr_client_add_step, before the client starts. A WebAssembly module adds those of TR_EXPORT_STEPS by itself. */
 TR_API tr_status tr_flat_add_step(tr_flat *flat, const tr_custom_step *step);

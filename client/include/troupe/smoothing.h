@@ -16,8 +16,7 @@ typedef struct tr_smoothing_options {
     size_t game_state_size;
 } tr_smoothing_options;
 
-#define TR_SMOOTHING_OPTIONS_INIT \
-    { sizeof(tr_smoothing_options), true, NULL, 0 }
+#define TR_SMOOTHING_OPTIONS_INIT {sizeof(tr_smoothing_options), true, NULL, 0}
 
 /* Call it once, between tr_client_create and the first poll; later it is TR_ERR_STATE. It lasts across rejoins. */
 TR_API tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothing_options *options, tr_error *error);
@@ -56,8 +55,7 @@ typedef struct tr_spawn_prediction {
     float radius;
 } tr_spawn_prediction;
 
-#define TR_SPAWN_PREDICTION_INIT \
-    { sizeof(tr_spawn_prediction), 0, NULL, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0 }
+#define TR_SPAWN_PREDICTION_INIT {sizeof(tr_spawn_prediction), 0, NULL, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0}
 
 /* Shows it at once. Call it as you press the action, or make the call, that fires it. If the server spawns an actor of
  * that class within 0.1 s of that input, with this player's pawn as its instigator or owner, that actor takes over

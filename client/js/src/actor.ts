@@ -74,8 +74,8 @@ export class Replica {
         const [packed] = core.read("render_value", this.handle, index);
         if (packed !== undefined) return this.schema.decode(this.info.properties[index]![1], packed);
         // The module may have removed the actor in the refresh, and not yet have said so.
-        const error = core.lastError("invalid");
-        if (error.message.includes(property)) throw error;
+        const error = core.lastError();
+        if (error.code !== "not_found") throw error;
         return this.props[property];
     }
 

@@ -135,7 +135,7 @@ export class Connection implements ActorHost, References {
         this.schema.checkClass(className);
         const numbers = [location.x, location.y, location.z, yaw, pitch, speed, gravity, radius].map(Number);
         const handle = this.core.invoke("predict_spawn", className, ...numbers) >>> 0;
-        if (handle === 0) throw this.core.lastError(numbers.every(Number.isFinite) && radius >= 0 ? "state" : "range");
+        if (handle === 0) throw this.core.lastError();
         return handle;
     }
 

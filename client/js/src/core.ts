@@ -24,6 +24,7 @@ export const enum EventKind {
 
 type FlatFunction =
     | "error"
+    | "error_status"
     | "start"
     | "set_path"
     | "receive"
@@ -143,11 +144,11 @@ export class Core {
 
     /** For a function that returns a status. */
     must(name: FlatFunction, ...args: Argument[]): void {
-        const status = this.invoke(name, ...args);
-        if (status !== 0) throw this.lastError(this.textAt(this.exports.tr_status_name(status)) as ErrorCode);
+        if (this.invoke(name, ...args) !== 0) throw this.lastError();
     }
 
-    lastError(code: ErrorCode): TroupeError {
+    lastError(): TroupeError {
+        const code = this.textAt(this.exports.tr_status_name(this.invoke("error_status"))) as ErrorCode;
         return new TroupeError(code, this.textAt(this.invoke("error")));
     }
 

@@ -27,11 +27,20 @@ $(THIRD_PARTY)/LICENSES: LICENSE $(THIRD_PARTY_READY)
 	@{ cat $<; for name in libsodium jansson utf8proc; do printf '\nThis client holds parts of %s:\n\n' $$name; \
 		cat $(@D)/$$name/LICENSE*; done; } >$@
 
-PORTABLE_SOURCES := $(filter-out $(BASE_OS_SOURCES) $(BASE_EXPORTED_SOURCES),$(call sources,base)) $(REFLECT_SOURCES) \
-	$(call library_sources,tr_core,$(CORE_HEADERS)) $(call sources,proto proto/link) \
+PORTABLE_SOURCES := $(filter-out $(BASE_OS_SOURCES) $(BASE_EXPORTED_SOURCES),$(call sources,base)) \
+	$(filter-out reflect/library/%,$(REFLECT_SOURCES)) $(call sources,proto proto/link) \
 	$(addprefix proto/netcode/,address.c client.c packet.c token.c user_data.c) \
 	$(filter-out %/event_json.c,$(call sources,replication $(addprefix replication/,replica physics prediction))) \
 	$(call sources,client/core client/core/flat client/platform/portable)
+
+# The core module, which each build adds: whole, or without those headers of the function library that declare no
+# type. A schema may name any type of the core, but no client calls the library.
+WHOLE_CORE_SOURCES := $(call sources,reflect/library) $(call library_sources,tr_core,$(CORE_HEADERS))
+CORE_TYPE_HEADERS := $(shell grep -lE '^T(ENUM|STRUCT|CLASS|INTERFACE|DELEGATE)\b' $(CORE_HEADERS))
+CORE_TYPES_MODULE := $B/gen/core-types/tr_core.module.c
+$(eval $(call generate,tr_core.types,$B/gen/core-types,--library,$(CORE_TYPE_HEADERS),$(CORE_TYPES_MODULE)))
+CORE_TYPE_SOURCES := $(CORE_TYPES_MODULE) $(filter-out %.module.c,$(call library_sources,tr_core,$(CORE_TYPE_HEADERS))) \
+	$(wildcard $(CORE_TYPE_HEADERS:.h=.c))
 
 PORTABLE_CFLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -DSODIUM_STATIC -DUTF8PROC_STATIC -I. $(PUBLIC_INCLUDES) \
 	-isystem $(THIRD_PARTY)/include -Wall -Wextra $(if $(WERROR),-Werror) -fno-math-errno -ffp-contract=off

@@ -3,7 +3,8 @@ WASM_CC ?= clang
 WASI_INCLUDE ?= /usr/include/wasm32-wasi
 WASM_TARGET := --target=wasm32-wasi -nostdlibinc -isystem $(WASI_INCLUDE)
 WASM_CFLAGS := -Oz -mnontrapping-fptoint -msign-ext -D_WASI_EMULATED_SIGNAL -D_WASI_EMULATED_GETPID
-$(eval $(call portable_build,wasm,$(WASM_CC) $(WASM_TARGET) $(WASM_CFLAGS),client/platform/wasm/module.c))
+$(eval $(call portable_build,wasm,$(WASM_CC) $(WASM_TARGET) $(WASM_CFLAGS),client/platform/wasm/module.c \
+	$(CORE_TYPE_SOURCES)))
 
 WASM_LIB := build/lib/troupe/wasm
 $(WASM_LIB)/troupe-client.o: $(wasm_OBJECTS)

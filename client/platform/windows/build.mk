@@ -6,7 +6,7 @@ WINDOWS_SOURCES := $(call sources,client/platform/windows)
 WINDOWS_LIBS := -lws2_32
 UNCOMPILED += $(WINDOWS_SOURCES)
 
-$(eval $(call portable_build,windows,$(MINGW)gcc -O2 -D_WIN32_WINNT=0x0601,$(WINDOWS_SOURCES) \
+$(eval $(call portable_build,windows,$(MINGW)gcc -O2 -D_WIN32_WINNT=0x0601,$(WINDOWS_SOURCES) $(WHOLE_CORE_SOURCES) \
 	$(addprefix client/platform/,data_folder.c driver.c flat_udp.c)))
 
 # Its public names are those that it defines and that a public header declares.

@@ -58,7 +58,7 @@ class Script:
         return behaviours
 
 
-class _Seat(Session):
+class _BotSession(Session):
     """One bot's client. Its behaviour starts afresh each time that it joins."""
 
     def __init__(self, runner: Runner, connection: _native.Connection, number: int, seed: int) -> None:
@@ -100,7 +100,7 @@ class Runner:
     def __init__(self, script: bytes) -> None:
         self._script = Script(Path(os.fsdecode(script)))
         self._behaviours: list[Behaviour] | None = None
-        self._sessions: dict[int, _Seat] = {}
+        self._sessions: dict[int, _BotSession] = {}
         self._shown: set[tuple[type, str]] = set()
 
     def begin(self) -> None:
@@ -112,7 +112,7 @@ class Runner:
     def add_bot(self, connection: _native.Connection, number: int, seed: int) -> Session:
         if not self._sessions and self._behaviours is None:
             random.seed(seed)
-        self._sessions[number] = _Seat(self, connection, number, seed)
+        self._sessions[number] = _BotSession(self, connection, number, seed)
         return self._sessions[number]
 
     def remove_bot(self, number: int) -> None:

@@ -4,7 +4,7 @@ import type { Game } from "./arena.js";
 import type { Camera, Point } from "./camera.js";
 import { element } from "./hud.js";
 import { disc, GUN_HEIGHT_M, ring } from "./paint.js";
-import { allowSound, toggleMute } from "./sound.js";
+import { allowSound, playSound, toggleMute } from "./sound.js";
 
 interface Stick {
     pointerId: number;
@@ -16,6 +16,7 @@ const STICK_REACH_PX = 50;
 const STICK_FIRES_BEYOND = 0.4;
 /** As the server's fighter.c has them. The reload is a little longer, so that the server is always ready. */
 const BOLT = { speed: 25, radius: 0.1, muzzleM: 0.6, eyesM: 1.6, reloadMs: 470 };
+const RAIL_RELOAD_MS = 1070;
 const DIRECTIONS: Record<string, readonly [number, number] | undefined> = {
     KeyW: [0, 1],
     KeyA: [-1, 0],
@@ -63,7 +64,7 @@ export class Controls {
         addEventListener("mouseup", (event) => this.onButton(event, false));
 
         const { input } = client;
-        this.bindButton("rail", (held) => input.action("Rail", held));
+        this.bindButton("rail", (held) => this.holdRail(held));
         this.bindButton("medkit", (held) => input.action("Use", held));
         this.bindButton("jump", (held) => input.jump(held));
     }
@@ -99,7 +100,9 @@ export class Controls {
         this.reloadedMs = performance.now() + BOLT.reloadMs;
         client.input.action("Fire", true);
         client.input.action("Fire", false);
-        if (!client.pawn?.as("Fighter")?.props.health || !client.renderTick) return;
+        const isInPlay = client.gameState?.as("ArenaState")?.props.match_state === "InProgress";
+        if (!isInPlay || !client.pawn?.as("Fighter")?.props.health || !client.renderTick) return;
+        playSound("shot", 1);
 
         const radians = (yaw * Math.PI) / 180;
         const location = {
@@ -122,6 +125,14 @@ export class Controls {
         }
     }
 
+    /** The server reloads after a rail shot too, and would refuse the bolts that were shown meanwhile. */
+    private holdRail(held: boolean): void {
+        this.client.input.action("Rail", held);
+        const hasCell = this.client.pawn?.as("Fighter")?.props.inventory.has("ITEM_RAIL_CELL");
+        if (held && hasCell && performance.now() >= this.reloadedMs)
+            this.reloadedMs = performance.now() + RAIL_RELOAD_MS;
+    }
+
     private bindButton(id: string, set: (held: boolean) => void): void {
         const button = element(id);
         button.addEventListener("pointerdown", (event) => {
@@ -140,7 +151,7 @@ export class Controls {
         if (DIRECTIONS[code]) this.keys[held ? "add" : "delete"](code);
         else if (code === "Space") input.jump(held);
         else if (code === "KeyE") input.action("Use", held);
-        else if (code === "KeyQ") input.action("Rail", held);
+        else if (code === "KeyQ") this.holdRail(held);
         else if (code === "Tab") element("scores").classList.toggle("full", held);
         else if (code === "KeyM" && held && !event.repeat) toggleMute();
         else if (event.key === "Enter" && held) element("chat-input").focus();
@@ -149,7 +160,7 @@ export class Controls {
     }
 
     private onButton({ button }: MouseEvent, held: boolean): void {
-        if (button === 2) this.client.input.action("Rail", held);
+        if (button === 2) this.holdRail(held);
         if (button !== 0) return;
         this.holdsFire = held;
         this.hasPulledTrigger ||= held;

@@ -25,6 +25,7 @@ type Draw = (context: Context, progress: number) => void;
 /** A hidden tab draws no frames, so nothing there would expire. */
 const EFFECTS_MAX = 300;
 const FLASH_MS = 90;
+const OWN_SHOT_M = 2;
 const HEARING_M = 22;
 
 export class Effects {
@@ -116,7 +117,11 @@ export function watchForEffects(client: Client<Game>, effects: Effects, camera: 
         });
     });
     client.each("Bolt", (bolt) => {
-        sound("shot", bolt.props.location);
+        // The player's own shot sounded when it was predicted.
+        const { x, y } = bolt.props.location;
+        const isOwn =
+            client.spawnHandleOf(bolt) !== 0 || Math.hypot(x - camera.centre.x, y - camera.centre.y) < OWN_SHOT_M;
+        if (!isOwn) sound("shot", bolt.props.location);
         bolt.onRemove((reason) => {
             const { location, team } = bolt.props;
             if (reason === "destroyed" && camera.sees(location, 2))

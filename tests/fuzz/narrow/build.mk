@@ -2,7 +2,8 @@
 # it has no sanitizers. FUZZ_SECONDS works as for `make fuzz`. The flags give x86 WebAssembly's layouts and arithmetic.
 FUZZ_32_NAMES := description link motion replica schema value
 FUZZ_32_CC := clang -m32 -malign-double -msse2 -mfpmath=sse -O1 -g1 -fno-omit-frame-pointer -D_FILE_OFFSET_BITS=64
-FUZZ_32_MORE := $(call sources,replication/authority) tests/support/network.c tests/support/random_types.c \
+FUZZ_32_MORE := $(WHOLE_CORE_SOURCES) \
+	$(call sources,replication/authority) tests/support/network.c tests/support/random_types.c \
 	$(patsubst %,tests/sim/%.c,declare digest fuzz_peer generate sim)
 $(eval $(call portable_build,fuzz32,$(FUZZ_32_CC) $(SANITIZE_fuzz),$(FUZZ_32_MORE)))
 
