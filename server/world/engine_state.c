@@ -58,6 +58,7 @@ void tr_world_remove_object(const void *object) {
 static void recycle_cold_data(tr_world *world, tr_cold_data *cold) {
     if (cold->signals) tr_value_destroy(TR_TYPE(tr_actor_signals), cold->signals);
     free(cold->signals);
+    tr_constructed_values_free(cold);
     cold->components.count = cold->prerequisites.count = cold->bindings.count = 0;
     *cold = (tr_cold_data){
         .components = cold->components, .prerequisites = cold->prerequisites, .bindings = cold->bindings};
@@ -80,7 +81,6 @@ void tr_world_free_cold_data(tr_world *world) {
         tr_vector_free(&cold->components);
         tr_vector_free(&cold->prerequisites);
         tr_vector_free(&cold->bindings);
-        tr_constructed_values_free(cold);
     }
     tr_block_pool_free(&world->spare_cold_data);
 }

@@ -6,7 +6,7 @@
 #   make fuzz/NAME FUZZ_SECONDS=600    one target
 FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_RUNS := 10000
-fuzz/authority fuzz/replica fuzz/header: FUZZ_RUNS := 1000
+fuzz/authority fuzz/replica fuzz/header fuzz/level: FUZZ_RUNS := 1000
 fuzz/netcode: FUZZ_RUNS := 3000
 
 .PHONY: fuzz
