@@ -1,2 +1,5 @@
 $(eval $(call game,stage,tests/e2e/stage))
 TEST_INPUTS += $B/games/stage.so
+
+$(eval $(call game,hideout,tests/e2e/hideout))
+TEST_INPUTS += $B/games/hideout.so

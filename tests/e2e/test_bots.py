@@ -141,6 +141,12 @@ def test_verification_names_each_kind_of_mismatch_and_resumes_the_world(shop, tm
     assert not is_paused(shop)
 
 
+def test_a_game_with_secrets_and_unannounced_writes_verifies(start_daemon):
+    daemon = start_daemon("--game", game("hideout"))
+    report = report_of(daemon.troupe("bots", "--json", "--count", 2, "--seconds", 1.5, "--verify").stdout)
+    assert (report["verify"]["clients"], report["verify"]["mismatches"]) == (2, 0)
+
+
 def test_an_interrupted_verification_fails_and_resumes_the_world(shop, tmp_path):
     with altered_admin(shop, tmp_path, lambda answer: answer.update(settled=False)):
         bots = start_bots(shop, "--count", 1, "--seconds", 0, "--verify", data=tmp_path)
