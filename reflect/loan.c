@@ -65,7 +65,7 @@ static holding holding_of(const tr_type *type, const void *value) {
     }
     const tr_array *array = value;
     if (!is_hashed(type)) return (holding){array->items, NULL, array->capacity == 0};
-    return (holding){array->items, ((const tr_map *)value)->buckets, array->capacity & TR_MAP_BORROWED};
+    return (holding){tr_map_buffer(type, value), ((const tr_map *)value)->buckets, array->capacity & TR_MAP_BORROWED};
 }
 
 /* Returns whether to go on into the value's items. */

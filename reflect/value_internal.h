@@ -60,6 +60,8 @@ void tr_array_resize_zeroed(const tr_type *type, tr_array *array, uint32_t count
 void *tr_map_put_zeroed(const tr_type *type, tr_map *map, const void *key);
 void tr_array_free(const tr_type *type, tr_array *array);
 void tr_map_free(const tr_type *type, tr_map *map);
+/* Where the memory of its entries begins, which may be before the first of them. */
+void *tr_map_buffer(const tr_type *type, const tr_map *map);
 
 /* For tables whose keys a stranger may choose. With tr_hash_seed as the key, nothing observable may depend on it. */
 uint64_t tr_value_hash_keyed(const tr_type *type, const void *value, uint64_t key);

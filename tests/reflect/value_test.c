@@ -53,6 +53,23 @@ TEST(a_map_agrees_with_a_list_through_many_changes) {
     }
 }
 
+TEST(a_large_map_serves_as_a_queue_in_bounded_memory) {
+    enum { SIZE = 100000 };
+    const tr_type *type = type_of("map<int32,int32>");
+    tr_map *map = value_of(type->name, NULL).data;
+    for (int32_t key = 0; key < 6 * SIZE; key++) {
+        *(int32_t *)tr_map_put(type, map, &key) = -key;
+        /* Not quite the oldest first, so that a few entries move. */
+        if (key >= SIZE) assert_true(tr_map_remove(type, map, &(int32_t){(key - SIZE) ^ 3}));
+    }
+    assert_in_range(map->entries.capacity, SIZE, 4 * SIZE);
+    for (uint32_t i = 0; i < SIZE; i++) {
+        const int32_t *key = tr_map_key_at(type, map, i);
+        assert_int_equal(*key, 5 * SIZE + i);
+        assert_int_equal(*(int32_t *)tr_map_find(type, map, key), -*key);
+    }
+}
+
 TEST(a_maps_own_value_can_be_its_next_key) {
     tr_value map = value_of("map<string,string>", "((a, b), (b, c))");
     tr_map_put(map.type, map.data, tr_map_value_at(map.type, map.data, 1));
@@ -228,6 +245,7 @@ int main(void) {
         TEST_WITH_HEAP(a_borrowed_array_is_copied_before_it_changes),
         TEST_WITH_HEAP(new_items_hold_their_defaults),
         TEST_WITH_HEAP(a_map_agrees_with_a_list_through_many_changes),
+        TEST_WITH_HEAP(a_large_map_serves_as_a_queue_in_bounded_memory),
         TEST_WITH_HEAP(a_maps_own_value_can_be_its_next_key),
         TEST_WITH_HEAP(order_equality_and_hash_agree),
         TEST_WITH_HEAP(a_check_names_the_place_that_is_out_of_range),

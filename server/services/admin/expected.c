@@ -42,6 +42,11 @@ static json_t *describe_live(const tr_object *object, const tr_property *propert
     return json;
 }
 
+static const tr_actor *actor_of(const tr_object *object) {
+    const tr_component *component = TR_AS(tr_component, object);
+    return component ? tr_component_actor(component) : TR_AS(tr_actor, object);
+}
+
 static json_t *describe_expected(const tr_connection *connection, const tr_object *object, tr_expectation expectation) {
     tr_net_index net = tr_net_of(object);
     unsigned audience = tr_connection_audience(connection, net);
@@ -52,9 +57,10 @@ static json_t *describe_expected(const tr_connection *connection, const tr_objec
         if (tr_authority_is_switched_off(tr_connection_authority(connection), net, property)) continue;
         json_object_set_new_nocheck(props, property->name, describe_live(object, property));
     }
+    bool is_asleep = actor_of(object)->net_hold_writes && tr_connection_may_lack_writes(connection, net);
     return json_pack("{s:o, s:s, s:s, s:i, s:b, s:o}", "id", tr_json_id(tr_id_of(object)), "class", object->cls->name,
                      "expect", expectation == TR_EXPECT_PRESENT ? "present" : "either", "audience", (int)audience,
-                     "asleep", tr_connection_may_lack_writes(connection, net), "props", props);
+                     "asleep", is_asleep, "props", props);
 }
 
 static bool is_settled(const tr_session *session) {
@@ -64,8 +70,7 @@ static bool is_settled(const tr_session *session) {
 }
 
 static tr_expectation expectation_of(const tr_session *session, const tr_object *object) {
-    const tr_component *component = TR_AS(tr_component, object);
-    const tr_actor *actor = component ? tr_component_actor(component) : TR_AS(tr_actor, object);
+    const tr_actor *actor = actor_of(object);
     if (!actor || !tr_net_of(object)) return TR_EXPECT_ABSENT;
     if ((actor->hidden || actor->only_relevant_to_owner) &&
         tr_connection_get_viewer(session->connection)->target != tr_net_of(actor)) {
