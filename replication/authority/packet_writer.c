@@ -211,7 +211,7 @@ static void note_sent(const packet_packer *packer, uint32_t channel_id, tr_net_c
     log_channels(packer, channel_id / TR_BLOCK_CHANNELS, tr_channel_bit(channel_id));
     channel->sent_tick = packer->tick;
     if (channel->send_flags & TR_SEND_DEFERRED) connection->view.extras.items[channel_id].accumulated = 0;
-    channel->send_flags &= (uint8_t) ~(TR_SEND_OWED | TR_SEND_DEFERRED);
+    channel->send_flags &= (uint8_t)~(TR_SEND_OWED | TR_SEND_DEFERRED);
     channel->relevancy_flags |= TR_RELEVANCY_SENT;
 }
 

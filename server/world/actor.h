@@ -52,6 +52,8 @@ tr_actor *tr_hierarchy_next_child(const tr_actor *actor, const tr_actor *previou
 tr_actor *tr_hierarchy_next_descendant(const tr_actor *root, const tr_actor *previous, tr_hierarchy kind);
 bool tr_hierarchy_would_loop(const tr_actor *actor, const tr_actor *parent, tr_hierarchy kind);
 void tr_hierarchy_set_parent(tr_actor *actor, tr_actor *parent, tr_hierarchy kind);
+/* Among its siblings. */
+void tr_hierarchy_move_last(tr_actor *actor, tr_hierarchy kind);
 /* The actor if it is a player controller, or else the nearest among its owners, or NULL. It takes constant time. */
 const tr_actor *tr_hierarchy_controller(const tr_actor *actor);
 

@@ -65,6 +65,18 @@ void tr_baseline_forget(const void *object) {
     if (!tr_is_alive(object) && tr_baseline_of(object)->built_ins.count) edit_baseline(object)->built_ins.count = 0;
 }
 
+void tr_baseline_renew_built_in(const tr_component *component) {
+    tr_baseline *baseline = edit_baseline(tr_owning_actor(component));
+    for (uint32_t i = 0; i < baseline->built_ins.count; i++) {
+        tr_built_in *old = &baseline->built_ins.items[i];
+        if (old->cls != tr_class_of(component) || old->name.id != component->base.name.id ||
+            tr_is_valid(tr_heap_get(component->base.heap, old->ref, NULL)))
+            continue;
+        old->ref = tr_ref_to(component);
+        return;
+    }
+}
+
 void tr_baselines_free(tr_baselines *baselines) {
     for (uint32_t i = 0; i < baselines->count; i++) {
         tr_vector_free(&baselines->items[i].values);

@@ -33,6 +33,8 @@ bool tr_is_at_baseline(const void *object, const tr_property *property);
 void tr_baseline_accept(const void *object, const tr_property *property);
 /* From now on, whatever is not a default counts as play's. */
 void tr_baseline_forget(const void *object);
+/* For a level's component that is made again: it takes the place of the one that was destroyed. */
+void tr_baseline_renew_built_in(const tr_component *component);
 void tr_baselines_free(tr_baselines *baselines);
 
 enum { TR_BASELINE_PROPERTIES_MAX = 1024 }; /* what construction does to later ones counts as play's */

@@ -47,6 +47,13 @@ static void join_parent(tr_actor *actor, tr_actor *parent, tr_hierarchy kind) {
     above->last = actor;
 }
 
+void tr_hierarchy_move_last(tr_actor *actor, tr_hierarchy kind) {
+    tr_actor *parent = tr_hierarchy_parent(actor, kind);
+    if (!parent) return;
+    leave_parent(actor, kind);
+    join_parent(actor, parent, kind);
+}
+
 const tr_actor *tr_hierarchy_controller(const tr_actor *actor) {
     if (!actor || TR_AS(tr_player_controller, actor)) return actor;
     return actor->engine.cold ? actor->engine.cold->controller_above : NULL;

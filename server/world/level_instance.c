@@ -291,6 +291,7 @@ static void reset_components(tr_world *world, tr_actor *actor, uint32_t index) {
         if (placed_object(world, i) || !tr_is_alive(actor)) continue;
         tr_u64_map_remove(&world->level.component_placements, world->level.placed.items[i].bits);
         tr_component *component = create_component(world, i);
+        tr_baseline_renew_built_in(component);
         write_placement(world, i);
         tr_component_register(component);
     }

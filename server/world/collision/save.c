@@ -96,6 +96,17 @@ static void read_pawns(tr_collision *collision, tr_unpacker *in, const tr_links 
     }
 }
 
+/* A shape's motion is a property, and is cleared through this list. */
+static void list_shapes_in_motion(tr_collision *collision) {
+    TR_EACH(tr_shape_component, shape, collision->world) {
+        const tr_shape_motion *motion = &shape->motion;
+        bool is_still = tr_vec3_equal(motion->linear, (tr_vec3){0}) && tr_vec3_equal(motion->angular, (tr_vec3){0});
+        if (is_still || shape->record.is_in_motion) continue;
+        tr_record_of(shape)->is_in_motion = true;
+        tr_vector_push(&collision->in_motion, tr_ref_to(shape));
+    }
+}
+
 void tr_collision_save(const tr_collision *collision, const tr_links *links, tr_string *out) {
     const tr_overlaps *overlaps = &collision->overlaps;
     tr_pack_array(out, SECTIONS);
@@ -111,4 +122,5 @@ void tr_collision_restore(tr_collision *collision, tr_unpacker *in, const tr_lin
     read_pairs(collision, in, links);
     read_dirty(collision, in, links, is_exact);
     read_pawns(collision, in, links);
+    list_shapes_in_motion(collision);
 }

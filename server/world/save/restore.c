@@ -26,7 +26,8 @@ static void *object_of(const tr_restore *restore, const tr_saved_object *saved) 
 }
 
 void *tr_restore_find(const tr_restore *restore, tr_id id, const tr_class *cls) {
-    return (void *)tr_object_cast(object_of(restore, tr_save_find(restore->save, id)), cls);
+    const tr_saved_object *saved = tr_save_find(restore->save, id);
+    return saved ? (void *)tr_heap_get(restore->world->heap, record_of(restore, saved)->ref, cls) : NULL;
 }
 
 static tr_status ref_of(void *user, tr_id id, const tr_class *target, tr_ref *ref, tr_error *error) {

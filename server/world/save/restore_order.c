@@ -8,6 +8,11 @@ static void *read_object(const tr_restore *restore, tr_unpacker *in, const tr_cl
     return tr_restore_find(restore, tr_unpack_uint(in), cls);
 }
 
+static const tr_class *read_class(const tr_restore *restore, tr_unpacker *in) {
+    tr_migration *migration = &restore->save->migration;
+    return tr_migration_class(migration, tr_registry_find_class(migration->saved, tr_save_text(restore->save, in)));
+}
+
 /* What set-up events put on the list stays only if it is not saved itself. */
 static void read_actor_list(const tr_restore *restore, tr_unpacker *in, const tr_class *cls, tr_ref_list *list) {
     uint32_t kept = 0;
@@ -26,21 +31,21 @@ typedef struct saved_player {
     tr_login login; /* its texts last for the step */
     tr_player_controller *controller;
     bool was_connected;
-    tr_unpacker listeners;
+    tr_unpacker rest; /* what version 1 lacks */
 } saved_player;
 
 static void each_player(tr_restore *restore, void (*step)(tr_restore *restore, saved_player *saved)) {
     tr_unpacker in = tr_save_section(restore->save, "players");
     saved_player saved = {0};
     for (uint32_t left = tr_unpack_array(&in); left > 0 && !in.failed; left--) {
-        tr_unpack_tuple(&in, restore->save->version == 1 ? 5 : 6);
+        tr_unpack_tuple(&in, restore->save->version == 1 ? 5 : 9);
         saved.login.client_id = tr_unpack_uint(&in);
         tr_unpack_text(&in, &saved.login.name);
         tr_unpack_text(&in, &saved.login.options);
         saved.controller = read_object(restore, &in, TR_CLASS(tr_player_controller));
         saved.was_connected = tr_unpack_bool(&in);
-        saved.listeners = in;
-        if (restore->save->version > 1) tr_unpack_skip(&in);
+        saved.rest = in;
+        for (int i = 0; restore->save->version > 1 && i < 4; i++) tr_unpack_skip(&in);
         if (saved.controller && !in.failed) step(restore, &saved);
     }
     tr_value_destroy(TR_TYPE(tr_login), &saved.login);
@@ -70,7 +75,15 @@ void tr_restore_announce_players(tr_restore *restore) {
 static void restore_player(tr_restore *restore, saved_player *saved) {
     tr_player *player = saved->controller->player;
     if (!player) return;
-    read_actor_list(restore, &saved->listeners, TR_CLASS(tr_actor), &player->listeners);
+    read_actor_list(restore, &saved->rest, TR_CLASS(tr_actor), &player->listeners);
+    tr_input_classes *names = &player->input_names[0];
+    *names = (tr_input_classes){read_class(restore, &saved->rest), tr_class_of(saved->controller), 0};
+    names->hash = tr_input_names_hash(tr_input_names_of(names));
+    uint16_t held = (uint16_t)tr_unpack_uint32(&saved->rest);
+    if (restore->save->is_exact) player->held_actions = held;
+    uint32_t tick_hz = tr_world_tick_hz(restore->world);
+    player->away_ticks = (uint64_t)tr_unpack_uint32(&saved->rest) * tick_hz / restore->save->tick_hz;
+    player->least_grace_s = (float)player->away_ticks / (float)tick_hz + restore->save->options.rejoin_s;
     player->wants_transfer = false;
 }
 
@@ -146,9 +159,7 @@ static void restore_walk_order(tr_restore *restore) {
     *objects = (tr_object_index){0};
     tr_unpacker in = tr_save_section(restore->save, "walk_order");
     for (uint32_t left = tr_unpack_array(&in); left > 0 && !in.failed; left--) {
-        tr_migration *migration = &restore->save->migration;
-        const tr_class *cls =
-            tr_migration_class(migration, tr_registry_find_class(migration->saved, tr_save_text(restore->save, &in)));
+        const tr_class *cls = read_class(restore, &in);
         if (cls) tr_object_index_add_class(objects, cls);
     }
     qsort(old.all.items, old.all.count, sizeof *old.all.items, compare_ids);
@@ -187,7 +198,7 @@ static void restore_sibling_order(const tr_restore *restore, const char *key, tr
     tr_unpacker in = tr_save_section(restore->save, key);
     for (uint32_t left = tr_unpack_array(&in); left > 0 && !in.failed; left--) {
         tr_actor *child = read_object(restore, &in, TR_CLASS(tr_actor));
-        if (child) tr_hierarchy_set_parent(child, tr_hierarchy_parent(child, kind), kind);
+        if (child) tr_hierarchy_move_last(child, kind);
     }
 }
 
@@ -223,5 +234,6 @@ void tr_restore_schedule(tr_restore *restore) {
     each_player(restore, restore_player);
     restore_transfers(restore);
     restore_requests(restore);
+    tr_world_apply_writes(world);
     tr_collision_restore(world->collision, &collision, &restore->links, restore->save->is_exact);
 }

@@ -156,13 +156,16 @@ static void write_players(tr_save_writer *to) {
     for (uint32_t i = 0; i < players->all.count; i++) {
         const tr_player *player = players->all.items[i];
         if (!player->controller) continue;
-        tr_pack_array(to->out, 6);
+        tr_pack_array(to->out, 9);
         tr_pack_uint(to->out, player->login.client_id);
         tr_pack_text(to->out, tr_string_text(&player->login.name));
         tr_pack_text(to->out, tr_string_text(&player->login.options));
         tr_save_write_ref(to, tr_ref_to(player->controller));
         tr_pack_bool(to->out, player->connection || player->arriving);
         tr_save_write_refs(to, player->listeners.items, player->listeners.count);
+        tr_pack_text(to->out, player->input_names[0].pawn ? player->input_names[0].pawn->name : "");
+        tr_pack_uint(to->out, player->held_actions);
+        tr_pack_uint(to->out, player->away_ticks);
     }
 }
 

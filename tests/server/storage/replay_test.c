@@ -44,8 +44,8 @@ static uint64_t digest_published(void) {
             if (!is_compared(property)) continue;
             void *value = tr_alloc(1, property->type->size);
             tr_authority_read_published(tr_world_authority(fixture.world), tr_net_of(object), property, value);
-            digest +=
-                digest_of(tr_id_of(object), property, value, (tr_links){.id_of = id_if_replicated, .user = fixture.world});
+            digest += digest_of(tr_id_of(object), property, value,
+                                (tr_links){.id_of = id_if_replicated, .user = fixture.world});
             tr_value_destroy(property->type, value);
             free(value);
         }
@@ -94,7 +94,8 @@ static recorded *record(void) {
             if (i > 0) meddle(tr_object_edit(chest), &random, made);
         }
         fixture_tick();
-        assert_int_equal(tr_replay_writer_add_tick(&recording, fixture.tick, CHECKPOINT_TICKS, &made->bytes, NULL), TR_OK);
+        assert_int_equal(tr_replay_writer_add_tick(&recording, fixture.tick, CHECKPOINT_TICKS, &made->bytes, NULL),
+                         TR_OK);
         made->digests[i] = digest_published();
         made->sizes[i] = made->bytes.length;
     }
