@@ -150,6 +150,13 @@ bool tr_web_table_on_request(void *user, const tr_web_request *request) {
     return !connection->was_refused;
 }
 
+/* A server that is behind receives only once in each long tick. A share of the time since then still lets players in. */
+uint64_t tr_web_table_handshake_deadline_ns(tr_web_table *table, uint64_t now_ns) {
+    uint64_t share_ns = tr_elapsed(table->handshakes_began_ns, now_ns) / 8;
+    table->handshakes_began_ns = now_ns;
+    return now_ns + TR_CLAMP(share_ns, TR_WEB_HANDSHAKE_BUDGET_NS, 16 * TR_WEB_HANDSHAKE_BUDGET_NS);
+}
+
 void tr_web_table_collect(const tr_web_connection *connection, uint64_t arrived_ns, tr_bytes datagram) {
     tr_web_table *table = connection->table;
     if (table->inbox_count == TR_DATAGRAM_BATCH) return;

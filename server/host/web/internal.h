@@ -9,7 +9,7 @@
 #include "server/host/udp.h"
 #include "server/host/web/web.h"
 
-/* How much of each receive may go to connections that have no session, whose TLS handshakes are costly. */
+/* The least of each receive that may go to connections that have no session, whose TLS handshakes are costly. */
 #define TR_WEB_HANDSHAKE_BUDGET_NS (2 * TR_NS_PER_MS)
 
 struct tr_web {
@@ -67,7 +67,7 @@ typedef struct tr_web_table {
     TR_VECTOR(uint32_t) free_numbers;
     TAILQ_HEAD(, tr_web_connection) waiting; /* those with no session, the oldest first */
     uint32_t waiting_count;
-    uint64_t sweep_due_ns;
+    uint64_t sweep_due_ns, handshakes_began_ns;
     uint8_t hash_key[16];
     uint32_t waiting_by_host[TR_WEB_HOST_BUCKETS];
 } tr_web_table;
@@ -89,6 +89,9 @@ tr_web_connection *tr_web_table_find(const tr_web_table *table, uint32_t number)
 bool tr_web_table_on_request(void *connection, const tr_web_request *request);
 /* Logs why a connection ended before it had opened. */
 void tr_web_table_note_failure(tr_web_connection *connection, const char *reason);
+
+/* When the receive under way must stop working on connections that have no session. */
+uint64_t tr_web_table_handshake_deadline_ns(tr_web_table *table, uint64_t now_ns);
 
 /* Puts a datagram in the inbox, or drops it if that is full. */
 void tr_web_table_collect(const tr_web_connection *connection, uint64_t arrived_ns, tr_bytes datagram);

@@ -220,7 +220,7 @@ static void receive(tr_transport *transport, uint32_t clients, tr_datagram_handl
     int64_t allowed = clients;
     while (allowed > 0 && read_ready(self, self->players, PLAYER_EVENTS) == PLAYER_EVENTS) allowed -= PLAYER_EVENTS;
 
-    uint64_t now_ns = uv_hrtime(), until_ns = now_ns + TR_WEB_HANDSHAKE_BUDGET_NS;
+    uint64_t now_ns = uv_hrtime(), until_ns = tr_web_table_handshake_deadline_ns(&self->table, now_ns);
     bool has_more = true;
     while (has_more && now_ns < until_ns) {
         has_more = read_ready(self, self->waiting, WAITING_EVENTS) > 0;

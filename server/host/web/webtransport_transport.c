@@ -197,7 +197,7 @@ static void receive(tr_transport *transport, uint32_t clients, tr_datagram_handl
     self->table.handler = handler;
     self->udp->receive(self->udp, clients, (tr_datagram_handler){.handle = on_packets, .user = self});
 
-    uint64_t now_ns = uv_hrtime(), until_ns = now_ns + TR_WEB_HANDSHAKE_BUDGET_NS;
+    uint64_t now_ns = uv_hrtime(), until_ns = tr_web_table_handshake_deadline_ns(&self->table, now_ns);
     while (tr_queue_size(&self->initials) > 0 && now_ns < until_ns) {
         take_initial(self);
         now_ns = uv_hrtime();
