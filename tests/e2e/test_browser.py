@@ -95,6 +95,16 @@ def test_each_way_of_failing_to_connect_says_what_to_do(browser, gallery, closed
     play(browser, "failures", closed_port)
 
 
+def test_a_busy_page_gets_the_datagrams_that_it_missed_in_one_task(browser, gallery):
+    browser.get(gallery.site.address)
+    assert play(browser, "longFrame", {"transports": ["webtransport"]}) >= 5
+
+
+def test_webtransport_works_on_a_page_that_forbids_workers(browser, gallery):
+    browser.get(gallery.site.address)
+    assert play(browser, "withoutWorkers", {"transports": ["webtransport"]}) == "webtransport"
+
+
 def test_a_ticket_is_good_for_one_connection(browser, start_daemon):
     daemon = start_daemon(*GALLERY, "--set", "web.handshake_timeout=2")
     browser.get(daemon.adopt(Site(daemon.data, SCENARIOS)).address)

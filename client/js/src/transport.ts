@@ -1,5 +1,6 @@
 /** Carries datagrams over WebTransport, or one to a message over WebSocket. Neither queues: what cannot go is lost. */
 import { messageOf, TroupeError } from "./errors.js";
+import { type FromSession, startSession, type ToSession } from "./session.js";
 import type { Ticket } from "./ticket.js";
 
 export type TransportName = "webtransport" | "websocket";
@@ -24,9 +25,6 @@ const HEAD_START_MS = 500;
 const OPEN_LIMIT_MS = 10_000;
 /** Beyond this much unsent, a datagram is dropped. It holds a burst of reliable calls, and no stale input. */
 const UNSENT_BYTES_MAX = 64 * 1024;
-/** Closing a WebTransport session discards its unsent datagrams, and the last of those say goodbye. */
-const LINGER_MS = 100;
-const UNREAD_DATAGRAMS_MAX = 256;
 
 class WebSocketTransport implements Transport {
     readonly name = "websocket";
@@ -66,19 +64,6 @@ class WebSocketTransport implements Transport {
     }
 }
 
-/** What is used of the browser's WebTransport, which older versions of TypeScript do not declare. */
-interface Session {
-    readonly ready: Promise<void>;
-    readonly closed: Promise<unknown>;
-    readonly datagrams: {
-        readonly readable: ReadableStream<Uint8Array>;
-        readonly writable: WritableStream<Uint8Array>;
-        createWritable?(): WritableStream<Uint8Array>;
-        incomingHighWaterMark: number;
-    };
-    close(): void;
-}
-
 function bytesOfHex(hex: string): Uint8Array {
     return Uint8Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16));
 }
@@ -89,56 +74,43 @@ class WebTransportTransport implements Transport {
     readonly datagramMax = 1150;
     readonly opened: Promise<unknown>;
     receiver?: Receiver;
-    private readonly session: Session;
-    private writer?: WritableStreamDefaultWriter<Uint8Array>;
-    private unsentBytes = 0;
+    private post?: (message: ToSession) => void;
+    private isClosed = false;
 
     constructor(url: string, hashes: readonly string[]) {
-        const { WebTransport } = globalThis as unknown as {
-            WebTransport?: new (url: string, options: object) => Session;
-        };
-        if (!WebTransport) throw new Error("this browser lacks it, or the page is neither https nor on loopback");
+        if (!("WebTransport" in globalThis)) {
+            throw new Error("this browser lacks it, or the page is neither https nor on loopback");
+        }
         const serverCertificateHashes = hashes.map((hash) => ({ algorithm: "sha-256", value: bytesOfHex(hash) }));
-        this.session = new WebTransport(url, hashes.length ? { serverCertificateHashes } : {});
-
-        const fail = (): void => this.receiver?.failed(`the WebTransport session with ${url} closed`);
-        this.session.closed.then(fail, fail);
-        this.opened = this.session.ready.then(() => {
-            const { datagrams } = this.session;
-            datagrams.incomingHighWaterMark = UNREAD_DATAGRAMS_MAX;
-            this.writer = (datagrams.createWritable?.() ?? datagrams.writable).getWriter();
-            this.readAll().catch(fail);
+        this.opened = new Promise<void>((resolve, reject) => {
+            const listen = (message: FromSession): void => {
+                if (message.kind === "opened") resolve();
+                if (message.kind === "batch") this.takeBatch(message.datagrams);
+                if (message.kind !== "ended") return;
+                reject(new Error(message.reason));
+                this.receiver?.failed(`the WebTransport session with ${url} closed`);
+            };
+            void startSession(listen).then((post) => {
+                this.post = post;
+                const options = hashes.length ? { serverCertificateHashes } : {};
+                post(this.isClosed ? { kind: "close" } : { kind: "open", url, options });
+            });
         });
     }
 
-    private async readAll(): Promise<void> {
-        const reader = this.session.datagrams.readable.getReader();
-        for (let next = await reader.read(); !next.done; next = await reader.read())
-            this.receiver?.datagram(next.value);
+    private takeBatch(datagrams: Uint8Array[]): void {
+        this.post?.({ kind: "taken" });
+        for (const datagram of datagrams) this.receiver?.datagram(datagram);
     }
 
     send(datagram: Uint8Array): void {
-        if (!this.writer || this.unsentBytes >= UNSENT_BYTES_MAX) return;
-        const { length } = datagram;
-        const sent = (): void => {
-            this.unsentBytes -= length;
-        };
-        this.unsentBytes += length;
-        this.writer.write(datagram).then(sent, sent);
+        if (!this.isClosed) this.post?.({ kind: "send", datagram });
     }
 
     close(): void {
+        if (!this.isClosed) this.post?.({ kind: "close" });
+        this.isClosed = true;
         this.receiver = undefined;
-        setTimeout(
-            () => {
-                try {
-                    this.session.close();
-                } catch {
-                    // It had failed already.
-                }
-            },
-            this.writer ? LINGER_MS : 0,
-        );
     }
 }
 

@@ -262,6 +262,33 @@ export async function expectRejoin() {
     return String(kept.id);
 }
 
+/** Keeps the page busy for a second. Returns the most ticks' datagrams that it was then given in one go. */
+export async function longFrame(options) {
+    const client = await join(options);
+    client.input.move(1, 0);
+    const firstTick = client.stats.tick;
+    let lastTick = firstTick;
+    let most = 0;
+    client.pawn.onChange("location", () => {
+        most = Math.max(most, client.stats.tick - lastTick);
+        lastTick = client.stats.tick;
+    });
+    await until(() => lastTick > firstTick + 10);
+    most = 0;
+    const goal = lastTick + 30;
+    for (const endMs = performance.now() + 1000; performance.now() < endMs;);
+    await until(() => lastTick > goal);
+    client.close();
+    return most;
+}
+
+/** As the page's own policy could. It lasts as long as the page. */
+export async function withoutWorkers(options) {
+    const policy = { httpEquiv: "Content-Security-Policy", content: "worker-src 'none'" };
+    document.head.append(Object.assign(document.createElement("meta"), policy));
+    return conformance(options);
+}
+
 /** A browser gives a hidden tab no frames, and as little as one timer a minute. */
 export async function withoutTimers(options) {
     const client = await join(options),
