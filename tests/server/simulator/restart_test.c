@@ -39,12 +39,14 @@ static void compare_objects(const simulation *sim, const tr_object *a, const tr_
 static void compare_property(const simulation *sim, const tr_object *a, const tr_object *b,
                              const tr_property *property) {
     const void *values[] = {(const char *)a + property->offset, (const char *)b + property->offset};
-    if (property->type->target == TR_CLASS(Pouch)) {
-        compare_objects(sim, tr_heap_get(a->heap, *(const tr_ref *)values[0], NULL),
-                        tr_heap_get(b->heap, *(const tr_ref *)values[1], NULL));
+    if (property->type->kind == TR_KIND_REF) {
+        const tr_object *first = tr_heap_get(a->heap, *(const tr_ref *)values[0], NULL);
+        const tr_object *second = tr_heap_get(b->heap, *(const tr_ref *)values[1], NULL);
+        if (TR_AS(Pouch, first) || TR_AS(Pouch, second)) compare_objects(sim, first, second);
+        if (first == second || tr_id_of(first) == tr_id_of(second)) return;
+    } else if (memcmp(values[0], values[1], property->type->size) == 0 || tr_value_equal(property->type, values[0], values[1])) {
         return;
     }
-    if (property->type->kind != TR_KIND_REF && tr_value_equal(property->type, values[0], values[1])) return;
     json_t *first = tr_value_to_jansson(property->type, values[0], tr_world_links(tr_world_of(a)));
     json_t *second = tr_value_to_jansson(property->type, values[1], tr_world_links(tr_world_of(b)));
     REQUIRE(sim, json_equal(first, second), "%s %s has %s %s, and its twin %s", a->cls->name,
