@@ -24,7 +24,7 @@ FIXED_LAYOUT := $(if $(VARIANT),$(shell setarch -R true 2>/dev/null && echo seta
 # `make test`), TEST_INPUTS (built before the end-to-end tests), THREADED_TESTS (units also run under TSan) and LINTS.
 include $(wildcard tests/*/build.mk tests/*/*/build.mk)
 
-.PHONY: test checks units threaded-units threaded-daemon sanitized-units end-to-end lint lint-all lint-format lint-python format
+.PHONY: test checks units threaded-units threaded-daemon sanitized-units end-to-end lint lint-all lint-format lint-layers lint-python format
 test: deps-build-web-test
 	@$(MAKE) checks
 
@@ -65,7 +65,7 @@ TIDY_FILES = $(filter-out $(UNCOMPILED) $(FROZEN),$(call tracked,*.c))
 lint: deps-build-web-test-lint
 	@$(MAKE) lint-all
 
-lint-all: lint-format lint-python $(TIDY_FILES:%=tidy/%) $(LINTS)
+lint-all: lint-format lint-python lint-layers $(TIDY_FILES:%=tidy/%) $(LINTS)
 
 lint-format:
 	@clang-format-19 --dry-run --Werror $(C_FILES)
@@ -74,6 +74,9 @@ lint-format:
 tidy/%.c: $(GENERATED)
 	$(call say,TIDY,$*.c) out=$$(clang-tidy --quiet --checks='clang-diagnostic-*' $*.c -- $(C_FLAGS) 2>&1) || \
 		{ echo "$$out"; exit 1; }
+
+lint-layers:
+	@$(PYTHON) tests/lint_layers.py
 
 lint-python:
 	$(PYTHON) -m flake8 .

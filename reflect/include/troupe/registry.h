@@ -9,7 +9,7 @@ TR_BEGIN_DECLS
 typedef struct tr_registry tr_registry;
 
 /* Raised when generated code or a public struct changes so that an older module would misbehave. */
-#define TR_ABI_VERSION 1
+#define TR_ABI_VERSION 2
 
 typedef struct tr_property_decl {
     const char *name;

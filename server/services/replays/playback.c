@@ -9,7 +9,7 @@ enum { END_PARCEL_MAX = 32, TICK_HZ_MAX = 1000 };
 
 typedef struct checkpoint {
     uint64_t tick;
-    const uint8_t *start; /* of its take */
+    const uint8_t *start; /* of its segment */
 } checkpoint;
 
 typedef struct item {
@@ -53,18 +53,18 @@ static bool has_an_end(tr_unpacker in) {
 
 /* Leaves `in` after the last good item. */
 static tr_replay_ending index_items(tr_playback *playback, tr_unpacker *in) {
-    const uint8_t *take_start = NULL;
+    const uint8_t *segment_start = NULL;
     for (;;) {
         item next;
         tr_unpacker after = *in;
         tr_checked_record_state state = take_item(&after, &next);
         if (state == TR_CHECKED_RECORD_CUT && !has_an_end(*in)) return TR_REPLAY_CUT_SHORT;
         if (state != TR_CHECKED_RECORD_WHOLE || next.tick < playback->summary.last_tick) return TR_REPLAY_DAMAGED;
-        if (next.kind == TR_REPLAY_NEXT && !take_start) take_start = in->at;
+        if (next.kind == TR_REPLAY_NEXT && !segment_start) segment_start = in->at;
         if (next.kind == TR_REPLAY_CHECKPOINT) {
-            if (!take_start) return TR_REPLAY_DAMAGED;
-            tr_vector_push(&playback->checkpoints, (checkpoint){next.tick, take_start});
-            take_start = NULL;
+            if (!segment_start) return TR_REPLAY_DAMAGED;
+            tr_vector_push(&playback->checkpoints, (checkpoint){next.tick, segment_start});
+            segment_start = NULL;
         }
         playback->summary.last_tick = next.tick;
         *in = after;
@@ -195,7 +195,7 @@ static const tr_replica *counterpart(const tr_replica_set *mirror, const tr_repl
     return found && found->cls == replica->cls ? found : NULL;
 }
 
-/* The takes nearly always agree. An InitialOnly property may have changed, though, and the listener must end up with
+/* The segments nearly always agree. An InitialOnly property may have changed, though, and the listener must end up with
  * what a seek would give. */
 static void hand_over(tr_playback *playback) {
     tr_replica_set *old = playback->playing;

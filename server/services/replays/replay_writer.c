@@ -38,7 +38,7 @@ static void write_item(const tr_replay_writer *recording, tr_replay_item kind, t
     tr_checked_record_seal(out, opened);
 }
 
-static void start_next_take(tr_replay_writer *recording) {
+static void start_next_segment(tr_replay_writer *recording) {
     tr_segment_start(&recording->next, recording->authority, recording->schema, recording->tick_hz, recording->writer,
                      recording->tick);
     recording->next_began_tick = recording->tick;
@@ -54,7 +54,7 @@ void tr_replay_writer_start(tr_replay_writer *recording, const tr_game *game, co
                                     .tick_hz = tr_world_tick_hz(world),
                                     .tick = tr_world_tick_number(world)};
     write_head(recording, world, unix_s, out);
-    start_next_take(recording);
+    start_next_segment(recording);
 }
 
 static tr_status record(tr_replay_writer *recording, tr_replay_item kind, tr_segment *segment, tr_string *out,
@@ -68,7 +68,7 @@ static tr_status record(tr_replay_writer *recording, tr_replay_item kind, tr_seg
 }
 
 /* Its budget grows, so that it catches up with any rate of change. */
-static bool next_take_is_ready(tr_replay_writer *recording) {
+static bool next_segment_is_ready(tr_replay_writer *recording) {
     if (!recording->next.connection) return false;
     recording->next_budget = TR_MIN(recording->next_budget + recording->next_budget / 32, UINT32_MAX);
     if (recording->next.is_behind) return false;
@@ -81,14 +81,14 @@ tr_status tr_replay_writer_add_tick(tr_replay_writer *recording, uint64_t tick, 
     tr_status status = record(recording, TR_REPLAY_TICK, &recording->playing, out, error);
     if (status == TR_OK) status = record(recording, TR_REPLAY_NEXT, &recording->next, out, error);
     if (status != TR_OK) return status;
-    if (next_take_is_ready(recording)) {
+    if (next_segment_is_ready(recording)) {
         write_item(recording, TR_REPLAY_CHECKPOINT, NULL, out);
         tr_segment_stop(&recording->playing);
         recording->playing = recording->next;
         recording->next = (tr_segment){0};
     }
     if (!recording->next.connection && tick - recording->next_began_tick >= checkpoint_ticks)
-        start_next_take(recording);
+        start_next_segment(recording);
     return TR_OK;
 }
 

@@ -12,7 +12,7 @@ typedef struct tr_replay_writer {
     tr_segment playing, next;
     uint64_t tick, next_began_tick;
     uint64_t next_budget;    /* bytes a tick */
-    uint32_t patience_ticks; /* that the next take has left to settle */
+    uint32_t patience_ticks; /* that the next segment has left to catch up */
 } tr_replay_writer;
 
 /* Between ticks. Each of these appends to `out`. */

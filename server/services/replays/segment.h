@@ -6,7 +6,7 @@
 #include "replication/authority/connection.h"
 
 typedef struct tr_segment {
-    tr_connection *connection; /* NULL in a take that is not running */
+    tr_connection *connection; /* NULL in a segment that is not running */
     tr_link *client;
     uint32_t tick_hz;
     bool is_behind;     /* the budget did not hold all that it was owed */

@@ -171,7 +171,7 @@ static tr_status refuse_losses(const tr_load_options *options, const tr_save *sa
 }
 
 /* A second name keeps the file from being rotated away with the only copy of what is dropped. */
-static tr_status settle_losses(const tr_load_options *options, const tr_save *save, uint64_t number, tr_error *error) {
+static tr_status check_losses(const tr_load_options *options, const tr_save *save, uint64_t number, tr_error *error) {
     if (!tr_save_loss(save, 0)) return TR_OK;
     tr_file_name path = path_of(options->folder, number, SAVE), kept = path_of(options->folder, number, BEFORE_LOSS);
     if (!options->accepts_loss) return refuse_losses(options, save, path.text, error);
@@ -210,7 +210,7 @@ static tr_status load_newest(const tr_load_options *options, const listing *list
         return tr_fail_within(error, TR_ERR_IO, "no save of the world %s can be read; to start it afresh, move %s away",
                               options->world, options->folder);
     }
-    if (status == TR_OK) status = settle_losses(options, loaded->save, list->saves.items[at], error);
+    if (status == TR_OK) status = check_losses(options, loaded->save, list->saves.items[at], error);
     if (options->only_checks) return status;
     for (uint32_t i = 0; status == TR_OK && i < at; i++) status = set_aside(options, list->saves.items[i], error);
     if (status != TR_OK) return status;

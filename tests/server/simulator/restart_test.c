@@ -44,7 +44,8 @@ static void compare_property(const simulation *sim, const tr_object *a, const tr
         const tr_object *second = tr_heap_get(b->heap, *(const tr_ref *)values[1], NULL);
         if (TR_AS(Pouch, first) || TR_AS(Pouch, second)) compare_objects(sim, first, second);
         if (first == second || tr_id_of(first) == tr_id_of(second)) return;
-    } else if (memcmp(values[0], values[1], property->type->size) == 0 || tr_value_equal(property->type, values[0], values[1])) {
+    } else if (memcmp(values[0], values[1], property->type->size) == 0 ||
+               tr_value_equal(property->type, values[0], values[1])) {
         return;
     }
     json_t *first = tr_value_to_jansson(property->type, values[0], tr_world_links(tr_world_of(a)));
