@@ -28,7 +28,9 @@ static tr_collider collider_of(const tr_shape_update *update, tr_pose pose) {
     return (tr_collider){.id = update->id,
                          .refuses_riders = update->refuses_riders,
                          .posed = tr_posed_shape_make(update->shape, pose),
-                         .filter = update->filter};
+                         .filter = update->filter,
+                         .mesh = update->mesh,
+                         .mesh_scale = update->mesh_scale};
 }
 
 /* One actor, at a tick and at the one before. Its shapes usually follow each other, so it is worked out once. */
@@ -122,7 +124,7 @@ static void forget_moving(tr_prediction *prediction, uint32_t id) {
 }
 
 /* One that is moving and is here already stays where it was forecast, with its rider, until it is next placed. */
-static void put_shape(tr_prediction *prediction, const tr_shape_update *update) {
+void tr_prediction_put_shape(tr_prediction *prediction, const tr_shape_update *update) {
     if (update->base_actor) {
         tr_u64_map_put(&prediction->moving_by_id, update->id, prediction->moving.count);
         tr_vector_push(&prediction->moving, (tr_moving_shape){.update = *update});
@@ -132,25 +134,34 @@ static void put_shape(tr_prediction *prediction, const tr_shape_update *update) 
     tr_scene_put(&prediction->scene, &collider);
 }
 
-static void apply_shape_update(tr_prediction *prediction, const tr_shape_update *update) {
+static void apply_shape_update(tr_prediction *prediction, tr_meshes *meshes, tr_shape_update *update) {
+    tr_meshes_forget_shape(meshes, update->id);
     forget_moving(prediction, update->id);
     switch (update->event) {
-    case TR_SHAPE_PUT: put_shape(prediction, update); break;
+    case TR_SHAPE_PUT:
+        if (tr_meshes_resolve(meshes, update)) {
+            tr_prediction_put_shape(prediction, update);
+        } else {
+            tr_scene_remove(&prediction->scene, update->id);
+        }
+        break;
     case TR_SHAPE_REMOVED: tr_scene_remove(&prediction->scene, update->id); break;
     case TR_SHAPES_CLEARED:
         clear_shapes(prediction);
+        tr_meshes_restart(meshes);
         prediction->has_level = prediction->predictor.started = false;
         break;
     case TR_SHAPES_COMPLETE: prediction->has_level = true; break;
     }
 }
 
-static bool take_shapes(tr_prediction *prediction, tr_bytes message) {
+static bool take_shapes(tr_prediction *prediction, tr_meshes *meshes, tr_bytes message) {
     while (message.size) {
         tr_shape_update update;
         if (!tr_shape_update_read(&message, &update)) return false;
-        if (TR_MAX(prediction->scene.slots.count, prediction->moving.count) > TR_SHAPES_MAX) return false;
-        apply_shape_update(prediction, &update);
+        if (TR_MAX(prediction->scene.slots.count, prediction->moving.count) + meshes->waiting.count > TR_SHAPES_MAX)
+            return false;
+        apply_shape_update(prediction, meshes, &update);
     }
     return true;
 }
@@ -192,6 +203,7 @@ static void take_report(tr_client *client, tr_bytes message) {
     tr_spawns_on_progress(client, report.progress);
     if (!prediction->has_level || !prediction->setup.pawn) return;
     if (!tr_clock_is_running(&client->motion->clock)) return;
+    if (!prediction->predictor.started && client->motion->meshes.waiting.count) return;
     if (report.pawn != (uint32_t)prediction->setup.pawn) return;
     if (report.game_state_size != prediction->setup.game_state_size) return;
     uint64_t tick = tr_smoothing_full_tick(client, report.progress.tick);
@@ -208,7 +220,8 @@ static void take_report(tr_client *client, tr_bytes message) {
 }
 
 bool tr_prediction_on_message(tr_client *client, uint8_t kind, tr_bytes message) {
-    if (kind == TR_MESSAGE_SHAPES) return take_shapes(&client->motion->prediction, message);
+    if (kind == TR_MESSAGE_SHAPES) return take_shapes(&client->motion->prediction, &client->motion->meshes, message);
+    if (kind == TR_MESSAGE_MESH_CHUNK) return tr_meshes_on_chunk(client, message);
     if (kind == TR_MESSAGE_MOVE_SETUP) return take_setup(client, message);
     if (kind == TR_MESSAGE_MOVE_REPORT) take_report(client, message);
     return true;
@@ -256,7 +269,7 @@ bool tr_client_next_level_shape(tr_client *client, uint32_t *cursor, tr_level_sh
     const tr_prediction *prediction = client->motion ? &client->motion->prediction : NULL;
     while (prediction && *cursor < prediction->scene.slots.count) {
         const tr_collider *collider = &prediction->scene.slots.items[(*cursor)++].collider;
-        if (collider->attach_root && collider->attach_root == prediction->setup.pawn) continue;
+        if (collider->mesh || (collider->attach_root && collider->attach_root == prediction->setup.pawn)) continue;
         const tr_moving_shape *moving = find_moving(prediction, collider->id);
         tr_id carrier = moving && (moving->update.is_moving || collider->is_forecast) ? moving->update.base_actor : 0;
         tr_posed_shape posed = collider->posed;

@@ -47,6 +47,7 @@ void tr_smoothing_destroy(tr_client *client) {
     tr_prediction_free(&client->motion->prediction);
     tr_vector_free(&client->motion->steps);
     tr_string_free(&client->motion->message);
+    tr_meshes_free(&client->motion->meshes);
     free(client->motion);
     client->motion = NULL;
 }
@@ -57,6 +58,7 @@ void tr_smoothing_restart(tr_client *client) {
     tr_prediction_free(&motion->prediction);
     motion->subscribed_controller = 0;
     motion->clock = (tr_clock){0};
+    tr_meshes_restart(&motion->meshes);
     motion->aim = (tr_aim){0};
     motion->spawns = (tr_spawns){0};
 }
@@ -102,6 +104,7 @@ static void subscribe(tr_client *client) {
 void tr_smoothing_on_input(tr_client *client, uint64_t number, tr_input *input) {
     tr_client_motion *motion = client->motion;
     subscribe(client);
+    tr_meshes_request(client);
     tr_aim_on_input(client, number, input);
     tr_predictor_step(&motion->prediction.predictor, number, input);
     motion->stats.predicted_ticks += motion->prediction.predictor.started;

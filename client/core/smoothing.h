@@ -69,6 +69,20 @@ typedef struct tr_prediction {
     bool is_placing; /* the pawn; its base may in turn stand on it */
 } tr_prediction;
 
+typedef struct tr_known_mesh {
+    const tr_mesh *mesh; /* a reference */
+    bool was_fetched;
+} tr_known_mesh;
+
+typedef struct tr_meshes {
+    TR_VECTOR(tr_known_mesh) known;     /* they outlast a connection */
+    TR_VECTOR(tr_shape_update) waiting; /* for their meshes */
+    bool is_fetching;
+    tr_mesh_request request;
+    tr_string fetched; /* so far */
+    uint32_t fetched_count;
+} tr_meshes;
+
 typedef struct tr_outgoing_aim {
     tr_aim_report report;
     uint8_t sends_left;
@@ -124,6 +138,7 @@ typedef struct tr_client_motion {
     tr_clock clock;
     tr_interpolation interpolation;
     tr_prediction prediction;
+    tr_meshes meshes;
     tr_aim aim;
     tr_spawns spawns;
     uint32_t last_spawn_handle;
@@ -163,6 +178,17 @@ void tr_aim_on_input(tr_client *client, uint64_t number, tr_input *input);
 /* With each packet of inputs. */
 void tr_aim_send(tr_client *client);
 
+/* meshes.c */
+void tr_meshes_restart(tr_meshes *meshes);
+void tr_meshes_free(tr_meshes *meshes);
+/* Sets `update->mesh`. False if the client lacks it: the shape then waits, and is put when its mesh has come. */
+bool tr_meshes_resolve(tr_meshes *meshes, tr_shape_update *update);
+void tr_meshes_forget_shape(tr_meshes *meshes, uint32_t id);
+/* Asks for the next that it lacks, unless one is on its way. */
+void tr_meshes_request(tr_client *client);
+/* False if the message is malformed, or completes a mesh that is not what it was said to be. */
+bool tr_meshes_on_chunk(tr_client *client, tr_bytes message);
+
 /* spawns.c */
 typedef enum tr_spawn_drawing { TR_SPAWN_OTHER, TR_SPAWN_UNDECIDED, TR_SPAWN_DRAWN } tr_spawn_drawing;
 
@@ -190,6 +216,7 @@ const tr_interp_track *tr_interpolation_find_place(const tr_interpolation *inter
 void tr_prediction_free(tr_prediction *prediction);
 /* False if the message is malformed. */
 bool tr_prediction_on_message(tr_client *client, uint8_t kind, tr_bytes message);
+void tr_prediction_put_shape(tr_prediction *prediction, const tr_shape_update *update);
 void tr_prediction_advance(tr_client *client, float seconds);
 /* False unless `replica` is the pawn, and is being predicted. */
 bool tr_prediction_place(tr_client *client, const tr_replica *replica, tr_pose *pose);

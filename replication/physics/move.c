@@ -76,13 +76,23 @@ static bool is_on_top_face(const tr_posed_shape *box, tr_vec3 point, float floor
     return false;
 }
 
+/* A mesh's edge does not know its faces, so a line is dropped just behind it. */
+static bool is_edge_of_floor(const tr_collider *mesh, const tr_contact *contact, float floor_normal_z) {
+    tr_vec3 behind = tr_vec3_along(contact->point, tr_vec3_normalize(horizontal(contact->normal)), -2 * TR_SKIN_M);
+    tr_posed_shape point = tr_posed_shape_upright(tr_shape_sphere(0), tr_vec3_along(behind, UP, 3 * TR_SKIN_M));
+    tr_contact face = {0};
+    return tr_collider_sweep(&point, (tr_vec3){0, 0, -6 * TR_SKIN_M}, mesh, &face) && face.normal.z >= floor_normal_z;
+}
+
 /* A capsule meets the edge of a stair with a steep normal, so there the face behind the edge decides. */
 static bool is_floor(const tr_move *move, const tr_contact *contact, float feet_z) {
     if (!contact->collider) return true;
     const tr_collider *collider = tr_scene_find(move->scene, contact->collider);
     if (collider->refuses_riders || contact->normal.z <= 0) return false;
     if (contact->normal.z >= move->settings->floor_normal_z) return true;
-    return collider->posed.shape.radius == 0 && contact->point.z - feet_z <= move->settings->step_height &&
+    if (contact->point.z - feet_z > move->settings->step_height) return false;
+    if (collider->mesh) return is_edge_of_floor(collider, contact, move->settings->floor_normal_z);
+    return collider->posed.shape.radius == 0 &&
            is_on_top_face(&collider->posed, contact->point, move->settings->floor_normal_z);
 }
 
@@ -255,7 +265,8 @@ static bool is_wedged(const path *way, tr_vec3 from) {
     if (way->wall_count < 2 || fabsf(way->location.z - from.z) > NEGLIGIBLE) return false;
     const tr_contact *first = &way->walls[0];
     for (const tr_contact *other = first + 1; other < first + way->wall_count; other++) {
-        if (other->collider != first->collider && (first->normal.z > 0 || other->normal.z > 0)) return true;
+        bool is_another = other->collider != first->collider || tr_vec3_dot(other->normal, first->normal) < 0.9f;
+        if (is_another && (first->normal.z > 0 || other->normal.z > 0)) return true;
     }
     return false;
 }
@@ -299,8 +310,9 @@ static const tr_collider *frame_in_air(const tr_move *move, const tr_collider *b
         tr_posed_shape_upright(tr_shape_sphere(0), tr_vec3_along(feet, UP, move->settings->step_height));
     tr_separation from_base = tr_posed_shape_separation(&knee, &base->posed);
     float beside = tr_vec3_length(horizontal(tr_vec3_sub(from_base.point, feet)));
-    if (from_base.normal.z > 0 && beside <= move->settings->radius + FRAME_MARGIN_M) return base;
+    if (!base->mesh && from_base.normal.z > 0 && beside <= move->settings->radius + FRAME_MARGIN_M) return base;
 
+    /* Over a mesh, it is looking down that finds the base again. */
     tr_contact below;
     if (!tr_collider_is_moving(base) || !tr_move_sweep(move, feet, (tr_vec3){0, 0, -FRAME_DEPTH_M}, &below))
         return NULL;

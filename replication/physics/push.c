@@ -61,7 +61,8 @@ tr_vec3 tr_carry(const tr_pushed *pushed, const tr_collider *base, tr_vec3 delta
 
 /* Other pawns do not stop a push. They get one of their own when they find themselves overlapped. */
 static tr_vec3 push_past(const tr_pushed *pushed, tr_probe probe, uint32_t pusher, tr_vec3 delta) {
-    probe.skipped_id = pusher;
+    /* One mesh may be both what pushes and the wall behind. */
+    probe.skipped_id = tr_scene_find(pushed->scene, pusher)->mesh ? 0 : pusher;
     probe.accepts = is_structure;
     return slide(pushed, probe, delta, &(tr_contact){0});
 }

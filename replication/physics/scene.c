@@ -16,6 +16,20 @@ float tr_collider_motion_bound(const tr_collider *collider) {
     return tr_vec3_length(collider->motion.linear) + tr_vec3_length(collider->motion.angular) * reach;
 }
 
+static tr_posed_mesh mesh_of(const tr_collider *collider) {
+    return (tr_posed_mesh){collider->mesh, &collider->posed, collider->mesh_scale};
+}
+
+tr_separation tr_collider_separation(const tr_posed_shape *shape, const tr_collider *collider, float range) {
+    return collider->mesh ? tr_mesh_separation(shape, mesh_of(collider), range)
+                          : tr_posed_shape_separation(shape, &collider->posed);
+}
+
+bool tr_collider_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_collider *collider, tr_contact *contact) {
+    if (collider->mesh) return tr_mesh_sweep(mover, delta, mesh_of(collider), contact);
+    return tr_posed_shape_sweep(mover, delta, &collider->posed, contact);
+}
+
 void tr_scene_put(tr_scene *scene, const tr_collider *collider) {
     assert(collider->id != 0);
     if (tr_collider_is_moving(collider))
@@ -84,7 +98,7 @@ bool tr_scene_search_next(tr_scene_search *search, const tr_collider **found) {
 void tr_probe_sweep(const tr_probe *probe, tr_vec3 delta, const tr_collider *collider, tr_contact *contact) {
     tr_contact met = {.collider = collider->id};
     if (!tr_filters_block(probe->filter, collider->filter)) return;
-    if (!tr_posed_shape_sweep(&probe->posed, delta, &collider->posed, &met)) return;
+    if (!tr_collider_sweep(&probe->posed, delta, collider, &met)) return;
     /* Ties go to the lower id, so that the order of the search does not matter. */
     if (met.share < contact->share || (met.share == contact->share && met.collider < contact->collider)) *contact = met;
 }
@@ -108,7 +122,7 @@ const tr_collider *tr_scene_nearest(const tr_scene *scene, const tr_probe *probe
     const tr_collider *collider;
     while (tr_scene_search_next(&search, &collider)) {
         if (!tr_filters_block(probe->filter, collider->filter)) continue;
-        tr_separation found = tr_posed_shape_separation(&probe->posed, &collider->posed);
+        tr_separation found = tr_collider_separation(&probe->posed, collider, range);
         if (found.distance > range || (best && found.distance == range && collider->id > best->id)) continue;
         best = collider;
         *gap = found;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/u64_map.h"
-#include "replication/physics/tree.h"
+#include "replication/physics/mesh.h"
 
 /* The channels below this are the level's: WorldStatic and WorldDynamic. */
 enum { TR_LEVEL_CHANNELS = 2 };
@@ -24,7 +24,13 @@ typedef struct tr_collider {
     tr_posed_shape posed;
     tr_filter filter;
     tr_collider_motion motion; /* kept only for structure */
+    const tr_mesh *mesh;       /* or NULL. The caller keeps it, and `posed` is then a box round it */
+    tr_vec3 mesh_scale;
 } tr_collider;
+
+/* As for two shapes. A separation that is above `range` may be given as INFINITY. */
+tr_separation tr_collider_separation(const tr_posed_shape *shape, const tr_collider *collider, float range);
+bool tr_collider_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_collider *collider, tr_contact *contact);
 
 /* Walls and floors, and whatever else can be stood on; but not a pawn's capsule or a bullet. */
 static inline bool tr_collider_is_structure(const tr_collider *collider) {

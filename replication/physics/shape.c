@@ -8,6 +8,7 @@
 
 #define TOUCHING 1e-4f       /* metres */
 #define CORES_APART 1e-3f    /* any nearer, and the line between them is too short to give a normal */
+#define NEAR_PLANE 0.05f     /* metres */
 #define GLANCING_SHARE 1e-4f /* of a sweep's length; closing by less than this is sliding */
 
 enum { SWEEP_STEPS_MAX = 32 };
@@ -159,23 +160,113 @@ tr_separation tr_posed_shape_separation(const tr_posed_shape *a, const tr_posed_
     return gap;
 }
 
+/* A triangle in the frame of a shape, whose core is then a box about the origin. */
+typedef struct facet {
+    tr_vec3 corners[3];
+    tr_vec3 normal; /* zero if it has no area */
+    tr_vec3 half;   /* of the core */
+} facet;
+
+static bool projects_inside(const facet *f, tr_vec3 point) {
+    for (int i = 0; i < 3; i++) {
+        tr_vec3 edge = tr_vec3_sub(f->corners[(i + 1) % 3], f->corners[i]);
+        if (tr_vec3_dot(tr_vec3_cross(edge, tr_vec3_sub(point, f->corners[i])), f->normal) < 0) return false;
+    }
+    return tr_vec3_dot(f->normal, f->normal) > 0;
+}
+
+/* An edge of the core is nearest the triangle's face at one of its ends, or where it crosses the plane. */
+static void consider_face(nearest *best, const facet *f, tr_vec3 from, tr_vec3 to) {
+    float from_height = tr_vec3_dot(tr_vec3_sub(from, f->corners[0]), f->normal);
+    float to_height = tr_vec3_dot(tr_vec3_sub(to, f->corners[0]), f->normal);
+    bool crosses = (from_height < 0) != (to_height < 0);
+    tr_vec3 points[] = {from, to, crosses ? tr_vec3_lerp(from, to, from_height / (from_height - to_height)) : from};
+    float heights[] = {from_height, to_height, 0};
+    for (int i = 0; i < 2 + crosses; i++) {
+        if (heights[i] * heights[i] >= best->squared || !projects_inside(f, points[i])) continue;
+        *best = (nearest){tr_vec3_along(points[i], f->normal, -heights[i]), points[i], heights[i] * heights[i]};
+    }
+}
+
+/* A box and a triangle are nearest, or cross, at an edge of one of them. */
+static nearest nearest_to_facet(const facet *f) {
+    nearest best = {.squared = INFINITY};
+    const tr_vec3 arms[] = {{f->half.x, 0, 0}, {0, f->half.y, 0}, {0, 0, f->half.z}};
+    for (int edge = f->half.x == 0 && f->half.y == 0 ? 11 : 0; edge < 12; edge++) {
+        int axis = edge / 4;
+        tr_vec3 middle = tr_vec3_along(tr_vec3_scale(arms[(axis + 1) % 3], edge & 1 ? 1 : -1), arms[(axis + 2) % 3],
+                                       edge & 2 ? 1 : -1);
+        consider_face(&best, f, tr_vec3_sub(middle, arms[axis]), tr_vec3_add(middle, arms[axis]));
+    }
+    for (int i = 0; i < 3; i++) {
+        tr_vec3 arm = tr_vec3_scale(tr_vec3_sub(f->corners[(i + 1) % 3], f->corners[i]), 0.5f);
+        consider_segment(&best, tr_vec3_add(f->corners[i], arm), arm, f->half);
+    }
+    return best;
+}
+
+/* One axis of the separating axis test. The face's comes first, and keeps its place against one that differs by
+ * rounding. */
+static void consider_facet_axis(tr_separation *best, const facet *f, tr_vec3 axis) {
+    if (tr_vec3_dot(axis, axis) < 0.5f) return;
+    float a = tr_vec3_dot(f->corners[0], axis), b = tr_vec3_dot(f->corners[1], axis),
+          c = tr_vec3_dot(f->corners[2], axis);
+    float reach = tr_vec3_dot((tr_vec3){fabsf(axis.x), fabsf(axis.y), fabsf(axis.z)}, f->half);
+    float ahead = -TR_MAX(a, TR_MAX(b, c)) - reach, behind = TR_MIN(a, TR_MIN(b, c)) - reach;
+    if (TR_MAX(ahead, behind) <= best->distance + 1e-6f) return;
+    best->distance = TR_MAX(ahead, behind);
+    best->normal = ahead >= behind ? axis : tr_vec3_scale(axis, -1);
+}
+
+static void separate_from_facet(tr_separation *gap, const facet *f) {
+    static const tr_vec3 axes[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    gap->distance = -INFINITY;
+    consider_facet_axis(gap, f, f->normal);
+    for (int i = 0; i < 3; i++) consider_facet_axis(gap, f, axes[i]);
+    for (int i = 0; i < 9; i++) {
+        tr_vec3 edge = tr_vec3_sub(f->corners[(i + 1) % 3], f->corners[i % 3]);
+        consider_facet_axis(gap, f, tr_vec3_normalize(tr_vec3_cross(axes[i / 3], edge)));
+    }
+}
+
+tr_separation tr_triangle_separation(const tr_posed_shape *shape, const tr_triangle *triangle, float range) {
+    facet f = {.half = shape->shape.half_extents};
+    for (int i = 0; i < 3; i++) f.corners[i] = tr_posed_shape_point_in(shape, triangle->corners[i]);
+    tr_vec3 first = tr_vec3_sub(triangle->corners[1], triangle->corners[0]),
+            second = tr_vec3_sub(triangle->corners[2], triangle->corners[0]);
+    f.normal = tr_posed_shape_direction_in(shape, tr_vec3_normalize(tr_vec3_cross(first, second)));
+
+    /* The triangle is no nearer than its plane, which rules out most for little. */
+    tr_separation gap = {.distance = -INFINITY};
+    consider_facet_axis(&gap, &f, f.normal);
+    if (gap.distance - shape->shape.radius > range + TOUCHING) return (tr_separation){.distance = INFINITY};
+
+    nearest best = nearest_to_facet(&f);
+    gap = (tr_separation){sqrtf(best.squared), tr_vec3_normalize(tr_vec3_sub(best.on_second, best.on_first)),
+                          best.on_first};
+    if (gap.distance < CORES_APART) separate_from_facet(&gap, &f);
+    return (tr_separation){gap.distance - shape->shape.radius, tr_posed_shape_direction_out(shape, gap.normal),
+                           tr_posed_shape_point_out(shape, gap.point)};
+}
+
 /* Conservative advancement. The distance between two convex shapes is a convex function of how far one has moved along
- * a line, so each step of Newton's method stops short of the contact. The work is done around the target's centre,
- * where floats are finest. */
-bool tr_posed_shape_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_posed_shape *target,
-                          tr_contact *contact) {
-    tr_posed_shape moved = *mover, centred = *target;
-    centred.centre = (tr_vec3){0, 0, 0};
-    moved.centre = tr_vec3_sub(mover->centre, target->centre);
-    float share = 0;
+ * a line, so each step of Newton's method stops short of the contact. The target is `shape` or else `triangle`, and has
+ * been moved by
+ * `-origin`, to where floats are finest. */
+static bool advance(const tr_posed_shape *mover, tr_vec3 delta, const tr_posed_shape *shape,
+                    const tr_triangle *triangle, tr_vec3 origin, tr_contact *contact) {
+    tr_posed_shape moved = *mover;
+    moved.centre = tr_vec3_sub(mover->centre, origin);
+    float share = 0, length = tr_vec3_length(delta);
 
     for (int step = 0; step < SWEEP_STEPS_MAX; step++) {
-        tr_separation gap = tr_posed_shape_separation(&moved, &centred);
+        tr_separation gap = shape ? tr_posed_shape_separation(&moved, shape)
+                                  : tr_triangle_separation(&moved, triangle, length * (1 - share));
         float closing = -tr_vec3_dot(gap.normal, delta);
         if (gap.distance <= TOUCHING) {
-            if (closing <= GLANCING_SHARE * tr_vec3_length(delta)) return false;
+            if (closing <= GLANCING_SHARE * length) return false;
             contact->share = share;
-            contact->point = tr_vec3_add(gap.point, target->centre);
+            contact->point = tr_vec3_add(gap.point, origin);
             contact->normal = gap.normal;
             contact->depth = step == 0 && gap.distance < -TOUCHING ? -gap.distance : 0;
             return true;
@@ -187,4 +278,32 @@ bool tr_posed_shape_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_p
         moved.centre = tr_vec3_along(moved.centre, delta, room / closing);
     }
     return false;
+}
+
+bool tr_posed_shape_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_posed_shape *target,
+                          tr_contact *contact) {
+    tr_posed_shape centred = *target;
+    centred.centre = (tr_vec3){0, 0, 0};
+    return advance(mover, delta, &centred, NULL, target->centre, contact);
+}
+
+/* A triangle has no thickness, so a long first step that overshot by rounding would land behind it. The sweep therefore
+ * first skips to just short of the triangle's plane. */
+bool tr_triangle_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_triangle *target, tr_contact *contact) {
+    tr_triangle centred;
+    for (int i = 0; i < 3; i++) centred.corners[i] = tr_vec3_sub(target->corners[i], target->corners[0]);
+    tr_vec3 normal = tr_vec3_normalize(tr_vec3_cross(centred.corners[1], centred.corners[2]));
+    tr_posed_shape moved = *mover;
+    moved.centre = tr_vec3_sub(mover->centre, target->corners[0]);
+    float height = tr_vec3_dot(moved.centre, normal),
+          closing = height < 0 ? tr_vec3_dot(delta, normal) : -tr_vec3_dot(delta, normal);
+    float room = fabsf(height) - core_reach(mover, normal) - mover->shape.radius;
+    if (room > TR_MAX(closing, 0) + TOUCHING) return false;
+
+    float skipped = room > NEAR_PLANE ? (room - NEAR_PLANE) / closing : 0;
+    moved.centre = tr_vec3_along(moved.centre, delta, skipped);
+    if (!advance(&moved, tr_vec3_scale(delta, 1 - skipped), NULL, &centred, (tr_vec3){0, 0, 0}, contact)) return false;
+    contact->share = TR_MIN(skipped + contact->share * (1 - skipped), 1);
+    contact->point = tr_vec3_add(contact->point, target->corners[0]);
+    return true;
 }

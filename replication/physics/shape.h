@@ -29,6 +29,14 @@ tr_separation tr_posed_shape_separation(const tr_posed_shape *a, const tr_posed_
 bool tr_posed_shape_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_posed_shape *target,
                           tr_contact *contact);
 
+typedef struct tr_triangle {
+    tr_vec3 corners[3];
+} tr_triangle;
+
+/* The same two, against a triangle. A separation that is above `range` may be given as INFINITY. */
+tr_separation tr_triangle_separation(const tr_posed_shape *shape, const tr_triangle *triangle, float range);
+bool tr_triangle_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_triangle *target, tr_contact *contact);
+
 static inline tr_posed_shape tr_posed_shape_upright(tr_shape shape, tr_vec3 centre) {
     return (tr_posed_shape){centre, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, shape};
 }

@@ -189,6 +189,40 @@ bool tr_move_report_read(tr_bytes message, tr_move_report *report) {
     return !in.failed;
 }
 
+static void unpack_hash(tr_unpacker *in, uint8_t hash[TR_MESH_HASH_SIZE]) {
+    tr_bytes bytes = tr_unpack_binary(in);
+    in->failed |= bytes.size != TR_MESH_HASH_SIZE;
+    if (!in->failed) memcpy(hash, bytes.data, TR_MESH_HASH_SIZE);
+}
+
+void tr_mesh_request_write(tr_string *out, const tr_mesh_request *request) {
+    tr_pack_uint(out, request->shape);
+    tr_pack_binary(out, request->hash, TR_MESH_HASH_SIZE);
+}
+
+bool tr_mesh_request_read(tr_bytes message, tr_mesh_request *request) {
+    tr_unpacker in = tr_unpacker_make(message.data, message.size);
+    request->shape = tr_unpack_uint32(&in);
+    unpack_hash(&in, request->hash);
+    return !in.failed;
+}
+
+void tr_mesh_chunk_write(tr_string *out, const tr_mesh_chunk *chunk) {
+    tr_pack_binary(out, chunk->hash, TR_MESH_HASH_SIZE);
+    tr_pack_uint(out, chunk->size);
+    tr_pack_uint(out, chunk->offset);
+    tr_pack_binary(out, chunk->bytes.data, chunk->bytes.size);
+}
+
+bool tr_mesh_chunk_read(tr_bytes message, tr_mesh_chunk *chunk) {
+    tr_unpacker in = tr_unpacker_make(message.data, message.size);
+    unpack_hash(&in, chunk->hash);
+    chunk->size = tr_unpack_uint32(&in);
+    chunk->offset = tr_unpack_uint32(&in);
+    chunk->bytes = tr_unpack_binary(&in);
+    return !in.failed && chunk->size <= TR_MESH_BYTES_MAX && (uint64_t)chunk->offset + chunk->bytes.size <= chunk->size;
+}
+
 static void pack_pose(tr_string *out, tr_pose pose) {
     pack_vec3(out, pose.location);
     pack_vec3(out, (tr_vec3){pose.rotation.x, pose.rotation.y, pose.rotation.z});
@@ -206,6 +240,12 @@ void tr_shape_update_write(tr_string *out, const tr_shape_update *update) {
     tr_pack_uint(out, update->event);
     tr_pack_uint(out, update->id);
     if (update->event != TR_SHAPE_PUT) return;
+    if (update->has_mesh) {
+        tr_pack_binary(out, update->mesh_hash, TR_MESH_HASH_SIZE);
+        pack_vec3(out, update->mesh_scale);
+    } else {
+        tr_pack_nil(out);
+    }
     pack_vec3(out, update->shape.half_extents);
     pack_float(out, update->shape.radius);
     pack_pose(out, update->pose);
@@ -218,6 +258,12 @@ void tr_shape_update_write(tr_string *out, const tr_shape_update *update) {
 }
 
 static void unpack_shape(tr_unpacker *in, tr_shape_update *update) {
+    update->has_mesh = !tr_unpack_nil(in);
+    if (update->has_mesh) {
+        unpack_hash(in, update->mesh_hash);
+        update->mesh_scale = unpack_vec3(in);
+        in->failed |= !tr_is_mesh_scale(update->mesh_scale);
+    }
     tr_vec3 half = unpack_vec3(in);
     update->shape = (tr_shape){half, unpack_float(in)};
     update->pose = unpack_pose(in);

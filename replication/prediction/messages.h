@@ -13,8 +13,10 @@ enum {
     TR_MESSAGE_MOVE_REPORT,                     /* unreliable, each tick */
     TR_MESSAGE_MOVE_SETUP,                      /* reliable, when it changes */
     TR_MESSAGE_SHAPES,                          /* reliable */
-    TR_MESSAGE_AIM,   /* to the server, unreliable, beside the inputs that hold or change an action */
-    TR_MESSAGE_SPAWN, /* reliable, for each actor that the player caused */
+    TR_MESSAGE_AIM,          /* to the server, unreliable, beside the inputs that hold or change an action */
+    TR_MESSAGE_SPAWN,        /* reliable, for each actor that the player caused */
+    TR_MESSAGE_MESH_REQUEST, /* to the server, reliable */
+    TR_MESSAGE_MESH_CHUNK,   /* reliable */
 };
 
 enum { TR_MOTION_VERSION = 2, TR_SHAPES_MAX = 1 << 20 };
@@ -60,7 +62,24 @@ typedef struct tr_shape_update {
     tr_id base_actor; /* or 0: the actor that it moves with, whenever that moves */
     tr_pose relative; /* to that actor */
     bool is_moving;   /* so `pose` is already out of date */
+    bool has_mesh;    /* and `shape` is a box round it */
+    uint8_t mesh_hash[TR_MESH_HASH_SIZE];
+    tr_vec3 mesh_scale;
+    const tr_mesh *mesh; /* not sent: the client's own, once it has it */
 } tr_shape_update;
+
+/* For the mesh of a shape that the client has been sent. It ends any earlier request. */
+typedef struct tr_mesh_request {
+    uint32_t shape;
+    uint8_t hash[TR_MESH_HASH_SIZE];
+} tr_mesh_request;
+
+typedef struct tr_mesh_chunk {
+    uint8_t hash[TR_MESH_HASH_SIZE];
+    uint32_t size; /* of the whole; 0 refuses the request */
+    uint32_t offset;
+    tr_bytes bytes; /* borrowed */
+} tr_mesh_chunk;
 
 /* Where a client drew its own pawn, and the slowly updated actors nearest its aim, in the frame that it aimed in. */
 typedef struct tr_aim_report {
@@ -90,6 +109,10 @@ void tr_aim_report_write(tr_string *out, const tr_aim_report *report);
 bool tr_aim_report_read(tr_bytes message, tr_aim_report *report);
 void tr_spawn_message_write(tr_string *out, const tr_spawn_message *spawn);
 bool tr_spawn_message_read(tr_bytes message, tr_spawn_message *spawn);
+void tr_mesh_request_write(tr_string *out, const tr_mesh_request *request);
+bool tr_mesh_request_read(tr_bytes message, tr_mesh_request *request);
+void tr_mesh_chunk_write(tr_string *out, const tr_mesh_chunk *chunk);
+bool tr_mesh_chunk_read(tr_bytes message, tr_mesh_chunk *chunk);
 void tr_move_report_write(tr_string *out, const tr_move_report *report);
 bool tr_move_report_read(tr_bytes message, tr_move_report *report);
 void tr_shape_update_write(tr_string *out, const tr_shape_update *update);

@@ -67,6 +67,7 @@ typedef struct tr_cold_data {
     uint64_t custom_off;
     TR_VECTOR(tr_constructed_value) constructed; /* what OnConstruction gave a component of a level's actor */
     bool is_rewound_slowly; /* lag compensation records it, and it updates less often than every tick */
+    const tr_mesh *mesh;    /* of a mesh component; a reference */
     float reach_m;          /* how far its decks extend; relevancy reaches that much further */
 } tr_cold_data;
 

@@ -84,6 +84,8 @@ void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_
     if (player && kind == TR_MESSAGE_SUBSCRIBE) tr_collision_subscribe(((tr_world *)user)->collision, player, message);
     if (player && player->subscriber && kind == TR_MESSAGE_AIM)
         tr_lag_compensation_receive(player->subscriber, message);
+    if (player && player->subscriber && kind == TR_MESSAGE_MESH_REQUEST)
+        tr_level_shapes_request_mesh(player->subscriber, message);
     if (!player || kind != TR_MESSAGE_INPUT) return;
     if (!tr_input_queue_receive(&player->inputs, message.data, message.size)) {
         tr_connection_close(connection, TR_CLOSE_PROTOCOL, "a malformed input message");

@@ -29,6 +29,8 @@ static void take(both_ends *ends, uint8_t kind, tr_bytes message) {
     if (kind == 0) tr_input_queue_receive(&ends->queue, message.data, message.size);
     tr_aim_report_read(message, &(tr_aim_report){0});
     tr_spawn_message_read(message, &(tr_spawn_message){0});
+    tr_mesh_request_read(message, &(tr_mesh_request){0});
+    tr_mesh_chunk_read(message, &(tr_mesh_chunk){0});
     if (kind == 1) take_shapes(&ends->scene, message);
     if (kind == 2 && tr_move_setup_read(message, &setup)) {
         ends->predictor.settings = setup.settings;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <troupe/client.h>
+#include <troupe/mesh.h>
 
 TR_BEGIN_DECLS
 
@@ -81,8 +82,14 @@ typedef struct tr_level_shape {
     tr_id carrier; /* the actor that it is on the move with, or 0 */
 } tr_level_shape;
 
-/* Steps through them. Start `cursor` at 0. */
+/* Steps through them, but for meshes. Start `cursor` at 0. */
 TR_API bool tr_client_next_level_shape(tr_client *client, uint32_t *cursor, tr_level_shape *shape);
+
+/* Gives the client a mesh from the program's own files or cache, so that it need not fetch one with that hash from the
+ * server. The client keeps a reference of its own. */
+TR_API tr_status tr_client_add_mesh(tr_client *client, const tr_mesh *mesh, tr_error *error);
+/* Steps through those that it was given or has fetched, as for filling a cache. Each is valid until the next poll. */
+TR_API const tr_mesh *tr_client_next_mesh(const tr_client *client, uint32_t *cursor);
 
 /* Counters run on across rejoins. Only the library allocates this, so it may grow. */
 typedef struct tr_smoothing_stats {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <troupe/component.h>
-#include <troupe/motion.h>
+#include <troupe/mesh.h>
 
 TR_BEGIN_DECLS
 
@@ -119,6 +119,16 @@ typedef struct tr_box_component {
     tr_shape_component base;
     TPROPERTY(Default=(x=0.5, y=0.5, z=0.5)) tr_vec3 half_extents;
 } tr_box_component;
+
+/** A triangle mesh or a height field, about its own origin. It collides once it has been given one. */
+TCLASS()
+typedef struct tr_mesh_component {
+    tr_shape_component base;
+} tr_mesh_component;
+
+/* The component keeps a reference of its own; NULL takes the mesh away. A save does not hold it, so give it in
+ * OnConstruction. */
+TR_API tr_status tr_mesh_component_set_mesh(const void *self, const tr_mesh *mesh);
 
 /* Overlaps are brought up to date once a tick, before PostPhysics, and also along the way of a sweep. Each Begin that
  * an actor gets is followed by one End, unless that actor is itself destroyed. In an End or a hit, `other` is

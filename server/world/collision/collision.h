@@ -43,6 +43,8 @@ typedef struct tr_subscriber {
     bool has_level;
     bool must_clear;
     TR_VECTOR(uint32_t) pending_shapes;
+    const tr_mesh *sending; /* a reference, or NULL */
+    uint32_t sent_bytes;
     tr_string setup;     /* as last sent */
     uint8_t spawn_count; /* of the spawn messages that it has been sent, modulo 256 */
     uint32_t aim_count;  /* ever received */
@@ -201,6 +203,7 @@ tr_status tr_subscriber_send(const tr_subscriber *subscriber, uint8_t kind, bool
 void tr_level_shapes_note_change(const tr_shape_component *shape, const tr_collider *before, const tr_collider *after);
 /* A pawn stands on it, so its client needs it whatever its channel. */
 void tr_level_shapes_note_rider(const tr_shape_component *shape);
+void tr_level_shapes_request_mesh(tr_subscriber *subscriber, tr_bytes message);
 void tr_level_shapes_gather(tr_collision *collision);
 void tr_level_shapes_restart(tr_collision *collision, tr_subscriber *subscriber);
 /* Who may see the actor, or what is attached to it, may have changed. */

@@ -17,6 +17,7 @@ enum { SHARING_NONE, SHARING_EXACT, SHARING_MOVING };
 
 enum {
     BATCH_BYTES = 1000,
+    CHUNK_BYTES = 4096,
     IN_FLIGHT_BYTES = 16 * 1024, /* a large level must not hold up the game's reliable calls */
     PENDING_SPARE = 4096,        /* further behind than the scene is large, by this much, a client starts over */
 };
@@ -71,8 +72,8 @@ static bool differ(const void *a, const void *b, size_t size) {
 
 static bool form_differs(const tr_collider *a, const tr_collider *b) {
     return a->filter.channel != b->filter.channel || a->filter.blocks != b->filter.blocks ||
-           a->refuses_riders != b->refuses_riders || a->attach_root != b->attach_root ||
-           differ(&a->posed.shape, &b->posed.shape, sizeof(tr_shape));
+           a->refuses_riders != b->refuses_riders || a->attach_root != b->attach_root || a->mesh != b->mesh ||
+           !tr_vec3_equal(a->mesh_scale, b->mesh_scale) || differ(&a->posed.shape, &b->posed.shape, sizeof(tr_shape));
 }
 
 static void mark_unsent(tr_collision *collision, tr_shape_record *record) {
@@ -215,15 +216,19 @@ static tr_shape_update update_of(const tr_collision *collision, const tr_subscri
     bool is_moving = shape->record.sharing == SHARING_MOVING;
     bool may_move = is_moving || shape->record.has_moved || tr_shape_is_expected_to_move(shape);
     const tr_actor *base_actor = may_move ? tr_shape_replicated_actor(shape) : NULL;
-    return (tr_shape_update){.event = TR_SHAPE_PUT,
-                             .id = id,
-                             .shape = collider->posed.shape,
-                             .pose = world_pose(shape),
-                             .filter = collider->filter,
-                             .refuses_riders = collider->refuses_riders,
-                             .base_actor = tr_id_of(base_actor),
-                             .relative = base_actor ? pose_on(base_actor, shape) : world_pose(shape),
-                             .is_moving = is_moving && base_actor};
+    tr_shape_update update = {.event = TR_SHAPE_PUT,
+                              .id = id,
+                              .shape = collider->posed.shape,
+                              .pose = world_pose(shape),
+                              .filter = collider->filter,
+                              .refuses_riders = collider->refuses_riders,
+                              .base_actor = tr_id_of(base_actor),
+                              .relative = base_actor ? pose_on(base_actor, shape) : world_pose(shape),
+                              .is_moving = is_moving && base_actor,
+                              .has_mesh = collider->mesh != NULL,
+                              .mesh_scale = collider->mesh_scale};
+    if (collider->mesh) memcpy(update.mesh_hash, collider->mesh->hash, TR_MESH_HASH_SIZE);
+    return update;
 }
 
 static bool send_batch(tr_collision *collision, tr_subscriber *subscriber) {
@@ -244,6 +249,39 @@ static bool send_batch(tr_collision *collision, tr_subscriber *subscriber) {
     return true;
 }
 
+/* A client gets only the mesh of a shape that it may have. */
+void tr_level_shapes_request_mesh(tr_subscriber *subscriber, tr_bytes message) {
+    tr_mesh_request request;
+    if (!tr_mesh_request_read(message, &request)) return;
+    const tr_collider *collider = tr_scene_find(&subscriber->collision->scene, request.shape);
+    bool may_have = collider && collider->mesh && memcmp(collider->mesh->hash, request.hash, TR_MESH_HASH_SIZE) == 0 &&
+                    is_among(subscriber, ((const tr_shape_component *)collider->user)->record.audience);
+    tr_mesh_release(subscriber->sending);
+    subscriber->sending = may_have ? tr_mesh_retain(collider->mesh) : NULL;
+    subscriber->sent_bytes = 0;
+    if (may_have) return;
+
+    tr_mesh_chunk refusal = {.bytes = TR_BYTES_EMPTY};
+    memcpy(refusal.hash, request.hash, TR_MESH_HASH_SIZE);
+    tr_mesh_chunk_write(&subscriber->collision->message, &refusal);
+    tr_subscriber_send(subscriber, TR_MESSAGE_MESH_CHUNK, true);
+}
+
+static bool send_chunk(tr_collision *collision, tr_subscriber *subscriber) {
+    const tr_mesh *mesh = subscriber->sending;
+    uint32_t offset = subscriber->sent_bytes, size = (uint32_t)TR_MIN(mesh->size - offset, CHUNK_BYTES);
+    tr_mesh_chunk chunk = {.size = (uint32_t)mesh->size, .offset = offset, .bytes = {mesh->bytes + offset, size}};
+    memcpy(chunk.hash, mesh->hash, TR_MESH_HASH_SIZE);
+    tr_mesh_chunk_write(&collision->message, &chunk);
+    if (tr_subscriber_send(subscriber, TR_MESSAGE_MESH_CHUNK, true) != TR_OK) return false;
+
+    subscriber->sent_bytes += size;
+    if (subscriber->sent_bytes < mesh->size) return true;
+    tr_mesh_release(mesh);
+    subscriber->sending = NULL;
+    return true;
+}
+
 static void send_pending(tr_collision *collision, tr_subscriber *subscriber) {
     if (subscriber->pending_shapes.count > collision->scene.slots.count + PENDING_SPARE) {
         tr_level_shapes_restart(collision, subscriber);
@@ -251,6 +289,9 @@ static void send_pending(tr_collision *collision, tr_subscriber *subscriber) {
     const tr_link *link = tr_connection_link(subscriber->player->connection);
     while (subscriber->pending_shapes.count || !subscriber->has_level) {
         if (tr_link_get_stats(link)->queued_bytes > IN_FLIGHT_BYTES || !send_batch(collision, subscriber)) return;
+    }
+    while (subscriber->sending) {
+        if (tr_link_get_stats(link)->queued_bytes > IN_FLIGHT_BYTES || !send_chunk(collision, subscriber)) return;
     }
 }
 

@@ -167,7 +167,8 @@ static bool may_overlap(const tr_collider *a, const tr_collider *b) {
 }
 
 static bool do_overlap(const tr_collider *a, const tr_collider *b) {
-    return may_overlap(a, b) && tr_posed_shape_separation(&a->posed, &b->posed).distance <= 0;
+    if (!may_overlap(a, b) || (a->mesh && b->mesh)) return false;
+    return (a->mesh ? tr_collider_separation(&b->posed, a, 0) : tr_collider_separation(&a->posed, b, 0)).distance <= 0;
 }
 
 static void push_candidate(tr_overlaps *overlaps, const tr_shape_component *own, const tr_shape_component *theirs) {
@@ -204,7 +205,7 @@ void tr_overlaps_find_crossed(const tr_shape_component *shape, tr_vec3 delta) {
     const tr_collider *other;
     while (tr_scene_search_next(&search, &other)) {
         if (!may_overlap(own, other) || find_pair(&collision->overlaps, shape, other->user)) continue;
-        if (do_overlap(own, other) || tr_posed_shape_sweep(&own->posed, delta, &other->posed, &(tr_contact){0})) {
+        if (do_overlap(own, other) || (!own->mesh && tr_collider_sweep(&own->posed, delta, other, &(tr_contact){0}))) {
             push_candidate(&collision->overlaps, shape, other->user);
         }
     }

@@ -112,7 +112,7 @@ static uint32_t collect_touched(const tr_world *world, tr_shape shape, tr_pose p
     uint32_t mark = overlaps->candidates.count;
     const tr_collider *collider;
     while (tr_scene_search_next(&search, &collider)) {
-        if (tr_posed_shape_separation(&probe.posed, &collider->posed).distance <= 0)
+        if (tr_collider_separation(&probe.posed, collider, 0).distance <= 0)
             tr_vector_push(&overlaps->candidates, (tr_overlap_candidate){.theirs = collider->user});
     }
     tr_overlaps_sort_candidates(overlaps, mark);
@@ -168,7 +168,7 @@ float tr_actor_distance_to_collision(const void *self, tr_vec3 point, tr_channel
     TR_EACH_SHAPE(shape, self) {
         const tr_collider *collider = tr_shape_collider(shape);
         if (!collider || !tr_filters_block(probe.filter, collider->filter)) continue;
-        tr_separation gap = tr_posed_shape_separation(&probe.posed, &collider->posed);
+        tr_separation gap = tr_collider_separation(&probe.posed, collider, best.distance);
         if (gap.distance < best.distance) best = gap;
     }
     if (best.distance == INFINITY) return -1;

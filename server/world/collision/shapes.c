@@ -71,6 +71,11 @@ tr_probe tr_collider_probe(const tr_collider *collider) {
     return (tr_probe){.posed = collider->posed, .filter = collider->filter, .skipped_owner = collider->owner};
 }
 
+static const tr_mesh *mesh_of(const tr_shape_component *shape) {
+    const tr_cold_data *cold = tr_engine_state_of(shape)->cold;
+    return cold ? cold->mesh : NULL;
+}
+
 /* A round shape stays round, and takes the largest of the scales across it. */
 static tr_shape scaled_shape(const tr_shape_component *shape, tr_vec3 scale) {
     float across = fmaxf(fabsf(scale.x), fabsf(scale.y)), up = fabsf(scale.z);
@@ -79,7 +84,8 @@ static tr_shape scaled_shape(const tr_shape_component *shape, tr_vec3 scale) {
     const tr_sphere_component *sphere = TR_AS(tr_sphere_component, shape);
     if (sphere) return tr_shape_sphere(fabsf(sphere->radius) * fmaxf(across, up));
     const tr_box_component *box = TR_AS(tr_box_component, shape);
-    tr_vec3 half = box ? box->half_extents : (tr_vec3){0, 0, 0};
+    const tr_mesh *mesh = mesh_of(shape);
+    tr_vec3 half = box ? box->half_extents : mesh ? mesh->half_extents : (tr_vec3){0, 0, 0};
     return tr_shape_box((tr_vec3){fabsf(half.x * scale.x), fabsf(half.y * scale.y), fabsf(half.z * scale.z)});
 }
 
@@ -99,6 +105,11 @@ static bool describe(const tr_shape_component *shape, tr_collider *collider) {
                       .user = (void *)shape,
                       .posed = tr_posed_shape_make(scaled_shape(shape, transform.scale), tr_pose_of(&transform)),
                       .filter = tr_shape_filter(shape)};
+    if (TR_AS(tr_mesh_component, shape)) {
+        collider->mesh = mesh_of(shape);
+        collider->mesh_scale = transform.scale;
+        if (!collider->mesh || !tr_is_mesh_scale(transform.scale)) return false;
+    }
     tr_bounds bounds = tr_posed_shape_bounds(&collider->posed);
     return tr_vec3_is_finite(bounds.low) && tr_vec3_is_finite(bounds.high);
 }
@@ -125,6 +136,17 @@ void tr_shape_component_OnUpdated_Implementation(const tr_shape_component *self)
     if (collides) tr_riders_note_move(self, tr_shape_collider(self), &collider);
     replace_collider(self, collides ? &collider : NULL);
     tr_lag_compensation_note_move(self);
+}
+
+tr_status tr_mesh_component_set_mesh(const void *self, const tr_mesh *mesh) {
+    TR_TRY(TR_GUARD(TR_CHANGES, tr_mesh_component, self));
+    tr_cold_data *cold = tr_cold_data_of(self);
+    const tr_mesh *old = cold->mesh;
+    cold->mesh = tr_mesh_retain(mesh);
+    tr_shape_component_OnUpdated_Implementation(self);
+    tr_mesh_release(old);
+    tr_world_of(self)->unsavable_acts++;
+    return TR_OK;
 }
 
 /* Ids wrap after 2^32 shapes, and then step over those still in the scene. */

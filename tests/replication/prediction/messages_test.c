@@ -10,11 +10,14 @@
 #define SUBSCRIPTION "\x02\xc3"
 #define SETUP "\x09" ONE "\xa3run\xc2\x02" ONE TWO "\x00\x00\x00\x00\x00\x00" ONE "\xc0\x02\x03"
 #define REPORT "\x09\xcd\x01\x00\x07\x03\x04\x01\xc2" ONE "\x00\x00\x00" TWO "\x00\xc3\x05\x00\x00" ONE "\xc4\x02hi"
-#define SHAPE                                                                                                      \
-    "\x00\x05" ONE ONE TWO "\x00\x00" TWO "\x00\x00\x00\x00" ONE "\x01\x04\xc3\x09" TWO "\x00\x00\x00\x00\x00" ONE \
+#define SHAPE                                                                                                          \
+    "\x00\x05\xc0" ONE ONE TWO "\x00\x00" TWO "\x00\x00\x00\x00" ONE "\x01\x04\xc3\x09" TWO "\x00\x00\x00\x00\x00" ONE \
     "\xc3"
 #define HEARTBEAT "\xcd\x01\x00\x07\x03"
 #define AIM "\x05\xc3\x01\x09" ONE TWO "\x00"
+#define HASH "\xc4\x10sixteen bytes ok"
+#define MESH_REQUEST "\x05" HASH
+#define MESH_CHUNK HASH "\x09\x07\xc4\x02hi"
 #define SPAWN "\x09\x08\x07\x01\xa4Shot"
 
 static void assert_written(tr_string *written, tr_bytes expected) {
@@ -61,6 +64,17 @@ TEST(the_golden_bytes_are_read_and_written_back) {
     tr_spawn_message_write(&out, &spawn);
     assert_written(&out, BYTES(SPAWN));
 
+    tr_mesh_request request;
+    assert_true(tr_mesh_request_read(BYTES(MESH_REQUEST), &request) && request.shape == 5);
+    tr_mesh_request_write(&out, &request);
+    assert_written(&out, BYTES(MESH_REQUEST));
+
+    tr_mesh_chunk chunk;
+    assert_true(tr_mesh_chunk_read(BYTES(MESH_CHUNK), &chunk) && chunk.size == 9 && chunk.offset == 7);
+    tr_mesh_chunk_write(&out, &chunk);
+    assert_written(&out, BYTES(MESH_CHUNK));
+    assert_false(tr_mesh_chunk_read(BYTES(HASH "\x09\x08\xc4\x02hi"), &chunk));
+
     tr_shape_update update;
     tr_bytes rest = BYTES(SHAPE "\x01\x05");
     assert_true(tr_shape_update_read(&rest, &update) && rest.size == 2);
@@ -76,9 +90,9 @@ TEST(what_is_cut_short_or_unusable_is_refused) {
     }
     assert_false(tr_subscription_read(BYTES("\x01\xc3"), &(bool){0}));
     tr_bytes refused[] = {
-        BYTES("\x00\x05" ONE ONE NOT_A_NUMBER "\x00\x00\x00\x00\x00\x00\x00" ONE "\x01\x04\xc3\x00"),
-        BYTES("\x00\x05" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" TWO "\x01\x04\xc3\x00"), /* not a rotation */
-        BYTES("\x00\x05" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" ONE "\x20\x04\xc3\x00"), /* channel 32 */
+        BYTES("\x00\x05\xc0" ONE ONE NOT_A_NUMBER "\x00\x00\x00\x00\x00\x00\x00" ONE "\x01\x04\xc3\x00"),
+        BYTES("\x00\x05\xc0" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" TWO "\x01\x04\xc3\x00"), /* not a rotation */
+        BYTES("\x00\x05\xc0" ONE ONE ONE "\x00\x00\x00\x00\x00\x00\x00" ONE "\x20\x04\xc3\x00"), /* channel 32 */
         BYTES("\x04\x05"),
     };
     for (size_t i = 0; i < TR_COUNT(refused); i++)

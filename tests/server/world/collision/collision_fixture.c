@@ -139,6 +139,7 @@ static const tr_pawn *join(fixture *host, fixture *f, weather both_ways, const t
     for (size_t i = 0; i < TR_COUNT(f->steps) && f->steps[i]; i++) {
         assert_int_equal(tr_client_add_step(&f->client, f->steps[i], NULL), TR_OK);
     }
+    if (f->mesh) assert_int_equal(tr_client_add_mesh(&f->client, f->mesh, NULL), TR_OK);
     f->client.replicas = tr_client_create_replica_set(&f->client);
     f->client.state = TR_CLIENT_JOINING;
     f->next_frame_ns = f->client.next_input_ns = f->now_ns;
@@ -206,6 +207,23 @@ tr_shape_component *add_box(const void *actor, tr_vec3 half_extents) {
     box->half_extents = half_extents;
     tr_component_register(box);
     return &box->base;
+}
+
+tr_shape_component *add_mesh(const void *actor, const tr_mesh *mesh) {
+    tr_mesh_component *shape = TR_ADD_COMPONENT(tr_mesh_component, actor, NULL);
+    tr_mesh_component_set_mesh(shape, mesh);
+    return &shape->base;
+}
+
+tr_mesh *make_hills(uint32_t samples) {
+    uint16_t *heights = tr_alloc((size_t)samples * samples, sizeof *heights);
+    for (uint32_t i = 0; i < samples * samples; i++) {
+        uint32_t column = i % samples, row = i / samples;
+        heights[i] = (uint16_t)(400 + 200 * tr_sin((float)column / 9) + 200 * tr_cos((float)row / 13));
+    }
+    tr_mesh *hills = tr_mesh_create_height_field(heights, samples, samples, 0.5f, 0.01f, NULL);
+    free(heights);
+    return hills;
 }
 
 Recorder *spawn_wall(fixture *f, tr_vec3 location, tr_vec3 half_extents) {

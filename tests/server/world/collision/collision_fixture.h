@@ -34,6 +34,7 @@ typedef struct fixture {
     double frame_jitter; /* each frame is shorter by up to this share */
     tr_random frames;
     const tr_custom_step *steps[2]; /* for its client to add, or NULL */
+    const tr_mesh *mesh;            /* likewise */
     double clock_rate;              /* of the client's clock to the server's */
     void (*on_frame)(struct fixture *f);
     void *user;
@@ -63,6 +64,9 @@ tr_vec3 drawn_place(fixture *f, const void *actor);
 Recorder *spawn_recorder(fixture *f, char letter, tr_vec3 location);
 tr_shape_component *add_sphere(const void *actor, float radius, tr_response response);
 tr_shape_component *add_box(const void *actor, tr_vec3 half_extents);
+tr_shape_component *add_mesh(const void *actor, const tr_mesh *mesh);
+/* Rolling hills from 0 to 8 m high, with half a metre between `samples` by `samples` heights. */
+tr_mesh *make_hills(uint32_t samples);
 Recorder *spawn_wall(fixture *f, tr_vec3 location, tr_vec3 half_extents);
 /* It slides to and fro by `travel`, taking `seconds` each way. */
 Recorder *spawn_platform(fixture *f, tr_vec3 location, tr_vec3 travel, float seconds);

@@ -88,12 +88,42 @@ static double trace_us(void) {
     return each;
 }
 
+static double walk_on_hills_us(bool is_flat) {
+    fixture *f = fixture_create(FIXTURE_HZ, 0, NULL);
+    const tr_actor *land = TR_SPAWN(tr_actor, f->world, .owner = NULL);
+    tr_mesh *hills = make_hills(501);
+    if (is_flat) add_box(land, (tr_vec3){125, 125, 4});
+    if (!is_flat) add_mesh(land, hills);
+    tr_mesh_release(hills);
+    tr_random random = {4};
+    for (int i = 0; i < 200; i++) {
+        double x = tr_random_between(&random, -90, 90), y = tr_random_between(&random, -90, 90);
+        TR_SPAWN(tr_character, f->world, .location = {(float)x, (float)y, 9});
+    }
+    walk_in_circles(f, 60);
+    double start = cpu_us();
+    walk_in_circles(f, 240);
+    double each = (cpu_us() - start) / 240;
+    fixture_destroy(f);
+    return each;
+}
+
+static double load_hills_us(uint32_t samples) {
+    double start = cpu_us();
+    tr_mesh_release(make_hills(samples));
+    return cpu_us() - start;
+}
+
 static int measure(void) {
     print_message("a tick, empty                            %8.2f us\n", tick_us(NULL, 0));
     print_message("a tick, 50,000 boxes at rest             %8.2f us\n", tick_us(NULL, RESTING));
     print_message("a tick, 1,000 default pawns in the open  %8.2f us\n", tick_us(TR_CLASS(tr_default_pawn), 0));
     print_message("a tick, 1,000 characters among the boxes %8.2f us\n", tick_us(TR_CLASS(tr_character), RESTING));
     print_message("a trace of 50 m among the boxes          %8.2f us\n", trace_us());
+    print_message("a tick, 200 characters on one box        %8.2f us\n", walk_on_hills_us(true));
+    print_message("the same on 500,000 triangles            %8.2f us\n", walk_on_hills_us(false));
+    print_message("making 50,000 triangles                  %8.0f us\n", load_hills_us(159));
+    print_message("making 500,000 triangles                 %8.0f us\n", load_hills_us(501));
     return 0;
 }
 

@@ -1,0 +1,44 @@
+/* The inside of a mesh, and tests against one. */
+#pragma once
+
+#include <troupe/mesh.h>
+
+#include "replication/physics/tree.h"
+
+enum { TR_MESH_HASH_SIZE = 16, TR_MESH_BYTES_MAX = 256 << 20 };
+
+struct tr_mesh {
+    uint32_t references;
+    uint8_t hash[TR_MESH_HASH_SIZE];
+    char hash_text[2 * TR_MESH_HASH_SIZE + 1];
+    uint8_t *bytes;
+    size_t size;
+
+    tr_vec3 *vertices;
+    uint32_t *indices;
+    uint32_t vertex_count, triangle_count;
+    uint32_t *order; /* triangles, so that those of each leaf of the tree follow each other */
+    tr_tree tree;
+    tr_vec3 half_extents; /* of a box round it that is centred on its origin */
+};
+
+const tr_mesh *tr_mesh_retain(const tr_mesh *mesh);
+/* Fills `order`, `tree` and `half_extents`. */
+void tr_mesh_build_tree(tr_mesh *mesh);
+
+/* Queries divide by it. */
+static inline bool tr_is_mesh_scale(tr_vec3 scale) {
+    return fabsf(scale.x) >= 1e-6f && fabsf(scale.y) >= 1e-6f && fabsf(scale.z) >= 1e-6f;
+}
+
+/* A mesh in the world. */
+typedef struct tr_posed_mesh {
+    const tr_mesh *mesh;
+    const tr_posed_shape *frame;
+    tr_vec3 scale;
+} tr_posed_mesh;
+
+/* As tr_posed_shape_sweep, against the first triangle that is met. */
+bool tr_mesh_sweep(const tr_posed_shape *mover, tr_vec3 delta, tr_posed_mesh target, tr_contact *contact);
+/* From the nearest or deepest triangle. Its distance is INFINITY if none is within `range`. */
+tr_separation tr_mesh_separation(const tr_posed_shape *shape, tr_posed_mesh target, float range);

@@ -1,0 +1,122 @@
+/* Meshes in a world, and on their way to a predicting client. */
+#include "tests/server/world/collision/collision_fixture.h"
+
+static tr_shape_component *spawn_hills(fixture *f, const tr_mesh *hills) {
+    TR_SPAWN(tr_player_start, f->world, .location = {0, 0, 9});
+    return add_mesh(TR_SPAWN(tr_actor, f->world, .owner = NULL), hills);
+}
+
+static void walk_round_and_jump(fixture *f) {
+    tr_input input = {.jump = f->tick % 100 == 0};
+    tr_input_set_move(&input, tr_rotation_forward((tr_rotation){.yaw = (float)f->tick}));
+    tr_client_set_input(&f->client, &input);
+}
+
+static void assert_walks_uncorrected(fixture *f, const tr_pawn *pawn) {
+    tr_smoothing_stats before = *stats_of(f);
+    f->on_frame = walk_round_and_jump;
+    fixture_run(f, 30 * FIXTURE_HZ);
+    f->on_frame = NULL;
+    assert_true(stats_of(f)->predicted_ticks - before.predicted_ticks > 29 * FIXTURE_HZ);
+    assert_int_equal(stats_of(f)->corrections, before.corrections);
+
+    tr_client_set_input(&f->client, &(tr_input){0});
+    fixture_run(f, 3 * FIXTURE_HZ);
+    assert_non_null(tr_movement_component_floor(TR_FIND_COMPONENT(tr_movement_component, pawn)));
+    assert_memory_equal(&tr_client_predicted_state(&f->client)->location, &pawn->base.location, sizeof(tr_vec3));
+}
+
+FIXTURE_TEST(a_client_that_has_the_mesh_predicts_within_a_second_and_is_sent_none_of_it) {
+    tr_mesh *hills = make_hills(301);
+    spawn_hills(f, hills);
+    f->mesh = hills;
+    const tr_pawn *pawn = fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
+    assert_non_null(tr_client_predicted_state(&f->client));
+    assert_int_equal(f->client.motion->meshes.fetched_count, 0);
+    tr_mesh_release(hills);
+    assert_walks_uncorrected(f, pawn);
+}
+
+FIXTURE_TEST(one_that_lacks_it_plays_on_while_it_is_fetched_and_then_has_the_servers_bits) {
+    tr_mesh *hills = make_hills(401), *other = make_hills(101);
+    const tr_shape_component *land = spawn_hills(f, hills);
+    const tr_pawn *pawn = fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
+    assert_null(tr_client_predicted_state(&f->client));
+    assert_true(drawn_place(f, pawn).z < 9);
+    fixture_run(f, 10 * FIXTURE_HZ);
+    assert_string_equal(tr_mesh_hash(tr_client_next_mesh(&f->client, &(uint32_t){0})), tr_mesh_hash(hills));
+    assert_walks_uncorrected(f, pawn);
+
+    tr_mesh_component_set_mesh(land, other);
+    tr_actor_teleport(pawn, (tr_vec3){0, 0, 9});
+    tr_mesh_release(hills);
+    tr_mesh_release(other);
+    fixture_run(f, 3 * FIXTURE_HZ);
+    assert_walks_uncorrected(f, pawn);
+}
+
+FIXTURE_TEST(the_mesh_of_a_shape_that_is_not_sent_cannot_be_asked_for) {
+    tr_mesh *hills = make_hills(11);
+    tr_shape_component *secret = spawn_hills(f, hills);
+    secret->sent_to_clients = false;
+    fixture_join(f, NULL, (weather){0}, PREDICTING);
+    tr_shape_update forged = {.id = secret->record.collider, .has_mesh = true};
+    memcpy(forged.mesh_hash, hills->hash, sizeof forged.mesh_hash);
+    assert_false(tr_meshes_resolve(&f->client.motion->meshes, &forged));
+    fixture_run(f, FIXTURE_HZ);
+    assert_null(tr_client_next_mesh(&f->client, &(uint32_t){0}));
+    tr_mesh_release(hills);
+}
+
+FIXTURE_TEST(traces_overlaps_and_bodies_meet_the_surface_and_not_its_bounds) {
+    tr_mesh *ramp = tr_mesh_create_height_field((uint16_t[]){0, 2, 0, 2}, 2, 2, 20, 1, NULL);
+    const Recorder *land = spawn_recorder(f, 'm', (tr_vec3){0, 0, 5});
+    tr_shape_component *shape = add_mesh(land, ramp);
+    tr_mesh_release(ramp);
+    tr_hit hit;
+    assert_true(tr_world_line_trace(f->world, (tr_vec3){5, 1, 50}, (tr_vec3){5, 1, 0}, NULL, &hit));
+    assert_place(hit.point, 5, 1, 6.5f, 1e-3);
+    assert_int_equal(
+        tr_world_overlap_shapes(f->world, tr_shape_sphere(0.4f), tr_pose_at((tr_vec3){0, 0, 6.5f}), NULL, NULL, 0), 0);
+    assert_int_equal(
+        tr_world_overlap_shapes(f->world, tr_shape_sphere(0.6f), tr_pose_at((tr_vec3){0, 0, 6.5f}), NULL, NULL, 0), 1);
+
+    const Recorder *ball = spawn_recorder(f, 'b', (tr_vec3){0, 0, 7});
+    add_sphere(ball, 0.2f, TR_RESPONSE_BLOCK);
+    TR_ADD_COMPONENT(tr_body_component, ball, NULL);
+    fixture_run(f, 4 * FIXTURE_HZ);
+    assert_near(ball->base.location.z, 6.2 + ball->base.location.x / 10, 0.01);
+
+    take_events();
+    TR_EDIT(tr_shape_component, shape)->response = TR_RESPONSE_OVERLAP;
+    fixture_run(f, FIXTURE_HZ / 2);
+    assert_contains(take_events(), "m+b");
+}
+
+FIXTURE_TEST(a_mesh_can_sail_with_a_rider_who_jumps) {
+    tr_mesh *hull = make_hills(41);
+    const Recorder *ship = spawn_platform(f, (tr_vec3){0, 0, 1}, (tr_vec3){400, 0, 0}, 50);
+    add_mesh(ship, hull);
+    tr_mesh_release(hull);
+    const tr_pawn *pawn = fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
+    tr_actor_teleport(pawn, tr_vec3_add(ship->base.location, (tr_vec3){8, 0, 9}));
+    fixture_run(f, 4 * FIXTURE_HZ);
+    tr_vec3 aboard = tr_vec3_sub(pawn->base.location, ship->base.location);
+    uint64_t corrections = stats_of(f)->corrections;
+    tr_client_set_input(&f->client, &(tr_input){.jump = true});
+    tr_client_set_input(&f->client, &(tr_input){0});
+    fixture_run(f, 3 * FIXTURE_HZ);
+    assert_place(tr_vec3_sub(drawn_place(f, pawn), drawn_place(f, ship)), aboard.x, aboard.y, aboard.z, 0.02);
+    assert_int_equal(stats_of(f)->corrections, corrections);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        fixture_test(a_client_that_has_the_mesh_predicts_within_a_second_and_is_sent_none_of_it),
+        fixture_test(one_that_lacks_it_plays_on_while_it_is_fetched_and_then_has_the_servers_bits),
+        fixture_test(the_mesh_of_a_shape_that_is_not_sent_cannot_be_asked_for),
+        fixture_test(traces_overlaps_and_bodies_meet_the_surface_and_not_its_bounds),
+        fixture_test(a_mesh_can_sail_with_a_rider_who_jumps),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
