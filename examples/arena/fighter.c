@@ -79,7 +79,8 @@ void Fighter_FireRail(Fighter *self) {
     tr_hit hit;
     if (tr_world_line_trace(world, from, to, query, &hit)) {
         to = hit.point;
-        tr_actor_apply_damage(TR_GET(Fighter, self, hit.actor), RAIL_DAMAGE, self);
+        const Fighter *victim = TR_GET(Fighter, self, hit.actor);
+        if (victim) tr_actor_apply_damage(victim, RAIL_DAMAGE, self);
     }
     Fighter_RailFired(self, from, to);
 }
@@ -129,6 +130,6 @@ void Bolt_OnConstruction_Implementation(Bolt *self) {
 
 void Bolt_OnHit_Implementation(Bolt *self, const tr_actor *other, tr_vec3 impulse, const tr_hit *hit) {
     (void)impulse, (void)hit;
-    tr_actor_apply_damage(other, BOLT_DAMAGE, self);
+    if (tr_is_valid(other)) tr_actor_apply_damage(other, BOLT_DAMAGE, self);
     tr_actor_destroy(self);
 }

@@ -11,11 +11,11 @@ typedef enum Item { ITEM_MEDKIT, ITEM_RAIL_CELL } Item;
 TCLASS(NetCullDistance=40, RotationBits=10, meta=(InputActions="Fire;Rail;Use"))
 typedef struct Fighter {
     tr_character base;
-    TPROPERTY(Replicated, Default=TEAM_NONE, SaveGame) Team team;
-    TPROPERTY(Replicated, Default=FULL_HEALTH, Range=(0, FULL_HEALTH), SaveGame) int32_t health;
+    TPROPERTY(Replicated, Default=TEAM_NONE) Team team;
+    TPROPERTY(Replicated, Default=FULL_HEALTH, Range=(0, FULL_HEALTH)) int32_t health;
     /** How many of each item it carries. */
-    TPROPERTY(Replicated, Condition=OwnerOnly, SaveGame) TMAP(Item, int32_t) inventory;
-    TPROPERTY(SaveGame) double reloaded_at_s;
+    TPROPERTY(Replicated, Condition=OwnerOnly) TMAP(Item, int32_t) inventory;
+    TPROPERTY() double reloaded_at_s;
 } Fighter;
 
 TFUNCTION(Override)
@@ -55,7 +55,7 @@ bool fighter_take(Fighter *fighter, Item item);
 TCLASS(NetCullDistance=40, InitialLifeSpan=1.5, CanBeDamaged=false, RotationBits=8)
 typedef struct Bolt {
     tr_actor base;
-    TPROPERTY(Replicated, Condition=InitialOnly, SaveGame) Team team;
+    TPROPERTY(Replicated, Condition=InitialOnly) Team team;
 } Bolt;
 
 TFUNCTION(Override)

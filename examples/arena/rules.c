@@ -69,7 +69,8 @@ static void muster_robots(ArenaMode *self) {
     int32_t count = 0;
     TR_EACH(Robot, robot, tr_world_of(self)) {
         if (++count <= self->robots) continue;
-        tr_actor_destroy(TR_GET(Fighter, self, robot->base.base.pawn));
+        const Fighter *fighter = TR_GET(Fighter, self, robot->base.base.pawn);
+        if (fighter) tr_actor_destroy(fighter);
         tr_actor_destroy(robot);
     }
     for (; count < self->robots; count++) {
@@ -82,7 +83,7 @@ void ArenaMode_BeginPlay_Implementation(ArenaMode *self) {
     if (!tr_actor_was_restored(self)) muster_robots(self);
 }
 
-/* Game time and timers go on from a save, but tick numbers start again. */
+/* A restored world may have another tick rate, or have been closed while ticks went on. */
 static void announce_round_end(ArenaMode *self) {
     tr_world *world = tr_world_of(self);
     float left_s = tr_timer_remaining_s(self, TR_FUNCTION(ArenaMode_EndRound));

@@ -10,8 +10,8 @@ typedef enum Team { TEAM_RED, TEAM_BLUE, TEAM_NONE } Team;
 TCLASS()
 typedef struct ArenaScore {
     tr_player_state base;
-    TPROPERTY(Replicated, Default=TEAM_NONE, SaveGame) Team team;
-    TPROPERTY(Replicated, SaveGame) int32_t deaths;
+    TPROPERTY(Replicated, Default=TEAM_NONE) Team team;
+    TPROPERTY(Replicated) int32_t deaths;
 } ArenaScore;
 
 TFUNCTION(Override)
@@ -20,12 +20,12 @@ void ArenaScore_Reset(ArenaScore *self);
 TCLASS()
 typedef struct ArenaState {
     tr_game_state base;
-    TPROPERTY(Replicated, SaveGame) int32_t round;
+    TPROPERTY(Replicated) int32_t round;
     /** A tick and not a countdown, so that it is sent once. */
     TPROPERTY(Replicated) uint64_t round_end_tick;
-    TPROPERTY(Replicated, SaveGame) int32_t team_kills[TEAM_NONE];
+    TPROPERTY(Replicated) int32_t team_kills[TEAM_NONE];
     /** Of the last round; none after a draw. */
-    TPROPERTY(Replicated, Default=TEAM_NONE, SaveGame) Team winner;
+    TPROPERTY(Replicated, Default=TEAM_NONE) Team winner;
 } ArenaState;
 
 TFUNCTION(NetMulticast, Reliable)

@@ -33,7 +33,7 @@ void Platform_OnConstruction(Platform *self);
 TCLASS(AlwaysRelevant=false, NetCullDistance=60)
 typedef struct Door {
     Wall base;
-    TPROPERTY(Replicated, SaveGame) bool open;
+    TPROPERTY(Replicated) bool open;
 } Door;
 
 TFUNCTION(Override)
@@ -56,7 +56,7 @@ TCLASS(NetDormancy=DormantAll, NetCullDistance=40, CanBeDamaged=false)
 typedef struct Pickup {
     tr_actor base;
     TPROPERTY(Replicated) Item item;
-    TPROPERTY(Replicated, Default=true, SaveGame) bool available;
+    TPROPERTY(Replicated, Default=true) bool available;
     TPROPERTY(Default=10, ClampMin=0) float restock_s;
 } Pickup;
 

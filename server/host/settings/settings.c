@@ -107,7 +107,7 @@ const tr_setting tr_setting_table[] = {
     {AT(save.enabled), .kind = TR_SETTING_SWITCH, .fallback = "true",
      .help = "Save worlds, and start them from their saves. Without it, saves are neither read nor written."},
     {AT(save.interval), NUMBER(0, 86400), .fallback = "60", .live = true,
-     .help = "Seconds between a world's saves. With 0 it is saved only on request and when it closes."},
+     .help = "Seconds between checkpoints. With 0 they are taken only on request, and when a world closes."},
     {AT(save.keep), NUMBER(2, 10000), .fallback = "3", .live = true, .help = "Saves that are kept of each world."},
     {AT(save.rejoin), NUMBER(0, 86400), .fallback = "120", .live = true,
      .help = "Seconds that a restored world waits for its players, if the game's own grace is shorter."},
