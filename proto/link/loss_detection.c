@@ -1,5 +1,5 @@
 /* Loss detection by time threshold, after RFC 9002, section 6.1. A packet is lost once a later one has been
- * acknowledged and it is older than that one's ack took, plus a reordering window. If nothing later is acknowledged,
+ * acknowledged and its age exceeds that one's round trip plus a reordering window. If nothing later is acknowledged,
  * it is lost after a long timeout.
  *
  * Packets are decided strictly in the order of sending, and each exactly once. The layers above rely on that: they

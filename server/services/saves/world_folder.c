@@ -1,3 +1,4 @@
+/* Writes a world's saves to the disk, and reads them back. */
 #include "server/services/saves/world_folder.h"
 
 #include <ctype.h>

@@ -1,4 +1,5 @@
-/* Writes a save: the world's own fields, and the order in which its objects do things. */
+/* Encodes a save in memory: the world's own fields, and the order in which its objects do things. The disk is the
+ * business of services/saves. */
 #include <troupe/node.h>
 
 #include "server/world/collision/collision.h"
