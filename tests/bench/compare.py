@@ -93,6 +93,8 @@ PARTS: dict[str, Callable[[float], dict[str, float]]] = {
     "threads": threads,
     "burst": endurance.burst,
     "idle": endurance.idle_worlds,
+    "saving": endurance.saving,
+    "many-saves": endurance.many_saves,
     "soak": endurance.soak,
 }
 
@@ -115,6 +117,9 @@ TARGETS = {
     ("threads", "four_worlds tick_speedup"): (1.6, None),
     ("burst", "newcomers connected"): (1000, None),
     ("idle", "percent of a core"): (None, 5),
+    ("saving", "tick_ms max, saving"): (None, 33),
+    ("many-saves", "seconds for all"): (None, 60),
+    ("many-saves", "tick_ms max"): (None, 33),
     ("soak", "memory, last quarter / second"): (None, 1.05),
 }
 

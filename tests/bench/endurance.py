@@ -1,4 +1,4 @@
-"""The daemon under a burst of joins, with nothing to do, and over a long time."""
+"""The daemon under a burst of joins, with nothing to do, while it saves, and over a long time."""
 
 import json
 import statistics
@@ -38,6 +38,45 @@ def idle_worlds(seconds: float) -> dict[str, float]:
         time.sleep(seconds)
         after = daemon.status()
     return {"percent of a core": 100 * (after["cpu_s"] - before["cpu_s"]) / (after["time"] - before["time"])}
+
+
+SAVING = ("--set", "save.enabled=true", "--set", "save.interval=0")
+
+
+def saving(seconds: float) -> dict[str, float]:
+    """`royale` with its bots: at peace, and then with one checkpoint after another, the first included."""
+    workload = WORKLOADS["royale"]
+    with (serve(*game_flags(workload), *SAVING, seconds=2 * seconds) as daemon,
+          daemon.bots(workload.clients, 2 * seconds, "--warmup", 2) as bots):
+        assert bots.stdout
+        while json.loads(bots.stdout.readline()).get("event") != "window":
+            pass
+        start = daemon.status()
+        time.sleep(seconds)
+        calm = daemon.status(start["tick"])
+        sizes: list[int] = []
+        while time.monotonic() < calm["time"] + seconds:
+            sizes.append(daemon.api("worlds/main/save", {})["bytes"])
+        busy = daemon.status(calm["tick"])
+    figures = {f"tick_ms {rank}, {name}": status["tick_ms"][rank]
+               for name, status in (("not saving", calm), ("saving", busy)) for rank in ("p50", "max")}
+    return figures | {"checkpoints": len(sizes), "MB each": sizes[-1] / 1e6}
+
+
+def many_saves(_seconds: float) -> dict[str, float]:
+    """4,096 worlds of ten dormant actors: a checkpoint that writes them all, and one that writes one."""
+    workload = replace(WORKLOADS["royale"], clients=1, movers=0, stills=10, still_hits_per_tick=0)
+    with serve(*game_flags(workload), *SAVING, seconds=120) as daemon:
+        for number in range(4095):
+            daemon.api("worlds", {"name": f"w{number}"})
+        marks = [daemon.status()]
+        for _ in range(2):
+            daemon.api("worlds/main/save", {})
+            marks.append(daemon.status(marks[0]["tick"]))
+    return {"seconds for all": marks[1]["time"] - marks[0]["time"],
+            "seconds for one": marks[2]["time"] - marks[1]["time"],
+            "tick_ms max": marks[2]["tick_ms"]["max"],
+            "rss_mb": marks[2]["memory_bytes"] / 2**20}
 
 
 def soak(seconds: float) -> dict[str, float]:

@@ -71,11 +71,15 @@ class Daemon:
         self.data, self.pid = data, process.pid
         self.admin = json.loads((data / "server.json").read_text())["admin"]
 
-    def status(self, since: Optional[int] = None) -> Figures:
-        request = urllib.request.Request(f"http://{self.admin}/v1/status" + (f"?since={since}" if since else ""))
+    def api(self, path: str, posted: Optional[Figures] = None) -> Figures:
+        body = None if posted is None else json.dumps(posted).encode()
+        request = urllib.request.Request(f"http://{self.admin}/v1/{path}", body, {"Content-Type": "application/json"})
         request.add_header("Authorization", "Bearer " + (self.data / "admin.token").read_text().strip())
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as response:
-            return dict(json.load(response), time=time.monotonic())
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120) as response:
+            return dict(json.load(response))
+
+    def status(self, since: Optional[int] = None) -> Figures:
+        return dict(self.api("status" + (f"?since={since}" if since else "")), time=time.monotonic())
 
     def bots(self, count: int, seconds: float, *flags: object) -> ContextManager[Process]:
         return pinned(1, BUILD / "bin/troupe", "bots", "--data", self.data, "--count", count, "--seconds", seconds,
