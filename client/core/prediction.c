@@ -53,12 +53,17 @@ static forecast forecast_actor(tr_client *client, tr_id actor, double tick) {
     return made;
 }
 
+static bool is_same_pose(const tr_pose *a, const tr_pose *b) {
+    const tr_quat *p = &a->rotation, *q = &b->rotation;
+    return tr_vec3_equal(a->location, b->location) && p->x == q->x && p->y == q->y && p->z == q->z && p->w == q->w;
+}
+
 /* A shape at rest keeps the server's own bits, until its actor's replica moves. */
 static bool is_at_rest(tr_moving_shape *shape, const forecast *actor) {
     if (shape->update.is_moving || !actor->is_here) return !shape->update.is_moving;
     if (!shape->has_rest_pose) shape->rest_pose = actor->newest;
     shape->has_rest_pose = true;
-    return memcmp(&shape->rest_pose, &actor->newest, sizeof(tr_pose)) == 0;
+    return is_same_pose(&shape->rest_pose, &actor->newest);
 }
 
 /* One that moves with an actor that is out of this client's view is left out until the actor is back. */

@@ -159,7 +159,7 @@ static float tolerance_m(const tr_rewind *rewind, const tr_rewind_view *view, ui
     for (int depth = 0; link && depth < LINKS_MAX; depth++) {
         double doubt = link->key == view->predicted
                            ? PREDICTED_DOUBT
-                           : TR_MIN(view->updates_missed * link->lag, rewind->length / 2) + 0.5;
+                           : TR_MIN(view->updates_missed * link->lag, rewind->length / 2.0) + 0.5;
         float furthest = 0;
         for (int side = -1; side <= 1; side += 2) {
             tr_pose shifted;

@@ -108,10 +108,10 @@ const tr_collider *tr_shape_collider(const tr_shape_component *shape);
 const tr_shape_component *tr_shape_with_id(const tr_collision *collision, uint32_t id);
 /* Steps through an actor's shapes. Start `cursor` at 0. */
 const tr_shape_component *tr_actor_next_shape(const tr_actor *actor, uint32_t *cursor);
-#define TR_EACH_SHAPE(shape, actor)                                                                \
-    for (uint32_t shape##_cursor = 0, shape##_once = 1; shape##_once; shape##_once = 0)            \
-        for (const tr_shape_component *shape = tr_actor_next_shape(actor, &shape##_cursor); shape; \
-             shape = tr_actor_next_shape(actor, &shape##_cursor))
+#define TR_EACH_SHAPE(shape, actor)                                                                    \
+    for (uint32_t shape##_cursor = 0, shape##_once = 1; shape##_once; shape##_once = 0)                \
+        for (const tr_shape_component *(shape) = tr_actor_next_shape(actor, &shape##_cursor); (shape); \
+             (shape) = tr_actor_next_shape(actor, &shape##_cursor))
 /* The actor at the top of its chain of attachments. */
 const tr_actor *tr_shape_attach_root(const tr_shape_component *shape);
 /* The shape itself, as something that moves through the scene. */
