@@ -3,12 +3,13 @@
 import json
 import shutil
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 from crates import ACTORS, CRATES, WORLD, patch, props_of, spawn, wait_ticks
-from harness import FREE_PORTS, TIMEOUT_S, ROOT, TROUPED, assert_fails, run, wait_for
+from harness import BUILD, FREE_PORTS, TIMEOUT_S, ROOT, TROUPED, assert_fails, run, wait_for
 
 
 @pytest.fixture
@@ -70,6 +71,22 @@ def test_a_step_runs_a_paused_world_exactly_that_far_and_no_other(daemon):
     assert daemon.api("GET", "/v1/worlds/other")["time_s"] == other_time_s
     for ticks in 0, -1, 1.5, 10**6 + 1, "many":
         assert daemon.http("POST", f"{WORLD}/step", {"ticks": ticks})[0] == 400
+
+
+@pytest.mark.skipif(BUILD != ROOT / "build", reason="Python cannot load a sanitized library")
+def test_a_games_own_tests_can_step(tmp_path):
+    script = f"""from troupe.server import Server
+with Server({str(CRATES[1])!r}, {str(tmp_path)!r}) as server:
+    server.pause()
+    counter = server.spawn("Counter")
+    server.resume()
+    server.step()
+    ticks = lambda: server.api("GET", "{ACTORS}/" + counter)["props"]["ticks"]
+    before = ticks()
+    server.step(1800)
+    print(ticks() - before)"""
+    result = run(sys.executable, "-c", script, env={"PYTHONPATH": str(BUILD / "python")})
+    assert result.stdout == "1800\n", result.stderr
 
 
 def test_a_clients_call_waits_for_a_step(daemon):

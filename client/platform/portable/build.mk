@@ -13,13 +13,15 @@ JANSSON_SOURCES := $(patsubst %,$(THIRD_PARTY)/jansson/src/%.c,dump error hashta
 THIRD_PARTY_SOURCES := $(SODIUM_SOURCES) $(JANSSON_SOURCES) $(THIRD_PARTY)/utf8proc/utf8proc.c
 
 # A cross-compiler must not see the host's /usr/include, so the few headers that it needs from there are copied.
+# The compiler is asked where msgpack is, because Debian 13's pkg-config file for it gives a relative folder.
+MSGPACK_HEADER = $(filter %/msgpack.h,$(shell $(CC) $(PACKAGE_CFLAGS) -M -include msgpack.h -xc /dev/null))
 THIRD_PARTY_READY := $(THIRD_PARTY)/include/jansson_private_config.h
 $(THIRD_PARTY_READY): deploy/fetch-sources
 	$(call say,FETCH,$(THIRD_PARTY)) deploy/fetch-sources $(THIRD_PARTY)
 	@rm -rf $(@D) && mkdir -p $(@D) && cp -R $(SODIUM)/include/sodium* $(THIRD_PARTY)/jansson/src/jansson.h $(@D)
 	@cp $(THIRD_PARTY)/utf8proc/utf8proc.h $(@D)
 	@cp $(THIRD_PARTY)/libsodium/builds/msvc/version.h $(@D)/sodium
-	@from=$$(pkg-config --variable=includedir $(MSGPACK)) && cp -R $$from/msgpack $$from/msgpack.h $(@D)
+	@from=$$(dirname $(MSGPACK_HEADER)) && cp -R $$from/msgpack $$from/msgpack.h $(@D)
 	@cp $$(pkg-config --variable=includedir jansson)/jansson_config.h $(@D) && : >$@
 $(THIRD_PARTY_SOURCES): $(THIRD_PARTY_READY) ;
 
@@ -50,7 +52,7 @@ THIRD_PARTY_CFLAGS := -w -DCONFIGURED -DNATIVE_LITTLE_ENDIAN -DSODIUM_STATIC -DU
 # $(eval $(call portable_build,NAME,COMPILER,MORE_SOURCES)) sets NAME_OBJECTS, which it builds under build/obj/NAME.
 define portable_build
 $1_OBJECTS := $(patsubst %.c,build/obj/$1/%.o,$(PORTABLE_SOURCES) $3 $(THIRD_PARTY_SOURCES))
-build/obj/$1/$(THIRD_PARTY)/%.o: $(THIRD_PARTY)/%.c
+build/obj/$1/$(THIRD_PARTY)/%.o: $(THIRD_PARTY)/%.c | $(THIRD_PARTY_READY)
 	@mkdir -p $$(@D)
 	$$(call say,CC,$1:$$(<F)) $(COMPILER_LAUNCHER) $2 $(THIRD_PARTY_CFLAGS) -c $$< -o $$@
 build/obj/$1/%.o: %.c | $(THIRD_PARTY_READY) $(call stamp_of,tr_core)
