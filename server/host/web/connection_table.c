@@ -150,7 +150,8 @@ bool tr_web_table_on_request(void *user, const tr_web_request *request) {
     return !connection->was_refused;
 }
 
-/* A server that is behind receives only once in each long tick. A share of the time since then still lets players in. */
+/* A server that is behind receives only once in each long tick. A share of the time since then still lets players in.
+ */
 uint64_t tr_web_table_handshake_deadline_ns(tr_web_table *table, uint64_t now_ns) {
     uint64_t share_ns = tr_elapsed(table->handshakes_began_ns, now_ns) / 8;
     table->handshakes_began_ns = now_ns;
