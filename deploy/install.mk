@@ -81,7 +81,7 @@ install-libraries: all $(STATIC_LIBRARIES)
 LINKED_SOURCES = $(shell grep -ohP '\]\x28\.\./\K[^\x29\x23]+' docs/*.md | sort -u)
 install-documents: $(MANUAL)/troupe.1
 	@$(call put,share/man/man1,$(MANUAL)/*.1)
-	@$(call put,share/doc/troupe,README.md CHANGELOG.md LICENSE)
+	@$(call put,share/doc/troupe,README.md CHANGELOG.md LICENSE deploy/NOTICE)
 	@$(call put,share/doc/troupe/docs,$(wildcard docs/*.*))
 	@find $(LINKED_SOURCES) -name __pycache__ -prune -o -name node_modules -prune -o -type f \
 		-exec install -D -m 644 {} "$(INSTALL_ROOT)/share/doc/troupe/{}" ';'

@@ -146,7 +146,17 @@ static void refresh_instigated(tr_world *world) {
     }
 }
 
+/* No save holds such a record, so one that outlived its tick would give a restored world another order of players. */
+static void remove_abandoned(tr_world *world) {
+    for (uint32_t i = world->players.all.count; world->players.all.count > world->players.logged_in && i-- > 0;) {
+        tr_player *player = world->players.all.items[i];
+        if (!player->controller && !player->connection && !player->arriving)
+            tr_player_remove(world, player, TR_LOGOUT_KICKED);
+    }
+}
+
 void tr_players_publish(tr_world *world) {
+    remove_abandoned(world);
     if (world->players.someone_returned) refresh_instigated(world);
     for (uint32_t i = 0; i < world->players.all.count; i++) {
         tr_players_prefetch(world, i);

@@ -60,7 +60,8 @@ def furnish(daemon):
 def assert_furnished(daemon, version=2):
     """Version 1 held only what was marked SaveGame."""
     first = get(daemon, "first")
-    assert {"coins": 0, "unsaved": 2 if version == 1 else 9, "twin": None, "can_be_damaged": True}.items() <= first["props"].items()
+    assert {"coins": 0, "twin": None, "can_be_damaged": True}.items() <= first["props"].items()
+    assert first["props"]["unsaved"] == (2 if version == 1 else 9)
     assert daemon.http("GET", f"{WORLD}/actors/second")[0] == 404
     assert [relic["props"]["age"] for relic in actors(daemon, "Relic")] == [2]
 
