@@ -18,7 +18,7 @@ bool tr_is_being_restored(const void *object);
 #define TR_SET_UP(object, raise)                                                                                      \
     do {                                                                                                              \
         uint32_t acts_before = tr_world_of(object)->unsavable_acts;                                                   \
-        if (!tr_is_being_restored(object) || tr_has_flag(object, TR_FLAG_SETS_UP)) raise;                             \
+        if (!tr_is_being_restored(object) || tr_has_flag(object, TR_FLAG_SETS_UP)) (raise);                           \
         if (tr_world_of(object)->unsavable_acts != acts_before) tr_engine_state_of(object)->flags |= TR_FLAG_SETS_UP; \
     } while (0)
 

@@ -1,7 +1,6 @@
 /* Watches the folder of graphs. Changed files are read and compiled on another thread, and installed between ticks. */
 #include "server/services/graphs/graph_reload.h"
 #include "server/graph/world_support.h"
-#include "server/services/graphs/graph_reload.h"
 
 enum { LOOK_INTERVAL_MS = 250 };
 
