@@ -23,9 +23,9 @@ TEST(each_is_the_float_nearest_the_truth) {
     for (int i = 0; i < 100000; i++) {
         double reach = i % 2 ? 7 : 1e5;
         float x = (float)tr_random_between(&random, -reach, reach), y = (float)tr_random_between(&random, -7, 7);
-        assert_rounds(tr_sin(x), sin(x));
-        assert_rounds(tr_cos(x), cos(x));
-        assert_rounds(tr_atan2(y, x), atan2(y, x));
+        assert_rounds(tr_sin(x), sin((double)x));
+        assert_rounds(tr_cos(x), cos((double)x));
+        assert_rounds(tr_atan2(y, x), atan2((double)y, (double)x));
     }
 }
 
@@ -33,7 +33,7 @@ TEST(zeros_and_infinities_are_as_in_c) {
     static const float edges[] = {0.0f, -0.0f, 1, -1, 1e-40f, 3e38f, INFINITY, -INFINITY};
     for (int i = 0; i < 64; i++) {
         float y = edges[i / 8], x = edges[i % 8];
-        assert_int_equal(bits_of(tr_atan2(y, x)), bits_of((float)atan2(y, x)));
+        assert_int_equal(bits_of(tr_atan2(y, x)), bits_of((float)atan2((double)y, (double)x)));
     }
     assert_int_equal(bits_of(tr_sin(-0.0f)), bits_of(-0.0f));
     assert_true(isnan(tr_sin(INFINITY)) && isnan(tr_cos(NAN)) && isnan(tr_atan2(NAN, 1)));

@@ -31,7 +31,7 @@ static tr_input take(line *l, tr_input_source expected) {
 }
 
 TEST(messages_have_their_documented_bytes) {
-    line l = {.sender = {0x1230, {0x1230, 0x1230, 0x1230, 0x1230}}};
+    line l = {.sender = {.number = 0x1230, .packet_ends = {0x1230, 0x1230, 0x1230, 0x1230}}};
     for (int i = 0; i < 4; i++) write_only(&l, (tr_input){.move_x = 127, .yaw = 0x4000});
     assert_int_equal(l.size, 8);
     assert_memory_equal(l.message, "\x34\x12\x08\x03\x7f\x00\x00\x40", 8);
@@ -102,7 +102,7 @@ TEST(ten_frames_a_second_lose_no_input_at_any_tick_rate_though_packets_are_lost)
 }
 
 TEST(each_input_is_applied_once_across_the_wrap_despite_loss_and_repeats) {
-    line l = {.sender = {65000, {65000, 65000, 65000, 65000}}};
+    line l = {.sender = {.number = 65000, .packet_ends = {65000, 65000, 65000, 65000}}};
     tr_random random = {1};
     int16_t next = 0;
     for (int tick = 0; tick < 2000; tick++) {
