@@ -103,7 +103,7 @@ def test_a_save_holds_waits_and_what_they_keep(start_daemon, graphs, tmp_path):
     again.player.expect("spawn", class_="Vault")
     expect_props(again, clerk=bank.vault, beats=3)
     again.expect_log("promise kept")
-    assert "newly added" in again.stderr and "greeted" not in again.stderr
+    assert "newly added" not in again.stderr and "greeted" not in again.stderr
 
 
 def define_pay(graphs, node, amount):
