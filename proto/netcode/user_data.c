@@ -52,6 +52,10 @@ tr_status tr_user_data_read(const uint8_t bytes[TR_USER_DATA_SIZE], tr_user_data
             "the token's %s name cannot be read: it must be at most %d bytes of UTF-8, with no control characters",
             unreadable, TR_NAME_MAX);
     }
+    const char *options = (const char *)given.game;
+    if (!tr_utf8_valid(options, strnlen(options, sizeof given.game))) {
+        return tr_fail(error, TR_ERR_INVALID, "the token's options cannot be read: they must be UTF-8");
+    }
     *data = given;
     return TR_OK;
 }

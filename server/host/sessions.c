@@ -9,7 +9,6 @@
 #include "base/prefetch.h"
 #include "base/try.h"
 #include "base/u64_map.h"
-#include "base/utf8.h"
 
 /* What each thread has to itself. */
 typedef struct worker {
@@ -120,7 +119,6 @@ static tr_status read_user_data(tr_session *session, const uint8_t bytes[TR_USER
     memcpy(session->name, data.name, sizeof session->name);
     memcpy(session->world_name, data.world, sizeof session->world_name);
     memcpy(session->options, data.game, sizeof data.game);
-    session->options[tr_utf8_valid_length(session->options, strlen(session->options))] = '\0';
     return TR_OK;
 }
 

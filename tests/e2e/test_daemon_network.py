@@ -43,6 +43,11 @@ def test_a_token_whose_name_cannot_be_read_is_refused_with_the_reason(stage, tmp
     assert_fails(join_with(token, tmp_path), 1, "player name cannot be read")
 
 
+def test_a_token_whose_options_cannot_be_read_is_refused_and_not_cut(stage, tmp_path):
+    token = Token(stage, user_data=b"\1" + b"Ada".ljust(128, b"\0") + b"admin\xff=no")
+    assert_fails(join_with(token, tmp_path), 1, "options cannot be read")
+
+
 def test_a_client_says_that_nothing_listens_or_that_the_public_address_is_missing(stage, tmp_path):
     with Relay(stage.address) as relay:
         assert_fails(join_with(Token(stage, address=relay.address), tmp_path), 1, "--public-address")
