@@ -20,7 +20,7 @@ static tr_hint nearest_table(const tr_world *world, const char *name) {
 }
 
 const tr_table *tr_world_table(const tr_world *world, const char *name, const tr_type *row_type) {
-    if (!world || !name || !row_type) return NULL;
+    if (TR_GUARD_WORLD(TR_READS, world) != TR_OK || !name || !row_type) return NULL;
     const tr_table *table = find_table(world, name);
     if (table && table->type->element == row_type) return table;
     if (table) {
@@ -67,7 +67,7 @@ static double weight_at(const tr_table *table, const tr_property *weight, uint32
 }
 
 uint32_t tr_table_pick(const tr_table *table, tr_world *world, const char *weight) {
-    if (!table || !world) return TR_NO_ROW;
+    if (TR_GUARD_WORLD(TR_CHANGES, world) != TR_OK || !table) return TR_NO_ROW;
     tr_error error;
     const tr_property *member = weight ? tr_table_weight(table->type->element, weight, &error) : NULL;
     if (weight && !member) {

@@ -89,7 +89,7 @@ def test_a_kick_reaches_a_player_who_was_cut_off_when_it_was_sent(relayed):
 
 
 def test_a_join_that_makes_progress_outlasts_the_greeting_timeout(start_daemon):
-    daemon = start_daemon(*STAGE, "--set", "net.greeting_timeout=2", "--set", "net.rate_max=1800")
+    daemon = start_daemon(*STAGE, "--set", "net.greeting_timeout=2", "--set", "net.rate_max=1000")
     player = daemon.join(wait=False)
     daemon.expect_log("joined")
     assert daemon.api("GET", "/v1/clients")["clients"][0]["connected_s"] > 2 and player.running

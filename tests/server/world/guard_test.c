@@ -1,5 +1,7 @@
 /* Every function of the game's API, called in each way that the guard refuses. test_guard_table.py sees that none is
  * missing. */
+#include <troupe/table.h>
+
 #include "server/world/save/save.h"
 #include "tests/server/world/fixture.h"
 
@@ -20,6 +22,7 @@ typedef enum kind {
     BODY,
     MOVEMENT,
     MOVER,
+    MESH,
     KINDS
 } kind;
 typedef enum misuse { GIVEN_NULL, DESTROYED, PLAIN_OBJECT, OTHER_CLASS, CLASS_DEFAULT, IN_HOOK, MISUSES } misuse;
@@ -54,6 +57,7 @@ static const void *make(kind wanted, const void *actor) {
         [BODY] = TR_CLASS(tr_body_component),
         [MOVEMENT] = TR_CLASS(tr_movement_component),
         [MOVER] = TR_CLASS(tr_mover_component),
+        [MESH] = TR_CLASS(tr_mesh_component),
     };
     if (wanted >= COMPONENT) return tr_actor_add_component(actor, classes[wanted], NULL);
     return classes[wanted] ? tr_world_spawn(fixture.world, classes[wanted], NULL) : NULL;
@@ -226,6 +230,9 @@ static void call_each_function(void) {
     VALUE(TR_READS, WORLD, tr_world_level_name, x);
     VALUE(TR_CHANGES, WORLD, tr_world_random, x, 1, 1);
     VALUE(TR_CHANGES, WORLD, tr_world_random_below, x, 0);
+    VALUE(TR_READS, WORLD, tr_world_table, x, "text", TR_TYPE(tr_hit));
+    VALUE(TR_CHANGES, WORLD, tr_table_pick, NULL, x, NULL);
+    STATUS(TR_CHANGES, MESH, tr_mesh_component_set_mesh, x, NULL);
     VALUE(TR_READS, WORLD, tr_world_log, x, TR_LOG_INFO, "text");
 }
 
