@@ -208,6 +208,8 @@ void tr_authority_check_writes(tr_authority *authority) {
     tr_write_check *check = &authority->write_check;
     uint32_t tick_hz = authority->options.tick_hz, count = authority->net_objects.count - 1;
     bool checks_all = authority->options.check_writes;
+    /* With nobody to tell, a late value harms no one, and thousands of empty worlds stay cheap. */
+    if (!checks_all && authority->connections.count == 0) return;
     uint32_t quota = checks_all ? count : TR_MIN(count, TR_MAX(count / (ROUND_S * tick_hz) + 1, OBJECTS_MIN));
     check->credit = TR_MIN(check->credit, 0) + UNITS_PER_S / tick_hz;
     check->long_credit = TR_MIN(check->long_credit, 0) + UNITS_PER_S / tick_hz;

@@ -66,7 +66,8 @@ def saving(seconds: float) -> dict[str, float]:
 def many_saves(_seconds: float) -> dict[str, float]:
     """4,096 idle worlds of ten actors: a checkpoint that writes them all, and one that writes one."""
     workload = replace(WORKLOADS["royale"], clients=1, movers=0, stills=10, still_hits_per_tick=0)
-    with serve(*game_flags(workload), *SAVING, "--set", "game.tick_enabled=false", seconds=120) as daemon:
+    idle = ("--set", "game.clients=0", "--set", "game.tick_enabled=false")
+    with serve(*game_flags(workload), *SAVING, *idle, seconds=120) as daemon:
         for number in range(4095):
             daemon.api("worlds", {"name": f"w{number}"})
         marks = [daemon.status()]
