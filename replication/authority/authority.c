@@ -85,6 +85,10 @@ void tr_authority_report(const tr_authority *authority, tr_connection *connectio
     host->on_problem(host->user, connection, text);
 }
 
+bool tr_authority_has_work(const tr_authority *authority) {
+    return authority->connections.count || authority->pending.count || authority->options.check_writes;
+}
+
 const tr_authority_stats *tr_authority_get_stats(const tr_authority *authority) {
     return &authority->stats;
 }

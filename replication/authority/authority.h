@@ -168,4 +168,7 @@ typedef struct tr_authority_stats {
     uint64_t calls_held_back; /* times that a client's call had to wait for other clients' queues */
 } tr_authority_stats;
 
+/* Without a connection or anything to publish, its ticks may be left out. */
+bool tr_authority_has_work(const tr_authority *authority);
+
 const tr_authority_stats *tr_authority_get_stats(const tr_authority *authority);

@@ -127,6 +127,10 @@ static void fire(tr_timers *timers, tr_timer *timer) {
     tr_call_back(&call);
 }
 
+bool tr_timers_are_due(const tr_timers *timers, uint64_t now_ns) {
+    return timers->heap.count && timers->heap.items[0]->due_ns <= now_ns + SLACK_NS;
+}
+
 void tr_timers_run(tr_timers *timers, uint64_t now_ns) {
     timers->earliest_ns = now_ns + SLACK_NS + 1;
     while (timers->heap.count && timers->heap.items[0]->due_ns < timers->earliest_ns) {

@@ -34,5 +34,6 @@ void tr_timer_start_ns(const void *object, const tr_function *function, tr_name 
 void tr_timer_stop(const void *object, const tr_function *function, tr_name ticket);
 
 void tr_timers_run(tr_timers *timers, uint64_t now_ns);
+bool tr_timers_are_due(const tr_timers *timers, uint64_t now_ns);
 void tr_timers_clear_all(tr_timers *timers, const void *object);
 void tr_timers_free(tr_timers *timers);

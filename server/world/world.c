@@ -1,11 +1,14 @@
 /* A world's life, its clock and the order of its tick. */
 #include "server/world/world.h"
 
+#include "reflect/heap.h"
 #include "server/world/activity.h"
 #include "server/world/collision/collision.h"
 
 /* The work is that of one tick: about a millisecond. */
 enum { COLLECTION_PERIOD_S = 60, COLLECTION_WORK = 16384 };
+/* What follows from a change, such as overlaps and a shape's motion, has ended by then. */
+enum { IDLE_AFTER_TICKS = 8 };
 static const float DILATION_MIN = 1e-4f, DILATION_MAX = 20;
 
 tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
@@ -81,9 +84,30 @@ static void run_group(tr_world *world, tr_tick_group group) {
     tr_world_apply_writes(world);
 }
 
+static bool has_work(const tr_world *world) {
+    return world->change_count != world->change_count_seen || world->players.all.count ||
+           tr_ticks_count(&world->ticks) || world->heap->first_touched != TR_NONE || world->pending_free.count ||
+           world->level.destination || tr_authority_has_work(world->authority);
+}
+
+/* Moves only the clock of a world in which nothing else would happen. Each page that a tick writes must be copied
+ * during a checkpoint, so this is what lets thousands of idle worlds keep their ticks then. */
+static bool tick_if_idle(tr_world *world) {
+    world->quiet_ticks = has_work(world) ? 0 : TR_MIN(world->quiet_ticks + 1, IDLE_AFTER_TICKS);
+    world->change_count_seen = world->change_count;
+    if (world->quiet_ticks < IDLE_AFTER_TICKS || world->suspended) return false;
+    tr_game_clock clock = world->clock;
+    if (!clock.paused) tr_game_clock_advance(&clock, 1, tr_world_tick_hz(world));
+    if (tr_timers_are_due(&world->timers, clock.now_ns)) return false;
+    world->clock = clock;
+    return true;
+}
+
 void tr_world_tick(tr_world *world, uint64_t tick) {
     tr_activity_set_world(world);
     world->tick = tick;
+    world->is_idle = tick_if_idle(world);
+    if (world->is_idle) return;
     tr_collision_begin_tick(world->collision);
     if (world->suspended) {
         tr_players_hold(world);
@@ -118,6 +142,10 @@ static void collect_garbage(tr_world *world) {
 
 void tr_world_publish(tr_world *world) {
     tr_activity_set_world(world);
+    if (world->is_idle) {
+        collect_garbage(world);
+        return;
+    }
     tr_world_apply_writes(world);
     tr_riders_carry(world->collision);
     tr_world_apply_writes(world);
@@ -130,7 +158,7 @@ void tr_world_publish(tr_world *world) {
 
 void tr_world_update_relevancy(tr_world *world) {
     tr_activity_set_world(world);
-    tr_authority_update_relevancy(world->authority);
+    if (!world->is_idle) tr_authority_update_relevancy(world->authority);
 }
 
 void tr_world_update_state(tr_world *world) {

@@ -60,7 +60,9 @@ struct tr_world {
     tr_baselines baselines;
     TR_VECTOR(tr_checkpoint_waiter) checkpoint_requests;
     uint32_t checkpoint_requests_taken; /* the first so many, by the checkpoint that is being written */
-    uint64_t change_count;
+    uint64_t change_count, change_count_seen;
+    uint32_t quiet_ticks;
+    bool is_idle;            /* in this tick */
     uint32_t unsavable_acts; /* such as spawning something Transient: whoever does one in setting up must do it again */
     uint32_t setting_up;     /* how many calls of OnConstruction or SetupPlayerInput are under way */
     struct tr_collision *collision;

@@ -217,6 +217,24 @@ TEST(a_timer_refuses_a_function_that_it_cannot_call) {
     assert_int_equal(tr_world_get_stats(fixture.world).timers, 0);
 }
 
+TEST(an_idle_world_keeps_time_and_wakes_for_a_timer_or_a_player) {
+    fixture.quiet = true; /* which also ends the check of every write, so that a world can be idle */
+    fixture_load(NULL);
+    fixture.quiet = false;
+    tr_timer_set(probe("bell"), TR_FUNCTION(Probe_Ring), 2);
+    fixture_run(2 * FIXTURE_HZ - 1);
+    assert_true(fixture.world->is_idle);
+    assert_journal("");
+    fixture_run(1);
+    assert_journal("bell.Ring");
+    assert_near(tr_world_time_s(fixture.world), 2, 1e-6);
+
+    fixture_run(300);
+    assert_true(fixture.world->is_idle);
+    const void *bell = tr_world_find_named(fixture.world, "bell");
+    assert_non_null(player_copy(player_join(1, "Ann"), bell));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(only_a_class_that_overrides_tick_ticks_and_only_while_enabled),
@@ -232,6 +250,7 @@ int main(void) {
         FIXTURE_TEST(timers_run_by_due_time_then_in_the_order_set),
         FIXTURE_TEST(many_timers_each_run_on_their_own_tick),
         FIXTURE_TEST(a_repeating_timer_does_not_drift),
+        FIXTURE_TEST(an_idle_world_keeps_time_and_wakes_for_a_timer_or_a_player),
         FIXTURE_TEST(a_timer_that_sets_itself_runs_once_a_tick_and_ends_with_its_actor),
         FIXTURE_TEST(a_timer_refuses_a_function_that_it_cannot_call),
     };
