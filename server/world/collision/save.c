@@ -101,7 +101,7 @@ static void list_shapes_in_motion(tr_collision *collision) {
     TR_EACH(tr_shape_component, shape, collision->world) {
         const tr_shape_motion *motion = &shape->motion;
         bool is_still = tr_vec3_equal(motion->linear, (tr_vec3){0}) && tr_vec3_equal(motion->angular, (tr_vec3){0});
-        if (is_still || shape->record.is_in_motion) continue;
+        if ((is_still && !motion->is_fresh) || shape->record.is_in_motion) continue;
         tr_record_of(shape)->is_in_motion = true;
         tr_vector_push(&collision->in_motion, tr_ref_to(shape));
     }
