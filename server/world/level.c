@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 
-enum { FILE_SIZE_MAX = 64 << 20, LEVELS_MAX = 1024 };
+enum { LEVELS_MAX = 1024 };
 
 static char *name_from(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -81,11 +81,13 @@ static tr_status follow_links(tr_level *first, tr_level *level, tr_error *error)
 static tr_status read_level(const tr_game *game, tr_level *first, tr_level *level, tr_error *error) {
     char *text;
     size_t size;
-    if (tr_file_read_regular(level->path, FILE_SIZE_MAX, &text, &size, error) != TR_OK) return TR_ERR_INVALID;
+    if (tr_file_read_regular(level->path, TR_LEVEL_SIZE_MAX, &text, &size, error) != TR_OK) return TR_ERR_INVALID;
     level->json = tr_json_parse(text, size, error);
     free(text);
     level->fingerprint = tr_fingerprint_json(level->json);
     tr_status status = level->json ? tr_level_parse(game, level, error) : TR_ERR_INVALID;
+    for (uint32_t i = 0; i < level->meshes.all.count; i++)
+        level->fingerprint = tr_fingerprint_text(level->fingerprint, tr_mesh_hash(level->meshes.all.items[i].mesh));
     if (status == TR_OK) status = follow_links(first, level, error);
     return status == TR_OK ? TR_OK : tr_fail_within(error, status, "%s", level->path);
 }
@@ -129,6 +131,7 @@ tr_level *tr_level_load(const tr_game *game, const char *path, tr_error *error) 
 
 static void level_free(tr_level *level) {
     json_decref(level->json);
+    tr_level_meshes_free(&level->meshes);
     tr_vector_free(&level->placements);
     tr_vector_free(&level->reachable);
     free(level->path);

@@ -7,6 +7,9 @@
 #include "base/u64_map.h"
 #include "server/world/engine_state.h"
 #include "server/world/game.h"
+#include "server/world/level_meshes.h"
+
+enum { TR_LEVEL_VERSION = 2, TR_LEVEL_SIZE_MAX = 64 << 20 };
 
 /* What an actor without a name is known by. Each is a hash that saves hold, so its method cannot change. */
 typedef enum tr_fingerprint {
@@ -31,8 +34,9 @@ struct tr_level {
     const tr_class *mode;
     json_t *mode_props;
     TR_VECTOR(tr_placement) placements;
+    tr_level_meshes meshes;
     const tr_level *next;
-    uint64_t fingerprint; /* of the whole file */
+    uint64_t fingerprint; /* of the whole file, and its meshes */
 
     /* Only in the one that was asked for, which owns the others. */
     TR_VECTOR(tr_level *) reachable;
@@ -41,6 +45,8 @@ struct tr_level {
 
 /* level_parse.c: fills a level from its `json`, except for the levels that it leads to. */
 tr_status tr_level_parse(const tr_game *game, tr_level *level, tr_error *error);
+/* Its version and its keys, which need no game. */
+TR_INTERNAL tr_status tr_level_check_format(const json_t *json, tr_error *error);
 /* fingerprint.c. Neither the order and letter case of keys, nor how a number is spelt, makes a difference. */
 uint64_t tr_fingerprint_json(const json_t *json);
 uint64_t tr_fingerprint_text(uint64_t hash, const char *text);
@@ -48,7 +54,7 @@ uint64_t tr_fingerprint_text(uint64_t hash, const char *text);
 void tr_placement_fingerprint(tr_placement *placement, const json_t *components);
 
 /* A member by its key in any letter case. */
-json_t *tr_level_member(const json_t *object, const char *key);
+TR_INTERNAL json_t *tr_level_member(const json_t *object, const char *key);
 /* Writes each member of `props`, which may be NULL, into the object. */
 tr_status tr_level_write_props(void *object, const json_t *props, const tr_links *links, tr_error *error);
 
@@ -87,6 +93,8 @@ void tr_level_instance_begin_play(tr_world *world);
 
 /* The level of that name among those that `first` leads to, or NULL. */
 const tr_level *tr_level_find(const tr_level *first, const char *name);
+/* The current level's mesh of that name, or any level's by its full name; or NULL. */
+const tr_level_mesh *tr_level_instance_find_mesh(const tr_level_instance *instance, tr_name name);
 /* TR_NONE for an actor that no level placed. */
 uint32_t tr_placement_of(const tr_actor *actor);
 /* TR_NONE unless the level file made it. */

@@ -1,4 +1,6 @@
 /* Puts a level into a world, and takes it out again. */
+#include <troupe/collision.h>
+
 #include "server/world/save/restore.h"
 #include "server/world/world.h"
 
@@ -191,6 +193,14 @@ static void release_survivors(tr_world *world) {
     }
 }
 
+/* The next level may give the same name to another mesh. */
+static void keep_survivors_meshes(tr_world *world) {
+    TR_EACH(tr_mesh_component, component, world) {
+        const tr_level_mesh *found = tr_level_meshes_find(&world->level.current->meshes, component->mesh);
+        if (found) TR_EDIT(tr_mesh_component, component)->mesh = found->full_name;
+    }
+}
+
 static void unload(tr_world *world, tr_end_reason reason, bool keep_mode) {
     world->phase = TR_PHASE_UNLOADING;
     ((tr_game_mode *)tr_object_edit(world->mode))->match_state = TR_MATCH_WAITING;
@@ -199,6 +209,7 @@ static void unload(tr_world *world, tr_end_reason reason, bool keep_mode) {
     end_actors(world, reason, keep_mode);
     if (!keep_mode) end_game_mode(world, reason);
     release_survivors(world);
+    if (keep_mode) keep_survivors_meshes(world);
     world->players.waiting_pawns.count = 0;
     world->level.placed.count = 0;
     tr_u64_map_clear(&world->level.placements);
@@ -237,6 +248,14 @@ const tr_level *tr_level_find(const tr_level *first, const char *name) {
         if (strcmp(first->reachable.items[i]->name, name) == 0) return first->reachable.items[i];
     }
     return NULL;
+}
+
+const tr_level_mesh *tr_level_instance_find_mesh(const tr_level_instance *instance, tr_name name) {
+    const tr_level_mesh *found = tr_level_meshes_find(&instance->current->meshes, name);
+    if (found || !strchr(tr_name_text(name), ':')) return found;
+    for (uint32_t i = 0; !found && i < instance->first->reachable.count; i++)
+        found = tr_level_meshes_find(&instance->first->reachable.items[i]->meshes, name);
+    return found;
 }
 
 tr_status tr_world_travel(tr_world *world, const char *level) {

@@ -1,6 +1,7 @@
 /* Checks one level's JSON. Classes and names come first, so that a property may name an actor further down. Then each
  * name in a property becomes an id, and every property is tried on a scratch object. */
 #include <strings.h>
+#include <troupe/collision.h>
 #include <troupe/json.h>
 
 #include "base/error_path.h"
@@ -9,11 +10,9 @@
 #include "reflect/serialize/id_refs.h"
 #include "server/world/level.h"
 
-enum { FORMAT_VERSION = 1 };
-
-static const char *const LEVEL_KEYS[] = {"actors", "game_mode", "settings", "next",
-                                         "exits",  "version",   "comment",  NULL};
-static const char *const ACTOR_KEYS[] = {"class", "name", "props", "components", "comment", NULL};
+static const char *const LEVEL_KEYS[] = {"actors", "meshes",  "game_mode", "settings", "next",
+                                         "exits",  "version", "comment",   "imported", NULL};
+static const char *const ACTOR_KEYS[] = {"class", "name", "props", "components", "comment", "source", NULL};
 static const char *const COMPONENT_KEYS[] = {"class", "name", "props", "comment", NULL};
 
 typedef struct parser {
@@ -206,6 +205,15 @@ static void note_parents(parser *p, const void *scratch) {
     tr_vector_push(&p->parents[TR_HIERARCHY_ATTACHMENT], tr_placement_index(hangs_on.bits));
 }
 
+static tr_status check_mesh(parser *p, const tr_mesh_component *component) {
+    const tr_level_meshes *meshes = &p->level->meshes;
+    if (!component || !component->mesh.id || tr_level_meshes_find(meshes, component->mesh)) return TR_OK;
+    tr_near_miss miss = {.word = tr_name_text(component->mesh)};
+    for (uint32_t i = 0; i < meshes->all.count; i++) tr_near_miss_offer(&miss, tr_name_text(meshes->all.items[i].name));
+    return tr_fail(p->error, TR_ERR_NOT_FOUND, "mesh: \"meshes\" does not list \"%s\"%s", miss.word,
+                   tr_near_miss_hint(&miss).text);
+}
+
 static tr_status check_props(parser *p, const tr_class *cls, json_t *props) {
     tr_status status = link_props(p, cls, props);
     if (status != TR_OK) return status;
@@ -215,6 +223,7 @@ static tr_status check_props(parser *p, const tr_class *cls, json_t *props) {
     tr_links links = {.registry = tr_game_registry(p->game), .ref_of = tr_id_as_ref};
     status = tr_level_write_props(scratch, props, &links, p->error);
     if (status == TR_OK && TR_AS(tr_game_mode, scratch)) status = tr_game_mode_check_classes(scratch, p->error);
+    if (status == TR_OK) status = check_mesh(p, TR_AS(tr_mesh_component, scratch));
     note_parents(p, scratch);
     tr_object_deinit(scratch);
     free(scratch);
@@ -272,16 +281,20 @@ static tr_status read_mode(parser *p) {
     return status == TR_OK ? TR_OK : tr_fail_within(p->error, status, "settings");
 }
 
-static tr_status check_version(const json_t *version, tr_error *error) {
-    if (!version || json_number_value(version) == FORMAT_VERSION) return TR_OK;
-    return tr_fail(error, TR_ERR_VERSION, "version: this server reads only version %d", FORMAT_VERSION);
+tr_status tr_level_check_format(const json_t *json, tr_error *error) {
+    const json_t *version = tr_level_member(json, "version");
+    if (version && json_number_value(version) != 1 && json_number_value(version) != TR_LEVEL_VERSION)
+        return tr_fail(error, TR_ERR_VERSION, "version: this server reads only versions 1 and %d", TR_LEVEL_VERSION);
+    return check_keys(json, LEVEL_KEYS, error);
 }
 
 tr_status tr_level_parse(const tr_game *game, tr_level *level, tr_error *error) {
     parser p = {.game = game, .level = level, .actor = TR_NONE, .error = error};
-    tr_status status = check_version(tr_level_member(level->json, "version"), error);
-    if (status == TR_OK) status = check_keys(level->json, LEVEL_KEYS, error);
+    tr_status status = tr_level_check_format(level->json, error);
     if (status == TR_OK) status = read_mode(&p);
+    if (status == TR_OK)
+        status = tr_level_meshes_read(&level->meshes, tr_level_member(level->json, "meshes"), level->path, level->name,
+                                      error);
     if (status == TR_OK) status = declare_all(&p, tr_level_member(level->json, "actors"), TR_NONE);
     if (status == TR_OK) status = check_placements(&p);
     for (tr_hierarchy kind = TR_HIERARCHY_OWNER; kind < TR_HIERARCHY_COUNT; kind++) tr_vector_free(&p.parents[kind]);

@@ -124,10 +124,13 @@ typedef struct tr_box_component {
 TCLASS()
 typedef struct tr_mesh_component {
     tr_shape_component base;
+    /** One of the level's `meshes`, or "level:name" for that of another level. */
+    TPROPERTY(SaveGame) tr_name mesh;
+    tr_name reported; /* the engine's: the last name that the log has called unknown */
 } tr_mesh_component;
 
-/* The component keeps a reference of its own; NULL takes the mesh away. A save does not hold it, so give it in
- * OnConstruction. */
+/* For a mesh that was made in code, in place of one that `mesh` names. The component keeps a reference of its own; NULL
+ * takes the mesh away. A save does not hold it, so give it in OnConstruction. */
 TR_API tr_status tr_mesh_component_set_mesh(const void *self, const tr_mesh *mesh);
 
 /* Overlaps are brought up to date once a tick, before PostPhysics, and also along the way of a sweep. Each Begin that

@@ -71,7 +71,21 @@ tr_probe tr_collider_probe(const tr_collider *collider) {
     return (tr_probe){.posed = collider->posed, .filter = collider->filter, .skipped_owner = collider->owner};
 }
 
+static const tr_mesh *named_mesh(const tr_mesh_component *component) {
+    const tr_world *world = tr_world_of(component);
+    const tr_level_mesh *found = tr_level_instance_find_mesh(&world->level, component->mesh);
+    if (found) return found->mesh;
+    if (component->reported.id != component->mesh.id) {
+        tr_world_log(world, TR_LOG_WARNING, "%s has no shape, because the level has no mesh called \"%s\"",
+                     tr_label_of(component->base.record.actor).text, tr_name_text(component->mesh));
+    }
+    ((tr_mesh_component *)component)->reported = component->mesh;
+    return NULL;
+}
+
 static const tr_mesh *mesh_of(const tr_shape_component *shape) {
+    const tr_mesh_component *component = TR_AS(tr_mesh_component, shape);
+    if (component && component->mesh.id) return named_mesh(component);
     const tr_cold_data *cold = tr_engine_state_of(shape)->cold;
     return cold ? cold->mesh : NULL;
 }
@@ -143,6 +157,7 @@ tr_status tr_mesh_component_set_mesh(const void *self, const tr_mesh *mesh) {
     tr_cold_data *cold = tr_cold_data_of(self);
     const tr_mesh *old = cold->mesh;
     cold->mesh = tr_mesh_retain(mesh);
+    TR_EDIT(tr_mesh_component, self)->mesh = (tr_name){0};
     tr_shape_component_OnUpdated_Implementation(self);
     tr_mesh_release(old);
     tr_world_of(self)->unsavable_acts++;

@@ -4,28 +4,6 @@
 #include "base/random.h"
 #include "tests/server/storage/vault_fixture.h"
 
-static tr_string write_world(const tr_world *world) {
-    tr_string bytes = {0};
-    tr_save_plan *plan = tr_save_plan_create(fixture.game);
-    tr_save_write(plan, world, &bytes);
-    tr_save_plan_destroy(plan);
-    return bytes;
-}
-
-static tr_save *read_bytes(const tr_string *bytes, size_t size, tr_error *error) {
-    return tr_save_read(&(tr_save_options){.game = fixture.game, .level = fixture.level},
-                        (tr_bytes){(const uint8_t *)bytes->data, size}, error);
-}
-
-static tr_world *restore(tr_save *save) {
-    tr_world_options options = {
-        .name = "main", .tick = fixture.tick, .last_id = TR_MAX(tr_save_last_id(save), tr_id_range_start(2, 0))};
-    tr_save_fill_options(save, &options);
-    tr_world *world = tr_world_create(fixture.game, &options);
-    tr_save_destroy(save);
-    return world;
-}
-
 static tr_unpacker field_of(const tr_string *bytes, const char *key) {
     tr_unpacker in = tr_unpacker_make(bytes->data, bytes->length), fields;
     assert_int_equal(tr_checked_record_take_head(&in, "troupe-save", &(uint32_t){2}, &fields, NULL), TR_OK);

@@ -2,6 +2,8 @@
 
 #include <sodium.h>
 
+#include "base/memory.h"
+
 vault_fixture fixture;
 
 const tr_module *troupe_module(void);
@@ -31,6 +33,28 @@ void fixture_tick(void) {
     tr_world_tick(fixture.world, ++fixture.tick);
     tr_world_publish(fixture.world);
     tr_authority_update_relevancy(tr_world_authority(fixture.world));
+}
+
+tr_string write_world(const tr_world *world) {
+    tr_string bytes = {0};
+    tr_save_plan *plan = tr_save_plan_create(fixture.game);
+    tr_save_write(plan, world, &bytes);
+    tr_save_plan_destroy(plan);
+    return bytes;
+}
+
+tr_save *read_bytes(const tr_string *bytes, size_t size, tr_error *error) {
+    return tr_save_read(&(tr_save_options){.game = fixture.game, .level = fixture.level},
+                        (tr_bytes){(const uint8_t *)bytes->data, size}, error);
+}
+
+tr_world *restore(tr_save *save) {
+    tr_world_options options = {
+        .name = "main", .tick = fixture.tick, .last_id = TR_MAX(tr_save_last_id(save), tr_id_range_start(2, 0))};
+    tr_save_fill_options(save, &options);
+    tr_world *world = tr_world_create(fixture.game, &options);
+    tr_save_destroy(save);
+    return world;
 }
 
 void reseal(tr_string *bytes, uint32_t start, uint32_t end) {
