@@ -1,6 +1,8 @@
 /* A client as a Python object: its life, its input and its figures. */
 #include "client/python/native.h"
 
+#include <troupe/smoothing.h>
+
 #include "client/core/tooling.h"
 #include "replication/schema.h"
 
@@ -107,8 +109,10 @@ static PyObject *stats(tr_py_connection *self, PyObject *unused) {
     (void)unused;
     if (!tr_py_client(self)) return NULL;
     tr_client_stats now = *tr_client_get_stats(self->client);
-    return Py_BuildValue("KKIddKKKII", tr_client_id(self->client), now.tick, now.tick_hz, (double)now.rtt_ns / 1e6,
-                         (double)now.loss, now.bytes_received, now.bytes_sent, now.updates, now.replicas, now.rejoins);
+    const tr_smoothing_stats *smoothing = tr_client_get_smoothing_stats(self->client);
+    return Py_BuildValue("KKIddKKKIIKK", tr_client_id(self->client), now.tick, now.tick_hz, (double)now.rtt_ns / 1e6,
+                         (double)now.loss, now.bytes_received, now.bytes_sent, now.updates, now.replicas, now.rejoins,
+                         smoothing->predicted_ticks, smoothing->corrections);
 }
 
 /* Changes the input with `apply`, which gets two finite numbers. */

@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("conformance", "harness")
 
 from harness import Daemon  # noqa: E402
 

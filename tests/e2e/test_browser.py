@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from browser import REMOTE_NAME, WEB_BUILD, Site, chromium, firefox, script_errors
+from conformance import SCENARIO, check_reports
 from harness import BUILD, ROOT, TROUPE, Process, assert_fails, game, run, wait_for
 from selenium.webdriver import ActionChains, Keys
 
@@ -65,10 +66,25 @@ def play(browser, scenario, *args):
     return outcome.get("result")
 
 
+def test_javascript_conforms(browser, start_daemon):
+    def wait_until(probe, what):
+        def checked():
+            assert not (failure := browser.execute_script("return window.failure")), failure
+            return probe()
+        wait_for(checked, what)
+
+    daemon = start_daemon(*GALLERY)
+    with closing(Site(daemon.data, SCENARIOS)) as site:
+        browser.get(site.address)
+        browser.execute_script("""import("/scenario.js").then(({conform}) => conform())
+            .catch((error) => window.failure = error.stack)""")
+        check_reports(start_daemon, daemon, wait_until, *GALLERY)
+
+
 @pytest.mark.parametrize("transport", TRANSPORTS)
-def test_every_value_and_call_crosses_both_ways(browser, gallery, transport):
+def test_two_players_share_values_and_each_misuse_has_its_error(browser, gallery, transport):
     browser.get(gallery.site.address)
-    assert play(browser, "conformance", {"transports": [transport]}) == transport
+    assert play(browser, "twoPlayers", {"transports": [transport]}) == transport
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
@@ -128,13 +144,12 @@ def test_a_tab_without_timers_or_frames_keeps_its_connection(browser, gallery):
     assert outcome["state"] == "ready" and outcome["sent"] >= 5, outcome
 
 
-@pytest.mark.parametrize("transport, crashes", [("websocket", True), ("webtransport", False)])
-def test_it_rejoins_a_restarted_server_as_the_same_player(browser, start_daemon, transport, crashes):
+def test_it_rejoins_a_crashed_server_as_the_same_player(browser, start_daemon):
     first = start_daemon(*GALLERY)
     with closing(Site(first.data, SCENARIOS)) as site:
         browser.get(site.address)
-        player = play(browser, "stay", {"transports": [transport]})
-        first.stop(SIGKILL) if crashes else first.stop()
+        player = play(browser, "stay", {"transports": ["websocket"]})
+        first.stop(SIGKILL)
         start_daemon(*GALLERY, data=first.data)
         assert play(browser, "expectRejoin") == player
 
@@ -184,7 +199,7 @@ def test_an_https_page_under_a_name_of_its_own_plays_over_each_transport(start_d
             chromium(tmp_path, f"--ignore-certificate-errors-spki-list={key_hash}") as browser:
         browser.get(f"https://{REMOTE_NAME}:{port}/")
         for transport in TRANSPORTS:
-            assert play(browser, "conformance", {"transports": [transport]}) == transport
+            assert play(browser, "twoPlayers", {"transports": [transport]}) == transport
         play(browser, "insecureAddress", f"ws://{REMOTE_NAME}:{port}/")
 
 
@@ -288,7 +303,7 @@ def test_the_package_runs_under_vite_and_in_its_bundle(browser, gallery, project
 
 
 def test_generated_types_pass_the_manuals_examples_and_fail_each_slip(project):
-    for name, headers in [("gallery", ["tests/client/gallery/gallery.h"]), ("arena", ROOT.glob("examples/arena/*.h"))]:
+    for name, headers in [("gallery", [SCENARIO / "gallery/gallery.h"]), ("arena", ROOT.glob("examples/arena/*.h"))]:
         made = run(BUILD / "bin/troupe-gen", "--typescript", "--module", name, "--out", project, *headers, cwd=ROOT)
         assert made.returncode == 0, made.stderr
     manual = re.findall(r"```ts\n(.*?)```", (ROOT / "docs/browser.md").read_text(), re.DOTALL)

@@ -39,6 +39,8 @@ class Stats(NamedTuple):
     updates: int
     replicas: int
     rejoins: int
+    predicted_ticks: int
+    corrections: int
 
 
 class PredictedSpawn:

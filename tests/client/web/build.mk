@@ -1,11 +1,10 @@
 # The browser's tests serve build/tests/web: the scenarios, and a module with the gallery's step, linked as a user would.
-$(eval $(call game,gallery,tests/client/gallery))
-TEST_INPUTS += $B/games/gallery.so
-
-WEB_TESTS := $(addprefix build/tests/web/,index.html scenarios.js unattended.js gallery.wasm)
+WEB_TESTS := $(addprefix build/tests/web/,index.html scenario.js scenarios.js unattended.js gallery.wasm)
 build/tests/web/%: tests/client/web/%
 	@mkdir -p $(@D) && cp $< $@
-build/tests/web/gallery.wasm: $(wildcard tests/client/gallery/dash.*) $(WASM_LIBRARY) $(WASM_PKG_CONFIG) $(STAGED_HEADERS)
+build/tests/web/%: tests/clients/conformance/%
+	@mkdir -p $(@D) && cp $< $@
+build/tests/web/gallery.wasm: $(wildcard tests/clients/conformance/gallery/dash.*) $(WASM_LIBRARY) $(WASM_PKG_CONFIG) $(STAGED_HEADERS)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(WASM_CC) -O2 $< -o $@ $$(pkg-config --cflags --libs $(WASM_PKG_CONFIG))
 
@@ -19,7 +18,8 @@ $(NODE_TOOLS)/node_modules/.package-lock.json: $(NODE_TOOLS)/package-lock.json
 web-test-inputs: client-js-files $(WEB_TESTS) $(NODE_TOOLS)/node_modules/.package-lock.json
 end-to-end: $(if $(VARIANT),,web-test-inputs)
 
-WEB_SOURCES := $(wildcard client/js/src/* examples/web/src/* examples/starter/web/*.js tests/client/web/*.js)
+WEB_SOURCES := $(wildcard client/js/src/* examples/web/src/* examples/starter/web/*.js tests/client/web/*.js \
+	tests/clients/conformance/*.js)
 PRETTIER := $(NODE_TOOLS)/node_modules/.bin/prettier --no-config --print-width 120 --tab-width 4 --log-level warn
 
 LINTS += lint-web

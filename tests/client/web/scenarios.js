@@ -1,26 +1,9 @@
 /** What tests/e2e/test_browser.py runs in a browser, against the gallery. A scenario throws if it fails. */
 import { connect, localTickets, TroupeError } from "troupe-client";
-
-const PATIENCE_MS = 45_000;
-
-function spell(value) {
-    return JSON.stringify(value, (_, part) => {
-        if (typeof part === "bigint") return `${part}n`;
-        return part instanceof Map || part instanceof Set ? { [part.constructor.name]: [...part] } : part;
-    });
-}
+import { everything, spell, until } from "./scenario.js";
 
 function equal(actual, expected) {
     if (spell(actual) !== spell(expected)) throw new Error(`got ${spell(actual)}; expected ${spell(expected)}`);
-}
-
-async function until(probe) {
-    const deadline = performance.now() + PATIENCE_MS;
-    while (!probe()) {
-        if (performance.now() > deadline) throw new Error(`gave up waiting for ${probe}`);
-        await new Promise((resolve) => setTimeout(resolve, 5));
-    }
-    return probe();
 }
 
 async function refused(attempt, code, part) {
@@ -34,34 +17,6 @@ async function refused(attempt, code, part) {
 
 function join(options) {
     return connect({ ticket: localTickets(), module: "/gallery.wasm", ...options });
-}
-
-function everything(favourite) {
-    return {
-        flag: true,
-        tiny: -128,
-        small: 65535,
-        whole: -(2 ** 31),
-        natural: 2 ** 32 - 1,
-        large: -(2n ** 63n),
-        huge: 2n ** 64n - 1n,
-        real: 0.25,
-        precise: 0.1,
-        text: "\ufeffé🎭<b>",
-        name: "hall",
-        caption: "",
-        style: "STYLE_BAROQUE",
-        place: { x: 1, y: -2, z: 0.5 },
-        pair: [-1, 2],
-        plaques: [{ title: "Dawn", year: 1650 }],
-        counts: new Map([
-            ["STYLE_BAROQUE", 2],
-            ["STYLE_PLAIN", 1],
-        ]),
-        tags: new Set(["b", "a"]),
-        favourite,
-        kind: "Bust",
-    };
 }
 
 async function checkActorsAndReferences(client, watcher) {
@@ -102,10 +57,9 @@ async function checkCalls({ pawn }) {
     equal(await pawn.rpc.Count(), 1);
     await until(() => changes.length);
     stop();
-    equal(await pawn.rpc.Count(4999), 5000);
-    await until(() => pawn.props.numbers[4999] === 4999);
+    await pawn.rpc.Count();
+    await until(() => pawn.props.numbers.length === 2);
     equal(changes, [[[], [0]]]);
-    equal(await pawn.rpc.Measure("é".repeat(15_000)), 30_000);
 
     await pawn.rpc.Quiz(1);
     await until(() => pawn.props.answer === "not_found");
@@ -134,19 +88,14 @@ async function checkMisuse(client) {
     await refused(() => client.simulate({ lossPercent: 101 }), "range", "101");
 }
 
-/** Returns the transport that it played over. */
-export async function conformance(options) {
-    const client = await join(options),
-        greetings = [];
-    client.controller.onCall("Welcome", (text) => greetings.push(text));
+/** What the package promises beyond the conformance scenario. Returns the transport that it played over. */
+export async function twoPlayers(options) {
+    const client = await join(options);
     const watcher = await join(options);
     try {
         await checkActorsAndReferences(client, watcher);
         await checkCalls(client);
         await checkMisuse(client);
-        client.input.axis("Lean", -1);
-        await until(() => client.pawn.props.lean === -1);
-        equal(greetings, ["welcome"]);
 
         const { pawn } = client;
         await refused(() => pawn.rpc.Measure(""), "denied", "Visitor.Measure failed");
@@ -169,7 +118,8 @@ export async function conformance(options) {
 export async function walk(options) {
     const client = await join({ ...options, conditions: { latencyMs: 150 } }),
         { pawn, input } = client;
-    await until(() => client.predicted && client.stats.predictedTicks > 20);
+    await pawn.rpc.LearnToDash();
+    await until(() => client.predicted?.gameState.byteLength && client.stats.predictedTicks > 20);
     const before = client.stats,
         start = pawn.props.location;
     input.move(1, 0);
@@ -286,7 +236,7 @@ export async function longFrame(options) {
 export async function withoutWorkers(options) {
     const policy = { httpEquiv: "Content-Security-Policy", content: "worker-src 'none'" };
     document.head.append(Object.assign(document.createElement("meta"), policy));
-    return conformance(options);
+    return twoPlayers(options);
 }
 
 /** A browser gives a hidden tab no frames, and as little as one timer a minute. */

@@ -1,7 +1,7 @@
 # `make test-clients` checks the clients whose toolchains are too heavy for `make test`.
 UNCOMPILED += tests/client/windows/walk.c
 
-build/tests/windows/walk.exe: tests/client/windows/walk.c tests/client/gallery/dash.c $(WINDOWS_PACKAGE)
+build/tests/windows/walk.exe: tests/client/windows/walk.c tests/clients/conformance/gallery/dash.c $(WINDOWS_PACKAGE)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(WINDOWS_PROGRAM) -ffp-contract=off $(WINDOWS)/lib/libtroupe-client-static.a $(WINDOWS_LIBS)
 

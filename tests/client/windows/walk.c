@@ -6,7 +6,7 @@
 #include <troupe/flat.h>
 #include <troupe/generated.h>
 
-#include "../gallery/dash.h"
+#include "../../clients/conformance/gallery/dash.h"
 
 enum { SETTLING_TICKS = 20, WALKING_TICKS = 90, COASTING_TICKS = 15 };
 
@@ -45,7 +45,10 @@ int main(int argc, char **argv) {
         return 1;
     }
     unsigned settling_corrections = 0;
+    bool asked = false;
     while (tr_client_poll(client) != TR_CLIENT_CLOSED) {
+        const tr_replica *pawn = tr_client_pawn(client);
+        if (pawn && !asked) asked = !tr_client_call_json(client, pawn, "LearnToDash", NULL, (tr_reply){0}, NULL);
         const tr_smoothing_stats *stats = tr_client_get_smoothing_stats(client);
         const Dash *dash = tr_client_predicted_game_state(client);
         if (stats->predicted_ticks <= SETTLING_TICKS) settling_corrections = (unsigned)stats->corrections;

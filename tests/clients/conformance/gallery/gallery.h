@@ -1,4 +1,4 @@
-/* The game that bindings in other languages are checked against: every kind of value, and RPCs in both directions. */
+/* The game that every binding is checked against: every kind of value, and RPCs in both directions. */
 #pragma once
 
 #include <troupe/server.h>
@@ -26,10 +26,20 @@ typedef struct Bust {
     Statue base;
 } Bust;
 
+/** Flies along +x at 10 metres a second, for two seconds. */
+TCLASS(Replicated, AlwaysRelevant)
+typedef struct Dart {
+    tr_actor base;
+} Dart;
+
+TFUNCTION(Override)
+void Dart_Tick(Dart *self, float delta_s);
+
 TSTRUCT()
 typedef struct Everything {
     TPROPERTY() bool flag;
     TPROPERTY() int8_t tiny;
+    TPROPERTY() uint8_t octet;
     TPROPERTY() uint16_t small;
     TPROPERTY() int32_t whole;
     TPROPERTY() uint32_t natural;
@@ -62,17 +72,18 @@ typedef struct Visitor {
 } Visitor;
 
 TFUNCTION(Override)
-void Visitor_OnConstruction(Visitor *self);
-
-TFUNCTION(Override)
 void Visitor_Tick(Visitor *self, float delta_s);
 
-/** Keeps it, shows it to everyone, and replies with it. */
+/** Keeps it, reports it as JSON, shows it to everyone, and replies with it. */
 TFUNCTION(Server, Reliable)
 Everything Visitor_Keep(Visitor *self, const Everything *value);
 
 TFUNCTION(NetMulticast, Reliable)
 void Visitor_Shown(const Visitor *self, const Everything *value);
+
+/** Changes each container in `kept`, and leaves the rest of it alone. */
+TFUNCTION(Server, Reliable)
+void Visitor_Rearrange(Visitor *self);
 
 /** Appends that many numbers, and replies with how many there are. */
 TFUNCTION(Server, Reliable)
@@ -89,6 +100,14 @@ void Visitor_Carve(Visitor *self);
 TFUNCTION(Server, Reliable)
 void Visitor_Smash(Visitor *self);
 
+/** Spawns a dart a metre above the visitor, for a client to predict. */
+TFUNCTION(Server, Reliable)
+void Visitor_Throw(Visitor *self);
+
+/** From now on the visitor moves by the game's own step, which only a client that has it can predict. */
+TFUNCTION(Server, Reliable)
+void Visitor_LearnToDash(Visitor *self);
+
 /** Has the server call Double, and put the reply, or the name of its error, in `answer`. */
 TFUNCTION(Server, Reliable)
 void Visitor_Quiz(Visitor *self, int32_t number);
@@ -96,7 +115,7 @@ void Visitor_Quiz(Visitor *self, int32_t number);
 TFUNCTION(Client, Reliable)
 int32_t Visitor_Double(Visitor *self, int32_t number);
 
-/** Writes to the server's log, for a browser that nothing drives. */
+/** Writes to the server's log, where a test reads it. */
 TFUNCTION(Server, Reliable)
 void Visitor_Report(Visitor *self, const char *text);
 

@@ -1,9 +1,21 @@
 #include "gallery.generated.h"
 
 #include <string.h>
+#include <troupe/serialize.h>
 
-void Visitor_OnConstruction_Implementation(Visitor *self) {
-    Visitor_OnConstruction_Super(self);
+enum { DART_SPEED = 10, DART_LIFE_S = 2 };
+
+void Dart_Tick_Implementation(Dart *self, float delta_s) {
+    self->base.location.x += DART_SPEED * delta_s;
+}
+
+void Visitor_Throw_Implementation(Visitor *self) {
+    tr_vec3 hand = tr_vec3_add(self->base.base.base.location, tr_vec3_make(0, 0, 1));
+    Dart *dart = TR_SPAWN(Dart, tr_world_of(self), .location = hand, .owner = self);
+    tr_actor_set_life_span(dart, DART_LIFE_S);
+}
+
+void Visitor_LearnToDash_Implementation(Visitor *self) {
     tr_movement_component_use_step(TR_FIND_COMPONENT(tr_movement_component, self), &dash_step, &self->dash);
 }
 
@@ -14,10 +26,25 @@ void Visitor_Tick_Implementation(Visitor *self, float delta_s) {
 
 Everything Visitor_Keep_Implementation(Visitor *self, const Everything *value) {
     tr_value_copy(Everything_type(), &self->kept, value);
+    tr_string json = {0};
+    tr_value_to_json(Everything_type(), value, NULL, &json);
+    tr_world_log(tr_world_of(self), TR_LOG_INFO, "report: kept %s", tr_string_text(&json));
+    tr_string_free(&json);
+
     Visitor_Shown(self, value);
     Everything copy = {0};
     tr_value_copy(Everything_type(), &copy, value);
     return copy;
+}
+
+void Visitor_Rearrange_Implementation(Visitor *self) {
+    Everything *kept = &self->kept;
+    tr_string_set(&Everything_plaques_insert(kept, 0)->title, "Noon");
+    Everything_plaques_edit(kept, Everything_plaques_count(kept) - 1)->year++;
+    Everything_counts_remove(kept, STYLE_PLAIN);
+    *Everything_counts_put(kept, STYLE_BAROQUE) += 1;
+    Everything_tags_remove(kept, "b");
+    Everything_tags_add(kept, "c");
 }
 
 int32_t Visitor_Count_Implementation(Visitor *self, int32_t more) {
