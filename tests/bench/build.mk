@@ -11,9 +11,9 @@ $B/bench/threads: $(call objects,tests/bench/threads.c tests/bench/game/bench.c)
 
 PYTHON_SOURCES += $(wildcard tests/bench/*.py)
 
-# BENCH passes arguments: make bench BENCH='crowd --repeats 5'.
+# BENCH passes arguments: make bench BENCH='crowd --repeats 5 --against HEAD~1'.
 .PHONY: bench bench-programs soak
-bench-programs: all $B/games/bench.so $B/bench/floor $B/bench/threads
+bench-programs: all $B/games/bench.so $B/games/tumble.so $B/bench/floor $B/bench/threads
 
 bench: deps-build-bench
 	@$(PYTHON) tests/bench/compare.py $(BENCH)

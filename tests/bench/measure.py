@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import json
 import math
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,13 +14,28 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ContextManager, Iterator, Optional
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
+from builds import BUILD, build_commit, build_this_tree
+
 WARMUP_S = 3
 SETUP_LIMIT_S = 180
 
 Figures = dict[str, Any]
 Process = subprocess.Popen[str]
+
+
+@dataclass(frozen=True)
+class Game:
+    """A module of build/games, its settings, and how many bots play it."""
+    module: str
+    clients: int
+    settings: dict[str, object]
+
+    def flags(self, build: Path = BUILD) -> list[object]:
+        flags: list[object] = ["--game", build / f"games/{self.module}.so", "--max-clients", self.clients,
+                               "--set", "server.seed=1"]
+        for name, value in self.settings.items():
+            flags += ["--set", f"game.{name}={value}"]
+        return flags
 
 
 @dataclass(frozen=True)
@@ -39,11 +53,24 @@ class Workload:
                        stills=round(self.stills * scale), still_hits_per_tick=self.still_hits_per_tick * scale,
                        side=self.side * math.sqrt(scale))
 
+    def game(self) -> Game:
+        return Game("bench", self.clients, vars(self))
+
 
 WORKLOADS = {
     "crowd": Workload(clients=1000, movers=10000, stills=0, still_hits_per_tick=0, side=2000, radius=115),
     "royale": Workload(clients=100, movers=1000, stills=49000, still_hits_per_tick=10, side=2000, radius=150),
     "brawl": Workload(clients=200, movers=200, stills=0, still_hits_per_tick=0, side=50, radius=0),
+}
+
+TUMBLING_BODIES = 250
+GAMES = {
+    "tumble": Game("tumble", 1, {"rocks": TUMBLING_BODIES}),
+    "arena-500": Game("arena", 500, {}),
+    "arena-1000": Game("arena", 1000, {}),
+    # The engine's own classes, and a level without player starts.
+    "characters": Game("bench", 1000, {"clients": 0, "movers": 0, "default_pawn_class": "tr_character",
+                                       "player_state_class": "tr_player_state", "game_state_class": "tr_game_state"}),
 }
 
 
@@ -63,12 +90,12 @@ def pinned(cpu: int, *command: object, limit_s: float) -> Iterator[Process]:
 
 
 class Daemon:
-    def __init__(self, process: Process, data: Path) -> None:
+    def __init__(self, process: Process, data: Path, build: Path) -> None:
         while not (data / "server.json").exists():
             if process.poll() is not None:
                 sys.exit("trouped stopped early")
             time.sleep(0.02)
-        self.data, self.pid = data, process.pid
+        self.data, self.pid, self.build = data, process.pid, build
         self.admin = json.loads((data / "server.json").read_text())["admin"]
 
     def api(self, path: str, posted: Optional[Figures] = None) -> Figures:
@@ -82,25 +109,21 @@ class Daemon:
         return dict(self.api("status" + (f"?since={since}" if since else "")), time=time.monotonic())
 
     def bots(self, count: int, seconds: float, *flags: object) -> ContextManager[Process]:
-        return pinned(1, BUILD / "bin/troupe", "bots", "--data", self.data, "--count", count, "--seconds", seconds,
-                      "--json", "--progress", *flags, limit_s=SETUP_LIMIT_S + seconds)
+        return pinned(1, self.build / "bin/troupe", "bots", "--data", self.data, "--count", count,
+                      "--seconds", seconds, "--json", "--progress", *flags, limit_s=SETUP_LIMIT_S + seconds)
 
 
 @contextlib.contextmanager
-def serve(*flags: object, seconds: float) -> Iterator[Daemon]:
+def serve(*flags: object, seconds: float, build: Path = BUILD) -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory(prefix="troupe-bench-") as data:
-        with pinned(0, BUILD / "bin/trouped", "--data", data, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0",
+        with pinned(0, build / "bin/trouped", "--data", data, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0",
                     "--log-level", "warning", "--set", "save.enabled=false", *flags,
                     limit_s=SETUP_LIMIT_S + seconds) as process:
-            yield Daemon(process, Path(data))
+            yield Daemon(process, Path(data), build)
 
 
 def game_flags(workload: Workload) -> list[object]:
-    flags: list[object] = ["--game", BUILD / "games/bench.so", "--max-clients", workload.clients,
-                           "--set", "server.seed=1"]
-    for name, value in vars(workload).items():
-        flags += ["--set", f"game.{name}={value}"]
-    return flags
+    return workload.game().flags()
 
 
 def watch(daemon: Daemon, bots: Process) -> tuple[Figures, Figures, Figures]:
@@ -116,11 +139,11 @@ def watch(daemon: Daemon, bots: Process) -> tuple[Figures, Figures, Figures]:
     return marks[0], marks[1], line
 
 
-def measure(workload: Workload, seconds: float, latency_ms: float = 0, transport: str = "udp") -> Figures:
+def measure(game: Game, seconds: float, latency_ms: float = 0, transport: str = "udp", build: Path = BUILD) -> Figures:
     web = () if transport == "udp" else ("--web", "127.0.0.1:0")
     bot_flags = ("--warmup", WARMUP_S, "--latency", latency_ms, "--verify", *(web and ("--transport", transport)))
-    with serve(*game_flags(workload), *web, seconds=seconds) as daemon:
-        with daemon.bots(workload.clients, seconds, *bot_flags) as bots:
+    with serve(*game.flags(build), *web, seconds=seconds, build=build) as daemon:
+        with daemon.bots(game.clients, seconds, *bot_flags) as bots:
             before, after, report = watch(daemon, bots)
 
     ticks = after["ticks_run"] - before["ticks_run"]
@@ -130,7 +153,7 @@ def measure(workload: Workload, seconds: float, latency_ms: float = 0, transport
     for problem in report["problems"] + list(report["verify"]["details"]):
         print(problem, file=sys.stderr)
     return {
-        "clients": workload.clients,
+        "clients": game.clients,
         "ticks": ticks,
         "ticks_per_s": round(ticks_per_s, 2),
         "cpu_ms_per_tick": round((after["cpu_s"] - before["cpu_s"]) * 1000 / ticks, 3),
@@ -141,7 +164,7 @@ def measure(workload: Workload, seconds: float, latency_ms: float = 0, transport
         "bytes_per_client_tick": round(report["bytes_per_client_s"] / ticks_per_s),
         "updates_per_s": round(report["updates_per_s"]),
         "bytes_per_update": round(report["bytes_per_update"], 2),
-        "inputs_per_client_tick": round(inputs / workload.clients / ticks, 2),
+        "inputs_per_client_tick": round(inputs / game.clients / ticks, 2),
         "rss_mb": round(after["memory_bytes"] / 2**20),
         "sdk_actors_in_view": [round(report["in_view"])],
         "verified": report["passed"] and report["verify"]["checked"] > 0,
@@ -157,25 +180,21 @@ def positive(text: str) -> float:
     return float(text)
 
 
-def build() -> None:
-    if not {0, 1} <= os.sched_getaffinity(0):
-        sys.exit("the benchmark needs CPUs 0 and 1")
-    # An outer make's job server does not reach this far.
-    environment = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MAKELEVEL")}
-    subprocess.run(["make", "-s", "-C", str(ROOT), "bench-programs"], stdout=sys.stderr, env=environment, check=True)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(prog="run", description=__doc__)
-    parser.add_argument("workload", choices=WORKLOADS)
+    parser.add_argument("workload", choices=[*WORKLOADS, *GAMES])
     parser.add_argument("--scale", type=positive, default=1)
     parser.add_argument("--seconds", type=positive, default=10)
     parser.add_argument("--latency", type=float, default=0, metavar="MS", help="the bots' round trip")
     parser.add_argument("--transport", choices=("udp", "websocket", "webtransport"), default="udp")
+    parser.add_argument("--commit", help="measure this earlier commit instead")
     options = parser.parse_args()
-    build()
-    workload = WORKLOADS[options.workload].scaled(options.scale)
-    figures = measure(workload, options.seconds, options.latency, options.transport)
+    if options.workload in GAMES and options.scale != 1:
+        parser.error(f"only {', '.join(WORKLOADS)} can be scaled")
+    build_this_tree()
+    build = build_commit(options.commit) if options.commit else BUILD
+    game = GAMES.get(options.workload) or WORKLOADS[options.workload].scaled(options.scale).game()
+    figures = measure(game, options.seconds, options.latency, options.transport, build)
     print(json.dumps({"workload": options.workload, "scale": options.scale} | figures, separators=(",", ":")))
     return 0 if figures["verified"] else 1
 

@@ -1,0 +1,1 @@
+$(eval $(call game,tumble,tests/bench/tumble))
