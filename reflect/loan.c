@@ -65,7 +65,7 @@ static holding holding_of(const tr_type *type, const void *value) {
     }
     const tr_array *array = value;
     if (!is_hashed(type)) return (holding){array->items, NULL, array->capacity == 0};
-    return (holding){tr_map_buffer(type, value), ((const tr_map *)value)->buckets, array->capacity & TR_MAP_BORROWED};
+    return (holding){array->items, ((const tr_map *)value)->buckets, array->capacity & TR_MAP_BORROWED};
 }
 
 /* Returns whether to go on into the value's items. */
@@ -153,9 +153,10 @@ tr_loan *tr_loan_begin(const tr_call *call) {
 }
 
 static void lend_items(tr_loan *loan, const tr_type *type, tr_array *array) {
-    size_t size = (size_t)array->count * tr_sequence_of(type, array).stride;
+    tr_sequence_view items = tr_sequence_of(type, array);
+    size_t size = (size_t)tr_sequence_slots(&items) * items.stride;
     array->items = memcpy(tr_alloc_aligned(size, TR_ALIGN_MAX), array->items, size);
-    tr_vector_push(&loan->views, (item_views){type, {.entries = *array}});
+    tr_vector_push(&loan->views, (item_views){type, {.entries = {array->items, tr_sequence_slots(&items), 0}}});
 }
 
 static bool lend(tr_loan *loan, const tr_type *type, void *value) {

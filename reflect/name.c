@@ -13,8 +13,9 @@
 
 enum { UNTRUSTED_LENGTH_MAX = 255, UNTRUSTED_COUNT_MAX = 1 << 18, FIRST_CAPACITY = 1024 };
 
-/* A name lasts as long as the process, so each client id has an allowance of its own, and draws on no shared one. */
-enum { CLIENT_BYTES_MAX = 64 * 1024 };
+/* A name lasts as long as the process, so each client id has an allowance. That is never more than a small share of
+ * what all clients have left, so the total is bounded, and only thousands of ids together could use it up. */
+enum { CLIENT_BYTES_MAX = 64 * 1024, ALL_CLIENTS_BYTES_MAX = 64 * 1024 * 1024, SHARES = 512 };
 
 typedef struct entry {
     uint32_t id, length;
@@ -30,6 +31,7 @@ typedef struct table {
 static _Atomic(table *) current;
 static tr_mutex lock = TR_MUTEX_INIT;
 static uint32_t untrusted_count;
+static size_t spent_by_all_clients;
 static tr_u64_map spent_by_client; /* bytes of its allowance, for each client that has added a name */
 
 /* The cell that holds `id`, or the empty one where it belongs. Strangers can choose ids, so places use the seed. */
@@ -148,7 +150,8 @@ tr_status tr_name_check_for_client(uint64_t client_id, const char *bytes, size_t
     TR_TRY(check_text(bytes, length, error));
     *cost += cost_of(length);
     tr_mutex_lock(&lock);
-    bool fits = spent_by(client_id) + *cost <= CLIENT_BYTES_MAX;
+    size_t left = ALL_CLIENTS_BYTES_MAX - TR_MIN(spent_by_all_clients, ALL_CLIENTS_BYTES_MAX);
+    bool fits = spent_by(client_id) + *cost <= TR_MIN(left / SHARES, CLIENT_BYTES_MAX);
     tr_mutex_unlock(&lock);
     if (fits) return TR_OK;
     return tr_fail(error, TR_ERR_LIMIT,
@@ -163,6 +166,7 @@ tr_name tr_name_intern_for_client(uint64_t client_id, const char *bytes, size_t 
     if (!find(bytes, length, &name)) {
         add(bytes, length, name);
         tr_u64_map_put(&spent_by_client, client_id, spent_by(client_id) + (uint32_t)cost_of(length));
+        spent_by_all_clients += cost_of(length);
     }
     tr_mutex_unlock(&lock);
     return name;

@@ -63,13 +63,18 @@ tr_string tr_value_get_string(const tr_type *type, const void *value) {
 
 tr_sequence_view tr_sequence_of(const tr_type *type, const void *value) {
     if (type->kind == TR_KIND_FIXED_ARRAY)
-        return (tr_sequence_view){(char *)value, type->length, type->element->size, 0};
+        return (tr_sequence_view){.items = (char *)value, .count = type->length, .stride = type->element->size};
     const tr_array *array = value; /* maps, sets and multicasts begin with one */
-    if (!type->key) return (tr_sequence_view){array->items, array->count, type->element->size, 0};
-
-    size_t offset = tr_align_up(type->key->size, type->element->align);
-    size_t stride = tr_align_up(offset + type->element->size, type->key->align);
-    return (tr_sequence_view){array->items, array->count, (uint32_t)stride, (uint32_t)offset};
+    tr_sequence_view view = {.items = array->items, .count = array->count, .stride = type->element->size};
+    if (type->kind == TR_KIND_MAP || type->kind == TR_KIND_SET) {
+        view.holes = tr_map_holes(value);
+        view.capacity = array->capacity & ~TR_MAP_BORROWED;
+    }
+    if (type->key) {
+        view.element_offset = (uint32_t)tr_align_up(type->key->size, type->element->align);
+        view.stride = (uint32_t)tr_align_up(view.element_offset + type->element->size, type->key->align);
+    }
+    return view;
 }
 
 void tr_value_init(const tr_type *type, void *value) {

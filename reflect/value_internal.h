@@ -4,6 +4,7 @@
 #include <troupe/path.h>
 
 #include "base/export.h"
+#include "reflect/holes.h"
 #include "reflect/registry_internal.h"
 
 /* How deeply a value that is read from outside may nest. */
@@ -42,13 +43,24 @@ TR_INTERNAL bool tr_type_holds_int(const tr_type *type, uint64_t bits, bool nega
 typedef struct tr_sequence_view {
     char *items;
     uint32_t count, stride, element_offset;
+    const tr_holes *holes; /* NULL if the items lie side by side */
+    uint32_t capacity;     /* for those */
 } tr_sequence_view;
 
 TR_INTERNAL tr_sequence_view tr_sequence_of(const tr_type *type, const void *value);
 
 static inline void *tr_sequence_key(const tr_sequence_view *sequence, uint32_t index) {
-    return sequence->items + (size_t)index * sequence->stride;
+    uint32_t slot = sequence->holes ? tr_holes_select(sequence->holes, sequence->capacity, index) : index;
+    return sequence->items + (size_t)slot * sequence->stride;
 }
+
+/* Its items and holes. */
+static inline uint32_t tr_sequence_slots(const tr_sequence_view *sequence) {
+    return sequence->count + (sequence->holes ? sequence->holes->count : 0);
+}
+
+/* Copies the items' bytes to lie side by side. `to` may be where they begin. */
+TR_INTERNAL void tr_sequence_gather(const tr_sequence_view *sequence, void *to);
 
 static inline void *tr_sequence_element(const tr_sequence_view *sequence, uint32_t index) {
     return (char *)tr_sequence_key(sequence, index) + sequence->element_offset;
@@ -60,8 +72,8 @@ void tr_array_resize_zeroed(const tr_type *type, tr_array *array, uint32_t count
 void *tr_map_put_zeroed(const tr_type *type, tr_map *map, const void *key);
 void tr_array_free(const tr_type *type, tr_array *array);
 void tr_map_free(const tr_type *type, tr_map *map);
-/* Where the memory of its entries begins, which may be before the first of them. */
-void *tr_map_buffer(const tr_type *type, const tr_map *map);
+/* NULL if it has none. */
+const tr_holes *tr_map_holes(const tr_map *map);
 
 /* For tables whose keys a stranger may choose. With tr_hash_seed as the key, nothing observable may depend on it. */
 uint64_t tr_value_hash_keyed(const tr_type *type, const void *value, uint64_t key);

@@ -33,6 +33,13 @@ static void add_edge(const edge_source *from, tr_id target) {
     tr_u64_map_put(&index->first_by_target, target, at);
 }
 
+static void add_edges(const edge_source *from, const tr_type *type, const void *value);
+
+static void add_item_edges(const edge_source *from, const tr_type *type, const void *sequence, uint32_t item) {
+    if (type->key) add_edges(from, type->key, tr_map_key_at(type, sequence, item));
+    add_edges(from, type->element, tr_sequence_at(type, sequence, item));
+}
+
 static void add_edges(const edge_source *from, const tr_type *type, const void *value) {
     if (!(type->flags & TR_TYPE_HAS_REFS)) return;
     if (type->kind == TR_KIND_REF) {
@@ -40,10 +47,8 @@ static void add_edges(const edge_source *from, const tr_type *type, const void *
         tr_id target = ref.bits && from->links ? from->links->id_of(from->links->user, ref) : ref.bits;
         if (target && !tr_id_is_withheld(target)) add_edge(from, target);
     }
-    for (uint32_t i = 0; tr_kind_is_sequence(type->kind) && i < tr_sequence_count(type, value); i++) {
-        if (type->key) add_edges(from, type->key, tr_map_key_at(type, value, i));
-        add_edges(from, type->element, tr_sequence_at(type, value, i));
-    }
+    for (uint32_t i = 0; tr_kind_is_sequence(type->kind) && i < tr_sequence_count(type, value); i++)
+        add_item_edges(from, type, value, i);
     for (uint32_t i = 0; !type->element && type->structure && i < type->structure->property_count; i++) {
         const tr_property *member = type->structure->properties[i];
         add_edges(from, member->type, (const char *)value + member->offset);
@@ -77,6 +82,11 @@ void tr_reference_index_set(tr_reference_index *index, uint32_t *first_edge, tr_
                             const tr_property *property, const void *value, const tr_links *links) {
     remove_edges(index, first_edge, property);
     add_edges(&(edge_source){index, first_edge, holder, property, links}, property->type, value);
+}
+
+void tr_reference_index_add_item(tr_reference_index *index, uint32_t *first_edge, tr_ref_holder holder,
+                                 const tr_property *property, tr_value sequence, uint32_t item, const tr_links *links) {
+    add_item_edges(&(edge_source){index, first_edge, holder, property, links}, sequence.type, sequence.data, item);
 }
 
 void tr_reference_index_drop(tr_reference_index *index, uint32_t *first_edge) {

@@ -1,6 +1,8 @@
 /* Who refers to an object: an index from a target's id to the properties that hold it. */
 #pragma once
 
+#include <troupe/path.h>
+
 #include "base/u64_map.h"
 #include "proto/codec.h"
 
@@ -29,6 +31,9 @@ void tr_reference_index_free(tr_reference_index *index);
 void tr_reference_index_set(tr_reference_index *index, uint32_t *first_edge, tr_ref_holder holder,
                             const tr_property *property, const void *value, const tr_links *links);
 /* Removes all of a holder's edges. */
+/* Adds the references in one item of a sequence within the property. An edge may then be there twice. */
+void tr_reference_index_add_item(tr_reference_index *index, uint32_t *first_edge, tr_ref_holder holder,
+                                 const tr_property *property, tr_value sequence, uint32_t item, const tr_links *links);
 void tr_reference_index_drop(tr_reference_index *index, uint32_t *first_edge);
 
 /* The start of the target's list. */

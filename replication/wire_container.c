@@ -20,6 +20,26 @@ void tr_wire_container_copy(tr_wire_container *to, const tr_wire_container *from
     if (from->items.count) memcpy(to->items.items, from->items.items, from->items.count * sizeof *from->items.items);
 }
 
+void tr_wire_container_append(tr_wire_container *to, const tr_wire_container *from, uint32_t first, uint32_t count) {
+    if (count == 0) return;
+    const tr_wire_item *source = from->items.items + first;
+    uint32_t start = source->offset, shift = (uint32_t)tr_bits_size(&to->bytes) - start;
+    tr_bits_put_bytes(&to->bytes, from->bytes.data + start, source[count - 1].offset + source[count - 1].size - start);
+    tr_vector_reserve(&to->items, (size_t)to->items.count + count);
+    tr_wire_item *added = to->items.items + to->items.count;
+    for (uint32_t i = 0; i < count; i++) {
+        added[i] = source[i];
+        added[i].offset += shift;
+    }
+    to->items.count += count;
+}
+
+void tr_wire_container_truncate(tr_wire_container *list, uint32_t count) {
+    if (count == list->items.count) return;
+    tr_bits_seek(&list->bytes, list->items.items[count].offset);
+    list->items.count = count;
+}
+
 void tr_wire_container_end_item(tr_wire_container *list, uint64_t key, uint64_t changed_tick) {
     const tr_wire_item *last = list->items.count ? &list->items.items[list->items.count - 1] : NULL;
     uint32_t offset = last ? last->offset + last->size : 0;

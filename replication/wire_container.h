@@ -28,6 +28,9 @@ typedef struct tr_wire_container {
 void tr_wire_container_clear(tr_wire_container *list);
 void tr_wire_container_free(tr_wire_container *list);
 void tr_wire_container_copy(tr_wire_container *to, const tr_wire_container *from);
+/* Adds `count` items of another list, with their keys and ticks. */
+void tr_wire_container_append(tr_wire_container *to, const tr_wire_container *from, uint32_t first, uint32_t count);
+void tr_wire_container_truncate(tr_wire_container *list, uint32_t count);
 /* Makes an item of the bytes written since the last one. */
 void tr_wire_container_end_item(tr_wire_container *list, uint64_t key, uint64_t changed_tick);
 bool tr_wire_container_items_equal(const tr_wire_container *a, uint32_t a_index, const tr_wire_container *b,

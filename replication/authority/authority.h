@@ -16,6 +16,7 @@
  * A host includes this header, connection.h and inspect.h. Behind them, in the order that an update passes through:
  *
  *     net_object, publish, shadow_field, container_shadow    what changed, and in which tick
+ *     diff                                                   which items of a container
  *     write_check                                            what changed unannounced
  *     grid, edge_cache, relevancy                            who should hold it
  *     disclosure, freeze                                     what each client may learn

@@ -33,7 +33,8 @@ typedef struct field_filter {
     uint64_t baseline_tick;
     uint64_t next_key; /* for withheld keys, which must differ within a container and be the same in every delta */
     bool is_private, withheld;
-    bool revealed; /* some target has come into view since the baseline */
+    bool may_reveal; /* an id was withheld, and the target of one of the object's references has come into view */
+    bool revealed;   /* some target has come into view since the baseline */
 } field_filter;
 
 static tr_id filter_id(void *user, tr_id id, bool is_key) {
@@ -62,12 +63,12 @@ static void filter_items(field_filter *filter, const tr_net_channel *channel, co
                          const tr_container_shadow *from, tr_wire_container *to) {
     bool owes_all =
         filter->baseline_tick < from->horizon_tick || !tr_condition_updates(field->condition, channel->audience);
-    bool may_reveal = channel->relevancy_flags & TR_RELEVANCY_WITHHELD;
+    uint64_t owed_after = owes_all ? 0 : filter->baseline_tick, read_after = filter->may_reveal ? 0 : owed_after;
     tr_id_rewriter rewriter = {.out = &to->bytes, .replace = filter_id, .user = filter};
-    for (uint32_t i = 0; i < from->list.items.count; i++) {
+    for (uint32_t i = tr_container_shadow_next_changed(from, 0, read_after); i < from->list.items.count;
+         i = tr_container_shadow_next_changed(from, i + 1, read_after)) {
         const tr_wire_item *item = &from->list.items.items[i];
-        bool is_owed = owes_all || item->changed_tick > filter->baseline_tick;
-        if (!is_owed && !may_reveal) continue;
+        bool is_owed = item->changed_tick > owed_after;
         size_t start = tr_bits_size(&to->bytes);
         filter->next_key = number_for_key(item->key);
         filter->revealed = false;
@@ -86,7 +87,8 @@ static void filter_container(field_filter *filter, const tr_net_channel *channel
                              const tr_container_shadow *from, tr_container_shadow *to) {
     to->keyed = from->keyed;
     to->horizon_tick = from->horizon_tick;
-    to->tombstones = from->tombstones; /* borrowed */
+    to->tombstones = from->tombstones; /* borrowed, with their summary */
+    to->tombstone_ticks = from->tombstone_ticks;
     tr_wire_container_clear(&to->list);
     if (from->keyed) {
         filter_items(filter, channel, field, from, &to->list);
@@ -101,6 +103,8 @@ const tr_shadow_field *tr_disclose_field(tr_connection *connection, uint32_t cha
                                          tr_disclosed_field *scratch) {
     tr_net_channel *channel = &connection->view.channels.items[channel_id];
     field_filter filter = {.connection = connection, .baseline_tick = baseline_tick};
+    filter.may_reveal = channel->relevancy_flags & TR_RELEVANCY_WITHHELD &&
+                        connection->view.extras.items[channel_id].revealed_tick > baseline_tick;
     scratch->shadow.changed_tick = shadow->changed_tick;
     if (field->kind == TR_FIELD_SCALAR) {
         scratch->shadow.code = shadow->code ? filter_id(&filter, shadow->code, false) : 0;

@@ -236,6 +236,55 @@ tr_expectation tr_connection_expects(const tr_connection *connection, tr_net_ind
     return expectation != TR_EXPECT_ABSENT && tr_hook_allows(connection, net) ? expectation : TR_EXPECT_ABSENT;
 }
 
+static void add_candidate(void *set, uint32_t net, bool is_inside) {
+    if (net && is_inside) tr_u64_map_put(set, net, 0);
+}
+
+static void add_candidates(tr_u64_map *set, const tr_u64_map *more) {
+    uint32_t cursor = 0;
+    for (tr_net_index net = tr_net_set_next(more, &cursor); net; net = tr_net_set_next(more, &cursor))
+        add_candidate(set, net, true);
+}
+
+static void find_roots(const tr_connection *connection, tr_u64_map *set) {
+    const tr_authority *authority = connection->authority;
+    bool takes_all = connection->options.observer || connection == authority->connections.items[0];
+    for (tr_net_index net = 1; takes_all && net < authority->net_objects.count; net++) add_candidate(set, net, true);
+    add_candidates(set, &connection->view.channel_by_net); /* for those in the margin */
+    add_candidates(set, &connection->owned_objects);
+    add_candidates(set, &authority->everywhere);
+    add_candidate(set, connection->viewer.target, true);
+    tr_grid_find_crossings(&authority->grid, connection->viewer.location, INFINITY, add_candidate, set);
+    tr_grid_find_crossings(&authority->dormant_grid, connection->viewer.location, INFINITY, add_candidate, set);
+}
+
+static int by_id(const void *a, const void *b) {
+    return (*(const tr_id *)a > *(const tr_id *)b) - (*(const tr_id *)a < *(const tr_id *)b);
+}
+
+void tr_connection_list_candidates(const tr_connection *connection, tr_id_list *ids) {
+    const tr_authority *authority = connection->authority;
+    tr_u64_map found = {0};
+    tr_net_list waiting = {0};
+    if (authority) find_roots(connection, &found);
+    uint32_t cursor = 0;
+    for (tr_net_index net = tr_net_set_next(&found, &cursor); net; net = tr_net_set_next(&found, &cursor))
+        tr_vector_push(&waiting, net);
+
+    ids->count = 0;
+    while (waiting.count) {
+        const tr_net_object *net_object = tr_net_object_at(authority, tr_vector_pop(&waiting));
+        if (net_object->object) tr_vector_push(ids, net_object->id);
+        for (tr_net_index child = net_object->first_child; child;
+             child = tr_net_object_at(authority, child)->next_sibling) {
+            if (tr_u64_map_get(&found, child) == TR_NONE) tr_vector_push(&waiting, child);
+        }
+    }
+    if (ids->count) qsort(ids->items, ids->count, sizeof *ids->items, by_id);
+    tr_vector_free(&waiting);
+    tr_u64_map_free(&found);
+}
+
 unsigned tr_connection_audience(const tr_connection *connection, tr_net_index net) {
     return tr_audience_of(connection, tr_net_object_at(connection->authority, net));
 }

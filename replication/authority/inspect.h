@@ -2,6 +2,7 @@
  * asked between ticks. */
 #pragma once
 
+#include "base/memory.h"
 #include "replication/authority/connection.h"
 
 typedef enum tr_reason {
@@ -54,7 +55,7 @@ tr_connection_stats tr_connection_get_stats(const tr_connection *connection);
 /* Whether no write waits to be published, held ones apart. */
 bool tr_authority_is_idle(const tr_authority *authority);
 
-/* For verification: what the rules say, worked out afresh, without the grid or what was sent. */
+/* For verification: what the rules say, worked out afresh, without what was sent. */
 
 typedef enum tr_expectation {
     TR_EXPECT_ABSENT,
@@ -63,6 +64,12 @@ typedef enum tr_expectation {
 } tr_expectation;
 
 tr_expectation tr_connection_expects(const tr_connection *connection, tr_net_index net);
+
+typedef TR_VECTOR(tr_id) tr_id_list;
+
+/* Fills the list with every object that may be expected, and some that are not, in order. It takes time in proportion
+ * to those, by asking the grid. So that the grid is checked too, a world's first connection gets all objects. */
+void tr_connection_list_candidates(const tr_connection *connection, tr_id_list *ids);
 unsigned tr_connection_audience(const tr_connection *connection, tr_net_index net);
 /* Whether the object holds back its own tick's writes from this connection, so that its copy may be older. */
 bool tr_connection_may_lack_writes(const tr_connection *connection, tr_net_index net);

@@ -5,6 +5,8 @@
 #include "replication/authority/inspect.h"
 #include "replication/authority/relevancy.h"
 
+enum { CANDIDATE_CHECK_TICKS = 16 };
+
 static void check_channel_state(const tr_net_channel *channel) {
     unsigned flags = channel->relevancy_flags;
     bool is_needed = flags & (TR_RELEVANCY_WANTED | TR_RELEVANCY_PINNED);
@@ -67,6 +69,19 @@ static void check_net_object(const tr_authority *authority, tr_net_index net) {
     }
 }
 
+static void check_candidates(const tr_connection *connection) {
+    const tr_authority *authority = connection->authority;
+    tr_id_list ids = {0};
+    tr_connection_list_candidates(connection, &ids);
+    int64_t unlisted = 0;
+    for (tr_net_index net = 1; net < authority->net_objects.count; net++)
+        unlisted += tr_connection_expects(connection, net) == TR_EXPECT_PRESENT;
+    for (uint32_t i = 0; i < ids.count; i++)
+        unlisted -= tr_connection_expects(connection, tr_authority_find(authority, ids.items[i])) == TR_EXPECT_PRESENT;
+    assert(unlisted == 0);
+    tr_vector_free(&ids);
+}
+
 void tr_authority_assert_invariants(const tr_authority *authority) {
     uint32_t pending = 0;
     for (tr_net_index net = 1; net < authority->net_objects.count; net++) {
@@ -81,5 +96,6 @@ void tr_authority_assert_invariants(const tr_authority *authority) {
         assert(connection->reserved_bytes == 0);
         for (uint32_t id = 0; id < connection->view.channels.count; id++) check_channel(connection, id);
         for (tr_net_index net = 1; net < authority->net_objects.count; net++) check_relevancy(connection, net);
+        if (authority->tick % CANDIDATE_CHECK_TICKS == 0) check_candidates(connection);
     }
 }

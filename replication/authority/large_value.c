@@ -8,6 +8,8 @@ enum { FRAGMENT_INDEX_BITS = 31 - TR_SLOT_BITS };
 
 enum { FREE_VERSIONS = 2, WAIT_BYTES_PER_S = 8 << 20 };
 
+enum { TURNS_PER_TICK = 256 }; /* of transfers that wait, so that thousands of them do not slow each tick */
+
 typedef enum fragment_state { FRAGMENT_OWED, FRAGMENT_IN_FLIGHT, FRAGMENT_DELIVERED } fragment_state;
 
 /* A field's encoding, shared by every connection that needs the same one. */
@@ -20,7 +22,7 @@ typedef struct tr_encoded_value {
 
 typedef struct transfer_slot {
     bool busy;
-    uint32_t channel_id;
+    uint32_t channel_id, field;
     uint64_t started_tick;     /* of the value. It is also the serial by which the client knows a new transfer */
     tr_encoded_value *encoded; /* in a wide slot */
     tr_bit_writer own_bytes;
@@ -42,7 +44,7 @@ struct tr_large_values {
     tr_u64_map transfer_by_key;
     transfer_slot slots[TR_SLOTS];
     uint32_t owed_fragments;
-    uint32_t next_slot, next_transfer; /* whose turn it is */
+    uint32_t next_slot, next_transfer, next_checked; /* whose turn it is */
     int64_t credit;
 };
 
@@ -167,17 +169,18 @@ static const tr_net_object *net_object_of(const tr_connection *connection, const
     return tr_net_object_at(connection->authority, connection->view.channels.items[transfer->channel_id].net);
 }
 
+static void cancel_field(tr_connection *connection, uint32_t channel_id, uint32_t field) {
+    uint32_t index = tr_u64_map_get(&connection->large_values->transfer_by_key, key_of(channel_id, field));
+    if (index != TR_NONE) remove_transfer(connection, index);
+}
+
 void tr_large_values_cancel(tr_connection *connection, uint32_t channel_id, bool keep_visible) {
     const tr_net_channel *channel = &connection->view.channels.items[channel_id];
-    if (!(channel->send_flags & (TR_SEND_LARGE_UPDATE | TR_SEND_OUT_OF_BAND))) return;
-    for (uint32_t i = connection->large_values->transfers.count; i-- > 0;) {
-        const value_transfer *transfer = &connection->large_values->transfers.items[i];
-        if (transfer->channel_id != channel_id) continue;
-        bool stays =
-            keep_visible && transfer->field != TR_WHOLE_UPDATE &&
-            tr_condition_shows(net_object_of(connection, transfer)->layout->fields.items[transfer->field].condition,
-                               channel->audience);
-        if (!stays) remove_transfer(connection, i);
+    if (channel->send_flags & TR_SEND_LARGE_UPDATE) cancel_field(connection, channel_id, TR_WHOLE_UPDATE);
+    const tr_layout *layout = tr_net_object_at(connection->authority, channel->net)->layout;
+    for (uint32_t i = 0; channel->send_flags & TR_SEND_OUT_OF_BAND && i < layout->fields.count; i++) {
+        if (!keep_visible || !tr_condition_shows(layout->fields.items[i].condition, channel->audience))
+            cancel_field(connection, channel_id, i);
     }
 }
 
@@ -275,6 +278,7 @@ static void open_slot(tr_connection *connection, uint32_t index, const value_tra
     memset(slot->fragments.items, FRAGMENT_OWED, count);
     slot->busy = true;
     slot->channel_id = transfer->channel_id;
+    slot->field = transfer->field;
     slot->started_tick = connection->authority->tick;
     slot->first_owed = 0;
     slot->fragments.count = slot->owed = slot->undelivered = count;
@@ -367,13 +371,30 @@ static void finish_if_done(tr_connection *connection, uint32_t index) {
         remove_transfer(connection, index);
 }
 
+static void finish_some(tr_connection *connection) {
+    tr_large_values *large_values = connection->large_values;
+    for (const transfer_slot *slot = large_values->slots; slot < large_values->slots + TR_SLOTS; slot++) {
+        if (!slot->busy || slot->undelivered) continue;
+        finish_if_done(connection,
+                       tr_u64_map_get(&large_values->transfer_by_key, key_of(slot->channel_id, slot->field)));
+    }
+    /* Backwards, since one that is removed gives its place to the last. */
+    uint32_t count = large_values->transfers.count;
+    bool starts_over = count <= TURNS_PER_TICK || large_values->next_checked == 0;
+    uint32_t end = starts_over ? count : TR_MIN(large_values->next_checked, count);
+    large_values->next_checked = end - TR_MIN(end, TURNS_PER_TICK);
+    for (uint32_t i = end; i-- > large_values->next_checked;) finish_if_done(connection, i);
+}
+
 void tr_large_values_advance(tr_connection *connection) {
     tr_large_values *large_values = connection->large_values;
-    if (!large_values) return;
-    for (uint32_t i = large_values->transfers.count; i-- > 0;) finish_if_done(connection, i);
+    if (!large_values || !large_values->transfers.count) return;
+    finish_some(connection);
     /* Starting after the last one started gives every transfer its turn when slots are short. */
-    for (uint32_t turn = 0, count = large_values->transfers.count, first = large_values->next_transfer; turn < count;
-         turn++) {
+    uint32_t count = large_values->transfers.count, first = large_values->next_transfer;
+    uint32_t turns = TR_MIN(count, TURNS_PER_TICK);
+    if (turns < count) large_values->next_transfer = (first + turns) % count;
+    for (uint32_t turn = 0; turn < turns; turn++) {
         uint32_t index = (first + turn) % count;
         if (large_values->transfers.items[index].slot != TR_NONE) continue;
         if (large_values->transfers.items[index].field == TR_WHOLE_UPDATE) {

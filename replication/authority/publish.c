@@ -125,6 +125,30 @@ static void index_references(tr_authority *authority, tr_net_index net, const tr
                            &authority->options.host.links);
 }
 
+/* A container that has just been published adds edges for its new items, and keeps those of its old ones, which cost
+ * only a needless look. False once those are so many that it is time to index it afresh. */
+static bool index_new_items(tr_authority *authority, tr_net_index net, const tr_field *field,
+                            tr_container_shadow *published) {
+    const tr_edit_list *edits = &authority->scratch.change.edits;
+    for (uint32_t i = 0; i < edits->count; i++) {
+        tr_edit edit = edits->items[i];
+        if (edit.kind == TR_EDIT_CHANGE || edit.kind == TR_EDIT_REMOVE) published->stale_references += edit.count;
+    }
+    if (edits->count == 0 || published->stale_references > published->list.items.count / 2) {
+        published->stale_references = 0;
+        return false;
+    }
+    tr_value sequence = {field->codec->type, (void *)tr_net_object_source(tr_net_object_at(authority, net), field)};
+    for (uint32_t i = 0; i < edits->count; i++) {
+        tr_edit edit = edits->items[i];
+        for (uint32_t item = edit.index; tr_edit_brings_items(edit) && item < edit.index + edit.count; item++) {
+            tr_reference_index_add_item(&authority->references, &authority->extras.items[net].first_edge, net,
+                                        field->property, sequence, item, &authority->options.host.links);
+        }
+    }
+    return true;
+}
+
 static bool publish_fields(tr_authority *authority, tr_net_index net, uint64_t tick) {
     tr_net_object *net_object = tr_net_object_at(authority, net);
     const tr_property *indexed = NULL;
@@ -142,6 +166,8 @@ static bool publish_fields(tr_authority *authority, tr_net_index net, uint64_t t
         tr_shadow_publish(&net_object->shadows[i], field, value, links, &authority->scratch, tick);
         changed = true;
         if (!field->has_refs || field->property == indexed) continue;
+        if (field->kind == TR_FIELD_SEQUENCE && index_new_items(authority, net, field, net_object->shadows[i].sequence))
+            continue;
         index_references(authority, net, field->property);
         indexed = field->property;
     }

@@ -1,8 +1,7 @@
 #include "replication/authority/shadow_field.h"
 
 void tr_shadow_scratch_free(tr_shadow_scratch *scratch) {
-    tr_container_shadow_free(&scratch->fresh);
-    tr_wire_container_free(&scratch->patches);
+    tr_container_change_free(&scratch->change);
     tr_bits_free(&scratch->whole);
 }
 
@@ -34,19 +33,15 @@ static tr_shadow_comparison compare_text(const tr_shadow_field *shadow, const tr
 
 static tr_shadow_comparison compare_sequence(const tr_shadow_field *shadow, const tr_field *field, const void *value,
                                              const tr_links *links, tr_shadow_scratch *scratch) {
-    if (shadow->sequence &&
-        tr_container_shadow_find_patches(shadow->sequence, field->codec, value, links, &scratch->patches)) {
-        return scratch->patches.items.count ? TR_SHADOW_DIFFERS : TR_SHADOW_SAME;
-    }
-    tr_wire_container_clear(&scratch->patches);
-    if (!shadow->sequence) {
+    /* Every item takes a bit, so a longer value is not the default. */
+    if (!shadow->sequence && tr_sequence_count(field->codec->type, value) <= 8 * field->default_bytes.size) {
         tr_bits_seek(&scratch->whole, 0);
         tr_field_write_whole(field, value, links, &scratch->whole);
         if (holds(field->default_bytes, scratch->whole.data, tr_bits_size(&scratch->whole))) return TR_SHADOW_SAME;
     }
-    if (!tr_container_shadow_encode(&scratch->fresh, field->codec, value, links)) return TR_SHADOW_TOO_LARGE;
-    if (shadow->sequence && tr_container_shadow_equal(shadow->sequence, &scratch->fresh)) return TR_SHADOW_SAME;
-    return tr_bits_size(&scratch->fresh.list.bytes) > TR_VALUE_MAX ? TR_SHADOW_TOO_LARGE : TR_SHADOW_DIFFERS;
+    if (!tr_container_shadow_compare(shadow->sequence, field->codec, value, links, &scratch->change))
+        return TR_SHADOW_SAME;
+    return scratch->change.size > TR_VALUE_MAX ? TR_SHADOW_TOO_LARGE : TR_SHADOW_DIFFERS;
 }
 
 tr_shadow_comparison tr_shadow_compare(const tr_shadow_field *shadow, const tr_field *field, const void *value,
@@ -75,14 +70,9 @@ void tr_shadow_publish(tr_shadow_field *shadow, const tr_field *field, const voi
         shadow->code = tr_scalar_encode(&field->codec->scalar, value, links);
     } else if (field->kind == TR_FIELD_TEXT) {
         publish_text(shadow, field, value);
-    } else if (scratch->patches.items.count) {
-        tr_container_shadow_patch(shadow->sequence, &scratch->patches, tr_container_raw(field->codec, value), tick);
     } else {
         if (!shadow->sequence) shadow->sequence = tr_alloc(1, sizeof *shadow->sequence);
-        tr_container_shadow_publish(shadow->sequence, &scratch->fresh, tick);
-        tr_bytes raw = tr_container_raw(field->codec, value);
-        tr_bits_seek(&shadow->sequence->raw, 0);
-        if (raw.size) tr_bits_put_bytes(&shadow->sequence->raw, raw.data, raw.size);
+        tr_container_shadow_publish(shadow->sequence, &scratch->change, tick);
     }
 }
 

@@ -21,8 +21,7 @@ typedef struct tr_shadow_field {
 
 /* Memory that comparing needs. Zeroed is empty. */
 typedef struct tr_shadow_scratch {
-    tr_container_shadow fresh;
-    tr_wire_container patches; /* if it has any, they stand in for `fresh` */
+    tr_container_change change;
     tr_bit_writer whole;
 } tr_shadow_scratch;
 

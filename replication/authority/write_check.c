@@ -1,5 +1,6 @@
 #include "replication/authority/write_check.h"
 
+#include "reflect/value_internal.h"
 #include "replication/authority/publish.h"
 
 /* A unit is about the work of comparing one scalar. Each of the two budgets is under 1% of a core. */
@@ -140,7 +141,7 @@ static scan_result scan_item(tr_authority *authority, const tr_container_shadow 
     if (!published->keyed || tr_sequence_count(codec->type, live) != published->list.items.count) return SCAN_SUSPECTS;
     if (check->position >= published->list.items.count) return SCAN_FOUND_NOTHING;
     uint32_t index = (uint32_t)check->position++;
-    tr_wire_container *item = &authority->scratch.fresh.list;
+    tr_wire_container *item = &authority->scratch.change.encoded;
     tr_wire_container_clear(item);
     tr_codec_write_item(codec, live, index, &authority->options.host.links, &item->bytes);
     tr_wire_container_end_item(item, 0, 0);
@@ -164,9 +165,10 @@ static scan_result scan(tr_authority *authority, const tr_net_object *net_object
                           (tr_bytes){shadow->text->bytes, shadow->text->size});
     }
     const tr_bit_writer *raw = &shadow->sequence->raw;
-    if (raw->length)
-        return scan_bytes(check, tr_container_raw(field->codec, live), (tr_bytes){raw->data, tr_bits_size(raw)});
-    return scan_item(authority, shadow->sequence, field->codec, live);
+    tr_sequence_view items = tr_sequence_of(field->codec->type, live);
+    if (!raw->length || items.holes) return scan_item(authority, shadow->sequence, field->codec, live);
+    return scan_bytes(check, (tr_bytes){(const uint8_t *)items.items, (size_t)items.count * items.stride},
+                      (tr_bytes){raw->data, tr_bits_size(raw)});
 }
 
 /* False once the first in the queue is done with. */

@@ -71,6 +71,21 @@ static void compare_maps(tr_change_set *changed, const tr_type *type, const tr_m
     }
 }
 
+/* A delta tells of an item that only got a new key as removed and added. So if it has both kinds of event, or there was
+ * no delta, comparing the arrays may give a shorter list than the one from `first` on. */
+static void prefer_comparison(tr_change_set *changed, uint32_t first, const tr_type *type, const tr_array *old,
+                              const tr_array *new) {
+    uint32_t end = changed->items.count, removed = 0;
+    while (first + removed < end && changed->items.items[first + removed].event == TR_ITEM_REMOVED) removed++;
+    if (end > first && (removed == 0 || old->count - removed == new->count)) return;
+    compare_arrays(changed, type, old, new);
+    uint32_t found = changed->items.count - end;
+    bool is_better = end == first || found + 2 < end - first;
+    if (is_better && found)
+        memmove(changed->items.items + first, changed->items.items + end, found * sizeof(tr_item_change));
+    changed->items.count = is_better ? first + found : end;
+}
+
 /* Appends a change's items, removed ones first. `known` is where those that a delta gave start. */
 static void list_items(tr_change_set *changed, tr_change *change, uint32_t known, const void *value) {
     const tr_type *type = change->property->type;
@@ -81,7 +96,7 @@ static void list_items(tr_change_set *changed, tr_change *change, uint32_t known
             if ((item.event == TR_ITEM_REMOVED) == (pass == 0)) tr_vector_push(&changed->items, item);
         }
     }
-    if (type->kind == TR_KIND_ARRAY && change->item_count == 0) compare_arrays(changed, type, change->old_value, value);
+    if (type->kind == TR_KIND_ARRAY) prefer_comparison(changed, first, type, change->old_value, value);
     if (type->kind == TR_KIND_SET) compare_sets(changed, type, change->old_value, value);
     if (type->kind == TR_KIND_MAP) compare_maps(changed, type, change->old_value, value);
     change->item_count = changed->items.count - first;

@@ -68,12 +68,6 @@ static void read_items(tr_wire_container *list, tr_bit_reader *in) {
     }
 }
 
-static void append_item(tr_wire_container *to, const tr_wire_container *from, uint32_t index) {
-    const tr_wire_item *item = &from->items.items[index];
-    tr_bits_put_bytes(&to->bytes, from->bytes.data + item->offset, item->size);
-    tr_wire_container_end_item(to, item->key, 0);
-}
-
 static uint64_t key_at(const tr_wire_container *list, uint32_t index) {
     return index < list->items.count ? list->items.items[index].key : UINT64_MAX;
 }
@@ -91,11 +85,11 @@ static void merge(tr_replica_set *set, const tr_wire_container *old, bool report
             change = (tr_item_change){replaces ? TR_ITEM_CHANGED : TR_ITEM_ADDED, replaces ? held : TR_NO_INDEX,
                                       merged->items.count};
             if (replaces) differs = !tr_wire_container_items_equal(old, held++, received, sent);
-            append_item(merged, received, sent++);
+            tr_wire_container_append(merged, received, sent++, 1);
         } else {
             while (removed < set->removed_keys.count && set->removed_keys.items[removed] < key_at(old, held)) removed++;
             differs = removed < set->removed_keys.count && set->removed_keys.items[removed] == key_at(old, held);
-            if (!differs) append_item(merged, old, held);
+            if (!differs) tr_wire_container_append(merged, old, held, 1);
             held++;
         }
         if (differs && reports_items) tr_changes_add_item(set, change);

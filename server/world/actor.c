@@ -136,6 +136,8 @@ static void raise_end_events(tr_actor *actor, tr_end_reason reason) {
 static void release_children(tr_actor *actor) {
     tr_actor *child;
     while ((child = tr_hierarchy_next_child(actor, NULL, TR_HIERARCHY_ATTACHMENT))) {
+        /* Nothing under it moves. If a whole chain is ending, telling the rest at each link would be quadratic. */
+        if (tr_hierarchy_next_child(child, NULL, TR_HIERARCHY_ATTACHMENT)) child->engine.cold->is_orphan = true;
         tr_actor_detach(child, tr_attach_rules_all(TR_ATTACH_KEEP_WORLD));
         if (tr_hierarchy_parent(child, TR_HIERARCHY_ATTACHMENT) == actor)
             tr_hierarchy_set_parent(child, NULL, TR_HIERARCHY_ATTACHMENT);

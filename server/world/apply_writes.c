@@ -66,6 +66,11 @@ static void apply_watched(tr_actor *actor) {
         tr_net_refresh(actor);
     }
     if (new_owner) tr_net_refresh_followers(actor);
+    if (actor->engine.cold && actor->engine.cold->is_orphan) {
+        /* All that follows is put off, unless it hangs on something again. */
+        if (!tr_hierarchy_parent(actor, TR_HIERARCHY_ATTACHMENT)) return;
+        actor->engine.cold->is_orphan = false;
+    }
     if (new_parent || was.hidden != actor->hidden || was.only_relevant_to_owner != actor->only_relevant_to_owner ||
         was.net_use_owner_relevancy != actor->net_use_owner_relevancy ||
         was.net_driver_name.id != actor->net_driver_name.id) {
@@ -105,11 +110,16 @@ void tr_actor_set_flag(const tr_actor *actor, unsigned flag, bool set) {
 }
 
 static void apply_cold_data(tr_actor *actor, tr_cold_data *cold) {
-    uint32_t kept = 0;
-    TR_EACH_COMPONENT(component, actor) cold->components.items[kept++] = component;
-    cold->components.count = kept;
-
-    if (!tr_vec3_equal(actor->location, cold->propagated_location) ||
+    if (cold->component_gaps) {
+        uint32_t kept = 0;
+        TR_EACH_COMPONENT(component, actor) cold->components.items[kept++] = component;
+        cold->components.count = kept;
+        cold->component_gaps = 0;
+    }
+    bool was_orphan = cold->is_orphan;
+    cold->is_orphan = false;
+    if (was_orphan) tr_level_shapes_review(actor);
+    if (was_orphan || !tr_vec3_equal(actor->location, cold->propagated_location) ||
         !tr_rotation_equal(actor->rotation, cold->propagated_rotation)) {
         tr_actor_propagate_transform(actor);
     }

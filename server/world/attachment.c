@@ -138,10 +138,13 @@ static tr_transform apply_rules(tr_attach_rules rules, tr_transform relative, tr
 }
 
 static void hang(tr_actor *actor, const tr_actor *parent, tr_name socket, tr_attach_rules rules) {
-    tr_transform placed = tr_actor_world_transform(actor);
-    tr_transform frame = lift_from_socket(parent, socket, IDENTITY);
-    tr_transform offset =
-        apply_rules(rules, own_transform(actor), parent ? tr_transform_relative(&frame, &placed) : placed);
+    /* Only keeping the place in the world takes a walk up the chain. */
+    tr_transform kept = IDENTITY;
+    if (rules.location == TR_ATTACH_KEEP_WORLD || rules.rotation == TR_ATTACH_KEEP_WORLD) {
+        tr_transform placed = tr_actor_world_transform(actor), frame = lift_from_socket(parent, socket, IDENTITY);
+        kept = parent ? tr_transform_relative(&frame, &placed) : placed;
+    }
+    tr_transform offset = apply_rules(rules, own_transform(actor), kept);
     actor->location = offset.location;
     actor->rotation = offset.rotation;
     actor->attach_parent = tr_ref_to(parent);
@@ -185,11 +188,25 @@ tr_status tr_scene_component_attach(const void *self, const void *parent, tr_att
     tr_transform frame = parent ? transform_in_actor(parent) : IDENTITY;
     component->relative = apply_rules(rules, component->relative, tr_transform_relative(&frame, &placed));
     component->attach_parent = tr_ref_to(parent);
+    if (parent) tr_engine_state_of(parent)->flags |= TR_FLAG_HAS_HAD_CHILD;
     raise_updated_under(tr_owning_actor(component));
     return TR_OK;
 }
 
+/* Its parent may have ended between the write that named it and now, and not have known to let go. */
+static void step_over_ended_parents(tr_scene_component *component) {
+    const tr_world *world = tr_world_of(component);
+    for (uint32_t i = 0; component->attach_parent.bits && !parent_of(component) && i < world->pending_free.count; i++) {
+        const tr_object *ended = world->pending_free.items[i];
+        if (!tr_ref_equal(ended->ref, component->attach_parent) || !tr_has_flag(ended, TR_FLAG_SCENE)) continue;
+        const tr_scene_component *parent = (const tr_scene_component *)ended;
+        component->relative = tr_transform_compose(&parent->relative, &component->relative);
+        component->attach_parent = parent->attach_parent;
+    }
+}
+
 void tr_scene_component_propagate(tr_scene_component *component) {
+    step_over_ended_parents(component);
     if (!can_hang_on(component, parent_of(component))) {
         tr_world_log_limited(tr_world_of(component), "%s cannot hang on itself or on another actor's component",
                              tr_label_of(component).text);
@@ -209,13 +226,17 @@ void tr_scene_component_propagate(tr_scene_component *component) {
     }
 }
 
+static void release_components(const tr_scene_component *component, tr_attach_rules rules) {
+    TR_EACH_COMPONENT(other, tr_owning_actor(component)) {
+        const tr_scene_component *child = TR_AS(tr_scene_component, other);
+        if (child && parent_of(child) == component) tr_scene_component_attach(child, parent_of(component), rules);
+    }
+}
+
 void tr_scene_component_release(const tr_scene_component *component) {
     const tr_actor *actor = tr_owning_actor(component);
     tr_attach_rules stay = tr_attach_rules_all(TR_ATTACH_KEEP_WORLD);
-    TR_EACH_COMPONENT(other, actor) {
-        const tr_scene_component *child = TR_AS(tr_scene_component, other);
-        if (child && parent_of(child) == component) tr_scene_component_attach(child, parent_of(component), stay);
-    }
+    if (tr_has_flag(component, TR_FLAG_HAS_HAD_CHILD)) release_components(component, stay);
     for (const tr_actor *child = NULL; (child = tr_actor_next_attached(actor, child));) {
         if (find_socket(actor, child->attach_socket) == component) tr_actor_attach(child, actor, NULL, stay);
     }

@@ -88,15 +88,25 @@ void tr_component_end_play(tr_component *component, tr_end_reason reason) {
     if (take_flag(component, TR_FLAG_BEGUN)) tr_component_EndPlay(component, reason);
 }
 
+/* Components usually go in order, from one end or the other, so the search spreads out from the last. */
+static void leave_gap(tr_cold_data *cold, const tr_component *component) {
+    uint32_t count = cold->components.count;
+    for (uint32_t step = 0; step < count; step++) {
+        uint32_t at = (cold->last_gap + (step % 2 ? count - 1 - step / 2 : step / 2)) % count;
+        if (cold->components.items[at] != component) continue;
+        cold->components.items[at] = NULL;
+        cold->component_gaps++;
+        cold->last_gap = at;
+        return;
+    }
+}
+
 void tr_component_remove(tr_component *component) {
     if (take_flag(component, TR_FLAG_REGISTERED)) tr_component_OnUnregister(component);
     /* A callback may have destroyed the actor, and the component with it. */
     if (tr_object_is_pending_kill(component)) return;
 
-    tr_cold_data *cold = tr_cold_data_of(tr_object_edit(tr_owning_actor(component)));
-    for (uint32_t i = 0; i < cold->components.count; i++) {
-        if (cold->components.items[i] == component) cold->components.items[i] = NULL;
-    }
+    leave_gap(tr_cold_data_of(tr_object_edit(tr_owning_actor(component))), component);
     tr_net_remove(component);
     tr_world_remove_object(component);
 }
@@ -140,6 +150,8 @@ const tr_component *tr_actor_find_component_named(const void *self, const char *
 
 const tr_component *tr_actor_component_at(const void *self, uint32_t index) {
     if (TR_GUARD(TR_READS, tr_actor, self) != TR_OK) return NULL;
+    const tr_cold_data *cold = tr_engine_state_of(self)->cold;
+    if (cold && !cold->component_gaps) return index < cold->components.count ? cold->components.items[index] : NULL;
     TR_EACH_COMPONENT(component, self) {
         if (index-- == 0) return component;
     }

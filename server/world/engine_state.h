@@ -55,7 +55,9 @@ typedef struct tr_constructed_value {
 /* What most objects never need. */
 typedef struct tr_cold_data {
     TR_VECTOR(tr_component *)
-    components;                  /* one that is destroyed leaves a NULL until the actor's writes are next applied */
+    components;              /* one that is destroyed leaves a NULL until the actor's writes are next applied */
+    uint32_t component_gaps; /* how many those are */
+    uint32_t last_gap;
     tr_vec3 propagated_location; /* what its components and attached actors last heard */
     tr_rotation propagated_rotation;
     tr_hierarchy_node nodes[TR_HIERARCHY_COUNT];
@@ -66,6 +68,7 @@ typedef struct tr_cold_data {
     tr_actor_signals *signals;
     uint64_t custom_off;
     TR_VECTOR(tr_constructed_value) constructed; /* what OnConstruction gave a component of a level's actor */
+    bool is_orphan;         /* its parent has ended, and what hangs on it hears of that when writes are next applied */
     bool is_rewound_slowly; /* lag compensation records it, and it updates less often than every tick */
     const tr_mesh *mesh;    /* of a mesh component; a reference */
     float reach_m;          /* how far its decks extend; relevancy reaches that much further */

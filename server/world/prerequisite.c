@@ -46,7 +46,8 @@ static void drop_prerequisite(const tr_object *object, tr_ref unwanted) {
 tr_status tr_tick_add_prerequisite(const void *object, const void *first) {
     TR_TRY(TR_GUARD_ANY(TR_CHANGES, object));
     TR_TRY(TR_GUARD_ANY(TR_CHANGES, first));
-    if (report_cycle(object, first)) return TR_ERR_INVALID;
+    bool may_be_awaited = object == first || tr_has_flag(object, TR_FLAG_PREREQUISITE);
+    if (may_be_awaited && report_cycle(object, first)) return TR_ERR_INVALID;
 
     drop_prerequisite(object, tr_ref_to(first));
     tr_engine_state_of(first)->flags |= TR_FLAG_PREREQUISITE;

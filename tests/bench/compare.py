@@ -137,6 +137,7 @@ PARTS: dict[str, Callable[[Turn], dict[str, float]]] = {
     "characters": lambda turn: costs(beside_earlier(GAMES["characters"], turn)),
     "web": lambda turn: web(turn.seconds),
     "growth": lambda turn: growth(turn.seconds),
+    "operations": lambda turn: run_json(BUILD / "bench/growth"),
     "threads": threads,
     "burst": lambda turn: endurance.burst(turn.seconds),
     "idle": lambda turn: endurance.idle_worlds(turn.seconds),
@@ -167,6 +168,7 @@ TARGETS = {
     ("growth", "crowd cpu per client, scale 1 / 0.1"): (None, 1.5),
     ("growth", "crowd memory per client, scale 1 / 0.1"): (None, 1.5),
     ("growth", "royale cpu, ten times the dormant / usual"): (None, 1.2),
+    ("operations", "*"): (None, 4),  # caches alone may make it 3, and a quadratic cost makes it 10
     ("threads", "one_world connections_speedup"): (1.6, None),
     ("threads", "one_world tick_speedup"): (1.6, None),
     ("threads", "four_worlds tick_speedup"): (1.6, None),
@@ -180,9 +182,9 @@ TARGETS = {
 
 
 def verdict(part: str, figure: str, value: float) -> str:
-    if (part, figure) not in TARGETS:
+    least, most = TARGETS.get((part, figure)) or TARGETS.get((part, "*"), (None, None))
+    if least is None and most is None:
         return ""
-    least, most = TARGETS[part, figure]
     met = (least is None or value >= least) and (most is None or value <= most)
     return f"{'met' if met else 'MISSED'}: " + (f"at most {most}" if least is None else f"at least {least}")
 

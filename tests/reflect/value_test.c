@@ -1,6 +1,7 @@
 #include <troupe/compatible.h>
 
 #include "base/random.h"
+#include "reflect/value_internal.h"
 #include "tests/reflect/common.h"
 
 TEST(a_borrowed_string_is_copied_before_it_changes) {
@@ -67,6 +68,48 @@ TEST(a_large_map_serves_as_a_queue_in_bounded_memory) {
         const int32_t *key = tr_map_key_at(type, map, i);
         assert_int_equal(*key, 5 * SIZE + i);
         assert_int_equal(*(int32_t *)tr_map_find(type, map, key), -*key);
+    }
+}
+
+TEST(a_large_map_keeps_its_order_and_copies_whole_while_its_middle_is_removed) {
+    enum { SIZE = 3000 };
+    tr_value map = value_of("map<int32,string>", NULL), copy = value_of("map<int32,string>", NULL);
+    static int32_t list[SIZE];
+    for (int32_t key = 0; key < SIZE; key++) {
+        tr_string_appendf(tr_map_put(map.type, map.data, &key), "%d", key);
+        list[key] = key;
+    }
+    tr_random random = {3};
+    const void *last = tr_map_value_at(map.type, map.data, SIZE - 1);
+    for (uint32_t count = SIZE; count > 0; count--) {
+        uint32_t at = tr_random_below(&random, count);
+        assert_true(tr_map_remove(map.type, map.data, &list[at]));
+        memmove(&list[at], &list[at + 1], (count - 1 - at) * sizeof *list);
+        if (count == SIZE - 100) assert_ptr_equal(tr_map_find(map.type, map.data, &(int32_t){SIZE - 1}), last);
+        if (count % 50) continue;
+        tr_value_copy(map.type, copy.data, map.data);
+        assert_true(tr_value_equal(map.type, copy.data, map.data));
+        for (uint32_t i = 0; i < count - 1; i++) {
+            assert_int_equal(*(const int32_t *)tr_map_key_at(map.type, map.data, i), list[i]);
+            assert_ptr_equal(tr_map_find(map.type, map.data, &list[i]), tr_map_value_at(map.type, map.data, i));
+        }
+    }
+}
+
+TEST(all_client_ids_together_add_a_bounded_amount_of_names) {
+    char name[256];
+    memset(name, 'x', sizeof name);
+    size_t total = 0, latest = 1;
+    for (uint64_t client = 0; latest > 0; client++) {
+        for (latest = 0;; latest += 255) {
+            snprintf(name, 24, "%zu", total + latest);
+            name[strlen(name)] = '-';
+            if (tr_name_check_for_client(client, name, 255, &(size_t){0}, NULL) != TR_OK) break;
+            tr_name_intern_for_client(client, name, 255);
+        }
+        total += latest;
+        assert_true(client > 500 || latest > 50000);
+        assert_true(total < 64 << 20);
     }
 }
 
@@ -246,6 +289,7 @@ int main(void) {
         TEST_WITH_HEAP(new_items_hold_their_defaults),
         TEST_WITH_HEAP(a_map_agrees_with_a_list_through_many_changes),
         TEST_WITH_HEAP(a_large_map_serves_as_a_queue_in_bounded_memory),
+        TEST_WITH_HEAP(a_large_map_keeps_its_order_and_copies_whole_while_its_middle_is_removed),
         TEST_WITH_HEAP(a_maps_own_value_can_be_its_next_key),
         TEST_WITH_HEAP(order_equality_and_hash_agree),
         TEST_WITH_HEAP(a_check_names_the_place_that_is_out_of_range),
@@ -257,6 +301,7 @@ int main(void) {
         TEST_WITH_HEAP(names_stay_distinct_when_their_hashes_collide),
         TEST_WITH_HEAP(a_type_is_compatible_if_every_value_fits),
         TEST_WITH_HEAP(conversion_matches_members_and_entries_by_name),
+        TEST_WITH_HEAP(all_client_ids_together_add_a_bounded_amount_of_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,8 @@ static const char TYPES[] = "struct Line\n"
                             "class Thing Body\n"
                             "    array<int32> queue Replicated\n"
                             "    array<string> words Replicated\n"
+                            "    map<int32,int32> table Replicated\n"
+                            "    array<ref<Thing>> friends Replicated\n"
                             "    string note Replicated\n"
                             "    Line root Replicated\n";
 
@@ -59,6 +61,91 @@ TEST(items_changed_in_place_are_sent_alone) {
     assert_true(bytes_for_change() < 40);
     for (int i = 0; i < 10000; i += 500) items[i] = items[i + 1] = items[i + 2] = -1;
     assert_true(bytes_for_change() < 400);
+}
+
+TEST(insertions_at_one_place_cost_little_and_are_reported_singly) {
+    open_with_queue(10000);
+    fixture_is_verbose = true;
+    uint64_t bytes = 0;
+    for (int32_t i = 0; i < 200; i++) {
+        *(int32_t *)tr_array_insert(property_of(it, "queue")->type, value_of(it, "queue"), 5000) = -1 - i;
+        heard(client);
+        bytes += bytes_for_change();
+        assert_heard(client, "it{queue=[+5000]}");
+    }
+    assert_in_range(bytes, 0, 200 * 60);
+}
+
+static void edit_at_random(tr_random *random) {
+    const tr_type *numbers = property_of(it, "queue")->type, *words = property_of(it, "words")->type;
+    const tr_type *table = property_of(it, "table")->type;
+    tr_array *queue = value_of(it, "queue");
+    tr_map *map = value_of(it, "table");
+    uint32_t places[] = {0, queue->count / 2, queue->count - 1, tr_random_below(random, queue->count)};
+    uint32_t at = places[tr_random_below(random, TR_COUNT(places))], kind = tr_random_below(random, 3);
+    int32_t number = (int32_t)tr_random_below(random, 1u << tr_random_below(random, 20));
+    if (kind == 0) {
+        tr_array_remove(numbers, queue, at);
+        tr_array_remove(words, value_of(it, "words"), at);
+        if (at < tr_map_count(map)) tr_map_remove(table, map, tr_map_key_at(table, map, at));
+        return;
+    }
+    *(int32_t *)(kind == 1 ? tr_array_insert(numbers, queue, at) : tr_array_at(numbers, queue, at)) = number;
+    tr_string_appendf(kind == 1 ? tr_array_insert(words, value_of(it, "words"), at)
+                                : tr_array_at(words, value_of(it, "words"), at),
+                      "%d", number);
+    ++*(int32_t *)tr_map_put(table, map, &number);
+}
+
+TEST(long_containers_arrive_through_random_edits_and_loss) {
+    open_with_queue(600);
+    tr_array_resize(property_of(it, "words")->type, value_of(it, "words"), 600);
+    for (int32_t key = 0; key < 600; key++) tr_map_put(property_of(it, "table")->type, value_of(it, "table"), &key);
+    peer_set_weather(client, (weather){.loss = 0.2, .delay_ns = 60 * TR_NS_PER_MS});
+    tr_random random = {11};
+    for (int tick = 1; tick <= 1000; tick++) {
+        for (uint32_t edits = tr_random_below(&random, 6); edits > 0; edits--) edit_at_random(&random);
+        thing_touch(it, false);
+        step();
+        heard(client);
+        if (tick % 50) continue;
+        converge();
+        assert_arrived("queue");
+        assert_arrived("words");
+        assert_arrived("table");
+    }
+}
+
+TEST(a_reference_added_to_a_long_list_is_revealed_with_its_target) {
+    open_with_queue(0);
+    const tr_type *type = property_of(it, "friends")->type;
+    tr_array_resize(type, value_of(it, "friends"), 1000);
+    thing_touch(it, false);
+    converge();
+    thing *spy = spawn("spy");
+    spy->policy.scope = TR_SCOPE_OWNER;
+    thing_touch(spy, false);
+    ((tr_ref *)tr_array_insert(type, value_of(it, "friends"), 700))->bits = spy->id;
+    thing_touch(it, false);
+    converge();
+    assert_int_not_equal(((const tr_ref *)tr_array_at(type, shown_value(client, it, "friends"), 700))->bits, spy->id);
+    give(spy, client);
+    converge();
+    assert_arrived("friends");
+}
+
+TEST(more_large_values_than_a_tick_looks_at_all_arrive) {
+    open_with_queue(0);
+    thing *things[700];
+    for (size_t i = 0; i < TR_COUNT(things); i++) {
+        things[i] = spawn("many");
+        tr_string_appendf(value_of(things[i], "note"), "%1500zu", i);
+    }
+    converge();
+    for (size_t i = 0; i < TR_COUNT(things); i++) {
+        it = things[i];
+        assert_arrived("note");
+    }
 }
 
 TEST(a_kept_pointer_into_a_long_value_is_found_too) {
@@ -127,6 +214,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE(a_queue_that_shifts_costs_what_it_gained_however_far_it_shifts),
         SCENE(items_changed_in_place_are_sent_alone),
+        SCENE(insertions_at_one_place_cost_little_and_are_reported_singly),
+        SCENE(long_containers_arrive_through_random_edits_and_loss),
+        SCENE(a_reference_added_to_a_long_list_is_revealed_with_its_target),
+        SCENE(more_large_values_than_a_tick_looks_at_all_arrive),
         SCENE(a_kept_pointer_into_a_long_value_is_found_too),
         SCENE(clients_that_join_at_different_times_share_few_versions_of_a_changing_value),
         SCENE(a_deep_tree_arrives_whole_or_is_reported),

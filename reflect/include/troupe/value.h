@@ -32,8 +32,8 @@ typedef struct tr_array {
     uint32_t count, capacity;
 } tr_array;
 
-/* Maps and sets keep their entries in the order of insertion, so removal takes time in proportion to an entry's
- * distance from the nearer end. */
+/* Maps and sets keep their entries in the order of insertion. The members are private: entries may have gaps between
+ * them. */
 typedef struct tr_map {
     tr_array entries;
     uint32_t *buckets;

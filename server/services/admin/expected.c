@@ -108,20 +108,24 @@ static json_t *count_shapes(const tr_session *session) {
 }
 
 typedef struct scan_state {
-    uint32_t cursor;
+    tr_id_list candidates;
+    uint32_t done;
     uint64_t published; /* the authority's count when the scan began */
 } scan_state;
 
+static void clear_scan(void *state) {
+    tr_vector_free(&((scan_state *)state)->candidates);
+}
+
 /* False if it needs another turn. */
 static bool add_expected(tr_exchange *exchange, scan_state *self) {
-    const tr_connection *connection = exchange->session->connection;
-    const tr_heap *heap = tr_world_heap(exchange->session->world->world);
-    const tr_object *object;
-    for (uint32_t seen = 1; (object = tr_heap_next(heap, &self->cursor)); seen++) {
-        tr_expectation expectation = expectation_of(exchange->session, object);
+    const tr_session *session = exchange->session;
+    while (self->done < self->candidates.count) {
+        const tr_object *object = tr_world_find(session->world->world, self->candidates.items[self->done++]);
+        tr_expectation expectation = object ? expectation_of(session, object) : TR_EXPECT_ABSENT;
         if (expectation != TR_EXPECT_ABSENT)
-            tr_exchange_add_item(exchange, describe_expected(connection, object, expectation));
-        if (seen % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(exchange->request)) return false;
+            tr_exchange_add_item(exchange, describe_expected(session->connection, object, expectation));
+        if (self->done % OBJECTS_PER_LOOK_AT_THE_CLOCK == 0 && tr_request_is_late(exchange->request)) return false;
     }
     return true;
 }
@@ -129,7 +133,7 @@ static bool add_expected(tr_exchange *exchange, scan_state *self) {
 /* It may take many turns, and counts only if nothing was published between the first and the last. */
 tr_status tr_route_expected(tr_exchange *exchange) {
     const tr_session *session = exchange->session;
-    scan_state *self = tr_request_state(exchange->request, sizeof *self, NULL);
+    scan_state *self = tr_request_state(exchange->request, sizeof *self, clear_scan);
     uint64_t published =
         session->world ? tr_authority_get_stats(tr_world_authority(session->world->world))->published : 0;
     if (!is_settled(session) || (tr_exchange_has_begun_list(exchange) && published != self->published)) {
@@ -138,6 +142,7 @@ tr_status tr_route_expected(tr_exchange *exchange) {
     }
     if (!tr_exchange_has_begun_list(exchange)) {
         self->published = published;
+        tr_connection_list_candidates(session->connection, &self->candidates);
         json_t *head = json_pack("{s:o, s:s, s:b}", "client", tr_json_client_id(session->client_id), "world",
                                  tr_world_name(session->world->world), "settled", true);
         json_object_set_new(head, "shapes", count_shapes(session));

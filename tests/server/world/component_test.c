@@ -68,6 +68,35 @@ TEST(each_attach_rule_keeps_what_it_says) {
     assert_at(world->base.location, 4, 0, 0);
 }
 
+TEST(what_is_left_of_a_chain_hears_of_its_ended_links_once_and_stays_in_place) {
+    Probe *links[50];
+    for (size_t i = 0; i < TR_COUNT(links); i++) {
+        links[i] = SPAWN(Probe, .location = {1, 0, 0});
+        if (i) tr_actor_attach(links[i], links[i - 1], NULL, RULES(TR_ATTACH_KEEP_RELATIVE));
+    }
+    Part *part = tr_actor_add_component(links[49], TR_CLASS(Part), "part");
+    fixture_run(1);
+    part->last_seen_at = (tr_vec3){0};
+    for (size_t i = 0; i < 40; i++) tr_actor_destroy(links[i]);
+    assert_at(part->last_seen_at, 0, 0, 0);
+    fixture_run(1);
+    assert_at(part->last_seen_at, 50, 0, 0);
+    assert_at(links[40]->base.location, 41, 0, 0);
+}
+
+TEST(a_component_stays_in_place_when_the_one_that_it_was_just_given_ends) {
+    Probe *actor = SPAWN(Probe);
+    Part *arm = tr_actor_add_component(actor, TR_CLASS(Part), NULL),
+         *hand = tr_actor_add_component(actor, TR_CLASS(Part), NULL);
+    arm->base.relative.location.x = 3;
+    fixture_run(1);
+    EDIT(hand)->base.attach_parent = tr_ref_to(arm);
+    tr_component_destroy(arm);
+    fixture_run(1);
+    assert_at(hand->base.relative.location, 3, 0, 0);
+    assert_ptr_equal(tr_actor_component_at(actor, 0), hand);
+}
+
 TEST(attachment_refuses_cycles_and_unknown_sockets) {
     Probe *parent = holder(), *child = holder();
     assert_int_equal(tr_actor_attach(child, parent, "foot", RULES(TR_ATTACH_KEEP_WORLD)), TR_ERR_NOT_FOUND);
@@ -151,6 +180,8 @@ int main(void) {
         FIXTURE_TEST(a_component_added_in_play_begins_at_once_unless_deferred),
         FIXTURE_TEST(scene_components_compose_and_outlive_their_parents_in_place),
         FIXTURE_TEST(each_attach_rule_keeps_what_it_says),
+        FIXTURE_TEST(what_is_left_of_a_chain_hears_of_its_ended_links_once_and_stays_in_place),
+        FIXTURE_TEST(a_component_stays_in_place_when_the_one_that_it_was_just_given_ends),
         FIXTURE_TEST(attachment_refuses_cycles_and_unknown_sockets),
         FIXTURE_TEST(an_attachment_that_cannot_work_is_logged),
         FIXTURE_TEST(a_plain_write_moves_everything_that_hangs_on_the_actor),
