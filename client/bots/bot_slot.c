@@ -2,6 +2,7 @@
 #include <stdarg.h>
 
 #include "base/clock.h"
+#include "client/bots/shared_meshes.h"
 #include "client/bots/worker.h"
 #include "client/core/tooling.h"
 #include "client/platform/driver.h"
@@ -77,8 +78,10 @@ void tr_bot_slot_fill(tr_bot_slot *slot, tr_bot_stage stage) {
     }
     if (worker->options->rejoin) tr_client_set_token_source(client, mint_token, slot);
     /* Only a client that predicts is sent shapes, and verification is to check some. */
-    if (worker->options->predict || (worker->options->verify && slot == worker->slots))
+    if (worker->options->predict || (worker->options->verify && slot == worker->slots)) {
         tr_client_enable_smoothing(client, NULL, NULL);
+        tr_bots_share_meshes(worker, client);
+    }
     for (const tr_custom_step *const *step = worker->options->steps; step && *step; step++) {
         tr_client_add_step(client, *step, NULL);
     }

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/memory.h"
+#include "client/bots/shared_meshes.h"
 #include "client/bots/verify.h"
 
 enum { PASS_US = 1000, POST_MS = 10, SAMPLES_PER_S = 5, STALL_MS = 100 };
@@ -125,6 +126,7 @@ static void worker_destroy(tr_worker *worker) {
     for (uint32_t i = 0; i < worker->slot_count; i++) tr_bot_slot_clear(&worker->slots[i], TR_BOT_FINISHED);
     if (worker->behaviour->end) worker->behaviour->end(worker->behaviour->user);
     if (worker->schema) tr_schema_release(worker->schema);
+    tr_bots_release_meshes(worker);
     free(worker->sockets);
     free(worker->due_ns);
     free(worker->slots);

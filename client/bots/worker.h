@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <troupe/smoothing.h>
 
+#include "base/memory.h"
 #include "client/bots/bots.h"
 #include "client/bots/shared_stats.h"
 #include "replication/schema.h"
@@ -25,8 +26,9 @@ struct tr_worker {
     uint64_t *due_ns;       /* for each slot; apart, so that looking for those due reads little memory */
     struct pollfd *sockets; /* likewise */
     uint32_t slot_count;
-    tr_schema *schema; /* from the first bot to get one; later bots share it */
-    uint64_t replicas; /* that all its bots hold */
+    tr_schema *schema;                 /* from the first bot to get one; later bots share it */
+    TR_VECTOR(const tr_mesh *) meshes; /* likewise */
+    uint64_t replicas;                 /* that all its bots hold */
     tr_run_phase phase;
     tr_bot_counters counters;
 };

@@ -139,12 +139,15 @@ void tr_prediction_put_shape(tr_prediction *prediction, const tr_shape_update *u
     tr_scene_put(&prediction->scene, &collider);
 }
 
-static void apply_shape_update(tr_prediction *prediction, tr_meshes *meshes, tr_shape_update *update) {
+static void apply_shape_update(tr_client *client, tr_shape_update *update) {
+    tr_prediction *prediction = &client->motion->prediction;
+    tr_meshes *meshes = &client->motion->meshes;
+    client->motion->level_revision++;
     tr_meshes_forget_shape(meshes, update->id);
     forget_moving(prediction, update->id);
     switch (update->event) {
     case TR_SHAPE_PUT:
-        if (tr_meshes_resolve(meshes, update)) {
+        if (tr_meshes_resolve(client, update)) {
             tr_prediction_put_shape(prediction, update);
         } else {
             tr_scene_remove(&prediction->scene, update->id);
@@ -160,13 +163,15 @@ static void apply_shape_update(tr_prediction *prediction, tr_meshes *meshes, tr_
     }
 }
 
-static bool take_shapes(tr_prediction *prediction, tr_meshes *meshes, tr_bytes message) {
+static bool take_shapes(tr_client *client, tr_bytes message) {
+    const tr_prediction *prediction = &client->motion->prediction;
+    const tr_meshes *meshes = &client->motion->meshes;
     while (message.size) {
         tr_shape_update update;
         if (!tr_shape_update_read(&message, &update)) return false;
         if (TR_MAX(prediction->scene.slots.count, prediction->moving.count) + meshes->waiting.count > TR_SHAPES_MAX)
             return false;
-        apply_shape_update(prediction, meshes, &update);
+        apply_shape_update(client, &update);
     }
     return true;
 }
@@ -218,14 +223,16 @@ static void take_report(tr_client *client, tr_bytes message) {
     prediction->report_tick = tick;
     prediction->surplus = report.surplus;
     prediction->predictor.ignores_input = report.ignores_input;
+    uint32_t mistakes = prediction->predictor.mistakes;
     float moved = tr_predictor_confirm(&prediction->predictor, report.progress.input, &report.state, report.game_state,
                                        report.teleports != prediction->teleports);
     prediction->teleports = report.teleports;
+    client->motion->stats.mispredictions += prediction->predictor.mistakes - mistakes;
     client->motion->stats.corrections += moved > TR_CORRECTION_NOTICED;
 }
 
 bool tr_prediction_on_message(tr_client *client, uint8_t kind, tr_bytes message) {
-    if (kind == TR_MESSAGE_SHAPES) return take_shapes(&client->motion->prediction, &client->motion->meshes, message);
+    if (kind == TR_MESSAGE_SHAPES) return take_shapes(client, message);
     if (kind == TR_MESSAGE_MESH_CHUNK) return tr_meshes_on_chunk(client, message);
     if (kind == TR_MESSAGE_MOVE_SETUP) return take_setup(client, message);
     if (kind == TR_MESSAGE_MOVE_REPORT) take_report(client, message);
@@ -269,18 +276,59 @@ const void *tr_client_predicted_game_state(const tr_client *client) {
     return predictor ? tr_predictor_game_state(predictor) : NULL;
 }
 
+/* NULL past the last. */
+static const tr_collider *next_collider(const tr_prediction *prediction, bool only_moving, uint32_t *cursor) {
+    const tr_scene *scene = &prediction->scene;
+    if (!only_moving) return *cursor < scene->slots.count ? &scene->slots.items[(*cursor)++].collider : NULL;
+    const tr_collider *found = NULL;
+    while (!found && *cursor < prediction->moving.count)
+        found = tr_scene_find(scene, prediction->moving.items[(*cursor)++].update.id);
+    return found;
+}
+
 /* What the player's own pawn carries is not among them. */
-bool tr_client_next_level_shape(tr_client *client, uint32_t *cursor, tr_level_shape *shape) {
-    const tr_prediction *prediction = client->motion ? &client->motion->prediction : NULL;
-    while (prediction && *cursor < prediction->scene.slots.count) {
-        const tr_collider *collider = &prediction->scene.slots.items[(*cursor)++].collider;
-        if (collider->mesh || (collider->attach_root && collider->attach_root == prediction->setup.pawn)) continue;
+bool tr_prediction_next_shape(tr_client *client, bool only_carried, uint32_t *cursor, tr_collider *drawn,
+                              tr_id *carrier) {
+    if (!client->motion) return false;
+    const tr_prediction *prediction = &client->motion->prediction;
+    while (true) {
+        const tr_collider *collider = next_collider(prediction, only_carried, cursor);
+        if (!collider) return false;
+        if (collider->attach_root && collider->attach_root == prediction->setup.pawn) continue;
         const tr_moving_shape *moving = find_moving(prediction, collider->id);
-        tr_id carrier = moving && (moving->update.is_moving || collider->is_forecast) ? moving->update.base_actor : 0;
-        tr_posed_shape posed = collider->posed;
-        if (carrier && tr_clock_is_running(&client->motion->clock)) find_drawn_shape(client, collider->id, &posed);
-        *shape = (tr_level_shape){posed.shape, posed.centre, {posed.axes[0], posed.axes[1], posed.axes[2]}, carrier};
+        *carrier = moving && (moving->update.is_moving || collider->is_forecast) ? moving->update.base_actor : 0;
+        if (only_carried && !*carrier) continue;
+        *drawn = *collider;
+        if (*carrier && tr_clock_is_running(&client->motion->clock)) find_drawn_shape(client, drawn->id, &drawn->posed);
+        return true;
+    }
+}
+
+bool tr_client_next_level_shape(tr_client *client, uint32_t *cursor, tr_level_shape *shape) {
+    tr_collider drawn;
+    tr_id carrier;
+    while (tr_prediction_next_shape(client, false, cursor, &drawn, &carrier)) {
+        if (drawn.mesh) continue;
+        const tr_vec3 *axes = drawn.posed.axes;
+        *shape = (tr_level_shape){drawn.posed.shape, drawn.posed.centre, {axes[0], axes[1], axes[2]}, carrier};
         return true;
     }
     return false;
+}
+
+bool tr_client_next_level_mesh(tr_client *client, uint32_t *cursor, tr_placed_mesh *placed) {
+    tr_collider drawn;
+    tr_id carrier;
+    while (tr_prediction_next_shape(client, false, cursor, &drawn, &carrier)) {
+        if (!drawn.mesh) continue;
+        const tr_vec3 *axes = drawn.posed.axes;
+        *placed =
+            (tr_placed_mesh){drawn.mesh, drawn.posed.centre, {axes[0], axes[1], axes[2]}, drawn.mesh_scale, carrier};
+        return true;
+    }
+    return false;
+}
+
+uint32_t tr_client_level_revision(const tr_client *client) {
+    return client->motion ? client->motion->level_revision : 0;
 }

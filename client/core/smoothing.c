@@ -59,6 +59,7 @@ void tr_smoothing_restart(tr_client *client) {
     motion->subscribed_controller = 0;
     motion->clock = (tr_clock){0};
     tr_meshes_restart(&motion->meshes);
+    motion->level_revision++;
     motion->aim = (tr_aim){0};
     motion->spawns = (tr_spawns){0};
 }
@@ -104,7 +105,7 @@ static void subscribe(tr_client *client) {
 void tr_smoothing_on_input(tr_client *client, uint64_t number, tr_input *input) {
     tr_client_motion *motion = client->motion;
     subscribe(client);
-    tr_meshes_request(client);
+    tr_meshes_advance(client);
     tr_aim_on_input(client, number, input);
     tr_predictor_step(&motion->prediction.predictor, number, input);
     motion->stats.predicted_ticks += motion->prediction.predictor.started;
@@ -140,5 +141,6 @@ const tr_smoothing_stats *tr_client_get_smoothing_stats(tr_client *client) {
     if (!motion) return &none;
     motion->stats.delay_s = tr_clock_is_running(&motion->clock) ? (float)(motion->clock.delay / motion->clock.rate) : 0;
     motion->stats.server_hz = (float)motion->clock.rate;
+    motion->stats.waiting_shapes = motion->meshes.waiting.count;
     return &motion->stats;
 }

@@ -70,17 +70,25 @@ typedef struct tr_prediction {
 } tr_prediction;
 
 typedef struct tr_known_mesh {
-    const tr_mesh *mesh; /* a reference */
-    bool was_fetched;
+    uint8_t hash[TR_MESH_HASH_SIZE];
+    const tr_mesh *mesh; /* a reference, or NULL while it is lacking */
+    uint64_t named_ns;
+    bool was_named; /* by the server, before the program added it; so it may be dropped, and asked for again */
+    bool is_requested;
+    bool is_used; /* only during a sweep */
 } tr_known_mesh;
 
 typedef struct tr_meshes {
-    TR_VECTOR(tr_known_mesh) known;     /* they outlast a connection */
+    tr_mesh_cache cache;
+    char *folder;                   /* of a cache of files, or NULL */
+    TR_VECTOR(tr_known_mesh) known; /* they outlast a connection */
+    tr_u64_map known_by_hash;
+    uint32_t kept_count;                /* by the last sweep */
     TR_VECTOR(tr_shape_update) waiting; /* for their meshes */
-    bool is_fetching;
-    tr_mesh_request request;
+    tr_u64_map waiting_by_id;
+    uint32_t request_count;
+    uint8_t fetched_hash[TR_MESH_HASH_SIZE];
     tr_string fetched; /* so far */
-    uint32_t fetched_count;
 } tr_meshes;
 
 typedef struct tr_outgoing_aim {
@@ -139,6 +147,7 @@ typedef struct tr_client_motion {
     tr_interpolation interpolation;
     tr_prediction prediction;
     tr_meshes meshes;
+    uint32_t level_revision;
     tr_aim aim;
     tr_spawns spawns;
     uint32_t last_spawn_handle;
@@ -182,10 +191,10 @@ void tr_aim_send(tr_client *client);
 void tr_meshes_restart(tr_meshes *meshes);
 void tr_meshes_free(tr_meshes *meshes);
 /* Sets `update->mesh`. False if the client lacks it: the shape then waits, and is put when its mesh has come. */
-bool tr_meshes_resolve(tr_meshes *meshes, tr_shape_update *update);
+bool tr_meshes_resolve(tr_client *client, tr_shape_update *update);
 void tr_meshes_forget_shape(tr_meshes *meshes, uint32_t id);
-/* Asks for the next that it lacks, unless one is on its way. */
-void tr_meshes_request(tr_client *client);
+/* Puts the shapes whose meshes have come, and asks for those of the others. */
+void tr_meshes_advance(tr_client *client);
 /* False if the message is malformed, or completes a mesh that is not what it was said to be. */
 bool tr_meshes_on_chunk(tr_client *client, tr_bytes message);
 
@@ -217,6 +226,9 @@ void tr_prediction_free(tr_prediction *prediction);
 /* False if the message is malformed. */
 bool tr_prediction_on_message(tr_client *client, uint8_t kind, tr_bytes message);
 void tr_prediction_put_shape(tr_prediction *prediction, const tr_shape_update *update);
+/* Steps through the level's shapes, posed as they are to be drawn. With `only_carried`, through those that move. */
+bool tr_prediction_next_shape(tr_client *client, bool only_carried, uint32_t *cursor, tr_collider *drawn,
+                              tr_id *carrier);
 void tr_prediction_advance(tr_client *client, float seconds);
 /* False unless `replica` is the pawn, and is being predicted. */
 bool tr_prediction_place(tr_client *client, const tr_replica *replica, tr_pose *pose);

@@ -82,7 +82,11 @@ PyObject *tr_py_find_near(tr_py_connection *self, PyObject *args);
 PyObject *tr_py_call(tr_py_connection *self, PyObject *args);
 
 /* smoothing.c: methods of a connection. */
-PyObject *tr_py_enable_smoothing(tr_py_connection *self, PyObject *unused);
+PyObject *tr_py_enable_smoothing(tr_py_connection *self, PyObject *args);
+PyObject *tr_py_prediction(tr_py_connection *self, PyObject *unused);
+PyObject *tr_py_add_mesh(tr_py_connection *self, PyObject *args);
+PyObject *tr_py_mesh(tr_py_connection *self, PyObject *args);
+PyObject *tr_py_level_shapes(tr_py_connection *self, PyObject *unused);
 PyObject *tr_py_drawn(tr_py_connection *self, PyObject *args);
 PyObject *tr_py_predict_spawn(tr_py_connection *self, PyObject *args);
 PyObject *tr_py_find_spawn(tr_py_connection *self, PyObject *args);

@@ -210,6 +210,15 @@ uint32_t tr_mesh_triangle_count(const tr_mesh *mesh) {
     return mesh ? mesh->triangle_count : 0;
 }
 
+const tr_vec3 *tr_mesh_vertices(const tr_mesh *mesh, uint32_t *count) {
+    if (count) *count = mesh ? mesh->vertex_count : 0;
+    return mesh ? mesh->vertices : NULL;
+}
+
+const uint32_t *tr_mesh_indices(const tr_mesh *mesh) {
+    return mesh ? mesh->indices : NULL;
+}
+
 bool tr_mesh_triangle(const tr_mesh *mesh, uint32_t index, tr_vec3 corners[3]) {
     if (index >= tr_mesh_triangle_count(mesh) || !corners) return false;
     for (size_t i = 0; i < 3; i++) corners[i] = mesh->vertices[mesh->indices[3 * (size_t)index + i]];

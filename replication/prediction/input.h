@@ -93,6 +93,7 @@ typedef struct tr_input_stats {
     uint64_t late;    /* ticks that found the queue empty while the client was sending */
     uint64_t lost;    /* never arrived */
     uint64_t skipped; /* arrived faster than ticks; their presses passed to the next */
+    uint64_t guessed; /* ticks in which a predicted pawn could wait no longer, and stepped without an input */
 } tr_input_stats;
 
 /* The server's end, a jitter buffer. Start it as {.tick_hz = HZ}. It grows by a tick whenever an input is late, and

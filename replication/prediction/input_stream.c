@@ -291,7 +291,11 @@ static tr_input_source take_nothing(tr_input_queue *queue, tr_input *input) {
 tr_input_source tr_input_queue_take(tr_input_queue *queue, tr_input *input) {
     if (queue->wait_debt > 0) queue->wait_debt--;
     shed_surplus(queue);
-    if (waiting(queue) == 0) return take_nothing(queue, input);
+    if (waiting(queue) == 0) {
+        tr_input_source source = take_nothing(queue, input);
+        queue->stats.guessed += queue->paced && source != TR_INPUT_LATE;
+        return source;
+    }
 
     queue->silent_ticks = 0;
     const tr_input *next = pop(queue);

@@ -19,7 +19,7 @@ enum {
     TR_MESSAGE_MESH_CHUNK,   /* reliable */
 };
 
-enum { TR_MOTION_VERSION = 2, TR_SHAPES_MAX = 1 << 20 };
+enum { TR_MOTION_VERSION = 2, TR_SHAPES_MAX = 1 << 20, TR_MESH_REQUESTS_MAX = 64 };
 
 typedef struct tr_move_setup {
     tr_id pawn; /* 0 if there is none to predict */
@@ -68,7 +68,8 @@ typedef struct tr_shape_update {
     const tr_mesh *mesh; /* not sent: the client's own, once it has it */
 } tr_shape_update;
 
-/* For the mesh of a shape that the client has been sent. It ends any earlier request. */
+/* For the mesh of a shape that the client has been sent. Requests are answered in order; one that finds
+ * TR_MESH_REQUESTS_MAX waiting is refused at once. Shape 0 withdraws the request for that hash. */
 typedef struct tr_mesh_request {
     uint32_t shape;
     uint8_t hash[TR_MESH_HASH_SIZE];

@@ -140,6 +140,7 @@ static void replay_from(tr_predictor *predictor, const tr_move_state *state, con
 }
 
 static float correct(tr_predictor *predictor, const tr_move_state *state, const void *game_state) {
+    predictor->mistakes++;
     tr_move_state before = *tr_predictor_state(predictor);
     replay_from(predictor, state, game_state);
     const tr_move_state *after = tr_predictor_state(predictor);

@@ -29,6 +29,7 @@ typedef struct tr_predictor {
     bool ignores_input;
 
     bool started;
+    uint32_t mistakes;          /* states that the server has had to mend, by however little */
     uint64_t confirmed, newest; /* input numbers */
     tr_predicted moves[TR_PREDICTED_MAX];
     unsigned char *game_states;

@@ -247,6 +247,13 @@ class Daemon(Process):
         assert 200 <= status < 300, (status, answer)
         return answer
 
+    def disturbed_inputs(self, client_id):
+        """The steps of a player's pawn that were not its client's. A stall of the machine causes some, and each may
+        cost one misprediction. Wrong bits would cost one in every tick."""
+        clients = self.api("GET", "/v1/clients")["clients"]
+        inputs = next(seen["inputs"] for seen in clients if seen["id"] == str(client_id))
+        return inputs["guessed"] + inputs["lost"] + inputs["skipped"]
+
     def metrics(self):
         """{'name{label="value"}': number}"""
         samples = (line.rsplit(" ", 1) for line in self.api("GET", "/metrics").splitlines() if line and line[0] != "#")

@@ -89,13 +89,17 @@ def test_two_players_share_values_and_each_misuse_has_its_error(browser, gallery
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_a_walk_by_the_games_own_step_at_150_ms_needs_no_correction(browser, gallery, transport):
-    """A stall of the machine makes inputs late, which the server rightly corrects. Wrong bits would do so each time."""
     browser.get(gallery.site.address)
-    for _ in range(5):
-        walk = play(browser, "walk", {"transports": [transport]})
-        if walk["corrections"] == 0:
-            break
-    assert walk["corrections"] == 0 and walk["movesAtOnce"] and walk["dashes"] >= 3 and walk["rttMs"] > 140, walk
+    walk = play(browser, "walk", {"transports": [transport]})
+    assert walk["mispredictions"] <= gallery.disturbed_inputs(walk["id"])
+    assert walk["movesAtOnce"] and walk["dashes"] >= 3 and walk["rttMs"] > 140, walk
+
+
+def test_terrain_and_stairs_are_cached_read_and_walked_to_the_bit_at_150_ms(browser, start_daemon):
+    daemon = start_daemon("--game", game("hills"), "--web", "127.0.0.1:0")
+    browser.get(daemon.adopt(Site(daemon.data, SCENARIOS)).address)
+    hike = play(browser, "hike")
+    assert hike["mispredictions"] <= daemon.disturbed_inputs(hike["id"])
 
 
 def test_webtransport_is_preferred_and_websocket_takes_over_where_udp_is_blocked(browser, gallery):

@@ -47,7 +47,7 @@ def test_an_operator_sees_what_became_of_a_players_inputs(arena):
         return next(seen["inputs"] for seen in arena.api("GET", "/v1/clients")["clients"] if seen["id"] == client)
 
     wait_for(lambda: inputs()["applied"] > 3)
-    assert inputs().keys() == {"applied", "late", "lost", "skipped"}
+    assert inputs().keys() == {"applied", "late", "lost", "skipped", "guessed"}
     player.stop()
 
 

@@ -97,7 +97,7 @@ static tr_status enable_smoothing(tr_flat *flat, tr_client *client) {
     TR_TRY(tr_client_enable_smoothing(client, &options, &flat->error));
     for (uint32_t i = 0; i < flat->steps.count; i++)
         TR_TRY(tr_client_add_step(client, flat->steps.items[i], &flat->error));
-    return TR_OK;
+    return tr_flat_listen_for_meshes(flat, client);
 }
 
 tr_status tr_flat_start_over(tr_flat *flat, tr_transport *transport, const void *token, uint32_t size, uint64_t now_ns,
@@ -161,20 +161,20 @@ const uint8_t *tr_flat_output(const tr_flat *flat) {
     return (const uint8_t *)tr_string_text(&flat->output);
 }
 
-static tr_string *begin_output(tr_flat *flat) {
+tr_string *tr_flat_begin_output(tr_flat *flat) {
     tr_string_set(&flat->output, "");
     return &flat->output;
 }
 
 uint32_t tr_flat_take_events(tr_flat *flat) {
-    tr_string empty = *begin_output(flat);
+    tr_string empty = *tr_flat_begin_output(flat);
     flat->output = flat->events;
     flat->events = empty;
     return flat->output.length;
 }
 
 uint32_t tr_flat_stats(tr_flat *flat) {
-    tr_string *out = begin_output(flat);
+    tr_string *out = tr_flat_begin_output(flat);
     if (tr_flat_check_started(flat) != TR_OK) return 0;
 
     const tr_client_stats *net = tr_client_get_stats(flat->client);
@@ -201,6 +201,9 @@ uint32_t tr_flat_stats(tr_flat *flat) {
         {"server_hz", smoothing->server_hz},
         {"predicted_spawns", (double)smoothing->predicted_spawns},
         {"refused_spawns", (double)smoothing->refused_spawns},
+        {"mispredictions", (double)smoothing->mispredictions},
+        {"fetched_meshes", (double)smoothing->fetched_meshes},
+        {"waiting_shapes", (double)smoothing->waiting_shapes},
     };
     tr_pack_map(out, TR_COUNT(fields));
     for (size_t i = 0; i < TR_COUNT(fields); i++) {
@@ -210,7 +213,7 @@ uint32_t tr_flat_stats(tr_flat *flat) {
     return out->length;
 }
 
-static void pack_vec3(tr_string *out, tr_vec3 vector) {
+void tr_flat_pack_vec3(tr_string *out, tr_vec3 vector) {
     tr_pack_array(out, 3);
     tr_pack_float(out, vector.x);
     tr_pack_float(out, vector.y);
@@ -218,22 +221,22 @@ static void pack_vec3(tr_string *out, tr_vec3 vector) {
 }
 
 uint32_t tr_flat_predicted(tr_flat *flat) {
-    tr_string *out = begin_output(flat);
+    tr_string *out = tr_flat_begin_output(flat);
     const tr_move_state *state = flat->client ? tr_client_predicted_state(flat->client) : NULL;
     if (!state) return 0;
 
     const void *game_state = tr_client_predicted_game_state(flat->client);
     size_t size = flat->client->motion->prediction.predictor.step.state_size;
     tr_pack_array(out, 4);
-    pack_vec3(out, state->location);
-    pack_vec3(out, state->velocity);
+    tr_flat_pack_vec3(out, state->location);
+    tr_flat_pack_vec3(out, state->velocity);
     tr_pack_bool(out, state->grounded);
     tr_pack_binary(out, game_state ? game_state : "", game_state ? size : 0);
     return out->length;
 }
 
 uint32_t tr_flat_predicted_spawns(tr_flat *flat) {
-    tr_string *out = begin_output(flat);
+    tr_string *out = tr_flat_begin_output(flat);
     tr_predicted_spawn spawn;
     uint32_t cursor = 0;
     while (flat->client && tr_client_next_predicted_spawn(flat->client, &cursor, &spawn)) {
@@ -241,14 +244,14 @@ uint32_t tr_flat_predicted_spawns(tr_flat *flat) {
         tr_pack_array(out, 4);
         tr_pack_uint(out, spawn.handle);
         tr_pack_text(out, spawn.cls->name);
-        pack_vec3(out, spawn.transform.location);
-        pack_vec3(out, (tr_vec3){rotation.yaw, rotation.pitch, rotation.roll});
+        tr_flat_pack_vec3(out, spawn.transform.location);
+        tr_flat_pack_vec3(out, (tr_vec3){rotation.yaw, rotation.pitch, rotation.roll});
     }
     return out->length;
 }
 
 uint32_t tr_flat_take_turn(tr_flat *flat) {
-    tr_string *out = begin_output(flat);
+    tr_string *out = tr_flat_begin_output(flat);
     if (!flat->client || !tr_client_was_turned(flat->client)) return 0;
     tr_input input = tr_client_get_input(flat->client);
     tr_pack_array(out, 2);
@@ -258,7 +261,7 @@ uint32_t tr_flat_take_turn(tr_flat *flat) {
 }
 
 uint32_t tr_flat_render_value(tr_flat *flat, uint32_t handle, uint32_t property) {
-    tr_string *out = begin_output(flat);
+    tr_string *out = tr_flat_begin_output(flat);
     const tr_replica *replica = tr_flat_find(flat, handle);
     if (!replica) return 0;
     if (property >= replica->cls->property_count) {

@@ -45,6 +45,12 @@ struct tr_flat {
 tr_status tr_flat_start_over(tr_flat *flat, tr_transport *transport, const void *token, uint32_t size, uint64_t now_ns,
                              uint64_t unix_s);
 tr_status tr_flat_check_started(tr_flat *flat);
+/* Empties what tr_flat_output gives, for the caller to fill. */
+tr_string *tr_flat_begin_output(tr_flat *flat);
+void tr_flat_pack_vec3(tr_string *out, tr_vec3 vector);
+
+/* level.c */
+tr_status tr_flat_listen_for_meshes(tr_flat *flat, tr_client *client);
 
 /* events.c */
 extern const tr_client_events tr_flat_listener;

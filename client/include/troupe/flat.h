@@ -33,6 +33,10 @@ typedef enum tr_flat_event {
     TR_FLAT_REMOVE, /* handle, the reason's name */
     TR_FLAT_CALL,   /* handle, function, [argument...], and a number for tr_flat_reply, or 0 if none is wanted */
     TR_FLAT_REPLY,  /* the tag of the call, the status's name, the result or nil */
+    /* A mesh's hash. If the host's files or cache have it, answer with tr_flat_add_mesh, at leisure. Meanwhile it is
+     * fetched from the server, starting with the next poll or advance. */
+    TR_FLAT_MESH_WANTED,
+    TR_FLAT_MESH_FETCHED, /* a mesh's hash: a cache can now store its tr_flat_mesh_bytes */
 } tr_flat_event;
 
 /* A client whose events have not been taken closes once they pass this many bytes. */
@@ -75,6 +79,20 @@ TR_API uint32_t tr_flat_predicted_spawns(tr_flat *flat);
 TR_API uint32_t tr_flat_take_turn(tr_flat *flat);
 /* The value of a property marked Interpolate, as it should be drawn. 0 bytes after an error. */
 TR_API uint32_t tr_flat_render_value(tr_flat *flat, uint32_t handle, uint32_t property);
+
+/* The shapes that the pawn is predicted against, as they are to be drawn; so none unless the client predicts. For each:
+ * [id, origin, [x axis, y axis, z axis], half extents, radius, the handle of the actor that it is on the move with or
+ * 0, its mesh's hash or nil, the mesh's scale]. One without a mesh is a box grown by the radius. Read them all when the
+ * revision changes, and in other frames `only_carried`, which are those with such an actor. */
+TR_API uint32_t tr_flat_level_shapes(tr_flat *flat, bool only_carried);
+TR_API uint32_t tr_flat_level_revision(const tr_flat *flat);
+/* Not MessagePack: a mesh as a file holds it; three 32-bit floats for each vertex; three 32-bit indices for each
+ * triangle. 0 bytes after an error. */
+TR_API uint32_t tr_flat_mesh_bytes(tr_flat *flat, const char *hash);
+TR_API uint32_t tr_flat_mesh_vertices(tr_flat *flat, const char *hash);
+TR_API uint32_t tr_flat_mesh_indices(tr_flat *flat, const char *hash);
+/* As tr_client_add_mesh, from the bytes of a mesh file, once the client has started. */
+TR_API tr_status tr_flat_add_mesh(tr_flat *flat, const void *bytes, uint32_t size);
 
 /* Where to draw it: x, y, z, then yaw, pitch and roll in degrees, then the scale. False if it has no place. */
 TR_API bool tr_flat_render_transform(tr_flat *flat, uint32_t handle, double transform[9]);

@@ -85,11 +85,41 @@ typedef struct tr_level_shape {
 /* Steps through them, but for meshes. Start `cursor` at 0. */
 TR_API bool tr_client_next_level_shape(tr_client *client, uint32_t *cursor, tr_level_shape *shape);
 
-/* Gives the client a mesh from the program's own files or cache, so that it need not fetch one with that hash from the
- * server. The client keeps a reference of its own. */
+/* The same for a shape that is a mesh. A vertex is multiplied by `scale`, turned onto `axes`, and added to `origin`. */
+typedef struct tr_placed_mesh {
+    const tr_mesh *mesh; /* valid until the next poll */
+    tr_vec3 origin, axes[3], scale;
+    tr_id carrier;
+} tr_placed_mesh;
+
+/* Steps through those whose mesh is here. Start `cursor` at 0. */
+TR_API bool tr_client_next_level_mesh(tr_client *client, uint32_t *cursor, tr_placed_mesh *placed);
+/* It changes when a shape or a mesh comes, goes or is altered. In between, only those with a carrier move. */
+TR_API uint32_t tr_client_level_revision(const tr_client *client);
+
+/* Gives the client a mesh from the program's own files or cache, at any time, so that it need not fetch one with that
+ * hash from the server. The client keeps a reference of its own. */
 TR_API tr_status tr_client_add_mesh(tr_client *client, const tr_mesh *mesh, tr_error *error);
-/* Steps through those that it was given or has fetched, as for filling a cache. Each is valid until the next poll. */
-TR_API const tr_mesh *tr_client_next_mesh(const tr_client *client, uint32_t *cursor);
+/* One that it was given or has fetched, or NULL. Valid until the next poll. */
+TR_API const tr_mesh *tr_client_find_mesh(const tr_client *client, const char *hash);
+
+/* Where a client looks for a mesh before it asks the server. Both run inside a poll, and either may be NULL. */
+typedef struct tr_mesh_cache {
+    uint32_t struct_size;
+    /* The level has a mesh that the client lacks. Answer with tr_client_add_mesh, now or later, or not at all. The
+     * server is asked from the next poll on. */
+    void (*on_wanted)(void *user, tr_client *client, const char *hash);
+    /* One has come from the server. Keep its tr_mesh_bytes under its tr_mesh_hash. */
+    void (*on_fetched)(void *user, tr_client *client, const tr_mesh *mesh);
+    void *user;
+} tr_mesh_cache;
+
+#define TR_MESH_CACHE_INIT {sizeof(tr_mesh_cache), NULL, NULL, NULL}
+
+/* After smoothing is enabled. NULL is no cache. */
+TR_API tr_status tr_client_set_mesh_cache(tr_client *client, const tr_mesh_cache *cache, tr_error *error);
+/* A cache of files named HASH.mesh in a folder that exists. If it cannot be written, it is only read. */
+TR_API tr_status tr_client_use_mesh_folder(tr_client *client, const char *folder, tr_error *error);
 
 /* Counters run on across rejoins. Only the library allocates this, so it may grow. */
 typedef struct tr_smoothing_stats {
@@ -98,6 +128,9 @@ typedef struct tr_smoothing_stats {
     float delay_s;        /* from an update's usual arrival until it is drawn */
     float server_hz; /* the ticks that the server is making in a second; below its tick rate while it is overloaded */
     uint64_t predicted_spawns, refused_spawns;
+    uint64_t mispredictions; /* reports that differed from the prediction at all */
+    uint64_t fetched_meshes; /* from the server */
+    uint64_t waiting_shapes; /* now, for their meshes */
 } tr_smoothing_stats;
 
 /* Valid until the next call. */

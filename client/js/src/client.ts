@@ -8,6 +8,7 @@ import { type ActorHost, Replica } from "./actor.js";
 import { Calls } from "./calls.js";
 import { type Core, EventKind } from "./core.js";
 import { type CloseCode, messageOf, report, TroupeError } from "./errors.js";
+import { LevelGeometry, vec3Of } from "./level.js";
 import { type Listener, Listeners, type Unsubscribe } from "./listeners.js";
 import type { Packed } from "./msgpack.js";
 import { type ClassEvent, type References, Schema, type TypeEvent } from "./schema.js";
@@ -17,12 +18,12 @@ import type {
     Conditions,
     Input,
     Launch,
+    MeshCache,
     Predicted,
     PredictedSpawn,
     Role,
     State,
     Stats,
-    Vec3,
 } from "./types.js";
 
 /** An open transport, and the token to spend on it. */
@@ -37,11 +38,6 @@ const TICKET_IGNORED =
     "the server did not take the ticket: it is used, expired, or made with another server's key. Get a new one";
 const EVENTS = ["spawn", "change", "role", "remove", "call", "player", "state", "close"];
 
-function vec3Of(packed: Packed | undefined): Vec3 {
-    const [x, y, z] = packed as [number, number, number];
-    return { x, y, z };
-}
-
 export class Connection implements ActorHost, References {
     state: State = "connecting";
     id = 0n;
@@ -49,6 +45,7 @@ export class Connection implements ActorHost, References {
     pawn: Replica | null = null;
     playerState: Replica | null = null;
     gameState: Replica | null = null;
+    readonly level: LevelGeometry;
     readonly closed: Promise<Closure>;
     /** Resolves once the player's own objects are here, and rejects if the client closes first. */
     readonly ready: Promise<void>;
@@ -78,9 +75,11 @@ export class Connection implements ActorHost, References {
         readonly core: Core,
         first: Admission,
         private readonly readmit: () => Promise<Admission>,
+        meshCache?: MeshCache,
     ) {
         core.must("start", first.token, performance.now(), Date.now() / 1000);
         this.calls = new Calls(core);
+        this.level = new LevelGeometry(core, this.actorOf.bind(this), this.refresh.bind(this), meshCache);
         this.link = first.transport;
         this.adopt(first.transport);
         this.closed = new Promise((resolve) => (this.resolveClosed = resolve));
@@ -325,6 +324,10 @@ export class Connection implements ActorHost, References {
                 return this.changePlayer(fields as number[]);
             case EventKind.Reply:
                 return this.calls.takeReply(...(fields as [number, string, Packed]));
+            case EventKind.MeshWanted:
+                return void this.level.lookUp(fields[0] as string);
+            case EventKind.MeshFetched:
+                return void this.level.store(fields[0] as string);
         }
         const actor = this.actorOf(fields.shift() as number)!;
         switch (kind) {

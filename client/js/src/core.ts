@@ -20,6 +20,8 @@ export const enum EventKind {
     Remove,
     Call,
     Reply,
+    MeshWanted,
+    MeshFetched,
 }
 
 type FlatFunction =
@@ -38,6 +40,12 @@ type FlatFunction =
     | "predict_spawn"
     | "spawn_handle"
     | "take_turn"
+    | "level_shapes"
+    | "level_revision"
+    | "add_mesh"
+    | "mesh_bytes"
+    | "mesh_vertices"
+    | "mesh_indices"
     | "render_value"
     | "render_transform"
     | "server_tick"
@@ -159,6 +167,14 @@ export class Core {
         const values = [];
         while (!reader.done) values.push(reader.read());
         return values;
+    }
+
+    /** For a function whose output is not MessagePack, and is empty only after an error: a copy of it. */
+    readRaw(name: FlatFunction, ...args: Argument[]): ArrayBuffer {
+        const size = this.invoke(name, ...args) >>> 0;
+        if (size === 0) throw this.lastError();
+        const at = this.invoke("output") >>> 0;
+        return this.exports.memory.buffer.slice(at, at + size);
     }
 
     /** Valid until the next call. */

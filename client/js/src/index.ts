@@ -8,13 +8,14 @@ import type { AnyGame, Client, ConnectOptions, GameTypes } from "./types.js";
 
 export type { ModuleSource } from "./core.js";
 export { type CloseCode, type ErrorCode, TroupeError } from "./errors.js";
+export { browserMeshCache } from "./level.js";
 export type { Unsubscribe } from "./listeners.js";
 export { localTickets, type LocalTicketOptions, type Ticket, type TicketSource } from "./ticket.js";
 export type { TransportName } from "./transport.js";
 export * from "./types.js";
 
 const TRANSPORTS: readonly TransportName[] = ["webtransport", "websocket"];
-const OPTIONS = ["ticket", "transports", "rejoinMs", "predict", "module", "conditions", "signal"];
+const OPTIONS = ["ticket", "transports", "rejoinMs", "predict", "meshes", "module", "conditions", "signal"];
 
 function checkOptions(options: ConnectOptions | undefined): void {
     const refuse = (message: string): never => {
@@ -29,6 +30,7 @@ function checkOptions(options: ConnectOptions | undefined): void {
     if (!Array.isArray(transports) || known.length === 0 || known.length !== transports.length) {
         refuse(`transports must list ${TRANSPORTS.join(", ")} or both`);
     }
+    if (options.meshes && typeof options.meshes.get !== "function") refuse("meshes needs a function called get");
     if (!(rejoinMs >= 0)) refuse(`rejoinMs is ${rejoinMs}; expected 0 or more`);
 }
 
@@ -53,7 +55,7 @@ async function start(options: ConnectOptions): Promise<Connection> {
             loading.then((module) => Core.create(module, rejoinLimitMs, predict)),
             admitting,
         ]);
-        return new Connection(core, first, admit);
+        return new Connection(core, first, admit, options.meshes);
     } catch (error) {
         admitting.then(
             ({ transport }) => transport.close(),

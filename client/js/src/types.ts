@@ -148,6 +148,12 @@ export interface Stats {
     readonly predictedTicks: number;
     /** Of the predicted pawn, by more than 2 cm. */
     readonly corrections: number;
+    /** The same, by any amount. */
+    readonly mispredictions: number;
+    /** From the server. */
+    readonly fetchedMeshes: number;
+    /** Now, for their meshes. */
+    readonly waitingShapes: number;
 }
 
 /** A bad network, on purpose. Latency is added to the round trip; loss and jitter apply each way. */
@@ -185,6 +191,47 @@ export interface PredictedSpawn {
     readonly transform: Transform;
 }
 
+/** A box grown by a radius; or a mesh, whose vertices are multiplied by `scale`, turned onto `axes` and moved. */
+export interface LevelShape<Game extends GameTypes = AnyGame> {
+    readonly id: number;
+    readonly origin: Vec3;
+    readonly axes: readonly [Vec3, Vec3, Vec3];
+    readonly halfExtents: Vec3;
+    readonly radius: number;
+    /** The actor that it is on the move with. */
+    readonly carrier: Actor<Game> | null;
+    /** A hash, for `level.mesh`. */
+    readonly mesh: string | null;
+    readonly scale: Vec3;
+}
+
+/** Three numbers for each vertex, and three indices for each triangle. */
+export interface Mesh {
+    readonly vertices: Float32Array;
+    readonly indices: Uint32Array;
+}
+
+/** The shapes that the pawn is predicted against. A client that does not predict has none. */
+export interface Level<Game extends GameTypes = AnyGame> {
+    /** It changes when a shape comes, goes or is altered. In between, only those with a carrier move. */
+    readonly revision: number;
+    /** As they should be drawn now. One with a mesh is listed once that is here. */
+    shapes(which?: { onlyCarried?: boolean }): LevelShape<Game>[];
+    /** A copy. */
+    mesh(hash: string): Mesh;
+    /** Gives the client the bytes of a mesh file, so that it need not fetch that mesh. */
+    addMesh(bytes: ArrayBuffer | Uint8Array): void;
+}
+
+type MeshBytes = ArrayBuffer | Uint8Array | null | undefined;
+
+/** Where to look for a mesh, by its hash. The server is asked too, until `get` has given it. */
+export interface MeshCache {
+    get(hash: string): MeshBytes | Promise<MeshBytes>;
+    /** For one that came from the server. */
+    put?(hash: string, bytes: ArrayBuffer): unknown;
+}
+
 export interface Client<Game extends GameTypes = AnyGame> {
     readonly state: State;
     readonly transport: TransportName;
@@ -195,6 +242,7 @@ export interface Client<Game extends GameTypes = AnyGame> {
     readonly playerState: Actor<Game> | null;
     readonly gameState: Actor<Game> | null;
     readonly input: Input<Game>;
+    readonly level: Level<Game>;
     readonly stats: Stats;
     /** Null while the pawn is not predicted. */
     readonly predicted: Predicted | null;
@@ -237,6 +285,8 @@ export interface ConnectOptions {
     rejoinMs?: number;
     /** Whether to predict the player's pawn. True, unless given. */
     predict?: boolean;
+    /** The page's own copies of the level's meshes, or `browserMeshCache()`. */
+    meshes?: MeshCache;
     /** A module with a game's own movement step in it, or troupe.wasm where a bundler has moved it. */
     module?: ModuleSource;
     conditions?: Conditions;

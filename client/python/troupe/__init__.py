@@ -10,11 +10,13 @@ from .maths import Color, Rotation, Transform, Vec3
 from .objects import Object, StructBase
 from .pending import Pending
 from .player import Player, PredictedSpawn, Stats
+from .prediction import LevelShape, Mesh, Predicted
 from .session import Subscription
 
 __version__ = _native.version
 __all__ = [
-    "Array", "Behaviour", "Bot", "CallError", "Client", "ClosedError", "Color", "Error", "Game", "LoadError", "Map",
-    "Object", "Pending", "Player", "PredictedSpawn", "RemovedError", "Rotation", "Set", "Stats", "StructBase",
-    "Subscription", "Transform", "Vec3", "behaviour", "connect", "load", "local_token",
+    "Array", "Behaviour", "Bot", "CallError", "Client", "ClosedError", "Color", "Error", "Game", "LevelShape",
+    "LoadError", "Map", "Mesh", "Object", "Pending", "Player", "Predicted", "PredictedSpawn", "RemovedError",
+    "Rotation", "Set", "Stats", "StructBase", "Subscription", "Transform", "Vec3", "behaviour", "connect", "load",
+    "local_token",
 ]

@@ -113,21 +113,25 @@ class Client(Player):
 
     Without a `token`, it mints its own from the data folder `data`. A function that gives tokens lets it rejoin too.
     With a loaded `game`, replicas are instances of that module's classes, and its structs keep their operators.
-    With `predict`, it moves its pawn ahead of the server, for drawn() and predict_spawn().
+    With `predict`, it moves its pawn ahead of the server, for drawn() and predict_spawn(). So it does with `steps`, a
+    library of custom move steps such as the game's module, or `meshes`, a folder that caches the level's meshes.
     """
 
     def __init__(self, data: str | os.PathLike[str] = "troupe-data", *,
                  token: Token | Callable[[], Token] | None = None, name: str | None = None, world: str | None = None,
                  client_id: int = 0, game: Game | None = None, rejoin: bool = False, loss_percent: float = 0,
-                 latency_ms: float = 0, jitter_ms: float = 0, seed: int = 0, predict: bool = False) -> None:
+                 latency_ms: float = 0, jitter_ms: float = 0, seed: int = 0, predict: bool = False,
+                 steps: str | os.PathLike[str] = "", meshes: str | os.PathLike[str] = "") -> None:
         if token is None:
             client_id = client_id or 1 + secrets.randbits(52)
             token = functools.partial(local_token, data, client_id=client_id, name=name, world=world)
         if rejoin and not callable(token):
             raise ValueError("a token is good for one connection; to rejoin, give a function that gets tokens")
         self._polled = _PolledSession(game, token, rejoin, (loss_percent, latency_ms, jitter_ms, seed))
-        if predict:
-            self._polled.connection.enable_smoothing()
+        if meshes:
+            os.makedirs(meshes, exist_ok=True)
+        if predict or steps or meshes:
+            self._polled.connection.enable_smoothing(os.fsencode(steps), os.fsencode(meshes))
         super().__init__(self._polled, seed)
 
     def ready(self, timeout: float | None = None) -> Pending[Client]:

@@ -6,6 +6,7 @@ import asyncio
 import math
 import random
 import time
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,6 +17,7 @@ from .functions import Function
 from .maths import Vec3
 from .objects import Object, parse_id
 from .pending import Pending
+from .prediction import LevelShape, Mesh, Predicted
 from .session import Session, Subscription
 
 T = TypeVar("T")
@@ -172,6 +174,27 @@ class Player:
         """Call it as you press the action that fires it. It needs a client that predicts."""
         handle = self._connection.predict_spawn(_class_name(cls), location._values, velocity._values, gravity, radius)
         return PredictedSpawn(self._session, handle)
+
+    @property
+    def predicted(self) -> Predicted | None:
+        """None while the pawn is not predicted."""
+        found = self._connection.prediction()
+        return Predicted(Vec3._wrap(found[0]), Vec3._wrap(found[1]), *found[2:]) if found else None
+
+    def level_shapes(self) -> list[LevelShape]:
+        """What the pawn is predicted against, where it should be drawn. A mesh is listed once it is here."""
+        return [LevelShape(Vec3._wrap(origin), tuple(map(Vec3._wrap, axes)), Vec3._wrap(half), radius,
+                           self._session.replica(carrier), mesh, Vec3._wrap(scale))
+                for origin, axes, half, radius, carrier, mesh, scale in self._connection.level_shapes()]
+
+    def mesh(self, hash: str) -> Mesh | None:
+        """A copy of one that the client was given or has fetched."""
+        found = self._connection.mesh(hash)
+        return Mesh(found[0], array("f", found[1]), array("I", found[2])) if found else None
+
+    def add_mesh(self, data: bytes) -> str:
+        """Gives the client the bytes of a mesh file, so that it need not fetch that mesh. Returns its hash."""
+        return self._connection.add_mesh(data)
 
     def distance_to(self, target: Object | Vec3) -> float:
         return math.dist(self._place(), self._place_of(target))

@@ -32,6 +32,9 @@ TR_API const void *tr_mesh_bytes(const tr_mesh *mesh, size_t *size);
 TR_API const char *tr_mesh_hash(const tr_mesh *mesh);
 
 TR_API uint32_t tr_mesh_triangle_count(const tr_mesh *mesh);
+/* For drawing. Both last as long as the mesh. There are three indices for each triangle. */
+TR_API const tr_vec3 *tr_mesh_vertices(const tr_mesh *mesh, uint32_t *count);
+TR_API const uint32_t *tr_mesh_indices(const tr_mesh *mesh);
 /* False past the last. */
 TR_API bool tr_mesh_triangle(const tr_mesh *mesh, uint32_t index, tr_vec3 corners[3]);
 

@@ -19,8 +19,9 @@ static void add_link(json_t *json, const tr_connection *connection) {
 }
 
 static json_t *describe_inputs(tr_input_stats stats) {
-    return json_pack("{s:o, s:o, s:o, s:o}", "applied", tr_json_count(stats.applied), "late", tr_json_count(stats.late),
-                     "lost", tr_json_count(stats.lost), "skipped", tr_json_count(stats.skipped));
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "applied", tr_json_count(stats.applied), "late",
+                     tr_json_count(stats.late), "lost", tr_json_count(stats.lost), "skipped",
+                     tr_json_count(stats.skipped), "guessed", tr_json_count(stats.guessed));
 }
 
 static json_t *describe_session(const tr_host *host, const tr_session *session) {

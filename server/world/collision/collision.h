@@ -43,11 +43,11 @@ typedef struct tr_subscriber {
     bool has_level;
     bool must_clear;
     TR_VECTOR(uint32_t) pending_shapes;
-    const tr_mesh *sending; /* a reference, or NULL */
-    uint32_t sent_bytes;
-    tr_string setup;     /* as last sent */
-    uint8_t spawn_count; /* of the spawn messages that it has been sent, modulo 256 */
-    uint32_t aim_count;  /* ever received */
+    TR_VECTOR(tr_mesh_request) mesh_requests; /* oldest first */
+    uint32_t sent_bytes;                      /* of the oldest */
+    tr_string setup;                          /* as last sent */
+    uint8_t spawn_count;                      /* of the spawn messages that it has been sent, modulo 256 */
+    uint32_t aim_count;                       /* ever received */
     tr_aim_report aims[TR_AIM_REPORTS_KEPT];
 } tr_subscriber;
 

@@ -249,36 +249,53 @@ static bool send_batch(tr_collision *collision, tr_subscriber *subscriber) {
     return true;
 }
 
-/* A client gets only the mesh of a shape that it may have. */
+static bool send_chunk(tr_subscriber *subscriber, const tr_mesh_request *request, tr_mesh_chunk chunk) {
+    memcpy(chunk.hash, request->hash, TR_MESH_HASH_SIZE);
+    tr_mesh_chunk_write(&subscriber->collision->message, &chunk);
+    return tr_subscriber_send(subscriber, TR_MESSAGE_MESH_CHUNK, true) == TR_OK;
+}
+
+static void drop_request(tr_subscriber *subscriber, uint32_t index) {
+    tr_mesh_request *dropped = &subscriber->mesh_requests.items[index];
+    subscriber->mesh_requests.count--;
+    memmove(dropped, dropped + 1, (subscriber->mesh_requests.count - index) * sizeof *dropped);
+    if (index == 0) subscriber->sent_bytes = 0;
+}
+
 void tr_level_shapes_request_mesh(tr_subscriber *subscriber, tr_bytes message) {
     tr_mesh_request request;
     if (!tr_mesh_request_read(message, &request)) return;
-    const tr_collider *collider = tr_scene_find(&subscriber->collision->scene, request.shape);
-    bool may_have = collider && collider->mesh && memcmp(collider->mesh->hash, request.hash, TR_MESH_HASH_SIZE) == 0 &&
-                    is_among(subscriber, ((const tr_shape_component *)collider->user)->record.audience);
-    tr_mesh_release(subscriber->sending);
-    subscriber->sending = may_have ? tr_mesh_retain(collider->mesh) : NULL;
-    subscriber->sent_bytes = 0;
-    if (may_have) return;
-
-    tr_mesh_chunk refusal = {.bytes = TR_BYTES_EMPTY};
-    memcpy(refusal.hash, request.hash, TR_MESH_HASH_SIZE);
-    tr_mesh_chunk_write(&subscriber->collision->message, &refusal);
-    tr_subscriber_send(subscriber, TR_MESSAGE_MESH_CHUNK, true);
+    for (uint32_t i = subscriber->mesh_requests.count; i-- > 0;) {
+        if (!differ(subscriber->mesh_requests.items[i].hash, request.hash, TR_MESH_HASH_SIZE))
+            drop_request(subscriber, i);
+    }
+    if (request.shape == 0) return;
+    if (subscriber->mesh_requests.count < TR_MESH_REQUESTS_MAX) {
+        tr_vector_push(&subscriber->mesh_requests, request);
+    } else {
+        send_chunk(subscriber, &request, (tr_mesh_chunk){.bytes = TR_BYTES_EMPTY});
+    }
 }
 
-static bool send_chunk(tr_collision *collision, tr_subscriber *subscriber) {
-    const tr_mesh *mesh = subscriber->sending;
-    uint32_t offset = subscriber->sent_bytes, size = (uint32_t)TR_MIN(mesh->size - offset, CHUNK_BYTES);
-    tr_mesh_chunk chunk = {.size = (uint32_t)mesh->size, .offset = offset, .bytes = {mesh->bytes + offset, size}};
-    memcpy(chunk.hash, mesh->hash, TR_MESH_HASH_SIZE);
-    tr_mesh_chunk_write(&collision->message, &chunk);
-    if (tr_subscriber_send(subscriber, TR_MESSAGE_MESH_CHUNK, true) != TR_OK) return false;
+/* A client gets only the mesh of a shape that it may have. */
+static const tr_mesh *permitted_mesh(const tr_subscriber *subscriber, const tr_mesh_request *request) {
+    const tr_collider *collider = tr_scene_find(&subscriber->collision->scene, request->shape);
+    if (!collider || !collider->mesh || differ(collider->mesh->hash, request->hash, TR_MESH_HASH_SIZE)) return NULL;
+    return is_among(subscriber, ((const tr_shape_component *)collider->user)->record.audience) ? collider->mesh : NULL;
+}
 
-    subscriber->sent_bytes += size;
-    if (subscriber->sent_bytes < mesh->size) return true;
-    tr_mesh_release(mesh);
-    subscriber->sending = NULL;
+/* With its next chunk, or a refusal. */
+static bool answer_oldest_request(tr_subscriber *subscriber) {
+    const tr_mesh_request *request = &subscriber->mesh_requests.items[0];
+    const tr_mesh *mesh = permitted_mesh(subscriber, request);
+    tr_mesh_chunk chunk = {.bytes = TR_BYTES_EMPTY};
+    if (mesh) {
+        chunk = (tr_mesh_chunk){.size = (uint32_t)mesh->size, .offset = subscriber->sent_bytes};
+        chunk.bytes = (tr_bytes){mesh->bytes + chunk.offset, TR_MIN(chunk.size - chunk.offset, CHUNK_BYTES)};
+    }
+    if (!send_chunk(subscriber, request, chunk)) return false;
+    subscriber->sent_bytes += (uint32_t)chunk.bytes.size;
+    if (subscriber->sent_bytes >= chunk.size) drop_request(subscriber, 0);
     return true;
 }
 
@@ -290,8 +307,8 @@ static void send_pending(tr_collision *collision, tr_subscriber *subscriber) {
     while (subscriber->pending_shapes.count || !subscriber->has_level) {
         if (tr_link_get_stats(link)->queued_bytes > IN_FLIGHT_BYTES || !send_batch(collision, subscriber)) return;
     }
-    while (subscriber->sending) {
-        if (tr_link_get_stats(link)->queued_bytes > IN_FLIGHT_BYTES || !send_chunk(collision, subscriber)) return;
+    while (subscriber->mesh_requests.count) {
+        if (tr_link_get_stats(link)->queued_bytes > IN_FLIGHT_BYTES || !answer_oldest_request(subscriber)) return;
     }
 }
 

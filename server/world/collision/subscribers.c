@@ -22,7 +22,7 @@ void tr_collision_unsubscribe(tr_player *player) {
     tr_vector_swap_remove(&collision->subscribers, index);
     tr_vector_free(&subscriber->pending_shapes);
     tr_string_free(&subscriber->setup);
-    tr_mesh_release(subscriber->sending);
+    tr_vector_free(&subscriber->mesh_requests);
     free(subscriber);
     player->subscriber = NULL;
 }

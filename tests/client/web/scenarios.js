@@ -1,5 +1,5 @@
 /** What tests/e2e/test_browser.py runs in a browser, against the gallery. A scenario throws if it fails. */
-import { connect, localTickets, TroupeError } from "troupe-client";
+import { browserMeshCache, connect, localTickets, TroupeError } from "troupe-client";
 import { everything, spell, until } from "./scenario.js";
 
 function equal(actual, expected) {
@@ -143,10 +143,31 @@ export async function walk(options) {
             gap(client.predicted.velocity, { x: 0, y: 0, z: 0 }) === 0 &&
             gap(client.predicted.location, pawn.props.location) < 0.02,
     );
-    const { corrections, rttMs } = client.stats,
+    const { mispredictions, rttMs } = client.stats,
         dashes = client.predicted.gameState.getInt32(0, true);
-    client.close();
-    return { movesAtOnce, dashes, rttMs, corrections: corrections - before.corrections };
+    return { id: String(client.id), movesAtOnce, dashes, rttMs, mispredictions };
+}
+
+/** Against the hills. A first visit fills the cache, and a second walks over the terrain and up the stairs. */
+export async function hike() {
+    const meshes = browserMeshCache(),
+        first = await join({ meshes });
+    await until(() => first.predicted);
+    const [stairs, terrain] = first.level.shapes().sort((a, b) => a.halfExtents.x - b.halfExtents.x);
+    equal([first.stats.fetchedMeshes, stairs.origin, stairs.carrier], [2, { x: 3, y: 0, z: 0 }, null]);
+    equal([...first.level.mesh(stairs.mesh).vertices.subarray(0, 6)], [0, -4, 0, 0, 4, 0]);
+    equal(first.level.mesh(terrain.mesh).indices.length, 3 * 500_000);
+    await refused(() => first.level.mesh("0"), "not_found", "no mesh");
+    await refused(() => first.level.addMesh(new Uint8Array(9)), "invalid", "not a mesh");
+    first.close();
+    while (!(await meshes.get(terrain.mesh)));
+
+    const client = await join({ meshes, conditions: { latencyMs: 150 } });
+    await until(() => client.predicted);
+    equal(client.stats.bytesReceived < (await meshes.get(terrain.mesh)).byteLength / 2, true);
+    client.input.move(1, 0);
+    await until(() => client.pawn.props.location.x > 10);
+    return { id: String(client.id), mispredictions: client.stats.mispredictions };
 }
 
 /** `webtransport` is an address that takes datagrams and never answers. */
