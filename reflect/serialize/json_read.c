@@ -23,7 +23,8 @@ enum { ITEM_BYTES_MAX = 256 << 20 };
 typedef struct reader {
     const tr_links *links;
     bool from_text;
-    bool from_file; /* JSON that a person wrote */
+    bool from_file;  /* JSON that a person wrote */
+    bool is_foreign; /* JSON of another program's, which may hold more than the type */
     tr_error *error;
     bool placed;
     uint64_t item_bytes;
@@ -208,7 +209,7 @@ static tr_status find_member(const reader *from, const tr_struct *structure, jso
                              const tr_property **member) {
     *member = tr_struct_find_property(structure, name);
     if (*member) return TR_OK;
-    if (from->from_text || from->from_file) *member = tr_struct_find_loosely(structure, name);
+    if (from->from_text || from->from_file || from->is_foreign) *member = tr_struct_find_loosely(structure, name);
     if (!*member)
         return tr_properties_miss(structure->properties, structure->property_count, structure->name, name, from->error);
     const char *other;
@@ -244,6 +245,7 @@ static tr_status read_members(reader *from, const tr_type *type, void *value, co
     const char *name;
     json_t *given;
     json_object_foreach((json_t *)json, name, given) {
+        if (from->is_foreign && (json_is_null(given) || !tr_struct_find_loosely(structure, name))) continue;
         const tr_property *member;
         TR_TRY(find_member(from, structure, (json_t *)json, name, &member));
         TR_TRY(read_member(from, member, value, given, depth));
@@ -371,6 +373,14 @@ tr_status tr_value_from_json(const tr_type *type, void *value, const char *json,
     json_t *tree = tr_json_parse(json, size, error);
     if (!tree) return TR_ERR_INVALID;
     tr_status status = tr_value_from_jansson(type, value, tree, links, error);
+    json_decref(tree);
+    return status;
+}
+
+tr_status tr_value_from_foreign_json(const tr_type *type, void *value, const char *json, size_t size, tr_error *error) {
+    json_t *tree = tr_json_parse(json, size, error);
+    if (!tree) return TR_ERR_INVALID;
+    tr_status status = replace(&(reader){.is_foreign = true, .error = error}, type, value, NULL, tree);
     json_decref(tree);
     return status;
 }

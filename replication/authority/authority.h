@@ -142,6 +142,14 @@ tr_status tr_authority_call(tr_authority *authority, tr_net_index net, const tr_
 /* The connection whose Server RPC or validator is running, or NULL. */
 tr_connection *tr_authority_caller(const tr_authority *authority);
 
+/* In a Server RPC's body: its reply is not sent when it returns, but kept under `ticket` until the RPC's timeout or a
+ * detach fails it. Gives the ticket that it is kept under, or 0 if the caller awaits no reply. */
+uint64_t tr_authority_defer_reply(tr_authority *authority, uint64_t ticket);
+/* The RPC whose reply is kept under that ticket, or NULL. */
+const tr_function *tr_connection_deferred_rpc(const tr_connection *connection, uint64_t ticket);
+/* For a ticket that has one. After TR_ERR_FULL it is still kept. */
+tr_status tr_connection_send_deferred(tr_connection *connection, uint64_t ticket, tr_status status, const void *result);
+
 void tr_authority_publish(tr_authority *authority, uint64_t tick);
 void tr_authority_update_relevancy(tr_authority *authority);
 
@@ -164,6 +172,7 @@ typedef struct tr_authority_stats {
     uint32_t objects, dormant;
     uint64_t compared, published; /* comparisons, and those that found a change */
     uint64_t calls_received, calls_sent, calls_dropped[TR_DROP_COUNT];
+    uint64_t replies_deferred, replies_expired;
     uint64_t unannounced_writes, oversized_values;
     uint64_t write_checks;    /* rounds of the rolling check that have ended */
     uint64_t calls_held_back; /* times that a client's call had to wait for other clients' queues */

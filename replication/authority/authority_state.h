@@ -65,7 +65,8 @@ struct tr_authority {
     tr_string outgoing_bytes, message;
     tr_frames frames;
     tr_connection *caller;
-    const tr_rpc *called; /* what `caller` is running */
+    const tr_rpc *called;              /* what `caller` is running */
+    struct tr_incoming_call *incoming; /* while its body runs */
     tr_backpressure backpressure;
 };
 

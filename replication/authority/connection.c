@@ -71,6 +71,7 @@ void tr_connection_destroy(tr_connection *connection) {
     tr_edge_cache_free(&connection->edge_cache);
     tr_edge_cache_free(&connection->dormant_edge_cache);
     tr_vector_free(&connection->replies.awaited);
+    tr_vector_free(&connection->owed_replies);
     tr_u64_map_free(&connection->owned_objects);
     tr_string_free(&connection->message);
     tr_schema_release(connection->options.schema);
@@ -127,6 +128,7 @@ void tr_connection_detach(tr_connection *connection) {
     if (connection->owns_in) tr_authority_forget(connection->owns_in, connection);
     if (!connection->authority) return;
     connection->leaving = connection->review_all = true;
+    tr_connection_expire_deferred(connection, UINT64_MAX, TR_ERR_CLOSED);
     tr_replies_expire(&connection->replies, UINT64_MAX, TR_ERR_CLOSED);
 }
 
@@ -263,4 +265,5 @@ void tr_connection_dispatch(tr_connection *connection, uint64_t tick, bool pause
     for (uint32_t i = 0; paused && i < connection->replies.awaited.count; i++)
         connection->replies.awaited.items[i].deadline++;
     tr_replies_expire(&connection->replies, tick, TR_ERR_TIMEOUT);
+    if (connection->owed_replies.count) tr_connection_expire_deferred(connection, tick, TR_ERR_TIMEOUT);
 }

@@ -16,12 +16,21 @@ typedef struct tr_crossing {
 
 typedef enum tr_schema_handshake { TR_AWAITING_HELLO, TR_AWAITING_ACCEPT, TR_SCHEMA_AGREED } tr_schema_handshake;
 
+/* A reply that its Server RPC has deferred. */
+typedef struct tr_owed_reply {
+    uint64_t ticket, deadline;
+    tr_id id; /* of the RPC's object */
+    const tr_function *function;
+    uint32_t number;
+} tr_owed_reply;
+
 struct tr_connection {
     tr_link *link;
     tr_authority *authority;
     tr_close_reason *close_reason;
     tr_schema_handshake handshake;
     bool leaving;
+    TR_VECTOR(tr_owed_reply) owed_replies;
     tr_replies replies;
     tr_connection_options options;
 

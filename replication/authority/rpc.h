@@ -12,6 +12,8 @@ typedef struct tr_incoming_call {
     tr_net_index net;
     const tr_rpc *rpc;
     tr_frame *frame;
+    bool wants_reply;
+    uint64_t ticket;   /* if its body has deferred the reply */
     tr_call_drop drop; /* TR_DROP_COUNT unless it was refused */
     tr_error error;
 } tr_incoming_call;
@@ -34,6 +36,12 @@ tr_links tr_rpc_argument_links(tr_connection *connection);
 
 /* False if it must wait for a later tick. */
 bool tr_connection_receive_call(tr_connection *connection, tr_bytes message, bool reliable, uint64_t tick);
+bool tr_connection_has_room_for_reply(const tr_connection *connection);
+
+/* rpc_defer.c */
+
+/* Fails the deferred replies that are due by that tick. */
+void tr_connection_expire_deferred(tr_connection *connection, uint64_t tick, tr_status status);
 
 /* rpc_send.c */
 

@@ -36,7 +36,9 @@ static tr_status run(tr_incoming_call *call) {
     status = function->validate ? function->validate(&validation) : TR_OK;
     if (status == TR_OK && (call->connection->close_reason || !tr_net_object_at(authority, call->net)->object))
         status = TR_ERR_DENIED;
+    authority->incoming = call;
     status = status == TR_OK ? tr_call_run(&body) : tr_rpc_refuse(call, TR_DROP_VALIDATION, status);
+    authority->incoming = NULL;
     authority->caller = NULL;
     return status;
 }
@@ -51,7 +53,7 @@ static void count_refusal(const tr_incoming_call *call) {
                         call->error.message);
 }
 
-static bool has_room_for_reply(const tr_connection *connection) {
+bool tr_connection_has_room_for_reply(const tr_connection *connection) {
     size_t largest = tr_link_message_cost(TR_CALL_HEAD_MAX + TR_CALL_MAX);
     return tr_connection_room(connection) >= TR_MIN(largest, connection->options.queue_bytes / 2);
 }
@@ -69,8 +71,8 @@ bool tr_connection_receive_call(tr_connection *connection, tr_bytes message, boo
         tr_replies_deliver(&connection->replies, &call.head, call.arguments, &format);
         return true;
     }
-    bool wants_reply = reliable && call.head.reply_number;
-    if (wants_reply && !has_room_for_reply(connection)) return false;
+    call.wants_reply = reliable && call.head.reply_number;
+    if (call.wants_reply && !tr_connection_has_room_for_reply(connection)) return false;
 
     tr_status status = tr_rpc_check_owner(&call);
     if (status == TR_OK && !tr_backpressure_admits(connection, call.rpc)) {
@@ -89,6 +91,7 @@ bool tr_connection_receive_call(tr_connection *connection, tr_bytes message, boo
     if (status == TR_OK) status = run(&call);
     authority->stats.calls_received++;
     if (call.drop != TR_DROP_COUNT) count_refusal(&call);
-    if (wants_reply) tr_authority_queue_reply(connection, call.net, call.head.reply_number, call.frame, status);
+    if (call.wants_reply && !call.ticket)
+        tr_authority_queue_reply(connection, call.net, call.head.reply_number, call.frame, status);
     return true;
 }

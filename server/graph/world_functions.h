@@ -3,6 +3,7 @@
 
 #include <troupe/collision.h>
 #include <troupe/game_mode.h>
+#include <troupe/jobs.h>
 
 TMODULE(tr_engine)
 
@@ -66,6 +67,20 @@ bool tr_graph_IsWaiting(const void *object, uint32_t slot, tr_name ticket);
 
 TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
 void tr_graph_StopWaiting(const void *object, uint32_t slot, tr_name ticket);
+
+/* What HTTP Request expands to. The first resumes the graph when the request ends, and the others then give how. */
+
+TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
+void tr_graph_SendRequest(const void *object, uint32_t slot, tr_name ticket, const char *method, const char *url,
+                          const TARRAY(tr_string) *path, const TMAP(tr_string, tr_string) *query,
+                          const TMAP(tr_string, tr_string) *headers, const char *json, float timeout,
+                          const char *answer_type);
+
+TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
+bool tr_graph_TakeResponse(TPARAM(Context) tr_world *world, tr_http_response *response);
+
+TFUNCTION(BlueprintCallable, CustomThunk, meta=(BlueprintInternalUseOnly, CustomStructureParam="answer"))
+void tr_graph_TakeAnswer(tr_any *answer);
 
 /* What Pick Data Table Row expands to: a row's name, or "". */
 TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))

@@ -1,14 +1,14 @@
 /* The nodes that need a world, and the functions that they expand to. */
-#include <troupe/node.h>
+#include "server/graph/world_nodes.h"
 
 #include "server/graph/world_functions.generated.h"
 #include "server/world/world.h"
 
-static void move(tr_node *from, const char *own, tr_node *to, const char *theirs) {
+void tr_node_move(tr_node *from, const char *own, tr_node *to, const char *theirs) {
     tr_pin_move(tr_node_pin(from, own), tr_node_pin(to, theirs));
 }
 
-static void join(tr_node *from, const char *output, tr_node *to, const char *input) {
+void tr_node_join(tr_node *from, const char *output, tr_node *to, const char *input) {
     tr_pin_link(tr_node_pin(from, output), tr_node_pin(to, input));
 }
 
@@ -51,21 +51,20 @@ static void spawn_changed(tr_node *node, tr_pin *pin) {
 static void expand_spawn(tr_node *node) {
     static const char *const inputs[] = {"Execute", "Location", "Rotation", "Owner", "Instigator"};
     tr_node *spawn = tr_node_spawn(node, "tr_graph.Spawn"), *cast = tr_node_spawn(node, "Cast");
-    for (size_t i = 0; i < TR_COUNT(inputs); i++) move(node, inputs[i], spawn, inputs[i]);
-    move(node, "Class", spawn, "cls");
-    move(node, "Class", cast, "Class");
-    join(spawn, "Then", cast, "Execute");
-    join(spawn, "return", cast, "Object");
-    move(node, "Then", cast, "Then");
-    move(node, "Failed", cast, "Failed");
-    move(node, "Actor", cast, "As");
+    for (size_t i = 0; i < TR_COUNT(inputs); i++) tr_node_move(node, inputs[i], spawn, inputs[i]);
+    tr_node_move(node, "Class", spawn, "cls");
+    tr_node_move(node, "Class", cast, "Class");
+    tr_node_join(spawn, "Then", cast, "Execute");
+    tr_node_join(spawn, "return", cast, "Object");
+    tr_node_move(node, "Then", cast, "Then");
+    tr_node_move(node, "Failed", cast, "Failed");
+    tr_node_move(node, "Actor", cast, "As");
 }
 
 TR_NODE_KIND(spawn, .title = "Spawn", .tooltip = "Spawns an actor. Failed runs if it destroyed itself at once.",
              .category = "World", .allocate_pins = spawn_pins, .literal_changed = spawn_changed, .expand = expand_spawn)
 
-/* These are reflected, so anything may call them with anything. */
-static const tr_function *resume_function(const void *object, uint32_t slot) {
+const tr_function *tr_graph_resume_function(const void *object, uint32_t slot) {
     if (!tr_is_valid(object) || !tr_is_actor_or_component(tr_world_of(object), object)) return NULL;
     if (slot >= tr_class_of(object)->function_count) return NULL;
     const tr_function *function = tr_class_of(object)->functions[slot];
@@ -73,30 +72,29 @@ static const tr_function *resume_function(const void *object, uint32_t slot) {
 }
 
 void tr_graph_Wait(const void *object, uint32_t slot, tr_name ticket, float seconds, bool repeats) {
-    const tr_function *resume = resume_function(object, slot);
+    const tr_function *resume = tr_graph_resume_function(object, slot);
     if (resume) tr_timer_start(object, resume, ticket, seconds, repeats);
 }
 
 bool tr_graph_IsWaiting(const void *object, uint32_t slot, tr_name ticket) {
-    const tr_function *resume = resume_function(object, slot);
+    const tr_function *resume = tr_graph_resume_function(object, slot);
     return resume && tr_timer_find(object, resume, ticket);
 }
 
 void tr_graph_StopWaiting(const void *object, uint32_t slot, tr_name ticket) {
-    const tr_function *resume = resume_function(object, slot);
+    const tr_function *resume = tr_graph_resume_function(object, slot);
     if (resume) tr_timer_stop(object, resume, ticket);
 }
 
-/* A call of one of the three, for self. */
-static tr_node *spawn_waiting(tr_node *node, const char *function, const char *ticket) {
+tr_node *tr_node_spawn_waiting(tr_node *node, const char *function, const char *ticket) {
     const tr_class *cls = tr_node_class(node);
     if (!tr_class_is(cls, TR_CLASS(tr_actor)) && !tr_class_is(cls, TR_CLASS(tr_component))) {
-        tr_node_fail(node, NULL, "only an actor or a component has timers");
+        tr_node_fail(node, NULL, "only an actor or a component can wait");
     }
     char slot[16];
     snprintf(slot, sizeof slot, "%u", tr_class_find_function(cls, TR_GRAPH_RESUME)->slot);
     tr_node *call = tr_node_spawn(node, function);
-    join(tr_node_spawn(node, "Self"), "Self", call, "object");
+    tr_node_join(tr_node_spawn(node, "Self"), "Self", call, "object");
     tr_pin_set_literal(tr_node_pin(call, "slot"), slot);
     tr_pin_set_literal(tr_node_pin(call, "ticket"), ticket);
     return call;
@@ -113,17 +111,17 @@ static void expand_delay(tr_node *node) {
     const tr_name *name = tr_pin_literal(tr_node_pin(later, "Ticket"));
     if (!name) return;
     const char *ticket = tr_name_text(*name);
-    tr_node *wait = spawn_waiting(node, "tr_graph.Wait", ticket);
-    tr_node *is_waiting = spawn_waiting(node, "tr_graph.IsWaiting", ticket);
+    tr_node *wait = tr_node_spawn_waiting(node, "tr_graph.Wait", ticket);
+    tr_node *is_waiting = tr_node_spawn_waiting(node, "tr_graph.IsWaiting", ticket);
     tr_pin_set_literal(tr_node_pin(later, "Each Call"), "true");
-    move(node, "Execute", later, "Execute");
-    join(later, "This Ticket", is_waiting, "ticket");
-    join(later, "This Ticket", wait, "ticket");
-    join(later, "Then", branch, "Execute");
-    join(is_waiting, "return", branch, "Condition");
-    join(branch, "False", wait, "Execute");
-    move(node, "Seconds", wait, "seconds");
-    move(node, "Then", later, "Resumed");
+    tr_node_move(node, "Execute", later, "Execute");
+    tr_node_join(later, "This Ticket", is_waiting, "ticket");
+    tr_node_join(later, "This Ticket", wait, "ticket");
+    tr_node_join(later, "Then", branch, "Execute");
+    tr_node_join(is_waiting, "return", branch, "Condition");
+    tr_node_join(branch, "False", wait, "Execute");
+    tr_node_move(node, "Seconds", wait, "seconds");
+    tr_node_move(node, "Then", later, "Resumed");
 }
 
 TR_NODE_KIND(delay, .title = "Delay", .category = "Time", .allocate_pins = delay_pins, .expand = expand_delay,
@@ -157,15 +155,15 @@ static tr_node *spawn_callback(tr_node *node, tr_string *ticket) {
 static void expand_set_timer(tr_node *node) {
     tr_string ticket = {0};
     tr_node *call = spawn_callback(node, &ticket), *later = tr_node_spawn(node, "Later");
-    tr_node *wait = spawn_waiting(node, "tr_graph.Wait", ticket.data);
+    tr_node *wait = tr_node_spawn_waiting(node, "tr_graph.Wait", ticket.data);
     tr_pin_set_literal(tr_node_pin(later, "Ticket"), ticket.data);
     tr_string_free(&ticket);
-    move(node, "Execute", later, "Execute");
-    join(later, "Resumed", call, "Execute");
-    join(later, "Then", wait, "Execute");
-    move(node, "Seconds", wait, "seconds");
-    move(node, "Looping", wait, "repeats");
-    move(node, "Then", wait, "Then");
+    tr_node_move(node, "Execute", later, "Execute");
+    tr_node_join(later, "Resumed", call, "Execute");
+    tr_node_join(later, "Then", wait, "Execute");
+    tr_node_move(node, "Seconds", wait, "seconds");
+    tr_node_move(node, "Looping", wait, "repeats");
+    tr_node_move(node, "Then", wait, "Then");
 }
 
 TR_NODE_KIND(set_timer, .title = "Set Timer", .category = "Time", .allocate_pins = set_timer_pins,
@@ -175,10 +173,10 @@ TR_NODE_KIND(set_timer, .title = "Set Timer", .category = "Time", .allocate_pins
 static void expand_clear_timer(tr_node *node) {
     tr_string ticket = {0};
     spawn_callback(node, &ticket);
-    tr_node *stop = spawn_waiting(node, "tr_graph.StopWaiting", ticket.data);
+    tr_node *stop = tr_node_spawn_waiting(node, "tr_graph.StopWaiting", ticket.data);
     tr_string_free(&ticket);
-    move(node, "Execute", stop, "Execute");
-    move(node, "Then", stop, "Then");
+    tr_node_move(node, "Execute", stop, "Execute");
+    tr_node_move(node, "Then", stop, "Then");
 }
 
 TR_NODE_KIND(clear_timer, .title = "Clear Timer", .category = "Time", .allocate_pins = timer_pins,

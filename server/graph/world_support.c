@@ -26,17 +26,24 @@ void tr_world_refresh_graphs(tr_world *world) {
     }
 }
 
-void tr_world_list_lost_waits(const tr_world *world, const tr_graph_revision *revision, tr_string *losses) {
+static void list_if_lost(const tr_function *resume, const void *object, tr_name ticket,
+                         const tr_graph_revision *revision, tr_string *losses) {
     enum { LIST_BYTES_MAX = 2000 };
-    for (uint32_t i = 0; i < world->timers.heap.count && losses->length < LIST_BYTES_MAX; i++) {
+    tr_error error;
+    if (!object || !ticket.id || losses->length >= LIST_BYTES_MAX) return;
+    if (tr_graph_wait_check_revision(resume, object, ticket, revision, &error) == TR_OK) return;
+    if (strstr(tr_string_text(losses), error.message)) return;
+    tr_string_appendf(losses, "%s%s has %s", losses->length ? "; " : "", tr_label_of(object).text, error.message);
+}
+
+void tr_world_list_lost_waits(const tr_world *world, const tr_graph_revision *revision, tr_string *losses) {
+    for (uint32_t i = 0; i < world->timers.heap.count; i++) {
         const tr_timer *timer = world->timers.heap.items[i];
-        tr_error error;
-        if (!tr_timer_is_of_graph(timer)) continue;
-        if (tr_graph_wait_check_revision(timer->function, timer->object, timer->ticket, revision, &error) == TR_OK)
-            continue;
-        if (strstr(tr_string_text(losses), error.message)) continue;
-        tr_string_appendf(losses, "%s%s has %s", losses->length ? "; " : "", tr_label_of(timer->object).text,
-                          error.message);
+        list_if_lost(timer->function, timer->object, timer->ticket, revision, losses);
+    }
+    for (uint32_t i = 0; i < world->jobs.waiters.count; i++) {
+        const tr_job_waiter *waiter = &world->jobs.waiters.items[i];
+        list_if_lost(waiter->then, tr_heap_get(world->heap, waiter->object, NULL), waiter->ticket, revision, losses);
     }
 }
 

@@ -39,6 +39,8 @@ typedef struct tr_service {
     /* The worlds of the settings are open, and the first tick is still to come. */
     tr_status (*worlds_opened)(void *state, tr_error *error);
     void (*world_closing)(void *state, tr_hosted_world *hosted);
+    /* After that, the last of its game code has run. Its jobs can still be taken, and then it is freed. */
+    void (*world_ended)(void *state, tr_hosted_world *hosted);
     /* A client has passed the handshake. An error turns it away, and is what it is told. */
     tr_status (*admit)(void *state, const tr_session *session, tr_error *error);
     /* The same for a client that has changed its address. */
@@ -95,7 +97,7 @@ const tr_session_list *tr_host_sessions(const tr_host *host);
 tr_status tr_host_transfer(tr_host *host, uint64_t client_id, const char *world, const char *options, tr_error *error);
 /* Logs out of a world that was just restored those who are players of another. */
 void tr_host_remove_duplicate_players(tr_host *host, tr_hosted_world *hosted);
-/* Makes the moves that games have asked for. Each tick ends with this. */
+/* Makes the moves that games have asked for, and then delivers their messages. Each tick ends with this. */
 void tr_host_run_transfers(tr_host *host);
 /* Fills in this host's protocol id, addresses, key and date, and its settings for whatever `options` leaves at 0. */
 tr_status tr_host_mint(const tr_host *host, tr_token_options options, uint8_t token[TR_TOKEN_SIZE], tr_error *error);

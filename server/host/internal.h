@@ -34,6 +34,8 @@ struct tr_host {
     uint64_t seed;
     tr_id_ranges ids;
     tr_hosted_world_list worlds;
+    tr_job_list messages; /* these two are scratch */
+    TR_VECTOR(tr_world *) recipients;
 
     tr_sessions *sessions;
     tr_web *web;             /* NULL if it is off */
@@ -62,6 +64,7 @@ tr_status tr_services_world_opening(tr_host *host, tr_world_options *options, tr
 tr_status tr_services_world_opened(tr_host *host, tr_hosted_world *hosted, tr_error *error);
 tr_status tr_services_worlds_opened(tr_host *host, tr_error *error);
 void tr_services_world_closing(tr_host *host, tr_hosted_world *hosted);
+void tr_services_world_ended(tr_host *host, tr_hosted_world *hosted);
 tr_status tr_services_admit_address(tr_host *host, const tr_session *session, tr_error *error);
 tr_status tr_services_admit(tr_host *host, const tr_session *session, tr_error *error);
 void tr_services_after_tick(tr_host *host);
@@ -75,6 +78,12 @@ void tr_logins_advance(tr_host *host, uint64_t now_ns);
 
 /* worlds.c: keeps epoch.json ahead of the ids that worlds give out. */
 void tr_host_record_epoch(tr_host *host);
+
+/* messages.c */
+
+void tr_host_route_messages(tr_host *host);
+/* Of a world that has ended, and is no longer among the host's. */
+void tr_host_route_last_messages(tr_host *host, tr_world *from);
 
 /* session_order.c */
 void tr_sessions_sort_by_location(tr_session_list *list);

@@ -228,6 +228,8 @@ void tr_host_destroy(tr_host *host) {
     tr_game_unload(&host->loaded);
     tr_vector_free(&host->worlds);
     tr_vector_free(&host->waiting);
+    tr_vector_free(&host->messages);
+    tr_vector_free(&host->recipients);
     tr_vector_free(&host->ids.released);
     if (host->lock >= 0) close(host->lock);
     free(host);

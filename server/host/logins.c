@@ -113,6 +113,7 @@ void tr_host_run_transfers(tr_host *host) {
             tr_log_write(host->log, about(from, wanted.client_id, TR_LOG_WARNING), "stays, because %s", error.message);
         }
     }
+    tr_host_route_messages(host);
 }
 
 /* A token's issuer cannot know where the game has moved a player since, so a player who is waited for goes back there,

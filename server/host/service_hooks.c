@@ -60,6 +60,13 @@ void tr_services_world_closing(tr_host *host, tr_hosted_world *hosted) {
     tell_closing(host, hosted, host->services.count);
 }
 
+void tr_services_world_ended(tr_host *host, tr_hosted_world *hosted) {
+    for (uint32_t i = 0; i < host->services.count; i++) {
+        tr_running_service service = host->services.items[i];
+        if (service.hooks->world_ended) service.hooks->world_ended(service.state, hosted);
+    }
+}
+
 tr_status tr_services_admit(tr_host *host, const tr_session *session, tr_error *error) {
     tr_status status = TR_OK;
     for (uint32_t i = 0; i < host->services.count && status == TR_OK; i++) {

@@ -28,6 +28,12 @@ void tr_tick_stats_add(tr_tick_stats *stats, const uint64_t phase_ns[TR_PHASE_CO
     stats->longest_ns = TR_MAX(stats->longest_ns, took_ns);
 }
 
+const char *tr_job_result_name(tr_failure failure) {
+    static const char *const names[TR_FAILURE_COUNT] = {"ok",      "timed_out", "restarted",  "busy",
+                                                        "network", "refused",   "bad_answer", "not_found"};
+    return names[failure];
+}
+
 void tr_link_totals_add(tr_link_totals *totals, const tr_link_stats *stats) {
     totals->packets_delivered += stats->packets_delivered;
     totals->packets_lost += stats->packets_lost;
@@ -42,6 +48,8 @@ void tr_authority_totals_add(tr_authority_stats *totals, const tr_authority_stat
     totals->published += stats->published;
     totals->calls_received += stats->calls_received;
     totals->calls_sent += stats->calls_sent;
+    totals->replies_deferred += stats->replies_deferred;
+    totals->replies_expired += stats->replies_expired;
     totals->unannounced_writes += stats->unannounced_writes;
     totals->oversized_values += stats->oversized_values;
     for (size_t i = 0; i < TR_COUNT(totals->calls_dropped); i++) totals->calls_dropped[i] += stats->calls_dropped[i];

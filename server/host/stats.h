@@ -3,6 +3,7 @@
 
 #include "server/host/sessions.h"
 #include "server/host/web/web.h"
+#include "server/world/jobs/job.h"
 
 typedef enum tr_phase {
     TR_PHASE_RECEIVE, /* read, open and parse datagrams, also between ticks */
@@ -36,11 +37,23 @@ typedef struct tr_link_totals {
     uint64_t packets_delivered, packets_lost, fragments_resent, unreliable_dropped, duplicates, malformed;
 } tr_link_totals;
 
+/* Of HTTP requests, or of functions on workers. */
+typedef struct tr_job_counters {
+    uint64_t ended[TR_FAILURE_COUNT]; /* by tr_failure */
+    uint64_t cancelled;
+    uint64_t total_ns;  /* that those which ended took */
+    uint32_t under_way; /* not a counter */
+} tr_job_counters;
+
+const char *tr_job_result_name(tr_failure failure);
+
 /* What the daemon counts as it goes. */
 typedef struct tr_counters {
     tr_tick_stats ticks;
     uint64_t logins, moves, reloads, reloads_refused;
     uint64_t saves, saves_failed, replays_failed;
+    tr_job_counters http, functions;
+    uint64_t jobs_refused, messages, messages_refused, messages_undelivered;
     uint64_t closes[TR_CLOSE_CODES]; /* by tr_close_code */
     tr_link_totals links;            /* these two hold only what has gone, until they are gathered */
     tr_authority_stats authorities;

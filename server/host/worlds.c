@@ -76,6 +76,11 @@ static uint64_t seed_for(uint64_t seed, const char *name) {
 static void discard(tr_host *host, tr_hosted_world *hosted) {
     tr_authority_totals_add(&host->counters.authorities, tr_authority_get_stats(tr_world_authority(hosted->world)));
     tr_vector_remove_item(&host->worlds, hosted);
+    if (!host->has_stopped) {
+        tr_world_end(hosted->world);
+        tr_host_route_last_messages(host, hosted->world);
+        tr_services_world_ended(host, hosted);
+    }
     tr_vector_push(&host->ids.released, tr_world_last_id(hosted->world));
     if (host->has_stopped && host->settings.save.enabled) {
         tr_world_destroy_saved(hosted->world);

@@ -86,7 +86,9 @@ typedef struct tr_world_options {
 TR_INTERNAL tr_world *tr_world_create(tr_game *game, const tr_world_options *options);
 /* Its connections must have left, and be destroyed or FREE. Those who are away are logged out. */
 TR_INTERNAL void tr_world_destroy(tr_world *world);
-/* The same for a world that will go on from its save: nobody is logged out. */
+/* Its first half, which runs the last of the game's code. The jobs that this queues can then be taken. */
+TR_INTERNAL void tr_world_end(tr_world *world);
+/* As tr_world_destroy, for a world that will go on from its save: nobody is logged out. */
 TR_INTERNAL void tr_world_destroy_saved(tr_world *world);
 
 /* The latest that it has given out. */

@@ -47,10 +47,18 @@ uint64_t tr_world_clock_ticks(const tr_world *world) {
     return world->clock.ticks;
 }
 
+void tr_world_end(tr_world *world) {
+    if (world->phase == TR_PHASE_ENDED) return;
+    const tr_world *outer = tr_activity_set_world(world);
+    tr_level_instance_close(world);
+    world->phase = TR_PHASE_ENDED;
+    tr_activity_set_world(outer);
+}
+
 void tr_world_destroy(tr_world *world) {
     if (!world) return;
+    tr_world_end(world);
     tr_activity_set_world(world);
-    tr_level_instance_close(world);
     tr_world_free_pending(world);
     tr_authority_destroy(world->authority);
     tr_activity_set_world(NULL);
@@ -61,6 +69,7 @@ void tr_world_destroy(tr_world *world) {
     tr_object_index_free(&world->objects);
     tr_ticks_free(&world->ticks);
     tr_timers_free(&world->timers);
+    tr_jobs_free(&world->jobs);
     tr_world_free_cold_data(world);
     tr_block_pool_free(&world->spare_applied);
     tr_baselines_free(&world->baselines);

@@ -7,6 +7,7 @@
 #include "server/world/engine_state.h"
 #include "server/world/game.h"
 #include "server/world/guard.h"
+#include "server/world/jobs/jobs.h"
 #include "server/world/level.h"
 #include "server/world/net.h"
 #include "server/world/object_index.h"
@@ -27,6 +28,7 @@ typedef enum tr_world_phase {
     TR_PHASE_LOADING, /* actors wait to begin play */
     TR_PHASE_PLAYING,
     TR_PHASE_UNLOADING, /* new actors never do */
+    TR_PHASE_ENDED,
 } tr_world_phase;
 
 typedef struct tr_checkpoint_waiter {
@@ -58,6 +60,7 @@ struct tr_world {
     tr_level_instance level;
     struct tr_restore *restoring; /* while it starts from a save */
     tr_baselines baselines;
+    tr_jobs jobs;
     TR_VECTOR(tr_checkpoint_waiter) checkpoint_requests;
     uint32_t checkpoint_requests_taken; /* the first so many, by the checkpoint that is being written */
     uint64_t change_count, change_count_seen;

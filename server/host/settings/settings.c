@@ -121,6 +121,17 @@ const tr_setting tr_setting_table[] = {
     {AT(replay.size_max), NUMBER(1, 1048576), .fallback = "4096", .live = true,
      .help = "MiB at which a replay ends, so that it leaves room for the saves."},
 
+    {AT(jobs.threads), NUMBER(1, TR_THREADS_MAX), .fallback = "2",
+     .help = "Worker threads for the game's jobs. They start when they are first needed."},
+    {AT(jobs.http_connections), NUMBER(1, 65536), .fallback = "1024",
+     .help = "The game's HTTP requests that may be on the network at once. The others wait their turn."},
+    {AT(jobs.queue), NUMBER(1, 1048576), .fallback = "16384", .live = true,
+     .help = "HTTP requests that may be under way in all worlds, and as many jobs. Any more fail as Busy."},
+    {AT(jobs.stop_wait), NUMBER(0, 3600), .fallback = "2", .live = true,
+     .help = "Seconds that a stopping daemon gives the requests and jobs under way, before its last checkpoint."},
+    {AT(jobs.ca_file), .kind = TR_SETTING_PATH, .fallback = "",
+     .help = "The PEM certificates that the game's https requests trust, in place of the system's."},
+
     {AT(agones.idle_timeout), NUMBER(0, 604800), .fallback = "120", .live = true,
      .help = "Under Agones, seconds that an allocated server may be empty before it shuts down. 0 for ever."},
 

@@ -58,6 +58,10 @@ typedef struct tr_settings {
         bool record;
     } replay;
     struct {
+        uint32_t threads, http_connections, queue, stop_wait;
+        tr_setting_text ca_file;
+    } jobs;
+    struct {
         uint32_t idle_timeout;
     } agones;
     struct {

@@ -167,6 +167,33 @@ static void expose_replication(tr_prometheus *out, const tr_host_stats *stats) {
     tr_expose_sample(out, stats->counters.links.unreliable_dropped, "reason=\"unreliable_expired\"");
 }
 
+static void expose_jobs(tr_prometheus *out, const tr_counters *counters) {
+    static const char *const kinds[] = {"http", "function"};
+    const tr_job_counters *of[] = {&counters->http, &counters->functions};
+    tr_expose_family(out, "troupe_jobs", "The game's HTTP requests and worker functions that are under way.");
+    for (size_t i = 0; i < TR_COUNT(kinds); i++) tr_expose_sample(out, of[i]->under_way, "kind=\"%s\"", kinds[i]);
+    tr_expose_family(out, "troupe_jobs_total", "Those that have ended.");
+    for (size_t i = 0; i < TR_COUNT(kinds); i++) {
+        for (tr_failure failure = 0; failure < TR_FAILURE_NOT_FOUND; failure++) {
+            if (failure == TR_FAILURE_RESTARTED) continue;
+            tr_expose_sample(out, of[i]->ended[failure], "kind=\"%s\",result=\"%s\"", kinds[i],
+                             tr_job_result_name(failure));
+        }
+        tr_expose_sample(out, of[i]->cancelled, "kind=\"%s\",result=\"cancelled\"", kinds[i]);
+    }
+    tr_expose_family(out, "troupe_job_seconds_total", "The time from their starts to their ends.");
+    for (size_t i = 0; i < TR_COUNT(kinds); i++)
+        tr_expose_sample(out, seconds(of[i]->total_ns), "kind=\"%s\"", kinds[i]);
+    tr_expose(out, "troupe_jobs_refused_total", counters->jobs_refused, "Jobs that a world had no room for.");
+    tr_expose_family(out, "troupe_deferred_replies_total", "Replies that Server RPCs deferred.");
+    tr_expose_sample(out, counters->authorities.replies_deferred, "event=\"deferred\"");
+    tr_expose_sample(out, counters->authorities.replies_expired, "event=\"expired\"");
+    tr_expose_family(out, "troupe_messages_total", "Messages between worlds.");
+    tr_expose_sample(out, counters->messages - counters->messages_undelivered, "result=\"delivered\"");
+    tr_expose_sample(out, counters->messages_undelivered, "result=\"undelivered\"");
+    tr_expose_sample(out, counters->messages_refused, "result=\"refused\"");
+}
+
 static void expose_traffic(tr_prometheus *out, const tr_host *host) {
     json_t *classes = tr_admin_describe_traffic(host), *entry, *bytes;
     size_t i;
@@ -196,6 +223,7 @@ tr_status tr_route_metrics(tr_exchange *exchange) {
     expose_transports(&out, exchange->host, &stats.web);
     expose_packets(&out, &stats);
     expose_replication(&out, &stats);
+    expose_jobs(&out, &stats.counters);
     expose_traffic(&out, exchange->host);
     exchange->request->content_type = "text/plain; version=0.0.4; charset=utf-8";
     return TR_OK;

@@ -64,6 +64,7 @@ static void add_counts(json_t *json, const tr_host *host) {
         {"packets_lost", stats.counters.links.packets_lost},
         {"updates", stats.net.written.updates},
         {"deferred_updates", stats.net.written.deferred},
+        {"messages", stats.counters.messages},
         {"memory_bytes", process.resident_bytes},
     };
     for (size_t i = 0; i < TR_COUNT(counts); i++) {
@@ -71,6 +72,13 @@ static void add_counts(json_t *json, const tr_host *host) {
     }
     json_object_set_new(json, "cpu_s", tr_json_figure(process.cpu_s));
     json_object_set_new(json, "rtt_ms", tr_json_figure((double)stats.rtt_mean_ns / TR_NS_PER_MS));
+}
+
+static json_t *describe_jobs(const tr_job_counters *jobs) {
+    uint64_t failed = 0;
+    for (int failure = TR_FAILURE_NONE + 1; failure < TR_FAILURE_COUNT; failure++) failed += jobs->ended[failure];
+    return json_pack("{s:o, s:o, s:o}", "under_way", tr_json_count(jobs->under_way), "ok",
+                     tr_json_count(jobs->ended[TR_FAILURE_NONE]), "failed", tr_json_count(failed));
 }
 
 tr_status tr_route_status(tr_exchange *exchange) {
@@ -82,6 +90,8 @@ tr_status tr_route_status(tr_exchange *exchange) {
     json_t *json = json_object();
     add_identity(json, exchange->admin);
     add_counts(json, exchange->host);
+    json_object_set_new(json, "http", describe_jobs(&tr_host_counters(exchange->host)->http));
+    json_object_set_new(json, "jobs", describe_jobs(&tr_host_counters(exchange->host)->functions));
     tr_tick_history_summarize(exchange->admin->history, since, json);
     json_object_set_new(json, "worlds", tr_admin_describe_worlds(exchange->host));
     return tr_exchange_answer(exchange, json);

@@ -410,6 +410,7 @@ static void resume_play(tr_restore *restore) {
     each_actor(restore, raise_restored);
     tr_restore_announce_players(restore);
     tr_checkpoint_requests_answer(world, &(bool){true});
+    tr_jobs_fail_lost(world);
     tr_world_apply_writes(world);
 }
 

@@ -2,6 +2,7 @@
  * listed. Version 1 has only the first two. These sections name objects and can lose nothing, so they are not checked
  * beforehand: what names nothing fitting is passed over. */
 #include "server/world/collision/collision.h"
+#include "server/world/save/jobs.h"
 #include "server/world/save/restore_internal.h"
 
 static void *read_object(const tr_restore *restore, tr_unpacker *in, const tr_class *cls) {
@@ -234,6 +235,8 @@ void tr_restore_schedule(tr_restore *restore) {
     each_player(restore, restore_player);
     restore_transfers(restore);
     restore_requests(restore);
+    tr_save_restore_jobs(restore->save, world,
+                         &(tr_links){.registry = world->links.registry, .ref_of = ref_or_null, .user = restore});
     tr_world_apply_writes(world);
     tr_collision_restore(world->collision, &collision, &restore->links, restore->save->is_exact);
 }

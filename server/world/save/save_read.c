@@ -1,7 +1,7 @@
 /* Checks a save, and matches it with the game and its level. */
 #include <troupe/node.h>
 
-#include "server/world/save/saved_world.h"
+#include "server/world/save/jobs.h"
 
 static uint64_t read_number(tr_save *save, const char *key) {
     tr_unpacker in = tr_save_section(save, key);
@@ -213,6 +213,7 @@ static tr_status read_world(tr_save *save, tr_error *error) {
     } else {
         read_timers(save);
         read_checkpoint_requests(save);
+        tr_save_check_jobs(save);
     }
     check_values(save);
     return save->is_malformed ? tr_fail(error, TR_ERR_INVALID, "it is malformed, though its checksum is right") : TR_OK;

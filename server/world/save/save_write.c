@@ -3,7 +3,7 @@
 #include <troupe/node.h>
 
 #include "server/world/collision/collision.h"
-#include "server/world/save/writer.h"
+#include "server/world/save/jobs.h"
 
 static tr_class_plan plan_class(const tr_class *cls) {
     tr_class_plan plan = {.is_transient = tr_class_is_transient(cls)};
@@ -240,6 +240,7 @@ static const struct {
     {"waiting_pawns", write_waiting_pawns},
     {"transfers", write_transfers},
     {"checkpoint_requests", write_checkpoint_requests},
+    {"jobs", tr_save_write_jobs},
     {"collision", write_collision},
     {"objects", tr_save_write_plain_objects},
 };

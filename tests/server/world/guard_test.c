@@ -233,6 +233,18 @@ static void call_each_function(void) {
     VALUE(TR_READS, WORLD, tr_world_table, x, "text", TR_TYPE(tr_hit));
     VALUE(TR_CHANGES, WORLD, tr_table_pick, NULL, x, NULL);
     STATUS(TR_CHANGES, MESH, tr_mesh_component_set_mesh, x, NULL);
+    STATUS(TR_ENDS, ANY, tr_http_send, x, TR_HTTP(.url = "http://backend.invalid"), NULL);
+    STATUS(TR_ENDS, ANY, tr_job_start, x, TR_JOB(.timeout_s = 1), NULL);
+    STATUS(TR_ENDS, ANY, tr_job_cancel, x, (tr_job_id){1});
+    VALUE(TR_ENDS, ANY, tr_rpc_defer, x);
+    STATUS(TR_ENDS, ANY, tr_rpc_answer, x, (tr_deferred_reply){0}, &THERE, sizeof THERE);
+    STATUS(TR_ENDS, ANY, tr_rpc_fail, x, (tr_deferred_reply){0}, TR_ERR_DENIED);
+    STATUS(TR_CHANGES, ANY, tr_topic_subscribe, x, "text", NULL);
+    STATUS(TR_ENDS, ANY, tr_topic_unsubscribe, x, "text", NULL);
+    STATUS(TR_ENDS, ANY, tr_topic_publish, x, "text", TR_VALUE(tr_vec3, &THERE));
+    STATUS(TR_ENDS, ANY, tr_player_send, x, TR_PLAYER_MESSAGE(.client_id = 1));
+    STATUS(TR_ENDS, ANY, tr_player_locate, x, 1, NULL);
+    VALUE(TR_READS, WORLD, tr_world_find_player, x, 1);
     VALUE(TR_READS, WORLD, tr_world_log, x, TR_LOG_INFO, "text");
 }
 

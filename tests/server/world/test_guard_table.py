@@ -6,7 +6,7 @@ HERE = Path(__file__).resolve().parent
 HEADERS = HERE.parents[2] / "server/include/troupe"
 # The first two answer for anything, and the others take no object.
 UNGUARDED = {"tr_is_valid", "tr_id_of", "tr_ticket_redeem", "tr_table_find", "tr_table_count", "tr_table_row_at",
-             "tr_table_row_name_at"}
+             "tr_table_row_name_at", "tr_job_is_abandoned"}
 
 
 def test_no_public_function_is_missing_from_the_table():

@@ -1,0 +1,82 @@
+/* What a world asks of its host, as the host sees it. A world only queues jobs, since worlds may tick side by side.
+ * Between ticks the host takes them, has them done, and hands each outcome back as a command.
+ *
+ * A job that has been taken belongs to the host and points into no world, so it may go to any thread and outlive its
+ * world. */
+#pragma once
+
+#include <stdatomic.h>
+#include <troupe/jobs.h>
+
+#include "base/export.h"
+#include "base/memory.h"
+
+typedef enum tr_job_kind { TR_JOB_HTTP, TR_JOB_FUNCTION, TR_JOB_MESSAGE } tr_job_kind;
+
+/* Each has its own bound, so that a backend which is down holds up no message. */
+typedef enum tr_job_queue { TR_QUEUE_WORK, TR_QUEUE_MESSAGES, TR_QUEUE_COUNT } tr_job_queue;
+
+enum { TR_FAILURE_COUNT = TR_FAILURE_NOT_FOUND + 1 };
+
+typedef struct tr_http_job {
+    tr_string method, url, body;
+    tr_string label;           /* the method and the host: all of a request that may be logged */
+    TR_VECTOR(char *) headers; /* "Name: value" */
+    bool has_body;
+    uint32_t response_bytes_max;
+    tr_http_response response;
+} tr_http_job;
+
+typedef struct tr_message_job {
+    tr_string topic; /* empty if it is for a player */
+    uint64_t client_id;
+    tr_name function;
+    tr_value value; /* owned. It has no type if the player is only to be found */
+} tr_message_job;
+
+typedef struct tr_job {
+    tr_job_kind kind;
+    uint64_t number; /* 0 if its world does not wait for it */
+    uint64_t timeout_ns;
+    uint32_t size; /* about what it holds, in bytes */
+    atomic_bool is_abandoned;
+
+    tr_error error; /* only its message counts */
+    tr_failure failure;
+    tr_value answer; /* owned. It has no type if nobody wants it */
+
+    union {
+        tr_http_job http;
+        tr_frame frame; /* of the function to run */
+        tr_message_job message;
+    };
+} tr_job;
+
+typedef TR_VECTOR(tr_job *) tr_job_list;
+
+/* Between ticks */
+
+/* Appends those of a queue to `taken`, oldest first. Gives how many were refused for want of room since the last time.
+ */
+TR_INTERNAL uint32_t tr_world_take_jobs(tr_world *world, tr_job_queue queue, tr_job_list *taken);
+/* False once it has ended or been cancelled. */
+TR_INTERNAL bool tr_world_awaits_job(const tr_world *world, uint64_t number);
+/* Runs its `then` with the job's outcome, if the world still waits. */
+TR_INTERNAL void tr_world_finish_job(tr_world *world, tr_job *job);
+/* The same with a failure. It reads only what never changes in a job, so another thread may still be at work on it. */
+TR_INTERNAL void tr_world_fail_job(tr_world *world, const tr_job *job, tr_failure failure, const char *cause);
+TR_INTERNAL void tr_world_time_out_job(tr_world *world, const tr_job *job);
+
+/* Delivers a message of `from` to those of `worlds` that it is for, and finishes it. */
+TR_INTERNAL void tr_message_deliver(tr_job *job, tr_world *from, tr_world *const *worlds, uint32_t count);
+
+/* Any thread */
+
+TR_INTERNAL void tr_job_fail(tr_job *job, tr_failure failure, const char *format, ...) TR_PRINTF(3, 4);
+TR_INTERNAL void tr_job_destroy(tr_job *job);
+/* Runs a TR_JOB_FUNCTION on this thread. */
+TR_INTERNAL void tr_job_run_function(tr_job *job);
+/* Adds a header to a request's response. */
+TR_INTERNAL void tr_http_job_add_header(tr_job *job, const char *name, const char *value);
+/* Once the response's status and body are in place: decides the outcome, and reads the answer. */
+TR_INTERNAL void tr_http_job_conclude(tr_job *job);
