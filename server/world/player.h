@@ -13,7 +13,10 @@ typedef struct tr_held_call {
     tr_ref object;
     tr_frame *frame;
     tr_reply reply;
+    bool is_message; /* for its controller, from some world: it follows the player if that moves on */
 } tr_held_call;
+
+typedef TR_VECTOR(tr_held_call) tr_held_calls;
 
 /* The classes whose lists name a player's actions and axes. */
 typedef struct tr_input_classes {
@@ -50,7 +53,7 @@ typedef struct tr_player {
 
     bool wants_transfer;
     tr_string transfer_world, transfer_options;
-    TR_VECTOR(tr_held_call) held_calls;
+    tr_held_calls held_calls;
 
     tr_input_queue inputs; /* last, because most of its slots are for high tick rates */
 } tr_player;

@@ -46,6 +46,7 @@ typedef struct transfer {
     tr_connection *connection;
     tr_player_controller *controller; /* in the world that it enters */
     float least_grace_s;
+    tr_held_calls messages;
     tr_error error;
 } transfer;
 
@@ -66,12 +67,13 @@ static tr_status depart(tr_world *from, void *user) {
     self->connection = self->player->connection ? self->player->connection : self->player->arriving;
     self->least_grace_s = fmaxf(self->player->least_grace_s, self->connection ? 0 : from->mode->reconnect_grace_s);
     if (self->player->connection) tr_connection_detach(self->connection);
+    tr_player_take_held_messages(self->player, &self->messages);
     tr_player_remove(from, self->player, TR_LOGOUT_MOVED);
     return TR_OK;
 }
 
 static tr_status arrive(tr_world *to, void *user) {
-    const transfer *self = user;
+    transfer *self = user;
     tr_player *player = tr_player_find(&to->players, self->login.client_id);
     if (player) tr_player_remove(to, player, TR_LOGOUT_KICKED); /* the record of one who was logged out here */
     if (!tr_is_valid(self->controller)) { /* in a move within one world, Logout may destroy anything */
@@ -82,6 +84,7 @@ static tr_status arrive(tr_world *to, void *user) {
     tr_value_copy(TR_TYPE(tr_login), &player->login, &self->login);
     player->arriving = self->connection;
     player->least_grace_s = self->least_grace_s;
+    tr_player_give_held_messages(player, self->controller, &self->messages);
     tr_login_finish(to, player, self->controller);
     if (!self->connection) tr_player_go_away(to, player);
     return TR_OK;
@@ -103,6 +106,7 @@ tr_status tr_world_transfer_player(tr_world *from, tr_world *to, const tr_transf
         if (self.player->controller) tr_world_run(from, refuse, &self);
         tr_fail(error, status, "%s", self.error.message);
     }
+    tr_held_messages_free(&self.messages);
     tr_value_destroy(TR_TYPE(tr_login), &self.login);
     return status;
 }
@@ -115,7 +119,7 @@ tr_status tr_player_hold_call(tr_player *player, const tr_call *call, tr_reply r
     for (uint32_t i = 0; i < function->param_count; i++) {
         tr_value_copy(function->params[i]->type, frame->args[i], call->args[i]);
     }
-    tr_vector_push(&player->held_calls, (tr_held_call){tr_ref_to(call->self), frame, reply});
+    tr_vector_push(&player->held_calls, (tr_held_call){tr_ref_to(call->self), frame, reply, false});
     return TR_OK;
 }
 

@@ -129,9 +129,9 @@ def test_a_function_that_never_returns_does_not_keep_the_daemon_from_stopping(st
 
 def test_a_server_rpc_answers_when_the_backend_has(start, backend):
     daemon = start("--set", "server.worlds=main,cellar").daemon
-    player = daemon.join("--id", 1)
+    player = daemon.join("--client-id", 1)
     player.order(call="Redeem", args={"code": 'a"b'})
-    assert player.expect("result")["value"] == 7
+    assert player.expect("reply")["result"] == 7
     assert json.loads(backend.requests[0]["body"]) == {"code": 'a"b'}
     assert backend.requests[0]["headers"]["Content-Type"] == "application/json"
 
@@ -139,7 +139,7 @@ def test_a_server_rpc_answers_when_the_backend_has(start, backend):
     player.order(call="Redeem", args={"code": "late"})
     wait_for(lambda: len(backend.requests) == 2)
     daemon.api("POST", "/v1/clients/1/move", {"world": "cellar"})
-    player.expect("error", lambda event: "closed" in str(event))
+    player.expect("reply", status="closed")
     backend.gate.set()
     wait_for(lambda: daemon.api("GET", "/v1/status")["http"]["ok"] == 2)
     player.stop()

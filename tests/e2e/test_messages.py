@@ -12,7 +12,7 @@ def heard(player, count):
 
 def test_a_topic_reaches_every_world_in_order_and_its_subscribers_outlast_a_restart(start_daemon):
     daemon = start_daemon(*WORLDS)
-    speaker, listener = daemon.join("--id", 1), daemon.join("--id", 2, "--world", "attic")
+    speaker, listener = daemon.join("--client-id", 1), daemon.join("--client-id", 2, "--world", "attic")
     for text in "abc":
         speaker.order(call="Say", args={"text": text})
     assert heard(speaker, 3) == heard(listener, 3) == Hall(daemon, "cellar").journal(3) == list("abc")
@@ -20,14 +20,14 @@ def test_a_topic_reaches_every_world_in_order_and_its_subscribers_outlast_a_rest
     daemon.stop()
 
     daemon = start_daemon(*WORLDS, data=daemon.data)
-    listener = daemon.join("--id", 2)
-    daemon.join("--id", 3).order(call="Say", args={"text": "d"})
+    listener = daemon.join("--client-id", 2)
+    daemon.join("--client-id", 3).order(call="Say", args={"text": "d"})
     assert heard(listener, 1) == ["d"] and Hall(daemon, "cellar").journal(4) == list("abcd")
 
 
 def test_a_player_gets_each_message_once_while_it_moves_and_is_found_where_it_is(start_daemon):
     daemon = start_daemon(*WORLDS)
-    hall, player = Hall(daemon), daemon.join("--id", 7, "--name", "Ann")
+    hall, player = Hall(daemon), daemon.join("--client-id", 7, "--name", "Ann")
     for world in ("cellar", "attic", "main", "attic"):
         hall.call("Whisper", to=7, count=5)
         daemon.api("POST", "/v1/clients/7/move", {"world": world})

@@ -3,6 +3,7 @@
 
 #include "base/string_map.h"
 #include "server/world/jobs/job.h"
+#include "server/world/player.h"
 
 enum { TR_JOBS_MAX = 4096, TR_JOB_BYTES_MAX = 1 << 20, TR_QUEUE_BYTES_MAX = 16 << 20 };
 
@@ -91,6 +92,15 @@ void tr_jobs_free(tr_jobs *jobs);
 /* `text_type` is the Content-Type of a `text`, unless the headers give one. */
 tr_status tr_http_job_fill(tr_job *job, const tr_http_request *request, const tr_links *links, const char *text_type,
                            tr_error *error);
+
+/* messages.c */
+
+/* Calls a function that takes a message. */
+tr_status tr_message_call(tr_object *object, const tr_function *function, const tr_value *message, tr_error *error);
+/* For a player who moves on before its connection has arrived: the Client RPCs that carry messages go along. */
+void tr_player_take_held_messages(tr_player *player, tr_held_calls *messages);
+void tr_player_give_held_messages(tr_player *player, const tr_player_controller *controller, tr_held_calls *messages);
+void tr_held_messages_free(tr_held_calls *messages);
 
 /* topics.c */
 

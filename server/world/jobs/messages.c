@@ -75,6 +75,52 @@ const tr_player_controller *tr_world_find_player(tr_world *world, uint64_t clien
     return player ? player->controller : NULL;
 }
 
+tr_status tr_message_call(tr_object *object, const tr_function *function, const tr_value *message, tr_error *error) {
+    tr_call call = {.function = function, .self = object, .args = &message->data, .heap = object->heap, .error = error};
+    if (!(function->flags & TR_FUNCTION_RPC)) return tr_call_run(&call);
+    TR_TRY(tr_call_send(&call, (tr_reply){0}));
+    const tr_player_controller *controller = TR_AS(tr_player_controller, object);
+    if (function->flags & TR_FUNCTION_CLIENT && controller && controller->player && controller->player->arriving)
+        tr_vector_last(&controller->player->held_calls).is_message = true;
+    return TR_OK;
+}
+
+void tr_player_take_held_messages(tr_player *player, tr_held_calls *messages) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < player->held_calls.count; i++) {
+        tr_held_call held = player->held_calls.items[i];
+        if (held.is_message) tr_vector_push(messages, held);
+        if (!held.is_message) player->held_calls.items[kept++] = held;
+    }
+    player->held_calls.count = kept;
+}
+
+/* Those that the new controller's class cannot take are left. */
+void tr_player_give_held_messages(tr_player *player, const tr_player_controller *controller, tr_held_calls *messages) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < messages->count; i++) {
+        tr_held_call held = messages->items[i];
+        const tr_function *function = tr_class_find_function(tr_class_of(controller), held.frame->function->name);
+        if (tr_function_takes_message(function, held.frame->types[0]) && function->flags & TR_FUNCTION_CLIENT &&
+            function->result == held.frame->function->result) {
+            held.object = tr_ref_to(controller);
+            held.frame->function = function;
+            tr_vector_push(&player->held_calls, held);
+        } else {
+            messages->items[kept++] = held;
+        }
+    }
+    messages->count = kept;
+}
+
+void tr_held_messages_free(tr_held_calls *messages) {
+    for (uint32_t i = 0; i < messages->count; i++) {
+        tr_frame_destroy(messages->items[i].frame);
+        free(messages->items[i].frame);
+    }
+    tr_vector_free(messages);
+}
+
 static tr_status call_controller(tr_world *world, void *user) {
     tr_job *job = user;
     const tr_message_job *message = &job->message;
@@ -88,9 +134,7 @@ static tr_status call_controller(tr_world *world, void *user) {
         return TR_OK;
     }
     tr_error cause = {0};
-    tr_call call = {
-        .function = function, .self = controller, .args = &message->value.data, .heap = world->heap, .error = &cause};
-    tr_status status = function->flags & TR_FUNCTION_RPC ? tr_call_send(&call, (tr_reply){0}) : tr_call_run(&call);
+    tr_status status = tr_message_call((tr_object *)controller, function, &message->value, &cause);
     if (status != TR_OK)
         tr_job_fail(job, TR_FAILURE_REFUSED, "%s", *cause.message ? cause.message : tr_status_name(status));
     return TR_OK;

@@ -115,8 +115,10 @@ static tr_status call_subscribers(tr_world *world, void *user) {
         tr_subscription subscription = topic->subscriptions.items[i];
         tr_object *object = (tr_object *)tr_heap_get(world->heap, subscription.object, NULL);
         if (!object || !tr_function_takes_message(subscription.function, message->value.type)) continue;
-        tr_call_back(&(tr_call){
-            .function = subscription.function, .self = object, .args = &message->value.data, .heap = world->heap});
+        tr_error cause = {0};
+        tr_status status = tr_message_call(object, subscription.function, &message->value, &cause);
+        bool is_away = status == TR_ERR_DENIED && subscription.function->flags & TR_FUNCTION_CLIENT;
+        if (status != TR_OK && !is_away) tr_world_log_limited(world, "a message was dropped: %s", cause.message);
         tr_world_apply_writes(world);
     }
     world->jobs.is_delivering = false;
