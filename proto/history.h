@@ -1,4 +1,4 @@
-/* An object's latest poses, by tick, and the prediction that both ends make from them. */
+/* An object's latest poses, by tick, from which both ends predict the next. */
 #pragma once
 
 #include "base/memory.h"
@@ -55,43 +55,19 @@ static inline uint32_t tr_pose_history_find(const tr_pose_history *history, uint
     return age;
 }
 
-/* How much further something goes by the new tick, if it changed so much between the baseline's two. */
-static inline int64_t tr_travel(int64_t change, tr_baseline baseline) {
-    int span = baseline.older_age - baseline.age;
-    return span > 1 ? change * baseline.age / span : change * baseline.age;
-}
+/* The poses of a baseline's two ticks. Without an older tick, they are the same one. */
+typedef struct tr_pose_pair {
+    const tr_wire_pose *older, *newer;
+} tr_pose_pair;
 
-static inline int32_t tr_extrapolate(int32_t older, int32_t newer, tr_baseline baseline) {
-    int64_t steps = newer + tr_travel((int64_t)newer - older, baseline);
-    return (int32_t)TR_CLAMP(steps, -TR_POSE_STEPS_MAX, TR_POSE_STEPS_MAX);
-}
-
-/* Advances the angles of `newer`. */
-void tr_extrapolate_angles(const tr_pose_format *format, const tr_wire_pose *older, tr_wire_pose *newer,
-                           tr_baseline baseline, tr_turning turning);
-
-/* Where the object would be, had it kept its velocity, and its way of turning. */
-TR_ALWAYS_INLINE tr_wire_pose tr_pose_extrapolate(const tr_pose_format *format, const tr_wire_pose *older,
-                                                  const tr_wire_pose *newer, tr_baseline baseline, tr_turning turning) {
-    tr_wire_pose pose = *newer;
-    pose.x = tr_extrapolate(older->x, newer->x, baseline);
-    pose.y = tr_extrapolate(older->y, newer->y, baseline);
-    pose.z = tr_extrapolate(older->z, newer->z, baseline);
-    if (turning != TR_TURNING_NONE && baseline.older_age)
-        tr_extrapolate_angles(format, older, &pose, baseline, turning);
-    return pose;
-}
-
-/* Extrapolates to `tick`. False if the history is too short. `has_tick` says that the history usually holds that tick's
- * own pose already. */
-TR_ALWAYS_INLINE bool tr_pose_predict(const tr_pose_format *format, const tr_pose_history *history, bool has_tick,
-                                      uint64_t tick, tr_baseline baseline, tr_turning turning,
-                                      tr_wire_pose *predicted) {
+/* False if the history is too short. `has_tick` says that the history usually holds that tick's own pose already. */
+TR_ALWAYS_INLINE bool tr_pose_history_pair(const tr_pose_history *history, bool has_tick, uint64_t tick,
+                                           tr_baseline baseline, tr_pose_pair *pair) {
     uint32_t older_age = TR_MAX(baseline.age, baseline.older_age);
     uint32_t newer_at = tr_pose_history_find(history, tick - baseline.age, baseline.age - !has_tick);
     uint32_t older_at = tr_pose_history_find(history, tick - older_age, older_age - !has_tick);
     if (newer_at == history->count || older_at == history->count) return false;
-    *predicted = tr_pose_extrapolate(format, &tr_pose_history_place(history, (int)older_at)->pose,
-                                     &tr_pose_history_place(history, (int)newer_at)->pose, baseline, turning);
+    pair->older = &tr_pose_history_place(history, (int)older_at)->pose;
+    pair->newer = &tr_pose_history_place(history, (int)newer_at)->pose;
     return true;
 }

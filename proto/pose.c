@@ -100,12 +100,15 @@ tr_wire_pose tr_pose_read(const tr_pose_format *format, tr_bit_reader *in) {
 void tr_pose_coding_write(tr_pose_coding coding, tr_bit_writer *out) {
     tr_bits_put_golomb(out, coding.length_order, 1);
     tr_bits_put_golomb(out, coding.angle_order, 1);
-    tr_bits_put(out, coding.turning | coding.marks_turns << 2 | coding.is_spatial << 3 | coding.is_terse << 4, 5);
+    tr_bits_put(out,
+                coding.turning | coding.marks_turns << 2 | coding.is_spatial << 3 | coding.is_terse << 4 |
+                    coding.steers << 5 | coding.packs_lengths << 6 | coding.packs_turns << 7,
+                8);
 }
 
 tr_pose_coding tr_pose_coding_read(tr_bit_reader *in) {
     uint32_t length_order = tr_bits_get_golomb(in, 1), angle_order = tr_bits_get_golomb(in, 1);
-    uint64_t flags = tr_bits_get(in, 5);
+    uint64_t flags = tr_bits_get(in, 8);
     in->invalid |=
         length_order >= TR_RESIDUAL_ORDERS || angle_order >= TR_RESIDUAL_ORDERS || (flags & 3) >= TR_TURNING_COUNT;
     return (tr_pose_coding){.length_order = length_order % TR_RESIDUAL_ORDERS,
@@ -113,5 +116,8 @@ tr_pose_coding tr_pose_coding_read(tr_bit_reader *in) {
                             .turning = flags & 3,
                             .marks_turns = flags & 4,
                             .is_spatial = flags & 8,
-                            .is_terse = flags & 16};
+                            .is_terse = flags & 16,
+                            .steers = flags & 32,
+                            .packs_lengths = flags & 64,
+                            .packs_turns = flags & 128};
 }

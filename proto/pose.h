@@ -43,12 +43,6 @@ static inline int32_t tr_angle_between(const tr_pose_format *format, uint32_t fr
     return (int32_t)tr_wrap_angle(format, to - from + half_turn) - (int32_t)half_turn;
 }
 
-/* `change` is in zigzag form. */
-static inline int32_t tr_add_length(int32_t steps, uint64_t change) {
-    int64_t sum = steps + tr_unzigzag((uint32_t)change);
-    return (int32_t)(sum < -TR_POSE_STEPS_MAX ? -TR_POSE_STEPS_MAX : sum > TR_POSE_STEPS_MAX ? TR_POSE_STEPS_MAX : sum);
-}
-
 tr_wire_pose tr_pose_quantize(const tr_pose_format *format, const tr_vec3 *location, const tr_rotation *rotation);
 
 /* Whether a length is beyond the steps, or an angle is not finite. Such a pose is never sent as a residual. */
@@ -99,7 +93,9 @@ typedef struct tr_pose_coding {
     uint8_t turning;                   /* a tr_turning */
     bool marks_turns;                  /* a bit says whether an angle has a residual at all */
     bool is_spatial;                   /* the usual update has all six residuals, not just x, y and yaw */
-    bool is_terse;                     /* a NEXT record is the usual update, with no bit to say so */
+    bool is_terse;                     /* the usual update on the next channel has no header */
+    bool steers;                       /* the velocity turns with the yaw, as a vehicle's or a runner's does */
+    bool packs_lengths, packs_turns;   /* in a spatial residual, three small numbers share one codeword */
 } tr_pose_coding;
 
 void tr_pose_coding_write(tr_pose_coding coding, tr_bit_writer *out);

@@ -7,7 +7,7 @@
 
 /* A record opens with as many zero bits as its kind's number, then a one. The padding at the end reads as END. */
 typedef enum tr_record_kind {
-    TR_RECORD_NEXT,   /* an update on the next channel, with the same baseline as the last */
+    TR_RECORD_NEXT, /* an update with the last one's baseline: on the next channel or, if that is terse, a later one */
     TR_RECORD_UPDATE, /* changes since a baseline */
     TR_RECORD_FULL,   /* identity, audience, and all that differs from the class defaults */
     TR_RECORD_REMOVE,
@@ -49,13 +49,22 @@ enum {
     TR_TRANSFER_MAX = TR_VALUE_MAX + 2 * 1024 * 1024,
 };
 
+/* While the last baseline's coding is terse, the usual update on the next channel has no opening, and every other
+ * record has this before its own. See tr_stuffing. */
+#define TR_TERSE_ESCAPE ((tr_code){4, 3})
+
+static inline tr_code tr_record_opening(tr_record_kind kind, bool is_terse) {
+    return is_terse ? tr_code_join(TR_TERSE_ESCAPE, tr_record_code(kind)) : tr_record_code(kind);
+}
+
 /* Of an update that skips `gap` channels and keeps the last record's baseline, whose coding may be terse. For the usual
  * update, `is_move`, it includes that update's first bit. */
 static inline tr_code tr_update_header(uint32_t gap, bool is_terse, bool is_move) {
-    if (gap == 0 && is_terse && is_move) return tr_record_code(TR_RECORD_NEXT);
+    if (is_terse && is_move)
+        return gap ? tr_code_join(tr_record_opening(TR_RECORD_NEXT, true), tr_golomb(gap - 1, 0)) : (tr_code){0, 0};
     tr_code header = tr_record_code(TR_RECORD_NEXT);
     if (gap || is_terse) {
-        header = tr_code_join(tr_record_code(TR_RECORD_UPDATE), tr_golomb(gap, TR_GAP_ORDER));
+        header = tr_code_join(tr_record_opening(TR_RECORD_UPDATE, is_terse), tr_golomb(gap, TR_GAP_ORDER));
         header = tr_code_join(header, (tr_code){0, 1});
     }
     return tr_code_join(header, (tr_code){is_move, is_move});

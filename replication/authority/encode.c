@@ -82,51 +82,49 @@ static void write_full(record_encoder *encoder) {
     write_fields(encoder, next_owed_field(encoder, 0));
 }
 
-static inline tr_pose_form usual_form(tr_pose_coding coding) {
-    return coding.is_spatial ? TR_POSE_SPATIAL : TR_POSE_PLANAR;
+static inline tr_pose_form usual_form(const tr_pose_codec *codec) {
+    return codec->coding.is_spatial ? TR_POSE_SPATIAL : TR_POSE_PLANAR;
 }
 
 TR_ALWAYS_INLINE tr_pose_form choose_pose_form(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
-                                               tr_baseline baseline, tr_pose_coding coding, tr_residual *residual) {
+                                               const tr_pose_codec *codec, tr_residual *residual) {
     if (net_object->pose_tick <= acked_tick) return TR_POSE_SAME;
-    const tr_pose_format *format = &net_object->layout->pose_format;
-    tr_wire_pose predicted;
-    if (baseline.age == 0 ||
-        !tr_pose_predict(format, &net_object->history, true, tick, baseline, coding.turning, &predicted) ||
-        !tr_residual_between(format, &predicted, &net_object->pose, residual)) {
+    tr_pose_pair pair;
+    if (codec->baseline.age == 0 || !tr_pose_history_pair(&net_object->history, true, tick, codec->baseline, &pair) ||
+        !tr_residual_between(&net_object->layout->pose_format, codec, pair, &net_object->pose, residual)) {
         return TR_POSE_ABSOLUTE;
     }
-    return tr_residual_is_planar(residual) ? usual_form(coding) : TR_POSE_SPATIAL;
+    return tr_residual_is_planar(residual) ? usual_form(codec) : TR_POSE_SPATIAL;
 }
 
 static void write_update(record_encoder *encoder, tr_baseline baseline) {
     const tr_authority *authority = encoder->connection->authority;
-    tr_pose_coding coding = authority->pose_tuner.codings[baseline.age];
+    tr_pose_codec codec = tr_pose_tuner_codec(&authority->pose_tuner, baseline);
     tr_residual residual = {0};
-    tr_pose_form form = choose_pose_form(encoder->net_object, authority->tick, encoder->channel->acked_tick, baseline,
-                                         coding, &residual);
+    tr_pose_form form =
+        choose_pose_form(encoder->net_object, authority->tick, encoder->channel->acked_tick, &codec, &residual);
     uint32_t first_field = next_owed_field(encoder, 0);
     bool has_fields = first_field != TR_NONE;
     encoder->result.empty = form == TR_POSE_SAME && !has_fields;
     encoder->result.uses_baseline = form == TR_POSE_PLANAR || form == TR_POSE_SPATIAL;
-    encoder->result.is_move = form == usual_form(coding) && !has_fields;
+    encoder->result.is_move = form == usual_form(&codec) && !has_fields;
 
     if (!encoder->result.is_move)
         tr_bits_put(encoder->out, (uint64_t)form << 1 | (uint64_t)has_fields << (1 + TR_FORM_BITS), 2 + TR_FORM_BITS);
     if (encoder->result.uses_baseline)
-        tr_residual_write(baseline, coding, form == TR_POSE_PLANAR, &residual, encoder->out);
+        tr_residual_write(&codec.coding, form == TR_POSE_PLANAR, encoder->result.is_move, &residual, encoder->out);
     if (form == TR_POSE_ABSOLUTE)
         tr_pose_write(&encoder->net_object->layout->pose_format, &encoder->net_object->pose, encoder->out);
     if (has_fields) write_fields(encoder, first_field);
 }
 
 tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
-                                  tr_baseline baseline, tr_pose_coding coding, unsigned length_max) {
+                                  const tr_pose_codec *codec, unsigned length_max) {
     tr_residual residual;
     if (net_object->fields_tick > acked_tick ||
-        choose_pose_form(net_object, tick, acked_tick, baseline, coding, &residual) != usual_form(coding))
+        choose_pose_form(net_object, tick, acked_tick, codec, &residual) != usual_form(codec))
         return (tr_code){0, 0};
-    return tr_residual_code(baseline, coding, &residual, length_max);
+    return tr_move_code_within(&codec->coding, &residual, length_max);
 }
 
 static record_encoder encoder_for(tr_connection *connection, uint32_t channel_id, const tr_encode_target *target) {

@@ -37,7 +37,7 @@ static inline tr_baseline tr_channel_baseline(const tr_net_channel *channel, uin
 /* The commonest record, a move in the coding's usual form and nothing else, as the same bits that tr_channel_encode
  * would write. None if it is not that, or takes more than `length_max`. */
 tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick, uint64_t acked_tick,
-                                  tr_baseline baseline, tr_pose_coding coding, unsigned length_max);
+                                  const tr_pose_codec *codec, unsigned length_max);
 
 /* With any of these, a channel's record is its own. */
 enum { TR_SEND_UNSHARED = TR_SEND_OUT_OF_BAND | TR_SEND_REVEALING | TR_SEND_FROZEN };

@@ -61,9 +61,8 @@ void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *
     const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
     tr_code move = {0, 0};
     if (!(channel->send_flags & (TR_SEND_REVEALING | TR_SEND_FROZEN))) {
-        move = tr_net_object_encode_move(net_object, writer->tick, channel->acked_tick, planned->baseline,
-                                         connection->authority->pose_tuner.codings[planned->baseline.age],
-                                         TR_ENCODING_INLINE_MAX);
+        tr_pose_codec codec = tr_pose_tuner_codec(&connection->authority->pose_tuner, planned->baseline);
+        move = tr_net_object_encode_move(net_object, writer->tick, channel->acked_tick, &codec, TR_ENCODING_INLINE_MAX);
     }
     bool shared = true;
     if (move.length) {

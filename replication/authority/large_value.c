@@ -97,7 +97,6 @@ tr_fragment tr_large_values_next_fragment(tr_large_values *large_values) {
 
 void tr_large_values_write_fragment(tr_large_values *large_values, const tr_fragment *fragment, tr_bit_writer *out) {
     transfer_slot *slot = &large_values->slots[large_values->next_slot];
-    tr_bits_put_code(out, tr_record_code(TR_RECORD_FRAGMENT));
     tr_bits_put(out, large_values->next_slot, TR_SLOT_BITS);
     tr_bits_put(out, (uint32_t)slot->started_tick, 32);
     tr_bits_put_golomb(out, slot->channel_id, TR_SIZE_ORDER);

@@ -20,7 +20,7 @@ void tr_move_cache_count_hits(tr_move_cache *move_cache, tr_baseline baseline, u
 }
 
 /* Gives the next slot to the baseline with the most hits that has none. False if those are `least` or fewer. */
-static bool assign_slot(tr_move_cache *move_cache, uint64_t least) {
+static bool assign_slot(tr_move_cache *move_cache, uint64_t least, const tr_pose_tuner *tuner) {
     unsigned best_age = 0, best_gap = 0;
     for (unsigned age = 1; age < TR_MOVE_AGES; age++) {
         for (unsigned gap = 0; gap < TR_MOVE_GAPS; gap++) {
@@ -31,14 +31,14 @@ static bool assign_slot(tr_move_cache *move_cache, uint64_t least) {
         }
     }
     if (move_cache->hits[best_age][best_gap] <= least) return false;
-    move_cache->baselines[move_cache->slot_count++] =
-        (tr_baseline){(uint8_t)best_age, best_gap ? (uint8_t)(best_age + best_gap) : 0};
+    tr_baseline baseline = {(uint8_t)best_age, best_gap ? (uint8_t)(best_age + best_gap) : 0};
+    move_cache->codecs[move_cache->slot_count++] = tr_pose_tuner_codec(tuner, baseline);
     move_cache->slot_of[best_age][best_gap] = (uint8_t)move_cache->slot_count;
     move_cache->oldest_age = TR_MAX(move_cache->oldest_age, best_age + best_gap);
     return true;
 }
 
-void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count) {
+void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count, const tr_pose_tuner *tuner) {
     for (uint32_t i = 0; move_cache->slot_count && i < move_cache->moved.count; i++)
         move_cache->by_net.items[move_cache->moved.items[i]] = (tr_cached_moves){0};
     uint64_t least = (uint64_t)move_cache->moved.count * DECAY / PAYBACK;
@@ -50,22 +50,20 @@ void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count) {
     tr_vector_reserve_lines(&move_cache->by_net, net_count);
     while (move_cache->by_net.count < net_count)
         move_cache->by_net.items[move_cache->by_net.count++] = (tr_cached_moves){0};
-    while (move_cache->slot_count < TR_BASELINE_SLOTS && assign_slot(move_cache, least)) continue;
+    while (move_cache->slot_count < TR_BASELINE_SLOTS && assign_slot(move_cache, least, tuner)) continue;
     for (unsigned age = 1; age < TR_MOVE_AGES; age++) {
         for (unsigned gap = 0; gap < TR_MOVE_GAPS; gap++)
             move_cache->hits[age][gap] -= (move_cache->hits[age][gap] + DECAY - 1) / DECAY;
     }
 }
 
-void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const tr_net_object *net_object, uint64_t tick,
-                       const tr_pose_coding *codings) {
+void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const tr_net_object *net_object, uint64_t tick) {
     if (!net_object->first_watcher) return;
     tr_vector_push(&move_cache->moved, net);
     for (uint32_t slot = 0; slot < move_cache->slot_count; slot++) {
-        tr_baseline baseline = move_cache->baselines[slot];
-        if (tick <= baseline.age) continue;
-        tr_code code = tr_net_object_encode_move(net_object, tick, tick - baseline.age, baseline, codings[baseline.age],
-                                                 TR_MOVE_BITS_MAX);
+        const tr_pose_codec *codec = &move_cache->codecs[slot];
+        if (tick <= codec->baseline.age) continue;
+        tr_code code = tr_net_object_encode_move(net_object, tick, tick - codec->baseline.age, codec, TR_MOVE_BITS_MAX);
         tr_cached_moves *cached = &move_cache->by_net.items[net];
         cached->records[slot] = code.length ? (uint32_t)code.bits | UINT32_C(1) << code.length : 0;
         cached->counter = net_object->layout->first_counter;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "proto/pose.h"
+#include "replication/authority/pose_tuner.h"
 
 enum {
     TR_BASELINE_SLOTS = 7,
@@ -24,7 +24,7 @@ typedef struct tr_cached_moves {
 /* Zeroed has no slots. */
 typedef struct tr_move_cache {
     TR_VECTOR(tr_cached_moves) by_net; /* by net */
-    tr_baseline baselines[TR_BASELINE_SLOTS];
+    tr_pose_codec codecs[TR_BASELINE_SLOTS];
     uint32_t slot_count, oldest_age;
     uint8_t slot_of[TR_MOVE_AGES][TR_MOVE_GAPS]; /* its index plus 1, or 0 */
     uint32_t hits[TR_MOVE_AGES][TR_MOVE_GAPS];   /* a decaying count of the records that wanted each baseline */
@@ -38,10 +38,8 @@ void tr_move_cache_free(tr_move_cache *move_cache);
 /* A connection was owed about that many records with that baseline. */
 void tr_move_cache_count_hits(tr_move_cache *move_cache, tr_baseline baseline, uint32_t count);
 /* Empties the cache, and gives its slots to the baselines with enough hits to repay the work. */
-void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count);
-/* `codings` is by age. */
-void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const struct tr_net_object *net_object, uint64_t tick,
-                       const tr_pose_coding *codings);
+void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count, const tr_pose_tuner *tuner);
+void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const struct tr_net_object *net_object, uint64_t tick);
 
 /* May be TR_NO_SLOT. */
 static inline int tr_move_cache_slot(const tr_move_cache *move_cache, uint64_t age, unsigned span) {

@@ -106,7 +106,7 @@ static void write_header(packet_packer *packer, uint32_t channel_id, const tr_pl
         tr_bits_put_code(out, tr_update_header(gap, packer->is_terse, is_move));
         return;
     }
-    tr_bits_put_code(out, tr_code_join(tr_record_code(kind), tr_golomb(gap, TR_GAP_ORDER)));
+    tr_bits_put_code(out, tr_code_join(tr_record_opening(kind, packer->is_terse), tr_golomb(gap, TR_GAP_ORDER)));
     if (kind != TR_RECORD_UPDATE) return;
     tr_bits_put(out, 1, 1);
     write_baseline(packer, planned->baseline);
@@ -250,6 +250,7 @@ static void write_fragment(packet_packer *packer) {
     tr_writer *writer = packer->writer;
     tr_fragment fragment = tr_large_values_next_fragment(connection->large_values);
     make_room(packer, (fragment.bytes.size + TR_FRAGMENT_RECORD_MAX - TR_FRAGMENT_SIZE) * 8);
+    tr_bits_put_code(&writer->packet, tr_record_opening(TR_RECORD_FRAGMENT, packer->is_terse));
     tr_large_values_write_fragment(connection->large_values, &fragment, &writer->packet);
     tr_vector_push(&connection->log.items, (tr_sent_item){.fragment = fragment.item});
 

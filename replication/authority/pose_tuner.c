@@ -7,16 +7,15 @@
 
 enum {
     SAMPLES_PER_TICK = 4,
-    INTERVAL_MIN = 64,                 /* changes between samples, so that a small world pays little too */
-    ANGLE_WAYS = TR_TURNING_COUNT * 2, /* each with and without marks */
+    INTERVAL_MIN = 64, /* changes between samples, so that a small world pays little too */
     SAMPLES_PER_CHOICE = 16,
-    SAMPLES_KEPT = 256, /* at this many, a band's counts are halved */
-    COST_MAX = 40,      /* bits that one residual can count for, so that the counts cannot overflow */
-    STRIDE_MARGIN = 24, /* another stride must save one part in this many */
-    TERSE_PERCENT = 85, /* a terse coding saves a usual update one bit, and costs any other four */
+    SAMPLES_KEPT = 512, /* at this many, a band's counts are halved */
+    COST_MAX = 120,     /* bits that three residuals can count for, so that the counts cannot overflow */
+    STRIDE_MARGIN = 48, /* another stride must save one part in this many */
+    TERSE_PERCENT = 80, /* a terse coding saves a usual update nearly two bits, and costs any other seven */
 };
 
-_Static_assert(SAMPLES_KEPT * 3 * COST_MAX <= UINT16_MAX, "a sample has three lengths and three angles");
+_Static_assert(SAMPLES_KEPT *COST_MAX <= UINT16_MAX, "a count holds every sample that is kept");
 
 void tr_pose_tuner_init(tr_pose_tuner *tuner) {
     *tuner = (tr_pose_tuner){.interval = INTERVAL_MIN};
@@ -28,28 +27,34 @@ void tr_pose_tuner_init(tr_pose_tuner *tuner) {
     for (unsigned index = 0; index < TR_AGE_BANDS; index++) tuner->bands[index].strides = 1;
 }
 
-static unsigned cheapest_order(const tr_order_costs *costs) {
-    unsigned best = 0;
-    for (unsigned order = 1; order < TR_RESIDUAL_ORDERS; order++) {
-        if (costs->bits[order] < costs->bits[best]) best = order;
+typedef struct choice {
+    unsigned bits, model, order; /* the model is the steering or the turning */
+    tr_triple_form form;
+} choice;
+
+static void consider(choice *best, const tr_order_costs *costs, unsigned model, tr_triple_form form) {
+    for (unsigned order = 0; order < TR_RESIDUAL_ORDERS; order++) {
+        if (costs->bits[order] < best->bits) *best = (choice){costs->bits[order], model, order, form};
     }
-    return best;
 }
 
-/* Sets the coding's orders, `turning` and `marks_turns` for a velocity over `stride` + 1 updates, and gives their cost.
- */
-static unsigned fit_orders(const tr_age_band *band, unsigned stride, tr_pose_coding *coding) {
-    unsigned least = UINT_MAX;
-    for (unsigned way = 0; way < ANGLE_WAYS; way++) {
-        const tr_order_costs *costs = &band->angles[stride][way / 2][way % 2];
-        unsigned order = cheapest_order(costs);
-        if (costs->bits[order] >= least) continue;
-        least = costs->bits[order];
-        *coding =
-            (tr_pose_coding){.angle_order = (uint8_t)order, .turning = (uint8_t)(way / 2), .marks_turns = way % 2};
+/* Sets all of the coding but `is_spatial` and `is_terse`, and gives its cost. */
+static unsigned fit_coding(const tr_stride_costs *costs, tr_pose_coding *coding) {
+    choice lengths = {.bits = UINT_MAX}, turns = lengths;
+    for (tr_triple_form form = 0; form < TR_TRIPLE_FORMS; form++) {
+        for (unsigned steers = 0; form != TR_TRIPLE_MARKED && steers < 2; steers++)
+            consider(&lengths, &costs->lengths[steers][form], steers, form);
+        for (tr_turning turning = 0; turning < TR_TURNING_COUNT; turning++)
+            consider(&turns, &costs->turns[turning][form], turning, form);
     }
-    coding->length_order = (uint8_t)cheapest_order(&band->lengths[stride]);
-    return least + band->lengths[stride].bits[coding->length_order];
+    *coding = (tr_pose_coding){.length_order = (uint8_t)lengths.order,
+                               .angle_order = (uint8_t)turns.order,
+                               .turning = (uint8_t)turns.model,
+                               .marks_turns = turns.form == TR_TRIPLE_MARKED,
+                               .steers = lengths.model,
+                               .packs_lengths = lengths.form == TR_TRIPLE_PACKED,
+                               .packs_turns = turns.form == TR_TRIPLE_PACKED};
+    return lengths.bits + turns.bits;
 }
 
 static void choose(tr_pose_tuner *tuner, unsigned index) {
@@ -58,7 +63,7 @@ static void choose(tr_pose_tuner *tuner, unsigned index) {
     unsigned least = UINT_MAX, strides = 1;
     for (unsigned stride = 0; stride < TR_STRIDES_MAX; stride++) {
         tr_pose_coding coding = {0};
-        unsigned cost = fit_orders(band, stride, &coding);
+        unsigned cost = fit_coding(&band->costs[stride], &coding);
         /* A change of stride takes every channel out of its batch for a few ticks, so it must be worth that. */
         if (stride + 1 != band->strides) cost += cost / STRIDE_MARGIN;
         if (cost >= least) continue;
@@ -87,14 +92,17 @@ void tr_pose_tuner_begin_tick(tr_pose_tuner *tuner) {
     }
 }
 
-static void halve_costs(tr_order_costs *costs) {
-    for (unsigned order = 0; order < TR_RESIDUAL_ORDERS; order++) costs->bits[order] /= 2;
+static void halve_costs(tr_order_costs *by_form, unsigned forms) {
+    for (unsigned form = 0; form < forms; form++) {
+        for (unsigned order = 0; order < TR_RESIDUAL_ORDERS; order++) by_form[form].bits[order] /= 2;
+    }
 }
 
 static void halve(tr_age_band *band) {
-    for (unsigned stride = 0; stride < TR_STRIDES_MAX; stride++) {
-        halve_costs(&band->lengths[stride]);
-        for (unsigned way = 0; way < ANGLE_WAYS; way++) halve_costs(&band->angles[stride][way / 2][way % 2]);
+    for (tr_stride_costs *costs = band->costs; costs < band->costs + TR_STRIDES_MAX; costs++) {
+        for (unsigned steers = 0; steers < 2; steers++) halve_costs(costs->lengths[steers], TR_TRIPLE_MARKED);
+        for (tr_turning turning = 0; turning < TR_TURNING_COUNT; turning++)
+            halve_costs(costs->turns[turning], TR_TRIPLE_FORMS);
     }
     band->changes /= 2;
     band->moves /= 2;
@@ -103,19 +111,38 @@ static void halve(tr_age_band *band) {
     band->spatial_poses /= 2;
 }
 
-static void add_cost(tr_order_costs *costs, uint32_t residual, bool is_marked) {
-    for (unsigned order = 0; order < TR_RESIDUAL_ORDERS; order++)
-        costs->bits[order] += (uint16_t)TR_MIN(tr_turn_code(residual, order, is_marked).length, COST_MAX);
+static unsigned cost_one_by_one(const uint32_t *triple, unsigned count, unsigned order, bool is_marked) {
+    unsigned bits = 0;
+    for (unsigned i = 0; i < count; i++) bits += tr_turn_code(triple[i], order, is_marked).length;
+    return bits;
 }
 
-static void add_costs(tr_age_band *band, unsigned stride, const tr_residual by_turning[TR_TURNING_COUNT],
-                      bool is_spatial) {
-    const uint32_t lengths[] = {by_turning[0].x, by_turning[0].y, by_turning[0].z};
-    for (unsigned i = 0; i < (is_spatial ? 3 : 2); i++) add_cost(&band->lengths[stride], lengths[i], false);
-    for (unsigned way = 0; way < ANGLE_WAYS; way++) {
-        const uint32_t angles[] = {by_turning[way / 2].yaw, by_turning[way / 2].pitch, by_turning[way / 2].roll};
-        for (unsigned i = 0; i < (is_spatial ? 3 : 1); i++)
-            add_cost(&band->angles[stride][way / 2][way % 2], angles[i], way % 2);
+/* A planar residual has only the first `count`, and is never packed. */
+static void add_triple(tr_order_costs *by_form, unsigned forms, const uint32_t triple[3], unsigned count) {
+    unsigned codeword = count == 3 ? tr_triple_code(triple).length : 0;
+    bool is_whole = count == 3 && tr_triple_is_small(triple);
+    for (unsigned order = 0; order < TR_RESIDUAL_ORDERS; order++) {
+        unsigned plain = cost_one_by_one(triple, count, order, false);
+        unsigned marked = forms > TR_TRIPLE_MARKED ? cost_one_by_one(triple, count, order, true) : 0;
+        const unsigned bits[TR_TRIPLE_FORMS] = {plain, codeword + (is_whole ? 0 : plain), marked};
+        for (unsigned form = 0; form < forms; form++)
+            by_form[form].bits[order] += (uint16_t)TR_MIN(bits[form], COST_MAX);
+    }
+}
+
+/* Lengths do not depend on the turning, so the residual of a steady one also serves to try steering. */
+static bool tries_steering(tr_turning turning) {
+    return turning == TR_TURNING_STEADY;
+}
+
+static void add_costs(tr_stride_costs *costs, const tr_residual by_turning[TR_TURNING_COUNT], bool is_spatial) {
+    for (tr_turning turning = 0; turning < TR_TURNING_COUNT; turning++) {
+        const tr_residual *it = &by_turning[turning];
+        add_triple(costs->turns[turning], TR_TRIPLE_FORMS, (uint32_t[]){it->yaw, it->pitch, it->roll},
+                   is_spatial ? 3 : 1);
+        if (turning == TR_TURNING_RIGID) continue;
+        add_triple(costs->lengths[tries_steering(turning)], TR_TRIPLE_MARKED, (uint32_t[]){it->x, it->y, it->z},
+                   is_spatial ? 3 : 2);
     }
 }
 
@@ -132,8 +159,11 @@ static bool find_residuals(const tr_net_object *net_object, uint64_t tick, uint3
     const tr_pose_format *format = &net_object->layout->pose_format;
     tr_baseline baseline = {(uint8_t)(tick - newer->tick), (uint8_t)(tick - older->tick)};
     for (tr_turning turning = 0; turning < TR_TURNING_COUNT; turning++) {
-        tr_wire_pose predicted = tr_pose_extrapolate(format, &older->pose, &newer->pose, baseline, turning);
-        if (!tr_residual_between(format, &predicted, &net_object->pose, &by_turning[turning])) return false;
+        tr_pose_codec codec = tr_pose_codec_make(
+            baseline, (tr_pose_coding){.turning = (uint8_t)turning, .steers = tries_steering(turning)});
+        if (!tr_residual_between(format, &codec, (tr_pose_pair){&older->pose, &newer->pose}, &net_object->pose,
+                                 &by_turning[turning]))
+            return false;
     }
     return true;
 }
@@ -152,7 +182,7 @@ static bool price_pose(tr_age_band *band, const tr_net_object *net_object, uint6
     band->poses++;
     band->spatial_poses += *is_spatial;
     for (unsigned stride = 0; stride < TR_STRIDES_MAX; stride++)
-        add_costs(band, stride, residuals[stride], band->spatial_poses * 2 > band->poses);
+        add_costs(&band->costs[stride], residuals[stride], band->spatial_poses * 2 > band->poses);
     return true;
 }
 

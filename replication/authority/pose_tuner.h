@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "proto/pose.h"
+#include "proto/extrapolation.h"
 
 enum {
     TR_AGE_BANDS = 7,   /* near ages share a coding */
@@ -21,9 +21,16 @@ typedef struct tr_order_costs {
     uint16_t bits[TR_RESIDUAL_ORDERS];
 } tr_order_costs;
 
+typedef enum tr_triple_form { TR_TRIPLE_PLAIN, TR_TRIPLE_PACKED, TR_TRIPLE_MARKED, TR_TRIPLE_FORMS } tr_triple_form;
+
+/* For a velocity over one number of updates. Only turns can be marked. */
+typedef struct tr_stride_costs {
+    tr_order_costs lengths[2][TR_TRIPLE_MARKED]; /* the first by whether they are steered */
+    tr_order_costs turns[TR_TURNING_COUNT][TR_TRIPLE_FORMS];
+} tr_stride_costs;
+
 typedef struct tr_age_band {
-    tr_order_costs lengths[TR_STRIDES_MAX];
-    tr_order_costs angles[TR_STRIDES_MAX][TR_TURNING_COUNT][2]; /* the last by marks_turns */
+    tr_stride_costs costs[TR_STRIDES_MAX];
     uint16_t changes, moves, spatial_moves; /* samples; those that were only moves; those that were not planar */
     uint16_t spatial_poses, poses;          /* the same, whether or not fields changed too */
     uint16_t fresh;                         /* samples since the last choice */
@@ -45,6 +52,10 @@ struct tr_net_object;
 void tr_pose_tuner_init(tr_pose_tuner *tuner);
 void tr_pose_tuner_begin_tick(tr_pose_tuner *tuner);
 void tr_pose_tuner_sample(tr_pose_tuner *tuner, const struct tr_net_object *net_object, uint64_t tick);
+
+static inline tr_pose_codec tr_pose_tuner_codec(const tr_pose_tuner *tuner, tr_baseline baseline) {
+    return tr_pose_codec_make(baseline, tuner->codings[baseline.age]);
+}
 
 /* For an age from 1 up. */
 static inline unsigned tr_age_band_of(unsigned age) {

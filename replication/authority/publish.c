@@ -248,7 +248,7 @@ void tr_authority_publish(tr_authority *authority, uint64_t tick) {
     tr_authority_check_writes(authority);
     authority->tick = tick;
     tr_pose_tuner_begin_tick(&authority->pose_tuner);
-    tr_move_cache_begin_tick(&authority->move_cache, authority->net_objects.count);
+    tr_move_cache_begin_tick(&authority->move_cache, authority->net_objects.count, &authority->pose_tuner);
 
     uint32_t waiting = 0;
     for (uint32_t i = 0; i < authority->pending.count; i++) {
@@ -258,8 +258,7 @@ void tr_authority_publish(tr_authority *authority, uint64_t tick) {
         if (!net_object->object) continue;
         if (take_if_due(authority, net_object)) {
             tr_net_object_publish(authority, net, tick);
-            if (net_object->pose_tick == tick)
-                tr_move_cache_add(&authority->move_cache, net, net_object, tick, authority->pose_tuner.codings);
+            if (net_object->pose_tick == tick) tr_move_cache_add(&authority->move_cache, net, net_object, tick);
             if (net_object->pose_tick == tick || net_object->fields_tick == tick)
                 tr_pose_tuner_note_change(&authority->pose_tuner, net_object, tick);
         } else {

@@ -6,8 +6,7 @@ enum { PREFETCH_STEP = 6 };
 
 /* What a packet has said of the updates that follow. Zeroed is no baseline. */
 typedef struct pose_context {
-    tr_baseline baseline;
-    tr_pose_coding coding;
+    tr_pose_codec codec;
     bool is_version_1;
 } pose_context;
 
@@ -54,14 +53,15 @@ static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_po
     } else {
         start_history(set, entry);
         const tr_pose_format *format = &entry->layout->pose_format;
-        tr_baseline baseline = context->baseline;
-        if (baseline.age == 0 ||
-            !tr_pose_predict(format, &entry->history, false, tick, baseline, context->coding.turning, &pose))
+        const tr_pose_codec *codec = &context->codec;
+        tr_pose_pair pair;
+        if (codec->baseline.age == 0 || !tr_pose_history_pair(&entry->history, false, tick, codec->baseline, &pair))
             return false;
         if (context->is_version_1) {
-            tr_residual_read_version_1(format, baseline, form == TR_POSE_PLANAR, in, &pose);
+            pose = tr_residual_read_version_1(format, codec->baseline, pair, form == TR_POSE_PLANAR, in);
         } else {
-            tr_residual_read(format, baseline, context->coding, form == TR_POSE_PLANAR, in, &pose);
+            tr_residual residual = tr_residual_read(&codec->coding, form == TR_POSE_PLANAR, in);
+            pose = tr_residual_apply(format, codec, pair, &residual);
         }
     }
     set_pose(set, entry, tick, &pose);
@@ -84,11 +84,13 @@ static bool read_update(tr_replica_set *set, uint32_t channel, const pose_contex
                         tr_bit_reader *in, uint64_t tick) {
     tr_replica_entry *entry = entry_on(set, channel);
     if (!entry) return false;
-    tr_pose_form form = context->coding.is_spatial ? TR_POSE_SPATIAL : TR_POSE_PLANAR;
+    tr_pose_form form = context->codec.coding.is_spatial ? TR_POSE_SPATIAL : TR_POSE_PLANAR;
     bool has_fields = false;
     if (!is_move && !tr_bits_get(in, 1)) {
         form = (tr_pose_form)tr_bits_get(in, TR_FORM_BITS);
         has_fields = tr_bits_get(in, 1);
+    } else {
+        tr_stuffing_skip(&context->codec.coding, in);
     }
     bool valid = read_pose(set, entry, form, context, in, tick) &&
                  (!has_fields || tr_entry_read_fields(set, entry, in, false, false));
@@ -194,11 +196,10 @@ static bool read_baseline(tr_bit_reader *in, stated_codings *stated, pose_contex
     if (!tr_bits_get(in, 1)) return true;
     uint32_t age = tr_bits_get_golomb(in, 0) + 1, gap = tr_bits_get_golomb(in, TR_GAP_ORDER);
     if (age + gap > TR_BASELINE_AGE_MAX) return false;
-    context->baseline = (tr_baseline){(uint8_t)age, gap ? (uint8_t)(age + gap) : 0};
-    if (context->is_version_1) return true;
-    if (!(stated->ages >> age & 1)) stated->by_age[age] = tr_pose_coding_read(in);
+    if (!context->is_version_1 && !(stated->ages >> age & 1)) stated->by_age[age] = tr_pose_coding_read(in);
     stated->ages |= UINT32_C(1) << age;
-    context->coding = stated->by_age[age];
+    context->codec =
+        tr_pose_codec_make((tr_baseline){(uint8_t)age, gap ? (uint8_t)(age + gap) : 0}, stated->by_age[age]);
     return true;
 }
 
@@ -213,26 +214,50 @@ static inline void prefetch_after(const tr_replica_set *set, uint32_t channel, t
     tr_pose_history_prefetch(&sooner->history, baseline.older_age - 1);
 }
 
-/* Most records are a move on the next channel, and nothing else. This reads a run of those as
- * read_update would, with the reader in registers. Gives the channel after it. */
-static uint32_t read_moves(tr_replica_set *set, uint32_t channel, tr_baseline baseline, tr_pose_coding coding,
-                           tr_bit_reader *in, uint64_t tick) {
-    const tr_code move = tr_update_header(0, coding.is_terse, true);
+/* Whether the next record is the usual update on the next channel. Under a terse coding, anything is but the escape and
+ * the padding of the last byte. */
+TR_ALWAYS_INLINE bool is_at_move(const tr_bit_reader *in, bool is_terse) {
+    uint64_t word = tr_bits_peek(in);
+    if (is_terse)
+        return tr_low_bits(word, TR_TERSE_ESCAPE.length) != TR_TERSE_ESCAPE.bits && (word || tr_bits_left(in) >= 8);
+    const tr_code move = tr_update_header(0, false, true);
+    return tr_low_bits(word, move.length) == move.bits;
+}
+
+/* Most records are a move on the next channel, and nothing else. This reads a run of those as read_update would, with
+ * the reader in registers, and advances `channel`. */
+static bool read_moves(tr_replica_set *set, uint32_t *channel, tr_pose_codec codec, tr_bit_reader *in, uint64_t tick) {
+    const unsigned header_bits = tr_update_header(0, codec.coding.is_terse, true).length;
     tr_bit_reader local = *in;
-    for (; tr_low_bits(tr_bits_peek(&local), move.length) == move.bits && !set->close_reason; channel++) {
-        prefetch_after(set, channel, baseline);
-        tr_replica_entry *entry = entry_on(set, channel);
-        tr_wire_pose pose;
-        if (!entry || !tr_pose_predict(&entry->layout->pose_format, &entry->history, false, tick, baseline,
-                                       coding.turning, &pose))
-            break;
-        local.position += move.length;
-        tr_residual_read(&entry->layout->pose_format, baseline, coding, !coding.is_spatial, &local, &pose);
+    uint32_t next = *channel;
+    for (; is_at_move(&local, codec.coding.is_terse) && !set->close_reason; next++) {
+        prefetch_after(set, next, codec.baseline);
+        tr_replica_entry *entry = entry_on(set, next);
+        if (!entry || !entry->layout->location) return false;
+        start_history(set, entry);
+        tr_pose_pair pair;
+        if (!tr_pose_history_pair(&entry->history, false, tick, codec.baseline, &pair)) return false;
+        local.position += header_bits;
+        tr_stuffing_skip(&codec.coding, &local);
+        tr_residual residual = tr_residual_read(&codec.coding, !codec.coding.is_spatial, &local);
+        tr_wire_pose pose = tr_residual_apply(&entry->layout->pose_format, &codec, pair, &residual);
         set_pose(set, entry, tick, &pose);
-        if (!finish_record(set, entry, !tr_bits_failed(&local), tick)) break;
+        if (!finish_record(set, entry, !tr_bits_failed(&local), tick)) return false;
     }
     *in = local;
-    return channel;
+    *channel = next;
+    return true;
+}
+
+/* Advances `channel` to the record's. */
+static tr_record_kind read_opening(tr_bit_reader *in, bool is_terse, uint32_t *channel) {
+    if (is_terse && tr_bits_peek(in)) in->position += TR_TERSE_ESCAPE.length;
+    tr_record_kind kind = (tr_record_kind)__builtin_ctzll(tr_bits_peek(in) | UINT64_C(1) << TR_RECORD_END);
+    if (kind == TR_RECORD_END) return kind;
+    in->position += kind + 1;
+    if (kind == TR_RECORD_NEXT && is_terse) *channel += 1 + tr_bits_get_golomb(in, 0);
+    if (kind != TR_RECORD_NEXT && kind != TR_RECORD_FRAGMENT) *channel += tr_bits_get_golomb(in, TR_GAP_ORDER);
+    return kind;
 }
 
 bool tr_replica_set_read_records(tr_replica_set *set, tr_bit_reader *in, uint64_t tick) {
@@ -243,21 +268,21 @@ bool tr_replica_set_read_records(tr_replica_set *set, tr_bit_reader *in, uint64_
         if (set->channels.items[i]) tr_prefetch(&set->channels.items[i]->replica, 2 * TR_CACHE_LINE);
     }
     for (uint32_t channel = 0; valid && !set->close_reason;) {
-        if (context.baseline.age && !context.is_version_1)
-            channel = read_moves(set, channel, context.baseline, context.coding, in, tick);
-        tr_record_kind kind = (tr_record_kind)__builtin_ctzll(tr_bits_peek(in) | UINT64_C(1) << TR_RECORD_END);
+        bool is_terse = context.codec.coding.is_terse;
+        if (context.codec.baseline.age && !context.is_version_1 && !read_moves(set, &channel, context.codec, in, tick))
+            return false;
+        if (set->close_reason) break;
+        tr_record_kind kind = read_opening(in, is_terse, &channel);
         if (kind == TR_RECORD_END) return !tr_bits_failed(in) && tr_bits_left(in) < 8;
-        in->position += kind + 1;
-        if (kind != TR_RECORD_NEXT && kind != TR_RECORD_FRAGMENT) channel += tr_bits_get_golomb(in, TR_GAP_ORDER);
         if (channel > TR_CHANNELS_MAX) return false;
         switch (kind) {
         case TR_RECORD_FULL: valid = read_full(set, channel++, in, tick); break;
         case TR_RECORD_REMOVE: valid = read_removal(set, channel++, in); break;
         case TR_RECORD_FRAGMENT: valid = read_fragment(set, in); break;
         default:
-            prefetch_after(set, channel, context.baseline);
+            prefetch_after(set, channel, context.codec.baseline);
             valid = (kind == TR_RECORD_NEXT || read_baseline(in, &stated, &context)) &&
-                    read_update(set, channel++, &context, kind == TR_RECORD_NEXT && context.coding.is_terse, in, tick);
+                    read_update(set, channel++, &context, kind == TR_RECORD_NEXT && is_terse, in, tick);
         }
     }
     return valid;

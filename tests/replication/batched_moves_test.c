@@ -72,7 +72,7 @@ TEST(the_coding_comes_to_fit_the_motion) {
         }
         step();
     }
-    assert_in_range((client->down.bytes - bytes) * 8 / (20 * 250), 6, 12);
+    assert_in_range((client->down.bytes - bytes) * 8 / (20 * 250), 4, 8);
 }
 
 TEST(those_in_a_lost_packet_keep_their_own_baseline) {

@@ -124,12 +124,14 @@ static void play_motion(peer *client, thing *hero, thing *rival) {
 }
 
 /* A world takes hundreds of moves to choose a coding, so these are set by hand. */
-static void play_codings(thing *hero, thing *rival) {
-    const tr_pose_coding codings[] = {{1, 2, TR_TURNING_STEADY, .is_terse = true},
-                                      {0, 1, TR_TURNING_RIGID, .is_spatial = true, .is_terse = true},
-                                      {2, 0, TR_TURNING_RIGID, .marks_turns = true, .is_spatial = true}};
+static void play_codings(thing *hero, thing *rival, thing *door) {
+    const tr_pose_coding codings[] = {
+        {1, 2, TR_TURNING_STEADY, .is_terse = true, .steers = true},
+        {0, 1, TR_TURNING_RIGID, .is_spatial = true, .is_terse = true},
+        {2, 0, TR_TURNING_RIGID, .marks_turns = true, .is_spatial = true},
+        {0, 3, TR_TURNING_STEADY, .is_spatial = true, .is_terse = true, .packs_lengths = true, .packs_turns = true}};
     tr_pose_tuner *tuner = &fixture->worlds[0]->pose_tuner;
-    for (int tick = 0; tick < 12; tick++) {
+    for (int tick = 0; tick < 16; tick++) {
         for (unsigned age = 1; age <= TR_BASELINE_AGE_MAX; age++) tuner->codings[age] = codings[tick / 4];
         tuner->bands[0].strides = 3;
         place(hero, 0.3f * (float)tick, 2);
@@ -138,6 +140,14 @@ static void play_codings(thing *hero, thing *rival) {
         *(tr_rotation *)value_of(rival, "rotation") =
             (tr_rotation){11 * (float)tick - 85, 170 + 9 * (float)tick, -13 * (float)tick};
         if (tick == 6) set(rival, "hp", "70");
+        step();
+    }
+    /* One of the three rests at a time, so that some move skips a channel. */
+    thing *const movers[] = {hero, rival, door};
+    for (int tick = 0; tick < 18; tick++) {
+        for (int i = 0; i < 3; i++) {
+            if (i != tick / 6) place(movers[i], 0.25f * (float)tick, (float)i);
+        }
         step();
     }
 }
@@ -186,7 +196,7 @@ static void play(void) {
     give(hero, client);
     tr_connection_set_player(client->connection, &(tr_player_ids){.pawn = hero->id});
     play_motion(client, hero, rival);
-    play_codings(hero, rival);
+    play_codings(hero, rival, door);
     play_values(hero, door);
     client_call(client, hero, "Ask", 21, (tr_reply){ignore_reply, NULL});
     play_transfers(client, door);

@@ -4,13 +4,18 @@ import collections
 import copy
 import io
 import math
+import pathlib
+import re
 
 from plain_values import NO_BOUNDS, TEXTS, Bits, Types, bounds_within, id_text, parts_of, unpack_all, unzigzag
 
 Field = collections.namedtuple("Field", "path spelling bounds condition")
 POSE_FORMS = "unchanged", "planar", "spatial", "absolute"
 REASONS = "destroyed", "irrelevant", "torn_off", "left_world"
-Coding = collections.namedtuple("Coding", "length_order angle_order turning marked spatial terse")
+Coding = collections.namedtuple("Coding", "length_order angle_order turning marked spatial terse "
+                                          "steered packed_lengths packed_turns")
+MANUAL = (pathlib.Path(__file__).parents[2] / "docs/protocol.md").read_text()
+TRIPLES = {code: numbers for numbers, code in re.findall(r"(\d{3}|escape) `([01]+)`", MANUAL)}
 
 
 def divide(a, b):
@@ -19,6 +24,11 @@ def divide(a, b):
 
 def signed_angle(parts, turn):
     return (parts + turn // 2) % turn - turn // 2
+
+
+def corrected(fine, number):
+    nearest = fine + 2**15 >> 16
+    return nearest + unzigzag(number) * (-1 if fine > nearest << 16 else 1)
 
 
 def find_bends(pitch, changes, turn, age, span):
@@ -107,33 +117,51 @@ class Replica:
         self.id, self.cls, self.used, self.props = number, cls, used, copy.deepcopy(cls.defaults)
         self.tick, self.is_owner, self.poses, self.items = 0, False, [], {}
 
-    def predict(self, tick, age, span, coding):
+    def read_triple(self, bits, is_packed, read_one):
+        word = ""
+        while is_packed and word not in TRIPLES:
+            word += str(bits.u(1))
+        if is_packed:
+            self.used.add("triple escaped" if TRIPLES[word] == "escape" else "triple packed")
+        return [int(it) for it in TRIPLES[word]] if is_packed and TRIPLES[word] != "escape" else [*map(read_one, "012")]
+
+    def read_numbers(self, bits, form, age, span, coding):
+        """Those of x, y and z, and of pitch, yaw and roll."""
+        def length(_=None):
+            return bits.rice(coding.length_order if span else age.bit_length() + 3)
+
+        def turn(place="0"):
+            if not coding.marked and (place == "0" or coding.spatial):
+                return bits.rice(coding.angle_order)
+            return bits.u(1) and bits.rice(coding.angle_order) + 1
+
+        if form == "planar":
+            return [length(), length(), 0], [0, turn(), 0]
+        lengths = self.read_triple(bits, coding.packed_lengths and span, length)
+        yaw, pitch, roll = self.read_triple(bits, coding.packed_turns, turn)
+        return lengths, [pitch, yaw, roll]
+
+    def read_residual(self, bits, form, tick, age, span, coding):
         def pose_at(when):
             return next(pose for at, pose in reversed(self.poses) if at <= when)
 
-        newer, older = pose_at(tick - age), pose_at(tick - age - span)
-        if not span:
-            return list(newer)
-        lengths = [a + divide((a - b) * age, span) for a, b in zip(newer, older[:3])]
-        if coding.turning == "none":
-            return lengths + newer[3:]
-        turn = 2**self.cls.angle_bits
-        changes = [signed_angle(a - b, turn) for a, b in zip(newer[3:], older[3:])]
-        bends = find_bends(newer[3], changes, turn, age, span) if coding.turning == "rigid" else (0, 0, 0)
-        fine = [divide(16 * change * age, span) + bend for change, bend in zip(changes, bends)]
-        return lengths + [a + divide(f + (8 if f >= 0 else -8), 16) for a, f in zip(newer[3:], fine)]
-
-    def read_residual(self, bits, form, tick, age, span, coding):
         self.used.add(f"turning {coding.turning}")
-        pose = self.predict(tick, age, span, coding)
-        for part in (0, 1, 4) if form == "planar" else (0, 1, 4, 2, 3, 5):
-            if part < 3:
-                pose[part] += unzigzag(bits.rice(coding.length_order if span else age.bit_length() + 3))
-            elif not coding.marked and (part == 4 or coding.spatial):
-                pose[part] += unzigzag(bits.rice(coding.angle_order))
-            elif bits.u(1):
-                pose[part] += unzigzag(bits.rice(coding.angle_order) + 1)
-        return pose
+        lengths, turns = self.read_numbers(bits, form, age, span, coding)
+        newer, older, turn = pose_at(tick - age), pose_at(tick - age - span), 2**self.cls.angle_bits
+        ratio = span and 2**16 * age // span
+        changes = [signed_angle(a - b, turn) for a, b in zip(newer[3:], older[3:])]
+        bends = find_bends(newer[3], changes, turn, age, span) if coding.turning == "rigid" and span else (0, 0, 0)
+        spin = [0 if coding.turning == "none" else change * ratio + 4096 * bend for change, bend in zip(changes, bends)]
+        angles = [(a + corrected(fine, number)) % turn for a, fine, number in zip(newer[3:], spin, turns)]
+        x, y, z = ((a - b) * ratio for a, b in zip(newer, older[:3]))
+        if coding.steered and span:
+            self.used.add("steering")
+            since = signed_angle(angles[1] - newer[4], turn)
+            sine = (changes[1] * (12868 * (span - 1) // span) + since * (12868 * (age + 1) // age)) // turn
+            sine = max(-4096, min(sine, 4096))
+            cosine = 4096 - (sine * sine >> 13)
+            x, y = x * cosine - y * sine >> 12, y * cosine + x * sine >> 12
+        return [a + corrected(fine, number) for a, fine, number in zip(newer, (x, y, z), lengths)] + angles
 
     def read_pose(self, bits, form, tick, baseline):
         self.used.add(f"pose {form}")
@@ -184,7 +212,11 @@ class Replica:
 
     def read_update(self, bits, tick, baseline, is_usual=False):
         usual = "spatial" if baseline and baseline[2].spatial else "planar"
-        form, has_fields = (usual, False) if is_usual or bits.u(1) else (POSE_FORMS[bits.u(2)], bits.u(1))
+        is_usual = is_usual or bits.u(1)
+        form, has_fields = (usual, False) if is_usual else (POSE_FORMS[bits.u(2)], bits.u(1))
+        if is_usual and baseline[2].terse and bits.peek(3) == 0:
+            self.used.add("header stuffed")
+            bits.u(1)
         self.read_pose(bits, form, tick, baseline)
         for field, value in self.read_field_list(bits).items() if has_fields else ():
             self.store(field, value)
@@ -258,14 +290,25 @@ class Client:
 
     def read_records(self, bits):
         channel, baseline, codings = -1, None, {}
-        while (kind := ("next", "update", "full", "remove", "fragment", "end")[bits.zeros(5)]) != "end":
+        while bits.size - bits.position >= 8 or bits.peek(8):
+            is_terse = baseline and baseline[2].terse
+            if is_terse and bits.peek(3) != 0b100:
+                self.used.add("header terse")
+                channel += 1
+                self.channels[channel].read_update(bits, self.tick, baseline, True)
+                continue
+            bits.u(3 if is_terse else 0)
+            kind = ("next", "update", "full", "remove", "fragment")[bits.zeros(5)]
             self.used.add(f"record {kind}")
-            channel += {"fragment": 0, "next": 1}[kind] if kind in ("fragment", "next") else 1 + bits.g(1)
+            if kind == "next":
+                channel += 2 + bits.g(0) if is_terse else 1
+            elif kind != "fragment":
+                channel += 1 + bits.g(1)
             if kind == "update" and bits.u(1):
                 age, span = bits.g(0) + 1, bits.g(1)
                 if age not in codings:
-                    codings[age] = Coding(bits.g(1), bits.g(1), ("none", "steady", "rigid")[bits.u(2)], bits.u(1),
-                                          bits.u(1), bits.u(1))
+                    codings[age] = Coding(bits.g(1), bits.g(1), ("none", "steady", "rigid")[bits.u(2)],
+                                          *(bits.u(1) for _ in range(6)))
                 baseline = age, span, codings[age]
             if kind == "fragment":
                 self.read_fragment(bits)
@@ -274,9 +317,9 @@ class Client:
             elif kind == "remove":
                 self.remove(channel, REASONS[bits.u(2)])
             else:
-                is_terse = kind == "next" and baseline and baseline[2].terse
-                self.used.add("header terse" if is_terse else "header plain")
-                self.channels[channel].read_update(bits, self.tick, baseline, is_terse)
+                skips = kind == "next" and is_terse
+                self.used.add("header skip" if skips else "header plain")
+                self.channels[channel].read_update(bits, self.tick, baseline, skips)
 
     def read_full(self, bits, channel, tick):
         fresh = Replica(bits.id(), self.classes[bits.g(3)], self.used)

@@ -10,11 +10,14 @@ TEXTS = {"string", "text", "name"}
 
 class Bits:
     def __init__(self, data):
-        self.whole, self.position = int.from_bytes(data, "little"), 0
+        self.whole, self.position, self.size = int.from_bytes(data, "little"), 0, 8 * len(data)
 
     def u(self, count):
         self.position += count
         return self.whole >> self.position - count & (1 << count) - 1
+
+    def peek(self, count):
+        return self.whole >> self.position & (1 << count) - 1
 
     def zeros(self, most):
         return next((count for count in range(most) if self.u(1)), most)

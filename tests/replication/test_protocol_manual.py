@@ -41,7 +41,9 @@ def test_a_client_written_from_the_manual_holds_the_same_state_after_every_packe
         *(f"record {kind}" for kind in ("next", "update", "full", "remove", "fragment")),
         *(f"pose {form}" for form in ("unchanged", "planar", "spatial", "absolute")),
         *(f"turning {way}" for way in ("none", "steady", "rigid")),
-        *(f"header {form}" for form in ("plain", "terse")),
+        *(f"header {form}" for form in ("plain", "terse", "skip", "stuffed")),
+        *(f"triple {form}" for form in ("packed", "escaped")),
+        "steering",
         *(f"value {form}" for form in ("whole", "items", "delta", "streamed")),
         *(f"transfer {kind}" for kind in ("update", "full", "field")),
     }

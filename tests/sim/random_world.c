@@ -334,6 +334,9 @@ static void shuffle_codings(game *play) {
         tuner->codings[age].marks_turns = chance(play, 0.5);
         tuner->codings[age].is_spatial = chance(play, 0.5);
         tuner->codings[age].is_terse = chance(play, 0.5);
+        tuner->codings[age].steers = chance(play, 0.5);
+        tuner->codings[age].packs_lengths = chance(play, 0.5);
+        tuner->codings[age].packs_turns = chance(play, 0.5);
         tuner->bands[tr_age_band_of(age)].strides = (uint8_t)(1 + below(play, TR_STRIDES_MAX));
     }
 }
