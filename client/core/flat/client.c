@@ -260,6 +260,16 @@ uint32_t tr_flat_take_turn(tr_flat *flat) {
     return out->length;
 }
 
+uint32_t tr_flat_input_names(tr_flat *flat) {
+    tr_string *out = tr_flat_begin_output(flat);
+    const char *const keys[] = {"InputActions", "InputAxes"};
+    for (size_t i = 0; i < TR_COUNT(keys); i++) {
+        const char *names = flat->client ? tr_client_input_names(flat->client, keys[i]) : NULL;
+        tr_pack_text(out, names ? names : "");
+    }
+    return out->length;
+}
+
 uint32_t tr_flat_render_value(tr_flat *flat, uint32_t handle, uint32_t property) {
     tr_string *out = tr_flat_begin_output(flat);
     const tr_replica *replica = tr_flat_find(flat, handle);

@@ -77,6 +77,8 @@ TR_API uint32_t tr_flat_predicted(tr_flat *flat);
 TR_API uint32_t tr_flat_predicted_spawns(tr_flat *flat);
 /* [yaw, pitch] if the server has turned the player since the last call, and else 0 bytes. */
 TR_API uint32_t tr_flat_take_turn(tr_flat *flat);
+/* Two texts: the InputActions and the InputAxes that the player's input now goes by, as the game's markup has them. */
+TR_API uint32_t tr_flat_input_names(tr_flat *flat);
 /* The value of a property marked Interpolate, as it should be drawn. 0 bytes after an error. */
 TR_API uint32_t tr_flat_render_value(tr_flat *flat, uint32_t handle, uint32_t property);
 
