@@ -13,6 +13,7 @@ dist:
 	$(call say,DIST,$B/dist/$(RELEASE).tar.gz) git archive --prefix=$(RELEASE)/ -o $B/dist/$(RELEASE).tar.gz HEAD
 	$(call dist_client,client-js,$(ESBUILD),$(JS_ARCHIVE))
 	$(call dist_client,client-windows,$(MINGW)gcc,$(WINDOWS_ARCHIVE))
+	$(call dist_client,client-godot,$(MINGW)gcc,$(GODOT_ARCHIVE))
 
 deb: deps-build-deb
 	@rm -rf $B/deb

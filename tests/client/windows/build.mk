@@ -14,6 +14,7 @@ build/tests/windows/shop.exe: tests/client/typed/visit.c tests/client/current/cl
 test-clients: deps-build-test
 	@if $(MAKE) deps-windows-wine; then $(MAKE) test-windows; else \
 		printf '\n*** SKIPPED: the Windows client, since MinGW or Wine could not be installed. ***\n\n' >&2; fi
+	@$(MAKE) try-godot
 
 test-windows: all client-windows-files $(addprefix build/tests/windows/,walk.exe shop.exe) build/games/gallery.so \
 		build/games/shop.so build/tests/shop_current
