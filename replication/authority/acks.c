@@ -32,7 +32,7 @@ static inline uint8_t next_gap(const tr_connection *connection, uint8_t gap, uin
 static bool is_of_current_state(const tr_view *view, uint32_t channel_id, uint64_t tick) {
     const tr_net_channel *channel = &view->channels.items[channel_id];
     if (channel->state == TR_CHANNEL_OPEN) return true;
-    return channel->state != TR_CHANNEL_IDLE && tick >= view->extras.items[channel_id].since_tick;
+    return channel->state != TR_CHANNEL_IDLE && tick >= tr_view_tick(view, view->extras.items[channel_id].since);
 }
 
 void tr_channel_acknowledge(tr_connection *connection, uint32_t channel_id, uint64_t tick) {
@@ -43,15 +43,16 @@ void tr_channel_acknowledge(tr_connection *connection, uint32_t channel_id, uint
         channel->state = TR_CHANNEL_IDLE;
         channel->send_flags = TR_SEND_DORMANT | (channel->send_flags & TR_SEND_DEFERRED);
         channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_SENT;
-        view->extras.items[channel_id].initial_refs_changed = false;
+        channel->initial_refs_changed = false;
         tr_vector_push(&view->removed, channel_id);
         return;
     }
-    assert(tick >= channel->acked_tick && tick <= channel->sent_tick);
+    assert(tick >= tr_view_tick(view, channel->acked) && tick <= tr_view_tick(view, channel->sent));
     if (channel->send_flags & TR_SEND_REVEALING) tr_disclosure_acknowledge(connection, channel_id, tick);
-    channel->older_gap =
-        channel->state == TR_CHANNEL_FULL ? 0 : next_gap(connection, channel->older_gap, channel->acked_tick, tick);
-    channel->acked_tick = tick;
+    channel->older_gap = channel->state == TR_CHANNEL_FULL
+                             ? 0
+                             : next_gap(connection, channel->older_gap, tr_view_tick(view, channel->acked), tick);
+    channel->acked = tr_view_shorten(view, tick);
     channel->state = TR_CHANNEL_OPEN;
     channel->relevancy_flags |= TR_RELEVANCY_HELD;
 }
@@ -72,8 +73,9 @@ static void owe_again(tr_connection *connection, uint32_t channel_id, uint64_t t
     const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
     channel->send_flags |= TR_SEND_OWED;
     tr_view_activate(&connection->view, channel_id);
-    uint64_t deadline =
-        TR_MAX(extra->since_tick, extra->required_tick) + (uint64_t)REMOVAL_WAIT_MAX_S * connection->options.tick_hz;
+    uint64_t deadline = TR_MAX(tr_view_tick(&connection->view, extra->since),
+                               tr_view_rare(&connection->view, channel_id).required_tick) +
+                        (uint64_t)REMOVAL_WAIT_MAX_S * connection->options.tick_hz;
     if (!(channel->relevancy_flags & TR_RELEVANCY_WANTED) && tick > deadline) {
         tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has left a removal unacknowledged for %d seconds",
                             REMOVAL_WAIT_MAX_S);
@@ -87,7 +89,8 @@ static void on_lost(tr_connection *connection, tr_sent_item item, uint64_t tick)
     if (block->sent_tick == tick) tr_view_unbatch(view, item.block, item.members);
     for (uint64_t rest = item.members & ~block->batched; rest; rest &= rest - 1) {
         uint32_t channel_id = tr_first_channel(item.block, rest);
-        if (view->channels.items[channel_id].sent_tick == tick && is_of_current_state(view, channel_id, tick))
+        if (tr_view_tick(view, view->channels.items[channel_id].sent) == tick &&
+            is_of_current_state(view, channel_id, tick))
             owe_again(connection, channel_id, tick);
     }
 }

@@ -13,9 +13,8 @@ tr_authority *tr_authority_create(const tr_authority_options *options) {
     authority->backpressure.relays = tr_alloc(tr_schema_rpc_count(options->schema), sizeof(bool));
     authority->write_check.reported = tr_alloc(tr_schema_counter_count(options->schema), sizeof(bool));
     tr_pose_tuner_init(&authority->pose_tuner);
-    /* Slot 0 of each stands for none. */
+    /* Slot 0 stands for none. */
     tr_authority_add_slot(authority);
-    tr_vector_push(&authority->watchers, (tr_watcher){0});
     return authority;
 }
 
@@ -50,7 +49,7 @@ void tr_authority_destroy(tr_authority *authority) {
     tr_vector_free(&authority->dying);
     tr_vector_free(&authority->connections);
     tr_vector_free(&authority->observers);
-    tr_vector_free(&authority->watchers);
+    tr_watchers_free(&authority->watchers);
     tr_vector_free(&authority->encoded_values);
     tr_write_check_free(&authority->write_check);
     free(authority->backpressure.relays);

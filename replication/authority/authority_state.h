@@ -10,6 +10,7 @@
 #include "replication/authority/move_cache.h"
 #include "replication/authority/net_object.h"
 #include "replication/authority/pose_tuner.h"
+#include "replication/authority/watchers.h"
 #include "replication/authority/write_check.h"
 #include "replication/call.h"
 #include "replication/reference_index.h"
@@ -56,8 +57,7 @@ struct tr_authority {
     tr_freezer freezer;
 
     TR_VECTOR(tr_connection *) connections, observers;
-    TR_VECTOR(tr_watcher) watchers;
-    uint32_t free_watcher;
+    tr_watchers watchers;
     TR_VECTOR(struct tr_encoded_value *) encoded_values;
 
     TR_VECTOR(tr_outgoing) outgoing;

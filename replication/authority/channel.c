@@ -5,6 +5,17 @@
 
 #include "replication/authority/relevancy.h"
 
+/* By whole blocks, and a quarter or less. Doubling would leave up to half of a crowded server's memory unused. */
+static void grow(tr_view *view) {
+    uint32_t blocks = view->blocks.count + TR_MAX(view->blocks.count / 4, 1), count = blocks * TR_BLOCK_CHANNELS;
+    view->channels.items = tr_realloc(view->channels.items, count, sizeof *view->channels.items);
+    view->nets.items = tr_realloc(view->nets.items, count, sizeof *view->nets.items);
+    view->extras.items = tr_realloc(view->extras.items, count, sizeof *view->extras.items);
+    view->channels.capacity = view->nets.capacity = view->extras.capacity = count;
+    tr_channel_map_reserve(&view->channel_by_net, view->nets.items, count);
+    tr_vector_reserve(&view->removed, TR_BLOCK_CHANNELS);
+}
+
 static uint32_t take_channel(tr_view *view) {
     while (view->first_vacant_word < view->vacant.count && !view->vacant.items[view->first_vacant_word]) {
         view->first_vacant_word++;
@@ -17,45 +28,22 @@ static uint32_t take_channel(tr_view *view) {
         return channel_id;
     }
     if (view->channels.count == TR_CHANNELS_MAX) return TR_NONE;
+    if (view->channels.count == view->channels.capacity) grow(view);
     if (view->channels.count % TR_BLOCK_CHANNELS == 0) {
         tr_vector_push(&view->blocks, (tr_channel_block){0});
         tr_vector_push(&view->active, 0);
         tr_vector_push(&view->vacant, 0);
     }
     tr_vector_push(&view->channels, (tr_net_channel){0});
+    tr_vector_push(&view->nets, 0);
     tr_vector_push(&view->extras, (tr_channel_extra){0});
-    tr_vector_reserve(&view->removed, view->channels.capacity);
-    tr_u64_map_reserve(&view->channel_by_net, view->channels.count);
     return view->channels.count - 1;
 }
 
-static uint32_t start_watching(tr_connection *connection, tr_net_index net, uint32_t channel_id) {
-    tr_authority *authority = connection->authority;
-    if (!authority->free_watcher) {
-        authority->free_watcher = authority->watchers.count;
-        tr_vector_push(&authority->watchers, (tr_watcher){0});
-    }
-    tr_watcher *watchers = authority->watchers.items;
-    tr_net_object *net_object = tr_net_object_at(authority, net);
-    uint32_t index = authority->free_watcher;
-    authority->free_watcher = watchers[index].next;
-    watchers[index] = (tr_watcher){connection, channel_id, net_object->first_watcher, 0};
-    if (net_object->first_watcher) watchers[net_object->first_watcher].previous = index;
-    net_object->first_watcher = index;
-    return index;
-}
-
-static void stop_watching(tr_authority *authority, tr_net_index net, uint32_t index) {
-    tr_watcher *watchers = authority->watchers.items, *watcher = &watchers[index];
-    if (watcher->next) watchers[watcher->next].previous = watcher->previous;
-    if (watcher->previous) {
-        watchers[watcher->previous].next = watcher->next;
-    } else {
-        tr_net_object_at(authority, net)->first_watcher = watcher->next;
-    }
-    watcher->next = authority->free_watcher;
-    authority->free_watcher = index;
-    tr_net_object_release(authority, net);
+tr_channel_rare *tr_view_edit_rare(tr_view *view, uint32_t channel_id) {
+    tr_channel_block *block = &view->blocks.items[channel_id / TR_BLOCK_CHANNELS];
+    if (!block->rare) block->rare = tr_alloc(TR_BLOCK_CHANNELS, sizeof *block->rare);
+    return &block->rare[channel_id % TR_BLOCK_CHANNELS];
 }
 
 uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
@@ -71,9 +59,13 @@ uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
         (tr_net_channel){.net = net,
                          .state = TR_CHANNEL_IDLE,
                          .audience = (uint8_t)tr_audience_of(connection, tr_net_object_at(connection->authority, net))};
-    view->blocks.items[channel_id / TR_BLOCK_CHANNELS].nets[channel_id % TR_BLOCK_CHANNELS] = net;
-    view->extras.items[channel_id] = (tr_channel_extra){.watcher = start_watching(connection, net, channel_id)};
-    tr_u64_map_put(&view->channel_by_net, net, channel_id);
+    view->nets.items[channel_id] = net;
+    view->extras.items[channel_id] = (tr_channel_extra){0};
+    if (view->blocks.items[channel_id / TR_BLOCK_CHANNELS].rare)
+        *tr_view_edit_rare(view, channel_id) = (tr_channel_rare){0};
+    tr_channel_map_add(&view->channel_by_net, view->nets.items, channel_id);
+    tr_watchers_add(&connection->authority->watchers, &tr_net_object_at(connection->authority, net)->watchers,
+                    connection->seat);
     return channel_id;
 }
 
@@ -93,8 +85,10 @@ static void close_channel(tr_connection *connection, uint32_t channel_id) {
     assert(channel->net);
     if (channel->relevancy_flags & TR_RELEVANCY_PINNED) unpin(connection, channel_id);
     tr_large_values_cancel(connection, channel_id, false);
-    tr_u64_map_remove(&view->channel_by_net, channel->net);
-    stop_watching(connection->authority, channel->net, view->extras.items[channel_id].watcher);
+    tr_channel_map_remove(&view->channel_by_net, view->nets.items, channel_id);
+    tr_authority *authority = connection->authority;
+    tr_watchers_remove(&authority->watchers, &tr_net_object_at(authority, channel->net)->watchers, connection->seat);
+    tr_net_object_release(authority, channel->net);
     *channel = (tr_net_channel){.state = TR_CHANNEL_IDLE};
     view->vacant.items[channel_id / TR_BLOCK_CHANNELS] |= tr_channel_bit(channel_id);
     view->first_vacant_word = TR_MIN(view->first_vacant_word, channel_id / TR_BLOCK_CHANNELS);
@@ -109,9 +103,9 @@ void tr_view_restart(tr_connection *connection, uint32_t channel_id, tr_channel_
     if (channel->relevancy_flags & TR_RELEVANCY_SENT) tr_disclosure_note_restart(connection, channel_id);
     channel->state = state;
     channel->send_flags |= TR_SEND_OWED;
-    channel->acked_tick = 0;
+    channel->acked = (tr_short_tick){0};
     channel->older_gap = 0;
-    connection->view.extras.items[channel_id].since_tick = connection->authority->tick;
+    connection->view.extras.items[channel_id].since = tr_view_shorten(&connection->view, connection->authority->tick);
     tr_view_activate(&connection->view, channel_id);
 }
 
@@ -138,7 +132,7 @@ void tr_view_set_audience(tr_connection *connection, uint32_t channel_id, unsign
 void tr_view_catch_up(tr_connection *connection, uint32_t channel_id) {
     tr_net_channel *channel = tr_view_edit(&connection->view, channel_id);
     if (channel->state == TR_CHANNEL_REMOVE ||
-        connection->authority->changed_ticks.items[channel->net] <= channel->sent_tick)
+        connection->authority->changed_ticks.items[channel->net] <= tr_view_tick(&connection->view, channel->sent))
         return;
     channel->send_flags |= TR_SEND_OWED;
     tr_view_activate(&connection->view, channel_id);
@@ -161,8 +155,9 @@ void tr_view_pin(tr_connection *connection, uint32_t channel_id, uint64_t tick) 
         tr_net_object_at(connection->authority, channel->net)->flags |= TR_NET_PINNED;
     }
     channel->relevancy_flags |= TR_RELEVANCY_PINNED;
-    view->extras.items[channel_id].required_tick = tick;
-    view->extras.items[channel_id].last_message = tr_link_reliable_sent(connection->link);
+    tr_channel_rare *rare = tr_view_edit_rare(view, channel_id);
+    rare->required_tick = tick;
+    rare->last_message = tr_link_reliable_sent(connection->link);
     if (!(channel->relevancy_flags & TR_RELEVANCY_WANTED)) tr_freeze_for_new_call(connection, channel_id);
     channel->send_flags |= TR_SEND_OWED;
     tr_view_activate(view, channel_id);
@@ -170,8 +165,9 @@ void tr_view_pin(tr_connection *connection, uint32_t channel_id, uint64_t tick) 
 
 static bool is_released(const tr_connection *connection, uint32_t channel_id) {
     const tr_net_channel *channel = &connection->view.channels.items[channel_id];
-    const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
-    if (channel->acked_tick < extra->required_tick || tr_link_reliable_consumed(connection->link) < extra->last_message)
+    tr_channel_rare rare = tr_view_rare(&connection->view, channel_id);
+    if (tr_view_tick(&connection->view, channel->acked) < rare.required_tick ||
+        tr_link_reliable_consumed(connection->link) < rare.last_message)
         return false;
     /* What a client keeps after a tear-off includes the large values. */
     bool keeps_object = channel->relevancy_flags & TR_RELEVANCY_SAW_END &&
@@ -204,12 +200,14 @@ void tr_view_clear(tr_connection *connection) {
 }
 
 void tr_view_free(tr_view *view) {
+    for (uint32_t i = 0; i < view->blocks.count; i++) free(view->blocks.items[i].rare);
     tr_vector_free(&view->channels);
+    tr_vector_free(&view->nets);
     tr_vector_free(&view->extras);
     tr_vector_free(&view->blocks);
     tr_vector_free(&view->active);
     tr_vector_free(&view->vacant);
     tr_vector_free(&view->pinned);
     tr_vector_free(&view->removed);
-    tr_u64_map_free(&view->channel_by_net);
+    free(view->channel_by_net.cells);
 }

@@ -6,7 +6,8 @@
 #pragma once
 
 #include "base/memory.h"
-#include "base/u64_map.h"
+#include "base/prefetch.h"
+#include "replication/authority/channel_map.h"
 #include "replication/authority/connection.h"
 
 /* "Needed" means wanted or pinned.
@@ -52,29 +53,40 @@ enum {
     TR_RELEVANCY_SAW_END = 1 << 7,  /* it was wanted when its object was removed */
 };
 
+/* A world of N players has N * N channels or more, so their ticks take 32 bits: they count from the view's origin, and
+ * 0 stands for 0. A connection is closed before they run out, after more than four years at 30 ticks a second. */
+typedef struct tr_short_tick {
+    uint32_t since_origin;
+} tr_short_tick;
+
+#define TR_VIEW_TICKS_MAX UINT32_C(4000000000)
+
 /* While a channel is batched, its last three fields are stale and its block has the true ones. */
 typedef struct tr_net_channel {
     tr_net_index net;  /* 0 if the channel is free */
     uint8_t state : 2; /* tr_channel_state */
     uint8_t audience : TR_AUDIENCE_BITS;
+    bool initial_refs_changed : 1; /* since the client took them, so the shadow state no longer has what was withheld */
     uint8_t send_flags, relevancy_flags;
     uint8_t older_gap;   /* from the baseline back to an earlier acknowledged update; see tr_gap_span */
-    uint64_t acked_tick; /* the baseline: the client holds the object as of this tick, or a later one */
-    uint64_t sent_tick;
+    tr_short_tick acked; /* the baseline: the client holds the object as of this tick, or a later one */
+    tr_short_tick sent;
 } tr_net_channel;
 
 /* What most ticks do not read. */
 typedef struct tr_channel_extra {
-    uint64_t since_tick;    /* of its last restart. The fate of an earlier packet says nothing of this state */
+    tr_short_tick since;    /* its last restart. The fate of an earlier packet says nothing of this state */
+    tr_short_tick revealed; /* when an object that it refers to last came into view */
+    float accumulated;      /* priority, while it waits */
+} tr_channel_extra;
+
+/* What most channels never have. A block gets room for these when the first of its channels needs it. */
+typedef struct tr_channel_rare {
     uint64_t required_tick; /* a reliable call needs the client to hold the object as of this tick */
     uint64_t last_message;  /* how many reliable messages had been sent, up to its last call */
-    uint64_t revealed_tick; /* when an object that it refers to last came into view */
-    float accumulated;      /* priority, while it waits */
     float hook_priority;
-    uint32_t watcher;
     uint16_t out_of_band_fields;
-    bool initial_refs_changed; /* since the client took them, so the shadow state no longer has what was withheld */
-} tr_channel_extra;
+} tr_channel_rare;
 
 /* Batching. A block is 64 neighbouring channels. Those whose objects only move, every tick, are sent together and
  * acknowledged together, so they have the same baseline. The block stores it once for them all. A tick then reads none
@@ -85,23 +97,40 @@ typedef struct tr_channel_block {
     uint64_t batched; /* each is OPEN and active, has no send flag, and is not pinned */
     uint64_t acked_tick, sent_tick;
     uint8_t older_gap;
-    tr_net_index nets[TR_BLOCK_CHANNELS]; /* the channels' objects again, packed for the hot loop */
+    tr_channel_rare *rare; /* by channel, or NULL */
 } tr_channel_block;
 
 typedef TR_VECTOR(uint32_t) tr_channel_list;
 typedef TR_VECTOR(uint64_t) tr_channel_set;
 
 typedef struct tr_view {
+    uint64_t origin_tick; /* before any that its channels know of */
     TR_VECTOR(tr_net_channel) channels;
+    TR_VECTOR(tr_net_index) nets; /* the channels' objects again, packed for the hot loops */
     TR_VECTOR(tr_channel_extra) extras;
     TR_VECTOR(tr_channel_block) blocks;
     tr_channel_set active; /* those that may be owed; a tick does not look at the rest */
     tr_channel_set vacant;
     uint32_t first_vacant_word;
-    tr_u64_map channel_by_net;
+    tr_channel_map channel_by_net;
     tr_channel_list pinned;
     tr_channel_list removed; /* the client has let go of these, and the world's thread is to free them */
 } tr_view;
+
+static inline uint64_t tr_view_tick(const tr_view *view, tr_short_tick tick) {
+    return tick.since_origin ? view->origin_tick + tick.since_origin : 0;
+}
+
+static inline tr_short_tick tr_view_shorten(const tr_view *view, uint64_t tick) {
+    return (tr_short_tick){tick ? (uint32_t)(tick - view->origin_tick) : 0};
+}
+
+static inline tr_channel_rare tr_view_rare(const tr_view *view, uint32_t channel_id) {
+    const tr_channel_rare *rare = view->blocks.items[channel_id / TR_BLOCK_CHANNELS].rare;
+    return rare ? rare[channel_id % TR_BLOCK_CHANNELS] : (tr_channel_rare){0};
+}
+
+tr_channel_rare *tr_view_edit_rare(tr_view *view, uint32_t channel_id);
 
 static inline uint64_t tr_channel_bit(uint32_t channel_id) {
     return UINT64_C(1) << channel_id % TR_BLOCK_CHANNELS;
@@ -110,6 +139,10 @@ static inline uint64_t tr_channel_bit(uint32_t channel_id) {
 /* `members` has a bit for each of some channels of a block. Gives the lowest one's id. */
 static inline uint32_t tr_first_channel(uint32_t block, uint64_t members) {
     return block * TR_BLOCK_CHANNELS + (uint32_t)__builtin_ctzll(members);
+}
+
+static inline const tr_net_index *tr_view_block_nets(const tr_view *view, uint32_t block) {
+    return &view->nets.items[(size_t)block * TR_BLOCK_CHANNELS];
 }
 
 static inline void tr_view_activate(tr_view *view, uint32_t channel_id) {
@@ -130,8 +163,8 @@ static inline void tr_view_unbatch(tr_view *view, uint32_t block_index, uint64_t
     for (uint64_t rest = members & block->batched; rest; rest &= rest - 1) {
         tr_net_channel *channel = &view->channels.items[tr_first_channel(block_index, rest)];
         channel->older_gap = block->older_gap;
-        channel->acked_tick = block->acked_tick;
-        channel->sent_tick = block->sent_tick;
+        channel->acked = tr_view_shorten(view, block->acked_tick);
+        channel->sent = tr_view_shorten(view, block->sent_tick);
     }
     block->batched &= ~members;
 }
@@ -148,14 +181,19 @@ static inline tr_net_channel tr_view_read(const tr_view *view, uint32_t channel_
     const tr_channel_block *block = &view->blocks.items[channel_id / TR_BLOCK_CHANNELS];
     if (block->batched & tr_channel_bit(channel_id)) {
         channel.older_gap = block->older_gap;
-        channel.acked_tick = block->acked_tick;
-        channel.sent_tick = block->sent_tick;
+        channel.acked = tr_view_shorten(view, block->acked_tick);
+        channel.sent = tr_view_shorten(view, block->sent_tick);
     }
     return channel;
 }
 
 static inline uint32_t tr_view_find(const tr_view *view, tr_net_index net) {
-    return tr_u64_map_get(&view->channel_by_net, net);
+    return tr_channel_map_get(&view->channel_by_net, view->nets.items, net);
+}
+
+static inline void tr_view_prefetch_find(const tr_view *view, tr_net_index net) {
+    const tr_channel_map *map = &view->channel_by_net;
+    if (map->count) tr_prefetch_line(&map->cells[tr_channel_map_home(map, net)]);
 }
 
 static inline bool tr_view_has(const tr_view *view, tr_net_index net, unsigned relevancy_flags) {
@@ -172,11 +210,11 @@ static inline bool tr_channel_sees_state(const tr_net_channel *channel) {
     return channel->relevancy_flags & (TR_RELEVANCY_WANTED | TR_RELEVANCY_SAW_END);
 }
 
-static inline bool tr_channel_is_owed(const tr_net_channel *channel, uint64_t changed_tick) {
+static inline bool tr_channel_is_owed(const tr_view *view, const tr_net_channel *channel, uint64_t changed_tick) {
     if (channel->state == TR_CHANNEL_IDLE || channel->send_flags & TR_SEND_LARGE_UPDATE) return false;
     if (channel->send_flags & TR_SEND_FROZEN && channel->state == TR_CHANNEL_OPEN) return false;
     if (channel->send_flags & TR_SEND_OWED) return true;
-    return changed_tick > channel->sent_tick && !(channel->send_flags & TR_SEND_DORMANT) &&
+    return changed_tick > tr_view_tick(view, channel->sent) && !(channel->send_flags & TR_SEND_DORMANT) &&
            channel->state != TR_CHANNEL_REMOVE;
 }
 

@@ -38,6 +38,7 @@ tr_connection *tr_connection_create(const tr_connection_options *options) {
 static void leave_authority(tr_connection *connection) {
     tr_authority *authority = connection->authority;
     tr_view_clear(connection);
+    tr_watchers_free_seat(&authority->watchers, connection->seat);
     for (uint32_t i = 0; i < authority->connections.count; i++) {
         if (authority->connections.items[i] == connection) tr_vector_swap_remove(&authority->connections, i);
     }
@@ -120,6 +121,7 @@ void tr_connection_attach(tr_connection *connection, tr_authority *authority) {
     if (connection->owns_in && connection->owns_in != authority) tr_authority_forget(connection->owns_in, connection);
     connection->authority = authority;
     connection->queried = false;
+    connection->seat = tr_watchers_take_seat(&authority->watchers, connection);
     tr_vector_push(&authority->connections, connection);
     if (connection->options.observer) tr_vector_push(&authority->observers, connection);
 }
@@ -189,6 +191,9 @@ void tr_connection_finish_tick(tr_connection *connection) {
         tr_pack_uint(message, connection->player.game_state);
         connection->player_owed = send_message(connection, message, true) != TR_OK;
     }
+    if (connection->authority->tick - connection->view.origin_tick > TR_VIEW_TICKS_MAX)
+        tr_connection_close(connection, TR_CLOSE_OVERLOADED, "it has been in one world for %" PRIu32 " ticks",
+                            TR_VIEW_TICKS_MAX);
     if (connection->leaving && connection->view.channel_by_net.count == 0) leave_authority(connection);
 }
 

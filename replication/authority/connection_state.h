@@ -30,6 +30,7 @@ struct tr_connection {
     tr_close_reason *close_reason;
     tr_schema_handshake handshake;
     bool leaving;
+    uint32_t seat; /* among its authority's watchers */
     TR_VECTOR(tr_owed_reply) owed_replies;
     tr_replies replies;
     tr_connection_options options;

@@ -44,7 +44,7 @@ static tr_id filter_id(void *user, tr_id id, bool is_key) {
     tr_disclosure disclosure = tr_disclosure_of(connection, net, id);
     if (disclosure == TR_DISCLOSURE_SEEN) {
         const tr_channel_extra *target = &connection->view.extras.items[tr_view_find(&connection->view, net)];
-        filter->revealed |= target->since_tick > filter->baseline_tick;
+        filter->revealed |= tr_view_tick(&connection->view, target->since) > filter->baseline_tick;
         filter->is_private |= !is_public(connection->authority, net);
     }
     if (disclosure != TR_DISCLOSURE_SECRET) return id;
@@ -103,8 +103,9 @@ const tr_shadow_field *tr_disclose_field(tr_connection *connection, uint32_t cha
                                          tr_disclosed_field *scratch) {
     tr_net_channel *channel = &connection->view.channels.items[channel_id];
     field_filter filter = {.connection = connection, .baseline_tick = baseline_tick};
-    filter.may_reveal = channel->relevancy_flags & TR_RELEVANCY_WITHHELD &&
-                        connection->view.extras.items[channel_id].revealed_tick > baseline_tick;
+    filter.may_reveal =
+        channel->relevancy_flags & TR_RELEVANCY_WITHHELD &&
+        tr_view_tick(&connection->view, connection->view.extras.items[channel_id].revealed) > baseline_tick;
     scratch->shadow.changed_tick = shadow->changed_tick;
     if (field->kind == TR_FIELD_SCALAR) {
         scratch->shadow.code = shadow->code ? filter_id(&filter, shadow->code, false) : 0;
@@ -123,7 +124,7 @@ void tr_disclosed_field_free(tr_disclosed_field *scratch) {
 
 static void owe_references(tr_connection *connection, uint32_t channel_id, uint64_t tick) {
     tr_net_channel *channel = tr_view_edit(&connection->view, channel_id);
-    connection->view.extras.items[channel_id].revealed_tick = tick;
+    connection->view.extras.items[channel_id].revealed = tr_view_shorten(&connection->view, tick);
     channel->send_flags |= TR_SEND_REVEALING;
     if (!tr_channel_carries_state(channel)) return;
     channel->send_flags |= TR_SEND_OWED;
@@ -154,10 +155,12 @@ bool tr_disclosure_owes_field(const tr_connection *connection, uint32_t channel_
     const tr_field *field = &net_object->layout->fields.items[index];
     uint64_t changed_tick = net_object->shadows[index].changed_tick;
     if (!field->has_refs || !changed_tick || !has_withheld(&connection->view, channel_id)) return false;
-    if (extra->revealed_tick <= baseline_tick || !tr_condition_shows(field->condition, channel->audience)) return false;
+    if (tr_view_tick(&connection->view, extra->revealed) <= baseline_tick ||
+        !tr_condition_shows(field->condition, channel->audience))
+        return false;
     /* An initial-only field can be sent again only while it still has the value that the client was given. */
     return tr_condition_updates(field->condition, channel->audience) ||
-           (changed_tick <= extra->since_tick && !extra->initial_refs_changed);
+           (changed_tick <= tr_view_tick(&connection->view, extra->since) && !channel->initial_refs_changed);
 }
 
 void tr_disclosure_acknowledge(tr_connection *connection, uint32_t channel_id, uint64_t tick) {
@@ -166,20 +169,21 @@ void tr_disclosure_acknowledge(tr_connection *connection, uint32_t channel_id, u
     /* A client that already held the object has ignored the initial-only fields of a full record. */
     if (channel->state == TR_CHANNEL_FULL && has_initial_refs) {
         owe_references(connection, channel_id, TR_MAX(connection->authority->tick, tick + 1));
-    } else if (tick >= connection->view.extras.items[channel_id].revealed_tick) {
+    } else if (tick >= tr_view_tick(&connection->view, connection->view.extras.items[channel_id].revealed)) {
         channel->send_flags &= (uint8_t)~TR_SEND_REVEALING;
     }
 }
 
 void tr_disclosure_note_restart(tr_connection *connection, uint32_t channel_id) {
-    const tr_net_object *net_object =
-        tr_net_object_at(connection->authority, connection->view.channels.items[channel_id].net);
+    tr_net_channel *channel = &connection->view.channels.items[channel_id];
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
     const tr_layout *layout = net_object->layout;
-    tr_channel_extra *extra = &connection->view.extras.items[channel_id];
+    const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
     for (uint32_t i = 0; layout->has_initial_refs && i < layout->fields.count; i++) {
         const tr_field *field = &layout->fields.items[i];
         bool is_initial_ref = field->has_refs && field->condition.visible != field->condition.updated;
-        extra->initial_refs_changed |= is_initial_ref && net_object->shadows[i].changed_tick > extra->since_tick;
+        channel->initial_refs_changed |=
+            is_initial_ref && net_object->shadows[i].changed_tick > tr_view_tick(&connection->view, extra->since);
     }
 }
 

@@ -6,6 +6,7 @@ typedef struct record_encoder {
     tr_connection *connection;
     uint32_t channel_id;
     const tr_net_channel *channel;
+    uint64_t acked_tick;
     const tr_net_object *net_object;
     tr_bit_writer *out;
     tr_property_bits_list *property_bits;
@@ -18,13 +19,13 @@ static uint32_t next_owed_field(const record_encoder *encoder, uint32_t index) {
     const tr_net_channel *channel = encoder->channel;
     const tr_layout *layout = encoder->net_object->layout;
     bool is_revealing = channel->send_flags & TR_SEND_REVEALING && channel->state == TR_CHANNEL_OPEN;
-    if (encoder->net_object->fields_tick <= channel->acked_tick && !is_revealing) return TR_NONE;
+    if (encoder->net_object->fields_tick <= encoder->acked_tick && !is_revealing) return TR_NONE;
     bool is_first = !(channel->relevancy_flags & TR_RELEVANCY_HELD);
     for (; index < layout->fields.count; index++) {
         if (is_revealing &&
-            tr_disclosure_owes_field(encoder->connection, encoder->channel_id, index, channel->acked_tick))
+            tr_disclosure_owes_field(encoder->connection, encoder->channel_id, index, encoder->acked_tick))
             return index;
-        if (encoder->net_object->shadows[index].changed_tick <= channel->acked_tick) continue;
+        if (encoder->net_object->shadows[index].changed_tick <= encoder->acked_tick) continue;
         tr_condition condition = layout->fields.items[index].condition;
         if ((is_first ? tr_condition_shows : tr_condition_updates)(condition, channel->audience)) return index;
     }
@@ -43,7 +44,7 @@ static void write_field(record_encoder *encoder, uint32_t index) {
     bool out_of_band = encoder->channel->send_flags & TR_SEND_OUT_OF_BAND &&
                        tr_large_values_has(encoder->connection, encoder->channel_id, index);
     if (!out_of_band && shadow->changed_tick != TR_SHADOW_OMITTED) {
-        uint64_t baseline_tick = encoder->channel->acked_tick;
+        uint64_t baseline_tick = encoder->acked_tick;
         if (field->has_refs) {
             shadow = tr_disclose_field(encoder->connection, encoder->channel_id, field, shadow, baseline_tick,
                                        encoder->scratch);
@@ -101,8 +102,7 @@ static void write_update(record_encoder *encoder, tr_baseline baseline) {
     const tr_authority *authority = encoder->connection->authority;
     tr_pose_codec codec = tr_pose_tuner_codec(&authority->pose_tuner, baseline);
     tr_residual residual = {0};
-    tr_pose_form form =
-        choose_pose_form(encoder->net_object, authority->tick, encoder->channel->acked_tick, &codec, &residual);
+    tr_pose_form form = choose_pose_form(encoder->net_object, authority->tick, encoder->acked_tick, &codec, &residual);
     uint32_t first_field = next_owed_field(encoder, 0);
     bool has_fields = first_field != TR_NONE;
     encoder->result.empty = form == TR_POSE_SAME && !has_fields;
@@ -129,10 +129,11 @@ tr_code tr_net_object_encode_move(const tr_net_object *net_object, uint64_t tick
 
 static record_encoder encoder_for(tr_connection *connection, uint32_t channel_id, const tr_encode_target *target) {
     const tr_net_channel *channel = &connection->view.channels.items[channel_id];
-    assert(channel->state == TR_CHANNEL_OPEN || (channel->state == TR_CHANNEL_FULL && channel->acked_tick == 0));
+    assert(channel->state == TR_CHANNEL_OPEN || (channel->state == TR_CHANNEL_FULL && !channel->acked.since_origin));
     return (record_encoder){.connection = connection,
                             .channel_id = channel_id,
                             .channel = channel,
+                            .acked_tick = tr_view_tick(&connection->view, channel->acked),
                             .net_object = tr_net_object_at(connection->authority, channel->net),
                             .out = target->out,
                             .property_bits = target->property_bits,

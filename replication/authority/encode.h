@@ -29,9 +29,10 @@ static inline tr_baseline tr_baseline_at(uint64_t tick, uint64_t acked_tick, uin
     return (tr_baseline){(uint8_t)age, has_older ? (uint8_t)(age + span) : 0};
 }
 
-static inline tr_baseline tr_channel_baseline(const tr_net_channel *channel, uint64_t tick) {
-    return channel->state == TR_CHANNEL_FULL ? (tr_baseline){0, 0}
-                                             : tr_baseline_at(tick, channel->acked_tick, channel->older_gap);
+static inline tr_baseline tr_channel_baseline(const tr_view *view, const tr_net_channel *channel, uint64_t tick) {
+    return channel->state == TR_CHANNEL_FULL
+               ? (tr_baseline){0, 0}
+               : tr_baseline_at(tick, tr_view_tick(view, channel->acked), channel->older_gap);
 }
 
 /* The commonest record, a move in the coding's usual form and nothing else, as the same bits that tr_channel_encode

@@ -62,7 +62,8 @@ void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *
     tr_code move = {0, 0};
     if (!(channel->send_flags & (TR_SEND_REVEALING | TR_SEND_FROZEN))) {
         tr_pose_codec codec = tr_pose_tuner_codec(&connection->authority->pose_tuner, planned->baseline);
-        move = tr_net_object_encode_move(net_object, writer->tick, channel->acked_tick, &codec, TR_ENCODING_INLINE_MAX);
+        move = tr_net_object_encode_move(net_object, writer->tick, tr_view_tick(&connection->view, channel->acked),
+                                         &codec, TR_ENCODING_INLINE_MAX);
     }
     bool shared = true;
     if (move.length) {
@@ -73,6 +74,8 @@ void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *
     }
     planned->encoding.counter = net_object->layout->first_counter;
     planned->encoded = true;
-    if (shared) *planned->cached = (tr_cached_encoding){{channel->acked_tick, planned->key_rest}, planned->encoding};
+    if (shared)
+        *planned->cached = (tr_cached_encoding){{tr_view_tick(&connection->view, channel->acked), planned->key_rest},
+                                                planned->encoding};
     writer->stats.encodings++;
 }

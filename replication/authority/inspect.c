@@ -54,7 +54,8 @@ static field_summary summarize(const tr_connection *connection, uint32_t channel
             summary.unpublished |= differs;
         } else if (property) {
             summary.frozen |=
-                differs || net_object->shadows[i].changed_tick > connection->view.extras.items[channel_id].since_tick;
+                differs || net_object->shadows[i].changed_tick >
+                               tr_view_tick(&connection->view, connection->view.extras.items[channel_id].since);
         }
     }
     tr_shadow_scratch_free(&scratch);
@@ -91,8 +92,10 @@ static tr_explanation explain_absence(const tr_connection *connection, tr_net_in
 static tr_explanation explain_channel(const tr_connection *connection, const tr_net_channel *channel,
                                       field_summary fields, tr_explanation it) {
     const tr_net_object *net_object = tr_net_object_at(connection->authority, channel->net);
-    bool behind = channel->state == TR_CHANNEL_FULL || fields.changed_tick > channel->acked_tick;
-    bool unsent = channel->send_flags & TR_SEND_OWED || fields.changed_tick > channel->sent_tick;
+    bool behind =
+        channel->state == TR_CHANNEL_FULL || fields.changed_tick > tr_view_tick(&connection->view, channel->acked);
+    bool unsent =
+        channel->send_flags & TR_SEND_OWED || fields.changed_tick > tr_view_tick(&connection->view, channel->sent);
     bool pending = net_object->flags & TR_NET_PENDING;
 
     if (!fields.visible && fields.switched_off)
@@ -100,11 +103,13 @@ static tr_explanation explain_channel(const tr_connection *connection, const tr_
     if (!fields.visible) return because(it, TR_REASON_CONDITION, "its condition excludes this client");
     if (fields.frozen)
         return because(it, TR_REASON_CONDITION, "its condition sends only the value that it had on arrival");
-    if (behind && unsent && tr_channel_is_owed(channel, connection->authority->changed_ticks.items[channel->net])) {
+    if (behind && unsent &&
+        tr_channel_is_owed(&connection->view, channel, connection->authority->changed_ticks.items[channel->net])) {
         if (!connection->deferred) return because(it, TR_REASON_IN_FLIGHT, "it waits for its actor to arrive");
         return because(it, TR_REASON_OVER_BUDGET, "it is owed, and updates of higher priority used the budget");
     }
-    if (channel->send_flags & TR_SEND_DORMANT && (fields.unpublished || fields.changed_tick > channel->sent_tick)) {
+    if (channel->send_flags & TR_SEND_DORMANT &&
+        (fields.unpublished || fields.changed_tick > tr_view_tick(&connection->view, channel->sent))) {
         return because(it, TR_REASON_DORMANT, "the game's dormancy hook keeps it dormant for this client");
     }
     if (fields.unpublished && !pending && net_object->flags & TR_NET_HOLDS_WRITES) {
@@ -144,8 +149,8 @@ tr_explanation tr_connection_explain(const tr_connection *connection, tr_net_ind
     it.priority = tr_channel_priority(connection, channel_id);
     it.accumulated = connection->view.extras.items[channel_id].accumulated;
     it.changed_tick = fields.changed_tick;
-    it.sent_tick = channel.sent_tick;
-    it.acked_tick = channel.acked_tick;
+    it.sent_tick = tr_view_tick(&connection->view, channel.sent);
+    it.acked_tick = tr_view_tick(&connection->view, channel.acked);
     return explain_channel(connection, &channel, fields, it);
 }
 
@@ -156,8 +161,9 @@ bool tr_connection_next_held(const tr_connection *connection, uint32_t *cursor, 
         tr_net_channel channel = tr_view_read(&connection->view, channel_id);
         const tr_net_object *net_object = tr_net_object_at(authority, channel.net);
         if (!(channel.relevancy_flags & TR_RELEVANCY_WANTED) || !net_object->object) continue;
-        bool owed = tr_channel_is_owed(&channel, authority->changed_ticks.items[channel.net]);
-        uint64_t since_tick = TR_MAX(channel.sent_tick, connection->view.extras.items[channel_id].since_tick);
+        bool owed = tr_channel_is_owed(&connection->view, &channel, authority->changed_ticks.items[channel.net]);
+        uint64_t since_tick = TR_MAX(tr_view_tick(&connection->view, channel.sent),
+                                     tr_view_tick(&connection->view, connection->view.extras.items[channel_id].since));
         *held = (tr_held_object){net_object->object, channel.net, net_object->id, owed,
                                  owed ? authority->tick - since_tick : 0};
         return true;
@@ -167,29 +173,32 @@ bool tr_connection_next_held(const tr_connection *connection, uint32_t *cursor, 
 
 static size_t memory_of(const tr_connection *connection) {
     const tr_view *view = &connection->view;
-    size_t lists = (size_t)view->pinned.capacity + view->removed.capacity + 3 * (size_t)connection->crossings.capacity;
+    size_t rare_blocks = 0;
+    for (uint32_t i = 0; i < view->blocks.count; i++) rare_blocks += view->blocks.items[i].rare != NULL;
+    size_t lists = (size_t)view->channel_by_net.capacity + view->pinned.capacity + view->removed.capacity +
+                   3 * (size_t)connection->crossings.capacity;
     return sizeof *connection +
            ((size_t)connection->edge_cache.blocks.capacity + connection->dormant_edge_cache.blocks.capacity) *
                sizeof(tr_edge_block) +
            tr_link_memory(connection->link) + tr_large_values_memory(connection->large_values) +
-           view->channels.capacity * (sizeof(tr_net_channel) + sizeof(tr_channel_extra)) +
+           view->channels.capacity * (sizeof(tr_net_channel) + sizeof(tr_net_index) + sizeof(tr_channel_extra)) +
            view->blocks.capacity * sizeof(tr_channel_block) + connection->log.items.capacity * sizeof(tr_sent_item) +
-           view->channel_by_net.count * sizeof(tr_watcher) +
-           ((size_t)view->channel_by_net.capacity + connection->owned_objects.capacity) * sizeof(tr_u64_map_cell) +
-           lists * sizeof(uint32_t) + connection->log.packets.capacity * sizeof(tr_sent_packet) +
-           connection->message.capacity;
+           rare_blocks * TR_BLOCK_CHANNELS * sizeof(tr_channel_rare) +
+           connection->owned_objects.capacity * sizeof(tr_u64_map_cell) + lists * sizeof(uint32_t) +
+           connection->log.packets.capacity * sizeof(tr_sent_packet) + connection->message.capacity;
 }
 
-static bool channel_is_caught_up(const tr_authority *authority, const tr_net_channel *channel) {
+static bool channel_is_caught_up(const tr_connection *connection, const tr_net_channel *channel) {
+    const tr_authority *authority = connection->authority;
     if (channel->state == TR_CHANNEL_IDLE) return true;
     if (channel->state != TR_CHANNEL_OPEN || channel->send_flags & TR_SEND_LARGE_UPDATE ||
         channel->relevancy_flags & TR_RELEVANCY_PINNED)
         return false;
     if (channel->send_flags & TR_SEND_OUT_OF_BAND && !(channel->send_flags & TR_SEND_DORMANT)) return false;
     uint64_t changed_tick = authority->changed_ticks.items[channel->net];
-    bool awaits_poll = changed_tick > channel->sent_tick &&
+    bool awaits_poll = changed_tick > tr_view_tick(&connection->view, channel->sent) &&
                        !(tr_net_object_at(authority, channel->net)->policy.flags & TR_POLICY_HOLD_WRITES);
-    return !awaits_poll && !tr_channel_is_owed(channel, changed_tick);
+    return !awaits_poll && !tr_channel_is_owed(&connection->view, channel, changed_tick);
 }
 
 tr_connection_stats tr_connection_get_stats(const tr_connection *connection) {
@@ -202,7 +211,7 @@ tr_connection_stats tr_connection_get_stats(const tr_connection *connection) {
     for (uint32_t channel_id = 0; connection->authority && channel_id < connection->view.channels.count; channel_id++) {
         tr_net_channel channel = tr_view_read(&connection->view, channel_id);
         stats.held += !!(channel.relevancy_flags & TR_RELEVANCY_WANTED);
-        stats.caught_up &= channel_is_caught_up(connection->authority, &channel);
+        stats.caught_up &= channel_is_caught_up(connection, &channel);
     }
     return stats;
 }
@@ -250,7 +259,9 @@ static void find_roots(const tr_connection *connection, tr_u64_map *set) {
     const tr_authority *authority = connection->authority;
     bool takes_all = connection->options.observer || connection == authority->connections.items[0];
     for (tr_net_index net = 1; takes_all && net < authority->net_objects.count; net++) add_candidate(set, net, true);
-    add_candidates(set, &connection->view.channel_by_net); /* for those in the margin */
+    /* For those in the margin. */
+    for (uint32_t i = 0; i < connection->view.channels.count; i++)
+        add_candidate(set, connection->view.channels.items[i].net, true);
     add_candidates(set, &connection->owned_objects);
     add_candidates(set, &authority->everywhere);
     add_candidate(set, connection->viewer.target, true);

@@ -13,11 +13,11 @@ static void check_channel_state(const tr_net_channel *channel) {
     assert(is_needed == (channel->state == TR_CHANNEL_FULL || channel->state == TR_CHANNEL_OPEN));
     assert(!(flags & TR_RELEVANCY_WANTED) || flags & TR_RELEVANCY_IN_SCOPE);
     assert(!(flags & TR_RELEVANCY_HELD) || flags & TR_RELEVANCY_SENT);
-    assert((channel->state == TR_CHANNEL_OPEN) == (channel->acked_tick != 0));
+    assert((channel->state == TR_CHANNEL_OPEN) == (channel->acked.since_origin != 0));
     assert(channel->state != TR_CHANNEL_OPEN || flags & TR_RELEVANCY_HELD);
     assert(channel->state != TR_CHANNEL_IDLE || !(flags & TR_RELEVANCY_SENT));
     assert(channel->state != TR_CHANNEL_REMOVE || flags & TR_RELEVANCY_SENT);
-    assert(channel->acked_tick <= channel->sent_tick);
+    assert(channel->acked.since_origin <= channel->sent.since_origin);
     assert(!(channel->send_flags & TR_SEND_FROZEN) == (!is_needed || tr_channel_sees_state(channel)));
 }
 
@@ -25,7 +25,6 @@ static void check_channel(const tr_connection *connection, uint32_t channel_id) 
     const tr_authority *authority = connection->authority;
     const tr_view *view = &connection->view;
     const tr_channel_block *block = &view->blocks.items[channel_id / TR_BLOCK_CHANNELS];
-    const tr_channel_extra *extra = &view->extras.items[channel_id];
     tr_net_channel channel = tr_view_read(view, channel_id);
     bool is_vacant = view->vacant.items[channel_id / TR_BLOCK_CHANNELS] & tr_channel_bit(channel_id);
     bool is_active = view->active.items[channel_id / TR_BLOCK_CHANNELS] & tr_channel_bit(channel_id);
@@ -36,11 +35,12 @@ static void check_channel(const tr_connection *connection, uint32_t channel_id) 
     if (is_vacant) return;
 
     check_channel_state(&channel);
-    const tr_watcher *watcher = &authority->watchers.items[extra->watcher];
-    assert(watcher->connection == connection && watcher->channel_id == channel_id);
-    assert(tr_view_find(view, channel.net) == channel_id && block->nets[channel_id % TR_BLOCK_CHANNELS] == channel.net);
-    assert(is_active || !tr_channel_is_owed(&channel, authority->changed_ticks.items[channel.net]));
-    assert(!(channel.send_flags & TR_SEND_OUT_OF_BAND) == !extra->out_of_band_fields);
+    assert(authority->watchers.seated.items[connection->seat] == connection);
+    assert(tr_watchers_contain(&authority->watchers, tr_net_object_at(authority, channel.net)->watchers,
+                               connection->seat));
+    assert(tr_view_find(view, channel.net) == channel_id && view->nets.items[channel_id] == channel.net);
+    assert(is_active || !tr_channel_is_owed(view, &channel, authority->changed_ticks.items[channel.net]));
+    assert(!(channel.send_flags & TR_SEND_OUT_OF_BAND) == !tr_view_rare(view, channel_id).out_of_band_fields);
 }
 
 /* The incremental search has the answer that a search of every pair gives. */
@@ -58,7 +58,7 @@ static void check_relevancy(const tr_connection *connection, tr_net_index net) {
 static void check_net_object(const tr_authority *authority, tr_net_index net) {
     const tr_net_object *net_object = tr_net_object_at(authority, net);
     assert(!net_object->object == !!(net_object->flags & TR_NET_GONE));
-    assert(net_object->object || net_object->first_watcher);
+    assert(net_object->object || net_object->watchers);
     assert(authority->changed_ticks.items[net] >= TR_MAX(net_object->pose_tick, net_object->fields_tick));
     for (uint32_t i = 0; i < net_object->layout->fields.count; i++) {
         assert(net_object->shadows[i].changed_tick <= net_object->fields_tick);

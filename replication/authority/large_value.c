@@ -57,9 +57,11 @@ void tr_large_values_add(tr_connection *connection, uint32_t channel_id, uint32_
     tr_large_values *large_values = connection->large_values;
     tr_net_channel *channel = &connection->view.channels.items[channel_id];
     tr_u64_map_put(&large_values->transfer_by_key, key_of(channel_id, field), large_values->transfers.count);
-    tr_vector_push(&large_values->transfers, (value_transfer){channel_id, field, channel->acked_tick, TR_NONE, false});
+    tr_vector_push(
+        &large_values->transfers,
+        (value_transfer){channel_id, field, tr_view_tick(&connection->view, channel->acked), TR_NONE, false});
     channel->send_flags |= field == TR_WHOLE_UPDATE ? TR_SEND_LARGE_UPDATE : TR_SEND_OUT_OF_BAND;
-    if (field != TR_WHOLE_UPDATE) connection->view.extras.items[channel_id].out_of_band_fields++;
+    if (field != TR_WHOLE_UPDATE) tr_view_edit_rare(&connection->view, channel_id)->out_of_band_fields++;
 }
 
 bool tr_large_values_has(const tr_connection *connection, uint32_t channel_id, uint32_t field) {
@@ -155,7 +157,7 @@ static void remove_transfer(tr_connection *connection, uint32_t index) {
     if (gone->field == TR_WHOLE_UPDATE) {
         channel->send_flags &= (uint8_t)~TR_SEND_LARGE_UPDATE;
         tr_view_activate(&connection->view, gone->channel_id);
-    } else if (--connection->view.extras.items[gone->channel_id].out_of_band_fields == 0) {
+    } else if (--tr_view_edit_rare(&connection->view, gone->channel_id)->out_of_band_fields == 0) {
         channel->send_flags &= (uint8_t)~TR_SEND_OUT_OF_BAND;
     }
     leave_slot(connection, gone);
@@ -321,7 +323,7 @@ static void start_update(tr_connection *connection, uint32_t index) {
     const value_transfer *transfer = &connection->large_values->transfers.items[index];
     if (transfer->slot == TR_NONE) return;
     tr_net_channel *channel = &connection->view.channels.items[transfer->channel_id];
-    channel->sent_tick = connection->authority->tick;
+    channel->sent = tr_view_shorten(&connection->view, connection->authority->tick);
     channel->send_flags &= (uint8_t)~TR_SEND_OWED;
     channel->relevancy_flags |= TR_RELEVANCY_SENT;
 }
@@ -342,7 +344,9 @@ static void start_field(tr_connection *connection, uint32_t index) {
     if (!is_behind(connection, transfer) || channel->state == TR_CHANNEL_FULL) return;
     if (!tr_channel_sees_state(channel)) return;
     /* A dormant channel still gets the value that its last update left out. */
-    if (channel->send_flags & TR_SEND_DORMANT && transfer->baseline_tick >= channel->sent_tick) return;
+    if (channel->send_flags & TR_SEND_DORMANT &&
+        transfer->baseline_tick >= tr_view_tick(&connection->view, channel->sent))
+        return;
     start(connection, index);
 }
 
@@ -351,7 +355,7 @@ static bool is_caught_up(const tr_connection *connection, const value_transfer *
     const tr_net_channel *channel = &connection->view.channels.items[transfer->channel_id];
     if (transfer->slot != TR_NONE || channel->state == TR_CHANNEL_FULL || is_behind(connection, transfer)) return false;
     const tr_net_object *net_object = net_object_of(connection, transfer);
-    return channel->acked_tick >= net_object->shadows[transfer->field].changed_tick ||
+    return tr_view_tick(&connection->view, channel->acked) >= net_object->shadows[transfer->field].changed_tick ||
            !tr_condition_updates(net_object->layout->fields.items[transfer->field].condition, channel->audience);
 }
 

@@ -58,7 +58,7 @@ void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count, con
 }
 
 void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const tr_net_object *net_object, uint64_t tick) {
-    if (!net_object->first_watcher) return;
+    if (!net_object->watchers) return;
     tr_vector_push(&move_cache->moved, net);
     for (uint32_t slot = 0; slot < move_cache->slot_count; slot++) {
         const tr_pose_codec *codec = &move_cache->codecs[slot];

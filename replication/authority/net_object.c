@@ -207,7 +207,7 @@ void tr_net_object_finalize_removal(tr_authority *authority, tr_net_index net) {
 
 void tr_net_object_release(tr_authority *authority, tr_net_index net) {
     tr_net_object *net_object = tr_net_object_at(authority, net);
-    if (!(net_object->flags & TR_NET_GONE) || net_object->first_watcher) return;
+    if (!(net_object->flags & TR_NET_GONE) || net_object->watchers) return;
     const tr_layout *layout = net_object->layout;
     for (uint32_t i = 0; i < layout->fields.count; i++)
         tr_shadow_free(&net_object->shadows[i], &layout->fields.items[i]);

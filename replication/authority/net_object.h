@@ -46,7 +46,7 @@ typedef struct tr_net_object {
     tr_policy policy;
 
     tr_id id;
-    uint32_t first_watcher;
+    uint32_t watchers;
     tr_net_index first_child, next_sibling, previous_sibling;
 } tr_net_object;
 
@@ -57,13 +57,6 @@ typedef struct tr_net_object_extra {
     bool is_queued_for_check;
     uint32_t undo; /* 1 + its place in this tick's undo log, or 0 */
 } tr_net_object_extra;
-
-/* One connection's channel for one net object, in that net object's list. */
-typedef struct tr_watcher {
-    tr_connection *connection;
-    uint32_t channel_id;
-    uint32_t next, previous; /* 0 is none */
-} tr_watcher;
 
 static inline tr_vec3 tr_net_object_location(const tr_net_object *net_object) {
     if (tr_pose_is_unusual(&net_object->pose))

@@ -152,8 +152,7 @@ static void log_channels(const packet_packer *packer, uint32_t block, uint64_t m
 }
 
 /* Writes as much of a run as the packet has room for, and gives the rest. */
-static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, const tr_channel_block *block,
-                            uint64_t run) {
+static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, const tr_net_index *nets, uint64_t run) {
     tr_writer *writer = packer->writer;
     uint32_t first_id = planned->channel_id / TR_BLOCK_CHANNELS * TR_BLOCK_CHANNELS,
              next = (uint32_t)__builtin_ctzll(run);
@@ -169,7 +168,7 @@ static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, co
     tr_code header = {0, 0};
     while (true) {
         next = (uint32_t)__builtin_ctzll(run);
-        const tr_cached_moves *cached = &by_net[block->nets[next++]];
+        const tr_cached_moves *cached = &by_net[nets[next++]];
         tr_code code = tr_code_join(header, tr_move_code(cached->records[slot]));
         tr_bits_put_reserved(&out, code.bits, code.length);
         bits[cached->counter] += out.length - start;
@@ -190,7 +189,7 @@ static void write_run(packet_packer *packer, const tr_planned *planned) {
     uint64_t run = planned->run;
     while (run) {
         make_room(packer, TR_MOVE_BITS_MAX + RECORD_HEADER_BITS_MAX);
-        uint64_t rest = write_moves(packer, planned, block, run);
+        uint64_t rest = write_moves(packer, planned, tr_view_block_nets(&connection->view, index), run);
         log_channels(packer, index, run ^ rest);
         run = rest;
     }
@@ -209,7 +208,7 @@ static void note_sent(const packet_packer *packer, uint32_t channel_id, tr_net_c
     connection->updates += !is_removal;
 
     log_channels(packer, channel_id / TR_BLOCK_CHANNELS, tr_channel_bit(channel_id));
-    channel->sent_tick = packer->tick;
+    channel->sent = tr_view_shorten(&connection->view, packer->tick);
     if (channel->send_flags & TR_SEND_DEFERRED) connection->view.extras.items[channel_id].accumulated = 0;
     channel->send_flags &= (uint8_t)~(TR_SEND_OWED | TR_SEND_DEFERRED);
     channel->relevancy_flags |= TR_RELEVANCY_SENT;

@@ -198,7 +198,7 @@ void tr_pose_tuner_sample(tr_pose_tuner *tuner, const tr_net_object *net_object,
     tuner->countdown = tr_random_below(&tuner->random, 2 * tuner->interval);
     /* Every client hears the codings, so they must not follow what only an owner sees. */
     bool is_shared = net_object->policy.scope != TR_SCOPE_OWNER && net_object->policy.scope != TR_SCOPE_NOWHERE;
-    unsigned age = is_shared && net_object->first_watcher ? take_age(tuner) : 0;
+    unsigned age = is_shared && net_object->watchers ? take_age(tuner) : 0;
     if (age == 0) return;
     tr_age_band *band = &tuner->bands[tr_age_band_of(age)];
     bool is_spatial;

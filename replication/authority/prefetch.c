@@ -15,11 +15,12 @@ static void prefetch_lists(const tr_connection *connection) {
 static void prefetch_members(const tr_connection *connection, uint32_t index) {
     const tr_authority *authority = connection->authority;
     const tr_channel_block *block = &connection->view.blocks.items[index];
+    const tr_net_index *nets = tr_view_block_nets(&connection->view, index);
     for (uint64_t rest = block->batched; rest; rest &= rest - 1)
-        tr_prefetch_line(&authority->move_cache.by_net.items[block->nets[__builtin_ctzll(rest)]]);
+        tr_prefetch_line(&authority->move_cache.by_net.items[nets[__builtin_ctzll(rest)]]);
     for (uint64_t rest = connection->view.active.items[index] & ~block->batched; rest; rest &= rest - 1) {
         tr_prefetch(&connection->view.channels.items[tr_first_channel(index, rest)], sizeof(tr_net_channel));
-        tr_prefetch_line(&authority->changed_ticks.items[block->nets[__builtin_ctzll(rest)]]);
+        tr_prefetch_line(&authority->changed_ticks.items[nets[__builtin_ctzll(rest)]]);
     }
 }
 
@@ -46,7 +47,10 @@ static void prefetch_for_write(const tr_connection *connection, unsigned depth) 
     if (depth == 1) prefetch_lists(connection);
     const tr_view *view = &connection->view;
     for (uint32_t i = 0; depth >= 2 && connection->authority && i < TR_MIN(view->blocks.count, BLOCKS_MAX); i++) {
-        if (view->active.items[i] && depth == 2) tr_prefetch(&view->blocks.items[i], sizeof(tr_channel_block));
+        if (view->active.items[i] && depth == 2) {
+            tr_prefetch(&view->blocks.items[i], sizeof(tr_channel_block));
+            tr_prefetch(tr_view_block_nets(view, i), TR_BLOCK_CHANNELS * sizeof(tr_net_index));
+        }
         if (view->active.items[i] && depth == 3) prefetch_members(connection, i);
     }
 }
@@ -55,12 +59,11 @@ static void prefetch_crossing(const tr_connection *connection, tr_crossing cross
     const tr_view *view = &connection->view;
     const tr_net_object *net_object = tr_net_object_at(connection->authority, crossing.net);
     if (depth == 3) {
-        tr_prefetch_line(&connection->authority->watchers.items[net_object->first_watcher]);
+        if (net_object->watchers) tr_prefetch_line(&connection->authority->watchers.groups.items[net_object->watchers]);
         return;
     }
     tr_prefetch(net_object, sizeof *net_object);
-    if (view->channel_by_net.count)
-        tr_prefetch_line(&view->channel_by_net.cells[tr_u64_map_home(&view->channel_by_net, crossing.net)]);
+    tr_view_prefetch_find(view, crossing.net);
     if (crossing.channel_id == TR_NONE) return;
     tr_prefetch_line(&view->channels.items[crossing.channel_id]);
     tr_prefetch_line(&view->extras.items[crossing.channel_id]);
@@ -76,9 +79,9 @@ static void prefetch_removed(const tr_connection *connection, uint32_t channel_i
         tr_prefetch_line(&view->blocks.items[channel_id / TR_BLOCK_CHANNELS]);
         return;
     }
-    tr_prefetch_line(&connection->authority->watchers.items[view->extras.items[channel_id].watcher]);
+    tr_prefetch_line(&view->nets.items[channel_id]);
     tr_prefetch(tr_net_object_at(connection->authority, channel->net), sizeof(tr_net_object));
-    tr_prefetch_line(&view->channel_by_net.cells[tr_u64_map_home(&view->channel_by_net, channel->net)]);
+    tr_view_prefetch_find(view, channel->net);
 }
 
 static void prefetch_for_relevancy(const tr_connection *connection, unsigned depth) {

@@ -181,14 +181,13 @@ static void note_change(tr_authority *authority, tr_net_index net, uint64_t tick
     authority->changed_ticks.items[net] = net_object->active_tick = tick;
     authority->stats.published++;
     if (!was_quiet) return;
-    for (uint32_t at = net_object->first_watcher; at; at = authority->watchers.items[at].next) {
-        tr_view_activate(&authority->watchers.items[at].connection->view, authority->watchers.items[at].channel_id);
+    TR_EACH_WATCHER (watcher, authority, net) {
+        tr_view_activate(&watcher.connection->view, watcher.channel_id);
     }
 }
 
 void tr_net_object_flush(tr_authority *authority, tr_net_index net) {
-    for (uint32_t at = tr_net_object_at(authority, net)->first_watcher; at; at = authority->watchers.items[at].next) {
-        tr_watcher watcher = authority->watchers.items[at];
+    TR_EACH_WATCHER (watcher, authority, net) {
         if (watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags & TR_RELEVANCY_WANTED) {
             tr_view_catch_up(watcher.connection, watcher.channel_id);
         }

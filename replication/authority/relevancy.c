@@ -61,8 +61,7 @@ void tr_hook_ask_early(tr_authority *authority, tr_net_index net) {
         tr_connection *connection = authority->connections.items[i];
         if (net_object->flags & TR_NET_RELEVANCY_DIRTY || !connection->queried) tr_view_open(connection, net);
     }
-    for (uint32_t at = net_object->first_watcher; at; at = authority->watchers.items[at].next) {
-        tr_watcher watcher = authority->watchers.items[at];
+    TR_EACH_WATCHER (watcher, authority, net) {
         uint8_t *flags = &watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags;
         *flags &= (uint8_t)~TR_RELEVANCY_ALLOWED;
         if (tr_hook_allows(watcher.connection, net)) *flags |= TR_RELEVANCY_ALLOWED;
@@ -85,7 +84,7 @@ static void ask_priority_hook(tr_connection *connection, tr_net_index net, uint3
     if (host->priority && net_object->object && !connection->options.observer) {
         priority = host->priority(host->user, net_object->object, connection, priority);
     }
-    connection->view.extras.items[channel_id].hook_priority = priority;
+    tr_view_edit_rare(&connection->view, channel_id)->hook_priority = priority;
 }
 
 static void on_entered_or_left(tr_connection *connection, uint32_t channel_id, bool entered) {
@@ -137,8 +136,7 @@ static void evaluate(tr_connection *connection, tr_net_index net) {
 
 static void note_crossing(void *user, uint32_t net, bool inside) {
     tr_connection *connection = user;
-    const tr_u64_map *members = &connection->view.channel_by_net;
-    if (members->count) tr_prefetch_line(&members->cells[tr_u64_map_home(members, net)]);
+    tr_view_prefetch_find(&connection->view, net);
     tr_vector_push(&connection->crossings, (tr_crossing){.net = net, .inside = inside});
 }
 
@@ -183,6 +181,7 @@ static void evaluate_set(tr_connection *connection, const tr_u64_map *set) {
 
 static void evaluate_on_attach(tr_connection *connection) {
     const tr_authority *authority = connection->authority;
+    connection->view.origin_tick = authority->tick - 1;
     evaluate_set(connection, &connection->owned_objects);
     evaluate_set(connection, &authority->everywhere);
     for (tr_net_index net = 1; connection->options.observer && net < authority->net_objects.count; net++)
@@ -214,10 +213,8 @@ static void update_view(tr_connection *connection) {
 }
 
 static void evaluate_watchers(tr_authority *authority, tr_net_index net) {
-    for (uint32_t at = tr_net_object_at(authority, net)->first_watcher; at;) {
-        tr_watcher watcher = authority->watchers.items[at];
+    TR_EACH_WATCHER (watcher, authority, net) {
         evaluate(watcher.connection, net);
-        at = watcher.next;
     }
 }
 
@@ -235,8 +232,8 @@ static void evaluate_for_all(tr_authority *authority, tr_net_index net) {
     for (uint32_t i = 0; net_object->policy.scope == TR_SCOPE_ALWAYS && i < authority->connections.count; i++) {
         evaluate(authority->connections.items[i], net);
     }
-    uint32_t at = net_object->policy.parent ? tr_net_object_at(authority, net_object->policy.parent)->first_watcher : 0;
-    for (; at; at = authority->watchers.items[at].next) evaluate(authority->watchers.items[at].connection, net);
+    if (!net_object->policy.parent) return;
+    TR_EACH_WATCHER (watcher, authority, net_object->policy.parent) evaluate(watcher.connection, net);
 }
 
 static void evaluate_dirty(tr_authority *authority) {
@@ -261,8 +258,7 @@ static void evaluate_hooked(tr_authority *authority) {
 }
 
 static void pin_for_tear_off(tr_authority *authority, tr_net_index net) {
-    for (uint32_t at = tr_net_object_at(authority, net)->first_watcher; at; at = authority->watchers.items[at].next) {
-        tr_watcher watcher = authority->watchers.items[at];
+    TR_EACH_WATCHER (watcher, authority, net) {
         unsigned relevancy_flags = watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags;
         if (relevancy_flags & TR_RELEVANCY_WANTED) tr_view_pin(watcher.connection, watcher.channel_id, authority->tick);
     }

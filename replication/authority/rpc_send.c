@@ -191,9 +191,7 @@ static void send_to_target(const tr_outgoing *outgoing) {
 }
 
 static void send_to_watchers(tr_authority *authority, const tr_outgoing *outgoing) {
-    for (uint32_t at = tr_net_object_at(authority, outgoing->net)->first_watcher; at;
-         at = authority->watchers.items[at].next) {
-        tr_watcher watcher = authority->watchers.items[at];
+    TR_EACH_WATCHER (watcher, authority, outgoing->net) {
         unsigned relevancy_flags = watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags;
         if (relevancy_flags & TR_RELEVANCY_WANTED) send_to(watcher.connection, watcher.channel_id, outgoing);
     }

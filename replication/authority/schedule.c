@@ -15,6 +15,7 @@ enum { HEADER_BITS = 4 };
 typedef struct block_plan {
     uint32_t index;
     tr_channel_block *block;
+    const tr_net_index *nets; /* of its channels */
     const tr_cached_moves *by_net;
     int slot;           /* for its baseline */
     uint64_t unplanned; /* the batched channels that are in no run yet */
@@ -25,7 +26,7 @@ typedef struct block_plan {
 static inline void drop_unbatchable(tr_view *view, block_plan *plan) {
     uint64_t missing = plan->slot == TR_NO_SLOT ? UINT64_MAX : 0;
     for (uint64_t rest = plan->block->batched & ~missing; rest; rest &= rest - 1) {
-        uint32_t record = plan->by_net[plan->block->nets[__builtin_ctzll(rest)]].records[plan->slot];
+        uint32_t record = plan->by_net[plan->nets[__builtin_ctzll(rest)]].records[plan->slot];
         missing |= (uint64_t)!record << __builtin_ctzll(rest);
         plan->length += tr_move_length(record);
     }
@@ -41,15 +42,16 @@ static inline bool try_join_batch(const tr_connection *connection, block_plan *p
         return false;
     if (!block->batched) {
         const tr_authority *authority = connection->authority;
-        plan->slot = tr_move_cache_slot(&authority->move_cache, authority->tick - channel->acked_tick,
+        plan->slot = tr_move_cache_slot(&authority->move_cache,
+                                        authority->tick - tr_view_tick(&connection->view, channel->acked),
                                         tr_gap_span(channel->older_gap));
         block->older_gap = channel->older_gap;
-        block->acked_tick = channel->acked_tick;
-        block->sent_tick = channel->sent_tick;
+        block->acked_tick = tr_view_tick(&connection->view, channel->acked);
+        block->sent_tick = tr_view_tick(&connection->view, channel->sent);
     }
-    if (channel->acked_tick != block->acked_tick || channel->older_gap != block->older_gap ||
-        channel->sent_tick != block->sent_tick || plan->slot == TR_NO_SLOT ||
-        !plan->by_net[channel->net].records[plan->slot])
+    if (tr_view_tick(&connection->view, channel->acked) != block->acked_tick ||
+        channel->older_gap != block->older_gap || tr_view_tick(&connection->view, channel->sent) != block->sent_tick ||
+        plan->slot == TR_NO_SLOT || !plan->by_net[channel->net].records[plan->slot])
         return false;
     block->batched |= tr_channel_bit(channel_id);
     plan->unplanned |= tr_channel_bit(channel_id);
@@ -74,14 +76,14 @@ static inline void plan_run(tr_writer *writer, block_plan *plan, uint64_t member
 static inline void plan_channel(tr_writer *writer, tr_connection *connection, block_plan *plan, uint32_t channel_id) {
     const tr_net_channel *channel = &connection->view.channels.items[channel_id];
     uint64_t changed_tick = connection->authority->changed_ticks.items[channel->net];
-    if (!tr_channel_is_owed(channel, changed_tick)) {
+    if (!tr_channel_is_owed(&connection->view, channel, changed_tick)) {
         if (writer->tick - changed_tick >= TR_QUIET_TICKS)
             connection->view.active.items[plan->index] &= ~tr_channel_bit(channel_id);
         return;
     }
     plan_run(writer, plan, tr_channel_bit(channel_id) - 1);
     tr_planned *planned = &writer->plan.items[writer->plan.count++];
-    tr_writer_plan(writer, channel, channel_id, planned);
+    tr_writer_plan(writer, &connection->view, channel_id, planned);
     tr_prefetch_line(planned->cached);
     tr_prefetch(tr_net_object_at(connection->authority, channel->net), 2 * TR_CACHE_LINE);
     if (planned->baseline.age) connection->usual_baseline = planned->baseline;
@@ -93,7 +95,11 @@ static uint32_t plan_block(tr_writer *writer, tr_connection *connection, uint32_
     tr_view *view = &connection->view;
     tr_channel_block *block = &view->blocks.items[index];
     const tr_move_cache *move_cache = &connection->authority->move_cache;
-    block_plan plan = {.index = index, .block = block, .by_net = move_cache->by_net.items, .slot = TR_NO_SLOT};
+    block_plan plan = {.index = index,
+                       .block = block,
+                       .nets = tr_view_block_nets(view, index),
+                       .by_net = move_cache->by_net.items,
+                       .slot = TR_NO_SLOT};
     if (in_runs)
         plan.slot = tr_move_cache_slot(move_cache, writer->tick - block->acked_tick, tr_gap_span(block->older_gap));
     drop_unbatchable(view, &plan);
@@ -141,8 +147,10 @@ static bool skip_record(tr_connection *connection, const tr_planned *planned, ui
         tr_large_values_add(connection, planned->channel_id, TR_WHOLE_UPDATE);
         return true;
     }
-    if (channel->acked_tick < connection->view.extras.items[planned->channel_id].required_tick) return false;
-    channel->sent_tick = tick;
+    if (tr_view_tick(&connection->view, channel->acked) <
+        tr_view_rare(&connection->view, planned->channel_id).required_tick)
+        return false;
+    channel->sent = tr_view_shorten(&connection->view, tick);
     channel->send_flags &= (uint8_t)~TR_SEND_OWED;
     return true;
 }
@@ -177,7 +185,7 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
         if (plan[i].run) {
             plan[i].chosen = true;
             bits += plan[i].encoding.length + 2 * tr_bit_count(plan[i].run) + HEADER_BITS;
-        } else if (tr_writer_find_cached(&plan[i], &channels[plan[i].channel_id])) {
+        } else if (tr_writer_find_cached(&plan[i], &connection->view)) {
             bits += choose(writer, connection, &plan[i]);
         } else {
             misses[miss_count++] = i;
@@ -232,13 +240,15 @@ float tr_usual_priority(const tr_connection *connection, tr_net_index net) {
 
 float tr_channel_priority(const tr_connection *connection, uint32_t channel_id) {
     const tr_net_channel *channel = &connection->view.channels.items[channel_id];
-    const tr_channel_extra *extra = &connection->view.extras.items[channel_id];
     bool has_hook = tr_net_object_at(connection->authority, channel->net)->policy.flags & TR_POLICY_PRIORITY_HOOK;
-    float priority = has_hook ? extra->hook_priority : tr_usual_priority(connection, channel->net);
+    float priority = has_hook ? tr_view_rare(&connection->view, channel_id).hook_priority
+                              : tr_usual_priority(connection, channel->net);
     priority = priority >= PRIORITY_MIN ? TR_MIN(priority, PRIORITY_MAX) : PRIORITY_MIN;
 
-    bool urgent = channel->state == TR_CHANNEL_REMOVE ||
-                  (channel->relevancy_flags & TR_RELEVANCY_PINNED && channel->acked_tick < extra->required_tick);
+    bool urgent =
+        channel->state == TR_CHANNEL_REMOVE ||
+        (channel->relevancy_flags & TR_RELEVANCY_PINNED &&
+         tr_view_tick(&connection->view, channel->acked) < tr_view_rare(&connection->view, channel_id).required_tick);
     return urgent ? TR_MAX(priority, 1) * URGENCY : priority;
 }
 
@@ -278,8 +288,7 @@ static void choose_by_priority(tr_writer *writer, tr_connection *connection, int
     for (uint32_t at = count / 2; budget_bits > 0 && at-- > 0;) sift_down(heap, count, at);
     while (count > 0 && budget_bits > 0) {
         tr_planned *planned = &writer->plan.items[heap[0].index];
-        if (!planned->encoded &&
-            !tr_writer_find_cached(planned, &connection->view.channels.items[planned->channel_id])) {
+        if (!planned->encoded && !tr_writer_find_cached(planned, &connection->view)) {
             encode(writer, connection, planned);
         }
         budget_bits -= choose(writer, connection, planned);

@@ -80,27 +80,30 @@ struct tr_writer {
 /* Empties the cache if the world or the tick is another than last time. */
 void tr_writer_begin(tr_writer *writer, const tr_authority *authority);
 
-static inline void tr_writer_plan(const tr_writer *writer, const tr_net_channel *channel, uint32_t channel_id,
+static inline void tr_writer_plan(const tr_writer *writer, const tr_view *view, uint32_t channel_id,
                                   tr_planned *planned) {
+    const tr_net_channel *channel = &view->channels.items[channel_id];
     uint64_t variant =
         channel->older_gap | (uint32_t)(channel->audience | (channel->relevancy_flags & TR_RELEVANCY_HELD) << 1) << 8;
     /* Nets are dense, so those with one baseline and audience never collide. */
-    uint32_t scatter = (uint32_t)(((writer->tick - channel->acked_tick) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
+    uint32_t scatter =
+        (uint32_t)(((writer->tick - tr_view_tick(view, channel->acked)) << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
     planned->channel_id = channel_id;
     planned->run = 0;
     planned->encoded = planned->chosen = false;
-    planned->baseline = tr_channel_baseline(channel, writer->tick);
+    planned->baseline = tr_channel_baseline(view, channel, writer->tick);
     planned->key_rest = channel->net | variant << 32 | (uint64_t)writer->generation << 48;
     planned->cached = &writer->cache[(channel->net + scatter) & writer->cache_mask];
 }
 
 /* Takes the encoding from the cache, if it is there. */
-static inline bool tr_writer_find_cached(tr_planned *planned, const tr_net_channel *channel) {
+static inline bool tr_writer_find_cached(tr_planned *planned, const tr_view *view) {
+    const tr_net_channel *channel = &view->channels.items[planned->channel_id];
     const tr_cached_encoding *cached = planned->cached;
     planned->encoding = cached->encoding;
     bool is_shareable = !(channel->send_flags & TR_SEND_UNSHARED) && channel->state != TR_CHANNEL_REMOVE;
-    planned->encoded =
-        is_shareable && cached->key.rest == planned->key_rest && cached->key.acked_tick == channel->acked_tick;
+    planned->encoded = is_shareable && cached->key.rest == planned->key_rest &&
+                       cached->key.acked_tick == tr_view_tick(view, channel->acked);
     return planned->encoded;
 }
 

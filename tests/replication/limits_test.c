@@ -1,4 +1,5 @@
 /* Counters do not wrap, what is accepted is delivered, and memory is bounded. */
+#include "replication/authority/connection_state.h"
 #include "tests/replication/fixture.h"
 
 static const char TYPES[] = "class Thing Body\n"
@@ -9,6 +10,8 @@ static const char TYPES[] = "class Thing Body\n"
                             "        param string text\n"
                             "    rpc Post void Server Reliable\n"
                             "        param string text\n"
+                            "    rpc Shout void NetMulticast Reliable\n"
+                            "        param int32 n\n"
                             "    rpc Tell void Client Reliable\n"
                             "        param int32 n\n";
 
@@ -209,6 +212,49 @@ TEST(withholding_acks_does_not_keep_a_hidden_object_in_sight) {
     assert_contains(spy->close_reason.text, "removal unacknowledged");
 }
 
+TEST(a_client_is_served_until_its_views_ticks_run_out_and_then_closed) {
+    fixture_open((sim_options){.types = TYPES, .first_tick = UINT64_C(1) << 36});
+    thing *rock = spawn("rock");
+    peer *client = join();
+    /* As if it had been here for that long. It has had nothing yet that the view keeps a tick of. */
+    thing_destroy(rock);
+    converge();
+    client->connection->view.origin_tick = fixture->tick - TR_VIEW_TICKS_MAX + 60;
+    rock = spawn("rock");
+    for (int change = 1; change <= 50; change++) {
+        set_number(rock, "count", change, false);
+        step();
+        assert_int_equal(shown_number(client, rock, "count"), change);
+    }
+    run(20);
+    assert_null(client->connection);
+    assert_contains(client->close_reason.text, "in one world for");
+}
+
+TEST(each_of_many_watchers_hears_a_call_once_as_others_come_and_go) {
+    enum { CLIENTS = 2 * TR_GROUP_SEATS + 9 };
+    fixture_open((sim_options){.types = TYPES});
+    thing *beacon = spawn("beacon");
+    beacon->policy.scope = TR_SCOPE_DISTANCE;
+    beacon->policy.cull_distance_m = 10;
+    thing_touch(beacon, false);
+    peer *clients[CLIENTS];
+    for (int i = 0; i < CLIENTS; i++) clients[i] = arrive((peer_options){0});
+    converge();
+    /* Those in a range of seats are near, so whole groups empty and fill at the list's head, middle and end. */
+    const int ranges[][2] = {{TR_GROUP_SEATS - 1, 2 * TR_GROUP_SEATS}, {CLIENTS - 1, CLIENTS}, {0, 64}, {63, CLIENTS}};
+    for (size_t round = 0; round < TR_COUNT(ranges); round++) {
+        for (int i = 0; i < CLIENTS; i++)
+            look_from(clients[i], i >= ranges[round][0] && i < ranges[round][1] ? 0 : 500, 0);
+        converge();
+        for (int i = 0; i < CLIENTS; i++) heard(clients[i]);
+        call(beacon, "Shout", 1);
+        converge();
+        for (int i = 0; i < CLIENTS; i++)
+            assert_heard(clients[i], i >= ranges[round][0] && i < ranges[round][1] ? "beacon.Shout(1)" : "");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE(an_object_that_was_still_for_long_changes_as_usual),
@@ -219,6 +265,8 @@ int main(void) {
         SCENE(a_client_that_cannot_queue_a_multicast_is_closed_with_the_reason),
         SCENE(a_client_with_a_tenth_of_the_bandwidth_gets_current_values_and_troubles_nobody),
         SCENE(withholding_acks_does_not_keep_a_hidden_object_in_sight),
+        SCENE(a_client_is_served_until_its_views_ticks_run_out_and_then_closed),
+        SCENE(each_of_many_watchers_hears_a_call_once_as_others_come_and_go),
         SCENE(a_client_that_acknowledges_nothing_is_closed_before_the_dead_pile_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
