@@ -21,6 +21,7 @@ typedef struct tr_hosted_world {
     tr_session_list sessions; /* of its players, in order of arrival */
     bool is_closing;          /* once it has been saved */
     bool is_hidden;           /* while it opens or closes: it is not found by name, so no player enters */
+    bool is_evicting;         /* an instance that sends its players home, and then closes */
 } tr_hosted_world;
 
 typedef TR_VECTOR(tr_hosted_world *) tr_hosted_world_list;
@@ -73,11 +74,19 @@ tr_host_stats tr_host_gather_stats(const tr_host *host);
 
 /* In order of opening. */
 const tr_hosted_world_list *tr_host_worlds(const tr_host *host);
-/* "" names the first. NULL if there is none. */
+/* "" names the first that lasts. NULL if there is none. */
 tr_hosted_world *tr_host_find_world(const tr_host *host, const char *name);
 /* With a NULL level, the game's own. TR_ERR_INVALID for a bad name, TR_ERR_EXISTS, or TR_ERR_LIMIT. */
 tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, tr_hosted_world **opened,
                              tr_error *error);
+/* The same for an instance, unless that is NULL. With a NULL name it makes one up. Settings that do not suit the level
+ * are TR_ERR_INVALID. */
+tr_status tr_host_open_instance(tr_host *host, const char *name, tr_level *level, const tr_instance *instance,
+                                tr_hosted_world **opened, tr_error *error);
+/* Whether some other world lasts, and is not closing. */
+bool tr_host_has_other_lasting_world(const tr_host *host, const tr_hosted_world *hosted);
+/* Whether the connection of a player who has moved on has yet to let go of it. Closing it would break that. */
+bool tr_host_is_being_left(const tr_host *host, const tr_hosted_world *hosted);
 /* Logs its players out, and tells them that the world was closed. */
 void tr_host_empty_world(tr_host *host, tr_hosted_world *hosted);
 /* Empties it first. */
@@ -95,6 +104,8 @@ const tr_web *tr_host_web(const tr_host *host);
 const tr_session_list *tr_host_sessions(const tr_host *host);
 /* Moves a player, connected or away, now. After an error it is where it was. `options` may be NULL. */
 tr_status tr_host_transfer(tr_host *host, uint64_t client_id, const char *world, const char *options, tr_error *error);
+/* Moves those of a party whom tr_party_admit has admitted to that world. */
+void tr_host_move_party(tr_host *host, const tr_open_job *open, const tr_hosted_world *to);
 /* Logs out of a world that was just restored those who are players of another. */
 void tr_host_remove_duplicate_players(tr_host *host, tr_hosted_world *hosted);
 /* Makes the moves that games have asked for, and then delivers their messages. Each tick ends with this. */

@@ -31,7 +31,7 @@ struct tr_host {
     char stop_reason[TR_CLOSE_TEXT_MAX + 1];
 
     tr_loaded_game loaded;
-    uint64_t seed;
+    uint64_t seed, instances_opened;
     tr_id_ranges ids;
     tr_hosted_world_list worlds;
     tr_job_list messages; /* these two are scratch */
@@ -76,7 +76,11 @@ tr_session_handlers tr_logins_handlers(tr_host *host);
 /* Once a tick: lets go of the sessions that closed, and brings those that are ready into their worlds. */
 void tr_logins_advance(tr_host *host, uint64_t now_ns);
 
-/* worlds.c: keeps epoch.json ahead of the ids that worlds give out. */
+/* worlds.c */
+
+/* The world that a token leads to, or NULL. */
+tr_hosted_world *tr_host_find_world_for_token(const tr_host *host, const char *name);
+/* Keeps epoch.json ahead of the ids that worlds give out. */
 void tr_host_record_epoch(tr_host *host);
 
 /* messages.c */

@@ -99,7 +99,16 @@ static tr_status move(tr_host *host, tr_hosted_world *from, const tr_transfer *w
 tr_status tr_host_transfer(tr_host *host, uint64_t client_id, const char *world, const char *options, tr_error *error) {
     tr_hosted_world *from = find_player(host, client_id);
     if (!from) return tr_fail(error, TR_ERR_NOT_FOUND, "client %" PRIu64 " is a player of no world", client_id);
-    return move(host, from, &(tr_transfer){client_id, world, options}, error);
+    return move(host, from, &(tr_transfer){client_id, world, options, false}, error);
+}
+
+void tr_host_move_party(tr_host *host, const tr_open_job *open, const tr_hosted_world *to) {
+    for (uint32_t i = 0; i < open->party.count; i++) {
+        tr_transfer wanted = {open->party.items[i].client_id, tr_world_name(to->world), tr_string_text(&open->options),
+                              true};
+        tr_hosted_world *from = find_player(host, wanted.client_id);
+        if (from && from != to && open->party.items[i].is_admitted) move(host, from, &wanted, NULL);
+    }
 }
 
 /* A login may ask for a move in its turn. That waits for the next call, so that no chain holds up the tick. */
@@ -120,7 +129,7 @@ void tr_host_run_transfers(tr_host *host) {
  * whatever world the token names. */
 static void log_in(tr_host *host, tr_session *session) {
     tr_hosted_world *hosted = session->world ? session->world : find_player(host, session->client_id);
-    if (!hosted) hosted = tr_host_find_world(host, session->world_name);
+    if (!hosted) hosted = tr_host_find_world_for_token(host, session->world_name);
     if (!hosted) {
         tr_connection_close(session->connection, TR_CLOSE_REFUSED, "there is no world %s", session->world_name);
         return;

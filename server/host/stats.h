@@ -54,6 +54,7 @@ typedef struct tr_counters {
     uint64_t saves, saves_failed, replays_failed;
     tr_job_counters http, functions;
     uint64_t jobs_refused, messages, messages_refused, messages_undelivered;
+    uint64_t instances_opened, instances_closed, opens_failed;
     uint64_t closes[TR_CLOSE_CODES]; /* by tr_close_code */
     tr_link_totals links;            /* these two hold only what has gone, until they are gathered */
     tr_authority_stats authorities;

@@ -1,7 +1,11 @@
 /* Opening and closing a host's worlds, and the ids that each is given. */
+#include <inttypes.h>
+
 #include "base/random.h"
 #include "base/try.h"
 #include "server/host/internal.h"
+
+#define MADE_UP_NAME "instance-"
 
 enum { EPOCH_CHECK_TICKS = 64 };
 
@@ -9,12 +13,31 @@ const tr_hosted_world_list *tr_host_worlds(const tr_host *host) {
     return &host->worlds;
 }
 
+static bool lasts(const tr_hosted_world *hosted) {
+    return !hosted->is_hidden && !hosted->is_evicting && !tr_world_is_transient(hosted->world);
+}
+
 tr_hosted_world *tr_host_find_world(const tr_host *host, const char *name) {
     for (uint32_t i = 0; i < host->worlds.count; i++) {
         tr_hosted_world *hosted = host->worlds.items[i];
-        if (!hosted->is_hidden && (!*name || strcmp(tr_world_name(hosted->world), name) == 0)) return hosted;
+        if (*name ? !hosted->is_hidden && strcmp(tr_world_name(hosted->world), name) == 0 : lasts(hosted))
+            return hosted;
     }
     return NULL;
+}
+
+/* No file says which transient worlds there were before a restart, but a name that the daemon made up shows it. */
+tr_hosted_world *tr_host_find_world_for_token(const tr_host *host, const char *name) {
+    tr_hosted_world *named = tr_host_find_world(host, name);
+    return named || strncmp(name, MADE_UP_NAME, strlen(MADE_UP_NAME)) != 0 ? named : tr_host_find_world(host, "");
+}
+
+bool tr_host_has_other_lasting_world(const tr_host *host, const tr_hosted_world *hosted) {
+    for (uint32_t i = 0; i < host->worlds.count; i++) {
+        const tr_hosted_world *other = host->worlds.items[i];
+        if (other != hosted && lasts(other) && !other->is_closing) return true;
+    }
+    return false;
 }
 
 static bool is_name_taken(const tr_host *host, const char *name) {
@@ -93,6 +116,16 @@ static void discard(tr_host *host, tr_hosted_world *hosted) {
 
 tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, tr_hosted_world **opened,
                              tr_error *error) {
+    return tr_host_open_instance(host, name, level, NULL, opened, error);
+}
+
+tr_status tr_host_open_instance(tr_host *host, const char *name, tr_level *level, const tr_instance *instance,
+                                tr_hosted_world **opened, tr_error *error) {
+    char made_up[TR_NAME_MAX + 1];
+    /* A transient world of the same name as an earlier one must not repeat its dice. */
+    uint64_t serial = instance && instance->is_transient ? ++host->instances_opened : 0;
+    snprintf(made_up, sizeof made_up, MADE_UP_NAME "%u-%" PRIu64, host->ids.epoch, serial);
+    if (!name) name = made_up;
     if (tr_world_name_check(name, error) != TR_OK) return TR_ERR_INVALID;
     if (is_name_taken(host, name)) return tr_fail(error, TR_ERR_EXISTS, "there is already a world %s", name);
     if (host->worlds.count == TR_WORLDS_MAX) {
@@ -100,8 +133,10 @@ tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, t
     }
     tr_world_options options = {.name = name,
                                 .level = level ? level : host->loaded.level,
-                                .seed = seed_for(host->seed, name),
-                                .tick = host->clock.tick};
+                                .seed = seed_for(host->seed + (serial << 32), name),
+                                .tick = host->clock.tick,
+                                .instance = instance};
+    if (instance) TR_TRY(tr_instance_check(instance, host->loaded.game, options.level, error));
     TR_TRY(tr_services_world_opening(host, &options, error));
     options.last_id = take_id_range(&host->ids);
 
@@ -112,6 +147,14 @@ tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, t
     if (status != TR_OK) discard(host, hosted);
     if (status == TR_OK && opened) *opened = hosted;
     return status;
+}
+
+bool tr_host_is_being_left(const tr_host *host, const tr_hosted_world *hosted) {
+    for (uint32_t i = 0; i < host->waiting.count; i++) {
+        if (tr_connection_authority(host->waiting.items[i]->connection) == tr_world_authority(hosted->world))
+            return true;
+    }
+    return false;
 }
 
 /* A player who has just moved on stays attached for a round trip. Its client dials again, and finds its new world. */

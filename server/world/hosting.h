@@ -72,14 +72,20 @@ static inline uint32_t tr_id_range_of(tr_id id) {
 
 /* save/save.h */
 typedef struct tr_save tr_save;
+/* instance.h */
+typedef struct tr_instance tr_instance;
+
+/* 1 to 63 letters, digits, '-' and '_', so that it is safe in a URL and as a file's name. */
+TR_INTERNAL tr_status tr_world_name_check(const char *name, tr_error *error);
 
 typedef struct tr_world_options {
     const char *name;
     tr_level *level;
     uint64_t seed;
-    tr_id last_id;  /* its ids follow this one; 0 stands for the first range of epoch 1 */
-    uint64_t tick;  /* the host's latest */
-    tr_save *saved; /* or NULL. It was matched with `level` */
+    tr_id last_id;               /* its ids follow this one; 0 stands for the first range of epoch 1 */
+    uint64_t tick;               /* the host's latest */
+    tr_save *saved;              /* or NULL. It was matched with `level` */
+    const tr_instance *instance; /* or NULL. It was checked against `level`, and is copied */
 } tr_world_options;
 
 /* Spawns the game mode and the level, and begins play. It cannot fail: the game and the level are checked. */
@@ -162,6 +168,7 @@ TR_INTERNAL void tr_world_end_checkpoint(tr_world *world, bool is_durable);
 typedef struct tr_transfer {
     uint64_t client_id;
     const char *world, *options; /* `options` may be NULL */
+    bool is_admitted;            /* tr_world_admit_player has asked PreLogin already */
 } tr_transfer;
 
 /* The moves that the game has asked for, oldest first. The texts last until the next is taken. */
@@ -172,6 +179,8 @@ TR_INTERNAL bool tr_world_take_transfer(tr_world *world, tr_transfer *wanted);
  * is NULL, the player stays and the game of `from` hears why. */
 TR_INTERNAL tr_status tr_world_transfer_player(tr_world *from, tr_world *to, const tr_transfer *wanted,
                                                tr_error *error);
+/* The first half of that alone, for one of a party: whether PreLogin of `to` accepts the player. */
+TR_INTERNAL tr_status tr_world_admit_player(tr_world *from, tr_world *to, const tr_transfer *wanted, tr_error *error);
 /* Logs a player out, connected or away. */
 TR_INTERNAL void tr_world_remove_player(tr_world *world, uint64_t client_id, tr_logout_reason reason);
 /* Of those who are here or away. False past the last. */

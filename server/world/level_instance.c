@@ -121,6 +121,7 @@ void tr_level_instance_configure_mode(tr_world *world) {
         const tr_property *set = tr_class_find_writable(level->mode, world->game->options.settings[i].key, NULL);
         if (set) tr_baseline_accept(mode, set);
     }
+    tr_instance_apply_settings(world, mode);
     mode->match_state = TR_MATCH_WAITING;
 }
 

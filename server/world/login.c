@@ -23,13 +23,15 @@ static void set_connection(const tr_world *world, tr_player *player, tr_connecti
     tr_net_refresh_tree(&controller->base, TR_HIERARCHY_OWNER);
 }
 
-tr_player_controller *tr_login_begin(tr_world *world, const tr_login *login, tr_error *error) {
+tr_status tr_login_admit(tr_world *world, const tr_login *login, tr_error *error) {
     tr_string_set(&world->reject_reason, "the game refused the login");
     bool admitted = tr_game_mode_PreLogin(world->mode, login);
     if (!admitted) tr_fail(error, TR_ERR_DENIED, "%s", tr_string_text(&world->reject_reason));
     tr_string_set(&world->reject_reason, "");
-    if (!admitted) return NULL;
+    return admitted ? TR_OK : TR_ERR_DENIED;
+}
 
+tr_player_controller *tr_login_make_controller(tr_world *world, const tr_login *login, tr_error *error) {
     world->players.login = login;
     const tr_player_controller *made = tr_game_mode_Login(world->mode, login);
     world->players.login = NULL;
@@ -39,12 +41,17 @@ tr_player_controller *tr_login_begin(tr_world *world, const tr_login *login, tr_
     return NULL;
 }
 
+tr_player_controller *tr_login_begin(tr_world *world, const tr_login *login, tr_error *error) {
+    return tr_login_admit(world, login, error) == TR_OK ? tr_login_make_controller(world, login, error) : NULL;
+}
+
 void tr_player_bind(tr_world *world, tr_player *player, tr_player_controller *controller) {
     assert(!player->controller && !controller->player);
     player->controller = controller;
     controller->player = player;
     controller->client_id = player->login.client_id;
     world->players.logged_in++;
+    if (world->instance) world->instance->has_had_player = true;
 }
 
 void tr_login_finish(tr_world *world, tr_player *player, tr_player_controller *controller) {

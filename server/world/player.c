@@ -172,7 +172,7 @@ void tr_players_publish(tr_world *world) {
 
 uint32_t tr_world_player_count(const tr_world *world) {
     if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return 0;
-    return world->players.logged_in;
+    return world->players.logged_in + world->players.admitted;
 }
 
 uint32_t tr_players_count_away(const tr_players *players) {

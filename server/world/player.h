@@ -65,6 +65,7 @@ typedef struct tr_players {
     tr_ref_list waiting_pawns; /* auto_possess_player */
     tr_ref_list stack;         /* scratch */
     uint32_t logged_in, numbered;
+    uint32_t admitted;                    /* of the party that PreLogin is being asked about */
     TR_VECTOR(uint64_t) moving;           /* the client ids that want a move, oldest first */
     tr_string taken_world, taken_options; /* of the move that was last taken */
     bool someone_returned;                /* since the last publish */
@@ -99,6 +100,9 @@ tr_status tr_players_join(tr_world *world, tr_connection *connection, const char
 void tr_players_leave(tr_world *world, tr_connection *connection);
 /* The steps of a login: PreLogin and Login, which may refuse; and then PostLogin. */
 tr_player_controller *tr_login_begin(tr_world *world, const tr_login *login, tr_error *error);
+/* The two halves of that. */
+tr_status tr_login_admit(tr_world *world, const tr_login *login, tr_error *error);
+tr_player_controller *tr_login_make_controller(tr_world *world, const tr_login *login, tr_error *error);
 void tr_login_finish(tr_world *world, tr_player *player, tr_player_controller *controller);
 void tr_player_bind(tr_world *world, tr_player *player, tr_player_controller *controller);
 void tr_player_go_away(tr_world *world, tr_player *player);

@@ -35,7 +35,8 @@ bool tr_world_take_transfer(tr_world *world, tr_transfer *wanted) {
     player->wants_transfer = false;
     tr_string_set(&players->taken_world, tr_string_text(&player->transfer_world));
     tr_string_set(&players->taken_options, tr_string_text(&player->transfer_options));
-    *wanted = (tr_transfer){client_id, tr_string_text(&players->taken_world), tr_string_text(&players->taken_options)};
+    *wanted =
+        (tr_transfer){client_id, tr_string_text(&players->taken_world), tr_string_text(&players->taken_options), false};
     return true;
 }
 
@@ -52,7 +53,8 @@ typedef struct transfer {
 
 static tr_status accept(tr_world *to, void *user) {
     transfer *self = user;
-    self->controller = tr_login_begin(to, &self->login, &self->error);
+    self->controller =
+        (self->wanted->is_admitted ? tr_login_make_controller : tr_login_begin)(to, &self->login, &self->error);
     return self->controller ? TR_OK : self->error.status;
 }
 
@@ -90,13 +92,29 @@ static tr_status arrive(tr_world *to, void *user) {
     return TR_OK;
 }
 
-tr_status tr_world_transfer_player(tr_world *from, tr_world *to, const tr_transfer *wanted, tr_error *error) {
+static transfer begin_transfer(const tr_world *from, const tr_transfer *wanted) {
     transfer self = {.wanted = wanted, .player = tr_player_find(&from->players, wanted->client_id)};
     assert(self.player && self.player->controller);
     self.login.client_id = wanted->client_id;
     tr_string_set(&self.login.name, tr_string_text(&self.player->login.name));
     tr_string_set(&self.login.options, wanted->options ? wanted->options : "");
+    return self;
+}
 
+static tr_status admit(tr_world *to, void *user) {
+    transfer *self = user;
+    return tr_login_admit(to, &self->login, &self->error);
+}
+
+tr_status tr_world_admit_player(tr_world *from, tr_world *to, const tr_transfer *wanted, tr_error *error) {
+    transfer self = begin_transfer(from, wanted);
+    tr_status status = tr_world_run(to, admit, &self);
+    tr_value_destroy(TR_TYPE(tr_login), &self.login);
+    return status == TR_OK ? TR_OK : tr_fail(error, status, "%s", self.error.message);
+}
+
+tr_status tr_world_transfer_player(tr_world *from, tr_world *to, const tr_transfer *wanted, tr_error *error) {
+    transfer self = begin_transfer(from, wanted);
     tr_status status = to ? tr_world_run(to, accept, &self)
                           : tr_fail(&self.error, TR_ERR_NOT_FOUND, "there is no world %.100s", wanted->world);
     if (status == TR_OK) {

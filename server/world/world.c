@@ -26,6 +26,7 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     world->random.state = options->seed;
     world->collision = tr_collision_create(world);
     tr_net_start(world);
+    tr_instance_start(world, options->instance);
     tr_level_instance_open(world, options->level, options->saved);
     return world;
 }
@@ -70,6 +71,7 @@ void tr_world_destroy(tr_world *world) {
     tr_ticks_free(&world->ticks);
     tr_timers_free(&world->timers);
     tr_jobs_free(&world->jobs);
+    tr_instance_end(world);
     tr_world_free_cold_data(world);
     tr_block_pool_free(&world->spare_applied);
     tr_baselines_free(&world->baselines);
@@ -115,6 +117,7 @@ static bool tick_if_idle(tr_world *world) {
 void tr_world_tick(tr_world *world, uint64_t tick) {
     tr_activity_set_world(world);
     world->tick = tick;
+    if (world->instance) tr_instance_tick(world);
     world->is_idle = tick_if_idle(world);
     if (world->is_idle) return;
     tr_collision_begin_tick(world->collision);

@@ -7,6 +7,7 @@
 #include "server/world/engine_state.h"
 #include "server/world/game.h"
 #include "server/world/guard.h"
+#include "server/world/instance.h"
 #include "server/world/jobs/jobs.h"
 #include "server/world/level.h"
 #include "server/world/net.h"
@@ -36,6 +37,12 @@ typedef struct tr_checkpoint_waiter {
     const tr_function *function; /* or NULL */
 } tr_checkpoint_waiter;
 
+typedef struct tr_instance_state {
+    tr_instance given;
+    uint64_t empty_ticks;
+    bool has_had_player, is_asked_to_close;
+} tr_instance_state;
+
 struct tr_world {
     tr_game *game;
     char *name;
@@ -48,6 +55,7 @@ struct tr_world {
     tr_id last_id;
     TR_VECTOR(tr_command) commands; /* of this tick, while they run */
     tr_game_clock clock;
+    tr_instance_state *instance; /* or NULL */
     bool suspended;
     bool is_read_only; /* while a hook that may change nothing runs */
     tr_world_phase phase;
@@ -100,6 +108,12 @@ void tr_apply_prefetch(const tr_object *object);
 
 /* Answers the requests that were taken. It is given a `bool *`. */
 tr_status tr_checkpoint_requests_answer(tr_world *world, void *is_durable);
+
+/* instance.c. `given` may be NULL. */
+void tr_instance_start(tr_world *world, const tr_instance *given);
+void tr_instance_end(tr_world *world);
+void tr_instance_apply_settings(const tr_world *world, tr_game_mode *mode);
+void tr_instance_tick(tr_world *world);
 
 /* Copies the clock, the level's name and the match's state into the game state. */
 void tr_world_update_state(tr_world *world);

@@ -124,8 +124,6 @@ tr_status tr_settings_assign(tr_settings *settings, const char *name, const char
                              tr_error *error);
 /* Fails, naming the setting, if they differ in one that needs a restart. */
 tr_status tr_settings_check_live(const tr_settings *running, const tr_settings *wanted, tr_error *error);
-/* 1 to 63 letters, digits, '-' and '_', so that it is safe in a URL and as a file's name. */
-tr_status tr_world_name_check(const char *name, tr_error *error);
 
 /* A walk through server.worlds. Zeroed is at the start. */
 typedef struct tr_world_cursor {

@@ -8,6 +8,7 @@
 #include "base/suggest.h"
 #include "base/try.h"
 #include "server/host/settings/settings.h"
+#include "server/world/hosting.h"
 
 #define GAME_PREFIX "game."
 
@@ -77,14 +78,6 @@ static bool parse_text(const tr_setting *setting, const char *text, const char *
     bool relative = is_path && folder && *text && *text != '/';
     int size = snprintf(field, setting->size, "%s%s%s", relative ? folder : "", relative ? "/" : "", text);
     return (size_t)size < setting->size && (*text || !*setting->fallback);
-}
-
-tr_status tr_world_name_check(const char *name, tr_error *error) {
-    size_t size = 0;
-    while (isalnum((uint8_t)name[size]) || name[size] == '-' || name[size] == '_') size++;
-    if (size >= 1 && size <= TR_NAME_MAX && !name[size]) return TR_OK;
-    return tr_fail(error, TR_ERR_INVALID, "\"%.100s\" is not a world's name: use 1 to %d letters, digits, - and _",
-                   name, TR_NAME_MAX);
 }
 
 bool tr_settings_next_world(const tr_settings *settings, tr_world_cursor *cursor) {

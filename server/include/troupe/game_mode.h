@@ -142,7 +142,7 @@ TR_API tr_status tr_game_mode_restart_match(const void *self);
 TR_API const tr_game_mode *tr_world_game_mode(const tr_world *world);
 /* NULL if the game mode has no `game_state_class`. */
 TR_API const tr_game_state *tr_world_game_state(const tr_world *world);
-/* Those who are away count. */
+/* Those who are away count. In PreLogin, so do those of the same party whom it has accepted. */
 TR_API uint32_t tr_world_player_count(const tr_world *world);
 
 TR_END_DECLS

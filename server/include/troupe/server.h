@@ -17,6 +17,7 @@
 #include <troupe/controller.generated.h>
 #include <troupe/game_mode.generated.h>
 #include <troupe/input.h>
+#include <troupe/instances.generated.h>
 #include <troupe/jobs.generated.h>
 #include <troupe/messages.generated.h>
 #include <troupe/movement.generated.h>

@@ -83,3 +83,10 @@ tr_status tr_field_object(const json_t *object, const char *key, json_t **inner,
     *inner = field;
     return TR_OK;
 }
+
+tr_status tr_field_switch(const json_t *object, const char *key, bool *is_on, tr_error *error) {
+    const json_t *field = json_object_get(object, key);
+    if (json_is_boolean(field)) *is_on = json_is_true(field);
+    if (!field || json_is_null(field) || json_is_boolean(field)) return TR_OK;
+    return tr_fail(error, TR_ERR_TYPE, "\"%s\" must be true or false", key);
+}

@@ -25,4 +25,5 @@ tr_status tr_field_number(const json_t *object, const char *key, double min, dou
                           tr_error *error);
 /* A whole number, in quotes or not. */
 tr_status tr_field_count(const json_t *object, const char *key, uint64_t *count, tr_error *error);
+tr_status tr_field_switch(const json_t *object, const char *key, bool *is_on, tr_error *error);
 tr_status tr_field_object(const json_t *object, const char *key, json_t **inner, tr_error *error);

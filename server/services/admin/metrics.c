@@ -188,6 +188,10 @@ static void expose_jobs(tr_prometheus *out, const tr_counters *counters) {
     tr_expose_family(out, "troupe_deferred_replies_total", "Replies that Server RPCs deferred.");
     tr_expose_sample(out, counters->authorities.replies_deferred, "event=\"deferred\"");
     tr_expose_sample(out, counters->authorities.replies_expired, "event=\"expired\"");
+    tr_expose_family(out, "troupe_instances_total", "Worlds that were opened as instances.");
+    tr_expose_sample(out, counters->instances_opened, "event=\"opened\"");
+    tr_expose_sample(out, counters->instances_closed, "event=\"closed\"");
+    tr_expose_sample(out, counters->opens_failed, "event=\"failed\"");
     tr_expose_family(out, "troupe_messages_total", "Messages between worlds.");
     tr_expose_sample(out, counters->messages - counters->messages_undelivered, "result=\"delivered\"");
     tr_expose_sample(out, counters->messages_undelivered, "result=\"undelivered\"");

@@ -40,7 +40,7 @@ typedef struct tr_exchange {
 
 typedef tr_status tr_handler(tr_exchange *exchange);
 
-enum { TR_ROUTE_KEYS_MAX = 7 };
+enum { TR_ROUTE_KEYS_MAX = 9 };
 
 typedef struct tr_route {
     const char *method, *pattern;
@@ -100,6 +100,7 @@ tr_handler tr_route_explain, tr_route_expected; /* explain.c, expected.c */
 
 /* worlds.c */
 
+json_t *tr_admin_describe_world(const tr_hosted_world *hosted);
 json_t *tr_admin_describe_worlds(const tr_host *host);
 /* Resumes the worlds whose time is up. */
 void tr_admin_end_pauses(tr_admin *admin, uint64_t now_ns);

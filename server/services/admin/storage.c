@@ -22,6 +22,8 @@ static tr_status defer_unless_refused(const tr_exchange *exchange, tr_status sta
 tr_status tr_route_save(tr_exchange *exchange) {
     if (!tr_host_settings(exchange->host)->save.enabled)
         return tr_fail(exchange->error, TR_ERR_STATE, "saving is switched off; see save.enabled");
+    if (tr_world_is_transient(exchange->world))
+        return tr_fail(exchange->error, TR_ERR_STATE, "%s is transient, so it is never saved", exchange->name);
     tr_saves_request(exchange->host, exchange->hosted, (tr_waiter){answer, exchange->request});
     return tr_request_defer(exchange->request);
 }

@@ -1,19 +1,19 @@
-/* The routes that list, open, close, pause and step worlds. */
+/* The routes that list, pause and step worlds. */
 #include <inttypes.h>
 
 #include "base/try.h"
 #include "server/services/admin/routes.h"
-#include "server/services/saves/saves.h"
 #include "server/world/activity.h"
 
 enum { PAUSE_SECONDS_MAX = 24 * 60 * 60, STEP_TICKS_MAX = 1000 * 1000 };
 
-static json_t *describe_world(const tr_hosted_world *hosted) {
+json_t *tr_admin_describe_world(const tr_hosted_world *hosted) {
     tr_world *world = hosted->world;
     tr_world_stats stats = tr_world_get_stats(world);
     const tr_authority_stats *replication = tr_authority_get_stats(tr_world_authority(world));
     json_t *json = json_pack("{s:s, s:o, s:b}", "name", tr_world_name(world), "level",
                              tr_json_text(tr_world_level_name(world)), "paused", tr_world_is_suspended(world));
+    json_object_set_new(json, "transient", json_boolean(tr_world_is_transient(world)));
     json_object_set_new(json, "time_s", tr_json_figure(tr_world_time_s(world)));
     json_object_set_new(json, "clients", tr_json_count(hosted->sessions.count));
     json_object_set_new(json, "players_away", tr_json_count(stats.players_away));
@@ -27,7 +27,7 @@ static json_t *describe_world(const tr_hosted_world *hosted) {
 json_t *tr_admin_describe_worlds(const tr_host *host) {
     json_t *list = json_array();
     for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
-        json_array_append_new(list, describe_world(tr_host_worlds(host)->items[i]));
+        json_array_append_new(list, tr_admin_describe_world(tr_host_worlds(host)->items[i]));
     }
     return list;
 }
@@ -37,88 +37,7 @@ tr_status tr_route_list_worlds(tr_exchange *exchange) {
 }
 
 tr_status tr_route_get_world(tr_exchange *exchange) {
-    return tr_exchange_answer(exchange, describe_world(exchange->hosted));
-}
-
-/* A level is read and checked on a worker thread; then the handler has another turn. */
-typedef struct loading {
-    uv_work_t work;
-    tr_request *request;
-    const tr_game *game;
-    const char *path;
-    tr_level *level;
-} loading;
-
-static void load_on_worker(uv_work_t *work) {
-    loading *self = work->data;
-    self->level = tr_level_load(self->game, self->path, &self->request->error);
-}
-
-static void on_loaded(uv_work_t *work, int unused) {
-    (void)unused;
-    loading *self = work->data;
-    if (self->level) {
-        tr_request_retry(self->request);
-    } else {
-        tr_request_finish(self->request, TR_ERR_INVALID);
-    }
-}
-
-static void clear_loading(void *state) {
-    loading *self = state;
-    if (self->level) tr_level_release(self->level);
-}
-
-static void answer_once_durable(void *user, const tr_write_result *stored) {
-    tr_request *request = user;
-    if (stored->error.status != TR_OK) {
-        request->code = 500;
-        json_decref(request->json);
-        request->json = NULL;
-        request->error = stored->error;
-    }
-    tr_request_finish(request, stored->error.status);
-}
-
-tr_status tr_route_open_world(tr_exchange *exchange) {
-    const char *name = NULL, *path = NULL;
-    tr_status status = tr_field_text(exchange->body, "name", TR_NAME_MAX, &name, exchange->error);
-    if (status == TR_OK) status = tr_field_text(exchange->body, "level", TR_SETTING_TEXT_MAX, &path, exchange->error);
-    if (status != TR_OK) return status;
-    if (!name) return tr_fail(exchange->error, TR_ERR_INVALID, "\"name\" is missing");
-
-    loading *load = tr_request_state(exchange->request, sizeof *load, clear_loading);
-    if (path && !load->level) {
-        *load = (loading){
-            .work.data = load, .request = exchange->request, .game = tr_host_game(exchange->host)->game, .path = path};
-        uv_queue_work(tr_host_loop(exchange->host), &load->work, load_on_worker, on_loaded);
-        return tr_request_defer(exchange->request);
-    }
-    tr_hosted_world *opened;
-    status = tr_host_open_world(exchange->host, name, load->level, &opened, exchange->error);
-    if (status == TR_ERR_LIMIT) return TR_ERR_STATE; /* it is not the request that is too large */
-    if (status != TR_OK) return status;
-    status = tr_exchange_answer_created(exchange, describe_world(opened));
-    if (!tr_host_settings(exchange->host)->save.enabled) return status;
-    tr_saves_keep_open(exchange->host, opened, path ? path : "", (tr_waiter){answer_once_durable, exchange->request});
-    return tr_request_defer(exchange->request);
-}
-
-tr_status tr_route_close_world(tr_exchange *exchange) {
-    tr_host *host = exchange->host;
-    uint32_t others = 0;
-    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++) {
-        const tr_hosted_world *hosted = tr_host_worlds(host)->items[i];
-        others += hosted != exchange->hosted && !hosted->is_hidden && !hosted->is_closing;
-    }
-    if (!others)
-        return tr_fail(exchange->error, TR_ERR_STATE, "%s is the last world; open another first", exchange->name);
-    if (!tr_host_settings(host)->save.enabled) {
-        tr_host_close_world(host, exchange->hosted);
-        return TR_OK;
-    }
-    tr_saves_close_world(host, exchange->hosted, (tr_waiter){answer_once_durable, exchange->request});
-    return tr_request_defer(exchange->request);
+    return tr_exchange_answer(exchange, tr_admin_describe_world(exchange->hosted));
 }
 
 static tr_timed_pause *find_pause(const tr_admin *admin, const tr_world *world) {

@@ -57,6 +57,12 @@ tr_kept_world *tr_saves_find(const tr_saves *self, const tr_hosted_world *hosted
 /* After a checkpoint that held a world which is to close. `kept` may be gone on return. */
 void tr_saves_advance_closing(tr_saves *self, tr_kept_world *kept, const tr_write_result *result);
 
+/* transient.c */
+
+bool tr_saves_transient_wants_checkpoint(const tr_saves *self);
+void tr_saves_transient_begin_checkpoint(const tr_saves *self);
+void tr_saves_transient_end_checkpoint(const tr_saves *self);
+
 /* saves.c */
 
 /* Once the service has stopped: takes the last checkpoint when no work is left, and after that frees `self`. */

@@ -32,8 +32,8 @@ static tr_status load(const tr_host *host, const char *world, tr_level *level, t
 }
 
 static tr_status check_world(tr_host *host, const char *world, const char *level_file, tr_level *level,
-                             tr_error *error) {
-    (void)level_file;
+                             const tr_instance *instance, tr_error *error) {
+    (void)level_file, (void)instance;
     tr_loaded_save loaded;
     tr_status status = load(host, world, level ? level : tr_host_game(host)->level, &loaded, error);
     tr_loaded_save_free(&loaded);
@@ -44,15 +44,15 @@ tr_status tr_saves_check(tr_host *host, tr_error *error) {
     const tr_settings *settings = tr_host_settings(host);
     if (!settings->save.enabled) return TR_OK;
     for (tr_world_cursor world = {0}; tr_settings_next_world(settings, &world);) {
-        TR_TRY(check_world(host, world.name, NULL, NULL, error));
+        TR_TRY(check_world(host, world.name, NULL, NULL, NULL, error));
     }
     return tr_open_worlds_visit(host, tr_file_in(settings->server.data, "saves").text, check_world, error);
 }
 
 static tr_status reopen_world(tr_host *host, const char *world, const char *level_file, tr_level *level,
-                              tr_error *error) {
+                              const tr_instance *instance, tr_error *error) {
     tr_hosted_world *opened;
-    TR_TRY(tr_host_open_world(host, world, level, &opened, error));
+    TR_TRY(tr_host_open_instance(host, world, level, instance, &opened, error));
     tr_saves_find(tr_host_service_state(host, &tr_save_service), opened)->level_file =
         tr_strdup(level_file ? level_file : "");
     return TR_OK;
@@ -67,7 +67,7 @@ tr_status tr_saves_worlds_opened(void *state, tr_error *error) {
 
 tr_status tr_saves_world_opening(void *state, tr_world_options *options, tr_error *error) {
     tr_saves *self = state;
-    if (!self->plan) return TR_OK;
+    if (!self->plan || (options->instance && options->instance->is_transient)) return TR_OK;
     tr_loaded_save_free(&self->opening);
     TR_TRY(load(self->host, options->name, options->level, &self->opening, error));
     tr_save *save = self->opening.save;
@@ -84,7 +84,7 @@ tr_status tr_saves_world_opening(void *state, tr_world_options *options, tr_erro
 tr_status tr_saves_world_opened(void *state, tr_hosted_world *hosted, tr_error *error) {
     (void)error;
     tr_saves *self = state;
-    if (!self->plan) return TR_OK;
+    if (!self->plan || tr_world_is_transient(hosted->world)) return TR_OK;
     tr_kept_world *kept = tr_alloc(1, sizeof *kept);
     *kept = (tr_kept_world){
         .hosted = hosted, .stage = TR_STAGE_OPEN, .last_number = self->opening.last_number, .entry = TR_NONE};
@@ -116,13 +116,14 @@ typedef struct marker_job {
     tr_saves *saves;
     tr_kept_world *kept;
     tr_file_name folder;
+    json_t *instance; /* or NULL */
     tr_waiter waiter;
     tr_write_result result;
 } marker_job;
 
 static void write_marker(uv_work_t *work) {
     marker_job *job = work->data;
-    tr_open_worlds_add(job->folder.text, job->kept->level_file, &job->result.error);
+    tr_open_worlds_replace(job->folder.text, job->kept->level_file, job->instance, &job->result.error);
 }
 
 static void on_marker_written(uv_work_t *work, int unused) {
@@ -135,6 +136,7 @@ static void on_marker_written(uv_work_t *work, int unused) {
         close_world(self, job->kept);
     }
     job->waiter.done(job->waiter.user, &job->result);
+    json_decref(job->instance);
     free(job);
     self->worlds_opening--;
     tr_saves_advance_stop(self);
@@ -151,6 +153,7 @@ void tr_saves_keep_open(tr_host *host, tr_hosted_world *hosted, const char *leve
                         .saves = self,
                         .kept = kept,
                         .folder = tr_file_in(self->folder.text, tr_world_name(hosted->world)),
+                        .instance = tr_open_worlds_describe(tr_world_instance(hosted->world)),
                         .waiter = waiter};
     self->worlds_opening++;
     uv_queue_work(tr_host_loop(host), &job->work, write_marker, on_marker_written);

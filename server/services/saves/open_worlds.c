@@ -4,16 +4,43 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/json_text.h"
+
 #define MARKER "open.json"
 
-tr_status tr_open_worlds_add(const char *folder, const char *level_file, tr_error *error) {
+json_t *tr_open_worlds_describe(const tr_instance *instance) {
+    if (!instance) return NULL;
+    return json_pack("{s:b, s:f, s:f, s:s, s:o*}", "closes_when_empty", instance->closes_when_empty, "empty_s",
+                     (double)instance->empty_s, "arrival_s", (double)instance->arrival_s, "home",
+                     tr_string_text(&instance->home), "settings", json_deep_copy(instance->settings));
+}
+
+/* It borrows from the description. */
+static tr_instance instance_from(const json_t *described) {
+    return (tr_instance){.closes_when_empty = json_is_true(json_object_get(described, "closes_when_empty")),
+                         .empty_s = (float)json_number_value(json_object_get(described, "empty_s")),
+                         .arrival_s = (float)json_number_value(json_object_get(described, "arrival_s")),
+                         .home = tr_string_borrow(tr_json_text_at(described, "home")),
+                         .settings = json_object_get(described, "settings")};
+}
+
+tr_status tr_open_worlds_replace(const char *folder, const char *level_file, json_t *instance, tr_error *error) {
     tr_file_name path = tr_file_in(folder, MARKER);
-    json_t *old, *marker = json_pack("{s:i, s:s?}", "version", 1, "level", *level_file ? level_file : NULL);
+    json_t *old, *marker = json_pack("{s:i, s:s?, s:O*}", "version", 1, "level", *level_file ? level_file : NULL,
+                                     "instance", instance);
     tr_data_read_json(path.text, &old, NULL);
     tr_status status = tr_folder_make(folder, error);
     if (status == TR_OK && !json_equal(old, marker)) status = tr_data_write_json(path.text, marker, error);
     json_decref(old);
     json_decref(marker);
+    return status;
+}
+
+tr_status tr_open_worlds_add(const char *folder, const char *level_file, tr_error *error) {
+    json_t *old;
+    tr_data_read_json(tr_file_in(folder, MARKER).text, &old, NULL);
+    tr_status status = tr_open_worlds_replace(folder, level_file, json_object_get(old, "instance"), error);
+    json_decref(old);
     return status;
 }
 
@@ -40,7 +67,12 @@ static tr_status visit(tr_host *host, const char *saves, const char *world, tr_o
 
     const char *level_file = json_string_value(json_object_get(marker, "level"));
     tr_level *level = level_file ? tr_level_load(tr_host_game(host)->game, level_file, error) : NULL;
-    status = level_file && !level ? TR_ERR_INVALID : visitor(host, world, level_file, level, error);
+    const json_t *described = json_object_get(marker, "instance");
+    tr_instance instance = instance_from(described);
+    /* A setting that a new build lacks must not keep the world shut. If its value matters, the save will say so. */
+    tr_instance_drop_unfit_settings(&instance, tr_host_game(host)->game, level ? level : tr_host_game(host)->level);
+    status = level_file && !level ? TR_ERR_INVALID
+                                  : visitor(host, world, level_file, level, described ? &instance : NULL, error);
     tr_level_release(level);
     json_decref(marker);
     if (status == TR_OK) return TR_OK;

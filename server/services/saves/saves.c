@@ -86,6 +86,7 @@ static void on_stored(uv_work_t *work, int unused) {
     (void)unused;
     tr_saves *self = work->data;
     report(self);
+    tr_saves_transient_end_checkpoint(self);
     for (uint32_t i = self->worlds.count; i-- > 0;) {
         if (self->worlds.items[i]->entry != TR_NONE) tell_world(self, self->worlds.items[i]);
     }
@@ -108,6 +109,7 @@ static void take_checkpoint(tr_saves *self) {
     for (uint32_t i = 0; i < self->worlds.count; i++) {
         if (self->worlds.items[i]->stage != TR_STAGE_OPENING) add_world(&self->checkpoint, self->worlds.items[i]);
     }
+    tr_saves_transient_begin_checkpoint(self);
     if (!tr_checkpoint_take(&self->checkpoint, self->plan, self->folder.text, has_changed && !self->stopped)) {
         tr_log_say(tr_host_log(host), TR_LOG_WARNING, "a save held up the tick, because the daemon cannot fork: %m");
     }
@@ -126,7 +128,7 @@ static bool is_due(const tr_saves *self) {
         if (kept->waiting.count || kept->hosted->is_closing || tr_world_wants_checkpoint(kept->hosted->world))
             return true;
     }
-    return false;
+    return tr_saves_transient_wants_checkpoint(self);
 }
 
 static void refuse_requests(const tr_host *host) {

@@ -6,7 +6,7 @@
 
 extern const tr_service tr_save_service;
 
-/* All three need save.enabled. */
+/* All three need save.enabled, and a world that is not transient. */
 
 /* Has a world that was just opened open again at each start. "" is the daemon's own level. It is hidden until that is
  * durable, and closed if that fails. */

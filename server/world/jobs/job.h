@@ -10,13 +10,14 @@
 
 #include "base/export.h"
 #include "base/memory.h"
+#include "server/world/instance.h"
 
-typedef enum tr_job_kind { TR_JOB_HTTP, TR_JOB_FUNCTION, TR_JOB_MESSAGE } tr_job_kind;
+typedef enum tr_job_kind { TR_JOB_HTTP, TR_JOB_FUNCTION, TR_JOB_MESSAGE, TR_JOB_OPEN } tr_job_kind;
 
 /* Each has its own bound, so that a backend which is down holds up no message. */
-typedef enum tr_job_queue { TR_QUEUE_WORK, TR_QUEUE_MESSAGES, TR_QUEUE_COUNT } tr_job_queue;
+typedef enum tr_job_queue { TR_QUEUE_WORK, TR_QUEUE_MESSAGES, TR_QUEUE_WORLDS, TR_QUEUE_COUNT } tr_job_queue;
 
-enum { TR_FAILURE_COUNT = TR_FAILURE_NOT_FOUND + 1 };
+enum { TR_FAILURE_COUNT = TR_FAILURE_NOT_FOUND + 1, TR_PARTY_MAX = 1024, TR_OPEN_TIMEOUT_USUAL_S = 30 };
 
 typedef struct tr_http_job {
     tr_string method, url, body;
@@ -34,6 +35,20 @@ typedef struct tr_message_job {
     tr_value value; /* owned. It has no type if the player is only to be found */
 } tr_message_job;
 
+typedef struct tr_party_member {
+    uint64_t client_id;
+    bool is_admitted;
+} tr_party_member;
+
+/* To open a world, or to find it open, and to move a party there. */
+typedef struct tr_open_job {
+    bool must_be_open;
+    tr_string name, level; /* empty for a new name, and for the daemon's level */
+    tr_instance instance;
+    TR_VECTOR(tr_party_member) party;
+    tr_string options;
+} tr_open_job;
+
 typedef struct tr_job {
     tr_job_kind kind;
     uint64_t number; /* 0 if its world does not wait for it */
@@ -49,6 +64,7 @@ typedef struct tr_job {
         tr_http_job http;
         tr_frame frame; /* of the function to run */
         tr_message_job message;
+        tr_open_job open;
     };
 } tr_job;
 
@@ -67,11 +83,21 @@ TR_INTERNAL void tr_world_finish_job(tr_world *world, tr_job *job);
 TR_INTERNAL void tr_world_fail_job(tr_world *world, const tr_job *job, tr_failure failure, const char *cause);
 TR_INTERNAL void tr_world_time_out_job(tr_world *world, const tr_job *job);
 
+/* The one of `worlds` that holds the player, or NULL. */
+TR_INTERNAL tr_world *tr_worlds_find_player(tr_world *const *worlds, uint32_t count, uint64_t client_id);
 /* Delivers a message of `from` to those of `worlds` that it is for, and finishes it. */
 TR_INTERNAL void tr_message_deliver(tr_job *job, tr_world *from, tr_world *const *worlds, uint32_t count);
 
+/* Asks `to` about each of the party who is a player of one of the other `worlds`, unless it has said yes before. Gives
+ * TR_ERR_FULL while some login is deferred: ask again in a later tick. Another error has failed the job. */
+TR_INTERNAL tr_status tr_party_admit(tr_job *job, tr_world *to, tr_world *const *worlds, uint32_t count);
+TR_INTERNAL void tr_open_job_set_answer(tr_job *job, const tr_world *world, bool was_open);
+/* Once is enough for each. */
+TR_INTERNAL void tr_party_add(tr_open_job *open, uint64_t client_id);
+
 /* Any thread */
 
+TR_INTERNAL tr_job *tr_job_create(tr_job_kind kind);
 TR_INTERNAL void tr_job_fail(tr_job *job, tr_failure failure, const char *format, ...) TR_PRINTF(3, 4);
 TR_INTERNAL void tr_job_destroy(tr_job *job);
 /* Runs a TR_JOB_FUNCTION on this thread. */

@@ -53,6 +53,13 @@ static void free_http(tr_http_job *http) {
     tr_value_destroy(TR_TYPE(tr_http_response), &http->response);
 }
 
+static void free_open(tr_open_job *open) {
+    tr_string *texts[] = {&open->name, &open->level, &open->options};
+    for (size_t i = 0; i < TR_COUNT(texts); i++) tr_string_free(texts[i]);
+    tr_instance_free(&open->instance);
+    tr_vector_free(&open->party);
+}
+
 void tr_job_destroy(tr_job *job) {
     switch (job->kind) {
     case TR_JOB_HTTP: free_http(&job->http); break;
@@ -61,6 +68,7 @@ void tr_job_destroy(tr_job *job) {
         tr_string_free(&job->message.topic);
         tr_value_free(&job->message.value);
         break;
+    case TR_JOB_OPEN: free_open(&job->open); break;
     }
     tr_value_free(&job->answer);
     free(job);
@@ -119,7 +127,8 @@ tr_status tr_job_prepare_answer(tr_job *job, const void *self, const tr_function
 }
 
 static tr_job_queue queue_of(const tr_job *job) {
-    return job->kind == TR_JOB_MESSAGE ? TR_QUEUE_MESSAGES : TR_QUEUE_WORK;
+    if (job->kind == TR_JOB_MESSAGE) return TR_QUEUE_MESSAGES;
+    return job->kind == TR_JOB_OPEN ? TR_QUEUE_WORLDS : TR_QUEUE_WORK;
 }
 
 void tr_jobs_add_waiter(tr_jobs *jobs, tr_job_waiter waiter) {

@@ -62,7 +62,6 @@ tr_status tr_value_check_portable(tr_value value, const char *what, tr_error *er
 /* Of its MessagePack, which stands for the memory that it takes. */
 uint32_t tr_value_encoded_size(tr_value value);
 
-tr_job *tr_job_create(tr_job_kind kind);
 tr_status tr_job_set_timeout(tr_job *job, float timeout_s, tr_error *error);
 
 /* Checks that `then` is a function of `cls` that takes an `outcome`, perhaps an answer, and last a `context` unless

@@ -158,10 +158,9 @@ void tr_message_deliver(tr_job *job, tr_world *from, tr_world *const *worlds, ui
         for (uint32_t i = 0; i < count; i++) tr_topics_deliver(worlds[i], message);
         return;
     }
-    uint32_t at = 0;
-    while (at < count && !tr_world_has_player(worlds[at], message->client_id)) at++;
-    if (at < count) {
-        deliver_to_player(job, worlds[at]);
+    tr_world *world = tr_worlds_find_player(worlds, count, message->client_id);
+    if (world) {
+        deliver_to_player(job, world);
     } else {
         tr_job_fail(job, TR_FAILURE_NOT_FOUND, "client %" PRIu64 " is a player of no world", message->client_id);
     }

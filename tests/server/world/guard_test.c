@@ -245,6 +245,11 @@ static void call_each_function(void) {
     STATUS(TR_ENDS, ANY, tr_player_send, x, TR_PLAYER_MESSAGE(.client_id = 1));
     STATUS(TR_ENDS, ANY, tr_player_locate, x, 1, NULL);
     VALUE(TR_READS, WORLD, tr_world_find_player, x, 1);
+    STATUS(TR_ENDS, ANY, tr_world_open, x, TR_OPEN(.name = "text"));
+    STATUS(TR_ENDS, ANY, tr_party_send_to_world, x, NULL, 0, "text", NULL, NULL);
+    STATUS(TR_CHANGES, WORLD, tr_world_close, x);
+    VALUE(TR_READS, WORLD, tr_world_is_transient, x);
+    VALUE(TR_READS, WORLD, tr_world_home, x);
     VALUE(TR_READS, WORLD, tr_world_log, x, TR_LOG_INFO, "text");
 }
 

@@ -10,7 +10,7 @@ static tr_world *open_cave(void) {
 }
 
 static tr_status send_to(tr_world *to, const char *options) {
-    return tr_world_transfer_player(fixture.world, to, &(tr_transfer){1, "cave", options}, NULL);
+    return tr_world_transfer_player(fixture.world, to, &(tr_transfer){1, "cave", options, false}, NULL);
 }
 
 static void finish_arriving(test_player *who) {

@@ -6,7 +6,7 @@ import { showError, showNotice } from "./notice.js";
 import { isEngines } from "./schema.js";
 import { choose, chosen, watch, worldPath } from "./state.js";
 
-/** @typedef {{name: string, paused: boolean, clients: number, actors: number, time_s: number}} World */
+/** @typedef {{name: string, paused: boolean, transient: boolean, clients: number, actors: number, time_s: number}} World */
 
 /** @type {World[]} */
 let worlds = [];
@@ -14,6 +14,13 @@ let worlds = [];
 export const openWorlds = () => worlds.map(({ name }) => name);
 
 const chosenWorld = () => worlds.find(({ name }) => name === chosen.world);
+
+/** @param {string} name */
+function labelOf(name) {
+  const world = worlds.find((open) => open.name === name);
+  if (!world) return `${name} (closed)`;
+  return world.transient ? `${name} (transient)` : name;
+}
 
 /** @param {string} world */
 const enterWorld = (world) => choose({ world, group: null, client: null, actor: null });
@@ -31,11 +38,13 @@ export function showWorlds(latest) {
     world ? openWorlds() : [chosen.world, ...openWorlds()],
     (name) => name,
     (name) => make("option", { value: name }),
-    (option, name) => setText(option, world || name !== chosen.world ? name : `${name} (closed)`),
+    (option, name) => setText(option, labelOf(name)),
   );
   if (select.value !== chosen.world) select.value = chosen.world;
 
   find("world-actions", HTMLFieldSetElement).disabled = !world;
+  const title = world?.transient ? "A transient world is never saved" : "";
+  Object.assign(find("save", HTMLButtonElement), { disabled: Boolean(world?.transient), title });
   const pause = find("pause", HTMLButtonElement);
   setText(pause, world?.paused ? "Resume" : "Pause");
   setPressed(pause, Boolean(world?.paused));
@@ -75,9 +84,18 @@ function askToOpen() {
     fields: [
       { name: "name", label: "Name", required: true },
       { name: "level", label: "Level file on the server, if not the daemon's own" },
+      {
+        name: "kind",
+        label: "Kind",
+        choices: [
+          ["saved", "Saved"],
+          ["transient", "Transient: never saved, and closed once it is empty"],
+        ],
+      },
     ],
-    async action({ name, level }) {
-      const opened = await (await send("POST", "worlds", { name, level: level || null })).json();
+    async action({ name, level, kind }) {
+      const wanted = { name, level: level || null, transient: kind === "transient" };
+      const opened = await (await send("POST", "worlds", wanted)).json();
       worlds = [...worlds.filter((world) => world.name !== name), opened];
       enterWorld(name);
     },
@@ -86,9 +104,10 @@ function askToOpen() {
 
 function askToClose() {
   const path = worldPath();
+  const fate = chosenWorld()?.transient ? "sent to a world that lasts" : "disconnected";
   confirmChange({
     title: `Close the world ${chosen.world}?`,
-    note: `Its clients, ${formatCount(chosenWorld()?.clients ?? 0)} now, are disconnected.`,
+    note: `Its clients, ${formatCount(chosenWorld()?.clients ?? 0)} now, are ${fate}.`,
     verb: "Close it",
     action: () => send("DELETE", path),
   });

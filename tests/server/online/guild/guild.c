@@ -68,6 +68,7 @@ void Member_Gave(Member *self, const tr_outcome *outcome, const Gift *gift) {
 }
 
 void Guild_InitGame_Implementation(Guild *self) {
+    self->first_difficulty = self->difficulty;
     tr_topic_subscribe(self, "chat", TR_FUNCTION(Guild_Note));
 }
 
@@ -148,4 +149,58 @@ void Guild_Find(Guild *self, uint64_t client_id) {
 void Guild_Found(Guild *self, const tr_outcome *outcome, const tr_player_location *location) {
     NOTE(self, "%s %s %s", failure_name(outcome->failure), tr_string_text(&location->name),
          tr_string_text(&location->world));
+}
+
+tr_string Member_Delve_Implementation(Member *self, uint64_t friend_id, int32_t difficulty) {
+    tr_deferred_reply reply = tr_rpc_defer(self);
+    uint64_t party[] = {self->base.client_id, friend_id};
+    Rules rules = {.difficulty = difficulty, .seats = 4};
+    tr_world_open(self, TR_OPEN(.level = "crypt", .settings = TR_VALUE(Rules, &rules), .party = party, .party_count = 2,
+                                .then = TR_FUNCTION(Member_Delved), .context = TR_VALUE(tr_deferred_reply, &reply)));
+    return (tr_string){0};
+}
+
+void Member_Delved(Member *self, const tr_outcome *outcome, const tr_opened_world *crypt,
+                   const tr_deferred_reply *reply) {
+    if (outcome->ok) {
+        TR_RPC_ANSWER(self, *reply, &crypt->name);
+    } else {
+        tr_rpc_fail(self, *reply, TR_ERR_DENIED);
+    }
+}
+
+bool Guild_PreLogin_Implementation(Guild *self, const tr_login *login) {
+    (void)login;
+    return tr_world_player_count(tr_world_of(self)) < self->seats || tr_game_mode_refuse(self, "There is no room");
+}
+
+const char *Guild_Open(Guild *self, const Voyage *voyage) {
+    return tr_status_name(tr_world_open(
+        self, TR_OPEN(.name = voyage->name.length ? voyage->name.data : NULL,
+                      .level = voyage->level.length ? voyage->level.data : NULL, .party = voyage->party.items,
+                      .party_count = voyage->party.count, .settings = TR_VALUE(Rules, &voyage->rules),
+                      .is_saved = voyage->is_saved, .empty_s = voyage->empty_s, .arrival_s = voyage->arrival_s,
+                      .then = TR_FUNCTION(Guild_Opened))));
+}
+
+void Guild_Opened(Guild *self, const tr_outcome *outcome, const tr_opened_world *world) {
+    NOTE(self, "%s %s%s%s", failure_name(outcome->failure), tr_string_text(&world->name),
+         world->was_open ? " was open" : "", tr_string_text(&outcome->error));
+}
+
+void Guild_Finish(Guild *self) {
+    tr_world_close(tr_world_of(self));
+}
+
+void Guild_Commit(Guild *self) {
+    tr_checkpoint_request(self, TR_FUNCTION(Guild_Committed));
+}
+
+void Guild_Committed(Guild *self, bool is_durable) {
+    NOTE(self, "%s", is_durable ? "durable" : "lost");
+}
+
+void Guild_EndPlay_Implementation(Guild *self, tr_end_reason reason) {
+    (void)reason;
+    if (self->difficulty == 9) tr_topic_publish(self, "chat", TR_VALUE(Line, &(Line){tr_string_borrow("it caved in")}));
 }

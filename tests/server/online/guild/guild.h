@@ -53,6 +53,24 @@ typedef struct Errand {
     TPROPERTY(Default=1) uint32_t count;
 } Errand;
 
+TSTRUCT()
+typedef struct Rules {
+    TPROPERTY() int32_t difficulty;
+    TPROPERTY() uint32_t seats;
+} Rules;
+
+/** An opening, as a test words it. */
+TSTRUCT()
+typedef struct Voyage {
+    TPROPERTY() tr_string name;
+    TPROPERTY() tr_string level;
+    TPROPERTY() TARRAY(uint64_t) party;
+    TPROPERTY(Default=(difficulty=1, seats=4)) Rules rules;
+    TPROPERTY() bool is_saved;
+    TPROPERTY() float empty_s;
+    TPROPERTY() float arrival_s;
+} Voyage;
+
 TCLASS()
 typedef struct Member {
     tr_player_controller base;
@@ -86,10 +104,22 @@ void Member_Receive(Member *self, const Gift *gift);
 TFUNCTION()
 void Member_Gave(Member *self, const tr_outcome *outcome, const Gift *gift);
 
+/** Takes a friend into a crypt of their own, and gives its name. */
+TFUNCTION(Server, Timeout=40)
+tr_string Member_Delve(Member *self, uint64_t friend_id, int32_t difficulty);
+
+TFUNCTION()
+void Member_Delved(Member *self, const tr_outcome *outcome, const tr_opened_world *crypt,
+                   const tr_deferred_reply *reply);
+
 TCLASS(PlayerControllerClass=Member)
 typedef struct Guild {
     tr_game_mode base;
     TPROPERTY() tr_string backend;
+    TPROPERTY(Range=(0, 10)) int32_t difficulty;
+    TPROPERTY(Default=100) uint32_t seats;
+    /** What InitGame saw. */
+    TPROPERTY() int32_t first_difficulty;
     /** What has come back, a line each. */
     TPROPERTY() TARRAY(tr_string) journal;
     TPROPERTY() tr_http_response last_response;
@@ -133,3 +163,25 @@ void Guild_Find(Guild *self, uint64_t client_id);
 
 TFUNCTION()
 void Guild_Found(Guild *self, const tr_outcome *outcome, const tr_player_location *location);
+
+TFUNCTION(Override)
+bool Guild_PreLogin(Guild *self, const tr_login *login);
+
+/** Gives the name of the status. */
+TFUNCTION()
+const char *Guild_Open(Guild *self, const Voyage *voyage);
+
+TFUNCTION()
+void Guild_Opened(Guild *self, const tr_outcome *outcome, const tr_opened_world *world);
+
+TFUNCTION()
+void Guild_Finish(Guild *self);
+
+TFUNCTION()
+void Guild_Commit(Guild *self);
+
+TFUNCTION()
+void Guild_Committed(Guild *self, bool is_durable);
+
+TFUNCTION(Override)
+void Guild_EndPlay(Guild *self, tr_end_reason reason);
