@@ -92,7 +92,7 @@ include $(wildcard $(addsuffix /build.mk,base reflect proto replication server c
 all: $(ALL)
 
 check-packages:
-	@test -z "$(MISSING)" || { echo "Missing libraries: $(MISSING). Run deploy/install-deps build, or make run." >&2; exit 1; }
+	@test -z "$(strip $(MISSING))" || { echo "Missing libraries: $(MISSING). Run deploy/install-deps build, or make run." >&2; exit 1; }
 
 deps-%:
 	@$(if $(filter no,$(INSTALL_DEPS)),true,deploy/install-deps $(subst -, ,$*))

@@ -25,7 +25,13 @@ $(TROUPED): $(call objects,$(call sources,server/daemon)) $(HOST_ARCHIVE) $(REPL
 
 # The `troupe` subcommands that need server code. `troupe` runs this program for them.
 TOOLS := $B/libexec/troupe-tools
-$(TOOLS): $(call objects,$(call sources,server/tools)) $(HOST_ARCHIVE) $(REPLICATION_ARCHIVE) $(SUPPORT) \
+IMPORT_OBJECTS := $(call objects,$(call sources,server/tools/level))
+IMPORT_PACKAGES := libpng zlib libzstd expat
+IMPORT_LIBS := $(shell pkg-config --libs $(IMPORT_PACKAGES) 2>/dev/null)
+MISSING += $(shell for p in $(IMPORT_PACKAGES); do pkg-config --exists $$p 2>/dev/null || echo $$p; done)
+$(IMPORT_OBJECTS): private LOCAL_CFLAGS += $(shell pkg-config --cflags $(IMPORT_PACKAGES) 2>/dev/null)
+$(TOOLS): private LOCAL_LIBS += $(IMPORT_LIBS)
+$(TOOLS): $(call objects,$(call sources,server/tools)) $(IMPORT_OBJECTS) $(HOST_ARCHIVE) $(REPLICATION_ARCHIVE) $(SUPPORT) \
 		$(LIBTROUPE) $(LIBREFLECT)
 	$(link_program)
 

@@ -22,6 +22,7 @@ static const struct command {
     {"schema", tr_command_in_tools, "Print a game's types, or compare two versions"},
     {"stubs", tr_command_in_python, "Write a game's types as a Python stub"},
     {"graph", tr_command_in_tools, "Check and draw node graphs, list the nodes, and print tables"},
+    {"level", tr_command_in_tools, "Import a level from Blender, Godot, Tiled or a height map"},
     {"replay", tr_command_in_tools, "Inspect a replay, or serve it to spectators"},
 };
 

@@ -56,7 +56,11 @@ static bool is_word(const reader *from, const json_t *json, const char *word) {
 }
 
 static tr_status read_bool(const reader *from, bool *value, const json_t *json) {
-    *value = json_is_true(json);
+    /* Editors without a switch among their custom properties write 0 and 1. */
+    bool is_digit =
+        from->from_file && json_is_number(json) && (json_number_value(json) == 0 || json_number_value(json) == 1);
+    *value = json_is_true(json) || (is_digit && json_number_value(json) == 1);
+    if (is_digit) return TR_OK;
     if (json_is_boolean(json) || (from->from_text && word_of(json) && tr_spelling_read_bool(word_of(json), value)))
         return TR_OK;
     return refuse(from, TR_ERR_TYPE, "true or false", json);
@@ -231,11 +235,30 @@ static tr_status read_hex_color(const reader *from, tr_color *color, const json_
     return TR_OK;
 }
 
+/* As Godot and Unreal write one: (1.0, 0.0, 0.0, 1.0), which would pass for nearly black. */
+static bool is_color_of_fractions(const json_t *json) {
+    bool has_fraction = false;
+    void *member = json_object_iter((json_t *)json);
+    for (size_t i = 0; i < json_array_size(json) + json_object_size(json); i++) {
+        const char *word = word_of(member ? json_object_iter_value(member) : json_array_get(json, i));
+        double number;
+        if (!word || !tr_number_parse(word, &number) || number > 1) return false;
+        has_fraction |= number > 0 && strchr(word, '.');
+        member = json_object_iter_next((json_t *)json, member);
+    }
+    return has_fraction;
+}
+
 static tr_status read_members(reader *from, const tr_type *type, void *value, const json_t *json, int depth) {
     const tr_struct *structure = type->structure;
     if (word_of(json) && word_of(json)[0] == '#' && strcmp(type->name, "tr_color") == 0)
         return read_hex_color(from, value, json);
-    if (from->from_text && json_is_array(json) && json_array_size(json) <= structure->property_count) {
+    if (from->from_text && strcmp(type->name, "tr_color") == 0 && is_color_of_fractions(json))
+        return tr_fail(from->error, TR_ERR_RANGE, "a colour's parts go from 0 to 255, not to 1; write it as #RRGGBB");
+    /* Editors write a vector as an array. Their rotations and colours are arrays too, but in other orders and units. */
+    bool is_vector =
+        from->from_file && json_array_size(json) == structure->property_count && strcmp(type->name, "tr_vec3") == 0;
+    if (is_vector || (from->from_text && json_is_array(json) && json_array_size(json) <= structure->property_count)) {
         for (size_t i = 0; i < json_array_size(json); i++) {
             TR_TRY(read_member(from, structure->properties[i], value, json_array_get(json, i), depth));
         }

@@ -87,7 +87,7 @@ static tr_game *create_game(tr_loaded_game *loaded, const tr_settings *wanted, t
                                              .check_writes = wanted->server.check_writes,
                                              .settings = settings,
                                              .setting_count = given->count,
-                                             .log = log_for_game,
+                                             .log = log ? log_for_game : NULL,
                                              .user = log},
                           error);
 }
@@ -100,6 +100,14 @@ tr_status tr_game_load(tr_loaded_game *loaded, const tr_settings *settings, tr_l
     const char *level = settings->server.level;
     if (loaded->game) loaded->level = tr_level_load(loaded->game, *level ? level : NULL, error);
     return loaded->level ? TR_OK : TR_ERR_INVALID;
+}
+
+tr_status tr_game_load_classes(tr_loaded_game *loaded, const char *game, tr_error *error) {
+    static const tr_settings SETTINGS = {.server = {.tick_rate = 30, .debug = true}};
+    tr_file_name path;
+    TR_TRY(tr_find_game_module(game, &path, error));
+    loaded->game = create_game(loaded, &SETTINGS, NULL, path.text, error);
+    return loaded->game ? TR_OK : TR_ERR_INVALID;
 }
 
 void tr_game_unload(tr_loaded_game *loaded) {

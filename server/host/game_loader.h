@@ -20,4 +20,6 @@ tr_status tr_find_game_module(const char *game, tr_file_name *path, tr_error *er
 
 /* It fails with one line on the module, a game setting or the level. Unload it whatever this returns. */
 tr_status tr_game_load(tr_loaded_game *loaded, const tr_settings *settings, tr_log *log, tr_error *error);
+/* For a tool: the same with no settings, no log and no level. */
+tr_status tr_game_load_classes(tr_loaded_game *loaded, const char *game, tr_error *error);
 void tr_game_unload(tr_loaded_game *loaded);

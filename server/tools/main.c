@@ -11,6 +11,7 @@ static const struct {
     int (*run)(int argc, char **argv);
 } tools[] = {
     {"graph", tr_tool_graph},
+    {"level", tr_tool_level},
     {"replay", tr_tool_replay},
     {"schema", tr_tool_schema},
 };

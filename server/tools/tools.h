@@ -6,6 +6,7 @@
 
 /* Each returns the exit status. argv[0] is the subcommand's name. */
 int tr_tool_graph(int argc, char **argv);
+int tr_tool_level(int argc, char **argv);
 int tr_tool_replay(int argc, char **argv);
 int tr_tool_schema(int argc, char **argv);
 

@@ -1,4 +1,4 @@
-/* What a host, or a test, does with worlds. Nothing here touches a socket or a clock, and only tr_level_load a file. A
+/* What a host, or a test, does with worlds. Nothing here touches a socket or a clock, and only levels a file. A
  * world's state follows from its options and its commands alone.
  *
  * A tick, with the same rising number in every world:
@@ -55,6 +55,9 @@ typedef struct tr_level tr_level;
 /* With a NULL path, the game mode's default level, or an empty one. An error names the file, the place and the cause.
  * Safe from any thread. */
 TR_INTERNAL tr_level *tr_level_load(const tr_game *game, const char *path, tr_error *error);
+/* Whether that text would load as the file at `path`, apart from the levels that it leads to. */
+TR_INTERNAL tr_status tr_level_check(const tr_game *game, const char *path, const char *text, size_t size,
+                                     tr_error *error);
 /* Each world holds a reference of its own. */
 TR_INTERNAL void tr_level_release(tr_level *level);
 

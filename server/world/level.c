@@ -129,6 +129,14 @@ tr_level *tr_level_load(const tr_game *game, const char *path, tr_error *error) 
     return path ? load_reachable(game, path, error) : load_default(game, error);
 }
 
+tr_status tr_level_check(const tr_game *game, const char *path, const char *text, size_t size, tr_error *error) {
+    tr_level *level = first_level_create(path);
+    level->json = tr_json_parse(text, size, error);
+    tr_status status = level->json ? tr_level_parse(game, level, error) : TR_ERR_INVALID;
+    tr_level_release(level);
+    return status;
+}
+
 static void level_free(tr_level *level) {
     json_decref(level->json);
     tr_level_meshes_free(&level->meshes);

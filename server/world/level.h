@@ -48,8 +48,8 @@ tr_status tr_level_parse(const tr_game *game, tr_level *level, tr_error *error);
 /* Its version and its keys, which need no game. */
 TR_INTERNAL tr_status tr_level_check_format(const json_t *json, tr_error *error);
 /* fingerprint.c. Neither the order and letter case of keys, nor how a number is spelt, makes a difference. */
-uint64_t tr_fingerprint_json(const json_t *json);
-uint64_t tr_fingerprint_text(uint64_t hash, const char *text);
+TR_INTERNAL uint64_t tr_fingerprint_json(const json_t *json);
+TR_INTERNAL uint64_t tr_fingerprint_text(uint64_t hash, const char *text);
 /* From its JSON as it was written, with names where there will be ids. */
 void tr_placement_fingerprint(tr_placement *placement, const json_t *components);
 

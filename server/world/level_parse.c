@@ -103,7 +103,11 @@ static tr_status declare_all(parser *p, const json_t *list, uint32_t actor) {
     if (list && !json_is_array(list)) return tr_fail(p->error, TR_ERR_TYPE, "%s: expected an array", key);
     for (size_t i = 0; i < json_array_size(list); i++) {
         tr_status status = declare(p, json_array_get(list, i), actor);
-        if (status != TR_OK) return tr_fail_within(p->error, status, "%s[%zu]", key, i);
+        if (status == TR_OK) continue;
+        /* Whoever made it in an editor knows it by where it is there. */
+        const char *source = json_string_value(tr_level_member(json_array_get(list, i), "source"));
+        if (source && *source) return tr_fail_within(p->error, status, "%s[%zu] (%.100s)", key, i, source);
+        return tr_fail_within(p->error, status, "%s[%zu]", key, i);
     }
     return TR_OK;
 }

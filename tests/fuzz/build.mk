@@ -7,7 +7,7 @@
 FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_RUNS := 10000
 fuzz/authority fuzz/replica fuzz/header fuzz/level: FUZZ_RUNS := 1000
-fuzz/netcode: FUZZ_RUNS := 3000
+fuzz/netcode fuzz/import: FUZZ_RUNS := 3000
 
 .PHONY: fuzz
 
@@ -15,6 +15,8 @@ ifeq ($(VARIANT),fuzz)
 FUZZ_HELPERS := $(call objects,$(filter-out %_fuzz.c %_test.c,$(call sources,tests/fuzz tests/support)))
 
 $B/tests/fuzz/header_fuzz: $(GEN_OBJECTS)
+$B/tests/fuzz/import_fuzz: $(IMPORT_OBJECTS)
+$B/tests/fuzz/import_fuzz: private LOCAL_LIBS += $(IMPORT_LIBS)
 
 $B/tests/fuzz/%_fuzz: $B/obj/tests/fuzz/%_fuzz.o $(FUZZ_HELPERS) $(PRODUCT) $(SUPPORT)
 	@mkdir -p $(@D)

@@ -70,7 +70,7 @@ TEST(a_mistake_is_refused_with_the_file_the_place_and_the_cause) {
         {ONE("{}"), "actors[1]: expected a 'class'"},
         {ONE("{'class': 'Prob'}"), "actors[1]: no class is named 'Prob'; did you mean Probe?"},
         {ONE("{'class': 'Probe', 'location': {}}"), "unknown key 'location'; a property goes in 'props'"},
-        {ONE("{'class': 'Probe', 'props': {'location': [1, 2, 3]}}"), "expected tr_vec3, as {'x': ...}, not an array"},
+        {ONE("{'class': 'Probe', 'props': {'location': [1, 2]}}"), "expected tr_vec3, as {'x': ...}, not an array"},
         {ONE("{'class': 'Rules'}"), "actors[1]: a world makes its own Rules"},
         {ONE("{'class': 'Probe', 'name': 'idle'}"), "actors[1]: the name 'idle' is taken"},
         {ONE("{'class': 'Probe', 'props': []}"), "actors[1] (Probe): expected an object"},
