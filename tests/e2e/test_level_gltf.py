@@ -160,7 +160,8 @@ def test_collision_is_inherited_and_an_actors_meshes_are_its_own(tmp_path):
     file.node("Trunk", plants, mesh=cube, translation=[9, 0.5, 0], extras={"collision": "yes"})
     lift = file.node("Lift", translation=[0, 5, 0], extras={"class": "Lift", "collision.channel": "WorldDynamic"})
     file.node("Deck", lift, mesh=cube, scale=[4, 1, 2])
-    file.node("Lamp", translation=[1, 7, 0], extras={"class": "Lamp", "attach_parent": {"name": "Lift", "type": "Object"}})
+    file.node("Lamp", translation=[1, 7, 0],
+              extras={"class": "Lamp", "attach_parent": {"name": "Lift", "type": "Object"}})
     file.node("Bush", extras={"colision": False})
     level = imported(file.write(tmp_path / "a.glb"))
     assert bounds(level.triangles("level geometry")) == [8.5, -0.5, 0, 9.5, 0.5, 1]
@@ -227,7 +228,8 @@ def test_a_fault_is_refused_with_its_node_and_cause_and_the_earlier_level_stays(
     assert_fails(try_import(unknown_class, "--game", "arena", out=out), 1, "Tower", "did you mean Door?")
     whole = unknown_class.read_bytes()
     for data, cause in ((whole[:-9], "cut short"), (b"", "empty"), (b"version https://git-lfs", "git lfs pull"),
-                        (b"Kaydara FBX", "expected glTF 2.0"), (b'{"asset": {"version": "1.0"}}', "export as glTF 2.0")):
+                        (b"Kaydara FBX", "expected glTF 2.0"),
+                        (b'{"asset": {"version": "1.0"}}', "export as glTF 2.0")):
         unknown_class.write_bytes(data)
         assert_fails(try_import(unknown_class, out=out), 1, cause)
     assert snapshot(out.parent) == before

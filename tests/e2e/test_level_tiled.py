@@ -78,7 +78,8 @@ def test_an_infinite_maps_chunks_and_nested_offsets_add_up(tmp_path):
     layer = {"type": "tilelayer", "name": "collision", "offsetx": 16, "startx": -16, "chunks": [
         {"x": -16, "y": -32, "width": 4, "height": 3, "data": CELLS},
         {"x": 0, "y": 0, "width": 4, "height": 3, "data": CELLS}]}
-    level = imported(write_map(tmp_path, {"type": "group", "offsetx": 8, "offsety": 32, "layers": [layer]}, infinite=True))
+    group = {"type": "group", "offsetx": 8, "offsety": 32, "layers": [layer]}
+    level = imported(write_map(tmp_path, group, infinite=True))
     assert picture(level, -14.5, 30) == picture(level, 1.5, -2) == WALLS
 
 

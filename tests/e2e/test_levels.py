@@ -1,13 +1,45 @@
 """Imported levels in a real daemon, and importing them again."""
 
 import json
+import os
+import re
 import resource
+import shlex
 
-from harness import TROUPE, assert_fails, game, run
+from harness import BUILD, ROOT, TROUPE, assert_fails, game, run
 from level_files import Gltf, imported, try_import
 
 CRATES = ("--game", game("crates"))
 WORLD = "/v1/worlds/main"
+
+
+def follow_the_manual(start_daemon, folder):
+    *commands, serve = re.search(r"```sh\n(.*?)\n```", (ROOT / "docs/levels.md").read_text(), re.DOTALL)[1].splitlines()
+    (folder / "examples").symlink_to(ROOT / "examples")
+    for command in commands:
+        result = run("sh", "-c", command, cwd=folder, env={"PATH": f"{BUILD}/bin:{os.environ['PATH']}"})
+        assert (result.returncode, result.stderr) == (0, "")
+    return start_daemon(*shlex.split(serve, comments=True)[1:], cwd=folder)
+
+
+def test_the_manual_leads_from_an_export_to_a_walk_over_hills_through_a_gate_and_up_stairs(start_daemon, tmp_path):
+    daemon = follow_the_manual(start_daemon, tmp_path)
+    assert (tmp_path / "levels/valley.json").read_text() == (BUILD / "games/valley.json").read_text()
+    for monster in ("Grendel", "Snark"):
+        daemon.api("DELETE", f"{WORLD}/actors/{monster}")
+    player = daemon.join()
+    hero, gate = player.ready["pawn"], player.expect("spawn", class_="Gate")["id"]
+
+    def walk_until(is_there):
+        return player.expect("update", lambda event: "location" in event["props"] and is_there(
+            **event["props"]["location"]), id=hero)
+    assert player.expect("spawn", id=hero)["props"]["location"]["z"] > 3
+    player.order(input={"move": {"x": 1, "y": 0}})
+    player.expect("update", id=gate, props={"open": True})
+    walk_until(lambda x, y, z: x > -7 and z < 0.1)
+    daemon.api("PATCH", f"{WORLD}/actors/{hero}", {"props": {"location": {"x": -6.5, "y": 6.5, "z": 0}}})
+    walk_until(lambda x, y, z: x > 1 and abs(z - 3) < 0.05)
+    player.expect("update", id=gate, props={"open": False})
 
 
 def write_store(path, crates, generator="Blender", floor=1):
