@@ -1,5 +1,6 @@
 """The Godot add-on in a real Godot, against real daemons. `make test-clients` runs this, and names Godot in GODOT."""
 
+import json
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ import zipfile
 
 import pytest
 from conformance import GALLERY, check_program
-from harness import BUILD, ROOT, game, run
+from harness import BUILD, ROOT, Process, game, run
 
 GODOT = os.environ.get("GODOT")
 pytestmark = pytest.mark.skipif(not GODOT, reason="make test-clients runs it")
@@ -80,6 +81,22 @@ def test_the_add_on(project, start_daemon, check):
 
 def test_the_level_is_drawn_and_its_meshes_are_cached(project, start_daemon):
     project.play("checks.gd", "level_is_drawn_and_its_meshes_are_cached", start_daemon("--game", game("hills")).data)
+
+
+def test_level_shapes_lie_where_their_actors_do(project, start_daemon):
+    project.play("checks.gd", "level_shapes_lie_where_their_actors_do", start_daemon("--set", "game.robots=0").data)
+
+
+def test_placed_actors_are_turned_and_hidden(project, start_daemon, tmp_path):
+    tilted = {"location": {"x": 1, "y": 2, "z": 3}, "rotation": {"yaw": 40, "pitch": 20, "roll": 70}}
+    (tmp_path / "level.json").write_text(json.dumps({"actors": [{"class": "Bust", "props": tilted}]}))
+    daemon = start_daemon(*GALLERY, "--level", tmp_path / "level.json")
+    command = project.command("checks.gd", "placed_actors_are_turned_and_hidden", daemon.data)
+    godot = daemon.adopt(Process(*command, env=project.env))
+    [pawn] = godot.wait_until(lambda: re.findall(r"report: hide (.*)\n", daemon.stderr), "the pawn's id")
+    daemon.api("PATCH", f"/v1/worlds/main/actors/{pawn}", {"props": {"hidden": True}})
+    godot.wait()
+    assert_passed(godot.stdout + godot.stderr)
 
 
 def test_the_manual_leads_to_a_moving_player(project, start_daemon):

@@ -91,14 +91,8 @@ func get_interpolated(property: StringName) -> Variant:
 ## Where to draw it now, as a [Transform3D]: predicted for the player's pawn, and interpolated for the rest. It is null
 ## while the actor has no place. A removed actor stays where it was last drawn.
 func get_transform() -> Variant:
-	if is_removed:
-		return _last_transform
-	var bytes: Variant = _native.render_transform(_handle)
-	if bytes == null:
-		return null
-	var n: PackedFloat64Array = bytes.to_float64_array()
-	var basis := TroupeAxes.basis(n[3], n[4], n[5]) * Basis.from_scale(Vector3(n[6], n[8], n[7]))
-	_last_transform = Transform3D(basis, TroupeAxes.vector(n[0], n[1], n[2]))
+	if not is_removed:
+		_last_transform = _native.render_transform(_handle)
 	return _last_transform
 
 
@@ -172,12 +166,14 @@ func _change_signal(property: StringName) -> Signal:
 	return _signal_named(name)
 
 
-# Gives [index, value, old] for each change that anything listens to.
-func _update(changes: Array) -> Array:
-	var heard := []
+# Gives [index, value, old] for each change that anything listens to, or null.
+func _update(changes: Array) -> Variant:
+	var heard: Variant = null
+	var hears_all := property_changed.has_connections()
 	for i in range(0, changes.size(), 2):
 		var index: int = changes[i]
-		if index in _watched or property_changed.has_connections():
+		if hears_all or index in _watched:
+			heard = heard if heard else []
 			heard.append([index, changes[i + 1], _packed[index]])
 		_packed[index] = changes[i + 1]
 		_decoded.erase(index)

@@ -99,6 +99,7 @@ func join_local(data_folder: String, player_name := "", world := "", id := 0) ->
 	return await join(_mint_local_token.bind(folder, kept_id, player_name, world))
 
 
+## Closes the connection at once, and removes every actor.
 func leave() -> void:
 	_driver.leave()
 
@@ -120,6 +121,7 @@ func set_move(direction: Vector3) -> Error:
 	return _check(_session.native.set_move(along.x, along.y))
 
 
+## Where the pawn aims.
 func set_look(direction: Vector3) -> Error:
 	var look := TroupeAxes.server_look(direction)
 	return _check(_session.native.set_look(look.x, look.y))

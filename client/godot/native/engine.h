@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Each is Godot's to read. A Variant takes 24 bytes, or 40 in an engine with double precision. */
+/* Each is Godot's to read. */
 typedef struct gd_variant {
-    uint64_t opaque[5];
+    uint64_t opaque[3];
 } gd_variant;
 
 typedef struct gd_string {
@@ -18,12 +18,18 @@ typedef struct gd_name {
     void *opaque;
 } gd_name;
 
+/* As in Godot's usual builds, with single precision. */
+typedef struct gd_transform {
+    float rows[3][3], origin[3];
+} gd_transform;
+
 typedef enum gd_type {
     GD_NIL = 0,
     GD_BOOL = 1,
     GD_INT = 2,
     GD_FLOAT = 3,
     GD_STRING = 4,
+    GD_TRANSFORM = 18,
     GD_NAME = 21,
     GD_DICTIONARY = 27,
     GD_ARRAY = 28,

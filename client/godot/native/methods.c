@@ -92,11 +92,10 @@ METHOD(send_reply) {
                 tr_flat_reply(self->flat, args[0].index, (tr_status)args[1].index, packed.data, size_of(packed)));
 }
 
-/* Gives nine doubles as bytes, or null. */
+/* Gives a Transform3D, or null. */
 METHOD(render_transform) {
     double numbers[9];
-    if (tr_flat_render_transform(self->flat, args[0].index, numbers))
-        tr_variant_from_bytes(result, numbers, sizeof numbers);
+    if (tr_flat_render_transform(self->flat, args[0].index, numbers)) tr_variant_from_transform(result, numbers);
 }
 
 METHOD(render_value) {

@@ -1,5 +1,7 @@
 #include "client/godot/native/variant.h"
 
+#include <troupe/math.h>
+
 #include "base/memory.h"
 #include "base/pack.h"
 
@@ -71,6 +73,17 @@ void tr_variant_from_int(gd_variant *out, int64_t value) {
 
 void tr_variant_from_float(gd_variant *out, double value) {
     gd.get_variant_from_type_constructor(GD_FLOAT)(out, &value);
+}
+
+void tr_variant_from_transform(gd_variant *out, const double numbers[9]) {
+    tr_quat turn = tr_quat_from_rotation(
+        (tr_rotation){.yaw = (float)numbers[3], .pitch = (float)numbers[4], .roll = (float)numbers[5]});
+    tr_vec3 x = tr_quat_rotate(turn, (tr_vec3){(float)numbers[6], 0, 0});
+    tr_vec3 y = tr_quat_rotate(turn, (tr_vec3){0, 0, (float)numbers[8]});
+    tr_vec3 z = tr_quat_rotate(turn, (tr_vec3){0, (float)-numbers[7], 0});
+    gd_transform transform = {.rows = {{x.x, y.x, z.x}, {x.z, y.z, z.z}, {-x.y, -y.y, -z.y}},
+                              .origin = {(float)numbers[0], (float)numbers[2], (float)-numbers[1]}};
+    gd.get_variant_from_type_constructor(GD_TRANSFORM)(out, &transform);
 }
 
 /* Godot drops a byte order mark at the start, so text that has one is given a second. */

@@ -17,6 +17,8 @@ void tr_variant_from_bool(gd_variant *out, bool value);
 void tr_variant_from_int(gd_variant *out, int64_t value);
 void tr_variant_from_float(gd_variant *out, double value);
 void tr_variant_from_text(gd_variant *out, const char *text);
+/* From the nine numbers of tr_flat_render_transform, into Godot's axes as troupe_axes.gd has them. */
+void tr_variant_from_transform(gd_variant *out, const double numbers[9]);
 void tr_variant_from_bytes(gd_variant *out, const void *bytes, size_t size);
 /* An Array of the MessagePack values that lie end to end. An unsigned integer keeps its 64 bits, and so may be
  * negative. */

@@ -327,3 +327,35 @@ func level_is_drawn_and_its_meshes_are_cached() -> void:
 		expect_near(stairs.size, Vector3(4.2, 2.4, 8))
 		client.leave()
 		await until(func() -> bool: return level.get_child_count() == 0)
+
+
+## Against a level with a tilted bust. The test hides the pawn when it is asked to.
+func placed_actors_are_turned_and_hidden() -> void:
+	client.scenes = {Statue = scene_of(Node3D.new()), Visitor = scene_of(Node2D.new())}
+	var pawn := await join()
+	await until(func() -> bool: return pawn.node.visible and client.get_actors(&"Bust"))
+	pawn.rpc("Report", "hide " + pawn.actor_id)
+	await until(func() -> bool: return not pawn.node.visible)
+	var node: Node3D = client.get_actors(&"Bust")[0].node
+	expect_near(node.position, Vector3(1, 3, -2))
+	for axis in 3:
+		expect_near(node.basis[axis], TroupeAxes.basis(40, 20, 70)[axis])
+		expect_near(node.basis[axis], client.get_actors(&"Bust")[0].rotation[axis])
+
+
+## Against the arena.
+func level_shapes_lie_where_their_actors_do() -> void:
+	var level := TroupeLevel3D.new()
+	level.client = client
+	root.add_child(level)
+	await join()
+	var is_drawn := func(wall: TroupeActor) -> bool:
+		var at: Variant = wall.get_transform()
+		return at != null and level.get_children().any(func(drawn: MeshInstance3D) -> bool:
+			return drawn.position.distance_to(at.origin) < 0.1 and drawn.mesh.size.is_equal_approx(wall.size.abs()))
+	await until(func() -> bool: return client.get_actors(&"Wall").all(is_drawn))
+	for platform in client.get_actors(&"Platform"):
+		var from: Vector3 = platform.location
+		await until(func() -> bool: return platform.get_transform().origin.distance_to(from) > 0.5)
+		await create_timer(0).timeout
+		expect(is_drawn.call(platform))

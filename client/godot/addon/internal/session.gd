@@ -124,7 +124,14 @@ func _notify() -> void:
 
 func _apply_events() -> void:
 	for event: Array in native.poll():
-		_apply(event)
+		# Nearly all are updates, which are spared a call.
+		if event[0] != Event.UPDATE:
+			_apply(event)
+			continue
+		var actor: TroupeActor = actors[event[1]]
+		var heard: Variant = actor._update(event[2])
+		if heard:
+			_notices.append(actor._announce_changes.bind(heard))
 	if _has_player_changed and state == State.READY:
 		_notices.append(_announce_player.bind(not _has_joined))
 		_notices.append_array(_early_calls)
@@ -135,10 +142,6 @@ func _apply_events() -> void:
 
 func _apply(event: Array) -> void:
 	match event[0]:
-		Event.UPDATE:
-			var heard := actors[event[1]]._update(event[2])
-			if heard:
-				_notices.append(actors[event[1]]._announce_changes.bind(heard))
 		Event.SPAWN:
 			_spawn(event)
 		Event.ROLE:

@@ -10,7 +10,15 @@ class Placed:
 	var node: Variant
 	var scene: PackedScene
 	var server_class: StringName
+	var actor: TroupeActor
+	## Only a component has a scale on the server. An actor's node keeps its own.
+	var has_scale := false
+	var is_hidden := false
 	var is_shown := true
+	var at: Variant
+
+	func set_hidden(value: bool, _old := false) -> void:
+		is_hidden = value
 
 
 var _client: TroupeClient
@@ -42,8 +50,13 @@ func add(actor: TroupeActor) -> void:
 		return
 	_placed[actor] = placed
 	actor.node = placed.node
+	placed.actor = actor
+	placed.has_scale = actor.is_a(&"tr_component")
+	if actor.is_a(&"tr_actor") and actor.has_property(&"hidden"):
+		placed.set_hidden(actor.hidden)
+		actor.hidden_changed.connect(placed.set_hidden)
 	_bind(actor, placed)
-	_place_actor(actor, placed)
+	_place(placed, actor.get_transform())
 	_enter_tree(placed)
 
 
@@ -77,9 +90,8 @@ func update(session: Session) -> void:
 	_undecided = []
 	for actor in undecided:
 		add(actor)
-	for actor: TroupeActor in _placed.keys():
-		if actor in _placed:
-			_place_actor(actor, _placed[actor])
+	for placed: Placed in _placed.values():
+		_place(placed, placed.actor.get_transform())
 	if _predicted:
 		_update_predicted(session)
 
@@ -174,28 +186,26 @@ func _fits(value: Variant, held: Variant) -> bool:
 	return are_alike or types[0] == TYPE_NIL or types[0] == types[1]
 
 
-func _place_actor(actor: TroupeActor, placed: Placed) -> void:
-	if not is_instance_valid(placed.node) or not (placed.node is Node3D or placed.node is Node2D):
-		return
-	var at: Variant = actor.get_transform()
-	if at != null:
-		_place(placed, at, actor.has_property(&"relative"))
-	var is_hidden: bool = actor.has_property(&"hidden") and actor.get_value(&"hidden")
-	var is_shown := at != null and not is_hidden
-	if is_shown != placed.is_shown and is_instance_valid(placed.node):
-		placed.is_shown = is_shown
-		placed.node.visible = is_shown
-
-
-## Only a component has a scale on the server. An actor's node keeps its own.
-func _place(placed: Placed, at: Transform3D, has_scale := false) -> void:
-	if not is_instance_valid(placed.node) or not is_instance_valid(_client):
+## `at` is a Transform3D, or null for no place. This runs for every node in every frame.
+func _place(placed: Placed, at: Variant) -> void:
+	if not is_instance_valid(placed.node):
 		return
 	var node: Node = placed.node
-	if node is Node3D:
-		node.transform = at if has_scale else at.scaled_local(node.scale)
-	elif node is Node2D:
-		node.position = TroupeAxes.to_2d(at.origin) * _client.pixels_per_metre
-		node.rotation = TroupeAxes.to_2d(at.basis.x).angle()
-		if has_scale:
-			node.scale = TroupeAxes.to_2d(at.basis.get_scale())
+	var has_place := typeof(at) != TYPE_NIL
+	if has_place and node is Node3D and not is_same(at, placed.at):
+		placed.at = at
+		node.transform = at if placed.has_scale else at.scaled_local(node.scale)
+	elif has_place and node is Node2D:
+		_place_2d(node, at, placed.has_scale)
+	if placed.is_shown != (has_place and not placed.is_hidden):
+		placed.is_shown = not placed.is_shown
+		if is_instance_valid(placed.node) and (node is Node3D or node is Node2D):
+			node.visible = placed.is_shown
+
+
+func _place_2d(node: Node2D, at: Transform3D, has_scale: bool) -> void:
+	if not is_instance_valid(_client):
+		return
+	var scale := TroupeAxes.to_2d(at.basis.get_scale()) if has_scale else node.scale
+	var position := TroupeAxes.to_2d(at.origin) * _client.pixels_per_metre
+	node.transform = Transform2D(TroupeAxes.to_2d(at.basis.x).angle(), scale, 0, position)
