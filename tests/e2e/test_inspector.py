@@ -290,11 +290,11 @@ def test_worlds_come_and_go_and_no_other_is_chosen_unasked(page, daemon):
     page.gone("#problem")
 
     daemon.api("POST", "/v1/worlds", {"name": "crypt", "transient": True})
-    page.element("#world option", "crypt (transient)")
-    page.select("#world", "crypt")
+    page.element("#world", "crypt (transient)")
+    page.select("#world", "crypt (transient)")
     page.element("#save:disabled")
     daemon.api("DELETE", "/v1/worlds/crypt")
-    page.element("#world option", "crypt (closed)")
+    page.element("#world", "crypt (closed)")
 
 
 def test_class_rows_stay_put_and_components_are_live(page, daemon):

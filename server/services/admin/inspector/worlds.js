@@ -6,7 +6,10 @@ import { showError, showNotice } from "./notice.js";
 import { isEngines } from "./schema.js";
 import { choose, chosen, watch, worldPath } from "./state.js";
 
-/** @typedef {{name: string, paused: boolean, transient: boolean, clients: number, actors: number, time_s: number}} World */
+/**
+ * @typedef {{name: string, paused: boolean, transient: boolean, clients: number, actors: number,
+ *   time_s: number}} World
+ */
 
 /** @type {World[]} */
 let worlds = [];
