@@ -42,6 +42,8 @@ static void fill_report(const tr_client *client, tr_aim_report *report) {
     *report = (tr_aim_report){0};
     if (!own || own->drawn_tick != interpolation->drawn_tick) return;
     report->is_predicted = own->was_predicted;
+    report->lead = interpolation->drawn_boarding.lead;
+    report->led = report->lead > 0 ? interpolation->drawn_boarding.base : 0;
     float distances[TR_DRAWN_MAX];
     report_if_near(report, distances, own, 0);
 

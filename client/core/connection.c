@@ -285,6 +285,7 @@ tr_client_state tr_client_advance(tr_client *client, uint64_t now_ns) {
     set_time(client, now_ns);
 
     take_delayed_datagrams(client);
+    if (client->replicas) tr_replica_set_advance(client->replicas, now_ns);
     if (client->leaving) end_connection(client, TR_CLOSE_LEFT, "left");
     if (client->state == TR_CLIENT_REJOINING) step_rejoin(client);
     uint64_t netcode_ns = client->netcode ? step_connection(client) : UINT64_MAX;

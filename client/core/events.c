@@ -88,6 +88,7 @@ tr_replica_set *tr_client_create_replica_set(tr_client *client) {
                      .on_message = on_message,
                      .on_tick = client->motion ? tr_smoothing_on_tick : NULL},
         .known_schema = client->known_schema,
+        .reorders = true,
         .packet_overhead = TR_NETCODE_OVERHEAD,
         .keep_torn_off = client->events.on_torn_off != NULL,
     };

@@ -129,14 +129,14 @@ void tr_interpolation_forget(tr_client *client, tr_id id) {
     tr_spawns_forget(client, id);
 }
 
-/* The first three numbers are the location. The others are a component's scale, or a pawn's place on its base. */
+/* The first three numbers are the location. The others are a component's scale, or a rider's place on its base. */
 static bool sample_place(const tr_client *client, const tr_replica *replica, const tr_interp_track *entry,
                          tr_track_sample *sample) {
     tr_transform relative;
     tr_id parent;
     if (!tr_client_read_place(client, replica, &relative, &parent)) return false;
-    bool rides = !parent && entry->movement_base && entry->movement_base->bits;
-    if (rides && entry->movement_base_offset) relative.scale = *entry->movement_base_offset;
+    bool rides = !parent && entry->movement_base && entry->movement_base->bits && entry->movement_base_offset;
+    if (rides) relative.scale = *entry->movement_base_offset;
     *sample = (tr_track_sample){
         (double)replica->tick, blend_of(&relative), rides ? entry->movement_base->bits : parent, rides, false, false};
     return true;
@@ -189,6 +189,7 @@ static tr_interp_track *track_place(tr_client *client, const tr_replica *replica
 
     entry = add_track(client, replica, NULL);
     entry->is_component = tr_replica_is(replica, "tr_scene_component");
+    entry->is_pawn = tr_replica_is(replica, "tr_pawn");
     entry->teleports = tr_replica_get(replica, "teleports", "uint8");
     entry->teleports_seen = entry->teleports ? *entry->teleports : 0;
     entry->last_move_tick = tr_replica_get(replica, "last_move_tick", "uint16");
@@ -212,27 +213,25 @@ typedef struct reading {
 typedef struct local_place {
     tr_id id;
     tr_track_sample sample;
-    bool is_component, has_offset;
+    bool is_component, is_pawn;
 } local_place;
 
 static bool locate(reading *r, const tr_replica *replica, tr_located *located);
 
-/* A body does not send its place on its base, so that is taken from where the two were at one tick. A rider whose base
- * is absent is drawn in the world. */
+/* A pawn keeps its aim, but a body turns with its base: by as much as the base is drawn turned from how it stood at the
+ * body's own tick. A rider whose base is absent is drawn in the world. */
 static void place_rider(reading *r, const local_place *local, tr_located *located) {
     const tr_replica *base = tr_client_find(r->client, local->sample.frame);
     tr_located frame, then;
     if (!locate(r, base, &frame)) return;
-    tr_vec3 offset = vec3_at(&local->sample.value, 3);
-    if (!local->has_offset) {
-        reading at_its_tick = {r->client, &local->sample.tick, r->links_left};
-        bool is_known = locate(&at_its_tick, base, &then);
-        r->links_left = at_its_tick.links_left;
-        if (!is_known) return;
-        offset = tr_pose_relative(then.pose, located->pose).location;
-    }
-    located->pose.location = tr_pose_compose(frame.pose, tr_pose_at(offset)).location;
+    located->pose.location = tr_pose_compose(frame.pose, tr_pose_at(vec3_at(&local->sample.value, 3))).location;
     located->is_slow = frame.is_slow;
+    if (local->is_pawn) return;
+
+    reading at_its_tick = {r->client, &local->sample.tick, r->links_left};
+    if (locate(&at_its_tick, base, &then))
+        located->pose.rotation = tr_pose_compose(frame.pose, tr_pose_relative(then.pose, located->pose)).rotation;
+    r->links_left = at_its_tick.links_left;
 }
 
 /* As on the server, a socket's scale reaches its components, and not the actors that are attached to it. */
@@ -258,8 +257,7 @@ static bool place_in_frame(reading *r, const local_place *local, tr_located *loc
 /* Getting on or off a base is blended in the world. If an older sample's parent has gone, the newest sample stands in.
  */
 static bool place_span(reading *r, const tr_interp_track *entry, tr_track_span span, tr_located *located) {
-    local_place from = {entry->id, *span.from, entry->is_component, entry->movement_base_offset != NULL}, to = from,
-                newest = from;
+    local_place from = {entry->id, *span.from, entry->is_component, entry->is_pawn}, to = from, newest = from;
     to.sample = *span.to;
     newest.sample = *tr_track_newest(&entry->track);
     if (tr_track_same_frame(span.from, span.to)) {
@@ -276,6 +274,17 @@ static bool place_span(reading *r, const tr_interp_track *entry, tr_track_span s
     return true;
 }
 
+/* Whether it is the base that the pawn is boarding, or a frame that that is in. */
+static bool is_led(const tr_client_motion *motion, tr_id id) {
+    const tr_boarding *boarding = &motion->prediction.boarding;
+    tr_id link = boarding->lead > 0 ? boarding->base : 0;
+    for (int depth = 0; link && link != id && depth < TR_ATTACHMENT_DEPTH_MAX; depth++) {
+        const tr_interp_track *entry = tr_interpolation_find_place(&motion->interpolation, link);
+        link = entry ? tr_track_newest(&entry->track)->frame : 0;
+    }
+    return link == id;
+}
+
 static bool locate(reading *r, const tr_replica *replica, tr_located *located) {
     const tr_clock *clock = &r->client->motion->clock;
     tr_interp_track *entry = r->links_left-- > 0 ? track_place(r->client, replica) : NULL;
@@ -290,6 +299,12 @@ static bool locate(reading *r, const tr_replica *replica, tr_located *located) {
 
     tr_track_span span = tr_track_read(&entry->track, clock);
     bool is_slow = entry->track.lag > 0 || tr_track_interval(&entry->track) > 1;
+    if (is_led(r->client->motion, replica->id)) {
+        const tr_boarding *boarding = &r->client->motion->prediction.boarding;
+        double lead = boarding->lead * (entry->track.lag + boarding->ahead);
+        span = tr_track_forecast(&entry->track, clock, entry->track.shown.tick + lead);
+        is_slow = true;
+    }
     bool is_placed = place_span(r, entry, span, located);
     if (is_placed) located->is_slow |= is_slow;
     tr_pose pose = is_placed ? located->pose : tr_pose_at((tr_vec3){0, 0, 0});
@@ -315,6 +330,7 @@ bool tr_client_render_transform(tr_client *client, const tr_replica *replica, tr
 
     tr_interp_track *entry = track_place(client, replica);
     entry->drawn_tick = motion->interpolation.drawn_tick = motion->clock.render_tick;
+    motion->interpolation.drawn_boarding = motion->prediction.boarding;
     entry->drawn_location = located.pose.location;
     entry->was_predicted = motion->prediction.predictor.started && replica->id == motion->prediction.setup.pawn;
     entry->was_slow = located.is_slow && !entry->is_component;

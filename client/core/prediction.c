@@ -24,6 +24,11 @@ static const tr_moving_shape *find_moving(const tr_prediction *prediction, uint3
     return index == TR_NONE ? NULL : &prediction->moving.items[index];
 }
 
+tr_id tr_prediction_carrier(const tr_prediction *prediction, uint32_t collider) {
+    const tr_moving_shape *shape = find_moving(prediction, collider);
+    return shape ? shape->update.base_actor : 0;
+}
+
 static tr_collider collider_of(const tr_shape_update *update, tr_pose pose) {
     return (tr_collider){.id = update->id,
                          .refuses_riders = update->refuses_riders,
@@ -239,19 +244,27 @@ bool tr_prediction_on_message(tr_client *client, uint8_t kind, tr_bytes message)
     return true;
 }
 
+/* How far the pawn is drawn from its previous step to its newest. */
+static float drawn_share(const tr_client *client) {
+    uint64_t period_ns = tr_smoothing_input_period_ns(client, TR_NS_PER_S / client->motion->clock.tick_hz);
+    return TR_CLAMP(1 - (float)(int64_t)(client->next_input_ns - client->now_ns) / (float)period_ns, 0.0f, 1.0f);
+}
+
 void tr_prediction_advance(tr_client *client, float seconds) {
-    tr_predictor *predictor = &client->motion->prediction.predictor;
-    if (predictor->started) tr_predictor_smooth(predictor, seconds);
+    tr_prediction *prediction = &client->motion->prediction;
+    tr_predictor *predictor = &prediction->predictor;
+    float share = drawn_share(client);
+    double newest_tick = (double)(prediction->report_tick + (predictor->newest - predictor->confirmed));
+    tr_boarding_advance(client, newest_tick - 1 + share, seconds);
+    if (predictor->started) tr_predictor_smooth(predictor, share, seconds);
 }
 
 bool tr_prediction_place(tr_client *client, const tr_replica *replica, tr_pose *pose) {
     tr_prediction *prediction = &client->motion->prediction;
     if (!prediction->predictor.started || replica->id != prediction->setup.pawn || prediction->is_placing) return false;
 
-    uint64_t period_ns = tr_smoothing_input_period_ns(client, TR_NS_PER_S / client->motion->clock.tick_hz);
-    float share = 1 - (float)(int64_t)(client->next_input_ns - client->now_ns) / (float)period_ns;
     prediction->is_placing = true;
-    pose->location = tr_predictor_location(&prediction->predictor, share);
+    pose->location = tr_predictor_location(&prediction->predictor, drawn_share(client));
     prediction->is_placing = false;
     if (prediction->setup.faces_aim) {
         tr_rotation rotation = tr_quat_to_rotation(pose->rotation);

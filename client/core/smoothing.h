@@ -22,7 +22,7 @@ typedef struct tr_interp_track {
     const uint16_t *last_move_tick;
     uint16_t last_move_tick_seen;
     uint8_t teleports_seen;
-    bool is_component;
+    bool is_component, is_pawn;
     uint64_t first_tick;
 
     /* What the program was last given for it. */
@@ -33,11 +33,19 @@ typedef struct tr_interp_track {
     tr_track track;
 } tr_interp_track;
 
+/* A base that is drawn ahead of other actors, as are the frames that it is in. */
+typedef struct tr_boarding {
+    tr_id base;   /* or 0 */
+    float lead;   /* from 0, at its usual tick, to 1, at the pawn's */
+    double ahead; /* from the render tick to the pawn's */
+} tr_boarding;
+
 typedef struct tr_interpolation {
     TR_VECTOR(tr_interp_track) tracks; /* 0 stands for none */
     uint32_t first_free;
     tr_u64_map first_by_id;
-    double drawn_tick; /* the render tick at which the program last drew anything */
+    double drawn_tick;          /* the render tick at which the program last drew anything */
+    tr_boarding drawn_boarding; /* as it was then */
 } tr_interpolation;
 
 /* A replica's place in the world. */
@@ -62,6 +70,7 @@ typedef struct tr_prediction {
     bool has_level;
     tr_move_setup setup;
     tr_predictor predictor;
+    tr_boarding boarding;
     bool has_report;
     uint64_t report_tick;
     uint8_t surplus;
@@ -187,6 +196,9 @@ void tr_aim_on_input(tr_client *client, uint64_t number, tr_input *input);
 /* With each packet of inputs. */
 void tr_aim_send(tr_client *client);
 
+/* boarding.c. `pawn_tick` is the server's tick at which the pawn will be where it is now drawn. */
+void tr_boarding_advance(tr_client *client, double pawn_tick, float seconds);
+
 /* meshes.c */
 void tr_meshes_restart(tr_meshes *meshes);
 void tr_meshes_free(tr_meshes *meshes);
@@ -229,6 +241,8 @@ void tr_prediction_put_shape(tr_prediction *prediction, const tr_shape_update *u
 /* Steps through the level's shapes, posed as they are to be drawn. With `only_carried`, through those that move. */
 bool tr_prediction_next_shape(tr_client *client, bool only_carried, uint32_t *cursor, tr_collider *drawn,
                               tr_id *carrier);
+/* The actor that a collider moves with, or 0. */
+tr_id tr_prediction_carrier(const tr_prediction *prediction, uint32_t collider);
 void tr_prediction_advance(tr_client *client, float seconds);
 /* False unless `replica` is the pawn, and is being predicted. */
 bool tr_prediction_place(tr_client *client, const tr_replica *replica, tr_pose *pose);

@@ -15,13 +15,14 @@ static const char USAGE[] =
     "  --jitter MS        and up to this much either side of it, each way\n"
     "  --loss PERCENT     and lose this many packets, each way\n"
     "  --no-prediction    wait for the server before moving\n"
+    "  --fire             start with the left button held\n"
     "  --seconds N        leave after playing this long\n"
     "  --picture FILE     save the last frame as a BMP file\n";
 
 typedef struct Options {
     const char *data_dir, *token_path, *picture_path;
     tr_link_conditions conditions;
-    bool predict;
+    bool predict, fires;
     float seconds;
 } Options;
 
@@ -38,6 +39,7 @@ static bool read_option(Options *options, int letter) {
     case 'd': options->data_dir = optarg; return true;
     case 't': options->token_path = optarg; return true;
     case 'p': options->picture_path = optarg; return true;
+    case 'f': options->fires = true; return true;
     case 'n': options->predict = false; return true;
     case 'l': return read_number(optarg, &options->conditions.latency_ms);
     case 'j': return read_number(optarg, &options->conditions.jitter_ms);
@@ -50,11 +52,17 @@ static bool read_option(Options *options, int letter) {
 
 static bool read_options(Options *options, int argc, char **argv) {
     static const struct option known[] = {
-        {"data", required_argument, NULL, 'd'},    {"token", required_argument, NULL, 't'},
-        {"picture", required_argument, NULL, 'p'}, {"no-prediction", no_argument, NULL, 'n'},
-        {"latency", required_argument, NULL, 'l'}, {"jitter", required_argument, NULL, 'j'},
-        {"loss", required_argument, NULL, 'x'},    {"seconds", required_argument, NULL, 's'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"data", required_argument, NULL, 'd'},
+        {"token", required_argument, NULL, 't'},
+        {"picture", required_argument, NULL, 'p'},
+        {"no-prediction", no_argument, NULL, 'n'},
+        {"latency", required_argument, NULL, 'l'},
+        {"jitter", required_argument, NULL, 'j'},
+        {"loss", required_argument, NULL, 'x'},
+        {"seconds", required_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},
+        {"fire", no_argument, NULL, 'f'},
+        {0},
     };
     for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         if (!read_option(options, letter)) return false;
@@ -146,6 +154,7 @@ static tr_status save_picture(Viewer *viewer, const char *path, tr_error *error)
 
 static tr_status run(Viewer *viewer, const Options *options, tr_error *error) {
     if (join(viewer, options, error) != TR_OK || open_window(viewer, error) != TR_OK) return error->status;
+    if (options->fires) SDL_PushEvent(&(SDL_Event){.button = {.type = SDL_MOUSEBUTTONDOWN, .button = SDL_BUTTON_LEFT}});
     play(viewer, options->seconds);
     if (tr_client_close_code(viewer->client) != TR_CLOSE_LEFT) {
         return tr_fail(error, TR_ERR_CLOSED, "%s", tr_client_close_reason(viewer->client));

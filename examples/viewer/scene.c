@@ -120,8 +120,9 @@ void scene_describe(Viewer *viewer, char *text, size_t size) {
     }
     const tr_smoothing_stats *smoothing = tr_client_get_smoothing_stats(client);
     snprintf(text, size,
-             "Arena | red %d, blue %d | medkits %d, cells %d | ping %.0f ms, delay %.0f ms, %.0f corrections",
+             "Arena | red %d, blue %d | medkits %d, cells %d | ping %.0f ms, delay %.0f ms, %.0f corrections"
+             " | %.0f bolts, %.0f refused",
              state->team_kills[TEAM_RED], state->team_kills[TEAM_BLUE], carried(own, ITEM_MEDKIT),
              carried(own, ITEM_RAIL_CELL), (double)tr_client_get_stats(client)->rtt_ns / 1e6, smoothing->delay_s * 1e3,
-             (double)smoothing->corrections);
+             (double)smoothing->corrections, (double)smoothing->predicted_spawns, (double)smoothing->refused_spawns);
 }

@@ -106,8 +106,9 @@ typedef struct tr_input_queue {
     uint16_t popped_actions, carried_actions; /* as the client last held them; and its presses that are yet to show */
     uint16_t tick_hz, window_ticks, silent_ticks, wait_debt;
     bool carried_jump;
-    bool paced;      /* set by the host: the client hears `surplus` and slows down by itself */
-    uint8_t surplus; /* inputs that have waited needlessly */
+    bool is_out_of_step; /* from a discard until the next input: `taken` says nothing of where the client is */
+    bool paced;          /* set by the host: the client hears `surplus` and slows down by itself */
+    uint8_t surplus;     /* inputs that have waited needlessly */
     uint8_t least_waiting;
     tr_input_stats stats;
     tr_input_entry slots[TR_INPUT_QUEUE_MAX]; /* the first tr_input_queue_capacity are used */

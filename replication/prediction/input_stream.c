@@ -298,6 +298,7 @@ tr_input_source tr_input_queue_take(tr_input_queue *queue, tr_input *input) {
     }
 
     queue->silent_ticks = 0;
+    queue->is_out_of_step = false;
     const tr_input *next = pop(queue);
     *input = next ? *next : queue->last;
     if (!next) return TR_INPUT_REPEATED;
@@ -310,6 +311,7 @@ tr_input_source tr_input_queue_take(tr_input_queue *queue, tr_input *input) {
 }
 
 void tr_input_queue_discard(tr_input_queue *queue) {
+    queue->is_out_of_step = true;
     queue->taken = queue->newest;
     queue->present[0] = queue->present[1] = 0;
     queue->carried_actions = 0;

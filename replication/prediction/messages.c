@@ -128,6 +128,8 @@ void tr_aim_report_write(tr_string *out, const tr_aim_report *report) {
         tr_pack_uint(out, report->drawn[i].actor);
         pack_vec3(out, report->drawn[i].location);
     }
+    tr_pack_uint(out, report->led);
+    if (report->led) pack_float(out, report->lead);
 }
 
 bool tr_aim_report_read(tr_bytes message, tr_aim_report *report) {
@@ -140,7 +142,9 @@ bool tr_aim_report_read(tr_bytes message, tr_aim_report *report) {
         report->drawn[i].actor = tr_unpack_uint(&in);
         report->drawn[i].location = unpack_vec3(&in);
     }
-    return !in.failed;
+    report->led = tr_unpack_uint(&in);
+    report->lead = report->led ? unpack_float(&in) : 0;
+    return !in.failed && report->lead >= 0 && report->lead <= 1;
 }
 
 void tr_spawn_message_write(tr_string *out, const tr_spawn_message *spawn) {

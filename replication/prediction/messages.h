@@ -86,6 +86,8 @@ typedef struct tr_mesh_chunk {
 typedef struct tr_aim_report {
     uint16_t stamp;    /* tr_view_stamp of the inputs that it belongs to */
     bool is_predicted; /* the pawn */
+    tr_id led;         /* as in tr_rewind_view, with the next */
+    float lead;
     uint32_t drawn_count;
     struct {
         tr_id actor;

@@ -85,17 +85,16 @@ static void simulate(tr_predictor *predictor, uint64_t number, bool replaying) {
     tr_move_run(predictor->step.function, &move);
 }
 
-/* The pawn is drawn between two states, which must be in one frame. Returns how far that moves the older one's picture.
- */
-static tr_vec3 align_previous(tr_predictor *predictor) {
+/* The pawn is drawn between two states, which must be in one frame. The scene is a tick later than the older one. */
+static void align_previous(tr_predictor *predictor) {
     tr_move_state *previous = &predictor->previous;
     const tr_move_state *newest = tr_predictor_state(predictor);
-    if (previous->base == newest->base) return (tr_vec3){0, 0, 0};
-    tr_vec3 before = drawn_place_of(predictor, previous);
+    if (previous->base == newest->base) return;
     const tr_collider *base = base_of(predictor, newest);
-    if (base) previous->base_offset = tr_posed_shape_point_in(&base->posed, place_of(predictor, previous));
     previous->base = newest->base;
-    return tr_vec3_sub(before, drawn_place_of(predictor, previous));
+    if (!base) return;
+    tr_vec3 carried = tr_vec3_add(previous->location, tr_collider_motion_at(base, previous->location));
+    previous->base_offset = tr_posed_shape_point_in(&base->posed, carried);
 }
 
 void tr_predictor_step(tr_predictor *predictor, uint64_t number, const tr_input *input) {
@@ -103,7 +102,7 @@ void tr_predictor_step(tr_predictor *predictor, uint64_t number, const tr_input 
     move_at(predictor, number)->input = *input;
     if (!predictor->started) return;
     simulate(predictor, number, false);
-    predictor->frame_error = tr_vec3_add(predictor->frame_error, align_previous(predictor));
+    align_previous(predictor);
 }
 
 /* On fixed ground the bits must agree. On a forecast base they cannot, and only the place on the base counts. */
@@ -145,9 +144,7 @@ static float correct(tr_predictor *predictor, const tr_move_state *state, const 
     replay_from(predictor, state, game_state);
     const tr_move_state *after = tr_predictor_state(predictor);
     tr_vec3 shift = tr_vec3_sub(place_of(predictor, &before), place_of(predictor, after));
-    tr_vec3 drawn_shift = tr_vec3_sub(drawn_place_of(predictor, &before), drawn_place_of(predictor, after));
     predictor->error = tr_vec3_add(predictor->error, shift);
-    predictor->frame_error = tr_vec3_add(predictor->frame_error, tr_vec3_sub(drawn_shift, shift));
     if (!(tr_vec3_length(predictor->error) <= SMOOTHED_MAX))
         predictor->error = predictor->frame_error = (tr_vec3){0, 0, 0};
     return tr_vec3_length(shift);
@@ -168,6 +165,7 @@ float tr_predictor_confirm(tr_predictor *predictor, uint16_t low_bits, const tr_
     predictor->started = true;
     predictor->error = predictor->frame_error = (tr_vec3){0, 0, 0};
     replay_from(predictor, state, game_state);
+    predictor->drawn_base = tr_predictor_state(predictor)->base;
     return 0;
 }
 
@@ -183,13 +181,42 @@ tr_vec3 tr_predictor_location(const tr_predictor *predictor, float share) {
     tr_vec3 from = drawn_place_of(predictor, &predictor->previous),
             to = drawn_place_of(predictor, tr_predictor_state(predictor));
     tr_vec3 error = tr_vec3_add(predictor->error, predictor->frame_error);
-    return tr_vec3_add(tr_vec3_lerp(from, to, TR_CLAMP(share, 0.0f, 1.0f)), error);
+    return tr_vec3_add(tr_vec3_lerp(from, to, share), error);
 }
 
-void tr_predictor_smooth(tr_predictor *predictor, float seconds) {
+/* From where the pawn is to where it is drawn if it is in that collider's frame. */
+static tr_vec3 displacement_in_frame(const tr_predictor *predictor, uint32_t id, float share) {
+    const tr_collider *base = tr_scene_find(predictor->scene, id);
+    tr_posed_shape drawn;
+    if (!base || !predictor->find_drawn || !predictor->find_drawn(predictor->user, id, &drawn))
+        return (tr_vec3){0, 0, 0};
+    tr_vec3 place = place_of(predictor, tr_predictor_state(predictor));
+    tr_vec3 at_share = tr_vec3_along(place, tr_collider_motion_at(base, place), share - 1);
+    return tr_vec3_sub(tr_posed_shape_point_out(&drawn, tr_posed_shape_point_in(&base->posed, place)), at_share);
+}
+
+/* The error of a pawn that stands soon lies along its floor, which may slope. */
+static void settle_on_floor(tr_predictor *predictor, float seconds) {
+    tr_vec3 error = tr_vec3_add(predictor->error, predictor->frame_error);
+    if (tr_vec3_length(error) < FORECAST_TOLERANCE_M) return;
+    tr_move_state state = *tr_predictor_state(predictor);
+    tr_move move = move_of(predictor, &state);
+    tr_contact floor;
+    bool slopes = tr_move_sweep(&move, place_of(predictor, &state), (tr_vec3){0, 0, -4 * TR_SKIN_M}, &floor) &&
+                  floor.normal.z >= predictor->settings.floor_normal_z && floor.normal.z > 0;
+    float above = slopes ? tr_vec3_dot(error, floor.normal) / floor.normal.z : error.z;
+    predictor->error.z -= above * (1 - expf(-seconds / LANDING_SMOOTHING_S));
+}
+
+void tr_predictor_smooth(tr_predictor *predictor, float share, float seconds) {
     predictor->error = tr_vec3_scale(predictor->error, expf(-seconds / SMOOTHING_S));
     predictor->frame_error = tr_vec3_scale(predictor->frame_error, expf(-seconds / FRAME_SMOOTHING_S));
-    if (!tr_predictor_state(predictor)->grounded) return;
-    predictor->error.z *= expf(-seconds / LANDING_SMOOTHING_S);
-    predictor->frame_error.z *= expf(-seconds / LANDING_SMOOTHING_S);
+    uint32_t base = tr_predictor_state(predictor)->base;
+    if (base != predictor->drawn_base) {
+        tr_vec3 jump = tr_vec3_sub(displacement_in_frame(predictor, base, share),
+                                   displacement_in_frame(predictor, predictor->drawn_base, share));
+        predictor->frame_error = tr_vec3_sub(predictor->frame_error, jump);
+        predictor->drawn_base = base;
+    }
+    if (tr_predictor_state(predictor)->grounded) settle_on_floor(predictor, seconds);
 }

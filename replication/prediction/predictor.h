@@ -36,6 +36,7 @@ typedef struct tr_predictor {
     tr_move_state previous; /* one step before the newest */
     /* What is drawn, less what would be: after a correction, and after getting on or off something that moves. */
     tr_vec3 error, frame_error;
+    uint32_t drawn_base; /* in the last frame */
 } tr_predictor;
 
 void tr_predictor_free(tr_predictor *predictor);
@@ -53,5 +54,5 @@ const void *tr_predictor_game_state(const tr_predictor *predictor);
 /* Where to draw the pawn, `share` of a tick after its newest step. A base is predicted ahead and drawn behind, and its
  * rider is drawn with it. */
 tr_vec3 tr_predictor_location(const tr_predictor *predictor, float share);
-/* Lets the visible error fade. */
-void tr_predictor_smooth(tr_predictor *predictor, float seconds);
+/* Once a frame, before it is drawn: lets the visible error fade. */
+void tr_predictor_smooth(tr_predictor *predictor, float share, float seconds);

@@ -5,6 +5,7 @@
 #define TRAVEL_MAX_M 10.0f   /* in a tick; more is a teleport */
 #define QUANTIZATION_M 0.02f /* what rounding on the wire may add to a drawn place */
 #define PREDICTED_DOUBT 3.0  /* ticks by which a predicted pawn may be drawn behind its newest step */
+#define UPDATES_MISSED 2.0   /* the one that the picture runs towards, and one that was lost */
 
 enum { LINKS_MAX = 128 }; /* that one rewind follows; riders may stand on each other in a circle */
 
@@ -104,9 +105,24 @@ typedef struct estimate {
     int links_left;
 } estimate;
 
+static bool is_led(const tr_rewind *rewind, const tr_rewind_view *view, uint64_t key) {
+    const tr_rewind_history *link = view->led ? tr_rewind_find(rewind, view->led) : NULL;
+    for (int depth = 0; link && link->is_frame && depth < LINKS_MAX; depth++) {
+        if (link->key == key) return true;
+        link = tr_rewind_find(rewind, sample_at(rewind, link, rewind->tick)->frame);
+    }
+    return false;
+}
+
+/* The ticks by which it was drawn ahead of its usual moment. Its client has had to forecast those. */
+static double lead_of(const tr_rewind *rewind, const tr_rewind_view *view, const tr_rewind_history *history) {
+    return is_led(rewind, view, history->key) ? view->lead * ((double)rewind->tick - view->tick + history->lag) : 0;
+}
+
 static double drawn_tick(const estimate *e, const tr_rewind_history *history) {
     double now = (double)e->rewind->tick;
-    double tick = history->key == e->view->predicted ? now : e->view->tick - history->lag;
+    double tick = e->view->tick - history->lag + lead_of(e->rewind, e->view, history);
+    if (history->key == e->view->predicted) tick = now;
     if (history->key == e->shifted) tick += e->shift;
     return TR_CLAMP(tick, 0, now);
 }
@@ -123,7 +139,7 @@ static bool place_in_frame(estimate *e, const tr_rewind_sample *sample, tr_pose 
     tr_pose frame;
     if (!estimate_pose(e, sample->frame, &frame)) return false;
     *pose = tr_pose_compose(frame, local);
-    if (sample->rides) pose->rotation = local.rotation;
+    if (sample->keeps_aim) pose->rotation = local.rotation;
     return true;
 }
 
@@ -151,15 +167,15 @@ static uint64_t frame_of(const tr_rewind *rewind, const tr_rewind_view *view, co
 }
 
 /* How far an honest client may have drawn it from `estimated`. Each link of its chain adds the distance that it would
- * make by being a few of its updates early or late, and at most a second: that covers the chord between two updates,
- * and the lost ones. */
+ * make by being two of its updates early or late, and at most a second: that covers the chord between two updates, and
+ * a lost one. A forecast that runs on where its actor turned back is off by twice its length. */
 static float tolerance_m(const tr_rewind *rewind, const tr_rewind_view *view, uint64_t key, tr_vec3 estimated) {
-    float tolerance = QUANTIZATION_M;
+    float tolerance = QUANTIZATION_M + (key == view->predicted ? view->unforeseen_m : 0);
     const tr_rewind_history *link = tr_rewind_find(rewind, key);
     for (int depth = 0; link && depth < LINKS_MAX; depth++) {
-        double doubt = link->key == view->predicted
-                           ? PREDICTED_DOUBT
-                           : TR_MIN(view->updates_missed * link->lag, rewind->length / 2.0) + 0.5;
+        double doubt = link->key == view->predicted ? PREDICTED_DOUBT
+                                                    : TR_MIN(UPDATES_MISSED * link->lag, rewind->length / 2.0) + 0.5 +
+                                                          2 * lead_of(rewind, view, link);
         float furthest = 0;
         for (int side = -1; side <= 1; side += 2) {
             tr_pose shifted;
@@ -197,7 +213,7 @@ bool tr_rewind_pose(const tr_rewind *rewind, const tr_rewind_view *view, uint64_
 
 /* A thing and its frame are rewound apart, so their travel may add up; and a correction may reach further back. */
 float tr_rewind_margin_m(const tr_rewind *rewind, const tr_rewind_view *view) {
-    double back = (double)rewind->tick - view->tick + (view->updates_missed + 1) * rewind->lag_max + PREDICTED_DOUBT;
+    double back = (double)rewind->tick - view->tick + (UPDATES_MISSED + 1) * rewind->lag_max + PREDICTED_DOUBT;
     uint64_t ticks = TR_MIN((uint64_t)back + 1, TR_MIN(rewind->tick + 1, rewind->length));
     float travel = 0;
     for (uint64_t i = 0; i < ticks; i++) travel += rewind->max_travel_m[(rewind->tick - i) % rewind->length];

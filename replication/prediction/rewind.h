@@ -13,7 +13,8 @@
 typedef struct tr_rewind_sample {
     tr_pose pose;
     uint64_t frame; /* what `pose` is relative to; 0 for the world */
-    bool rides;     /* only its location is: a rider does not turn with its base */
+    bool rides;     /* it stands or lies on that, and is not attached */
+    bool keeps_aim; /* only its location is relative: a pawn does not turn with its base */
 } tr_rewind_sample;
 
 typedef struct tr_rewind_history {
@@ -54,10 +55,14 @@ enum { TR_DRAWN_MAX = 4 };
 /* What a client drew in one frame. */
 typedef struct tr_rewind_view {
     double tick;
-    double updates_missed; /* how many of one actor's it may have lost in a row, going by its packet loss */
-    uint64_t predicted;    /* the key of the pawn that it drew in the present, or 0 */
-    /* Where it says that it drew a few things. That corrects the server's estimate, but by no more than slow or lost
-     * updates can explain, so a client that lies gains nothing that it could not have been shown. */
+    uint64_t predicted; /* the key of the pawn that it drew in the present, or 0 */
+    float unforeseen_m; /* how far that pawn may have been predicted past something that its client does not know of */
+    /* A base that the pawn was about to board, or 0. It and the frames that it is in were drawn this share of the way
+     * from their usual ticks to the present. */
+    uint64_t led;
+    float lead;
+    /* Where it says that it drew a few things. That corrects the server's estimate, but by no more than a slow update
+     * and a lost one can explain. The bound is the same on every connection, because a client can fake loss. */
     struct {
         uint64_t key;
         tr_vec3 location;

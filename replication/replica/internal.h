@@ -5,6 +5,7 @@
 #include "replication/call.h"
 #include "replication/record.h"
 #include "replication/reference_index.h"
+#include "replication/replica/reorder_buffer.h"
 #include "replication/replica/replica_set.h"
 #include "replication/wire_container.h"
 
@@ -73,6 +74,7 @@ struct tr_replica_set {
     tr_frames frames;
     tr_replies replies;
     uint32_t reply_owed; /* the number of the call that is running, unless its reply is deferred; else 0 */
+    tr_reorder_buffer reorder;
 };
 
 static inline void *tr_entry_at(const tr_replica_entry *entry, uint32_t offset) {

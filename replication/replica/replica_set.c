@@ -43,6 +43,7 @@ void tr_replica_set_destroy(tr_replica_set *set) {
     tr_vector_free(&set->changed.items);
     tr_vector_free(&set->channels);
     tr_vector_free(&set->entries);
+    tr_vector_free(&set->reorder.held);
     tr_vector_free(&set->discarded);
     tr_vector_free(&set->removed_keys);
     tr_vector_free(&set->replies.awaited);
@@ -194,18 +195,35 @@ static void take_packet(tr_replica_set *set, const tr_packet *packet) {
     }
 }
 
+static void deliver(tr_replica_set *set, const tr_packet *packet) {
+    take_packet(set, packet);
+    announce_player(set);
+    take_messages(set);
+    drop_discarded(set);
+}
+
+static void deliver_held(tr_replica_set *set, uint64_t now_ns) {
+    tr_packet packet;
+    while (!set->close_reason && tr_reorder_buffer_next(&set->reorder, now_ns, &packet)) deliver(set, &packet);
+}
+
 void tr_replica_set_receive(tr_replica_set *set, uint64_t now_ns, const uint8_t *payload, size_t size) {
     tr_packet packet;
     set->now_ns = now_ns;
     if (set->close_reason || tr_link_parse(set->link, payload, size, &packet) != TR_OK) return;
     if (packet.is_close) {
+        deliver_held(set, UINT64_MAX);
         tr_replica_set_close(set, (tr_close_code)packet.close_code, "%s", packet.close_text);
         return;
     }
-    take_packet(set, &packet);
-    announce_player(set);
-    take_messages(set);
-    drop_discarded(set);
+    if (!set->options.reorders || !tr_reorder_buffer_hold(&set->reorder, now_ns, &packet)) deliver(set, &packet);
+    /* No wait ends here: what is missing may be the next to be received. */
+    deliver_held(set, 0);
+}
+
+void tr_replica_set_advance(tr_replica_set *set, uint64_t now_ns) {
+    set->now_ns = now_ns;
+    deliver_held(set, now_ns);
 }
 
 static void send_packet(tr_replica_set *set, size_t message_room, tr_packet_sink sink) {

@@ -12,8 +12,8 @@
 
 typedef struct tr_replica_set tr_replica_set;
 
-/* Any may be NULL. They run inside tr_replica_set_receive, and may call anything here but that and
- * tr_replica_set_destroy. */
+/* Any may be NULL. They run inside tr_replica_set_receive and tr_replica_set_advance, and may call anything here but
+ * those and tr_replica_set_destroy. */
 typedef struct tr_replica_set_listener {
     void *user;
     /* Before any state. An error closes the connection with its text. */
@@ -39,7 +39,8 @@ typedef struct tr_replica_set_options {
     tr_schema *known_schema;  /* or NULL. If the server's is the same, it is shared and not sent again */
     uint32_t packet_overhead; /* the transport's, per packet */
     bool keep_torn_off;
-    bool replay_mode;                     /* it plays a recording, and never writes */
+    bool reorders;    /* packets may wait for those that they overtook; call tr_replica_set_advance */
+    bool replay_mode; /* it plays a recording, and never writes */
     uint64_t first_packet, first_message; /* see tr_link_options */
 } tr_replica_set_options;
 
@@ -52,6 +53,8 @@ void tr_replica_set_hear_updates(tr_replica_set *set,
                                  void (*on_update)(void *, tr_replica *, const tr_change *, uint32_t));
 
 void tr_replica_set_receive(tr_replica_set *set, uint64_t now_ns, const uint8_t *payload, size_t size);
+/* Takes the packets that have waited long enough. Call it after all that has arrived has been received. */
+void tr_replica_set_advance(tr_replica_set *set, uint64_t now_ns);
 /* Sends what is due, if anything, and times replies out. Call it about once a server tick, after queueing input, and
  * at once when tr_link_ack_is_urgent. */
 void tr_replica_set_write(tr_replica_set *set, uint64_t now_ns, tr_packet_sink sink);

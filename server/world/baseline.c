@@ -60,19 +60,31 @@ void tr_baseline_accept(const void *object, const tr_property *property) {
     tr_vector_push(&baseline->values, (tr_baseline_value){property->index, digest_of(object, property)});
 }
 
+static void forget_built_ins(tr_baseline *baseline) {
+    while (baseline->built_ins.count) tr_component_template_destroy(tr_vector_pop(&baseline->built_ins).made);
+}
+
 void tr_baseline_forget(const void *object) {
     if (tr_baseline_of(object)->values.count) edit_baseline(object)->values.count = 0;
-    if (!tr_is_alive(object) && tr_baseline_of(object)->built_ins.count) edit_baseline(object)->built_ins.count = 0;
+    if (!tr_is_alive(object) && tr_baseline_of(object)->built_ins.count) forget_built_ins(edit_baseline(object));
+}
+
+void tr_baseline_replace_built_in(const tr_component *component, uint32_t index) {
+    tr_baseline *baseline = edit_baseline(tr_owning_actor(component));
+    tr_ref old = baseline->built_ins.items[index].ref;
+    baseline->built_ins.items[index].ref = tr_ref_to(component);
+    for (uint32_t i = 0; i < baseline->built_ins.count; i++)
+        tr_component_template_redirect(baseline->built_ins.items[i].made, old, tr_ref_to(component));
 }
 
 void tr_baseline_renew_built_in(const tr_component *component) {
     tr_baseline *baseline = edit_baseline(tr_owning_actor(component));
     for (uint32_t i = 0; i < baseline->built_ins.count; i++) {
-        tr_built_in *old = &baseline->built_ins.items[i];
-        if (old->cls != tr_class_of(component) || old->name.id != component->base.name.id ||
+        const tr_built_in *old = &baseline->built_ins.items[i];
+        if (old->made || old->cls != tr_class_of(component) || old->name.id != component->base.name.id ||
             tr_is_valid(tr_heap_get(component->base.heap, old->ref, NULL)))
             continue;
-        old->ref = tr_ref_to(component);
+        tr_baseline_replace_built_in(component, i);
         return;
     }
 }
@@ -80,6 +92,7 @@ void tr_baseline_renew_built_in(const tr_component *component) {
 void tr_baselines_free(tr_baselines *baselines) {
     for (uint32_t i = 0; i < baselines->count; i++) {
         tr_vector_free(&baselines->items[i].values);
+        forget_built_ins(&baselines->items[i]);
         tr_vector_free(&baselines->items[i].built_ins);
     }
     tr_vector_free(baselines);
@@ -127,7 +140,10 @@ void tr_construction_end(const tr_construction *construction, const tr_actor *ac
         for (uint32_t i = 0; is_repeatable && i < cls->property_count; i++) {
             accept_if_constructed(component, cls->properties[i], actor);
         }
+        tr_built_in built_in = {cls, component->base.name, tr_ref_to(component), NULL};
+        if (tr_actor_is_placed(actor) && tr_component_placement(component) == TR_NONE)
+            built_in.made = tr_component_template_create(component);
         tr_baseline *baseline = edit_baseline(actor);
-        tr_vector_push(&baseline->built_ins, (tr_built_in){cls, component->base.name, tr_ref_to(component)});
+        tr_vector_push(&baseline->built_ins, built_in);
     }
 }

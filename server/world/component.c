@@ -53,10 +53,6 @@ tr_status tr_component_register(const void *self) {
     if (component->engine.stage != TR_STAGE_REGISTERED) return TR_OK;
 
     component->engine.flags |= TR_FLAG_REGISTERED;
-    if (tr_has_flag(component, TR_FLAG_BUILT_IN) && tr_actor_is_placed(actor) &&
-        tr_component_placement(component) == TR_NONE) {
-        tr_component_remember_construction(component);
-    }
     tr_net_add(component);
     const tr_pawn *pawn = TR_AS(tr_pawn, actor);
     const tr_controller *controller = pawn ? TR_GET(tr_controller, pawn, pawn->controller) : NULL;

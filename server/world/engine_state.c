@@ -58,7 +58,6 @@ void tr_world_remove_object(const void *object) {
 static void recycle_cold_data(tr_world *world, tr_cold_data *cold) {
     if (cold->signals) tr_value_destroy(TR_TYPE(tr_actor_signals), cold->signals);
     free(cold->signals);
-    tr_constructed_values_free(cold);
     tr_mesh_release(cold->mesh);
     cold->components.count = cold->prerequisites.count = cold->bindings.count = 0;
     *cold = (tr_cold_data){

@@ -47,11 +47,6 @@ typedef struct tr_input_binding {
     bool is_set_up; /* made by OnConstruction or SetupPlayerInput, so a new build makes its own */
 } tr_input_binding;
 
-typedef struct tr_constructed_value {
-    const tr_property *property;
-    void *value; /* owned */
-} tr_constructed_value;
-
 /* What most objects never need. */
 typedef struct tr_cold_data {
     TR_VECTOR(tr_component *)
@@ -67,7 +62,6 @@ typedef struct tr_cold_data {
     struct tr_timer *timers;
     tr_actor_signals *signals;
     uint64_t custom_off;
-    TR_VECTOR(tr_constructed_value) constructed; /* what OnConstruction gave a component of a level's actor */
     bool is_orphan;         /* its parent has ended, and what hangs on it hears of that when writes are next applied */
     bool is_rewound_slowly; /* lag compensation records it, and it updates less often than every tick */
     const tr_mesh *mesh;    /* of a mesh component; a reference */
@@ -116,9 +110,6 @@ static inline tr_component *tr_next_component(const tr_actor *actor, uint32_t *c
 #define TR_EACH_COMPONENT(name, actor)                            \
     for (uint32_t name##_at = 0, name##_once = 1; name##_once--;) \
         for (tr_component * (name); ((name) = tr_next_component(actor, &name##_at));)
-
-void tr_component_remember_construction(const tr_component *component);
-void tr_constructed_values_free(tr_cold_data *cold);
 
 /* Made on first use. They last until the object is freed. */
 tr_cold_data *tr_cold_data_of(const void *object);

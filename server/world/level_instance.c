@@ -303,18 +303,22 @@ void tr_level_instance_write_component(const tr_component *component) {
     if (index != TR_NONE) write_placement(tr_world_of(component), index);
 }
 
-/* An actor's components follow it in the level. Those that were destroyed are made again. */
-static void reset_components(tr_world *world, tr_actor *actor, uint32_t index) {
-    TR_EACH_COMPONENT(component, actor) tr_component_OnReset(tr_object_edit(component));
+/* An actor's components follow it in the level. */
+static void remake_placed_components(tr_world *world, uint32_t index) {
     const tr_level *level = world->level.current;
     for (uint32_t i = index + 1; i < level->placements.count && level->placements.items[i].actor == index; i++) {
-        if (placed_object(world, i) || !tr_is_alive(actor)) continue;
+        if (tr_is_valid(placed_object(world, i))) continue;
         tr_u64_map_remove(&world->level.component_placements, world->level.placed.items[i].bits);
-        tr_component *component = create_component(world, i);
-        tr_baseline_renew_built_in(component);
-        write_placement(world, i);
-        tr_component_register(component);
+        tr_baseline_renew_built_in(create_component(world, i));
     }
+}
+
+/* Those that were made again begin afresh, and get no OnReset. */
+static void reset_components(tr_actor *actor) {
+    TR_EACH_COMPONENT(component, actor) {
+        if (component->engine.stage >= TR_STAGE_REGISTERED) tr_component_OnReset(tr_object_edit(component));
+    }
+    if (tr_is_alive(actor)) tr_actor_register_remade(actor);
 }
 
 void tr_actor_Reset_Implementation(tr_actor *self) {
@@ -335,7 +339,9 @@ void tr_actor_Reset_Implementation(tr_actor *self) {
     self->hidden = defaults->hidden;
     self->enable_collision = defaults->enable_collision;
     tr_world *world = tr_world_of(self);
+    remake_placed_components(world, index);
+    tr_actor_remake_constructed(self);
     write_props(world, self, world->level.current->placements.items[index].props);
     if (!tr_vec3_equal(self->location, was_at)) self->teleports++;
-    reset_components(world, self, index);
+    reset_components(self);
 }

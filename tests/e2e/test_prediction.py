@@ -93,6 +93,17 @@ def test_the_viewer_draws_its_own_fighter_in_the_middle(arena, tmp_path):
 
 
 @needs_viewer
+def test_the_viewers_bolts_are_predicted_and_become_the_servers(arena):
+    def taken_over(seconds):
+        result = run(VIEWER, "--data", arena.data, "--seconds", seconds, "--fire", "--latency", 100, env=NO_SCREEN)
+        assert result.returncode == 0, result.stderr
+        fired, refused = map(int, re.search(r"(\d+) bolts, (\d+) refused", result.stdout).groups())
+        return fired - refused - 1  # the last may still await the server
+
+    assert given_time(1.2, taken_over, lambda count: count > 0) > 0
+
+
+@needs_viewer
 def test_the_viewer_says_why_it_cannot_join(tmp_path):
     assert_fails(run(VIEWER, "--data", tmp_path, env=NO_SCREEN), 1, tmp_path)
     assert run(VIEWER, "--loss", "some", env=NO_SCREEN).returncode == 2

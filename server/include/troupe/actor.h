@@ -111,6 +111,8 @@ typedef struct tr_actor {
 
     /** The moving actor that it stands or lies on. Clients draw it in that one's frame. */
     TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_actor) movement_base;
+    /** Its location in that frame. */
+    TPROPERTY(Replicated, VisibleAnywhere, Precision=0.001) tr_vec3 movement_base_offset;
 } tr_actor;
 
 /** Its properties are set. Add its components here. */

@@ -33,8 +33,6 @@ typedef struct tr_pawn {
     TPROPERTY() bool auto_possess_player;
     /** Metres above its location, for its view point. */
     TPROPERTY() float eye_height;
-    /** Its location in the frame of its `movement_base`. */
-    TPROPERTY(Replicated, VisibleAnywhere, Precision=0.001) tr_vec3 movement_base_offset;
 
     tr_input input; /* for reading: what its player does this tick; neutral without one */
 

@@ -47,7 +47,8 @@ typedef struct tr_subscriber {
     uint32_t sent_bytes;                      /* of the oldest */
     tr_string setup;                          /* as last sent */
     uint8_t spawn_count;                      /* of the spawn messages that it has been sent, modulo 256 */
-    uint32_t aim_count;                       /* ever received */
+    uint64_t bumped_tick; /* when its pawn last met a shape that clients are not sent, such as another pawn; or 0 */
+    uint32_t aim_count;   /* ever received */
     tr_aim_report aims[TR_AIM_REPORTS_KEPT];
 } tr_subscriber;
 
@@ -183,6 +184,8 @@ void tr_shape_extend_relevancy(const tr_shape_component *shape);
 void tr_lag_compensation_note_move(const tr_shape_component *shape);
 /* At the end of each tick. */
 void tr_lag_compensation_record(tr_collision *collision);
+/* A pawn has been stopped or turned aside by this shape. */
+void tr_lag_compensation_note_bump(const tr_pawn *pawn, const tr_shape_component *shape);
 void tr_lag_compensation_receive(tr_subscriber *subscriber, tr_bytes message);
 /* As tr_scene_sweep, through what the player drew. It moves the probe to where that sweep began. */
 void tr_lag_compensation_sweep(const tr_collision *collision, const tr_player *player, tr_probe *probe, tr_vec3 delta,

@@ -7,10 +7,9 @@
 #include "server/world/collision/collision.h"
 
 #define MUZZLE_REACH_M 3.0f /* a trace that starts this near a pawn's eyes is that pawn's shot */
+#define CORRECTION_FADE_S 0.3
 
-#define RARE 0.002
-
-enum { CHAIN_MAX = 64, MISSED_MAX = 16 };
+enum { CHAIN_MAX = 64 };
 
 static const tr_shape POINT = {{0, 0, 0}, 0};
 
@@ -39,9 +38,10 @@ static tr_pose record_actor(tr_collision *collision, const tr_actor *actor, bool
         if (history && history->teleports != actor->teleports) tr_rewind_forget(&collision->rewind, key_of(actor));
         const tr_actor *frame = depth < CHAIN_MAX ? frame_of(actor) : NULL;
         tr_pose world = world_pose(actor);
-        tr_rewind_sample sample = {world, key_of(frame), frame && !actor->attach_parent.bits};
+        tr_rewind_sample sample = {.pose = world, .frame = key_of(frame), .rides = frame && !actor->attach_parent.bits};
+        sample.keeps_aim = sample.rides && TR_AS(tr_pawn, actor);
         if (frame) sample.pose = tr_pose_relative(record_actor(collision, frame, true, depth + 1), world);
-        if (sample.rides) sample.pose.rotation = world.rotation;
+        if (sample.keeps_aim) sample.pose.rotation = world.rotation;
         history = tr_rewind_record(&collision->rewind, key_of(actor), sample, world, POINT, lag_of(actor));
         history->teleports = actor->teleports;
         tr_cold_data_of(actor)->is_rewound_slowly = history->lag > 0;
@@ -68,7 +68,8 @@ static void record_shape(tr_collision *collision, const tr_shape_component *shap
     const tr_actor *actor = shape->record.actor;
     tr_transform transform = tr_scene_component_world_transform(shape);
     tr_pose world = tr_pose_of(&transform);
-    tr_rewind_sample sample = {tr_pose_relative(record_actor(collision, actor, false, 0), world), key_of(actor), false};
+    tr_rewind_sample sample = {.pose = tr_pose_relative(record_actor(collision, actor, false, 0), world),
+                               .frame = key_of(actor)};
     tr_rewind_record(&collision->rewind, key_of(shape), sample, world, collider->posed.shape, lag_of(actor));
 }
 
@@ -129,15 +130,21 @@ void tr_lag_compensation_receive(tr_subscriber *subscriber, tr_bytes message) {
     *known = report;
 }
 
-/* The longest run of losses that is likelier than RARE. */
-static double updates_missed(const tr_player *player) {
-    double loss = player->connection ? tr_link_get_stats(tr_connection_link(player->connection))->loss : 0;
-    double run = 2, chance = loss * loss;
-    while (chance > RARE && run < MISSED_MAX) {
-        chance *= loss;
-        run++;
-    }
-    return run;
+void tr_lag_compensation_note_bump(const tr_pawn *pawn, const tr_shape_component *shape) {
+    if (!shape || shape->record.audience) return;
+    const tr_player_controller *controller = TR_GET(tr_player_controller, pawn, pawn->controller);
+    tr_subscriber *subscriber = controller && controller->player ? controller->player->subscriber : NULL;
+    if (subscriber) subscriber->bumped_tick = subscriber->collision->rewind.tick;
+}
+
+/* A client walks its pawn on through another pawn until the server's word comes, and then draws it gliding back. */
+static float unforeseen_m(const tr_collision *collision, const tr_player *player, double ticks_back) {
+    const tr_pawn *pawn = player->subscriber && player->subscriber->bumped_tick ? pawn_of(player) : NULL;
+    const tr_movement_component *movement = pawn ? TR_FIND_COMPONENT(tr_movement_component, pawn) : NULL;
+    if (!movement) return 0;
+    double tick_hz = tr_world_tick_hz(collision->world), unaware_s = ticks_back / tick_hz + CORRECTION_FADE_S;
+    bool is_recent = (double)(collision->rewind.tick - player->subscriber->bumped_tick) <= unaware_s * tick_hz;
+    return is_recent ? movement->speed * (float)(ticks_back / tick_hz) : 0;
 }
 
 /* An input binding runs when its input leaves the queue. An RPC runs on arrival, just after the newest input. False if
@@ -148,12 +155,16 @@ static bool find_view(const tr_collision *collision, const tr_player *player, tr
     uint64_t number = collision->ticking ? queue->taken : queue->newest, now = collision->rewind.tick;
     if (!seen) return false;
     double window = collision->world->mode->max_rewind_s * (double)tr_world_tick_hz(collision->world);
-    *view = (tr_rewind_view){.tick = TR_MAX(tr_view_read(seen, number, now), (double)now - window),
-                             .updates_missed = updates_missed(player)};
+    *view = (tr_rewind_view){.tick = TR_MAX(tr_view_read(seen, number, now), (double)now - window)};
 
     const tr_aim_report *report =
         player->subscriber ? find_report(player->subscriber, tr_view_stamp(seen, number)) : NULL;
     if (report ? report->is_predicted : queue->paced) view->predicted = key_of(pawn_of(player));
+    view->unforeseen_m = unforeseen_m(collision, player, (double)now - view->tick);
+    if (report && report->led) {
+        view->led = key_of(tr_world_find(collision->world, report->led));
+        view->lead = report->lead;
+    }
     for (uint32_t i = 0; report && i < report->drawn_count; i++) {
         view->drawn[i].key = key_of(tr_world_find(collision->world, report->drawn[i].actor));
         view->drawn[i].location = report->drawn[i].location;

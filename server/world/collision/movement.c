@@ -90,6 +90,7 @@ static void raise_hits(const tr_movement_component *movement, const tr_pawn *paw
         if (i > 0 && contact.collider == move->contacts[i - 1].collider) continue;
         contact.share = 1;
         tr_hit hit = tr_hit_make(tr_collision_of(pawn), &contact, from, tr_vec3_sub(move->state->location, from));
+        tr_lag_compensation_note_bump(pawn, TR_GET(tr_shape_component, pawn, hit.shape));
         tr_actor_raise_hit(&pawn->base, movement->capsule, (tr_vec3){0, 0, 0}, &hit);
     }
 }

@@ -113,12 +113,11 @@ static void set_movement_base(const tr_actor *actor, const tr_actor *frame) {
     if (!frame && !actor->movement_base.bits) return;
     if (!tr_ref_equal(actor->movement_base, tr_ref_to(frame)))
         TR_EDIT(tr_actor, actor)->movement_base = tr_ref_to(frame);
-    const tr_pawn *pawn = TR_AS(tr_pawn, actor);
-    if (!pawn || !frame) return;
+    if (!frame) return;
     tr_transform transform = tr_actor_world_transform(frame);
     tr_vec3 offset = tr_transform_inverse_point(&transform, actor->location);
-    if (tr_vec3_distance(offset, pawn->movement_base_offset) < OFFSET_TOLERANCE_M) return;
-    TR_EDIT(tr_pawn, pawn)->movement_base_offset = offset;
+    if (tr_vec3_distance(offset, actor->movement_base_offset) < OFFSET_TOLERANCE_M) return;
+    TR_EDIT(tr_actor, actor)->movement_base_offset = offset;
 }
 
 /* One that stands still is left untouched, so that it costs replication nothing. */

@@ -97,7 +97,7 @@ static void update_subscriber(tr_collision *collision, tr_subscriber *subscriber
 
         send_setup(collision, subscriber, movement);
     }
-    if (movement && subscriber->player->inputs.newest) {
+    if (movement && subscriber->player->inputs.newest && !subscriber->player->inputs.is_out_of_step) {
         send_report(collision, subscriber, movement);
     } else {
         tr_heartbeat_write(&collision->message, progress_of(subscriber));

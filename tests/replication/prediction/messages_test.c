@@ -14,7 +14,7 @@
     "\x00\x05\xc0" ONE ONE TWO "\x00\x00" TWO "\x00\x00\x00\x00" ONE "\x01\x04\xc3\x09" TWO "\x00\x00\x00\x00\x00" ONE \
     "\xc3"
 #define HEARTBEAT "\xcd\x01\x00\x07\x03"
-#define AIM "\x05\xc3\x01\x09" ONE TWO "\x00"
+#define AIM "\x05\xc3\x01\x09" ONE TWO "\x00\x07" ONE
 #define HASH "\xc4\x10sixteen bytes ok"
 #define MESH_REQUEST "\x05" HASH
 #define MESH_CHUNK HASH "\x09\x07\xc4\x02hi"
@@ -58,6 +58,7 @@ TEST(the_golden_bytes_are_read_and_written_back) {
     tr_aim_report_write(&out, &aim);
     assert_written(&out, BYTES(AIM));
     assert_false(tr_aim_report_read(BYTES("\x05\xc3\x05"), &aim));
+    assert_false(tr_aim_report_read(BYTES("\x05\xc3\x00\x07" TWO), &aim));
 
     tr_spawn_message spawn;
     assert_true(tr_spawn_message_read(BYTES(SPAWN), &spawn) && spawn.progress.input == 7 && spawn.class_name.size == 4);

@@ -190,7 +190,12 @@ void Gunner_OnCrushed_Implementation(Gunner *self, const tr_actor *crusher, cons
 }
 
 void Gate_OnConstruction_Implementation(Gate *self) {
-    TR_ADD_COMPONENT(tr_box_component, self, "bars")->half_extents.z = 2;
+    tr_box_component *bars = TR_ADD_COMPONENT(tr_box_component, self, "bars");
+    bars->half_extents.z = 2;
+    self->bars = tr_ref_to(bars);
+    tr_mesh *roof = tr_mesh_create_height_field((uint16_t[]){9, 9, 9, 9}, 2, 2, 1, 1, NULL);
+    tr_mesh_component_set_mesh(TR_ADD_COMPONENT(tr_mesh_component, self, "roof"), roof);
+    tr_mesh_release(roof);
     tr_mover_component *mover = TR_ADD_COMPONENT(tr_mover_component, self, "mover");
     mover->base.tick_enabled = false;
     tr_mover_component_keyframes_resize(mover, 1);

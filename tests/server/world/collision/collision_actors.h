@@ -49,6 +49,7 @@ void Recorder_HearHit(Recorder *self, TREF(tr_actor) actor, TREF(tr_actor) other
 TCLASS(Replicated)
 typedef struct Gate {
     tr_actor base;
+    TPROPERTY() TREF(tr_box_component) bars;
 } Gate;
 
 TFUNCTION(Override)

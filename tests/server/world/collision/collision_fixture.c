@@ -77,6 +77,7 @@ static void run_frame(fixture *f) {
     for (datagram in; route_receive(&f->down, f->now_ns, &in);) {
         tr_replica_set_receive(client->replicas, client->now_ns, in.bytes, in.size);
     }
+    tr_replica_set_advance(client->replicas, client->now_ns);
     if (tr_client_step_input(client))
         tr_replica_set_write(client->replicas, client->now_ns, (tr_packet_sink){send_up, f});
     if (client->motion) tr_smoothing_advance(client);

@@ -120,6 +120,36 @@ TEST(restarting_the_match_resets_components) {
     fixture_destroy(f);
 }
 
+TEST(restarting_the_match_makes_again_what_construction_made_and_play_destroyed) {
+    fixture *f = fixture_create(FIXTURE_HZ, 0, "tests/server/world/collision/restart.json");
+    const Gate *gate = TR_AS(Gate, tr_world_find_named(f->world, "gate"));
+    const Cart *cart = TR_AS(Cart, tr_world_find_named(f->world, "cart"));
+    const tr_character *guard = TR_AS(tr_character, tr_world_find_named(f->world, "guard"));
+    for (int round = 0; round < 2; round++) {
+        while (tr_actor_component_at(gate, 0)) tr_component_destroy(tr_actor_component_at(gate, 0));
+        TR_EDIT(Gate, gate)->bars = (tr_ref){0};
+        tr_component_destroy(TR_FIND_COMPONENT(tr_movement_component, cart));
+        tr_component_destroy(TR_GET(tr_capsule_component, guard, guard->capsule));
+        fixture_run(f, (uint32_t)round);
+
+        tr_game_mode_restart_match(tr_world_game_mode(f->world));
+        fixture_run(f, 1);
+        assert_true(TR_GET(tr_box_component, gate, gate->bars)->half_extents.z == 2);
+        tr_hit hit;
+        assert_true(tr_world_line_trace(f->world, (tr_vec3){0, 9, 20}, (tr_vec3){0, 9, 0}, NULL, &hit));
+        assert_near(hit.point.z, 9, 1e-3);
+        assert_ptr_equal(TR_FIND_COMPONENT(tr_movement_component, cart)->game_state, &cart->steering);
+        const tr_capsule_component *capsule = TR_GET(tr_capsule_component, guard, guard->capsule);
+        assert_true(capsule && capsule->base.channel == TR_CHANNEL_PAWN);
+        assert_int_equal(TR_FIND_COMPONENT(tr_movement_component, guard)->capsule.bits, guard->capsule.bits);
+
+        tr_mover_component_play(mover_of(gate), 1);
+        fixture_run(f, 2 * FIXTURE_HZ);
+        assert_true(gate->base.location.z == 3 && !tr_actor_component_at(gate, 3));
+    }
+    fixture_destroy(f);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_body_rides_a_lift_that_rises_turns_and_sinks_at_any_tick_rate),
@@ -128,6 +158,7 @@ int main(void) {
         fixture_test(riders_keep_their_places_whichever_ticks_first),
         fixture_test(a_floor_that_never_moves_is_not_named_to_clients),
         cmocka_unit_test(restarting_the_match_resets_components),
+        cmocka_unit_test(restarting_the_match_makes_again_what_construction_made_and_play_destroyed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

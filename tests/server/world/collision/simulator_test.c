@@ -1,19 +1,21 @@
 /* The motion simulator. Each seed builds a scene of moving frames, puts two players in it over a bad network, and has
- * one shoot at what it draws while the server pauses, slows down and swaps pawns. SEED=N plays one scene, and SCENES=N
- * that many.
- */
+ * one shoot at what it draws while the server pauses, slows down, swaps pawns and drops them aboard. SEED=N plays one
+ * scene, and SCENES=N that many from there. */
 #include "tests/server/world/collision/collision_fixture.h"
 
 #define DECK_TOP 0.25f
 #define EYES 1.6f
 #define TARGET_RADIUS 0.2f
+#define BALL_RADIUS 0.15f
+#define TILT_MAX 7 /* degrees, about each axis */
 
 enum { SCENES = 8, PHASES = 8, PHASE_S = 5, CHAIN_MAX = 3 };
 
 typedef struct scene {
     fixture *f;
     tr_random random;
-    const tr_actor *deck, *other_rider, *target;
+    const tr_actor *deck, *other_rider, *target, *ball;
+    const void *boarder; /* a pawn that is in the air, or may still be drawn so */
     const Gunner *gunners[2];
     bool is_firing, is_walking;
     uint64_t next_shot_ns;
@@ -51,20 +53,33 @@ static void add_mover(scene *s, const tr_actor *actor, tr_keyframe end) {
     *tr_mover_component_keyframes_edit(mover, 0) = end;
 }
 
-/* Each link sails, turns, lifts, or does several of those. At the bottom of its way, the deck may be level with the
- * ground. */
+/* Each link sails, turns, lifts, or does several of those. A deck that is afloat may pitch and roll; any other is level
+ * with the ground at the bottom of its way. */
 static void build_deck(scene *s) {
     uint32_t links = 1 + tr_random_below(&s->random, CHAIN_MAX);
+    bool is_afloat = chance(s, 0.7);
     for (uint32_t i = 0; i < links; i++) {
-        s->deck = spawn_link(s, s->deck,
-                             i ? (tr_vec3){between(s, -5, 5), 0, 0} : (tr_vec3){0, 0, chance(s, 0.5) ? -0.24f : 3});
+        s->deck =
+            spawn_link(s, s->deck, i ? (tr_vec3){between(s, -5, 5), 0, 0} : (tr_vec3){0, 0, is_afloat ? 4 : -0.24f});
         tr_keyframe end = {.time_s = between(s, 4, 12)};
         if (chance(s, 0.7)) end.location.x = end.time_s * between(s, 0, 12) / (float)links;
         if (chance(s, 0.5)) end.location.z = end.time_s * between(s, 0, 3);
         if (chance(s, 0.5)) end.rotation.yaw = end.time_s * between(s, -30, 30) / (float)links;
+        if (i == links - 1 && is_afloat && chance(s, 0.7)) {
+            end.rotation.pitch = between(s, -TILT_MAX, TILT_MAX);
+            end.rotation.roll = between(s, -TILT_MAX, TILT_MAX);
+        }
         add_mover(s, s->deck, end);
     }
-    add_box(s->deck, (tr_vec3){12, 12, DECK_TOP});
+    if (chance(s, 0.7)) {
+        add_box(s->deck, (tr_vec3){12, 12, DECK_TOP});
+        return;
+    }
+    uint16_t heights[13 * 13];
+    for (size_t i = 0; i < TR_COUNT(heights); i++) heights[i] = 1;
+    tr_mesh *planks = tr_mesh_create_height_field(heights, 13, 13, 2, DECK_TOP, NULL);
+    add_mesh(s->deck, planks);
+    tr_mesh_release(planks);
 }
 
 /* It flies over the deck or over the ground, above the riders' heads. */
@@ -92,8 +107,10 @@ static tr_vec3 drawn_on_deck(scene *s, fixture *viewer, const void *pawn) {
 static void look_at_feet(scene *s, fixture *viewer) {
     const void *riders[] = {s->gunners[0], s->gunners[1], s->other_rider};
     for (size_t i = 0; i < TR_COUNT(riders); i++) {
+        if (riders[i] == s->boarder) continue;
         s->worst_gap_m = fmaxf(s->worst_gap_m, fabsf(drawn_on_deck(s, viewer, riders[i]).z - DECK_TOP));
     }
+    s->worst_gap_m = fmaxf(s->worst_gap_m, fabsf(drawn_on_deck(s, viewer, s->ball).z - DECK_TOP - BALL_RADIUS));
 }
 
 static void onlooker_frame(fixture *f) {
@@ -117,6 +134,13 @@ static void shooter_frame(fixture *f) {
     tr_client_set_input(&f->client, &input);
 }
 
+static void drop_ball(scene *s) {
+    tr_transform deck = tr_actor_world_transform(s->deck);
+    s->ball = spawn_link(s, NULL, tr_transform_point(&deck, (tr_vec3){-10, -11, DECK_TOP + BALL_RADIUS + 0.01f}));
+    add_sphere(s->ball, BALL_RADIUS, TR_RESPONSE_BLOCK);
+    TR_ADD_COMPONENT(tr_body_component, s->ball, NULL)->friction = 1;
+}
+
 static void open_scene(scene *s, uint64_t seed) {
     static const uint32_t tick_rates[] = {20, 30, 60, 128};
     *s = (scene){.random = {seed}};
@@ -129,6 +153,7 @@ static void open_scene(scene *s, uint64_t seed) {
     build_deck(s);
     build_target(s);
     fixture_run(f, 1);
+    drop_ball(s);
     board(s, s->gunners[0], 0, -8);
     board(s, s->gunners[1], 0, -6);
     board(s, s->other_rider, 10, -10);
@@ -141,12 +166,32 @@ static void open_scene(scene *s, uint64_t seed) {
     TR_EACH(tr_mover_component, mover, f->world) tr_mover_component_play(mover, 1);
 }
 
+/* The player's pawn is put above the middle of the deck, out of its frame, and fires from when it knows of that. */
+static void drop_aboard(scene *s) {
+    fixture *f = s->f;
+    const tr_actor *pawn = s->boarder = TR_GET(tr_actor, s->deck, controller_of(f)->pawn);
+    float before_z = tr_actor_world_location(s->deck).z;
+    fixture_run(f, 1);
+    tr_vec3 middle = tr_actor_world_location(s->deck);
+    tr_actor_teleport(pawn, tr_vec3_add(middle, (tr_vec3){0, 0, 1.8f}));
+    const tr_movement_component *movement = TR_FIND_COMPONENT(tr_movement_component, pawn);
+    TR_EDIT(tr_movement_component, movement)->velocity = (tr_vec3){0, 0, (middle.z - before_z) * (float)f->tick_hz};
+    fixture_run(f, f->tick_hz / 2);
+    s->is_firing = true;
+    fixture_run(f, 2 * f->tick_hz);
+    s->is_firing = false;
+    fixture_run(f, f->tick_hz / 2);
+    board(s, pawn, 0, pawn == (const void *)s->gunners[0] ? -8 : -6);
+    fixture_run(f, 2 * f->tick_hz);
+    s->boarder = NULL;
+}
+
 /* The shooter holds its fire meanwhile, since the server turns a player who takes another pawn. */
 static void disturb(scene *s) {
     fixture *f = s->f;
     s->is_firing = false;
     fixture_run(f, f->tick_hz / 2);
-    switch (tr_random_below(&s->random, 5)) {
+    switch (tr_random_below(&s->random, 6)) {
     case 0: f->tick_stretch = f->tick_stretch == 1 ? between(s, 1.1, 1.6) : 1; return;
     case 1: tr_world_set_paused(f->world, true); break;
     case 2: tr_world_suspend(f->world, true); break;
@@ -154,6 +199,7 @@ static void disturb(scene *s) {
         tr_controller_possess(controller_of(f),
                               s->gunners[TR_GET(Gunner, s->deck, controller_of(f)->pawn) == s->gunners[0]]);
         break;
+    case 4: drop_aboard(s); return;
     default: return;
     }
     fixture_run(f, f->tick_hz);
@@ -162,7 +208,7 @@ static void disturb(scene *s) {
     fixture_run(f, f->tick_hz / 2);
 }
 
-static void play_scene(uint64_t seed) {
+static bool play_scene(uint64_t seed) {
     scene s;
     open_scene(&s, seed);
     fixture *f = s.f;
@@ -182,9 +228,7 @@ static void play_scene(uint64_t seed) {
     print_message("seed %d at %u Hz: %d of %d shots hit; %d corrections in %d steady ticks; feet within %.1f mm\n",
                   (int)seed, f->tick_hz, hits, shots, (int)steady_corrections, (int)steady_ticks, s.worst_gap_m * 1000);
     fixture_destroy(f);
-    assert_true(shots > 100 && hits * 100 >= shots * 99);
-    assert_true(steady_corrections * 100 < steady_ticks);
-    assert_true(s.worst_gap_m <= 0.02f);
+    return shots > 100 && hits * 100 >= shots * 99 && steady_corrections * 100 < steady_ticks && s.worst_gap_m <= 0.02f;
 }
 
 TEST(shots_hit_riders_are_not_corrected_and_feet_stay_on_the_floor) {
@@ -192,7 +236,9 @@ TEST(shots_hit_riders_are_not_corrected_and_feet_stay_on_the_floor) {
     uint64_t first = seed ? strtoull(seed, NULL, 10) : 1, count = scenes ? strtoull(scenes, NULL, 10)
                                                                   : seed ? 1
                                                                          : SCENES;
-    for (uint64_t i = 0; i < count; i++) play_scene(first + i);
+    uint64_t failed = 0;
+    for (uint64_t i = 0; i < count; i++) failed += !play_scene(first + i);
+    assert_int_equal(failed, 0);
 }
 
 int main(void) {

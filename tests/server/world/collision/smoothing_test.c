@@ -566,6 +566,120 @@ FIXTURE_TEST(a_client_cannot_move_a_target_further_than_its_updates_explain) {
     assert_true(gunner->shots > shots + 40 && gunner->hits_as_seen == hits);
 }
 
+FIXTURE_TEST(nor_can_one_that_has_the_server_believe_in_heavy_loss) {
+    const Gunner *gunner = shoot_at_circler(f, 10, 5 * FIXTURE_HZ);
+    f->on_frame = lie_and_fire;
+    f->down.weather.loss = 0.6;
+    fixture_run(f, 5 * FIXTURE_HZ);
+    int shots = gunner->shots, hits = gunner->hits_as_seen;
+    fixture_run(f, 10 * FIXTURE_HZ);
+    assert_true(gunner->shots > shots + 30 && gunner->hits_as_seen == hits);
+}
+
+TEST(jitter_of_several_ticks_loses_few_packets_and_starves_no_slow_actor) {
+    fixture *f = fixture_create(128, 0, NULL);
+    Circler *circler = TR_SPAWN(Circler, f->world, .owner = NULL);
+    circler->base.net_update_frequency = 5;
+    fixture_join(f, NULL, (weather){.delay_ns = 55 * TR_NS_PER_MS, .jitter_ns = 40 * TR_NS_PER_MS}, PREDICTING);
+    fixture_run(f, 2 * f->tick_hz);
+    const tr_replica *replica = tr_client_find(&f->client, tr_id_of(circler));
+    uint64_t oldest = 0;
+    for (uint32_t i = 0; i < 20 * f->tick_hz; i++) {
+        fixture_run(f, 1);
+        oldest = TR_MAX(oldest, f->tick - replica->tick);
+    }
+    /* At most one of its updates in a row is missed. */
+    assert_in_range(oldest, 0, (2 * 0.2 + 0.13) * f->tick_hz);
+    assert_true(tr_link_get_stats(tr_connection_link(f->connection))->loss < 0.05f);
+    fixture_destroy(f);
+}
+
+FIXTURE_TEST(a_walker_is_not_corrected_when_a_suspended_world_goes_on) {
+    fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
+    tr_client_set_input(&f->client, &(tr_input){.move_x = 127});
+    fixture_run(f, FIXTURE_HZ);
+    for (int i = 0; i < 30; i++) {
+        tr_world_suspend(f->world, true);
+        fixture_run(f, FIXTURE_HZ);
+        uint64_t corrections = stats_of(f)->corrections;
+        tr_world_suspend(f->world, false);
+        fixture_run(f, FIXTURE_HZ);
+        assert_int_equal(stats_of(f)->corrections, corrections);
+    }
+}
+
+typedef struct voyage {
+    const void *deck, *rider;
+    tr_vec3 place; /* where the rider was last drawn on the deck */
+    float slid_m;  /* in all, while it should have been still */
+    float worst_yaw;
+    bool is_still;
+} voyage;
+
+static void note_slide(fixture *f, voyage *v, bool is_still) {
+    tr_transform deck = drawn_transform(f, v->deck);
+    tr_vec3 place = tr_transform_inverse_point(&deck, drawn_place(f, v->rider));
+    if (is_still && v->is_still) v->slid_m += tr_vec3_distance(place, v->place);
+    v->place = place;
+    v->is_still = is_still;
+}
+
+static void watch_body(fixture *f) {
+    voyage *v = f->user;
+    note_slide(f, v, true);
+    const tr_actor *deck = v->deck, *body = v->rider;
+    float drawn = drawn_transform(f, body).rotation.yaw - drawn_transform(f, deck).rotation.yaw;
+    v->worst_yaw = fmaxf(v->worst_yaw, fabsf(remainderf(drawn - (body->rotation.yaw - deck->rotation.yaw), 360)));
+}
+
+TEST(a_body_at_rest_is_drawn_still_on_its_deck_whichever_updates_slowly) {
+    for (int is_deck_slow = 0; is_deck_slow < 2; is_deck_slow++) {
+        fixture *f = fixture_create(FIXTURE_HZ, 0, NULL);
+        fixture_join(f, NULL, BAD_WEATHER, WATCHING);
+        Recorder *deck = spawn_platform(f, (tr_vec3){9, 0, 1}, (tr_vec3){12, 0, 3}, 2);
+        tr_mover_component *mover = TR_EDIT(tr_mover_component, TR_FIND_COMPONENT(tr_mover_component, deck));
+        tr_mover_component_keyframes_edit(mover, 1)->rotation.yaw = is_deck_slow ? 0 : 60;
+        Recorder *ball = spawn_recorder(f, 'b', (tr_vec3){10, 0, 1.26f});
+        add_sphere(ball, 0.15f, TR_RESPONSE_BLOCK);
+        TR_ADD_COMPONENT(tr_body_component, ball, NULL)->friction = 9;
+        (is_deck_slow ? deck : ball)->base.net_update_frequency = 5;
+        voyage v = {.deck = deck, .rider = ball};
+        fixture_run(f, 3 * FIXTURE_HZ);
+        f->user = &v;
+        f->on_frame = watch_body;
+        fixture_run(f, FIXTURE_HZ);
+        v.worst_yaw = 0;
+        fixture_run(f, 10 * FIXTURE_HZ);
+        print_message("it slid %.1f mm and turned %.1f degrees\n", v.slid_m * 1000, v.worst_yaw);
+        assert_true(v.slid_m < 0.01f && v.worst_yaw < 2);
+        fixture_destroy(f);
+    }
+}
+
+/* It runs off a pier, and lets go in the air. */
+static void leap_aboard(fixture *f) {
+    const tr_move_state *state = tr_client_predicted_state(&f->client);
+    tr_client_set_input(&f->client, &(tr_input){.move_y = state->grounded && state->location.z > 2 ? 127 : 0});
+    const tr_move_state *previous = &f->client.motion->prediction.predictor.previous;
+    note_slide(f, f->user, previous->grounded && previous->location.z < 2 && tr_vec3_length(previous->velocity) == 0);
+}
+
+FIXTURE_TEST(a_pawn_that_boards_a_passing_deck_is_drawn_where_it_lands_and_does_not_slide) {
+    const tr_pawn *pawn = fixture_join(f, NULL, BAD_WEATHER, PREDICTING);
+    spawn_wall(f, (tr_vec3){0, -6, 2.5f}, (tr_vec3){1, 3, 0.1f});
+    tr_actor_teleport(pawn, (tr_vec3){0, -6, 2.61f});
+    Recorder *deck = spawn_platform(f, (tr_vec3){-30, 0, 1}, (tr_vec3){1000, 0, 0}, 100);
+    TR_EDIT(tr_box_component, TR_FIND_COMPONENT(tr_box_component, deck))->half_extents.x = 9;
+    fixture_run(f, 2 * FIXTURE_HZ);
+    voyage v = {.deck = deck, .rider = pawn};
+    f->user = &v;
+    f->on_frame = leap_aboard;
+    fixture_run(f, 4 * FIXTURE_HZ);
+    print_message("it slid %.1f mm\n", v.slid_m * 1000);
+    assert_true(v.is_still && v.slid_m < 0.05f);
+    assert_true(f->client.motion->prediction.boarding.lead == 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         fixture_test(a_pawn_that_walks_and_meets_walls_is_hardly_ever_corrected),
@@ -596,6 +710,11 @@ int main(void) {
         fixture_test(a_teleport_snaps_for_its_owner_too),
         fixture_test(a_long_deck_stays_relevant_to_a_rider_far_from_its_origin),
         fixture_test(a_client_cannot_move_a_target_further_than_its_updates_explain),
+        fixture_test(nor_can_one_that_has_the_server_believe_in_heavy_loss),
+        cmocka_unit_test(jitter_of_several_ticks_loses_few_packets_and_starves_no_slow_actor),
+        fixture_test(a_walker_is_not_corrected_when_a_suspended_world_goes_on),
+        cmocka_unit_test(a_body_at_rest_is_drawn_still_on_its_deck_whichever_updates_slowly),
+        fixture_test(a_pawn_that_boards_a_passing_deck_is_drawn_where_it_lands_and_does_not_slide),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
