@@ -59,6 +59,7 @@ void tr_authority_destroy(tr_authority *authority) {
     tr_reference_index_free(&authority->references);
     tr_disclosed_field_free(&authority->disclosed);
     tr_freezer_free(&authority->freezer);
+    tr_sight_free(&authority->sight);
     tr_u64_map_free(&authority->net_by_id);
     tr_u64_map_free(&authority->everywhere);
     tr_u64_map_free(&authority->hooked);

@@ -19,6 +19,7 @@
  *     diff                                                   which items of a container
  *     write_check                                            what changed unannounced
  *     grid, edge_cache, relevancy                            who should hold it
+ *     line_of_sight, occluder                                who cannot see it
  *     disclosure, freeze                                     what each client may learn
  *     channel, schedule                                      who is owed it, and what fits
  *     encode, encoding_cache, move_cache, large_value        its bits
@@ -31,6 +32,7 @@
 #include <troupe/call.h>
 #include <troupe/math.h>
 
+#include "replication/authority/occluder.h"
 #include "replication/schema.h"
 
 typedef struct tr_authority tr_authority;
@@ -62,7 +64,12 @@ enum {
     TR_POLICY_NOT_RECORDED = 1 << 4,     /* observers do not get it */
     TR_POLICY_HOLD_WRITES = 1 << 5,      /* while it is dormant, what its own tick writes waits for a flush */
     TR_POLICY_REPORT_RELEVANCY = 1 << 6, /* the host's on_relevancy hears of it */
+    TR_POLICY_OVERRIDE_HOOK = 1 << 7,
+    TR_POLICY_LINE_OF_SIGHT = 1 << 8, /* it is kept from those that an occluder hides it from */
 };
+
+/* What the override hook says in place of the scope and the line of sight. SUBOBJECT and NOWHERE are never widened. */
+typedef enum tr_override { TR_OVERRIDE_NONE, TR_OVERRIDE_SHOW, TR_OVERRIDE_HIDE } tr_override;
 
 /* It has no padding, so that an unchanged one costs a memcmp. Out-of-range numbers are clamped. */
 typedef struct tr_policy {
@@ -80,12 +87,15 @@ typedef struct tr_policy {
 uint64_t tr_policy_custom_bit(const tr_class *cls, const tr_property *property);
 
 /* Hooks run inside tr_authority_update_relevancy, each tick, for each connection that the object's scope reaches; so
- * the relevancy hook can only narrow the scope. They must not call the authority. For an object that is removed with
- * calls still to go, the relevancy hook runs inside tr_authority_remove instead. */
+ * the relevancy hook can only narrow the scope. The override hook runs for every connection. They must not call the
+ * authority. For an object that is removed with calls still to go, those two run inside tr_authority_remove instead. */
 typedef struct tr_authority_host {
     void *user;
     tr_links links;
     bool (*is_relevant)(void *user, const tr_object *object, tr_connection *connection);
+    tr_override (*override)(void *user, const tr_object *object, tr_connection *connection);
+    /* False if nothing hides the target. It runs on any thread, while no game code does. */
+    bool (*find_occluder)(void *user, const tr_sight_volume *viewer, const tr_sight_volume *target, tr_occluder *found);
     float (*priority)(void *user, const tr_object *object, tr_connection *connection, float usual);
     bool (*is_dormant)(void *user, const tr_object *object, tr_connection *connection);
     /* Whether an object that is not in the authority may be named to clients, as a torn-off one that they keep may be.
@@ -133,6 +143,13 @@ void tr_authority_touch(tr_authority *authority, tr_net_index net, bool own_tick
 
 /* ForceNetUpdate: flushes it and makes it due this tick. */
 void tr_authority_force(tr_authority *authority, tr_net_index net);
+
+/* For an object with TR_POLICY_LINE_OF_SIGHT: before the first tick with that policy ends, and whenever it changes. */
+void tr_authority_set_sight_volume(tr_authority *authority, tr_net_index net, const tr_sight_volume *volume);
+/* How often an occluder is looked for, and for how long one must hide an object before that leaves view. */
+void tr_authority_set_sight_interval(tr_authority *authority, uint32_t ticks);
+/* Occluders that reach into this sphere may be gone. */
+void tr_authority_note_opening(tr_authority *authority, tr_vec3 centre, float radius);
 
 /* Queues a Client or NetMulticast call for the end of this tick; running a multicast here too is the world's business.
  * A Client call goes to the policy's owner as it is now, so touch first if that may have changed; without one it is

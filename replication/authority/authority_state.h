@@ -7,6 +7,7 @@
 #include "replication/authority/disclosure.h"
 #include "replication/authority/freeze.h"
 #include "replication/authority/grid.h"
+#include "replication/authority/line_of_sight.h"
 #include "replication/authority/move_cache.h"
 #include "replication/authority/net_object.h"
 #include "replication/authority/pose_tuner.h"
@@ -55,6 +56,7 @@ struct tr_authority {
     tr_shadow_scratch scratch;
     tr_disclosed_field disclosed;
     tr_freezer freezer;
+    tr_sight sight;
 
     TR_VECTOR(tr_connection *) connections, observers;
     tr_watchers watchers;

@@ -52,6 +52,7 @@ typedef struct tr_viewer {
     tr_vec3 location, forward; /* `forward` is of unit length, or zero */
     tr_net_index target;       /* what it watches, usually its pawn: always relevant, with the highest priority */
     uint64_t groups;
+    float reach_m, rise_m, drop_m; /* how far from `location` the client may look from: sideways, up and down */
 } tr_viewer;
 
 void tr_connection_set_viewer(tr_connection *connection, const tr_viewer *viewer);

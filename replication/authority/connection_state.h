@@ -51,6 +51,8 @@ struct tr_connection {
     TR_VECTOR(tr_crossing) crossings; /* found by the interest query */
     tr_player_ids player;
     tr_edge_cache edge_cache, dormant_edge_cache;
+    tr_sight_lines sight;
+    tr_u64_map shown; /* the nets that the override hook last showed it */
 
     tr_recently_held recently_held;
     tr_snapshots snapshots;

@@ -8,7 +8,8 @@ enum { RECENT_S = 2 };
 static bool is_public(const tr_authority *authority, tr_net_index net) {
     while (net) {
         const tr_policy *policy = &tr_net_object_at(authority, net)->policy;
-        if (policy->flags & TR_POLICY_RELEVANCY_HOOK) return false;
+        if (policy->flags & (TR_POLICY_RELEVANCY_HOOK | TR_POLICY_OVERRIDE_HOOK | TR_POLICY_LINE_OF_SIGHT))
+            return false;
         if (policy->scope == TR_SCOPE_DISTANCE || policy->scope == TR_SCOPE_ALWAYS) return true;
         net = policy->parent;
     }

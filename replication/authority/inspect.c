@@ -74,6 +74,8 @@ static tr_explanation explain_absence(const tr_connection *connection, tr_net_in
     if (!(tr_net_object_at(connection->authority, net)->flags & TR_NET_PUBLISHED) || !connection->queried) {
         return because(it, TR_REASON_NOT_DUE, "the object or the client has just arrived, and the next tick decides");
     }
+    if (tr_sight_is_hidden(connection, net))
+        return because(it, TR_REASON_NOT_RELEVANT, "a wall hides it from this client");
     if (tr_view_has(&connection->view, net, TR_RELEVANCY_IN_SCOPE)) {
         return because(it, TR_REASON_NOT_RELEVANT, "the game's relevancy hook refuses this client");
     }
@@ -185,7 +187,8 @@ static size_t memory_of(const tr_connection *connection) {
            view->blocks.capacity * sizeof(tr_channel_block) + connection->log.items.capacity * sizeof(tr_sent_item) +
            rare_blocks * TR_BLOCK_CHANNELS * sizeof(tr_channel_rare) +
            connection->owned_objects.capacity * sizeof(tr_u64_map_cell) + lists * sizeof(uint32_t) +
-           connection->log.packets.capacity * sizeof(tr_sent_packet) + connection->message.capacity;
+           connection->log.packets.capacity * sizeof(tr_sent_packet) + connection->message.capacity +
+           connection->sight.lines.capacity * sizeof(tr_sight_line);
 }
 
 static bool channel_is_caught_up(const tr_connection *connection, const tr_net_channel *channel) {
@@ -221,12 +224,12 @@ bool tr_authority_is_idle(const tr_authority *authority) {
            !authority->outgoing.count;
 }
 
-static tr_expectation expected_by_scope(const tr_connection *connection, tr_net_index net) {
+static tr_expectation expected_by_scope(const tr_connection *connection, tr_net_index net, bool is_shown) {
     const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
     const tr_policy *policy = &net_object->policy;
     if (policy->scope == TR_SCOPE_NOWHERE) return TR_EXPECT_ABSENT;
     if (policy->scope == TR_SCOPE_SUBOBJECT && policy->parent) return tr_connection_expects(connection, policy->parent);
-    if (policy->scope == TR_SCOPE_ALWAYS || tr_concerns_directly(connection, net)) return TR_EXPECT_PRESENT;
+    if (is_shown || policy->scope == TR_SCOPE_ALWAYS || tr_concerns_directly(connection, net)) return TR_EXPECT_PRESENT;
     if (policy->parent) return tr_connection_expects(connection, policy->parent);
     if (policy->scope != TR_SCOPE_DISTANCE) return TR_EXPECT_ABSENT;
 
@@ -241,8 +244,13 @@ tr_expectation tr_connection_expects(const tr_connection *connection, tr_net_ind
     if (!net_object->object) return TR_EXPECT_ABSENT;
     if (connection->options.observer)
         return net_object->policy.flags & TR_POLICY_NOT_RECORDED ? TR_EXPECT_ABSENT : TR_EXPECT_PRESENT;
-    tr_expectation expectation = expected_by_scope(connection, net);
-    return expectation != TR_EXPECT_ABSENT && tr_hook_allows(connection, net) ? expectation : TR_EXPECT_ABSENT;
+    tr_override override = tr_hook_override(connection, net);
+    tr_expectation expectation = expected_by_scope(connection, net, override == TR_OVERRIDE_SHOW);
+    if (expectation == TR_EXPECT_ABSENT || override == TR_OVERRIDE_HIDE || !tr_hook_allows(connection, net))
+        return TR_EXPECT_ABSENT;
+    if (override == TR_OVERRIDE_SHOW || !tr_needs_line_of_sight(connection, net)) return expectation;
+    if (tr_sight_is_hidden(connection, net)) return TR_EXPECT_ABSENT;
+    return tr_sight_is_occluded(connection, net) ? TR_EXPECT_EITHER : expectation;
 }
 
 static void add_candidate(void *set, uint32_t net, bool is_inside) {
@@ -264,6 +272,7 @@ static void find_roots(const tr_connection *connection, tr_u64_map *set) {
         add_candidate(set, connection->view.channels.items[i].net, true);
     add_candidates(set, &connection->owned_objects);
     add_candidates(set, &authority->everywhere);
+    add_candidates(set, &authority->hooked);
     add_candidate(set, connection->viewer.target, true);
     tr_grid_find_crossings(&authority->grid, connection->viewer.location, INFINITY, add_candidate, set);
     tr_grid_find_crossings(&authority->dormant_grid, connection->viewer.location, INFINITY, add_candidate, set);

@@ -49,6 +49,9 @@ static void check_relevancy(const tr_connection *connection, tr_net_index net) {
     if (net == connection->viewer.target && !connection->holds_target) return;
     tr_expectation expected = tr_connection_expects(connection, net);
     bool is_wanted = tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED);
+    bool has_sight_line = tr_u64_map_get(&connection->sight.line_by_net, net) != TR_NONE;
+    bool is_shown = tr_u64_map_get(&connection->shown, net) != TR_NONE;
+    assert(!(has_sight_line || is_shown) || tr_view_has(&connection->view, net, TR_RELEVANCY_IN_SCOPE));
     assert(expected != (is_wanted ? TR_EXPECT_ABSENT : TR_EXPECT_PRESENT));
     if (!is_wanted) return;
     const tr_net_channel *channel = &connection->view.channels.items[tr_view_find(&connection->view, net)];

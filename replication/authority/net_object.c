@@ -83,7 +83,7 @@ static uint32_t period_of(const tr_authority *authority, float frequency_hz) {
 }
 
 static bool has_hooks(const tr_policy *policy) {
-    return policy->flags & (TR_POLICY_RELEVANCY_HOOK | TR_POLICY_PRIORITY_HOOK) ||
+    return policy->flags & (TR_POLICY_RELEVANCY_HOOK | TR_POLICY_OVERRIDE_HOOK | TR_POLICY_PRIORITY_HOOK) ||
            policy->dormancy == TR_DORMANT_PER_CONNECTION;
 }
 

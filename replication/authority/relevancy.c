@@ -1,6 +1,6 @@
 /* Incremental relevancy. One function, `evaluate`, decides for a connection and a net object. The rest of this file
- * finds the few pairs for which its answer may have changed: the grid's crossings, objects whose policy changed, and
- * objects with a hook.
+ * finds the few pairs for which its answer may have changed: the grid's crossings, objects whose policy changed, sight
+ * lines that opened or closed, and objects with a hook.
  *
  * Invariant: after an update, every pair has the answer that evaluating all of them would give. */
 #include "replication/authority/relevancy.h"
@@ -28,7 +28,12 @@ bool tr_concerns_directly(const tr_connection *connection, tr_net_index net) {
     return policy->owner == connection || policy->instigator == connection || connection->viewer.target == net;
 }
 
-static bool is_in_scope(const tr_connection *connection, tr_net_index net, bool was_in_scope) {
+bool tr_needs_line_of_sight(const tr_connection *connection, tr_net_index net) {
+    return tr_net_object_at(connection->authority, net)->policy.flags & TR_POLICY_LINE_OF_SIGHT &&
+           !connection->options.observer && !tr_concerns_directly(connection, net);
+}
+
+static bool is_in_scope(const tr_connection *connection, tr_net_index net, bool was_in_scope, bool is_shown) {
     const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
     const tr_policy *policy = &net_object->policy;
     if (connection->leaving || net_object->flags & TR_NET_GONE || !(net_object->flags & TR_NET_PUBLISHED)) return false;
@@ -37,10 +42,36 @@ static bool is_in_scope(const tr_connection *connection, tr_net_index net, bool 
 
     bool with_parent = policy->parent && tr_view_has(&connection->view, policy->parent, TR_RELEVANCY_WANTED);
     if (policy->scope == TR_SCOPE_SUBOBJECT && policy->parent) return with_parent;
-    if (with_parent || policy->scope == TR_SCOPE_ALWAYS || tr_concerns_directly(connection, net)) return true;
+    if (is_shown || with_parent || policy->scope == TR_SCOPE_ALWAYS || tr_concerns_directly(connection, net))
+        return true;
     return policy->scope == TR_SCOPE_DISTANCE &&
            tr_within(connection->viewer.location, tr_net_object_location(net_object),
                      was_in_scope ? net_object->radius_m * TR_VIEW_MARGIN : net_object->radius_m);
+}
+
+tr_override tr_hook_override(const tr_connection *connection, tr_net_index net) {
+    const tr_authority_host *host = &connection->authority->options.host;
+    const tr_net_object *net_object = tr_net_object_at(connection->authority, net);
+    if (!(net_object->policy.flags & TR_POLICY_OVERRIDE_HOOK) || !host->override) return TR_OVERRIDE_NONE;
+    if (connection->options.observer || tr_concerns_directly(connection, net)) return TR_OVERRIDE_NONE;
+    if (net_object->object) return host->override(host->user, net_object->object, (tr_connection *)connection);
+    if (tr_u64_map_get(&connection->shown, net) != TR_NONE) return TR_OVERRIDE_SHOW;
+    return tr_view_has(&connection->view, net, TR_RELEVANCY_ALLOWED) ? TR_OVERRIDE_NONE : TR_OVERRIDE_HIDE;
+}
+
+static void remember_shown(tr_connection *connection, tr_net_index net, bool is_shown) {
+    if (is_shown) {
+        tr_u64_map_put(&connection->shown, net, 0);
+    } else if (connection->shown.count) {
+        tr_u64_map_remove(&connection->shown, net);
+    }
+}
+
+/* A sight line lasts for as long as it decides. */
+static bool is_out_of_sight(tr_connection *connection, tr_net_index net, bool decides) {
+    if (decides && tr_needs_line_of_sight(connection, net)) return tr_sight_hides(connection, net);
+    if (connection->sight.lines.count) tr_sight_drop(connection, net);
+    return false;
 }
 
 bool tr_hook_allows(const tr_connection *connection, tr_net_index net) {
@@ -55,16 +86,20 @@ bool tr_hook_allows(const tr_connection *connection, tr_net_index net) {
 /* This only keeps the answers. The next relevancy update applies them, with the scope. */
 void tr_hook_ask_early(tr_authority *authority, tr_net_index net) {
     const tr_net_object *net_object = tr_net_object_at(authority, net);
-    if (!(net_object->policy.flags & TR_POLICY_RELEVANCY_HOOK)) return;
+    if (!(net_object->policy.flags & (TR_POLICY_RELEVANCY_HOOK | TR_POLICY_OVERRIDE_HOOK))) return;
+    bool reaches_anyone =
+        net_object->flags & TR_NET_RELEVANCY_DIRTY || net_object->policy.flags & TR_POLICY_OVERRIDE_HOOK;
     /* Until a new policy or a new connection has been evaluated, the watchers are not all who may be in scope. */
     for (uint32_t i = 0; i < authority->connections.count; i++) {
         tr_connection *connection = authority->connections.items[i];
-        if (net_object->flags & TR_NET_RELEVANCY_DIRTY || !connection->queried) tr_view_open(connection, net);
+        if (reaches_anyone || !connection->queried) tr_view_open(connection, net);
     }
     TR_EACH_WATCHER (watcher, authority, net) {
         uint8_t *flags = &watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags;
         *flags &= (uint8_t)~TR_RELEVANCY_ALLOWED;
-        if (tr_hook_allows(watcher.connection, net)) *flags |= TR_RELEVANCY_ALLOWED;
+        tr_override override = tr_hook_override(watcher.connection, net);
+        remember_shown(watcher.connection, net, override == TR_OVERRIDE_SHOW);
+        if (override != TR_OVERRIDE_HIDE && tr_hook_allows(watcher.connection, net)) *flags |= TR_RELEVANCY_ALLOWED;
     }
 }
 
@@ -108,11 +143,15 @@ static void evaluate(tr_connection *connection, tr_net_index net) {
     const tr_net_object *net_object = tr_net_object_at(authority, net);
     uint32_t channel_id = tr_view_find(&connection->view, net);
     unsigned before = channel_id == TR_NONE ? 0 : connection->view.channels.items[channel_id].relevancy_flags;
-    bool in_scope = net_object->layout && is_in_scope(connection, net, before & TR_RELEVANCY_IN_SCOPE);
+    tr_override override = tr_hook_override(connection, net);
+    bool is_shown = override == TR_OVERRIDE_SHOW;
+    bool in_scope = net_object->layout && is_in_scope(connection, net, before & TR_RELEVANCY_IN_SCOPE, is_shown);
     if (channel_id == TR_NONE && in_scope) channel_id = tr_view_open(connection, net);
     if (channel_id == TR_NONE) return;
 
-    bool wanted = in_scope && tr_hook_allows(connection, net);
+    remember_shown(connection, net, in_scope && is_shown);
+    bool is_occluded = is_out_of_sight(connection, net, in_scope && override == TR_OVERRIDE_NONE);
+    bool wanted = in_scope && !is_occluded && override != TR_OVERRIDE_HIDE && tr_hook_allows(connection, net);
     unsigned flags = before & ~(unsigned)(TR_RELEVANCY_IN_SCOPE | TR_RELEVANCY_WANTED);
     if (net_object->object) flags &= ~(unsigned)TR_RELEVANCY_ALLOWED;
     flags |= (in_scope ? TR_RELEVANCY_IN_SCOPE : 0) | (wanted ? TR_RELEVANCY_WANTED | TR_RELEVANCY_ALLOWED : 0);
@@ -171,6 +210,7 @@ void tr_connection_query_interest(tr_connection *connection) {
     tr_edge_cache_find_crossings(&connection->dormant_edge_cache, dormant, connection->viewer.location, step,
                                  note_crossing, connection);
     keep_true_crossings(connection);
+    if (connection->sight.lines.count) tr_sight_update(connection);
 }
 
 static void evaluate_set(tr_connection *connection, const tr_u64_map *set) {
@@ -229,9 +269,10 @@ static void evaluate_for_all(tr_authority *authority, tr_net_index net) {
     evaluate_for(net_object->policy.owner, authority, net);
     evaluate_for(net_object->policy.instigator, authority, net);
     for (uint32_t i = 0; i < authority->observers.count; i++) evaluate(authority->observers.items[i], net);
-    for (uint32_t i = 0; net_object->policy.scope == TR_SCOPE_ALWAYS && i < authority->connections.count; i++) {
+    bool reaches_all =
+        net_object->policy.scope == TR_SCOPE_ALWAYS || net_object->policy.flags & TR_POLICY_OVERRIDE_HOOK;
+    for (uint32_t i = 0; reaches_all && i < authority->connections.count; i++)
         evaluate(authority->connections.items[i], net);
-    }
     if (!net_object->policy.parent) return;
     TR_EACH_WATCHER (watcher, authority, net_object->policy.parent) evaluate(watcher.connection, net);
 }
@@ -249,8 +290,12 @@ static void evaluate_hooked(tr_authority *authority) {
     uint32_t cursor = 0;
     for (tr_net_index net = tr_net_set_next(&authority->hooked, &cursor); net;
          net = tr_net_set_next(&authority->hooked, &cursor)) {
-        evaluate_watchers(authority, net);
         const tr_net_object *net_object = tr_net_object_at(authority, net);
+        if (net_object->policy.flags & TR_POLICY_OVERRIDE_HOOK) {
+            for (uint32_t i = 0; i < authority->connections.count; i++) evaluate(authority->connections.items[i], net);
+        } else {
+            evaluate_watchers(authority, net);
+        }
         bool delays_writes = net_object->policy.dormancy == TR_DORMANT_PER_CONNECTION &&
                              !(net_object->policy.flags & TR_POLICY_HOLD_WRITES);
         if (delays_writes && tr_net_object_is_polled(authority, net_object)) tr_net_object_flush(authority, net);
@@ -297,6 +342,7 @@ void tr_authority_update_relevancy(tr_authority *authority) {
     tr_freezer_apply(authority);
     if (authority->options.host.on_relevancy_final)
         authority->options.host.on_relevancy_final(authority->options.host.user);
+    authority->sight.openings.count = 0;
     tr_grid_end_tick(&authority->grid);
     tr_grid_end_tick(&authority->dormant_grid);
     authority->backpressure.backlog = 0;

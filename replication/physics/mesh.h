@@ -40,5 +40,8 @@ typedef struct tr_posed_mesh {
 
 /* As tr_posed_shape_sweep, against the first triangle that is met. */
 bool tr_mesh_sweep(const tr_posed_shape *mover, tr_vec3 delta, tr_posed_mesh target, tr_contact *contact);
+/* Visits every triangle that touches the shape, and some that are near it. They are in the world's frame. */
+void tr_mesh_visit(const tr_posed_shape *shape, tr_posed_mesh target, void (*visit)(void *user, const tr_triangle *),
+                   void *user);
 /* From the nearest or deepest triangle. Its distance is INFINITY if none is within `range`. */
 tr_separation tr_mesh_separation(const tr_posed_shape *shape, tr_posed_mesh target, float range);

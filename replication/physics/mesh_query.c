@@ -149,6 +149,17 @@ static bool search_next(triangle_search *search, tr_triangle *triangle) {
     return false;
 }
 
+void tr_mesh_visit(const tr_posed_shape *shape, tr_posed_mesh target, void (*visit)(void *user, const tr_triangle *),
+                   void *user) {
+    triangle_search search;
+    search_begin(&search, shape, target, 0, (tr_vec3){0, 0, 0});
+    tr_triangle triangle;
+    while (search_next(&search, &triangle)) {
+        for (int i = 0; i < 3; i++) triangle.corners[i] = tr_posed_shape_point_out(target.frame, triangle.corners[i]);
+        visit(user, &triangle);
+    }
+}
+
 bool tr_mesh_sweep(const tr_posed_shape *mover, tr_vec3 delta, tr_posed_mesh target, tr_contact *contact) {
     triangle_search search;
     tr_vec3 local_delta = tr_posed_shape_direction_in(target.frame, delta);

@@ -73,7 +73,8 @@ static void apply_watched(tr_actor *actor) {
     }
     if (new_parent || was.hidden != actor->hidden || was.only_relevant_to_owner != actor->only_relevant_to_owner ||
         was.net_use_owner_relevancy != actor->net_use_owner_relevancy ||
-        was.net_driver_name.id != actor->net_driver_name.id) {
+        was.net_driver_name.id != actor->net_driver_name.id || was.net_line_of_sight != actor->net_line_of_sight) {
+        tr_sight_review(actor);
         tr_level_shapes_review(actor);
     }
     bool hangs_anew = new_parent || was.attach_socket.id != actor->attach_socket.id;

@@ -79,6 +79,7 @@ void tr_actor_check_attachment(const tr_actor *actor) {
 }
 
 static void raise_updated(const tr_actor *actor) {
+    tr_sight_note_change(actor);
     TR_EACH_COMPONENT(component, actor) {
         if (tr_has_flag(component, TR_FLAG_SCENE) && tr_has_flag(component, TR_FLAG_REGISTERED)) {
             tr_scene_component_OnUpdated((tr_scene_component *)component);

@@ -63,6 +63,7 @@ typedef struct tr_cold_data {
     tr_actor_signals *signals;
     uint64_t custom_off;
     bool is_orphan;         /* its parent has ended, and what hangs on it hears of that when writes are next applied */
+    bool is_unmeasured;     /* for line of sight */
     bool is_rewound_slowly; /* lag compensation records it, and it updates less often than every tick */
     const tr_mesh *mesh;    /* of a mesh component; a reference */
     float reach_m;          /* how far its decks extend; relevancy reaches that much further */

@@ -52,7 +52,8 @@ static tr_scope scope_of(const tr_actor *actor) {
 
 bool tr_actor_is_restricted(const tr_actor *actor) {
     return !reaches_players(actor) || actor->only_relevant_to_owner || actor->net_use_owner_relevancy ||
-           tr_overrides(actor, TR_FUNCTION(tr_actor_IsNetRelevantFor));
+           actor->net_line_of_sight || tr_overrides(actor, TR_FUNCTION(tr_actor_IsNetRelevantFor)) ||
+           tr_overrides(actor, TR_FUNCTION(tr_actor_GetNetRelevancy));
 }
 
 bool tr_class_is_secret(const tr_class *cls) {
@@ -71,6 +72,8 @@ static uint16_t flags_of(const tr_actor *actor) {
     if (tr_has_flag(actor, TR_FLAG_PHYSICS)) flags |= TR_POLICY_PHYSICS;
     if (tr_overrides(actor, TR_FUNCTION(tr_actor_IsNetRelevantFor))) flags |= TR_POLICY_RELEVANCY_HOOK;
     if (tr_overrides(actor, TR_FUNCTION(tr_actor_GetNetPriority))) flags |= TR_POLICY_PRIORITY_HOOK;
+    if (!actor->hidden && tr_overrides(actor, TR_FUNCTION(tr_actor_GetNetRelevancy))) flags |= TR_POLICY_OVERRIDE_HOOK;
+    if (actor->net_line_of_sight) flags |= TR_POLICY_LINE_OF_SIGHT;
     if (actor->net_hold_writes) flags |= TR_POLICY_HOLD_WRITES;
     if (tr_has_flag(actor, TR_FLAG_GUARDS_SHAPES)) flags |= TR_POLICY_REPORT_RELEVANCY;
     if (!reaches_players(actor) && !has_driver(actor, "DemoNetDriver")) flags |= TR_POLICY_NOT_RECORDED;
@@ -104,7 +107,8 @@ static tr_policy component_policy(const tr_component *component, tr_net_index ac
     policy.scope = TR_SCOPE_SUBOBJECT;
     policy.parent = actor;
     policy.custom_off = custom_off_of(component);
-    policy.flags &= ~(TR_POLICY_RELEVANCY_HOOK | TR_POLICY_REPORT_RELEVANCY);
+    policy.flags &=
+        ~(TR_POLICY_RELEVANCY_HOOK | TR_POLICY_OVERRIDE_HOOK | TR_POLICY_LINE_OF_SIGHT | TR_POLICY_REPORT_RELEVANCY);
     return policy;
 }
 
@@ -114,6 +118,7 @@ void tr_net_refresh(const tr_actor *actor) {
     tr_authority *authority = tr_world_of(actor)->authority;
     tr_policy policy = actor_policy(actor);
     tr_authority_touch(authority, net, true, &policy);
+    tr_sight_note_change(actor);
     TR_EACH_COMPONENT(component, actor) {
         if (!component->engine.net) continue;
         tr_policy own = component_policy(component, net, policy);
@@ -164,11 +169,13 @@ void tr_net_add(const void *object) {
     engine->net = tr_authority_add(world->authority, object, engine->id, &policy);
     if (object != actor) return;
     refresh_children(actor);
+    tr_sight_note_change(actor);
     tr_collision_note_spawn(actor);
 }
 
 static void withdraw(const void *object, void (*how)(tr_authority *, tr_net_index)) {
     tr_engine_state *engine = tr_engine_state_of(object);
+    if (engine->flags & TR_FLAG_ACTOR) tr_sight_measure(object); /* its last calls go to those who see it now */
     if (engine->net) how(tr_world_of(object)->authority, engine->net);
     engine->net = 0;
 }
@@ -250,6 +257,11 @@ bool tr_actor_IsNetRelevantFor_Implementation(const tr_actor *self, const tr_pla
     return true;
 }
 
+tr_relevancy tr_actor_GetNetRelevancy_Implementation(const tr_actor *self, const tr_player_controller *viewer) {
+    (void)self, (void)viewer;
+    return TR_RELEVANCY_USUAL;
+}
+
 float tr_actor_GetNetPriority_Implementation(const tr_actor *self, const tr_player_controller *viewer, float usual) {
     (void)self, (void)viewer;
     return usual;
@@ -269,6 +281,16 @@ static bool ask_relevancy(void *user, const tr_object *object, tr_connection *co
     bool answer = !viewer || tr_actor_IsNetRelevantFor(tr_owning_actor(object), viewer);
     world->is_read_only = false;
     return answer;
+}
+
+static tr_override ask_override(void *user, const tr_object *object, tr_connection *connection) {
+    tr_world *world = user;
+    const tr_player_controller *viewer = tr_controller_for(user, connection);
+    world->is_read_only = true;
+    tr_relevancy answer = viewer ? tr_actor_GetNetRelevancy(tr_owning_actor(object), viewer) : TR_RELEVANCY_NEVER;
+    world->is_read_only = false;
+    if (answer == TR_RELEVANCY_USUAL) return TR_OVERRIDE_NONE;
+    return answer == TR_RELEVANCY_ALWAYS ? TR_OVERRIDE_SHOW : TR_OVERRIDE_HIDE;
 }
 
 static float ask_priority(void *user, const tr_object *object, tr_connection *connection, float usual) {
@@ -339,6 +361,8 @@ void tr_net_start(tr_world *world) {
         .host = {.user = world,
                  .links = world->links,
                  .is_relevant = ask_relevancy,
+                 .override = ask_override,
+                 .find_occluder = tr_sight_find_occluder,
                  .priority = ask_priority,
                  .is_dormant = ask_dormancy,
                  .is_public = is_public,

@@ -162,7 +162,9 @@ void tr_players_publish(tr_world *world) {
         tr_players_prefetch(world, i);
         tr_player *player = world->players.all.items[i];
         if (!player->connection || !player->controller) continue;
+        tr_vec3 last_location = player->viewer.location;
         update_viewer(world, player);
+        tr_sight_update_viewer(world->collision, player, last_location);
         tr_player_ids ids = ids_of(world, &player->controller->base);
         if (player->owes_look) tr_player_send_look(player);
         tr_connection_set_viewer(player->connection, &player->viewer);

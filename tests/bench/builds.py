@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
-GAMES = {"bench": "tests/bench/game", "tumble": "tests/bench/tumble"}
+GAMES = {"bench": "tests/bench/game", "tumble": "tests/bench/tumble", "room": "tests/bench/room"}
 
 
 def make(tree: Path, *arguments: str) -> None:

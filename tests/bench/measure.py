@@ -66,6 +66,7 @@ WORKLOADS = {
 TUMBLING_BODIES = 250
 GAMES = {
     "tumble": Game("tumble", 1, {"rocks": TUMBLING_BODIES}),
+    "room": Game("room", 200, {}),
     "arena-500": Game("arena", 500, {}),
     "arena-1000": Game("arena", 1000, {}),
     # The engine's own classes, and a level without player starts.

@@ -162,3 +162,11 @@ def test_mistakes_are_refused_before_the_run(shop, tmp_path):
     assert_fails(shop.troupe("bots", "--count", 1, "--require", "rpc_ms.p98<5"), 2, "rpc_ms.p98")
     assert_fails(shop.troupe("bots", "--count", 1, "--html", tmp_path / "no/page.html"), 1, "no/page.html")
     assert_fails(run(TROUPE, "bots", "--count", 1, "--data", tmp_path), 1, "server.json")
+
+
+def test_players_among_walls_verify_on_two_threads_and_hold_only_some_of_each_other(start_daemon):
+    room = start_daemon("--game", game("room"), "--threads", 2)
+    report = report_of(room.troupe("bots", "--json", "--count", 70, "--seconds", 1, "--verify").stdout)
+    assert report["passed"] and report["verify"]["clients"] == 70
+    player_states = 70
+    assert player_states + 3 < report["in_view"] < player_states + 40

@@ -24,10 +24,9 @@ void violation(const sim_oracle *oracle, const peer *client, const thing *it, co
     abort();
 }
 
-sim_oracle *oracle_create(simulator *sim, violation_handler on_violation,
-                          bool (*hook_allows)(const thing *it, const peer *client)) {
+sim_oracle *oracle_create(simulator *sim, violation_handler on_violation, oracle_game game) {
     sim_oracle *oracle = tr_alloc(1, sizeof *oracle);
-    *oracle = (sim_oracle){.sim = sim, .on_violation = on_violation, .hook_allows = hook_allows};
+    *oracle = (sim_oracle){.sim = sim, .on_violation = on_violation, .game = game};
     return oracle;
 }
 
@@ -174,7 +173,16 @@ static void check_connection(sim_oracle *oracle, const peer *client) {
         oracle_client_check_notified(oracle->histories.items[i], client);
 }
 
+static void note_sight(const sim_oracle *oracle, object_history *history) {
+    for (uint32_t i = 0; history->thing->object && i < oracle->sim->peers.count; i++) {
+        const peer *client = oracle->sim->peers.items[i];
+        if (client->connection && !oracle->game.is_behind_wall(history->thing, client))
+            history->client_records[i].in_sight_tick = oracle->sim->tick;
+    }
+}
+
 void oracle_end_tick(sim_oracle *oracle) {
+    for (uint32_t i = 0; i < oracle->histories.count; i++) note_sight(oracle, oracle->histories.items[i]);
     for (uint32_t i = 0; i < oracle->histories.count; i++) {
         if (oracle->histories.items[i]->thing->object) close_tick_of(oracle, oracle->histories.items[i]);
     }

@@ -12,9 +12,16 @@ typedef struct sim_oracle sim_oracle;
 /* Is told the first broken promise, and must not return. */
 typedef void (*violation_handler)(const char *text);
 
-/* It takes the `user` of every thing and peer. `hook_allows` is the game's relevancy hook. */
-sim_oracle *oracle_create(simulator *sim, violation_handler on_violation,
-                          bool (*hook_allows)(const thing *it, const peer *client));
+/* What the game decides. */
+typedef struct oracle_game {
+    bool (*hook_allows)(const thing *it, const peer *client);
+    tr_override (*override)(const thing *it, const peer *client);
+    bool (*is_behind_wall)(const thing *it, const peer *client);
+    uint32_t sight_interval_ticks;
+} oracle_game;
+
+/* It takes the `user` of every thing and peer. */
+sim_oracle *oracle_create(simulator *sim, violation_handler on_violation, oracle_game game);
 /* And its simulator. */
 void oracle_destroy(sim_oracle *oracle);
 peer *oracle_connect(sim_oracle *oracle, peer_options options);

@@ -64,6 +64,24 @@ static presence presence_by_scope(const sim_oracle *oracle, const thing *it, con
     return it->policy.scope != TR_SCOPE_OWNER && parent ? presence_of(oracle, parent, client) : MUST_LACK;
 }
 
+static tr_override override_of(const sim_oracle *oracle, const thing *it, const peer *client) {
+    return it->policy.flags & TR_POLICY_OVERRIDE_HOOK ? oracle->game.override(it, client) : TR_OVERRIDE_NONE;
+}
+
+/* The most that the override and the walls allow. Hiding may take two intervals, and showing takes no time. */
+static presence presence_by_sight(const sim_oracle *oracle, const thing *it, const peer *client) {
+    tr_override override = override_of(oracle, it, client);
+    if (override != TR_OVERRIDE_NONE) return override == TR_OVERRIDE_SHOW ? MUST_HOLD : MUST_LACK;
+    if (!(it->policy.flags & TR_POLICY_LINE_OF_SIGHT) || !oracle->game.is_behind_wall(it, client)) return MUST_HOLD;
+    const object_history *history = it->user;
+    uint64_t seen = history ? history->client_records[((const oracle_client *)client->user)->index].in_sight_tick : 0;
+    return seen && it->sim->tick - seen < 2 * (uint64_t)oracle->game.sight_interval_ticks ? MAY_HOLD : MUST_LACK;
+}
+
+static presence lesser(presence a, presence b) {
+    return a < b ? a : b;
+}
+
 presence presence_of(const sim_oracle *oracle, const thing *it, const peer *client) {
     const tr_policy *policy = &it->policy;
     if (!it->object || it->world != client->world) return MUST_LACK;
@@ -72,9 +90,12 @@ presence presence_of(const sim_oracle *oracle, const thing *it, const peer *clie
     if (policy->scope == TR_SCOPE_NOWHERE) return MUST_LACK;
     bool is_its_own = policy->owner == client->connection || policy->instigator == client->connection ||
                       tr_connection_get_viewer(client->connection)->target == it->net;
-    if (!is_its_own && policy->flags & TR_POLICY_RELEVANCY_HOOK && !oracle->hook_allows(it, client)) return MUST_LACK;
-    if (policy->scope == TR_SCOPE_SUBOBJECT && parent_of(it)) return presence_by_scope(oracle, it, client);
-    return is_its_own ? MUST_HOLD : presence_by_scope(oracle, it, client);
+    if (!is_its_own && policy->flags & TR_POLICY_RELEVANCY_HOOK && !oracle->game.hook_allows(it, client))
+        return MUST_LACK;
+    presence most = is_its_own ? MUST_HOLD : presence_by_sight(oracle, it, client);
+    bool is_subobject = policy->scope == TR_SCOPE_SUBOBJECT && parent_of(it);
+    if (!is_subobject && (is_its_own || override_of(oracle, it, client) == TR_OVERRIDE_SHOW)) return MUST_HOLD;
+    return lesser(most, presence_by_scope(oracle, it, client));
 }
 
 tick_access access_in(const object_history *history, uint64_t tick) {
@@ -99,13 +120,16 @@ presence secrecy_of(const sim_oracle *oracle, const thing *it, const peer *clien
     if (!(parent && it->policy.scope == TR_SCOPE_SUBOBJECT) && (is_its_own || is_target))
         return is_its_own ? MUST_HOLD : MAY_HOLD;
     bool asks_hook = it->policy.flags & TR_POLICY_RELEVANCY_HOOK && !is_its_own && !is_target;
-    if (asks_hook && !oracle->hook_allows(it, client)) return MUST_LACK;
-    if (parent) return secrecy_of(oracle, parent, client);
-    return it->policy.scope == TR_SCOPE_DISTANCE ? MAY_HOLD : exact;
+    if (asks_hook && !oracle->game.hook_allows(it, client)) return MUST_LACK;
+    presence most = is_its_own || is_target ? MUST_HOLD : presence_by_sight(oracle, it, client);
+    bool is_subobject = parent && it->policy.scope == TR_SCOPE_SUBOBJECT;
+    if (!is_subobject && override_of(oracle, it, client) == TR_OVERRIDE_SHOW) return MUST_HOLD;
+    if (parent) return lesser(most, secrecy_of(oracle, parent, client));
+    return lesser(most, it->policy.scope == TR_SCOPE_DISTANCE ? MAY_HOLD : exact);
 }
 
 bool is_public(const thing *it) {
-    if (it->policy.flags & TR_POLICY_RELEVANCY_HOOK) return false;
+    if (it->policy.flags & (TR_POLICY_RELEVANCY_HOOK | TR_POLICY_OVERRIDE_HOOK | TR_POLICY_LINE_OF_SIGHT)) return false;
     if (it->orphaned_tick == it->sim->tick) return true;
     if (has_parent_scope(it)) return parent_of(it) && is_public(parent_of(it));
     return it->policy.scope == TR_SCOPE_DISTANCE || it->policy.scope == TR_SCOPE_ALWAYS;

@@ -16,6 +16,7 @@ typedef struct state {
 /* What one client has shown of one thing. */
 typedef struct client_record {
     bool held, was_nameable;
+    uint64_t in_sight_tick;                      /* the last in which no wall was between the two; or 0 */
     uint32_t state;                              /* the earliest that fits all that it has shown */
     uint64_t hashes[GENERATED_PROPERTIES_MAX];   /* as last reported */
     uint64_t resolved[GENERATED_PROPERTIES_MAX]; /* the same, with absent targets as null */
@@ -68,7 +69,7 @@ typedef struct oracle_client {
 struct sim_oracle {
     simulator *sim;
     violation_handler on_violation;
-    bool (*hook_allows)(const thing *it, const peer *client);
+    oracle_game game;
     TR_VECTOR(object_history *) histories;
     TR_VECTOR(sent_call) calls; /* by argument, less one */
     TR_VECTOR(question *) questions;

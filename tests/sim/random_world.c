@@ -13,7 +13,8 @@ enum {
     QUIET_TICKS = 40,
     THINGS_MAX = 24,
     CLIENTS_MAX = 4,
-    HOOK_TICKS = 23
+    HOOK_TICKS = 23,
+    SIGHT_TICKS = 4,
 };
 
 /* In a crowd more things move, steadily and in fair weather, and less else happens: the case that is made fast. */
@@ -29,6 +30,7 @@ typedef struct game {
     TR_VECTOR(thing *) living;
     TR_VECTOR(peer *) players; /* observers apart */
     uint64_t hook_seed;        /* what the hooks go by */
+    float wall_x;              /* an endless wall stands there, in both worlds */
     bool trace, is_crowd, is_healing;
 } game;
 
@@ -67,6 +69,30 @@ static bool hook_allows(const thing *it, const peer *client) {
 
 static bool is_relevant(void *user, const tr_object *object, tr_connection *connection) {
     return hook_allows(sim_object_of(((game *)user)->sim, object), tr_connection_user(connection));
+}
+
+static tr_override override_for(const thing *it, const peer *client) {
+    return (tr_override)(hook_answer(it, client->connection, 33) % 3);
+}
+
+static tr_override override(void *user, const tr_object *object, tr_connection *connection) {
+    return override_for(sim_object_of(((game *)user)->sim, object), tr_connection_user(connection));
+}
+
+static const tr_vec3 *location_of(const thing *it) {
+    return value_in(it->object, it->object->cls->properties[0]);
+}
+
+static bool is_behind_wall(const thing *it, const peer *client) {
+    float wall_x = ((const game *)it->sim->options.host.user)->wall_x;
+    return (location_of(it)->x < wall_x) != (tr_connection_get_viewer(client->connection)->location.x < wall_x);
+}
+
+static bool find_occluder(void *user, const tr_sight_volume *viewer, const tr_sight_volume *target,
+                          tr_occluder *found) {
+    float wall_x = ((const game *)user)->wall_x, side = viewer->centre.x < wall_x ? -1 : 1;
+    *found = (tr_occluder){{side, 0, 0}, side * wall_x, {{0, 1, 0}, {0, 0, 1}}, {{-1e6f, -1e6f}, {1e6f, 1e6f}}};
+    return tr_occluder_hides(found, viewer, target);
 }
 
 static bool is_dormant(void *user, const tr_object *object, tr_connection *connection) {
@@ -151,6 +177,7 @@ static tr_net_index pick_parent(game *play, const thing *it) {
 
 static void touch(game *play, thing *it, bool own_tick) {
     thing_touch(it, own_tick);
+    tr_authority_set_sight_volume(it->world, it->net, &(tr_sight_volume){.centre = *location_of(it)});
     oracle_note_write(play->oracle, it, own_tick);
 }
 
@@ -159,7 +186,7 @@ static void change_policy(game *play, thing *it) {
                                      TR_SCOPE_ALWAYS,   TR_SCOPE_ALWAYS,    TR_SCOPE_OWNER,
                                      TR_SCOPE_PARENT,   TR_SCOPE_SUBOBJECT, TR_SCOPE_NOWHERE};
     tr_policy *policy = &it->policy;
-    switch (below(play, 12)) {
+    switch (below(play, 14)) {
     case 0: policy->instigator = pick_owner(play, it); break;
     case 1: policy->groups = below(play, 4); break;
     case 2: policy->custom_off = below(play, 4); break;
@@ -178,6 +205,8 @@ static void change_policy(game *play, thing *it) {
         policy->scope = SCOPES[below(play, TR_COUNT(SCOPES))];
         policy->parent = pick_parent(play, it);
         break;
+    case 9: policy->flags ^= TR_POLICY_OVERRIDE_HOOK; break;
+    case 10: policy->flags ^= TR_POLICY_LINE_OF_SIGHT; break;
     default: policy->owner = pick_owner(play, it);
     }
     note(play, it,
@@ -305,7 +334,17 @@ static void act_as_client(game *play, uint32_t index) {
     }
 }
 
+static void move_wall(game *play) {
+    for (int i = 0; i < SIM_WORLDS; i++) {
+        tr_authority_note_opening(play->sim->worlds[i], (tr_vec3){play->wall_x, 0, 0}, 1);
+        tr_authority_set_sight_interval(play->sim->worlds[i], SIGHT_TICKS);
+    }
+    play->wall_x = generate_place(play).x + 0.1f;
+    note(play, NULL, "the wall moves to %g", play->wall_x);
+}
+
 static void act(game *play, double pace) {
+    if (play->wall_x == 0 || chance(play, 0.05)) move_wall(play);
     if (chance(play, 1.0 / HOOK_TICKS)) play->hook_seed = tr_random_next(&play->random);
     bool has_room = play->players.count < CLIENTS_MAX && play->sim->peers.count < ORACLE_PEERS_MAX;
     if (has_room && chance(play, play->players.count < 2 ? 0.5 : 0.01)) join(play);
@@ -389,6 +428,8 @@ void run_random_world(uint64_t seed, bool trace, violation_handler on_violation,
         .host = {.user = &play,
                  .links = links,
                  .is_relevant = is_relevant,
+                 .override = override,
+                 .find_occluder = find_occluder,
                  .priority = priority,
                  .is_dormant = is_dormant,
                  .on_problem = on_problem},
@@ -399,7 +440,8 @@ void run_random_world(uint64_t seed, bool trace, violation_handler on_violation,
         .check_writes = chance(&play, 0.1),
     });
     play.received_schema = tr_schema_read(tr_schema_description(play.sim->schema), NULL);
-    play.oracle = oracle_create(play.sim, on_violation, hook_allows);
+    play.oracle =
+        oracle_create(play.sim, on_violation, (oracle_game){hook_allows, override_for, is_behind_wall, SIGHT_TICKS});
 
     double pace = tr_random_between(&play.random, 0.02, 0.35) / (play.is_crowd ? 10 : 1);
     for (int tick = 0; tick < PLAY_TICKS; tick++) {

@@ -91,6 +91,8 @@ typedef struct tr_actor {
     TPROPERTY() bool always_relevant;
     TPROPERTY() bool only_relevant_to_owner;
     TPROPERTY() bool net_use_owner_relevancy;
+    /** It is kept from the players that a wall hides it from. */
+    TPROPERTY() bool net_line_of_sight;
     /** While it is dormant, what its own Tick writes waits for a flush or a wake. */
     TPROPERTY() bool net_hold_writes;
     TPROPERTY(Default=true, SaveGame) bool enable_collision;

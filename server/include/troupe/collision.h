@@ -44,7 +44,8 @@ typedef enum tr_response {
 typedef struct tr_shape_record {
     const tr_actor *actor;
     uint32_t collider, first_pair, audience;
-    uint64_t moved_tick;
+    uint64_t made_tick, moved_tick;
+    uint64_t resting_tick; /* from which it may hide actors again, after a change */
     tr_pose sent_pose;
     tr_vec3 home; /* where it was when play began */
     uint8_t sharing, teleports;

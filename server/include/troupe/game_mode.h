@@ -65,6 +65,14 @@ typedef struct tr_game_mode {
     TPROPERTY() float ground_z;
     /** How far back a trace may go to meet shapes where a player saw them. */
     TPROPERTY(Default=0.5, Range=(0, 1)) float max_rewind_s;
+    /** For net_line_of_sight: how often a wall is looked for, and how long one must hide an actor before it leaves. */
+    TPROPERTY(Default=0.25, Range=(0, 10)) float sight_interval_s;
+    /** The metres a second at which players may set off. Actors are sent early enough for that. */
+    TPROPERTY(Default=6, ClampMin=0) float sight_speed;
+    /** The metres by which what is drawn of an actor may stick out of its shapes, sideways and upwards. */
+    TPROPERTY(Default=0.3, ClampMin=0) float sight_margin;
+    /** How far from its view point a player's camera may be. */
+    TPROPERTY(ClampMin=0) float camera_distance;
     TPROPERTY(VisibleAnywhere, SaveGame) tr_match_state match_state;
 } tr_game_mode;
 

@@ -7,8 +7,22 @@ TR_BEGIN_DECLS
 
 TMODULE(tr_engine)
 
-/* The three hooks cost nothing unless a class overrides them, and then run each tick for each player in range. They
- * must change nothing. */
+// clang-format off
+TENUM()
+typedef enum tr_relevancy {
+    TR_RELEVANCY_USUAL TMETA(Name="Usual"),
+    TR_RELEVANCY_ALWAYS TMETA(Name="Always"),
+    TR_RELEVANCY_NEVER TMETA(Name="Never"),
+} tr_relevancy;
+// clang-format on
+
+/* The hooks cost nothing unless a class overrides them, and then run each tick for each player in range. They must
+ * change nothing. */
+
+/** Widens or narrows who gets it, so it is asked about every player of the world. Always beats distance, walls, a
+ * parent and only_relevant_to_owner, but not `hidden`. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API tr_relevancy tr_actor_GetNetRelevancy(const tr_actor *self, const tr_player_controller *viewer);
 
 /** Narrows who gets it, among the players that it would otherwise reach. */
 TFUNCTION(BlueprintNativeEvent)

@@ -72,7 +72,8 @@ static bool is_settled(const tr_session *session) {
 static tr_expectation expectation_of(const tr_session *session, const tr_object *object) {
     const tr_actor *actor = actor_of(object);
     if (!actor || !tr_net_of(object)) return TR_EXPECT_ABSENT;
-    if ((actor->hidden || actor->only_relevant_to_owner) &&
+    bool may_widen = tr_overrides(actor, TR_FUNCTION(tr_actor_GetNetRelevancy));
+    if ((actor->hidden || (actor->only_relevant_to_owner && !may_widen)) &&
         tr_connection_get_viewer(session->connection)->target != tr_net_of(actor)) {
         const tr_player_controller *owner = tr_actor_owning_player(actor);
         if (!owner || owner != tr_controller_for(tr_world_of(actor), session->connection)) return TR_EXPECT_ABSENT;

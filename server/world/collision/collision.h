@@ -72,6 +72,9 @@ typedef struct tr_collision {
     TR_VECTOR(uint32_t) unsent, moving; /* collider ids */
     TR_VECTOR(tr_ref) spawned;          /* in this tick, by or for a player */
     tr_string message;
+
+    bool uses_sight;              /* some actor has had net_line_of_sight */
+    TR_VECTOR(tr_ref) unmeasured; /* those that have changed in this tick */
 } tr_collision;
 
 /* The world calls these. */
@@ -198,6 +201,20 @@ void tr_body_carry(const tr_body_component *body, const tr_actor *actor, const t
 void tr_movement_carry(const tr_movement_component *movement, const tr_actor *actor);
 tr_move_settings tr_movement_settings(const tr_movement_component *movement);
 tr_move_state tr_movement_state(const tr_movement_component *movement, const tr_actor *actor);
+
+/* sight.c */
+/* The actor may take other room than it did. That is measured when the tick is published, or by tr_sight_measure. */
+void tr_sight_note_change(const tr_actor *actor);
+void tr_sight_measure(const tr_actor *actor);
+/* Either collider may be NULL. */
+void tr_sight_note_shape(const tr_shape_component *shape, const tr_collider *before, const tr_collider *after);
+/* The shapes of the actor, and of what is attached to it, may have ceased to be walls. */
+void tr_sight_review(const tr_actor *actor);
+void tr_sight_update_viewer(const tr_collision *collision, tr_player *player, tr_vec3 last_location);
+void tr_sight_publish(tr_collision *collision);
+/* The authority's hook. */
+bool tr_sight_find_occluder(void *world, const tr_sight_volume *viewer, const tr_sight_volume *target,
+                            tr_occluder *found);
 
 /* subscribers.c: sends `collision->message`, and empties it. */
 tr_status tr_subscriber_send(const tr_subscriber *subscriber, uint8_t kind, bool reliable);

@@ -17,6 +17,7 @@ void tr_collision_destroy(tr_collision *collision) {
     tr_vector_free(&collision->frames);
     tr_vector_free(&collision->spawned);
     tr_vector_free(&collision->unsent);
+    tr_vector_free(&collision->unmeasured);
     tr_vector_free(&collision->moving);
     tr_vector_free(&collision->in_motion);
     tr_string_free(&collision->message);
@@ -134,6 +135,7 @@ static void replace_collider(const tr_shape_component *shape, const tr_collider 
     const tr_collider *before = tr_shape_collider(shape);
 
     tr_level_shapes_note_change(shape, before, after);
+    tr_sight_note_shape(shape, before, after);
     if (after) {
         tr_scene_put(&collision->scene, after);
     } else {
@@ -173,7 +175,7 @@ static uint32_t next_collider_id(tr_collision *collision) {
 }
 
 void tr_shape_component_OnRegister_Implementation(tr_shape_component *self) {
-    self->record = (tr_shape_record){.actor = tr_component_actor(self)};
+    self->record = (tr_shape_record){.actor = tr_component_actor(self), .made_tick = tr_world_of(self)->tick};
     uint32_t saved = tr_restore_collider(self);
     bool is_free = saved && !tr_scene_find(&tr_collision_of(self)->scene, saved);
     self->record.collider = is_free ? saved : next_collider_id(tr_collision_of(self));

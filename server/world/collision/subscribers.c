@@ -130,6 +130,7 @@ static void announce_spawn(tr_collision *collision, const tr_actor *actor) {
 void tr_collision_publish(tr_collision *collision) {
     collision->ticking = false;
     tr_lag_compensation_record(collision);
+    tr_sight_publish(collision);
     tr_level_shapes_gather(collision);
     for (uint32_t i = 0; i < collision->spawned.count; i++) {
         announce_spawn(collision, tr_heap_get(collision->world->heap, collision->spawned.items[i], NULL));

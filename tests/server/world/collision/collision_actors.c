@@ -201,3 +201,8 @@ void Gate_OnConstruction_Implementation(Gate *self) {
     tr_mover_component_keyframes_resize(mover, 1);
     *tr_mover_component_keyframes_edit(mover, 0) = (tr_keyframe){.time_s = 1, .location = {0, 0, 3}};
 }
+
+tr_relevancy Scout_GetNetRelevancy_Implementation(const Scout *self, const tr_player_controller *viewer) {
+    (void)viewer;
+    return self->answer;
+}

@@ -164,3 +164,19 @@ void dashing_step(tr_move *move);
 
 /* The events since the last call, such as "a+b b+a": + begins, - ends, ! hits, x crushes; ( and ) are for shapes. */
 const char *take_events(void);
+
+/** Gives the same answer about every player. */
+TCLASS(Replicated, NetLineOfSight)
+typedef struct Scout {
+    tr_actor base;
+    TPROPERTY() tr_relevancy answer;
+} Scout;
+
+TFUNCTION(Override)
+tr_relevancy Scout_GetNetRelevancy(const Scout *self, const tr_player_controller *viewer);
+
+TCLASS(Replicated, NetLineOfSight, NetDormancy=DormantAll)
+typedef struct Treasure {
+    tr_actor base;
+    TPROPERTY(Replicated) int32_t coins;
+} Treasure;
