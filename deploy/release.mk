@@ -14,6 +14,7 @@ dist:
 	$(call dist_client,client-js,$(ESBUILD),$(JS_ARCHIVE))
 	$(call dist_client,client-windows,$(MINGW)gcc,$(WINDOWS_ARCHIVE))
 	$(call dist_client,client-godot,$(MINGW)gcc,$(GODOT_ARCHIVE))
+	$(call dist_client,client-csharp,$(MINGW)gcc,$(CSHARP_ARCHIVE))
 
 deb: deps-build-deb
 	@rm -rf $B/deb

@@ -75,7 +75,7 @@ bool gen_analyse(gen_run *run) {
     if (run->error_count > 0) return false;
     list_each (header, &run->headers) {
         /* A client also gets what it inherits from the engine, so that needs its final values too. */
-        if (!(*header)->listed && !run->client && !run->typescript) continue;
+        if (!(*header)->listed && !run->client && !run->typescript && !run->csharp) continue;
         list_each (decl, &(*header)->decls) gen_attempt(run, gen_check_decl, *decl);
         list_each (function, &(*header)->functions) gen_attempt(run, gen_check_function, *function);
     }

@@ -6,6 +6,8 @@ void gen_emit(gen_run *run, void *subject) {
     (void)subject;
     if (run->typescript) {
         gen_emit_typescript(run);
+    } else if (run->csharp) {
+        gen_emit_csharp(run);
     } else if (run->client) {
         gen_emit_client(run);
     } else {

@@ -10,6 +10,7 @@ void gen_emit(gen_run *run, void *subject);
 void gen_emit_server(gen_run *run);
 void gen_emit_client(gen_run *run);
 void gen_emit_typescript(gen_run *run);
+void gen_emit_csharp(gen_run *run);
 
 /* A header and its source are written side by side. */
 typedef struct emitter {

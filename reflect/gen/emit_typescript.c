@@ -15,15 +15,6 @@ static const char *identifier(emitter *emit, const char *name) {
     return tr_word_among(name, RESERVED) ? emit_format(emit, "%s_", name) : name;
 }
 
-static bool is_core(const gen_decl *decl) {
-    const char *module = decl->at->header->module;
-    return module && same(module, GEN_CORE_MODULE);
-}
-
-static bool is_described(const gen_decl *decl) {
-    return decl && (decl->replica || (is_core(decl) && (decl->kind == DECL_STRUCT || decl->kind == DECL_ENUM)));
-}
-
 static const char *type_of(emitter *emit, const gen_type *type) {
     switch (type->kind) {
     case TR_KIND_BOOL: return "boolean";
@@ -43,7 +34,7 @@ static const char *type_of(emitter *emit, const gen_type *type) {
         return emit_format(emit, "ReadonlyMap<%s, %s>", type_of(emit, type->key), type_of(emit, type->element));
     case TR_KIND_SET: return emit_format(emit, "ReadonlySet<%s>", type_of(emit, type->element));
     case TR_KIND_REF:
-        if (!is_described(type->decl)) return "troupe.Actor<Game> | null";
+        if (!gen_client_has_type(type->decl)) return "troupe.Actor<Game> | null";
         return emit_format(emit, "%s | null", identifier(emit, type->decl->name));
     case TR_KIND_CLASS_REF: return "string | null";
     case TR_KIND_DELEGATE: return "troupe.Delegate<Game>";
@@ -82,14 +73,6 @@ static void emit_struct(emitter *emit, const gen_decl *decl) {
     emit_header(emit, "}\n");
 }
 
-/* Whether a caller may leave out this parameter: it and all after it have defaults. */
-static bool is_optional(const gen_function *function, const gen_member *param) {
-    for (; param < function->params.items + function->params.count; param++) {
-        if (param->type && !gen_find(&param->specifiers, "Default")) return false;
-    }
-    return function->role == ROLE_SERVER_RPC;
-}
-
 static void emit_rpc(emitter *emit, const gen_function *function) {
     emit_doc(emit, "        ", &function->specifiers);
     emit_header(emit, "        readonly %s: (", function->name);
@@ -97,7 +80,7 @@ static void emit_rpc(emitter *emit, const gen_function *function) {
     list_each (param, &function->params) {
         if (!param->type) continue;
         emit_header(emit, "%s%s%s: %s", separator, identifier(emit, param->name),
-                    is_optional(function, param) ? "?" : "", type_of(emit, param->type));
+                    gen_may_leave_out(function, param) ? "?" : "", type_of(emit, param->type));
         separator = ", ";
     }
     const char *result = function->result.type ? type_of(emit, function->result.type) : NULL;
@@ -112,7 +95,8 @@ static void emit_rpc(emitter *emit, const gen_function *function) {
 
 static void begin_part(emitter *emit, const gen_decl *cls, const char *part) {
     emit_header(emit, "    interface %s ", part);
-    if (is_described(cls->parent)) emit_header(emit, "extends %s.%s ", identifier(emit, cls->parent->name), part);
+    if (gen_client_has_type(cls->parent))
+        emit_header(emit, "extends %s.%s ", identifier(emit, cls->parent->name), part);
     emit_header(emit, "{\n");
 }
 
@@ -124,25 +108,18 @@ static void emit_rpcs(emitter *emit, const gen_decl *cls, const char *part, gen_
     emit_header(emit, "    }\n");
 }
 
-static bool client_has(const gen_decl *cls, const gen_member *property) {
-    list_each (copy, &cls->replica->members) {
-        if (same(copy->name, property->name)) return true;
-    }
-    return false;
-}
-
 /* TypeScript compares types by their members, so each class gets one for itself and for each of its ancestors. */
 static void emit_class(emitter *emit, const gen_decl *cls) {
     const char *name = identifier(emit, cls->name);
     emit_header(emit, "export interface %s extends troupe.Actor<Game, %s.Props, %s.Rpcs, %s.Calls> {\n", name, name,
                 name, name);
-    for (const gen_decl *ancestor = cls; is_described(ancestor); ancestor = ancestor->parent) {
+    for (const gen_decl *ancestor = cls; gen_client_has_type(ancestor); ancestor = ancestor->parent) {
         emit_header(emit, "    readonly \"is %s\": never;\n", ancestor->name);
     }
     emit_header(emit, "}\nexport namespace %s {\n", name);
     begin_part(emit, cls, "Props");
     list_each (property, &cls->members) {
-        if (client_has(cls, property)) emit_property(emit, "        ", property);
+        if (gen_client_has_property(cls, property)) emit_property(emit, "        ", property);
     }
     emit_header(emit, "    }\n");
     emit_rpcs(emit, cls, "Rpcs", ROLE_SERVER_RPC);
@@ -150,28 +127,17 @@ static void emit_class(emitter *emit, const gen_decl *cls) {
     emit_header(emit, "}\n");
 }
 
-/* The union of the names that any class lists under `key`. */
 static void emit_input_names(emitter *emit, const char *field, const char *key) {
-    gen_text names = {0};
-    list_each (decl, &emit->run->decls) {
-        const gen_specifier *list = gen_find(&(*decl)->specifiers, key);
-        for (const char *at = list ? list->value : ""; *at; at += strspn(at, ";, ")) {
-            size_t length = strcspn(at, ";,"), trimmed = length;
-            while (trimmed > 0 && at[trimmed - 1] == ' ') trimmed--;
-            const char *quoted = emit_format(emit, "\"%.*s\"", (int)trimmed, at);
-            bool is_new = trimmed > 0 && !strpbrk(gen_copy(emit->run, at, trimmed), "\"\\\n") &&
-                          !strstr(gen_text_of(&names), quoted);
-            if (is_new) gen_put(emit->run, &names, "%s%s", names.count ? " | " : "", quoted);
-            at += length;
-        }
-    }
-    emit_header(emit, "    %s: %s;\n", field, names.count ? gen_text_of(&names) : "never");
+    gen_names names = gen_input_names(emit->run, key);
+    emit_header(emit, "    %s: %s", field, names.count ? "" : "never");
+    list_each (name, &names) emit_header(emit, "%s\"%s\"", name == names.items ? "" : " | ", *name);
+    emit_header(emit, ";\n");
 }
 
 static void emit_game(emitter *emit) {
     emit_header(emit, "\n/** For connect<Game>(...). */\nexport interface Game {\n    classes: {\n");
     list_each (decl, &emit->run->decls) {
-        if ((*decl)->kind != DECL_CLASS || !is_described(*decl)) continue;
+        if ((*decl)->kind != DECL_CLASS || !gen_client_has_type(*decl)) continue;
         emit_header(emit, "        %s: %s;\n", (*decl)->name, identifier(emit, (*decl)->name));
     }
     emit_header(emit, "    };\n");
@@ -188,7 +154,7 @@ void gen_emit_typescript(gen_run *run) {
     emit_game(&emit);
     list_each (each, &run->decls) {
         const gen_decl *decl = *each;
-        if (!is_described(decl) || decl->kind == DECL_DELEGATE || decl->kind == DECL_INTERFACE) continue;
+        if (!gen_client_has_type(decl) || decl->kind == DECL_DELEGATE || decl->kind == DECL_INTERFACE) continue;
         emit_header(&emit, "\n");
         emit_doc(&emit, "", &decl->specifiers);
         if (decl->kind == DECL_ENUM) emit_enum(&emit, decl);

@@ -44,6 +44,7 @@ static int read_options(request *asked, int argc, char **argv) {
          .on = &run->client},
         {"typescript", NULL, "write MODULE.d.ts instead: the game's types, for the troupe-client package",
          .on = &run->typescript},
+        {"csharp", NULL, "write Module.cs instead: the game's replicas, for Unity and .NET", .on = &run->csharp},
         {"no-entry", NULL, "leave out troupe_module, for a module that is linked into a program", .on = &run->no_entry},
         {"library", NULL, "for a module that others build on: export its functions and mirror its include paths",
          .on = &run->library},
@@ -96,6 +97,8 @@ static int answer(const request *asked) {
     if (asked->wants_specifiers) tr_specifiers_print(stdout);
     if (asked->wants_version || asked->wants_specifiers) return TR_EXIT_OK;
     if (!asked->out || !asked->out[0]) return wrong_usage("--out DIR is required");
+    if (asked->run->client + asked->run->typescript + asked->run->csharp > 1)
+        return wrong_usage("--client, --typescript and --csharp each need a run of their own");
     if (asked->headers.count == 0) return wrong_usage("no header was given");
     return generate(asked->run, asked) ? TR_EXIT_OK : TR_EXIT_FAILURE;
 }

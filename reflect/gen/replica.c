@@ -189,3 +189,43 @@ gen_decls gen_replica_decls(gen_run *run) {
     }
     return ordered;
 }
+
+bool gen_client_has_type(const gen_decl *decl) {
+    return decl && (decl->replica || (is_core(decl) && (decl->kind == DECL_STRUCT || decl->kind == DECL_ENUM)));
+}
+
+bool gen_client_has_property(const gen_decl *cls, const gen_member *property) {
+    list_each (copy, &cls->replica->members) {
+        if (same(copy->name, property->name)) return true;
+    }
+    return false;
+}
+
+bool gen_may_leave_out(const gen_function *function, const gen_member *param) {
+    for (; param < function->params.items + function->params.count; param++) {
+        if (param->type && !gen_find(&param->specifiers, "Default")) return false;
+    }
+    return function->role == ROLE_SERVER_RPC;
+}
+
+static void add_input_name(gen_run *run, gen_names *names, const char *text, size_t length) {
+    while (length > 0 && text[length - 1] == ' ') length--;
+    const char *name = gen_copy(run, text, length);
+    list_each (earlier, names) {
+        if (same(*earlier, name)) return;
+    }
+    if (length > 0 && !strpbrk(name, "\"\\\n")) list_push(run, names, name);
+}
+
+gen_names gen_input_names(gen_run *run, const char *key) {
+    gen_names names = {0};
+    list_each (decl, &run->decls) {
+        const gen_specifier *list = gen_find(&(*decl)->specifiers, key);
+        for (const char *at = list ? list->value : ""; *at; at += strspn(at, ";, ")) {
+            size_t length = strcspn(at, ";,");
+            add_input_name(run, &names, at, length);
+            at += length;
+        }
+    }
+    return names;
+}

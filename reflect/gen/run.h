@@ -22,7 +22,7 @@ typedef struct gen_output {
 typedef struct gen_run {
     LIST(const char *) include_folders;
     const char *module, *parent_module;
-    bool library, no_entry, client, typescript;
+    bool library, no_entry, client, typescript, csharp;
     FILE *messages;
 
     LIST(gen_header *) headers;

@@ -158,7 +158,8 @@ static tr_status read_members(reader *from, const tr_type *type, void *value, in
         expect_count(from, type, tr_unpack_array(&from->in), count_members(structure, from->options->omitted_flags)));
     for (uint32_t i = 0; i < structure->property_count; i++) {
         const tr_property *member = structure->properties[i];
-        if (member->flags & from->options->omitted_flags) {
+        if (member->flags & from->options->omitted_flags ||
+            (from->options->nil_is_default && tr_msgpack_take_default(&from->in, member))) {
             if (value)
                 tr_value_copy(member->type, tr_member_at(value, member), tr_member_at(structure->defaults, member));
             continue;

@@ -15,7 +15,7 @@ tr_connection *tr_authority_caller(const tr_authority *authority) {
 
 static tr_msgpack_options format_from(const tr_connection *connection, const tr_links *links) {
     return (tr_msgpack_options){links, tr_schema_omitted_flags(connection->options.schema),
-                                &connection->options.client_id};
+                                .client_id = &connection->options.client_id};
 }
 
 static tr_status run(tr_incoming_call *call) {

@@ -23,7 +23,10 @@ static void read_input(gen_run *run, void *subject) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *said;
     size_t said_size;
-    gen_run run = {.messages = open_memstream(&said, &said_size), .client = size % 2 == 1};
+    gen_run run = {.messages = open_memstream(&said, &said_size),
+                   .client = size % 4 == 1,
+                   .typescript = size % 8 == 2,
+                   .csharp = size % 4 == 3};
     gen_attempt(&run, read_input, &(input){(const char *)data, size});
     bool succeeded = gen_analyse(&run) && gen_attempt(&run, gen_emit, NULL);
     fclose(run.messages);

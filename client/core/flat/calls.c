@@ -1,6 +1,7 @@
 /* RPCs in both directions. A reply comes as an event, and goes whenever the host has its answer. */
 #include "base/try.h"
 #include "client/core/flat/internal.h"
+#include "reflect/serialize/msgpack.h"
 
 typedef struct awaited_reply {
     tr_flat *flat;
@@ -31,8 +32,8 @@ static tr_status read_arguments(tr_flat *flat, tr_frame *frame, tr_unpacker in) 
         const tr_property *param = function->params[i];
         if (i >= count && !param->default_value)
             return tr_fail(&flat->error, TR_ERR_INVALID, "%s is missing", param->name);
-        tr_status status =
-            i < count ? tr_flat_unpack_value(flat, param->type, frame->args[i], tr_unpack_skip(&in)) : TR_OK;
+        if (i >= count || tr_msgpack_take_default(&in, param)) continue;
+        tr_status status = tr_flat_unpack_value(flat, param->type, frame->args[i], tr_unpack_skip(&in));
         if (status != TR_OK) return tr_fail_within(&flat->error, status, "%s", param->name);
     }
     return TR_OK;

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "client/core/flat/internal.h"
+#include "reflect/serialize/msgpack.h"
 
 tr_string *tr_flat_begin_event(tr_flat *flat, tr_flat_event kind, uint32_t field_count) {
     if (flat->events.length > TR_FLAT_EVENTS_MAX && flat->client) {
@@ -70,7 +71,8 @@ void tr_flat_pack_value(tr_flat *flat, const tr_type *type, const void *value, t
 
 tr_status tr_flat_unpack_value(tr_flat *flat, const tr_type *type, void *value, tr_bytes bytes) {
     tr_links links = links_of(flat);
-    return tr_value_from_msgpack(type, value, bytes.data, bytes.size, &links, &flat->error);
+    tr_msgpack_options options = {.links = &links, .nil_is_default = true};
+    return tr_msgpack_read(type, value, bytes, &options, &flat->error);
 }
 
 static void pack_property(tr_flat *flat, const tr_replica *replica, const tr_property *property) {

@@ -4,7 +4,8 @@
  * A replica is known by a handle, from its SPAWN event until its REMOVE. Handles are never 0 and are not reused, and
  * a stale one is an error. Values are MessagePack: a struct is an array of its members, an enum is its number, a
  * class is its name, and a reference is a handle, or 0. A reference may name a handle whose SPAWN comes later in the
- * same batch of events. Types go by their names, and classes, properties and functions by their indices.
+ * same batch of events. Types go by their names, and classes, properties and functions by their indices. Nil in place
+ * of an argument or a struct's member is its default, but for a class, where it is none.
  *
  * A client belongs to one thread at a time. No misuse crashes: it returns a status, and tr_flat_error has the cause. */
 #pragma once
@@ -22,9 +23,10 @@ typedef enum tr_flat_event {
     TR_FLAT_NEED_TOKEN, /* (none): answer with tr_flat_give_token or tr_flat_refuse_token, at leisure */
     TR_FLAT_STATE,      /* the state's name, and the last close code's name and reason */
     TR_FLAT_SCHEMA,     /* tick_hz. Forget all classes and types; the new ones follow */
-    TR_FLAT_TYPE,       /* name, tr_kind, element type, key type, length, members, [[entry, number]...] */
-    /* index, name, parent's name, properties, [[function, is a Server RPC, result type, parameters]...]. Members,
-     * properties and parameters are each [[name, type, has a default]...]. */
+    TR_FLAT_TYPE,       /* name, tr_kind, element type, key type, length, members, [[entry, number, former]...] */
+    /* index, name, parent's name, properties, [[function, is a Server RPC, result type, parameters, former]...],
+     * former. Members, properties and parameters are each [[name, type, has a default, former]...]. `former` is the
+     * text of its FormerName, or "". */
     TR_FLAT_CLASS,
     TR_FLAT_PLAYER, /* client id, and the handles of the controller, pawn, player state and game state */
     TR_FLAT_SPAWN,  /* handle, class, id as text, tr_replica_role, is owned, [value of each property...] */
@@ -75,6 +77,9 @@ TR_API uint32_t tr_flat_stats(tr_flat *flat);
 TR_API uint32_t tr_flat_predicted(tr_flat *flat);
 /* For each predicted spawn that has no replica yet: [its handle, its class's name, location, [yaw, pitch, roll]]. */
 TR_API uint32_t tr_flat_predicted_spawns(tr_flat *flat);
+/* As tr_local_token_mint: the token as plain Base64, or 0 bytes after an error. The client need not have started. */
+TR_API uint32_t tr_flat_local_token(tr_flat *flat, const char *data_dir, uint64_t client_id, const char *name,
+                                    const char *world);
 /* [yaw, pitch] if the server has turned the player since the last call, and else 0 bytes. */
 TR_API uint32_t tr_flat_take_turn(tr_flat *flat);
 /* Two texts: the InputActions and the InputAxes that the player's input now goes by, as the game's markup has them. */
@@ -95,6 +100,8 @@ TR_API uint32_t tr_flat_mesh_vertices(tr_flat *flat, const char *hash);
 TR_API uint32_t tr_flat_mesh_indices(tr_flat *flat, const char *hash);
 /* As tr_client_add_mesh, from the bytes of a mesh file, once the client has started. */
 TR_API tr_status tr_flat_add_mesh(tr_flat *flat, const void *bytes, uint32_t size);
+/* As tr_client_use_mesh_folder, once the client has started. It takes the place of the two MESH events. */
+TR_API tr_status tr_flat_use_mesh_folder(tr_flat *flat, const char *folder);
 
 /* Where to draw it: x, y, z, then yaw, pitch and roll in degrees, then the scale. False if it has no place. */
 TR_API bool tr_flat_render_transform(tr_flat *flat, uint32_t handle, double transform[9]);

@@ -16,7 +16,7 @@ $(WASM_LIB)/link-flags: client/include/troupe/flat.h client/platform/wasm/build.
 	@mkdir -p $(@D)
 	@{ echo --strip-all --compress-relocations --stack-first -z stack-size=1048576 -lwasi-emulated-getpid; \
 		{ echo malloc free tr_status_name tr_wasm_create | tr ' ' '\n'; \
-		sed -n 's/^TR_API .*\(tr_flat_[a-z_]*\)(.*/\1/p' $< | grep -vE '_(connect|poll)$$'; } | sed 's/^/--export=/'; } >$@
+		sed -n 's/^TR_API .*\(tr_flat_[a-z_]*\)(.*/\1/p' $< | grep -vE '_(connect|poll|local_token|use_mesh_folder)$$'; } | sed 's/^/--export=/'; } >$@
 
 # $(call link_wasm,OUT,INPUT...)
 link_wasm = $(WASM_CC) --target=wasm32-wasi -mexec-model=reactor -Wl,@$(WASM_LIB)/link-flags -o $1 $2 $(WASM_LIB)/troupe-client.o

@@ -1,4 +1,3 @@
-# `make test-clients` checks the clients whose toolchains are too heavy for `make test`.
 UNCOMPILED += tests/client/windows/walk.c
 
 build/tests/windows/walk.exe: tests/client/windows/walk.c tests/clients/conformance/gallery/dash.c $(WINDOWS_PACKAGE)
@@ -10,11 +9,9 @@ build/tests/windows/shop.exe: tests/client/typed/visit.c tests/client/current/cl
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(WINDOWS_PROGRAM) -I. -Ibuild/gen $(WINDOWS)/lib/troupe-client.lib
 
-.PHONY: test-clients test-windows
-test-clients: deps-build-test
-	@if $(MAKE) deps-windows-wine; then $(MAKE) test-windows; else \
-		printf '\n*** SKIPPED: the Windows client, since MinGW or Wine could not be installed. ***\n\n' >&2; fi
-	@$(MAKE) try-godot
+.PHONY: toolchain-windows test-windows
+CLIENT_TOOLCHAINS += windows
+toolchain-windows: deps-windows-wine
 
 test-windows: all client-windows-files $(addprefix build/tests/windows/,walk.exe shop.exe) build/games/gallery.so \
 		build/games/shop.so build/tests/shop_current

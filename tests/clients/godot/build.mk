@@ -5,15 +5,10 @@ build/tests/godot/$(GODOT_LINUX_LIBRARY): tests/clients/conformance/gallery/dash
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(call link_godot_linux,$<)
 
-# The game that `troupe new` writes, to which the manual's project connects.
-$B/games/starter.so: $(starter_OBJECTS) $(call objects,examples/starter/game.c) $B/lib/libtroupe.so $(LIBREFLECT)
-	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) -shared -o $@ $^
-
-.PHONY: try-godot test-godot test-godot-inputs
-try-godot:
-	@if $(MAKE) deps-windows && $(if $(GODOT),true,deploy/fetch-godot $(GODOT_CACHE)); then $(MAKE) test-godot; else \
-		printf '\n*** SKIPPED: the Godot add-on, since Godot or MinGW could not be installed. ***\n\n' >&2; fi
+.PHONY: toolchain-godot test-godot test-godot-inputs
+CLIENT_TOOLCHAINS += godot
+toolchain-godot: deps-windows
+	@$(if $(GODOT),true,deploy/fetch-godot $(GODOT_CACHE))
 
 test-godot-inputs: all client-godot-files build/tests/godot/$(GODOT_LINUX_LIBRARY) \
 	$(patsubst %,$B/games/%.so,gallery hills starter)

@@ -1,4 +1,4 @@
-/* The flat client over the library's own socket and clock. */
+/* The flat client where it needs an operating system: over the library's own socket and clock, and with files. */
 #include <time.h>
 
 #include "base/try.h"
@@ -17,4 +17,15 @@ tr_status tr_flat_poll(tr_flat *flat) {
     }
     tr_client_poll(flat->client);
     return TR_OK;
+}
+
+uint32_t tr_flat_local_token(tr_flat *flat, const char *data_dir, uint64_t client_id, const char *name,
+                             const char *world) {
+    tr_local_token_options player = {sizeof player, 0, data_dir, client_id, name, world};
+    return tr_local_token_mint(&player, &flat->output, &flat->error) == TR_OK ? flat->output.length : 0;
+}
+
+tr_status tr_flat_use_mesh_folder(tr_flat *flat, const char *folder) {
+    TR_TRY(tr_flat_check_started(flat));
+    return tr_client_use_mesh_folder(flat->client, folder, &flat->error);
 }
