@@ -34,7 +34,8 @@ override CC := clang
 endif
 
 MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
-PACKAGES := libuv libsodium $(MSGPACK) jansson libutf8proc libmicrohttpd libcurl gnutls libngtcp2 libngtcp2_crypto_gnutls libnghttp3
+PACKAGES := libuv libsodium $(MSGPACK) jansson libutf8proc libmicrohttpd libcurl gnutls libngtcp2 libngtcp2_crypto_gnutls libnghttp3 \
+	sqlite3 libpq
 MISSING := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null || echo $$p; done)
 # libcsv and wslay have no pkg-config file.
 SYSTEM_LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lcsv -lwslay -lm -pthread

@@ -21,6 +21,14 @@ static void print_actor(const json_t *actor) {
     tr_print_table(components, (const char *[]){"id", "class", NULL});
 }
 
+static void print_player(const json_t *player) {
+    tr_console_print(stdout, "%s %s", json_string_value(json_object_get(player, "class")),
+                     json_string_value(json_object_get(player, "name")));
+    const char *problem = json_string_value(json_object_get(player, "problem"));
+    if (problem) tr_console_print(stdout, "It cannot be loaded: %s", problem);
+    tr_print_members(json_object_get(player, "props"));
+}
+
 static void print_outcome(const json_t *answer) {
     const json_t *result = json_object_get(answer, "result");
     if (!json_is_null(result)) tr_print_value(result);
@@ -68,6 +76,14 @@ const tr_ctl_command tr_ctl_commands[] = {
     {"unban", "CLIENT|IP", "Lift a ban", "DELETE", .path = "/v1/bans/$1"},
     {"bans", "", "List the bans", "GET", "/v1/bans", .list = "bans",
      .columns = {"client", "address", "name", "until", "reason"}},
+
+    {"players", "[NAME]", "List the stored players, or those with that name", "GET", "/v1/players?name=$1",
+     .list = "players", .columns = {"client", "world", "name"}},
+    {"player", "CLIENT", "Show a player's data; with --json, export it", "GET", "/v1/players/$1",
+     .print = print_player},
+    {"set-player", "CLIENT NAME=VALUE...", "Write a player's data, and wait until it is durable", "PATCH",
+     "/v1/players/$1", .fields = {NULL, "props"}, .print = print_player},
+    {"erase-player", "CLIENT", "Log a player out, and delete its data for good", "DELETE", .path = "/v1/players/$1"},
 
     {"traffic", "", "Show the bytes sent, by class and property", "GET", "/v1/traffic", .list = "classes",
      .columns = {"class", "bytes", "properties"}},

@@ -65,6 +65,13 @@ groups:
         annotations:
           summary: "More than two servers of the fleet {{ $labels.fleet_name }} have failed in 15 minutes."
 
+      - alert: TroupePlayerStoreDown
+        expr: troupe_player_store_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach its player store, so logins fail and play is not saved."
+
       - alert: TroupeReloadRefused
         expr: increase(troupe_reloads_total{result="refused"}[15m]) > 0
         labels: {severity: warning}

@@ -110,7 +110,9 @@ static tr_status make_tree_private(char *root, tr_error *error) {
 }
 
 tr_status tr_data_make_private(const char *folder, tr_error *error) {
-    static const char *const NAMES[] = {"bans.json", "saves", "replays"};
+    static const char *const NAMES[] = {
+        "bans.json",           "saves", "replays", "players.sqlite", "players.sqlite-wal", "players.sqlite-shm",
+        "players.sqlite.moved"};
     tr_status status = TR_OK;
     for (size_t i = 0; i < TR_COUNT(NAMES); i++) {
         tr_file_name path = tr_file_in(folder, NAMES[i]);

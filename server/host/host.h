@@ -39,6 +39,8 @@ typedef struct tr_service {
     tr_status (*world_opened)(void *state, tr_hosted_world *hosted, tr_error *error);
     /* The worlds of the settings are open, and the first tick is still to come. */
     tr_status (*worlds_opened)(void *state, tr_error *error);
+    /* After every service's `worlds_opened`, which may open more. */
+    tr_status (*ready)(void *state, tr_error *error);
     void (*world_closing)(void *state, tr_hosted_world *hosted);
     /* After that, the last of its game code has run. Its jobs can still be taken, and then it is freed. */
     void (*world_ended)(void *state, tr_hosted_world *hosted);
@@ -46,10 +48,14 @@ typedef struct tr_service {
     tr_status (*admit)(void *state, const tr_session *session, tr_error *error);
     /* The same for a client that has changed its address. */
     tr_status (*admit_address)(void *state, const tr_session *session, tr_error *error);
+    /* Each tick, for a client that is ready to log in. With TR_ERR_FULL it waits; another error turns it away. */
+    tr_status (*prepare_login)(void *state, const tr_session *session, tr_error *error);
     void (*after_tick)(void *state);
-    /* The last hook, if `start` succeeded: ticks have ended and clients have gone, but the worlds are still there. It
+    /* If `start` succeeded: ticks have ended and clients have gone, but the worlds are still there. It
      * closes the service's handles; the loop then runs until those and its work are done. */
     void (*stop)(void *state);
+    /* For a service that others use while they stop: the loop has ended, and the worlds have gone. */
+    void (*destroy)(void *state);
 } tr_service;
 
 /* What its `start` gave. The service must be running. */
@@ -102,7 +108,10 @@ tr_sessions *tr_host_net(const tr_host *host);
 /* NULL if web.listen is off. */
 const tr_web *tr_host_web(const tr_host *host);
 const tr_session_list *tr_host_sessions(const tr_host *host);
-/* Moves a player, connected or away, now. After an error it is where it was. `options` may be NULL. */
+/* Closes its session, if it has one, and logs it out, if it is a player. */
+void tr_host_remove_player(tr_host *host, uint64_t client_id, tr_close_code code, const char *reason);
+/* Moves a player, connected or away, now. After an error it is where it was; with TR_ERR_FULL it will move once the
+ * game has answered. `options` may be NULL. */
 tr_status tr_host_transfer(tr_host *host, uint64_t client_id, const char *world, const char *options, tr_error *error);
 /* Moves those of a party whom tr_party_admit has admitted to that world. */
 void tr_host_move_party(tr_host *host, const tr_open_job *open, const tr_hosted_world *to);

@@ -48,7 +48,7 @@ struct tr_host {
     tr_thread_pool *pool;
     char *huge_pages_end; /* NULL if they are off */
     tr_counters counters;
-    TR_VECTOR(tr_running_service) services;
+    TR_VECTOR(tr_running_service) services, stopped_services;
 };
 
 /* lifecycle.c */
@@ -67,8 +67,10 @@ void tr_services_world_closing(tr_host *host, tr_hosted_world *hosted);
 void tr_services_world_ended(tr_host *host, tr_hosted_world *hosted);
 tr_status tr_services_admit_address(tr_host *host, const tr_session *session, tr_error *error);
 tr_status tr_services_admit(tr_host *host, const tr_session *session, tr_error *error);
+tr_status tr_services_prepare_login(tr_host *host, const tr_session *session, tr_error *error);
 void tr_services_after_tick(tr_host *host);
 void tr_services_stop(tr_host *host);
+void tr_services_destroy(tr_host *host);
 
 /* logins.c */
 

@@ -222,6 +222,7 @@ bool tr_host_has_failed(const tr_host *host) {
 void tr_host_destroy(tr_host *host) {
     host->has_stopped = true;
     while (host->worlds.count > 0) tr_host_close_world(host, host->worlds.items[host->worlds.count - 1]);
+    tr_services_destroy(host);
     tr_thread_pool_destroy(host->pool);
     tr_sessions_destroy(host->sessions);
     tr_web_close(host->web);

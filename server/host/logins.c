@@ -80,6 +80,13 @@ void tr_host_remove_duplicate_players(tr_host *host, tr_hosted_world *hosted) {
     }
 }
 
+void tr_host_remove_player(tr_host *host, uint64_t client_id, tr_close_code code, const char *reason) {
+    const tr_session *session = tr_sessions_find(host->sessions, client_id);
+    if (session) tr_connection_close(session->connection, code, "%s", reason);
+    const tr_hosted_world *hosted = find_player(host, client_id);
+    if (hosted) tr_world_remove_player(hosted->world, client_id, TR_LOGOUT_KICKED);
+}
+
 static tr_status move(tr_host *host, tr_hosted_world *from, const tr_transfer *wanted, tr_error *error) {
     tr_hosted_world *to = tr_host_find_world(host, wanted->world);
     TR_TRY(tr_world_transfer_player(from->world, to ? to->world : NULL, wanted, error));
@@ -119,6 +126,7 @@ void tr_host_run_transfers(tr_host *host) {
         for (uint32_t left = tr_world_count_transfers(from->world); left > 0; left--) {
             tr_error error;
             if (!tr_world_take_transfer(from->world, &wanted) || move(host, from, &wanted, &error) == TR_OK) continue;
+            if (error.status == TR_ERR_FULL) continue;
             tr_log_write(host->log, about(from, wanted.client_id, TR_LOG_WARNING), "stays, because %s", error.message);
         }
     }
@@ -127,14 +135,12 @@ void tr_host_run_transfers(tr_host *host) {
 
 /* A token's issuer cannot know where the game has moved a player since, so a player who is waited for goes back there,
  * whatever world the token names. */
-static void log_in(tr_host *host, tr_session *session) {
+static tr_hosted_world *world_for(const tr_host *host, const tr_session *session) {
     tr_hosted_world *hosted = session->world ? session->world : find_player(host, session->client_id);
-    if (!hosted) hosted = tr_host_find_world_for_token(host, session->world_name);
-    if (!hosted) {
-        tr_connection_close(session->connection, TR_CLOSE_REFUSED, "there is no world %s", session->world_name);
-        return;
-    }
-    if (!tr_world_join(hosted->world, session->connection, session->name, session->options) || session->world) return;
+    return hosted ? hosted : tr_host_find_world_for_token(host, session->world_name);
+}
+
+static void count_login(tr_host *host, tr_session *session, tr_hosted_world *hosted) {
     set_world(session, hosted);
     host->counters.logins++;
     tr_log_write(host->log, about(hosted, session->client_id, TR_LOG_INFO), "joined from %s%s%s",
@@ -142,17 +148,33 @@ static void log_in(tr_host *host, tr_session *session) {
                  session->name);
 }
 
-/* Returns whether it goes on waiting. */
+/* Both return whether it goes on waiting. */
+static bool log_in(tr_host *host, tr_session *session, uint32_t *logins_left) {
+    tr_error refusal;
+    tr_status status = tr_services_prepare_login(host, session, &refusal);
+    if (status == TR_ERR_FULL || (status == TR_OK && *logins_left == 0)) return true;
+    tr_hosted_world *hosted = world_for(host, session);
+    if (status == TR_OK && !hosted)
+        status = tr_fail(&refusal, TR_ERR_NOT_FOUND, "there is no world %s", session->world_name);
+    if (status != TR_OK) {
+        tr_connection_close(session->connection, TR_CLOSE_REFUSED, "%s", refusal.message);
+        return false;
+    }
+    bool is_returning = tr_world_has_player(hosted->world, session->client_id);
+    if (!is_returning && tr_world_is_deferring_login(hosted->world, session->client_id)) return true;
+
+    --*logins_left;
+    tr_command join = {TR_COMMAND_JOIN, session->connection, session->name, session->options, NULL, NULL};
+    status = tr_world_execute(hosted->world, join);
+    if (status == TR_OK && !session->world) count_login(host, session, hosted);
+    return status == TR_ERR_FULL;
+}
+
 static bool advance(tr_host *host, tr_session *session, uint64_t now_ns, uint32_t *logins_left) {
     tr_connection_dispatch(session->connection, host->clock.tick, false);
     tr_connection_state state = tr_connection_get_state(session->connection);
     assert(state != TR_CONNECTION_ATTACHED);
-    if (state == TR_CONNECTION_FREE) {
-        if (*logins_left == 0) return true;
-        --*logins_left;
-        log_in(host, session);
-        return false;
-    }
+    if (state == TR_CONNECTION_FREE) return log_in(host, session, logins_left);
     uint64_t progress = tr_link_get_stats(tr_connection_link(session->connection))->content_delivered;
     if (progress != session->progress) session->waiting_since_ns = now_ns;
     session->progress = progress;

@@ -53,6 +53,10 @@ tr_status tr_services_worlds_opened(tr_host *host, tr_error *error) {
         tr_running_service service = host->services.items[i];
         if (service.hooks->worlds_opened) TR_TRY(service.hooks->worlds_opened(service.state, error));
     }
+    for (uint32_t i = 0; i < host->services.count; i++) {
+        tr_running_service service = host->services.items[i];
+        if (service.hooks->ready) TR_TRY(service.hooks->ready(service.state, error));
+    }
     return TR_OK;
 }
 
@@ -85,6 +89,14 @@ tr_status tr_services_admit_address(tr_host *host, const tr_session *session, tr
     return status;
 }
 
+tr_status tr_services_prepare_login(tr_host *host, const tr_session *session, tr_error *error) {
+    for (uint32_t i = 0; i < host->services.count; i++) {
+        tr_running_service service = host->services.items[i];
+        if (service.hooks->prepare_login) TR_TRY(service.hooks->prepare_login(service.state, session, error));
+    }
+    return TR_OK;
+}
+
 void tr_services_after_tick(tr_host *host) {
     for (uint32_t i = 0; i < host->services.count; i++) {
         tr_running_service service = host->services.items[i];
@@ -96,6 +108,15 @@ void tr_services_stop(tr_host *host) {
     while (host->services.count > 0) {
         tr_running_service service = tr_vector_pop(&host->services);
         if (service.hooks->stop) service.hooks->stop(service.state);
+        tr_vector_push(&host->stopped_services, service);
     }
     tr_vector_free(&host->services);
+}
+
+void tr_services_destroy(tr_host *host) {
+    for (uint32_t i = 0; i < host->stopped_services.count; i++) {
+        tr_running_service service = host->stopped_services.items[i];
+        if (service.hooks->destroy) service.hooks->destroy(service.state);
+    }
+    tr_vector_free(&host->stopped_services);
 }

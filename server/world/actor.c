@@ -7,7 +7,8 @@ tr_status tr_class_check_spawnable(const tr_class *cls, tr_error *error) {
     if (!tr_class_is(cls, TR_CLASS(tr_actor)))
         return tr_fail(error, TR_ERR_TYPE, "%s is not an actor class", cls->name);
     if (tr_meta_find(&cls->meta, "Abstract")) return tr_fail(error, TR_ERR_TYPE, "%s is abstract", cls->name);
-    if (tr_class_is(cls, TR_CLASS(tr_game_mode)) || tr_class_is(cls, TR_CLASS(tr_game_state))) {
+    if (tr_class_is(cls, TR_CLASS(tr_game_mode)) || tr_class_is(cls, TR_CLASS(tr_game_state)) ||
+        tr_class_is(cls, TR_CLASS(tr_player_data))) {
         return tr_fail(error, TR_ERR_DENIED, "a world makes its own %s", cls->name);
     }
     return TR_OK;
@@ -163,6 +164,7 @@ void tr_actor_end(tr_actor *actor, tr_end_reason reason) {
 
     release_children(actor);
     TR_EACH_COMPONENT(component, actor) tr_component_remove(component);
+    if (TR_AS(tr_player_data, actor)) tr_player_data_put_back((tr_player_data *)actor);
     tr_net_remove(actor);
     tr_hierarchy_set_parent(actor, NULL, TR_HIERARCHY_ATTACHMENT);
     tr_hierarchy_set_parent(actor, NULL, TR_HIERARCHY_OWNER);
@@ -172,14 +174,15 @@ void tr_actor_end(tr_actor *actor, tr_end_reason reason) {
 
 bool tr_actor_is_essential(const tr_actor *actor) {
     const tr_world *world = tr_world_of(actor);
-    return actor == (const tr_actor *)world->mode || actor == (const tr_actor *)world->state;
+    return TR_AS(tr_player_data, actor) || actor == (const tr_actor *)world->mode ||
+           actor == (const tr_actor *)world->state;
 }
 
 tr_status tr_actor_destroy(const void *self) {
     TR_TRY(TR_GUARD(TR_ENDS, tr_actor, self));
     if (tr_actor_is_essential(self)) {
-        return tr_guard_refuse(__func__, tr_world_of(self), TR_ERR_DENIED, "%s lasts as long as its world",
-                               tr_label_of(self).text);
+        return tr_guard_refuse(__func__, tr_world_of(self), TR_ERR_DENIED, "%s lasts as long as its %s",
+                               tr_label_of(self).text, TR_AS(tr_player_data, self) ? "player" : "world");
     }
     if (!tr_is_being_restored(self)) tr_actor_end((tr_actor *)self, TR_END_DESTROYED);
     return TR_OK;

@@ -33,6 +33,7 @@ void tr_controller_let_go(tr_controller *controller) {
     tr_controller_unpossess(controller);
     const tr_player_state *state = TR_GET(tr_player_state, controller, controller->player_state);
     if (state) tr_actor_destroy(state);
+    if (TR_AS(tr_player_controller, controller)) tr_player_data_end((tr_player_controller *)controller);
 }
 
 void tr_player_state_Reset_Implementation(tr_player_state *self) {

@@ -23,7 +23,7 @@ tr_id tr_id_of(const void *object) {
     return tr_is_actor_or_component(tr_world_of(object), object) ? tr_engine_state_of(object)->id : 0;
 }
 
-static tr_id next_id(tr_world *world) {
+tr_id tr_world_next_id(tr_world *world) {
     uint32_t range = tr_id_range_of(world->last_id);
     if (tr_id_range_of(world->last_id + 1) != range) {
         world->last_id = tr_id_range_start((uint32_t)(world->last_id >> TR_ID_SERIAL_BITS) + 1, range);
@@ -39,7 +39,8 @@ void *tr_world_create_object(tr_world *world, const tr_class *cls, tr_id id, tr_
     tr_object *object = tr_object_create(world->heap, cls, outer, name);
     tr_object_set_root(object, true);
     world->unsavable_acts += tr_class_is_transient(cls);
-    *tr_engine_state_of(object) = (tr_engine_state){.id = id ? id : next_id(world), .stage = TR_STAGE_DEFERRED};
+    *tr_engine_state_of(object) =
+        (tr_engine_state){.id = id ? id : tr_world_next_id(world), .stage = TR_STAGE_DEFERRED};
     tr_object_index_add(&world->objects, object);
     return object;
 }

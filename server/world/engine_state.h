@@ -117,6 +117,7 @@ tr_cold_data *tr_cold_data_of(const void *object);
 /* The object itself if it is an actor, or else the component's actor. */
 tr_actor *tr_owning_actor(const void *object);
 
+tr_id tr_world_next_id(tr_world *world);
 /* Makes an actor or a component, at TR_STAGE_DEFERRED. An `id` of 0 takes the next. */
 void *tr_world_create_object(tr_world *world, const tr_class *cls, tr_id id, tr_ref outer, tr_name name);
 /* Takes it out of the world and kills it. Its memory lasts until tr_world_free_pending. */

@@ -5,7 +5,9 @@
 #include "base/error_path.h"
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "base/try.h"
 #include "server/world/net.h"
+#include "server/world/player_slots.h"
 
 static const char MODE_KEY[] = "mode";
 
@@ -174,6 +176,30 @@ static tr_status read_settings(tr_game *game, const tr_game_options *given, tr_e
     return TR_OK;
 }
 
+static const tr_class *player_data_class_of(const tr_class *mode) {
+    return ((const tr_game_mode *)mode->defaults)->player_data_class;
+}
+
+/* A player takes its data into any world, so the class is the whole game's. */
+static tr_status create_player_slots(tr_game *game, tr_error *error) {
+    const tr_class *namer = game->chosen_mode && player_data_class_of(game->chosen_mode) ? game->chosen_mode : NULL;
+    bool is_chosen = namer != NULL;
+    const tr_class *mode;
+    for (uint32_t cursor = 0; !is_chosen && (mode = next_subclass(game, TR_CLASS(tr_game_mode), &cursor));) {
+        if (!player_data_class_of(mode)) continue;
+        if (namer && player_data_class_of(namer) != player_data_class_of(mode)) {
+            return tr_fail(error, TR_ERR_INVALID,
+                           "%s and %s differ in their PlayerDataClass, and a daemon has only one", namer->name,
+                           mode->name);
+        }
+        namer = mode;
+    }
+    if (!namer) return TR_OK;
+    TR_TRY(tr_player_data_check_class(player_data_class_of(namer), error));
+    game->player_slots = tr_player_slots_create(player_data_class_of(namer));
+    return TR_OK;
+}
+
 tr_game *tr_game_create(const tr_game_options *options, tr_error *error) {
     if (tr_registry_find_class(options->registry, "tr_actor") != TR_CLASS(tr_actor)) {
         tr_fail(error, TR_ERR_INVALID, "the module is not a game: none of its headers includes <troupe/server.h>");
@@ -182,7 +208,7 @@ tr_game *tr_game_create(const tr_game_options *options, tr_error *error) {
     tr_game *game = tr_alloc(1, sizeof *game);
     game->options = *options;
     game->options.folder = tr_strdup(options->folder ? options->folder : ".");
-    if (read_settings(game, options, error) == TR_OK)
+    if (read_settings(game, options, error) == TR_OK && create_player_slots(game, error) == TR_OK)
         game->schema = tr_schema_create_with(options->registry, tr_class_is_secret, error);
     if (game->schema) return game;
 
@@ -196,6 +222,7 @@ void tr_game_destroy(tr_game *game) {
         free((void *)game->options.settings[i].key);
         free((void *)game->options.settings[i].value);
     }
+    tr_player_slots_destroy(game->player_slots);
     free((void *)game->options.settings);
     free((void *)game->options.folder);
     if (game->schema) tr_schema_release(game->schema);

@@ -1,4 +1,4 @@
-/* The inside of a game: what its worlds share. It never changes. */
+/* The inside of a game: what its worlds share. Only the player slots ever change. */
 #pragma once
 
 #include <troupe/server.h>
@@ -8,7 +8,8 @@
 struct tr_game {
     tr_game_options options; /* it owns the texts and the settings */
     tr_schema *schema;
-    const tr_class *chosen_mode; /* by the setting, or NULL */
+    const tr_class *chosen_mode;          /* by the setting, or NULL */
+    struct tr_player_slots *player_slots; /* NULL without a PlayerDataClass */
 };
 
 /* A class that descends from `ancestor`, by its name in any letter case. An error suggests a near miss. */

@@ -107,7 +107,8 @@ TR_INTERNAL tr_id tr_world_last_id(const tr_world *world);
  * before the next begins. */
 typedef enum tr_command_kind {
     /* Logs a FREE connection in and attaches it; or closes it with the game's reason, and fails. A player with the same
-     * client id is taken over, and its old connection, if it has one, is closed as replaced. */
+     * client id is taken over, and its old connection, if it has one, is closed as replaced. With TR_ERR_FULL the game
+     * has deferred the login, and the connection is as it was: join again when the world is no longer deferring it. */
     TR_COMMAND_JOIN,
     /* For a connection that has closed, before it is destroyed. The player is waited for after a timeout, a
      * replacement, an overload or a shutdown. A connection that is not here is ignored. */
@@ -157,6 +158,8 @@ TR_INTERNAL bool tr_world_is_suspended(const tr_world *world);
 /* Whether a player of that client id is here, or is away and waited for. */
 TR_INTERNAL bool tr_world_has_player(const tr_world *world, uint64_t client_id);
 
+TR_INTERNAL bool tr_world_is_deferring_login(const tr_world *world, uint64_t client_id);
+
 /* Rises whenever anything that a save holds may have changed, but for the clock. */
 TR_INTERNAL uint64_t tr_world_change_count(const tr_world *world);
 /* How many ticks of game time have passed since the time dilation last changed. */
@@ -179,7 +182,8 @@ TR_INTERNAL uint32_t tr_world_count_transfers(const tr_world *world);
 TR_INTERNAL bool tr_world_take_transfer(tr_world *world, tr_transfer *wanted);
 /* Between ticks. If `to` accepts the player, it is logged out of `from` and into `to` at once. Its connection, if it
  * has one, is then LEAVING: join it to `to` when it is FREE, and make it leave `to` if it closes. If `to` refuses, or
- * is NULL, the player stays and the game of `from` hears why. */
+ * is NULL, the player stays and the game of `from` hears why. If `to` defers the login, this gives TR_ERR_FULL and
+ * the move is asked for again. */
 TR_INTERNAL tr_status tr_world_transfer_player(tr_world *from, tr_world *to, const tr_transfer *wanted,
                                                tr_error *error);
 /* The first half of that alone, for one of a party: whether PreLogin of `to` accepts the player. */

@@ -23,14 +23,6 @@ static void set_connection(const tr_world *world, tr_player *player, tr_connecti
     tr_net_refresh_tree(&controller->base, TR_HIERARCHY_OWNER);
 }
 
-tr_status tr_login_admit(tr_world *world, const tr_login *login, tr_error *error) {
-    tr_string_set(&world->reject_reason, "the game refused the login");
-    bool admitted = tr_game_mode_PreLogin(world->mode, login);
-    if (!admitted) tr_fail(error, TR_ERR_DENIED, "%s", tr_string_text(&world->reject_reason));
-    tr_string_set(&world->reject_reason, "");
-    return admitted ? TR_OK : TR_ERR_DENIED;
-}
-
 tr_player_controller *tr_login_make_controller(tr_world *world, const tr_login *login, tr_error *error) {
     world->players.login = login;
     const tr_player_controller *made = tr_game_mode_Login(world->mode, login);
@@ -57,7 +49,8 @@ void tr_player_bind(tr_world *world, tr_player *player, tr_player_controller *co
 void tr_login_finish(tr_world *world, tr_player *player, tr_player_controller *controller) {
     tr_player_bind(world, player, tr_object_edit(controller));
     tr_net_refresh_tree(&controller->base.base, TR_HIERARCHY_OWNER);
-    tr_game_mode_PostLogin(world->mode, controller);
+    tr_player_data_spawn(world, player);
+    if (player->controller) tr_game_mode_PostLogin(world->mode, controller);
     if (player->controller && world->mode->match_state == TR_MATCH_IN_PROGRESS) {
         tr_game_mode_RestartPlayer(world->mode, &controller->base);
     }
@@ -83,9 +76,11 @@ static tr_status come_back(tr_world *world, tr_player *player, tr_connection *co
 
 static tr_status log_in(tr_world *world, tr_player *player) {
     tr_error refusal;
-    tr_player_controller *controller = tr_login_begin(world, &player->login, &refusal);
+    bool has_data = tr_player_data_check_free(world, player->login.client_id, &refusal) == TR_OK;
+    tr_player_controller *controller = has_data ? tr_login_begin(world, &player->login, &refusal) : NULL;
+    player->awaits_login = !controller && refusal.status == TR_ERR_FULL;
     if (!controller) {
-        tr_connection_close(connection_of(player), TR_CLOSE_REFUSED, "%s", refusal.message);
+        if (!player->awaits_login) tr_connection_close(connection_of(player), TR_CLOSE_REFUSED, "%s", refusal.message);
         return refusal.status;
     }
     if (player->connection && !tr_connection_authority(player->connection)) {
@@ -110,6 +105,7 @@ tr_status tr_players_join(tr_world *world, tr_connection *connection, const char
         set_connection(world, player, connection);
         tr_string_set(&player->login.name, name ? name : "");
         tr_string_set(&player->login.options, options ? options : "");
+        tr_string_set(&player->login.from_world, "");
         status = log_in(world, player);
     }
     if (status != TR_OK) tr_player_remove(world, player, TR_LOGOUT_KICKED);
@@ -213,12 +209,15 @@ void tr_players_log_all_out(tr_world *world, tr_logout_reason reason) {
     }
 }
 
+void tr_player_log_in_again(tr_world *world, tr_player *player) {
+    if (player->controller || !connection_of(player) || tr_connection_close_reason(connection_of(player))) return;
+    tr_string_set(&player->login.from_world, world->name);
+    log_in(world, player);
+}
+
 void tr_players_log_all_in(tr_world *world) {
-    for (uint32_t i = 0; i < world->players.all.count; i++) {
-        tr_player *player = world->players.all.items[i];
-        bool is_open = connection_of(player) && !tr_connection_close_reason(connection_of(player));
-        if (is_open && !player->controller) log_in(world, player);
-    }
+    tr_deferred_logins_free(&world->players.deferred);
+    for (uint32_t i = 0; i < world->players.all.count; i++) tr_player_log_in_again(world, world->players.all.items[i]);
 }
 
 tr_status tr_player_controller_kick(const void *self, const char *reason) {

@@ -85,9 +85,19 @@ static uint64_t custom_off_of(const void *object) {
     return cold ? cold->custom_off : 0;
 }
 
+/* Whatever its class or the game has set. A replay is left out too, since spectators watch those. */
+static void keep_to_its_player(const tr_player_data *data, tr_policy *policy) {
+    const tr_player *player = tr_player_find(&tr_world_of(data)->players, data->client_id);
+    policy->scope = TR_SCOPE_OWNER;
+    policy->owner = player ? player->connection : NULL;
+    policy->instigator = NULL;
+    policy->parent = 0;
+    policy->flags = (policy->flags | TR_POLICY_NOT_RECORDED) & ~TR_POLICY_RELEVANCY_HOOK;
+}
+
 static tr_policy actor_policy(const tr_actor *actor) {
     tr_scope scope = scope_of(actor);
-    return (tr_policy){
+    tr_policy policy = {
         .owner = owning_connection(actor),
         .instigator = is_for_owner_only(actor) ? NULL : owning_connection(TR_GET(tr_actor, actor, actor->instigator)),
         .groups = actor->net_groups,
@@ -101,6 +111,8 @@ static tr_policy actor_policy(const tr_actor *actor) {
         .dormancy = dormancy_mode_of(actor->net_dormancy),
         .flags = flags_of(actor),
     };
+    if (TR_AS(tr_player_data, actor)) keep_to_its_player((const tr_player_data *)actor, &policy);
+    return policy;
 }
 
 static tr_policy component_policy(const tr_component *component, tr_net_index actor, tr_policy policy) {

@@ -69,6 +69,7 @@ void tr_players_tick(tr_world *world) {
             tr_player_remove(world, player, TR_LOGOUT_TIMED_OUT);
             continue;
         }
+        if (player->awaits_login) tr_player_log_in_again(world, player);
         if (player->controller) tr_player_take_input(world, player);
         i++;
     }
@@ -189,6 +190,7 @@ uint32_t tr_players_count_away(const tr_players *players) {
 void tr_players_free(tr_players *players) {
     while (players->all.count) free_player(tr_vector_pop(&players->all));
     tr_vector_free(&players->all);
+    tr_deferred_logins_free(&players->deferred);
     tr_u64_map_free(&players->by_client_id);
     tr_vector_free(&players->listeners);
     tr_vector_free(&players->waiting_pawns);

@@ -4,7 +4,7 @@
 #include "base/u64_map.h"
 #include "replication/authority/connection.h"
 #include "replication/prediction/input.h"
-#include "server/world/engine_state.h"
+#include "server/world/deferred_login.h"
 
 typedef TR_VECTOR(tr_ref) tr_ref_list;
 
@@ -51,6 +51,7 @@ typedef struct tr_player {
 
     tr_input_classes input_names[TR_INPUT_NAMES_KEPT]; /* the present ones, and then those before */
 
+    bool awaits_login; /* a new game mode has deferred it */
     bool wants_transfer;
     tr_string transfer_world, transfer_options;
     tr_held_calls held_calls;
@@ -69,8 +70,9 @@ typedef struct tr_players {
     TR_VECTOR(uint64_t) moving;           /* the client ids that want a move, oldest first */
     tr_string taken_world, taken_options; /* of the move that was last taken */
     bool someone_returned;                /* since the last publish */
-    const tr_login *login;                /* during Login */
-    const tr_player *giving_input;        /* while its bindings run */
+    const tr_login *login;                /* during PreLogin and Login */
+    tr_deferred_logins deferred;
+    const tr_player *giving_input; /* while its bindings run */
 } tr_players;
 
 /* player.c */
@@ -98,10 +100,9 @@ void tr_players_free(tr_players *players);
 
 tr_status tr_players_join(tr_world *world, tr_connection *connection, const char *name, const char *options);
 void tr_players_leave(tr_world *world, tr_connection *connection);
-/* The steps of a login: PreLogin and Login, which may refuse; and then PostLogin. */
+/* The steps of a login: PreLogin and Login, which may refuse, or defer with TR_ERR_FULL; and then PostLogin. */
 tr_player_controller *tr_login_begin(tr_world *world, const tr_login *login, tr_error *error);
-/* The two halves of that. */
-tr_status tr_login_admit(tr_world *world, const tr_login *login, tr_error *error);
+/* What follows tr_login_admit in that. */
 tr_player_controller *tr_login_make_controller(tr_world *world, const tr_login *login, tr_error *error);
 void tr_login_finish(tr_world *world, tr_player *player, tr_player_controller *controller);
 void tr_player_bind(tr_world *world, tr_player *player, tr_player_controller *controller);
@@ -113,6 +114,19 @@ void tr_player_log_out(tr_player_controller *controller);
 /* Around a change of game mode. Connections stay attached. */
 void tr_players_log_all_out(tr_world *world, tr_logout_reason reason);
 void tr_players_log_all_in(tr_world *world);
+void tr_player_log_in_again(tr_world *world, tr_player *player);
+
+/* player_data.c */
+
+/* Whether a player who is in no world has its data at hand. */
+tr_status tr_player_data_check_free(const tr_world *world, uint64_t client_id, tr_error *error);
+void tr_player_data_spawn(tr_world *world, const tr_player *player);
+void tr_player_data_end(const tr_player_controller *controller);
+/* The last step in the life of its actor. */
+void tr_player_data_put_back(tr_player_data *data);
+/* For a restored world: before its game code runs, and after. */
+void tr_players_restore_data(tr_world *world);
+void tr_players_remove_taken_over(tr_world *world);
 
 /* transfer.c */
 

@@ -95,6 +95,7 @@ static tr_status arrive(tr_world *to, void *user) {
 static transfer begin_transfer(const tr_world *from, const tr_transfer *wanted) {
     transfer self = {.wanted = wanted, .player = tr_player_find(&from->players, wanted->client_id)};
     assert(self.player && self.player->controller);
+    tr_string_set(&self.login.from_world, from->name);
     self.login.client_id = wanted->client_id;
     tr_string_set(&self.login.name, tr_string_text(&self.player->login.name));
     tr_string_set(&self.login.options, wanted->options ? wanted->options : "");
@@ -121,7 +122,11 @@ tr_status tr_world_transfer_player(tr_world *from, tr_world *to, const tr_transf
         tr_world_run(from, depart, &self);
         tr_world_run(to, arrive, &self);
     } else {
-        if (self.player->controller) tr_world_run(from, refuse, &self);
+        if (self.player->controller && status == TR_ERR_FULL) {
+            tr_player_want_transfer(from, self.player, wanted->world, wanted->options);
+        } else if (self.player->controller) {
+            tr_world_run(from, refuse, &self);
+        }
         tr_fail(error, status, "%s", self.error.message);
     }
     tr_held_messages_free(&self.messages);

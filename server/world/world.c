@@ -118,6 +118,7 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
     tr_activity_set_world(world);
     world->tick = tick;
     if (world->instance) tr_instance_tick(world);
+    tr_deferred_logins_expire(world);
     world->is_idle = tick_if_idle(world);
     if (world->is_idle) return;
     tr_collision_begin_tick(world->collision);

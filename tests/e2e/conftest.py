@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("conformance", "harness")
 
 from harness import Daemon  # noqa: E402
+from postgresql import Postgresql  # noqa: E402
 
 
 def starter(tmp_path_factory):
@@ -32,3 +33,9 @@ def start_shared_daemon(tmp_path_factory):
 def daemon(start_daemon):
     """The arena, with every setting at its default."""
     return start_daemon()
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with closing(Postgresql()) as server:
+        yield server

@@ -112,7 +112,14 @@ const tr_setting tr_setting_table[] = {
     {AT(save.rejoin), NUMBER(0, 86400), .fallback = "120", .live = true,
      .help = "Seconds that a restored world waits for its players, if the game's own grace is shorter."},
     {AT(save.accept_data_loss), .flag = "accept-data-loss", .kind = TR_SETTING_SWITCH, .fallback = "false",
-     .help = "Load a save even if some of it has no place in the game, and drop that."},
+     .help = "Load a save or a player even if some of it has no place in the game, and drop that."},
+
+    {AT(players.database), .flag = "player-database", .kind = TR_SETTING_TEXT, .fallback = "",
+     .help = "A PostgreSQL URL, for daemons that share their players. Without one they are in the data folder."},
+    {AT(players.timeout), NUMBER(1, 600), .fallback = "15", .live = true,
+     .help = "Seconds that a login waits for its player's data, and a last checkpoint for the store."},
+    {AT(players.lease), NUMBER(2, 3600), .fallback = "10",
+     .help = "Seconds that a daemon may be silent before another can take its players."},
 
     {AT(replay.record), .flag = "record", .kind = TR_SETTING_SWITCH, .fallback = "false", .live = true,
      .help = "Record every world to the data folder's replays."},

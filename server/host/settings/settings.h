@@ -54,6 +54,10 @@ typedef struct tr_settings {
         bool enabled, accept_data_loss;
     } save;
     struct {
+        tr_setting_text database;
+        uint32_t timeout, lease;
+    } players;
+    struct {
         uint32_t checkpoint_interval, size_max;
         bool record;
     } replay;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <troupe/pawn.h>
+#include <troupe/player_data.h>
 
 TR_BEGIN_DECLS
 
@@ -70,6 +71,8 @@ typedef enum tr_logout_reason {
     TR_LOGOUT_MOVED TMETA(Name = "Moved"),
     TR_LOGOUT_LEVEL_TRANSITION TMETA(Name = "LevelTransition"),
     TR_LOGOUT_WORLD_CLOSED TMETA(Name = "WorldClosed"),
+    /** While this daemon was down, the player went on in another. Its data here is blank, and is not kept. */
+    TR_LOGOUT_TAKEN_OVER TMETA(Name = "TakenOver"),
 } tr_logout_reason;
 
 /** Sets where it aims. A player's client is turned too, and the inputs that are already on their way do not turn it
@@ -100,6 +103,8 @@ typedef struct tr_player_controller {
     TPROPERTY(VisibleAnywhere) tr_logout_reason logout_reason;
     /** For the actions that its player holds. */
     TPROPERTY(VisibleAnywhere) TARRAY(tr_owed_release) owed_releases;
+    /** From before PostLogin, if the game has a PlayerDataClass. */
+    TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_player_data) player_data;
     struct tr_player *player; /* the engine's */
 } tr_player_controller;
 

@@ -40,6 +40,8 @@ typedef struct tr_login {
     TPROPERTY() tr_string name;
     /** Free text from the token, or from the world that sent the player here. */
     TPROPERTY() tr_string options;
+    /** The world that the player is in now. Empty for one who comes with a token. */
+    TPROPERTY() tr_string from_world;
 } tr_login;
 
 /** The rules of a world. */
@@ -52,12 +54,16 @@ typedef struct tr_game_mode {
     /** None saves a very large world from telling everyone about everyone. */
     TPROPERTY(Default=tr_player_state) TSUBCLASS(tr_player_state) player_state_class;
     TPROPERTY(Default=tr_game_state) TSUBCLASS(tr_game_state) game_state_class;
+    /** What is kept about each player. A daemon has one such class for all its worlds, so only the default counts. */
+    TPROPERTY(VisibleAnywhere) TSUBCLASS(tr_player_data) player_data_class;
     /** The level of a world that is given none: a file beside the module. Only the class's default counts. */
     TPROPERTY(VisibleAnywhere) tr_string default_level;
     /** The match waits for tr_game_mode_start_match, and players for the match. */
     TPROPERTY() bool delayed_start;
     /** How long the controller and pawn of a player whose connection was lost wait for the same client id. */
     TPROPERTY(Default=30, Range=(0, 86400)) float reconnect_grace_s;
+    /** How long a deferred login waits for its answer. */
+    TPROPERTY(Default=10, Range=(0, 600)) float login_timeout_s;
     /** Metres a second squared, downwards. */
     TPROPERTY(Default=9.81) float gravity;
     /** An endless floor at `ground_z`. */
@@ -133,6 +139,22 @@ TR_API void tr_game_mode_MatchEnded(tr_game_mode *self);
 
 /* For PreLogin. The player is told the reason. Returns false. */
 TR_API bool tr_game_mode_refuse(const void *self, const char *format, ...) TR_PRINTF(2, 3);
+
+/** For PreLogin, which then returns true: the player waits until the ticket is accepted or refused, or for
+ * `login_timeout_s`. One who is moving waits in the world that it is in. No ticket is ever given out twice. */
+TFUNCTION(BlueprintCallable, Category="Game")
+TR_API uint64_t tr_game_mode_defer_login(const void *self);
+
+/** Login follows in the next tick. TR_ERR_NOT_FOUND if the ticket has been answered or has run out. */
+TFUNCTION(BlueprintCallable, Category="Game")
+TR_API tr_status tr_game_mode_accept_login(const void *self, uint64_t ticket);
+
+/** The player is told the reason. */
+TFUNCTION(BlueprintCallable, Category="Game")
+TR_API tr_status tr_game_mode_refuse_login(const void *self, uint64_t ticket, const char *reason);
+
+/* In PreLogin and Login: the data of the player who is asking, only to read and only until they return. Else NULL. */
+TR_API const tr_player_data *tr_game_mode_login_data(const void *self);
 
 /** Raises MatchStarted, unless the match is in progress. */
 TFUNCTION(BlueprintCallable, Category="Game")

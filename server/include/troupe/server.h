@@ -24,6 +24,7 @@
 #include <troupe/mover.generated.h>
 #include <troupe/net.generated.h>
 #include <troupe/pawn.generated.h>
+#include <troupe/player_data.generated.h>
 #include <troupe/table.h>
 #include <troupe/tick.generated.h>
 #include <troupe/world.generated.h>

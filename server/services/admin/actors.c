@@ -1,13 +1,12 @@
 /* The routes that list, read, spawn, write and destroy actors. They know no class of any game. */
 #include <troupe/component.generated.h>
 #include <troupe/json.h>
-#include <troupe/path.h>
+#include <troupe/player_data.generated.h>
 
-#include "base/error_path.h"
 #include "base/try.h"
 #include "server/services/admin/members.h"
 #include "server/services/admin/page.h"
-#include "server/services/admin/routes.h"
+#include "server/services/admin/staging.h"
 
 enum { OBJECTS_PER_LOOK_AT_THE_CLOCK = 256 };
 
@@ -106,88 +105,7 @@ tr_status tr_route_list_names(tr_exchange *exchange) {
     return tr_exchange_end_list(exchange);
 }
 
-/* Writing: every value is read and checked on the side, and only then moved into the object. */
-
-typedef struct staged {
-    const tr_property *property;
-    void *value;
-} staged;
-
-typedef TR_VECTOR(staged) staging;
-
-static void clear_staging(void *state) {
-    staging *values = state;
-    for (uint32_t i = 0; i < values->count; i++) {
-        tr_value_destroy(values->items[i].property->type, values->items[i].value);
-        free(values->items[i].value);
-    }
-    tr_vector_free(values);
-}
-
-/* The property's value on the side. It starts as a copy of `source`'s, or empty without one. */
-static void *staged_value(staging *values, const tr_property *property, const void *source) {
-    for (uint32_t i = 0; i < values->count; i++) {
-        if (values->items[i].property == property) return values->items[i].value;
-    }
-    void *value = tr_alloc(1, property->type->size);
-    if (source) tr_value_copy(property->type, value, (const char *)source + property->offset);
-    tr_vector_push(values, (staged){property, value});
-    return value;
-}
-
-/* `path` is a property's name, or leads into one, as location.x and stamps[2] do. */
-static tr_status stage_value(tr_exchange *exchange, staging *values, const tr_object *source, const char *path,
-                             const json_t *json) {
-    const char *inner = path + strcspn(path, ".[");
-    char name[sizeof exchange->name];
-    snprintf(name, sizeof name, "%.*s", (int)(inner - path), path);
-    const tr_property *property;
-    TR_TRY(tr_lookup_property(source->cls, name, &property, exchange->error));
-
-    tr_place place;
-    void *value = staged_value(values, property, *inner ? source : NULL);
-    inner += inner[0] == '.' && inner[1];
-    tr_status status = tr_value_find_path(property->type, value, inner, &place, exchange->error);
-    if (status != TR_OK) return tr_fail_in_value(exchange->error, status, name);
-    if (property->flags & TR_PROPERTY_READ_ONLY || place.read_only) {
-        return tr_fail(exchange->error, TR_ERR_INVALID, "%.200s is read-only", path);
-    }
-    const void *defaults = tr_class_default_at(source->cls, path, &place);
-    status = tr_value_from_jansson_with_defaults(place.value.type, place.value.data, defaults, json,
-                                                 tr_world_links(exchange->world), exchange->error);
-    return status == TR_OK ? TR_OK : tr_fail_in_value(exchange->error, status, path);
-}
-
-static tr_status check_staged(tr_exchange *exchange, const staging *values) {
-    const tr_actor *actor = exchange->object ? TR_AS(tr_actor, exchange->object) : NULL;
-    for (uint32_t i = 0; i < values->count; i++) {
-        staged item = values->items[i];
-        TR_TRY(tr_property_check(item.property, item.value, exchange->error));
-        if (actor) TR_TRY(tr_actor_check_write(actor, item.property, item.value, exchange->error));
-    }
-    return TR_OK;
-}
-
-/* Whatever is wrong lies in the body, even a reference to an actor that is not found. */
-static tr_status stage_props(tr_exchange *exchange, staging *values, const tr_object *source) {
-    json_t *props = NULL, *json;
-    const char *path;
-    TR_TRY(tr_field_object(exchange->body, "props", &props, exchange->error));
-    json_object_foreach(props, path, json) {
-        if (stage_value(exchange, values, source, path, json) != TR_OK) return TR_ERR_INVALID;
-    }
-    return check_staged(exchange, values) == TR_OK ? TR_OK : TR_ERR_INVALID;
-}
-
-static void apply_staged(const staging *values, void *object) {
-    for (uint32_t i = 0; i < values->count; i++) {
-        const tr_property *property = values->items[i].property;
-        void *place = (char *)object + property->offset;
-        tr_value_destroy(property->type, place);
-        memcpy(place, values->items[i].value, property->type->size);
-        memset(values->items[i].value, 0, property->type->size);
-    }
-}
+/* Writing */
 
 /* The answer has only the id: printing a large value that nobody asked for would hold up the loop. */
 static json_t *describe_id(const void *object) {
@@ -195,12 +113,9 @@ static json_t *describe_id(const void *object) {
 }
 
 tr_status tr_route_patch_actor(tr_exchange *exchange) {
-    if (!json_is_object(json_object_get(exchange->body, "props"))) {
-        return tr_fail(exchange->error, TR_ERR_INVALID, "the body must be {\"props\": {NAME: VALUE, ...}}");
-    }
-    staging *values = tr_request_state(exchange->request, sizeof *values, clear_staging);
-    TR_TRY(stage_props(exchange, values, exchange->object));
-    apply_staged(values, tr_object_edit(exchange->object));
+    TR_TRY(tr_staging_require_props(exchange));
+    TR_TRY(tr_staging_read(exchange, exchange->object));
+    tr_staging_apply(exchange, tr_object_edit(exchange->object));
     return tr_exchange_answer(exchange, describe_id(exchange->object));
 }
 
@@ -210,13 +125,12 @@ tr_status tr_route_spawn(tr_exchange *exchange) {
     if (!name) return tr_fail(exchange->error, TR_ERR_INVALID, "\"class\" is missing");
 
     const tr_class *cls;
-    staging *values = tr_request_state(exchange->request, sizeof *values, clear_staging);
     TR_TRY(tr_lookup_class(tr_game_registry(tr_host_game(exchange->host)->game), name, &cls, exchange->error));
     if (tr_class_check_spawnable(cls, exchange->error) != TR_OK) return TR_ERR_INVALID;
-    TR_TRY(stage_props(exchange, values, cls->defaults));
+    TR_TRY(tr_staging_read(exchange, cls->defaults));
 
     void *actor = TR_SPAWN_CLASS(cls, exchange->world, .deferred = true);
-    apply_staged(values, actor);
+    tr_staging_apply(exchange, actor);
     tr_exchange_answer_created(exchange, describe_id(actor));
     tr_actor_finish_spawning(actor);
     return TR_OK;
@@ -227,8 +141,8 @@ tr_status tr_route_destroy_actor(tr_exchange *exchange) {
     if (!actor) {
         tr_component_destroy(exchange->object);
     } else if (tr_actor_is_essential(actor)) {
-        return tr_fail(exchange->error, TR_ERR_STATE, "the world cannot do without its %s",
-                       exchange->object->cls->name);
+        return tr_fail(exchange->error, TR_ERR_STATE, "the %s cannot do without its %s",
+                       TR_AS(tr_player_data, actor) ? "player" : "world", exchange->object->cls->name);
     } else {
         tr_actor_destroy(actor);
     }

@@ -87,7 +87,10 @@ tr_status tr_route_move(tr_exchange *exchange) {
     TR_TRY(tr_field_text(exchange->body, "world", TR_NAME_MAX, &world, exchange->error));
     TR_TRY(tr_field_text(exchange->body, "options", TR_GAME_DATA_SIZE, &options, exchange->error));
     if (!world) return tr_fail(exchange->error, TR_ERR_INVALID, "\"world\" is missing");
-    return tr_host_transfer(exchange->host, exchange->session->client_id, world, options, exchange->error);
+    tr_status status = tr_host_transfer(exchange->host, exchange->session->client_id, world, options, exchange->error);
+    if (status != TR_ERR_FULL) return status;
+    exchange->request->code = 202;
+    return tr_exchange_answer(exchange, json_pack("{s:b}", "deferred", true));
 }
 
 static tr_status read_user_data(tr_exchange *exchange, uint8_t user_data[TR_USER_DATA_SIZE]) {

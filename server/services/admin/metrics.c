@@ -3,6 +3,17 @@
 #include "server/services/admin/process_stats.h"
 #include "server/services/admin/prometheus.h"
 #include "server/services/admin/routes.h"
+#include "server/services/players/players.h"
+
+static void expose_player_store(tr_prometheus *out, const tr_host *host) {
+    const tr_player_store *store = tr_host_player_store(host);
+    tr_player_store_stats stats = store ? tr_player_store_get_stats(store) : (tr_player_store_stats){.is_up = true};
+    tr_expose(out, "troupe_player_store_up", stats.is_up, "0 if the player store failed its last request.");
+    tr_expose(out, "troupe_players_held", stats.held, "Players whose data this daemon holds.");
+    tr_expose(out, "troupe_players_loading", stats.loading, "Players whose data it is waiting for.");
+    tr_expose(out, "troupe_player_writes_total", stats.rows_written, "Rows committed to the player store.");
+    tr_expose(out, "troupe_player_refusals_total", stats.logins_refused, "Logins refused for want of their data.");
+}
 #include "server/services/admin/tick_history.h"
 
 static double seconds(uint64_t ns) {
@@ -24,6 +35,7 @@ static void expose_process(tr_prometheus *out, const tr_admin *admin, const tr_h
     tr_expose_family(out, "troupe_saves_total", "Saves of worlds.");
     tr_expose_sample(out, stats->counters.saves, "result=\"written\"");
     tr_expose_sample(out, stats->counters.saves_failed, "result=\"failed\"");
+    expose_player_store(out, admin->host);
     tr_expose(out, "troupe_replays_failed_total", stats->counters.replays_failed, "Recordings that ended early.");
     tr_expose(out, "troupe_admin_evictions_total", tr_http_evictions(admin->http),
               "HTTP connections closed to make room.");

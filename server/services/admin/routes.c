@@ -23,6 +23,13 @@ const tr_route tr_routes[] = {
     {"POST", "/v1/bans", tr_route_ban, .fields = {"client", "address", "name", "reason", "seconds"}},
     {"DELETE", "/v1/bans/{name}", .handler = tr_route_unban},
 
+    {"GET", "/v1/players", tr_route_list_players, .query = {"name", "limit", "after"}},
+    {"GET", "/v1/players/{name}", .handler = tr_route_get_player},
+    {"PATCH", "/v1/players/{name}", tr_route_write_player, .fields = {"props"}},
+    {"PUT", "/v1/players/{name}", tr_route_write_player,
+     .fields = {"props", "client", "name", "class", "world", "saved_ms"}},
+    {"DELETE", "/v1/players/{name}", .handler = tr_route_erase_player},
+
     {"GET", "/v1/worlds", .handler = tr_route_list_worlds},
     {"POST", "/v1/worlds", tr_route_open_world,
      .fields = {"name", "level", "settings", "transient", "close_when_empty", "empty_s", "arrival_s", "party",

@@ -36,6 +36,7 @@ typedef struct tr_exchange {
     const tr_object *object; /* {actor}: an actor or a component */
     tr_session *session;     /* {client} */
     char name[256];          /* {name} */
+    bool writes_read_only;   /* its "props" may name VisibleAnywhere properties */
 } tr_exchange;
 
 typedef tr_status tr_handler(tr_exchange *exchange);
@@ -90,12 +91,13 @@ tr_handler tr_route_inspector;                                                  
 tr_handler tr_route_list_worlds, tr_route_get_world, tr_route_open_world, tr_route_close_world, tr_route_pause,
     tr_route_resume, tr_route_step; /* worlds.c */
 tr_handler tr_route_list_actors, tr_route_list_names, tr_route_get_actor, tr_route_spawn, tr_route_patch_actor,
-    tr_route_destroy_actor;                                                                         /* actors.c */
-tr_handler tr_route_save, tr_route_start_replay, tr_route_stop_replay;                              /* storage.c */
-tr_handler tr_route_call;                                                                           /* calls.c */
-tr_handler tr_route_map;                                                                            /* map.c */
-tr_handler tr_route_list_clients, tr_route_get_client, tr_route_kick, tr_route_move, tr_route_mint; /* clients.c */
-tr_handler tr_route_list_bans, tr_route_ban, tr_route_unban;                                        /* bans.c */
+    tr_route_destroy_actor;                                                                          /* actors.c */
+tr_handler tr_route_save, tr_route_start_replay, tr_route_stop_replay;                               /* storage.c */
+tr_handler tr_route_call;                                                                            /* calls.c */
+tr_handler tr_route_map;                                                                             /* map.c */
+tr_handler tr_route_list_clients, tr_route_get_client, tr_route_kick, tr_route_move, tr_route_mint;  /* clients.c */
+tr_handler tr_route_list_players, tr_route_get_player, tr_route_write_player, tr_route_erase_player; /* players.c */
+tr_handler tr_route_list_bans, tr_route_ban, tr_route_unban;                                         /* bans.c */
 tr_handler tr_route_explain, tr_route_expected; /* explain.c, expected.c */
 
 /* worlds.c */

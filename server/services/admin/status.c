@@ -3,6 +3,7 @@
 #include "server/services/admin/process_stats.h"
 #include "server/services/admin/routes.h"
 #include "server/services/admin/tick_history.h"
+#include "server/services/players/players.h"
 
 enum { DEFAULT_WINDOW_S = 10 };
 
@@ -81,6 +82,14 @@ static json_t *describe_jobs(const tr_job_counters *jobs) {
                      tr_json_count(jobs->ended[TR_FAILURE_NONE]), "failed", tr_json_count(failed));
 }
 
+static json_t *describe_player_store(const tr_host *host) {
+    if (!tr_host_player_store(host)) return json_null();
+    tr_player_store_stats stats = tr_player_store_get_stats(tr_host_player_store(host));
+    return json_pack("{s:s, s:s, s:b, s:i, s:i}", "class", tr_game_player_slots(tr_host_game(host)->game)->cls->name,
+                     "kind", stats.is_shared ? "postgresql" : "sqlite", "up", stats.is_up, "held", (int)stats.held,
+                     "loading", (int)stats.loading);
+}
+
 tr_status tr_route_status(tr_exchange *exchange) {
     uint64_t tick = tr_host_tick(exchange->host), tick_hz = tr_host_settings(exchange->host)->server.tick_rate;
     const char *text = tr_request_query(exchange->request, "since");
@@ -93,6 +102,7 @@ tr_status tr_route_status(tr_exchange *exchange) {
     json_object_set_new(json, "http", describe_jobs(&tr_host_counters(exchange->host)->http));
     json_object_set_new(json, "jobs", describe_jobs(&tr_host_counters(exchange->host)->functions));
     tr_tick_history_summarize(exchange->admin->history, since, json);
+    json_object_set_new(json, "player_store", describe_player_store(exchange->host));
     json_object_set_new(json, "worlds", tr_admin_describe_worlds(exchange->host));
     return tr_exchange_answer(exchange, json);
 }

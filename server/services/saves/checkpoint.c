@@ -1,5 +1,6 @@
 /* Commits by a redo log. The drafts are made durable, then the manifest that names them, and only then are they
- * published. A crash before the manifest leaves the old moment, and recovery finishes one that came after. */
+ * published. A crash before the manifest leaves the old moment, and recovery finishes one that came after.
+ * Where players' rows have changed, the store's COMMIT follows the manifest, and is what decides. */
 #include "server/services/saves/checkpoint.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@
 
 enum { CHILD_NICENESS = 10, SILENCE_MAX_S = 300 };
 
-/* What the child says of each world. */
+/* What the child says of each world, and then of the players' rows, which follow. */
 typedef struct report {
     uint64_t size;
     tr_error error;
@@ -52,8 +53,12 @@ static _Noreturn void write_in_child(const tr_checkpoint *checkpoint, const tr_s
         tr_draft_write(tr_file_in(saves, world->name).text, world->save, &bytes, &outcome.error);
         tr_string_free(&bytes);
         if (!tr_write_all(STDOUT_FILENO, (const char *)&outcome, sizeof outcome) || outcome.error.status != TR_OK)
-            break;
+            _exit(EXIT_FAILURE);
     }
+    tr_string rows = {0};
+    if (checkpoint->players) tr_player_commit_encode(checkpoint->players, &rows);
+    tr_write_all(STDOUT_FILENO, (const char *)&(report){.size = rows.length}, sizeof(report));
+    tr_write_all(STDOUT_FILENO, rows.data, rows.length);
     _exit(EXIT_SUCCESS);
 }
 
@@ -87,16 +92,34 @@ bool tr_checkpoint_take(tr_checkpoint *checkpoint, const tr_save_plan *plan, con
         tr_checkpoint_world *world = &checkpoint->worlds.items[i];
         if (world->to_encode) tr_save_write(plan, world->to_encode, &world->encoded);
     }
+    if (checkpoint->players) tr_player_commit_encode(checkpoint->players, &checkpoint->rows);
     errno = refusal;
     return !in_child;
 }
 
-static bool read_report(int pipe, report *outcome) {
+static ssize_t read_some(int pipe, void *bytes, size_t size) {
     int ready;
     do {
         ready = poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, SILENCE_MAX_S * 1000);
     } while (ready < 0 && errno == EINTR);
-    return ready > 0 && read(pipe, outcome, sizeof *outcome) == sizeof *outcome;
+    return ready > 0 ? read(pipe, bytes, size) : -1;
+}
+
+static bool read_report(int pipe, report *outcome) {
+    return read_some(pipe, outcome, sizeof *outcome) == sizeof *outcome;
+}
+
+static tr_status read_rows(tr_checkpoint *checkpoint, tr_error *error) {
+    report outcome;
+    bool is_alive = read_report(checkpoint->pipe, &outcome);
+    while (is_alive && checkpoint->rows.length < outcome.size) {
+        char piece[1 << 16];
+        ssize_t size = read_some(checkpoint->pipe, piece, sizeof piece);
+        is_alive = size > 0;
+        if (is_alive) tr_string_append(&checkpoint->rows, piece, (size_t)size);
+    }
+    if (is_alive) return TR_OK;
+    return tr_fail(error, TR_ERR_IO, "the process that saves the players has died; memory may have run out");
 }
 
 static void end_child(tr_checkpoint *checkpoint) {
@@ -154,17 +177,44 @@ static tr_status tidy_folder(const store_job *job, tr_checkpoint_world *world, c
     return world->closes ? tr_open_worlds_remove(folder, job->error) : TR_OK;
 }
 
+static tr_status prepare(const store_job *job) {
+    tr_checkpoint *checkpoint = job->checkpoint;
+    tr_status status = each_changed_world(job, write_draft);
+    if (status == TR_OK && checkpoint->child) status = read_rows(checkpoint, job->error);
+    if (checkpoint->child) end_child(checkpoint);
+    TR_TRY(status);
+    TR_TRY(each_changed_world(job, sync_draft));
+    if (!checkpoint->players) return TR_OK;
+    return tr_player_commit_prepare(checkpoint->players, &checkpoint->rows, &checkpoint->mark, job->error);
+}
+
+/* Once the manifest may be there the drafts stay, unless the store is known to have refused the commit that it names.
+ */
+static tr_status commit(const store_job *job) {
+    const tr_checkpoint *checkpoint = job->checkpoint;
+    tr_player_store *players = checkpoint->players;
+    tr_status status = job->keep ? tr_manifest_write(job->saves, checkpoint, job->error) : TR_OK;
+    if (!players) return status;
+    if (status == TR_OK) {
+        status = tr_player_commit_finish(players, job->error);
+    } else {
+        tr_player_commit_abort(players);
+    }
+    bool is_aborted = status != TR_OK && status != TR_ERR_TIMEOUT && checkpoint->rows.length;
+    if (is_aborted && job->keep && tr_manifest_remove(job->saves, checkpoint->number, NULL) == TR_OK)
+        each_changed_world(job, remove_draft);
+    return status;
+}
+
 tr_status tr_checkpoint_store(tr_checkpoint *checkpoint, const char *saves, uint32_t keep, tr_error *error) {
     store_job job = {checkpoint, saves, keep, error};
-    tr_status status = each_changed_world(&job, write_draft);
-    if (checkpoint->child) end_child(checkpoint);
-    if (status == TR_OK) status = each_changed_world(&job, sync_draft);
+    tr_status status = prepare(&job);
     if (status != TR_OK) {
         each_changed_world(&job, remove_draft);
         return status;
     }
-    /* From here on the drafts stay, because even a write that failed may have committed them. */
-    TR_TRY(tr_manifest_write(saves, checkpoint, error));
+    TR_TRY(commit(&job));
+    if (!keep) return TR_OK;
     TR_TRY(each_changed_world(&job, publish_draft));
     TR_TRY(each_changed_world(&job, tidy_folder));
     return tr_manifests_prune(saves, keep, error);
@@ -176,5 +226,6 @@ void tr_checkpoint_free(tr_checkpoint *checkpoint) {
         tr_string_free(&checkpoint->worlds.items[i].encoded);
     }
     tr_vector_free(&checkpoint->worlds);
+    tr_string_free(&checkpoint->rows);
     *checkpoint = (tr_checkpoint){0};
 }

@@ -31,7 +31,8 @@ typedef struct tr_kept_world {
 typedef struct tr_saves {
     tr_host *host;
     tr_file_name folder;
-    tr_save_plan *plan; /* NULL if saving is off */
+    tr_save_plan *plan;       /* NULL if saving is off */
+    tr_player_store *players; /* NULL if the game keeps no player data */
     TR_VECTOR(tr_kept_world *) worlds;
 
     tr_checkpoint recovered; /* until its worlds are open */
@@ -57,11 +58,11 @@ tr_kept_world *tr_saves_find(const tr_saves *self, const tr_hosted_world *hosted
 /* After a checkpoint that held a world which is to close. `kept` may be gone on return. */
 void tr_saves_advance_closing(tr_saves *self, tr_kept_world *kept, const tr_write_result *result);
 
-/* transient.c */
+/* unsaved.c */
 
-bool tr_saves_transient_wants_checkpoint(const tr_saves *self);
-void tr_saves_transient_begin_checkpoint(const tr_saves *self);
-void tr_saves_transient_end_checkpoint(const tr_saves *self);
+bool tr_saves_unsaved_wants_checkpoint(const tr_saves *self);
+void tr_saves_unsaved_begin_checkpoint(const tr_saves *self);
+void tr_saves_unsaved_end_checkpoint(const tr_saves *self);
 
 /* saves.c */
 

@@ -50,9 +50,20 @@ tr_status tr_manifest_write(const char *saves, const tr_checkpoint *checkpoint, 
                                                 (json_int_t)world->clock_ticks, "level", world->level_file));
     }
     json_t *json = json_pack("{s:i, s:I, s:o}", "version", 1, "tick", (json_int_t)checkpoint->tick, "worlds", worlds);
+    if (*checkpoint->mark.daemon.text) {
+        json_object_set_new(json, "players",
+                            json_pack("{s:s, s:I}", "daemon", checkpoint->mark.daemon.text, "commit",
+                                      (json_int_t)checkpoint->mark.number));
+    }
     tr_status status = tr_data_write_json(path_of(saves, checkpoint->number).text, json, error);
     json_decref(json);
     return status;
+}
+
+tr_status tr_manifest_remove(const char *saves, uint64_t number, tr_error *error) {
+    tr_file_name path = path_of(saves, number);
+    bool is_gone = (unlink(path.text) == 0 || errno == ENOENT) && tr_folder_sync(tr_folder_of(path.text).text);
+    return is_gone ? TR_OK : tr_file_fail(error, "remove", path.text);
 }
 
 tr_status tr_manifests_prune(const char *saves, uint32_t keep, tr_error *error) {
@@ -81,6 +92,15 @@ static bool parse_world(json_t *json, tr_checkpoint *checkpoint) {
     return true;
 }
 
+static bool parse_mark(json_t *json, tr_commit_mark *mark) {
+    const char *daemon;
+    json_int_t number;
+    if (json_unpack(json, "{s:s, s:I}", "daemon", &daemon, "commit", &number) != 0 || number < 0) return false;
+    snprintf(mark->daemon.text, sizeof mark->daemon.text, "%s", daemon);
+    mark->number = (uint64_t)number;
+    return tr_random_id_is_valid(daemon);
+}
+
 static tr_status read_manifest(const char *saves, uint64_t number, tr_checkpoint *checkpoint, tr_error *error) {
     tr_file_name path = path_of(saves, number);
     json_t *json, *worlds = NULL;
@@ -91,6 +111,7 @@ static tr_status read_manifest(const char *saves, uint64_t number, tr_checkpoint
     *checkpoint = (tr_checkpoint){.number = number, .tick = (uint64_t)tick};
     for (size_t i = 0; is_valid && i < json_array_size(worlds); i++)
         is_valid = parse_world(json_array_get(worlds, i), checkpoint);
+    if (json_object_get(json, "players")) is_valid &= parse_mark(json_object_get(json, "players"), &checkpoint->mark);
     json_decref(json);
     return is_valid ? TR_OK : tr_fail(error, TR_ERR_INVALID, "%s is not the manifest of a checkpoint", path.text);
 }
@@ -133,10 +154,7 @@ static tr_status roll_back(const char *saves, const tr_checkpoint *undone, tr_er
         if (world->is_written && tr_save_verify(folder.text, world->save, NULL) == TR_OK)
             TR_TRY(tr_save_roll_back(folder.text, world->save, error));
     }
-    tr_file_name path = path_of(saves, undone->number);
-    return unlink(path.text) == 0 && tr_folder_sync(tr_folder_of(path.text).text)
-               ? TR_OK
-               : tr_file_fail(error, "remove", path.text);
+    return tr_manifest_remove(saves, undone->number, error);
 }
 
 /* A world that was closed since holds its players again. */
@@ -149,31 +167,78 @@ static tr_status mark_open_worlds(const char *saves, const tr_checkpoint *checkp
     return TR_OK;
 }
 
-static tr_status recover(const char *saves, tr_log *log, const checkpoint_list *checkpoints, uint32_t *chosen,
-                         tr_error *error) {
-    TR_TRY(publish_drafts(saves, &checkpoints->items[0], error));
-    tr_error damage;
-    if (!has_damage(saves, &checkpoints->items[0], &damage)) return TR_OK;
-    uint32_t whole = 1;
-    while (whole < checkpoints->count && has_damage(saves, &checkpoints->items[whole], NULL)) whole++;
-    if (whole == checkpoints->count) return TR_OK;
+typedef struct recovery {
+    const char *saves;
+    tr_player_store *players;
+    tr_log *log;
+    const checkpoint_list *checkpoints;
+    uint32_t chosen; /* the newest that still stands */
+} recovery;
 
-    *chosen = whole;
-    tr_log_say(log, TR_LOG_ERROR, "%s, so all worlds go back to tick %" PRIu64, damage.message,
-               checkpoints->items[whole].tick);
-    TR_TRY(mark_open_worlds(saves, &checkpoints->items[whole], error));
-    for (uint32_t i = whole; i-- > 0;) TR_TRY(roll_back(saves, &checkpoints->items[i], error));
+static tr_status go_back_to(recovery *self, uint32_t index, tr_error *error) {
+    if (index < self->checkpoints->count)
+        TR_TRY(mark_open_worlds(self->saves, &self->checkpoints->items[index], error));
+    for (uint32_t i = index; i-- > self->chosen;) TR_TRY(roll_back(self->saves, &self->checkpoints->items[i], error));
+    self->chosen = index;
     return TR_OK;
 }
 
-tr_status tr_manifests_recover(const char *saves, tr_log *log, tr_checkpoint *recovered, tr_error *error) {
+static bool is_of_this_store(const recovery *self, uint32_t index) {
+    const char *daemon = self->checkpoints->items[index].mark.daemon.text;
+    return self->players && strcmp(daemon, tr_player_commit_last(self->players).daemon.text) == 0;
+}
+
+/* After a crash the newest may name a commit that never came. After the store was restored from a backup, several do.
+ */
+static tr_status discard_uncommitted(recovery *self, tr_error *error) {
+    const checkpoint_list *all = self->checkpoints;
+    uint64_t last = self->players ? tr_player_commit_last(self->players).number : 0;
+    uint32_t ahead = 0;
+    while (ahead < all->count && is_of_this_store(self, ahead) && all->items[ahead].mark.number > last) ahead++;
+    if (!ahead) return TR_OK;
+    if (ahead == all->count && (ahead > 1 || all->items[0].mark.number > last + 1)) {
+        return tr_fail(error, TR_ERR_STATE,
+                       "the player store is older than every checkpoint in %s, as after restoring only one of them "
+                       "from a backup. To go on with the two as they are, move %s away",
+                       self->saves, tr_file_in(self->saves, FOLDER).text);
+    }
+    tr_log_say(self->log, TR_LOG_WARNING,
+               "the player store lacks the checkpoint of tick %" PRIu64 ", so the worlds "
+               "start from an earlier one",
+               all->items[0].tick);
+    return go_back_to(self, ahead, error);
+}
+
+/* The players go first: from then on the later manifests count as uncommitted, so a crash cannot leave it half done. */
+static tr_status recover(recovery *self, tr_error *error) {
+    const checkpoint_list *all = self->checkpoints;
+    TR_TRY(discard_uncommitted(self, error));
+    if (self->chosen == all->count) return TR_OK;
+    TR_TRY(publish_drafts(self->saves, &all->items[self->chosen], error));
+    tr_error damage;
+    if (!has_damage(self->saves, &all->items[self->chosen], &damage)) return TR_OK;
+    uint32_t whole = self->chosen + 1;
+    while (whole < all->count && has_damage(self->saves, &all->items[whole], NULL)) whole++;
+    if (whole == all->count) return TR_OK;
+
+    tr_log_say(self->log, TR_LOG_ERROR, "%s, so all worlds go back to tick %" PRIu64, damage.message,
+               all->items[whole].tick);
+    if (is_of_this_store(self, self->chosen)) {
+        uint64_t commit = is_of_this_store(self, whole) ? all->items[whole].mark.number : 0;
+        TR_TRY(tr_player_commit_go_back(self->players, commit, error));
+    }
+    return go_back_to(self, whole, error);
+}
+
+tr_status tr_manifests_recover(const char *saves, tr_player_store *players, tr_log *log, tr_checkpoint *recovered,
+                               tr_error *error) {
     checkpoint_list checkpoints = {0};
-    uint32_t chosen = 0;
+    recovery self = {saves, players, log, &checkpoints, 0};
     tr_status status = read_manifests(saves, &checkpoints, error);
-    if (status == TR_OK && checkpoints.count) status = recover(saves, log, &checkpoints, &chosen, error);
+    if (status == TR_OK) status = recover(&self, error);
     *recovered = (tr_checkpoint){0};
     for (uint32_t i = 0; i < checkpoints.count; i++) {
-        if (i == chosen && status == TR_OK) {
+        if (i == self.chosen && status == TR_OK) {
             *recovered = checkpoints.items[i];
         } else {
             tr_checkpoint_free(&checkpoints.items[i]);

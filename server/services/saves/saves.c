@@ -86,10 +86,11 @@ static void on_stored(uv_work_t *work, int unused) {
     (void)unused;
     tr_saves *self = work->data;
     report(self);
-    tr_saves_transient_end_checkpoint(self);
+    tr_saves_unsaved_end_checkpoint(self);
     for (uint32_t i = self->worlds.count; i-- > 0;) {
         if (self->worlds.items[i]->entry != TR_NONE) tell_world(self, self->worlds.items[i]);
     }
+    if (self->players) tr_player_commit_end(self->players, &(tr_write_result){.error = self->error});
     tr_checkpoint_free(&self->checkpoint);
     self->is_storing = false;
     tr_saves_advance_stop(self);
@@ -99,22 +100,23 @@ static void take_checkpoint(tr_saves *self) {
     tr_host *host = self->host;
     self->began_ns = uv_hrtime();
     tr_host_run_transfers(host);
-    bool has_changed = false;
+    tr_saves_unsaved_begin_checkpoint(self);
+    self->keep = self->plan ? tr_host_settings(host)->save.keep : 0;
+    bool has_changed = self->players && tr_player_commit_begin(self->players, self->keep, self->is_last);
     for (uint32_t i = 0; i < self->worlds.count; i++) {
         has_changed |= self->worlds.items[i]->stage != TR_STAGE_OPENING && needs_save(self->worlds.items[i]);
     }
     /* If only clocks have moved, it replaces the last, so that a quiet hour pushes out no checkpoint to go back to. */
     self->last_number += has_changed;
-    self->checkpoint = (tr_checkpoint){.number = self->last_number, .tick = tr_host_tick(host)};
+    self->checkpoint =
+        (tr_checkpoint){.number = self->last_number, .tick = tr_host_tick(host), .players = self->players};
     for (uint32_t i = 0; i < self->worlds.count; i++) {
         if (self->worlds.items[i]->stage != TR_STAGE_OPENING) add_world(&self->checkpoint, self->worlds.items[i]);
     }
-    tr_saves_transient_begin_checkpoint(self);
     if (!tr_checkpoint_take(&self->checkpoint, self->plan, self->folder.text, has_changed && !self->stopped)) {
         tr_log_say(tr_host_log(host), TR_LOG_WARNING, "a save held up the tick, because the daemon cannot fork: %m");
     }
     self->held_ns = uv_hrtime() - self->began_ns;
-    self->keep = tr_host_settings(host)->save.keep;
     self->is_storing = true;
     uv_queue_work(tr_host_loop(host), &self->work, store_on_worker, on_stored);
 }
@@ -122,13 +124,14 @@ static void take_checkpoint(tr_saves *self) {
 static bool is_due(const tr_saves *self) {
     uint64_t interval_ns = tr_host_settings(self->host)->save.interval * TR_NS_PER_S;
     if (interval_ns && uv_hrtime() - self->began_ns >= interval_ns) return true;
+    if (self->players && tr_player_commit_is_due(self->players)) return true;
     for (uint32_t i = 0; i < self->worlds.count; i++) {
         const tr_kept_world *kept = self->worlds.items[i];
         if (kept->stage == TR_STAGE_OPENING) continue;
         if (kept->waiting.count || kept->hosted->is_closing || tr_world_wants_checkpoint(kept->hosted->world))
             return true;
     }
-    return tr_saves_transient_wants_checkpoint(self);
+    return tr_saves_unsaved_wants_checkpoint(self);
 }
 
 static void refuse_requests(const tr_host *host) {
@@ -142,7 +145,7 @@ static void refuse_requests(const tr_host *host) {
 static void after_tick(void *state) {
     tr_saves *self = state;
     self->has_ticked = true;
-    if (!self->plan) {
+    if (!self->plan && !self->players) {
         refuse_requests(self->host);
     } else if (!self->is_storing && is_due(self)) {
         take_checkpoint(self);
@@ -162,13 +165,15 @@ static tr_status start(tr_host *host, void **state, tr_error *error) {
     tr_file_name folder = tr_file_in(tr_host_settings(host)->server.data, "saves");
     bool is_enabled = tr_host_settings(host)->save.enabled;
     tr_checkpoint recovered = {0};
-    if (is_enabled) TR_TRY(tr_manifests_recover(folder.text, tr_host_log(host), &recovered, error));
+    tr_player_store *players = tr_host_player_store(host);
+    if (is_enabled) TR_TRY(tr_manifests_recover(folder.text, players, tr_host_log(host), &recovered, error));
     tr_host_resume_at(host, recovered.tick);
 
     tr_saves *self = tr_alloc(1, sizeof *self);
     *self = (tr_saves){.host = host,
                        .folder = folder,
                        .plan = is_enabled ? tr_save_plan_create(tr_host_game(host)->game) : NULL,
+                       .players = players,
                        .recovered = recovered,
                        .work.data = self,
                        .last_number = recovered.number,
@@ -187,7 +192,7 @@ static bool has_waiters(const tr_saves *self) {
 /* A start that failed saves nothing, so that trying again and again pushes out no older save. */
 void tr_saves_advance_stop(tr_saves *self) {
     if (!self->stopped || self->is_storing || self->worlds_opening) return;
-    if (has_waiters(self) || (self->plan && self->has_ticked && !self->is_last)) {
+    if (has_waiters(self) || ((self->plan || self->players) && self->has_ticked && !self->is_last)) {
         self->is_last = true;
         take_checkpoint(self);
     } else {

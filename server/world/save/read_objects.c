@@ -150,7 +150,8 @@ static const tr_class *choose_class(const reader *from, const tr_saved_object *a
         tr_migration_lose(&save->migration, "%s: the game has no such class", actor->former->name);
     } else if (was_placed) {
         lose_placed(save, actor);
-    } else if (tr_class_check_spawnable(actor->cls, &cause) != TR_OK) {
+    } else if (!tr_class_is(actor->cls, TR_CLASS(tr_player_data)) &&
+               tr_class_check_spawnable(actor->cls, &cause) != TR_OK) {
         tr_migration_lose(&save->migration, "%s: %s", actor->former->name, cause.message);
     } else {
         return actor->cls;

@@ -404,11 +404,13 @@ static void undo_events(tr_restore *restore) {
 static void resume_play(tr_restore *restore) {
     tr_world *world = restore->world;
     world->restoring = NULL;
+    tr_players_restore_data(world);
     tr_level_instance_initialize(world);
     each_actor(restore, begin_new_components);
     tr_level_instance_begin_play(world);
     each_actor(restore, raise_restored);
     tr_restore_announce_players(restore);
+    tr_players_remove_taken_over(world);
     tr_checkpoint_requests_answer(world, &(bool){true});
     tr_jobs_fail_lost(world);
     tr_world_apply_writes(world);

@@ -123,6 +123,9 @@ static void check_conservation(const simulation *sim, const sim_server *server) 
         REQUIRE(sim, bazaar->guests == (int32_t)tr_world_player_count(world),
                 "%d logins have no logout, with %u players", bazaar->guests, tr_world_player_count(world));
     }
+    const tr_player_slots *slots = tr_game_player_slots(server->game->game);
+    for (uint32_t i = 0; i < slots->all.count; i++)
+        gold += TR_AS(Savings, tr_player_slot_data(slots->all.items[i]))->gold;
     REQUIRE(sim, gold == SIM_WORLDS * BAZAAR_GOLD, "there is %d gold", gold);
 }
 
@@ -168,7 +171,8 @@ static void restart(simulation *sim) {
     sim_server_checkpoint(&sim->restarted, &sim->last);
     sim_server_stop(&sim->restarted);
     sim_server_start(&sim->restarted, sim->seed, &sim->last);
-    /* A start has a new epoch of ids, and that alone may differ. */
+    /* A start has a new epoch of ids, and asks PreLogin again about what it had deferred. That alone may differ. */
+    for (uint32_t i = 0; i < SIM_WORLDS; i++) tr_deferred_logins_free(&sim->twin.worlds[i]->players.deferred);
     sim->twin.epoch = sim->restarted.epoch;
     for (uint32_t i = 0; i < SIM_WORLDS; i++) sim->twin.worlds[i]->last_id = tr_world_last_id(sim->restarted.worlds[i]);
     seen.restarts++;
@@ -188,8 +192,8 @@ static void check(simulation *sim) {
     check_conservation(sim, &sim->restarted);
 }
 
-static void simulate(const sim_game *game, uint64_t seed) {
-    simulation sim = {.seed = seed, .dice = {seed}, .restarted.game = game, .twin.game = game};
+static void simulate(const sim_game games[2], uint64_t seed) {
+    simulation sim = {.seed = seed, .dice = {seed}, .restarted.game = &games[0], .twin.game = &games[1]};
     sim_server_start(&sim.restarted, seed, NULL);
     sim_server_start(&sim.twin, seed, NULL);
     sim_server_checkpoint(&sim.restarted, &sim.last);
@@ -210,6 +214,7 @@ static void simulate(const sim_game *game, uint64_t seed) {
     sim_server_stop(&sim.restarted);
     sim_server_stop(&sim.twin);
     for (uint32_t i = 0; i < SIM_WORLDS; i++) tr_string_free(&sim.last.saves[i]);
+    for (uint32_t i = 0; i < SIM_CLIENTS; i++) tr_string_free(&sim.last.players[i]);
 }
 
 static uint64_t number_from(const char *variable, uint64_t fallback) {
@@ -218,10 +223,10 @@ static uint64_t number_from(const char *variable, uint64_t fallback) {
 }
 
 TEST(a_restart_is_invisible_and_a_crash_loses_no_gold) {
-    sim_game game = sim_game_load();
+    sim_game games[] = {sim_game_load(), sim_game_load()};
     uint64_t first = number_from("SIM_SEED", 0), count = number_from("SIM_SEEDS", DEFAULT_SEEDS);
-    for (uint64_t seed = first; seed < first + count; seed++) simulate(&game, seed);
-    sim_game_unload(&game);
+    for (uint64_t seed = first; seed < first + count; seed++) simulate(games, seed);
+    for (size_t i = 0; i < TR_COUNT(games); i++) sim_game_unload(&games[i]);
     print_message("%" PRIu64 " restarts, %" PRIu64 " crashes, %" PRIu64 " moves, %" PRIu64 " calls, %" PRIu64
                   " overlaps, %" PRIu64 " travels\n",
                   seen.restarts, seen.crashes, seen.moves, seen.calls, seen.overlaps, seen.travels);

@@ -1,6 +1,7 @@
 #include "tests/server/simulator/server.h"
 
 #include <inttypes.h>
+#include <troupe/json_tree.h>
 
 #include "base/clock.h"
 #include "tests/support/unit.h"
@@ -25,12 +26,14 @@ sim_game sim_game_load(void) {
     game.level = game.game ? tr_level_load(game.game, "tests/server/simulator/bazaar/market.json", &error) : NULL;
     if (!game.level) fail_msg("%s", error.message);
     game.plan = tr_save_plan_create(game.game);
+    game.codec = tr_player_codec_create(game.game);
     game.writer = tr_writer_create(tr_game_schema(game.game));
     return game;
 }
 
 void sim_game_unload(sim_game *game) {
     tr_writer_destroy(game->writer);
+    tr_player_codec_destroy(game->codec);
     tr_save_plan_destroy(game->plan);
     tr_level_release(game->level);
     tr_game_destroy(game->game);
@@ -45,9 +48,22 @@ static tr_save *read_save(const sim_game *game, const tr_string *bytes) {
     return save;
 }
 
+static void load_players(const sim_game *game, const sim_checkpoint *checkpoint) {
+    tr_player_slots *slots = tr_game_player_slots(game->game);
+    while (slots->all.count) tr_player_slots_remove(slots, slots->all.items[0]);
+    for (uint32_t i = 0; checkpoint && i < SIM_CLIENTS; i++) {
+        if (!checkpoint->players[i].length) continue;
+        tr_player_slot *slot = tr_player_slots_add(slots, i + 1);
+        slot->is_new = false;
+        tr_stored_player stored = {tr_player_codec_hash(game->codec), "Savings", checkpoint->players[i].data};
+        assert_int_equal(tr_player_codec_read(game->codec, stored, slot->values, NULL), TR_OK);
+    }
+}
+
 void sim_server_start(sim_server *server, uint64_t seed, const sim_checkpoint *checkpoint) {
     running = server;
     server->epoch++;
+    load_players(server->game, checkpoint);
     server->tick = checkpoint ? checkpoint->tick : 0;
     for (uint32_t i = 0; i < SIM_WORLDS; i++) {
         tr_world_options options = {.name = WORLD_NAMES[i],
@@ -74,6 +90,13 @@ void sim_server_checkpoint(const sim_server *server, sim_checkpoint *checkpoint)
     for (uint32_t i = 0; i < SIM_WORLDS; i++) {
         tr_string_set(&checkpoint->saves[i], "");
         tr_save_write(server->game->plan, server->worlds[i], &checkpoint->saves[i]);
+    }
+    for (uint32_t i = 0; i < SIM_CLIENTS; i++) {
+        const tr_player_slot *slot = tr_player_slots_find(tr_game_player_slots(server->game->game), i + 1);
+        json_t *props = slot ? tr_player_data_to_json(tr_player_slot_data(slot)) : NULL;
+        tr_string_set(&checkpoint->players[i], "");
+        if (props) tr_json_print(props, 0, &checkpoint->players[i]);
+        json_decref(props);
     }
 }
 
@@ -165,7 +188,8 @@ static void each_client(sim_server *server, void (*step)(sim_server *server, sim
 
 static void run_transfers(sim_server *server, tr_world *from) {
     tr_transfer wanted;
-    while (tr_world_take_transfer(from, &wanted)) {
+    for (uint32_t left = tr_world_count_transfers(from); left > 0; left--) {
+        if (!tr_world_take_transfer(from, &wanted)) continue;
         tr_world *to = NULL;
         for (uint32_t i = 0; i < SIM_WORLDS; i++) {
             if (strcmp(wanted.world, WORLD_NAMES[i]) == 0) to = server->worlds[i];

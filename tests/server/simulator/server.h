@@ -3,6 +3,7 @@
 
 #include "bazaar.generated.h"
 #include "replication/replica/replica_set.h"
+#include "server/world/save/player_codec.h"
 #include "server/world/save/save.h"
 #include "tests/support/network.h"
 
@@ -12,6 +13,7 @@ typedef struct sim_game {
     tr_game *game;
     tr_level *level;
     tr_save_plan *plan;
+    tr_player_codec *codec;
     tr_writer *writer;
 } sim_game;
 
@@ -28,7 +30,7 @@ typedef struct sim_client {
 } sim_client;
 
 typedef struct sim_server {
-    const sim_game *game;
+    const sim_game *game; /* its own, since that holds the players' data */
     tr_world *worlds[SIM_WORLDS];
     sim_client clients[SIM_CLIENTS]; /* a client's id is its index plus 1 */
     uint64_t tick;
@@ -39,6 +41,7 @@ typedef struct sim_server {
 typedef struct sim_checkpoint {
     uint64_t tick;
     tr_string saves[SIM_WORLDS];
+    tr_string players[SIM_CLIENTS]; /* empty for one who has never logged in */
 } sim_checkpoint;
 
 /* From the checkpoint, or with NULL afresh. */

@@ -167,6 +167,11 @@ static void call_each_function(void) {
     STATUS(TR_CHANGES, AI_CONTROLLER, tr_ai_controller_move_to, x, THERE, 1);
     STATUS(TR_ENDS, AI_CONTROLLER, tr_ai_controller_stop, x);
     VALUE(TR_ENDS, OBJECT, tr_game_mode_refuse, x, "text");
+    VALUE(TR_CHANGES, GAME_MODE, tr_game_mode_defer_login, x);
+    STATUS(TR_CHANGES, GAME_MODE, tr_game_mode_accept_login, x, 1);
+    STATUS(TR_ENDS, GAME_MODE, tr_game_mode_refuse_login, x, 1, "text");
+    VALUE(TR_READS, GAME_MODE, tr_game_mode_login_data, x);
+    VALUE(TR_READS, ANY, tr_actor_player_data, x);
     STATUS(TR_CHANGES, GAME_MODE, tr_game_mode_start_match, x);
     STATUS(TR_CHANGES, GAME_MODE, tr_game_mode_end_match, x);
     STATUS(TR_CHANGES, GAME_MODE, tr_game_mode_restart_match, x);

@@ -171,6 +171,7 @@ void Merchant_Haggle_Implementation(Merchant *self, int32_t offer) {
 
 bool Bazaar_PreLogin_Implementation(Bazaar *self, const tr_login *login) {
     bazaar_event(self, "PreLogin", (int64_t)login->client_id);
+    if (roll(self, 4) == 0) self->ticket = tr_game_mode_defer_login(self);
     return roll(self, 5) > 0 || tr_game_mode_refuse(self, "not today");
 }
 
@@ -182,6 +183,9 @@ const tr_player_controller *Bazaar_Login_Implementation(Bazaar *self, const tr_l
 
 void Bazaar_PostLogin_Implementation(Bazaar *self, const tr_player_controller *player) {
     bazaar_event(player, "PostLogin", ++self->guests);
+    Savings *savings = TR_EDIT_PLAYER_DATA(Savings, player);
+    bazaar_event(savings, "Visit", ++*Savings_visits_put(savings, tr_world_name(tr_world_of(self))));
+    pay(&self->gold, &savings->gold, 2);
 }
 
 void Bazaar_Logout_Implementation(Bazaar *self, const tr_player_controller *player) {
@@ -189,6 +193,7 @@ void Bazaar_Logout_Implementation(Bazaar *self, const tr_player_controller *play
     self->guests--;
     Merchant *merchant = TR_EDIT(Merchant, player);
     if (player->logout_reason == TR_LOGOUT_MOVED) merchant->gold_in_transit = 0;
+    pay(&merchant->gold, &TR_EDIT_PLAYER_DATA(Savings, player)->gold, 3);
     pay(&merchant->gold, &self->gold, INT32_MAX);
     pay(&merchant->gold_in_transit, &self->gold, INT32_MAX);
 }
@@ -311,6 +316,14 @@ static void send_away(Thing *a, Thing *b) {
     tr_player_controller_send_to_world(merchant, WORLDS[roll(a, sizeof WORLDS / sizeof *WORLDS)], options);
 }
 
+static void bank(Thing *a, Thing *b) {
+    Savings *from = ANY(Savings, a), *to = ANY(Savings, b);
+    if (!from) return;
+    pay(&from->gold, &to->gold, 2);
+    pay(&a->gold, &to->gold, 3);
+    pay(&from->gold, &b->gold, 1);
+}
+
 static void change_world(Thing *a, Thing *b) {
     tr_world *world = tr_world_of(a);
     const Merchant *merchant = ANY(Merchant, b);
@@ -328,11 +341,13 @@ static void change_world(Thing *a, Thing *b) {
 
 void Bazaar_Tick_Implementation(Bazaar *self, float delta_s) {
     static void (*const ACTS[])(Thing *, Thing *) = {
-        spawn,        spawn,  destroy, own,   attach,        move,    move, change_parts, change_timers,
-        change_ticks, listen, bind,    hoard, change_policy, possess, walk, send_away,    change_world};
+        spawn,  spawn, destroy, own,           attach,  move, move,      change_parts, change_timers, change_ticks,
+        listen, bind,  hoard,   change_policy, possess, walk, send_away, bank,         change_world};
     (void)delta_s;
     tr_world *world = tr_world_of(self);
     if (roll(self, 4) == 0) tr_world_set_paused(world, false);
+    if (roll(self, 4) == 0) tr_game_mode_accept_login(self, self->ticket);
+    if (roll(self, 20) == 0) tr_game_mode_refuse_login(self, self->ticket, "on second thoughts");
     if (tr_world_count(world, TR_CLASS(Thing)) == 0) TR_SPAWN(Thing, world, .location = somewhere(self));
     Thing *a = ANY(Thing, self), *b = ANY(Thing, self);
     ACTS[roll(self, sizeof ACTS / sizeof *ACTS)](a, b);

@@ -97,6 +97,13 @@ TFUNCTION()
 void Hero_Fire(Hero *self);
 
 TCLASS()
+typedef struct Savings {
+    tr_player_data base;
+    TPROPERTY(Replicated) int32_t gold;
+    TPROPERTY() TMAP(tr_string, int32_t) visits;
+} Savings;
+
+TCLASS()
 typedef struct Merchant {
     tr_player_controller base;
     TPROPERTY(Replicated) int32_t gold;
@@ -109,12 +116,14 @@ void Merchant_Haggle(Merchant *self, int32_t offer);
 
 enum { BAZAAR_GOLD = 1000 }; /* that each world begins with */
 
-TCLASS(DefaultPawnClass=Hero, PlayerControllerClass=Merchant, ReconnectGraceS=1.5, TickEvenWhenPaused)
+TCLASS(DefaultPawnClass=Hero, PlayerControllerClass=Merchant, PlayerDataClass=Savings, ReconnectGraceS=1.5, TickEvenWhenPaused)
 typedef struct Bazaar {
     tr_game_mode base;
     TPROPERTY(Default=1000) int32_t gold;
     /** Logins less logouts. */
     TPROPERTY() int32_t guests;
+    /** Of the login that was last deferred. */
+    TPROPERTY() uint64_t ticket;
 } Bazaar;
 
 TFUNCTION(Override)

@@ -1,0 +1,10 @@
+/* A request's {"props"}: every value is read and checked on the side, and only then moved into the object. The values
+ * are the request's state. */
+#pragma once
+
+#include "server/services/admin/routes.h"
+
+tr_status tr_staging_require_props(tr_exchange *exchange);
+/* A path into a property, such as location.x, starts from `source`'s value. */
+tr_status tr_staging_read(tr_exchange *exchange, const tr_object *source);
+void tr_staging_apply(tr_exchange *exchange, void *object);

@@ -1,0 +1,1 @@
+#include "keep2.generated.h"
