@@ -102,11 +102,22 @@ static inline int32_t tr_add_length(int32_t steps, int64_t change) {
     return (int32_t)TR_CLAMP(steps + change, -TR_POSE_STEPS_MAX, TR_POSE_STEPS_MAX);
 }
 
+/* Between three such poses, no coding predicts a change of z, pitch or roll. */
+static inline bool tr_poses_are_level(const tr_wire_pose *a, const tr_wire_pose *b) {
+    return (((uint32_t)a->z ^ (uint32_t)b->z) | (a->pitch ^ b->pitch) | (a->roll ^ b->roll)) == 0;
+}
+
 /* False if it is too large, or the pose is unusual. */
 TR_ALWAYS_INLINE bool tr_residual_between(const tr_pose_format *format, const tr_pose_codec *codec, tr_pose_pair pair,
                                           const tr_wire_pose *pose, tr_residual *residual) {
     tr_fine_turns turns = tr_extrapolate_turns(format, codec, pair);
     tr_fine_lengths lengths = tr_extrapolate_lengths(format, codec, pair, pose->yaw);
+    if (tr_poses_are_level(pair.older, pose) && tr_poses_are_level(pair.newer, pose)) {
+        *residual = (tr_residual){.x = tr_length_residual(pair.newer->x, lengths.x, pose->x),
+                                  .y = tr_length_residual(pair.newer->y, lengths.y, pose->y),
+                                  .yaw = tr_angle_residual(format, pair.newer->yaw, turns.yaw, pose->yaw)};
+        return (residual->x | residual->y) < TR_RESIDUAL_MAX && !tr_pose_is_unusual(pose);
+    }
     *residual = (tr_residual){tr_length_residual(pair.newer->x, lengths.x, pose->x),
                               tr_length_residual(pair.newer->y, lengths.y, pose->y),
                               tr_length_residual(pair.newer->z, lengths.z, pose->z),

@@ -10,6 +10,7 @@ tr_authority *tr_authority_create(const tr_authority_options *options) {
     if (!options->call_bytes_per_tick) authority->options.call_bytes_per_tick = DEFAULT_CALL_BYTES_PER_TICK;
     tr_schema_retain(options->schema);
     authority->free_shadows = tr_alloc(tr_schema_layout_count(options->schema), sizeof *authority->free_shadows);
+    authority->has_moved = tr_alloc(tr_schema_layout_count(options->schema), sizeof(bool));
     authority->backpressure.relays = tr_alloc(tr_schema_rpc_count(options->schema), sizeof(bool));
     authority->write_check.reported = tr_alloc(tr_schema_counter_count(options->schema), sizeof(bool));
     tr_pose_tuner_init(&authority->pose_tuner);
@@ -23,6 +24,7 @@ static void free_pools(tr_authority *authority) {
         tr_block_pool_free(&authority->free_shadows[i]);
     }
     free(authority->free_shadows);
+    free(authority->has_moved);
     tr_history_pool_free(&authority->histories);
 }
 
@@ -45,6 +47,7 @@ void tr_authority_destroy(tr_authority *authority) {
     tr_vector_free(&authority->changed_ticks);
     tr_vector_free(&authority->free_nets);
     tr_vector_free(&authority->pending);
+    tr_vector_free(&authority->comparisons);
     tr_vector_free(&authority->relevancy_dirty);
     tr_vector_free(&authority->dying);
     tr_vector_free(&authority->connections);

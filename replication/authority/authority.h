@@ -168,6 +168,12 @@ const tr_function *tr_connection_deferred_rpc(const tr_connection *connection, u
 tr_status tr_connection_send_deferred(tr_connection *connection, uint64_t ticket, tr_status status, const void *result);
 
 void tr_authority_publish(tr_authority *authority, uint64_t tick);
+/* The same in three steps, so that threads can share the second. The first gives a count of objects. Each must be in
+ * the range of exactly one comparison, and nothing else may touch the authority or its objects until the end. */
+uint32_t tr_authority_begin_publish(tr_authority *authority, uint64_t tick);
+void tr_authority_compare(tr_authority *authority, uint32_t begin, uint32_t end);
+void tr_authority_end_publish(tr_authority *authority);
+
 void tr_authority_update_relevancy(tr_authority *authority);
 
 typedef enum tr_call_drop {

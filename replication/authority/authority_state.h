@@ -33,6 +33,22 @@ typedef struct tr_outgoing_ref {
     tr_net_index net; /* 0 if the authority does not have it */
 } tr_outgoing_ref;
 
+typedef enum tr_comparison_outcome {
+    TR_COMPARED_GONE,
+    TR_COMPARED_NOT_DUE,
+    TR_COMPARED_SAME,
+    TR_COMPARED_MOVED,   /* and published, but for the grid and the lists */
+    TR_COMPARED_IN_PART, /* it is due, and the world's thread must publish it */
+} tr_comparison_outcome;
+
+/* What is left to do for a pending object, so that the world's thread seldom has to read that. */
+typedef struct tr_comparison {
+    tr_vec3 location;
+    float radius_m;
+    uint8_t outcome; /* tr_comparison_outcome */
+    bool is_in_grid, is_watched;
+} tr_comparison;
+
 typedef TR_VECTOR(tr_net_index) tr_net_list;
 struct tr_authority {
     tr_authority_options options;
@@ -46,11 +62,13 @@ struct tr_authority {
     tr_u64_map net_by_id;
     tr_reference_index references; /* of the published values */
     tr_net_list free_nets, pending, relevancy_dirty, dying;
-    tr_u64_map everywhere, hooked; /* sets of nets: those of scope ALWAYS, and those with a hook */
-    tr_grid grid, dormant_grid;    /* apart, so that a viewer at rest never reads the second */
+    TR_VECTOR(tr_comparison) comparisons; /* by place in `pending`, while it publishes */
+    tr_u64_map everywhere, hooked;        /* sets of nets: those of scope ALWAYS, and those with a hook */
+    tr_grid grid, dormant_grid;           /* apart, so that a viewer at rest never reads the second */
     tr_move_cache move_cache;
     tr_pose_tuner pose_tuner;
     tr_block_pool *free_shadows; /* by layout */
+    bool *has_moved;             /* by layout: whether any of its objects has */
     tr_history_pool histories;
     tr_write_check write_check;
     tr_shadow_scratch scratch;

@@ -16,28 +16,44 @@ static void grow(tr_view *view) {
     tr_vector_reserve(&view->removed, TR_BLOCK_CHANNELS);
 }
 
-static uint32_t take_channel(tr_view *view) {
-    while (view->first_vacant_word < view->vacant.count && !view->vacant.items[view->first_vacant_word]) {
-        view->first_vacant_word++;
-    }
-    /* The lowest, because neighbouring channels cost one bit each on the wire. */
-    if (view->first_vacant_word < view->vacant.count) {
-        uint64_t *word = &view->vacant.items[view->first_vacant_word];
-        uint32_t channel_id = tr_first_channel(view->first_vacant_word, *word);
-        *word &= *word - 1;
-        return channel_id;
-    }
-    if (view->channels.count == TR_CHANNELS_MAX) return TR_NONE;
+static void add_block(tr_view *view) {
     if (view->channels.count == view->channels.capacity) grow(view);
-    if (view->channels.count % TR_BLOCK_CHANNELS == 0) {
-        tr_vector_push(&view->blocks, (tr_channel_block){0});
-        tr_vector_push(&view->active, 0);
-        tr_vector_push(&view->vacant, 0);
+    tr_vector_push(&view->blocks, (tr_channel_block){0});
+    tr_vector_push(&view->active, 0);
+    tr_vector_push(&view->vacant, UINT64_MAX);
+    for (unsigned i = 0; i < TR_BLOCK_CHANNELS; i++) {
+        tr_vector_push(&view->channels, (tr_net_channel){0});
+        tr_vector_push(&view->nets, 0);
+        tr_vector_push(&view->extras, (tr_channel_extra){0});
     }
-    tr_vector_push(&view->channels, (tr_net_channel){0});
-    tr_vector_push(&view->nets, 0);
-    tr_vector_push(&view->extras, (tr_channel_extra){0});
-    return view->channels.count - 1;
+}
+
+static bool has_room(const tr_view *view, uint32_t block, tr_channel_kind kind) {
+    uint64_t vacant = view->vacant.items[block];
+    return vacant && (block == 0 || vacant == UINT64_MAX || view->blocks.items[block].kind == kind);
+}
+
+/* The lowest, because channels that are far apart cost bits on the wire. */
+static uint32_t take_channel(tr_view *view, tr_channel_kind kind) {
+    if (view->channel_by_net.count == TR_CHANNELS_MAX) return TR_NONE;
+    uint32_t block = view->first_vacant_block[kind];
+    while (block < view->blocks.count && !has_room(view, block, kind)) block++;
+    view->first_vacant_block[kind] = block;
+    if (block == TR_CHANNELS_MAX / TR_BLOCK_CHANNELS)
+        return take_channel(view, kind == TR_KIND_STILL ? TR_KIND_MOVING : TR_KIND_STILL);
+    if (block == view->blocks.count) add_block(view);
+
+    view->blocks.items[block].kind = (uint8_t)kind;
+    uint32_t channel_id = tr_first_channel(block, view->vacant.items[block]);
+    view->vacant.items[block] &= ~tr_channel_bit(channel_id);
+    return channel_id;
+}
+
+/* A guess, from what others of its class have done. */
+static tr_channel_kind kind_of(const tr_authority *authority, tr_net_index net) {
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    bool moves = net_object->policy.dormancy != TR_DORMANT_FOR_ALL && authority->has_moved[net_object->layout->index];
+    return moves ? TR_KIND_MOVING : TR_KIND_STILL;
 }
 
 tr_channel_rare *tr_view_edit_rare(tr_view *view, uint32_t channel_id) {
@@ -50,7 +66,7 @@ uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
     tr_view *view = &connection->view;
     uint32_t channel_id = tr_view_find(view, net);
     if (channel_id != TR_NONE) return channel_id;
-    channel_id = take_channel(view);
+    channel_id = take_channel(view, kind_of(connection->authority, net));
     if (channel_id == TR_NONE) {
         tr_connection_close(connection, TR_CLOSE_OVERLOADED, "more than %d objects are in view", TR_CHANNELS_MAX);
         return TR_NONE;
@@ -91,7 +107,8 @@ static void close_channel(tr_connection *connection, uint32_t channel_id) {
     tr_net_object_release(authority, channel->net);
     *channel = (tr_net_channel){.state = TR_CHANNEL_IDLE};
     view->vacant.items[channel_id / TR_BLOCK_CHANNELS] |= tr_channel_bit(channel_id);
-    view->first_vacant_word = TR_MIN(view->first_vacant_word, channel_id / TR_BLOCK_CHANNELS);
+    for (tr_channel_kind kind = 0; kind < TR_KIND_COUNT; kind++)
+        view->first_vacant_block[kind] = TR_MIN(view->first_vacant_block[kind], channel_id / TR_BLOCK_CHANNELS);
 }
 
 /* Large values that the client may still see go on if it keeps the object. */

@@ -93,10 +93,14 @@ typedef struct tr_channel_rare {
  * of those channels, and an ack is one write. */
 enum { TR_BLOCK_CHANNELS = 64 };
 
+/* After the first, a block has channels of one kind. Those that move then lie side by side, with no gaps to state. */
+typedef enum tr_channel_kind { TR_KIND_STILL, TR_KIND_MOVING, TR_KIND_COUNT } tr_channel_kind;
+
 typedef struct tr_channel_block {
     uint64_t batched; /* each is OPEN and active, has no send flag, and is not pinned */
     uint64_t acked_tick, sent_tick;
     uint8_t older_gap;
+    uint8_t kind;          /* tr_channel_kind */
     tr_channel_rare *rare; /* by channel, or NULL */
 } tr_channel_block;
 
@@ -111,7 +115,7 @@ typedef struct tr_view {
     TR_VECTOR(tr_channel_block) blocks;
     tr_channel_set active; /* those that may be owed; a tick does not look at the rest */
     tr_channel_set vacant;
-    uint32_t first_vacant_word;
+    uint32_t first_vacant_block[TR_KIND_COUNT]; /* none before it has room for that kind */
     tr_channel_map channel_by_net;
     tr_channel_list pinned;
     tr_channel_list removed; /* the client has let go of these, and the world's thread is to free them */

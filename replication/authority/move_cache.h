@@ -12,20 +12,20 @@ enum {
     TR_NO_SLOT = -1,
     TR_MOVE_AGES = 16, /* a slot's baseline has an age below this */
     TR_MOVE_GAPS = 5,  /* and its older one is less than this before it */
-    TR_MOVE_BITS_MAX = 31,
+    TR_MOVE_BITS_MAX = 40,
+    TR_MOVE_LENGTH_BITS = 6,
+    TR_MOVE_COUNTER_BITS = 64 - TR_MOVE_BITS_MAX - TR_MOVE_LENGTH_BITS,
 };
 
-/* Half a cache line. */
-typedef struct tr_cached_moves {
-    uint32_t records[TR_BASELINE_SLOTS]; /* the bits, below a one that marks their end; 0 if there is no such record */
-    uint32_t counter;                    /* its class's */
-} tr_cached_moves;
+/* From the lowest bit: its length, its class's counter, and its bits. 0 if there is no such record. */
+typedef uint64_t tr_cached_move;
 
 /* Zeroed has no slots. */
 typedef struct tr_move_cache {
-    TR_VECTOR(tr_cached_moves) by_net; /* by net */
+    TR_VECTOR(tr_cached_move) by_net[TR_BASELINE_SLOTS]; /* apart, so that a connection reads only its own slot's */
     tr_pose_codec codecs[TR_BASELINE_SLOTS];
-    uint32_t slot_count, oldest_age;
+    uint32_t slot_count;
+    uint32_t ages_read;                          /* a bit for each age of a pose that some slot reads */
     uint8_t slot_of[TR_MOVE_AGES][TR_MOVE_GAPS]; /* its index plus 1, or 0 */
     uint32_t hits[TR_MOVE_AGES][TR_MOVE_GAPS];   /* a decaying count of the records that wanted each baseline */
     TR_VECTOR(uint32_t) moved;                   /* the nets that the cache holds */
@@ -39,7 +39,13 @@ void tr_move_cache_free(tr_move_cache *move_cache);
 void tr_move_cache_count_hits(tr_move_cache *move_cache, tr_baseline baseline, uint32_t count);
 /* Empties the cache, and gives its slots to the baselines with enough hits to repay the work. */
 void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count, const tr_pose_tuner *tuner);
-void tr_move_cache_add(tr_move_cache *move_cache, uint32_t net, const struct tr_net_object *net_object, uint64_t tick);
+/* Several threads may encode at once, each for other nets. The world's thread must then list each of them. */
+void tr_move_cache_encode(tr_move_cache *move_cache, uint32_t net, const struct tr_net_object *net_object,
+                          uint64_t tick);
+
+static inline void tr_move_cache_list(tr_move_cache *move_cache, uint32_t net) {
+    tr_vector_push(&move_cache->moved, net);
+}
 
 /* May be TR_NO_SLOT. */
 static inline int tr_move_cache_slot(const tr_move_cache *move_cache, uint64_t age, unsigned span) {
@@ -47,11 +53,14 @@ static inline int tr_move_cache_slot(const tr_move_cache *move_cache, uint64_t a
 }
 
 /* 0 for no record. */
-static inline unsigned tr_move_length(uint32_t record) {
-    return tr_bit_length(record | 1) - 1;
+static inline unsigned tr_move_length(tr_cached_move move) {
+    return (unsigned)tr_low_bits(move, TR_MOVE_LENGTH_BITS);
 }
 
-static inline tr_code tr_move_code(uint32_t record) {
-    unsigned length = tr_move_length(record);
-    return (tr_code){record ^ UINT32_C(1) << length, length};
+static inline uint32_t tr_move_counter(tr_cached_move move) {
+    return (uint32_t)tr_low_bits(move >> TR_MOVE_LENGTH_BITS, TR_MOVE_COUNTER_BITS);
+}
+
+static inline tr_code tr_move_code(tr_cached_move move) {
+    return (tr_code){move >> (64 - TR_MOVE_BITS_MAX), tr_move_length(move)};
 }

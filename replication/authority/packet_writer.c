@@ -9,10 +9,12 @@
 enum {
     HEARTBEATS_PER_S = 4, /* so that an idle client still hears the tick */
     RECORD_HEADER_BITS_MAX = 96,
-    RUN_RECORD_BITS_MAX = 17 + TR_MOVE_BITS_MAX, /* after a run's first */
+    RUN_RECORD_BITS_MAX = 16 + TR_MOVE_BITS_MAX, /* after a run's first */
     TICK_SIZE = TR_TICK_BITS / 8,
     PACKET_COST = 8, /* the link's usual header, and the tick */
 };
+
+_Static_assert(RUN_RECORD_BITS_MAX <= TR_BITS_AT_ONCE, "a run's record is written in one piece");
 
 typedef struct packet_packer {
     tr_connection *connection;
@@ -160,18 +162,17 @@ static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, co
     write_header(packer, first_id + next, planned, TR_CHANNEL_OPEN);
 
     tr_bit_writer out = writer->packet; /* in registers, since the bytes written could alias the original */
-    const tr_cached_moves *by_net = writer->authority->move_cache.by_net.items;
+    const tr_cached_move *by_net = writer->authority->move_cache.by_net[planned->slot].items;
     const size_t full_bits = packer->packet_size * 8 - RUN_RECORD_BITS_MAX;
-    const int slot = planned->slot;
     uint64_t *bits = writer->bits;
     const tr_code *headers = writer->run_headers[packer->is_terse];
     tr_code header = {0, 0};
     while (true) {
         next = (uint32_t)__builtin_ctzll(run);
-        const tr_cached_moves *cached = &by_net[nets[next++]];
-        tr_code code = tr_code_join(header, tr_move_code(cached->records[slot]));
+        tr_cached_move move = by_net[nets[next++]];
+        tr_code code = tr_code_join(header, tr_move_code(move));
         tr_bits_put_reserved(&out, code.bits, code.length);
-        bits[cached->counter] += out.length - start;
+        bits[tr_move_counter(move)] += out.length - start;
         start = out.length;
         run &= run - 1;
         if (!run || out.length > full_bits) break;
@@ -187,6 +188,10 @@ static void write_run(packet_packer *packer, const tr_planned *planned) {
     uint32_t index = planned->channel_id / TR_BLOCK_CHANNELS, count = tr_bit_count(planned->run);
     tr_channel_block *block = &connection->view.blocks.items[index];
     uint64_t run = planned->run;
+    /* Two packets are acknowledged apart, which would break the batch, so it starts a packet if it may not fit. */
+    if (run & block->batched & -block->batched)
+        make_room(packer,
+                  planned->encoding.length + 2 * TR_BLOCK_CHANNELS + RUN_RECORD_BITS_MAX + RECORD_HEADER_BITS_MAX);
     while (run) {
         make_room(packer, TR_MOVE_BITS_MAX + RECORD_HEADER_BITS_MAX);
         uint64_t rest = write_moves(packer, planned, tr_view_block_nets(&connection->view, index), run);

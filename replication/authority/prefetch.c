@@ -16,8 +16,6 @@ static void prefetch_members(const tr_connection *connection, uint32_t index) {
     const tr_authority *authority = connection->authority;
     const tr_channel_block *block = &connection->view.blocks.items[index];
     const tr_net_index *nets = tr_view_block_nets(&connection->view, index);
-    for (uint64_t rest = block->batched; rest; rest &= rest - 1)
-        tr_prefetch_line(&authority->move_cache.by_net.items[nets[__builtin_ctzll(rest)]]);
     for (uint64_t rest = connection->view.active.items[index] & ~block->batched; rest; rest &= rest - 1) {
         tr_prefetch(&connection->view.channels.items[tr_first_channel(index, rest)], sizeof(tr_net_channel));
         tr_prefetch_line(&authority->changed_ticks.items[nets[__builtin_ctzll(rest)]]);

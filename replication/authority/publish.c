@@ -2,6 +2,9 @@
  * then quantized and compared with what it last published, and each field that differs is stamped with the tick. This
  * happens once, however many clients hold the object.
  *
+ * Most objects have only moved, if that. Comparing and publishing those writes only what is each one's own, so threads
+ * can share that pass. A second pass, on the world's thread, moves them in the grid and publishes all the others.
+ *
  * Invariant: a living object is in the pending list exactly when it has the flag PENDING. */
 #include "replication/authority/publish.h"
 
@@ -11,6 +14,8 @@
 
 /* Adaptive frequency: an object that stays unchanged starts to slow after the first, and is slowest by the second. */
 enum { SLOWING_FROM_S = 2, SLOWEST_FROM_S = 7 };
+
+enum { SETTLED_BY_PUBLISHING = TR_NET_PENDING | TR_NET_FORCED | TR_NET_FLUSHED | TR_NET_HOLDS_WRITES };
 
 enum { PREFETCH_STEP = 4, PREFETCH_MAX = 512 };
 
@@ -91,6 +96,7 @@ tr_wire_pose tr_net_object_current_pose(const tr_net_object *net_object) {
 }
 
 static void start_history(tr_authority *authority, tr_net_object *net_object) {
+    authority->has_moved[net_object->layout->index] = true;
     tr_pose_history_start(&net_object->history, &authority->histories, authority->tick);
     tr_pose_history_push(&net_object->history, net_object->pose_tick, &net_object->pose);
 }
@@ -175,9 +181,13 @@ static bool publish_fields(tr_authority *authority, tr_net_index net, uint64_t t
     return changed;
 }
 
+static bool is_quiet(const tr_authority *authority, tr_net_index net, uint64_t tick) {
+    return tick - authority->changed_ticks.items[net] >= TR_QUIET_TICKS;
+}
+
 static void note_change(tr_authority *authority, tr_net_index net, uint64_t tick) {
     tr_net_object *net_object = tr_net_object_at(authority, net);
-    bool was_quiet = tick - authority->changed_ticks.items[net] >= TR_QUIET_TICKS;
+    bool was_quiet = is_quiet(authority, net, tick);
     authority->changed_ticks.items[net] = net_object->active_tick = tick;
     authority->stats.published++;
     if (!was_quiet) return;
@@ -209,30 +219,65 @@ void tr_net_object_publish(tr_authority *authority, tr_net_index net, uint64_t t
     }
     if (net_object->policy.dormancy == TR_DORMANT_PER_CONNECTION && net_object->flags & TR_NET_FLUSHED)
         tr_net_object_flush(authority, net);
-    net_object->flags &= ~(uint32_t)(TR_NET_PENDING | TR_NET_FORCED | TR_NET_FLUSHED | TR_NET_HOLDS_WRITES);
+    net_object->flags &= ~(uint32_t)SETTLED_BY_PUBLISHING;
     net_object->flags |= TR_NET_PUBLISHED;
 }
 
-/* Each step needs what the one before it fetched: the net object, then what it points to, then what that points to. */
-static void prefetch_pending(const tr_authority *authority, uint32_t index) {
-    const tr_net_index *nets = authority->pending.items + index;
-    if (index + 3 * PREFETCH_STEP >= authority->pending.count) return;
-    tr_prefetch(tr_net_object_at(authority, nets[3 * PREFETCH_STEP]), sizeof(tr_net_object));
-    tr_grid_prefetch(&authority->grid, nets[3 * PREFETCH_STEP], 0);
-    tr_prefetch_line(&authority->changed_ticks.items[nets[3 * PREFETCH_STEP]]);
-    if (authority->move_cache.slot_count)
-        tr_prefetch_line(&authority->move_cache.by_net.items[nets[3 * PREFETCH_STEP]]);
+/* False if it does not know. Comparing a sequence needs the authority's scratch memory. */
+static bool has_same_fields(const tr_authority *authority, const tr_net_object *net_object) {
+    for (uint32_t i = 0; i < net_object->layout->fields.count; i++) {
+        const tr_field *field = &net_object->layout->fields.items[i];
+        const void *value = tr_net_object_source(net_object, field);
+        if (tr_shadow_is_plainly_same(&net_object->shadows[i], field, value)) continue;
+        if (field->kind == TR_FIELD_SEQUENCE ||
+            tr_shadow_compare(&net_object->shadows[i], field, value, &authority->options.host.links, NULL) !=
+                TR_SHADOW_SAME)
+            return false;
+    }
+    return true;
+}
 
+/* Whether publishing it concerns more than itself, whatever has changed. */
+static bool is_entangled(const tr_net_object *net_object) {
+    return (net_object->flags & (TR_NET_PUBLISHED | TR_NET_PINNED | TR_NET_RELEVANCY_DIRTY)) != TR_NET_PUBLISHED ||
+           net_object->policy.dormancy != TR_DORMANT_NEVER;
+}
+
+static tr_comparison_outcome compare(tr_authority *authority, tr_net_index net, tr_comparison *left) {
+    tr_net_object *net_object = tr_net_object_at(authority, net);
+    uint64_t tick = authority->tick;
+    if (!net_object->object) return TR_COMPARED_GONE;
+    if (!take_if_due(authority, net_object)) return TR_COMPARED_NOT_DUE;
+    if (is_entangled(net_object) || !has_same_fields(authority, net_object)) return TR_COMPARED_IN_PART;
+    tr_wire_pose pose = net_object->layout->location ? tr_net_object_current_pose(net_object) : net_object->pose;
+    bool moved = !tr_pose_equal(&pose, &net_object->pose);
+    if (moved && (!net_object->history.samples || is_quiet(authority, net, tick))) return TR_COMPARED_IN_PART;
+    net_object->flags &= ~(uint32_t)SETTLED_BY_PUBLISHING;
+    if (!moved) return TR_COMPARED_SAME;
+
+    tr_pose_history_push(&net_object->history, tick, &pose);
+    net_object->pose = pose;
+    authority->changed_ticks.items[net] = net_object->active_tick = net_object->pose_tick = tick;
+    left->location = tr_net_object_location(net_object);
+    left->radius_m = net_object->radius_m;
+    left->is_in_grid = net_object->policy.scope == TR_SCOPE_DISTANCE;
+    left->is_watched = net_object->watchers;
+    if (net_object->watchers) tr_move_cache_encode(&authority->move_cache, net, net_object, tick);
+    return TR_COMPARED_MOVED;
+}
+
+/* Each step needs what the one before it fetched: the net object, then what it points to, then what that points to. */
+static void prefetch_to_compare(const tr_authority *authority, const tr_net_index *nets) {
+    tr_prefetch(tr_net_object_at(authority, nets[3 * PREFETCH_STEP]), sizeof(tr_net_object));
     const tr_net_object *later = tr_net_object_at(authority, nets[2 * PREFETCH_STEP]);
     if (later->object) {
         tr_prefetch((const char *)later->object + later->layout->span_start,
                     TR_MIN(later->layout->span_size, PREFETCH_MAX));
         tr_prefetch(later->shadows, TR_MIN(later->layout->fields.count * sizeof(tr_shadow_field), PREFETCH_MAX));
-        for (int age = -1; age < (int)authority->move_cache.oldest_age; age++)
-            tr_pose_history_prefetch(&later->history, age);
-        tr_grid_prefetch(&authority->grid, nets[2 * PREFETCH_STEP], 1);
+        for (uint32_t ages = authority->move_cache.ages_read; ages; ages &= ages - 1)
+            tr_pose_history_prefetch(&later->history, __builtin_ctz(ages) - 1);
+        tr_pose_history_prefetch(&later->history, -1);
     }
-    tr_grid_prefetch(&authority->grid, nets[PREFETCH_STEP], 2);
     const tr_net_object *sooner = tr_net_object_at(authority, nets[PREFETCH_STEP]);
     for (uint32_t i = 0; sooner->object && i < sooner->layout->strings.count; i++) {
         uint32_t field = sooner->layout->strings.items[i];
@@ -242,27 +287,76 @@ static void prefetch_pending(const tr_authority *authority, uint32_t index) {
     }
 }
 
-void tr_authority_publish(tr_authority *authority, uint64_t tick) {
+uint32_t tr_authority_begin_publish(tr_authority *authority, uint64_t tick) {
     assert(tick > authority->tick);
     tr_authority_check_writes(authority);
     authority->tick = tick;
     tr_pose_tuner_begin_tick(&authority->pose_tuner);
     tr_move_cache_begin_tick(&authority->move_cache, authority->net_objects.count, &authority->pose_tuner);
+    tr_vector_reserve(&authority->comparisons, authority->pending.capacity);
+    authority->comparisons.count = authority->pending.count;
+    return authority->comparisons.count;
+}
 
+void tr_authority_compare(tr_authority *authority, uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; i++) {
+        /* Beyond its range, another thread may be writing. */
+        if (i + 3 * PREFETCH_STEP < end) prefetch_to_compare(authority, &authority->pending.items[i]);
+        tr_comparison *left = &authority->comparisons.items[i];
+        left->outcome = (uint8_t)compare(authority, authority->pending.items[i], left);
+    }
+}
+
+static void prefetch_to_finish(const tr_authority *authority, uint32_t index) {
+    if (index + 3 * PREFETCH_STEP >= authority->comparisons.count) return;
+    const tr_net_index *nets = authority->pending.items + index;
+    tr_grid_prefetch(&authority->grid, nets[3 * PREFETCH_STEP], 0);
+    tr_grid_prefetch(&authority->grid, nets[2 * PREFETCH_STEP], 1);
+    tr_grid_prefetch(&authority->grid, nets[PREFETCH_STEP], 2);
+    if (authority->comparisons.items[index + 2 * PREFETCH_STEP].outcome == TR_COMPARED_IN_PART)
+        prefetch_to_compare(authority, nets);
+}
+
+static void finish_move(tr_authority *authority, tr_net_index net, const tr_comparison *left) {
+    authority->stats.compared++;
+    authority->stats.published++;
+    if (left->is_in_grid && tr_grid_put(&authority->grid, net, left->location, left->radius_m))
+        tr_net_object_mark_relevancy_dirty(authority, net);
+    if (left->is_watched) tr_move_cache_list(&authority->move_cache, net);
+    tr_pose_tuner_note_change(&authority->pose_tuner, tr_net_object_at(authority, net), authority->tick);
+}
+
+static void publish_whole(tr_authority *authority, tr_net_index net) {
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    uint64_t tick = authority->tick;
+    tr_net_object_publish(authority, net, tick);
+    if (net_object->pose_tick == tick && net_object->watchers) {
+        tr_move_cache_encode(&authority->move_cache, net, net_object, tick);
+        tr_move_cache_list(&authority->move_cache, net);
+    }
+    if (net_object->pose_tick == tick || net_object->fields_tick == tick)
+        tr_pose_tuner_note_change(&authority->pose_tuner, net_object, tick);
+}
+
+void tr_authority_end_publish(tr_authority *authority) {
     uint32_t waiting = 0;
-    for (uint32_t i = 0; i < authority->pending.count; i++) {
-        prefetch_pending(authority, i);
+    for (uint32_t i = 0; i < authority->comparisons.count; i++) {
+        prefetch_to_finish(authority, i);
         tr_net_index net = authority->pending.items[i];
-        tr_net_object *net_object = tr_net_object_at(authority, net);
-        if (!net_object->object) continue;
-        if (take_if_due(authority, net_object)) {
-            tr_net_object_publish(authority, net, tick);
-            if (net_object->pose_tick == tick) tr_move_cache_add(&authority->move_cache, net, net_object, tick);
-            if (net_object->pose_tick == tick || net_object->fields_tick == tick)
-                tr_pose_tuner_note_change(&authority->pose_tuner, net_object, tick);
-        } else {
-            authority->pending.items[waiting++] = net;
+        const tr_comparison *left = &authority->comparisons.items[i];
+        switch ((tr_comparison_outcome)left->outcome) {
+        case TR_COMPARED_GONE: break;
+        case TR_COMPARED_NOT_DUE: authority->pending.items[waiting++] = net; break;
+        case TR_COMPARED_SAME: authority->stats.compared++; break;
+        case TR_COMPARED_MOVED: finish_move(authority, net, left); break;
+        case TR_COMPARED_IN_PART: publish_whole(authority, net); break;
         }
     }
+    assert(authority->pending.count == authority->comparisons.count);
     authority->pending.count = waiting;
+}
+
+void tr_authority_publish(tr_authority *authority, uint64_t tick) {
+    tr_authority_compare(authority, 0, tr_authority_begin_publish(authority, tick));
+    tr_authority_end_publish(authority);
 }

@@ -16,7 +16,7 @@ typedef struct block_plan {
     uint32_t index;
     tr_channel_block *block;
     const tr_net_index *nets; /* of its channels */
-    const tr_cached_moves *by_net;
+    const tr_move_cache *move_cache;
     int slot;           /* for its baseline */
     uint64_t unplanned; /* the batched channels that are in no run yet */
     uint32_t length;    /* of their records */
@@ -25,10 +25,11 @@ typedef struct block_plan {
 /* Unbatches the channels whose objects have no cached move. The loop has no branch, so its fetches overlap. */
 static inline void drop_unbatchable(tr_view *view, block_plan *plan) {
     uint64_t missing = plan->slot == TR_NO_SLOT ? UINT64_MAX : 0;
+    const tr_cached_move *by_net = missing ? NULL : plan->move_cache->by_net[plan->slot].items;
     for (uint64_t rest = plan->block->batched & ~missing; rest; rest &= rest - 1) {
-        uint32_t record = plan->by_net[plan->nets[__builtin_ctzll(rest)]].records[plan->slot];
-        missing |= (uint64_t)!record << __builtin_ctzll(rest);
-        plan->length += tr_move_length(record);
+        tr_cached_move move = by_net[plan->nets[__builtin_ctzll(rest)]];
+        missing |= move ? 0 : rest & -rest;
+        plan->length += tr_move_length(move);
     }
     tr_view_unbatch(view, plan->index, missing);
     plan->unplanned = plan->block->batched;
@@ -51,11 +52,13 @@ static inline bool try_join_batch(const tr_connection *connection, block_plan *p
     }
     if (tr_view_tick(&connection->view, channel->acked) != block->acked_tick ||
         channel->older_gap != block->older_gap || tr_view_tick(&connection->view, channel->sent) != block->sent_tick ||
-        plan->slot == TR_NO_SLOT || !plan->by_net[channel->net].records[plan->slot])
+        plan->slot == TR_NO_SLOT)
         return false;
+    tr_cached_move move = plan->move_cache->by_net[plan->slot].items[channel->net];
+    if (!move) return false;
     block->batched |= tr_channel_bit(channel_id);
     plan->unplanned |= tr_channel_bit(channel_id);
-    plan->length += tr_move_length(plan->by_net[channel->net].records[plan->slot]);
+    plan->length += tr_move_length(move);
     return true;
 }
 
@@ -98,7 +101,7 @@ static uint32_t plan_block(tr_writer *writer, tr_connection *connection, uint32_
     block_plan plan = {.index = index,
                        .block = block,
                        .nets = tr_view_block_nets(view, index),
-                       .by_net = move_cache->by_net.items,
+                       .move_cache = move_cache,
                        .slot = TR_NO_SLOT};
     if (in_runs)
         plan.slot = tr_move_cache_slot(move_cache, writer->tick - block->acked_tick, tr_gap_span(block->older_gap));

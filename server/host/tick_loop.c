@@ -51,6 +51,42 @@ static void publish(tr_world *world, uint64_t tick) {
     tr_world_publish(world);
 }
 
+static void begin_publish(tr_world *world, uint64_t tick) {
+    (void)tick;
+    tr_world_begin_publish(world, TR_SHARED_COMPARISONS_MIN);
+}
+
+static void end_publish(tr_world *world, uint64_t tick) {
+    (void)tick;
+    tr_world_end_publish(world);
+}
+
+typedef struct comparison_job {
+    const tr_host *host;
+    tr_world *world;
+} comparison_job;
+
+static void compare(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
+    (void)worker;
+    const comparison_job *job = context;
+    if (job->host->options.prepare_thread) job->host->options.prepare_thread();
+    tr_world_compare(job->world, begin, end);
+    tr_activity_set_world(NULL);
+}
+
+/* All threads work on one large world after another. */
+static void publish_on_threads(tr_host *host) {
+    each_world(host, begin_publish);
+    bool any_shared = false;
+    for (uint32_t i = 0; i < host->worlds.count; i++) {
+        comparison_job job = {host, host->worlds.items[i]->world};
+        uint32_t count = tr_world_shared_comparisons(job.world);
+        tr_thread_pool_run(host->pool, (tr_parallel_for){compare, &job, count, TR_COMPARISONS_PER_CHUNK});
+        any_shared |= count > 0;
+    }
+    if (any_shared) each_world(host, end_publish);
+}
+
 static void update_relevancy(tr_world *world, uint64_t tick) {
     (void)tick;
     tr_world_update_relevancy(world);
@@ -100,7 +136,11 @@ static void run_tick(tr_tick_loop *loop) {
     end_phase(loop, TR_PHASE_CALLS);
     each_world(host, tr_world_tick);
     end_phase(loop, TR_PHASE_SIMULATE);
-    each_world(host, publish);
+    if (host->settings.server.threads > 1) {
+        publish_on_threads(host);
+    } else {
+        each_world(host, publish);
+    }
     end_phase(loop, TR_PHASE_PUBLISH);
     each_session(host, query_interest);
     each_world(host, update_relevancy);

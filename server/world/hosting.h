@@ -149,6 +149,15 @@ TR_INTERNAL void tr_world_receive(tr_world *world, uint64_t tick);
 TR_INTERNAL void tr_world_tick(tr_world *world, uint64_t tick);
 /* Tells the authority what was touched and where each player looks from, and publishes. */
 TR_INTERNAL void tr_world_publish(tr_world *world);
+/* The same, but with `shared_min` or more objects to compare, it stops before those. Any threads then compare each of
+ * them once, which runs no game code, and one ends the publishing. If it did not stop, there are none, and ending does
+ * nothing. */
+TR_INTERNAL void tr_world_begin_publish(tr_world *world, uint32_t shared_min);
+TR_INTERNAL uint32_t tr_world_shared_comparisons(const tr_world *world);
+TR_INTERNAL void tr_world_compare(tr_world *world, uint32_t begin, uint32_t end);
+TR_INTERNAL void tr_world_end_publish(tr_world *world);
+/* Fewer are done before another thread has woken. */
+enum { TR_SHARED_COMPARISONS_MIN = 1024, TR_COMPARISONS_PER_CHUNK = 256 };
 TR_INTERNAL void tr_world_update_relevancy(tr_world *world);
 
 /* An operator's pause: no game code runs in a tick, and inputs are discarded. */

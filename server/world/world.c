@@ -153,7 +153,13 @@ static void collect_garbage(tr_world *world) {
     tr_heap_collect(world->heap, &(tr_budget){.work = COLLECTION_WORK});
 }
 
-void tr_world_publish(tr_world *world) {
+static void finish_publishing(tr_world *world) {
+    tr_authority_end_publish(world->authority);
+    tr_world_free_pending(world);
+    collect_garbage(world);
+}
+
+void tr_world_begin_publish(tr_world *world, uint32_t shared_min) {
     tr_activity_set_world(world);
     if (world->is_idle) {
         collect_garbage(world);
@@ -164,9 +170,33 @@ void tr_world_publish(tr_world *world) {
     tr_world_apply_writes(world);
     tr_players_publish(world);
     tr_collision_publish(world->collision);
-    tr_authority_publish(world->authority, world->tick);
-    tr_world_free_pending(world);
-    collect_garbage(world);
+    uint32_t count = tr_authority_begin_publish(world->authority, world->tick);
+    if (count > 0 && count >= shared_min) {
+        world->shared_comparisons = count;
+        return;
+    }
+    tr_authority_compare(world->authority, 0, count);
+    finish_publishing(world);
+}
+
+uint32_t tr_world_shared_comparisons(const tr_world *world) {
+    return world->shared_comparisons;
+}
+
+void tr_world_compare(tr_world *world, uint32_t begin, uint32_t end) {
+    tr_activity_set_world(world);
+    tr_authority_compare(world->authority, begin, end);
+}
+
+void tr_world_end_publish(tr_world *world) {
+    if (!world->shared_comparisons) return;
+    tr_activity_set_world(world);
+    world->shared_comparisons = 0;
+    finish_publishing(world);
+}
+
+void tr_world_publish(tr_world *world) {
+    tr_world_begin_publish(world, UINT32_MAX);
 }
 
 void tr_world_update_relevancy(tr_world *world) {

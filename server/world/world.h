@@ -48,6 +48,7 @@ struct tr_world {
     char *name;
     tr_heap *heap;
     tr_authority *authority;
+    uint32_t shared_comparisons; /* that publishing waits for */
     tr_links links;
     const tr_class *actor_class, *component_class;
 

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import json
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -107,7 +108,12 @@ class Daemon:
             return dict(json.load(response))
 
     def status(self, since: Optional[int] = None) -> Figures:
-        return dict(self.api("status" + (f"?since={since}" if since else "")), time=time.monotonic())
+        status = self.api("status" + (f"?since={since}" if since else ""))
+        return dict(status, time=time.monotonic(), system_s=self.system_s())
+
+    def system_s(self) -> float:
+        after_name = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return int(after_name[12]) / os.sysconf("SC_CLK_TCK")
 
     def bots(self, count: int, seconds: float, *flags: object) -> ContextManager[Process]:
         return pinned(1, self.build / "bin/troupe", "bots", "--data", self.data, "--count", count,
@@ -158,6 +164,8 @@ def measure(game: Game, seconds: float, latency_ms: float = 0, transport: str = 
         "ticks": ticks,
         "ticks_per_s": round(ticks_per_s, 2),
         "cpu_ms_per_tick": round((after["cpu_s"] - before["cpu_s"]) * 1000 / ticks, 3),
+        "system_ms_per_tick": round((after["system_s"] - before["system_s"]) * 1000 / ticks, 3),
+        "packets_per_client_tick": round((after["packets_sent"] - before["packets_sent"]) / game.clients / ticks, 2),
         "tick_p50_ms": round(after["tick_ms"]["p50"], 2),
         "tick_p99_ms": round(after["tick_ms"]["p99"], 2),
         "patch_share_of_tick": round(replicating_ms / after["tick_ms"]["mean"], 2),

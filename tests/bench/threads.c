@@ -40,13 +40,13 @@ typedef struct bench_client {
 typedef struct bench_server {
     tr_game *game;
     tr_world *worlds[WORLDS_MAX];
-    uint32_t world_count;
+    uint32_t world_count, threads;
     bench_client clients[CLIENTS];
     tr_thread_pool *pool;
     tr_writer *writers[THREADS_MAX];
     uint64_t tick;
     crypto_generichash_state digest;
-    double tick_ms[MEASURED_ROUNDS], connections_ms[MEASURED_ROUNDS]; /* means */
+    double tick_ms[MEASURED_ROUNDS], worlds_ms[MEASURED_ROUNDS], connections_ms[MEASURED_ROUNDS]; /* means */
 } bench_server;
 
 static uint64_t now_of(const bench_server *server) {
@@ -92,6 +92,7 @@ static bench_server *start(uint32_t world_count, uint32_t threads) {
     tr_error error;
     bench_server *server = tr_alloc(1, sizeof *server);
     server->world_count = world_count;
+    server->threads = threads;
     server->pool = require(tr_thread_pool_create(threads, &error), &error);
     open_worlds(server);
     crypto_generichash_init(&server->digest, NULL, 0, crypto_generichash_BYTES);
@@ -130,8 +131,18 @@ static void simulate(void *context, uint32_t worker, uint32_t begin, uint32_t en
     }
     for (uint32_t i = begin; i < end; i++) {
         tr_world_tick(server->worlds[i], server->tick);
-        tr_world_publish(server->worlds[i]);
+        tr_world_begin_publish(server->worlds[i], server->threads > 1 ? TR_SHARED_COMPARISONS_MIN : UINT32_MAX);
     }
+}
+
+static void compare_objects(void *world, uint32_t worker, uint32_t begin, uint32_t end) {
+    (void)worker;
+    tr_world_compare(world, begin, end);
+}
+
+static void end_publish(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
+    (void)worker;
+    for (uint32_t i = begin; i < end; i++) tr_world_end_publish(((bench_server *)context)->worlds[i]);
 }
 
 static void survey(void *context, uint32_t worker, uint32_t begin, uint32_t end) {
@@ -200,13 +211,20 @@ static double timed_ms(bench_server *server, tr_parallel_for job) {
 static void run_tick(bench_server *server) {
     server->tick++;
     double worlds_ms = timed_ms(server, (tr_parallel_for){simulate, server, server->world_count, 1});
+    double shared_ms = 0;
+    for (tr_world **world = server->worlds; world < server->worlds + server->world_count; world++) {
+        shared_ms += timed_ms(server, (tr_parallel_for){compare_objects, *world, tr_world_shared_comparisons(*world),
+                                                        TR_COMPARISONS_PER_CHUNK});
+    }
+    worlds_ms += timed_ms(server, (tr_parallel_for){end_publish, server, server->world_count, 1});
     double connections_ms = timed_ms(server, (tr_parallel_for){survey, server, CLIENTS, CHUNK});
     worlds_ms += timed_ms(server, (tr_parallel_for){resolve, server, server->world_count, 1});
     connections_ms += timed_ms(server, (tr_parallel_for){write_packets, server, CLIENTS, CHUNK});
     run_clients(server);
     if (server->tick <= WARMUP_TICKS) return;
     uint64_t round = (server->tick - WARMUP_TICKS - 1) / THREADS_MAX;
-    server->tick_ms[round] += (worlds_ms + connections_ms) / THREADS_MAX;
+    server->tick_ms[round] += (worlds_ms + shared_ms + connections_ms) / THREADS_MAX;
+    server->worlds_ms[round] += worlds_ms / THREADS_MAX;
     server->connections_ms[round] += connections_ms / THREADS_MAX;
 }
 
@@ -240,8 +258,9 @@ static bool compare(const char *name, uint32_t world_count) {
     uint8_t digests[2][crypto_generichash_BYTES];
     crypto_generichash_final(&one->digest, digests[0], sizeof digests[0]);
     crypto_generichash_final(&two->digest, digests[1], sizeof digests[1]);
-    printf("\"%s\":{\"tick_ms\":%.2f,\"tick_speedup\":%.2f,\"connections_speedup\":%.2f},", name, median(one->tick_ms),
-           median(one->tick_ms) / median(two->tick_ms), median(one->connections_ms) / median(two->connections_ms));
+    printf("\"%s\":{\"tick_ms\":%.2f,\"per_world_steps_ms\":%.2f,\"tick_speedup\":%.2f,\"connections_speedup\":%.2f},",
+           name, median(one->tick_ms), median(two->worlds_ms), median(one->tick_ms) / median(two->tick_ms),
+           median(one->connections_ms) / median(two->connections_ms));
     stop(one);
     stop(two);
     return memcmp(digests[0], digests[1], sizeof digests[0]) == 0;

@@ -30,7 +30,8 @@ def test_steady_ticks_allocate_nothing(start_daemon, tmp_path):
 
 
 def test_the_crowd_verifies_on_two_threads_over_a_bad_network(start_daemon):
-    report = start_daemon(*CROWD, "--threads", 2).bots("--count", 40, "--seconds", 1, "--loss", 10, "--latency", 60,
-                                                       "--jitter", 10, "--verify")
+    # So many that the threads also share the comparing.
+    daemon = start_daemon(*CROWD, "--set", "game.movers=1200", "--set", "game.side=650", "--threads", 2)
+    report = daemon.bots("--count", 40, "--seconds", 1, "--loss", 10, "--latency", 60, "--jitter", 10, "--verify")
     assert report["verify"]["checked"] > 40 * 100
     assert report["verify"]["mismatches"] == 0

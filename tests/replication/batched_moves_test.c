@@ -5,7 +5,8 @@ static const char TYPES[] = "class Thing Body\n"
                             "    int32 count Replicated\n"
                             "    rpc Ping void NetMulticast Reliable\n"
                             "        param int32 n\n"
-                            "class Other Thing\n";
+                            "class Other Thing\n"
+                            "class Statue Thing\n";
 
 enum { FEW = 100, MANY = 2500, RATE = 1000000 };
 
@@ -73,6 +74,29 @@ TEST(the_coding_comes_to_fit_the_motion) {
         step();
     }
     assert_in_range((client->down.bytes - bytes) * 8 / (20 * 250), 4, 8);
+}
+
+static uint64_t bytes_of_marchers(bool with_statues) {
+    peer *client = open_crowd(2);
+    march(2);
+    thing *marchers[600];
+    for (size_t i = 0; i < TR_COUNT(marchers); i++) {
+        marchers[i] = spawn_as("Thing", "marcher");
+        if (with_statues) spawn_as("Statue", "statue");
+    }
+    converge();
+    uint64_t bytes = 0;
+    for (int tick = 0; tick < 60; tick++) {
+        if (tick == 50) bytes = client->down.bytes;
+        for (size_t i = 0; i < TR_COUNT(marchers); i++) place(marchers[i], 0.25f * (float)tick, 0);
+        step();
+    }
+    return client->down.bytes - bytes;
+}
+
+TEST(what_stands_still_between_movers_costs_them_no_bits) {
+    uint64_t alone = bytes_of_marchers(false);
+    assert_in_range(bytes_of_marchers(true), alone, alone * 5 / 4);
 }
 
 TEST(those_in_a_lost_packet_keep_their_own_baseline) {
@@ -144,6 +168,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE(a_crowd_that_fills_several_packets_arrives_whole_each_tick),
         SCENE(the_coding_comes_to_fit_the_motion),
+        SCENE(what_stands_still_between_movers_costs_them_no_bits),
         SCENE(those_in_a_lost_packet_keep_their_own_baseline),
         SCENE(a_crowd_whose_last_step_is_lost_is_repaired),
         SCENE(one_that_changes_a_field_or_is_called_falls_out_and_back_in),

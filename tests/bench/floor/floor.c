@@ -201,12 +201,18 @@ static size_t run_clients(const struct sockaddr_in *server, int64_t start, int t
 }
 
 struct measurement {
-    int64_t cpu_ns, receive_cpu_ns, wall_ns;
+    int64_t cpu_ns, system_ns, receive_cpu_ns, wall_ns;
     size_t input_bytes;
 };
 
+static int64_t system_ns(void) {
+    struct rusage used;
+    getrusage(RUSAGE_SELF, &used);
+    return used.ru_stime.tv_sec * INT64_C(1000000000) + used.ru_stime.tv_usec * 1000;
+}
+
 static struct measurement run_server(int fd, int64_t start, int ticks) {
-    struct measurement result = {0};
+    struct measurement result = {.system_ns = -system_ns()};
     int64_t cpu_start = now_ns(CLOCK_PROCESS_CPUTIME_ID), wall_start = now_ns(CLOCK_MONOTONIC);
     for (int tick = 1; tick <= ticks; tick++) {
         int64_t receive_start = now_ns(CLOCK_PROCESS_CPUTIME_ID);
@@ -216,6 +222,7 @@ static struct measurement run_server(int fd, int64_t start, int ticks) {
         sleep_until(start + (int64_t)tick * TICK_NS);
     }
     result.cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
+    result.system_ns += system_ns();
     result.wall_ns = now_ns(CLOCK_MONOTONIC) - wall_start;
     return result;
 }
@@ -305,11 +312,11 @@ int main(int argc, char **argv) {
     double inputs_share = (double)result.input_bytes / (INPUT_PACKET - OVERHEAD) / options.clients / ticks;
     double delivered_share = (double)*delivered / options.bytes / options.clients / (WARMUP_TICKS + ticks);
     printf("{\"clients\":%d,\"bytes\":%d,\"send\":\"%s\",\"encrypt\":%s,\"ticks_per_s\":%.2f,"
-           "\"cpu_ms_per_tick\":%.3f,\"receive_cpu_ms_per_tick\":%.3f,"
+           "\"cpu_ms_per_tick\":%.3f,\"system_ms_per_tick\":%.3f,\"receive_cpu_ms_per_tick\":%.3f,"
            "\"inputs_per_client_tick\":%.3f,\"delivered_share\":%.3f}\n",
            options.clients, options.bytes, send_mode_names[options.send_mode], options.encrypt ? "true" : "false",
-           ticks * 1e9 / result.wall_ns, result.cpu_ns / 1e6 / ticks, result.receive_cpu_ns / 1e6 / ticks, inputs_share,
-           delivered_share);
+           ticks * 1e9 / result.wall_ns, result.cpu_ns / 1e6 / ticks, result.system_ns / 1e6 / ticks,
+           result.receive_cpu_ns / 1e6 / ticks, inputs_share, delivered_share);
     if (inputs_share < 0.98 || delivered_share < 0.98)
         errx(1, "packets were lost or late: check net.core.rmem_max (4 MiB is enough) and the load on CPU 1");
     return 0;
