@@ -255,7 +255,7 @@ func test_a_listener_may_free_nodes_leave_join_and_free_the_client() -> void:
 
 	var second := await join()
 	expect([pawn.is_removed, second.is_removed, second.node.actor], [true, false, second])
-	client.closed.connect(func(_code: StringName, _reason: String) -> void: client.join_local(data_folder), CONNECT_ONE_SHOT)
+	client.closed.connect(client.join_local.bind(data_folder).unbind(2), CONNECT_ONE_SHOT)
 	second.rpc("Count")
 	await second.numbers_changed
 	client.leave()
@@ -321,7 +321,7 @@ func level_is_drawn_and_its_meshes_are_cached() -> void:
 		await join()
 		await until(func() -> bool: return level.get_child_count() == 2)
 		expect(client.get_stats().fetched_meshes, fetched)
-		var boxes := level.get_children().map(func(drawn: MeshInstance3D) -> AABB: return drawn.transform * drawn.get_aabb())
+		var boxes := level.get_children().map(func(drawn: Node3D) -> AABB: return drawn.transform * drawn.get_aabb())
 		var stairs: AABB = boxes[0] if boxes[0].size.x < boxes[1].size.x else boxes[1]
 		expect_near(stairs.position, Vector3(3, 0, -4))
 		expect_near(stairs.size, Vector3(4.2, 2.4, 8))

@@ -4,9 +4,9 @@ extends "fixture.gd"
 const SAMPLE := {
 	"flag": true, "tiny": -128, "octet": 255, "small": 65535, "whole": -2147483648, "natural": 4294967295,
 	"large": -9223372036854775807 - 1, "huge": ~0, "real": 0.25, "precise": 0.1,
-	"text": "\ufeffé🎭<b>", "name": &"hall", "caption": "Hall", "style": &"STYLE_BAROQUE", "place": Vector3(1, 0.5, 2),
-	"pair": [-1, 2], "plaques": [{"title": "Dawn", "year": 1650}], "counts": {&"STYLE_BAROQUE": 2, &"STYLE_PLAIN": 1},
-	"tags": ["b", "a"], "favourite": null, "kind": &"Bust",
+	"text": "\ufeffé🎭<b>", "name": &"hall", "caption": "Hall", "style": &"STYLE_BAROQUE",
+	"place": Vector3(1, 0.5, 2), "pair": [-1, 2], "plaques": [{"title": "Dawn", "year": 1650}],
+	"counts": {&"STYLE_BAROQUE": 2, &"STYLE_PLAIN": 1}, "tags": ["b", "a"], "favourite": null, "kind": &"Bust",
 }
 
 var pawn: TroupeActor
@@ -54,7 +54,8 @@ func keep() -> void:
 	pawn.Shown.connect(shown.append)
 	var reply := await pawn.rpc("Keep", sample)
 	await until(func() -> bool: return shown and pawn.kept.flag)
-	report("values", is_same_value(reply.value, sample), is_same_value(shown[0], sample), is_same_value(pawn.kept, sample))
+	var is_sample := is_same_value.bind(sample)
+	report("values", is_sample.call(reply.value), is_sample.call(shown[0]), is_sample.call(pawn.kept))
 
 
 ## A set has no order.
