@@ -37,8 +37,9 @@ MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c |
 PACKAGES := libuv libsodium $(MSGPACK) jansson libutf8proc libmicrohttpd libcurl gnutls libngtcp2 libngtcp2_crypto_gnutls libnghttp3 \
 	sqlite3 libpq
 MISSING := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null || echo $$p; done)
-# libcsv and wslay have no pkg-config file.
-SYSTEM_LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lcsv -lwslay -lm -pthread
+# libcsv, wslay and Recast have no pkg-config file.
+SYSTEM_LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lcsv -lwslay \
+	-lRecast -lDetour -lstdc++ -lm -pthread
 
 CFLAGS ?= $(if $(VARIANT),-O1 -g1 -fno-omit-frame-pointer,-O2 -g)
 INCLUDE_FOLDERS := $(filter-out build/%,$(wildcard */include))
@@ -49,6 +50,8 @@ C_FLAGS = -std=c11 -D_GNU_SOURCE -DTR_VERSION='"$(VERSION)"' -DTR_SOVERSION='"$(
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror=implicit-function-declaration \
 	$(if $(WERROR),-Werror) -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-math-errno -ffp-contract=off \
 	-ffunction-sections -fdata-sections $(SANITIZE) $(CFLAGS) $(LOCAL_CFLAGS)
+# The one C++ file, which wraps Recast, goes through $(CC) too, so that it gets the same sanitizers.
+CXX_FLAGS = -std=c++17 -fno-exceptions -fno-rtti $(filter-out -std=c11 %-prototypes %-function-declaration,$(C_FLAGS))
 PACKAGE_CFLAGS := $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
 LINK = $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,-z,relro,-z,now -Wl,-rpath,'$$ORIGIN/../lib' -L$B/lib
 
@@ -80,6 +83,10 @@ endef
 
 $B/obj/%.o: %.c | check-packages
 	$(compile)
+
+$B/obj/%.o: %.cpp | check-packages
+	@mkdir -p $(@D)
+	$(call say,CXX,$<) $(COMPILER_LAUNCHER) $(CC) -x c++ $(CXX_FLAGS) -MMD -MP -c $< -o $@
 
 $B/obj/gen/%.o: $B/gen/%.c
 	$(compile)

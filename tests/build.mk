@@ -59,8 +59,8 @@ end-to-end: all $(TEST_INPUTS)
 
 tracked = $(shell find base reflect proto replication server client examples deploy tests -name node_modules -prune -o \
 	-name '$1' -print 2>/dev/null)
-C_FILES = $(filter-out $(FROZEN),$(call tracked,*.[ch]))
-TIDY_FILES = $(filter-out $(UNCOMPILED) $(FROZEN),$(call tracked,*.c))
+C_FILES = $(filter-out $(FROZEN),$(call tracked,*.[ch]) $(call tracked,*.cpp))
+TIDY_FILES = $(filter-out $(UNCOMPILED) $(FROZEN),$(call tracked,*.c) $(call tracked,*.cpp))
 
 lint: deps-build-web-test-lint
 	@$(MAKE) lint-all
@@ -73,6 +73,10 @@ lint-format:
 # Compiler diagnostics are on, so this is also the check that clang has no warnings.
 tidy/%.c: $(GENERATED)
 	$(call say,TIDY,$*.c) out=$$(clang-tidy --quiet --checks='clang-diagnostic-*' $*.c -- $(C_FLAGS) 2>&1) || \
+		{ echo "$$out"; exit 1; }
+
+tidy/%.cpp:
+	$(call say,TIDY,$*.cpp) out=$$(clang-tidy --quiet --checks='clang-diagnostic-*' $*.cpp -- $(CXX_FLAGS) 2>&1) || \
 		{ echo "$$out"; exit 1; }
 
 lint-layers:

@@ -2,7 +2,7 @@
 
 #include "scenery.generated.h"
 
-static const float THINK_PERIOD_S = 0.5f, STUCK_SPEED = 1, SIDESTEP = 8;
+static const float THINK_PERIOD_S = 0.5f;
 
 static const Fighter *fighter_of(const Robot *self) {
     return TR_GET(Fighter, self, self->base.base.pawn);
@@ -24,12 +24,10 @@ void Robot_OnMoveCompleted_Implementation(Robot *self) {
     Robot_Roam(self);
 }
 
-/* It finds no paths, so when a wall stops it, it tries another way. */
-static void keep_moving(Robot *self, const Fighter *fighter) {
-    if (tr_vec3_length(tr_character_movement_get(&fighter->base)->velocity) > STUCK_SPEED) return;
-    tr_world *world = tr_world_of(self);
-    tr_vec3 step = {tr_world_random(world, -SIDESTEP, SIDESTEP), tr_world_random(world, -SIDESTEP, SIDESTEP), 0};
-    tr_ai_controller_move_to(self, tr_vec3_add(tr_actor_world_location(fighter), step), 0.5f);
+/* Where it found no path, as on top of a wall, it walks straight until it next thinks. */
+static void keep_moving(Robot *self) {
+    self->base.move_along_paths = self->base.is_moving || self->base.move_result == TR_MOVE_NONE;
+    if (!self->base.is_moving) Robot_Roam(self);
 }
 
 static const Fighter *nearest_enemy(const Robot *self, const Fighter *fighter) {
@@ -48,7 +46,7 @@ static const Fighter *nearest_enemy(const Robot *self, const Fighter *fighter) {
 void Robot_Think(Robot *self) {
     Fighter *fighter = TR_EDIT(Fighter, fighter_of(self));
     if (!fighter || fighter->health == 0) return;
-    keep_moving(self, fighter);
+    keep_moving(self);
     if (fighter->health < FULL_HEALTH / 2) Fighter_UseMedkit_Implementation(fighter);
 
     /* It shoots only at an enemy that it has had time to turn to. */

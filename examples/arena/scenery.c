@@ -25,6 +25,8 @@ void Platform_OnConstruction_Implementation(Platform *self) {
 void Door_OnConstruction_Implementation(Door *self) {
     Door_OnConstruction_Super(self);
     add_trigger(self, DOOR_REACH);
+    /* It opens for robots too, so their paths may lead through it. */
+    Wall_box_edit(&self->base)->base.affects_navigation = false;
 }
 
 /* No flush is needed: writing to a dormant actor is enough. */

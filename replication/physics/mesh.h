@@ -26,6 +26,11 @@ const tr_mesh *tr_mesh_retain(const tr_mesh *mesh);
 /* Fills `order`, `tree` and `half_extents`. */
 void tr_mesh_build_tree(tr_mesh *mesh);
 
+/* In its own frame. */
+static inline tr_bounds tr_mesh_bounds(const tr_mesh *mesh) {
+    return mesh->tree.nodes.items[mesh->tree.root].bounds;
+}
+
 /* Queries divide by it. */
 static inline bool tr_is_mesh_scale(tr_vec3 scale) {
     return fabsf(scale.x) >= 1e-6f && fabsf(scale.y) >= 1e-6f && fabsf(scale.z) >= 1e-6f;

@@ -4,6 +4,7 @@
 #include <troupe/collision.h>
 #include <troupe/game_mode.h>
 #include <troupe/jobs.h>
+#include <troupe/navigation.h>
 
 TMODULE(tr_engine)
 
@@ -53,6 +54,11 @@ TARRAY(TREF(tr_actor)) tr_actor_GetOverlappingActors(const void *self, TSUBCLASS
 TFUNCTION(BlueprintCallable, Category="World")
 TARRAY(TREF(tr_actor)) tr_world_GetActors(TPARAM(Context) tr_world *world, TSUBCLASS(tr_actor) cls);
 
+/** The corners of a way between two points, for that pawn or for one of the default size. */
+TFUNCTION(BlueprintCallable, Category="Navigation")
+TARRAY(tr_vec3) tr_world_FindPath(TPARAM(Context) tr_world *world, const tr_pawn *pawn, tr_vec3 from, tr_vec3 to,
+                                         tr_path_result *result);
+
 /* What the nodes Spawn, Delay, Set Timer and Clear Timer expand to. `slot` is that of the class's TR_GRAPH_RESUME. */
 
 TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
@@ -81,6 +87,22 @@ bool tr_graph_TakeResponse(TPARAM(Context) tr_world *world, tr_http_response *re
 
 TFUNCTION(BlueprintCallable, CustomThunk, meta=(BlueprintInternalUseOnly, CustomStructureParam="answer"))
 void tr_graph_TakeAnswer(tr_any *answer);
+
+/* What AI Move To and AI Move To Actor expand to. `who` is an AI controller or its pawn. */
+
+TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
+const tr_ai_controller *tr_graph_FindMover(const void *who);
+
+TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
+void tr_graph_MoveTo(const void *object, uint32_t slot, tr_name ticket, const tr_ai_controller *controller,
+                     tr_vec3 goal, float radius);
+
+TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
+void tr_graph_MoveToActor(const void *object, uint32_t slot, tr_name ticket, const tr_ai_controller *controller,
+                          const tr_actor *goal, float radius);
+
+TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))
+tr_move_result tr_graph_MoveResult(const tr_ai_controller *controller);
 
 /* What Pick Data Table Row expands to: a row's name, or "". */
 TFUNCTION(BlueprintCallable, meta=(BlueprintInternalUseOnly))

@@ -104,6 +104,15 @@ tr_array tr_actor_GetOverlappingActors(const void *self, tr_class_ref cls) {
     return found;
 }
 
+tr_array tr_world_FindPath(tr_world *world, const tr_pawn *pawn, tr_vec3 from, tr_vec3 to, tr_path_result *result) {
+    tr_nav_path path;
+    tr_array corners = {0};
+    *result = tr_world_find_path(world, pawn, from, to, &path);
+    for (uint32_t i = 0; *result == TR_PATH_FOUND && i < path.count; i++)
+        *(tr_vec3 *)tr_array_add(TR_FUNCTION(tr_world_FindPath)->result->type, &corners) = path.corners[i];
+    return corners;
+}
+
 tr_array tr_world_GetActors(tr_world *world, tr_class_ref cls) {
     const tr_type *type = TR_FUNCTION(tr_world_GetActors)->result->type;
     tr_array found = {0};

@@ -1,5 +1,5 @@
-/* Possession, player states and the AI controller. */
-#include "server/world/world.h"
+/* Possession and player states. */
+#include "server/world/navigation/navigation.h"
 
 static const tr_pawn *pawn_of(const void *controller) {
     return TR_GET(tr_pawn, controller, ((const tr_controller *)controller)->pawn);
@@ -31,6 +31,7 @@ void tr_controller_initialize(tr_controller *controller) {
 
 void tr_controller_let_go(tr_controller *controller) {
     tr_controller_unpossess(controller);
+    if (TR_AS(tr_ai_controller, controller)) tr_ai_controller_stop(controller);
     const tr_player_state *state = TR_GET(tr_player_state, controller, controller->player_state);
     if (state) tr_actor_destroy(state);
     if (TR_AS(tr_player_controller, controller)) tr_player_data_end((tr_player_controller *)controller);
@@ -142,41 +143,4 @@ void tr_controller_resume(tr_controller *controller) {
     tr_pawn *pawn = tr_object_edit(pawn_of(controller));
     link_pawn(controller, pawn);
     raise_possession(controller, pawn);
-}
-
-tr_status tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius) {
-    TR_TRY(TR_GUARD(TR_CHANGES, tr_ai_controller, self));
-    tr_ai_controller *controller = tr_object_edit(self);
-    controller->is_moving = true;
-    controller->move_goal = goal;
-    controller->acceptance_radius = radius;
-    return TR_OK;
-}
-
-tr_status tr_ai_controller_stop(const void *self) {
-    TR_TRY(TR_GUARD(TR_ENDS, tr_ai_controller, self));
-    ((tr_ai_controller *)tr_object_edit(self))->is_moving = false;
-    return TR_OK;
-}
-
-static void steer(tr_ai_controller *controller, const tr_pawn *pawn, tr_vec3 location) {
-    tr_vec3 way = tr_vec3_sub(controller->move_goal, location);
-    way.z = 0;
-    if (tr_vec3_length(way) <= controller->acceptance_radius) {
-        controller->is_moving = false;
-        tr_ai_controller_OnMoveCompleted(controller);
-        return;
-    }
-    tr_pawn_add_movement_input(pawn, tr_vec3_normalize(way), 1);
-    controller->base.control_rotation = tr_rotation_facing(way);
-}
-
-void tr_ai_controller_Tick_Implementation(tr_ai_controller *self, float delta_s) {
-    (void)delta_s;
-    const tr_pawn *pawn = pawn_of(self);
-    if (!pawn) return;
-    tr_vec3 location = tr_actor_world_location(pawn);
-    if (self->is_moving) steer(self, pawn, location);
-    const tr_actor *focus = TR_GET(tr_actor, self, self->focus);
-    if (focus) self->base.control_rotation = tr_rotation_facing(tr_vec3_sub(tr_actor_world_location(focus), location));
 }

@@ -4,6 +4,7 @@
 #include "reflect/heap.h"
 #include "server/world/activity.h"
 #include "server/world/collision/collision.h"
+#include "server/world/navigation/navigation.h"
 
 /* The work is that of one tick: about a millisecond. */
 enum { COLLECTION_PERIOD_S = 60, COLLECTION_WORK = 16384 };
@@ -28,6 +29,7 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     tr_net_start(world);
     tr_instance_start(world, options->instance);
     tr_level_instance_open(world, options->level, options->saved);
+    if (options->saved) tr_path_queue_resume(world);
     return world;
 }
 
@@ -66,6 +68,7 @@ void tr_world_destroy(tr_world *world) {
     tr_heap_destroy(world->heap);
 
     tr_players_free(&world->players);
+    tr_navigation_destroy(world->navigation);
     tr_collision_destroy(world->collision);
     tr_object_index_free(&world->objects);
     tr_ticks_free(&world->ticks);
@@ -131,6 +134,7 @@ void tr_world_tick(tr_world *world, uint64_t tick) {
     if (!paused) tr_game_clock_advance(&world->clock, 1, tick_hz);
     world->change_count += world->players.all.count || tr_ticks_count(&world->ticks);
     tr_players_tick(world);
+    if (world->navigation) tr_path_queue_serve(world->navigation);
     tr_world_apply_writes(world);
 
     tr_ticks_begin_frame(&world->ticks, world->clock.dilation / (float)tick_hz, paused);

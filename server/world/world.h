@@ -78,6 +78,7 @@ struct tr_world {
     uint32_t unsavable_acts; /* such as spawning something Transient: whoever does one in setting up must do it again */
     uint32_t setting_up;     /* how many calls of OnConstruction or SetupPlayerInput are under way */
     struct tr_collision *collision;
+    struct tr_navigation *navigation; /* NULL until a path is asked for */
 
     tr_game_mode *mode;
     tr_game_state *state;

@@ -49,7 +49,7 @@ typedef struct tr_shape_record {
     tr_pose sent_pose;
     tr_vec3 home; /* where it was when play began */
     uint8_t sharing, teleports;
-    bool is_in_motion, has_borne_pawn, is_unrecorded;
+    bool is_obstacle, is_in_motion, has_borne_pawn, is_unrecorded;
     bool dirty, unsent, senses, has_home, has_moved;
 } tr_shape_record;
 
@@ -83,6 +83,8 @@ typedef struct tr_shape_component {
     TPROPERTY() bool lag_compensated;
     /** Predicting clients get it, wherever they are, if it is WorldStatic or WorldDynamic and blocks. */
     TPROPERTY(Default=true) bool sent_to_clients;
+    /** Paths lead round it and over it. Clear this for a door that opens for whoever comes. */
+    TPROPERTY(Default=true) bool affects_navigation;
     TPROPERTY(VisibleAnywhere) tr_shape_motion motion;
     tr_shape_record record;
 } tr_shape_component;

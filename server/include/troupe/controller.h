@@ -120,15 +120,92 @@ TR_API tr_status tr_player_controller_send_to_world(const void *self, const char
 /* 0 until it is measured, and while the player is away. */
 TR_API float tr_player_controller_rtt_s(const void *self);
 
-/** Drives a pawn from the server. It can walk in a straight line and watch an actor; a subclass adds the thinking. */
+// clang-format off
+/** How a move ended. */
+TENUM()
+typedef enum tr_move_result {
+    TR_MOVE_NONE TMETA(Name="None"),
+    TR_MOVE_ARRIVED TMETA(Name="Arrived"),
+    /** No way leads there. */
+    TR_MOVE_NO_PATH TMETA(Name="NoPath"),
+    /** The pawn is where no path can begin. */
+    TR_MOVE_OFF_MESH TMETA(Name="OffMesh"),
+    /** The search is too large, or the world has meshes for too many sizes of pawn. */
+    TR_MOVE_LIMIT TMETA(Name="Limit"),
+    /** There is a way, but the pawn got no further for `move_stuck_s`. */
+    TR_MOVE_STUCK TMETA(Name="Stuck"),
+    /** The actor that it chased was destroyed. */
+    TR_MOVE_TARGET_LOST TMETA(Name="TargetLost"),
+    /** The game stopped it. */
+    TR_MOVE_STOPPED TMETA(Name="Stopped"),
+} tr_move_result;
+
+/** Why a controller waits for a search. */
+TENUM()
+typedef enum tr_path_request {
+    TR_REQUEST_NONE TMETA(Name="None"),
+    /** Its path will do meanwhile, but there may be a better one. */
+    TR_REQUEST_REFRESH TMETA(Name="Refresh"),
+    /** It has no path, or one that is blocked. */
+    TR_REQUEST_URGENT TMETA(Name="Urgent"),
+    /** Its search waits for the navigation mesh to be baked. */
+    TR_REQUEST_BAKING TMETA(Name="Baking"),
+} tr_path_request;
+// clang-format on
+
+/** The engine's record of a move. */
+TSTRUCT()
+typedef struct tr_path_following {
+    TPROPERTY() TARRAY(tr_vec3) corners;
+    /** The corner that the pawn makes for. */
+    TPROPERTY() uint32_t next;
+    /** The length of the path after that corner. */
+    TPROPERTY() float beyond_m;
+    /** Where the goal was when the path was found. */
+    TPROPERTY() tr_vec3 planned_goal;
+    TPROPERTY() bool is_partial;
+    TPROPERTY() tr_path_request request;
+    /** What the last search found in place of a path. */
+    TPROPERTY() tr_move_result failure;
+    /** The least that was left to walk, and how long ago that was. */
+    TPROPERTY() float best_m;
+    TPROPERTY() float stalled_s;
+    /** Where it steps aside to, to get past something. */
+    TPROPERTY() tr_vec3 sidestep;
+    TPROPERTY() bool is_sidestepping;
+    /** The graph whose AI Move To node waits for the end. */
+    TPROPERTY() TREF(tr_object) waiter;
+    TPROPERTY() tr_name ticket;
+} tr_path_following;
+
+/* The engine's record of a controller's turn to search. No save holds it. */
+typedef struct tr_path_turn {
+    uint64_t mesh_serial, awaited_changes;
+    uint8_t queue;
+    bool is_resuming_graph;
+} tr_path_turn;
+
+/** Drives a pawn from the server. It can find its way to a place or an actor, and watch one; a subclass adds the
+ * thinking. */
 TCLASS()
 typedef struct tr_ai_controller {
     tr_controller base;
     /** What it aims at. Without one, it faces the way that it walks. */
     TPROPERTY() TREF(tr_actor) focus;
+    /** Without this it walks straight at its goal, as it does with a pawn that has no tr_movement_component, no
+     * gravity or no collision. */
+    TPROPERTY(Default=true) bool move_along_paths;
+    /** How long it tries to get past something that is in its way. At 0 it never gives up. */
+    TPROPERTY(Default=3, ClampMin=0) float move_stuck_s;
     TPROPERTY(VisibleAnywhere) bool is_moving;
     TPROPERTY(VisibleAnywhere) tr_vec3 move_goal;
+    /** The actor that it chases, whose location is then the goal. */
+    TPROPERTY(VisibleAnywhere) TREF(tr_actor) move_goal_actor;
     TPROPERTY(VisibleAnywhere) float acceptance_radius;
+    /** None while it moves. */
+    TPROPERTY(VisibleAnywhere) tr_move_result move_result;
+    TPROPERTY(VisibleAnywhere) tr_path_following path_following;
+    tr_path_turn path_turn;
 } tr_ai_controller;
 
 /** Steers and aims, so an override calls this. */
@@ -139,9 +216,18 @@ TR_API void tr_ai_controller_Tick(tr_ai_controller *self, float delta_s);
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_ai_controller_OnMoveCompleted(tr_ai_controller *self);
 
-/** Walks its pawn until it is within `radius` of `goal`, measured on the level. */
+/** It has given up the goal. This does not come when the game stops a move, or begins another. */
+TFUNCTION(BlueprintNativeEvent)
+TR_API void tr_ai_controller_OnMoveFailed(tr_ai_controller *self, tr_move_result cause);
+
+/** Walks its pawn round whatever is in the way, until it is within `radius` of `goal`, seen from above. The goal's
+ * height picks the nearest floor. It may be called in every tick, with a goal that moves. */
 TFUNCTION(BlueprintCallable, Category="AI")
 TR_API tr_status tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius);
+
+/** The same, after an actor, wherever that goes. With a pawn, touching it counts as arriving too. */
+TFUNCTION(BlueprintCallable, Category="AI", Keywords="chase follow")
+TR_API tr_status tr_ai_controller_move_to_actor(const void *self, const tr_actor *target, float radius);
 
 /** Gives up the goal. */
 TFUNCTION(BlueprintCallable, Category="AI")

@@ -79,6 +79,8 @@ typedef struct tr_game_mode {
     TPROPERTY(Default=0.3, ClampMin=0) float sight_margin;
     /** How far from its view point a player's camera may be. */
     TPROPERTY(ClampMin=0) float camera_distance;
+    /** How many polygons the searches of AI controllers may visit in one tick. */
+    TPROPERTY(Default=2048, Range=(16, 1000000)) uint32_t path_search_budget;
     TPROPERTY(VisibleAnywhere, SaveGame) tr_match_state match_state;
 } tr_game_mode;
 

@@ -22,6 +22,7 @@
 #include <troupe/messages.generated.h>
 #include <troupe/movement.generated.h>
 #include <troupe/mover.generated.h>
+#include <troupe/navigation.generated.h>
 #include <troupe/net.generated.h>
 #include <troupe/pawn.generated.h>
 #include <troupe/player_data.generated.h>

@@ -44,6 +44,10 @@ const tr_route tr_routes[] = {
     {"DELETE", "/v1/worlds/{world}/replay", .handler = tr_route_stop_replay},
     {"GET", "/v1/worlds/{world}/map", tr_route_map, .query = {"client"}},
     {"GET", "/v1/worlds/{world}/names", .handler = tr_route_list_names},
+    {"GET", "/v1/worlds/{world}/navigation", tr_route_navigation, .query = {"pawn", "limit", "after"}},
+    {"POST", "/v1/worlds/{world}/navigation", tr_route_prepare_paths, .writes_world = true, .fields = {"pawn"}},
+    {"POST", "/v1/worlds/{world}/paths", tr_route_find_path, .writes_world = true, .fields = {"from", "to", "pawn"}},
+    {"GET", "/v1/worlds/{world}/actors/{actor}/path", .handler = tr_route_actor_path},
 
     {"GET", "/v1/worlds/{world}/actors", tr_route_list_actors, .query = {"class", "limit", "after"}},
     {"POST", "/v1/worlds/{world}/actors", tr_route_spawn, .writes_world = true, .fields = {"class", "props"}},

@@ -99,6 +99,7 @@ tr_handler tr_route_list_clients, tr_route_get_client, tr_route_kick, tr_route_m
 tr_handler tr_route_list_players, tr_route_get_player, tr_route_write_player, tr_route_erase_player; /* players.c */
 tr_handler tr_route_list_bans, tr_route_ban, tr_route_unban;                                         /* bans.c */
 tr_handler tr_route_explain, tr_route_expected; /* explain.c, expected.c */
+tr_handler tr_route_navigation, tr_route_prepare_paths, tr_route_find_path, tr_route_actor_path; /* navigation.c */
 
 /* worlds.c */
 

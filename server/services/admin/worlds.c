@@ -4,6 +4,7 @@
 #include "base/try.h"
 #include "server/services/admin/routes.h"
 #include "server/world/activity.h"
+#include "server/world/navigation/baking.h"
 
 enum { PAUSE_SECONDS_MAX = 24 * 60 * 60, STEP_TICKS_MAX = 1000 * 1000 };
 
@@ -104,6 +105,7 @@ tr_status tr_route_step(tr_exchange *exchange) {
                      : tr_fail(exchange->error, TR_ERR_STATE, "world %s is running; pause it first", exchange->name);
     }
     while (*done < ticks) {
+        if (tr_world_awaits_bake(exchange->world)) return tr_request_yield(exchange->request);
         step(exchange->world, tr_host_tick(exchange->host));
         ++*done;
         if (*done < ticks && tr_request_is_late(exchange->request)) return tr_request_yield(exchange->request);

@@ -1,5 +1,6 @@
 /* Keeps the scene in step with the shape components. */
 #include "server/world/collision/collision.h"
+#include "server/world/navigation/navigation.h"
 #include "server/world/save/restore.h"
 
 tr_collision *tr_collision_create(tr_world *world) {
@@ -136,6 +137,7 @@ static void replace_collider(const tr_shape_component *shape, const tr_collider 
 
     tr_level_shapes_note_change(shape, before, after);
     tr_sight_note_shape(shape, before, after);
+    tr_navigation_note_change(shape, before, after);
     if (after) {
         tr_scene_put(&collision->scene, after);
     } else {

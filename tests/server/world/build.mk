@@ -1,1 +1,4 @@
 THREADED_TESTS += tests/server/world/threads_test.c
+
+# The sanitizers find in a few mazes what they would find in all.
+run-unit/tests/server/world/navigation/simulator_test: export SIM_SEEDS ?= $(if $(VARIANT),2,12)

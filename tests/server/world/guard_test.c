@@ -165,7 +165,13 @@ static void call_each_function(void) {
     STATUS(TR_CHANGES, PLAYER_CONTROLLER, tr_player_controller_send_to_world, x, "text", "text");
     VALUE(TR_READS, PLAYER_CONTROLLER, tr_player_controller_rtt_s, x);
     STATUS(TR_CHANGES, AI_CONTROLLER, tr_ai_controller_move_to, x, THERE, 1);
+    STATUS(TR_CHANGES, AI_CONTROLLER, tr_ai_controller_move_to_actor, x, good.actor, 1);
     STATUS(TR_ENDS, AI_CONTROLLER, tr_ai_controller_stop, x);
+    VALUE(TR_CHANGES, WORLD, tr_world_prepare_paths, x, NULL);
+    VALUE(TR_CHANGES, WORLD, tr_world_find_path, x, NULL, THERE, THERE, &(tr_nav_path){0});
+    VALUE(TR_CHANGES, WORLD, tr_world_find_walkable_point, x, NULL, THERE, 1, &(tr_vec3){0});
+    VALUE(TR_CHANGES, WORLD, tr_world_find_random_point, x, NULL, THERE, 1, &(tr_vec3){0});
+    VALUE(TR_CHANGES, WORLD, tr_world_walk_trace, x, NULL, THERE, THERE, &(tr_vec3){0});
     VALUE(TR_ENDS, OBJECT, tr_game_mode_refuse, x, "text");
     VALUE(TR_CHANGES, GAME_MODE, tr_game_mode_defer_login, x);
     STATUS(TR_CHANGES, GAME_MODE, tr_game_mode_accept_login, x, 1);
