@@ -10,7 +10,8 @@
 #include "base/utf8.h"
 
 tr_status tr_file_fail(tr_error *error, const char *verb, const char *path) {
-    return tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot %s %s: %m", verb, path);
+    return tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot %s %s: %s", verb, path,
+                   strerror(errno));
 }
 
 static tr_status read_stream(FILE *file, const char *path, size_t size_max, char **text, size_t *size,

@@ -1,19 +1,12 @@
 #include "base/string_map.h"
 
-#ifdef _WIN32
-int rand_s(unsigned *value);
-#define getentropy(bytes, size) (rand_s((unsigned *)(bytes)) || rand_s((unsigned *)(bytes) + 1))
-#elif defined(__wasm__)
-#include <unistd.h>
-#else
-#include <sys/random.h>
-#endif
+#include "base/entropy.h"
 
 static uint64_t seed;
 
 /* Early, because another constructor may intern a name. */
 __attribute__((constructor(101))) static void draw_seed(void) {
-    if (getentropy(&seed, sizeof seed) != 0) seed = (uintptr_t)&seed;
+    if (!tr_entropy_draw(&seed, sizeof seed)) seed = (uintptr_t)&seed;
 }
 
 uint64_t tr_hash_seed(void) {

@@ -17,4 +17,4 @@ $(TROUPE): $(call objects,client/cli/main.c) $(COMMAND_OBJECTS) $(CLIENT_STACK) 
 ALL += $(LIBCLIENT) $(TROUPE)
 
 include $(addsuffix /build.mk,client/platform/portable client/platform/wasm client/platform/windows \
-	client/platform/linux client/python client/js client/godot client/csharp)
+	client/platform/linux client/platform/source client/python client/js client/godot client/csharp)

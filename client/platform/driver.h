@@ -1,6 +1,8 @@
 /* A transport that the operating system backs, as tr_client_poll and tr_client_wait drive it. */
 #pragma once
 
+#include <stdio.h>
+
 #include "client/core/transport.h"
 
 typedef struct tr_driver tr_driver;
@@ -14,6 +16,8 @@ struct tr_driver {
 };
 
 tr_driver *tr_udp_driver_create(void);
+/* As fopen, for bytes. The path is UTF-8 on every system. */
+FILE *tr_platform_open_file(const char *path, bool for_writing);
 
 /* tr_client_create, over a driver that the client then owns. */
 tr_client *tr_client_create_with_driver(tr_driver *driver, const tr_client_options *options, tr_error *error);

@@ -4,13 +4,16 @@
 
 #include "base/try.h"
 #include "client/core/smoothing.h"
+#include "client/platform/driver.h"
 
 enum { PATH_SIZE = 4096 };
 
-static FILE *open_mesh(const tr_client *client, const char *hash, const char *mode) {
+static FILE *open_mesh(const tr_client *client, const char *hash, bool for_writing) {
     const char *folder = client->motion->meshes.folder;
     char path[PATH_SIZE];
-    return snprintf(path, sizeof path, "%s/%s.mesh", folder, hash) < PATH_SIZE ? fopen(path, mode) : NULL;
+    return snprintf(path, sizeof path, "%s/%s.mesh", folder, hash) < PATH_SIZE
+               ? tr_platform_open_file(path, for_writing)
+               : NULL;
 }
 
 static tr_mesh *read_mesh(FILE *file) {
@@ -24,7 +27,7 @@ static tr_mesh *read_mesh(FILE *file) {
 
 static void load(void *user, tr_client *client, const char *hash) {
     (void)user;
-    FILE *file = open_mesh(client, hash, "rb");
+    FILE *file = open_mesh(client, hash, false);
     if (!file) return;
     tr_mesh *mesh = read_mesh(file);
     fclose(file);
@@ -34,7 +37,7 @@ static void load(void *user, tr_client *client, const char *hash) {
 
 static void store(void *user, tr_client *client, const tr_mesh *mesh) {
     (void)user;
-    FILE *file = open_mesh(client, tr_mesh_hash(mesh), "wb");
+    FILE *file = open_mesh(client, tr_mesh_hash(mesh), true);
     if (!file) return;
     fwrite(mesh->bytes, 1, mesh->size, file);
     fclose(file);

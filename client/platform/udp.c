@@ -1,13 +1,9 @@
 /* UDP on Linux. The socket is connected, so the kernel filters out strangers and remembers the route. */
-#include <errno.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include "base/memory.h"
 #include "client/platform/driver.h"
+#include "client/platform/sockets.h"
 
-enum { BATCH = 8, BATCHES_MAX = 64, RECEIVE_BUFFER_BYTES = 1024 * 1024, SENDS_PER_ROUTE_CHECK = 16 };
+enum { BATCH = 8, BATCHES_MAX = 64, SENDS_PER_ROUTE_CHECK = 16 };
 
 typedef struct udp_driver {
     tr_driver base;
@@ -21,13 +17,6 @@ static void udp_close(tr_transport *transport) {
     udp->descriptor = -1;
 }
 
-static int open_socket(const tr_address *server) {
-    int type = SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
-    int descriptor = socket(server->family == TR_ADDRESS_IPV6 ? AF_INET6 : AF_INET, type, 0);
-    /* Without IPv6 any socket will do: connecting it fails, and so the address is skipped. */
-    return descriptor < 0 && errno == EAFNOSUPPORT ? socket(AF_INET, type, 0) : descriptor;
-}
-
 static bool connect_socket(int descriptor, const tr_address *server) {
     struct sockaddr_storage address;
     socklen_t size = tr_address_to_socket(server, (struct sockaddr *)&address);
@@ -37,9 +26,8 @@ static bool connect_socket(int descriptor, const tr_address *server) {
 /* The new socket opens before the old one closes, so its number differs and an event loop sees the change. */
 static tr_status udp_open(tr_transport *transport, const tr_address *server, tr_error *error) {
     udp_driver *udp = (udp_driver *)transport;
-    int descriptor = open_socket(server), buffer_bytes = RECEIVE_BUFFER_BYTES;
+    int descriptor = tr_socket_open_for(server);
     if (descriptor < 0) return tr_fail(error, TR_ERR_IO, "cannot open a socket: %s", strerror(errno));
-    (void)setsockopt(descriptor, SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
     connect_socket(descriptor, server);
 
     udp_close(transport);
@@ -47,21 +35,6 @@ static tr_status udp_open(tr_transport *transport, const tr_address *server, tr_
     udp->server = *server;
     transport->unreachable = NULL;
     return TR_OK;
-}
-
-static void note_error(udp_driver *udp, int error) {
-    const char **cause = &udp->base.transport.unreachable;
-    switch (error) {
-    case ECONNREFUSED: *cause = "nothing listens on that port"; break;
-    case EHOSTUNREACH: *cause = "that host cannot be reached"; break;
-    case ENETUNREACH:
-    case ENETDOWN:
-    case EADDRNOTAVAIL: *cause = "this machine has no route to it"; break;
-    case EAFNOSUPPORT: *cause = "this machine has no IPv6"; break;
-    case EACCES:
-    case EPERM: *cause = "a firewall on this machine forbids it"; break;
-    default: break;
-    }
 }
 
 static tr_address source_of(int descriptor) {
@@ -75,7 +48,7 @@ static tr_address source_of(int descriptor) {
 /* A connected socket keeps the source address that it was given, even when the machine has left that network, and has
  * none if there was no route. So it is connected again if a new socket would now get another. */
 static void follow_route(udp_driver *udp) {
-    int trial = open_socket(&udp->server), descriptor = udp->base.descriptor;
+    int trial = tr_socket_open_for(&udp->server), descriptor = udp->base.descriptor;
     if (trial < 0) return;
     if (connect_socket(trial, &udp->server)) {
         tr_address best = source_of(trial), current = source_of(descriptor);
@@ -84,7 +57,7 @@ static void follow_route(udp_driver *udp) {
             connect_socket(descriptor, &udp->server);
         }
     } else {
-        note_error(udp, errno);
+        tr_socket_note_error(&udp->base.transport);
     }
     close(trial);
 }
@@ -93,7 +66,7 @@ static void udp_send(tr_transport *transport, const uint8_t *datagram, size_t si
     udp_driver *udp = (udp_driver *)transport;
     if (++udp->unanswered % SENDS_PER_ROUTE_CHECK == 0) follow_route(udp);
     if (send(udp->base.descriptor, datagram, size, 0) >= 0 || errno == EAGAIN) return;
-    note_error(udp, errno);
+    tr_socket_note_error(&udp->base.transport);
     follow_route(udp);
 }
 
@@ -116,7 +89,7 @@ static bool receive_batch(udp_driver *udp, tr_client *client, uint64_t now_ns) {
     int count = recvmmsg(udp->base.descriptor, messages, BATCH, 0, NULL);
     if (count < 0) {
         bool is_empty = errno == EAGAIN;
-        note_error(udp, errno);
+        tr_socket_note_error(&udp->base.transport);
         return !is_empty; /* an error is reported ahead of the datagrams that are waiting */
     }
     udp->unanswered = 0;

@@ -19,7 +19,7 @@ def must(*command, **options):
 def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
     must("make", "dist", cwd=ROOT)
-    must("tar", "-xf", max(BUILD.glob("dist/*.tar.gz"), key=os.path.getmtime), cwd=folder)
+    must("tar", "-xf", max(BUILD.glob("dist/troupe-[0-9]*.tar.gz"), key=os.path.getmtime), cwd=folder)
     [unpacked] = folder.iterdir()
     must("make", "deb", cwd=unpacked)
     return unpacked
@@ -31,6 +31,10 @@ def play_the_arena_and_a_new_game(prefix, start_daemon, folder):
     assert re.search(r"\b0 mismatches", report)
     must(prefix / "bin/troupe", "new", "cave", cwd=folder)
     assert "1 passed" in must("make", "test", cwd=folder / "cave")
+
+
+def test_each_client_that_needs_no_other_toolchain_has_an_archive(source):
+    assert list(BUILD.glob("dist/troupe-client-*-source.tar.gz")) and list(BUILD.glob("dist/troupe_client-*.whl"))
 
 
 def test_the_tarball_builds_and_plays(source, start_daemon, tmp_path):

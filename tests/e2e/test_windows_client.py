@@ -1,17 +1,21 @@
 """The Windows client under Wine, against real daemons. `make test-clients` runs this."""
 
-import json
 import os
 import re
 import shutil
 
 import pytest
+from conformance import check_dash_walk, check_program
 from harness import BUILD, ROOT, game, run
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TEST_CLIENTS"), reason="make test-clients runs it")
 
 PACKAGE = BUILD / "clients/windows"
 MINGW = "x86_64-w64-mingw32-"
+AS_MINGW = "--target=x86_64-w64-mingw32"
+# Microsoft's C library is not to be had, so this system's stands in.
+AS_MSVC = ("--target=x86_64-pc-windows-msvc -fms-compatibility -idirafter /usr/include "
+           "-idirafter /usr/include/x86_64-linux-gnu")
 WINE = {"WINEPREFIX": str(BUILD / "tests/wine"), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml=",
         "WINEPATH": str(PACKAGE / "bin"), "LC_ALL": "C.UTF-8"}
 
@@ -46,14 +50,12 @@ def test_a_typed_client_sees_what_it_does_on_linux(start_daemon):
     assert "answer 42" in on_linux and sorted(wine(BUILD / "tests/windows/shop.exe", data)) == sorted(on_linux)
 
 
-def test_a_walk_by_the_games_own_step_at_150_ms_needs_no_correction(start_daemon):
-    """A stall of the machine makes inputs late, which the server rightly corrects. Wrong bits would do so each time."""
-    data = start_daemon("--game", game("gallery")).data
-    for _ in range(5):
-        walk = json.loads(wine(BUILD / "tests/windows/walk.exe", data)[0])
-        if walk["corrections"] == 0:
-            break
-    assert walk["corrections"] == 0 and walk["dashes"] >= 3, walk
+def test_c_conforms(start_daemon):
+    check_program(start_daemon, "wine", BUILD / "tests/windows/conformance.exe", env=WINE)
+
+
+def test_the_games_own_step_gives_the_servers_bits(start_daemon):
+    check_dash_walk(start_daemon, "wine", BUILD / "tests/windows/dash_walk.exe", env=WINE)
 
 
 def test_the_libraries_offer_the_public_names_of_linuxs_and_no_others():
@@ -67,6 +69,19 @@ def test_the_libraries_offer_the_public_names_of_linuxs_and_no_others():
     assert "tr_client_poll" in public and set(re.findall(r"^\t\[ *\d+\] (\w+)$", described, re.M)) == public
     assert {name for name in names(f"{MINGW}nm", PACKAGE / "lib/libtroupe-client-static.a") if name[0] != "."} == public
     assert set(re.findall(r"DLL Name: (\w+)", described)) <= {"KERNEL32", "msvcrt", "WS2_32", "ADVAPI32"}
+
+
+@pytest.mark.parametrize("language", ["-xc -std=c11", "-xc++ -std=c++14"])
+@pytest.mark.parametrize("compiler, first", [(AS_MSVC, ""), (AS_MINGW, "#include <windows.h>\n")],
+                         ids=["msvc", "mingw"])
+def test_the_headers_and_their_initializers_suit_msvc_and_follow_windows_h(compiler, first, language):
+    headers = sorted((PACKAGE / "include/troupe").iterdir())
+    initializers = re.findall(r"#define (TR_\w+)_INIT\b", "".join(header.read_text() for header in headers))
+    source = first + "".join(f"#include <troupe/{header.name}>\n" for header in headers)
+    source += "".join(f"{name.lower()} a_{name} = {name}_INIT;\n" for name in initializers)
+    result = run("clang", *compiler.split(), *language.split(), "-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic",
+                 "-Werror", f"-I{PACKAGE}/include", "-", input=source)
+    assert initializers and result.returncode == 0, result.stderr
 
 
 def test_cmake_finds_the_package_wherever_it_is_unpacked(tmp_path):

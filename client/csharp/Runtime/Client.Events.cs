@@ -94,7 +94,8 @@ namespace Troupe
             {
                 case EventKind.NeedToken: needsToken = true; break;
                 case EventKind.State:
-                    SetState(events.ReadName<ClientState>(), events.ReadName<CloseCode>(), events.ReadText());
+                    SetState(events.ReadName(ifUnknown: State), events.ReadName(ifUnknown: CloseCode.Protocol),
+                        events.ReadText());
                     break;
                 case EventKind.Player:
                     Id = unchecked((ulong)events.ReadInteger());
@@ -141,17 +142,19 @@ namespace Troupe
         {
             switch (kind)
             {
-                case EventKind.State: StateChanged?.Invoke(events.ReadName<ClientState>()); break;
+                case EventKind.State: StateChanged?.Invoke(events.ReadName(ifUnknown: State)); break;
                 case EventKind.Player: PlayerChanged?.Invoke(); break;
                 case EventKind.Spawn: NotifySpawn(ReadReplica()!); break;
                 case EventKind.Update: NotifyUpdate(ReadReplica()!); break;
                 case EventKind.Role: ReadReplica()!.NotifyRole(); break;
-                case EventKind.Remove: NotifyRemoval(ReadReplica()!, events.ReadName<RemovalReason>()); break;
+                case EventKind.Remove: NotifyRemoval(ReadReplica()!); break;
                 case EventKind.Call: Calls.Dispatch(ReadReplica()!, events); break;
             }
         }
 
-        /// <summary>Each handler runs whatever the others throw, since one that missed a spawn never recovers.</summary>
+        /// <summary>
+        /// Each handler runs whatever the others throw, since one that missed a spawn never recovers.
+        /// </summary>
         void NotifySpawn(Replica replica)
         {
             replica.IsAnnounced = true;
@@ -178,8 +181,9 @@ namespace Troupe
             }
         }
 
-        void NotifyRemoval(Replica replica, RemovalReason reason)
+        void NotifyRemoval(Replica replica)
         {
+            RemovalReason reason = events.ReadName(ifUnknown: RemovalReason.Destroyed);
             Guard(() => replica.NotifyRemoval(reason));
             Removed?.Invoke(replica, reason);
         }

@@ -23,7 +23,9 @@ namespace Troupe
             get { lock (flat) return Native.tr_flat_render_tick(flat.Handle); }
         }
 
-        /// <summary>The pawn's motion after the newest input, as for animation. False while it is not predicted.</summary>
+        /// <summary>
+        /// The pawn's motion after the newest input, as for animation. False while it is not predicted.
+        /// </summary>
         /// <param name="velocity">Metres a second.</param>
         /// <param name="isGrounded">Whether it stands on something.</param>
         /// <param name="stepState">Gets as much as fits of the state of the game's own movement step.</param>
@@ -44,7 +46,8 @@ namespace Troupe
 
         /// <summary>
         /// Shows a projectile at once. Call it as you press the action, or make the call, that fires it. It flies the
-        /// way that it faces, and stops at the level. The server's actor then takes over without a jump.
+        /// way that it faces, and stops at the level. The server's actor then takes over without a jump. If the
+        /// client cannot predict just now, as while it joins, the spawn is not pending, and the actor comes as usual.
         /// </summary>
         /// <param name="className">Of what the server will spawn, or of an ancestor.</param>
         /// <param name="location">Where it starts.</param>
@@ -59,9 +62,9 @@ namespace Troupe
             {
                 uint handle = Native.tr_flat_predict_spawn(flat.Handle, flat.BorrowCString(className), location.X,
                     location.Y, location.Z, facing.Yaw, facing.Pitch, speed, gravity, radius);
-                if (handle == 0) throw flat.LastError();
                 var spawn = new PredictedSpawn(handle, className, new Placement(location, facing, new Vec3(1, 1, 1)));
-                pendingSpawns.Add(spawn);
+                if (spawn.IsPending) pendingSpawns.Add(spawn);
+                else if (flat.LastError() is { Code: not (ErrorCode.State or ErrorCode.Full) } mistake) throw mistake;
                 return spawn;
             }
         }
@@ -75,8 +78,7 @@ namespace Troupe
                 {
                     return false;
                 }
-                Vec3 angles = TransformPart(3);
-                placement = new Placement(TransformPart(0), new Rotation(angles.Y, angles.X, angles.Z), TransformPart(6));
+                placement = new Placement(TransformPart(0), RotationOf(TransformPart(3)), TransformPart(6));
                 return true;
             }
         }
@@ -91,6 +93,9 @@ namespace Troupe
                 return flat.TakeOutput(size, answer) ? slot.Codec.Read(answer, type) : slot.Value;
             }
         }
+
+        /// <summary>The native library gives yaw first.</summary>
+        static Rotation RotationOf(Vec3 angles) => new(pitch: angles.Y, yaw: angles.X, roll: angles.Z);
 
         Vec3 TransformPart(int first) =>
             new((float)transform[first], (float)transform[first + 1], (float)transform[first + 2]);
@@ -119,7 +124,7 @@ namespace Troupe
             {
                 if (spawn.Handle != handle) continue;
                 spawn.IsPending = true;
-                spawn.Placement = new(location, new Rotation(angles.Y, angles.X, angles.Z), spawn.Placement.Scale);
+                spawn.Placement = new Placement(location, RotationOf(angles), spawn.Placement.Scale);
             }
         }
 

@@ -93,7 +93,9 @@ namespace Troupe
         /// <summary>The client moved on to this state.</summary>
         public event Action<ClientState>? StateChanged;
 
-        /// <summary>Completes when the player's own objects are first here, or fails if the client closes first.</summary>
+        /// <summary>
+        /// Completes when the player's own objects are first here, or fails if the client closes first.
+        /// </summary>
         public Task Ready => ready.Task;
 
         /// <summary>How far it has got.</summary>
@@ -140,7 +142,9 @@ namespace Troupe
         /// <summary>The replica that has this id, or null.</summary>
         public Replica? Find(string id) => replicas.Present.TryGetValue(id, out Replica found) ? found : null;
 
-        /// <summary>Runs the handler for each replica of a class: those that are here now, and each that spawns.</summary>
+        /// <summary>
+        /// Runs the handler for each replica of a class: those that are here now, and each that spawns.
+        /// </summary>
         /// <returns>What to take from <see cref="Spawned"/> to stop that.</returns>
         public Action<Replica> Each<T>(Action<T> handler) where T : Replica
         {
@@ -165,7 +169,7 @@ namespace Troupe
             List<Exception>? thrown;
             lock (flat)
             {
-                if (isPolling) throw new TroupeException(ErrorCode.State, "Poll was called from one of its own handlers");
+                if (isPolling) throw new TroupeException(ErrorCode.State, "one of its own handlers called Poll");
                 isPolling = true;
                 try
                 {
@@ -190,7 +194,7 @@ namespace Troupe
         {
             lock (flat)
             {
-                if (State != ClientState.Closed) SetState(ClientState.Closed, CloseCode.Left, "the client was disposed");
+                if (State != ClientState.Closed) SetState(ClientState.Closed, CloseCode.Left, "it was disposed");
                 flat.Dispose();
             }
             CompleteTasks();
@@ -230,7 +234,9 @@ namespace Troupe
             RunHandlers();
         }
 
-        /// <summary>A failure ends a client that has never connected. After that, the native library asks again.</summary>
+        /// <summary>
+        /// A failure ends a client that has never connected. After that, the native library asks again.
+        /// </summary>
         void FetchToken()
         {
             try
@@ -247,8 +253,9 @@ namespace Troupe
             catch (Exception failure)
             {
                 if (State == ClientState.Closed) return;
-                if (hasStarted) Native.tr_flat_refuse_token(flat.Handle, Flat.CString(failure.Message.Replace('\0', ' ')));
-                else Abort(CloseCode.Refused, $"cannot connect: {failure.Message}");
+                string cause = failure.Message.Replace('\0', ' ');
+                if (hasStarted) Native.tr_flat_refuse_token(flat.Handle, Flat.CString(cause));
+                else Abort(CloseCode.Refused, $"cannot connect: {cause}");
             }
         }
 

@@ -24,7 +24,9 @@ namespace Troupe
         /// <summary>Whether the player's pawn moves at once, ahead of the server.</summary>
         public bool Predict { get; set; } = true;
 
-        /// <summary>The game's own movement steps: each is the address of a tr_custom_step in a native plugin.</summary>
+        /// <summary>
+        /// The game's own movement steps: each is the address of a tr_custom_step in a native plugin.
+        /// </summary>
         public IList<IntPtr> Steps { get; } = new List<IntPtr>();
 
         /// <summary>A folder that exists, in which to keep the level's meshes, so that each is fetched once.</summary>
@@ -53,7 +55,8 @@ namespace Troupe
             // At most 52 bits, so that JSON and JavaScript keep it whole.
             if (clientId == 0) clientId = 1 + (BitConverter.ToUInt64(Guid.NewGuid().ToByteArray(), 8) >> 12);
             byte[] folder = Flat.CString(dataFolder);
-            byte[]? player = name == null ? null : Flat.CString(name), place = world == null ? null : Flat.CString(world);
+            byte[]? player = name == null ? null : Flat.CString(name);
+            byte[]? place = world == null ? null : Flat.CString(world);
             return () =>
             {
                 using var flat = new Flat(rejoinMs: 0, predict: false);

@@ -39,7 +39,9 @@ namespace Troupe
         /// <summary>The server's tick rate.</summary>
         public int TickHz { get; }
 
-        /// <summary>The ticks that it is making in a second; below <see cref="TickHz"/> while it is overloaded.</summary>
+        /// <summary>
+        /// The ticks that it is making in a second; below <see cref="TickHz"/> while it is overloaded.
+        /// </summary>
         public float ServerHz { get; }
 
         /// <summary>Of whole UDP payloads.</summary>

@@ -7,13 +7,13 @@ namespace Troupe
     public sealed class PredictedSpawn
     {
         internal PredictedSpawn(uint handle, string className, Placement placement) =>
-            (Handle, ClassName, Placement) = (handle, className, placement);
+            (Handle, ClassName, Placement, IsPending) = (handle, className, placement, handle != 0);
 
         /// <summary>The class that it was predicted as.</summary>
         public string ClassName { get; }
 
         /// <summary>Whether the server has yet to answer. Until it does, the program draws this itself.</summary>
-        public bool IsPending { get; internal set; } = true;
+        public bool IsPending { get; internal set; }
 
         /// <summary>Where to draw it, while it is pending.</summary>
         public Placement Placement { get; internal set; }

@@ -7,7 +7,7 @@ namespace Troupe
     public enum ErrorCode
     {
         /// <summary>Nothing.</summary>
-        None,
+        Ok,
         /// <summary>Malformed, or makes no sense.</summary>
         Invalid,
         /// <summary>A value of the wrong type.</summary>

@@ -5,7 +5,9 @@ using UnityEngine;
 
 namespace Troupe.Unity
 {
-    /// <summary>What stands for a class of the server's, and for its subclasses that have no prefab of their own.</summary>
+    /// <summary>
+    /// What stands for a class of the server's, and for its subclasses that have no prefab of their own.
+    /// </summary>
     [Serializable]
     public sealed class ClassPrefab
     {
@@ -16,7 +18,9 @@ namespace Troupe.Unity
         public GameObject? Prefab;
     }
 
-    /// <summary>Polls a client, and keeps an instance of a prefab wherever each of its replicas should be drawn.</summary>
+    /// <summary>
+    /// Polls a client, and keeps an instance of a prefab wherever each of its replicas should be drawn.
+    /// </summary>
     [DefaultExecutionOrder(-100)] // so that other scripts see this frame's state
     public sealed class TroupeWorld : MonoBehaviour
     {
@@ -57,7 +61,9 @@ namespace Troupe.Unity
 
         /// <summary>The instance that stands for a replica, or null.</summary>
         public GameObject? ObjectOf(Replica? replica) =>
-            replica != null && views.TryGetValue(replica, out ReplicaView? view) && view != null ? view.gameObject : null;
+            replica != null && views.TryGetValue(replica, out ReplicaView? view) && view != null
+                ? view.gameObject
+                : null;
 
         /// <summary>
         /// As <see cref="Client.PredictSpawn"/>, in Unity's axes. The class's prefab appears at once, and the same
@@ -70,7 +76,7 @@ namespace Troupe.Unity
             PredictedSpawn spawn =
                 Client.PredictSpawn(className, position.ToTroupe(), rotation.ToTroupe(), speed, gravity, radius);
             GameObject? prefab = PrefabOf(className);
-            if (prefab != null) predictions.Add((spawn, CreateView(prefab, spawn.Placement)));
+            if (prefab != null && spawn.IsPending) predictions.Add((spawn, CreateView(prefab, spawn.Placement)));
             return spawn;
         }
 
@@ -130,7 +136,9 @@ namespace Troupe.Unity
             }
         }
 
-        /// <summary>An instance's Awake may do anything, even disconnect, so the list is checked at each turn.</summary>
+        /// <summary>
+        /// An instance's Awake may do anything, even disconnect, so the list is checked at each turn.
+        /// </summary>
         void CreateViews()
         {
             for (int i = unplaced.Count - 1; i >= 0 && i < unplaced.Count; i--)

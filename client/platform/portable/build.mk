@@ -33,7 +33,9 @@ PORTABLE_SOURCES := $(filter-out $(BASE_OS_SOURCES) $(BASE_EXPORTED_SOURCES),$(c
 	$(filter-out reflect/library/%,$(REFLECT_SOURCES)) $(call sources,proto proto/link) \
 	$(addprefix proto/netcode/,address.c client.c packet.c token.c user_data.c) \
 	$(filter-out %/event_json.c,$(call sources,replication $(addprefix replication/,replica physics prediction))) \
-	$(call sources,client/core client/core/flat client/platform/portable)
+	$(call sources,client/core client/core/flat) client/platform/portable/sodium_runtime.c
+# What a client with sockets and files of its own adds, beside its system's clock.
+DRIVER_SOURCES := $(addprefix client/platform/,data_folder.c driver.c flat.c mesh_folder.c portable/udp.c)
 
 # The core module, which each build adds: whole, or without those headers of the function library that declare no
 # type. A schema may name any type of the core, but no client calls the library.

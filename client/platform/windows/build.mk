@@ -7,7 +7,7 @@ WINDOWS_LIBS := -lws2_32
 UNCOMPILED += $(WINDOWS_SOURCES)
 
 $(eval $(call portable_build,windows,$(MINGW)gcc -O2 -D_WIN32_WINNT=0x0601,$(WINDOWS_SOURCES) $(WHOLE_CORE_SOURCES) \
-	$(addprefix client/platform/,data_folder.c driver.c flat.c mesh_folder.c)))
+	$(DRIVER_SOURCES)))
 
 # Its public names are those that it defines and that a public header declares.
 WINDOWS_HEADERS := $(filter-out server/% $(call library_headers,$(ENGINE_HEADERS)),$(PUBLIC_HEADERS))

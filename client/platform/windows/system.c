@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "client/platform/driver.h"
 
 enum { WIDE_PATH_MAX = 4096 };
 
@@ -31,16 +32,16 @@ void tr_client_wait(const tr_client *client, uint32_t timeout_ms) {
 }
 
 /* A path is UTF-8, as all of Troupe's text is. One that is not came from a narrow `main`, in the system's code page. */
-static FILE *open_for_reading(const char *path) {
+FILE *tr_platform_open_file(const char *path, bool for_writing) {
     wchar_t wide[WIDE_PATH_MAX];
     bool is_utf8 = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, wide, WIDE_PATH_MAX) > 0;
-    FILE *file = is_utf8 ? _wfopen(wide, L"rbN") : NULL;
-    return file ? file : fopen(path, "rbN");
+    FILE *file = is_utf8 ? _wfopen(wide, for_writing ? L"wbN" : L"rbN") : NULL;
+    return file ? file : fopen(path, for_writing ? "wbN" : "rbN");
 }
 
 tr_status tr_file_read(const char *path, size_t size_max, char **text, size_t *size, tr_error *error) {
     *text = NULL;
-    FILE *file = open_for_reading(path);
+    FILE *file = tr_platform_open_file(path, false);
     if (!file) {
         return tr_fail(error, errno == ENOENT ? TR_ERR_NOT_FOUND : TR_ERR_IO, "cannot read %s: %s", path,
                        strerror(errno));

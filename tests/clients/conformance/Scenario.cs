@@ -103,9 +103,9 @@ namespace Troupe.Tests
             Pawn.Smash();
             string reason = Await(removed.Task).ToString().ToLowerInvariant();
             Report("removal", reason, Pawn.Statue == null, Pawn.Kept.Favourite == null);
-            Report("misuse", Check.CodeOf(() => Pawn.Count(0)) != ErrorCode.None,
-                Check.CodeOf(() => Client.Input.SetAction("Dosh", true)) != ErrorCode.None,
-                Check.CodeOf(() => Pawn.Keep(Sample(bust))) != ErrorCode.None);
+            Report("misuse", Check.CodeOf(() => Pawn.Count(0)) != ErrorCode.Ok,
+                Check.CodeOf(() => Client.Input.SetAction("Dosh", true)) != ErrorCode.Ok,
+                Check.CodeOf(() => Pawn.Keep(Sample(bust))) != ErrorCode.Ok);
         }
 
         void Walk()

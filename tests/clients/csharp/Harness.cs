@@ -31,7 +31,8 @@ namespace Troupe.Tests
 
         public static void Equal<T>(T actual, T expected, [CallerLineNumber] int line = 0)
         {
-            if (!Equals(actual, expected)) throw new InvalidOperationException($"line {line}: {actual}, not {expected}");
+            if (Equals(actual, expected)) return;
+            throw new InvalidOperationException($"line {line}: {actual}, not {expected}");
         }
 
         public static T Throws<T>(Action attempt, [CallerLineNumber] int line = 0) where T : Exception
@@ -58,7 +59,7 @@ namespace Troupe.Tests
             try
             {
                 attempt();
-                return ErrorCode.None;
+                return ErrorCode.Ok;
             }
             catch (TroupeException thrown)
             {

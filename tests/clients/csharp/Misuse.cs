@@ -31,7 +31,7 @@ namespace Troupe.Tests
             Client.Input.Move(new Vec3(1, 0, 0));
             Client.Input.SetAction(InputActions.Dash, true);
             Check.Equal(Client.Stats.Updates, 0);
-            Check.Fails(() => Client.PredictSpawn("Dart", default, default, 1), ErrorCode.State, "started");
+            Check.That(!Client.PredictSpawn("Dart", default, default, 1).IsPending);
             Join().Until(() => Client.Stats.PredictedTicks > 0);
             Check.Fails(() => Client.Input.Move(new Vec3(float.NaN, 0, 0)), ErrorCode.Range, "finite");
             Check.Fails(() => Client.Input.SetAxis("Loan", 1), ErrorCode.NotFound, "Lean");

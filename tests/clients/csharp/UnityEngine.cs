@@ -5,7 +5,7 @@ using System.Reflection;
 using Numerics = System.Numerics;
 
 // As much of Unity as the Unity layer and the manual use, following its documented behaviour.
-#pragma warning disable CA1051, CA1710, CA1711, CA1716, CA1720, CA1822, CA2211, IDE1006 // The names and shapes are Unity's.
+#pragma warning disable CA1710, CA1711, CA1716, CA1720, CA2211 // The names and shapes are Unity's.
 namespace UnityEngine
 {
     public struct Vector3
@@ -58,7 +58,8 @@ namespace UnityEngine
 
         public static bool operator !=(Object? a, Object? b) => !(a == b);
 
-        public static GameObject Instantiate(GameObject original, Vector3 position, Quaternion rotation, Transform parent)
+        public static GameObject Instantiate(GameObject original, Vector3 position, Quaternion rotation,
+            Transform parent)
         {
             var copy = new GameObject(original.name + "(Clone)");
             copy.transform.SetPositionAndRotation(position, rotation);
@@ -76,8 +77,11 @@ namespace UnityEngine
 
         public override int GetHashCode() => 0;
 
-        static Object? Living(Object? target) =>
-            GameObject.Scene.Any(other => ReferenceEquals(other, (target as Component)?.gameObject ?? target)) ? target : null;
+        static Object? Living(Object? target)
+        {
+            Object? holder = (target as Component)?.gameObject ?? target;
+            return GameObject.Scene.Any(other => ReferenceEquals(other, holder)) ? target : null;
+        }
     }
 
     public sealed class GameObject : Object

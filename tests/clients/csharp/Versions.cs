@@ -30,7 +30,8 @@ namespace Troupe.Tests
 
         public void ANewerClientPlaysWithoutWhatTheServerLacks()
         {
-            player = new Player(data, types: name => Newer.GameTypes.Create(name == "Shopper" ? "Customer" : name)).Join();
+            static Replica? Create(string name) => Newer.GameTypes.Create(name == "Shopper" ? "Customer" : name);
+            player = new Player(data, types: Create).Join();
             var customer = (Newer.Customer)player.Client.Pawn!;
             (long Price, int Points)? thanks = null;
             customer.OnThanked += (item, price, points) => thanks = (price, points);

@@ -23,10 +23,10 @@ $(CSHARP_TESTS)/libdash.so: tests/clients/csharp/dash_plugin.c tests/clients/con
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(CC) -O2 -ffp-contract=off -fPIC -shared $(PUBLIC_INCLUDES) -Wl,-rpath,'$$ORIGIN' -o $@ $^ -lm
 
-# Through the environment, so that `dotnet format` has them too. The analyzers are the SDK's own.
+# The build runs the SDK's analyzers, and keeps its output out of the sources.
 DOTNET := UseArtifactsOutput=true ArtifactsPath=$(abspath $(CSHARP_TESTS)) AnalysisLevel=8-recommended \
 	TreatWarningsAsErrors=true deploy/with-dotnet dotnet
-DOTNET_FORMAT := $(DOTNET) format whitespace --folder --include client/csharp/ tests/clients/
+dotnet_format = $(foreach folder,client/csharp tests/clients,$(DOTNET) format whitespace $(folder) --folder $1 &&) true
 
 .PHONY: toolchain-csharp test-csharp csharp-test-inputs lint-csharp format-csharp
 CLIENT_TOOLCHAINS += csharp
@@ -42,7 +42,7 @@ test-csharp: csharp-test-inputs lint-csharp
 	TEST_CLIENTS=1 $(PYTHON) -m pytest -q -p no:cacheprovider tests/e2e/test_csharp.py
 
 lint-csharp:
-	@$(DOTNET_FORMAT) --verify-no-changes
+	@$(call dotnet_format,--verify-no-changes)
 
 format-csharp:
-	@$(DOTNET_FORMAT)
+	@$(call dotnet_format)

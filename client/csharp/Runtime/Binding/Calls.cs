@@ -32,8 +32,8 @@ namespace Troupe.Binding
         public void ReadReply(Reader reader)
         {
             if (!awaited.Remove(reader.ReadHandle(), out AwaitedReply reply)) return;
-            ErrorCode code = reader.ReadName<ErrorCode>();
-            client.AfterPoll(code == ErrorCode.None ? reply.Read(reader) : reply.Fail(code));
+            ErrorCode code = reader.ReadName(ifUnknown: ErrorCode.Version);
+            client.AfterPoll(code == ErrorCode.Ok ? reply.Read(reader) : reply.Fail(code));
         }
 
         public void FailAll()
@@ -72,7 +72,7 @@ namespace Troupe.Binding
                 {
                     writer.Reset(client);
                     answer.Write(writer);
-                    Reply(answer.Number, ErrorCode.None);
+                    Reply(answer.Number, ErrorCode.Ok);
                 }
                 catch (Exception failure)
                 {

@@ -40,7 +40,8 @@ namespace Troupe.Binding
         public Task<T> Send<T>(Codec<T> codec)
         {
             string name = $"{replica.ClassName}.{Function.Name}";
-            ServerType result = Function.Result ?? throw new TroupeException(ErrorCode.Version, $"{name} has no result");
+            ServerType result = Function.Result
+                ?? throw new TroupeException(ErrorCode.Version, $"{name} has no result");
             var awaited = new AwaitedReply<T>(name, result, codec);
             replica.Client.Calls.Send(replica, slot, Order(), awaited);
             return awaited.Task;
@@ -49,7 +50,7 @@ namespace Troupe.Binding
         internal static OutgoingCall Begin(Replica replica, string name)
         {
             int slot = Named.Find(replica.Class.Functions, name);
-            if (slot < 0) throw new TroupeException(ErrorCode.NotFound, $"the server has no {replica.ClassName}.{name}");
+            if (slot < 0) throw new TroupeException(ErrorCode.NotFound, $"{replica.ClassName} has no RPC {name}");
             OutgoingCall call = reused ??= new OutgoingCall();
             (call.replica, call.slot) = (replica, slot);
             call.given.Reset(replica.Client);
@@ -57,7 +58,9 @@ namespace Troupe.Binding
             return call;
         }
 
-        /// <summary>The arguments in the server's order. Nil stands for the default of one that was not given.</summary>
+        /// <summary>
+        /// The arguments in the server's order. Nil stands for the default of one that was not given.
+        /// </summary>
         Writer Order()
         {
             ordered.Reset(replica.Client);

@@ -20,7 +20,8 @@ namespace Troupe.Binding
         T old = default!;
         bool hasChanged;
 
-        internal PropertySlot(string name, Codec<T> codec) : base(name) => (Codec, Value) = (codec, codec.CreateEmpty());
+        internal PropertySlot(string name, Codec<T> codec) : base(name) =>
+            (Codec, Value) = (codec, codec.CreateEmpty());
 
         /// <summary>Once for each poll in which it changed.</summary>
         public event ChangeHandler<T>? Changed;

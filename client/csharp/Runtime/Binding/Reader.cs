@@ -92,8 +92,8 @@ namespace Troupe.Binding
         }
 
         /// <summary>"torn_off" is TornOff.</summary>
-        public T ReadName<T>() where T : struct =>
-            Enum.TryParse(ReadText().Replace("_", ""), ignoreCase: true, out T value) ? value : default;
+        public T ReadName<T>(T ifUnknown) where T : struct =>
+            Enum.TryParse(ReadText().Replace("_", ""), ignoreCase: true, out T value) ? value : ifUnknown;
 
         public void Skip(int count = 1)
         {

@@ -119,7 +119,9 @@ namespace Troupe.Binding
         }
     }
 
-    /// <summary>Matches entries by name. One that only the server has reads as a number that is no entry here.</summary>
+    /// <summary>
+    /// Matches entries by name. One that only the server has reads as a number that is no entry here.
+    /// </summary>
     public sealed class EnumCodec<T> : Codec<T>
     {
         readonly string[] names;

@@ -1,12 +1,14 @@
 /* Walks the gallery at a round trip of 150 ms, dashing by the game's own step, and prints how prediction fared.
- * <windows.h> comes first, as it does in most programs there. */
+ * On Windows, <windows.h> comes first, as it does in most programs there. */
+#ifdef _WIN32
 #include <windows.h>
+#endif
 
 #include <stdio.h>
 #include <troupe/flat.h>
 #include <troupe/generated.h>
 
-#include "../../clients/conformance/gallery/dash.h"
+#include "gallery/dash.h"
 
 enum { SETTLING_TICKS = 20, WALKING_TICKS = 90, COASTING_TICKS = 15 };
 
@@ -44,17 +46,17 @@ int main(int argc, char **argv) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
-    unsigned settling_corrections = 0;
+    unsigned settling_mispredictions = 0;
     bool asked = false;
     while (tr_client_poll(client) != TR_CLIENT_CLOSED) {
         const tr_replica *pawn = tr_client_pawn(client);
         if (pawn && !asked) asked = !tr_client_call_json(client, pawn, "LearnToDash", NULL, (tr_reply){0}, NULL);
         const tr_smoothing_stats *stats = tr_client_get_smoothing_stats(client);
         const Dash *dash = tr_client_predicted_game_state(client);
-        if (stats->predicted_ticks <= SETTLING_TICKS) settling_corrections = (unsigned)stats->corrections;
+        if (stats->predicted_ticks <= SETTLING_TICKS) settling_mispredictions = (unsigned)stats->mispredictions;
         if (dash && stats->predicted_ticks >= SETTLING_TICKS + WALKING_TICKS + COASTING_TICKS) {
-            printf("{\"dashes\": %ld, \"corrections\": %u}\n", dash->count,
-                   (unsigned)stats->corrections - settling_corrections);
+            printf("{\"dashes\": %ld, \"mispredictions\": %u}\n", dash->count,
+                   (unsigned)stats->mispredictions - settling_mispredictions);
             tr_client_close(client);
         }
         tr_client_wait(client, 16);
