@@ -100,6 +100,9 @@ static tr_status read_height_field(tr_mesh *mesh, tr_byte_cursor *in, uint32_t c
     TR_TRY(check_grid(columns, rows, error));
     if (in->left < (size_t)columns * rows) return cut_short(error);
     if (!(spacing_m > 0)) return tr_fail(error, TR_ERR_RANGE, "a height field's spacing must be above 0");
+    mesh->columns = columns;
+    mesh->rows = rows;
+    mesh->spacing_m = spacing_m;
     mesh->vertex_count = columns * rows;
     mesh->vertices = tr_alloc(mesh->vertex_count, sizeof *mesh->vertices);
     int64_t height = 0;

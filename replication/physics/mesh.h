@@ -5,7 +5,7 @@
 
 #include "replication/physics/tree.h"
 
-enum { TR_MESH_HASH_SIZE = 16, TR_MESH_BYTES_MAX = 256 << 20 };
+enum { TR_MESH_HASH_SIZE = 16, TR_MESH_BYTES_MAX = 256 << 20, TR_LEAF_TRIANGLES = 4 };
 
 struct tr_mesh {
     uint32_t references;
@@ -17,6 +17,8 @@ struct tr_mesh {
     tr_vec3 *vertices;
     uint32_t *indices;
     uint32_t vertex_count, triangle_count;
+    uint32_t columns, rows; /* of a height field's samples, or 0 */
+    float spacing_m;
     uint32_t *order; /* triangles, so that those of each leaf of the tree follow each other */
     tr_tree tree;
     tr_vec3 half_extents; /* of a box round it that is centred on its origin */
@@ -42,6 +44,24 @@ typedef struct tr_posed_mesh {
     const tr_posed_shape *frame;
     tr_vec3 scale;
 } tr_posed_mesh;
+
+/* Goes through the triangles that a shape may meet on its way, with both in the mesh's frame and at its scale. */
+typedef struct tr_triangle_search {
+    tr_posed_mesh target;
+    tr_posed_shape shape;
+    tr_bounds core; /* round the shape without its radius */
+    tr_vec3 delta;
+    float reach; /* from the core */
+    tr_tree_query query;
+    uint32_t next, end; /* a run of triangles: of a leaf, in the mesh's order; or of a row of cells */
+    /* A height field's cells are looked up directly if they are few. These are 0 otherwise. */
+    uint32_t run_length, rows_left;
+} tr_triangle_search;
+
+/* `shape` is in the world, and `delta` in the mesh's frame. */
+void tr_triangle_search_begin(tr_triangle_search *search, const tr_posed_shape *shape, tr_posed_mesh target,
+                              float margin, tr_vec3 delta);
+bool tr_triangle_search_next(tr_triangle_search *search, tr_triangle *triangle);
 
 /* As tr_posed_shape_sweep, against the first triangle that is met. */
 bool tr_mesh_sweep(const tr_posed_shape *mover, tr_vec3 delta, tr_posed_mesh target, tr_contact *contact);

@@ -8,7 +8,11 @@
 
 #include <assert.h>
 
+#include "replication/physics/open_ground.h"
+
 #define NEGLIGIBLE 1e-4f
+#define SETTLED_M 5e-4f
+#define NEIGHBOUR_SPARE_M 0.1f /* most pushes are shorter */
 #define STRIDE_M 0.045f
 #define FALL_SPEED_MAX 60.0f
 #define FRAME_MARGIN_M 1.5f /* how far beside its base a character in the air stays in that frame */
@@ -190,16 +194,16 @@ static void push_out(const tr_move *move, const tr_collider *base) {
     location->z = TR_MAX(location->z, move->settings->ground_z);
 }
 
-static void accelerate(const tr_move *move) {
+static tr_vec3 accelerated(const tr_move *move) {
     const tr_move_settings *settings = move->settings;
-    tr_move_state *state = move->state;
-    if (!state->grounded && !move->input.move_x && !move->input.move_y) return;
+    const tr_move_state *state = move->state;
+    if (!state->grounded && !move->input.move_x && !move->input.move_y) return state->velocity;
 
     tr_vec3 change =
         tr_vec3_sub(tr_vec3_scale(tr_input_get_move(&move->input), settings->speed), horizontal(state->velocity));
     float most = settings->acceleration * move->delta_s * (state->grounded ? 1 : settings->air_control);
     float wanted = tr_vec3_length(change);
-    state->velocity = tr_vec3_along(state->velocity, change, wanted > most ? most / wanted : 1);
+    return tr_vec3_along(state->velocity, change, wanted > most ? most / wanted : 1);
 }
 
 /* Lowers the path's end onto a floor, if there is one within `drop` that is no more than a step above `from_z`. */
@@ -231,10 +235,21 @@ static path climb(const tr_move *move, tr_vec3 delta) {
     return way;
 }
 
+/* Nothing is gained by stepping up at another pawn, which in a crowd is every wall. */
+static bool may_be_stair(const tr_move *move, const path *way) {
+    for (uint32_t i = 0; i < way->wall_count; i++) {
+        const tr_collider *wall = find_collider(move, way->walls[i].collider);
+        if (!wall || !wall->refuses_riders) return true;
+        if (wall->posed.centre.z - move->state->location.z <= move->settings->step_height) return true;
+        if (wall->mesh || wall->posed.shape.radius == 0) return true;
+    }
+    return false;
+}
+
 static path stride(const tr_move *move, float seconds) {
     tr_vec3 delta = tr_vec3_scale(horizontal(move->state->velocity), seconds);
     path way = slide(move, SLIDE_WALKING, move->state->location, delta);
-    if (way.wall_count > 0) {
+    if (may_be_stair(move, &way)) {
         path higher = climb(move, delta);
         float gained = tr_vec3_dot(tr_vec3_sub(higher.location, way.location), delta);
         way.is_at_stair = higher.is_at_stair = gained > NEGLIGIBLE * tr_vec3_length(delta);
@@ -283,20 +298,13 @@ static void fall(tr_move *move) {
     if (state->grounded) state->velocity.z = 0;
 }
 
-/* Whether the step could meet any collider. In the open, this is its only look at the scene. */
-static bool is_near_colliders(const tr_move *move) {
+/* How far a step that meets nothing can go, or look. */
+static tr_vec3 reach_of_step(const tr_move *move) {
     const tr_move_settings *settings = move->settings;
-    if (!move->scene || !move->scene->tree.root) return false;
-    if (move->state->base) return true;
-    float gained = settings->jump_speed + (settings->acceleration + fabsf(settings->gravity)) * move->delta_s;
-    float reach =
-        (tr_vec3_length(move->state->velocity) + gained) * move->delta_s + settings->step_height + 2 * TR_SKIN_M;
-    reach += move->scene->motion_max_m;
-    tr_probe probe = probe_at(move, move->state->location);
-    tr_scene_search search;
-    tr_scene_search_begin(&search, move->scene, &probe, reach, ZERO);
-    const tr_collider *any;
-    return tr_scene_search_next(&search, &any);
+    float speed = tr_vec3_length(move->state->velocity) + settings->acceleration * move->delta_s;
+    float across = speed * move->delta_s + NEIGHBOUR_SPARE_M + 2 * move->scene->motion_max_m;
+    float jumped = (settings->jump_speed + fabsf(settings->gravity) * move->delta_s) * move->delta_s;
+    return (tr_vec3){across, across, across + jumped + settings->step_height};
 }
 
 static tr_vec3 velocity_of(const tr_move *move, const tr_collider *collider) {
@@ -337,14 +345,50 @@ static void change_frame(const tr_move *move, const tr_collider *old, bool was_g
     }
 }
 
+/* Whether nothing but its base pushes the character, or is in its way. */
+static bool is_way_clear(const tr_move *move, const tr_collider *base, tr_vec3 delta) {
+    tr_pushed capsule = tr_move_capsule(move);
+    capsule.probe.skipped_id = base->id;
+    tr_scene_search search;
+    tr_scene_search_begin(&search, move->scene, &capsule.probe, 2 * move->scene->motion_max_m, delta);
+    const tr_collider *any;
+    if (!tr_scene_search_next(&search, &any)) return true;
+    return tr_vec3_equal(tr_push(&capsule, base, move->delta_s), ZERO) &&
+           !tr_scene_sweep(move->scene, &capsule.probe, delta, &(tr_contact){0});
+}
+
+/* The whole step of a character that walks on open ground and touches nothing else; false, with nothing changed, for
+ * any other. Only what is touched decides that, so both ends agree on it though a client lacks the pawns nearby. */
+static bool walk_on_open_ground(const tr_move *move, const tr_collider *base) {
+    tr_move_state next = *move->state;
+    if (!base || !base->mesh || base->refuses_riders || !next.grounded || next.velocity.z > 0 || move->input.jump)
+        return false;
+    if (!tr_filters_block(move->settings->filter, base->filter)) return false;
+    next.velocity = horizontal(accelerated(move));
+    tr_vec3 delta = tr_vec3_scale(next.velocity, move->delta_s);
+    tr_posed_mesh ground = {base->mesh, &base->posed, base->mesh_scale};
+    float rise;
+    if (!tr_open_ground_rise(ground, move->settings, next.location, delta, &rise)) return false;
+    /* Rounding must not make one that stands tremble. */
+    if (fabsf(rise) > SETTLED_M || !tr_vec3_equal(delta, ZERO)) delta.z = rise;
+    next.location = tr_vec3_add(next.location, delta);
+    if (next.location.z < move->settings->ground_z || !is_way_clear(move, base, delta)) return false;
+    *move->state = next;
+    return true;
+}
+
 static void advance(tr_move *move) {
     tr_move_state *state = move->state;
     const tr_collider *base = find_collider(move, state->base);
     tr_move_carry(move);
+    if (walk_on_open_ground(move, base)) {
+        anchor(move);
+        return;
+    }
     push_out(move, base);
     bool was_grounded = state->grounded;
     if (state->velocity.z > 0) state->grounded = false;
-    accelerate(move);
+    state->velocity = accelerated(move);
 
     if (state->grounded && move->input.jump) state->velocity.z = TR_MAX(state->velocity.z, move->settings->jump_speed);
     if (state->grounded && state->velocity.z <= 0) {
@@ -357,10 +401,22 @@ static void advance(tr_move *move) {
     assert(!state->base || find_collider(move, state->base));
 }
 
+/* A step makes from three to dozens of searches, all near the character. So the scene's trees are read once. */
 void tr_move_step(tr_move *move) {
     if (!(move->delta_s > 0)) return;
     const tr_scene *scene = move->scene;
-    if (!is_near_colliders(move)) move->scene = NULL;
+    tr_probe probe = probe_at(move, move->state->location);
+    tr_neighbourhood near;
+    tr_scene local;
+    if (scene && tr_scene_find_neighbours(scene, &probe, reach_of_step(move), &near)) {
+        bool is_in_the_open =
+            near.count == 0 && !move->state->base && move->state->location.z >= move->settings->ground_z;
+        if (!is_in_the_open) {
+            local = *scene;
+            local.neighbourhood = &near;
+        }
+        move->scene = is_in_the_open ? NULL : &local;
+    }
     advance(move);
     move->scene = scene;
 }

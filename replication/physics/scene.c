@@ -30,34 +30,50 @@ bool tr_collider_sweep(const tr_posed_shape *mover, tr_vec3 delta, const tr_coll
     return tr_posed_shape_sweep(mover, delta, &collider->posed, contact);
 }
 
+static tr_scene_layer *layer_of(tr_scene *scene, const tr_collider *collider) {
+    assert(collider->filter.channel < TR_SCENE_CHANNELS);
+    return &scene->layers[collider->filter.channel];
+}
+
 void tr_scene_put(tr_scene *scene, const tr_collider *collider) {
     assert(collider->id != 0);
     if (tr_collider_is_moving(collider))
         scene->motion_max_m = TR_MAX(scene->motion_max_m, tr_collider_motion_bound(collider));
     tr_bounds bounds = tr_posed_shape_bounds(&collider->posed);
+    tr_scene_layer *layer = layer_of(scene, collider);
+    layer->answers |= collider->filter.blocks | collider->filter.overlaps;
     uint32_t index = tr_u64_map_get(&scene->slot_by_id, collider->id);
-    if (index == TR_NONE) {
-        index = scene->slots.count;
-        tr_u64_map_put(&scene->slot_by_id, collider->id, index);
-        tr_vector_push(&scene->slots, (tr_scene_slot){*collider, tr_tree_add(&scene->tree, bounds, index)});
+    tr_scene_slot *slot = index == TR_NONE ? NULL : &scene->slots.items[index];
+    if (slot && slot->collider.filter.channel == collider->filter.channel) {
+        tr_vec3 displacement = tr_vec3_sub(collider->posed.centre, slot->collider.posed.centre);
+        tr_tree_move(&layer->tree, slot->leaf, bounds, displacement);
+        slot->collider = *collider;
         return;
     }
-    tr_scene_slot *slot = &scene->slots.items[index];
-    tr_tree_move(&scene->tree, slot->leaf, bounds, tr_vec3_sub(collider->posed.centre, slot->collider.posed.centre));
-    slot->collider = *collider;
+    tr_scene_slot added = {.collider = *collider};
+    tr_scene_remove(scene, collider->id);
+    added.leaf = tr_tree_add(&layer->tree, bounds, scene->slots.count);
+    scene->occupied |= TR_CHANNEL_BIT(added.collider.filter.channel);
+    tr_u64_map_put(&scene->slot_by_id, added.collider.id, scene->slots.count);
+    tr_vector_push(&scene->slots, added);
 }
 
 void tr_scene_remove(tr_scene *scene, uint32_t id) {
     uint32_t index = tr_u64_map_get(&scene->slot_by_id, id);
     if (index == TR_NONE) return;
-    tr_tree_remove(&scene->tree, scene->slots.items[index].leaf);
+    const tr_scene_slot *slot = &scene->slots.items[index];
+    tr_scene_layer *layer = layer_of(scene, &slot->collider);
+    tr_tree_remove(&layer->tree, slot->leaf);
+    if (!layer->tree.root) {
+        layer->answers = 0;
+        scene->occupied &= ~TR_CHANNEL_BIT(slot->collider.filter.channel);
+    }
     tr_u64_map_remove(&scene->slot_by_id, id);
     tr_vector_swap_remove(&scene->slots, index);
     if (index == scene->slots.count) return;
 
-    const tr_scene_slot *moved = &scene->slots.items[index];
-    tr_u64_map_put(&scene->slot_by_id, moved->collider.id, index);
-    scene->tree.nodes.items[moved->leaf].children[0] = index;
+    tr_u64_map_put(&scene->slot_by_id, slot->collider.id, index);
+    layer_of(scene, &slot->collider)->tree.nodes.items[slot->leaf].children[0] = index;
 }
 
 const tr_collider *tr_scene_find(const tr_scene *scene, uint32_t id) {
@@ -68,7 +84,8 @@ const tr_collider *tr_scene_find(const tr_scene *scene, uint32_t id) {
 void tr_scene_free(tr_scene *scene) {
     tr_vector_free(&scene->slots);
     tr_u64_map_free(&scene->slot_by_id);
-    tr_tree_free(&scene->tree);
+    for (int i = 0; i < TR_SCENE_CHANNELS; i++) tr_tree_free(&scene->layers[i].tree);
+    scene->occupied = 0;
 }
 
 bool tr_probe_considers(const tr_probe *probe, const tr_collider *collider) {
@@ -78,21 +95,69 @@ bool tr_probe_considers(const tr_probe *probe, const tr_collider *collider) {
     return !probe->accepts || probe->accepts(probe->user, collider);
 }
 
-void tr_scene_search_begin(tr_scene_search *search, const tr_scene *scene, const tr_probe *probe, float margin,
-                           tr_vec3 delta) {
+static void search_within(tr_scene_search *search, const tr_scene *scene, const tr_probe *probe, tr_bounds start,
+                          tr_vec3 delta) {
     search->scene = scene;
     search->probe = probe;
-    tr_tree_query_begin(&search->query, &scene->tree, tr_bounds_grow(tr_posed_shape_bounds(&probe->posed), margin),
-                        delta);
+    search->layers_left = scene->occupied & (probe->filter.blocks | probe->filter.overlaps);
+    tr_tree_query_begin(&search->query, start, delta);
+    search->neighbours_left = 0;
+    if (!scene->neighbourhood || !tr_bounds_contain(&scene->neighbourhood->bounds, &search->query.swept)) return;
+    search->neighbours_left = scene->neighbourhood->count;
+    search->layers_left = 0;
+}
+
+void tr_scene_search_begin(tr_scene_search *search, const tr_scene *scene, const tr_probe *probe, float margin,
+                           tr_vec3 delta) {
+    search_within(search, scene, probe, tr_bounds_grow(tr_posed_shape_bounds(&probe->posed), margin), delta);
+}
+
+/* The level's channels come first, so a wall shortens the way before the pawns are searched. */
+static bool enter_next_layer(tr_scene_search *search) {
+    while (search->layers_left) {
+        const tr_scene_layer *layer = &search->scene->layers[__builtin_ctz(search->layers_left)];
+        search->layers_left &= search->layers_left - 1;
+        if (!(layer->answers & TR_CHANNEL_BIT(search->probe->filter.channel))) continue;
+        tr_tree_query_enter(&search->query, &layer->tree);
+        return true;
+    }
+    return false;
 }
 
 bool tr_scene_search_next(tr_scene_search *search, const tr_collider **found) {
-    uint32_t index;
-    while (tr_tree_query_next(&search->query, &index)) {
-        *found = &search->scene->slots.items[index].collider;
-        if (tr_probe_considers(search->probe, *found)) return true;
+    const tr_neighbourhood *near = search->scene->neighbourhood;
+    while (search->neighbours_left) {
+        uint32_t index = --search->neighbours_left;
+        *found = near->items[index].collider;
+        if (tr_bounds_overlap(&near->items[index].bounds, &search->query.swept) &&
+            tr_probe_considers(search->probe, *found))
+            return true;
     }
+    do {
+        uint32_t index;
+        while (tr_tree_query_next(&search->query, &index)) {
+            *found = &search->scene->slots.items[index].collider;
+            if (tr_probe_considers(search->probe, *found)) return true;
+        }
+    } while (enter_next_layer(search));
     return false;
+}
+
+bool tr_scene_find_neighbours(const tr_scene *scene, const tr_probe *probe, tr_vec3 margin, tr_neighbourhood *found) {
+    tr_bounds own = tr_posed_shape_bounds(&probe->posed);
+    found->bounds = (tr_bounds){tr_vec3_sub(own.low, margin), tr_vec3_add(own.high, margin)};
+    found->count = 0;
+    tr_scene_search search;
+    search_within(&search, scene, probe, found->bounds, (tr_vec3){0, 0, 0});
+    const tr_collider *collider;
+    while (tr_scene_search_next(&search, &collider)) {
+        tr_bounds bounds = tr_posed_shape_bounds(&collider->posed);
+        if (!tr_bounds_overlap(&bounds, &found->bounds)) continue;
+        if (found->count == TR_NEIGHBOURS_MAX) return false;
+        found->items[found->count].bounds = bounds;
+        found->items[found->count++].collider = collider;
+    }
+    return true;
 }
 
 void tr_probe_sweep(const tr_probe *probe, tr_vec3 delta, const tr_collider *collider, tr_contact *contact) {

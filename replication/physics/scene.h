@@ -6,7 +6,7 @@
 #include "replication/physics/mesh.h"
 
 /* The channels below this are the level's: WorldStatic and WorldDynamic. */
-enum { TR_LEVEL_CHANNELS = 2 };
+enum { TR_LEVEL_CHANNELS = 2, TR_SCENE_CHANNELS = 32 };
 
 /* How a collider moved during the last tick. */
 typedef struct tr_collider_motion {
@@ -57,11 +57,32 @@ typedef struct tr_scene_slot {
     uint32_t leaf;
 } tr_scene_slot;
 
+/* The colliders of one channel. A search skips those of the channels that it excludes, or that exclude it. */
+typedef struct tr_scene_layer {
+    tr_tree tree;
+    uint32_t answers; /* the channels that any has blocked or overlapped since the tree was last empty */
+} tr_scene_layer;
+
+enum { TR_NEIGHBOURS_MAX = 48 };
+
+/* All the colliders within some bounds that one probe considers. */
+typedef struct tr_neighbourhood {
+    tr_bounds bounds;
+    uint32_t count;
+    struct {
+        tr_bounds bounds;
+        const tr_collider *collider;
+    } items[TR_NEIGHBOURS_MAX];
+} tr_neighbourhood;
+
 /* Zeroed is empty. */
 struct tr_scene {
     TR_VECTOR(tr_scene_slot) slots;
     tr_u64_map slot_by_id;
-    tr_tree tree;
+    tr_scene_layer layers[TR_SCENE_CHANNELS];
+    uint32_t occupied; /* a bit for each layer that is not empty */
+    /* NULL, but in a passing copy of the scene for that probe. A search that stays within it then reads no tree. */
+    const tr_neighbourhood *neighbourhood;
     float motion_max_m; /* no collider moved further. Putting one raises it, and the owner lowers it */
 };
 
@@ -105,9 +126,14 @@ const tr_collider *tr_scene_nearest(const tr_scene *scene, const tr_probe *probe
 typedef struct tr_scene_search {
     const tr_scene *scene;
     const tr_probe *probe;
+    uint32_t layers_left; /* bits */
+    uint32_t neighbours_left;
     tr_tree_query query;
 } tr_scene_search;
 
 void tr_scene_search_begin(tr_scene_search *search, const tr_scene *scene, const tr_probe *probe, float margin,
                            tr_vec3 delta);
 bool tr_scene_search_next(tr_scene_search *search, const tr_collider **found);
+
+/* For a probe that is about to make many searches within `margin` of where it is. False if there are too many. */
+bool tr_scene_find_neighbours(const tr_scene *scene, const tr_probe *probe, tr_vec3 margin, tr_neighbourhood *found);

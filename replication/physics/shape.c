@@ -152,8 +152,25 @@ static void separate_cores(tr_separation *gap, const tr_posed_shape *a, const tr
     for (int i = 0; i < 9; i++) consider_axis(gap, a, b, tr_vec3_cross(a->axes[i / 3], b->axes[i % 3]));
 }
 
+/* A sphere, or a capsule that stands as a pawn's does. */
+static bool core_is_vertical(const tr_posed_shape *posed) {
+    return core_is_segment(posed) && (posed->shape.half_extents.z == 0 || (!posed->axes[2].x && !posed->axes[2].y));
+}
+
+/* Two vertical segments are nearest at the height of the one that is closest to the other. */
+static tr_separation gap_between_vertical_cores(const tr_posed_shape *a, const tr_posed_shape *b) {
+    float half_a = a->shape.half_extents.z, half_b = b->shape.half_extents.z;
+    tr_vec3 between = tr_vec3_sub(a->centre, b->centre), point = b->centre;
+    float on_b = TR_CLAMP(between.z, -half_b, half_b);
+    point.z += on_b;
+    between.z -= TR_CLAMP(between.z, -half_a - half_b, half_a + half_b);
+    float distance = tr_vec3_length(between);
+    return (tr_separation){distance, tr_vec3_scale(between, 1 / TR_MAX(distance, CORES_APART)), point};
+}
+
 tr_separation tr_posed_shape_separation(const tr_posed_shape *a, const tr_posed_shape *b) {
-    tr_separation gap = gap_between_cores(a, b);
+    bool are_vertical = core_is_vertical(a) && core_is_vertical(b);
+    tr_separation gap = are_vertical ? gap_between_vertical_cores(a, b) : gap_between_cores(a, b);
     if (gap.distance < CORES_APART) separate_cores(&gap, a, b);
     gap.distance -= a->shape.radius + b->shape.radius;
     gap.point = tr_vec3_along(gap.point, gap.normal, b->shape.radius);

@@ -17,22 +17,8 @@
  * nodes; more than 2 gains nothing. */
 enum { HEIGHT_SLACK = 2 };
 
-tr_bounds tr_bounds_union(tr_bounds a, tr_bounds b) {
-    return (tr_bounds){{TR_MIN(a.low.x, b.low.x), TR_MIN(a.low.y, b.low.y), TR_MIN(a.low.z, b.low.z)},
-                       {TR_MAX(a.high.x, b.high.x), TR_MAX(a.high.y, b.high.y), TR_MAX(a.high.z, b.high.z)}};
-}
-
-tr_bounds tr_bounds_grow(tr_bounds bounds, float margin) {
-    tr_vec3 each_way = {margin, margin, margin};
-    return (tr_bounds){tr_vec3_sub(bounds.low, each_way), tr_vec3_add(bounds.high, each_way)};
-}
-
 static tr_bounds bounds_swept(tr_bounds bounds, tr_vec3 delta) {
     return tr_bounds_union(bounds, (tr_bounds){tr_vec3_add(bounds.low, delta), tr_vec3_add(bounds.high, delta)});
-}
-
-static bool all_at_most(tr_vec3 a, tr_vec3 b) {
-    return a.x <= b.x && a.y <= b.y && a.z <= b.z;
 }
 
 static float half_area(tr_bounds bounds) {
@@ -179,7 +165,7 @@ void tr_tree_remove(tr_tree *tree, uint32_t leaf) {
 
 void tr_tree_move(tr_tree *tree, uint32_t leaf, tr_bounds bounds, tr_vec3 displacement) {
     tr_bounds room = tree->nodes.items[leaf].bounds;
-    if (all_at_most(room.low, bounds.low) && all_at_most(bounds.high, room.high)) return;
+    if (tr_bounds_contain(&room, &bounds)) return;
 
     tr_vec3 ahead = tr_vec3_scale(displacement, MOVES_AHEAD);
     if (tr_vec3_length(ahead) <= AHEAD_MAX) bounds = bounds_swept(bounds, ahead);
@@ -197,15 +183,22 @@ static float inverse_or_zero(float value) {
     return fabsf(value) > 1e-9f ? 1 / value : 0;
 }
 
-void tr_tree_query_begin(tr_tree_query *query, const tr_tree *tree, tr_bounds start, tr_vec3 delta) {
-    query->tree = tree;
+void tr_tree_query_begin(tr_tree_query *query, tr_bounds start, tr_vec3 delta) {
     query->start = tr_bounds_grow(start, ROUNDING);
     query->swept = bounds_swept(query->start, delta);
     query->delta = delta;
-    query->inverse = (tr_vec3){inverse_or_zero(delta.x), inverse_or_zero(delta.y), inverse_or_zero(delta.z)};
+    query->is_short = tr_vec3_all_at_most((tr_vec3){fabsf(delta.x), fabsf(delta.y), fabsf(delta.z)},
+                                          tr_vec3_sub(start.high, start.low));
+    if (!query->is_short)
+        query->inverse = (tr_vec3){inverse_or_zero(delta.x), inverse_or_zero(delta.y), inverse_or_zero(delta.z)};
     query->share = 1;
+    query->depth = 0;
+}
+
+void tr_tree_query_enter(tr_tree_query *query, const tr_tree *tree) {
+    query->nodes = tree->nodes.items;
     query->stack[0] = tree->root;
-    query->depth = tree->root != 0;
+    query->depth = tree->root && tr_bounds_overlap(&query->swept, &query->nodes[tree->root].bounds);
 }
 
 /* The slab test, for one axis. */
@@ -216,7 +209,7 @@ static void clip_to_slab(float *enter, float *leave, float to_low, float to_high
 }
 
 static bool query_meets(const tr_tree_query *query, const tr_bounds *bounds) {
-    if (!all_at_most(query->swept.low, bounds->high) || !all_at_most(bounds->low, query->swept.high)) return false;
+    if (!tr_bounds_overlap(&query->swept, bounds)) return false;
     tr_vec3 to_low = tr_vec3_sub(bounds->low, query->start.high), to_high = tr_vec3_sub(bounds->high, query->start.low);
     float enter = 0, leave = query->share;
     clip_to_slab(&enter, &leave, to_low.x, to_high.x, query->inverse.x);
@@ -225,10 +218,33 @@ static bool query_meets(const tr_tree_query *query, const tr_bounds *bounds) {
     return enter <= leave;
 }
 
+/* The stack holds only nodes that overlap. Both children are written to it, and each is kept by counting it. */
+static bool next_overlapping(tr_tree_query *query, uint32_t *item) {
+    const tr_tree_node *nodes = query->nodes;
+    const tr_bounds swept = query->swept;
+    uint32_t depth = query->depth;
+    while (depth > 0) {
+        const tr_tree_node *node = &nodes[query->stack[--depth]];
+        uint32_t first = node->children[0], second = node->children[1];
+        if (node->height == 0) {
+            query->depth = depth;
+            *item = first;
+            return true;
+        }
+        assert(depth + 2 <= TR_COUNT(query->stack));
+        query->stack[depth] = second;
+        depth += tr_bounds_overlap(&swept, &nodes[second].bounds);
+        query->stack[depth] = first;
+        depth += tr_bounds_overlap(&swept, &nodes[first].bounds);
+    }
+    query->depth = 0;
+    return false;
+}
+
 bool tr_tree_query_next(tr_tree_query *query, uint32_t *item) {
-    const tr_tree_node *nodes = query->tree->nodes.items;
+    if (query->is_short) return query->depth > 0 && next_overlapping(query, item);
     while (query->depth > 0) {
-        const tr_tree_node *node = &nodes[query->stack[--query->depth]];
+        const tr_tree_node *nodes = query->nodes, *node = &nodes[query->stack[--query->depth]];
         if (!query_meets(query, &node->bounds)) continue;
         if (node->height == 0) {
             *item = node->children[0];

@@ -25,16 +25,39 @@ void tr_tree_free(tr_tree *tree);
 
 /* Visits the leaves that a box may meet on its way. The tree must not change meanwhile. */
 typedef struct tr_tree_query {
-    const tr_tree *tree;
+    const tr_tree_node *nodes;
     tr_bounds start, swept;
     tr_vec3 delta, inverse;
-    float share; /* lower it to skip whatever lies further along */
+    bool is_short; /* the way is, beside the box that travels it; so `swept` alone decides what is met */
+    float share;   /* lower it to skip whatever lies further along */
     uint32_t depth;
     uint32_t stack[64]; /* a tree of 2^32 leaves is at most 58 high */
 } tr_tree_query;
 
-void tr_tree_query_begin(tr_tree_query *query, const tr_tree *tree, tr_bounds start, tr_vec3 delta);
+/* It finds nothing until it has entered a tree, and may enter one after another. */
+void tr_tree_query_begin(tr_tree_query *query, tr_bounds start, tr_vec3 delta);
+void tr_tree_query_enter(tr_tree_query *query, const tr_tree *tree);
 bool tr_tree_query_next(tr_tree_query *query, uint32_t *item);
 
-tr_bounds tr_bounds_union(tr_bounds a, tr_bounds b);
-tr_bounds tr_bounds_grow(tr_bounds bounds, float margin);
+static inline tr_bounds tr_bounds_union(tr_bounds a, tr_bounds b) {
+    return (tr_bounds){{TR_MIN(a.low.x, b.low.x), TR_MIN(a.low.y, b.low.y), TR_MIN(a.low.z, b.low.z)},
+                       {TR_MAX(a.high.x, b.high.x), TR_MAX(a.high.y, b.high.y), TR_MAX(a.high.z, b.high.z)}};
+}
+
+static inline tr_bounds tr_bounds_grow(tr_bounds bounds, float margin) {
+    tr_vec3 each_way = {margin, margin, margin};
+    return (tr_bounds){tr_vec3_sub(bounds.low, each_way), tr_vec3_add(bounds.high, each_way)};
+}
+
+/* Without branches, since a search cannot predict them. */
+static inline bool tr_vec3_all_at_most(tr_vec3 a, tr_vec3 b) {
+    return (a.x <= b.x) & (a.y <= b.y) & (a.z <= b.z);
+}
+
+static inline bool tr_bounds_overlap(const tr_bounds *a, const tr_bounds *b) {
+    return (int)tr_vec3_all_at_most(a->low, b->high) & (int)tr_vec3_all_at_most(b->low, a->high);
+}
+
+static inline bool tr_bounds_contain(const tr_bounds *outer, const tr_bounds *inner) {
+    return tr_vec3_all_at_most(outer->low, inner->low) && tr_vec3_all_at_most(inner->high, outer->high);
+}

@@ -1,5 +1,6 @@
 $(eval $(call game,bench,tests/bench/game))
-TEST_INPUTS += $B/games/bench.so
+$(eval $(call game,terrain,tests/bench/terrain))
+TEST_INPUTS += $B/games/bench.so $B/games/terrain.so
 
 $B/bench/floor: $B/obj/tests/bench/floor/floor.o
 	$(link_program)
@@ -13,7 +14,7 @@ PYTHON_SOURCES += $(wildcard tests/bench/*.py)
 
 # BENCH passes arguments: make bench BENCH='crowd --repeats 5 --against HEAD~1'.
 .PHONY: bench bench-programs soak
-bench-programs: all $B/games/bench.so $B/games/tumble.so $B/bench/floor $B/bench/threads
+bench-programs: all $B/games/bench.so $B/games/tumble.so $B/games/terrain.so $B/bench/floor $B/bench/threads
 
 bench: deps-build-bench
 	@$(PYTHON) tests/bench/compare.py $(BENCH)

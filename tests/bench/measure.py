@@ -70,6 +70,9 @@ GAMES = {
     "room": Game("room", 200, {}),
     "arena-500": Game("arena", 500, {}),
     "arena-1000": Game("arena", 1000, {}),
+    "flat-ground": Game("terrain", 200, {}),
+    "height-field": Game("terrain", 200, {"hills": "true"}),
+    "triangles": Game("terrain", 200, {"hills": "true", "loose_triangles": "true"}),
     # The engine's own classes, and a level without player starts.
     "characters": Game("bench", 1000, {"clients": 0, "movers": 0, "default_pawn_class": "tr_character",
                                        "player_state_class": "tr_player_state", "game_state_class": "tr_game_state"}),

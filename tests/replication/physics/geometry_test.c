@@ -160,7 +160,7 @@ TEST(shapes_added_in_a_row_or_a_heap_keep_the_tree_low) {
     for (uint32_t id = 1; id <= 20000; id++) {
         put_shape(&scene, id, tr_posed_shape_upright(tr_shape_sphere(0.4f), (tr_vec3){id <= 10000 ? id : 0, 0, 0}));
     }
-    assert_in_range(scene.tree.nodes.items[scene.tree.root].height, 15, 26);
+    assert_in_range(scene.layers[0].tree.nodes.items[scene.layers[0].tree.root].height, 15, 26);
     tr_scene_free(&scene);
 }
 
@@ -168,13 +168,13 @@ TEST(moving_and_replacing_shapes_takes_no_more_memory) {
     tr_random random = {5};
     tr_scene scene = {0};
     for (uint32_t id = 1; id <= 100; id++) put_shape(&scene, id, random_shape(&random, 20));
-    uint32_t nodes = scene.tree.nodes.count;
+    uint32_t nodes = scene.layers[0].tree.nodes.count;
     for (uint32_t id = 101; id < 5000; id++) {
         tr_scene_remove(&scene, id - 100);
         put_shape(&scene, id, random_shape(&random, 20));
         put_shape(&scene, id - 50, random_shape(&random, 20));
     }
-    assert_int_equal(scene.tree.nodes.count, nodes);
+    assert_int_equal(scene.layers[0].tree.nodes.count, nodes);
     assert_int_equal(scene.slots.count, 100);
     tr_scene_free(&scene);
 }

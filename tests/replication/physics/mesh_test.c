@@ -1,3 +1,5 @@
+#include "replication/physics/open_ground.h"
+#include "replication/physics/push.h"
 #include "tests/replication/physics/random_scene.h"
 #include "tests/support/unit.h"
 
@@ -174,6 +176,95 @@ TEST(a_pawn_crosses_seams_at_full_speed_and_never_falls_through) {
     }
 }
 
+TEST(a_height_field_answers_from_its_cells_as_its_triangles_do_from_a_tree) {
+    tr_random random = {3};
+    tr_mesh *field = rough_ground(&random, 200);
+    tr_mesh *loose = tr_mesh_create(field->vertices, field->vertex_count, field->indices, field->triangle_count, NULL);
+    tr_pose pose = {{1, 2, 0}, turn_about((tr_vec3){0.1f, 0, 1}, 30)};
+    tr_collider a = collider_of(field, pose, (tr_vec3){-1, 0.8f, 1}), b = collider_of(loose, pose, a.mesh_scale);
+    int hits = 0;
+    for (int round = 0; round < 3000; round++) {
+        tr_posed_shape shape = random_shape(&random, 23);
+        shape.centre.z = 1 + shape.centre.z / 8;
+        tr_vec3 delta = random_point(&random, 1.5f);
+        tr_contact first = {.share = 2}, second = first;
+        hits += tr_collider_sweep(&shape, delta, &a, &first);
+        tr_collider_sweep(&shape, delta, &b, &second);
+        assert_near(first.share, second.share, 2e-3);
+        assert_near(fminf(tr_collider_separation(&shape, &a, 0.5f).distance, 0.5f),
+                    fminf(tr_collider_separation(&shape, &b, 0.5f).distance, 0.5f), 1e-4);
+    }
+    assert_in_range(hits, 300, 2700);
+    tr_mesh_release(field);
+    tr_mesh_release(loose);
+}
+
+TEST(on_open_ground_the_height_is_that_at_which_a_sweep_from_above_stops) {
+    tr_random random = {4};
+    tr_mesh *mesh = rough_ground(&random, 20);
+    tr_move_settings settings = TR_MOVE_SETTINGS_INIT;
+    int open = 0;
+    for (int round = 0; round < 2000; round++) {
+        tr_pose pose = {{0, 0, 0}, turn_about((tr_vec3){0.05f, 0, 1}, (float)(round % 4 * 50))};
+        tr_collider ground = collider_of(mesh, pose, (tr_vec3){round % 3 ? 1 : -1.5f, 1, 1});
+        tr_vec3 places[2] = {random_point(&random, 13)};
+        places[1] = tr_vec3_add(places[0], random_point(&random, 0.2f));
+        for (int i = 0; i < 2; i++) {
+            tr_posed_shape foot = tr_posed_shape_upright(tr_shape_sphere(settings.radius + TR_SKIN_M),
+                                                         (tr_vec3){places[i].x, places[i].y, 5});
+            tr_contact contact;
+            assert_true(tr_collider_sweep(&foot, (tr_vec3){0, 0, -10}, &ground, &contact));
+            places[i].z = 5 - 10 * contact.share - settings.radius;
+        }
+        tr_vec3 delta = {places[1].x - places[0].x, places[1].y - places[0].y, 0};
+        float rise;
+        if (!tr_open_ground_rise((tr_posed_mesh){mesh, &ground.posed, ground.mesh_scale}, &settings, places[0], delta,
+                                 &rise))
+            continue;
+        open++;
+        assert_near(rise, places[1].z - places[0].z, 3e-4);
+    }
+    assert_true(open > 1900);
+    tr_mesh_release(mesh);
+}
+
+TEST(open_ground_ends_at_a_low_roof_a_brink_and_another_shape_and_one_that_stands_is_still) {
+    const tr_vec3 vertices[] = {{-9, -9, 0}, {3, -9, 0}, {3, 9, 0}, {-9, 9, 0}, {-2, -9, 1}, {-2, 9, 1}, {-9, 0, 1.2f}};
+    tr_mesh *mesh = tr_mesh_create(vertices, 7, (uint32_t[]){0, 1, 2, 0, 2, 3, 4, 5, 6}, 3, NULL);
+    walker w = walker_on(mesh, (tr_vec3){0, 0, 0.1f});
+    tr_collider post = {.id = 2,
+                        .posed = tr_posed_shape_upright(tr_shape_box((tr_vec3){9, 0.1f, 2}), (tr_vec3){0, 2, 2}),
+                        .filter = BLOCK_ALL};
+    tr_scene_put(&w.scene, &post);
+    for (int tick = 0; tick < 60; tick++) step(&w, (tr_input){.move_x = -90, .move_y = 90}, 30);
+    assert_near(w.state.location.x, -1.595, 0.002);
+    assert_near(w.state.location.y, 1.495, 0.002);
+
+    for (int tick = 0; tick < 20; tick++) step(&w, (tr_input){.move_x = tick < 10 ? 90 : 0}, 30);
+    tr_vec3 stood = w.state.location;
+    step(&w, (tr_input){0}, 30);
+    assert_true(tr_vec3_equal(w.state.location, stood));
+    for (int tick = 0; tick < 60; tick++) step(&w, (tr_input){.move_x = 127}, 30);
+    assert_true(!w.state.grounded && w.state.location.z < -1);
+    tr_scene_free(&w.scene);
+    tr_mesh_release(mesh);
+}
+
+TEST(one_far_triangle_does_not_spoil_the_tree_of_the_rest) {
+    tr_random random = {5};
+    tr_mesh *field = rough_ground(&random, 20);
+    field->vertices[0].x = -9e4f;
+    tr_mesh *mesh = tr_mesh_create(field->vertices, field->vertex_count, field->indices, field->triangle_count, NULL);
+    tr_tree_query query;
+    tr_tree_query_begin(&query, (tr_bounds){{5.2f, 5.2f, -1}, {5.3f, 5.3f, 1}}, (tr_vec3){0, 0, 0});
+    tr_tree_query_enter(&query, &mesh->tree);
+    int leaves = 0;
+    for (uint32_t leaf; tr_tree_query_next(&query, &leaf);) leaves++;
+    assert_in_range(leaves, 1, 2);
+    tr_mesh_release(field);
+    tr_mesh_release(mesh);
+}
+
 /* A strip of treads and risers, rising to the east from x = 1. */
 static tr_mesh *make_stairs(float rise) {
     enum { CORNERS = 42 };
@@ -246,6 +337,10 @@ int main(void) {
         cmocka_unit_test(traces_sweeps_and_distances_agree_with_brute_force),
         cmocka_unit_test(no_trace_slips_between_two_triangles),
         cmocka_unit_test(a_pawn_crosses_seams_at_full_speed_and_never_falls_through),
+        cmocka_unit_test(a_height_field_answers_from_its_cells_as_its_triangles_do_from_a_tree),
+        cmocka_unit_test(on_open_ground_the_height_is_that_at_which_a_sweep_from_above_stops),
+        cmocka_unit_test(open_ground_ends_at_a_low_roof_a_brink_and_another_shape_and_one_that_stands_is_still),
+        cmocka_unit_test(one_far_triangle_does_not_spoil_the_tree_of_the_rest),
         cmocka_unit_test(stairs_of_triangles_are_climbed_as_boxes_are),
         cmocka_unit_test(version_1_bytes_are_written_and_read_and_bad_ones_are_refused),
     };
