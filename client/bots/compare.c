@@ -206,6 +206,9 @@ static void check_shapes(checker *check, tr_client *client, const json_t *range)
     if (!range || json_unpack((json_t *)range, "[II]", &least, &most) != 0) return;
     uint32_t cursor = 0;
     while (tr_client_next_level_shape(client, &cursor, &(tr_level_shape){0})) count++;
+    cursor = 0;
+    while (tr_client_next_level_mesh(client, &cursor, &(tr_placed_mesh){0})) count++;
+    count += (uint32_t)tr_client_get_smoothing_stats(client)->waiting_shapes;
     if (count >= least && count <= most) return;
     tr_comparison_note(check->comparison, check->client_id, "it has %d shapes, and should have %d", (int)count,
                        (int)(count < least ? least : most));

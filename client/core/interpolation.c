@@ -214,24 +214,35 @@ typedef struct local_place {
     tr_id id;
     tr_track_sample sample;
     bool is_component, is_pawn;
+    tr_track_sample earlier, later; /* what `sample` is a blend of, by this share */
+    float share;
 } local_place;
 
 static bool locate(reading *r, const tr_replica *replica, tr_located *located);
 
-/* A pawn keeps its aim, but a body turns with its base: by as much as the base is drawn turned from how it stood at the
- * body's own tick. A rider whose base is absent is drawn in the world. */
+/* A body's rotation in one of its samples, as it is with the base drawn at `frame`. */
+static tr_quat turned_with_base(reading *r, const tr_replica *base, tr_pose frame, const tr_track_sample *sample) {
+    reading at_its_tick = {r->client, &sample->tick, r->links_left};
+    tr_located then;
+    bool is_known = locate(&at_its_tick, base, &then);
+    r->links_left = at_its_tick.links_left;
+    tr_pose pose = {.rotation = sample->value.rotation};
+    return is_known ? tr_pose_compose(frame, tr_pose_relative(then.pose, pose)).rotation : pose.rotation;
+}
+
+/* A pawn keeps its aim, but a body turns with its base. A rider whose base is absent is drawn in the world. */
 static void place_rider(reading *r, const local_place *local, tr_located *located) {
     const tr_replica *base = tr_client_find(r->client, local->sample.frame);
-    tr_located frame, then;
+    tr_located frame;
     if (!locate(r, base, &frame)) return;
     located->pose.location = tr_pose_compose(frame.pose, tr_pose_at(vec3_at(&local->sample.value, 3))).location;
     located->is_slow = frame.is_slow;
     if (local->is_pawn) return;
 
-    reading at_its_tick = {r->client, &local->sample.tick, r->links_left};
-    if (locate(&at_its_tick, base, &then))
-        located->pose.rotation = tr_pose_compose(frame.pose, tr_pose_relative(then.pose, located->pose)).rotation;
-    r->links_left = at_its_tick.links_left;
+    located->pose.rotation = turned_with_base(r, base, frame.pose, &local->later);
+    if (local->earlier.is_guess || local->share >= 1) return;
+    tr_quat before = turned_with_base(r, base, frame.pose, &local->earlier);
+    located->pose.rotation = tr_quat_slerp(before, located->pose.rotation, local->share);
 }
 
 /* As on the server, a socket's scale reaches its components, and not the actors that are attached to it. */
@@ -254,15 +265,19 @@ static bool place_in_frame(reading *r, const local_place *local, tr_located *loc
     return true;
 }
 
+static local_place local_of(const tr_interp_track *entry, const tr_track_sample *sample) {
+    return (local_place){entry->id, *sample, entry->is_component, entry->is_pawn, *sample, *sample, 1};
+}
+
 /* Getting on or off a base is blended in the world. If an older sample's parent has gone, the newest sample stands in.
  */
 static bool place_span(reading *r, const tr_interp_track *entry, tr_track_span span, tr_located *located) {
-    local_place from = {entry->id, *span.from, entry->is_component, entry->is_pawn}, to = from, newest = from;
-    to.sample = *span.to;
-    newest.sample = *tr_track_newest(&entry->track);
+    local_place from = local_of(entry, span.from), to = local_of(entry, span.to),
+                newest = local_of(entry, tr_track_newest(&entry->track));
     if (tr_track_same_frame(span.from, span.to)) {
         from.sample.value = tr_track_blend(span);
-        from.sample.tick += (to.sample.tick - from.sample.tick) * span.share;
+        from.later = to.sample;
+        from.share = (float)span.share;
         if (place_in_frame(r, &from, located)) return true;
         return newest.sample.frame != from.sample.frame && place_in_frame(r, &newest, located);
     }

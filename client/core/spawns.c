@@ -191,7 +191,7 @@ void tr_spawns_on_progress(tr_client *client, tr_progress progress) {
         const tr_predicted_actor *actor = &spawns->items[i];
         bool is_refused =
             actor->stage == TR_SPAWN_PENDING && (int16_t)(progress.input - actor->input) >= match_window(client);
-        bool is_lost = actor->stage == TR_SPAWN_MATCHED &&
+        bool is_lost = actor->stage == TR_SPAWN_MATCHED && !tr_client_find(client, actor->id) &&
                        spawns->answered_tick > actor->spawned_tick + client->motion->clock.tick_hz / 2;
         client->motion->stats.refused_spawns += is_refused;
         if (is_refused || is_lost) remove_at(spawns, i);

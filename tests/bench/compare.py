@@ -93,6 +93,14 @@ def tumble(turn: Turn) -> dict[str, float]:
             for ms in (0, 100) for prefix, run in beside_earlier(GAMES["tumble"], turn, ms).items()}
 
 
+def terrain(turn: Turn) -> dict[str, float]:
+    names = ("flat-ground", "height-field", "triangles")
+    cpu = {name: verified(measure(GAMES[name], turn.seconds))["cpu_ms_per_tick"]
+           for name in (names[::-1] if turn.number % 2 else names)}
+    return {"flat cpu_ms_per_tick": cpu["flat-ground"],
+            **{f"{name} / flat": cpu[name] / cpu["flat-ground"] for name in names[1:]}}
+
+
 def growth(seconds: float) -> dict[str, float]:
     crowd, royale = WORKLOADS["crowd"], WORKLOADS["royale"]
     # On ten times the area, with the same movers, each client has as many still actors in view as before.
@@ -139,6 +147,7 @@ PARTS: dict[str, Callable[[Turn], dict[str, float]]] = {
     "arena-1000": lambda turn: costs(beside_earlier(GAMES["arena-1000"], turn)),
     "characters": lambda turn: costs(beside_earlier(GAMES["characters"], turn)),
     "room": lambda turn: costs(beside_earlier(GAMES["room"], turn)),
+    "terrain": terrain,
     "web": lambda turn: web(turn.seconds),
     "growth": lambda turn: growth(turn.seconds),
     "operations": lambda turn: run_json(BUILD / "bench/growth"),
@@ -168,6 +177,8 @@ TARGETS = {
     ("characters", "cpu / earlier"): (None, 0.33),
     ("characters", "memory / earlier"): (None, 0.5),
     ("room", "cpu / earlier"): (None, 0.1),
+    ("terrain", "height-field / flat"): (None, 1.5),
+    ("terrain", "triangles / flat"): (None, 1.5),
     ("web", "websocket / udp"): (None, 1.5),
     ("web", "webtransport / udp"): (None, 2),
     ("growth", "crowd cpu per client, scale 1 / 0.1"): (None, 1.5),

@@ -56,6 +56,12 @@ def test_predicting_bots_still_verify(arena):
     assert report["verify"]["checked"] > 0 and report["verify"]["mismatches"] == 0
 
 
+def test_bots_verify_a_level_of_meshes(start_daemon):
+    daemon = start_daemon("--game", BUILD / "games/hills.so")
+    report = daemon.bots("--count", 2, "--seconds", 0.3, "--predict", "--verify")
+    assert report["verify"]["checked"] > 0 and report["verify"]["mismatches"] == 0
+
+
 def test_bots_predict_a_custom_step_only_if_they_load_it(start_daemon):
     game = BUILD / "games/carts.so"
     daemon = start_daemon("--game", game)

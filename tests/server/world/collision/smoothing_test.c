@@ -651,7 +651,7 @@ TEST(a_body_at_rest_is_drawn_still_on_its_deck_whichever_updates_slowly) {
         v.worst_yaw = 0;
         fixture_run(f, 10 * FIXTURE_HZ);
         print_message("it slid %.1f mm and turned %.1f degrees\n", v.slid_m * 1000, v.worst_yaw);
-        assert_true(v.slid_m < 0.01f && v.worst_yaw < 2);
+        assert_true(v.slid_m < 0.01f && v.worst_yaw < 1.5f);
         fixture_destroy(f);
     }
 }
