@@ -26,8 +26,9 @@ static tr_transform transform_in_actor(const tr_scene_component *component) {
 }
 
 static const tr_scene_component *find_socket(const tr_actor *actor, tr_name name) {
+    if (!name.id) return NULL;
     TR_EACH_COMPONENT(component, actor) {
-        if (name.id && component->component_name.id == name.id) return TR_AS(tr_scene_component, component);
+        if (component->component_name.id == name.id) return TR_AS(tr_scene_component, component);
     }
     return NULL;
 }

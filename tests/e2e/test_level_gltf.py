@@ -122,7 +122,7 @@ def test_seeded_hierarchies_put_every_vertex_and_actor_where_the_specification_d
 def test_a_large_mesh_is_stored_once_for_all_instances_and_small_ones_are_merged(tmp_path):
     file = Gltf()
     tree, crate = file.mesh([(i / 100, i % 2, 0) for i in range(302)], mode=5), file.cube()
-    for i in range(20):
+    for i in range(40):
         file.node(mesh=tree, translation=[0, 0, i])
         file.node(mesh=crate, translation=[0, 9, i])
     places = file.accessor([(0, 0, 30), (0, 0, 40)])
@@ -132,7 +132,8 @@ def test_a_large_mesh_is_stored_once_for_all_instances_and_small_ones_are_merged
     level = imported(file.write(tmp_path / "a.glb"))
     assert bounds(level.triangles()) == [-0.5, -41, 0, 3.01, 0.5, 9.5]
     shown = json.loads(run(TROUPE, "level", "show", level.path, "--json").stdout)
-    assert [(mesh["triangles"], mesh["uses"]) for mesh in shown["meshes"]] == [(300, 22), (240, 1)]
+    assert [(mesh["triangles"], mesh["uses"]) for mesh in shown["meshes"]] == [(300, 42), (480, 1)]
+    assert [actor["components"] for actor in shown["actors"]] == [32, 11]
     assert shown["triangles"] == len(level.triangles())
 
 

@@ -28,7 +28,7 @@ void tr_fields_require(tr_fields *fields, const char *key) {
 }
 
 double tr_fields_number(tr_fields *fields, const char *key, double fallback) {
-    const json_t *member = member_of(fields, key);
+    const json_t *member = json_object_get(fields->json, key); /* JavaScript writes NaN as null */
     if (is_number(member)) return json_number_value(member);
     if (member) refuse(fields, key, "a number from -1e9 to 1e9");
     return fallback;

@@ -11,6 +11,8 @@
 enum {
     MERGED_TRIANGLES = 1 << 21, /* a mesh is closed once another piece would take it past this */
     SHAPES_MAX = 250000,
+    HOLDER_SHAPES_MAX = 32,
+    ACTOR_INSTANCES_MAX = 256, /* for one of the game's actors; the rest are merged */
     SHARED_TRIANGLES_MIN = 256,
     MASS_TRIANGLES_MIN = 32, /* a smaller model than that is shared only if its copies would come to MERGED_TRIANGLES */
 };
@@ -20,6 +22,7 @@ typedef struct builder {
     const char *mesh_folder;
     json_t *names_by_hash, *name_counts;
     uint32_t own_actor; /* that of the level's own geometry, or TR_NONE */
+    uint32_t holder;    /* the one that takes its next shape */
     uint32_t shape_count;
     tr_triangles merged;
 } builder;
@@ -65,9 +68,28 @@ static const char *list_triangles(builder *self, const char *wanted, const tr_tr
     return name;
 }
 
+static void add_holder(builder *self, const char *name, const char *source) {
+    tr_imported_actor actor = {.json = json_pack("{sss{}}", "class", "tr_actor", "props"),
+                               .name = tr_strdup(name),
+                               .source = tr_strdup(source),
+                               .label = "the level's geometry",
+                               .pose = tr_transform_at((tr_vec3){0, 0, 0})};
+    self->holder = self->import->actors.count;
+    tr_vector_push(&self->import->actors, actor);
+}
+
+/* A change to a component has a world look through its actor's others, so a forest is spread over many actors. */
+static tr_imported_actor *actor_for(builder *self, const tr_piece *piece) {
+    if (piece->actor != self->own_actor) return &self->import->actors.items[piece->actor];
+    if (json_array_size(json_object_get(self->import->actors.items[self->holder].json, "components")) ==
+        HOLDER_SHAPES_MAX)
+        add_holder(self, "", "");
+    return &self->import->actors.items[self->holder];
+}
+
 /* Gives its properties. An actor's first shape is called "shape". */
 static json_t *add_component(builder *self, const tr_piece *piece, const char *cls, const tr_transform *relative) {
-    tr_imported_actor *actor = &self->import->actors.items[piece->actor];
+    tr_imported_actor *actor = actor_for(self, piece);
     if (!json_object_get(actor->json, "components")) json_object_set_new(actor->json, "components", json_array());
     json_t *props = json_copy(json_array_get(self->import->shape_props, piece->props)), *place = json_object();
     json_array_append_new(
@@ -138,7 +160,9 @@ static tr_status add_piece(builder *self, const tr_piece *piece, bool is_alone) 
     tr_affine local = tr_affine_multiply(tr_affine_into(&self->import->actors.items[piece->actor].pose), piece->place);
     tr_transform relative;
     if (is_alone && add_box(self, piece, local)) return TR_OK;
-    if ((is_alone || is_worth_sharing(piece->model)) && tr_affine_split(&local, &relative))
+    bool has_room = piece->actor == self->own_actor ||
+                    json_array_size(json_object_get(actor_for(self, piece)->json, "components")) < ACTOR_INSTANCES_MAX;
+    if ((is_alone || (has_room && is_worth_sharing(piece->model))) && tr_affine_split(&local, &relative))
         return add_instance(self, piece, &relative);
 
     uint32_t count = tr_triangles_count(&piece->model->triangles);
@@ -198,24 +222,19 @@ static void lower_the_ground(tr_import *import) {
                         json_real(floor(lowest * 1e3 + 0.5) / 1e3));
 }
 
-static tr_status adopt_loose_pieces(builder *self) {
+static void adopt_loose_pieces(builder *self) {
     tr_import *import = self->import;
     for (uint32_t i = 0; i < import->pieces.count; i++) {
         if (import->pieces.items[i].actor != TR_NONE) continue;
         self->own_actor = import->actors.count;
         import->pieces.items[i].actor = self->own_actor;
     }
-    if (self->own_actor == TR_NONE) return TR_OK;
-    tr_custom_properties custom = {.cls = json_string("tr_actor"), .props = json_object()};
-    tr_actor_origin origin = {"level geometry", "/", "the level's geometry"};
-    tr_status status = tr_import_add_actor(import, &custom, origin, &TR_AFFINE_IDENTITY);
-    tr_custom_properties_free(&custom);
-    return status;
+    if (self->own_actor != TR_NONE) add_holder(self, "level geometry", "/");
 }
 
 tr_status tr_import_build_geometry(tr_import *import, const char *mesh_folder) {
     builder self = {.import = import, .mesh_folder = mesh_folder, .own_actor = TR_NONE};
-    TR_TRY(adopt_loose_pieces(&self));
+    adopt_loose_pieces(&self);
     lower_the_ground(import);
 
     const tr_piece **sorted = tr_alloc(import->pieces.count + 1, sizeof(const tr_piece *));
