@@ -22,6 +22,13 @@ OVERFLOWING = """const parts = "html, header > div, h1, footer .note, .key, .key
 HAS_RING = """const map = document.querySelector("#map");
     const {data} = map.getContext("2d").getImageData(0, 0, map.width, map.height);
     return new Uint32Array(data.buffer).includes(0xff47e0fd)"""
+COUNT_COLOUR = """const map = document.querySelector("#map"), [red, green, blue] = arguments;
+    const {data} = map.getContext("2d").getImageData(0, 0, map.width, map.height);
+    let count = 0;
+    for (let at = 0; at < data.length; at += 4)
+        count += Math.hypot(data[at] - red, data[at + 1] - green, data[at + 2] - blue) < 12;
+    return count"""
+LEDGE, WALKABLE, PATH = (148, 163, 184), (56, 189, 248), (251, 146, 60)
 STAYS_FOR_THREE_FAILURES = """const [banner] = arguments, {fetch} = window;
     return new Promise((resolve) => {
         new MutationObserver(() => banner.hidden && resolve(false)).observe(banner, {attributes: true});
@@ -92,6 +99,11 @@ class Page:
         """Those that the daemon has answered, once a later read of this page's has been answered too."""
         self.script("return fetch('healthz').then(() => null)")
         return [line for line in self.daemon.stderr.splitlines() if "admin: " in line and "401" not in line]
+
+    def expect_pixels(self, colour, is_right):
+        """Waits until the map has a fitting number of that colour, and returns it."""
+        return wait_for(lambda: is_right(count := self.script(COUNT_COLOUR, *colour)) and [count],
+                        lambda: f"other than {self.script(COUNT_COLOUR, *colour)} pixels of {colour}")[0]
 
     def pointer(self, x, y):
         """At that many pixels from the middle of the map."""
@@ -435,3 +447,21 @@ def test_names_and_figures_are_whole_on_a_laptop_and_nothing_comes_from_outside(
     page.element("#legend button", "dormant")
     loaded = page.script("return performance.getEntriesByType('resource').map((entry) => entry.name)")
     assert loaded and all(url.startswith(f"http://{daemon.info['admin']}/") for url in loaded)
+
+
+def test_it_draws_the_geometry_the_navigation_mesh_and_the_chosen_pawns_path(page, start_daemon):
+    page.visit().element("#legend .row", "Crate")
+    assert not page.find("#layers")
+    page.daemon = start_daemon("--game", "valley", "--set", "save.enabled=false")
+    page.visit().element("#layers")
+    outlined = 240 * 0.87 * min(page.element("#map").size.values()) / 64  # metres of ledge, once the hills are fitted
+    page.expect_pixels(LEDGE, lambda count: 0.8 < count / outlined < 1.2)
+    page.click("#zoom-in")
+    page.expect_pixels(LEDGE, lambda count: 1.3 < count / outlined < 1.7)
+    page.type("#below", "-1")
+    page.expect_pixels(LEDGE, lambda count: count < 50)
+    page.type("#below", Keys.BACKSPACE)
+    page.expect_pixels(LEDGE, lambda count: count > outlined)
+    page.click("#show-geometry")
+    page.expect_pixels(LEDGE, lambda count: count < 50)
+    assert page.changes_sent() == []

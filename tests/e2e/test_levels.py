@@ -1,13 +1,18 @@
 """Imported levels in a real daemon, and importing them again."""
 
+import http.client
 import json
+import math
 import os
 import re
 import resource
 import shlex
+import struct
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
 
 from harness import BUILD, ROOT, TROUPE, assert_fails, game, run
-from level_files import Gltf, imported, try_import
+from level_files import Gltf, imported, top_at, try_import
 
 CRATES = ("--game", game("crates"))
 WORLD = "/v1/worlds/main"
@@ -149,3 +154,44 @@ def test_show_lists_actors_and_meshes_and_can_check_them(tmp_path):
     assert_fails(run(TROUPE, "level", "show", level.path), 1, "level geometry", mesh.name, "cut short")
     assert run(TROUPE, "level", "show", imported(tmp_path / "store.glb").path).returncode == 0
     assert_fails(run(TROUPE, "level", "import", tmp_path / "store.glb"), 2, "give --out")
+
+
+def relief(daemon, **query):
+    """The revision and the rows of heights; or the status, if there is no picture."""
+    connection = http.client.HTTPConnection(daemon.info["admin"])
+    token = (daemon.data / "admin.token").read_text().strip()
+    connection.request("GET", f"{WORLD}/relief?{urlencode(query)}", headers={"Authorization": f"Bearer {token}"})
+    response = connection.getresponse()
+    data = response.read()
+    connection.close()
+    if response.status != 200:
+        return response.status
+    return struct.unpack_from("<Q", data, 8)[0], list(struct.iter_unpack(f"<{query['columns']}f", data[40:]))
+
+
+def test_the_daemon_has_each_mesh_where_the_file_put_it_and_draws_it_so(start_daemon, tmp_path):
+    file = Gltf()
+    hills = file.mesh([(i % 20 / 2, math.sin(i), i // 20 / 2) for i in range(200)],
+                      [i + step for i in range(180) if i % 20 < 19 for step in (0, 20, 1, 1, 20, 21)])
+    file.node("Mirrored", mesh=hills, scale=[-1, 2, 0.5], rotation=[0.1, 0.7, 0.1, 0.7], translation=[3.01, 0, 1.02])
+    file.node("Raft", mesh=hills, translation=[5.03, 4, 0.01], extras={"class": "Crate"})
+    file.node("Fence", mesh=file.mesh([(0, 0, -3.3), (0, 9, -3.3), (16, 0, -3.3), (16, 9, -3.3)], mode=5))
+    level = imported(file.write(tmp_path / "a.glb"))
+    daemon, area = start_daemon(*CRATES, "--level", level.path), {"left": 0, "top": 4, "columns": 16, "rows": 10}
+    with ThreadPoolExecutor() as pool:
+        (revision, rows), *others = pool.map(lambda _: relief(daemon, **area), range(4))
+    assert others == [(revision, rows)] * 3 and rows[0] == (9,) * 16
+
+    triangles = level.triangles()
+    area |= {"top": 0, "left": 2, "cell": 1 / 8, "columns": 48, "rows": 24}
+    drawn = [(height, top_at(triangles, 2 + (x + 0.5) / 8, -(y + 0.5) / 8))
+             for y, row in enumerate(relief(daemon, **area)[1]) if y % 4 == 0 for x, height in enumerate(row)]
+    assert sum(top is not None for _, top in drawn) > 150
+    assert all(height > top - 0.01 for height, top in drawn if top is not None)
+    assert sum(abs(height - top) < 0.01 for height, top in drawn if top is not None) > 100
+    assert max(map(max, relief(daemon, below=2.5, **area)[1])) <= 2.5
+
+    assert relief(daemon, unless=revision, **area) == 204
+    daemon.api("PATCH", f"{WORLD}/actors/Raft", {"props": {"location": {"x": 90}}})
+    assert relief(daemon, unless=revision, **area)[0] != revision
+    assert relief(daemon, columns=1025) == relief(daemon, cell="nan") == 400

@@ -22,14 +22,17 @@
     X(editors, js, SCRIPT)        \
     X(explain, js, SCRIPT)        \
     X(legend, js, SCRIPT)         \
+    X(level, js, SCRIPT)          \
     X(link, js, SCRIPT)           \
     X(main, js, SCRIPT)           \
     X(map, js, SCRIPT)            \
+    X(navigation, js, SCRIPT)     \
     X(notice, js, SCRIPT)         \
     X(paint, js, SCRIPT)          \
     X(pixel_plot, js, SCRIPT)     \
     X(poll, js, SCRIPT)           \
     X(property_field, js, SCRIPT) \
+    X(relief, js, SCRIPT)         \
     X(schema, js, SCRIPT)         \
     X(snapshot, js, SCRIPT)       \
     X(state, js, SCRIPT)          \

@@ -80,6 +80,12 @@ static void add_outline(mark *out, const tr_actor *actor) {
     const tr_sphere_component *sphere = TR_AS(tr_sphere_component, shape);
     const tr_capsule_component *capsule = TR_AS(tr_capsule_component, shape);
     float radius = sphere ? sphere->radius : capsule ? capsule->radius : 0;
+    if (box) { /* an imported door's box is seldom centred on its hinge */
+        tr_transform place = tr_scene_component_world_transform(shape);
+        out->x = place.location.x;
+        out->y = place.location.y;
+        out->yaw = place.rotation.yaw;
+    }
     out->shape = box ? SHAPE_BOX : SHAPE_ROUND;
     out->half_x = (box ? box->half_extents.x : radius) * shape->base.relative.scale.x;
     out->half_y = (box ? box->half_extents.y : radius) * shape->base.relative.scale.y;

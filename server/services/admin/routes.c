@@ -43,6 +43,8 @@ const tr_route tr_routes[] = {
     {"POST", "/v1/worlds/{world}/replay", .handler = tr_route_start_replay},
     {"DELETE", "/v1/worlds/{world}/replay", .handler = tr_route_stop_replay},
     {"GET", "/v1/worlds/{world}/map", tr_route_map, .query = {"client"}},
+    {"GET", "/v1/worlds/{world}/relief", tr_route_relief,
+     .query = {"left", "top", "cell", "columns", "rows", "below", "unless"}},
     {"GET", "/v1/worlds/{world}/names", .handler = tr_route_list_names},
     {"GET", "/v1/worlds/{world}/navigation", tr_route_navigation, .query = {"pawn", "limit", "after"}},
     {"POST", "/v1/worlds/{world}/navigation", tr_route_prepare_paths, .writes_world = true, .fields = {"pawn"}},

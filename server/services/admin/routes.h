@@ -19,6 +19,8 @@ typedef struct tr_admin {
     struct tr_tick_history *history;
     TR_VECTOR(tr_timed_pause) pauses;
     tr_string schema; /* as JSON; it never changes */
+    bool is_drawing;  /* a relief, on a worker */
+    TR_VECTOR(tr_request *) waiting_to_draw;
     uint64_t started_ns, started_unix_s;
     uint64_t answers[6]; /* by the first digit of the code */
 } tr_admin;
@@ -98,6 +100,7 @@ tr_handler tr_route_map;                                                        
 tr_handler tr_route_list_clients, tr_route_get_client, tr_route_kick, tr_route_move, tr_route_mint;  /* clients.c */
 tr_handler tr_route_list_players, tr_route_get_player, tr_route_write_player, tr_route_erase_player; /* players.c */
 tr_handler tr_route_list_bans, tr_route_ban, tr_route_unban;                                         /* bans.c */
+tr_handler tr_route_relief;                                                                          /* geometry.c */
 tr_handler tr_route_explain, tr_route_expected; /* explain.c, expected.c */
 tr_handler tr_route_navigation, tr_route_prepare_paths, tr_route_find_path, tr_route_actor_path; /* navigation.c */
 

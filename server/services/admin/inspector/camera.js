@@ -29,6 +29,11 @@ export class Camera {
     return { x: this.x + (x - this.width / 2) / this.scale, y: this.y - (y - this.height / 2) / this.scale };
   }
 
+  /** It differs whenever what is in view does. */
+  describe() {
+    return [this.x, this.y, this.scale, this.width, this.height].join();
+  }
+
   /** @param {number} dx @param {number} dy pixels */
   pan(dx, dy) {
     this.x -= dx / this.scale;

@@ -4,6 +4,7 @@ import { Camera } from "./camera.js";
 import { latestClients, onClients, playerNames } from "./clients.js";
 import { find, freshContext, setText } from "./dom.js";
 import { showLegend } from "./legend.js";
+import { LevelLayers } from "./level.js";
 import { Painter, placeOf } from "./paint.js";
 import { Poll } from "./poll.js";
 import { groupMarks, Marks, sameBytes, SHAPE, STATES, viewRadii } from "./snapshot.js";
@@ -51,10 +52,18 @@ export class WorldMap {
     this.arrivedMs = 0;
     this.glideMs = PERIOD_MS;
     this.fitted = false;
+    this.fittedView = "";
     this.frameWanted = false;
+    this.level = new LevelLayers(
+      this.camera,
+      () => (this.schema.pawns[this.selected()?.classIndex ?? -1] ? chosen.actor : null),
+      // The meshes come a moment after the actors, and are fitted too unless the person has moved on.
+      (hasGainedMeshes) => (hasGainedMeshes && this.fittedView === this.camera.describe() ? this.fit() : this.redraw()),
+    );
   }
 
   start() {
+    this.level.start();
     const poll = new Poll(PERIOD_MS, [this.canvas, find("legend", HTMLElement), find("actors", HTMLElement)], () =>
       this.fetch(),
     );
@@ -117,7 +126,8 @@ export class WorldMap {
   fit() {
     const marks = this.groups.flatMap((group) => group.placed);
     this.measure();
-    this.camera.fit(marks);
+    this.camera.fit([...marks, ...this.level.relief.corners]);
+    this.fittedView = this.camera.describe();
     this.fitted = marks.length > 0;
     this.redraw();
   }
@@ -183,6 +193,7 @@ export class WorldMap {
       selected,
       found: this.found,
       labels,
+      level: this.level,
     }).paint();
   }
 

@@ -17,6 +17,7 @@ import { SHAPE } from "./snapshot.js";
  * @property {Mark | undefined} selected
  * @property {Mark[]} found by the search
  * @property {{mark: Mark, text: string}[]} labels
+ * @property {import("./level.js").LevelLayers} level
  */
 
 const ACCENT = "#5eead4";
@@ -56,6 +57,8 @@ export class Painter {
     const step = roundUp(60 / this.camera.scale);
     this.grid(step / 5, "#0e141e");
     this.grid(step, "#161f2d");
+    const { level, selected, blend } = this.scene;
+    level.paint(this.context, selected && placeOf(selected, blend));
     this.view();
     this.actors();
     this.labels();
