@@ -3,9 +3,66 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "server/tools/level/output.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t size_max);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t size_max, unsigned seed);
+
+typedef struct slot {
+    json_t *owner, *value;
+    const char *key; /* or NULL, in an array */
+    size_t index;
+} slot;
+
+typedef TR_VECTOR(slot) slots;
+
+static void list_slots(json_t *json, slots *all) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(json, key, value) {
+        tr_vector_push(all, ((slot){json, value, key, 0}));
+        list_slots(value, all);
+    }
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        tr_vector_push(all, ((slot){json, json_array_get(json, i), NULL, i}));
+        list_slots(json_array_get(json, i), all);
+    }
+}
+
+/* Removes a value, or replaces it with an awkward one or a copy of another, which may bring its key along. */
+static void change_a_value(json_t *json, tr_random *dice) {
+    static const char *const VALUES[] = {"0",    "1",     "2",          "3",    "-1",   "0.5",  "1e9", "1e-30", "5121",
+                                         "5126", "65536", "4294967295", "null", "true", "\"\"", "[]",  "{}"};
+    slots all = {0};
+    list_slots(json, &all);
+    if (all.count == 0) return;
+    slot to = all.items[tr_random_next(dice) % all.count], from = all.items[tr_random_next(dice) % all.count];
+    uint64_t way = tr_random_next(dice) % 8;
+    json_t *value = way < 3 ? json_deep_copy(from.value)
+                            : json_loads(VALUES[tr_random_next(dice) % TR_COUNT(VALUES)], JSON_DECODE_ANY, NULL);
+    if (way == 7) {
+        (void)(to.key ? json_object_del(to.owner, to.key) : json_array_remove(to.owner, to.index));
+    } else if (to.key) {
+        json_object_set(to.owner, way < 2 && from.key ? from.key : to.key, value);
+    } else {
+        json_array_set(to.owner, to.index, value);
+    }
+    json_decref(value);
+    tr_vector_free(&all);
+}
+
+/* Most changes to the bytes of JSON get no further than its parser. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t size_max, unsigned seed) {
+    json_t *json = seed % 4 ? json_loadb((const char *)data, size, 0, NULL) : NULL;
+    if (!json) return LLVMFuzzerMutate(data, size, size_max);
+    change_a_value(json, &(tr_random){seed});
+    if (json_dumpb(json, NULL, 0, JSON_COMPACT) <= size_max)
+        size = json_dumpb(json, (char *)data, size_max, JSON_COMPACT);
+    json_decref(json);
+    return size;
+}
 
 static void write_file(const char *path, const uint8_t *data, size_t size) {
     FILE *file = fopen(path, "wb");
