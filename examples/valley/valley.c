@@ -41,5 +41,5 @@ void Monster_Sniff(Monster *self) {
         nearest = distance;
     }
     const tr_ai_controller *controller = TR_GET(tr_ai_controller, self, self->base.base.controller);
-    if (prey && controller) tr_ai_controller_move_to(controller, tr_actor_world_location(prey), ARMS_LENGTH);
+    if (prey && controller) tr_ai_controller_move_to_actor(controller, (const tr_actor *)prey, ARMS_LENGTH);
 }

@@ -26,7 +26,8 @@ COUNT_COLOUR = """const map = document.querySelector("#map"), [red, green, blue]
     const {data} = map.getContext("2d").getImageData(0, 0, map.width, map.height);
     let count = 0;
     for (let at = 0; at < data.length; at += 4)
-        count += Math.hypot(data[at] - red, data[at + 1] - green, data[at + 2] - blue) < 12;
+        count += Math.hypot(data[at] - red, data[at + 1] - green, data[at + 2] - blue) < 12 &&
+            data[at + 3] > 24;
     return count"""
 LEDGE, WALKABLE, PATH = (148, 163, 184), (56, 189, 248), (251, 146, 60)
 STAYS_FOR_THREE_FAILURES = """const [banner] = arguments, {fetch} = window;
@@ -464,4 +465,15 @@ def test_it_draws_the_geometry_the_navigation_mesh_and_the_chosen_pawns_path(pag
     page.expect_pixels(LEDGE, lambda count: count > outlined)
     page.click("#show-geometry")
     page.expect_pixels(LEDGE, lambda count: count < 50)
-    assert page.changes_sent() == []
+    assert page.changes_sent() == [] and page.script(COUNT_COLOUR, *WALKABLE) < 500
+
+    page.daemon.api("POST", f"{WORLD}/pause")
+    page.daemon.api("POST", f"{WORLD}/actors", {"class": "Hero", "props": {"location": {"y": -10}}})
+    page.daemon.api("POST", f"{WORLD}/step", {"ticks": 25})
+    page.expect_pixels(WALKABLE, lambda count: count > 50000)
+    page.type("#search", "Grendel", Keys.ENTER)
+    page.expect_pixels(PATH, lambda count: count > outlined / 10)
+    page.click("#show-navigation")
+    page.expect_pixels(WALKABLE, lambda count: count < 500)
+    page.daemon.api("POST", f"{WORLD}/step", {"ticks": 400})
+    page.expect_pixels(PATH, lambda count: count == 0)

@@ -47,6 +47,19 @@ def test_the_manual_leads_from_an_export_to_a_walk_over_hills_through_a_gate_and
     player.expect("update", id=gate, props={"open": False})
 
 
+def test_a_monster_of_the_valley_walks_round_the_walls_to_a_hero(start_daemon):
+    daemon = start_daemon("--game", "valley")
+    daemon.api("POST", f"{WORLD}/pause")
+    daemon.api("DELETE", f"{WORLD}/actors/Snark")
+    daemon.api("POST", f"{WORLD}/actors", {"class": "Hero", "props": {"location": {"x": 0, "y": -10}}})
+    way = []
+    for _ in range(30):
+        daemon.api("POST", f"{WORLD}/step", {"ticks": 10})
+        at = daemon.api("GET", f"{WORLD}/actors/Grendel")["props"]["location"]
+        way.append((at["x"], at["y"]))
+    assert max(y for _, y in way) > 2 and max(x for x, _ in way) > 8 and math.dist(way[-1], (0, -10)) < 2
+
+
 def write_store(path, crates, generator="Blender", floor=1):
     """Each crate is (room, name, x), and stands at that x. Its label tells the test which it is."""
     file = Gltf()
