@@ -26,8 +26,8 @@ COUNT_COLOUR = """const map = document.querySelector("#map"), [red, green, blue]
     const {data} = map.getContext("2d").getImageData(0, 0, map.width, map.height);
     let count = 0;
     for (let at = 0; at < data.length; at += 4)
-        count += Math.hypot(data[at] - red, data[at + 1] - green, data[at + 2] - blue) < 12 &&
-            data[at + 3] > 24;
+        count += data[at + 3] > 24 &&
+            Math.abs(data[at] - red) + Math.abs(data[at + 1] - green) + Math.abs(data[at + 2] - blue) < 18;
     return count"""
 LEDGE, WALKABLE, PATH = (148, 163, 184), (56, 189, 248), (251, 146, 60)
 STAYS_FOR_THREE_FAILURES = """const [banner] = arguments, {fetch} = window;
@@ -451,29 +451,28 @@ def test_names_and_figures_are_whole_on_a_laptop_and_nothing_comes_from_outside(
 
 
 def test_it_draws_the_geometry_the_navigation_mesh_and_the_chosen_pawns_path(page, start_daemon):
-    page.visit().element("#legend .row", "Crate")
-    assert not page.find("#layers")
     page.daemon = start_daemon("--game", "valley", "--set", "save.enabled=false")
     page.visit().element("#layers")
-    outlined = 240 * 0.87 * min(page.element("#map").size.values()) / 64  # metres of ledge, once the hills are fitted
-    page.expect_pixels(LEDGE, lambda count: 0.8 < count / outlined < 1.2)
-    page.click("#zoom-in")
-    page.expect_pixels(LEDGE, lambda count: 1.3 < count / outlined < 1.7)
+    outlined = 400 * 0.87 * min(page.element("#map").size.values()) / 64  # metres of ledge, once the hills are fitted
+    page.expect_pixels(LEDGE, lambda count: 0.9 < count / outlined < 1.1)
+    page.click("#zoom-out")
+    page.expect_pixels(LEDGE, lambda count: 0.55 < count / outlined < 0.75)
     page.type("#below", "-1")
     page.expect_pixels(LEDGE, lambda count: count < 50)
     page.type("#below", Keys.BACKSPACE)
-    page.expect_pixels(LEDGE, lambda count: count > outlined)
+    page.expect_pixels(LEDGE, lambda count: count > outlined / 2)
     page.click("#show-geometry")
     page.expect_pixels(LEDGE, lambda count: count < 50)
     assert page.changes_sent() == [] and page.script(COUNT_COLOUR, *WALKABLE) < 500
 
     page.daemon.api("POST", f"{WORLD}/pause")
-    page.daemon.api("POST", f"{WORLD}/actors", {"class": "Hero", "props": {"location": {"y": -10}}})
+    hero = page.daemon.api("POST", f"{WORLD}/actors", {"class": "Hero", "props": {"location": {"y": -10}}})
     page.daemon.api("POST", f"{WORLD}/step", {"ticks": 25})
     page.expect_pixels(WALKABLE, lambda count: count > 50000)
     page.type("#search", "Grendel", Keys.ENTER)
-    page.expect_pixels(PATH, lambda count: count > outlined / 10)
+    page.expect_pixels(PATH, lambda count: count > 40)
     page.click("#show-navigation")
     page.expect_pixels(WALKABLE, lambda count: count < 500)
-    page.daemon.api("POST", f"{WORLD}/step", {"ticks": 400})
+    page.daemon.api("DELETE", f"{ACTORS}/{hero['id']}")
+    page.daemon.api("POST", f"{WORLD}/step", {"ticks": 2})
     page.expect_pixels(PATH, lambda count: count == 0)

@@ -52,13 +52,13 @@ export class WorldMap {
     this.arrivedMs = 0;
     this.glideMs = PERIOD_MS;
     this.fitted = false;
-    this.fittedView = "";
+    this.fittedView = { x: 0, y: 0, scale: 0 };
     this.frameWanted = false;
     this.level = new LevelLayers(
       this.camera,
       () => (this.schema.pawns[this.selected()?.classIndex ?? -1] ? chosen.actor : null),
       // The meshes come a moment after the actors, and are fitted too unless the person has moved on.
-      (hasGainedMeshes) => (hasGainedMeshes && this.fittedView === this.camera.describe() ? this.fit() : this.redraw()),
+      (hasGainedMeshes) => (hasGainedMeshes && this.isAsFitted() ? this.fit() : this.redraw()),
     );
   }
 
@@ -127,9 +127,14 @@ export class WorldMap {
     const marks = this.groups.flatMap((group) => group.placed);
     this.measure();
     this.camera.fit([...marks, ...this.level.relief.corners]);
-    this.fittedView = this.camera.describe();
+    this.fittedView = { ...this.camera };
     this.fitted = marks.length > 0;
     this.redraw();
+  }
+
+  isAsFitted() {
+    const { x, y, scale } = this.camera;
+    return x === this.fittedView.x && y === this.fittedView.y && scale === this.fittedView.scale;
   }
 
   /** @param {number} factor @param {Point} [pixel] */
