@@ -2,7 +2,7 @@
 # build/ has the same layout, so a game can be built against it too.
 # Not every shell expands the ~ in PREFIX=~/.local.
 INSTALL_ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
-BUNDLED_GAMES := arena $(VALLEY)
+BUNDLED_GAMES := arena realm $(VALLEY)
 $(BUNDLED_GAMES:%=$B/games/%.so): private override LDFLAGS += -Wl,-rpath,'$$ORIGIN/../..'
 SHARED_LIBRARIES := $(LIBREFLECT) $(LIBTROUPE) $(LIBCLIENT)
 $(SHARED_LIBRARIES): deploy/exports.map
@@ -66,6 +66,8 @@ install-programs: all
 	@install -D -t "$(INSTALL_ROOT)/libexec" $(TOOLS)
 	@$(call put,lib/troupe/games,$(BUNDLED_GAMES:%=$B/games/%.so) $(BUNDLED_GAMES:%=$B/games/%.json))
 	@$(call put,lib/troupe/games/arena.graphs,$(ARENA_GRAPHS))
+	@$(call put,lib/troupe/games,$(REALM_LEVELS))
+	@$(call put,lib/troupe/games/realm.graphs,$(REALM_TABLES))
 	@$(if $(VALLEY),$(call put,lib/troupe/games/valley.meshes,$B/games/valley.meshes/*))
 	@$(call put,share/troupe/starter,$(filter-out $(STARTER_WEB),$(STARTER)))
 	@$(call put,share/troupe/starter/web,$(STARTER_WEB))

@@ -10,7 +10,7 @@ $B/games/arena.graphs/%: examples/arena/graphs/%
 $B/games/arena.so: | $B/games/arena.json $(ARENA_GRAPHS)
 ALL += $(ARENA)
 
-include examples/valley/build.mk examples/viewer/build.mk examples/web/build.mk
+include examples/realm/build.mk examples/valley/build.mk examples/viewer/build.mk examples/web/build.mk
 
 # What `troupe new` copies. Its code is generated here for the linters; the tutorial's test builds it as a user does.
 $(eval $(call module,starter,examples/starter))

@@ -66,7 +66,8 @@ static tr_client *create_client(tr_bot_slot *slot, tr_error *error) {
 void tr_bot_slot_fill(tr_bot_slot *slot, tr_bot_stage stage) {
     tr_worker *worker = slot->bot.worker;
     *slot = (tr_bot_slot){.bot = slot->bot, .stage = slot->stage};
-    slot->client_id = tr_token_fresh_client_id();
+    uint64_t first_id = worker->options->first_client_id;
+    slot->client_id = first_id ? first_id + slot->bot.number : tr_token_fresh_client_id();
     slot->dialled_ns = slot->progress_ns = tr_client_now_ns();
 
     tr_error error;

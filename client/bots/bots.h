@@ -14,7 +14,8 @@ typedef struct tr_bots_options {
     const char *data_dir, *world, *script, *html_path, *steps_path;
     const tr_custom_step *const *steps; /* NULL, or a list that ends with NULL */
     uint64_t count, processes;
-    double seconds; /* below 0: until interrupted, or until every behaviour has ended */
+    uint64_t first_client_id; /* 0 gives each new player a fresh one */
+    double seconds;           /* below 0: until interrupted, or until every behaviour has ended */
     double warmup_s, ramp_s, churn_per_s;
     tr_transport_kind transport;
     tr_network_flags network;

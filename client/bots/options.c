@@ -48,6 +48,8 @@ int tr_bots_parse(tr_bots_options *options, int argc, char **argv) {
         {"processes", "N", "Share the bots among this many (1)", .whole = &options->processes, .min = 1,
          .max = TR_WORKERS_MAX},
         {"world", "NAME", "The world to join (the server's first)", .text = &options->world},
+        {"client-id", "N", "Bots are the players N, N+1 and on, in every run (fresh ids)",
+         .whole = &options->first_client_id, .min = 1, .max = 0x1p63},
         {"rejoin", NULL, "Come back after a shutdown or a timeout", .on = &options->rejoin},
         {"script", "FILE.py", "What each bot does, in Python", .text = &options->script},
         {"still", NULL, "Stand still, and do not wander", .on = &options->still},

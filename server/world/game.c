@@ -63,13 +63,12 @@ static bool has_subclass(const tr_game *game, const tr_class *cls) {
     return next_subclass(game, cls, &cursor) != NULL;
 }
 
-const tr_class *tr_game_choose_mode(const tr_game *game, const tr_class *named, tr_error *error) {
-    if (game->chosen_mode) return game->chosen_mode;
-    if (named) return named;
-
+/* Of the game modes that have no subclass. NULL unless there is exactly one. */
+static const tr_class *only_mode(const tr_game *game, bool needs_level, tr_error *error) {
     const tr_class *only = NULL, *cls;
     for (uint32_t cursor = 0; (cls = next_subclass(game, TR_CLASS(tr_game_mode), &cursor));) {
-        if (has_subclass(game, cls)) continue;
+        bool has_level = ((const tr_game_mode *)cls->defaults)->default_level.length;
+        if (has_subclass(game, cls) || (needs_level && !has_level)) continue;
         if (only) {
             tr_fail(error, TR_ERR_INVALID,
                     "both %s and %s are game modes; name one with --set game.mode=CLASS or a level's \"game_mode\"",
@@ -79,6 +78,13 @@ const tr_class *tr_game_choose_mode(const tr_game *game, const tr_class *named, 
         only = cls;
     }
     return only;
+}
+
+const tr_class *tr_game_choose_mode(const tr_game *game, const tr_class *named, tr_error *error) {
+    if (game->chosen_mode) return game->chosen_mode;
+    if (named) return named;
+    const tr_class *with_level = only_mode(game, true, NULL);
+    return with_level ? with_level : only_mode(game, false, error);
 }
 
 static tr_status check_class(const tr_class *given, const tr_class *chosen, const tr_class *usual, tr_error *error) {

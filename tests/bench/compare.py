@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Callable, Optional
 
 import endurance
+import online
 from builds import BUILD, build_commit, build_this_tree
 from measure import GAMES, TUMBLING_BODIES, WORKLOADS, Figures, Game, measure, positive
 
@@ -156,6 +157,8 @@ PARTS: dict[str, Callable[[Turn], dict[str, float]]] = {
     "idle": lambda turn: endurance.idle_worlds(turn.seconds),
     "saving": lambda turn: endurance.saving(turn.seconds),
     "many-saves": lambda turn: endurance.many_saves(turn.seconds),
+    "logins": lambda turn: online.stored_logins(),
+    "slow-backend": lambda turn: online.slow_backend(),
     "soak": lambda turn: endurance.soak(turn.seconds),
 }
 
@@ -193,6 +196,10 @@ TARGETS = {
     ("saving", "tick_ms max, saving"): (None, 33),
     ("many-saves", "seconds for all"): (None, 60),
     ("many-saves", "tick_ms max"): (None, 33),
+    ("logins", "connected"): (1000, None),
+    ("logins", "tick_ms max"): (None, 33),
+    ("slow-backend", "connected"): (1000, None),
+    ("slow-backend", "tick_ms max"): (None, 33),
     ("soak", "memory, last quarter / second"): (None, 1.05),
 }
 

@@ -103,9 +103,10 @@ class Daemon:
         self.data, self.pid, self.build = data, process.pid, build
         self.admin = json.loads((data / "server.json").read_text())["admin"]
 
-    def api(self, path: str, posted: Optional[Figures] = None) -> Figures:
+    def api(self, path: str, posted: Optional[Figures] = None, method: Optional[str] = None) -> Figures:
         body = None if posted is None else json.dumps(posted).encode()
-        request = urllib.request.Request(f"http://{self.admin}/v1/{path}", body, {"Content-Type": "application/json"})
+        request = urllib.request.Request(f"http://{self.admin}/v1/{path}", body, {"Content-Type": "application/json"},
+                                         method=method)
         request.add_header("Authorization", "Bearer " + (self.data / "admin.token").read_text().strip())
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120) as response:
             return dict(json.load(response))
@@ -124,12 +125,13 @@ class Daemon:
 
 
 @contextlib.contextmanager
-def serve(*flags: object, seconds: float, build: Path = BUILD) -> Iterator[Daemon]:
-    with tempfile.TemporaryDirectory(prefix="troupe-bench-") as data:
+def serve(*flags: object, seconds: float, build: Path = BUILD, data: Optional[Path] = None) -> Iterator[Daemon]:
+    with tempfile.TemporaryDirectory(prefix="troupe-bench-") as scratch:
+        data = data or Path(scratch)
         with pinned(0, build / "bin/trouped", "--data", data, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0",
                     "--log-level", "warning", "--set", "save.enabled=false", *flags,
                     limit_s=SETUP_LIMIT_S + seconds) as process:
-            yield Daemon(process, Path(data), build)
+            yield Daemon(process, data, build)
 
 
 def game_flags(workload: Workload) -> list[object]:

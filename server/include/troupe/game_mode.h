@@ -1,7 +1,8 @@
 /* The rules of a world. The game mode lives only on the server, and the game state tells every client about the match.
  *
  * A world's game mode is the class that the setting game.mode names, else the one that its level names, else the
- * module's only one, else tr_game_mode. Each of its properties is a setting: --set game.round_s=60. */
+ * module's only one or the only one with a DefaultLevel, else tr_game_mode. Each of its properties is a setting:
+ * --set game.round_s=60. */
 #pragma once
 
 #include <troupe/controller.h>
