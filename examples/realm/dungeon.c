@@ -19,7 +19,7 @@ void Monster_Hunt(Monster *self) {
     }
     if (!prey) return;
     const tr_ai_controller *brain = TR_GET(tr_ai_controller, self, self->base.base.base.controller);
-    tr_ai_controller_move_to(brain, tr_actor_world_location(prey), 1);
+    tr_ai_controller_move_to_actor(brain, (const tr_actor *)prey, 1);
     if (nearest <= BITE_REACH) tr_actor_apply_damage(prey, BITE, self);
 }
 

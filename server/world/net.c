@@ -92,7 +92,7 @@ static void keep_to_its_player(const tr_player_data *data, tr_policy *policy) {
     policy->owner = player ? player->connection : NULL;
     policy->instigator = NULL;
     policy->parent = 0;
-    policy->flags = (policy->flags | TR_POLICY_NOT_RECORDED) & ~TR_POLICY_RELEVANCY_HOOK;
+    policy->flags = (policy->flags & (TR_POLICY_PRIORITY_HOOK | TR_POLICY_HOLD_WRITES)) | TR_POLICY_NOT_RECORDED;
 }
 
 static tr_policy actor_policy(const tr_actor *actor) {

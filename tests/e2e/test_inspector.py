@@ -8,6 +8,7 @@ from signal import SIGCONT, SIGSTOP
 import pytest
 from crates import ACTORS, CRATES, WORLD, patch, props_of, spawn
 from harness import wait_for
+from keep import KEEP, hero, keep
 from selenium import webdriver
 from selenium.common.exceptions import JavascriptException, TimeoutException
 from selenium.webdriver import ActionChains, Keys
@@ -416,6 +417,38 @@ def test_a_client_is_kicked_or_banned_and_the_ban_is_listed_and_lifted(page, dae
     page.press("203.0.113.9", Keys.TAB, Keys.TAB, Keys.END, Keys.TAB, Keys.TAB, Keys.ENTER)
     page.element("#ban-rows tr", "203.0.113.9never")
     assert daemon.api("GET", "/v1/bans")["bans"] == [{"address": "203.0.113.9", "reason": None, "until": None}]
+
+
+def test_a_players_data_is_found_edited_exported_and_erased(browser, start_daemon, tmp_path):
+    daemon = start_daemon(*KEEP)
+    daemon.api("PUT", "/v1/players/7", {"name": MARKUP, "props": {"gold": 5}})
+    ann = daemon.join("--client-id", 8, "--name", "Ann")
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    page, gold = Page(browser, daemon).visit(), "#player [data-property=gold] input"
+    page.click("#show-players")
+    page.press(MARKUP)
+    page.click("#player-rows button", f"{MARKUP} (7)")
+    page.element("#player", "Not in this daemon")
+    page.type(gold, "99", Keys.ESCAPE)
+    page.expect_value(gold, "5")
+    page.type(gold, "6", Keys.ENTER)
+    wait_for(lambda: hero(daemon, 7)["gold"] == 6)
+    page.click("#player button", "Export")
+    wait_for((tmp_path / "player-7.json").exists)
+    assert json.loads((tmp_path / "player-7.json").read_text())["props"] == hero(daemon, 7)
+    page.click("#close-players")
+
+    page.click("#clients button", "Ann")
+    page.click("#client button", "Data")
+    page.element("#player", "In the world main")
+    keep(daemon).call("Deposit", client=8, gold=1)
+    page.expect_value(gold, "99")
+    page.click("#player button", "Erase")
+    page.answer("Erase Ann (8)?", "Erase")
+    page.element("#player", "Nothing is stored for 8")
+    assert ann.wait() != 0
+    browser.get("about:blank")
+    assert [line for line in browser.get_log("browser") if line["source"] != "network"] == []
 
 
 def test_a_paused_world_is_stepped_and_an_actor_spawned(page, daemon):

@@ -202,7 +202,8 @@ def test_pre_login_sees_the_data_and_can_answer_later(start_daemon, tmp_path):
     assert "you are cursed" in refusal(daemon, 9)
 
     def join_and_wait(client):
-        (tmp_path / "token").write_text(daemon.api("POST", "/v1/tokens", {"client": client, "options": "wait"})["token"])
+        minted = daemon.api("POST", "/v1/tokens", {"client": client, "options": "wait"})
+        (tmp_path / "token").write_text(minted["token"])
         return daemon.join("--token", tmp_path / "token", wait=False)
 
     def ticket(hall, questions):

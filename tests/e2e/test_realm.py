@@ -46,6 +46,8 @@ def test_a_party_descends_chats_with_the_town_and_its_dungeon_closes(start):
     ann.expect("update", lambda event: event["props"].get("leader") == leader)
     ann.order(call="Descend", args={"depth": 3})
     bob.wait_until(lambda: len(bob.find("spawn", class_="Monster")) == 6, "six monsters")
+    monsters = {spawn["id"] for spawn in bob.find("spawn", class_="Monster")}
+    bob.expect("update", lambda event: event["id"] in monsters and event["props"].get("location", {"x": 9})["x"] < 1)
     worlds = [daemon.api("GET", f"/v1/players/{client}")["world"] for client in (1, 2, 3)]
     assert worlds[0] == worlds[1] != worlds[2] == "main"
 

@@ -30,6 +30,7 @@
     X(notice, js, SCRIPT)         \
     X(paint, js, SCRIPT)          \
     X(pixel_plot, js, SCRIPT)     \
+    X(players, js, SCRIPT)        \
     X(poll, js, SCRIPT)           \
     X(property_field, js, SCRIPT) \
     X(relief, js, SCRIPT)         \

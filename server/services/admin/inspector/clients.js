@@ -4,6 +4,7 @@ import { askToBan } from "./bans.js";
 import { confirmChange } from "./dialog.js";
 import { find, formatBytes, formatCount, formatFigure, make, setPressed, setText, showFacts, syncRows } from "./dom.js";
 import { showNotice } from "./notice.js";
+import { showPlayer } from "./players.js";
 import { Poll } from "./poll.js";
 import { choose, chosen, watch } from "./state.js";
 import { openWorlds } from "./worlds.js";
@@ -157,6 +158,7 @@ function createDetails(client) {
     "div",
     { className: "buttons" },
     make("button", { onclick: () => choose({ actor: latest().pawn ?? latest().controller }) }, "Pawn"),
+    make("button", { hidden: !showPlayer, onclick: () => showPlayer?.(client.id) }, "Data"),
     make("button", { onclick: () => askToMove(client) }, "Move"),
     make("button", { className: "danger", onclick: () => askToKick(client) }, "Kick"),
     make("button", { className: "danger", onclick: () => askToBan(latest(), nameOf(client)) }, "Ban"),

@@ -9,6 +9,7 @@ import { startExplain } from "./explain.js";
 import { keepLinkCurrent, readLink } from "./link.js";
 import { WorldMap } from "./map.js";
 import { showProblem } from "./notice.js";
+import { startPlayers } from "./players.js";
 import { Schema } from "./schema.js";
 import { choose } from "./state.js";
 import { startSummary } from "./summary.js";
@@ -48,6 +49,7 @@ async function main() {
   const map = new WorldMap(schema);
   map.start();
   startWorlds(schema, startSummary(status));
+  if (status.player_store) startPlayers(schema);
   startClients();
   startBans();
   startActorList(schema, map);

@@ -26,7 +26,7 @@ const PALETTE = [
 const ENGINE_COLOUR = "#64748b";
 
 /** These have a location only because every actor has. */
-const PLACELESS = ["tr_controller", "tr_player_state", "tr_game_state", "tr_game_mode"];
+const PLACELESS = ["tr_controller", "tr_player_state", "tr_player_data", "tr_game_state", "tr_game_mode"];
 
 /** @param {Class} cls */
 export const isEngines = (cls) => cls.name.startsWith("tr_");

@@ -20,11 +20,15 @@ import { openWorlds, showWorlds } from "./worlds.js";
  * @property {number} updates
  * @property {number} cpu_s
  * @property {number} memory_bytes
+ * @property {{up: boolean} | null} player_store
  * @property {import("./worlds.js").World[]} worlds
  */
 
 const RESTARTED_KEY = "troupe-restarted";
 const RATE_WINDOW_S = 0.9;
+
+/** @param {Status} status @returns {import("./dom.js").Fact[]} */
+const storeFacts = ({ player_store: store }) => (store ? [["player store", store.up ? "up" : "down", !store.up]] : []);
 
 /** @param {Status} status @param {Status | null} before */
 function showFigures(status, before) {
@@ -40,6 +44,7 @@ function showFigures(status, before) {
     ["sent", `${formatBytes(rate("bytes_sent"))}/s`],
     ["CPU", `${formatCount(100 * rate("cpu_s"))}%`],
     ["memory", formatBytes(status.memory_bytes)],
+    ...storeFacts(status),
   ]);
 }
 

@@ -3,6 +3,11 @@
 
 #include "keep.generated.h"
 
+tr_relevancy Hero_GetNetRelevancy_Implementation(const Hero *self, const tr_player_controller *viewer) {
+    (void)self, (void)viewer;
+    return TR_RELEVANCY_ALWAYS;
+}
+
 bool Keep_PreLogin_Implementation(Keep *self, const tr_login *login) {
     tr_string_appendf(Keep_journal_add(self), "PreLogin %" PRIu64 " from '%s'", login->client_id,
                       tr_string_text(&login->from_world));

@@ -29,6 +29,9 @@ typedef struct Hero {
     TPROPERTY(Transient) TREF(tr_actor) target;
 } Hero;
 
+TFUNCTION(Override)
+tr_relevancy Hero_GetNetRelevancy(const Hero *self, const tr_player_controller *viewer);
+
 TCLASS(PlayerDataClass=Hero)
 typedef struct Keep {
     tr_game_mode base;
