@@ -51,7 +51,7 @@ static void end(void *runner) {
 /* Only the workers run Python from here on, and each is a fork of this moment. */
 static PyObject *run(const tr_bots_options *options, PyObject *make_runner) {
     if (!options->script) return PyLong_FromLong(tr_usage_fail("bots", "--script is required"));
-    PyObject *runner = PyObject_CallFunction(make_runner, "y", options->script);
+    PyObject *runner = PyObject_CallFunction(make_runner, "yy", options->script, options->data_dir);
     if (!runner) return NULL;
 
     const tr_behaviour behaviour = {runner, begin, create, NULL, stop, step, end};

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from troupe import Bot, Vec3, behaviour
+from troupe import Bot, PathError, Vec3, behaviour
 from troupe_game import Fighter, Pickup
 
 ITEMS_MAX = 5
@@ -14,8 +14,8 @@ async def collector(bot: Bot) -> None:
     async for _ in bot.every(0.5):
         pickup = bot.nearest(Pickup, lambda each: each.available and me.inventory.get(each.item, 0) < ITEMS_MAX)
         goal = pickup.location if pickup else Vec3(bot.random.uniform(-60, 60), bot.random.uniform(-40, 40), 0)
-        with suppress(TimeoutError):  # a wall is in the way
-            await bot.move_to(goal, within=0.5, timeout=10)
+        with suppress(PathError, TimeoutError):  # it stands on a wall, or others are in the way
+            await bot.navigate_to(goal, within=0.5, timeout=10)
 
         assert all(0 < count <= ITEMS_MAX for count in me.inventory.values()), me.inventory
         await me.use_medkit()

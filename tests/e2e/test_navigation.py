@@ -6,6 +6,9 @@ import re
 
 import pytest
 from harness import BUILD, ROOT, run, wait_for
+from python_package import WITH_PACKAGE
+
+import troupe
 
 MANUAL = (ROOT / "docs/navigation.md").read_text()
 WORLD = "/v1/worlds/main"
@@ -170,3 +173,33 @@ def test_the_arenas_robots_find_the_pickup_behind_the_doors(start_daemon):
         place = props(daemon, robot["pawn"])["location"]
         return math.hypot(place["x"], place["y"]) < 1.5
     assert any(is_there() for _ in range(60))
+
+
+def test_a_python_client_follows_paths_only_with_the_admin_token(start_daemon, flags):
+    daemon = start_daemon(*flags)
+    inside = troupe.Vec3(-1, -1, 0)
+    with troupe.Client(daemon.data) as ann, troupe.Client(token=troupe.local_token(daemon.data)) as stranger:
+        daemon.api("PATCH", f"{WORLD}/actors/{ann.pawn.object_id}", {"props": {"location": vec(-4.5, 1)}})
+        ann.until(lambda: ann.locate().x < -4).result()
+        with pytest.raises(troupe.PathError, match="NoPath"):
+            ann.navigate_to(inside).result()
+        daemon.api("DELETE", f"{WORLD}/actors/sentry")
+        daemon.api("DELETE", f"{WORLD}/actors/door")
+        wait_for_mesh(daemon)
+        assert max(corner.y for corner in ann.find_path(inside).result()) > 3
+        ann.navigate_to(inside).result()
+        assert ann.distance_to(inside) < 1.2
+        with pytest.raises(troupe.Error, match="admin API"):
+            stranger.find_path(inside).result()
+
+
+def test_the_manuals_bot_finds_its_way_into_the_arenas_keep(start_daemon, tmp_path):
+    level = json.loads((ROOT / "examples/arena/arena.json").read_text())
+    for actor in level["actors"]:
+        if actor["class"] == "TeamStart":
+            actor["props"]["location"] = vec(12, 7)
+    (tmp_path / "near.json").write_text(json.dumps(level))
+    (tmp_path / "tour.py").write_text(re.search(r"```python\n(.*?)```", MANUAL, re.S)[1])
+    daemon = start_daemon("--set", "game.robots=0", "--level", tmp_path / "near.json")
+    result = daemon.troupe("bots", "--script", tmp_path / "tour.py", "--count", 1, env=WITH_PACKAGE)
+    assert result.returncode == 0, result.stdout + result.stderr

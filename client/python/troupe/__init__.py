@@ -5,7 +5,7 @@ from .bots import Behaviour, Bot, behaviour
 from .catalogue import Game, load
 from .client import Client, connect, local_token
 from .containers import Array, Map, Set
-from .errors import CallError, ClosedError, Error, LoadError, RemovedError
+from .errors import CallError, ClosedError, Error, LoadError, PathError, RemovedError
 from .maths import Color, Rotation, Transform, Vec3
 from .objects import Object, StructBase
 from .pending import Pending
@@ -16,7 +16,8 @@ from .session import Subscription
 __version__ = _native.version
 __all__ = [
     "Array", "Behaviour", "Bot", "CallError", "Client", "ClosedError", "Color", "Error", "Game", "LevelShape",
-    "LoadError", "Map", "Mesh", "Object", "Pending", "Player", "Predicted", "PredictedSpawn", "RemovedError",
+    "LoadError", "Map", "Mesh", "Object", "PathError", "Pending",
+    "Player", "Predicted", "PredictedSpawn", "RemovedError",
     "Rotation", "Set", "Stats", "StructBase", "Subscription", "Transform", "Vec3", "behaviour", "connect", "load",
     "local_token",
 ]

@@ -7,6 +7,7 @@ import inspect
 import math
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
+from pathlib import Path
 from typing import Any, TypeVar
 
 from .player import Player
@@ -20,8 +21,8 @@ class Bot(Player):
 
     _look_every_s = 0.1
 
-    def __init__(self, session: Session, number: int, seed: int) -> None:
-        super().__init__(session, seed)
+    def __init__(self, session: Session, number: int, seed: int, data: Path | None = None) -> None:
+        super().__init__(session, seed, data)
         self.number = number
 
     async def every(self, seconds: float) -> AsyncIterator[int]:

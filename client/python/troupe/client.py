@@ -9,6 +9,7 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Generator
+from pathlib import Path
 from typing import Any
 
 from . import _native
@@ -122,6 +123,7 @@ class Client(Player):
                  client_id: int = 0, game: Game | None = None, rejoin: bool = False, loss_percent: float = 0,
                  latency_ms: float = 0, jitter_ms: float = 0, seed: int = 0, predict: bool = False,
                  steps: str | os.PathLike[str] = "", meshes: str | os.PathLike[str] = "") -> None:
+        folder = Path(data) if token is None else None
         if token is None:
             client_id = client_id or 1 + secrets.randbits(52)
             token = functools.partial(local_token, data, client_id=client_id, name=name, world=world)
@@ -132,7 +134,7 @@ class Client(Player):
             os.makedirs(meshes, exist_ok=True)
         if predict or steps or meshes:
             self._polled.connection.enable_smoothing(os.fsencode(steps), os.fsencode(meshes))
-        super().__init__(self._polled, seed)
+        super().__init__(self._polled, seed, folder)
 
     def ready(self, timeout: float | None = None) -> Pending[Client]:
         """Connects, and waits for the player's own objects. ClosedError gives the server's reason for a refusal."""

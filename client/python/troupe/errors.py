@@ -21,6 +21,10 @@ class CallError(Error):
     """The server answered an RPC with a refusal, or not in time."""
 
 
+class PathError(Error):
+    """No path leads there. `status` is the server's word for why: "NoPath", "OffMesh" or "Limit"."""
+
+
 class LoadError(Error):
     """A game module cannot be loaded."""
 

@@ -8,6 +8,7 @@ import random
 import time
 from array import array
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from . import names
@@ -16,6 +17,7 @@ from .errors import Error, RemovedError
 from .functions import Function
 from .maths import Vec3
 from .objects import Object, parse_id
+from .paths import PathFinder
 from .pending import Pending
 from .prediction import LevelShape, Mesh, Predicted
 from .session import Session, Subscription
@@ -28,6 +30,9 @@ _SLOWING_M = 2.0
 # A walker that gains less than this in a second tries another direction for a while.
 _STUCK_M = 0.5
 _DETOUR_S = 0.8
+# On a path: how near to a corner is near enough, and how slowly a corner is taken, as a share of full speed.
+_CORNER_M = 0.35
+_CORNER_SPEED = 0.4
 
 
 class Stats(NamedTuple):
@@ -69,8 +74,9 @@ class Player:
 
     _look_every_s = 0.01
 
-    def __init__(self, session: Session, seed: int | None) -> None:
+    def __init__(self, session: Session, seed: int | None, data: Path | None = None) -> None:
         self._session, self._connection = session, session.connection
+        self._paths = PathFinder(data)
         self.random = random.Random(seed)
         self.patience_s = _PATIENCE_S
 
@@ -283,8 +289,8 @@ class Player:
         return value
 
     def move_to(self, target: Object | Vec3, within: float = 1, timeout: float | None = None) -> Pending[None]:
-        """Walks to a point, or after a replica, and stops; or raises TimeoutError. It knows no paths: when it is
-        stuck it goes sideways for a moment."""
+        """Walks to a point, or after a replica, and stops; or raises TimeoutError. It goes straight, and when it is
+        stuck sideways for a moment. navigate_to() follows a path."""
         return Pending(self._session.loop, lambda: self._move_to(target, within, timeout), "move_to")
 
     async def _move_to(self, target: Object | Vec3, within: float, timeout: float | None) -> None:
@@ -294,6 +300,73 @@ class Player:
         finally:
             if self.state != "closed":
                 self.stop()
+
+    def find_path(self, target: Object | Vec3, timeout: float | None = None) -> Pending[list[Vec3]]:
+        """The corners of the pawn's way there, or PathError. It asks the admin API, so it needs the data folder."""
+        return Pending(self._session.loop, lambda: self._find_path(target, timeout), "find_path")
+
+    async def _find_path(self, target: Object | Vec3, timeout: float | None) -> list[Vec3]:
+        goal = Vec3._wrap(tuple(self._place_of(target)))
+        return await asyncio.wait_for(self._paths.find(self.stats.client_id, self.locate(), goal),
+                                      self.patience_s if timeout is None else timeout)
+
+    def navigate_to(self, target: Object | Vec3, within: float = 1, timeout: float | None = None) -> Pending[None]:
+        """As move_to(), along a path from find_path(). It asks again when it is stuck, or the target has moved."""
+        return Pending(self._session.loop, lambda: self._navigate_to(target, within, timeout), "navigate_to")
+
+    async def _navigate_to(self, target: Object | Vec3, within: float, timeout: float | None) -> None:
+        timeout = self.patience_s if timeout is None else timeout
+        try:
+            await asyncio.wait_for(self._follow_paths(target, within), timeout)
+        except TimeoutError:
+            raise TimeoutError(f"waited {timeout:g} s for the pawn to come within {within:g} m of {target}") from None
+        finally:
+            if self.state != "closed":
+                self.stop()
+
+    async def _follow_paths(self, target: Object | Vec3, within: float) -> None:
+        while True:
+            walk = _PathWalk(self, target, within, await self._find_path(target, math.inf))
+            if await self._until(walk.step, math.inf, "") == "arrived":
+                return
+
+
+class _PathWalk:
+    def __init__(self, player: Player, target: Object | Vec3, within: float, corners: list[Vec3]) -> None:
+        self._player, self._target, self._within = player, target, within
+        self._corners = [corner._values for corner in corners]
+        self._planned = player._place_of(target)
+        self._last_place, self._look_back_at = player._place(), time.monotonic() + 1
+
+    def _pass_corners(self, place: Sequence[float]) -> None:
+        while len(self._corners) > 1:
+            (from_x, from_y, _), (x, y, _) = self._corners[:2]
+            is_ahead = (x - place[0]) * (x - from_x) + (y - place[1]) * (y - from_y) > 0
+            if is_ahead and math.dist(place[:2], (x, y)) > _CORNER_M:
+                return
+            del self._corners[0]
+
+    def step(self) -> str:
+        """Gives "arrived", "lost" if it needs a new path, and else nothing."""
+        place, goal, now = self._player._place(), self._player._place_of(self._target), time.monotonic()
+        self._pass_corners(place)
+        distance = math.dist(place[:2], goal[:2])
+        if math.dist(goal, self._planned) > max(1, distance / 4):
+            return "lost"
+        if len(self._corners) <= 2 and math.dist(self._corners[-1][:2], goal[:2]) <= self._within + _SLOWING_M:
+            if self._player.move_towards(self._target) <= self._within:
+                return "arrived"
+        elif len(self._corners) > 1:
+            x, y = self._corners[1][0] - place[0], self._corners[1][1] - place[1]
+            scale = max(math.hypot(x, y), min(_SLOWING_M, math.hypot(x, y) / _CORNER_SPEED))
+            self._player.move(x / scale, y / scale)
+        else:
+            return "lost"
+        if now >= self._look_back_at:
+            if math.dist(place, self._last_place) < _STUCK_M:
+                return "lost"
+            self._last_place, self._look_back_at = place, now + 1
+        return ""
 
 
 class _Walk:

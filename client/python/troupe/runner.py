@@ -64,7 +64,7 @@ class _BotSession(Session):
     def __init__(self, runner: Runner, connection: _native.Connection, number: int, seed: int) -> None:
         super().__init__(runner.loop, None)
         self._runner, self.connection = runner, connection
-        self.bot = Bot(self, number, seed)
+        self.bot = Bot(self, number, seed, runner.data)
 
     def state_changed(self, state: str, close_reason: str) -> None:
         super().state_changed(state, close_reason)
@@ -97,7 +97,8 @@ class _BotSession(Session):
 class Runner:
     """C calls `begin` in each worker's process, and then `add_bot`, `remove_bot`, `step` and `end`."""
 
-    def __init__(self, script: bytes) -> None:
+    def __init__(self, script: bytes, data: bytes) -> None:
+        self.data = Path(os.fsdecode(data))
         self._script = Script(Path(os.fsdecode(script)))
         self._behaviours: list[Behaviour] | None = None
         self._sessions: dict[int, _BotSession] = {}
