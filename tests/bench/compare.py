@@ -102,6 +102,11 @@ def terrain(turn: Turn) -> dict[str, float]:
             **{f"{name} / flat": cpu[name] / cpu["flat-ground"] for name in names[1:]}}
 
 
+def maze(turn: Turn) -> dict[str, float]:
+    run = verified(measure(GAMES["maze"], turn.seconds))
+    return {key: run[key] for key in ("cpu_ms_per_tick", "tick_p99_ms", *GAMES["maze"].shown)}
+
+
 def growth(seconds: float) -> dict[str, float]:
     crowd, royale = WORKLOADS["crowd"], WORKLOADS["royale"]
     # On ten times the area, with the same movers, each client has as many still actors in view as before.
@@ -149,6 +154,7 @@ PARTS: dict[str, Callable[[Turn], dict[str, float]]] = {
     "characters": lambda turn: costs(beside_earlier(GAMES["characters"], turn)),
     "room": lambda turn: costs(beside_earlier(GAMES["room"], turn)),
     "terrain": terrain,
+    "maze": maze,
     "web": lambda turn: web(turn.seconds),
     "growth": lambda turn: growth(turn.seconds),
     "operations": lambda turn: run_json(BUILD / "bench/growth"),
@@ -182,6 +188,7 @@ TARGETS = {
     ("room", "cpu / earlier"): (None, 0.1),
     ("terrain", "height-field / flat"): (None, 1.5),
     ("terrain", "triangles / flat"): (None, 1.5),
+    ("maze", "cpu_ms_per_tick"): (None, 100 / TICK_HZ),
     ("web", "websocket / udp"): (None, 1.5),
     ("web", "webtransport / udp"): (None, 2),
     ("growth", "crowd cpu per client, scale 1 / 0.1"): (None, 1.5),

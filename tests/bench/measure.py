@@ -30,6 +30,7 @@ class Game:
     module: str
     clients: int
     settings: dict[str, object]
+    shown: tuple[str, ...] = ()  # properties of its game mode, read at the end
 
     def flags(self, build: Path = BUILD) -> list[object]:
         flags: list[object] = ["--game", build / f"games/{self.module}.so", "--max-clients", self.clients,
@@ -68,6 +69,7 @@ TUMBLING_BODIES = 250
 GAMES = {
     "tumble": Game("tumble", 1, {"rocks": TUMBLING_BODIES}),
     "room": Game("room", 200, {}),
+    "maze": Game("maze", 1, {"monsters": 500}, ("catches", "failures", "share_running")),
     "arena-500": Game("arena", 500, {}),
     "arena-1000": Game("arena", 1000, {}),
     "flat-ground": Game("terrain", 200, {}),
@@ -157,6 +159,7 @@ def measure(game: Game, seconds: float, latency_ms: float = 0, transport: str = 
     with serve(*game.flags(build), *web, seconds=seconds, build=build) as daemon:
         with daemon.bots(game.clients, seconds, *bot_flags) as bots:
             before, after, report = watch(daemon, bots)
+        mode = daemon.api("worlds/main/actors?class=tr_game_mode")["actors"][0]["props"] if game.shown else {}
 
     ticks = after["ticks_run"] - before["ticks_run"]
     ticks_per_s = ticks / (after["time"] - before["time"])
@@ -164,7 +167,7 @@ def measure(game: Game, seconds: float, latency_ms: float = 0, transport: str = 
     replicating_ms = sum(ms for phase, ms in after["phase_ms"].items() if phase in ("publish", "write", "send"))
     for problem in report["problems"] + list(report["verify"]["details"]):
         print(problem, file=sys.stderr)
-    return {
+    return {name: mode[name] for name in game.shown} | {
         "clients": game.clients,
         "ticks": ticks,
         "ticks_per_s": round(ticks_per_s, 2),
