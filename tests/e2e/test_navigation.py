@@ -44,7 +44,8 @@ def flags(tmp_path_factory):
     (folder / "graphs/sentry.graph.json").write_text(re.search(r"```json\n(.*?)```", MANUAL, re.S)[1])
     (folder / "graphs/director.graph.json").write_text(json.dumps(DIRECTOR))
     (folder / "yard.json").write_text(json.dumps({"actors": [
-        wall("south", 0, -3, 3, 0.1), wall("west", -3, 0, 0.1, 3), wall("east", 3, 0, 0.1, 3), wall("door", 0, 3, 3, 0.1),
+        wall("south", 0, -3, 3, 0.1), wall("west", -3, 0, 0.1, 3), wall("east", 3, 0, 0.1, 3),
+        wall("door", 0, 3, 3, 0.1),
         {"class": "Sentry", "name": "sentry", "props": {"location": vec(0, -6), "post": vec(1, 0)}},
         {"class": "Director", "name": "director"}]}))
     assert run(BUILD / "bin/troupe-gen", "--out", ".", "guard.h", cwd=folder).returncode == 0
@@ -151,7 +152,8 @@ def test_the_admin_api_pages_the_mesh_and_finds_paths(start_daemon):
     assert path["result"] == "Found" and math.hypot(80, 20) < path["length"] < 95
 
     whole = daemon.api("GET", f"{WORLD}/navigation")
-    assert whole["agent"]["radius"] == 0.4 and whole["next"] is None and len(whole["polygons"]) == whole["polygon_count"]
+    assert whole["agent"]["radius"] == 0.4 and whole["next"] is None
+    assert len(whole["polygons"]) == whole["polygon_count"]
     first = daemon.api("GET", f"{WORLD}/navigation?limit=100")
     rest = daemon.api("GET", f"{WORLD}/navigation?after={first['next']}")
     assert len(first["polygons"]) == 100 and first["polygons"] + rest["polygons"] == whole["polygons"]

@@ -42,17 +42,18 @@ class PathFinder:
 
     def _credentials(self) -> tuple[str, str]:
         if self._data is None:
-            raise Error("paths come from the admin API, so they need a Client with a data folder, not a token", "denied")
+            raise Error("paths come from the admin API, so a Client needs a data folder, not a token", "denied")
         try:
             announced = json.loads((self._data / "server.json").read_text())
             if not announced.get("admin"):
                 raise Error("paths come from the admin API, and this server has none", "denied")
-            return announced["admin"], Path(announced.get("admin_token_file") or self._data / "admin.token").read_text().strip()
+            token_file = Path(announced.get("admin_token_file") or self._data / "admin.token")
+            return announced["admin"], token_file.read_text().strip()
         except OSError as error:
             raise Error(f"paths need {error.filename}: {error.strerror}", "denied") from None
 
     async def _request(self, method: str, path: str, body: object = None) -> Any:
-        """On the loop itself, since the bots of a process share one thread. HTTP/1.0 makes the answer end the stream."""
+        """On the loop, since the bots of a process share one thread. In HTTP/1.0, the answer ends the stream."""
         async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(_REQUESTS_MAX)):
             address, token = self._credentials()
             host, _, port = address.rpartition(":")

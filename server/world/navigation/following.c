@@ -189,18 +189,31 @@ static void pass_corners(const walk *on) {
     }
 }
 
-/* Beside its leg, or at a corner but on another floor. */
-static bool has_strayed(const walk *on) {
+/* The leg that the pawn is on, or the last one. */
+typedef struct leg {
+    tr_vec3 from, to;
+    float length_m, walked_m, beside_m;
+} leg;
+
+static leg leg_of(const walk *on) {
     uint32_t next = TR_MIN(on->following->next, on->following->corners.count - 1);
-    tr_vec3 from = on->corners[next - 1], to = on->corners[next], leg = tr_vec3_level(tr_vec3_sub(to, from));
-    if (on->following->next > next)
-        return on->movement->grounded && fabsf(on->location.z - to.z) > on->movement->height;
-    float share = tr_vec3_dot(tr_vec3_sub(on->location, from), leg) / fmaxf(tr_vec3_dot(leg, leg), 1e-6f);
-    tr_vec3 nearest = tr_vec3_lerp(from, to, TR_CLAMP(share, 0, 1));
-    if (tr_level_distance(nearest, on->location) > STRAYED_M + on->movement->radius) return true;
-    tr_vec3 end = share < 0.5f ? from : to;
-    return on->movement->grounded &&
-           fabsf(on->location.z - end.z) > on->movement->height + 2 * tr_level_distance(on->location, end);
+    leg line = {.from = on->corners[next - 1], .to = on->corners[next]};
+    tr_vec3 way = tr_vec3_level(tr_vec3_sub(line.to, line.from));
+    line.length_m = TR_MAX(tr_vec3_length(way), 1e-3f);
+    float along_m = tr_vec3_dot(tr_vec3_sub(on->location, line.from), way) / line.length_m;
+    line.walked_m = TR_CLAMP(along_m, 0, line.length_m);
+    line.beside_m = tr_level_distance(tr_vec3_along(line.from, way, line.walked_m / line.length_m), on->location);
+    return line;
+}
+
+/* Far beside its leg, or near a corner but on another floor. */
+static bool has_strayed(const walk *on) {
+    leg line = leg_of(on);
+    bool is_past_end = on->following->next == on->following->corners.count;
+    if (!is_past_end && line.beside_m > STRAYED_M + on->movement->radius) return true;
+    tr_vec3 end = is_past_end || line.walked_m > line.length_m / 2 ? line.to : line.from;
+    float allowed_m = on->movement->height + 2 * tr_level_distance(on->location, end);
+    return on->movement->grounded && fabsf(on->location.z - end.z) > allowed_m;
 }
 
 static void ask_again(const walk *on, float remaining_m, float drift_m) {
@@ -288,14 +301,27 @@ static void push_pawn(tr_ai_controller *controller, const tr_pawn *pawn, tr_vec3
     if (scale > 0) controller->base.control_rotation = tr_rotation_facing(direction);
 }
 
+/* Pure pursuit: only the leg itself is known to be walkable, so a pawn that is beside it makes for a point on it a
+ * little ahead, and not for the far corner. */
+static tr_vec3 pursued_point(const walk *on) {
+    leg line = leg_of(on);
+    float ahead_m = line.walked_m + fmaxf(3 * on->movement->radius, 2 * on->movement->speed * on->delta_s);
+    return tr_vec3_lerp(line.from, line.to, fminf(ahead_m / line.length_m, 1));
+}
+
 static void steer(const walk *on, float remaining_m) {
     const tr_path_following *following = on->following;
-    tr_vec3 aim = following->next < following->corners.count ? on->corners[following->next] : on->controller->move_goal;
-    watch_progress(on, remaining_m, tr_vec3_normalize(tr_vec3_level(tr_vec3_sub(aim, on->location))));
-    tr_vec3 way = tr_vec3_level(tr_vec3_sub(following->is_sidestepping ? following->sidestep : aim, on->location));
-    tr_vec3 heading = tr_vec3_normalize(way);
-    push_pawn(on->controller, (const tr_pawn *)tr_component_actor(on->movement), heading,
-              throttle(on, heading, tr_vec3_length(way)));
+    bool is_on_path = following->next < following->corners.count;
+    tr_vec3 stop = is_on_path ? on->corners[following->next] : on->controller->move_goal;
+    tr_vec3 heading =
+        tr_vec3_normalize(tr_vec3_level(tr_vec3_sub(is_on_path ? pursued_point(on) : stop, on->location)));
+    watch_progress(on, remaining_m, heading);
+    if (following->is_sidestepping) {
+        stop = following->sidestep;
+        heading = tr_vec3_normalize(tr_vec3_level(tr_vec3_sub(stop, on->location)));
+    }
+    const tr_pawn *pawn = (const tr_pawn *)tr_component_actor(on->movement);
+    push_pawn(on->controller, pawn, heading, throttle(on, heading, tr_level_distance(stop, on->location)));
 }
 
 static void follow_path(const walk *on) {
@@ -355,6 +381,7 @@ static void move(tr_ai_controller *controller, const tr_pawn *pawn, tr_vec3 loca
 
 void tr_ai_controller_Tick_Implementation(tr_ai_controller *self, float delta_s) {
     const tr_pawn *pawn = pawn_of(self);
+    if (!pawn && self->is_moving) forget_path(self);
     if (!pawn) return;
     tr_vec3 location = tr_actor_world_location(pawn);
     if (self->is_moving) move(self, pawn, location, delta_s);

@@ -115,6 +115,8 @@ static inline bool tr_agent_mesh_is_current(const tr_agent_mesh *mesh) {
 
 /* search.c */
 
+/* An upright capsule that meets the obstacles at rest. */
+tr_probe tr_agent_probe(const tr_agent *agent, tr_vec3 feet, float height);
 /* Whether there is nothing but the ground between two places, up to the agent's height above either. */
 bool tr_is_open_ground(const tr_world *world, const tr_agent *agent, tr_vec3 from, tr_vec3 to);
 /* Of its tiles, seen from above. */
@@ -128,6 +130,11 @@ tr_nav_point tr_agent_mesh_locate(const tr_agent_mesh *mesh, tr_vec3 point);
 /* Fill in all up to `radius` first. Either may end the search, and fills `path` if it was found. */
 void tr_path_search_begin(tr_path_search *search, tr_nav_path *path);
 void tr_path_search_step(tr_path_search *search, uint32_t limit, tr_nav_path *path);
+
+/* queries.c */
+
+/* Whether walking straight gets there by stepping off one ledge. Never without ground, where a fall may have no end. */
+bool tr_agent_mesh_leads_off_ledge(tr_world *world, const tr_agent_mesh *mesh, tr_vec3 from, tr_vec3 to);
 
 /* queue.c */
 

@@ -1,9 +1,10 @@
 /* The questions that a game asks of a navigation mesh. */
+#include "server/world/collision/collision.h"
 #include "server/world/navigation/navigation.h"
 
 enum { RANDOM_TRIES = 32 };
 
-static const float RANGE_MAX_M = 1e5f;
+static const float RANGE_MAX_M = 1e5f, LEDGE_RADII = 4;
 
 /* Gives the pawn's mesh, or NULL and the result. */
 static tr_agent_mesh *open_query(const char *function, tr_world *world, const tr_pawn *pawn, const void *output,
@@ -94,6 +95,25 @@ static tr_path_result walk_trace(tr_world *world, const tr_agent_mesh *mesh, tr_
     bool has_left_mesh = !is_clear && is_beyond(mesh, end.at) && is_beyond(mesh, to);
     *stop = has_left_mesh ? on_ground(mesh, to) : end.at;
     return (is_clear || has_left_mesh) && fabsf(stop->z - to.z) <= mesh->agent.height ? TR_PATH_FOUND : TR_PATH_NO_PATH;
+}
+
+bool tr_agent_mesh_leads_off_ledge(tr_world *world, const tr_agent_mesh *mesh, tr_vec3 from, tr_vec3 to) {
+    const tr_agent *agent = &mesh->agent;
+    tr_vec3 edge;
+    if (!isfinite(mesh->ground_z) || !(from.z > to.z) || !isfinite(tr_vec3_length(to))) return false;
+    if (walk_trace(world, mesh, from, to, &edge) != TR_PATH_NO_PATH) return false;
+
+    const tr_scene *scene = &world->collision->scene;
+    tr_vec3 way = tr_vec3_level(tr_vec3_sub(to, edge));
+    tr_vec3 over = tr_vec3_scale(tr_vec3_normalize(way), fminf(LEDGE_RADII * agent->radius, tr_vec3_length(way)));
+    tr_probe probe = tr_agent_probe(agent, edge, agent->height);
+    tr_contact contact;
+    if (tr_scene_sweep(scene, &probe, over, &contact)) return false;
+
+    tr_vec3 beyond = tr_vec3_add(edge, over), down = {0, 0, mesh->ground_z - edge.z};
+    probe = tr_agent_probe(agent, beyond, agent->height);
+    tr_vec3 landing = tr_vec3_along(beyond, down, tr_scene_sweep(scene, &probe, down, &contact) ? contact.share : 1);
+    return landing.z < edge.z - agent->step_height && walk_trace(world, mesh, landing, to, &landing) == TR_PATH_FOUND;
 }
 
 tr_path_result tr_world_walk_trace(tr_world *world, const tr_pawn *pawn, tr_vec3 from, tr_vec3 to, tr_vec3 *stop) {

@@ -61,8 +61,16 @@ void tr_path_queue_cancel(tr_ai_controller *controller) {
 static bool is_between_floors(const tr_path_search *search, const tr_movement_component *movement) {
     const tr_shape_component *base = TR_GET(tr_shape_component, movement, movement->footing.base);
     const tr_collider *floor = base ? tr_shape_collider(base) : NULL;
-    if (!movement->grounded) return search->result == TR_PATH_OFF_MESH;
+    if (!movement->grounded) return search->result == TR_PATH_OFF_MESH || movement->velocity.z < 0;
     return floor && !tr_navigation_counts(search->world->navigation, &search->mesh->agent, floor);
+}
+
+/* Where the mesh has no path, a straight walk may still get there. */
+static bool may_walk_straight(const tr_path_search *search, const tr_movement_component *movement) {
+    if (search->result == TR_PATH_LIMIT || !tr_vec3_is_finite(search->from) || !tr_vec3_is_finite(search->to))
+        return false;
+    return is_between_floors(search, movement) ||
+           tr_agent_mesh_leads_off_ledge(search->world, search->mesh, search->from, search->to);
 }
 
 static void take_blind_leg(tr_ai_controller *controller, const tr_path_search *search, tr_nav_path *path) {
@@ -97,8 +105,7 @@ static void conclude(tr_ai_controller *controller, const tr_path_search *search,
     if (!movement) return;
     if (search->result == TR_PATH_FOUND) {
         tr_following_take_path(controller, tr_actor_world_location(tr_component_actor(movement)), search->to, path);
-    } else if (search->result != TR_PATH_LIMIT && is_between_floors(search, movement) &&
-               tr_vec3_is_finite(search->from)) {
+    } else if (may_walk_straight(search, movement)) {
         take_blind_leg(controller, search, path);
     } else {
         controller->path_following.failure = FAILURES[search->result];

@@ -16,14 +16,18 @@ static bool is_obstacle_at_rest(void *user, const tr_collider *collider) {
     return ((const tr_shape_component *)collider->user)->record.is_obstacle && !tr_collider_is_moving(collider);
 }
 
+tr_probe tr_agent_probe(const tr_agent *agent, tr_vec3 feet, float height) {
+    tr_vec3 centre = {feet.x, feet.y, feet.z + height / 2 + TR_SKIN_M};
+    return (tr_probe){.posed = tr_posed_shape_upright(tr_shape_capsule(agent->radius, height / 2), centre),
+                      .filter = {agent->channel, agent->blocks, 0},
+                      .accepts = is_obstacle_at_rest};
+}
+
 bool tr_is_open_ground(const tr_world *world, const tr_agent *agent, tr_vec3 from, tr_vec3 to) {
     float ground_z = tr_ground_z(world);
     if (!isfinite(ground_z)) return false;
-    float half_height = (TR_MAX(TR_MAX(from.z, to.z), ground_z) - ground_z + agent->height) / 2;
-    tr_vec3 centre = {from.x, from.y, ground_z + half_height + TR_SKIN_M};
-    tr_probe probe = {.posed = tr_posed_shape_upright(tr_shape_capsule(agent->radius, half_height), centre),
-                      .filter = {agent->channel, agent->blocks, 0},
-                      .accepts = is_obstacle_at_rest};
+    float height = TR_MAX(TR_MAX(from.z, to.z), ground_z) - ground_z + agent->height;
+    tr_probe probe = tr_agent_probe(agent, (tr_vec3){from.x, from.y, ground_z}, height);
     const tr_scene *scene = &world->collision->scene;
     return !tr_scene_sweep(scene, &probe, tr_vec3_level(tr_vec3_sub(to, from)), &(tr_contact){0}) &&
            !tr_scene_nearest(scene, &probe, 0, &(tr_separation){0});

@@ -86,6 +86,16 @@ TEST(a_goal_inside_or_above_something_is_reached_within_its_radius) {
     assert_int_equal(run_move(hunter, 3), TR_MOVE_ARRIVED);
 }
 
+TEST(it_steps_off_a_ledge_if_that_is_the_straight_way_and_no_other_leads_down) {
+    add_box((tr_vec3){-15, -2, 0}, (tr_vec3){0, 2, 2});
+    add_box((tr_vec3){-15, 5, 0}, (tr_vec3){0, 6, 1});
+    const Hunter *hunter = add_walker((tr_vec3){-12, 0, 2});
+    tr_ai_controller_move_to(hunter, (tr_vec3){-12, 9, 0}, 0.5f);
+    assert_int_equal(run_move(hunter, 1), TR_MOVE_NO_PATH);
+    tr_ai_controller_move_to(hunter, EAST, 0.5f);
+    assert_int_equal(run_move(hunter, 5), TR_MOVE_ARRIVED);
+}
+
 TEST(it_goes_between_places_far_beyond_the_mesh) {
     add_box((tr_vec3){-1, -8, 0}, (tr_vec3){1, 8, 3});
     const Hunter *hunter = add_walker((tr_vec3){-80, 1, 0});
@@ -322,6 +332,7 @@ int main(void) {
         FIXTURE_TEST(it_waits_for_the_mesh_and_walks_round_a_wall_without_touching_it),
         FIXTURE_TEST(a_goal_across_a_wall_is_not_reached_by_being_near),
         FIXTURE_TEST(a_goal_inside_or_above_something_is_reached_within_its_radius),
+        FIXTURE_TEST(it_steps_off_a_ledge_if_that_is_the_straight_way_and_no_other_leads_down),
         FIXTURE_TEST(it_goes_between_places_far_beyond_the_mesh),
         FIXTURE_TEST(a_door_that_closes_across_its_path_turns_it_before_it_gets_there),
         FIXTURE_TEST(a_door_that_opens_shortens_its_way_and_is_baked_only_once),
