@@ -1,4 +1,4 @@
-"""The C# library under .NET, against real daemons. `make test-csharp` builds tests/clients/csharp, and runs this."""
+"""The C# library under .NET and Mono, against real daemons. `make test-csharp` runs this."""
 
 import os
 import re
@@ -13,6 +13,7 @@ pytestmark = pytest.mark.skipif(not os.environ.get("TEST_CLIENTS"), reason="make
 DOTNET = (ROOT / "deploy/with-dotnet", "dotnet")
 PROGRAMS = BUILD / "tests/csharp/bin/Tests/release"
 STARTER = ("--game", game("starter"), "--level", ROOT / "examples/starter/level.json")
+each_runtime = pytest.mark.parametrize("runtime", [DOTNET, ["mono"]], ids=["dotnet", "mono"])
 
 
 @pytest.fixture
@@ -28,15 +29,18 @@ def succeed(*command, **options):
     return result.stdout
 
 
-def test_csharp_conforms(start_daemon):
-    check_program(start_daemon, *DOTNET, PROGRAMS / "Tests.dll", "Scenario")
+@each_runtime
+def test_csharp_conforms(start_daemon, runtime):
+    check_program(start_daemon, *runtime, PROGRAMS / "Tests.dll", "Scenario")
 
 
+@each_runtime
 @pytest.mark.parametrize("suite, flags", [
     ("Misuse", GALLERY), ("Frames", GALLERY), ("UnityLayer", GALLERY), ("Versions", ("--game", game("shop"))),
     ("Meshes", ("--game", game("hills"))), ("Manual", STARTER)])
-def test_a_suite_passes(start_daemon, suite, flags):
-    assert "passed: " in succeed(*DOTNET, PROGRAMS / "Tests.dll", suite, start_daemon(*flags).data)
+def test_a_suite_passes(start_daemon, runtime, suite, flags):
+    """The suites are classes in tests/clients/csharp."""
+    assert "passed: " in succeed(*runtime, PROGRAMS / "Tests.dll", suite, start_daemon(*flags).data)
 
 
 def test_the_manuals_program_builds_from_the_archive_and_walks(start_daemon, package, tmp_path):

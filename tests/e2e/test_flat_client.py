@@ -47,6 +47,8 @@ def test_a_binding_plays_through_handles_and_events_and_no_misuse_crashes(start_
     slots = {function[0]: slot for slot, function in enumerate(flat.expect(CLASS, lambda *it: it[1] == "Visitor")[4])}
     assert flat.call(pawn, slots["Measure"], *packed(["four"]), 77) == OK
     assert flat.expect(REPLY) == [77, "ok", 4]
+    assert flat.call(pawn, slots["Count"], *packed([None]), 78) == OK
+    assert flat.expect(REPLY, lambda *it: it[0] == 78) == [78, "ok", 1], "nil is the parameter's default"
     assert [flat.call(pawn, 999, *packed([]), 0), flat.call(pawn, slots["Measure"], b"\xc1", 1, 0),
             flat.call(pawn, slots["Measure"], *packed([4]), 0), flat.render_value(pawn, 999)] == [
                 NOT_FOUND, INVALID, TYPE, 0]

@@ -38,7 +38,7 @@ namespace Troupe
                 answer.ReadCount();
                 answer.Skip(); // its location, which TryGetPlacement gives more smoothly
                 (velocity, isGrounded) = (answer.ReadVec3(), answer.ReadBool());
-                ReadOnlySpan<byte> state = answer.ReadBytes();
+                Span<byte> state = answer.ReadBytes();
                 state[..Math.Min(state.Length, stepState.Length)].CopyTo(stepState);
                 return true;
             }

@@ -41,6 +41,9 @@ namespace Troupe.Tests
             }
             BytesFor(30); // buffers grow, and code is compiled
             Check.Equal(BytesFor(90), 0);
+
+            Pawn.LeanChanged += (value, old) => GC.KeepAlive(new byte[100]);
+            Check.That(BytesFor(30) > 0);
         }
 
         public void APredictedSpawnIsThereAtOnceAndBecomesTheServers()

@@ -30,7 +30,7 @@ dotnet_format = $(foreach folder,client/csharp tests/clients,$(DOTNET) format wh
 
 .PHONY: toolchain-csharp test-csharp csharp-test-inputs lint-csharp format-csharp
 CLIENT_TOOLCHAINS += csharp
-toolchain-csharp: deps-windows
+toolchain-csharp: deps-windows-mono
 	@deploy/with-dotnet true
 
 csharp-test-inputs: all client-csharp-files $(CSHARP_GENERATED) build/gen/csharp/Play.cs $(CSHARP_TESTS)/libdash.so \

@@ -70,7 +70,7 @@ namespace Troupe.Binding
         }
 
         /// <summary>Of text or binary.</summary>
-        public ReadOnlySpan<byte> ReadBytes()
+        public Span<byte> ReadBytes()
         {
             byte tag = bytes[Position++];
             return Take(tag < 0xc0 ? tag & 0x1f : (int)ReadUnsigned(1 << (tag - (tag >= 0xd9 ? 0xd9 : 0xc4))));
@@ -85,7 +85,7 @@ namespace Troupe.Binding
         /// <summary>Reads text, and says whether it is this ASCII.</summary>
         public bool ReadTextIs(string expected)
         {
-            ReadOnlySpan<byte> text = ReadBytes();
+            Span<byte> text = ReadBytes();
             bool isSame = text.Length == expected.Length;
             for (int i = 0; isSame && i < text.Length; i++) isSame = text[i] == expected[i];
             return isSame;
@@ -111,10 +111,11 @@ namespace Troupe.Binding
             }
         }
 
-        ReadOnlySpan<byte> Take(int count)
+        /// <summary>Not read-only, since some builds of Mono cannot index a ReadOnlySpan.</summary>
+        Span<byte> Take(int count)
         {
             Position += count;
-            return new ReadOnlySpan<byte>(bytes, Position - count, count);
+            return bytes.AsSpan(Position - count, count);
         }
 
         long ReadUnsigned(int width)
