@@ -16,8 +16,8 @@ async def shop(bot: Bot, me: Adventurer, hero: Hero, chest: Chest) -> None:
     takes = dice.random() < 0.5
     await me.use_chest(takes, dice.randint(0, 5), dice.choice([*(chest.purse.items if takes else items), ""]))
 
-    if dice.random() < 0.2:
-        me.follow(dice.choice(bot.all(Citizen)))
+    if dice.random() < 0.2 and (citizens := bot.all(Citizen)):
+        me.follow(dice.choice(citizens))
     if dice.random() < 0.1:
         me.descend(dice.randint(1, 2))
     if dice.random() < 0.01:

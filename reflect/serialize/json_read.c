@@ -24,6 +24,7 @@ typedef struct reader {
     const tr_links *links;
     bool from_text;
     bool from_file;  /* JSON that a person wrote */
+    bool is_own;     /* JSON that a daemon wrote */
     bool is_foreign; /* JSON of another program's, which may hold more than the type */
     tr_error *error;
     bool placed;
@@ -169,6 +170,10 @@ static tr_status read_enum(const reader *from, const tr_type *type, void *value,
 static tr_status read_string(const reader *from, const tr_type *type, void *value, const json_t *json) {
     if (!json_is_string(json)) return refuse(from, TR_ERR_TYPE, "a string", json);
     const char *text = json_string_value(json);
+    if (type->kind == TR_KIND_NAME && from->is_own) {
+        *(tr_name *)value = tr_name_intern(text);
+        return TR_OK;
+    }
     if (type->kind == TR_KIND_NAME) return tr_name_intern_untrusted(text, json_string_length(json), value, from->error);
     tr_string_set_bytes(value, text, json_string_length(json));
     return TR_OK;
@@ -379,6 +384,11 @@ tr_status tr_value_from_jansson(const tr_type *type, void *value, const json_t *
 tr_status tr_value_from_jansson_with_defaults(const tr_type *type, void *value, const void *defaults,
                                               const json_t *json, const tr_links *links, tr_error *error) {
     return replace(&(reader){.links = links, .error = error}, type, value, defaults, json);
+}
+
+tr_status tr_value_from_own_json(const tr_type *type, void *value, const void *defaults, const json_t *json,
+                                 const tr_links *links, tr_error *error) {
+    return replace(&(reader){.links = links, .is_own = true, .error = error}, type, value, defaults, json);
 }
 
 tr_status tr_value_from_file_json(const tr_type *type, void *value, const void *defaults, const json_t *json,

@@ -40,13 +40,27 @@ static void take_from_slot(tr_player_data *data, tr_player_slot *slot, const tr_
     tr_string_set(&slot->name, tr_string_text(&player->login.name));
 }
 
-/* Without a slot it is blank. */
+/* Not even the defaults are left, since those may be a newcomer's gold. */
+static void blank(tr_player_data *data) {
+    const tr_class *cls = tr_class_of(data);
+    for (uint32_t i = 0; i < cls->property_count; i++) {
+        const tr_property *property = cls->properties[i];
+        if (!tr_player_data_keeps(property)) continue;
+        tr_value_destroy(property->type, (char *)data + property->offset);
+        memset((char *)data + property->offset, 0, property->type->size);
+    }
+}
+
 static void spawn(tr_world *world, const tr_player *player, tr_player_slot *slot) {
     tr_player_data *data = (tr_player_data *)tr_actor_create(world, world->game->player_slots->cls, 0, (tr_name){0});
     data->client_id = player->login.client_id;
     data->base.owner = tr_ref_to(player->controller);
     data->base.survives_travel = true;
-    if (slot) take_from_slot(data, slot, player);
+    if (slot) {
+        take_from_slot(data, slot, player);
+    } else {
+        blank(data);
+    }
     ((tr_player_controller *)tr_object_edit(player->controller))->player_data = tr_ref_to(data);
     tr_actor_finish_spawning(data);
 }

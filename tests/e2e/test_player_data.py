@@ -156,6 +156,17 @@ def test_rows_migrate_as_saves_do_and_a_loss_stops_only_that_login(start_daemon)
     assert rows(daemon.data, "troupe_before_loss")["2"]["gold"] == 40000
 
 
+def test_a_name_that_only_the_game_could_have_made_is_loaded(start_daemon):
+    daemon = start_daemon(*KEEP)
+    daemon.api("PUT", "/v1/players/1", {"props": {}})
+    assert daemon.stop() == 0
+    relics = [{"kind": "long" * 100, "charges": 1}]
+    with closing(sqlite3.connect(daemon.data / "players.sqlite")) as database, database:
+        database.execute("UPDATE troupe_players SET data = ?", (json.dumps({"relics": relics}),))
+    daemon = start_daemon(*KEEP, data=daemon.data)
+    assert daemon.join("--client-id", 1).ready and hero(daemon, 1)["relics"] == relics
+
+
 def test_a_store_of_version_1_opens(start_daemon, tmp_path):
     golden = ROOT / "tests/server/players/version-1"
     shutil.copy(golden / "players.json", tmp_path)

@@ -57,7 +57,7 @@ def test_a_daemon_that_was_cut_off_cannot_overwrite_its_successor(start, postgre
 
     east = start(data=east.data)
     assert keep(east).props["chest"] == 10
-    assert keep(east).journal()[-1] == "Logout 1 taken over with 100"
+    assert keep(east).journal()[-1] == "Logout 1 taken over with 0"
     save(east)
     assert stored_gold(postgresql, url) == ["1|89", "2|100"]
     assert east.api("GET", "/v1/players/2")["world"] == "main"
@@ -132,6 +132,8 @@ def test_one_setting_moves_the_players_and_a_slip_in_it_stops_the_start(start_da
     assert_fails(try_start(), 1, "another store", "players.database")
     assert_fails(try_start("--player-database", postgresql.create_database()), 1, "another store")
     assert try_start("--player-database", url, "--check").returncode == 0
+    postgresql.query(url, "CREATE DATABASE narrow ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
+    assert_fails(try_start("--player-database", postgresql.url("narrow")), 1, "LATIN1")
     mistyped = try_start("--player-database", "postgres:/troupe:secret@127.0.0.1/game")
     assert_fails(mistyped, 1, "players.database")
     assert "secret" not in mistyped.stderr

@@ -105,7 +105,6 @@ static void on_done(uv_work_t *work, int unused) {
     (void)unused;
     tr_player_store *self = work->data;
     tr_store_job *job = &self->job;
-    job->is_running = false;
     while (job->releases.count) tr_vector_push(&self->releases, tr_vector_pop(&job->releases));
     for (uint32_t i = 0; i < job->claims.count; i++)
         finish_claim(self, &job->claims.items[i], job->error.status == TR_OK);
@@ -116,6 +115,7 @@ static void on_done(uv_work_t *work, int unused) {
         self->is_wanted = true;
     }
     job->claims.count = job->wanted.count = 0;
+    job->is_running = false;
     note_health(self, &job->error);
     if (!self->is_stopping && self->queries.count) tr_store_jobs_advance(self, uv_hrtime());
 }

@@ -27,6 +27,16 @@ static tr_status check_target(const char *target, tr_error *error) {
     return TR_OK;
 }
 
+/* In another encoding, one player's name could make every commit fail. */
+static tr_status set_up(PGconn *connection, tr_error *error) {
+    if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0)
+        return fail(error, TR_ERR_IO, PQerrorMessage(connection));
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    const char *encoding = PQparameterStatus(connection, "server_encoding");
+    if (!encoding || strcmp(encoding, "UTF8") == 0 || strcmp(encoding, "SQL_ASCII") == 0) return TR_OK;
+    return tr_fail(error, TR_ERR_INVALID, "the player database's encoding is %s; create it with UTF8", encoding);
+}
+
 static tr_status connect_to_server(tr_sql *sql, tr_error *error) {
     if (check_target(sql->target, error) != TR_OK) return TR_ERR_INVALID;
     char timeout[16];
@@ -34,14 +44,13 @@ static tr_status connect_to_server(tr_sql *sql, tr_error *error) {
     const char *keys[] = {"connect_timeout", "fallback_application_name", "dbname", "client_encoding", NULL};
     const char *values[] = {timeout, "trouped", sql->target, "UTF8", NULL};
     PGconn *connection = PQconnectdbParams(keys, values, true);
-    if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, true) != 0) {
-        fail(error, TR_ERR_IO, PQerrorMessage(connection));
+    tr_status status = set_up(connection, error);
+    if (status == TR_OK) {
+        sql->connection = connection;
+    } else {
         PQfinish(connection);
-        return TR_ERR_IO;
     }
-    PQsetNoticeProcessor(connection, ignore_notice, NULL);
-    sql->connection = connection;
-    return TR_OK;
+    return status;
 }
 
 /* Until PQgetResult would not block. */

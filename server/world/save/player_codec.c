@@ -7,6 +7,7 @@
 #include <troupe/json.h>
 
 #include "base/error_path.h"
+#include "reflect/serialize/file_values.h"
 #include "server/world/save/migration.h"
 
 typedef struct known_schema {
@@ -17,7 +18,8 @@ typedef struct known_schema {
 struct tr_player_codec {
     const tr_registry *registry;
     tr_string description;
-    TR_VECTOR(known_schema) schemas; /* this build's is the first */
+    tr_description_hash hash;
+    TR_VECTOR(known_schema) schemas;
 };
 
 static bool is_any_class(const tr_class *cls) {
@@ -32,9 +34,8 @@ tr_player_codec *tr_player_codec_create(const tr_game *game) {
     tr_bytes description = tr_player_codec_description(codec);
     uint8_t digest[sizeof(tr_description_hash) / 2];
     crypto_generichash(digest, sizeof digest, description.data, description.size, NULL, 0);
-    tr_description_hash hash;
-    sodium_bin2hex(hash.text, sizeof hash.text, digest, sizeof digest);
-    tr_player_codec_learn(codec, hash.text, description, NULL);
+    sodium_bin2hex(codec->hash.text, sizeof codec->hash.text, digest, sizeof digest);
+    tr_player_codec_learn(codec, codec->hash.text, description, NULL);
     assert(codec->schemas.count == 1);
     return codec;
 }
@@ -48,7 +49,7 @@ void tr_player_codec_destroy(tr_player_codec *codec) {
 }
 
 const char *tr_player_codec_hash(const tr_player_codec *codec) {
-    return codec->schemas.items[0].hash.text;
+    return codec->hash.text;
 }
 
 tr_bytes tr_player_codec_description(const tr_player_codec *codec) {
@@ -126,7 +127,7 @@ static tr_status read_property(tr_migration *migration, const tr_class *former, 
     const tr_property *target = tr_migration_properties(migration, former, tr_class_of(data))[property->index];
     tr_links links = {.registry = migration->saved};
     void *value = tr_alloc_aligned(type->size, type->align);
-    tr_status status = tr_value_from_jansson_with_defaults(type, value, usual, json, &links, error);
+    tr_status status = tr_value_from_own_json(type, value, usual, json, &links, error);
     if (status == TR_OK && ((target && tr_player_data_keeps(target)) || !tr_value_equal(type, value, usual))) {
         tr_string packed = {0};
         tr_pack_map(&packed, 1);

@@ -16,7 +16,7 @@ typedef struct tr_player_codec tr_player_codec;
 TR_INTERNAL tr_player_codec *tr_player_codec_create(const tr_game *game);
 TR_INTERNAL void tr_player_codec_destroy(tr_player_codec *codec);
 
-/* This build's, which a store keeps beside the rows that it wrote. */
+/* This build's, which a store keeps beside the rows that it wrote. Safe from any thread. */
 TR_INTERNAL const char *tr_player_codec_hash(const tr_player_codec *codec);
 TR_INTERNAL tr_bytes tr_player_codec_description(const tr_player_codec *codec);
 /* Another build's. It is no error that it is known already. */
