@@ -39,6 +39,7 @@ typedef struct tr_path_search {
     tr_search_slot slot;
     tr_vec3 from, to;
     float radius; /* anywhere this near to `to` will do */
+    bool keeps_right;
     uint32_t work;
 
     tr_nav_point start, end;

@@ -135,7 +135,9 @@ static bool begin(tr_ai_controller *controller, tr_path_search *search, tr_searc
                                .slot = slot,
                                .from = tr_actor_world_location(tr_component_actor(movement)),
                                .to = controller->move_goal,
-                               .radius = tr_following_radius(controller, movement)};
+                               .radius = tr_following_radius(controller, movement),
+                               .keeps_right =
+                                   movement->capsule.bits && mesh->agent.blocks & TR_CHANNEL_BIT(mesh->agent.channel)};
     tr_path_search_begin(search, path);
     return true;
 }

@@ -7,7 +7,7 @@
 enum { WORK_PER_SEARCH = 16, WORK_PER_CORNER = 4 };
 
 static const float COLUMN_HALF_HEIGHT_M = 1e5f, PLACE_MAX_M = 1e7f;
-static const float CLEARANCE_RADII = 0.75f;
+static const float CLEARANCE_RADII = 0.75f, OUTER_LANE_RADII = 4;
 
 /* The ground */
 
@@ -89,13 +89,15 @@ static bool is_straight(tr_path_search *search, tr_nav_point from, tr_nav_point 
 }
 
 /* The funnel's corners are on the mesh's edge, where a capsule scrapes the wall. This moves one out along the bisector
- * of its turn, by at most half of the room that there is. */
+ * of its turn, by at most half of the room that there is. Left turns are taken wide, to leave the inside to those who
+ * come the other way. */
 static tr_nav_point with_clearance(const tr_path_search *search, tr_vec3 before, tr_nav_point corner, tr_vec3 after) {
     tr_vec3 in = tr_vec3_normalize(tr_vec3_level(tr_vec3_sub(corner.at, before)));
     tr_vec3 out = tr_vec3_normalize(tr_vec3_level(tr_vec3_sub(after, corner.at)));
     tr_vec3 away = tr_vec3_normalize(tr_vec3_sub(in, out));
     const tr_navmesh *navmesh = search->mesh->navmesh;
-    float wanted_m = CLEARANCE_RADII * search->mesh->agent.radius;
+    bool is_in_outer_lane = search->keeps_right && tr_vec3_cross(in, out).z > 0;
+    float wanted_m = (is_in_outer_lane ? OUTER_LANE_RADII : CLEARANCE_RADII) * search->mesh->agent.radius;
     tr_nav_point furthest = tr_navmesh_slide(navmesh, corner, tr_vec3_along(corner.at, away, 2 * wanted_m));
     return tr_navmesh_slide(navmesh, corner, tr_vec3_lerp(corner.at, furthest.at, 0.5f));
 }

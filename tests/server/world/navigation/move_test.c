@@ -180,6 +180,15 @@ TEST(two_who_meet_head_on_in_a_corridor_get_past_each_other) {
     assert_int_equal(second->heard, TR_MOVE_ARRIVED);
 }
 
+TEST(those_who_block_each_other_keep_right_at_a_corner) {
+    build_yard(true);
+    const Hunter *hunter = add_hunter(TR_CLASS(tr_character), WEST);
+    tr_ai_controller_move_to(hunter, EAST, 0.5f);
+    float inner = walk_until_it_arrives(hunter, 5);
+    tr_ai_controller_move_to(hunter, WEST, 0.5f);
+    assert_true(walk_until_it_arrives(hunter, 5) > inner + 0.7f);
+}
+
 TEST(a_chase_ends_at_a_touch_or_with_its_target) {
     build_yard(true);
     const Hunter *hunter = add_hunter(TR_CLASS(tr_character), WEST), *prey = add_hunter(TR_CLASS(tr_character), EAST);
@@ -340,6 +349,7 @@ int main(void) {
         FIXTURE_TEST(something_that_never_rests_is_not_baked_again_and_again),
         FIXTURE_TEST(it_is_stuck_at_what_the_mesh_leaves_out),
         FIXTURE_TEST(two_who_meet_head_on_in_a_corridor_get_past_each_other),
+        FIXTURE_TEST(those_who_block_each_other_keep_right_at_a_corner),
         FIXTURE_TEST(a_chase_ends_at_a_touch_or_with_its_target),
         FIXTURE_TEST(a_goal_that_is_given_anew_in_every_tick_is_one_move),
         FIXTURE_TEST(one_that_is_put_elsewhere_finds_its_way_from_there),
