@@ -39,8 +39,9 @@ CMAKE_FILES := $(addprefix $B/lib/cmake/Troupe/,TroupeConfig.cmake TroupeConfigV
 $B/lib/cmake/Troupe/%: deploy/cmake/% Makefile
 	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
 
-STARTER := $(patsubst examples/%,$B/share/troupe/%,$(filter-out %__pycache__ %/web,$(wildcard examples/starter/* examples/starter/web/*)))
+STARTER := $(patsubst examples/%,$B/share/troupe/%,$(filter-out %__pycache__ %/web %/tests,$(wildcard examples/starter/* examples/starter/web/* examples/starter/tests/*)))
 STARTER_WEB := $(filter $B/share/troupe/starter/web/%,$(STARTER))
+STARTER_TESTS := $(filter $B/share/troupe/starter/tests/%,$(STARTER))
 $B/share/troupe/%: examples/%
 	@mkdir -p $(@D) && cp $< $@
 
@@ -69,8 +70,9 @@ install-programs: all
 	@$(call put,lib/troupe/games,$(REALM_LEVELS))
 	@$(call put,lib/troupe/games/realm.graphs,$(REALM_TABLES))
 	@$(if $(VALLEY),$(call put,lib/troupe/games/valley.meshes,$B/games/valley.meshes/*))
-	@$(call put,share/troupe/starter,$(filter-out $(STARTER_WEB),$(STARTER)))
+	@$(call put,share/troupe/starter,$(filter-out $(STARTER_WEB) $(STARTER_TESTS),$(STARTER)))
 	@$(call put,share/troupe/starter/web,$(STARTER_WEB))
+	@$(call put,share/troupe/starter/tests,$(STARTER_TESTS))
 
 install-libraries: all $(STATIC_LIBRARIES)
 	@$(call put,include/troupe,$(STAGED_HEADERS))

@@ -1,6 +1,6 @@
 # libtroupe.so is what a game links: worlds and graphs, of which the daemon and the game must share one copy. The layers
 # below them keep no state of their own, so the programs link those privately too.
-WORLD_OBJECTS := $(call objects,$(call sources,server/world server/world/collision server/world/jobs server/world/save server/graph)) \
+WORLD_OBJECTS := $(call objects,$(call sources,server/world server/world/collision server/world/jobs server/world/save server/graph server/testing)) \
 	$(call objects,$(call sources,server/world/navigation)) $B/obj/server/world/navigation/recast.o \
 	$(ENGINE_GENERATED_OBJECTS)
 HOST_OBJECTS := $(call objects,$(call sources,server/host $(patsubst %/,%,$(wildcard server/host/*/ server/services/*/)))) \

@@ -8,8 +8,8 @@ from pathlib import Path
 # Each may include those before it in its line. A path belongs to the longest of these that it begins with.
 SHARED = ["base", "reflect", "proto", "replication"]
 ORDERS = [
-    SHARED + ["server/include", "server/world", "server/graph", "server/host", "server/services", "server/daemon",
-              "server/tools"],
+    SHARED + ["server/include", "server/world", "server/graph", "server/testing", "server/host", "server/services",
+              "server/daemon", "server/tools"],
     SHARED + ["client/include", "client/core", "client/platform", "client/common", "client/bots", "client"],
 ]
 LAYERS = sorted({layer for order in ORDERS for layer in order}, key=len, reverse=True)

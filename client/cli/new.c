@@ -15,10 +15,20 @@
 static const struct {
     const char *source, *target;
 } FILES[] = {
-    {"Makefile", "Makefile"},       {"game.h", "game.h"},        {"game.c", "game.c"},
-    {"level.json", "level.json"},   {"bot.py", "bot.py"},        {"test_game.py", "test_game.py"},
-    {"pytest.ini", "pytest.ini"},   {"gitignore", ".gitignore"}, {"web/index.html", "web/index.html"},
+    {"Makefile", "Makefile"},
+    {"game.h", "game.h"},
+    {"game.c", "game.c"},
+    {"level.json", "level.json"},
+    {"bot.py", "bot.py"},
+    {"test_game.py", "test_game.py"},
+    {"pytest.ini", "pytest.ini"},
+    {"gitignore", ".gitignore"},
+    {"web/index.html", "web/index.html"},
     {"web/main.js", "web/main.js"},
+    {"gem.h", "gem.h"},
+    {"gem.c", "gem.c"},
+    {"test_gem.py", "test_gem.py"},
+    {"tests/gem_test.c", "tests/gem_test.c"},
 };
 
 typedef struct project {
@@ -101,6 +111,7 @@ static tr_status copy_file(const project *game, size_t index, tr_error *error) {
 static tr_status write_project(const project *game, tr_error *error) {
     tr_status status = check_room(game, error);
     if (status == TR_OK) status = make_folders(tr_file_in(game->folder, "web").text, error);
+    if (status == TR_OK) status = make_folders(tr_file_in(game->folder, "tests").text, error);
     for (size_t i = 0; status == TR_OK && i < TR_COUNT(FILES); i++) status = copy_file(game, i, error);
     return status;
 }
@@ -110,7 +121,7 @@ int tr_command_new(int argc, char **argv) {
     const tr_usage usage = {
         "new DIR",
         "Writes a small game to start from: a marked header, its code, a level, a web client, a bot,\n"
-        "a test and a Makefile. There, make builds build/NAME.so, NAME being the folder's name.",
+        "tests and a Makefile. There, make builds build/NAME.so, NAME being the folder's name.",
         NULL, 0, .words = &words};
     int status = tr_flags_parse(&usage, argc, argv);
     if (status != TR_FLAGS_PARSED) return status;

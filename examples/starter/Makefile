@@ -4,7 +4,7 @@
 # make web     serves web/ to browsers on this machine, from another terminal
 # make types   writes web/game.d.ts, the game's types for TypeScript and editors
 # make bots    loads the running server with BOTS copies of bot.py, and checks what they hold
-# make test    runs test_game.py
+# make test    runs test_game.py, and each C file in tests/
 # With ASAN=1, any of these uses AddressSanitizer. make debug serves the game in gdb.
 # Levels are the .json files here and in levels/. Node graphs go in graphs/.
 NAME := @NAME@
@@ -32,6 +32,7 @@ endif
 GAME := build/$(NAME).so
 HEADERS := $(wildcard *.h)
 SOURCES := $(wildcard *.c)
+C_TESTS := $(patsubst %.c,build/%,$(wildcard tests/*.c))
 
 .PHONY: all run debug join web types bots test clean FORCE
 .DELETE_ON_ERROR:
@@ -77,7 +78,14 @@ types:
 bots:
 	$(BIN)/troupe bots --script bot.py --count $(BOTS) --verify $(ARGS)
 
-test: all
+# A test program holds the game's code itself, so it can call any of it. The module is built first for its generated files.
+build/tests/%: tests/%.c $(GAME)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -UNDEBUG $(SANITIZE) $(CHECKS) -I. -Ibuild/gen $(call pkg_config,--cflags) $< $(SOURCES) build/gen/*.c \
+		-o $@ $(LDFLAGS) $(call pkg_config,--libs) $(LDLIBS)
+
+test: all $(C_TESTS)
+	@for each in $(C_TESTS); do $$each && echo "$$each passed" || exit 1; done
 	PYTHONPATH=$(call pkg_config,--variable=pythondir) $(PYTHON) -m pytest -q
 
 clean:

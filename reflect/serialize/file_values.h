@@ -14,7 +14,7 @@ TR_INTERNAL tr_status tr_value_from_file_json(const tr_type *type, void *value, 
 
 /* For what another program sends: keys match loosely, and a member that is unknown or null is passed over. */
 TR_INTERNAL tr_status tr_value_from_foreign_json(const tr_type *type, void *value, const char *json, size_t size,
-                                                 tr_error *error);
+                                                 const tr_links *links, tr_error *error);
 
 /* For what a daemon has stored: its names were the game's own, so the limits on those from outside do not apply. */
 TR_INTERNAL tr_status tr_value_from_own_json(const tr_type *type, void *value, const void *defaults,

@@ -410,10 +410,11 @@ tr_status tr_value_from_json(const tr_type *type, void *value, const char *json,
     return status;
 }
 
-tr_status tr_value_from_foreign_json(const tr_type *type, void *value, const char *json, size_t size, tr_error *error) {
+tr_status tr_value_from_foreign_json(const tr_type *type, void *value, const char *json, size_t size,
+                                     const tr_links *links, tr_error *error) {
     json_t *tree = tr_json_parse(json, size, error);
     if (!tree) return TR_ERR_INVALID;
-    tr_status status = replace(&(reader){.is_foreign = true, .error = error}, type, value, NULL, tree);
+    tr_status status = replace(&(reader){.links = links, .is_foreign = true, .error = error}, type, value, NULL, tree);
     json_decref(tree);
     return status;
 }

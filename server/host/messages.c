@@ -1,9 +1,6 @@
 /* Carries messages between the host's worlds. */
 #include "server/host/internal.h"
 
-/* A message may be answered by another. So many turns of that happen between two ticks, and the rest waits. */
-enum { ROUNDS_MAX = 4 };
-
 /* One that is hidden may have had its last save, and would lose what it got. */
 static void list_recipients(tr_host *host) {
     host->recipients.count = 0;
@@ -35,7 +32,7 @@ void tr_host_route_last_messages(tr_host *host, tr_world *from) {
 
 void tr_host_route_messages(tr_host *host) {
     bool has_listed = false;
-    for (uint32_t round = 0; round < ROUNDS_MAX; round++) {
+    for (uint32_t round = 0; round < TR_MESSAGE_ROUNDS_MAX; round++) {
         uint32_t routed = 0;
         for (uint32_t i = 0; i < host->worlds.count; i++)
             routed += route_from(host, host->worlds.items[i]->world, &has_listed);

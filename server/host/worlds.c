@@ -5,8 +5,6 @@
 #include "base/try.h"
 #include "server/host/internal.h"
 
-#define MADE_UP_NAME "instance-"
-
 enum { EPOCH_CHECK_TICKS = 64 };
 
 const tr_hosted_world_list *tr_host_worlds(const tr_host *host) {
@@ -26,10 +24,9 @@ tr_hosted_world *tr_host_find_world(const tr_host *host, const char *name) {
     return NULL;
 }
 
-/* No file says which transient worlds there were before a restart, but a name that the daemon made up shows it. */
 tr_hosted_world *tr_host_find_world_for_token(const tr_host *host, const char *name) {
     tr_hosted_world *named = tr_host_find_world(host, name);
-    return named || strncmp(name, MADE_UP_NAME, strlen(MADE_UP_NAME)) != 0 ? named : tr_host_find_world(host, "");
+    return named || !tr_world_name_is_made_up(name) ? named : tr_host_find_world(host, "");
 }
 
 bool tr_host_has_other_lasting_world(const tr_host *host, const tr_hosted_world *hosted) {
@@ -124,7 +121,7 @@ tr_status tr_host_open_instance(tr_host *host, const char *name, tr_level *level
     char made_up[TR_NAME_MAX + 1];
     /* A transient world of the same name as an earlier one must not repeat its dice. */
     uint64_t serial = instance && instance->is_transient ? ++host->instances_opened : 0;
-    snprintf(made_up, sizeof made_up, MADE_UP_NAME "%u-%" PRIu64, host->ids.epoch, serial);
+    snprintf(made_up, sizeof made_up, TR_MADE_UP_NAME "%u-%" PRIu64, host->ids.epoch, serial);
     if (!name) name = made_up;
     if (tr_world_name_check(name, error) != TR_OK) return TR_ERR_INVALID;
     if (is_name_taken(host, name)) return tr_fail(error, TR_ERR_EXISTS, "there is already a world %s", name);

@@ -14,6 +14,14 @@ tr_status tr_world_name_check(const char *name, tr_error *error) {
                    name, TR_NAME_MAX);
 }
 
+tr_instance tr_instance_copy(const tr_instance *instance) {
+    tr_instance copy = *instance;
+    copy.home = (tr_string){0};
+    tr_string_set(&copy.home, tr_string_text(&instance->home));
+    copy.settings = json_deep_copy(instance->settings);
+    return copy;
+}
+
 void tr_instance_free(tr_instance *instance) {
     tr_string_free(&instance->home);
     json_decref(instance->settings);
@@ -51,11 +59,8 @@ void tr_game_level_path(const tr_game *game, const char *level, tr_string *path)
 
 void tr_instance_start(tr_world *world, const tr_instance *given) {
     if (!given) return;
-    tr_instance_state *state = world->instance = tr_alloc(1, sizeof *state);
-    state->given = *given;
-    state->given.home = (tr_string){0};
-    tr_string_set(&state->given.home, tr_string_text(&given->home));
-    state->given.settings = json_deep_copy(given->settings);
+    world->instance = tr_alloc(1, sizeof *world->instance);
+    world->instance->given = tr_instance_copy(given);
 }
 
 void tr_instance_end(tr_world *world) {

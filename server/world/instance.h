@@ -1,6 +1,7 @@
 /* What makes a world an instance, as its host sees it: settings of its own, a home, and a rule for closing. */
 #pragma once
 
+#include <string.h>
 #include <troupe/game_mode.h>
 #include <troupe/instances.h>
 #include <troupe/json_tree.h>
@@ -16,6 +17,15 @@ struct tr_instance {
     struct json_t *settings; /* an object of the game mode's properties, or NULL */
 };
 
+/* How the names that a host makes up begin. No file says which transient worlds there were before a restart, so this
+ * is how a token that names one is known. */
+#define TR_MADE_UP_NAME "instance-"
+
+static inline bool tr_world_name_is_made_up(const char *name) {
+    return strncmp(name, TR_MADE_UP_NAME, strlen(TR_MADE_UP_NAME)) == 0;
+}
+
+tr_instance tr_instance_copy(const tr_instance *instance);
 TR_INTERNAL void tr_instance_free(tr_instance *instance);
 /* Whether its settings suit the game mode of that level. */
 TR_INTERNAL tr_status tr_instance_check(const tr_instance *instance, const tr_game *game, const tr_level *level,

@@ -149,7 +149,8 @@ def test_a_man_page_has_every_word_of_the_help(prefix, tmp_path, command):
 def test_the_starter_builds_against_an_install_that_is_not_on_the_path(prefix, tmp_path):
     assert run(prefix / "bin/troupe", "new", tmp_path / "cave").returncode == 0
     made = run("make", "-C", tmp_path / "cave", "test", "CFLAGS=", env={"MAKEFLAGS": ""})
-    assert made.returncode == 0 and "1 passed" in made.stdout, made.stdout + made.stderr
+    assert made.returncode == 0 and "2 passed" in made.stdout and "gem_test passed" in made.stdout, \
+        made.stdout + made.stderr
     assert (tmp_path / "cave/build/cave.so").exists()
 
 

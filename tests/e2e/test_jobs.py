@@ -193,10 +193,11 @@ def test_the_manuals_graph_calls_the_backend_and_keeps_its_values_across_a_resta
     assert Hall(start("--graphs", tmp_path, data=daemon.data).daemon, cls="Oracle").props["unpaid"] == {"code": "lost"}
 
 
-@pytest.mark.parametrize("page", ["jobs.md", "instances.md"])
+@pytest.mark.parametrize("page", ["jobs.md", "instances.md", "testing.md"])
 def test_the_manuals_c_is_the_test_games(page):
     """Line by line, since a page leaves out what only the tests need."""
-    source = "".join(path.read_text() for path in (ROOT / "tests/server/online").rglob("*.[ch]"))
+    source = "".join(path.read_text() for folder in ("tests/server/online", "examples/starter")
+                     for path in (ROOT / folder).rglob("*.[ch]"))
     blocks = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
     assert blocks
     for line in "".join(blocks).splitlines():

@@ -94,7 +94,7 @@ def test_the_tutorial_leads_to_two_players_who_see_each_other_and_the_lamp(tmp_p
         ada = reader.terminals["troupe join --name Ada"]
         wait_for(lambda: "Bob" in ada.stdout and re.search(r"lit\W+true", ada.stdout), lambda: ada.stdout[:3000])
         assert re.search(r"\blit\W+true", reader.output_of("ctl get porch"))
-        assert "2 passed" in reader.output_of("make test")
+        assert "3 passed" in reader.output_of("make test") and "gem_test passed" in reader.output_of("make test")
         assert "0 mismatches" in reader.output_of("make bots")
         see_each_other_in_two_tabs(reader.terminals["make web"].stdout.split()[-1], tmp_path)
 

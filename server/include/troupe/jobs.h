@@ -18,8 +18,13 @@ TR_BEGIN_DECLS
 
 TMODULE(tr_engine)
 
-/* A reflected struct as an argument, which is copied: TR_VALUE(Order, &order). */
-#define TR_VALUE(Struct, pointer) ((tr_value){TR_TYPE(Struct), (void *)(1 ? (pointer) : (const Struct *)0)})
+static inline tr_value tr_value_of(const tr_type *type, const void *data) {
+    tr_value value = {type, (void *)data};
+    return value;
+}
+
+/* A reflected struct as an argument, which is copied: TR_VALUE(Order, &order). The compiler checks the pointer. */
+#define TR_VALUE(Struct, ...) tr_value_of(TR_TYPE(Struct), 1 ? (__VA_ARGS__) : (const Struct *)0)
 
 /** Why a job failed. */
 TENUM()

@@ -164,8 +164,7 @@ void tr_openings_forget_world(tr_instances *self, const tr_hosted_world *hosted)
         if (opening->to != hosted) continue;
         opening->to = NULL;
         opening->has_opened = false;
-        for (uint32_t at = 0; at < opening->job->open.party.count; at++)
-            opening->job->open.party.items[at].is_admitted = false;
+        tr_party_forget_admissions(&opening->job->open);
     }
 }
 

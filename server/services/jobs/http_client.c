@@ -42,14 +42,7 @@ void tr_http_client_wake(tr_http_client *client) {
 }
 
 static size_t keep_body(char *bytes, size_t size, size_t count, void *user) {
-    tr_job *job = user;
-    tr_string *body = &job->http.response.body;
-    if (size * count > job->http.response_bytes_max - body->length) {
-        tr_job_fail(job, TR_FAILURE_BAD_ANSWER, "the body has more than %u bytes", job->http.response_bytes_max);
-        return 0;
-    }
-    tr_string_append(body, bytes, size * count);
-    return size * count;
+    return tr_http_job_add_body(user, bytes, size * count) ? size * count : 0;
 }
 
 static size_t count_header(char *bytes, size_t size, size_t count, void *user) {

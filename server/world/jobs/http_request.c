@@ -165,8 +165,18 @@ void tr_http_job_add_header(tr_job *job, const char *name, const char *value) {
     tr_string_free(&key);
 }
 
+bool tr_http_job_add_body(tr_job *job, const char *bytes, size_t size) {
+    tr_string *body = &job->http.response.body;
+    if (size > job->http.response_bytes_max - body->length) {
+        tr_job_fail(job, TR_FAILURE_BAD_ANSWER, "the body has more than %u bytes", job->http.response_bytes_max);
+        return false;
+    }
+    tr_string_append(body, bytes, size);
+    return true;
+}
+
 static tr_status read_answer(tr_value answer, const tr_string *body, tr_error *error) {
-    TR_TRY(tr_value_from_foreign_json(answer.type, answer.data, tr_string_text(body), body->length, error));
+    TR_TRY(tr_value_from_foreign_json(answer.type, answer.data, tr_string_text(body), body->length, NULL, error));
     return tr_property_check(&(tr_property){.name = "answer", .type = answer.type}, answer.data, error);
 }
 

@@ -19,6 +19,9 @@ typedef enum tr_job_queue { TR_QUEUE_WORK, TR_QUEUE_MESSAGES, TR_QUEUE_WORLDS, T
 
 enum { TR_FAILURE_COUNT = TR_FAILURE_NOT_FOUND + 1, TR_PARTY_MAX = 1024, TR_OPEN_TIMEOUT_USUAL_S = 30 };
 
+/* A message may be answered by another. So many turns of that happen between two ticks, and the rest waits. */
+enum { TR_MESSAGE_ROUNDS_MAX = 4 };
+
 typedef struct tr_http_job {
     tr_string method, url, body;
     tr_string label;           /* the method and the host: all of a request that may be logged */
@@ -92,6 +95,8 @@ TR_INTERNAL void tr_message_deliver(tr_job *job, tr_world *from, tr_world *const
  * TR_ERR_FULL while some login is deferred: ask again in a later tick. Another error has failed the job. */
 TR_INTERNAL tr_status tr_party_admit(tr_job *job, tr_world *to, tr_world *const *worlds, uint32_t count);
 TR_INTERNAL void tr_open_job_set_answer(tr_job *job, const tr_world *world, bool was_open);
+/* For a party whose world has closed meanwhile. */
+TR_INTERNAL void tr_party_forget_admissions(tr_open_job *open);
 /* Once is enough for each. */
 TR_INTERNAL void tr_party_add(tr_open_job *open, uint64_t client_id);
 
@@ -104,5 +109,7 @@ TR_INTERNAL void tr_job_destroy(tr_job *job);
 TR_INTERNAL void tr_job_run_function(tr_job *job);
 /* Adds a header to a request's response. */
 TR_INTERNAL void tr_http_job_add_header(tr_job *job, const char *name, const char *value);
+/* Appends to its body. False, with the job failed, if that grows too large. */
+TR_INTERNAL bool tr_http_job_add_body(tr_job *job, const char *bytes, size_t size);
 /* Once the response's status and body are in place: decides the outcome, and reads the answer. */
 TR_INTERNAL void tr_http_job_conclude(tr_job *job);

@@ -54,6 +54,10 @@ void tr_party_add(tr_open_job *open, uint64_t client_id) {
     tr_vector_push(&open->party, (tr_party_member){client_id, false});
 }
 
+void tr_party_forget_admissions(tr_open_job *open) {
+    for (uint32_t i = 0; i < open->party.count; i++) open->party.items[i].is_admitted = false;
+}
+
 static tr_status read_party(tr_job *job, const tr_open_options *options, tr_error *error) {
     if (options->party_count && !options->party) return tr_fail(error, TR_ERR_INVALID, "the party is NULL");
     if (options->party_count > TR_PARTY_MAX)

@@ -11,7 +11,7 @@ UNGUARDED = {"tr_is_valid", "tr_id_of", "tr_ticket_redeem", "tr_table_find", "tr
 
 def test_no_public_function_is_missing_from_the_table():
     declared = set()
-    for header in HEADERS.glob("*.h"):
+    for header in set(HEADERS.glob("*.h")) - {HEADERS / "testing.h"}:
         declared |= set(re.findall(r"TR_API [^(;]*\b(tr_[a-z0-9_]+)\(", header.read_text()))
     in_table = set(re.findall(r"(?:STATUS|VALUE)\(TR_\w+, \w+, (\w+),", (HERE / "guard_test.c").read_text()))
     assert len(declared) > 100

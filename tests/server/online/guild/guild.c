@@ -49,22 +49,21 @@ void Guild_PostLogin_Implementation(Guild *self, const tr_player_controller *pla
     tr_topic_subscribe(player, "chat", TR_FUNCTION(Member_Hear));
 }
 
-void Member_Give_Implementation(Member *self, uint64_t to, int32_t gold) {
-    if (gold <= 0 || gold > self->gold) return;
+void Guild_Award(Guild *self, uint64_t to, int32_t gold) {
     Gift gift = {gold};
     tr_status status =
         tr_player_send(self, TR_PLAYER_MESSAGE(.client_id = to, .function = TR_FUNCTION(Member_Receive),
-                                               .message = TR_VALUE(Gift, &gift), .then = TR_FUNCTION(Member_Gave),
+                                               .message = TR_VALUE(Gift, &gift), .then = TR_FUNCTION(Guild_Awarded),
                                                .context = TR_VALUE(Gift, &gift)));
-    if (status == TR_OK) self->gold -= gold;
+    if (status == TR_OK) self->treasury -= gold;
 }
 
 void Member_Receive(Member *self, const Gift *gift) {
     self->gold += gift->gold;
 }
 
-void Member_Gave(Member *self, const tr_outcome *outcome, const Gift *gift) {
-    if (!outcome->ok) self->gold += gift->gold;
+void Guild_Awarded(Guild *self, const tr_outcome *outcome, const Gift *gift) {
+    if (!outcome->ok) self->treasury += gift->gold;
 }
 
 void Guild_InitGame_Implementation(Guild *self) {

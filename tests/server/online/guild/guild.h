@@ -95,14 +95,8 @@ void Member_Say(Member *self, const char *text);
 TFUNCTION(Client)
 void Member_Hear(Member *self, const Line *line);
 
-TFUNCTION(Server)
-void Member_Give(Member *self, uint64_t to, int32_t gold);
-
 TFUNCTION()
 void Member_Receive(Member *self, const Gift *gift);
-
-TFUNCTION()
-void Member_Gave(Member *self, const tr_outcome *outcome, const Gift *gift);
 
 /** Takes a friend into a crypt of their own, and gives its name. */
 TFUNCTION(Server, Timeout=40)
@@ -118,6 +112,7 @@ typedef struct Guild {
     TPROPERTY() tr_string backend;
     TPROPERTY(Range=(0, 10)) int32_t difficulty;
     TPROPERTY(Default=100) uint32_t seats;
+    TPROPERTY(Default=1000) int32_t treasury;
     /** What InitGame saw. */
     TPROPERTY() int32_t first_difficulty;
     /** What has come back, a line each. */
@@ -185,3 +180,9 @@ void Guild_Committed(Guild *self, bool is_durable);
 
 TFUNCTION(Override)
 void Guild_EndPlay(Guild *self, tr_end_reason reason);
+
+TFUNCTION()
+void Guild_Award(Guild *self, uint64_t to, int32_t gold);
+
+TFUNCTION()
+void Guild_Awarded(Guild *self, const tr_outcome *outcome, const Gift *gift);
