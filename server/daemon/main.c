@@ -23,10 +23,11 @@ enum { EXIT_USAGE = 2, DESCRIPTORS_WANTED = 1 << 17 };
 
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
+/* They stop in reverse. The watchdog must have stopped before the jobs wait for their last answers. */
 static const tr_service *const SERVICES[] = {
-    &tr_crash_service,     &tr_watchdog_service, &tr_status_line_service, &tr_graphs_service,  &tr_baker_service,
-    &tr_player_service,    &tr_save_service,     &tr_jobs_service,        &tr_replay_service,  &tr_admin_service,
-    &tr_instances_service, &tr_drain_service,    &tr_agones_service,      &tr_systemd_service,
+    &tr_crash_service,     &tr_status_line_service, &tr_graphs_service,   &tr_baker_service,   &tr_player_service,
+    &tr_save_service,      &tr_jobs_service,        &tr_watchdog_service, &tr_replay_service,  &tr_admin_service,
+    &tr_instances_service, &tr_drain_service,       &tr_agones_service,   &tr_systemd_service,
 };
 
 typedef struct program {

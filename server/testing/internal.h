@@ -41,6 +41,7 @@ struct tr_test {
     tr_level *level;
     tr_save_plan *plan;
     tr_writer *writer;
+    struct tr_tile_cache *tiles;
     tr_string log, taken_log;
 
     uint64_t tick;

@@ -8,8 +8,9 @@
 #include "server/graph/world_support.h"
 #include "server/testing/internal.h"
 #include "server/world/activity.h"
+#include "server/world/navigation/baking.h"
 
-enum { TICK_HZ_USUAL = 30, TICK_HZ_MAX = 240, LOG_BYTES_MAX = 16 << 20 };
+enum { TICK_HZ_USUAL = 30, TICK_HZ_MAX = 240, LOG_BYTES_MAX = 16 << 20, TILE_BYTES_MAX = 512 << 20 };
 
 void tr_test_die(const char *format, ...) {
     va_list arguments;
@@ -77,6 +78,7 @@ static tr_status start(tr_test *test, const tr_test_options *given, tr_error *er
     if (!test->level) return TR_ERR_INVALID;
     test->plan = tr_save_plan_create(test->game);
     test->writer = tr_writer_create(tr_game_schema(test->game));
+    test->tiles = tr_tile_cache_create(TILE_BYTES_MAX);
     test->epoch = 1;
     const char *const *usual = TR_TEST_LIST("main");
     for (const char *const *name = options->worlds ? options->worlds : usual; *name; name++) {
@@ -108,6 +110,7 @@ void tr_test_stop(tr_test *test) {
     }
     tr_vector_free(&test->levels);
     if (test->writer) tr_writer_destroy(test->writer);
+    if (test->tiles) tr_tile_cache_destroy(test->tiles);
     if (test->plan) tr_save_plan_destroy(test->plan);
     tr_level_release(test->level);
     tr_game_destroy(test->game);
@@ -124,6 +127,14 @@ static bool wants_checkpoint(const tr_test *test) {
     return false;
 }
 
+/* The clock stands still meanwhile, so a path is there in the same tick on any machine. */
+static void bake_navigation(const tr_test *test, tr_world *world) {
+    for (tr_bake *bake = tr_world_take_bake(world); bake; bake = tr_world_take_bake(world)) {
+        tr_bake_step(bake, test->tiles, UINT32_MAX);
+        tr_world_give_bake(world, bake);
+    }
+}
+
 static void run_tick(tr_test *test) {
     test->tick++;
     tr_test_players_receive(test);
@@ -137,6 +148,7 @@ static void run_tick(tr_test *test) {
     tr_activity_set_world(NULL);
     tr_test_players_send(test);
     tr_test_run_transfers(test);
+    for (uint32_t i = 0; i < test->worlds.count; i++) bake_navigation(test, test->worlds.items[i]);
     if (wants_checkpoint(test)) tr_test_checkpoint(test);
     tr_test_advance_jobs(test);
     tr_test_advance_instances(test);

@@ -174,6 +174,13 @@ def test_a_stopping_daemon_waits_for_an_answer_and_saves_it(start, backend):
     assert start(data=hall.daemon.data).journal() == ["None 200 7 "]
 
 
+def test_that_wait_is_not_taken_for_a_hang(start, backend):
+    hall = start("--set", "jobs.stop_wait=60", "--set", "server.hang_timeout=1")
+    backend.gate.clear()
+    hall.call("Fetch", errand={"url": backend.url, "timeout_s": 1.6})
+    assert hall.daemon.stop() == 0 and "hung" not in hall.daemon.stderr.partition("stopping")[2]
+
+
 def test_the_manuals_graph_calls_the_backend_and_keeps_its_values_across_a_restart(start, backend, tmp_path):
     (tmp_path / "oracle.graph.json").write_text(re.search(r"```json\n(.*?)```", MANUAL, re.S)[1])
     daemon = start("--graphs", tmp_path).daemon

@@ -97,6 +97,9 @@ static void begin(tr_http_client *client, tr_job *job) {
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, job);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, count_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, self);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* or breaking off a name's look-up would hold up all the others */
+#endif
     set_method(curl, &job->http);
     set_trust(curl, client->options.ca_file);
     tr_vector_push(&client->transfers, self);

@@ -1,6 +1,5 @@
 /* Makes HTTP requests with libcurl's multi interface. It has a thread to itself, because some of its steps are long: a
- * TLS handshake takes milliseconds of processor time, loading the system's certificates takes more than a tick, and
- * giving up on a name's look-up waits for the resolver. */
+ * TLS handshake takes milliseconds of processor time, and loading the system's certificates takes more than a tick. */
 #pragma once
 
 #include "server/services/jobs/channel.h"

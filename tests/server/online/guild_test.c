@@ -242,6 +242,31 @@ TEST(a_client_cannot_call_on_what_it_does_not_own_and_its_input_moves_its_pawn) 
     assert_string_equal(tr_test_close_reason(tr_test_join(test, 3, "Cy", NULL, NULL)), "There is no room");
 }
 
+TEST(a_table_is_looked_up_listed_and_picked_from_by_weight) {
+    tr_test_stop(test);
+    START(.graphs = "tests/server/online/guild/tables");
+    tr_world *world = tr_test_world(test, "main");
+    const tr_table *prizes = TR_TABLE(Prize, world, "Prizes");
+    assert_int_equal(((const Prize *)tr_table_find(prizes, "gem"))->gold, 3);
+    assert_string_equal(tr_table_row_name_at(prizes, 1), "coin");
+    uint32_t picks[3] = {0};
+    for (uint32_t i = 0; i < 4000; i++) picks[tr_table_pick(prizes, world, "gold")]++;
+    assert_int_equal(picks[0], 0);
+    assert_in_range(picks[1], 900, 1100);
+}
+
+TEST(a_pawn_finds_its_path_with_no_daemon_to_bake_for_it) {
+    tr_world *world = tr_test_world(test, "main");
+    const tr_character *walker = TR_SPAWN(tr_character, world, .location = {0, 0, 1});
+    const tr_ai_controller *brain = TR_SPAWN(tr_ai_controller, world, .name = "brain");
+    const tr_actor *wall = TR_SPAWN(tr_actor, world, .location = {3, 0, 1});
+    TR_ADD_COMPONENT(tr_box_component, wall, NULL);
+    tr_controller_possess(brain, walker);
+    tr_ai_controller_move_to(brain, (tr_vec3){6, 0, 0}, 0.5f);
+    tr_test_step_s(test, 5);
+    assert_true(tr_actor_world_location(walker).x > 5);
+}
+
 TEST(a_wrong_setting_is_an_error_with_its_cause) {
     tr_error error;
     tr_test_options options = {sizeof options, .module = troupe_module(), .settings = TR_TEST_LIST("seat=1")};
@@ -268,6 +293,8 @@ int main(void) {
         GUILD_TEST(an_instance_that_nobody_comes_to_closes_after_a_minute),
         GUILD_TEST(a_party_moves_together_and_can_be_sent_back),
         GUILD_TEST(a_client_cannot_call_on_what_it_does_not_own_and_its_input_moves_its_pawn),
+        GUILD_TEST(a_table_is_looked_up_listed_and_picked_from_by_weight),
+        GUILD_TEST(a_pawn_finds_its_path_with_no_daemon_to_bake_for_it),
         GUILD_TEST(a_wrong_setting_is_an_error_with_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
