@@ -78,9 +78,11 @@ static inline int64_t tr_fine_round(int64_t fine) {
     return (fine + (1 << (TR_FINE_BITS - 1))) >> TR_FINE_BITS;
 }
 
-/* Zigzag form tries -1 before 1, which is the wrong way round for a prediction that was rounded down. */
+/* Zigzag form tries -1 before 1, which is the wrong way round for a prediction that was rounded down. That is
+ * as likely as not, so this has no branch. */
 static inline int64_t tr_fine_mirror(int64_t fine, int64_t error) {
-    return fine > tr_fine_round(fine) * (1 << TR_FINE_BITS) ? -error : error;
+    int64_t mask = (tr_fine_round(fine) * (1 << TR_FINE_BITS) - fine) >> 63;
+    return (error ^ mask) - mask;
 }
 
 static inline uint32_t tr_length_residual(int32_t from, int64_t fine, int32_t to) {

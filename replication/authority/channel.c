@@ -5,9 +5,9 @@
 
 #include "replication/authority/relevancy.h"
 
-/* By whole blocks, and a quarter or less. Doubling would leave up to half of a crowded server's memory unused. */
+/* By whole blocks, and an eighth or less. Doubling would leave up to half of a crowded server's memory unused. */
 static void grow(tr_view *view) {
-    uint32_t blocks = view->blocks.count + TR_MAX(view->blocks.count / 4, 1), count = blocks * TR_BLOCK_CHANNELS;
+    uint32_t blocks = view->blocks.count + TR_MAX(view->blocks.count / 8, 1), count = blocks * TR_BLOCK_CHANNELS;
     view->channels.items = tr_realloc(view->channels.items, count, sizeof *view->channels.items);
     view->nets.items = tr_realloc(view->nets.items, count, sizeof *view->nets.items);
     view->extras.items = tr_realloc(view->extras.items, count, sizeof *view->extras.items);

@@ -246,6 +246,8 @@ static void update_view(tr_connection *connection) {
     if (connection->viewer.target && !connection->holds_target) evaluate(connection, connection->viewer.target);
     for (uint32_t i = 0; i < connection->crossings.count; i++) evaluate(connection, connection->crossings.items[i].net);
 
+    /* The first query lists all that is in view, and later ones only a few. */
+    if (!connection->queried) tr_vector_free(&connection->crossings);
     connection->crossings.count = 0;
     connection->queried_target = connection->viewer.target;
     connection->queried = true;
