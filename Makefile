@@ -4,6 +4,7 @@
 #   make run        the arena with 100 bots
 #   make test       every test; `make build/tests/proto/link_test` builds one
 #   make lint       formatting and static checks; `make format` mends the first
+#   make docs       the manual and the API reference as a site, in build/site
 #   make install    PREFIX=DIR, DESTDIR=DIR
 #
 # VARIANT=asan|tsan|fuzz builds the same targets with a sanitizer, in build/VARIANT/.

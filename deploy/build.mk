@@ -9,4 +9,4 @@ run: deps-build
 
 PYTHON_SOURCES += deploy/issuer/issuer.py
 
-include deploy/install.mk deploy/release.mk
+include deploy/install.mk deploy/release.mk deploy/site/build.mk

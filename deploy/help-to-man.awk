@@ -1,4 +1,5 @@
-# Turns a program's --help into a man page. The environment gives NAME, SUMMARY, VERSION and SEE_ALSO.
+# Turns a program's --help, followed by man-sections.txt, into a man page.
+# The environment gives NAME, SUMMARY, VERSION and SEE_ALSO.
 
 function literal(text,    parts, count, i, result) {
     count = split(text, parts, /\\/)
@@ -18,21 +19,33 @@ function entry(text, term_font) {
     }
 }
 
+function begin_section(title) {
+    if (title != section) print ".SH " title
+    section = title
+}
+
 BEGIN {
     printf ".TH %s 1 \"\" \"Troupe %s\" \"Troupe Manual\"\n.nh\n.ad l\n", toupper(ENVIRON["NAME"]), ENVIRON["VERSION"]
     print ".SH NAME\n" ENVIRON["NAME"] " \\- " ENVIRON["SUMMARY"] "\n.SH SYNOPSIS"
 }
 
-!described && (sub(/^[Uu]sage: /, "") || /^     /) { entry($0, "\\fB"); next }
-!described { print ".SH DESCRIPTION"; described = 1; in_prose = 1 }
+NR != FNR && /^\[/ { is_ours = $0 == "[" ENVIRON["NAME"] "]"; next }
+NR != FNR && is_ours && /^[A-Z]/ { begin_section($0) }
+NR != FNR && is_ours && /^  / { entry($0, "\\fB") }
+NR != FNR { next }
 
+!described && (sub(/^[Uu]sage: /, "") || /^     /) { entry($0, "\\fB"); next }
+!described { begin_section("DESCRIPTION"); described = 1; in_prose = 1 }
+
+/^  -/ || /^options:$/ { begin_section("OPTIONS") }
+/^options:$/ { next }
 /^$/ { in_prose = 0; next }
 /^    / { sub(/^ +/, ""); print literal($0); next }
 /^  / { entry($0, "\\fB"); in_prose = 0; next }
 { print (in_prose ? "" : ".PP\n") literal($0); in_prose = 1 }
 
 END {
-    print ".SH SEE ALSO"
+    begin_section("SEE ALSO")
     count = split(ENVIRON["SEE_ALSO"], pages, " ")
     for (i = 1; i <= count; i++) if (pages[i] != ENVIRON["NAME"]) print ".BR " pages[i] " (1),"
     print "and the pages in\n.I share/doc/troupe\nunder the same prefix."

@@ -46,7 +46,8 @@ $B/share/troupe/%: examples/%
 	@mkdir -p $(@D) && cp $< $@
 
 MANUAL := $B/share/man/man1
-$(MANUAL)/troupe.1: deploy/write-manual deploy/help-to-man.awk $(TROUPED) $(TROUPE) $(TOOLS) $(GEN) $(PYTHON_BUILT)
+$(MANUAL)/troupe.1: deploy/write-manual deploy/help-to-man.awk deploy/man-sections.txt \
+		$(TROUPED) $(TROUPE) $(TOOLS) $(GEN) $(PYTHON_BUILT)
 	$(call say,MAN,$(@D)) PYTHON=$$(command -v $(PYTHON)) deploy/write-manual $B/bin $(@D) $(VERSION) \
 		$(if $(PYTHON_BUILT),,stubs)
 
@@ -83,12 +84,12 @@ install-libraries: all $(STATIC_LIBRARIES)
 	@sed -i 's|^pythondir=.*|pythondir=$${libdir}/troupe/python|' $(PKG_CONFIG_FILES:$B/%="$(INSTALL_ROOT)/%")
 
 # The sources that the manual links to are installed beside it.
-LINKED_SOURCES = $(shell grep -ohP '\]\x28\.\./\K[^\x29\x23]+' docs/*.md | sort -u)
+LINKED_SOURCES = $(shell grep -rohP --include='*.md' README.md CHANGELOG.md docs \
+	-e '\]\x28(\.\./)*\K(base|client|deploy|examples|proto|reflect|replication|server|tests)/[^\x29\x23]+' | sort -u)
 install-documents: $(MANUAL)/troupe.1
 	@$(call put,share/man/man1,$(MANUAL)/*.1)
 	@$(call put,share/doc/troupe,README.md CHANGELOG.md LICENSE deploy/NOTICE)
-	@$(call put,share/doc/troupe/docs,$(wildcard docs/*.*))
-	@find $(LINKED_SOURCES) -name __pycache__ -prune -o -name node_modules -prune -o -type f \
+	@find docs $(LINKED_SOURCES) -name __pycache__ -prune -o -name node_modules -prune -o -type f \
 		-exec install -D -m 644 {} "$(INSTALL_ROOT)/share/doc/troupe/{}" ';'
 	@$(foreach folder,agones grafana prometheus proxy systemd,$(call put,share/troupe/deploy/$(folder),deploy/$(folder)/*) &&) true
 	@install -D -t "$(INSTALL_ROOT)/share/troupe/deploy/issuer" deploy/issuer/issuer.py

@@ -8,6 +8,7 @@ from urllib.request import urlopen
 
 import pytest
 from harness import BUILD, ROOT, Player, Process, run
+from links import broken_links
 
 pytestmark = pytest.mark.skipif(BUILD != ROOT / "build", reason="only the plain build is installed")
 
@@ -144,6 +145,22 @@ def test_a_man_page_has_every_word_of_the_help(prefix, tmp_path, command):
     shown = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=400n", page)
     assert shown.stderr == ""
     assert set(shell(f"{command} --help", prefix, tmp_path).split()) - set(shown.stdout.split()) == {"Usage:"}
+
+
+def test_each_man_page_has_options_files_and_examples_whose_flags_exist(prefix):
+    pages = list((prefix / "share/man/man1").iterdir())
+    assert len(pages) > 10
+    for page in pages:
+        described, examples = page.read_text().replace("\\-", "-").split(".SH EXAMPLES\n")
+        assert ".SH FILES" in described, page
+        assert ".SH OPTIONS" in described or page.stem in ("troupe", "troupe-new"), page
+        for flag in re.findall(r"--[\w-]+", examples):
+            assert flag in described or page.stem == "troupe", (page, flag)
+
+
+def test_the_installed_manual_has_all_that_it_links_to(prefix):
+    pages = list((prefix / "share/doc/troupe").rglob("*.md"))
+    assert len(pages) > 30 and broken_links(pages) == []
 
 
 def test_the_starter_builds_against_an_install_that_is_not_on_the_path(prefix, tmp_path):
