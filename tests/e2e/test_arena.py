@@ -142,7 +142,8 @@ def test_a_bad_level_or_setting_stops_the_daemon_with_one_line(tmp_path):
 
 def test_the_manuals_lamp_and_level_run(start_daemon, tmp_path):
     manual = (ROOT / "docs/actors.md").read_text()
-    header, source = re.findall(r"```c\n(.*?)```", manual, re.S)
+    blocks = re.findall(r"```c\n(.*?)```", manual, re.S)
+    header, source = "".join(blocks[::2]), "".join(blocks[1::2])
     (tmp_path / "lamp.h").write_text("#include <troupe/server.h>\n" + header)
     (tmp_path / "lamp.c").write_text('#include "lamp.generated.h"\n' + source)
     (tmp_path / "street.json").write_text(re.search(r"```json\n(.*?)```", manual, re.S)[1])
@@ -150,8 +151,15 @@ def test_the_manuals_lamp_and_level_run(start_daemon, tmp_path):
     subprocess.run(["cc", "-shared", "-fPIC", "-Wall", "-Werror", "-I.", f"-I{BUILD}/include", *tmp_path.glob("*.c"),
                     "-o", "lamp.so", f"-L{BUILD}/lib", "-ltroupe", "-ltroupe-reflect"], cwd=tmp_path, check=True)
 
-    player = start_daemon("--game", tmp_path / "lamp.so", "--level", tmp_path / "street.json").join()
+    daemon = start_daemon("--game", tmp_path / "lamp.so", "--level", tmp_path / "street.json")
+    player = daemon.join()
     hanging = player.expect("spawn", lambda event: event["props"]["location"]["y"] == 1, class_="Lamp")
     player.expect("update", lambda event: "lit" in event["props"], id=hanging["id"])
     beacon = player.actors[hanging["id"]]["props"]["attach_parent"]
     player.expect("update", lambda event: event["props"].get("location", {}).get("z"), id=beacon)
+
+    actors = "/v1/worlds/main/actors"
+    keeper = daemon.api("POST", actors, {"class": "Keeper"})["id"]
+    daemon.api("POST", f"{actors}/{keeper}/call/Watch", {"args": {"lamp": beacon}})
+    daemon.api("DELETE", f"{actors}/{beacon}")
+    assert daemon.api("GET", f"{actors}/{keeper}")["props"]["news"] == "A lamp is gone"
