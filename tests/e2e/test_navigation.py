@@ -81,7 +81,7 @@ def test_the_manuals_sentry_waits_for_the_door_and_goes_on_after_a_restart(start
 
     again = start_paused(start_daemon, flags, data=daemon.data)
     assert not props(again, "sentry")["on_duty"]
-    step(again, 120)
+    step(again, 180)  # 20 m at 5 m a second, with its turns
     assert props(again, "sentry")["on_duty"]
     assert again.api("GET", f"{WORLD}/actors/sentry/path") == {"moving": False, "goal": None, "result": "Arrived",
                                                                "corners": []}
