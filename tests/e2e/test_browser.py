@@ -96,7 +96,7 @@ def test_a_walk_by_the_games_own_step_at_150_ms_needs_no_correction(browser, gal
 
 
 def test_terrain_and_stairs_are_cached_read_and_walked_to_the_bit_at_150_ms(browser, start_daemon):
-    daemon = start_daemon("--game", game("hills"), "--web", "127.0.0.1:0")
+    daemon = start_daemon("--game", game("hills"), "--web", "127.0.0.1:0", "--set", "net.rate_max=2000000")
     browser.get(daemon.adopt(Site(daemon.data, SCENARIOS)).address)
     hike = play(browser, "hike")
     assert hike["mispredictions"] <= daemon.disturbed_inputs(hike["id"])

@@ -36,7 +36,7 @@ def test_a_custom_step_is_predicted_from_its_library(start_daemon):
 
 
 def test_meshes_are_fetched_once_into_a_folder_and_walked_on_to_the_bit(start_daemon, tmp_path):
-    daemon, folder = start_daemon("--game", game("hills")), tmp_path / "meshes"
+    daemon, folder = start_daemon("--game", game("hills"), "--set", "net.rate_max=2000000"), tmp_path / "meshes"
     with troupe.Client(daemon.data, meshes=folder) as client:
         client.until(lambda: client.predicted).result()
         stairs, terrain = sorted(client.level_shapes(), key=lambda shape: shape.half_extents.x)

@@ -18,7 +18,7 @@ static void assert_walks_uncorrected(fixture *f, const tr_pawn *pawn) {
     fixture_run(f, 30 * FIXTURE_HZ);
     f->on_frame = NULL;
     assert_true(stats_of(f)->predicted_ticks - before.predicted_ticks > 29 * FIXTURE_HZ);
-    assert_int_equal(stats_of(f)->corrections, before.corrections);
+    assert_int_equal(stats_of(f)->mispredictions, before.mispredictions);
 
     tr_client_set_input(&f->client, &(tr_input){0});
     fixture_run(f, 3 * FIXTURE_HZ);
