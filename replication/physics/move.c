@@ -377,7 +377,32 @@ static bool walk_on_open_ground(const tr_move *move, const tr_collider *base) {
     return true;
 }
 
-static void advance(tr_move *move) {
+/* A step makes from three to dozens of searches, all near the character. So it runs on a view of the scene that lists
+ * what is near. */
+typedef struct local_scene {
+    const tr_scene *whole;
+    tr_vec3 centre;
+    tr_neighbourhood near;
+    tr_scene view;
+} local_scene;
+
+/* In the open, the step gets no scene at all. */
+static void look_around(tr_move *move, local_scene *local) {
+    const tr_move_state *state = move->state;
+    tr_probe probe = probe_at(move, state->location);
+    local->centre = state->location;
+    move->scene = local->whole;
+    if (!local->whole || !tr_scene_find_neighbours(local->whole, &probe, reach_of_step(move), &local->near)) return;
+    if (local->near.count == 0 && !state->base && state->location.z >= move->settings->ground_z) {
+        move->scene = NULL;
+        return;
+    }
+    local->view = *local->whole;
+    local->view.neighbourhood = &local->near;
+    move->scene = &local->view;
+}
+
+static void advance(tr_move *move, local_scene *local) {
     tr_move_state *state = move->state;
     const tr_collider *base = find_collider(move, state->base);
     tr_move_carry(move);
@@ -386,6 +411,7 @@ static void advance(tr_move *move) {
         return;
     }
     push_out(move, base);
+    if (tr_vec3_distance(state->location, local->centre) > NEIGHBOUR_SPARE_M) look_around(move, local);
     bool was_grounded = state->grounded;
     if (state->velocity.z > 0) state->grounded = false;
     state->velocity = accelerated(move);
@@ -401,24 +427,13 @@ static void advance(tr_move *move) {
     assert(!state->base || find_collider(move, state->base));
 }
 
-/* A step makes from three to dozens of searches, all near the character. So the scene's trees are read once. */
 void tr_move_step(tr_move *move) {
     if (!(move->delta_s > 0)) return;
-    const tr_scene *scene = move->scene;
-    tr_probe probe = probe_at(move, move->state->location);
-    tr_neighbourhood near;
-    tr_scene local;
-    if (scene && tr_scene_find_neighbours(scene, &probe, reach_of_step(move), &near)) {
-        bool is_in_the_open =
-            near.count == 0 && !move->state->base && move->state->location.z >= move->settings->ground_z;
-        if (!is_in_the_open) {
-            local = *scene;
-            local.neighbourhood = &near;
-        }
-        move->scene = is_in_the_open ? NULL : &local;
-    }
-    advance(move);
-    move->scene = scene;
+    local_scene local;
+    local.whole = move->scene;
+    look_around(move, &local);
+    advance(move, &local);
+    move->scene = local.whole;
 }
 
 void tr_move_run(tr_move_function step, tr_move *move) {

@@ -14,19 +14,22 @@ bool tr_is_anchored_at(const tr_collider *base, tr_vec3 offset, tr_vec3 location
     return tr_vec3_distance(tr_posed_shape_point_out(&base->posed, offset), location) < rounding;
 }
 
-static bool is_structure(void *user, const tr_collider *collider) {
+static bool is_moving(void *user, const tr_collider *collider) {
     (void)user;
-    return tr_collider_is_structure(collider);
+    return tr_collider_is_moving(collider);
 }
 
-static bool is_moving_structure(void *user, const tr_collider *collider) {
-    return is_structure(user, collider) && tr_collider_is_moving(collider);
+/* The probe, for structure alone; and of that, for what `accepts` does if it is not NULL. */
+static tr_probe for_structure(tr_probe probe, bool (*accepts)(void *, const tr_collider *)) {
+    probe.only_structure = true;
+    probe.accepts = accepts;
+    return probe;
 }
 
 static bool is_fixed_beside(void *user, const tr_collider *collider) {
     const tr_collider *base = user;
     if (base->attach_root && collider->attach_root == base->attach_root) return false;
-    return tr_collider_is_structure(collider) && !tr_collider_is_moving(collider);
+    return !tr_collider_is_moving(collider);
 }
 
 /* Collide and slide. Returns how far the probe got, and the first thing that it met. */
@@ -52,9 +55,8 @@ static tr_vec3 slide(const tr_pushed *pushed, tr_probe probe, tr_vec3 delta, tr_
 tr_vec3 tr_carry(const tr_pushed *pushed, const tr_collider *base, tr_vec3 delta, tr_contact *blocker) {
     *blocker = (tr_contact){.share = INFINITY};
     if (tr_vec3_length(delta) > CARRY_MAX_M) return delta;
-    tr_probe probe = pushed->probe;
+    tr_probe probe = for_structure(pushed->probe, is_fixed_beside);
     probe.skipped_id = base->id;
-    probe.accepts = is_fixed_beside;
     probe.user = (void *)base;
     return slide(pushed, probe, delta, blocker);
 }
@@ -63,15 +65,13 @@ tr_vec3 tr_carry(const tr_pushed *pushed, const tr_collider *base, tr_vec3 delta
 static tr_vec3 push_past(const tr_pushed *pushed, tr_probe probe, uint32_t pusher, tr_vec3 delta) {
     /* One mesh may be both what pushes and the wall behind. */
     probe.skipped_id = tr_scene_find(pushed->scene, pusher)->mesh ? 0 : pusher;
-    probe.accepts = is_structure;
-    return slide(pushed, probe, delta, &(tr_contact){0});
+    return slide(pushed, for_structure(probe, NULL), delta, &(tr_contact){0});
 }
 
 /* A fast collider may have gone more than half through the shape, or all the way. In its frame it is the shape that
  * moved, so sweeping the shape along the opposite of their relative motion finds where they met. */
 static tr_vec3 push_by_sweep(const tr_pushed *pushed, const tr_collider *base, float delta_s) {
-    tr_probe probe = pushed->probe;
-    probe.accepts = is_moving_structure;
+    tr_probe probe = for_structure(pushed->probe, is_moving);
     tr_vec3 centre = probe.posed.centre, carried = base ? tr_collider_motion_at(base, centre) : ZERO, best = ZERO;
     uint32_t pusher = 0;
     tr_scene_search search;
@@ -115,7 +115,6 @@ tr_vec3 tr_push(const tr_pushed *pushed, const tr_collider *base, float delta_s)
 
 const tr_collider *tr_find_crusher(const tr_pushed *pushed, tr_separation *separation) {
     if (pushed->scene->motion_max_m == 0) return NULL;
-    tr_probe probe = pushed->probe;
-    probe.accepts = is_moving_structure;
+    tr_probe probe = for_structure(pushed->probe, is_moving);
     return tr_scene_nearest(pushed->scene, &probe, -CRUSH_DEPTH_M, separation);
 }

@@ -42,6 +42,7 @@ void tr_scene_put(tr_scene *scene, const tr_collider *collider) {
     tr_bounds bounds = tr_posed_shape_bounds(&collider->posed);
     tr_scene_layer *layer = layer_of(scene, collider);
     layer->answers |= collider->filter.blocks | collider->filter.overlaps;
+    layer->has_structure |= tr_collider_is_structure(collider);
     uint32_t index = tr_u64_map_get(&scene->slot_by_id, collider->id);
     tr_scene_slot *slot = index == TR_NONE ? NULL : &scene->slots.items[index];
     if (slot && slot->collider.filter.channel == collider->filter.channel) {
@@ -66,6 +67,7 @@ void tr_scene_remove(tr_scene *scene, uint32_t id) {
     tr_tree_remove(&layer->tree, slot->leaf);
     if (!layer->tree.root) {
         layer->answers = 0;
+        layer->has_structure = false;
         scene->occupied &= ~TR_CHANNEL_BIT(slot->collider.filter.channel);
     }
     tr_u64_map_remove(&scene->slot_by_id, id);
@@ -92,6 +94,7 @@ bool tr_probe_considers(const tr_probe *probe, const tr_collider *collider) {
     if (!tr_filters_meet(probe->filter, collider->filter) || collider->id == probe->skipped_id) return false;
     if (probe->skipped_owner && collider->owner == probe->skipped_owner) return false;
     if (probe->skipped_root && collider->attach_root == probe->skipped_root) return false;
+    if (probe->only_structure && !tr_collider_is_structure(collider)) return false;
     return !probe->accepts || probe->accepts(probe->user, collider);
 }
 
@@ -118,6 +121,7 @@ static bool enter_next_layer(tr_scene_search *search) {
         const tr_scene_layer *layer = &search->scene->layers[__builtin_ctz(search->layers_left)];
         search->layers_left &= search->layers_left - 1;
         if (!(layer->answers & TR_CHANNEL_BIT(search->probe->filter.channel))) continue;
+        if (search->probe->only_structure && !layer->has_structure) continue;
         tr_tree_query_enter(&search->query, &layer->tree);
         return true;
     }

@@ -60,10 +60,11 @@ typedef struct tr_scene_slot {
 /* The colliders of one channel. A search skips those of the channels that it excludes, or that exclude it. */
 typedef struct tr_scene_layer {
     tr_tree tree;
-    uint32_t answers; /* the channels that any has blocked or overlapped since the tree was last empty */
+    uint32_t answers;   /* the channels that any has blocked or overlapped since the tree was last empty */
+    bool has_structure; /* likewise */
 } tr_scene_layer;
 
-enum { TR_NEIGHBOURS_MAX = 48 };
+enum { TR_NEIGHBOURS_MAX = 128 };
 
 /* All the colliders within some bounds that one probe considers. */
 typedef struct tr_neighbourhood {
@@ -106,9 +107,10 @@ static inline bool tr_filters_meet(tr_filter a, tr_filter b) {
 typedef struct tr_probe {
     tr_posed_shape posed;
     tr_filter filter;
-    uint64_t skipped_owner;                                   /* or 0 */
-    uint64_t skipped_root;                                    /* or 0 */
-    uint32_t skipped_id;                                      /* or 0 */
+    uint64_t skipped_owner; /* or 0 */
+    uint64_t skipped_root;  /* or 0 */
+    uint32_t skipped_id;    /* or 0 */
+    bool only_structure;
     bool (*accepts)(void *user, const tr_collider *collider); /* or NULL */
     void *user;
 } tr_probe;
