@@ -16,7 +16,7 @@ dist:
 	$(call dist_client,client-godot,$(MINGW)gcc,$(GODOT_ARCHIVE))
 	$(call dist_client,client-csharp,$(MINGW)gcc,$(CSHARP_ARCHIVE))
 	$(call dist_client,client-source,$(CC),$(SOURCE_ARCHIVE))
-	+@if $(PYTHON) -c 'import pip, setuptools, wheel' 2>/dev/null; then \
+	+@if $(PYTHON) -c 'import setuptools, wheel, pip' 2>/dev/null; then \
 		$(PYTHON) -m pip wheel --quiet --no-index --no-build-isolation --wheel-dir $B/dist .; else \
 		echo "The Python wheel is left out: it needs pip, setuptools and wheel." >&2; fi
 
