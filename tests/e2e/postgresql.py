@@ -74,7 +74,7 @@ class Postgresql:
 
 class CommitRelay:
     """Relays to a server. `fault` is what happens to the next COMMIT of players' rows: "lost" before it reaches the
-    server, "unanswered" after, or "held" until the client goes."""
+    server, "unanswered" after, or "held" until the client goes. With "stalled", the rows stop half way."""
 
     def __init__(self, port):
         self.upstream, self.fault, self.reached = port, None, threading.Event()
@@ -105,7 +105,7 @@ class CommitRelay:
         with server, suppress(OSError):
             while data := client.recv(65536):
                 has_written |= b"INSERT INTO troupe_players" in data
-                if has_written and b"COMMIT\0" in data and self.fault:
+                if has_written and self.fault and (b"COMMIT\0" in data or self.fault == "stalled"):
                     self._break(client, server, data)
                     break
                 server.sendall(data)
@@ -114,7 +114,9 @@ class CommitRelay:
     def _break(self, client, server, commit):
         fault, self.fault = self.fault, None
         self.reached.set()
-        if fault == "held":
+        if fault == "stalled":
+            server.sendall(commit[:-20])
+        if fault in ("held", "stalled"):
             client.recv(1)
         client.shutdown(socket.SHUT_RDWR)
         if fault == "unanswered":

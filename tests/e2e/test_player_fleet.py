@@ -115,6 +115,21 @@ def test_worlds_follow_the_store_when_a_commit_is_in_doubt(start_daemon, postgre
         assert daemon.stop() == 0
 
 
+def test_a_daemon_that_freezes_while_it_sends_rows_keeps_no_lock(start_daemon, start, postgresql, url):
+    with closing(CommitRelay(postgresql.port)) as relay:
+        relayed = url.replace(str(postgresql.port), str(relay.port))
+        east, west = start_daemon(*KEEP, "--player-database", relayed, "--set", "players.lease=2"), start()
+        east.join("--client-id", 1)
+        relay.fault = "stalled"
+        keep(east).call("AskForCheckpoint")
+        assert relay.reached.wait(TIMEOUT_S)
+        east.signal(SIGSTOP)
+        try:
+            assert replica(west.join("--client-id", 1))["gold"] == 100
+        finally:
+            crash(east)
+
+
 def test_one_setting_moves_the_players_and_a_slip_in_it_stops_the_start(start_daemon, start, postgresql, url):
     daemon = start_daemon(*KEEP)
     daemon.api("PUT", "/v1/players/2", {"name": "b\u00f6b", "props": {"gold": 7, "motto": "a\0b"}})

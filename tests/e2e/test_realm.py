@@ -15,7 +15,7 @@ from signal import SIGCONT, SIGSTOP
 
 import pytest
 from guild import DIRECT
-from harness import ROOT, TROUPE, Process, game, wait_for
+from harness import ROOT, TROUPE, Process, game
 from keep import crash, hero
 
 REALM = ROOT / "examples/realm"
@@ -148,8 +148,8 @@ def test_every_coin_and_item_outlasts_a_frozen_daemon_and_a_restarted_database(s
             frozen.signal(SIGSTOP)
         try:
             with bots(other, BOTS // 2, first_id=dice.randrange(1, BOTS // 2)):
-                wait_for(lambda: other.metrics()["troupe_logins_total"] and other.metrics()["troupe_players_held"]
-                         and "0" in postgresql.query(url, "SELECT lease_end_ms FROM troupe_daemons"), "the fence")
+                other.wait_until(lambda: "0" in postgresql.query(url, "SELECT lease_end_ms FROM troupe_daemons"),
+                                 "the fence")
                 frozen.signal(SIGCONT)
                 assert frozen.wait() == 1
                 postgresql.stop(crash=True)

@@ -84,13 +84,29 @@ static tr_status read_result(tr_sql *sql, PGresult *result, tr_error *error) {
     return TR_OK;
 }
 
+/* Parameters would go in several messages, and the server times nothing out between those. A daemon that froze there
+ * would keep its locks for good. So libpq quotes them, and the statement goes as one message. */
+static bool send_statement(const tr_sql *sql) {
+    tr_string text = {0};
+    const char *rest = sql->statement.data;
+    bool is_quoted = true;
+    for (uint32_t i = 0; is_quoted && i < sql->parameters.count; i++) {
+        const char *mark = strchr(rest, '$'), *value = sql->parameters.items[i];
+        char *literal = value ? PQescapeLiteral(sql->connection, value, strlen(value)) : NULL;
+        is_quoted = literal || !value;
+        tr_string_appendf(&text, "%.*s%s", (int)(mark - rest), rest, literal ? literal : "NULL");
+        PQfreemem(literal);
+        rest = mark + 1 + strspn(mark + 1, "0123456789");
+    }
+    tr_string_appendf(&text, "%s", rest);
+    bool is_sent = is_quoted && PQsendQuery(sql->connection, text.data);
+    tr_string_free(&text);
+    return is_sent;
+}
+
 static tr_status execute(tr_sql *sql, tr_error *error) {
     PGconn *connection = sql->connection;
-    int count = (int)sql->parameters.count;
-    bool is_sent =
-        count ? PQsendQueryParams(connection, sql->statement.data, count, NULL, sql->parameters.items, NULL, NULL, 0)
-              : PQsendQuery(connection, sql->statement.data);
-    if (!is_sent) return fail(error, TR_ERR_CLOSED, PQerrorMessage(connection));
+    if (!send_statement(sql)) return fail(error, TR_ERR_CLOSED, PQerrorMessage(connection));
 
     uint64_t deadline_ns = uv_hrtime() + TR_SQL_TIMEOUT_S * TR_NS_PER_S;
     for (;;) {

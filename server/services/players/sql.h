@@ -49,9 +49,9 @@ struct tr_sql {
 void tr_sql_init(tr_sql *sql, const tr_sql_driver *driver, const char *target);
 void tr_sql_free(tr_sql *sql);
 
-/* For our own text and for numbers. */
+/* For our own text, which has no $, and for numbers. */
 void tr_sql_add(tr_sql *sql, const char *format, ...) TR_PRINTF(2, 3);
-/* For anyone's text, which goes as a parameter and must last until the statement has run. NULL is NULL. */
+/* For anyone's text, which the driver binds or quotes. It must last until the statement has run. NULL is NULL. */
 void tr_sql_add_text(tr_sql *sql, const char *text);
 /* Adds the last piece, and runs the statement. */
 void tr_sql_run(tr_sql *sql, const char *format, ...) TR_PRINTF(2, 3);

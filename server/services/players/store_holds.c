@@ -126,7 +126,7 @@ tr_status tr_store_acquire(tr_store *store, tr_claim *claims, uint32_t count, tr
     if (taking_over.count) fence_expired_holders(store, &taking_over);
     take_free_players(store, &all);
     if (asking.count) ask_holders(store, &asking);
-    read_outcomes(store, &all, claims);
     tr_sql_run(&store->sql, "COMMIT");
+    read_outcomes(store, &all, claims); /* with no lock held, since a large answer waits for its reader */
     return tr_sql_finish(&store->sql, error);
 }
