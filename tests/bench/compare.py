@@ -169,7 +169,7 @@ PARTS: dict[str, Callable[[Turn], dict[str, float]]] = {
 }
 
 # The least and the most that each may be. Those against an earlier commit are for release 0.1.0, which is 759452a.
-TARGETS = {
+TARGETS: dict[tuple[str, str], tuple[Optional[float], Optional[float]]] = {
     ("crowd", "ticks_per_s"): (29.7, None),
     ("crowd", "cpu / floor"): (None, 1.7),
     ("crowd", "bytes_per_update"): (None, 2),
