@@ -37,7 +37,8 @@ class Daemon:
     def api(self, path: str, body: object = None) -> Any:
         headers = {"Authorization": f"Bearer {(self.data / 'admin.token').read_text().strip()}"}
         with closing(HTTPConnection(self.admin)) as connection:
-            connection.request("GET" if body is None else "POST", path, None if body is None else json.dumps(body), headers)
+            method, text = ("GET", None) if body is None else ("POST", json.dumps(body))
+            connection.request(method, path, text, headers)
             return json.load(connection.getresponse())
 
     def call(self, function: str, **args: object) -> None:
@@ -75,10 +76,11 @@ def make_tls(folder: Path) -> ssl.SSLContext:
 
 
 def fetch_all(daemon: Daemon, url: str) -> None:
-    ended = daemon.api("/v1/status")["http"]
+    before = daemon.api("/v1/status")["http"]
+    ended = before["ok"] + before["failed"]
     daemon.measure(url.split(":")[0],
                    lambda: daemon.call("Fetch", errand={"url": url, "count": REQUESTS, "timeout_s": 50}),
-                   lambda now: bool(now["http"]["ok"] + now["http"]["failed"] == ended["ok"] + ended["failed"] + REQUESTS))
+                   lambda now: bool(now["http"]["ok"] + now["http"]["failed"] == ended + REQUESTS))
 
 
 def open_and_close(daemon: Daemon) -> None:
@@ -94,7 +96,8 @@ async def main(folder: Path) -> None:
         end = time.monotonic() + BACKEND_S
         daemon.measure("idle", lambda: None, lambda _: time.monotonic() > end)
         for scheme, context in (("http", None), ("https", tls)):
-            async with await asyncio.start_server(answer_slowly, "127.0.0.1", 0, ssl=context, backlog=REQUESTS) as server:
+            server = await asyncio.start_server(answer_slowly, "127.0.0.1", 0, ssl=context, backlog=REQUESTS)
+            async with server:
                 await asyncio.to_thread(fetch_all, daemon, f"{scheme}://127.0.0.1:{server.sockets[0].getsockname()[1]}")
         open_and_close(daemon)
     finally:

@@ -45,7 +45,8 @@ def test_a_party_gets_a_world_of_its_own_that_closes_behind_it_and_touches_no_fi
     players[0].order(call="Delve", args={"friend_id": 2, "difficulty": 9})
     crypt = players[0].expect("reply")["result"]
     assert places(daemon) == {1: crypt, 2: crypt, 3: "hub"}
-    assert [(world["level"], world["transient"]) for world in worlds(daemon).values()][1:] == [("", False), ("crypt", True)]
+    kinds = [(world["level"], world["transient"]) for world in worlds(daemon).values()]
+    assert kinds[1:] == [("", False), ("crypt", True)]
     assert Hall(daemon, crypt).props["first_difficulty"] == 9
 
     players[1].stop()

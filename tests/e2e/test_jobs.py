@@ -44,11 +44,13 @@ def test_text_stays_text_and_secrets_stay_out_of_logs_and_saves(start, backend):
     url = urlsplit(request["path"])
     assert [unquote(part) for part in url.path.split("/")] == ["", "v1", nasty]
     assert parse_qs(url.query) == {"key": ["hush1"], "q": [nasty], "page": ["2"]}
-    assert (request["method"], request["headers"]["Authorization"], request["headers"]["X-Empty"]) == ("PUT", "hush2", "")
+    assert request["method"] == "PUT"
+    assert (request["headers"]["Authorization"], request["headers"]["X-Empty"]) == ("hush2", "")
     assert hall.props["last_response"]["headers"]["x-twice"] == "a, b"
 
-    for errand in ({"url": backend.url.replace("http", "ftp")}, {"url": f"{backend.url}/hush a"}, {"url": "http:///hush"},
-                   {"secret": "hush\r\nX-Admin: 1"}, {"segment": ".."}, {"method": "GET / HTTP/1.1\r\n"}):
+    for errand in ({"url": backend.url.replace("http", "ftp")}, {"url": f"{backend.url}/hush a"},
+                   {"url": "http:///hush"}, {"secret": "hush\r\nX-Admin: 1"}, {"segment": ".."},
+                   {"method": "GET / HTTP/1.1\r\n"}):
         assert hall.call("Fetch", errand={"url": backend.url} | errand) == "invalid"
     backend.gate.clear()
     hall.call("Fetch", errand={"url": backend.url.replace("//", "//me:hush@") + "/hush", "secret": "hush"})
@@ -86,8 +88,8 @@ def test_each_failure_has_its_cause_and_is_counted(start, backend):
 
 def test_https_trusts_only_what_it_is_told_to(start, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", key,
-        "-out", certificate, "-subj", "/CN=backend", "-addext", "subjectAltName=IP:127.0.0.1", check=True)
+    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout",
+        key, "-out", certificate, "-subj", "/CN=backend", "-addext", "subjectAltName=IP:127.0.0.1", check=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with closing(Backend(tls)) as backend:

@@ -29,14 +29,14 @@ tr_workers *tr_workers_create(const tr_settings *settings, uv_async_t *wake) {
     return workers;
 }
 
-/* Where processors are short, the tick goes first. On Linux each thread has a priority of its own. */
+/* Where processors are short, the tick goes first. On Linux each thread has a priority of its own. The HTTP
+ * thread keeps the usual one: starved, it would time its requests out, and sit on locks that the loop needs. */
 static void yield_to_ticks(void) {
     id_t thread = (id_t)gettid();
     setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + NICENESS);
 }
 
 static void *run_http(void *user) {
-    yield_to_ticks();
     tr_http_client_run(user);
     return NULL;
 }

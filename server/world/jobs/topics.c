@@ -56,15 +56,15 @@ static tr_subscription *find(const tr_world *world, const char *name, tr_subscri
     return NULL;
 }
 
-void tr_topics_add(tr_world *world, const char *name, tr_subscription subscription) {
-    if (find(world, name, subscription)) return;
-    tr_message_topic *topic = tr_string_map_get(&world->jobs.topics, name);
-    if (!topic) {
-        topic = tr_alloc(1, sizeof *topic);
-        topic->name = tr_strdup(name);
-        tr_string_map_add(&world->jobs.topics, topic->name, topic);
+void tr_topics_add(tr_world *world, const char *topic, tr_subscription subscription) {
+    if (find(world, topic, subscription)) return;
+    tr_message_topic *known = tr_string_map_get(&world->jobs.topics, topic);
+    if (!known) {
+        known = tr_alloc(1, sizeof *known);
+        known->name = tr_strdup(topic);
+        tr_string_map_add(&world->jobs.topics, known->name, known);
     }
-    tr_vector_push(&topic->subscriptions, subscription);
+    tr_vector_push(&known->subscriptions, subscription);
     world->jobs.subscription_count++;
     world->change_count++;
 }
