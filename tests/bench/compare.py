@@ -212,9 +212,10 @@ TARGETS: dict[tuple[str, str], tuple[Optional[float], Optional[float]]] = {
 
 
 def verdict(part: str, figure: str, value: float) -> str:
-    least, most = TARGETS.get((part, figure)) or TARGETS.get((part, "*"), (None, None))
-    if least is None and most is None:
+    target = TARGETS.get((part, figure)) or TARGETS.get((part, "*"))
+    if target is None:
         return ""
+    least, most = target
     met = (least is None or value >= least) and (most is None or value <= most)
     return f"{'met' if met else 'MISSED'}: " + (f"at most {most}" if least is None else f"at least {least}")
 
