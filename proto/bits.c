@@ -37,6 +37,15 @@ void tr_bits_put_bytes(tr_bit_writer *out, const void *bytes, size_t size) {
 
 void tr_bits_put_run(tr_bit_writer *out, const uint8_t *bytes, size_t count) {
     tr_bit_reader in = tr_bits_reader(bytes, (count + 7) / 8);
+    /* A run may be megabytes long. While a whole word is left, it is copied in registers, with no checks. */
+    tr_bits_reserve(out, tr_bits_size(out) + count / 8 + sizeof(uint64_t));
+    tr_bit_writer local = *out;
+    for (; in.position + 64 <= count; in.position += TR_BITS_AT_ONCE) {
+        uint64_t word;
+        memcpy(&word, bytes + in.position / 8, sizeof word);
+        tr_bits_put_reserved(&local, tr_low_bits(tr_little_endian(word), TR_BITS_AT_ONCE), TR_BITS_AT_ONCE);
+    }
+    *out = local;
     while (in.position < count) {
         unsigned step = (unsigned)TR_MIN(count - in.position, TR_BITS_AT_ONCE);
         tr_bits_put(out, tr_bits_get(&in, step), step);

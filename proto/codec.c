@@ -118,15 +118,17 @@ static uint32_t codable(size_t count) {
     return (uint32_t)TR_MIN(count, (1u << 27) - 1);
 }
 
+void tr_codec_write_count(const tr_codec *codec, uint32_t count, tr_bit_writer *out) {
+    if (codec->type->kind != TR_KIND_FIXED_ARRAY) tr_bits_put_golomb(out, codable(count), COUNT_ORDER);
+}
+
 static void write_sequence(const tr_codec *codec, const void *value, value_encoder *encoder) {
     uint32_t count = tr_sequence_count(codec->type, value);
-    if (codec->type->kind != TR_KIND_FIXED_ARRAY) {
-        if (count && encoder->depth >= TR_CONTAINER_DEPTH_MAX) {
-            encoder->is_too_deep = true;
-            count = 0;
-        }
-        tr_bits_put_golomb(encoder->out, codable(count), COUNT_ORDER);
+    if (count && codec->type->kind != TR_KIND_FIXED_ARRAY && encoder->depth >= TR_CONTAINER_DEPTH_MAX) {
+        encoder->is_too_deep = true;
+        count = 0;
     }
+    tr_codec_write_count(codec, count, encoder->out);
     for (uint32_t i = 0; i < count; i++) write_item(codec, value, i, encoder);
 }
 

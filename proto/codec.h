@@ -46,6 +46,8 @@ void *tr_sequence_at(const tr_type *type, const void *sequence, uint32_t index);
 /* `links` is as for tr_scalar_encode. Every value and every item takes at least one bit. False if the
  * value nests too deeply; what was written then lacks the deepest containers' items. */
 bool tr_codec_write(const tr_codec *codec, const void *value, const tr_links *links, tr_bit_writer *out);
+/* A sequence is this, and then each of its items. */
+void tr_codec_write_count(const tr_codec *codec, uint32_t count, tr_bit_writer *out);
 bool tr_codec_write_item(const tr_codec *codec, const void *sequence, uint32_t index, const tr_links *links,
                          tr_bit_writer *out);
 

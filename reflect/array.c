@@ -37,6 +37,7 @@ void tr_array_resize_zeroed(const tr_type *type, tr_array *array, uint32_t count
 void tr_array_resize(const tr_type *type, tr_array *array, uint32_t count) {
     uint32_t before = array->count;
     tr_array_resize_zeroed(type, array, count);
+    if (!type->element->structure && type->element->kind != TR_KIND_FIXED_ARRAY) return; /* zero is its default */
     for (uint32_t i = before; i < count; i++) tr_value_init(type->element, item_at(type, array, i));
 }
 

@@ -71,10 +71,6 @@ static holding holding_of(const tr_type *type, const void *value) {
 /* Returns whether to go on into the value's items. */
 typedef bool (*visitor)(tr_loan *loan, const tr_type *type, void *value);
 
-static bool has_plain_items(const tr_type *type) {
-    return type->element->flags & TR_TYPE_PLAIN && (!type->key || type->key->flags & TR_TYPE_PLAIN);
-}
-
 static void walk_items(tr_loan *loan, const tr_type *type, void *value, visitor visit);
 
 /* Visits each string and container. */
@@ -85,7 +81,7 @@ static void walk(tr_loan *loan, const tr_type *type, void *value, visitor visit)
         walk(loan, member->type, tr_member_at(value, member), visit);
     }
     if (type->structure || (type->kind != TR_KIND_FIXED_ARRAY && !visit(loan, type, value)) || !type->element) return;
-    if (!has_plain_items(type)) walk_items(loan, type, value, visit);
+    if (!tr_items_are_plain(type)) walk_items(loan, type, value, visit);
 }
 
 static void walk_items(tr_loan *loan, const tr_type *type, void *value, visitor visit) {
@@ -163,7 +159,7 @@ static bool lend(tr_loan *loan, const tr_type *type, void *value) {
     if (type->element) {
         tr_array *array = value;
         array->capacity = is_hashed(type) ? array->capacity | TR_MAP_BORROWED : 0;
-        if (array->count > 0 && !has_plain_items(type)) lend_items(loan, type, array);
+        if (array->count > 0 && !tr_items_are_plain(type)) lend_items(loan, type, array);
         if (!array->items) array->items = no_bytes;
     } else {
         tr_string *string = value;

@@ -54,6 +54,10 @@ static inline void *tr_sequence_key(const tr_sequence_view *sequence, uint32_t i
     return sequence->items + (size_t)slot * sequence->stride;
 }
 
+static inline bool tr_items_are_plain(const tr_type *type) {
+    return type->element->flags & TR_TYPE_PLAIN && (!type->key || type->key->flags & TR_TYPE_PLAIN);
+}
+
 /* Its items and holes. */
 static inline uint32_t tr_sequence_slots(const tr_sequence_view *sequence) {
     return sequence->count + (sequence->holes ? sequence->holes->count : 0);

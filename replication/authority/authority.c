@@ -2,12 +2,13 @@
 
 #include "replication/authority/connection_state.h"
 
-enum { DEFAULT_CALL_BYTES_PER_TICK = 4 * 1024 * 1024 };
+enum { DEFAULT_CALL_BYTES_PER_TICK = 4 * 1024 * 1024, DEFAULT_ENTRIES_PER_TICK = 16384 };
 
 tr_authority *tr_authority_create(const tr_authority_options *options) {
     tr_authority *authority = tr_alloc(1, sizeof *authority);
     authority->options = *options;
     if (!options->call_bytes_per_tick) authority->options.call_bytes_per_tick = DEFAULT_CALL_BYTES_PER_TICK;
+    if (!options->entries_per_tick) authority->options.entries_per_tick = DEFAULT_ENTRIES_PER_TICK;
     tr_schema_retain(options->schema);
     authority->free_shadows = tr_alloc(tr_schema_layout_count(options->schema), sizeof *authority->free_shadows);
     authority->has_moved = tr_alloc(tr_schema_layout_count(options->schema), sizeof(bool));
@@ -62,6 +63,8 @@ void tr_authority_destroy(tr_authority *authority) {
     tr_reference_index_free(&authority->references);
     tr_disclosed_field_free(&authority->disclosed);
     tr_freezer_free(&authority->freezer);
+    tr_gradual_encodes_free(&authority->gradual);
+    tr_warm_memory_free(&authority->warm_memory);
     tr_sight_free(&authority->sight);
     tr_u64_map_free(&authority->net_by_id);
     tr_u64_map_free(&authority->everywhere);
@@ -89,7 +92,8 @@ void tr_authority_report(const tr_authority *authority, tr_connection *connectio
 }
 
 bool tr_authority_has_work(const tr_authority *authority) {
-    return authority->connections.count || authority->pending.count || authority->options.check_writes;
+    return authority->connections.count || authority->pending.count || authority->gradual.jobs.count ||
+           authority->options.check_writes;
 }
 
 const tr_authority_stats *tr_authority_get_stats(const tr_authority *authority) {

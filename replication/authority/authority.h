@@ -16,9 +16,10 @@
  * A host includes this header, connection.h and inspect.h. Behind them, in the order that an update passes through:
  *
  *     net_object, publish, shadow_field, container_shadow    what changed, and in which tick
- *     diff                                                   which items of a container
+ *     diff, gradual_encode, warm_memory                      which items of a container, and very large values
  *     write_check                                            what changed unannounced
  *     grid, edge_cache, relevancy                            who should hold it
+ *     entry_queue                                            who must wait for it
  *     line_of_sight, occluder                                who cannot see it
  *     disclosure, freeze                                     what each client may learn
  *     channel, schedule                                      who is owed it, and what fits
@@ -121,6 +122,7 @@ typedef struct tr_authority_options {
     tr_authority_host host;
     uint32_t tick_hz;
     uint32_t call_bytes_per_tick; /* of outgoing calls; 0 means 4 MiB */
+    uint32_t entries_per_tick;    /* about how many objects may enter views, all together; 0 means 16,384 */
     bool check_writes;            /* look for unannounced writes in every object each tick, not a few at a time */
 } tr_authority_options;
 
@@ -174,6 +176,9 @@ uint32_t tr_authority_begin_publish(tr_authority *authority, uint64_t tick);
 void tr_authority_compare(tr_authority *authority, uint32_t begin, uint32_t end);
 void tr_authority_end_publish(tr_authority *authority);
 
+/* Before the first tick and the first connection: publishes up to `count` new objects, so that the first tick need not
+ * publish them all. Gives whether any are left. The tick may be the same as in the last such call. */
+bool tr_authority_publish_early(tr_authority *authority, uint64_t tick, uint32_t count);
 void tr_authority_update_relevancy(tr_authority *authority);
 
 typedef enum tr_call_drop {

@@ -6,11 +6,13 @@
 #include "replication/authority/backpressure.h"
 #include "replication/authority/disclosure.h"
 #include "replication/authority/freeze.h"
+#include "replication/authority/gradual_encode.h"
 #include "replication/authority/grid.h"
 #include "replication/authority/line_of_sight.h"
 #include "replication/authority/move_cache.h"
 #include "replication/authority/net_object.h"
 #include "replication/authority/pose_tuner.h"
+#include "replication/authority/warm_memory.h"
 #include "replication/authority/watchers.h"
 #include "replication/authority/write_check.h"
 #include "replication/call.h"
@@ -72,9 +74,12 @@ struct tr_authority {
     tr_history_pool histories;
     tr_write_check write_check;
     tr_shadow_scratch scratch;
+    tr_gradual_encodes gradual;
+    tr_warm_memory warm_memory;
     tr_disclosed_field disclosed;
     tr_freezer freezer;
     tr_sight sight;
+    uint32_t entries_left; /* in this tick */
 
     TR_VECTOR(tr_connection *) connections, observers;
     tr_watchers watchers;

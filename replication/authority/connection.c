@@ -39,6 +39,7 @@ static void leave_authority(tr_connection *connection) {
     tr_authority *authority = connection->authority;
     tr_view_clear(connection);
     tr_watchers_free_seat(&authority->watchers, connection->seat);
+    tr_entry_queue_free(&connection->entering);
     tr_sight_lines_free(&connection->sight);
     tr_u64_map_free(&connection->shown);
     for (uint32_t i = 0; i < authority->connections.count; i++) {

@@ -5,6 +5,7 @@
 #include "replication/authority/authority_state.h"
 #include "replication/authority/channel.h"
 #include "replication/authority/edge_cache.h"
+#include "replication/authority/entry_queue.h"
 #include "replication/authority/large_value.h"
 
 /* An object that has come into a viewer's range, or gone out of it. */
@@ -51,6 +52,7 @@ struct tr_connection {
     TR_VECTOR(tr_crossing) crossings; /* found by the interest query */
     tr_player_ids player;
     tr_edge_cache edge_cache, dormant_edge_cache;
+    tr_entry_queue entering;
     tr_sight_lines sight;
     tr_u64_map shown; /* the nets that the override hook last showed it */
 

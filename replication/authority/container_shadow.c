@@ -41,10 +41,7 @@ static bool bytes_equal(tr_bytes a, tr_bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
-/* Nothing, unless the container is long and its items are plain. */
-static tr_bytes raw_items(const tr_type *type, const tr_sequence_view *items, tr_bit_writer *gathered) {
-    bool is_plain = type->element->flags & TR_TYPE_PLAIN && (!type->key || type->key->flags & TR_TYPE_PLAIN);
-    if (!is_plain || items->count < RAW_ITEMS_MIN) return (tr_bytes){0};
+tr_bytes tr_container_raw(const tr_sequence_view *items, tr_bit_writer *gathered) {
     size_t size = (size_t)items->count * items->stride;
     if (!items->holes) return (tr_bytes){(const uint8_t *)items->items, size};
     tr_bits_reserve(gathered, size);
@@ -87,7 +84,8 @@ static bool encode_edits(const tr_wire_container *old, const tr_codec *codec, co
 bool tr_container_shadow_compare(const tr_container_shadow *published, const tr_codec *codec, const void *value,
                                  const tr_links *links, tr_container_change *change) {
     tr_sequence_view items = tr_sequence_of(codec->type, value);
-    change->raw = raw_items(codec->type, &items, &change->gathered);
+    bool keeps_raw = items.count >= RAW_ITEMS_MIN && tr_items_are_plain(codec->type);
+    change->raw = keeps_raw ? tr_container_raw(&items, &change->gathered) : (tr_bytes){0};
     change->keyed = items.count <= TR_KEYED_ITEMS_MAX;
     change->edits.count = 0;
     tr_wire_container_clear(&change->encoded);

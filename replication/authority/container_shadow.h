@@ -41,6 +41,11 @@ typedef struct tr_container_change {
 void tr_container_shadow_free(tr_container_shadow *sequence);
 void tr_container_change_free(tr_container_change *change);
 
+struct tr_sequence_view;
+
+/* The items' memory, side by side. It is copied to `gathered` if there are holes among them. */
+tr_bytes tr_container_raw(const struct tr_sequence_view *items, tr_bit_writer *gathered);
+
 /* Whether the value differs on the wire from `published`, which may be NULL. One that nests too deeply does, and its
  * size is SIZE_MAX. */
 bool tr_container_shadow_compare(const tr_container_shadow *published, const tr_codec *codec, const void *value,

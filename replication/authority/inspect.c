@@ -74,6 +74,8 @@ static tr_explanation explain_absence(const tr_connection *connection, tr_net_in
     if (!(tr_net_object_at(connection->authority, net)->flags & TR_NET_PUBLISHED) || !connection->queried) {
         return because(it, TR_REASON_NOT_DUE, "the object or the client has just arrived, and the next tick decides");
     }
+    if (tr_entry_queue_has(&connection->entering, net))
+        return because(it, TR_REASON_NOT_DUE, "many objects have come into view at once, and it waits for its turn");
     if (tr_sight_is_hidden(connection, net))
         return because(it, TR_REASON_NOT_RELEVANT, "a wall hides it from this client");
     if (tr_view_has(&connection->view, net, TR_RELEVANCY_IN_SCOPE)) {
@@ -210,7 +212,7 @@ tr_connection_stats tr_connection_get_stats(const tr_connection *connection) {
     stats.caught_up = connection->log.first_packet == connection->log.packets.count && !connection->player_owed &&
                       tr_link_reliable_consumed(connection->link) == tr_link_reliable_sent(connection->link) &&
                       tr_large_values_are_idle(connection->large_values) &&
-                      (!connection->authority || connection->queried);
+                      (!connection->authority || connection->queried) && !tr_connection_awaits_entries(connection);
     for (uint32_t channel_id = 0; connection->authority && channel_id < connection->view.channels.count; channel_id++) {
         tr_net_channel channel = tr_view_read(&connection->view, channel_id);
         stats.held += !!(channel.relevancy_flags & TR_RELEVANCY_WANTED);
@@ -219,9 +221,13 @@ tr_connection_stats tr_connection_get_stats(const tr_connection *connection) {
     return stats;
 }
 
+bool tr_connection_awaits_entries(const tr_connection *connection) {
+    return connection->entering.count > 0;
+}
+
 bool tr_authority_is_idle(const tr_authority *authority) {
     return !authority->pending.count && !authority->relevancy_dirty.count && !authority->dying.count &&
-           !authority->outgoing.count;
+           !authority->outgoing.count && !authority->gradual.jobs.count;
 }
 
 static tr_expectation expected_by_scope(const tr_connection *connection, tr_net_index net, bool is_shown) {

@@ -52,6 +52,8 @@ typedef struct tr_connection_stats {
 } tr_connection_stats;
 
 tr_connection_stats tr_connection_get_stats(const tr_connection *connection);
+/* Whether objects wait to enter its view, because too many came at once. */
+bool tr_connection_awaits_entries(const tr_connection *connection);
 /* Whether no write waits to be published, held ones apart. */
 bool tr_authority_is_idle(const tr_authority *authority);
 

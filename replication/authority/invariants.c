@@ -47,6 +47,9 @@ static void check_channel(const tr_connection *connection, uint32_t channel_id) 
 static void check_relevancy(const tr_connection *connection, tr_net_index net) {
     /* A target whose parent has just gone is found a tick later. */
     if (net == connection->viewer.target && !connection->holds_target) return;
+    for (tr_net_index at = net; at; at = tr_net_object_at(connection->authority, at)->policy.parent) {
+        if (tr_entry_queue_has(&connection->entering, at)) return;
+    }
     tr_expectation expected = tr_connection_expects(connection, net);
     bool is_wanted = tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED);
     bool has_sight_line = tr_u64_map_get(&connection->sight.line_by_net, net) != TR_NONE;

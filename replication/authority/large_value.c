@@ -243,6 +243,16 @@ static bool must_wait_for_others(const tr_connection *connection, const value_tr
     return (double)(authority->tick - newest->made_tick) < wait_s * authority->options.tick_hz;
 }
 
+/* The most that the encoding of a value can take, if it is sent whole; or else 0. */
+static size_t whole_size(const tr_net_object *net_object, uint32_t index) {
+    enum { HEAD_MAX = 64 };
+    if (index == TR_WHOLE_UPDATE) return 0;
+    const tr_shadow_field *shadow = &net_object->shadows[index];
+    if (net_object->layout->fields.items[index].kind == TR_FIELD_TEXT) return HEAD_MAX + shadow->text->size;
+    return shadow->sequence->keyed ? 0 : HEAD_MAX + tr_bits_size(&shadow->sequence->list.bytes);
+}
+
+/* NULL if it must wait for memory. */
 static tr_encoded_value *share_encoded(tr_connection *connection, value_transfer transfer) {
     tr_authority *authority = connection->authority;
     const tr_net_object *net_object = net_object_of(connection, &transfer);
@@ -257,8 +267,11 @@ static tr_encoded_value *share_encoded(tr_connection *connection, value_transfer
         known->references++;
         return known;
     }
+    tr_bit_writer bytes = {0};
+    size_t size = whole_size(net_object, transfer.field);
+    if (size >= TR_WARM_MEMORY_MIN && !tr_warm_memory_give(&authority->warm_memory, &bytes, size)) return NULL;
     tr_encoded_value *encoded = tr_alloc(1, sizeof *encoded);
-    *encoded = (tr_encoded_value){id, transfer.field, 1, baseline_tick, version_tick, authority->tick, {0}};
+    *encoded = (tr_encoded_value){id, transfer.field, 1, baseline_tick, version_tick, authority->tick, bytes};
     if (!encode_transfer(connection, &transfer, &encoded->bytes) || !may_share) encoded->id = 0;
     tr_vector_push(&authority->encoded_values, encoded);
     return encoded;
@@ -310,8 +323,11 @@ static void start(tr_connection *connection, uint32_t index) {
     }
     copy.slot = free_slot(large_values, copy.needs_wide_slot);
     if (copy.slot != TR_NONE && copy.needs_wide_slot && must_wait_for_others(connection, &copy)) copy.slot = TR_NONE;
+    if (copy.slot != TR_NONE && copy.needs_wide_slot) {
+        large_values->slots[copy.slot].encoded = share_encoded(connection, copy);
+        if (!large_values->slots[copy.slot].encoded) copy.slot = TR_NONE;
+    }
     if (copy.slot != TR_NONE) {
-        if (copy.needs_wide_slot) large_values->slots[copy.slot].encoded = share_encoded(connection, copy);
         open_slot(connection, copy.slot, &copy);
         large_values->next_transfer = index + 1;
     }

@@ -155,6 +155,42 @@ static bool index_new_items(tr_authority *authority, tr_net_index net, const tr_
     return true;
 }
 
+/* Not if there will be no later tick, or a client takes it only on arrival, or a new audience would meanwhile get what
+ * was meant for the old. */
+static bool may_wait(const tr_net_object *net_object, const tr_field *field) {
+    uint32_t flags = net_object->flags;
+    return !(flags & TR_NET_TORN_OFF) && !(flags & TR_NET_PUBLISHED && flags & TR_NET_RELEVANCY_DIRTY) &&
+           field->condition.visible == field->condition.updated;
+}
+
+static bool may_encode_gradually(tr_authority *authority, tr_net_index net, uint32_t index, const void *value) {
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    const tr_field *field = &net_object->layout->fields.items[index];
+    if (tr_gradual_encode_suits(field, value) && may_wait(net_object, field)) return true;
+    tr_gradual_encode *outdated = authority->gradual.jobs.count ? tr_gradual_encode_find(authority, net, index) : NULL;
+    if (outdated) tr_gradual_encode_end(authority, outdated);
+    return false;
+}
+
+static bool publish_gradually(tr_authority *authority, tr_net_index net, uint32_t index, const void *value,
+                              uint64_t tick) {
+    tr_net_object *net_object = tr_net_object_at(authority, net);
+    tr_gradual_encode *job = tr_gradual_encode_find(authority, net, index);
+    if (job && (job->count == 0 || job->done < job->count)) return false;
+    if (job && tr_bits_size(&job->encoded) > TR_VALUE_MAX) {
+        report_oversized(authority, net_object, &net_object->layout->fields.items[index]);
+        bool has_changed = !tr_gradual_encode_is_of(authority, job, value);
+        tr_gradual_encode_end(authority, job);
+        if (has_changed) tr_gradual_encode_begin(authority, net, index, value);
+        return false;
+    }
+    if (job && net_object->flags & TR_NET_PINNED) tr_freezer_save_field(authority, net, index);
+    bool changed = job && tr_gradual_encode_publish(job, &net_object->shadows[index], tick);
+    if (job) tr_gradual_encode_end(authority, job);
+    tr_gradual_encode_begin(authority, net, index, value);
+    return changed;
+}
+
 static bool publish_fields(tr_authority *authority, tr_net_index net, uint64_t tick) {
     tr_net_object *net_object = tr_net_object_at(authority, net);
     const tr_property *indexed = NULL;
@@ -164,10 +200,17 @@ static bool publish_fields(tr_authority *authority, tr_net_index net, uint64_t t
         const tr_field *field = &net_object->layout->fields.items[i];
         const void *value = tr_net_object_source(net_object, field);
         if (tr_shadow_is_plainly_same(&net_object->shadows[i], field, value)) continue;
+        if (field->kind == TR_FIELD_SEQUENCE && may_encode_gradually(authority, net, i, value)) {
+            changed |= publish_gradually(authority, net, i, value, tick);
+            continue;
+        }
         tr_shadow_comparison comparison =
             tr_shadow_compare(&net_object->shadows[i], field, value, links, &authority->scratch);
         if (comparison == TR_SHADOW_TOO_LARGE) report_oversized(authority, net_object, field);
         if (comparison != TR_SHADOW_DIFFERS) continue;
+        if (field->kind == TR_FIELD_TEXT && may_wait(net_object, field) &&
+            !tr_gradual_encode_make_room(authority, net, i, value))
+            continue;
         if (net_object->flags & TR_NET_PINNED) tr_freezer_save_field(authority, net, i);
         tr_shadow_publish(&net_object->shadows[i], field, value, links, &authority->scratch, tick);
         changed = true;
@@ -291,6 +334,8 @@ uint32_t tr_authority_begin_publish(tr_authority *authority, uint64_t tick) {
     assert(tick > authority->tick);
     tr_authority_check_writes(authority);
     authority->tick = tick;
+    tr_warm_memory_advance(&authority->warm_memory);
+    tr_gradual_encodes_advance(authority);
     tr_pose_tuner_begin_tick(&authority->pose_tuner);
     tr_move_cache_begin_tick(&authority->move_cache, authority->net_objects.count, &authority->pose_tuner);
     tr_vector_reserve(&authority->comparisons, authority->pending.capacity);
@@ -359,4 +404,17 @@ void tr_authority_end_publish(tr_authority *authority) {
 void tr_authority_publish(tr_authority *authority, uint64_t tick) {
     tr_authority_compare(authority, 0, tr_authority_begin_publish(authority, tick));
     tr_authority_end_publish(authority);
+}
+
+bool tr_authority_publish_early(tr_authority *authority, uint64_t tick, uint32_t count) {
+    assert(tick >= authority->tick && authority->connections.count == 0);
+    authority->tick = tick;
+    for (; count > 0 && authority->pending.count; count--) {
+        tr_net_index net = tr_vector_pop(&authority->pending);
+        tr_net_object *net_object = tr_net_object_at(authority, net);
+        if (!net_object->object) continue;
+        take_if_due(authority, net_object);
+        tr_net_object_publish(authority, net, tick);
+    }
+    return authority->pending.count > 0;
 }

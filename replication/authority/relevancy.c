@@ -2,7 +2,10 @@
  * finds the few pairs for which its answer may have changed: the grid's crossings, objects whose policy changed, sight
  * lines that opened or closed, and objects with a hook.
  *
- * Invariant: after an update, every pair has the answer that evaluating all of them would give. */
+ * When a level changes, every object enters every view at once. So a tick lets in only so many, and the rest wait in
+ * their connections' entry queues. Nothing waits that is a client's own, or that a call needs.
+ *
+ * Invariant: after an update, every pair that does not wait has the answer that evaluating all of them would give. */
 #include "replication/authority/relevancy.h"
 
 #include "replication/authority/publish.h"
@@ -10,6 +13,8 @@
 #include "replication/authority/schedule.h"
 
 enum { PREFETCH_STRIDE = 2 }; /* connections from one depth of prefetching to the next */
+
+enum { OBSERVER_ENTRIES_PER_TICK = 2048 }; /* about what a replay's checkpoint writes in one */
 
 unsigned tr_audience_of(const tr_connection *connection, const tr_net_object *net_object) {
     const tr_policy *policy = &net_object->policy;
@@ -92,7 +97,7 @@ void tr_hook_ask_early(tr_authority *authority, tr_net_index net) {
     /* Until a new policy or a new connection has been evaluated, the watchers are not all who may be in scope. */
     for (uint32_t i = 0; i < authority->connections.count; i++) {
         tr_connection *connection = authority->connections.items[i];
-        if (reaches_anyone || !connection->queried) tr_view_open(connection, net);
+        if (reaches_anyone || !connection->queried || connection->entering.count) tr_view_open(connection, net);
     }
     TR_EACH_WATCHER (watcher, authority, net) {
         uint8_t *flags = &watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags;
@@ -138,6 +143,16 @@ static void on_entered_or_left(tr_connection *connection, uint32_t channel_id, b
     }
 }
 
+/* What has a parent comes with that. An observer waits only for what was there before it. */
+static bool may_enter(tr_connection *connection, tr_net_index net) {
+    tr_authority *authority = connection->authority;
+    tr_net_index parent = tr_net_object_at(authority, net)->policy.parent;
+    if (connection->options.observer) return !tr_entry_queue_has(&connection->entering, parent);
+    if (authority->entries_left == 0) return parent || tr_concerns_directly(connection, net);
+    authority->entries_left--;
+    return true;
+}
+
 static void evaluate(tr_connection *connection, tr_net_index net) {
     tr_authority *authority = connection->authority;
     const tr_net_object *net_object = tr_net_object_at(authority, net);
@@ -146,7 +161,9 @@ static void evaluate(tr_connection *connection, tr_net_index net) {
     tr_override override = tr_hook_override(connection, net);
     bool is_shown = override == TR_OVERRIDE_SHOW;
     bool in_scope = net_object->layout && is_in_scope(connection, net, before & TR_RELEVANCY_IN_SCOPE, is_shown);
-    if (channel_id == TR_NONE && in_scope) channel_id = tr_view_open(connection, net);
+    tr_entry_queue_remove(&connection->entering, net);
+    if (channel_id == TR_NONE && in_scope && may_enter(connection, net)) channel_id = tr_view_open(connection, net);
+    if (channel_id == TR_NONE && in_scope) tr_entry_queue_add(&connection->entering, net);
     if (channel_id == TR_NONE) return;
 
     remember_shown(connection, net, in_scope && is_shown);
@@ -222,10 +239,13 @@ static void evaluate_set(tr_connection *connection, const tr_u64_map *set) {
 static void evaluate_on_attach(tr_connection *connection) {
     const tr_authority *authority = connection->authority;
     connection->view.origin_tick = authority->tick - 1;
-    evaluate_set(connection, &connection->owned_objects);
-    evaluate_set(connection, &authority->everywhere);
-    for (tr_net_index net = 1; connection->options.observer && net < authority->net_objects.count; net++)
-        evaluate(connection, net);
+    if (connection->options.observer) {
+        for (tr_net_index net = 1; net < authority->net_objects.count; net++)
+            tr_entry_queue_add(&connection->entering, net);
+    } else {
+        evaluate_set(connection, &connection->owned_objects);
+        evaluate_set(connection, &authority->everywhere);
+    }
 }
 
 static void update_view(tr_connection *connection) {
@@ -304,6 +324,50 @@ static void evaluate_hooked(tr_authority *authority) {
     }
 }
 
+static void let_in(tr_connection *connection, tr_net_index net) {
+    connection->authority->entries_left = 1;
+    evaluate(connection, net);
+    connection->authority->entries_left = 0;
+}
+
+/* With its parents, the furthest first. */
+static void let_in_at_once(tr_connection *connection, tr_net_index net) {
+    tr_net_index parent = tr_net_object_at(connection->authority, net)->policy.parent;
+    if (parent) let_in_at_once(connection, parent);
+    if (tr_entry_queue_has(&connection->entering, net)) let_in(connection, net);
+}
+
+/* What this tick's calls are on or name, and what is torn off, will have no later chance. */
+static void let_in_needed(tr_connection *connection) {
+    const tr_authority *authority = connection->authority;
+    for (uint32_t i = 0; i < authority->outgoing.count; i++) {
+        const tr_outgoing *call = &authority->outgoing.items[i];
+        if (call->target && call->target != connection) continue;
+        let_in_at_once(connection, call->net);
+        for (uint32_t ref = call->first_ref; ref < call->first_ref + call->ref_count; ref++)
+            let_in_at_once(connection, authority->outgoing_refs.items[ref].net);
+    }
+    for (uint32_t i = 0; i < authority->dying.count; i++) {
+        tr_net_index net = authority->dying.items[i];
+        if (tr_net_object_at(authority, net)->flags & TR_NET_TORN_OFF) let_in_at_once(connection, net);
+    }
+}
+
+/* The first half of a tick's entries went to whoever came first. The second is shared evenly. */
+static void let_in_waiting(tr_authority *authority) {
+    uint32_t waiting = 0, unused = authority->entries_left;
+    for (uint32_t i = 0; i < authority->connections.count; i++)
+        waiting += authority->connections.items[i]->entering.count > 0;
+    for (uint32_t i = 0; waiting && i < authority->connections.count; i++) {
+        tr_connection *connection = authority->connections.items[i];
+        uint32_t share = 1 + (authority->options.entries_per_tick / 2 + unused) / waiting;
+        if (connection->options.observer) share = TR_MIN(share, OBSERVER_ENTRIES_PER_TICK);
+        for (; share > 0 && connection->entering.count; share--)
+            let_in(connection, tr_entry_queue_next(&connection->entering));
+        if (connection->entering.count) let_in_needed(connection);
+    }
+}
+
 static void pin_for_tear_off(tr_authority *authority, tr_net_index net) {
     TR_EACH_WATCHER (watcher, authority, net) {
         unsigned relevancy_flags = watcher.connection->view.channels.items[watcher.channel_id].relevancy_flags;
@@ -327,6 +391,7 @@ static void finalize_removals(tr_authority *authority) {
 }
 
 void tr_authority_update_relevancy(tr_authority *authority) {
+    authority->entries_left = authority->options.entries_per_tick / 2;
     for (uint32_t i = 0; i < authority->connections.count; i++) {
         for (unsigned depth = 0; depth < TR_PREFETCH_DEPTHS; depth++) {
             uint32_t later = i + PREFETCH_STRIDE * (TR_PREFETCH_DEPTHS - depth);
@@ -337,6 +402,7 @@ void tr_authority_update_relevancy(tr_authority *authority) {
     }
     evaluate_dirty(authority);
     evaluate_hooked(authority);
+    let_in_waiting(authority);
 
     tr_freezer_apply(authority);
     tr_authority_send_calls(authority);

@@ -16,7 +16,7 @@ void tr_shadow_free(tr_shadow_field *shadow, const tr_field *field) {
     free(shadow->sequence);
 }
 
-static tr_bytes published_text(const tr_shadow_field *shadow, const tr_field *field) {
+tr_bytes tr_shadow_text(const tr_shadow_field *shadow, const tr_field *field) {
     return shadow->text ? (tr_bytes){shadow->text->bytes, shadow->text->size} : field->default_bytes;
 }
 
@@ -27,7 +27,7 @@ static bool holds(tr_bytes bytes, const void *data, size_t size) {
 static tr_shadow_comparison compare_text(const tr_shadow_field *shadow, const tr_field *field, const void *value) {
     size_t length;
     const char *text = tr_text_of(field->codec->type, value, &length);
-    if (holds(published_text(shadow, field), text, length)) return TR_SHADOW_SAME;
+    if (holds(tr_shadow_text(shadow, field), text, length)) return TR_SHADOW_SAME;
     return length > TR_VALUE_MAX ? TR_SHADOW_TOO_LARGE : TR_SHADOW_DIFFERS;
 }
 
@@ -86,7 +86,7 @@ void tr_shadow_write(const tr_shadow_field *shadow, const tr_field *field, uint6
     if (field->kind == TR_FIELD_SCALAR) {
         tr_scalar_write(&field->codec->scalar, shadow->code, out);
     } else if (field->kind == TR_FIELD_TEXT) {
-        tr_whole_write(published_text(shadow, field), out);
+        tr_whole_write(tr_shadow_text(shadow, field), out);
     } else {
         tr_container_shadow_write(shadow->sequence, baseline_tick, out);
     }
@@ -96,7 +96,7 @@ void tr_shadow_decode(const tr_shadow_field *shadow, const tr_field *field, cons
     if (field->kind == TR_FIELD_SCALAR) {
         tr_scalar_decode(&field->codec->scalar, shadow->code, value);
     } else if (field->kind == TR_FIELD_TEXT) {
-        tr_field_read_whole(field, published_text(shadow, field), registry, value);
+        tr_field_read_whole(field, tr_shadow_text(shadow, field), registry, value);
     } else if (!shadow->sequence) {
         tr_field_read_whole(field, field->default_bytes, registry, value);
     } else if (shadow->sequence->keyed) {

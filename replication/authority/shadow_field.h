@@ -30,6 +30,9 @@ void tr_shadow_scratch_free(tr_shadow_scratch *scratch);
 void tr_shadow_init(tr_shadow_field *shadow, const tr_field *field);
 void tr_shadow_free(tr_shadow_field *shadow, const tr_field *field);
 
+/* What a text field last published. */
+tr_bytes tr_shadow_text(const tr_shadow_field *shadow, const tr_field *field);
+
 /* Decides most comparisons without encoding anything. False means that it does not know. */
 static inline bool tr_shadow_is_plainly_same(const tr_shadow_field *shadow, const tr_field *field, const void *value) {
     if (!field->plain_size) return false;

@@ -50,8 +50,10 @@ bool tr_field_has_changed(const tr_authority *authority, const tr_shadow_field *
 }
 
 /* Any other may differ from its shadow state by right. */
-static bool is_checkable(const tr_net_object *net_object) {
-    return net_object->object && !(net_object->flags & (TR_NET_PENDING | TR_NET_HOLDS_WRITES));
+static bool is_checkable(const tr_authority *authority, tr_net_index net) {
+    const tr_net_object *net_object = tr_net_object_at(authority, net);
+    return net_object->object && !(net_object->flags & (TR_NET_PENDING | TR_NET_HOLDS_WRITES)) &&
+           !tr_gradual_encode_find(authority, net, TR_NONE);
 }
 
 static void report(tr_authority *authority, const tr_net_object *net_object, const tr_property *property) {
@@ -175,7 +177,8 @@ static scan_result scan(tr_authority *authority, const tr_net_object *net_object
 static bool step_long_check(tr_authority *authority, tr_queued_check queued) {
     tr_write_check *check = &authority->write_check;
     const tr_net_object *net_object = tr_net_object_at(authority, queued.net);
-    if (net_object->id != queued.id || !is_checkable(net_object) || check->field == net_object->layout->fields.count)
+    if (net_object->id != queued.id || !is_checkable(authority, queued.net) ||
+        check->field == net_object->layout->fields.count)
         return false;
     scan_result result = scan(authority, net_object);
     if (result == SCAN_GOES_ON) return true;
@@ -217,7 +220,7 @@ void tr_authority_check_writes(tr_authority *authority) {
     check->long_credit = TR_MIN(check->long_credit, 0) + UNITS_PER_S / tick_hz;
     for (uint32_t i = 0; i < quota && (checks_all || check->credit > 0); i++) {
         check->last_net = check->last_net % count + 1;
-        if (is_checkable(tr_net_object_at(authority, check->last_net))) check_object(authority, check->last_net);
+        if (is_checkable(authority, check->last_net)) check_object(authority, check->last_net);
         authority->stats.write_checks += check->last_net == count;
     }
     check_long_values(authority);

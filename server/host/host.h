@@ -89,6 +89,18 @@ tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, t
  * are TR_ERR_INVALID. */
 tr_status tr_host_open_instance(tr_host *host, const char *name, tr_level *level, const tr_instance *instance,
                                 tr_hosted_world **opened, tr_error *error);
+/* The same in steps, for a world that takes many ticks to make. No world_opening hook is called for it.
+ *
+ * The first checks the options' name, level and instance, and fills in the rest. The name is taken, and its text must
+ * last, until the second is given that same pointer. */
+tr_status tr_host_reserve_world(tr_host *host, tr_world_options *options, tr_error *error);
+void tr_host_end_reservation(tr_host *host, const char *name);
+tr_world *tr_host_create_world(tr_host *host, tr_world_options options);
+/* After an error the world is gone. */
+tr_status tr_host_add_world(tr_host *host, tr_world *world, tr_hosted_world **opened, tr_error *error);
+/* Whether that name is reserved, or with NULL any. */
+bool tr_host_is_opening(const tr_host *host, const char *name);
+
 /* Whether some other world lasts, and is not closing. */
 bool tr_host_has_other_lasting_world(const tr_host *host, const tr_hosted_world *hosted);
 /* Whether the connection of a player who has moved on has yet to let go of it. Closing it would break that. */

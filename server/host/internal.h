@@ -34,7 +34,8 @@ struct tr_host {
     uint64_t seed, instances_opened;
     tr_id_ranges ids;
     tr_hosted_world_list worlds;
-    tr_job_list messages; /* these two are scratch */
+    TR_VECTOR(const char *) reserved; /* the names of those that are being made */
+    tr_job_list messages;             /* these two are scratch */
     TR_VECTOR(tr_world *) recipients;
 
     tr_sessions *sessions;

@@ -228,6 +228,7 @@ void tr_host_destroy(tr_host *host) {
     tr_web_close(host->web);
     tr_game_unload(&host->loaded);
     tr_vector_free(&host->worlds);
+    tr_vector_free(&host->reserved);
     tr_vector_free(&host->waiting);
     tr_vector_free(&host->messages);
     tr_vector_free(&host->recipients);

@@ -41,7 +41,7 @@ static bool is_name_taken(const tr_host *host, const char *name) {
     for (uint32_t i = 0; i < host->worlds.count; i++) {
         if (strcmp(tr_world_name(host->worlds.items[i]->world), name) == 0) return true;
     }
-    return false;
+    return tr_host_is_opening(host, name);
 }
 
 static uint32_t epoch_of(tr_id id) {
@@ -116,34 +116,61 @@ tr_status tr_host_open_world(tr_host *host, const char *name, tr_level *level, t
     return tr_host_open_instance(host, name, level, NULL, opened, error);
 }
 
+static tr_status plan_world(const tr_host *host, tr_world_options *options, uint64_t serial, tr_error *error) {
+    const char *name = options->name;
+    if (tr_world_name_check(name, error) != TR_OK) return TR_ERR_INVALID;
+    if (is_name_taken(host, name)) return tr_fail(error, TR_ERR_EXISTS, "there is already a world %s", name);
+    if (host->worlds.count + host->reserved.count == TR_WORLDS_MAX) {
+        return tr_fail(error, TR_ERR_LIMIT, "a daemon holds at most %d worlds", TR_WORLDS_MAX);
+    }
+    if (!options->level) options->level = host->loaded.level;
+    options->seed = seed_for(host->seed + (serial << 32), name);
+    return options->instance ? tr_instance_check(options->instance, host->loaded.game, options->level, error) : TR_OK;
+}
+
+tr_status tr_host_reserve_world(tr_host *host, tr_world_options *options, tr_error *error) {
+    TR_TRY(plan_world(host, options, 0, error));
+    tr_vector_push(&host->reserved, options->name);
+    return TR_OK;
+}
+
+void tr_host_end_reservation(tr_host *host, const char *name) {
+    tr_vector_remove_item(&host->reserved, name);
+}
+
+bool tr_host_is_opening(const tr_host *host, const char *name) {
+    for (uint32_t i = 0; i < host->reserved.count; i++) {
+        if (!name || strcmp(host->reserved.items[i], name) == 0) return true;
+    }
+    return false;
+}
+
+tr_world *tr_host_create_world(tr_host *host, tr_world_options options) {
+    options.tick = host->clock.tick;
+    options.last_id = take_id_range(&host->ids);
+    return tr_world_create(host->loaded.game, &options);
+}
+
+tr_status tr_host_add_world(tr_host *host, tr_world *world, tr_hosted_world **opened, tr_error *error) {
+    tr_hosted_world *hosted = tr_alloc(1, sizeof *hosted);
+    hosted->world = world;
+    tr_vector_push(&host->worlds, hosted);
+    tr_status status = tr_services_world_opened(host, hosted, error);
+    if (status != TR_OK) discard(host, hosted);
+    if (status == TR_OK && opened) *opened = hosted;
+    return status;
+}
+
 tr_status tr_host_open_instance(tr_host *host, const char *name, tr_level *level, const tr_instance *instance,
                                 tr_hosted_world **opened, tr_error *error) {
     char made_up[TR_NAME_MAX + 1];
     /* A transient world of the same name as an earlier one must not repeat its dice. */
     uint64_t serial = instance && instance->is_transient ? ++host->instances_opened : 0;
     snprintf(made_up, sizeof made_up, TR_MADE_UP_NAME "%u-%" PRIu64, host->ids.epoch, serial);
-    if (!name) name = made_up;
-    if (tr_world_name_check(name, error) != TR_OK) return TR_ERR_INVALID;
-    if (is_name_taken(host, name)) return tr_fail(error, TR_ERR_EXISTS, "there is already a world %s", name);
-    if (host->worlds.count == TR_WORLDS_MAX) {
-        return tr_fail(error, TR_ERR_LIMIT, "a daemon holds at most %d worlds", TR_WORLDS_MAX);
-    }
-    tr_world_options options = {.name = name,
-                                .level = level ? level : host->loaded.level,
-                                .seed = seed_for(host->seed + (serial << 32), name),
-                                .tick = host->clock.tick,
-                                .instance = instance};
-    if (instance) TR_TRY(tr_instance_check(instance, host->loaded.game, options.level, error));
+    tr_world_options options = {.name = name ? name : made_up, .level = level, .instance = instance};
+    TR_TRY(plan_world(host, &options, serial, error));
     TR_TRY(tr_services_world_opening(host, &options, error));
-    options.last_id = take_id_range(&host->ids);
-
-    tr_hosted_world *hosted = tr_alloc(1, sizeof *hosted);
-    hosted->world = tr_world_create(host->loaded.game, &options);
-    tr_vector_push(&host->worlds, hosted);
-    tr_status status = tr_services_world_opened(host, hosted, error);
-    if (status != TR_OK) discard(host, hosted);
-    if (status == TR_OK && opened) *opened = hosted;
-    return status;
+    return tr_host_add_world(host, tr_host_create_world(host, options), opened, error);
 }
 
 bool tr_host_is_being_left(const tr_host *host, const tr_hosted_world *hosted) {

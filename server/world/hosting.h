@@ -59,6 +59,7 @@ TR_INTERNAL tr_level *tr_level_load(const tr_game *game, const char *path, tr_er
 TR_INTERNAL tr_status tr_level_check(const tr_game *game, const char *path, const char *text, size_t size,
                                      tr_error *error);
 /* Each world holds a reference of its own. */
+TR_INTERNAL tr_level *tr_level_retain(tr_level *level);
 TR_INTERNAL void tr_level_release(tr_level *level);
 
 /* Worlds that run side by side give out ids from different ranges of an epoch's serials, so that no id names two
@@ -89,10 +90,14 @@ typedef struct tr_world_options {
     uint64_t tick;               /* the host's latest */
     tr_save *saved;              /* or NULL. It was matched with `level` */
     const tr_instance *instance; /* or NULL. It was checked against `level`, and is copied */
+    bool restores_gradually;     /* from `saved`: see tr_world_continue_restore */
 } tr_world_options;
 
 /* Spawns the game mode and the level, and begins play. It cannot fail: the game and the level are checked. */
 TR_INTERNAL tr_world *tr_world_create(tr_game *game, const tr_world_options *options);
+/* For a world that restores gradually: does a little more of that, as of the host's latest tick. Until it gives false,
+ * the save must last, and nothing else may be done with the world. */
+TR_INTERNAL bool tr_world_continue_restore(tr_world *world, uint64_t tick);
 /* Its connections must have left, and be destroyed or FREE. Those who are away are logged out. */
 TR_INTERNAL void tr_world_destroy(tr_world *world);
 /* Its first half, which runs the last of the game's code. The jobs that this queues can then be taken. */
@@ -169,6 +174,8 @@ TR_INTERNAL bool tr_world_has_player(const tr_world *world, uint64_t client_id);
 
 TR_INTERNAL bool tr_world_is_deferring_login(const tr_world *world, uint64_t client_id);
 
+/* Whether its last tick had nothing to do. */
+TR_INTERNAL bool tr_world_is_idle(const tr_world *world);
 /* Rises whenever anything that a save holds may have changed, but for the clock. */
 TR_INTERNAL uint64_t tr_world_change_count(const tr_world *world);
 /* How many ticks of game time have passed since the time dilation last changed. */

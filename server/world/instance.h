@@ -25,7 +25,7 @@ static inline bool tr_world_name_is_made_up(const char *name) {
     return strncmp(name, TR_MADE_UP_NAME, strlen(TR_MADE_UP_NAME)) == 0;
 }
 
-tr_instance tr_instance_copy(const tr_instance *instance);
+TR_INTERNAL tr_instance tr_instance_copy(const tr_instance *instance);
 TR_INTERNAL void tr_instance_free(tr_instance *instance);
 /* Whether its settings suit the game mode of that level. */
 TR_INTERNAL tr_status tr_instance_check(const tr_instance *instance, const tr_game *game, const tr_level *level,

@@ -147,6 +147,11 @@ static void level_free(tr_level *level) {
     free(level);
 }
 
+tr_level *tr_level_retain(tr_level *level) {
+    atomic_fetch_add(&level->references, 1);
+    return level;
+}
+
 void tr_level_release(tr_level *level) {
     if (!level || atomic_fetch_sub(&level->references, 1) > 1) return;
     for (uint32_t i = 1; i < level->reachable.count; i++) level_free(level->reachable.items[i]);

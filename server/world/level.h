@@ -73,7 +73,7 @@ typedef struct tr_level_instance {
 } tr_level_instance;
 
 /* `saved` may be NULL. */
-void tr_level_instance_open(tr_world *world, tr_level *level, tr_save *saved);
+void tr_level_instance_open(tr_world *world, const tr_world_options *options);
 void tr_level_instance_travel_if_asked(tr_world *world);
 /* Places the level's destroyed actors again, as new ones. */
 void tr_level_instance_respawn(tr_world *world);

@@ -217,11 +217,11 @@ static void unload(tr_world *world, tr_end_reason reason, bool keep_mode) {
     tr_u64_map_clear(&world->level.component_placements);
 }
 
-void tr_level_instance_open(tr_world *world, tr_level *level, tr_save *saved) {
-    atomic_fetch_add(&level->references, 1);
+void tr_level_instance_open(tr_world *world, const tr_world_options *options) {
+    tr_level *level = tr_level_retain(options->level);
     world->level.first = level;
-    if (saved) {
-        tr_world_restore(world, saved);
+    if (options->saved) {
+        tr_world_restore(world, options->saved, options->restores_gradually);
     } else {
         load(world, level);
     }

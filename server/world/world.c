@@ -28,8 +28,7 @@ tr_world *tr_world_create(tr_game *game, const tr_world_options *options) {
     world->collision = tr_collision_create(world);
     tr_net_start(world);
     tr_instance_start(world, options->instance);
-    tr_level_instance_open(world, options->level, options->saved);
-    if (options->saved) tr_path_queue_resume(world);
+    tr_level_instance_open(world, options);
     return world;
 }
 
@@ -40,6 +39,10 @@ void tr_world_destroy_saved(tr_world *world) {
         player->controller = NULL;
     }
     tr_world_destroy(world);
+}
+
+bool tr_world_is_idle(const tr_world *world) {
+    return world->is_idle;
 }
 
 uint64_t tr_world_change_count(const tr_world *world) {

@@ -12,6 +12,7 @@ from typing import Callable, Optional
 
 import endurance
 import online
+import spikes
 from builds import BUILD, build_commit, build_this_tree
 from measure import GAMES, TUMBLING_BODIES, WORKLOADS, Figures, Game, measure, positive
 
@@ -143,6 +144,10 @@ def threads(_turn: Turn) -> dict[str, float]:
             for key, value in figures[worlds].items()}
 
 
+def spike(name: str) -> Callable[[Turn], dict[str, float]]:
+    return lambda _turn: spikes.run(name)
+
+
 PARTS: dict[str, Callable[[Turn], dict[str, float]]] = {
     "crowd": lambda turn: against_peers("crowd", turn),
     "royale": lambda turn: against_peers("royale", turn),
@@ -165,6 +170,7 @@ PARTS: dict[str, Callable[[Turn], dict[str, float]]] = {
     "many-saves": lambda turn: endurance.many_saves(turn.seconds),
     "logins": lambda turn: online.stored_logins(),
     "slow-backend": lambda turn: online.slow_backend(),
+    **{f"spike-{name}": spike(name) for name in spikes.SPIKES},
     "soak": lambda turn: endurance.soak(turn.seconds),
 }
 
@@ -207,6 +213,7 @@ TARGETS: dict[tuple[str, str], tuple[Optional[float], Optional[float]]] = {
     ("logins", "tick_ms max"): (None, 33),
     ("slow-backend", "connected"): (1000, None),
     ("slow-backend", "tick_ms max"): (None, 33),
+    **{(f"spike-{name}", "longest / allowed"): (None, 1) for name in spikes.SPIKES},
     ("soak", "memory, last quarter / second"): (None, 1.05),
 }
 

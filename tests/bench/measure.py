@@ -111,7 +111,7 @@ class Daemon:
                                          method=method)
         request.add_header("Authorization", "Bearer " + (self.data / "admin.token").read_text().strip())
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120) as response:
-            return dict(json.load(response))
+            return dict(json.loads(response.read() or "{}"))
 
     def status(self, since: Optional[int] = None) -> Figures:
         status = self.api("status" + (f"?since={since}" if since else ""))

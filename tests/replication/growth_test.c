@@ -10,7 +10,9 @@ static const char TYPES[] = "struct Line\n"
                             "    map<int32,int32> table Replicated\n"
                             "    array<ref<Thing>> friends Replicated\n"
                             "    string note Replicated\n"
-                            "    Line root Replicated\n";
+                            "    Line root Replicated\n"
+                            "    rpc Boom void NetMulticast Reliable\n"
+                            "        param int32 n\n";
 
 #define FAST ((peer_options){.rate_max = 4000000, .rate_min = 4000000})
 
@@ -148,6 +150,66 @@ TEST(more_large_values_than_a_tick_looks_at_all_arrive) {
     }
 }
 
+static uint32_t shown_count(void) {
+    return ((const tr_array *)shown_value(client, it, "queue"))->count;
+}
+
+static uint32_t published_count(void) {
+    tr_array queue = {0};
+    tr_authority_read_published(it->world, it->net, property_of(it, "queue"), &queue);
+    uint32_t count = queue.count;
+    tr_value_destroy(property_of(it, "queue")->type, &queue);
+    return count;
+}
+
+static void resize_queue(uint32_t count) {
+    tr_array_resize(property_of(it, "queue")->type, value_of(it, "queue"), count);
+    thing_touch(it, false);
+    step();
+}
+
+TEST(a_very_long_array_is_encoded_over_several_ticks_and_ends_as_the_game_left_it) {
+    open_with_queue(3);
+    resize_queue(400000);
+    assert_int_equal(published_count(), 3);
+    ((int32_t *)((tr_array *)value_of(it, "queue"))->items)[0] = -1;
+    resize_queue(400001);
+    converge();
+    assert_arrived("queue");
+
+    resize_queue(500000);
+    resize_queue(5);
+    converge();
+    assert_int_equal(shown_count(), 5);
+    assert_string_equal(problems(), "");
+}
+
+TEST(a_new_owner_never_gets_the_very_long_array_of_the_old) {
+    open_with_queue(3);
+    resize_queue(400000);
+    give(it, client);
+    step();
+    assert_int_equal(published_count(), 400000);
+    resize_queue(500000);
+    thing_destroy(it);
+    converge();
+}
+
+TEST(objects_that_come_into_view_together_enter_by_turns_unless_a_call_needs_them) {
+    fixture_open((sim_options){.types = TYPES, .entries_per_tick = 8});
+    client = join_with(FAST);
+    thing *things[40];
+    for (size_t i = 0; i < TR_COUNT(things); i++) things[i] = spawn("many");
+    give(things[39], client);
+    call(things[38], "Boom", 1);
+    step();
+    assert_in_range(tr_connection_get_stats(client->connection).held, 8, 12);
+    assert_true(replica_of(client, things[39]) && !replica_of(client, things[37]));
+    assert_contains(heard(client), "many.Boom(1)");
+    run(4);
+    for (size_t i = 0; i < TR_COUNT(things); i++) assert_non_null(replica_of(client, things[i]));
+}
+
 TEST(a_kept_pointer_into_a_long_value_is_found_too) {
     open_with_queue(100000);
     const tr_type *type = property_of(it, "words")->type;
@@ -218,6 +280,9 @@ int main(void) {
         SCENE(long_containers_arrive_through_random_edits_and_loss),
         SCENE(a_reference_added_to_a_long_list_is_revealed_with_its_target),
         SCENE(more_large_values_than_a_tick_looks_at_all_arrive),
+        SCENE(a_very_long_array_is_encoded_over_several_ticks_and_ends_as_the_game_left_it),
+        SCENE(a_new_owner_never_gets_the_very_long_array_of_the_old),
+        SCENE(objects_that_come_into_view_together_enter_by_turns_unless_a_call_needs_them),
         SCENE(a_kept_pointer_into_a_long_value_is_found_too),
         SCENE(clients_that_join_at_different_times_share_few_versions_of_a_changing_value),
         SCENE(a_deep_tree_arrives_whole_or_is_reported),

@@ -436,6 +436,7 @@ void run_random_world(uint64_t seed, bool trace, violation_handler on_violation,
         .seed = ~seed,
         .first_tick = start,
         .first_count = start - 1,
+        .entries_per_tick = seed % 4 == 2 ? 1 + seed / 4 % 4 : 0,
         .asserts_invariants = true,
         .check_writes = chance(&play, 0.1),
     });

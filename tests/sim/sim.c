@@ -46,6 +46,7 @@ simulator *sim_create(const sim_options *options) {
                                   .host = sim->options.host,
                                   .tick_hz = sim->options.tick_hz,
                                   .call_bytes_per_tick = options->call_bytes_per_tick,
+                                  .entries_per_tick = options->entries_per_tick,
                                   .check_writes = options->check_writes};
     for (int i = 0; i < SIM_WORLDS; i++) sim->worlds[i] = tr_authority_create(&world);
     return sim;

@@ -43,7 +43,7 @@ typedef struct sim_options {
     tr_schema *schema; /* in place of those two, to share one between simulators */
     tr_authority_host host;
     uint64_t seed;
-    uint32_t tick_hz, call_bytes_per_tick;
+    uint32_t tick_hz, call_bytes_per_tick, entries_per_tick;
     uint64_t first_tick, first_count; /* the second for packets and messages */
     bool check_writes;
     bool asserts_invariants; /* each tick; this asks the hooks again */

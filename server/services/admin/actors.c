@@ -114,6 +114,7 @@ static json_t *describe_id(const void *object) {
 
 tr_status tr_route_patch_actor(tr_exchange *exchange) {
     TR_TRY(tr_staging_require_props(exchange));
+    if (tr_staging_prepare(exchange, exchange->object->cls)) return tr_request_defer(exchange->request);
     TR_TRY(tr_staging_read(exchange, exchange->object));
     tr_staging_apply(exchange, tr_object_edit(exchange->object));
     return tr_exchange_answer(exchange, describe_id(exchange->object));
@@ -127,6 +128,7 @@ tr_status tr_route_spawn(tr_exchange *exchange) {
     const tr_class *cls;
     TR_TRY(tr_lookup_class(tr_game_registry(tr_host_game(exchange->host)->game), name, &cls, exchange->error));
     if (tr_class_check_spawnable(cls, exchange->error) != TR_OK) return TR_ERR_INVALID;
+    if (tr_staging_prepare(exchange, cls)) return tr_request_defer(exchange->request);
     TR_TRY(tr_staging_read(exchange, cls->defaults));
 
     void *actor = TR_SPAWN_CLASS(cls, exchange->world, .deferred = true);

@@ -208,6 +208,10 @@ bool tr_request_is_late(const tr_request *request) {
     return uv_hrtime() >= transaction_of(request)->turn_end_ns;
 }
 
+size_t tr_request_body_size(const tr_request *request) {
+    return transaction_of(request)->body_bytes;
+}
+
 void *tr_request_state(tr_request *request, size_t size, void (*clear)(void *state)) {
     transaction *self = transaction_of(request);
     if (!self->state) self->state = tr_alloc(1, size);

@@ -67,6 +67,8 @@ const char *tr_request_query_key(const tr_request *request, unsigned index);
 
 /* Whether the handler has used up its turn. */
 bool tr_request_is_late(const tr_request *request);
+/* As it was sent. */
+size_t tr_request_body_size(const tr_request *request);
 /* `return tr_request_yield(request);` has the handler called again, perhaps after a tick. */
 tr_status tr_request_yield(tr_request *request);
 /* Memory that lasts across yields, zeroed at first. `clear` may be NULL. */

@@ -6,8 +6,8 @@
 
 enum { OPTIONS_MAX = 4096 };
 
-/* A level is read and checked on a worker thread; then the handler has another turn. The answer waits for the world's
- * marker on the disk and for its party. */
+/* A level is read and checked on a worker thread; then the handler has another turn. The answer waits for a lasting
+ * world to be restored and have its marker on the disk, and then for the party. */
 typedef struct opening {
     uv_work_t work;
     tr_request *request;
@@ -15,8 +15,7 @@ typedef struct opening {
     const char *path;
     tr_level *level;
     tr_job *job; /* until the party is sent */
-    uint32_t awaited;
-    tr_status status;
+    bool is_open;
 } opening;
 
 static void load_on_worker(uv_work_t *work) {
@@ -47,20 +46,29 @@ static void replace_answer(tr_request *request, const tr_error *error, unsigned 
     request->code = code;
 }
 
-static void end_wait(opening *self, const tr_error *error, unsigned code) {
-    if (self->status == TR_OK && error->status != TR_OK) {
-        self->status = error->status;
-        replace_answer(self->request, error, code);
-    }
-    if (--self->awaited == 0) tr_request_finish(self->request, self->status);
-}
-
-static void on_marker_written(void *user, const tr_write_result *stored) {
-    end_wait(user, &stored->error, 500);
-}
-
 static void on_party_moved(void *user, const tr_write_result *moved) {
-    end_wait(user, &moved->error, 0);
+    const opening *self = user;
+    if (moved->error.status != TR_OK) replace_answer(self->request, &moved->error, 0);
+    tr_request_finish(self->request, moved->error.status);
+}
+
+static void describe_opened(const opening *self, const tr_hosted_world *opened) {
+    self->request->code = 201;
+    self->request->json = tr_admin_describe_world(opened);
+}
+
+/* A party is sent from the handler, which does not run once the server is stopping. */
+static void on_opened(void *user, const tr_write_result *result) {
+    opening *self = user;
+    const tr_hosted_world *opened = tr_host_find_world(self->host, result->path);
+    self->is_open = result->error.status == TR_OK;
+    if (self->is_open && self->job->open.party.count) {
+        tr_request_retry(self->request);
+        return;
+    }
+    if (!self->is_open) self->request->error = result->error;
+    if (self->is_open && opened) describe_opened(self, opened);
+    tr_request_finish(self->request, result->error.status);
 }
 
 static tr_status read_party(const json_t *body, tr_open_job *open, tr_error *error) {
@@ -105,25 +113,26 @@ static tr_status begin_opening(const tr_exchange *exchange, opening *self) {
     return read_party(exchange->body, &self->job->open, exchange->error);
 }
 
+static tr_status send_party(opening *self, tr_hosted_world *opened) {
+    describe_opened(self, opened);
+    if (!self->job->open.party.count) return TR_OK;
+    tr_instances_send_party(self->host, self->job, opened, (tr_waiter){on_party_moved, self});
+    self->job = NULL;
+    return tr_request_defer(self->request);
+}
+
 static tr_status open_world(tr_exchange *exchange, opening *self, const char *name) {
     const tr_instance *instance = &self->job->open.instance;
-    bool is_instance = instance->is_transient || instance->closes_when_empty || instance->settings;
-    tr_hosted_world *opened;
-    tr_status status =
-        tr_host_open_instance(self->host, name, self->level, is_instance ? instance : NULL, &opened, exchange->error);
+    bool is_saved = !instance->is_transient && tr_host_settings(self->host)->save.enabled;
+    if (!instance->is_transient && !instance->closes_when_empty && !instance->settings) instance = NULL;
+    tr_hosted_world *opened = NULL;
+    tr_status status = is_saved
+                           ? tr_saves_open_world(self->host, name, self->level, self->path ? self->path : "", instance,
+                                                 (tr_waiter){on_opened, self}, exchange->error)
+                           : tr_host_open_instance(self->host, name, self->level, instance, &opened, exchange->error);
     if (status == TR_ERR_LIMIT) return TR_ERR_STATE; /* it is not the request that is too large */
     if (status != TR_OK) return status;
-    status = tr_exchange_answer_created(exchange, tr_admin_describe_world(opened));
-    if (!instance->is_transient && tr_host_settings(self->host)->save.enabled) {
-        self->awaited++;
-        tr_saves_keep_open(self->host, opened, self->path ? self->path : "", (tr_waiter){on_marker_written, self});
-    }
-    if (self->job->open.party.count) {
-        self->awaited++;
-        tr_instances_send_party(self->host, self->job, opened, (tr_waiter){on_party_moved, self});
-        self->job = NULL;
-    }
-    return self->awaited ? tr_request_defer(exchange->request) : status;
+    return opened ? send_party(self, opened) : tr_request_defer(exchange->request);
 }
 
 tr_status tr_route_open_world(tr_exchange *exchange) {
@@ -133,6 +142,10 @@ tr_status tr_route_open_world(tr_exchange *exchange) {
     if (!self->job) TR_TRY(begin_opening(exchange, self));
     if (!name && !self->job->open.instance.is_transient)
         return tr_fail(exchange->error, TR_ERR_INVALID, "\"name\" is missing");
+    if (self->is_open) {
+        tr_hosted_world *opened = tr_host_find_world(exchange->host, name);
+        return opened ? send_party(self, opened) : tr_fail(exchange->error, TR_ERR_STATE, "%s has closed again", name);
+    }
     if (!self->path || self->level) return open_world(exchange, self, name);
     uv_queue_work(tr_host_loop(exchange->host), &self->work, load_on_worker, on_loaded);
     return tr_request_defer(exchange->request);

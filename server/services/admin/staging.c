@@ -11,12 +11,24 @@
 typedef struct staged {
     const tr_property *property;
     void *value;
+    bool is_checked;
 } staged;
 
 typedef TR_VECTOR(staged) staging;
 
-static void clear_staging(void *state) {
-    staging *values = state;
+typedef struct staging_state {
+    staging values;
+    staging prepared; /* by a worker */
+    uv_work_t work;
+    tr_request *request;
+    const tr_class *cls; /* that they were prepared for; NULL until then */
+    const tr_registry *registry;
+    tr_status status;
+} staging_state;
+
+enum { LARGE_BODY_BYTES = 64 * 1024 };
+
+static void clear_staging(staging *values) {
     for (uint32_t i = 0; i < values->count; i++) {
         tr_value_destroy(values->items[i].property->type, values->items[i].value);
         free(values->items[i].value);
@@ -24,15 +36,70 @@ static void clear_staging(void *state) {
     tr_vector_free(values);
 }
 
-/* The property's value on the side. It starts as a copy of `source`'s, or empty without one. */
-static void *staged_value(staging *values, const tr_property *property, const void *source) {
+static void clear_state(void *state) {
+    clear_staging(&((staging_state *)state)->values);
+    clear_staging(&((staging_state *)state)->prepared);
+}
+
+static staging_state *state_of(const tr_exchange *exchange) {
+    return tr_request_state(exchange->request, sizeof(staging_state), clear_state);
+}
+
+static staged *find_staged(const staging *values, const tr_property *property) {
     for (uint32_t i = 0; i < values->count; i++) {
-        if (values->items[i].property == property) return values->items[i].value;
+        if (values->items[i].property == property) return &values->items[i];
     }
+    return NULL;
+}
+
+/* The property's value on the side. It starts as a copy of `source`'s, or empty without one. */
+static staged *stage(staging *values, const tr_property *property, const void *source) {
+    staged *known = find_staged(values, property);
+    if (known) return known;
     void *value = tr_alloc(1, property->type->size);
     if (source) tr_value_copy(property->type, value, (const char *)source + property->offset);
-    tr_vector_push(values, (staged){property, value});
-    return value;
+    tr_vector_push(values, (staged){property, value, false});
+    return &tr_vector_last(values);
+}
+
+/* References are left for the loop, since only a world can resolve them. */
+static void prepare_on_worker(uv_work_t *work) {
+    staging_state *self = work->data;
+    tr_error *error = &self->request->error;
+    const char *name;
+    json_t *json;
+    json_object_foreach(json_object_get(self->request->body, "props"), name, json) {
+        const tr_property *property = tr_class_find_property(self->cls, name);
+        if (!property || property->type->flags & TR_TYPE_HAS_REFS || property->flags & TR_PROPERTY_READ_ONLY) continue;
+        void *value = stage(&self->prepared, property, NULL)->value;
+        self->status = tr_value_from_jansson_with_defaults(property->type, value,
+                                                           (const char *)self->cls->defaults + property->offset, json,
+                                                           &(tr_links){.registry = self->registry}, error);
+        if (self->status != TR_OK) tr_fail_in_value(error, self->status, name);
+        if (self->status == TR_OK) self->status = tr_property_check(property, value, error);
+        if (self->status != TR_OK) return;
+    }
+}
+
+static void on_prepared(uv_work_t *work, int unused) {
+    (void)unused;
+    const staging_state *self = work->data;
+    if (self->status == TR_OK) {
+        tr_request_retry(self->request);
+    } else {
+        tr_request_finish(self->request, TR_ERR_INVALID);
+    }
+}
+
+bool tr_staging_prepare(tr_exchange *exchange, const tr_class *cls) {
+    staging_state *self = state_of(exchange);
+    if (self->cls || tr_request_body_size(exchange->request) < LARGE_BODY_BYTES) return false;
+    self->work.data = self;
+    self->request = exchange->request;
+    self->cls = cls;
+    self->registry = tr_game_registry(tr_host_game(exchange->host)->game);
+    uv_queue_work(tr_host_loop(exchange->host), &self->work, prepare_on_worker, on_prepared);
+    return true;
 }
 
 /* `path` is a property's name, or leads into one, as location.x and stamps[2] do. */
@@ -45,7 +112,15 @@ static tr_status stage_value(tr_exchange *exchange, staging *values, const tr_ob
     TR_TRY(tr_lookup_property(source->cls, name, &property, exchange->error));
 
     tr_place place;
-    void *value = staged_value(values, property, *inner ? source : NULL);
+    staged *target = stage(values, property, *inner ? source : NULL);
+    staged *prepared = *inner ? NULL : find_staged(&state_of(exchange)->prepared, property);
+    target->is_checked = prepared && state_of(exchange)->cls == source->cls;
+    void *value = target->value;
+    if (target->is_checked) {
+        target->value = prepared->value;
+        prepared->value = value;
+        return TR_OK;
+    }
     inner += inner[0] == '.' && inner[1];
     tr_status status = tr_value_find_path(property->type, value, inner, &place, exchange->error);
     if (status != TR_OK) return tr_fail_in_value(exchange->error, status, name);
@@ -64,7 +139,7 @@ static tr_status check_staged(tr_exchange *exchange, const staging *values) {
     const tr_actor *actor = exchange->object ? TR_AS(tr_actor, exchange->object) : NULL;
     for (uint32_t i = 0; i < values->count; i++) {
         staged item = values->items[i];
-        TR_TRY(tr_property_check(item.property, item.value, exchange->error));
+        if (!item.is_checked) TR_TRY(tr_property_check(item.property, item.value, exchange->error));
         if (actor) TR_TRY(tr_actor_check_write(actor, item.property, item.value, exchange->error));
     }
     return TR_OK;
@@ -77,7 +152,7 @@ tr_status tr_staging_require_props(tr_exchange *exchange) {
 
 /* Whatever is wrong lies in the body, even a reference to an actor that is not found. */
 tr_status tr_staging_read(tr_exchange *exchange, const tr_object *source) {
-    staging *values = tr_request_state(exchange->request, sizeof *values, clear_staging);
+    staging *values = &state_of(exchange)->values;
     json_t *props = NULL, *json;
     const char *path;
     TR_TRY(tr_field_object(exchange->body, "props", &props, exchange->error));
@@ -88,7 +163,7 @@ tr_status tr_staging_read(tr_exchange *exchange, const tr_object *source) {
 }
 
 void tr_staging_apply(tr_exchange *exchange, void *object) {
-    const staging *values = tr_request_state(exchange->request, sizeof *values, clear_staging);
+    const staging *values = &state_of(exchange)->values;
     for (uint32_t i = 0; i < values->count; i++) {
         const tr_property *property = values->items[i].property;
         void *place = (char *)object + property->offset;

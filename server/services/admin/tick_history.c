@@ -1,5 +1,7 @@
 #include "server/services/admin/tick_history.h"
 
+#include <time.h>
+
 #include "base/try.h"
 #include "server/services/admin/routes.h"
 
@@ -9,7 +11,9 @@ const uint64_t tr_rtt_bucket_ns[TR_RTT_BUCKETS - 1] = {
 };
 
 typedef struct tick_sample {
+    uint64_t tick;
     float total_ms, phase_ms[TR_PHASE_COUNT];
+    float loop_cpu_ms; /* since the tick before, so with all that the loop did between the two */
 } tick_sample;
 
 /* Over a run of ticks. */
@@ -24,10 +28,11 @@ typedef struct second_sample {
     uint32_t clients;
 } second_sample;
 
-/* Both are rings, in which number n is at n modulo the length. Numbers start at 1. */
+/* Both are rings, in which number n is at n modulo the length. Numbers start at 1, and count the ticks that ran,
+ * since a daemon that falls behind skips some. */
 struct tr_tick_history {
     tick_sample ticks[TR_HISTORY_TICKS];
-    uint64_t last_tick, ticks_noted;
+    uint64_t ticks_noted, loop_cpu_ns;
     second_sample seconds[TR_HISTORY_SECONDS];
     uint64_t last_second;
 
@@ -35,6 +40,12 @@ struct tr_tick_history {
     uint64_t second_began_ns, bytes_sent, bytes_received; /* when this second began */
     tr_rtt_histogram round_trips;
 };
+
+static uint64_t thread_cpu_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * TR_NS_PER_S + (uint64_t)now.tv_nsec;
+}
 
 tr_tick_history *tr_tick_history_create(void) {
     tr_tick_history *history = tr_alloc(1, sizeof *history);
@@ -88,10 +99,12 @@ static void end_second(tr_tick_history *history, const tr_host *host, uint64_t n
 /* The running tick is not over, so the daemon's figures are those of the one before. */
 void tr_tick_history_note_tick(tr_tick_history *history, const tr_host *host) {
     const tr_tick_stats *stats = &tr_host_counters(host)->ticks;
+    uint64_t cpu_before_ns = history->loop_cpu_ns;
+    history->loop_cpu_ns = thread_cpu_ns();
     if (stats->count == 0) return;
-    history->last_tick = tr_host_tick(host) - 1;
-    history->ticks_noted++;
-    tick_sample *tick = &history->ticks[history->last_tick % TR_HISTORY_TICKS];
+    tick_sample *tick = &history->ticks[++history->ticks_noted % TR_HISTORY_TICKS];
+    tick->tick = tr_host_tick(host) - 1;
+    tick->loop_cpu_ms = (float)(history->loop_cpu_ns - cpu_before_ns) / TR_NS_PER_MS;
     tick->total_ms = (float)stats->last_ns / TR_NS_PER_MS;
     for (int phase = 0; phase < TR_PHASE_COUNT; phase++) {
         tick->phase_ms[phase] = (float)stats->last_phase_ns[phase] / TR_NS_PER_MS;
@@ -122,25 +135,32 @@ static json_t *describe_percentile(const float *sorted, uint32_t count, uint32_t
     return tr_json_figure(count ? sorted[(count * percent + 99) / 100 - 1] : 0);
 }
 
+/* It sorts them. */
+static json_t *describe_times(float *ms, uint32_t count) {
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++) sum += ms[i];
+    qsort(ms, count, sizeof *ms, compare_floats);
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "mean", describe_mean(sum, count), "p50",
+                     describe_percentile(ms, count, 50), "p90", describe_percentile(ms, count, 90), "p99",
+                     describe_percentile(ms, count, 99), "max", describe_percentile(ms, count, 100));
+}
+
 void tr_tick_history_summarize(const tr_tick_history *history, uint64_t since, json_t *into) {
-    uint64_t wanted = history->last_tick > since ? history->last_tick - since : 0;
-    uint32_t count = (uint32_t)TR_MIN(wanted, TR_MIN(history->ticks_noted, TR_HISTORY_TICKS));
-    float *sorted = tr_alloc(count + 1, sizeof *sorted);
+    uint32_t count = 0, kept = (uint32_t)TR_MIN(history->ticks_noted, TR_HISTORY_TICKS);
+    while (count < kept && history->ticks[(history->ticks_noted - count) % TR_HISTORY_TICKS].tick > since) count++;
+    float *total_ms = tr_alloc(2 * count + 1, sizeof *total_ms), *loop_cpu_ms = total_ms + count;
     tick_sums sums = {0};
     for (uint32_t i = 0; i < count; i++) {
-        const tick_sample *tick = &history->ticks[(history->last_tick - i) % TR_HISTORY_TICKS];
+        const tick_sample *tick = &history->ticks[(history->ticks_noted - i) % TR_HISTORY_TICKS];
         add_tick(&sums, tick);
-        sorted[i] = tick->total_ms;
+        total_ms[i] = tick->total_ms;
+        loop_cpu_ms[i] = tick->loop_cpu_ms;
     }
-    qsort(sorted, count, sizeof *sorted, compare_floats);
-
-    json_t *times = json_pack("{s:o, s:o, s:o, s:o, s:o}", "mean", describe_mean(sums.total_ms, count), "p50",
-                              describe_percentile(sorted, count, 50), "p90", describe_percentile(sorted, count, 90),
-                              "p99", describe_percentile(sorted, count, 99), "max", tr_json_figure(sums.max_ms));
     json_object_set_new(into, "ticks_measured", tr_json_count(count));
-    json_object_set_new(into, "tick_ms", times);
+    json_object_set_new(into, "tick_ms", describe_times(total_ms, count));
+    json_object_set_new(into, "loop_cpu_ms", describe_times(loop_cpu_ms, count));
     json_object_set_new(into, "phase_ms", describe_phases(&sums));
-    free(sorted);
+    free(total_ms);
 }
 
 static json_t *describe_second(const tr_tick_history *history, uint64_t number) {

@@ -23,5 +23,5 @@ void tr_tick_history_destroy(tr_tick_history *history);
 void tr_tick_history_note_tick(tr_tick_history *history, const tr_host *host);
 
 const tr_rtt_histogram *tr_tick_history_round_trips(const tr_tick_history *history);
-/* Adds "ticks_measured", "tick_ms" and "phase_ms", for the remembered ticks after `since`. */
+/* Adds "ticks_measured", "tick_ms", "loop_cpu_ms" and "phase_ms", for the remembered ticks after `since`. */
 void tr_tick_history_summarize(const tr_tick_history *history, uint64_t since, json_t *into);

@@ -77,6 +77,13 @@ static void after_look(uv_work_t *work, int status) {
         uv_close((uv_handle_t *)&watch->timer, free_watcher);
         return;
     }
+    /* A world that is being restored is not yet among those that a reload brings up to date. So it is read again later.
+     */
+    if (watch->revision && tr_host_is_opening(watch->host, NULL)) {
+        tr_graph_revision_discard(watch->revision);
+        watch->revision = NULL;
+        watch->loaded_stamp = ~watch->seen_stamp;
+    }
     if (watch->revision) install(watch->host, watch->revision);
     if (watch->error.status != TR_OK) {
         tr_log_say(tr_host_log(watch->host), TR_LOG_ERROR, "graphs not reloaded, the old ones go on: %s",

@@ -53,25 +53,33 @@ static tr_status get_level(const tr_instances *self, tr_job *job, tr_string *pat
     return status;
 }
 
-/* If that failed, the world has been closed, which fails its opening. */
-static void on_marker_written(void *user, const tr_write_result *result) {
-    if (result->error.status != TR_OK)
-        tr_log_say(user, TR_LOG_ERROR, "a world could not be opened: %s", result->error.message);
+static void on_saved_world_opened(void *host, const tr_write_result *result) {
+    if (result->error.status == TR_OK || result->error.status == TR_ERR_CLOSED) return;
+    tr_log_say(tr_host_log(host), TR_LOG_ERROR, "a world could not be opened: %s", result->error.message);
+    const tr_instances *self = tr_host_service_state(host, &tr_instances_service);
+    for (uint32_t i = 0; i < self->openings.count; i++) {
+        tr_job *job = self->openings.items[i].job;
+        if (job->open.must_be_open && strcmp(tr_string_text(&job->open.name), result->path) == 0)
+            tr_job_fail(job, TR_FAILURE_REFUSED, "%s", result->error.message);
+    }
 }
 
+/* One that is saved is not there yet afterwards, and is found by its name once it is. */
 static tr_status open_world(const tr_instances *self, tr_opening *opening, tr_level *level, const char *path) {
     tr_open_job *open = &opening->job->open;
+    const char *name = open->name.length ? open->name.data : NULL;
     tr_error cause;
-    tr_status status = tr_host_open_instance(self->host, open->name.length ? open->name.data : NULL, level,
-                                             &open->instance, &opening->to, &cause);
+    tr_status status = !open->instance.is_transient && tr_host_settings(self->host)->save.enabled
+                           ? tr_saves_open_world(self->host, tr_string_text(&open->name), level, path, &open->instance,
+                                                 (tr_waiter){on_saved_world_opened, self->host}, &cause)
+                           : tr_host_open_instance(self->host, name, level, &open->instance, &opening->to, &cause);
     if (status != TR_OK) {
         tr_job_fail(opening->job, status == TR_ERR_LIMIT ? TR_FAILURE_BUSY : TR_FAILURE_REFUSED, "%s", cause.message);
         return TR_ERR_STATE;
     }
     opening->has_opened = open->must_be_open = true;
+    if (!opening->to) return TR_ERR_FULL;
     tr_string_set(&open->name, tr_world_name(opening->to->world));
-    if (!open->instance.is_transient && tr_host_settings(self->host)->save.enabled)
-        tr_saves_keep_open(self->host, opening->to, path, (tr_waiter){on_marker_written, tr_host_log(self->host)});
     return TR_OK;
 }
 
@@ -79,7 +87,9 @@ static tr_status find_or_open(const tr_instances *self, tr_opening *opening, uin
     tr_job *job = opening->job;
     const char *name = tr_string_text(&job->open.name);
     opening->to = *name || !job->open.must_be_open ? find_named(self->host, name) : tr_host_find_world(self->host, "");
+    if (job->failure != TR_FAILURE_NONE) return TR_ERR_STATE;
     if (opening->to) return TR_OK;
+    if (tr_host_is_opening(self->host, name)) return TR_ERR_FULL;
     if (job->open.must_be_open) {
         tr_job_fail(job, TR_FAILURE_NOT_FOUND, "there is no world %s", name);
         return TR_ERR_NOT_FOUND;

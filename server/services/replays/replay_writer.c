@@ -71,7 +71,7 @@ static tr_status record(tr_replay_writer *recording, tr_replay_item kind, tr_seg
 static bool next_segment_is_ready(tr_replay_writer *recording) {
     if (!recording->next.connection) return false;
     recording->next_budget = TR_MIN(recording->next_budget + recording->next_budget / 32, UINT32_MAX);
-    if (recording->next.is_behind) return false;
+    if (recording->next.is_behind || tr_connection_awaits_entries(recording->next.connection)) return false;
     return --recording->patience_ticks == 0 || tr_connection_get_stats(recording->next.connection).caught_up;
 }
 

@@ -47,8 +47,8 @@ static _Noreturn void write_in_child(const tr_checkpoint *checkpoint, const tr_s
     for (uint32_t i = 0; i < checkpoint->worlds.count; i++) {
         const tr_checkpoint_world *world = &checkpoint->worlds.items[i];
         if (!world->to_encode) continue;
-        tr_string bytes = {0};
-        tr_save_write(plan, world->to_encode, &bytes);
+        tr_string bytes = world->encoded;
+        if (!bytes.length) tr_save_write(plan, world->to_encode, &bytes);
         report outcome = {.size = bytes.length};
         tr_draft_write(tr_file_in(saves, world->name).text, world->save, &bytes, &outcome.error);
         tr_string_free(&bytes);
@@ -90,7 +90,7 @@ bool tr_checkpoint_take(tr_checkpoint *checkpoint, const tr_save_plan *plan, con
     int refusal = errno;
     for (uint32_t i = 0; i < checkpoint->worlds.count; i++) {
         tr_checkpoint_world *world = &checkpoint->worlds.items[i];
-        if (world->to_encode) tr_save_write(plan, world->to_encode, &world->encoded);
+        if (world->to_encode && !world->encoded.length) tr_save_write(plan, world->to_encode, &world->encoded);
     }
     if (checkpoint->players) tr_player_commit_encode(checkpoint->players, &checkpoint->rows);
     errno = refusal;

@@ -15,11 +15,11 @@ typedef struct tr_checkpoint_world {
     uint64_t clock_ticks; /* later than the save's, if the world has been idle since */
     bool is_written;      /* the save is new with this checkpoint */
     char *level_file;     /* as in its open.json; NULL if it has none */
+    tr_string encoded;    /* its save, if that was made ahead or without a child, or read by a recovery */
 
     /* Only while the checkpoint is being made. */
     const tr_world *to_encode; /* NULL if it has not changed */
     bool closes;
-    tr_string encoded; /* without a child */
     uint64_t size;
 } tr_checkpoint_world;
 

@@ -24,9 +24,14 @@ typedef struct tr_kept_world {
     uint64_t written_in;  /* that save's checkpoint */
     uint64_t change_count;
 
+    tr_string prepared;      /* its save, made ahead of the next checkpoint; or empty */
+    uint64_t prepared_count; /* its change count then */
+
     uint32_t entry;                       /* in the checkpoint that is being stored, or TR_NONE */
     tr_waiters waiting, storing, closing; /* for the next checkpoint, for that one, and for the world's end */
 } tr_kept_world;
+
+typedef struct tr_opening_world tr_opening_world;
 
 typedef struct tr_saves {
     tr_host *host;
@@ -37,6 +42,7 @@ typedef struct tr_saves {
 
     tr_checkpoint recovered; /* until its worlds are open */
     tr_loaded_save opening;  /* from world_opening to world_opened */
+    TR_VECTOR(tr_opening_world *) restoring;
 
     tr_checkpoint checkpoint; /* the one that a worker is storing, if `is_storing` */
     uv_work_t work;
@@ -54,9 +60,20 @@ tr_status tr_saves_world_opening(void *state, tr_world_options *options, tr_erro
 tr_status tr_saves_world_opened(void *state, tr_hosted_world *hosted, tr_error *error);
 tr_status tr_saves_worlds_opened(void *state, tr_error *error);
 void tr_saves_world_closing(void *state, tr_hosted_world *hosted);
+/* They point to `folder`, which this fills in, and to `world`. */
+tr_load_options tr_saves_load_options(const tr_host *host, const char *world, tr_level *level, tr_file_name *folder);
+/* Has a world that was just opened open again at each start. It is hidden until that is durable, and closed if that
+ * fails. */
+void tr_saves_keep_open(tr_saves *self, tr_hosted_world *hosted, const char *level_file, tr_waiter waiter);
 tr_kept_world *tr_saves_find(const tr_saves *self, const tr_hosted_world *hosted);
 /* After a checkpoint that held a world which is to close. `kept` may be gone on return. */
 void tr_saves_advance_closing(tr_saves *self, tr_kept_world *kept, const tr_write_result *result);
+
+/* opening.c */
+
+/* After each tick. */
+void tr_saves_continue_restores(tr_saves *self);
+void tr_saves_abandon_restores(tr_saves *self);
 
 /* unsaved.c */
 

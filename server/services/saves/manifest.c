@@ -1,43 +1,26 @@
 #include "server/services/saves/manifest.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/try.h"
+#include "server/services/saves/numbered_files.h"
 #include "server/services/saves/open_worlds.h"
 #include "server/services/saves/world_folder.h"
 
 /* No world's name has a dot. */
 #define FOLDER "checkpoints.d"
+#define ENDING ".json"
 
-typedef TR_VECTOR(uint64_t) number_list;
 typedef TR_VECTOR(tr_checkpoint) checkpoint_list;
 
 static tr_file_name path_of(const char *saves, uint64_t number) {
-    char name[64];
-    snprintf(name, sizeof name, FOLDER "/%08" PRIu64 ".json", number);
-    return tr_file_in(saves, name);
+    return tr_numbered_path(tr_file_in(saves, FOLDER).text, number, ENDING);
 }
 
-static int newest_first(const void *a, const void *b) {
-    return (*(const uint64_t *)a < *(const uint64_t *)b) - (*(const uint64_t *)a > *(const uint64_t *)b);
-}
-
-static tr_status list_manifests(const char *saves, number_list *numbers, tr_error *error) {
-    tr_file_name folder = tr_file_in(saves, FOLDER);
-    DIR *entries = opendir(folder.text);
-    if (!entries) return errno == ENOENT ? TR_OK : tr_file_fail(error, "read", folder.text);
-    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries)) {
-        char *ending;
-        uint64_t number = strtoull(entry->d_name, &ending, 10);
-        if (isdigit((uint8_t)*entry->d_name) && strcmp(ending, ".json") == 0) tr_vector_push(numbers, number);
-    }
-    closedir(entries);
-    if (numbers->count) qsort(numbers->items, numbers->count, sizeof(uint64_t), newest_first);
-    return TR_OK;
+static tr_status list_manifests(const char *saves, tr_file_numbers *numbers, tr_error *error) {
+    return tr_numbered_files_list(tr_file_in(saves, FOLDER).text, (const char *[]){ENDING}, numbers, 1, error);
 }
 
 tr_status tr_manifest_write(const char *saves, const tr_checkpoint *checkpoint, tr_error *error) {
@@ -67,7 +50,7 @@ tr_status tr_manifest_remove(const char *saves, uint64_t number, tr_error *error
 }
 
 tr_status tr_manifests_prune(const char *saves, uint32_t keep, tr_error *error) {
-    number_list numbers = {0};
+    tr_file_numbers numbers = {0};
     TR_TRY(list_manifests(saves, &numbers, error));
     for (uint32_t i = keep; i < numbers.count; i++) unlink(path_of(saves, numbers.items[i]).text);
     tr_vector_free(&numbers);
@@ -117,7 +100,7 @@ static tr_status read_manifest(const char *saves, uint64_t number, tr_checkpoint
 }
 
 static tr_status read_manifests(const char *saves, checkpoint_list *checkpoints, tr_error *error) {
-    number_list numbers = {0};
+    tr_file_numbers numbers = {0};
     tr_status status = list_manifests(saves, &numbers, error);
     for (uint32_t i = 0; status == TR_OK && i < numbers.count; i++) {
         tr_vector_push(checkpoints, (tr_checkpoint){0});
@@ -137,11 +120,15 @@ static tr_status publish_drafts(const char *saves, const tr_checkpoint *checkpoi
     return TR_OK;
 }
 
-/* A save that is not there was moved away on purpose, and one that cannot be read stops its world from opening. */
+/* A save that is not there was moved away on purpose, and one that cannot be read stops its world from opening. The
+ * checkpoint keeps those that are whole, so that its worlds need not read them again. */
 static bool has_damage(const char *saves, const tr_checkpoint *checkpoint, tr_error *cause) {
     for (uint32_t i = 0; i < checkpoint->worlds.count; i++) {
-        const tr_checkpoint_world *world = &checkpoint->worlds.items[i];
-        if (tr_save_verify(tr_file_in(saves, world->name).text, world->save, cause) == TR_ERR_INVALID) return true;
+        tr_checkpoint_world *world = &checkpoint->worlds.items[i];
+        tr_file_name folder = tr_file_in(saves, world->name);
+        if (tr_save_verify(folder.text, world->save, &world->encoded, cause) != TR_ERR_INVALID) continue;
+        while (i > 0) tr_string_free(&checkpoint->worlds.items[--i].encoded);
+        return true;
     }
     return false;
 }
@@ -151,7 +138,7 @@ static tr_status roll_back(const char *saves, const tr_checkpoint *undone, tr_er
     for (uint32_t i = 0; i < undone->worlds.count; i++) {
         const tr_checkpoint_world *world = &undone->worlds.items[i];
         tr_file_name folder = tr_file_in(saves, world->name);
-        if (world->is_written && tr_save_verify(folder.text, world->save, NULL) == TR_OK)
+        if (world->is_written && tr_save_verify(folder.text, world->save, NULL, NULL) == TR_OK)
             TR_TRY(tr_save_roll_back(folder.text, world->save, error));
     }
     return tr_manifest_remove(saves, undone->number, error);

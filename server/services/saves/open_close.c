@@ -12,30 +12,29 @@ tr_kept_world *tr_saves_find(const tr_saves *self, const tr_hosted_world *hosted
     return NULL;
 }
 
-static tr_status load(const tr_host *host, const char *world, tr_level *level, tr_loaded_save *loaded,
-                      tr_error *error) {
+tr_load_options tr_saves_load_options(const tr_host *host, const char *world, tr_level *level, tr_file_name *folder) {
     const tr_settings *settings = tr_host_settings(host);
     const tr_loaded_game *game = tr_host_game(host);
-    tr_file_name folder = tr_file_in(tr_file_in(settings->server.data, "saves").text, world);
-    tr_load_options options = {
-        .folder = folder.text,
-        .world = world,
-        .save = {.game = game->game,
-                 .level = level,
-                 .level_was_given =
-                     level != game->level || (*settings->server.level && tr_world_is_in_settings(host, world)),
-                 .rejoin_s = (float)settings->save.rejoin},
-        .accepts_loss = settings->save.accept_data_loss,
-        .only_checks = !tr_host_net(host),
-        .log = tr_host_log(host)};
-    return tr_world_folder_load(&options, loaded, error);
+    *folder = tr_file_in(tr_file_in(settings->server.data, "saves").text, world);
+    return (tr_load_options){.folder = folder->text,
+                             .world = world,
+                             .save = {.game = game->game,
+                                      .level = level,
+                                      .level_was_given = level != game->level || (*settings->server.level &&
+                                                                                  tr_world_is_in_settings(host, world)),
+                                      .rejoin_s = (float)settings->save.rejoin},
+                             .accepts_loss = settings->save.accept_data_loss,
+                             .only_checks = !tr_host_net(host),
+                             .log = tr_host_log(host)};
 }
 
 static tr_status check_world(tr_host *host, const char *world, const char *level_file, tr_level *level,
                              const tr_instance *instance, tr_error *error) {
     (void)level_file, (void)instance;
     tr_loaded_save loaded;
-    tr_status status = load(host, world, level ? level : tr_host_game(host)->level, &loaded, error);
+    tr_file_name folder;
+    tr_load_options options = tr_saves_load_options(host, world, level ? level : tr_host_game(host)->level, &folder);
+    tr_status status = tr_world_folder_load(&options, &loaded, error);
     tr_loaded_save_free(&loaded);
     return status;
 }
@@ -65,18 +64,28 @@ tr_status tr_saves_worlds_opened(void *state, tr_error *error) {
     return status;
 }
 
+static tr_checkpoint_world *find_recovered(const tr_saves *self, const char *name) {
+    for (uint32_t i = 0; i < self->recovered.worlds.count; i++) {
+        if (strcmp(self->recovered.worlds.items[i].name, name) == 0) return &self->recovered.worlds.items[i];
+    }
+    return NULL;
+}
+
 tr_status tr_saves_world_opening(void *state, tr_world_options *options, tr_error *error) {
     tr_saves *self = state;
     if (!self->plan || (options->instance && options->instance->is_transient)) return TR_OK;
     tr_loaded_save_free(&self->opening);
-    TR_TRY(load(self->host, options->name, options->level, &self->opening, error));
+    tr_checkpoint_world *recovered = find_recovered(self, options->name);
+    tr_file_name folder;
+    tr_load_options load = tr_saves_load_options(self->host, options->name, options->level, &folder);
+    if (recovered) {
+        load.read_number = recovered->save;
+        load.read = &recovered->encoded;
+    }
+    TR_TRY(tr_world_folder_load(&load, &self->opening, error));
     tr_save *save = self->opening.save;
     if (!save) return TR_OK;
-    for (uint32_t i = 0; i < self->recovered.worlds.count; i++) {
-        const tr_checkpoint_world *world = &self->recovered.worlds.items[i];
-        if (world->save == self->opening.number && strcmp(world->name, options->name) == 0)
-            tr_save_set_clock_ticks(save, world->clock_ticks);
-    }
+    if (recovered && recovered->save == self->opening.number) tr_save_set_clock_ticks(save, recovered->clock_ticks);
     tr_save_fill_options(save, options);
     return tr_host_pass_ids(self->host, tr_save_last_id(save), error);
 }
@@ -101,6 +110,7 @@ void tr_saves_world_closing(void *state, tr_hosted_world *hosted) {
     assert(kept->entry == TR_NONE && kept->waiting.count + kept->closing.count == 0);
     tr_vector_remove_item(&self->worlds, kept);
     free(kept->level_file);
+    tr_string_free(&kept->prepared);
     free(kept);
 }
 
@@ -132,8 +142,10 @@ static void on_marker_written(uv_work_t *work, int unused) {
     tr_saves *self = job->saves;
     job->kept->stage = TR_STAGE_OPEN;
     job->kept->hosted->is_hidden = false;
+    job->result.path = strrchr(job->folder.text, '/') + 1;
     if (job->result.error.status != TR_OK) {
         close_world(self, job->kept);
+        if (self->stopped) job->result.error.status = TR_ERR_CLOSED;
     }
     job->waiter.done(job->waiter.user, &job->result);
     json_decref(job->instance);
@@ -142,8 +154,7 @@ static void on_marker_written(uv_work_t *work, int unused) {
     tr_saves_advance_stop(self);
 }
 
-void tr_saves_keep_open(tr_host *host, tr_hosted_world *hosted, const char *level_file, tr_waiter waiter) {
-    tr_saves *self = tr_host_service_state(host, &tr_save_service);
+void tr_saves_keep_open(tr_saves *self, tr_hosted_world *hosted, const char *level_file, tr_waiter waiter) {
     tr_kept_world *kept = tr_saves_find(self, hosted);
     kept->level_file = tr_strdup(level_file);
     kept->stage = TR_STAGE_OPENING;
@@ -156,7 +167,7 @@ void tr_saves_keep_open(tr_host *host, tr_hosted_world *hosted, const char *leve
                         .instance = tr_open_worlds_describe(tr_world_instance(hosted->world)),
                         .waiter = waiter};
     self->worlds_opening++;
-    uv_queue_work(tr_host_loop(host), &job->work, write_marker, on_marker_written);
+    uv_queue_work(tr_host_loop(self->host), &job->work, write_marker, on_marker_written);
 }
 
 static void keep_after_all(tr_kept_world *kept, const tr_write_result *result) {

@@ -5,9 +5,54 @@
 #include "server/services/saves/internal.h"
 #include "server/services/saves/manifest.h"
 
+/* Among many worlds a fork is dear: each of them then faults on the pages that its next tick writes. So there, saves of
+ * small worlds are made on the loop, those of idle ones over the ticks before the checkpoint. */
+enum { MANY_WORLDS = 256, SMALL_OBJECTS = 500, SLICES_PER_PERIOD = 8 };
+
 static bool needs_save(const tr_kept_world *kept) {
     return !kept->save || kept->waiting.count || kept->stage == TR_STAGE_EMPTIED ||
            tr_world_change_count(kept->hosted->world) != kept->change_count;
+}
+
+static uint32_t objects_in(const tr_world *world) {
+    tr_world_stats stats = tr_world_get_stats(world);
+    return stats.actors + stats.components;
+}
+
+/* Gives whether it needs another tick. */
+static bool prepare_idle_worlds(tr_saves *self) {
+    if (self->worlds.count < MANY_WORLDS) return false;
+    uint64_t end_ns = uv_hrtime() + TR_NS_PER_S / tr_host_settings(self->host)->server.tick_rate / SLICES_PER_PERIOD;
+    for (uint32_t i = 0; i < self->worlds.count; i++) {
+        tr_kept_world *kept = self->worlds.items[i];
+        const tr_world *world = kept->hosted->world;
+        if (kept->prepared.length || kept->stage != TR_STAGE_OPEN || !needs_save(kept)) continue;
+        if (!tr_world_is_idle(world) || objects_in(world) > SMALL_OBJECTS) continue;
+        tr_save_write(self->plan, world, &kept->prepared);
+        kept->prepared_count = tr_world_change_count(world);
+        if (uv_hrtime() >= end_ns) return true;
+    }
+    return false;
+}
+
+/* Only the clock may have moved since, which the manifest holds. */
+static tr_string take_prepared(tr_kept_world *kept) {
+    const tr_world *world = kept->hosted->world;
+    bool is_current = kept->stage == TR_STAGE_OPEN && tr_world_change_count(world) == kept->prepared_count &&
+                      !tr_world_wants_checkpoint(world) && !kept->waiting.count;
+    if (!is_current) tr_string_free(&kept->prepared);
+    tr_string prepared = kept->prepared;
+    kept->prepared = (tr_string){0};
+    return prepared;
+}
+
+static bool is_worth_a_fork(const tr_checkpoint *checkpoint) {
+    uint64_t objects = 0;
+    for (uint32_t i = 0; i < checkpoint->worlds.count; i++) {
+        const tr_checkpoint_world *world = &checkpoint->worlds.items[i];
+        if (world->to_encode && !world->encoded.length) objects += objects_in(world->to_encode);
+    }
+    return checkpoint->worlds.count < MANY_WORLDS || objects > SMALL_OBJECTS;
 }
 
 static void add_world(tr_checkpoint *checkpoint, tr_kept_world *kept) {
@@ -22,6 +67,7 @@ static void add_world(tr_checkpoint *checkpoint, tr_kept_world *kept) {
                                  .clock_ticks = tr_world_clock_ticks(world),
                                  .is_written = kept->written_in == checkpoint->number,
                                  .level_file = kept->level_file ? tr_strdup(kept->level_file) : NULL,
+                                 .encoded = take_prepared(kept),
                                  .to_encode = has_changed ? world : NULL,
                                  .closes = kept->stage == TR_STAGE_EMPTIED};
     snprintf(entry.name, sizeof entry.name, "%s", tr_world_name(world));
@@ -102,7 +148,8 @@ static void take_checkpoint(tr_saves *self) {
     tr_host_run_transfers(host);
     tr_saves_unsaved_begin_checkpoint(self);
     self->keep = self->plan ? tr_host_settings(host)->save.keep : 0;
-    bool has_changed = self->players && tr_player_commit_begin(self->players, self->keep, self->is_last);
+    bool has_rows = self->players && tr_player_commit_begin(self->players, self->keep, self->is_last);
+    bool has_changed = has_rows;
     for (uint32_t i = 0; i < self->worlds.count; i++) {
         has_changed |= self->worlds.items[i]->stage != TR_STAGE_OPENING && needs_save(self->worlds.items[i]);
     }
@@ -113,7 +160,8 @@ static void take_checkpoint(tr_saves *self) {
     for (uint32_t i = 0; i < self->worlds.count; i++) {
         if (self->worlds.items[i]->stage != TR_STAGE_OPENING) add_world(&self->checkpoint, self->worlds.items[i]);
     }
-    if (!tr_checkpoint_take(&self->checkpoint, self->plan, self->folder.text, has_changed && !self->stopped)) {
+    bool in_child = has_changed && !self->stopped && (has_rows || is_worth_a_fork(&self->checkpoint));
+    if (!tr_checkpoint_take(&self->checkpoint, self->plan, self->folder.text, in_child)) {
         tr_log_say(tr_host_log(host), TR_LOG_WARNING, "a save held up the tick, because the daemon cannot fork: %m");
     }
     self->held_ns = uv_hrtime() - self->began_ns;
@@ -145,9 +193,10 @@ static void refuse_requests(const tr_host *host) {
 static void after_tick(void *state) {
     tr_saves *self = state;
     self->has_ticked = true;
+    tr_saves_continue_restores(self);
     if (!self->plan && !self->players) {
         refuse_requests(self->host);
-    } else if (!self->is_storing && is_due(self)) {
+    } else if (!self->is_storing && is_due(self) && !prepare_idle_worlds(self)) {
         take_checkpoint(self);
     }
 }
@@ -203,6 +252,7 @@ void tr_saves_advance_stop(tr_saves *self) {
 static void stop(void *state) {
     tr_saves *self = state;
     self->stopped = true;
+    tr_saves_abandon_restores(self);
     tr_saves_advance_stop(self);
 }
 

@@ -1,17 +1,15 @@
 /* Writes a world's saves to the disk, and reads them back. */
 #include "server/services/saves/world_folder.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/checked_record.h"
 #include "base/memory.h"
 #include "base/try.h"
+#include "server/services/saves/numbered_files.h"
 
 #define SAVE ".save"
 #define DRAFT ".save.new"
@@ -22,33 +20,10 @@
 enum { LOSS_TEXT_MAX = 240 };
 
 typedef struct listing {
-    TR_VECTOR(uint64_t) saves; /* newest first */
-    TR_VECTOR(uint64_t) drafts;
+    tr_file_numbers saves, drafts;
     uint64_t highest;    /* of those set aside too, so that no number is used twice */
     bool has_lost_saves; /* some were set aside as damaged, or as holding more than the game does */
 } listing;
-
-static tr_file_name path_of(const char *folder, uint64_t number, const char *ending) {
-    char name[64];
-    snprintf(name, sizeof name, "%08" PRIu64 "%s", number, ending);
-    return tr_file_in(folder, name);
-}
-
-static int newest_first(const void *a, const void *b) {
-    return (*(const uint64_t *)a < *(const uint64_t *)b) - (*(const uint64_t *)a > *(const uint64_t *)b);
-}
-
-static void note_file(listing *list, const char *name) {
-    char *ending;
-    uint64_t number = strtoull(name, &ending, 10);
-    if (!isdigit((uint8_t)*name) || number >= INT64_MAX) return;
-    bool is_save = strcmp(ending, SAVE) == 0,
-         is_lost = strcmp(ending, DAMAGED) == 0 || strcmp(ending, BEFORE_LOSS) == 0;
-    if (is_save) tr_vector_push(&list->saves, number);
-    if (strcmp(ending, DRAFT) == 0) tr_vector_push(&list->drafts, number);
-    if (is_save || is_lost || strcmp(ending, ROLLED_BACK) == 0) list->highest = TR_MAX(list->highest, number);
-    list->has_lost_saves |= is_lost;
-}
 
 static void free_listing(listing *list) {
     tr_vector_free(&list->saves);
@@ -56,23 +31,25 @@ static void free_listing(listing *list) {
 }
 
 static tr_status list_saves(const char *folder, listing *list, tr_error *error) {
-    *list = (listing){0};
-    DIR *entries = opendir(folder);
-    if (!entries) return errno == ENOENT ? TR_OK : tr_fail(error, TR_ERR_IO, "cannot read %s: %m", folder);
-    for (const struct dirent *entry; (entry = readdir(entries));) note_file(list, entry->d_name);
-    closedir(entries);
-    if (list->saves.count) qsort(list->saves.items, list->saves.count, sizeof(uint64_t), newest_first);
-    return TR_OK;
+    static const char *const ENDINGS[] = {DRAFT, SAVE, DAMAGED, BEFORE_LOSS, ROLLED_BACK};
+    tr_file_numbers found[TR_COUNT(ENDINGS)] = {0};
+    tr_status status = tr_numbered_files_list(folder, ENDINGS, found, TR_COUNT(ENDINGS), error);
+    *list = (listing){.drafts = found[0], .saves = found[1], .has_lost_saves = found[2].count || found[3].count};
+    for (size_t i = 1; i < TR_COUNT(ENDINGS); i++) {
+        if (found[i].count) list->highest = TR_MAX(list->highest, found[i].items[0]);
+        if (i > 1) tr_vector_free(&found[i]);
+    }
+    return status;
 }
 
 tr_file_name tr_save_path(const char *folder, uint64_t number) {
-    return path_of(folder, number, SAVE);
+    return tr_numbered_path(folder, number, SAVE);
 }
 
 tr_status tr_draft_write(const char *folder, uint64_t number, const tr_string *bytes, tr_error *error) {
     if (bytes->length > TR_SAVE_SIZE_MAX) return tr_fail(error, TR_ERR_IO, "a save holds at most 2 GiB");
     TR_TRY(tr_folder_make(folder, error));
-    tr_file_name path = path_of(folder, number, DRAFT);
+    tr_file_name path = tr_numbered_path(folder, number, DRAFT);
     unlink(path.text);
     int file = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0) return tr_file_fail(error, "write", path.text);
@@ -82,7 +59,7 @@ tr_status tr_draft_write(const char *folder, uint64_t number, const tr_string *b
 }
 
 tr_status tr_draft_sync(const char *folder, uint64_t number, tr_error *error) {
-    tr_file_name path = path_of(folder, number, DRAFT);
+    tr_file_name path = tr_numbered_path(folder, number, DRAFT);
     int file = open(path.text, O_WRONLY | O_CLOEXEC);
     tr_status status =
         file >= 0 && fsync(file) == 0 && tr_folder_sync(folder) ? TR_OK : tr_file_fail(error, "write", path.text);
@@ -91,7 +68,7 @@ tr_status tr_draft_sync(const char *folder, uint64_t number, tr_error *error) {
 }
 
 void tr_draft_remove(const char *folder, uint64_t number) {
-    unlink(path_of(folder, number, DRAFT).text);
+    unlink(tr_numbered_path(folder, number, DRAFT).text);
 }
 
 static tr_status rename_if_there(const tr_file_name *from, const tr_file_name *to, tr_error *error) {
@@ -99,7 +76,7 @@ static tr_status rename_if_there(const tr_file_name *from, const tr_file_name *t
 }
 
 tr_status tr_draft_publish(const char *folder, uint64_t number, tr_error *error) {
-    tr_file_name draft = path_of(folder, number, DRAFT), path = path_of(folder, number, SAVE);
+    tr_file_name draft = tr_numbered_path(folder, number, DRAFT), path = tr_numbered_path(folder, number, SAVE);
     return rename_if_there(&draft, &path, error);
 }
 
@@ -107,25 +84,29 @@ tr_status tr_world_folder_prune(const char *folder, uint32_t keep, tr_error *err
     if (!tr_folder_sync(folder)) return tr_file_fail(error, "write", folder);
     listing list;
     TR_TRY(list_saves(folder, &list, error));
-    for (uint32_t i = keep; i < list.saves.count; i++) unlink(path_of(folder, list.saves.items[i], SAVE).text);
+    for (uint32_t i = keep; i < list.saves.count; i++) unlink(tr_numbered_path(folder, list.saves.items[i], SAVE).text);
     for (uint32_t i = 0; i < list.drafts.count; i++) tr_draft_remove(folder, list.drafts.items[i]);
     free_listing(&list);
     return TR_OK;
 }
 
-tr_status tr_save_verify(const char *folder, uint64_t number, tr_error *error) {
-    tr_file_name path = path_of(folder, number, SAVE);
+tr_status tr_save_verify(const char *folder, uint64_t number, tr_string *kept, tr_error *error) {
+    tr_file_name path = tr_numbered_path(folder, number, SAVE);
     char *bytes;
     size_t size;
     TR_TRY(tr_file_read(path.text, TR_SAVE_SIZE_MAX, &bytes, &size, error));
     tr_unpacker in = tr_unpacker_make((uint8_t *)bytes, size), item;
     bool is_whole = tr_checked_record_take(&in, &item) == TR_CHECKED_RECORD_WHOLE;
-    free(bytes);
+    if (is_whole && kept) {
+        *kept = (tr_string){bytes, (uint32_t)size, (uint32_t)size + 1};
+    } else {
+        free(bytes);
+    }
     return is_whole ? TR_OK : tr_fail(error, TR_ERR_INVALID, "%s is damaged", path.text);
 }
 
 tr_status tr_save_roll_back(const char *folder, uint64_t number, tr_error *error) {
-    tr_file_name path = path_of(folder, number, SAVE), aside = path_of(folder, number, ROLLED_BACK);
+    tr_file_name path = tr_numbered_path(folder, number, SAVE), aside = tr_numbered_path(folder, number, ROLLED_BACK);
     TR_TRY(rename_if_there(&path, &aside, error));
     return tr_folder_sync(folder) || errno == ENOENT ? TR_OK : tr_file_fail(error, "write", folder);
 }
@@ -141,10 +122,15 @@ static tr_log_entry about(const tr_load_options *options, tr_log_level level) {
 }
 
 static tr_status read_save(const tr_load_options *options, uint64_t number, tr_loaded_save *loaded, tr_error *error) {
-    tr_file_name path = path_of(options->folder, number, SAVE);
+    tr_file_name path = tr_numbered_path(options->folder, number, SAVE);
     size_t size;
-    tr_status status = tr_file_read(path.text, TR_SAVE_SIZE_MAX, &loaded->bytes, &size, error);
-    if (status != TR_OK) return status;
+    if (options->read && options->read->length && options->read_number == number) {
+        loaded->bytes = options->read->data;
+        size = options->read->length;
+        *options->read = (tr_string){0};
+    } else {
+        TR_TRY(tr_file_read(path.text, TR_SAVE_SIZE_MAX, &loaded->bytes, &size, error));
+    }
     loaded->save = tr_save_read(&options->save, (tr_bytes){(uint8_t *)loaded->bytes, size}, error);
     loaded->number = number;
     if (loaded->save) return TR_OK;
@@ -174,7 +160,8 @@ static tr_status refuse_losses(const tr_load_options *options, const tr_save *sa
 /* A second name keeps the file from being rotated away with the only copy of what is dropped. */
 static tr_status check_losses(const tr_load_options *options, const tr_save *save, uint64_t number, tr_error *error) {
     if (!tr_save_loss(save, 0)) return TR_OK;
-    tr_file_name path = path_of(options->folder, number, SAVE), kept = path_of(options->folder, number, BEFORE_LOSS);
+    tr_file_name path = tr_numbered_path(options->folder, number, SAVE),
+                 kept = tr_numbered_path(options->folder, number, BEFORE_LOSS);
     if (!options->accepts_loss) return refuse_losses(options, save, path.text, error);
     if (options->only_checks) return TR_OK;
     if (link(path.text, kept.text) != 0 && errno != EEXIST) {
@@ -188,7 +175,8 @@ static tr_status check_losses(const tr_load_options *options, const tr_save *sav
 }
 
 static tr_status set_aside(const tr_load_options *options, uint64_t number, tr_error *error) {
-    tr_file_name path = path_of(options->folder, number, SAVE), aside = path_of(options->folder, number, DAMAGED);
+    tr_file_name path = tr_numbered_path(options->folder, number, SAVE),
+                 aside = tr_numbered_path(options->folder, number, DAMAGED);
     for (int copy = 2; access(aside.text, F_OK) == 0; copy++) {
         snprintf(aside.text, sizeof aside.text, "%.4000s%s.%d", path.text, ".damaged", copy);
     }
@@ -216,7 +204,7 @@ static tr_status load_newest(const tr_load_options *options, const listing *list
     for (uint32_t i = 0; status == TR_OK && i < at; i++) status = set_aside(options, list->saves.items[i], error);
     if (status != TR_OK) return status;
     tr_log_write(options->log, about(options, TR_LOG_INFO), "restoring %s",
-                 path_of(options->folder, list->saves.items[at], SAVE).text);
+                 tr_numbered_path(options->folder, list->saves.items[at], SAVE).text);
     return TR_OK;
 }
 

@@ -18,8 +18,9 @@ tr_status tr_draft_publish(const char *folder, uint64_t number, tr_error *error)
 /* Removes the drafts, and all but the newest `keep` saves. */
 tr_status tr_world_folder_prune(const char *folder, uint32_t keep, tr_error *error);
 
-/* TR_ERR_INVALID if it is damaged, TR_ERR_NOT_FOUND if it is not there. */
-tr_status tr_save_verify(const char *folder, uint64_t number, tr_error *error);
+/* TR_ERR_INVALID if it is damaged, TR_ERR_NOT_FOUND if it is not there. A whole one goes to `kept`, which is empty or
+ * NULL. */
+tr_status tr_save_verify(const char *folder, uint64_t number, tr_string *kept, tr_error *error);
 /* Keeps a save for good, under a name that no world is restored from. */
 tr_status tr_save_roll_back(const char *folder, uint64_t number, tr_error *error);
 
@@ -29,6 +30,9 @@ typedef struct tr_load_options {
     bool accepts_loss;
     bool only_checks; /* it changes no file, even if it succeeds */
     tr_log *log;
+    tr_string
+        *read; /* NULL, or what tr_save_verify kept of the save `read_number`. It is taken if that one is loaded */
+    uint64_t read_number;
 } tr_load_options;
 
 typedef struct tr_loaded_save {

@@ -8,8 +8,12 @@
  *  5. What is new in the level or the build begins play, and the game hears Restored and PlayerAway.
  *
  * Version 1 held less, and counted on set-up events for the rest. So there every object gets them, and only what the
- * save holds is undone. */
+ * save holds is undone.
+ *
+ * The stages are a table, so that a large world can be restored a little at a time, between the ticks of others. */
+#include "server/world/activity.h"
 #include "server/world/collision/collision.h"
+#include "server/world/navigation/navigation.h"
 #include "server/world/save/restore_internal.h"
 
 /* No living object has this generation. */
@@ -39,22 +43,6 @@ static tr_status ref_of(void *user, tr_id id, const tr_class *target, tr_ref *re
     if (!object) return tr_fail(error, TR_ERR_NOT_FOUND, "the save does not hold %s", tr_id_format(id).text);
     *ref = tr_ref_to(object);
     return TR_OK;
-}
-
-static void each_object(tr_restore *restore, object_step *step) {
-    for (uint32_t i = 0; i < restore->save->objects.count; i++) {
-        const tr_saved_object *saved = &restore->save->objects.items[i];
-        void *object = object_of(restore, saved);
-        if (object) step(restore, saved, object);
-    }
-}
-
-static void each_actor(tr_restore *restore, object_step *step) {
-    const tr_save *save = restore->save;
-    for (uint32_t i = 0; i < save->first_plain; i += 1 + save->objects.items[i].component_count) {
-        void *actor = object_of(restore, &save->objects.items[i]);
-        if (actor) step(restore, &save->objects.items[i], actor);
-    }
 }
 
 /* Making objects */
@@ -122,20 +110,17 @@ uint32_t tr_restore_collider(const void *shape) {
     return tr_save_find(tr_world_of(shape)->restoring->save, tr_id_of(shape))->collider;
 }
 
-static void make_actors(tr_restore *restore) {
+static void make_actor(tr_restore *restore, const tr_saved_object *saved, void *none) {
+    (void)none;
     tr_world *world = restore->world;
-    const tr_save *save = restore->save;
-    for (uint32_t i = 0; i < save->first_plain; i += 1 + save->objects.items[i].component_count) {
-        const tr_saved_object *saved = &save->objects.items[i];
-        tr_actor *actor = tr_actor_create(world, saved->cls, saved->id, saved->name);
-        adopt(restore, saved, actor);
-        for (const tr_saved_object *part = saved + 1; part <= saved + saved->component_count; part++) {
-            if (part->flags & TR_SAVED_GIVEN) tr_component_register(make_component(restore, actor, part));
-        }
-        if (saved->placement != TR_NONE) tr_level_instance_assign(world, saved->placement, actor);
-        if (saved->id == save->mode) world->mode = (tr_game_mode *)actor;
-        if (saved->id == save->state && TR_AS(tr_game_state, actor)) world->state = (tr_game_state *)actor;
+    tr_actor *actor = tr_actor_create(world, saved->cls, saved->id, saved->name);
+    adopt(restore, saved, actor);
+    for (const tr_saved_object *part = saved + 1; part <= saved + saved->component_count; part++) {
+        if (part->flags & TR_SAVED_GIVEN) tr_component_register(make_component(restore, actor, part));
     }
+    if (saved->placement != TR_NONE) tr_level_instance_assign(world, saved->placement, actor);
+    if (saved->id == restore->save->mode) world->mode = (tr_game_mode *)actor;
+    if (saved->id == restore->save->state && TR_AS(tr_game_state, actor)) world->state = (tr_game_state *)actor;
 }
 
 static void make_plain_objects(tr_restore *restore) {
@@ -344,102 +329,188 @@ static void restore_counters(tr_restore *restore) {
     tr_world_update_state(world);
 }
 
-static void begin_new_components(tr_restore *restore, const tr_saved_object *saved, void *actor) {
-    (void)restore, (void)saved;
-    TR_EACH_COMPONENT(component, actor) tr_component_begin_play(component);
+static void fill_level(tr_restore *restore) {
+    tr_level_instance_fill(restore->world, &restore->save->destroyed);
+    tr_level_instance_configure_mode(restore->world);
 }
 
-static void raise_restored(tr_restore *restore, const tr_saved_object *saved, void *actor) {
-    (void)restore, (void)saved;
-    if (tr_overrides(actor, TR_FUNCTION(tr_actor_Restored))) tr_actor_Restored(actor);
-}
-
-static void write_all(tr_restore *restore, object_step *write) {
-    each_object(restore, write);
-    apply_changed_settings(restore);
-    each_actor(restore, apply_writes);
-    restore_counters(restore);
-}
-
-static void make_objects(tr_restore *restore) {
-    tr_world *world = restore->world;
-    world->collision->last_collider = restore->save->last_collider;
-    make_actors(restore);
-    make_plain_objects(restore);
-    tr_level_instance_fill(world, &restore->save->destroyed);
-    tr_level_instance_configure_mode(world);
-    write_all(restore, write_played_early);
-    each_object(restore, remember_unplayed);
-    tr_restore_bind_players(restore);
-}
-
-static void construct_objects(tr_restore *restore) {
+static void construct_mode(tr_restore *restore) {
     const tr_saved_object *mode = tr_save_find(restore->save, restore->save->mode);
     if (object_of(restore, mode) == (void *)restore->world->mode) construct(restore, mode, restore->world->mode);
     tr_level_instance_init_game(restore->world);
-    each_actor(restore, construct);
-    each_actor(restore, add_components_early);
-    place_plain_objects(restore);
-    write_all(restore, rewrite_values);
 }
 
-static void set_up_objects(tr_restore *restore) {
-    each_actor(restore, begin_play);
-    each_actor(restore, add_missing_components);
-    take_back(restore);
-    if (restore->save->version == 1) write_all(restore, rewrite_values);
-    each_actor(restore, resume_possession);
-}
-
-static void undo_events(tr_restore *restore) {
-    take_back(restore);
-    place_plain_objects(restore);
-    write_all(restore, rewrite_values);
-    each_object(restore, restore_details);
-    each_actor(restore, refresh_policy);
+static void apply_all_writes(tr_restore *restore) {
     tr_world_apply_writes(restore->world);
-    tr_restore_schedule(restore);
 }
 
+static void forget_copy(tr_restore *restore, const tr_saved_object *saved, void *object) {
+    (void)object;
+    tr_restored_object *record = record_of(restore, saved);
+    if (record->copy) tr_object_deinit(record->copy);
+    free(record->copy);
+    record->copy = NULL;
+}
+
+static void begin_new_components(const tr_actor *actor) {
+    TR_EACH_COMPONENT(component, actor) tr_component_begin_play(component);
+}
+
+static void raise_restored(const tr_actor *actor) {
+    if (tr_overrides(actor, TR_FUNCTION(tr_actor_Restored))) tr_actor_Restored(tr_object_edit(actor));
+}
+
+static void read_each_actor(const tr_restore *restore, void (*step)(const tr_actor *actor)) {
+    const tr_save *save = restore->save;
+    for (uint32_t i = 0; i < save->first_plain; i += 1 + save->objects.items[i].component_count) {
+        const tr_actor *actor = tr_heap_get(restore->world->heap, restore->objects[i].ref, NULL);
+        if (actor) step(actor);
+    }
+}
+
+/* In one piece, since from here on the world has to do with others: its players' data, above all. */
 static void resume_play(tr_restore *restore) {
     tr_world *world = restore->world;
     world->restoring = NULL;
     tr_players_restore_data(world);
     tr_level_instance_initialize(world);
-    each_actor(restore, begin_new_components);
+    read_each_actor(restore, begin_new_components);
     tr_level_instance_begin_play(world);
-    each_actor(restore, raise_restored);
+    read_each_actor(restore, raise_restored);
     tr_restore_announce_players(restore);
     tr_players_remove_taken_over(world);
     tr_checkpoint_requests_answer(world, &(bool){true});
     tr_jobs_fail_lost(world);
     tr_world_apply_writes(world);
+    tr_path_queue_resume(world);
 }
 
-void tr_world_restore(tr_world *world, tr_save *save) {
+/* The stages */
+
+typedef enum stage_kind {
+    STAGE_ONCE,
+    STAGE_SAVED_ACTORS, /* these two run for each, whether or not it is there, */
+    STAGE_SAVED_OBJECTS,
+    STAGE_ACTORS, /* and these for each that is */
+    STAGE_OBJECTS,
+    STAGE_PUBLISH,
+} stage_kind;
+
+typedef struct restore_stage {
+    stage_kind kind;
+    void (*once)(tr_restore *restore);
+    object_step *step;
+    bool is_for_version_1;
+} restore_stage;
+
+// clang-format off
+#define ONCE(function) {STAGE_ONCE, function, NULL, false}
+#define EACH(kind, function) {STAGE_##kind, NULL, function, false}
+#define WRITE_ALL(write, is_for_version_1)                        \
+    {STAGE_OBJECTS, NULL, write, is_for_version_1},               \
+    {STAGE_ONCE, apply_changed_settings, NULL, is_for_version_1}, \
+    {STAGE_ACTORS, NULL, apply_writes, is_for_version_1},         \
+    {STAGE_ONCE, restore_counters, NULL, is_for_version_1}
+
+static const restore_stage STAGES[] = {
+    /* 1 */
+    EACH(SAVED_ACTORS, make_actor),
+    ONCE(make_plain_objects),
+    ONCE(fill_level),
+    WRITE_ALL(write_played_early, false),
+    EACH(OBJECTS, remember_unplayed),
+    ONCE(tr_restore_bind_players),
+    /* 2 */
+    ONCE(construct_mode),
+    EACH(ACTORS, construct),
+    EACH(ACTORS, add_components_early),
+    ONCE(place_plain_objects),
+    WRITE_ALL(rewrite_values, false),
+    /* 3 */
+    EACH(ACTORS, begin_play),
+    EACH(ACTORS, add_missing_components),
+    ONCE(take_back),
+    WRITE_ALL(rewrite_values, true),
+    EACH(ACTORS, resume_possession),
+    /* 4 */
+    ONCE(take_back),
+    ONCE(place_plain_objects),
+    WRITE_ALL(rewrite_values, false),
+    EACH(SAVED_OBJECTS, forget_copy),
+    EACH(OBJECTS, restore_details),
+    EACH(ACTORS, refresh_policy),
+    ONCE(apply_all_writes),
+    ONCE(tr_restore_timers),
+    ONCE(tr_restore_walk_order),
+    ONCE(tr_restore_schedule),
+    {STAGE_PUBLISH, NULL, NULL, false},
+    /* 5 */
+    ONCE(resume_play),
+};
+// clang-format on
+
+enum { OBJECTS_PER_STEP = 128 };
+
+/* Each of these two gives whether the stage has more to do. */
+
+static bool step_objects(tr_restore *restore, const restore_stage *stage) {
+    const tr_save *save = restore->save;
+    bool is_for_actors = stage->kind == STAGE_SAVED_ACTORS || stage->kind == STAGE_ACTORS;
+    bool needs_object = stage->kind == STAGE_ACTORS || stage->kind == STAGE_OBJECTS;
+    uint32_t end = is_for_actors ? save->first_plain : save->objects.count;
+    for (uint32_t left = OBJECTS_PER_STEP; left > 0 && restore->next_object < end; left--) {
+        const tr_saved_object *saved = &save->objects.items[restore->next_object];
+        restore->next_object += 1 + (is_for_actors ? saved->component_count : 0);
+        void *object = needs_object ? object_of(restore, saved) : NULL;
+        if (object || !needs_object) stage->step(restore, saved, object);
+    }
+    return restore->next_object < end;
+}
+
+static bool step_stage(tr_restore *restore, const restore_stage *stage) {
+    tr_world *world = restore->world;
+    if (stage->is_for_version_1 && restore->save->version != 1) return false;
+    if (stage->kind == STAGE_PUBLISH)
+        return restore->is_gradual && tr_authority_publish_early(world->authority, world->tick, OBJECTS_PER_STEP);
+    if (stage->kind != STAGE_ONCE) return step_objects(restore, stage);
+    stage->once(restore);
+    return false;
+}
+
+static void free_restore(tr_restore *restore) {
+    free(restore->objects);
+    free(restore->is_claimed);
+    free(restore->has_unsaved_state);
+    tr_vector_free(&restore->destroyed);
+    tr_vector_free(&restore->is_played);
+    free(restore);
+}
+
+bool tr_world_continue_restore(tr_world *world, uint64_t tick) {
+    tr_restore *restore = world->restoring;
+    if (!restore) return false;
+    const tr_world *outer = tr_activity_set_world(world);
+    world->tick = tick;
+    if (!step_stage(restore, &STAGES[restore->stage])) {
+        restore->stage++;
+        restore->next_object = 0;
+    }
+    if (restore->stage == TR_COUNT(STAGES)) free_restore(restore);
+    tr_activity_set_world(outer);
+    return world->restoring;
+}
+
+void tr_world_restore(tr_world *world, tr_save *save, bool is_gradual) {
     assert(world->last_id >= save->last_id);
-    tr_restore restore = {.world = world, .save = save};
-    restore.links = (tr_links){.registry = world->links.registry, .ref_of = ref_of, .user = &restore};
-    restore.objects = tr_alloc(save->objects.count + 1, sizeof *restore.objects);
-    restore.is_claimed = tr_alloc(save->built_ins.count + 1, sizeof *restore.is_claimed);
-    restore.has_unsaved_state = tr_alloc(tr_registry_class_count(world->links.registry), sizeof(int8_t));
-    world->restoring = &restore;
+    tr_restore *restore = tr_alloc(1, sizeof *restore);
+    *restore = (tr_restore){.world = world, .save = save, .is_gradual = is_gradual};
+    restore->links = (tr_links){.registry = world->links.registry, .ref_of = ref_of, .user = restore};
+    restore->objects = tr_alloc(save->objects.count + 1, sizeof *restore->objects);
+    restore->is_claimed = tr_alloc(save->built_ins.count + 1, sizeof *restore->is_claimed);
+    restore->has_unsaved_state = tr_alloc(tr_registry_class_count(world->links.registry), sizeof(int8_t));
+    world->restoring = restore;
     world->phase = TR_PHASE_LOADING;
     world->level.current = save->level;
-
-    make_objects(&restore);
-    construct_objects(&restore);
-    set_up_objects(&restore);
-    undo_events(&restore);
-    resume_play(&restore);
-
-    for (uint32_t i = 0; i < save->objects.count; i++) {
-        if (restore.objects[i].copy) tr_object_deinit(restore.objects[i].copy);
-        free(restore.objects[i].copy);
-    }
-    free(restore.objects);
-    free(restore.is_claimed);
-    free(restore.has_unsaved_state);
-    tr_vector_free(&restore.destroyed);
-    tr_vector_free(&restore.is_played);
+    world->collision->last_collider = save->last_collider;
+    while (!is_gradual && tr_world_continue_restore(world, world->tick)) continue;
 }

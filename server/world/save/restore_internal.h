@@ -19,6 +19,8 @@ typedef struct tr_restore {
     int8_t *has_unsaved_state;   /* by class: 0 until it is known, then 1 or -1 */
     tr_ref_list destroyed;       /* components that construction has made again */
     TR_VECTOR(bool) is_played;   /* scratch, by property */
+    uint32_t stage, next_object;
+    bool is_gradual;
 } tr_restore;
 
 /* The living object that has this id in the save, if it is a `cls`. */
@@ -27,7 +29,9 @@ void *tr_restore_find(const tr_restore *restore, tr_id id, const tr_class *cls);
 /* restore_order.c */
 
 void tr_restore_bind_players(tr_restore *restore);
-/* Timers, listeners, overlaps, and the order in which objects do things. */
+void tr_restore_timers(tr_restore *restore);
+void tr_restore_walk_order(tr_restore *restore);
+/* After those two: listeners, overlaps, and the order in which objects do things. */
 void tr_restore_schedule(tr_restore *restore);
 /* Raises PlayerAway for each who was connected. */
 void tr_restore_announce_players(tr_restore *restore);

@@ -131,7 +131,7 @@ static tr_status ref_or_null(void *user, tr_id id, const tr_class *target, tr_re
     return TR_OK;
 }
 
-static void restore_timers(tr_restore *restore) {
+void tr_restore_timers(tr_restore *restore) {
     tr_world *world = restore->world;
     stop_repeated_timers(restore);
     tr_links links = {.registry = world->links.registry, .ref_of = ref_or_null, .user = restore};
@@ -155,7 +155,8 @@ static int compare_ids(const void *a, const void *b) {
 }
 
 /* A walk takes classes in the order of their first objects ever, and within each the oldest first. */
-static void restore_walk_order(tr_restore *restore) {
+void tr_restore_walk_order(tr_restore *restore) {
+    if (restore->save->version == 1) return;
     tr_object_index old = restore->world->objects, *objects = &restore->world->objects;
     *objects = (tr_object_index){0};
     tr_unpacker in = tr_save_section(restore->save, "walk_order");
@@ -219,9 +220,7 @@ static void restore_requests(tr_restore *restore) {
 
 void tr_restore_schedule(tr_restore *restore) {
     tr_world *world = restore->world;
-    restore_timers(restore);
     if (restore->save->version == 1) return;
-    restore_walk_order(restore);
     restore_component_order(world);
     restore_tick_order(restore);
     restore_sibling_order(restore, "owned_order", TR_HIERARCHY_OWNER);

@@ -219,6 +219,15 @@ static tr_status read_world(tr_save *save, tr_error *error) {
     return save->is_malformed ? tr_fail(error, TR_ERR_INVALID, "it is malformed, though its checksum is right") : TR_OK;
 }
 
+static void index_sections(tr_save *save) {
+    tr_unpacker in = save->fields;
+    for (uint32_t left = tr_unpack_map(&in); left > 0 && !in.failed; left--) {
+        tr_bytes key = tr_unpack_string(&in);
+        tr_vector_push(&save->sections, (tr_saved_section){key, in});
+        tr_unpack_skip(&in);
+    }
+}
+
 tr_save *tr_save_read(const tr_save_options *options, tr_bytes bytes, tr_error *error) {
     tr_save *save = tr_alloc(1, sizeof *save);
     save->options = *options;
@@ -226,6 +235,7 @@ tr_save *tr_save_read(const tr_save_options *options, tr_bytes bytes, tr_error *
     tr_unpacker in = tr_unpacker_make(bytes.data, bytes.size);
     tr_status status = tr_checked_record_take_head(&in, TR_SAVE_TAG, &save->version, &save->fields, error);
     if (status == TR_OK && !tr_unpack_finished(&in)) status = tr_fail(error, TR_ERR_INVALID, "bytes follow its end");
+    if (status == TR_OK) index_sections(save);
     if (status == TR_OK) status = read_world(save, error);
     if (status == TR_OK) return save;
     tr_save_destroy(save);
@@ -236,6 +246,7 @@ void tr_save_destroy(tr_save *save) {
     if (!save) return;
     for (uint32_t i = 0; i < save->timers.count; i++) tr_string_free(&save->timers.items[i].kept);
     tr_vector_free(&save->timers);
+    tr_vector_free(&save->sections);
     tr_vector_free(&save->objects);
     tr_vector_free(&save->built_ins);
     tr_vector_free(&save->requests);

@@ -37,6 +37,11 @@ typedef struct tr_saved_request {
     const tr_function *function;
 } tr_saved_request;
 
+typedef struct tr_saved_section {
+    tr_bytes key;
+    tr_unpacker value;
+} tr_saved_section;
+
 struct tr_save {
     tr_save_options options;
     uint32_t version;
@@ -60,6 +65,7 @@ struct tr_save {
     uint32_t first_plain;
     tr_u64_map by_id; /* into `objects` */
     TR_VECTOR(tr_saved_built_in) built_ins;
+    TR_VECTOR(tr_saved_section) sections; /* of `fields`, so that finding one does not pass over all the actors */
     TR_VECTOR(tr_saved_timer) timers;
     TR_VECTOR(tr_saved_request) requests;
     tr_u64_map tickets;   /* its keys are those that the graphs had */
@@ -71,8 +77,14 @@ static inline const tr_saved_object *tr_save_find(const tr_save *save, tr_id id)
     return index == TR_NONE ? NULL : &save->objects.items[index];
 }
 
+/* It has failed if there is no such section. */
 static inline tr_unpacker tr_save_section(const tr_save *save, const char *key) {
-    return tr_checked_record_field(save->fields, key);
+    for (uint32_t i = 0; i < save->sections.count; i++) {
+        if (tr_bytes_equal_text(save->sections.items[i].key, key)) return save->sections.items[i].value;
+    }
+    tr_unpacker none = save->fields;
+    tr_unpack_require(&none, false);
+    return none;
 }
 
 /* The text lasts until the next is read. */

@@ -1,5 +1,5 @@
 $(eval $(call game,stress,tests/bench/stress))
-TEST_INPUTS += $B/bench/growth
+TEST_INPUTS += $B/bench/growth $B/games/stress.so
 
 GROWTH_SOURCES := $(call sources,tests/bench/growth)
 $(call objects,$(GROWTH_SOURCES)): | $(call stamp_of,stress)

@@ -73,7 +73,9 @@ void sim_server_start(sim_server *server, uint64_t seed, const sim_checkpoint *c
                                     .tick = server->tick};
         tr_save *save = checkpoint ? read_save(server->game, &checkpoint->saves[i]) : NULL;
         if (save) tr_save_fill_options(save, &options);
+        options.restores_gradually = server->tick % 2;
         server->worlds[i] = tr_world_create(server->game->game, &options);
+        while (tr_world_continue_restore(server->worlds[i], server->tick)) continue;
         tr_save_destroy(save);
     }
 }
