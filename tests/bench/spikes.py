@@ -62,7 +62,8 @@ def patch(name: str, value: object) -> Times:
 
 
 def call(function: str) -> Times:
-    return large_write(lambda daemon: daemon.api(f"worlds/main/actors/Store/call/{function}", {"args": {"size": LARGE}}))
+    route = f"worlds/main/actors/Store/call/{function}"
+    return large_write(lambda daemon: daemon.api(route, {"args": {"size": LARGE}}))
 
 
 def open_world() -> Times:
