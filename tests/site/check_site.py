@@ -30,6 +30,17 @@ def test_the_reference_has_every_exported_name_that_is_not_internal():
     assert sorted(exported - internal - set(functions())) == []
 
 
+def test_every_function_that_is_not_generated_is_described():
+    def is_described(member):
+        paragraphs = [*member.iterfind("briefdescription/para"), *member.iterfind("detaileddescription/para")]
+        return any(paragraph.find("simplesect") is None or (paragraph.text or "").strip() for paragraph in paragraphs)
+
+    written = {name: member for name, member in functions().items()
+               if not member.find("location").get("file").endswith(".generated.h")}
+    assert len(written) > 400
+    assert [name for name, member in written.items() if not is_described(member)] == []
+
+
 @cache
 def anchors(page):
     return set(re.findall(r'\b(?:id|name)="([^"]+)"', page.read_text()))

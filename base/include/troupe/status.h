@@ -57,8 +57,9 @@ typedef struct tr_error {
 /* A short constant word, such as "not_found". */
 TR_API const char *tr_status_name(tr_status status);
 
-/* Both return `status`. tr_fail_within puts "context: " before the message that `error` already holds. */
+/* Fills `error`, unless it is NULL, with the status and a formatted message. Returns `status`. */
 TR_API tr_status tr_fail(tr_error *error, tr_status status, const char *format, ...) TR_PRINTF(3, 4);
+/* Puts the formatted context and ": " before the message that `error` already holds. Returns `status`. */
 TR_API tr_status tr_fail_within(tr_error *error, tr_status status, const char *format, ...) TR_PRINTF(3, 4);
 
 TR_END_DECLS

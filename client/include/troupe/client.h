@@ -73,42 +73,53 @@ typedef struct tr_client_options {
 
 #define TR_CLIENT_OPTIONS_INIT {sizeof(tr_client_options), 30000, NULL, 0, NULL, NULL, NULL, NULL, {0, 0, 0, 0}}
 
-/* NULL if the options or the token are malformed, or there is no socket. Whether the server takes it shows later. */
+/* Starts to connect. NULL if the options or the token are malformed, or there is no socket. Whether the server accepts
+ * the token shows later, in the state. */
 TR_API tr_client *tr_client_create(const tr_client_options *options, tr_error *error);
 /* Says goodbye and fails the replies still awaited. It reports no events. */
 TR_API void tr_client_destroy(tr_client *client);
+/* The `user` of its options. */
 TR_API void *tr_client_user(const tr_client *client);
 
 /* Receives, runs events and sends what is due. Call it at least once a server tick. */
 TR_API tr_client_state tr_client_poll(tr_client *client);
 /* Sleeps until there is something to poll for, or `timeout_ms` at most. For programs that have no loop of their own. */
 TR_API void tr_client_wait(const tr_client *client, uint32_t timeout_ms);
-/* For an event loop: poll when this is readable or the deadline comes. Any poll may change both; a call or a close
- * brings the deadline forward. Once the client is closed they are -1 and UINT64_MAX. On Windows it is a SOCKET. */
+/* For an event loop: poll when this descriptor is readable. Any poll may change it, and it is -1 once the client is
+ * closed. On Windows it is a SOCKET. */
 TR_API int tr_client_fd(const tr_client *client);
+/* For an event loop: poll by this time at the latest. A poll may change it, and a call or a close brings it forward. It
+ * is UINT64_MAX once the client is closed. */
 TR_API uint64_t tr_client_deadline_ns(const tr_client *client);
+/* The clock that deadlines go by. */
 TR_API uint64_t tr_client_now_ns(void);
 
+/* The state, without polling. */
 TR_API tr_client_state tr_client_get_state(const tr_client *client);
+/* A short constant word, such as "joining". */
 TR_API const char *tr_client_state_name(tr_client_state state);
 /* Leaves for good, at the next poll. */
 TR_API void tr_client_close(tr_client *client);
 /* Why the last connection ended: one line for the player, or "" if none has. It may quote the server. */
 TR_API const char *tr_client_close_reason(const tr_client *client);
+/* Why the last connection ended, for the program. */
 TR_API tr_close_code tr_client_close_code(const tr_client *client);
 
 /* Replicas. A component is a replica of its own, with a reference to its actor. A tr_ref's bits are an id. */
 
-/* 0, NULL and zeros until the server has said. */
+/* The player's client id, or 0 until the server has sent it. */
 TR_API uint64_t tr_client_id(const tr_client *client);
+/* The server's types, or NULL until it has sent them. */
 TR_API const tr_registry *tr_client_types(const tr_client *client);
+/* The ids of the player's own objects, or zeros until the server has sent them. */
 TR_API tr_player_ids tr_client_player(const tr_client *client);
-/* NULL if it is not here, which is a normal state for the target of a reference. */
+/* The replica with that id. NULL if it is not here, which is a normal state for the target of a reference. */
 TR_API tr_replica *tr_client_find(const tr_client *client, tr_id id);
+/* The replica of the player's pawn, or NULL. */
 TR_API tr_replica *tr_client_pawn(const tr_client *client);
 /* Steps through the replicas. Start `cursor` at 0. */
 TR_API tr_replica *tr_client_next(const tr_client *client, uint32_t *cursor);
-/* Its view goes at once, and the replica within a tick. */
+/* Lets go of a torn-off replica. Its view goes at once, and the replica within a tick. */
 TR_API void tr_client_discard(tr_client *client, tr_replica *torn_off);
 /* For tr_value_to_json and its like. A reference whose target is absent is null. */
 TR_API tr_links tr_client_links(const tr_client *client);
@@ -119,6 +130,7 @@ typedef enum tr_replica_role {
     TR_REPLICA_AUTHORITY,  /* torn off: the server has let go */
 } tr_replica_role;
 
+/* Who moves it. */
 TR_API tr_replica_role tr_replica_get_role(const tr_replica *replica);
 /* Whether this client may call its Server RPCs and see its owner-only properties. */
 TR_API bool tr_replica_is_owned(const tr_replica *replica);
@@ -134,22 +146,26 @@ TR_API bool tr_client_locate(const tr_client *client, const tr_replica *replica,
  * ours, TR_ERR_RANGE or TR_ERR_LIMIT for the arguments, TR_ERR_FULL for back-pressure. After a refusal the reply's
  * callback is not called; else exactly once, if the function returns a value. */
 
-/* `function` is of the replica's class, or of the options' module; `args` holds the address of each argument. */
+/* Sends a Server RPC. `function` is of the replica's class, or of the options' module; `args` holds the address of each
+ * argument. */
 TR_API tr_status tr_client_call(tr_client *client, const tr_replica *replica, const tr_function *function,
                                 void *const *args, tr_reply reply, tr_error *error);
-/* `args_json` is an object by parameter name, an array in order, or NULL for none. */
+/* Sends a Server RPC by name. `args_json` is an object by parameter name, an array in order, or NULL for none. */
 TR_API tr_status tr_client_call_json(tr_client *client, const tr_replica *replica, const char *function,
                                      const char *args_json, tr_reply reply, tr_error *error);
 
 /* Input. It holds until changed, and is sent once a server tick. A press shorter than a tick still arrives. */
 
+/* The input as it stands, to change a part of it. */
 TR_API tr_input tr_client_get_input(const tr_client *client);
+/* Replaces all of the input. */
 TR_API void tr_client_set_input(tr_client *client, const tr_input *input);
 /* Whether the server has set the input's look since the last call, as it does when the player gets a pawn. A program
  * that keeps its own yaw and pitch should then read them back from tr_client_get_input. */
 TR_API bool tr_client_was_turned(tr_client *client);
-/* By the names in the InputActions and InputAxes of the pawn's class, or else of the controller's. */
+/* Presses or releases an action, by its name in the InputActions of the pawn's class, or else of the controller's. */
 TR_API tr_status tr_client_set_action(tr_client *client, const char *name, bool held, tr_error *error);
+/* Sets an axis, from -1 to 1, by its name in the InputAxes of the pawn's class, or else of the controller's. */
 TR_API tr_status tr_client_set_axis(tr_client *client, const char *name, float value, tr_error *error);
 
 /* Counters run on across rejoins. Bytes are whole UDP payloads. Only the library allocates this, so it may grow. */
@@ -162,8 +178,9 @@ typedef struct tr_client_stats {
     uint32_t tick_hz, replicas, rejoins;
 } tr_client_stats;
 
-/* Valid until the next call. */
+/* The connection's figures, which are valid until the next call. */
 TR_API const tr_client_stats *tr_client_get_stats(tr_client *client);
+/* Changes the simulated loss, latency and jitter. */
 TR_API tr_status tr_client_set_conditions(tr_client *client, const tr_link_conditions *conditions, tr_error *error);
 
 /* Typed views, for the code that `troupe-gen --client` writes. The module's classes, members, enum entries and
@@ -175,9 +192,11 @@ TR_API tr_status tr_client_set_conditions(tr_client *client, const tr_link_condi
  * update, the module's function that a changed property names in ReplicatedUsing runs, with the old value if it has a
  * parameter. An RPC runs the module's function of that name. Both get the view as `self`, before the events above. */
 
-/* NULL if `replica` is NULL, or is not a `cls` of the module. */
+/* The typed view of a replica. NULL if `replica` is NULL, or is not a `cls` of the module. */
 TR_API const void *tr_client_view(const tr_client *client, const tr_replica *replica, const tr_class *cls);
+/* The client that holds a view. */
 TR_API tr_client *tr_view_client(const void *object);
+/* The replica that a view shows. */
 TR_API tr_replica *tr_view_replica(const void *object);
 
 /* Tokens for a server on this machine, minted with the key in its data folder. Players get theirs from a backend. */

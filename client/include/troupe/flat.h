@@ -44,30 +44,38 @@ typedef enum tr_flat_event {
 /* A client whose events have not been taken closes once they pass this many bytes. */
 enum { TR_FLAT_EVENTS_MAX = 64 * 1024 * 1024 };
 
-/* With a `rejoin_ms` of 0 it never asks for a token. */
+/* A client that has yet to connect. With a `rejoin_ms` of 0 it never asks for a token. */
 TR_API tr_flat *tr_flat_create(uint32_t rejoin_ms, bool predict);
+/* Frees the client, as tr_client_destroy does. */
 TR_API void tr_flat_destroy(tr_flat *flat);
-/* The last failure. */
+/* The status of the last failure. */
 TR_API tr_status tr_flat_error_status(const tr_flat *flat);
+/* The cause of the last failure, for a person. */
 TR_API const char *tr_flat_error(const tr_flat *flat);
 /* As tr_client_add_step, before the client starts. A WebAssembly module adds those of TR_EXPORT_STEPS by itself. */
 TR_API tr_status tr_flat_add_step(tr_flat *flat, const tr_custom_step *step);
 
-/* Either the library keeps the socket and the clock... */
+/* Connects over UDP, with the library's own socket and clock. Then call tr_flat_poll in each frame. */
 TR_API tr_status tr_flat_connect(tr_flat *flat, const void *token, uint32_t size);
+/* After tr_flat_connect: receives, queues events, and sends what is due. */
 TR_API tr_status tr_flat_poll(tr_flat *flat);
 
-/* ...or the host does, as a browser must. `now_ms` is on any monotonic clock, and `unix_s` is the date. Advance after
- * receiving, and again within the milliseconds that it returns; that is -1 once the client has closed. */
+/* Connects through a socket and a clock that the host keeps, as a browser must. `now_ms` is on any monotonic clock, and
+ * `unix_s` is the date. Then use tr_flat_receive and tr_flat_advance, and send each DATAGRAM event. */
 TR_API tr_status tr_flat_start(tr_flat *flat, const void *token, uint32_t size, double now_ms, double unix_s);
 /* Before each token: the largest datagram that its connection carries, and whether that is a stream, as WebSocket is.
  */
 TR_API void tr_flat_set_path(tr_flat *flat, uint32_t datagram_max, bool reliable);
+/* Gives the client a datagram from the server. */
 TR_API void tr_flat_receive(tr_flat *flat, double now_ms, const void *datagram, uint32_t size);
+/* Tells the client that the host's connection has broken, and why. */
 TR_API void tr_flat_transport_failed(tr_flat *flat, double now_ms, const char *reason);
+/* Does what is due. Call it after receiving, and again within the milliseconds that it returns; that is -1 once the
+ * client has closed. */
 TR_API double tr_flat_advance(tr_flat *flat, double now_ms);
 
-/* Bytes for the host: each of these returns their size, and tr_flat_output has them until the next of them. */
+/* The bytes of the last function that made some, such as tr_flat_take_events. Each of those returns their size, and
+ * replaces the bytes of the one before. */
 TR_API const uint8_t *tr_flat_output(const tr_flat *flat);
 /* The events since the last time, end to end. */
 TR_API uint32_t tr_flat_take_events(tr_flat *flat);
@@ -92,11 +100,13 @@ TR_API uint32_t tr_flat_render_value(tr_flat *flat, uint32_t handle, uint32_t pr
  * 0, its mesh's hash or nil, the mesh's scale]. One without a mesh is a box grown by the radius. Read them all when the
  * revision changes, and in other frames `only_carried`, which are those with such an actor. */
 TR_API uint32_t tr_flat_level_shapes(tr_flat *flat, bool only_carried);
+/* As tr_client_level_revision. */
 TR_API uint32_t tr_flat_level_revision(const tr_flat *flat);
-/* Not MessagePack: a mesh as a file holds it; three 32-bit floats for each vertex; three 32-bit indices for each
- * triangle. 0 bytes after an error. */
+/* Outputs a mesh as a file holds it, which is not MessagePack. 0 bytes after an error. */
 TR_API uint32_t tr_flat_mesh_bytes(tr_flat *flat, const char *hash);
+/* Outputs three 32-bit floats for each vertex of a mesh, not as MessagePack. 0 bytes after an error. */
 TR_API uint32_t tr_flat_mesh_vertices(tr_flat *flat, const char *hash);
+/* Outputs three 32-bit indices for each triangle of a mesh, not as MessagePack. 0 bytes after an error. */
 TR_API uint32_t tr_flat_mesh_indices(tr_flat *flat, const char *hash);
 /* As tr_client_add_mesh, from the bytes of a mesh file, once the client has started. */
 TR_API tr_status tr_flat_add_mesh(tr_flat *flat, const void *bytes, uint32_t size);
@@ -105,12 +115,17 @@ TR_API tr_status tr_flat_use_mesh_folder(tr_flat *flat, const char *folder);
 
 /* Where to draw it: x, y, z, then yaw, pitch and roll in degrees, then the scale. False if it has no place. */
 TR_API bool tr_flat_render_transform(tr_flat *flat, uint32_t handle, double transform[9]);
+/* As tr_client_server_tick. */
 TR_API double tr_flat_server_tick(const tr_flat *flat);
+/* As tr_client_render_tick. */
 TR_API double tr_flat_render_tick(const tr_flat *flat);
 
+/* Answers a NEED_TOKEN event with a token. */
 TR_API tr_status tr_flat_give_token(tr_flat *flat, const void *token, uint32_t size);
-/* It asks again shortly. If it gives up, its close reason quotes this one. */
+/* Answers a NEED_TOKEN event without one. The client asks again shortly. If it gives up, its close reason quotes this
+ * one. */
 TR_API void tr_flat_refuse_token(tr_flat *flat, const char *reason);
+/* Leaves for good, at the next poll or advance. */
 TR_API void tr_flat_close(tr_flat *flat);
 
 /* `args` is an array, which may leave out parameters with defaults at its end. If the function returns a value and
@@ -120,11 +135,16 @@ TR_API tr_status tr_flat_call(tr_flat *flat, uint32_t handle, uint32_t function,
 /* Answers a CALL event. `result` is read only if `status` is TR_OK. */
 TR_API tr_status tr_flat_reply(tr_flat *flat, uint32_t number, tr_status status, const void *result, uint32_t size);
 
-/* Input holds until it is changed. */
+/* Sets the direction to walk in, in the world's axes; a length of 1 is full speed. All input holds until it is
+ * changed. */
 TR_API tr_status tr_flat_set_move(tr_flat *flat, double x, double y);
+/* Sets the aim, in degrees. */
 TR_API tr_status tr_flat_set_look(tr_flat *flat, double yaw, double pitch);
+/* Presses or releases jump. */
 TR_API tr_status tr_flat_set_jump(tr_flat *flat, bool held);
+/* As tr_client_set_action. */
 TR_API tr_status tr_flat_set_action(tr_flat *flat, const char *name, bool held);
+/* As tr_client_set_axis. */
 TR_API tr_status tr_flat_set_axis(tr_flat *flat, const char *name, double value);
 
 /* As tr_client_predict_spawn, flying the way that it faces. Gives the spawn's handle, or 0 after an error. */
@@ -133,6 +153,7 @@ TR_API uint32_t tr_flat_predict_spawn(tr_flat *flat, const char *class_name, dou
 /* Of the predicted spawn that this replica took over from, or 0. */
 TR_API uint32_t tr_flat_spawn_handle(tr_flat *flat, uint32_t handle);
 
+/* Simulates a bad network, as tr_link_conditions describes. */
 TR_API tr_status tr_flat_set_conditions(tr_flat *flat, double loss_percent, double latency_ms, double jitter_ms,
                                         uint32_t seed);
 

@@ -26,9 +26,10 @@ TR_API tr_status tr_client_enable_smoothing(tr_client *client, const tr_smoothin
  * interpolated like any other actor. Call it before the first poll. What `step` points to must outlast the client. */
 TR_API tr_status tr_client_add_step(tr_client *client, const tr_custom_step *step, tr_error *error);
 
-/* Where the server is now, and the earlier moment at which other actors are drawn. Both are 0 until it is heard from.
- * Neither steps backwards, except to start again after a rejoin. */
+/* The tick that the server is at now, or 0 until it is heard from. It never steps back, except after a rejoin. */
 TR_API double tr_client_server_tick(const tr_client *client);
+/* The earlier tick at which other actors are drawn, or 0 until the server is heard from. It never steps back, except
+ * after a rejoin. */
 TR_API double tr_client_render_tick(const tr_client *client);
 
 /* Where to draw an actor or a component, through what it is attached to: predicted for the player's own pawn, and
@@ -42,8 +43,9 @@ TR_API bool tr_client_render_transform(tr_client *client, const tr_replica *repl
 TR_API tr_status tr_client_render_value(tr_client *client, const tr_replica *replica, const char *property,
                                         const char *type, void *value, tr_error *error);
 
-/* After the newest input; NULL while the pawn is not predicted. Valid until the next poll. */
+/* The pawn's state after the newest input; NULL while it is not predicted. Valid until the next poll. */
 TR_API const tr_move_state *tr_client_predicted_state(const tr_client *client);
+/* The same for the state of the game's own step. */
 TR_API const void *tr_client_predicted_game_state(const tr_client *client);
 
 /* A projectile that the player is about to fire. It flies from `location` at `velocity`, and stops at the level. */
@@ -133,7 +135,7 @@ typedef struct tr_smoothing_stats {
     uint64_t waiting_shapes; /* now, for their meshes */
 } tr_smoothing_stats;
 
-/* Valid until the next call. */
+/* The figures of interpolation and prediction, which are valid until the next call. */
 TR_API const tr_smoothing_stats *tr_client_get_smoothing_stats(tr_client *client);
 
 TR_END_DECLS

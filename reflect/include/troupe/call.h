@@ -36,6 +36,7 @@ typedef struct tr_frame {
  * wildcards it may be NULL, and then this cannot fail. Destroying a frame that failed is harmless. */
 TR_API tr_status tr_frame_init(tr_frame *frame, const tr_function *function, const tr_type *const *types,
                                tr_error *error);
+/* Frees the arguments and the result. */
 TR_API void tr_frame_destroy(tr_frame *frame);
 /* A call on the frame's values, to run or send. `self` is NULL for a static function. */
 TR_API tr_call tr_frame_call(tr_frame *frame, const void *self, tr_heap *heap, tr_error *error);
@@ -50,6 +51,7 @@ typedef struct tr_named_arg {
  * an output is discarded. */
 TR_API tr_status tr_function_call(const tr_function *function, const void *self, tr_heap *heap,
                                   const tr_named_arg *args, uint32_t count, tr_error *error);
+/* As tr_function_call, for the function of that name in the object's class. */
 TR_API tr_status tr_object_call(const void *self, const char *function, const tr_named_arg *args, uint32_t count,
                                 tr_error *error);
 

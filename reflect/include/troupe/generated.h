@@ -91,8 +91,11 @@ static inline tr_status tr_generated_require_host(tr_call *call) {
  * result. When the loan ends, those places get copies of their own, and what they held before is freed. `view` is a
  * bytewise copy of argument `index`; `result` may be NULL. */
 typedef struct tr_loan tr_loan;
+/* Starts the loan for one call. */
 TR_API tr_loan *tr_loan_begin(const tr_call *call);
+/* Lends one argument. */
 TR_API void tr_loan_lend(tr_loan *loan, uint32_t index, void *view);
+/* Ends the loan, after the game's function has returned. */
 TR_API void tr_loan_end(tr_loan *loan, void *result);
 
 /* Moves a result that owns memory to the caller, or frees it if the caller wants none. */

@@ -39,6 +39,7 @@ TR_API bool tr_heap_collect(tr_heap *heap, const tr_budget *budget);
 
 /* Decides where an RPC goes. Without a sender, it runs here. */
 typedef tr_status (*tr_rpc_sender)(tr_call *call, struct tr_reply reply);
+/* Sets the function that the RPCs of this heap's objects are handed to. */
 TR_API void tr_heap_set_rpc_sender(tr_heap *heap, tr_rpc_sender sender);
 
 TR_END_DECLS

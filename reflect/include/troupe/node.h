@@ -46,19 +46,21 @@ TR_API void tr_node_kind_register(const tr_node_kind *kind);
 TR_API tr_pin *tr_node_add_pin(tr_node *node, tr_pin_role role, const char *name, const char *type);
 /* A link that this breaks is reported. */
 TR_API void tr_node_remove_pin(tr_pin *pin);
-/* A miss is a mistake. */
+/* The pin of that name. If there is none, the graph records a mistake. */
 TR_API tr_pin *tr_node_pin(const tr_node *node, const char *name);
 /* In order of creation; NULL past the last. */
 TR_API tr_pin *tr_node_pin_at(const tr_node *node, uint32_t index);
-/* `pin` may be NULL. */
+/* Records a mistake in the graph. `pin` may be NULL. */
 TR_API void tr_node_fail(const tr_node *node, const tr_pin *pin, const char *format, ...) TR_PRINTF(3, 4);
 
+/* The types that its graph can use. */
 TR_API const tr_registry *tr_node_registry(const tr_node *node);
 /* The class whose graph holds the node; NULL in a graph from tr_graph_create. */
 TR_API const tr_class *tr_node_class(const tr_node *node);
 /* A data table, as a map from row names to rows, and its type. A miss is a mistake. */
 TR_API const tr_map *tr_node_table(const tr_node *node, const char *name, const tr_type **type);
 
+/* The name that it was added with. */
 TR_API const char *tr_pin_name(const tr_pin *pin);
 /* NULL for a wildcard that is not yet decided. By the time of `expand`, links have decided all that they can. */
 TR_API const tr_type *tr_pin_type(const tr_pin *pin);
@@ -83,7 +85,9 @@ TR_API void tr_pin_move(tr_pin *from, tr_pin *to);
 
 /* A graph that belongs to no class, for trying a kind out. */
 TR_API tr_graph *tr_graph_create(const tr_registry *registry);
+/* Frees a graph from tr_graph_create, with its nodes and pins. */
 TR_API void tr_graph_destroy(tr_graph *graph);
+/* Adds a node named `id`. `what` is a kind's title or a function's Scope.Name. */
 TR_API tr_node *tr_graph_add_node(tr_graph *graph, const char *id, const char *what);
 /* The first mistake since the last call. */
 TR_API tr_status tr_graph_take_error(tr_graph *graph, tr_error *error);

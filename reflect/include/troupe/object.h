@@ -1,6 +1,6 @@
 /* Objects and the heap that owns them. A heap belongs to one thread at a time.
  *
- * Writable means touched: reading gives a const pointer, and each way to a writable one puts the object on the heap's
+ * Reading gives a const pointer. Getting a writable one touches the object, which means that it goes on the heap's
  * touched list. Keep a tr_ref, not a pointer; a pointer to a killed object lasts only until the heap reclaims it. */
 #pragma once
 
@@ -23,19 +23,25 @@ typedef struct tr_object {
     uint32_t flags; /* the heap's */
 } tr_object;
 
-/* `user` is for the heap's host, such as a world. */
+/* An empty heap. `user` is for its host, such as a world. */
 TR_API tr_heap *tr_heap_create(void *user);
+/* Frees the heap and all its objects. */
 TR_API void tr_heap_destroy(tr_heap *heap);
+/* What tr_heap_create was given. */
 TR_API void *tr_heap_user(const tr_heap *heap);
 
 /* A touched copy of the class default object, from a pool. Its address never changes. */
 TR_API void *tr_object_create(tr_heap *heap, const tr_class *cls, tr_ref outer, tr_name name);
+/* Whether it has been killed, and waits for its memory to be reclaimed. */
 TR_API bool tr_object_is_pending_kill(const void *object);
 
-/* NULL if the object is gone, or is not a `cls`. A NULL `cls` accepts any. */
+/* The object that a reference names, to read. NULL if it is gone, or is not a `cls`. A NULL `cls` accepts any. */
 TR_API const void *tr_heap_get(const tr_heap *heap, tr_ref ref, const tr_class *cls);
+/* As tr_heap_get, but writable, so the object is touched. */
 TR_API void *tr_heap_edit(tr_heap *heap, tr_ref ref, const tr_class *cls);
+/* Touches the object, and gives a writable pointer to it. NULL gives NULL. */
 TR_API void *tr_object_edit(const void *object);
+/* The object if it is a `cls`, and else NULL. */
 TR_API const void *tr_object_cast(const void *object, const tr_class *cls);
 
 /* Small and dense, for tables by object. Another object may have it once this one's memory has been reclaimed. */
@@ -45,6 +51,7 @@ static inline uint32_t tr_ref_index(tr_ref ref) {
 
 /* Living objects, in no set order: start `cursor` at 0, and stop at NULL. */
 TR_API const void *tr_heap_next(const tr_heap *heap, uint32_t *cursor);
+/* How many objects are living. */
 TR_API uint32_t tr_heap_count(const tr_heap *heap);
 /* The living object that last took this name within `outer`, or NULL. */
 TR_API const void *tr_heap_find(const tr_heap *heap, tr_ref outer, tr_name name);
@@ -55,11 +62,12 @@ TR_API const void *tr_object_find_outer(const void *object, const tr_class *cls)
 
 /* A collection kills what no root reaches through outers and reflected references. A new object is not a root. */
 TR_API void tr_object_set_root(const void *object, bool root);
-/* One also begins by itself when the objects that are not roots have doubled. */
+/* Asks for a garbage collection. One also begins by itself when the objects that are not roots have doubled. */
 TR_API void tr_heap_request_collection(tr_heap *heap);
 
-/* An object in memory of the caller's, outside any heap. */
+/* Makes an object in memory of the caller's, outside any heap. */
 TR_API void tr_object_init(const tr_class *cls, void *memory);
+/* Frees what an object from tr_object_init owns, but not the caller's memory. */
 TR_API void tr_object_deinit(void *object);
 
 TR_END_DECLS

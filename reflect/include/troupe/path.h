@@ -14,9 +14,10 @@ typedef struct tr_place {
     bool read_only;              /* some property on the way is */
 } tr_place;
 
-/* The place is as writable as what was passed in. */
+/* Finds the place that a path names in a value. It is as writable as what was passed in. */
 TR_API tr_status tr_value_find_path(const tr_type *type, const void *value, const char *path, tr_place *place,
                                     tr_error *error);
+/* The same for a path that starts with one of an object's properties. */
 TR_API tr_status tr_object_find_path(const void *object, const char *path, tr_place *place, tr_error *error);
 /* What a new object of the class holds at the path. Where it holds nothing there, such as in an array's later items,
  * the Default of the last property on the way; or else NULL. */
@@ -24,9 +25,10 @@ TR_API const void *tr_class_default_at(const tr_class *cls, const char *path, co
 
 /* Copies out to a valid value of exactly the place's type. */
 TR_API tr_status tr_object_get(const void *object, const char *path, tr_value out, tr_error *error);
-/* Both touch the object, and add a map's key if the path ends in a new one. They refuse a read-only property, and a
- * value that fails tr_property_check; then nothing changes. */
+/* Writes a value at the path, and touches the object. It adds a map's key if the path ends in a new one. It refuses a
+ * read-only property, and a value that fails tr_property_check; then nothing changes. */
 TR_API tr_status tr_object_set(const void *object, const char *path, tr_value value, tr_error *error);
+/* As tr_object_set, with the value as text. */
 TR_API tr_status tr_object_set_text(const void *object, const char *path, const char *text, const tr_links *links,
                                     tr_error *error);
 

@@ -90,7 +90,9 @@ typedef struct tr_decls {
 /* A registry also holds what its parent holds, and the parent must outlive it. NULL stands for the core registry:
  * the primitives, tr_object, the maths types and the function library. */
 TR_API tr_registry *tr_registry_create(const tr_registry *parent);
+/* Frees the registry and its descriptors. */
 TR_API void tr_registry_destroy(tr_registry *registry);
+/* The core registry, which lasts for the life of the process. */
 TR_API const tr_registry *tr_registry_core(void);
 
 /* Adds all of the declarations or none, and copies what it keeps. An error names the type and the member. No other
@@ -99,13 +101,16 @@ TR_API tr_status tr_registry_add(tr_registry *registry, const tr_decls *decls, t
 
 /* The type with this spelling, made on first use if it is a container or reference. Safe from any thread. */
 TR_API const tr_type *tr_registry_type(const tr_registry *registry, const char *spelling, tr_error *error);
+/* The class of that name, or NULL. */
 TR_API const tr_class *tr_registry_find_class(const tr_registry *registry, const char *name);
+/* The interface of that name, or NULL. */
 TR_API const tr_interface *tr_registry_find_interface(const tr_registry *registry, const char *name);
 /* "Scope.Name", for static functions and members alike. */
 TR_API const tr_function *tr_registry_find_function(const tr_registry *registry, const char *name);
 
-/* Classes by tr_class.index, the parent's included. */
+/* How many classes it has, its parent's included. */
 TR_API uint32_t tr_registry_class_count(const tr_registry *registry);
+/* The class with that tr_class.index, or NULL past the last. */
 TR_API const tr_class *tr_registry_class_at(const tr_registry *registry, uint32_t index);
 
 /* Something declared by name. One of the last four is set. */
@@ -121,9 +126,11 @@ typedef struct tr_declared {
     const tr_function *function; /* a static one */
 } tr_declared;
 
-/* Everything declared, the parent's first. Each sort keeps its order of declaration. */
+/* How many things are declared, its parent's included. */
 TR_API uint32_t tr_registry_declared_count(const tr_registry *registry);
+/* One of them, or NULL past the last. The parent's come first, and each sort keeps its order of declaration. */
 TR_API const tr_declared *tr_registry_declared_at(const tr_registry *registry, uint32_t index);
+/* Whatever is declared under that name, or NULL. */
 TR_API const tr_declared *tr_registry_find(const tr_registry *registry, const char *name);
 
 /* What troupe-gen writes for a set of headers. A game exports its own as `const tr_module *troupe_module(void)`. */

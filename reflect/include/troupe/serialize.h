@@ -16,7 +16,9 @@ typedef struct tr_id_text {
     char text[24];
 } tr_id_text;
 
+/* The id as "EPOCH-SERIAL". */
 TR_API tr_id_text tr_id_format(tr_id id);
+/* Reads "EPOCH-SERIAL". False for any other text. */
 TR_API bool tr_id_parse(const char *text, tr_id *id);
 
 /* How references leave a value and come back. Without one, every reference is null. */
@@ -28,8 +30,9 @@ typedef struct tr_links {
     void *user;
 } tr_links;
 
-/* Text is the form of Default=: 5, "a", LOCK_CODE, (x=1, y=2), (1, 2, 3). */
+/* Appends the value as text, in the form of Default=: 5, "a", LOCK_CODE, (x=1, y=2), (1, 2, 3). */
 TR_API void tr_value_to_text(const tr_type *type, const void *value, const tr_links *links, tr_string *out);
+/* Replaces the value with what that form of text gives. */
 TR_API tr_status tr_value_from_text(const tr_type *type, void *value, const char *text, const tr_links *links,
                                     tr_error *error);
 /* The same for a property: what a struct leaves out comes from `defaults`, a value of the same type, unless that is
@@ -37,12 +40,15 @@ TR_API tr_status tr_value_from_text(const tr_type *type, void *value, const char
 TR_API tr_status tr_value_from_text_with_defaults(const tr_type *type, void *value, const void *defaults,
                                                   const char *text, const tr_links *links, tr_error *error);
 
+/* Appends the value as JSON. */
 TR_API void tr_value_to_json(const tr_type *type, const void *value, const tr_links *links, tr_string *out);
+/* Replaces the value with what the JSON gives. */
 TR_API tr_status tr_value_from_json(const tr_type *type, void *value, const char *json, size_t size,
                                     const tr_links *links, tr_error *error);
 
-/* Structs are arrays in declaration order, enums numbers, and references ids. */
+/* Appends the value as MessagePack. Structs are arrays in declaration order, enums numbers, and references ids. */
 TR_API void tr_value_to_msgpack(const tr_type *type, const void *value, const tr_links *links, tr_string *out);
+/* Replaces the value with what that form of MessagePack gives. */
 TR_API tr_status tr_value_from_msgpack(const tr_type *type, void *value, const void *bytes, size_t size,
                                        const tr_links *links, tr_error *error);
 

@@ -20,15 +20,19 @@ typedef struct tr_value {
     void *data;
 } tr_value;
 
-/* The next argument, which must be the parameter `name`, of the type `spelling`: "tr_vec3", "any", "array<any>",
- * "map<any,any>" or "set<any>". Both members are NULL after a mistake. tr_arg_out is for out and ref parameters. */
+/* The next argument, which must be the input `name`, of the type `spelling`: "tr_vec3", "any", "array<any>",
+ * "map<any,any>" or "set<any>". Both members are NULL after a mistake. */
 TR_API tr_value tr_arg_in(tr_call *call, const char *name, const char *spelling);
+/* The same for an out or ref parameter. */
 TR_API tr_value tr_arg_out(tr_call *call, const char *name, const char *spelling);
 
-/* Inputs of the common types. Zero or empty after a mistake. */
+/* The next argument, a bool input. False after a mistake. */
 TR_API bool tr_arg_bool(tr_call *call, const char *name);
+/* The next argument, an int32 input. 0 after a mistake. */
 TR_API int32_t tr_arg_int32(tr_call *call, const char *name);
+/* The next argument, a float input. 0 after a mistake. */
 TR_API float tr_arg_float(tr_call *call, const char *name);
+/* The next argument, a string input. "" after a mistake. */
 TR_API const char *tr_arg_string(tr_call *call, const char *name);
 
 /* TR_OK if every argument was read, in order and as its own type. Otherwise call->error names the first mistake. */

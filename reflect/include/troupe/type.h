@@ -25,8 +25,9 @@ typedef struct tr_meta {
     uint32_t count;
 } tr_meta;
 
-/* NULL, or `fallback`, if the key is absent. Keys match in any letter case. */
+/* The value of a key, in any letter case, or NULL if it is absent. */
 TR_API const char *tr_meta_find(const tr_meta *meta, const char *key);
+/* The same as a number, or `fallback` if it is absent. */
 TR_API double tr_meta_number(const tr_meta *meta, const char *key, double fallback);
 
 /* With each kind: its spelling in a declaration, and its C type. */
@@ -201,15 +202,23 @@ struct tr_class {
 
 #define TR_PARAMS_MAX 32
 
-/* Lookups by name give NULL for a miss. */
+/* The member of that name, or NULL. */
 TR_API const tr_property *tr_struct_find_property(const tr_struct *structure, const char *name);
+/* The property of that name, its own or inherited, or NULL. */
 TR_API const tr_property *tr_class_find_property(const tr_class *cls, const char *name);
+/* The function of that name, its own or inherited, or NULL. */
 TR_API const tr_function *tr_class_find_function(const tr_class *cls, const char *name);
+/* The parameter of that name, or NULL. */
 TR_API const tr_property *tr_function_find_param(const tr_function *function, const char *name);
+/* The entry of that name, or NULL. */
 TR_API const tr_enum_entry *tr_enum_find_name(const tr_enum *enumeration, const char *name);
+/* The entry with that value, or NULL. */
 TR_API const tr_enum_entry *tr_enum_find_value(const tr_enum *enumeration, int64_t value);
+/* The value of a key in the class or its nearest ancestor that has it, or NULL. */
 TR_API const char *tr_class_meta(const tr_class *cls, const char *key);
+/* Whether it is `ancestor` or a subclass of it. */
 TR_API bool tr_class_is(const tr_class *cls, const tr_class *ancestor);
+/* Whether it or an ancestor implements the interface. */
 TR_API bool tr_class_implements(const tr_class *cls, const tr_interface *wanted);
 
 TR_END_DECLS

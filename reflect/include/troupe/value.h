@@ -53,53 +53,70 @@ typedef struct tr_multicast {
     tr_array bindings; /* of tr_delegate */
 } tr_multicast;
 
-/* Safe from any thread. */
+/* The name with this text, which is added if it is new. Safe from any thread. */
 TR_API tr_name tr_name_intern(const char *text);
 /* The empty name unless the text has been interned. */
 TR_API tr_name tr_name_find(const char *text);
 /* For text from outside: refuses a name that is too long, or a new one once such names have used their allowance. */
 TR_API tr_status tr_name_intern_untrusted(const char *bytes, size_t length, tr_name *name, tr_error *error);
+/* Its text, which lasts for the life of the process. */
 TR_API const char *tr_name_text(tr_name name);
 
 /* Gives fresh memory the type's defaults. */
 TR_API void tr_value_init(const tr_type *type, void *value);
 /* Frees what the value owns and leaves it zeroed. */
 TR_API void tr_value_destroy(const tr_type *type, void *value);
-/* `to` must already be a valid value. */
+/* Makes `to`, which must already be a valid value, a deep copy of `from`. */
 TR_API void tr_value_copy(const tr_type *type, void *to, const void *from);
-/* The three agree. NaN equals NaN and sorts last, -0 equals 0, and the order of a map or set counts. A hash is the
- * same in every run. */
+/* Whether two values are equal. NaN equals NaN, -0 equals 0, and the order of a map or set counts. */
 TR_API bool tr_value_equal(const tr_type *type, const void *a, const void *b);
+/* Below 0 if `a` sorts first, above 0 if `b` does, and 0 if they are equal. NaN sorts last. */
 TR_API int tr_value_compare(const tr_type *type, const void *a, const void *b);
+/* Equal values have the same hash, in every run. */
 TR_API uint64_t tr_value_hash(const tr_type *type, const void *value);
 /* Checks the property's range, and those of the members inside it, that floats are finite, and that enums hold one of
  * their entries. A container's range applies to its elements. */
 TR_API tr_status tr_property_check(const tr_property *property, const void *value, tr_error *error);
 
-/* Bools, integers and enums, of any width. A uint64 keeps its bits. */
+/* Reads a bool, an integer or an enum, of any width. A uint64 keeps its bits. */
 TR_API int64_t tr_value_get_int(const tr_type *type, const void *value);
+/* Writes a bool, an integer or an enum, of any width. */
 TR_API void tr_value_set_int(const tr_type *type, void *value, int64_t number);
 
-/* `type` is always the container's. New elements hold their defaults. A pointer lasts until the next change. */
-TR_API void *tr_array_at(const tr_type *type, const tr_array *array, uint32_t index); /* NULL past the end */
+/* The item at `index`, or NULL past the end. For all containers, `type` is the container's own, a new item holds its
+ * default, and a pointer lasts until the next change. */
+TR_API void *tr_array_at(const tr_type *type, const tr_array *array, uint32_t index);
+/* Adds an item at the end, and gives it. */
 TR_API void *tr_array_add(const tr_type *type, tr_array *array);
+/* Adds an item before `index`, and gives it. NULL if `index` is above the count. */
 TR_API void *tr_array_insert(const tr_type *type, tr_array *array, uint32_t index);
+/* Removes an item, and keeps the order of the rest. False past the end. */
 TR_API bool tr_array_remove(const tr_type *type, tr_array *array, uint32_t index);
+/* Adds or removes items at the end, until it has `count`. */
 TR_API void tr_array_resize(const tr_type *type, tr_array *array, uint32_t count);
 
+/* The value under `key`, or NULL. */
 TR_API void *tr_map_find(const tr_type *type, const tr_map *map, const void *key);
 /* The value under `key`, added if absent. */
 TR_API void *tr_map_put(const tr_type *type, tr_map *map, const void *key);
+/* Removes an entry. False if the key is absent. */
 TR_API bool tr_map_remove(const tr_type *type, tr_map *map, const void *key);
+/* Removes all entries. */
 TR_API void tr_map_clear(const tr_type *type, tr_map *map);
+/* A key, in the order of insertion; NULL past the last. */
 TR_API const void *tr_map_key_at(const tr_type *type, const tr_map *map, uint32_t index);
+/* The value of that entry; NULL past the last. */
 TR_API void *tr_map_value_at(const tr_type *type, const tr_map *map, uint32_t index);
 
+/* Whether it holds an equal item. */
 TR_API bool tr_set_has(const tr_type *type, const tr_set *set, const void *item);
-/* False if it was there already. */
+/* Adds a copy of the item. False if it was there already. */
 TR_API bool tr_set_add(const tr_type *type, tr_set *set, const void *item);
+/* Removes an item. False if it was absent. */
 TR_API bool tr_set_remove(const tr_type *type, tr_set *set, const void *item);
+/* Removes all items. */
 TR_API void tr_set_clear(const tr_type *type, tr_set *set);
+/* An item, in the order of insertion; NULL past the last. */
 TR_API const void *tr_set_at(const tr_type *type, const tr_set *set, uint32_t index);
 
 /* What is looked up in a const container is const: a write through it would never replicate. The conditional takes its
@@ -108,14 +125,17 @@ TR_API const void *tr_set_at(const tr_type *type, const tr_set *set, uint32_t in
 #define tr_map_find(type, map, ...) (1 ? tr_map_find(type, map, __VA_ARGS__) : (map))
 #define tr_map_value_at(type, map, ...) (1 ? tr_map_value_at(type, map, __VA_ARGS__) : (map))
 
+/* How many entries it has. */
 static inline uint32_t tr_map_count(const tr_map *map) {
     return map->entries.count;
 }
 
+/* How many items it has. */
 static inline uint32_t tr_set_count(const tr_set *set) {
     return set->map.entries.count;
 }
 
+/* Whether two references name the same object, living or not. */
 static inline bool tr_ref_equal(tr_ref a, tr_ref b) {
     return a.bits == b.bits;
 }

@@ -23,7 +23,7 @@ TR_API tr_mesh *tr_mesh_create_height_field(const uint16_t *heights, uint32_t co
                                             float step_m, tr_error *error);
 /* From what tr_mesh_bytes gave, which it copies. */
 TR_API tr_mesh *tr_mesh_from_bytes(const void *bytes, size_t size, tr_error *error);
-/* NULL is allowed. */
+/* Gives up a reference. The last one frees the mesh. NULL is allowed. */
 TR_API void tr_mesh_release(const tr_mesh *mesh);
 
 /* What to keep in a file or a cache. They last as long as the mesh. */
@@ -31,11 +31,13 @@ TR_API const void *tr_mesh_bytes(const tr_mesh *mesh, size_t *size);
 /* The hash of those bytes, as 32 hexadecimal digits. A server names a mesh to its clients by it. */
 TR_API const char *tr_mesh_hash(const tr_mesh *mesh);
 
+/* How many triangles it has. */
 TR_API uint32_t tr_mesh_triangle_count(const tr_mesh *mesh);
-/* For drawing. Both last as long as the mesh. There are three indices for each triangle. */
+/* Its vertices, for drawing. They last as long as the mesh. */
 TR_API const tr_vec3 *tr_mesh_vertices(const tr_mesh *mesh, uint32_t *count);
+/* Three indices into those for each triangle. They last as long as the mesh. */
 TR_API const uint32_t *tr_mesh_indices(const tr_mesh *mesh);
-/* False past the last. */
+/* Gives one triangle's corners. False past the last. */
 TR_API bool tr_mesh_triangle(const tr_mesh *mesh, uint32_t index, tr_vec3 corners[3]);
 
 TR_END_DECLS

@@ -18,22 +18,25 @@ typedef struct tr_pose {
     tr_quat rotation;
 } tr_pose;
 
+/* A sphere. */
 static inline tr_shape tr_shape_sphere(float radius) {
     tr_shape shape = {{0, 0, 0}, radius};
     return shape;
 }
 
-/* Along Z. `half_height` runs from the centre to a tip. */
+/* A capsule along Z. `half_height` runs from the centre to a tip. */
 static inline tr_shape tr_shape_capsule(float radius, float half_height) {
     tr_shape shape = {{0, 0, half_height > radius ? half_height - radius : 0}, radius};
     return shape;
 }
 
+/* A box. `half_extents` run from the centre to its faces. */
 static inline tr_shape tr_shape_box(tr_vec3 half_extents) {
     tr_shape shape = {half_extents, 0};
     return shape;
 }
 
+/* A pose without rotation. */
 static inline tr_pose tr_pose_at(tr_vec3 location) {
     tr_pose pose = {location, {0, 0, 0, 1}};
     return pose;
@@ -73,13 +76,17 @@ typedef struct tr_input {
     bool jump;
 } tr_input;
 
-/* `direction` is shortened to length 1 if it is longer; its z is not used. */
+/* Sets the direction to walk in. It is shortened to length 1 if it is longer, and its z is not used. */
 TR_API void tr_input_set_move(tr_input *input, tr_vec3 direction);
+/* The direction to walk in, no longer than 1. */
 TR_API tr_vec3 tr_input_get_move(const tr_input *input);
+/* Sets the aim. Roll is not used. */
 TR_API void tr_input_set_look(tr_input *input, tr_rotation look);
+/* The aim, as it was rounded. */
 TR_API tr_rotation tr_input_get_look(const tr_input *input);
-/* From -1 to 1. An index past TR_INPUT_AXES reads as 0 and is not written. */
+/* Sets an axis, from -1 to 1. An index from TR_INPUT_AXES on is ignored. */
 TR_API void tr_input_set_axis(tr_input *input, uint32_t index, float value);
+/* An axis, from -1 to 1. An index from TR_INPUT_AXES on reads as 0. */
 TR_API float tr_input_get_axis(const tr_input *input, uint32_t index);
 
 /* A character is an upright capsule, and its location is the capsule's lowest point. */

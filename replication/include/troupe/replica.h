@@ -19,6 +19,7 @@ typedef enum tr_close_code {
     TR_CLOSE_OVERLOADED, /* it could not keep up with reliable calls */
 } tr_close_code;
 
+/* A short constant word, such as "timeout". */
 TR_API const char *tr_close_code_name(tr_close_code code);
 
 typedef enum tr_removal {
@@ -29,6 +30,7 @@ typedef enum tr_removal {
     TR_REMOVAL_DISCONNECTED, /* never sent: the client lost its connection, and starts afresh */
 } tr_removal;
 
+/* A short constant word, such as "torn_off". */
 TR_API const char *tr_removal_name(tr_removal reason);
 
 /* What a connection is to an object. With a property's condition, it decides who may see the property. */

@@ -166,6 +166,7 @@ TR_API float tr_actor_TakeDamage(tr_actor *self, float amount, const tr_controll
 TFUNCTION(BlueprintNativeEvent)
 TR_API void tr_actor_GetViewPoint(const tr_actor *self, tr_vec3 *location, tr_rotation *rotation);
 
+/* Constructs an actor that was spawned with `deferred`, and begins its play. It does nothing to any other. */
 TR_API tr_status tr_actor_finish_spawning(const void *self);
 
 /** Ends its play now. References to it lapse, and a pointer stays safe to use until the callback returns. */
@@ -174,6 +175,7 @@ TR_API tr_status tr_actor_destroy(const void *self);
 
 /* False for NULL, and from the moment that an actor or component starts to be destroyed. */
 TR_API bool tr_is_valid(const void *object);
+/* Whether its play has begun. */
 TR_API bool tr_actor_has_begun_play(const void *self);
 /* Whether it came from a save. It is known from OnConstruction on. */
 TR_API bool tr_actor_was_restored(const void *self);
@@ -186,7 +188,7 @@ TR_API tr_status tr_actor_set_life_span(const void *self, float seconds);
 /* What is left of it, or 0. */
 TR_API float tr_actor_life_span_s(const void *self);
 
-/* NULL clears it. TR_ERR_INVALID if the actor would own itself. */
+/* Changes its owner at once; NULL clears it. TR_ERR_INVALID if the actor would own itself. */
 TR_API tr_status tr_actor_set_owner(const void *self, const void *owner);
 /* The actors that it owns: the first for a NULL `previous`, and NULL after the last. */
 TR_API const tr_actor *tr_actor_next_owned(const void *self, const tr_actor *previous);
@@ -196,8 +198,11 @@ TR_API const tr_actor *tr_actor_next_owned(const void *self, const tr_actor *pre
 TFUNCTION(BlueprintCallable, Category="Actor")
 TR_API float tr_actor_apply_damage(const void *self, float amount, const void *cause);
 
+/* Adds a name to its `layers`, which are tags for the game's own use. Adding one twice keeps one. */
 TR_API tr_status tr_actor_add_layer(const void *self, const char *layer);
+/* Removes a name from its `layers`, if it is there. */
 TR_API tr_status tr_actor_remove_layer(const void *self, const char *layer);
+/* Whether its `layers` have that name. */
 TR_API bool tr_actor_is_in_layer(const void *self, const char *layer);
 
 TDELEGATE(Params=(TREF(tr_actor) actor, tr_end_reason reason))
@@ -244,7 +249,8 @@ typedef struct tr_actor_signals {
     TPROPERTY() tr_on_hit on_hit;
 } tr_actor_signals;
 
-/* Made on first use, so an actor that nobody listens to does not carry them. */
+/* The actor's delegates, for tr_multicast_add. They are made on first use, so an actor that nobody listens to does not
+ * carry them. */
 TR_API tr_actor_signals *tr_actor_get_signals(const void *self);
 
 TR_END_DECLS

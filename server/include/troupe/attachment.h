@@ -28,21 +28,25 @@ static inline tr_attach_rules tr_attach_rules_all(tr_attach_rule rule) {
 /** Its place in the world, attached or not. */
 TFUNCTION(BlueprintPure, Category="Actor")
 TR_API tr_vec3 tr_actor_world_location(const void *self);
+/* Its location and rotation in the world, attached or not. */
 TR_API tr_transform tr_actor_world_transform(const void *self);
 
 /** Moves it there, through anything in the way. Traces see it at once. */
 TFUNCTION(BlueprintCallable, Category="Actor")
 TR_API tr_status tr_actor_set_world_location(const void *self, tr_vec3 location);
+/* Turns it to that rotation in the world, attached or not. */
 TR_API tr_status tr_actor_set_world_rotation(const void *self, tr_rotation rotation);
 
-/* `socket` names one of the parent's scene components, or is NULL. TR_ERR_NOT_FOUND if it has no such, and
- * TR_ERR_INVALID for a cycle. The owner does not change. When a parent is destroyed, its children stay where they are.
- */
+/* Attaches it to another actor. `socket` names one of the parent's scene components, or is NULL. TR_ERR_NOT_FOUND if it
+ * has no such, and TR_ERR_INVALID for a cycle. The owner does not change. When a parent is destroyed, its children stay
+ * where they are. */
 TR_API tr_status tr_actor_attach(const void *self, const void *parent, const char *socket, tr_attach_rules rules);
+/* Detaches it from its parent, if it has one. */
 TR_API tr_status tr_actor_detach(const void *self, tr_attach_rules rules);
 /* The actors attached to it: the first for a NULL `previous`, and NULL after the last. */
 TR_API const tr_actor *tr_actor_next_attached(const void *self, const tr_actor *previous);
 
+/* Its transform in the world, through its parents and its actor. */
 TR_API tr_transform tr_scene_component_world_transform(const void *self);
 /* `parent` is a scene component of the same actor, or NULL for the actor itself. TR_ERR_INVALID otherwise, or for a
  * cycle. */

@@ -89,12 +89,15 @@ typedef struct tr_shape_component {
     tr_shape_record record;
 } tr_shape_component;
 
+/* Adds the shape to the world's collision, so an override calls this. */
 TFUNCTION(Override)
 TR_API void tr_shape_component_OnRegister(tr_shape_component *self);
 
+/* Takes the shape out of the world's collision and ends its overlaps, so an override calls this. */
 TFUNCTION(Override)
 TR_API void tr_shape_component_OnUnregister(tr_shape_component *self);
 
+/* Brings the world's collision up to date with the shape, so an override calls this. */
 TFUNCTION(Override)
 TR_API void tr_shape_component_OnUpdated(const tr_shape_component *self);
 
@@ -200,21 +203,24 @@ typedef struct tr_query {
 /* tr_world_line_trace(world, eye, end, TR_QUERY(.channel = TR_CHANNEL_WEAPON, .ignore = self), &hit) */
 #define TR_QUERY(...) (&(tr_query){.struct_size = sizeof(tr_query), __VA_ARGS__})
 
-/* A NULL `query` asks on the Visibility channel. Traces and sweeps give the first thing that blocks, and `hit` may be
- * NULL. A way that starts inside a shape is blocked by it only if it leads further in. */
+/* Whether something blocks the line, and if so the first such `hit`, which may be NULL. A NULL `query` asks on the
+ * Visibility channel. A line that starts inside a shape is blocked by it only if it leads further in. */
 TR_API bool tr_world_line_trace(const tr_world *world, tr_vec3 from, tr_vec3 to, const tr_query *query, tr_hit *hit);
+/* As tr_world_line_trace, for a shape that moves without turning. */
 TR_API bool tr_world_sweep(const tr_world *world, tr_shape shape, tr_pose from, tr_vec3 to, const tr_query *query,
                            tr_hit *hit);
 
 /* These give how many there are, and store up to `capacity` of them. */
 
-/* Those that block or overlap the query's channel, and that the shape touches. */
+/* The shapes that block or overlap the query's channel, and that `shape` would touch at `pose`. */
 TR_API uint32_t tr_world_overlap_shapes(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
                                         const tr_shape_component **shapes, uint32_t capacity);
+/* The actors that those shapes belong to. */
 TR_API uint32_t tr_world_overlap_actors(const tr_world *world, tr_shape shape, tr_pose pose, const tr_query *query,
                                         const tr_actor **actors, uint32_t capacity);
-/* Those that overlap its shapes, as of the last overlap events. `cls` may be NULL. */
+/* The shapes that overlap its own, as of the last overlap events. */
 TR_API uint32_t tr_actor_overlapping_shapes(const void *self, const tr_shape_component **shapes, uint32_t capacity);
+/* The actors that those shapes belong to: all of them, or if `cls` is not NULL, those of that class. */
 TR_API uint32_t tr_actor_overlapping_actors(const void *self, const tr_class *cls, const tr_actor **actors,
                                             uint32_t capacity);
 
@@ -262,6 +268,7 @@ typedef struct tr_body_component {
     TPROPERTY(VisibleAnywhere) tr_footing footing;
 } tr_body_component;
 
+/* Flies and bounces its actor, so an override calls this. */
 TFUNCTION(Override)
 TR_API void tr_body_component_Tick(tr_body_component *self, float delta_s);
 

@@ -74,17 +74,19 @@ typedef struct tr_socket_component {
 TR_API void *tr_actor_add_component(const void *self, const tr_class *cls, const char *name);
 /* The same, but it does nothing until tr_component_register, so its properties can be set first. */
 TR_API void *tr_actor_add_component_deferred(const void *self, const tr_class *cls, const char *name);
+/* Brings a component from tr_actor_add_component_deferred into play. */
 TR_API tr_status tr_component_register(const void *self);
 
 /** Ends its play now. The scene components under it pass to its parent, and stay where they are. */
 TFUNCTION(BlueprintCallable, Category="Component")
 TR_API tr_status tr_component_destroy(const void *self);
 
-/* NULL once the actor is gone. */
+/* The actor that it is part of, or NULL once that is gone. */
 TR_API const tr_actor *tr_component_actor(const void *self);
 
-/* The first of that class, or NULL. */
+/* Its first component of that class, or NULL. */
 TR_API const void *tr_actor_find_component(const void *self, const tr_class *cls);
+/* Its component of that name, or NULL. */
 TR_API const tr_component *tr_actor_find_component_named(const void *self, const char *name);
 /* In the order of adding; NULL past the last. */
 TR_API const tr_component *tr_actor_component_at(const void *self, uint32_t index);

@@ -117,7 +117,7 @@ TR_API tr_status tr_player_controller_kick(const void *self, const char *reason)
 TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API tr_status tr_player_controller_send_to_world(const void *self, const char *world, const char *options);
 
-/* 0 until it is measured, and while the player is away. */
+/* The player's round trip in seconds. It is 0 until it is measured, and while the player is away. */
 TR_API float tr_player_controller_rtt_s(const void *self);
 
 // clang-format off

@@ -172,10 +172,12 @@ TR_API tr_status tr_game_mode_end_match(const void *self);
 TFUNCTION(BlueprintCallable, Category="Game")
 TR_API tr_status tr_game_mode_restart_match(const void *self);
 
+/* The actor that holds the world's rules. */
 TR_API const tr_game_mode *tr_world_game_mode(const tr_world *world);
 /* NULL if the game mode has no `game_state_class`. */
 TR_API const tr_game_state *tr_world_game_state(const tr_world *world);
-/* Those who are away count. In PreLogin, so do those of the same party whom it has accepted. */
+/* How many players it has. Those who are away count. In PreLogin, so do those of the same party whom it has
+ * accepted. */
 TR_API uint32_t tr_world_player_count(const tr_world *world);
 
 TR_END_DECLS

@@ -17,15 +17,17 @@ typedef enum tr_action_event {
     TR_ACTION_HELD, /* each tick, from the press on */
 } tr_action_event;
 
-/* `function` is one of the actor's reflected functions, without parameters. */
+/* Calls `function` on that event of an action. It is one of the actor's reflected functions, without parameters. */
 TR_API tr_status tr_actor_bind_action(const void *self, const char *action, tr_action_event event,
                                       const tr_function *function);
-/* `function` takes one float, from -1 to 1, each tick. */
+/* Calls `function` in each tick with the value of an axis, a float from -1 to 1. */
 TR_API tr_status tr_actor_bind_axis(const void *self, const char *axis, const tr_function *function);
+/* Removes all its bindings of actions and axes. */
 TR_API tr_status tr_actor_clear_bindings(const void *self);
 
-/* A NULL `player` means every player, now and to come. */
+/* Puts the actor on top of a player's input stack. A NULL `player` means every player, now and to come. */
 TR_API tr_status tr_actor_enable_input(const void *self, const tr_player_controller *player);
+/* Undoes tr_actor_enable_input. */
 TR_API tr_status tr_actor_disable_input(const void *self, const tr_player_controller *player);
 
 TR_END_DECLS

@@ -18,6 +18,7 @@ TR_BEGIN_DECLS
 
 TMODULE(tr_engine)
 
+/* What TR_VALUE calls. */
 static inline tr_value tr_value_of(const tr_type *type, const void *data) {
     tr_value value = {type, (void *)data};
     return value;

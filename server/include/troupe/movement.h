@@ -47,9 +47,11 @@ typedef struct tr_movement_component {
     float step_s;
 } tr_movement_component;
 
+/* Fits the capsule to `radius` and `height`, so an override calls this. */
 TFUNCTION(Override)
 TR_API void tr_movement_component_OnRegister(tr_movement_component *self);
 
+/* Takes one step by the pawn's input, so an override calls this. */
 TFUNCTION(Override)
 TR_API void tr_movement_component_Tick(tr_movement_component *self, float delta_s);
 

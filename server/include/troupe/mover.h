@@ -38,12 +38,15 @@ typedef struct tr_mover_component {
     TPROPERTY(VisibleAnywhere, SaveGame) tr_rotation start_rotation;
 } tr_mover_component;
 
+/* Takes the actor's place as the start of the keyframes, so an override calls this. */
 TFUNCTION(Override)
 TR_API void tr_mover_component_BeginPlay(tr_mover_component *self);
 
+/* Starts the keyframes over. */
 TFUNCTION(Override)
 TR_API void tr_mover_component_OnReset(tr_mover_component *self);
 
+/* Moves the actor along the keyframes, so an override calls this. */
 TFUNCTION(Override)
 TR_API void tr_mover_component_Tick(tr_mover_component *self, float delta_s);
 

@@ -60,6 +60,7 @@ TR_API tr_status tr_net_set_custom_condition(const void *object, const char *pro
  * it, if there is one, and simulated for the rest. */
 typedef enum tr_remote_role { TR_REMOTE_NONE, TR_REMOTE_SIMULATED, TR_REMOTE_AUTONOMOUS } tr_remote_role;
 
+/* What the actor is on clients. */
 TR_API tr_remote_role tr_actor_remote_role(const void *self);
 /* The player at the top of its chain of owners, or NULL. */
 TR_API const tr_player_controller *tr_actor_owning_player(const void *self);
@@ -67,14 +68,16 @@ TR_API const tr_player_controller *tr_actor_owning_player(const void *self);
 /* The player whose Server RPC, validator or input binding is running, or NULL. */
 TR_API const tr_player_controller *tr_rpc_caller(const void *self);
 
-/* For validators: `return tr_rpc_reject(self, "no slot %d", slot);`. Both return false. A rejection drops the call and
- * is logged. A kick also disconnects the caller, who is told the reason. */
+/* For a validator: `return tr_rpc_reject(self, "no slot %d", slot);`. Drops the call, logs the reason, and returns
+ * false. */
 TR_API bool tr_rpc_reject(const void *self, const char *format, ...) TR_PRINTF(2, 3);
+/* As tr_rpc_reject, but it also disconnects the caller, who is told the reason. */
 TR_API bool tr_rpc_kick(const void *self, const char *format, ...) TR_PRINTF(2, 3);
 
-/* A reply may come after the object that asked is gone, so pass a ticket as an RPC's `user`, and not a pointer. Redeem
- * it exactly once: in the callback, or straight after a refusal. That gives the object, writable, or NULL. */
+/* A reply may come after the object that asked is gone, so pass this ticket as an RPC's `user`, and not a pointer. */
 TR_API void *tr_ticket_for(const void *object);
+/* The ticket's object, writable, or NULL if it is gone. Redeem a ticket exactly once: in the callback, or straight
+ * after a refusal. */
 TR_API void *tr_ticket_redeem(void *ticket);
 
 TR_END_DECLS

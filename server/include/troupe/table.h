@@ -19,9 +19,11 @@ TR_API const tr_table *tr_world_table(const tr_world *world, const char *name, c
 /* The row of that name, or NULL. */
 TR_API const void *tr_table_find(const tr_table *table, const char *row_name);
 
-/* Rows are in the order of the file. Past the last, these give NULL. */
+/* How many rows it has. */
 TR_API uint32_t tr_table_count(const tr_table *table);
+/* A row, in the order of the file; NULL past the last. */
 TR_API const void *tr_table_row_at(const tr_table *table, uint32_t index);
+/* That row's name; NULL past the last. */
 TR_API const char *tr_table_row_name_at(const tr_table *table, uint32_t index);
 
 /* The index of a row, drawn with the world's generator. Its chance is in proportion to its member `weight`, a number;

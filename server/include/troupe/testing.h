@@ -39,11 +39,12 @@ TR_API tr_test *tr_test_start(const tr_test_options *options, tr_error *error);
 #define TR_TEST_START(...)                                                                                            \
     tr_test_start(&(tr_test_options){.struct_size = sizeof(tr_test_options), .module = troupe_module(), __VA_ARGS__}, \
                   NULL)
-/* With its players and requests. */
+/* Ends the test, and frees it with its players and requests. */
 TR_API void tr_test_stop(tr_test *test);
 
-/* Runs every world for so many ticks, or for the ticks that cover so many seconds. */
+/* Runs every world for that many ticks. */
 TR_API void tr_test_step(tr_test *test, uint32_t ticks);
+/* Runs every world for the ticks that cover that many seconds. */
 TR_API void tr_test_step_s(tr_test *test, double seconds);
 
 /* The open world of that name, or NULL. "" is the first. */
@@ -67,8 +68,9 @@ TR_API void tr_test_leave(tr_test_player *player);
 /* Its connection is lost, so the game waits for it. */
 TR_API void tr_test_lose_connection(tr_test_player *player);
 
-/* In whichever world it is. NULL before the login and once the connection has closed. */
+/* The player's controller, in whichever world it is. NULL before the login and once the connection has closed. */
 TR_API const tr_player_controller *tr_test_controller(const tr_test_player *player);
+/* That controller's pawn, or NULL. */
 TR_API const tr_pawn *tr_test_pawn(const tr_test_player *player);
 /* What its client was told, or NULL while the connection is open. */
 TR_API const char *tr_test_close_reason(const tr_test_player *player);
@@ -83,7 +85,9 @@ TR_API void tr_test_hold_input(tr_test_player *player, tr_input input);
  * Ownership, rates and the validator apply. Gives what tr_test_reply would; for an RPC without a result, whether it was
  * sent. */
 #define TR_TEST_CALL(player, call) (tr_test_begin_call(player), (void)(call), tr_test_end_call(player))
+/* What TR_TEST_CALL does before the call. */
 TR_API void tr_test_begin_call(tr_test_player *player);
+/* What TR_TEST_CALL does after it. */
 TR_API tr_status tr_test_end_call(tr_test_player *player);
 /* The status of the player's last call, or TR_ERR_FULL while its reply is awaited. After TR_OK, `result` has been set,
  * unless it is NULL: it must be a valid value of the RPC's result, and `size` its size. */
@@ -100,9 +104,11 @@ typedef struct tr_test_request {
 /* Of the HTTP requests that wait for an answer, oldest first; NULL past the last. A request waits from the end of the
  * tick that sent it, and the pointer lasts while it does. */
 TR_API const tr_test_request *tr_test_request_at(const tr_test *test, uint32_t index);
-/* Both run its `then` at once. `headers` may be NULL. TR_ERR_NOT_FOUND for a request that is NULL or does not wait. */
+/* Answers a request, and runs its `then` at once. `headers` may be NULL. TR_ERR_NOT_FOUND for a request that is NULL or
+ * does not wait. */
 TR_API tr_status tr_test_respond(tr_test *test, const tr_test_request *request, int32_t status, const char *body,
                                  const tr_http_pair *headers);
+/* As tr_test_respond, but the request fails for that cause. */
 TR_API tr_status tr_test_fail_request(tr_test *test, const tr_test_request *request, tr_failure failure);
 
 /* Under `holds_jobs`: runs the oldest function that waits, and then its `then`. TR_ERR_NOT_FOUND if none does. */
@@ -113,6 +119,7 @@ TR_API tr_status tr_test_answer_job(tr_test *test, tr_value answer);
 /* Restarts. Checkpoints are kept in memory, with the players' data. One is also taken when the game asks for it, and
  * when a saved instance closes. */
 
+/* Takes a checkpoint now. */
 TR_API void tr_test_checkpoint(tr_test *test);
 /* Closes every connection, forgets every request, and starts again from the last checkpoint, or afresh if there is
  * none. Every pointer to a world or an object is then stale. */

@@ -12,6 +12,7 @@ TMODULE(tr_engine)
 typedef struct tr_world tr_world;
 typedef struct tr_actor tr_actor;
 
+/* The world that an actor, a component or any other of its objects is in. */
 static inline tr_world *tr_world_of(const void *object) {
     return (tr_world *)tr_heap_user(((const tr_object *)object)->heap);
 }
@@ -22,6 +23,7 @@ static inline tr_ref tr_ref_to(const void *object) {
     return object ? ((const tr_object *)object)->ref : none;
 }
 
+/* What TR_EDIT calls. */
 static inline void *tr_edit_as(const void *object, const tr_class *cls) {
     return object && tr_object_cast(object, cls) ? tr_object_edit(object) : NULL;
 }
@@ -31,10 +33,12 @@ static inline void *tr_edit_as(const void *object, const tr_class *cls) {
 #define TR_EDIT(Class, object) ((Class *)tr_edit_as(object, TR_CLASS(Class)))
 #define TR_GET(Class, self, ref) ((const Class *)tr_heap_get(((const tr_object *)(self))->heap, ref, TR_CLASS(Class)))
 
+/* What TR_AS_INTERFACE calls. */
 static inline const void *tr_as_interface(const void *object, const tr_interface *interface) {
     return object && tr_class_implements(((const tr_object *)object)->cls, interface) ? object : NULL;
 }
 
+/* What TR_EDIT_INTERFACE calls. */
 static inline void *tr_edit_as_interface(const void *object, const tr_interface *interface) {
     return tr_as_interface(object, interface) ? tr_object_edit(object) : NULL;
 }
@@ -92,13 +96,17 @@ TR_API const tr_actor *tr_world_find_named(TPARAM(Context) tr_world *world, cons
 
 /* The public id of an actor or component: the same on every client, and never used again. */
 TR_API tr_id tr_id_of(const void *object);
+/* The actor or component with that public id, or NULL. */
 TR_API const tr_object *tr_world_find(const tr_world *world, tr_id id);
 
+/* The name by which tokens, operators and other worlds know it, such as "main". */
 TR_API const char *tr_world_name(const tr_world *world);
+/* The heap that holds its objects. */
 TR_API tr_heap *tr_world_heap(const tr_world *world);
 
 /* The daemon's tick, which goes on during a pause, and from where it was after a restart. */
 TR_API uint64_t tr_world_tick_number(const tr_world *world);
+/* The daemon's ticks a second. */
 TR_API uint32_t tr_world_tick_hz(const tr_world *world);
 
 /** Game time in seconds since the world began. It is dilated, and stands still during a pause. */
@@ -108,17 +116,19 @@ TR_API double tr_world_time_s(TPARAM(Context) tr_world *world);
 /** Game seconds for each real one, from 0.0001 to 20. It applies from the next tick. */
 TFUNCTION(BlueprintCallable, Category="World")
 TR_API tr_status tr_world_set_time_dilation(TPARAM(Context) tr_world *world, float dilation);
+/* Game seconds for each real one. */
 TR_API float tr_world_time_dilation(const tr_world *world);
 
 /** Stops game time, timers and ticks, but for those that tick even when paused. RPCs and replication go on. */
 TFUNCTION(BlueprintCallable, Category="World")
 TR_API tr_status tr_world_set_paused(TPARAM(Context) tr_world *world, bool paused);
+/* Whether the game has paused it. An operator's pause does not count. */
 TR_API bool tr_world_is_paused(const tr_world *world);
 
 /* At the end of this tick, changes to the level of that name (its file's, without .json), or with NULL to the level's
  * "next". TR_ERR_NOT_FOUND unless the first level leads to it through "next" and "exits". */
 TR_API tr_status tr_world_travel(tr_world *world, const char *level);
-/* "" without a level. */
+/* The name of its level, or "" without one. */
 TR_API const char *tr_world_level_name(const tr_world *world);
 
 /** A number from `low` up to `high`, from the world's seeded source. */
