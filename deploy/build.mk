@@ -4,7 +4,7 @@
 run: deps-build
 	@$(MAKE) all
 	@{ $(MAKE) deps-web && $(MAKE) client-js-files; } || echo "The browser client was not built. It needs these packages:" \
-		$$(awk '$$1 == "web" { print $$2 }' deploy/packages.txt) "(see docs/browser.md)." >&2
+		$$(awk '$$1 == "web" { print $$2 }' deploy/packages.txt) "(see docs/clients/browser.md)." >&2
 	@deploy/run-demo $B $(BOTS)
 
 PYTHON_SOURCES += deploy/issuer/issuer.py

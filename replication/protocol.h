@@ -1,4 +1,4 @@
-/* What both ends of a connection agree on. docs/protocol.md gives the bytes. */
+/* What both ends of a connection agree on. docs/internals/protocol.md gives the bytes. */
 #pragma once
 
 #include <stdarg.h>

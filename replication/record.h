@@ -1,5 +1,5 @@
-/* The records in the body of a server's packet, which the authority writes and a replica set reads. docs/protocol.md is
- * the specification; these are its numbers. */
+/* The records in the body of a server's packet, which the authority writes and a replica set reads.
+ * docs/internals/protocol.md is the specification; these are its numbers. */
 #pragma once
 
 #include "proto/bits.h"

@@ -38,7 +38,7 @@ $(TOOLS): $(call objects,$(call sources,server/tools)) $(IMPORT_OBJECTS) $(HOST_
 
 ALL += $(TROUPED) $(TOOLS)
 
-docs/settings.md: $(TROUPED)
+docs/operations/settings.md: $(TROUPED)
 	$(call say,GEN,$@) $< --reference >$@
 
 include $(wildcard server/*/*/build.mk)

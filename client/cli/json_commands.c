@@ -1,4 +1,4 @@
-/* What `troupe join --json` takes on standard input: one JSON object a line. docs/client.md lists them. */
+/* What `troupe join --json` takes on standard input: one JSON object a line. docs/clients/client.md lists them. */
 #include <troupe/json.h>
 
 #include "base/json_text.h"

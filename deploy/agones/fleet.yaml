@@ -1,4 +1,4 @@
-# Needs the secret that docs/deploying.md makes, and an image that your cluster can pull.
+# Needs the secret that docs/operations/deploying.md makes, and an image that your cluster can pull.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata: {name: arena}

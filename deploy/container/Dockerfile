@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/container/Dockerfile -t troupe .
-# The `sdk` stage builds games; docs/deploying.md shows an image of your own.
+# The `sdk` stage builds games; docs/operations/deploying.md shows an image of your own.
 FROM debian:12-slim AS sdk
 WORKDIR /src/troupe
 COPY deploy/install-deps deploy/packages.txt deploy/

@@ -2,7 +2,7 @@
 """A sample token issuer: POST /token, with a player's session as the bearer, answers with a connect token.
 
 Put your own accounts in find_player, or port mint_token to your backend. It speaks plain HTTP on loopback, so put a
-proxy with TLS in front. docs/deploying.md says more.
+proxy with TLS in front. docs/operations/deploying.md says more.
 """
 
 import argparse

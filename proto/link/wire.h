@@ -1,4 +1,4 @@
-/* The link's header and message frames as bytes. docs/transport.md is the specification. */
+/* The link's header and message frames as bytes. docs/internals/transport.md is the specification. */
 #pragma once
 
 #include "base/byte_cursor.h"

@@ -54,7 +54,7 @@ TR_INTERNAL extern const tr_specifier tr_specifiers[];
 TR_INTERNAL const tr_specifier *tr_specifier_find(const char *key);
 /* "class", "parameter"... for the lowest bit of `targets`. */
 TR_INTERNAL const char *tr_specifier_target_name(uint32_t targets);
-/* The table of docs/markup.md. */
+/* The table of docs/game/markup.md. */
 void tr_specifiers_print(FILE *out);
 
 TR_INTERNAL bool tr_word_among(const char *word, const char *words);

@@ -1,4 +1,5 @@
-/* Classes that are written as graph files: loading, compiling and replacing them. docs/graphs.md has the format. */
+/* Classes that are written as graph files: loading, compiling and replacing them. docs/game/graphs.md has the
+ * format. */
 #pragma once
 
 #include <troupe/node.h>

@@ -232,7 +232,7 @@ def rounded(value: float) -> str:
 
 
 def print_table(part: str, runs: list[dict[str, float]]) -> None:
-    """In Markdown, to be pasted into docs/performance.md."""
+    """In Markdown, to be pasted into docs/operations/performance.md."""
     print(f"\n| {f'`{part}`':<46} | {'Median (least to most)':<24} | Target |\n|---|---|---|")
     for figure in runs[0]:
         values = [run[figure] for run in runs]

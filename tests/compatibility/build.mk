@@ -1,4 +1,4 @@
-# What a release promised. docs/compatibility.md has the rules.
+# What a release promised. docs/operations/compatibility.md has the rules.
 $(eval $(call game,dungeon,tests/compatibility/0.1))
 TEST_INPUTS += $B/games/dungeon.so
 

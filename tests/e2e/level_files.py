@@ -101,7 +101,7 @@ def differences(data: bytes) -> Iterator[int]:
 
 
 def read_mesh(data: bytes) -> list[Triangle]:
-    """As docs/levels.md gives the bytes."""
+    """As docs/game/levels.md gives the bytes."""
     magic, version, kind, first, second = struct.unpack_from("<4sBBII", data)
     assert (magic, version) == (b"TRMS", 1)
     if kind == 0:

@@ -1,11 +1,11 @@
-"""docs/admin.md against the daemon."""
+"""docs/operations/admin.md against the daemon."""
 
 import re
 import shlex
 
 from harness import ROOT
 
-MANUAL = (ROOT / "docs/admin.md").read_text()
+MANUAL = (ROOT / "docs/operations/admin.md").read_text()
 
 
 def test_its_commands_work_and_it_names_every_metric(daemon):

@@ -141,7 +141,7 @@ def test_a_bad_level_or_setting_stops_the_daemon_with_one_line(tmp_path):
 
 
 def test_the_manuals_lamp_and_level_run(start_daemon, tmp_path):
-    manual = (ROOT / "docs/actors.md").read_text()
+    manual = (ROOT / "docs/game/actors.md").read_text()
     blocks = re.findall(r"```c\n(.*?)```", manual, re.S)
     header, source = "".join(blocks[::2]), "".join(blocks[1::2])
     (tmp_path / "lamp.h").write_text("#include <troupe/server.h>\n" + header)

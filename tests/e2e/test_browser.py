@@ -310,7 +310,7 @@ def test_generated_types_pass_the_manuals_examples_and_fail_each_slip(project):
     for name, headers in [("gallery", [SCENARIO / "gallery/gallery.h"]), ("arena", ROOT.glob("examples/arena/*.h"))]:
         made = run(BUILD / "bin/troupe-gen", "--typescript", "--module", name, "--out", project, *headers, cwd=ROOT)
         assert made.returncode == 0, made.stderr
-    manual = re.findall(r"```ts\n(.*?)```", (ROOT / "docs/browser.md").read_text(), re.DOTALL)
+    manual = re.findall(r"```ts\n(.*?)```", (ROOT / "docs/clients/browser.md").read_text(), re.DOTALL)
     (project / "manual.ts").write_text("\n".join(manual))
     (project / "slips.ts").write_text((ROOT / "tests/client/web/slips.ts").read_text())
     checked = run("tsc", "--noEmit", "--strict", "--target", "es2020", "--module", "es2022", "--skipDefaultLibCheck",

@@ -43,7 +43,7 @@ def test_an_incompatible_property_is_named_before_any_state(shop):
 
 
 def test_the_manuals_example_runs(shop):
-    assert (ROOT / "examples/client/watch.c").read_text() in (ROOT / "docs/client.md").read_text()
+    assert (ROOT / "examples/client/watch.c").read_text() in (ROOT / "docs/clients/client.md").read_text()
     lines = visit(shop, "watch")
     assert any(line.startswith("Shopper ") for line in lines)
     assert lines[-1] == "closed: left"

@@ -49,7 +49,7 @@ def test_the_manuals_program_builds_from_the_archive_and_walks(start_daemon, pac
     succeed(*DOTNET, "add", project, "reference", package / "DotNet~/Troupe.csproj")
     succeed(BUILD / "bin/troupe-gen", "--csharp", "--module", "lantern", "--out", project, "game.h",
             cwd=ROOT / "examples/starter")
-    examples = re.findall(r"```csharp\n(.*?)```", (ROOT / "docs/csharp.md").read_text(), re.DOTALL)
+    examples = re.findall(r"```csharp\n(.*?)```", (ROOT / "docs/clients/csharp.md").read_text(), re.DOTALL)
     (project / "Program.cs").write_text(examples[1])
     succeed(*DOTNET, "build", project, "--disable-build-servers", "--output", tmp_path / "out", "-warnaserror")
     assert succeed(*DOTNET, tmp_path / "out/walker.dll", start_daemon(*STARTER).data) == "left\n"

@@ -17,7 +17,8 @@ def trouped(tmp_path):
 
 
 def test_the_reference_page_is_current():
-    assert run(TROUPED, "--reference").stdout == (ROOT / "docs/settings.md").read_text(), "run make docs/settings.md"
+    page = "docs/operations/settings.md"
+    assert run(TROUPED, "--reference").stdout == (ROOT / page).read_text(), f"run make {page}"
 
 
 def test_help_names_every_promised_flag():
@@ -130,7 +131,7 @@ def test_a_stuck_reader_of_the_log_holds_up_nothing(start_daemon):
 
 
 def test_the_manuals_example_file_is_valid(trouped, tmp_path):
-    example = (ROOT / "docs/operating.md").read_text().split("```ini\n")[1].split("```")[0]
+    example = (ROOT / "docs/operations/operating.md").read_text().split("```ini\n")[1].split("```")[0]
     (tmp_path / "troupe.ini").write_text(example)
     result = trouped("--check", "--config", tmp_path / "troupe.ini")
     assert result.returncode == 0, result.stderr

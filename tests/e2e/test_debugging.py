@@ -1,4 +1,4 @@
-"""What docs/debugging.md promises about a game that has a bug."""
+"""What docs/game/debugging.md promises about a game that has a bug."""
 
 import http.client
 import json

@@ -52,7 +52,7 @@ def assert_passed(output):
 
 
 def manual_scripts():
-    return re.findall(r"```gdscript\n(# (\w+\.gd)\n.*?)```", (ROOT / "docs/godot.md").read_text(), re.DOTALL)
+    return re.findall(r"```gdscript\n(# (\w+\.gd)\n.*?)```", (ROOT / "docs/clients/godot.md").read_text(), re.DOTALL)
 
 
 @pytest.fixture(scope="module")

@@ -253,13 +253,14 @@ def test_check_expand_and_dot(graphs):
 
 
 def test_the_manuals_graph_compiles(tmp_path):
-    example = re.search(r"```json\n(.*?)```", (ROOT / "docs/graphs.md").read_text(), re.S)[1]
+    example = re.search(r"```json\n(.*?)```", (ROOT / "docs/game/graphs.md").read_text(), re.S)[1]
     (tmp_path / "door.graph.json").write_text(example)
     assert run(TROUPE, "graph", "check", tmp_path).stdout.startswith("ok: 1 class")
 
 
 def test_the_manuals_node_kind_registers_from_a_game_module(tmp_path):
-    (tmp_path / "square.c").write_text(re.search(r"```c\n(.*?)```", (ROOT / "docs/graphs.md").read_text(), re.S)[1])
+    manual = (ROOT / "docs/game/graphs.md").read_text()
+    (tmp_path / "square.c").write_text(re.search(r"```c\n(.*?)```", manual, re.S)[1])
     (tmp_path / "maths.h").write_text("#include <troupe/server.h>\n")
     assert run(BUILD / "bin/troupe-gen", "--out", ".", "maths.h", cwd=tmp_path).returncode == 0
     built = run("cc", "-shared", "-fPIC", f"-I{BUILD}/include", *tmp_path.glob("*.c"), "-o", tmp_path / "maths.so")
@@ -271,7 +272,7 @@ def test_the_manuals_node_kind_registers_from_a_game_module(tmp_path):
 def loot(tmp_path):
     """The game of the manual's page on tables."""
     declaration, sheet, header, source = re.findall(r"```(?:json|csv|c)\n(.*?)```",
-                                                    (ROOT / "docs/tables.md").read_text(), re.S)
+                                                    (ROOT / "docs/game/tables.md").read_text(), re.S)
     (tmp_path / "loot.graphs").mkdir()
     for name, text in {"loot.graphs/all.tables.json": declaration, "loot.graphs/loot.csv": sheet, "loot.h": header,
                        "loot.c": source, "level.json": '{"actors": [{"class": "Chest", "name": "chest"}]}'}.items():

@@ -187,7 +187,7 @@ def test_the_door_in_the_readme_builds_and_opens(prefix, start_daemon, tmp_path)
 def test_cmake_builds_the_manuals_game_and_client(prefix, start_daemon, tmp_path):
     shell("troupe new .", prefix, tmp_path)
     shutil.copy(ROOT / "examples/client/watch.c", tmp_path)
-    manual = (ROOT / "docs/client.md").read_text()
+    manual = (ROOT / "docs/clients/client.md").read_text()
     (tmp_path / "CMakeLists.txt").write_text(re.search(r"```cmake\n(.*?)```", manual, re.S)[1])
     build = "MAKEFLAGS= cmake --build out"
     shell(f"MAKEFLAGS= cmake -B out -DCMAKE_PREFIX_PATH={prefix} && {build}", prefix, tmp_path)

@@ -12,7 +12,7 @@ import pytest
 from guild import DIRECT, GUILD, Backend, Hall
 from harness import ROOT, run, wait_for
 
-MANUAL = (ROOT / "docs/jobs.md").read_text()
+MANUAL = (ROOT / "docs/game/jobs.md").read_text()
 
 
 @pytest.fixture
@@ -202,7 +202,7 @@ def test_the_manuals_graph_calls_the_backend_and_keeps_its_values_across_a_resta
     assert Hall(start("--graphs", tmp_path, data=daemon.data).daemon, cls="Oracle").props["unpaid"] == {"code": "lost"}
 
 
-@pytest.mark.parametrize("page", ["jobs.md", "instances.md", "testing.md"])
+@pytest.mark.parametrize("page", ["game/jobs.md", "game/instances.md", "game/testing.md"])
 def test_the_manuals_c_is_the_test_games(page):
     """Line by line, since a page leaves out what only the tests need."""
     source = "".join(path.read_text() for folder in ("tests/server/online", "examples/starter")

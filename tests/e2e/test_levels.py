@@ -19,7 +19,8 @@ WORLD = "/v1/worlds/main"
 
 
 def follow_the_manual(start_daemon, folder):
-    *commands, serve = re.search(r"```sh\n(.*?)\n```", (ROOT / "docs/levels.md").read_text(), re.DOTALL)[1].splitlines()
+    manual = (ROOT / "docs/game/levels.md").read_text()
+    *commands, serve = re.search(r"```sh\n(.*?)\n```", manual, re.DOTALL)[1].splitlines()
     (folder / "examples").symlink_to(ROOT / "examples")
     for command in commands:
         result = run("sh", "-c", command, cwd=folder, env={"PATH": f"{BUILD}/bin:{os.environ['PATH']}"})

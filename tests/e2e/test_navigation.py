@@ -1,4 +1,4 @@
-"""Navigation in a real daemon, with the game of docs/navigation.md."""
+"""Navigation in a real daemon, with the game of docs/game/navigation.md."""
 
 import json
 import math
@@ -10,7 +10,7 @@ from python_package import WITH_PACKAGE
 
 import troupe
 
-MANUAL = (ROOT / "docs/navigation.md").read_text()
+MANUAL = (ROOT / "docs/game/navigation.md").read_text()
 WORLD = "/v1/worlds/main"
 
 # Sends any pawn on a numbered errand, and notes the last that arrived and the last that was stopped.

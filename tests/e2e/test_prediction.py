@@ -74,7 +74,7 @@ def test_bots_predict_a_custom_step_only_if_they_load_it(start_daemon):
     assert_fails(run(TROUPE, "bots", "--count", 1, "--steps", BUILD / "games/arena.so"), 2, "no TR_EXPORT_STEPS")
 
 
-@pytest.mark.parametrize("page", ["collision.md", "levels.md", "prediction.md"])
+@pytest.mark.parametrize("page", ["game/collision.md", "game/levels.md", "clients/prediction.md"])
 def test_the_manuals_code_is_taken_from_files_that_are_compiled(page):
     folders = ("examples/arena", "examples/viewer", "tests/server/world/collision")
     sources = "".join(path.read_text() for folder in folders for path in (ROOT / folder).glob("*.c"))

@@ -46,7 +46,7 @@ def test_the_examples_play_the_arena_with_churn_and_are_verified(daemon, tmp_pat
 
 def test_the_manuals_script_passes(start_daemon, tmp_path):
     daemon = start_daemon("--set", "game.robots=0")
-    script = (ROOT / "docs/load-testing.md").read_text().split("```python\n# visit.py")[1].split("```")[0]
+    script = (ROOT / "docs/operations/load-testing.md").read_text().split("```python\n# visit.py")[1].split("```")[0]
     (tmp_path / "visit.py").write_text(script)
     result = daemon.troupe("bots", "--json", "--script", tmp_path / "visit.py", "--count", 2, env=WITH_PACKAGE)
     assert result.returncode == 0 and report_of(result)["calls"] == 2, result.stderr

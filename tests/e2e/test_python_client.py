@@ -218,7 +218,7 @@ def test_bad_ways_in_are_named(tmp_path):
 
 
 def test_the_manuals_test_passes_under_the_pytest_plugin_and_one_that_forgets_to_wait_fails(tmp_path):
-    example = (ROOT / "docs/python.md").read_text().split("```python\n# test_arena.py")[1].split("```")[0]
+    example = (ROOT / "docs/clients/python.md").read_text().split("```python\n# test_arena.py")[1].split("```")[0]
     (tmp_path / "test_arena.py").write_text(example)
     (tmp_path / "test_hasty.py").write_text("def test_hasty(server):\n    server.join().until(lambda: False)\n")
     (tmp_path / "pytest.ini").write_text(f"[pytest]\naddopts = -p troupe.testing\ntroupe_game = {game('arena')}\n")
@@ -230,7 +230,7 @@ def test_the_manuals_test_passes_under_the_pytest_plugin_and_one_that_forgets_to
 def test_the_manuals_sessions_print_what_it_says(tmp_path):
     (tmp_path / "build").symlink_to(BUILD)
     with Server(None, tmp_path / "troupe-data", ["--set", "game.robots=0"]):
-        result = run(sys.executable, "-m", "doctest", ROOT / "docs/python.md", cwd=tmp_path, env=WITH_PACKAGE)
+        result = run(sys.executable, "-m", "doctest", ROOT / "docs/clients/python.md", cwd=tmp_path, env=WITH_PACKAGE)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 

@@ -61,7 +61,7 @@ def test_a_party_descends_chats_with_the_town_and_its_dungeon_closes(start):
 
 
 def test_the_manual_is_the_realms(start):
-    manual = (ROOT / "docs/online.md").read_text()
+    manual = (ROOT / "docs/game/online.md").read_text()
     source = "".join("".join(path.read_text().split()) for path in REALM.glob("*.[ch]"))
     for block in re.findall(r"```c\n(.*?)```", manual, re.S):
         assert "".join(block.split()) in source, block

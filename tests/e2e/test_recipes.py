@@ -1,11 +1,11 @@
-"""Each recipe of docs/recipes.md, built and tested as the page says."""
+"""Each recipe of docs/learn/recipes.md, built and tested as the page says."""
 
 import re
 
 import pytest
 from harness import BUILD, ROOT, TROUPE, run
 
-RECIPES = dict(section.split("\n", 1) for section in (ROOT / "docs/recipes.md").read_text().split("\n## ")[1:])
+RECIPES = dict(section.split("\n", 1) for section in (ROOT / "docs/learn/recipes.md").read_text().split("\n## ")[1:])
 
 
 @pytest.mark.skipif(BUILD != ROOT / "build", reason="a game of the user's is built without sanitizers")

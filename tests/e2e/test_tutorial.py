@@ -1,4 +1,4 @@
-"""`troupe new`, and docs/tutorial.md followed step by step."""
+"""`troupe new`, and docs/learn/tutorial.md followed step by step."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from browser import chromium
 from harness import BUILD, ROOT, TROUPE, Process, assert_fails, run, wait_for
 from selenium.webdriver import ActionChains, Keys
 
-STEPS = re.findall(r"([^\n]*)\n\n```(\w+)\n(.*?)\n```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+STEPS = re.findall(r"([^\n]*)\n\n```(\w+)\n(.*?)\n```", (ROOT / "docs/learn/tutorial.md").read_text(), re.DOTALL)
 SHELL = {"PATH": f"{BUILD}/bin:{os.environ['PATH']}", "MAKEFLAGS": "", "CFLAGS": "-Wall -Wextra -Werror",
          "TROUPE_LISTEN": "127.0.0.1:0", "TROUPE_ADMIN": "127.0.0.1:0"}
 

@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TROUPE_BUILD", "build")
-MANUAL = (ROOT / "docs/reflection.md").read_text()
+MANUAL = (ROOT / "docs/game/reflection.md").read_text()
 TOUR, TOUR_OUTPUT, BAG_H, BAG_C = re.findall(r"```(?:c|text)\n(.*?)```", MANUAL, re.S)
 CC = ["cc", "-Wall", "-Wextra", "-Werror", f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib"]
 

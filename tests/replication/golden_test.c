@@ -1,6 +1,6 @@
 /* A recorded conversation that uses every kind of record. The server must still say exactly this, and a replica set
- * must still understand it so. After a change to what the server sends that docs/compatibility.md allows, run this from
- * the repository's root with UPDATE_GOLDEN=1.
+ * must still understand it so. After a change to what the server sends that docs/operations/compatibility.md allows,
+ * run this from the repository's root with UPDATE_GOLDEN=1.
  *
  * A line is "S" or "C" and a payload in hex, from the server or the client, or "=" and an event that the payload before
  * it caused on the client, in JSON. */

@@ -1,5 +1,6 @@
-"""The reading half of a client, written from docs/protocol.md and docs/transport.md. It shares no code with the
-product, and covers what the recorded conversation uses: not delegates, class references or one-ended ranges."""
+"""The reading half of a client, written from docs/internals/protocol.md and docs/internals/transport.md.
+It shares no code with the product, and covers what the recorded conversation uses:
+not delegates, class references or one-ended ranges."""
 import collections
 import copy
 import io
@@ -14,7 +15,7 @@ POSE_FORMS = "unchanged", "planar", "spatial", "absolute"
 REASONS = "destroyed", "irrelevant", "torn_off", "left_world"
 Coding = collections.namedtuple("Coding", "length_order angle_order turning marked spatial terse "
                                           "steered packed_lengths packed_turns")
-MANUAL = (pathlib.Path(__file__).parents[2] / "docs/protocol.md").read_text()
+MANUAL = (pathlib.Path(__file__).parents[2] / "docs/internals/protocol.md").read_text()
 TRIPLES = {code: numbers for numbers, code in re.findall(r"(\d{3}|escape) `([01]+)`", MANUAL)}
 
 

@@ -1,4 +1,4 @@
-"""Bits, types and values, as docs/protocol.md describes them. Values have the forms that JSON gives them."""
+"""Bits, types and values, as docs/internals/protocol.md describes them. Values have the forms that JSON gives them."""
 import math
 import re
 import struct

@@ -1,4 +1,4 @@
-/* docs/replication.md, restated as plainly as possible. */
+/* docs/game/replication.md, restated as plainly as possible. */
 #include "tests/sim/oracle_state.h"
 
 /* The edge is blurred by quantization on the inside, and by the margin on the outside. */

@@ -1,4 +1,4 @@
-"""Troupe from Python: a game's types, a client, and scripted bots. docs/python.md is the manual."""
+"""Troupe from Python: a game's types, a client, and scripted bots. docs/clients/python.md is the manual."""
 
 from . import _native
 from .bots import Behaviour, Bot, behaviour

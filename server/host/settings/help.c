@@ -1,4 +1,4 @@
-/* --help and docs/settings.md, both from the table. */
+/* --help and docs/operations/settings.md, both from the table. */
 #include "server/host/settings/settings.h"
 
 static const char *placeholder(tr_setting_kind kind) {
@@ -52,7 +52,7 @@ static void print_row(FILE *out, const tr_setting *row) {
 
 void tr_settings_print_reference(FILE *out) {
     fputs("# Settings\n\n"
-          "<!-- `make docs/settings.md` writes this page from server/host/settings/settings.c. -->\n\n"
+          "<!-- `make docs/operations/settings.md` writes this page from server/host/settings/settings.c. -->\n\n"
           "Each setting can be given as `--set section.key=value`, as the variable `TROUPE_SECTION_KEY`, or as\n"
           "`key = value` under `[section]` in the file that `--config` names. SIGHUP reloads those marked live.\n"
           "[Operating a server](operating.md) has the rules.\n",

@@ -1,5 +1,5 @@
 /* Every setting is one row of the table in settings.c, which drives flags, TROUPE_* variables, the INI file, --help
- * and docs/settings.md. To add one, add a field here and a row there. */
+ * and docs/operations/settings.md. To add one, add a field here and a row there. */
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* Worlds that a game opens for itself, such as a dungeon for one party. docs/instances.md has examples.
+/* Worlds that a game opens for itself, such as a dungeon for one party. docs/game/instances.md has examples.
  *
  * An instance is transient unless it is asked to be saved. A transient world is in no checkpoint and leaves nothing on
  * the disk, so it ends with the daemon; its players then come back to a world that lasts. */

@@ -1,5 +1,5 @@
-/* Work off the tick: HTTP requests, functions on worker threads, and Server RPCs that answer later. docs/jobs.md has
- * examples.
+/* Work off the tick: HTTP requests, functions on worker threads, and Server RPCs that answer later. docs/game/jobs.md
+ * has examples.
  *
  * Whatever starts a job names `then`, a reflected function of `self`, which is an actor or a component:
  *

@@ -1,4 +1,4 @@
-/* Messages between the worlds of one daemon, and finding players. docs/instances.md has examples.
+/* Messages between the worlds of one daemon, and finding players. docs/game/instances.md has examples.
  *
  * A message is a reflected struct of at most 64 KiB, without references to objects. It is copied, and arrives after
  * this tick as a command of each world that gets it. Those that one world sends arrive in the order of sending, once

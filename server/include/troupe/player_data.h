@@ -9,7 +9,7 @@
  *     TCLASS(PlayerDataClass=Hero)
  *     typedef struct Rules { tr_game_mode base; } Rules;
  *
- * Every property of the subclass is kept unless it is Transient. docs/online.md has the rest. */
+ * Every property of the subclass is kept unless it is Transient. docs/game/online.md has the rest. */
 #pragma once
 
 #include <troupe/actor.h>

@@ -1,4 +1,4 @@
-/* Data tables: rows of one struct, by name, from the spreadsheets beside the game. docs/tables.md has the formats.
+/* Data tables: rows of one struct, by name, from the spreadsheets beside the game. docs/game/tables.md has the formats.
  *
  * A table can be reloaded between ticks, so look it up when you need it. Keep a row's name, not a pointer to it. Every
  * function takes a NULL table for an empty one. */

@@ -1,5 +1,5 @@
 /* Runs a game inside a test program: with no daemon, no socket and no thread, and on a clock that moves only when the
- * test says so. Link the program with the game's own files. docs/testing.md has examples.
+ * test says so. Link the program with the game's own files. docs/game/testing.md has examples.
  *
  * A test stands where the daemon would. Its players are real clients on a perfect network, and the test is the backend
  * that answers HTTP requests. Between steps it may call anything that game code may. Keep a tr_ref across a step, not

@@ -1,4 +1,5 @@
-/* The admin API, the metrics and the inspector: one service of the daemon. docs/admin.md describes the routes. */
+/* The admin API, the metrics and the inspector: one service of the daemon. docs/operations/admin.md describes the
+ * routes. */
 #pragma once
 
 #include "server/host/host.h"

@@ -1,5 +1,5 @@
-/* Reports of a game that crashes or hangs. docs/debugging.md shows them. Signals belong to the whole process, so these
- * keep their state in static variables, and serve one host. */
+/* Reports of a game that crashes or hangs. docs/game/debugging.md shows them. Signals belong to the whole process, so
+ * these keep their state in static variables, and serve one host. */
 #pragma once
 
 #include "server/host/host.h"

@@ -1,4 +1,5 @@
-/* What the daemon does for whatever runs it: systemd, Kubernetes or Agones. docs/deploying.md has the rules. */
+/* What the daemon does for whatever runs it: systemd, Kubernetes or Agones. docs/operations/deploying.md has the
+ * rules. */
 #pragma once
 
 #include "server/host/host.h"

@@ -1,4 +1,4 @@
-/* The tables of a player store, and all that is done to them. docs/online.md describes them. All of this blocks.
+/* The tables of a player store, and all that is done to them. docs/game/online.md describes them. All of this blocks.
  *
  * A daemon holds a player while the player is in its memory, and renews one lease for all that it holds. Fencing keeps
  * a daemon that was cut off from writing: whoever takes a player from it first raises its incarnation, and every commit

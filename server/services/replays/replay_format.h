@@ -1,4 +1,4 @@
-/* What the recorder and the player of replays agree on. docs/storage.md gives the bytes.
+/* What the recorder and the player of replays agree on. docs/operations/storage.md gives the bytes.
  *
  * A segment is what one observer is sent, from nothing. Each checkpoint is a new segment: it runs beside the old one
  * until it holds the whole world, and then takes over. */

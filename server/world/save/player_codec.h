@@ -1,4 +1,5 @@
-/* A player's data as the JSON that a store holds, and back into any later build. docs/online.md gives the format. */
+/* A player's data as the JSON that a store holds, and back into any later build. docs/game/online.md gives the
+ * format. */
 #pragma once
 
 #include <jansson.h>

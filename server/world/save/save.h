@@ -1,4 +1,4 @@
-/* A world as bytes, and back. docs/storage.md gives the format. Nothing here writes a file. */
+/* A world as bytes, and back. docs/operations/storage.md gives the format. Nothing here writes a file. */
 #pragma once
 
 #include "base/export.h"

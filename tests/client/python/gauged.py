@@ -1,4 +1,4 @@
-"""Runs the behaviours named in $BEHAVIOURS, with gauges. docs/load-testing.md has the commands.
+"""Runs the behaviours named in $BEHAVIOURS, with gauges. docs/operations/load-testing.md has the commands.
 
 Every five seconds a process prints its joins so far, its resident memory, the turns that each bot took a second, and
 the CPU time that went to Python for each turn.

@@ -97,7 +97,7 @@ namespace Troupe.Tests
             Check.Equal((actual - expected).Length < 0.001f ? expected : actual, expected);
     }
 
-    /// <summary>The script in docs/csharp.md, against the starter game.</summary>
+    /// <summary>The script in docs/clients/csharp.md, against the starter game.</summary>
     sealed class Manual : Scene
     {
         public Manual(string data) : base("Hero") => World.gameObject.AddComponent<Play>().DataFolder = data;

@@ -16,7 +16,7 @@ $(eval $(call csharp_types,Newer,tests/client/newer/shop.h))
 $(eval $(call csharp_types,Clashing,tests/client/clashing/shop.h))
 
 # The manual's first example, which is its Unity script.
-build/gen/csharp/Play.cs: docs/csharp.md
+build/gen/csharp/Play.cs: docs/clients/csharp.md
 	@mkdir -p $(@D) && sed -n '/^```csharp/,/^```$$/{/^```$$/q;/^```/!p}' $< >$@
 
 $(CSHARP_TESTS)/libdash.so: tests/clients/csharp/dash_plugin.c tests/clients/conformance/gallery/dash.c $(CSHARP_LINUX_PLUGIN)

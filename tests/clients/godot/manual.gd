@@ -1,5 +1,5 @@
 extends "fixture.gd"
-## Makes the two scenes as docs/godot.md describes them, around its scripts, and plays.
+## Makes the two scenes as docs/clients/godot.md describes them, around its scripts, and plays.
 
 
 func add(parent: Node, child: Node, name: String) -> Node:

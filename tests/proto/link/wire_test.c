@@ -1,4 +1,4 @@
-/* The golden bytes are the examples of docs/transport.md. */
+/* The golden bytes are the examples of docs/internals/transport.md. */
 #include "tests/proto/link/pair.h"
 #include "tests/support/unit.h"
 

@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = ROOT / os.environ.get("TROUPE_BUILD", "build")
-MANUAL = (ROOT / "docs/markup.md").read_text()
+MANUAL = (ROOT / "docs/game/markup.md").read_text()
 DOOR_H, DOOR_C = re.findall(r"```c\n(.*?)```", MANUAL, re.S)[:2]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", "-fsyntax-only", "-I.", f"-I{BUILD}/include"]
 KEY_H = """#pragma once
