@@ -1,11 +1,13 @@
 """Each recipe of docs/learn/recipes.md, built and tested as the page says."""
 
+import os
 import re
 
 import pytest
-from harness import BUILD, ROOT, TROUPE, run
+from harness import BUILD, ROOT, run
 
-RECIPES = dict(section.split("\n", 1) for section in (ROOT / "docs/learn/recipes.md").read_text().split("\n## ")[1:])
+INTRODUCTION, *SECTIONS = (ROOT / "docs/learn/recipes.md").read_text().split("\n## ")
+RECIPES = dict(section.split("\n", 1) for section in SECTIONS)
 
 
 @pytest.mark.skipif(BUILD != ROOT / "build", reason="a game of the user's is built without sanitizers")
@@ -14,7 +16,8 @@ def test_a_recipe_builds_and_passes_its_own_test(title, tmp_path):
     files = re.findall(r"```\w+\n(?:/\*|#) (\S+).*?\n(.*?)```", RECIPES[title], re.DOTALL)
     assert [name for name, _ in files] == ["game.h", "game.c", "test_game.py"]
     game = tmp_path / "recipe"
-    assert run(TROUPE, "new", game).returncode == 0
+    start = re.search(r"```sh\n(.*)", INTRODUCTION)[1]
+    assert run("sh", "-c", start, cwd=tmp_path, env={"PATH": f"{BUILD}/bin:{os.environ['PATH']}"}).returncode == 0
     for name, text in files:
         (game / name).write_text(text)
     made = run("make", "test", cwd=game, env={"MAKEFLAGS": "", "CFLAGS": "-O0 -Wall -Wextra -Werror"})
