@@ -54,8 +54,10 @@ sanitized-units:
 	@$(MAKE) VARIANT=asan units
 	@$(MAKE) VARIANT=tsan threaded-units threaded-daemon
 
+# They mostly wait, so several files run at once.
+END_TO_END_JOBS ?= 3
 end-to-end: all $(TEST_INPUTS)
-	TROUPE_BUILD=$B $(FIXED_LAYOUT) $(PYTHON) -m pytest -q -p no:cacheprovider tests
+	TROUPE_BUILD=$B $(FIXED_LAYOUT) $(PYTHON) -m pytest -q -p no:cacheprovider -n $(END_TO_END_JOBS) --dist loadfile tests
 
 tracked = $(shell find base reflect proto replication server client examples deploy tests -name node_modules -prune -o \
 	-name '$1' -print 2>/dev/null)
