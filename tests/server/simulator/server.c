@@ -27,12 +27,10 @@ sim_game sim_game_load(void) {
     if (!game.level) fail_msg("%s", error.message);
     game.plan = tr_save_plan_create(game.game);
     game.codec = tr_player_codec_create(game.game);
-    game.writer = tr_writer_create(tr_game_schema(game.game));
     return game;
 }
 
 void sim_game_unload(sim_game *game) {
-    tr_writer_destroy(game->writer);
     tr_player_codec_destroy(game->codec);
     tr_save_plan_destroy(game->plan);
     tr_level_release(game->level);
@@ -63,6 +61,7 @@ static void load_players(const sim_game *game, const sim_checkpoint *checkpoint)
 void sim_server_start(sim_server *server, uint64_t seed, const sim_checkpoint *checkpoint) {
     running = server;
     server->epoch++;
+    server->writer = tr_writer_create(tr_game_schema(server->game->game));
     load_players(server->game, checkpoint);
     server->tick = checkpoint ? checkpoint->tick : 0;
     for (uint32_t i = 0; i < SIM_WORLDS; i++) {
@@ -84,6 +83,7 @@ void sim_server_stop(sim_server *server) {
     running = server;
     for (uint32_t i = 0; i < SIM_CLIENTS; i++) sim_client_drop(server, &server->clients[i], TR_CLOSE_SHUTDOWN);
     for (uint32_t i = 0; i < SIM_WORLDS; i++) tr_world_destroy_saved(server->worlds[i]);
+    tr_writer_destroy(server->writer);
     tr_string_free(&server->events);
 }
 
@@ -174,10 +174,12 @@ static void query_interest(sim_server *server, sim_client *client) {
 }
 
 static void send_to(sim_server *server, sim_client *client) {
-    tr_connection_write(client->connection, server->game->writer, server->tick, now_ns(),
+    tr_connection_write(client->connection, server->writer, server->tick, now_ns(),
                         (tr_packet_sink){send_on, &client->down});
     for (datagram in; route_receive(&client->down, now_ns(), &in);)
         tr_replica_set_receive(client->replicas, now_ns(), in.bytes, in.size);
+    const tr_close_reason *closed = tr_replica_set_close_reason(client->replicas);
+    if (closed && closed->code == TR_CLOSE_PROTOCOL) fail_msg("%s", closed->text);
     if (tr_connection_get_state(client->connection) == TR_CONNECTION_CLOSED)
         sim_client_drop(server, client, TR_CLOSE_KICKED);
 }

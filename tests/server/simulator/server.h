@@ -14,7 +14,6 @@ typedef struct sim_game {
     tr_level *level;
     tr_save_plan *plan;
     tr_player_codec *codec;
-    tr_writer *writer;
 } sim_game;
 
 sim_game sim_game_load(void);
@@ -31,6 +30,7 @@ typedef struct sim_client {
 
 typedef struct sim_server {
     const sim_game *game; /* its own, since that holds the players' data */
+    tr_writer *writer;    /* new at each start: it caches by tick, and after a crash ticks come again */
     tr_world *worlds[SIM_WORLDS];
     sim_client clients[SIM_CLIENTS]; /* a client's id is its index plus 1 */
     uint64_t tick;
