@@ -74,6 +74,8 @@ void tr_test_crash(tr_test *test) {
     tr_player_slots *slots = tr_game_player_slots(test->game);
     if (slots) copy_players(slots, test->stored_players);
     test->tick = test->checkpoint_tick;
+    tr_writer_destroy(test->writer); /* it caches by tick, and those ticks will come again */
+    test->writer = tr_writer_create(tr_game_schema(test->game));
     test->epoch++;
     test->worlds_opened = 0;
     for (uint32_t i = 0; i < test->folders.count; i++) {

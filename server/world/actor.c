@@ -17,7 +17,6 @@ tr_status tr_class_check_spawnable(const tr_class *cls, tr_error *error) {
 tr_actor *tr_actor_create(tr_world *world, const tr_class *cls, tr_id id, tr_name name) {
     tr_actor *actor = tr_world_create_object(world, cls, id, (tr_ref){0}, name);
     actor->engine.flags |= TR_FLAG_ACTOR;
-    tr_actor_reset_applied(actor);
     world->spawned++;
     return actor;
 }

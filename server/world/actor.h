@@ -39,7 +39,6 @@ void tr_component_remove(tr_component *component);
 /* Acts on writes to the actor's fields, its place apart, without waiting for tr_world_apply_writes. */
 void tr_actor_apply_writes(tr_actor *actor);
 bool tr_actor_has_unapplied_writes(const tr_actor *actor);
-void tr_actor_reset_applied(tr_actor *actor);
 void tr_actor_forget_applied(tr_actor *actor);
 void tr_actor_set_flag(const tr_actor *actor, unsigned flag, bool set);
 

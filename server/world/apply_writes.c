@@ -16,21 +16,29 @@ static const void *watched(const void *actor) {
     return (const char *)actor + WATCHED_START;
 }
 
-static bool has_own_copy(const tr_actor *actor) {
-    return actor->applied != watched(actor->base.cls->defaults);
+/* Copies are numbered from 1. */
+static uint64_t *own_copy(const tr_actor *actor) {
+    return tr_world_of(actor)->applied.words.items + (size_t)(actor->applied - 1) * WATCHED_WORDS;
 }
 
-void tr_actor_reset_applied(tr_actor *actor) {
-    actor->applied = watched(actor->base.cls->defaults);
+static inline const void *applied_of(const tr_actor *actor) {
+    return actor->applied ? own_copy(actor) : watched(actor->base.cls->defaults);
 }
 
 void tr_actor_forget_applied(tr_actor *actor) {
-    if (has_own_copy(actor)) tr_block_give(&tr_world_of(actor)->spare_applied, (void *)actor->applied);
+    if (actor->applied) tr_vector_push(&tr_world_of(actor)->applied.spare, actor->applied);
+}
+
+static uint32_t take_copy(tr_applied_copies *copies) {
+    if (copies->spare.count) return tr_vector_pop(&copies->spare);
+    tr_vector_reserve(&copies->words, (size_t)copies->words.count + WATCHED_WORDS);
+    copies->words.count += WATCHED_WORDS;
+    return copies->words.count / WATCHED_WORDS;
 }
 
 static void remember_applied(tr_actor *actor) {
-    if (!has_own_copy(actor)) actor->applied = tr_block_take(&tr_world_of(actor)->spare_applied, WATCHED_SIZE);
-    memcpy((void *)actor->applied, watched(actor), WATCHED_SIZE);
+    if (!actor->applied) actor->applied = take_copy(&tr_world_of(actor)->applied);
+    memcpy(own_copy(actor), watched(actor), WATCHED_SIZE);
 }
 
 /* Makes the tree agree with the field, or the field with the tree if it names a cycle. Returns whether the tree
@@ -51,7 +59,7 @@ static bool reparent(tr_actor *actor, tr_ref *field, tr_hierarchy kind) {
 
 static void apply_watched(tr_actor *actor) {
     tr_actor was;
-    memcpy((char *)&was + WATCHED_START, actor->applied, WATCHED_SIZE);
+    memcpy((char *)&was + WATCHED_START, applied_of(actor), WATCHED_SIZE);
     const tr_actor *controller = tr_hierarchy_controller(actor);
     bool new_owner = reparent(actor, &actor->owner, TR_HIERARCHY_OWNER);
     bool new_parent = reparent(actor, &actor->attach_parent, TR_HIERARCHY_ATTACHMENT);
@@ -90,9 +98,10 @@ static inline uint64_t word_at(const void *bytes, unsigned index) {
 
 /* This runs for every touched actor, and a call to memcmp would cost more than the comparison. */
 static inline bool is_applied(const tr_actor *actor) {
+    const void *applied = applied_of(actor);
     uint64_t difference = 0;
 #pragma GCC unroll 16
-    for (unsigned i = 0; i < WATCHED_WORDS; i++) difference |= word_at(watched(actor), i) ^ word_at(actor->applied, i);
+    for (unsigned i = 0; i < WATCHED_WORDS; i++) difference |= word_at(watched(actor), i) ^ word_at(applied, i);
     return difference == 0;
 }
 
@@ -160,7 +169,7 @@ bool tr_apply_plain_tick(const tr_object *object) {
 
 void tr_apply_prefetch(const tr_object *object) {
     const tr_engine_state *engine = tr_engine_state_of(object);
-    if (engine->flags & TR_FLAG_ACTOR) tr_prefetch(((const tr_actor *)object)->applied, WATCHED_SIZE);
+    if (engine->flags & TR_FLAG_ACTOR) tr_prefetch(applied_of((const tr_actor *)object), WATCHED_SIZE);
 }
 
 /* In batches, so that their memory is fetched together. */

@@ -79,7 +79,8 @@ void tr_world_destroy(tr_world *world) {
     tr_jobs_free(&world->jobs);
     tr_instance_end(world);
     tr_world_free_cold_data(world);
-    tr_block_pool_free(&world->spare_applied);
+    tr_vector_free(&world->applied.words);
+    tr_vector_free(&world->applied.spare);
     tr_baselines_free(&world->baselines);
     tr_vector_free(&world->checkpoint_requests);
     tr_vector_free(&world->commands);

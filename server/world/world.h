@@ -43,6 +43,12 @@ typedef struct tr_instance_state {
     bool has_had_player, is_asked_to_close;
 } tr_instance_state;
 
+/* See apply_writes.c. */
+typedef struct tr_applied_copies {
+    TR_VECTOR(uint64_t) words;
+    TR_VECTOR(uint32_t) spare;
+} tr_applied_copies;
+
 struct tr_world {
     tr_game *game;
     char *name;
@@ -86,7 +92,8 @@ struct tr_world {
 
     TR_VECTOR(tr_ref) waiting_to_begin;
     TR_VECTOR(tr_object *) pending_free;
-    tr_block_pool spare_cold_data, spare_applied;
+    tr_block_pool spare_cold_data;
+    tr_applied_copies applied;
     uint64_t spawned, destroyed;
 };
 

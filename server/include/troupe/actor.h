@@ -17,7 +17,7 @@ typedef struct tr_controller tr_controller;
 typedef struct tr_player_controller tr_player_controller;
 
 TENUM()
-typedef enum tr_dormancy {
+typedef enum __attribute__((packed)) tr_dormancy {
     TR_DORMANCY_NEVER TMETA(Name = "Never"),
     TR_DORMANCY_AWAKE TMETA(Name = "Awake"),
     TR_DORMANCY_ALL TMETA(Name = "DormantAll"),
@@ -46,7 +46,6 @@ TCLASS(meta=(ReplicationBase))
 typedef struct tr_actor {
     tr_object base;
     tr_engine_state engine;
-    const void *applied; /* the engine's: the fields from `owner` to `enable_collision`, as it last acted on them */
 
     /** In the world or, while it is attached, from its parent's socket. */
     TPROPERTY(Replicated, NetMotion=Location, SaveGame) tr_vec3 location;
@@ -72,20 +71,20 @@ typedef struct tr_actor {
     TPROPERTY(Default=1, ClampMin=0) float net_priority;
     /** Metres. */
     TPROPERTY(Default=150, ClampMin=0) float net_cull_distance;
-    TPROPERTY(Default=TR_DORMANCY_AWAKE) tr_dormancy net_dormancy;
 
-    /** The earliest group that it ticks in. */
-    TPROPERTY() tr_tick_group tick_group;
     /** The least seconds between its ticks. */
     TPROPERTY(ClampMin=0) float tick_interval;
     /** Scales the time that it and its components are given in Tick. */
     TPROPERTY(Default=1, ClampMin=0) float custom_time_dilation;
+    /** The earliest group that it ticks in. */
+    TPROPERTY() tr_tick_group tick_group;
     TPROPERTY(Default=true) bool can_ever_tick;
     TPROPERTY(Default=true, SaveGame) bool tick_enabled;
     TPROPERTY() bool tick_even_when_paused;
     /** Asks IsFinished after each tick. */
     TPROPERTY() bool auto_destroy_when_finished;
 
+    TPROPERTY(Default=TR_DORMANCY_AWAKE) tr_dormancy net_dormancy;
     /** A hidden actor is relevant only to its owner. */
     TPROPERTY(Replicated, SaveGame) bool hidden;
     TPROPERTY() bool always_relevant;
@@ -115,6 +114,8 @@ typedef struct tr_actor {
     TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_actor) movement_base;
     /** Its location in that frame. */
     TPROPERTY(Replicated, VisibleAnywhere, Precision=0.001) tr_vec3 movement_base_offset;
+
+    uint32_t applied; /* the engine's: names its copy of the fields from `owner` to `enable_collision` */
 } tr_actor;
 
 /** Its properties are set. Add its components here. */

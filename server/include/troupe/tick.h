@@ -11,7 +11,7 @@ TR_BEGIN_DECLS
 TMODULE(tr_engine)
 
 TENUM()
-typedef enum tr_tick_group {
+typedef enum __attribute__((packed)) tr_tick_group {
     TR_TICK_PRE_PHYSICS TMETA(Name = "PrePhysics"),
     TR_TICK_DURING_PHYSICS TMETA(Name = "DuringPhysics"),
     TR_TICK_POST_PHYSICS TMETA(Name = "PostPhysics"),
