@@ -208,11 +208,10 @@ def test_an_https_page_under_a_name_of_its_own_plays_over_each_transport(start_d
 
 
 def test_firefox_plays_over_each_transport(gallery, tmp_path, closed_port):
-    heard = len(gallery.stderr)  # other tests share the daemon
     with closing(firefox(tmp_path, f"{gallery.site.address}?unattended", closed_port)) as process:
-        process.wait_until(lambda: "report: " in gallery.stderr[heard:], "Firefox's report")
+        process.wait_until(lambda: "report: websocket" in gallery.stderr, "Firefox's report")
         process.stop()
-    assert re.search("report: (.*)", gallery.stderr[heard:])[1] == " and ".join(TRANSPORTS)
+    assert re.search("report: (websocket.*)", gallery.stderr)[1] == " and ".join(TRANSPORTS)
 
 
 def test_the_arena_is_played_beside_a_native_client_and_players_words_stay_text(browser, start_daemon):
