@@ -14,3 +14,4 @@ include examples/realm/build.mk examples/valley/build.mk examples/viewer/build.m
 
 # What `troupe new` copies. Its code is generated here for the linters; the tutorial's test builds it as a user does.
 $(eval $(call module,starter,examples/starter))
+$(addprefix tidy/,$(call sources,examples/starter/tests)): private LOCAL_CFLAGS += -I$B/gen/examples/starter

@@ -112,7 +112,7 @@ void tr_ticks_begin_frame(tr_ticks *ticks, float delta_s, bool paused) {
     ticks->frame++;
     ticks->delta_s = delta_s;
     ticks->paused = paused;
-    for (tr_tick_group group = TR_TICK_PRE_PHYSICS; group <= TR_TICK_POST_UPDATE_WORK; group++) {
+    for (int group = TR_TICK_PRE_PHYSICS; group <= TR_TICK_POST_UPDATE_WORK; group++) {
         tr_tick_list *list = &ticks->groups[group];
         if (list->holes > list->entries.count / 4) close_holes(list, group);
         for (uint32_t i = 0; ticks->awaited_started && i < list->entries.count; i++)
