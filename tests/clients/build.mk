@@ -13,6 +13,6 @@ test-clients: deps-build-test
 	test -z "$$failed"
 
 # The game that `troupe new` writes, to which the manuals' examples connect.
-$B/games/starter.so: $(starter_OBJECTS) $(call objects,examples/starter/game.c) $B/lib/libtroupe.so $(LIBREFLECT)
+$B/games/starter.so: $(starter_OBJECTS) $(call objects,$(call sources,examples/starter)) $B/lib/libtroupe.so $(LIBREFLECT)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@) $(LINK) -shared -o $@ $^
