@@ -28,7 +28,8 @@ say = $(if $(V),,@printf '  %-5s %s\n' $1 $2;)
 UNDEFINED := undefined,float-cast-overflow -fno-sanitize-recover=all
 SANITIZE_asan := -fsanitize=address,$(UNDEFINED)
 SANITIZE_tsan := -fsanitize=thread
-SANITIZE_fuzz := -fsanitize=fuzzer-no-link,address,$(UNDEFINED)
+# The last two checks are for C++ alone, and need a runtime that a C program does not link.
+SANITIZE_fuzz := -fsanitize=fuzzer-no-link,address,$(UNDEFINED) -fno-sanitize=function,vptr
 SANITIZE := $(SANITIZE_$(VARIANT))
 ifeq ($(VARIANT),fuzz)
 override CC := clang

@@ -100,7 +100,7 @@ static tr_status read_instance(const json_t *body, tr_instance *instance, tr_err
     TR_TRY(tr_field_object(body, "settings", &settings, error));
     instance->empty_s = (float)empty_s;
     instance->arrival_s = (float)arrival_s;
-    instance->settings = json_incref(settings);
+    instance->settings = json_deep_copy(settings); /* a worker frees the body */
     return TR_OK;
 }
 
