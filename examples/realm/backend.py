@@ -30,6 +30,9 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def log_message(self, format: str, *args: object) -> None:
+        """A load test would bury the terminal."""
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)

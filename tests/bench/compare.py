@@ -169,7 +169,8 @@ PARTS: dict[str, Callable[[Turn], dict[str, float]]] = {
     "saving": lambda turn: endurance.saving(turn.seconds),
     "many-saves": lambda turn: endurance.many_saves(turn.seconds),
     "logins": lambda turn: online.stored_logins(),
-    "slow-backend": lambda turn: online.slow_backend(),
+    "logins-no-pawns": lambda turn: online.stored_logins(*online.NO_PAWNS),
+    "slow-backend": lambda turn: online.slow_backend(*online.NO_PAWNS),
     **{f"spike-{name}": spike(name) for name in spikes.SPIKES},
     "soak": lambda turn: endurance.soak(turn.seconds),
 }
@@ -211,6 +212,7 @@ TARGETS: dict[tuple[str, str], tuple[Optional[float], Optional[float]]] = {
     ("many-saves", "tick_ms max"): (None, 33),
     ("logins", "connected"): (1000, None),
     ("logins", "tick_ms max"): (None, 33),
+    ("logins-no-pawns", "tick_ms max"): (None, 33),
     ("slow-backend", "connected"): (1000, None),
     ("slow-backend", "tick_ms max"): (None, 33),
     **{(f"spike-{name}", "longest / allowed"): (None, 1) for name in spikes.SPIKES},

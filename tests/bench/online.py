@@ -1,5 +1,6 @@
 """The realm under a rush of logins: from a store of a million players, and with a backend that is slow."""
 
+import json
 import sqlite3
 import sys
 import tempfile
@@ -7,10 +8,12 @@ from contextlib import closing
 from pathlib import Path
 
 from builds import BUILD, ROOT
-from measure import Daemon, pinned, serve, watch
+from measure import Daemon, pinned, serve
 
 STORED, LOGINS, RUSH_S, BACKEND_DELAY_S = 1_000_000, 1000, 5, 5
 REALM = ("--game", BUILD / "games/realm.so", "--max-clients", LOGINS, "--set", "save.enabled=true")
+# In the town, 1,000 characters stand on four spots and all see each other. Without them, the cost is that of logins.
+NO_PAWNS = ("--set", "game.default_pawn_class=None")
 
 
 def fill_store(data: Path) -> None:
@@ -25,30 +28,34 @@ def fill_store(data: Path) -> None:
 
 
 def rush(daemon: Daemon) -> dict[str, float]:
-    """The ticks from before the first login until a checkpoint has written them all."""
+    """The ticks from before the first login until all are in, and then those of their leaving at once."""
     before = daemon.status()
-    with daemon.bots(LOGINS, 2, "--ramp", RUSH_S, "--still", "--client-id", STORED // 2) as bots:
-        report = watch(daemon, bots)[2]
+    with daemon.bots(LOGINS, 1, "--ramp", RUSH_S, "--still", "--client-id", STORED // 2) as bots:
+        assert bots.stdout
+        while json.loads(bots.stdout.readline()).get("event") != "window":
+            pass
+        joined = daemon.status(before["tick"])
+        report = json.loads(bots.stdout.readlines()[-1])
     daemon.api("worlds/main/save", {})
-    after = daemon.status(before["tick"])
-    return {"connected": report["connected"], "join_ms p50": report["join_ms"]["p50"],
-            "join_ms p99": report["join_ms"]["p99"], "tick_ms max": after["tick_ms"]["max"],
-            "ticks skipped": after["skipped_ticks"] - before["skipped_ticks"]}
+    return {"connected": report["connected"], "join_ms p99": report["join_ms"]["p99"],
+            "tick_ms max": joined["tick_ms"]["max"],
+            "tick_ms max, leaving": daemon.status(joined["tick"])["tick_ms"]["max"]}
 
 
-def stored_logins() -> dict[str, float]:
+def stored_logins(*flags: str) -> dict[str, float]:
     with tempfile.TemporaryDirectory(prefix="troupe-bench-") as folder:
         fill_store(Path(folder))
-        with serve(*REALM, seconds=RUSH_S, data=Path(folder)) as daemon:
+        with serve(*REALM, *flags, seconds=RUSH_S, data=Path(folder)) as daemon:
             figures = rush(daemon)
             if daemon.api(f"players/{STORED // 2}")["props"]["purse"]["gold"] != 5:
                 sys.exit("the bots did not get the stored players")
             return figures
 
 
-def slow_backend() -> dict[str, float]:
+def slow_backend(*flags: str) -> dict[str, float]:
     command = (sys.executable, ROOT / "examples/realm/backend.py", "--port", 0, "--delay", BACKEND_DELAY_S)
     with pinned(1, *command, limit_s=120) as backend:
         assert backend.stdout
-        with serve(*REALM, "--set", f"game.accounts={backend.stdout.readline().strip()}", seconds=RUSH_S) as daemon:
+        accounts = f"game.accounts={backend.stdout.readline().strip()}"
+        with serve(*REALM, *flags, "--set", accounts, seconds=RUSH_S) as daemon:
             return rush(daemon)
