@@ -208,6 +208,53 @@ def test_an_async_handler_hears_that_the_connection_closed(shop):
     wait_for(lambda: states == ["closed"])
 
 
+def test_the_server_takes_the_packages_own_values(shop):
+    with shop.join() as ann, shop.join() as bob:
+        basket, place = [ann.game.Purchase("tea", 2)], troupe.Vec3(1, 2, 0)
+        shop.set(ann.pawn, {"basket": basket, "mood": ann.game.Mood.MOOD_CROSS, "instigator": bob.pawn,
+                            "location": place})
+        ann.until(lambda: ann.pawn.basket).result()
+        shop.set(bob.pawn, {"basket": ann.pawn.basket})
+        assert shop.get(bob.pawn)["basket"] == shop.get(ann.pawn)["basket"] != []
+        held = shop.get(ann.pawn)
+        assert (held["mood"], held["instigator"], held["location"]["y"]) == ("MOOD_CROSS", bob.pawn.object_id, 2)
+
+
+def test_advance_runs_game_time_and_leaves_a_world_running_or_paused(tmp_path):
+    with Server(game("crates"), tmp_path, ["--tick-rate", 50]) as server:
+        counter = server.spawn("Counter")
+        server.advance(60)
+        assert server.get(counter)["ticks"] >= 3000 and not server.api("GET", "/v1/worlds/main")["paused"]
+        server.pause()
+        before = server.get(counter)["ticks"]
+        server.advance(0.14)  # a little over 7 ticks, in floating point
+        assert server.get(counter)["ticks"] == before + 7 and server.api("GET", "/v1/worlds/main")["paused"]
+        with pytest.raises(ValueError, match="more than 0"):
+            server.advance(-1)
+
+
+def test_result_gives_up_after_its_timeout(shop):
+    with shop.join() as ann:
+        assert ann.player_data is None
+        with pytest.raises(TimeoutError, match="waited 0.01 s for a result"):
+            ann.until(lambda: False).result(timeout=0.01)
+
+
+def test_player_data_outlasts_a_restart_and_a_crash_goes_back_to_the_checkpoint(tmp_path):
+    def gold_of(client):
+        return client.until(lambda: client.player_data).result().purse.gold
+
+    with Server(game("realm"), tmp_path) as server:
+        ann = server.join(client_id=7)
+        server.set(ann.until(lambda: ann.player_data).result(), {"purse.gold": 321})
+        server.restart()
+        ann = server.join(client_id=7)
+        assert gold_of(ann) == 321
+        server.set(ann.player_data, {"purse.gold": 5})
+        server.restart(crash=True)
+        assert gold_of(server.join(client_id=7)) == 321 and server.log.count("is ready") == 3
+
+
 def test_bad_ways_in_are_named(tmp_path):
     with pytest.raises(troupe.Error, match=str(tmp_path)):
         troupe.connect(tmp_path)

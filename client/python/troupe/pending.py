@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import concurrent.futures
 import functools
 import os
 import threading
@@ -58,12 +59,15 @@ class Pending(Generic[T]):
             return self._wait().__await__()
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._wait(), self._loop)).__await__()
 
-    def result(self) -> T:
+    def result(self, timeout: float | None = None) -> T:
+        """Waits. After `timeout` seconds it gives up with TimeoutError, if the operation has not already."""
         self._unused = None
         if running_loop() is self._loop or not self._loop.is_running():
             raise Error("result() would block the event loop that serves this client; use await")
         future = asyncio.run_coroutine_threadsafe(self._wait(), self._loop)
         try:
+            if not concurrent.futures.wait([future], timeout).done:
+                raise TimeoutError(f"waited {timeout:g} s for a result")
             return future.result()
         finally:
             future.cancel()

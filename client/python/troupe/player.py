@@ -117,6 +117,12 @@ class Player:
     def game_state(self) -> Any:
         return self._session.replica(self._connection.player()[3])
 
+    @property
+    def player_data(self) -> Any:
+        """None if the game has none. On a bad network it can come a little after the player is ready."""
+        controller = self.controller
+        return controller.player_data if controller else None
+
     def own(self, cls: type[R]) -> R:
         """The pawn, controller, player state or game state of this class, or else anything of it that is owned."""
         name = _class_name(cls)

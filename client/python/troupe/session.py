@@ -169,5 +169,6 @@ class _Reply:
         if self._status == "closed":
             raise ClosedError(f"{self._rpc.label} got no reply: {self._session.close_reason or 'closed'}", "closed")
         if self._status != "ok":
-            raise CallError(f"{self._rpc.label} failed: {self._status}", self._status)
+            hint = "; is its world paused?" if self._status == "timeout" else ""
+            raise CallError(f"{self._rpc.label} failed: {self._status}{hint}", self._status)
         return self._value
