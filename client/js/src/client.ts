@@ -106,6 +106,10 @@ export class Connection implements ActorHost, References {
         return this.link.name;
     }
 
+    get playerData(): Replica | null {
+        return (this.controller?.props.player_data ?? null) as Replica | null;
+    }
+
     get stats(): Stats {
         const camelCase = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
         const fields = this.core.read("stats")[0] as Map<string, number>;

@@ -34,6 +34,8 @@ export async function fetchTicket(source: Ticket | TicketSource): Promise<Ticket
 
 export interface LocalTicketOptions {
     name?: string;
+    /** The same one finds the same player data on each visit. By default, a new player's. */
+    clientId?: bigint | number | string;
     /** The server's first, unless given. */
     world?: string;
     /** Where `troupe web` is, if it did not serve this page. It must then have been given this page's `--origin`. */
@@ -44,9 +46,9 @@ export interface LocalTicketOptions {
  * Tickets from `troupe web`, for development; players get theirs from your backend. Each source is one player, so a
  * rejoin finds its pawn again.
  */
-export function localTickets({ name, world, server }: LocalTicketOptions = {}): TicketSource {
+export function localTickets({ name, clientId, world, server }: LocalTicketOptions = {}): TicketSource {
     const [high, low] = crypto.getRandomValues(new Uint32Array(2));
-    const body = JSON.stringify({ name, world, client: String((high! % 2 ** 20) * 2 ** 32 + low! + 1) });
+    const body = JSON.stringify({ name, world, client: String(clientId ?? (high! % 2 ** 20) * 2 ** 32 + low! + 1) });
     return async () => {
         const url = new URL("/ticket", server ?? location.href);
         const response = await fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body });

@@ -241,6 +241,8 @@ export interface Client<Game extends GameTypes = AnyGame> {
     readonly pawn: Actor<Game> | null;
     readonly playerState: Actor<Game> | null;
     readonly gameState: Actor<Game> | null;
+    /** Null if the game has none. On a bad network it can come a little after the client is ready. */
+    readonly playerData: Actor<Game> | null;
     readonly input: Input<Game>;
     readonly level: Level<Game>;
     readonly stats: Stats;
