@@ -8,6 +8,8 @@
 
 enum { WORD_MAX = 96 };
 
+#define PREFIX "tr_"
+
 static bool same_letter(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
@@ -33,6 +35,12 @@ void tr_near_miss_offer(tr_near_miss *miss, const char *known) {
     size_t word_length = strlen(miss->word), known_length = strlen(known);
     if (word_length > WORD_MAX || known_length > WORD_MAX) return;
     unsigned distance = edit_distance(miss->word, word_length, known, known_length);
+    /* People leave out the prefix of Troupe's own names, as in PlayerStart. That counts as one slip. */
+    if (strncmp(known, PREFIX, strlen(PREFIX)) == 0) {
+        unsigned without =
+            edit_distance(miss->word, word_length, known + strlen(PREFIX), known_length - strlen(PREFIX));
+        distance = TR_MIN(distance, 1 + without);
+    }
     if (distance > 1 + word_length / 4 || (miss->best && distance >= miss->distance)) return;
     miss->best = known;
     miss->distance = distance;

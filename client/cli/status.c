@@ -4,6 +4,7 @@
 #include "client/cli/commands.h"
 #include "client/common/admin_client.h"
 #include "client/common/options.h"
+#include "client/platform/data_folder.h"
 
 static double number(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
@@ -49,24 +50,51 @@ static void print_status(const json_t *status) {
     tr_print_table(json_object_get(status, "worlds"), (const char *[]){TR_WORLD_COLUMNS, NULL});
 }
 
+/* Only on request, since people paste a status into reports, and this holds the admin token. */
+static int print_inspector_address(const char *data_dir) {
+    tr_error error;
+    tr_server_info info;
+    tr_string file = {0}, token = {0};
+    tr_status status = tr_data_folder_read_info(data_dir, &info, &error);
+    if (status == TR_OK) status = tr_read_small_file(info.admin_token_path, &file, &error);
+    if (status == TR_OK) {
+        char *rest;
+        const char *word = file.length ? strtok_r(file.data, " \t\r\n", &rest) : NULL;
+        tr_append_url_part(&token, word ? word : "");
+        tr_console_print(stdout, "http://%s/#token=%s", tr_address_format(&info.admin_address).text,
+                         tr_string_text(&token));
+    }
+    tr_string_free(&file);
+    tr_string_free(&token);
+    return status == TR_OK ? TR_EXIT_OK : tr_console_fail("%s", error.message);
+}
+
 int tr_command_status(int argc, char **argv) {
     const char *data_dir = TR_DATA_DIR_DEFAULT;
-    bool as_json = false;
-    const tr_flag flags[] = {TR_DATA_FLAG(&data_dir), TR_JSON_ANSWER_FLAG(&as_json)};
-    const tr_usage usage = {"status [--data DIR] [--json]",
+    bool as_json = false, wants_inspector = false;
+    const tr_flag flags[] = {
+        TR_DATA_FLAG(&data_dir),
+        TR_JSON_ANSWER_FLAG(&as_json),
+        {"inspector", NULL, "Print only the inspector's address, which holds the admin token", .on = &wants_inspector},
+    };
+    const tr_usage usage = {"status [--data DIR] [--json | --inspector]",
                             "Shows how a running server is doing. It fails if the server cannot be reached.", flags,
                             TR_COUNT(flags), .words = NULL};
     int parsed = tr_flags_parse(&usage, argc, argv);
     if (parsed != TR_FLAGS_PARSED) return parsed;
+    if (as_json && wants_inspector) return tr_usage_fail(argv[0], "give --json or --inspector, not both");
 
     tr_error error;
     json_t *status = tr_admin_get(data_dir, "/v1/status", &error);
     if (!status) return tr_console_fail("%s", error.message);
-    if (as_json) {
+    int exit_status = TR_EXIT_OK;
+    if (wants_inspector) {
+        exit_status = print_inspector_address(data_dir);
+    } else if (as_json) {
         tr_console_print_json(stdout, status);
     } else {
         print_status(status);
     }
     json_decref(status);
-    return TR_EXIT_OK;
+    return exit_status;
 }

@@ -112,9 +112,9 @@ const char *tr_upgrade_answer(const char *head, const tr_web_handlers *handlers,
     if (strncmp(head, "GET ", 4) != 0) return refuse(out, "400 Bad Request", "the request is not an HTTP GET");
     if (!header_lists(head, "Upgrade", "websocket") || !header_lists(head, "Connection", "upgrade")) {
         if (!asks_for_description(head)) {
-            return refuse(
-                out, "426 Upgrade Required",
-                "this is a game server's WebSocket port; a proxy must pass on the Upgrade and Connection headers");
+            return refuse(out, "426 Upgrade Required",
+                          "this is a game server's WebSocket port, and has no page; `troupe web` serves one. "
+                          "A proxy must pass on the Upgrade and Connection headers");
         }
         respond(out, "200 OK", "application/json", handlers->describe(handlers->user));
         return "it asked only for " DESCRIPTION_PATH;

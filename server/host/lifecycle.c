@@ -145,7 +145,8 @@ static void log_readiness(const tr_host *host) {
                settings->server.game, tr_address_format(tr_udp_address(udp)).text, settings->server.tick_rate,
                settings->server.data);
     if (host->web)
-        tr_log_say(host->log, TR_LOG_INFO, "browsers connect on %s", tr_address_format(tr_web_address(host->web)).text);
+        tr_log_say(host->log, TR_LOG_INFO, "WebSocket and WebTransport are on %s",
+                   tr_address_format(tr_web_address(host->web)).text);
     const tr_address_list *public = &settings->net.public_address;
     for (uint32_t i = 0; i < public->count; i++) check_family(host, &public->items[i]);
     if (tr_address_is_wildcard(&settings->net.listen) && public->count == 0 && !host->expects_public_address) {

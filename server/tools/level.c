@@ -72,15 +72,19 @@ static int read_request(int argc, char **argv, request *asked) {
 }
 
 static tr_status check_draft(void *game, const tr_level_output *output, tr_error *error) {
-    return tr_level_check(game, output->path, output->text.data, output->text.length, error);
+    tr_status status = tr_level_check(game, output->path, output->text.data, output->text.length, error);
+    return status == TR_OK ? TR_OK : tr_fail_within(error, status, "%s would not load", output->path);
 }
 
-static void report(const tr_import *import, const char *path) {
+static void report(const tr_import *import, const tr_level_output *output) {
     for (size_t i = 0; i < json_array_size(import->notes); i++)
         tr_console_print(stderr, "troupe: note: %s", json_string_value(json_array_get(import->notes, i)));
     uint32_t actors = import->actors.count, meshes = import->mesh_files.count;
-    tr_console_print(stdout, "%s: %u actor%s, %u mesh%s, %" PRIu64 " triangles", path, actors, actors == 1 ? "" : "s",
-                     meshes, meshes == 1 ? "" : "es", import->triangles_written);
+    tr_console_print(stdout, "%s: %u actor%s, %u mesh%s, %" PRIu64 " triangles", output->path, actors,
+                     actors == 1 ? "" : "s", meshes, meshes == 1 ? "" : "es", import->triangles_written);
+    if (output->actors_kept)
+        tr_console_print(stdout, "%s also keeps %zu %s written into it by hand", output->path, output->actors_kept,
+                         output->actors_kept == 1 ? "actor that was" : "actors that were");
 }
 
 static tr_status import_files(const request *asked, tr_error *error) {
@@ -93,7 +97,7 @@ static tr_status import_files(const request *asked, tr_error *error) {
     if (status == TR_OK) status = tr_level_output_prepare(&output, &import, asked->out);
     if (status == TR_OK)
         status = tr_level_output_write(&output, &import, asked->game ? check_draft : NULL, asked->loaded.game);
-    if (status == TR_OK) report(&import, asked->out);
+    if (status == TR_OK) report(&import, &output);
     tr_level_output_free(&output);
     tr_import_free(&import);
     return status;

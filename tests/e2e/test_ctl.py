@@ -81,3 +81,9 @@ def test_status_shows_the_daemon_or_fails(daemon, tmp_path):
     assert f"ready on {daemon.info['public']}" in daemon.troupe("status").stdout
     assert json.loads(daemon.troupe("status", "--json").stdout)["worlds"][0]["actors"] > 1000
     assert_fails(run(TROUPE, "status", "--data", tmp_path), 1, "server.json")
+
+
+def test_status_shows_the_admin_token_only_in_the_inspectors_address(daemon):
+    token = (daemon.data / "admin.token").read_text().strip()
+    assert daemon.troupe("status", "--inspector").stdout == f"http://{daemon.info['admin']}/#token={token}\n"
+    assert token not in daemon.troupe("status").stdout

@@ -497,7 +497,9 @@ static int listen_on(const tr_address *address, tr_error *error) {
         bind(fd, (struct sockaddr *)&where, size) == 0 && listen(fd, SOMAXCONN) == 0) {
         return fd;
     }
-    tr_fail(error, TR_ERR_IO, "cannot listen on %s: %s", tr_address_format(address).text, strerror(errno));
+    int cause = errno;
+    tr_fail(error, TR_ERR_IO, "cannot listen on %s: %s%s", tr_address_format(address).text, strerror(cause),
+            cause == EADDRINUSE ? "; stop the other server, or give this one its own --admin and --listen" : "");
     if (fd >= 0) close(fd);
     return -1;
 }

@@ -186,6 +186,7 @@ tr_status tr_level_output_prepare(tr_level_output *output, tr_import *import, co
     add_level_keys(import, output->earlier, level);
     if (json_object_size(import->meshes)) json_object_set(level, "meshes", import->meshes);
     json_object_set_new(level, "actors", list_actors(import, before));
+    output->actors_kept = json_array_size(json_object_get(level, "actors")) - import->actors.count;
     note_lost_names(import, before, json_object_get(level, "actors"));
     tr_status status = print_level(level, &output->text, import->error);
     json_decref(level);

@@ -10,6 +10,7 @@ typedef struct tr_level_output {
     const char *path;
     json_t *earlier; /* what was there, or NULL */
     tr_string mesh_folder, text;
+    size_t actors_kept; /* written by hand into the earlier level */
 } tr_level_output;
 
 /* After the import has read its files. It writes nothing. Free the output whatever this returns. */

@@ -69,6 +69,7 @@ TEST(a_mistake_is_refused_with_the_file_the_place_and_the_cause) {
         {"{'next': 3}", "next: expected the name of a level file"},
         {ONE("{}"), "actors[1]: expected a 'class'"},
         {ONE("{'class': 'Prob'}"), "actors[1]: no class is named 'Prob'; did you mean Probe?"},
+        {ONE("{'class': 'PlayerStart'}"), "no class is named 'PlayerStart'; did you mean tr_player_start?"},
         {ONE("{'class': 'Probe', 'location': {}}"), "unknown key 'location'; a property goes in 'props'"},
         {ONE("{'class': 'Probe', 'props': {'location': [1, 2]}}"), "expected tr_vec3, as {'x': ...}, not an array"},
         {ONE("{'class': 'Rules'}"), "actors[1]: a world makes its own Rules"},
