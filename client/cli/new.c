@@ -25,6 +25,7 @@ static const struct {
     {"gitignore", ".gitignore"},
     {"web/index.html", "web/index.html"},
     {"web/main.js", "web/main.js"},
+    {"web/level.js", "web/level.js"},
     {"gem.h", "gem.h"},
     {"gem.c", "gem.c"},
     {"test_gem.py", "test_gem.py"},

@@ -2,13 +2,17 @@
 # make run     serves it; ARGS goes to trouped
 # make join    plays it, from another terminal
 # make web     serves web/ to browsers on this machine, from another terminal
+# make inspect prints the address of the running server's inspector
 # make types   writes web/game.d.ts, the game's types for TypeScript and editors
 # make bots    loads the running server with BOTS copies of bot.py, and checks what they hold
 # make test    runs test_game.py, and each C file in tests/
 # With ASAN=1, any of these uses AddressSanitizer. make debug serves the game in gdb.
 # Levels are the .json files here and in levels/. Node graphs go in graphs/.
+# A Tiled map or a glTF scene in levels/ is imported whenever it changes: levels/cave.tmx gives levels/cave.json.
 NAME := @NAME@
 BOTS ?= 50
+# For troupe level import, such as --tile-size 2.
+IMPORT_FLAGS ?=
 CFLAGS ?= -O2 -g -Wall -Wextra
 # "No previous prototype" for an _Implementation or a _Validate means that Troupe would never call it: its TFUNCTION, or
 # WithValidation, is missing from the header. A write through a const pointer would never be sent: use TR_EDIT.
@@ -33,14 +37,19 @@ GAME := build/$(NAME).so
 HEADERS := $(wildcard *.h)
 SOURCES := $(wildcard *.c)
 C_TESTS := $(patsubst %.c,build/%,$(wildcard tests/*.c))
+with_types = $(wildcard $(addprefix $1.,$2))
+SCENE_TYPES := tmx tmj gltf glb
+IMPORTED := $(addsuffix .json,$(basename $(call with_types,levels/*,$(SCENE_TYPES))))
+# Tilesets, templates and buffers, which any scene may use.
+SCENE_PARTS := $(call with_types,levels/*,tsx tsj tx tj bin)
 
-.PHONY: all run debug join web types bots test clean FORCE
+.PHONY: all run debug join web inspect types bots test clean FORCE
 .DELETE_ON_ERROR:
 
 # The daemon finds levels and graphs beside the module. They are copied afresh, so that none outlives its source.
-all: $(GAME)
-	@rm -rf build/*.json build/levels build/$(NAME).graphs
-	@for each in $(wildcard *.json levels); do cp -R $$each build; done
+all: $(GAME) $(IMPORTED)
+	@rm -rf build/*.json build/*.meshes build/levels build/$(NAME).graphs
+	@for each in $(wildcard *.json *.meshes levels); do cp -R $$each build; done
 	@$(if $(wildcard graphs),cp -R graphs build/$(NAME).graphs)
 
 # -z defs names a missing _Implementation now, and not when the game is loaded.
@@ -49,6 +58,12 @@ $(GAME): $(HEADERS) $(SOURCES) build/flags $(wildcard $(BIN)/troupe-gen)
 	$(BIN)/troupe-gen --out build/gen $(HEADERS)
 	$(CC) -shared -fPIC $(CFLAGS) $(SANITIZE) $(CHECKS) -I. -Ibuild/gen $(call pkg_config,--cflags) $(SOURCES) build/gen/*.c \
 		-o $@ -Wl,-z,defs $(LDFLAGS) $(call pkg_config,--libs) $(LDLIBS)
+
+# An imported level may also hold what you wrote by hand, so make must never delete it.
+.PRECIOUS: $(IMPORTED)
+.SECONDEXPANSION:
+$(IMPORTED): %.json: $$(call with_types,$$*,$(SCENE_TYPES)) $(SCENE_PARTS) Makefile | $(GAME)
+	$(BIN)/troupe level import $(call with_types,$*,$(SCENE_TYPES)) --out $@ --game $(GAME) --root . $(IMPORT_FLAGS)
 
 # This file changes only when the flags do, and then the game is built again.
 build/flags: export FLAGS = $(CC) $(CFLAGS) $(SANITIZE)
@@ -60,6 +75,7 @@ build/flags: FORCE
 # It reads graphs/ itself, so a graph is reloaded as soon as it is edited.
 SERVE = $(BIN)/trouped --game $(GAME) $(if $(wildcard graphs),--graphs graphs) --web 127.0.0.1:0 --set save.enabled=false
 run: all
+	@echo 'To play, run "make web" or "make join" in another terminal. Ctrl-C stops the server.'
 	$(SERVE) $(ARGS)
 
 debug: CFLAGS += -O0
@@ -71,6 +87,9 @@ join:
 
 web: types
 	$(BIN)/troupe web $(ARGS)
+
+inspect:
+	@$(BIN)/troupe status --inspector $(ARGS)
 
 types:
 	$(BIN)/troupe-gen --typescript --module game --out web $(HEADERS)

@@ -99,7 +99,8 @@ def test_the_viewer_builds_against_an_install(prefix, tmp_path):
 
 
 def test_the_demo_runs_bots_says_how_to_join_and_ends_with_them(tmp_path):
-    settings = {"TROUPE_LISTEN": "127.0.0.1:0", "TROUPE_ADMIN": "127.0.0.1:0", "TROUPE_DATA": str(tmp_path)}
+    settings = {"TROUPE_LISTEN": "127.0.0.1:0", "TROUPE_ADMIN": "127.0.0.1:0", "TROUPE_DATA": str(tmp_path),
+                "TROUPE_LOG_STATUS_INTERVAL": "1"}
     demo = Process(ROOT / "deploy/run-demo", BUILD, 3, env=settings)
     try:
         command = demo.wait_until(lambda: re.search(r"troupe join (.*)", demo.stdout), "the join command")
@@ -109,6 +110,7 @@ def test_the_demo_runs_bots_says_how_to_join_and_ends_with_them(tmp_path):
             address = re.search(r"Play: +(http:.*)", demo.stdout)[1]
             with urlopen(address) as page, urlopen(f"{address}ticket", b"") as ticket:
                 assert b"Troupe Arena" in page.read() and b"websocket" in ticket.read()
+        demo.wait_until(lambda: re.search(r"Inspector: +http://127.0.0.1:\d+/#token=\w+", demo.stdout), "the inspector")
         demo.wait_until(lambda: "4 clients" in demo.stderr, "a status line")
     finally:
         assert demo.stop() == 0
@@ -171,17 +173,28 @@ def test_the_starter_builds_against_an_install_that_is_not_on_the_path(prefix, t
     assert (tmp_path / "cave/build/cave.so").exists()
 
 
-def test_the_door_in_the_readme_builds_and_opens(prefix, start_daemon, tmp_path):
-    header, code = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1].split("/* door.c */")
-    (tmp_path / "door.h").write_text(header)
-    (tmp_path / "door.c").write_text('#include "door.generated.h"' + code)
-    shell(BUILD_GAME, prefix, tmp_path)
-    daemon = start_daemon("--game", "door.so", program=prefix / "bin/trouped", cwd=tmp_path)
-    player = daemon.join()
-    door = daemon.api("POST", "/v1/worlds/main/actors", {"class": "Door", "props": {"owner": player.ready["pawn"]}})
-    assert player.expect("spawn", id=door["id"])["props"]["code"] == 1234
-    player.order(call="Unlock", id=door["id"], args={"code": 1234})
-    player.expect("update", lambda event: event["props"].get("open"), id=door["id"])
+def test_the_actor_in_the_readme_builds_checks_its_rpc_and_keeps_its_secret(prefix, start_daemon, tmp_path):
+    example = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    assert len(example.splitlines()) <= 15
+    for name, text in re.findall(r"/\* (hero\.[ch]) \*/(.*?)(?=/\* hero|\Z)", example, re.DOTALL):
+        (tmp_path / name).write_text(text)
+    shell(BUILD_GAME.replace("door", "hero"), prefix, tmp_path)
+    daemon = start_daemon("--game", "hero.so", "--set", "game.default_pawn_class=Hero", program=prefix / "bin/trouped",
+                          cwd=tmp_path)
+    ada, bob = daemon.join(), daemon.join()
+    hero = f"/v1/worlds/main/actors/{ada.ready['pawn']}"
+    assert ada.expect("spawn", id=ada.ready["pawn"])["props"]["potions"] == 3
+    assert not bob.expect("spawn", id=ada.ready["pawn"])["props"].get("potions")
+
+    daemon.api("PATCH", hero, {"props": {"potions": 1}})
+    for health in 100, 40:
+        daemon.api("PATCH", hero, {"props": {"health": 40}})
+        daemon.api("POST", f"{hero}/call/Drink")
+        assert daemon.api("GET", hero)["props"]["health"] == health
+    daemon.api("PATCH", hero, {"props": {"potions": 1, "health": 7}})
+    bob.expect("update", lambda event: event["props"].get("health") == 7, id=ada.ready["pawn"])
+    ada.order(call="Drink")
+    bob.expect("update", lambda event: event["props"].get("health") == 100, id=ada.ready["pawn"])
 
 
 def test_cmake_builds_the_manuals_game_and_client(prefix, start_daemon, tmp_path):
@@ -196,6 +209,8 @@ def test_cmake_builds_the_manuals_game_and_client(prefix, start_daemon, tmp_path
     with (tmp_path / "game.h").open("a") as header:
         header.write("TCLASS()\ntypedef struct Lamp { tr_actor base; TPROPERTY(Replicated) bool lit; } Lamp;\n")
     (tmp_path / "level.json").write_text('{"actors": [{"class": "Lamp"}]}')
+    (tmp_path / "flat.r16").write_bytes(bytes(2 * 3 * 3))
+    shell("troupe level import flat.r16 --out level.json", prefix, tmp_path)
     shell(build, prefix, tmp_path)
     daemon = start_daemon("--game", tmp_path / "out/lantern.so", program=prefix / "bin/trouped")
     assert "Lamp" in shell(f"out/watch {daemon.data}", prefix, tmp_path)

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from signal import SIGKILL
 
 import pytest
-from browser import chromium
+from browser import Site, chromium, script_errors
 from harness import BUILD, ROOT, TROUPE, Process, assert_fails, run, wait_for
 from selenium.webdriver import ActionChains, Keys
 
@@ -61,6 +61,10 @@ def see_each_other_in_two_tabs(address, folder):
     def drawn(text):
         return wait_for(lambda: browser.execute_script("return drawn[arguments[0]]", text), text)
 
+    def east_of_cy(text):
+        drawn(text)
+        return browser.execute_script("return drawn[arguments[0]].x - drawn['Cy, waves: 0'].x", text)
+
     with chromium(folder) as browser:
         browser.get(f"{address}?name=Cy")
         browser.execute_script(SPY_ON_DRAWING)
@@ -69,12 +73,13 @@ def see_each_other_in_two_tabs(address, folder):
         browser.get(f"{address}?name=Di")
         browser.execute_script(SPY_ON_DRAWING)
         drawn("Cy, waves: 0")
-        start_x = drawn("Di, waves: 0")["x"]
+        drawn("a gem")
+        start_x = east_of_cy("Di, waves: 0")
         ActionChains(browser).send_keys("l ").key_down(Keys.RIGHT).perform()
-        wait_for(lambda: drawn("Di, waves: 1")["x"] > start_x + 40, "Di to walk")
+        wait_for(lambda: east_of_cy("Di, waves: 1") > start_x + 40, "Di to walk")
 
         browser.switch_to.window(watcher)
-        wait_for(lambda: drawn("Di, waves: 1")["x"] > start_x + 40, "Cy to see that")
+        wait_for(lambda: east_of_cy("Di, waves: 1") > start_x + 40, "Cy to see that")
         wait_for(lambda: drawn("L switches this lamp")["colour"] != lit_colour, "the lamp to go out")
 
 
@@ -95,6 +100,7 @@ def test_the_tutorial_leads_to_two_players_who_see_each_other_and_the_lamp(tmp_p
         wait_for(lambda: "Bob" in ada.stdout and re.search(r"lit\W+true", ada.stdout), lambda: ada.stdout[:3000])
         assert re.search(r"\blit\W+true", reader.output_of("ctl get porch"))
         assert "3 passed" in reader.output_of("make test") and "gem_test passed" in reader.output_of("make test")
+        assert "/#token=" in reader.output_of("make inspect")
         assert "0 mismatches" in reader.output_of("make bots")
         see_each_other_in_two_tabs(reader.terminals["make web"].stdout.split()[-1], tmp_path)
 
@@ -120,6 +126,56 @@ def test_the_starters_build_refuses_silent_slips_and_keeps_no_stale_data(tmp_pat
     assert make().returncode == 0
     copies = {str(path.relative_to(tmp_path / "build")) for path in (tmp_path / "build").rglob("*.json")}
     assert copies == {"level.json", "levels/cave.json", f"{tmp_path.name}.graphs/new.graph.json"}
+
+
+def cave(vault_class):
+    """A Tiled map, with a wall from 2 m to 3 m east of the start."""
+    things = [{"id": 1, "type": "tr_player_start", "point": True, "x": 16, "y": 8},
+              {"id": 2, "type": vault_class, "point": True, "x": 0, "y": 80}]
+    return json.dumps({"type": "map", "orientation": "orthogonal", "tilewidth": 16, "tileheight": 16,
+                       "tilesets": [{"firstgid": 1, "name": "set", "tilewidth": 16, "tileheight": 16}],
+                       "layers": [{"type": "tilelayer", "name": "collision", "width": 4, "height": 1,
+                                   "data": [0, 0, 0, 1]}, {"type": "objectgroup", "objects": things}]})
+
+
+IS_DRAWN_EAST_AT_M = """
+    const canvas = document.querySelector("canvas"), x = canvas.width / 2 + arguments[0] * 40;
+    return canvas.getContext("2d").getImageData(x - 2, canvas.height / 2, 5, 1).data.some(Boolean);"""
+
+
+@pytest.mark.skipif(BUILD != ROOT / "build", reason="a game of the user's is built without sanitizers")
+def test_the_starter_imports_a_map_and_its_page_draws_that_and_stays_one_player(start_daemon, tmp_path):
+    def make():
+        return run("make", cwd=tmp_path, env=SHELL | {"CFLAGS": "-O0"})
+
+    assert run(TROUPE, "new", tmp_path).returncode == 0
+    source, level = tmp_path / "levels/cave.tmj", tmp_path / "levels/cave.json"
+    source.parent.mkdir()
+    source.write_text(cave("Gem"))
+    by_hand = run(TROUPE, "level", "import", source, "--out", tmp_path / "level.json")
+    assert "also keeps 3 actors that were written into it by hand" in by_hand.stdout
+    assert "levels/cave.json: 3 actors, 1 mesh" in make().stdout and "import" not in make().stdout
+    assert len(list((tmp_path / "build/level.meshes").iterdir())) == 1
+
+    whole = level.read_text()
+    source.write_text(cave("Gme"))
+    os.utime(level, (0, 0))
+    assert re.search(r"levels/cave.json would not load: .*did you mean Gem", make().stderr)
+    assert level.read_text() == whole
+
+    daemon = start_daemon("--game", tmp_path / f"build/{tmp_path.name}.so", "--web", "127.0.0.1:0",
+                          "--level", tmp_path / "build/levels/cave.json")
+    site = daemon.adopt(Site(daemon.data, tmp_path / "web"))
+    with chromium(tmp_path) as browser:
+        def visit(query=""):
+            browser.get(site.address + query)
+            wait_for(lambda: browser.execute_script(IS_DRAWN_EAST_AT_M, 2), "the wall")
+            return {client["id"] for client in daemon.api("GET", "/v1/clients")["clients"]}
+
+        first = visit()
+        assert not browser.execute_script(IS_DRAWN_EAST_AT_M, 1.5)
+        assert len(first) == 1 and visit() == first
+        assert "7" in visit("?id=7") and script_errors(browser) == []
 
 
 def test_new_names_the_game_after_its_folder_and_replaces_nothing(tmp_path):
