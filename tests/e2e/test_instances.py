@@ -84,6 +84,16 @@ def test_a_party_moves_whole_or_not_at_all_and_each_failure_has_its_cause(start,
     assert places(hall.daemon) == {1: "attic", 2: "attic", 3: "main"}
 
 
+@pytest.mark.parametrize("flags, recorded", [((), set()), (("--set", "replay.transient_worlds=true"), {"crypt"})])
+def test_recording_leaves_out_a_transient_world_unless_it_is_asked_for(start, flags, recorded):
+    daemon = start("--record", *flags).daemon
+    for name in ("crypt", "cave"):
+        daemon.api("POST", "/v1/worlds", {"name": name, "transient": True})
+    daemon.http("POST", "/v1/worlds/cave/replay")
+    daemon.stop()
+    assert {path.name.split("-")[0] for path in daemon.data.glob("replays/*")} == {"main", "hub", "cave"} | recorded
+
+
 def test_stepping_runs_out_the_wait_of_a_world_that_nobody_comes_to(start):
     daemon = start().daemon
     name = daemon.api("POST", "/v1/worlds", {"transient": True, "arrival_s": 600})["name"]

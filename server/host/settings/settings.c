@@ -122,7 +122,9 @@ const tr_setting tr_setting_table[] = {
      .help = "Seconds that a daemon may be silent before another can take its players."},
 
     {AT(replay.record), .flag = "record", .kind = TR_SETTING_SWITCH, .fallback = "false", .live = true,
-     .help = "Record every world to the data folder's replays."},
+     .help = "Record every world that is not transient to the data folder's replays."},
+    {AT(replay.transient_worlds), .kind = TR_SETTING_SWITCH, .fallback = "false",
+     .help = "Have replay.record take in transient worlds too, such as matches."},
     {AT(replay.checkpoint_interval), NUMBER(1, 86400), .fallback = "30", .live = true,
      .help = "Seconds between the points that a replay can start playing from."},
     {AT(replay.size_max), NUMBER(1, 1048576), .fallback = "4096", .live = true,

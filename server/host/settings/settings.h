@@ -59,7 +59,7 @@ typedef struct tr_settings {
     } players;
     struct {
         uint32_t checkpoint_interval, size_max;
-        bool record;
+        bool record, transient_worlds;
     } replay;
     struct {
         uint32_t threads, http_connections, queue, stop_wait;

@@ -165,15 +165,19 @@ static void stop_all(replay_service *self) {
     while (self->files.count) stop_file(self->files.items[self->files.count - 1]);
 }
 
+/* A transient world leaves nothing on disk unless that is asked for, since a game may open any number of them. */
+static void record_if_wanted(replay_service *self, tr_world *world) {
+    if (!self->records_all || find_file(self, world)) return;
+    if (!tr_world_is_transient(world) || tr_host_settings(self->host)->replay.transient_worlds) start_file(self, world);
+}
+
 static void follow_setting(replay_service *self) {
     const tr_host *host = self->host;
     if (self->records_all == tr_host_settings(host)->replay.record) return;
     self->records_all = tr_host_settings(host)->replay.record;
     if (!self->records_all) stop_all(self);
-    for (uint32_t i = 0; self->records_all && i < tr_host_worlds(host)->count; i++) {
-        if (!find_file(self, tr_host_worlds(host)->items[i]->world))
-            start_file(self, tr_host_worlds(host)->items[i]->world);
-    }
+    for (uint32_t i = 0; i < tr_host_worlds(host)->count; i++)
+        record_if_wanted(self, tr_host_worlds(host)->items[i]->world);
 }
 
 static void after_tick(void *state) {
@@ -191,8 +195,7 @@ static void after_tick(void *state) {
 
 static tr_status world_opened(void *state, tr_hosted_world *hosted, tr_error *error) {
     (void)error;
-    replay_service *self = state;
-    if (self->records_all) start_file(self, hosted->world);
+    record_if_wanted(state, hosted->world);
     return TR_OK;
 }
 
