@@ -160,6 +160,7 @@ static bool log_in(tr_host *host, tr_session *session, uint32_t *logins_left) {
         tr_connection_close(session->connection, TR_CLOSE_REFUSED, "%s", refusal.message);
         return false;
     }
+    if (tr_world_is_logging_out(hosted->world, session->client_id)) return true;
     bool is_returning = tr_world_has_player(hosted->world, session->client_id);
     if (!is_returning && tr_world_is_deferring_login(hosted->world, session->client_id)) return true;
 

@@ -29,8 +29,8 @@ void tr_tick_stats_add(tr_tick_stats *stats, const uint64_t phase_ns[TR_PHASE_CO
 }
 
 const char *tr_job_result_name(tr_failure failure) {
-    static const char *const names[TR_FAILURE_COUNT] = {"ok",      "timed_out", "restarted",  "busy",
-                                                        "network", "refused",   "bad_answer", "not_found"};
+    static const char *const names[TR_FAILURE_COUNT] = {"ok",      "timed_out",  "restarted", "busy", "network",
+                                                        "refused", "bad_answer", "not_found", "ended"};
     return names[failure];
 }
 

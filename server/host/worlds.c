@@ -97,6 +97,7 @@ static void discard(tr_host *host, tr_hosted_world *hosted) {
     tr_authority_totals_add(&host->counters.authorities, tr_authority_get_stats(tr_world_authority(hosted->world)));
     tr_vector_remove_item(&host->worlds, hosted);
     if (!host->has_stopped) {
+        tr_host_route_last_messages(host, hosted->world); /* or the end would withdraw those that have a `then` */
         tr_world_end(hosted->world);
         tr_host_route_last_messages(host, hosted->world);
         tr_services_world_ended(host, hosted);

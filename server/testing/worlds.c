@@ -116,9 +116,10 @@ static void move_party(tr_test *test, const tr_open_job *open, const tr_world *t
 /* Gives whether it has ended. */
 static bool advance_opening(tr_test *test, tr_test_job *opening) {
     tr_job *job = opening->job;
-    if (!opening->to) find_or_open(test, opening);
+    if (opening->from) tr_job_fail_if_withdrawn(job, opening->from);
+    if (!opening->to && job->failure == TR_FAILURE_NONE) find_or_open(test, opening);
     tr_world *to = opening->to;
-    if (to &&
+    if (to && job->failure == TR_FAILURE_NONE &&
         (is_closing(test, to) || tr_party_admit(job, to, test->worlds.items, test->worlds.count) == TR_ERR_FULL)) {
         if (tr_test_now_ns(test) < opening->deadline_ns) return false;
         tr_job_fail(job, TR_FAILURE_TIMED_OUT, "the world was not ready for the party in time");
@@ -127,7 +128,7 @@ static bool advance_opening(tr_test *test, tr_test_job *opening) {
     if (opening->from) tr_world_finish_job(opening->from, job);
     if (to && job->failure == TR_FAILURE_NONE) {
         move_party(test, &job->open, to);
-    } else if (opening->has_opened && tr_world_is_transient(to) && !tr_world_player_count(to)) {
+    } else if (to && opening->has_opened && tr_world_is_transient(to) && !tr_world_player_count(to)) {
         tr_world_close(to);
     }
     return true;
@@ -144,8 +145,12 @@ void tr_test_close_world(tr_test *test, tr_world *world) {
     }
     if (is_closing(test, world)) tr_vector_remove_item(&test->closing, world);
     tr_vector_remove_item(&test->worlds, world);
+    deliver_messages(test, world);
     tr_world_end(world);
     deliver_messages(test, world);
+    for (uint32_t i = 0; i < test->openings.count; i++) {
+        if (test->openings.items[i]->from == world) tr_job_fail_if_withdrawn(test->openings.items[i]->job, world);
+    }
     tr_test_take_jobs(test, world, TR_QUEUE_WORK);
     tr_test_jobs_forget_world(test, world);
     tr_world_destroy(world);
@@ -157,7 +162,8 @@ static bool send_players_home(tr_test *test, tr_world *world) {
     tr_transfer wanted = {.world = home && !is_closing(test, home) ? home->name : ""};
     uint32_t waiting = 0;
     while (tr_world_player_at(world, waiting, &wanted.client_id)) {
-        tr_status status = move(test, world, &wanted);
+        bool is_logged_in = tr_world_has_player(world, wanted.client_id);
+        tr_status status = is_logged_in ? move(test, world, &wanted) : TR_ERR_NOT_FOUND;
         waiting += status == TR_ERR_FULL;
         if (status != TR_OK && status != TR_ERR_FULL)
             tr_world_remove_player(world, wanted.client_id, TR_LOGOUT_WORLD_CLOSED);

@@ -150,6 +150,9 @@ static void release_children(tr_actor *actor) {
 }
 
 void tr_actor_end(tr_actor *actor, tr_end_reason reason) {
+    /* A world that quits has had its last save, from which its jobs will be ended. */
+    bool ends_jobs = reason != TR_END_QUIT || tr_world_is_transient(tr_world_of(actor));
+    if (tr_is_alive(actor) && ends_jobs) tr_jobs_end_for(actor, false);
     if (tr_is_alive(actor)) tr_input_release_for_end(actor);
     /* A player's Logout sees the controller whole, and may itself destroy it. */
     if (tr_is_alive(actor) && TR_AS(tr_player_controller, actor)) tr_player_log_out((tr_player_controller *)actor);
@@ -158,6 +161,7 @@ void tr_actor_end(tr_actor *actor, tr_end_reason reason) {
     tr_actor_apply_writes(actor);
     actor->engine.stage = TR_STAGE_ENDED;
     raise_end_events(actor, reason);
+    if (ends_jobs) tr_jobs_end_for(actor, true);
     if (TR_AS(tr_pawn, actor)) tr_pawn_lose_controller((tr_pawn *)actor);
     if (TR_AS(tr_controller, actor)) tr_controller_let_go((tr_controller *)actor);
 

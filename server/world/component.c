@@ -108,7 +108,10 @@ void tr_component_remove(tr_component *component) {
 }
 
 void tr_component_end(tr_component *component) {
+    tr_jobs_end_for(component, false);
+    if (!tr_is_alive(component)) return;
     tr_component_end_play(component, TR_END_DESTROYED);
+    tr_jobs_end_for(component, true);
     if (tr_has_flag(component, TR_FLAG_SCENE) && !tr_object_is_pending_kill(component)) {
         tr_scene_component_release((tr_scene_component *)component);
     }

@@ -26,10 +26,11 @@ enum {
     TR_FLAG_ENDS_WITH_PAWN = 1 << 8,
     TR_FLAG_HAS_HAD_CHILD = 1 << 9, /* another scene component has had it as its parent */
     TR_FLAG_RESTORED = 1 << 10,
-    TR_FLAG_BUILT_IN = 1 << 11,     /* a component that its level or OnConstruction made */
-    TR_FLAG_GIVEN = 1 << 12,        /* a component that the spawner added before OnConstruction */
-    TR_FLAG_PREREQUISITE = 1 << 13, /* it has been a tick prerequisite */
-    TR_FLAG_SETS_UP = 1 << 14,      /* its set-up events do something that no save holds, so a restore raises them */
+    TR_FLAG_BUILT_IN = 1 << 11,       /* a component that its level or OnConstruction made */
+    TR_FLAG_GIVEN = 1 << 12,          /* a component that the spawner added before OnConstruction */
+    TR_FLAG_PREREQUISITE = 1 << 13,   /* it has been a tick prerequisite */
+    TR_FLAG_SETS_UP = 1 << 14,        /* its set-up events do something that no save holds, so a restore raises them */
+    TR_FLAG_AWAITS_NO_MORE = 1 << 15, /* it is ending, and no further `then` of it could run */
 };
 
 typedef enum tr_hierarchy { TR_HIERARCHY_OWNER, TR_HIERARCHY_ATTACHMENT, TR_HIERARCHY_COUNT } tr_hierarchy;

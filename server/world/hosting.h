@@ -173,6 +173,8 @@ TR_INTERNAL bool tr_world_is_suspended(const tr_world *world);
 TR_INTERNAL bool tr_world_has_player(const tr_world *world, uint64_t client_id);
 
 TR_INTERNAL bool tr_world_is_deferring_login(const tr_world *world, uint64_t client_id);
+/* Its last visit waits for its jobs to end. Until then, a join gives TR_ERR_FULL. */
+TR_INTERNAL bool tr_world_is_logging_out(const tr_world *world, uint64_t client_id);
 
 /* Whether its last tick had nothing to do. */
 TR_INTERNAL bool tr_world_is_idle(const tr_world *world);
@@ -198,8 +200,8 @@ TR_INTERNAL uint32_t tr_world_count_transfers(const tr_world *world);
 TR_INTERNAL bool tr_world_take_transfer(tr_world *world, tr_transfer *wanted);
 /* Between ticks. If `to` accepts the player, it is logged out of `from` and into `to` at once. Its connection, if it
  * has one, is then LEAVING: join it to `to` when it is FREE, and make it leave `to` if it closes. If `to` refuses, or
- * is NULL, the player stays and the game of `from` hears why. If `to` defers the login, this gives TR_ERR_FULL and
- * the move is asked for again. */
+ * is NULL, the player stays and the game of `from` hears why. If `to` defers the login, or the player waits for
+ * its jobs, this gives TR_ERR_FULL and the move is asked for again. */
 TR_INTERNAL tr_status tr_world_transfer_player(tr_world *from, tr_world *to, const tr_transfer *wanted,
                                                tr_error *error);
 /* The first half of that alone, for one of a party: whether PreLogin of `to` accepts the player. */

@@ -91,6 +91,7 @@ static tr_status log_in(tr_world *world, tr_player *player) {
 }
 
 tr_status tr_players_join(tr_world *world, tr_connection *connection, const char *name, const char *options) {
+    if (tr_world_is_logging_out(world, tr_connection_client_id(connection))) return TR_ERR_FULL;
     tr_player *player = tr_player_find(&world->players, tr_connection_client_id(connection));
     if (!player) player = tr_player_add(&world->players, tr_connection_client_id(connection));
     tr_connection *older = connection_of(player);
@@ -159,6 +160,16 @@ void tr_player_remove(tr_world *world, tr_player *player, tr_logout_reason reaso
     tr_player_delete(&world->players, player);
 }
 
+static void log_out_after_jobs(tr_world *world, tr_player *player, tr_logout_reason reason) {
+    if (!player->controller || !tr_jobs_hold_player(world, player)) {
+        tr_player_remove(world, player, reason);
+        return;
+    }
+    player->pending_logout = reason;
+    set_connection(world, player, NULL);
+    tr_player_release_calls(world, player);
+}
+
 void tr_players_leave(tr_world *world, tr_connection *connection) {
     tr_player *player = tr_player_find(&world->players, tr_connection_client_id(connection));
     if (!player || connection_of(player) != connection) return;
@@ -170,9 +181,9 @@ void tr_players_leave(tr_world *world, tr_connection *connection) {
     if (player->controller && is_awaited) {
         tr_player_go_away(world, player);
     } else if (was_lost) {
-        tr_player_remove(world, player, TR_LOGOUT_TIMED_OUT);
+        log_out_after_jobs(world, player, TR_LOGOUT_TIMED_OUT);
     } else {
-        tr_player_remove(world, player, code == TR_CLOSE_LEFT ? TR_LOGOUT_LEFT : TR_LOGOUT_KICKED);
+        log_out_after_jobs(world, player, code == TR_CLOSE_LEFT ? TR_LOGOUT_LEFT : TR_LOGOUT_KICKED);
     }
 }
 

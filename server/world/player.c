@@ -55,20 +55,32 @@ bool tr_world_player_at(const tr_world *world, uint32_t index, uint64_t *client_
     return true;
 }
 
+bool tr_world_is_logging_out(const tr_world *world, uint64_t client_id) {
+    const tr_player *player = tr_player_find(&world->players, client_id);
+    return player && player->pending_logout != TR_LOGOUT_NONE;
+}
+
 static bool is_given_up(const tr_world *world, tr_player *player) {
     if (player->connection || player->arriving) return false;
     double away_s = (double)player->away_ticks++ / tr_world_tick_hz(world);
     return !player->controller || away_s >= fmaxf(world->mode->reconnect_grace_s, player->least_grace_s);
 }
 
+/* Gives whether it has removed the player. */
+static bool finish_logout(tr_world *world, tr_player *player) {
+    if (player->pending_logout == TR_LOGOUT_NONE) return false;
+    if (player->controller && tr_jobs_hold_player(world, player)) return false;
+    tr_player_remove(world, player, player->pending_logout);
+    return true;
+}
+
 void tr_players_tick(tr_world *world) {
     for (uint32_t i = 0; i < world->players.all.count;) {
         tr_players_prefetch(world, i);
         tr_player *player = world->players.all.items[i];
-        if (is_given_up(world, player)) {
-            tr_player_remove(world, player, TR_LOGOUT_TIMED_OUT);
-            continue;
-        }
+        if (player->pending_logout == TR_LOGOUT_NONE && is_given_up(world, player))
+            player->pending_logout = TR_LOGOUT_TIMED_OUT;
+        if (finish_logout(world, player)) continue;
         if (player->awaits_login) tr_player_log_in_again(world, player);
         if (player->controller) tr_player_take_input(world, player);
         i++;
@@ -76,8 +88,12 @@ void tr_players_tick(tr_world *world) {
 }
 
 void tr_players_hold(tr_world *world) {
-    for (uint32_t i = 0; i < world->players.all.count; i++)
-        tr_input_queue_discard(&world->players.all.items[i]->inputs);
+    for (uint32_t i = 0; i < world->players.all.count;) {
+        tr_player *player = world->players.all.items[i];
+        if (finish_logout(world, player)) continue;
+        tr_input_queue_discard(&player->inputs);
+        i++;
+    }
 }
 
 void tr_players_receive(void *user, tr_connection *connection, uint8_t kind, tr_bytes message) {

@@ -32,7 +32,8 @@ enum { TR_INPUT_NAMES_KEPT = 4 };
  *        |  a move              | join                             | connection lost
  *        '-----------------> ARRIVING -----------------------------'
  *
- * CONNECTED has `connection`, ARRIVING has `arriving`, and AWAY has neither. A logout ends any of them. */
+ * CONNECTED has `connection`, ARRIVING has `arriving`, and AWAY has neither. A logout ends any of them. One that must
+ * wait for the player's jobs leaves it AWAY with a `pending_logout`, from which no join leads back. */
 typedef struct tr_player {
     tr_connection *connection;
     tr_connection *arriving;          /* it is still letting go of another world */
@@ -40,6 +41,7 @@ typedef struct tr_player {
     tr_login login;
     uint64_t away_ticks;
     float least_grace_s; /* until it first returns to a restored world */
+    tr_logout_reason pending_logout;
     tr_viewer viewer;
 
     uint16_t held_actions;
@@ -55,6 +57,7 @@ typedef struct tr_player {
     bool wants_transfer;
     tr_string transfer_world, transfer_options;
     tr_held_calls held_calls;
+    uint64_t first_held_tick, last_held_tick; /* of the latest wait for its jobs */
 
     tr_input_queue inputs; /* last, because most of its slots are for high tick rates */
 } tr_player;

@@ -47,6 +47,7 @@ typedef struct transfer {
     tr_connection *connection;
     tr_player_controller *controller; /* in the world that it enters */
     float least_grace_s;
+    tr_logout_reason pending_logout;
     tr_held_calls messages;
     tr_error error;
 } transfer;
@@ -68,6 +69,7 @@ static tr_status depart(tr_world *from, void *user) {
     transfer *self = user;
     self->connection = self->player->connection ? self->player->connection : self->player->arriving;
     self->least_grace_s = fmaxf(self->player->least_grace_s, self->connection ? 0 : from->mode->reconnect_grace_s);
+    self->pending_logout = self->player->pending_logout;
     if (self->player->connection) tr_connection_detach(self->connection);
     tr_player_take_held_messages(self->player, &self->messages);
     tr_player_remove(from, self->player, TR_LOGOUT_MOVED);
@@ -86,6 +88,7 @@ static tr_status arrive(tr_world *to, void *user) {
     tr_value_copy(TR_TYPE(tr_login), &player->login, &self->login);
     player->arriving = self->connection;
     player->least_grace_s = self->least_grace_s;
+    player->pending_logout = self->pending_logout;
     tr_player_give_held_messages(player, self->controller, &self->messages);
     tr_login_finish(to, player, self->controller);
     if (!self->connection) tr_player_go_away(to, player);
@@ -114,10 +117,17 @@ tr_status tr_world_admit_player(tr_world *from, tr_world *to, const tr_transfer 
     return status == TR_OK ? TR_OK : tr_fail(error, status, "%s", self.error.message);
 }
 
+/* A party has waited for its members' jobs already. */
+static tr_status ask_to_enter(const tr_world *from, tr_world *to, transfer *self) {
+    if (!to) return tr_fail(&self->error, TR_ERR_NOT_FOUND, "there is no world %.100s", self->wanted->world);
+    if (!self->wanted->is_admitted && tr_jobs_hold_player(from, self->player))
+        return tr_fail(&self->error, TR_ERR_FULL, "the player waits for its jobs");
+    return tr_world_run(to, accept, self);
+}
+
 tr_status tr_world_transfer_player(tr_world *from, tr_world *to, const tr_transfer *wanted, tr_error *error) {
     transfer self = begin_transfer(from, wanted);
-    tr_status status = to ? tr_world_run(to, accept, &self)
-                          : tr_fail(&self.error, TR_ERR_NOT_FOUND, "there is no world %.100s", wanted->world);
+    tr_status status = ask_to_enter(from, to, &self);
     if (status == TR_OK) {
         tr_world_run(from, depart, &self);
         tr_world_run(to, arrive, &self);

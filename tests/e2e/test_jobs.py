@@ -140,10 +140,11 @@ def test_a_server_rpc_answers_when_the_backend_has(start, backend):
     backend.gate.clear()
     player.order(call="Redeem", args={"code": "late"})
     wait_for(lambda: len(backend.requests) == 2)
-    daemon.api("POST", "/v1/clients/1/move", {"world": "cellar"})
-    player.expect("reply", status="closed")
+    seen = len(player.events)
+    assert daemon.http("POST", "/v1/clients/1/move", {"world": "cellar"})[0] == 202
     backend.gate.set()
-    wait_for(lambda: daemon.api("GET", "/v1/status")["http"]["ok"] == 2)
+    assert player.expect("reply", after=seen)["result"] == 7
+    wait_for(lambda: daemon.api("GET", "/v1/clients/1")["world"] == "cellar", "the move that waited for the answer")
     player.stop()
     wait_for(lambda: backend.requests[-1]["path"] == "/session", "the request of a controller that was ending")
 

@@ -5,9 +5,10 @@
  *
  *     void Shop_Paid(Shop *self, const tr_http_response *response, const Receipt *answer, const Order *context);
  *
- * It takes the outcome; then the answer, if it wants one; and last the context, if one was given. It runs once, between
- * two ticks, as a command of its world. It does not run if the start was refused, if the job was cancelled, or if
- * `self` has gone. A save holds who waits, and the context, but not the job: in a restored world, each job that was
+ * It takes the outcome; then the answer, if it wants one; and last the context, if one was given. Unless the start was
+ * refused or the job is cancelled, it runs exactly once, as a command of its world. A player's logout or move waits up
+ * to 15 s for the jobs of what that player owns. If `self` ends first all the same, `then` runs at that moment, with
+ * the failure Ended. A save holds who waits, and the context, but not the job: in a restored world, each job that was
  * under way fails with Restarted. */
 #pragma once
 
@@ -45,6 +46,9 @@ typedef enum tr_failure {
     TR_FAILURE_BAD_ANSWER TMETA(Name = "BadAnswer"),
     /** There is no such player, world or level. */
     TR_FAILURE_NOT_FOUND TMETA(Name = "NotFound"),
+    /** The object that waits for it is ending. A message is withdrawn, and a party stays where it is. A request or a
+     * function may or may not take effect. */
+    TR_FAILURE_ENDED TMETA(Name = "Ended"),
 } tr_failure;
 
 /** How a job ended. Unless it is `ok`, its answer holds defaults. */

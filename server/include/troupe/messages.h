@@ -41,7 +41,8 @@ typedef struct tr_player_message {
     const tr_function *function;
     tr_value message;
     /* May be NULL. It takes a tr_outcome, and as its answer a tr_player_location (see jobs.h). The failure is NotFound
-     * if that is no player of this daemon, and Refused if its controller cannot take the message. */
+     * if that is no player of this daemon, Refused if its controller cannot take the message, and Ended if `self`
+     * ends first. */
     const tr_function *then;
     tr_value context;
 } tr_player_message;

@@ -87,7 +87,6 @@ static tr_status find_or_open(const tr_instances *self, tr_opening *opening, uin
     tr_job *job = opening->job;
     const char *name = tr_string_text(&job->open.name);
     opening->to = *name || !job->open.must_be_open ? find_named(self->host, name) : tr_host_find_world(self->host, "");
-    if (job->failure != TR_FAILURE_NONE) return TR_ERR_STATE;
     if (opening->to) return TR_OK;
     if (tr_host_is_opening(self->host, name)) return TR_ERR_FULL;
     if (job->open.must_be_open) {
@@ -149,7 +148,8 @@ static void finish(const tr_instances *self, const tr_opening *opening) {
 /* Gives whether it has ended. A hidden world may have had its last save, so its code must not run. */
 static bool take_step(tr_instances *self, tr_opening *opening, uint64_t *opening_ns) {
     if (opening->from && opening->from->is_hidden) return false;
-    if (advance(self, opening, opening_ns) == TR_ERR_FULL) {
+    if (opening->from) tr_job_fail_if_withdrawn(opening->job, opening->from->world);
+    if (opening->job->failure == TR_FAILURE_NONE && advance(self, opening, opening_ns) == TR_ERR_FULL) {
         if (tr_elapsed(opening->began_ns, uv_hrtime()) < opening->job->timeout_ns) return false;
         tr_job_fail(opening->job, TR_FAILURE_TIMED_OUT, "the world was not ready for the party in time");
     }
@@ -170,7 +170,10 @@ void tr_openings_advance(tr_instances *self) {
 void tr_openings_forget_world(tr_instances *self, const tr_hosted_world *hosted) {
     for (uint32_t i = 0; i < self->openings.count; i++) {
         tr_opening *opening = &self->openings.items[i];
-        if (opening->from == hosted) opening->from = NULL;
+        if (opening->from == hosted) {
+            tr_job_fail_if_withdrawn(opening->job, hosted->world);
+            opening->from = NULL;
+        }
         if (opening->to != hosted) continue;
         opening->to = NULL;
         opening->has_opened = false;

@@ -17,7 +17,7 @@ typedef enum tr_job_kind { TR_JOB_HTTP, TR_JOB_FUNCTION, TR_JOB_MESSAGE, TR_JOB_
 /* Each has its own bound, so that a backend which is down holds up no message. */
 typedef enum tr_job_queue { TR_QUEUE_WORK, TR_QUEUE_MESSAGES, TR_QUEUE_WORLDS, TR_QUEUE_COUNT } tr_job_queue;
 
-enum { TR_FAILURE_COUNT = TR_FAILURE_NOT_FOUND + 1, TR_PARTY_MAX = 1024, TR_OPEN_TIMEOUT_USUAL_S = 30 };
+enum { TR_FAILURE_COUNT = TR_FAILURE_ENDED + 1, TR_PARTY_MAX = 1024, TR_OPEN_TIMEOUT_USUAL_S = 30 };
 
 /* A message may be answered by another. So many turns of that happen between two ticks, and the rest waits. */
 enum { TR_MESSAGE_ROUNDS_MAX = 4 };
@@ -80,6 +80,8 @@ typedef TR_VECTOR(tr_job *) tr_job_list;
 TR_INTERNAL uint32_t tr_world_take_jobs(tr_world *world, tr_job_queue queue, tr_job_list *taken);
 /* False once it has ended or been cancelled. */
 TR_INTERNAL bool tr_world_awaits_job(const tr_world *world, uint64_t number);
+/* For a message or an opening: fails it if the object that asked for it has ended, and has been told so. */
+TR_INTERNAL void tr_job_fail_if_withdrawn(tr_job *job, const tr_world *from);
 /* Runs its `then` with the job's outcome, if the world still waits. */
 TR_INTERNAL void tr_world_finish_job(tr_world *world, tr_job *job);
 /* The same with a failure. It reads only what never changes in a job, so another thread may still be at work on it. */
@@ -92,7 +94,8 @@ TR_INTERNAL tr_world *tr_worlds_find_player(tr_world *const *worlds, uint32_t co
 TR_INTERNAL void tr_message_deliver(tr_job *job, tr_world *from, tr_world *const *worlds, uint32_t count);
 
 /* Asks `to` about each of the party who is a player of one of the other `worlds`, unless it has said yes before. Gives
- * TR_ERR_FULL while some login is deferred: ask again in a later tick. Another error has failed the job. */
+ * TR_ERR_FULL while some login is deferred, or a member waits for its jobs: ask again in a later tick. Another error
+ * has failed the job. */
 TR_INTERNAL tr_status tr_party_admit(tr_job *job, tr_world *to, tr_world *const *worlds, uint32_t count);
 TR_INTERNAL void tr_open_job_set_answer(tr_job *job, const tr_world *world, bool was_open);
 /* For a party whose world has closed meanwhile. */

@@ -6,6 +6,7 @@
 #include "server/world/world.h"
 
 static const float TIMEOUT_USUAL_S = 10, TIMEOUT_MAX_S = 3600;
+static const char ENDED_CAUSE[] = "the object that waited for it ended first";
 
 tr_value tr_value_create(const tr_type *type, const void *copy_of) {
     if (!type) return (tr_value){0};
@@ -131,7 +132,22 @@ static tr_job_queue queue_of(const tr_job *job) {
     return job->kind == TR_JOB_OPEN ? TR_QUEUE_WORLDS : TR_QUEUE_WORK;
 }
 
+static void add_to_count(tr_u64_map *counts, uint64_t key, int change) {
+    uint32_t known = tr_u64_map_get(counts, key), count = (known == TR_NONE ? 0 : known) + (uint32_t)change;
+    if (count) {
+        tr_u64_map_put(counts, key, count);
+    } else {
+        tr_u64_map_remove(counts, key);
+    }
+}
+
+static void count_waiter(tr_jobs *jobs, const tr_job_waiter *waiter, int change) {
+    if (waiter->then) add_to_count(&jobs->count_by_object, waiter->object.bits, change);
+    if (waiter->holds_player) add_to_count(&jobs->count_by_player, waiter->client_id, change);
+}
+
 void tr_jobs_add_waiter(tr_jobs *jobs, tr_job_waiter waiter) {
+    count_waiter(jobs, &waiter, 1);
     tr_u64_map_put(&jobs->by_number, waiter.number, jobs->waiters.count);
     tr_vector_push(&jobs->waiters, waiter);
     jobs->outboxes[waiter.queue].awaited++;
@@ -157,12 +173,22 @@ tr_status tr_job_submit(const void *self, tr_job *job, tr_job_waiter waiter, tr_
         tr_job_destroy(job);
         return TR_OK;
     }
+    if (waiter.then && tr_has_flag(self, TR_FLAG_AWAITS_NO_MORE)) {
+        if (!waiter.ticket.id)
+            return tr_fail(error, TR_ERR_STATE, "%s has ended, so no `then` of it can run", tr_label_of(self).text);
+        waiter = (tr_job_waiter){0}; /* a refusal would run the graph's Failed, which may ask again without end */
+    }
     waiter.queue = queue_of(job);
     TR_TRY(check_room(&world->jobs.outboxes[waiter.queue], job, error));
     if (waiter.then || job->kind != TR_JOB_MESSAGE) {
         waiter.number = job->number = ++world->jobs.last_number;
         waiter.object = tr_ref_to(self);
         waiter.context = tr_value_create(waiter.context.type, waiter.context.data);
+        /* An opening holds nobody, since it may be what moves the player. */
+        const tr_player_controller *owner =
+            waiter.then && job->kind != TR_JOB_OPEN ? tr_actor_owning_player(self) : NULL;
+        waiter.holds_player = owner && owner->player;
+        waiter.client_id = owner ? owner->client_id : 0;
         tr_jobs_add_waiter(&world->jobs, waiter);
     }
     if (id) id->number = job->number;
@@ -198,6 +224,7 @@ static tr_job_waiter remove_waiter(tr_jobs *jobs, uint64_t number) {
     tr_job_waiter waiter = jobs->waiters.items[index];
     tr_vector_swap_remove(&jobs->waiters, index);
     jobs->outboxes[waiter.queue].awaited--;
+    count_waiter(jobs, &waiter, -1);
     return waiter;
 }
 
@@ -289,13 +316,17 @@ void tr_world_time_out_job(tr_world *world, const tr_job *job) {
     tr_world_fail_job(world, job, TR_FAILURE_TIMED_OUT, cause);
 }
 
+/* Ending early */
+
+typedef TR_VECTOR(uint64_t) number_list;
+
 static int compare_numbers(const void *a, const void *b) {
     uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
     return (first > second) - (first < second);
 }
 
 void tr_jobs_fail_lost(tr_world *world) {
-    TR_VECTOR(uint64_t) lost = {0};
+    number_list lost = {0};
     for (uint32_t i = 0; i < world->jobs.waiters.count; i++) {
         const tr_job_waiter *waiter = &world->jobs.waiters.items[i];
         if (waiter->is_lost) tr_vector_push(&lost, waiter->number);
@@ -310,6 +341,78 @@ void tr_jobs_fail_lost(tr_world *world) {
     tr_vector_free(&lost);
 }
 
+/* No save may hold it. One that the host has taken already is stopped by tr_job_fail_if_withdrawn. */
+static void withdraw(tr_outbox *outbox, uint64_t number) {
+    for (uint32_t i = 0; i < outbox->jobs.count; i++) {
+        tr_job *job = outbox->jobs.items[i];
+        if (job->number != number) continue;
+        outbox->bytes -= job->size;
+        outbox->jobs.count--;
+        memmove(outbox->jobs.items + i, outbox->jobs.items + i + 1, (outbox->jobs.count - i) * sizeof(tr_job *));
+        tr_job_destroy(job);
+        return;
+    }
+}
+
+void tr_job_fail_if_withdrawn(tr_job *job, const tr_world *from) {
+    if (job->number && !tr_world_awaits_job(from, job->number)) tr_job_fail(job, TR_FAILURE_ENDED, "%s", ENDED_CAUSE);
+}
+
+static void end_early(tr_world *world, uint64_t number) {
+    tr_jobs *jobs = &world->jobs;
+    tr_job_waiter waiter = remove_waiter(jobs, number);
+    if (waiter.queue != TR_QUEUE_WORK) {
+        withdraw(&jobs->outboxes[waiter.queue], number);
+    } else if (!waiter.is_lost) { /* it goes on, since it may be a last report */
+        tr_jobs_add_waiter(jobs, (tr_job_waiter){.number = number, .queue = TR_QUEUE_WORK});
+    }
+    if (jobs->arriving && jobs->arriving->number == number) { /* its own recipient is ending the sender */
+        tr_job_waiter_call(world, &waiter, &(tr_http_response){.ok = true}, jobs->arriving->answer);
+    } else {
+        tr_http_response outcome = {.failure = TR_FAILURE_ENDED, .error = tr_string_borrow(ENDED_CAUSE)};
+        tr_job_waiter_call(world, &waiter, &outcome, (tr_value){0});
+    }
+    tr_value_free(&waiter.context);
+}
+
+static void end_all_of(tr_world *world, tr_ref object) {
+    const tr_jobs *jobs = &world->jobs;
+    if (tr_u64_map_get(&jobs->count_by_object, object.bits) == TR_NONE) return;
+    number_list own = {0};
+    for (uint32_t i = 0; i < jobs->waiters.count; i++) {
+        const tr_job_waiter *waiter = &jobs->waiters.items[i];
+        if (waiter->then && tr_ref_equal(waiter->object, object)) tr_vector_push(&own, waiter->number);
+    }
+    assert(own.items);
+    qsort(own.items, own.count, sizeof *own.items, compare_numbers);
+    for (uint32_t i = 0; i < own.count;
+         i++) { /* a `then` may cancel the others, or end them by destroying its object */
+        uint32_t index = tr_u64_map_get(&jobs->by_number, own.items[i]);
+        if (index != TR_NONE && jobs->waiters.items[index].then) end_early(world, own.items[i]);
+    }
+    tr_vector_free(&own);
+}
+
+void tr_jobs_end_for(const void *object, bool is_last) {
+    tr_world *world = tr_world_of(object);
+    if (world->restoring) return;
+    tr_engine_state *state = tr_engine_state_of(object);
+    bool stays_marked = is_last || state->flags & TR_FLAG_AWAITS_NO_MORE;
+    state->flags |= TR_FLAG_AWAITS_NO_MORE;
+    end_all_of(world, ((const tr_object *)object)->ref);
+    if (state->flags & TR_FLAG_ACTOR) {
+        TR_EACH_COMPONENT(component, (const tr_actor *)object) tr_jobs_end_for(component, is_last);
+    }
+    if (!stays_marked && tr_is_alive(object)) state->flags &= (uint16_t)~TR_FLAG_AWAITS_NO_MORE;
+}
+
+bool tr_jobs_hold_player(const tr_world *world, tr_player *player) {
+    if (tr_u64_map_get(&world->jobs.count_by_player, player->login.client_id) == TR_NONE) return false;
+    if (world->tick > player->last_held_tick + 1) player->first_held_tick = world->tick;
+    player->last_held_tick = world->tick;
+    return world->tick - player->first_held_tick < (uint64_t)TR_PLAYER_HOLD_MAX_S * tr_world_tick_hz(world);
+}
+
 void tr_jobs_free(tr_jobs *jobs) {
     for (tr_job_queue queue = 0; queue < TR_QUEUE_COUNT; queue++) {
         tr_job_list *list = &jobs->outboxes[queue].jobs;
@@ -319,5 +422,7 @@ void tr_jobs_free(tr_jobs *jobs) {
     for (uint32_t i = 0; i < jobs->waiters.count; i++) tr_value_free(&jobs->waiters.items[i].context);
     tr_vector_free(&jobs->waiters);
     tr_u64_map_free(&jobs->by_number);
+    tr_u64_map_free(&jobs->count_by_object);
+    tr_u64_map_free(&jobs->count_by_player);
     tr_topics_free(jobs);
 }

@@ -7,6 +7,9 @@
 
 enum { TR_JOBS_MAX = 4096, TR_JOB_BYTES_MAX = 1 << 20, TR_QUEUE_BYTES_MAX = 16 << 20 };
 
+/* More than a job's usual timeout, and less than an opening's. */
+enum { TR_PLAYER_HOLD_MAX_S = 15 };
+
 /* Who waits for a job. */
 typedef struct tr_job_waiter {
     uint64_t number;
@@ -16,6 +19,8 @@ typedef struct tr_job_waiter {
     tr_value context;        /* owned. It has no type if there is none */
     bool is_lost;            /* its job did not come back with the save */
     tr_name ticket;          /* if `then` resumes a graph */
+    bool holds_player;       /* the one that owned `object` at the start, whose logout or move waits */
+    uint64_t client_id;
 } tr_job_waiter;
 
 typedef struct tr_outbox {
@@ -44,7 +49,9 @@ typedef struct tr_graph_outcome {
 typedef struct tr_jobs {
     tr_outbox outboxes[TR_QUEUE_COUNT];
     TR_VECTOR(tr_job_waiter) waiters;
-    tr_u64_map by_number; /* into `waiters` */
+    tr_u64_map by_number;                        /* into `waiters` */
+    tr_u64_map count_by_object, count_by_player; /* of the waiters that have a `then` */
+    const tr_job *arriving;                      /* a message of this world, while its recipient runs */
     uint64_t last_number;
     tr_graph_outcome resuming;
 
@@ -82,6 +89,12 @@ void tr_jobs_add_waiter(tr_jobs *jobs, tr_job_waiter waiter);
 void tr_jobs_enqueue(tr_jobs *jobs, tr_job *job);
 /* For a world that was just restored: fails, oldest first, each job that was under way in its save. */
 void tr_jobs_fail_lost(tr_world *world);
+/* For an actor or a component that is ending: each `then` that it or a component of it waits with runs now, and none
+ * of those can start another. It is called before the end events, and as `is_last` after them. */
+void tr_jobs_end_for(const void *object, bool is_last);
+/* Whether a logout or a move must wait for the player's jobs. Ask in every tick: it says yes for TR_PLAYER_HOLD_MAX_S
+ * at most. */
+bool tr_jobs_hold_player(const tr_world *world, tr_player *player);
 /* Calls `then` with an outcome. `answer` may be empty. */
 void tr_job_waiter_call(tr_world *world, const tr_job_waiter *waiter, tr_http_response *outcome, tr_value answer);
 void tr_jobs_free(tr_jobs *jobs);

@@ -158,9 +158,13 @@ void tr_message_deliver(tr_job *job, tr_world *from, tr_world *const *worlds, ui
         for (uint32_t i = 0; i < count; i++) tr_topics_deliver(worlds[i], message);
         return;
     }
+    tr_job_fail_if_withdrawn(job, from);
+    if (job->failure != TR_FAILURE_NONE) return;
     tr_world *world = tr_worlds_find_player(worlds, count, message->client_id);
     if (world) {
+        from->jobs.arriving = job;
         deliver_to_player(job, world);
+        from->jobs.arriving = NULL;
     } else {
         tr_job_fail(job, TR_FAILURE_NOT_FOUND, "client %" PRIu64 " is a player of no world", message->client_id);
     }

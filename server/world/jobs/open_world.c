@@ -129,6 +129,8 @@ tr_status tr_party_admit(tr_job *job, tr_world *to, tr_world *const *worlds, uin
         tr_status status = member->is_admitted ? TR_OK : tr_world_admit_player(from, to, &wanted, &cause);
         member->is_admitted = status == TR_OK;
         to->players.admitted++;
+        if (status == TR_OK && tr_jobs_hold_player(from, tr_player_find(&from->players, member->client_id)))
+            status = TR_ERR_FULL;
         if (status != TR_OK) outcome = status;
         if (status != TR_OK && status != TR_ERR_FULL) tr_job_fail(job, TR_FAILURE_REFUSED, "%s", cause.message);
     }

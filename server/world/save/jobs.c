@@ -194,7 +194,10 @@ static void read_waiter(reader *from) {
 
 static void prepare_receipt(tr_world *world, tr_job *job) {
     uint32_t index = tr_u64_map_get(&world->jobs.by_number, job->number);
-    if (index == TR_NONE) return;
+    if (index == TR_NONE) {
+        job->number = 0; /* its sender was not saved */
+        return;
+    }
     tr_job_waiter *waiter = &world->jobs.waiters.items[index];
     const void *object = tr_heap_get(world->heap, waiter->object, NULL);
     waiter->is_lost =

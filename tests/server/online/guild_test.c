@@ -97,14 +97,91 @@ TEST(a_deferred_reply_ends_at_the_rpcs_timeout_and_a_late_answer_does_no_harm) {
     assert_int_equal(TR_RPC_ANSWER(guild("main"), reply, &(int32_t){0}), TR_ERR_NOT_FOUND);
 }
 
-TEST(an_answer_for_a_player_who_has_left_is_dropped) {
+TEST(a_move_closes_a_deferred_reply_that_no_job_stands_behind) {
+    tr_test_player *ada = tr_test_join(test, 1, "Ada", NULL, NULL);
+    TR_TEST_CALL(ada, Member_Wonder(member(ada)));
+    tr_player_controller_send_to_world(member(ada), "cellar", NULL);
+    tr_test_step(test, 5);
+    assert_int_equal(tr_test_reply(ada, NULL, 0), TR_ERR_CLOSED);
+}
+
+static tr_test_player *join_and_redeem(void) {
     tr_test_player *ada = tr_test_join(test, 1, "Ada", NULL, NULL);
     TR_TEST_CALL(ada, Member_Redeem(member(ada), "SPRING"));
-    tr_test_leave(ada);
-    ada = tr_test_join(test, 1, "Ada", NULL, NULL);
+    return ada;
+}
+
+static const Member *ada_in(const char *world) {
+    return TR_AS(Member, tr_world_find_player(tr_test_world(test, world), 1));
+}
+
+static void pay_coupon(void) {
     assert_int_equal(tr_test_respond(test, tr_test_request_at(test, 0), 200, "{\"gold\": 25}", NULL), TR_OK);
-    assert_int_equal(member(ada)->gold, 100);
+}
+
+TEST(a_logout_waits_for_the_players_request_and_the_next_login_for_that) {
+    tr_test_leave(join_and_redeem());
+    tr_test_player *again = tr_test_join(test, 1, "Ada", NULL, NULL);
+    tr_test_step_s(test, 5);
+    assert_null(member(again));
+    pay_coupon();
+    assert_int_equal(ada_in("main")->gold, 125);
+    tr_test_step(test, 5);
     assert_string_equal(tr_test_request_at(test, 0)->method, "DELETE");
+    assert_int_equal(member(again)->gold, 100);
+}
+
+TEST(a_move_waits_for_the_players_request) {
+    tr_player_controller_send_to_world(member(join_and_redeem()), "cellar", NULL);
+    tr_test_step_s(test, 5);
+    pay_coupon();
+    assert_int_equal(ada_in("main")->gold, 125);
+    tr_test_step(test, 1);
+    assert_non_null(ada_in("cellar"));
+}
+
+TEST(a_party_waits_for_a_members_request) {
+    join_and_redeem();
+    tr_test_join(test, 2, "Bob", NULL, NULL);
+    tr_party_send_to_world(guild("main"), (uint64_t[]){2, 1}, 2, "cellar", NULL, NULL);
+    tr_test_step_s(test, 5);
+    assert_int_equal(tr_world_player_count(tr_test_world(test, "cellar")), 0);
+    pay_coupon();
+    tr_test_step(test, 1);
+    assert_int_equal(tr_world_player_count(tr_test_world(test, "cellar")), 2);
+}
+
+TEST(requests_hold_a_player_for_fifteen_seconds_at_most) {
+    tr_test_player *ada = tr_test_join(test, 1, "Ada", NULL, NULL);
+    Courier_Ask(TR_SPAWN(Courier, tr_test_world(test, "main"), .owner = member(ada)));
+    tr_test_leave(ada);
+    tr_test_step_s(test, 14.5);
+    assert_non_null(ada_in("main"));
+    tr_test_step_s(test, 1);
+    assert_null(ada_in("main"));
+}
+
+TEST(an_actor_that_ends_hears_of_each_job_once_and_its_requests_still_go_out) {
+    static const char *const NOTES[] = {"asked: ok", "Ended", "asked: state", "asked: ok", "Ended", "asked: state"};
+    Courier *courier = TR_SPAWN(Courier, tr_test_world(test, "main"), .name = "courier");
+    Courier_Ask(courier);
+    tr_actor_destroy(courier);
+    tr_test_step(test, 1);
+    pay_coupon();
+    pay_coupon();
+    assert_int_equal(Guild_journal_count(guild("main")), 6);
+    for (uint32_t i = 0; i < 6; i++) assert_string_equal(tr_string_text(Guild_journal_at(guild("main"), i)), NOTES[i]);
+}
+
+TEST(a_party_stays_if_whoever_asked_for_its_world_has_ended) {
+    join_and_redeem();
+    tr_test_player *bob = tr_test_join(test, 2, "Bob", NULL, NULL);
+    TR_TEST_CALL(bob, Member_Delve(member(bob), 1, 7));
+    tr_actor_destroy(member(bob));
+    pay_coupon();
+    tr_test_step(test, 5);
+    assert_non_null(ada_in("main"));
+    assert_null(tr_test_world_at(test, 2));
 }
 
 TEST(a_test_runs_a_held_job_or_answers_in_its_place) {
@@ -283,7 +360,13 @@ int main(void) {
         GUILD_TEST(keys_of_an_answer_match_loosely_and_nulls_are_passed_over),
         GUILD_TEST(a_full_queue_of_requests_refuses_more_but_holds_up_no_message),
         GUILD_TEST(a_deferred_reply_ends_at_the_rpcs_timeout_and_a_late_answer_does_no_harm),
-        GUILD_TEST(an_answer_for_a_player_who_has_left_is_dropped),
+        GUILD_TEST(a_move_closes_a_deferred_reply_that_no_job_stands_behind),
+        GUILD_TEST(a_logout_waits_for_the_players_request_and_the_next_login_for_that),
+        GUILD_TEST(a_move_waits_for_the_players_request),
+        GUILD_TEST(a_party_waits_for_a_members_request),
+        GUILD_TEST(requests_hold_a_player_for_fifteen_seconds_at_most),
+        GUILD_TEST(an_actor_that_ends_hears_of_each_job_once_and_its_requests_still_go_out),
+        GUILD_TEST(a_party_stays_if_whoever_asked_for_its_world_has_ended),
         GUILD_TEST(a_test_runs_a_held_job_or_answers_in_its_place),
         GUILD_TEST(a_callback_or_value_that_does_not_fit_is_refused_with_the_cause),
         GUILD_TEST(a_subscriber_gets_only_its_type_and_only_until_it_unsubscribes),

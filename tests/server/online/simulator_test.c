@@ -58,11 +58,11 @@ static int32_t gold_in_messages(const tr_world *world) {
     return gold;
 }
 
-static int32_t gold_in_contexts(const tr_world *world) {
+static int32_t gold_in_contexts(const tr_world *world, const tr_class *of) {
     int32_t gold = 0;
     for (uint32_t i = 0; i < world->jobs.waiters.count; i++) {
         const tr_job_waiter *waiter = &world->jobs.waiters.items[i];
-        if (waiter->context.type == TR_TYPE(Parcel) && waiter->queue == TR_QUEUE_WORK)
+        if (waiter->context.type == TR_TYPE(Parcel) && waiter->queue == TR_QUEUE_WORK && waiter->then->owner == of)
             gold += ((const Parcel *)waiter->context.data)->gold;
     }
     return gold;
@@ -74,8 +74,9 @@ static void check(void) {
     for (uint32_t i = 0; i < sim.test->worlds.count; i++) {
         const tr_world *world = sim.test->worlds.items[i];
         const Town *mode = TR_AS(Town, world->mode);
-        caravan_require(mode->escrow == gold_in_contexts(world), "all gold in escrow has a job that will release it");
-        gold += mode->gold + mode->escrow + gold_in_messages(world);
+        caravan_require(mode->escrow == gold_in_contexts(world, TR_CLASS(Town)),
+                        "all gold in escrow has a job that will release it");
+        gold += mode->gold + mode->escrow + gold_in_messages(world) + gold_in_contexts(world, TR_CLASS(Trader));
         for (uint32_t id = 1; id <= PLAYERS; id++) places[id - 1] += tr_world_has_player(world, id);
     }
     const tr_player_slots *slots = tr_game_player_slots(sim.test->game);
@@ -146,7 +147,7 @@ static void play_player(uint32_t index) {
         return;
     }
     Trader *trader = TR_EDIT(Trader, tr_test_controller(player));
-    uint32_t act = trader ? roll(12) : UINT32_MAX;
+    uint32_t act = trader ? roll(17) : UINT32_MAX;
     if (act == 0) tr_test_leave(player);
     if (act == 1) tr_test_lose_connection(player);
     if (act == 2) tr_player_controller_send_to_world(trader, tr_world_name(any_world()), NULL);
@@ -157,6 +158,14 @@ static void play_player(uint32_t index) {
     } else if (act >= 8 && act < 12) {
         sim.questions[index] = 1 + (int32_t)roll(1000000);
         TR_TEST_CALL(player, Trader_Ask(trader, sim.questions[index]));
+    } else if (act >= 12 && act < 16) {
+        uint32_t to = 1 + roll(PLAYERS), fate = roll(5);
+        sim.questions[index] = 0;
+        TR_TEST_CALL(player, Trader_Give(trader, to, fate));
+    } else if (act == 16) {
+        float timeout_s = roll(2) ? 0.5f : 60;
+        sim.questions[index] = 0;
+        TR_TEST_CALL(player, Trader_Pledge(trader, timeout_s));
     }
 }
 
@@ -242,7 +251,7 @@ TEST(no_crash_loses_or_repeats_a_message_or_the_end_of_a_job) {
     if (count < DEFAULT_SEEDS) return;
     assert_true(seen.parties && seen.answers && seen.messages_saved && seen.saved_instances);
     assert_true(seen.failures[TR_FAILURE_RESTARTED] && seen.failures[TR_FAILURE_TIMED_OUT] &&
-                seen.failures[TR_FAILURE_REFUSED]);
+                seen.failures[TR_FAILURE_REFUSED] && seen.failures[TR_FAILURE_ENDED]);
 }
 
 TEST(a_seed_always_gives_the_same_game) {

@@ -36,8 +36,42 @@ void Trader_Asked(Trader *self, const tr_http_response *response, const Parcel *
     if (response->ok) TR_RPC_ANSWER(self, *reply, &echo->gold);
 }
 
+void Trader_Give_Implementation(Trader *self, uint64_t to, uint32_t fate) {
+    Purse *purse = TR_EDIT_PLAYER_DATA(Purse, self);
+    Parcel parcel = {.gold = (purse->gold + 1) / 2};
+    tr_value value = TR_VALUE(Parcel, &parcel);
+    tr_status status =
+        tr_player_send(self, TR_PLAYER_MESSAGE(.client_id = to, .function = TR_FUNCTION(Trader_Receive),
+                                               .message = value, .then = TR_FUNCTION(Trader_Gave), .context = value));
+    if (status == TR_OK) purse->gold -= parcel.gold;
+    if (fate == 1) tr_player_controller_send_to_world(self, TOWNS[roll(self, 2)], NULL);
+    if (fate == 2) tr_actor_destroy(self);
+}
+
+void Trader_Gave(Trader *self, const tr_outcome *outcome, const Parcel *parcel) {
+    caravan_note_failure(outcome->failure);
+    if (!outcome->ok) TR_EDIT_PLAYER_DATA(Purse, self)->gold += parcel->gold;
+}
+
+void Trader_Pledge_Implementation(Trader *self, float timeout_s) {
+    if (tr_world_is_transient(tr_world_of(self))) return; /* no checkpoint would hold the context */
+    Purse *purse = TR_EDIT_PLAYER_DATA(Purse, self);
+    Parcel parcel = {.gold = (purse->gold + 1) / 2};
+    const tr_http_request *request = TR_HTTP(.url = "http://bank.example", .timeout_s = timeout_s,
+                                             .then = TR_FUNCTION(Trader_Pledged), .context = TR_VALUE(Parcel, &parcel));
+    if (tr_http_send(self, request, NULL) == TR_OK) purse->gold -= parcel.gold;
+}
+
+void Trader_Pledged(Trader *self, const tr_http_response *response, const Parcel *parcel) {
+    caravan_note_failure(response->failure);
+    TR_EDIT_PLAYER_DATA(Purse, self)->gold += parcel->gold;
+}
+
 void Trader_Receive(Trader *self, const Parcel *parcel) {
     TR_EDIT(Purse, tr_actor_player_data(self))->gold += parcel->gold;
+    /* Sometimes that is the sender, of this gift or of one that is next in line. */
+    const tr_player_controller *other = tr_world_find_player(tr_world_of(self), 1 + roll(self, 40));
+    if (other) tr_actor_destroy(other);
 }
 
 static void bank(Town *self, Parcel parcel) {

@@ -54,6 +54,20 @@ int32_t Trader_Ask(Trader *self, int32_t question);
 TFUNCTION()
 void Trader_Asked(Trader *self, const tr_http_response *response, const Parcel *echo, const tr_deferred_reply *reply);
 
+/** Sends gold to a player, and takes it back if that fails. With `fate` 1 it then moves, and with 2 it is destroyed. */
+TFUNCTION(Server)
+void Trader_Give(Trader *self, uint64_t to, uint32_t fate);
+
+TFUNCTION()
+void Trader_Gave(Trader *self, const tr_outcome *outcome, const Parcel *parcel);
+
+/** Parts with gold until the backend has answered. */
+TFUNCTION(Server)
+void Trader_Pledge(Trader *self, float timeout_s);
+
+TFUNCTION()
+void Trader_Pledged(Trader *self, const tr_http_response *response, const Parcel *parcel);
+
 TFUNCTION()
 void Trader_Receive(Trader *self, const Parcel *parcel);
 

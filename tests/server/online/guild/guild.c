@@ -203,3 +203,18 @@ void Guild_EndPlay_Implementation(Guild *self, tr_end_reason reason) {
     (void)reason;
     if (self->difficulty == 9) tr_topic_publish(self, "chat", TR_VALUE(Line, &(Line){tr_string_borrow("it caved in")}));
 }
+
+void Courier_Ask(Courier *self) {
+    tr_status status =
+        tr_http_send(self, TR_HTTP(.url = backend_of(self), .then = TR_FUNCTION(Courier_Answered)), NULL);
+    NOTE(TR_EDIT(Guild, tr_world_game_mode(tr_world_of(self))), "asked: %s", tr_status_name(status));
+}
+
+void Courier_Answered(Courier *self, const tr_http_response *response) {
+    NOTE(TR_EDIT(Guild, tr_world_game_mode(tr_world_of(self))), "%s", failure_name(response->failure));
+    if (!response->ok) Courier_Ask(self);
+}
+
+void Courier_EndPlay_Implementation(Courier *self, tr_end_reason reason) {
+    if (reason == TR_END_DESTROYED) Courier_Ask(self);
+}

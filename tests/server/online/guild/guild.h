@@ -186,3 +186,18 @@ void Guild_Award(Guild *self, uint64_t to, int32_t gold);
 
 TFUNCTION()
 void Guild_Awarded(Guild *self, const tr_outcome *outcome, const Gift *gift);
+
+/** Asks the backend again after each failure, and once more as it ends. */
+TCLASS()
+typedef struct Courier {
+    tr_actor base;
+} Courier;
+
+TFUNCTION()
+void Courier_Ask(Courier *self);
+
+TFUNCTION()
+void Courier_Answered(Courier *self, const tr_http_response *response);
+
+TFUNCTION(Override)
+void Courier_EndPlay(Courier *self, tr_end_reason reason);
