@@ -37,10 +37,9 @@ typedef struct tr_service {
     tr_status (*world_opening)(void *state, tr_world_options *options, tr_error *error);
     /* An error closes the world again. */
     tr_status (*world_opened)(void *state, tr_hosted_world *hosted, tr_error *error);
-    /* The worlds of the settings are open, and the first tick is still to come. */
+    /* The worlds of the settings are open, and the first tick is still to come. It may open more. The last service
+     * hears first, so that those on which it depends find all of them open. */
     tr_status (*worlds_opened)(void *state, tr_error *error);
-    /* After every service's `worlds_opened`, which may open more. */
-    tr_status (*ready)(void *state, tr_error *error);
     void (*world_closing)(void *state, tr_hosted_world *hosted);
     /* After that, the last of its game code has run. Its jobs can still be taken, and then it is freed. */
     void (*world_ended)(void *state, tr_hosted_world *hosted);

@@ -1,7 +1,19 @@
+/* Calls the hooks of the services, each of which may be missing. */
 #include <assert.h>
 
 #include "base/try.h"
 #include "server/host/internal.h"
+
+/* Runs `statement` for each `service` of the list that has the hook, first to last. */
+#define EACH_WITH(hook, list, statement)              \
+    for (uint32_t i = 0; i < (list).count; i++) {     \
+        tr_running_service service = (list).items[i]; \
+        if (service.hooks->hook) statement;           \
+    }
+
+/* Returns the first error from the function that uses it. */
+#define TRY_EACH(host, hook, ...) \
+    EACH_WITH(hook, (host)->services, TR_TRY(service.hooks->hook(service.state, __VA_ARGS__)))
 
 tr_status tr_services_start(tr_host *host, tr_error *error) {
     for (uint32_t i = 0; i < host->options.service_count; i++) {
@@ -21,12 +33,8 @@ void *tr_host_service_state(const tr_host *host, const tr_service *service) {
 }
 
 tr_status tr_services_world_opening(tr_host *host, tr_world_options *options, tr_error *error) {
-    tr_status status = TR_OK;
-    for (uint32_t i = 0; i < host->services.count && status == TR_OK; i++) {
-        tr_running_service service = host->services.items[i];
-        if (service.hooks->world_opening) status = service.hooks->world_opening(service.state, options, error);
-    }
-    return status;
+    TRY_EACH(host, world_opening, options, error);
+    return TR_OK;
 }
 
 static void tell_closing(tr_host *host, tr_hosted_world *hosted, uint32_t count) {
@@ -49,13 +57,9 @@ tr_status tr_services_world_opened(tr_host *host, tr_hosted_world *hosted, tr_er
 }
 
 tr_status tr_services_worlds_opened(tr_host *host, tr_error *error) {
-    for (uint32_t i = 0; i < host->services.count; i++) {
+    for (uint32_t i = host->services.count; i-- > 0;) {
         tr_running_service service = host->services.items[i];
         if (service.hooks->worlds_opened) TR_TRY(service.hooks->worlds_opened(service.state, error));
-    }
-    for (uint32_t i = 0; i < host->services.count; i++) {
-        tr_running_service service = host->services.items[i];
-        if (service.hooks->ready) TR_TRY(service.hooks->ready(service.state, error));
     }
     return TR_OK;
 }
@@ -65,43 +69,26 @@ void tr_services_world_closing(tr_host *host, tr_hosted_world *hosted) {
 }
 
 void tr_services_world_ended(tr_host *host, tr_hosted_world *hosted) {
-    for (uint32_t i = 0; i < host->services.count; i++) {
-        tr_running_service service = host->services.items[i];
-        if (service.hooks->world_ended) service.hooks->world_ended(service.state, hosted);
-    }
+    EACH_WITH(world_ended, host->services, service.hooks->world_ended(service.state, hosted));
 }
 
 tr_status tr_services_admit(tr_host *host, const tr_session *session, tr_error *error) {
-    tr_status status = TR_OK;
-    for (uint32_t i = 0; i < host->services.count && status == TR_OK; i++) {
-        tr_running_service service = host->services.items[i];
-        if (service.hooks->admit) status = service.hooks->admit(service.state, session, error);
-    }
-    return status;
+    TRY_EACH(host, admit, session, error);
+    return TR_OK;
 }
 
 tr_status tr_services_admit_address(tr_host *host, const tr_session *session, tr_error *error) {
-    tr_status status = TR_OK;
-    for (uint32_t i = 0; i < host->services.count && status == TR_OK; i++) {
-        tr_running_service service = host->services.items[i];
-        if (service.hooks->admit_address) status = service.hooks->admit_address(service.state, session, error);
-    }
-    return status;
+    TRY_EACH(host, admit_address, session, error);
+    return TR_OK;
 }
 
 tr_status tr_services_prepare_login(tr_host *host, const tr_session *session, tr_error *error) {
-    for (uint32_t i = 0; i < host->services.count; i++) {
-        tr_running_service service = host->services.items[i];
-        if (service.hooks->prepare_login) TR_TRY(service.hooks->prepare_login(service.state, session, error));
-    }
+    TRY_EACH(host, prepare_login, session, error);
     return TR_OK;
 }
 
 void tr_services_after_tick(tr_host *host) {
-    for (uint32_t i = 0; i < host->services.count; i++) {
-        tr_running_service service = host->services.items[i];
-        if (service.hooks->after_tick) service.hooks->after_tick(service.state);
-    }
+    EACH_WITH(after_tick, host->services, service.hooks->after_tick(service.state));
 }
 
 void tr_services_stop(tr_host *host) {
@@ -114,9 +101,6 @@ void tr_services_stop(tr_host *host) {
 }
 
 void tr_services_destroy(tr_host *host) {
-    for (uint32_t i = 0; i < host->stopped_services.count; i++) {
-        tr_running_service service = host->stopped_services.items[i];
-        if (service.hooks->destroy) service.hooks->destroy(service.state);
-    }
+    EACH_WITH(destroy, host->stopped_services, service.hooks->destroy(service.state));
     tr_vector_free(&host->stopped_services);
 }

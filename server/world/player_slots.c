@@ -31,9 +31,7 @@ tr_player_slot *tr_player_slots_add(tr_player_slots *slots, uint64_t client_id) 
     assert(!tr_player_slots_find(slots, client_id));
     tr_player_slot *slot = tr_alloc(1, sizeof *slot);
     *slot = (tr_player_slot){.client_id = client_id, .is_new = true};
-    slot->values = tr_alloc_aligned(slots->cls->size, slots->cls->align);
-    tr_object_init(slots->cls, slot->values);
-    slot->values->client_id = client_id;
+    slot->values = tr_player_data_create(slots->cls, client_id);
     tr_u64_map_put(&slots->by_client_id, client_id, slots->all.count);
     tr_vector_push(&slots->all, slot);
     return slot;
@@ -44,10 +42,21 @@ void tr_player_slots_remove(tr_player_slots *slots, tr_player_slot *slot) {
     uint64_t last_id = tr_vector_last(&slots->all)->client_id;
     uint32_t index = tr_u64_map_swap_remove(&slots->by_client_id, slot->client_id, last_id);
     tr_vector_swap_remove(&slots->all, index);
-    tr_object_deinit(slot->values);
-    free(slot->values);
+    tr_player_data_destroy(slot->values);
     tr_string_free(&slot->name);
     free(slot);
+}
+
+tr_player_data *tr_player_data_create(const tr_class *cls, uint64_t client_id) {
+    tr_player_data *data = tr_alloc_aligned(cls->size, cls->align);
+    tr_object_init(cls, data);
+    data->client_id = client_id;
+    return data;
+}
+
+void tr_player_data_destroy(tr_player_data *data) {
+    tr_object_deinit(data);
+    free(data);
 }
 
 bool tr_player_data_keeps(const tr_property *property) {

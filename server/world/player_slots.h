@@ -44,6 +44,9 @@ static inline const tr_player_data *tr_player_slot_data(const tr_player_slot *sl
     return slot->actor ? slot->actor : slot->values;
 }
 
+/* An object outside any world, with the class's defaults. */
+TR_INTERNAL tr_player_data *tr_player_data_create(const tr_class *cls, uint64_t client_id);
+TR_INTERNAL void tr_player_data_destroy(tr_player_data *data);
 /* Whether a property of a player data class is kept: it is the game's own, and not Transient. */
 TR_INTERNAL bool tr_player_data_keeps(const tr_property *property);
 /* Copies what is kept, between two objects of one class. */

@@ -73,8 +73,8 @@ tr_status tr_route_list_players(tr_exchange *exchange) {
     self->limit = TR_MIN(self->limit, TR_PAGE_DEFAULT);
     const char *after = tr_request_query(exchange->request, "after"),
                *name = tr_request_query(exchange->request, "name");
-    tr_player_query query = {.has_after = after, .name = name, .limit = self->limit + 1, .done = answer_page, self};
-    if (after) TR_TRY(tr_parse_count("after", after, &query.after, exchange->error));
+    tr_player_query query = {{.has_after = after, .name = name, .limit = self->limit + 1}, answer_page, self};
+    if (after) TR_TRY(tr_parse_count("after", after, &query.filter.after, exchange->error));
     if (name && !tr_utf8_valid(name, strlen(name)))
         return tr_fail(exchange->error, TR_ERR_INVALID, "name is not UTF-8");
     tr_player_store_query(store, query);
@@ -111,9 +111,8 @@ tr_status tr_route_get_player(tr_exchange *exchange) {
     const tr_player_slot *slot = find_slot(exchange, self->client_id);
     if (slot && slot->is_new) return refuse_unknown(exchange->error, exchange->name);
     if (slot) return tr_exchange_answer(exchange, describe_slot(slot));
-    tr_player_query query = {
-        .has_client_id = true, .client_id = self->client_id, .limit = 1, .done = answer_stored, self};
-    tr_player_store_query(store, query);
+    tr_row_filter filter = {.has_client_id = true, .wants_data = true, .client_id = self->client_id, .limit = 1};
+    tr_player_store_query(store, (tr_player_query){filter, answer_stored, self});
     return tr_request_defer(exchange->request);
 }
 

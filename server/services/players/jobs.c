@@ -15,15 +15,7 @@ static tr_status run_requests(tr_store *store, tr_store_job *job, tr_error *erro
     if (job->releases.count) TR_TRY(tr_store_release(store, &job->releases, error));
     job->releases.count = 0;
     if (job->claims.count) TR_TRY(tr_store_acquire(store, job->claims.items, job->claims.count, error));
-    const tr_player_query *query = &job->query;
-    tr_row_filter filter = {.has_client_id = query->has_client_id,
-                            .has_after = query->has_after,
-                            .wants_data = query->has_client_id,
-                            .client_id = query->client_id,
-                            .after = query->after,
-                            .name = query->name,
-                            .limit = query->limit};
-    return query->done ? tr_store_select(store, &filter, &job->rows, error) : TR_OK;
+    return job->query.done ? tr_store_select(store, &job->query.filter, &job->rows, error) : TR_OK;
 }
 
 static void run_on_worker(uv_work_t *work) {
@@ -34,16 +26,14 @@ static void run_on_worker(uv_work_t *work) {
 
 /* A row that does not fit the game is still the player's, and must be there to export. */
 static void describe_data(tr_player_store *self, const tr_player_row *row, json_t *json) {
-    tr_player_data *data = tr_alloc_aligned(self->slots->cls->size, self->slots->cls->align);
-    tr_object_init(self->slots->cls, data);
+    tr_player_data *data = tr_player_data_create(self->slots->cls, row->client_id);
     tr_error problem;
     bool fits = tr_player_store_decode(self, row, data, &problem) == TR_OK;
     json_t *props = fits ? tr_player_data_to_json(data) : tr_json_parse(row->json, strlen(row->json), NULL);
     json_object_set_new(json, "class", tr_json_text(fits ? self->slots->cls->name : row->class_name));
     json_object_set_new(json, "props", props ? props : tr_json_text(row->json));
     if (!fits) json_object_set_new(json, "problem", tr_json_text(problem.message));
-    tr_object_deinit(data);
-    free(data);
+    tr_player_data_destroy(data);
 }
 
 static void answer_query(tr_player_store *self, tr_store_job *job) {
@@ -52,7 +42,7 @@ static void answer_query(tr_player_store *self, tr_store_job *job) {
         const tr_player_row *row = &job->rows.items[i];
         json_t *json = json_pack("{s:o, s:o, s:I}", "client", json_sprintf("%" PRIu64, row->client_id), "name",
                                  tr_json_text(row->name), "saved_ms", (json_int_t)row->saved_ms);
-        if (job->query.has_client_id) describe_data(self, row, json);
+        if (job->query.filter.wants_data) describe_data(self, row, json);
         json_array_append_new(players, json);
     }
     job->query.done(job->query.user, players, &job->error);

@@ -91,7 +91,7 @@ static tr_status release_leftovers(tr_player_store *self, tr_error *error) {
     return status;
 }
 
-static tr_status ready(void *state, tr_error *error) {
+static tr_status worlds_opened(void *state, tr_error *error) {
     tr_player_store *self = state;
     if (!self) return TR_OK;
     if (self->start_error.status != TR_OK)
@@ -124,7 +124,7 @@ static void stop(void *state) {
 const tr_service tr_player_service = {
     .check = check,
     .start = start,
-    .ready = ready,
+    .worlds_opened = worlds_opened,
     .prepare_login = tr_holds_prepare_login,
     .after_tick = after_tick,
     .stop = stop,

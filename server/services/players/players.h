@@ -4,6 +4,7 @@
 
 #include "server/host/host.h"
 #include "server/host/write_result.h"
+#include "server/services/players/row_filter.h"
 #include "server/world/player_slots.h"
 
 extern const tr_service tr_player_service;
@@ -39,10 +40,7 @@ void tr_player_store_erase(tr_player_store *self, uint64_t client_id);
 void tr_player_store_commit(tr_player_store *self, tr_waiter waiter);
 
 typedef struct tr_player_query {
-    bool has_client_id, has_after; /* with a client id it gives that player's data, and else a page of names */
-    uint64_t client_id, after;
-    const char *name; /* or NULL. It lasts until `done` */
-    uint32_t limit;
+    tr_row_filter filter; /* its name lasts until `done` */
     /* Called once, later. It takes the reference to `players`, an array, which is NULL after an error. */
     void (*done)(void *user, json_t *players, const tr_error *error);
     void *user;

@@ -6,6 +6,7 @@
  * have traded with anyone there since the last commit. */
 #pragma once
 
+#include "server/services/players/row_filter.h"
 #include "server/services/players/sql.h"
 #include "server/world/save/player_codec.h"
 
@@ -87,14 +88,7 @@ tr_status tr_store_list_held(tr_store *store, tr_client_ids *ids, tr_error *erro
 
 /* store_rows.c */
 
-typedef struct tr_row_filter {
-    bool has_client_id, has_after, wants_data;
-    uint64_t client_id, after;
-    const char *name; /* or NULL */
-    uint32_t limit;
-} tr_row_filter;
-
-/* In the order of the table's key. Without `wants_data`, each `json` is empty. */
+/* In the order of the table's key. */
 tr_status tr_store_select(tr_store *store, const tr_row_filter *filter, tr_player_rows *rows, tr_error *error);
 /* The columns of a row, for a SELECT from `troupe_players p`; and the row from them. */
 #define TR_ROW_COLUMNS "p.client_id, p.saved_ms, p.name, p.schema_hash, p.class, p.data"

@@ -9,6 +9,7 @@
 #include "base/error_path.h"
 #include "reflect/serialize/file_values.h"
 #include "server/world/save/migration.h"
+#include "server/world/save/save.h"
 
 typedef struct known_schema {
     tr_description_hash hash;
@@ -22,15 +23,10 @@ struct tr_player_codec {
     TR_VECTOR(known_schema) schemas;
 };
 
-static bool is_any_class(const tr_class *cls) {
-    (void)cls;
-    return true;
-}
-
 tr_player_codec *tr_player_codec_create(const tr_game *game) {
     tr_player_codec *codec = tr_alloc(1, sizeof *codec);
     codec->registry = tr_game_registry(game);
-    tr_registry_describe(codec->registry, &(tr_description_filter){.keep_class = is_any_class}, &codec->description);
+    tr_save_describe_game(game, &codec->description);
     tr_bytes description = tr_player_codec_description(codec);
     uint8_t digest[sizeof(tr_description_hash) / 2];
     crypto_generichash(digest, sizeof digest, description.data, description.size, NULL, 0);

@@ -6,6 +6,9 @@
 
 enum { TR_SAVE_SIZE_MAX = INT32_MAX };
 
+/* The description that saves and stored players carry: every class, and the types that those need. */
+void tr_save_describe_game(const tr_game *game, tr_string *out);
+
 /* What is worked out once for a game: its description, and how each class is saved. */
 typedef struct tr_save_plan tr_save_plan;
 

@@ -18,10 +18,14 @@ static bool is_any_class(const tr_class *cls) {
     return cls != NULL;
 }
 
+void tr_save_describe_game(const tr_game *game, tr_string *out) {
+    tr_registry_describe(tr_game_registry(game), &(tr_description_filter){.keep_class = is_any_class}, out);
+}
+
 tr_save_plan *tr_save_plan_create(const tr_game *game) {
     const tr_registry *registry = tr_game_registry(game);
     tr_save_plan *plan = tr_alloc(1, sizeof *plan);
-    tr_registry_describe(registry, &(tr_description_filter){.keep_class = is_any_class}, &plan->description);
+    tr_save_describe_game(game, &plan->description);
     for (uint32_t i = 0; i < tr_registry_class_count(registry); i++) {
         const tr_class *cls = tr_registry_class_at(registry, i);
         tr_vector_push(&plan->classes, plan_class(cls));
