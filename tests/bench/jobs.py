@@ -1,7 +1,7 @@
 """What a slow backend and instances cost the tick. After `make all test-programs`: python3 tests/bench/jobs.py
 
-It prints a line of JSON for each workload. `loop_cpu_ms` is the processor time of the tick's thread, which a busy
-machine does not inflate as it does the tick's wall time."""
+It prints a line of JSON for each workload. `loop_cpu_ms` and `http_cpu_ms` are the processor time of the tick's thread
+and of the one that makes requests, which a busy machine does not inflate as it does the tick's wall time."""
 
 import asyncio
 import json
@@ -44,17 +44,20 @@ class Daemon:
     def call(self, function: str, **args: object) -> None:
         self.api(f"/v1/worlds/main/actors/Guild/call/{function}", {"args": args})
 
-    def loop_cpu_ms(self) -> float:
-        return int(Path(f"/proc/{self.process.pid}/schedstat").read_text().split()[0]) / 1e6
+    def cpu_ms(self) -> dict[str, float]:
+        tasks = Path(f"/proc/{self.process.pid}/task")
+        http = [name.parent for name in tasks.glob("*/comm") if name.read_text() == "troupe-http\n"]
+        return {key: sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e6
+                for key, threads in (("loop_cpu_ms", [tasks / str(self.process.pid)]), ("http_cpu_ms", http))}
 
     def measure(self, name: str, begin: Callable[[], None], is_done: Callable[[Any], bool]) -> None:
-        before, cpu_ms = self.api("/v1/status"), self.loop_cpu_ms()
+        before, cpu_ms = self.api("/v1/status"), self.cpu_ms()
         begin()
         while not is_done(status := self.api(f"/v1/status?since={before['tick']}")):
             time.sleep(0.5)
         grown = {key: status[key] - before[key] for key in ("ticks_run", "overruns", "skipped_ticks")}
-        print(json.dumps({"workload": name, **grown, "tick_ms": status["tick_ms"], "http": status["http"],
-                          "loop_cpu_ms": round(self.loop_cpu_ms() - cpu_ms, 1)}), flush=True)
+        grown |= {key: round(now_ms - cpu_ms[key], 1) for key, now_ms in self.cpu_ms().items()}
+        print(json.dumps({"workload": name, **grown, "tick_ms": status["tick_ms"], "http": status["http"]}), flush=True)
 
 
 async def answer_slowly(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

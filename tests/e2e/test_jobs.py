@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 from guild import DIRECT, GUILD, Backend, Hall
-from harness import ROOT, run, wait_for
+from harness import ROOT, Process, run, wait_for
 
 MANUAL = (ROOT / "docs/game/jobs.md").read_text()
 
@@ -86,15 +86,35 @@ def test_each_failure_has_its_cause_and_is_counted(start, backend):
     assert len(hall.journal()) == 8
 
 
-def test_https_trusts_only_what_it_is_told_to(start, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+@pytest.fixture
+def credentials(tmp_path):
+    """The files of a certificate and its key."""
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout",
         key, "-out", certificate, "-subj", "/CN=backend", "-addext", "subjectAltName=IP:127.0.0.1", check=True)
+    return certificate, key
+
+
+def test_https_trusts_only_what_it_is_told_to_and_sends_a_burst_side_by_side(start, credentials):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls.load_cert_chain(*credentials)
     with closing(Backend(tls)) as backend:
         assert fetch(start(), url=backend.url) == "Network 0 0"
-        assert fetch(start("--set", f"jobs.ca_file={certificate}"), url=backend.url) == "None 200 7"
+        hall = start("--set", f"jobs.ca_file={credentials[0]}")
+        backend.gate.clear()
+        hall.call("Fetch", errand={"url": backend.url, "count": 20, "timeout_s": 60})
+        wait_for(lambda: len(backend.requests) == 20, "every request, before any is answered")
+        backend.gate.set()
+        assert set(hall.journal(20)) == {"None 200 7 "}
+
+
+def test_a_burst_of_requests_shares_one_connection_over_http2(start, credentials):
+    with closing(Process("node", ROOT / "tests/e2e/http2_backend.js", *credentials, 90)) as backend:
+        port = backend.wait_until(lambda: backend.stdout.split(), "its port")[0]
+        hall = start("--set", f"jobs.ca_file={credentials[0]}")
+        hall.call("Fetch", errand={"url": f"https://127.0.0.1:{port}", "count": 90, "timeout_s": 60})
+        assert set(hall.journal(90)) == {"None 200 7 "}
+        assert backend.stdout.count("connection") == 1
 
 
 def test_ticks_and_saves_go_on_while_the_backend_and_every_worker_are_stuck(start, backend):

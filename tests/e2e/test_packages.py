@@ -44,7 +44,8 @@ def test_the_tarball_builds_and_plays(source, start_daemon, tmp_path):
 def test_the_debian_package_plays_and_names_its_libraries(source, start_daemon, tmp_path):
     [package] = source.glob("build/dist/*.deb")
     must("dpkg-deb", "--extract", package, tmp_path / "root")
-    assert {"libuv1", "libsodium23"} <= set(must("dpkg-deb", "--field", package, "Depends").split())
+    assert {"libuv1", "libsodium23", "libcurl4", "libpq5", "libsqlite3-0", "librecast1", "ca-certificates"} <= set(
+        must("dpkg-deb", "--field", package, "Depends").replace(",", " ").split())
     assert str(source) not in must("ldd", tmp_path / "root/usr/bin/trouped")
     assert (tmp_path / "root/lib/systemd/system/trouped.service").exists()
     play_the_arena_and_a_new_game(tmp_path / "root/usr", start_daemon, tmp_path)

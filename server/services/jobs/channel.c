@@ -1,7 +1,9 @@
 #include "server/services/jobs/channel.h"
 
-void tr_job_channel_init(tr_job_channel *channel, uv_async_t *wake) {
-    *channel = (tr_job_channel){.wake = wake};
+#include <sys/eventfd.h>
+
+void tr_job_channel_init(tr_job_channel *channel, int wakeup) {
+    *channel = (tr_job_channel){.wakeup = wakeup};
     if (uv_mutex_init(&channel->mutex) != 0 || uv_cond_init(&channel->changed) != 0) abort();
 }
 
@@ -12,12 +14,14 @@ void tr_job_channel_free(tr_job_channel *channel) {
     uv_mutex_destroy(&channel->mutex);
 }
 
+/* A thread that wakes another often loses its processor to it, and on a busy machine for long. So it holds no lock by
+ * then, and uses no uv_async_t, whose loop spins until the sender has returned. */
 void tr_job_channel_put(tr_job_channel *channel, tr_job *job) {
     uv_mutex_lock(&channel->mutex);
     tr_vector_push(&channel->jobs, job);
-    if (channel->wake && !channel->is_closed) uv_async_send(channel->wake);
-    uv_cond_signal(&channel->changed);
     uv_mutex_unlock(&channel->mutex);
+    uv_cond_signal(&channel->changed);
+    if (channel->wakeup >= 0) eventfd_write(channel->wakeup, 1);
 }
 
 /* The rest moves down once half has been taken, which costs constant time for each on average. */

@@ -1,6 +1,7 @@
 #include "server/services/jobs/http_client.h"
 
 #include <curl/curl.h>
+#include <strings.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -82,6 +83,12 @@ static void set_trust(CURL *curl, const char *ca_file) {
     if (*ca_file || curl_version_info(CURLVERSION_NOW)->cainfo) curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
 }
 
+/* A burst of requests waits for the first handshake, and shares its connection if that turns out to be HTTP/2. Without
+ * TLS, libcurl would learn that only from the first response. */
+static void set_sharing(CURL *curl, const char *url) {
+    curl_easy_setopt(curl, CURLOPT_PIPEWAIT, (long)(strncasecmp(url, "https:", 6) == 0));
+}
+
 static void begin(tr_http_client *client, tr_job *job) {
     transfer *self = tr_alloc(1, sizeof *self);
     *self = (transfer){job, curl_easy_init(), list_headers(&job->http), client->transfers.count, 0};
@@ -101,6 +108,7 @@ static void begin(tr_http_client *client, tr_job *job) {
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L); /* or breaking off a name's look-up would hold up all the others */
 #endif
     set_method(curl, &job->http);
+    set_sharing(curl, tr_string_text(&job->http.url));
     set_trust(curl, client->options.ca_file);
     tr_vector_push(&client->transfers, self);
     curl_multi_add_handle(client->multi, curl);

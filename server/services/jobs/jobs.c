@@ -1,6 +1,7 @@
 /* The loop's side: it takes jobs from worlds, keeps their deadlines, and gives each outcome to its world. */
 #include "server/services/jobs/jobs.h"
 
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/u64_map.h"
@@ -23,7 +24,8 @@ typedef struct pending_job {
 typedef struct job_service {
     tr_host *host;
     tr_workers *workers;
-    uv_async_t wake;
+    int wakeup; /* an eventfd */
+    uv_poll_t poll;
     TR_VECTOR(pending_job) pending;
     tr_u64_map by_job; /* into `pending`, by address */
     uint64_t bytes;
@@ -101,12 +103,18 @@ static bool take_back(job_service *self, uint64_t wait_ns) {
     return true;
 }
 
-static void on_jobs_ended(uv_async_t *wake) {
+static void deliver_outcomes(job_service *self) {
+    eventfd_read(self->wakeup, &(eventfd_t){0});
     uint64_t end_ns = uv_hrtime() + DELIVERY_SLICE_NS;
     while (uv_hrtime() < end_ns) {
-        if (!take_back(wake->data, 0)) return;
+        if (!take_back(self, 0)) return;
     }
-    uv_async_send(wake);
+    eventfd_write(self->wakeup, 1);
+}
+
+static void on_jobs_ended(uv_poll_t *poll, int status, int events) {
+    (void)status, (void)events;
+    deliver_outcomes(poll->data);
 }
 
 /* Gives whether it has just been abandoned. */
@@ -163,10 +171,13 @@ static tr_status check(tr_host *host, tr_error *error) {
 
 static tr_status start(tr_host *host, void **state, tr_error *error) {
     if (check(host, error) != TR_OK) return TR_ERR_IO;
+    int wakeup = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    if (wakeup < 0) return tr_fail(error, TR_ERR_IO, "cannot make an eventfd for jobs: %m");
     job_service *self = tr_alloc(1, sizeof *self);
-    *self = (job_service){.host = host, .wake.data = self};
-    uv_async_init(tr_host_loop(host), &self->wake, on_jobs_ended);
-    self->workers = tr_workers_create(tr_host_settings(host), &self->wake);
+    *self = (job_service){.host = host, .wakeup = wakeup, .poll.data = self};
+    uv_poll_init(tr_host_loop(host), &self->poll, wakeup);
+    uv_poll_start(&self->poll, UV_READABLE, on_jobs_ended);
+    self->workers = tr_workers_create(tr_host_settings(host), wakeup);
     *state = self;
     return TR_OK;
 }
@@ -186,12 +197,12 @@ static void let_jobs_end(job_service *self) {
         after_tick(self);
         if (!count_awaited(self)) return;
         take_back(self, DELIVERY_SLICE_NS);
-        on_jobs_ended(&self->wake);
+        deliver_outcomes(self);
     }
 }
 
-static void on_closed(uv_handle_t *wake) {
-    job_service *self = wake->data;
+static void on_closed(uv_handle_t *poll) {
+    job_service *self = poll->data;
     tr_vector_free(&self->pending);
     tr_vector_free(&self->taken);
     tr_u64_map_free(&self->by_job);
@@ -207,9 +218,12 @@ static void stop(void *state) {
         self->pending.items[i].job->is_abandoned = true;
         if (self->pending.items[i].is_back) tr_job_destroy(self->pending.items[i].job);
     }
-    if (!tr_workers_destroy(self->workers))
+    uv_close((uv_handle_t *)&self->poll, on_closed);
+    if (tr_workers_destroy(self->workers)) {
+        close(self->wakeup);
+    } else {
         tr_log_say(log, TR_LOG_WARNING, "a job is still running; a long one should ask tr_job_is_abandoned");
-    uv_close((uv_handle_t *)&self->wake, on_closed);
+    }
 }
 
 const tr_service tr_jobs_service = {

@@ -18,11 +18,11 @@ struct tr_workers {
     uint32_t function_threads, function_threads_max;
 };
 
-tr_workers *tr_workers_create(const tr_settings *settings, uv_async_t *wake) {
+tr_workers *tr_workers_create(const tr_settings *settings, int wakeup) {
     tr_workers *workers = tr_alloc(1, sizeof *workers);
-    tr_job_channel_init(&workers->requests, NULL);
-    tr_job_channel_init(&workers->functions, NULL);
-    tr_job_channel_init(&workers->ended, wake);
+    tr_job_channel_init(&workers->requests, -1);
+    tr_job_channel_init(&workers->functions, -1);
+    tr_job_channel_init(&workers->ended, wakeup);
     workers->http_options = (tr_http_client_options){&workers->requests, &workers->ended,
                                                      settings->jobs.http_connections, settings->jobs.ca_file};
     workers->function_threads_max = settings->jobs.threads;

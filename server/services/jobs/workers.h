@@ -7,8 +7,8 @@
 
 typedef struct tr_workers tr_workers;
 
-/* `wake` is signalled whenever a job comes back. */
-tr_workers *tr_workers_create(const tr_settings *settings, uv_async_t *wake);
+/* The eventfd `wakeup` is written whenever a job comes back. It must stay open until the threads have ended. */
+tr_workers *tr_workers_create(const tr_settings *settings, int wakeup);
 /* Destroys the jobs that have not been taken back, which must all be abandoned. Nothing can interrupt a function, so
  * a thread that has not ended within a second is left to the process's exit, and this gives false. */
 bool tr_workers_destroy(tr_workers *workers);
