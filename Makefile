@@ -9,7 +9,7 @@
 #
 # VARIANT=asan|tsan|fuzz builds the same targets with a sanitizer, in build/VARIANT/.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 SOVERSION := 0
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3

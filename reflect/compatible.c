@@ -1,6 +1,7 @@
 #include <troupe/compatible.h>
 
 #include "base/error_path.h"
+#include "reflect/match.h"
 #include "reflect/value_internal.h"
 
 /* The pairs of structs already compared, or being compared: a struct may hold itself through a container. */

@@ -6,6 +6,7 @@
 
 #include "base/error_path.h"
 #include "base/suggest.h"
+#include "reflect/property_defaults.h"
 #include "reflect/value_internal.h"
 #include "reflect/wildcard.h"
 

@@ -1,5 +1,4 @@
-/* Which class, property, function or entry of one version is which of another. compatible.h states the rule. */
-#include <troupe/compatible.h>
+#include "reflect/match.h"
 
 #include "reflect/registry_internal.h"
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error_path.h"
+#include "reflect/property_defaults.h"
 #include "reflect/value_internal.h"
 
 typedef struct walker {

@@ -5,6 +5,7 @@
 
 #include "base/u64_map.h"
 #include "client/core/internal.h"
+#include "reflect/match.h"
 
 typedef struct bound_property {
     const tr_property *local;  /* NULL if only the server has it */

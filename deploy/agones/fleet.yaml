@@ -34,7 +34,7 @@ spec:
           securityContext: {fsGroup: 10001}
           containers:
             - name: trouped
-              image: troupe:0.1.0
+              image: troupe:0.2.0
               env:
                 - {name: TROUPE_SERVER_MAX_CLIENTS, value: "200"}
                 - {name: TROUPE_SERVER_DRAIN, value: "60"}

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "reflect/declare/builder.h"
+#include "reflect/property_defaults.h"
 
 static tr_bytes packed_default(const tr_builder *builder, const void *decl) {
     uint32_t index = tr_u64_map_get(&builder->described->by_decl, (uintptr_t)decl);

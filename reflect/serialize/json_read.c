@@ -14,6 +14,7 @@
 #include "base/spelling.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
+#include "reflect/property_defaults.h"
 #include "reflect/serialize/file_values.h"
 #include "reflect/value_internal.h"
 

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "reflect/property_defaults.h"
 #include "reflect/value_internal.h"
 
 static void write_members(const tr_struct *structure, const void *value, const tr_links *links, tr_string *out) {

@@ -70,3 +70,6 @@ void tr_mesh_visit(const tr_posed_shape *shape, tr_posed_mesh target, void (*vis
                    void *user);
 /* From the nearest or deepest triangle. Its distance is INFINITY if none is within `range`. */
 tr_separation tr_mesh_separation(const tr_posed_shape *shape, tr_posed_mesh target, float range);
+
+/* Gives one triangle's corners. False past the last. */
+bool tr_mesh_triangle(const tr_mesh *mesh, uint32_t index, tr_vec3 corners[3]);

@@ -36,7 +36,7 @@ void tr_graph_MoveToActor(const void *object, uint32_t slot, tr_name ticket, con
 }
 
 tr_move_result tr_graph_MoveResult(const tr_ai_controller *controller) {
-    return controller && controller->path_turn.is_resuming_graph ? controller->move_result : TR_MOVE_STOPPED;
+    return controller && controller->path_queue_entry.is_resuming_graph ? controller->move_result : TR_MOVE_STOPPED;
 }
 
 static void move_pins(tr_node *node, const char *goal_type) {

@@ -1,4 +1,5 @@
 /* Pins: their types, literals and links. */
+#include "reflect/property_defaults.h"
 #include "server/graph/model.h"
 
 static bool carries_control(const tr_pin *pin) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "reflect/property_defaults.h"
 #include "reflect/serialize/file_values.h"
 #include "server/graph/csv.h"
 #include "server/graph/set.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <troupe/compatible.h>
 
+#include "reflect/match.h"
 #include "server/services/admin/fields.h"
 
 enum { HARMLESS, BREAKS };

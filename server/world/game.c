@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "base/try.h"
+#include "reflect/property_defaults.h"
 #include "server/world/net.h"
 #include "server/world/player_slots.h"
 

@@ -39,19 +39,19 @@ static bool hears_now(const tr_actor *listener) {
     return !tr_world_of(listener)->clock.paused || listener->tick_even_when_paused;
 }
 
-static const tr_owed_release *owed_at(const tr_player_controller *controller, uint32_t index) {
-    return &((const tr_owed_release *)controller->owed_releases.items)[index];
+static const tr_pending_release *owed_at(const tr_player_controller *controller, uint32_t index) {
+    return &((const tr_pending_release *)controller->pending_releases.items)[index];
 }
 
 /* The list does not replicate, so the controller is not touched. */
 static tr_array *owed_list(const tr_player_controller *controller) {
-    return (tr_array *)&controller->owed_releases;
+    return (tr_array *)&controller->pending_releases;
 }
 
 static void make_release(const tr_player *player, uint32_t index) {
-    tr_owed_release owed = *owed_at(player->controller, index);
+    tr_pending_release owed = *owed_at(player->controller, index);
     const tr_actor *listener = TR_GET(tr_actor, player->controller, owed.listener);
-    tr_array_remove(tr_player_controller_owed_releases_type(), owed_list(player->controller), index);
+    tr_array_remove(tr_player_controller_pending_releases_type(), owed_list(player->controller), index);
     if (!tr_is_valid(listener)) return;
     /* It may have been noted by an earlier version of the game. */
     const tr_function *function = tr_class_find_function(listener->base.cls, tr_name_text(owed.function));
@@ -62,7 +62,7 @@ static void make_release(const tr_player *player, uint32_t index) {
 
 static void release_listener(const tr_player *player, const tr_actor *listener) {
     uint32_t index = 0;
-    while (player->controller && index < player->controller->owed_releases.count) {
+    while (player->controller && index < player->controller->pending_releases.count) {
         bool is_due = !listener || tr_ref_equal(owed_at(player->controller, index)->listener, listener->base.ref);
         if (is_due) make_release(player, index);
         index = is_due ? 0 : index + 1;
@@ -72,8 +72,8 @@ static void release_listener(const tr_player *player, const tr_actor *listener) 
 static void release_ended_actions(const delivery *d) {
     const tr_player *player = d->player;
     uint32_t index = 0, still_held = d->input->actions & ~d->pressed;
-    while (player->controller && index < player->controller->owed_releases.count) {
-        const tr_owed_release *owed = owed_at(player->controller, index);
+    while (player->controller && index < player->controller->pending_releases.count) {
+        const tr_pending_release *owed = owed_at(player->controller, index);
         const tr_actor *listener = TR_GET(tr_actor, player->controller, owed->listener);
         bool is_due = !listener || (hears_now(listener) && !(bit_of(d, owed->action, false) & still_held));
         if (is_due) make_release(player, index);
@@ -115,15 +115,15 @@ static bool still_listens(const tr_player *player, const tr_actor *actor) {
 
 static void owe_release(const tr_player *player, const tr_actor *listener, tr_input_binding binding) {
     const tr_player_controller *controller = player->controller;
-    for (uint32_t i = 0; i < controller->owed_releases.count; i++) {
-        const tr_owed_release *owed = owed_at(controller, i);
+    for (uint32_t i = 0; i < controller->pending_releases.count; i++) {
+        const tr_pending_release *owed = owed_at(controller, i);
         if (tr_ref_equal(owed->listener, listener->base.ref) && owed->action.id == binding.name.id &&
             strcmp(tr_name_text(owed->function), binding.function->name) == 0) {
             return;
         }
     }
-    tr_owed_release *owed = tr_array_add(tr_player_controller_owed_releases_type(), owed_list(controller));
-    *owed = (tr_owed_release){listener->base.ref, binding.name, tr_name_intern(binding.function->name)};
+    tr_pending_release *owed = tr_array_add(tr_player_controller_pending_releases_type(), owed_list(controller));
+    *owed = (tr_pending_release){listener->base.ref, binding.name, tr_name_intern(binding.function->name)};
 }
 
 /* What a listener has bound, as it was before any of its functions ran and perhaps changed that. */
@@ -200,7 +200,7 @@ void tr_input_run_stack(tr_world *world, tr_player *player, const tr_pawn *pawn,
     player->held_actions = input->actions;
     tr_players *players = &world->players;
     if (!has_bindings(pawn) && !has_bindings(player->controller) && !player->listeners.count &&
-        !players->listeners.count && !player->controller->owed_releases.count) {
+        !players->listeners.count && !player->controller->pending_releases.count) {
         return;
     }
     delivery d = {player, input, tr_input_names_of(&player->input_names[0]), pressed, 0};

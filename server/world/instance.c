@@ -91,7 +91,7 @@ const tr_instance *tr_world_instance(const tr_world *world) {
 bool tr_world_wants_to_close(const tr_world *world) {
     const tr_instance_state *state = world->instance;
     if (!state || state->is_asked_to_close) return state;
-    float allowed_s = state->has_had_player ? state->given.empty_s : state->given.arrival_s;
+    float allowed_s = state->has_had_player ? state->given.empty_timeout_s : state->given.arrival_timeout_s;
     return state->given.closes_when_empty && !world->players.logged_in &&
            (double)state->empty_ticks > (double)allowed_s * tr_world_tick_hz(world);
 }

@@ -12,7 +12,7 @@ enum { TR_ARRIVAL_USUAL_S = 60, TR_EMPTY_MAX_S = 30 * 86400 };
 
 struct tr_instance {
     bool is_transient, closes_when_empty;
-    float empty_s, arrival_s;
+    float empty_timeout_s, arrival_timeout_s;
     tr_string home;
     struct json_t *settings; /* an object of the game mode's properties, or NULL */
 };

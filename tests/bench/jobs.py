@@ -89,7 +89,7 @@ def fetch_all(daemon: Daemon, url: str) -> None:
 def open_and_close(daemon: Daemon) -> None:
     def begin() -> None:
         for _ in range(INSTANCES):
-            daemon.call("Open", voyage={"arrival_s": 0.1})
+            daemon.call("Open", voyage={"arrival_timeout_s": 0.1})
     daemon.measure("instances", begin, lambda now: len(now["worlds"]) == 1)
 
 

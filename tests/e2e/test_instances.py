@@ -96,7 +96,7 @@ def test_recording_leaves_out_a_transient_world_unless_it_is_asked_for(start, fl
 
 def test_stepping_runs_out_the_wait_of_a_world_that_nobody_comes_to(start):
     daemon = start().daemon
-    name = daemon.api("POST", "/v1/worlds", {"transient": True, "arrival_s": 600})["name"]
+    name = daemon.api("POST", "/v1/worlds", {"transient": True, "arrival_timeout_s": 600})["name"]
     daemon.api("POST", f"/v1/worlds/{name}/pause")
     daemon.api("POST", f"/v1/worlds/{name}/step", {"ticks": 500 * 120})
     daemon.api("POST", "/v1/worlds/main/save")
@@ -127,7 +127,7 @@ def test_after_a_restart_its_players_come_back_to_a_world_that_lasts(start, sign
 
 def test_an_operator_closes_a_transient_world_but_not_the_last_that_lasts(start):
     daemon = start("--set", "server.worlds=main", "--set", "game.seats=1").daemon
-    for body in ({"settings": {"dificulty": 1}}, {"transient": 1}, {"party": [-1]}, {"party": 1}, {"empty_s": -1}):
+    for body in ({"settings": {"dificulty": 1}}, {"transient": 1}, {"party": [-1]}, {"party": 1}, {"empty_timeout_s": -1}):
         assert daemon.http("POST", "/v1/worlds", {"name": "crypt"} | body)[0] == 400
     assert daemon.http("POST", "/v1/worlds", {"transient": True, "party": [5]})[0] == 409
     daemon.api("POST", "/v1/worlds", {"name": "crypt", "transient": True, "settings": {"seats": 2}})

@@ -127,7 +127,7 @@ tr_status tr_flat_start(tr_flat *flat, const void *token, uint32_t size, double 
     return tr_flat_start_over(flat, &flat->host_transport, token, size, ns_of(now_ms), date_s);
 }
 
-void tr_flat_set_path(tr_flat *flat, uint32_t datagram_max, bool reliable) {
+void tr_flat_set_transport(tr_flat *flat, uint32_t datagram_max, bool reliable) {
     enum { OVERHEAD_MAX = TR_DATAGRAM_MAX - TR_NETCODE_PAYLOAD_MAX };
     uint32_t size = TR_CLAMP(datagram_max, (uint32_t)TR_PAYLOAD_MIN + OVERHEAD_MAX, (uint32_t)TR_DATAGRAM_MAX);
     flat->host_transport.path = (tr_link_path){.payload_max = size - OVERHEAD_MAX, .reliable = reliable};
@@ -250,7 +250,7 @@ uint32_t tr_flat_predicted_spawns(tr_flat *flat) {
     return out->length;
 }
 
-uint32_t tr_flat_take_turn(tr_flat *flat) {
+uint32_t tr_flat_take_server_look(tr_flat *flat) {
     tr_string *out = tr_flat_begin_output(flat);
     if (!flat->client || !tr_client_was_turned(flat->client)) return 0;
     tr_input input = tr_client_get_input(flat->client);

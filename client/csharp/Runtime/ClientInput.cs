@@ -45,12 +45,12 @@ namespace Troupe
         }
 
         /// <summary>The player's look, if the server has set it since the last call, as for each new pawn.</summary>
-        public bool TryTakeTurn(out Rotation look)
+        public bool TryTakeServerLook(out Rotation look)
         {
             lock (flat)
             {
                 look = default;
-                if (!flat.TakeOutput(Native.tr_flat_take_turn(flat.Handle), turn)) return false;
+                if (!flat.TakeOutput(Native.tr_flat_take_server_look(flat.Handle), turn)) return false;
                 turn.ReadCount();
                 (look.Yaw, look.Pitch) = ((float)turn.ReadReal(), (float)turn.ReadReal());
                 return true;

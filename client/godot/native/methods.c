@@ -160,8 +160,8 @@ METHOD(input_names) {
     give_output(result, self->flat, tr_flat_input_names(self->flat));
 }
 
-METHOD(take_turn) {
-    give_output(result, self->flat, tr_flat_take_turn(self->flat));
+METHOD(take_server_look) {
+    give_output(result, self->flat, tr_flat_take_server_look(self->flat));
 }
 
 METHOD(set_move) {
@@ -216,7 +216,7 @@ const tr_godot_method tr_godot_methods[] = {
     ROW(mesh_indices, "t"),
     ROW(add_mesh, "b"),
     ROW(input_names, ""),
-    ROW(take_turn, ""),
+    ROW(take_server_look, ""),
     ROW(set_move, "rr"),
     ROW(set_look, "rr"),
     ROW(set_jump, "f"),

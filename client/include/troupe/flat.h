@@ -65,7 +65,7 @@ TR_API tr_status tr_flat_poll(tr_flat *flat);
 TR_API tr_status tr_flat_start(tr_flat *flat, const void *token, uint32_t size, double now_ms, double unix_s);
 /* Before each token: the largest datagram that its connection carries, and whether that is a stream, as WebSocket is.
  */
-TR_API void tr_flat_set_path(tr_flat *flat, uint32_t datagram_max, bool reliable);
+TR_API void tr_flat_set_transport(tr_flat *flat, uint32_t datagram_max, bool reliable);
 /* Gives the client a datagram from the server. */
 TR_API void tr_flat_receive(tr_flat *flat, double now_ms, const void *datagram, uint32_t size);
 /* Tells the client that the host's connection has broken, and why. */
@@ -89,7 +89,7 @@ TR_API uint32_t tr_flat_predicted_spawns(tr_flat *flat);
 TR_API uint32_t tr_flat_local_token(tr_flat *flat, const char *data_dir, uint64_t client_id, const char *name,
                                     const char *world);
 /* [yaw, pitch] if the server has turned the player since the last call, and else 0 bytes. */
-TR_API uint32_t tr_flat_take_turn(tr_flat *flat);
+TR_API uint32_t tr_flat_take_server_look(tr_flat *flat);
 /* Two texts: the InputActions and the InputAxes that the player's input now goes by, as the game's markup has them. */
 TR_API uint32_t tr_flat_input_names(tr_flat *flat);
 /* The value of a property marked Interpolate, as it should be drawn. 0 bytes after an error. */

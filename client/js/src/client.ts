@@ -146,8 +146,8 @@ export class Connection implements ActorHost, References {
         return this.core.invoke("spawn_handle", this.handleOf(actor) ?? 0) >>> 0;
     }
 
-    takeTurn(): { yaw: number; pitch: number } | null {
-        const [look] = this.core.read("take_turn") as ([number, number] | undefined)[];
+    takeServerLook(): { yaw: number; pitch: number } | null {
+        const [look] = this.core.read("take_server_look") as ([number, number] | undefined)[];
         return look ? { yaw: look[0], pitch: look[1] } : null;
     }
 
@@ -231,7 +231,7 @@ export class Connection implements ActorHost, References {
 
     private adopt(transport: Transport): void {
         this.link = transport;
-        this.core.invoke("set_path", transport.datagramMax, transport.name === "websocket");
+        this.core.invoke("set_transport", transport.datagramMax, transport.name === "websocket");
         transport.receiver = {
             datagram: (bytes) => this.guarded(() => this.core.invoke("receive", performance.now(), bytes)),
             failed: (reason) => this.guarded(() => this.core.invoke("transport_failed", performance.now(), reason)),

@@ -258,7 +258,7 @@ export interface Client<Game extends GameTypes = AnyGame> {
     /** The handle of the predicted spawn that this actor took over from, or 0. */
     spawnHandleOf(actor: Actor<Game>): number;
     /** The player's look, if the server has set it since the last call, as it does for each new pawn. */
-    takeTurn(): { yaw: number; pitch: number } | null;
+    takeServerLook(): { yaw: number; pitch: number } | null;
     /** Where the server is now, and the earlier moment at which other actors are drawn: ticks, with a fraction. */
     readonly serverTick: number;
     readonly renderTick: number;

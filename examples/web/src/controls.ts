@@ -86,7 +86,7 @@ export class Controls {
             const target = this.camera.unproject(this.mouse, own.z + GUN_HEIGHT_M);
             towards = { x: target.x - own.x, y: target.y - own.y };
         }
-        this.yaw = this.client.takeTurn()?.yaw ?? this.yaw;
+        this.yaw = this.client.takeServerLook()?.yaw ?? this.yaw;
         if (towards.x || towards.y) this.yaw = (Math.atan2(towards.y, towards.x) * 180) / Math.PI;
         input.look(this.yaw);
         if (own && (this.holdsFire || this.hasPulledTrigger)) this.fire(own);

@@ -41,6 +41,7 @@ TR_API void tr_frame_destroy(tr_frame *frame);
 /* A call on the frame's values, to run or send. `self` is NULL for a static function. */
 TR_API tr_call tr_frame_call(tr_frame *frame, const void *self, tr_heap *heap, tr_error *error);
 
+/* An argument or the result of a call by name. `value` points to the caller's own variable. */
 typedef struct tr_named_arg {
     const char *name; /* a parameter's, or "return" */
     const tr_type *type;

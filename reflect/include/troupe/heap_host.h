@@ -6,6 +6,7 @@
 
 TR_BEGIN_DECLS
 
+/* The owner of a set of objects. */
 typedef struct tr_heap tr_heap;
 struct tr_object;
 struct tr_reply;

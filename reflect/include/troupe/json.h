@@ -15,10 +15,6 @@ TR_API struct json_t *tr_value_to_jansson(const tr_type *type, const void *value
 /* Replaces the value, or leaves it as it was. Ranges are for tr_property_check. */
 TR_API tr_status tr_value_from_jansson(const tr_type *type, void *value, const struct json_t *json,
                                        const tr_links *links, tr_error *error);
-/* The same for a property: what a struct leaves out comes from `defaults`, a value of the same type, unless that is
- * NULL. */
-TR_API tr_status tr_value_from_jansson_with_defaults(const tr_type *type, void *value, const void *defaults,
-                                                     const struct json_t *json, const tr_links *links, tr_error *error);
 
 /* Fills a frame from {"parameter": value}, which may be NULL, and checks ranges. An input without a default must be
  * given. */

@@ -12,8 +12,10 @@ TR_BEGIN_DECLS
 
 typedef struct tr_graph tr_graph; /* the nodes of one function */
 typedef struct tr_node tr_node;
+/* An input or an output of a node. */
 typedef struct tr_pin tr_pin;
 
+/* What a pin is for. */
 typedef enum tr_pin_role {
     TR_PIN_EXECUTE, /* control comes in. A node without one is pure, and runs whenever its output is read */
     TR_PIN_THEN,    /* control goes on */
@@ -22,13 +24,14 @@ typedef enum tr_pin_role {
     TR_PIN_SETTING, /* takes only a literal, since it decides what the node is. Settings are applied first */
 } tr_pin_role;
 
+/* A kind of node that a game adds. Make it with TR_NODE_KIND. */
 typedef struct tr_node_kind {
     uint32_t struct_size;
     const char *title; /* what a graph file calls it */
     const char *tooltip, *category;
-    void (*allocate_pins)(tr_node *node);
+    void (*allocate_pins)(tr_node *node);                /* adds the pins of a new node */
     void (*literal_changed)(tr_node *node, tr_pin *pin); /* may be NULL */
-    void (*expand)(tr_node *node);
+    void (*expand)(tr_node *node);                       /* builds the node out of simpler ones */
 } tr_node_kind;
 
 /* The kind must last for the life of the process. Register before any graph is loaded. */

@@ -16,10 +16,10 @@ TMODULE(tr_core)
 TCLASS()
 typedef struct tr_object {
     const tr_class *cls;
-    tr_heap *heap; /* NULL in a class default object or a replica */
-    tr_ref ref;
-    tr_ref outer;
-    tr_name name;
+    tr_heap *heap;  /* NULL in a class default object or a replica */
+    tr_ref ref;     /* the reference that names it */
+    tr_ref outer;   /* the object that it is part of, or none */
+    tr_name name;   /* within its outer; may be empty */
     uint32_t flags; /* the heap's */
 } tr_object;
 

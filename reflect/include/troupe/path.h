@@ -7,6 +7,7 @@
 
 TR_BEGIN_DECLS
 
+/* The value that a path leads to. */
 typedef struct tr_place {
     tr_value value;
     const tr_property *property; /* the last one on the way; NULL if there is none */
@@ -19,9 +20,6 @@ TR_API tr_status tr_value_find_path(const tr_type *type, const void *value, cons
                                     tr_error *error);
 /* The same for a path that starts with one of an object's properties. */
 TR_API tr_status tr_object_find_path(const void *object, const char *path, tr_place *place, tr_error *error);
-/* What a new object of the class holds at the path. Where it holds nothing there, such as in an array's later items,
- * the Default of the last property on the way; or else NULL. */
-TR_API const void *tr_class_default_at(const tr_class *cls, const char *path, const tr_place *place);
 
 /* Copies out to a valid value of exactly the place's type. */
 TR_API tr_status tr_object_get(const void *object, const char *path, tr_value out, tr_error *error);

@@ -6,11 +6,13 @@
 
 TR_BEGIN_DECLS
 
+/* A set of types, which can be looked up by name. */
 typedef struct tr_registry tr_registry;
 
 /* Raised when generated code or a public struct changes so that an older module would misbehave. */
 #define TR_ABI_VERSION 2
 
+/* Declares a property, a member of a struct, or a parameter. */
 typedef struct tr_property_decl {
     const char *name;
     const char *type; /* a spelling from tr_kind */
@@ -19,12 +21,14 @@ typedef struct tr_property_decl {
     tr_meta meta;
 } tr_property_decl;
 
+/* Declares one entry of an enum. */
 typedef struct tr_enum_entry_decl {
     const char *name;
     int64_t value;
     tr_meta meta;
 } tr_enum_entry_decl;
 
+/* Declares an enum. */
 typedef struct tr_enum_decl {
     const char *name;
     uint32_t size; /* 0 means 4 */
@@ -33,6 +37,7 @@ typedef struct tr_enum_decl {
     tr_meta meta;
 } tr_enum_decl;
 
+/* Declares a struct. */
 typedef struct tr_struct_decl {
     const char *name;
     uint32_t size, align; /* 0: the registry lays the members out as a C compiler would */
@@ -55,6 +60,7 @@ typedef struct tr_function_decl {
     tr_meta meta;
 } tr_function_decl;
 
+/* Declares an interface. */
 typedef struct tr_interface_decl {
     const char *name;
     const tr_function_decl *functions;

@@ -12,6 +12,7 @@ TR_BEGIN_DECLS
 typedef uint64_t tr_id;
 #define TR_ID_SERIAL_BITS 40
 
+/* Room for an id as text, so that it can be returned by value. */
 typedef struct tr_id_text {
     char text[24];
 } tr_id_text;
@@ -35,10 +36,6 @@ TR_API void tr_value_to_text(const tr_type *type, const void *value, const tr_li
 /* Replaces the value with what that form of text gives. */
 TR_API tr_status tr_value_from_text(const tr_type *type, void *value, const char *text, const tr_links *links,
                                     tr_error *error);
-/* The same for a property: what a struct leaves out comes from `defaults`, a value of the same type, unless that is
- * NULL. */
-TR_API tr_status tr_value_from_text_with_defaults(const tr_type *type, void *value, const void *defaults,
-                                                  const char *text, const tr_links *links, tr_error *error);
 
 /* Appends the value as JSON. */
 TR_API void tr_value_to_json(const tr_type *type, const void *value, const tr_links *links, tr_string *out);

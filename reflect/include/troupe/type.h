@@ -20,6 +20,7 @@ typedef struct tr_meta_entry {
     const char *key, *value;
 } tr_meta_entry;
 
+/* The metadata of one declaration. */
 typedef struct tr_meta {
     const tr_meta_entry *entries;
     uint32_t count;
@@ -106,6 +107,7 @@ typedef struct tr_property {
     uint8_t wildcard, key_wildcard;
 } tr_property;
 
+/* One named value of an enum. */
 typedef struct tr_enum_entry {
     const char *name, *display_name;
     int64_t value;

@@ -26,7 +26,7 @@ typedef struct tr_ref {
 
 typedef const tr_class *tr_class_ref;
 
-/* As with a string, a capacity of 0 marks borrowed items. */
+/* An array that grows. As with a string, a capacity of 0 marks borrowed items. */
 typedef struct tr_array {
     void *items;
     uint32_t count, capacity;
@@ -39,6 +39,7 @@ typedef struct tr_map {
     uint32_t *buckets;
 } tr_map;
 
+/* Items without repeats, in the order of insertion. The member is private. */
 typedef struct tr_set {
     tr_map map;
 } tr_set;
@@ -49,6 +50,7 @@ typedef struct tr_delegate {
     tr_name function;
 } tr_delegate;
 
+/* A list of listeners, which a broadcast calls in order. */
 typedef struct tr_multicast {
     tr_array bindings; /* of tr_delegate */
 } tr_multicast;

@@ -37,7 +37,5 @@ TR_API uint32_t tr_mesh_triangle_count(const tr_mesh *mesh);
 TR_API const tr_vec3 *tr_mesh_vertices(const tr_mesh *mesh, uint32_t *count);
 /* Three indices into those for each triangle. They last as long as the mesh. */
 TR_API const uint32_t *tr_mesh_indices(const tr_mesh *mesh);
-/* Gives one triangle's corners. False past the last. */
-TR_API bool tr_mesh_triangle(const tr_mesh *mesh, uint32_t index, tr_vec3 corners[3]);
 
 TR_END_DECLS

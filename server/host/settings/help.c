@@ -11,6 +11,7 @@ static const char *placeholder(tr_setting_kind kind) {
     case TR_SETTING_ADDRESS:
     case TR_SETTING_ADDRESS_OR_OFF:
     case TR_SETTING_ADDRESSES: return " ADDR:PORT";
+    case TR_SETTING_TEXT: return " TEXT";
     default: return " WORD";
     }
 }

@@ -97,7 +97,7 @@ const tr_setting tr_setting_table[] = {
     {AT(web.handshake_timeout), NUMBER(1, 3600), .fallback = "10", .live = true,
      .help = "Seconds that a web connection has to show a valid token."},
     {AT(web.handshakes_max), NUMBER(2, 1000000), .fallback = "2048", .live = true,
-     .help = "Connections of each web transport that have yet to. One IP address gets half."},
+     .help = "Connections of each web transport that have yet to show one. One IP address gets half."},
 
     {AT(admin.listen), .flag = "admin", .kind = TR_SETTING_ADDRESS_OR_OFF, .fallback = "127.0.0.1:7780",
      .help = "The HTTP address of the admin API, metrics and inspector. Port 0 picks a free port."},

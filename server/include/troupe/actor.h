@@ -16,19 +16,28 @@ typedef struct tr_shape_component tr_shape_component;
 typedef struct tr_controller tr_controller;
 typedef struct tr_player_controller tr_player_controller;
 
+/** Whether an actor is checked for changes. A dormant one stays on clients, and costs almost nothing. */
 TENUM()
 typedef enum __attribute__((packed)) tr_dormancy {
+    /** Always awake, even if it is told to sleep. */
     TR_DORMANCY_NEVER TMETA(Name = "Never"),
+    /** It replicates as usual. */
     TR_DORMANCY_AWAKE TMETA(Name = "Awake"),
+    /** Dormant for every player. */
     TR_DORMANCY_ALL TMETA(Name = "DormantAll"),
+    /** GetNetDormancy decides for each player. */
     TR_DORMANCY_PARTIAL TMETA(Name = "DormantPartial"),
+    /** Dormant from the start. */
     TR_DORMANCY_INITIAL TMETA(Name = "Initial"),
 } tr_dormancy;
 
+/** Why an actor's or a component's play ends. */
 TENUM()
 typedef enum tr_end_reason {
     TR_END_DESTROYED TMETA(Name = "Destroyed"),
+    /** Its world is changing level. */
     TR_END_LEVEL_TRANSITION TMETA(Name = "LevelTransition"),
+    /** Its world is closing. */
     TR_END_QUIT TMETA(Name = "Quit"),
 } tr_end_reason;
 
@@ -47,14 +56,16 @@ typedef struct tr_actor {
     tr_object base;
     tr_engine_state engine;
 
-    /** In the world or, while it is attached, from its parent's socket. */
+    /** Metres, in the world or, while it is attached, from its parent's socket. */
     TPROPERTY(Replicated, NetMotion=Location, SaveGame) tr_vec3 location;
+    /** Degrees, in the same frame as its location. */
     TPROPERTY(Replicated, NetMotion=Rotation, SaveGame) tr_rotation rotation;
 
     /** A chain of owners that reaches a player's controller makes the actor that player's. */
     TPROPERTY(Replicated, SaveGame) TREF(tr_actor) owner;
-    /** Who answers for the damage that it does. */
+    /** The actor that gets the credit for the damage that this one does, such as the pawn that fired it. */
     TPROPERTY() TREF(tr_actor) instigator;
+    /** The actor that it is attached to and moves with, or none. */
     TPROPERTY(Replicated, SaveGame) TREF(tr_actor) attach_parent;
     /** A bit for each group whose players see its Condition=NetGroup properties. */
     TPROPERTY() uint64_t net_groups;
@@ -63,13 +74,13 @@ typedef struct tr_actor {
 
     /** None or GameNetDriver for players, and DemoNetDriver for replays only. */
     TPROPERTY() tr_name net_driver_name;
-    /** The most updates a second. Clients draw it that much further back. */
+    /** The most updates that it sends in a second. Clients draw a slower actor further in the past. */
     TPROPERTY(Replicated, Default=100, ClampMin=0) float net_update_frequency;
-    /** How far that sinks while its own tick changes nothing. At 0 it does not sink. */
+    /** The lowest that its update rate falls to while its own tick changes nothing. At 0 the rate stays as it is. */
     TPROPERTY(ClampMin=0) float min_net_update_frequency;
-    /** Its share of a tight budget. */
+    /** When a client's bandwidth runs short, an actor with twice the priority is updated about twice as often. */
     TPROPERTY(Default=1, ClampMin=0) float net_priority;
-    /** Metres. */
+    /** A player who is further away than this many metres does not get it. */
     TPROPERTY(Default=150, ClampMin=0) float net_cull_distance;
 
     /** The least seconds between its ticks. */
@@ -78,36 +89,46 @@ typedef struct tr_actor {
     TPROPERTY(Default=1, ClampMin=0) float custom_time_dilation;
     /** The earliest group that it ticks in. */
     TPROPERTY() tr_tick_group tick_group;
+    /** Without this it never ticks, even if its class overrides Tick. */
     TPROPERTY(Default=true) bool can_ever_tick;
+    /** Switches its ticking on and off during play. */
     TPROPERTY(Default=true, SaveGame) bool tick_enabled;
+    /** It goes on ticking while the game has paused the world. */
     TPROPERTY() bool tick_even_when_paused;
-    /** Asks IsFinished after each tick. */
+    /** IsFinished is asked after each tick, and the actor is destroyed once that is true. */
     TPROPERTY() bool auto_destroy_when_finished;
 
+    /** Whether it is awake or dormant. */
     TPROPERTY(Default=TR_DORMANCY_AWAKE) tr_dormancy net_dormancy;
     /** A hidden actor is relevant only to its owner. */
     TPROPERTY(Replicated, SaveGame) bool hidden;
+    /** Every player gets it, at any distance. */
     TPROPERTY() bool always_relevant;
+    /** Only the player who owns it gets it. */
     TPROPERTY() bool only_relevant_to_owner;
+    /** Exactly those players get it who get its owner. */
     TPROPERTY() bool net_use_owner_relevancy;
     /** It is kept from the players that a wall hides it from. */
     TPROPERTY() bool net_line_of_sight;
     /** While it is dormant, what its own Tick writes waits for a flush or a wake. */
     TPROPERTY() bool net_hold_writes;
+    /** Without this, none of its shapes collide. */
     TPROPERTY(Default=true, SaveGame) bool enable_collision;
 
     /** Counts tr_actor_teleport, so that clients know not to draw it on the way. */
     TPROPERTY(Replicated, VisibleAnywhere) uint8_t teleports;
+    /** Without this, tr_actor_apply_damage does nothing to it. */
     TPROPERTY(Default=true) bool can_be_damaged;
     /** Puts it on every player's input stack from BeginPlay. */
     TPROPERTY() bool auto_receive_input;
     /** It stays when the world travels to another level. */
     TPROPERTY() bool survives_travel;
-    /** The low bits of the tick in which it last moved, kept while it updates slowly and shots depend on its place. An
-     * update that is lost and sent again is then still drawn at its own time. */
+    /** The low bits of the tick in which it last moved, so that a resent update is drawn at the right time. The engine
+     * keeps it only for actors that update slowly and that shots depend on. */
     TPROPERTY(Replicated, VisibleAnywhere, Transient) uint16_t last_move_tick;
     /** Seconds from BeginPlay until it is destroyed; 0 is for ever. */
     TPROPERTY(ClampMin=0) float initial_life_span;
+    /** Tags for the game's own use. */
     TPROPERTY() TARRAY(tr_name) layers;
 
     /** The moving actor that it stands or lies on. Clients draw it in that one's frame. */
@@ -218,16 +239,17 @@ typedef tr_multicast tr_on_damaged;
 /** Where a trace, a sweep or a move was stopped. */
 TSTRUCT()
 typedef struct tr_hit {
-    /** None for the ground. */
+    /** The actor that was hit, or none for the ground. */
     TPROPERTY() TREF(tr_actor) actor;
+    /** The shape of that actor that was hit. */
     TPROPERTY() TREF(tr_shape_component) shape;
-    /** On the surface that was met. */
+    /** The point of contact, on the surface that was hit. */
     TPROPERTY() tr_vec3 point;
-    /** Out of that surface. */
+    /** The direction out of that surface. */
     TPROPERTY() tr_vec3 normal;
     /** Where the thing that moved came to rest. */
     TPROPERTY() tr_vec3 location;
-    /** How far it got. */
+    /** How many metres it got. */
     TPROPERTY() float distance;
     /** Above 0 if it began that far inside. */
     TPROPERTY() float depth;

@@ -8,10 +8,11 @@ TR_BEGIN_DECLS
 
 TMODULE(tr_engine)
 
+/* What happens to an actor's place when it is attached or detached. */
 typedef enum tr_attach_rule {
-    TR_ATTACH_KEEP_RELATIVE, /* the numbers stay, so it moves */
-    TR_ATTACH_KEEP_WORLD,    /* it stays, so the numbers change */
-    TR_ATTACH_SNAP_TO_TARGET,
+    TR_ATTACH_KEEP_RELATIVE,  /* the numbers stay, so it moves */
+    TR_ATTACH_KEEP_WORLD,     /* it stays, so the numbers change */
+    TR_ATTACH_SNAP_TO_TARGET, /* it moves onto the socket */
 } tr_attach_rule;
 
 /* Actors have no scale of their own, so that rule is for components. */

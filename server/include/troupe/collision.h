@@ -12,6 +12,7 @@ TR_BEGIN_DECLS
 TMODULE(tr_engine)
 
 // clang-format off
+/** What sort of thing a shape or a trace is. A shape has a response to each channel. */
 TENUM()
 typedef enum tr_channel {
     TR_CHANNEL_STATIC TMETA(Name="WorldStatic"),
@@ -32,6 +33,7 @@ typedef enum tr_channel {
     TR_CHANNEL_GAME_8 TMETA(Name="Game8"),
 } tr_channel;
 
+/** What a shape does about a channel: lets it through unnoticed, lets it through with an event, or stops it. */
 TENUM()
 typedef enum tr_response {
     TR_RESPONSE_IGNORE TMETA(Name="Ignore"),
@@ -49,18 +51,18 @@ typedef struct tr_shape_record {
     tr_pose sent_pose;
     tr_vec3 home; /* where it was when play began */
     uint8_t sharing, teleports;
-    bool is_obstacle, is_in_motion, has_borne_pawn, is_unrecorded;
+    bool is_obstacle, is_in_motion, has_carried_pawn, is_unrecorded;
     bool dirty, unsent, senses, has_home, has_moved;
 } tr_shape_record;
 
 /** How a shape moved in the last tick that it did. The engine keeps it for walls and for what can be stood on. */
 TSTRUCT()
 typedef struct tr_shape_motion {
-    /** Metres. */
+    /** The metres that it moved. */
     TPROPERTY() tr_vec3 linear;
-    /** The axis, times the radians. */
+    /** The axis that it turned about, times the radians. */
     TPROPERTY() tr_vec3 angular;
-    /** That was this tick. */
+    /** Whether that was in this tick. */
     TPROPERTY() bool is_fresh;
 } tr_shape_motion;
 
@@ -68,16 +70,21 @@ typedef struct tr_shape_motion {
 TCLASS(Abstract)
 typedef struct tr_shape_component {
     tr_scene_component base;
+    /** The channel that other shapes respond to when they meet it. */
     TPROPERTY() tr_channel channel;
-    /** To every channel that the next three do not name. */
+    /** Its response to every channel that `ignores`, `overlaps` and `blocks` do not name. */
     TPROPERTY(Default=TR_RESPONSE_BLOCK) tr_response response;
-    /** TR_CHANNEL_BIT of each channel that it answers otherwise. */
+    /** The TR_CHANNEL_BIT of each channel that it ignores. */
     TPROPERTY() uint32_t ignores;
+    /** The TR_CHANNEL_BIT of each channel that it overlaps. */
     TPROPERTY() uint32_t overlaps;
+    /** The TR_CHANNEL_BIT of each channel that it blocks. */
     TPROPERTY() uint32_t blocks;
+    /** Without this, nothing meets it. */
     TPROPERTY(Default=true, SaveGame) bool collision_enabled;
-    /** Both shapes need it. */
+    /** An overlap raises events only if both shapes have this. */
     TPROPERTY(Default=true) bool generate_overlap_events;
+    /** Whether it can be a pawn's floor. */
     TPROPERTY(Default=true) bool can_be_stood_on;
     /** It remembers where it has been, for traces that are `as_seen_by` a player. */
     TPROPERTY() bool lag_compensated;
@@ -85,6 +92,7 @@ typedef struct tr_shape_component {
     TPROPERTY(Default=true) bool sent_to_clients;
     /** Paths lead round it and over it. Clear this for a door that opens for whoever comes. */
     TPROPERTY(Default=true) bool affects_navigation;
+    /** The engine's record of its last move. */
     TPROPERTY(VisibleAnywhere) tr_shape_motion motion;
     tr_shape_record record;
 } tr_shape_component;
@@ -105,24 +113,29 @@ TR_API void tr_shape_component_OnUpdated(const tr_shape_component *self);
 TFUNCTION(BlueprintCallable, Category="Collision")
 TR_API tr_status tr_shape_component_set_response(const void *self, tr_channel channel, tr_response response);
 
+/** A sphere. */
 TCLASS()
 typedef struct tr_sphere_component {
     tr_shape_component base;
+    /** In metres. */
     TPROPERTY(Default=0.5, ClampMin=0) float radius;
 } tr_sphere_component;
 
-/** Along its Z axis. */
+/** A capsule along its Z axis. */
 TCLASS()
 typedef struct tr_capsule_component {
     tr_shape_component base;
+    /** In metres. */
     TPROPERTY(Default=0.4, ClampMin=0) float radius;
-    /** From the centre to a tip. */
+    /** The metres from its centre to a tip. */
     TPROPERTY(Default=0.9, ClampMin=0) float half_height;
 } tr_capsule_component;
 
+/** A box. */
 TCLASS()
 typedef struct tr_box_component {
     tr_shape_component base;
+    /** The metres from its centre to its faces. */
     TPROPERTY(Default=(x=0.5, y=0.5, z=0.5)) tr_vec3 half_extents;
 } tr_box_component;
 
@@ -186,7 +199,7 @@ TR_API bool tr_actor_sweep(const void *self, tr_vec3 delta, tr_hit *hit);
 TFUNCTION(BlueprintCallable, Category="Actor")
 TR_API tr_status tr_actor_teleport(const void *self, tr_vec3 location);
 
-/* What a question is about. */
+/* Which shapes a trace, a sweep or an overlap test can meet. Make it with TR_QUERY. */
 typedef struct tr_query {
     uint32_t struct_size;
     tr_channel channel; /* shapes answer it as they would answer a shape of this channel */
@@ -196,7 +209,7 @@ typedef struct tr_query {
      * saw them on making this tick's input, but no further back than the game mode's max_rewind_s. One that starts
      * within 3 m of the pawn's eyes is moved to start from where the player saw the pawn. */
     const void *as_seen_by;
-    bool (*accepts)(void *user, const tr_shape_component *shape); /* or NULL; it must change nothing */
+    bool (*accepts)(void *user, const tr_shape_component *shape); /* passed to `accepts` */
     void *user;
 } tr_query;
 
@@ -238,34 +251,37 @@ TR_API float tr_actor_distance_to_collision(const void *self, tr_vec3 point, tr_
 TFUNCTION(BlueprintPure, Category="Collision")
 TR_API bool tr_actor_can_see(const void *self, const tr_actor *other);
 
-/** What a pawn or a body moves with. */
+/** The engine's record of the base of a pawn or a body: the shape that it stands on and moves with. */
 TSTRUCT()
-typedef struct tr_footing {
+typedef struct tr_based_movement {
+    /** That shape, or none. */
     TPROPERTY() TREF(tr_shape_component) base;
     /** The actor's location in that shape's frame. */
     TPROPERTY() tr_vec3 offset;
     /** Where the engine last put the actor. If the game has put it elsewhere since, it has no base. */
     TPROPERTY() tr_vec3 location;
-} tr_footing;
+} tr_based_movement;
 
 /** Flies its actor under gravity and bounces it off whatever blocks its shapes: a bullet, a grenade, a ball. It does
  * not spin, and does not push what it hits. It rides what it lies on, and moving walls push it. */
 TCLASS(TickGroup=DuringPhysics)
 typedef struct tr_body_component {
     tr_component base;
-    /** Relative to what it lies or bounces on. */
+    /** Metres a second, relative to what it lies or bounces on. */
     TPROPERTY(SaveGame) tr_vec3 velocity;
+    /** Multiplies the game mode's gravity. At 0 it flies straight. */
     TPROPERTY(Default=1) float gravity_scale;
     /** The share of its speed into a surface that it gets back. */
     TPROPERTY(Default=0.5, Range=(0, 1)) float bounce;
     /** The speed that it loses along a surface, for each unit that the surface takes from it. */
     TPROPERTY(Default=0.3, ClampMin=0) float friction;
-    /** Kilograms. */
+    /** In kilograms. An impulse moves a heavier body less. */
     TPROPERTY(Default=1, ClampMin=0.001) float mass;
+    /** Without this it stays where it is. */
     TPROPERTY(Default=true) bool simulate_physics;
-    /** Lying or sliding on something raises none. */
+    /** Whether a bounce raises OnHit. Lying or sliding on something never does. */
     TPROPERTY(Default=true) bool generate_hit_events;
-    TPROPERTY(VisibleAnywhere) tr_footing footing;
+    TPROPERTY(VisibleAnywhere) tr_based_movement based_movement;
 } tr_body_component;
 
 /* Flies and bounces its actor, so an override calls this. */

@@ -14,13 +14,20 @@ typedef struct tr_component {
     tr_object base;
     tr_engine_state engine;
 
+    /** The actor that it is part of. */
     TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_actor) actor;
+    /** Its name within that actor. */
     TPROPERTY(Replicated, VisibleAnywhere) tr_name component_name;
 
+    /** The earliest group that it ticks in. */
     TPROPERTY() tr_tick_group tick_group;
+    /** The least seconds between its ticks. */
     TPROPERTY(ClampMin=0) float tick_interval;
+    /** Without this it never ticks, even if its class overrides Tick. */
     TPROPERTY(Default=true) bool can_ever_tick;
+    /** Switches its ticking on and off during play. */
     TPROPERTY(Default=true, SaveGame) bool tick_enabled;
+    /** It goes on ticking while the game has paused the world. */
     TPROPERTY() bool tick_even_when_paused;
 } tr_component;
 

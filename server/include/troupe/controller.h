@@ -16,7 +16,9 @@ typedef struct tr_player_state {
     TPROPERTY(Replicated, SaveGame) tr_string player_name;
     /** Counts the world's players from 1. */
     TPROPERTY(Replicated, VisibleAnywhere) uint32_t player_number;
+    /** For the game to set. Reset clears it. */
     TPROPERTY(Replicated, SaveGame) int32_t player_score;
+    /** It belongs to an AI controller. */
     TPROPERTY(Replicated, VisibleAnywhere) bool is_bot;
     /** The connection was lost, and the player may yet return. */
     TPROPERTY(Replicated, VisibleAnywhere) bool is_away;
@@ -30,7 +32,9 @@ TR_API void tr_player_state_Reset(tr_player_state *self);
 TCLASS(CanBeDamaged=false, meta=(ReplicationBase))
 typedef struct tr_controller {
     tr_actor base;
+    /** The pawn that it possesses, or none. */
     TPROPERTY(Replicated, VisibleAnywhere, SaveGame) TREF(tr_pawn) pawn;
+    /** What everyone may know about its player, or none. */
     TPROPERTY(Replicated, VisibleAnywhere, SaveGame) TREF(tr_player_state) player_state;
     /** Where it aims. A player's input sets it each tick. */
     TPROPERTY() tr_rotation control_rotation;
@@ -80,13 +84,13 @@ typedef enum tr_logout_reason {
 TFUNCTION(BlueprintCallable, Category="Controller")
 TR_API tr_status tr_controller_set_control_rotation(const void *self, tr_rotation rotation);
 
-/** A Released binding that is to run when its action ends. */
+/** The engine's record of a Released binding that is to run when its action ends. */
 TSTRUCT()
-typedef struct tr_owed_release {
+typedef struct tr_pending_release {
     TPROPERTY() TREF(tr_actor) listener;
     TPROPERTY() tr_name action;
     TPROPERTY() tr_name function;
-} tr_owed_release;
+} tr_pending_release;
 
 /** Stands for one connected player, and reaches only that player's client. Destroying it disconnects the player. */
 TCLASS(Replicated, OnlyRelevantToOwner, SurvivesTravel, WantsPlayerState, NetPriority=3)
@@ -96,14 +100,15 @@ typedef struct tr_player_controller {
     TPROPERTY(Replicated) TREF(tr_actor) view_target;
     /** A bit for each net group that the player is in. */
     TPROPERTY() uint64_t viewer_groups;
+    /** The player's id, from the token. */
     TPROPERTY(VisibleAnywhere) uint64_t client_id;
     /** The pawn that was made for it, which it may have left for a mount or a vehicle. */
     TPROPERTY(VisibleAnywhere) TREF(tr_pawn) own_pawn;
-    /** For the game mode's Logout; None until then. */
+    /** Why the player is leaving. It is None until the game mode's Logout. */
     TPROPERTY(VisibleAnywhere) tr_logout_reason logout_reason;
-    /** For the actions that its player holds. */
-    TPROPERTY(VisibleAnywhere) TARRAY(tr_owed_release) owed_releases;
-    /** From before PostLogin, if the game has a PlayerDataClass. */
+    /** The engine's record of the actions that its player holds. */
+    TPROPERTY(VisibleAnywhere) TARRAY(tr_pending_release) pending_releases;
+    /** What is kept about the player. It is set before PostLogin, if the game has a PlayerDataClass. */
     TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_player_data) player_data;
     struct tr_player *player; /* the engine's */
 } tr_player_controller;
@@ -143,13 +148,13 @@ typedef enum tr_move_result {
 /** Why a controller waits for a search. */
 TENUM()
 typedef enum tr_path_request {
-    TR_REQUEST_NONE TMETA(Name="None"),
+    TR_PATH_REQUEST_NONE TMETA(Name="None"),
     /** Its path will do meanwhile, but there may be a better one. */
-    TR_REQUEST_REFRESH TMETA(Name="Refresh"),
+    TR_PATH_REQUEST_REFRESH TMETA(Name="Refresh"),
     /** It has no path, or one that is blocked. */
-    TR_REQUEST_URGENT TMETA(Name="Urgent"),
+    TR_PATH_REQUEST_URGENT TMETA(Name="Urgent"),
     /** Its search waits for the navigation mesh to be baked. */
-    TR_REQUEST_BAKING TMETA(Name="Baking"),
+    TR_PATH_REQUEST_BAKING TMETA(Name="Baking"),
 } tr_path_request;
 // clang-format on
 
@@ -178,12 +183,12 @@ typedef struct tr_path_following {
     TPROPERTY() tr_name ticket;
 } tr_path_following;
 
-/* The engine's record of a controller's turn to search. No save holds it. */
-typedef struct tr_path_turn {
+/* The engine's record of a controller's place in the queue of path searches. No save holds it. */
+typedef struct tr_path_queue_entry {
     uint64_t mesh_serial, awaited_changes;
     uint8_t queue;
     bool is_resuming_graph;
-} tr_path_turn;
+} tr_path_queue_entry;
 
 /** Drives a pawn from the server. It can find its way to a place or an actor, and watch one; a subclass adds the
  * thinking. */
@@ -197,15 +202,18 @@ typedef struct tr_ai_controller {
     TPROPERTY(Default=true) bool move_along_paths;
     /** How long it tries to get past something that is in its way. At 0 it never gives up. */
     TPROPERTY(Default=3, ClampMin=0) float move_stuck_s;
+    /** Whether it has a goal that it has neither reached nor given up. */
     TPROPERTY(VisibleAnywhere) bool is_moving;
+    /** Where it is going. */
     TPROPERTY(VisibleAnywhere) tr_vec3 move_goal;
     /** The actor that it chases, whose location is then the goal. */
     TPROPERTY(VisibleAnywhere) TREF(tr_actor) move_goal_actor;
+    /** Within this many metres of the goal, it has arrived. */
     TPROPERTY(VisibleAnywhere) float acceptance_radius;
-    /** None while it moves. */
+    /** How its last move ended, or None while it moves. */
     TPROPERTY(VisibleAnywhere) tr_move_result move_result;
     TPROPERTY(VisibleAnywhere) tr_path_following path_following;
-    tr_path_turn path_turn;
+    tr_path_queue_entry path_queue_entry;
 } tr_ai_controller;
 
 /** Steers and aims, so an override calls this. */

@@ -11,6 +11,7 @@ TR_BEGIN_DECLS
 
 TMODULE(tr_engine)
 
+/** The stages of a match, in order. */
 TENUM()
 typedef enum tr_match_state {
     TR_MATCH_WAITING TMETA(Name = "WaitingToStart"),
@@ -22,9 +23,13 @@ typedef enum tr_match_state {
 TCLASS(AlwaysRelevant, SurvivesTravel, CanBeDamaged=false, NetUpdateFrequency=10, NetPriority=10)
 typedef struct tr_game_state {
     tr_actor base;
+    /** A copy of the game mode's. */
     TPROPERTY(Replicated, VisibleAnywhere) tr_match_state match_state;
+    /** The name of the level that is being played. */
     TPROPERTY(Replicated, VisibleAnywhere) tr_string level_name;
+    /** Game seconds for each real one. */
     TPROPERTY(Replicated, VisibleAnywhere, Default=1) float time_dilation;
+    /** Whether the game has paused the world. */
     TPROPERTY(Replicated, VisibleAnywhere) bool is_paused;
 } tr_game_state;
 
@@ -37,7 +42,9 @@ typedef struct tr_player_start {
 /** Who is asking to join. */
 TSTRUCT()
 typedef struct tr_login {
+    /** The player's id, from the token. */
     TPROPERTY() uint64_t client_id;
+    /** The player's name, from the token. It is anyone's text. */
     TPROPERTY() tr_string name;
     /** Free text from the token, or from the world that sent the player here. */
     TPROPERTY() tr_string options;
@@ -49,11 +56,13 @@ typedef struct tr_login {
 TCLASS(SurvivesTravel, CanBeDamaged=false)
 typedef struct tr_game_mode {
     tr_actor base;
-    /** None leaves players without a pawn. */
+    /** The class of each player's pawn. None leaves players without one. */
     TPROPERTY(Default=tr_default_pawn) TSUBCLASS(tr_pawn) default_pawn_class;
+    /** The class of each player's controller. */
     TPROPERTY(Default=tr_player_controller) TSUBCLASS(tr_player_controller) player_controller_class;
-    /** None saves a very large world from telling everyone about everyone. */
+    /** The class of each player's state. With none, a very large world need not tell everyone about everyone. */
     TPROPERTY(Default=tr_player_state) TSUBCLASS(tr_player_state) player_state_class;
+    /** The class of the world's game state, or none. */
     TPROPERTY(Default=tr_game_state) TSUBCLASS(tr_game_state) game_state_class;
     /** What is kept about each player. A daemon has one such class for all its worlds, so only the default counts. */
     TPROPERTY(VisibleAnywhere) TSUBCLASS(tr_player_data) player_data_class;
@@ -65,10 +74,11 @@ typedef struct tr_game_mode {
     TPROPERTY(Default=30, Range=(0, 86400)) float reconnect_grace_s;
     /** How long a deferred login waits for its answer. */
     TPROPERTY(Default=10, Range=(0, 600)) float login_timeout_s;
-    /** Metres a second squared, downwards. */
+    /** The acceleration downwards, in metres a second squared. */
     TPROPERTY(Default=9.81) float gravity;
-    /** An endless floor at `ground_z`. */
+    /** Whether there is an endless floor at `ground_z`. */
     TPROPERTY(Default=true) bool has_ground;
+    /** The height of that floor, in metres. */
     TPROPERTY() float ground_z;
     /** How far back a trace may go to meet shapes where a player saw them. */
     TPROPERTY(Default=0.5, Range=(0, 1)) float max_rewind_s;
@@ -82,6 +92,7 @@ typedef struct tr_game_mode {
     TPROPERTY(ClampMin=0) float camera_distance;
     /** How many polygons the searches of AI controllers may visit in one tick. */
     TPROPERTY(Default=2048, Range=(16, 1000000)) uint32_t path_search_budget;
+    /** The stage that the match is at. */
     TPROPERTY(VisibleAnywhere, SaveGame) tr_match_state match_state;
 } tr_game_mode;
 

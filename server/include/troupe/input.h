@@ -11,6 +11,7 @@
 
 TR_BEGIN_DECLS
 
+/* When a bound function is called. */
 typedef enum tr_action_event {
     TR_ACTION_PRESSED,
     TR_ACTION_RELEASED,

@@ -13,11 +13,13 @@ TMODULE(tr_engine)
 /** The world that was opened, or found open. */
 TSTRUCT()
 typedef struct tr_opened_world {
+    /** Its name, which the daemon made up if none was given. */
     TPROPERTY() tr_string name;
+    /** It was open already. */
     TPROPERTY() bool was_open;
 } tr_opened_world;
 
-/* Zero is each field's default. All of it is copied. */
+/* Make it with TR_OPEN. Zero is each field's default. All of it is copied. */
 typedef struct tr_open_options {
     uint32_t struct_size;
     float timeout_s; /* of real time, for the level to load and for deferred logins; 30 by default */
@@ -36,15 +38,15 @@ typedef struct tr_open_options {
     const char *options;
     uint32_t party_count;
 
-    bool is_saved;   /* it needs a name. It is then in every checkpoint, and opens from its save if it has one */
-    bool stays_open; /* when it is empty */
-    float empty_s;   /* how long it may be empty after its last player has left */
-    float arrival_s; /* how long it waits for its first; 60 by default */
+    bool is_saved;         /* it needs a name. It is then in every checkpoint, and opens from its save if it has one */
+    bool stays_open;       /* when it is empty */
+    float empty_timeout_s; /* how long it may be empty after its last player has left */
+    float arrival_timeout_s; /* how long it waits for its first; 60 by default */
 
     /* May be NULL. It takes a tr_outcome, and as its answer a tr_opened_world (see jobs.h). If that is ok, the party
      * has been accepted, and moves as soon as `then` returns. */
     const tr_function *then;
-    tr_value context;
+    tr_value context; /* copied, and passed to `then` */
 } tr_open_options;
 
 #define TR_OPEN(...) (&(tr_open_options){.struct_size = sizeof(tr_open_options), __VA_ARGS__})

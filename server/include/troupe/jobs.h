@@ -54,7 +54,9 @@ typedef enum tr_failure {
 /** How a job ended. Unless it is `ok`, its answer holds defaults. */
 TSTRUCT()
 typedef struct tr_outcome {
+    /** Whether it succeeded. */
     TPROPERTY() bool ok;
+    /** The cause, for the program. It is None if the job succeeded. */
     TPROPERTY() tr_failure failure;
     /** The cause, for a person. */
     TPROPERTY() tr_string error;
@@ -75,17 +77,21 @@ TR_API tr_status tr_job_cancel(const void *self, tr_job_id job);
 /** The outcome of a request. It is `ok` if the status is 2xx, and the body is the answer that `then` takes, if any. */
 TSTRUCT()
 typedef struct tr_http_response {
+    /** Whether it succeeded. */
     TPROPERTY() bool ok;
+    /** The cause, for the program. It is None if the request succeeded. */
     TPROPERTY() tr_failure failure;
     /** The cause, for a person. Of the request, it names only the method and the host. */
     TPROPERTY() tr_string error;
-    /** 0 if there was no response. */
+    /** The HTTP status, or 0 if there was no response. */
     TPROPERTY() int32_t status;
-    /** By their names in lower case. The values of a repeated one are joined with ", ". */
+    /** The response's headers, by their names in lower case. The values of a repeated one are joined with ", ". */
     TPROPERTY() TMAP(tr_string, tr_string) headers;
+    /** The response's body, as it came. */
     TPROPERTY() tr_string body;
 } tr_http_response;
 
+/* A header, or a parameter of a query. */
 typedef struct tr_http_pair {
     const char *name, *value;
 } tr_http_pair;
@@ -110,7 +116,7 @@ typedef struct tr_http_request {
     /* Takes a tr_http_response. Its answer is a struct or container, read from the body's JSON: members that it lacks
      * are passed over. With NULL, a failure is logged. */
     const tr_function *then;
-    tr_value context;
+    tr_value context;            /* copied, and passed to `then` */
     uint64_t response_bytes_max; /* 1 MiB by default, and at most 16 MiB */
 } tr_http_request;
 
@@ -124,7 +130,7 @@ TR_API tr_status tr_http_send(const void *self, const tr_http_request *request, 
 
 /* Worker threads */
 
-/* Zero is each field's default. */
+/* Make it with TR_JOB. Zero is each field's default. */
 typedef struct tr_job_options {
     uint32_t struct_size;
     float timeout_s; /* of real time, from now; 10 by default, and at most 3,600 */
@@ -135,7 +141,7 @@ typedef struct tr_job_options {
     const tr_function *run;
     tr_value input;          /* neither it nor the answer can hold a reference to an object */
     const tr_function *then; /* takes a tr_outcome. With NULL, a failure is logged */
-    tr_value context;
+    tr_value context;        /* copied, and passed to `then` */
 } tr_job_options;
 
 #define TR_JOB(...) (&(tr_job_options){.struct_size = sizeof(tr_job_options), __VA_ARGS__})

@@ -26,16 +26,18 @@ TR_API tr_status tr_topic_publish(const void *self, const char *topic, tr_value 
 TSTRUCT()
 typedef struct tr_player_location {
     TPROPERTY() uint64_t client_id;
+    /** The player's name. */
     TPROPERTY() tr_string name;
+    /** The name of the world that holds the player. */
     TPROPERTY() tr_string world;
     /** Its connection was lost, and the world waits for it. */
     TPROPERTY() bool is_away;
 } tr_player_location;
 
-/* Zero is each field's default. */
+/* Make it with TR_PLAYER_MESSAGE. Zero is each field's default. */
 typedef struct tr_player_message {
     uint32_t struct_size;
-    uint64_t client_id;
+    uint64_t client_id; /* the player to send it to */
     /* A function of the player's controller that takes the message. It is found by its name, so each world's controller
      * class may have its own. A Client RPC goes on to the player's client. */
     const tr_function *function;
@@ -44,7 +46,7 @@ typedef struct tr_player_message {
      * if that is no player of this daemon, Refused if its controller cannot take the message, and Ended if `self`
      * ends first. */
     const tr_function *then;
-    tr_value context;
+    tr_value context; /* copied, and passed to `then` */
 } tr_player_message;
 
 #define TR_PLAYER_MESSAGE(...) (&(tr_player_message){.struct_size = sizeof(tr_player_message), __VA_ARGS__})

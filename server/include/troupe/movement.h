@@ -14,19 +14,23 @@ TMODULE(tr_engine)
 TCLASS(TickGroup=DuringPhysics)
 typedef struct tr_movement_component {
     tr_component base;
-    /** Metres. */
+    /** The radius of the pawn's capsule, in metres. */
     TPROPERTY(Default=0.4, ClampMin=0.01) float radius;
+    /** The whole height of that capsule, in metres. */
     TPROPERTY(Default=1.8, ClampMin=0.02) float height;
+    /** The highest ledge that it walks up, in metres. */
     TPROPERTY(Default=0.35, ClampMin=0) float step_height;
-    /** Degrees. It slides off anything steeper. */
+    /** The steepest slope that it can stand on, in degrees. It slides off anything steeper. */
     TPROPERTY(Default=45, Range=(0, 89)) float max_slope;
-    /** Metres a second. */
+    /** Its top walking speed, in metres a second. */
     TPROPERTY(Default=5, ClampMin=0) float speed;
+    /** Its upward speed as it jumps, in metres a second. */
     TPROPERTY(Default=5, ClampMin=0) float jump_speed;
-    /** Metres a second squared, for braking too. */
+    /** How fast it speeds up and brakes, in metres a second squared. */
     TPROPERTY(Default=40, ClampMin=0) float acceleration;
-    /** The share of that which it has in the air. */
+    /** The share of that acceleration which it has in the air. */
     TPROPERTY(Default=0.3, Range=(0, 1)) float air_control;
+    /** Multiplies the game mode's gravity. */
     TPROPERTY(Default=1) float gravity_scale;
     /** Turns the pawn to the yaw of its aim. */
     TPROPERTY(Default=true) bool face_aim;
@@ -36,10 +40,11 @@ typedef struct tr_movement_component {
      * blocks the Pawn channel, and nothing can touch it. */
     TPROPERTY() TREF(tr_capsule_component) capsule;
 
-    /** Relative to what it stands on, or has jumped from and is still over. */
+    /** Metres a second, relative to what it stands on, or has jumped from and is still over. */
     TPROPERTY(SaveGame) tr_vec3 velocity;
+    /** Whether it stands on something. */
     TPROPERTY(VisibleAnywhere) bool grounded;
-    TPROPERTY(VisibleAnywhere) tr_footing footing;
+    TPROPERTY(VisibleAnywhere) tr_based_movement based_movement;
 
     /* The engine's. */
     tr_custom_step step; /* without a function, the built-in one */
@@ -87,7 +92,9 @@ TR_API void tr_default_pawn_OnConstruction(tr_default_pawn *self);
 TCLASS(EyeHeight=1.6)
 typedef struct tr_character {
     tr_pawn base;
+    /** The shape that others collide with. */
     TPROPERTY(VisibleAnywhere) TREF(tr_capsule_component) capsule;
+    /** The component that walks it. */
     TPROPERTY(VisibleAnywhere) TREF(tr_movement_component) movement;
 } tr_character;
 

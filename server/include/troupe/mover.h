@@ -10,11 +10,13 @@ TMODULE(tr_engine)
 /** A place to be at a time, from where the actor was when the mover began play. */
 TSTRUCT()
 typedef struct tr_keyframe {
+    /** The seconds from the start. */
     TPROPERTY(ClampMin=0) float time_s;
     TPROPERTY() tr_vec3 location;
     TPROPERTY() tr_rotation rotation;
 } tr_keyframe;
 
+/** What happens at the last keyframe: the mover stops, starts again, or plays backwards. */
 TENUM()
 typedef enum tr_mover_mode {
     TR_MOVER_ONCE TMETA(Name = "Once"),
@@ -26,15 +28,19 @@ typedef enum tr_mover_mode {
 TCLASS()
 typedef struct tr_mover_component {
     tr_component base;
-    /** In order of time. */
+    /** The places to pass through, in order of time. */
     TPROPERTY() TARRAY(tr_keyframe) keyframes;
+    /** What it does at the last one. */
     TPROPERTY() tr_mover_mode mode;
-    /** Below 0 plays backwards. */
+    /** Multiplies its speed. Below 0 it plays backwards. */
     TPROPERTY(Default=1, SaveGame) float play_rate;
     /** Slows into and out of each keyframe. */
     TPROPERTY() bool eased;
+    /** How far it has played, in the keyframes' seconds. */
     TPROPERTY(SaveGame) float position_s;
+    /** Where the actor was when the mover began play. */
     TPROPERTY(VisibleAnywhere, SaveGame) tr_vec3 start_location;
+    /** How the actor was turned then. */
     TPROPERTY(VisibleAnywhere, SaveGame) tr_rotation start_rotation;
 } tr_mover_component;
 

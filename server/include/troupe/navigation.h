@@ -14,6 +14,7 @@ TR_BEGIN_DECLS
 TMODULE(tr_engine)
 
 // clang-format off
+/** The answer to a question about the navigation mesh. */
 TENUM()
 typedef enum tr_path_result {
     /** The call was refused, and the log says why. */
@@ -34,7 +35,7 @@ enum { TR_PATH_CORNERS_MAX = 256 };
 
 /* Straight lines between corners, on the floor. The first is the start. */
 typedef struct tr_nav_path {
-    uint32_t count;
+    uint32_t count;  /* of corners */
     bool is_partial; /* it was too long, and ends on the way: ask again from there */
     float length_m;
     tr_vec3 corners[TR_PATH_CORNERS_MAX];

@@ -8,6 +8,7 @@ TR_BEGIN_DECLS
 TMODULE(tr_engine)
 
 // clang-format off
+/** The answer of GetNetRelevancy. With Usual, the usual rules decide. */
 TENUM()
 typedef enum tr_relevancy {
     TR_RELEVANCY_USUAL TMETA(Name="Usual"),

@@ -11,6 +11,7 @@ TMODULE(tr_engine)
 
 typedef struct tr_player_state tr_player_state;
 
+/** Which pawns get an AI controller by themselves: those that a level places, those that are spawned, both or none. */
 TENUM()
 typedef enum tr_auto_possess {
     TR_AUTO_POSSESS_DISABLED TMETA(Name = "Disabled"),
@@ -23,9 +24,13 @@ typedef enum tr_auto_possess {
 TCLASS(Replicated, NetPriority=3)
 typedef struct tr_pawn {
     tr_actor base;
+    /** The controller that possesses it, or none. */
     TPROPERTY(VisibleAnywhere, SaveGame) TREF(tr_controller) controller;
+    /** That controller's player state, by which clients know whose pawn it is. */
     TPROPERTY(Replicated, VisibleAnywhere) TREF(tr_player_state) player_state;
+    /** The controller that last damaged it. */
     TPROPERTY(VisibleAnywhere) TREF(tr_controller) last_hit_by;
+    /** The class of the AI controller that it gets. */
     TPROPERTY(Default=tr_ai_controller) TSUBCLASS(tr_controller) ai_controller_class;
     /** When it gets an AI controller by itself. */
     TPROPERTY(Default=TR_AUTO_POSSESS_PLACED) tr_auto_possess auto_possess_ai;

@@ -23,6 +23,7 @@ TMODULE(tr_engine)
 TCLASS(Replicated, OnlyRelevantToOwner, SurvivesTravel, CanBeDamaged=false)
 typedef struct tr_player_data {
     tr_actor base;
+    /** The id of the player whose data this is. */
     TPROPERTY(VisibleAnywhere) uint64_t client_id;
     struct tr_player_slot *slot; /* the engine's */
 } tr_player_data;

@@ -8,6 +8,7 @@
 
 TR_BEGIN_DECLS
 
+/* A data table. */
 typedef struct tr_table tr_table;
 
 #define TR_NO_ROW UINT32_MAX

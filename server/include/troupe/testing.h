@@ -10,6 +10,7 @@
 
 TR_BEGIN_DECLS
 
+/* A game under test, with its worlds and players. */
 typedef struct tr_test tr_test;
 
 /* troupe-gen writes this for each game. */
@@ -18,11 +19,11 @@ TR_API const tr_module *troupe_module(void);
 /* A list of texts: TR_TEST_LIST("round_s=60", "mode=Duel"). */
 #define TR_TEST_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Zero is each field's default. */
+/* TR_TEST_START makes it. Zero is each field's default. */
 typedef struct tr_test_options {
     uint32_t struct_size;
-    uint32_t tick_hz; /* 30 */
-    const tr_module *module;
+    uint32_t tick_hz;            /* 30 */
+    const tr_module *module;     /* the game */
     const char *folder;          /* stands for the module's, where its levels are; "." */
     const char *graphs;          /* the folder of graphs and data tables, if there is one */
     const char *level;           /* a file; by default the game mode's own */
@@ -30,7 +31,7 @@ typedef struct tr_test_options {
     const char *const *settings; /* KEY=VALUE, as for --set game.KEY=VALUE */
     bool holds_jobs;             /* functions for workers wait for the test, and do not run after their tick */
     bool is_quiet;               /* the game's log does not go to standard error */
-    uint64_t seed;
+    uint64_t seed;               /* of the worlds' random numbers */
 } tr_test_options;
 
 /* NULL if the game, a setting or the level is wrong. If `error` is NULL, that ends the program with the cause. */
@@ -96,13 +97,14 @@ TR_API tr_status tr_test_reply(const tr_test_player *player, void *result, size_
 
 /* The backend. What the test leaves unanswered times out on its clock. */
 
+/* An HTTP request that the game has sent. */
 typedef struct tr_test_request {
     const char *method, *url, *body;
     const char *const *headers; /* "Name: value"; it ends with NULL */
 } tr_test_request;
 
-/* Of the HTTP requests that wait for an answer, oldest first; NULL past the last. A request waits from the end of the
- * tick that sent it, and the pointer lasts while it does. */
+/* One of the HTTP requests that wait for an answer, oldest first; NULL past the last. A request waits from the end of
+ * the tick that sent it, and the pointer lasts while it does. */
 TR_API const tr_test_request *tr_test_request_at(const tr_test *test, uint32_t index);
 /* Answers a request, and runs its `then` at once. `headers` may be NULL. TR_ERR_NOT_FOUND for a request that is NULL or
  * does not wait. */

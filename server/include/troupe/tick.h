@@ -10,6 +10,7 @@ TR_BEGIN_DECLS
 
 TMODULE(tr_engine)
 
+/** The stages of a tick, in the order in which they run. */
 TENUM()
 typedef enum __attribute__((packed)) tr_tick_group {
     TR_TICK_PRE_PHYSICS TMETA(Name = "PrePhysics"),

@@ -9,6 +9,7 @@ TR_BEGIN_DECLS
 
 TMODULE(tr_engine)
 
+/* One running level with its actors and players. A daemon holds many. */
 typedef struct tr_world tr_world;
 typedef struct tr_actor tr_actor;
 
@@ -47,6 +48,7 @@ static inline void *tr_edit_as_interface(const void *object, const tr_interface 
 #define TR_AS_INTERFACE(Name, object) ((const Name *)tr_as_interface(object, Name##_interface()))
 #define TR_EDIT_INTERFACE(Name, object) ((Name *)tr_edit_as_interface(object, Name##_interface()))
 
+/* Make it with TR_SPAWN. Zero is each field's default. */
 typedef struct tr_spawn_options {
     uint32_t struct_size;
     bool deferred;    /* stop before OnConstruction, until tr_actor_finish_spawning */
@@ -69,7 +71,7 @@ TR_API void *tr_world_spawn(tr_world *world, const tr_class *cls, const tr_spawn
 TFUNCTION(BlueprintCallable, Category="World")
 TR_API const tr_actor *tr_world_spawn_at(TPARAM(Context) tr_world *world, const tr_class *cls, tr_vec3 location);
 
-/* Zeroed is the start. */
+/* A place in a walk with tr_world_next. Zeroed is the start. */
 typedef struct tr_cursor {
     uint32_t cls, index;
     bool ended;
@@ -142,6 +144,7 @@ TR_API uint32_t tr_world_random_below(tr_world *world, uint32_t limit);
  * If the daemon stops in between, the restored world gets the answer. */
 TR_API tr_status tr_checkpoint_request(const void *object, const tr_function *function);
 
+/* How grave a line of the log is. */
 typedef enum tr_log_level { TR_LOG_DEBUG, TR_LOG_INFO, TR_LOG_WARNING, TR_LOG_ERROR } tr_log_level;
 
 /* One line in the daemon's log, cut at 1,000 bytes. */

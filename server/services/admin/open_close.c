@@ -90,16 +90,16 @@ static tr_status read_party(const json_t *body, tr_open_job *open, tr_error *err
 }
 
 static tr_status read_instance(const json_t *body, tr_instance *instance, tr_error *error) {
-    double empty_s = 0, arrival_s = TR_ARRIVAL_USUAL_S;
+    double empty_timeout_s = 0, arrival_timeout_s = TR_ARRIVAL_USUAL_S;
     json_t *settings = NULL;
     TR_TRY(tr_field_switch(body, "transient", &instance->is_transient, error));
     instance->closes_when_empty = instance->is_transient;
     TR_TRY(tr_field_switch(body, "close_when_empty", &instance->closes_when_empty, error));
-    TR_TRY(tr_field_number(body, "empty_s", 0, TR_EMPTY_MAX_S, &empty_s, error));
-    TR_TRY(tr_field_number(body, "arrival_s", 0.001, TR_EMPTY_MAX_S, &arrival_s, error));
+    TR_TRY(tr_field_number(body, "empty_timeout_s", 0, TR_EMPTY_MAX_S, &empty_timeout_s, error));
+    TR_TRY(tr_field_number(body, "arrival_timeout_s", 0.001, TR_EMPTY_MAX_S, &arrival_timeout_s, error));
     TR_TRY(tr_field_object(body, "settings", &settings, error));
-    instance->empty_s = (float)empty_s;
-    instance->arrival_s = (float)arrival_s;
+    instance->empty_timeout_s = (float)empty_timeout_s;
+    instance->arrival_timeout_s = (float)arrival_timeout_s;
     instance->settings = json_deep_copy(settings); /* a worker frees the body */
     return TR_OK;
 }

@@ -32,8 +32,8 @@ const tr_route tr_routes[] = {
 
     {"GET", "/v1/worlds", .handler = tr_route_list_worlds},
     {"POST", "/v1/worlds", tr_route_open_world,
-     .fields = {"name", "level", "settings", "transient", "close_when_empty", "empty_s", "arrival_s", "party",
-                "options"}},
+     .fields = {"name", "level", "settings", "transient", "close_when_empty", "empty_timeout_s", "arrival_timeout_s",
+                "party", "options"}},
     {"GET", "/v1/worlds/{world}", .handler = tr_route_get_world},
     {"DELETE", "/v1/worlds/{world}", .handler = tr_route_close_world},
     {"POST", "/v1/worlds/{world}/pause", tr_route_pause, .fields = {"seconds"}},

@@ -6,6 +6,7 @@
 
 #include "base/error_path.h"
 #include "base/try.h"
+#include "reflect/property_defaults.h"
 #include "server/services/admin/members.h"
 
 typedef struct staged {

@@ -10,16 +10,16 @@
 
 json_t *tr_open_worlds_describe(const tr_instance *instance) {
     if (!instance) return NULL;
-    return json_pack("{s:b, s:f, s:f, s:s, s:o*}", "closes_when_empty", instance->closes_when_empty, "empty_s",
-                     (double)instance->empty_s, "arrival_s", (double)instance->arrival_s, "home",
-                     tr_string_text(&instance->home), "settings", json_deep_copy(instance->settings));
+    return json_pack("{s:b, s:f, s:f, s:s, s:o*}", "close_when_empty", instance->closes_when_empty, "empty_timeout_s",
+                     (double)instance->empty_timeout_s, "arrival_timeout_s", (double)instance->arrival_timeout_s,
+                     "home", tr_string_text(&instance->home), "settings", json_deep_copy(instance->settings));
 }
 
 /* It borrows from the description. */
 static tr_instance instance_from(const json_t *described) {
-    return (tr_instance){.closes_when_empty = json_is_true(json_object_get(described, "closes_when_empty")),
-                         .empty_s = (float)json_number_value(json_object_get(described, "empty_s")),
-                         .arrival_s = (float)json_number_value(json_object_get(described, "arrival_s")),
+    return (tr_instance){.closes_when_empty = json_is_true(json_object_get(described, "close_when_empty")),
+                         .empty_timeout_s = (float)json_number_value(json_object_get(described, "empty_timeout_s")),
+                         .arrival_timeout_s = (float)json_number_value(json_object_get(described, "arrival_timeout_s")),
                          .home = tr_string_borrow(tr_json_text_at(described, "home")),
                          .settings = json_object_get(described, "settings")};
 }

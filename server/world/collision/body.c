@@ -28,14 +28,14 @@ static tr_pushed pushed_shape(const tr_actor *actor, const tr_collider *collider
 
 static void place(const tr_body_component *body, const tr_actor *actor, tr_vec3 location, uint32_t base_id) {
     const tr_collider *base = base_id ? tr_scene_find(&tr_collision_of(actor)->scene, base_id) : NULL;
-    tr_vec3 offset = base ? body->footing.offset : (tr_vec3){0, 0, 0};
+    tr_vec3 offset = base ? body->based_movement.offset : (tr_vec3){0, 0, 0};
     if (base && !tr_is_anchored_at(base, offset, location)) offset = tr_posed_shape_point_in(&base->posed, location);
-    tr_footing_place((tr_footing *)&body->footing, actor, location, base_id, offset);
+    tr_based_movement_place((tr_based_movement *)&body->based_movement, actor, location, base_id, offset);
 }
 
 /* Each of its shapes may shorten the way. */
 void tr_body_carry(const tr_body_component *body, const tr_actor *actor, const tr_collider *base) {
-    tr_vec3 delta = tr_vec3_sub(tr_posed_shape_point_out(&base->posed, body->footing.offset), actor->location);
+    tr_vec3 delta = tr_vec3_sub(tr_posed_shape_point_out(&base->posed, body->based_movement.offset), actor->location);
     TR_EACH_SHAPE(shape, actor) {
         const tr_collider *own = tr_shape_collider(shape);
         if (!own || !own->filter.blocks) continue;
@@ -135,7 +135,7 @@ void tr_body_component_Tick_Implementation(tr_body_component *self, float delta_
     if (!tr_vec3_is_finite(self->velocity)) self->velocity = (tr_vec3){0, 0, 0};
     if (actor->attach_parent.bits || !self->simulate_physics || !(delta_s > 0)) return;
 
-    const tr_collider *base = tr_footing_base(&self->footing, actor);
+    const tr_collider *base = tr_based_movement_base(&self->based_movement, actor);
     flight f = {.body = self, .actor = actor, .tick_s = delta_s, .base = base ? base->id : 0};
     if (base && base->motion.angular.z != 0) {
         tr_actor *turned = tr_object_edit(actor);

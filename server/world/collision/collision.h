@@ -172,9 +172,10 @@ void tr_riders_note_displacement(tr_actor *actor);
 void tr_riders_begin_tick(tr_collision *collision);
 void tr_riders_carry(tr_collision *collision);
 /* NULL if it has none, or has been put elsewhere. */
-const tr_collider *tr_footing_base(const tr_footing *footing, const tr_actor *actor);
+const tr_collider *tr_based_movement_base(const tr_based_movement *based, const tr_actor *actor);
 /* Moves the actor, and notes its base for the next tick and for clients. `base_id` may be 0. */
-void tr_footing_place(tr_footing *footing, const tr_actor *actor, tr_vec3 location, uint32_t base_id, tr_vec3 offset);
+void tr_based_movement_place(tr_based_movement *based, const tr_actor *actor, tr_vec3 location, uint32_t base_id,
+                             tr_vec3 offset);
 /* Raises OnCrushed, if it is. */
 void tr_actor_check_crush(const tr_actor *actor, const tr_pushed *pushed);
 /* The nearest actor, from the shape's own up its attachments, that clients can place; or NULL. */

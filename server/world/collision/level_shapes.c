@@ -24,7 +24,7 @@ enum {
 
 static bool is_shared(const tr_shape_component *shape, const tr_collider *collider) {
     if (!collider || !shape->sent_to_clients || !collider->filter.blocks) return false;
-    return collider->filter.channel <= TR_CHANNEL_DYNAMIC || shape->record.has_borne_pawn;
+    return collider->filter.channel <= TR_CHANNEL_DYNAMIC || shape->record.has_carried_pawn;
 }
 
 /* The actor that decides who gets the shape: NULL for nobody, and `*is_public` if it need not be asked. */
@@ -146,7 +146,7 @@ void tr_level_shapes_note_change(const tr_shape_component *shape, const tr_colli
 
 void tr_level_shapes_note_rider(const tr_shape_component *shape) {
     const tr_collider *collider = tr_shape_collider(shape);
-    tr_record_of(shape)->has_borne_pawn = true;
+    tr_record_of(shape)->has_carried_pawn = true;
     tr_level_shapes_note_change(shape, collider, collider);
 }
 

@@ -28,12 +28,12 @@ tr_move_settings tr_movement_settings(const tr_movement_component *movement) {
 
 /* The game may have written the location or the velocity since the last step. */
 tr_move_state tr_movement_state(const tr_movement_component *movement, const tr_actor *actor) {
-    const tr_footing *footing = &movement->footing;
-    const tr_collider *base = tr_footing_base(footing, actor);
+    const tr_based_movement *based = &movement->based_movement;
+    const tr_collider *base = tr_based_movement_base(based, actor);
     tr_move_state state = {.location = actor->location,
                            .base = base ? base->id : 0,
-                           .base_offset = base ? footing->offset : (tr_vec3){0, 0, 0},
-                           .grounded = movement->grounded && tr_vec3_equal(footing->location, actor->location)};
+                           .base_offset = base ? based->offset : (tr_vec3){0, 0, 0},
+                           .grounded = movement->grounded && tr_vec3_equal(based->location, actor->location)};
     state.velocity = tr_vec3_is_finite(movement->velocity) ? movement->velocity : (tr_vec3){0, 0, 0};
     return state;
 }
@@ -81,7 +81,7 @@ static void place(tr_movement_component *movement, const tr_pawn *pawn, const tr
     bool turns = yaw != pawn->base.rotation.yaw, stays = tr_vec3_equal(pawn->base.location, state->location);
     if (turns) ((tr_actor *)tr_object_edit(pawn))->rotation.yaw = yaw;
     if (turns && stays) tr_actor_propagate_transform((tr_actor *)pawn);
-    tr_footing_place(&movement->footing, &pawn->base, state->location, state->base, state->base_offset);
+    tr_based_movement_place(&movement->based_movement, &pawn->base, state->location, state->base, state->base_offset);
 }
 
 static void raise_hits(const tr_movement_component *movement, const tr_pawn *pawn, const tr_move *move, tr_vec3 from) {
@@ -105,14 +105,15 @@ static tr_move move_of(const tr_movement_component *movement, const tr_actor *ac
                      .owner = tr_ref_to(actor).bits};
 }
 
-/* The footing does not replicate, so writing it need not mark the component dirty. */
+/* Based movement does not replicate, so writing it need not mark the component dirty. */
 void tr_movement_carry(const tr_movement_component *movement, const tr_actor *actor) {
     tr_move_settings settings = tr_movement_settings(movement);
     tr_move_state state = tr_movement_state(movement, actor);
     tr_vec3 from = state.location;
     tr_move move = move_of(movement, actor, &state, &settings);
     tr_move_carry(&move);
-    tr_footing_place((tr_footing *)&movement->footing, actor, state.location, state.base, state.base_offset);
+    tr_based_movement_place((tr_based_movement *)&movement->based_movement, actor, state.location, state.base,
+                            state.base_offset);
     if (!tr_world_is_suspended(tr_world_of(actor))) raise_hits(movement, (const tr_pawn *)actor, &move, from);
 }
 
@@ -160,7 +161,7 @@ tr_status tr_movement_component_launch(const void *self, tr_vec3 velocity) {
 const tr_actor *tr_movement_component_floor(const void *self) {
     if (TR_GUARD(TR_READS, tr_movement_component, self) != TR_OK) return NULL;
     const tr_movement_component *movement = self;
-    const tr_shape_component *shape = TR_GET(tr_shape_component, movement, movement->footing.base);
+    const tr_shape_component *shape = TR_GET(tr_shape_component, movement, movement->based_movement.base);
     return shape && movement->grounded ? shape->record.actor : NULL;
 }
 

@@ -69,10 +69,9 @@ void tr_riders_begin_tick(tr_collision *collision) {
     }
 }
 
-const tr_collider *tr_footing_base(const tr_footing *footing, const tr_actor *actor) {
-    if (!footing->base.bits || actor->attach_parent.bits || !tr_vec3_equal(footing->location, actor->location))
-        return NULL;
-    const tr_shape_component *shape = TR_GET(tr_shape_component, actor, footing->base);
+const tr_collider *tr_based_movement_base(const tr_based_movement *based, const tr_actor *actor) {
+    if (!based->base.bits || actor->attach_parent.bits || !tr_vec3_equal(based->location, actor->location)) return NULL;
+    const tr_shape_component *shape = TR_GET(tr_shape_component, actor, based->base);
     return shape ? tr_shape_collider(shape) : NULL;
 }
 
@@ -121,15 +120,16 @@ static void set_movement_base(const tr_actor *actor, const tr_actor *frame) {
 }
 
 /* One that stands still is left untouched, so that it costs replication nothing. */
-void tr_footing_place(tr_footing *footing, const tr_actor *actor, tr_vec3 location, uint32_t base_id, tr_vec3 offset) {
+void tr_based_movement_place(tr_based_movement *based, const tr_actor *actor, tr_vec3 location, uint32_t base_id,
+                             tr_vec3 offset) {
     tr_collision *collision = tr_collision_of(actor);
     const tr_collider *base = base_id ? tr_scene_find(&collision->scene, base_id) : NULL;
     const tr_shape_component *shape = base ? base->user : NULL;
     const tr_actor *frame = shape ? frame_for_clients(shape, base, actor->movement_base) : NULL;
-    bool is_new_base = shape && !tr_ref_equal(footing->base, tr_ref_to(shape));
-    *footing = (tr_footing){tr_ref_to(shape), offset, location};
+    bool is_new_base = shape && !tr_ref_equal(based->base, tr_ref_to(shape));
+    *based = (tr_based_movement){tr_ref_to(shape), offset, location};
 
-    if (shape && TR_AS(tr_pawn, actor) && (is_new_base || !shape->record.has_borne_pawn)) {
+    if (shape && TR_AS(tr_pawn, actor) && (is_new_base || !shape->record.has_carried_pawn)) {
         tr_shape_extend_relevancy(shape);
         tr_level_shapes_note_rider(shape);
     }
@@ -148,16 +148,16 @@ void tr_riders_note_displacement(tr_actor *actor) {
 
 static void carry(const tr_actor *actor, const tr_movement_component *movement, const tr_body_component *body,
                   int depth) {
-    const tr_footing *footing = movement ? &movement->footing : &body->footing;
-    const tr_collider *base = tr_footing_base(footing, actor);
+    const tr_based_movement *based = movement ? &movement->based_movement : &body->based_movement;
+    const tr_collider *base = tr_based_movement_base(based, actor);
     if (!base) return;
     const tr_actor *under = tr_shape_attach_root(base->user);
     const tr_movement_component *its_movement = TR_FIND_COMPONENT(tr_movement_component, under);
     const tr_body_component *its_body = TR_FIND_COMPONENT(tr_body_component, under);
     if ((its_movement || its_body) && depth < STACK_MAX) carry(under, its_movement, its_body, depth + 1);
 
-    base = tr_is_valid(actor) ? tr_footing_base(footing, actor) : NULL;
-    if (!base || tr_is_anchored_at(base, footing->offset, actor->location)) return;
+    base = tr_is_valid(actor) ? tr_based_movement_base(based, actor) : NULL;
+    if (!base || tr_is_anchored_at(base, based->offset, actor->location)) return;
     if (movement) {
         tr_movement_carry(movement, actor);
     } else {
@@ -168,10 +168,10 @@ static void carry(const tr_actor *actor, const tr_movement_component *movement, 
 void tr_riders_carry(tr_collision *collision) {
     if (!collision->riders_are_behind) return;
     TR_EACH(tr_movement_component, movement, collision->world) {
-        if (movement->footing.base.bits) carry(tr_owning_actor(movement), movement, NULL, 0);
+        if (movement->based_movement.base.bits) carry(tr_owning_actor(movement), movement, NULL, 0);
     }
     TR_EACH(tr_body_component, body, collision->world) {
-        if (body->footing.base.bits) carry(tr_owning_actor(body), NULL, body, 0);
+        if (body->based_movement.base.bits) carry(tr_owning_actor(body), NULL, body, 0);
     }
     collision->riders_are_behind = false;
 }

@@ -14,13 +14,14 @@ static tr_status check_level(const char *level, tr_error *error) {
 }
 
 static tr_status read_closing(tr_instance *instance, const tr_open_options *options, tr_error *error) {
-    if (!(fminf(options->empty_s, options->arrival_s) >= 0 && options->empty_s <= TR_EMPTY_MAX_S &&
-          options->arrival_s <= TR_EMPTY_MAX_S)) {
-        return tr_fail(error, TR_ERR_RANGE, "empty_s and arrival_s must be from 0 to %d", TR_EMPTY_MAX_S);
+    if (!(fminf(options->empty_timeout_s, options->arrival_timeout_s) >= 0 &&
+          options->empty_timeout_s <= TR_EMPTY_MAX_S && options->arrival_timeout_s <= TR_EMPTY_MAX_S)) {
+        return tr_fail(error, TR_ERR_RANGE, "empty_timeout_s and arrival_timeout_s must be from 0 to %d",
+                       TR_EMPTY_MAX_S);
     }
     instance->closes_when_empty = !options->stays_open;
-    instance->empty_s = options->empty_s;
-    instance->arrival_s = options->arrival_s > 0 ? options->arrival_s : TR_ARRIVAL_USUAL_S;
+    instance->empty_timeout_s = options->empty_timeout_s;
+    instance->arrival_timeout_s = options->arrival_timeout_s > 0 ? options->arrival_timeout_s : TR_ARRIVAL_USUAL_S;
     return TR_OK;
 }
 

@@ -77,10 +77,10 @@ static void end_move(tr_ai_controller *controller, tr_move_result result) {
 
 static void resume_graph(tr_ai_controller *controller, tr_timer wait) {
     tr_timer_stop(wait.object, wait.function, wait.ticket);
-    controller->path_turn.is_resuming_graph = true;
+    controller->path_queue_entry.is_resuming_graph = true;
     tr_call_back(&(tr_call){
         .function = wait.function, .self = wait.object, .args = (void *[]){&wait.ticket}, .heap = wait.object->heap});
-    controller->path_turn.is_resuming_graph = false;
+    controller->path_queue_entry.is_resuming_graph = false;
 }
 
 static void finish(tr_ai_controller *controller, tr_move_result result) {
@@ -108,7 +108,7 @@ static void begin_move(tr_ai_controller *controller, tr_vec3 goal, const tr_acto
     controller->move_goal = goal;
     controller->move_goal_actor = tr_ref_to(target);
     controller->acceptance_radius = radius;
-    if (!goes_on && tr_following_movement(controller)) tr_path_queue_request(controller, TR_REQUEST_URGENT);
+    if (!goes_on && tr_following_movement(controller)) tr_path_queue_request(controller, TR_PATH_REQUEST_URGENT);
 }
 
 tr_status tr_ai_controller_move_to(const void *self, tr_vec3 goal, float radius) {
@@ -219,9 +219,9 @@ static bool has_strayed(const walk *on) {
 static void ask_again(const walk *on, float remaining_m, float drift_m) {
     float allowed_m = fminf(DRIFT_SHARE * remaining_m, tr_vec3_distance(on->location, on->controller->move_goal));
     if (on->following->is_partial && (on->following->next == on->following->corners.count || remaining_m < 1)) {
-        tr_path_queue_request(on->controller, TR_REQUEST_URGENT);
+        tr_path_queue_request(on->controller, TR_PATH_REQUEST_URGENT);
     } else if (drift_m > fmaxf(allowed_m, DRIFT_MIN_M)) {
-        tr_path_queue_request(on->controller, drift_m > remaining_m ? TR_REQUEST_URGENT : TR_REQUEST_REFRESH);
+        tr_path_queue_request(on->controller, drift_m > remaining_m ? TR_PATH_REQUEST_URGENT : TR_PATH_REQUEST_REFRESH);
     }
 }
 
@@ -268,12 +268,12 @@ static void watch_progress(const walk *on, float remaining_m, tr_vec3 heading) {
     }
     float before_s = fmodf(following->stalled_s, 1), now_s = before_s + on->delta_s;
     following->is_sidestepping &=
-        now_s >= SIDESTEP_AT_S && now_s < SEARCH_AT_S && following->request < TR_REQUEST_URGENT;
-    if (following->request >= TR_REQUEST_URGENT) return;
+        now_s >= SIDESTEP_AT_S && now_s < SEARCH_AT_S && following->request < TR_PATH_REQUEST_URGENT;
+    if (following->request >= TR_PATH_REQUEST_URGENT) return;
 
     following->stalled_s += on->delta_s;
     if (before_s < SEARCH_AT_S && now_s >= SEARCH_AT_S) {
-        tr_path_queue_request(on->controller, TR_REQUEST_REFRESH);
+        tr_path_queue_request(on->controller, TR_PATH_REQUEST_REFRESH);
     } else if (before_s < SIDESTEP_AT_S && now_s >= SIDESTEP_AT_S) {
         begin_sidestep(on, heading);
     }
@@ -335,7 +335,7 @@ static void follow_path(const walk *on) {
         has_strayed(on)) {
         following->corners.count = 0;
         following->best_m = 0;
-        tr_path_queue_request(controller, TR_REQUEST_URGENT);
+        tr_path_queue_request(controller, TR_PATH_REQUEST_URGENT);
         return;
     }
     pass_corners(on);

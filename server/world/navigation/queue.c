@@ -22,13 +22,13 @@ static void push(tr_ai_controller *controller, tr_queue_kind kind) {
         memmove(queue->entries.items, queue->entries.items + queue->head, queue->entries.count * sizeof(tr_ref));
         queue->head = 0;
     }
-    controller->path_turn.queue = (uint8_t)kind;
+    controller->path_queue_entry.queue = (uint8_t)kind;
     tr_vector_push(&queue->entries, tr_ref_to(controller));
 }
 
 static tr_ai_controller *controller_in(const tr_navigation *navigation, tr_ref ref, tr_queue_kind kind) {
     const tr_ai_controller *controller = (const tr_ai_controller *)tr_heap_get(navigation->world->heap, ref, NULL);
-    return controller && controller->path_turn.queue == kind ? tr_object_edit(controller) : NULL;
+    return controller && controller->path_queue_entry.queue == kind ? tr_object_edit(controller) : NULL;
 }
 
 static tr_ai_controller *pop(tr_navigation *navigation, tr_queue_kind kind) {
@@ -44,22 +44,22 @@ void tr_path_queue_request(tr_ai_controller *controller, tr_path_request request
     tr_path_following *following = &controller->path_following;
     if (request <= following->request) return;
     following->request = request;
-    if (controller->path_turn.queue == TR_QUEUE_NONE) push(controller, TR_QUEUE_NEW);
-    if (controller->path_turn.queue == TR_QUEUE_REFRESH) push(controller, TR_QUEUE_URGENT);
+    if (controller->path_queue_entry.queue == TR_QUEUE_NONE) push(controller, TR_QUEUE_NEW);
+    if (controller->path_queue_entry.queue == TR_QUEUE_REFRESH) push(controller, TR_QUEUE_URGENT);
 }
 
 /* An entry among the new is kept for the next request, or a game that stops and starts could fill that queue. */
 void tr_path_queue_cancel(tr_ai_controller *controller) {
-    controller->path_following.request = TR_REQUEST_NONE;
-    controller->path_turn.awaited_changes = 0;
-    if (controller->path_turn.queue != TR_QUEUE_NEW) controller->path_turn.queue = TR_QUEUE_NONE;
+    controller->path_following.request = TR_PATH_REQUEST_NONE;
+    controller->path_queue_entry.awaited_changes = 0;
+    if (controller->path_queue_entry.queue != TR_QUEUE_NEW) controller->path_queue_entry.queue = TR_QUEUE_NONE;
 }
 
 /* Searches */
 
 /* In the air, or on something that moves. */
 static bool is_between_floors(const tr_path_search *search, const tr_movement_component *movement) {
-    const tr_shape_component *base = TR_GET(tr_shape_component, movement, movement->footing.base);
+    const tr_shape_component *base = TR_GET(tr_shape_component, movement, movement->based_movement.base);
     const tr_collider *floor = base ? tr_shape_collider(base) : NULL;
     if (!movement->grounded) return search->result == TR_PATH_OFF_MESH || movement->velocity.z < 0;
     return floor && !tr_navigation_counts(search->world->navigation, &search->mesh->agent, floor);
@@ -85,10 +85,10 @@ static void take_blind_leg(tr_ai_controller *controller, const tr_path_search *s
 
 /* A failure counts only on a mesh that shows all that had changed when it was first met. */
 static bool must_wait_for_bake(tr_ai_controller *controller, const tr_path_search *search) {
-    tr_path_turn *turn = &controller->path_turn;
-    if (!turn->awaited_changes) turn->awaited_changes = search->mesh->change_count;
+    tr_path_queue_entry *entry = &controller->path_queue_entry;
+    if (!entry->awaited_changes) entry->awaited_changes = search->mesh->change_count;
     return search->result == TR_PATH_PENDING ||
-           search->mesh->baked_change_count < TR_MIN(turn->awaited_changes, search->mesh->change_count);
+           search->mesh->baked_change_count < TR_MIN(entry->awaited_changes, search->mesh->change_count);
 }
 
 static void conclude(tr_ai_controller *controller, const tr_path_search *search, tr_nav_path *path) {
@@ -96,9 +96,9 @@ static void conclude(tr_ai_controller *controller, const tr_path_search *search,
         [TR_PATH_NO_PATH] = TR_MOVE_NO_PATH, [TR_PATH_OFF_MESH] = TR_MOVE_OFF_MESH, [TR_PATH_LIMIT] = TR_MOVE_LIMIT};
     const tr_movement_component *movement = tr_following_movement(controller);
     search->world->navigation->search_count++;
-    controller->path_turn.queue = TR_QUEUE_NONE;
+    controller->path_queue_entry.queue = TR_QUEUE_NONE;
     if (movement && search->result != TR_PATH_FOUND && must_wait_for_bake(controller, search)) {
-        controller->path_following.request = TR_REQUEST_BAKING;
+        controller->path_following.request = TR_PATH_REQUEST_BAKING;
         return;
     }
     tr_path_queue_cancel(controller);
@@ -115,7 +115,7 @@ static void conclude(tr_ai_controller *controller, const tr_path_search *search,
 static tr_agent_mesh *use_mesh(tr_ai_controller *controller, const tr_movement_component *movement) {
     tr_agent agent = tr_agent_of((const tr_pawn *)tr_component_actor(movement));
     tr_agent_mesh *mesh = tr_agent_mesh_use(tr_world_of(controller), &agent);
-    controller->path_turn.mesh_serial = mesh ? mesh->serial : 0;
+    controller->path_queue_entry.mesh_serial = mesh ? mesh->serial : 0;
     return mesh;
 }
 
@@ -125,7 +125,7 @@ static bool begin(tr_ai_controller *controller, tr_path_search *search, tr_searc
         controller->path_following.request ? tr_following_movement(controller) : NULL;
     tr_agent_mesh *mesh = movement ? use_mesh(controller, movement) : NULL;
     if (!mesh) {
-        controller->path_turn.queue = TR_QUEUE_NONE;
+        controller->path_queue_entry.queue = TR_QUEUE_NONE;
         tr_path_queue_cancel(controller);
         if (movement) controller->path_following.failure = TR_MOVE_LIMIT;
         return false;
@@ -157,7 +157,8 @@ static bool serve_short(tr_navigation *navigation, tr_nav_path *path) {
     if (search.is_running) tr_path_search_step(&search, SHORT_SEARCH_POLYGONS, path);
     charge(navigation, &search);
     if (search.is_running) {
-        push(controller, controller->path_following.request == TR_REQUEST_REFRESH ? TR_QUEUE_REFRESH : TR_QUEUE_URGENT);
+        push(controller,
+             controller->path_following.request == TR_PATH_REQUEST_REFRESH ? TR_QUEUE_REFRESH : TR_QUEUE_URGENT);
     } else {
         conclude(controller, &search, path);
     }
@@ -175,7 +176,7 @@ static bool begin_sliced(tr_navigation *navigation, tr_nav_path *path) {
     charge(navigation, &navigation->sliced);
     if (navigation->sliced.is_running) {
         navigation->sliced_for = tr_ref_to(controller);
-        controller->path_turn.queue = TR_QUEUE_SEARCHING;
+        controller->path_queue_entry.queue = TR_QUEUE_SEARCHING;
     } else {
         conclude(controller, &navigation->sliced, path);
     }
@@ -242,18 +243,19 @@ static bool crosses(tr_bounds bounds, tr_vec3 from, tr_vec3 to) {
 /* A change blocks a path only if the path crosses it, and shortens one only if a way by it could be shorter. */
 static tr_path_request request_after(const tr_path_following *following, tr_vec3 location, tr_bounds changed) {
     const tr_vec3 *corners = following->corners.items;
-    if (following->next >= following->corners.count) return TR_REQUEST_NONE;
+    if (following->next >= following->corners.count) return TR_PATH_REQUEST_NONE;
     for (uint32_t i = following->next; i < following->corners.count; i++) {
-        if (crosses(changed, i == following->next ? location : corners[i - 1], corners[i])) return TR_REQUEST_URGENT;
+        if (crosses(changed, i == following->next ? location : corners[i - 1], corners[i]))
+            return TR_PATH_REQUEST_URGENT;
     }
     float least_m = distance_to(changed, location) + distance_to(changed, corners[following->corners.count - 1]);
-    return least_m < tr_following_remaining_m(following, location) ? TR_REQUEST_REFRESH : TR_REQUEST_NONE;
+    return least_m < tr_following_remaining_m(following, location) ? TR_PATH_REQUEST_REFRESH : TR_PATH_REQUEST_NONE;
 }
 
 static void review(tr_ai_controller *controller, tr_vec3 location, const tr_agent_mesh *mesh,
                    const tr_obstacle_changes *changes) {
     tr_path_following *following = &controller->path_following;
-    if (!changes) tr_path_queue_request(controller, TR_REQUEST_REFRESH);
+    if (!changes) tr_path_queue_request(controller, TR_PATH_REQUEST_REFRESH);
     for (uint32_t i = 0; changes && i < changes->count; i++) {
         tr_bounds changed = tr_bounds_grow(changes->places[i], mesh->agent.radius);
         tr_path_queue_request(controller, request_after(following, location, changed));
@@ -263,13 +265,13 @@ static void review(tr_ai_controller *controller, tr_vec3 location, const tr_agen
 /* One that waits for a bake is asked again after any, since its own mesh may have started over. */
 void tr_path_queue_review(tr_navigation *navigation, const tr_agent_mesh *mesh, const tr_obstacle_changes *changes) {
     TR_EACH(tr_ai_controller, each, navigation->world) {
-        if (each->path_following.request == TR_REQUEST_BAKING) {
+        if (each->path_following.request == TR_PATH_REQUEST_BAKING) {
             tr_ai_controller *controller = tr_object_edit(each);
-            controller->path_following.request = TR_REQUEST_NONE;
-            tr_path_queue_request(controller, TR_REQUEST_URGENT);
+            controller->path_following.request = TR_PATH_REQUEST_NONE;
+            tr_path_queue_request(controller, TR_PATH_REQUEST_URGENT);
         }
         const tr_movement_component *movement = tr_following_movement(each);
-        if (!movement || (changes && each->path_turn.mesh_serial != mesh->serial)) continue;
+        if (!movement || (changes && each->path_queue_entry.mesh_serial != mesh->serial)) continue;
         review(tr_object_edit(each), tr_actor_world_location(tr_component_actor(movement)), mesh, changes);
     }
 }
@@ -281,7 +283,7 @@ void tr_path_queue_resume(tr_world *world) {
         const tr_movement_component *movement = tr_following_movement(controller);
         if (movement) use_mesh(controller, movement);
         tr_path_request request = controller->path_following.request;
-        bool is_waiting = request == TR_REQUEST_REFRESH || request == TR_REQUEST_URGENT;
-        if (is_waiting && controller->path_turn.queue == TR_QUEUE_NONE) push(controller, TR_QUEUE_NEW);
+        bool is_waiting = request == TR_PATH_REQUEST_REFRESH || request == TR_PATH_REQUEST_URGENT;
+        if (is_waiting && controller->path_queue_entry.queue == TR_QUEUE_NONE) push(controller, TR_QUEUE_NEW);
     }
 }

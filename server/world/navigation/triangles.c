@@ -1,4 +1,5 @@
 /* Obstacles as triangles in the world. */
+#include "replication/physics/mesh.h"
 #include "server/world/navigation/bake.h"
 
 /* A round shape has this many facets to a quarter turn, and they lie outside it. */

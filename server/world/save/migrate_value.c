@@ -4,6 +4,7 @@
 #include <math.h>
 #include <troupe/compatible.h>
 
+#include "reflect/match.h"
 #include "server/world/save/migration.h"
 
 enum { DEPTH_MAX = 1024 };

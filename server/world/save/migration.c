@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <troupe/compatible.h>
 
+#include "reflect/match.h"
+
 tr_status tr_migration_init(tr_migration *migration, const tr_registry *game, tr_bytes description, tr_error *error) {
     *migration = (tr_migration){.game = game, .saved = tr_registry_create(NULL)};
     tr_status status = tr_registry_add_described(migration->saved, description.data, description.size, error);

@@ -80,7 +80,7 @@ namespace Troupe.Tests
         {
             using Player plain = new Player(new Client(null, LocalTokens.From(Data, "plain"))).Join();
             Check.That(plain.Client.Pawn is { ClassName: "Visitor", Role: ReplicaRole.Autonomous });
-            Check.That(plain.Client.Pawn!.TryGetPlacement(out _) && plain.Client.Input.TryTakeTurn(out _));
+            Check.That(plain.Client.Pawn!.TryGetPlacement(out _) && plain.Client.Input.TryTakeServerLook(out _));
             Check.Equal(plain.Client.ParentClassOf("Visitor"), "tr_character");
             Join().Until(() => Client.All<TrPlayerState>().Any(player => player.PlayerName == "plain"));
         }
@@ -92,7 +92,7 @@ namespace Troupe.Tests
             client.Input.Look(new Rotation(0, turn, 0));
             client.Input.SetAxis(InputAxes.Lean, MathF.Cos(turn));
             client.Input.SetAction(InputActions.Dash, false);
-            if (client.Input.TryTakeTurn(out Rotation look)) client.Input.Look(look);
+            if (client.Input.TryTakeServerLook(out Rotation look)) client.Input.Look(look);
             client.Poll();
         }
 

@@ -270,7 +270,8 @@ TEST(a_gift_reaches_a_player_who_is_away_and_comes_back_if_there_is_none) {
 
 TEST(an_instance_waits_for_a_player_who_is_away_and_then_for_its_empty_time) {
     tr_test_player *ada = tr_test_join(test, 1, "Ada", "cellar", NULL);
-    tr_world_open(guild("cellar"), TR_OPEN(.name = "crypt", .party = &(uint64_t){1}, .party_count = 1, .empty_s = 5));
+    tr_world_open(guild("cellar"),
+                  TR_OPEN(.name = "crypt", .party = &(uint64_t){1}, .party_count = 1, .empty_timeout_s = 5));
     tr_test_step(test, 5);
     assert_string_equal(tr_world_home(tr_world_of(tr_test_pawn(ada))), "cellar");
     tr_test_lose_connection(ada);

@@ -132,10 +132,10 @@ static void open_world(void) {
     }
     uint32_t kind = roll(TR_COUNT(NAMES));
     from->openings++;
-    tr_world_open(from,
-                  TR_OPEN(.name = NAMES[kind], .is_saved = kind == 3, .party = party.members.items,
-                          .party_count = party.members.count, .empty_s = (float)roll(2) / 4, .arrival_s = 0.5f,
-                          .timeout_s = 0.5f, .then = TR_FUNCTION(Town_Opened), .context = TR_VALUE(Party, &party)));
+    tr_world_open(from, TR_OPEN(.name = NAMES[kind], .is_saved = kind == 3, .party = party.members.items,
+                                .party_count = party.members.count, .empty_timeout_s = (float)roll(2) / 4,
+                                .arrival_timeout_s = 0.5f, .timeout_s = 0.5f, .then = TR_FUNCTION(Town_Opened),
+                                .context = TR_VALUE(Party, &party)));
     tr_value_destroy(TR_TYPE(Party), &party);
 }
 

@@ -59,7 +59,7 @@ namespace Troupe.Binding
         public static extern uint tr_flat_predicted_spawns(FlatHandle flat);
 
         [DllImport(Library, CallingConvention = C)]
-        public static extern uint tr_flat_take_turn(FlatHandle flat);
+        public static extern uint tr_flat_take_server_look(FlatHandle flat);
 
         [DllImport(Library, CallingConvention = C)]
         public static extern uint tr_flat_render_value(FlatHandle flat, uint handle, uint property);

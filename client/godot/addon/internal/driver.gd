@@ -50,7 +50,7 @@ func advance() -> void:
 	if polled.state == Session.State.READY:
 		_input_reader.read(_client, _client.reads_input and _client.can_process())
 	polled.poll()
-	for look: Array in session.native.take_turn():
+	for look: Array in session.native.take_server_look():
 		_emit(&"turned", TroupeAxes.basis(look[0], look[1], 0).x)
 	spawner.update(session)
 

@@ -178,8 +178,8 @@ const char *Guild_Open(Guild *self, const Voyage *voyage) {
         self, TR_OPEN(.name = voyage->name.length ? voyage->name.data : NULL,
                       .level = voyage->level.length ? voyage->level.data : NULL, .party = voyage->party.items,
                       .party_count = voyage->party.count, .settings = TR_VALUE(Rules, &voyage->rules),
-                      .is_saved = voyage->is_saved, .empty_s = voyage->empty_s, .arrival_s = voyage->arrival_s,
-                      .then = TR_FUNCTION(Guild_Opened))));
+                      .is_saved = voyage->is_saved, .empty_timeout_s = voyage->empty_timeout_s,
+                      .arrival_timeout_s = voyage->arrival_timeout_s, .then = TR_FUNCTION(Guild_Opened))));
 }
 
 void Guild_Opened(Guild *self, const tr_outcome *outcome, const tr_opened_world *world) {

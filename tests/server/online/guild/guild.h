@@ -67,8 +67,8 @@ typedef struct Voyage {
     TPROPERTY() TARRAY(uint64_t) party;
     TPROPERTY(Default=(difficulty=1, seats=4)) Rules rules;
     TPROPERTY() bool is_saved;
-    TPROPERTY() float empty_s;
-    TPROPERTY() float arrival_s;
+    TPROPERTY() float empty_timeout_s;
+    TPROPERTY() float arrival_timeout_s;
 } Voyage;
 
 TCLASS()
