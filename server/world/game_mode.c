@@ -1,6 +1,9 @@
 /* The default rules, and the match. */
 #include "server/world/world.h"
 
+enum { STARTS_TRIED = 8 };
+#define START_ROOM_M 0.5f
+
 const tr_game_mode *tr_world_game_mode(const tr_world *world) {
     if (TR_GUARD_WORLD(TR_READS, world) != TR_OK) return NULL;
     return world->mode;
@@ -30,14 +33,30 @@ const tr_player_controller *tr_game_mode_Login_Implementation(tr_game_mode *self
     return tr_world_spawn(tr_world_of(self), self->player_controller_class, NULL);
 }
 
+static bool is_occupied(const tr_actor *start) {
+    tr_pose place = tr_pose_at(tr_actor_world_location(start));
+    place.location.z += START_ROOM_M;
+    const tr_query *pawns = TR_QUERY(.channel = TR_CHANNEL_PAWN, .only = TR_CHANNEL_BIT(TR_CHANNEL_PAWN));
+    return tr_world_overlap_shapes(tr_world_of(start), tr_shape_sphere(START_ROOM_M), place, pawns, NULL, 0) > 0;
+}
+
+/* It looks at a few starts in a row from a random one, so a login makes few queries however many the level has. */
 const tr_actor *tr_game_mode_ChoosePlayerStart_Implementation(tr_game_mode *self, const tr_controller *controller) {
     (void)controller;
     tr_world *world = tr_world_of(self);
-    uint32_t left = tr_world_random_below(world, tr_world_count(world, TR_CLASS(tr_player_start)));
+    uint32_t count = tr_world_count(world, TR_CLASS(tr_player_start));
+    uint32_t first = tr_world_random_below(world, count), index = 0;
+    const tr_actor *candidates[STARTS_TRIED] = {0};
     TR_EACH(tr_player_start, start, world) {
-        if (left-- == 0) return &start->base;
+        uint32_t rank = (index + count - first) % count;
+        if (rank < STARTS_TRIED) candidates[rank] = &start->base;
+        if (rank == STARTS_TRIED - 1 && index >= first) break;
+        index++;
     }
-    return NULL;
+    for (uint32_t i = 0; i < STARTS_TRIED && candidates[i]; i++) {
+        if (!is_occupied(candidates[i])) return candidates[i];
+    }
+    return candidates[0];
 }
 
 static const tr_pawn *take_waiting_pawn(tr_world *world) {

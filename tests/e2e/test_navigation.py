@@ -195,6 +195,17 @@ def test_a_python_client_follows_paths_only_with_the_admin_token(start_daemon, f
             stranger.find_path(inside).result()
 
 
+def test_a_python_client_backs_off_from_pawns_that_block_its_path(start_daemon, flags):
+    daemon = start_daemon(*flags, "--set", "game.default_pawn_class=tr_character")
+    for y in -6.35, -5.65:
+        daemon.api("POST", f"{WORLD}/actors", {"class": "tr_character", "props": {"location": vec(2, y)}})
+    with troupe.Client(daemon.data) as ann:
+        daemon.api("PATCH", f"{WORLD}/actors/{ann.pawn.object_id}", {"props": {"location": vec(1, -6)}})
+        ann.until(lambda: ann.locate().y < -5).result()
+        ann.navigate_to(troupe.Vec3(4.5, -6, 0)).result()
+        assert ann.locate().x > 3
+
+
 def test_the_manuals_bot_finds_its_way_into_the_arenas_keep(start_daemon, tmp_path):
     level = json.loads((ROOT / "examples/arena/arena.json").read_text())
     for actor in level["actors"]:

@@ -33,6 +33,8 @@ _DETOUR_S = 0.8
 # On a path: how near to a corner is near enough, and how slowly a corner is taken, as a share of full speed.
 _CORNER_M = 0.35
 _CORNER_SPEED = 0.4
+# A pawn that is stuck on a path goes aside and back, since a doorway has no room to the side.
+_BACK_OFF_RAD = 0.75 * math.pi
 
 
 class Stats(NamedTuple):
@@ -317,7 +319,7 @@ class Player:
                                       self.patience_s if timeout is None else timeout)
 
     def navigate_to(self, target: Object | Vec3, within: float = 1, timeout: float | None = None) -> Pending[None]:
-        """As move_to(), along a path from find_path(). It asks again when it is stuck, or the target has moved."""
+        """As move_to(), along a path from find_path(). It backs off when stuck, and follows a target that moves."""
         return Pending(self._session.loop, lambda: self._navigate_to(target, within, timeout), "navigate_to")
 
     async def _navigate_to(self, target: Object | Vec3, within: float, timeout: float | None) -> None:
@@ -333,8 +335,11 @@ class Player:
     async def _follow_paths(self, target: Object | Vec3, within: float) -> None:
         while True:
             walk = _PathWalk(self, target, within, await self._find_path(target, math.inf))
-            if await self._until(walk.step, math.inf, "") == "arrived":
+            outcome = await self._until(walk.step, math.inf, "")
+            if outcome == "arrived":
                 return
+            if outcome == "stuck":  # on other pawns, which no path knows of
+                await asyncio.sleep(_start_detour(self, walk.next_corner(), _BACK_OFF_RAD))
 
 
 class _PathWalk:
@@ -352,8 +357,11 @@ class _PathWalk:
                 return
             del self._corners[0]
 
+    def next_corner(self) -> Vec3:
+        return Vec3._wrap(tuple(self._corners[min(1, len(self._corners) - 1)]))
+
     def step(self) -> str:
-        """Gives "arrived", "lost" if it needs a new path, and else nothing."""
+        """Gives "arrived"; "lost" or "stuck" if it needs a new path; and else nothing."""
         place, goal, now = self._player._place(), self._player._place_of(self._target), time.monotonic()
         self._pass_corners(place)
         distance = math.dist(place[:2], goal[:2])
@@ -370,7 +378,7 @@ class _PathWalk:
             return "lost"
         if now >= self._look_back_at:
             if math.dist(place, self._last_place) < _STUCK_M:
-                return "lost"
+                return "stuck"
             self._last_place, self._look_back_at = place, now + 1
         return ""
 
@@ -395,11 +403,16 @@ class _Walk:
     def _look_back(self, now: float) -> None:
         place = self._player._place()
         if math.dist(place, self._last_place) < _STUCK_M:
-            x, y, _ = self._player._offset_to(self._target)
-            heading = math.atan2(y, x) + self._player.random.choice((-1, 1)) * math.pi / 2
-            self._player.move(math.cos(heading), math.sin(heading))
-            self._detour_until = now + _DETOUR_S * self._player.random.uniform(0.5, 2.5)
+            self._detour_until = now + _start_detour(self._player, self._target, math.pi / 2)
         self._last_place, self._look_back_at = place, now + 1
+
+
+def _start_detour(player: Player, target: Object | Vec3, turn_rad: float) -> float:
+    """Turns that far from the target, to either side. Returns for how many seconds, which differ so that two part."""
+    x, y, _ = player._offset_to(target)
+    heading = math.atan2(y, x) + player.random.choice((-1, 1)) * turn_rad
+    player.move(math.cos(heading), math.sin(heading))
+    return _DETOUR_S * player.random.uniform(0.5, 2.5)
 
 
 def _class_name(cls: object) -> str:

@@ -139,7 +139,7 @@ TR_API void tr_game_mode_RestartPlayer(tr_game_mode *self, const tr_controller *
 TFUNCTION(BlueprintNativeEvent)
 TR_API const tr_pawn *tr_game_mode_SpawnDefaultPawnFor(tr_game_mode *self, const tr_controller *controller);
 
-/** By default, a random tr_player_start. None means the origin. */
+/** By default, a random tr_player_start, and one of the next few if a pawn stands there. None means the origin. */
 TFUNCTION(BlueprintNativeEvent)
 TR_API const tr_actor *tr_game_mode_ChoosePlayerStart(tr_game_mode *self, const tr_controller *controller);
 

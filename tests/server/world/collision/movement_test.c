@@ -43,6 +43,20 @@ FIXTURE_TEST(a_pawn_that_stands_still_is_not_even_compared) {
     assert_in_range(tr_authority_get_stats(tr_world_authority(f->world))->compared - compared, 0, 4);
 }
 
+FIXTURE_TEST(a_start_where_a_pawn_stands_is_chosen_only_when_none_is_free) {
+    enum { STARTS = 8 };
+    for (int i = 0; i < STARTS; i++) TR_SPAWN(tr_player_start, f->world, .location = {3.0f * (float)i, 0, 0});
+    tr_game_mode *mode = TR_EDIT(tr_game_mode, tr_world_game_mode(f->world));
+    uint32_t taken = 0;
+    for (int i = 0; i < STARTS; i++) {
+        tr_vec3 place = tr_game_mode_ChoosePlayerStart(mode, NULL)->location;
+        taken |= 1u << (int)(place.x / 3);
+        TR_SPAWN(tr_character, f->world, .location = place);
+    }
+    assert_int_equal(taken, (1u << STARTS) - 1);
+    assert_non_null(tr_game_mode_ChoosePlayerStart(mode, NULL));
+}
+
 FIXTURE_TEST(a_character_is_stopped_by_walls_and_by_others_until_its_collision_is_off) {
     const tr_actor *walker = &TR_SPAWN(tr_character, f->world, .location = {0, 0, 0})->base.base;
     const void *other = TR_SPAWN(tr_character, f->world, .location = {2, 0, 0});
@@ -123,6 +137,7 @@ int main(void) {
         fixture_test(a_player_steers_the_default_pawn),
         fixture_test(a_client_whose_clock_runs_fast_is_no_faster),
         fixture_test(a_pawn_that_stands_still_is_not_even_compared),
+        fixture_test(a_start_where_a_pawn_stands_is_chosen_only_when_none_is_free),
         fixture_test(a_character_is_stopped_by_walls_and_by_others_until_its_collision_is_off),
         fixture_test(a_projectile_does_not_stop_it_but_can_hit_it),
         fixture_test(its_capsule_follows_its_size_and_sets_off_triggers),
