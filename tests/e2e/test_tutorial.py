@@ -52,7 +52,7 @@ SPY_ON_DRAWING = """
     window.drawn = {};
     const fillText = CanvasRenderingContext2D.prototype.fillText;
     CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
-        drawn[text] = {x, colour: this.fillStyle};
+        drawn[text] = {y, colour: this.fillStyle};
         fillText.call(this, text, x, y);
     };"""
 
@@ -61,9 +61,9 @@ def see_each_other_in_two_tabs(address, folder):
     def drawn(text):
         return wait_for(lambda: browser.execute_script("return drawn[arguments[0]]", text), text)
 
-    def east_of_cy(text):
+    def south_of_lamp(text):
         drawn(text)
-        return browser.execute_script("return drawn[arguments[0]].x - drawn['Cy, waves: 0'].x", text)
+        return browser.execute_script("return drawn[arguments[0]].y - drawn['L switches this lamp'].y", text)
 
     with chromium(folder) as browser:
         browser.get(f"{address}?name=Cy")
@@ -74,12 +74,12 @@ def see_each_other_in_two_tabs(address, folder):
         browser.execute_script(SPY_ON_DRAWING)
         drawn("Cy, waves: 0")
         drawn("a gem")
-        start_x = east_of_cy("Di, waves: 0")
-        ActionChains(browser).send_keys("l ").key_down(Keys.RIGHT).perform()
-        wait_for(lambda: east_of_cy("Di, waves: 1") > start_x + 40, "Di to walk")
+        start_y = south_of_lamp("Di, waves: 0")
+        ActionChains(browser).send_keys("l ").key_down(Keys.DOWN).perform()
+        wait_for(lambda: south_of_lamp("Di, waves: 1") > start_y + 160, "Di to walk further than prediction runs ahead")
 
         browser.switch_to.window(watcher)
-        wait_for(lambda: east_of_cy("Di, waves: 1") > start_x + 40, "Cy to see that")
+        wait_for(lambda: south_of_lamp("Di, waves: 1") > start_y + 40, "Cy to see that")
         wait_for(lambda: drawn("L switches this lamp")["colour"] != lit_colour, "the lamp to go out")
 
 
