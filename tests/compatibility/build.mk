@@ -1,6 +1,7 @@
 # What a release promised. docs/operations/compatibility.md has the rules.
 $(eval $(call game,dungeon,tests/compatibility/0.1))
-TEST_INPUTS += $B/games/dungeon.so
+$(eval $(call game,outpost,tests/compatibility/0.2))
+TEST_INPUTS += $B/games/dungeon.so $B/games/outpost.so
 
 # Frozen files are not formatted again, and new checks do not apply to them.
 FROZEN += $(wildcard tests/compatibility/*/*.[ch])
