@@ -102,6 +102,12 @@ def test_terrain_and_stairs_are_cached_read_and_walked_to_the_bit_at_150_ms(brow
     assert hike["mispredictions"] <= daemon.disturbed_inputs(hike["id"])
 
 
+def test_a_page_may_use_the_names_that_the_server_has_changed(browser, start_daemon):
+    daemon = start_daemon("--game", game("shop"), "--web", "127.0.0.1:0")
+    browser.get(daemon.adopt(Site(daemon.data, SCENARIOS)).address)
+    play(browser, "formerNames")
+
+
 def test_webtransport_is_preferred_and_websocket_takes_over_where_udp_is_blocked(browser, gallery):
     browser.get(gallery.site.address)
     with socket.socket(type=socket.SOCK_DGRAM) as black_hole:

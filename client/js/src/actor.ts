@@ -1,5 +1,6 @@
 import type { Core } from "./core.js";
 import { TroupeError } from "./errors.js";
+import { aliased, indexOfName } from "./former_names.js";
 import { type Listener, Listeners, type Unsubscribe } from "./listeners.js";
 import type { ClassInfo, Schema } from "./schema.js";
 import type { Role, Transform } from "./types.js";
@@ -37,10 +38,13 @@ export class Replica {
     }
 
     get rpc(): object {
-        this.rpcs ??= Object.fromEntries(
-            this.info.functions.flatMap(([name, runsOnServer], slot) =>
-                runsOnServer ? [[name, (...args: unknown[]) => this.host.call(this, slot, args)]] : [],
+        this.rpcs ??= aliased(
+            Object.fromEntries(
+                this.info.functions.flatMap(([name, runsOnServer], slot) =>
+                    runsOnServer ? [[name, (...args: unknown[]) => this.host.call(this, slot, args)]] : [],
+                ),
             ),
+            this.info.functions,
         );
         return this.rpcs;
     }
@@ -80,15 +84,16 @@ export class Replica {
     }
 
     onChange(property: string, listener: Listener): Unsubscribe {
-        this.indexOf(property);
-        return this.listen(`change ${property}`, listener);
+        const [name] = this.info.properties[this.indexOf(property)]!;
+        return this.listen(`change ${name}`, listener);
     }
 
     onCall(rpc: string, listener: Listener): Unsubscribe {
-        if (!this.info.functions.some(([name, runsOnServer]) => name === rpc && !runsOnServer)) {
+        const [name, runsOnServer] = this.info.functions[indexOfName(this.info.functions, rpc)] ?? [];
+        if (name === undefined || runsOnServer) {
             throw new TroupeError("not_found", `${this.className} has no Client or NetMulticast RPC ${rpc}`);
         }
-        return this.listen(`call ${rpc}`, listener);
+        return this.listen(`call ${name}`, listener);
     }
 
     onRemove(listener: Listener): Unsubscribe {
@@ -106,7 +111,7 @@ export class Replica {
     }
 
     private indexOf(property: string): number {
-        const index = this.info.properties.findIndex(([name]) => name === property);
+        const index = indexOfName(this.info.properties, property);
         if (index < 0) throw new TroupeError("not_found", `${this.className} has no replicated property ${property}`);
         return index;
     }

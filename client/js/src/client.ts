@@ -8,6 +8,7 @@ import { type ActorHost, Replica } from "./actor.js";
 import { Calls } from "./calls.js";
 import { type Core, EventKind } from "./core.js";
 import { type CloseCode, messageOf, report, TroupeError } from "./errors.js";
+import { aliased } from "./former_names.js";
 import { LevelGeometry, vec3Of } from "./level.js";
 import { type Listener, Listeners, type Unsubscribe } from "./listeners.js";
 import type { Packed } from "./msgpack.js";
@@ -135,9 +136,9 @@ export class Connection implements ActorHost, References {
     }
 
     predictSpawn(className: string, { location, yaw, pitch = 0, speed, gravity = 0, radius = 0 }: Launch): number {
-        this.schema.checkClass(className);
+        const name = this.schema.checkClass(className);
         const numbers = [location.x, location.y, location.z, yaw, pitch, speed, gravity, radius].map(Number);
-        const handle = this.core.invoke("predict_spawn", className, ...numbers) >>> 0;
+        const handle = this.core.invoke("predict_spawn", name, ...numbers) >>> 0;
         if (handle === 0) throw this.core.lastError();
         return handle;
     }
@@ -399,7 +400,7 @@ export class Connection implements ActorHost, References {
         const props = Object.fromEntries(
             info.properties.map(([name, type], i) => [name, this.schema.decode(type, values[i]!)]),
         );
-        Object.assign(actor, { id, info, props, role: ROLES[role], owned });
+        Object.assign(actor, { id, info, props: aliased(props, info.properties), role: ROLES[role], owned });
         this.byId.set(id, actor);
         if (this.hasJoined) this.unannounced.add(actor);
         this.tell(() => {
@@ -419,7 +420,8 @@ export class Connection implements ActorHost, References {
         this.tell(() => {
             for (const [name, value, old] of changed) actor.listeners?.emit(`change ${name}`, value, old);
             if (!this.listeners.has("change")) return;
-            this.listeners.emit("change", actor, Object.fromEntries(changed.map(([name, , old]) => [name, old])));
+            const before = Object.fromEntries(changed.map(([name, , old]) => [name, old]));
+            this.listeners.emit("change", actor, aliased(before, actor.info.properties));
         });
     }
 

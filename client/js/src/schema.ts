@@ -1,5 +1,6 @@
 /** The server's classes and types, and the conversion of values between their packed form and JavaScript's. */
 import { TroupeError } from "./errors.js";
+import { aliased, indexOfName, splitFormer } from "./former_names.js";
 import type { Packed } from "./msgpack.js";
 
 /** tr_kind, in <troupe/type.h>. */
@@ -30,9 +31,23 @@ export const enum Kind {
     Multicast,
 }
 
-export type Member = [name: string, type: string, hasDefault: boolean];
-export type RpcInfo = [name: string, runsOnServer: boolean, result: string | null, parameters: Member[]];
-export type ClassEvent = [index: number, name: string, parent: string, properties: Member[], functions: RpcInfo[]];
+/** `former` is the text of its FormerName, or "". */
+export type Member = [name: string, type: string, hasDefault: boolean, former: string];
+export type RpcInfo = [
+    name: string,
+    runsOnServer: boolean,
+    result: string | null,
+    parameters: Member[],
+    former: string,
+];
+export type ClassEvent = [
+    index: number,
+    name: string,
+    parent: string,
+    properties: Member[],
+    functions: RpcInfo[],
+    former: string,
+];
 export type TypeEvent = [
     name: string,
     kind: Kind,
@@ -40,7 +55,7 @@ export type TypeEvent = [
     key: string,
     length: number,
     members: Member[],
-    entries: [name: string, value: number | bigint][],
+    entries: [name: string, value: number | bigint, former: string][],
 ];
 
 export interface ClassInfo {
@@ -66,27 +81,37 @@ function describe(value: unknown): string {
 export class Schema {
     readonly classes: ClassInfo[] = [];
     private readonly classesByName = new Map<string, ClassInfo>();
+    private readonly classesByFormerName = new Map<string, ClassInfo>();
     private readonly types = new Map<string, TypeEvent>();
 
     constructor(private readonly references: References) {}
 
-    addClass([index, name, parent, properties, functions]: ClassEvent): void {
+    addClass([index, name, parent, properties, functions, former]: ClassEvent): void {
         const info = { name, parent, properties, functions };
         this.classes[index] = info;
         this.classesByName.set(name, info);
+        for (const old of splitFormer(former)) this.classesByFormerName.set(old, info);
     }
 
     addType(type: TypeEvent): void {
         this.types.set(type[0], type);
     }
 
-    checkClass(name: string): void {
-        if (!this.classesByName.has(name)) throw new TroupeError("not_found", `the server has no class ${name}`);
+    /** The server's name for a class, which it must have. */
+    checkClass(name: string): string {
+        const info = this.findClass(name);
+        if (!info) throw new TroupeError("not_found", `the server has no class ${name}`);
+        return info.name;
     }
 
     isA(info: ClassInfo | undefined, name: string): boolean {
-        while (info && info.name !== name) info = this.classesByName.get(info.parent);
+        const wanted = this.findClass(name);
+        while (info && info !== wanted) info = this.classesByName.get(info.parent);
         return info !== undefined;
+    }
+
+    private findClass(name: string): ClassInfo | undefined {
+        return this.classesByName.get(name) ?? this.classesByFormerName.get(name);
     }
 
     decode(typeName: string, packed: Packed): unknown {
@@ -100,7 +125,10 @@ export class Schema {
                 return entries.find(([, value]) => value === packed)?.[0] ?? packed;
             case Kind.Struct:
             case Kind.Delegate:
-                return Object.fromEntries(members.map(([name, type], i) => [name, this.decode(type, items[i]!)]));
+                return aliased(
+                    Object.fromEntries(members.map(([name, type], i) => [name, this.decode(type, items[i]!)])),
+                    members,
+                );
             case Kind.FixedArray:
             case Kind.Array:
             case Kind.Multicast:
@@ -136,10 +164,14 @@ export class Schema {
     private encodeComposite([name, kind, element, key, , members]: TypeEvent, value: unknown, path: string) {
         if (typeof value !== "object" || value === null) return undefined;
         if (kind === Kind.Struct || kind === Kind.Delegate) {
-            const stray = Object.keys(value).find((given) => !members.some(([member]) => member === given));
-            if (stray) throw new TroupeError("type", `${path} has ${stray}, which is not a member of ${name}`);
             const fields = value as Record<string, unknown>;
-            return members.map(([member, type]) => this.encode(type, fields[member], `${path}.${member}`));
+            const given = members.map(([member]) => fields[member]);
+            for (const key of Object.keys(fields)) {
+                const index = indexOfName(members, key);
+                if (index < 0) throw new TroupeError("type", `${path} has ${key}, which is not a member of ${name}`);
+                if (members[index]![0] !== key) given[index] = fields[key];
+            }
+            return members.map(([member, type], i) => this.encode(type, given[i], `${path}.${member}`));
         }
         if (kind === Kind.Map) {
             if (!(value instanceof Map)) return undefined;
@@ -170,9 +202,10 @@ export class Schema {
             case Kind.Text:
                 return typeof value === "string" ? value : undefined;
             case Kind.ClassRef:
-                return typeof value === "string" || value === null ? value : undefined;
+                if (typeof value === "string") return this.findClass(value)?.name ?? value;
+                return value === null ? value : undefined;
             case Kind.Enum: {
-                const entry = entries.find(([name]) => name === value);
+                const entry = typeof value === "string" ? entries[indexOfName(entries, value)] : undefined;
                 return entry && BigInt(entry[1]);
             }
             case Kind.Ref: {

@@ -114,6 +114,19 @@ export async function twoPlayers(options) {
     }
 }
 
+/** Against the shop, by the names that it had before it renamed `bag` and Order. */
+export async function formerNames() {
+    const client = await connect({ ticket: localTickets() }),
+        { pawn } = client;
+    let heard;
+    pawn.onChange("bag", (bag) => (heard = bag));
+    equal(await pawn.rpc.Order("figs"), 93);
+    await until(() => heard);
+    equal([heard, pawn.props.bag, pawn.props.basket], Array(3).fill([{ item: "figs", count: 1 }]));
+    equal(Object.keys(pawn.props).includes("bag"), false);
+    client.close();
+}
+
 /** Walks in a circle at a round trip of 150 ms, dashing by the game's own step. */
 export async function walk(options) {
     const client = await join({ ...options, conditions: { latencyMs: 150 } }),
