@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import closing
 
-from harness import ROOT, Process, game, run
+from harness import ROOT, Process, game
 
 SCENARIO = ROOT / "tests/clients/conformance"
 GALLERY = ("--game", game("gallery"))
@@ -53,12 +53,11 @@ def check_program(start_daemon, *command, **options):
 
 
 def check_dash_walk(start_daemon, *command, **options):
-    """For a build of dash_walk.c. A stall of the machine makes inputs late, which the server rightly corrects. Wrong
-    bits would differ each time."""
-    data = start_daemon(*GALLERY).data
-    for _ in range(10):
-        result = run(*command, data, **options)
-        assert result.returncode == 0, result.stderr
-        if (walk := json.loads(result.stdout))["mispredictions"] == 0:
-            break
-    assert walk["mispredictions"] == 0 and walk["dashes"] >= 3, walk
+    """For a build of dash_walk.c, which stays until it is kicked, so that the server can be asked about its inputs."""
+    daemon = start_daemon(*GALLERY)
+    with closing(Process(*command, daemon.data, **options)) as client:
+        client.wait_until(lambda: client.stdout.endswith("\n"), "the end of the walk")
+        walk = json.loads(client.stdout)
+        assert walk["mispredictions"] <= daemon.disturbed_inputs(1) and walk["dashes"] >= 3, walk
+        daemon.api("DELETE", "/v1/clients/1")
+        assert client.wait() == 0, client.stderr

@@ -1,5 +1,5 @@
-/* Walks the gallery at a round trip of 150 ms, dashing by the game's own step, and prints how prediction fared.
- * On Windows, <windows.h> comes first, as it does in most programs there. */
+/* Walks the gallery at a round trip of 150 ms, dashing by the game's own step, and prints how prediction fared. It then
+ * stays until it is kicked. On Windows, <windows.h> comes first, as it does in most programs there. */
 #ifdef _WIN32
 #include <windows.h>
 #endif
@@ -15,6 +15,7 @@ enum { SETTLING_TICKS = 20, WALKING_TICKS = 90, COASTING_TICKS = 15 };
 static tr_status get_token(void *data_dir, tr_string *token, tr_error *error) {
     tr_local_token_options player = TR_LOCAL_TOKEN_OPTIONS_INIT;
     player.data_dir = data_dir;
+    player.client_id = 1;
     return tr_local_token_mint(&player, token, error);
 }
 
@@ -47,17 +48,18 @@ int main(int argc, char **argv) {
         return 1;
     }
     unsigned settling_mispredictions = 0;
-    bool asked = false;
+    bool asked = false, reported = false;
     while (tr_client_poll(client) != TR_CLIENT_CLOSED) {
         const tr_replica *pawn = tr_client_pawn(client);
         if (pawn && !asked) asked = !tr_client_call_json(client, pawn, "LearnToDash", NULL, (tr_reply){0}, NULL);
         const tr_smoothing_stats *stats = tr_client_get_smoothing_stats(client);
         const Dash *dash = tr_client_predicted_game_state(client);
         if (stats->predicted_ticks <= SETTLING_TICKS) settling_mispredictions = (unsigned)stats->mispredictions;
-        if (dash && stats->predicted_ticks >= SETTLING_TICKS + WALKING_TICKS + COASTING_TICKS) {
+        if (!reported && dash && stats->predicted_ticks >= SETTLING_TICKS + WALKING_TICKS + COASTING_TICKS) {
             printf("{\"dashes\": %ld, \"mispredictions\": %u}\n", dash->count,
                    (unsigned)stats->mispredictions - settling_mispredictions);
-            tr_client_close(client);
+            fflush(stdout);
+            reported = true;
         }
         tr_client_wait(client, 16);
     }
