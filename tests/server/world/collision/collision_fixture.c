@@ -188,6 +188,19 @@ tr_vec3 drawn_place(fixture *f, const void *actor) {
     return drawn_transform(f, actor).location;
 }
 
+void follow(fixture *f) {
+    follower *tracked = f->user;
+    tr_vec3 place = drawn_place(f, tracked->actor);
+    tracked->longest_step = fmaxf(tracked->longest_step, tr_vec3_distance(place, tracked->last));
+    tracked->last = place;
+}
+
+void start_following(fixture *f, follower *tracked, const void *actor) {
+    *tracked = (follower){.actor = actor, .last = drawn_place(f, actor)};
+    f->on_frame = follow;
+    f->user = tracked;
+}
+
 Recorder *spawn_recorder(fixture *f, char letter, tr_vec3 location) {
     Recorder *recorder = TR_SPAWN(Recorder, f->world, .location = location);
     recorder->letter = (unsigned char)letter;

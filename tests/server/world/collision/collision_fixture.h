@@ -61,6 +61,18 @@ const tr_smoothing_stats *stats_of(fixture *f);
 tr_transform drawn_transform(fixture *f, const void *actor);
 tr_vec3 drawn_place(fixture *f, const void *actor);
 
+/* Watches where an actor is drawn, from frame to frame. */
+typedef struct follower {
+    const void *actor;
+    tr_vec3 last;
+    float longest_step;
+    int frozen_frames;
+} follower;
+
+/* Makes `follow` the fixture's on_frame, and `tracked` its user. */
+void start_following(fixture *f, follower *tracked, const void *actor);
+void follow(fixture *f);
+
 Recorder *spawn_recorder(fixture *f, char letter, tr_vec3 location);
 tr_shape_component *add_sphere(const void *actor, float radius, tr_response response);
 tr_shape_component *add_box(const void *actor, tr_vec3 half_extents);
