@@ -30,12 +30,10 @@ typedef struct tr_save_options {
 TR_INTERNAL tr_save *tr_save_read(const tr_save_options *options, tr_bytes bytes, tr_error *error);
 TR_INTERNAL void tr_save_destroy(tr_save *save);
 
-TR_INTERNAL uint32_t tr_save_version(const tr_save *save);
 /* What has no place in this game and would be dropped, a line each. NULL past the last. */
 TR_INTERNAL const char *tr_save_loss(const tr_save *save, uint32_t index);
 /* No id that it holds is higher. The restored world must give out only higher ones. */
 TR_INTERNAL tr_id tr_save_last_id(const tr_save *save);
-TR_INTERNAL uint64_t tr_save_tick(const tr_save *save);
 /* For a world that stayed idle after it was saved: its tr_world_clock_ticks at the later moment. */
 TR_INTERNAL void tr_save_set_clock_ticks(tr_save *save, uint64_t ticks);
 /* Sets the level and the save, which must last until the world is made. */

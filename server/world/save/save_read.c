@@ -24,7 +24,6 @@ static void read_clock(tr_save *save) {
 }
 
 static void read_counters(tr_save *save) {
-    save->tick = read_number(save, "tick");
     save->last_id = read_number(save, "last_id");
     save->random = read_number(save, "random");
     save->players_numbered = (uint32_t)read_number(save, "players_numbered");
@@ -258,20 +257,12 @@ void tr_save_destroy(tr_save *save) {
     free(save);
 }
 
-uint32_t tr_save_version(const tr_save *save) {
-    return save->version;
-}
-
 const char *tr_save_loss(const tr_save *save, uint32_t index) {
     return index < save->migration.losses.count ? save->migration.losses.items[index] : NULL;
 }
 
 tr_id tr_save_last_id(const tr_save *save) {
     return save->last_id;
-}
-
-uint64_t tr_save_tick(const tr_save *save) {
-    return save->tick;
 }
 
 void tr_save_set_clock_ticks(tr_save *save, uint64_t ticks) {

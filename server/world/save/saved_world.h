@@ -57,7 +57,7 @@ struct tr_save {
     bool is_exact;
 
     tr_id last_id, mode, state;
-    uint64_t tick, seed, random;
+    uint64_t seed, random;
     tr_game_clock clock;
     uint32_t tick_hz, players_numbered, last_collider;
 
