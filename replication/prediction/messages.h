@@ -1,5 +1,5 @@
 /* What a server tells the clients that interpolate or predict, and that no other client is sent. Each message is a run
- * of MessagePack values; docs/clients/prediction.md lists them. A reader refuses what it cannot use, such as a NaN, and
+ * of MessagePack values; docs/internals/protocol.md lists them. A reader refuses what it cannot use, such as a NaN, and
  * ignores values after the ones that it knows. */
 #pragma once
 
