@@ -41,7 +41,7 @@ void tr_channel_acknowledge(tr_connection *connection, uint32_t channel_id, uint
     if (!is_of_current_state(view, channel_id, tick)) return;
     if (channel->state == TR_CHANNEL_REMOVE) {
         channel->state = TR_CHANNEL_IDLE;
-        channel->send_flags = TR_SEND_DORMANT | (channel->send_flags & TR_SEND_DEFERRED);
+        channel->send_flags = TR_SEND_DORMANT;
         channel->relevancy_flags &= (uint8_t)~TR_RELEVANCY_SENT;
         channel->initial_refs_changed = false;
         tr_vector_push(&view->removed, channel_id);

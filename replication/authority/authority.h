@@ -23,6 +23,7 @@
  *     line_of_sight, occluder                                who cannot see it
  *     disclosure, freeze                                     what each client may learn
  *     channel, schedule                                      who is owed it, and what fits
+ *     priority, fair_queue                                   who goes first, if not all fits
  *     encode, encoding_cache, move_cache, large_value        its bits
  *     pose_tuner                                             the cheapest codes for this world's motion
  *     packet_writer, acks                                    packets, and what their fate means

@@ -11,7 +11,8 @@ static void grow(tr_view *view) {
     view->channels.items = tr_realloc(view->channels.items, count, sizeof *view->channels.items);
     view->nets.items = tr_realloc(view->nets.items, count, sizeof *view->nets.items);
     view->extras.items = tr_realloc(view->extras.items, count, sizeof *view->extras.items);
-    view->channels.capacity = view->nets.capacity = view->extras.capacity = count;
+    view->deadlines.items = tr_realloc(view->deadlines.items, count, sizeof *view->deadlines.items);
+    view->channels.capacity = view->nets.capacity = view->extras.capacity = view->deadlines.capacity = count;
     tr_channel_map_reserve(&view->channel_by_net, view->nets.items, count);
     tr_vector_reserve(&view->removed, TR_BLOCK_CHANNELS);
 }
@@ -25,6 +26,7 @@ static void add_block(tr_view *view) {
         tr_vector_push(&view->channels, (tr_net_channel){0});
         tr_vector_push(&view->nets, 0);
         tr_vector_push(&view->extras, (tr_channel_extra){0});
+        tr_vector_push(&view->deadlines, INFINITY);
     }
 }
 
@@ -77,6 +79,7 @@ uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
                          .audience = (uint8_t)tr_audience_of(connection, tr_net_object_at(connection->authority, net))};
     view->nets.items[channel_id] = net;
     view->extras.items[channel_id] = (tr_channel_extra){0};
+    view->deadlines.items[channel_id] = INFINITY;
     if (view->blocks.items[channel_id / TR_BLOCK_CHANNELS].rare)
         *tr_view_edit_rare(view, channel_id) = (tr_channel_rare){0};
     tr_channel_map_add(&view->channel_by_net, view->nets.items, channel_id);
@@ -221,6 +224,7 @@ void tr_view_free(tr_view *view) {
     tr_vector_free(&view->channels);
     tr_vector_free(&view->nets);
     tr_vector_free(&view->extras);
+    tr_vector_free(&view->deadlines);
     tr_vector_free(&view->blocks);
     tr_vector_free(&view->active);
     tr_vector_free(&view->vacant);

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/prefetch.h"
 #include "replication/authority/channel_map.h"
-#include "replication/authority/connection.h"
+#include "replication/authority/net_object.h"
 
 /* "Needed" means wanted or pinned.
  *
@@ -37,9 +37,8 @@ enum {
     TR_SEND_DORMANT = 1 << 1,      /* changes do not make it owed */
     TR_SEND_LARGE_UPDATE = 1 << 2, /* an update is on its way in fragments, and nothing may overtake it */
     TR_SEND_OUT_OF_BAND = 1 << 3,  /* some of its fields travel as large values, outside its records */
-    TR_SEND_DEFERRED = 1 << 4,     /* it has accumulated priority, to be reset when it is sent */
-    TR_SEND_REVEALING = 1 << 5,    /* references that were withheld are owed again: see disclosure.h */
-    TR_SEND_FROZEN = 1 << 6,       /* it is out of view, and gets only its snapshot: see freeze.h */
+    TR_SEND_REVEALING = 1 << 4,    /* references that were withheld are owed again: see disclosure.h */
+    TR_SEND_FROZEN = 1 << 5,       /* it is out of view, and gets only its snapshot: see freeze.h */
 };
 
 enum {
@@ -77,7 +76,6 @@ typedef struct tr_net_channel {
 typedef struct tr_channel_extra {
     tr_short_tick since;    /* its last restart. The fate of an earlier packet says nothing of this state */
     tr_short_tick revealed; /* when an object that it refers to last came into view */
-    float accumulated;      /* priority, while it waits */
 } tr_channel_extra;
 
 /* What most channels never have. A block gets room for these when the first of its channels needs it. */
@@ -98,6 +96,7 @@ typedef enum tr_channel_kind { TR_KIND_STILL, TR_KIND_MOVING, TR_KIND_COUNT } tr
 
 typedef struct tr_channel_block {
     uint64_t batched; /* each is OPEN and active, has no send flag, and is not pinned */
+    uint64_t waiting; /* in the fair queue */
     uint64_t acked_tick, sent_tick;
     uint8_t older_gap;
     uint8_t kind;          /* tr_channel_kind */
@@ -112,6 +111,7 @@ typedef struct tr_view {
     TR_VECTOR(tr_net_channel) channels;
     TR_VECTOR(tr_net_index) nets; /* the channels' objects again, packed for the hot loops */
     TR_VECTOR(tr_channel_extra) extras;
+    TR_VECTOR(float) deadlines; /* in the fair queue */
     TR_VECTOR(tr_channel_block) blocks;
     tr_channel_set active; /* those that may be owed; a tick does not look at the rest */
     tr_channel_set vacant;
@@ -153,6 +153,12 @@ static inline void tr_view_activate(tr_view *view, uint32_t channel_id) {
     view->active.items[channel_id / TR_BLOCK_CHANNELS] |= tr_channel_bit(channel_id);
 }
 
+/* For a channel that is not owed. */
+static inline void tr_view_deactivate_if_quiet(tr_view *view, uint32_t channel_id, uint64_t unchanged_ticks) {
+    if (unchanged_ticks >= TR_QUIET_TICKS)
+        view->active.items[channel_id / TR_BLOCK_CHANNELS] &= ~tr_channel_bit(channel_id);
+}
+
 enum { TR_GAP_SPAN_BITS = 5 };
 
 /* An `older_gap` holds the ticks between the two updates that give a velocity, or 0 for none. Above those bits, it
@@ -173,8 +179,9 @@ static inline void tr_view_unbatch(tr_view *view, uint32_t block_index, uint64_t
     block->batched &= ~members;
 }
 
-/* Unbatches the channel, for a caller that will change its state or flags. */
+/* For a caller that will change the channel's state or flags, so that the next write looks at it afresh. */
 static inline tr_net_channel *tr_view_edit(tr_view *view, uint32_t channel_id) {
+    view->blocks.items[channel_id / TR_BLOCK_CHANNELS].waiting &= ~tr_channel_bit(channel_id);
     tr_view_unbatch(view, channel_id / TR_BLOCK_CHANNELS, tr_channel_bit(channel_id));
     return &view->channels.items[channel_id];
 }

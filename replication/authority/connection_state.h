@@ -43,6 +43,7 @@ struct tr_connection {
     uint64_t last_packet_tick;
     uint64_t updates;
     uint32_t owed, deferred; /* channels, last tick */
+    float queue_step;        /* about how far the fair queue's clock moves in a tick */
     tr_baseline usual_baseline;
 
     tr_viewer viewer;

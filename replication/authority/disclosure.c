@@ -19,7 +19,11 @@ static bool is_public(const tr_authority *authority, tr_net_index net) {
 tr_disclosure tr_disclosure_of(const tr_connection *connection, tr_net_index net, tr_id id) {
     const tr_authority_host *host = &connection->authority->options.host;
     if (!net) return host->is_public && host->is_public(host->user, id) ? TR_DISCLOSURE_PUBLIC : TR_DISCLOSURE_SECRET;
-    if (tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED)) return TR_DISCLOSURE_SEEN;
+    /* All connections read the same watchers, so those are at hand, and a view's own map seldom is. */
+    const tr_authority *authority = connection->authority;
+    if (tr_watchers_contain(&authority->watchers, tr_net_object_at(authority, net)->watchers, connection->seat) &&
+        tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED))
+        return TR_DISCLOSURE_SEEN;
     return is_public(connection->authority, net) ? TR_DISCLOSURE_PUBLIC : TR_DISCLOSURE_SECRET;
 }
 
@@ -33,15 +37,33 @@ typedef struct field_filter {
     const tr_connection *connection;
     uint64_t baseline_tick;
     uint64_t next_key; /* for withheld keys, which must differ within a container and be the same in every delta */
+    tr_withheld *shareable; /* or NULL */
     bool is_private, withheld;
     bool may_reveal; /* an id was withheld, and the target of one of the object's references has come into view */
     bool revealed;   /* some target has come into view since the baseline */
 } field_filter;
 
+static void note_withheld(field_filter *filter, tr_net_index net) {
+    filter->withheld = true;
+    atomic_bool *was_withheld = &filter->connection->authority->extras.items[net].was_withheld;
+    if (!atomic_load_explicit(was_withheld, memory_order_relaxed))
+        atomic_store_explicit(was_withheld, true, memory_order_relaxed);
+
+    tr_withheld *list = filter->shareable;
+    if (!list || list->count == TR_WITHHELD_MAX) {
+        filter->is_private = true;
+        return;
+    }
+    list->any = true;
+    if (net) list->nets[list->count++] = net;
+}
+
 static tr_id filter_id(void *user, tr_id id, bool is_key) {
     field_filter *filter = user;
     const tr_connection *connection = filter->connection;
     tr_net_index net = tr_authority_find(connection->authority, id);
+    /* Whether a public object is also seen matters only to a reveal. */
+    if (!filter->may_reveal && is_public(connection->authority, net)) return id;
     tr_disclosure disclosure = tr_disclosure_of(connection, net, id);
     if (disclosure == TR_DISCLOSURE_SEEN) {
         const tr_channel_extra *target = &connection->view.extras.items[tr_view_find(&connection->view, net)];
@@ -49,8 +71,7 @@ static tr_id filter_id(void *user, tr_id id, bool is_key) {
         filter->is_private |= !is_public(connection->authority, net);
     }
     if (disclosure != TR_DISCLOSURE_SECRET) return id;
-    filter->is_private = true;
-    filter->withheld = true;
+    note_withheld(filter, net);
     return is_key ? tr_id_withheld_key(filter->next_key++) : TR_ID_WITHHELD;
 }
 
@@ -101,9 +122,9 @@ static void filter_container(field_filter *filter, const tr_net_channel *channel
 
 const tr_shadow_field *tr_disclose_field(tr_connection *connection, uint32_t channel_id, const tr_field *field,
                                          const tr_shadow_field *shadow, uint64_t baseline_tick,
-                                         tr_disclosed_field *scratch) {
+                                         tr_withheld *withheld, tr_disclosed_field *scratch) {
     tr_net_channel *channel = &connection->view.channels.items[channel_id];
-    field_filter filter = {.connection = connection, .baseline_tick = baseline_tick};
+    field_filter filter = {.connection = connection, .baseline_tick = baseline_tick, .shareable = withheld};
     filter.may_reveal =
         channel->relevancy_flags & TR_RELEVANCY_WITHHELD &&
         tr_view_tick(&connection->view, connection->view.extras.items[channel_id].revealed) > baseline_tick;
@@ -117,6 +138,14 @@ const tr_shadow_field *tr_disclose_field(tr_connection *connection, uint32_t cha
     scratch->is_private = filter.is_private;
     if (filter.withheld) channel->relevancy_flags |= TR_RELEVANCY_WITHHELD;
     return &scratch->shadow;
+}
+
+bool tr_disclosure_withhold_alike(tr_connection *connection, uint32_t channel_id, const tr_withheld *withheld) {
+    for (unsigned i = 0; i < withheld->count; i++) {
+        if (tr_disclosure_of(connection, withheld->nets[i], 0) != TR_DISCLOSURE_SECRET) return false;
+    }
+    connection->view.channels.items[channel_id].relevancy_flags |= TR_RELEVANCY_WITHHELD;
+    return true;
 }
 
 void tr_disclosed_field_free(tr_disclosed_field *scratch) {
@@ -139,9 +168,11 @@ static bool has_withheld(const tr_view *view, uint32_t channel_id) {
 void tr_disclosure_reveal(tr_connection *connection, uint32_t channel_id) {
     const tr_authority *authority = connection->authority;
     tr_view *view = &connection->view;
+    tr_net_index net = view->channels.items[channel_id].net;
+    if (!atomic_load_explicit(&authority->extras.items[net].was_withheld, memory_order_relaxed)) return;
 
     const tr_ref_edge *edges = authority->references.edges.items;
-    tr_id id = tr_net_object_at(authority, view->channels.items[channel_id].net)->id;
+    tr_id id = tr_net_object_at(authority, net)->id;
     for (uint32_t at = tr_reference_index_first(&authority->references, id); at; at = edges[at].next) {
         uint32_t holder = tr_view_find(view, (tr_net_index)edges[at].holder);
         if (has_withheld(view, holder)) owe_references(connection, holder, authority->tick);

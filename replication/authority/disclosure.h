@@ -35,10 +35,24 @@ typedef struct tr_disclosed_field {
 
 void tr_disclosed_field_free(tr_disclosed_field *scratch);
 
-/* A field with references as this client may see it, good only for writing from that baseline. It lies in `scratch`. */
+enum { TR_WITHHELD_MAX = 3 };
+
+/* The objects whose ids a record withholds. Most are a pawn's controller, which is secret from all clients but one; so
+ * the others can still share the record. Zeroed is none. */
+typedef struct tr_withheld {
+    bool any; /* those that the authority does not have count only here, since they are secret from everyone */
+    uint8_t count;
+    tr_net_index nets[TR_WITHHELD_MAX];
+} tr_withheld;
+
+/* Whether they are secret from this client too. If so, its channel notes that they were withheld. */
+bool tr_disclosure_withhold_alike(tr_connection *connection, uint32_t channel_id, const tr_withheld *withheld);
+
+/* A field with references as this client may see it, good only for writing from that baseline. It lies in `scratch`.
+ * Withheld ids are added to `withheld`. If that is NULL or full, they make the field private. */
 const tr_shadow_field *tr_disclose_field(tr_connection *connection, uint32_t channel_id, const tr_field *field,
                                          const tr_shadow_field *shadow, uint64_t baseline_tick,
-                                         tr_disclosed_field *scratch);
+                                         tr_withheld *withheld, tr_disclosed_field *scratch);
 
 /* The channel's object has come into view. */
 void tr_disclosure_reveal(tr_connection *connection, uint32_t channel_id);

@@ -47,7 +47,7 @@ static void write_field(record_encoder *encoder, uint32_t index) {
         uint64_t baseline_tick = encoder->acked_tick;
         if (field->has_refs) {
             shadow = tr_disclose_field(encoder->connection, encoder->channel_id, field, shadow, baseline_tick,
-                                       encoder->scratch);
+                                       &encoder->result.withheld, encoder->scratch);
             encoder->result.is_private |= encoder->scratch->is_private;
         }
         if (tr_shadow_fits(shadow, field, baseline_tick, TR_INLINE_VALUE_MAX)) {

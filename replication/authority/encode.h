@@ -17,7 +17,8 @@ typedef struct tr_encoded {
     bool empty;         /* nothing that this audience sees has changed */
     bool uses_baseline; /* the pose is relative, so the record must state the baseline */
     bool is_move;       /* it is the usual update, whose first bit is left to the record's header */
-    bool is_private;    /* it depends on more than baseline and audience, so no other connection can share it */
+    bool is_private;    /* it depends on more than baseline, audience and `withheld`, so no other can share it */
+    tr_withheld withheld;
 } tr_encoded;
 
 /* A baseline as of `tick`, as far as poses are still remembered. */

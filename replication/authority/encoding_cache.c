@@ -6,17 +6,21 @@
 
 enum { CACHE_MIN = 1 << 12, CACHE_MAX = 1 << 16 };
 
+/* The more clients, the more baselines each object is wanted from. */
+enum { CONNECTIONS_PER_BASELINE = 32 };
+
 _Static_assert(TR_RELEVANCY_HELD << 1 == 1 << TR_AUDIENCE_BITS, "a key packs this bit above the audience");
 
 void tr_writer_begin(tr_writer *writer, const tr_authority *authority) {
     if (writer->authority == authority && writer->tick == authority->tick) return;
     writer->authority = authority;
     writer->tick = authority->tick;
-    writer->property_bits.count = 0;
+    writer->property_bits.count = writer->stored.count = 0;
     tr_bits_seek(&writer->store, 0);
 
     uint32_t size = TR_MAX(writer->cache_mask + 1, CACHE_MIN);
-    while (size < authority->net_objects.count && size < CACHE_MAX) size *= 2;
+    uint64_t baselines = 1 + authority->connections.count / CONNECTIONS_PER_BASELINE;
+    while (size < TR_MAX(authority->net_objects.count, baselines * authority->move_cache.moved.count) && size < CACHE_MAX) size *= 2;
     if (size != writer->cache_mask + 1) {
         free(writer->cache);
         writer->cache = tr_alloc_lines(size, sizeof *writer->cache);
@@ -43,10 +47,11 @@ static tr_encoding encode_in_store(tr_writer *writer, tr_connection *connection,
     if (length > TR_INLINE_RECORD_MAX * 8) {
         encoding.flags |= TR_ENCODING_OVERSIZED;
         writer->property_bits.count = first_property_bits;
+        *shared &= !encoded.withheld.any;
     } else if (length > TR_ENCODING_INLINE_MAX || writer->property_bits.count > first_property_bits) {
-        encoding.flags |= TR_ENCODING_STORED;
-        encoding.offset = offset;
-        encoding.first_property_bits = first_property_bits;
+        encoding.flags |= TR_ENCODING_STORED | (encoded.withheld.any ? TR_ENCODING_WITHHOLDS : 0);
+        encoding.stored = writer->stored.count;
+        tr_vector_push(&writer->stored, (tr_stored_record){offset, first_property_bits, encoded.withheld});
         tr_vector_push(&writer->property_bits, (tr_property_bits){0, 0});
     } else {
         tr_bit_reader in = tr_bits_reader(writer->store.data + offset, writer->store.capacity - offset);
@@ -73,9 +78,6 @@ void tr_writer_encode(tr_writer *writer, tr_connection *connection, tr_planned *
         planned->encoding = encode_in_store(writer, connection, planned, &shared);
     }
     planned->encoding.counter = net_object->layout->first_counter;
-    planned->encoded = true;
-    if (shared)
-        *planned->cached = (tr_cached_encoding){{tr_view_tick(&connection->view, channel->acked), planned->key_rest},
-                                                planned->encoding};
+    if (shared) *planned->cached = (tr_cached_encoding){planned->key, planned->encoding};
     writer->stats.encodings++;
 }

@@ -12,6 +12,7 @@
 #include "base/prefetch.h"
 #include "base/u64_map.h"
 #include "proto/bits.h"
+#include "replication/authority/lanes.h"
 
 #define TR_VIEW_MARGIN 1.04f
 
@@ -106,15 +107,6 @@ static inline bool tr_within(tr_vec3 viewer, tr_vec3 location, float distance) {
 /* Widens the shells, as a share of the radius, by far more than rounding can take away. */
 #define TR_GRID_ROUNDING 1e-4f
 
-enum { TR_VECTOR_LANES = 4 };
-
-typedef float tr_floats __attribute__((vector_size(TR_VECTOR_LANES * sizeof(float)), aligned(sizeof(float))));
-typedef int32_t tr_masks __attribute__((vector_size(TR_VECTOR_LANES * sizeof(int32_t))));
-
-static inline tr_floats tr_lanes(const float *first) {
-    return *(const tr_floats *)first;
-}
-
 static inline tr_floats tr_lanes_squared_distance(const tr_grid_block *block, unsigned first, tr_vec3 from) {
     tr_floats x = tr_lanes(&block->x[first]) - from.x, y = tr_lanes(&block->y[first]) - from.y;
     tr_floats z = tr_lanes(&block->z[first]) - from.z;
@@ -123,12 +115,6 @@ static inline tr_floats tr_lanes_squared_distance(const tr_grid_block *block, un
 
 static inline tr_masks tr_lanes_between(tr_floats squared, tr_floats inner, tr_floats outer) {
     return ((squared >= inner * inner) | (inner <= 0)) & (squared <= outer * outer);
-}
-
-/* A bit for each lane that is set. */
-static inline unsigned tr_lane_bits(tr_masks masks, unsigned first) {
-    tr_masks bits = masks & (tr_masks){1, 2, 4, 8};
-    return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]) << first;
 }
 
 static inline tr_vec3 tr_lane_location(const tr_grid_block *block, unsigned lane) {

@@ -2,7 +2,7 @@
 
 #include "replication/authority/publish.h"
 #include "replication/authority/relevancy.h"
-#include "replication/authority/schedule.h"
+#include "replication/authority/priority.h"
 
 const char *tr_reason_name(tr_reason reason) {
     static const char *const names[] = {"current", "out_of_range", "not_relevant", "condition",
@@ -130,6 +130,12 @@ static tr_explanation explain_channel(const tr_connection *connection, const tr_
     return because(it, TR_REASON_CURRENT, "the client has acknowledged the current value");
 }
 
+static uint64_t ticks_unsent(const tr_connection *connection, uint32_t channel_id) {
+    const tr_view *view = &connection->view;
+    return connection->authority->tick - TR_MAX(tr_view_tick(view, tr_view_read(view, channel_id).sent),
+                                                tr_view_tick(view, view->extras.items[channel_id].since));
+}
+
 tr_explanation tr_connection_explain(const tr_connection *connection, tr_net_index net, const tr_property *property) {
     const tr_authority *authority = connection->authority;
     tr_explanation it = {.rate = tr_link_get_stats(connection->link)->rate, .deferred = connection->deferred};
@@ -151,7 +157,8 @@ tr_explanation tr_connection_explain(const tr_connection *connection, tr_net_ind
     tr_net_channel channel = tr_view_read(&connection->view, channel_id);
     field_summary fields = summarize(connection, channel_id, property);
     it.priority = tr_channel_priority(connection, channel_id);
-    it.accumulated = connection->view.extras.items[channel_id].accumulated;
+    if (connection->view.blocks.items[channel_id / TR_BLOCK_CHANNELS].waiting & tr_channel_bit(channel_id))
+        it.accumulated = it.priority * (float)TR_MAX(ticks_unsent(connection, channel_id), 1);
     it.changed_tick = fields.changed_tick;
     it.sent_tick = tr_view_tick(&connection->view, channel.sent);
     it.acked_tick = tr_view_tick(&connection->view, channel.acked);
@@ -166,10 +173,8 @@ bool tr_connection_next_held(const tr_connection *connection, uint32_t *cursor, 
         const tr_net_object *net_object = tr_net_object_at(authority, channel.net);
         if (!(channel.relevancy_flags & TR_RELEVANCY_WANTED) || !net_object->object) continue;
         bool owed = tr_channel_is_owed(&connection->view, &channel, authority->changed_ticks.items[channel.net]);
-        uint64_t since_tick = TR_MAX(tr_view_tick(&connection->view, channel.sent),
-                                     tr_view_tick(&connection->view, connection->view.extras.items[channel_id].since));
         *held = (tr_held_object){net_object->object, channel.net, net_object->id, owed,
-                                 owed ? authority->tick - since_tick : 0};
+                                 owed ? ticks_unsent(connection, channel_id) : 0};
         return true;
     }
     return false;
@@ -185,7 +190,7 @@ static size_t memory_of(const tr_connection *connection) {
            ((size_t)connection->edge_cache.blocks.capacity + connection->dormant_edge_cache.blocks.capacity) *
                sizeof(tr_edge_block) +
            tr_link_memory(connection->link) + tr_large_values_memory(connection->large_values) +
-           view->channels.capacity * (sizeof(tr_net_channel) + sizeof(tr_net_index) + sizeof(tr_channel_extra)) +
+           view->channels.capacity * (sizeof(tr_net_channel) + sizeof(tr_net_index) + sizeof(tr_channel_extra) + sizeof(float)) +
            view->blocks.capacity * sizeof(tr_channel_block) + connection->log.items.capacity * sizeof(tr_sent_item) +
            rare_blocks * TR_BLOCK_CHANNELS * sizeof(tr_channel_rare) +
            connection->owned_objects.capacity * sizeof(tr_u64_map_cell) + lists * sizeof(uint32_t) +

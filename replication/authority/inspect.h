@@ -24,7 +24,7 @@ typedef struct tr_explanation {
     const char *detail; /* a constant sentence */
     float distance_m, cull_distance_m;
     float frequency_hz;          /* as it is now, perhaps lowered */
-    float priority, accumulated; /* gained each tick while it waits, and so far */
+    float priority, accumulated; /* the second is the first times the ticks that it has waited */
     unsigned audience;
     uint64_t tick, changed_tick, due_tick, sent_tick, acked_tick;
     uint32_t rate, deferred; /* the connection's bytes a second, and how many updates did not fit last tick */

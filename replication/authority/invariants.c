@@ -32,6 +32,8 @@ static void check_channel(const tr_connection *connection, uint32_t channel_id) 
     assert(is_vacant == !channel.net);
     assert(!is_batched || (is_active && channel.state == TR_CHANNEL_OPEN && !channel.send_flags));
     assert(!is_batched || !(channel.relevancy_flags & TR_RELEVANCY_PINNED));
+    assert(!(block->waiting & tr_channel_bit(channel_id)) ||
+           (connection->deferred && is_active && !is_batched && !is_vacant));
     if (is_vacant) return;
 
     check_channel_state(&channel);

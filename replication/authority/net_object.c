@@ -162,9 +162,10 @@ tr_net_index tr_authority_add(tr_authority *authority, const tr_object *object, 
                                                         .layout = layout,
                                                         .shadows = create_shadows(authority, layout),
                                                         .id = id,
-
                                                         .policy = UNINDEXED};
     authority->changed_ticks.items[net] = 0;
+    /* Until now, its id has been a secret. */
+    authority->extras.items[net].was_withheld = tr_reference_index_first(&authority->references, id) != 0;
     tr_u64_map_put(&authority->net_by_id, id, net);
     authority->stats.objects++;
 

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "replication/authority/connection.h"
 #include "replication/authority/shadow_field.h"
 
@@ -55,6 +57,7 @@ typedef struct tr_net_object_extra {
     uint32_t pins;
     uint32_t first_edge; /* in the index of references */
     bool is_queued_for_check;
+    atomic_bool was_withheld; /* its id may have been, from some client. Any thread that writes packets sets this */
     uint32_t undo; /* 1 + its place in this tick's undo log, or 0 */
 } tr_net_object_extra;
 

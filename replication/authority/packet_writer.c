@@ -120,8 +120,9 @@ static void write_body(tr_writer *writer, const tr_encoding *encoding) {
         tr_bits_put(&writer->packet, encoding->bits, encoding->length);
         return;
     }
-    tr_bits_put_run(&writer->packet, writer->store.data + encoding->offset, encoding->length);
-    for (const tr_property_bits *property = &writer->property_bits.items[encoding->first_property_bits]; property->bits;
+    const tr_stored_record *stored = &writer->stored.items[encoding->stored];
+    tr_bits_put_run(&writer->packet, writer->store.data + stored->offset, encoding->length);
+    for (const tr_property_bits *property = &writer->property_bits.items[stored->first_property_bits]; property->bits;
          property++) {
         writer->bits[property->counter] += property->bits;
     }
@@ -214,8 +215,7 @@ static void note_sent(const packet_packer *packer, uint32_t channel_id, tr_net_c
 
     log_channels(packer, channel_id / TR_BLOCK_CHANNELS, tr_channel_bit(channel_id));
     channel->sent = tr_view_shorten(&connection->view, packer->tick);
-    if (channel->send_flags & TR_SEND_DEFERRED) connection->view.extras.items[channel_id].accumulated = 0;
-    channel->send_flags &= (uint8_t)~(TR_SEND_OWED | TR_SEND_DEFERRED);
+    channel->send_flags &= (uint8_t)~TR_SEND_OWED;
     channel->relevancy_flags |= TR_RELEVANCY_SENT;
 }
 
@@ -277,7 +277,7 @@ static void write_fragments(packet_packer *packer, int64_t until) {
 static void fill_packets(packet_packer *packer, int64_t budget) {
     tr_connection *connection = packer->connection;
     bool has_fragments = tr_large_values_have_fragments(connection->large_values);
-    bool has_updates = packer->writer->plan.count > 0;
+    bool has_updates = connection->owed > 0;
     int64_t for_large_values = has_fragments ? budget / 4 : 0;
 
     write_messages(packer, has_updates || has_fragments ? (budget + 1) / 2 : budget);
@@ -291,13 +291,13 @@ void tr_connection_write(tr_connection *connection, tr_writer *writer, uint64_t 
                          tr_packet_sink sink) {
     if (connection->close_reason) return;
     tr_connection_process_acks(connection, now_ns);
-    writer->plan.count = 0;
+    connection->owed = 0;
     /* One attached since the last relevancy update holds nothing yet. */
     if (connection->authority && connection->authority->tick == tick) {
         tr_writer_begin(writer, connection->authority);
         tr_writer_find_owed(writer, connection);
     }
-    if (writer->plan.count == 0) connection->deferred = 0;
+    if (connection->owed == 0) connection->deferred = 0;
 
     packet_packer packer = {.connection = connection,
                             .writer = writer,
@@ -338,7 +338,10 @@ void tr_writer_destroy(tr_writer *writer) {
     tr_vector_free(&writer->property_bits);
     tr_vector_free(&writer->plan);
     tr_vector_free(&writer->misses);
-    tr_vector_free(&writer->candidates);
+    tr_vector_free(&writer->unsorted);
+    tr_vector_free(&writer->queued);
+    tr_vector_free(&writer->queued_scratch);
+    tr_vector_free(&writer->stored);
     free(writer);
 }
 

@@ -8,9 +8,9 @@
  * Invariant: after an update, every pair that does not wait has the answer that evaluating all of them would give. */
 #include "replication/authority/relevancy.h"
 
+#include "replication/authority/priority.h"
 #include "replication/authority/publish.h"
 #include "replication/authority/rpc.h"
-#include "replication/authority/schedule.h"
 
 enum { PREFETCH_STRIDE = 2 }; /* connections from one depth of prefetching to the next */
 
@@ -250,7 +250,8 @@ static void evaluate_on_attach(tr_connection *connection) {
 
 static void update_view(tr_connection *connection) {
     tr_view *view = &connection->view;
-    tr_move_cache_count_hits(&connection->authority->move_cache, connection->usual_baseline, connection->owed);
+    if (!connection->deferred)
+        tr_move_cache_count_hits(&connection->authority->move_cache, connection->usual_baseline, connection->owed);
     if (connection->owed) tr_pose_tuner_note_age(&connection->authority->pose_tuner, connection->usual_baseline.age);
     tr_view_release_acked(connection);
     if (connection->relayed.backlog) tr_backpressure_note_drained(connection);

@@ -1,15 +1,15 @@
-/* A priority accumulator. Usually every owed record fits the budget, and all are sent with no look at priorities. When
- * they do not, each channel gains its priority for every tick that it waits, and the highest go first. So shares of the
- * budget follow priorities, and the lowest still gets its turn.
+/* Usually every owed record fits the budget, and all are sent with no look at priorities. When they do not, the
+ * connection's channels wait in its fair queue, until a tick empties that.
  *
  * The first half of this file finds what is owed, and batches the channels that it can (see channel.h). The second half
  * chooses. Batches serve only while everything fits. */
 #include "replication/authority/schedule.h"
 
-#include <assert.h>
-
 /* What a record's header usually takes. The link's budget carries any error over to the next tick. */
 enum { HEADER_BITS = 4 };
+
+#define HORIZON_MARGIN 1.25f
+#define STEP_DECAY 0.75f
 
 /* One block, while it is being planned. */
 typedef struct block_plan {
@@ -80,48 +80,42 @@ static inline void plan_channel(tr_writer *writer, tr_connection *connection, bl
     const tr_net_channel *channel = &connection->view.channels.items[channel_id];
     uint64_t changed_tick = connection->authority->changed_ticks.items[channel->net];
     if (!tr_channel_is_owed(&connection->view, channel, changed_tick)) {
-        if (writer->tick - changed_tick >= TR_QUIET_TICKS)
-            connection->view.active.items[plan->index] &= ~tr_channel_bit(channel_id);
+        tr_view_deactivate_if_quiet(&connection->view, channel_id, writer->tick - changed_tick);
         return;
     }
     plan_run(writer, plan, tr_channel_bit(channel_id) - 1);
     tr_planned *planned = &writer->plan.items[writer->plan.count++];
-    tr_writer_plan(writer, &connection->view, channel_id, planned);
+    tr_writer_plan(writer, connection, channel_id, planned);
     tr_prefetch_line(planned->cached);
-    tr_prefetch(tr_net_object_at(connection->authority, channel->net), 2 * TR_CACHE_LINE);
     if (planned->baseline.age) connection->usual_baseline = planned->baseline;
     connection->owed++;
 }
 
 /* Gives how many channels are batched. */
-static uint32_t plan_block(tr_writer *writer, tr_connection *connection, uint32_t index, bool in_runs) {
+static uint32_t plan_block(tr_writer *writer, tr_connection *connection, uint32_t index) {
     tr_view *view = &connection->view;
     tr_channel_block *block = &view->blocks.items[index];
     const tr_move_cache *move_cache = &connection->authority->move_cache;
     block_plan plan = {.index = index,
                        .block = block,
                        .nets = tr_view_block_nets(view, index),
-                       .move_cache = move_cache,
-                       .slot = TR_NO_SLOT};
-    if (in_runs)
-        plan.slot = tr_move_cache_slot(move_cache, writer->tick - block->acked_tick, tr_gap_span(block->older_gap));
+                       .move_cache = move_cache};
+    plan.slot = tr_move_cache_slot(move_cache, writer->tick - block->acked_tick, tr_gap_span(block->older_gap));
     drop_unbatchable(view, &plan);
     for (uint64_t rest = view->active.items[index] & ~block->batched; rest; rest &= rest - 1) {
         uint32_t channel_id = tr_first_channel(index, rest);
-        if (!in_runs || !try_join_batch(connection, &plan, channel_id))
+        if (!try_join_batch(connection, &plan, channel_id))
             plan_channel(writer, connection, &plan, channel_id);
     }
     plan_run(writer, &plan, UINT64_MAX);
     return tr_bit_count(block->batched);
 }
 
-static void find_owed(tr_writer *writer, tr_connection *connection, bool in_runs) {
+static void plan_all(tr_writer *writer, tr_connection *connection) {
     const tr_view *view = &connection->view;
-    tr_vector_reserve(&writer->plan, view->channels.count);
-    writer->plan.count = connection->owed = 0;
     const tr_channel_block *fullest = NULL;
     for (uint32_t index = 0, most = 0; index < view->active.count; index++) {
-        uint32_t batched = view->active.items[index] ? plan_block(writer, connection, index, in_runs) : 0;
+        uint32_t batched = view->active.items[index] ? plan_block(writer, connection, index) : 0;
         connection->owed += batched;
         if (batched <= most) continue;
         most = batched;
@@ -131,7 +125,13 @@ static void find_owed(tr_writer *writer, tr_connection *connection, bool in_runs
 }
 
 void tr_writer_find_owed(tr_writer *writer, tr_connection *connection) {
-    find_owed(writer, connection, !connection->deferred);
+    tr_vector_reserve(&writer->plan, connection->view.channels.count);
+    writer->plan.count = connection->owed = 0;
+    if (connection->deferred) {
+        connection->owed = tr_fair_queue_fill(connection, writer->tick);
+    } else {
+        plan_all(writer, connection);
+    }
 }
 
 static tr_encoding removal_of(const tr_connection *connection, const tr_net_channel *channel) {
@@ -162,7 +162,6 @@ static void encode(tr_writer *writer, tr_connection *connection, tr_planned *pla
     const tr_net_channel *channel = &connection->view.channels.items[planned->channel_id];
     if (channel->state == TR_CHANNEL_REMOVE) {
         planned->encoding = removal_of(connection, channel);
-        planned->encoded = true;
     } else {
         tr_writer_encode(writer, connection, planned);
     }
@@ -188,10 +187,11 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
         if (plan[i].run) {
             plan[i].chosen = true;
             bits += plan[i].encoding.length + 2 * tr_bit_count(plan[i].run) + HEADER_BITS;
-        } else if (tr_writer_find_cached(&plan[i], &connection->view)) {
+        } else if (tr_writer_find_cached(writer, connection, &plan[i])) {
             bits += choose(writer, connection, &plan[i]);
         } else {
             misses[miss_count++] = i;
+            tr_prefetch(&net_objects[channels[plan[i].channel_id].net], 2 * TR_CACHE_LINE);
         }
     }
     for (uint32_t i = 0; i < miss_count; i++) {
@@ -208,104 +208,57 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     return bits;
 }
 
-/* Only the ratios of priorities matter. The distances are Unreal's. */
-#define PRIORITY_MIN 0.001f
-#define PRIORITY_MAX 1e6f
-/* A multiplier for records that hold others up: a call needs its object's state, and a removal frees a channel. */
-#define URGENCY 8.0f
-
-#define CLOSE_M 5.0f
-#define NEAR_M 20.0f
-#define MIDDLE_M 31.62f
-#define SIGHT_M 80.0f
-#define COS_45_DEGREES 0.70710678f
-
-static float factor_by_sight(const tr_viewer *viewer, tr_vec3 location) {
-    tr_vec3 towards = tr_vec3_sub(location, viewer->location);
-    float distance = tr_vec3_length(towards), ahead = tr_vec3_dot(towards, viewer->forward);
-    if (ahead < 0) return distance > NEAR_M ? 0.2f : distance > CLOSE_M ? 0.4f : 1;
-    if (distance < SIGHT_M && ahead > distance * COS_45_DEGREES) return 2;
-    return distance > MIDDLE_M ? 0.4f : 1;
-}
-
-float tr_usual_priority(const tr_connection *connection, tr_net_index net) {
-    const tr_authority *authority = connection->authority;
-    const tr_net_object *net_object = tr_net_object_at(authority, net);
-    float priority = net_object->policy.priority;
-    while (net != connection->viewer.target && net_object->policy.parent) {
-        net = net_object->policy.parent;
-        net_object = tr_net_object_at(authority, net);
-    }
-    if (net == connection->viewer.target || net_object->policy.instigator == connection) return priority * 4;
-    if (net_object->policy.scope != TR_SCOPE_DISTANCE) return priority;
-    return priority * factor_by_sight(&connection->viewer, tr_net_object_location(net_object));
-}
-
-float tr_channel_priority(const tr_connection *connection, uint32_t channel_id) {
+/* Plans the channel, if it is still owed. Gives its size in bits. */
+static uint32_t choose_queued(tr_writer *writer, tr_connection *connection, uint32_t channel_id) {
     const tr_net_channel *channel = &connection->view.channels.items[channel_id];
-    bool has_hook = tr_net_object_at(connection->authority, channel->net)->policy.flags & TR_POLICY_PRIORITY_HOOK;
-    float priority = has_hook ? tr_view_rare(&connection->view, channel_id).hook_priority
-                              : tr_usual_priority(connection, channel->net);
-    priority = priority >= PRIORITY_MIN ? TR_MIN(priority, PRIORITY_MAX) : PRIORITY_MIN;
-
-    bool urgent =
-        channel->state == TR_CHANNEL_REMOVE ||
-        (channel->relevancy_flags & TR_RELEVANCY_PINNED &&
-         tr_view_tick(&connection->view, channel->acked) < tr_view_rare(&connection->view, channel_id).required_tick);
-    return urgent ? TR_MAX(priority, 1) * URGENCY : priority;
+    if (!tr_channel_is_owed(&connection->view, channel, connection->authority->changed_ticks.items[channel->net]))
+        return 0;
+    tr_planned *planned = &writer->unsorted.items[writer->unsorted.count++];
+    tr_writer_plan(writer, connection, channel_id, planned);
+    if (!tr_writer_find_cached(writer, connection, planned)) encode(writer, connection, planned);
+    if (planned->baseline.age) connection->usual_baseline = planned->baseline;
+    return choose(writer, connection, planned);
 }
 
-static void sift_down(tr_candidate *heap, uint32_t count, uint32_t at) {
-    tr_candidate moving = heap[at];
-    while (2 * at + 1 < count) {
-        uint32_t child = 2 * at + 1;
-        if (child + 1 < count && heap[child + 1].priority > heap[child].priority) child++;
-        if (heap[child].priority <= moving.priority) break;
-        heap[at] = heap[child];
-        at = child;
-    }
-    heap[at] = moving;
+/* Records must be written by rising channel. */
+static void sort_plan(tr_writer *writer, const tr_view *view) {
+    tr_queued_list *order = &writer->queued;
+    order->count = writer->plan.count = writer->unsorted.count;
+    for (uint32_t i = 0; i < order->count; i++) order->items[i] = (tr_queued){writer->unsorted.items[i].channel_id, i};
+    tr_queued_sort(order, &writer->queued_scratch, tr_bit_length(view->channels.count - 1));
+    for (uint32_t i = 0; i < order->count; i++) writer->plan.items[i] = writer->unsorted.items[order->items[i].index];
 }
 
-static void gather_candidates(tr_writer *writer, tr_connection *connection) {
-    writer->candidates.count = 0;
-    for (uint32_t i = 0; i < writer->plan.count; i++) {
-        tr_planned *planned = &writer->plan.items[i];
-        assert(!planned->run);
-        tr_net_channel *channel = &connection->view.channels.items[planned->channel_id];
-        tr_channel_extra *extra = &connection->view.extras.items[planned->channel_id];
-        channel->send_flags |= TR_SEND_DEFERRED;
-        /* What the client has never seen starts with a second's worth of priority. */
-        bool is_new = extra->accumulated == 0 && !(channel->relevancy_flags & TR_RELEVANCY_SENT);
-        extra->accumulated +=
-            tr_channel_priority(connection, planned->channel_id) * (is_new ? (float)connection->options.tick_hz : 1);
-        tr_vector_push(&writer->candidates, (tr_candidate){extra->accumulated, i});
-    }
-}
-
-/* The last one chosen may overdraw the budget, or a large update could wait for ever. */
-static void choose_by_priority(tr_writer *writer, tr_connection *connection, int64_t budget_bits) {
-    gather_candidates(writer, connection);
-    tr_candidate *heap = writer->candidates.items;
-    uint32_t count = writer->candidates.count;
-    for (uint32_t at = count / 2; budget_bits > 0 && at-- > 0;) sift_down(heap, count, at);
-    while (count > 0 && budget_bits > 0) {
-        tr_planned *planned = &writer->plan.items[heap[0].index];
-        if (!planned->encoded && !tr_writer_find_cached(planned, &connection->view)) {
-            encode(writer, connection, planned);
+/* The clock usually moves about as far as it last did, so at first only deadlines within that reach are sorted. The
+ * last one chosen may overdraw the budget, or a large update could wait for ever. */
+static void choose_from_queue(tr_writer *writer, tr_connection *connection, int64_t budget_bits) {
+    tr_view *view = &connection->view;
+    tr_vector_reserve(&writer->unsorted, view->channels.count);
+    writer->unsorted.count = 0;
+    uint32_t waiting = connection->owed;
+    float elapsed = 0;
+    for (float horizon = HORIZON_MARGIN * connection->queue_step; waiting && budget_bits > 0; horizon = INFINITY) {
+        tr_fair_queue_list(view, horizon, &writer->queued, &writer->queued_scratch);
+        for (uint32_t i = 0; i < writer->queued.count && budget_bits > 0; i++) {
+            uint32_t channel_id = writer->queued.items[i].index;
+            elapsed = tr_fair_queue_take(view, channel_id);
+            budget_bits -= choose_queued(writer, connection, channel_id);
+            waiting--;
         }
-        budget_bits -= choose(writer, connection, planned);
-        heap[0] = heap[--count];
-        sift_down(heap, count, 0);
     }
-    connection->deferred = count;
-    writer->stats.deferred += count;
+    sort_plan(writer, view);
+    if (waiting < connection->owed) {
+        tr_fair_queue_advance(view, elapsed);
+        connection->queue_step = TR_MAX(elapsed, STEP_DECAY * connection->queue_step);
+    }
+    connection->deferred = waiting;
+    writer->stats.deferred += waiting;
 }
 
 void tr_writer_choose(tr_writer *writer, tr_connection *connection, int64_t budget) {
-    /* Usually everything fits, and priorities need not be worked out at all. */
-    bool may_fit = !connection->deferred && connection->owed <= budget;
-    if (may_fit && choose_all(writer, connection) <= budget * 8) return;
-    if (!connection->deferred) find_owed(writer, connection, false);
-    choose_by_priority(writer, connection, budget * 8);
+    if (!connection->deferred) {
+        if (connection->owed <= budget && choose_all(writer, connection) <= budget * 8) return;
+        connection->owed = tr_fair_queue_fill(connection, writer->tick);
+    }
+    choose_from_queue(writer, connection, budget * 8);
 }
