@@ -21,8 +21,11 @@ static inline unsigned tr_bit_length(uint64_t value) {
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
+/* Compilers turn this into one instruction where there is one. Where there is not, the builtin is a call. */
 static inline unsigned tr_bit_count(uint64_t value) {
-    return (unsigned)__builtin_popcountll(value);
+    value -= value >> 1 & UINT64_C(0x5555555555555555);
+    value = (value & UINT64_C(0x3333333333333333)) + (value >> 2 & UINT64_C(0x3333333333333333));
+    return (unsigned)(((value + (value >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >> 56);
 }
 
 static inline uint64_t tr_low_bits(uint64_t value, unsigned count) {

@@ -47,10 +47,12 @@ static inline void tr_pose_history_prefetch(const tr_pose_history *history, int 
     if (history->samples) tr_prefetch_line(tr_pose_history_place(history, age));
 }
 
-/* The age of the sample in force at `tick`, or `count` if there is none. A right `guess` spares reading the others. */
-static inline uint32_t tr_pose_history_find(const tr_pose_history *history, uint64_t tick, uint32_t guess) {
+/* The age of the sample in force at `tick`, or `count` if there is none. It is at least `least`. A right `guess` spares
+ * reading the others. */
+static inline uint32_t tr_pose_history_find(const tr_pose_history *history, uint64_t tick, uint32_t guess,
+                                            uint32_t least) {
     if (guess < history->count && tr_pose_history_place(history, (int)guess)->tick == tick) return guess;
-    uint32_t age = 0;
+    uint32_t age = least;
     while (age < history->count && tr_pose_history_place(history, (int)age)->tick > tick) age++;
     return age;
 }
@@ -60,13 +62,24 @@ typedef struct tr_pose_pair {
     const tr_wire_pose *older, *newer;
 } tr_pose_pair;
 
-/* False if the history is too short. `has_tick` says that the history usually holds that tick's own pose already. */
-TR_ALWAYS_INLINE bool tr_pose_history_pair(const tr_pose_history *history, bool has_tick, uint64_t tick,
-                                           tr_baseline baseline, tr_pose_pair *pair) {
-    uint32_t older_age = TR_MAX(baseline.age, baseline.older_age);
-    uint32_t newer_at = tr_pose_history_find(history, tick - baseline.age, baseline.age - !has_tick);
-    uint32_t older_at = tr_pose_history_find(history, tick - older_age, older_age - !has_tick);
-    if (newer_at == history->count || older_at == history->count) return false;
+/* The ages of those two samples in a history. */
+typedef struct tr_sample_ages {
+    uint32_t newer, older;
+} tr_sample_ages;
+
+/* For an object that has a sample for every tick. `has_tick` says that it has this tick's already. */
+static inline tr_sample_ages tr_usual_sample_ages(tr_baseline baseline, bool has_tick) {
+    return (tr_sample_ages){baseline.age - !has_tick, TR_MAX(baseline.age, baseline.older_age) - !has_tick};
+}
+
+/* False if the history is too short. `*ages` is a guess, which it corrects. */
+TR_ALWAYS_INLINE bool tr_pose_history_pair(const tr_pose_history *history, uint64_t tick, tr_baseline baseline,
+                                           tr_sample_ages *ages, tr_pose_pair *pair) {
+    uint32_t newer_at = tr_pose_history_find(history, tick - baseline.age, ages->newer, 0);
+    uint32_t older_at = tr_pose_history_find(history, tick - TR_MAX(baseline.age, baseline.older_age),
+                                             newer_at + ages->older - ages->newer, newer_at);
+    if (older_at == history->count) return false;
+    *ages = (tr_sample_ages){newer_at, older_at};
     pair->older = &tr_pose_history_place(history, (int)older_at)->pose;
     pair->newer = &tr_pose_history_place(history, (int)newer_at)->pose;
     return true;

@@ -77,6 +77,10 @@ typedef struct tr_baseline {
     uint8_t age, older_age;
 } tr_baseline;
 
+static inline bool tr_baseline_equal(tr_baseline a, tr_baseline b) {
+    return (a.age == b.age) & (a.older_age == b.older_age);
+}
+
 enum { TR_RESIDUAL_ORDERS = 16 };
 
 /* How angles are predicted to go on. */

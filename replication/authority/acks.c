@@ -13,19 +13,28 @@ enum {
     REMOVAL_WAIT_MAX_S = 60,
 };
 
-/* The `older_gap` that follows an ack of `tick`. While acks come evenly spaced, it may reach back over several, which
- * evens out the rounding of poses. */
-static inline uint8_t next_gap(const tr_connection *connection, uint8_t gap, uint64_t acked_tick, uint64_t tick) {
-    uint64_t stride = tick - acked_tick;
+/* The `older_gap` that follows an ack of a packet sent `age` ticks ago, and `stride` after the last baseline. While
+ * acks come evenly spaced, it may reach back over several, which evens out the rounding of poses. */
+static inline uint8_t next_gap(const tr_connection *connection, uint8_t gap, uint64_t stride, uint64_t age) {
     if (stride == 0 || stride > TR_BASELINE_AGE_MAX) return 0;
-    const tr_authority *authority = connection->authority;
-    if (!authority) return (uint8_t)stride;
-    unsigned age = (unsigned)TR_CLAMP(authority->tick - tick, stride, TR_BASELINE_AGE_MAX);
-    unsigned strides = 1u + (gap >> TR_GAP_SPAN_BITS), most = authority->pose_tuner.bands[tr_age_band_of(age)].strides;
-    strides = tr_gap_span(gap) == strides * stride ? TR_MIN(strides + 1, most) : 1;
+    if (!connection->authority) return (uint8_t)stride;
+    age = TR_CLAMP(age, stride, TR_BASELINE_AGE_MAX);
+    unsigned strides = 1u + (gap >> TR_GAP_SPAN_BITS), most = connection->authority->pose_tuner.strides[age];
+    strides = 1 + TR_MIN(strides, most - 1) * (tr_gap_span(gap) == strides * stride);
     /* The baseline may be two strides older by the time that the next ack comes. */
-    while (strides > 1 && age + (strides + 2) * stride > TR_BASELINE_AGE_MAX) strides--;
+    while (age + (strides + 2) * stride > TR_BASELINE_AGE_MAX && strides > 1) strides--;
     return (uint8_t)(strides * stride | (strides - 1) << TR_GAP_SPAN_BITS);
+}
+
+static uint64_t age_of(const tr_connection *connection, uint64_t tick) {
+    return connection->authority ? connection->authority->tick - tick : 0;
+}
+
+static inline void advance_baseline(const tr_connection *connection, tr_net_channel *channel, tr_short_tick tick,
+                                    uint64_t age) {
+    assert(tick.since_origin >= channel->acked.since_origin && tick.since_origin <= channel->sent.since_origin);
+    channel->older_gap = next_gap(connection, channel->older_gap, tick.since_origin - channel->acked.since_origin, age);
+    channel->acked = tick;
 }
 
 /* False for a packet from before the channel's last restart. */
@@ -47,25 +56,32 @@ void tr_channel_acknowledge(tr_connection *connection, uint32_t channel_id, uint
         tr_vector_push(&view->removed, channel_id);
         return;
     }
-    assert(tick >= tr_view_tick(view, channel->acked) && tick <= tr_view_tick(view, channel->sent));
     if (channel->send_flags & TR_SEND_REVEALING) tr_disclosure_acknowledge(connection, channel_id, tick);
-    channel->older_gap = channel->state == TR_CHANNEL_FULL
-                             ? 0
-                             : next_gap(connection, channel->older_gap, tr_view_tick(view, channel->acked), tick);
-    channel->acked = tr_view_shorten(view, tick);
+    advance_baseline(connection, channel, tr_view_shorten(view, tick), age_of(connection, tick));
+    if (channel->state == TR_CHANNEL_FULL) channel->older_gap = 0;
     channel->state = TR_CHANNEL_OPEN;
     channel->relevancy_flags |= TR_RELEVANCY_HELD;
 }
 
 static void on_acked(tr_connection *connection, tr_sent_item item, uint64_t tick) {
-    tr_channel_block *block = &connection->view.blocks.items[item.block];
+    tr_view *view = &connection->view;
+    tr_channel_block *block = &view->blocks.items[item.block];
+    const uint64_t age = age_of(connection, tick);
+    const tr_short_tick short_tick = tr_view_shorten(view, tick);
     if (item.members & block->batched) {
-        tr_view_unbatch(&connection->view, item.block, ~item.members);
-        block->older_gap = next_gap(connection, block->older_gap, block->acked_tick, tick);
+        tr_view_unbatch(view, item.block, ~item.members);
+        block->older_gap = next_gap(connection, block->older_gap, tick - block->acked_tick, age);
         block->acked_tick = tick;
     }
-    for (uint64_t rest = item.members & ~block->batched; rest; rest &= rest - 1)
-        tr_channel_acknowledge(connection, tr_first_channel(item.block, rest), tick);
+    for (uint64_t rest = item.members & ~block->batched; rest; rest &= rest - 1) {
+        uint32_t channel_id = tr_first_channel(item.block, rest);
+        tr_net_channel *channel = &view->channels.items[channel_id];
+        if (channel->state == TR_CHANNEL_OPEN && !(channel->send_flags & TR_SEND_REVEALING)) {
+            advance_baseline(connection, channel, short_tick, age);
+        } else {
+            tr_channel_acknowledge(connection, channel_id, tick);
+        }
+    }
 }
 
 static void owe_again(tr_connection *connection, uint32_t channel_id, uint64_t tick) {

@@ -51,6 +51,7 @@ void tr_authority_destroy(tr_authority *authority) {
     tr_vector_free(&authority->comparisons);
     tr_vector_free(&authority->relevancy_dirty);
     tr_vector_free(&authority->dying);
+    tr_vector_free(&authority->woken);
     tr_vector_free(&authority->connections);
     tr_vector_free(&authority->observers);
     tr_watchers_free(&authority->watchers);

@@ -64,6 +64,7 @@ struct tr_authority {
     tr_u64_map net_by_id;
     tr_reference_index references; /* of the published values */
     tr_net_list free_nets, pending, relevancy_dirty, dying;
+    tr_net_list woken; /* those that were quiet and have changed, whose channels are not yet active again */
     TR_VECTOR(tr_comparison) comparisons; /* by place in `pending`, while it publishes */
     tr_u64_map everywhere, hooked;        /* sets of nets: those of scope ALWAYS, and those with a hook */
     tr_grid grid, dormant_grid;           /* apart, so that a viewer at rest never reads the second */

@@ -98,6 +98,12 @@ static void unpin(tr_connection *connection, uint32_t channel_id) {
     if (--extra->pins == 0) tr_net_object_at(authority, channel->net)->flags &= ~(uint32_t)TR_NET_PINNED;
 }
 
+static void stop_watching(tr_connection *connection, tr_net_index net) {
+    tr_authority *authority = connection->authority;
+    tr_watchers_remove(&authority->watchers, &tr_net_object_at(authority, net)->watchers, connection->seat);
+    tr_net_object_release(authority, net);
+}
+
 static void close_channel(tr_connection *connection, uint32_t channel_id) {
     tr_view *view = &connection->view;
     tr_net_channel *channel = tr_view_edit(view, channel_id);
@@ -105,9 +111,7 @@ static void close_channel(tr_connection *connection, uint32_t channel_id) {
     if (channel->relevancy_flags & TR_RELEVANCY_PINNED) unpin(connection, channel_id);
     tr_large_values_cancel(connection, channel_id, false);
     tr_channel_map_remove(&view->channel_by_net, view->nets.items, channel_id);
-    tr_authority *authority = connection->authority;
-    tr_watchers_remove(&authority->watchers, &tr_net_object_at(authority, channel->net)->watchers, connection->seat);
-    tr_net_object_release(authority, channel->net);
+    stop_watching(connection, channel->net);
     *channel = (tr_net_channel){.state = TR_CHANNEL_IDLE};
     view->vacant.items[channel_id / TR_BLOCK_CHANNELS] |= tr_channel_bit(channel_id);
     for (tr_channel_kind kind = 0; kind < TR_KIND_COUNT; kind++)
@@ -210,12 +214,19 @@ void tr_view_release_acked(tr_connection *connection) {
     }
 }
 
+/* A crowd may leave together, so this does for each channel only what concerns more than the view. */
 void tr_view_clear(tr_connection *connection) {
     tr_view *view = &connection->view;
     tr_large_values_destroy(connection);
     for (uint32_t channel_id = 0; channel_id < view->channels.count; channel_id++) {
-        if (view->channels.items[channel_id].net) close_channel(connection, channel_id);
+        tr_net_channel *channel = tr_view_edit(view, channel_id);
+        if (channel->relevancy_flags & TR_RELEVANCY_PINNED) unpin(connection, channel_id);
+        if (channel->net) stop_watching(connection, channel->net);
+        *channel = (tr_net_channel){.state = TR_CHANNEL_IDLE};
     }
+    for (uint32_t block = 0; block < view->blocks.count; block++) view->vacant.items[block] = UINT64_MAX;
+    memset(view->first_vacant_block, 0, sizeof view->first_vacant_block);
+    tr_channel_map_clear(&view->channel_by_net);
     view->pinned.count = view->removed.count = 0;
 }
 

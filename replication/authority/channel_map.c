@@ -41,3 +41,8 @@ void tr_channel_map_remove(tr_channel_map *map, const uint32_t *nets, uint32_t c
     map->cells[at] = 0;
     map->count--;
 }
+
+void tr_channel_map_clear(tr_channel_map *map) {
+    if (map->count) memset(map->cells, 0, map->capacity * sizeof *map->cells);
+    map->count = 0;
+}

@@ -49,3 +49,4 @@ void tr_channel_map_reserve(tr_channel_map *map, const uint32_t *nets, uint32_t 
 /* The channel's net must not be in it yet. */
 void tr_channel_map_add(tr_channel_map *map, const uint32_t *nets, uint32_t channel_id);
 void tr_channel_map_remove(tr_channel_map *map, const uint32_t *nets, uint32_t channel_id);
+void tr_channel_map_clear(tr_channel_map *map);

@@ -84,10 +84,8 @@ const tr_writer_stats *tr_writer_get_stats(const tr_writer *writer);
 uint64_t tr_writer_bits(const tr_writer *writer, const tr_class *cls, const tr_property *property);
 
 typedef enum tr_tick_step {
-
     TR_STEP_RECEIVE,
     TR_STEP_DISPATCH,
-
     TR_STEP_QUERY_INTEREST,
     TR_STEP_UPDATE_RELEVANCY,
     TR_STEP_WRITE,

@@ -91,7 +91,8 @@ TR_ALWAYS_INLINE tr_pose_form choose_pose_form(const tr_net_object *net_object, 
                                                const tr_pose_codec *codec, tr_residual *residual) {
     if (net_object->pose_tick <= acked_tick) return TR_POSE_SAME;
     tr_pose_pair pair;
-    if (codec->baseline.age == 0 || !tr_pose_history_pair(&net_object->history, true, tick, codec->baseline, &pair) ||
+    tr_sample_ages ages = tr_usual_sample_ages(codec->baseline, true);
+    if (codec->baseline.age == 0 || !tr_pose_history_pair(&net_object->history, tick, codec->baseline, &ages, &pair) ||
         !tr_residual_between(&net_object->layout->pose_format, codec, pair, &net_object->pose, residual)) {
         return TR_POSE_ABSOLUTE;
     }

@@ -12,9 +12,9 @@ enum {
     DEADLINE_KEY_BITS = 16,
 };
 
-void tr_queued_sort(tr_queued_list *list, tr_queued_list *scratch, unsigned bits) {
+static void radix_sort(tr_queued_list *list, tr_queued_list *scratch) {
     tr_vector_reserve(scratch, list->capacity);
-    for (unsigned shift = 0; shift < bits && list->count > 1; shift += DIGIT_BITS) {
+    for (unsigned shift = 0; shift < DEADLINE_KEY_BITS && list->count > 1; shift += DIGIT_BITS) {
         uint32_t places[DIGITS] = {0};
         for (uint32_t i = 0; i < list->count; i++) places[(list->items[i].key >> shift) % DIGITS]++;
         for (uint32_t digit = 0, start = 0; digit < DIGITS; digit++) {
@@ -95,7 +95,7 @@ void tr_fair_queue_list(const tr_view *view, float horizon, tr_queued_list *list
         }
     }
     list->count = count;
-    tr_queued_sort(list, scratch, DEADLINE_KEY_BITS);
+    radix_sort(list, scratch);
 }
 
 float tr_fair_queue_take(tr_view *view, uint32_t channel_id) {

@@ -10,19 +10,17 @@
 
 #include "replication/authority/connection_state.h"
 
-/* A channel, and what it is being sorted by. */
 typedef struct tr_queued {
-    uint32_t key, index;
+    uint32_t key; /* rises with its deadline */
+    uint32_t channel_id;
 } tr_queued;
 
 typedef TR_VECTOR(tr_queued) tr_queued_list;
 
-/* A stable radix sort by the lowest `bits` of the keys. The two lists may swap their memory. */
-void tr_queued_sort(tr_queued_list *list, tr_queued_list *scratch, unsigned bits);
-
 /* Enqueues every channel that is owed. Gives how many wait. */
 uint32_t tr_fair_queue_fill(tr_connection *connection, uint64_t tick);
-/* Lists the waiting channels whose deadlines are within `horizon`, the earliest first. Each `index` is a channel id. */
+/* Lists the waiting channels whose deadlines are within `horizon`, the earliest first. The two lists may
+ * swap their memory. */
 void tr_fair_queue_list(const tr_view *view, float horizon, tr_queued_list *list, tr_queued_list *scratch);
 /* Takes a channel out of the queue, and gives its deadline. */
 float tr_fair_queue_take(tr_view *view, uint32_t channel_id);

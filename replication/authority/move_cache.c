@@ -12,52 +12,60 @@ void tr_move_cache_free(tr_move_cache *move_cache) {
     tr_vector_free(&move_cache->moved);
 }
 
+/* If there is no room for another baseline, it takes the place of the rarest. */
 void tr_move_cache_count_hits(tr_move_cache *move_cache, tr_baseline baseline, uint32_t count) {
-    unsigned gap = baseline.older_age ? baseline.older_age - baseline.age : 0;
-    if (baseline.age == 0 || baseline.age >= TR_MOVE_AGES || gap >= TR_MOVE_GAPS) return;
-    move_cache->hits[baseline.age][gap] += count;
-    move_cache->has_hits = true;
-}
-
-/* Gives the next slot to the baseline with the most hits that has none. False if those are `least` or fewer. */
-static bool assign_slot(tr_move_cache *move_cache, uint64_t least, const tr_pose_tuner *tuner) {
-    unsigned best_age = 0, best_gap = 0;
-    for (unsigned age = 1; age < TR_MOVE_AGES; age++) {
-        for (unsigned gap = 0; gap < TR_MOVE_GAPS; gap++) {
-            if (move_cache->slot_of[age][gap] || move_cache->hits[age][gap] <= move_cache->hits[best_age][best_gap])
-                continue;
-            best_age = age;
-            best_gap = gap;
-        }
+    if (baseline.age == 0 || count == 0) return;
+    tr_baseline_hits *hits = move_cache->hits, *end = hits + move_cache->hit_count;
+    while (hits < end && !tr_baseline_equal(hits->baseline, baseline)) hits++;
+    if (hits == end) {
+        move_cache->hit_count = TR_MIN(move_cache->hit_count + 1, TR_BASELINES_COUNTED);
+        hits = &move_cache->hits[move_cache->hit_count - 1];
+        *hits = (tr_baseline_hits){baseline, 0};
     }
-    if (move_cache->hits[best_age][best_gap] <= least) return false;
-    tr_baseline baseline = {(uint8_t)best_age, best_gap ? (uint8_t)(best_age + best_gap) : 0};
-    move_cache->codecs[move_cache->slot_count++] = tr_pose_tuner_codec(tuner, baseline);
-    move_cache->slot_of[best_age][best_gap] = (uint8_t)move_cache->slot_count;
-    move_cache->ages_read |= 1u << best_age | 1u << (best_age + best_gap);
-    return true;
+    hits->count += count;
 }
 
-void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count, const tr_pose_tuner *tuner) {
+/* An insertion sort, since the order seldom changes. */
+static void sort_hits(tr_move_cache *move_cache) {
+    for (uint32_t i = 1; i < move_cache->hit_count; i++) {
+        tr_baseline_hits moving = move_cache->hits[i];
+        uint32_t at = i;
+        for (; at > 0 && move_cache->hits[at - 1].count < moving.count; at--)
+            move_cache->hits[at] = move_cache->hits[at - 1];
+        move_cache->hits[at] = moving;
+    }
+    while (move_cache->hit_count && move_cache->hits[move_cache->hit_count - 1].count == 0) move_cache->hit_count--;
+}
+
+static void empty_slots(tr_move_cache *move_cache) {
     for (uint32_t slot = 0; slot < move_cache->slot_count; slot++) {
         tr_cached_move *by_net = move_cache->by_net[slot].items;
         for (uint32_t i = 0; i < move_cache->moved.count; i++) by_net[move_cache->moved.items[i]] = 0;
+        tr_baseline baseline = move_cache->codecs[slot].baseline;
+        move_cache->slot_of[baseline.age][baseline.older_age] = 0;
     }
-    uint64_t least = (uint64_t)move_cache->moved.count * DECAY / PAYBACK;
     move_cache->moved.count = move_cache->slot_count = move_cache->ages_read = 0;
-    memset(move_cache->slot_of, 0, sizeof move_cache->slot_of);
-    if (!move_cache->has_hits) return;
-    move_cache->has_hits = false;
+}
 
-    while (move_cache->slot_count < TR_BASELINE_SLOTS && assign_slot(move_cache, least, tuner)) continue;
+static void add_slot(tr_move_cache *move_cache, tr_baseline baseline, uint32_t net_count, const tr_pose_tuner *tuner) {
+    uint32_t slot = move_cache->slot_count++;
+    while (move_cache->by_net[slot].count < net_count) tr_vector_push(&move_cache->by_net[slot], 0);
+    move_cache->codecs[slot] = tr_pose_tuner_codec(tuner, baseline);
+    move_cache->slot_of[baseline.age][baseline.older_age] = (uint8_t)move_cache->slot_count;
+    move_cache->ages_read |= 1u << baseline.age | 1u << TR_MAX(baseline.age, baseline.older_age);
+}
+
+void tr_move_cache_begin_tick(tr_move_cache *move_cache, uint32_t net_count, const tr_pose_tuner *tuner) {
+    uint64_t least = (uint64_t)move_cache->moved.count * DECAY / PAYBACK;
+    empty_slots(move_cache);
+    sort_hits(move_cache);
+    if (move_cache->hit_count == 0) return;
     /* All of them, so that a slot's first use needs no memory. */
     for (uint32_t slot = 0; slot < TR_BASELINE_SLOTS; slot++) tr_vector_reserve(&move_cache->by_net[slot], net_count);
-    for (uint32_t slot = 0; slot < move_cache->slot_count; slot++) {
-        while (move_cache->by_net[slot].count < net_count) tr_vector_push(&move_cache->by_net[slot], 0);
-    }
-    for (unsigned age = 1; age < TR_MOVE_AGES; age++) {
-        for (unsigned gap = 0; gap < TR_MOVE_GAPS; gap++)
-            move_cache->hits[age][gap] -= (move_cache->hits[age][gap] + DECAY - 1) / DECAY;
+    for (tr_baseline_hits *hits = move_cache->hits; hits < move_cache->hits + move_cache->hit_count; hits++) {
+        if (move_cache->slot_count < TR_BASELINE_SLOTS && hits->count > least)
+            add_slot(move_cache, hits->baseline, net_count, tuner);
+        hits->count -= (hits->count + DECAY - 1) / DECAY;
     }
 }
 

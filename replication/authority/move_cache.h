@@ -10,8 +10,7 @@
 enum {
     TR_BASELINE_SLOTS = 7,
     TR_NO_SLOT = -1,
-    TR_MOVE_AGES = 16, /* a slot's baseline has an age below this */
-    TR_MOVE_GAPS = 5,  /* and its older one is less than this before it */
+    TR_BASELINES_COUNTED = 64,
     TR_MOVE_BITS_MAX = 40,
     TR_MOVE_LENGTH_BITS = 6,
     TR_MOVE_COUNTER_BITS = 64 - TR_MOVE_BITS_MAX - TR_MOVE_LENGTH_BITS,
@@ -20,16 +19,22 @@ enum {
 /* From the lowest bit: its length, its class's counter, and its bits. 0 if there is no such record. */
 typedef uint64_t tr_cached_move;
 
+/* A decaying count of the records that have wanted a baseline. */
+typedef struct tr_baseline_hits {
+    tr_baseline baseline;
+    uint32_t count;
+} tr_baseline_hits;
+
 /* Zeroed has no slots. */
 typedef struct tr_move_cache {
     TR_VECTOR(tr_cached_move) by_net[TR_BASELINE_SLOTS]; /* apart, so that a connection reads only its own slot's */
     tr_pose_codec codecs[TR_BASELINE_SLOTS];
     uint32_t slot_count;
-    uint32_t ages_read;                          /* a bit for each age of a pose that some slot reads */
-    uint8_t slot_of[TR_MOVE_AGES][TR_MOVE_GAPS]; /* its index plus 1, or 0 */
-    uint32_t hits[TR_MOVE_AGES][TR_MOVE_GAPS];   /* a decaying count of the records that wanted each baseline */
-    TR_VECTOR(uint32_t) moved;                   /* the nets that the cache holds */
-    bool has_hits;
+    uint32_t ages_read;                                /* a bit for each age of a pose that some slot reads */
+    uint8_t slot_of[TR_POSE_HISTORY][TR_POSE_HISTORY]; /* by age and older age: its index plus 1, or 0 */
+    TR_VECTOR(uint32_t) moved;                         /* the nets that the cache holds */
+    uint32_t hit_count;
+    tr_baseline_hits hits[TR_BASELINES_COUNTED]; /* the most first, as of the tick's beginning */
 } tr_move_cache;
 
 struct tr_net_object;
@@ -48,8 +53,8 @@ static inline void tr_move_cache_list(tr_move_cache *move_cache, uint32_t net) {
 }
 
 /* May be TR_NO_SLOT. */
-static inline int tr_move_cache_slot(const tr_move_cache *move_cache, uint64_t age, unsigned span) {
-    return age < TR_MOVE_AGES && span < TR_MOVE_GAPS ? move_cache->slot_of[age][span] - 1 : TR_NO_SLOT;
+static inline int tr_move_cache_slot(const tr_move_cache *move_cache, tr_baseline baseline) {
+    return move_cache->slot_of[baseline.age][baseline.older_age] - 1;
 }
 
 /* 0 for no record. */

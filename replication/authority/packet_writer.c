@@ -79,40 +79,34 @@ static void write_messages(packet_packer *packer, int64_t until) {
     }
 }
 
-static inline bool same_baseline(tr_baseline a, tr_baseline b) {
-    return a.age == b.age && a.older_age == b.older_age;
+/* What follows the gap in a header that states a baseline, up to the coding. */
+static inline tr_code baseline_code(tr_baseline baseline) {
+    uint32_t span = (uint32_t)TR_MAX(baseline.older_age - baseline.age, 0);
+    return tr_code_join(tr_code_join((tr_code){1, 1}, tr_golomb(baseline.age - 1u, 0)), tr_golomb(span, TR_GAP_ORDER));
 }
 
-static void write_baseline(packet_packer *packer, tr_baseline baseline) {
-    tr_bit_writer *out = &packer->writer->packet;
-    tr_pose_coding coding = packer->writer->authority->pose_tuner.codings[baseline.age];
-    tr_bits_put_golomb(out, baseline.age - 1u, 0);
-    tr_bits_put_golomb(out, baseline.older_age ? (uint32_t)(baseline.older_age - baseline.age) : 0, TR_GAP_ORDER);
-    if (!(packer->coded_ages >> baseline.age & 1)) tr_pose_coding_write(coding, out);
-    packer->coded_ages |= UINT32_C(1) << baseline.age;
-    packer->baseline = baseline;
-    packer->is_terse = coding.is_terse;
+static void write_coding(packet_packer *packer, unsigned age) {
+    tr_pose_coding_write(packer->writer->authority->pose_tuner.codings[age], &packer->writer->packet);
+    packer->coded_ages |= UINT32_C(1) << age;
 }
 
-static void write_header(packet_packer *packer, uint32_t channel_id, const tr_planned *planned,
-                         tr_channel_state state) {
+static tr_code opening_of(tr_record_kind kind, uint32_t gap, bool is_terse) {
+    return tr_code_join(tr_record_opening(kind, is_terse), tr_golomb(gap, TR_GAP_ORDER));
+}
+
+static void write_update_header(packet_packer *packer, uint32_t gap, tr_baseline baseline, unsigned flags) {
     tr_bit_writer *out = &packer->writer->packet;
-    uint32_t gap = channel_id - packer->next_channel;
-    tr_record_kind kind = state == TR_CHANNEL_REMOVE ? TR_RECORD_REMOVE
-                          : state == TR_CHANNEL_FULL ? TR_RECORD_FULL
-                                                     : TR_RECORD_UPDATE;
-    bool new_baseline =
-        planned->encoding.flags & TR_ENCODING_USES_BASELINE && !same_baseline(planned->baseline, packer->baseline);
-    bool is_move = planned->encoding.flags & TR_ENCODING_MOVE;
-    if (kind == TR_RECORD_UPDATE && !new_baseline) {
+    bool is_move = flags & TR_ENCODING_MOVE;
+    if (!(flags & TR_ENCODING_USES_BASELINE) || tr_baseline_equal(baseline, packer->baseline)) {
         tr_bits_put_code(out, tr_update_header(gap, packer->is_terse, is_move));
         return;
     }
-    tr_bits_put_code(out, tr_code_join(tr_record_opening(kind, packer->is_terse), tr_golomb(gap, TR_GAP_ORDER)));
-    if (kind != TR_RECORD_UPDATE) return;
-    tr_bits_put(out, 1, 1);
-    write_baseline(packer, planned->baseline);
-    if (is_move) tr_bits_put(out, 1, 1);
+    tr_bits_put_code(out, opening_of(TR_RECORD_UPDATE, gap, packer->is_terse));
+    tr_bits_put_code(out, baseline_code(baseline));
+    if (!(packer->coded_ages >> baseline.age & 1)) write_coding(packer, baseline.age);
+    tr_bits_put(out, is_move, is_move);
+    packer->baseline = baseline;
+    packer->is_terse = packer->writer->authority->pose_tuner.codings[baseline.age].is_terse;
 }
 
 static void write_body(tr_writer *writer, const tr_encoding *encoding) {
@@ -144,7 +138,7 @@ static bool waits_for_parent(const packet_packer *packer, const tr_net_channel *
     return true;
 }
 
-static void log_channels(const packet_packer *packer, uint32_t block, uint64_t members) {
+static inline void log_channels(const packet_packer *packer, uint32_t block, uint64_t members) {
     tr_sent_log *log = &packer->connection->log;
     tr_sent_item *last = log->items.count > packer->first_item ? &log->items.items[log->items.count - 1] : NULL;
     if (last && last->members && last->block == block) {
@@ -160,7 +154,7 @@ static uint64_t write_moves(packet_packer *packer, const tr_planned *planned, co
     uint32_t first_id = planned->channel_id / TR_BLOCK_CHANNELS * TR_BLOCK_CHANNELS,
              next = (uint32_t)__builtin_ctzll(run);
     size_t start = writer->packet.length;
-    write_header(packer, first_id + next, planned, TR_CHANNEL_OPEN);
+    write_update_header(packer, first_id + next - packer->next_channel, planned->baseline, planned->encoding.flags);
 
     tr_bit_writer out = writer->packet; /* in registers, since the bytes written could alias the original */
     const tr_cached_move *by_net = writer->authority->move_cache.by_net[planned->slot].items;
@@ -226,11 +220,67 @@ static void write_record(packet_packer *packer, const tr_planned *planned) {
     if (channel->state == TR_CHANNEL_FULL && waits_for_parent(packer, channel)) return;
 
     size_t start = writer->packet.length;
-    write_header(packer, planned->channel_id, planned, channel->state);
+    uint32_t gap = planned->channel_id - packer->next_channel;
+    if (channel->state == TR_CHANNEL_OPEN) {
+        write_update_header(packer, gap, planned->baseline, planned->encoding.flags);
+    } else {
+        tr_record_kind kind = channel->state == TR_CHANNEL_FULL ? TR_RECORD_FULL : TR_RECORD_REMOVE;
+        tr_bits_put_code(&writer->packet, opening_of(kind, gap, packer->is_terse));
+    }
     write_body(writer, &planned->encoding);
     writer->bits[planned->encoding.counter] += writer->packet.length - start;
     packer->next_channel = planned->channel_id + 1;
     note_sent(packer, planned->channel_id, channel);
+}
+
+/* Whether write_single_moves can take it. */
+static inline bool is_single_move(const packet_packer *packer, const tr_planned *planned, uint32_t next_channel) {
+    return planned->chosen & !planned->run & (planned->channel_id - next_channel < TR_BLOCK_CHANNELS) &
+           ((planned->encoding.flags & (TR_ENCODING_MOVE | TR_ENCODING_STORED)) == TR_ENCODING_MOVE) &
+           (packer->coded_ages >> planned->baseline.age);
+}
+
+/* Moves that are in no run, because their baselines differ. This writes those of one block as write_record would, but
+ * with no branch on whether the baseline changes, which cannot be predicted. Gives the first that it did not write. */
+static const tr_planned *write_single_moves(packet_packer *packer, const tr_planned *planned, const tr_planned *end) {
+    tr_writer *writer = packer->writer;
+    tr_view *view = &packer->connection->view;
+    const size_t full_bits = packer->packet_size * 8 - RECORD_HEADER_BITS_MAX - TR_ENCODING_INLINE_MAX;
+    const tr_pose_coding *codings = writer->authority->pose_tuner.codings;
+    const tr_short_tick now = tr_view_shorten(view, packer->tick);
+    uint32_t block = planned->channel_id / TR_BLOCK_CHANNELS, next_channel = packer->next_channel;
+    tr_bit_writer out = writer->packet;
+    tr_baseline baseline = packer->baseline;
+    bool is_terse = packer->is_terse;
+    uint64_t members = 0;
+    for (; planned < end && planned->channel_id / TR_BLOCK_CHANNELS == block && out.length <= full_bits &&
+           is_single_move(packer, planned, next_channel);
+         planned++) {
+        uint32_t gap = planned->channel_id - next_channel;
+        tr_code stated = tr_code_join(writer->openings[is_terse][gap], baseline_code(planned->baseline));
+        const tr_code headers[] = {tr_code_join(stated, (tr_code){1, 1}), writer->run_headers[is_terse][gap]};
+        tr_code header = headers[tr_baseline_equal(planned->baseline, baseline)];
+        tr_bits_put_reserved(&out, header.bits, header.length);
+        tr_bits_put_reserved(&out, planned->encoding.bits, planned->encoding.length);
+        writer->bits[planned->encoding.counter] += header.length + planned->encoding.length;
+
+        tr_net_channel *channel = &view->channels.items[planned->channel_id];
+        channel->sent = now;
+        channel->send_flags &= (uint8_t)~TR_SEND_OWED;
+        members |= tr_channel_bit(planned->channel_id);
+        next_channel = planned->channel_id + 1;
+        baseline = planned->baseline;
+        is_terse = codings[baseline.age].is_terse;
+    }
+    if (!members) return planned;
+    writer->packet = out;
+    packer->next_channel = next_channel;
+    packer->baseline = baseline;
+    packer->is_terse = is_terse;
+    log_channels(packer, block, members);
+    writer->stats.updates += tr_bit_count(members);
+    packer->connection->updates += tr_bit_count(members);
+    return planned;
 }
 
 static void write_updates(packet_packer *packer, int64_t budget) {
@@ -238,14 +288,16 @@ static void write_updates(packet_packer *packer, int64_t budget) {
     int64_t per_packet = PACKET_COST + packer->connection->options.packet_overhead;
     int64_t payload = budget - (budget / (int64_t)packer->packet_size + !packer->open) * per_packet;
     tr_writer_choose(writer, packer->connection, budget > 0 ? TR_MAX(payload, 1) : 0);
-    for (const tr_planned *planned = writer->plan.items, *end = planned + writer->plan.count; planned < end;
-         planned++) {
-        if (!planned->chosen) continue;
-        if (planned->run) {
+    const tr_planned *planned = writer->plan.items, *end = planned + writer->plan.count;
+    while (planned < end) {
+        if (planned->chosen && planned->run) {
             write_run(packer, planned);
-        } else {
+        } else if (planned->chosen) {
             write_record(packer, planned);
         }
+        planned++;
+        if (planned < end && packer->open && is_single_move(packer, planned, packer->next_channel))
+            planned = write_single_moves(packer, planned, end);
     }
 }
 
@@ -321,8 +373,10 @@ tr_writer *tr_writer_create(tr_schema *schema) {
     writer->bits = tr_alloc(tr_schema_counter_count(schema), sizeof *writer->bits);
     tr_bits_reserve(&writer->packet, TR_PAYLOAD_MAX + sizeof(uint64_t));
     for (uint32_t gap = 0; gap < TR_BLOCK_CHANNELS; gap++) {
-        writer->run_headers[false][gap] = tr_update_header(gap, false, true);
-        writer->run_headers[true][gap] = tr_update_header(gap, true, true);
+        for (int is_terse = 0; is_terse <= 1; is_terse++) {
+            writer->run_headers[is_terse][gap] = tr_update_header(gap, is_terse, true);
+            writer->openings[is_terse][gap] = opening_of(TR_RECORD_UPDATE, gap, is_terse);
+        }
     }
     return writer;
 }
@@ -339,6 +393,7 @@ void tr_writer_destroy(tr_writer *writer) {
     tr_vector_free(&writer->plan);
     tr_vector_free(&writer->misses);
     tr_vector_free(&writer->unsorted);
+    tr_vector_free(&writer->ranks);
     tr_vector_free(&writer->queued);
     tr_vector_free(&writer->queued_scratch);
     tr_vector_free(&writer->stored);

@@ -23,6 +23,7 @@ void tr_pose_tuner_init(tr_pose_tuner *tuner) {
         unsigned age_bits = tr_bit_length(age | 1);
         tuner->codings[age] = (tr_pose_coding){
             .length_order = (uint8_t)(age_bits - 1), .angle_order = (uint8_t)(5 + age_bits / 2), .marks_turns = true};
+        tuner->strides[age] = 1;
     }
     for (unsigned index = 0; index < TR_AGE_BANDS; index++) tuner->bands[index].strides = 1;
 }
@@ -76,7 +77,9 @@ static void choose(tr_pose_tuner *tuner, unsigned index) {
     unsigned usual_moves = best.is_spatial ? band->moves : band->moves - band->spatial_moves;
     best.is_terse = usual_moves * 100 >= band->changes * (unsigned)TERSE_PERCENT;
     for (unsigned age = 1; age <= TR_BASELINE_AGE_MAX; age++) {
-        if (tr_age_band_of(age) == index) tuner->codings[age] = best;
+        if (tr_age_band_of(age) != index) continue;
+        tuner->codings[age] = best;
+        tuner->strides[age] = band->strides;
     }
 }
 
@@ -172,7 +175,7 @@ static bool find_residuals(const tr_net_object *net_object, uint64_t tick, uint3
 static bool price_pose(tr_age_band *band, const tr_net_object *net_object, uint64_t tick, unsigned age,
                        bool *is_spatial) {
     if (net_object->pose_tick != tick || tick <= age) return false;
-    uint32_t newer_at = tr_pose_history_find(&net_object->history, tick - age, age);
+    uint32_t newer_at = tr_pose_history_find(&net_object->history, tick - age, age, 0);
     if (newer_at == net_object->history.count) return false;
     tr_residual residuals[TR_STRIDES_MAX][TR_TURNING_COUNT];
     for (unsigned stride = 0; stride < TR_STRIDES_MAX; stride++) {

@@ -39,6 +39,7 @@ typedef struct tr_age_band {
 
 typedef struct tr_pose_tuner {
     tr_pose_coding codings[TR_BASELINE_AGE_MAX + 1]; /* by age */
+    uint8_t strides[TR_BASELINE_AGE_MAX + 1];        /* likewise: their bands' */
 
     uint32_t ages_in_use; /* a bit for each that has been seen since it was last sampled */
     uint32_t last_age;

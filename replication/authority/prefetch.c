@@ -3,7 +3,7 @@
 #include "replication/authority/connection_state.h"
 
 /* More than this would push out what was fetched first. */
-enum { BLOCKS_MAX = 32, ITEMS_MAX = 32, CROSSINGS_MAX = 16 };
+enum { BLOCKS_MAX = 32, ITEMS_MAX = 32, CROSSINGS_MAX = 16, MEMBERS_MAX = 24 };
 
 static void prefetch_lists(const tr_connection *connection) {
     const tr_sent_log *log = &connection->log;
@@ -16,7 +16,10 @@ static void prefetch_members(const tr_connection *connection, uint32_t index) {
     const tr_authority *authority = connection->authority;
     const tr_channel_block *block = &connection->view.blocks.items[index];
     const tr_net_index *nets = tr_view_block_nets(&connection->view, index);
-    for (uint64_t rest = connection->view.active.items[index] & ~block->batched; rest; rest &= rest - 1) {
+    uint64_t rest = connection->view.active.items[index] & ~(block->batched | block->waiting);
+    /* Where there are many, the processor sees the pattern by itself. */
+    if (tr_bit_count(rest) > MEMBERS_MAX) return;
+    for (; rest; rest &= rest - 1) {
         tr_prefetch(&connection->view.channels.items[tr_first_channel(index, rest)], sizeof(tr_net_channel));
         tr_prefetch_line(&authority->changed_ticks.items[nets[__builtin_ctzll(rest)]]);
     }
@@ -96,14 +99,12 @@ static void prefetch_for_relevancy(const tr_connection *connection, unsigned dep
 
 void tr_connection_prefetch(const tr_connection *connection, tr_tick_step step, unsigned depth) {
     switch (step) {
-
     case TR_STEP_RECEIVE:
         prefetch_for_link(connection, TR_LINK_RECEIVING, offsetof(tr_connection, replies), depth);
         break;
     case TR_STEP_DISPATCH:
         prefetch_for_link(connection, TR_LINK_CONSUMING, offsetof(tr_connection, view), depth);
         break;
-
     case TR_STEP_QUERY_INTEREST: prefetch_for_query(connection, depth); break;
     case TR_STEP_UPDATE_RELEVANCY: prefetch_for_relevancy(connection, depth); break;
     case TR_STEP_WRITE: prefetch_for_write(connection, depth); break;

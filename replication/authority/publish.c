@@ -233,10 +233,11 @@ static void note_change(tr_authority *authority, tr_net_index net, uint64_t tick
     bool was_quiet = is_quiet(authority, net, tick);
     authority->changed_ticks.items[net] = net_object->active_tick = tick;
     authority->stats.published++;
-    if (!was_quiet) return;
-    TR_EACH_WATCHER (watcher, authority, net) {
-        tr_view_activate(&watcher.connection->view, watcher.channel_id);
-    }
+    if (was_quiet && net_object->watchers) tr_vector_push(&authority->woken, net);
+}
+
+static void activate(tr_connection *connection, tr_net_index net) {
+    tr_view_activate(&connection->view, tr_view_find(&connection->view, net));
 }
 
 void tr_net_object_flush(tr_authority *authority, tr_net_index net) {
@@ -339,6 +340,7 @@ uint32_t tr_authority_begin_publish(tr_authority *authority, uint64_t tick) {
     tr_pose_tuner_begin_tick(&authority->pose_tuner);
     tr_move_cache_begin_tick(&authority->move_cache, authority->net_objects.count, &authority->pose_tuner);
     tr_vector_reserve(&authority->comparisons, authority->pending.capacity);
+    tr_vector_reserve(&authority->woken, authority->pending.capacity);
     authority->comparisons.count = authority->pending.count;
     return authority->comparisons.count;
 }
@@ -399,6 +401,8 @@ void tr_authority_end_publish(tr_authority *authority) {
     }
     assert(authority->pending.count == authority->comparisons.count);
     authority->pending.count = waiting;
+    tr_watchers_visit_all(authority, authority->woken.items, authority->woken.count, activate);
+    authority->woken.count = 0;
 }
 
 void tr_authority_publish(tr_authority *authority, uint64_t tick) {

@@ -383,11 +383,8 @@ static void finalize_removals(tr_authority *authority) {
     }
     for (uint32_t i = 0; i < authority->dying.count; i++)
         tr_net_object_finalize_removal(authority, authority->dying.items[i]);
-    while (authority->dying.count) {
-        tr_net_index net = tr_vector_pop(&authority->dying);
-        evaluate_watchers(authority, net);
-        tr_net_object_release(authority, net);
-    }
+    tr_watchers_visit_all(authority, authority->dying.items, authority->dying.count, evaluate);
+    while (authority->dying.count) tr_net_object_release(authority, tr_vector_pop(&authority->dying));
     evaluate_dirty(authority);
 }
 

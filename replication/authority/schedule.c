@@ -8,6 +8,8 @@
 /* What a record's header usually takes. The link's budget carries any error over to the next tick. */
 enum { HEADER_BITS = 4 };
 
+enum { PLANNED_AHEAD = 16 };
+
 #define HORIZON_MARGIN 1.25f
 #define STEP_DECAY 0.75f
 
@@ -43,9 +45,7 @@ static inline bool try_join_batch(const tr_connection *connection, block_plan *p
         return false;
     if (!block->batched) {
         const tr_authority *authority = connection->authority;
-        plan->slot = tr_move_cache_slot(&authority->move_cache,
-                                        authority->tick - tr_view_tick(&connection->view, channel->acked),
-                                        tr_gap_span(channel->older_gap));
+        plan->slot = tr_move_cache_slot(plan->move_cache, tr_channel_baseline(&connection->view, channel, authority->tick));
         block->older_gap = channel->older_gap;
         block->acked_tick = tr_view_tick(&connection->view, channel->acked);
         block->sent_tick = tr_view_tick(&connection->view, channel->sent);
@@ -100,7 +100,7 @@ static uint32_t plan_block(tr_writer *writer, tr_connection *connection, uint32_
                        .block = block,
                        .nets = tr_view_block_nets(view, index),
                        .move_cache = move_cache};
-    plan.slot = tr_move_cache_slot(move_cache, writer->tick - block->acked_tick, tr_gap_span(block->older_gap));
+    plan.slot = tr_move_cache_slot(move_cache, tr_baseline_at(writer->tick, block->acked_tick, block->older_gap));
     drop_unbatchable(view, &plan);
     for (uint64_t rest = view->active.items[index] & ~block->batched; rest; rest &= rest - 1) {
         uint32_t channel_id = tr_first_channel(index, rest);
@@ -174,6 +174,14 @@ static inline uint32_t choose(const tr_writer *writer, tr_connection *connection
     return planned->chosen ? planned->encoding.length + HEADER_BITS : 0;
 }
 
+static inline void prefetch_to_encode(const tr_connection *connection, const tr_planned *planned) {
+    const tr_net_object *net_object =
+        tr_net_object_at(connection->authority, connection->view.channels.items[planned->channel_id].net);
+    tr_prefetch(net_object->shadows, 2 * TR_CACHE_LINE);
+    tr_pose_history_prefetch(&net_object->history, planned->baseline.age);
+    tr_pose_history_prefetch(&net_object->history, planned->baseline.older_age);
+}
+
 /* Gives the size in bits. What the cache misses need is prefetched for all of them before the first is encoded. */
 static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     const tr_net_channel *channels = connection->view.channels.items;
@@ -194,13 +202,7 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
             tr_prefetch(&net_objects[channels[plan[i].channel_id].net], 2 * TR_CACHE_LINE);
         }
     }
-    for (uint32_t i = 0; i < miss_count; i++) {
-        const tr_planned *planned = &plan[misses[i]];
-        const tr_net_object *net_object = &net_objects[channels[planned->channel_id].net];
-        tr_prefetch(net_object->shadows, 2 * TR_CACHE_LINE);
-        tr_pose_history_prefetch(&net_object->history, planned->baseline.age);
-        tr_pose_history_prefetch(&net_object->history, planned->baseline.older_age);
-    }
+    for (uint32_t i = 0; i < miss_count; i++) prefetch_to_encode(connection, &plan[misses[i]]);
     for (uint32_t i = 0; i < miss_count; i++) {
         encode(writer, connection, &plan[misses[i]]);
         bits += choose(writer, connection, &plan[misses[i]]);
@@ -208,25 +210,48 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     return bits;
 }
 
-/* Plans the channel, if it is still owed. Gives its size in bits. */
-static uint32_t choose_queued(tr_writer *writer, tr_connection *connection, uint32_t channel_id) {
-    const tr_net_channel *channel = &connection->view.channels.items[channel_id];
-    if (!tr_channel_is_owed(&connection->view, channel, connection->authority->changed_ticks.items[channel->net]))
-        return 0;
-    tr_planned *planned = &writer->unsorted.items[writer->unsorted.count++];
-    tr_writer_plan(writer, connection, channel_id, planned);
-    if (!tr_writer_find_cached(writer, connection, planned)) encode(writer, connection, planned);
-    if (planned->baseline.age) connection->usual_baseline = planned->baseline;
-    return choose(writer, connection, planned);
+/* Chooses from the front of a list of waiting channels, a few at a time so that their fetches overlap. Gives how many it
+ * took from the queue, and sets `*deadline` to the last one's. */
+static uint32_t choose_listed(tr_writer *writer, tr_connection *connection, int64_t *budget_bits, float *deadline) {
+    tr_view *view = &connection->view;
+    const tr_authority *authority = connection->authority;
+    uint32_t taken = 0;
+    while (taken < writer->queued.count && *budget_bits > 0) {
+        tr_planned *ahead = &writer->unsorted.items[writer->unsorted.count];
+        uint32_t count = TR_MIN(writer->queued.count - taken, PLANNED_AHEAD);
+        for (uint32_t i = 0; i < count; i++) {
+            tr_writer_plan(writer, connection, writer->queued.items[taken + i].channel_id, &ahead[i]);
+            tr_prefetch_line(ahead[i].cached);
+            prefetch_to_encode(connection, &ahead[i]);
+        }
+        for (tr_planned *planned = ahead; planned < ahead + count && *budget_bits > 0; planned++) {
+            const tr_net_channel *channel = &view->channels.items[planned->channel_id];
+            *deadline = tr_fair_queue_take(view, planned->channel_id);
+            writer->unsorted.count++;
+            taken++;
+            if (!tr_channel_is_owed(view, channel, authority->changed_ticks.items[channel->net])) continue;
+            if (!tr_writer_find_cached(writer, connection, planned)) encode(writer, connection, planned);
+            if (planned->baseline.age) connection->usual_baseline = planned->baseline;
+            *budget_bits -= choose(writer, connection, planned);
+        }
+    }
+    return taken;
 }
 
-/* Records must be written by rising channel. */
+/* Records must be written by rising channel. A channel's place is the count of those before it, from a bit set. */
 static void sort_plan(tr_writer *writer, const tr_view *view) {
-    tr_queued_list *order = &writer->queued;
-    order->count = writer->plan.count = writer->unsorted.count;
-    for (uint32_t i = 0; i < order->count; i++) order->items[i] = (tr_queued){writer->unsorted.items[i].channel_id, i};
-    tr_queued_sort(order, &writer->queued_scratch, tr_bit_length(view->channels.count - 1));
-    for (uint32_t i = 0; i < order->count; i++) writer->plan.items[i] = writer->unsorted.items[order->items[i].index];
+    tr_vector_reserve(&writer->ranks, view->blocks.count);
+    tr_block_rank *ranks = memset(writer->ranks.items, 0, view->blocks.count * sizeof *ranks);
+    const tr_planned *first = writer->unsorted.items, *end = first + writer->unsorted.count;
+    for (const tr_planned *it = first; it < end; it++)
+        ranks[it->channel_id / TR_BLOCK_CHANNELS].members |= tr_channel_bit(it->channel_id);
+    for (uint32_t i = 1; i < view->blocks.count; i++)
+        ranks[i].before = ranks[i - 1].before + tr_bit_count(ranks[i - 1].members);
+    for (const tr_planned *it = first; it < end; it++) {
+        tr_block_rank rank = ranks[it->channel_id / TR_BLOCK_CHANNELS];
+        writer->plan.items[rank.before + tr_bit_count(rank.members & (tr_channel_bit(it->channel_id) - 1))] = *it;
+    }
+    writer->plan.count = writer->unsorted.count;
 }
 
 /* The clock usually moves about as far as it last did, so at first only deadlines within that reach are sorted. The
@@ -239,12 +264,7 @@ static void choose_from_queue(tr_writer *writer, tr_connection *connection, int6
     float elapsed = 0;
     for (float horizon = HORIZON_MARGIN * connection->queue_step; waiting && budget_bits > 0; horizon = INFINITY) {
         tr_fair_queue_list(view, horizon, &writer->queued, &writer->queued_scratch);
-        for (uint32_t i = 0; i < writer->queued.count && budget_bits > 0; i++) {
-            uint32_t channel_id = writer->queued.items[i].index;
-            elapsed = tr_fair_queue_take(view, channel_id);
-            budget_bits -= choose_queued(writer, connection, channel_id);
-            waiting--;
-        }
+        waiting -= choose_listed(writer, connection, &budget_bits, &elapsed);
     }
     sort_plan(writer, view);
     if (waiting < connection->owed) {

@@ -4,9 +4,15 @@
 
 #include "replication/authority/connection_state.h"
 
+enum {
+    WIDELY_WATCHED_SHARE = 8, /* by at least one connection in this many */
+    PREFETCH_AHEAD = 8,
+};
+
 void tr_watchers_free(tr_watchers *watchers) {
     tr_vector_free(&watchers->seated);
     tr_vector_free(&watchers->groups);
+    tr_vector_free(&watchers->widely_watched);
 }
 
 uint32_t tr_watchers_take_seat(tr_watchers *watchers, tr_connection *connection) {
@@ -97,4 +103,46 @@ void tr_watcher_next(const tr_authority *authority, tr_watcher *watcher) {
     watcher->connection = authority->watchers.seated.items[seat];
     watcher->channel_id = tr_view_find(&watcher->connection->view, watcher->net);
     assert(watcher->channel_id != TR_NONE);
+}
+
+static uint32_t count_watchers(const tr_watchers *watchers, uint32_t list) {
+    uint32_t count = 0;
+    for (; list; list = watchers->groups.items[list].next) {
+        for (unsigned word = 0; word < TR_GROUP_WORDS; word++)
+            count += tr_bit_count(watchers->groups.items[list].seats[word]);
+    }
+    return count;
+}
+
+static void visit_by_connection(tr_connection *connection, const tr_net_index *nets, uint32_t count,
+                                tr_watcher_visitor *visit) {
+    const tr_authority *authority = connection->authority;
+    for (uint32_t i = 0; i < count + PREFETCH_AHEAD; i++) {
+        if (i < count) tr_view_prefetch_find(&connection->view, nets[i]);
+        if (i < PREFETCH_AHEAD) continue;
+        tr_net_index net = nets[i - PREFETCH_AHEAD];
+        if (tr_watchers_contain(&authority->watchers, tr_net_object_at(authority, net)->watchers, connection->seat))
+            visit(connection, net);
+    }
+}
+
+/* A loop interchange. Going from view to view waits for memory at each, so those nets that most views hold are taken
+ * together, a view at a time. */
+void tr_watchers_visit_all(tr_authority *authority, const tr_net_index *nets, uint32_t count,
+                           tr_watcher_visitor *visit) {
+    tr_watchers *watchers = &authority->watchers;
+    watchers->widely_watched.count = 0;
+    tr_vector_reserve(&watchers->widely_watched, authority->net_objects.capacity);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t watching = count_watchers(watchers, tr_net_object_at(authority, nets[i])->watchers);
+        if (watching * WIDELY_WATCHED_SHARE > authority->connections.count) {
+            tr_vector_push(&watchers->widely_watched, nets[i]);
+            continue;
+        }
+        TR_EACH_WATCHER (watcher, authority, nets[i]) visit(watcher.connection, nets[i]);
+    }
+    for (uint32_t i = 0; watchers->widely_watched.count && i < authority->connections.count; i++) {
+        visit_by_connection(authority->connections.items[i], watchers->widely_watched.items,
+                            watchers->widely_watched.count, visit);
+    }
 }

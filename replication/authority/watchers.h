@@ -21,6 +21,7 @@ typedef struct tr_watchers {
     uint32_t first_free_seat;          /* none before it is free */
     TR_VECTOR(tr_watcher_group) groups;
     uint32_t free_group;
+    TR_VECTOR(tr_net_index) widely_watched; /* scratch */
 } tr_watchers;
 
 void tr_watchers_free(tr_watchers *watchers);
@@ -44,6 +45,12 @@ typedef struct tr_watcher {
 /* The watcher that a walk has come to may stop watching before it goes on, but no later one may. */
 tr_watcher tr_watcher_first(const tr_authority *authority, tr_net_index net);
 void tr_watcher_next(const tr_authority *authority, tr_watcher *watcher);
+
+typedef void tr_watcher_visitor(tr_connection *connection, tr_net_index net);
+
+/* Visits every watcher of each of the nets, in no set order. A visit may change what its own connection watches. */
+void tr_watchers_visit_all(tr_authority *authority, const tr_net_index *nets, uint32_t count,
+                           tr_watcher_visitor *visit);
 
 #define TR_EACH_WATCHER(watcher, authority, net)                                      \
     for (tr_watcher watcher = tr_watcher_first(authority, net); (watcher).connection; \

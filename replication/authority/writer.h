@@ -56,6 +56,11 @@ typedef struct tr_planned {
     tr_cached_encoding *cached; /* where its encoding is, if anywhere */
 } tr_planned;
 
+typedef struct tr_block_rank {
+    uint64_t members; /* the block's planned channels */
+    uint32_t before;  /* how many the blocks before it have */
+} tr_block_rank;
+
 struct tr_writer {
     tr_schema *schema;
     tr_writer_stats stats;
@@ -74,9 +79,11 @@ struct tr_writer {
     TR_VECTOR(tr_planned) plan; /* by channel */
     TR_VECTOR(uint32_t) misses; /* in the plan: those not in the cache */
     TR_VECTOR(tr_planned) unsorted; /* what was chosen from a fair queue, by deadline */
+    TR_VECTOR(tr_block_rank) ranks;
     tr_queued_list queued, queued_scratch;
     tr_bit_writer packet;
-    tr_code run_headers[2][TR_BLOCK_CHANNELS]; /* by whether the coding is terse, and by gap */
+    /* By whether the coding is terse, and by gap: a move's header, and the start of one that states a baseline. */
+    tr_code run_headers[2][TR_BLOCK_CHANNELS], openings[2][TR_BLOCK_CHANNELS];
 };
 
 /* Empties the cache if the world or the tick is another than last time. */
@@ -102,6 +109,7 @@ static inline void tr_writer_plan(const tr_writer *writer, const tr_connection *
     uint32_t scatter = (uint32_t)((acked_tick << 16 ^ variant) * 0x9e3779b97f4a7c15u >> 40);
     planned->channel_id = channel_id;
     planned->run = 0;
+    planned->chosen = false;
     planned->baseline = baseline;
     planned->key = (tr_encoding_key){acked_tick, channel->net | variant << 32 | (uint64_t)writer->generation << 48};
     planned->cached = &writer->cache[(channel->net + scatter) & writer->cache_mask];

@@ -7,6 +7,7 @@ enum { PREFETCH_STEP = 6 };
 /* What a packet has said of the updates that follow. Zeroed is no baseline. */
 typedef struct pose_context {
     tr_pose_codec codec;
+    tr_sample_ages ages; /* as in the last record: its neighbours have usually been updated in the same ticks */
     bool is_version_1;
 } pose_context;
 
@@ -44,7 +45,7 @@ TR_ALWAYS_INLINE void set_pose(tr_replica_set *set, tr_replica_entry *entry, uin
 }
 
 static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_pose_form form,
-                             const pose_context *context, tr_bit_reader *in, uint64_t tick) {
+                             pose_context *context, tr_bit_reader *in, uint64_t tick) {
     if (form == TR_POSE_SAME) return true;
     if (!entry->layout->location) return false;
     tr_wire_pose pose;
@@ -55,7 +56,7 @@ static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_po
         const tr_pose_format *format = &entry->layout->pose_format;
         const tr_pose_codec *codec = &context->codec;
         tr_pose_pair pair;
-        if (codec->baseline.age == 0 || !tr_pose_history_pair(&entry->history, false, tick, codec->baseline, &pair))
+        if (codec->baseline.age == 0 || !tr_pose_history_pair(&entry->history, tick, codec->baseline, &context->ages, &pair))
             return false;
         if (context->is_version_1) {
             pose = tr_residual_read_version_1(format, codec->baseline, pair, form == TR_POSE_PLANAR, in);
@@ -80,7 +81,7 @@ static inline bool finish_record(tr_replica_set *set, tr_replica_entry *entry, b
 }
 
 /* `is_move` if the record's header has said that it is the usual update. */
-static bool read_update(tr_replica_set *set, uint32_t channel, const pose_context *context, bool is_move,
+static bool read_update(tr_replica_set *set, uint32_t channel, pose_context *context, bool is_move,
                         tr_bit_reader *in, uint64_t tick) {
     tr_replica_entry *entry = entry_on(set, channel);
     if (!entry) return false;
@@ -200,18 +201,19 @@ static bool read_baseline(tr_bit_reader *in, stated_codings *stated, pose_contex
     stated->ages |= UINT32_C(1) << age;
     context->codec =
         tr_pose_codec_make((tr_baseline){(uint8_t)age, gap ? (uint8_t)(age + gap) : 0}, stated->by_age[age]);
+    context->ages = tr_usual_sample_ages(context->codec.baseline, false);
     return true;
 }
 
 /* Records come by rising channel, and where they come in runs the next channels have them too. */
-static inline void prefetch_after(const tr_replica_set *set, uint32_t channel, tr_baseline baseline) {
+static inline void prefetch_after(const tr_replica_set *set, uint32_t channel, tr_sample_ages ages) {
     const tr_replica_entry *later = entry_on(set, channel + 2 * PREFETCH_STEP),
                            *sooner = entry_on(set, channel + PREFETCH_STEP);
     if (later) tr_prefetch(&later->replica, 2 * TR_CACHE_LINE);
     if (!sooner) return;
     tr_pose_history_prefetch(&sooner->history, -1);
-    tr_pose_history_prefetch(&sooner->history, baseline.age - 1);
-    tr_pose_history_prefetch(&sooner->history, baseline.older_age - 1);
+    tr_pose_history_prefetch(&sooner->history, (int)ages.newer);
+    tr_pose_history_prefetch(&sooner->history, (int)ages.older);
 }
 
 /* Whether the next record is the usual update on the next channel. Under a terse coding, anything is but the escape and
@@ -226,17 +228,19 @@ TR_ALWAYS_INLINE bool is_at_move(const tr_bit_reader *in, bool is_terse) {
 
 /* Most records are a move on the next channel, and nothing else. This reads a run of those as read_update would, with
  * the reader in registers, and advances `channel`. */
-static bool read_moves(tr_replica_set *set, uint32_t *channel, tr_pose_codec codec, tr_bit_reader *in, uint64_t tick) {
+static bool read_moves(tr_replica_set *set, uint32_t *channel, pose_context *context, tr_bit_reader *in, uint64_t tick) {
+    const tr_pose_codec codec = context->codec;
+    tr_sample_ages ages = context->ages;
     const unsigned header_bits = tr_update_header(0, codec.coding.is_terse, true).length;
     tr_bit_reader local = *in;
     uint32_t next = *channel;
     for (; is_at_move(&local, codec.coding.is_terse) && !set->close_reason; next++) {
-        prefetch_after(set, next, codec.baseline);
+        prefetch_after(set, next, ages);
         tr_replica_entry *entry = entry_on(set, next);
         if (!entry || !entry->layout->location) return false;
         start_history(set, entry);
         tr_pose_pair pair;
-        if (!tr_pose_history_pair(&entry->history, false, tick, codec.baseline, &pair)) return false;
+        if (!tr_pose_history_pair(&entry->history, tick, codec.baseline, &ages, &pair)) return false;
         local.position += header_bits;
         tr_stuffing_skip(&codec.coding, &local);
         tr_residual residual = tr_residual_read(&codec.coding, !codec.coding.is_spatial, &local);
@@ -246,6 +250,7 @@ static bool read_moves(tr_replica_set *set, uint32_t *channel, tr_pose_codec cod
     }
     *in = local;
     *channel = next;
+    context->ages = ages;
     return true;
 }
 
@@ -269,7 +274,7 @@ bool tr_replica_set_read_records(tr_replica_set *set, tr_bit_reader *in, uint64_
     }
     for (uint32_t channel = 0; valid && !set->close_reason;) {
         bool is_terse = context.codec.coding.is_terse;
-        if (context.codec.baseline.age && !context.is_version_1 && !read_moves(set, &channel, context.codec, in, tick))
+        if (context.codec.baseline.age && !context.is_version_1 && !read_moves(set, &channel, &context, in, tick))
             return false;
         if (set->close_reason) break;
         tr_record_kind kind = read_opening(in, is_terse, &channel);
@@ -280,7 +285,7 @@ bool tr_replica_set_read_records(tr_replica_set *set, tr_bit_reader *in, uint64_
         case TR_RECORD_REMOVE: valid = read_removal(set, channel++, in); break;
         case TR_RECORD_FRAGMENT: valid = read_fragment(set, in); break;
         default:
-            prefetch_after(set, channel, context.codec.baseline);
+            prefetch_after(set, channel, context.ages);
             valid = (kind == TR_RECORD_NEXT || read_baseline(in, &stated, &context)) &&
                     read_update(set, channel++, &context, kind == TR_RECORD_NEXT && is_terse, in, tick);
         }

@@ -26,6 +26,7 @@ struct tr_sessions {
     tr_address_list public_addresses;
     tr_session_list all, by_slot;
 
+    uint32_t write_interval;
     uint32_t receiving;  /* the transport that is being read */
     uint64_t arrival_ns; /* of the datagram that netcode is acting on */
     uint64_t advice_paid_ns[TR_NETCODE_DROP_COUNT];
@@ -297,13 +298,21 @@ void tr_sessions_write(tr_sessions *self, uint32_t number, uint32_t begin, uint3
     /* Beyond this range, another worker may be writing. */
     uint32_t prefetch_end = self->worker_count > 1 ? end : self->all.count;
     for (uint32_t i = begin; i < end; i++) {
-        tr_sessions_prefetch(&self->all, i, prefetch_end, TR_STEP_WRITE);
         const tr_session *session = self->all.items[i];
+        if (self->write_interval == 1) {
+            tr_sessions_prefetch(&self->all, i, prefetch_end, TR_STEP_WRITE);
+        } else if ((tick + session->slot) % self->write_interval != 0) {
+            continue;
+        }
         to.slot = session->slot;
         tr_connection_write(session->connection, self->workers[number].writer, tick, to.now_ns,
                             (tr_packet_sink){seal, &to});
     }
     flush(self, number);
+}
+
+void tr_sessions_take_turns(tr_sessions *self, uint32_t interval) {
+    self->write_interval = interval;
 }
 
 void tr_sessions_finish_tick(tr_sessions *self, uint64_t received_ns) {
@@ -333,6 +342,7 @@ tr_sessions *tr_sessions_create(const tr_sessions_options *options) {
     const tr_settings *settings = options->settings;
     tr_sessions *self = tr_alloc(1, sizeof *self);
     self->options = *options;
+    self->write_interval = 1;
     self->worker_count = settings->server.threads;
     for (uint32_t i = 0; i < self->worker_count; i++) {
         self->workers[i] = (worker){self, i, tr_writer_create(options->schema)};

@@ -87,6 +87,8 @@ void tr_sessions_receive(tr_sessions *self);
 uint64_t tr_sessions_receive_due_ns(const tr_sessions *self);
 /* Writes, seals and sends the tick for tr_sessions_all from `begin` up to `end`. There are server.threads workers. */
 void tr_sessions_write(tr_sessions *self, uint32_t number, uint32_t begin, uint32_t end, uint64_t tick);
+/* From now on, each client is written to in one tick of every `interval`. */
+void tr_sessions_take_turns(tr_sessions *self, uint32_t interval);
 /* Sends keep-alives, and times out those who had been silent too long at `received_ns`. */
 void tr_sessions_finish_tick(tr_sessions *self, uint64_t received_ns);
 

@@ -1,3 +1,5 @@
+#include <time.h>
+
 #include "server/host/internal.h"
 
 #define US UINT64_C(1000)
@@ -9,6 +11,12 @@ const char *tr_phase_name(tr_phase phase) {
     static const char *const names[TR_PHASE_COUNT] = {"receive",  "login", "calls", "simulate", "publish",
                                                       "interest", "write", "send",  "services"};
     return names[phase];
+}
+
+uint64_t tr_thread_cpu_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * TR_NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
 void tr_tick_stats_add(tr_tick_stats *stats, const uint64_t phase_ns[TR_PHASE_COUNT], uint64_t period_ns) {

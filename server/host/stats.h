@@ -28,6 +28,7 @@ extern const uint64_t tr_tick_bucket_ns[TR_TICK_BUCKETS - 1];
 /* Wall time. */
 typedef struct tr_tick_stats {
     uint64_t count, overruns, skipped; /* an overrun is a tick that took longer than its period */
+    uint64_t shed; /* those in which only some clients were written to, so as to keep up */
     uint64_t total_ns, last_ns, longest_ns;
     uint64_t phase_ns[TR_PHASE_COUNT], last_phase_ns[TR_PHASE_COUNT];
     uint64_t buckets[TR_TICK_BUCKETS]; /* each tick counts in one */
@@ -46,6 +47,9 @@ typedef struct tr_job_counters {
 } tr_job_counters;
 
 const char *tr_job_result_name(tr_failure failure);
+
+/* The CPU time that the calling thread has used. */
+uint64_t tr_thread_cpu_ns(void);
 
 /* What the daemon counts as it goes. */
 typedef struct tr_counters {

@@ -4,6 +4,7 @@
 
 #include "server/host/huge_pages.h"
 #include "server/host/internal.h"
+#include "server/host/load_shedding.h"
 #include "server/world/activity.h"
 
 /* Enough clients to make a system call worth its cost, and few enough to share out evenly. */
@@ -16,6 +17,8 @@ struct tr_tick_loop {
     int timer;
     tr_host *host;
     uint64_t began_ns, lap_ns, phase_ns[TR_PHASE_COUNT];
+    tr_load_shedder shedder;
+    uint64_t writing_cpu_ns; /* which, unlike the time that passed, no other process adds to */
 };
 
 typedef void world_step(tr_world *world, uint64_t tick);
@@ -119,12 +122,24 @@ static void end_phase(tr_tick_loop *loop, tr_phase phase) {
 static void write_and_send(tr_tick_loop *loop) {
     tr_host *host = loop->host;
     uint64_t before_ns = tr_sessions_sending_ns(host->sessions);
+    uint64_t cpu_before_ns = tr_thread_cpu_ns();
     each_session(host, write_sessions);
+    loop->writing_cpu_ns = tr_thread_cpu_ns() - cpu_before_ns;
     /* Silence is judged as of the last read: what came during a long tick has not been seen yet. */
     tr_sessions_finish_tick(host->sessions, loop->began_ns);
     end_phase(loop, TR_PHASE_WRITE);
     loop->phase_ns[TR_PHASE_SEND] = tr_sessions_sending_ns(host->sessions) - before_ns;
     loop->phase_ns[TR_PHASE_WRITE] -= loop->phase_ns[TR_PHASE_SEND];
+}
+
+static void shed_load(tr_tick_loop *loop) {
+    tr_host *host = loop->host;
+    tr_tick_stats *ticks = &host->counters.ticks;
+    ticks->shed += loop->shedder.skipped > 0;
+    tr_load_shedder_update(&loop->shedder,
+                           (tr_tick_load){TR_NS_PER_S / host->clock.hz, ticks->last_ns, loop->writing_cpu_ns});
+    if (!host->settings.server.shed_load) loop->shedder = (tr_load_shedder){0};
+    tr_sessions_take_turns(host->sessions, loop->shedder.skipped + 1);
 }
 
 static void run_tick(tr_tick_loop *loop) {
@@ -156,6 +171,7 @@ static void run_tick(tr_tick_loop *loop) {
 
     tr_tick_stats_add(&host->counters.ticks, loop->phase_ns, TR_NS_PER_S / host->clock.hz);
     memset(loop->phase_ns, 0, sizeof loop->phase_ns);
+    shed_load(loop);
 }
 
 /* Arming the timer also clears its last expiry, so it is never read. */

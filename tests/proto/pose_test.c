@@ -89,12 +89,12 @@ TEST(a_prediction_continues_the_line_through_two_baselines) {
     tr_pose_pair pair = {0};
     for (int32_t tick = 10; tick <= 20; tick++)
         tr_pose_history_push(&history, tick, &(tr_wire_pose){.x = 7 * tick, .yaw = tick});
-    assert_true(tr_pose_history_pair(&history, false, 22, (tr_baseline){4, 9}, &pair));
+    assert_true(tr_pose_history_pair(&history, 22, (tr_baseline){4, 9}, &(tr_sample_ages){1, 2}, &pair));
     tr_wire_pose predicted = predict(*pair.older, *pair.newer, (tr_baseline){4, 9}, (tr_pose_coding){0});
     assert_true(tr_pose_equal(&predicted, &(tr_wire_pose){.x = 7 * 22, .yaw = 18}));
-    assert_true(tr_pose_history_pair(&history, false, 22, (tr_baseline){4, 0}, &pair));
+    assert_true(tr_pose_history_pair(&history, 22, (tr_baseline){4, 0}, &(tr_sample_ages){1, 2}, &pair));
     assert_int_equal(predict(*pair.older, *pair.newer, (tr_baseline){4, 0}, (tr_pose_coding){0}).x, 7 * 18);
-    assert_false(tr_pose_history_pair(&history, false, 22, (tr_baseline){4, 13}, &pair));
+    assert_false(tr_pose_history_pair(&history, 22, (tr_baseline){4, 13}, &(tr_sample_ages){1, 2}, &pair));
 }
 
 TEST(a_spin_is_continued_the_shorter_way_round) {
@@ -157,7 +157,7 @@ TEST(a_full_history_still_holds_the_oldest_baseline) {
     tr_pose_history history = empty_history();
     tr_pose_pair pair = {0};
     for (int32_t tick = 1; tick <= 100; tick++) tr_pose_history_push(&history, tick, &(tr_wire_pose){.x = tick});
-    assert_true(tr_pose_history_pair(&history, false, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &pair));
+    assert_true(tr_pose_history_pair(&history, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &(tr_sample_ages){1, 2}, &pair));
     assert_int_equal(pair.newer->x, 100 - TR_BASELINE_AGE_MAX);
     assert_int_equal(history.count, TR_POSE_HISTORY);
 }

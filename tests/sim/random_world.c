@@ -283,6 +283,7 @@ static void join(game *play) {
                             .known_schema = chance(play, 0.7) ? play->received_schema : NULL,
                             .rate_max = RATES[below(play, TR_COUNT(RATES))],
                             .calls_per_s = 10000,
+                            .skipped_ticks = chance(play, 0.2) ? below(play, 6) : 0,
                             .observer = chance(play, 0.1)};
     peer *client = oracle_connect(play->oracle, options);
     note(play, NULL, "client %d joins%s at %u bytes/s", number_of(client->connection),

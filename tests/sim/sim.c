@@ -88,6 +88,7 @@ peer *sim_connect(simulator *sim, const peer_options *options) {
     client->up.random.state = tr_random_next(&sim->random);
     client->down.random.state = tr_random_next(&sim->random);
     peer_set_weather(client, options->weather);
+    client->skipped_ticks = options->skipped_ticks;
 
     uint32_t rate_max = options->rate_max ? options->rate_max : 100000;
     client->connection = tr_connection_create(&(tr_connection_options){
@@ -167,6 +168,7 @@ static void say_goodbye(const tr_close_reason *close_reason, tr_packet_sink sink
 static void server_write(peer *client) {
     simulator *sim = client->sim;
     tr_packet_sink sink = {send_down, client};
+    if (sim->tick % (client->skipped_ticks + 1) != 0) return;
     tr_connection_write(client->connection, sim->writer, sim->tick, client->server_ns, sink);
     if (tr_connection_get_state(client->connection) != TR_CONNECTION_CLOSED) return;
     client->close_reason = *tr_connection_close_reason(client->connection);

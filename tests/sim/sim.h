@@ -33,6 +33,7 @@ typedef struct peer {
     route up, down;
     tr_authority *world; /* where it is attached when free */
     uint64_t server_ns, client_ns;
+    uint32_t skipped_ticks;
     void *user;
 } peer;
 
@@ -83,6 +84,7 @@ typedef struct peer_options {
     tr_schema *known_schema;
     weather weather;
     uint32_t rate_max, rate_min, queue_bytes, calls_per_s;
+    uint32_t skipped_ticks; /* between writes to it, as on a server that sheds load */
     bool observer, keep_torn_off;
 } peer_options;
 

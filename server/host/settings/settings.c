@@ -32,6 +32,8 @@ const tr_setting tr_setting_table[] = {
      .help = "Threads that share out clients and worlds. Game code needs no locks either way."},
     {AT(server.catch_up_ticks), NUMBER(0, 1000), .fallback = "4", .live = true,
      .help = "Late ticks that are run back to back after a stall. The rest are skipped."},
+    {AT(server.shed_load), .kind = TR_SETTING_SWITCH, .fallback = "true", .live = true,
+     .help = "Write to clients less often, rather than let ticks overrun."},
     {AT(server.logins_per_tick), NUMBER(1, 65536), .fallback = "32", .live = true,
      .help = "Players who enter a world in one tick. The others wait their turn."},
     {AT(server.drain), NUMBER(0, 604800), .fallback = "0", .live = true,

@@ -28,6 +28,7 @@ typedef struct tr_settings {
     struct {
         tr_setting_text game, graphs, level, data, worlds;
         uint32_t tick_rate, max_clients, threads, catch_up_ticks, logins_per_tick, drain, hang_timeout;
+        bool shed_load;
         uint64_t seed;
         bool reload_graphs, check_writes, huge_pages, debug;
     } server;

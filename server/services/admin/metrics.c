@@ -49,6 +49,7 @@ static void expose_ticks(tr_prometheus *out, const tr_tick_stats *ticks, uint32_
     tr_expose(out, "troupe_tick_period_seconds", 1.0 / hz, "The time that a tick may take.");
     tr_expose(out, "troupe_ticks_total", ticks->count, "Ticks run.");
     tr_expose(out, "troupe_tick_overruns_total", ticks->overruns, "Ticks that took longer than the period.");
+    tr_expose(out, "troupe_ticks_shed_total", ticks->shed, "Ticks in which only some clients were written to.");
     tr_expose(out, "troupe_ticks_skipped_total", ticks->skipped, "Ticks given up after a stall.");
     tr_durations durations = {tr_tick_bucket_ns, ticks->buckets, TR_TICK_BUCKETS, ticks->total_ns};
     tr_expose_histogram(out, "troupe_tick_duration_seconds", durations, "Wall time of a tick.");

@@ -54,6 +54,7 @@ static void add_counts(json_t *json, const tr_host *host) {
         {"ticks_run", stats.counters.ticks.count},
         {"overruns", stats.counters.ticks.overruns},
         {"skipped_ticks", stats.counters.ticks.skipped},
+        {"shed_ticks", stats.counters.ticks.shed},
         {"clients", tr_host_sessions(host)->count},
         {"max_clients", tr_host_settings(host)->server.max_clients},
         {"actors", stats.actors},

@@ -41,12 +41,6 @@ struct tr_tick_history {
     tr_rtt_histogram round_trips;
 };
 
-static uint64_t thread_cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * TR_NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
 tr_tick_history *tr_tick_history_create(void) {
     tr_tick_history *history = tr_alloc(1, sizeof *history);
     history->second_began_ns = uv_hrtime();
@@ -100,7 +94,7 @@ static void end_second(tr_tick_history *history, const tr_host *host, uint64_t n
 void tr_tick_history_note_tick(tr_tick_history *history, const tr_host *host) {
     const tr_tick_stats *stats = &tr_host_counters(host)->ticks;
     uint64_t cpu_before_ns = history->loop_cpu_ns;
-    history->loop_cpu_ns = thread_cpu_ns();
+    history->loop_cpu_ns = tr_thread_cpu_ns();
     if (stats->count == 0) return;
     tick_sample *tick = &history->ticks[++history->ticks_noted % TR_HISTORY_TICKS];
     tick->tick = tr_host_tick(host) - 1;

@@ -8,7 +8,7 @@ typedef struct status_line {
     tr_host *host;
     uint64_t reported_ns, warned_ns;
     tr_host_stats reported;
-    uint64_t overruns_warned_of, skips_warned_of;
+    uint64_t overruns_warned_of, skips_warned_of, shed_warned_of;
     uint64_t slowest_ns, slowest_phase_ns; /* of the ticks since the last warning */
     tr_phase slowest_phase;
 } status_line;
@@ -63,6 +63,14 @@ static void warn(status_line *line, uint64_t now_ns) {
     line->warned_ns = now_ns;
 }
 
+static void warn_of_shedding(status_line *line, const tr_tick_stats *ticks, uint64_t now_ns) {
+    tr_log_say(tr_host_log(line->host), TR_LOG_WARNING,
+               "keeping up by writing to clients less often, in %" PRIu64 " ticks; see server.threads and server.shed_load",
+               ticks->shed - line->shed_warned_of);
+    line->shed_warned_of = ticks->shed;
+    line->warned_ns = now_ns;
+}
+
 static void after_tick(void *state) {
     status_line *line = state;
     const tr_tick_stats *ticks = &tr_host_counters(line->host)->ticks;
@@ -71,7 +79,9 @@ static void after_tick(void *state) {
 
     note_slowest(line, ticks);
     bool behind = ticks->overruns > line->overruns_warned_of || ticks->skipped > line->skips_warned_of;
-    if (behind && (!line->warned_ns || now_ns - line->warned_ns >= WARNING_INTERVAL_NS)) warn(line, now_ns);
+    if (line->warned_ns && now_ns - line->warned_ns < WARNING_INTERVAL_NS) return;
+    if (behind) warn(line, now_ns);
+    if (ticks->shed > line->shed_warned_of) warn_of_shedding(line, ticks, now_ns);
 }
 
 const tr_service tr_status_line_service = {.start = start, .after_tick = after_tick, .stop = free};
