@@ -1,12 +1,18 @@
 /* Prediction runs all of this, so it calls nothing of the C library whose rounding is left to the platform. */
 #include <troupe/math.h>
 
+/* Most things only turn about Z, which spares most of the trigonometry. */
+static bool is_level(tr_rotation rotation) {
+    return rotation.pitch == 0 && rotation.roll == 0;
+}
+
 /* With X forward and Y left, a positive turn about Y lowers the nose, so pitch enters and leaves negated. */
 tr_quat tr_quat_from_rotation(tr_rotation rotation) {
     const float half = TR_RADIANS_PER_DEGREE / 2;
+    tr_quat yaw = {0, 0, tr_sin(rotation.yaw * half), tr_cos(rotation.yaw * half)};
+    if (is_level(rotation)) return yaw;
     tr_quat roll = {tr_sin(rotation.roll * half), 0, 0, tr_cos(rotation.roll * half)};
     tr_quat pitch = {0, -tr_sin(rotation.pitch * half), 0, tr_cos(rotation.pitch * half)};
-    tr_quat yaw = {0, 0, tr_sin(rotation.yaw * half), tr_cos(rotation.yaw * half)};
     return tr_quat_multiply(yaw, tr_quat_multiply(pitch, roll));
 }
 
@@ -86,8 +92,10 @@ static tr_vec3 unstretch(tr_vec3 v, tr_vec3 scale) {
 }
 
 tr_vec3 tr_transform_point(const tr_transform *transform, tr_vec3 local) {
-    tr_vec3 turned = tr_quat_rotate(tr_quat_from_rotation(transform->rotation), stretch(local, transform->scale));
-    return tr_vec3_add(transform->location, turned);
+    tr_vec3 offset = stretch(local, transform->scale);
+    bool is_on_axis = is_level(transform->rotation) && offset.x == 0 && offset.y == 0;
+    if (!is_on_axis) offset = tr_quat_rotate(tr_quat_from_rotation(transform->rotation), offset);
+    return tr_vec3_add(transform->location, offset);
 }
 
 tr_vec3 tr_transform_inverse_point(const tr_transform *transform, tr_vec3 world) {
@@ -95,9 +103,16 @@ tr_vec3 tr_transform_inverse_point(const tr_transform *transform, tr_vec3 world)
     return unstretch(tr_quat_rotate(back, tr_vec3_sub(world, transform->location)), transform->scale);
 }
 
+static tr_rotation compose_rotations(tr_rotation outer, tr_rotation inner) {
+    float yaw = outer.yaw + inner.yaw + 0.0f;
+    if (is_level(outer) && is_level(inner) && fabsf(yaw) < 540)
+        return (tr_rotation){.yaw = yaw > 180 ? yaw - 360 : yaw < -180 ? yaw + 360 : yaw};
+    return tr_quat_to_rotation(tr_quat_multiply(tr_quat_from_rotation(outer), tr_quat_from_rotation(inner)));
+}
+
 tr_transform tr_transform_compose(const tr_transform *parent, const tr_transform *relative) {
-    tr_quat turn = tr_quat_multiply(tr_quat_from_rotation(parent->rotation), tr_quat_from_rotation(relative->rotation));
-    return (tr_transform){tr_transform_point(parent, relative->location), tr_quat_to_rotation(turn),
+    return (tr_transform){tr_transform_point(parent, relative->location),
+                          compose_rotations(parent->rotation, relative->rotation),
                           stretch(relative->scale, parent->scale)};
 }
 

@@ -5,9 +5,12 @@
 
 #include "replication/authority/relevancy.h"
 
-/* By whole blocks, and an eighth or less. Doubling would leave up to half of a crowded server's memory unused. */
-static void grow(tr_view *view) {
-    uint32_t blocks = view->blocks.count + TR_MAX(view->blocks.count / 8, 1), count = blocks * TR_BLOCK_CHANNELS;
+enum { LARGE_VIEW = 4 * TR_BLOCK_CHANNELS };
+
+void tr_view_reserve(tr_view *view, uint32_t channels) {
+    uint32_t count =
+        (TR_MIN(channels, TR_CHANNELS_MAX) + TR_BLOCK_CHANNELS - 1) / TR_BLOCK_CHANNELS * TR_BLOCK_CHANNELS;
+    if (count <= view->channels.capacity) return;
     view->channels.items = tr_realloc(view->channels.items, count, sizeof *view->channels.items);
     view->nets.items = tr_realloc(view->nets.items, count, sizeof *view->nets.items);
     view->extras.items = tr_realloc(view->extras.items, count, sizeof *view->extras.items);
@@ -15,6 +18,12 @@ static void grow(tr_view *view) {
     view->channels.capacity = view->nets.capacity = view->extras.capacity = view->deadlines.capacity = count;
     tr_channel_map_reserve(&view->channel_by_net, view->nets.items, count);
     tr_vector_reserve(&view->removed, TR_BLOCK_CHANNELS);
+}
+
+/* By an eighth. Doubling would leave up to half of a crowded server's memory unused. */
+static void grow(tr_view *view) {
+    uint32_t blocks = view->channels.capacity / TR_BLOCK_CHANNELS;
+    tr_view_reserve(view, (blocks + TR_MAX(blocks / 8, 1)) * TR_BLOCK_CHANNELS);
 }
 
 static void add_block(tr_view *view) {
@@ -51,6 +60,12 @@ static uint32_t take_channel(tr_view *view, tr_channel_kind kind) {
     return channel_id;
 }
 
+/* Views that hold the same objects would all fill up in one tick, so each grows at its own place in its last block. */
+static bool grows_early(const tr_connection *connection, uint32_t channel_id) {
+    uint32_t capacity = connection->view.channels.capacity;
+    return capacity >= LARGE_VIEW && capacity - channel_id == 1 + connection->seat % TR_BLOCK_CHANNELS;
+}
+
 /* A guess, from what others of its class have done. */
 static tr_channel_kind kind_of(const tr_authority *authority, tr_net_index net) {
     const tr_net_object *net_object = tr_net_object_at(authority, net);
@@ -64,11 +79,27 @@ tr_channel_rare *tr_view_edit_rare(tr_view *view, uint32_t channel_id) {
     return &block->rare[channel_id % TR_BLOCK_CHANNELS];
 }
 
+void tr_view_prefetch_open(const tr_connection *connection, tr_net_index net) {
+    const tr_view *view = &connection->view;
+    tr_view_prefetch_find(view, net);
+    if (!tr_net_object_at(connection->authority, net)->layout) return;
+    uint32_t block = view->first_vacant_block[kind_of(connection->authority, net)];
+    if (block >= view->blocks.count || !view->vacant.items[block]) return;
+    uint32_t channel_id = tr_first_channel(block, view->vacant.items[block]);
+    tr_prefetch_line(&view->blocks.items[block]);
+    tr_prefetch_line(&view->active.items[block]);
+    tr_prefetch_line(&view->channels.items[channel_id]);
+    tr_prefetch_line(&view->nets.items[channel_id]);
+    tr_prefetch_line(&view->extras.items[channel_id]);
+    tr_prefetch_line(&view->deadlines.items[channel_id]);
+}
+
 uint32_t tr_view_open(tr_connection *connection, tr_net_index net) {
     tr_view *view = &connection->view;
-    uint32_t channel_id = tr_view_find(view, net);
+    uint32_t channel_id = tr_connection_find_channel(connection, net);
     if (channel_id != TR_NONE) return channel_id;
     channel_id = take_channel(view, kind_of(connection->authority, net));
+    if (grows_early(connection, channel_id)) grow(view);
     if (channel_id == TR_NONE) {
         tr_connection_close(connection, TR_CLOSE_OVERLOADED, "more than %d objects are in view", TR_CHANNELS_MAX);
         return TR_NONE;

@@ -229,8 +229,11 @@ static inline bool tr_channel_is_owed(const tr_view *view, const tr_net_channel 
            channel->state != TR_CHANNEL_REMOVE;
 }
 
+void tr_view_reserve(tr_view *view, uint32_t channels);
 /* The net object's channel, made IDLE if it had none. TR_NONE, with the connection closed, if there are too many. */
 uint32_t tr_view_open(tr_connection *connection, tr_net_index net);
+/* Starts to fetch what that will write. */
+void tr_view_prefetch_open(const tr_connection *connection, tr_net_index net);
 /* Enters a state that has no baseline. */
 void tr_view_restart(tr_connection *connection, uint32_t channel_id, tr_channel_state state);
 /* Starts a spawn or a removal, or frees the channel, as its relevancy flags now ask. */

@@ -68,6 +68,15 @@ struct tr_connection {
     tr_string message;
 };
 
+/* As tr_view_find, and quicker if there is no channel: all connections read the same watchers, so those are at hand,
+ * and a view's own map seldom is. */
+static inline uint32_t tr_connection_find_channel(const tr_connection *connection, tr_net_index net) {
+    const tr_authority *authority = connection->authority;
+    bool watches =
+        tr_watchers_contain(&authority->watchers, tr_net_object_at(authority, net)->watchers, connection->seat);
+    return watches ? tr_view_find(&connection->view, net) : TR_NONE;
+}
+
 /* Leaves its authority at once. */
 void tr_connection_abandon(tr_connection *connection);
 /* Tells the client of a new player, and lets a connection that is leaving go once it is empty. */

@@ -19,10 +19,8 @@ static bool is_public(const tr_authority *authority, tr_net_index net) {
 tr_disclosure tr_disclosure_of(const tr_connection *connection, tr_net_index net, tr_id id) {
     const tr_authority_host *host = &connection->authority->options.host;
     if (!net) return host->is_public && host->is_public(host->user, id) ? TR_DISCLOSURE_PUBLIC : TR_DISCLOSURE_SECRET;
-    /* All connections read the same watchers, so those are at hand, and a view's own map seldom is. */
-    const tr_authority *authority = connection->authority;
-    if (tr_watchers_contain(&authority->watchers, tr_net_object_at(authority, net)->watchers, connection->seat) &&
-        tr_view_has(&connection->view, net, TR_RELEVANCY_WANTED))
+    uint32_t channel_id = tr_connection_find_channel(connection, net);
+    if (channel_id != TR_NONE && connection->view.channels.items[channel_id].relevancy_flags & TR_RELEVANCY_WANTED)
         return TR_DISCLOSURE_SEEN;
     return is_public(connection->authority, net) ? TR_DISCLOSURE_PUBLIC : TR_DISCLOSURE_SECRET;
 }
@@ -36,7 +34,7 @@ bool tr_connection_sees(const tr_connection *connection, tr_net_index net) {
 typedef struct field_filter {
     const tr_connection *connection;
     uint64_t baseline_tick;
-    uint64_t next_key; /* for withheld keys, which must differ within a container and be the same in every delta */
+    uint64_t next_key;      /* for withheld keys, which must differ within a container and be the same in every delta */
     tr_withheld *shareable; /* or NULL */
     bool is_private, withheld;
     bool may_reveal; /* an id was withheld, and the target of one of the object's references has come into view */
@@ -121,8 +119,8 @@ static void filter_container(field_filter *filter, const tr_net_channel *channel
 }
 
 const tr_shadow_field *tr_disclose_field(tr_connection *connection, uint32_t channel_id, const tr_field *field,
-                                         const tr_shadow_field *shadow, uint64_t baseline_tick,
-                                         tr_withheld *withheld, tr_disclosed_field *scratch) {
+                                         const tr_shadow_field *shadow, uint64_t baseline_tick, tr_withheld *withheld,
+                                         tr_disclosed_field *scratch) {
     tr_net_channel *channel = &connection->view.channels.items[channel_id];
     field_filter filter = {.connection = connection, .baseline_tick = baseline_tick, .shareable = withheld};
     filter.may_reveal =
@@ -174,7 +172,7 @@ void tr_disclosure_reveal(tr_connection *connection, uint32_t channel_id) {
     const tr_ref_edge *edges = authority->references.edges.items;
     tr_id id = tr_net_object_at(authority, net)->id;
     for (uint32_t at = tr_reference_index_first(&authority->references, id); at; at = edges[at].next) {
-        uint32_t holder = tr_view_find(view, (tr_net_index)edges[at].holder);
+        uint32_t holder = tr_connection_find_channel(connection, (tr_net_index)edges[at].holder);
         if (has_withheld(view, holder)) owe_references(connection, holder, authority->tick);
     }
 }

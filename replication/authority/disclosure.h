@@ -51,8 +51,8 @@ bool tr_disclosure_withhold_alike(tr_connection *connection, uint32_t channel_id
 /* A field with references as this client may see it, good only for writing from that baseline. It lies in `scratch`.
  * Withheld ids are added to `withheld`. If that is NULL or full, they make the field private. */
 const tr_shadow_field *tr_disclose_field(tr_connection *connection, uint32_t channel_id, const tr_field *field,
-                                         const tr_shadow_field *shadow, uint64_t baseline_tick,
-                                         tr_withheld *withheld, tr_disclosed_field *scratch);
+                                         const tr_shadow_field *shadow, uint64_t baseline_tick, tr_withheld *withheld,
+                                         tr_disclosed_field *scratch);
 
 /* The channel's object has come into view. */
 void tr_disclosure_reveal(tr_connection *connection, uint32_t channel_id);

@@ -20,7 +20,9 @@ void tr_writer_begin(tr_writer *writer, const tr_authority *authority) {
 
     uint32_t size = TR_MAX(writer->cache_mask + 1, CACHE_MIN);
     uint64_t baselines = 1 + authority->connections.count / CONNECTIONS_PER_BASELINE;
-    while (size < TR_MAX(authority->net_objects.count, baselines * authority->move_cache.moved.count) && size < CACHE_MAX) size *= 2;
+    while (size < TR_MAX(authority->net_objects.count, baselines * authority->move_cache.moved.count) &&
+           size < CACHE_MAX)
+        size *= 2;
     if (size != writer->cache_mask + 1) {
         free(writer->cache);
         writer->cache = tr_alloc_lines(size, sizeof *writer->cache);

@@ -34,10 +34,18 @@ static float *block_deadlines(const tr_view *view, uint32_t block) {
     return &view->deadlines.items[(size_t)block * TR_BLOCK_CHANNELS];
 }
 
+/* Within an eighth of 1, and the same until the channel is next sent. Without it, equal priorities would come to share
+ * one deadline, and the clock would stand still for as many ticks as those take. */
+static float dither(const tr_net_channel *channel) {
+    uint32_t mixed = (channel->net * UINT32_C(0x9e3779b9) ^ channel->sent.since_origin) * UINT32_C(0x85ebca6b);
+    return 0.875f + (float)(mixed >> 16) * 0x1p-18f;
+}
+
 /* What the client has never seen goes ahead of a second's worth of updates. */
 static float stride_of(const tr_connection *connection, uint32_t channel_id) {
-    bool is_new = !(connection->view.channels.items[channel_id].relevancy_flags & TR_RELEVANCY_SENT);
-    return 1 / (tr_channel_priority(connection, channel_id) * (is_new ? (float)connection->options.tick_hz : 1));
+    const tr_net_channel *channel = &connection->view.channels.items[channel_id];
+    float haste = channel->relevancy_flags & TR_RELEVANCY_SENT ? 1 : (float)connection->options.tick_hz;
+    return dither(channel) / (tr_channel_priority(connection, channel_id) * haste);
 }
 
 static void enqueue_if_owed(tr_connection *connection, uint32_t channel_id, uint64_t tick) {

@@ -57,16 +57,20 @@ static void add_block(tr_grid *grid, uint32_t cell_index) {
     cell->first_block = index;
 }
 
-static uint32_t add_place(tr_grid *grid, uint64_t key, float z, float radius) {
-    uint32_t cell_index = find_or_add_cell(grid, key);
+static uint32_t add_place(tr_grid *grid, unsigned layer_index, int32_t x, int32_t y, float z, float radius) {
+    uint32_t cell_index = find_or_add_cell(grid, tr_grid_key(layer_index, x, y));
     tr_grid_cell *cell = &grid->cells.items[cell_index];
     if (cell->count % TR_GRID_LANES == 0) add_block(grid, cell_index);
 
-    tr_grid_layer *layer = &grid->layers[layer_of(cell)];
-    if (layer->count++ == 0) *layer = (tr_grid_layer){1, radius, radius, z, z, 0, false};
+    tr_grid_layer *layer = &grid->layers[layer_index];
+    if (layer->count++ == 0) *layer = (tr_grid_layer){1, radius, radius, z, z, x, x, y, y, 0, false};
+    layer->x_min = TR_MIN(layer->x_min, x);
+    layer->x_max = TR_MAX(layer->x_max, x);
+    layer->y_min = TR_MIN(layer->y_min, y);
+    layer->y_max = TR_MAX(layer->y_max, y);
     layer->radius_min = TR_MIN(layer->radius_min, radius);
     layer->radius_max = TR_MAX(layer->radius_max, radius);
-    grid->used_layers |= 1u << layer_of(cell);
+    grid->used_layers |= 1u << layer_index;
     return cell->first_block * TR_GRID_LANES + cell->count++ % TR_GRID_LANES;
 }
 
@@ -122,7 +126,8 @@ bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
     unsigned layer = layer_for(radius);
     float size = tr_grid_cell_size(layer), step = INFINITY;
     double scale = tr_grid_cells_per_m(layer);
-    uint64_t key = tr_grid_key(layer, tr_grid_coordinate(location.x * scale), tr_grid_coordinate(location.y * scale));
+    int32_t x = tr_grid_coordinate(location.x * scale), y = tr_grid_coordinate(location.y * scale);
+    uint64_t key = tr_grid_key(layer, x, y);
 
     uint32_t place = grid->places.items[item];
     if (place != TR_NONE) {
@@ -135,7 +140,7 @@ bool tr_grid_put(tr_grid *grid, uint32_t item, tr_vec3 location, float radius) {
             place = TR_NONE;
         }
     }
-    if (place == TR_NONE) place = add_place(grid, key, location.z, radius);
+    if (place == TR_NONE) place = add_place(grid, layer, x, y, location.z, radius);
     grid->layers[layer].z_min = TR_MIN(grid->layers[layer].z_min, location.z);
     grid->layers[layer].z_max = TR_MAX(grid->layers[layer].z_max, location.z);
     fill_place(grid, place, item, location, radius, step);
@@ -224,15 +229,15 @@ static void walk_layer(grid_walk *walk, unsigned layer) {
     double deep = TR_MAX(bounds->radius_min - shell, 0) * scale;
     double height = TR_MAX(bounds->z_max - walk->viewer.z, walk->viewer.z - bounds->z_min) * scale;
 
-    for (int32_t y = tr_grid_coordinate(viewer_y - reach), last_y = tr_grid_coordinate(viewer_y + reach); y <= last_y;
-         y++) {
+    int32_t last_y = TR_MIN(tr_grid_coordinate(viewer_y + reach), bounds->y_max);
+    for (int32_t y = TR_MAX(tr_grid_coordinate(viewer_y - reach), bounds->y_min); y <= last_y; y++) {
         bool is_edge = abs(y) == TR_GRID_AXIS_MAX;
         double nearest = is_edge ? 0 : TR_MAX(TR_MAX(y - viewer_y, viewer_y - y - 1), 0);
         double half = TR_MAX(half_chord(reach * reach, nearest), 0);
         double deep_half =
             is_edge ? -1 : half_chord(deep * deep - height * height, TR_MAX(viewer_y - y, y + 1 - viewer_y));
-        for (int32_t x = tr_grid_coordinate(viewer_x - half), last_x = tr_grid_coordinate(viewer_x + half); x <= last_x;
-             x++) {
+        int32_t last_x = TR_MIN(tr_grid_coordinate(viewer_x + half), bounds->x_max);
+        for (int32_t x = TR_MAX(tr_grid_coordinate(viewer_x - half), bounds->x_min); x <= last_x; x++) {
             bool is_deep = x >= viewer_x - deep_half && x + 1 <= viewer_x + deep_half && abs(x) < TR_GRID_AXIS_MAX;
             walk_cell(walk, tr_grid_key(layer, x, y), is_deep);
         }

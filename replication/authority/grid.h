@@ -42,7 +42,8 @@ typedef struct tr_grid_cell {
 typedef struct tr_grid_layer {
     uint32_t count;
     float radius_min, radius_max, z_min, z_max;
-    float step_max; /* this tick, teleports apart */
+    int32_t x_min, x_max, y_min, y_max; /* of the cells that it has used since it was last empty */
+    float step_max;                     /* this tick, teleports apart */
     bool dirty;
 } tr_grid_layer;
 

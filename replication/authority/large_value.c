@@ -201,7 +201,8 @@ static bool encode_transfer(tr_connection *connection, const value_transfer *tra
     const tr_field *field = &net_object->layout->fields.items[transfer->field];
     const tr_shadow_field *shadow = &net_object->shadows[transfer->field];
     if (field->has_refs)
-        shadow = tr_disclose_field(connection, transfer->channel_id, field, shadow, transfer->baseline_tick, NULL, scratch);
+        shadow =
+            tr_disclose_field(connection, transfer->channel_id, field, shadow, transfer->baseline_tick, NULL, scratch);
     tr_bits_put(out, TR_TRANSFER_FIELD, TR_FORM_BITS);
     tr_bits_put_golomb(out, transfer->field, TR_SIZE_ORDER);
     tr_shadow_write(shadow, field, transfer->baseline_tick, out);

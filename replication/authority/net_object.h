@@ -58,7 +58,7 @@ typedef struct tr_net_object_extra {
     uint32_t first_edge; /* in the index of references */
     bool is_queued_for_check;
     atomic_bool was_withheld; /* its id may have been, from some client. Any thread that writes packets sets this */
-    uint32_t undo; /* 1 + its place in this tick's undo log, or 0 */
+    uint32_t undo;            /* 1 + its place in this tick's undo log, or 0 */
 } tr_net_object_extra;
 
 static inline tr_vec3 tr_net_object_location(const tr_net_object *net_object) {

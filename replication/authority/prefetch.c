@@ -60,12 +60,13 @@ static void prefetch_crossing(const tr_connection *connection, tr_crossing cross
     const tr_view *view = &connection->view;
     const tr_net_object *net_object = tr_net_object_at(connection->authority, crossing.net);
     if (depth == 3) {
+        if (crossing.channel_id == TR_NONE) tr_view_prefetch_open(connection, crossing.net);
         if (net_object->watchers) tr_prefetch_line(&connection->authority->watchers.groups.items[net_object->watchers]);
         return;
     }
     tr_prefetch(net_object, sizeof *net_object);
-    tr_view_prefetch_find(view, crossing.net);
     if (crossing.channel_id == TR_NONE) return;
+    tr_view_prefetch_find(view, crossing.net);
     tr_prefetch_line(&view->channels.items[crossing.channel_id]);
     tr_prefetch_line(&view->extras.items[crossing.channel_id]);
     tr_prefetch_line(&view->blocks.items[crossing.channel_id / TR_BLOCK_CHANNELS]);
@@ -89,6 +90,7 @@ static void prefetch_for_relevancy(const tr_connection *connection, unsigned dep
     const tr_view *view = &connection->view;
     if (depth == 0) prefetch_part(connection, 0, offsetof(tr_connection, edge_cache));
     if (depth == 1 && connection->crossings.count) tr_prefetch_line(connection->crossings.items);
+    if (depth == 1 && connection->crossings.count) tr_prefetch_line(view->vacant.items);
     if (depth == 1 && view->removed.count) tr_prefetch_line(view->removed.items);
     if (depth < 2) return;
     for (uint32_t i = 0; i < TR_MIN(connection->crossings.count, CROSSINGS_MAX); i++)

@@ -14,6 +14,8 @@
 
 enum { PREFETCH_STRIDE = 2 }; /* connections from one depth of prefetching to the next */
 
+enum { PREFETCHED_MAX = 16 }; /* objects for one view */
+
 enum { OBSERVER_ENTRIES_PER_TICK = 2048 }; /* about what a replay's checkpoint writes in one */
 
 unsigned tr_audience_of(const tr_connection *connection, const tr_net_object *net_object) {
@@ -156,7 +158,7 @@ static bool may_enter(tr_connection *connection, tr_net_index net) {
 static void evaluate(tr_connection *connection, tr_net_index net) {
     tr_authority *authority = connection->authority;
     const tr_net_object *net_object = tr_net_object_at(authority, net);
-    uint32_t channel_id = tr_view_find(&connection->view, net);
+    uint32_t channel_id = tr_connection_find_channel(connection, net);
     unsigned before = channel_id == TR_NONE ? 0 : connection->view.channels.items[channel_id].relevancy_flags;
     tr_override override = tr_hook_override(connection, net);
     bool is_shown = override == TR_OVERRIDE_SHOW;
@@ -243,6 +245,7 @@ static void evaluate_on_attach(tr_connection *connection) {
         for (tr_net_index net = 1; net < authority->net_objects.count; net++)
             tr_entry_queue_add(&connection->entering, net);
     } else {
+        tr_view_reserve(&connection->view, authority->everywhere.count + connection->crossings.count);
         evaluate_set(connection, &connection->owned_objects);
         evaluate_set(connection, &authority->everywhere);
     }
@@ -285,27 +288,48 @@ static void evaluate_for(tr_connection *connection, const tr_authority *authorit
     if (connection && connection->authority == authority) evaluate(connection, net);
 }
 
+static bool reaches_all(const tr_policy *policy) {
+    return policy->scope == TR_SCOPE_ALWAYS || policy->flags & TR_POLICY_OVERRIDE_HOOK;
+}
+
 /* For every connection that the policy reaches by name. Those that it reaches by distance find it through the grid. */
-static void evaluate_for_all(tr_authority *authority, tr_net_index net) {
+static void evaluate_for_named(tr_authority *authority, tr_net_index net) {
     const tr_net_object *net_object = tr_net_object_at(authority, net);
     evaluate_watchers(authority, net);
     evaluate_for(net_object->policy.owner, authority, net);
     evaluate_for(net_object->policy.instigator, authority, net);
     for (uint32_t i = 0; i < authority->observers.count; i++) evaluate(authority->observers.items[i], net);
-    bool reaches_all =
-        net_object->policy.scope == TR_SCOPE_ALWAYS || net_object->policy.flags & TR_POLICY_OVERRIDE_HOOK;
-    for (uint32_t i = 0; reaches_all && i < authority->connections.count; i++)
-        evaluate(authority->connections.items[i], net);
     if (!net_object->policy.parent) return;
     TR_EACH_WATCHER (watcher, authority, net_object->policy.parent) evaluate(watcher.connection, net);
 }
 
-static void evaluate_dirty(tr_authority *authority) {
-    for (uint32_t i = 0; i < authority->relevancy_dirty.count; i++) {
-        tr_net_index net = authority->relevancy_dirty.items[i];
-        tr_net_object_at(authority, net)->flags &= ~(uint32_t)TR_NET_RELEVANCY_DIRTY;
-        evaluate_for_all(authority, net);
+/* A view at a time, since going from one to the next is what waits for memory. */
+static void evaluate_for_all(tr_authority *authority, const tr_net_index *nets, uint32_t count) {
+    tr_connection *const *connections = authority->connections.items;
+    for (uint32_t i = 0; count && i < authority->connections.count; i++) {
+        if (i + 3 < authority->connections.count) {
+            tr_connection_prefetch(connections[i + 3], TR_STEP_UPDATE_RELEVANCY, 0);
+            tr_prefetch_line(connections[i + 2]->view.vacant.items);
+            for (uint32_t at = 0; at < TR_MIN(count, PREFETCHED_MAX); at++)
+                tr_view_prefetch_open(connections[i + 1], nets[at]);
+        }
+        for (uint32_t at = 0; at < count; at++) evaluate(connections[i], nets[at]);
     }
+}
+
+static void evaluate_dirty(tr_authority *authority) {
+    tr_net_index *nets = authority->relevancy_dirty.items;
+    uint32_t for_all = 0;
+    for (uint32_t i = 0; i < authority->relevancy_dirty.count; i++) {
+        tr_net_object *net_object = tr_net_object_at(authority, nets[i]);
+        net_object->flags &= ~(uint32_t)TR_NET_RELEVANCY_DIRTY;
+        if (reaches_all(&net_object->policy)) {
+            nets[for_all++] = nets[i];
+        } else {
+            evaluate_for_named(authority, nets[i]);
+        }
+    }
+    evaluate_for_all(authority, nets, for_all);
     authority->relevancy_dirty.count = 0;
 }
 

@@ -45,7 +45,8 @@ static inline bool try_join_batch(const tr_connection *connection, block_plan *p
         return false;
     if (!block->batched) {
         const tr_authority *authority = connection->authority;
-        plan->slot = tr_move_cache_slot(plan->move_cache, tr_channel_baseline(&connection->view, channel, authority->tick));
+        plan->slot =
+            tr_move_cache_slot(plan->move_cache, tr_channel_baseline(&connection->view, channel, authority->tick));
         block->older_gap = channel->older_gap;
         block->acked_tick = tr_view_tick(&connection->view, channel->acked);
         block->sent_tick = tr_view_tick(&connection->view, channel->sent);
@@ -96,16 +97,13 @@ static uint32_t plan_block(tr_writer *writer, tr_connection *connection, uint32_
     tr_view *view = &connection->view;
     tr_channel_block *block = &view->blocks.items[index];
     const tr_move_cache *move_cache = &connection->authority->move_cache;
-    block_plan plan = {.index = index,
-                       .block = block,
-                       .nets = tr_view_block_nets(view, index),
-                       .move_cache = move_cache};
+    block_plan plan = {
+        .index = index, .block = block, .nets = tr_view_block_nets(view, index), .move_cache = move_cache};
     plan.slot = tr_move_cache_slot(move_cache, tr_baseline_at(writer->tick, block->acked_tick, block->older_gap));
     drop_unbatchable(view, &plan);
     for (uint64_t rest = view->active.items[index] & ~block->batched; rest; rest &= rest - 1) {
         uint32_t channel_id = tr_first_channel(index, rest);
-        if (!try_join_batch(connection, &plan, channel_id))
-            plan_channel(writer, connection, &plan, channel_id);
+        if (!try_join_batch(connection, &plan, channel_id)) plan_channel(writer, connection, &plan, channel_id);
     }
     plan_run(writer, &plan, UINT64_MAX);
     return tr_bit_count(block->batched);
@@ -210,8 +208,8 @@ static int64_t choose_all(tr_writer *writer, tr_connection *connection) {
     return bits;
 }
 
-/* Chooses from the front of a list of waiting channels, a few at a time so that their fetches overlap. Gives how many it
- * took from the queue, and sets `*deadline` to the last one's. */
+/* Chooses from the front of a list of waiting channels, a few at a time so that their fetches overlap. Gives how many
+ * it took from the queue, and sets `*deadline` to the last one's. */
 static uint32_t choose_listed(tr_writer *writer, tr_connection *connection, int64_t *budget_bits, float *deadline) {
     tr_view *view = &connection->view;
     const tr_authority *authority = connection->authority;

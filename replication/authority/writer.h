@@ -34,7 +34,7 @@ typedef struct tr_encoding {
 /* Everything that an encoding depends on, within one tick of one authority, but for which ids it withholds. */
 typedef struct tr_encoding_key {
     uint64_t acked_tick; /* or another that gives the same record */
-    uint64_t rest; /* net, older age, audience, whether held, and the writer's generation */
+    uint64_t rest;       /* net, older age, audience, whether held, and the writer's generation */
 } tr_encoding_key;
 
 typedef struct tr_cached_encoding {
@@ -76,8 +76,8 @@ struct tr_writer {
     TR_VECTOR(tr_stored_record) stored;
     tr_property_bits_list property_bits;
 
-    TR_VECTOR(tr_planned) plan; /* by channel */
-    TR_VECTOR(uint32_t) misses; /* in the plan: those not in the cache */
+    TR_VECTOR(tr_planned) plan;     /* by channel */
+    TR_VECTOR(uint32_t) misses;     /* in the plan: those not in the cache */
     TR_VECTOR(tr_planned) unsorted; /* what was chosen from a fair queue, by deadline */
     TR_VECTOR(tr_block_rank) ranks;
     tr_queued_list queued, queued_scratch;

@@ -44,8 +44,8 @@ TR_ALWAYS_INLINE void set_pose(tr_replica_set *set, tr_replica_entry *entry, uin
     *(tr_rotation *)tr_entry_at(entry, layout->rotation->offset) = tr_pose_rotation(&layout->pose_format, pose);
 }
 
-static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_pose_form form,
-                             pose_context *context, tr_bit_reader *in, uint64_t tick) {
+static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_pose_form form, pose_context *context,
+                             tr_bit_reader *in, uint64_t tick) {
     if (form == TR_POSE_SAME) return true;
     if (!entry->layout->location) return false;
     tr_wire_pose pose;
@@ -56,7 +56,8 @@ static inline bool read_pose(tr_replica_set *set, tr_replica_entry *entry, tr_po
         const tr_pose_format *format = &entry->layout->pose_format;
         const tr_pose_codec *codec = &context->codec;
         tr_pose_pair pair;
-        if (codec->baseline.age == 0 || !tr_pose_history_pair(&entry->history, tick, codec->baseline, &context->ages, &pair))
+        if (codec->baseline.age == 0 ||
+            !tr_pose_history_pair(&entry->history, tick, codec->baseline, &context->ages, &pair))
             return false;
         if (context->is_version_1) {
             pose = tr_residual_read_version_1(format, codec->baseline, pair, form == TR_POSE_PLANAR, in);
@@ -81,8 +82,8 @@ static inline bool finish_record(tr_replica_set *set, tr_replica_entry *entry, b
 }
 
 /* `is_move` if the record's header has said that it is the usual update. */
-static bool read_update(tr_replica_set *set, uint32_t channel, pose_context *context, bool is_move,
-                        tr_bit_reader *in, uint64_t tick) {
+static bool read_update(tr_replica_set *set, uint32_t channel, pose_context *context, bool is_move, tr_bit_reader *in,
+                        uint64_t tick) {
     tr_replica_entry *entry = entry_on(set, channel);
     if (!entry) return false;
     tr_pose_form form = context->codec.coding.is_spatial ? TR_POSE_SPATIAL : TR_POSE_PLANAR;
@@ -228,7 +229,8 @@ TR_ALWAYS_INLINE bool is_at_move(const tr_bit_reader *in, bool is_terse) {
 
 /* Most records are a move on the next channel, and nothing else. This reads a run of those as read_update would, with
  * the reader in registers, and advances `channel`. */
-static bool read_moves(tr_replica_set *set, uint32_t *channel, pose_context *context, tr_bit_reader *in, uint64_t tick) {
+static bool read_moves(tr_replica_set *set, uint32_t *channel, pose_context *context, tr_bit_reader *in,
+                       uint64_t tick) {
     const tr_pose_codec codec = context->codec;
     tr_sample_ages ages = context->ages;
     const unsigned header_bits = tr_update_header(0, codec.coding.is_terse, true).length;

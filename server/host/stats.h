@@ -28,7 +28,7 @@ extern const uint64_t tr_tick_bucket_ns[TR_TICK_BUCKETS - 1];
 /* Wall time. */
 typedef struct tr_tick_stats {
     uint64_t count, overruns, skipped; /* an overrun is a tick that took longer than its period */
-    uint64_t shed; /* those in which only some clients were written to, so as to keep up */
+    uint64_t shed;                     /* those in which only some clients were written to, so as to keep up */
     uint64_t total_ns, last_ns, longest_ns;
     uint64_t phase_ns[TR_PHASE_COUNT], last_phase_ns[TR_PHASE_COUNT];
     uint64_t buckets[TR_TICK_BUCKETS]; /* each tick counts in one */

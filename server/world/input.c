@@ -125,27 +125,27 @@ tr_status tr_controller_set_control_rotation(const void *self, tr_rotation rotat
     return TR_OK;
 }
 
-static const char *list_of(const tr_input_classes *classes, const char *key) {
-    const char *names = classes->pawn ? tr_class_meta(classes->pawn, key) : NULL;
-    return names || !classes->controller ? names : tr_class_meta(classes->controller, key);
+static const char *list_of(const tr_class *pawn, const tr_class *controller, const char *key) {
+    const char *names = pawn ? tr_class_meta(pawn, key) : NULL;
+    return names || !controller ? names : tr_class_meta(controller, key);
 }
 
-tr_input_names tr_input_names_of(const tr_input_classes *classes) {
-    return (tr_input_names){list_of(classes, "InputActions"), list_of(classes, "InputAxes")};
+tr_input_classes tr_input_classes_make(const tr_class *pawn, const tr_class *controller) {
+    tr_input_names names = {list_of(pawn, controller, "InputActions"), list_of(pawn, controller, "InputAxes")};
+    return (tr_input_classes){pawn, controller, names, tr_input_names_hash(names)};
 }
 
 /* By the client's rule: between two pawns the old names stay, unless the controller has some. */
 static void update_names(tr_player *player, const tr_pawn *pawn) {
-    tr_input_classes now = {pawn ? tr_class_of(pawn) : NULL, tr_class_of(player->controller), 0};
+    const tr_class *pawn_class = pawn ? tr_class_of(pawn) : NULL, *controller_class = tr_class_of(player->controller);
     tr_input_classes *known = player->input_names;
-    if (now.pawn == known[0].pawn && now.controller == known[0].controller) return;
-    tr_input_names names = tr_input_names_of(&now);
-    if (!pawn && !names.actions && !names.axes) return;
+    if (pawn_class == known[0].pawn && controller_class == known[0].controller) return;
+    tr_input_classes now = tr_input_classes_make(pawn_class, controller_class);
+    if (!pawn && !now.names.actions && !now.names.axes) return;
 
-    now.hash = tr_input_names_hash(names);
     if (now.hash != known[0].hash) {
-        const char *before = tr_input_names_of(&known[0]).actions;
-        player->held_actions = tr_input_translate_actions(player->held_actions, before, names.actions);
+        player->held_actions =
+            tr_input_translate_actions(player->held_actions, known[0].names.actions, now.names.actions);
         memmove(known + 1, known, (TR_INPUT_NAMES_KEPT - 1) * sizeof *known);
     }
     known[0] = now;
@@ -156,13 +156,11 @@ static tr_input in_present_names(const tr_player *player, tr_input input) {
     const tr_input_classes *known = player->input_names;
     uint16_t hash = player->inputs.context.names_hash;
     if (hash == 0 || hash == known[0].hash) return input;
-    tr_input_classes meant = {.controller = tr_class_of(player->controller)};
+    tr_input_classes meant = tr_input_classes_make(NULL, tr_class_of(player->controller));
     for (uint32_t i = 1; i < TR_INPUT_NAMES_KEPT; i++) {
         if (known[i].hash == hash) meant = known[i];
     }
-    tr_input_names names = tr_input_names_of(&meant);
-    if (tr_input_names_hash(names) != hash) names = (tr_input_names){0};
-    return tr_input_translate(input, names, tr_input_names_of(&known[0]));
+    return tr_input_translate(input, meant.hash == hash ? meant.names : (tr_input_names){0}, known[0].names);
 }
 
 void tr_player_take_input(tr_world *world, tr_player *player) {

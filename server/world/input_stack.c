@@ -203,8 +203,9 @@ void tr_input_run_stack(tr_world *world, tr_player *player, const tr_pawn *pawn,
         !players->listeners.count && !player->controller->pending_releases.count) {
         return;
     }
-    delivery d = {player, input, tr_input_names_of(&player->input_names[0]), pressed, 0};
+    delivery d = {player, input, player->input_names[0].names, pressed, 0};
     release_ended_actions(&d);
+    if (!input->actions && !d.names.axes) return;
     if (player->controller) gather_stack(players, player);
     while (players->stack.count) deliver(&d, tr_heap_get(world->heap, tr_vector_pop(&players->stack), NULL));
 }

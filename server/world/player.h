@@ -21,6 +21,7 @@ typedef TR_VECTOR(tr_held_call) tr_held_calls;
 /* The classes whose lists name a player's actions and axes. */
 typedef struct tr_input_classes {
     const tr_class *pawn, *controller;
+    tr_input_names names;
     uint16_t hash;
 } tr_input_classes;
 
@@ -146,7 +147,8 @@ void tr_player_restart_input(const tr_world *world, tr_player *player);
 /* Makes its client take the controller's rotation for its look. tr_player_send_look then tells it, if `owes_look`. */
 void tr_player_turn(tr_player *player);
 void tr_player_send_look(tr_player *player);
-tr_input_names tr_input_names_of(const tr_input_classes *classes);
+/* Either may be NULL. */
+tr_input_classes tr_input_classes_make(const tr_class *pawn, const tr_class *controller);
 void tr_player_take_input(tr_world *world, tr_player *player);
 void tr_pawn_give_input(tr_pawn *pawn, tr_input input, tr_input_source source);
 

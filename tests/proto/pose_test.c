@@ -157,7 +157,8 @@ TEST(a_full_history_still_holds_the_oldest_baseline) {
     tr_pose_history history = empty_history();
     tr_pose_pair pair = {0};
     for (int32_t tick = 1; tick <= 100; tick++) tr_pose_history_push(&history, tick, &(tr_wire_pose){.x = tick});
-    assert_true(tr_pose_history_pair(&history, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &(tr_sample_ages){1, 2}, &pair));
+    assert_true(
+        tr_pose_history_pair(&history, 100, (tr_baseline){TR_BASELINE_AGE_MAX, 0}, &(tr_sample_ages){1, 2}, &pair));
     assert_int_equal(pair.newer->x, 100 - TR_BASELINE_AGE_MAX);
     assert_int_equal(history.count, TR_POSE_HISTORY);
 }

@@ -133,7 +133,7 @@ static void play_codings(thing *hero, thing *rival, thing *door) {
     tr_pose_tuner *tuner = &fixture->worlds[0]->pose_tuner;
     for (int tick = 0; tick < 16; tick++) {
         for (unsigned age = 1; age <= TR_BASELINE_AGE_MAX; age++) tuner->codings[age] = codings[tick / 4];
-        tuner->bands[0].strides = 3;
+        tuner->strides[1] = 3;
         place(hero, 0.3f * (float)tick, 2);
         place(rival, 5, -0.01f * (float)(tick * tick));
         *(tr_rotation *)value_of(hero, "rotation") = (tr_rotation){.yaw = 7 * (float)tick};

@@ -201,6 +201,25 @@ TEST(the_view_target_is_relevant_anywhere_and_goes_first) {
     assert_true(updates_of(client, pawn) > 3 * updates_of(client, fixture->things.items[0]));
 }
 
+static int ticks_until_update(const peer *client, thing *it) {
+    int ticks = 0;
+    for (uint64_t seen = updates_of(client, it); updates_of(client, it) == seen; ticks++) churn(1);
+    return ticks;
+}
+
+TEST(a_waiting_object_goes_sooner_when_the_viewer_turns_to_it) {
+    open_fixture();
+    for (int i = 0; i < 300; i++) spawn_at("cart", 0, 3);
+    thing *far = spawn_at("cart", -40, 0);
+    peer *client = join_with((peer_options){.rate_max = 20000});
+    tr_connection_set_viewer(client->connection, &(tr_viewer){.forward = {1, 0, 0}});
+    ticks_until_update(client, far);
+    int while_behind = ticks_until_update(client, far);
+    churn(2);
+    tr_connection_set_viewer(client->connection, &(tr_viewer){.forward = {-1, 0, 0}});
+    assert_true(4 * ticks_until_update(client, far) < while_behind);
+}
+
 static float favour_even(void *user, const tr_object *object, tr_connection *connection, float usual) {
     (void)user, (void)connection;
     return sim_object_of(fixture, object)->id % 2 ? 4 * usual : usual;
@@ -512,6 +531,7 @@ int main(void) {
         SCENE(what_is_near_is_sent_more_often_than_what_is_far),
         SCENE(what_is_ahead_is_sent_more_often_than_what_is_behind),
         SCENE(the_view_target_is_relevant_anywhere_and_goes_first),
+        SCENE(a_waiting_object_goes_sooner_when_the_viewer_turns_to_it),
         SCENE(a_priority_hook_has_the_last_word),
         SCENE(a_dormant_object_costs_nothing_stays_and_reaches_a_late_joiner),
         SCENE(a_flush_sends_held_writes_once_and_a_wake_for_good),

@@ -65,7 +65,8 @@ static void warn(status_line *line, uint64_t now_ns) {
 
 static void warn_of_shedding(status_line *line, const tr_tick_stats *ticks, uint64_t now_ns) {
     tr_log_say(tr_host_log(line->host), TR_LOG_WARNING,
-               "keeping up by writing to clients less often, in %" PRIu64 " ticks; see server.threads and server.shed_load",
+               "keeping up by writing to clients less often, in %" PRIu64
+               " ticks; see server.threads and server.shed_load",
                ticks->shed - line->shed_warned_of);
     line->shed_warned_of = ticks->shed;
     line->warned_ns = now_ns;

@@ -77,9 +77,7 @@ static void restore_player(tr_restore *restore, saved_player *saved) {
     tr_player *player = saved->controller->player;
     if (!player) return;
     read_actor_list(restore, &saved->rest, TR_CLASS(tr_actor), &player->listeners);
-    tr_input_classes *names = &player->input_names[0];
-    *names = (tr_input_classes){read_class(restore, &saved->rest), tr_class_of(saved->controller), 0};
-    names->hash = tr_input_names_hash(tr_input_names_of(names));
+    player->input_names[0] = tr_input_classes_make(read_class(restore, &saved->rest), tr_class_of(saved->controller));
     uint16_t held = (uint16_t)tr_unpack_uint32(&saved->rest);
     if (restore->save->is_exact) player->held_actions = held;
     uint32_t tick_hz = tr_world_tick_hz(restore->world);

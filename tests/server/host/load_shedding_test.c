@@ -53,3 +53,15 @@ TEST(a_client_has_at_least_five_turns_a_second) {
     tr_load_shedder shedder = {0};
     assert_int_equal(run_ticks(&shedder, 100, 10, 600), 110 * MS);
 }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_server_that_keeps_up_sheds_nothing),
+        cmocka_unit_test(one_long_tick_sheds_nothing_and_two_do),
+        cmocka_unit_test(an_overloaded_server_settles_within_its_period),
+        cmocka_unit_test(every_tick_is_sent_again_once_the_load_has_passed),
+        cmocka_unit_test(slow_game_code_costs_clients_no_updates),
+        cmocka_unit_test(a_client_has_at_least_five_turns_a_second),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
