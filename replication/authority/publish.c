@@ -340,7 +340,6 @@ uint32_t tr_authority_begin_publish(tr_authority *authority, uint64_t tick) {
     tr_pose_tuner_begin_tick(&authority->pose_tuner);
     tr_move_cache_begin_tick(&authority->move_cache, authority->net_objects.count, &authority->pose_tuner);
     tr_vector_reserve(&authority->comparisons, authority->pending.capacity);
-    tr_vector_reserve(&authority->woken, authority->pending.capacity);
     authority->comparisons.count = authority->pending.count;
     return authority->comparisons.count;
 }

@@ -132,7 +132,7 @@ void tr_watchers_visit_all(tr_authority *authority, const tr_net_index *nets, ui
                            tr_watcher_visitor *visit) {
     tr_watchers *watchers = &authority->watchers;
     watchers->widely_watched.count = 0;
-    tr_vector_reserve(&watchers->widely_watched, authority->net_objects.capacity);
+    tr_vector_reserve(&watchers->widely_watched, count);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t watching = count_watchers(watchers, tr_net_object_at(authority, nets[i])->watchers);
         if (watching * WIDELY_WATCHED_SHARE > authority->connections.count) {

@@ -3,9 +3,8 @@
 #include "base/memory.h"
 
 enum {
-    BUSY_PERCENT = 90, /* of the period */
-    TARGET_PERCENT = 75,
-    BUSY_TICKS_MIN = 2,  /* one long tick may be a passing burst */
+    TARGET_PERCENT = 85, /* of the period */
+    BUSY_TICKS_MIN = 2,  /* one overrun may be a passing burst */
     EASY_TICKS_MIN = 15, /* each change unsettles baselines, so it is not undone at once */
 };
 
@@ -17,7 +16,7 @@ static uint64_t predict_ns(const tr_load_shedder *shedder, tr_tick_load load, ui
 void tr_load_shedder_update(tr_load_shedder *shedder, tr_tick_load load) {
     uint64_t target_ns = load.period_ns * TARGET_PERCENT / 100;
     uint32_t interval = shedder->skipped + 1, interval_max = (uint32_t)(TR_WRITE_INTERVAL_MAX_NS / load.period_ns);
-    bool is_busy = load.took_ns > load.period_ns * BUSY_PERCENT / 100 && load.writing_ns > load.took_ns / 4;
+    bool is_busy = load.took_ns > load.period_ns && load.writing_ns > load.took_ns / 4;
     /* If the game's own work is too much, clients may as well hear of every tick. */
     bool is_easy = interval > 1 && (predict_ns(shedder, load, interval - 1) <= target_ns ||
                                     load.writing_ns * interval / (interval - 1) <= load.took_ns / 8);

@@ -30,6 +30,7 @@ typedef struct tr_tick_stats {
     uint64_t count, overruns, skipped; /* an overrun is a tick that took longer than its period */
     uint64_t shed;                     /* those in which only some clients were written to, so as to keep up */
     uint64_t total_ns, last_ns, longest_ns;
+    uint64_t last_late_ns; /* how long after its time the last began */
     uint64_t phase_ns[TR_PHASE_COUNT], last_phase_ns[TR_PHASE_COUNT];
     uint64_t buckets[TR_TICK_BUCKETS]; /* each tick counts in one */
 } tr_tick_stats;

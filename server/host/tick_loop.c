@@ -188,10 +188,12 @@ static void on_timer(uv_poll_t *poll, int status, int events) {
     loop->began_ns = loop->lap_ns = uv_hrtime();
     tr_sessions_receive(host->sessions);
     end_phase(loop, TR_PHASE_RECEIVE);
-    if (loop->began_ns >= tr_tick_clock_due_ns(&host->clock)) {
+    uint64_t due_ns = tr_tick_clock_due_ns(&host->clock);
+    if (loop->began_ns >= due_ns) {
         tr_tick_clock_advance(&host->clock, loop->began_ns, host->settings.server.catch_up_ticks);
         host->counters.ticks.skipped = host->clock.skipped;
         run_tick(loop);
+        host->counters.ticks.last_late_ns = loop->began_ns - due_ns;
     }
     arm(loop, TR_MIN(tr_tick_clock_due_ns(&host->clock), tr_sessions_receive_due_ns(host->sessions)));
 }

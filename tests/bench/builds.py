@@ -23,6 +23,11 @@ def build_this_tree() -> None:
     make(ROOT, "bench-programs")
 
 
+def can_shed(build: Path) -> bool:
+    """An earlier commit may not know the setting."""
+    return (build.parent / "server/host/load_shedding.c").exists()
+
+
 def check_out(revision: str) -> Path:
     found = subprocess.run(["git", "-C", str(ROOT), "rev-parse", "--verify", "--quiet", "--end-of-options",
                             f"{revision}^{{commit}}"], stdout=subprocess.PIPE, text=True)

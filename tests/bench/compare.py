@@ -90,6 +90,16 @@ def arena(turn: Turn) -> dict[str, float]:
     return costs(runs) | against_floor(runs[""], turn)
 
 
+def characters(turn: Turn) -> dict[str, float]:
+    """Neither end keeps up with this, so it is also run as users would have it, with clients taking turns."""
+    runs = beside_earlier(GAMES["characters"], turn)
+    runs["shedding "] = verified(measure(replace(GAMES["characters"], may_shed=True), turn.seconds))
+    figures = costs(runs) | {prefix + "updates_per_s": run["updates_per_s"] for prefix, run in runs.items()}
+    if turn.earlier:
+        figures["shedding cpu / earlier"] = figures["shedding cpu_ms_per_tick"] / figures["earlier cpu_ms_per_tick"]
+    return figures
+
+
 def tumble(turn: Turn) -> dict[str, float]:
     return {f"{prefix}bytes a body and tick at {ms} ms": run["bytes_per_client_s"] / TUMBLING_BODIES / TICK_HZ
             for ms in (0, 100) for prefix, run in beside_earlier(GAMES["tumble"], turn, ms).items()}
@@ -156,7 +166,7 @@ PARTS: dict[str, Callable[[Turn], dict[str, float]]] = {
     "tumble": tumble,
     "arena-500": arena,
     "arena-1000": lambda turn: costs(beside_earlier(GAMES["arena-1000"], turn)),
-    "characters": lambda turn: costs(beside_earlier(GAMES["characters"], turn)),
+    "characters": characters,
     "room": lambda turn: costs(beside_earlier(GAMES["room"], turn)),
     "terrain": terrain,
     "maze": maze,
@@ -211,9 +221,12 @@ TARGETS: dict[tuple[str, str], tuple[Optional[float], Optional[float]]] = {
     ("many-saves", "seconds for all"): (None, 60),
     ("many-saves", "tick_ms max"): (None, 33),
     ("logins", "connected"): (1000, None),
+    ("logins", "latest start, ms"): (None, 33),
     ("logins", "tick_ms max"): (None, 33),
+    ("logins-no-pawns", "latest start, ms"): (None, 33),
     ("logins-no-pawns", "tick_ms max"): (None, 33),
     ("slow-backend", "connected"): (1000, None),
+    ("slow-backend", "latest start, ms"): (None, 33),
     ("slow-backend", "tick_ms max"): (None, 33),
     **{(f"spike-{name}", "longest / allowed"): (None, 1) for name in spikes.SPIKES},
     ("soak", "memory, last quarter / second"): (None, 1.05),

@@ -15,10 +15,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ContextManager, Iterator, Optional
 
-from builds import BUILD, build_commit, build_this_tree
+from builds import BUILD, build_commit, build_this_tree, can_shed
 
 WARMUP_S = 3
-SETUP_LIMIT_S = 180
+SETUP_LIMIT_S = 600  # verifying 1,000 bots with 2,000 replicas each takes minutes
 
 Figures = dict[str, Any]
 Process = subprocess.Popen[str]
@@ -31,10 +31,13 @@ class Game:
     clients: int
     settings: dict[str, object]
     shown: tuple[str, ...] = ()  # properties of its game mode, read at the end
+    may_shed: bool = False  # unless it may, every client is written to in every tick, as in what it is compared with
 
     def flags(self, build: Path = BUILD) -> list[object]:
         flags: list[object] = ["--game", build / f"games/{self.module}.so", "--max-clients", self.clients,
                                "--set", "server.seed=1"]
+        if not self.may_shed and can_shed(build):
+            flags += ["--set", "server.shed_load=false"]
         for name, value in self.settings.items():
             flags += ["--set", f"game.{name}={value}"]
         return flags

@@ -13,7 +13,6 @@ HALF_PERIOD_MS = 1000 / 30 / 2
 LARGE = 16 * 2**20 - 4096  # leaves room for the rest of a request
 STRESS = Game("stress", 10, {})
 
-Times = dict[str, float]
 
 
 def wait_ticks(daemon: Daemon, ticks: int) -> Figures:
@@ -23,11 +22,11 @@ def wait_ticks(daemon: Daemon, ticks: int) -> Figures:
     return status
 
 
-def during(daemon: Daemon, act: Callable[[], object], ticks_after: int) -> Times:
+def during(daemon: Daemon, act: Callable[[], object], ticks_after: int) -> Figures:
     start = wait_ticks(daemon, 10)
     act()
     wait_ticks(daemon, ticks_after)
-    return dict(daemon.status(start["tick"])["loop_cpu_ms"])
+    return daemon.status(start["tick"])
 
 
 @contextlib.contextmanager
@@ -39,34 +38,34 @@ def playing(daemon: Daemon, clients: int) -> Iterator[None]:
         yield
 
 
-def new_round() -> Times:
+def new_round() -> Figures:
     with serve(*Game("arena", 300, {}).flags(), seconds=120) as daemon, playing(daemon, 300):
         return during(daemon, lambda: daemon.api("worlds/main/actors/ArenaMode/call/NextRound", {}), 60)
 
 
-def replay_checkpoint() -> Times:
+def replay_checkpoint() -> Figures:
     """The first, and the next, which takes over from it."""
     flags = (*game_flags(WORKLOADS["royale"]), "--set", "replay.checkpoint_interval=2")
     with serve(*flags, seconds=120) as daemon, playing(daemon, 10):
         return during(daemon, lambda: daemon.api("worlds/main/replay", {}), 150)
 
 
-def large_write(write: Callable[[Daemon], object]) -> Times:
+def large_write(write: Callable[[Daemon], object]) -> Figures:
     with serve(*STRESS.flags(), seconds=120) as daemon, playing(daemon, STRESS.clients):
         daemon.api("worlds/main/actors", {"class": "Store"})
         return during(daemon, lambda: write(daemon), 45)
 
 
-def patch(name: str, value: object) -> Times:
+def patch(name: str, value: object) -> Figures:
     return large_write(lambda daemon: daemon.api("worlds/main/actors/Store", {"props": {name: value}}, "PATCH"))
 
 
-def call(function: str) -> Times:
+def call(function: str) -> Figures:
     route = f"worlds/main/actors/Store/call/{function}"
     return large_write(lambda daemon: daemon.api(route, {"args": {"size": LARGE}}))
 
 
-def open_world() -> Times:
+def open_world() -> Figures:
     with serve(*STRESS.flags(), *SAVING, seconds=120) as daemon, playing(daemon, STRESS.clients):
         daemon.api("worlds", {"name": "large"})
         daemon.api("worlds/large/actors/Stress/call/Fill", {"args": {"count": 50000}})
@@ -76,7 +75,7 @@ def open_world() -> Times:
         return times
 
 
-def checkpoint_among_many() -> Times:
+def checkpoint_among_many() -> Figures:
     """One that writes them all, and one that writes one."""
     workload = replace(WORKLOADS["royale"], clients=1, movers=0, stills=10, still_hits_per_tick=0)
     idle = ("--set", "game.clients=0", "--set", "game.tick_enabled=false")
@@ -86,7 +85,7 @@ def checkpoint_among_many() -> Times:
         return during(daemon, lambda: [daemon.api("worlds/main/save", {}) for _ in range(2)], 5)
 
 
-SPIKES: dict[str, Callable[[], Times]] = {
+SPIKES: dict[str, Callable[[], Figures]] = {
     "new-round": new_round,
     "replay-checkpoint": replay_checkpoint,
     "patch-string": lambda: patch("note", "x" * LARGE),
@@ -98,7 +97,10 @@ SPIKES: dict[str, Callable[[], Times]] = {
 }
 
 
-def run(name: str) -> Times:
-    times = SPIKES[name]()
+def run(name: str) -> dict[str, float]:
+    """Work that is done in slices between ticks counts too, though it holds none up. The last figure shows that."""
+    status = SPIKES[name]()
+    times = status["loop_cpu_ms"]
     return {"median ms": times["p50"], "longest ms": times["max"],
-            "longest / allowed": times["max"] / max(3 * times["p50"], HALF_PERIOD_MS)}
+            "longest / allowed": times["max"] / max(3 * times["p50"], HALF_PERIOD_MS),
+            "latest start, ms": status["late_ms"]["max"]}

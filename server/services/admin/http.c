@@ -40,7 +40,7 @@ typedef struct transaction {
     stage stage;
     bool has_run; /* its handler has had a turn */
     tr_status status;
-    tr_string upload;
+    TR_VECTOR(char) upload;      /* which grows by realloc, and so without copying megabytes at once */
     size_t received, body_bytes; /* bytes of body, and those that count against TR_HTTP_BODIES_MAX */
     uint64_t turn_end_ns;
     uv_work_t work;
@@ -270,8 +270,8 @@ static void give_turn(tr_http *http) {
 static void parse_on_worker(uv_work_t *work) {
     transaction *self = work->data;
     tr_request *request = &self->request;
-    request->body = tr_json_parse(self->upload.data, self->upload.length, &request->error);
-    tr_string_free(&self->upload);
+    request->body = tr_json_parse(self->upload.items, self->upload.count, &request->error);
+    tr_vector_free(&self->upload);
     if (!request->body) {
         self->status = tr_fail_within(&request->error, TR_ERR_INVALID, "the body is not JSON");
     } else if (!json_is_object(request->body)) {
@@ -307,7 +307,7 @@ static void refuse(transaction *self, tr_status status) {
     self->status = status;
     self->http->body_bytes -= self->body_bytes;
     self->body_bytes = 0;
-    tr_string_free(&self->upload);
+    tr_vector_free(&self->upload);
     print_answer(self);
 }
 
@@ -329,7 +329,9 @@ static enum MHD_Result receive_body(transaction *self, const char *piece, size_t
         refuse(self, status);
         return MHD_YES;
     }
-    tr_string_append(&self->upload, piece, size);
+    tr_vector_reserve(&self->upload, self->upload.count + size);
+    memcpy(self->upload.items + self->upload.count, piece, size);
+    self->upload.count += (uint32_t)size;
     self->body_bytes += size;
     self->http->body_bytes += size;
     return MHD_YES;
@@ -390,7 +392,7 @@ static void on_completed(void *user, struct MHD_Connection *connection, void **s
     tr_http_connection_set_wait(self->tracked, TR_HTTP_WAITS_FOR_STRANGER, uv_hrtime());
     if (self->clear_state) self->clear_state(self->state);
     free(self->state);
-    tr_string_free(&self->upload);
+    tr_vector_free(&self->upload);
     tr_string_free(&self->request.text);
     free(self);
     *slot = NULL;

@@ -12,7 +12,7 @@ const uint64_t tr_rtt_bucket_ns[TR_RTT_BUCKETS - 1] = {
 
 typedef struct tick_sample {
     uint64_t tick;
-    float total_ms, phase_ms[TR_PHASE_COUNT];
+    float total_ms, late_ms, phase_ms[TR_PHASE_COUNT];
     float loop_cpu_ms; /* since the tick before, so with all that the loop did between the two */
 } tick_sample;
 
@@ -100,6 +100,7 @@ void tr_tick_history_note_tick(tr_tick_history *history, const tr_host *host) {
     tick->tick = tr_host_tick(host) - 1;
     tick->loop_cpu_ms = (float)(history->loop_cpu_ns - cpu_before_ns) / TR_NS_PER_MS;
     tick->total_ms = (float)stats->last_ns / TR_NS_PER_MS;
+    tick->late_ms = (float)stats->last_late_ns / TR_NS_PER_MS;
     for (int phase = 0; phase < TR_PHASE_COUNT; phase++) {
         tick->phase_ms[phase] = (float)stats->last_phase_ns[phase] / TR_NS_PER_MS;
     }
@@ -142,17 +143,20 @@ static json_t *describe_times(float *ms, uint32_t count) {
 void tr_tick_history_summarize(const tr_tick_history *history, uint64_t since, json_t *into) {
     uint32_t count = 0, kept = (uint32_t)TR_MIN(history->ticks_noted, TR_HISTORY_TICKS);
     while (count < kept && history->ticks[(history->ticks_noted - count) % TR_HISTORY_TICKS].tick > since) count++;
-    float *total_ms = tr_alloc(2 * count + 1, sizeof *total_ms), *loop_cpu_ms = total_ms + count;
+    float *total_ms = tr_alloc(3 * count + 1, sizeof *total_ms), *loop_cpu_ms = total_ms + count;
+    float *late_ms = loop_cpu_ms + count;
     tick_sums sums = {0};
     for (uint32_t i = 0; i < count; i++) {
         const tick_sample *tick = &history->ticks[(history->ticks_noted - i) % TR_HISTORY_TICKS];
         add_tick(&sums, tick);
         total_ms[i] = tick->total_ms;
         loop_cpu_ms[i] = tick->loop_cpu_ms;
+        late_ms[i] = tick->late_ms;
     }
     json_object_set_new(into, "ticks_measured", tr_json_count(count));
     json_object_set_new(into, "tick_ms", describe_times(total_ms, count));
     json_object_set_new(into, "loop_cpu_ms", describe_times(loop_cpu_ms, count));
+    json_object_set_new(into, "late_ms", describe_times(late_ms, count));
     json_object_set_new(into, "phase_ms", describe_phases(&sums));
     free(total_ms);
 }

@@ -17,7 +17,7 @@ static uint64_t run_ticks(tr_load_shedder *shedder, int ticks, uint64_t game_ms,
 
 TEST(a_server_that_keeps_up_sheds_nothing) {
     tr_load_shedder shedder = {0};
-    assert_int_equal(run_ticks(&shedder, 100, 10, 19), 29 * MS);
+    assert_int_equal(run_ticks(&shedder, 100, 10, 23), 33 * MS);
 }
 
 TEST(one_long_tick_sheds_nothing_and_two_do) {
@@ -32,14 +32,14 @@ TEST(one_long_tick_sheds_nothing_and_two_do) {
 
 TEST(an_overloaded_server_settles_within_its_period) {
     tr_load_shedder shedder = {0};
-    run_ticks(&shedder, 4, 10, 56);
-    for (int tick = 0; tick < 300; tick++) assert_int_equal(run_ticks(&shedder, 1, 10, 56), 24 * MS);
+    run_ticks(&shedder, 4, 10, 64);
+    for (int tick = 0; tick < 300; tick++) assert_int_equal(run_ticks(&shedder, 1, 10, 64), 26 * MS);
 }
 
 TEST(every_tick_is_sent_again_once_the_load_has_passed) {
     tr_load_shedder shedder = {0};
     run_ticks(&shedder, 30, 10, 56);
-    assert_int_equal(run_ticks(&shedder, 46, 10, 14), 24 * MS);
+    assert_int_equal(run_ticks(&shedder, 46, 10, 18), 28 * MS);
 }
 
 TEST(slow_game_code_costs_clients_no_updates) {
