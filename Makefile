@@ -19,7 +19,8 @@ PYTHON ?= /usr/bin/python3
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL),0)
-MAKEFLAGS += -j$(shell nproc)
+# The end-to-end tests take up a job, and mostly wait.
+MAKEFLAGS += -j$(shell echo $$(($$(nproc) + $(words $(filter test,$(MAKECMDGOALS))))))
 endif
 
 B := build$(if $(VARIANT),/$(VARIANT))
@@ -43,7 +44,8 @@ MISSING := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null 
 SYSTEM_LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lcsv -lwslay \
 	-lRecast -lDetour -lstdc++ -lm -pthread
 
-CFLAGS ?= $(if $(VARIANT),-O1 -g1 -fno-omit-frame-pointer,-O2 -g)
+USUAL_CFLAGS := $(if $(VARIANT),-O1 -g1 -fno-omit-frame-pointer,-O2 -g)
+CFLAGS ?= $(USUAL_CFLAGS)
 INCLUDE_FOLDERS := $(filter-out build/%,$(wildcard */include))
 PUBLIC_INCLUDES := $(addprefix -I,$(INCLUDE_FOLDERS)) -I$B/gen
 # Contraction is off so that a client's prediction and the server's step round alike on every processor.

@@ -12,9 +12,17 @@ $(PRODUCT): $(REFLECT_OBJECTS) $(PROTO_OBJECTS) $(REPLICATION_OBJECTS) $(AUTHORI
 helpers_of = $(call objects,$(filter-out %_test.c,$(call sources,$(patsubst %/,%,$(dir $1)) tests/support)))
 $(foreach test,$(UNIT_SOURCES),$(eval $(test:%.c=$B/%): $(call helpers_of,$(test))))
 
+# The tests' own code compiles in half the time this way. Benchmarks are built as the product is.
+ifeq ($(VARIANT),)
+$B/obj/tests/%.o $B/obj/gen/tests/%.o: private USUAL_CFLAGS = $(if $(findstring /bench/,$@),-O2 -g,-O1 -g1)
+endif
+
+# Each of them links most of the product, which takes lld a fifth of the time.
+QUICK_LINKER := $(if $(shell command -v ld.lld),-fuse-ld=lld)
+
 $B/tests/%_test: $B/obj/tests/%_test.o $(PRODUCT) $(SUPPORT)
 	@mkdir -p $(@D)
-	$(call say,LINK,$@) $(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LOCAL_LIBS) $(TEST_LIBS) $(SYSTEM_LIBS)
+	$(call say,LINK,$@) $(LINK) $(QUICK_LINKER) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LOCAL_LIBS) $(TEST_LIBS) $(SYSTEM_LIBS)
 
 # Debian 12's sanitizers crash or spin in some of the address layouts that newer kernels draw. A container may forbid
 # turning that off.
@@ -24,40 +32,51 @@ FIXED_LAYOUT := $(if $(VARIANT),$(shell setarch -R true 2>/dev/null && echo seta
 # `make test`), TEST_INPUTS (built before the end-to-end tests), THREADED_TESTS (units also run under TSan) and LINTS.
 include $(wildcard tests/*/build.mk tests/*/*/build.mk)
 
-.PHONY: test checks units threaded-units threaded-daemon sanitized-units end-to-end lint lint-all lint-format lint-layers lint-python format
+.PHONY: test checks units threaded-units threaded-daemon services asan-checks tsan-checks end-to-end
+.PHONY: lint lint-all lint-format lint-layers lint-python format
+# Compilers and unit tests yield to the end-to-end tests, which run on the real clock, and fill the time that those wait.
 test: deps-build-web-test
-	@$(MAKE) checks
+	@$(MAKE) checks COMPILER_LAUNCHER='nice $(COMPILER_LAUNCHER)'
 
-checks: units end-to-end sanitized-units $(CHECKS)
+checks: end-to-end asan-checks tsan-checks units $(CHECKS)
 
-# One test runs `make install`, which reads every list of dependencies, and must not find one half written.
+# The end-to-end tests take longest, so nothing else is built before they can start. One of them runs `make install`,
+# which reads every list of dependencies, and must not find one half written.
 ifeq ($(MAKECMDGOALS),checks)
 end-to-end: | $(UNIT_TESTS)
+asan-checks tsan-checks: | all $(TEST_INPUTS) $(UNIT_TESTS)
 endif
 
 .PHONY: test-programs
 test-programs: $(UNIT_TESTS) $(TEST_INPUTS)
 
 run-unit/%: $B/%
-	@$(FIXED_LAYOUT) $< >$<.log 2>&1 || { cat $<.log; echo "FAILED: $<"; exit 1; }
+	@nice $(FIXED_LAYOUT) $< >$<.log 2>&1 || { cat $<.log; echo "FAILED: $<"; exit 1; }
 	@printf '%s %s\n' "$$(grep -h '^\[  PASSED' $<.log | tail -n 1)" $<
 
 units: $(UNIT_SOURCES:%.c=run-unit/%)
 
 threaded-units: $(THREADED_TESTS:%.c=run-unit/%)
 
-threaded-daemon: $B/bin/trouped $B/bin/troupe $B/games/bench.so
-	TROUPE_BUILD=$B TSAN_OPTIONS=halt_on_error=1 $(FIXED_LAYOUT) $(PYTHON) -m pytest -q -p no:cacheprovider \
-		tests/e2e/test_load.py -k two_threads
+PYTEST = TROUPE_BUILD=$B TSAN_OPTIONS=halt_on_error=1 $(FIXED_LAYOUT) $(PYTHON) -m pytest -q -p no:cacheprovider
 
-sanitized-units:
-	@$(MAKE) VARIANT=asan units
-	@$(MAKE) VARIANT=tsan threaded-units threaded-daemon
+threaded-daemon: $B/bin/trouped $B/bin/troupe $B/games/bench.so
+	$(PYTEST) tests/e2e/test_load.py -k two_threads
+
+# The services that have threads of their own, or libuv's, in a real daemon.
+services: $B/bin/trouped $B/bin/troupe $(TOOLS) $(patsubst %,$B/games/%.so,arena guild keep keep2)
+	$(PYTEST) $(patsubst %,tests/e2e/test_%.py,instances jobs messages player_data player_fleet)
+
+asan-checks:
+	@$(MAKE) VARIANT=asan services units
+
+tsan-checks:
+	@$(MAKE) VARIANT=tsan services threaded-daemon threaded-units
 
 # They mostly wait, so several files run at once.
-END_TO_END_JOBS ?= 3
+END_TO_END_JOBS ?= 4
 end-to-end: all $(TEST_INPUTS)
-	TROUPE_BUILD=$B $(FIXED_LAYOUT) $(PYTHON) -m pytest -q -p no:cacheprovider -n $(END_TO_END_JOBS) --dist loadfile tests
+	$(PYTEST) -n $(END_TO_END_JOBS) --dist loadfile tests
 
 tracked = $(shell find base reflect proto replication server client examples deploy tests -name node_modules -prune -o \
 	-name '$1' -print 2>/dev/null)
