@@ -127,7 +127,8 @@ def test_after_a_restart_its_players_come_back_to_a_world_that_lasts(start, sign
 
 def test_an_operator_closes_a_transient_world_but_not_the_last_that_lasts(start):
     daemon = start("--set", "server.worlds=main", "--set", "game.seats=1").daemon
-    for body in ({"settings": {"dificulty": 1}}, {"transient": 1}, {"party": [-1]}, {"party": 1}, {"empty_timeout_s": -1}):
+    for body in ({"settings": {"dificulty": 1}}, {"transient": 1}, {"party": [-1]}, {"party": 1},
+                 {"empty_timeout_s": -1}):
         assert daemon.http("POST", "/v1/worlds", {"name": "crypt"} | body)[0] == 400
     assert daemon.http("POST", "/v1/worlds", {"transient": True, "party": [5]})[0] == 409
     daemon.api("POST", "/v1/worlds", {"name": "crypt", "transient": True, "settings": {"seats": 2}})
