@@ -95,6 +95,9 @@ $B/obj/%.o: %.cpp | check-packages
 $B/obj/gen/%.o: $B/gen/%.c
 	$(compile)
 
+# The version comes from this file, so what names it is compiled again after a pull.
+$(call objects,$(shell grep -rl --include='*.c' 'TR_\(SO\)\?VERSION\b' client reflect server)): Makefile
+
 # Each build.mk adds to ALL (what `make` builds) and to GENERATED (headers that the linters need first).
 ALL :=
 GENERATED :=
