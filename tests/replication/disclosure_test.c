@@ -61,6 +61,25 @@ TEST(a_secret_objects_id_is_withheld_until_it_comes_into_view) {
     assert_int_equal(raw_id(hero, "target"), rogue->id);
 }
 
+TEST(clients_share_a_record_only_if_the_same_ids_are_secret_from_them) {
+    open_with_rogue_in(TR_SCOPE_OWNER);
+    peer *owner = join(), *other = join(), *another = join();
+    give(rogue, owner);
+    converge();
+    uint64_t encodings = tr_writer_get_stats(fixture->writer)->encodings;
+    thing *trap = spawn("trap");
+    set_ref(trap, "target", rogue);
+    converge();
+    assert_int_equal(tr_writer_get_stats(fixture->writer)->encodings - encodings, 2);
+    assert_int_equal(raw_id(trap, "target"), TR_ID_WITHHELD);
+    assert_string_equal(shown(owner, trap, "target"), "rogue");
+    assert_int_equal(((const tr_ref *)shown_value(another, trap, "target"))->bits, TR_ID_WITHHELD);
+
+    give(rogue, other);
+    converge();
+    assert_string_equal(shown(other, trap, "target"), "rogue");
+}
+
 TEST(an_object_that_is_only_far_away_is_named) {
     open_with_rogue_in(TR_SCOPE_DISTANCE);
     place(rogue, 900, 0);
@@ -278,6 +297,7 @@ TEST(a_member_that_is_not_replicated_stays_behind_in_calls) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE(a_secret_objects_id_is_withheld_until_it_comes_into_view),
+        SCENE(clients_share_a_record_only_if_the_same_ids_are_secret_from_them),
         SCENE(an_object_that_is_only_far_away_is_named),
         SCENE(an_initial_only_reference_is_revealed_too),
         SCENE(withheld_keys_do_not_merge),

@@ -441,6 +441,20 @@ TEST(an_observer_sees_everything_that_is_recorded) {
     assert_heard(player, "+cursor");
 }
 
+TEST(of_two_clients_that_are_far_behind_each_gets_the_fields_that_it_lacks) {
+    open_fixture();
+    thing *cart = spawn("cart");
+    peer *ahead = join(), *behind = join();
+    behind->skipped_ticks = 1000;
+    set(cart, "count", "7");
+    run(2 * HZ);
+    behind->skipped_ticks = 0;
+    place(cart, 5, 0);
+    step();
+    assert_string_equal(shown(ahead, cart, "count"), "7");
+    assert_string_equal(shown(behind, cart, "count"), "7");
+}
+
 TEST(explain_follows_an_update_from_the_budget_to_its_ack) {
     open_fixture();
     for (int i = 0; i < 60; i++) spawn("cart");
@@ -546,6 +560,7 @@ int main(void) {
         SCENE(followers_are_relevant_where_their_parent_is),
         SCENE(a_part_never_arrives_before_its_parent),
         SCENE(an_observer_sees_everything_that_is_recorded),
+        SCENE(of_two_clients_that_are_far_behind_each_gets_the_fields_that_it_lacks),
         SCENE(explain_follows_an_update_from_the_budget_to_its_ack),
         SCENE(the_budget_backs_off_at_a_bottleneck_and_recovers),
         SCENE(the_budget_backs_off_on_heavy_loss_but_not_below_its_floor),
