@@ -5,8 +5,9 @@
 #include "base/memory.h"
 
 void tr_channel_map_reserve(tr_channel_map *map, const uint32_t *nets, uint32_t count) {
-    uint32_t capacity = count + count / 2 + 1;
-    if (capacity <= map->capacity) return;
+    /* Views grow in small steps, and growing this one means hashing everything again. */
+    if (count + count / 4 < map->capacity) return;
+    uint32_t capacity = count + count * 3 / 4 + 1;
     tr_channel_map old = *map;
     *map = (tr_channel_map){.cells = tr_alloc(capacity, sizeof *map->cells), .capacity = capacity};
     for (uint32_t at = 0; at < old.capacity; at++) {
@@ -22,7 +23,7 @@ void tr_channel_map_add(tr_channel_map *map, const uint32_t *nets, uint32_t chan
         uint32_t resident = map->cells[at];
         map->cells[at] = TR_MAX(resident, moving);
         moving = TR_MIN(resident, moving) + TR_PROBE;
-        /* With a third of the cells empty, distances are in the tens at most, and a cell has room for 4,095. */
+        /* With a fifth of the cells empty, distances are around a hundred at most, and a cell has room for 4,095. */
         assert(moving >= TR_PROBE);
         at = tr_channel_map_next(map, at);
     }
