@@ -157,6 +157,11 @@ void tr_connection_set_player(tr_connection *connection, const tr_player_ids *id
     connection->player = *ids;
 }
 
+void tr_connection_set_player_data(tr_connection *connection, tr_id id) {
+    connection->player_owed |= id != connection->player_data;
+    connection->player_data = id;
+}
+
 void tr_connection_announce_player(tr_connection *connection, const tr_player_ids *ids) {
     connection->player = *ids;
     connection->player_owed = true;
@@ -192,6 +197,7 @@ void tr_connection_finish_tick(tr_connection *connection) {
         tr_pack_uint(message, connection->player.pawn);
         tr_pack_uint(message, connection->player.player_state);
         tr_pack_uint(message, connection->player.game_state);
+        if (connection->player_data) tr_pack_uint(message, connection->player_data);
         connection->player_owed = send_message(connection, message, true) != TR_OK;
     }
     if (connection->authority->tick - connection->view.origin_tick > TR_VIEW_TICKS_MAX)

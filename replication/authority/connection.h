@@ -59,6 +59,8 @@ void tr_connection_set_viewer(tr_connection *connection, const tr_viewer *viewer
 const tr_viewer *tr_connection_get_viewer(const tr_connection *connection);
 /* Tells the client, if they changed. It is ready once it holds them all. */
 void tr_connection_set_player(tr_connection *connection, const tr_player_ids *ids);
+/* One more object that it must hold to be ready, or 0. */
+void tr_connection_set_player_data(tr_connection *connection, tr_id id);
 /* Tells it even if they did not, which makes a spectator ready although it has no objects of its own. */
 void tr_connection_announce_player(tr_connection *connection, const tr_player_ids *ids);
 /* Whether the client may see the object now. A host's message that tells of an object must ask this. */

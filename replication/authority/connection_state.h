@@ -52,6 +52,7 @@ struct tr_connection {
     bool queried, review_all, holds_target, player_owed;
     TR_VECTOR(tr_crossing) crossings; /* found by the interest query */
     tr_player_ids player;
+    tr_id player_data;
     tr_edge_cache edge_cache, dormant_edge_cache;
     tr_entry_queue entering;
     tr_sight_lines sight;

@@ -57,6 +57,7 @@ struct tr_replica_set {
     uint64_t now_ns;
     bool player_announced;
     tr_player_ids coming_player;
+    tr_id coming_player_data;
 
     TR_VECTOR(tr_replica_entry *) channels, entries;
     tr_u64_map index_by_id;

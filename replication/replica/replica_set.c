@@ -112,6 +112,7 @@ static void take_player(tr_replica_set *set, tr_unpacker in) {
     ids->pawn = tr_unpack_uint(&in);
     ids->player_state = tr_unpack_uint(&in);
     ids->game_state = tr_unpack_uint(&in);
+    set->coming_player_data = in.at < in.end ? tr_unpack_uint(&in) : 0;
     set->player_announced = false;
     if (in.failed) tr_replica_set_close(set, TR_CLOSE_PROTOCOL, "the server's player message is malformed");
 }
@@ -120,7 +121,8 @@ static void announce_player(tr_replica_set *set) {
     const tr_replica_set_listener *listener = &set->options.listener;
     const tr_player_ids *player = &set->coming_player;
     if (set->player_announced || set->close_reason) return;
-    const tr_id ids[] = {player->controller, player->pawn, player->player_state, player->game_state};
+    const tr_id ids[] = {player->controller, player->pawn, player->player_state, player->game_state,
+                         set->coming_player_data};
     for (size_t i = 0; i < TR_COUNT(ids); i++) {
         if (ids[i] && !tr_replica_set_find(set, ids[i])) return;
     }

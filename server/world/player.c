@@ -186,6 +186,8 @@ void tr_players_publish(tr_world *world) {
         if (player->owes_look) tr_player_send_look(player);
         tr_connection_set_viewer(player->connection, &player->viewer);
         tr_connection_set_player(player->connection, &ids);
+        tr_connection_set_player_data(player->connection,
+                                      replicated_id(tr_heap_get(world->heap, player->controller->player_data, NULL)));
     }
 }
 

@@ -425,6 +425,20 @@ TEST(the_player_is_ready_once_it_holds_all_of_its_objects) {
     assert_heard(client, "+pawn player:pawn");
 }
 
+TEST(the_player_is_not_ready_before_its_data_has_come) {
+    open_fixture();
+    thing *pawn = spawn("pawn"), *data = spawn("data");
+    show(data, false);
+    peer *client = join();
+    tr_connection_set_player(client->connection, &(tr_player_ids){.pawn = pawn->id});
+    tr_connection_set_player_data(client->connection, data->id);
+    converge();
+    assert_heard(client, "+pawn");
+    give(data, client);
+    converge();
+    assert_heard(client, "+data player:pawn");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE(a_client_sees_a_spawn_an_update_and_a_removal),
@@ -447,6 +461,7 @@ int main(void) {
         SCENE(a_write_through_a_kept_pointer_arrives_and_is_logged_once),
         SCENE(check_writes_is_silent_about_held_writes_slow_objects_and_lapsed_references),
         SCENE(a_client_moves_between_worlds_and_back),
+        SCENE(the_player_is_not_ready_before_its_data_has_come),
         SCENE(the_player_is_ready_once_it_holds_all_of_its_objects),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

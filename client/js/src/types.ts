@@ -241,7 +241,7 @@ export interface Client<Game extends GameTypes = AnyGame> {
     readonly pawn: Actor<Game> | null;
     readonly playerState: Actor<Game> | null;
     readonly gameState: Actor<Game> | null;
-    /** Null if the game has none. On a bad network it can come a little after the client is ready. */
+    /** Null if the game has none. */
     readonly playerData: Actor<Game> | null;
     readonly input: Input<Game>;
     readonly level: Level<Game>;

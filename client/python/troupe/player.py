@@ -121,7 +121,7 @@ class Player:
 
     @property
     def player_data(self) -> Any:
-        """None if the game has none. On a bad network it can come a little after the player is ready."""
+        """None if the game has none."""
         controller = self.controller
         return controller.player_data if controller else None
 
