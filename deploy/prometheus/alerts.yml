@@ -15,6 +15,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} skips ticks, so game time runs slow. See troupe_tick_phase_seconds_total."
 
+      - alert: TroupeSheddingLoad
+        expr: rate(troupe_ticks_shed_total[1m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps up only by writing to its clients less often. Give it more threads."
+
       - alert: TroupeTickNearlyFull
         expr: rate(troupe_tick_duration_seconds_sum[5m]) > 0.8
         for: 10m

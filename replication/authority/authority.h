@@ -181,6 +181,8 @@ void tr_authority_end_publish(tr_authority *authority);
  * publish them all. Gives whether any are left. The tick may be the same as in the last such call. */
 bool tr_authority_publish_early(tr_authority *authority, uint64_t tick, uint32_t count);
 void tr_authority_update_relevancy(tr_authority *authority);
+/* For a host that is short of time: divides `entries_per_tick` by `factor`, until the next call. */
+void tr_authority_slow_entries(tr_authority *authority, uint32_t factor);
 
 typedef enum tr_call_drop {
     TR_DROP_UNKNOWN_OBJECT,

@@ -81,6 +81,7 @@ struct tr_authority {
     tr_freezer freezer;
     tr_sight sight;
     uint32_t entries_left; /* in this tick */
+    uint32_t entry_slowing;
 
     TR_VECTOR(tr_connection *) connections, observers;
     tr_watchers watchers;

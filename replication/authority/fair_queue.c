@@ -117,9 +117,8 @@ void tr_fair_queue_advance(tr_view *view, float elapsed) {
     for (uint32_t index = 0; index < view->blocks.count; index++) {
         if (!view->blocks.items[index].waiting) continue;
         tr_floats *deadlines = (tr_floats *)block_deadlines(view, index);
-        for (unsigned i = 0; i < TR_BLOCK_CHANNELS / TR_VECTOR_LANES; i++) {
-            tr_floats left = deadlines[i] - elapsed;
-            deadlines[i] = (tr_floats)((tr_masks)left & (left > 0)); /* one that lost a tie may be just overdue */
-        }
+        /* One that lost a tie may be just overdue. */
+        for (unsigned i = 0; i < TR_BLOCK_CHANNELS / TR_VECTOR_LANES; i++)
+            deadlines[i] = tr_lanes_max(deadlines[i] - elapsed, (tr_floats){0});
     }
 }

@@ -5,6 +5,8 @@
 /* With more in one tick, every occluder is looked for again. */
 enum { OPENINGS_MAX = 32 };
 
+enum { PREFETCH_AHEAD = 12 };
+
 void tr_sight_free(tr_sight *sight) {
     tr_vector_free(&sight->volumes);
     tr_vector_free(&sight->openings);
@@ -87,6 +89,7 @@ void tr_sight_update(tr_connection *connection) {
     tr_sight_volume eye = eye_of(connection);
     for (uint32_t i = 0; i < connection->sight.lines.count; i++) {
         tr_sight_line *line = &connection->sight.lines.items[i];
+        if (i + PREFETCH_AHEAD < connection->sight.lines.count) tr_prefetch(line + PREFETCH_AHEAD, sizeof *line);
         bool was_hidden = line->state == TR_SIGHT_HIDDEN;
         advance(connection, &eye, line);
         if (was_hidden != (line->state == TR_SIGHT_HIDDEN))

@@ -6,6 +6,7 @@
 #include <troupe/math.h>
 
 #include "base/memory.h"
+#include "replication/authority/lanes.h"
 
 /* An upright cylinder, and how far it could soon get from there without passing through a wall. Metres. */
 typedef struct tr_sight_volume {
@@ -30,43 +31,51 @@ typedef struct tr_extent {
     float low, high;
 } tr_extent;
 
-/* How much of a horizontal length lies along the axis, at most. */
-static inline float tr_axis_flatness(tr_vec3 axis) {
-    return sqrtf(axis.x * axis.x + axis.y * axis.y);
+/* A plane's two axes and its normal, in the first three lanes. */
+typedef struct tr_plane_lanes {
+    tr_floats x, y, z;
+    tr_floats flatness, steepness; /* how much of a horizontal length lies along each, at most; and of a vertical one */
+} tr_plane_lanes;
+
+enum { TR_NORMAL_LANE = 2 };
+
+static inline tr_plane_lanes tr_plane_lanes_of(const tr_occluder *plane) {
+    tr_vec3 u = plane->axes[0], v = plane->axes[1], normal = plane->normal;
+    tr_floats x = {u.x, v.x, normal.x}, y = {u.y, v.y, normal.y}, z = {u.z, v.z, normal.z};
+    return (tr_plane_lanes){x, y, z, tr_lanes_sqrt(x * x + y * y), tr_lanes_max(z, -z)};
 }
 
-/* With its reach. */
-static inline tr_extent tr_sight_volume_extent(const tr_sight_volume *volume, tr_vec3 axis, float flatness) {
-    float middle = tr_vec3_dot(volume->centre, axis) + axis.z * (volume->rise - volume->drop) / 2;
-    float half = flatness * (volume->radius + volume->reach) +
-                 fabsf(axis.z) * (volume->half_height + (volume->rise + volume->drop) / 2);
-    return (tr_extent){middle - half, middle + half};
+typedef struct tr_extents {
+    tr_floats centre, low, high; /* the last two with the volume's reach */
+} tr_extents;
+
+static inline tr_extents tr_sight_volume_extents(const tr_sight_volume *volume, const tr_plane_lanes *along) {
+    tr_floats centre = volume->centre.x * along->x + volume->centre.y * along->y + volume->centre.z * along->z;
+    tr_floats middle = centre + along->z * ((volume->rise - volume->drop) / 2);
+    tr_floats half = along->flatness * (volume->radius + volume->reach) +
+                     along->steepness * (volume->half_height + (volume->rise + volume->drop) / 2);
+    return (tr_extents){centre, middle - half, middle + half};
 }
 
 /* False unless the plane lies between the viewer's centre and the target's whole cylinder. `filled` is not read. */
 static inline bool tr_occluder_section(const tr_occluder *plane, const tr_sight_volume *viewer,
                                        const tr_sight_volume *target, tr_section *section) {
-    tr_vec3 normal = plane->normal;
-    float flatness = tr_axis_flatness(normal);
-    float front =
-        tr_vec3_dot(target->centre, normal) + flatness * target->radius + fabsf(normal.z) * target->half_height;
-    if (!(tr_vec3_dot(viewer->centre, normal) > plane->offset && front < plane->offset)) return false;
+    const tr_plane_lanes along = tr_plane_lanes_of(plane);
+    tr_extents near = tr_sight_volume_extents(viewer, &along), far = tr_sight_volume_extents(target, &along);
+    tr_floats front = far.centre + along.flatness * target->radius + along.steepness * target->half_height;
+    if (!(near.centre[TR_NORMAL_LANE] > plane->offset && front[TR_NORMAL_LANE] < plane->offset)) return false;
 
     /* A line crosses at a share of its length that follows from its ends' distances from the plane. To get to the other
      * side, either end would have to cross it, and at a distance of zero the section includes where it could. */
-    tr_extent near = tr_sight_volume_extent(viewer, normal, flatness);
-    tr_extent far = tr_sight_volume_extent(target, normal, flatness);
-    float near_min = TR_MAX(near.low - plane->offset, 0), near_max = near.high - plane->offset;
-    float far_min = TR_MAX(plane->offset - far.high, 0), far_max = plane->offset - far.low;
+    const tr_floats zero = {0};
+    float near_min = tr_lanes_max(near.low - plane->offset, zero)[TR_NORMAL_LANE];
+    float far_min = tr_lanes_max(plane->offset - far.high, zero)[TR_NORMAL_LANE];
+    float near_max = near.high[TR_NORMAL_LANE] - plane->offset, far_max = plane->offset - far.low[TR_NORMAL_LANE];
     float least = near_min / (near_min + far_max), most = near_max / (near_max + far_min);
-    for (int i = 0; i < 2; i++) {
-        flatness = tr_axis_flatness(plane->axes[i]);
-        near = tr_sight_volume_extent(viewer, plane->axes[i], flatness);
-        far = tr_sight_volume_extent(target, plane->axes[i], flatness);
-        float low_shift = far.low - near.low, high_shift = far.high - near.high;
-        section->low[i] = near.low + TR_MIN(low_shift * least, low_shift * most);
-        section->high[i] = near.high + TR_MAX(high_shift * least, high_shift * most);
-    }
+    tr_floats low_shift = near.low - far.low, high_shift = far.high - near.high;
+    tr_floats low = near.low - tr_lanes_max(low_shift * least, low_shift * most);
+    tr_floats high = near.high + tr_lanes_max(high_shift * least, high_shift * most);
+    *section = (tr_section){{low[0], low[1]}, {high[0], high[1]}};
     return true;
 }
 

@@ -3,7 +3,8 @@
  * lines that opened or closed, and objects with a hook.
  *
  * When a level changes, every object enters every view at once. So a tick lets in only so many, and the rest wait in
- * their connections' entry queues. Nothing waits that is a client's own, or that a call needs.
+ * their connections' entry queues. Nothing waits that is a client's own, or that a call or a client's
+ * readiness needs.
  *
  * Invariant: after an update, every pair that does not wait has the answer that evaluating all of them would give. */
 #include "replication/authority/relevancy.h"
@@ -378,6 +379,14 @@ static void let_in_needed(tr_connection *connection) {
     }
 }
 
+void tr_authority_slow_entries(tr_authority *authority, uint32_t factor) {
+    authority->entry_slowing = factor;
+}
+
+static uint32_t half_of_entries(const tr_authority *authority) {
+    return authority->options.entries_per_tick / 2 / TR_MAX(authority->entry_slowing, 1);
+}
+
 /* The first half of a tick's entries went to whoever came first. The second is shared evenly. */
 static void let_in_waiting(tr_authority *authority) {
     uint32_t waiting = 0, unused = authority->entries_left;
@@ -385,7 +394,10 @@ static void let_in_waiting(tr_authority *authority) {
         waiting += authority->connections.items[i]->entering.count > 0;
     for (uint32_t i = 0; waiting && i < authority->connections.count; i++) {
         tr_connection *connection = authority->connections.items[i];
-        uint32_t share = 1 + (authority->options.entries_per_tick / 2 + unused) / waiting;
+        uint32_t share = 1 + (half_of_entries(authority) + unused) / waiting;
+        /* A client is not ready without it. */
+        if (connection->entering.count)
+            let_in_at_once(connection, tr_authority_find(authority, connection->player.game_state));
         if (connection->options.observer) share = TR_MIN(share, OBSERVER_ENTRIES_PER_TICK);
         for (; share > 0 && connection->entering.count; share--)
             let_in(connection, tr_entry_queue_next(&connection->entering));
@@ -413,7 +425,7 @@ static void finalize_removals(tr_authority *authority) {
 }
 
 void tr_authority_update_relevancy(tr_authority *authority) {
-    authority->entries_left = authority->options.entries_per_tick / 2;
+    authority->entries_left = half_of_entries(authority);
     for (uint32_t i = 0; i < authority->connections.count; i++) {
         for (unsigned depth = 0; depth < TR_PREFETCH_DEPTHS; depth++) {
             uint32_t later = i + PREFETCH_STRIDE * (TR_PREFETCH_DEPTHS - depth);

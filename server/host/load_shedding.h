@@ -22,3 +22,8 @@ typedef struct tr_tick_load {
 } tr_tick_load;
 
 void tr_load_shedder_update(tr_load_shedder *shedder, tr_tick_load load);
+
+/* Letting objects into views is the other work that can wait. It slows by this factor. */
+static inline uint32_t tr_load_shedder_entry_slowing(const tr_load_shedder *shedder) {
+    return 1 + (shedder->skipped + 1) / 2;
+}

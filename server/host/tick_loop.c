@@ -135,11 +135,17 @@ static void write_and_send(tr_tick_loop *loop) {
 static void shed_load(tr_tick_loop *loop) {
     tr_host *host = loop->host;
     tr_tick_stats *ticks = &host->counters.ticks;
-    ticks->shed += loop->shedder.skipped > 0;
+    bool was_shedding = loop->shedder.skipped > 0;
+    ticks->shed += was_shedding;
     tr_load_shedder_update(&loop->shedder,
                            (tr_tick_load){TR_NS_PER_S / host->clock.hz, ticks->last_ns, loop->writing_cpu_ns});
     if (!host->settings.server.shed_load) loop->shedder = (tr_load_shedder){0};
+    if (!was_shedding && loop->shedder.skipped == 0) return;
     tr_sessions_take_turns(host->sessions, loop->shedder.skipped + 1);
+    for (uint32_t i = 0; i < host->worlds.count; i++) {
+        tr_authority_slow_entries(tr_world_authority(host->worlds.items[i]->world),
+                                  tr_load_shedder_entry_slowing(&loop->shedder));
+    }
 }
 
 static void run_tick(tr_tick_loop *loop) {

@@ -37,7 +37,8 @@ def rush(daemon: Daemon) -> dict[str, float]:
         joined = daemon.status(before["tick"])
         report = json.loads(bots.stdout.readlines()[-1])
     daemon.api("worlds/main/save", {})
-    return {"connected": report["connected"], "join_ms p99": report["join_ms"]["p99"],
+    return {"connected": report["connected"], "seconds until all are in": joined["time"] - before["time"],
+            "join_ms p99": report["join_ms"]["p99"],
             "tick_ms max": joined["tick_ms"]["max"], "latest start, ms": joined["late_ms"]["max"],
             "share of ticks shed": joined["shed_ticks"] / (joined["tick"] - before["tick"]),
             "tick_ms max, leaving": daemon.status(joined["tick"])["tick_ms"]["max"]}

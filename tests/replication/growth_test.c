@@ -210,6 +210,18 @@ TEST(objects_that_come_into_view_together_enter_by_turns_unless_a_call_needs_the
     for (size_t i = 0; i < TR_COUNT(things); i++) assert_non_null(replica_of(client, things[i]));
 }
 
+TEST(entries_can_be_slowed_but_the_game_state_never_waits) {
+    fixture_open((sim_options){.types = TYPES, .entries_per_tick = 32});
+    client = join_with(FAST);
+    tr_authority_slow_entries(fixture->worlds[0], 4);
+    for (int i = 0; i < 40; i++) spawn("many");
+    thing *game_state = spawn("state");
+    tr_connection_set_player(client->connection, &(tr_player_ids){.game_state = game_state->id});
+    step();
+    assert_in_range(tr_connection_get_stats(client->connection).held, 8, 12);
+    assert_non_null(replica_of(client, game_state));
+}
+
 TEST(a_kept_pointer_into_a_long_value_is_found_too) {
     open_with_queue(100000);
     const tr_type *type = property_of(it, "words")->type;
@@ -283,6 +295,7 @@ int main(void) {
         SCENE(a_very_long_array_is_encoded_over_several_ticks_and_ends_as_the_game_left_it),
         SCENE(a_new_owner_never_gets_the_very_long_array_of_the_old),
         SCENE(objects_that_come_into_view_together_enter_by_turns_unless_a_call_needs_them),
+        SCENE(entries_can_be_slowed_but_the_game_state_never_waits),
         SCENE(a_kept_pointer_into_a_long_value_is_found_too),
         SCENE(clients_that_join_at_different_times_share_few_versions_of_a_changing_value),
         SCENE(a_deep_tree_arrives_whole_or_is_reported),
