@@ -17,7 +17,7 @@ ifeq ($(VARIANT),)
 $B/obj/tests/%.o $B/obj/gen/tests/%.o: private USUAL_CFLAGS = $(if $(findstring /bench/,$@),-O2 -g,-O1 -g1)
 endif
 
-# Each of them links most of the product, which takes lld a fifth of the time.
+# Each of them links most of the product, which takes lld a third of the time.
 QUICK_LINKER := $(if $(shell command -v ld.lld),-fuse-ld=lld)
 
 $B/tests/%_test: $B/obj/tests/%_test.o $(PRODUCT) $(SUPPORT)

@@ -4,11 +4,11 @@
 #include "base/try.h"
 #include "server/host/internal.h"
 
-/* Runs `statement` for each `service` of the list that has the hook, first to last. */
-#define EACH_WITH(hook, list, statement)              \
+/* Runs the statement for each `service` of the list that has the hook, first to last. */
+#define EACH_WITH(hook, list, ...)                    \
     for (uint32_t i = 0; i < (list).count; i++) {     \
         tr_running_service service = (list).items[i]; \
-        if (service.hooks->hook) statement;           \
+        if (service.hooks->hook) __VA_ARGS__;         \
     }
 
 /* Returns the first error from the function that uses it. */

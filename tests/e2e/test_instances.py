@@ -91,7 +91,8 @@ def test_recording_leaves_out_a_transient_world_unless_it_is_asked_for(start, fl
         daemon.api("POST", "/v1/worlds", {"name": name, "transient": True})
     daemon.http("POST", "/v1/worlds/cave/replay")
     daemon.stop()
-    assert {path.name.split("-")[0] for path in daemon.data.glob("replays/*")} == {"main", "hub", "cave"} | recorded
+    names = {path.name.split("-")[0] for path in daemon.data.glob("replays/*")}
+    assert names == {"main", "hub", "cave"} | recorded
 
 
 def test_stepping_runs_out_the_wait_of_a_world_that_nobody_comes_to(start):
