@@ -30,7 +30,8 @@ def play_the_arena_and_a_new_game(prefix, start_daemon, folder):
     report = must(prefix / "bin/troupe", "bots", "--data", daemon.data, "--count", 20, "--seconds", 1, "--verify")
     assert re.search(r"\b0 mismatches", report)
     must(prefix / "bin/troupe", "new", "cave", cwd=folder)
-    assert "1 passed" in must("make", "test", cwd=folder / "cave")
+    count = sum(path.read_text().count("\ndef test_") for path in (folder / "cave").rglob("test_*.py"))
+    assert f"\n{count} passed in" in must("make", "test", cwd=folder / "cave")
 
 
 def test_each_client_that_needs_no_other_toolchain_has_an_archive(source):
