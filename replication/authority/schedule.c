@@ -260,8 +260,9 @@ static void choose_from_queue(tr_writer *writer, tr_connection *connection, int6
     writer->unsorted.count = 0;
     uint32_t waiting = connection->owed;
     float elapsed = 0;
-    for (float horizon = HORIZON_MARGIN * connection->queue_step; waiting && budget_bits > 0; horizon = INFINITY) {
-        tr_fair_queue_list(view, horizon, &writer->queued, &writer->queued_scratch);
+    const float horizons[] = {HORIZON_MARGIN * connection->queue_step, INFINITY};
+    for (size_t i = 0; i < TR_COUNT(horizons) && waiting && budget_bits > 0; i++) {
+        tr_fair_queue_list(view, horizons[i], &writer->queued, &writer->queued_scratch);
         waiting -= choose_listed(writer, connection, &budget_bits, &elapsed);
     }
     sort_plan(writer, view);
