@@ -14,7 +14,6 @@ LARGE = 16 * 2**20 - 4096  # leaves room for the rest of a request
 STRESS = Game("stress", 10, {})
 
 
-
 def wait_ticks(daemon: Daemon, ticks: int) -> Figures:
     end = daemon.status()["ticks_run"] + ticks
     while (status := daemon.status())["ticks_run"] < end:

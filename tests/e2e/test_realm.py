@@ -57,7 +57,8 @@ def test_a_party_descends_chats_with_the_town_and_its_dungeon_closes(start):
         daemon.api("POST", f"/v1/clients/{client}/move", {"world": "main"})
     daemon.wait_until(lambda: len(daemon.api("GET", "/v1/worlds")["worlds"]) == 1, "the dungeon to close")
     assert {folder.name for folder in (daemon.data / "saves").glob("*")} <= {"main", "checkpoints.d"}
-    assert not re.search(" (warning|error) ", daemon.stderr), daemon.stderr
+    # Whether ticks are on time depends on the machine.
+    assert not re.search(" (warning|error) (?!(not )?keeping up)", daemon.stderr), daemon.stderr
 
 
 def test_the_manual_is_the_realms(start):
