@@ -167,9 +167,10 @@ static void evaluate(tr_connection *connection, tr_net_index net) {
     tr_entry_queue_remove(&connection->entering, net);
     if (channel_id == TR_NONE && in_scope && may_enter(connection, net)) channel_id = tr_view_open(connection, net);
     if (channel_id == TR_NONE && in_scope) tr_entry_queue_add(&connection->entering, net);
+    if (!in_scope) remember_shown(connection, net, false);
     if (channel_id == TR_NONE) return;
 
-    remember_shown(connection, net, in_scope && is_shown);
+    if (in_scope) remember_shown(connection, net, is_shown);
     bool is_occluded = is_out_of_sight(connection, net, in_scope && override == TR_OVERRIDE_NONE);
     bool wanted = in_scope && !is_occluded && override != TR_OVERRIDE_HIDE && tr_hook_allows(connection, net);
     unsigned flags = before & ~(unsigned)(TR_RELEVANCY_IN_SCOPE | TR_RELEVANCY_WANTED);

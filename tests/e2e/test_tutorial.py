@@ -108,7 +108,7 @@ def test_the_tutorial_leads_to_two_players_who_see_each_other_and_the_lamp(tmp_p
 @pytest.mark.skipif(BUILD != ROOT / "build", reason="a game of the user's is built without sanitizers")
 def test_the_starters_build_refuses_silent_slips_and_keeps_no_stale_data(tmp_path):
     def make():
-        return run("make", cwd=tmp_path, env=SHELL | {"CFLAGS": "-O0"})
+        return run("make", "--no-print-directory", cwd=tmp_path, env=SHELL | {"CFLAGS": "-O0"})
 
     assert run(TROUPE, "new", tmp_path).returncode == 0
     (tmp_path / "slips.c").write_text("""#include "game.generated.h"
@@ -146,7 +146,7 @@ IS_DRAWN_EAST_AT_M = """
 @pytest.mark.skipif(BUILD != ROOT / "build", reason="a game of the user's is built without sanitizers")
 def test_the_starter_imports_a_map_and_its_page_draws_that_and_stays_one_player(start_daemon, tmp_path):
     def make():
-        return run("make", cwd=tmp_path, env=SHELL | {"CFLAGS": "-O0"})
+        return run("make", "--no-print-directory", cwd=tmp_path, env=SHELL | {"CFLAGS": "-O0"})
 
     assert run(TROUPE, "new", tmp_path).returncode == 0
     source, level = tmp_path / "levels/cave.tmj", tmp_path / "levels/cave.json"
