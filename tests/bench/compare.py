@@ -65,11 +65,8 @@ def costs(runs: dict[str, Figures]) -> dict[str, float]:
 def against_floor(ours: Figures, turn: Turn) -> dict[str, float]:
     floor = run_json(BUILD / "bench/floor", "--clients", ours["clients"], "--seconds", max(1, round(turn.seconds)),
                      "--bytes", ours["bytes_per_client_tick"] - FLOOR_PACKET_OVERHEAD)
-    ratio = ours["cpu_ms_per_tick"] / floor["cpu_ms_per_tick"]
-    # Both give the kernel the same packets, so its time shows how fast the machine was during each run.
-    slowdown = ours["system_ms_per_tick"] / floor["system_ms_per_tick"]
-    return {"floor cpu_ms_per_tick": floor["cpu_ms_per_tick"], "cpu / floor": ratio,
-            "system time / the floor's": slowdown, "cpu / floor, at equal system time": ratio / slowdown}
+    return {"floor cpu_ms_per_tick": floor["cpu_ms_per_tick"],
+            "cpu / floor": ours["cpu_ms_per_tick"] / floor["cpu_ms_per_tick"]}
 
 
 def against_colyseus(name: str, ours: Figures, turn: Turn) -> dict[str, float]:
