@@ -20,10 +20,10 @@ void tr_view_reserve(tr_view *view, uint32_t channels) {
     tr_vector_reserve(&view->removed, TR_BLOCK_CHANNELS);
 }
 
-/* By an eighth. Doubling would leave up to half of a crowded server's memory unused. */
+/* By a sixteenth. Doubling would leave up to half of a crowded server's memory unused. */
 static void grow(tr_view *view) {
     uint32_t blocks = view->channels.capacity / TR_BLOCK_CHANNELS;
-    tr_view_reserve(view, (blocks + TR_MAX(blocks / 8, 1)) * TR_BLOCK_CHANNELS);
+    tr_view_reserve(view, (blocks + TR_MAX(blocks / 16, 1)) * TR_BLOCK_CHANNELS);
 }
 
 static void add_block(tr_view *view) {
