@@ -51,5 +51,6 @@ def build_commit(revision: str) -> Path:
     for folder in GAMES.values():
         if not (tree / folder).exists():
             shutil.copytree(ROOT / folder, tree / folder)
+    make(tree, "deps-build")  # it may use a library that this tree no longer does
     make(tree, "build/bin/trouped", "build/bin/troupe", *(f"build/games/{name}.so" for name in ("arena", *GAMES)))
     return tree / "build"
