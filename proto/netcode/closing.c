@@ -59,12 +59,13 @@ void tr_netcode_server_close(tr_netcode_server *server, uint32_t slot, uint64_t 
     uint32_t earlier = tr_u64_map_get(&server->closing_by_id, key);
     if (earlier != TR_NONE) tr_slot_free(server, earlier);
     client->state = TR_SLOT_CLOSING;
-    tr_u64_map_remove(&server->open_by_id, key);
+    tr_slot_unlist(server, slot);
     tr_u64_map_put(&server->closing_by_id, key, slot);
     server->binding_count += farewell.binding;
-    server->stats.clients--;
 
-    if (is_over_limit(server, farewell.binding)) {
+    if (client->lingers && !client->has_path) {
+        tr_closing_abandon(server, slot, now_ns);
+    } else if (is_over_limit(server, farewell.binding)) {
         finish_now(server, slot, now_ns);
     } else {
         send_farewell(server, slot, now_ns);

@@ -15,10 +15,14 @@ static void send_unconnected(tr_netcode_server *server, const tr_path *path, con
     tr_netcode_seal(&packet, server->options.protocol_id, key, path, &server->options.sink);
 }
 
+static bool is_occupied(const tr_netcode_server *server, uint32_t slot) {
+    return slot != TR_NONE && !server->slots.items[slot].lingers;
+}
+
 /* A client that takes the place of an earlier connection needs no free slot. */
 static bool deny_if_full(tr_netcode_server *server, const tr_path *path, uint64_t client_id, const tr_key *key) {
-    if (server->stats.clients < server->options.policy.clients_max) return false;
-    if (tr_netcode_server_find(server, client_id) != TR_NONE || tr_netcode_server_slot_at(server, path) != TR_NONE) {
+    if (server->stats.clients - server->lingering_count < server->options.policy.clients_max) return false;
+    if (is_occupied(server, tr_netcode_server_find(server, client_id)) || is_occupied(server, tr_netcode_server_slot_at(server, path))) {
         return false;
     }
     send_unconnected(server, path, key, (tr_netcode_packet){.type = TR_NETCODE_DENIAL});

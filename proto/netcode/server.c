@@ -106,13 +106,19 @@ uint32_t tr_slot_open(tr_netcode_server *server, uint64_t now_ns, const tr_path 
     return slot;
 }
 
+void tr_slot_unlist(tr_netcode_server *server, uint32_t slot) {
+    const tr_netcode_slot *client = &server->slots.items[slot];
+    tr_u64_map_remove(&server->open_by_id, tr_netcode_id_key(server, client->client_id));
+    server->stats.clients--;
+    server->lingering_count -= client->lingers;
+}
+
 void tr_slot_free(tr_netcode_server *server, uint32_t slot) {
     tr_netcode_slot *client = &server->slots.items[slot];
     assert(client->state != TR_SLOT_FREE);
     drop_path(server, slot);
     if (client->state == TR_SLOT_OPEN) {
-        tr_u64_map_remove(&server->open_by_id, tr_netcode_id_key(server, client->client_id));
-        server->stats.clients--;
+        tr_slot_unlist(server, slot);
     } else {
         tr_closing_release(server, slot);
     }
@@ -121,9 +127,23 @@ void tr_slot_free(tr_netcode_server *server, uint32_t slot) {
 }
 
 void tr_slot_leave(tr_netcode_server *server, uint32_t slot, tr_netcode_leave why) {
-    assert(server->slots.items[slot].state == TR_SLOT_OPEN);
-    server->options.handlers.leaving(server->options.handlers.context, slot, why);
-    if (server->slots.items[slot].state == TR_SLOT_OPEN) tr_slot_free(server, slot);
+    const tr_netcode_slot *client = &server->slots.items[slot];
+    assert(client->state == TR_SLOT_OPEN);
+    bool is_replaced = why == TR_NETCODE_LEFT_REPLACED;
+    if (is_replaced || !client->lingers) server->options.handlers.leaving(server->options.handlers.context, slot, why);
+    if (client->state != TR_SLOT_OPEN) return;
+    if (is_replaced || !client->lingers) {
+        tr_slot_free(server, slot);
+    } else if (why == TR_NETCODE_LEFT_GOODBYE) {
+        drop_path(server, slot);
+    }
+}
+
+void tr_netcode_server_linger(tr_netcode_server *server, uint32_t slot) {
+    tr_netcode_slot *client = &server->slots.items[slot];
+    assert(client->state == TR_SLOT_OPEN && !client->lingers);
+    client->lingers = true;
+    server->lingering_count++;
 }
 
 /* Sending */
@@ -226,6 +246,7 @@ void tr_netcode_server_path_closed(tr_netcode_server *server, uint64_t now_ns, c
 
 static void update_open(tr_netcode_server *server, uint32_t slot, uint64_t now_ns) {
     tr_netcode_slot *client = &server->slots.items[slot];
+    if (client->lingers) return;
     if (tr_elapsed(client->heard_ns, now_ns) >= client->timeout_ns) {
         tr_slot_leave(server, slot, TR_NETCODE_LEFT_TIMED_OUT);
         return;

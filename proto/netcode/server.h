@@ -22,7 +22,7 @@ typedef struct tr_netcode_handlers {
     void (*payload)(void *context, uint32_t slot, const uint8_t *payload, size_t size);
     /* The client has proved that it now lives at another address. */
     void (*moved)(void *context, uint32_t slot, const tr_path *from);
-    /* The slot can still be sent to. It is freed on return, unless it was closed. */
+    /* The slot can still be sent to. It is freed on return, unless it was closed or lingers. */
     void (*leaving)(void *context, uint32_t slot, tr_netcode_leave why);
 } tr_netcode_handlers;
 
@@ -69,6 +69,10 @@ void tr_netcode_server_send(tr_netcode_server *server, uint32_t slot, uint64_t n
                             size_t size, const tr_datagram_sink *sink);
 /* For a transport that has connections: that one is gone. */
 void tr_netcode_server_path_closed(tr_netcode_server *server, uint64_t now_ns, const tr_path *path);
+
+/* For a `leaving` handler that will close the slot later. Until then it does not count towards `clients_max`, and
+ * `leaving` is called again only if it is replaced. */
+void tr_netcode_server_linger(tr_netcode_server *server, uint32_t slot);
 
 /* The payload that tells a client why it is being let go. */
 typedef struct tr_netcode_farewell {

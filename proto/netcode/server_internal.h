@@ -17,6 +17,7 @@ typedef struct tr_netcode_slot {
     tr_slot_state state;
     bool confirmed; /* it has shown that it knows it is connected */
     bool has_path;  /* false once another client has proved that it lives at that address */
+    bool lingers;   /* it is OPEN, though its client has left */
     uint64_t sent_ns, heard_ns, timeout_ns;
     uint64_t sequence, client_id;
     tr_path path;
@@ -33,6 +34,7 @@ struct tr_netcode_server {
     TR_VECTOR(uint32_t) free_slots;
     tr_u64_map slot_by_path, open_by_id, closing_by_id; /* keyed through tr_admission_hash */
     uint32_t binding_count;                             /* of the closing slots */
+    uint32_t lingering_count;                           /* of the open ones */
     uint64_t handshake_sequence, challenge_sequence, path_serial;
     tr_key challenge_key;
     uint64_t expiry_due_ns;
@@ -56,8 +58,10 @@ void tr_slot_send(tr_netcode_server *server, uint32_t slot, const tr_path *path,
 void tr_slot_send_keep_alive(tr_netcode_server *server, uint32_t slot, const tr_datagram_sink *sink);
 /* Checks the replay window and the tag, and adds the packet to the window. */
 tr_drop tr_slot_unseal(tr_netcode_server *server, uint32_t slot, const tr_netcode_packet *packet, uint8_t *body);
-/* Tells the handlers that an open slot's client is gone, and frees the slot unless they close it. */
+/* Tells the handlers that an open slot's client is gone, and frees the slot unless they close it or it lingers. */
 void tr_slot_leave(tr_netcode_server *server, uint32_t slot, tr_netcode_leave why);
+/* Takes an open slot out of the counts and the index of those. */
+void tr_slot_unlist(tr_netcode_server *server, uint32_t slot);
 void tr_slot_free(tr_netcode_server *server, uint32_t slot);
 
 /* handshake.c */

@@ -27,6 +27,7 @@ struct tr_sessions {
     tr_session_list all, by_slot;
 
     uint32_t write_interval;
+    uint32_t departures; /* from worlds, since the last tr_sessions_remove_closed */
     uint32_t receiving;  /* the transport that is being read */
     uint64_t arrival_ns; /* of the datagram that netcode is acting on */
     uint64_t advice_paid_ns[TR_NETCODE_DROP_COUNT];
@@ -60,6 +61,7 @@ static void close_slot(tr_sessions *self, const tr_session *session) {
 
 static void free_session(tr_sessions *self, tr_session *session) {
     assert(tr_connection_get_state(session->connection) == TR_CONNECTION_CLOSED);
+    self->departures += session->world != NULL;
     if (self->options.handlers.closed) self->options.handlers.closed(self->options.handlers.user, session);
     tr_connection_destroy(session->connection);
     tr_vector_remove_item(&self->all, session);
@@ -84,16 +86,23 @@ void tr_sessions_disconnect_all(tr_sessions *self, tr_close_code code, const cha
     flush(self, 0);
 }
 
+/* A player who leaves is taken out of every view that holds it, so a crowd that leaves together takes turns. */
+static bool may_remove_now(const tr_sessions *self, const tr_session *session) {
+    return !session->world || self->departures < self->options.settings->server.logins_per_tick;
+}
+
 void tr_sessions_remove_closed(tr_sessions *self) {
     uint32_t at = 0;
     while (at < self->all.count) {
         tr_sessions_prefetch(&self->all, at, self->all.count, TR_STEP_DISPATCH);
-        if (tr_connection_close_reason(self->all.items[at]->connection)) {
-            remove_session(self, self->all.items[at]);
+        tr_session *session = self->all.items[at];
+        if (tr_connection_close_reason(session->connection) && may_remove_now(self, session)) {
+            remove_session(self, session);
         } else {
             at++;
         }
     }
+    self->departures = 0;
 }
 
 /* What netcode reports */
@@ -178,6 +187,10 @@ static void on_leaving(void *context, uint32_t slot, tr_netcode_leave why) {
     tr_sessions *self = context;
     tr_session *session = self->by_slot.items[slot];
     tr_connection_close(session->connection, reasons[why].code, "%s", reasons[why].text);
+    if (why != TR_NETCODE_LEFT_REPLACED && !may_remove_now(self, session)) {
+        tr_netcode_server_linger(self->netcode, slot);
+        return;
+    }
     if (why == TR_NETCODE_LEFT_TIMED_OUT || why == TR_NETCODE_LEFT_REPLACED) close_slot(self, session);
     free_session(self, session);
 }

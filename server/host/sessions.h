@@ -78,7 +78,8 @@ const tr_transport *tr_sessions_transport(const tr_sessions *self, const tr_sess
 void tr_sessions_disconnect(tr_sessions *self, tr_session *session, tr_close_code code, const char *reason);
 /* For a server that is stopping, and so waits for no answers. */
 void tr_sessions_disconnect_all(tr_sessions *self, tr_close_code code, const char *reason);
-/* Disconnects each whose connection has closed since the last call. */
+/* Disconnects those whose connections have closed. From one call to the next, at most server.logins_per_tick leave
+ * worlds; the others stay in the list, closed. */
 void tr_sessions_remove_closed(tr_sessions *self);
 
 /* Reads what every transport has waiting, and answers handshakes. */

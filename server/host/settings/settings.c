@@ -35,7 +35,7 @@ const tr_setting tr_setting_table[] = {
     {AT(server.shed_load), .kind = TR_SETTING_SWITCH, .fallback = "true", .live = true,
      .help = "Write to clients less often, rather than let ticks overrun."},
     {AT(server.logins_per_tick), NUMBER(1, 65536), .fallback = "32", .live = true,
-     .help = "Players who enter a world in one tick. The others wait their turn."},
+     .help = "Players who enter a world in one tick, and who leave one. The others wait their turn."},
     {AT(server.drain), NUMBER(0, 604800), .fallback = "0", .live = true,
      .help = "Seconds after SIGTERM in which newcomers are refused and players may finish. SIGINT stops at once."},
     {AT(server.seed), .kind = TR_SETTING_ID, .fallback = "0",
