@@ -22,7 +22,8 @@ static bool is_occupied(const tr_netcode_server *server, uint32_t slot) {
 /* A client that takes the place of an earlier connection needs no free slot. */
 static bool deny_if_full(tr_netcode_server *server, const tr_path *path, uint64_t client_id, const tr_key *key) {
     if (server->stats.clients - server->lingering_count < server->options.policy.clients_max) return false;
-    if (is_occupied(server, tr_netcode_server_find(server, client_id)) || is_occupied(server, tr_netcode_server_slot_at(server, path))) {
+    if (is_occupied(server, tr_netcode_server_find(server, client_id)) ||
+        is_occupied(server, tr_netcode_server_slot_at(server, path))) {
         return false;
     }
     send_unconnected(server, path, key, (tr_netcode_packet){.type = TR_NETCODE_DENIAL});

@@ -35,3 +35,14 @@ def test_the_crowd_verifies_on_two_threads_over_a_bad_network(start_daemon):
     report = daemon.bots("--count", 40, "--seconds", 1, "--loss", 10, "--latency", 60, "--jitter", 10, "--verify")
     assert report["verify"]["checked"] > 40 * 100
     assert report["verify"]["mismatches"] == 0
+
+
+def test_a_crowd_that_leaves_together_takes_turns_and_keeps_no_newcomer_out(start_daemon):
+    daemon = start_daemon("--max-clients", 60, "--set", "server.logins_per_tick=1")
+    bots = daemon.adopt(Process(TROUPE, "bots", "--data", daemon.data, "--count", 60, "--json", "--progress"))
+    bots.wait_until(lambda: '"open"' in bots.stdout, "every bot to join")
+    first_tick = daemon.api("GET", "/v1/status")["tick"]
+    assert bots.stop(signal.SIGINT) == 0
+    daemon.join("--client-id", 1000)
+    daemon.wait_until(lambda: len(daemon.api("GET", "/v1/clients")["clients"]) == 1, "the crowd to be gone")
+    assert daemon.api("GET", "/v1/status")["tick"] - first_tick >= 58

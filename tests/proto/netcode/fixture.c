@@ -34,9 +34,12 @@ static void on_payload(void *context, uint32_t slot, const uint8_t *payload, siz
 static void on_leaving(void *context, uint32_t slot, tr_netcode_leave why) {
     fixture *net = context;
     net->left[why]++;
-    if (why != TR_NETCODE_LEFT_REPLACED) return;
-    tr_netcode_server_close(net->server, slot, net->now_ns,
-                            (tr_netcode_farewell){&(uint8_t){FAREWELL_REPLACED}, 1, false});
+    if (why == TR_NETCODE_LEFT_REPLACED) {
+        tr_netcode_server_close(net->server, slot, net->now_ns,
+                                (tr_netcode_farewell){&(uint8_t){FAREWELL_REPLACED}, 1, false});
+    } else if (net->lingers) {
+        tr_netcode_server_linger(net->server, slot);
+    }
 }
 
 static void on_moved(void *context, uint32_t slot, const tr_path *from) {

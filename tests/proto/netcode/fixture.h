@@ -32,6 +32,7 @@ struct fixture {
     tr_netcode_policy policy;
     uint64_t now_ns;
     double loss;
+    bool lingers; /* the slots of those who leave do */
     tr_random random;
     TR_VECTOR(test_client *) clients; /* each starts with its place here as its port */
     TR_VECTOR(test_datagram) datagrams;

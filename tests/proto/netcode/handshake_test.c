@@ -43,6 +43,51 @@ TEST(a_full_server_says_so) {
     fixture_close(net);
 }
 
+TEST(a_slot_that_lingers_is_reported_once_and_leaves_room_for_exactly_one_client) {
+    for (int says_goodbye = 0; says_goodbye < 2; says_goodbye++) {
+        fixture *net = fixture_open(1);
+        net->lingers = true;
+        test_client *first = fixture_add_client_id(net, 1);
+        fixture_run(net, 50);
+        if (says_goodbye) tr_netcode_client_disconnect(first->client);
+        first->dead = !says_goodbye;
+        fixture_run(net, 30000);
+        assert_int_equal(net->left[TR_NETCODE_LEFT_GOODBYE], says_goodbye);
+        assert_int_equal(net->left[TR_NETCODE_LEFT_TIMED_OUT], !says_goodbye);
+
+        test_client *second = fixture_add_client_id(net, 2);
+        fixture_run(net, 50);
+        test_client *first_again = fixture_add_client_id(net, 1);
+        fixture_run(net, 50);
+        assert_true(is_connected(second));
+        assert_failure(first_again, TR_NETCODE_DENIED, "is full");
+
+        fixture_close_slot(net, 1, 0, false);
+        tr_netcode_server_stats stats = tr_netcode_server_get_stats(net->server);
+        assert_int_equal(stats.clients, 1);
+        assert_int_equal(stats.closing, !says_goodbye);
+        test_client *third = fixture_add_client_id(net, 3);
+        fixture_run(net, 50);
+        assert_failure(third, TR_NETCODE_DENIED, "is full");
+        fixture_close(net);
+    }
+}
+
+TEST(a_client_that_returns_replaces_its_slot_that_lingers) {
+    fixture *net = fixture_open(1);
+    net->lingers = true;
+    test_client *old = fixture_add_client_id(net, 7);
+    fixture_run(net, 50);
+    tr_netcode_client_disconnect(old->client);
+    fixture_run(net, 50);
+    test_client *fresh = fixture_add_client_id(net, 7), *other = fixture_add_client_id(net, 8);
+    fixture_run(net, 50);
+    assert_true(is_connected(fresh));
+    assert_int_equal(net->left[TR_NETCODE_LEFT_REPLACED], 1);
+    assert_failure(other, TR_NETCODE_DENIED, "is full");
+    fixture_close(net);
+}
+
 TEST(a_client_that_died_replaces_itself_at_once_and_its_old_packets_change_nothing) {
     for (int same_address = 0; same_address < 2; same_address++) {
         fixture *net = fixture_open(1);
@@ -318,6 +363,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_thousand_clients_connect_under_loss_talk_and_leave),
         cmocka_unit_test(a_full_server_says_so),
+        cmocka_unit_test(a_slot_that_lingers_is_reported_once_and_leaves_room_for_exactly_one_client),
+        cmocka_unit_test(a_client_that_returns_replaces_its_slot_that_lingers),
         cmocka_unit_test(a_client_that_died_replaces_itself_at_once_and_its_old_packets_change_nothing),
         cmocka_unit_test(a_token_alone_replaces_nobody),
         cmocka_unit_test(a_token_works_once_and_is_remembered_until_it_expires),
