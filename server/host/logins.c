@@ -6,6 +6,8 @@
 #include "base/try.h"
 #include "server/host/internal.h"
 
+enum { BUSY_SLOWING = 4 };
+
 static tr_log_entry about(const tr_hosted_world *hosted, uint64_t client_id, tr_log_level level) {
     return (tr_log_entry){.level = level,
                           .topic = TR_TOPIC_CLIENTS,
@@ -188,8 +190,16 @@ static bool advance(tr_host *host, tr_session *session, uint64_t now_ns, uint32_
     return true;
 }
 
+/* Each login may put something in every view. Players are loaded in batches, and a busy tick has no room for a whole
+ * one. */
+static uint32_t logins_allowed(const tr_host *host) {
+    uint32_t most = host->settings.server.logins_per_tick;
+    bool is_busy = host->counters.ticks.last_ns > TR_NS_PER_S / host->clock.hz / 2;
+    return is_busy ? (most + BUSY_SLOWING - 1) / BUSY_SLOWING : most;
+}
+
 void tr_logins_advance(tr_host *host, uint64_t now_ns) {
-    uint32_t logins_left = host->settings.server.logins_per_tick, kept = 0;
+    uint32_t logins_left = logins_allowed(host), kept = 0;
     for (uint32_t i = 0; i < host->waiting.count; i++) {
         tr_session *session = host->waiting.items[i];
         if (advance(host, session, now_ns, &logins_left)) {
