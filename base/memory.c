@@ -5,21 +5,21 @@
 
 #include "base/prefetch.h"
 
-static _Noreturn void out_of_memory(size_t count, size_t size) {
+_Noreturn void tr_out_of_memory(size_t count, size_t size) {
     fprintf(stderr, "troupe: out of memory for %zu items of %zu bytes\n", count, size);
     abort();
 }
 
 void *tr_alloc(size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size ? size : 1);
-    if (!memory) out_of_memory(count, size);
+    if (!memory) tr_out_of_memory(count, size);
     return memory;
 }
 
 void *tr_realloc(void *memory, size_t count, size_t size) {
     size_t bytes = tr_size_product(count, size);
     memory = realloc(memory, bytes ? bytes : 1);
-    if (!memory) out_of_memory(count, size);
+    if (!memory) tr_out_of_memory(count, size);
     return memory;
 }
 
@@ -31,13 +31,13 @@ void *tr_alloc_lines(size_t count, size_t size) {
 #else
     if (posix_memalign(&memory, TR_CACHE_LINE, bytes ? bytes : 1) != 0) memory = NULL;
 #endif
-    if (!memory) out_of_memory(count, size);
+    if (!memory) tr_out_of_memory(count, size);
     return memory;
 }
 
 size_t tr_size_product(size_t count, size_t size) {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes)) out_of_memory(count, size);
+    if (__builtin_mul_overflow(count, size, &bytes)) tr_out_of_memory(count, size);
     return bytes;
 }
 
@@ -53,7 +53,7 @@ char *tr_strdup(const char *text) {
 }
 
 void *tr_vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size) {
-    if (needed > UINT32_MAX) out_of_memory(needed, item_size);
+    if (needed > UINT32_MAX) tr_out_of_memory(needed, item_size);
     size_t grown = TR_MAX(needed, TR_MAX((size_t)*capacity * 2, 8));
     *capacity = (uint32_t)TR_MIN(grown, UINT32_MAX);
     return tr_realloc(items, *capacity, item_size);
@@ -61,7 +61,7 @@ void *tr_vector_grow(void *items, uint32_t *capacity, size_t needed, size_t item
 
 void *tr_vector_grow_lines(void *items, uint32_t *capacity, size_t needed, size_t item_size) {
     if (needed <= *capacity) return items;
-    if (needed > UINT32_MAX / 2) out_of_memory(needed, item_size);
+    if (needed > UINT32_MAX / 2) tr_out_of_memory(needed, item_size);
     size_t old_size = *capacity * item_size;
     *capacity = (uint32_t)TR_MAX(needed, (size_t)*capacity * 2);
     void *grown = tr_alloc_lines(*capacity, item_size);

@@ -22,6 +22,9 @@ static inline size_t tr_align_up(size_t offset, size_t align) {
     return (offset + align - 1) & ~(align - 1);
 }
 
+/* Says what was asked for, and aborts. */
+_Noreturn void tr_out_of_memory(size_t count, size_t size);
+
 /* These abort when memory runs out. tr_alloc's memory is zeroed. Release with free. */
 void *tr_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *tr_realloc(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -4,18 +4,37 @@
 #include <assert.h>
 
 #include "replication/authority/relevancy.h"
+#include "replication/authority/unforked_memory.h"
 
 enum { LARGE_VIEW = 4 * TR_BLOCK_CHANNELS };
+
+/* The four arrays by channel lie one after another, in one allocation. */
+enum {
+    EXTRAS_OFFSET = sizeof(tr_net_channel),
+    NETS_OFFSET = EXTRAS_OFFSET + sizeof(tr_channel_extra),
+    DEADLINES_OFFSET = NETS_OFFSET + sizeof(tr_net_index),
+    CHANNEL_SIZE = DEADLINES_OFFSET + sizeof(float),
+};
+
+static void grow_arrays(tr_view *view, size_t capacity) {
+    size_t old = view->channels.capacity, used = view->channels.count;
+    char *bytes = tr_unforked_grow(view->channels.items, old * CHANNEL_SIZE, capacity * CHANNEL_SIZE);
+    /* The last first, since each moves onto the next one's old place. */
+    view->deadlines.items =
+        memmove(bytes + capacity * DEADLINES_OFFSET, bytes + old * DEADLINES_OFFSET, used * sizeof(float));
+    view->nets.items = memmove(bytes + capacity * NETS_OFFSET, bytes + old * NETS_OFFSET, used * sizeof(tr_net_index));
+    view->extras.items =
+        memmove(bytes + capacity * EXTRAS_OFFSET, bytes + old * EXTRAS_OFFSET, used * sizeof(tr_channel_extra));
+    view->channels.items = (tr_net_channel *)bytes;
+    view->channels.capacity = view->nets.capacity = view->extras.capacity = view->deadlines.capacity =
+        (uint32_t)capacity;
+}
 
 void tr_view_reserve(tr_view *view, uint32_t channels) {
     uint32_t count =
         (TR_MIN(channels, TR_CHANNELS_MAX) + TR_BLOCK_CHANNELS - 1) / TR_BLOCK_CHANNELS * TR_BLOCK_CHANNELS;
     if (count <= view->channels.capacity) return;
-    view->channels.items = tr_realloc(view->channels.items, count, sizeof *view->channels.items);
-    view->nets.items = tr_realloc(view->nets.items, count, sizeof *view->nets.items);
-    view->extras.items = tr_realloc(view->extras.items, count, sizeof *view->extras.items);
-    view->deadlines.items = tr_realloc(view->deadlines.items, count, sizeof *view->deadlines.items);
-    view->channels.capacity = view->nets.capacity = view->extras.capacity = view->deadlines.capacity = count;
+    grow_arrays(view, count);
     tr_channel_map_reserve(&view->channel_by_net, view->nets.items, count);
     tr_vector_reserve(&view->removed, TR_BLOCK_CHANNELS);
 }
@@ -263,10 +282,7 @@ void tr_view_clear(tr_connection *connection) {
 
 void tr_view_free(tr_view *view) {
     for (uint32_t i = 0; i < view->blocks.count; i++) free(view->blocks.items[i].rare);
-    tr_vector_free(&view->channels);
-    tr_vector_free(&view->nets);
-    tr_vector_free(&view->extras);
-    tr_vector_free(&view->deadlines);
+    tr_unforked_free(view->channels.items, (size_t)view->channels.capacity * CHANNEL_SIZE);
     tr_vector_free(&view->blocks);
     tr_vector_free(&view->active);
     tr_vector_free(&view->vacant);

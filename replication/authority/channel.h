@@ -108,6 +108,7 @@ typedef TR_VECTOR(uint64_t) tr_channel_set;
 
 typedef struct tr_view {
     uint64_t origin_tick; /* before any that its channels know of */
+    /* These four share one allocation, which only tr_view_reserve may grow. */
     TR_VECTOR(tr_net_channel) channels;
     TR_VECTOR(tr_net_index) nets; /* the channels' objects again, packed for the hot loops */
     TR_VECTOR(tr_channel_extra) extras;
