@@ -8,6 +8,8 @@ enum { GROUP_BITS = 2 };
 /* An actor, and the first of a game's own fields. */
 enum { PREFETCH_AHEAD = 8, PREFETCH_BYTES = sizeof(tr_actor) + TR_CACHE_LINE };
 
+enum { COMPONENT_DEPTHS = 4, SIBLINGS_MAX = 4 };
+
 /* Sums of float seconds fall a little short, and would cost an interval a whole tick. */
 static const float INTERVAL_SLACK_S = 1e-4f;
 
@@ -182,11 +184,36 @@ static void run_delayed(tr_ticks *ticks, tr_tick_group group) {
     ticks->delayed.count = kept;
 }
 
+/* A component's Tick usually moves its actor, which tells all its other components. Each depth reads what the one before
+ * it fetched. */
+static void prefetch_around_component(const tr_object *component, unsigned depth) {
+    const tr_actor *actor = tr_owning_actor(component);
+    const tr_cold_data *own = tr_engine_state_of(component)->cold;
+    if (depth == 0) {
+        tr_prefetch(actor, PREFETCH_BYTES);
+        if (own) tr_prefetch_line(&own->prerequisites);
+    } else if (depth == 1) {
+        tr_prefetch(actor->engine.cold, sizeof(tr_cold_data));
+        tr_apply_prefetch(&actor->base);
+        if (own) tr_prefetch_line(own->prerequisites.items);
+    } else if (depth == 2) {
+        tr_prefetch_line(actor->engine.cold->components.items);
+    } else {
+        const tr_cold_data *cold = actor->engine.cold;
+        for (uint32_t i = 0; i < TR_MIN(cold->components.count, SIBLINGS_MAX); i++)
+            tr_prefetch(cold->components.items[i], sizeof(tr_capsule_component));
+    }
+}
+
 static inline void prefetch_entries(const tr_tick_list *list, uint32_t index) {
     if (index + PREFETCH_AHEAD >= list->entries.count) return;
     tr_prefetch(list->entries.items[index + PREFETCH_AHEAD].object, PREFETCH_BYTES);
     const tr_object *sooner = list->entries.items[index + PREFETCH_AHEAD / 2].object;
     if (sooner) tr_apply_prefetch(sooner);
+    for (unsigned depth = 0; depth < COMPONENT_DEPTHS; depth++) {
+        const tr_object *object = list->entries.items[index + COMPONENT_DEPTHS - depth].object;
+        if (object && !tr_has_flag(object, TR_FLAG_ACTOR)) prefetch_around_component(object, depth);
+    }
 }
 
 void tr_ticks_run(tr_ticks *ticks, tr_tick_group group) {
