@@ -50,7 +50,7 @@ static uint32_t property_flags(const tr_meta *meta) {
     } specifiers[] = {
         {"Replicated", TR_PROPERTY_REPLICATED},        {"ReplicatedUsing", TR_PROPERTY_REPLICATED},
         {"NotReplicated", TR_PROPERTY_NOT_REPLICATED}, {"SaveGame", TR_PROPERTY_SAVE_GAME},
-        {"VisibleAnywhere", TR_PROPERTY_READ_ONLY},
+        {"VisibleAnywhere", TR_PROPERTY_READ_ONLY},    {"Transient", TR_PROPERTY_TRANSIENT},
     };
     uint32_t flags = 0;
     for (size_t i = 0; i < TR_COUNT(specifiers); i++) {

@@ -184,8 +184,8 @@ static void run_delayed(tr_ticks *ticks, tr_tick_group group) {
     ticks->delayed.count = kept;
 }
 
-/* A component's Tick usually moves its actor, which tells all its other components. Each depth reads what the one before
- * it fetched. */
+/* A component's Tick usually moves its actor, which tells all its other components. Each depth reads what the one
+ * before it fetched. */
 static void prefetch_around_component(const tr_object *component, unsigned depth) {
     const tr_actor *actor = tr_owning_actor(component);
     const tr_cold_data *own = tr_engine_state_of(component)->cold;

@@ -86,6 +86,7 @@ enum {
     TR_PROPERTY_NOT_REPLICATED = 1 << 1, /* a struct member that stays behind */
     TR_PROPERTY_SAVE_GAME = 1 << 2,
     TR_PROPERTY_READ_ONLY = 1 << 3, /* VisibleAnywhere */
+    TR_PROPERTY_TRANSIENT = 1 << 4, /* no save holds it */
     TR_PARAM_OUT = 1 << 8,          /* written by the function */
     TR_PARAM_REF = 1 << 9,          /* read and written */
 };

@@ -158,28 +158,27 @@ static void copy_property(const tr_property *property, void *to, const void *fro
     tr_value_copy(property->type, (char *)to + property->offset, (const char *)from + property->offset);
 }
 
-/* Gives, by the index of each saved property, the game's own if play had left it alone; and else NULL. */
-static const tr_property *unplayed_property(const tr_restore *restore, const tr_saved_object *saved, uint32_t index) {
-    const tr_property *property = tr_migration_properties(&restore->save->migration, saved->former, saved->cls)[index];
-    return property && !restore->is_played.items[index] && !tr_property_is_transient(property) ? property : NULL;
-}
-
-static void mark_played(tr_restore *restore, const tr_saved_object *saved) {
-    restore->is_played.count = 0;
-    while (restore->is_played.count < saved->former->property_count) tr_vector_push(&restore->is_played, false);
+/* Lists the game's own property for each saved one that play had left alone. */
+static void list_unplayed(tr_restore *restore, const tr_saved_object *saved) {
+    uint32_t count = saved->former->property_count;
+    tr_vector_reserve(&restore->unplayed, count + 1);
+    const tr_property **list = restore->unplayed.items;
+    memcpy(list, tr_migration_properties(&restore->save->migration, saved->former, saved->cls),
+           count * sizeof(const tr_property *));
     tr_unpacker in = tr_unpacker_make(saved->played.data, saved->played.size);
     for (uint32_t left = tr_unpack_map(&in); left > 0; left--) {
-        restore->is_played.items[tr_unpack_uint32(&in)] = true;
+        list[tr_unpack_uint32(&in)] = NULL;
         tr_unpack_skip(&in);
+    }
+    restore->unplayed.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (list[i] && !tr_property_is_transient(list[i])) list[restore->unplayed.count++] = list[i];
     }
 }
 
 static void copy_unplayed(tr_restore *restore, const tr_saved_object *saved, void *to, const void *from) {
-    mark_played(restore, saved);
-    for (uint32_t i = 0; i < saved->former->property_count; i++) {
-        const tr_property *property = unplayed_property(restore, saved, i);
-        if (property) copy_property(property, to, from);
-    }
+    list_unplayed(restore, saved);
+    for (uint32_t i = 0; i < restore->unplayed.count; i++) copy_property(restore->unplayed.items[i], to, from);
 }
 
 /* What play left alone is known from the save if that is exact. Else it is what the new build has made of it by now. */
@@ -199,10 +198,8 @@ static void rewrite_values(tr_restore *restore, const tr_saved_object *saved, vo
     if (restore->save->is_exact) {
         copy_unplayed(restore, saved, object, saved->cls->defaults);
         tr_save_read_values(restore->save, saved, saved->constructed, object, &restore->links);
-        for (uint32_t i = 0; tr_id_of(object) && i < saved->former->property_count; i++) {
-            const tr_property *property = unplayed_property(restore, saved, i);
-            if (property) tr_baseline_accept(object, property);
-        }
+        uint32_t count = tr_id_of(object) ? restore->unplayed.count : 0;
+        for (uint32_t i = 0; i < count; i++) tr_baseline_accept(object, restore->unplayed.items[i]);
     }
     write_played(restore, saved, object);
 }
@@ -482,7 +479,7 @@ static void free_restore(tr_restore *restore) {
     free(restore->is_claimed);
     free(restore->has_unsaved_state);
     tr_vector_free(&restore->destroyed);
-    tr_vector_free(&restore->is_played);
+    tr_vector_free(&restore->unplayed);
     free(restore);
 }
 

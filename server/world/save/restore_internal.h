@@ -13,12 +13,12 @@ typedef struct tr_restored_object {
 typedef struct tr_restore {
     tr_world *world;
     tr_save *save;
-    tr_links links;              /* for the save's ids */
-    tr_restored_object *objects; /* by the save's index */
-    bool *is_claimed;            /* by the index of a built-in component */
-    int8_t *has_unsaved_state;   /* by class: 0 until it is known, then 1 or -1 */
-    tr_ref_list destroyed;       /* components that construction has made again */
-    TR_VECTOR(bool) is_played;   /* scratch, by property */
+    tr_links links;                          /* for the save's ids */
+    tr_restored_object *objects;             /* by the save's index */
+    bool *is_claimed;                        /* by the index of a built-in component */
+    int8_t *has_unsaved_state;               /* by class: 0 until it is known, then 1 or -1 */
+    tr_ref_list destroyed;                   /* components that construction has made again */
+    TR_VECTOR(const tr_property *) unplayed; /* of the object at hand */
     uint32_t stage, next_object;
     bool is_gradual;
 } tr_restore;

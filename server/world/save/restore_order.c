@@ -147,8 +147,13 @@ void tr_restore_timers(tr_restore *restore) {
     }
 }
 
-static int compare_ids(const void *a, const void *b) {
-    tr_id first = tr_id_of(*(tr_object *const *)a), second = tr_id_of(*(tr_object *const *)b);
+typedef struct identified_object {
+    tr_id id;
+    tr_object *object;
+} identified_object;
+
+static int compare_identified(const void *a, const void *b) {
+    tr_id first = ((const identified_object *)a)->id, second = ((const identified_object *)b)->id;
     return (first > second) - (first < second);
 }
 
@@ -162,14 +167,21 @@ void tr_restore_walk_order(tr_restore *restore) {
         const tr_class *cls = read_class(restore, &in);
         if (cls) tr_object_index_add_class(objects, cls);
     }
-    qsort(old.all.items, old.all.count, sizeof *old.all.items, compare_ids);
-    for (uint32_t i = 0; i < old.all.count; i++) tr_object_index_add(objects, old.all.items[i]);
+    /* With their ids beside them, so that sorting does not wait for every object's memory again and again. */
+    identified_object *sorted = tr_alloc(old.all.count, sizeof *sorted);
+    for (uint32_t i = 0; i < old.all.count; i++)
+        sorted[i] = (identified_object){tr_engine_state_of(old.all.items[i])->id, old.all.items[i]};
+    qsort(sorted, old.all.count, sizeof *sorted, compare_identified);
+    tr_u64_map_reserve(&objects->by_id, old.all.count);
+    for (uint32_t i = 0; i < old.all.count; i++) tr_object_index_add(objects, sorted[i].object);
+    free(sorted);
     tr_object_index_free(&old);
 }
 
 static int compare_components(const void *a, const void *b) {
-    bool has_first = *(tr_object *const *)a, has_second = *(tr_object *const *)b;
-    return has_first && has_second ? compare_ids(a, b) : has_second - has_first;
+    const tr_object *first = *(tr_object *const *)a, *second = *(tr_object *const *)b;
+    if (!first || !second) return !first - !second;
+    return (tr_id_of(first) > tr_id_of(second)) - (tr_id_of(first) < tr_id_of(second));
 }
 
 static void restore_component_order(const tr_world *world) {

@@ -37,7 +37,7 @@ static inline bool tr_save_id_has_lapsed(tr_id id) {
 uint64_t tr_save_basis(const tr_game *game, const tr_level *level);
 
 static inline bool tr_property_is_transient(const tr_property *property) {
-    return property->meta.count && tr_meta_find(&property->meta, "Transient");
+    return property->flags & TR_PROPERTY_TRANSIENT;
 }
 
 /* Bytes of the game's own part of a class that no property covers. */
