@@ -65,7 +65,7 @@ threaded-daemon: $B/bin/trouped $B/bin/troupe $B/games/bench.so
 
 # The services that have threads of their own, or libuv's, in a real daemon.
 services: $B/bin/trouped $B/bin/troupe $(TOOLS) $(patsubst %,$B/games/%.so,arena guild keep keep2)
-	$(PYTEST) $(patsubst %,tests/e2e/test_%.py,instances jobs messages player_data player_fleet)
+	$(PYTEST) -n 2 --dist loadfile $(patsubst %,tests/e2e/test_%.py,instances jobs messages player_data player_fleet)
 
 asan-checks:
 	@$(MAKE) VARIANT=asan services units
