@@ -13,12 +13,11 @@ enum {
     EXTRAS_OFFSET = sizeof(tr_net_channel),
     NETS_OFFSET = EXTRAS_OFFSET + sizeof(tr_channel_extra),
     DEADLINES_OFFSET = NETS_OFFSET + sizeof(tr_net_index),
-    CHANNEL_SIZE = DEADLINES_OFFSET + sizeof(float),
 };
 
 static void grow_arrays(tr_view *view, size_t capacity) {
     size_t old = view->channels.capacity, used = view->channels.count;
-    char *bytes = tr_unforked_grow(view->channels.items, old * CHANNEL_SIZE, capacity * CHANNEL_SIZE);
+    char *bytes = tr_unforked_grow(view->channels.items, old * TR_CHANNEL_SIZE, capacity * TR_CHANNEL_SIZE);
     /* The last first, since each moves onto the next one's old place. */
     view->deadlines.items =
         memmove(bytes + capacity * DEADLINES_OFFSET, bytes + old * DEADLINES_OFFSET, used * sizeof(float));
@@ -282,7 +281,7 @@ void tr_view_clear(tr_connection *connection) {
 
 void tr_view_free(tr_view *view) {
     for (uint32_t i = 0; i < view->blocks.count; i++) free(view->blocks.items[i].rare);
-    tr_unforked_free(view->channels.items, (size_t)view->channels.capacity * CHANNEL_SIZE);
+    tr_unforked_free(view->channels.items, (size_t)view->channels.capacity * TR_CHANNEL_SIZE);
     tr_vector_free(&view->blocks);
     tr_vector_free(&view->active);
     tr_vector_free(&view->vacant);

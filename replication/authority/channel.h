@@ -103,6 +103,9 @@ typedef struct tr_channel_block {
     tr_channel_rare *rare; /* by channel, or NULL */
 } tr_channel_block;
 
+/* What a channel takes in a view's four arrays together. */
+enum { TR_CHANNEL_SIZE = sizeof(tr_net_channel) + sizeof(tr_channel_extra) + sizeof(tr_net_index) + sizeof(float) };
+
 typedef TR_VECTOR(uint32_t) tr_channel_list;
 typedef TR_VECTOR(uint64_t) tr_channel_set;
 

@@ -190,9 +190,8 @@ static size_t memory_of(const tr_connection *connection) {
            ((size_t)connection->edge_cache.blocks.capacity + connection->dormant_edge_cache.blocks.capacity) *
                sizeof(tr_edge_block) +
            tr_link_memory(connection->link) + tr_large_values_memory(connection->large_values) +
-           view->channels.capacity *
-               (sizeof(tr_net_channel) + sizeof(tr_net_index) + sizeof(tr_channel_extra) + sizeof(float)) +
-           view->blocks.capacity * sizeof(tr_channel_block) + connection->log.items.capacity * sizeof(tr_sent_item) +
+           (size_t)view->channels.capacity * TR_CHANNEL_SIZE + view->blocks.capacity * sizeof(tr_channel_block) +
+           connection->log.items.capacity * sizeof(tr_sent_item) +
            rare_blocks * TR_BLOCK_CHANNELS * sizeof(tr_channel_rare) +
            connection->owned_objects.capacity * sizeof(tr_u64_map_cell) + lists * sizeof(uint32_t) +
            connection->log.packets.capacity * sizeof(tr_sent_packet) + connection->message.capacity +
